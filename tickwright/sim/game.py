@@ -1,0 +1,176 @@
+"""The contract between a game and the engine."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple, dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import xxhash
+
+from tickwright.sim.errors import RulesError, SetupError
+from tickwright.sim.rng import Rng
+from tickwright.sim.rows import INPUT_FIELDS_START, Event, Input, Row
+from tickwright.sim.schema import INT64_MAX, Column
+from tickwright.sim.seats import MAX_SEATS
+from tickwright.sim.view import View
+from tickwright.sim.visibility import Interest, Vision
+
+if TYPE_CHECKING:
+    from tickwright.sim.world import World
+
+SIMULATION_VERSION = 1
+"""Raise this with any engine change that alters the outcome of a tick."""
+
+MODES = ("framesync", "statesync")
+MAX_TICK_HZ = 120
+
+
+@dataclass(frozen=True)
+class Option:
+    """A match setting: an integer from `low` to `high`, or one of `choices`."""
+
+    name: str
+    default: int | str
+    low: int = 0
+    high: int = 0
+    choices: tuple[str, ...] = ()
+
+    def parse(self, value: int | str) -> int | str:
+        text = str(value).strip()
+        if self.choices:
+            if text in self.choices:
+                return text
+            raise SetupError(
+                f"option {self.name} must be one of {', '.join(self.choices)}, not {value!r}"
+            )
+        try:
+            if self.low <= int(text) <= self.high:
+                return int(text)
+        except ValueError:
+            pass
+        raise SetupError(
+            f"option {self.name} must be an integer from {self.low} to {self.high}, not {value!r}"
+        )
+
+
+TICKS = Option("ticks", 0, high=10_000_000)
+"""Every game has this option: the tick at which the match ends, or 0 to play it out."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    winners: Sequence[int] = ()
+    scores: Mapping[int, int] = field(default_factory=dict)
+
+    @classmethod
+    def by_score(cls, scores: Mapping[int, int]) -> "Outcome":
+        """The seats with the highest score win."""
+        best = max(scores.values(), default=0)
+        return cls(sorted(seat for seat, score in scores.items() if score == best), scores)
+
+
+@dataclass(frozen=True)
+class EntityPredictor:
+    """Predicts each row a seat owns by itself: `step(view, row, input)`."""
+
+    table: type[Row]
+    step: Callable[[View, Any, Any], None]
+
+
+@dataclass(frozen=True)
+class GlobalPredictor:
+    """Predicts all that a seat owns together: `step(view, seat, input)`."""
+
+    step: Callable[[View, int, Any], None]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Game:
+    """Everything the engine needs to run a game. It holds no run state."""
+
+    name: str
+    version: int
+    """Raise this whenever the rules' behaviour changes."""
+    input: type[Input]
+    tables: Sequence[type[Row]]
+    systems: Sequence[Callable[..., object]]
+    setup: "Callable[[World], None] | None" = None
+    events: Sequence[type[Event]] = ()
+    handlers: Sequence[Callable[..., object]] = ()
+    streams: Sequence[str] = ("rng",)
+    options: Sequence[Option] = ()
+    content: Mapping[str, Any] = field(default_factory=dict)
+    """The JSON data the rules read. It is hashed, journalled and sent to clients."""
+
+    min_players: int = 1
+    max_players: int = 8
+    teams: int = 0
+    picks: Sequence[str] = ()
+    late_join: bool = False
+    tick_hz: int = 30
+    modes: Sequence[str] = MODES
+    """The sync modes a room may use; the first is the default."""
+
+    interest: Interest | None = None
+    vision: Vision | None = None
+    predictors: Sequence[EntityPredictor | GlobalPredictor] = ()
+    result: "Callable[[World], Outcome] | None" = None
+    counters: "Callable[[World], Mapping[str, int]] | None" = None
+    bot: Callable[[View, int, Rng], Input] | None = None
+
+    def __post_init__(self) -> None:
+        self._need(1 <= self.tick_hz <= MAX_TICK_HZ, f"tick_hz from 1 to {MAX_TICK_HZ}")
+        self._need(
+            1 <= self.min_players <= self.max_players <= MAX_SEATS,
+            f"1 <= min_players <= max_players <= {MAX_SEATS}",
+        )
+        self._need(self.modes and set(self.modes) <= set(MODES), f"modes among {MODES}")
+        self._need(all(issubclass(each, Event) for each in self.events), "only Events in events")
+        self._need(
+            not any(issubclass(each, Event | Input) for each in self.tables),
+            "its Events in events and its Input in input, not in tables",
+        )
+        for each in self.input_fields:
+            self._need(each.high < INT64_MAX, f"held(...) or once(...) on input field {each.name}")
+        styles = {type(each) for each in self.predictors}
+        self._need(len(styles) <= 1, "predictors of one style, per entity or global")
+        for option in self.options:
+            try:
+                option.parse(option.default)
+            except SetupError as error:
+                raise RulesError(f"game {self.name} has a bad default: {error}") from None
+
+    def _need(self, holds: object, what: str) -> None:
+        if not holds:
+            raise RulesError(f"game {self.name} needs {what}")
+
+    @cached_property
+    def input_fields(self) -> tuple[Column, ...]:
+        return self.input.__table__.columns[INPUT_FIELDS_START:]
+
+    @cached_property
+    def all_options(self) -> tuple[Option, ...]:
+        return (TICKS, *self.options)
+
+    @cached_property
+    def content_json(self) -> str:
+        try:
+            return json.dumps(self.content, sort_keys=True, separators=(",", ":"))
+        except TypeError as error:
+            raise RulesError(f"game {self.name} has content that is not JSON: {error}") from None
+
+    @cached_property
+    def rules_hash(self) -> str:
+        """Covers versions, schema and content but not source text, so a deploy keeps it."""
+        schema = [astuple(kind.__table__) for kind in (self.input, *self.tables, *self.events)]
+        declared = [self.name, self.version, SIMULATION_VERSION, self.tick_hz, list(self.streams)]
+        return xxhash.xxh3_64_hexdigest(json.dumps([declared, schema, self.content_json]).encode())
+
+    def resolve_options(self, given: Mapping[str, int | str]) -> dict[str, int | str]:
+        """Every option's value: the given ones checked, and defaults for the rest."""
+        known = {option.name: option for option in self.all_options}
+        for name in given:
+            if name not in known:
+                raise SetupError(f"{self.name} has no option {name!r}; it has {', '.join(known)}")
+        return {name: each.parse(given.get(name, each.default)) for name, each in known.items()}

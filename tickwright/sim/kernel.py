@@ -1,0 +1,104 @@
+"""The `@kernel` decorator. Numba is imported only when a kernel is first loaded."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import update_wrapper
+from threading import RLock
+from typing import Annotated, Any, Generic, ParamSpec, TypeAlias, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+Ints: TypeAlias = Annotated[NDArray[np.int64], np.int64, 1]
+"""A contiguous int64 vector, as a kernel's parameter."""
+Matrix: TypeAlias = Annotated[NDArray[np.int64], np.int64, 2]
+"""A contiguous int64 matrix, as a kernel's parameter."""
+Octets: TypeAlias = Annotated[NDArray[np.uint8], np.uint8, 1]
+
+_exact = ContextVar("exact", default=False)
+_declared: "WeakKeyDictionary[Kernel[..., Any], None]" = WeakKeyDictionary()
+_loading = RLock()
+
+
+class Packed:
+    """An object whose whole state is one int64 vector, so its methods also run inside kernels.
+
+    There `self` is the vector itself: such a method may use `self.cells` and nothing else of it.
+    """
+
+    kernel_methods: tuple[str, ...] = ()
+    cells: Any
+
+    def kernel_value(self) -> Ints:
+        return np.asarray(self.cells)
+
+
+class Kernel(Generic[P, T]):
+    """A function compiled for the types its parameters are annotated with."""
+
+    __name__: str
+
+    def __init__(self, function: Callable[P, T]) -> None:
+        update_wrapper(self, function)
+        self.function = function
+        self._run: Callable[..., T] | None = None
+        self._unwrapped: tuple[int, ...] = ()
+        _declared[self] = None
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> T:
+        if kwargs:
+            raise TypeError(f"kernel {self.__name__} takes its arguments by position")
+        if _exact.get():
+            with np.errstate(over="raise"):
+                return self.function(*args, **kwargs)
+        values: list[Any] = list(args)
+        run = self._run or self.load()
+        for place in self._unwrapped:
+            values[place] = values[place].kernel_value()
+        return run(*values)
+
+    def load(self) -> Callable[..., T]:
+        """Compile now, or read the cached machine code."""
+        with _loading:
+            if self._run is None:
+                if os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0"):
+                    self._run = np.errstate(over="ignore")(self.function)
+                else:
+                    from tickwright.sim.compiler import compile_kernel
+
+                    compiled, self._unwrapped = compile_kernel(self.function)
+                    self._run = compiled
+            return self._run
+
+
+def kernel(function: Callable[P, T]) -> Kernel[P, T]:
+    """Compile a system, a handler or any integer function, with the plain functions it calls."""
+    return Kernel(function)
+
+
+def load_kernels(progress: Callable[[str, int, int], None] | None = None) -> None:
+    """Load every kernel imported so far, so that none compiles inside a tick.
+
+    `progress` gets each kernel's name, how many are done and how many there are.
+    """
+    waiting = [each for each in list(_declared) if each._run is None]
+    for done, each in enumerate(waiting):
+        if progress:
+            progress(each.__name__, done, len(waiting))
+        each.load()
+
+
+@contextmanager
+def exact_arithmetic() -> Iterator[None]:
+    """Run kernels as plain Python, where an overflow raises or differs instead of wrapping."""
+    token = _exact.set(True)
+    try:
+        yield
+    finally:
+        _exact.reset(token)

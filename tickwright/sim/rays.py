@@ -1,0 +1,66 @@
+"""Ray casts, in Python and in kernels.
+
+Each takes a segment as a start and a displacement, and returns how far along it first touches the
+shape, from 0 to `ONE`, or `MISS`. `MISS` is larger than any hit, so `min` finds the nearest.
+"""
+
+from collections.abc import Iterable
+from math import isqrt
+
+from tickwright.sim.fixed import ONE, Fixed, div, length
+from tickwright.sim.rows import Row
+
+MISS = ONE + 1
+
+
+class Box(Row):
+    """Subclass this for a table of axis-aligned obstacles."""
+
+    left: Fixed
+    top: Fixed
+    right: Fixed
+    bottom: Fixed
+
+
+def _slab(start: int, step: int, low: int, high: int) -> tuple[int, int]:
+    """When a segment enters and leaves the span from `low` to `high` on one axis."""
+    if step == 0:
+        return (0, ONE) if low <= start <= high else (MISS, -1)
+    first, second = div(low - start, step), div(high - start, step)
+    return min(first, second), max(first, second)
+
+
+def ray_box(x: Fixed, y: Fixed, dx: Fixed, dy: Fixed, box: Box) -> Fixed:
+    if max(x, x + dx) < box.left or min(x, x + dx) > box.right:
+        return MISS
+    if max(y, y + dy) < box.top or min(y, y + dy) > box.bottom:
+        return MISS
+    enter_x, leave_x = _slab(x, dx, box.left, box.right)
+    enter_y, leave_y = _slab(y, dy, box.top, box.bottom)
+    enter = max(enter_x, enter_y, 0)
+    return enter if enter <= min(leave_x, leave_y, ONE) else MISS
+
+
+def ray_boxes(x: Fixed, y: Fixed, dx: Fixed, dy: Fixed, boxes: Iterable[Box]) -> Fixed:
+    nearest = MISS
+    for box in boxes:
+        nearest = min(nearest, ray_box(x, y, dx, dy, box))
+    return nearest
+
+
+def ray_circle(
+    x: Fixed, y: Fixed, dx: Fixed, dy: Fixed, centre_x: Fixed, centre_y: Fixed, radius: Fixed
+) -> Fixed:
+    to_x, to_y = centre_x - x, centre_y - y
+    if abs(to_x) > abs(dx) + radius or abs(to_y) > abs(dy) + radius:
+        return MISS
+    if to_x * to_x + to_y * to_y <= radius * radius:
+        return 0
+    reach = length(dx, dy)
+    if reach == 0:
+        return MISS
+    along, aside = (to_x * dx + to_y * dy) // reach, abs(to_x * dy - to_y * dx) // reach
+    if along < 0 or aside > radius:
+        return MISS
+    distance = max(along - isqrt(radius * radius - aside * aside), 0)
+    return div(distance, reach) if distance <= reach else MISS

@@ -1,0 +1,135 @@
+"""What is declared about a table and its columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tickwright.sim.errors import RulesError
+
+INT64_MIN, INT64_MAX = -(1 << 63), (1 << 63) - 1
+MAX_PRIORITY = 15
+
+
+class Audience(IntEnum):
+    """Who the state feed tells about a column, a table's rows or an event."""
+
+    EVERYONE = 0
+    TEAM = 1
+    OWNER = 2
+    NOBODY = 3
+    VIEWERS = 4
+    """Those whose interest and vision cover its position. For tables and events only."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Column:
+    name: str = ""
+    default: int = 0
+    fixed: bool = False
+    audience: Audience = Audience.EVERYONE
+    drop_bits: int = 0
+    smooth: bool = False
+    predicted: bool = False
+    low: int = INT64_MIN
+    high: int = INT64_MAX
+    once: bool = False
+
+
+def column(
+    default: int = 0,
+    *,
+    audience: Audience = Audience.EVERYONE,
+    precision: int = 1,
+    smooth: bool = False,
+    predicted: bool = False,
+) -> Any:
+    """Declare how a column travels on the state feed.
+
+    The wire rounds it down to a multiple of `precision`, a power of two. Clients interpolate a
+    `smooth` column, as they do a position. A `predicted` column is one that the game's predictors
+    write; it is always sent exactly.
+    """
+    if not isinstance(precision, int) or precision < 1 or precision & (precision - 1):
+        raise RulesError(f"a column's precision must be a power of two, not {precision!r}")
+    if audience is Audience.VIEWERS:
+        raise RulesError("Audience.VIEWERS is for a whole table or event, not for a column")
+    if predicted and audience is Audience.NOBODY:
+        raise RulesError("a predicted column must reach its owner, so it cannot be for NOBODY")
+    drop_bits = 0 if predicted else precision.bit_length() - 1
+    return Column(
+        default=default, audience=audience, drop_bits=drop_bits, smooth=smooth, predicted=predicted
+    )
+
+
+def held(low: int, high: int) -> Any:
+    """Declare an input field that keeps its value until the player changes it, like a stick."""
+    return _input_field(low, high, once=False)
+
+
+def once(low: int = 0, high: int = 1) -> Any:
+    """Declare an input field that applies on exactly one tick and is otherwise 0, like a cast."""
+    return _input_field(low, high, once=True)
+
+
+def _input_field(low: int, high: int, *, once: bool) -> Column:
+    if not INT64_MIN <= low <= 0 <= high <= INT64_MAX:
+        raise RulesError(f"an input's range must include 0, its rest value; got {low} to {high}")
+    return Column(low=low, high=high, once=once)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableSpec:
+    """A table's declaration. `columns[0]` is always the id."""
+
+    name: str
+    columns: tuple[Column, ...]
+    limit: int
+    audience: Audience
+    owner: str | None = None
+    team: str | None = None
+    position: tuple[str, str] | None = None
+    sight: str | None = None
+    priority: int = 0
+    rewind: bool = False
+    max_loops: int | None = None
+
+    def __post_init__(self) -> None:
+        for name in (self.owner, self.team, self.sight, *(self.position or ())):
+            if name is not None and name not in self.index:
+                raise RulesError(f"table {self.name} has no column {name!r}")
+        audiences = {self.audience, *(each.audience for each in self.columns)}
+        predicted = any(each.predicted for each in self.columns)
+        located = self.audience is Audience.VIEWERS or self.sight or self.rewind
+        self._need(self.limit >= 1, "a limit of at least 1")
+        self._need(0 <= self.priority <= MAX_PRIORITY, f"a priority from 0 to {MAX_PRIORITY}")
+        self._need(self.max_loops is None or self.max_loops >= 1, "max_loops of at least 1")
+        if Audience.OWNER in audiences or predicted:
+            self._need(self.owner, 'owner="<column>", to say which seat a row belongs to')
+        if Audience.TEAM in audiences or self.sight:
+            self._need(self.team or self.owner, 'team="<column>" or owner="<column>"')
+        if located:
+            self._need(self.position, 'position=("<x column>", "<y column>")')
+
+    def _need(self, present: object, what: str) -> None:
+        if not present:
+            raise RulesError(f"table {self.name} needs {what}")
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {each.name: place for place, each in enumerate(self.columns)}
+
+    @cached_property
+    def width(self) -> int:
+        return len(self.columns)
+
+    @cached_property
+    def defaults(self) -> Sequence[int]:
+        return [each.default for each in self.columns]
+
+    @cached_property
+    def record_type(self) -> np.dtype[np.void]:
+        return np.dtype([(each.name, np.int64) for each in self.columns], align=True)

@@ -1,0 +1,95 @@
+"""A world's whole state as bytes: hashing it, storing it, and comparing two field by field."""
+
+import struct
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from tickwright.sim.errors import SnapshotError
+from tickwright.sim.schema import TableSpec
+
+_CELL_BYTES = 8
+
+
+class Difference(NamedTuple):
+    """One field that differs. A row on one side only is reported once, under `id`, with a None."""
+
+    table: str
+    entity: int
+    field: str
+    left: int | None
+    right: int | None
+
+    def __str__(self) -> str:
+        left, right = ("absent" if side is None else side for side in (self.left, self.right))
+        return f"{self.table} {self.entity} {self.field}: {left} != {right}"
+
+
+class Snapshot(NamedTuple):
+    """The live rows of every table. Free rows are never part of it, so equal worlds hash alike."""
+
+    specs: Sequence[TableSpec]
+    tables: tuple[bytes, ...]
+
+    def hash(self) -> int:
+        return xxhash.xxh3_64_intdigest(self.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        """Each table's size in bytes, then each table's rows; all little-endian 64-bit."""
+        sizes = struct.pack(f"<{len(self.tables)}Q", *map(len, self.tables))
+        return b"".join((sizes, *self.tables))
+
+    @classmethod
+    def from_bytes(cls, specs: Sequence[TableSpec], data: bytes) -> "Snapshot":
+        offset = _CELL_BYTES * len(specs)
+        sizes = struct.unpack_from(f"<{len(specs)}Q", data) if len(data) >= offset else ()
+        if offset + sum(sizes) != len(data):
+            raise SnapshotError(f"{len(data)} bytes do not match the state's own table sizes")
+        tables = []
+        for spec, size in zip(specs, sizes, strict=True):
+            count, spare = divmod(size, spec.width * _CELL_BYTES)
+            if spare or count > spec.limit:
+                raise SnapshotError(f"table {spec.name} cannot be {size} bytes long")
+            tables.append(data[offset : offset + size])
+            offset += size
+            ids = _rows(spec, tables[-1])[:, 0]
+            if count and (ids[0] < 1 or (ids[1:] <= ids[:-1]).any()):
+                raise SnapshotError(f"the ids in table {spec.name} are not in rising order")
+        return cls(specs, tuple(tables))
+
+    def rows(self, table: int) -> NDArray[np.int64]:
+        return _rows(self.specs[table], self.tables[table])
+
+    def diff(self, other: "Snapshot") -> Iterator[Difference]:
+        """Every differing field, by table, then entity, then column."""
+        for place, spec in enumerate(self.specs):
+            if self.tables[place] != other.tables[place]:
+                yield from _diff_rows(spec, self.rows(place), other.rows(place))
+
+
+def _rows(spec: TableSpec, data: bytes) -> NDArray[np.int64]:
+    return np.frombuffer(data, np.int64).reshape(-1, spec.width)
+
+
+def _diff_rows(
+    spec: TableSpec, left: NDArray[np.int64], right: NDArray[np.int64]
+) -> Iterator[Difference]:
+    shared, in_left, in_right = np.intersect1d(left[:, 0], right[:, 0], return_indices=True)
+    changed = shared[(left[in_left] != right[in_right]).any(axis=1)]
+    for entity in np.union1d(changed, np.setxor1d(left[:, 0], right[:, 0])).tolist():
+        ours, theirs = _find(left, entity), _find(right, entity)
+        if ours is None or theirs is None:
+            sides = (None, entity) if ours is None else (entity, None)
+            yield Difference(spec.name, entity, "id", *sides)
+            continue
+        for each, mine, yours in zip(spec.columns, ours, theirs, strict=True):
+            if mine != yours:
+                yield Difference(spec.name, entity, each.name, mine, yours)
+
+
+def _find(rows: NDArray[np.int64], entity: int) -> list[int] | None:
+    place = np.searchsorted(rows[:, 0], entity)
+    return rows[place].tolist() if place < len(rows) and rows[place, 0] == entity else None

@@ -1,0 +1,42 @@
+"""What a game declares about who sees what. Both apply to `Audience.VIEWERS` tables and events."""
+
+from dataclasses import dataclass
+
+from tickwright.sim.errors import RulesError
+from tickwright.sim.fixed import ONE, Fixed
+from tickwright.sim.rays import Box
+
+# Squared distances must fit in 64 bits.
+MAX_REACH = 16_384 * ONE
+
+
+@dataclass(frozen=True, kw_only=True)
+class Interest:
+    """Send each seat only what is around its first owned row, or inside the viewport it asks for.
+
+    A row enters at `radius` and leaves `margin` farther out, so one on the edge does not flicker.
+    """
+
+    radius: Fixed
+    margin: Fixed
+    max_viewport: Fixed = 0
+    """The largest half-width and half-height a client may ask for; 0 ignores viewports."""
+    periods: tuple[int, int, int] = (1, 1, 1)
+    """Ticks between updates of rows in the near, middle and far thirds of the reach."""
+    budget_bytes: int = 0
+    """What these rows may cost one client in one update; 0 is no limit."""
+
+    def __post_init__(self) -> None:
+        if self.radius < 1 or min(self.margin, self.max_viewport, self.budget_bytes) < 0:
+            raise RulesError("interest needs a positive radius, and nothing negative")
+        if max(self.radius, self.max_viewport) + self.margin > MAX_REACH:
+            raise RulesError(f"interest cannot reach beyond {MAX_REACH // ONE} units")
+        if len(self.periods) != 3 or min(self.periods) < 1:
+            raise RulesError("interest needs three periods, each of at least one tick")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vision:
+    """Send each team only what is within the `sight` of one of its rows and not in a shadow."""
+
+    obstacles: type[Box] | None = None
