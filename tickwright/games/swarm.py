@@ -1,0 +1,145 @@
+"""Swarm, the network benchmark: everyone sees every npc move on every tick.
+
+`benchmarks/peers/colyseus/server.mjs` defines the workload. Positions are whole units.
+"""
+
+from tickwright.sim import (
+    Audience,
+    Batch,
+    EntityPredictor,
+    Game,
+    Input,
+    Option,
+    Outcome,
+    Presence,
+    Rng,
+    Row,
+    SeatChanged,
+    Table,
+    Tick,
+    View,
+    World,
+    column,
+    fixed,
+    held,
+    kernel,
+)
+
+__all__ = ["Npc", "Player", "Stick", "game"]
+
+EDGE = 4095
+SPEED = 8
+FULL_HP = 100
+MAX_NPCS = 20_000
+FULL_LENGTH_TICKS = 1800
+
+
+class Stick(Input):
+    dx: int = held(-1, 1)
+    dy: int = held(-1, 1)
+
+
+class Player(Row, limit=8, owner="seat", position=("x", "y")):
+    seat: int
+    x: int = column(predicted=True)
+    y: int = column(predicted=True)
+    hp: int = FULL_HP
+
+
+class Npc(Row, limit=MAX_NPCS, position=("x", "y")):
+    x: int = 0
+    y: int = 0
+    hp: int = FULL_HP
+    vx: int = column(audience=Audience.NOBODY)
+    vy: int = column(audience=Audience.NOBODY)
+
+
+def turn(npc: Npc, rng: Rng) -> None:
+    npc.vx = npc.vy = 0
+    while npc.vx == 0 and npc.vy == 0:
+        npc.vx, npc.vy = rng.between(-SPEED, SPEED), rng.between(-SPEED, SPEED)
+
+
+@kernel
+def scatter(npcs: Table[Npc], rng: Rng) -> None:
+    for npc in npcs:
+        npc.x, npc.y = rng.between(0, EDGE), rng.between(0, EDGE)
+        turn(npc, rng)
+
+
+def setup(world: World) -> None:
+    world.spawn_many(Npc, world.option("npcs"))
+    scatter(world[Npc], world.rng())
+
+
+@kernel
+def wander(npcs: Table[Npc], rng: Rng, tick: Tick) -> None:
+    for place in range((tick - 1) % 10, len(npcs), 10):
+        turn(npcs[place], rng)
+    for npc in npcs:
+        # An npc that would leave the field turns round first, so it moves on every tick.
+        if not 0 <= npc.x + npc.vx <= EDGE:
+            npc.vx = -npc.vx
+        if not 0 <= npc.y + npc.vy <= EDGE:
+            npc.vy = -npc.vy
+        npc.x += npc.vx
+        npc.y += npc.vy
+    hurt = npcs[(tick - 1) % len(npcs)]
+    hurt.hp = hurt.hp - 1 if hurt.hp > 1 else FULL_HP
+
+
+def walk(player: Player, stick: Stick) -> None:
+    player.x = fixed.clamp(player.x + SPEED * stick.dx, 0, EDGE)
+    player.y = fixed.clamp(player.y + SPEED * stick.dy, 0, EDGE)
+
+
+@kernel
+def move_players(players: Table[Player], sticks: Table[Stick]) -> None:
+    for player in players:
+        walk(player, sticks[player.seat])
+
+
+def end_in_time(world: World) -> None:
+    if world.tick == FULL_LENGTH_TICKS and not world.option("ticks"):
+        world.finish()
+
+
+def seat_players(world: World, changes: Batch[SeatChanged], rng: Rng) -> None:
+    for change in changes:
+        if change.presence == Presence.JOINED:
+            world.spawn(Player(seat=change.seat, x=rng.between(0, EDGE), y=rng.between(0, EDGE)))
+        elif change.presence == Presence.LEFT and (player := world.owned(Player, change.seat)):
+            world.despawn(player)
+
+
+def result(world: World) -> Outcome:
+    """Whoever ends nearest the first npc wins."""
+    quarry = world[Npc][0]
+    return Outcome.by_score(
+        {p.seat: 2 * EDGE - abs(p.x - quarry.x) - abs(p.y - quarry.y) for p in world[Player]}
+    )
+
+
+def bot(view: View, seat: int, rng: Rng) -> Stick:
+    me, quarry = view.owned(Player, seat), view[Npc][0]
+    if me is None:
+        return Stick()
+    return Stick(dx=fixed.clamp(quarry.x - me.x, -1, 1), dy=fixed.clamp(quarry.y - me.y, -1, 1))
+
+
+game = Game(
+    name="swarm",
+    version=1,
+    input=Stick,
+    tables=[Player, Npc],
+    options=[Option("npcs", 56, low=1, high=MAX_NPCS)],
+    modes=["statesync", "framesync"],
+    late_join=True,
+    setup=setup,
+    systems=[wander, move_players, end_in_time],
+    handlers=[seat_players],
+    predictors=[EntityPredictor(Player, lambda view, player, stick: walk(player, stick))],
+    result=result,
+    counters=lambda world: {"npcs": len(world[Npc])},
+    bot=bot,
+)
