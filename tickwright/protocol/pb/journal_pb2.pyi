@@ -1,0 +1,34 @@
+from tickwright.protocol.pb import wire_pb2 as _wire_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class JournalHeader(_message.Message):
+    __slots__ = ("match_id", "epoch", "game", "game_version", "rules_hash", "content_json", "mode", "tick_hz", "setup", "members", "started_at_ms")
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    GAME_VERSION_FIELD_NUMBER: _ClassVar[int]
+    RULES_HASH_FIELD_NUMBER: _ClassVar[int]
+    CONTENT_JSON_FIELD_NUMBER: _ClassVar[int]
+    MODE_FIELD_NUMBER: _ClassVar[int]
+    TICK_HZ_FIELD_NUMBER: _ClassVar[int]
+    SETUP_FIELD_NUMBER: _ClassVar[int]
+    MEMBERS_FIELD_NUMBER: _ClassVar[int]
+    STARTED_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    match_id: str
+    epoch: int
+    game: str
+    game_version: int
+    rules_hash: str
+    content_json: str
+    mode: _wire_pb2.Mode
+    tick_hz: int
+    setup: _wire_pb2.MatchSetup
+    members: _containers.RepeatedCompositeFieldContainer[_wire_pb2.Member]
+    started_at_ms: int
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., game: _Optional[str] = ..., game_version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., content_json: _Optional[str] = ..., mode: _Optional[_Union[_wire_pb2.Mode, str]] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[_wire_pb2.MatchSetup, _Mapping]] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., started_at_ms: _Optional[int] = ...) -> None: ...

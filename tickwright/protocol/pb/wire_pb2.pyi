@@ -1,0 +1,902 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Tag(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    TAG_NONE: _ClassVar[Tag]
+    TAG_HELLO: _ClassVar[Tag]
+    TAG_WELCOME: _ClassVar[Tag]
+    TAG_PING: _ClassVar[Tag]
+    TAG_PONG: _ClassVar[Tag]
+    TAG_ERROR: _ClassVar[Tag]
+    TAG_GOODBYE: _ClassVar[Tag]
+    TAG_LOGIN: _ClassVar[Tag]
+    TAG_LOGGED_IN: _ClassVar[Tag]
+    TAG_DONE: _ClassVar[Tag]
+    TAG_LIST_GAMES: _ClassVar[Tag]
+    TAG_GAME_LIST: _ClassVar[Tag]
+    TAG_LIST_ROOMS: _ClassVar[Tag]
+    TAG_ROOM_LIST: _ClassVar[Tag]
+    TAG_CREATE_ROOM: _ClassVar[Tag]
+    TAG_JOIN_ROOM: _ClassVar[Tag]
+    TAG_LEAVE_ROOM: _ClassVar[Tag]
+    TAG_SET_TEAM: _ClassVar[Tag]
+    TAG_SET_PICK: _ClassVar[Tag]
+    TAG_SET_READY: _ClassVar[Tag]
+    TAG_SAY: _ClassVar[Tag]
+    TAG_KICK: _ClassVar[Tag]
+    TAG_ADD_BOT: _ClassVar[Tag]
+    TAG_START: _ClassVar[Tag]
+    TAG_CANCEL_START: _ClassVar[Tag]
+    TAG_LOADED: _ClassVar[Tag]
+    TAG_REMATCH: _ClassVar[Tag]
+    TAG_GET_TICKET: _ClassVar[Tag]
+    TAG_SPECTATE: _ClassVar[Tag]
+    TAG_ROOM_STATE: _ClassVar[Tag]
+    TAG_ROOM_LEFT: _ClassVar[Tag]
+    TAG_CHAT: _ClassVar[Tag]
+    TAG_TICKET: _ClassVar[Tag]
+    TAG_JOIN_MATCH: _ClassVar[Tag]
+    TAG_MATCH_JOINED: _ClassVar[Tag]
+    TAG_PACE: _ClassVar[Tag]
+    TAG_SET_PACE: _ClassVar[Tag]
+    TAG_INPUT: _ClassVar[Tag]
+    TAG_INPUT_ACK: _ClassVar[Tag]
+    TAG_FRAME: _ClassVar[Tag]
+    TAG_CHECKPOINT: _ClassVar[Tag]
+    TAG_DESYNC: _ClassVar[Tag]
+    TAG_STATE: _ClassVar[Tag]
+    TAG_NEED_FULL_STATE: _ClassVar[Tag]
+    TAG_VIEWPORT: _ClassVar[Tag]
+    TAG_MATCH_RESULT: _ClassVar[Tag]
+
+class ErrorCode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    UNSPECIFIED: _ClassVar[ErrorCode]
+    INTERNAL: _ClassVar[ErrorCode]
+    MALFORMED: _ClassVar[ErrorCode]
+    TOO_LARGE: _ClassVar[ErrorCode]
+    UNKNOWN_TAG: _ClassVar[ErrorCode]
+    OUT_OF_TURN: _ClassVar[ErrorCode]
+    VERSION_MISMATCH: _ClassVar[ErrorCode]
+    TIMED_OUT: _ClassVar[ErrorCode]
+    SERVER_FULL: _ClassVar[ErrorCode]
+    RATE_LIMITED: _ClassVar[ErrorCode]
+    TOO_SLOW: _ClassVar[ErrorCode]
+    SHUTTING_DOWN: _ClassVar[ErrorCode]
+    REPLACED: _ClassVar[ErrorCode]
+    INVALID_ARGUMENT: _ClassVar[ErrorCode]
+    DISCONNECTED: _ClassVar[ErrorCode]
+    BAD_TOKEN: _ClassVar[ErrorCode]
+    UNKNOWN_GAME: _ClassVar[ErrorCode]
+    ROOM_NOT_FOUND: _ClassVar[ErrorCode]
+    ROOM_FULL: _ClassVar[ErrorCode]
+    WRONG_PASSWORD: _ClassVar[ErrorCode]
+    ALREADY_IN_ROOM: _ClassVar[ErrorCode]
+    NOT_IN_ROOM: _ClassVar[ErrorCode]
+    NOT_ALLOWED: _ClassVar[ErrorCode]
+    WRONG_PHASE: _ClassVar[ErrorCode]
+    NOT_READY: _ClassVar[ErrorCode]
+    TEAM_FULL: _ClassVar[ErrorCode]
+    BAD_TICKET: _ClassVar[ErrorCode]
+    MATCH_NOT_FOUND: _ClassVar[ErrorCode]
+    RULES_MISMATCH: _ClassVar[ErrorCode]
+    FEED_UNAVAILABLE: _ClassVar[ErrorCode]
+    INPUT_REFUSED: _ClassVar[ErrorCode]
+
+class Mode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    MODE_DEFAULT: _ClassVar[Mode]
+    MODE_FRAMESYNC: _ClassVar[Mode]
+    MODE_STATESYNC: _ClassVar[Mode]
+
+class Phase(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    PHASE_LOBBY: _ClassVar[Phase]
+    PHASE_LOADING: _ClassVar[Phase]
+    PHASE_STARTING: _ClassVar[Phase]
+    PHASE_IN_BATTLE: _ClassVar[Phase]
+    PHASE_CLOSED: _ClassVar[Phase]
+
+class Feed(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    FEED_STATE: _ClassVar[Feed]
+    FEED_FRAME: _ClassVar[Feed]
+
+class Audience(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    AUDIENCE_EVERYONE: _ClassVar[Audience]
+    AUDIENCE_TEAM: _ClassVar[Audience]
+    AUDIENCE_OWNER: _ClassVar[Audience]
+    AUDIENCE_NOBODY: _ClassVar[Audience]
+    AUDIENCE_VIEWERS: _ClassVar[Audience]
+
+class Ending(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    ENDING_FINISHED: _ClassVar[Ending]
+    ENDING_ABANDONED: _ClassVar[Ending]
+    ENDING_GAME_ERROR: _ClassVar[Ending]
+    ENDING_SHUTDOWN: _ClassVar[Ending]
+    ENDING_WORKER_LOST: _ClassVar[Ending]
+TAG_NONE: Tag
+TAG_HELLO: Tag
+TAG_WELCOME: Tag
+TAG_PING: Tag
+TAG_PONG: Tag
+TAG_ERROR: Tag
+TAG_GOODBYE: Tag
+TAG_LOGIN: Tag
+TAG_LOGGED_IN: Tag
+TAG_DONE: Tag
+TAG_LIST_GAMES: Tag
+TAG_GAME_LIST: Tag
+TAG_LIST_ROOMS: Tag
+TAG_ROOM_LIST: Tag
+TAG_CREATE_ROOM: Tag
+TAG_JOIN_ROOM: Tag
+TAG_LEAVE_ROOM: Tag
+TAG_SET_TEAM: Tag
+TAG_SET_PICK: Tag
+TAG_SET_READY: Tag
+TAG_SAY: Tag
+TAG_KICK: Tag
+TAG_ADD_BOT: Tag
+TAG_START: Tag
+TAG_CANCEL_START: Tag
+TAG_LOADED: Tag
+TAG_REMATCH: Tag
+TAG_GET_TICKET: Tag
+TAG_SPECTATE: Tag
+TAG_ROOM_STATE: Tag
+TAG_ROOM_LEFT: Tag
+TAG_CHAT: Tag
+TAG_TICKET: Tag
+TAG_JOIN_MATCH: Tag
+TAG_MATCH_JOINED: Tag
+TAG_PACE: Tag
+TAG_SET_PACE: Tag
+TAG_INPUT: Tag
+TAG_INPUT_ACK: Tag
+TAG_FRAME: Tag
+TAG_CHECKPOINT: Tag
+TAG_DESYNC: Tag
+TAG_STATE: Tag
+TAG_NEED_FULL_STATE: Tag
+TAG_VIEWPORT: Tag
+TAG_MATCH_RESULT: Tag
+UNSPECIFIED: ErrorCode
+INTERNAL: ErrorCode
+MALFORMED: ErrorCode
+TOO_LARGE: ErrorCode
+UNKNOWN_TAG: ErrorCode
+OUT_OF_TURN: ErrorCode
+VERSION_MISMATCH: ErrorCode
+TIMED_OUT: ErrorCode
+SERVER_FULL: ErrorCode
+RATE_LIMITED: ErrorCode
+TOO_SLOW: ErrorCode
+SHUTTING_DOWN: ErrorCode
+REPLACED: ErrorCode
+INVALID_ARGUMENT: ErrorCode
+DISCONNECTED: ErrorCode
+BAD_TOKEN: ErrorCode
+UNKNOWN_GAME: ErrorCode
+ROOM_NOT_FOUND: ErrorCode
+ROOM_FULL: ErrorCode
+WRONG_PASSWORD: ErrorCode
+ALREADY_IN_ROOM: ErrorCode
+NOT_IN_ROOM: ErrorCode
+NOT_ALLOWED: ErrorCode
+WRONG_PHASE: ErrorCode
+NOT_READY: ErrorCode
+TEAM_FULL: ErrorCode
+BAD_TICKET: ErrorCode
+MATCH_NOT_FOUND: ErrorCode
+RULES_MISMATCH: ErrorCode
+FEED_UNAVAILABLE: ErrorCode
+INPUT_REFUSED: ErrorCode
+MODE_DEFAULT: Mode
+MODE_FRAMESYNC: Mode
+MODE_STATESYNC: Mode
+PHASE_LOBBY: Phase
+PHASE_LOADING: Phase
+PHASE_STARTING: Phase
+PHASE_IN_BATTLE: Phase
+PHASE_CLOSED: Phase
+FEED_STATE: Feed
+FEED_FRAME: Feed
+AUDIENCE_EVERYONE: Audience
+AUDIENCE_TEAM: Audience
+AUDIENCE_OWNER: Audience
+AUDIENCE_NOBODY: Audience
+AUDIENCE_VIEWERS: Audience
+ENDING_FINISHED: Ending
+ENDING_ABANDONED: Ending
+ENDING_GAME_ERROR: Ending
+ENDING_SHUTDOWN: Ending
+ENDING_WORKER_LOST: Ending
+
+class Hello(_message.Message):
+    __slots__ = ("min_version", "max_version")
+    MIN_VERSION_FIELD_NUMBER: _ClassVar[int]
+    MAX_VERSION_FIELD_NUMBER: _ClassVar[int]
+    min_version: int
+    max_version: int
+    def __init__(self, min_version: _Optional[int] = ..., max_version: _Optional[int] = ...) -> None: ...
+
+class Welcome(_message.Message):
+    __slots__ = ("version", "nonce", "idle_timeout_ms")
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    NONCE_FIELD_NUMBER: _ClassVar[int]
+    IDLE_TIMEOUT_MS_FIELD_NUMBER: _ClassVar[int]
+    version: int
+    nonce: int
+    idle_timeout_ms: int
+    def __init__(self, version: _Optional[int] = ..., nonce: _Optional[int] = ..., idle_timeout_ms: _Optional[int] = ...) -> None: ...
+
+class Ping(_message.Message):
+    __slots__ = ("echo",)
+    ECHO_FIELD_NUMBER: _ClassVar[int]
+    echo: int
+    def __init__(self, echo: _Optional[int] = ...) -> None: ...
+
+class Pong(_message.Message):
+    __slots__ = ("echo",)
+    ECHO_FIELD_NUMBER: _ClassVar[int]
+    echo: int
+    def __init__(self, echo: _Optional[int] = ...) -> None: ...
+
+class Goodbye(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class Error(_message.Message):
+    __slots__ = ("request", "code", "message", "fatal")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    FATAL_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    code: ErrorCode
+    message: str
+    fatal: bool
+    def __init__(self, request: _Optional[int] = ..., code: _Optional[_Union[ErrorCode, str]] = ..., message: _Optional[str] = ..., fatal: _Optional[bool] = ...) -> None: ...
+
+class Login(_message.Message):
+    __slots__ = ("request", "name", "token")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    name: str
+    token: str
+    def __init__(self, request: _Optional[int] = ..., name: _Optional[str] = ..., token: _Optional[str] = ...) -> None: ...
+
+class LoggedIn(_message.Message):
+    __slots__ = ("request", "user_id", "name", "token", "room")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    USER_ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    ROOM_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    user_id: str
+    name: str
+    token: str
+    room: RoomState
+    def __init__(self, request: _Optional[int] = ..., user_id: _Optional[str] = ..., name: _Optional[str] = ..., token: _Optional[str] = ..., room: _Optional[_Union[RoomState, _Mapping]] = ...) -> None: ...
+
+class Done(_message.Message):
+    __slots__ = ("request",)
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    def __init__(self, request: _Optional[int] = ...) -> None: ...
+
+class GameOption(_message.Message):
+    __slots__ = ("name", "default", "low", "high", "choices")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    DEFAULT_FIELD_NUMBER: _ClassVar[int]
+    LOW_FIELD_NUMBER: _ClassVar[int]
+    HIGH_FIELD_NUMBER: _ClassVar[int]
+    CHOICES_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    default: str
+    low: int
+    high: int
+    choices: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, name: _Optional[str] = ..., default: _Optional[str] = ..., low: _Optional[int] = ..., high: _Optional[int] = ..., choices: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Manifest(_message.Message):
+    __slots__ = ("name", "version", "rules_hash", "min_players", "max_players", "teams", "picks", "options", "modes", "tick_hz", "late_join", "has_bot")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    RULES_HASH_FIELD_NUMBER: _ClassVar[int]
+    MIN_PLAYERS_FIELD_NUMBER: _ClassVar[int]
+    MAX_PLAYERS_FIELD_NUMBER: _ClassVar[int]
+    TEAMS_FIELD_NUMBER: _ClassVar[int]
+    PICKS_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    MODES_FIELD_NUMBER: _ClassVar[int]
+    TICK_HZ_FIELD_NUMBER: _ClassVar[int]
+    LATE_JOIN_FIELD_NUMBER: _ClassVar[int]
+    HAS_BOT_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    version: int
+    rules_hash: str
+    min_players: int
+    max_players: int
+    teams: int
+    picks: _containers.RepeatedScalarFieldContainer[str]
+    options: _containers.RepeatedCompositeFieldContainer[GameOption]
+    modes: _containers.RepeatedScalarFieldContainer[Mode]
+    tick_hz: int
+    late_join: bool
+    has_bot: bool
+    def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., min_players: _Optional[int] = ..., max_players: _Optional[int] = ..., teams: _Optional[int] = ..., picks: _Optional[_Iterable[str]] = ..., options: _Optional[_Iterable[_Union[GameOption, _Mapping]]] = ..., modes: _Optional[_Iterable[_Union[Mode, str]]] = ..., tick_hz: _Optional[int] = ..., late_join: _Optional[bool] = ..., has_bot: _Optional[bool] = ...) -> None: ...
+
+class ListGames(_message.Message):
+    __slots__ = ("request",)
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    def __init__(self, request: _Optional[int] = ...) -> None: ...
+
+class GameList(_message.Message):
+    __slots__ = ("request", "games")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    GAMES_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    games: _containers.RepeatedCompositeFieldContainer[Manifest]
+    def __init__(self, request: _Optional[int] = ..., games: _Optional[_Iterable[_Union[Manifest, _Mapping]]] = ...) -> None: ...
+
+class RoomSettings(_message.Message):
+    __slots__ = ("game", "mode", "title", "seats", "options", "unlisted", "auto_start", "late_join", "spectators", "spectator_delay_s", "pace_control")
+    class OptionsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    MODE_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    SEATS_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    UNLISTED_FIELD_NUMBER: _ClassVar[int]
+    AUTO_START_FIELD_NUMBER: _ClassVar[int]
+    LATE_JOIN_FIELD_NUMBER: _ClassVar[int]
+    SPECTATORS_FIELD_NUMBER: _ClassVar[int]
+    SPECTATOR_DELAY_S_FIELD_NUMBER: _ClassVar[int]
+    PACE_CONTROL_FIELD_NUMBER: _ClassVar[int]
+    game: str
+    mode: Mode
+    title: str
+    seats: int
+    options: _containers.ScalarMap[str, str]
+    unlisted: bool
+    auto_start: bool
+    late_join: bool
+    spectators: bool
+    spectator_delay_s: int
+    pace_control: bool
+    def __init__(self, game: _Optional[str] = ..., mode: _Optional[_Union[Mode, str]] = ..., title: _Optional[str] = ..., seats: _Optional[int] = ..., options: _Optional[_Mapping[str, str]] = ..., unlisted: _Optional[bool] = ..., auto_start: _Optional[bool] = ..., late_join: _Optional[bool] = ..., spectators: _Optional[bool] = ..., spectator_delay_s: _Optional[int] = ..., pace_control: _Optional[bool] = ...) -> None: ...
+
+class Member(_message.Message):
+    __slots__ = ("user_id", "name", "seat", "team", "pick", "bot", "ready", "online", "loaded", "wants_rematch")
+    USER_ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SEAT_FIELD_NUMBER: _ClassVar[int]
+    TEAM_FIELD_NUMBER: _ClassVar[int]
+    PICK_FIELD_NUMBER: _ClassVar[int]
+    BOT_FIELD_NUMBER: _ClassVar[int]
+    READY_FIELD_NUMBER: _ClassVar[int]
+    ONLINE_FIELD_NUMBER: _ClassVar[int]
+    LOADED_FIELD_NUMBER: _ClassVar[int]
+    WANTS_REMATCH_FIELD_NUMBER: _ClassVar[int]
+    user_id: str
+    name: str
+    seat: int
+    team: int
+    pick: int
+    bot: bool
+    ready: bool
+    online: bool
+    loaded: bool
+    wants_rematch: bool
+    def __init__(self, user_id: _Optional[str] = ..., name: _Optional[str] = ..., seat: _Optional[int] = ..., team: _Optional[int] = ..., pick: _Optional[int] = ..., bot: _Optional[bool] = ..., ready: _Optional[bool] = ..., online: _Optional[bool] = ..., loaded: _Optional[bool] = ..., wants_rematch: _Optional[bool] = ...) -> None: ...
+
+class RoomState(_message.Message):
+    __slots__ = ("id", "code", "revision", "phase", "settings", "owner_id", "members", "generation", "rules_hash", "match_id", "last_result", "notice")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    PHASE_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    OWNER_ID_FIELD_NUMBER: _ClassVar[int]
+    MEMBERS_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
+    RULES_HASH_FIELD_NUMBER: _ClassVar[int]
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    LAST_RESULT_FIELD_NUMBER: _ClassVar[int]
+    NOTICE_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    code: str
+    revision: int
+    phase: Phase
+    settings: RoomSettings
+    owner_id: str
+    members: _containers.RepeatedCompositeFieldContainer[Member]
+    generation: int
+    rules_hash: str
+    match_id: str
+    last_result: MatchResult
+    notice: str
+    def __init__(self, id: _Optional[str] = ..., code: _Optional[str] = ..., revision: _Optional[int] = ..., phase: _Optional[_Union[Phase, str]] = ..., settings: _Optional[_Union[RoomSettings, _Mapping]] = ..., owner_id: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., generation: _Optional[int] = ..., rules_hash: _Optional[str] = ..., match_id: _Optional[str] = ..., last_result: _Optional[_Union[MatchResult, _Mapping]] = ..., notice: _Optional[str] = ...) -> None: ...
+
+class ListRooms(_message.Message):
+    __slots__ = ("request", "game", "mode", "joinable_only", "offset")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    MODE_FIELD_NUMBER: _ClassVar[int]
+    JOINABLE_ONLY_FIELD_NUMBER: _ClassVar[int]
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    game: str
+    mode: Mode
+    joinable_only: bool
+    offset: int
+    def __init__(self, request: _Optional[int] = ..., game: _Optional[str] = ..., mode: _Optional[_Union[Mode, str]] = ..., joinable_only: _Optional[bool] = ..., offset: _Optional[int] = ...) -> None: ...
+
+class RoomListing(_message.Message):
+    __slots__ = ("id", "code", "settings", "phase", "players", "has_password", "joinable")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    PHASE_FIELD_NUMBER: _ClassVar[int]
+    PLAYERS_FIELD_NUMBER: _ClassVar[int]
+    HAS_PASSWORD_FIELD_NUMBER: _ClassVar[int]
+    JOINABLE_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    code: str
+    settings: RoomSettings
+    phase: Phase
+    players: int
+    has_password: bool
+    joinable: bool
+    def __init__(self, id: _Optional[str] = ..., code: _Optional[str] = ..., settings: _Optional[_Union[RoomSettings, _Mapping]] = ..., phase: _Optional[_Union[Phase, str]] = ..., players: _Optional[int] = ..., has_password: _Optional[bool] = ..., joinable: _Optional[bool] = ...) -> None: ...
+
+class RoomList(_message.Message):
+    __slots__ = ("request", "rooms", "more")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    ROOMS_FIELD_NUMBER: _ClassVar[int]
+    MORE_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    rooms: _containers.RepeatedCompositeFieldContainer[RoomListing]
+    more: bool
+    def __init__(self, request: _Optional[int] = ..., rooms: _Optional[_Iterable[_Union[RoomListing, _Mapping]]] = ..., more: _Optional[bool] = ...) -> None: ...
+
+class CreateRoom(_message.Message):
+    __slots__ = ("request", "settings", "password", "join_existing")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    PASSWORD_FIELD_NUMBER: _ClassVar[int]
+    JOIN_EXISTING_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    settings: RoomSettings
+    password: str
+    join_existing: bool
+    def __init__(self, request: _Optional[int] = ..., settings: _Optional[_Union[RoomSettings, _Mapping]] = ..., password: _Optional[str] = ..., join_existing: _Optional[bool] = ...) -> None: ...
+
+class JoinRoom(_message.Message):
+    __slots__ = ("request", "room", "password")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    ROOM_FIELD_NUMBER: _ClassVar[int]
+    PASSWORD_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    room: str
+    password: str
+    def __init__(self, request: _Optional[int] = ..., room: _Optional[str] = ..., password: _Optional[str] = ...) -> None: ...
+
+class LeaveRoom(_message.Message):
+    __slots__ = ("request",)
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    def __init__(self, request: _Optional[int] = ...) -> None: ...
+
+class SetTeam(_message.Message):
+    __slots__ = ("request", "team")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    TEAM_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    team: int
+    def __init__(self, request: _Optional[int] = ..., team: _Optional[int] = ...) -> None: ...
+
+class SetPick(_message.Message):
+    __slots__ = ("request", "pick")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    PICK_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    pick: int
+    def __init__(self, request: _Optional[int] = ..., pick: _Optional[int] = ...) -> None: ...
+
+class SetReady(_message.Message):
+    __slots__ = ("request", "ready")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    READY_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    ready: bool
+    def __init__(self, request: _Optional[int] = ..., ready: _Optional[bool] = ...) -> None: ...
+
+class Say(_message.Message):
+    __slots__ = ("request", "text")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    text: str
+    def __init__(self, request: _Optional[int] = ..., text: _Optional[str] = ...) -> None: ...
+
+class Kick(_message.Message):
+    __slots__ = ("request", "user_id")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    USER_ID_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    user_id: str
+    def __init__(self, request: _Optional[int] = ..., user_id: _Optional[str] = ...) -> None: ...
+
+class AddBot(_message.Message):
+    __slots__ = ("request",)
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    def __init__(self, request: _Optional[int] = ...) -> None: ...
+
+class Start(_message.Message):
+    __slots__ = ("request",)
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    def __init__(self, request: _Optional[int] = ...) -> None: ...
+
+class CancelStart(_message.Message):
+    __slots__ = ("request",)
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    def __init__(self, request: _Optional[int] = ...) -> None: ...
+
+class Rematch(_message.Message):
+    __slots__ = ("request",)
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    def __init__(self, request: _Optional[int] = ...) -> None: ...
+
+class Loaded(_message.Message):
+    __slots__ = ("request", "generation", "rules_hash")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
+    RULES_HASH_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    generation: int
+    rules_hash: str
+    def __init__(self, request: _Optional[int] = ..., generation: _Optional[int] = ..., rules_hash: _Optional[str] = ...) -> None: ...
+
+class GetTicket(_message.Message):
+    __slots__ = ("request",)
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    def __init__(self, request: _Optional[int] = ...) -> None: ...
+
+class Spectate(_message.Message):
+    __slots__ = ("request", "room", "password")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    ROOM_FIELD_NUMBER: _ClassVar[int]
+    PASSWORD_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    room: str
+    password: str
+    def __init__(self, request: _Optional[int] = ..., room: _Optional[str] = ..., password: _Optional[str] = ...) -> None: ...
+
+class RoomLeft(_message.Message):
+    __slots__ = ("room_id", "reason")
+    ROOM_ID_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    room_id: str
+    reason: str
+    def __init__(self, room_id: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
+
+class Chat(_message.Message):
+    __slots__ = ("user_id", "name", "text")
+    USER_ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    user_id: str
+    name: str
+    text: str
+    def __init__(self, user_id: _Optional[str] = ..., name: _Optional[str] = ..., text: _Optional[str] = ...) -> None: ...
+
+class Ticket(_message.Message):
+    __slots__ = ("request", "ticket", "match_id", "urls", "mode", "game")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    TICKET_FIELD_NUMBER: _ClassVar[int]
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    URLS_FIELD_NUMBER: _ClassVar[int]
+    MODE_FIELD_NUMBER: _ClassVar[int]
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    ticket: str
+    match_id: str
+    urls: _containers.RepeatedScalarFieldContainer[str]
+    mode: Mode
+    game: str
+    def __init__(self, request: _Optional[int] = ..., ticket: _Optional[str] = ..., match_id: _Optional[str] = ..., urls: _Optional[_Iterable[str]] = ..., mode: _Optional[_Union[Mode, str]] = ..., game: _Optional[str] = ...) -> None: ...
+
+class JoinMatch(_message.Message):
+    __slots__ = ("ticket", "feed", "rules_hash", "epoch", "last_tick", "last_event")
+    TICKET_FIELD_NUMBER: _ClassVar[int]
+    FEED_FIELD_NUMBER: _ClassVar[int]
+    RULES_HASH_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    LAST_TICK_FIELD_NUMBER: _ClassVar[int]
+    LAST_EVENT_FIELD_NUMBER: _ClassVar[int]
+    ticket: str
+    feed: Feed
+    rules_hash: str
+    epoch: int
+    last_tick: int
+    last_event: int
+    def __init__(self, ticket: _Optional[str] = ..., feed: _Optional[_Union[Feed, str]] = ..., rules_hash: _Optional[str] = ..., epoch: _Optional[int] = ..., last_tick: _Optional[int] = ..., last_event: _Optional[int] = ...) -> None: ...
+
+class ColumnSchema(_message.Message):
+    __slots__ = ("name", "fixed", "audience", "drop_bits", "smooth", "predicted", "low", "high", "once")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    FIXED_FIELD_NUMBER: _ClassVar[int]
+    AUDIENCE_FIELD_NUMBER: _ClassVar[int]
+    DROP_BITS_FIELD_NUMBER: _ClassVar[int]
+    SMOOTH_FIELD_NUMBER: _ClassVar[int]
+    PREDICTED_FIELD_NUMBER: _ClassVar[int]
+    LOW_FIELD_NUMBER: _ClassVar[int]
+    HIGH_FIELD_NUMBER: _ClassVar[int]
+    ONCE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    fixed: bool
+    audience: Audience
+    drop_bits: int
+    smooth: bool
+    predicted: bool
+    low: int
+    high: int
+    once: bool
+    def __init__(self, name: _Optional[str] = ..., fixed: _Optional[bool] = ..., audience: _Optional[_Union[Audience, str]] = ..., drop_bits: _Optional[int] = ..., smooth: _Optional[bool] = ..., predicted: _Optional[bool] = ..., low: _Optional[int] = ..., high: _Optional[int] = ..., once: _Optional[bool] = ...) -> None: ...
+
+class TableSchema(_message.Message):
+    __slots__ = ("name", "columns", "limit", "owner", "team", "position")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    OWNER_FIELD_NUMBER: _ClassVar[int]
+    TEAM_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    columns: _containers.RepeatedCompositeFieldContainer[ColumnSchema]
+    limit: int
+    owner: str
+    team: str
+    position: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, name: _Optional[str] = ..., columns: _Optional[_Iterable[_Union[ColumnSchema, _Mapping]]] = ..., limit: _Optional[int] = ..., owner: _Optional[str] = ..., team: _Optional[str] = ..., position: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Schema(_message.Message):
+    __slots__ = ("tables", "events", "input")
+    TABLES_FIELD_NUMBER: _ClassVar[int]
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    INPUT_FIELD_NUMBER: _ClassVar[int]
+    tables: _containers.RepeatedCompositeFieldContainer[TableSchema]
+    events: _containers.RepeatedCompositeFieldContainer[TableSchema]
+    input: _containers.RepeatedCompositeFieldContainer[ColumnSchema]
+    def __init__(self, tables: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., input: _Optional[_Iterable[_Union[ColumnSchema, _Mapping]]] = ...) -> None: ...
+
+class SeatChange(_message.Message):
+    __slots__ = ("seat", "presence", "team", "pick")
+    SEAT_FIELD_NUMBER: _ClassVar[int]
+    PRESENCE_FIELD_NUMBER: _ClassVar[int]
+    TEAM_FIELD_NUMBER: _ClassVar[int]
+    PICK_FIELD_NUMBER: _ClassVar[int]
+    seat: int
+    presence: int
+    team: int
+    pick: int
+    def __init__(self, seat: _Optional[int] = ..., presence: _Optional[int] = ..., team: _Optional[int] = ..., pick: _Optional[int] = ...) -> None: ...
+
+class MatchSetup(_message.Message):
+    __slots__ = ("seats", "roster", "seed", "numbers", "choices")
+    class NumbersEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    class ChoicesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    SEATS_FIELD_NUMBER: _ClassVar[int]
+    ROSTER_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    NUMBERS_FIELD_NUMBER: _ClassVar[int]
+    CHOICES_FIELD_NUMBER: _ClassVar[int]
+    seats: int
+    roster: _containers.RepeatedCompositeFieldContainer[SeatChange]
+    seed: int
+    numbers: _containers.ScalarMap[str, int]
+    choices: _containers.ScalarMap[str, str]
+    def __init__(self, seats: _Optional[int] = ..., roster: _Optional[_Iterable[_Union[SeatChange, _Mapping]]] = ..., seed: _Optional[int] = ..., numbers: _Optional[_Mapping[str, int]] = ..., choices: _Optional[_Mapping[str, str]] = ...) -> None: ...
+
+class MatchJoined(_message.Message):
+    __slots__ = ("match_id", "epoch", "seat", "tick_hz", "setup", "schema", "content_json", "last_input", "resume_ticket")
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    SEAT_FIELD_NUMBER: _ClassVar[int]
+    TICK_HZ_FIELD_NUMBER: _ClassVar[int]
+    SETUP_FIELD_NUMBER: _ClassVar[int]
+    SCHEMA_FIELD_NUMBER: _ClassVar[int]
+    CONTENT_JSON_FIELD_NUMBER: _ClassVar[int]
+    LAST_INPUT_FIELD_NUMBER: _ClassVar[int]
+    RESUME_TICKET_FIELD_NUMBER: _ClassVar[int]
+    match_id: str
+    epoch: int
+    seat: int
+    tick_hz: int
+    setup: MatchSetup
+    schema: Schema
+    content_json: str
+    last_input: int
+    resume_ticket: str
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., seat: _Optional[int] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[MatchSetup, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., content_json: _Optional[str] = ..., last_input: _Optional[int] = ..., resume_ticket: _Optional[str] = ...) -> None: ...
+
+class Pace(_message.Message):
+    __slots__ = ("next_tick", "next_in_us", "speed", "paused")
+    NEXT_TICK_FIELD_NUMBER: _ClassVar[int]
+    NEXT_IN_US_FIELD_NUMBER: _ClassVar[int]
+    SPEED_FIELD_NUMBER: _ClassVar[int]
+    PAUSED_FIELD_NUMBER: _ClassVar[int]
+    next_tick: int
+    next_in_us: int
+    speed: int
+    paused: bool
+    def __init__(self, next_tick: _Optional[int] = ..., next_in_us: _Optional[int] = ..., speed: _Optional[int] = ..., paused: _Optional[bool] = ...) -> None: ...
+
+class SetPace(_message.Message):
+    __slots__ = ("speed", "paused")
+    SPEED_FIELD_NUMBER: _ClassVar[int]
+    PAUSED_FIELD_NUMBER: _ClassVar[int]
+    speed: int
+    paused: bool
+    def __init__(self, speed: _Optional[int] = ..., paused: _Optional[bool] = ...) -> None: ...
+
+class Input(_message.Message):
+    __slots__ = ("sequence", "tick", "values", "view_tick")
+    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    VIEW_TICK_FIELD_NUMBER: _ClassVar[int]
+    sequence: int
+    tick: int
+    values: _containers.RepeatedScalarFieldContainer[int]
+    view_tick: int
+    def __init__(self, sequence: _Optional[int] = ..., tick: _Optional[int] = ..., values: _Optional[_Iterable[int]] = ..., view_tick: _Optional[int] = ...) -> None: ...
+
+class InputAck(_message.Message):
+    __slots__ = ("sequence", "margin_ms", "margin_from")
+    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    MARGIN_MS_FIELD_NUMBER: _ClassVar[int]
+    MARGIN_FROM_FIELD_NUMBER: _ClassVar[int]
+    sequence: int
+    margin_ms: int
+    margin_from: int
+    def __init__(self, sequence: _Optional[int] = ..., margin_ms: _Optional[int] = ..., margin_from: _Optional[int] = ...) -> None: ...
+
+class Frame(_message.Message):
+    __slots__ = ("tick", "inputs", "changes", "hash")
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    INPUTS_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    HASH_FIELD_NUMBER: _ClassVar[int]
+    tick: int
+    inputs: _containers.RepeatedScalarFieldContainer[int]
+    changes: _containers.RepeatedCompositeFieldContainer[SeatChange]
+    hash: int
+    def __init__(self, tick: _Optional[int] = ..., inputs: _Optional[_Iterable[int]] = ..., changes: _Optional[_Iterable[_Union[SeatChange, _Mapping]]] = ..., hash: _Optional[int] = ...) -> None: ...
+
+class Checkpoint(_message.Message):
+    __slots__ = ("tick", "state")
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    tick: int
+    state: bytes
+    def __init__(self, tick: _Optional[int] = ..., state: _Optional[bytes] = ...) -> None: ...
+
+class Desync(_message.Message):
+    __slots__ = ("tick", "state")
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    tick: int
+    state: bytes
+    def __init__(self, tick: _Optional[int] = ..., state: _Optional[bytes] = ...) -> None: ...
+
+class WorldEvent(_message.Message):
+    __slots__ = ("tick", "type", "values")
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    tick: int
+    type: int
+    values: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, tick: _Optional[int] = ..., type: _Optional[int] = ..., values: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class State(_message.Message):
+    __slots__ = ("tick", "back", "delta", "events", "first_event", "event_gap")
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    BACK_FIELD_NUMBER: _ClassVar[int]
+    DELTA_FIELD_NUMBER: _ClassVar[int]
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    FIRST_EVENT_FIELD_NUMBER: _ClassVar[int]
+    EVENT_GAP_FIELD_NUMBER: _ClassVar[int]
+    tick: int
+    back: int
+    delta: bytes
+    events: _containers.RepeatedCompositeFieldContainer[WorldEvent]
+    first_event: int
+    event_gap: bool
+    def __init__(self, tick: _Optional[int] = ..., back: _Optional[int] = ..., delta: _Optional[bytes] = ..., events: _Optional[_Iterable[_Union[WorldEvent, _Mapping]]] = ..., first_event: _Optional[int] = ..., event_gap: _Optional[bool] = ...) -> None: ...
+
+class NeedFullState(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class Viewport(_message.Message):
+    __slots__ = ("x", "y", "half_width", "half_height")
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    HALF_WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HALF_HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    x: int
+    y: int
+    half_width: int
+    half_height: int
+    def __init__(self, x: _Optional[int] = ..., y: _Optional[int] = ..., half_width: _Optional[int] = ..., half_height: _Optional[int] = ...) -> None: ...
+
+class SeatResult(_message.Message):
+    __slots__ = ("seat", "user_id", "name", "score", "won")
+    SEAT_FIELD_NUMBER: _ClassVar[int]
+    USER_ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SCORE_FIELD_NUMBER: _ClassVar[int]
+    WON_FIELD_NUMBER: _ClassVar[int]
+    seat: int
+    user_id: str
+    name: str
+    score: int
+    won: bool
+    def __init__(self, seat: _Optional[int] = ..., user_id: _Optional[str] = ..., name: _Optional[str] = ..., score: _Optional[int] = ..., won: _Optional[bool] = ...) -> None: ...
+
+class MatchResult(_message.Message):
+    __slots__ = ("match_id", "epoch", "ending", "ticks", "seats", "detail")
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    ENDING_FIELD_NUMBER: _ClassVar[int]
+    TICKS_FIELD_NUMBER: _ClassVar[int]
+    SEATS_FIELD_NUMBER: _ClassVar[int]
+    DETAIL_FIELD_NUMBER: _ClassVar[int]
+    match_id: str
+    epoch: int
+    ending: Ending
+    ticks: int
+    seats: _containers.RepeatedCompositeFieldContainer[SeatResult]
+    detail: str
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., ending: _Optional[_Union[Ending, str]] = ..., ticks: _Optional[int] = ..., seats: _Optional[_Iterable[_Union[SeatResult, _Mapping]]] = ..., detail: _Optional[str] = ...) -> None: ...

@@ -1,0 +1,77 @@
+"""Signed claims: login tokens, match tickets and workers' credentials."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jwt
+
+from tickwright.protocol.errors import TickwrightError
+from tickwright.protocol.pb import wire_pb2 as wire
+
+SPECTATOR = -1
+
+TOKEN_LIFE_S = 24 * 3600
+TICKET_LIFE_S = 60
+
+_ALGORITHM = "HS256"
+
+
+class User(NamedTuple):
+    id: str
+    name: str
+
+
+class Admission(NamedTuple):
+    """What a ticket grants: one seat of one match, under one owner."""
+
+    match_id: str
+    epoch: int
+    seat: int
+    user_id: str
+
+
+class Signer:
+    """Each kind of claim names its purpose, so none can stand in for another."""
+
+    def __init__(self, secret: bytes, clock: Callable[[], float]) -> None:
+        self._secret = secret
+        self._clock = clock
+
+    def token(self, user: User) -> str:
+        return self._sign("token", TOKEN_LIFE_S, sub=user.id, name=user.name)
+
+    def read_token(self, token: str) -> User:
+        claims = self._read(token, "token", wire.BAD_TOKEN)
+        return User(claims["sub"], claims["name"])
+
+    def ticket(self, admission: Admission, life_s: int = TICKET_LIFE_S) -> str:
+        return self._sign("ticket", life_s, **admission._asdict())
+
+    def read_ticket(self, ticket: str) -> Admission:
+        claims = self._read(ticket, "ticket", wire.BAD_TICKET)
+        return Admission(*(claims[name] for name in Admission._fields))
+
+    def credential(self, worker_id: str) -> str:
+        return self._sign("credential", TICKET_LIFE_S, sub=worker_id)
+
+    def read_credential(self, credential: str) -> str:
+        return str(self._read(credential, "credential", wire.BAD_TOKEN)["sub"])
+
+    def _sign(self, purpose: str, life_s: int, **claims: object) -> str:
+        claims |= {"aud": f"tickwright/{purpose}", "exp": int(self._clock()) + life_s}
+        return jwt.encode(claims, self._secret, _ALGORITHM)
+
+    def _read(self, text: str, purpose: str, code: wire.ErrorCode) -> dict[str, Any]:
+        try:
+            claims = jwt.decode(
+                text,
+                self._secret,
+                algorithms=[_ALGORITHM],
+                audience=f"tickwright/{purpose}",
+                options={"verify_exp": False, "require": ["exp"]},
+            )
+        except jwt.InvalidTokenError:
+            raise TickwrightError(code, f"that is not a {purpose} issued by this server") from None
+        if claims["exp"] < self._clock():
+            raise TickwrightError(code, f"the {purpose} has expired")
+        return claims

@@ -1,0 +1,1 @@
+"""TCP and KCP behind one connection interface."""

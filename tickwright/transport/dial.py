@@ -1,0 +1,116 @@
+"""The client's side of a connection: version agreement, heartbeats and the round trip."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from google.protobuf.message import Message
+
+from tickwright.protocol import PROTOCOL_VERSION, TickwrightError, encode, wire
+from tickwright.protocol.frames import MAX_STATE_BYTES, MESSAGE_TYPES, parse
+from tickwright.transport.conditions import Conditions
+from tickwright.transport.connection import Connection, Endpoint, lost
+from tickwright.transport.kcp import connect_kcp
+from tickwright.transport.tcp import connect_tcp
+
+_PING_S = 1.0
+_SILENCE_S = 6.0
+_CONNECTORS = {"tcp": connect_tcp, "kcp": connect_kcp}
+
+
+class Dial:
+    connection: Connection
+
+    def __init__(
+        self,
+        on_message: Callable[[Any], None],
+        on_close: Callable[[TickwrightError | None], None],
+    ) -> None:
+        """`on_close` is called only for a connection that `open` returned from."""
+        self.round_trip_s = 0.0
+        self._on_message = on_message
+        self._on_close = on_close
+        self._loop = asyncio.get_running_loop()
+        self._welcomed: asyncio.Future[TickwrightError | None] = self._loop.create_future()
+        self._open = False
+        self._heartbeat: asyncio.TimerHandle | None = None
+        self._asked_at = 0.0
+        self._awaited_echo = 0
+        self._bytes_at_last_beat = 0
+        self._silent_beats = 0
+
+    async def open(self, endpoint: Endpoint, conditions: Conditions | None = None) -> None:
+        try:
+            async with asyncio.timeout(_SILENCE_S):
+                await _CONNECTORS[endpoint.transport](endpoint, conditions, self._attach)
+                refusal = await self._welcomed
+            if refusal and refusal.code != wire.DISCONNECTED:
+                raise refusal
+            if refusal or self.connection.closed:
+                raise OSError(refusal.message if refusal else "it closed the connection")
+            self._open = True
+        except OSError as error:
+            why = error.strerror or str(error) or "no answer"
+            raise lost(f"cannot connect to {endpoint}: {why}") from None
+        finally:
+            if not self._open and hasattr(self, "connection"):
+                self.connection.drop(None)
+
+    def send(self, message: Message) -> None:
+        self.connection.send(encode(message))
+
+    def on_frame(self, tag: int, payload: bytes) -> None:
+        if tag not in MESSAGE_TYPES:  # A newer server may have more to say.
+            return
+        message = parse(MESSAGE_TYPES[tag], payload)
+        if tag == wire.TAG_PONG:
+            if message.echo == self._awaited_echo:
+                self._awaited_echo = 0
+                self.round_trip_s += (self._loop.time() - self._asked_at - self.round_trip_s) / 4
+        elif tag == wire.TAG_WELCOME:
+            self._welcome(message)
+        elif tag == wire.TAG_GOODBYE:
+            self.connection.drop(lost("the server closed the connection"))
+        elif tag == wire.TAG_ERROR and message.fatal:
+            self.connection.drop(TickwrightError.from_wire(message))
+        else:
+            self._on_message(message)
+
+    def on_close(self, error: TickwrightError | None) -> None:
+        if self._heartbeat:
+            self._heartbeat.cancel()
+        if not self._welcomed.done():
+            self._welcomed.set_result(error)
+        if self._open:
+            self._on_close(error)
+
+    def _attach(self, connection: Connection) -> None:
+        self.connection = connection
+        connection.receiver = self
+        connection.decoder.max_bytes = MAX_STATE_BYTES
+        self._asked_at = self._loop.time()
+        self.send(wire.Hello(min_version=PROTOCOL_VERSION, max_version=PROTOCOL_VERSION))
+
+    def _welcome(self, welcome: wire.Welcome) -> None:
+        if self._welcomed.done():
+            return
+        self.round_trip_s = self._loop.time() - self._asked_at
+        if welcome.nonce:
+            self.send(wire.Ping(echo=welcome.nonce))
+        self._heartbeat = self._loop.call_later(_PING_S, self._beat)
+        self._welcomed.set_result(None)
+
+    def _beat(self) -> None:
+        # Counting beats rather than seconds means that a pause of our own is not taken for silence.
+        heard = self.connection.bytes_in != self._bytes_at_last_beat
+        self._bytes_at_last_beat = self.connection.bytes_in
+        self._silent_beats = 0 if heard else self._silent_beats + 1
+        if self._silent_beats * _PING_S >= _SILENCE_S:
+            self.connection.drop(lost(f"the server has been silent for {_SILENCE_S:g} s"))
+            return
+        self._heartbeat = self._loop.call_later(_PING_S, self._beat)
+        now = self._loop.time()
+        echo = int(now * 1000) | 1
+        if not self._awaited_echo:
+            self._awaited_echo, self._asked_at = echo, now
+        self.send(wire.Ping(echo=echo))

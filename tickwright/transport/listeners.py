@@ -1,0 +1,101 @@
+"""A server's sockets, one for each transport on one port, and the sessions that come in."""
+
+import asyncio
+import errno
+from collections import Counter
+from collections.abc import Callable
+
+from tickwright.protocol import TickwrightError, wire
+from tickwright.transport.connection import TRANSPORTS, Connection, Endpoint, is_loopback
+from tickwright.transport.kcp import resolve
+from tickwright.transport.kcp_listener import listen_kcp
+from tickwright.transport.session import Limits, Session
+from tickwright.transport.tcp import listen_tcp
+
+_SWEEP_S = 1.0
+_FREE_PORT_TRIES = 20
+
+
+class ListenError(Exception):
+    """An address cannot be listened on."""
+
+
+class Listeners:
+    def __init__(self, limits: Limits, open_session: Callable[[Connection], Session]) -> None:
+        self._limits = limits
+        self._open_session = open_session
+        self._loop = asyncio.get_running_loop()
+        self._sessions: dict[Session, None] = {}
+        self._by_address: Counter[str] = Counter()
+        self._anonymous: set[Session] = set()
+        self._closers: list[Callable[[], None]] = []
+        self._sweeper: asyncio.TimerHandle | None = None
+
+    async def listen(self, host: str, port: int, advertise: str = "") -> list[str]:
+        """Returns a URL for each transport. Port 0 finds one that is free for them all."""
+        for tries_left in reversed(range(_FREE_PORT_TRIES)):
+            kind = "TCP"
+            try:
+                address = await resolve(host)
+                close_tcp, taken = await listen_tcp(address, port, self._gate, self._accept)
+                self._closers.append(close_tcp)
+                kind, limit = "UDP", self._limits.max_connections
+                close_kcp = await listen_kcp(address, taken, self._gate, self._accept, limit)
+                self._closers.append(close_kcp)
+                break
+            except OSError as error:
+                self._stop_listening()
+                in_use = error.errno == errno.EADDRINUSE
+                if port or not in_use or not tries_left:
+                    why = "it is already in use" if in_use else error.strerror or error
+                    raise ListenError(f"cannot listen on {host} {kind} port {port}: {why}") from None
+        self._sweep()
+        return [str(Endpoint(transport, advertise or address, taken)) for transport in TRANSPORTS]
+
+    def close(self, error: TickwrightError) -> None:
+        if self._sweeper:
+            self._sweeper.cancel()
+        for session in list(self._sessions):
+            session.connection.close(error)
+        self._stop_listening()
+
+    def _stop_listening(self) -> None:
+        while self._closers:
+            self._closers.pop()()
+
+    def _gate(self, host: str) -> TickwrightError | None:
+        limits = self._limits
+        if len(self._sessions) >= limits.max_connections:
+            why = "the server is full"
+        elif len(self._anonymous) >= limits.max_anonymous:
+            why = "too many logins are under way"
+        elif self._by_address[host] >= limits.max_connections_per_address and not is_loopback(host):
+            why = "too many connections from this address"
+        else:
+            return None
+        return TickwrightError(wire.SERVER_FULL, why)
+
+    def _accept(self, connection: Connection) -> None:
+        session = self._open_session(connection)
+        self._sessions[session] = None
+        self._anonymous.add(session)
+        self._by_address[connection.host] += 1
+        session.on_identified = lambda: self._anonymous.discard(session)
+        session.on_gone = lambda: self._forget(session)
+
+    def _forget(self, session: Session) -> None:
+        host = session.connection.host
+        del self._sessions[session]
+        self._anonymous.discard(session)
+        self._by_address[host] -= 1
+        if not self._by_address[host]:
+            del self._by_address[host]
+
+    def _sweep(self) -> None:
+        now = self._loop.time()
+        self._sweeper = self._loop.call_later(_SWEEP_S, self._sweep)
+        for session in list(self._sessions):
+            try:
+                session.check(now)
+            except TickwrightError as error:
+                session.connection.close(error)
