@@ -111,6 +111,8 @@ class TableSpec:
             self._need(self.owner, 'owner="<column>", to say which seat a row belongs to')
         if Audience.TEAM in audiences or self.sight:
             self._need(self.team or self.owner, 'team="<column>" or owner="<column>"')
+        if self.sight:
+            self._need(self.audience is not Audience.NOBODY, "an audience, since it has sight")
         if located:
             self._need(self.position, 'position=("<x column>", "<y column>")')
 

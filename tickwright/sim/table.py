@@ -140,8 +140,12 @@ class Table(Generic[R]):
         return self._flat[: self._count * self._width].tobytes()
 
     def load(self, rows: NDArray[np.int64]) -> None:
-        self._resize(len(rows))
-        self._data[: len(rows)] = rows
+        self.reset(len(rows))[:] = rows
+
+    def reset(self, count: int) -> NDArray[np.int64]:
+        """Hold exactly `count` rows, and return them to be overwritten."""
+        self._resize(count)
+        return self._data[:count]
 
     def load_bytes(self, data: bytes) -> None:
         self._resize(len(data) // (self._width * _CELL_BYTES))

@@ -1,0 +1,1 @@
+"""Login, rooms and placement. The gateway never loads a game."""

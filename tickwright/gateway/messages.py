@@ -1,0 +1,52 @@
+"""Between the room package's values and their wire messages."""
+
+from dataclasses import asdict, fields
+from typing import Any
+
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.modes import mode_name, mode_number
+from tickwright.room.errors import RoomError
+from tickwright.room.room import Member, Room
+from tickwright.room.settings import GameLimits, OptionLimits, Settings
+
+
+def coded(error: RoomError) -> TickwrightError:
+    return TickwrightError(getattr(wire, error.refusal.name), str(error))
+
+
+def game_limits(manifest: wire.Manifest) -> GameLimits:
+    return GameLimits(
+        name=manifest.name,
+        rules_hash=manifest.rules_hash,
+        modes=[mode_name(mode) for mode in manifest.modes],
+        min_players=manifest.min_players,
+        max_players=manifest.max_players,
+        teams=manifest.teams,
+        picks=len(manifest.picks),
+        late_join=manifest.late_join,
+        has_bot=manifest.has_bot,
+        options={
+            each.name: OptionLimits(
+                default=each.default, low=each.low, high=each.high, choices=list(each.choices)
+            )
+            for each in manifest.options
+        },
+    )
+
+
+def settings_from(message: wire.RoomSettings) -> Settings:
+    values = {each.name: getattr(message, each.name) for each in fields(Settings)}
+    values["mode"], values["options"] = mode_name(message.mode), dict(message.options)
+    return Settings(**values)
+
+
+def settings_message(room: Room) -> wire.RoomSettings:
+    values: dict[str, Any] = asdict(room.settings) | {"mode": mode_number(room.settings.mode)}
+    return wire.RoomSettings(game=room.game.name, **values)
+
+
+def member_message(member: Member) -> wire.Member:
+    return wire.Member(**{name: getattr(member, name) for name in _MEMBER_FIELDS})
+
+
+_MEMBER_FIELDS = [each.name for each in wire.Member.DESCRIPTOR.fields]

@@ -1,0 +1,1 @@
+"""The room state machine. It has no clock or socket: callers pass `now` and read the changes."""

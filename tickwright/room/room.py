@@ -1,0 +1,287 @@
+"""One room, from its lobby through loading and battle and back."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from hmac import compare_digest
+
+from tickwright.room.errors import Refusal, RoomError, require
+from tickwright.room.settings import GameLimits, Settings
+from tickwright.room.text import MAX_PASSWORD_CHARS
+
+
+class Phase(IntEnum):
+    LOBBY = 0
+    LOADING = 1
+    STARTING = 2
+    IN_BATTLE = 3
+    CLOSED = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timeouts:
+    loading_s: float = 120
+    seat_hold_s: float = 60
+
+
+@dataclass(kw_only=True)
+class Member:
+    user_id: str
+    name: str
+    seat: int
+    team: int
+    pick: int = 0
+    bot: bool = False
+    ready: bool = False
+    loaded: bool = False
+    wants_rematch: bool = False
+    offline_since: float | None = None
+
+    @property
+    def online(self) -> bool:
+        return self.offline_since is None
+
+
+class Room:
+    """Every method either raises RoomError and changes nothing, or makes one whole transition."""
+
+    def __init__(
+        self, game: GameLimits, settings: Settings, timeouts: Timeouts, password: str = ""
+    ) -> None:
+        too_long = f"a password has at most {MAX_PASSWORD_CHARS} characters"
+        require(len(password) <= MAX_PASSWORD_CHARS, Refusal.INVALID_ARGUMENT, too_long)
+        self.game = game
+        self.settings = settings.checked(game)
+        self.phase = Phase.LOBBY
+        self.revision = 0
+        self.generation = 0
+        self.owner_id = ""
+        self.notice = ""
+        self.members: dict[str, Member] = {}
+        """By user id, in order of joining."""
+        self.departures: list[tuple[Member, str]] = []
+        """Who has gone and why, until the caller clears it."""
+        self._timeouts = timeouts
+        self._password = password
+        self._loading_ends = 0.0
+        self._played = False
+
+    @property
+    def has_password(self) -> bool:
+        return bool(self._password)
+
+    @property
+    def joinable(self) -> bool:
+        return self._admits_players and len(self.members) < self.settings.seats
+
+    def check_password(self, password: str) -> None:
+        right = compare_digest(password.encode(), self._password.encode())
+        require(right or not self._password, Refusal.WRONG_PASSWORD, "the password is wrong")
+
+    def join(self, user_id: str, name: str, password: str = "") -> Member:
+        self.check_password(password)
+        member = self._seat(user_id, name)
+        self._changed()
+        return member
+
+    def add_bot(self, user_id: str, now: float) -> None:
+        self._owner(user_id, Phase.LOBBY)
+        require(self.game.has_bot, Refusal.NOT_ALLOWED, f"{self.game.name} has no bot")
+        number = 1 + sum(member.bot for member in self.members.values())
+        bot = self._seat(f"bot-{self.revision}", f"Bot {number}")
+        bot.bot = bot.ready = True
+        self._start_if_agreed(now)
+
+    def leave(self, user_id: str, now: float, reason: str = "you left") -> None:
+        member = self._member(user_id)
+        del self.members[user_id]
+        self.departures.append((member, reason))
+        if not self._humans():
+            self.close("the last player left")
+        elif self.phase in (Phase.LOADING, Phase.STARTING):
+            self.abort_start(f"{member.name} left")
+        else:
+            self._start_if_agreed(now)
+
+    def kick(self, user_id: str, target_id: str, now: float) -> None:
+        self._owner(user_id, Phase.LOBBY, Phase.LOADING)
+        require(target_id != user_id, Refusal.INVALID_ARGUMENT, "leave rather than kick yourself")
+        require(target_id in self.members, Refusal.INVALID_ARGUMENT, "that user is not in the room")
+        self.leave(target_id, now, "the owner removed you")
+
+    def set_online(self, user_id: str, online: bool, now: float) -> None:
+        member = self._member(user_id)
+        if member.online != online:
+            member.offline_since = None if online else now
+            self._start_if_agreed(now)
+
+    def set_team(self, user_id: str, team: int) -> None:
+        member, teams = self._member(user_id, Phase.LOBBY), self.game.teams
+        require(team < teams, Refusal.INVALID_ARGUMENT, f"no team {team}; the game has {teams}")
+        if team != member.team:
+            full = self._team_size(team) * teams >= self.settings.seats
+            require(not full, Refusal.TEAM_FULL, f"team {team} is full")
+            member.team, member.ready, member.wants_rematch = team, False, False
+            self._changed()
+
+    def set_pick(self, user_id: str, pick: int) -> None:
+        member, picks = self._member(user_id, Phase.LOBBY), self.game.picks
+        require(pick < picks, Refusal.INVALID_ARGUMENT, f"no pick {pick}; the game has {picks}")
+        if pick != member.pick:
+            member.pick, member.ready, member.wants_rematch = pick, False, False
+            self._changed()
+
+    def set_ready(self, user_id: str, ready: bool, now: float) -> None:
+        member = self._member(user_id, Phase.LOBBY)
+        member.ready = ready
+        member.wants_rematch &= ready
+        self._start_if_agreed(now)
+
+    def rematch(self, user_id: str, now: float) -> None:
+        """Vote to play again. Loading begins once every player has."""
+        member = self._member(user_id, Phase.LOBBY)
+        require(self._played, Refusal.WRONG_PHASE, "no match has been played here yet")
+        member.ready = member.wants_rematch = True
+        self._start_if_agreed(now)
+
+    def start(self, user_id: str, now: float) -> None:
+        """Begin loading. Asking again while a start is under way changes nothing."""
+        self._owner(user_id)
+        if self.phase is Phase.LOBBY:
+            if obstacle := self._obstacle(besides=user_id):
+                raise RoomError(Refusal.NOT_READY, obstacle)
+            self.members[user_id].ready = True
+            self._begin_loading(now)
+
+    def cancel_start(self, user_id: str) -> None:
+        self._owner(user_id, Phase.LOADING)
+        self.abort_start("the owner cancelled the start")
+
+    def report_loaded(self, user_id: str, generation: int, rules_hash: str = "") -> None:
+        member = self._member(user_id)
+        if self.phase is not Phase.LOADING or generation != self.generation or member.loaded:
+            return
+        require(
+            rules_hash in ("", self.game.rules_hash),
+            Refusal.RULES_MISMATCH,
+            f"your rules hash is {rules_hash}, but the room's is {self.game.rules_hash}",
+        )
+        member.loaded = True
+        if all(each.loaded for each in self.members.values()):
+            self.phase = Phase.STARTING
+        self._changed()
+
+    def is_starting(self, generation: int) -> bool:
+        return self.phase is Phase.STARTING and self.generation == generation
+
+    def battle_started(self) -> None:
+        self.phase, self._played = Phase.IN_BATTLE, True
+        self._changed()
+
+    def battle_ended(self, now: float) -> None:
+        if self.phase is not Phase.IN_BATTLE:
+            return
+        if all(now >= (self._seat_lost_at(each) or now + 1) for each in self._humans()):
+            self.close("nobody was online")
+            return
+        for member in self._humans():
+            member.offline_since = None if member.online else now
+        self.abort_start("")
+
+    def abort_start(self, notice: str) -> None:
+        """Go back to the lobby. Everyone must be ready afresh, or an auto-start would loop."""
+        self.phase, self.notice = Phase.LOBBY, notice
+        for member in self.members.values():
+            member.ready, member.loaded, member.wants_rematch = member.bot, False, False
+        self._changed()
+
+    def close(self, reason: str) -> None:
+        self.departures += [(member, reason) for member in self._humans()]
+        self.members.clear()
+        self.phase = Phase.CLOSED
+        self._changed()
+
+    def deadline(self) -> float | None:
+        """When `expire` next has something to do."""
+        if self.phase not in (Phase.LOBBY, Phase.LOADING):
+            return None
+        times = [at for each in self._humans() if (at := self._seat_lost_at(each)) is not None]
+        if self.phase is Phase.LOADING:
+            times.append(self._loading_ends)
+        return min(times, default=None)
+
+    def expire(self, now: float) -> None:
+        if self.phase is Phase.LOADING and now >= self._loading_ends:
+            slow = ", ".join(each.name for each in self._humans() if not each.loaded)
+            self.abort_start(f"{slow} did not finish loading in time")
+        for member in self._humans():
+            lost_at = self._seat_lost_at(member)
+            if self.phase in (Phase.LOBBY, Phase.LOADING) and lost_at and now >= lost_at:
+                self.leave(member.user_id, now, "you were offline for too long")
+
+    @property
+    def _admits_players(self) -> bool:
+        late = self.phase is Phase.IN_BATTLE and self.settings.late_join
+        return self.phase is Phase.LOBBY or late
+
+    def _seat(self, user_id: str, name: str) -> Member:
+        require(len(self.members) < self.settings.seats, Refusal.ROOM_FULL, "the room is full")
+        require(self._admits_players, Refusal.WRONG_PHASE, "the room's match has already started")
+        taken = {member.seat for member in self.members.values()}
+        seat = next(each for each in range(self.settings.seats) if each not in taken)
+        team = min(range(self.game.teams), key=self._team_size, default=0)
+        member = self.members[user_id] = Member(user_id=user_id, name=name, seat=seat, team=team)
+        return member
+
+    def _member(self, user_id: str, *phases: Phase) -> Member:
+        require(user_id in self.members, Refusal.NOT_IN_ROOM, "you are not in this room")
+        doing = self.phase.name.lower().replace("_", " ").replace("lobby", "in its lobby")
+        require(not phases or self.phase in phases, Refusal.WRONG_PHASE, f"the room is {doing}")
+        return self.members[user_id]
+
+    def _owner(self, user_id: str, *phases: Phase) -> None:
+        self._member(user_id, *phases)
+        require(user_id == self.owner_id, Refusal.NOT_ALLOWED, "only the room's owner may do that")
+
+    def _humans(self) -> list[Member]:
+        return [member for member in self.members.values() if not member.bot]
+
+    def _team_size(self, team: int) -> int:
+        return sum(member.team == team for member in self.members.values())
+
+    def _seat_lost_at(self, member: Member) -> float | None:
+        since = member.offline_since
+        return None if since is None else since + self._timeouts.seat_hold_s
+
+    def _obstacle(self, besides: str = "") -> str:
+        if len(self.members) < self.game.min_players:
+            return f"{self.game.name} needs at least {self.game.min_players} players"
+        waiting = [
+            each.name
+            for each in self._humans()
+            if each.user_id != besides and not (each.ready and each.online)
+        ]
+        return f"waiting for {', '.join(waiting)}" if waiting else ""
+
+    def _start_if_agreed(self, now: float) -> None:
+        full = self.settings.auto_start and len(self.members) == self.settings.seats
+        agreed = full or all(member.wants_rematch for member in self._humans())
+        if self.phase is Phase.LOBBY and agreed and not self._obstacle():
+            self._begin_loading(now)
+        else:
+            self._changed()
+
+    def _begin_loading(self, now: float) -> None:
+        self.phase, self.notice = Phase.LOADING, ""
+        self.generation += 1
+        self._loading_ends = now + self._timeouts.loading_s
+        for member in self.members.values():
+            member.loaded = member.bot
+        self._changed()
+
+    def _changed(self) -> None:
+        self.revision += 1
+        owner = self.members.get(self.owner_id)
+        if owner is None or not owner.online:
+            humans = self._humans()
+            heir = next((each for each in humans if each.online), owner or next(iter(humans), None))
+            self.owner_id = heir.user_id if heir else ""

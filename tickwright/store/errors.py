@@ -1,0 +1,5 @@
+"""What a store raises."""
+
+
+class StoreError(Exception):
+    """The data folder or the database cannot be used."""

@@ -1,0 +1,1 @@
+"""Alembic revisions. `SqlResults.open` applies them."""
