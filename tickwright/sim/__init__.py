@@ -6,7 +6,7 @@ from tickwright.sim.errors import RulesError, SetupError, SnapshotError
 from tickwright.sim.fixed import ONE, Fixed
 from tickwright.sim.game import EntityPredictor, Game, GlobalPredictor, Option, Outcome
 from tickwright.sim.grid import Grid
-from tickwright.sim.kernel import Ints, Matrix, kernel, load_kernels
+from tickwright.sim.kernels import Ints, Matrix, kernel, load_kernels
 from tickwright.sim.rays import MISS, Box, ray_box, ray_boxes, ray_circle
 from tickwright.sim.rng import Rng
 from tickwright.sim.rows import Event, Input, Row

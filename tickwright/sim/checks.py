@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from tickwright.sim.kernel import exact_arithmetic
+from tickwright.sim.kernels import exact_arithmetic
 from tickwright.sim.seats import Frame
 from tickwright.sim.world import World
 
@@ -35,7 +35,7 @@ def step_checked(world: World, frame: Frame, *, rollback: bool, overflow: bool) 
 
 def _step_afresh(world: World, state: bytes, frame: Frame) -> World:
     twin = World(world.game, world.setup)
-    twin.restore(twin.parse_snapshot(state))
+    twin.restore(twin.parse_snapshot(state, world.tick - 1))
     twin.step(frame)
     return twin
 

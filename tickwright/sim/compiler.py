@@ -14,7 +14,7 @@ from numba.extending import overload, overload_attribute, overload_method, regis
 
 from tickwright.sim.errors import RulesError
 from tickwright.sim.fixed import Fixed
-from tickwright.sim.kernel import Packed
+from tickwright.sim.kernels import Packed
 from tickwright.sim.table import Batch, Table
 
 # Bounds stay checked: a wrong index must end one match, not corrupt every match in the process.

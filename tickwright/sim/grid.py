@@ -6,7 +6,7 @@ import numpy as np
 
 from tickwright.sim.errors import RulesError
 from tickwright.sim.fixed import Fixed
-from tickwright.sim.kernel import Ints, Matrix, Packed, kernel
+from tickwright.sim.kernels import Ints, Matrix, Packed, kernel
 from tickwright.sim.table import Table
 
 # The vector holds this header, each cell's start, then (position, x, y) of the points by cell.
@@ -15,9 +15,7 @@ _SPARE_CELLS = 16
 
 
 @kernel
-def _build(
-    rows: Matrix, first: int, x_column: int, y_column: int, shift: int, cells: Ints
-) -> None:
+def _build(rows: Matrix, first: int, x_column: int, y_column: int, shift: int, cells: Ints) -> None:
     count = len(rows) - first
     left = right = rows[first, x_column] if count else 0
     top = bottom = rows[first, y_column] if count else 0

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tickwright.sim.fixed import Fixed
-from tickwright.sim.kernel import Matrix, kernel
+from tickwright.sim.kernels import Matrix, kernel
 from tickwright.sim.rows import Row
 from tickwright.sim.schema import Audience
 from tickwright.sim.table import Table

@@ -3,7 +3,7 @@
 import xxhash
 
 from tickwright.sim.fixed import ONE, Fixed
-from tickwright.sim.kernel import Packed
+from tickwright.sim.kernels import Packed
 from tickwright.sim.rows import Row
 from tickwright.sim.schema import Audience
 

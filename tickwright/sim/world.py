@@ -42,13 +42,15 @@ class Setup:
     options: Mapping[str, int | str] = field(default_factory=dict)
 
     @classmethod
-    def filled(cls, game: Game, players: int, seed: int = 0, **options: int | str) -> "Setup":
+    def filled(
+        cls, game: Game, players: int, seed: int = 0, options: Mapping[str, int | str] | None = None
+    ) -> "Setup":
         """Every seat taken, with teams and picks dealt in turn."""
         roster = [
             SeatChange(seat, team=seat % (game.teams or 1), pick=seat % (len(game.picks) or 1))
             for seat in range(players)
         ]
-        return cls(seats=players, roster=roster, seed=seed, options=options)
+        return cls(seats=players, roster=roster, seed=seed, options=options or {})
 
 
 class World(View):
@@ -178,14 +180,17 @@ class World(View):
             table.load_bytes(data)
         self.announced = []
 
-    def parse_snapshot(self, data: bytes) -> Snapshot:
-        """Check bytes from a file or a peer, and return them as a state this world can take."""
+    def parse_snapshot(self, data: bytes, tick: int) -> Snapshot:
+        """Check that bytes from a file or a peer are a state of this world at `tick`."""
         snapshot = Snapshot.from_bytes(self.specs, data)
         for kind in (self.game.input, Seat, RngState, Progress):
             table = self[kind]
             ids = snapshot.rows(self.tables.index(table))[:, 0]
             if not np.array_equal(ids, table.column("id")):
                 raise SnapshotError(f"table {table.spec.name} must have rows 1 to {len(table)}")
+        found = snapshot.rows(len(self.tables) - 1)[0, Progress.__table__.index["tick"]]
+        if found != tick:
+            raise SnapshotError(f"the state is of tick {found}, not {tick}")
         return snapshot
 
     def _seed_streams(self) -> dict[str, Rng]:

@@ -82,13 +82,16 @@ def kernel(function: Callable[P, T]) -> Kernel[P, T]:
     return Kernel(function)
 
 
-def load_kernels(progress: Callable[[str, int, int], None] | None = None) -> None:
+def load_kernels(
+    progress: Callable[[str, int, int], None] | None = None, *, backwards: bool = False
+) -> None:
     """Load every kernel imported so far, so that none compiles inside a tick.
 
-    `progress` gets each kernel's name, how many are done and how many there are.
+    `progress` gets each kernel's name, how many are done and how many there are. Two processes
+    that share a cold cache finish in half the time if one goes `backwards`.
     """
     waiting = [each for each in list(_declared) if each._run is None]
-    for done, each in enumerate(waiting):
+    for done, each in enumerate(reversed(waiting) if backwards else waiting):
         if progress:
             progress(each.__name__, done, len(waiting))
         each.load()

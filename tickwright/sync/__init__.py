@@ -1,0 +1,1 @@
+"""Both halves of both feeds, input timing, and the journal format. No sockets and no clock."""

@@ -1,0 +1,30 @@
+"""A game's bot in a seat of a local world, shown only what a player in that seat would be sent."""
+
+from tickwright.sim import Rng, RulesError
+from tickwright.sync.inputs import InputQueue, Stamped
+from tickwright.sync.messages import input_fault, input_values
+from tickwright.sync.replica import Replica
+from tickwright.sync.scene import Scene
+from tickwright.sync.viewpoint import Viewpoint
+
+
+class BotSeat:
+    def __init__(self, scene: Scene, seat: int, queue: InputQueue) -> None:
+        world = scene.world
+        if world.game.bot is None:
+            raise RulesError(f"game {world.game.name} has no bot")
+        self._bot = world.game.bot
+        self._world = world
+        self._seat = seat
+        self._queue = queue
+        self._viewpoint = Viewpoint(scene, seat=seat)
+        self._view = Replica(scene.schema, world.options)
+        self._rng = Rng.seeded(world.setup.seed, f"bot/{seat}")
+
+    def think(self) -> None:
+        """Queue the bot's input for the next tick."""
+        view = self._view.show(self._viewpoint.look())
+        values = input_values(self._bot(view, self._seat, self._rng))
+        if fault := input_fault(self._world.game.input_fields, values):
+            raise RulesError(f"the bot in seat {self._seat} went out of range: {fault}")
+        self._queue.waiting.append(Stamped(0, self._world.tick + 1, values))

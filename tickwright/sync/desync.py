@@ -1,0 +1,28 @@
+"""Desync reports: which fields differed between the server's world and a client's."""
+
+from itertools import islice
+from typing import Any
+
+from tickwright.protocol import wire
+from tickwright.sim import Snapshot, SnapshotError
+
+REPORT_FORMAT = 1
+_MAX_FIELDS = 100
+
+
+def compare(ours: Snapshot | None, claim: wire.Desync) -> dict[str, Any]:
+    report: dict[str, Any] = {"format": REPORT_FORMAT, "tick": claim.tick, "differences": []}
+    if ours is None:
+        return report | {"note": "the server no longer has its state for this tick"}
+    try:
+        theirs = Snapshot.from_bytes(ours.specs, claim.state)
+    except SnapshotError as error:
+        return report | {"note": f"the client's state is missing or unreadable: {error}"}
+    found = list(islice(ours.diff(theirs), _MAX_FIELDS + 1))
+    report["differences"] = [
+        {"table": table, "entity": entity, "field": field, "server": server, "client": client}
+        for table, entity, field, server, client in found[:_MAX_FIELDS]
+    ]
+    if len(found) > _MAX_FIELDS:
+        report["note"] = f"only the first {_MAX_FIELDS} differences are listed"
+    return report

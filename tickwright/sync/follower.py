@@ -1,0 +1,91 @@
+"""What the client's halves of the two feeds have in common."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from google.protobuf.message import Message
+
+from tickwright.protocol import TickwrightError, wire
+from tickwright.sim import Event, View
+from tickwright.sync.inputs import Outbox
+
+
+@dataclass
+class Stats:
+    """How a client's match is going. Times and depths are current; the rest are totals."""
+
+    round_trip_ms: float = 0
+    input_margin_ms: float = 0
+    """How early inputs reach the server; negative is late."""
+    input_delay: int = 0
+    """Ticks between an input and seeing its effect, on the frame feed."""
+    rollback_depth: int = 0
+    """Ticks replayed by the last rollback or correction."""
+    rollbacks: int = 0
+    hash_checks: int = 0
+    desyncs: int = 0
+    event_gaps: int = 0
+    """Times that events were missed, because the client was too far behind."""
+    inputs_sent: int = 0
+    inputs_refused: int = 0
+    ticks_received: int = 0
+    confirmed_ticks_lost: int = 0
+    longest_stall_ms: float = 0
+    reconnects: int = 0
+    bytes_in: int = 0
+    bytes_out: int = 0
+
+
+class Stage(Enum):
+    EARLY = auto()
+    """First seen, in prediction if possible."""
+    CONFIRMED = auto()
+    UNDONE = auto()
+    """It was predicted, but did not happen."""
+
+
+class Notice(NamedTuple):
+    stage: Stage
+    event: Event
+
+
+class Follower:
+    """Follows a feed. This base only counts ticks, which is all a load test's client needs."""
+
+    def __init__(self, outbox: Outbox, stats: Stats) -> None:
+        self.received_tick = -1
+        self.notices: list[Notice] = []
+        self.replies: list[Message] = []
+        self.observer: Callable[[View], None] | None = None
+        self._outbox = outbox
+        self._stats = stats
+
+    @property
+    def view(self) -> View:
+        raise TickwrightError(wire.FEED_UNAVAILABLE, "this client does not decode its feed")
+
+    def interpolated(self, now: float) -> View:
+        return self.view
+
+    def view_tick(self, now: float) -> int:
+        """The tick on the player's screen, for lag compensation; 0 for none."""
+        return 0
+
+    def resume_point(self, join: wire.JoinMatch) -> None:
+        join.last_tick = self.received_tick
+
+    def set_speed(self, speed: int) -> None:
+        """The server's clock has started, stopped or changed."""
+
+    def receive(self, message: Any, acknowledged: int, now: float) -> None:
+        """Take a Frame, Checkpoint or State, which includes inputs up to `acknowledged`."""
+        self.received_tick = message.tick
+        self._outbox.acknowledge(acknowledged)
+
+    def confirm(self) -> None:
+        """Show everything received, as when the match has paused or ended."""
+
+    def advance(self, local_tick: int) -> None:
+        """Bring the view up to the client's own tick."""

@@ -1,0 +1,62 @@
+"""The server's half of the frame feed: every tick's inputs, and checkpoints for those behind."""
+
+from collections import OrderedDict, deque
+
+from tickwright.protocol import encode, wire
+from tickwright.sim import Snapshot, World
+from tickwright.sync.subscriber import Subscriber
+
+FRAMES_KEPT = 1024
+MAX_UPLOAD_BYTES = 16 << 20
+"""A larger state is left out of a desync report."""
+
+_MAX_HASHED_STATES = 256
+_MAX_HASHED_BYTES = 16 << 20
+
+
+class FrameFeed:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._subscribers: list[Subscriber] = []
+        self._frames: deque[bytes] = deque(maxlen=FRAMES_KEPT)
+        self._hashed: OrderedDict[int, Snapshot] = OrderedDict()
+
+    def subscribe(self, subscriber: Subscriber, last_tick: int | None) -> None:
+        """`last_tick` is where a resuming client had got to."""
+        self._subscribers.append(subscriber)
+        subscriber.tick = -1 if last_tick is None else last_tick
+
+    def unsubscribe(self, subscriber: Subscriber) -> None:
+        self._subscribers.remove(subscriber)
+
+    def record(self, frame: bytes, hashed: Snapshot | None) -> None:
+        """Keep the tick just run. A hashed state stays a while, in case a client disputes it."""
+        self._frames.append(frame)
+        if hashed and self._subscribers:
+            self._hashed[self._world.tick] = hashed
+            affordable = max(_MAX_HASHED_BYTES // sum(map(len, hashed.tables)), 2)
+            while len(self._hashed) > min(affordable, _MAX_HASHED_STATES):
+                self._hashed.popitem(last=False)
+
+    def forget_frames(self) -> None:
+        """The world has jumped, so the frames kept no longer lead to it."""
+        self._frames.clear()
+
+    def state_at(self, tick: int) -> Snapshot | None:
+        return self._hashed.get(tick)
+
+    def publish(self, *, last: bool = False) -> None:
+        """Bring every client up to date. On the `last` tick even a backlogged one is."""
+        tick, frames, checkpoint = self._world.tick, self._frames, b""
+        for subscriber in self._subscribers:
+            behind = tick - subscriber.tick
+            if behind == 0 or (subscriber.backlogged and not last):
+                continue
+            if subscriber.tick >= 0 and 0 < behind <= len(frames):
+                subscriber.send(frames[-1], b"".join([frames[each] for each in range(-behind, -1)]))
+            else:
+                if not checkpoint:
+                    state = self._world.snapshot().to_bytes()
+                    checkpoint = encode(wire.Checkpoint(tick=tick, state=state))
+                subscriber.send(checkpoint)
+            subscriber.tick = tick

@@ -1,0 +1,185 @@
+"""The client's half of the frame feed: lockstep, or prediction with rollback.
+
+The confirmed world only ever takes the server's frames, so only it is hashed. The predicted world
+runs ahead on guesses, and is copied afresh from the confirmed one when a guess proves wrong.
+"""
+
+from collections import Counter, deque
+from typing import Any
+
+from tickwright.protocol import TickwrightError, wire
+from tickwright.sim import Audience, Event, Frame, Game, Setup, SnapshotError, View, World
+from tickwright.sim.rows import cells_of
+from tickwright.sync.audience import NONE, event_clearance
+from tickwright.sync.follower import Follower, Notice, Stage, Stats
+from tickwright.sync.frame_feed import MAX_UPLOAD_BYTES
+from tickwright.sync.inputs import Outbox
+from tickwright.sync.messages import frame_from
+
+MAX_PREDICTION = 30
+_CATCH_UP_TICKS = 64
+_MAX_UNAPPLIED = 2048
+_STEPS_BETWEEN_SHEDDING = 15
+
+# Within a tick an event is known by its type, its values and how many like it came before.
+_EventId = tuple[type, tuple[int, ...], int]
+
+
+class _InputDelay:
+    """Grows at once to cover what prediction may not, and then shrinks by halves."""
+
+    def __init__(self) -> None:
+        self.ticks = 0
+        self._most_needed = 0
+        self._steps = 0
+
+    def cover(self, needed: int) -> int:
+        self._most_needed = max(self._most_needed, needed)
+        self.ticks = max(self.ticks, needed)
+        self._steps += 1
+        if self._steps == _STEPS_BETWEEN_SHEDDING:
+            self.ticks = (self.ticks + self._most_needed) // 2
+            self._most_needed = self._steps = 0
+        return self.ticks
+
+
+class FrameFollower(Follower):
+    def __init__(
+        self, game: Game, setup: Setup, seat: int, outbox: Outbox, stats: Stats, max_prediction: int
+    ) -> None:
+        super().__init__(outbox, stats)
+        self.confirmed = World(game, setup)
+        self._predicted = World(game, setup) if max_prediction and seat != NONE else None
+        self._seat = seat
+        self._max_prediction = max_prediction
+        self._delay = _InputDelay()
+        self._speed = 1
+        self._unapplied: deque[tuple[wire.Frame, int]] = deque()
+        self._guesses: dict[int, Frame] = {}
+        self._shown_events: dict[int, dict[_EventId, Event]] = {}
+        self._mispredicted = True
+        self._awaiting_resync = False
+
+    @property
+    def view(self) -> View:
+        return self.confirmed if self._mispredicted or not self._predicted else self._predicted
+
+    def resume_point(self, join: wire.JoinMatch) -> None:
+        super().resume_point(join)
+        if self._awaiting_resync:  # The request may have been lost with the connection.
+            join.epoch = 0
+
+    def set_speed(self, speed: int) -> None:
+        self._speed = speed
+
+    def receive(self, message: Any, acknowledged: int, now: float) -> None:
+        if isinstance(message, wire.Checkpoint):
+            self._restore(message, acknowledged)
+        elif isinstance(message, wire.Frame) and message.tick == self.received_tick + 1 > 0:
+            self._unapplied.append((message, acknowledged))
+            if len(self._unapplied) > _MAX_UNAPPLIED:
+                self._apply_next()
+        else:
+            what = f"{type(message).__name__} {message.tick}"
+            raise TickwrightError(wire.OUT_OF_TURN, f"{what} cannot follow {self.received_tick}")
+        self.received_tick = message.tick
+
+    def confirm(self) -> None:
+        while self._unapplied:
+            self._apply_next()
+        self._mispredicted = True
+        self._guesses.clear()
+        if self.confirmed.over:
+            self._undo_events_through(max(self._shown_events, default=0))
+
+    def advance(self, local_tick: int) -> None:
+        if self._seat == NONE:
+            target = self.received_tick
+        else:
+            uncovered = local_tick - self.received_tick - self._max_prediction
+            self._stats.input_delay = self._delay.cover(uncovered)
+            target = local_tick - self._stats.input_delay
+        ahead = max(self._guesses, default=0)
+        for _ in range(_CATCH_UP_TICKS * self._speed):
+            if self._unapplied and (self._predicted or self._unapplied[0][0].tick <= target):
+                self._apply_next()
+            else:
+                break
+        if self._predicted and not self._unapplied:
+            self._predict(self._predicted, target, ahead)
+
+    def _restore(self, checkpoint: wire.Checkpoint, acknowledged: int) -> None:
+        self.confirm()
+        self._stats.event_gaps += 0 <= self.received_tick < checkpoint.tick - 1
+        try:
+            self.confirmed.restore(self.confirmed.parse_snapshot(checkpoint.state, checkpoint.tick))
+        except SnapshotError as error:
+            raise TickwrightError(wire.MALFORMED, f"the checkpoint is bad: {error}") from None
+        self._outbox.acknowledge(acknowledged)
+        self._awaiting_resync = False
+        # Whether these happened can no longer be known, so they stand.
+        self._shown_events = {t: e for t, e in self._shown_events.items() if t > checkpoint.tick}
+
+    def _apply_next(self) -> None:
+        message, acknowledged = self._unapplied.popleft()
+        world = self.confirmed
+        frame = frame_from(message, world)
+        world.step(frame)
+        self._outbox.acknowledge(acknowledged)
+        self._mispredicted |= self._guesses.pop(world.tick, None) != frame
+        self._show_events(world, confirmed=True)
+        if self.observer:
+            self.observer(world)
+        if message.HasField("hash") and not self._awaiting_resync:
+            self._stats.hash_checks += 1
+            snapshot = world.snapshot()
+            if snapshot.hash() != message.hash:
+                self._stats.desyncs += 1
+                self._awaiting_resync = True
+                state = snapshot.to_bytes()
+                fits = len(state) < MAX_UPLOAD_BYTES - 64
+                self.replies.append(wire.Desync(tick=world.tick, state=state if fits else b""))
+
+    def _predict(self, world: World, target: int, was_ahead_to: int) -> None:
+        if self._mispredicted:
+            world.restore(self.confirmed.snapshot())
+            self._outbox.replan(cells_of(world[world.game.input][self._seat])[2:])
+            self._guesses.clear()
+            self._mispredicted = False
+            if was_ahead_to > world.tick:
+                self._stats.rollbacks += 1
+                self._stats.rollback_depth = was_ahead_to - world.tick
+        while world.tick < target and not world.over:
+            entry = self._outbox.plan.take(world.tick + 1)
+            guess = Frame(((self._seat, *entry),)) if entry else Frame()
+            world.step(guess)
+            self._guesses[world.tick] = guess
+            self._show_events(world, confirmed=False)
+
+    def _show_events(self, world: World, *, confirmed: bool) -> None:
+        if not world.announced and not (confirmed and self._shown_events):
+            return
+        shown = self._shown_events.setdefault(world.tick, {})
+        alike: Counter[tuple[type, tuple[int, ...]]] = Counter()
+        for event in filter(lambda each: self._may_hear(world, each), world.announced):
+            likeness = (type(event), tuple(cells_of(event)))
+            alike[likeness] += 1
+            key = (*likeness, alike[likeness])
+            if key not in shown:
+                shown[key] = event
+                self.notices.append(Notice(Stage.EARLY, event))
+            if confirmed:
+                self.notices.append(Notice(Stage.CONFIRMED, shown.pop(key)))
+        if confirmed:
+            self._undo_events_through(world.tick)
+
+    def _undo_events_through(self, tick: int) -> None:
+        for each in [each for each in self._shown_events if each <= tick]:
+            self.notices += [Notice(Stage.UNDONE, e) for e in self._shown_events.pop(each).values()]
+
+    def _may_hear(self, world: World, event: Event) -> bool:
+        audience = event.__table__.audience
+        if self._seat == NONE or audience in (Audience.EVERYONE, Audience.VIEWERS):
+            return True
+        team = world.seats[self._seat].team
+        return audience <= event_clearance(world, event, self._seat, team, False)

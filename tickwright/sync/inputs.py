@@ -1,0 +1,175 @@
+"""From inputs as they were sent to inputs as they apply, on the server and in prediction."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.rate import TokenBucket
+from tickwright.sim.schema import Column
+from tickwright.sync.messages import input_fault
+from tickwright.sync.schedule import Schedule
+
+MAX_INPUT_BYTES = 4096
+MAX_TICKS_AHEAD = 120
+MAX_QUEUED = 256
+INPUT_BURST = 128
+_INPUTS_A_REPORT = 6
+
+
+class Stamped(NamedTuple):
+    sequence: int
+    tick: int
+    values: tuple[int, ...]
+    view_tick: int = 0
+
+
+class InputQueue:
+    """One seat's waiting inputs.
+
+    A late input applies on the next tick. Several that are due together merge, the last one
+    winning, except that each one-off command gets a tick to itself.
+    """
+
+    def __init__(self, fields: Sequence[Column], max_lag: int = 0) -> None:
+        self.waiting: deque[Stamped] = deque()
+        self.held = (0,) * (1 + len(fields))
+        """(lag, *fields) as the world has them between ticks."""
+        self.applied = 0
+        """The sequence of the last input taken."""
+        self._once = [place for place, each in enumerate(fields) if each.once]
+        self._max_lag = max_lag
+
+    def restart(self, held: Sequence[int], waiting: Iterable[Stamped]) -> None:
+        self.held, self.waiting = tuple(held), deque(waiting)
+
+    def take(self, tick: int) -> tuple[int, ...] | None:
+        """(lag, *fields) for this tick, or None if the held input simply repeats."""
+        waiting = self.waiting
+        if not waiting or waiting[0].tick > tick:
+            return None
+        command = False
+        while waiting and waiting[0].tick <= tick and not command:
+            self.applied, _, values, view_tick = waiting.popleft()
+            for place in self._once:
+                command = command or values[place] != 0
+        lag = min(max(tick - view_tick, 0), self._max_lag) if view_tick else 0
+        entry = (lag, *values)
+        if command:
+            self.held = (lag, *self.without_command(values))
+        elif entry == self.held:
+            return None
+        else:
+            self.held = entry
+        return entry
+
+    def release(self) -> tuple[int, ...] | None:
+        """Let go of everything, as for a player who has gone. None if nothing was held."""
+        if not any(self.held):
+            return None
+        self.held = (0,) * len(self.held)
+        return self.held
+
+    def without_command(self, values: Sequence[int]) -> tuple[int, ...]:
+        return tuple(0 if place in self._once else each for place, each in enumerate(values))
+
+
+class Inbox:
+    """The server's gate on one player's inputs. Nothing it refuses reaches a world."""
+
+    def __init__(self, fields: Sequence[Column], queue: InputQueue, tick_hz: int) -> None:
+        self.queue = queue
+        self.received = 0
+        self._fields = fields
+        self._allowance = TokenBucket(2 * tick_hz, INPUT_BURST)
+        self._tick_hz = tick_hz
+        self._checked: tuple[int, ...] | None = None
+        self._acknowledged = 0
+        self._least_margin_s = 0.0
+        self._margin_from = 0
+        self._margins = 0
+
+    def accept(self, message: wire.Input, now: float, pace: Schedule) -> wire.Error | None:
+        """Queue an input, or return why not. Raises TickwrightError for a flood."""
+        if not self._allowance.take(now):
+            limit = 2 * self._tick_hz
+            raise TickwrightError(wire.RATE_LIMITED, f"more than {limit} inputs a second")
+        sequence, tick, values = message.sequence, message.tick, tuple(message.values)
+        if sequence <= self.received:
+            self.acknowledge_again()
+            return None
+        self.received = sequence
+        ahead = (tick - pace.next_tick) // pace.speed
+        if not pace.paused:
+            self._note_margin(sequence, pace.next_at + ahead / self._tick_hz - now)
+        if values != self._checked and (fault := input_fault(self._fields, values)):
+            pass
+        elif ahead >= MAX_TICKS_AHEAD:
+            fault = f"tick {tick} is more than {MAX_TICKS_AHEAD} ticks after {pace.next_tick - 1}"
+        elif len(self.queue.waiting) >= MAX_QUEUED:
+            fault = f"{MAX_QUEUED} inputs are already waiting"
+        else:
+            self._checked = values
+            self.queue.waiting.append(Stamped(sequence, tick, values, message.view_tick))
+            return None
+        return wire.Error(request=sequence, code=wire.INPUT_REFUSED, message=fault)
+
+    def acknowledge_again(self) -> None:
+        self._acknowledged = -1
+
+    def acknowledgement(self) -> wire.InputAck | None:
+        """What the player has not yet been told, if anything."""
+        applied = self.queue.applied
+        if self._margins >= _INPUTS_A_REPORT:
+            margin_ms = round(min(max(self._least_margin_s, -1000), 1000) * 1000)
+            self._acknowledged, self._margins = applied, 0
+            return wire.InputAck(
+                sequence=applied, margin_ms=margin_ms, margin_from=self._margin_from
+            )
+        if applied == self._acknowledged:
+            return None
+        self._acknowledged = applied
+        return wire.InputAck(sequence=applied)
+
+    def _note_margin(self, sequence: int, margin_s: float) -> None:
+        if not self._margins:
+            self._margin_from, self._least_margin_s = sequence, margin_s
+        elif margin_s < self._least_margin_s:
+            self._least_margin_s = margin_s
+        self._margins += 1
+
+
+class Outbox:
+    """A client's inputs, kept until the server says that they have applied."""
+
+    def __init__(self, fields: Sequence[Column]) -> None:
+        self.sequence = 0
+        self.unacknowledged: deque[Stamped] = deque()
+        self.plan = InputQueue(fields)
+        """The inputs as the server is expected to apply them, for prediction to take from."""
+        self._held = self.plan.held
+
+    def add(self, tick: int, values: tuple[int, ...], view_tick: int) -> Stamped:
+        self.sequence += 1
+        stamped = Stamped(self.sequence, tick, values, view_tick)
+        self.unacknowledged.append(stamped)
+        self.plan.waiting.append(stamped)
+        return stamped
+
+    def acknowledge(self, sequence: int) -> None:
+        while self.unacknowledged and self.unacknowledged[0].sequence <= sequence:
+            self._held = (0, *self.plan.without_command(self.unacknowledged.popleft().values))
+        while self.plan.waiting and self.plan.waiting[0].sequence <= sequence:
+            self.plan.waiting.popleft()
+
+    def withdraw(self, sequence: int) -> Stamped | None:
+        """Forget an input that the server refused."""
+        refused = next((each for each in self.unacknowledged if each.sequence == sequence), None)
+        for queue in (self.unacknowledged, self.plan.waiting):
+            if refused and refused in queue:
+                queue.remove(refused)
+        return refused
+
+    def replan(self, held: Sequence[int] | None = None) -> None:
+        """Start the plan again from the last acknowledged input."""
+        self.plan.restart(held or self._held, self.unacknowledged)

@@ -1,0 +1,67 @@
+"""The journal's file format: a signature, a version, and checksummed records.
+
+A record is the CRC-32 of a frame's header, the CRC-32 of its payload, and then the frame. The
+header has its own checksum so that a damaged length cannot pass for a file that was cut short.
+"""
+
+import struct
+from collections.abc import Iterator
+from typing import NamedTuple
+from zlib import crc32
+
+from tickwright.protocol.frames import COMPRESSED, HEADER, MAX_STATE_BYTES, decompress
+
+JOURNAL_FORMAT = 1
+TAG_HEADER = 0x7F
+
+_SIGNATURE = b"TICKWRIGHT\r\n"
+_VERSION = struct.Struct(">I")
+_CHECKSUMS = struct.Struct(">II")
+PREAMBLE = _SIGNATURE + _VERSION.pack(JOURNAL_FORMAT)
+
+
+class JournalError(Exception):
+    """A file that is not a journal, is damaged, or does not fit the rules at hand."""
+
+
+class Record(NamedTuple):
+    offset: int
+    end: int
+    tag: int
+    stored: bytes
+    compressed: bool
+
+    def payload(self) -> bytes:
+        return decompress(self.stored, MAX_STATE_BYTES) if self.compressed else self.stored
+
+
+def record(frame: bytes) -> bytes:
+    return _CHECKSUMS.pack(crc32(frame[: HEADER.size]), crc32(frame[HEADER.size :])) + frame
+
+
+def read_records(data: bytes) -> Iterator[Record]:
+    """Every whole record. If the last one ends before `data` does, the file was cut short."""
+    if not data.startswith(_SIGNATURE) or len(data) < len(PREAMBLE):
+        raise JournalError("it is not a Tickwright replay" if data else "it is empty")
+    (version,) = _VERSION.unpack_from(data, len(_SIGNATURE))
+    if version != JOURNAL_FORMAT:
+        raise JournalError(f"it has format {version}, and this release reads {JOURNAL_FORMAT}")
+    # After a power cut a file may end in zeros where its last blocks were never written.
+    written = len(data.rstrip(b"\0"))
+    offset = len(PREAMBLE)
+    while (start := offset + _CHECKSUMS.size + HEADER.size) <= len(data):
+        header_sum, payload_sum = _CHECKSUMS.unpack_from(data, offset)
+        header = data[start - HEADER.size : start]
+        tag, length = HEADER.unpack(header)
+        sound, end = crc32(header) == header_sum, start
+        if sound:
+            end += length
+            if end > len(data):
+                return
+            sound = crc32(data[start:end]) == payload_sum
+        if not sound:
+            if written < end < len(data):
+                return
+            raise JournalError(f"the record at byte {offset} is damaged")
+        yield Record(offset, end, tag & ~COMPRESSED, data[start:end], bool(tag & COMPRESSED))
+        offset = end

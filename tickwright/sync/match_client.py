@@ -1,0 +1,191 @@
+"""A client's side of a match, with no sockets and no clock: messages in, messages out."""
+
+import json
+import math
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from operator import index as as_integer
+from typing import Any
+
+from google.protobuf.message import Message
+
+from tickwright.protocol import TickwrightError, wire
+from tickwright.sim import Game, Input, View
+from tickwright.sync.audience import NONE
+from tickwright.sync.follower import Follower, Stats
+from tickwright.sync.frame_follower import MAX_PREDICTION, FrameFollower
+from tickwright.sync.inputs import Outbox, Stamped
+from tickwright.sync.messages import input_fault, input_values, options_from, setup_from
+from tickwright.sync.schedule import InputClock
+from tickwright.sync.schema import WireSchema, schema_of
+from tickwright.sync.state_follower import StateFollower
+
+MAX_QUEUED_COMMANDS = 64
+# Fewer than the server's burst allowance, so that a stall never ends in a refusal.
+_MAX_UNACKNOWLEDGED = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Netcode:
+    """How a client follows its match."""
+
+    feed: str = "auto"
+    """One of frame, state, or auto: frames if the room is framesync and you have the game."""
+    max_prediction: int = MAX_PREDICTION
+    """0 is lockstep on the frame feed, and turns prediction off on the state feed."""
+    margin_ms: float = 10
+    """How early inputs should reach the server."""
+    decode: bool = True
+    """False counts ticks without reading them, for load tests."""
+
+    def __post_init__(self) -> None:
+        if self.feed not in ("auto", "frame", "state"):
+            raise ValueError(f'feed is "auto", "frame" or "state", not {self.feed!r}')
+        if not 0 <= self.max_prediction <= MAX_PREDICTION:
+            raise ValueError(f"max_prediction is from 0 to {MAX_PREDICTION}")
+
+
+class MatchClient:
+    """It lasts for the whole match, across any number of connections."""
+
+    def __init__(self, joined: wire.MatchJoined, game: Game | None, netcode: Netcode) -> None:
+        """`netcode.feed` must by now be "frame" or "state"."""
+        self.seat = joined.seat
+        self.tick_hz = joined.tick_hz
+        self.content: Mapping[str, Any] = json.loads(joined.content_json)
+        self.schema = schema_of(game) if game else WireSchema.from_message(joined.schema)
+        self.stats = Stats()
+        self.result: wire.MatchResult | None = None
+        self.controller: Callable[[View], Input | None] | None = None
+        self.clock = InputClock(joined.tick_hz, netcode.margin_ms / 1000)
+        self.connected = False
+        self.local_tick = 0
+        self._epoch = joined.epoch
+        self._fields = self.schema.input_fields
+        self._outbox = Outbox(self._fields)
+        self._held = (0,) * len(self._fields)
+        self._commands: deque[tuple[int, ...]] = deque()
+        self._acknowledged = 0
+        self._progressed_at = math.inf
+        self._outgoing: list[Message] = []
+        self.follower = self._make_follower(joined, game, netcode)
+
+    def take_outgoing(self) -> list[Message]:
+        messages = self._outgoing + self.follower.replies
+        self._outgoing, self.follower.replies = [], []
+        return messages
+
+    def resume_point(self, join: wire.JoinMatch) -> None:
+        if self.follower.received_tick >= 0:
+            join.epoch = self._epoch
+            self.follower.resume_point(join)
+
+    def on_joined(self, joined: wire.MatchJoined) -> None:
+        """A connection is up. Inputs that the server never received go again, once."""
+        self.connected, self._epoch, outbox = True, joined.epoch, self._outbox
+        outbox.sequence = max(outbox.sequence, joined.last_input)
+        self._outgoing = [
+            _input_message(each)
+            for each in outbox.unacknowledged
+            if each.sequence > joined.last_input
+        ]
+
+    def set_input(self, changes: Input | Mapping[str, int]) -> None:
+        """Change held fields, and queue a one-off command if any such field is not 0."""
+        if isinstance(changes, Input):
+            values = input_values(changes)
+        else:
+            names = [each.name for each in self._fields]
+            if unknown := [name for name in changes if name not in names]:
+                raise ValueError(f"there is no input {unknown[0]!r}, only {', '.join(names)}")
+            pairs = zip(names, self._held, strict=True)
+            values = tuple(as_integer(changes.get(name, held)) for name, held in pairs)
+        if fault := input_fault(self._fields, values):
+            raise ValueError(fault)
+        held = self._outbox.plan.without_command(values)
+        if held != values:
+            if len(self._commands) >= MAX_QUEUED_COMMANDS:
+                message = f"{MAX_QUEUED_COMMANDS} commands are already waiting to be sent"
+                raise TickwrightError(wire.RATE_LIMITED, message)
+            self._commands.append(values)
+        self._held = held
+
+    def receive(self, message: Any, now: float, round_trip_s: float) -> None:
+        if isinstance(message, wire.InputAck):
+            self._acknowledged = message.sequence
+            if message.HasField("margin_ms"):
+                self.clock.steer(message, self._outbox.sequence)
+                self.stats.input_margin_ms = message.margin_ms
+        elif isinstance(message, wire.State | wire.Frame | wire.Checkpoint):
+            self._follow(message, now)
+        elif isinstance(message, wire.Pace):
+            self.clock.set_pace(message, now, round_trip_s, self._outbox.sequence)
+            self.follower.set_speed(self.clock.speed)
+            if message.paused:
+                self._progressed_at = math.inf
+                self.follower.confirm()
+        elif isinstance(message, wire.MatchResult):
+            self.result = message
+            self.follower.confirm()
+        elif isinstance(message, wire.Error) and message.code == wire.INPUT_REFUSED:
+            # Ranges are checked here first, so it was a matter of timing: a command goes again.
+            self.stats.inputs_refused += 1
+            refused = self._outbox.withdraw(message.request)
+            if refused and refused.values != self._outbox.plan.without_command(refused.values):
+                self._commands.appendleft(refused.values)
+
+    def advance(self, now: float) -> bool:
+        """Run the client's own tick, if one is due: send an input and update the view."""
+        tick = self.clock.take_due(now)
+        follower = self.follower
+        if tick is None or self.result or follower.received_tick < 0:
+            return False
+        flowing = self.connected and len(self._outbox.unacknowledged) < _MAX_UNACKNOWLEDGED
+        if self.seat != NONE and flowing:
+            if self.controller and (controls := self.controller(follower.view)) is not None:
+                self.set_input(controls)
+            values = self._commands.popleft() if self._commands else self._held
+            stamped = self._outbox.add(tick, values, follower.view_tick(now))
+            self._outgoing.append(_input_message(stamped))
+            self.stats.inputs_sent += 1
+        self.local_tick = tick + self.clock.speed - 1
+        follower.advance(self.local_tick)
+        return True
+
+    def _follow(self, message: Any, now: float) -> None:
+        follower, stats = self.follower, self.stats
+        before = follower.received_tick
+        follower.receive(message, self._acknowledged, now)
+        if before < 0 or self.clock.paused:
+            follower.confirm()
+        gained = follower.received_tick - before
+        if before >= 0 and gained:
+            stats.ticks_received += max(gained, 0)
+            stats.confirmed_ticks_lost += max(-gained, 0)
+            stats.longest_stall_ms = max(stats.longest_stall_ms, (now - self._progressed_at) * 1000)
+            self._progressed_at = math.inf if self.clock.paused else now
+
+    def _make_follower(
+        self, joined: wire.MatchJoined, game: Game | None, netcode: Netcode
+    ) -> Follower:
+        shared = (self._outbox, self.stats)
+        if not netcode.decode:
+            return Follower(*shared)
+        if game and netcode.feed == "frame":
+            setup = setup_from(joined.setup)
+            return FrameFollower(game, setup, self.seat, *shared, netcode.max_prediction)
+        predictors = (
+            game.predictors if game and netcode.max_prediction and self.seat != NONE else ()
+        )
+        options = options_from(joined.setup)
+        return StateFollower(self.schema, options, self.tick_hz, self.seat, predictors, *shared)
+
+
+def _input_message(stamped: Stamped) -> wire.Input:
+    return wire.Input(
+        sequence=stamped.sequence,
+        tick=stamped.tick,
+        values=stamped.values,
+        view_tick=stamped.view_tick,
+    )

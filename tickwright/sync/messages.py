@@ -1,0 +1,105 @@
+"""Between the simulation's values and their wire messages."""
+
+from collections.abc import Mapping, Sequence
+
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.modes import mode_number
+from tickwright.sim import Frame, Game, Input, Presence, SeatChange, Setup, World
+from tickwright.sim.history import max_lag_ticks
+from tickwright.sim.rows import INPUT_FIELDS_START, cells_of
+from tickwright.sim.schema import Column
+
+
+def manifest(game: Game) -> wire.Manifest:
+    return wire.Manifest(
+        name=game.name,
+        version=game.version,
+        rules_hash=game.rules_hash,
+        min_players=game.min_players,
+        max_players=game.max_players,
+        teams=game.teams,
+        picks=game.picks,
+        options=[
+            wire.GameOption(
+                name=each.name,
+                default=str(each.default),
+                low=each.low,
+                high=each.high,
+                choices=each.choices,
+            )
+            for each in game.all_options
+        ],
+        modes=[mode_number(mode) for mode in game.modes],
+        tick_hz=game.tick_hz,
+        late_join=game.late_join,
+        has_bot=game.bot is not None,
+    )
+
+
+def setup_message(world: World, *, with_seed: bool) -> wire.MatchSetup:
+    options = world.options.items()
+    return wire.MatchSetup(
+        seats=world.setup.seats,
+        roster=[wire.SeatChange(**each._asdict()) for each in world.setup.roster],
+        seed=world.setup.seed if with_seed else 0,
+        numbers={name: value for name, value in options if isinstance(value, int)},
+        choices={name: value for name, value in options if isinstance(value, str)},
+    )
+
+
+def options_from(message: wire.MatchSetup) -> Mapping[str, int | str]:
+    options: dict[str, int | str] = {**message.numbers, **message.choices}
+    return dict(sorted(options.items()))
+
+
+def setup_from(message: wire.MatchSetup) -> Setup:
+    roster = [_change_from(each, message.seats) for each in message.roster]
+    return Setup(
+        seats=message.seats, roster=roster, seed=message.seed, options=options_from(message)
+    )
+
+
+def frame_message(tick: int, frame: Frame, world_hash: int | None = None) -> wire.Frame:
+    return wire.Frame(
+        tick=tick,
+        inputs=[value for entry in frame.inputs for value in entry],
+        changes=[wire.SeatChange(**each._asdict()) for each in frame.changes],
+        hash=world_hash,
+    )
+
+
+def frame_from(message: wire.Frame, world: World) -> Frame:
+    """A frame from a file or a server, checked so that nothing out of range reaches `world`."""
+    game, seats, flat = world.game, world.setup.seats, tuple(message.inputs)
+    width = 2 + len(game.input_fields)
+    entries = tuple(flat[start : start + width] for start in range(0, len(flat), width))
+    for entry in entries:
+        fault = input_fault(game.input_fields, entry[2:])
+        if len(entry) < 2 or not 0 <= entry[0] < seats:
+            fault = f"there is no seat {entry[0]}"
+        elif not 0 <= entry[1] <= max_lag_ticks(game.tick_hz):
+            fault = f"a lag of {entry[1]} ticks is out of range"
+        if fault:
+            raise TickwrightError(wire.MALFORMED, f"the frame of tick {message.tick}: {fault}")
+    return Frame(entries, tuple(_change_from(each, seats) for each in message.changes))
+
+
+def input_values(controls: Input) -> tuple[int, ...]:
+    return tuple(cells_of(controls)[INPUT_FIELDS_START:])
+
+
+def input_fault(fields: Sequence[Column], values: Sequence[int]) -> str:
+    """What is wrong with these input values, or nothing."""
+    if len(values) != len(fields):
+        return f"an input has {len(fields)} values, not {len(values)}"
+    for each, value in zip(fields, values, strict=False):
+        if not each.low <= value <= each.high:
+            return f"input {each.name} must be from {each.low} to {each.high}, not {value}"
+    return ""
+
+
+def _change_from(message: wire.SeatChange, seats: int) -> SeatChange:
+    if message.seat >= seats or not Presence.JOINED <= message.presence <= Presence.LEFT:
+        what = f"presence {message.presence} for seat {message.seat} of {seats}"
+        raise TickwrightError(wire.MALFORMED, f"there cannot be a {what}")
+    return SeatChange(message.seat, Presence(message.presence), message.team, message.pick)

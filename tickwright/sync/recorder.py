@@ -1,0 +1,106 @@
+"""Journals a world's ticks."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from tickwright.protocol import encode, wire
+from tickwright.protocol.frames import frame as make_frame
+from tickwright.protocol.pb.journal_pb2 import JournalHeader
+from tickwright.sim import Frame, Outcome, Snapshot, World
+from tickwright.sync.journal import PREAMBLE, TAG_HEADER, record
+from tickwright.sync.messages import frame_message, setup_message
+
+CHECKPOINT_EVERY_S = 10
+HASH_EVERY_TICKS = 30
+_MAX_SPOOL_BYTES = 4 << 20
+
+
+class Recorded(NamedTuple):
+    encoded: bytes
+    """The tick's Frame, ready to send."""
+    hashed: Snapshot | None
+    checkpoint: Snapshot | None
+
+
+def seat_results(outcome: Outcome, members: Sequence[wire.Member]) -> list[wire.SeatResult]:
+    return [
+        wire.SeatResult(
+            seat=each.seat,
+            user_id=each.user_id,
+            name=each.name,
+            score=outcome.scores.get(each.seat, 0),
+            won=each.seat in outcome.winners,
+        )
+        for each in sorted(members, key=lambda each: each.seat)
+    ]
+
+
+class Recorder:
+    """If the store fails, play wins: records spool, and past a limit a checkpoint replaces them."""
+
+    def __init__(
+        self,
+        world: World,
+        header: JournalHeader,
+        append: Callable[[bytes], object],
+        hash_every: int = HASH_EVERY_TICKS,
+    ) -> None:
+        """`header` has what the world does not know: match, epoch, mode, members and time."""
+        game = world.game
+        self.failure: OSError | None = None
+        """Why the match is unprotected at the moment, if it is."""
+        self._world = world
+        self._append = append
+        self._hash_every = hash_every
+        self._checkpoint_every = CHECKPOINT_EVERY_S * game.tick_hz
+        described = JournalHeader(
+            game=game.name,
+            game_version=game.version,
+            rules_hash=game.rules_hash,
+            content_json=game.content_json,
+            tick_hz=game.tick_hz,
+            setup=setup_message(world, with_seed=True),
+        )
+        described.MergeFrom(header)
+        self._unwritten_header = PREAMBLE + record(
+            make_frame(TAG_HEADER, described.SerializeToString())
+        )
+        self._spool = bytearray()
+        self._add_checkpoint(world.snapshot())
+
+    def record(self, frame: Frame) -> Recorded:
+        """Note the tick that the world has just run. Call `commit` before telling anyone of it."""
+        world, tick = self._world, self._world.tick
+        checkpoint_due = tick % self._checkpoint_every == 0
+        hash_due = checkpoint_due or tick % self._hash_every == 0 or world.over
+        snapshot = world.snapshot() if hash_due else None
+        encoded = encode(frame_message(tick, frame, snapshot.hash() if snapshot else None))
+        self._spool += record(encoded)
+        if snapshot and checkpoint_due:
+            self._add_checkpoint(snapshot)
+        if self.failure and len(self._spool) > _MAX_SPOOL_BYTES:
+            self._spool.clear()
+            self._add_checkpoint(snapshot or world.snapshot())
+        return Recorded(encoded, snapshot, snapshot if checkpoint_due else None)
+
+    def record_failed(self, tick: int, frame: Frame) -> None:
+        """Keep the frame that the rules raised on, so that the error can be replayed."""
+        self._spool += record(encode(frame_message(tick, frame)))
+
+    def record_result(self, result: wire.MatchResult) -> None:
+        self._spool += record(encode(result))
+
+    def commit(self) -> None:
+        if not self._spool:
+            return
+        try:
+            self._append(self._unwritten_header + self._spool)
+        except OSError as error:
+            self.failure = error
+        else:
+            self.failure, self._unwritten_header = None, b""
+            self._spool.clear()
+
+    def _add_checkpoint(self, snapshot: Snapshot) -> None:
+        checkpoint = wire.Checkpoint(tick=self._world.tick, state=snapshot.to_bytes())
+        self._spool += record(encode(checkpoint))

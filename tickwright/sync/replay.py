@@ -1,0 +1,196 @@
+"""Reads a journal, and plays it again: seek, verify and compare."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.frames import parse
+from tickwright.protocol.pb.journal_pb2 import JournalHeader
+from tickwright.sim import Difference, Game, SetupError, Snapshot, SnapshotError, World
+from tickwright.sync.journal import TAG_HEADER, JournalError, Record, read_records
+from tickwright.sync.messages import frame_from, setup_from
+
+MAX_REPLAY_BYTES = 1 << 30
+_MAX_DIFFERENCES = 20
+
+
+@dataclass
+class Divergence:
+    tick: int
+    reason: str
+    differences: list[Difference] = field(default_factory=list)
+
+
+class Replay:
+    """A recorded match. Reading needs no game; playing needs the rules it was recorded with."""
+
+    def __init__(self, data: bytes, name: str = "the replay") -> None:
+        self.name = name
+        self.result: wire.MatchResult | None = None
+        self.frames: dict[int, wire.Frame] = {}
+        self.ticks = 0
+        self.gaps: list[tuple[int, int]] = []
+        """The first and last tick of each stretch lost while the journal's store was down."""
+        self._checkpoints: dict[int, Record] = {}
+        self._read_to = 0
+        try:
+            for record in read_records(data):
+                self._take(record)
+        except (JournalError, TickwrightError) as error:
+            why = error.message if isinstance(error, TickwrightError) else error
+            place = f", after tick {self.ticks}" if self._checkpoints else ""
+            raise JournalError(f"{name}: {why}{place}") from None
+        if not self._checkpoints:
+            raise JournalError(f"{name}: it is cut short before its first checkpoint")
+        self.unread_bytes = len(data) - self._read_to
+        if self.result:  # A match that ended in an error also has the frame that caused it.
+            self.ticks = min(self.ticks, self.result.ticks)
+
+    @classmethod
+    def open(cls, path: str | Path) -> "Replay":
+        try:
+            if Path(path).stat().st_size > MAX_REPLAY_BYTES:
+                raise JournalError(f"{path}: it is larger than {MAX_REPLAY_BYTES >> 20} MB")
+            return cls(Path(path).read_bytes(), str(path))
+        except OSError as error:
+            raise JournalError(f"{path}: {error.strerror}") from None
+
+    @property
+    def checkpoint_ticks(self) -> list[int]:
+        return list(self._checkpoints)
+
+    def check_rules(self, game: Game) -> None:
+        header = self.header
+        if game.rules_hash != header.rules_hash:
+            raise JournalError(
+                f"{self.name} was recorded with rules hash {header.rules_hash} ({header.game} "
+                f"version {header.game_version}), but {game.name} version {game.version} here has "
+                f"{game.rules_hash}; play it with the release that recorded it"
+            )
+
+    def seek(self, game: Game, tick: int) -> World:
+        """The world after `tick`, from the nearest checkpoint at or before it."""
+        ticks = self.checkpoint_ticks
+        lost = any(first <= tick < last for first, last in self.gaps)
+        if lost or not ticks[0] <= tick <= self.ticks:
+            raise JournalError(f"{self.name} has no tick {tick}; it runs to {self.ticks}")
+        world = self._new_world(game)
+        world.restore(self._checkpoint(world, ticks[bisect_right(ticks, tick) - 1]))
+        while world.tick < tick:
+            self.step(world)
+        return world
+
+    def step(self, world: World) -> None:
+        """Run the next recorded tick, or jump the gap that follows."""
+        message = self.frames.get(world.tick + 1)
+        if message is None:
+            after = next(last for first, last in self.gaps if first == world.tick + 1)
+            world.restore(self._checkpoint(world, after))
+            return
+        try:
+            world.step(frame_from(message, world))
+        except TickwrightError as error:
+            raise JournalError(f"{self.name}: {error.message}") from None
+
+    def play(self, game: Game) -> Iterator[World]:
+        """The same world, at the start and after every tick. It is set up afresh from the seed."""
+        world = self._new_world(game)
+        if (first := self.checkpoint_ticks[0]) != 0:
+            world.restore(self._checkpoint(world, first))
+        yield world
+        while world.tick < self.ticks:
+            self.step(world)
+            yield world
+
+    def verify(
+        self, game: Game, progress: Callable[[int], None] | None = None
+    ) -> Divergence | None:
+        """Simulate again, and check every hash, every checkpoint and the result."""
+        for world in self.play(game):
+            tick, message = world.tick, self.frames.get(world.tick)
+            if tick in self._checkpoints:
+                recorded = self._checkpoint(world, tick)
+                if found := list(islice(recorded.diff(world.snapshot()), _MAX_DIFFERENCES)):
+                    return Divergence(tick, "the checkpoint differs from the simulation", found)
+            if message and message.HasField("hash") and (ours := world.hash()) != message.hash:
+                return Divergence(tick, f"the hash is {ours:016x}, not {message.hash:016x}")
+            if progress:
+                progress(tick)
+        if self.result and self.result.ending == wire.ENDING_FINISHED:
+            outcome = world.outcome()
+            for seat in self.result.seats:
+                ours_for_seat = (outcome.scores.get(seat.seat, 0), seat.seat in outcome.winners)
+                if not world.over or ours_for_seat != (seat.score, seat.won):
+                    return Divergence(world.tick, f"the result differs for seat {seat.seat}")
+        return None
+
+    def diff(self, other: "Replay", game: Game) -> Divergence | None:
+        """The first tick at which two matches differ, in state or else in their inputs."""
+        mine, yours = (vars(setup_from(each.header.setup)) for each in (self, other))
+        unlike = ", ".join(key for key in mine if mine[key] != yours[key])
+        for ours, theirs in zip(self.play(game), other.play(game), strict=False):
+            found = list(islice(ours.snapshot().diff(theirs.snapshot()), _MAX_DIFFERENCES))
+            if ours.tick != theirs.tick:
+                return Divergence(min(ours.tick, theirs.tick), "one has a gap here")
+            if found or unlike:
+                reason = f"the setups differ in {unlike}" if unlike else "the states differ"
+                return Divergence(ours.tick, reason, found)
+            frames = [each.frames.get(ours.tick, wire.Frame()) for each in (self, other)]
+            if (frames[0].inputs, frames[0].changes) != (frames[1].inputs, frames[1].changes):
+                return Divergence(ours.tick, "the inputs differ")
+            if all(f.HasField("hash") for f in frames) and frames[0].hash != frames[1].hash:
+                return self._recorded_difference(other, ours)
+        if self.ticks != other.ticks:
+            reason = f"one has {self.ticks} ticks and the other {other.ticks}"
+            return Divergence(min(self.ticks, other.ticks) + 1, reason)
+        return None
+
+    def _recorded_difference(self, other: "Replay", world: World) -> Divergence:
+        """Equal inputs led to different worlds when recorded; the next checkpoints show where."""
+        reason = "the same inputs gave different hashes"
+        for tick in self._checkpoints:
+            if tick >= world.tick and tick in other._checkpoints:
+                fields = self._checkpoint(world, tick).diff(other._checkpoint(world, tick))
+                found = list(islice(fields, _MAX_DIFFERENCES))
+                return Divergence(world.tick, f"{reason}; fields are as of tick {tick}", found)
+        return Divergence(world.tick, reason)
+
+    def _take(self, record: Record) -> None:
+        payload, fits = record.payload(), self.result is None
+        if self._read_to == 0:
+            fits = record.tag == TAG_HEADER
+            self.header = parse(JournalHeader, payload)
+        elif record.tag == wire.TAG_FRAME:
+            frame = parse(wire.Frame, payload)
+            fits = fits and bool(self._checkpoints) and frame.tick == self.ticks + 1
+            if fits:
+                self.frames[frame.tick], self.ticks = frame, frame.tick
+        elif record.tag == wire.TAG_CHECKPOINT:
+            tick = parse(wire.Checkpoint, payload).tick
+            fits = fits and tick >= self.ticks
+            if fits and self._checkpoints and tick > self.ticks:
+                self.gaps.append((self.ticks + 1, tick))
+            if fits:
+                self._checkpoints[tick], self.ticks = record, tick
+        elif record.tag == wire.TAG_MATCH_RESULT:
+            self.result = parse(wire.MatchResult, payload)
+        if not fits:
+            raise JournalError(f"the record at byte {record.offset} is out of order")
+        self._read_to = record.end
+
+    def _new_world(self, game: Game) -> World:
+        self.check_rules(game)
+        try:
+            return World(game, setup_from(self.header.setup))
+        except (SetupError, TickwrightError) as error:
+            raise JournalError(f"{self.name}: its setup is bad: {error}") from None
+
+    def _checkpoint(self, world: World, tick: int) -> Snapshot:
+        state = parse(wire.Checkpoint, self._checkpoints[tick].payload()).state
+        try:
+            return world.parse_snapshot(state, tick)
+        except SnapshotError as error:
+            raise JournalError(f"{self.name}: the checkpoint of tick {tick}: {error}") from None

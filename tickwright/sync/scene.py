@@ -1,0 +1,147 @@
+"""A scene: everything in a world that might be sent, gathered once a tick for every viewer."""
+
+import numpy as np
+
+from tickwright.sim import MISS, Audience, Box, Grid, Ints, Matrix, Table, World, kernel, ray_box
+from tickwright.sim.kernels import Octets
+from tickwright.sim.schema import TableSpec
+from tickwright.sim.visibility import MAX_REACH
+from tickwright.sync.audience import NONE
+from tickwright.sync.schema import schema_of
+
+# A row holds these, then the columns sent. NEXT_OWNED chains each seat's positioned rows.
+ID, X, Y, OWNER, TEAM, SIGHT, NEXT_OWNED, VALUES = range(8)
+
+_DEFAULT_CELL = 1 << 22
+
+
+def _roles(spec: TableSpec) -> Ints:
+    """Where a table keeps each of a scene's leading columns."""
+    x, y = spec.position or (None, None)
+    names = ["id", x, y, spec.owner, spec.team, spec.sight]
+    return np.array([spec.index[name] if name else NONE for name in names], np.int64)
+
+
+@kernel
+def _capture(
+    source: Matrix,
+    roles: Ints,
+    plan: Matrix,
+    teams: Ints,
+    chained: bool,
+    first_owned: Ints,
+    scene: Matrix,
+    start: int,
+) -> None:
+    # Backwards, so that each seat's chain starts at its first row.
+    for place in range(len(source) - 1, -1, -1):
+        row = start + place
+        scene[row, ID] = source[place, 0]
+        for role in range(X, NEXT_OWNED):
+            scene[row, role] = NONE if roles[role] == NONE else source[place, roles[role]]
+        owner = scene[row, OWNER]
+        if 0 <= owner < len(teams):
+            if roles[TEAM] == NONE:
+                scene[row, TEAM] = teams[owner]
+            if chained:
+                scene[row, NEXT_OWNED], first_owned[owner] = first_owned[owner], row
+        for column in range(len(plan)):
+            scene[row, VALUES + column] = source[place, plan[column, 0]] >> plan[column, 1]
+
+
+def _in_line_of_sight(x: int, y: int, to_x: int, to_y: int, boxes: Table[Box]) -> bool:
+    for box in boxes:  # noqa: SIM110 (a kernel cannot run a generator)
+        if ray_box(x, y, to_x - x, to_y - y, box) != MISS:
+            return False
+    return True
+
+
+@kernel
+def _reveal(
+    scene: Matrix, team: int, grid: Grid, boxes: Table[Box], found: Ints, seen: Octets
+) -> None:
+    for row in range(len(scene)):
+        seen[row] = team != NONE and scene[row, TEAM] == team
+    for eye in range(len(scene)):
+        if team == NONE or scene[eye, TEAM] != team or scene[eye, SIGHT] <= 0:
+            continue
+        x, y = scene[eye, X], scene[eye, Y]
+        for place in range(grid.in_circle(x, y, min(scene[eye, SIGHT], MAX_REACH), found)):
+            row = found[place]
+            if not seen[row]:
+                seen[row] = _in_line_of_sight(x, y, scene[row, X], scene[row, Y], boxes)
+
+
+@kernel
+def _sees_point(scene: Matrix, team: int, boxes: Table[Box], x: int, y: int) -> bool:
+    for eye in range(len(scene)):
+        sight = min(scene[eye, SIGHT], MAX_REACH)
+        dx, dy = abs(scene[eye, X] - x), abs(scene[eye, Y] - y)
+        if team == NONE or scene[eye, TEAM] != team or sight <= 0 or max(dx, dy) > sight:
+            continue
+        if dx * dx + dy * dy <= sight * sight and _in_line_of_sight(
+            scene[eye, X], scene[eye, Y], x, y, boxes
+        ):
+            return True
+    return False
+
+
+class Scene:
+    def __init__(self, world: World) -> None:
+        game = world.game
+        self.world = world
+        self.schema = schema = schema_of(game)
+        self.tick = -1
+        self.starts = np.zeros(len(schema.tables) + 1, np.int64)
+        self.rows = self._buffer = np.zeros((0, VALUES + schema.max_width), np.int64)
+        self.teams = np.zeros(world.setup.seats, np.int64)
+        self.first_owned = np.full(world.setup.seats, NONE, np.int64)
+        self.first_positioned = 0
+        """The first row whose audience depends on where it is."""
+        self.grid = Grid(max(game.interest.radius // 2, 1) if game.interest else _DEFAULT_CELL)
+        self._sources = [
+            (world[kind], _roles(kind.__table__), plan, kind.__table__.audience is Audience.VIEWERS)
+            for kind, plan in zip(schema.tables, schema.plans, strict=True)
+        ]
+        self._boxes = Table(Box)
+        self._seen: dict[int, Octets] = {}
+        self.found = np.zeros(0, np.int64)
+        """Scratch space, with room for every row twice."""
+
+    def refresh(self) -> None:
+        """Catch up with the world. After restoring the world, set `tick` to -1 first."""
+        world = self.world
+        if self.tick == world.tick:
+            return
+        self.tick = world.tick
+        end = self.first_positioned = sum([len(table) for table, *_ in self._sources])
+        if len(self._buffer) < end:
+            self._buffer = np.zeros((2 * end, self._buffer.shape[1]), np.int64)
+            self.found = np.zeros(4 * end, np.int64)
+        self.rows = self._buffer[:end]
+        self.teams[:] = world.seats.column("team")
+        self.first_owned.fill(NONE)
+        for place in range(len(self._sources), 0, -1):
+            table, roles, plan, positioned = self._sources[place - 1]
+            source = table.matrix()
+            self.starts[place] = end
+            end -= len(source)
+            _capture(source, roles, plan, self.teams, positioned, self.first_owned, self.rows, end)
+            if positioned:
+                self.first_positioned = end
+        vision = world.game.vision
+        if vision or world.game.interest:
+            self.grid.index_rows(self.rows, self.first_positioned, X, Y)
+        if vision and vision.obstacles:
+            self._boxes.load(world[vision.obstacles].matrix()[:, : Box.__table__.width])
+        self._seen.clear()
+
+    def seen_by(self, team: int) -> Octets:
+        """For each row, whether this team's vision reaches it."""
+        if team not in self._seen:
+            seen = self._seen[team] = np.empty(len(self.rows), np.uint8)
+            _reveal(self.rows, team, self.grid, self._boxes, self.found, seen)
+        return self._seen[team]
+
+    def sees_point(self, team: int, x: int, y: int) -> bool:
+        return _sees_point(self.rows, team, self._boxes, x, y)

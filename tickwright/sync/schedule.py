@@ -1,0 +1,104 @@
+"""When a match's ticks run, on the server, and when a client sends the inputs for them."""
+
+import math
+
+from tickwright.protocol import wire
+
+MAX_SPEED = 16
+MAX_CATCH_UP = 5
+TIMER_SLACK_S = 0.001
+"""uvloop's timers have millisecond steps, and so may fire this early."""
+
+_MAX_DEBT_S = 5.0
+_MAX_LEAP_S = 0.25
+_SHED_SHARE = 0.1
+_FAR_TOO_EARLY_S = 1.0
+
+
+class Schedule:
+    """Absolute deadlines, on a grid shared by every match of a tick rate, so they wake together."""
+
+    def __init__(self, tick_hz: int, now: float) -> None:
+        self.next_tick = 1
+        self.speed = 1
+        self.paused = True
+        self.changed = False
+        """Set when clients need a new Pace."""
+        self.next_at = now
+        self._tick_hz = tick_hz
+        self._rebase(now)
+
+    def set_pace(self, speed: int, paused: bool) -> None:
+        self.changed |= (speed, paused) != (self.speed, self.paused)
+        self.speed, self.paused = speed, paused
+
+    def take_due(self, now: float) -> int:
+        """How many ticks to run now. The step never changes; a long stall is written off."""
+        if now - self.next_at > _MAX_DEBT_S:
+            self._rebase(now)
+            self.changed = True
+        slots = 0
+        while self.next_at <= now + TIMER_SLACK_S and (slots < MAX_CATCH_UP or self.paused):
+            slots += 1
+            self._slot += 1
+            self.next_at = self._slot / self._tick_hz
+        return 0 if self.paused else slots * self.speed
+
+    def message(self, now: float) -> wire.Pace:
+        wait_us = max(int((self.next_at - now) * 1e6), 0)
+        return wire.Pace(
+            next_tick=self.next_tick, next_in_us=wait_us, speed=self.speed, paused=self.paused
+        )
+
+    def _rebase(self, now: float) -> None:
+        self._slot = math.floor(now * self._tick_hz) + 1
+        self.next_at = self._slot / self._tick_hz
+
+
+class InputClock:
+    """A client's clock, steered so that its inputs reach the server just before their ticks."""
+
+    def __init__(self, tick_hz: int, target_margin_s: float) -> None:
+        self.next_at = math.inf
+        self.speed = 1
+        self.paused = True
+        self.margin_s = 0.0
+        self._period_s = 1 / tick_hz
+        self._target_s = target_margin_s
+        self._next_tick = 1
+        self._steered_at_sequence = 0
+
+    def set_pace(self, pace: wire.Pace, now: float, round_trip_s: float, sequence: int) -> None:
+        self.speed, self.paused = min(max(pace.speed, 1), MAX_SPEED), pace.paused
+        self._steered_at_sequence = sequence
+        if pace.paused:
+            self.next_at = math.inf
+            return
+        # Ticks already given an input are waited out, never sent twice.
+        sent = math.ceil(max(self._next_tick - pace.next_tick, 0) / self.speed)
+        self._next_tick = pace.next_tick + sent * self.speed
+        lead_s = round_trip_s + self._target_s
+        self.next_at = now + pace.next_in_us / 1e6 - lead_s + sent * self._period_s
+
+    def take_due(self, now: float) -> int | None:
+        """The tick to send an input for, if one is due. Ticks missed meanwhile are skipped."""
+        late_s = now + TIMER_SLACK_S - self.next_at
+        if late_s < 0:
+            return None
+        skipped = int(late_s / self._period_s)
+        tick = self._next_tick + skipped * self.speed
+        self._next_tick = tick + self.speed
+        self.next_at += (skipped + 1) * self._period_s
+        return tick
+
+    def steer(self, ack: wire.InputAck, sequence: int) -> None:
+        """Quick to run further ahead, slow to fall back."""
+        self.margin_s = ack.margin_ms / 1000
+        if ack.margin_from <= self._steered_at_sequence:
+            return  # It measures inputs sent before the last correction.
+        spare_s = self.margin_s - self._target_s
+        if 0 <= spare_s < _FAR_TOO_EARLY_S:
+            self.next_at += min(spare_s * _SHED_SHARE, self._period_s / 4)
+        else:
+            self.next_at += max(spare_s, -_MAX_LEAP_S)
+            self._steered_at_sequence = sequence

@@ -1,0 +1,138 @@
+"""The part of a game's schema that travels: enough to read the state feed with no game code."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from tickwright.protocol import TickwrightError, wire
+from tickwright.sim import Audience, Event, Game, Input, Row, RulesError, Seat, SeatChanged
+from tickwright.sim.rows import INPUT_FIELDS_START, cells_of, row_class
+from tickwright.sim.schema import Column, TableSpec
+
+# `WireSchema.layout` has a row for each table: these, and then each column's audience.
+WIDTH, AUDIENCE, PRIORITY, COLUMN_AUDIENCES = range(4)
+
+
+def sent_columns(spec: TableSpec) -> list[Column]:
+    return [each for each in spec.columns[1:] if each.audience is not Audience.NOBODY]
+
+
+class WireSchema:
+    def __init__(
+        self, tables: Sequence[type[Row]], events: Sequence[type[Event]], controls: type[Input]
+    ) -> None:
+        self.tables = tables
+        self.events = events
+        self.input = controls
+        self.input_fields = controls.__table__.columns[INPUT_FIELDS_START:]
+        self.columns = [sent_columns(kind.__table__) for kind in tables]
+        self.max_width = max(map(len, self.columns), default=0)
+        self.max_rows = sum(kind.__table__.limit for kind in tables)
+        self.layout = np.zeros((len(tables), COLUMN_AUDIENCES + self.max_width), np.int64)
+        self.plans = []
+        """For each table, (place in the full row, dropped bits) of each column sent."""
+        for place, (kind, columns) in enumerate(zip(tables, self.columns, strict=True)):
+            spec = kind.__table__
+            row = [len(columns), spec.audience, spec.priority, *(c.audience for c in columns)]
+            self.layout[place, : len(row)] = row
+            plan = [(spec.index[each.name], each.drop_bits) for each in columns]
+            self.plans.append(np.array(plan, np.int64).reshape(-1, 2))
+
+    def event_message(self, tick: int, event: Event, clearance: int) -> wire.WorldEvent:
+        spec, cells = event.__table__, cells_of(event)
+        values = [
+            cells[spec.index[each.name]] if each.audience <= clearance else 0
+            for each in sent_columns(spec)
+        ]
+        return wire.WorldEvent(tick=tick, type=self.events.index(type(event)), values=values)
+
+    def event_from(self, message: wire.WorldEvent) -> Event:
+        try:
+            kind = self.events[message.type]
+            names = [each.name for each in sent_columns(kind.__table__)]
+            return kind(**dict(zip(names, message.values, strict=True)))
+        except (IndexError, ValueError):
+            raise TickwrightError(wire.MALFORMED, "an event does not fit the schema") from None
+
+    def to_message(self) -> wire.Schema:
+        return wire.Schema(
+            tables=[_table_message(kind.__table__) for kind in self.tables],
+            events=[_table_message(kind.__table__) for kind in self.events],
+            input=[_column_message(each, ranged=True) for each in self.input_fields],
+        )
+
+    @classmethod
+    def from_message(cls, message: wire.Schema) -> "WireSchema":
+        try:
+            return cls(
+                [Seat if each.name == "seat" else _declare(Row, each) for each in message.tables],
+                [_declare(Event, each) for each in message.events],
+                row_class(Input, "input", [_column_from(each) for each in message.input]),
+            )
+        except RulesError as error:
+            raise TickwrightError(wire.MALFORMED, f"the schema is unusable: {error}") from None
+
+
+@cache
+def schema_of(game: Game) -> WireSchema:
+    def sent(kinds: Sequence[Any]) -> list[Any]:
+        return [kind for kind in kinds if kind.__table__.audience is not Audience.NOBODY]
+
+    # Tables that depend on position go last, so that one index covers a single run of rows.
+    tables = sorted(
+        sent([Seat, *game.tables]), key=lambda k: k.__table__.audience is Audience.VIEWERS
+    )
+    return WireSchema(tables, sent([SeatChanged, *game.events]), game.input)
+
+
+def _column_message(each: Column, *, ranged: bool = False) -> wire.ColumnSchema:
+    return wire.ColumnSchema(
+        name=each.name,
+        fixed=each.fixed,
+        audience=f"AUDIENCE_{each.audience.name}",
+        drop_bits=each.drop_bits,
+        smooth=each.smooth,
+        predicted=each.predicted,
+        low=each.low if ranged else 0,
+        high=each.high if ranged else 0,
+        once=each.once,
+    )
+
+
+def _table_message(spec: TableSpec) -> wire.TableSchema:
+    columns = sent_columns(spec)
+    names = {each.name for each in columns}
+    return wire.TableSchema(
+        name=spec.name,
+        columns=[_column_message(each) for each in columns],
+        limit=spec.limit,
+        owner=spec.owner if spec.owner in names else "",
+        team=spec.team if spec.team in names else "",
+        position=spec.position if names.issuperset(spec.position or ()) else (),
+    )
+
+
+def _column_from(each: wire.ColumnSchema) -> Column:
+    return Column(
+        name=each.name,
+        fixed=each.fixed,
+        drop_bits=min(each.drop_bits, 63),
+        smooth=each.smooth,
+        low=each.low,
+        high=each.high,
+        once=each.once,
+    )
+
+
+def _declare(base: type[Row], table: wire.TableSchema) -> Any:
+    return row_class(
+        base,
+        table.name,
+        [_column_from(each) for each in table.columns],
+        limit=table.limit,
+        owner=table.owner or None,
+        team=table.team or None,
+        position=tuple(table.position) or None,
+    )

@@ -1,0 +1,147 @@
+"""The server's half of the state feed. Each distinct view is encoded once and its bytes shared."""
+
+from collections import deque
+from itertools import islice
+
+from tickwright.protocol import encode, wire
+from tickwright.sim import Audience
+from tickwright.sync.audience import NONE
+from tickwright.sync.delta_encoder import DeltaEncoder
+from tickwright.sync.scene import Scene
+from tickwright.sync.subscriber import Subscriber
+from tickwright.sync.viewpoint import Viewpoint
+
+EVENTS_KEPT = 512
+_MAX_IDLE_SPECTATOR_STREAMS = 64
+
+
+class _Stream:
+    """A view, and its events. They are numbered by view, so a number betrays no hidden event."""
+
+    def __init__(self, viewpoint: Viewpoint) -> None:
+        self.viewpoint = viewpoint
+        self.subscribers: list[Subscriber] = []
+        self.tick = -1
+        self.events: deque[wire.WorldEvent] = deque(maxlen=EVENTS_KEPT)
+        self.next_event = 1
+        self.unsent: list[wire.WorldEvent] = []
+        """Since the last update. Those who are keeping up get them all, however many."""
+
+
+class StateFeed:
+    def __init__(self, scene: Scene, *, spectators_see_all: bool) -> None:
+        self._scene = scene
+        self._world = scene.world
+        self._spectators_see_all = spectators_see_all
+        self._encoder = DeltaEncoder(scene.schema)
+        self._streams: dict[tuple[str, object], _Stream] = {}
+        self._stream_of: dict[Subscriber, _Stream] = {}
+        game, schema = self._world.game, scene.schema
+        specs = [kind.__table__ for kind in (*schema.tables, *schema.events)]
+        audiences = {spec.audience for spec in specs}
+        audiences |= {each.audience for spec in specs for each in spec.columns}
+        self._by_seat = game.interest is not None or Audience.OWNER in audiences
+        self._by_team = game.vision is not None or Audience.TEAM in audiences
+
+    def subscribe(self, subscriber: Subscriber, last_event: int | None) -> None:
+        """`last_event` is where a resuming client had got to."""
+        stream = self._stream_of[subscriber] = self._stream_for(subscriber)
+        stream.subscribers.append(subscriber)
+        subscriber.tick = -1
+        subscriber.next_event = stream.next_event if last_event is None else last_event + 1
+
+    def unsubscribe(self, subscriber: Subscriber) -> None:
+        stream = self._stream_of.pop(subscriber)
+        stream.subscribers.remove(subscriber)
+        idle = [key for key, s in self._streams.items() if key[0] == "user" and not s.subscribers]
+        if len(idle) > _MAX_IDLE_SPECTATOR_STREAMS:
+            del self._streams[idle[0]]
+
+    def set_viewport(self, subscriber: Subscriber, port: wire.Viewport) -> None:
+        viewpoint = self._stream_of[subscriber].viewpoint
+        viewpoint.set_viewport(port.x, port.y, port.half_width, port.half_height)
+
+    def record(self) -> None:
+        """Note the events of the tick just run, also for views whose players are away."""
+        world = self._world
+        for event in world.announced:
+            messages: dict[int, wire.WorldEvent] = {}
+            for stream in self._streams.values():
+                clearance = stream.viewpoint.hears(event)
+                if clearance is None:
+                    continue
+                if clearance not in messages:
+                    schema = self._scene.schema
+                    messages[clearance] = schema.event_message(world.tick, event, clearance)
+                stream.events.append(messages[clearance])
+                stream.unsent.append(messages[clearance])
+                stream.next_event += 1
+
+    def publish(self, *, last: bool = False) -> None:
+        """Bring every client up to date. On the `last` tick even a backlogged one is."""
+        if self._by_team and not self._by_seat:
+            self._follow_team_changes()
+        tick = self._world.tick
+        for stream in self._streams.values():
+            due = [s for s in stream.subscribers if s.tick != tick and (last or not s.backlogged)]
+            if due:
+                self._update(stream, due, tick)
+            stream.unsent.clear()
+
+    def _update(self, stream: _Stream, due: list[Subscriber], tick: int) -> None:
+        viewpoint, baseline, shared = stream.viewpoint, stream.tick, b""
+        first_unsent = stream.next_event - len(stream.unsent)
+        if baseline != tick:
+            stream.tick, picture = tick, viewpoint.look()
+            state = wire.State(
+                tick=tick,
+                back=tick - baseline,
+                delta=self._encoder.encode(viewpoint.previous, picture),
+            )
+            if stream.unsent:
+                state.events.extend(stream.unsent)
+                state.first_event = first_unsent
+            shared = encode(state)
+        full = b""
+        for subscriber in due:
+            if subscriber.tick == baseline != -1 and subscriber.next_event == first_unsent:
+                subscriber.send(shared)
+            else:
+                full = full or self._encoder.encode(None, viewpoint.picture)
+                subscriber.send(encode(self._catch_up(stream, subscriber.next_event, full)))
+            subscriber.tick, subscriber.next_event = tick, stream.next_event
+
+    def _catch_up(self, stream: _Stream, wanted: int, full: bytes) -> wire.State:
+        oldest = stream.next_event - len(stream.events)
+        gap = not oldest <= wanted <= stream.next_event
+        first = oldest if gap else wanted
+        events = islice(stream.events, first - oldest, None)
+        return wire.State(
+            tick=stream.tick, delta=full, events=events, first_event=first, event_gap=gap
+        )
+
+    def _follow_team_changes(self) -> None:
+        for subscriber, stream in list(self._stream_of.items()):
+            if self._stream_for(subscriber) is not stream:
+                self.unsubscribe(subscriber)
+                self.subscribe(subscriber, None)
+
+    def _stream_for(self, subscriber: Subscriber) -> _Stream:
+        seat, team, all_seeing = subscriber.seat, NONE, False
+        key: tuple[str, object]
+        if not (self._by_seat or self._by_team):
+            key, seat = ("everyone", None), NONE
+        elif seat == NONE:
+            all_seeing = self._spectators_see_all
+            key = (
+                ("user", subscriber.user_id) if self._world.game.interest else ("spectators", None)
+            )
+        elif self._by_seat:
+            key = ("seat", seat)
+        else:
+            seat, team = NONE, self._world.seats[seat].team
+            key = ("team", team)
+        if key not in self._streams:
+            viewpoint = Viewpoint(self._scene, seat=seat, team=team, all_seeing=all_seeing)
+            self._streams[key] = _Stream(viewpoint)
+        return self._streams[key]

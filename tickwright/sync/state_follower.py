@@ -1,0 +1,113 @@
+"""The client's half of the state feed."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tickwright.protocol import TickwrightError, wire
+from tickwright.sim import EntityPredictor, GlobalPredictor, View
+from tickwright.sync.delta_decoder import DeltaDecoder
+from tickwright.sync.follower import Follower, Notice, Stage, Stats
+from tickwright.sync.inputs import Outbox
+from tickwright.sync.interpolation import Interpolator
+from tickwright.sync.picture import Picture
+from tickwright.sync.prediction import Prediction
+from tickwright.sync.replica import Replica
+from tickwright.sync.schema import WireSchema
+
+
+def load_state_kernels() -> None:
+    DeltaDecoder.load_kernel()
+    Replica.load_kernel()
+
+
+class StateFollower(Follower):
+    def __init__(
+        self,
+        schema: WireSchema,
+        options: Mapping[str, int | str],
+        tick_hz: int,
+        seat: int,
+        predictors: Sequence[EntityPredictor | GlobalPredictor],
+        outbox: Outbox,
+        stats: Stats,
+    ) -> None:
+        super().__init__(outbox, stats)
+        self.picture: Picture | None = None
+        self._schema = schema
+        self._decoder = DeltaDecoder(schema)
+        self._interpolator = Interpolator(schema, tick_hz)
+        self._view = Replica(schema, options)
+        self._drawn = Replica(schema, options)
+        self._observed = Replica(schema, options)
+        self._prediction = (
+            Prediction(predictors, schema, self._view, seat, outbox, stats) if predictors else None
+        )
+        self._shown: Picture | None = None
+        self._last_event = 0
+        self._draws = False
+        self._awaiting_full_state = False
+
+    @property
+    def view(self) -> View:
+        return self._view
+
+    def interpolated(self, now: float) -> View:
+        if self.picture is None:
+            return self._view
+        self._draws = True
+        self._drawn.show(self._interpolator.at(self._interpolator.render_tick(now)))
+        if self._prediction:
+            self._prediction.write(self._drawn)
+        return self._drawn
+
+    def view_tick(self, now: float) -> int:
+        return round(self._interpolator.render_tick(now)) if self._draws else self._view.tick
+
+    def resume_point(self, join: wire.JoinMatch) -> None:
+        join.last_event = self._last_event
+
+    def set_speed(self, speed: int) -> None:
+        self._interpolator.set_speed(speed)
+
+    def receive(self, message: Any, acknowledged: int, now: float) -> None:
+        if not isinstance(message, wire.State):
+            raise TickwrightError(wire.OUT_OF_TURN, f"a {type(message).__name__} on the state feed")
+        self._take_events(message)
+        if message.back and (
+            self.picture is None or message.tick - message.back != self.picture.tick
+        ):
+            if not self._awaiting_full_state:
+                self._awaiting_full_state = True
+                self.replies.append(wire.NeedFullState())
+            return
+        baseline = self.picture if message.back else None
+        self.picture = self._decoder.decode(baseline, message.tick, message.delta)
+        self._awaiting_full_state = False
+        self._interpolator.add(self.picture, now)
+        super().receive(message, acknowledged, now)
+        if self.observer:
+            self.observer(self._observed.show(self.picture))
+
+    def confirm(self) -> None:
+        if self.picture:
+            self._shown = self.picture
+            self._view.show(self.picture)
+        if self._prediction:
+            self._prediction.forget()
+            self._prediction.reconcile()
+
+    def advance(self, local_tick: int) -> None:
+        if self.picture and self.picture is not self._shown:
+            self._shown = self.picture
+            self._view.show(self.picture)
+            if self._prediction:
+                self._prediction.reconcile()
+        if self._prediction:
+            self._prediction.advance(local_tick)
+
+    def _take_events(self, state: wire.State) -> None:
+        self._stats.event_gaps += state.event_gap
+        if state.first_event:
+            self._last_event = state.first_event + len(state.events) - 1
+        for event in map(self._schema.event_from, state.events):
+            self.notices += [Notice(Stage.EARLY, event), Notice(Stage.CONFIRMED, event)]
