@@ -1,0 +1,1 @@
+"""The battle worker: many matches on one tick loop, their seats and their feeds."""

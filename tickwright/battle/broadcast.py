@@ -1,0 +1,95 @@
+"""A world and its two feeds: the live one, or a copy that runs behind for spectators."""
+
+from collections import deque
+from typing import NamedTuple
+
+from tickwright.protocol import encode, wire
+from tickwright.sim import Frame, World
+from tickwright.sync.frame_feed import FrameFeed
+from tickwright.sync.recorder import Recorded
+from tickwright.sync.scene import Scene
+from tickwright.sync.state_feed import StateFeed
+from tickwright.sync.subscriber import Subscriber
+
+_CATCH_UP_TICKS = 32
+
+
+class Broadcast:
+    def __init__(self, world: World, *, spectators_see_all: bool) -> None:
+        self.world = world
+        self.scene = Scene(world)
+        self.frames = FrameFeed(world)
+        self.states = StateFeed(self.scene, spectators_see_all=spectators_see_all)
+        self.feed_of: dict[Subscriber, FrameFeed | StateFeed] = {}
+        self.result: wire.MatchResult | None = None
+
+    def subscribe(self, subscriber: Subscriber, join: wire.JoinMatch, *, resuming: bool) -> None:
+        if join.feed == wire.FEED_FRAME:
+            self.feed_of[subscriber] = self.frames
+            self.frames.subscribe(subscriber, join.last_tick if resuming else None)
+        else:
+            self.feed_of[subscriber] = self.states
+            self.states.subscribe(subscriber, join.last_event if resuming else None)
+
+    def unsubscribe(self, subscriber: Subscriber) -> None:
+        if feed := self.feed_of.pop(subscriber, None):
+            feed.unsubscribe(subscriber)
+
+    def record(self, tick: Recorded) -> None:
+        self.frames.record(tick.encoded, tick.hashed)
+        self.states.record()
+
+    def publish(self) -> None:
+        if self.result and self.result.ending == wire.ENDING_GAME_ERROR:
+            return  # That world stopped in mid-tick.
+        self.frames.publish(last=self.result is not None)
+        self.states.publish(last=self.result is not None)
+
+    def finish(self, result: wire.MatchResult) -> None:
+        self.result = result
+        self.publish()
+        for subscriber in self.feed_of:
+            subscriber.outlet.send(encode(result))
+
+
+class _Waiting(NamedTuple):
+    release_at: float
+    frame: Frame
+    recorded: Recorded
+
+
+class DelayedBroadcast(Broadcast):
+    """It simulates only while someone watches, catching up from the last checkpoint if need be."""
+
+    def __init__(self, world: World, delay_s: float, *, spectators_see_all: bool) -> None:
+        super().__init__(world, spectators_see_all=spectators_see_all)
+        self._delay_s = delay_s
+        self._withheld: deque[_Waiting] = deque()
+        self._released: deque[_Waiting] = deque()
+        self._ending: wire.MatchResult | None = None
+
+    def withhold(self, frame: Frame, recorded: Recorded, now: float) -> None:
+        self._withheld.append(_Waiting(now + self._delay_s, frame, recorded._replace(hashed=None)))
+
+    def finish_when_shown(self, result: wire.MatchResult) -> None:
+        self._ending = result
+
+    def advance(self, now: float) -> None:
+        while self._withheld and self._withheld[0].release_at <= now:
+            waiting = self._withheld.popleft()
+            self._released.append(waiting)
+            if waiting.recorded.checkpoint and not self.feed_of:
+                self.world.restore(waiting.recorded.checkpoint)
+                self.scene.tick = -1
+                self.frames.forget_frames()
+                self._released.clear()
+        if self.result or not self.feed_of:
+            return
+        for _ in range(min(len(self._released), _CATCH_UP_TICKS)):
+            _, frame, recorded = self._released.popleft()
+            self.world.step(frame)
+            self.record(recorded)
+        if not self._released:
+            self.publish()
+            if self._ending and not self._withheld:
+                self.finish(self._ending)

@@ -1,0 +1,103 @@
+"""One client's connection to a battle worker."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from tickwright.battle.match import Match
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.rate import TokenBucket
+from tickwright.protocol.tickets import TOKEN_LIFE_S, Signer
+from tickwright.sync.frame_feed import MAX_UPLOAD_BYTES
+from tickwright.sync.inputs import MAX_INPUT_BYTES
+from tickwright.sync.subscriber import Subscriber
+from tickwright.transport.connection import Connection
+from tickwright.transport.session import Handlers, Limits, Session
+
+_RESYNCS_A_SECOND, _RESYNC_BURST = 2, 10
+
+
+class Host(Protocol):
+    signer: Signer
+    matches: dict[str, Match]
+
+    def report_desync(self, match: Match, subscriber: Subscriber, claim: wire.Desync) -> None: ...
+
+
+class BattleSession(Session):
+    _match: Match
+    _subscriber: Subscriber
+
+    def __init__(self, connection: Connection, limits: Limits, host: Host) -> None:
+        super().__init__(connection, limits, {wire.JoinMatch: self._join})
+        self._host = host
+        self._resyncs = TokenBucket(_RESYNCS_A_SECOND, _RESYNC_BURST)
+
+    def on_frame(self, tag: int, payload: bytes) -> None:
+        if tag == wire.TAG_INPUT and len(payload) > MAX_INPUT_BYTES:
+            message = f"an input of {len(payload)} bytes is over the limit of {MAX_INPUT_BYTES}"
+            raise TickwrightError(wire.TOO_LARGE, message)
+        super().on_frame(tag, payload)
+
+    def on_close(self, error: TickwrightError | None) -> None:
+        super().on_close(error)
+        if not self.anonymous:
+            self._match.disconnect(self._subscriber)
+
+    def _join(self, join: wire.JoinMatch) -> None:
+        signer, connection = self._host.signer, self.connection
+        admission = signer.read_ticket(join.ticket)
+        match = self._host.matches.get(admission.match_id)
+        if match is None:
+            raise TickwrightError(wire.MATCH_NOT_FOUND, "that match is not running here")
+        if admission.epoch != match.epoch:
+            message = f"the ticket is for epoch {admission.epoch}, not {match.epoch}"
+            raise TickwrightError(wire.BAD_TICKET, message)
+        ticket = signer.ticket(admission, TOKEN_LIFE_S)
+        subscriber, replaced = match.connect(
+            admission, join, connection, ticket, connection.heard_at
+        )
+        self._match, self._subscriber = match, subscriber
+        self.identified()
+        if replaced:
+            replaced.outlet.close(TickwrightError(wire.REPLACED, "you joined from somewhere else"))
+
+        handlers: Handlers = {wire.SetPace: self._set_pace}
+        if subscriber.inbox:
+            handlers[wire.Input] = self._input_handler(subscriber)
+        if join.feed == wire.FEED_FRAME:
+            connection.decoder.max_bytes = MAX_UPLOAD_BYTES
+            handlers[wire.Desync] = self._desync
+        else:
+            handlers[wire.NeedFullState] = lambda _: self._resync()
+            states = match.broadcast_for(subscriber).states
+            handlers[wire.Viewport] = lambda port: states.set_viewport(subscriber, port)
+        self.expect(handlers)
+
+    def _input_handler(self, subscriber: Subscriber) -> Callable[[wire.Input], None]:
+        assert subscriber.inbox
+        accept, connection, schedule = (
+            subscriber.inbox.accept,
+            self.connection,
+            self._match.schedule,
+        )
+
+        def handle(message: wire.Input) -> None:
+            if refusal := accept(message, connection.heard_at, schedule):
+                self.send(refusal)
+
+        return handle
+
+    def _set_pace(self, request: wire.SetPace) -> None:
+        try:
+            self._match.set_pace(self._subscriber, request, self.connection.heard_at)
+        except TickwrightError as error:
+            self.send(error.to_wire())
+
+    def _desync(self, claim: wire.Desync) -> None:
+        self._resync()
+        self._host.report_desync(self._match, self._subscriber, claim)
+
+    def _resync(self) -> None:
+        if not self._resyncs.take(self.connection.heard_at):
+            raise TickwrightError(wire.RATE_LIMITED, "you ask for the whole state too often")
+        self._subscriber.tick = -1
