@@ -18,6 +18,11 @@ _SILENCE_S = 6.0
 _CONNECTORS = {"tcp": connect_tcp, "kcp": connect_kcp}
 
 
+def can_dial(url: str) -> bool:
+    """A server may offer transports that this client does not have."""
+    return url.partition(":")[0] in _CONNECTORS
+
+
 class Dial:
     connection: Connection
 

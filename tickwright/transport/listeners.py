@@ -48,7 +48,9 @@ class Listeners:
                 in_use = error.errno == errno.EADDRINUSE
                 if port or not in_use or not tries_left:
                     why = "it is already in use" if in_use else error.strerror or error
-                    raise ListenError(f"cannot listen on {host} {kind} port {port}: {why}") from None
+                    raise ListenError(
+                        f"cannot listen on {host} {kind} port {port}: {why}"
+                    ) from None
         self._sweep()
         return [str(Endpoint(transport, advertise or address, taken)) for transport in TRANSPORTS]
 

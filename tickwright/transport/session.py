@@ -103,7 +103,9 @@ class Session:
         self._nonce = 0 if self.connection.proven else secrets.randbits(64) | 1
         self.expect({} if self._nonce else self._first)
         idle_ms = int(self.limits.idle_timeout_s * 1000)
-        self.send(wire.Welcome(version=PROTOCOL_VERSION, nonce=self._nonce, idle_timeout_ms=idle_ms))
+        self.send(
+            wire.Welcome(version=PROTOCOL_VERSION, nonce=self._nonce, idle_timeout_ms=idle_ms)
+        )
 
     def _ping(self, ping: wire.Ping) -> None:
         if not self.connection.proven and ping.echo == self._nonce:

@@ -1,0 +1,21 @@
+"""The Python SDK. See docs/sdk.md."""
+
+from tickwright.clients.client import Client, connect
+from tickwright.clients.match import Match
+from tickwright.clients.room import Room
+from tickwright.protocol import TickwrightError, wire
+from tickwright.sync.follower import Stats
+from tickwright.sync.match_client import Netcode
+from tickwright.transport.conditions import Conditions
+
+__all__ = [
+    "Client",
+    "Conditions",
+    "Match",
+    "Netcode",
+    "Room",
+    "Stats",
+    "TickwrightError",
+    "connect",
+    "wire",
+]

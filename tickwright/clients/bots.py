@@ -1,0 +1,191 @@
+"""Bots that play real matches through the SDK, and a summary of how it went."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from tickwright.clients.client import Client, connect
+from tickwright.clients.match import Match
+from tickwright.clients.room import Room
+from tickwright.protocol import TickwrightError, wire
+from tickwright.sim import Game, Rng, View
+from tickwright.sync.match_client import Netcode
+from tickwright.transport.conditions import Conditions
+
+_WANDER_S = 0.5
+_LOGINS_AT_ONCE = 64
+_MAX_ERRORS = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class BotPlan:
+    url: str
+    game: Game
+    mode: str = ""
+    rooms: int = 1
+    players: int = 2
+    options: Mapping[str, int | str] = field(default_factory=dict)
+    light: bool = False
+    """Only the first bot decodes; the rest send inputs and count what arrives."""
+    conditions: Conditions | None = None
+
+
+@dataclass
+class _Seat:
+    match: Match
+    began_at: float = 0
+    began_tick: int = 0
+    began_inputs: int = 0
+    began_bytes: int = 0
+    seconds: float = 0
+
+
+class BotRun:
+    def __init__(self, plan: BotPlan) -> None:
+        self.on_playing: Callable[[], None] = lambda: None
+        """Called once, when every room is in battle."""
+        self.results: list[wire.MatchResult] = []
+        self._plan = plan
+        self._seats: list[_Seat] = []
+        self._errors: list[str] = []
+        self._logins = asyncio.Semaphore(_LOGINS_AT_ONCE)
+
+    @property
+    def matches(self) -> list[Match]:
+        return [seat.match for seat in self._seats]
+
+    async def play(self, timeout_s: float | None = None) -> dict[str, Any]:
+        try:
+            async with asyncio.timeout(timeout_s):
+                await asyncio.gather(*(self._play_room(room) for room in range(self._plan.rooms)))
+        except TimeoutError:
+            self._errors.append(f"the matches did not finish within {timeout_s:g} s")
+        return self._summary()
+
+    async def _play_room(self, number: int) -> None:
+        plan = self._plan
+        try:
+            async with AsyncExitStack() as stack, asyncio.TaskGroup() as group:
+                first = number * plan.players
+                bots = range(first, first + plan.players)
+                logins = [group.create_task(self._login(stack, bot)) for bot in bots]
+                clients = [await each for each in logins]
+                room = await clients[0].create_room(
+                    plan.game.name,
+                    mode=plan.mode,
+                    seats=plan.players,
+                    options=plan.options,
+                    auto_start=True,
+                    unlisted=True,
+                )
+                for bot, client in zip(bots, clients, strict=True):
+                    group.create_task(self._play_seat(bot, client, room))
+        except* TickwrightError as failures:
+            self._errors.append(f"room {number + 1}: {failures.exceptions[0]}")
+
+    async def _login(self, stack: AsyncExitStack, bot: int) -> Client:
+        plan = self._plan
+        # Independent players' inputs arrive all through the tick, not in one burst at its end.
+        share = bot / (plan.rooms * plan.players)
+        netcode = Netcode(
+            decode=bot == 0 or not plan.light,
+            margin_ms=Netcode.margin_ms + share * 1000 / plan.game.tick_hz,
+        )
+        conditions = plan.conditions and replace(plan.conditions, seed=plan.conditions.seed + bot)
+        async with self._logins:
+            opening = connect(plan.url, plan.game, netcode=netcode, conditions=conditions)
+            client = await stack.enter_async_context(opening)
+            await client.login(f"bot {bot + 1}")
+        return client
+
+    async def _play_seat(self, bot: int, client: Client, first: Room) -> None:
+        plan, loop = self._plan, asyncio.get_running_loop()
+        room = client.room or await client.join_room(first.code)
+        await room.ready()
+        match = await room.match()
+        rng, think = Rng.seeded(bot, "bot"), plan.game.bot
+        decodes = bot == 0 or not plan.light
+        if decodes and think:
+            match.drive(lambda view: think(view, match.seat, rng))
+        else:
+            self._wander(match, rng)
+        if plan.light and bot == 0 and plan.game.name == "swarm":
+            match.watch(_SwarmCheck(self._errors))
+        await match.started()
+        stats = match.stats
+        seat = _Seat(match, loop.time(), match.confirmed_tick, stats.inputs_sent, stats.bytes_in)
+        self._seats.append(seat)
+        if len(self._seats) == plan.rooms * plan.players:
+            self.on_playing()
+        try:
+            result = await match.result()
+        finally:
+            seat.seconds = loop.time() - seat.began_at
+        await room.until(lambda state: state.last_result.match_id == match.id)
+        if room is first:
+            self.results.append(result)
+            if result.ending != wire.ENDING_FINISHED:
+                self._errors.append(f"match {match.id} did not finish: {result.detail}")
+        await room.leave()
+
+    def _wander(self, match: Match, rng: Rng) -> None:
+        """Play blind: pick new held inputs twice a second."""
+        if not match.closed:
+            held = [each for each in self._plan.game.input_fields if not each.once]
+            match.send(**{f.name: f.low + rng.word() % (f.high - f.low + 1) for f in held})
+            asyncio.get_running_loop().call_later(_WANDER_S, self._wander, match, rng)
+
+    def _summary(self) -> dict[str, Any]:
+        seats = self._seats
+        stats = [seat.match.stats for seat in seats]
+        seconds = sum(seat.seconds for seat in seats) or 1
+        ticks = sum(seat.match.confirmed_tick - seat.began_tick for seat in seats)
+        inputs = sum(each.inputs_sent for each in stats) - sum(s.began_inputs for s in seats)
+        received = sum(each.bytes_in for each in stats) - sum(s.began_bytes for s in seats)
+        finished = sum(each.ending == wire.ENDING_FINISHED for each in self.results)
+        totals = {
+            name: sum(getattr(each, name) for each in stats)
+            for name in (
+                "hash_checks",
+                "desyncs",
+                "rollbacks",
+                "reconnects",
+                "confirmed_ticks_lost",
+            )
+        }
+        sound = not (self._errors or totals["desyncs"] or totals["confirmed_ticks_lost"])
+        return {
+            "ok": sound and finished == self._plan.rooms,
+            "matches_finished": finished,
+            "tick_hz": round(ticks / seconds, 2),
+            "input_hz": round(inputs / seconds, 2),
+            **totals,
+            "longest_stall_ms": round(max((each.longest_stall_ms for each in stats), default=0)),
+            "round_trip_ms": round(
+                sum(each.round_trip_ms for each in stats) / (len(stats) or 1), 1
+            ),
+            "bytes_per_client_tick": round(received / (ticks or 1), 1),
+            "errors": self._errors[:_MAX_ERRORS],
+        }
+
+
+class _SwarmCheck:
+    """Keeps the benchmark honest: the decoding bot must see every npc move on every tick."""
+
+    def __init__(self, errors: list[str]) -> None:
+        self._errors = errors
+        self._tick = -1
+        self._places: Any = None
+        self._failed = False
+
+    def __call__(self, view: View) -> None:
+        npcs = view["npc"]
+        places = npcs.column("x") << 32 | npcs.column("y")
+        if self._tick >= 0 and view.tick != self._tick and not self._failed:
+            whole = view.tick == self._tick + 1 and len(places) == view.option("npcs")
+            if not whole or (places == self._places).any():
+                self._failed = True
+                self._errors.append(f"not every npc moved from tick {self._tick} to {view.tick}")
+        self._tick, self._places = view.tick, places

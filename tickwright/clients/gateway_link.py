@@ -1,0 +1,104 @@
+"""The connection to the gateway: requests and replies, and logging in again after a drop."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from tickwright.clients.waiting import Changes, may_pass, with_backoff
+from tickwright.protocol import TickwrightError, wire
+from tickwright.transport.conditions import Conditions
+from tickwright.transport.connection import Endpoint, lost
+from tickwright.transport.dial import Dial
+
+
+class GatewayLink:
+    def __init__(
+        self, endpoint: Endpoint, conditions: Conditions | None, on_push: Callable[[Any], None]
+    ) -> None:
+        """`on_push` gets each pushed message, each LoggedIn, and the error that ends the link."""
+        self.endpoint = endpoint
+        self.conditions = conditions
+        self.token = ""
+        self.changes = Changes()
+        self._on_push = on_push
+        self._dial: Dial | None = None
+        self._requests = 0
+        self._replies: dict[int, asyncio.Future[Any]] = {}
+        self._resuming: asyncio.Task[None] | None = None
+
+    async def open(self) -> None:
+        dial = Dial(self._receive, lambda error: self._dropped(dial, error))
+        await dial.open(self.endpoint, self.conditions)
+        self._dial = dial
+
+    async def request(self, message: Any) -> Any:
+        """Waits out a reconnection. A request that a drop cuts off fails rather than repeats."""
+        await self.changes.until(lambda: self._dial and not self._resuming)
+        return await self._ask(message)
+
+    def close(self) -> None:
+        self._fail(lost("the client is closed"))
+        if self._resuming:
+            self._resuming.cancel()
+        if self._dial:
+            self._dial.connection.close()
+
+    async def _ask(self, message: Any) -> Any:
+        if self._dial is None:
+            raise lost("the connection to the gateway was lost")
+        self._requests += 1
+        message.request = self._requests
+        waiting = self._replies[message.request] = asyncio.get_running_loop().create_future()
+        self._dial.send(message)
+        try:
+            reply = await waiting
+        finally:
+            del self._replies[message.request]
+        if isinstance(reply, wire.Error):
+            raise TickwrightError.from_wire(reply)
+        return reply
+
+    def _receive(self, message: Any) -> None:
+        if isinstance(message, wire.LoggedIn):
+            self.token = message.token
+        if not getattr(message, "request", 0) or isinstance(message, wire.LoggedIn):
+            self._on_push(message)
+        waiting = self._replies.get(getattr(message, "request", 0))
+        if waiting and not waiting.done():
+            waiting.set_result(message)
+
+    def _dropped(self, dial: Dial, error: TickwrightError | None) -> None:
+        if dial is not self._dial:
+            return
+        self._dial, error = None, error or lost("the client is closed")
+        for waiting in self._replies.values():
+            if not waiting.done():
+                waiting.set_result(error.to_wire())
+        if self.changes.failure or self._resuming:
+            return
+        if self.token and may_pass(error):
+            self._resuming = asyncio.create_task(self._resume())
+        else:
+            self._fail(error)
+
+    async def _resume(self) -> None:
+        async def attempt(_: int) -> None:
+            await self.open()
+            await self._ask(wire.Login(token=self.token))
+            if self._dial is None:
+                raise lost("the connection to the gateway was lost again")
+
+        try:
+            await with_backoff(attempt)
+        except TickwrightError as error:
+            self._fail(error)
+            if self._dial:
+                self._dial.connection.close()
+            self._dial = None
+        self._resuming = None
+        self.changes.notify()
+
+    def _fail(self, error: TickwrightError) -> None:
+        if not self.changes.failure:
+            self.changes.fail(error)
+            self._on_push(error)

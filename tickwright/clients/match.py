@@ -1,0 +1,295 @@
+"""A match, as one player or spectator follows it."""
+
+import asyncio
+import math
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Mapping
+from typing import Any, TypeVar
+
+from tickwright.clients.gateway_link import GatewayLink
+from tickwright.clients.waiting import Changes, may_pass, with_backoff
+from tickwright.protocol import TickwrightError, encode, wire
+from tickwright.sim import Event, Game, Input, View
+from tickwright.sync.follower import Stage, Stats
+from tickwright.sync.match_client import MatchClient, Netcode
+from tickwright.transport.connection import Endpoint, lost
+from tickwright.transport.dial import Dial, can_dial
+
+E = TypeVar("E", bound=Event)
+
+_ANY_HOST = ("0.0.0.0", "::")
+_TRIES_A_TRANSPORT = 2
+
+
+class Match:
+    """`async for view in match` yields once for each of the client's ticks, until the result.
+
+    After a drop it resumes by itself, on another transport if its own stays down.
+    """
+
+    _core: MatchClient
+
+    def __init__(
+        self, ticket: wire.Ticket, game: Game | None, netcode: Netcode, gateway: GatewayLink
+    ) -> None:
+        self.id = ticket.match_id
+        self.transport = gateway.endpoint.transport
+        self.on_refusal: Callable[[TickwrightError], None] | None = None
+        """Told when the server declines `set_pace`."""
+        self._ticket = ticket
+        self._game = game
+        self._netcode = netcode
+        self._gateway = gateway
+        self._loop = asyncio.get_running_loop()
+        self._changes = Changes()
+        self._dial: Dial | None = None
+        self._joining: asyncio.Future[TickwrightError | None] | None = None
+        self._resuming: asyncio.Task[None] | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._timer_at = math.inf
+        self._steps = 0
+        self._earlier_bytes = (0, 0)
+        self._viewport: wire.Viewport | None = None
+        self._viewport_due = False
+        self._handlers: defaultdict[tuple[str, Stage], list[Callable[[Any], None]]]
+        self._handlers = defaultdict(list)
+
+    @property
+    def seat(self) -> int:
+        """-1 for a spectator."""
+        return self._core.seat
+
+    @property
+    def view(self) -> View:
+        """The newest state, with your own rows predicted. Read it; do not change it."""
+        return self._core.follower.view
+
+    def interpolated(self) -> View:
+        """What to draw now: on the state feed, other entities glide three ticks behind."""
+        return self._core.follower.interpolated(self._loop.time())
+
+    @property
+    def content(self) -> Mapping[str, Any]:
+        return self._core.content
+
+    @property
+    def confirmed_tick(self) -> int:
+        return self._core.follower.received_tick
+
+    @property
+    def paused(self) -> bool:
+        return self._core.clock.paused
+
+    @property
+    def speed(self) -> int:
+        return self._core.clock.speed
+
+    @property
+    def connected(self) -> bool:
+        return self._core.connected
+
+    @property
+    def closed(self) -> bool:
+        return self._changes.failure is not None
+
+    @property
+    def stats(self) -> Stats:
+        stats = self._core.stats
+        stats.bytes_in, stats.bytes_out = self._bytes()
+        if self._dial:
+            stats.round_trip_ms = self._dial.round_trip_s * 1000
+        return stats
+
+    def send(self, controls: Input | None = None, /, **fields: int) -> None:
+        """Set the input for the next tick, whole or by field. Held fields keep their values."""
+        self._core.set_input(fields if controls is None else controls)
+
+    def drive(self, controller: Callable[[View], Input | None] | None) -> None:
+        """Have `controller` choose each input at the last moment, just before it is sent."""
+        self._core.controller = controller
+
+    def watch(self, observer: Callable[[View], None]) -> None:
+        """Show `observer` each state that the server confirms, with nothing predicted."""
+        self._core.follower.observer = observer
+
+    def on(
+        self,
+        event: type[E] | str,
+        handler: Callable[[E], None],
+        *,
+        early: bool = False,
+        undo: Callable[[E], None] | None = None,
+    ) -> None:
+        """Call `handler` once for each event of a type, when the server confirms it.
+
+        With `early` it is called as soon as the frame feed predicts the event, and `undo` is
+        called if the event then does not happen.
+        """
+        name = event if isinstance(event, str) else event.__table__.name
+        known = [kind.__table__.name for kind in self._core.schema.events]
+        if name not in known:
+            raise ValueError(f"there is no event {name!r} for players, only {', '.join(known)}")
+        self._handlers[name, Stage.EARLY if early else Stage.CONFIRMED].append(handler)
+        if early and undo:
+            self._handlers[name, Stage.UNDONE].append(undo)
+
+    def set_viewport(self, x: int, y: int, half_width: int, half_height: int) -> None:
+        """Ask for what is in this box, in a game with interest management."""
+        viewport = wire.Viewport(x=x, y=y, half_width=half_width, half_height=half_height)
+        if self._netcode.feed == "state":
+            self._viewport = viewport
+            self._viewport_due = True
+
+    def set_pace(self, *, speed: int = 0, paused: bool = False) -> None:
+        """Pause, resume, or set a speed from 1 to 16, in a room with `pace_control`."""
+        if self._dial is None:
+            raise lost("the match is not connected")
+        self._dial.send(wire.SetPace(speed=speed, paused=paused))
+
+    async def __aiter__(self) -> AsyncIterator[View]:
+        seen = self._steps
+        while True:
+            await self._changes.until(lambda: self._steps != seen or self._core.result)  # noqa: B023
+            if self._core.result:
+                return
+            seen = self._steps
+            yield self.view
+
+    async def started(self) -> None:
+        """Wait for the first tick. A match starts once all its players have joined."""
+        await self._changes.until(lambda: self.confirmed_tick > 0 or self._core.result)
+
+    async def result(self) -> wire.MatchResult:
+        await self._changes.until(lambda: self._core.result)
+        assert self._core.result
+        return self._core.result
+
+    def close(self) -> None:
+        """Disconnect. The seat stays yours until you leave the room."""
+        self._fail(lost("the match was closed"))
+
+    async def _open(self) -> None:
+        try:
+            await with_backoff(self._join)
+            await self._changes.until(lambda: self.confirmed_tick >= 0 or self._core.result)
+        except BaseException:
+            self.close()
+            raise
+
+    async def _join(self, tries: int) -> None:
+        endpoints = [Endpoint.parse(url) for url in self._ticket.urls if can_dial(url)]
+        endpoints.sort(key=lambda each: each.transport != self.transport)
+        endpoint = endpoints[tries // _TRIES_A_TRANSPORT % len(endpoints)]
+        if endpoint.host in _ANY_HOST:
+            endpoint = endpoint._replace(host=self._gateway.endpoint.host)
+        join = wire.JoinMatch(
+            ticket=self._ticket.ticket,
+            feed=wire.FEED_FRAME if self._netcode.feed == "frame" else wire.FEED_STATE,
+            rules_hash=self._game.rules_hash if self._game else "",
+        )
+        dial = Dial(self._receive, lambda error: self._dropped(dial, error))
+        await dial.open(endpoint, self._gateway.conditions)
+        if hasattr(self, "_core"):
+            self._core.resume_point(join)
+        self._dial, self._joining = dial, self._loop.create_future()
+        dial.send(join)
+        if error := await self._joining:
+            raise error
+        self.transport = endpoint.transport
+
+    async def _resume(self) -> None:
+        try:
+            await with_backoff(self._join)
+        except TickwrightError as error:
+            self._fail(error)
+
+    def _receive(self, message: Any) -> None:
+        assert self._dial
+        try:
+            if isinstance(message, wire.MatchJoined):
+                self._joined(message)
+            elif isinstance(message, wire.Error) and message.code != wire.INPUT_REFUSED:
+                if self.on_refusal:
+                    self.on_refusal(TickwrightError.from_wire(message))
+            else:
+                self._core.receive(message, self._loop.time(), self._dial.round_trip_s)
+            self._settle()
+        except Exception as error:
+            self._fail(error)
+
+    def _joined(self, joined: wire.MatchJoined) -> None:
+        if hasattr(self, "_core"):
+            self._core.stats.reconnects += 1
+        else:
+            self._core = MatchClient(joined, self._game, self._netcode)
+        self._core.on_joined(joined)
+        self._ticket.ticket = joined.resume_ticket
+        self._viewport_due = self._viewport is not None
+        if self._joining and not self._joining.done():
+            self._joining.set_result(None)
+
+    def _tick(self) -> None:
+        self._timer_at = math.inf
+        try:
+            self._steps += self._core.advance(self._loop.time())
+            # At most ten a second, however often the camera moves.
+            every = max(self._core.tick_hz // 10, 1)
+            if self._viewport and self._viewport_due and self._dial and self._steps % every == 0:
+                self._viewport_due = False
+                self._dial.send(self._viewport)
+            self._settle()
+        except Exception as error:
+            self._fail(error)
+
+    def _settle(self) -> None:
+        """Send what the core has to send, run event handlers, and wake whoever is waiting."""
+        core = self._core
+        if (outgoing := core.take_outgoing()) and self._dial:
+            self._dial.connection.send(b"".join(map(encode, outgoing)))
+        notices, core.follower.notices = core.follower.notices, []
+        for stage, event in notices:
+            for handler in self._handlers.get((event.__table__.name, stage), ()):
+                handler(event)
+        if core.result:
+            self.close()
+        elif core.clock.next_at < self._timer_at and not self.closed:
+            if self._timer:
+                self._timer.cancel()
+            self._timer_at = core.clock.next_at
+            self._timer = self._loop.call_at(self._timer_at, self._tick)
+        self._changes.notify()
+
+    def _dropped(self, dial: Dial, error: TickwrightError | None) -> None:
+        if dial is not self._dial:
+            return
+        self._earlier_bytes, self._dial = self._bytes(), None
+        if self._joining and not self._joining.done():
+            self._joining.set_result(error or lost("the match was closed"))
+            return
+        if hasattr(self, "_core"):
+            self._core.connected = False
+        if error and may_pass(error) and not self.closed:
+            self._resuming = asyncio.create_task(self._resume())
+        elif error:
+            self._fail(error)
+
+    def _lost_with_worker(self, result: wire.MatchResult) -> None:
+        """The gateway has the result, and this client has no worker left to hear it from."""
+        if hasattr(self, "_core") and not self._core.result:
+            self._core.result = result
+        self.close()
+
+    def _fail(self, error: BaseException) -> None:
+        self._changes.fail(error)
+        if self._timer:
+            self._timer.cancel()
+        if self._resuming:
+            self._resuming.cancel()
+        if self._dial:
+            self._dial.connection.close()
+
+    def _bytes(self) -> tuple[int, int]:
+        received, sent = self._earlier_bytes
+        if self._dial is None:
+            return received, sent
+        return received + self._dial.connection.bytes_in, sent + self._dial.connection.bytes_out

@@ -1,0 +1,144 @@
+"""A room, as one of its members sees it."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from tickwright.clients.match import Match
+from tickwright.clients.waiting import Changes, with_backoff
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.tickets import TICKET_LIFE_S
+
+if TYPE_CHECKING:
+    from tickwright.clients.client import Client
+
+
+class Room:
+    """Each request raises TickwrightError if it is refused; otherwise `state` then shows it."""
+
+    def __init__(self, client: "Client", state: wire.RoomState) -> None:
+        self.state = state
+        self.on_change: Callable[[wire.RoomState], None] | None = None
+        self.on_chat: Callable[[wire.Chat], None] | None = None
+        self._client = client
+        self._request = client._link.request
+        self._changes = Changes()
+        self._ticket: wire.Ticket | None = None
+        self._ticket_at = 0.0
+        self._entered_match = ""
+        self._loading: asyncio.Task[None] | None = None
+        self._loaded_generation = 0
+        self._setback: BaseException | None = None
+
+    @property
+    def code(self) -> str:
+        return self.state.code
+
+    @property
+    def me(self) -> wire.Member:
+        return next(each for each in self.state.members if each.user_id == self._client.user_id)
+
+    async def ready(self, ready: bool = True) -> None:
+        await self._request(wire.SetReady(ready=ready))
+
+    async def set_team(self, team: int) -> None:
+        await self._request(wire.SetTeam(team=team))
+
+    async def set_pick(self, pick: int) -> None:
+        await self._request(wire.SetPick(pick=pick))
+
+    async def say(self, text: str) -> None:
+        await self._request(wire.Say(text=text))
+
+    async def kick(self, user_id: str) -> None:
+        await self._request(wire.Kick(user_id=user_id))
+
+    async def add_bot(self) -> None:
+        await self._request(wire.AddBot())
+
+    async def start(self) -> None:
+        await self._request(wire.Start())
+
+    async def cancel_start(self) -> None:
+        await self._request(wire.CancelStart())
+
+    async def rematch(self) -> None:
+        """Vote to play again. The last result must have reached the room first."""
+        await self.until(lambda state: state.phase != wire.PHASE_IN_BATTLE)
+        await self._request(wire.Rematch())
+
+    async def leave(self) -> None:
+        await self._request(wire.LeaveRoom())
+
+    async def until(self, condition: Callable[[wire.RoomState], object]) -> wire.RoomState:
+        await self._changes.until(lambda: condition(self.state))
+        return self.state
+
+    async def match(self) -> Match:
+        """Wait for the room's next match, or its current one, and join it.
+
+        Raises if a start fails and the room goes back to its lobby.
+        """
+        await self._changes.until(
+            lambda: self._setback or self.state.match_id not in ("", self._entered_match)
+        )
+        if setback := self._setback:
+            self._setback = None
+            raise setback
+        await self._client._load_kernels()
+        match = await self._client._open_match(await with_backoff(self._get_ticket))
+        self._entered_match = match.id
+        return match
+
+    async def _get_ticket(self, _: int) -> wire.Ticket:
+        ticket, age_s = self._ticket, asyncio.get_running_loop().time() - self._ticket_at
+        if ticket and age_s < TICKET_LIFE_S / 2 and ticket.match_id == self.state.match_id:
+            return ticket
+        try:
+            return await self._request(wire.GetTicket())  # type: ignore[no-any-return]
+        except TickwrightError as error:
+            if error.code == wire.WRONG_PHASE and self.state.match_id:  # Still being seated.
+                raise TickwrightError(wire.TIMED_OUT, error.message) from None
+            raise
+
+    def _on_push(self, message: Any) -> None:
+        if isinstance(message, wire.RoomState):
+            self._take_state(message)
+        elif isinstance(message, wire.Ticket):
+            self._ticket, self._ticket_at = message, asyncio.get_running_loop().time()
+        elif isinstance(message, wire.Chat) and self.on_chat:
+            asyncio.get_running_loop().call_soon(self.on_chat, message)
+        elif isinstance(message, wire.RoomLeft | TickwrightError):
+            if isinstance(message, wire.RoomLeft):
+                message = TickwrightError(wire.NOT_IN_ROOM, message.reason)
+            self._changes.fail(message)
+            if self._loading:
+                self._loading.cancel()
+        self._changes.notify()
+
+    def _take_state(self, state: wire.RoomState) -> None:
+        was_starting = self.state.phase in (wire.PHASE_LOADING, wire.PHASE_STARTING)
+        self.state = state
+        if state.phase == wire.PHASE_LOBBY and was_starting and state.notice:
+            self._setback = self._setback or TickwrightError(wire.NOT_READY, state.notice)
+        if state.phase == wire.PHASE_LOADING and state.generation != self._loaded_generation:
+            if self._loading:
+                self._loading.cancel()
+            self._loaded_generation, self._setback = state.generation, None
+            self._loading = asyncio.create_task(self._load(state.generation))
+        if self.on_change:
+            # Later, so that an exception in the caller's code does not close the connection.
+            asyncio.get_running_loop().call_soon(self.on_change, state)
+
+    async def _load(self, generation: int) -> None:
+        client = self._client
+        rules_hash = client._rules_hash(self.state.settings.game)
+        try:
+            await client._load_kernels()
+            if client.on_loading:
+                await client.on_loading(self)
+            report = wire.Loaded(generation=generation, rules_hash=rules_hash)
+            await with_backoff(lambda _: self._request(report))
+        except Exception as error:
+            self._setback = error
+            self._changes.notify()
