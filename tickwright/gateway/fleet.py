@@ -65,7 +65,9 @@ class Fleet:
         message = control.DropMatch(match_id=placement.match_id, epoch=placement.epoch)
         placement.worker.channel.notify(message)
 
-    async def serve_worker(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def serve_worker(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
         """Run one worker's channel until it closes."""
         channel = StreamChannel(reader, writer)
         worker: WorkerEntry | None = None
@@ -150,7 +152,9 @@ class Fleet:
             log.error("a result could not be stored", match=result.match_id, error=str(error))
             raise TickwrightError(wire.INTERNAL, str(error)) from error
         if not accepted:
-            log.warning("ignored a former owner's result", match=result.match_id, epoch=result.epoch)
+            log.warning(
+                "ignored a former owner's result", match=result.match_id, epoch=result.epoch
+            )
         elif placement := self._placements.get(result.match_id):
             self._release(placement)
             placement.on_result(result)

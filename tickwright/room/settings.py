@@ -74,7 +74,9 @@ class Settings:
         ]
         known = ", ".join(game.options)
         for name in sorted(self.options):
-            rules.append((name in game.options, f"{game.name} has no option {name!r}, only {known}"))
+            rules.append(
+                (name in game.options, f"{game.name} has no option {name!r}, only {known}")
+            )
         for holds, message in rules:
             require(holds, Refusal.INVALID_ARGUMENT, message)
         options = {

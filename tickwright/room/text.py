@@ -23,7 +23,9 @@ def clean_text(text: str, what: str, max_chars: int, *, optional: bool = False) 
         f"the {what} has {len(text)} characters; the limit is {max_chars}",
     )
     require(
-        not any(unicodedata.category(each) == "Cc" or each in _DIRECTION_OVERRIDES for each in text),
+        not any(
+            unicodedata.category(each) == "Cc" or each in _DIRECTION_OVERRIDES for each in text
+        ),
         Refusal.INVALID_ARGUMENT,
         f"the {what} contains a control character",
     )

@@ -19,7 +19,9 @@ Handler = Callable[[Any], Awaitable[None] | None]
 CALL_TIMEOUT_S = 5.0
 _MAX_FRAME_BYTES = 1 << 20
 _MAX_BACKLOG_BYTES = 16 << 20
-_FIELDS = {each.message_type: each.name for each in Control.DESCRIPTOR.oneofs_by_name["body"].fields}
+_FIELDS = {
+    each.message_type: each.name for each in Control.DESCRIPTOR.oneofs_by_name["body"].fields
+}
 
 
 class Channel(Protocol):

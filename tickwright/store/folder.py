@@ -48,7 +48,9 @@ class DataFolder:
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
     """A reader sees the old content or the new, never a part."""
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as file:
+    with tempfile.NamedTemporaryFile(
+        dir=path.parent, prefix=f".{path.name}.", delete=False
+    ) as file:
         try:
             file.write(data)
             file.flush()

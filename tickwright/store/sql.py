@@ -117,7 +117,9 @@ class SqlResults:
         known = {each.revision for each in ScriptDirectory.from_config(config).walk_revisions()}
         found = MigrationContext.configure(db).get_current_revision()
         if found is not None and found not in known:
-            raise StoreError(f"{self._path} is from a newer release (schema {found}); upgrade first")
+            raise StoreError(
+                f"{self._path} is from a newer release (schema {found}); upgrade first"
+            )
         command.upgrade(config, "head")
 
 

@@ -1,0 +1,3 @@
+from tickwright.server.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The command line, settings, and the supervisor that runs a gateway and its workers."""

@@ -1,0 +1,56 @@
+"""What commands print: JSON lines for scripts, tables for people."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+JsonFlag = Annotated[
+    bool, typer.Option("--json", help="Print JSON lines; the last is the summary.")
+]
+
+
+def print_json(line: Mapping[str, Any]) -> None:
+    print(json.dumps(line), flush=True)
+
+
+def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
+    table = Table(*(key.replace("_", " ") for key in rows[0]), box=box.SIMPLE_HEAD, show_edge=False)
+    for row in rows:
+        table.add_row(*map(_cell, row.values()))
+    Console().print(table)
+
+
+def finish(summary: Mapping[str, Any], *, as_json: bool) -> None:
+    """Print a command's summary, and exit 1 if it is not `ok`."""
+    if as_json:
+        print_json(summary)
+    else:
+        tables = [v for v in summary.values() if isinstance(v, list) and v and type(v[0]) is dict]
+        facts = Table(box=None, show_header=False)
+        facts.add_column(style="bold", no_wrap=True)
+        facts.add_column(overflow="fold")
+        for key, value in summary.items():
+            if value not in (None, "", [], {}) and value not in tables:
+                facts.add_row(key.replace("_", " "), _cell(value))
+        Console().print(facts)
+        for rows in tables:
+            print_table(rows)
+    if summary.get("ok") is False:
+        raise typer.Exit(1)
+
+
+def _cell(value: Any) -> Text:
+    if isinstance(value, bool):
+        return Text("yes" if value else "no")
+    if isinstance(value, dict):
+        value = ", ".join(f"{key}={each}" for key, each in value.items())
+    elif isinstance(value, list):
+        return Text("\n" if value and isinstance(value[0], str) else ", ").join(map(_cell, value))
+    # Text from a file or a player is neither markup nor terminal codes.
+    return Text("".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value)))

@@ -1,0 +1,120 @@
+"""`tickwright replay`."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from tickwright.protocol import wire
+from tickwright.protocol.modes import mode_name
+from tickwright.server.commands.output import JsonFlag, finish
+from tickwright.server.progress import prepare_kernels, progress
+
+if TYPE_CHECKING:
+    from tickwright.sim import Game
+    from tickwright.sync.replay import Divergence, Replay
+
+app = typer.Typer(help="Work with a recorded match.", no_args_is_help=True)
+
+RulesFlag = Annotated[
+    str,
+    typer.Option("--game", help="The rules as module:object, for a game that is not installed."),
+]
+
+
+@app.command()
+def info(file: Path, as_json: JsonFlag = False) -> None:
+    """Describe a replay. This needs no game, so it reads any replay."""
+    from tickwright.sync.journal import JOURNAL_FORMAT
+    from tickwright.sync.messages import options_from
+
+    replay = _open(file)
+    header, result = replay.header, replay.result
+    started = datetime.fromtimestamp(min(header.started_at_ms // 1000, 2**33), UTC)
+    players: list[dict[str, Any]] = [{"seat": m.seat, "name": m.name} for m in header.members]
+    if result:
+        fields = ("seat", "name", "score", "won")
+        players = [{name: getattr(seat, name) for name in fields} for seat in result.seats]
+    summary = {
+        "format": JOURNAL_FORMAT,
+        "match_id": header.match_id,
+        "epoch": header.epoch,
+        "game": header.game,
+        "game_version": header.game_version,
+        "rules_hash": header.rules_hash,
+        "mode": mode_name(header.mode),
+        "started_at": started.isoformat() if header.started_at_ms else None,
+        "seed": header.setup.seed,
+        "options": dict(options_from(header.setup)),
+        "tick_hz": header.tick_hz,
+        "ticks": replay.ticks,
+        "checkpoints": len(replay.checkpoint_ticks),
+        "ending": wire.Ending.Name(result.ending).removeprefix("ENDING_").lower()
+        if result
+        else None,
+        "detail": result.detail if result else None,
+        **_condition(replay),
+        "players": players,
+    }
+    finish(summary, as_json=as_json)
+
+
+@app.command()
+def verify(file: Path, game: RulesFlag = "", as_json: JsonFlag = False) -> None:
+    """Simulate a replay again, and check its hashes, checkpoints and result."""
+    replay = _open(file)
+    rules = _rules(replay, game)
+    with progress("verifying") as update:
+        found = replay.verify(rules, lambda tick: update(tick, replay.ticks))
+    summary = {"ok": found is None, "ticks": replay.ticks, **_condition(replay), **_describe(found)}
+    finish(summary, as_json=as_json)
+
+
+@app.command()
+def diff(left: Path, right: Path, game: RulesFlag = "", as_json: JsonFlag = False) -> None:
+    """Find the first tick and field at which two replays differ."""
+    ours, theirs = _open(left), _open(right)
+    hashes = [each.header.rules_hash for each in (ours, theirs)]
+    if hashes[0] != hashes[1]:
+        reason = f"the rules differ: {left} has {hashes[0]} and {right} has {hashes[1]}"
+        finish({"ok": False, "tick": 0, "reason": reason, "differences": []}, as_json=as_json)
+    found = ours.diff(theirs, _rules(ours, game))
+    finish({"ok": found is None, **_describe(found)}, as_json=as_json)
+
+
+def _open(file: Path) -> "Replay":
+    from tickwright.sync.replay import Replay
+
+    return Replay.open(file)
+
+
+def _rules(replay: "Replay", reference: str) -> "Game":
+    from tickwright.sim import SetupError, find_game
+    from tickwright.sim.discovery import installed_games
+
+    # Only the person at the keyboard may name a module; a file may not.
+    if not reference and replay.header.game not in installed_games():
+        name = replay.header.game
+        raise SetupError(f"{replay.name} is of {name!r}, which is not installed; pass --game")
+    game = find_game(reference or replay.header.game)
+    replay.check_rules(game)
+    prepare_kernels()
+    return game
+
+
+def _condition(replay: "Replay") -> dict[str, Any]:
+    notes = [f"ticks {first} to {last} were never stored" for first, last in replay.gaps]
+    if replay.result is None:
+        notes.append(
+            f"the journal is cut short: it reads to its last whole record, at tick {replay.ticks}, "
+            f"and {replay.unread_bytes} bytes after that are unread"
+        )
+    return {"truncated": replay.result is None, "notes": notes}
+
+
+def _describe(found: "Divergence | None") -> dict[str, Any]:
+    if found is None:
+        return {}
+    fields = [each._asdict() for each in found.differences]
+    return {"tick": found.tick, "reason": found.reason, "differences": fields}

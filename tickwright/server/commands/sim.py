@@ -1,0 +1,75 @@
+"""`tickwright sim`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tickwright.server.commands.match_flags import (
+    GameFlag,
+    OptionFlag,
+    PlayersFlag,
+    TicksFlag,
+    match_options,
+)
+from tickwright.server.commands.output import JsonFlag, finish
+from tickwright.server.progress import prepare_kernels, progress
+
+
+def sim(
+    game: GameFlag,
+    ticks: TicksFlag = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**63 - 1, help="Seeds world and bots.")] = 0,
+    players: PlayersFlag = None,
+    option: OptionFlag = None,
+    check_rollback: Annotated[
+        bool, typer.Option("--check-rollback", help="Run each tick again in a fresh world.")
+    ] = False,
+    check_overflow: Annotated[
+        bool, typer.Option("--check-overflow", help="Run each tick again in exact arithmetic.")
+    ] = False,
+    record: Annotated[Path | None, typer.Option(help="Write the replay to this file.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Play a match between bots with no sockets, as fast as it goes."""
+    from tickwright.server.simulation import simulate
+    from tickwright.sim import Setup, find_game
+    from tickwright.sim.checks import DeterminismError
+
+    rules = find_game(game)
+    options = rules.resolve_options(match_options(option, ticks))
+    setup = Setup.filled(rules, players or rules.max_players, seed, options)
+    prepare_kernels()
+    recorded = bytearray()
+    try:
+        with progress("simulating") as update:
+            world, tick_ms = simulate(
+                rules,
+                setup,
+                check_rollback=check_rollback,
+                check_overflow=check_overflow,
+                journal=recorded.extend if record else None,
+                on_tick=lambda world: update(world.tick, world.option("ticks")),
+            )
+    except DeterminismError as error:
+        finish({"ok": False, "error": str(error)}, as_json=as_json)
+        return
+    if record:
+        try:
+            record.write_bytes(recorded)
+        except OSError as error:
+            raise typer.BadParameter(f"{record}: {error.strerror}", param_hint="--record") from None
+    ordered, outcome = sorted(tick_ms) or [0.0], world.outcome()
+    summary: dict[str, Any] = {
+        "ok": True,
+        "game": rules.name,
+        "ticks": world.tick,
+        "hash": f"{world.hash():016x}",
+        "entities": sum(len(world[kind]) for kind in rules.tables),
+        "tick_ms_p50": round(ordered[len(ordered) // 2], 4),
+        "tick_ms_p99": round(ordered[len(ordered) * 99 // 100], 4),
+        "winners": list(outcome.winners),
+        "scores": dict(outcome.scores),
+        "counters": dict(rules.counters(world)) if rules.counters else {},
+    }
+    finish(summary, as_json=as_json)

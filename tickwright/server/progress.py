@@ -1,0 +1,42 @@
+"""Progress on long work: a bar on a terminal, and occasional log lines otherwise."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import structlog
+
+log = structlog.get_logger()
+
+_QUIET_S = 1.5
+_LOG_EVERY_S = 3.0
+
+
+@contextmanager
+def progress(what: str, *, bar: bool = True) -> Iterator[Callable[[int, int], None]]:
+    """Yields `update(done, total)`; a total of 0 is unknown. Quick work logs nothing."""
+    if bar and sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+            task = bars.add_task(what, total=None)
+            yield lambda done, total: bars.update(task, completed=done, total=total or None)
+        return
+    next_at = time.monotonic() + _QUIET_S
+
+    def update(done: int, total: int) -> None:
+        nonlocal next_at
+        if time.monotonic() >= next_at:
+            next_at = time.monotonic() + _LOG_EVERY_S
+            log.info(what, done=done, **({"total": total} if total else {}))
+
+    yield update
+
+
+def prepare_kernels(*, bar: bool = True, backwards: bool = False) -> None:
+    from tickwright.sim import load_kernels
+
+    with progress("preparing kernels, slow on the first run only", bar=bar) as update:
+        load_kernels(lambda _, done, total: update(done, total), backwards=backwards)

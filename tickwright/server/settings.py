@@ -1,0 +1,177 @@
+"""The server's settings. Each is a flag, a TICKWRIGHT_* variable and a TOML key, in that order."""
+
+import codecs
+import difflib
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from tickwright.gateway.lobby import LobbyLimits
+from tickwright.room.room import Timeouts
+from tickwright.transport.connection import DEFAULT_PORT
+from tickwright.transport.session import Limits
+
+SETTINGS_FORMAT = 1
+ENV_PREFIX = "TICKWRIGHT_"
+_MAX_FILE_BYTES = 1 << 20
+
+
+class SettingsError(Exception):
+    """A setting is wrong. The message says which, and where it came from."""
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("it should be a number")
+    return value
+
+
+def _listed(value: object) -> object:
+    items = [value] if isinstance(value, str) else value
+    if not (isinstance(items, list) and all(isinstance(each, str) for each in items)):
+        return value
+    return [part.strip() for each in items for part in each.split(",") if part.strip()]
+
+
+def _word(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _path(value: object) -> object:
+    if value == "":
+        raise ValueError("it should not be empty")
+    return Path(value).expanduser() if isinstance(value, str | Path) else value
+
+
+Count = Annotated[int, Field(ge=1), BeforeValidator(_not_boolean)]
+Seconds = Annotated[float, Field(gt=0, le=86_400), BeforeValidator(_not_boolean)]
+Port = Annotated[int, Field(ge=0, le=65_535), BeforeValidator(_not_boolean)]
+Word = BeforeValidator(_word)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    host: Annotated[str, Field(min_length=1), Word] = "127.0.0.1"
+    """The address to listen on."""
+    port: Port = DEFAULT_PORT
+    """The gateway's port, TCP and UDP; 0 takes a free one."""
+    battle_port: Port = 0
+    """The first worker's port, and the others follow on; 0 takes free ones."""
+    advertise_host: Annotated[str, Word] = ""
+    """The host that tickets name; by default, the one a client reached the gateway at."""
+    workers: Annotated[Count, Field(le=256)] = min(os.cpu_count() or 1, 4)
+    """How many battle processes to run."""
+    game: Annotated[list[str], BeforeValidator(_listed)] = []
+    """A game to serve, by name or as module:object; by default, all that are installed."""
+    data_dir: Annotated[Path, BeforeValidator(_path)] = Path("tickwright-data")
+    """Holds the secret, the database, journals and replays."""
+    ready_file: Annotated[Path | None, BeforeValidator(_path)] = None
+    """Gets the server's addresses and process ids as JSON, once matches can start."""
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], Word] = "info"
+    """debug, info, warning or error."""
+    log_format: Annotated[Literal["auto", "console", "json"], Word] = "auto"
+    """console, json, or auto: console on a terminal."""
+
+    max_connections: Count = Limits.max_connections
+    """At the gateway, and at each worker."""
+    max_connections_per_address: Count = Limits.max_connections_per_address
+    """Loopback is exempt."""
+    max_rooms: Count = LobbyLimits.max_rooms
+    """Open at once."""
+    max_matches: Count = 500
+    """On each worker."""
+    max_spectators: Count = 64
+    """Of each match."""
+    login_timeout_s: Seconds = Limits.login_timeout_s
+    """From connecting to logging in or showing a ticket."""
+    idle_timeout_s: Annotated[Seconds, Field(ge=3)] = Limits.idle_timeout_s
+    """How long a connection may be silent."""
+    loading_timeout_s: Seconds = Timeouts.loading_s
+    """How long a room waits at its loading barrier."""
+    seat_hold_s: Seconds = Timeouts.seat_hold_s
+    """How long a lobby keeps a dropped player's seat, and a match runs with nobody connected."""
+    start_wait_s: Seconds = 10
+    """How long a match waits for all its players to connect."""
+    hash_every: Count = 30
+    """Ticks between the hashes that frame-feed clients check."""
+
+    @property
+    def connection_limits(self) -> Limits:
+        return Limits(
+            max_connections=self.max_connections,
+            max_connections_per_address=self.max_connections_per_address,
+            login_timeout_s=self.login_timeout_s,
+            idle_timeout_s=self.idle_timeout_s,
+        )
+
+    @property
+    def lobby_limits(self) -> LobbyLimits:
+        timeouts = Timeouts(loading_s=self.loading_timeout_s, seat_hold_s=self.seat_hold_s)
+        return LobbyLimits(max_rooms=self.max_rooms, timeouts=timeouts)
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def load_settings(config: Path | None, flags: dict[str, Any]) -> Settings:
+    values = _read_file(config) if config else {}
+    origins = {name: f"{config}: {name}" for name in values}
+    for name in Settings.model_fields:
+        variable = ENV_PREFIX + name.upper()
+        if flags.get(name) not in (None, []):
+            values[name], origins[name] = flags[name], flag_of(name)
+        elif os.environ.get(variable):
+            values[name], origins[name] = os.environ[variable], variable
+    try:
+        settings = Settings(**values)
+    except ValidationError as invalid:
+        faults = [_explain(error, origins) for error in invalid.errors()]
+        raise SettingsError("\n".join(faults)) from None
+    if settings.battle_port + settings.workers - 1 > 65_535:
+        raise SettingsError(f"{origins['battle_port']}: the last worker's port would be over 65535")
+    return settings
+
+
+def _explain(error: Any, origins: dict[str, str]) -> str:
+    name = error["loc"][0]
+    if error["type"] == "extra_forbidden":
+        near = difflib.get_close_matches(name, Settings.model_fields, 1)
+        hint = f"; did you mean {near[0]}?" if near else ""
+        table = "; settings go at the top, not in a [table]" if type(error["input"]) is dict else ""
+        return f"{origins[name]}: there is no such setting{table or hint}"
+    why = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    return f"{origins[name]}: {why}, not {error['input']!r}"
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(_MAX_FILE_BYTES + 1)
+        if len(raw) > _MAX_FILE_BYTES:
+            raise SettingsError(f"{path}: it is larger than {_MAX_FILE_BYTES >> 20} MB")
+        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = raw.decode("utf-16" if wide else "utf-8-sig")
+        table = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except OSError as error:
+        raise SettingsError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise SettingsError(f"{path}: line {line} is not UTF-8; save the file as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{path}: {error}") from None
+    values: dict[str, Any] = {}
+    for key, value in table.items():
+        name = key.strip().lower().replace("-", "_")
+        if name in values:
+            raise SettingsError(f"{path}: {name} is set twice")
+        values[name] = value
+    if (found := values.pop("format", SETTINGS_FORMAT)) != SETTINGS_FORMAT:
+        raise SettingsError(
+            f"{path}: it has format {found!r}; this release reads {SETTINGS_FORMAT}"
+        )
+    return values

@@ -1,0 +1,65 @@
+"""A match played by bots with no sockets, as fast as it goes."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tickwright.battle.seats import Seats
+from tickwright.protocol import wire
+from tickwright.protocol.modes import mode_number
+from tickwright.protocol.pb.journal_pb2 import JournalHeader
+from tickwright.sim import Frame, Game, Setup, SetupError, World
+from tickwright.sim.checks import step_checked
+from tickwright.sync.recorder import Recorder, seat_results
+from tickwright.sync.scene import Scene
+
+MAX_UNENDED_S = 4 * 3600
+"""Of game time: a match with no `ticks` that is not over by then never will be."""
+
+
+class Simulated(NamedTuple):
+    world: World
+    tick_ms: list[float]
+    """What each step of the world took, without the bots."""
+
+
+def simulate(
+    game: Game,
+    setup: Setup,
+    *,
+    check_rollback: bool = False,
+    check_overflow: bool = False,
+    journal: Callable[[bytes], object] | None = None,
+    on_tick: Callable[[World], None] | None = None,
+) -> Simulated:
+    """Play to the end with the game's bot in every seat. A failed check raises DeterminismError."""
+    if len(setup.roster) < game.min_players:
+        raise SetupError(f"{game.name} needs at least {game.min_players} players")
+    world = World(game, setup)
+    members = [
+        wire.Member(seat=seat, team=team, pick=pick, name=f"Bot {seat + 1}", bot=True)
+        for seat, _, team, pick in setup.roster
+    ]
+    seats = Seats(Scene(world), members) if game.bot else None
+    header = JournalHeader(epoch=1, mode=mode_number(game.modes[0]), members=members)
+    recorder = Recorder(world, header, journal) if journal else None
+    run = Simulated(world, [])
+    while not world.over:
+        if world.tick >= MAX_UNENDED_S * game.tick_hz and not world.option("ticks"):
+            raise SetupError(f"{game.name} had not ended after {world.tick} ticks; give it --ticks")
+        frame = seats.frame(world.tick + 1) if seats else Frame()
+        began = time.perf_counter()
+        step_checked(world, frame, rollback=check_rollback, overflow=check_overflow)
+        run.tick_ms.append((time.perf_counter() - began) * 1000)
+        if recorder:
+            recorder.record(frame)
+            recorder.commit()
+        if on_tick:
+            on_tick(world)
+    if recorder:
+        results = seat_results(world.outcome(), members)
+        recorder.record_result(wire.MatchResult(epoch=1, ticks=world.tick, seats=results))
+        recorder.commit()
+        if recorder.failure:
+            raise recorder.failure
+    return run

@@ -1,0 +1,20 @@
+"""Tools for testing games and clients without sockets or sleeps. See docs/testing.md."""
+
+from tickwright.server.simulation import simulate
+from tickwright.sim.checks import DeterminismError
+from tickwright.sync.journal import JournalError
+from tickwright.sync.replay import Replay
+from tickwright.testing.loop import run_virtual, virtual_network
+from tickwright.testing.server import virtual_server
+from tickwright.transport.conditions import Conditions
+
+__all__ = [
+    "Conditions",
+    "DeterminismError",
+    "JournalError",
+    "Replay",
+    "run_virtual",
+    "simulate",
+    "virtual_network",
+    "virtual_server",
+]

@@ -1,0 +1,97 @@
+"""An event loop whose clock jumps to the next timer, and whose sockets are in memory."""
+
+import asyncio
+import selectors
+import socket
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar
+
+from tickwright.testing.network import Network
+from tickwright.transport.conditions import Conditions
+
+T = TypeVar("T")
+
+_START_S = 1000.0
+
+
+class _Clock(selectors.SelectSelector):
+    def __init__(self) -> None:
+        super().__init__()
+        self.now = _START_S
+
+    def select(self, timeout: float | None = None) -> list[Any]:
+        if timeout is None:
+            raise RuntimeError("every task is waiting, and no timer is set that could wake one")
+        self.now += timeout
+        return []
+
+
+class VirtualLoop(asyncio.SelectorEventLoop):
+    def __init__(self, conditions: Conditions) -> None:
+        self._clock = _Clock()
+        super().__init__(self._clock)
+        self.network = Network(conditions)
+
+    def time(self) -> float:
+        return self._clock.now
+
+    def spend(self, seconds: float) -> None:
+        """Let time pass with nothing running, as slow code or a frozen process does."""
+        self._clock.now += seconds
+
+    def run_in_executor(self, executor: Any, func: Callable[..., T], *args: Any) -> Any:  # type: ignore[override]
+        done = self.create_future()
+
+        def run() -> None:
+            try:
+                outcome = func(*args)
+            except Exception as error:
+                if not done.done():
+                    done.set_exception(error)
+            else:
+                if not done.done():
+                    done.set_result(outcome)
+
+        self.call_soon(run)
+        return done
+
+    async def getaddrinfo(self, host: Any, port: Any, **_: Any) -> Any:
+        return [(socket.AF_INET, socket.SOCK_DGRAM, 0, "", (host, port))]
+
+    async def create_server(self, factory: Any, host: Any, port: Any, **_: Any) -> Any:  # type: ignore[override]
+        return self.network.listen(factory, host, port)
+
+    async def create_connection(self, factory: Any, host: Any, port: Any, **_: Any) -> Any:  # type: ignore[override]
+        return self.network.connect(factory, host, port)
+
+    async def create_datagram_endpoint(  # type: ignore[override]
+        self, factory: Any, local_addr: Any = None, remote_addr: Any = None
+    ) -> Any:
+        return self.network.open_datagrams(factory, local_addr, remote_addr)
+
+
+def run_virtual(
+    main: Coroutine[Any, Any, T], conditions: Conditions | None = None, *, limit_s: float = 3600
+) -> T:
+    """Like `asyncio.run`, in virtual time. An exception in any callback or task fails the run."""
+    stray: list[dict[str, Any]] = []
+
+    async def bounded() -> T:
+        async with asyncio.timeout(limit_s):
+            return await main
+
+    with asyncio.Runner(loop_factory=lambda: VirtualLoop(conditions or Conditions())) as runner:
+        runner.get_loop().set_exception_handler(lambda _, context: stray.append(context))
+        try:
+            return runner.run(bounded())
+        finally:
+            if stray:
+                raise RuntimeError(stray[0]["message"]) from stray[0].get("exception")
+
+
+def virtual_network() -> Network:
+    """The network of the `run_virtual` call that this is inside."""
+    loop = asyncio.get_running_loop()
+    if not isinstance(loop, VirtualLoop):
+        raise RuntimeError("there is a virtual network only inside run_virtual")
+    return loop.network
