@@ -1,6 +1,5 @@
 """One client's connection to a battle worker."""
 
-from collections.abc import Callable
 from typing import Protocol
 
 from tickwright.battle.match import Match
@@ -8,8 +7,9 @@ from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.rate import TokenBucket
 from tickwright.protocol.tickets import TOKEN_LIFE_S, Signer
 from tickwright.sync.frame_feed import MAX_UPLOAD_BYTES
-from tickwright.sync.inputs import MAX_INPUT_BYTES
+from tickwright.sync.inputs import Inbox
 from tickwright.sync.subscriber import Subscriber
+from tickwright.transport.batching import BatchReader
 from tickwright.transport.connection import Connection
 from tickwright.transport.session import Handlers, Limits, Session
 
@@ -19,6 +19,7 @@ _RESYNCS_A_SECOND, _RESYNC_BURST = 2, 10
 class Host(Protocol):
     signer: Signer
     matches: dict[str, Match]
+    reader: BatchReader
 
     def report_desync(self, match: Match, subscriber: Subscriber, claim: wire.Desync) -> None: ...
 
@@ -30,13 +31,15 @@ class BattleSession(Session):
     def __init__(self, connection: Connection, limits: Limits, host: Host) -> None:
         super().__init__(connection, limits, {wire.JoinMatch: self._join})
         self._host = host
+        self._inbox: Inbox | None = None
         self._resyncs = TokenBucket(_RESYNCS_A_SECOND, _RESYNC_BURST)
 
     def on_frame(self, tag: int, payload: bytes) -> None:
-        if tag == wire.TAG_INPUT and len(payload) > MAX_INPUT_BYTES:
-            message = f"an input of {len(payload)} bytes is over the limit of {MAX_INPUT_BYTES}"
-            raise TickwrightError(wire.TOO_LARGE, message)
-        super().on_frame(tag, payload)
+        # Nearly every frame is an input. Those have a budget of their own, in the inbox.
+        if tag != wire.TAG_INPUT or self._inbox is None:
+            super().on_frame(tag, payload)
+        elif refusal := self._inbox.accept(payload, self.connection.heard_at, self._match.schedule):
+            self.send(refusal)
 
     def on_close(self, error: TickwrightError | None) -> None:
         super().on_close(error)
@@ -63,7 +66,8 @@ class BattleSession(Session):
 
         handlers: Handlers = {wire.SetPace: self._set_pace}
         if subscriber.inbox:
-            handlers[wire.Input] = self._input_handler(subscriber)
+            self._inbox = subscriber.inbox
+            self._host.reader.adopt(connection)
         if join.feed == wire.FEED_FRAME:
             connection.decoder.max_bytes = MAX_UPLOAD_BYTES
             handlers[wire.Desync] = self._desync
@@ -72,20 +76,6 @@ class BattleSession(Session):
             states = match.broadcast_for(subscriber).states
             handlers[wire.Viewport] = lambda port: states.set_viewport(subscriber, port)
         self.expect(handlers)
-
-    def _input_handler(self, subscriber: Subscriber) -> Callable[[wire.Input], None]:
-        assert subscriber.inbox
-        accept, connection, schedule = (
-            subscriber.inbox.accept,
-            self.connection,
-            self._match.schedule,
-        )
-
-        def handle(message: wire.Input) -> None:
-            if refusal := accept(message, connection.heard_at, schedule):
-                self.send(refusal)
-
-        return handle
 
     def _set_pace(self, request: wire.SetPace) -> None:
         try:

@@ -23,6 +23,7 @@ from tickwright.sync.desync import compare
 from tickwright.sync.messages import manifest
 from tickwright.sync.schedule import TIMER_SLACK_S
 from tickwright.sync.subscriber import Subscriber
+from tickwright.transport.batching import BatchReader
 from tickwright.transport.listeners import Listeners
 from tickwright.transport.session import Limits
 
@@ -57,6 +58,7 @@ class Worker:
     ) -> None:
         self.signer = signer
         self.matches: dict[str, Match] = {}
+        self.reader = BatchReader()
         self._id = worker_id
         self._games = {game.name: game for game in games}
         self._limits = limits
@@ -107,6 +109,7 @@ class Worker:
             for task in (*background, *self._tasks):
                 task.cancel()
             self._listeners.close(TickwrightError(wire.SHUTTING_DOWN, "the worker is stopping"))
+            self.reader.close()
 
     def report_desync(self, match: Match, subscriber: Subscriber, claim: wire.Desync) -> None:
         self._desync_reports[match] += 1
@@ -168,6 +171,7 @@ class Worker:
         self._set_tick_timer()
 
     def _tick(self) -> None:
+        self.reader.drain()
         for match in self.matches.values():
             now = self._loop.time()
             if match.schedule.next_at <= now + TIMER_SLACK_S:

@@ -245,7 +245,7 @@ class Match:
         """Send what the core has to send, run event handlers, and wake whoever is waiting."""
         core = self._core
         if (outgoing := core.take_outgoing()) and self._dial:
-            self._dial.connection.send(b"".join(map(encode, outgoing)))
+            self._dial.stream(b"".join(map(encode, outgoing)))
         notices, core.follower.notices = core.follower.notices, []
         for stage, event in notices:
             for handler in self._handlers.get((event.__table__.name, stage), ()):

@@ -11,8 +11,9 @@ class TokenBucket:
     def take(self, now: float) -> bool:
         """Spend one token, if there is one."""
         if self._counted_at is not None:
-            earned = (now - self._counted_at) * self._per_second
-            self._tokens = min(self._tokens + earned, self._burst)
+            self._tokens += (now - self._counted_at) * self._per_second
+            if self._tokens > self._burst:
+                self._tokens = self._burst
         self._counted_at = now
         if self._tokens < 1:
             return False

@@ -11,12 +11,22 @@ T = TypeVar("T")
 
 def run(main: Coroutine[Any, Any, T]) -> T:
     """On uvloop where it exists."""
+    _allow_many_sockets()
     try:
         from uvloop import new_event_loop
     except ImportError:
         return asyncio.run(main)
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
         return runner.run(main)
+
+
+def _allow_many_sockets() -> None:
+    """The usual soft limit of 1,024 open files is a few hundred players."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource
+
+        _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
 def on_stop_signal(stop: Callable[[], object]) -> None:

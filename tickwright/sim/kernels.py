@@ -57,8 +57,10 @@ class Kernel(Generic[P, T]):
         if _exact.get():
             with np.errstate(over="raise"):
                 return self.function(*args, **kwargs)
-        values: list[Any] = list(args)
         run = self._run or self.load()
+        if not self._unwrapped:
+            return run(*args)
+        values: list[Any] = list(args)
         for place in self._unwrapped:
             values[place] = values[place].kernel_value()
         return run(*values)

@@ -2,9 +2,10 @@
 
 from collections import deque
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol import TickwrightError, encode, wire
+from tickwright.protocol.frames import parse
 from tickwright.protocol.rate import TokenBucket
 from tickwright.sim.schema import Column
 from tickwright.sync.messages import input_fault
@@ -17,7 +18,8 @@ INPUT_BURST = 128
 _INPUTS_A_REPORT = 6
 
 
-class Stamped(NamedTuple):
+@dataclass(slots=True)
+class Stamped:
     sequence: int
     tick: int
     values: tuple[int, ...]
@@ -50,7 +52,8 @@ class InputQueue:
             return None
         command = False
         while waiting and waiting[0].tick <= tick and not command:
-            self.applied, _, values, view_tick = waiting.popleft()
+            taken = waiting.popleft()
+            self.applied, values, view_tick = taken.sequence, taken.values, taken.view_tick
             for place in self._once:
                 command = command or values[place] != 0
         lag = min(max(tick - view_tick, 0), self._max_lag) if view_tick else 0
@@ -84,17 +87,22 @@ class Inbox:
         self._allowance = TokenBucket(2 * tick_hz, INPUT_BURST)
         self._tick_hz = tick_hz
         self._checked: tuple[int, ...] | None = None
+        self._ack = wire.InputAck()  # Reused, since making a message costs more than encoding it.
         self._acknowledged = 0
         self._least_margin_s = 0.0
         self._margin_from = 0
         self._margins = 0
 
-    def accept(self, message: wire.Input, now: float, pace: Schedule) -> wire.Error | None:
-        """Queue an input, or return why not. Raises TickwrightError for a flood."""
+    def accept(self, payload: bytes, now: float, pace: Schedule) -> wire.Error | None:
+        """Queue an encoded Input, or return why not. Raises if it should cost the connection."""
+        if len(payload) > MAX_INPUT_BYTES:
+            excess = f"an input of {len(payload)} bytes is over the limit of {MAX_INPUT_BYTES}"
+            raise TickwrightError(wire.TOO_LARGE, excess)
         if not self._allowance.take(now):
             limit = 2 * self._tick_hz
             raise TickwrightError(wire.RATE_LIMITED, f"more than {limit} inputs a second")
-        sequence, tick, values = message.sequence, message.tick, tuple(message.values)
+        message = parse(wire.Input, payload)
+        sequence, tick, values = message.sequence, message.tick, tuple(message.values[:])
         if sequence <= self.received:
             self.acknowledge_again()
             return None
@@ -117,19 +125,18 @@ class Inbox:
     def acknowledge_again(self) -> None:
         self._acknowledged = -1
 
-    def acknowledgement(self) -> wire.InputAck | None:
-        """What the player has not yet been told, if anything."""
-        applied = self.queue.applied
-        if self._margins >= _INPUTS_A_REPORT:
-            margin_ms = round(min(max(self._least_margin_s, -1000), 1000) * 1000)
-            self._acknowledged, self._margins = applied, 0
-            return wire.InputAck(
-                sequence=applied, margin_ms=margin_ms, margin_from=self._margin_from
-            )
-        if applied == self._acknowledged:
-            return None
-        self._acknowledged = applied
-        return wire.InputAck(sequence=applied)
+    def acknowledgement(self) -> bytes:
+        """An InputAck frame, if the player has anything to be told."""
+        applied, ack = self.queue.applied, self._ack
+        if applied == self._acknowledged and self._margins < _INPUTS_A_REPORT:
+            return b""
+        self._acknowledged = ack.sequence = applied
+        if self._margins < _INPUTS_A_REPORT:
+            return encode(ack)
+        self._margins, margin_ms = 0, round(min(max(self._least_margin_s, -1000), 1000) * 1000)
+        return encode(
+            wire.InputAck(sequence=applied, margin_ms=margin_ms, margin_from=self._margin_from)
+        )
 
     def _note_margin(self, sequence: int, margin_s: float) -> None:
         if not self._margins:

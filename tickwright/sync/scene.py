@@ -2,7 +2,19 @@
 
 import numpy as np
 
-from tickwright.sim import MISS, Audience, Box, Grid, Ints, Matrix, Table, World, kernel, ray_box
+from tickwright.sim import (
+    MISS,
+    Audience,
+    Box,
+    Grid,
+    Ints,
+    Matrix,
+    Seat,
+    Table,
+    World,
+    kernel,
+    ray_box,
+)
 from tickwright.sim.kernels import Octets
 from tickwright.sim.schema import TableSpec
 from tickwright.sim.visibility import MAX_REACH
@@ -20,6 +32,12 @@ def _roles(spec: TableSpec) -> Ints:
     x, y = spec.position or (None, None)
     names = ["id", x, y, spec.owner, spec.team, spec.sight]
     return np.array([spec.index[name] if name else NONE for name in names], np.int64)
+
+
+@kernel
+def _read_seats(seats: Table[Seat], teams: Ints, first_owned: Ints) -> None:
+    for seat in range(len(seats)):
+        teams[seat], first_owned[seat] = seats[seat].team, NONE
 
 
 @kernel
@@ -119,8 +137,7 @@ class Scene:
             self._buffer = np.zeros((2 * end, self._buffer.shape[1]), np.int64)
             self.found = np.zeros(4 * end, np.int64)
         self.rows = self._buffer[:end]
-        self.teams[:] = world.seats.column("team")
-        self.first_owned.fill(NONE)
+        _read_seats(world.seats, self.teams, self.first_owned)
         for place in range(len(self._sources), 0, -1):
             table, roles, plan, positioned = self._sources[place - 1]
             source = table.matrix()

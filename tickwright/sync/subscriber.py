@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from tickwright.protocol import TickwrightError, encode
+from tickwright.protocol import TickwrightError
 from tickwright.sync.inputs import Inbox
 
 SKIP_ABOVE_BYTES = 16 << 10
@@ -33,5 +33,5 @@ class Subscriber:
 
     def send(self, latest: bytes, earlier: bytes = b"") -> None:
         """One write, with any acknowledgement just before the tick that it belongs to."""
-        ack = self.inbox.acknowledgement() if self.inbox else None
-        self.outlet.send(earlier + encode(ack) + latest if ack else earlier + latest)
+        ack = self.inbox.acknowledgement() if self.inbox else b""
+        self.outlet.send(earlier + ack + latest)

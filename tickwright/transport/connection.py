@@ -62,6 +62,8 @@ class Connection(ABC):
         self.decoder = FrameDecoder(_FIRST_FRAME_LIMIT)
         self.loop = asyncio.get_running_loop()
         self.heard_at = self.loop.time()
+        self.held_s = 0.0
+        """How long the bytes being handled had been waiting to be read."""
         self.closed = False
         self.proven = True
         """Whether the peer is known to receive at the address it claims."""
@@ -106,7 +108,7 @@ class Connection(ABC):
     def data_received(self, data: bytes) -> None:
         if self.closed:
             return
-        self.heard_at = self.loop.time()
+        self.heard_at = self.loop.time() - self.held_s
         self.bytes_in += len(data)
         try:
             for tag, payload in self.decoder.feed(data):

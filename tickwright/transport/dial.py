@@ -41,6 +41,7 @@ class Dial:
         self._heartbeat: asyncio.TimerHandle | None = None
         self._asked_at = 0.0
         self._awaited_echo = 0
+        self._streaming = self._ping_due = False
         self._bytes_at_last_beat = 0
         self._silent_beats = 0
 
@@ -64,6 +65,11 @@ class Dial:
     def send(self, message: Message) -> None:
         self.connection.send(encode(message))
 
+    def stream(self, frames: bytes) -> None:
+        """Send a tick's frames. Pings ride with them, as a server times each read only once."""
+        due, self._ping_due, self._streaming = self._ping_due, False, True
+        self.connection.send(frames + self._ping() if due else frames)
+
     def on_frame(self, tag: int, payload: bytes) -> None:
         if tag not in MESSAGE_TYPES:  # A newer server may have more to say.
             return
@@ -71,7 +77,8 @@ class Dial:
         if tag == wire.TAG_PONG:
             if message.echo == self._awaited_echo:
                 self._awaited_echo = 0
-                self.round_trip_s += (self._loop.time() - self._asked_at - self.round_trip_s) / 4
+                sample_s = max(self._loop.time() - self._asked_at - message.held_us / 1e6, 0)
+                self.round_trip_s += (sample_s - self.round_trip_s) / 4
         elif tag == wire.TAG_WELCOME:
             self._welcome(message)
         elif tag == wire.TAG_GOODBYE:
@@ -114,8 +121,13 @@ class Dial:
             self.connection.drop(lost(f"the server has been silent for {_SILENCE_S:g} s"))
             return
         self._heartbeat = self._loop.call_later(_PING_S, self._beat)
+        self._ping_due, self._streaming = self._streaming, False
+        if not self._ping_due:
+            self.connection.send(self._ping())
+
+    def _ping(self) -> bytes:
         now = self._loop.time()
         echo = int(now * 1000) | 1
         if not self._awaited_echo:
             self._awaited_echo, self._asked_at = echo, now
-        self.send(wire.Ping(echo=echo))
+        return encode(wire.Ping(echo=echo))

@@ -67,12 +67,10 @@ class Session:
             raise TickwrightError(
                 wire.OUT_OF_TURN, f"{type(message).__name__} is out of turn; expected {expected}"
             )
-        # Inputs have a budget of their own, which follows the tick rate.
-        if tag != wire.TAG_INPUT:
-            if not self._allowance.take(self.connection.heard_at):
-                rate = self.limits.messages_per_second
-                raise TickwrightError(wire.RATE_LIMITED, f"more than {rate} messages a second")
-            self._check_backlog()
+        if not self._allowance.take(self.connection.heard_at):
+            rate = self.limits.messages_per_second
+            raise TickwrightError(wire.RATE_LIMITED, f"more than {rate} messages a second")
+        self._check_backlog()
         handler(message)
 
     def on_close(self, error: TickwrightError | None) -> None:
@@ -111,7 +109,7 @@ class Session:
         if not self.connection.proven and ping.echo == self._nonce:
             self.connection.proven = True
             self.expect(self._first)
-        self.send(wire.Pong(echo=ping.echo))
+        self.send(wire.Pong(echo=ping.echo, held_us=int(self.connection.held_s * 1e6)))
 
     def _goodbye(self, _: wire.Goodbye) -> None:
         self.connection.drop(lost("the client said goodbye"))

@@ -20,6 +20,7 @@ class TcpConnection(Connection, asyncio.Protocol):
     def __init__(self, accept: Acceptor | None = None) -> None:
         super().__init__("")
         self._accept = accept
+        self._recall_socket: Callable[[], None] | None = None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -41,12 +42,29 @@ class TcpConnection(Connection, asyncio.Protocol):
     def backlog(self) -> int:
         return 0 if self.closed else self._transport.get_write_buffer_size()
 
+    def lend_socket(self, recall: Callable[[socket.socket], None]) -> socket.socket | None:
+        """A duplicate of the socket for another reader, who gets it back in `recall` on close."""
+        raw = self._transport.get_extra_info("socket")
+        if raw is None:
+            return None
+        own: socket.socket = raw.dup()
+        own.setblocking(False)
+        self._recall_socket = lambda: recall(own)
+        return own
+
+    def pause_reading(self) -> None:
+        self._transport.pause_reading()
+
     def _write(self, data: bytes) -> None:
         if not self._transport.is_closing():
             self._transport.write(data)
 
     def _shut(self, *, linger: bool) -> None:
+        if self._recall_socket:
+            self._recall_socket()
         if linger and not self._transport.is_closing():
+            if self._recall_socket:
+                self._transport.resume_reading()
             # Closing with input unread would send a reset, which can wipe out our last frame.
             with suppress(OSError):
                 self._transport.write_eof()

@@ -247,10 +247,12 @@ class Ping(_message.Message):
     def __init__(self, echo: _Optional[int] = ...) -> None: ...
 
 class Pong(_message.Message):
-    __slots__ = ("echo",)
+    __slots__ = ("echo", "held_us")
     ECHO_FIELD_NUMBER: _ClassVar[int]
+    HELD_US_FIELD_NUMBER: _ClassVar[int]
     echo: int
-    def __init__(self, echo: _Optional[int] = ...) -> None: ...
+    held_us: int
+    def __init__(self, echo: _Optional[int] = ..., held_us: _Optional[int] = ...) -> None: ...
 
 class Goodbye(_message.Message):
     __slots__ = ()
