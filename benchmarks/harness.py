@@ -1,0 +1,52 @@
+"""What the benchmarks share: a real server, and readings from Linux's /proc."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+TICKWRIGHT = [sys.executable, "-m", "tickwright"]
+PEERS = Path(__file__).resolve().parent / "peers"
+_READY_WITHIN_S = 120
+
+
+@contextmanager
+def server(
+    *flags: str, prefix: Sequence[str] = (), env: Mapping[str, str] | None = None
+) -> Iterator[dict[str, Any]]:
+    """`tickwright serve` as users run it. Yields its ready file, and `ready_s`."""
+    with TemporaryDirectory() as folder:
+        ready = Path(folder, "ready.json")
+        command = [*prefix, *TICKWRIGHT, "serve", "--port", "0", "--log-level", "warning", *flags]
+        command += ["--data-dir", folder, "--ready-file", str(ready)]
+        began = time.monotonic()
+        with subprocess.Popen(command, env={**os.environ, **(env or {})}) as process:
+            try:
+                while not ready.exists():
+                    if process.poll() is not None or time.monotonic() - began > _READY_WITHIN_S:
+                        raise SystemExit("the server did not start")
+                    time.sleep(0.01)
+                yield {"ready_s": time.monotonic() - began, **json.loads(ready.read_text())}
+            finally:
+                process.terminate()
+
+
+def cpu_ms(pids: Sequence[int]) -> float:
+    """User and system time, read as the Colyseus driver reads it."""
+    fields = [Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split() for pid in pids]
+    return sum(int(each[11]) + int(each[12]) for each in fields) * 1000 / os.sysconf("SC_CLK_TCK")
+
+
+def peak_rss_mb(pid: int) -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return round(int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6, 1)
+
+
+def report(**figures: object) -> None:
+    print(json.dumps(figures), flush=True)
