@@ -132,12 +132,14 @@ class World(View):
     def spawn_many(self, kind: type[Row], count: int, **columns: int | NDArray[np.int64]) -> None:
         """Spawn rows or raise events in bulk. Each column is one value or an array of `count`."""
         table = self[kind]
-        first = len(table)
-        table.extend(count, self._take_ids(kind, count))
         for name, values in columns.items():
+            if not table.spec.index.get(name):
+                raise RulesError(f"table {table.spec.name} has no column {name!r}")
             if np.asarray(values).dtype.kind not in "iub":
                 raise TypeError(f"{table.spec.name}.{name} holds integers, not {values!r}")
-            table.column(name)[first:] = values
+        rows = table.extend(count, self._take_ids(kind, count))
+        for name, values in columns.items():
+            rows[:, table.spec.index[name]] = values
 
     def despawn(self, row: Row) -> None:
         self[type(row)].despawn(row.id)
