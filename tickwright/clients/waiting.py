@@ -1,8 +1,8 @@
 """Waiting for a change, and waiting between retries."""
 
 import asyncio
-import random
 from collections.abc import Awaitable, Callable
+from random import Random
 from typing import TypeVar
 
 from tickwright.protocol import TickwrightError, wire
@@ -51,6 +51,7 @@ async def with_backoff(attempt: Callable[[int], Awaitable[T]]) -> T:
     """Call `attempt(0)`, `attempt(1)` and so on, until one works or fails for good."""
     loop = asyncio.get_running_loop()
     give_up_at, tries = loop.time() + RESUME_FOR_S, 0
+    spread = Random(give_up_at)  # Seeded by the clock, so that a virtual run repeats exactly.
     while True:
         try:
             return await attempt(tries)
@@ -58,5 +59,5 @@ async def with_backoff(attempt: Callable[[int], Awaitable[T]]) -> T:
             if not may_pass(error) or loop.time() > give_up_at:
                 raise
         # The spread keeps a crowd that was dropped together from coming back together.
-        await asyncio.sleep(min(_FIRST_WAIT_S * 2**tries, _LONGEST_WAIT_S) * random.uniform(0.5, 1))
+        await asyncio.sleep(min(_FIRST_WAIT_S * 2**tries, _LONGEST_WAIT_S) * spread.uniform(0.5, 1))
         tries += 1

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
+from random import Random, SystemRandom
 from typing import Any
 
 import structlog
@@ -34,6 +35,8 @@ class Placement:
 class Fleet:
     def __init__(self, directory: Directory, results: Results, signer: Signer) -> None:
         self.on_change: Callable[[], None] = lambda: None
+        self.seeds: Random = SystemRandom()
+        """Where matches get their seeds."""
         self._directory = directory
         self._results = results
         self._signer = signer
@@ -50,7 +53,8 @@ class Fleet:
         self, start: control.StartMatch, on_result: Callable[[wire.MatchResult], None]
     ) -> Placement:
         """Start a match on the least-loaded worker. Each attempt's epoch shuts out the last."""
-        tried: list[WorkerEntry] = []
+        start.seed = self.seeds.getrandbits(63)
+        tried: list[WorkerEntry | None] = []
         while True:
             try:
                 return await self._attempt(start, on_result, tried)
@@ -107,7 +111,7 @@ class Fleet:
         self,
         start: control.StartMatch,
         on_result: Callable[[wire.MatchResult], None],
-        tried: list[Any],
+        tried: list[WorkerEntry | None],
     ) -> Placement:
         game = start.settings.game
         worker = min(

@@ -131,7 +131,6 @@ class HostedRoom:
             match_id=secrets.token_hex(8),
             rules_hash=self.room.game.rules_hash,
             settings=self._settings,
-            seed=secrets.randbits(63),
             members=[member_message(member) for member in self.room.members.values()],
         )
 

@@ -97,7 +97,9 @@ class FrameFollower(Follower):
             target = self.received_tick
         else:
             uncovered = local_tick - self.received_tick - self._max_prediction
-            self._stats.input_delay = self._delay.cover(uncovered)
+            # With full prediction only a stall is uncovered, and that should leave no delay behind.
+            full = self._max_prediction == MAX_PREDICTION
+            self._stats.input_delay = max(uncovered, 0) if full else self._delay.cover(uncovered)
             target = local_tick - self._stats.input_delay
         ahead = max(self._guesses, default=0)
         for _ in range(_CATCH_UP_TICKS * self._speed):
@@ -152,7 +154,12 @@ class FrameFollower(Follower):
         while world.tick < target and not world.over:
             entry = self._outbox.plan.take(world.tick + 1)
             guess = Frame(((self._seat, *entry),)) if entry else Frame()
-            world.step(guess)
+            try:
+                world.step(guess)
+            except Exception:
+                # A guess may lead where the match never goes. If it does go there, the server says.
+                self._mispredicted = True
+                return
             self._guesses[world.tick] = guess
             self._show_events(world, confirmed=False)
 

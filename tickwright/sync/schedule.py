@@ -1,6 +1,7 @@
 """When a match's ticks run, on the server, and when a client sends the inputs for them."""
 
 import math
+from collections import deque
 
 from tickwright.protocol import wire
 
@@ -11,6 +12,8 @@ TIMER_SLACK_S = 0.001
 
 _MAX_DEBT_S = 5.0
 _MAX_LEAP_S = 0.25
+_MAX_CUSHION_S = 0.15
+_REPORTS_KEPT = 20
 _SHED_SHARE = 0.1
 _FAR_TOO_EARLY_S = 1.0
 
@@ -62,10 +65,11 @@ class InputClock:
         self.next_at = math.inf
         self.speed = 1
         self.paused = True
-        self.margin_s = 0.0
         self._period_s = 1 / tick_hz
         self._target_s = target_margin_s
         self._next_tick = 1
+        self._shifted_s = 0.0
+        self._recent_spares_s: deque[float] = deque(maxlen=_REPORTS_KEPT)
         self._steered_at_sequence = 0
 
     def set_pace(self, pace: wire.Pace, now: float, round_trip_s: float, sequence: int) -> None:
@@ -74,11 +78,13 @@ class InputClock:
         if pace.paused:
             self.next_at = math.inf
             return
-        # Ticks already given an input are waited out, never sent twice.
-        sent = math.ceil(max(self._next_tick - pace.next_tick, 0) / self.speed)
-        self._next_tick = pace.next_tick + sent * self.speed
-        lead_s = round_trip_s + self._target_s
-        self.next_at = now + pace.next_in_us / 1e6 - lead_s + sent * self._period_s
+        wait_s = pace.next_in_us / 1e6 - round_trip_s - self._target_s
+        # Pass over ticks that it is too late for, and ticks that already have an input.
+        sent = (self._next_tick - pace.next_tick) / self.speed
+        passed = math.ceil(max(-wait_s / self._period_s, sent, 0))
+        self._next_tick = pace.next_tick + passed * self.speed
+        self.next_at = now + wait_s + passed * self._period_s
+        self._recent_spares_s.clear()
 
     def take_due(self, now: float) -> int | None:
         """The tick to send an input for, if one is due. Ticks missed meanwhile are skipped."""
@@ -93,12 +99,16 @@ class InputClock:
 
     def steer(self, ack: wire.InputAck, sequence: int) -> None:
         """Quick to run further ahead, slow to fall back."""
-        self.margin_s = ack.margin_ms / 1000
         if ack.margin_from <= self._steered_at_sequence:
             return  # It measures inputs sent before the last correction.
-        spare_s = self.margin_s - self._target_s
+        spare_s = ack.margin_ms / 1000 - self._target_s
+        self._recent_spares_s.append(spare_s + self._shifted_s)
         if 0 <= spare_s < _FAR_TOO_EARLY_S:
-            self.next_at += min(spare_s * _SHED_SHARE, self._period_s / 4)
+            shift_s = min(spare_s * _SHED_SHARE, self._period_s / 4)
         else:
-            self.next_at += max(spare_s, -_MAX_LEAP_S)
+            # A late input is only moved, so rare retransmissions are not worth delaying them all.
+            best_s = max(self._recent_spares_s) - self._shifted_s
+            shift_s = max(spare_s, -_MAX_LEAP_S, min(best_s - _MAX_CUSHION_S, 0))
             self._steered_at_sequence = sequence
+        self.next_at += shift_s
+        self._shifted_s += shift_s

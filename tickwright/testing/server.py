@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -38,7 +39,7 @@ class VirtualServer:
 @asynccontextmanager
 async def virtual_server(*games: Game, **settings: Any) -> AsyncIterator[VirtualServer]:
     """Serve these games inside `run_virtual`. It takes the settings of `tickwright serve`."""
-    virtual_network()
+    seed = virtual_network().conditions.seed
     clock = asyncio.get_running_loop().time
     with TemporaryDirectory(prefix="tickwright-") as root:
         defaults = {"host": SERVER_HOST, "workers": 1, "data_dir": Path(root)}
@@ -49,6 +50,7 @@ async def virtual_server(*games: Game, **settings: Any) -> AsyncIterator[Virtual
         gateway = Gateway(
             given.connection_limits, given.lobby_limits, MemoryDirectory(), results, signer
         )
+        gateway.fleet.seeds = Random(seed)
         await gateway.start(given.host, given.port)
         workers = [
             Worker(f"worker-{n}", games, worker_limits(given), FileJournals(folder), signer, clock)

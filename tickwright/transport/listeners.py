@@ -45,6 +45,8 @@ class Listeners:
                 break
             except OSError as error:
                 self._stop_listening()
+                if isinstance(error.__cause__, OSError):  # uvloop wraps a failed UDP bind.
+                    error = error.__cause__
                 in_use = error.errno == errno.EADDRINUSE
                 if port or not in_use or not tries_left:
                     why = "it is already in use" if in_use else error.strerror or error
