@@ -59,8 +59,9 @@ async def play(name: str, url: str) -> None:
             commentate(match, {each.seat: each.name for each in room.state.members})
         me, stats = (await match.result()).seats[match.seat], match.stats
         print(
-            f"{name} {'wins' if me.won else 'loses'} with {me.score}: {stats.hash_checks} hash "
-            f"checks, {stats.desyncs} desyncs, {stats.bytes_in // match.confirmed_tick} bytes a tick"
+            f"{name} {'wins' if me.won else 'loses'} with {me.score}:",
+            f"{stats.hash_checks} hash checks, {stats.desyncs} desyncs,",
+            f"{stats.bytes_in // match.confirmed_tick} bytes a tick",
         )
 
 

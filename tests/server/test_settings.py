@@ -20,6 +20,11 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
     assert load_settings(saved, {}) == load_settings(clean, {})
 
 
+def test_pasted_spaces_and_quoted_numbers_read_the_same(tmp_path):
+    (path := tmp_path / "s.toml").write_text('format =\u00a0"1"\nport = "7000"\n', "utf-8")
+    assert load_settings(path, {}).port == 7000
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

@@ -148,6 +148,13 @@ def _explain(error: Any, origins: dict[str, str]) -> str:
     return f"{origins[name]}: {why}, not {error['input']!r}"
 
 
+def _parse_toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:  # Text pasted from a web page may have no-break spaces.
+        return tomllib.loads(text.replace("\u00a0", " "))
+
+
 def _read_file(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
@@ -156,7 +163,7 @@ def _read_file(path: Path) -> dict[str, Any]:
             raise SettingsError(f"{path}: it is larger than {_MAX_FILE_BYTES >> 20} MB")
         wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = raw.decode("utf-16" if wide else "utf-8-sig")
-        table = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+        table = _parse_toml(text.replace("\r\n", "\n").replace("\r", "\n"))
     except OSError as error:
         raise SettingsError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
@@ -170,7 +177,7 @@ def _read_file(path: Path) -> dict[str, Any]:
         if name in values:
             raise SettingsError(f"{path}: {name} is set twice")
         values[name] = value
-    if (found := values.pop("format", SETTINGS_FORMAT)) != SETTINGS_FORMAT:
+    if str(found := values.pop("format", SETTINGS_FORMAT)) != str(SETTINGS_FORMAT):
         raise SettingsError(
             f"{path}: it has format {found!r}; this release reads {SETTINGS_FORMAT}"
         )

@@ -1,0 +1,71 @@
+"""The code in the README and in docs/ runs as written."""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.processes import ROOT, serving, tickwright
+from tickwright.server.settings import Settings, load_settings
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NEVER_END = (["serve"], ["play"], ["replay", "view"])
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("server"), "--workers", 1) as running:
+        yield running
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if blocks(p, "python") or blocks(p, "sh")], ids=lambda p: p.name
+)
+def test_a_pages_commands_and_programs_run(page, server, tmp_path):
+    named = re.search(r"`(\w+\.py)`", page.read_text())
+    program = tmp_path / (named[1] if named else "example.py")
+    program.write_text("\n".join(blocks(page, "python")))
+    for line in "".join(blocks(page, "sh")).splitlines():
+        port = server.tcp.rpartition(":")[2]
+        command, *arguments = shlex.split(line.replace("50061", port), comments=True)
+        if command == "tickwright":
+            endless = any(arguments[: len(each)] == each for each in NEVER_END)
+            done = tickwright(*arguments, *["--help"] * endless, cwd=tmp_path)
+            assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
+    subprocess.run([sys.executable, program, server.tcp], cwd=tmp_path, check=True, timeout=120)
+
+
+def test_the_first_game_type_checks(tmp_path):
+    (tmp_path / "coins.py").write_text("\n".join(blocks(ROOT / "docs" / "games.md", "python")))
+    command = [sys.executable, "-m", "mypy", "--strict", tmp_path / "coins.py"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
+def test_every_setting_is_documented_and_the_example_loads(tmp_path):
+    page = ROOT / "docs" / "commands.md"
+    assert [name for name in Settings.model_fields if f"| `{name}` |" not in page.read_text()] == []
+    (tmp_path / "example.toml").write_text(blocks(page, "toml")[0])
+    assert load_settings(tmp_path / "example.toml", {}).battle_port == 50070
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
+            assert anchor in [each.lower().replace(" ", "-") for each in headings]
+
+
+def test_the_bot_commentary_plays_to_a_result():
+    command = [sys.executable, ROOT / "examples" / "watch_bots.py", "1"]
+    output = subprocess.check_output(command, text=True, timeout=240)
+    assert " scores " in output and " wins with 1: " in output
