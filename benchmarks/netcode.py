@@ -99,7 +99,9 @@ CROWD = Game(
     tables=[Unit],
     setup=populate,
     systems=[drift],
-    interest=Interest(radius=300 * ONE, margin=30 * ONE, periods=(1, 2, 4), budget_bytes=1200),
+    interest=Interest(
+        follow=Unit, radius=300 * ONE, margin=30 * ONE, periods=(1, 2, 4), budget_bytes=1200
+    ),
 )
 
 

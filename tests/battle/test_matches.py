@@ -1,10 +1,11 @@
 import asyncio
 import json
 from dataclasses import replace
+from itertools import count
 
 import pytest
 
-from tests.support.games import BOOM, Cast, Walker, walkers
+from tests.support.games import BOOM, Cast, Keys, Walker, walkers
 from tests.support.play import RawClient, lobby, refused, start_match, virtual
 from tickwright.clients import Netcode, wire
 from tickwright.games import swarm
@@ -251,3 +252,71 @@ async def test_a_client_without_the_game_reads_tables_by_name_beside_a_frame_cli
             {"map": [1, 2]},
             [0, 7001],
         )
+
+
+@modes
+@virtual(Conditions(latency_ms=200))
+async def test_play_goes_straight_on_after_a_slow_down_or_a_long_stall(mode):
+    async with lobby(walkers) as server:
+        game = await start_match(server, walkers, 1, mode=mode, pace_control=True)
+        match = game.matches[0]
+        match.set_pace(speed=16)
+        await asyncio.sleep(2)
+        for casts, upset in enumerate(
+            (lambda: match.set_pace(speed=1), lambda: asyncio.get_running_loop().spend(5.5)), 1
+        ):
+            upset()
+            await asyncio.sleep(0.6)
+            match.send(cast=1)
+            await asyncio.sleep(0.6)
+            assert match.view.owned(Walker, 0).casts == game.world.owned(Walker, 0).casts == casts
+            assert abs(match.view.tick - game.world.tick) < 10
+
+
+@virtual(Conditions(latency_ms=400))
+async def test_a_refused_command_survives_a_drop_that_swallows_the_refusal():
+    async with lobby(walkers) as server:
+        game = await start_match(server, walkers, 1, mode="statesync", pace_control=True)
+        match, link = game.matches[0], virtual_network().links[-1]
+        match.set_pace(speed=16)
+        await asyncio.sleep(2)
+        link.set(reading=False)
+        match.set_pace(speed=1)
+        for number in range(1, 6):
+            await asyncio.sleep(0.1)
+            match.send(cast=number)
+        await asyncio.sleep(0.5)
+        link.cut()
+        await asyncio.sleep(5)
+        assert (match.stats.inputs_refused > 0, game.world.owned(Walker, 0).casts) == (True, 5)
+
+
+@virtual(LAG)
+async def test_a_resync_loses_no_event_and_rules_that_raise_on_a_client_are_a_desync():
+    async with lobby(walkers) as server:
+        game = await start_match(server, walkers, client={"netcode": Netcode(max_prediction=0)})
+        (sender, victim), numbers, heard = game.matches, count(1), []
+        victim.on(Cast, lambda event: heard.append(event.number))
+        sender.drive(lambda view: Keys(cast=next(numbers)))
+        victim.view.owned(Walker, 0).y = 99
+        await asyncio.sleep(3)
+        assert (heard, victim.stats.desyncs) == (list(range(1, len(heard) + 1)), 1)
+        victim.view.owned(Walker, 0).seat = 99
+        await asyncio.sleep(1)
+        report = json.loads((server.folder.replays / f"{victim.id}.desync-2.json").read_text())
+        assert "IndexError" in report["client_error"]
+        assert (victim.view[Walker][0].seat, game.world.tick - victim.view.tick < 5) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [wire.Checkpoint(state=bytes(20_000)), wire.Desync(state=bytes(1 << 20))],
+    ids=["other", "desync"],
+)
+@virtual()
+async def test_only_a_desync_may_be_large_and_only_about_as_large_as_the_world(message):
+    async with lobby(walkers) as server:
+        match = (await start_match(server, walkers, 1)).matches[0]
+        match._dial.send(message)
+        with refused(wire.TOO_LARGE):
+            await match.result()

@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 GAME = """
 import helper
 from tickwright.sim import kernel
@@ -18,10 +20,19 @@ def run(folder, **env):
     return subprocess.check_output(command, cwd=folder, text=True, env=env).strip()
 
 
-def test_editing_a_constant_in_another_file_recompiles_a_cached_kernel(tmp_path):
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "BY = {}\ndef scale(n):\n    return n * BY",
+        "import numpy\nBY = numpy.int64({})\ndef scale(n):\n    return n * BY",
+        "def scale(n, by={}):\n    return n * by",
+    ],
+    ids=["constant", "numpy", "default"],
+)
+def test_editing_a_number_in_another_file_recompiles_a_cached_kernel(tmp_path, helper):
     (tmp_path / "game.py").write_text(GAME)
     for factor in (3, 5):
-        (tmp_path / "helper.py").write_text(f"BY = {factor}\ndef scale(n):\n    return n * BY\n")
+        (tmp_path / "helper.py").write_text(helper.format(factor))
         assert run(tmp_path) == str(2 * factor)
     assert len(list(tmp_path.glob("__pycache__/*.nbi"))) == 2
 

@@ -115,8 +115,6 @@ def test_a_loop_skips_rows_removed_during_it_and_rows_added():
         world.spawn(Thing(hp=9))
         world.hash()
     assert visited == [0, 1, 3]
-    with pytest.raises(RulesError, match="after it was despawned"):
-        things[2].hp = 1
 
 
 def test_one_decorator_compiles_a_system_without_changing_it():
@@ -280,3 +278,35 @@ def test_mistakes_in_a_declaration_are_named():
         replace(walkers, input=Unranged)
     with pytest.raises(RulesError, match="annotate 'what'"):
         world_of(lambda what: None)
+
+
+def test_what_a_despawned_row_does_never_depends_on_the_tables_capacity():
+    world = world_of()
+    for hp in range(40):
+        thing = world.spawn(Thing(hp=hp))
+        other = world[Thing].get(thing.id)
+        world.despawn(thing)
+        with pytest.raises(RulesError, match="after it was despawned"):
+            _ = other.hp
+        assert [world.spawn(Thing(hp=thing.hp)).hp for _ in range(2)] == [hp, hp]
+
+
+def test_an_event_cannot_be_despawned():
+    def swallow(world: World, pings: Batch[Ping]):
+        world.despawn(pings[0])
+
+    world = world_of(events=[Ping], handlers=[swallow])
+    world.emit(Ping(n=1))
+    with pytest.raises(RulesError, match="ping cannot be despawned"):
+        world.step()
+
+
+def test_secrets_are_inherited_and_make_statesync_the_default():
+    class Private(Row, owner="seat", audience=Audience.OWNER):
+        seat: int
+
+    class Card(Private):
+        rank: int
+
+    assert world_of(tables=[Card]).game.modes == ("statesync", "framesync")
+    assert world_of().game.modes == ("framesync", "statesync")

@@ -50,6 +50,11 @@ class Whisper(Event, audience=Audience.OWNER, owner="seat"):
     number: int
 
 
+class Dealt(Event, audience=Audience.OWNER, owner="seat"):
+    seat: int
+    card: int
+
+
 BOOM = 666_666
 
 
@@ -74,6 +79,7 @@ def seat_walkers(world: World, changes: Batch[SeatChanged]):
         walker = world.owned(Walker, change.seat)
         if change.presence == Presence.JOINED:
             world.spawn(Walker(seat=change.seat, secret=7_000 + change.seat))
+            world.emit(Dealt(seat=change.seat, card=100 * world.tick + change.seat))
         elif change.presence == Presence.LEFT:
             world.despawn(walker)
         else:
@@ -86,13 +92,14 @@ walkers = Game(
     version=1,
     input=Keys,
     tables=[Walker],
-    events=[Cast, Whisper],
+    events=[Cast, Whisper, Dealt],
     systems=[act],
     handlers=[seat_walkers],
     predictors=[EntityPredictor(Walker, walk)],
     teams=2,
     picks=["scout", "guard"],
     late_join=True,
+    modes=["framesync", "statesync"],
     result=lambda world: Outcome.by_score({each.seat: each.casts for each in world[Walker]}),
     bot=lambda view, seat, rng: Keys(step=1),
 )
@@ -159,6 +166,6 @@ fog = Game(
     systems=[],
     teams=2,
     modes=["statesync"],
-    interest=Interest(radius=60, margin=15, max_viewport=100),
+    interest=Interest(follow=Unit, radius=60, margin=15, max_viewport=100),
     vision=Vision(obstacles=Rock),
 )

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.feeds import Theatre
-from tests.support.games import Bang, Beacon, Order, Unit, fog
+from tests.support.games import Bang, Beacon, Order, Unit, Walker, fog
 from tickwright.games import swarm
 from tickwright.protocol import TickwrightError, wire
 from tickwright.sim import Interest, Table
@@ -20,7 +20,9 @@ def march(units: Table[Unit]):
 
 
 def near(**interest):
-    return replace(fog, vision=None, interest=Interest(radius=9000, margin=0, **interest))
+    return replace(
+        fog, vision=None, interest=Interest(follow=Unit, radius=9000, margin=0, **interest)
+    )
 
 
 def test_viewers_of_one_view_share_the_same_bytes_even_after_joining_late():
@@ -155,3 +157,31 @@ def test_a_damaged_delta_is_refused_or_harmless(data):
     assert decoder.decode(baseline, 2, delta).table(2)[:, 2].tolist() == [
         r[1] for r in viewer.rows("npc")
     ]
+
+
+def test_a_spectator_may_move_its_viewport_even_where_players_may_not():
+    theatre = Theatre(near(), see_all=True)
+    theatre.world.spawn(Unit(x=50_000))
+    viewers = theatre.viewer(0), theatre.viewer(-1)
+    for each in viewers:
+        theatre.feed.set_viewport(
+            each.subscriber, wire.Viewport(x=50_000, half_width=9, half_height=9)
+        )
+    theatre.tick()
+    assert [len(each.rows("unit")) for each in viewers] == [0, 1]
+
+
+def test_interest_follows_the_declared_table_even_a_public_one():
+    theatre = Theatre(
+        replace(
+            fog,
+            tables=[Unit, Walker],
+            vision=None,
+            interest=Interest(follow=Walker, radius=9, margin=0),
+        )
+    )
+    for row in (Unit(seat=0), Walker(seat=0, x=500), Unit(x=3, badge=1), Unit(x=503, badge=2)):
+        theatre.world.spawn(row)
+    viewer = theatre.viewer(0)
+    theatre.tick()
+    assert [unit.badge for unit in viewer.follower.view["unit"]] == [0, 2]

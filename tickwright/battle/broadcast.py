@@ -4,7 +4,7 @@ from collections import deque
 from typing import NamedTuple
 
 from tickwright.protocol import encode, wire
-from tickwright.sim import Frame, World
+from tickwright.sim import Frame, Presence, World
 from tickwright.sync.frame_feed import FrameFeed
 from tickwright.sync.recorder import Recorded
 from tickwright.sync.scene import Scene
@@ -20,24 +20,44 @@ class Broadcast:
         self.scene = Scene(world)
         self.frames = FrameFeed(world)
         self.states = StateFeed(self.scene, spectators_see_all=spectators_see_all)
-        self.feed_of: dict[Subscriber, FrameFeed | StateFeed] = {}
+        self.feed_of: dict[Subscriber, FrameFeed | StateFeed | None] = {}
         self.result: wire.MatchResult | None = None
 
-    def subscribe(self, subscriber: Subscriber, join: wire.JoinMatch, *, resuming: bool) -> None:
+    def open_seats(self) -> None:
+        """Start the events of the first players, with those raised during setup."""
+        for change in self.world.setup.roster:
+            self.states.welcome(change.seat)
+        self.states.record()
+
+    def subscribe(
+        self, subscriber: Subscriber, join: wire.JoinMatch, *, resuming: bool, in_world: bool
+    ) -> None:
         if join.feed == wire.FEED_FRAME:
             self.feed_of[subscriber] = self.frames
             self.frames.subscribe(subscriber, join.last_tick if resuming else None)
-        else:
+        elif in_world:
             self.feed_of[subscriber] = self.states
             self.states.subscribe(subscriber, join.last_event if resuming else None)
+        else:  # Until the world has this player, the seat's view is still the last occupant's.
+            self.feed_of[subscriber] = None
 
     def unsubscribe(self, subscriber: Subscriber) -> None:
         if feed := self.feed_of.pop(subscriber, None):
             feed.unsubscribe(subscriber)
 
-    def record(self, tick: Recorded) -> None:
+    def record(self, frame: Frame, tick: Recorded) -> None:
         self.frames.record(tick.encoded, tick.hashed)
+        for change in frame.changes:
+            if change.presence == Presence.JOINED:
+                self._welcome(change.seat)
         self.states.record()
+
+    def _welcome(self, seat: int) -> None:
+        self.states.welcome(seat)
+        for subscriber, feed in self.feed_of.items():
+            if feed is None and subscriber.seat == seat:
+                self.feed_of[subscriber] = self.states
+                self.states.subscribe(subscriber, None)
 
     def publish(self) -> None:
         if self.result and self.result.ending == wire.ENDING_GAME_ERROR:
@@ -66,6 +86,8 @@ class DelayedBroadcast(Broadcast):
         self._delay_s = delay_s
         self._withheld: deque[_Waiting] = deque()
         self._released: deque[_Waiting] = deque()
+        self._delay_ticks = int(delay_s * world.game.tick_hz)
+        self._on_air = False
         self._ending: wire.MatchResult | None = None
 
     def withhold(self, frame: Frame, recorded: Recorded, now: float) -> None:
@@ -75,7 +97,11 @@ class DelayedBroadcast(Broadcast):
         self._ending = result
 
     def advance(self, now: float) -> None:
-        while self._withheld and self._withheld[0].release_at <= now:
+        # Behind in both time and ticks, so that neither speeding up nor pausing closes the gap.
+        kept = 0 if self._ending else self._delay_ticks
+        self._on_air |= self._ending is not None
+        while len(self._withheld) > kept and self._withheld[0].release_at <= now:
+            self._on_air = True
             waiting = self._withheld.popleft()
             self._released.append(waiting)
             if waiting.recorded.checkpoint and not self.feed_of:
@@ -88,8 +114,11 @@ class DelayedBroadcast(Broadcast):
         for _ in range(min(len(self._released), _CATCH_UP_TICKS)):
             _, frame, recorded = self._released.popleft()
             self.world.step(frame)
-            self.record(recorded)
-        if not self._released:
-            self.publish()
-            if self._ending and not self._withheld:
-                self.finish(self._ending)
+            self.record(frame, recorded)
+        self.publish()
+        if self._ending and not (self._withheld or self._released):
+            self.finish(self._ending)
+
+    def publish(self) -> None:
+        if self._on_air and not self._released:
+            super().publish()

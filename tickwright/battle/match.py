@@ -56,6 +56,7 @@ class Match:
         delay_s = settings.spectator_delay_s
         see_all = settings.mode == wire.MODE_FRAMESYNC or delay_s >= SEE_ALL_DELAY_S
         self.live = Broadcast(self.world, spectators_see_all=see_all)
+        self.live.open_seats()
         self._delayed = None
         if settings.spectators and delay_s:
             self._delayed = DelayedBroadcast(
@@ -102,7 +103,7 @@ class Match:
         subscriber = Subscriber(outlet, admission.user_id, admission.seat, inbox)
         if player:
             player.subscriber = subscriber
-            player.inbox.acknowledge_again()
+            player.inbox.reconnect(rewinds=join.feed != wire.FEED_FRAME)
         else:
             self._spectators[admission.user_id] = subscriber
         joined = wire.MatchJoined(
@@ -116,11 +117,13 @@ class Match:
             last_input=inbox.received if inbox else 0,
             resume_ticket=ticket,
         )
-        outlet.send(encode(joined) + encode(self.schedule.message(now)))
+        greeting = [joined, *(inbox.refusals if inbox else ()), self.schedule.message(now)]
+        outlet.send(b"".join(map(encode, greeting)))
         broadcast = self.broadcast_for(subscriber)
-        broadcast.subscribe(subscriber, join, resuming=join.epoch == self.epoch)
+        in_world = player is None or self.seats.in_world(player)
+        broadcast.subscribe(subscriber, join, resuming=join.epoch == self.epoch, in_world=in_world)
+        broadcast.publish()
         if broadcast.result:
-            broadcast.publish()
             outlet.send(encode(broadcast.result))
         return subscriber, replaced
 
@@ -197,7 +200,7 @@ class Match:
                 raise
             schedule.next_tick += 1
             recorded = self._recorder.record(frame)
-            self.live.record(recorded)
+            self.live.record(frame, recorded)
             if self._delayed:
                 self._delayed.withhold(frame, recorded, now)
         if world.over:

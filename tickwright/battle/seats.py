@@ -41,7 +41,7 @@ class Seats:
     def __init__(self, scene: Scene, members: Sequence[wire.Member]) -> None:
         world = scene.world
         self.last_members: dict[int, wire.Member] = {}
-        """Each seat's latest occupant, even one who has left."""
+        """Each seat's latest occupant in the world, even one who has left."""
         self._scene = scene
         self._game = game = world.game
         max_lag = max_lag_ticks(game.tick_hz) if any(s.rewind for s in world.specs) else 0
@@ -51,6 +51,10 @@ class Seats:
         for member in members:
             seat = self._seats[member.seat]
             seat.told_player, seat.told_connected = self.add(member), True
+            self.last_members[member.seat] = member
+
+    def in_world(self, player: Player) -> bool:
+        return self._seats[player.member.seat].told_player is player
 
     def humans(self) -> list[Player]:
         return [seat.player for seat in self._seats if seat.player and not seat.player.bot]
@@ -65,7 +69,6 @@ class Seats:
         player = seat.player = Player(member, Inbox(game.input_fields, seat.queue, game.tick_hz))
         if member.bot:
             player.bot = BotSeat(self._scene, member.seat, seat.queue)
-        self.last_members[member.seat] = member
         return player
 
     def remove(self, player: Player) -> None:
@@ -99,6 +102,6 @@ class Seats:
             changes.append(SeatChange(index, Presence.RETURNED if connected else Presence.DROPPED))
         elif seat.player and connected:  # A late joiner enters the world only once connected.
             changes.append(joining(seat.player.member))
-            seat.told_player = seat.player
+            seat.told_player, self.last_members[index] = seat.player, seat.player.member
         seat.told_connected = connected
         return changes

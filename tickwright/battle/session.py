@@ -6,7 +6,7 @@ from tickwright.battle.match import Match
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.rate import TokenBucket
 from tickwright.protocol.tickets import TOKEN_LIFE_S, Signer
-from tickwright.sync.frame_feed import MAX_UPLOAD_BYTES
+from tickwright.sync.desync import upload_limit
 from tickwright.sync.inputs import Inbox
 from tickwright.sync.subscriber import Subscriber
 from tickwright.transport.batching import BatchReader
@@ -69,7 +69,10 @@ class BattleSession(Session):
             self._inbox = subscriber.inbox
             self._host.reader.adopt(connection)
         if join.feed == wire.FEED_FRAME:
-            connection.decoder.max_bytes = MAX_UPLOAD_BYTES
+            frames, spare = match.broadcast_for(subscriber).frames, self.limits.max_frame_bytes
+            connection.decoder.exceptions[wire.TAG_DESYNC] = lambda: (
+                upload_limit(frames.largest_state) + spare
+            )
             handlers[wire.Desync] = self._desync
         else:
             handlers[wire.NeedFullState] = lambda _: self._resync()
@@ -91,3 +94,5 @@ class BattleSession(Session):
         if not self._resyncs.take(self.connection.heard_at):
             raise TickwrightError(wire.RATE_LIMITED, "you ask for the whole state too often")
         self._subscriber.tick = -1
+        # Now rather than after the next tick, whose events a checkpoint would skip.
+        self._match.broadcast_for(self._subscriber).publish()

@@ -143,10 +143,9 @@ class Client:
                 message = wire.RoomLeft(reason="your seat was not kept while you were away")
         if isinstance(message, wire.RoomState):
             self.room = self.room or Room(self, message)
-            result = message.last_result
             for match in self._matches:
-                if match.id == result.match_id and result.ending == wire.ENDING_WORKER_LOST:
-                    match._lost_with_worker(result)
+                if match.id == message.last_result.match_id:
+                    match._on_room_result(message.last_result)
         if self.room:
             self.room._on_push(message)
             if isinstance(message, wire.RoomLeft):

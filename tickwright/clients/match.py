@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from tickwright.clients.gateway_link import GatewayLink
@@ -19,6 +20,8 @@ E = TypeVar("E", bound=Event)
 
 _ANY_HOST = ("0.0.0.0", "::")
 _TRIES_A_TRANSPORT = 2
+_HOLD_FIRST_EVENTS_S = 1.0
+_AWAIT_ROOM_RESULT_S = 10.0
 
 
 class Match:
@@ -48,6 +51,8 @@ class Match:
         self._timer: asyncio.TimerHandle | None = None
         self._timer_at = math.inf
         self._steps = 0
+        self._hold_events_until = math.inf
+        self._room_result: wire.MatchResult | None = None
         self._earlier_bytes = (0, 0)
         self._viewport: wire.Viewport | None = None
         self._viewport_due = False
@@ -130,6 +135,7 @@ class Match:
         if name not in known:
             raise ValueError(f"there is no event {name!r} for players, only {', '.join(known)}")
         self._handlers[name, Stage.EARLY if early else Stage.CONFIRMED].append(handler)
+        self._hold_events_until = 0
         if early and undo:
             self._handlers[name, Stage.UNDONE].append(undo)
 
@@ -172,6 +178,7 @@ class Match:
         try:
             await with_backoff(self._join)
             await self._changes.until(lambda: self.confirmed_tick >= 0 or self._core.result)
+            self._hold_events_until = self._loop.time() + _HOLD_FIRST_EVENTS_S
         except BaseException:
             self.close()
             raise
@@ -201,6 +208,11 @@ class Match:
         try:
             await with_backoff(self._join)
         except TickwrightError as error:
+            if error.code == wire.MATCH_NOT_FOUND:  # It ended long ago, but the room remembers.
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_AWAIT_ROOM_RESULT_S):
+                        await self._changes.until(lambda: self._room_result)
+            self._core.result = self._room_result
             self._fail(error)
 
     def _receive(self, message: Any) -> None:
@@ -246,10 +258,12 @@ class Match:
         core = self._core
         if (outgoing := core.take_outgoing()) and self._dial:
             self._dial.stream(b"".join(map(encode, outgoing)))
-        notices, core.follower.notices = core.follower.notices, []
-        for stage, event in notices:
-            for handler in self._handlers.get((event.__table__.name, stage), ()):
-                handler(event)
+        # The first events come with the first state, before the caller can have called `on`.
+        if self._loop.time() >= self._hold_events_until:
+            notices, core.follower.notices = core.follower.notices, []
+            for stage, event in notices:
+                for handler in self._handlers.get((event.__table__.name, stage), ()):
+                    handler(event)
         if core.result:
             self.close()
         elif core.clock.next_at < self._timer_at and not self.closed:
@@ -273,11 +287,16 @@ class Match:
         elif error:
             self._fail(error)
 
-    def _lost_with_worker(self, result: wire.MatchResult) -> None:
-        """The gateway has the result, and this client has no worker left to hear it from."""
-        if hasattr(self, "_core") and not self._core.result:
-            self._core.result = result
-        self.close()
+    def _on_room_result(self, result: wire.MatchResult) -> None:
+        self._room_result = result
+        if result.ending == wire.ENDING_WORKER_LOST:  # There is no worker to hear it from.
+            if hasattr(self, "_core"):
+                self._core.result = self._core.result or result
+            self.close()
+        self._changes.notify()
+
+    def _interrupted(self) -> bool:
+        return self.closed and self._core.result is None
 
     def _fail(self, error: BaseException) -> None:
         self._changes.fail(error)

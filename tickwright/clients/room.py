@@ -25,7 +25,7 @@ class Room:
         self._changes = Changes()
         self._ticket: wire.Ticket | None = None
         self._ticket_at = 0.0
-        self._entered_match = ""
+        self._entered: Match | None = None
         self._loading: asyncio.Task[None] | None = None
         self._loaded_generation = 0
         self._setback: BaseException | None = None
@@ -39,6 +39,7 @@ class Room:
         return next(each for each in self.state.members if each.user_id == self._client.user_id)
 
     async def ready(self, ready: bool = True) -> None:
+        self._setback = None
         await self._request(wire.SetReady(ready=ready))
 
     async def set_team(self, team: int) -> None:
@@ -57,6 +58,7 @@ class Room:
         await self._request(wire.AddBot())
 
     async def start(self) -> None:
+        self._setback = None
         await self._request(wire.Start())
 
     async def cancel_start(self) -> None:
@@ -65,6 +67,7 @@ class Room:
     async def rematch(self) -> None:
         """Vote to play again. The last result must have reached the room first."""
         await self.until(lambda state: state.phase != wire.PHASE_IN_BATTLE)
+        self._setback = None
         await self._request(wire.Rematch())
 
     async def leave(self) -> None:
@@ -79,16 +82,17 @@ class Room:
 
         Raises if a start fails and the room goes back to its lobby.
         """
-        await self._changes.until(
-            lambda: self._setback or self.state.match_id not in ("", self._entered_match)
-        )
+        await self._changes.until(lambda: self._setback or self._has_match_to_join())
         if setback := self._setback:
             self._setback = None
             raise setback
         await self._client._load_kernels()
-        match = await self._client._open_match(await with_backoff(self._get_ticket))
-        self._entered_match = match.id
-        return match
+        self._entered = await self._client._open_match(await with_backoff(self._get_ticket))
+        return self._entered
+
+    def _has_match_to_join(self) -> bool:
+        entered, running = self._entered, self.state.match_id
+        return bool(running) and (not entered or entered.id != running or entered._interrupted())
 
     async def _get_ticket(self, _: int) -> wire.Ticket:
         ticket, age_s = self._ticket, asyncio.get_running_loop().time() - self._ticket_at

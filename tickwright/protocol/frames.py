@@ -1,7 +1,7 @@
 """Frames: a tag byte, a big-endian 32-bit length, and a protobuf payload that may be compressed."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import lz4.block
@@ -77,6 +77,8 @@ class FrameDecoder:
 
     def __init__(self, max_bytes: int) -> None:
         self.max_bytes = max_bytes
+        self.exceptions: dict[int, Callable[[], int]] = {}
+        """Another limit for some tags, asked for when a frame arrives."""
         self._partial = bytearray()
         self._awaited = 0
 
@@ -93,7 +95,8 @@ class FrameDecoder:
             end = start + HEADER.size
             if end <= size:
                 tag, length = HEADER.unpack_from(data, start)
-                _check_size(length, self.max_bytes)
+                if length > self.max_bytes:
+                    _check_size(length, self._limit(tag))
                 end += length
             if end > size:
                 self._partial += data[start:]
@@ -101,6 +104,10 @@ class FrameDecoder:
                 return
             payload, start = data[start + HEADER.size : end], end
             if tag & COMPRESSED:
-                yield tag ^ COMPRESSED, decompress(payload, self.max_bytes)
+                yield tag ^ COMPRESSED, decompress(payload, self._limit(tag))
             else:
                 yield tag, payload
+
+    def _limit(self, tag: int) -> int:
+        exception = self.exceptions.get(tag & ~COMPRESSED)
+        return exception() if exception else self.max_bytes

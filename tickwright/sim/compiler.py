@@ -102,7 +102,7 @@ def _register_reachable(roots: list[Any]) -> str:
                 if value not in _registered:
                     _registered.add(value)
                     register_jitable(**_OPTIONS)(value)
-            elif isinstance(value, np.ndarray):
+            elif isinstance(value, np.ndarray | np.generic):
                 digest.update(value.tobytes())
             elif isinstance(value, int | tuple):
                 digest.update(repr(value).encode())
@@ -120,6 +120,7 @@ def _code_objects(code: CodeType) -> Iterator[CodeType]:
 
 def _referenced(function: Any) -> Iterator[object]:
     names = [name for code in _code_objects(function.__code__) for name in code.co_names]
+    yield from (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
     yield from (cell.cell_contents for cell in function.__closure__ or ())
     scopes = [function.__globals__]
     for scope in scopes:

@@ -11,7 +11,7 @@ import xxhash
 from tickwright.sim.errors import RulesError, SetupError
 from tickwright.sim.rng import Rng
 from tickwright.sim.rows import INPUT_FIELDS_START, Event, Input, Row
-from tickwright.sim.schema import INT64_MAX, Column
+from tickwright.sim.schema import INT64_MAX, Audience, Column
 from tickwright.sim.seats import MAX_SEATS
 from tickwright.sim.view import View
 from tickwright.sim.visibility import Interest, Vision
@@ -109,8 +109,11 @@ class Game:
     picks: Sequence[str] = ()
     late_join: bool = False
     tick_hz: int = 30
-    modes: Sequence[str] = MODES
-    """The sync modes a room may use; the first is the default."""
+    modes: Sequence[str] = ()
+    """The sync modes a room may use; the first is the default.
+
+    Left out, it is both, with statesync first if the game has anything to hide.
+    """
 
     interest: Interest | None = None
     vision: Vision | None = None
@@ -120,12 +123,22 @@ class Game:
     bot: Callable[[View, int, Rng], Input] | None = None
 
     def __post_init__(self) -> None:
+        if not self.modes:
+            secretive = self.vision or self.audiences & {Audience.TEAM, Audience.OWNER}
+            object.__setattr__(self, "modes", MODES[::-1] if secretive else MODES)
+        if self.interest and (followed := self.interest.follow):
+            spec = followed.__table__
+            sound = followed in self.tables and spec.audience is not Audience.NOBODY
+            self._need(
+                sound and spec.owner and spec.position,
+                f"an owner, a position and an audience on {spec.name}, to follow it",
+            )
         self._need(1 <= self.tick_hz <= MAX_TICK_HZ, f"tick_hz from 1 to {MAX_TICK_HZ}")
         self._need(
             1 <= self.min_players <= self.max_players <= MAX_SEATS,
             f"1 <= min_players <= max_players <= {MAX_SEATS}",
         )
-        self._need(self.modes and set(self.modes) <= set(MODES), f"modes among {MODES}")
+        self._need(set(self.modes) <= set(MODES), f"modes among {MODES}")
         self._need(all(issubclass(each, Event) for each in self.events), "only Events in events")
         self._need(
             not any(issubclass(each, Event | Input) for each in self.tables),
@@ -144,6 +157,13 @@ class Game:
     def _need(self, holds: object, what: str) -> None:
         if not holds:
             raise RulesError(f"game {self.name} needs {what}")
+
+    @cached_property
+    def audiences(self) -> frozenset[Audience]:
+        """Every audience that a table, an event or one of their columns has."""
+        specs = [kind.__table__ for kind in (*self.tables, *self.events)]
+        of_columns = (each.audience for spec in specs for each in spec.columns)
+        return frozenset((*of_columns, *(spec.audience for spec in specs)))
 
     @cached_property
     def input_fields(self) -> tuple[Column, ...]:

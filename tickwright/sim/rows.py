@@ -22,7 +22,9 @@ from tickwright.sim.schema import INT64_MAX, INT64_MIN, Audience, Column, TableS
 if TYPE_CHECKING:
     from tickwright.sim.table import Table
 
-DEFAULT_LIMIT = 65_536
+_ROOT = TableSpec(
+    name="row", columns=(Column(name="id"),), limit=65_536, audience=Audience.EVERYONE
+)
 
 
 class _Slotted(type):
@@ -43,7 +45,6 @@ class Row(metaclass=_Slotted):
 
     __slots__ = ("_base", "_cells", "_id", "_table")
     __table__: ClassVar[TableSpec]
-    _default_audience: ClassVar[Audience] = Audience.EVERYONE
 
     _cells: memoryview
     _base: int
@@ -54,37 +55,39 @@ class Row(metaclass=_Slotted):
         cls,
         *,
         name: str | None = None,
-        limit: int = DEFAULT_LIMIT,
+        limit: int | None = None,
         audience: Audience | None = None,
         owner: str | None = None,
         team: str | None = None,
         position: tuple[str, str] | None = None,
         sight: str | None = None,
-        priority: int = 0,
-        rewind: bool = False,
+        priority: int | None = None,
+        rewind: bool | None = None,
         max_loops: int | None = None,
     ) -> None:
-        parent = getattr(cls, "__table__", None)
-        columns = {each.name: each for each in (parent.columns if parent else [Column(name="id")])}
+        parent = getattr(cls, "__table__", _ROOT)
+        columns = {each.name: each for each in parent.columns}
         hints = get_type_hints(cls, localns={"Table": list}, include_extras=True)
         for field in cls.__annotations__:
             if get_origin(hints[field]) is not ClassVar:
                 columns[field] = _declare(cls, field, hints[field])
                 accessor = _accessor(list(columns).index(field), field, hints[field] is bool)
                 setattr(cls, field, accessor)
-        cls.__table__ = TableSpec(
-            name=name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower(),
-            columns=tuple(columns.values()),
-            limit=limit,
-            audience=cls._default_audience if audience is None else audience,
-            owner=owner,
-            team=team,
-            position=position,
-            sight=sight,
-            priority=priority,
-            rewind=rewind,
-            max_loops=max_loops,
-        )
+        given: dict[str, Any] = {
+            "name": name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower(),
+            "columns": tuple(columns.values()),
+            "limit": limit,
+            "audience": audience,
+            "owner": owner,
+            "team": team,
+            "position": position,
+            "sight": sight,
+            "priority": priority,
+            "rewind": rewind,
+            "max_loops": max_loops,
+        }
+        # What is not given is inherited, so a subclass of a private table is private too.
+        cls.__table__ = replace(parent, **{k: v for k, v in given.items() if v is not None})
 
     def __init__(self, **values: int) -> None:
         spec = self.__table__
@@ -198,16 +201,12 @@ def _accessor(place: int, field: str, boolean: bool) -> property:
     return property(getter, write)
 
 
-class Event(Row):
+class Event(Row, audience=Audience.NOBODY):
     """Subclass this to declare an event. With an `audience`, players are told of it too."""
 
-    _default_audience: ClassVar[Audience] = Audience.NOBODY
 
-
-class Input(Row):
+class Input(Row, audience=Audience.NOBODY):
     """Subclass this to declare what a player sends, with `held` and `once` fields."""
-
-    _default_audience: ClassVar[Audience] = Audience.NOBODY
 
     seat: int = 0
     lag: int = 0

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickwright.sim.errors import RulesError
-from tickwright.sim.rows import Row
+from tickwright.sim.rows import Event, Row
 
 R = TypeVar("R", bound=Row)
 
@@ -60,12 +60,16 @@ class Table(Generic[R]):
 
     def despawn(self, entity: int) -> None:
         """Remove the row with this id, if it is there."""
+        self._refuse_events()
         slot = self._find(entity)
         if slot >= 0:
             self._removed[entity] = slot
+            # At once, or whether the row could still be read would depend on the table's capacity.
+            self._invalidate()
 
     def despawn_where(self, mask: NDArray[np.bool_]) -> None:
         """Remove the rows picked by a mask, such as `table.column("hp") <= 0`."""
+        self._refuse_events()
         rows = self.matrix()
         if mask.any():
             self.load(rows[~mask])
@@ -130,7 +134,7 @@ class Table(Generic[R]):
 
     def rebind(self, row: R) -> None:
         slot = self._find(row._id)
-        if slot < 0:
+        if slot < 0 or row._id in self._removed:
             raise RulesError(f"{self.spec.name} {row._id} was used after it was despawned")
         row._cells, row._base = self._cells, slot * self._width
 
@@ -150,6 +154,10 @@ class Table(Generic[R]):
     def load_bytes(self, data: bytes) -> None:
         self._resize(len(data) // (self._width * _CELL_BYTES))
         self._bytes[: len(data)] = data
+
+    def _refuse_events(self) -> None:
+        if issubclass(self.kind, Event):
+            raise RulesError(f"event {self.spec.name} cannot be despawned: every handler sees it")
 
     def _resize(self, count: int) -> None:
         self._removed.clear()

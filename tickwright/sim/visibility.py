@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from tickwright.sim.errors import RulesError
 from tickwright.sim.fixed import ONE, Fixed
 from tickwright.sim.rays import Box
+from tickwright.sim.rows import Row
 
 # Squared distances must fit in 64 bits.
 MAX_REACH = 16_384 * ONE
@@ -12,15 +13,17 @@ MAX_REACH = 16_384 * ONE
 
 @dataclass(frozen=True, kw_only=True)
 class Interest:
-    """Send each seat only what is around its first owned row, or inside the viewport it asks for.
+    """Send each seat only what is around its own row, or inside the viewport it asks for.
 
     A row enters at `radius` and leaves `margin` farther out, so one on the edge does not flicker.
     """
 
+    follow: type[Row] | None
+    """The table whose first row of a seat is the centre. With None, only viewports move it."""
     radius: Fixed
     margin: Fixed
     max_viewport: Fixed = 0
-    """The largest half-width and half-height a client may ask for; 0 ignores viewports."""
+    """The largest half-width and half-height a player may ask for; 0 ignores their viewports."""
     periods: tuple[int, int, int] = (1, 1, 1)
     """Ticks between updates of rows in the near, middle and far thirds of the reach."""
     budget_bytes: int = 0

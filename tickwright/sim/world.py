@@ -1,5 +1,6 @@
 """A world: a game's tables, and the step that takes them from one tick to the next."""
 
+from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -13,7 +14,7 @@ from tickwright.sim.fixed import Fixed
 from tickwright.sim.game import Game, Outcome
 from tickwright.sim.history import History, Past
 from tickwright.sim.rng import Rng, RngState, seeded_state
-from tickwright.sim.rows import INPUT_FIELDS_START, Event, Row
+from tickwright.sim.rows import INPUT_FIELDS_START, Event, Row, cells_of
 from tickwright.sim.schema import Audience
 from tickwright.sim.seats import Frame, Presence, Seat, SeatChange, SeatChanged
 from tickwright.sim.snapshot import Snapshot
@@ -142,7 +143,12 @@ class World(View):
             rows[:, table.spec.index[name]] = values
 
     def despawn(self, row: Row) -> None:
-        self[type(row)].despawn(row.id)
+        """Remove a row. This object keeps its last values; any other for that row now raises."""
+        table = self[type(row)]
+        if row.id in table:
+            last = cells_of(row)
+            table.despawn(row.id)
+            row._cells, row._base = memoryview(array("q", last)), 0
 
     def seen_by(self, seat: int, row: Row) -> tuple[Fixed, Fixed]:
         """Where `row` was on this seat's screen when it sent its input, at most 400 ms ago."""

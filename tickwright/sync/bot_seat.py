@@ -27,4 +27,4 @@ class BotSeat:
         values = input_values(self._bot(view, self._seat, self._rng))
         if fault := input_fault(self._world.game.input_fields, values):
             raise RulesError(f"the bot in seat {self._seat} went out of range: {fault}")
-        self._queue.waiting.append(Stamped(0, self._world.tick + 1, values))
+        self._queue.push(Stamped(0, self._world.tick + 1, values))

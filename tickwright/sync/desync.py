@@ -7,11 +7,19 @@ from tickwright.protocol import wire
 from tickwright.sim import Snapshot, SnapshotError
 
 REPORT_FORMAT = 1
+MAX_ERROR_CHARS = 500
 _MAX_FIELDS = 100
+
+
+def upload_limit(agreed_bytes: int) -> int:
+    """The largest state worth sending. Unpacking one costs the whole worker time."""
+    return 2 * agreed_bytes + (32 << 10)
 
 
 def compare(ours: Snapshot | None, claim: wire.Desync) -> dict[str, Any]:
     report: dict[str, Any] = {"format": REPORT_FORMAT, "tick": claim.tick, "differences": []}
+    if claim.error:
+        report["client_error"] = claim.error[:MAX_ERROR_CHARS]
     if ours is None:
         return report | {"note": "the server no longer has its state for this tick"}
     try:

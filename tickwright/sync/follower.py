@@ -85,7 +85,7 @@ class Follower:
         self._outbox.acknowledge(acknowledged)
 
     def confirm(self) -> None:
-        """Show everything received, as when the match has paused or ended."""
+        """Show everything received, as when the pace has changed or the match has ended."""
 
     def advance(self, local_tick: int) -> None:
         """Bring the view up to the client's own tick."""

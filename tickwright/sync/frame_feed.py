@@ -7,15 +7,14 @@ from tickwright.sim import Snapshot, World
 from tickwright.sync.subscriber import Subscriber
 
 FRAMES_KEPT = 1024
-MAX_UPLOAD_BYTES = 16 << 20
-"""A larger state is left out of a desync report."""
-
 _MAX_HASHED_STATES = 256
 _MAX_HASHED_BYTES = 16 << 20
 
 
 class FrameFeed:
     def __init__(self, world: World) -> None:
+        self.largest_state = 0
+        """In bytes, of those that a client may have agreed with."""
         self._world = world
         self._subscribers: list[Subscriber] = []
         self._frames: deque[bytes] = deque(maxlen=FRAMES_KEPT)
@@ -34,7 +33,9 @@ class FrameFeed:
         self._frames.append(frame)
         if hashed and self._subscribers:
             self._hashed[self._world.tick] = hashed
-            affordable = max(_MAX_HASHED_BYTES // sum(map(len, hashed.tables)), 2)
+            size = sum(map(len, hashed.tables))
+            self.largest_state = max(self.largest_state, size)
+            affordable = max(_MAX_HASHED_BYTES // size, 2)
             while len(self._hashed) > min(affordable, _MAX_HASHED_STATES):
                 self._hashed.popitem(last=False)
 
@@ -57,6 +58,7 @@ class FrameFeed:
             else:
                 if not checkpoint:
                     state = self._world.snapshot().to_bytes()
+                    self.largest_state = max(self.largest_state, len(state))
                     checkpoint = encode(wire.Checkpoint(tick=tick, state=state))
                 subscriber.send(checkpoint)
             subscriber.tick = tick

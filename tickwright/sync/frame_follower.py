@@ -11,8 +11,8 @@ from tickwright.protocol import TickwrightError, wire
 from tickwright.sim import Audience, Event, Frame, Game, Setup, SnapshotError, View, World
 from tickwright.sim.rows import cells_of
 from tickwright.sync.audience import NONE, event_clearance
+from tickwright.sync.desync import MAX_ERROR_CHARS, upload_limit
 from tickwright.sync.follower import Follower, Notice, Stage, Stats
-from tickwright.sync.frame_feed import MAX_UPLOAD_BYTES
 from tickwright.sync.inputs import Outbox
 from tickwright.sync.messages import frame_from
 
@@ -59,6 +59,8 @@ class FrameFollower(Follower):
         self._shown_events: dict[int, dict[_EventId, Event]] = {}
         self._mispredicted = True
         self._awaiting_resync = False
+        self._halted = False
+        self._agreed_bytes = 0
 
     @property
     def view(self) -> View:
@@ -70,7 +72,7 @@ class FrameFollower(Follower):
             join.epoch = 0
 
     def set_speed(self, speed: int) -> None:
-        self._speed = speed
+        self._speed, self._delay = speed, _InputDelay()
 
     def receive(self, message: Any, acknowledged: int, now: float) -> None:
         if isinstance(message, wire.Checkpoint):
@@ -107,18 +109,21 @@ class FrameFollower(Follower):
                 self._apply_next()
             else:
                 break
-        if self._predicted and not self._unapplied:
+        if self._predicted and not (self._unapplied or self._halted):
             self._predict(self._predicted, target, ahead)
 
     def _restore(self, checkpoint: wire.Checkpoint, acknowledged: int) -> None:
         self.confirm()
-        self._stats.event_gaps += 0 <= self.received_tick < checkpoint.tick - 1
+        self._stats.event_gaps += 0 <= self.received_tick < checkpoint.tick
+        if self.received_tick < checkpoint.tick == 0:
+            self._show_events(self.confirmed, confirmed=True)  # Those raised during setup.
         try:
             self.confirmed.restore(self.confirmed.parse_snapshot(checkpoint.state, checkpoint.tick))
         except SnapshotError as error:
             raise TickwrightError(wire.MALFORMED, f"the checkpoint is bad: {error}") from None
         self._outbox.acknowledge(acknowledged)
-        self._awaiting_resync = False
+        self._awaiting_resync = self._halted = False
+        self._agreed_bytes = len(checkpoint.state)
         # Whether these happened can no longer be known, so they stand.
         self._shown_events = {t: e for t, e in self._shown_events.items() if t > checkpoint.tick}
 
@@ -126,21 +131,35 @@ class FrameFollower(Follower):
         message, acknowledged = self._unapplied.popleft()
         world = self.confirmed
         frame = frame_from(message, world)
-        world.step(frame)
         self._outbox.acknowledge(acknowledged)
-        self._mispredicted |= self._guesses.pop(world.tick, None) != frame
+        self._mispredicted |= self._guesses.pop(message.tick, None) != frame
+        if self._halted:
+            return
+        try:
+            world.step(frame)
+        except Exception as error:  # The server ran this tick, so the worlds must differ.
+            self._halted = self._mispredicted = True
+            self._stats.event_gaps += 1
+            self._report_desync(repr(error)[:MAX_ERROR_CHARS])
+            return
         self._show_events(world, confirmed=True)
         if self.observer:
             self.observer(world)
         if message.HasField("hash") and not self._awaiting_resync:
             self._stats.hash_checks += 1
             snapshot = world.snapshot()
-            if snapshot.hash() != message.hash:
-                self._stats.desyncs += 1
-                self._awaiting_resync = True
-                state = snapshot.to_bytes()
-                fits = len(state) < MAX_UPLOAD_BYTES - 64
-                self.replies.append(wire.Desync(tick=world.tick, state=state if fits else b""))
+            if snapshot.hash() == message.hash:
+                self._agreed_bytes = sum(map(len, snapshot.tables))
+            else:
+                self._report_desync("")
+
+    def _report_desync(self, error: str) -> None:
+        if not self._awaiting_resync:
+            self._stats.desyncs += 1
+            self._awaiting_resync = True
+            state = self.confirmed.snapshot().to_bytes()
+            state = state if len(state) <= upload_limit(self._agreed_bytes) else b""
+            self.replies.append(wire.Desync(tick=self.confirmed.tick, state=state, error=error))
 
     def _predict(self, world: World, target: int, was_ahead_to: int) -> None:
         if self._mispredicted:

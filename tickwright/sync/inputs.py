@@ -45,6 +45,13 @@ class InputQueue:
     def restart(self, held: Sequence[int], waiting: Iterable[Stamped]) -> None:
         self.held, self.waiting = tuple(held), deque(waiting)
 
+    def push(self, stamped: Stamped) -> None:
+        # After a change of pace the stamps step back. Earlier inputs must not hold up later ones.
+        if self.waiting and self.waiting[-1].tick > stamped.tick:
+            for earlier in self.waiting:
+                earlier.tick = min(earlier.tick, stamped.tick)
+        self.waiting.append(stamped)
+
     def take(self, tick: int) -> tuple[int, ...] | None:
         """(lag, *fields) for this tick, or None if the held input simply repeats."""
         waiting = self.waiting
@@ -83,6 +90,9 @@ class Inbox:
     def __init__(self, fields: Sequence[Column], queue: InputQueue, tick_hz: int) -> None:
         self.queue = queue
         self.received = 0
+        self.refusals: deque[wire.Error] = deque(maxlen=INPUT_BURST)
+        """Repeated on resuming, or a client that missed one would take that input as delivered."""
+        self._rewinds = True
         self._fields = fields
         self._allowance = TokenBucket(2 * tick_hz, INPUT_BURST)
         self._tick_hz = tick_hz
@@ -104,7 +114,7 @@ class Inbox:
         message = parse(wire.Input, payload)
         sequence, tick, values = message.sequence, message.tick, tuple(message.values[:])
         if sequence <= self.received:
-            self.acknowledge_again()
+            self._acknowledged = -1
             return None
         self.received = sequence
         ahead = (tick - pace.next_tick) // pace.speed
@@ -118,12 +128,13 @@ class Inbox:
             fault = f"{MAX_QUEUED} inputs are already waiting"
         else:
             self._checked = values
-            self.queue.waiting.append(Stamped(sequence, tick, values, message.view_tick))
+            self.queue.push(Stamped(sequence, tick, values, message.view_tick * self._rewinds))
             return None
-        return wire.Error(request=sequence, code=wire.INPUT_REFUSED, message=fault)
+        self.refusals.append(wire.Error(request=sequence, code=wire.INPUT_REFUSED, message=fault))
+        return self.refusals[-1]
 
-    def acknowledge_again(self) -> None:
-        self._acknowledged = -1
+    def reconnect(self, *, rewinds: bool) -> None:
+        self._acknowledged, self._rewinds = -1, rewinds
 
     def acknowledgement(self) -> bytes:
         """An InputAck frame, if the player has anything to be told."""
@@ -160,7 +171,7 @@ class Outbox:
         self.sequence += 1
         stamped = Stamped(self.sequence, tick, values, view_tick)
         self.unacknowledged.append(stamped)
-        self.plan.waiting.append(stamped)
+        self.plan.push(stamped)
         return stamped
 
     def acknowledge(self, sequence: int) -> None:

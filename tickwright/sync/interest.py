@@ -55,11 +55,11 @@ def _sort(keys: Ints, count: int, low_bit: int) -> None:
 
 
 @kernel
-def gather(rows: Matrix, first_owned: Ints, grid: Grid, viewer: Ints, found: Ints) -> int:
+def gather(rows: Matrix, by_seat: Matrix, grid: Grid, viewer: Ints, found: Ints) -> int:
     """The positioned rows out to where they would leave, and the seat's own, in scene order."""
     x, y, margin = viewer[X], viewer[Y], viewer[MARGIN]
     count = grid.in_box(x, y, viewer[HALF_WIDTH] + margin, viewer[HALF_HEIGHT] + margin, found)
-    row = first_owned[viewer[SEAT]] if viewer[SEAT] != NONE else NONE
+    row = by_seat[viewer[SEAT], scene.FIRST_OWNED] if viewer[SEAT] != NONE else NONE
     while row != NONE:
         dx, dy = abs(rows[row, scene.X] - x), abs(rows[row, scene.Y] - y)
         if dx > viewer[HALF_WIDTH] + margin or dy > viewer[HALF_HEIGHT] + margin:

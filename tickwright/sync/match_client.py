@@ -66,6 +66,7 @@ class MatchClient:
         self._outbox = Outbox(self._fields)
         self._held = (0,) * len(self._fields)
         self._commands: deque[tuple[int, ...]] = deque()
+        self._retries: deque[tuple[int, ...]] = deque()
         self._acknowledged = 0
         self._progressed_at = math.inf
         self._outgoing: list[Message] = []
@@ -122,9 +123,9 @@ class MatchClient:
         elif isinstance(message, wire.Pace):
             self.clock.set_pace(message, now, round_trip_s, self._outbox.sequence)
             self.follower.set_speed(self.clock.speed)
+            self.follower.confirm()
             if message.paused:
                 self._progressed_at = math.inf
-                self.follower.confirm()
         elif isinstance(message, wire.MatchResult):
             self.result = message
             self.follower.confirm()
@@ -133,7 +134,7 @@ class MatchClient:
             self.stats.inputs_refused += 1
             refused = self._outbox.withdraw(message.request)
             if refused and refused.values != self._outbox.plan.without_command(refused.values):
-                self._commands.appendleft(refused.values)
+                self._retries.append(refused.values)
 
     def advance(self, now: float) -> bool:
         """Run the client's own tick, if one is due: send an input and update the view."""
@@ -145,7 +146,8 @@ class MatchClient:
         if self.seat != NONE and flowing:
             if self.controller and (controls := self.controller(follower.view)) is not None:
                 self.set_input(controls)
-            values = self._commands.popleft() if self._commands else self._held
+            commands = self._retries or self._commands
+            values = commands.popleft() if commands else self._held
             stamped = self._outbox.add(tick, values, follower.view_tick(now))
             self._outgoing.append(_input_message(stamped))
             self.stats.inputs_sent += 1

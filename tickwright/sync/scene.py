@@ -23,6 +23,8 @@ from tickwright.sync.schema import schema_of
 
 # A row holds these, then the columns sent. NEXT_OWNED chains each seat's positioned rows.
 ID, X, Y, OWNER, TEAM, SIGHT, NEXT_OWNED, VALUES = range(8)
+# `Scene.by_seat` has these. The last two are scene rows.
+SEAT_TEAM, FIRST_OWNED, FOLLOWED = range(3)
 
 _DEFAULT_CELL = 1 << 22
 
@@ -35,9 +37,10 @@ def _roles(spec: TableSpec) -> Ints:
 
 
 @kernel
-def _read_seats(seats: Table[Seat], teams: Ints, first_owned: Ints) -> None:
+def _read_seats(seats: Table[Seat], by_seat: Matrix) -> None:
     for seat in range(len(seats)):
-        teams[seat], first_owned[seat] = seats[seat].team, NONE
+        by_seat[seat, SEAT_TEAM] = seats[seat].team
+        by_seat[seat, FIRST_OWNED] = by_seat[seat, FOLLOWED] = NONE
 
 
 @kernel
@@ -45,9 +48,9 @@ def _capture(
     source: Matrix,
     roles: Ints,
     plan: Matrix,
-    teams: Ints,
     chained: bool,
-    first_owned: Ints,
+    followed: bool,
+    by_seat: Matrix,
     scene: Matrix,
     start: int,
 ) -> None:
@@ -58,11 +61,14 @@ def _capture(
         for role in range(X, NEXT_OWNED):
             scene[row, role] = NONE if roles[role] == NONE else source[place, roles[role]]
         owner = scene[row, OWNER]
-        if 0 <= owner < len(teams):
+        if 0 <= owner < len(by_seat):
             if roles[TEAM] == NONE:
-                scene[row, TEAM] = teams[owner]
+                scene[row, TEAM] = by_seat[owner, SEAT_TEAM]
             if chained:
-                scene[row, NEXT_OWNED], first_owned[owner] = first_owned[owner], row
+                scene[row, NEXT_OWNED] = by_seat[owner, FIRST_OWNED]
+                by_seat[owner, FIRST_OWNED] = row
+            if followed:
+                by_seat[owner, FOLLOWED] = row
         for column in range(len(plan)):
             scene[row, VALUES + column] = source[place, plan[column, 0]] >> plan[column, 1]
 
@@ -112,8 +118,7 @@ class Scene:
         self.tick = -1
         self.starts = np.zeros(len(schema.tables) + 1, np.int64)
         self.rows = self._buffer = np.zeros((0, VALUES + schema.max_width), np.int64)
-        self.teams = np.zeros(world.setup.seats, np.int64)
-        self.first_owned = np.full(world.setup.seats, NONE, np.int64)
+        self.by_seat = np.zeros((world.setup.seats, 3), np.int64)
         self.first_positioned = 0
         """The first row whose audience depends on where it is."""
         self.grid = Grid(max(game.interest.radius // 2, 1) if game.interest else _DEFAULT_CELL)
@@ -121,6 +126,7 @@ class Scene:
             (world[kind], _roles(kind.__table__), plan, kind.__table__.audience is Audience.VIEWERS)
             for kind, plan in zip(schema.tables, schema.plans, strict=True)
         ]
+        self._followed = game.interest.follow if game.interest else None
         self._boxes = Table(Box)
         self._seen: dict[int, Octets] = {}
         self.found = np.zeros(0, np.int64)
@@ -137,13 +143,14 @@ class Scene:
             self._buffer = np.zeros((2 * end, self._buffer.shape[1]), np.int64)
             self.found = np.zeros(4 * end, np.int64)
         self.rows = self._buffer[:end]
-        _read_seats(world.seats, self.teams, self.first_owned)
+        _read_seats(world.seats, self.by_seat)
         for place in range(len(self._sources), 0, -1):
             table, roles, plan, positioned = self._sources[place - 1]
             source = table.matrix()
             self.starts[place] = end
             end -= len(source)
-            _capture(source, roles, plan, self.teams, positioned, self.first_owned, self.rows, end)
+            followed = table.kind is self._followed
+            _capture(source, roles, plan, positioned, followed, self.by_seat, self.rows, end)
             if positioned:
                 self.first_positioned = end
         vision = world.game.vision

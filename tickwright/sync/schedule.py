@@ -79,9 +79,7 @@ class InputClock:
             self.next_at = math.inf
             return
         wait_s = pace.next_in_us / 1e6 - round_trip_s - self._target_s
-        # Pass over ticks that it is too late for, and ticks that already have an input.
-        sent = (self._next_tick - pace.next_tick) / self.speed
-        passed = math.ceil(max(-wait_s / self._period_s, sent, 0))
+        passed = math.ceil(max(-wait_s / self._period_s, 0))  # It is too late for these.
         self._next_tick = pace.next_tick + passed * self.speed
         self.next_at = now + wait_s + passed * self._period_s
         self._recent_spares_s.clear()

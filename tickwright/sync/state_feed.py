@@ -36,19 +36,23 @@ class StateFeed:
         self._encoder = DeltaEncoder(scene.schema)
         self._streams: dict[tuple[str, object], _Stream] = {}
         self._stream_of: dict[Subscriber, _Stream] = {}
-        game, schema = self._world.game, scene.schema
-        specs = [kind.__table__ for kind in (*schema.tables, *schema.events)]
-        audiences = {spec.audience for spec in specs}
-        audiences |= {each.audience for spec in specs for each in spec.columns}
-        self._by_seat = game.interest is not None or Audience.OWNER in audiences
-        self._by_team = game.vision is not None or Audience.TEAM in audiences
+        self._first_events: dict[int, int] = {}
+        game = self._world.game
+        self._by_seat = game.interest is not None or Audience.OWNER in game.audiences
+        self._by_team = game.vision is not None or Audience.TEAM in game.audiences
+
+    def welcome(self, seat: int) -> None:
+        """A player has entered the world. Their events start here, and nothing is inherited."""
+        self._streams.pop(("seat", seat), None)
+        self._first_events[seat] = self._stream_for(seat, "").next_event
 
     def subscribe(self, subscriber: Subscriber, last_event: int | None) -> None:
         """`last_event` is where a resuming client had got to."""
-        stream = self._stream_of[subscriber] = self._stream_for(subscriber)
+        stream = self._stream_of[subscriber] = self._stream_for(subscriber.seat, subscriber.user_id)
         stream.subscribers.append(subscriber)
         subscriber.tick = -1
-        subscriber.next_event = stream.next_event if last_event is None else last_event + 1
+        start = self._first_events.pop(subscriber.seat, stream.next_event)
+        subscriber.next_event = start if last_event is None else last_event + 1
 
     def unsubscribe(self, subscriber: Subscriber) -> None:
         stream = self._stream_of.pop(subscriber)
@@ -58,8 +62,8 @@ class StateFeed:
             del self._streams[idle[0]]
 
     def set_viewport(self, subscriber: Subscriber, port: wire.Viewport) -> None:
-        viewpoint = self._stream_of[subscriber].viewpoint
-        viewpoint.set_viewport(port.x, port.y, port.half_width, port.half_height)
+        if stream := self._stream_of.get(subscriber):
+            stream.viewpoint.set_viewport(port.x, port.y, port.half_width, port.half_height)
 
     def record(self) -> None:
         """Note the events of the tick just run, also for views whose players are away."""
@@ -122,20 +126,18 @@ class StateFeed:
 
     def _follow_team_changes(self) -> None:
         for subscriber, stream in list(self._stream_of.items()):
-            if self._stream_for(subscriber) is not stream:
+            if self._stream_for(subscriber.seat, subscriber.user_id) is not stream:
                 self.unsubscribe(subscriber)
                 self.subscribe(subscriber, None)
 
-    def _stream_for(self, subscriber: Subscriber) -> _Stream:
-        seat, team, all_seeing = subscriber.seat, NONE, False
+    def _stream_for(self, seat: int, user_id: str) -> _Stream:
+        team, all_seeing = NONE, False
         key: tuple[str, object]
         if not (self._by_seat or self._by_team):
             key, seat = ("everyone", None), NONE
         elif seat == NONE:
             all_seeing = self._spectators_see_all
-            key = (
-                ("user", subscriber.user_id) if self._world.game.interest else ("spectators", None)
-            )
+            key = ("user", user_id) if self._world.game.interest else ("spectators", None)
         elif self._by_seat:
             key = ("seat", seat)
         else:

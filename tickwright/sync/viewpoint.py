@@ -34,11 +34,13 @@ class Viewpoint:
         self.set_viewport(0, 0, 0, 0)
 
     def set_viewport(self, x: int, y: int, half_width: int, half_height: int) -> None:
-        """With no width or height, go back to following the seat's first row."""
+        """With no width or height, go back to following the seat's own row."""
         self._following = True
         if self._interest is None:
             return
         largest, radius = self._interest.max_viewport, self._interest.radius
+        if self._seat == NONE:  # A spectator has no row to follow.
+            largest = max(largest, radius)
         self._following = not (largest and half_width and half_height)
         size = (min(half_width, largest), min(half_height, largest), False)
         shape = [interest.HALF_WIDTH, interest.HALF_HEIGHT, interest.CIRCLE]
@@ -55,7 +57,7 @@ class Viewpoint:
         seen = source.seen_by(self._team) if self._fogged else _NO_FOG
         listed, nearby = len(rows), _NO_ROWS
         if self._interest:
-            found = interest.gather(rows, source.first_owned, source.grid, viewer, source.found)
+            found = interest.gather(rows, source.by_seat, source.grid, viewer, source.found)
             listed, nearby = source.first_positioned, source.found[:found]
         if len(self._picks) < listed + len(nearby):
             self._picks = np.zeros((2 * (listed + len(nearby)), interest.PICK_WIDTH), np.int64)
@@ -107,8 +109,8 @@ class Viewpoint:
         source, viewer = self._scene, self._viewer
         source.refresh()
         if self._seat != NONE:
-            self._team = viewer[interest.TEAM] = source.teams.item(self._seat)
-            row = source.first_owned.item(self._seat)
+            self._team = viewer[interest.TEAM] = source.by_seat.item(self._seat, scene.SEAT_TEAM)
+            row = source.by_seat.item(self._seat, scene.FOLLOWED)
             if self._following and row != NONE:
                 viewer[interest.X] = source.rows.item(row, scene.X)
                 viewer[interest.Y] = source.rows.item(row, scene.Y)

@@ -23,6 +23,7 @@ game = Game(
     min_players=2,
     max_players=8,
     late_join=True,
+    modes=["framesync", "statesync"],
     input=Controls,
     tables=[Hero, Bullet, Pickup, Wall, Totals],
     events=[RailShot, Hit, Kill],

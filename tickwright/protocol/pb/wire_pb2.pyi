@@ -824,12 +824,14 @@ class Checkpoint(_message.Message):
     def __init__(self, tick: _Optional[int] = ..., state: _Optional[bytes] = ...) -> None: ...
 
 class Desync(_message.Message):
-    __slots__ = ("tick", "state")
+    __slots__ = ("tick", "state", "error")
     TICK_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
     tick: int
     state: bytes
-    def __init__(self, tick: _Optional[int] = ..., state: _Optional[bytes] = ...) -> None: ...
+    error: str
+    def __init__(self, tick: _Optional[int] = ..., state: _Optional[bytes] = ..., error: _Optional[str] = ...) -> None: ...
 
 class WorldEvent(_message.Message):
     __slots__ = ("tick", "type", "values")
