@@ -107,7 +107,7 @@ async def test_a_dropped_players_stick_is_released_and_an_empty_match_ends():
         game.matches[0].close()
         state = await game.rooms[0].until(lambda state: state.last_result.ticks)
         assert state.last_result.ending == wire.ENDING_ABANDONED
-        assert state.last_result.ticks == pytest.approx(61 * 30, abs=3)
+        assert state.last_result.ticks == pytest.approx(61 * 30, abs=16)
         assert game.world.owned(Walker, 0).x == pytest.approx(30, abs=2)
 
 

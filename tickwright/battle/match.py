@@ -22,6 +22,7 @@ log = structlog.get_logger()
 SEE_ALL_DELAY_S = 30
 """Spectators this far behind see what is hidden; nearer to live they see only what is public."""
 MAX_PAUSE_S = 300
+_ATTENDANCE_EVERY_S = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -208,7 +209,8 @@ class Match:
             return
         self._commit()
         self.live.publish()
-        self._mind_attendance(now)
+        if schedule.paused or now - self._attended_at >= _ATTENDANCE_EVERY_S:
+            self._mind_attendance(now)
         if schedule.changed:
             schedule.changed = False
             pace = encode(schedule.message(now))

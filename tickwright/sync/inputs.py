@@ -39,6 +39,8 @@ class InputQueue:
         """(lag, *fields) as the world has them between ticks."""
         self.applied = 0
         """The sequence of the last input taken."""
+        self.changed = False
+        """Set when an input has had an effect, until the caller clears it."""
         self._once = [place for place, each in enumerate(fields) if each.once]
         self._max_lag = max_lag
 
@@ -71,6 +73,7 @@ class InputQueue:
             return None
         else:
             self.held = entry
+        self.changed = True
         return entry
 
     def release(self) -> tuple[int, ...] | None:
@@ -97,8 +100,6 @@ class Inbox:
         self._allowance = TokenBucket(2 * tick_hz, INPUT_BURST)
         self._tick_hz = tick_hz
         self._checked: tuple[int, ...] | None = None
-        self._ack = wire.InputAck()  # Reused, since making a message costs more than encoding it.
-        self._acknowledged = 0
         self._least_margin_s = 0.0
         self._margin_from = 0
         self._margins = 0
@@ -114,12 +115,17 @@ class Inbox:
         message = parse(wire.Input, payload)
         sequence, tick, values = message.sequence, message.tick, tuple(message.values[:])
         if sequence <= self.received:
-            self._acknowledged = -1
+            self.queue.changed = True
             return None
         self.received = sequence
         ahead = (tick - pace.next_tick) // pace.speed
         if not pace.paused:
-            self._note_margin(sequence, pace.next_at + ahead / self._tick_hz - now)
+            margin_s = pace.next_at + ahead / self._tick_hz - now
+            if not self._margins:
+                self._margin_from, self._least_margin_s = sequence, margin_s
+            elif margin_s < self._least_margin_s:
+                self._least_margin_s = margin_s
+            self._margins += 1
         if values != self._checked and (fault := input_fault(self._fields, values)):
             pass
         elif ahead >= MAX_TICKS_AHEAD:
@@ -134,27 +140,21 @@ class Inbox:
         return self.refusals[-1]
 
     def reconnect(self, *, rewinds: bool) -> None:
-        self._acknowledged, self._rewinds = -1, rewinds
+        self.queue.changed, self._rewinds = True, rewinds
 
     def acknowledgement(self) -> bytes:
         """An InputAck frame, if the player has anything to be told."""
-        applied, ack = self.queue.applied, self._ack
-        if applied == self._acknowledged and self._margins < _INPUTS_A_REPORT:
+        queue = self.queue
+        # Inputs that changed nothing cannot upset a prediction, so they wait for the next report.
+        if not queue.changed and self._margins < _INPUTS_A_REPORT:
             return b""
-        self._acknowledged = ack.sequence = applied
+        applied, queue.changed = queue.applied, False
         if self._margins < _INPUTS_A_REPORT:
-            return encode(ack)
+            return encode(wire.InputAck(sequence=applied))
         self._margins, margin_ms = 0, round(min(max(self._least_margin_s, -1000), 1000) * 1000)
         return encode(
             wire.InputAck(sequence=applied, margin_ms=margin_ms, margin_from=self._margin_from)
         )
-
-    def _note_margin(self, sequence: int, margin_s: float) -> None:
-        if not self._margins:
-            self._margin_from, self._least_margin_s = sequence, margin_s
-        elif margin_s < self._least_margin_s:
-            self._least_margin_s = margin_s
-        self._margins += 1
 
 
 class Outbox:

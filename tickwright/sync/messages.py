@@ -60,12 +60,12 @@ def setup_from(message: wire.MatchSetup) -> Setup:
 
 
 def frame_message(tick: int, frame: Frame, world_hash: int | None = None) -> wire.Frame:
-    return wire.Frame(
-        tick=tick,
-        inputs=[value for entry in frame.inputs for value in entry],
-        changes=[wire.SeatChange(**each._asdict()) for each in frame.changes],
-        hash=world_hash,
-    )
+    message = wire.Frame(tick=tick, hash=world_hash)
+    for entry in frame.inputs:
+        message.inputs.extend(entry)
+    for change in frame.changes:
+        message.changes.add(**change._asdict())
+    return message
 
 
 def frame_from(message: wire.Frame, world: World) -> Frame:
