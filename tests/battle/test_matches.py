@@ -273,22 +273,25 @@ async def test_play_goes_straight_on_after_a_slow_down_or_a_long_stall(mode):
             assert abs(match.view.tick - game.world.tick) < 10
 
 
+@pytest.mark.parametrize("too_early", [False, True], ids=["slow-down", "wrong clock"])
 @virtual(Conditions(latency_ms=400))
-async def test_a_refused_command_survives_a_drop_that_swallows_the_refusal():
+async def test_commands_on_their_way_survive_a_drop_even_if_it_swallows_their_refusal(too_early):
     async with lobby(walkers) as server:
         game = await start_match(server, walkers, 1, mode="statesync", pace_control=True)
-        match, link = game.matches[0], virtual_network().links[-1]
+        match, link, heard = game.matches[0], virtual_network().links[-1], []
+        match.on(Cast, lambda event: heard.append(event.number))
         match.set_pace(speed=16)
         await asyncio.sleep(2)
         link.set(reading=False)
         match.set_pace(speed=1)
+        match._core.clock._next_tick += 9000 * too_early
         for number in range(1, 6):
             await asyncio.sleep(0.1)
             match.send(cast=number)
         await asyncio.sleep(0.5)
         link.cut()
         await asyncio.sleep(5)
-        assert (match.stats.inputs_refused > 0, game.world.owned(Walker, 0).casts) == (True, 5)
+        assert (match.stats.inputs_refused > 0, heard) == (too_early, [1, 2, 3, 4, 5])
 
 
 @virtual(LAG)

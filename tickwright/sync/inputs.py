@@ -9,10 +9,9 @@ from tickwright.protocol.frames import parse
 from tickwright.protocol.rate import TokenBucket
 from tickwright.sim.schema import Column
 from tickwright.sync.messages import input_fault
-from tickwright.sync.schedule import Schedule
+from tickwright.sync.schedule import MAX_TICKS_AHEAD, Schedule
 
 MAX_INPUT_BYTES = 4096
-MAX_TICKS_AHEAD = 120
 MAX_QUEUED = 256
 INPUT_BURST = 128
 _INPUTS_A_REPORT = 6
@@ -128,7 +127,7 @@ class Inbox:
             self._margins += 1
         if values != self._checked and (fault := input_fault(self._fields, values)):
             pass
-        elif ahead >= MAX_TICKS_AHEAD:
+        elif ahead >= MAX_TICKS_AHEAD and tick >= pace.promised_tick:
             fault = f"tick {tick} is more than {MAX_TICKS_AHEAD} ticks after {pace.next_tick - 1}"
         elif len(self.queue.waiting) >= MAX_QUEUED:
             fault = f"{MAX_QUEUED} inputs are already waiting"

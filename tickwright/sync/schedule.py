@@ -6,6 +6,7 @@ from collections import deque
 from tickwright.protocol import wire
 
 MAX_SPEED = 16
+MAX_TICKS_AHEAD = 120
 MAX_CATCH_UP = 5
 TIMER_SLACK_S = 0.001
 """uvloop's timers have millisecond steps, and so may fire this early."""
@@ -27,12 +28,15 @@ class Schedule:
         self.paused = True
         self.changed = False
         """Set when clients need a new Pace."""
+        self.promised_tick = 0
+        """Inputs before this were not too early at an earlier speed, and may be on their way."""
         self.next_at = now
         self._tick_hz = tick_hz
         self._rebase(now)
 
     def set_pace(self, speed: int, paused: bool) -> None:
         self.changed |= (speed, paused) != (self.speed, self.paused)
+        self.promised_tick = max(self.promised_tick, self.next_tick + MAX_TICKS_AHEAD * self.speed)
         self.speed, self.paused = speed, paused
 
     def take_due(self, now: float) -> int:
