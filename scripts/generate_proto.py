@@ -1,21 +1,26 @@
-"""Generates tickwright/protocol/pb from proto/. With --check, fails if that would change it."""
+"""Generates Python and JavaScript from proto/. With --check, fails if that would change them."""
 
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from js_descriptors import render
+
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGE = "tickwright/protocol/pb"
+JS_MODULE = "tickwright/clients/web/sdk/descriptors.js"
 
 
 def main() -> int:
     sources = [f"{PACKAGE}/{path.name}" for path in sorted((ROOT / "proto").glob("*.proto"))]
     with tempfile.TemporaryDirectory() as out:
         flags = [f"-I{PACKAGE}=proto", f"--python_out={out}", f"--pyi_out={out}"]
+        flags.append(f"--descriptor_set_out={out}/descriptors")
         protoc = [sys.executable, "-m", "grpc_tools.protoc"]
         subprocess.run([*protoc, *flags, *sources], cwd=ROOT, check=True)
         fresh = {ROOT / PACKAGE / path.name: path.read_bytes() for path in Path(out).rglob("*.py*")}
+        fresh[ROOT / JS_MODULE] = render(Path(out, "descriptors").read_bytes()).encode()
     stale = [path for path, text in fresh.items() if not path.exists() or path.read_bytes() != text]
     if "--check" in sys.argv and stale:
         print(f"out of date, run `make proto`: {', '.join(path.name for path in stale)}")

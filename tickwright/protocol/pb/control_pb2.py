@@ -25,25 +25,31 @@ _sym_db = _symbol_database.Default()
 from tickwright.protocol.pb import wire_pb2 as tickwright_dot_protocol_dot_pb_dot_wire__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$tickwright/protocol/pb/control.proto\x12\ntickwright\x1a!tickwright/protocol/pb/wire.proto\"q\n\x0bWorkerHello\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0b\n\x03pid\x18\x02 \x01(\r\x12\x0c\n\x04urls\x18\x03 \x03(\t\x12#\n\x05games\x18\x04 \x03(\x0b\x32\x14.tickwright.Manifest\x12\x13\n\x0bmax_matches\x18\x05 \x01(\r\"#\n\nWorkerLoad\x12\x15\n\rbusy_permille\x18\x01 \x01(\r\"\xa0\x01\n\nStartMatch\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\r\n\x05\x65poch\x18\x02 \x01(\x04\x12\x12\n\nrules_hash\x18\x03 \x01(\t\x12*\n\x08settings\x18\x04 \x01(\x0b\x32\x18.tickwright.RoomSettings\x12\x0c\n\x04seed\x18\x05 \x01(\x04\x12#\n\x07members\x18\x06 \x03(\x0b\x32\x12.tickwright.Member\",\n\tDropMatch\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\r\n\x05\x65poch\x18\x02 \x01(\x04\"B\n\nSeatPlayer\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\"\n\x06member\x18\x02 \x01(\x0b\x32\x12.tickwright.Member\"1\n\x0cUnseatPlayer\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\"\xa3\x03\n\x07\x43ontrol\x12\x0c\n\x04\x63\x61ll\x18\x01 \x01(\x04\x12\x0f\n\x07\x61nswers\x18\x02 \x01(\x04\x12\"\n\x05\x65rror\x18\x03 \x01(\x0b\x32\x11.tickwright.ErrorH\x00\x12/\n\x0cworker_hello\x18\x04 \x01(\x0b\x32\x17.tickwright.WorkerHelloH\x00\x12-\n\x0bworker_load\x18\x05 \x01(\x0b\x32\x16.tickwright.WorkerLoadH\x00\x12-\n\x0bstart_match\x18\x06 \x01(\x0b\x32\x16.tickwright.StartMatchH\x00\x12+\n\ndrop_match\x18\x07 \x01(\x0b\x32\x15.tickwright.DropMatchH\x00\x12-\n\x0bseat_player\x18\x08 \x01(\x0b\x32\x16.tickwright.SeatPlayerH\x00\x12\x31\n\runseat_player\x18\t \x01(\x0b\x32\x18.tickwright.UnseatPlayerH\x00\x12/\n\x0cmatch_result\x18\n \x01(\x0b\x32\x17.tickwright.MatchResultH\x00\x42\x06\n\x04\x62odyb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$tickwright/protocol/pb/control.proto\x12\ntickwright\x1a!tickwright/protocol/pb/wire.proto\"v\n\x08GameView\x12\x0c\n\x04game\x18\x01 \x01(\t\x12.\n\x05\x66iles\x18\x02 \x03(\x0b\x32\x1f.tickwright.GameView.FilesEntry\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"\x96\x01\n\x0bWorkerHello\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0b\n\x03pid\x18\x02 \x01(\r\x12\x0c\n\x04urls\x18\x03 \x03(\t\x12#\n\x05games\x18\x04 \x03(\x0b\x32\x14.tickwright.Manifest\x12\x13\n\x0bmax_matches\x18\x05 \x01(\r\x12#\n\x05views\x18\x06 \x03(\x0b\x32\x14.tickwright.GameView\"#\n\nWorkerLoad\x12\x15\n\rbusy_permille\x18\x01 \x01(\r\"\xa0\x01\n\nStartMatch\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\r\n\x05\x65poch\x18\x02 \x01(\x04\x12\x12\n\nrules_hash\x18\x03 \x01(\t\x12*\n\x08settings\x18\x04 \x01(\x0b\x32\x18.tickwright.RoomSettings\x12\x0c\n\x04seed\x18\x05 \x01(\x04\x12#\n\x07members\x18\x06 \x03(\x0b\x32\x12.tickwright.Member\",\n\tDropMatch\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\r\n\x05\x65poch\x18\x02 \x01(\x04\"B\n\nSeatPlayer\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\"\n\x06member\x18\x02 \x01(\x0b\x32\x12.tickwright.Member\"1\n\x0cUnseatPlayer\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\"\xa3\x03\n\x07\x43ontrol\x12\x0c\n\x04\x63\x61ll\x18\x01 \x01(\x04\x12\x0f\n\x07\x61nswers\x18\x02 \x01(\x04\x12\"\n\x05\x65rror\x18\x03 \x01(\x0b\x32\x11.tickwright.ErrorH\x00\x12/\n\x0cworker_hello\x18\x04 \x01(\x0b\x32\x17.tickwright.WorkerHelloH\x00\x12-\n\x0bworker_load\x18\x05 \x01(\x0b\x32\x16.tickwright.WorkerLoadH\x00\x12-\n\x0bstart_match\x18\x06 \x01(\x0b\x32\x16.tickwright.StartMatchH\x00\x12+\n\ndrop_match\x18\x07 \x01(\x0b\x32\x15.tickwright.DropMatchH\x00\x12-\n\x0bseat_player\x18\x08 \x01(\x0b\x32\x16.tickwright.SeatPlayerH\x00\x12\x31\n\runseat_player\x18\t \x01(\x0b\x32\x18.tickwright.UnseatPlayerH\x00\x12/\n\x0cmatch_result\x18\n \x01(\x0b\x32\x17.tickwright.MatchResultH\x00\x42\x06\n\x04\x62odyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'tickwright.protocol.pb.control_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_WORKERHELLO']._serialized_start=87
-  _globals['_WORKERHELLO']._serialized_end=200
-  _globals['_WORKERLOAD']._serialized_start=202
-  _globals['_WORKERLOAD']._serialized_end=237
-  _globals['_STARTMATCH']._serialized_start=240
-  _globals['_STARTMATCH']._serialized_end=400
-  _globals['_DROPMATCH']._serialized_start=402
-  _globals['_DROPMATCH']._serialized_end=446
-  _globals['_SEATPLAYER']._serialized_start=448
-  _globals['_SEATPLAYER']._serialized_end=514
-  _globals['_UNSEATPLAYER']._serialized_start=516
-  _globals['_UNSEATPLAYER']._serialized_end=565
-  _globals['_CONTROL']._serialized_start=568
-  _globals['_CONTROL']._serialized_end=987
+  _globals['_GAMEVIEW_FILESENTRY']._loaded_options = None
+  _globals['_GAMEVIEW_FILESENTRY']._serialized_options = b'8\001'
+  _globals['_GAMEVIEW']._serialized_start=87
+  _globals['_GAMEVIEW']._serialized_end=205
+  _globals['_GAMEVIEW_FILESENTRY']._serialized_start=161
+  _globals['_GAMEVIEW_FILESENTRY']._serialized_end=205
+  _globals['_WORKERHELLO']._serialized_start=208
+  _globals['_WORKERHELLO']._serialized_end=358
+  _globals['_WORKERLOAD']._serialized_start=360
+  _globals['_WORKERLOAD']._serialized_end=395
+  _globals['_STARTMATCH']._serialized_start=398
+  _globals['_STARTMATCH']._serialized_end=558
+  _globals['_DROPMATCH']._serialized_start=560
+  _globals['_DROPMATCH']._serialized_end=604
+  _globals['_SEATPLAYER']._serialized_start=606
+  _globals['_SEATPLAYER']._serialized_end=672
+  _globals['_UNSEATPLAYER']._serialized_start=674
+  _globals['_UNSEATPLAYER']._serialized_end=723
+  _globals['_CONTROL']._serialized_start=726
+  _globals['_CONTROL']._serialized_end=1145
 # @@protoc_insertion_point(module_scope)

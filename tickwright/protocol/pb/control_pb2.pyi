@@ -7,19 +7,36 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class GameView(_message.Message):
+    __slots__ = ("game", "files")
+    class FilesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: bytes
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[bytes] = ...) -> None: ...
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    game: str
+    files: _containers.ScalarMap[str, bytes]
+    def __init__(self, game: _Optional[str] = ..., files: _Optional[_Mapping[str, bytes]] = ...) -> None: ...
+
 class WorkerHello(_message.Message):
-    __slots__ = ("token", "pid", "urls", "games", "max_matches")
+    __slots__ = ("token", "pid", "urls", "games", "max_matches", "views")
     TOKEN_FIELD_NUMBER: _ClassVar[int]
     PID_FIELD_NUMBER: _ClassVar[int]
     URLS_FIELD_NUMBER: _ClassVar[int]
     GAMES_FIELD_NUMBER: _ClassVar[int]
     MAX_MATCHES_FIELD_NUMBER: _ClassVar[int]
+    VIEWS_FIELD_NUMBER: _ClassVar[int]
     token: str
     pid: int
     urls: _containers.RepeatedScalarFieldContainer[str]
     games: _containers.RepeatedCompositeFieldContainer[_wire_pb2.Manifest]
     max_matches: int
-    def __init__(self, token: _Optional[str] = ..., pid: _Optional[int] = ..., urls: _Optional[_Iterable[str]] = ..., games: _Optional[_Iterable[_Union[_wire_pb2.Manifest, _Mapping]]] = ..., max_matches: _Optional[int] = ...) -> None: ...
+    views: _containers.RepeatedCompositeFieldContainer[GameView]
+    def __init__(self, token: _Optional[str] = ..., pid: _Optional[int] = ..., urls: _Optional[_Iterable[str]] = ..., games: _Optional[_Iterable[_Union[_wire_pb2.Manifest, _Mapping]]] = ..., max_matches: _Optional[int] = ..., views: _Optional[_Iterable[_Union[GameView, _Mapping]]] = ...) -> None: ...
 
 class WorkerLoad(_message.Message):
     __slots__ = ("busy_permille",)

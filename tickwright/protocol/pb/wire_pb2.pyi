@@ -55,6 +55,7 @@ class Tag(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     TAG_NEED_FULL_STATE: _ClassVar[Tag]
     TAG_VIEWPORT: _ClassVar[Tag]
     TAG_MATCH_RESULT: _ClassVar[Tag]
+    TAG_SEEK: _ClassVar[Tag]
 
 class ErrorCode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -170,6 +171,7 @@ TAG_STATE: Tag
 TAG_NEED_FULL_STATE: Tag
 TAG_VIEWPORT: Tag
 TAG_MATCH_RESULT: Tag
+TAG_SEEK: Tag
 UNSPECIFIED: ErrorCode
 INTERNAL: ErrorCode
 MALFORMED: ErrorCode
@@ -740,7 +742,7 @@ class MatchSetup(_message.Message):
     def __init__(self, seats: _Optional[int] = ..., roster: _Optional[_Iterable[_Union[SeatChange, _Mapping]]] = ..., seed: _Optional[int] = ..., numbers: _Optional[_Mapping[str, int]] = ..., choices: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class MatchJoined(_message.Message):
-    __slots__ = ("match_id", "epoch", "seat", "tick_hz", "setup", "schema", "content_json", "last_input", "resume_ticket")
+    __slots__ = ("match_id", "epoch", "seat", "tick_hz", "setup", "schema", "content_json", "last_input", "resume_ticket", "game", "members", "replay_ticks")
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     SEAT_FIELD_NUMBER: _ClassVar[int]
@@ -750,6 +752,9 @@ class MatchJoined(_message.Message):
     CONTENT_JSON_FIELD_NUMBER: _ClassVar[int]
     LAST_INPUT_FIELD_NUMBER: _ClassVar[int]
     RESUME_TICKET_FIELD_NUMBER: _ClassVar[int]
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    MEMBERS_FIELD_NUMBER: _ClassVar[int]
+    REPLAY_TICKS_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     epoch: int
     seat: int
@@ -759,7 +764,10 @@ class MatchJoined(_message.Message):
     content_json: str
     last_input: int
     resume_ticket: str
-    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., seat: _Optional[int] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[MatchSetup, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., content_json: _Optional[str] = ..., last_input: _Optional[int] = ..., resume_ticket: _Optional[str] = ...) -> None: ...
+    game: str
+    members: _containers.RepeatedCompositeFieldContainer[Member]
+    replay_ticks: int
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., seat: _Optional[int] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[MatchSetup, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., content_json: _Optional[str] = ..., last_input: _Optional[int] = ..., resume_ticket: _Optional[str] = ..., game: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., replay_ticks: _Optional[int] = ...) -> None: ...
 
 class Pace(_message.Message):
     __slots__ = ("next_tick", "next_in_us", "speed", "paused")
@@ -780,6 +788,12 @@ class SetPace(_message.Message):
     speed: int
     paused: bool
     def __init__(self, speed: _Optional[int] = ..., paused: _Optional[bool] = ...) -> None: ...
+
+class Seek(_message.Message):
+    __slots__ = ("tick",)
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    tick: int
+    def __init__(self, tick: _Optional[int] = ...) -> None: ...
 
 class Input(_message.Message):
     __slots__ = ("sequence", "tick", "values", "view_tick")

@@ -1,0 +1,284 @@
+// A player's session with a gateway.
+
+import { Emitter } from "./emitter.js";
+import { TickwrightError, lost, mayPass } from "./errors.js";
+import { Link, withBackoff } from "./link.js";
+import { Match } from "./match.js";
+
+/** @import { Chat, Manifest, RoomListing, RoomSettings, RoomState, Ticket } from "./descriptors.js" */
+/** @import { MatchOptions } from "./match.js" */
+/** @typedef {"connected" | "reconnecting" | "closed"} Status */
+
+const ANY_HOST = ["0.0.0.0", "[::]"];
+
+/** Connect to a gateway at `ws://host:port`. @param {string} url */
+export async function connect(url) {
+  return new Client(url, await Link.open(url));
+}
+
+/**
+ * @typedef {object} ClientEvents
+ * @property {[RoomState | null]} room
+ * @property {[reason: string]} left
+ * @property {[Chat]} chat
+ * @property {[Status, Error?]} status
+ */
+
+/**
+ * After a drop it logs in again by itself, and keeps its room. A refused request rejects with a
+ * TickwrightError; otherwise `room` already shows its effect.
+ * @extends {Emitter<ClientEvents>}
+ */
+export class Client extends Emitter {
+  userId = "";
+  name = "";
+  /** Pass it to `login` to be this user again, in the same seat, for up to 24 hours. */
+  token = "";
+  /** @type {RoomState | null} */
+  room = null;
+  /** @type {Status} */
+  status = "connected";
+  /** Load your assets here; the room waits. @type {(room: RoomState) => Promise<unknown>} */
+  onLoading = async () => {};
+
+  #url;
+  #link;
+  #requests = 0;
+  /** @type {Map<number, {resolve: (reply: any) => void, reject: (error: Error) => void}>} */
+  #replies = new Map();
+  /** @type {Error | undefined} */
+  #failure;
+  #loading = "";
+  #enteredMatch = "";
+  /** @type {Set<Match>} */
+  #matches = new Set();
+
+  /** @param {string} url @param {Link} link */
+  constructor(url, link) {
+    super();
+    this.#url = url;
+    this.#link = this.#adopt(link);
+  }
+
+  /** @param {{name?: string, token?: string}} who A name for a new guest, or an earlier token. */
+  async login(who) {
+    await this.#request("Login", who);
+  }
+
+  /** @returns {Promise<Manifest[]>} */
+  async games() {
+    return (await this.#request("ListGames")).games;
+  }
+
+  /**
+   * Up to 50 listed rooms, oldest first.
+   * @param {{game?: string, mode?: string, joinable_only?: boolean, offset?: number}} [query]
+   * @returns {Promise<RoomListing[]>}
+   */
+  async rooms(query = {}) {
+    return (await this.#request("ListRooms", query)).rooms;
+  }
+
+  /** @param {Partial<RoomSettings>} settings */
+  createRoom(settings, password = "") {
+    return this.#request("CreateRoom", { settings, password });
+  }
+
+  /** Join an open room with these settings, or make one. @param {Partial<RoomSettings>} settings */
+  joinOrCreate(settings) {
+    const request = { settings: { auto_start: true, ...settings }, join_existing: true };
+    return this.#request("CreateRoom", request);
+  }
+
+  /** @param {string} idOrCode */
+  joinRoom(idOrCode, password = "") {
+    return this.#request("JoinRoom", { room: idOrCode, password });
+  }
+
+  leaveRoom = () => this.#request("LeaveRoom");
+  setReady = (ready = true) => this.#request("SetReady", { ready });
+  /** @param {number} team */
+  setTeam = (team) => this.#request("SetTeam", { team });
+  /** @param {number} pick */
+  setPick = (pick) => this.#request("SetPick", { pick });
+  /** @param {string} text */
+  say = (text) => this.#request("Say", { text });
+  /** @param {string} userId */
+  kick = (userId) => this.#request("Kick", { user_id: userId });
+  addBot = () => this.#request("AddBot");
+  start = () => this.#request("Start");
+  cancelStart = () => this.#request("CancelStart");
+
+  /** Vote to play again, once the last result has reached the room. */
+  async rematch() {
+    await this.#until(() => this.room?.phase !== "PHASE_IN_BATTLE");
+    await this.#request("Rematch");
+  }
+
+  /** Wait for the room's next match, or its current one, and join it. @param {MatchOptions} [options] */
+  async match(options) {
+    await this.#until(() => !this.room || !["", this.#enteredMatch].includes(this.room.match_id));
+    const getTicket = () =>
+      this.#request("GetTicket").catch((error) => {
+        const beingSeated = error.code === "WRONG_PHASE" && this.room?.match_id;
+        throw beingSeated ? new TickwrightError("TIMED_OUT", error.message) : error;
+      });
+    const match = await this.#open(await withBackoff(getTicket, () => !this.#failure), options);
+    this.#enteredMatch = match.id;
+    // One that closes before its end can be joined again.
+    match.on("status", (status) => {
+      if (status === "closed" && !match.result && this.#enteredMatch === match.id)
+        this.#enteredMatch = "";
+    });
+    return match;
+  }
+
+  /** @param {string} idOrCode */
+  async spectate(idOrCode, password = "") {
+    return this.#open(await this.#request("Spectate", { room: idOrCode, password }));
+  }
+
+  /** Disconnect. The server keeps the seat for a while. */
+  close() {
+    for (const match of this.#matches) match.close();
+    this.#setStatus("closed");
+  }
+
+  /** @param {Ticket} ticket @param {MatchOptions} [options] */
+  async #open(ticket, options) {
+    const offered = ticket.urls.find((url) => /^wss?:/.test(url));
+    if (!offered) throw lost("the battle worker has no WebSocket");
+    const url = new URL(offered);
+    if (ANY_HOST.includes(url.hostname)) url.hostname = new URL(this.#url).hostname;
+    const match = await Match.open(url.href, ticket.ticket, options);
+    if (match.status !== "closed") this.#matches.add(match);
+    match.on("status", (status) => status === "closed" && this.#matches.delete(match));
+    if (this.#failure) match.close();
+    return match;
+  }
+
+  /** @param {() => boolean} condition @returns {Promise<void>} */
+  #until(condition) {
+    return new Promise((resolve, reject) => {
+      const check = () => {
+        if (this.#failure) reject(this.#failure);
+        else if (condition()) resolve();
+        else return;
+        for (const stop of stops) stop();
+      };
+      const stops = [this.on("room", check), this.on("status", check)];
+      check();
+    });
+  }
+
+  /**
+   * Waits out a reconnection. A request that a drop cuts off fails rather than repeats.
+   * @param {string} type @param {object} [fields]
+   */
+  async #request(type, fields = {}) {
+    do await this.#until(() => this.status === "connected");
+    while (this.status !== "connected");
+    return this.#ask(type, fields);
+  }
+
+  /** @param {string} type @param {object} fields @returns {Promise<any>} */
+  #ask(type, fields) {
+    return new Promise((resolve, reject) => {
+      const request = ++this.#requests;
+      this.#link.send(type, { ...fields, request });
+      this.#replies.set(request, { resolve, reject });
+    });
+  }
+
+  /** @param {Link} link */
+  #adopt(link) {
+    link.onMessage = (type, message) => this.#receive(type, message);
+    link.onDrop = (error) => {
+      this.#rejectReplies(error);
+      if (this.status !== "connected") return;
+      if (this.token && mayPass(error)) this.#resume();
+      else this.#setStatus("closed", error);
+    };
+    return link;
+  }
+
+  async #resume() {
+    this.#setStatus("reconnecting");
+    const attempt = async () => {
+      this.#link = this.#adopt(await Link.open(this.#url));
+      if (this.#failure) this.#link.close();
+      else await this.#ask("Login", { token: this.token });
+    };
+    try {
+      await withBackoff(attempt, () => !this.#failure);
+      this.#setStatus("connected");
+    } catch (error) {
+      this.#setStatus("closed", /** @type {Error} */ (error));
+    }
+  }
+
+  /** @param {Status} status @param {Error} [error] */
+  #setStatus(status, error) {
+    if (this.#failure) return;
+    this.status = status;
+    if (status === "closed") {
+      this.#failure = error ?? lost("the client is closed");
+      this.#link.close();
+      this.#rejectReplies(this.#failure);
+    }
+    this.emit("status", status, error);
+  }
+
+  /** @param {Error} error */
+  #rejectReplies(error) {
+    for (const { reject } of this.#replies.values()) reject(error);
+    this.#replies.clear();
+  }
+
+  /** @param {string} type @param {any} message */
+  #receive(type, message) {
+    if (type === "LoggedIn") {
+      ({ user_id: this.userId, name: this.name, token: this.token } = message);
+      if (message.room) this.#takeRoom(message.room);
+      else if (this.room) this.#leftRoom("your seat was not kept while you were away");
+    } else if (type === "RoomState") this.#takeRoom(message);
+    else if (type === "RoomLeft") this.#leftRoom(message.reason);
+    else if (type === "Chat") this.emit("chat", message);
+    const waiting = this.#replies.get(message.request);
+    this.#replies.delete(message.request);
+    if (type === "Error") waiting?.reject(new TickwrightError(message.code, message.message));
+    else waiting?.resolve(message);
+  }
+
+  /** @param {string} reason */
+  #leftRoom(reason) {
+    this.room = null;
+    this.#enteredMatch = "";
+    this.emit("left", reason);
+    this.emit("room", null);
+  }
+
+  /** @param {RoomState} room */
+  #takeRoom(room) {
+    this.room = room;
+    const result = room.last_result;
+    for (const match of this.#matches) {
+      // No worker is left to tell the match itself.
+      if (result?.match_id === match.id && result.ending === "ENDING_WORKER_LOST")
+        match.end(result);
+    }
+    const loading = `${room.id}/${room.generation}`;
+    if (room.phase === "PHASE_LOADING" && loading !== this.#loading) {
+      this.#loading = loading;
+      this.#load(room).catch((error) => this.#failure || !this.room || reportError(error));
+    }
+    this.emit("room", room);
+  }
+
+  /** @param {RoomState} room */
+  async #load(room) {
+    await this.onLoading(room);
+    const report = () => this.#request("Loaded", { generation: room.generation });
+    await withBackoff(report, () => !this.#failure);
+  }
+}

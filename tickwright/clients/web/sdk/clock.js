@@ -1,0 +1,74 @@
+/** @import { InputAck, Pace } from "./descriptors.js" */
+
+const MAX_SPEED = 16;
+const MAX_LEAP_MS = 250;
+const MAX_CUSHION_MS = 150;
+const REPORTS_KEPT = 20;
+const SHED_SHARE = 0.1;
+const FAR_TOO_EARLY_MS = 1000;
+const TIMER_SLACK_MS = 1;
+
+/** A client's clock, steered so that its inputs reach the server just before their ticks. */
+export class InputClock {
+  nextAt = Infinity;
+  speed = 1;
+  paused = true;
+  #targetMs;
+  #nextTick = 1;
+  #steeredAtSequence = 0;
+  #shiftedMs = 0;
+  /** @type {number[]} */
+  #recentSparesMs = [];
+
+  /** @param {number} tickHz @param {number} targetMarginMs */
+  constructor(tickHz, targetMarginMs) {
+    this.periodMs = 1000 / tickHz;
+    this.#targetMs = targetMarginMs;
+  }
+
+  /** @param {Pace} pace @param {number} now @param {number} roundTripMs @param {number} sequence */
+  setPace(pace, now, roundTripMs, sequence) {
+    this.speed = Math.min(Math.max(pace.speed, 1), MAX_SPEED);
+    this.paused = pace.paused;
+    this.#steeredAtSequence = sequence;
+    this.nextAt = Infinity;
+    if (pace.paused) return;
+    const waitMs = pace.next_in_us / 1000 - roundTripMs - this.#targetMs;
+    const tooLateFor = Math.ceil(Math.max(-waitMs / this.periodMs, 0));
+    this.#nextTick = pace.next_tick + tooLateFor * this.speed;
+    this.nextAt = now + waitMs + tooLateFor * this.periodMs;
+    this.#recentSparesMs = [];
+  }
+
+  /** The tick that is due, if any. Those missed, as by a hidden tab, are skipped. @param {number} now */
+  takeDue(now) {
+    const lateMs = now + TIMER_SLACK_MS - this.nextAt;
+    if (lateMs < 0) return null;
+    const skipped = Math.floor(lateMs / this.periodMs);
+    const tick = this.#nextTick + skipped * this.speed;
+    this.#nextTick = tick + this.speed;
+    this.nextAt += (skipped + 1) * this.periodMs;
+    return tick;
+  }
+
+  /** Quick to run further ahead, slow to fall back. @param {InputAck} ack @param {number} sequence */
+  steer(ack, sequence) {
+    // It may measure inputs sent before the last correction.
+    if (ack.margin_ms === undefined || ack.margin_from <= this.#steeredAtSequence) return;
+    const spareMs = ack.margin_ms - this.#targetMs;
+    this.#recentSparesMs = [...this.#recentSparesMs, spareMs + this.#shiftedMs].slice(
+      -REPORTS_KEPT,
+    );
+    let shiftMs;
+    if (spareMs >= 0 && spareMs < FAR_TOO_EARLY_MS) {
+      shiftMs = Math.min(spareMs * SHED_SHARE, this.periodMs / 4);
+    } else {
+      // A late input is only moved, so rare retransmissions are not worth delaying them all.
+      const bestMs = Math.max(...this.#recentSparesMs) - this.#shiftedMs;
+      shiftMs = Math.max(spareMs, -MAX_LEAP_MS, Math.min(bestMs - MAX_CUSHION_MS, 0));
+      this.#steeredAtSequence = sequence;
+    }
+    this.nextAt += shiftMs;
+    this.#shiftedMs += shiftMs;
+  }
+}

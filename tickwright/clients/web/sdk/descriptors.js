@@ -1,0 +1,133 @@
+// Generated from proto/wire.proto by `make proto`. Do not edit.
+
+/** @type {Record<string, Record<string, number>>} */
+export const ENUMS = {
+  Tag: {"TAG_NONE": 0, "TAG_HELLO": 32, "TAG_WELCOME": 33, "TAG_PING": 34, "TAG_PONG": 35, "TAG_ERROR": 36, "TAG_GOODBYE": 37, "TAG_LOGIN": 48, "TAG_LOGGED_IN": 49, "TAG_DONE": 50, "TAG_LIST_GAMES": 51, "TAG_GAME_LIST": 52, "TAG_LIST_ROOMS": 53, "TAG_ROOM_LIST": 54, "TAG_CREATE_ROOM": 55, "TAG_JOIN_ROOM": 56, "TAG_LEAVE_ROOM": 57, "TAG_SET_TEAM": 58, "TAG_SET_PICK": 59, "TAG_SET_READY": 60, "TAG_SAY": 61, "TAG_KICK": 62, "TAG_ADD_BOT": 63, "TAG_START": 64, "TAG_CANCEL_START": 65, "TAG_LOADED": 66, "TAG_REMATCH": 67, "TAG_GET_TICKET": 68, "TAG_SPECTATE": 69, "TAG_ROOM_STATE": 70, "TAG_ROOM_LEFT": 71, "TAG_CHAT": 72, "TAG_TICKET": 73, "TAG_JOIN_MATCH": 96, "TAG_MATCH_JOINED": 97, "TAG_PACE": 98, "TAG_SET_PACE": 99, "TAG_INPUT": 100, "TAG_INPUT_ACK": 101, "TAG_FRAME": 102, "TAG_CHECKPOINT": 103, "TAG_DESYNC": 104, "TAG_STATE": 105, "TAG_NEED_FULL_STATE": 106, "TAG_VIEWPORT": 107, "TAG_MATCH_RESULT": 108, "TAG_SEEK": 109},
+  ErrorCode: {"UNSPECIFIED": 0, "INTERNAL": 1, "MALFORMED": 2, "TOO_LARGE": 3, "UNKNOWN_TAG": 4, "OUT_OF_TURN": 5, "VERSION_MISMATCH": 6, "TIMED_OUT": 7, "SERVER_FULL": 8, "RATE_LIMITED": 9, "TOO_SLOW": 10, "SHUTTING_DOWN": 11, "REPLACED": 12, "INVALID_ARGUMENT": 13, "DISCONNECTED": 14, "BAD_TOKEN": 20, "UNKNOWN_GAME": 21, "ROOM_NOT_FOUND": 22, "ROOM_FULL": 23, "WRONG_PASSWORD": 24, "ALREADY_IN_ROOM": 25, "NOT_IN_ROOM": 26, "NOT_ALLOWED": 27, "WRONG_PHASE": 28, "NOT_READY": 29, "TEAM_FULL": 30, "BAD_TICKET": 40, "MATCH_NOT_FOUND": 41, "RULES_MISMATCH": 42, "FEED_UNAVAILABLE": 43, "INPUT_REFUSED": 44},
+  Mode: {"MODE_DEFAULT": 0, "MODE_FRAMESYNC": 1, "MODE_STATESYNC": 2},
+  Phase: {"PHASE_LOBBY": 0, "PHASE_LOADING": 1, "PHASE_STARTING": 2, "PHASE_IN_BATTLE": 3, "PHASE_CLOSED": 4},
+  Feed: {"FEED_STATE": 0, "FEED_FRAME": 1},
+  Audience: {"AUDIENCE_EVERYONE": 0, "AUDIENCE_TEAM": 1, "AUDIENCE_OWNER": 2, "AUDIENCE_NOBODY": 3, "AUDIENCE_VIEWERS": 4},
+  Ending: {"ENDING_FINISHED": 0, "ENDING_ABANDONED": 1, "ENDING_GAME_ERROR": 2, "ENDING_SHUTDOWN": 3, "ENDING_WORKER_LOST": 4},
+};
+
+/** @type {Record<string, [number, string, string, string][]>} */
+export const MESSAGES = {
+  Hello: [[1, "min_version", "uint32", "single"], [2, "max_version", "uint32", "single"]],
+  Welcome: [[1, "version", "uint32", "single"], [2, "nonce", "fixed64", "single"], [3, "idle_timeout_ms", "uint32", "single"]],
+  Ping: [[1, "echo", "fixed64", "single"]],
+  Pong: [[1, "echo", "fixed64", "single"], [2, "held_us", "uint32", "single"]],
+  Goodbye: [],
+  Error: [[1, "request", "uint32", "single"], [2, "code", "ErrorCode", "single"], [3, "message", "string", "single"], [4, "fatal", "bool", "single"]],
+  Login: [[1, "request", "uint32", "single"], [2, "name", "string", "single"], [3, "token", "string", "single"]],
+  LoggedIn: [[1, "request", "uint32", "single"], [2, "user_id", "string", "single"], [3, "name", "string", "single"], [4, "token", "string", "single"], [5, "room", "RoomState", "optional"]],
+  Done: [[1, "request", "uint32", "single"]],
+  GameOption: [[1, "name", "string", "single"], [2, "default", "string", "single"], [3, "low", "sint64", "single"], [4, "high", "sint64", "single"], [5, "choices", "string", "list"]],
+  Manifest: [[1, "name", "string", "single"], [2, "version", "uint32", "single"], [3, "rules_hash", "string", "single"], [4, "min_players", "uint32", "single"], [5, "max_players", "uint32", "single"], [6, "teams", "uint32", "single"], [7, "picks", "string", "list"], [8, "options", "GameOption", "list"], [9, "modes", "Mode", "list"], [10, "tick_hz", "uint32", "single"], [11, "late_join", "bool", "single"], [12, "has_bot", "bool", "single"]],
+  ListGames: [[1, "request", "uint32", "single"]],
+  GameList: [[1, "request", "uint32", "single"], [2, "games", "Manifest", "list"]],
+  RoomSettings: [[1, "game", "string", "single"], [2, "mode", "Mode", "single"], [3, "title", "string", "single"], [4, "seats", "uint32", "single"], [5, "options", "string", "map"], [6, "unlisted", "bool", "single"], [7, "auto_start", "bool", "single"], [8, "late_join", "bool", "single"], [9, "spectators", "bool", "single"], [10, "spectator_delay_s", "uint32", "single"], [11, "pace_control", "bool", "single"]],
+  Member: [[1, "user_id", "string", "single"], [2, "name", "string", "single"], [3, "seat", "uint32", "single"], [4, "team", "uint32", "single"], [5, "pick", "uint32", "single"], [6, "bot", "bool", "single"], [7, "ready", "bool", "single"], [8, "online", "bool", "single"], [9, "loaded", "bool", "single"], [10, "wants_rematch", "bool", "single"]],
+  RoomState: [[1, "id", "string", "single"], [2, "code", "string", "single"], [3, "revision", "uint32", "single"], [4, "phase", "Phase", "single"], [5, "settings", "RoomSettings", "optional"], [6, "owner_id", "string", "single"], [7, "members", "Member", "list"], [8, "generation", "uint32", "single"], [9, "rules_hash", "string", "single"], [10, "match_id", "string", "single"], [11, "last_result", "MatchResult", "optional"], [12, "notice", "string", "single"]],
+  ListRooms: [[1, "request", "uint32", "single"], [2, "game", "string", "single"], [3, "mode", "Mode", "single"], [4, "joinable_only", "bool", "single"], [5, "offset", "uint32", "single"]],
+  RoomListing: [[1, "id", "string", "single"], [2, "code", "string", "single"], [3, "settings", "RoomSettings", "optional"], [4, "phase", "Phase", "single"], [5, "players", "uint32", "single"], [6, "has_password", "bool", "single"], [7, "joinable", "bool", "single"]],
+  RoomList: [[1, "request", "uint32", "single"], [2, "rooms", "RoomListing", "list"], [3, "more", "bool", "single"]],
+  CreateRoom: [[1, "request", "uint32", "single"], [2, "settings", "RoomSettings", "optional"], [3, "password", "string", "single"], [4, "join_existing", "bool", "single"]],
+  JoinRoom: [[1, "request", "uint32", "single"], [2, "room", "string", "single"], [3, "password", "string", "single"]],
+  LeaveRoom: [[1, "request", "uint32", "single"]],
+  SetTeam: [[1, "request", "uint32", "single"], [2, "team", "uint32", "single"]],
+  SetPick: [[1, "request", "uint32", "single"], [2, "pick", "uint32", "single"]],
+  SetReady: [[1, "request", "uint32", "single"], [2, "ready", "bool", "single"]],
+  Say: [[1, "request", "uint32", "single"], [2, "text", "string", "single"]],
+  Kick: [[1, "request", "uint32", "single"], [2, "user_id", "string", "single"]],
+  AddBot: [[1, "request", "uint32", "single"]],
+  Start: [[1, "request", "uint32", "single"]],
+  CancelStart: [[1, "request", "uint32", "single"]],
+  Rematch: [[1, "request", "uint32", "single"]],
+  Loaded: [[1, "request", "uint32", "single"], [2, "generation", "uint32", "single"], [3, "rules_hash", "string", "single"]],
+  GetTicket: [[1, "request", "uint32", "single"]],
+  Spectate: [[1, "request", "uint32", "single"], [2, "room", "string", "single"], [3, "password", "string", "single"]],
+  RoomLeft: [[1, "room_id", "string", "single"], [2, "reason", "string", "single"]],
+  Chat: [[1, "user_id", "string", "single"], [2, "name", "string", "single"], [3, "text", "string", "single"]],
+  Ticket: [[1, "request", "uint32", "single"], [2, "ticket", "string", "single"], [3, "match_id", "string", "single"], [4, "urls", "string", "list"], [5, "mode", "Mode", "single"], [6, "game", "string", "single"]],
+  JoinMatch: [[1, "ticket", "string", "single"], [2, "feed", "Feed", "single"], [3, "rules_hash", "string", "single"], [4, "epoch", "uint64", "single"], [5, "last_tick", "uint32", "single"], [6, "last_event", "uint64", "single"]],
+  ColumnSchema: [[1, "name", "string", "single"], [2, "fixed", "bool", "single"], [3, "audience", "Audience", "single"], [4, "drop_bits", "uint32", "single"], [5, "smooth", "bool", "single"], [6, "predicted", "bool", "single"], [7, "low", "sint64", "single"], [8, "high", "sint64", "single"], [9, "once", "bool", "single"]],
+  TableSchema: [[1, "name", "string", "single"], [2, "columns", "ColumnSchema", "list"], [3, "limit", "uint32", "single"], [4, "owner", "string", "single"], [5, "team", "string", "single"], [6, "position", "string", "list"]],
+  Schema: [[1, "tables", "TableSchema", "list"], [2, "events", "TableSchema", "list"], [3, "input", "ColumnSchema", "list"]],
+  SeatChange: [[1, "seat", "uint32", "single"], [2, "presence", "uint32", "single"], [3, "team", "uint32", "single"], [4, "pick", "uint32", "single"]],
+  MatchSetup: [[1, "seats", "uint32", "single"], [2, "roster", "SeatChange", "list"], [3, "seed", "uint64", "single"], [4, "numbers", "sint64", "map"], [5, "choices", "string", "map"]],
+  MatchJoined: [[1, "match_id", "string", "single"], [2, "epoch", "uint64", "single"], [3, "seat", "sint32", "single"], [4, "tick_hz", "uint32", "single"], [5, "setup", "MatchSetup", "optional"], [6, "schema", "Schema", "optional"], [7, "content_json", "string", "single"], [8, "last_input", "uint32", "single"], [9, "resume_ticket", "string", "single"], [10, "game", "string", "single"], [11, "members", "Member", "list"], [12, "replay_ticks", "uint32", "single"]],
+  Pace: [[1, "next_tick", "uint32", "single"], [2, "next_in_us", "uint32", "single"], [3, "speed", "uint32", "single"], [4, "paused", "bool", "single"]],
+  SetPace: [[1, "speed", "uint32", "single"], [2, "paused", "bool", "single"]],
+  Seek: [[1, "tick", "uint32", "single"]],
+  Input: [[1, "sequence", "uint32", "single"], [2, "tick", "uint32", "single"], [3, "values", "sint64", "list"], [4, "view_tick", "uint32", "single"]],
+  InputAck: [[1, "sequence", "uint32", "single"], [2, "margin_ms", "sint32", "optional"], [3, "margin_from", "uint32", "single"]],
+  Frame: [[1, "tick", "uint32", "single"], [2, "inputs", "sint64", "list"], [3, "changes", "SeatChange", "list"], [4, "hash", "fixed64", "optional"]],
+  Checkpoint: [[1, "tick", "uint32", "single"], [2, "state", "bytes", "single"]],
+  Desync: [[1, "tick", "uint32", "single"], [2, "state", "bytes", "single"], [3, "error", "string", "single"]],
+  WorldEvent: [[1, "tick", "uint32", "single"], [2, "type", "uint32", "single"], [3, "values", "sint64", "list"]],
+  State: [[1, "tick", "uint32", "single"], [2, "back", "uint32", "single"], [3, "delta", "bytes", "single"], [4, "events", "WorldEvent", "list"], [5, "first_event", "uint64", "single"], [6, "event_gap", "bool", "single"]],
+  NeedFullState: [],
+  Viewport: [[1, "x", "sint64", "single"], [2, "y", "sint64", "single"], [3, "half_width", "uint64", "single"], [4, "half_height", "uint64", "single"]],
+  SeatResult: [[1, "seat", "uint32", "single"], [2, "user_id", "string", "single"], [3, "name", "string", "single"], [4, "score", "sint64", "single"], [5, "won", "bool", "single"]],
+  MatchResult: [[1, "match_id", "string", "single"], [2, "epoch", "uint64", "single"], [3, "ending", "Ending", "single"], [4, "ticks", "uint32", "single"], [5, "seats", "SeatResult", "list"], [6, "detail", "string", "single"]],
+};
+
+/** @typedef {{min_version: number, max_version: number}} Hello */
+/** @typedef {{version: number, nonce: number | bigint, idle_timeout_ms: number}} Welcome */
+/** @typedef {{echo: number | bigint}} Ping */
+/** @typedef {{echo: number | bigint, held_us: number}} Pong */
+/** @typedef {{}} Goodbye */
+/** @typedef {{request: number, code: string, message: string, fatal: boolean}} Error */
+/** @typedef {{request: number, name: string, token: string}} Login */
+/** @typedef {{request: number, user_id: string, name: string, token: string, room?: RoomState}} LoggedIn */
+/** @typedef {{request: number}} Done */
+/** @typedef {{name: string, default: string, low: number | bigint, high: number | bigint, choices: Array<string>}} GameOption */
+/** @typedef {{name: string, version: number, rules_hash: string, min_players: number, max_players: number, teams: number, picks: Array<string>, options: Array<GameOption>, modes: Array<string>, tick_hz: number, late_join: boolean, has_bot: boolean}} Manifest */
+/** @typedef {{request: number}} ListGames */
+/** @typedef {{request: number, games: Array<Manifest>}} GameList */
+/** @typedef {{game: string, mode: string, title: string, seats: number, options: Record<string, string>, unlisted: boolean, auto_start: boolean, late_join: boolean, spectators: boolean, spectator_delay_s: number, pace_control: boolean}} RoomSettings */
+/** @typedef {{user_id: string, name: string, seat: number, team: number, pick: number, bot: boolean, ready: boolean, online: boolean, loaded: boolean, wants_rematch: boolean}} Member */
+/** @typedef {{id: string, code: string, revision: number, phase: string, settings?: RoomSettings, owner_id: string, members: Array<Member>, generation: number, rules_hash: string, match_id: string, last_result?: MatchResult, notice: string}} RoomState */
+/** @typedef {{request: number, game: string, mode: string, joinable_only: boolean, offset: number}} ListRooms */
+/** @typedef {{id: string, code: string, settings?: RoomSettings, phase: string, players: number, has_password: boolean, joinable: boolean}} RoomListing */
+/** @typedef {{request: number, rooms: Array<RoomListing>, more: boolean}} RoomList */
+/** @typedef {{request: number, settings?: RoomSettings, password: string, join_existing: boolean}} CreateRoom */
+/** @typedef {{request: number, room: string, password: string}} JoinRoom */
+/** @typedef {{request: number}} LeaveRoom */
+/** @typedef {{request: number, team: number}} SetTeam */
+/** @typedef {{request: number, pick: number}} SetPick */
+/** @typedef {{request: number, ready: boolean}} SetReady */
+/** @typedef {{request: number, text: string}} Say */
+/** @typedef {{request: number, user_id: string}} Kick */
+/** @typedef {{request: number}} AddBot */
+/** @typedef {{request: number}} Start */
+/** @typedef {{request: number}} CancelStart */
+/** @typedef {{request: number}} Rematch */
+/** @typedef {{request: number, generation: number, rules_hash: string}} Loaded */
+/** @typedef {{request: number}} GetTicket */
+/** @typedef {{request: number, room: string, password: string}} Spectate */
+/** @typedef {{room_id: string, reason: string}} RoomLeft */
+/** @typedef {{user_id: string, name: string, text: string}} Chat */
+/** @typedef {{request: number, ticket: string, match_id: string, urls: Array<string>, mode: string, game: string}} Ticket */
+/** @typedef {{ticket: string, feed: string, rules_hash: string, epoch: number | bigint, last_tick: number, last_event: number | bigint}} JoinMatch */
+/** @typedef {{name: string, fixed: boolean, audience: string, drop_bits: number, smooth: boolean, predicted: boolean, low: number | bigint, high: number | bigint, once: boolean}} ColumnSchema */
+/** @typedef {{name: string, columns: Array<ColumnSchema>, limit: number, owner: string, team: string, position: Array<string>}} TableSchema */
+/** @typedef {{tables: Array<TableSchema>, events: Array<TableSchema>, input: Array<ColumnSchema>}} Schema */
+/** @typedef {{seat: number, presence: number, team: number, pick: number}} SeatChange */
+/** @typedef {{seats: number, roster: Array<SeatChange>, seed: number | bigint, numbers: Record<string, number | bigint>, choices: Record<string, string>}} MatchSetup */
+/** @typedef {{match_id: string, epoch: number | bigint, seat: number, tick_hz: number, setup?: MatchSetup, schema?: Schema, content_json: string, last_input: number, resume_ticket: string, game: string, members: Array<Member>, replay_ticks: number}} MatchJoined */
+/** @typedef {{next_tick: number, next_in_us: number, speed: number, paused: boolean}} Pace */
+/** @typedef {{speed: number, paused: boolean}} SetPace */
+/** @typedef {{tick: number}} Seek */
+/** @typedef {{sequence: number, tick: number, values: Array<number | bigint>, view_tick: number}} Input */
+/** @typedef {{sequence: number, margin_ms?: number, margin_from: number}} InputAck */
+/** @typedef {{tick: number, inputs: Array<number | bigint>, changes: Array<SeatChange>, hash?: number | bigint}} Frame */
+/** @typedef {{tick: number, state: Uint8Array}} Checkpoint */
+/** @typedef {{tick: number, state: Uint8Array, error: string}} Desync */
+/** @typedef {{tick: number, type: number, values: Array<number | bigint>}} WorldEvent */
+/** @typedef {{tick: number, back: number, delta: Uint8Array, events: Array<WorldEvent>, first_event: number | bigint, event_gap: boolean}} State */
+/** @typedef {{}} NeedFullState */
+/** @typedef {{x: number | bigint, y: number | bigint, half_width: number | bigint, half_height: number | bigint}} Viewport */
+/** @typedef {{seat: number, user_id: string, name: string, score: number | bigint, won: boolean}} SeatResult */
+/** @typedef {{match_id: string, epoch: number | bigint, ending: string, ticks: number, seats: Array<SeatResult>, detail: string}} MatchResult */

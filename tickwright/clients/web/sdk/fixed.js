@@ -1,0 +1,49 @@
+// The server's fixed-point arithmetic, with the same rounding, for predictors. An angle is a
+// fixed-point number of turns. Products go through bigint, since they outgrow a double.
+
+export const ONE = 65536;
+const QUARTER = ONE / 4;
+const STEPS = 256;
+const SINES = Array.from({ length: STEPS + 2 }, (_, step) =>
+  Math.round(Math.sin((step * Math.PI) / (2 * STEPS)) * ONE),
+);
+
+/** @param {number} value @param {number} by */
+const modulo = (value, by) => ((value % by) + by) % by;
+
+/** Rounds towards negative infinity. @param {number} a @param {number} b */
+export const mul = (a, b) => Number((BigInt(a) * BigInt(b)) >> 16n);
+
+/** Rounds towards negative infinity. @param {number} a @param {number} b */
+export function div(a, b) {
+  const [top, bottom] = [BigInt(a) << 16n, BigInt(b)];
+  return Number(top / bottom) - (top % bottom !== 0n && a < 0 !== b < 0 ? 1 : 0);
+}
+
+/** Rounds down. @param {number} x @param {number} y */
+export function length(x, y) {
+  const square = BigInt(x) ** 2n + BigInt(y) ** 2n;
+  let root = BigInt(Math.ceil(Math.hypot(x, y))) + 1n;
+  while (root * root > square) root--;
+  return Number(root);
+}
+
+/** The vector of length `size` along (x, y). @param {number} x @param {number} y @param {number} size */
+export function resize(x, y, size) {
+  const current = BigInt(length(x, y));
+  return [x, y].map((part) => (current ? Number((BigInt(part) * BigInt(size)) / current) : 0));
+}
+
+/** @param {number} angle */
+export function sin(angle) {
+  const withinHalf = modulo(angle, 2 * QUARTER);
+  const folded = Math.min(withinHalf, 2 * QUARTER - withinHalf);
+  const whole = QUARTER / STEPS;
+  const [step, part] = [Math.floor(folded / whole), folded % whole];
+  const value =
+    SINES[step] + Math.floor(((SINES[step + 1] - SINES[step]) * part + whole / 2) / whole);
+  return modulo(angle, ONE) < 2 * QUARTER ? value : 0 - value;
+}
+
+/** @param {number} angle */
+export const cos = (angle) => sin(angle + QUARTER);

@@ -1,0 +1,47 @@
+// The contract between the page and a game's view.js. Positions here are in world units: a
+// fixed-point column's value divided by `fixed.ONE`, or a plain column's value as it is.
+
+/** @import { InputChanges, Match } from "./match.js" */
+/** @import { Predictor } from "./prediction.js" */
+/** @import { Row, View } from "./view.js" */
+
+/**
+ * The default export of view.js.
+ * @typedef {object} GameView
+ * @property {(host: Host) => Scene} create Called once for each match.
+ * @property {Predictor} [predict]
+ */
+
+/**
+ * @typedef {object} Host
+ * @property {Match} match
+ * @property {number[]} localSeats The seats played in this window.
+ * @property {(seat: number) => string} nameOf
+ * @property {(seat: number) => string} colourOf
+ * @property {(...parts: (string | number)[]) => void} announce Adds a line to the feed; a number is a seat.
+ */
+
+/**
+ * One player's keys, mouse or touch.
+ * @typedef {object} Pad
+ * @property {number} x -1, 0 or 1.
+ * @property {number} y -1, 0 or 1, which is down.
+ * @property {boolean[]} held For each action, whether it is down or was tapped since the last tick.
+ * @property {boolean[]} pressed For each action, whether it went down since the last tick.
+ * @property {{x: number, y: number} | null} pointer Where the mouse is, if this player uses it.
+ */
+
+/** @typedef {{left: number, top: number, right: number, bottom: number}} Bounds */
+
+/**
+ * @typedef {object} Scene
+ * @property {string[]} actions The names of up to three buttons.
+ * @property {boolean} [inspecting] Start with the inspector open.
+ * @property {(view: View, screen: {width: number, height: number}) => Bounds} camera What to fit on the screen.
+ * @property {(paint: CanvasRenderingContext2D, view: View, pixel: number) => void} draw `pixel` is a screen pixel in world units.
+ * @property {(view: View, seat: number, pad: Pad) => InputChanges} input
+ * @property {(name: string, fields: Row, view: View) => void} [onEvent] Called as its tick is drawn.
+ * @property {(view: View) => {seat: number, score: number}[]} [scores]
+ */
+
+export {};

@@ -1,0 +1,130 @@
+// One WebSocket: version agreement, heartbeats and the round trip; and waiting between retries.
+
+import { TickwrightError, lost, mayPass } from "./errors.js";
+import { FrameDecoder, PROTOCOL_VERSION, encodeFrame } from "./frames.js";
+
+const PING_MS = 1000;
+const SILENT_BEATS = 6;
+const RESUME_FOR_MS = 60_000;
+const [FIRST_WAIT_MS, LONGEST_WAIT_MS] = [100, 4000];
+
+export class Link {
+  roundTripMs = 0;
+  /** @type {(type: string, message: any) => void} */
+  onMessage = () => {};
+  /** Called once, unless this side closed on purpose. @type {(error: Error) => void} */
+  onDrop = () => {};
+  #socket;
+  #traffic;
+  #decoder = new FrameDecoder();
+  #askedAt = 0;
+  #silentBeats = 0;
+  #pingTimer = 0;
+  #watchdog;
+  #closed = false;
+
+  /**
+   * @param {string} url
+   * @param {{bytesIn: number, bytesOut: number}} [traffic] Totals to add to.
+   * @returns {Promise<Link>}
+   */
+  static open(url, traffic = { bytesIn: 0, bytesOut: 0 }) {
+    return new Promise((resolve, reject) => {
+      const link = new Link(url, traffic);
+      link.onMessage = (type) => type === "Welcome" && resolve(link);
+      link.onDrop = (error) => {
+        const unreachable = error instanceof TickwrightError && error.code === "DISCONNECTED";
+        reject(unreachable ? lost(`cannot connect to ${url}`) : error);
+      };
+    });
+  }
+
+  /** @private @param {string} url @param {{bytesIn: number, bytesOut: number}} traffic */
+  constructor(url, traffic) {
+    this.#traffic = traffic;
+    const socket = (this.#socket = new WebSocket(url));
+    socket.binaryType = "arraybuffer";
+    socket.onopen = () => {
+      this.#askedAt = performance.now();
+      this.send("Hello", { min_version: PROTOCOL_VERSION, max_version: PROTOCOL_VERSION });
+    };
+    socket.onmessage = ({ data }) => this.#receive(new Uint8Array(data));
+    socket.onclose = () => this.#drop(lost("the connection was lost"));
+    // Counting beats rather than seconds means that a pause of our own is not taken for silence.
+    this.#watchdog = setInterval(() => {
+      if (++this.#silentBeats > SILENT_BEATS) this.#drop(lost("the server has gone silent"));
+    }, PING_MS);
+  }
+
+  /** @param {string} type @param {Record<string, any>} [message] */
+  send(type, message = {}) {
+    const frame = encodeFrame(type, message);
+    if (this.#socket.readyState !== WebSocket.OPEN) return;
+    this.#traffic.bytesOut += frame.length;
+    this.#socket.send(frame);
+  }
+
+  close() {
+    this.#closed = true;
+    clearInterval(this.#watchdog);
+    clearTimeout(this.#pingTimer);
+    this.#socket.close();
+  }
+
+  /** @param {Error} error */
+  #drop(error) {
+    if (this.#closed) return;
+    this.close();
+    this.onDrop(error);
+  }
+
+  /** @param {Uint8Array} bytes */
+  #receive(bytes) {
+    this.#traffic.bytesIn += bytes.length;
+    this.#silentBeats = 0;
+    try {
+      for (const [type, message] of this.#decoder.feed(bytes)) {
+        if (this.#closed) return;
+        if (type === "Goodbye") throw lost("the server closed the connection");
+        if (type === "Error" && message.fatal)
+          throw new TickwrightError(message.code, message.message);
+        if (type === "Welcome" || type === "Pong") this.#answered((message.held_us ?? 0) / 1000);
+        if (type !== "Pong") this.onMessage(type, message);
+      }
+    } catch (error) {
+      this.#drop(/** @type {Error} */ (error));
+    }
+  }
+
+  /** @param {number} heldMs How long the server kept our message before reading it. */
+  #answered(heldMs) {
+    const tookMs = Math.max(performance.now() - this.#askedAt - heldMs, 0);
+    this.roundTripMs += (tookMs - this.roundTripMs) / (this.roundTripMs ? 4 : 1);
+    // Set from a reply, not from a timer: a hidden tab runs a chain of timers only once a minute.
+    clearTimeout(this.#pingTimer);
+    this.#pingTimer = setTimeout(() => {
+      this.#askedAt = performance.now();
+      this.send("Ping");
+    }, PING_MS);
+  }
+}
+
+/**
+ * Call `attempt` until it works, fails for good, or is no longer `wanted`.
+ * @template T
+ * @param {() => Promise<T>} attempt @param {() => boolean} wanted
+ */
+export async function withBackoff(attempt, wanted) {
+  const giveUpAt = performance.now() + RESUME_FOR_MS;
+  for (let tries = 0; wanted(); tries++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!mayPass(error) || performance.now() > giveUpAt) throw error;
+    }
+    // The spread keeps a crowd that was dropped together from coming back together.
+    const waitMs = Math.min(FIRST_WAIT_MS * 2 ** tries, LONGEST_WAIT_MS) * (1 - Math.random() / 2);
+    await new Promise((resolve) => setTimeout(resolve, waitMs));
+  }
+  throw lost("it was closed");
+}

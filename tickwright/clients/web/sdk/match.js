@@ -1,0 +1,396 @@
+// A match, as one player or spectator follows it on the state feed.
+
+import { InputClock } from "./clock.js";
+import { applyDelta } from "./delta.js";
+import { Emitter } from "./emitter.js";
+import { TickwrightError, lost, malformed, mayPass } from "./errors.js";
+import { Interpolator } from "./interpolation.js";
+import { join, newStats } from "./join.js";
+import { withBackoff } from "./link.js";
+import { Outbox } from "./outbox.js";
+import { Prediction } from "./prediction.js";
+import { viewOf } from "./view.js";
+
+/** @import { Status } from "./client.js" */
+/** @import { Picture } from "./delta.js" */
+/** @import { MatchJoined, MatchResult, Member, State, Viewport } from "./descriptors.js" */
+/** @import { Link } from "./link.js" */
+/** @import { Predictor } from "./prediction.js" */
+/** @import { Row, View } from "./view.js" */
+/** @typedef {Record<string, number | boolean | undefined>} InputChanges */
+/**
+ * @typedef {object} MatchOptions
+ * @property {Predictor} [predict] Without one, your own rows are interpolated like the rest.
+ * @property {number} [marginMs] How early inputs should reach the server.
+ */
+
+const DEFAULT_MARGIN_MS = 10;
+const VIEWPORT_EVERY_MS = 100;
+
+/** Follow the replay that `tickwright replay view` serves at `ws://host:port`. @param {string} url */
+export const openReplay = (url) => Match.open(url, "");
+
+/**
+ * @typedef {object} MatchEvents
+ * @property {[name: string, fields: Row, tick: number]} event
+ * @property {[tick: number]} state
+ * @property {[Status, Error?]} status
+ * @property {[MatchResult]} result
+ * @property {[TickwrightError]} refusal The server declined `setPace`.
+ */
+
+/**
+ * After a drop it resumes by itself, and each event is still delivered once.
+ * @extends {Emitter<MatchEvents>}
+ */
+export class Match extends Emitter {
+  /** @type {Status} */
+  status = "reconnecting";
+  /** @type {MatchResult | null} */
+  result = null;
+  /** Why it closed, if not by your choice or with a result. @type {Error | undefined} */
+  failure;
+  /** Who sat where when this client last connected. @type {Member[]} */
+  members = [];
+
+  #url;
+  #ticket;
+  #epoch;
+  /** @type {Link | null} */
+  #link = null;
+  #stats;
+  #clock;
+  #outbox;
+  #interpolator;
+  #prediction;
+  /** @type {Picture | null} */
+  #picture = null;
+  /** @type {View | null} */
+  #view = null;
+  /** @type {((view: View) => InputChanges | void) | null} */
+  #controller = null;
+  /** @type {Viewport | null} */
+  #viewport = null;
+  #viewportTimer = 0;
+  #acknowledged = 0;
+  #lastEvent = 0;
+  /** @type {MatchEvents["event"][] | null} */
+  #heldEvents = [];
+  #awaitingFullState = false;
+  #timer = 0;
+  #timerAt = Infinity;
+  #steppedAt = 0;
+
+  /**
+   * Resolves once there is a state to show.
+   * @param {string} url @param {string} ticket @param {MatchOptions} [options]
+   * @returns {Promise<Match>}
+   */
+  static async open(url, ticket, options = {}) {
+    const stats = newStats();
+    /** @param {Link} link @param {MatchJoined} joined */
+    const start = (link, joined) => {
+      const match = new Match(url, joined, stats, options);
+      match.#adopt(link, joined);
+      return match;
+    };
+    const match = await withBackoff(
+      () => join(url, stats, { ticket }, start),
+      () => true,
+    );
+    await match.#until(() => match.#picture);
+    // The first events come with the first state, before the caller can have added a handler.
+    setTimeout(() => {
+      const held = match.#heldEvents ?? [];
+      match.#heldEvents = null;
+      for (const event of held) match.emit("event", ...event);
+    });
+    return match;
+  }
+
+  /**
+   * @private
+   * @param {string} url @param {MatchJoined} joined @param {ReturnType<typeof newStats>} stats
+   * @param {MatchOptions} options
+   */
+  constructor(url, joined, stats, { predict, marginMs = DEFAULT_MARGIN_MS }) {
+    super();
+    if (!joined.schema) throw malformed("the match has no schema");
+    this.id = joined.match_id;
+    this.game = joined.game;
+    /** -1 for a spectator. */
+    this.seat = joined.seat;
+    this.tickHz = joined.tick_hz;
+    this.schema = joined.schema;
+    this.content = JSON.parse(joined.content_json);
+    this.options = { ...joined.setup?.numbers, ...joined.setup?.choices };
+    /** The length of a replay; 0 for a live match. */
+    this.replayTicks = joined.replay_ticks;
+    this.#url = url;
+    this.#ticket = joined.resume_ticket;
+    this.#epoch = joined.epoch;
+    this.#stats = stats;
+    this.#clock = new InputClock(this.tickHz, marginMs);
+    this.#outbox = new Outbox(this.schema.input);
+    this.#interpolator = new Interpolator(this.schema, this.tickHz);
+    this.#prediction =
+      predict && this.seat >= 0 ? new Prediction(this.schema, predict, this.seat) : null;
+  }
+
+  get paused() {
+    return this.#clock.paused;
+  }
+
+  get speed() {
+    return this.#clock.speed;
+  }
+
+  get confirmedTick() {
+    return this.#picture?.tick ?? -1;
+  }
+
+  /** The earliest tick that `viewAt` can show. */
+  get oldestTick() {
+    return this.#interpolator.pictures[0].tick;
+  }
+
+  get stats() {
+    return { ...this.#stats, roundTripMs: this.#link?.roundTripMs ?? 0 };
+  }
+
+  /** The newest state, with your own rows predicted. Read it; do not change it. */
+  get view() {
+    return (this.#view ??= viewOf(this.schema, /** @type {Picture} */ (this.#picture)));
+  }
+
+  /** What to draw now: others glide three ticks behind, and your own rows are predicted. */
+  interpolated() {
+    const now = performance.now();
+    const view = this.viewAt(this.#interpolator.renderTick(now));
+    const share = Math.min((now - this.#steppedAt) / this.#clock.periodMs, 1);
+    if (this.#predicting) this.#prediction?.write(view, share);
+    return view;
+  }
+
+  /** A recent tick, which may be fractional, with nothing predicted. @param {number} tick */
+  viewAt(tick) {
+    return this.#interpolator.viewAt(tick);
+  }
+
+  /** Keep this many states for `viewAt`, as far as a fixed share of memory allows. @param {number} states */
+  keepHistory(states) {
+    this.#interpolator.keep = states;
+  }
+
+  /** Set the next tick's input. Held fields keep their values. @param {InputChanges} changes */
+  send(changes) {
+    this.#outbox.set(changes);
+  }
+
+  /** Have `controller` choose each input just before it is sent. @param {((view: View) => InputChanges | void) | null} controller */
+  drive(controller) {
+    this.#controller = controller;
+  }
+
+  /** Call `handler` for each event of one type. @param {string} name @param {(fields: Row, tick: number) => void} handler */
+  onEvent(name, handler) {
+    const known = this.schema.events.map((event) => event.name);
+    if (!known.includes(name))
+      throw new RangeError(`there is no event ${name}, only ${known.join(", ")}`);
+    return this.on("event", (each, fields, tick) => each === name && handler(fields, tick));
+  }
+
+  /** Ask for what is in this box, in a game with interest management. @param {Viewport} viewport */
+  setViewport(viewport) {
+    this.#viewport = viewport;
+    this.#viewportTimer ||= setTimeout(() => {
+      this.#viewportTimer = 0;
+      if (this.#viewport) this.#link?.send("Viewport", this.#viewport);
+    }, VIEWPORT_EVERY_MS);
+  }
+
+  /** In a replay, or a room with `pace_control`. @param {{speed?: number, paused?: boolean}} pace */
+  setPace(pace) {
+    this.#link?.send("SetPace", pace);
+  }
+
+  /** In a replay. @param {number} tick */
+  seek(tick) {
+    if (!this.replayTicks) throw new TickwrightError("NOT_ALLOWED", "only a replay can seek");
+    this.#link?.send("Seek", { tick });
+  }
+
+  /** Resolves with the result, or rejects if the match is lost or closed first. @returns {Promise<MatchResult>} */
+  finished() {
+    return this.#until(() => this.result);
+  }
+
+  /** Take the result, from the worker or else from the gateway. @param {MatchResult} result */
+  end(result) {
+    if (this.status === "closed") return;
+    this.result = result;
+    this.#view = null;
+    this.#interpolator.setPace(1, true);
+    this.emit("result", result);
+    this.close();
+  }
+
+  /** Disconnect. The seat stays yours until you leave the room. */
+  close() {
+    this.#setStatus("closed");
+  }
+
+  get #predicting() {
+    return this.#prediction !== null && !this.paused && !this.result;
+  }
+
+  /** @template T @param {() => T | null} find @returns {Promise<T>} */
+  #until(find) {
+    return new Promise((resolve, reject) => {
+      const check = () => {
+        const found = find();
+        if (found) resolve(found);
+        else if (this.status === "closed") reject(this.failure ?? lost("the match was closed"));
+        else return;
+        for (const stop of stops) stop();
+      };
+      const stops = [this.on("state", check), this.on("status", check)];
+      check();
+    });
+  }
+
+  /** @param {Status} status @param {Error} [error] */
+  #setStatus(status, error) {
+    if (this.status === "closed") return;
+    [this.status, this.failure] = [status, error];
+    if (status !== "connected") {
+      this.#link?.close();
+      this.#link = null;
+      clearTimeout(this.#timer);
+      this.#timerAt = Infinity;
+    }
+    this.emit("status", status, error);
+  }
+
+  /** @param {Link} link @param {MatchJoined} joined */
+  #adopt(link, joined) {
+    if (this.status === "closed") return link.close();
+    [this.#link, this.#ticket, this.#epoch] = [link, joined.resume_ticket, joined.epoch];
+    this.members = joined.members;
+    link.onMessage = (type, message) => this.#receive(link, type, message);
+    link.onDrop = (error) => (mayPass(error) ? this.#resume() : this.#setStatus("closed", error));
+    const outbox = this.#outbox;
+    outbox.sequence = Math.max(outbox.sequence, joined.last_input);
+    for (const input of outbox.unacknowledged) {
+      if (input.sequence > joined.last_input) link.send("Input", input);
+    }
+    if (this.#viewport) link.send("Viewport", this.#viewport);
+    this.#setStatus("connected");
+  }
+
+  async #resume() {
+    this.#setStatus("reconnecting");
+    const from = { epoch: this.#epoch, last_tick: this.confirmedTick, last_event: this.#lastEvent };
+    const request = { ticket: this.#ticket, ...(this.#picture && from) };
+    try {
+      const attempt = () => join(this.#url, this.#stats, request, this.#adopt.bind(this));
+      await withBackoff(attempt, () => this.status !== "closed");
+      this.#stats.reconnects++;
+    } catch (error) {
+      this.#setStatus("closed", /** @type {Error} */ (error));
+    }
+  }
+
+  /** @param {Link} link @param {string} type @param {any} message */
+  #receive(link, type, message) {
+    if (type === "State") {
+      this.#takeEvents(message);
+      this.#takeState(link, message);
+    } else if (type === "InputAck") {
+      this.#acknowledged = message.sequence;
+      this.#stats.inputMarginMs = message.margin_ms ?? this.#stats.inputMarginMs;
+      this.#clock.steer(message, this.#outbox.sequence);
+    } else if (type === "Pace") {
+      this.#clock.setPace(message, performance.now(), link.roundTripMs, this.#outbox.sequence);
+      this.#interpolator.setPace(this.speed, this.paused);
+    } else if (type === "MatchResult") {
+      this.end(message);
+    } else if (type === "Error" && message.code === "INPUT_REFUSED") {
+      this.#stats.inputsRefused++;
+      this.#outbox.refused(message.request);
+    } else if (type === "Error") {
+      this.emit("refusal", new TickwrightError(message.code, message.message));
+    }
+    this.#setTimer();
+  }
+
+  /** @param {State} state */
+  #takeEvents({ events, first_event, event_gap }) {
+    if (event_gap) this.#stats.eventGaps++;
+    if (first_event) this.#lastEvent = Number(first_event) + events.length - 1;
+    for (const { type, values, tick } of events) {
+      const kind = this.schema.events[type];
+      if (kind?.columns.length !== values.length)
+        throw malformed("an event does not fit the schema");
+      const fields = kind.columns.map(({ name }, place) => [name, Number(values[place])]);
+      /** @type {MatchEvents["event"]} */
+      const event = [kind.name, Object.fromEntries(fields), tick];
+      if (this.#heldEvents) this.#heldEvents.push(event);
+      else this.emit("event", ...event);
+    }
+  }
+
+  /** @param {Link} link @param {State} state */
+  #takeState(link, { tick, back, delta }) {
+    if (back && tick - back !== this.#picture?.tick) {
+      if (!this.#awaitingFullState) link.send("NeedFullState");
+      this.#awaitingFullState = true;
+      return;
+    }
+    this.#awaitingFullState = false;
+    this.#picture = applyDelta(this.schema, back ? this.#picture : null, tick, delta);
+    // After a seek there is nothing to glide from.
+    if (!back && this.replayTicks) this.#interpolator.forget();
+    this.#interpolator.add(this.#picture, performance.now());
+    this.#outbox.acknowledge(this.#acknowledged);
+    if (!this.#predicting) this.#view = null;
+    this.emit("state", tick);
+  }
+
+  #setTimer() {
+    const { nextAt } = this.#clock;
+    if (this.seat < 0 || !this.#link || !this.#picture || nextAt >= this.#timerAt) return;
+    clearTimeout(this.#timer);
+    this.#timerAt = nextAt;
+    this.#timer = setTimeout(
+      () => {
+        this.#timerAt = Infinity;
+        try {
+          this.#step();
+          this.#setTimer();
+        } catch (error) {
+          this.#setStatus("closed", /** @type {Error} */ (error));
+        }
+      },
+      Math.ceil(nextAt - performance.now()),
+    );
+  }
+
+  #step() {
+    const now = performance.now();
+    const tick = this.#clock.takeDue(now);
+    if (tick === null || !this.#picture) return;
+    if (!this.#outbox.full) {
+      const changes = this.#controller?.(this.view);
+      if (changes) this.send(changes);
+      const viewTick = Math.round(this.#interpolator.renderTick(now));
+      this.#link?.send("Input", this.#outbox.stamp(tick, viewTick));
+      this.#stats.inputsSent++;
+    }
+    if (!this.#prediction) return;
+    this.#view = viewOf(this.schema, this.#picture);
+    if (this.#prediction.run(this.#view, this.#outbox, tick + this.speed - 1))
+      this.#stats.corrections++;
+    this.#steppedAt = now;
+  }
+}

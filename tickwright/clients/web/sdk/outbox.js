@@ -1,0 +1,105 @@
+import { TickwrightError } from "./errors.js";
+
+/** @import { ColumnSchema } from "./descriptors.js" */
+/** @typedef {{sequence: number, tick: number, values: number[], view_tick: number}} Stamped */
+
+const MAX_QUEUED_COMMANDS = 64;
+// Fewer than the server's burst allowance, so that a stall never ends in a refusal.
+const MAX_UNACKNOWLEDGED = 100;
+
+/** A player's inputs, from when they are set until the server says that they have applied. */
+export class Outbox {
+  sequence = 0;
+  /** @type {Stamped[]} */
+  unacknowledged = [];
+  #fields;
+  #held;
+  #heldOnServer;
+  /** @type {number[][]} */
+  #commands = [];
+  /** @type {number[][]} */
+  #retries = [];
+
+  /** @param {ColumnSchema[]} fields */
+  constructor(fields) {
+    this.#fields = fields;
+    this.#held = this.#heldOnServer = fields.map(() => 0);
+  }
+
+  get full() {
+    return this.unacknowledged.length >= MAX_UNACKNOWLEDGED;
+  }
+
+  /** @param {Record<string, number | boolean | undefined>} changes */
+  set(changes) {
+    const names = this.#fields.map((field) => field.name);
+    const unknown = Object.keys(changes).find((name) => !names.includes(name));
+    if (unknown) throw new RangeError(`there is no input ${unknown}, only ${names.join(", ")}`);
+    const values = this.#fields.map(({ name, low, high }, place) => {
+      const value = Number(changes[name] ?? this.#held[place]);
+      if (Number.isInteger(value) && low <= value && value <= high) return value;
+      throw new RangeError(`input ${name} must be an integer from ${low} to ${high}, not ${value}`);
+    });
+    if (this.#hasCommand(values)) {
+      if (this.#commands.length >= MAX_QUEUED_COMMANDS) {
+        const why = `${MAX_QUEUED_COMMANDS} commands are already waiting to be sent`;
+        throw new TickwrightError("RATE_LIMITED", why);
+      }
+      this.#commands.push(values);
+    }
+    this.#held = this.#withoutCommand(values);
+  }
+
+  /** @param {number} tick @param {number} viewTick */
+  stamp(tick, viewTick) {
+    const values = this.#retries.shift() ?? this.#commands.shift() ?? this.#held;
+    const stamped = { sequence: ++this.sequence, tick, values, view_tick: viewTick };
+    this.unacknowledged.push(stamped);
+    return stamped;
+  }
+
+  /** @param {number} sequence */
+  acknowledge(sequence) {
+    while (this.unacknowledged[0]?.sequence <= sequence) {
+      this.#heldOnServer = this.#withoutCommand(this.unacknowledged.splice(0, 1)[0].values);
+    }
+  }
+
+  /** Ranges are checked here first, so it was a matter of timing: a command goes again. @param {number} sequence */
+  refused(sequence) {
+    const place = this.unacknowledged.findIndex((each) => each.sequence === sequence);
+    if (place < 0) return;
+    const [{ values }] = this.unacknowledged.splice(place, 1);
+    if (this.#hasCommand(values)) this.#retries.push(values);
+  }
+
+  /**
+   * The input for each tick from `first` to `last`, as the server is expected to apply it: those
+   * due together merge, the last one winning, except that each command gets a tick to itself.
+   * @param {number} first @param {number} last
+   * @returns {Generator<[tick: number, input: Record<string, number>]>}
+   */
+  *plan(first, last) {
+    let [values, next] = [this.#heldOnServer, 0];
+    for (let tick = first; tick <= last; tick++) {
+      values = this.#withoutCommand(values);
+      while (this.unacknowledged[next]?.tick <= tick && !this.#hasCommand(values)) {
+        values = this.unacknowledged[next++].values;
+      }
+      yield [
+        tick,
+        Object.fromEntries(this.#fields.map(({ name }, place) => [name, values[place]])),
+      ];
+    }
+  }
+
+  /** @param {number[]} values */
+  #hasCommand(values) {
+    return this.#fields.some((field, place) => field.once && values[place] !== 0);
+  }
+
+  /** @param {number[]} values */
+  #withoutCommand(values) {
+    return values.map((value, place) => (this.#fields[place].once ? 0 : value));
+  }
+}
