@@ -6,17 +6,19 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 .PHONY: play test lint proto bench wheel constraints
 
 play: $(VENV)/.runtime
-	$(BIN)/python examples/watch_bots.py
+	$(BIN)/tickwright play
 
-test: $(VENV)/.dev
+test: $(VENV)/.dev node_modules
 	$(BIN)/python -m pytest
 
-lint: $(VENV)/.dev
+lint: $(VENV)/.dev node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/generate_proto.py --check
+	node_modules/.bin/tsc
+	node_modules/.bin/prettier --log-level warn --check '{tickwright,tests}/**/*.js' '!**/descriptors.js'
 
 proto: $(VENV)/.dev
 	$(BIN)/python scripts/generate_proto.py
@@ -33,6 +35,11 @@ wheel: $(VENV)/.dev
 # Pins whatever the environment has now. Upgrade there first.
 constraints: $(VENV)/.dev
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+
+# Only for checking the browser's code; nothing from it is shipped. Without npm those tests skip.
+node_modules: package.json
+	@if command -v npm >/dev/null; then npm install --silent && touch $@; \
+		else echo "npm is not installed, so the JavaScript cannot be checked" >&2; fi
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

@@ -117,6 +117,8 @@ class Match:
             content_json=self.game.content_json,
             last_input=inbox.received if inbox else 0,
             resume_ticket=ticket,
+            game=self.game.name,
+            members=self.seats.last_members.values(),
         )
         greeting = [joined, *(inbox.refusals if inbox else ()), self.schedule.message(now)]
         outlet.send(b"".join(map(encode, greeting)))

@@ -5,7 +5,7 @@ import json
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,6 +26,7 @@ from tickwright.sync.subscriber import Subscriber
 from tickwright.transport.batching import BatchReader
 from tickwright.transport.listeners import Listeners
 from tickwright.transport.session import Limits
+from tickwright.transport.web import Web
 
 log = structlog.get_logger()
 
@@ -79,10 +80,16 @@ class Worker:
         self._stopping.set()
 
     async def run(
-        self, gateway: tuple[str, int], host: str, port: int, advertise: str = ""
+        self,
+        gateway: tuple[str, int],
+        host: str,
+        port: int,
+        advertise: str = "",
+        web: Web | None = None,
+        views: Mapping[str, Mapping[str, bytes]] | None = None,
     ) -> None:
         """Serve until `stop`, or until the gateway goes."""
-        urls = await self._listeners.listen(host, port, advertise)
+        urls = await self._listeners.listen(host, port, advertise, web)
         background: list[asyncio.Task[None]] = []
         try:
             self._channel = StreamChannel(*await asyncio.open_connection(*gateway))
@@ -94,6 +101,7 @@ class Worker:
                 urls=urls,
                 games=[manifest(game) for game in self._games.values()],
                 max_matches=self._limits.max_matches,
+                views=[control.GameView(game=g, files=files) for g, files in (views or {}).items()],
             )
             await self._channel.call(hello)
             background.append(asyncio.create_task(self._keep_house()))

@@ -39,7 +39,7 @@ async def connect(
     netcode: Netcode | None = None,
     conditions: Conditions | None = None,
 ) -> AsyncIterator["Client"]:
-    """Connect to a gateway at `tcp://host:port` or `kcp://host:port`.
+    """Connect to a gateway at `tcp://host:port`, `kcp://host:port` or `ws://host:port`.
 
     With `game`, the client can predict and can take the frame feed. `conditions` makes the
     network worse on purpose.

@@ -49,6 +49,11 @@ class Fleet:
         """Where workers disagree about a game, the newest worker's build counts."""
         return {name: game for worker in self.workers() for name, game in worker.games.items()}
 
+    def view_of(self, game: str) -> dict[str, bytes] | None:
+        """The browser's files for the build that `games` lists."""
+        newest = next((each for each in reversed(self.workers()) if game in each.games), None)
+        return newest.views.get(game) if newest else None
+
     async def place(
         self, start: control.StartMatch, on_result: Callable[[wire.MatchResult], None]
     ) -> Placement:
@@ -102,6 +107,7 @@ class Fleet:
             games={game.name: game for game in hello.games},
             max_matches=hello.max_matches,
             channel=channel,
+            views={view.game: dict(view.files) for view in hello.views},
         )
         self._directory.add_worker(worker)
         self.on_change()

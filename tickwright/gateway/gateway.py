@@ -11,6 +11,7 @@ from tickwright.store.directory import Directory
 from tickwright.store.results import Results
 from tickwright.transport.listeners import Listeners
 from tickwright.transport.session import Limits
+from tickwright.transport.web import Web
 
 CHANNEL_HOST = "127.0.0.1"
 
@@ -32,8 +33,10 @@ class Gateway:
         self._channel_server: asyncio.Server | None = None
         self._channels: dict[asyncio.Task[None], asyncio.StreamWriter] = {}
 
-    async def start(self, host: str, port: int, advertise: str = "") -> None:
-        self.urls = await self._listeners.listen(host, port, advertise)
+    async def start(
+        self, host: str, port: int, advertise: str = "", web: Web | None = None
+    ) -> None:
+        self.urls = await self._listeners.listen(host, port, advertise, web)
         self._channel_server = await asyncio.start_server(self._accept_worker, CHANNEL_HOST, 0)
         self.channel_port = self._channel_server.sockets[0].getsockname()[1]
 

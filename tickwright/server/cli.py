@@ -7,14 +7,14 @@ import typer
 
 from tickwright import __version__
 from tickwright.protocol import TickwrightError
-from tickwright.server.commands import bots, replay, serve, sim, smoke
+from tickwright.server.commands import bots, play, replay, serve, sim, smoke
 from tickwright.server.logs import configure_logs
 from tickwright.server.settings import SettingsError
 from tickwright.store.errors import StoreError
 from tickwright.transport.listeners import ListenError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (serve.serve, bots.bots, smoke.smoke, sim.sim):
+for command in (play.play, serve.serve, bots.bots, smoke.smoke, sim.sim):
     app.command()(command)
 app.add_typer(replay.app, name="replay")
 

@@ -29,6 +29,14 @@ def _allow_many_sockets() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
+async def until_stop_signal(work: Coroutine[Any, Any, None]) -> None:
+    task = asyncio.create_task(work)
+    # A second Ctrl-C must not cut short the shutdown that the first began.
+    on_stop_signal(lambda: task.cancelling() or task.cancel())
+    with suppress(asyncio.CancelledError):
+        await task
+
+
 def on_stop_signal(stop: Callable[[], object]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         with suppress(NotImplementedError):  # Windows has only KeyboardInterrupt.

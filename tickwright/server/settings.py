@@ -7,12 +7,13 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from tickwright.gateway.lobby import LobbyLimits
 from tickwright.room.room import Timeouts
 from tickwright.transport.connection import DEFAULT_PORT
 from tickwright.transport.session import Limits
+from tickwright.transport.web import Origin
 
 SETTINGS_FORMAT = 1
 ENV_PREFIX = "TICKWRIGHT_"
@@ -46,6 +47,12 @@ def _path(value: object) -> object:
     return Path(value).expanduser() if isinstance(value, str | Path) else value
 
 
+def _origin(value: str) -> str:
+    if value != "*":
+        Origin.parse(value)
+    return value
+
+
 Count = Annotated[int, Field(ge=1), BeforeValidator(_not_boolean)]
 Seconds = Annotated[float, Field(gt=0, le=86_400), BeforeValidator(_not_boolean)]
 Port = Annotated[int, Field(ge=0, le=65_535), BeforeValidator(_not_boolean)]
@@ -59,8 +66,14 @@ class Settings(BaseModel):
     """The address to listen on."""
     port: Port = DEFAULT_PORT
     """The gateway's port, TCP and UDP; 0 takes a free one."""
+    http_port: Port | None = None
+    """The gateway's port for the page and WebSocket; by default, the one after its port."""
     battle_port: Port = 0
-    """The first worker's port, and the others follow on; 0 takes free ones."""
+    """The first worker's port; the others, then their WebSocket ports, follow. 0 takes any."""
+    allowed_origins: Annotated[
+        list[Annotated[str, AfterValidator(_origin)]], BeforeValidator(_listed)
+    ] = []
+    """A site besides this server whose pages may connect, as https://example.com; * is any."""
     advertise_host: Annotated[str, Word] = ""
     """The host that tickets name; by default, the one a client reached the gateway at."""
     workers: Annotated[Count, Field(le=256)] = min(os.cpu_count() or 1, 4)
@@ -100,6 +113,15 @@ class Settings(BaseModel):
     """Ticks between the hashes that frame-feed clients check."""
 
     @property
+    def gateway_http_port(self) -> int:
+        return (self.port and self.port + 1) if self.http_port is None else self.http_port
+
+    def worker_ports(self, index: int) -> tuple[int, int]:
+        """A worker's port for TCP and UDP, and its port for WebSocket."""
+        first = self.battle_port
+        return (first + index, first + self.workers + index) if first else (0, 0)
+
+    @property
     def connection_limits(self) -> Limits:
         return Limits(
             max_connections=self.max_connections,
@@ -132,8 +154,10 @@ def load_settings(config: Path | None, flags: dict[str, Any]) -> Settings:
     except ValidationError as invalid:
         faults = [_explain(error, origins) for error in invalid.errors()]
         raise SettingsError("\n".join(faults)) from None
-    if settings.battle_port + settings.workers - 1 > 65_535:
+    if max(settings.worker_ports(settings.workers - 1)) > 65_535:
         raise SettingsError(f"{origins['battle_port']}: the last worker's port would be over 65535")
+    if settings.gateway_http_port > 65_535:
+        raise SettingsError(f"{origins['port']}: there is no port after it, so set http_port")
     return settings
 
 

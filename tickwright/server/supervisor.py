@@ -13,12 +13,15 @@ from typing import Any
 import structlog
 
 from tickwright.gateway.gateway import Gateway
+from tickwright.protocol import wire
 from tickwright.protocol.tickets import Signer
 from tickwright.server.settings import Settings, SettingsError
+from tickwright.server.site import Site
 from tickwright.store.directory import MemoryDirectory
 from tickwright.store.folder import DataFolder, write_atomically
 from tickwright.store.sql import SqlResults
 from tickwright.transport.connection import Endpoint
+from tickwright.transport.web import Web
 
 log = structlog.get_logger()
 
@@ -30,6 +33,7 @@ class Supervisor:
     def __init__(self, settings: Settings, gateway: Gateway) -> None:
         self._settings = settings
         self._gateway = gateway
+        self._websocket = Endpoint.parse(gateway.urls[-1])
         self._ready: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._changed = asyncio.Event()
         self._tasks: list[asyncio.Task[None]] = []
@@ -40,10 +44,14 @@ class Supervisor:
         workers = self._gateway.fleet.workers()
         return {
             **{Endpoint.parse(url).transport: url for url in self._gateway.urls},
+            "http": str(self._websocket._replace(transport="http")),
             "gateway_pid": os.getpid(),
             "battle_pids": [worker.pid for worker in workers],
             "battle_urls": [url for worker in workers for url in worker.urls],
         }
+
+    def games(self) -> list[wire.Manifest]:
+        return list(self._gateway.fleet.games().values())
 
     async def start(self) -> None:
         """Returns when every worker is ready, and raises if one fails before that."""
@@ -90,6 +98,7 @@ class Supervisor:
             "settings": self._settings.model_dump(mode="json"),
             "index": index,
             "channel_port": self._gateway.channel_port,
+            "page_port": self._websocket.port,
         }
         # In a session of its own, Ctrl-C reaches it only through us, and so in good order.
         process = await asyncio.create_subprocess_exec(
@@ -133,7 +142,14 @@ async def running_server(settings: Settings) -> AsyncIterator[Supervisor]:
             settings.connection_limits, settings.lobby_limits, MemoryDirectory(), results, signer
         )
         stack.push_async_callback(gateway.close)
-        await gateway.start(settings.host, settings.port, settings.advertise_host)
+        site = await asyncio.to_thread(Site)
+        site.view_of = gateway.fleet.view_of
+        web = Web(
+            port=settings.gateway_http_port,
+            allowed_origins=settings.allowed_origins,
+            find_document=site.find,
+        )
+        await gateway.start(settings.host, settings.port, settings.advertise_host, web)
         if path := settings.ready_file:  # Nobody should mistake an earlier run's for ours.
             _remove(path)
             stack.callback(_remove, path)

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
+from typing import Any
 
 import structlog
 
@@ -19,12 +20,14 @@ from tickwright.protocol.tickets import Signer
 from tickwright.server.logs import configure_logs
 from tickwright.server.progress import prepare_kernels
 from tickwright.server.runtime import on_stop_signal, run
-from tickwright.server.settings import Settings
+from tickwright.server.settings import Settings, SettingsError
+from tickwright.server.site import ViewFiles, read_views
 from tickwright.sim import Game, RulesError, Setup, SetupError, World, find_game
 from tickwright.sim.discovery import installed_games
 from tickwright.store.folder import DataFolder
 from tickwright.store.journals import FileJournals
 from tickwright.transport.listeners import ListenError
+from tickwright.transport.web import Web
 
 log = structlog.get_logger()
 
@@ -61,14 +64,21 @@ def _load_games(references: Sequence[str], index: int) -> list[Game]:
     return games
 
 
-async def _serve(settings: Settings, games: list[Game], index: int, channel_port: int) -> None:
+async def _serve(
+    settings: Settings, games: list[Game], views: dict[str, ViewFiles], orders: dict[str, Any]
+) -> None:
+    index = orders["index"]
     folder = DataFolder(settings.data_dir)
     signer = Signer(folder.prepare(), time.time)
     worker_id = f"worker-{index}-{os.getpid()}"
     worker = Worker(worker_id, games, worker_limits(settings), FileJournals(folder), signer)
     on_stop_signal(worker.stop)
-    port = settings.battle_port and settings.battle_port + index
-    await worker.run((CHANNEL_HOST, channel_port), settings.host, port, settings.advertise_host)
+    port, web_port = settings.worker_ports(index)
+    web = Web(
+        port=web_port, allowed_origins=settings.allowed_origins, page_port=orders["page_port"]
+    )
+    channel = (CHANNEL_HOST, orders["channel_port"])
+    await worker.run(channel, settings.host, port, settings.advertise_host, web, views)
 
 
 def main() -> int:
@@ -84,8 +94,8 @@ def main() -> int:
     try:
         games = _load_games(settings.game, index)
         gc.freeze()  # A full collection would otherwise walk all of Numba in the middle of a tick.
-        run(_serve(settings, games, index, orders["channel_port"]))
-    except (SetupError, RulesError, ListenError) as error:
+        run(_serve(settings, games, read_views(games), orders))
+    except (SetupError, RulesError, ListenError, SettingsError) as error:
         os.write(complaints, str(error).encode())
         return 2
     except (ConnectionError, TickwrightError) as error:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import xxhash
@@ -121,6 +122,8 @@ class Game:
     result: "Callable[[World], Outcome] | None" = None
     counters: "Callable[[World], Mapping[str, int]] | None" = None
     bot: Callable[[View, int, Rng], Input] | None = None
+    view: Path | None = None
+    """A folder with a `view.js` that draws the game in a browser. It is not hashed."""
 
     def __post_init__(self) -> None:
         if not self.modes:

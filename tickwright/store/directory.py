@@ -16,6 +16,8 @@ class WorkerEntry:
     games: dict[str, wire.Manifest]
     max_matches: int
     channel: Channel
+    views: dict[str, dict[str, bytes]] = field(default_factory=dict)
+    """For each game that has a browser view, its files."""
     busy_permille: int = 0
     matches: dict[str, int] = field(default_factory=dict)
     """The seats of each match placed on it."""

@@ -13,7 +13,7 @@ from tickwright.protocol import FrameDecoder, TickwrightError, encode, wire
 
 log = structlog.get_logger()
 
-TRANSPORTS = ("tcp", "kcp")
+TRANSPORTS = ("tcp", "kcp", "ws")
 DEFAULT_PORT = 50061
 LINGER_S = 2.0
 """How long a closed connection keeps trying to deliver its last frames."""
@@ -31,7 +31,8 @@ class Endpoint(NamedTuple):
         try:
             parts = urlsplit(url)
             if parts.scheme in TRANSPORTS and parts.hostname:
-                return cls(parts.scheme, parts.hostname, parts.port or DEFAULT_PORT)
+                usual = DEFAULT_PORT + (parts.scheme == "ws")
+                return cls(parts.scheme, parts.hostname, parts.port or usual)
         except ValueError:
             pass
         forms = " or ".join(f"{name}://host:port" for name in TRANSPORTS)

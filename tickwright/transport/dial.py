@@ -12,10 +12,11 @@ from tickwright.transport.conditions import Conditions
 from tickwright.transport.connection import Connection, Endpoint, lost
 from tickwright.transport.kcp import connect_kcp
 from tickwright.transport.tcp import connect_tcp
+from tickwright.transport.websocket import connect_websocket
 
 _PING_S = 1.0
 _SILENCE_S = 6.0
-_CONNECTORS = {"tcp": connect_tcp, "kcp": connect_kcp}
+_CONNECTORS = {"tcp": connect_tcp, "kcp": connect_kcp, "ws": connect_websocket}
 
 
 def can_dial(url: str) -> bool:

@@ -1,4 +1,4 @@
-"""A server's sockets, one for each transport on one port, and the sessions that come in."""
+"""A server's sockets, and the sessions that come in. TCP and KCP share a port number."""
 
 import asyncio
 import errno
@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Callable
 
 from tickwright.protocol import TickwrightError, wire
-from tickwright.transport.connection import TRANSPORTS, Connection, Endpoint, is_loopback
+from tickwright.transport.connection import Connection, Endpoint, is_loopback
 from tickwright.transport.kcp import resolve
 from tickwright.transport.kcp_listener import listen_kcp
 from tickwright.transport.session import Limits, Session
 from tickwright.transport.tcp import listen_tcp
+from tickwright.transport.web import Web
 
 _SWEEP_S = 1.0
 _FREE_PORT_TRIES = 20
@@ -18,6 +19,11 @@ _FREE_PORT_TRIES = 20
 
 class ListenError(Exception):
     """An address cannot be listened on."""
+
+
+def _cannot_listen(host: str, kind: str, port: int, error: OSError) -> ListenError:
+    why = "it is already in use" if error.errno == errno.EADDRINUSE else error.strerror or error
+    return ListenError(f"cannot listen on {host} {kind} port {port}: {why}")
 
 
 class Listeners:
@@ -31,8 +37,10 @@ class Listeners:
         self._closers: list[Callable[[], None]] = []
         self._sweeper: asyncio.TimerHandle | None = None
 
-    async def listen(self, host: str, port: int, advertise: str = "") -> list[str]:
-        """Returns a URL for each transport. Port 0 finds one that is free for them all."""
+    async def listen(
+        self, host: str, port: int, advertise: str = "", web: Web | None = None
+    ) -> list[str]:
+        """Returns a URL for each transport. Port 0 finds one that is free for TCP and UDP."""
         for tries_left in reversed(range(_FREE_PORT_TRIES)):
             kind = "TCP"
             try:
@@ -47,23 +55,36 @@ class Listeners:
                 self._stop_listening()
                 if isinstance(error.__cause__, OSError):  # uvloop wraps a failed UDP bind.
                     error = error.__cause__
-                in_use = error.errno == errno.EADDRINUSE
-                if port or not in_use or not tries_left:
-                    why = "it is already in use" if in_use else error.strerror or error
-                    raise ListenError(
-                        f"cannot listen on {host} {kind} port {port}: {why}"
-                    ) from None
+                if port or error.errno != errno.EADDRINUSE or not tries_left:
+                    raise _cannot_listen(host, kind, port, error) from None
         self._sweep()
-        return [str(Endpoint(transport, advertise or address, taken)) for transport in TRANSPORTS]
+        urls = [str(Endpoint(each, advertise or address, taken)) for each in ("tcp", "kcp")]
+        return [*urls, await self.listen_web(host, web, advertise)] if web else urls
+
+    async def listen_web(self, host: str, web: Web, advertise: str = "") -> str:
+        """Serve HTTP and WebSocket on a port of their own. Returns the WebSocket's URL."""
+        # aiohttp is slow to import, and most commands never listen.
+        from tickwright.transport.web_listener import WebListener
+
+        try:
+            address = await resolve(host)
+            listener = WebListener(web, self._limits, self._gate, self._accept)
+            close, taken = await listener.listen(address)
+        except OSError as error:
+            self._stop_listening()
+            raise _cannot_listen(host, "HTTP", web.port, error) from None
+        self._closers.append(close)
+        self._sweep()
+        return str(Endpoint("ws", advertise or address, taken))
 
     def close(self, error: TickwrightError) -> None:
-        if self._sweeper:
-            self._sweeper.cancel()
         for session in list(self._sessions):
             session.connection.close(error)
         self._stop_listening()
 
     def _stop_listening(self) -> None:
+        if self._sweeper:
+            self._sweeper.cancel()
         while self._closers:
             self._closers.pop()()
 
@@ -97,6 +118,8 @@ class Listeners:
 
     def _sweep(self) -> None:
         now = self._loop.time()
+        if self._sweeper:
+            self._sweeper.cancel()
         self._sweeper = self._loop.call_later(_SWEEP_S, self._sweep)
         for session in list(self._sessions):
             try:

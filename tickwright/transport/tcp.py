@@ -11,7 +11,13 @@ from tickwright.transport.connection import LINGER_S, Acceptor, Connection, Endp
 
 # The kernel would otherwise queue megabytes for a stalled client before we saw any backlog.
 _SEND_BUFFER_BYTES = 128 << 10
-_ACCEPT_BACKLOG = 1024
+ACCEPT_BACKLOG = 1024
+
+
+def limit_send_buffer(transport: asyncio.BaseTransport) -> None:
+    if (raw := transport.get_extra_info("socket")) is not None:
+        with suppress(OSError):
+            raw.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
 
 
 class TcpConnection(Connection, asyncio.Protocol):
@@ -29,9 +35,7 @@ class TcpConnection(Connection, asyncio.Protocol):
             self.drop(None)
             return
         self.host = peer[0]
-        if (raw := transport.get_extra_info("socket")) is not None:
-            with suppress(OSError):
-                raw.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
+        limit_send_buffer(transport)
         if self._accept:
             self._accept(self)
 
@@ -104,7 +108,7 @@ async def listen_tcp(
             accept(connection)
 
     server = await asyncio.get_running_loop().create_server(
-        lambda: TcpConnection(admit), host, port, backlog=_ACCEPT_BACKLOG
+        lambda: TcpConnection(admit), host, port, backlog=ACCEPT_BACKLOG
     )
     return server.close, server.sockets[0].getsockname()[1]
 

@@ -1,5 +1,7 @@
 """Arena, a top-down shooter for 2 to 8 players. The first to the score limit wins."""
 
+from pathlib import Path
+
 from tickwright.games.arena import layout, movement, rules, weapons
 from tickwright.games.arena.bot import bot
 from tickwright.games.arena.tables import (
@@ -49,4 +51,5 @@ game = Game(
     result=rules.result,
     counters=rules.counters,
     bot=bot,
+    view=Path(__file__).with_name("web"),
 )

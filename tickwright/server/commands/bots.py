@@ -27,7 +27,7 @@ log = structlog.get_logger()
 
 
 def bots(
-    url: Annotated[str, typer.Option(help="The gateway, as tcp://host:port or kcp://host:port.")],
+    url: Annotated[str, typer.Option(help="The gateway: tcp://, kcp:// or ws://host:port.")],
     game: GameFlag,
     mode: Annotated[str, typer.Option(help="framesync or statesync.")] = "",
     rooms: Annotated[int, typer.Option(min=1, max=10_000, help="Matches played at once.")] = 1,

@@ -1,5 +1,6 @@
 """`tickwright replay`."""
 
+import asyncio
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,8 +9,10 @@ import typer
 
 from tickwright.protocol import wire
 from tickwright.protocol.modes import mode_name
+from tickwright.server.commands.browser import NoBrowserFlag, show_page
 from tickwright.server.commands.output import JsonFlag, finish
 from tickwright.server.progress import prepare_kernels, progress
+from tickwright.server.runtime import run, until_stop_signal
 
 if TYPE_CHECKING:
     from tickwright.sim import Game
@@ -81,6 +84,32 @@ def diff(left: Path, right: Path, game: RulesFlag = "", as_json: JsonFlag = Fals
         finish({"ok": False, "tick": 0, "reason": reason, "differences": []}, as_json=as_json)
     found = ours.diff(theirs, _rules(ours, game))
     finish({"ok": found is None, **_describe(found)}, as_json=as_json)
+
+
+@app.command()
+def view(
+    file: Path,
+    game: RulesFlag = "",
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65_535, help="0 takes a free one.")] = 0,
+    no_browser: NoBrowserFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Watch a replay in a browser: play, pause, change speed, scrub and inspect."""
+    from tickwright.server.replay_viewer import replay_viewer
+
+    replay = _open(file)
+    rules = _rules(replay, game)
+
+    async def serve() -> None:
+        async with replay_viewer(replay, rules, host, port) as url:
+            if as_json:
+                finish({"http": url, "ticks": replay.ticks, **_condition(replay)}, as_json=True)
+            else:
+                show_page("Watch the replay at", url, open_browser=not no_browser)
+            await asyncio.Event().wait()
+
+    run(until_stop_signal(serve()))
 
 
 def _open(file: Path) -> "Replay":

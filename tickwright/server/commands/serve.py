@@ -1,7 +1,6 @@
 """`tickwright serve`."""
 
 import asyncio
-from contextlib import suppress
 from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +9,7 @@ import structlog
 import typer
 
 from tickwright.server.logs import configure_logs
-from tickwright.server.runtime import on_stop_signal, run
+from tickwright.server.runtime import run, until_stop_signal
 from tickwright.server.settings import ENV_PREFIX, Settings, flag_of, load_settings
 
 log = structlog.get_logger()
@@ -20,23 +19,16 @@ def serve(config: Path | None = None, **flags: Any) -> None:
     """Run a gateway and supervised battle workers."""
     settings = load_settings(config, flags)
     configure_logs(settings.log_level, settings.log_format)
-    run(_serve(settings))
+    run(until_stop_signal(_serve(settings)))
+    log.info("stopped")
 
 
 async def _serve(settings: Settings) -> None:
     from tickwright.server.supervisor import running_server
 
-    async def until_stopped() -> None:
-        async with running_server(settings) as server:
-            log.info("ready", data_dir=str(settings.data_dir), **server.addresses())
-            await asyncio.Event().wait()
-
-    task = asyncio.create_task(until_stopped())
-    # A second Ctrl-C must not cut short the shutdown that the first began.
-    on_stop_signal(lambda: task.cancelling() or task.cancel())
-    with suppress(asyncio.CancelledError):
-        await task
-    log.info("stopped")
+    async with running_server(settings) as server:
+        log.info("ready", data_dir=str(settings.data_dir), **server.addresses())
+        await asyncio.Event().wait()
 
 
 def _flag(name: str, kind: Any, help_text: str, **keywords: Any) -> Parameter:

@@ -1,0 +1,140 @@
+// Builds elements. Strings only ever become text nodes, so what players type stays text.
+
+/** @typedef {Node | string | false | null | undefined} Child */
+
+const TOAST_MS = 5000;
+const COLOURS = [
+  "#4cc9f0",
+  "#ff7a90",
+  "#b8f15c",
+  "#c59bff",
+  "#ffab5e",
+  "#5ff0d0",
+  "#f5e663",
+  "#8fa8ff",
+];
+
+/** @param {number} seat */
+export const colourOf = (seat) => COLOURS[seat % COLOURS.length] ?? "#8b98b8";
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag @param {string | Partial<HTMLElementTagNameMap[Tag]>} properties Or class names.
+ * @param {Child[]} children
+ */
+export function el(tag, properties = "", ...children) {
+  const element = document.createElement(tag);
+  Object.assign(element, typeof properties === "string" ? { className: properties } : properties);
+  return fill(element, ...children);
+}
+
+/** @template {Element} E @param {E} element @param {Child[]} children */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flatMap((child) => child || []));
+  return element;
+}
+
+/** Like `fill`, but leaves alone content that has not changed. @param {Element} element @param {Child[]} children */
+export function refresh(element, ...children) {
+  const wanted = fill(/** @type {Element} */ (element.cloneNode()), ...children);
+  if (!wanted.isEqualNode(element)) element.replaceChildren(...wanted.childNodes);
+}
+
+/** @param {string} id */
+const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @param {HTMLElement} screen */
+export function show(screen) {
+  if (!screen.isConnected) fill(byId("screen"), screen);
+}
+
+/** @param {string} text Empty to hide it. */
+export function banner(text) {
+  fill(byId("banner"), text).hidden = !text;
+}
+
+let toastTimer = 0;
+
+/** @param {unknown} problem */
+export function toast(problem) {
+  fill(byId("toast"), sentence(problem)).hidden = false;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (byId("toast").hidden = true), TOAST_MS);
+}
+
+/** @param {unknown} problem */
+export function sentence(problem) {
+  const text = problem instanceof Error ? problem.message : String(problem);
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** @param {string} name */
+export const titled = (name) =>
+  sentence(
+    name
+      .replace(/^MODE_/, "")
+      .replaceAll("_", " ")
+      .toLowerCase(),
+  );
+
+/** Run something that the server may refuse. @param {() => unknown} action */
+export async function attempt(action) {
+  try {
+    await action();
+  } catch (error) {
+    toast(error);
+  }
+}
+
+/** @param {string} label @param {() => unknown} action */
+export function button(label, action, className = "") {
+  return el("button", { type: "button", className, onclick: () => attempt(action) }, label);
+}
+
+/** It ignores a second submission until the first is done. @param {string} className @param {(submitter: HTMLElement | null) => unknown} action @param {Child[]} children */
+export function form(className, action, ...children) {
+  let busy = false;
+  /** @param {SubmitEvent} event */
+  const onsubmit = async (event) => {
+    event.preventDefault();
+    if (busy) return;
+    busy = true;
+    await attempt(() => action(event.submitter));
+    busy = false;
+  };
+  return el("form", { className, onsubmit }, ...children);
+}
+
+/** @param {string} label @param {HTMLElement} control */
+export const field = (label, control) => el("label", "field", el("span", "", label), control);
+
+/** @param {string} ariaLabel @param {[value: string, label: string][]} choices @param {string} [chosen] */
+export function select(ariaLabel, choices, chosen) {
+  const options = choices.map(([value, label]) =>
+    el("option", { value, defaultSelected: value === chosen }, label),
+  );
+  return el("select", { ariaLabel }, ...options);
+}
+
+/** A player's name in their seat's colour. @param {number} seat @param {string} name */
+export function nameTag(seat, name) {
+  const tag = el("bdi", "name", name);
+  tag.style.setProperty("--seat", colourOf(seat));
+  return tag;
+}
+
+/** @param {Child[]} extras */
+export const masthead = (...extras) =>
+  el(
+    "header",
+    "masthead",
+    el("span", "brand", el("img", { src: "page/icon.svg", alt: "" }), "Tickwright"),
+    ...extras,
+  );
+
+/** A screen with one card in its middle. @param {Child[]} children */
+export const notice = (...children) =>
+  el("main", "centred", masthead(), el("section", "card", ...children));
+
+/** The WebSocket of whatever served this page. */
+export const ownSocket = () => new URL(".", location.href).href.replace(/^http/, "ws");

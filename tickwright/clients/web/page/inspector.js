@@ -1,0 +1,81 @@
+// A panel that shows any table's rows, and one row's columns as they change.
+
+import { el, refresh, select } from "./dom.js";
+import { placedRows, scaleOf } from "./geometry.js";
+
+/** @import { View } from "tickwright" */
+/** @import { Schema } from "../sdk/descriptors.js" */
+
+const MAX_LISTED_ROWS = 200;
+
+export class Inspector {
+  #schema;
+  #table;
+  #rows = el("select", { ariaLabel: "Row" });
+  #columns = el("dl");
+  /** @type {number | null} */
+  #id = null;
+
+  /** @param {Schema} schema */
+  constructor(schema) {
+    this.#schema = schema;
+    const first = schema.tables.find((table) => table.position.length) ?? schema.tables.at(-1);
+    this.#table = select(
+      "Table",
+      schema.tables.map(({ name }) => [name, name]),
+      first?.name,
+    );
+    this.#table.onchange = () => (this.#id = null);
+    this.#rows.onchange = () => (this.#id = Number(this.#rows.value));
+    const properties = { className: "inspector", ariaLabel: "Inspector", hidden: true };
+    this.element = el(
+      "aside",
+      properties,
+      el("div", "pairs", this.#table, this.#rows),
+      this.#columns,
+    );
+  }
+
+  /** Choose the row nearest a point. @param {View} view @param {{x: number, y: number}} point @param {number} reach */
+  pick(view, point, reach) {
+    for (const { table, row, x, y } of placedRows(this.#schema, view)) {
+      const distance = Math.hypot(x - point.x, y - point.y);
+      if (distance > reach) continue;
+      [reach, this.#table.value, this.#id, this.element.hidden] = [
+        distance,
+        table.name,
+        row.id,
+        false,
+      ];
+    }
+  }
+
+  /** Where the chosen row is, if it is anywhere. @param {View} view */
+  locate(view) {
+    if (this.element.hidden) return undefined;
+    const tables = [this.#schema.tables[this.#table.selectedIndex]];
+    return placedRows({ ...this.#schema, tables }, view).find(({ row }) => row.id === this.#id);
+  }
+
+  /** @param {View} view */
+  update(view) {
+    if (this.element.hidden) return;
+    const table = this.#schema.tables[this.#table.selectedIndex];
+    const rows = view.tables[table.name];
+    this.#id ??= rows[0]?.id ?? null;
+    const ids = new Set([...rows.slice(0, MAX_LISTED_ROWS).map(({ id }) => id), this.#id ?? 0]);
+    refresh(this.#rows, ...[...ids].map((id) => el("option", { value: `${id}` }, `id ${id}`)));
+    if (this.#rows.value !== `${this.#id}`) this.#rows.value = `${this.#id}`;
+    const row = rows.find(({ id }) => id === this.#id);
+    const pair = (/** @type {string} */ name, /** @type {string} */ value) => [
+      el("dt", "", name),
+      el("dd", "", value),
+    ];
+    const values = row
+      ? table.columns.flatMap(({ name }) =>
+          pair(name, `${Number((row[name] / scaleOf(table, name)).toFixed(2))}`),
+        )
+      : pair("not there at this tick", "");
+    refresh(this.#columns, ...pair("rows in table", `${rows.length}`), ...values);
+  }
+}

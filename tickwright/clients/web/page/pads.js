@@ -1,0 +1,166 @@
+// Keyboard, mouse and touch, as one pad for each player in the window.
+
+import { el, nameTag } from "./dom.js";
+
+/** @typedef {{label: string, up: string[], left: string[], down: string[], right: string[], actions: string[][], names: string[]}} Layout */
+
+/** Codes name places on the keyboard, so other alphabets keep the same shape. @type {Layout[][]} */
+const LAYOUTS = [
+  [
+    {
+      label: "W A S D",
+      up: ["KeyW", "ArrowUp"],
+      left: ["KeyA", "ArrowLeft"],
+      down: ["KeyS", "ArrowDown"],
+      right: ["KeyD", "ArrowRight"],
+      actions: [
+        ["Space", "Mouse0"],
+        ["ShiftLeft", "KeyQ"],
+        ["KeyE", "Mouse2"],
+      ],
+      names: ["Click or Space", "Shift", "Right click or E"],
+    },
+  ],
+  [
+    {
+      label: "W A S D",
+      up: ["KeyW"],
+      left: ["KeyA"],
+      down: ["KeyS"],
+      right: ["KeyD"],
+      actions: [["KeyF"], ["KeyG"], ["KeyH"]],
+      names: ["F", "G", "H"],
+    },
+    {
+      label: "↑ ← ↓ →",
+      up: ["ArrowUp"],
+      left: ["ArrowLeft"],
+      down: ["ArrowDown"],
+      right: ["ArrowRight"],
+      actions: [["Comma"], ["Period"], ["Slash"]],
+      names: [",", ".", "/"],
+    },
+  ],
+];
+const STICK_DEAD_ZONE = 0.3;
+
+export class Pads {
+  /** In the canvas's CSS pixels. @type {{x: number, y: number} | null} */
+  mouse = null;
+  #layouts;
+  /** @type {Set<string>} */
+  #down = new Set();
+  /** @type {Set<string>} */
+  #tapped = new Set();
+
+  /** @param {number} players @param {HTMLElement} canvas @param {AbortSignal} signal */
+  constructor(players, canvas, signal) {
+    this.#layouts = LAYOUTS[players - 1];
+    const used = new Set(
+      this.#layouts.flatMap((each) =>
+        [each.up, each.left, each.down, each.right, ...each.actions].flat(),
+      ),
+    );
+    /** @param {KeyboardEvent} event */
+    const onKey = (event) => {
+      const down = event.type === "keydown";
+      if (!used.has(event.code) || (down && (event.ctrlKey || event.metaKey || event.altKey)))
+        return;
+      event.preventDefault();
+      this.#set(event.code, down);
+    };
+    addEventListener("keydown", onKey, { signal });
+    addEventListener("keyup", onKey, { signal });
+    // A key let go of in another window would otherwise stay down here.
+    addEventListener("blur", () => this.#down.clear(), { signal });
+    document.addEventListener("visibilitychange", () => this.#down.clear(), { signal });
+    if (players > 1) return;
+    /** @param {PointerEvent} event */
+    const onPointer = (event) => {
+      if (event.pointerType !== "mouse") return;
+      const { left, top } = canvas.getBoundingClientRect();
+      this.mouse = { x: event.clientX - left, y: event.clientY - top };
+      const buttons = event.target === canvas ? event.buttons : 0;
+      this.#set("Mouse0", Boolean(buttons & 1));
+      this.#set("Mouse2", Boolean(buttons & 2));
+    };
+    for (const type of /** @type {const} */ (["pointermove", "pointerdown", "pointerup"])) {
+      addEventListener(type, onPointer, { signal });
+    }
+    canvas.addEventListener("contextmenu", (event) => event.preventDefault(), { signal });
+  }
+
+  /** Call once a tick. @param {number} player */
+  read(player) {
+    const { up, left, down, right, actions } = this.#layouts[player];
+    const isDown = (/** @type {string[]} */ codes) => codes.some((code) => this.#down.has(code));
+    const pressed = actions.map(
+      (codes) => codes.filter((code) => this.#tapped.delete(code)).length > 0,
+    );
+    return {
+      x: Number(isDown(right)) - Number(isDown(left)),
+      y: Number(isDown(down)) - Number(isDown(up)),
+      held: actions.map((codes, place) => pressed[place] || isDown(codes)),
+      pressed,
+    };
+  }
+
+  /** @param {string[]} actions @param {{seat: number, name: string}[]} players */
+  legend(actions, players) {
+    const key = (/** @type {string} */ keys, /** @type {string} */ does) =>
+      el("span", "", el("kbd", "", keys), does);
+    const lines = this.#layouts.map(({ label, names }, place) =>
+      el(
+        "div",
+        "",
+        players.length > 1 && nameTag(players[place].seat, players[place].name),
+        key(label, "Move"),
+        ...actions.map((action, each) => key(names[each], action)),
+      ),
+    );
+    return el("div", "legend", ...lines);
+  }
+
+  /** A stick and buttons that press the first player's keys. @param {string[]} actions */
+  touchControls(actions) {
+    const [layout] = this.#layouts;
+    const knob = el("i");
+    const stick = el("div", { className: "stick", ariaLabel: "Move" }, knob);
+    this.#track(stick, (event) => {
+      const box = stick.getBoundingClientRect();
+      const lean = (/** @type {number} */ offset) =>
+        Math.min(Math.max((2 * offset) / box.width - 1, -1), 1);
+      const [x, y] = event
+        ? [lean(event.clientX - box.left), lean(event.clientY - box.top)]
+        : [0, 0];
+      knob.style.translate = `${x * 70}% ${y * 70}%`;
+      this.#set(layout.left[0], x < -STICK_DEAD_ZONE);
+      this.#set(layout.right[0], x > STICK_DEAD_ZONE);
+      this.#set(layout.up[0], y < -STICK_DEAD_ZONE);
+      this.#set(layout.down[0], y > STICK_DEAD_ZONE);
+    });
+    const buttons = actions.map((action, place) => {
+      const control = el("button", "", action);
+      this.#track(control, (event) => this.#set(layout.actions[place][0], event !== null));
+      return control;
+    });
+    return el("div", "touch", stick, el("div", "inline", ...buttons.reverse()));
+  }
+
+  /** @param {HTMLElement} control @param {(event: PointerEvent | null) => void} follow Null on release. */
+  #track(control, follow) {
+    control.onpointerdown = (event) => {
+      control.setPointerCapture(event.pointerId);
+      follow(event);
+    };
+    control.onpointermove = (event) => control.hasPointerCapture(event.pointerId) && follow(event);
+    control.onlostpointercapture = () => follow(null);
+  }
+
+  /** @param {string} code @param {boolean} down */
+  #set(code, down) {
+    if (down && !this.#down.has(code)) this.#tapped.add(code);
+    if (down) this.#down.add(code);
+    else this.#down.delete(code);
+  }
+}

@@ -1,0 +1,109 @@
+// Play, pause, speed and scrub: done by the server for a replay, and from memory for a spectator.
+
+import { button, el, refresh, select } from "./dom.js";
+
+/** @import { Match, View } from "tickwright" */
+/**
+ * @typedef {object} Playback
+ * @property {() => {first: number, last: number, paused: boolean, speed: number}} state
+ * @property {() => View} view
+ * @property {(tick: number) => void} seek
+ * @property {(speed: number, paused: boolean) => void} setPace
+ * @property {() => void} [goLive]
+ */
+
+const SPEEDS = [1, 2, 4, 8, 16];
+const REWIND_S = 120;
+const SEEK_EVERY_MS = 80;
+
+/** @param {Match} match @returns {Playback} */
+export function replayPlayback(match) {
+  let [wanted, timer] = [0, 0];
+  return {
+    state: () => ({ first: 0, last: match.replayTicks, paused: match.paused, speed: match.speed }),
+    view: () => match.interpolated(),
+    seek(tick) {
+      wanted = tick;
+      timer ||= setTimeout(() => ((timer = 0), match.seek(wanted)), SEEK_EVERY_MS);
+    },
+    setPace(speed, paused) {
+      if (!paused && match.confirmedTick >= match.replayTicks) match.seek(0);
+      match.setPace({ speed, paused });
+    },
+  };
+}
+
+/** @param {Match} match @returns {Playback} */
+export function spectatorPlayback(match) {
+  match.keepHistory(REWIND_S * match.tickHz);
+  /** Null while watching live. @type {{tick: number, at: number} | null} */
+  let mark = null;
+  let [speed, paused] = [1, false];
+  const goLive = () => void ([mark, speed, paused] = [null, 1, false]);
+
+  function view() {
+    const live = match.interpolated();
+    if (!mark) return live;
+    const passed = paused ? 0 : ((performance.now() - mark.at) / 1000) * match.tickHz * speed;
+    const tick = Math.max(mark.tick + passed, match.oldestTick);
+    if (tick < live.tick || paused) return match.viewAt(Math.min(tick, match.confirmedTick));
+    goLive();
+    return live;
+  }
+
+  /** @param {number} tick */
+  const seek = (tick) => void (mark = { tick, at: performance.now() });
+  return {
+    state: () => ({ first: match.oldestTick, last: match.confirmedTick, paused, speed }),
+    view,
+    seek,
+    goLive,
+    setPace(newSpeed, newPaused) {
+      seek(Math.floor(view().tick));
+      [speed, paused] = [newSpeed, newPaused];
+    },
+  };
+}
+
+/** @param {Playback} playback @param {number} tickHz */
+export function playbackBar(playback, tickHz) {
+  let [shown, dragging] = [0, false];
+  const toggle = button(
+    "Pause",
+    () => playback.setPace(playback.state().speed, !playback.state().paused),
+    "primary",
+  );
+  const slider = el("input", { type: "range", ariaLabel: "Position", className: "grow" });
+  slider.oninput = () => playback.seek(Number(slider.value));
+  slider.onpointerdown = () => (dragging = true);
+  slider.onpointerup = slider.onpointercancel = () => (dragging = false);
+  const speeds = select(
+    "Speed",
+    SPEEDS.map((each) => [`${each}`, `${each}×`]),
+  );
+  speeds.onchange = () => playback.setPace(Number(speeds.value), playback.state().paused);
+  /** @param {number} by */
+  const step = (by) => () => {
+    playback.setPace(playback.state().speed, true);
+    playback.seek(Math.max(shown + by, 0));
+  };
+  const [back, on] = [button("‹", step(-1)), button("›", step(1))];
+  [back.ariaLabel, on.ariaLabel] = ["Back one tick", "On one tick"];
+  const time = el("output", { ariaLabel: "Time", ariaLive: "off" });
+  const live = playback.goLive && button("Live", playback.goLive);
+  /** @param {number} tick */
+  const clock = (tick) =>
+    `${Math.floor(tick / tickHz / 60)}:${`${Math.floor(tick / tickHz) % 60}`.padStart(2, "0")}`;
+
+  let shownSpeed = 1;
+  /** @param {number} tick */
+  function update(tick) {
+    const { first, last, paused, speed } = playback.state();
+    shown = Math.min(Math.floor(tick), last);
+    refresh(toggle, paused ? "Play" : "Pause");
+    refresh(time, `${clock(shown)} / ${clock(last)} · tick ${shown}`);
+    if (speed !== shownSpeed) speeds.value = `${(shownSpeed = speed)}`;
+    if (!dragging) Object.assign(slider, { min: first, max: last, value: shown });
+  }
+  return { element: el("div", "playback", toggle, back, on, slider, time, speeds, live), update };
+}

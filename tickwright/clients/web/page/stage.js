@@ -1,0 +1,251 @@
+// The match screen: the game's canvas, with scores, a feed, network figures and controls round it.
+
+import { button, colourOf, el, fill, nameTag, refresh, toast } from "./dom.js";
+import { Inspector } from "./inspector.js";
+import { Pads } from "./pads.js";
+import { playbackBar } from "./playback.js";
+
+/** @import { GameView, Match, Row, View } from "tickwright" */
+/** @import { Child } from "./dom.js" */
+/** @import { Playback } from "./playback.js" */
+
+const MAX_EVENTS = 2048;
+const MAX_FEED_LINES = 5;
+const FEED_LINE_MS = 6000;
+const PANELS_EVERY_MS = 100;
+const RATES_EVERY_MS = 1000;
+const PICK_REACH_PIXELS = 30;
+const MAX_PIXEL_RATIO = 2;
+const WHOLE_MAP = 2 ** 52;
+
+/** @param {string} game @returns {Promise<GameView>} */
+export async function loadView(game) {
+  return (await import(`../games/${encodeURIComponent(game)}/view.js`)).default;
+}
+
+export class Stage {
+  #matches;
+  #scene;
+  #nameOf;
+  #playback;
+  #bar;
+  #inspector;
+  #canvas = el("canvas");
+  #scores = el("div", { className: "scores", ariaLabel: "Scores" });
+  #network = el("div", { className: "network", ariaLabel: "Network" });
+  #feed = el("ol", { className: "feed", ariaLabel: "Feed" });
+  #overlay = el("div", { className: "overlay", hidden: true });
+  #pause = el("div", { className: "pause", hidden: true }, "Waiting for players");
+  #playing = new AbortController();
+  #camera = { x: 0, y: 0, scale: 1 };
+  /** Recent events, kept so that they show as their tick is drawn. @type {[string, Row, number][]} */
+  #events = [];
+  #drawnTick = Infinity;
+  #frame = 0;
+  #panelsAt = 0;
+  #counted = { at: 0, bytesIn: 0, bytesOut: 0 };
+
+  /**
+   * @param {GameView} gameView
+   * @param {Match[]} matches One for each player in the window, or a spectator's.
+   * @param {{playback?: Playback, nameOf?: (seat: number) => string | undefined, leave?: () => unknown}} options
+   */
+  constructor(gameView, matches, { playback, nameOf, leave }) {
+    const [match] = (this.#matches = matches);
+    const localSeats = matches.map(({ seat }) => seat).filter((seat) => seat >= 0);
+    this.#nameOf = (/** @type {number} */ seat) =>
+      nameOf?.(seat) ??
+      match.members.find((each) => each.seat === seat)?.name ??
+      `Seat ${seat + 1}`;
+    const announce = this.announce.bind(this);
+    this.#scene = gameView.create({ match, localSeats, nameOf: this.#nameOf, colourOf, announce });
+    this.#playback = playback;
+    // A spectator has no row to follow, so it asks for as much as the game allows.
+    if (playback) match.setViewport({ x: 0, y: 0, half_width: WHOLE_MAP, half_height: WHOLE_MAP });
+    this.#bar = playback && playbackBar(playback, match.tickHz);
+    const inspector = (this.#inspector = new Inspector(match.schema));
+    inspector.element.hidden = !this.#scene.inspecting;
+    if (playback || this.#scene.inspecting) {
+      this.#canvas.onclick = ({ offsetX: x, offsetY: y }) =>
+        inspector.pick(
+          this.#view(),
+          this.#toWorld({ x, y }),
+          PICK_REACH_PIXELS / this.#camera.scale,
+        );
+    }
+    match.on("event", (...event) => this.#events.push(event) > MAX_EVENTS && this.#events.shift());
+    match.on("state", (tick) => {
+      // A replay that has gone back sends its events again.
+      while ((this.#events.at(-1)?.[2] ?? -1) > tick) this.#events.pop();
+    });
+    const inspect = button(
+      "Inspect",
+      () => (inspector.element.hidden = !inspector.element.hidden),
+      "quiet",
+    );
+    this.element = el(
+      "main",
+      "stage",
+      el(
+        "header",
+        "",
+        this.#scores,
+        this.#network,
+        inspect,
+        leave && button("Leave", leave, "quiet"),
+      ),
+      el(
+        "div",
+        "middle",
+        el("div", "field-of-play", this.#canvas, this.#feed, this.#pause),
+        inspector.element,
+      ),
+      el("footer", "", ...(this.#bar ? [this.#bar.element] : this.#takeControls(localSeats))),
+      this.#overlay,
+    );
+    this.#frame = requestAnimationFrame(this.#draw);
+  }
+
+  /** @param {(string | number)[]} parts A number is a seat. */
+  announce(...parts) {
+    const line = el(
+      "li",
+      "",
+      ...parts.map((part) => (typeof part === "number" ? nameTag(part, this.#nameOf(part)) : part)),
+    );
+    this.#feed.append(line);
+    if (this.#feed.children.length > MAX_FEED_LINES) this.#feed.firstChild?.remove();
+    setTimeout(() => line.remove(), FEED_LINE_MS);
+  }
+
+  /** Put a card over the match, and give the keyboard back. With nothing, take it away. @param {Child[]} children */
+  cover(...children) {
+    this.#playing.abort();
+    this.#overlay.hidden = !children.length;
+    refresh(this.#overlay, el("section", "card", ...children));
+  }
+
+  close() {
+    this.#playing.abort();
+    cancelAnimationFrame(this.#frame);
+    for (const match of this.#matches) match.close();
+  }
+
+  /** @param {number[]} seats */
+  #takeControls(seats) {
+    const pads = new Pads(seats.length, this.#canvas, this.#playing.signal);
+    this.#matches.forEach((match, player) =>
+      match.drive((view) => {
+        const pointer = pads.mouse && this.#toWorld(pads.mouse);
+        return this.#scene.input(view, match.seat, { ...pads.read(player), pointer });
+      }),
+    );
+    const players = seats.map((seat) => ({ seat, name: this.#nameOf(seat) }));
+    return [pads.legend(this.#scene.actions, players), pads.touchControls(this.#scene.actions)];
+  }
+
+  /** The first player's view, with the second's own rows as the second's connection predicts them. */
+  #view() {
+    const [first, second] = this.#matches;
+    const view = this.#playback?.view() ?? first.interpolated();
+    if (second?.status !== "connected") return view;
+    const theirs = second.interpolated();
+    for (const { name, owner } of first.schema.tables.filter((table) => table.owner)) {
+      const others = view.tables[name].filter((row) => row[owner] !== second.seat);
+      const own = theirs.tables[name].filter((row) => row[owner] === second.seat);
+      view.tables[name] = others.concat(own).sort((a, b) => a.id - b.id);
+    }
+    return view;
+  }
+
+  /** @param {{x: number, y: number}} point */
+  #toWorld(point) {
+    const { x, y, scale } = this.#camera;
+    return { x: (point.x - x) / scale, y: (point.y - y) / scale };
+  }
+
+  /** A hidden tab gets no frames, so it draws nothing. @param {number} now */
+  #draw = (now) => {
+    const view = this.#view();
+    try {
+      this.#showEvents(view);
+      this.#paint(view);
+      if (now - this.#panelsAt >= PANELS_EVERY_MS) this.#updatePanels(view, now);
+    } catch (error) {
+      toast(`the game's view failed: ${error}`);
+      throw error;
+    }
+    this.#frame = requestAnimationFrame(this.#draw);
+  };
+
+  /** @param {View} view */
+  #showEvents(view) {
+    // What happened during a seek, or while the tab was hidden, is not replayed all at once.
+    const [{ tickHz, speed }] = this.#matches;
+    const since = Math.max(this.#drawnTick, view.tick - tickHz * speed);
+    if (view.tick < this.#drawnTick - 1) fill(this.#feed);
+    this.#drawnTick = view.tick;
+    for (const [name, fields, tick] of this.#events) {
+      if (tick > since && tick <= view.tick) this.#scene.onEvent?.(name, fields, view);
+    }
+  }
+
+  /** @param {View} view */
+  #paint(view) {
+    const canvas = this.#canvas;
+    const { clientWidth: width, clientHeight: height } = canvas;
+    const paint = canvas.getContext("2d");
+    if (!paint || !width || !height) return;
+    const ratio = Math.min(devicePixelRatio, MAX_PIXEL_RATIO);
+    const [across, down] = [Math.round(width * ratio), Math.round(height * ratio)];
+    if (canvas.width !== across || canvas.height !== down)
+      [canvas.width, canvas.height] = [across, down];
+    const { left, top, right, bottom } = this.#scene.camera(view, { width, height });
+    const scale = Math.min(width / (right - left), height / (bottom - top));
+    const [x, y] = [(width - (left + right) * scale) / 2, (height - (top + bottom) * scale) / 2];
+    this.#camera = { x, y, scale };
+    paint.reset();
+    paint.setTransform(scale * ratio, 0, 0, scale * ratio, x * ratio, y * ratio);
+    this.#scene.draw(paint, view, 1 / scale);
+    const chosen = this.#inspector.locate(view);
+    if (!chosen) return;
+    [paint.strokeStyle, paint.lineWidth] = ["#ffffff", 1.5 / scale];
+    paint.setLineDash([4 / scale, 4 / scale]);
+    paint.beginPath();
+    paint.arc(chosen.x, chosen.y, Math.min(Math.max(30 * scale, 12), 30) / scale, 0, 2 * Math.PI);
+    paint.stroke();
+  }
+
+  /** @param {View} view @param {number} now */
+  #updatePanels(view, now) {
+    const [match] = this.#matches;
+    this.#panelsAt = now;
+    const scores = (this.#scene.scores?.(view) ?? []).toSorted((a, b) => a.seat - b.seat);
+    refresh(
+      this.#scores,
+      ...scores.map(({ seat, score }) =>
+        el("span", "", nameTag(seat, this.#nameOf(seat)), el("b", "", `${score}`)),
+      ),
+    );
+    this.#inspector.update(view);
+    this.#bar?.update(view.tick);
+    this.#pause.hidden = !match.paused || Boolean(this.#playback ?? match.result);
+    refresh(this.#pause, match.confirmedTick ? "Paused" : "Waiting for players");
+
+    const counted = this.#counted;
+    if (now - counted.at < RATES_EVERY_MS) return;
+    const { roundTripMs, bytesIn, bytesOut, corrections } = match.stats;
+    const rate = (/** @type {number} */ bytes) =>
+      `${(counted.at ? bytes / (now - counted.at) : 0).toFixed(1)} kB/s`;
+    const figure = (/** @type {string} */ label, /** @type {string} */ value) =>
+      el("span", "", `${label} `, el("b", "", value));
+    fill(
+      this.#network,
+      figure("round trip", `${Math.round(roundTripMs)} ms`),
+      figure("in", rate(bytesIn - counted.bytesIn)),
+      figure("out", rate(bytesOut - counted.bytesOut)),
+      match.seat >= 0 && figure("corrections", `${corrections}`),
+    );
+    this.#counted = { at: now, bytesIn, bytesOut };
+  }
+}

@@ -1,0 +1,130 @@
+"""Serves a replay as a match that its spectator may pause, speed up and seek in."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from tickwright.protocol import TickwrightError, wire
+from tickwright.server.site import Site, read_views
+from tickwright.sim import Game
+from tickwright.sync.audience import NONE
+from tickwright.sync.journal import JournalError
+from tickwright.sync.messages import setup_message
+from tickwright.sync.replay import Replay
+from tickwright.sync.scene import Scene
+from tickwright.sync.schedule import MAX_SPEED, Schedule
+from tickwright.sync.state_feed import StateFeed
+from tickwright.sync.subscriber import Subscriber
+from tickwright.transport.connection import Connection
+from tickwright.transport.listeners import Listeners
+from tickwright.transport.session import Limits, Session
+from tickwright.transport.web import Web
+
+_LIMITS = Limits(max_connections=16, messages_per_second=120)
+
+
+class _Viewing(Session):
+    """One viewer's own copy of the world. It works in a thread, since a seek can take seconds."""
+
+    _feed: StateFeed
+
+    def __init__(self, connection: Connection, replay: Replay, game: Game) -> None:
+        super().__init__(connection, _LIMITS, {wire.JoinMatch: self._join})
+        self._replay = replay
+        self._game = game
+        self._schedule = Schedule(game.tick_hz, connection.loop.time())
+        self._subscriber = Subscriber(connection, "viewer", NONE, None)
+        self._wanted_tick: int | None = None
+        self._viewport: wire.Viewport | None = None
+        self._task: asyncio.Task[None] | None = None
+
+    def on_close(self, error: TickwrightError | None) -> None:
+        super().on_close(error)
+        if self._task:
+            self._task.cancel()
+
+    def _join(self, join: wire.JoinMatch) -> None:
+        self.identified()
+        self._schedule.set_pace(1, paused=False)
+        self._task = asyncio.create_task(self._play(join.last_tick))
+        self.expect(
+            {
+                wire.SetPace: self._set_pace,
+                wire.Seek: lambda seek: setattr(self, "_wanted_tick", seek.tick),
+                wire.Viewport: lambda port: setattr(self, "_viewport", port),
+                wire.NeedFullState: lambda _: setattr(self._subscriber, "tick", -1),
+            }
+        )
+
+    def _set_pace(self, request: wire.SetPace) -> None:
+        speed = min(request.speed or self._schedule.speed, MAX_SPEED)
+        self._schedule.set_pace(speed, request.paused)
+
+    async def _play(self, first_tick: int) -> None:
+        loop, schedule, replay = self.connection.loop, self._schedule, self._replay
+        try:
+            await self._seek(first_tick)
+            self.send(self._joined())
+            while True:
+                if (tick := self._wanted_tick) is not None:
+                    self._wanted_tick = None
+                    await self._seek(tick)
+                if due := schedule.take_due(loop.time()):
+                    await asyncio.to_thread(self._step, due)
+                if self._world.tick >= replay.ticks and self._wanted_tick is None:
+                    schedule.set_pace(schedule.speed, paused=True)
+                if schedule.changed:
+                    schedule.changed, schedule.next_tick = False, self._world.tick + 1
+                    self.send(schedule.message(loop.time()))
+                if port := self._viewport:
+                    self._feed.set_viewport(self._subscriber, port)
+                self._feed.publish()
+                await asyncio.sleep(schedule.next_at - loop.time())
+        except Exception as error:
+            why = str(error) if isinstance(error, JournalError) else f"the rules failed: {error!r}"
+            self.connection.close(TickwrightError(wire.INTERNAL, why))
+
+    async def _seek(self, tick: int) -> None:
+        replay = self._replay
+        tick = min(max(tick, replay.checkpoint_ticks[0]), replay.ticks)
+        tick = next((last for first, last in replay.gaps if first <= tick < last), tick)
+        self._world = await asyncio.to_thread(replay.seek, self._game, tick)
+        self._feed = StateFeed(Scene(self._world), spectators_see_all=True)
+        self._feed.subscribe(self._subscriber, None)
+        self._schedule.changed = True
+
+    def _step(self, ticks: int) -> None:
+        for _ in range(ticks):
+            if self._world.tick < self._replay.ticks:
+                self._replay.step(self._world)
+                self._feed.record()
+
+    def _joined(self) -> wire.MatchJoined:
+        header, result = self._replay.header, self._replay.result
+        late = (
+            [wire.Member(seat=each.seat, name=each.name) for each in result.seats] if result else []
+        )
+        return wire.MatchJoined(
+            match_id=header.match_id,
+            seat=NONE,
+            tick_hz=self._game.tick_hz,
+            setup=setup_message(self._world, with_seed=False),
+            schema=Scene(self._world).schema.to_message(),
+            content_json=self._game.content_json,
+            game=self._game.name,
+            members=late or header.members,
+            replay_ticks=self._replay.ticks,
+        )
+
+
+@asynccontextmanager
+async def replay_viewer(replay: Replay, game: Game, host: str, port: int) -> AsyncIterator[str]:
+    """Yields the page's address."""
+    site = await asyncio.to_thread(Site, "replay.html")
+    site.view_of = (await asyncio.to_thread(read_views, [game])).get
+    listeners = Listeners(_LIMITS, lambda each: _Viewing(each, replay, game))
+    url = await listeners.listen_web(host, Web(port=port, find_document=site.find))
+    try:
+        yield url.replace("ws", "http", 1)
+    finally:
+        listeners.close(TickwrightError(wire.SHUTTING_DOWN, "the viewer has stopped"))

@@ -1,0 +1,136 @@
+"""The HTTP port: documents, and WebSockets that become connections."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Callable
+from typing import cast
+
+from aiohttp import hdrs, web
+
+from tickwright.transport.connection import LINGER_S, Acceptor, Gate, is_loopback
+from tickwright.transport.session import Limits
+from tickwright.transport.tcp import ACCEPT_BACKLOG, limit_send_buffer
+from tickwright.transport.web import Web
+from tickwright.transport.websocket import SOCKET_LIMIT, WebSocketConnection
+
+# aiohttp logs a traceback for each malformed request, which would let a stranger fill the log.
+_QUIET = logging.Logger("tickwright.http", logging.CRITICAL)
+
+
+class _Visit(asyncio.Protocol):
+    """Stands in front of aiohttp, so that a socket counts and times out before it is a session."""
+
+    _handler: asyncio.Protocol | None = None
+    _timer: asyncio.TimerHandle | None = None
+
+    def __init__(self, listener: "WebListener") -> None:
+        self.host = ""
+        self._listener = listener
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+        peer = transport.get_extra_info("peername")
+        self.host = peer[0] if peer else ""
+        self._handler = self._listener.enter(self) if peer else None
+        if self._handler is None:
+            self.transport.abort()
+            return
+        self._handler.connection_made(transport)
+
+    def allow(self, seconds: float | None) -> None:
+        if self._timer:
+            self._timer.cancel()
+        if seconds is not None:
+            self._timer = asyncio.get_running_loop().call_later(seconds, self.transport.abort)
+
+    def data_received(self, data: bytes) -> None:
+        if self._handler:
+            self._handler.data_received(data)
+
+    def pause_writing(self) -> None:
+        if self._handler:
+            self._handler.pause_writing()
+
+    def resume_writing(self) -> None:
+        if self._handler:
+            self._handler.resume_writing()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if self._handler:
+            self._listener.leave(self)
+            self._handler.connection_lost(exc)
+
+
+class WebListener:
+    def __init__(self, options: Web, limits: Limits, gate: Gate, accept: Acceptor) -> None:
+        self._options = options
+        self._limits = limits
+        self._gate = gate
+        self._accept = accept
+        self._host = ""
+        self._server = web.Server(self._answer, access_log=None, logger=_QUIET)
+        self._visits: dict[asyncio.BaseTransport | None, _Visit] = {}
+        self._by_address: Counter[str] = Counter()
+
+    async def listen(self, host: str) -> tuple[Callable[[], None], int]:
+        """Returns how to stop listening, and the port taken."""
+        self._host = host
+        server = await asyncio.get_running_loop().create_server(
+            lambda: _Visit(self), host, self._options.port, backlog=ACCEPT_BACKLOG
+        )
+
+        def close() -> None:
+            server.close()
+            for visit in list(self._visits.values()):
+                visit.transport.abort()
+
+        return close, server.sockets[0].getsockname()[1]
+
+    def enter(self, visit: _Visit) -> asyncio.Protocol | None:
+        limits = self._limits
+        crowded = self._by_address[visit.host] >= limits.max_connections_per_address
+        if len(self._visits) >= limits.max_anonymous or (crowded and not is_loopback(visit.host)):
+            return None
+        self._visits[visit.transport] = visit
+        self._by_address[visit.host] += 1
+        visit.allow(limits.login_timeout_s)
+        return self._server()
+
+    def leave(self, visit: _Visit) -> None:
+        visit.allow(None)
+        if self._visits.pop(visit.transport, None):
+            self._by_address[visit.host] -= 1
+            if not self._by_address[visit.host]:
+                del self._by_address[visit.host]
+
+    async def _answer(self, request: web.BaseRequest) -> web.StreamResponse:
+        visit = self._visits.get(request.transport)
+        if visit is None:
+            raise web.HTTPServiceUnavailable
+        visit.allow(self._limits.login_timeout_s)
+        if request.method not in (hdrs.METH_GET, hdrs.METH_HEAD):
+            raise web.HTTPMethodNotAllowed(request.method, [hdrs.METH_GET, hdrs.METH_HEAD])
+        if request.headers.get(hdrs.UPGRADE, "").lower() == "websocket":
+            return await self._upgrade(request, visit)
+        document = self._options.find_document(request.path)
+        if document is None:
+            raise web.HTTPNotFound
+        return web.Response(body=document.body, headers=document.headers)
+
+    async def _upgrade(self, request: web.BaseRequest, visit: _Visit) -> web.StreamResponse:
+        origin = request.headers.get(hdrs.ORIGIN)
+        if not self._options.allows(origin, request.headers.get(hdrs.HOST, ""), self._host):
+            raise web.HTTPForbidden(text="this origin is not in the server's allowed_origins")
+        # Frames are compressed once for all their readers; deflate would do it again for each.
+        socket = web.WebSocketResponse(timeout=LINGER_S, compress=False, max_msg_size=SOCKET_LIMIT)
+        await socket.prepare(request)
+        limit_send_buffer(visit.transport)
+        connection = WebSocketConnection(visit.host, socket, visit.transport)
+        if refusal := self._gate(visit.host):
+            connection.close(refusal)
+        else:
+            self.leave(visit)
+            self._accept(connection)
+        await connection.run()
+        return socket
