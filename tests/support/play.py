@@ -15,6 +15,7 @@ from tickwright.testing import run_virtual, virtual_server
 from tickwright.transport.connection import Endpoint
 from tickwright.transport.kcp import connect_kcp
 from tickwright.transport.tcp import connect_tcp
+from tickwright.transport.websocket import connect_websocket
 
 
 def virtual(conditions=None):
@@ -77,7 +78,7 @@ class RawClient:
     @classmethod
     async def open(cls, url, *, hello=True):
         self, endpoint = cls(), Endpoint.parse(url)
-        dial = connect_tcp if endpoint.transport == "tcp" else connect_kcp
+        dial = {"tcp": connect_tcp, "kcp": connect_kcp, "ws": connect_websocket}[endpoint.transport]
         await dial(endpoint, None, self._attach)
         if hello:
             self.send(wire.Hello(min_version=1, max_version=1))

@@ -1,0 +1,56 @@
+import shutil
+
+import pytest
+from playwright.async_api import async_playwright, expect
+
+from tests.support.processes import serving
+
+PATIENCE_MS = 30_000
+OFFLINE_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+# Lets a test cut the page's connections, and see a banner however briefly it was up.
+PROBES = """
+window.sockets = [];
+window.WebSocket = class extends WebSocket {
+  constructor(url) { super(url); sockets.push(this); }
+};
+window.banners = [];
+new MutationObserver(() => {
+  const text = document.getElementById("banner")?.textContent;
+  if (text && banners.at(-1) !== text) banners.push(text);
+}).observe(document, { childList: true, subtree: true });
+"""
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return shutil.which("chromium") or pytest.skip("needs chromium on the PATH")
+
+
+@pytest.fixture(scope="module")
+def server(chromium, tmp_path_factory):
+    games = "arena,tests.support.games:walkers"
+    with serving(tmp_path_factory.mktemp("server"), "--workers", 1, "--game", games) as running:
+        yield running
+
+
+@pytest.fixture
+async def window(chromium):
+    """`await window(url)` opens a new window. Any console error in one fails the test."""
+    errors = []
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=chromium, args=OFFLINE_FLAGS)
+
+        async def open_window(url, **options):
+            page = await browser.new_page(**{"viewport": {"width": 900, "height": 600}} | options)
+            page.set_default_timeout(PATIENCE_MS)
+            page.on("console", lambda line: line.type == "error" and errors.append(line.text))
+            page.on("pageerror", lambda error: errors.append(error.stack))
+            await page.add_init_script(PROBES)
+            await page.goto(url)
+            return page
+
+        yield open_window
+        await browser.close()
+    assert errors == []

@@ -1,0 +1,112 @@
+import assert from "node:assert/strict";
+import test from "node:test";
+import { InputClock } from "../../../tickwright/clients/web/sdk/clock.js";
+import { Interpolator } from "../../../tickwright/clients/web/sdk/interpolation.js";
+import { Outbox } from "../../../tickwright/clients/web/sdk/outbox.js";
+import { Prediction } from "../../../tickwright/clients/web/sdk/prediction.js";
+
+const columns = [
+  { name: "seat", drop_bits: 0 },
+  { name: "x", drop_bits: 0, predicted: true },
+];
+const schema = {
+  tables: [{ name: "walker", columns, owner: "seat", position: ["x"] }],
+  input: [
+    { name: "step", low: -1, high: 1 },
+    { name: "cast", low: 0, high: 9, once: true },
+  ],
+};
+const picture = (tick, x, asOf = tick) => ({ tick, tables: [[[1, asOf, 0, 0, x, 0]]] });
+
+function runningClock() {
+  const clock = new InputClock(50, 10);
+  clock.setPace({ next_tick: 1, next_in_us: 100_000, speed: 1, paused: false }, 0, 40, 0);
+  return clock;
+}
+
+test("the clock leads by the round trip and margin, and skips what a hidden tab missed", () => {
+  const clock = runningClock();
+  assert.deepEqual(
+    [40, 50, 55, 70].map((now) => clock.takeDue(now)),
+    [null, 1, null, 2],
+  );
+  assert.deepEqual([clock.takeDue(60_070), clock.takeDue(60_070)], [3002, null]);
+});
+
+test("the clock is quick to run further ahead and slow to fall back", () => {
+  const clock = runningClock();
+  clock.steer({ margin_ms: -30, margin_from: 1 }, 6);
+  assert.equal(clock.nextAt, 10);
+  clock.steer({ margin_ms: -30, margin_from: 6 }, 9);
+  assert.equal(clock.nextAt, 10);
+  clock.steer({ margin_ms: 50, margin_from: 7 }, 12);
+  assert.equal(clock.nextAt, 14);
+});
+
+test("rare stalls do not push the clock ever further ahead", () => {
+  const clock = runningClock();
+  clock.steer({ margin_ms: 10, margin_from: 1 }, 1);
+  for (let sequence = 2; sequence < 10; sequence++)
+    clock.steer({ margin_ms: -200, margin_from: sequence }, sequence);
+  assert.equal(clock.nextAt, 50 - 150);
+});
+
+test("held inputs repeat, and late commands each get a tick", () => {
+  const outbox = new Outbox(schema.input);
+  outbox.set({ step: 1, cast: 4 });
+  outbox.set({ cast: 5 });
+  for (const tick of [1, 2, 3]) outbox.stamp(tick, 0);
+  const planned = [...outbox.plan(5, 8)].map(([, { step, cast }]) => [step, cast]);
+  assert.deepEqual(planned, [
+    [1, 4],
+    [1, 5],
+    [1, 0],
+    [1, 0],
+  ]);
+  outbox.refused(2);
+  assert.deepEqual(outbox.stamp(9, 0).values, [1, 5]);
+  assert.throws(() => outbox.set({ step: 2 }), /step must be an integer from -1 to 1, not 2/);
+  assert.throws(() => outbox.set({ jump: 1 }), /no input jump/);
+});
+
+test("prediction replays later inputs on the server's state, and notices disagreement", () => {
+  const outbox = new Outbox(schema.input);
+  const prediction = new Prediction(
+    schema,
+    ({ tables }, _, { step }) => (tables.walker[0].x += step),
+    0,
+  );
+  const run = (tick, x) => {
+    const view = { tick, tables: { walker: [{ id: 1, seat: 0, x }] } };
+    outbox.acknowledge(tick);
+    return [prediction.run(view, outbox, 5), view.tables.walker[0].x];
+  };
+  outbox.set({ step: 1 });
+  for (let tick = 1; tick <= 5; tick++) outbox.stamp(tick, 0);
+  assert.deepEqual(
+    [run(0, 0), run(1, 1), run(2, 50), run(3, 51)],
+    [
+      [false, 5],
+      [false, 5],
+      [true, 53],
+      [false, 53],
+    ],
+  );
+});
+
+test("rows glide between their own updates, three ticks behind, and stop soon after the last", () => {
+  const interpolator = new Interpolator(schema, 50);
+  for (let tick = 0; tick <= 8; tick++) {
+    const asOf = tick - (tick % 2);
+    interpolator.add(picture(tick, 10 * asOf, asOf), 20 * tick);
+  }
+  const drawn = (now) =>
+    Math.round(interpolator.viewAt(interpolator.renderTick(now)).tables.walker[0].x);
+  assert.deepEqual([160, 170, 150, 240, 9000].map(drawn), [50, 55, 55, 90, 110]);
+});
+
+test("states that nobody draws do not pile up", () => {
+  const interpolator = new Interpolator(schema, 50);
+  for (let tick = 0; tick < 10_000; tick++) interpolator.add(picture(tick, 0), 20 * tick);
+  assert.equal(interpolator.pictures.length, 32);
+});

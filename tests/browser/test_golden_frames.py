@@ -1,0 +1,31 @@
+import json
+
+from tests.browser.vectors import GOLDEN, as_json, decoded_states, messages_in
+from tickwright.protocol import encode
+from tickwright.protocol.frames import COMPRESSED, MESSAGE_TYPES
+
+golden = json.loads(GOLDEN.read_text())
+REWRITE = "run `python -m tests.browser.vectors`"
+
+
+def test_each_frame_is_its_message():
+    for sample in golden["frames"]:
+        frame = bytes.fromhex(sample["frame"])
+        (message,) = messages_in(frame)
+        assert (type(message).__name__, as_json(message)) == (sample["type"], sample["message"])
+        assert frame[0] & COMPRESSED or encode(message) == frame
+
+
+def test_every_message_and_field_is_published():
+    for kind in MESSAGE_TYPES.values():
+        fields = {each.name for each in kind.DESCRIPTOR.fields}
+        samples = [each["message"] for each in golden["frames"] if each["type"] == kind.__name__]
+        assert samples, f"{kind.__name__} is new: {REWRITE}"
+        assert set(samples[0]) == fields, f"{kind.__name__} has changed: {REWRITE}"
+    assert any(int(each["frame"][:2], 16) & COMPRESSED for each in golden["frames"])
+
+
+def test_the_state_feed_decodes_to_its_tables():
+    feed = golden["state_feed"]
+    frames = [each["frame"] for each in feed["states"]]
+    assert decoded_states(feed["joined"], frames) == feed["states"]

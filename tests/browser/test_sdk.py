@@ -1,0 +1,111 @@
+"""The SDK in Chromium against a real server, and the examples in its manual."""
+
+import asyncio
+import re
+from textwrap import dedent
+
+from playwright.async_api import expect
+
+from tests.browser.pages import button, column, command_serving, enter, hold, labelled
+from tests.support.processes import ROOT
+
+CLIENT_EXAMPLE, VIEW_EXAMPLE = re.findall(
+    r"```js\n(.*?)```", (ROOT / "docs/browser.md").read_text(), re.DOTALL
+)
+
+ALONE = """async (url) => {
+  const { connect } = await import("tickwright");
+  const client = await connect(url);
+  await client.login({ name: "Ada" });
+  await client.createRoom({ game: "walkers", pace_control: true });
+  await client.start();
+  const predict = ({ tables }, seat, { step }) => { tables.walker[0].x += step; };
+  const match = await client.match({ predict });
+  const until = (holds) => new Promise((resolve) => match.on("state", () => holds() && resolve()));
+  await until(() => match.stats.inputsSent > 3);
+  %s
+}"""
+
+
+async def test_commands_and_events_happen_once_across_lost_connections(server, window):
+    page = await window(server.http)
+    script = """
+      const heard = [];
+      match.onEvent("cast", ({ number }) => heard.push(number));
+      for (let cast = 1; cast <= 60; cast++) match.send({ cast, step: 1 });
+      for (const count of [10, 30]) {
+        await until(() => heard.length >= count);
+        sockets.forEach((socket) => socket.close());
+        await new Promise((done) => match.on("status", (now) => now === "connected" && done()));
+      }
+      await until(() => heard.at(-1) === 60);
+      const refusal = await client.joinRoom("NOSUCH").catch((error) => error.code);
+      const { casts, secret } = match.viewAt(match.confirmedTick).tables.walker[0];
+      return { heard, casts, secret, refusal, reconnects: match.stats.reconnects };
+    """
+    assert await asyncio.wait_for(page.evaluate(ALONE % script, server.ws), 60) == {
+        "heard": list(range(1, 61)),
+        "casts": 60,
+        "secret": 7000,
+        "refusal": "ALREADY_IN_ROOM",
+        "reconnects": 2,
+    }
+
+
+async def test_own_movement_shows_before_the_server_confirms_it(server, window):
+    page = await window(server.http)
+    script = """
+      match.send({ step: 1 });
+      return new Promise((resolve) => match.drive(({ tick, tables }) => {
+        const [x, confirmed] = [tables.walker[0].x, match.viewAt(tick).tables.walker[0].x];
+        if (x) resolve([x > 0, confirmed]);
+      }));
+    """
+    assert await asyncio.wait_for(page.evaluate(ALONE % script, server.ws), 60) == [True, 0]
+
+
+async def test_a_tab_that_was_not_run_skips_the_inputs_it_missed(server, window):
+    page = await window(server.http)
+    script = """
+      const [tick, sent] = [match.confirmedTick, match.stats.inputsSent];
+      for (const end = performance.now() + 2000; performance.now() < end; );
+      await until(() => match.confirmedTick >= tick + 70 && match.stats.inputsSent > sent);
+      return match.confirmedTick - tick - (match.stats.inputsSent - sent);
+    """
+    assert await asyncio.wait_for(page.evaluate(ALONE % script, server.ws), 60) > 30
+
+
+async def test_the_manuals_client_plays_a_match(server, window):
+    page = await window(server.http)
+    code = CLIENT_EXAMPLE.replace("ws://127.0.0.1:50062", server.ws)
+    await page.route(
+        "**/example.js", lambda route: route.fulfill(body=code, content_type="text/javascript")
+    )
+    printed = []
+    page.on("console", lambda line: printed.append(line.text))
+    await asyncio.wait_for(page.evaluate("import('/example.js').then(() => null)"), 60)
+    assert printed[-1] == "ENDING_FINISHED"
+
+
+async def test_the_manuals_view_is_served_from_its_games_folder(window, tmp_path, monkeypatch):
+    (tmp_path / "web").mkdir()
+    (tmp_path / "web/view.js").write_text(VIEW_EXAMPLE)
+    declaration = """
+        from dataclasses import replace
+        from pathlib import Path
+        from tickwright.games import swarm
+        game = replace(swarm.game, view=Path(__file__).with_name("web"))
+    """
+    (tmp_path / "mine.py").write_text(dedent(declaration))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    flags = ["--players", 1, "--bots", 1, "--no-browser", "--port", 0, "--data-dir", tmp_path / "d"]
+    async with command_serving("play", "--game", "mine:game", *flags) as url:
+        page = await enter(await window(url), "Ada")
+        await button(page, "Ready").click()
+        await expect(labelled(page, "Scores")).to_have_text("Ada100Bot 1100")
+        await button(page, "Inspect").click()
+        await expect(column(page, "seat")).to_have_text("0")
+        x = await column(page, "x").inner_text()
+        await hold(page, "a" if float(x) > 2000 else "d")
+        await expect(column(page, "x")).not_to_have_text(x)
+        await page.close()
