@@ -19,10 +19,6 @@ class Player:
     subscriber: Subscriber | None = None
     bot: BotSeat | None = None
 
-    @property
-    def connected(self) -> bool:
-        return self.subscriber is not None or self.bot is not None
-
 
 @dataclass
 class _Seat:
@@ -80,15 +76,17 @@ class Seats:
         """Close the frame for a tick with whatever has arrived."""
         inputs, changes = [], []
         for index, seat in enumerate(self._seats):
-            player = seat.player
-            connected = player is not None and player.connected
+            player, queue = seat.player, seat.queue
+            connected = player is not None and (player.subscriber or player.bot) is not None
             if player is not seat.told_player or connected != seat.told_connected:
                 changes += self._tell(index, seat, connected)
             if player and player.bot:
                 player.bot.think()
-            entry = seat.queue.take(tick)
-            if not (entry or connected or seat.queue.waiting):
-                entry = seat.queue.release()
+            entry = None
+            if queue.waiting:
+                entry = queue.take(tick)
+            elif not connected:
+                entry = queue.release()
             if entry:
                 inputs.append((index, *entry))
         return Frame(tuple(inputs), tuple(changes))

@@ -49,23 +49,27 @@ def _put_column(
 ) -> int:
     """Write one column of the refreshed rows, if it changed, and note its motion in `new`."""
     value = VALUES + 2 * column
-    plain_cost = linear_cost = 0
+    plain_cost = linear_cost = count = 0
     for place in range(fresh):
         before, after = work[place, OLD], work[place, NEW]
         motion = new[after, value + 1] = new[after, value] - old[before, value]
         if motion != 0:
             plain_cost += 1 + varint_size(zigzag(motion))
-        if motion != old[before, value + 1]:
-            linear_cost += 1 + varint_size(zigzag(motion - old[before, value + 1]))
+        residual = motion - old[before, value + 1]
+        if residual != 0:
+            linear_cost += 1 + varint_size(zigzag(residual))
+            work[count, PLACE], work[count, RESIDUAL] = place, residual
+            count += 1
     if plain_cost == 0:
         return at
     linear = 1 if linear_cost < plain_cost else 0
-    count = 0
-    for place in range(fresh):
-        residual = new[work[place, NEW], value + 1] - linear * old[work[place, OLD], value + 1]
-        if residual != 0:
-            work[count, PLACE], work[count, RESIDUAL] = place, residual
-            count += 1
+    if not linear:
+        count = 0
+        for place in range(fresh):
+            motion = new[work[place, NEW], value + 1]
+            if motion != 0:
+                work[count, PLACE], work[count, RESIDUAL] = place, motion
+                count += 1
     at = _put_gaps(out, _put(out, at, 1 + 2 * column + linear), work, PLACE, count)
     for place in range(count):
         at = _put(out, at, zigzag(work[place, RESIDUAL]))

@@ -4,7 +4,7 @@ from collections import OrderedDict, deque
 
 from tickwright.protocol import encode, wire
 from tickwright.sim import Snapshot, World
-from tickwright.sync.subscriber import Subscriber
+from tickwright.sync.subscriber import SKIP_ABOVE_BYTES, Subscriber
 
 FRAMES_KEPT = 1024
 _MAX_HASHED_STATES = 256
@@ -48,10 +48,12 @@ class FrameFeed:
 
     def publish(self, *, last: bool = False) -> None:
         """Bring every client up to date. On the `last` tick even a backlogged one is."""
+        if not self._subscribers:
+            return
         tick, frames, checkpoint = self._world.tick, self._frames, b""
         for subscriber in self._subscribers:
             behind = tick - subscriber.tick
-            if behind == 0 or (subscriber.backlogged and not last):
+            if behind == 0 or (subscriber.outlet.backlog > SKIP_ABOVE_BYTES and not last):
                 continue
             if subscriber.tick >= 0 and 0 < behind <= len(frames):
                 subscriber.send(frames[-1], b"".join([frames[each] for each in range(-behind, -1)]))

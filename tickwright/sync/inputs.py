@@ -41,7 +41,7 @@ class InputQueue:
         self.changed = False
         """Set when an input has had an effect, until the caller clears it."""
         self._once = [place for place, each in enumerate(fields) if each.once]
-        self._max_lag = max_lag
+        self.max_lag = max_lag
 
     def restart(self, held: Sequence[int], waiting: Iterable[Stamped]) -> None:
         self.held, self.waiting = tuple(held), deque(waiting)
@@ -64,7 +64,7 @@ class InputQueue:
             self.applied, values, view_tick = taken.sequence, taken.values, taken.view_tick
             for place in self._once:
                 command = command or values[place] != 0
-        lag = min(max(tick - view_tick, 0), self._max_lag) if view_tick else 0
+        lag = min(max(tick - view_tick, 0), self.max_lag) if view_tick else 0
         entry = (lag, *values)
         if command:
             self.held = (lag, *self.without_command(values))
@@ -98,7 +98,7 @@ class Inbox:
         self._fields = fields
         self._allowance = TokenBucket(2 * tick_hz, INPUT_BURST)
         self._tick_hz = tick_hz
-        self._checked: tuple[int, ...] | None = None
+        self._checked: list[int] | None = None
         self._least_margin_s = 0.0
         self._margin_from = 0
         self._margins = 0
@@ -112,7 +112,7 @@ class Inbox:
             limit = 2 * self._tick_hz
             raise TickwrightError(wire.RATE_LIMITED, f"more than {limit} inputs a second")
         message = parse(wire.Input, payload)
-        sequence, tick, values = message.sequence, message.tick, tuple(message.values[:])
+        sequence, tick, values = message.sequence, message.tick, message.values[:]
         if sequence <= self.received:
             self.queue.changed = True
             return None
@@ -125,21 +125,24 @@ class Inbox:
             elif margin_s < self._least_margin_s:
                 self._least_margin_s = margin_s
             self._margins += 1
-        if values != self._checked and (fault := input_fault(self._fields, values)):
-            pass
-        elif ahead >= MAX_TICKS_AHEAD and tick >= pace.promised_tick:
+        queue = self.queue
+        view_tick = message.view_tick if self._rewinds else 0
+        if ahead >= MAX_TICKS_AHEAD and tick >= pace.promised_tick:
             fault = f"tick {tick} is more than {MAX_TICKS_AHEAD} ticks after {pace.next_tick - 1}"
-        elif len(self.queue.waiting) >= MAX_QUEUED:
+        elif not (queue.waiting or view_tick) and queue.held == (0, *values):
+            queue.applied = sequence  # Most inputs only repeat what is held, so need no queueing.
+            return None
+        elif len(queue.waiting) >= MAX_QUEUED:
             fault = f"{MAX_QUEUED} inputs are already waiting"
-        else:
+        elif values == self._checked or not (fault := input_fault(self._fields, values)):
             self._checked = values
-            self.queue.push(Stamped(sequence, tick, values, message.view_tick * self._rewinds))
+            queue.push(Stamped(sequence, tick, tuple(values), view_tick))
             return None
         self.refusals.append(wire.Error(request=sequence, code=wire.INPUT_REFUSED, message=fault))
         return self.refusals[-1]
 
     def reconnect(self, *, rewinds: bool) -> None:
-        self.queue.changed, self._rewinds = True, rewinds
+        self.queue.changed, self._rewinds = True, rewinds and self.queue.max_lag > 0
 
     def acknowledgement(self) -> bytes:
         """An InputAck frame, if the player has anything to be told."""

@@ -122,11 +122,12 @@ class Scene:
         self.first_positioned = 0
         """The first row whose audience depends on where it is."""
         self.grid = Grid(max(game.interest.radius // 2, 1) if game.interest else _DEFAULT_CELL)
-        self._sources = [
-            (world[kind], _roles(kind.__table__), plan, kind.__table__.audience is Audience.VIEWERS)
-            for kind, plan in zip(schema.tables, schema.plans, strict=True)
+        followed = game.interest.follow if game.interest else None
+        self._tables = [world[kind] for kind in schema.tables]
+        self._recipes = [
+            (_roles(each.spec), plan, each.spec.audience is Audience.VIEWERS, each.kind is followed)
+            for each, plan in zip(self._tables, schema.plans, strict=True)
         ]
-        self._followed = game.interest.follow if game.interest else None
         self._boxes = Table(Box)
         self._seen: dict[int, Octets] = {}
         self.found = np.zeros(0, np.int64)
@@ -134,22 +135,21 @@ class Scene:
 
     def refresh(self) -> None:
         """Catch up with the world. After restoring the world, set `tick` to -1 first."""
-        world = self.world
-        if self.tick == world.tick:
+        world, tick = self.world, self.world.tick
+        if self.tick == tick:
             return
-        self.tick = world.tick
-        end = self.first_positioned = sum([len(table) for table, *_ in self._sources])
+        self.tick = tick
+        sources = [table.matrix() for table in self._tables]
+        end = self.first_positioned = sum(map(len, sources))
         if len(self._buffer) < end:
             self._buffer = np.zeros((2 * end, self._buffer.shape[1]), np.int64)
             self.found = np.zeros(4 * end, np.int64)
         self.rows = self._buffer[:end]
         _read_seats(world.seats, self.by_seat)
-        for place in range(len(self._sources), 0, -1):
-            table, roles, plan, positioned = self._sources[place - 1]
-            source = table.matrix()
-            self.starts[place] = end
+        for place in reversed(range(len(sources))):
+            source, (roles, plan, positioned, followed) = sources[place], self._recipes[place]
+            self.starts[place + 1] = end
             end -= len(source)
-            followed = table.kind is self._followed
             _capture(source, roles, plan, positioned, followed, self.by_seat, self.rows, end)
             if positioned:
                 self.first_positioned = end

@@ -8,7 +8,7 @@ from tickwright.sim import Audience
 from tickwright.sync.audience import NONE
 from tickwright.sync.delta_encoder import DeltaEncoder
 from tickwright.sync.scene import Scene
-from tickwright.sync.subscriber import Subscriber
+from tickwright.sync.subscriber import SKIP_ABOVE_BYTES, Subscriber
 from tickwright.sync.viewpoint import Viewpoint
 
 EVENTS_KEPT = 512
@@ -87,7 +87,11 @@ class StateFeed:
             self._follow_team_changes()
         tick = self._world.tick
         for stream in self._streams.values():
-            due = [s for s in stream.subscribers if s.tick != tick and (last or not s.backlogged)]
+            due = [
+                s
+                for s in stream.subscribers
+                if s.tick != tick and (last or s.outlet.backlog <= SKIP_ABOVE_BYTES)
+            ]
             if due:
                 self._update(stream, due, tick)
             stream.unsent.clear()

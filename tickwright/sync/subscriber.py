@@ -6,6 +6,7 @@ from tickwright.protocol import TickwrightError
 from tickwright.sync.inputs import Inbox
 
 SKIP_ABOVE_BYTES = 16 << 10
+"""A client with a larger backlog is skipped before anything is queued, and catches up later."""
 
 
 class Outlet(Protocol):
@@ -25,11 +26,6 @@ class Subscriber:
         self.tick = -1
         """The last tick it was sent, or -1 if it needs a whole state."""
         self.next_event = 0
-
-    @property
-    def backlogged(self) -> bool:
-        """A backlogged client is skipped before anything is queued, and catches up later."""
-        return self.outlet.backlog > SKIP_ABOVE_BYTES
 
     def send(self, latest: bytes, earlier: bytes = b"") -> None:
         """One write, with any acknowledgement just before the tick that it belongs to."""
