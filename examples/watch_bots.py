@@ -1,4 +1,4 @@
-"""Starts a server, has two bots play arena on it, and commentates. `make play` runs this."""
+"""Starts a server, has two bots play arena on it, and commentates."""
 
 import asyncio
 import json

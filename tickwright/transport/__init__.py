@@ -1,1 +1,1 @@
-"""TCP and KCP behind one connection interface."""
+"""TCP, KCP and WebSocket behind one connection interface."""
