@@ -310,3 +310,11 @@ def test_secrets_are_inherited_and_make_statesync_the_default():
 
     assert world_of(tables=[Card]).game.modes == ("statesync", "framesync")
     assert world_of().game.modes == ("framesync", "statesync")
+
+
+def test_rows_can_be_spawned_and_despawned_in_bulk():
+    world = world_of()
+    world.spawn_many(Thing, 5, hp=np.array([3, 0, 2, -1, 1]))
+    last = world[Thing][4]
+    world[Thing].despawn_where(world[Thing].column("hp") <= 0)
+    assert ([thing.id for thing in world[Thing]], last.hp) == ([1, 3, 5], 1)

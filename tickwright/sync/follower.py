@@ -30,7 +30,6 @@ class Stats:
     """Times that events were missed, because the client was too far behind."""
     inputs_sent: int = 0
     inputs_refused: int = 0
-    ticks_received: int = 0
     confirmed_ticks_lost: int = 0
     longest_stall_ms: float = 0
     reconnects: int = 0

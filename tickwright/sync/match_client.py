@@ -163,7 +163,6 @@ class MatchClient:
             follower.confirm()
         gained = follower.received_tick - before
         if before >= 0 and gained:
-            stats.ticks_received += max(gained, 0)
             stats.confirmed_ticks_lost += max(-gained, 0)
             stats.longest_stall_ms = max(stats.longest_stall_ms, (now - self._progressed_at) * 1000)
             self._progressed_at = math.inf if self.clock.paused else now
