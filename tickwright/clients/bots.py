@@ -19,6 +19,11 @@ _LOGINS_AT_ONCE = 64
 _MAX_ERRORS = 50
 
 
+def default_players(game: Game) -> int:
+    """Two, or the nearest number that the game takes."""
+    return min(max(game.min_players, 2), game.max_players)
+
+
 @dataclass(frozen=True, kw_only=True)
 class BotPlan:
     url: str

@@ -29,12 +29,14 @@ def _allow_many_sockets() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
-async def until_stop_signal(work: Coroutine[Any, Any, None]) -> None:
+async def until_stop_signal(work: Coroutine[Any, Any, T]) -> T | None:
+    """The result of `work`, or None if a signal stopped it first."""
     task = asyncio.create_task(work)
     # A second Ctrl-C must not cut short the shutdown that the first began.
     on_stop_signal(lambda: task.cancelling() or task.cancel())
     with suppress(asyncio.CancelledError):
-        await task
+        return await task
+    return None
 
 
 def on_stop_signal(stop: Callable[[], object]) -> None:

@@ -27,6 +27,9 @@ class DataFolder:
     def replays(self) -> Path:
         return self.root / "replays"
 
+    def replay(self, match_id: str) -> Path:
+        return self.replays / f"{match_id}.replay"
+
     def prepare(self) -> bytes:
         """Make whatever is missing, and return the signing secret."""
         path = self.root / "secret"

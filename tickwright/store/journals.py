@@ -8,8 +8,6 @@ from typing import Protocol
 
 from tickwright.store.folder import DataFolder, write_atomically
 
-REPLAY_SUFFIX = ".replay"
-
 
 class JournalWriter(Protocol):
     def append(self, records: bytes) -> None:
@@ -71,7 +69,7 @@ class _FileWriter:
         await asyncio.to_thread(self._discard)
 
     def _seal(self) -> None:
-        replay = self._folder.replays / f"{self._match_id}{REPLAY_SUFFIX}"
+        replay = self._folder.replay(self._match_id)
         rivals = self._folder.journals.glob(f"{self._match_id}.*.journal")
         if replay.exists() or any(_epoch_of(path) > self._epoch for path in rivals):
             self._discard()

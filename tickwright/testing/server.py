@@ -17,7 +17,7 @@ from tickwright.server.worker_process import worker_limits
 from tickwright.sim import Game
 from tickwright.store.directory import MemoryDirectory
 from tickwright.store.folder import DataFolder
-from tickwright.store.journals import REPLAY_SUFFIX, FileJournals
+from tickwright.store.journals import FileJournals
 from tickwright.store.sql import SqlResults
 from tickwright.sync.replay import Replay
 from tickwright.testing.loop import virtual_network
@@ -33,7 +33,7 @@ class VirtualServer:
     workers: list[Worker]
 
     def replay(self, match_id: str) -> Replay:
-        return Replay.open(self.folder.replays / f"{match_id}{REPLAY_SUFFIX}")
+        return Replay.open(self.folder.replay(match_id))
 
 
 @asynccontextmanager

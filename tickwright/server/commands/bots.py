@@ -43,14 +43,14 @@ def bots(
     as_json: JsonFlag = False,
 ) -> None:
     """Play real matches on a running server."""
-    from tickwright.clients.bots import BotPlan, BotRun
+    from tickwright.clients.bots import BotPlan, BotRun, default_players
     from tickwright.sim import SetupError, find_game
 
     Endpoint.parse(url)
     mode_number(mode)
     rules, options = find_game(game), match_options(option, ticks)
     rules.resolve_options(options)
-    players = players or min(max(rules.min_players, 2), rules.max_players)
+    players = players or default_players(rules)
     if not rules.min_players <= players <= rules.max_players:
         limits = f"{rules.min_players} to {rules.max_players}"
         raise SetupError(f"--players: {rules.name} takes {limits} players, not {players}")

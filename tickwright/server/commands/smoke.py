@@ -10,10 +10,9 @@ import typer
 from tickwright.server.commands.match_flags import GameFlag
 from tickwright.server.commands.output import JsonFlag, finish, print_table
 from tickwright.server.progress import prepare_kernels
-from tickwright.server.runtime import on_stop_signal, run
+from tickwright.server.runtime import run, until_stop_signal
 from tickwright.server.settings import Settings
 from tickwright.store.folder import DataFolder
-from tickwright.store.journals import REPLAY_SUFFIX
 from tickwright.transport.connection import TRANSPORTS
 
 _SHOWN = ("transport", "mode", "ok", "tick_hz", "hash_checks", "desyncs", "replay_verified")
@@ -27,10 +26,9 @@ def smoke(
 ) -> None:
     """Start a server, play every transport in both modes, verify the replays, and clean up."""
     with TemporaryDirectory(prefix="tickwright-smoke-") as folder:
-        try:
-            runs = run(_smoke(Path(folder), game, ticks))
-        except asyncio.CancelledError:
-            raise typer.Abort from None
+        runs = run(until_stop_signal(_smoke(Path(folder), game, ticks)))
+    if runs is None:
+        raise typer.Abort
     ok = all(each["ok"] for each in runs)
     if as_json:
         finish({"ok": ok, "runs": runs}, as_json=True)
@@ -41,19 +39,17 @@ def smoke(
 
 
 async def _smoke(folder: Path, reference: str, ticks: int) -> list[dict[str, Any]]:
-    from tickwright.clients.bots import BotPlan, BotRun
+    from tickwright.clients.bots import BotPlan, BotRun, default_players
     from tickwright.server.supervisor import running_server
     from tickwright.sim import find_game
     from tickwright.sync.journal import JournalError
     from tickwright.sync.replay import Replay
 
     game = find_game(reference)
-    if task := asyncio.current_task():
-        on_stop_signal(lambda: task.cancelling() or task.cancel())
 
     def replay_fault(match_id: str) -> str:
         try:
-            replay = Replay.open(DataFolder(folder).replays / f"{match_id}{REPLAY_SUFFIX}")
+            replay = Replay.open(DataFolder(folder).replay(match_id))
             found = replay.verify(game)
         except JournalError as error:
             return str(error)
@@ -62,7 +58,7 @@ async def _smoke(folder: Path, reference: str, ticks: int) -> list[dict[str, Any
         return "" if replay.result else "the replay has no result"
 
     async def play(url: str, transport: str, mode: str) -> dict[str, Any]:
-        players = min(max(game.min_players, 2), game.max_players)
+        players = default_players(game)
         plan = BotPlan(url=url, game=game, mode=mode, players=players, options={"ticks": ticks})
         playing = BotRun(plan)
         summary = await playing.play(timeout_s=ticks / game.tick_hz + _SPARE_S)
