@@ -9,7 +9,7 @@ play: $(VENV)/.runtime
 	$(BIN)/tickwright play
 
 test: $(VENV)/.dev node_modules
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile
 
 lint: $(VENV)/.dev node_modules
 	$(BIN)/ruff check .

@@ -6,15 +6,21 @@ from tickwright.sim.errors import RulesError, SetupError, SnapshotError
 from tickwright.sim.fixed import ONE, Fixed
 from tickwright.sim.game import EntityPredictor, Game, GlobalPredictor, Option, Outcome
 from tickwright.sim.grid import Grid
-from tickwright.sim.kernels import Ints, Matrix, kernel, load_kernels
+from tickwright.sim.kernels import Ints, Matrix, kernel, lazy_kernel, load_kernels
+from tickwright.sim.keys import Index
+from tickwright.sim.parts import Part
+from tickwright.sim.profiler import Profiler
 from tickwright.sim.rays import MISS, Box, ray_box, ray_boxes, ray_circle
 from tickwright.sim.rng import Rng
 from tickwright.sim.rows import Event, Input, Row
 from tickwright.sim.schema import Audience, column, held, once
 from tickwright.sim.seats import Frame, Presence, Seat, SeatChange, SeatChanged
+from tickwright.sim.services import Lifetime, Service
 from tickwright.sim.snapshot import Difference, Snapshot
+from tickwright.sim.spatial import SpatialIndex, SweepAndPrune
 from tickwright.sim.systems import Tick
 from tickwright.sim.table import Batch, Table
+from tickwright.sim.trees import Bvh, Quadtree
 from tickwright.sim.view import View
 from tickwright.sim.visibility import Interest, Vision
 from tickwright.sim.world import Setup, World
@@ -25,6 +31,7 @@ __all__ = [
     "Audience",
     "Batch",
     "Box",
+    "Bvh",
     "Difference",
     "EntityPredictor",
     "Event",
@@ -33,23 +40,31 @@ __all__ = [
     "Game",
     "GlobalPredictor",
     "Grid",
+    "Index",
     "Input",
     "Interest",
     "Ints",
+    "Lifetime",
     "Matrix",
     "Option",
     "Outcome",
+    "Part",
     "Presence",
+    "Profiler",
+    "Quadtree",
     "Rng",
     "Row",
     "RulesError",
     "Seat",
     "SeatChange",
     "SeatChanged",
+    "Service",
     "Setup",
     "SetupError",
     "Snapshot",
     "SnapshotError",
+    "SpatialIndex",
+    "SweepAndPrune",
     "Table",
     "Tick",
     "View",
@@ -60,6 +75,7 @@ __all__ = [
     "fixed",
     "held",
     "kernel",
+    "lazy_kernel",
     "load_kernels",
     "once",
     "ray_box",

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from inspect import signature
+from operator import methodcaller
 from types import CodeType, FunctionType, ModuleType
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
@@ -20,11 +21,14 @@ from tickwright.sim.table import Batch, Table
 # Bounds stay checked: a wrong index must end one match, not corrupt every match in the process.
 _OPTIONS = {"boundscheck": True}
 _LIBRARIES = ("numpy", "numba", "math")
+_KERNEL_VALUE = methodcaller("kernel_value")
 _registered: set[object] = set()
 
+Unwrap = Callable[[Any], Any]
 
-def compile_kernel(function: Any) -> tuple[Callable[..., Any], tuple[int, ...]]:
-    """The compiled function, and which arguments must be swapped for their `kernel_value()`."""
+
+def compile_kernel(function: Any) -> tuple[Callable[..., Any], tuple[tuple[int, Unwrap], ...]]:
+    """The compiled function, and how to turn each argument that is an object into an array."""
     hints = get_type_hints(function, include_extras=True)
     names = list(signature(function).parameters)
     parameters = [_parameter(function, name, hints.get(name)) for name in names]
@@ -47,22 +51,26 @@ def compile_kernel(function: Any) -> tuple[Callable[..., Any], tuple[int, ...]]:
     except errors.NumbaError as error:
         raise RulesError(f"kernel {function.__qualname__} does not compile: {error}") from None
     dispatcher.disable_compile()
-    return dispatcher, tuple(place for place, (_, wraps) in enumerate(parameters) if wraps)
+    return dispatcher, tuple((place, how) for place, (_, how) in enumerate(parameters) if how)
 
 
-def _parameter(function: Any, name: str, hint: Any) -> tuple[Any, bool]:
+def _parameter(function: Any, name: str, hint: Any) -> tuple[Any, Unwrap | None]:
     if getattr(hint, "__supertype__", hint) in (int, bool, Fixed):
-        return types.int64, False
+        return types.int64, None
     if get_origin(hint) in (Table, Batch):
-        return numba.from_dtype(get_args(hint)[0].__table__.record_type)[::1], True
+        kind = get_args(hint)[0]
+        record = numba.from_dtype(kind.__table__.record_type)
+        if kind.__table__.extensible:
+            return record[:], methodcaller("records_as", kind)
+        return record[::1], _KERNEL_VALUE
     if isinstance(hint, type) and issubclass(hint, Packed):
-        return types.int64[::1], True
+        return types.int64[::1], _KERNEL_VALUE
     if get_origin(hint) is Annotated and len(get_args(hint)) == 3:
         _, element, dimensions = get_args(hint)
-        return types.Array(numba.from_dtype(np.dtype(element)), dimensions, "C"), False
+        return types.Array(numba.from_dtype(np.dtype(element)), dimensions, "C"), None
     raise RulesError(
         f"kernel {function.__qualname__}: annotate {name!r} as int, Fixed, Tick, Table[...], "
-        f"Batch[...], Rng, Grid, Ints or Matrix, not {hint!r}"
+        f"Batch[...], Rng, Index, SpatialIndex, Ints or Matrix, not {hint!r}"
     )
 
 

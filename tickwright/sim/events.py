@@ -20,9 +20,13 @@ class EventQueue:
         self.handlers: list[Callable[[], object]] = []
 
 
-def dispatch(queues: Sequence[EventQueue], announced: list[Event]) -> None:
-    """Run passes until nothing is pending, adding what players may be told of to `announced`."""
-    loops: dict[EventQueue, int] = {}
+def dispatch(
+    queues: Sequence[EventQueue], loops: dict[EventQueue, int], announced: list[Event]
+) -> None:
+    """Run passes until nothing is pending, adding what players may be told of to `announced`.
+
+    `loops` counts each type's turns in this tick.
+    """
     for _ in range(MAX_PASSES + 1):
         served = None
         for queue in queues:

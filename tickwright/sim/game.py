@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 import xxhash
 
 from tickwright.sim.errors import RulesError, SetupError
+from tickwright.sim.parts import Part
 from tickwright.sim.rng import Rng
-from tickwright.sim.rows import INPUT_FIELDS_START, Event, Input, Row
-from tickwright.sim.schema import INT64_MAX, Audience, Column
+from tickwright.sim.rows import INPUT_FIELDS_START, Event, Input, Row, extended_kinds
+from tickwright.sim.schema import INT64_MAX, Audience, Column, TableSpec
 from tickwright.sim.seats import MAX_SEATS
 from tickwright.sim.view import View
 from tickwright.sim.visibility import Interest, Vision
@@ -86,23 +87,25 @@ class GlobalPredictor:
     step: Callable[[View, int, Any], None]
 
 
+def _declared(spec: TableSpec | Column) -> dict[str, Any]:
+    """What differs from the defaults, so that a new kind of declaration keeps old hashes."""
+    given = {f.name: value for f in fields(spec) if (value := getattr(spec, f.name)) != f.default}
+    if isinstance(spec, TableSpec):
+        given["columns"] = [_declared(each) for each in spec.columns]
+    return dict(sorted(given.items()))
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Game:
+class Game(Part):
     """Everything the engine needs to run a game. It holds no run state."""
 
     name: str
     version: int
     """Raise this whenever the rules' behaviour changes."""
     input: type[Input]
-    tables: Sequence[type[Row]]
-    systems: Sequence[Callable[..., object]]
     setup: "Callable[[World], None] | None" = None
-    events: Sequence[type[Event]] = ()
-    handlers: Sequence[Callable[..., object]] = ()
     streams: Sequence[str] = ("rng",)
     options: Sequence[Option] = ()
-    content: Mapping[str, Any] = field(default_factory=dict)
-    """The JSON data the rules read. It is hashed, journalled and sent to clients."""
 
     min_players: int = 1
     max_players: int = 8
@@ -126,12 +129,14 @@ class Game:
     """A folder with a `view.js` that draws the game in a browser. It is not hashed."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not self.modes:
             secretive = self.vision or self.audiences & {Audience.TEAM, Audience.OWNER}
             object.__setattr__(self, "modes", MODES[::-1] if secretive else MODES)
         if self.interest and (followed := self.interest.follow):
-            spec = followed.__table__
-            sound = followed in self.tables and spec.audience is not Audience.NOBODY
+            kinds = [kind for kind in self.tables if followed in (kind, *extended_kinds(kind))]
+            spec = (kinds[0] if kinds else followed).__table__
+            sound = kinds and spec.audience is not Audience.NOBODY
             self._need(
                 sound and spec.owner and spec.position,
                 f"an owner, a position and an audience on {spec.name}, to follow it",
@@ -186,7 +191,7 @@ class Game:
     @cached_property
     def rules_hash(self) -> str:
         """Covers versions, schema and content but not source text, so a deploy keeps it."""
-        schema = [astuple(kind.__table__) for kind in (self.input, *self.tables, *self.events)]
+        schema = [_declared(kind.__table__) for kind in (self.input, *self.tables, *self.events)]
         declared = [self.name, self.version, SIMULATION_VERSION, self.tick_hz, list(self.streams)]
         return xxhash.xxh3_64_hexdigest(json.dumps([declared, schema, self.content_json]).encode())
 

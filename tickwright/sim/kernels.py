@@ -44,12 +44,13 @@ class Kernel(Generic[P, T]):
 
     __name__: str
 
-    def __init__(self, function: Callable[P, T]) -> None:
+    def __init__(self, function: Callable[P, T], *, eager: bool) -> None:
         update_wrapper(self, function)
         self.function = function
         self._run: Callable[..., T] | None = None
-        self._unwrapped: tuple[int, ...] = ()
-        _declared[self] = None
+        self._unwrapped: tuple[tuple[int, Callable[[Any], Any]], ...] = ()
+        if eager:
+            _declared[self] = None
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> T:
         if kwargs:
@@ -61,8 +62,8 @@ class Kernel(Generic[P, T]):
         if not self._unwrapped:
             return run(*args)
         values: list[Any] = list(args)
-        for place in self._unwrapped:
-            values[place] = values[place].kernel_value()
+        for place, unwrap in self._unwrapped:
+            values[place] = unwrap(values[place])
         return run(*values)
 
     def load(self) -> Callable[..., T]:
@@ -81,7 +82,12 @@ class Kernel(Generic[P, T]):
 
 def kernel(function: Callable[P, T]) -> Kernel[P, T]:
     """Compile a system, a handler or any integer function, with the plain functions it calls."""
-    return Kernel(function)
+    return Kernel(function, eager=True)
+
+
+def lazy_kernel(function: Callable[P, T]) -> Kernel[P, T]:
+    """A kernel that few games need. Whatever uses it calls its `load` before the first tick."""
+    return Kernel(function, eager=False)
 
 
 def load_kernels(

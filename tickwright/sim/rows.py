@@ -64,6 +64,8 @@ class Row(metaclass=_Slotted):
         priority: int | None = None,
         rewind: bool | None = None,
         max_loops: int | None = None,
+        timed: bool | None = None,
+        extensible: bool | None = None,
     ) -> None:
         parent = getattr(cls, "__table__", _ROOT)
         columns = {each.name: each for each in parent.columns}
@@ -72,7 +74,7 @@ class Row(metaclass=_Slotted):
             if get_origin(hints[field]) is not ClassVar:
                 columns[field] = _declare(cls, field, hints[field])
                 accessor = _accessor(list(columns).index(field), field, hints[field] is bool)
-                setattr(cls, field, accessor)
+                setattr(cls, field, _keyed(accessor) if columns[field].key else accessor)
         given: dict[str, Any] = {
             "name": name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower(),
             "columns": tuple(columns.values()),
@@ -85,6 +87,8 @@ class Row(metaclass=_Slotted):
             "priority": priority,
             "rewind": rewind,
             "max_loops": max_loops,
+            "timed": timed,
+            "extensible": extensible,
         }
         # What is not given is inherited, so a subclass of a private table is private too.
         cls.__table__ = replace(parent, **{k: v for k, v in given.items() if v is not None})
@@ -147,8 +151,14 @@ def loose_row(kind: type[Row], values: Sequence[int]) -> Any:
     return row
 
 
+def extended_kinds(kind: type[Row]) -> list[type[Row]]:
+    """The extensible tables that `kind` stands in for."""
+    bases = (base for base in kind.__mro__[1:] if issubclass(base, Row) and base is not Row)
+    return [base for base in bases if base.__table__.extensible]
+
+
 def row_class(base: type[Row], name: str, columns: Sequence[Column], **keywords: Any) -> Any:
-    """Declare a table at run time, for a client that has the schema but not the game."""
+    """Declare a table at run time, from a schema or from content."""
     namespace: dict[str, Any] = {each.name: each for each in columns}
     namespace["__annotations__"] = {each.name: Fixed if each.fixed else int for each in columns}
     return _Slotted(name, (base,), namespace, name=name, **keywords)
@@ -199,6 +209,15 @@ def _accessor(place: int, field: str, boolean: bool) -> property:
 
     getter: Callable[[Row], int] = (lambda row: read(row) != 0) if boolean else read
     return property(getter, write)
+
+
+def _keyed(accessor: property) -> property:
+    def write(row: Row, value: int) -> None:
+        accessor.__set__(row, value)
+        if row._table is not None:
+            row._table.layout += 1
+
+    return property(accessor.fget, write)
 
 
 class Event(Row, audience=Audience.NOBODY):

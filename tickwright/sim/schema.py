@@ -37,6 +37,7 @@ class Column:
     low: int = INT64_MIN
     high: int = INT64_MAX
     once: bool = False
+    key: bool = False
 
 
 def column(
@@ -46,12 +47,14 @@ def column(
     precision: int = 1,
     smooth: bool = False,
     predicted: bool = False,
+    key: bool = False,
 ) -> Any:
-    """Declare how a column travels on the state feed.
+    """Declare how a column travels on the state feed, and whether rows are found by it.
 
     The wire rounds it down to a multiple of `precision`, a power of two. Clients interpolate a
     `smooth` column, as they do a position. A `predicted` column is one that the game's predictors
-    write; it is always sent exactly.
+    write; it is always sent exactly. A `key` column serves `table.where` and `table.index`; change
+    it through a row, never in a kernel or an array.
     """
     if not isinstance(precision, int) or precision < 1 or precision & (precision - 1):
         raise RulesError(f"a column's precision must be a power of two, not {precision!r}")
@@ -61,7 +64,12 @@ def column(
         raise RulesError("a predicted column must reach its owner, so it cannot be for NOBODY")
     drop_bits = 0 if predicted else precision.bit_length() - 1
     return Column(
-        default=default, audience=audience, drop_bits=drop_bits, smooth=smooth, predicted=predicted
+        default=default,
+        audience=audience,
+        drop_bits=drop_bits,
+        smooth=smooth,
+        predicted=predicted,
+        key=key,
     )
 
 
@@ -96,6 +104,8 @@ class TableSpec:
     priority: int = 0
     rewind: bool = False
     max_loops: int | None = None
+    timed: bool = False
+    extensible: bool = False
 
     def __post_init__(self) -> None:
         for name in (self.owner, self.team, self.sight, *(self.position or ())):

@@ -31,32 +31,35 @@ def handled_event(handler: Callable[..., object]) -> type[Event]:
     return kind
 
 
-def bind(
-    system: Callable[..., object], world: "World", batch: Batch[Any] | None = None
-) -> Callable[[], object]:
+def bind(system: Any, world: "World", batch: Batch[Any] | None = None) -> Callable[[], object]:
     arguments: list[object] = []
-    tick_places = []
-    for name, hint in _parameters(system):
+    changing: list[tuple[int, Callable[[], object]]] = []
+    for place, (name, hint) in enumerate(_parameters(system)):
+        arguments.append(None)
         if hint is Tick:
-            tick_places.append(len(arguments))
-            arguments.append(0)
+            changing.append((place, lambda: world.tick))
         elif get_origin(hint) is Table:
-            arguments.append(world[get_args(hint)[0]])
+            arguments[place] = world[get_args(hint)[0]]
         elif get_origin(hint) is Batch and batch is not None:
-            arguments.append(batch)
+            arguments[place] = batch
         elif hint is Rng:
-            arguments.append(world.rng(name))
+            arguments[place] = world.rng(name)
         elif isinstance(hint, type) and isinstance(world, hint):
-            arguments.append(world)
-        else:
+            arguments[place] = world
+        elif hint not in world.services.declared:
             raise RulesError(
-                f"{system.__name__}: annotate {name!r} as World, Table[...], Rng or Tick; "
-                "a handler also takes one Batch[...]"
+                f"{system.__name__}: annotate {name!r} as World, Table[...], Rng, Tick or one of "
+                "the game's services; a handler also takes one Batch[...]"
             )
+        elif world.services.is_lasting(hint):
+            arguments[place] = world.service(hint)
+        else:
+            changing.append((place, partial(world.service, hint)))
 
-    def run_with_tick() -> object:
-        for place in tick_places:
-            arguments[place] = world.tick
+    def run_with_fresh_arguments() -> object:
+        for place, fetch in changing:
+            arguments[place] = fetch()
         return system(*arguments)
 
-    return run_with_tick if tick_places else partial(system, *arguments)
+    run = run_with_fresh_arguments if changing else partial(system, *arguments)
+    return world.profiler.timed(system.__name__, run) if world.profiler else run

@@ -1,19 +1,40 @@
 """Storage for one table: dense int64 rows, always in order of id."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tickwright.sim.errors import RulesError
+from tickwright.sim.kernels import Ints, Matrix, Octets, kernel
+from tickwright.sim.keys import Index
 from tickwright.sim.rows import Event, Row
 
 R = TypeVar("R", bound=Row)
 
 _FIRST_CAPACITY = 16
 _CELL_BYTES = 8
+
+
+@kernel
+def _fill(rows: Matrix, values: Ints, first_entity: int) -> None:
+    for row in range(len(rows)):
+        for cell in range(1, len(values)):
+            rows[row, cell] = values[cell]
+        rows[row, 0] = first_entity + row
+
+
+@kernel
+def _compact(rows: Matrix, removed: Octets) -> int:
+    kept = 0
+    for row in range(len(removed)):
+        if not removed[row]:
+            for cell in range(rows.shape[1] if kept < row else 0):
+                rows[kept, cell] = rows[row, cell]
+            kept += 1
+    return kept
 
 
 class Table(Generic[R]):
@@ -29,6 +50,9 @@ class Table(Generic[R]):
         self._count = 0
         # Removal waits for `settle`, so that a system which despawns many rows moves the rest once.
         self._removed: dict[int, int] = {}
+        self.layout = 0
+        """Rises whenever a row's position or key changes."""
+        self._indexes: dict[str, Index] = {}
         self._cells = memoryview(b"")
         self._adopt(np.zeros((min(_FIRST_CAPACITY, self.spec.limit), self._width), np.int64))
 
@@ -52,6 +76,23 @@ class Table(Generic[R]):
         slot = self._find(entity)
         return None if slot < 0 or entity in self._removed else self._row(slot)
 
+    def where(self, column: str, key: int) -> list[R]:
+        """The rows whose key column has this value, in order of id."""
+        if not self._count:
+            return []
+        index, rows = self._index(column), []
+        slot = index.first(key)
+        while slot >= 0:
+            if self._ids[slot] not in self._removed:
+                rows.append(self._row(slot))
+            slot = index.next(slot)
+        return rows
+
+    def index(self, column: str = "id") -> Index:
+        """The positions of rows by a key column or by id, for a kernel."""
+        self.settle()
+        return self._index(column)
+
     def column(self, name: str) -> NDArray[np.int64]:
         """One column as a writable array. It is good until the next spawn or despawn."""
         if name not in self.spec.index:
@@ -70,9 +111,11 @@ class Table(Generic[R]):
     def despawn_where(self, mask: NDArray[np.bool_]) -> None:
         """Remove the rows picked by a mask, such as `table.column("hp") <= 0`."""
         self._refuse_events()
-        rows = self.matrix()
-        if mask.any():
-            self.load(rows[~mask])
+        if len(mask) != len(self):
+            raise RulesError(f"table {self.spec.name} has {len(self)} rows, not {len(mask)}")
+        self.settle()
+        if (count := _compact(self._data, np.ascontiguousarray(mask, np.uint8))) != self._count:
+            self._resize(count)
 
     # The rest serves the engine; rules have no need of it.
 
@@ -94,25 +137,40 @@ class Table(Generic[R]):
             self.settle()
         return self._records[: self._count]
 
+    def records_as(self, base: type[Row]) -> NDArray[Any]:
+        """Only the leading columns, which this table has from an extensible one."""
+        if self._removed:
+            self.settle()
+        if base not in self._leading:
+            if not issubclass(self.kind, base):
+                raise RulesError(f"table {self.spec.name} does not extend {base.__name__}")
+            stride = (self._width * _CELL_BYTES,)
+            kind = base.__table__.record_type
+            self._leading[base] = np.ndarray(len(self._data), kind, self._data, 0, stride)
+        return self._leading[base][: self._count]
+
     def append(self, row: R, entity: int) -> R:
         """Copy a loose row in under a new, higher id, and make `row` refer to the copy."""
         if row._table is not None:
             raise RulesError(f"{self.spec.name} {row.id} is already in a world")
         if self._count == len(self._data):
             self._reserve(1)
+        if type(row) is not self.kind:  # A row of the table that this one extends.
+            self._data[self._count] = self.spec.defaults
         base = self._count * self._width
-        self._flat[base : base + self._width] = row._cells
+        self._flat[base : base + len(row._cells)] = row._cells
         self._flat[base] = entity
         self._count += 1
         row._cells, row._base, row._id, row._table = self._cells, base, entity, self
         return row
 
-    def extend(self, count: int, first_entity: int) -> NDArray[np.int64]:
-        """Add `count` rows of defaults, and return them to be filled in."""
+    def extend(
+        self, count: int, first_entity: int, values: Sequence[int] | None = None
+    ) -> NDArray[np.int64]:
+        """Add `count` rows of these values or the defaults, and return them to be filled in."""
         self._reserve(count)
         rows = self._data[self._count : self._count + count]
-        rows[:] = self.spec.defaults
-        rows[:, 0] = np.arange(first_entity, first_entity + count)
+        _fill(rows, np.array(values or self.spec.defaults, np.int64), first_entity)
         self._count += count
         return rows
 
@@ -120,6 +178,7 @@ class Table(Generic[R]):
         self.settle()
         self._move(0, count, self._count)
         self._count -= count
+        self.layout += 1
         self._invalidate()
 
     def settle(self) -> None:
@@ -130,6 +189,7 @@ class Table(Generic[R]):
             self._move(slot - gone, slot + 1, end)
         self._count -= len(slots)
         self._removed.clear()
+        self.layout += 1
         self._invalidate()
 
     def rebind(self, row: R) -> None:
@@ -165,7 +225,18 @@ class Table(Generic[R]):
         if count > len(self._data):
             self._reserve(count)
         self._count = count
+        self.layout += 1
         self._invalidate()
+
+    def _index(self, column: str) -> Index:
+        index = self._indexes.get(column)
+        if index is None:
+            place = self.spec.index.get(column)
+            if place is None or (place and not self.spec.columns[place].key):
+                raise RulesError(f"{self.spec.name}.{column} must be declared as column(key=True)")
+            index = self._indexes[column] = Index(place)
+        index.catch_up(self._data, self._count, self.layout)
+        return index
 
     def _row(self, slot: int) -> R:
         row = object.__new__(self.kind)
@@ -197,6 +268,7 @@ class Table(Generic[R]):
     def _adopt(self, data: NDArray[np.int64]) -> None:
         self._data = data
         self._records = data.reshape(-1).view(self.spec.record_type)
+        self._leading: dict[type[Row], NDArray[Any]] = {}
         self._bytes = data.data.cast("B")
         self._flat = self._bytes.cast("q")
         self._ids = self._flat[:: self._width]
@@ -225,3 +297,10 @@ class Batch(Generic[R]):
 
     def kernel_value(self) -> NDArray[Any]:
         return self.table.kernel_value()[: self.count]
+
+    def records_as(self, base: type[Row]) -> NDArray[Any]:
+        return self.table.records_as(base)[: self.count]
+
+    def column(self, name: str) -> NDArray[np.int64]:
+        """One column as a writable array. It is good until the next event of this type."""
+        return self.table.column(name)[: self.count]

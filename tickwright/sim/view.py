@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar, overload
 
 from tickwright.sim.errors import RulesError
-from tickwright.sim.rows import Row
+from tickwright.sim.rows import Row, extended_kinds
 from tickwright.sim.seats import Seat
 from tickwright.sim.table import Table
 
@@ -20,6 +20,11 @@ class View:
         self._by_key: dict[object, Table[Any]] = {
             key: table for table in self.tables for key in (table.kind, table.spec.name)
         }
+        for table in self.tables:
+            for base in extended_kinds(table.kind):
+                if self._by_key.setdefault(base, table) is not table:
+                    both = f"{self._by_key[base].spec.name} and {table.spec.name}"
+                    raise RulesError(f"only one table may extend {base.__name__}, not {both}")
 
     @overload
     def __getitem__(self, key: type[R]) -> Table[R]: ...

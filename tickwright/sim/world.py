@@ -13,15 +13,19 @@ from tickwright.sim.events import EventQueue, dispatch
 from tickwright.sim.fixed import Fixed
 from tickwright.sim.game import Game, Outcome
 from tickwright.sim.history import History, Past
+from tickwright.sim.profiler import Profiler
 from tickwright.sim.rng import Rng, RngState, seeded_state
 from tickwright.sim.rows import INPUT_FIELDS_START, Event, Row, cells_of
 from tickwright.sim.schema import Audience
 from tickwright.sim.seats import Frame, Presence, Seat, SeatChange, SeatChanged
+from tickwright.sim.services import Services
 from tickwright.sim.snapshot import Snapshot
 from tickwright.sim.systems import bind, handled_event
+from tickwright.sim.timers import Timers, timer_table
 from tickwright.sim.view import View
 
 R = TypeVar("R", bound=Row)
+S = TypeVar("S")
 
 _EMPTY_FRAME = Frame()
 
@@ -57,12 +61,14 @@ class Setup:
 class World(View):
     """All of a match's state. Only `step` and `restore` should change it."""
 
-    def __init__(self, game: Game, setup: Setup) -> None:
+    def __init__(self, game: Game, setup: Setup, profiler: Profiler | None = None) -> None:
         if not 1 <= setup.seats <= game.max_players:
             raise SetupError(f"{game.name} has 1 to {game.max_players} seats, not {setup.seats}")
         events: tuple[type[Event], ...] = (SeatChanged, *game.events)
         # The engine's counters go last, so that a diff names the game's own fields first.
-        kinds: list[type[Row]] = [*game.tables, *events, game.input, Seat, Past, RngState, Progress]
+        timers = [timer_table(kind) for kind in events if kind.__table__.timed]
+        engines: list[type[Row]] = [Seat, Past, RngState, Progress]
+        kinds: list[type[Row]] = [*game.tables, *events, *timers, game.input, *engines]
         super().__init__(kinds, game.resolve_options(setup.options))
         self.specs = tuple(kind.__table__ for kind in kinds)
         names = [spec.name for spec in self.specs]
@@ -70,6 +76,8 @@ class World(View):
             raise RulesError(f"game {game.name} has two tables called {repeated[0]}")
         self.game = game
         self.setup = setup
+        self.profiler = profiler
+        self.services = Services(game.services, self)
         self.announced: list[Event] = []
         """The last tick's events that have an audience. This is output, not state."""
 
@@ -84,8 +92,10 @@ class World(View):
             self._inputs.append(game.input(seat=seat), seat + 1)
         self._streams = self._seed_streams()
         self._history = History(self[Past], self.tables, game.tick_hz)
+        self._timers = Timers(self)
 
-        self._systems = [bind(system, self) for system in game.systems]
+        self._systems = [bind(system, self) for system in (*game.before_tick, *game.systems)]
+        self._after_tick = [bind(system, self) for system in game.after_tick]
         queues = {kind: EventQueue(self[kind]) for kind in events}
         for handler in game.handlers:
             kind = handled_event(handler)
@@ -122,6 +132,21 @@ class World(View):
             raise RulesError(f"there is no random stream {stream!r}; streams has {known}")
         return self._streams[stream]
 
+    def service(self, kind: type[S]) -> S:
+        found: S = self.services.get(kind)
+        return found
+
+    def after(self, ticks: int, event: Event, *, every: int = 0) -> int:
+        """Raise a `timed` event later, and then every so many ticks. Returns the timer's id."""
+        return self._timers.start(ticks, event, every)
+
+    def cancel(self, timer: int) -> None:
+        self._timers.cancel(timer)
+
+    def new_id(self) -> int:
+        """An id that no entity has had or will have."""
+        return self._take_ids(Row, 1)
+
     def spawn(self, row: R) -> R:
         """Add a row to its table under a new id."""
         return self[type(row)].append(row, self._take_ids(type(row), 1))
@@ -130,17 +155,28 @@ class World(View):
         """Raise an event. Its handlers run after this tick's systems."""
         self.spawn(event)
 
-    def spawn_many(self, kind: type[Row], count: int, **columns: int | NDArray[np.int64]) -> None:
-        """Spawn rows or raise events in bulk. Each column is one value or an array of `count`."""
+    def spawn_many(
+        self, kind: type[Row], count: int, /, **columns: int | NDArray[np.int64]
+    ) -> NDArray[np.int64]:
+        """Spawn rows or raise events in bulk. Each column is one value or an array of `count`.
+
+        Returns the new rows as a matrix, with their ids in column 0.
+        """
         table = self[kind]
+        shared, varying = list(table.spec.defaults), []
         for name, values in columns.items():
-            if not table.spec.index.get(name):
+            if not (place := table.spec.index.get(name)):
                 raise RulesError(f"table {table.spec.name} has no column {name!r}")
-            if np.asarray(values).dtype.kind not in "iub":
+            if isinstance(values, int):
+                shared[place] = values
+            elif np.asarray(values).dtype.kind in "iub":
+                varying.append((place, values))
+            else:
                 raise TypeError(f"{table.spec.name}.{name} holds integers, not {values!r}")
-        rows = table.extend(count, self._take_ids(kind, count))
-        for name, values in columns.items():
-            rows[:, table.spec.index[name]] = values
+        rows = table.extend(count, self._take_ids(kind, count), shared)
+        for place, values in varying:
+            rows[:, place] = values
+        return rows
 
     def despawn(self, row: Row) -> None:
         """Remove a row. This object keeps its last values; any other for that row now raises."""
@@ -168,6 +204,7 @@ class World(View):
         inputs = self._inputs.matrix()
         for entry in frame.inputs:
             inputs[entry[0], 1:] = entry
+        self._timers.fire(self._progress.tick)
         for system in self._systems:
             system()
         if self._progress.tick == self._last_tick:
@@ -186,6 +223,7 @@ class World(View):
     def restore(self, snapshot: Snapshot) -> None:
         for table, data in zip(self.tables, snapshot.tables, strict=True):
             table.load_bytes(data)
+        self.services.restore()
         self.announced = []
 
     def parse_snapshot(self, data: bytes, tick: int) -> Snapshot:
@@ -228,5 +266,10 @@ class World(View):
         self.emit(SeatChanged(seat=change.seat, presence=change.presence))
 
     def _close_tick(self) -> None:
-        dispatch(self._queues, self.announced)
+        turns: dict[EventQueue, int] = {}
+        dispatch(self._queues, turns, self.announced)
+        if self._after_tick:
+            for system in self._after_tick:
+                system()
+            dispatch(self._queues, turns, self.announced)
         self._history.record(self.tick)

@@ -122,10 +122,10 @@ class Scene:
         self.first_positioned = 0
         """The first row whose audience depends on where it is."""
         self.grid = Grid(max(game.interest.radius // 2, 1) if game.interest else _DEFAULT_CELL)
-        followed = game.interest.follow if game.interest else None
+        followed = world[game.interest.follow] if game.interest and game.interest.follow else None
         self._tables = [world[kind] for kind in schema.tables]
         self._recipes = [
-            (_roles(each.spec), plan, each.spec.audience is Audience.VIEWERS, each.kind is followed)
+            (_roles(each.spec), plan, each.spec.audience is Audience.VIEWERS, each is followed)
             for each, plan in zip(self._tables, schema.plans, strict=True)
         ]
         self._boxes = Table(Box)

@@ -1,0 +1,57 @@
+"""A part: tables and the systems that run them, for a game to take in whole."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tickwright.sim.errors import RulesError
+from tickwright.sim.rows import Event, Row
+from tickwright.sim.services import Service
+
+System = Callable[..., object]
+
+_LISTS = ("tables", "events", "handlers", "streams", "services", "before_tick", "after_tick")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Part:
+    """Put one in `systems`: its own systems run at that place, and it brings the rest along."""
+
+    systems: "Sequence[System | Part]" = ()
+    tables: Sequence[type[Row]] = ()
+    events: Sequence[type[Event]] = ()
+    handlers: Sequence[System] = ()
+    streams: Sequence[str] = ()
+    services: Sequence[Service] = ()
+    before_tick: Sequence[System] = ()
+    """Systems that run before all others, with the tick's inputs in place."""
+    after_tick: Sequence[System] = ()
+    """Systems that run after the tick's events, and after those of the setup."""
+    content: Mapping[str, Any] = field(default_factory=dict)
+    """The JSON data the rules read. It is hashed, journalled and sent to clients."""
+
+    def __post_init__(self) -> None:
+        parts = [each for each in self.systems if isinstance(each, Part)]
+        nested = (each.systems if isinstance(each, Part) else [each] for each in self.systems)
+        merged: dict[str, Any] = {"systems": [system for each in nested for system in each]}
+        # A part's handlers go first, so that its user's see what they made of an event.
+        for name in _LISTS:
+            merged[name] = _once_each(getattr(each, name) for each in (*parts, self))
+        merged["tables"] = _most_derived(merged["tables"])
+        merged["content"] = {}
+        for each in (*parts, self):
+            for key, value in each.content.items():
+                if merged["content"].setdefault(key, value) != value:
+                    raise RulesError(f"two parts of a game have content called {key!r}")
+        for name, value in merged.items():
+            object.__setattr__(self, name, value)
+
+
+def _once_each(lists: Iterable[Sequence[Any]]) -> list[Any]:
+    return list(dict.fromkeys(item for each in lists for item in each))
+
+
+def _most_derived(tables: Sequence[type[Row]]) -> list[type[Row]]:
+    """An extensible table gives way to the table that extends it."""
+    extended = {base for kind in tables for base in kind.__mro__[1:]}
+    return [kind for kind in tables if not (kind.__table__.extensible and kind in extended)]
