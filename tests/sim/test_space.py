@@ -1,25 +1,71 @@
 from fractions import Fraction
 
-from hypothesis import given
+import numpy as np
+import pytest
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.games import Walker, walkers
-from tickwright.sim import MISS, ONE, Box, Grid, Setup, World, ray_box, ray_circle
+from tickwright.sim import (
+    MISS,
+    ONE,
+    Box,
+    Bvh,
+    Grid,
+    Ints,
+    Quadtree,
+    Setup,
+    SpatialIndex,
+    SweepAndPrune,
+    World,
+    lazy_kernel,
+    ray_box,
+    ray_circle,
+)
 
-spread = st.sampled_from([10, 1000, 1 << 29])
+INDEXES = {
+    "fine grid": lambda: Grid(1),
+    "grid": lambda: Grid(64),
+    "coarse grid": lambda: Grid(1 << 20),
+    "sweep and prune": SweepAndPrune,
+    "bvh": Bvh,
+    "quadtree": Quadtree,
+}
 
 
-@given(st.data(), spread, st.sampled_from([1, 64, 1 << 20]))
-def test_the_grid_agrees_with_brute_force(data, reach, cell):
-    number = st.integers(-reach, reach)
-    world = World(walkers, Setup(seats=1, roster=[]))
-    for x, y in data.draw(st.lists(st.tuples(number, number), max_size=60)):
-        world.spawn(Walker(seat=0, x=x, y=y))
-    grid = Grid(cell)
-    grid.rebuild(world[Walker])
-    x, y, radius = data.draw(number), data.draw(number), abs(data.draw(number))
-    expected = [w.id for w in world[Walker] if (w.x - x) ** 2 + (w.y - y) ** 2 <= radius**2]
-    assert grid.near(x, y, radius) == expected
+@lazy_kernel
+def boxed(index: SpatialIndex, x: int, y: int, wide: int, high: int, found: Ints) -> int:
+    return index.in_box(x, y, wide, high, found)
+
+
+@pytest.mark.parametrize("kind", INDEXES)
+@settings(max_examples=50)
+@given(
+    st.integers(0, 1 << 32),
+    st.sampled_from([0, 1, 10, 1000, 1 << 29]),
+    st.lists(st.sampled_from([0, 1, 9, 40, 300]), min_size=1, max_size=2),
+)
+def test_an_index_agrees_with_brute_force(kind, seed, reach, counts):
+    random, index = np.random.default_rng(seed), INDEXES[kind]()
+    for count in counts:
+        world = World(walkers, Setup(seats=1, roster=[]))
+        # Shifting some points towards the origin makes clusters and duplicates.
+        xs, ys = random.integers(-reach, reach + 1, (2, count)) >> random.choice([0, 0, 8], count)
+        world.spawn_many(Walker, count, seat=0, x=xs, y=ys)
+        index.rebuild(world[Walker])
+        found = np.zeros(count, np.int64)
+        for x, y, wide, high in random.integers(-reach, reach + 1, (4, 4)).tolist():
+            wide, high = abs(wide), abs(high)
+            inside = (xs - x) ** 2 + (ys - y) ** 2 <= wide**2
+            assert index.near(x, y, wide) == world[Walker].column("id")[inside].tolist()
+            inside = (abs(xs - x) <= wide) & (abs(ys - y) <= high)
+            hits = boxed(index, x, y, wide, high, found)
+            assert sorted(found[:hits]) == np.flatnonzero(inside).tolist()
+
+
+@pytest.mark.parametrize("kind", INDEXES)
+def test_an_index_is_empty_until_it_is_built(kind):
+    assert INDEXES[kind]().near(0, 0, ONE) == []
 
 
 @given(*[st.integers(-30, 30)] * 4)

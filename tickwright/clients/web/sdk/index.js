@@ -1,4 +1,5 @@
 export { connect } from "./client.js";
+export * as collision from "./collision.js";
 export { TickwrightError } from "./errors.js";
 export * as fixed from "./fixed.js";
 export { openReplay } from "./match.js";

@@ -1,0 +1,81 @@
+"""The tables of things that move."""
+
+from enum import IntEnum
+
+from tickwright.sim import Audience, Fixed, Row, column
+
+
+class Group(IntEnum):
+    """What a motion comes from. An earlier group dominates a later one."""
+
+    CONTROL = 0
+    ABILITY = 1
+    PATH = 2
+    LOCOMOTION = 3
+    PASSIVE = 4
+
+
+class Walls(IntEnum):
+    """How a move treats obstacles. All but `SLIDE` pass through, and differ if they end in one."""
+
+    SLIDE = 0
+    STAY = 1
+    NEAREST_FREE = 2
+    LAST_VALID = 3
+    REFUSE = 4
+
+
+class Body(Row, extensible=True, position=("x", "y")):
+    """A circle that walks, follows paths and is pushed about."""
+
+    x: Fixed = 0
+    y: Fixed = 0
+    height: Fixed = 0
+    """For the game's own use, in jumps and vision. Collision is flat."""
+    radius: Fixed = 0
+    facing: Fixed = 0
+    """In turns. It follows the direction in which the body walks."""
+    speed: Fixed = 0
+    """In units a second."""
+    walk_x: Fixed = column(audience=Audience.NOBODY)
+    walk_y: Fixed = column(audience=Audience.NOBODY)
+    """Locomotion, as fractions of `speed`."""
+    rooted: bool = False
+    """Suppresses locomotion, chasing and paths."""
+    blocked_by: int = 1
+    """The obstacle layers that stop it."""
+
+    chasing: bool = column(audience=Audience.NOBODY)
+    """While set, the body heads straight for (chase_x, chase_y), and its path waits."""
+    chase_x: Fixed = column(audience=Audience.NOBODY)
+    chase_y: Fixed = column(audience=Audience.NOBODY)
+    chase_range: Fixed = column(audience=Audience.NOBODY)
+    """How far short of that point it stops."""
+    arrived: bool = column(audience=Audience.NOBODY)
+    """Whether its last step left it within `chase_range`, or at the end of its path."""
+    waypoint: int = column(audience=Audience.NOBODY)
+    """The id of the `Waypoint` it is heading for, or 0 if it has no path."""
+
+
+class Motion(Row, audience=Audience.NOBODY):
+    """A velocity that acts on a body for some ticks. `Movement.push` makes one."""
+
+    body: int = column(key=True)
+    vx: Fixed
+    vy: Fixed
+    ticks: int
+    group: int
+    priority: int
+    additive: bool
+    overrides: bool
+    walls: int
+    start_x: Fixed
+    start_y: Fixed
+
+
+class Waypoint(Row, audience=Audience.NOBODY, limit=1 << 18):
+    """A point of a path, whose rows are adjacent and in order. Spent ones are removed in bulk."""
+
+    body: int
+    x: Fixed
+    y: Fixed
