@@ -84,3 +84,7 @@ def test_a_ray_and_a_circle():
 
     assert (cast(54, 3), cast(2, 2)) == (ONE // 2, 0)
     assert cast(50, 6) == cast(-6, 0) == cast(106, 0) == MISS
+
+
+def test_a_short_ray_does_not_slip_into_a_large_circle():
+    assert ray_circle(-300 * ONE - 30, -400 * ONE - 40, 70, 90, 0, 0, 500 * ONE) < ONE // 2

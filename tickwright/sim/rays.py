@@ -11,6 +11,7 @@ from tickwright.sim.fixed import ONE, Fixed, div, length
 from tickwright.sim.rows import Row
 
 MISS = ONE + 1
+_LONG = 1 << 30
 
 
 class Box(Row):
@@ -56,11 +57,14 @@ def ray_circle(
         return MISS
     if to_x * to_x + to_y * to_y <= radius * radius:
         return 0
-    reach = length(dx, dy)
-    if reach == 0:
+    if dx == 0 and dy == 0:
         return MISS
+    # A length is rounded down, which would skew a short ray: so measure a long one like it.
+    stretch = max(_LONG // max(abs(dx), abs(dy)), 1)
+    dx, dy = dx * stretch, dy * stretch
+    reach = length(dx, dy)
     along, aside = (to_x * dx + to_y * dy) // reach, abs(to_x * dy - to_y * dx) // reach
     if along < 0 or aside > radius:
         return MISS
     distance = max(along - isqrt(radius * radius - aside * aside), 0)
-    return div(distance, reach) if distance <= reach else MISS
+    return div(distance * stretch, reach) if distance <= reach // stretch else MISS

@@ -222,7 +222,8 @@ def slide(
         if time == MISS:
             return x + dx, y + dy
         step_x, step_y = _scaled_down(dx, time), _scaled_down(dy, time)
-        x, y, dx, dy = x + step_x, y + step_y, dx - step_x, dy - step_y
+        if abs(step_x) + abs(step_y) > _SLACK:  # Smaller steps round their way into a wedge.
+            x, y, dx, dy = x + step_x, y + step_y, dx - step_x, dy - step_y
         gap, out_x, out_y = contact(x, y, obstacles[blocker])
         lift = min(radius + SKIN - gap, 2 * SKIN)
         rest_x, rest_y = x + _scaled_up(out_x, lift), y + _scaled_up(out_y, lift)

@@ -20,7 +20,9 @@
 const ONE = 65536n;
 const MISS = ONE + 1n;
 const SKIN = ONE / 1024n;
+const SLACK = 16n;
 const INSET = 4n;
+const LONG = 1n << 30n;
 const DEFLECTIONS = 4;
 
 /** @param {bigint} value */
@@ -88,12 +90,14 @@ function rayCircle([x, y, dx, dy], centreX, centreY, radius) {
   const [toX, toY] = [centreX - x, centreY - y];
   if (abs(toX) > abs(dx) + radius || abs(toY) > abs(dy) + radius) return MISS;
   if (toX * toX + toY * toY <= radius * radius) return 0n;
+  if (!dx && !dy) return MISS;
+  const stretch = max(LONG / max(abs(dx), abs(dy)), 1n);
+  [dx, dy] = [dx * stretch, dy * stretch];
   const reach = squareRoot(dx * dx + dy * dy);
-  if (!reach) return MISS;
   const [along, aside] = [over(toX * dx + toY * dy, reach), abs(toX * dy - toY * dx) / reach];
   if (along < 0n || aside > radius) return MISS;
   const distance = max(along - squareRoot(radius * radius - aside * aside), 0n);
-  return distance <= reach ? (distance * ONE) / reach : MISS;
+  return distance <= reach / stretch ? (distance * stretch * ONE) / reach : MISS;
 }
 
 /**
@@ -162,7 +166,9 @@ export function slide(x, y, dx, dy, radius, mask, obstacles) {
     first >>= 1n;
     if (first === MISS) return [Number(atX + leftX), Number(atY + leftY)];
     const [stepX, stepY] = [scaledDown(leftX, first), scaledDown(leftY, first)];
-    [atX, atY, leftX, leftY] = [atX + stepX, atY + stepY, leftX - stepX, leftY - stepY];
+    if (abs(stepX) + abs(stepY) > SLACK) {
+      [atX, atY, leftX, leftY] = [atX + stepX, atY + stepY, leftX - stepX, leftY - stepY];
+    }
     const [gap, outX, outY] = contact(atX, atY, blocker);
     const lift = min(size + SKIN - gap, 2n * SKIN);
     const [restX, restY] = [atX + scaledUp(outX, lift), atY + scaledUp(outY, lift)];
