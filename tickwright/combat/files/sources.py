@@ -1,0 +1,87 @@
+"""Data merged from many files, and where each value came from."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from tickwright.combat.files.limits import Unreadable
+from tickwright.combat.problems import Problem
+
+Path = tuple[str | int, ...]
+
+
+class Origin(NamedTuple):
+    place: str
+    implied: int = 0
+    """How many leading keys of a path go without saying there, as a row's section and name do."""
+
+
+def _describe(origins: Mapping[Path, Origin], path: Path) -> str:
+    known = (path[:length] for length in range(len(path), -1, -1))
+    origin = next((origins[each] for each in known if each in origins), Origin(""))
+    keys = "".join(f"[{k}]" if isinstance(k, int) else f".{k}" for k in path[origin.implied :])
+    return ", ".join(filter(None, (origin.place, keys.removeprefix(".")))) or "content"
+
+
+class Sources:
+    """Content as it was written, before any check of its meaning."""
+
+    def __init__(self) -> None:
+        self.data: dict[str, Any] = {}
+        """`{section: {name: {field: value}}}`, or a list for a section such as `tags`."""
+        self.problems: list[Problem] = []
+        self._origins: dict[Path, Origin] = {}
+        self._definitions: dict[tuple[Path, str], str] = {}
+
+    def place(self, path: Path) -> str:
+        """Where a value was written or, if it is absent, where the nearest thing round it was."""
+        return _describe(self._origins, tuple(path))
+
+    # The rest serves the readers.
+
+    def report(self, place: str, message: str) -> None:
+        self.problems.append(Problem(place, message))
+
+    @contextmanager
+    def reporting(self, place: str) -> Iterator[None]:
+        try:
+            yield
+        except Unreadable as error:
+            self.report(f"{place}, {error.where}" if error.where else place, str(error))
+
+    def add(self, data: Mapping[str, Any], origins: Mapping[Path, Origin], kind: str) -> None:
+        """Merge data in. A definition may come once from each `kind` of file."""
+        origins = dict(origins)
+        for section, given in data.items():
+            present = self.data.get(section)
+            if isinstance(given, list) and isinstance(present, list):
+                for path in [each for each in origins if each[:1] == (section,) and each[1:]]:
+                    moved = (section, int(path[1]) + len(present), *path[2:])
+                    self._origins[moved] = origins.pop(path)
+                present += given
+            elif isinstance(given, dict) and isinstance(self.data.setdefault(section, {}), dict):
+                for name, value in given.items():
+                    self._define((section, name), value, origins, kind)
+            else:
+                self._merge(self.data, (section,), given, origins)
+        for path, origin in origins.items():
+            self._origins.setdefault(path, origin)
+
+    def _define(self, path: Path, value: Any, origins: Mapping[Path, Origin], kind: str) -> None:
+        place = _describe(origins, path)
+        if (path, kind) in self._definitions:
+            self.report(place, f"{path[1]!r} is already defined at {self._definitions[path, kind]}")
+        else:
+            self._definitions[path, kind] = place
+            self._merge(self.data[str(path[0])], path, value, origins)
+
+    def _merge(
+        self, into: dict[Any, Any], path: Path, value: Any, origins: Mapping[Path, Origin]
+    ) -> None:
+        if path[-1] not in into:
+            into[path[-1]] = value
+        elif isinstance(value, dict) and isinstance(into[path[-1]], dict):
+            for key, each in value.items():
+                self._merge(into[path[-1]], (*path, key), each, origins)
+        else:
+            self.report(_describe(origins, path), f"this is already given at {self.place(path)}")
