@@ -1,0 +1,112 @@
+"""The combat toolkit: mechanisms that a game picks from. See docs/combat.md."""
+
+from tickwright.combat.content.definitions import (
+    AreaType,
+    BuffType,
+    Definition,
+    ProjectileType,
+    Skill,
+    UnitType,
+)
+from tickwright.combat.content.expressions import Amount
+from tickwright.combat.content.library import Library
+from tickwright.combat.content.triggers import Hook, hook
+from tickwright.combat.content.values import Choice, Listed, Model, Number, Size, Whole, one_of
+from tickwright.combat.engine.combat import Combat
+from tickwright.combat.engine.context import Context, RunContext
+from tickwright.combat.engine.skills import Refusal
+from tickwright.combat.engine.trace import Cause
+from tickwright.combat.part import combat_part
+from tickwright.combat.problems import ContentError
+from tickwright.combat.rules import Rules
+from tickwright.combat.space import (
+    Body,
+    Group,
+    Movement,
+    Obstacle,
+    Walls,
+    contact,
+    displacement,
+    is_free,
+    movement_part,
+    overlaps,
+    shapes_overlap,
+    slide,
+    sweep,
+    sweep_obstacles,
+)
+from tickwright.combat.steps.base import Action, Node, Plan, Status, Step, UnitAction
+from tickwright.combat.tables import (
+    NEVER,
+    Ability,
+    Area,
+    Block,
+    Buff,
+    Cue,
+    Died,
+    Heal,
+    Hit,
+    Projectile,
+    Run,
+    Unit,
+)
+
+__all__ = [
+    "NEVER",
+    "Ability",
+    "Action",
+    "Amount",
+    "Area",
+    "AreaType",
+    "Block",
+    "Body",
+    "Buff",
+    "BuffType",
+    "Cause",
+    "Choice",
+    "Combat",
+    "ContentError",
+    "Context",
+    "Cue",
+    "Definition",
+    "Died",
+    "Group",
+    "Heal",
+    "Hit",
+    "Hook",
+    "Library",
+    "Listed",
+    "Model",
+    "Movement",
+    "Node",
+    "Number",
+    "Obstacle",
+    "Plan",
+    "Projectile",
+    "ProjectileType",
+    "Refusal",
+    "Rules",
+    "Run",
+    "RunContext",
+    "Size",
+    "Skill",
+    "Status",
+    "Step",
+    "Unit",
+    "UnitAction",
+    "UnitType",
+    "Walls",
+    "Whole",
+    "combat_part",
+    "contact",
+    "displacement",
+    "hook",
+    "is_free",
+    "movement_part",
+    "one_of",
+    "overlaps",
+    "shapes_overlap",
+    "slide",
+    "sweep",
+    "sweep_obstacles",
+]

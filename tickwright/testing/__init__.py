@@ -6,6 +6,7 @@ from tickwright.sync.journal import JournalError
 from tickwright.sync.replay import Replay
 from tickwright.testing.loop import run_virtual, virtual_network
 from tickwright.testing.server import virtual_server
+from tickwright.testing.skirmish import Skirmish
 from tickwright.transport.conditions import Conditions
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "DeterminismError",
     "JournalError",
     "Replay",
+    "Skirmish",
     "run_virtual",
     "simulate",
     "virtual_network",

@@ -1,0 +1,1 @@
+"""The mechanisms that run definitions on a world's tables."""

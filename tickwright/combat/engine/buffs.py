@@ -1,0 +1,294 @@
+"""Buffs and continuous effects. Changes are events, so they land in the order they were asked."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from tickwright.combat.content.definitions import BuffType
+from tickwright.combat.content.tags import tags_of
+from tickwright.combat.content.triggers import BUFF_ADDED, BUFF_ADDING, IMMUNE
+from tickwright.combat.engine.context import Context
+from tickwright.combat.engine.requests import Recipients, request
+from tickwright.combat.steps.base import Action, perform
+from tickwright.combat.tables import NEVER, Buff, BuffChange, Unit
+from tickwright.sim import ONE, Batch, Fixed, Index, Table, kernel
+
+if TYPE_CHECKING:
+    from tickwright.combat.engine.combat import Combat
+
+ADD, REMOVE, TOGGLE, DISPEL = range(4)
+AURA_PULSE_S = ONE // 2
+
+_RESET, _KEEP, _EXTEND, _LONGER = range(1, 5)
+_TIMINGS = {"reset": _RESET, "keep": _KEEP, "extend": _EXTEND, "longer": _LONGER}
+_NEEDS_PYTHON = BUFF_ADDING | BUFF_ADDED | IMMUNE
+
+
+def _renew(buff: Buff, change: BuffChange, timing: int, tick: int) -> None:
+    if timing == _RESET:
+        buff.ends = min(tick + change.ticks, NEVER)
+    elif timing == _EXTEND:
+        buff.ends = min(buff.ends + change.ticks, NEVER)
+    elif timing == _LONGER:
+        buff.ends = max(buff.ends, min(tick + change.ticks, NEVER))
+    buff.source, buff.team = change.source, change.team
+    buff.parent, buff.root = change.parent, change.root
+
+
+@kernel
+def _renew_plain(
+    changes: Batch[BuffChange],
+    start: int,
+    units: Table[Unit],
+    by_id: Index,
+    buffs: Table[Buff],
+    by_unit: Index,
+    tick: int,
+) -> int:
+    """Serve changes that only move a buff's end. Returns the place of the first that does more."""
+    for place in range(start, len(changes)):
+        change = changes[place]
+        holder, held = by_id.first(change.target), by_unit.first(change.target)
+        while held >= 0 and buffs[held].kind != change.kind:
+            held = by_unit.next(held)
+        if change.operation != ADD or holder < 0 or held < 0:
+            return place
+        buff, unit = buffs[held], units[holder]
+        alike = buff.rank == change.rank and buff.strength == change.strength
+        if not (alike and buff.renewal and unit.hp) or unit.listens & _NEEDS_PYTHON:
+            return place
+        _renew(buff, change, buff.renewal, tick)
+    return len(changes)
+
+
+class Buffs:
+    def __init__(self, combat: "Combat") -> None:
+        self._combat = combat
+        self._kinds = combat.rules.buffs
+        self._table = combat.world[Buff]
+        self._units = combat.world[Unit]
+
+    def add(
+        self,
+        targets: Recipients,
+        name: str,
+        cause: Context | None = None,
+        *,
+        seconds: Fixed | None = None,
+        stacks: int = 1,
+        strength: Fixed = ONE,
+    ) -> None:
+        """Apply a buff at the cause's rank, for its own duration or `seconds`; 0 is for good."""
+        self._request(ADD, targets, name, cause, seconds, stacks=stacks, strength=strength)
+
+    def remove(self, targets: Recipients, name: str, cause: Context | None = None) -> None:
+        self._request(REMOVE, targets, name, cause, 0)
+
+    def toggle(self, targets: Recipients, name: str, cause: Context | None = None) -> None:
+        self._request(TOGGLE, targets, name, cause, None)
+
+    def dispel(
+        self, unit: Unit, tags: Sequence[str], cause: Context | None = None, *, count: int = 0
+    ) -> None:
+        """Remove the buffs it has now with any of these tags: all, or the oldest `count`."""
+        mask = self._combat.rules.tag_set(tags).exact
+        found = [buff for buff in self.on(unit) if self._kinds[buff.kind].tags.held & mask]
+        for buff in found[: count or None]:
+            request(BuffChange, unit, cause or self._combat.by(), operation=DISPEL, kind=buff.id)
+
+    def on(self, unit: Unit, name: str | None = None) -> list[Buff]:
+        """A unit's buffs, or those of one kind, oldest first."""
+        buffs = self._table.where("unit", unit.id)
+        return buffs if name is None else [it for it in buffs if it.kind == self._kinds[name].id]
+
+    def stacks(self, unit: Unit, name: str) -> int:
+        return sum(buff.stacks for buff in self.on(unit, name))
+
+    def ticks_for(self, kind: BuffType, cause: Context, strength: Fixed = ONE) -> int:
+        """How long a buff lasts when this context applies it."""
+        if kind.duration.reads or isinstance(kind.duration.source, list):
+            cause = cause.copy(definition=kind, strength=strength)
+        return self._combat.ticks(kind.duration(cause)) or NEVER
+
+    # The rest is driven by the toolkit's systems.
+
+    def change(self, changes: Batch[BuffChange]) -> None:
+        place, units, buffs, tick = 0, self._units, self._table, self._combat.tick
+        while place < len(changes):
+            if not self._combat.trace.recording:
+                by_id, by_unit = units.index(), buffs.index("unit")
+                place = _renew_plain(changes, place, units, by_id, buffs, by_unit, tick)
+            if place < len(changes):
+                self._change(changes[place])
+                place += 1
+
+    def age(self) -> None:
+        combat = self._combat
+        for buff in combat.due(self._table, "ticks_at"):
+            if buff.id in self._table:
+                kind = self._kinds[buff.kind]
+                buff.ticks_at += combat.ticks(kind.every)
+                if not buff.paused:
+                    perform(kind.on_tick, self._context(buff))
+        for buff in combat.due(self._table, "pulses_at"):
+            self._pulse(buff)
+        for buff in combat.due(self._table, "ends"):
+            self._remove(buff, "its time ran out")
+
+    def shed(self, unit: Unit) -> None:
+        """A unit has died."""
+        for buff in self.on(unit):
+            if buff.id in self._table and not self._kinds[buff.kind].survives_death:
+                self._combat.world.despawn(buff)
+                self.conclude(buff, unit, "its unit died")
+        self._combat.stats.refresh(unit)
+
+    def conclude(self, buff: Buff, unit: Unit, why: str, parent: int = 0) -> None:
+        """What follows a buff's removal."""
+        combat, kind = self._combat, self._kinds[buff.kind]
+        combat.trace.record(0, "ended", kind.name, buff.id, target=unit.id, detail=why)
+        if kind.on_remove or unit.listens:
+            context = self._context(buff)
+            self._perform(kind.on_remove, context, parent or buff.id, f"{kind.name}.on_remove")
+            combat.triggers.fire("buff_removed", unit, context.source, context, kind.name)
+
+    def _request(
+        self,
+        operation: int,
+        targets: Recipients,
+        name: str,
+        cause: Context | None,
+        seconds: Fixed | None,
+        stacks: int = 1,
+        strength: Fixed = ONE,
+    ) -> None:
+        kind, cause = self._kinds[name], cause or self._combat.by()
+        if seconds is None:
+            ticks = self.ticks_for(kind, cause, strength)
+        else:
+            ticks = self._combat.ticks(seconds) or NEVER
+        numbers = {"ticks": ticks, "stacks": stacks, "rank": cause.rank, "strength": strength}
+        request(
+            BuffChange,
+            targets,
+            cause,
+            operation=operation,
+            kind=kind.id,
+            team=cause.team,
+            **numbers,
+        )
+
+    def _change(self, change: BuffChange) -> None:
+        unit = self._combat.unit(change.target)
+        if change.operation == DISPEL:
+            if buff := self._table.get(change.kind):
+                self._remove(buff, "it was dispelled", change.parent)
+            return
+        kind = self._kinds[change.kind]
+        if change.operation != ADD and (held := self.on(unit, kind.name)):
+            for buff in held:
+                self._remove(buff, "it was removed", change.parent)
+        elif change.operation != REMOVE and (why := self._apply(change, kind, unit)):
+            self._combat.trace.decide(change.target, kind.name, "blocked", why, change)
+
+    def _apply(self, change: BuffChange, kind: BuffType, unit: Unit) -> str | None:
+        combat = self._combat
+        if why := self._obstacle(change, kind, unit):
+            return why
+        source = combat.unit(change.source)
+        if unit.listens & BUFF_ADDING:
+            combat.trace.record(-change.id, "buff", kind.name, change.parent, source.id, unit.id)
+        if canceller := combat.triggers.fire("buff_adding", unit, source, change, kind.name):
+            return f"{canceller} cancelled it"
+        rivals = [] if kind.reapply == "separate" else self.on(unit, kind.name)
+        buff = next(
+            (it for it in rivals if not kind.per_source or it.source == change.source), None
+        )
+        power = (change.strength, change.rank)
+        if buff and kind.reapply == "ignore":
+            return "it is there already"
+        if buff and kind.reapply != "stack" and power < (buff.strength, buff.rank):
+            return "a stronger one is there already"
+        if buff and kind.reapply == "replace":
+            self._remove(buff, "it was replaced", change.parent)
+            buff = None
+        is_new = buff is None
+        if buff is None:
+            buff = self._spawn(change, kind, unit)
+        else:
+            _renew(buff, change, _TIMINGS[kind.timing], combat.tick)
+            buff.stacks = min(buff.stacks + change.stacks, kind.max_stacks)
+            buff.strength, buff.rank = max(power, (buff.strength, buff.rank))
+        detail = f"{buff.stacks} stacks" if buff.stacks > 1 else ""
+        combat.trace.record(buff.id, "buff", kind.name, change.parent, source.id, unit.id, detail)
+        context = self._context(buff) if kind.on_add or kind.aura or unit.listens else None
+        combat.stats.refresh(unit)
+        if context and buff.id in self._table:
+            combat.loops.inherit(buff.id, change.parent)
+            if is_new:
+                self._perform(kind.on_add, context, change.parent, f"{kind.name}.on_add")
+                self._pulse(buff)
+            combat.triggers.fire("buff_added", unit, source, context, kind.name)
+        return None
+
+    def _obstacle(self, change: BuffChange, kind: BuffType, unit: Unit) -> str | None:
+        rules = self._combat.rules
+        if not unit.id or not (unit.hp or kind.survives_death):
+            return "its unit is dead or gone"
+        if change.stacks < 1:
+            return "it has no stacks"
+        if kind.requires and not kind.requires.matches(tags := tags_of(unit)):
+            return f"its unit {kind.requires.verdict(tags, rules.tags)}"
+        if unit.listens & IMMUNE:
+            active = (self._kinds[buff.kind] for buff in self.on(unit) if not buff.paused)
+            for guard in (rules.units[unit.kind], *active):
+                if guard.immune_to.exact & kind.tags.held:
+                    return f"{guard.name} is immune to {', '.join(guard.immune_to.names)}"
+        return None
+
+    def _spawn(self, change: BuffChange, kind: BuffType, unit: Unit) -> Buff:
+        combat = self._combat
+        plain = kind.reapply == "refresh" and not (kind.per_source or kind.requires)
+        buff = Buff(
+            unit=unit.id,
+            seat=unit.seat,
+            kind=kind.id,
+            stacks=min(change.stacks, kind.max_stacks),
+            rank=change.rank,
+            strength=change.strength,
+            ticks_at=combat.tick + combat.ticks(kind.every) if kind.on_tick else NEVER,
+            renewal=_TIMINGS[kind.timing] if plain else 0,
+        )
+        _renew(buff, change, _RESET, combat.tick)
+        return combat.world.spawn(buff)
+
+    def _remove(self, buff: Buff, why: str, parent: int = 0) -> None:
+        if buff.id in self._table:
+            unit = self._combat.unit(buff.unit)
+            self._combat.world.despawn(buff)
+            self._combat.stats.refresh(unit)
+            self.conclude(buff, unit, why, parent)
+
+    def _pulse(self, buff: Buff) -> None:
+        if buff.id not in self._table or not (aura := self._kinds[buff.kind].aura):
+            return
+        combat, context = self._combat, self._context(buff)
+        period = combat.ticks(AURA_PULSE_S)
+        buff.pulses_at = combat.tick + period
+        if context.target.hp and not buff.paused:
+            context.source, context.team = context.target, context.target.team
+            seconds = (period + 1) * ONE // combat.tick_hz
+            found = combat.targets.select(aura, context)
+            self.add(found, aura.buff, context, seconds=seconds, strength=buff.strength)
+
+    def _perform(self, plan: Sequence[Action], context: Context, parent: int, name: str) -> None:
+        if plan and not self._combat.loops.enter(context.parent, parent, name):
+            perform(plan, context)
+
+    def _context(self, buff: Buff) -> Context:
+        combat = self._combat
+        context = Context(
+            combat, combat.unit(buff.source), combat.unit(buff.unit), buff.id, buff.root
+        )
+        context.team, context.definition = buff.team, self._kinds[buff.kind]
+        context.rank, context.stacks, context.strength = buff.rank, buff.stacks, buff.strength
+        return context

@@ -1,0 +1,24 @@
+"""Raises one effect for one unit, or the same effect for many."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from tickwright.combat.engine.context import Context
+from tickwright.combat.tables import Effect, Unit
+from tickwright.sim import Ints
+
+Recipients: TypeAlias = Unit | Sequence[int] | Ints
+"""A unit, or the ids of many."""
+
+
+def request(
+    kind: type[Effect], targets: Recipients, cause: Context, /, **columns: int | Ints
+) -> None:
+    columns |= {"source": cause.source.id, "parent": cause.parent, "root": cause.root}
+    world = cause.combat.world
+    if isinstance(targets, Unit):
+        world.emit(kind(target=targets.id, **columns))  # type: ignore[arg-type]
+    elif len(targets):
+        world.spawn_many(kind, len(targets), target=np.asarray(targets), **columns)

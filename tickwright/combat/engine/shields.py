@@ -1,0 +1,57 @@
+"""Layers that absorb damage before health does."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from tickwright.combat.engine.context import Context
+from tickwright.combat.tables import NEVER, Shield, Unit
+from tickwright.sim import ONE, Fixed
+
+if TYPE_CHECKING:
+    from tickwright.combat.engine.combat import Combat
+
+
+class Shields:
+    def __init__(self, combat: "Combat") -> None:
+        self._combat = combat
+        self._table = combat.world[Shield]
+
+    def add(
+        self,
+        unit: Unit,
+        amount: Fixed,
+        cause: Context | None = None,
+        *,
+        seconds: Fixed = 0,
+        priority: int = 0,
+        types: Sequence[str] = (),
+        ratio: Fixed = ONE,
+    ) -> None:
+        """A layer that takes `ratio` of each hit of these damage types, or of any."""
+        combat, cause = self._combat, cause or self._combat.by()
+        if unit.hp and amount > 0:
+            shield = Shield(
+                source=cause.source.id,
+                parent=cause.parent,
+                root=cause.root,
+                unit=unit.id,
+                amount=amount,
+                priority=priority,
+                types=combat.rules.mask("damage_types", types),
+                ratio=ratio,
+                ends=combat.tick + combat.ticks(seconds) if seconds > 0 else NEVER,
+            )
+            combat.world.spawn(shield)
+            unit.shield += amount
+
+    def clear(self, unit: Unit) -> None:
+        self._drop(self._table.where("unit", unit.id))
+
+    def expire(self) -> None:
+        """A spent layer is given an end in the past, so this removes those too."""
+        self._drop(self._combat.due(self._table, "ends"))
+
+    def _drop(self, shields: list[Shield]) -> None:
+        for shield in shields:
+            self._combat.unit(shield.unit).shield -= shield.amount
+            self._table.despawn(shield.id)

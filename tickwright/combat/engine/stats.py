@@ -1,0 +1,119 @@
+"""Keeps a unit's tags and attributes true to its type and buffs. It runs only on a change."""
+
+from typing import TYPE_CHECKING
+
+from tickwright.combat.content.definitions import Definition
+from tickwright.combat.content.modifiers import modified
+from tickwright.combat.content.sheets import Applied
+from tickwright.combat.content.tags import DEAD, ROOTED, STATE, STUNNED, store_tags, tags_of
+from tickwright.combat.content.triggers import IMMUNE
+from tickwright.combat.tables import Buff, Unit
+from tickwright.sim import Fixed
+
+if TYPE_CHECKING:
+    from tickwright.combat.engine.combat import Combat
+
+_CHANGES_A_BUFF = 8
+"""How often, on average, buffs may pause and resume each other before that counts as a loop."""
+
+
+class Stats:
+    def __init__(self, combat: "Combat") -> None:
+        self._combat = combat
+        self._rules = combat.rules
+        self._buffs = combat.world[Buff]
+        self._units = combat.world[Unit]
+
+    def refresh(self, unit: Unit) -> None:
+        """Call this after changing a unit's `level`. Buffs and tags call it themselves."""
+        combat, rules = self._combat, self._rules
+        kind, before = rules.units[unit.kind], tags_of(unit)
+        buffs = self._buffs.where("unit", unit.id)
+        innate = kind.tags.held | combat.tags.held(unit) | (0 if unit.hp else DEAD | STATE)
+        tags, ended = self._settle(buffs, innate)
+        store_tags(unit, tags)
+        unit.rooted = bool(tags & (DEAD | STUNNED | ROOTED))
+
+        listens = rules.global_listeners.mask | rules.unit_listeners[kind.id].mask
+        immune = kind.immune_to.exact
+        for buff in buffs:
+            if not buff.paused:
+                listens |= rules.buff_listeners[buff.kind].mask
+                immune |= rules.buffs[buff.kind].immune_to.exact
+        unit.listens = listens | (IMMUNE if immune else 0)
+
+        for buff, _ in ended:
+            combat.world.despawn(buff)
+        self._store_attributes(unit, buffs)
+        if tags != before:
+            combat.skills.check_requirements(unit)
+        for buff, why in ended:
+            combat.buffs.conclude(buff, unit, why)
+
+    def parameter(self, unit: Unit, definition: Definition, name: str, base: Fixed) -> Fixed:
+        """`base` after the unit's modifiers for that parameter of a skill, projectile or area."""
+        sheets = self._rules.sheets
+        section = self._rules.section_of[type(definition)]
+        stats = (f"{section}.{definition.name}.{name}", f"{section}.*.{name}")
+        if sheets.modified_stats.isdisjoint(stats):
+            return base
+        applied = self._applied(self._buffs.where("unit", unit.id))
+        return modified(base, sheets.changes(applied, stats))
+
+    def _applied(self, buffs: list[Buff]) -> tuple[Applied, ...]:
+        kinds = self._rules.buffs
+        return tuple(
+            Applied(buff.kind, buff.rank, buff.stacks, buff.strength)
+            for buff in buffs
+            if not buff.paused and kinds[buff.kind].modifiers
+        )
+
+    def _store_attributes(self, unit: Unit, buffs: list[Buff]) -> None:
+        max_hp, max_mana = unit.max_hp, unit.max_mana
+        passed_on = self._applied(self._buffs.where("unit", unit.summoner)) if unit.summoner else ()
+        sheet = self._rules.sheets.attributes(
+            unit.kind, unit.level, self._applied(buffs), passed_on
+        )
+        for name, value in sheet:
+            setattr(unit, name, value)
+        # Pools keep their share, so that switching a bonus on and off gains nothing.
+        if unit.hp and max_hp not in (0, unit.max_hp):
+            unit.hp = max(unit.hp * unit.max_hp // max_hp, 1)
+        if max_mana not in (0, unit.max_mana):
+            unit.mana = unit.mana * unit.max_mana // max_mana
+        if self._rules.sheets.reach_summons:
+            for summon in self._units.where("summoner", unit.id):
+                self._store_attributes(summon, self._buffs.where("unit", summon.id))
+
+    def _settle(self, buffs: list[Buff], innate: int) -> tuple[int, list[tuple[Buff, str]]]:
+        """Pause, resume and end buffs until none would change. Ended ones leave the list."""
+        kinds, order = self._rules.buffs, self._rules.tags
+        was_paused = {buff.id: buff.paused for buff in buffs if kinds[buff.kind].ongoing}
+        ended: list[tuple[Buff, str]] = []
+        changes_left = _CHANGES_A_BUFF * len(was_paused)
+        while True:
+            tags = innate
+            for buff in buffs:
+                tags |= 0 if buff.paused else kinds[buff.kind].grants.held
+            for buff in buffs:
+                kind = kinds[buff.kind]
+                if kind.ends_on and kind.ends_on.matches(tags):
+                    buffs.remove(buff)
+                    ended.append((buff, f"its unit {kind.ends_on.verdict(tags, order)}"))
+                    break
+                if kind.ongoing and kind.ongoing.matches(tags) == buff.paused:
+                    changes_left -= 1
+                    # Past the bound a buff may still pause, so this always comes to rest.
+                    if changes_left >= 0 or not buff.paused:
+                        buff.paused = not buff.paused
+                        break
+                    self._combat.loops.report(f"buff {kind.name} keeps pausing and resuming")
+            else:
+                break
+        for buff in buffs if was_paused and self._combat.trace.recording else ():
+            kind = kinds[buff.kind]
+            if kind.ongoing and buff.paused != was_paused[buff.id]:
+                why = f"its unit {kind.ongoing.verdict(tags, order)}"
+                decision = "paused" if buff.paused else "resumed"
+                self._combat.trace.record(0, decision, kind.name, buff.id, 0, buff.unit, why)
+        return tags, ended

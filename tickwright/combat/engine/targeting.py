@@ -1,0 +1,174 @@
+"""Finding units: candidates from a spatial index, then filters, a score and the best few."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tickwright.combat.content.tags import UNTARGETABLE, tags_of
+from tickwright.combat.content.targets import Filter, Targets
+from tickwright.combat.engine.context import Context
+from tickwright.combat.tables import Unit
+from tickwright.sim import ONE, Fixed, Ints, Matrix, SpatialIndex, Table, fixed, kernel
+
+if TYPE_CHECKING:
+    from tickwright.combat.engine.combat import Combat
+
+ENEMIES, ALLIES, ALL = range(3)
+TEAMS = {"enemies": ENEMIES, "allies": ALLIES, "all": ALL}
+# A query has these. With a radius below 0 it gives only its CERTAIN unit, if that is not 0.
+X, Y, RADIUS, TEAM, SIDES, LAYERS, CERTAIN, QUERY_WIDTH = range(8)
+
+_MAX_RADIUS = 20_000 * ONE
+_ANY_ENEMY = Filter.model_construct()
+
+
+def is_candidate(unit: Unit, team: int, sides: int, layers: int) -> bool:
+    if unit.hp == 0 or unit.tags0 & UNTARGETABLE or not unit.layer & layers:
+        return False
+    return sides == ALL or (unit.team == team) == (sides == ALLIES)
+
+
+def sort_first(values: Ints, count: int) -> None:
+    """A Shell sort, because NumPy's takes seconds to compile."""
+    gap = count
+    while gap > 1:
+        gap = max(gap * 5 // 11, 1)
+        for place in range(gap, count):
+            value, slot = values[place], place
+            while slot >= gap and values[slot - gap] > value:
+                values[slot] = values[slot - gap]
+                slot -= gap
+            values[slot] = value
+
+
+@kernel
+def _gather(
+    queries: Matrix,
+    start: int,
+    units: Table[Unit],
+    space: SpatialIndex,
+    widest: Fixed,
+    found: Ints,
+    pairs: Matrix,
+) -> tuple[int, int]:
+    """Fill `pairs` with (query, unit id). Returns the next query to do, and how many pairs."""
+    count = 0
+    for query in range(start, len(queries)):
+        if count + len(units) >= len(pairs):
+            return query, count
+        x, y, certain = queries[query, X], queries[query, Y], queries[query, CERTAIN]
+        radius, kept = min(queries[query, RADIUS], _MAX_RADIUS), 0
+        team, sides, layers = queries[query, TEAM], queries[query, SIDES], queries[query, LAYERS]
+        for place in range(space.in_circle(x, y, radius + widest, found) if radius >= 0 else 0):
+            unit = units[found[place]]
+            dx, dy, reach = unit.x - x, unit.y - y, radius + unit.radius
+            near = dx * dx + dy * dy <= reach * reach and unit.id != certain
+            if near and is_candidate(unit, team, sides, layers):
+                found[kept] = unit.id
+                kept += 1
+        if certain:
+            found[kept] = certain
+            kept += 1
+        sort_first(found, kept)
+        for place in range(kept):
+            pairs[count, 0], pairs[count, 1] = query, found[place]
+            count += 1
+    return len(queries), count
+
+
+class Targeting:
+    def __init__(self, combat: "Combat", space: SpatialIndex) -> None:
+        self._combat = combat
+        self._units = combat.world[Unit]
+        self._space = space
+        self._built: tuple[int, int] | None = None
+        self.widest: Fixed = max((each.radius for each in combat.rules.units), default=0)
+        """No unit's radius may be set above the largest in the content."""
+        self.found = np.zeros(0, np.int64)
+        """Scratch space for a search of `space()`."""
+        self._pairs = np.zeros((0, 2), np.int64)
+
+    def moved(self) -> None:
+        """Call this after moving a unit yourself, if anything looks for units later that tick."""
+        self._built = None
+
+    def space(self) -> SpatialIndex:
+        """The spatial index of all units, for a kernel of your own."""
+        units = self._units
+        units.settle()
+        if self._built != (now := (units.layout, len(units))):
+            self._space.rebuild(units)
+            self._built = now
+            if len(self.found) <= len(units):
+                self.found = np.zeros(2 * len(units) + 1, np.int64)
+                self._pairs = np.zeros((8 * len(units) + 256, 2), np.int64)
+        return self._space
+
+    def near(
+        self, x: Fixed, y: Fixed, radius: Fixed, team: int = 0, teams: str = "all", layers: int = -1
+    ) -> list[int]:
+        """The ids of living, targetable units whose bodies reach into a circle, lowest first."""
+        query = np.array([(x, y, max(radius, 0), team, TEAMS[teams], layers, 0)], np.int64)
+        found: list[int] = next(self.gather(query))[:, 1].tolist()
+        return found
+
+    def gather(self, queries: Matrix) -> Iterator[Matrix]:
+        """(query, unit id) pairs for many circles, in as many lots as it takes."""
+        start = 0
+        while start < len(queries):
+            space = self.space()
+            start, count = _gather(
+                queries, start, self._units, space, self.widest, self.found, self._pairs
+            )
+            yield self._pairs[:count]
+
+    def accepts(self, wanted: Filter | None, unit: Unit, context: Context) -> bool:
+        wanted = wanted or _ANY_ENEMY
+        layers = self._combat.rules.mask("layers", wanted.layers)
+        if not is_candidate(unit, context.team, TEAMS[wanted.teams], layers):
+            return False
+        if wanted.others and unit.id == context.source.id:
+            return False
+        return not wanted.having or wanted.having.matches(tags_of(unit))
+
+    def candidates(
+        self, wanted: Filter, x: Fixed, y: Fixed, radius: Fixed, context: Context
+    ) -> list[int]:
+        combat = self._combat
+        layers = combat.rules.mask("layers", wanted.layers)
+        ids = self.near(x, y, radius, context.team, wanted.teams, layers)
+        if wanted.others and context.source.id in ids:
+            ids.remove(context.source.id)
+        if having := wanted.having:
+            return [each for each in ids if having.matches(tags_of(combat.unit(each)))]
+        return ids
+
+    def select(self, wanted: Targets, context: Context) -> list[int]:
+        """Ids, best first. Ties, and selections with no order, go to the lower id."""
+        x, y = context.spot(wanted.around)
+        ids = self.candidates(wanted, x, y, wanted.within(context), context)
+        if not (ids and (wanted.arc or wanted.where or wanted.score or wanted.best)):
+            return ids[: wanted.count or None]
+        asking, scored = context.copy(), []
+        for unit in map(self._combat.unit, ids):
+            asking.target = unit
+            dx, dy = unit.x - x, unit.y - y
+            if wanted.arc and (dx or dy):
+                aside = (fixed.atan2(dy, dx) - context.angle + ONE // 2) % ONE - ONE // 2
+                if abs(aside) * 720 > wanted.arc:
+                    continue
+            if not wanted.where or wanted.where.evaluate(asking):
+                score = wanted.score(asking) if wanted.score else self._score(wanted, unit, dx, dy)
+                scored.append((-score, unit.id))
+        return [entity for _, entity in sorted(scored)[: wanted.count or None]]
+
+    def _score(self, wanted: Targets, unit: Unit, dx: Fixed, dy: Fixed) -> int:
+        match wanted.best:
+            case "nearest" | "farthest":
+                return (dx * dx + dy * dy) * (1 if wanted.best == "farthest" else -1)
+            case "weakest" | "strongest":
+                return unit.hp if wanted.best == "strongest" else -unit.hp
+            case "random":
+                return self._combat.rng.word()
+        return 0

@@ -1,0 +1,161 @@
+"""A game's content, checked and compiled. It is immutable, and shared by all its matches."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from tickwright.combat.content import definitions as kinds
+from tickwright.combat.content.definitions import SECTIONS, Definition
+from tickwright.combat.content.library import Library
+from tickwright.combat.content.listeners import Listeners
+from tickwright.combat.content.loader import LISTS, Loader
+from tickwright.combat.content.sheets import Sheets
+from tickwright.combat.content.tags import TagSet
+from tickwright.combat.content.triggers import STAGES, USUAL_STAGES, Hook
+from tickwright.combat.files import Sources, read_folder, read_toml
+from tickwright.combat.problems import ContentError, unknown
+from tickwright.combat.steps.base import Node
+from tickwright.combat.steps.composites import COMPOSITES
+from tickwright.combat.steps.control import CONTROL
+from tickwright.combat.steps.effects import EFFECTS
+from tickwright.combat.steps.leaves import LEAVES
+from tickwright.combat.steps.machine import Machine
+from tickwright.combat.steps.spatial import SPATIAL
+from tickwright.combat.tables import Unit
+from tickwright.sim import Audience, RulesError
+from tickwright.sim.rows import row_class
+from tickwright.sim.schema import Column
+
+D = TypeVar("D", bound=Definition)
+
+BUILT_IN_STEPS: tuple[type[Node], ...] = (
+    *EFFECTS,
+    *SPATIAL,
+    *CONTROL,
+    *COMPOSITES,
+    Machine,
+    *LEAVES,
+)
+
+
+def _dotted(path: Sequence[str | int]) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)[1:]
+
+
+class Rules:
+    def __init__(
+        self,
+        data: Mapping[str, Any] | Sources,
+        *,
+        unit: type[Unit] = Unit,
+        steps: Iterable[type[Node]] = (),
+        hooks: Iterable[Hook] = (),
+        sections: Mapping[str, type[Definition]] | None = None,
+    ) -> None:
+        """Raises `ContentError` with every problem in `data`.
+
+        The keywords bring in the game's own unit table, actions and nodes, hooks and sections.
+        """
+        self.steps = (*BUILT_IN_STEPS, *steps)
+        self.hooks = {each.name: each for each in hooks}
+        self._models = {**SECTIONS, **(sections or {})}
+        files = data if isinstance(data, Sources) else None
+        loader = Loader(
+            data.data if isinstance(data, Sources) else data,
+            files.place if files else _dotted,
+            sections=self._models,
+            unit=unit,
+            steps=self.steps,
+            hooks=self.hooks,
+        )
+        made = loader.load()
+        if problems := [*(files.problems if files else ()), *loader.problems]:
+            raise ContentError(problems)
+        self.libraries = {name: Library(name, each) for name, each in made.items()}
+        self.attributes = self.library(kinds.Attribute)
+        self.damage_types = self.library(kinds.DamageType)
+        self.groups = self.library(kinds.ModifierGroup)
+        self.buffs = self.library(kinds.BuffType)
+        self.projectiles = self.library(kinds.ProjectileType)
+        self.areas = self.library(kinds.AreaType)
+        self.skills = self.library(kinds.Skill)
+        self.behaviours = self.library(kinds.Behaviour)
+        self.units = self.library(kinds.UnitType)
+
+        self.declared = declared = loader.names.declared
+        self.tags, self.events, self.cues = declared["tags"], declared["events"], declared["cues"]
+        attributes = [self.attributes[name] for name in loader.attribute_order]
+        self.unit_table = _with_attributes(unit, declared["attributes"])
+
+        self.sheets = Sheets(attributes, self.units, self.buffs, self.groups)
+        self.section_of = {model: section for section, model in self._models.items()}
+
+        self._check_hooks()
+        self.global_listeners = self._listeners(*self.library(kinds.GlobalTrigger))
+        self.unit_listeners = {each.id: self._listeners(each) for each in self.units}
+        self.buff_listeners = {each.id: self._listeners(each) for each in self.buffs}
+        self.listened_to = self.global_listeners.mask
+        for listeners in (*self.unit_listeners.values(), *self.buff_listeners.values()):
+            self.listened_to |= listeners.mask
+
+    @classmethod
+    def load(cls, folder: str | Path, **keywords: Any) -> Self:
+        """From a folder of TOML, CSV, xlsx and Tiled files."""
+        return cls(read_folder(Path(folder)), **keywords)
+
+    @classmethod
+    def from_toml(cls, text: str, **keywords: Any) -> Self:
+        return cls(read_toml(text, "rules"), **keywords)
+
+    def library(self, kind: type[D]) -> Library[D]:
+        """The section that holds this class of definition."""
+        for section, model in self._models.items():
+            if issubclass(model, kind):
+                return self.libraries[section]
+        raise RulesError(f"no section holds {kind.__name__}; add one to sections")
+
+    @cached_property
+    def content(self) -> dict[str, Any]:
+        """The source as JSON data, the same however it was spelt or laid out. It loads again."""
+        lists = {name: self.declared[name] for name in LISTS}
+        return lists | {
+            section: {each.name: each.source() for each in library}
+            for section, library in self.libraries.items()
+        }
+
+    def place(self, section: str, name: str) -> int:
+        """Where a name is in one of the lists, or among the sorted names of a section."""
+        try:
+            return self.declared[section].index(name)
+        except ValueError:
+            what = section.removesuffix("s").replace("_", " ")
+            raise RulesError(unknown(what, name, self.declared[section])) from None
+
+    def mask(self, section: str, names: Sequence[str]) -> int:
+        """One bit for each of these layers or damage types; every bit if there are none."""
+        return sum({1 << self.place(section, name) for name in names}) if names else -1
+
+    def tag_set(self, tags: Sequence[str]) -> TagSet:
+        for tag in tags:
+            self.place("tags", tag)
+        return TagSet.of(tags, self.tags)
+
+    def _listeners(self, *definitions: Definition) -> Listeners:
+        return Listeners(definitions, self.hooks, self.events)
+
+    def _check_hooks(self) -> None:
+        for each in self.hooks.values():
+            if each.on not in self.events:
+                raise RulesError(f"hook {each.name}: {unknown('event', each.on, self.events)}")
+            if each.stage and (each.stage not in STAGES or each.on not in USUAL_STAGES):
+                raise RulesError(f"hook {each.name}: {each.on} has no stage {each.stage!r}")
+
+
+def _with_attributes(unit: type[Unit], attributes: Sequence[str]) -> type[Unit]:
+    """The game's unit table, with a column for each attribute that has none."""
+    spec = unit.__table__
+    missing = [name for name in attributes if name not in spec.index]
+    columns = [Column(name=name, fixed=True, audience=Audience.OWNER) for name in missing]
+    table: type[Unit] = row_class(unit, spec.name, columns) if missing else unit
+    return table

@@ -1,0 +1,1 @@
+"""Actions and nodes: the steps of which plans, skills and behaviours are made."""
