@@ -1,5 +1,6 @@
 """The combat toolkit: mechanisms that a game picks from. See docs/combat.md."""
 
+from tickwright.combat.authored import game_from
 from tickwright.combat.content.definitions import (
     AreaType,
     BuffType,
@@ -10,6 +11,7 @@ from tickwright.combat.content.definitions import (
 )
 from tickwright.combat.content.expressions import Amount
 from tickwright.combat.content.library import Library
+from tickwright.combat.content.maps import GameMap, MapObject
 from tickwright.combat.content.triggers import Hook, hook
 from tickwright.combat.content.values import Choice, Listed, Model, Number, Size, Whole, one_of
 from tickwright.combat.engine.combat import Combat
@@ -70,12 +72,14 @@ __all__ = [
     "Cue",
     "Definition",
     "Died",
+    "GameMap",
     "Group",
     "Heal",
     "Hit",
     "Hook",
     "Library",
     "Listed",
+    "MapObject",
     "Model",
     "Movement",
     "Node",
@@ -100,6 +104,7 @@ __all__ = [
     "combat_part",
     "contact",
     "displacement",
+    "game_from",
     "hook",
     "is_free",
     "movement_part",

@@ -10,6 +10,7 @@ from tickwright.combat.content.definitions import SECTIONS, Definition
 from tickwright.combat.content.library import Library
 from tickwright.combat.content.listeners import Listeners
 from tickwright.combat.content.loader import LISTS, Loader
+from tickwright.combat.content.maps import GameMap
 from tickwright.combat.content.sheets import Sheets
 from tickwright.combat.content.tags import TagSet
 from tickwright.combat.content.triggers import STAGES, USUAL_STAGES, Hook
@@ -59,7 +60,7 @@ class Rules:
         """
         self.steps = (*BUILT_IN_STEPS, *steps)
         self.hooks = {each.name: each for each in hooks}
-        self._models = {**SECTIONS, **(sections or {})}
+        self._models = {**SECTIONS, "maps": GameMap, **(sections or {})}
         files = data if isinstance(data, Sources) else None
         loader = Loader(
             data.data if isinstance(data, Sources) else data,
@@ -82,6 +83,7 @@ class Rules:
         self.skills = self.library(kinds.Skill)
         self.behaviours = self.library(kinds.Behaviour)
         self.units = self.library(kinds.UnitType)
+        self.maps = self.library(GameMap)
 
         self.declared = declared = loader.names.declared
         self.tags, self.events, self.cues = declared["tags"], declared["events"], declared["cues"]

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import xxhash
 
@@ -95,6 +95,17 @@ def _declared(spec: TableSpec | Column) -> dict[str, Any]:
     return dict(sorted(given.items()))
 
 
+class ContentSource(Protocol):
+    """Where a game's content comes from. Each method makes the game anew."""
+
+    @property
+    def folder(self) -> Path: ...
+
+    def reload(self) -> "Game": ...
+
+    def rebuild(self, content: Mapping[str, Any]) -> "Game": ...
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Game(Part):
     """Everything the engine needs to run a game. It holds no run state."""
@@ -127,6 +138,7 @@ class Game(Part):
     bot: Callable[[View, int, Rng], Input] | None = None
     view: Path | None = None
     """A folder with a `view.js` that draws the game in a browser. It is not hashed."""
+    source: ContentSource | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -195,6 +207,12 @@ class Game(Part):
         declared = [self.name, self.version, SIMULATION_VERSION, self.tick_hz, list(self.streams)]
         return xxhash.xxh3_64_hexdigest(json.dumps([declared, schema, self.content_json]).encode())
 
+    def with_content(self, content_json: str) -> "Game":
+        """This game's code with the content of a replay or a running match, where it can be."""
+        if self.source is None or content_json == self.content_json:
+            return self
+        return _rebuilt(self.source, content_json)
+
     def resolve_options(self, given: Mapping[str, int | str]) -> dict[str, int | str]:
         """Every option's value: the given ones checked, and defaults for the rest."""
         known = {option.name: option for option in self.all_options}
@@ -202,3 +220,14 @@ class Game(Part):
             if name not in known:
                 raise SetupError(f"{self.name} has no option {name!r}; it has {', '.join(known)}")
         return {name: each.parse(given.get(name, each.default)) for name, each in known.items()}
+
+
+@lru_cache(maxsize=8)
+def _rebuilt(source: ContentSource, content_json: str) -> Game:
+    try:
+        content = json.loads(content_json)
+    except (ValueError, RecursionError):
+        content = None
+    if not isinstance(content, dict):
+        raise RulesError("the content is not a JSON object")
+    return source.rebuild(content)

@@ -30,8 +30,9 @@ class Units:
             "blocked_by": kind.blocked_by,
             "layer": combat.rules.mask("layers", [kind.layer]),
             "hp": 1,
+            **columns,
         }
-        unit = combat.world.spawn(combat.rules.unit_table(**declared | columns))
+        unit = combat.world.spawn(combat.rules.unit_table(**declared))
         unit.root = (cause and cause.root) or unit.id
         combat.trace.record(unit.id, "spawn", name, cause.parent if cause else 0, target=unit.id)
         combat.loops.inherit(unit.id, cause.parent if cause else 0)

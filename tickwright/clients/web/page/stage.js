@@ -31,6 +31,7 @@ export class Stage {
   #bar;
   #inspector;
   #canvas = el("canvas");
+  #hud = el("div", "hud");
   #scores = el("div", { className: "scores", ariaLabel: "Scores" });
   #network = el("div", { className: "network", ariaLabel: "Network" });
   #feed = el("ol", { className: "feed", ariaLabel: "Feed" });
@@ -58,7 +59,17 @@ export class Stage {
       match.members.find((each) => each.seat === seat)?.name ??
       `Seat ${seat + 1}`;
     const announce = this.announce.bind(this);
-    this.#scene = gameView.create({ match, localSeats, nameOf: this.#nameOf, colourOf, announce });
+    this.#scene = gameView.create({
+      match,
+      localSeats,
+      nameOf: this.#nameOf,
+      colourOf,
+      announce,
+      canvas: this.#canvas,
+      hud: this.#hud,
+      toWorld: (point) => this.#toWorld(point),
+      playing: this.#playing.signal,
+    });
     this.#playback = playback;
     // A spectator has no row to follow, so it asks for as much as the game allows.
     if (playback) match.setViewport({ x: 0, y: 0, half_width: WHOLE_MAP, half_height: WHOLE_MAP });
@@ -97,7 +108,7 @@ export class Stage {
       el(
         "div",
         "middle",
-        el("div", "field-of-play", this.#canvas, this.#feed, this.#pause),
+        el("div", "field-of-play", this.#canvas, this.#hud, this.#feed, this.#pause),
         inspector.element,
       ),
       el("footer", "", ...(this.#bar ? [this.#bar.element] : this.#takeControls(localSeats))),
@@ -133,7 +144,9 @@ export class Stage {
 
   /** @param {number[]} seats */
   #takeControls(seats) {
-    const pads = new Pads(seats.length, this.#canvas, this.#playing.signal);
+    const { actions } = this.#scene;
+    const signal = actions ? this.#playing.signal : AbortSignal.abort();
+    const pads = new Pads(seats.length, this.#canvas, signal);
     this.#matches.forEach((match, player) =>
       match.drive((view) => {
         const pointer = pads.mouse && this.#toWorld(pads.mouse);
@@ -141,7 +154,7 @@ export class Stage {
       }),
     );
     const players = seats.map((seat) => ({ seat, name: this.#nameOf(seat) }));
-    return [pads.legend(this.#scene.actions, players), pads.touchControls(this.#scene.actions)];
+    return actions ? [pads.legend(actions, players), pads.touchControls(actions)] : [];
   }
 
   /** The first player's view, with the second's own rows as the second's connection predicts them. */

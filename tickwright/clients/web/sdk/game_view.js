@@ -19,6 +19,10 @@
  * @property {(seat: number) => string} nameOf
  * @property {(seat: number) => string} colourOf
  * @property {(...parts: (string | number)[]) => void} announce Adds a line to the feed; a number is a seat.
+ * @property {HTMLCanvasElement} canvas For a view that listens to the pointer itself.
+ * @property {HTMLElement} hud An empty layer over the canvas. Only what a view puts in it takes clicks.
+ * @property {(point: {x: number, y: number}) => {x: number, y: number}} toWorld From the canvas's CSS pixels.
+ * @property {AbortSignal} playing Aborted when the controls are given back. Pass it to listeners.
  */
 
 /**
@@ -35,7 +39,7 @@
 
 /**
  * @typedef {object} Scene
- * @property {string[]} actions The names of up to three buttons.
+ * @property {string[]} [actions] The names of up to three buttons. Without it the pad is idle, and the view has its own controls.
  * @property {boolean} [inspecting] Start with the inspector open.
  * @property {(view: View, screen: {width: number, height: number}) => Bounds} camera What to fit on the screen.
  * @property {(paint: CanvasRenderingContext2D, view: View, pixel: number) => void} draw `pixel` is a screen pixel in world units.

@@ -1,8 +1,10 @@
 export { connect } from "./client.js";
 export * as collision from "./collision.js";
+export { byId, hasTag } from "./content.js";
 export { TickwrightError } from "./errors.js";
 export * as fixed from "./fixed.js";
 export { openReplay } from "./match.js";
+export * as shapes from "./shapes.js";
 
 /** @typedef {import("./client.js").Client} Client */
 /** @typedef {import("./match.js").Match} Match */

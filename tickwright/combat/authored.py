@@ -1,0 +1,37 @@
+"""A game that is made from a folder of content, and can be made again from other content."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from tickwright.combat.rules import Rules
+from tickwright.sim import Game, RulesError
+
+
+@dataclass(frozen=True, eq=False)
+class Authored:
+    folder: Path
+    rules: Rules
+    build: Callable[[Rules], Game]
+    keywords: Mapping[str, Any]
+
+    def reload(self) -> Game:
+        return replace(self, rules=Rules.load(self.folder, **self.keywords)).game()
+
+    def rebuild(self, content: Mapping[str, Any]) -> Game:
+        return replace(self, rules=Rules(content, **self.keywords)).game()
+
+    def game(self) -> Game:
+        game = self.build(self.rules)
+        if game.content != self.rules.content:
+            raise RulesError(f"game {game.name} must take all of its content from its rules")
+        return replace(game, source=self)
+
+
+def game_from(folder: Path, build: Callable[[Rules], Game], **keywords: Any) -> Game:
+    """`build` the game from a folder's content. `keywords` are those of `Rules`.
+
+    Such a game can be reloaded, and plays a replay with the content that it was recorded with.
+    """
+    return Authored(folder, Rules.load(folder, **keywords), build, keywords).game()
