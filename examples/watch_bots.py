@@ -38,11 +38,10 @@ def commentate(match: Match, names: dict[int, str]) -> None:
     def say(text: str) -> None:
         print(f"{match.confirmed_tick / arena.game.tick_hz:5.1f} s  {text}", flush=True)
 
-    def on_hit(hit: arena.Hit) -> None:
-        if hit.damage:
-            say(f"{names[hit.attacker]} hits {names[hit.victim]} for {hit.damage}")
+    def on_wound(wound: arena.Wound) -> None:
+        say(f"{names[wound.attacker]} hits {names[wound.victim]} for {wound.damage}")
 
-    match.on(arena.Hit, on_hit)
+    match.on(arena.Wound, on_wound)
     match.on(arena.Kill, lambda kill: say(f"*** {names[kill.attacker]} scores ***"))
 
 

@@ -19,7 +19,7 @@ async def test_a_shot_at_where_a_moving_target_is_drawn_hits_and_the_replay_has_
     async with lobby(arena.game) as server:
         game = await start_match(server, arena.game, mode="statesync", options={"ticks": 150})
         (shooter, runner), hits = game.matches, []
-        shooter.on(arena.Hit, hits.append)
+        shooter.on(arena.Wound, hits.append)
         await asyncio.sleep(2)
         for hero, (x, y) in zip(game.world[arena.Hero], [(740, 40), (900, 20)], strict=True):
             hero.x, hero.y = x * ONE, y * ONE

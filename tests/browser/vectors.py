@@ -145,9 +145,20 @@ def arena_movement():
     """One hero under random controls, with its place after each of the server's ticks."""
     world, random = World(arena.game, Setup.filled(arena.game, 2)), Random(2)
     world.step(Frame())
-    columns = ["seat", "hp", "x", "y", "aim", "dash_left", "dash_wait"]
+    columns = [
+        "seat",
+        "hp",
+        "x",
+        "y",
+        "aim",
+        "dash_left",
+        "dash_wait",
+        "speed",
+        "radius",
+        "blocked_by",
+    ]
     tables = {
-        "wall": rows_of(world[arena.Wall], ["left", "top", "right", "bottom"]),
+        "obstacle": rows_of(world["obstacle"], list(world["obstacle"].spec.index)),
         "hero": rows_of(world[arena.Hero], columns)[:1],
     }
     steps = []

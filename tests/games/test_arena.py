@@ -1,5 +1,6 @@
 import pytest
 
+from tickwright.combat import Combat
 from tickwright.games import arena, swarm
 from tickwright.games.arena import Controls, Hero, Pickup
 from tickwright.sim import ONE, Frame, Setup, World
@@ -10,7 +11,8 @@ from tickwright.testing import simulate
 def duel(first=(400, 280), second=(600, 280), **options):
     world = World(arena.game, Setup.filled(arena.game, 2, 0, options))
     for hero, (x, y) in zip(world[Hero], (first, second), strict=True):
-        hero.x, hero.y, hero.shield_left = x * ONE, y * ONE, 0
+        hero.x, hero.y = x * ONE, y * ONE
+        world.service(Combat).buffs.remove(hero, "fresh")
     return world, *world[Hero]
 
 
@@ -23,10 +25,10 @@ def press(world, seat=0, ticks=1, lag=0, **controls):
 def test_heroes_slide_along_walls_and_dash_once_per_cooldown():
     world, hero, _ = duel(first=(30, 280))
     press(world, ticks=10, move_x=-1, move_y=1)
-    assert hero.x == 18 * ONE and hero.y > 330 * ONE
+    assert hero.x // ONE == 18 and hero.y > 330 * ONE
     press(world, ticks=5, move_x=1, dash=1)
     press(world, ticks=5, move_x=1, dash=1)
-    assert hero.x == (18 + 5 * 24 + 5 * 8) * ONE
+    assert hero.x // ONE == 18 + 5 * 24 + 5 * 8
 
 
 def test_bullets_hurt_heroes_and_stop_at_walls():
@@ -35,7 +37,7 @@ def test_bullets_hurt_heroes_and_stop_at_walls():
     for world in (clear, covered):
         press(world, fire=1)
         press(world, ticks=15)
-    assert (exposed.hp, sheltered.hp) == (86, 100)
+    assert (exposed.hp, sheltered.hp) == (86 * ONE, 100 * ONE)
 
 
 @pytest.mark.parametrize(("lag", "hp"), [(0, 100), (5, 100), (11, 65)])
@@ -44,7 +46,7 @@ def test_the_rail_hits_where_the_shooter_saw_its_target(lag, hp):
     world.step()
     press(world, seat=1, ticks=10, move_y=1)
     press(world, rail=1, lag=lag)
-    assert target.hp == hp
+    assert target.hp == hp * ONE
 
 
 def test_a_kill_scores_respawns_and_ends_the_match_at_the_limit_unless_ticks_is_set():
@@ -54,14 +56,32 @@ def test_a_kill_scores_respawns_and_ends_the_match_at_the_limit_unless_ticks_is_
         press(world, rail=1)
         assert (killer.kills, world.over, list(world.outcome().winners)) == (1, over, [0])
     press(world, ticks=45)
-    assert victim.hp == 100
+    assert victim.hp == 100 * ONE
 
 
 def test_a_medkit_heals_and_then_waits():
     world, hero, _ = duel(first=(640, 70))
-    hero.hp = 10
+    hero.hp = 10 * ONE
     press(world, ticks=30)
-    assert (hero.hp, world[Pickup][0].ready_at) == (60, 361)
+    assert (hero.hp, world[Pickup][0].ready_at) == (60 * ONE, 361)
+
+
+def test_an_overdrive_doubles_the_rate_of_fire():
+    shots = []
+    for spot in ((400, 280), (640, 400)):
+        world, _, _ = duel(first=spot)
+        world.step()
+        press(world, ticks=32, fire=1, aim=256)
+        shots.append(arena.game.counters(world)["shots"])
+    assert shots == [4, 8]
+
+
+def test_bullets_pass_through_a_dashing_hero():
+    world, _, dodger = duel(second=(560, 280))
+    press(world, fire=1)
+    press(world, ticks=1)
+    press(world, seat=1, ticks=15, move_x=-1, dash=1)
+    assert dodger.hp == dodger.max_hp
 
 
 @pytest.mark.parametrize("players", [2, 8])

@@ -60,7 +60,11 @@ class Rules:
         """
         self.steps = (*BUILT_IN_STEPS, *steps)
         self.hooks = {each.name: each for each in hooks}
-        self._models = {**SECTIONS, "maps": GameMap, **(sections or {})}
+        self._models: dict[str, type[Definition]] = {
+            **SECTIONS,
+            "maps": GameMap,
+            **(sections or {}),
+        }
         files = data if isinstance(data, Sources) else None
         loader = Loader(
             data.data if isinstance(data, Sources) else data,

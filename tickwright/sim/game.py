@@ -1,7 +1,7 @@
 """The contract between a game and the engine."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -95,7 +95,7 @@ def _declared(spec: TableSpec | Column) -> dict[str, Any]:
     return dict(sorted(given.items()))
 
 
-class ContentSource(Protocol):
+class ContentSource(Hashable, Protocol):
     """Where a game's content comes from. Each method makes the game anew."""
 
     @property

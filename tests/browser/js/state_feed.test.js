@@ -38,7 +38,7 @@ test("arena's predictor moves a hero exactly as the server's rules do", () => {
   const { tables, steps } = vectors.movement;
   assert.ok(steps.some(({ hero }) => hero.dash_left));
   for (const [tick, { input, hero }] of steps.entries()) {
-    predict({ tick, tables }, 0, input);
+    predict({ tick: tick + 2, tables }, 0, input);
     assert.deepEqual(tables.hero[0], hero, `tick ${tick}`);
   }
 });

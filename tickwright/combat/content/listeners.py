@@ -1,13 +1,12 @@
 """Triggers and hooks in the one form in which they are run."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 from tickwright.combat.content.definitions import Definition
 from tickwright.combat.content.expressions import Expression
 from tickwright.combat.content.triggers import PHASES, USUAL_STAGES, Hook, Trigger
-from tickwright.combat.steps.base import perform
 
 
 class Listener(NamedTuple):
@@ -29,7 +28,7 @@ class Listeners:
         self.by_event: dict[str, list[Listener]] = {}
         for definition in definitions:
             for trigger in vars(definition)["triggers"]:
-                self._add(definition, trigger, trigger.when, partial(perform, trigger.do))
+                self._add(definition, trigger, trigger.when, methodcaller("perform", trigger.do))
             for name in getattr(definition, "hooks", ()):
                 self._add(definition, hooks[name], None, hooks[name].function)
         self.mask = sum(1 << events.index(event) for event in self.by_event)

@@ -7,7 +7,7 @@ from tickwright.combat.content.definitions import AreaType
 from tickwright.combat.engine.context import Context
 from tickwright.combat.engine.placed import context_of, placed_columns
 from tickwright.combat.space import Obstacle, overlaps
-from tickwright.combat.steps.base import Action, perform
+from tickwright.combat.steps.base import Action
 from tickwright.combat.tables import NEVER, Area, Touch
 from tickwright.sim import Fixed, fixed
 
@@ -64,7 +64,7 @@ class Areas:
             self._touches.despawn(before[each].id)
         self._for_each(left, kind.on_exit, context)
         if over:
-            perform(kind.on_end, context)
+            context.perform(kind.on_end)
             self._table.despawn(area.id)
 
     def _inside(self, area: Area, kind: AreaType, context: Context) -> list[int]:
@@ -80,4 +80,4 @@ class Areas:
     def _for_each(self, ids: Iterable[int], plan: Sequence[Action], context: Context) -> None:
         for unit in map(self._combat.unit, ids if plan else ()):
             if unit.id:
-                perform(plan, context.copy(target=unit))
+                context.copy(target=unit).perform(plan)

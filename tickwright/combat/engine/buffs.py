@@ -8,7 +8,7 @@ from tickwright.combat.content.tags import tags_of
 from tickwright.combat.content.triggers import BUFF_ADDED, BUFF_ADDING, IMMUNE
 from tickwright.combat.engine.context import Context
 from tickwright.combat.engine.requests import Recipients, request
-from tickwright.combat.steps.base import Action, perform
+from tickwright.combat.steps.base import Action
 from tickwright.combat.tables import NEVER, Buff, BuffChange, Unit
 from tickwright.sim import ONE, Batch, Fixed, Index, Table, kernel
 
@@ -128,7 +128,7 @@ class Buffs:
                 kind = self._kinds[buff.kind]
                 buff.ticks_at += combat.ticks(kind.every)
                 if not buff.paused:
-                    perform(kind.on_tick, self._context(buff))
+                    self._context(buff).perform(kind.on_tick)
         for buff in combat.due(self._table, "pulses_at"):
             self._pulse(buff)
         for buff in combat.due(self._table, "ends"):
@@ -282,7 +282,7 @@ class Buffs:
 
     def _perform(self, plan: Sequence[Action], context: Context, parent: int, name: str) -> None:
         if plan and not self._combat.loops.enter(context.parent, parent, name):
-            perform(plan, context)
+            context.perform(plan)
 
     def _context(self, buff: Buff) -> Context:
         combat = self._combat

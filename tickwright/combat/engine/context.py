@@ -1,11 +1,11 @@
 """What a plan, an expression or a hook runs with."""
 
-from copy import copy
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from tickwright.combat.content.definitions import Definition
-from tickwright.combat.steps.base import Status
+from tickwright.combat.steps.base import Action, Status
 from tickwright.combat.tables import NEVER, Run, Unit
 from tickwright.sim import ONE, Fixed, fixed
 
@@ -54,8 +54,8 @@ class Context:
         self.root = root
 
     def copy(self, **changes: Any) -> Self:
-        twin = copy(self)
-        vars(twin).update(changes)
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), **changes)
         return twin
 
     @property
@@ -81,6 +81,10 @@ class Context:
         assert definition is not None
         base = (definition.params.get(name) or getattr(definition, name))(self)
         return self.combat.stats.parameter(self.source, definition, name, base)
+
+    def perform(self, plan: Sequence[Action]) -> None:
+        for action in plan:
+            action.perform(self)
 
     def cancel(self) -> None:
         """From a hook: what the event announces does not happen."""

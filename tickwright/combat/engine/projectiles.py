@@ -10,7 +10,6 @@ from tickwright.combat.engine.context import Context
 from tickwright.combat.engine.placed import context_of, placed_columns
 from tickwright.combat.engine.targeting import CERTAIN, TEAMS, X, Y
 from tickwright.combat.space import Obstacle
-from tickwright.combat.steps.base import perform
 from tickwright.combat.tables import NEVER, BuffChange, Hit, Projectile, Touch, Unit
 from tickwright.sim import ONE, Fixed, Ints, Matrix, fixed
 
@@ -177,8 +176,8 @@ class Projectiles:
             context = context_of(combat, shot, kind, combat.unit(impact[CERTAIN]))
             context.x, context.y = impact[X], impact[Y]
             if impact[CERTAIN]:
-                perform(kind.on_hit, context)
+                context.perform(kind.on_hit)
             if not shot.hits_left and not (
                 following and following[flight.SHOT] == impact[flight.SHOT]
             ):
-                perform(kind.on_end, context)
+                context.perform(kind.on_end)

@@ -143,11 +143,6 @@ def _as_target(context: "Context", ids: Sequence[int]) -> Iterator[Unit]:
     context.target = before
 
 
-def perform(plan: Sequence[Action], context: "Context") -> None:
-    for action in plan:
-        action.perform(context)
-
-
 def _step_class(value: Mapping[str, Any], steps: Mapping[str, type[Node]], what: str) -> type[Node]:
     named = [steps[key] for key in value if key in steps]
     if not named:

@@ -8,7 +8,7 @@ from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo
 from tickwright.combat.content.expressions import ZERO, Amount
 from tickwright.combat.content.tags import NO_TAGS, Tags
 from tickwright.combat.content.values import BuffName, Choice, Listed, Model, Size, names_of
-from tickwright.combat.steps.base import Node, Plan, Status, Step, perform
+from tickwright.combat.steps.base import Node, Plan, Status, Step
 from tickwright.sim import ONE
 
 if TYPE_CHECKING:
@@ -206,7 +206,7 @@ class Scope(Node):
         run.combat.tags.remove(run.source, *self.tags.names)
         for buff in self.buffs:
             run.combat.buffs.remove(run.source, buff, run)
-        perform(self.on_exit, run)
+        run.perform(self.on_exit)
 
 
 def _read_behaviour(value: object, info: ValidationInfo) -> Any:

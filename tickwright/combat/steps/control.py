@@ -7,7 +7,7 @@ from pydantic import ValidationInfo, model_validator
 from tickwright.combat.content.expressions import UNITY, ZERO, Amount
 from tickwright.combat.content.targets import Recipients, Targets
 from tickwright.combat.content.values import SignalName, names_of, one_of
-from tickwright.combat.steps.base import Action, Plan, UnitAction, perform
+from tickwright.combat.steps.base import Action, Plan, UnitAction
 from tickwright.combat.tables import Heal, Hit, Unit
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ class RunPlan(Action):
     plan: Plan
 
     def run(self, context: "Context") -> None:
-        perform(self.plan, context)
+        context.perform(self.plan)
 
 
 class Each(Action):
@@ -32,7 +32,7 @@ class Each(Action):
     def run(self, context: "Context") -> None:
         combat = context.combat
         for unit in map(combat.unit, combat.targets.select(self.each, context)):
-            perform(self.do, context.copy(target=unit))
+            context.copy(target=unit).perform(self.do)
 
 
 class SetNote(Action):

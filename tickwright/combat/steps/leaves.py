@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 from tickwright.combat.content.expressions import ZERO, Amount
 from tickwright.combat.content.targets import Targets
 from tickwright.combat.content.values import Choice, Listed, Model, SignalName, Size, SkillName
-from tickwright.combat.steps.base import Node, Plan, Status, perform
+from tickwright.combat.steps.base import Node, Plan, Status
 from tickwright.combat.tables import NEVER, Run
 from tickwright.sim import ONE, fixed
 
@@ -91,7 +91,7 @@ class Timeline(Node):
             if (left := run.state[at + 1] + run.combat.ticks(moment.at) - run.clock) > 0:
                 return run.wait(left)
             run.state[at] += 1
-            perform(moment.do, run)
+            run.perform(moment.do)
         return SUCCESS
 
 

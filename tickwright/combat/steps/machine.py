@@ -9,7 +9,7 @@ from pydantic import model_validator
 from tickwright.combat.content.expressions import Amount
 from tickwright.combat.content.values import Listed, Model, Name, SignalName, Size
 from tickwright.combat.problems import unknown
-from tickwright.combat.steps.base import Node, Plan, Status, Step, perform
+from tickwright.combat.steps.base import Node, Plan, Status, Step
 from tickwright.combat.steps.composites import Sequence as InTurn
 
 if TYPE_CHECKING:
@@ -81,11 +81,11 @@ class Machine(Node):
         return run.wait(1)
 
     def leave(self, run: "RunContext", at: int) -> None:
-        perform(self.machine[self.order[run.state[at] // 2]].on_exit, run)
+        run.perform(self.machine[self.order[run.state[at] // 2]].on_exit)
 
     def _enter_state(self, run: "RunContext", at: int, name: str) -> None:
         run.state[at], run.state[at + 1] = 2 * self.order.index(name), run.clock
-        perform(self.machine[name].on_enter, run)
+        run.perform(self.machine[name].on_enter)
 
     def _ready(self, run: "RunContext", at: int, state: State) -> Transition | None:
         for each in state.next:

@@ -1,11 +1,11 @@
-"""How a hero moves. The server's system and the client's predictor share `walk`."""
+"""How a hero moves. The dash is in its own columns, not a skill, so that clients can predict it."""
 
-from tickwright.games.arena.tables import AIM_STEPS, Controls, Hero, Wall
+from tickwright.combat import Combat, Obstacle, displacement, slide
+from tickwright.games.arena.tables import AIM_STEPS, Controls, Hero, Totals
 from tickwright.sim import ONE, Fixed, Table, View, fixed, kernel
 
-RADIUS = 18 * ONE
-WALK_SPEED = 8 * ONE
-DASH_SPEED = 24 * ONE
+TICK_HZ = 30
+DASH_PACE = 3 * ONE
 DASH_TICKS = 5
 DASH_WAIT = 45
 
@@ -15,44 +15,43 @@ def aimed(aim: int, distance: Fixed) -> tuple[Fixed, Fixed]:
     return fixed.mul(fixed.cos(angle), distance), fixed.mul(fixed.sin(angle), distance)
 
 
-def touches(wall: Wall, x: Fixed, y: Fixed) -> bool:
-    return (
-        wall.left - RADIUS < x < wall.right + RADIUS
-        and wall.top - RADIUS < y < wall.bottom + RADIUS
-    )
-
-
-def walk(hero: Hero, controls: Controls, walls: Table[Wall]) -> None:
+def steer(hero: Hero, controls: Controls) -> None:
     hero.dash_wait = max(hero.dash_wait - 1, 0)
     hero.dash_left = max(hero.dash_left - 1, 0)
+    hero.walk_x = hero.walk_y = 0
     if hero.hp == 0:
         return
     hero.aim = controls.aim
     if controls.dash and hero.dash_wait == 0:
         hero.dash_left, hero.dash_wait = DASH_TICKS, DASH_WAIT
-    speed = DASH_SPEED if hero.dash_left else WALK_SPEED
-    dx, dy = fixed.resize(controls.move_x * ONE, controls.move_y * ONE, speed)
-    if hero.dash_left and dx == 0 and dy == 0:
-        dx, dy = aimed(hero.aim, speed)
-
-    # One axis at a time, so a hero slides along a wall. No step is long enough to cross one.
-    x, y = hero.x + dx, hero.y
-    for wall in walls:
-        if touches(wall, x, y):
-            x = wall.left - RADIUS if dx > 0 else wall.right + RADIUS
-    y += dy
-    for wall in walls:
-        if touches(wall, x, y):
-            y = wall.top - RADIUS if dy > 0 else wall.bottom + RADIUS
-    hero.x, hero.y = x, y
+    pace = DASH_PACE if hero.dash_left else ONE
+    hero.walk_x, hero.walk_y = fixed.resize(controls.move_x * ONE, controls.move_y * ONE, pace)
+    if hero.dash_left and not hero.walk_x | hero.walk_y:
+        hero.walk_x, hero.walk_y = aimed(hero.aim, pace)
 
 
 @kernel
-def move_heroes(heroes: Table[Hero], controls: Table[Controls], walls: Table[Wall]) -> None:
+def _steer_all(heroes: Table[Hero], controls: Table[Controls]) -> int:
+    dashes = 0
     for hero in heroes:
-        walk(hero, controls[hero.seat], walls)
+        steer(hero, controls[hero.seat])
+        dashes += hero.dash_left == DASH_TICKS
+    return dashes
+
+
+def steer_heroes(combat: Combat, heroes: Table[Hero], controls: Table[Controls]) -> None:
+    if dashes := _steer_all(heroes, controls):
+        combat.world[Totals][0].dashes += dashes
+        dashing = [hero.id for hero in heroes if hero.dash_left == DASH_TICKS]
+        combat.buffs.add(dashing, "dodging", seconds=DASH_TICKS * ONE // TICK_HZ)
 
 
 def predict(view: View, seat: int, controls: Controls) -> None:
     if hero := view.owned(Hero, seat):
-        walk(hero, controls, view[Wall])
+        steer(hero, controls)
+        walks = (hero.walk_x, hero.walk_y)
+        dx, dy = (displacement(fixed.mul(hero.speed, it), view.tick, TICK_HZ) for it in walks)
+        if dx or dy:
+            hero.x, hero.y = slide(
+                hero.x, hero.y, dx, dy, hero.radius, hero.blocked_by, view[Obstacle]
+            )

@@ -1,21 +1,11 @@
 """Lives, pickups and the score."""
 
-from tickwright.games.arena import layout
-from tickwright.games.arena.movement import DASH_TICKS, RADIUS
-from tickwright.games.arena.tables import (
-    FULL_HP,
-    MEDKIT,
-    OVERDRIVE,
-    Hero,
-    Hit,
-    Kill,
-    Pickup,
-    Totals,
-    Wall,
-)
+from tickwright.combat import Amount, Combat, Definition, Died, Hit, Obstacle, Plan, Size
+from tickwright.games.arena.tables import Hero, Kill, Pickup, Respawn, Totals, Wound
 from tickwright.sim import (
     ONE,
     Batch,
+    Fixed,
     Outcome,
     Presence,
     SeatChanged,
@@ -27,97 +17,103 @@ from tickwright.sim import (
 )
 
 RESPAWN_WAIT = 45
-SHIELD_TICKS = 45
-PICKUP_REACH = RADIUS + 14 * ONE
-PICKUP_WAIT = 360
-MEDKIT_HP = 50
-OVERDRIVE_TICKS = 180
+PICKUP_RADIUS = 14 * ONE
+
+
+class PickupType(Definition):
+    """It lies wherever the map has an object of its name, and comes back after `wait`."""
+
+    wait: Size
+    when: Amount | None = None
+    do: Plan
 
 
 def setup(world: World) -> None:
+    rules = world.service(Combat).rules
+    layout = rules.maps["arena"]
     world.spawn(Totals())
-    for left, top, right, bottom in layout.WALLS:
-        world.spawn(Wall(left=left * ONE, top=top * ONE, right=right * ONE, bottom=bottom * ONE))
-    for kind, points in ((MEDKIT, layout.MEDKITS), (OVERDRIVE, layout.OVERDRIVES)):
-        for x, y in points:
-            world.spawn(Pickup(kind=kind, x=x * ONE, y=y * ONE))
+    for wall in layout.of_kind("wall"):
+        for obstacle in wall.obstacles(Obstacle):
+            world.spawn(obstacle)
+    for kind in rules.library(PickupType):
+        for spot in layout.of_kind(kind.name):
+            world.spawn(Pickup(kind=kind.id, x=spot.x, y=spot.y))
 
 
-def seat_heroes(world: World, changes: Batch[SeatChanged]) -> None:
+def seat_heroes(world: World, combat: Combat, changes: Batch[SeatChanged]) -> None:
     for change in changes:
         if change.presence == Presence.JOINED:
-            _revive(world, world.spawn(Hero(seat=change.seat)))
+            x, y = _spawn_point(combat)
+            combat.units.spawn("hero", seat=change.seat, team=change.seat, x=x, y=y)
         elif change.presence == Presence.LEFT and (hero := world.owned(Hero, change.seat)):
-            world.despawn(hero)
-            if len(world[Hero]) < 2:
+            combat.units.remove(hero)
+            if sum(each.leaves_at > world.tick for each in world[Hero]) < 2:
                 world.finish()
 
 
-def _revive(world: World, hero: Hero) -> None:
-    """Bring a hero back at one of the two spawn points farthest from any rival."""
-    rivals = [(other.x, other.y) for other in world[Hero] if other.hp]
+def _spawn_point(combat: Combat) -> tuple[Fixed, Fixed]:
+    """One of the two that are farthest from any living hero."""
+    living = [(hero.x, hero.y) for hero in combat.world[Hero] if hero.hp]
 
-    def room(point: tuple[int, int]) -> int:
-        gaps = (fixed.length(point[0] * ONE - x, point[1] * ONE - y) for x, y in rivals)
-        return min(gaps, default=0)
+    def room(point: tuple[Fixed, Fixed]) -> Fixed:
+        return min((fixed.length(point[0] - x, point[1] - y) for x, y in living), default=0)
 
-    x, y = sorted(layout.SPAWNS, key=room, reverse=True)[world.rng().below(2)]
-    hero.x, hero.y, hero.hp, hero.shield_left = x * ONE, y * ONE, FULL_HP, SHIELD_TICKS
-
-
-@kernel
-def count_down(heroes: Table[Hero], totals: Table[Totals]) -> None:
-    for hero in heroes:
-        totals[0].dashes += hero.dash_left == DASH_TICKS
-        hero.gun_wait = max(hero.gun_wait - 1, 0)
-        hero.rail_wait = max(hero.rail_wait - 1, 0)
-        hero.respawn_wait = max(hero.respawn_wait - 1, 0)
-        hero.shield_left = max(hero.shield_left - 1, 0)
-        hero.overdrive_left = max(hero.overdrive_left - 1, 0)
+    points = [(each.x, each.y) for each in combat.rules.maps["arena"].of_kind("spawn")]
+    return sorted(points, key=room, reverse=True)[combat.world.rng().below(min(len(points), 2))]
 
 
-def respawn(world: World, heroes: Table[Hero]) -> None:
-    for hero in heroes:
-        if hero.hp == 0 and hero.respawn_wait == 0:
-            _revive(world, hero)
+def respawn(combat: Combat, heroes: Table[Hero], due: Batch[Respawn]) -> None:
+    for each in due:
+        if hero := heroes.get(each.hero):
+            hero.x, hero.y = _spawn_point(combat)
+            combat.units.revive(hero)
+
+
+def _can_take(hero: Hero, pickup: Pickup, tick: int) -> bool:
+    gap = fixed.length(hero.x - pickup.x, hero.y - pickup.y)
+    return tick >= pickup.ready_at and hero.hp > 0 and gap <= hero.radius + PICKUP_RADIUS
 
 
 @kernel
-def collect(heroes: Table[Hero], pickups: Table[Pickup], totals: Table[Totals], tick: Tick) -> None:
+def _any_can_take(heroes: Table[Hero], pickups: Table[Pickup], tick: int) -> bool:
     for pickup in pickups:
         for hero in heroes:
-            if tick < pickup.ready_at or hero.hp == 0:
-                continue
-            if fixed.length(hero.x - pickup.x, hero.y - pickup.y) > PICKUP_REACH:
-                continue
-            if pickup.kind == OVERDRIVE:
-                hero.overdrive_left = OVERDRIVE_TICKS
-            elif hero.hp < FULL_HP:
-                hero.hp = min(hero.hp + MEDKIT_HP, FULL_HP)
-            else:
-                continue
-            pickup.ready_at = tick + PICKUP_WAIT
-            totals[0].pickups += 1
+            if _can_take(hero, pickup, tick):
+                return True
+    return False
 
 
-def take_hits(world: World, hits: Batch[Hit]) -> None:
+def collect(combat: Combat, heroes: Table[Hero], pickups: Table[Pickup], tick: Tick) -> None:
+    for pickup in pickups if _any_can_take(heroes, pickups, tick) else ():
+        kind = combat.rules.library(PickupType)[pickup.kind]
+        for hero in (each for each in heroes if _can_take(each, pickup, tick)):
+            context = combat.by(hero, hero).copy(definition=kind)
+            if not kind.when or kind.when(context):
+                context.perform(kind.do)
+                pickup.ready_at = tick + combat.ticks(kind.wait)
+                combat.world[Totals][0].pickups += 1
+                break
+
+
+def show_wounds(world: World, combat: Combat, hits: Batch[Hit]) -> None:
     for hit in hits:
-        victim = world.owned(Hero, hit.victim)
-        if victim is None or victim.hp == 0 or victim.shield_left:
-            hit.damage = 0
+        if hit.dealt:
+            world[Totals][0].hits += 1
+            attacker, victim = combat.unit(hit.source).seat, combat.unit(hit.target).seat
+            world.emit(Wound(attacker=attacker, victim=victim, damage=hit.amount // ONE))
+
+
+def score_kills(world: World, heroes: Table[Hero], deaths: Batch[Died]) -> None:
+    for death in deaths:
+        victim, attacker = heroes.get(death.target), heroes.get(death.credit)
+        if victim is None:
             continue
-        world[Totals][0].hits += 1
-        victim.hp = max(victim.hp - hit.damage, 0)
-        if victim.hp == 0:
-            victim.deaths += 1
-            victim.respawn_wait, victim.overdrive_left = RESPAWN_WAIT, 0
-            world.emit(Kill(attacker=hit.attacker, victim=hit.victim))
-
-
-def score_kills(world: World, kills: Batch[Kill]) -> None:
-    for kill in kills:
-        if attacker := world.owned(Hero, kill.attacker):
+        victim.deaths += 1
+        victim.respawn_at = world.tick + RESPAWN_WAIT
+        world.after(RESPAWN_WAIT, Respawn(hero=victim.id))
+        if attacker:
             attacker.kills += 1
+            world.emit(Kill(attacker=attacker.seat, victim=victim.seat))
             if attacker.kills >= world.option("score_limit") and not world.option("ticks"):
                 world.finish()
 

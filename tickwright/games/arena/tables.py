@@ -1,10 +1,9 @@
 """The arena's state, input and events."""
 
-from tickwright.sim import ONE, Audience, Box, Event, Fixed, Input, Row, column, held, once
+from tickwright.combat import Unit
+from tickwright.sim import Audience, Event, Fixed, Input, Row, column, held, once
 
-FULL_HP = 100
 AIM_STEPS = 1024
-MEDKIT, OVERDRIVE = range(2)
 
 
 class Controls(Input):
@@ -16,39 +15,19 @@ class Controls(Input):
     rail: int = once()
 
 
-class Wall(Box, limit=64):
-    pass
-
-
-class Hero(Row, limit=8, owner="seat", position=("x", "y"), rewind=True):
-    seat: int
+class Hero(Unit, limit=64, audience=Audience.EVERYONE, rewind=True):
     x: Fixed = column(predicted=True)
     y: Fixed = column(predicted=True)
+    facing: Fixed = column(audience=Audience.NOBODY)
     aim: int = column(predicted=True)
     dash_left: int = column(predicted=True)
     dash_wait: int = column(audience=Audience.OWNER, predicted=True)
-    gun_wait: int = column(audience=Audience.NOBODY)
-    rail_wait: int = column(audience=Audience.OWNER)
-    hp: int = 0
-    respawn_wait: int = 0
-    shield_left: int = 0
-    overdrive_left: int = 0
+    respawn_at: int = 0
     kills: int = 0
     deaths: int = 0
 
 
-class Bullet(Row, limit=512, owner="seat", position=("x", "y")):
-    seat: int
-    x: Fixed = column(precision=ONE // 4)
-    y: Fixed = column(precision=ONE // 4)
-    vx: Fixed = column(audience=Audience.NOBODY)
-    vy: Fixed = column(audience=Audience.NOBODY)
-    life: int = column(audience=Audience.NOBODY)
-    struck: int = column(audience=Audience.NOBODY)
-    """The hero it hit on this tick, if any."""
-
-
-class Pickup(Row, limit=16, position=("x", "y")):
+class Pickup(Row, limit=64, position=("x", "y")):
     kind: int
     x: Fixed
     y: Fixed
@@ -62,7 +41,11 @@ class Totals(Row, limit=1, audience=Audience.NOBODY):
     pickups: int = 0
 
 
-class Hit(Event, audience=Audience.EVERYONE):
+class Respawn(Event, timed=True):
+    hero: int
+
+
+class Wound(Event, audience=Audience.EVERYONE):
     attacker: int
     victim: int
     damage: int

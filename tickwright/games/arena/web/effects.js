@@ -1,10 +1,11 @@
 // Short-lived decoration. It runs on the tick being drawn, so it pauses with a replay.
 
-import { TURN, disc, line, ring } from "./paint.js";
+import { shapes } from "tickwright";
 
 /** @typedef {{x: number, y: number}} Point */
 /** @typedef {(paint: CanvasRenderingContext2D, age: number) => void} Painter `age` runs from 0 to 1. */
 
+const { TURN, disc, line, ring } = shapes;
 const MAX_EFFECTS = 256;
 
 export class Effects {

@@ -1,19 +1,13 @@
 // Arena in the browser: its camera, its controls, and what each event looks like.
 
+import { byId, hasTag, shapes } from "tickwright";
 import { Effects } from "./effects.js";
 import { AIM_STEPS, predict } from "./movement.js";
-import {
-  TURN,
-  paintBullet,
-  paintFloor,
-  paintHero,
-  paintPickup,
-  paintWall,
-  units,
-} from "./paint.js";
+import { paintBullet, paintFloor, paintHero, paintPickup, paintWall } from "./paint.js";
 
 /** @import { GameView, Host, Row, Scene, View } from "tickwright" */
 
+const { TURN, units } = shapes;
 const MARGIN = 14;
 // Smaller than this, a hero is too hard to see, so the camera follows one instead.
 const MIN_SCALE = 0.6;
@@ -32,7 +26,15 @@ function nearestRival(view, me) {
 
 /** @param {Host} host @returns {Scene} */
 function create({ match, localSeats, nameOf, colourOf, announce }) {
-  const [width, height] = match.content.size;
+  const { content, tickHz } = match;
+  const { width, height } = content.maps.arena;
+  const pickupKinds = byId(content.pickups);
+  /** @param {View} view @param {Row} hero */
+  const railCharge = (view, hero) => {
+    const { id, cooldown } = content.skills.rail;
+    const rail = view.tables.ability.find((it) => it.unit === hero.id && it.kind === id);
+    return Math.min(1 - ((rail?.ready_at ?? 0) - view.tick) / (cooldown * tickHz), 1);
+  };
   const effects = new Effects();
   /** When each seat was last hit. @type {Map<number, number>} */
   const hitAt = new Map();
@@ -75,7 +77,7 @@ function create({ match, localSeats, nameOf, colourOf, announce }) {
         const from = { x: units(event.from_x), y: units(event.from_y) };
         const to = { x: units(event.to_x), y: units(event.to_y) };
         effects.beam(view.tick, from, to, colourOf(event.seat));
-      } else if (name === "hit" && at && event.damage) {
+      } else if (name === "wound" && at) {
         hitAt.set(event.victim, view.tick);
         effects.sparks(view.tick, at, colourOf(event.attacker), 8, 46);
         effects.number(view.tick, at, event.damage);
@@ -88,15 +90,19 @@ function create({ match, localSeats, nameOf, colourOf, announce }) {
     scores: (view) => view.tables.hero.map((hero) => ({ seat: hero.seat, score: hero.kills })),
 
     draw(paint, view, pixel) {
-      const { hero: heroes, bullet: bullets, wall: walls, pickup: pickups } = view.tables;
+      const { hero: heroes, projectile: bullets, obstacle: walls, pickup: pickups } = view.tables;
       paintFloor(paint, width, height);
-      for (const pickup of pickups) paintPickup(paint, pickup, view.tick);
+      for (const pickup of pickups) {
+        const { name, wait } = pickupKinds.get(pickup.kind);
+        paintPickup(paint, pickup, view.tick, { name, waitTicks: wait * tickHz });
+      }
       origins = new Map(bullets.map((bullet) => [bullet.id, origins.get(bullet.id) ?? bullet]));
       for (const bullet of bullets) {
         paintBullet(paint, bullet, origins.get(bullet.id) ?? bullet, colourOf(bullet.seat));
       }
       for (const wall of walls) {
-        const border = wall.left < 0 || wall.top < 0 || units(wall.right) > width;
+        const border =
+          Math.min(wall.x, wall.y) < 0 || units(wall.x) > width || units(wall.y) > height;
         if (!border) paintWall(paint, wall);
       }
       for (const hero of heroes) {
@@ -109,6 +115,9 @@ function create({ match, localSeats, nameOf, colourOf, announce }) {
           name: nameOf(hero.seat),
           local: localSeats.includes(hero.seat),
           flashing: sinceHit >= 0 && sinceHit < FLASH_TICKS,
+          overdriven: hasTag(content, hero, "overdriven"),
+          shielded: hasTag(content, hero, "state.invulnerable"),
+          railCharge: railCharge(view, hero),
           tick: view.tick,
           pixel,
         });
