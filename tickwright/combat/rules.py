@@ -66,9 +66,11 @@ class Rules:
             **(sections or {}),
         }
         files = data if isinstance(data, Sources) else None
+        self.where = files.place if files else _dotted
+        """Names the file and place of a path such as ("units", "wolf", "radius")."""
         loader = Loader(
             data.data if isinstance(data, Sources) else data,
-            files.place if files else _dotted,
+            self.where,
             sections=self._models,
             unit=unit,
             steps=self.steps,

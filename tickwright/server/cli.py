@@ -7,7 +7,7 @@ import typer
 
 from tickwright import __version__
 from tickwright.protocol import TickwrightError
-from tickwright.server.commands import bots, play, replay, serve, sim, smoke
+from tickwright.server.commands import authoring, bots, play, replay, serve, sim, smoke
 from tickwright.server.logs import configure_logs
 from tickwright.server.settings import SettingsError
 from tickwright.store.errors import StoreError
@@ -17,6 +17,8 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (play.play, serve.serve, bots.bots, smoke.smoke, sim.sim):
     app.command()(command)
 app.add_typer(replay.app, name="replay")
+for tool in (authoring.new, authoring.check, authoring.catalog):
+    app.command()(tool)
 
 
 def _print_version(asked: bool) -> None:

@@ -8,7 +8,7 @@ from tickwright.battle.seats import Seats
 from tickwright.protocol import wire
 from tickwright.protocol.modes import mode_number
 from tickwright.protocol.pb.journal_pb2 import JournalHeader
-from tickwright.sim import Frame, Game, Setup, SetupError, World
+from tickwright.sim import Frame, Game, Profiler, Setup, SetupError, World
 from tickwright.sim.checks import step_checked
 from tickwright.sync.recorder import Recorder, seat_results
 from tickwright.sync.scene import Scene
@@ -31,11 +31,12 @@ def simulate(
     check_overflow: bool = False,
     journal: Callable[[bytes], object] | None = None,
     on_tick: Callable[[World], None] | None = None,
+    profiler: Profiler | None = None,
 ) -> Simulated:
     """Play to the end with the game's bot in every seat. A failed check raises DeterminismError."""
     if len(setup.roster) < game.min_players:
         raise SetupError(f"{game.name} needs at least {game.min_players} players")
-    world = World(game, setup)
+    world = World(game, setup, profiler)
     members = [
         wire.Member(seat=seat, team=team, pick=pick, name=f"Bot {seat + 1}", bot=True)
         for seat, _, team, pick in setup.roster

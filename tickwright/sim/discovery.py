@@ -1,7 +1,9 @@
-"""Finds games by entry point name or as `module:object`."""
+"""Finds games by entry point name, by project folder or as `module:object`."""
 
 import sys
+import tomllib
 from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
 from pathlib import Path
 
 from tickwright.sim.errors import SetupError
@@ -15,21 +17,59 @@ def installed_games() -> list[str]:
 
 
 def find_game(reference: str) -> Game:
-    """Load an installed game by name, or `module:object` from the path or the current folder."""
-    if ":" in reference:
-        if str(Path.cwd()) not in sys.path:
-            sys.path.append(str(Path.cwd()))
-    elif reference in installed_games():
-        reference = entry_points(group=_GROUP)[reference].value
-    else:
-        raise SetupError(
-            f"there is no game {reference!r}; use one of {', '.join(installed_games())}, "
-            "or module:object"
-        )
+    """Load an installed game, a project's, or `module:object` from the path or current folder."""
+    target = _target(reference)
     try:
-        game = EntryPoint(reference, reference, _GROUP).load()
-    except (ImportError, AttributeError, AssertionError, ValueError) as error:
+        game = EntryPoint(target, target, _GROUP).load()
+    except (ImportError, AttributeError, AssertionError, ValueError, SyntaxError) as error:
         raise SetupError(f"cannot load game {reference!r}: {error}") from error
     if not isinstance(game, Game):
-        raise SetupError(f"{reference} is a {type(game).__name__}, not a tickwright.sim.Game")
+        raise SetupError(f"{target} is a {type(game).__name__}, not a tickwright.sim.Game")
     return game
+
+
+def source_of(reference: str) -> Path:
+    """The folder of a game's package, or the file of its module."""
+    module = _target(reference).partition(":")[0].strip()
+    try:
+        spec = find_spec(module)
+    except (ImportError, ValueError):
+        spec = None
+    if not (spec and spec.origin):
+        raise SetupError(f"cannot load game {reference!r}: there is no module {module}")
+    return Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
+
+
+def _target(reference: str) -> str:
+    if reference in installed_games():
+        return entry_points(group=_GROUP)[reference].value
+    if reference and Path(reference).is_dir():
+        return _project_target(Path(reference))
+    if ":" not in reference:
+        raise SetupError(
+            f"there is no game {reference!r}; use one of {', '.join(installed_games())}, "
+            "a game's folder, or module:object"
+        )
+    _add_to_path(Path.cwd())
+    return reference
+
+
+def _project_target(folder: Path) -> str:
+    path = folder / "pyproject.toml"
+    try:
+        declared = tomllib.loads(path.read_text("utf-8-sig"))["project"]["entry-points"][_GROUP]
+        (target,) = declared.values()
+    except OSError as error:
+        why = f"{error.strerror}; a game's folder has one, as `tickwright new` makes it"
+        raise SetupError(f"{path}: {why}") from None
+    except (tomllib.TOMLDecodeError, UnicodeError) as error:
+        raise SetupError(f"{path}: {error}") from None
+    except (KeyError, TypeError, AttributeError, ValueError):
+        raise SetupError(f'{path} needs one game in [project.entry-points."{_GROUP}"]') from None
+    _add_to_path(folder / "src" if (folder / "src").is_dir() else folder, first=True)
+    return str(target)
+
+
+def _add_to_path(folder: Path, *, first: bool = False) -> None:
+    if (entry := str(folder.resolve())) not in sys.path:
+        sys.path.insert(0 if first else len(sys.path), entry)

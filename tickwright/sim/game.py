@@ -123,6 +123,8 @@ class Game(Part):
     teams: int = 0
     picks: Sequence[str] = ()
     late_join: bool = False
+    pace_control: bool = False
+    """Whether players may pause and speed up every match, as in a co-operative game."""
     tick_hz: int = 30
     modes: Sequence[str] = ()
     """The sync modes a room may use; the first is the default.

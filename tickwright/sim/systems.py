@@ -23,10 +23,14 @@ def _parameters(system: Callable[..., object]) -> list[tuple[str, Any]]:
     return [(name, hints.get(name)) for name in signature(system).parameters]
 
 
+def name_of(system: Callable[..., object]) -> str:
+    return getattr(system, "__name__", type(system).__name__)
+
+
 def handled_event(handler: Callable[..., object]) -> type[Event]:
     kinds = [get_args(hint)[0] for _, hint in _parameters(handler) if get_origin(hint) is Batch]
     if len(kinds) != 1:
-        raise RulesError(f"handler {handler.__name__} needs exactly one Batch[...] parameter")
+        raise RulesError(f"handler {name_of(handler)} needs exactly one Batch[...] parameter")
     kind: type[Event] = kinds[0]
     return kind
 
@@ -48,7 +52,7 @@ def bind(system: Any, world: "World", batch: Batch[Any] | None = None) -> Callab
             arguments[place] = world
         elif hint not in world.services.declared:
             raise RulesError(
-                f"{system.__name__}: annotate {name!r} as World, Table[...], Rng, Tick or one of "
+                f"{name_of(system)}: annotate {name!r} as World, Table[...], Rng, Tick or one of "
                 "the game's services; a handler also takes one Batch[...]"
             )
         elif world.services.is_lasting(hint):
@@ -62,4 +66,4 @@ def bind(system: Any, world: "World", batch: Batch[Any] | None = None) -> Callab
         return system(*arguments)
 
     run = run_with_fresh_arguments if changing else partial(system, *arguments)
-    return world.profiler.timed(system.__name__, run) if world.profiler else run
+    return world.profiler.timed(name_of(system), run) if world.profiler else run

@@ -9,7 +9,7 @@ from pathlib import Path
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.frames import parse
 from tickwright.protocol.pb.journal_pb2 import JournalHeader
-from tickwright.sim import Difference, Game, SetupError, Snapshot, SnapshotError, World
+from tickwright.sim import Difference, Game, RulesError, SetupError, Snapshot, SnapshotError, World
 from tickwright.sync.journal import TAG_HEADER, JournalError, Record, read_records
 from tickwright.sync.messages import frame_from, setup_from
 
@@ -62,14 +62,21 @@ class Replay:
     def checkpoint_ticks(self) -> list[int]:
         return list(self._checkpoints)
 
-    def check_rules(self, game: Game) -> None:
+    def rules_for(self, game: Game) -> Game:
+        """`game` with the content that this was recorded with. Its code must be the same."""
         header = self.header
+        if (game.name, game.version) == (header.game, header.game_version):
+            try:
+                game = game.with_content(header.content_json)
+            except RulesError as error:
+                raise JournalError(f"{self.name} has content that does not load: {error}") from None
         if game.rules_hash != header.rules_hash:
             raise JournalError(
                 f"{self.name} was recorded with rules hash {header.rules_hash} ({header.game} "
                 f"version {header.game_version}), but {game.name} version {game.version} here has "
                 f"{game.rules_hash}; play it with the release that recorded it"
             )
+        return game
 
     def seek(self, game: Game, tick: int) -> World:
         """The world after `tick`, from the nearest checkpoint at or before it."""
@@ -182,7 +189,7 @@ class Replay:
         self._read_to = record.end
 
     def _new_world(self, game: Game) -> World:
-        self.check_rules(game)
+        game = self.rules_for(game)
         try:
             return World(game, setup_from(self.header.setup))
         except (SetupError, TickwrightError) as error:

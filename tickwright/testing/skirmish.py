@@ -30,7 +30,7 @@ class Skirmish:
             rules = Game(name="skirmish", version=1, input=NoInput, systems=systems)
         self.world = World(rules, Setup.filled(rules, rules.min_players, seed))
         self.combat = self.world.service(Combat)
-        self.combat.trace.recording = True
+        self.combat.trace.start()
         self._check_rollback = check_rollback
 
     def spawn(self, name: str, at: Spot = (0, 0), *, team: int = 0, **columns: int) -> Unit:

@@ -67,9 +67,8 @@ class Projectiles:
         starts = combat.tick + delay
         lasts = combat.ticks(kind.duration(context)) or NEVER
         timing = {"starts": starts, "ends": starts + lasts}
-        rows = combat.world.spawn_many(
-            Projectile, count, **self._declared(kind, context) | timing | columns
-        )
+        declared = self._declared(kind, context, bool(cause.target.id) or "target" in columns)
+        rows = combat.world.spawn_many(Projectile, count, **declared | timing | columns)
         if combat.trace.recording:
             for shot in map(self._table.__getitem__, range(-len(rows), 0)):
                 combat.trace.record(
@@ -104,9 +103,9 @@ class Projectiles:
         if lots:
             self._land(lots[0] if len(lots) == 1 else np.concatenate(lots))
 
-    def _declared(self, kind: ProjectileType, context: Context) -> dict[str, int]:
+    def _declared(self, kind: ProjectileType, context: Context, targeted: bool) -> dict[str, int]:
         combat, rules = self._combat, self._combat.rules
-        locked = kind.flight == "homing" and not kind.turn and context.target.id
+        locked = kind.flight == "homing" and not kind.turn and targeted
         buff = rules.buffs[kind.buff] if kind.buff else None
         return placed_columns(kind, context) | {
             "target": context.target.id,

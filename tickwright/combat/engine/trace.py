@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 from tickwright.combat.content.values import from_fixed
+from tickwright.combat.tables import Run, Unit
 from tickwright.sim import Fixed
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ class Cause:
     target: int
     detail: str
     parent: "Cause | None"
+    origin: str
+    """The kind of its first cause."""
 
     def chain(self) -> list["Cause"]:
         """From the first cause to this one."""
@@ -42,7 +45,7 @@ class Cause:
         return chain[::-1]
 
     def as_json(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "parent"}
+        return {key: value for key, value in vars(self).items() if key not in ("parent", "origin")}
 
     def __str__(self) -> str:
         detail = f": {self.detail}" if self.detail else ""
@@ -54,7 +57,7 @@ def number(value: Fixed) -> str:
 
 
 class Trace:
-    """Set `recording`, and then read `recent`, or add to `watchers` to hear of every cause."""
+    """Call `start`, and then read `recent`, or add to `watchers` to hear of every cause."""
 
     def __init__(self, combat: "Combat") -> None:
         self.recording = False
@@ -62,6 +65,17 @@ class Trace:
         self.watchers: list[Callable[[Cause], object]] = []
         self._combat = combat
         self._by_id: OrderedDict[int, Cause] = OrderedDict()
+
+    def start(self) -> None:
+        """Record from now on. The units and runs that exist already count as first causes."""
+        self.recording, rules, world = True, self._combat.rules, self._combat.world
+        for unit in world[Unit]:
+            self.record(unit.id, "spawn", rules.units[unit.kind].name, 0, target=unit.id)
+        for run in world[Run]:
+            kind, kinds = ("cast", rules.skills) if run.skill else ("behaviour", rules.behaviours)
+            self.record(
+                run.id, kind, kinds[run.skill or run.behaviour].name, run.parent, run.source
+            )
 
     def record(
         self,
@@ -76,11 +90,10 @@ class Trace:
         """`key` is what its effects give as their parent: a row's id, or an event's negated."""
         if not self.recording:
             return
-        if parent in self._by_id:
+        if before := self._by_id.get(parent):
             self._by_id.move_to_end(parent)
-        cause = Cause(
-            self._combat.tick, kind, name, source, target, detail, self._by_id.get(parent)
-        )
+        origin = before.origin if before else kind
+        cause = Cause(self._combat.tick, kind, name, source, target, detail, before, origin)
         if key:
             self._by_id[key] = cause
             if len(self._by_id) > MAX_CAUSES:

@@ -4,7 +4,9 @@ from typing import Annotated
 
 import typer
 
-GameFlag = Annotated[str, typer.Option(help="An installed game's name, or module:object.")]
+GameFlag = Annotated[
+    str, typer.Option(help="An installed game, a game's folder, or module:object.")
+]
 TicksFlag = Annotated[int | None, typer.Option(min=1, help="End the match at this tick.")]
 PlayersFlag = Annotated[int | None, typer.Option(min=1, help="Seats in a match.")]
 OptionFlag = Annotated[

@@ -1,6 +1,7 @@
 """`tickwright replay`."""
 
 import asyncio
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -15,14 +16,14 @@ from tickwright.server.progress import prepare_kernels, progress
 from tickwright.server.runtime import run, until_stop_signal
 
 if TYPE_CHECKING:
-    from tickwright.sim import Game
+    from tickwright.sim import Game, World
     from tickwright.sync.replay import Divergence, Replay
 
 app = typer.Typer(help="Work with a recorded match.", no_args_is_help=True)
 
 RulesFlag = Annotated[
     str,
-    typer.Option("--game", help="The rules as module:object, for a game that is not installed."),
+    typer.Option("--game", help="The game's folder or module:object, if it is not installed."),
 ]
 
 
@@ -87,6 +88,43 @@ def diff(left: Path, right: Path, game: RulesFlag = "", as_json: JsonFlag = Fals
 
 
 @app.command()
+def explain(
+    file: Path,
+    last_damage: Annotated[bool, typer.Option("--last-damage", help="The default.")] = False,
+    last_death: Annotated[bool, typer.Option("--last-death", help="A death instead.")] = False,
+    decisions: Annotated[
+        bool, typer.Option("--decisions", help="List what was blocked, refused or paused, and why.")
+    ] = False,
+    unit: Annotated[int, typer.Option(min=0, help="Only what happened to this unit's id.")] = 0,
+    tick: Annotated[int | None, typer.Option(min=0, help="Only up to this tick.")] = None,
+    game: RulesFlag = "",
+    as_json: JsonFlag = False,
+) -> None:
+    """Trace a damage or a death back to the input that caused it."""
+    from tickwright.combat.explain import explain as trace_back
+
+    if last_damage and last_death:
+        raise typer.BadParameter("give only one of --last-damage and --last-death")
+    replay, kind = _open(file), "death" if last_death else "damage"
+    rules = _rules(replay, game)
+    with progress("tracing") as update:
+
+        def worlds() -> Iterator["World"]:
+            for world in replay.play(rules):
+                update(world.tick, replay.ticks)
+                yield world
+
+        found = trace_back(worlds(), kind, unit=unit, until=tick)
+    summary: dict[str, Any] = {"ok": True}
+    if last_damage or last_death or not decisions:
+        summary = {"ok": bool(found.chain), "chain": [each.as_json() for each in found.chain]}
+        summary |= {} if found.chain else {"reason": f"there was no such {kind}"}
+    if decisions:
+        summary["decisions"] = [each.as_json() for each in found.decisions]
+    finish(summary, as_json=as_json)
+
+
+@app.command()
 def view(
     file: Path,
     game: RulesFlag = "",
@@ -126,8 +164,7 @@ def _rules(replay: "Replay", reference: str) -> "Game":
     if not reference and replay.header.game not in installed_games():
         name = replay.header.game
         raise SetupError(f"{replay.name} is of {name!r}, which is not installed; pass --game")
-    game = find_game(reference or replay.header.game)
-    replay.check_rules(game)
+    game = replay.rules_for(find_game(reference or replay.header.game))
     prepare_kernels()
     return game
 

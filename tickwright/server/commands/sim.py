@@ -1,5 +1,6 @@
 """`tickwright sim`."""
 
+import time
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -29,11 +30,12 @@ def sim(
         bool, typer.Option("--check-overflow", help="Run each tick again in exact arithmetic.")
     ] = False,
     record: Annotated[Path | None, typer.Option(help="Write the replay to this file.")] = None,
+    profile: Annotated[bool, typer.Option("--profile", help="Time each system.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Play a match between bots with no sockets, as fast as it goes."""
     from tickwright.server.simulation import simulate
-    from tickwright.sim import Setup, find_game
+    from tickwright.sim import Profiler, Setup, find_game
     from tickwright.sim.checks import DeterminismError
 
     rules = find_game(game)
@@ -41,6 +43,7 @@ def sim(
     setup = Setup.filled(rules, players or rules.max_players, seed, options)
     prepare_kernels()
     recorded = bytearray()
+    profiler = Profiler(time.perf_counter_ns) if profile else None
     try:
         with progress("simulating") as update:
             world, tick_ms = simulate(
@@ -50,6 +53,7 @@ def sim(
                 check_overflow=check_overflow,
                 journal=recorded.extend if record else None,
                 on_tick=lambda world: update(world.tick, world.option("ticks")),
+                profiler=profiler,
             )
     except DeterminismError as error:
         finish({"ok": False, "error": str(error)}, as_json=as_json)
@@ -72,4 +76,14 @@ def sim(
         "scores": dict(outcome.scores),
         "counters": dict(rules.counters(world)) if rules.counters else {},
     }
+    if profiler:
+        summary["profile"] = [
+            {
+                "system": name,
+                "calls": cost.calls,
+                "us_a_tick": round(cost.total_ns / 1000 / max(world.tick, 1), 1),
+                "longest_us": round(cost.longest_ns / 1000),
+            }
+            for name, cost in sorted(profiler.costs.items(), key=lambda it: -it[1].total_ns)
+        ]
     finish(summary, as_json=as_json)

@@ -1,0 +1,1 @@
+"""Tools for people who write games: a new project, checks, typed names and a catalogue."""

@@ -1,0 +1,52 @@
+"""`tickwright new`, `check` and `catalog`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tickwright.server.commands.match_flags import GameFlag
+from tickwright.server.commands.output import JsonFlag, finish
+
+
+def new(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")]) -> None:
+    """Make a small working game, with rules, content, a bot, a view and tests."""
+    from tickwright.server.authoring.scaffold import scaffold
+
+    name = scaffold(folder)
+    print(f"Made the game {name}. Next:\n\n  cd {shlex.quote(str(folder))}")
+    print("  tickwright play --game .\n  tickwright check")
+
+
+def check(
+    game: Annotated[str, typer.Argument(help="A game's folder or name, or module:object.")] = ".",
+    ticks: Annotated[int, typer.Option(min=1, help="How long the rollback check plays.")] = 300,
+    write_names: Annotated[
+        bool, typer.Option("--write-names", help="Write names.py from the content.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Validate a game's content, and look for anything that makes its rules non-deterministic."""
+    from tickwright.server.authoring.checkup import problems_of
+
+    problems = [each._asdict() for each in problems_of(game, ticks, write_names=write_names)]
+    finish({"ok": not problems, "problems": problems}, as_json=as_json)
+
+
+def catalog(
+    out: Annotated[Path, typer.Option(help="The HTML file to write.")], game: GameFlag = "."
+) -> None:
+    """Write one HTML page of a game's units, skills, items, stat keys and hooks."""
+    from tickwright.server.authoring.catalog import catalog_page
+    from tickwright.server.authoring.checkup import rules_of
+    from tickwright.sim import SetupError, find_game
+
+    found = find_game(game)
+    if not (rules := rules_of(found)):
+        raise SetupError(f"{found.name} does not use the combat toolkit, so it has no catalogue")
+    try:
+        out.write_text(catalog_page(found, rules), "utf-8")
+    except OSError as error:
+        raise typer.BadParameter(f"{out}: {error.strerror}", param_hint="--out") from None
+    print(f"Wrote {out}")
