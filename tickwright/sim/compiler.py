@@ -1,4 +1,4 @@
-"""Turns an annotated function into cached machine code. The only module that imports Numba."""
+"""Turns an annotated function into cached machine code. Importing this imports Numba."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -10,16 +10,32 @@ from typing import Annotated, Any, get_args, get_origin, get_type_hints
 import numba
 import numpy as np
 import xxhash
-from numba.core import compiler, compiler_machinery, errors, typed_passes, types
-from numba.extending import overload, overload_attribute, overload_method, register_jitable
+from numba.core import errors, types
+from numba.core.imputils import impl_ret_borrowed
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import (
+    infer_getattr,
+    lower_getattr,
+    overload,
+    overload_method,
+    register_jitable,
+)
 
+from tickwright.sim.borrowing import borrowers
 from tickwright.sim.errors import RulesError
 from tickwright.sim.fixed import Fixed
 from tickwright.sim.kernels import Packed
+from tickwright.sim.pipelines import HelperPipeline, KernelPipeline
 from tickwright.sim.table import Batch, Table
 
 # Bounds stay checked: a wrong index must end one match, not corrupt every match in the process.
-_OPTIONS = {"boundscheck": True}
+_OPTIONS = {
+    "boundscheck": True,
+    "nogil": True,
+    "no_cfunc_wrapper": True,
+    "no_cpython_wrapper": False,
+}
+_HELPER_OPTIONS = {**_OPTIONS, "pipeline_class": HelperPipeline}
 _LIBRARIES = ("numpy", "numba", "math")
 _KERNEL_VALUE = methodcaller("kernel_value")
 _registered: set[object] = set()
@@ -41,7 +57,7 @@ def compile_kernel(function: Any) -> tuple[Callable[..., Any], tuple[tuple[int, 
     # the kernel reaches keeps stale code, and so a desync, from surviving an edit elsewhere.
     named = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
     named.__qualname__ = f"{function.__qualname__}_{_register_reachable(roots)}"
-    options = {**_OPTIONS, "nogil": True, "pipeline_class": _IntegerPipeline}
+    options = {**_OPTIONS, "pipeline_class": KernelPipeline}
     try:
         dispatcher = numba.njit(named, cache=True, **options)
     except RuntimeError:  # Neither the package's folder nor the user's cache is writable.
@@ -79,9 +95,10 @@ def _register_methods(owner: type[Packed]) -> list[Any]:
     for method in methods:
         if method not in _registered:
             _registered.add(method)
-            overload_method(types.Array, method.__name__, strict=False, jit_options=_OPTIONS)(
-                _returning(method)
-            )
+            borrowers.add(method.__name__)
+            overload_method(
+                types.Array, method.__name__, strict=False, jit_options=_HELPER_OPTIONS
+            )(_returning(method))
     return methods
 
 
@@ -109,7 +126,8 @@ def _register_reachable(roots: list[Any]) -> str:
                     functions.append(value)
                 if value not in _registered:
                     _registered.add(value)
-                    register_jitable(**_OPTIONS)(value)
+                    borrowers.add(value)
+                    register_jitable(**_HELPER_OPTIONS)(value)
             elif isinstance(value, np.ndarray | np.generic):
                 digest.update(value.tobytes())
             elif isinstance(value, int | tuple):
@@ -157,34 +175,17 @@ def _integer_square_root(value: int) -> int:
     return root
 
 
-overload(math.isqrt, strict=False)(_returning(_integer_square_root))
-overload_attribute(types.Array, "cells")(lambda array: lambda array: array)
+overload(math.isqrt, strict=False, jit_options=_HELPER_OPTIONS)(_returning(_integer_square_root))
 
 
-@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=True)
-class _RefuseFloats(compiler_machinery.AnalysisPass):  # type: ignore[misc]
-    """Numba would silently truncate a float stored in a column."""
+@infer_getattr
+class _Cells(AttributeTemplate):  # type: ignore[misc]
+    """Inside a kernel a `Packed` object is its vector, so its `cells` are itself."""
 
-    _name = "tickwright_refuse_floats"
+    key = types.Array
 
-    def __init__(self) -> None:
-        compiler_machinery.AnalysisPass.__init__(self)
-
-    def run_pass(self, state: Any) -> bool:
-        for block in state.func_ir.blocks.values():
-            for statement in block.body:
-                for variable in statement.list_vars():
-                    kind = state.typemap.get(variable.name)
-                    if isinstance(getattr(kind, "dtype", kind), types.Float | types.Complex):
-                        raise errors.TypingError(
-                            "it computes a float; use // or tickwright.sim.fixed", loc=statement.loc
-                        )
-        return False
+    def resolve_cells(self, array: Any) -> Any:
+        return array
 
 
-class _IntegerPipeline(compiler.CompilerBase):  # type: ignore[misc]
-    def define_pipelines(self) -> list[Any]:
-        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(_RefuseFloats, typed_passes.NopythonTypeInference)
-        passes.finalize()
-        return [passes]
+lower_getattr(types.Array, "cells")(impl_ret_borrowed)
