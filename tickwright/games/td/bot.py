@@ -1,0 +1,122 @@
+"""Buys whatever adds the most firepower over the path for its price, and starts the waves."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tickwright.games.td.catalogue import (
+    TICK_HZ,
+    Catalogue,
+    Weapon,
+    raised,
+    upgrade_cost,
+    upgrade_refusal,
+)
+from tickwright.games.td.definitions import PATHS, Scenario, TowerType
+from tickwright.games.td.ground import PATH_HALF_WIDTH, placement_refusal
+from tickwright.games.td.tables import Battle, Command, Leg, Order, Player, Plot, Tower
+from tickwright.sim import ONE, Fixed, Ints, Matrix, Presence, Rng, View
+
+THINKS_EVERY_TICKS = 20
+"""On average. It is rarely enough that it has usually seen its last order carried out."""
+LEADER_WAITS_S, OTHERS_WAIT_S = 2, 45
+
+_PRESENT = (Presence.JOINED, Presence.RETURNED)
+_MARK_GAP = 48
+_SPOTS_TRIED = 32
+_CHILL_WORTH = 12
+"""The damage that one slowing hit counts for."""
+
+
+class _Purchase(NamedTuple):
+    gain: int
+    cost: int
+    command: Command
+
+
+class Bot:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+
+    def __call__(self, view: View, seat: int, rng: Rng) -> Command:
+        if rng.below(THINKS_EVERY_TICKS) or not (me := view.owned(Player, seat)):
+            return Command()
+        scenario, battle = self._catalogue.scenario(view), view[Battle][0]
+        if me.gold:
+            marks = _marks(view)
+            offers = [*self._builds(view, scenario, marks, rng), *self._upgrades(view, seat, marks)]
+            best = max(offers, key=lambda each: each.gain // max(each.cost, 1), default=None)
+            if best and best.cost <= me.gold:
+                return best.command
+        if battle.running or battle.wave == len(scenario.waves):
+            return Command()
+        # People take the first seats, so a bot that plays with them leaves them time to build.
+        present = (each.index for each in view.seats if each.presence in _PRESENT)
+        wait_s = LEADER_WAITS_S if min(present, default=seat) == seat else OTHERS_WAIT_S
+        waited = view.tick - battle.since >= wait_s * TICK_HZ
+        return Command(order=Order.START_WAVE if waited else Order.NONE)
+
+    def _builds(
+        self, view: View, scenario: Scenario, marks: Matrix, rng: Rng
+    ) -> Iterator[_Purchase]:
+        radius, spots = scenario.tower_radius, []
+        for _ in range(_SPOTS_TRIED):
+            x, y, along_x, along_y = marks[rng.below(len(marks))].tolist()
+            beside_path = (PATH_HALF_WIDTH + radius) // ONE + 2
+            aside = rng.between(beside_path, 2 * beside_path) * (1 - 2 * rng.below(2))
+            spots.append((x - along_y * aside // ONE, y + along_x * aside // ONE))
+        kinds = [self._catalogue.towers[name] for name in scenario.towers]
+        usual_range = sum(kind.range for kind in kinds) // max(len(kinds), 1)
+        ranked = sorted(spots, key=lambda spot: -_cover(_squares(marks, *spot), usual_range))
+        for x, y in ranked:
+            if not placement_refusal(view, x * ONE, y * ONE, radius):
+                break
+        else:
+            return
+        squares, built = _squares(marks, x, y), view[Tower].column("kind")
+        for kind in kinds:
+            # A mixed defence copes with more kinds of creep, so each twin is worth less.
+            twins = int(np.count_nonzero(built == kind.id)) // len(view[Player])
+            gain = self._worth(kind, self._catalogue.weapon(kind), squares) * 3 // (1 + twins)
+            yield _Purchase(gain, kind.cost, Command(order=Order.BUILD, kind=kind.id, x=x, y=y))
+
+    def _upgrades(self, view: View, seat: int, marks: Matrix) -> Iterator[_Purchase]:
+        catalogue, towers = self._catalogue, view[Tower]
+        for place in (towers.column("seat") == seat).nonzero()[0].tolist():
+            tower = towers[place]
+            kind, levels = catalogue.towers[tower.kind], tower.levels
+            squares = _squares(marks, tower.x // ONE, tower.y // ONE)
+            now = self._worth(kind, catalogue.weapon(kind, levels), squares)
+            for path in range(PATHS):
+                if not upgrade_refusal(levels, path):
+                    then = self._worth(kind, catalogue.weapon(kind, raised(levels, path)), squares)
+                    command = Command(order=Order.UPGRADE, tower=tower.id, choice=path)
+                    yield _Purchase(then - now, upgrade_cost(kind, levels[path]), command)
+
+    def _worth(self, kind: TowerType, weapon: Weapon, squares: Ints) -> int:
+        """Damage a second, times the creeps that a shot reaches, times the path in range."""
+        chills = self._catalogue.shots[kind.shot].buff is not None
+        blow = weapon.damage + chills * _CHILL_WORTH * weapon.strength
+        victims = 100 + weapon.splash // ONE + (weapon.shots - 1) * 25
+        victims += victims * weapon.pierce // 3
+        return blow * victims * _cover(squares, weapon.range) // weapon.reload
+
+
+def _marks(view: View) -> Matrix:
+    """Points at even gaps along the first map's paths, in whole units, with the way they lead."""
+    legs, marks = view[Leg], []
+    for leg in map(legs.__getitem__, range(len(legs) // len(view[Plot]))):
+        along = np.array([leg.dx * ONE // leg.length, leg.dy * ONE // leg.length])
+        back = np.arange(0, leg.length // ONE + 1, _MARK_GAP)[:, None]
+        points = (np.array([leg.x, leg.y]) - back * along) // ONE
+        marks.append(np.hstack([points, np.broadcast_to(along, points.shape)]))
+    return np.vstack(marks)
+
+
+def _squares(marks: Matrix, x: int, y: int) -> Ints:
+    return (marks[:, 0] - x) ** 2 + (marks[:, 1] - y) ** 2
+
+
+def _cover(squares: Ints, reach: Fixed) -> int:
+    return int(np.count_nonzero(squares <= (reach // ONE) ** 2))

@@ -1,0 +1,166 @@
+// Lives, gold and the wave along the top; the build bar, the pace and a legend along the bottom.
+
+import { dom } from "tickwright";
+import { goldOf, titleOf } from "./rules.js";
+import { iconUrl } from "./sprites.js";
+
+/** @import { Host, View } from "tickwright" */
+/** @import { Commander } from "./commander.js" */
+/** @import { Catalogue } from "./rules.js" */
+
+const { el } = dom;
+
+const SPEEDS = [1, 2, 4];
+const NOTICE_MS = 2600;
+
+/** @param {Element} element @param {string | number} text */
+function say(element, text) {
+  if (element.textContent !== `${text}`) element.textContent = `${text}`;
+}
+
+export class Hud {
+  #host;
+  #catalogue;
+  #commander;
+  #lives = el("b", { ariaLabel: "Lives" });
+  #gold = el("b", { ariaLabel: "Gold" });
+  #wave = el("b", { ariaLabel: "Wave" });
+  #coming = el("span", { className: "td-coming", ariaLabel: "Creeps" });
+  #notice = el("p", { className: "td-notice", role: "status", hidden: true });
+  #legend = el("small");
+  #start = el("button", { className: "primary", onclick: () => this.#commander.startWave() });
+  #pause = el("button", { onclick: () => this.togglePause() });
+  #speed = el("button", { ariaLabel: "Speed", onclick: () => this.nextSpeed() });
+  #cards;
+  #seats;
+  #top;
+  #dock;
+  #previewed = "";
+  #noticeTimer = 0;
+
+  /** @param {Host} host @param {Catalogue} catalogue @param {Commander} commander @param {HTMLElement} panel */
+  constructor(host, catalogue, commander, panel) {
+    this.#host = host;
+    this.#catalogue = catalogue;
+    this.#commander = commander;
+    const { localSeats, nameOf, match } = host;
+    this.#cards = catalogue.roster.map((kind) =>
+      el(
+        "button",
+        {
+          className: "td-card",
+          title: kind.description ?? "",
+          onclick: () => commander.pick(kind),
+        },
+        kind.icon ? el("img", { src: iconUrl(kind.icon), alt: "" }) : "",
+        el("span", {}, titleOf(kind), " ", el("span", { className: "td-price" }, `${kind.cost}`)),
+      ),
+    );
+    this.#seats = (localSeats.length > 1 ? localSeats : []).map((seat) =>
+      el("button", { onclick: () => (commander.seat = seat) }, nameOf(seat)),
+    );
+    this.#start.append("Start wave");
+    this.#start.hidden = !catalogue.waves.length;
+    this.#top = el(
+      "div",
+      { className: "td-top" },
+      el("span", { className: "td-lives" }, this.#lives),
+      el("span", { className: "td-price" }, this.#gold),
+      el("span", { hidden: !catalogue.waves.length }, "Wave ", this.#wave),
+      this.#coming,
+    );
+    const group = (/** @type {string} */ ariaLabel, /** @type {HTMLElement[]} */ buttons) =>
+      el("div", { role: "group", ariaLabel, hidden: !buttons.length }, ...buttons);
+    const controls = [
+      group("Command as", this.#seats),
+      group("Build", this.#cards),
+      group("Pace", [this.#start, this.#pause, this.#speed]),
+    ];
+    this.#dock = el(
+      "div",
+      { className: "td-dock" },
+      ...(localSeats.length ? controls : []),
+      this.#legend,
+    );
+    const middle = el("div", { className: "td-middle" }, this.#notice, panel);
+    host.canvas.classList.add("td-field");
+    host.hud.append(
+      el("link", { rel: "stylesheet", href: new URL("td.css", import.meta.url).href }),
+      el("div", { className: "td" }, this.#top, middle, this.#dock),
+    );
+    match.on("refusal", () => this.notify("This room does not allow pausing or changing speed"));
+  }
+
+  /** The pixels that it covers. */
+  get insets() {
+    return { top: this.#top.offsetHeight, bottom: this.#dock.offsetHeight };
+  }
+
+  /** @param {string} text */
+  notify(text, good = false) {
+    Object.assign(this.#notice, { textContent: text, hidden: false });
+    this.#notice.classList.toggle("good", good);
+    clearTimeout(this.#noticeTimer);
+    this.#noticeTimer = setTimeout(() => (this.#notice.hidden = true), NOTICE_MS);
+  }
+
+  togglePause() {
+    this.#host.match.setPace({ paused: !this.#host.match.paused });
+  }
+
+  nextSpeed() {
+    const { match } = this.#host;
+    match.setPace({ speed: SPEEDS.find((it) => it > match.speed) ?? 1, paused: match.paused });
+  }
+
+  /** @param {View} view */
+  update(view) {
+    const [{ match, localSeats }, { roster, waves }] = [this.#host, this.#catalogue];
+    const [{ seat, building }, [battle]] = [this.#commander, view.tables.battle];
+    const gold = goldOf(view, seat);
+    say(this.#lives, battle.lives);
+    say(this.#gold, seat < 0 ? view.tables.player.map((it) => it.gold).join(" · ") : gold);
+    say(this.#wave, `${battle.wave} / ${waves.length}`);
+    say(this.#pause, match.paused ? "Resume" : "Pause");
+    say(this.#speed, `${match.speed}×`);
+    say(this.#legend, this.#advice());
+    this.#start.classList.toggle("dear", Boolean(battle.running));
+    this.#cards.forEach((card, place) => {
+      card.ariaPressed = `${roster[place] === building}`;
+      card.classList.toggle("dear", roster[place].cost > gold);
+    });
+    this.#seats.forEach((each, place) => (each.ariaPressed = `${localSeats[place] === seat}`));
+    this.#preview(battle.wave - battle.running, Boolean(battle.running));
+  }
+
+  #advice() {
+    const { seat, building, waiting } = this.#commander;
+    const touch = matchMedia("(pointer: coarse)").matches;
+    const moving = `Drag to pan, ${touch ? "pinch" : "scroll"} to zoom`;
+    if (seat < 0) return `Choose a tower to see its upgrades · ${moving}`;
+    if (waiting.length && this.#host.match.paused)
+      return `Orders waiting for the game to resume: ${waiting.length}`;
+    if (building) {
+      const how = touch ? "Tap the grass, and again to build" : "Click the grass to build";
+      return `${building.description ?? ""} ${how}.`;
+    }
+    if (touch) return `Tap a tower to upgrade it · ${moving}`;
+    const keys = `1–${this.#cards.length} build, N next wave, P pause, F speed, Esc cancel`;
+    return `Click a tower to upgrade it · ${moving} · ${keys}`;
+  }
+
+  /** @param {number} place @param {boolean} running */
+  #preview(place, running) {
+    if (this.#previewed === `${place} ${running}`) return;
+    this.#previewed = `${place} ${running}`;
+    const { waves, content } = this.#catalogue;
+    const crowd = Object.entries(waves[place]?.creeps ?? {}).map(([name, count]) => {
+      const kind = { name, ...content.units[name] };
+      const dot = el("i");
+      dot.style.setProperty("--creep", kind.colour ?? "#e5484d");
+      return el("span", { title: kind.description ?? "" }, dot, `${titleOf(kind)} ×${count}`);
+    });
+    this.#coming.hidden = !crowd.length;
+    this.#coming.replaceChildren(running ? "Now" : "Next", ...crowd);
+  }
+}
