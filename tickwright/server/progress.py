@@ -36,7 +36,15 @@ def progress(what: str, *, bar: bool = True) -> Iterator[Callable[[int, int], No
 
 
 def prepare_kernels(*, bar: bool = True, backwards: bool = False) -> None:
-    from tickwright.sim import load_kernels
+    """Load every kernel imported so far. `backwards` orders those that no child could compile."""
+    from tickwright.server.kernel_pool import load_through_children
+    from tickwright.sim.kernels import load_kernels, unloaded_kernels
 
+    total = len(unloaded_kernels())
     with progress("preparing kernels, slow on the first run only", bar=bar) as update:
-        load_kernels(lambda _, done, total: update(done, total), backwards=backwards)
+
+        def report(*_: object) -> None:
+            update(max(total - len(unloaded_kernels()), 0), total)
+
+        load_through_children(report)
+        load_kernels(report, backwards=backwards)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from inspect import signature
 from operator import methodcaller
 from types import CodeType, FunctionType, ModuleType
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, NoReturn, get_args, get_origin, get_type_hints
 
 import numba
 import numpy as np
@@ -36,6 +36,7 @@ _OPTIONS = {
     "no_cpython_wrapper": False,
 }
 _HELPER_OPTIONS = {**_OPTIONS, "pipeline_class": HelperPipeline}
+_CACHE_VERSION = 0  # Raise it when a change here or to the pipelines changes the machine code.
 _LIBRARIES = ("numpy", "numba", "math")
 _KERNEL_VALUE = methodcaller("kernel_value")
 _registered: set[object] = set()
@@ -43,31 +44,73 @@ _registered: set[object] = set()
 Unwrap = Callable[[Any], Any]
 
 
-def compile_kernel(function: Any) -> tuple[Callable[..., Any], tuple[tuple[int, Unwrap], ...]]:
-    """The compiled function, and how to turn each argument that is an object into an array."""
-    hints = get_type_hints(function, include_extras=True)
-    names = list(signature(function).parameters)
-    parameters = [_parameter(function, name, hints.get(name)) for name in names]
-    roots = [function]
-    for hint in (hints[name] for name in names):
-        if isinstance(hint, type) and issubclass(hint, Packed):
-            roots += _register_methods(hint)
+class _NotCachedError(Exception):
+    pass
 
-    # Numba only notices edits to the kernel's own file. Naming the cache entry after everything
-    # the kernel reaches keeps stale code, and so a desync, from surviving an edit elsewhere.
-    named = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
-    named.__qualname__ = f"{function.__qualname__}_{_register_reachable(roots)}"
-    options = {**_OPTIONS, "pipeline_class": KernelPipeline}
-    try:
-        dispatcher = numba.njit(named, cache=True, **options)
-    except RuntimeError:  # Neither the package's folder nor the user's cache is writable.
-        dispatcher = numba.njit(named, **options)
-    try:
-        dispatcher.compile(tuple(kind for kind, _ in parameters))
-    except errors.NumbaError as error:
-        raise RulesError(f"kernel {function.__qualname__} does not compile: {error}") from None
-    dispatcher.disable_compile()
-    return dispatcher, tuple((place, how) for place, (_, how) in enumerate(parameters) if how)
+
+def _refuse_to_compile(*_: Any) -> NoReturn:
+    raise _NotCachedError
+
+
+class Build:
+    """A function on its way to machine code."""
+
+    def __init__(self, function: Any) -> None:
+        hints = get_type_hints(function, include_extras=True)
+        names = list(signature(function).parameters)
+        parameters = [_parameter(function, name, hints.get(name)) for name in names]
+        roots = [function]
+        for hint in (hints[name] for name in names):
+            if isinstance(hint, type) and issubclass(hint, Packed):
+                roots += _register_methods(hint)
+        digest, size = _register_reachable(roots)
+
+        self.size = size
+        """Bytes of bytecode, with all that it calls: a guide to how long compiling takes."""
+        self.unwrapped = tuple((place, how) for place, (_, how) in enumerate(parameters) if how)
+        """How to turn each argument that is an object into an array."""
+        self._types = tuple(kind for kind, _ in parameters)
+        self._name = function.__qualname__
+        # Numba only notices edits to the kernel's own file. Naming the cache entry after everything
+        # the kernel reaches keeps stale code, and so a desync, from surviving an edit elsewhere.
+        self._named = FunctionType(
+            function.__code__, function.__globals__, closure=function.__closure__
+        )
+        self._named.__qualname__ = f"{self._name}_{digest}"
+
+    def cache_folder(self) -> str | None:
+        """Where the machine code is kept, unless no place for it can be written."""
+        folder: str | None = self._dispatcher(_refuse_to_compile).stats.cache_path
+        return folder
+
+    def from_cache(self) -> Callable[..., Any] | None:
+        try:
+            return self._load(_refuse_to_compile)
+        except _NotCachedError:
+            return None
+
+    def compile(self) -> Callable[..., Any]:
+        """The machine code, from the cache if it is there."""
+        return self._load(KernelPipeline)
+
+    def _dispatcher(self, pipeline: Any) -> Any:
+        try:
+            return numba.njit(self._named, cache=True, pipeline_class=pipeline, **_OPTIONS)
+        except RuntimeError:  # Neither the package's folder nor the user's cache is writable.
+            return numba.njit(self._named, pipeline_class=pipeline, **_OPTIONS)
+
+    def _load(self, pipeline: Any) -> Callable[..., Any]:
+        dispatcher = self._dispatcher(pipeline)
+        try:
+            dispatcher.compile(self._types)
+        except errors.NumbaError as error:
+            raise RulesError(f"kernel {self._name} does not compile: {error}") from None
+        except OSError:
+            if not dispatcher.signatures:  # Otherwise only saving failed, as on a full disk.
+                raise
+        dispatcher.disable_compile()
+        compiled: Callable[..., Any] = dispatcher
+        return compiled
 
 
 def _parameter(function: Any, name: str, hint: Any) -> tuple[Any, Unwrap | None]:
@@ -112,9 +155,12 @@ def _returning(implementation: Any) -> Callable[..., Any]:
     return choose
 
 
-def _register_reachable(roots: list[Any]) -> str:
-    """Make the plain functions that `roots` call compilable; return a digest of all they use."""
-    digest = xxhash.xxh3_64()
+def _register_reachable(roots: list[Any]) -> tuple[str, int]:
+    """Make the plain functions that `roots` call compilable.
+
+    Returns a digest of all that they use, and the size of their bytecode.
+    """
+    digest = xxhash.xxh3_64(seed=_CACHE_VERSION)
     functions = list(roots)
     for function in functions:
         for code in _code_objects(function.__code__):
@@ -134,7 +180,7 @@ def _register_reachable(roots: list[Any]) -> str:
                 digest.update(repr(value).encode())
             elif isinstance(value, type) and issubclass(value, int):
                 digest.update(repr(list(getattr(value, "__members__", {}).values())).encode())
-    return digest.hexdigest()
+    return digest.hexdigest(), sum(len(each.__code__.co_code) for each in functions)
 
 
 def _code_objects(code: CodeType) -> Iterator[CodeType]:

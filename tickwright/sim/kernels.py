@@ -6,11 +6,14 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import update_wrapper
 from threading import RLock
-from typing import Annotated, Any, Generic, ParamSpec, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Generic, ParamSpec, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from tickwright.sim.compiler import Build
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -70,14 +73,32 @@ class Kernel(Generic[P, T]):
         """Compile now, or read the cached machine code."""
         with _loading:
             if self._run is None:
-                if os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0"):
+                if _jit_is_off():
                     self._run = np.errstate(over="ignore")(self.function)
                 else:
-                    from tickwright.sim.compiler import compile_kernel
-
-                    compiled, self._unwrapped = compile_kernel(self.function)
-                    self._run = compiled
+                    build = self.build()
+                    self._unwrapped, self._run = build.unwrapped, build.compile()
             return self._run
+
+    def load_if_cached(self) -> bool:
+        """Load unless that takes compiling, and say whether the kernel is now loaded."""
+        with _loading:
+            if _jit_is_off():
+                self.load()
+            elif self._run is None:
+                build = self.build()
+                self._unwrapped, self._run = build.unwrapped, build.from_cache()
+            return self._run is not None
+
+    def build(self) -> "Build":
+        from tickwright.sim.compiler import Build
+
+        with _loading:
+            return Build(self.function)
+
+
+def _jit_is_off() -> bool:
+    return os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0")
 
 
 def kernel(function: Callable[P, T]) -> Kernel[P, T]:
@@ -90,6 +111,11 @@ def lazy_kernel(function: Callable[P, T]) -> Kernel[P, T]:
     return Kernel(function, eager=False)
 
 
+def unloaded_kernels() -> list[Kernel[..., Any]]:
+    """The kernels imported so far that `load_kernels` has yet to load."""
+    return [each for each in list(_declared) if each._run is None]
+
+
 def load_kernels(
     progress: Callable[[str, int, int], None] | None = None, *, backwards: bool = False
 ) -> None:
@@ -98,7 +124,7 @@ def load_kernels(
     `progress` gets each kernel's name, how many are done and how many there are. Two processes
     that share a cold cache finish in half the time if one goes `backwards`.
     """
-    waiting = [each for each in list(_declared) if each._run is None]
+    waiting = unloaded_kernels()
     for done, each in enumerate(reversed(waiting) if backwards else waiting):
         if progress:
             progress(each.__name__, done, len(waiting))

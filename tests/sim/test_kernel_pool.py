@@ -1,0 +1,118 @@
+"""A cold cache is filled by child processes, and nothing is lost when they cannot do it."""
+
+import os
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+
+from tickwright.server.cores import usable_cores
+
+GAME = """
+import os, sys
+from tickwright.sim import kernel
+
+print("a game may print")
+if "kernel_process" in sys.argv[0]:
+    exec(os.environ.get("IN_CHILD", ""))
+
+@kernel
+def one(n: int):
+    return n + 1
+
+@kernel
+def two(n: int):
+    return n + 2
+
+@kernel
+def three(n: int):
+    return n {}
+"""
+
+# The engine's own kernels are forgotten, so that only the game's three are at stake.
+PARENT = """
+import os, sys
+from numba.core import event
+from tickwright.server.progress import prepare_kernels
+from tickwright.sim import kernels
+
+kernels._declared.clear()
+import game
+
+with event.install_recorder("numba:run_pass") as passes:
+    prepare_kernels()
+assert not kernels.unloaded_kernels()
+print("compiled here" if passes.buffer else "only loaded", game.one(1), game.two(1), game.three(1))
+"""
+
+
+@pytest.fixture
+def start(tmp_path):
+    def start(third="+ 3", **env):
+        if not (tmp_path / "game.py").exists():
+            (tmp_path / "game.py").write_text(GAME.format(third))
+        env = {**os.environ, "NUMBA_CACHE_DIR": "", **env}
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        process = subprocess.Popen([sys.executable, "-c", PARENT], cwd=tmp_path, env=env, **pipes)
+        started.enter_context(process)
+        started.callback(process.kill)
+        return process
+
+    with ExitStack() as started:
+        yield start
+
+
+def output(process):
+    return process.communicate(timeout=100)[0].strip()
+
+
+def test_two_workers_starting_together_compile_once_and_not_in_themselves(start, tmp_path):
+    workers = [start(IN_CHILD="open('children', 'a').write('x')") for _ in range(2)]
+    for worker in workers:
+        assert output(worker).endswith("only loaded 2 3 4")
+    assert (tmp_path / "children").read_text() == "x"
+
+
+def test_a_compile_error_is_raised_by_the_parent_even_after_its_child_dies(start):
+    said = output(start("/ 3", IN_CHILD="os._exit(9)"))
+    assert "a process that compiles kernels died" in said
+    assert "RulesError: kernel three does not compile" in said
+    assert "computes a float" in said
+
+
+def test_with_nowhere_to_cache_the_parent_compiles_and_starts_no_child(start, tmp_path):
+    (tmp_path / "__pycache__").write_text("a file in the way stops even root")
+    home = str(tmp_path / "__pycache__" / "home")
+    parent = start(XDG_CACHE_HOME=home, HOME=home, IN_CHILD="open('children', 'w')")
+    assert output(parent).endswith("compiled here 2 3 4")
+    assert not (tmp_path / "children").exists()
+
+
+def test_a_busy_child_ends_when_its_parent_is_killed(start):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(60)
+        hang = f"import socket; socket.create_connection({listener.getsockname()}).recv(1)"
+        parent = start(IN_CHILD=hang)
+        with listener.accept()[0] as child:
+            parent.kill()
+            child.settimeout(60)
+            assert child.recv(1) == b""
+
+
+@pytest.mark.parametrize(
+    ("files", "limited"),
+    [
+        ({"cpu.max": "50000 100000\n"}, True),
+        ({"cpu.max": "max 100000\n"}, False),
+        ({"cpu/cpu.cfs_quota_us": "100000\n", "cpu/cpu.cfs_period_us": "100000\n"}, True),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, False),
+    ],
+)
+def test_a_containers_quota_limits_the_usable_cores(tmp_path, files, limited):
+    unlimited = usable_cores(tmp_path)
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert usable_cores(tmp_path) == (1 if limited else unlimited)

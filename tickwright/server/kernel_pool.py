@@ -1,0 +1,144 @@
+"""Fills a cold kernel cache from short-lived processes, which take their memory with them.
+
+Only the cache carries anything back. Whatever goes wrong here, a kernel is at worst left unloaded
+for the caller to compile.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from queue import Empty, SimpleQueue
+from typing import Any, TypeAlias
+
+import structlog
+
+from tickwright.server.cores import usable_cores
+from tickwright.sim.kernels import Kernel, unloaded_kernels
+
+__all__ = ["load_through_children"]
+
+log = structlog.get_logger()
+
+_Kernel: TypeAlias = Kernel[..., Any]
+
+_MAX_CHILDREN = 4  # Each takes about as much memory as a worker, and repeats shared helpers.
+_KERNELS_PER_CHILD = 3  # Starting a child costs about what compiling two kernels does.
+_PATIENCE_S = 120.0
+_POLL_S = 0.1
+
+
+def load_through_children(report: Callable[[], None]) -> None:
+    """Load the kernels that are cached, and those that children can put in the cache."""
+    missing = [each for each in unloaded_kernels() if not each.load_if_cached()]
+    builds = {each: each.build() for each in missing if _is_importable(each)}
+    folders = {each: path for each, build in builds.items() if (path := build.cache_folder())}
+    if not folders or getattr(sys, "frozen", False):
+        return
+    with _turn_at(folders.values(), report):
+        missing = [each for each in folders if not each.load_if_cached()]
+        # The largest go first, so that the children finish together.
+        missing.sort(key=lambda each: builds[each].size, reverse=True)
+        count = min(usable_cores(), _MAX_CHILDREN, len(missing) // _KERNELS_PER_CHILD)
+        _compile(missing, count, report)
+
+
+def _is_importable(kernel: _Kernel) -> bool:
+    name = kernel.function.__module__
+    return name != "__main__" and name in sys.modules
+
+
+@contextmanager
+def _turn_at(folders: Iterable[str], report: Callable[[], None]) -> Iterator[None]:
+    """Wait for any process that is filling these folders, whose children have every core busy.
+
+    A lock ends with its holder. Where there are none, processes repeat each other's work.
+    """
+    with ExitStack() as held:
+        if sys.platform != "win32":
+            import fcntl
+
+            give_up_at = time.monotonic() + _PATIENCE_S
+            for folder in sorted({os.path.realpath(each) for each in folders}):
+                with suppress(OSError):
+                    descriptor = os.open(folder, os.O_RDONLY)
+                    held.callback(os.close, descriptor)
+                    while time.monotonic() < give_up_at:
+                        with suppress(BlockingIOError):
+                            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                            break
+                        report()
+                        time.sleep(_POLL_S)
+        yield
+
+
+def _compile(kernels: list[_Kernel], count: int, report: Callable[[], None]) -> None:
+    waiting = deque(kernels)
+    finished: SimpleQueue[_Kernel | None] = SimpleQueue()  # None: a child has no more to give.
+    with ExitStack() as children:
+        working = 0
+        try:
+            while working < count:
+                children.enter_context(_child(waiting, finished))
+                working += 1
+        except OSError as error:
+            log.warning("cannot start a process to compile kernels", error=str(error))
+        while working:
+            try:
+                kernel = finished.get(timeout=_PATIENCE_S)
+            except Empty:
+                log.warning("the processes that compile kernels have stalled")
+                return
+            if kernel is None:
+                working -= 1
+            else:
+                kernel.load()  # If the child failed, this compiles, and raises what it met.
+                report()
+
+
+@contextmanager
+def _child(waiting: deque[_Kernel], finished: SimpleQueue[_Kernel | None]) -> Iterator[None]:
+    """A new interpreter, since a fork is unsafe beside threads and is not on every platform."""
+    flags = ["-P", *["-O"] * sys.flags.optimize, *["-B"] * sys.dont_write_bytecode]
+    process = subprocess.Popen(
+        [sys.executable, *flags, "-m", "tickwright.server.kernel_process"],
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        bufsize=0,
+    )
+    dismissed = threading.Event()
+
+    def feed() -> None:
+        assert process.stdin and process.stdout
+        try:
+            while True:
+                kernel = waiting.popleft()
+                name = kernel.function.__module__, kernel.function.__qualname__
+                process.stdin.write(json.dumps(name).encode() + b"\n")
+                if not process.stdout.readline():
+                    raise BrokenPipeError
+                finished.put(kernel)
+        except IndexError:
+            process.kill()  # Its memory is free while the others finish.
+        except OSError:
+            if not dismissed.is_set():
+                log.warning("a process that compiles kernels died", code=process.wait())
+        finally:
+            finished.put(None)
+
+    feeder = threading.Thread(target=feed, name="kernel-feeder", daemon=True)
+    with process:
+        feeder.start()
+        try:
+            yield
+        finally:
+            dismissed.set()
+            process.kill()
+            feeder.join(_PATIENCE_S)
