@@ -25,6 +25,9 @@ proto: $(VENV)/.dev
 
 bench: $(VENV)/.runtime
 	$(BIN)/python benchmarks/netcode.py
+	$(BIN)/python benchmarks/combat.py
+	$(BIN)/python benchmarks/td.py
+	$(BIN)/python benchmarks/moba.py
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/swarm.py
 

@@ -11,6 +11,7 @@ from tests.support.processes import ROOT, serving, tickwright
 from tickwright.server.settings import Settings, load_settings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TUTORIAL = ROOT / "docs" / "tutorial.md"  # tests/browser/test_tutorial.py follows it.
 NEVER_END = (["serve"], ["play"], ["replay", "view"])
 
 
@@ -25,7 +26,9 @@ def server(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if blocks(p, "python") or blocks(p, "sh")], ids=lambda p: p.name
+    "page",
+    [p for p in PAGES if p != TUTORIAL and (blocks(p, "python") or blocks(p, "sh"))],
+    ids=lambda p: p.name,
 )
 def test_a_pages_commands_and_programs_run(page, server, tmp_path):
     named = re.search(r"`(\w+\.py)`", page.read_text())

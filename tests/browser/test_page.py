@@ -16,6 +16,7 @@ from tests.browser.pages import (
 )
 from tickwright.clients import connect
 from tickwright.games import arena
+from tickwright.sim import ONE
 
 MARKUP = "<img src=x onerror=alert(1)>"
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
@@ -46,7 +47,7 @@ async def test_two_players_go_from_an_empty_lobby_to_a_result_across_a_reload(se
         await hold(page, "w", "a")
     for page in (ada, bo):
         await expect_at(page, CORNER, CORNER)
-        await expect(column(page, "shield_left")).to_have_text("0")
+        await expect(column(page, "tags0")).to_have_text("0")
     for page in (ada, bo):
         await hold(page, "w", "a", down=False)
         await page.keyboard.press("e")
@@ -102,7 +103,9 @@ async def test_play_opens_a_room_for_two_on_one_keyboard_beside_a_python_client(
             await expect_at(page, 1280 - CORNER, 800 - CORNER)
             async with asyncio.timeout(30):
                 async for view in match:
-                    places = [(hero.x >> 16, hero.y >> 16) for hero in view[arena.Hero]]
+                    places = [
+                        (round(hero.x / ONE), round(hero.y / ONE)) for hero in view[arena.Hero]
+                    ]
                     if places[:2] == [(CORNER, CORNER), (1280 - CORNER, 800 - CORNER)]:
                         break
             assert match.stats.hash_checks > 0 == match.stats.desyncs

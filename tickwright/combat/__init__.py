@@ -19,7 +19,7 @@ from tickwright.combat.engine.context import Context, RunContext
 from tickwright.combat.engine.skills import Refusal
 from tickwright.combat.engine.trace import Cause
 from tickwright.combat.part import combat_part
-from tickwright.combat.problems import ContentError
+from tickwright.combat.problems import ContentError, Problem
 from tickwright.combat.rules import Rules
 from tickwright.combat.space import (
     Body,
@@ -86,6 +86,7 @@ __all__ = [
     "Number",
     "Obstacle",
     "Plan",
+    "Problem",
     "Projectile",
     "ProjectileType",
     "Refusal",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tickwright.sim.errors import RulesError
-from tickwright.sim.rows import Event, Row
+from tickwright.sim.rows import Event, Row, extended_kinds
 from tickwright.sim.services import Service
 
 System = Callable[..., object]
@@ -52,6 +52,11 @@ def _once_each(lists: Iterable[Sequence[Any]]) -> list[Any]:
 
 
 def _most_derived(tables: Sequence[type[Row]]) -> list[type[Row]]:
-    """An extensible table gives way to the table that extends it."""
-    extended = {base for kind in tables for base in kind.__mro__[1:]}
-    return [kind for kind in tables if not (kind.__table__.extensible and kind in extended)]
+    """An extensible table gives its place to the table that extends it."""
+    heirs = {base: kind for kind in tables for base in extended_kinds(kind)}
+    placed = []
+    for kind in tables:
+        while kind in heirs:
+            kind = heirs[kind]
+        placed.append(kind)
+    return _once_each([placed, [kind for kind in tables if kind not in heirs]])

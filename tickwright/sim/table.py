@@ -16,6 +16,8 @@ R = TypeVar("R", bound=Row)
 
 _FIRST_CAPACITY = 16
 _CELL_BYTES = 8
+_SCANNED_IN_PYTHON = 48
+"""For so few rows, NumPy costs more to call than it saves."""
 
 
 @kernel
@@ -87,6 +89,19 @@ class Table(Generic[R]):
                 rows.append(self._row(slot))
             slot = index.next(slot)
         return rows
+
+    def at_most(self, column: str, value: int) -> list[R]:
+        """The rows in which a column holds no more than a value, such as those that are due."""
+        if len(self) > _SCANNED_IN_PYTHON or column not in self.spec.index:
+            return [
+                self._row(slot) for slot in (self.column(column) <= value).nonzero()[0].tolist()
+            ]
+        if self._removed:
+            self.settle()
+        cells = self._flat[self.spec.index[column] : self._count * self._width : self._width]
+        if not cells or min(cells) > value:
+            return []
+        return [self._row(slot) for slot, cell in enumerate(cells) if cell <= value]
 
     def index(self, column: str = "id") -> Index:
         """The positions of rows by a key column or by id, for a kernel."""

@@ -47,9 +47,10 @@ class Timers:
 
     def fire(self, tick: int) -> None:
         for kind, table in self._tables.items():
-            if not len(table) or not (due := table.matrix()[:, _DUE] <= tick).any():
+            if not (len(table) and table.at_most("timer_due", tick)):
                 continue
             rows = table.matrix()
+            due = rows[:, _DUE] <= tick
             fired = rows[due, _PAYLOAD:]
             self._world.spawn_many(kind, len(fired))[:, 1:] = fired
             rows[due, _DUE] += rows[due, _EVERY]

@@ -269,7 +269,9 @@ class World(View):
         turns: dict[EventQueue, int] = {}
         dispatch(self._queues, turns, self.announced)
         if self._after_tick:
+            raised = self._progress.next_event
             for system in self._after_tick:
                 system()
-            dispatch(self._queues, turns, self.announced)
+            if self._progress.next_event != raised:
+                dispatch(self._queues, turns, self.announced)
         self._history.record(self.tick)

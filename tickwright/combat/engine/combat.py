@@ -94,6 +94,4 @@ class Combat:
 
     def due(self, table: Table[R], column: str) -> list[R]:
         """The rows whose column holds this tick or an earlier one."""
-        if not len(table):
-            return []
-        return [table[place] for place in (table.column(column) <= self.tick).nonzero()[0].tolist()]
+        return table.at_most(column, self.world.tick) if len(table) else []

@@ -111,13 +111,17 @@ def resolve_plain(
     tick: int,
 ) -> int:
     """Resolve hits until one that something listens to, and return its place."""
+    source = absent[0]
     for place in range(start, len(hits)):
         hit = hits[place]
-        victim, attacker = by_id.first(hit.target), by_id.first(hit.source)
+        if hit.source != source.id:  # A splash or a volley is a run of hits from one source.
+            attacker = by_id.first(hit.source)
+            source = units[attacker] if attacker >= 0 else absent[0]
+        victim = by_id.first(hit.target)
         if victim < 0:
             hit.blocked = _GONE
             continue
-        target, source = units[victim], units[attacker] if attacker >= 0 else absent[0]
+        target = units[victim]
         if target.listens & TAKEN or source.listens & (DEALT | ATTACK_HIT * hit.attack):
             return place
         validate(hit, target)

@@ -1,6 +1,10 @@
-// Builds elements. Strings only ever become text nodes, so what players type stays text.
+// The page's own widgets.
 
-/** @typedef {Node | string | false | null | undefined} Child */
+import { el, fill, refresh } from "../sdk/dom.js";
+
+export { el, fill, refresh };
+
+/** @typedef {import("../sdk/dom.js").Child} Child */
 
 const TOAST_MS = 5000;
 const COLOURS = [
@@ -16,29 +20,6 @@ const COLOURS = [
 
 /** @param {number} seat */
 export const colourOf = (seat) => COLOURS[seat % COLOURS.length] ?? "#8b98b8";
-
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag @param {string | Partial<HTMLElementTagNameMap[Tag]>} properties Or class names.
- * @param {Child[]} children
- */
-export function el(tag, properties = "", ...children) {
-  const element = document.createElement(tag);
-  Object.assign(element, typeof properties === "string" ? { className: properties } : properties);
-  return fill(element, ...children);
-}
-
-/** @template {Element} E @param {E} element @param {Child[]} children */
-export function fill(element, ...children) {
-  element.replaceChildren(...children.flatMap((child) => child || []));
-  return element;
-}
-
-/** Like `fill`, but leaves alone content that has not changed. @param {Element} element @param {Child[]} children */
-export function refresh(element, ...children) {
-  const wanted = fill(/** @type {Element} */ (element.cloneNode()), ...children);
-  if (!wanted.isEqualNode(element)) element.replaceChildren(...wanted.childNodes);
-}
 
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));

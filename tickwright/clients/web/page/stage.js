@@ -136,6 +136,11 @@ export class Stage {
     refresh(this.#overlay, el("section", "card", ...children));
   }
 
+  /** @param {import("../sdk/descriptors.js").MatchResult} result */
+  verdict(result) {
+    return result.ending === "ENDING_FINISHED" ? this.#scene.verdict?.(result) : undefined;
+  }
+
   close() {
     this.#playing.abort();
     cancelAnimationFrame(this.#frame);

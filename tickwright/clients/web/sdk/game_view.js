@@ -1,6 +1,7 @@
 // The contract between the page and a game's view.js. Positions here are in world units: a
 // fixed-point column's value divided by `fixed.ONE`, or a plain column's value as it is.
 
+/** @import { MatchResult } from "./descriptors.js" */
 /** @import { InputChanges, Match } from "./match.js" */
 /** @import { Predictor } from "./prediction.js" */
 /** @import { Row, View } from "./view.js" */
@@ -46,6 +47,7 @@
  * @property {(view: View, seat: number, pad: Pad) => InputChanges} input
  * @property {(name: string, fields: Row, view: View) => void} [onEvent] Called as its tick is drawn.
  * @property {(view: View) => {seat: number, score: number}[]} [scores]
+ * @property {(result: MatchResult) => string} [verdict] The heading of a finished match's result.
  */
 
 export {};

@@ -1,6 +1,7 @@
 export { connect } from "./client.js";
 export * as collision from "./collision.js";
 export { byId, hasTag } from "./content.js";
+export * as dom from "./dom.js";
 export { TickwrightError } from "./errors.js";
 export * as fixed from "./fixed.js";
 export { openReplay } from "./match.js";
