@@ -69,11 +69,12 @@ class Interpolator:
             other = _other_samples(rows, table, later)
             lacking = other[:, AS_OF] == rows[:, AS_OF]
             ending = _gone(rows, table, later[0]) if later else np.zeros(len(rows), bool)
-            if (guess := lacking & ~ending).any():
-                other[guess] = _other_samples(rows[guess], table, reversed(earlier))
+            if lacking.any():
+                other[lacking] = _other_samples(rows[lacking], table, reversed(earlier))
+            until = np.where(ending, base.tick, tick)  # One about to go stays where it had got to.
             span = other[:, AS_OF] - rows[:, AS_OF]
             reach = np.maximum(abs(span), MAX_EXTRAPOLATION_TICKS * self._speed)
-            share = np.clip(tick - rows[:, AS_OF], 0, reach) / np.where(span == 0, 1, span)
+            share = np.clip(until - rows[:, AS_OF], 0, reach) / np.where(span == 0, 1, span)
             change = (other[:, cells] - rows[:, cells]) * share[:, None]
             rows[:, cells] += np.rint(change).astype(np.int64)
         return drawn

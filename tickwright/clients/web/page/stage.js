@@ -84,7 +84,12 @@ export class Stage {
           PICK_REACH_PIXELS / this.#camera.scale,
         );
     }
-    match.on("event", (...event) => this.#events.push(event) > MAX_EVENTS && this.#events.shift());
+    for (const each of matches) {
+      each.on("event", (...event) => {
+        if (each === this.#inFront()[0] && this.#events.push(event) > MAX_EVENTS)
+          this.#events.shift();
+      });
+    }
     match.on("state", (tick) => {
       // A replay that has gone back sends its events again.
       while ((this.#events.at(-1)?.[2] ?? -1) > tick) this.#events.pop();
@@ -162,9 +167,15 @@ export class Stage {
     return actions ? [pads.legend(actions, players), pads.touchControls(actions)] : [];
   }
 
-  /** The first player's view, with the second's own rows as the second's connection predicts them. */
+  /** The matches, with the one whose picture is shown first. */
+  #inFront() {
+    const [, second] = this.#matches;
+    return second && second.seat === this.#scene.seat ? this.#matches.toReversed() : this.#matches;
+  }
+
+  /** One player's view, with the other's own rows as the other's connection predicts them. */
   #view() {
-    const [first, second] = this.#matches;
+    const [first, second] = this.#inFront();
     const view = this.#playback?.view() ?? first.interpolated();
     if (second?.status !== "connected") return view;
     const theirs = second.interpolated();

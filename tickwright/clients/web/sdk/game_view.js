@@ -41,6 +41,7 @@
 /**
  * @typedef {object} Scene
  * @property {string[]} [actions] The names of up to three buttons. Without it the pad is idle, and the view has its own controls.
+ * @property {number} [seat] With two players in the window, the one whose picture and events to show.
  * @property {boolean} [inspecting] Start with the inspector open.
  * @property {(view: View, screen: {width: number, height: number}) => Bounds} camera What to fit on the screen.
  * @property {(paint: CanvasRenderingContext2D, view: View, pixel: number) => void} draw `pixel` is a screen pixel in world units.

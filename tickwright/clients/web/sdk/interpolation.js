@@ -88,13 +88,14 @@ export class Interpolator {
       return rows.map((row) => {
         const ending = later.length > 0 && !findRow(later[0].tables[place], row[ID]);
         // Rows may update at different rates, so each has a next sample of its own.
-        const other = ending
-          ? null
-          : (otherSample(row, place, later) ?? otherSample(row, place, earlier));
+        const next = ending ? null : otherSample(row, place, later);
+        const other = next ?? otherSample(row, place, earlier);
+        // One that is about to go stays where it had got to.
+        const until = ending ? pictures[at].tick : tick;
         if (!other) return row;
         const span = other[AS_OF] - row[AS_OF];
         const reach = Math.max(Math.abs(span), MAX_EXTRAPOLATION_TICKS * this.#speed);
-        const share = Math.min(Math.max(tick - row[AS_OF], 0), reach) / span;
+        const share = Math.min(Math.max(until - row[AS_OF], 0), reach) / span;
         const drawn = row.slice();
         for (const cell of smooth) drawn[cell] += (other[cell] - row[cell]) * share;
         return drawn;
