@@ -1,0 +1,152 @@
+"""The map in play: woods, structures, waves of creeps, and how the match is won."""
+
+from tickwright.combat import Died, MapObject, Obstacle
+from tickwright.games.moba.battle import Battle
+from tickwright.games.moba.names import Buffs
+from tickwright.games.moba.tables import (
+    ADVANCING,
+    NO_LANE,
+    NO_SEAT,
+    STRUCTURE,
+    TICK_HZ,
+    Hero,
+    Side,
+    Site,
+    Totals,
+    Wood,
+)
+from tickwright.games.moba.travel import lay_corners
+from tickwright.sim import ONE, Batch, Outcome, World
+
+_STOPS_WALKERS, _STOPS_SHOTS = 0b011, 0b100
+"""Heroes are `blocked_by` 1 and creeps by 2, so that neither jostles the other."""
+_BORDER = 256 * ONE
+_LANE_SLACK = 220 * ONE
+_FILE_TICKS = TICK_HZ // 3
+"""Between the creeps of one wave."""
+
+
+def lay_out(battle: Battle) -> None:
+    world, field, scenario = battle.world, battle.field, battle.scenario
+    world.spawn(Totals())
+    right, bottom = field.width, field.height
+    for edges in (
+        (-_BORDER, -_BORDER, right + _BORDER, 0),
+        (-_BORDER, bottom, right + _BORDER, bottom + _BORDER),
+        (-_BORDER, 0, 0, bottom),
+        (right, 0, right + _BORDER, bottom),
+    ):
+        world.spawn(Obstacle.edges(*edges, layer=_STOPS_WALKERS))
+    for wood in field.woods:
+        left, top = wood.x - wood.width // 2, wood.y - wood.height // 2
+        box = world.spawn(
+            Wood(left=left, top=top, right=left + wood.width, bottom=top + wood.height)
+        )
+        layer = _STOPS_WALKERS | _STOPS_SHOTS
+        world.spawn(Obstacle.edges(box.left, box.top, box.right, box.bottom, layer=layer))
+    for team in (0, 1):
+        firsts = [lay_corners(world, lane[:: 1 - 2 * team], _LANE_SLACK) for lane in field.lanes]
+        world.spawn(Side(first_corner=firsts[0]))
+        _raise(battle, scenario.fountain, field.fountains[team], NO_LANE)
+    for place in (*field.cores, *field.of_kind("tower")):
+        is_core = place in field.cores
+        lane = NO_LANE if is_core else field.lane_names.index(place.properties["lane"].lower())
+        site = _raise(battle, scenario.core if is_core else scenario.tower, place, lane)
+        site.tier = 0 if is_core else place.number("tier") // ONE
+        world.spawn(site)
+    for site in world[Site]:
+        if _is_guarded(battle, site):
+            battle.combat.buffs.add(battle.combat.unit(site.unit), Buffs.WARDED)
+
+
+def _raise(battle: Battle, name: str, place: MapObject, lane: int) -> Site:
+    where = {"team": place.number("team") // ONE, "x": place.x, "y": place.y, "lane": lane}
+    level = max(place.number("tier") // ONE, 1)
+    unit = battle.combat.units.spawn(name, role=STRUCTURE, level=level, **where)
+    # It stays as rubble, so that paths never change.
+    battle.world.spawn(Obstacle.circle(place.x, place.y, unit.radius, layer=_STOPS_WALKERS))
+    return Site(unit=unit.id, kind=unit.kind, **where)
+
+
+def _towers(battle: Battle, team: int, lane: int) -> list[Site]:
+    return [it for it in battle.world[Site] if it.standing and (it.team, it.lane) == (team, lane)]
+
+
+def _is_guarded(battle: Battle, site: Site) -> bool:
+    """A tower is safe behind a lower tier of its lane, and a core until a lane has no tower."""
+    if site.tier:
+        return any(each.tier < site.tier for each in _towers(battle, site.team, site.lane))
+    return all(_towers(battle, site.team, lane) for lane in range(len(battle.field.lanes)))
+
+
+def send_waves(battle: Battle) -> None:
+    combat, scenario, field = battle.combat, battle.scenario, battle.field
+    if combat.tick == max(combat.ticks(scenario.overtime), 1):
+        combat.buffs.add(
+            [each.unit for each in battle.world[Site] if each.standing], Buffs.CRUMBLING
+        )
+    since = combat.tick - max(combat.ticks(scenario.first_wave), 1)
+    number, into = divmod(since, combat.ticks(scenario.wave_every))
+    if since < 0 or into % _FILE_TICKS:
+        return
+    waves = [
+        wave
+        for wave in map(battle.codex.waves.__getitem__, scenario.waves)
+        if number + 1 >= wave.first and (number + 1 - wave.first) % wave.every == 0
+    ]
+    place = into // _FILE_TICKS
+    if place >= sum(len(wave.creeps) for wave in waves):
+        return
+    for team, side in enumerate(battle.world[Side]):
+        corner, core = side.first_corner, field.cores[1 - team]
+        for lane, points in enumerate(field.lanes):
+            due = (it for it in waves if not (it.breached and _towers(battle, 1 - team, lane)))
+            x, y = points[-team]
+            for name in [name for wave in due for name in wave.creeps][place : place + 1]:
+                combat.units.spawn(
+                    name,
+                    team=team,
+                    level=1 + number // scenario.waves_a_level,
+                    x=x + combat.rng.between(-24, 24) * ONE,
+                    y=y + combat.rng.between(-24, 24) * ONE,
+                    lane=lane,
+                    order=ADVANCING,
+                    corner=corner,
+                    goal_x=core.x,
+                    goal_y=core.y,
+                )
+            corner += len(points)
+
+
+def raze(battle: Battle, deaths: Batch[Died]) -> None:
+    world, combat = battle.world, battle.combat
+    for site in [site for death in deaths for site in world[Site].where("unit", death.target)]:
+        site.standing = False
+        victors = world[Side][1 - site.team]
+        victors.razed += 1
+        if not site.tier and not any(each.won for each in world[Side]):
+            victors.won = True
+            world.finish()
+        for other in world[Site]:
+            if other.standing and other.team == site.team and not _is_guarded(battle, other):
+                combat.buffs.remove(combat.unit(other.unit), Buffs.WARDED)
+
+
+def result(world: World) -> Outcome:
+    """A match that `ticks` cuts short goes to whoever has razed more, and then killed more."""
+    standing = [(side.won, side.razed, side.kills) for side in world[Side]]
+    seated = [hero for hero in world[Hero] if hero.seat != NO_SEAT]
+    winners = [hero.seat for hero in seated if standing[hero.team] >= standing[1 - hero.team]]
+    return Outcome(sorted(winners), {hero.seat: hero.kills for hero in seated})
+
+
+def counters(world: World) -> dict[str, int]:
+    totals, sides = world[Totals][0], world[Side]
+    return {
+        "attacks": totals.attacks,
+        "creeps_slain": totals.creeps_slain,
+        "heroes_slain": sum(side.kills for side in sides),
+        "structures_razed": sum(side.razed for side in sides),
+        "purchases": totals.purchases,
+        "refusals": totals.refusals,
+    }

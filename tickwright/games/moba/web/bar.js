@@ -1,0 +1,214 @@
+// The bottom of the screen: a hero's portrait, stats, skills, buffs, bag and gold.
+
+import { shapes } from "tickwright";
+import { atRank } from "./codex.js";
+import { SKILL_KEYS } from "./controls.js";
+import { BAG_SIZE, Command, MAX_LEVEL, TICK_HZ, experienceNeeded } from "./protocol.js";
+import { button, el, icon, named, redraw, setShare, write } from "./widgets.js";
+
+/** @import { Row, View } from "tickwright" */
+/** @import { Codex } from "./codex.js" */
+/** @import { Controls } from "./controls.js" */
+
+const { units } = shapes;
+const FOR_GOOD = 2 ** 40;
+const USUAL_LEVELS = [1, 3, 5, 7];
+const STATS = [
+  ["strength", "Strength"],
+  ["attack_power", "Damage"],
+  ["agility", "Agility"],
+  ["attack_speed", "Attack speed"],
+  ["intelligence", "Intelligence"],
+  ["armour", "Armour"],
+  ["speed", "Speed"],
+  ["resistance", "Resistance"],
+];
+
+/** @param {number} ticks */
+const seconds = (ticks) =>
+  ticks < TICK_HZ ? (ticks / TICK_HZ).toFixed(1) : Math.ceil(ticks / TICK_HZ);
+
+/** A skill or an item: its icon, key, cooldown and description. */
+class Slot {
+  #face = el("span", "face");
+  #wait = el("b", "wait");
+  #note = el("small", "note");
+  #tip = el("span", "tip");
+
+  /** @param {string} key @param {() => unknown} action */
+  constructor(key, action) {
+    this.element = button(
+      "slot",
+      action,
+      this.#face,
+      this.#wait,
+      el("kbd", "", key),
+      this.#note,
+      this.#tip,
+    );
+  }
+
+  /** @param {any} thing @param {any} skill @param {Row | undefined} ability @param {Row | undefined} unit @param {number} tick */
+  update(thing, skill, ability, unit, tick) {
+    const rank = ability?.rank ?? 0;
+    const [cost, cooldown] = [atRank(skill?.cost, rank), atRank(skill?.cooldown, rank)];
+    const left = Math.max((ability?.ready_at ?? 0) - tick, 0);
+    const facts = [cost && `${cost} mana`, cooldown && `${cooldown} s cooldown`].filter(Boolean);
+    redraw(this.#face, thing?.id ?? 0, () => [icon(thing?.icon)]);
+    redraw(this.#tip, [thing?.id, rank], () =>
+      thing
+        ? [
+            el("b", "", thing.title ?? ""),
+            el("span", "", thing.description ?? ""),
+            el("small", "", facts.join(" · ")),
+          ]
+        : [],
+    );
+    this.element.ariaLabel = thing?.title ?? "Empty slot";
+    this.element.classList.toggle("unlearned", Boolean(skill) && !rank);
+    this.element.classList.toggle("dry", rank > 0 && units(unit?.mana ?? 0) < cost);
+    setShare(this.#wait, left / (cooldown * TICK_HZ));
+    write(this.#wait, left ? seconds(left) : "");
+    const owed = Math.ceil(Math.max((ability?.full_at ?? 0) - tick, 0) / (cooldown * TICK_HZ));
+    write(
+      this.#note,
+      skill?.charges && rank ? `×${Math.max(skill.charges - owed, 0)}` : cost || "",
+    );
+  }
+}
+
+export class Bar {
+  #codex;
+  #controls;
+  #portrait = el("span", "portrait");
+  #level = named("Level", el("b", "level"));
+  #stats = STATS.map(() => el("dd"));
+  #health = named("Health", el("div", "gauge health"));
+  #mana = named("Mana", el("div", "gauge mana"));
+  #buffs = named("Buffs", el("ul", "buffs"));
+  #gold = named("Gold", el("b"));
+  #shop;
+  #skills;
+  #bag;
+
+  /** @param {Codex} codex @param {Controls} controls */
+  constructor(codex, controls) {
+    this.#codex = codex;
+    this.#controls = controls;
+    this.#skills = SKILL_KEYS.map((key, slot) => ({
+      slot: new Slot(key, () => controls.invoke(Command.CAST, slot)),
+      learn: button("learn", () => controls.give(Command.LEARN, { slot }), "+"),
+      pips: el("span", "pips"),
+    }));
+    this.#bag = Array.from(
+      { length: BAG_SIZE },
+      (_, slot) => new Slot(`${slot + 1}`, () => controls.invoke(Command.USE, slot)),
+    );
+    this.#shop = button("purse", () => controls.toggle("shop"), this.#gold, el("span", "", "Shop"));
+    const stats = STATS.flatMap(([, title], place) => [el("dt", "", title), this.#stats[place]]);
+    const skills = this.#skills.map(({ slot, learn, pips }) =>
+      el("div", "skill", learn, slot.element, pips),
+    );
+    this.element = el(
+      "div",
+      "bar",
+      this.#buffs,
+      el("div", "who", this.#portrait, this.#level),
+      named("Stats", el("dl", "stats", ...stats)),
+      el(
+        "div",
+        "powers",
+        named("Skills", el("div", "skills", ...skills)),
+        this.#health,
+        this.#mana,
+      ),
+      el(
+        "div",
+        "goods",
+        named("Bag", el("div", "bag", ...this.#bag.map((it) => it.element))),
+        this.#shop,
+      ),
+    );
+  }
+
+  /** @param {View} view */
+  update(view) {
+    const [codex, { hero, unit, seat, aim }] = [this.#codex, this.#controls];
+    // A spectator who is kept in the fog is sent none of this.
+    this.element.hidden = !unit?.strength;
+    if (!unit?.strength) return;
+    const abilityOf = (/** @type {any} */ skill) =>
+      view.tables.ability.find((each) => each.unit === unit.id && each.kind === skill?.id);
+    const buffs = view.tables.buff.filter((each) => each.unit === unit.id);
+
+    redraw(this.#portrait, hero.kind, () => [icon(codex.units.get(hero.kind).icon)]);
+    setShare(
+      this.#portrait,
+      unit.level < MAX_LEVEL ? hero.experience / experienceNeeded(unit.level) : 1,
+    );
+    this.#portrait.title = `${hero.experience} of ${experienceNeeded(unit.level)} experience`;
+    write(this.#level, unit.level);
+    STATS.forEach(([name], place) =>
+      write(this.#stats[place], units(unit[name]).toFixed(name === "attack_speed" ? 2 : 0)),
+    );
+    for (const [gauge, pool] of /** @type {const} */ ([
+      [this.#health, "hp"],
+      [this.#mana, "mana"],
+    ])) {
+      const [now, most] = [unit[pool], unit[`max_${pool}`]];
+      setShare(gauge, now / most);
+      write(gauge, `${Math.ceil(units(now))} / ${Math.ceil(units(most))}`);
+      gauge.dataset.regen = `+${units(unit[`${pool}_regen`]).toFixed(1)}`;
+    }
+
+    codex.bar(hero.kind).forEach((skill, place) => {
+      const [{ slot, learn, pips }, ability] = [this.#skills[place], abilityOf(skill)];
+      const [rank, ranks] = [ability?.rank ?? 0, skill.ranks ?? 1];
+      slot.update(skill, skill, ability, unit, view.tick);
+      const on = buffs.some(({ kind }) => codex.buffs.get(kind).name === skill.toggles);
+      slot.element.classList.toggle("on", on || aim?.skill === skill);
+      const ready =
+        hero.points && rank < ranks && unit.level >= (skill.levels ?? USUAL_LEVELS)[rank];
+      learn.hidden = !ready || seat === undefined;
+      learn.ariaLabel = `Learn ${skill.title}`;
+      pips.ariaLabel = `${skill.title} rank ${rank}`;
+      redraw(pips, [rank, ranks], () =>
+        Array.from({ length: ranks > 1 ? ranks : 0 }, (_, n) => el("i", n < rank ? "lit" : "")),
+      );
+    });
+    this.#bag.forEach((slot, place) => {
+      const item = codex.itemIn(view, unit.id, place);
+      const skill = codex.content.skills[item?.skill];
+      slot.update(item, skill, abilityOf(skill), unit, view.tick);
+    });
+    write(this.#gold, hero.gold);
+    this.#shop.classList.toggle("open", codex.atShop(unit));
+    this.#showBuffs(buffs, view.tick);
+  }
+
+  /** Those that have an icon. @param {Row[]} buffs @param {number} tick */
+  #showBuffs(buffs, tick) {
+    const kinds = this.#codex.buffs;
+    const shown = buffs.filter(({ kind }) => kinds.get(kind).icon);
+    const key = shown.map(({ id, stacks, paused }) => [id, stacks, paused]);
+    redraw(this.#buffs, key, () =>
+      shown.map(({ kind, stacks, paused }) => {
+        const { icon: file, title, name, tags } = kinds.get(kind);
+        const style = paused ? "paused" : tags?.includes("debuff") ? "harmful" : "";
+        return el(
+          "li",
+          style,
+          icon(file),
+          `${title ?? name}${stacks > 1 ? ` ×${stacks}` : ""}`,
+          el("b"),
+        );
+      }),
+    );
+    this.#buffs.querySelectorAll("b").forEach((time, place) => {
+      const { ends, kind } = shown[place];
+      // An aura's buff is renewed for as long as its holder stays near.
+      const lasting = ends > FOR_GOOD || !kinds.get(kind).duration;
+      write(time, lasting ? "" : `${seconds(Math.max(ends - tick, 0))} s`);
+    });
+  }
+}

@@ -1,0 +1,40 @@
+// Elements for the HUD.
+
+import { dom } from "tickwright";
+import { fileUrl } from "./codex.js";
+
+export const { el } = dom;
+
+/** @template {HTMLElement} E @param {string} ariaLabel @param {E} element */
+export const named = (ariaLabel, element) => Object.assign(element, { ariaLabel });
+
+/** It gives up the focus, so that Space stays a game key. @param {string} className @param {() => unknown} action @param {(Node | string)[]} children */
+export function button(className, action, ...children) {
+  const element = el("button", className, ...children);
+  element.onclick = (event) => {
+    action();
+    if (event.detail) element.blur();
+  };
+  return element;
+}
+
+/** @param {string | undefined} file */
+export const icon = (file) =>
+  file ? Object.assign(new Image(), { src: fileUrl(file), alt: "", draggable: false }) : el("i");
+
+/** @param {HTMLElement} element @param {string | number} text */
+export function write(element, text) {
+  if (element.textContent !== `${text}`) element.textContent = `${text}`;
+}
+
+/** Fill an element again only when `key` changes, so that a click in progress survives. @param {HTMLElement} element @param {unknown} key @param {() => (Node | string)[]} make */
+export function redraw(element, key, make) {
+  const text = JSON.stringify(key);
+  if (element.dataset.key === text) return;
+  element.dataset.key = text;
+  element.replaceChildren(...make());
+}
+
+/** @param {HTMLElement} element @param {number} share */
+export const setShare = (element, share) =>
+  element.style.setProperty("--share", Math.min(Math.max(share || 0, 0), 1).toFixed(3));
