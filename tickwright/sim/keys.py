@@ -7,12 +7,14 @@ from tickwright.sim.kernels import Ints, Matrix, Packed, kernel
 # The vector holds the bucket count less one, then (key, first, last) for each bucket, then each
 # row's successor. Rows are stored one higher than their position, so that zero means none.
 _BUCKETS = 1
-_MIXER = 2_654_435_761
+_MIXER = 2_654_435_769
+_LOW_31, _LOW_32 = (1 << 31) - 1, (1 << 32) - 1
 
 
 def _bucket(cells: Ints, key: int) -> int:
     mask = cells[0]
-    slot = (key ^ key >> 31) % (1 << 31) * _MIXER >> 12 & mask
+    # Fibonacci hashing, under which consecutive ids hardly ever collide.
+    slot = (((key ^ key >> 31) & _LOW_31) * _MIXER & _LOW_32) * (mask + 1) >> 32
     while cells[_BUCKETS + 3 * slot + 1] and cells[_BUCKETS + 3 * slot] != key:
         slot = (slot + 1) & mask
     return int(_BUCKETS + 3 * slot)

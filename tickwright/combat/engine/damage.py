@@ -79,9 +79,10 @@ class Damage:
 
     def resolve(self, hits: Batch[Hit]) -> None:
         combat, units, shields, place = self._combat, self._units, self._shields, 0
+        any_killed = False
         while place < len(hits):
             if not (self._replaced or combat.trace.recording):
-                place = stages.resolve_plain(
+                place, kills = stages.resolve_plain(
                     hits,
                     place,
                     units,
@@ -93,10 +94,12 @@ class Damage:
                     combat.rng,
                     combat.tick,
                 )
+                any_killed |= kills > 0
             if place < len(hits):
-                self._resolve_by_stage(hits[place])
+                self._resolve_by_stage(hit := hits[place])
+                any_killed |= hit.killed
                 place += 1
-        for place in hits.column("killed").nonzero()[0].tolist():
+        for place in hits.column("killed").nonzero()[0].tolist() if any_killed else ():
             self._announce_death(hits[place])
 
     def resolve_heal(self, heal: Heal) -> None:

@@ -109,9 +109,9 @@ def resolve_plain(
     defences: Ints,
     rng: Rng,
     tick: int,
-) -> int:
-    """Resolve hits until one that something listens to, and return its place."""
-    source = absent[0]
+) -> tuple[int, int]:
+    """Resolve hits until one that something listens to. Returns its place, and the kills."""
+    source, kills = absent[0], 0
     for place in range(start, len(hits)):
         hit = hits[place]
         if hit.source != source.id:  # A splash or a volley is a run of hits from one source.
@@ -123,7 +123,7 @@ def resolve_plain(
             continue
         target = units[victim]
         if target.listens & TAKEN or source.listens & (DEALT | ATTACK_HIT * hit.attack):
-            return place
+            return place, kills
         validate(hit, target)
         if hit.blocked:
             continue
@@ -135,4 +135,5 @@ def resolve_plain(
         if target.shield:
             absorb(hit, target, shields, by_unit)
         take_health(hit, source, target, tick)
-    return len(hits)
+        kills += hit.killed
+    return len(hits), kills
