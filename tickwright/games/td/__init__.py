@@ -47,7 +47,7 @@ INTEREST = Interest(
     margin=60 * ONE,
     max_viewport=1200 * ONE,
     periods=(2, 3, 3),
-    budget_bytes=480,
+    budget_bytes=520,
 )
 
 

@@ -18,13 +18,14 @@ from tickwright.games.td.ground import PATH_HALF_WIDTH, placement_refusal
 from tickwright.games.td.tables import Battle, Command, Leg, Order, Player, Plot, Tower
 from tickwright.sim import ONE, Fixed, Ints, Matrix, Presence, Rng, View
 
-THINKS_EVERY_TICKS = 20
+THINKS_EVERY_TICKS = 30
 """On average. It is rarely enough that it has usually seen its last order carried out."""
 LEADER_WAITS_S, OTHERS_WAIT_S = 2, 45
 
 _PRESENT = (Presence.JOINED, Presence.RETURNED)
 _MARK_GAP = 48
-_SPOTS_TRIED = 32
+_MOST_MARKS = 200
+_SPOTS_TRIED = 40
 _CHILL_WORTH = 12
 """The damage that one slowing hit counts for."""
 
@@ -60,21 +61,12 @@ class Bot:
     def _builds(
         self, view: View, scenario: Scenario, marks: Matrix, rng: Rng
     ) -> Iterator[_Purchase]:
-        radius, spots = scenario.tower_radius, []
-        for _ in range(_SPOTS_TRIED):
-            x, y, along_x, along_y = marks[rng.below(len(marks))].tolist()
-            beside_path = (PATH_HALF_WIDTH + radius) // ONE + 2
-            aside = rng.between(beside_path, 2 * beside_path) * (1 - 2 * rng.below(2))
-            spots.append((x - along_y * aside // ONE, y + along_x * aside // ONE))
         kinds = [self._catalogue.towers[name] for name in scenario.towers]
-        usual_range = sum(kind.range for kind in kinds) // max(len(kinds), 1)
-        ranked = sorted(spots, key=lambda spot: -_cover(_squares(marks, *spot), usual_range))
-        for x, y in ranked:
-            if not placement_refusal(view, x * ONE, y * ONE, radius):
-                break
-        else:
+        reach = sum(kind.range for kind in kinds) // max(len(kinds), 1)
+        if not (spot := _best_spot(view, marks, scenario.tower_radius, reach, rng)):
             return
-        squares, built = _squares(marks, x, y), view[Tower].column("kind")
+        (x, y), built = spot, view[Tower].column("kind")
+        squares = _squares(marks, x, y)
         for kind in kinds:
             # A mixed defence copes with more kinds of creep, so each twin is worth less.
             twins = int(np.count_nonzero(built == kind.id)) // len(view[Player])
@@ -100,21 +92,40 @@ class Bot:
         blow = weapon.damage + chills * _CHILL_WORTH * weapon.strength
         victims = 100 + weapon.splash // ONE + (weapon.shots - 1) * 25
         victims += victims * weapon.pierce // 3
-        return blow * victims * _cover(squares, weapon.range) // weapon.reload
+        # Range counts for half, since a tower is busy for most of a hard wave without it.
+        cover = _cover(squares, weapon.range) + _cover(squares, kind.range)
+        return blow * victims * cover // weapon.reload
 
 
 def _marks(view: View) -> Matrix:
     """Points at even gaps along the first map's paths, in whole units, with the way they lead."""
-    legs, marks = view[Leg], []
-    for leg in map(legs.__getitem__, range(len(legs) // len(view[Plot]))):
-        along = np.array([leg.dx * ONE // leg.length, leg.dy * ONE // leg.length])
-        back = np.arange(0, leg.length // ONE + 1, _MARK_GAP)[:, None]
-        points = (np.array([leg.x, leg.y]) - back * along) // ONE
-        marks.append(np.hstack([points, np.broadcast_to(along, points.shape)]))
-    return np.vstack(marks)
+    legs, count = view[Leg], len(view[Leg]) // len(view[Plot])
+    names = ("x", "y", "dx", "dy", "length")
+    shapes = np.column_stack([legs.column(name)[:count] for name in names])
+    shares = shapes[:, 4] // (_MARK_GAP * ONE) + 1
+    back = (np.arange(shares.sum()) - (shares.cumsum() - shares).repeat(shares)) * _MARK_GAP
+    shapes = shapes.repeat(shares, axis=0)
+    along = shapes[:, 2:4] * ONE // shapes[:, 4:]
+    return np.hstack([(shapes[:, :2] - back[:, None] * along) // ONE, along])
 
 
-def _squares(marks: Matrix, x: int, y: int) -> Ints:
+def _best_spot(
+    view: View, marks: Matrix, radius: Fixed, reach: Fixed, rng: Rng
+) -> tuple[int, int] | None:
+    """Of the places at a random distance to either side of the path, the one that covers most."""
+    clear = (PATH_HALF_WIDTH + radius) // ONE + 2
+    aside = marks[:, [3, 2]] * [-1, 1] * rng.between(clear, 2 * clear) // ONE
+    stride = len(marks) // _MOST_MARKS + 1
+    spots = np.vstack([marks[:, :2] + aside, marks[:, :2] - aside])[::stride]
+    squares = _squares(marks[::stride], spots[:, :1], spots[:, 1:])
+    covers = (squares <= (reach // ONE) ** 2).sum(axis=1) * (squares.min(axis=1) >= clear**2)
+    for x, y in spots[np.argsort(-covers, kind="stable")[:_SPOTS_TRIED]].tolist():
+        if not placement_refusal(view, x * ONE, y * ONE, radius):
+            return x, y
+    return None
+
+
+def _squares(marks: Matrix, x: int | Matrix, y: int | Matrix) -> Ints:
     return (marks[:, 0] - x) ** 2 + (marks[:, 1] - y) ** 2
 
 
