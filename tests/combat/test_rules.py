@@ -187,3 +187,13 @@ def test_expressions(expression, value):
     play, a, b = duel(f'buffs.b = {{}}\nskills.s.phases = {{ damage = "{expression}" }}')
     play.cast(a, "s", b)
     assert 1000 - play.read(b) == value
+
+
+def test_a_total_row_and_a_column_of_remarks_are_not_content(tmp_path):
+    table = "Name;Radius;Remarks\nimp;12,5;small\nogre;30;\nTotal;{}\n"
+    for total, units in (("42,5", ["imp", "ogre"]), ("7", ["imp", "ogre", "total"])):
+        (tmp_path / "units.csv").write_text(table.format(total))
+        assert [unit.name for unit in Rules.load(tmp_path).units] == units
+    (tmp_path / "units.csv").write_text("")
+    with pytest.raises(ContentError, match=r"units\.csv: this file is empty"):
+        Rules.load(tmp_path)

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from itertools import islice
 from typing import Any
 
@@ -16,6 +17,8 @@ from tickwright.combat.files.sources import Origin, Path, Sources
 Rows = Sequence[Sequence[str]]
 
 _KEY = "name"
+_NOTE_HEADERS = ("note", "notes", "comment", "comments", "remark", "remarks", "备注", "注释")
+_TOTAL_NAMES = ("total", "totals", "sum", "合计", "总计")
 _TITLE_ROWS = 50
 _DELIMITERS = ",;\t|"
 _INVISIBLE = "\ufeff\u200b"
@@ -37,6 +40,8 @@ def plain_name(text: str) -> str:
 
 
 def add_csv(sources: Sources, text: str, name: str, section: str) -> None:
+    if not text.strip():
+        raise Unreadable("this file is empty, as after a failed export; a table needs its header")
     hint = re.match(r'"?sep=(.)"?[,;\t ]*\n', text, re.IGNORECASE)
     text = text[hint.end() :] if hint else text
     delimiter = hint[1] if hint else max(_DELIMITERS, key=lambda each: _header_width(text, each))
@@ -111,6 +116,8 @@ def add_table(sources: Sources, rows: Rows, name: str, section: str, delimiter: 
     mark = decimal_mark((text for each in texts.values() for text in each), delimiter)
     # A sheet's own numbers are plain ones, which helps to read the text among them.
     columns = {at: Column([row[at] for row in body.values()], mark) for at in fields}
+    if body and _is_total(list(body.values()), key, columns):
+        body.popitem()
     for number, row in body.items():
         place = f"{name}, row {number}"
         stray = [each for at, each in enumerate(row) if each and not "".join(headers[at : at + 1])]
@@ -127,6 +134,22 @@ def add_table(sources: Sources, rows: Rows, name: str, section: str, delimiter: 
             sources.report(place, f"this row has values but no {_KEY}")
 
 
+def _is_total(rows: Rows, key: int, columns: dict[int, Column]) -> bool:
+    """Whether the last row is called a total, and does add up one of the columns above it."""
+    if len(rows) < 3 or rows[-1][key].lower().rstrip(":") not in _TOTAL_NAMES:
+        return False
+    for at, column in columns.items():
+        with suppress(Unreadable, ArithmeticError):
+            *parts, total = (Decimal(_read(row[at] or "0", column)) for row in rows)
+            if total and total == sum(parts):
+                return True
+    return False
+
+
+def _read(text: str, column: Column) -> Cell:
+    return Cell(text) if isinstance(text, Typed) else column.read(text)
+
+
 def _is_note(text: str) -> bool:
     return text.startswith("#") and not (
         _FORMULA_ERROR.fullmatch(text) or re.fullmatch(r"#[0-9A-Fa-f]{3,8}", text)
@@ -138,7 +161,7 @@ def _fields(sources: Sources, headers: Sequence[str], place: str) -> dict[int, t
     fields: dict[int, tuple[str, ...]] = {}
     for at, header in enumerate(headers):
         keys = tuple(header.split("."))
-        if not header or header.startswith("#"):
+        if not header or header.startswith("#") or header in _NOTE_HEADERS:
             continue
         if header in headers[:at]:
             sources.report(f"{place}, {header}", "two columns have this header")
@@ -168,9 +191,7 @@ def _add_row(
                 raise Unreadable(text)
             if _FORMULA_ERROR.fullmatch(text):
                 raise Unreadable(f"its formula gives the error {text}")
-            _nest(
-                definition, keys, Cell(text) if isinstance(text, Typed) else columns[at].read(text)
-            )
+            _nest(definition, keys, _read(text, columns[at]))
         except Unreadable as error:
             sources.report(f"{place}, {'.'.join(keys)}", str(error))
         for length in range(len(keys)):
