@@ -1,14 +1,19 @@
 """A cold cache is filled by child processes, and nothing is lost when they cannot do it."""
 
+import errno
 import os
 import socket
 import subprocess
 import sys
 from contextlib import ExitStack
+from importlib import import_module
 
 import pytest
+from structlog.testing import capture_logs
 
 from tickwright.server.cores import usable_cores
+from tickwright.server.progress import prepare_kernels
+from tickwright.sim import RulesError, kernels
 
 GAME = """
 import os, sys
@@ -33,7 +38,6 @@ def three(n: int):
 
 # The engine's own kernels are forgotten, so that only the game's three are at stake.
 PARENT = """
-import os, sys
 from numba.core import event
 from tickwright.server.progress import prepare_kernels
 from tickwright.sim import kernels
@@ -50,9 +54,9 @@ print("compiled here" if passes.buffer else "only loaded", game.one(1), game.two
 
 @pytest.fixture
 def start(tmp_path):
-    def start(third="+ 3", **env):
-        if not (tmp_path / "game.py").exists():
-            (tmp_path / "game.py").write_text(GAME.format(third))
+    (tmp_path / "game.py").write_text(GAME.format("+ 3"))
+
+    def start(**env):
         env = {**os.environ, "NUMBA_CACHE_DIR": "", **env}
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         process = subprocess.Popen([sys.executable, "-c", PARENT], cwd=tmp_path, env=env, **pipes)
@@ -75,19 +79,54 @@ def test_two_workers_starting_together_compile_once_and_not_in_themselves(start,
     assert (tmp_path / "children").read_text() == "x"
 
 
-def test_a_compile_error_is_raised_by_the_parent_even_after_its_child_dies(start):
-    said = output(start("/ 3", IN_CHILD="os._exit(9)"))
-    assert "a process that compiles kernels died" in said
-    assert "RulesError: kernel three does not compile" in said
-    assert "computes a float" in said
+@pytest.fixture
+def import_game(tmp_path, monkeypatch):
+    """Imports the game here, with its kernels as the only ones there are."""
+
+    def import_game(third="+ 3"):
+        (tmp_path / "game.py").write_text(GAME.format(third))
+        return import_module("game")
+
+    monkeypatch.setattr(kernels, "_declared", {})
+    monkeypatch.setattr("numba.core.config.CACHE_DIR", "")
+    monkeypatch.syspath_prepend(tmp_path)
+    yield import_game
+    del sys.modules["game"]
 
 
-def test_with_nowhere_to_cache_the_parent_compiles_and_starts_no_child(start, tmp_path):
+def test_a_compile_error_is_raised_by_the_parent_even_after_its_child_dies(
+    import_game, monkeypatch
+):
+    monkeypatch.setenv("IN_CHILD", "os._exit(9)")
+    game = import_game("/ 3")
+    refused = pytest.raises(RulesError, match=r"(?s)kernel three does not.*computes a float")
+    with capture_logs() as logs, refused:
+        prepare_kernels()
+    assert [each["code"] for each in logs if "died" in each["event"]] == [9]
+    assert kernels.unloaded_kernels() == [game.three]
+
+
+def test_with_nowhere_to_cache_the_parent_compiles_and_starts_no_child(
+    import_game, tmp_path, monkeypatch
+):
     (tmp_path / "__pycache__").write_text("a file in the way stops even root")
-    home = str(tmp_path / "__pycache__" / "home")
-    parent = start(XDG_CACHE_HOME=home, HOME=home, IN_CHILD="open('children', 'w')")
-    assert output(parent).endswith("compiled here 2 3 4")
+    for name in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / "__pycache__" / "home"))
+    monkeypatch.setenv("IN_CHILD", f"open({str(tmp_path / 'children')!r}, 'w')")
+    import_game()
+    prepare_kernels()
+    assert not kernels.unloaded_kernels()
     assert not (tmp_path / "children").exists()
+
+
+def test_a_kernel_that_cannot_be_saved_still_runs(import_game, tmp_path, monkeypatch):
+    def full_disk(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    game = import_game()
+    monkeypatch.setattr(os, "replace", full_disk)
+    assert game.one(1) == 2
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 def test_a_busy_child_ends_when_its_parent_is_killed(start):
