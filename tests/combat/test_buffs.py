@@ -155,3 +155,44 @@ def test_an_effect_that_pauses_itself_comes_to_rest():
     buff(play, unit, "b")
     assert play.buffs(unit) == {}
     assert play.combat.loops.stopped == ["buff b keeps pausing and resuming"]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        'ends_on = { none = ["state"] }, on_remove = { add_buff = "b" }',
+        'reapply = "separate", aura = { within = 50, buff = "b" }',
+    ],
+)
+def test_buffs_that_bring_themselves_back_are_stopped(fields):
+    play, unit, _ = duel(f"buffs.b = {{ {fields} }}")
+    buff(play, unit, "b")
+    assert "a loop was stopped" in play.combat.loops.stopped[0]
+
+
+def test_a_renewal_is_the_same_in_the_kernel_and_in_python():
+    play, unit, _ = duel("buffs.b.duration = 1")
+    buff(play, unit, "b")
+    unit.speed = ONE
+    buff(play, unit, "b")
+    buff(play, unit, "b", stacks=0)
+    assert (unit.speed, play.world[Buff][0].ends) == (ONE, 32)
+
+
+def test_a_duration_that_comes_to_zero_is_not_for_ever():
+    play, unit, _ = duel('buffs.b.duration = "1 - strength"')
+    buff(play, unit, "b")
+    play.step()
+    assert play.buffs(unit) == {}
+
+
+def test_scopes_and_auras_leave_alone_a_copy_that_they_did_not_give():
+    play, unit, _ = duel("""
+        buffs.b = {}
+        buffs.banner = { duration = 0.6, aura = { within = 50, buff = "b" } }
+        skills.s.phases = { scope = { wait = 0.1 }, buffs = ["b"] }
+    """)
+    buff(play, unit, "b", "banner")
+    play.cast(unit, "s")
+    play.advance(2)
+    assert play.buffs(unit) == {"b": 1}

@@ -21,6 +21,10 @@ def skill(phases):
     return {"buffs": {"burn": {}}, "skills": {"s": {"phases": phases}}}
 
 
+def trigger(on, do):
+    return {"buffs": {"b": {"triggers": {"on": on, "do": do}}}}
+
+
 def nested(depth):
     return {"invert": nested(depth - 1)} if depth else {"wait": 1}
 
@@ -68,6 +72,15 @@ def nested(depth):
         ),
         ({"buffs": {"b": {"id": 5}, "c": {"id": 5}}}, "buffs.c", "also that of b"),
         ({"buffs": {"Big Burn": {}, "big_burn": {}}}, "buffs.big_burn", "the same name"),
+        (skill({"damage": "1,000"}), "skills.s.phases.damage", "ambiguous"),
+        ({"skills": {"s": {"cost": [1, 2]}}}, "skills.s", "2 values for 1 ranks"),
+        ({"skills": {"s": {"cost": "chance(5)"}}}, "skills.s", "cannot use chance"),
+        ({"skills": {"s": {"params": {"range": 5}}}}, "skills.s.params.range", "something else"),
+        ({"attributes": {"hp_regen": {"low": -5}}}, "attributes.hp_regen.low", "built-in 0"),
+        ({"units": {"u": {"stats": {"speed": 1, "Speed": 2}}}}, "units.u.stats", "the same name"),
+        (trigger("damage_dealt", {"set_amount": 1}), "buffs.b.triggers[0].do[0]", "too late"),
+        (trigger("death", {"cancel": True}), "buffs.b.triggers[0].do[0]", "works on damage"),
+        (trigger("damage_taken", {"heal": "event.dealt"}), "buffs.b.triggers", "not known yet"),
         ({"bufs": {}}, "bufs", "mean 'buffs'"),
         ({"units": {"u": {"stats": {"armor": 1}}}}, "units.u.stats.armor", "mean 'armour'"),
         ({"attributes": {"hp": {}}}, "attributes.hp", "use that name already"),
@@ -197,3 +210,16 @@ def test_a_total_row_and_a_column_of_remarks_are_not_content(tmp_path):
     (tmp_path / "units.csv").write_text("")
     with pytest.raises(ContentError, match=r"units\.csv: this file is empty"):
         Rules.load(tmp_path)
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_nesting_through_behaviours_counts_in_whatever_order_they_are_written(order):
+    chain = [("b0", {"do": {"wait": 1}})]
+    chain += [(f"b{n}", {"do": {"behaviour": f"b{n - 1}"}}) for n in range(1, 400)]
+    assert "nested more than 24" in problems({"behaviours": dict(order(chain))})[0]
+    assert Rules({"behaviours": dict(order(chain[:24]))}).content
+
+
+def test_a_built_in_default_set_to_zero_stays_zero_in_a_replays_content():
+    content = Rules({"attributes": {"crit_damage": {"default": 0}}}).content
+    assert Rules(content).attributes["crit_damage"].default == 0

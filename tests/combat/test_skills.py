@@ -253,3 +253,29 @@ def test_an_endless_instant_loop_yields_to_the_next_tick():
     assert len(play.world[Run]) == 1
     play.step(2)
     assert len(play.world[Run]) == 0 and round(play.read(a, "mana")) == 75
+
+
+def test_parallel_waiters_hear_the_same_signal():
+    both = '{ parallel = [{ wait_for = "go" }, { wait_for = "go" }] }'
+    assert marks(both, {4: "go"}) == [(5, 99)]
+
+
+def test_a_branch_that_takes_over_keeps_its_path_and_its_buff():
+    play, a, b = duel(
+        """
+        board = ["flag"]
+        buffs.b = {}
+        [behaviours.main.do]
+        reactive = true
+        select = [
+          [{ gate = "board.flag" }, { scope = { move_to = "target" }, buffs = "b" }],
+          { scope = { move_to = "point" }, buffs = "b" },
+        ]
+    """,
+        gap=900,
+    )
+    play.combat.runs.start(a, "main", play.combat.by(a, b).copy(x=0, y=900 * ONE))
+    play.step(3)
+    play.combat.board.set(a, "flag", ONE)
+    play.step(3)
+    assert (round(play.read(a, "x")), play.buffs(a)) == (30, {"b": 1})

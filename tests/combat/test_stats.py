@@ -91,6 +91,7 @@ def test_modifiers_reach_skills_projectiles_and_summons():
         [units.wolf]
         [skills.call]
         cost = 40
+        ranks = 2
         params = { wolves = [1, 2] }
         phases = [{ shoot = "dart" }, { summon = "wolf", count = "wolves", duration = 1 }]
     """)

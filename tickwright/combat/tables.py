@@ -8,6 +8,10 @@ from tickwright.sim import ONE, Audience, Event, Fixed, Row, column
 NEVER = 1 << 50
 """A tick that no match reaches."""
 NO_SEAT = -1
+MAX_POWER = 100 * ONE
+"""Times the attack power, in one hit."""
+MAX_VOLLEY = 360
+"""Projectiles in one pattern."""
 
 _MANY = 1 << 20
 _OWNER, _NOBODY, _VIEWERS = Audience.OWNER, Audience.NOBODY, Audience.VIEWERS
@@ -77,11 +81,13 @@ class Buff(Caused, audience=_OWNER, owner="seat", limit=_MANY):
     team: int = column(audience=_NOBODY)
     ticks_at: int = column(NEVER, audience=_NOBODY)
     pulses_at: int = column(NEVER, audience=_NOBODY)
+    holder: int = column(audience=_NOBODY)
+    """The run whose scope this copy belongs to, if any."""
     renewal: int = column(audience=_NOBODY)
     """How a kernel may renew it, or 0 if applying it again takes more than that."""
 
 
-class Shield(Caused, audience=_NOBODY):
+class Shield(Caused, audience=_NOBODY, limit=_MANY):
     unit: int = column(key=True)
     amount: Fixed = 0
     priority: int = 0

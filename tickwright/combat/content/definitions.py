@@ -1,6 +1,6 @@
 """What each section of content holds. Times are in seconds, and speeds in units a second."""
 
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -15,6 +15,7 @@ from tickwright.combat.content.values import (
     BuffName,
     Choice,
     DamageTypeName,
+    Keyed,
     LayerName,
     Listed,
     Model,
@@ -47,7 +48,7 @@ class Definition(Model):
     description: Text = ""
     icon: Text = ""
     """A file in the game's view folder."""
-    params: dict[Name, Amount] = Field(default_factory=dict)
+    params: Keyed[dict[Name, Amount]] = Field(default_factory=dict)
     """Named amounts for this definition's expressions."""
 
 
@@ -63,6 +64,11 @@ class Attribute(Definition):
         if self.low is not None and self.high is not None and self.low > self.high:
             raise ValueError("low is above high")
         return self
+
+    def source(self) -> dict[str, Any]:
+        # Left out, a default of 0 would load again as the built-in one.
+        overrides = "default" in BUILT_IN["attributes"].get(self.name, ())
+        return ({"default": 0} if overrides else {}) | super().source()
 
 
 class DamageType(Definition):
@@ -159,6 +165,12 @@ class ProjectileType(Definition):
     def _is_consistent(self) -> Self:
         if self.pattern == "single" and self.count != UNITY:
             raise ValueError("a count needs a pattern: burst, fan or scatter")
+        if self.spread and self.pattern not in ("fan", "scatter"):
+            raise ValueError("a spread needs the pattern fan or scatter")
+        if self.interval and self.pattern == "single":
+            raise ValueError("an interval needs a pattern: burst, fan or scatter")
+        if self.turn and self.flight != "homing":
+            raise ValueError('turn needs flight = "homing"')
         if self.flight == "returning" and self.distance == ZERO:
             raise ValueError("a returning projectile needs the distance at which it turns")
         return self
@@ -210,6 +222,20 @@ class Skill(Definition):
     passive: BuffName | None = None
     phases: Step | None = None
 
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.targets and self.aim != "unit":
+            raise ValueError('targets needs aim = "unit"')
+        amounts = {name: getattr(self, name) for name in self.tunable} | self.params
+        for name, amount in amounts.items():
+            if isinstance(amount.source, list) and len(amount.source) != self.ranks:
+                raise ValueError(f"{name} has {len(amount.source)} values for {self.ranks} ranks")
+        for name in ("cost", "range"):
+            read = [name, *(each for each in amounts[name].reads if each in self.params)]
+            if any("chance" in amounts[each].reads for each in read):
+                raise ValueError(f"{name} cannot use chance, since checking a cast must not roll")
+        return self
+
 
 class Behaviour(Definition):
     """A flow, a state machine or a behaviour tree."""
@@ -222,8 +248,8 @@ class UnitType(_Listening):
     layer: LayerName = "ground"
     radius: Annotated[Size, Field(le=MAX_RADIUS * ONE)] = 16 * ONE
     blocked_by: Mask = 1
-    stats: dict[AttributeName, Number] = Field(default_factory=dict)
-    growth: dict[AttributeName, Number] = Field(default_factory=dict)
+    stats: Keyed[dict[AttributeName, Number]] = Field(default_factory=dict)
+    growth: Keyed[dict[AttributeName, Number]] = Field(default_factory=dict)
     """Added for each level after the first."""
     skills: Listed[SkillName] = ()
     rank: Mask = 1
@@ -256,16 +282,16 @@ BUILT_IN: dict[str, dict[str, dict[str, object]]] = {
         "mana_regen": {"low": 0},
         "speed": {"low": 0, "high": 30_000},
         "sight": {"low": 0},
-        "attack_power": {},
+        "attack_power": {"low": -10_000_000, "high": 10_000_000},
         "crit_chance": dict(_PERCENT),
         "crit_damage": {"default": 200, "low": 0, "high": 10_000},
         "damage_percent": {"low": -100, "high": 10_000},
         "damage_flat": {},
-        "armour": {"high": 1_000_000},
-        "armour_pen": {},
+        "armour": {"low": -1_000_000, "high": 1_000_000},
+        "armour_pen": {"low": -1_000_000},
         "armour_pen_percent": dict(_PERCENT),
-        "resistance": {"high": 1_000_000},
-        "resistance_pen": {},
+        "resistance": {"low": -1_000_000, "high": 1_000_000},
+        "resistance_pen": {"low": -1_000_000},
         "resistance_pen_percent": dict(_PERCENT),
         "lifesteal": {"low": 0, "high": 10_000},
     },
@@ -276,4 +302,4 @@ BUILT_IN: dict[str, dict[str, dict[str, object]]] = {
     },
     "groups": {"slow": {"mode": "exclusive"}},
 }
-"""Content may change their fields."""
+"""Content may change their fields, but not widen a range: the kernels rely on those."""

@@ -2,6 +2,7 @@
 
 import ast
 import operator
+import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Annotated, Any, TypeAlias
@@ -20,6 +21,8 @@ MAX_LENGTH = 1000
 MAX_DEPTH = 32
 MAX_VALUE = 1 << 46
 """Results are clamped to this, about a thousand million, so that they fit any column."""
+
+_AMBIGUOUS = re.compile(r"-?\d+,\d+|-?\d{1,3}(,\d{3})*,0\d\d(,\d{3})*")
 
 ROLES = ("source", "target")
 EVENT_FIELDS = {
@@ -116,6 +119,10 @@ class _Compiler:
             return self._by_rank(value)
         if not isinstance(value, str):
             raise ValueError(f"expected a number or an expression, not {describe(value)}")
+        if _AMBIGUOUS.fullmatch(value.strip()):
+            raise ValueError(
+                f"{value!r} is ambiguous; write one number with no comma, or a list with spaces"
+            )
         if len(value) > MAX_LENGTH:
             raise ValueError(f"an expression may be {MAX_LENGTH} characters, not {len(value)}")
         try:
@@ -131,11 +138,15 @@ class _Compiler:
         evaluate = self.node(tree, 0)
         if not self.reads:
             return constant(str(from_fixed(evaluate(None))))
-        return Expression(ast.unparse(tree), evaluate, self.reads)
+        if len(source := ast.unparse(tree)) > MAX_LENGTH:
+            raise ValueError(f"an expression may be {MAX_LENGTH} characters with its spaces put in")
+        return Expression(source, evaluate, self.reads)
 
     def _by_rank(self, values: Sequence[object]) -> Expression:
         if not values or any(isinstance(each, list | tuple) for each in values):
             raise ValueError("expected one value for each rank")
+        if len(values) == 1:
+            return type(self)(self.names).expression(values[0])
         self.name("rank")
         ranks = [type(self)(self.names).expression(each) for each in values]
         reads = [name for each in ranks for name in each.reads]
@@ -160,11 +171,13 @@ class _Compiler:
             case ast.Name(id="true" | "false" as word):
                 return lambda _: ONE * (word == "true")
             case ast.Name(id=name):
-                self.reads.append(name)
-                return self.name(name)
+                node.id = fold(name)
+                self.reads.append(node.id)
+                return self.name(node.id)
             case ast.Attribute(value=ast.Name(id=owner), attr=name):
                 self.reads.append(owner)
-                return self.member(owner, name)
+                node.attr = fold(name)
+                return self.member(owner, node.attr)
             case ast.UnaryOp(op=ast.USub() | ast.UAdd() | ast.Not() as sign):
                 (operand,) = each_of(node.operand)
                 if isinstance(sign, ast.Not):
@@ -253,6 +266,8 @@ class _ContextCompiler(_Compiler):
             )
         if owner == "event":
             self._need_trigger(f"event.{name}")
+            if name in ("dealt", "overkill", "killed") and self.names.stage not in (None, "health"):
+                raise ValueError(f'event.{name} is not known yet; give stage = "health"')
             return _read(lambda context: getattr(context.event, name, 0), known[name])
         return _read(operator.attrgetter(f"{owner}.{name}"), known[name])
 
@@ -282,7 +297,7 @@ class _ContextCompiler(_Compiler):
         return distance
 
     def _need_trigger(self, what: str) -> None:
-        if not self.names.in_trigger:
+        if self.names.event is None:
             raise ValueError(f"{what} can only be used in a trigger")
 
     def _role(self, node: ast.expr) -> Callable[[Any], Any]:

@@ -11,9 +11,9 @@ from tickwright.combat.content.definitions import BUILT_IN, Definition
 from tickwright.combat.content.names import Names, clean_name, describe, fold, stable_id
 from tickwright.combat.content.tags import BUILT_IN_TAGS, MAX_TAGS, lineage
 from tickwright.combat.content.triggers import EVENTS, MAX_EVENTS, SIGNALS
-from tickwright.combat.content.values import as_list
+from tickwright.combat.content.values import as_list, to_fixed
 from tickwright.combat.problems import Problem, unknown
-from tickwright.combat.steps.base import SLOTS, Node
+from tickwright.combat.steps.base import MAX_NESTING, SLOTS, Node
 from tickwright.combat.tables import Unit
 from tickwright.sim import Row
 
@@ -59,6 +59,7 @@ class Loader:
         self._raw: dict[str, dict[str, tuple[Path, Mapping[str, Any]]]] = {}
         self._made: dict[str, dict[str, Any]] = {section: {} for section in sections}
         self._making: list[str] = []
+        self._heights: dict[str, int] = {}
 
         for key in data:
             if key not in sections and key not in LISTS:
@@ -161,13 +162,18 @@ class Loader:
         if name in self._making:
             circle = " -> ".join((*self._making[self._making.index(name) :], name))
             raise ValueError(f"behaviours use each other in a circle: {circle}")
-        return self._make("behaviours", name)
+        made, names = self._make("behaviours", name), self.names
+        names.deepest = max(names.deepest, reached := names.depth + self._heights[name])
+        if made and reached > MAX_NESTING:
+            raise ValueError(f"with {name}, steps are nested more than {MAX_NESTING} deep")
+        return made
 
     def _make(self, section: str, name: str) -> Any:
         if name in self._made[section]:
             return self._made[section][name]
         names, (path, fields) = self.names, self._raw[section][name]
         outer, names.params = names.params, self._params(fields)
+        deepest, names.deepest = names.deepest, names.depth
         self._making.append(name if section == "behaviours" else "")
         try:
             if "name" in fields:
@@ -182,12 +188,21 @@ class Loader:
                 self._report((*path, *where), self._message(each))
         finally:
             self._making.pop()
-            names.params = outer
+            if section == "behaviours":
+                self._heights[name] = names.deepest - names.depth
+            names.params, names.deepest = outer, deepest
         self._made[section][name] = made
         return made
 
     def _check(self, path: Path, made: Definition) -> None:
+        for field, bound in BUILT_IN.get(str(path[0]), {}).get(made.name, {}).items():
+            if field in ("low", "high"):
+                given, usual = getattr(made, field), to_fixed(bound)
+                if given is None or (given < usual if field == "low" else given > usual):
+                    self._report((*path, field), f"this cannot go beyond the built-in {bound:,}")
         for name, param in made.params.items():
+            if name in (*made.tunable, "rank", "stacks", "strength", "charge", "time"):
+                self._report((*path, "params", name), "this name means something else already")
             if circular := [each for each in param.reads if each in made.params]:
                 self._report((*path, "params", name), f"a param cannot read another: {circular[0]}")
         for field, value in vars(made).items():

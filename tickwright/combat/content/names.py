@@ -56,8 +56,11 @@ class Names:
     behaviour: Callable[[str], Any] = lambda name: None
     params: Collection[str] = ()
     """Those of the definition being read."""
-    in_trigger: bool = False
+    event: str | None = None
+    """What the trigger being read listens to."""
+    stage: str | None = None
     depth: int = 0
+    deepest: int = 0
     fields: dict[str, Iterable[str]] = field(default_factory=dict)
     """For each unknown field that was met, the fields that would have been valid there."""
 

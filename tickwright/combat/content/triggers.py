@@ -1,12 +1,13 @@
 """Triggers, and hooks, which are triggers written in Python."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import ModelWrapValidatorHandler, ValidationInfo, model_validator
 
 from tickwright.combat.content.expressions import Amount
+from tickwright.combat.content.names import fold
 from tickwright.combat.content.values import Choice, Model, Name, Whole, names_of, one_of
 from tickwright.combat.steps.base import Plan
 
@@ -67,11 +68,13 @@ class Trigger(Model):
         cls, value: Any, read: ModelWrapValidatorHandler[Self], info: ValidationInfo
     ) -> Self:
         names = names_of(info)
-        names.in_trigger = True
+        given = value if isinstance(value, Mapping) else {}
+        names.event = fold(str(given.get("on")))
+        names.stage = fold(str(given.get("stage") or USUAL_STAGES.get(names.event, ""))) or None
         try:
             trigger = read(value)
         finally:
-            names.in_trigger = False
+            names.event = names.stage = None
         if trigger.stage and trigger.on not in USUAL_STAGES:
             raise ValueError(f"only {' and '.join(USUAL_STAGES)} have stages")
         return trigger

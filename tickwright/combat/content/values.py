@@ -73,6 +73,14 @@ def as_list(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _distinct_keys(value: object) -> object:
+    spellings: dict[str, object] = {}
+    for key in value if isinstance(value, Mapping) else ():
+        if (first := spellings.setdefault(fold(str(key)), key)) != key:
+            raise ValueError(f"{first!r} and {key!r} are the same name")
+    return value
+
+
 def _folded(value: object) -> object:
     return fold(value) if isinstance(value, str) else value
 
@@ -90,6 +98,8 @@ Whole: TypeAlias = Annotated[int, BeforeValidator(_whole)]
 Text: TypeAlias = Annotated[str, Field(max_length=MAX_TEXT)]
 Name: TypeAlias = Annotated[str, PlainValidator(clean_name)]
 Listed: TypeAlias = Annotated[tuple[T, ...], BeforeValidator(as_list)]
+Keyed: TypeAlias = Annotated[T, BeforeValidator(_distinct_keys)]
+"""A dictionary by names, none of which is another's in a different spelling."""
 Choice: TypeAlias = Annotated[T, BeforeValidator(_folded)]
 """`Choice[Literal[...]]` takes its words in any case."""
 

@@ -26,7 +26,7 @@ class Areas:
         combat, kind = self._combat, self._kinds[name]
         context = cause.copy(definition=kind)
         area = Area(x=x, y=y, angle=cause.angle, **placed_columns(kind, context))
-        area.ends = min(combat.tick + (combat.ticks(context.param("duration")) or NEVER), NEVER)
+        area.ends = min(combat.tick + combat.lasts(kind.duration, context.param("duration")), NEVER)
         area.ticks_at = combat.tick + (combat.ticks(kind.every) or 1)
         area = combat.world.spawn(area)
         combat.trace.record(area.id, "area", name, area.parent, area.source)

@@ -15,7 +15,9 @@ from tickwright.sim import ONE, Batch, Fixed, Index, Table, kernel
 if TYPE_CHECKING:
     from tickwright.combat.engine.combat import Combat
 
-ADD, REMOVE, TOGGLE, DISPEL = range(4)
+ADD, PULSE, HOLD, RELEASE, REMOVE, TOGGLE, DISPEL = range(7)
+MAX_BUFFS = 256
+"""On one unit."""
 AURA_PULSE_S = ONE // 2
 
 _RESET, _KEEP, _EXTEND, _LONGER = range(1, 5)
@@ -24,6 +26,8 @@ _NEEDS_PYTHON = BUFF_ADDING | BUFF_ADDED | IMMUNE
 
 
 def _renew(buff: Buff, change: BuffChange, timing: int, tick: int) -> None:
+    if change.operation == PULSE:  # An aura never shortens a copy that came from elsewhere.
+        timing = _LONGER
     if timing == _RESET:
         buff.ends = min(tick + change.ticks, NEVER)
     elif timing == _EXTEND:
@@ -50,7 +54,7 @@ def _renew_plain(
         holder, held = by_id.first(change.target), by_unit.first(change.target)
         while held >= 0 and buffs[held].kind != change.kind:
             held = by_unit.next(held)
-        if change.operation != ADD or holder < 0 or held < 0:
+        if change.operation > PULSE or change.stacks < 1 or holder < 0 or held < 0:
             return place
         buff, unit = buffs[held], units[holder]
         alike = buff.rank == change.rank and buff.strength == change.strength
@@ -86,6 +90,13 @@ class Buffs:
     def toggle(self, targets: Recipients, name: str, cause: Context | None = None) -> None:
         self._request(TOGGLE, targets, name, cause, None)
 
+    def hold(self, name: str, run: Context) -> None:
+        """Give a run's source a copy of a buff that lasts until the run calls `release`."""
+        self._request(HOLD, run.source, name, run, 0)
+
+    def release(self, name: str, run: Context) -> None:
+        self._request(RELEASE, run.source, name, run, 0)
+
     def dispel(
         self, unit: Unit, tags: Sequence[str], cause: Context | None = None, *, count: int = 0
     ) -> None:
@@ -107,7 +118,7 @@ class Buffs:
         """How long a buff lasts when this context applies it."""
         if kind.duration.reads or isinstance(kind.duration.source, list):
             cause = cause.copy(definition=kind, strength=strength)
-        return self._combat.ticks(kind.duration(cause)) or NEVER
+        return self._combat.lasts(kind.duration, kind.duration(cause))
 
     # The rest is driven by the toolkit's systems.
 
@@ -184,13 +195,19 @@ class Buffs:
                 self._remove(buff, "it was dispelled", change.parent)
             return
         kind = self._kinds[change.kind]
-        if change.operation != ADD and (held := self.on(unit, kind.name)):
+        held = self.on(unit, kind.name)
+        if change.operation == RELEASE:
+            for buff in [it for it in held if it.holder == change.parent][:1]:
+                self._remove(buff, "its scope was left", change.parent)
+        elif change.operation == REMOVE or (change.operation == TOGGLE and held):
             for buff in held:
                 self._remove(buff, "it was removed", change.parent)
-        elif change.operation != REMOVE and (why := self._apply(change, kind, unit)):
+        elif why := self._apply(change, kind, unit, [it for it in held if not it.holder]):
             self._combat.trace.decide(change.target, kind.name, "blocked", why, change)
 
-    def _apply(self, change: BuffChange, kind: BuffType, unit: Unit) -> str | None:
+    def _apply(
+        self, change: BuffChange, kind: BuffType, unit: Unit, rivals: list[Buff]
+    ) -> str | None:
         combat = self._combat
         if why := self._obstacle(change, kind, unit):
             return why
@@ -199,7 +216,9 @@ class Buffs:
             combat.trace.record(-change.id, "buff", kind.name, change.parent, source.id, unit.id)
         if canceller := combat.triggers.fire("buff_adding", unit, source, change, kind.name):
             return f"{canceller} cancelled it"
-        rivals = [] if kind.reapply == "separate" else self.on(unit, kind.name)
+        if kind.reapply == "separate" or change.operation == HOLD:
+            rivals = []
+        rivals = [it for it in rivals if it.id in self._table]  # A trigger may have ended one.
         buff = next(
             (it for it in rivals if not kind.per_source or it.source == change.source), None
         )
@@ -208,10 +227,13 @@ class Buffs:
             return "it is there already"
         if buff and kind.reapply != "stack" and power < (buff.strength, buff.rank):
             return "a stronger one is there already"
-        if buff and kind.reapply == "replace":
+        if buff and kind.reapply == "replace" and change.operation != PULSE:
             self._remove(buff, "it was replaced", change.parent)
             buff = None
         is_new = buff is None
+        alters = buff is None or power != (buff.strength, buff.rank) or kind.max_stacks > 1
+        if buff is None and len(self.on(unit)) >= MAX_BUFFS:
+            return f"its unit has {MAX_BUFFS} buffs already"
         if buff is None:
             buff = self._spawn(change, kind, unit)
         else:
@@ -221,12 +243,16 @@ class Buffs:
         detail = f"{buff.stacks} stacks" if buff.stacks > 1 else ""
         combat.trace.record(buff.id, "buff", kind.name, change.parent, source.id, unit.id, detail)
         context = self._context(buff) if kind.on_add or kind.aura or unit.listens else None
-        combat.stats.refresh(unit)
+        combat.loops.inherit(buff.id, change.parent)
+        if alters:
+            combat.stats.refresh(unit)
         if context and buff.id in self._table:
-            combat.loops.inherit(buff.id, change.parent)
             if is_new:
                 self._perform(kind.on_add, context, change.parent, f"{kind.name}.on_add")
-                self._pulse(buff)
+                if kind.aura and not combat.loops.enter(
+                    context.parent, change.parent, f"{kind.name}.aura"
+                ):
+                    self._pulse(buff)
             combat.triggers.fire("buff_added", unit, source, context, kind.name)
         return None
 
@@ -248,6 +274,7 @@ class Buffs:
     def _spawn(self, change: BuffChange, kind: BuffType, unit: Unit) -> Buff:
         combat = self._combat
         plain = kind.reapply == "refresh" and not (kind.per_source or kind.requires)
+        holder = change.parent if change.operation == HOLD else 0
         buff = Buff(
             unit=unit.id,
             seat=unit.seat,
@@ -256,7 +283,9 @@ class Buffs:
             rank=change.rank,
             strength=change.strength,
             ticks_at=combat.tick + combat.ticks(kind.every) if kind.on_tick else NEVER,
-            renewal=_TIMINGS[kind.timing] if plain else 0,
+            ends=0,
+            holder=holder,
+            renewal=_TIMINGS[kind.timing] if plain and not holder else 0,
         )
         _renew(buff, change, _RESET, combat.tick)
         return combat.world.spawn(buff)
@@ -278,7 +307,7 @@ class Buffs:
             context.source, context.team = context.target, context.target.team
             seconds = (period + 1) * ONE // combat.tick_hz
             found = combat.targets.select(aura, context)
-            self.add(found, aura.buff, context, seconds=seconds, strength=buff.strength)
+            self._request(PULSE, found, aura.buff, context, seconds, strength=buff.strength)
 
     def _perform(self, plan: Sequence[Action], context: Context, parent: int, name: str) -> None:
         if plan and not self._combat.loops.enter(context.parent, parent, name):

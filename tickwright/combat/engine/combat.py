@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
+from tickwright.combat.content.expressions import Expression
 from tickwright.combat.engine.areas import Areas
 from tickwright.combat.engine.buffs import Buffs
 from tickwright.combat.engine.context import Context
@@ -20,7 +21,7 @@ from tickwright.combat.engine.triggers import Triggers
 from tickwright.combat.engine.units import Units
 from tickwright.combat.rules import Rules
 from tickwright.combat.space import Movement
-from tickwright.combat.tables import Unit
+from tickwright.combat.tables import NEVER, Unit
 from tickwright.sim import ONE, Fixed, Row, SpatialIndex, Table, World
 
 R = TypeVar("R", bound=Row)
@@ -75,6 +76,14 @@ class Combat:
     def ticks(self, seconds: Fixed) -> int:
         """The nearest number of ticks, and at least 1 for any time at all."""
         return max((seconds * self.tick_hz + ONE // 2) // ONE, 1) if seconds > 0 else 0
+
+    def lasts(self, declared: Expression, seconds: Fixed) -> int:
+        """The ticks of a duration. Only one written as 0 is for good, not one that comes to 0."""
+        return NEVER if declared.source == 0 else max(self.ticks(seconds), 1)
+
+    def has_room(self, kind: type[Row], count: int = 1) -> bool:
+        table = self.world[kind]
+        return len(table) + count <= table.spec.limit
 
     def unit(self, entity: int) -> Unit:
         """The unit with this id, or `nobody`."""

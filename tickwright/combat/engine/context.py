@@ -105,6 +105,7 @@ class RunContext(Context):
         self.wake = NEVER
         self.completed = False
         self._turns = 0
+        self._consumed: list[str] = []
 
     def wait(self, ticks: int) -> Status:
         """Ask to be ticked again within so many ticks."""
@@ -118,14 +119,18 @@ class RunContext(Context):
         self._turns += 1
         return self._turns <= MAX_TURNS
 
-    def heard(self, signal: str) -> bool:
-        """Whether it came since the run's last tick. A release is never forgotten."""
+    def heard(self, signal: str, was_waiting: bool) -> bool:
+        """Whether it came since the run's last tick. A release is never forgotten.
+
+        A node that has only just started does not hear one that another node has consumed.
+        """
         if signal == "release":
             return self.row.released != NEVER
-        return bool(self.row.signals >> self.combat.rules.place("events", signal) & 1)
+        came = self.row.signals >> self.combat.rules.place("events", signal) & 1
+        return bool(came) and (was_waiting or signal not in self._consumed)
 
     def consume(self, signal: str) -> None:
-        self.row.signals &= ~(1 << self.combat.rules.place("events", signal))
+        self._consumed.append(signal)
 
     def aim_at(self, unit: Unit) -> None:
         self.target, self.x, self.y = unit, unit.x, unit.y

@@ -11,7 +11,7 @@ from tickwright.combat.engine.context import Context
 from tickwright.combat.engine.requests import Recipients, request
 from tickwright.combat.engine.trace import number
 from tickwright.combat.problems import unknown
-from tickwright.combat.tables import Block, Died, Heal, Hit, Shield, Unit
+from tickwright.combat.tables import MAX_POWER, Block, Died, Heal, Hit, Shield, Unit
 from tickwright.sim import Batch, Fixed, Ints, RulesError
 
 if TYPE_CHECKING:
@@ -52,6 +52,8 @@ class Damage:
         """Hit a unit, or many by id. The hits land in this tick's events."""
         place = self._combat.rules.place("damage_types", type)
         cause = cause or self._combat.by()
+        if not 0 <= power <= MAX_POWER:
+            raise RulesError(f"a hit's power is from 0 to {number(MAX_POWER)}, not {number(power)}")
         request(Hit, targets, cause, amount=amount, type=place, power=power, attack=attack)
 
     def heal(self, targets: Recipients, amount: Fixed, cause: Context | None = None) -> None:

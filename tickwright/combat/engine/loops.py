@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 MAX_DEPTH = 32
 MAX_KNOCK_ONS = 10_000
-"""Plans a tick that another plan set off. A loop that branches reaches this before its depth."""
+"""Effects a tick from plans that other plans set off. A loop that branches reaches this first."""
 MAX_REPORTS = 100
 
 log = logging.getLogger("tickwright.combat")
@@ -31,6 +31,10 @@ class Loops:
     def inherit(self, key: int, parent: int) -> None:
         if parent in self._links:
             self._links[key] = self._links[parent]
+
+    def count(self, parent: int, effects: int) -> None:
+        if (link := self._links.get(parent)) and link.before:
+            self._knock_ons += effects
 
     def enter(self, key: int, parent: int, name: str) -> str | None:
         """Note that a plan is to run, and that `key` will be its effects' parent; or refuse."""

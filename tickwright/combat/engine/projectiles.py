@@ -10,13 +10,12 @@ from tickwright.combat.engine.context import Context
 from tickwright.combat.engine.placed import context_of, placed_columns
 from tickwright.combat.engine.targeting import CERTAIN, TEAMS, X, Y
 from tickwright.combat.space import Obstacle
-from tickwright.combat.tables import NEVER, BuffChange, Hit, Projectile, Touch, Unit
+from tickwright.combat.tables import MAX_VOLLEY, NEVER, BuffChange, Hit, Projectile, Touch, Unit
 from tickwright.sim import ONE, Fixed, Ints, Matrix, fixed
 
 if TYPE_CHECKING:
     from tickwright.combat.engine.combat import Combat
 
-MAX_VOLLEY = 360
 MAX_SPEED = 100_000 * ONE
 
 _FLIGHTS = {"straight": flight.STRAIGHT, "homing": flight.HOMING, "returning": flight.OUTBOUND}
@@ -65,7 +64,7 @@ class Projectiles:
         combat, kind = self._combat, self._kinds[name]
         context = cause.copy(definition=kind)
         starts = combat.tick + delay
-        lasts = combat.ticks(kind.duration(context)) or NEVER
+        lasts = combat.lasts(kind.duration, kind.duration(context))
         timing = {"starts": starts, "ends": starts + lasts}
         declared = self._declared(kind, context, bool(cause.target.id) or "target" in columns)
         rows = combat.world.spawn_many(Projectile, count, **declared | timing | columns)

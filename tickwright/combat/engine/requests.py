@@ -18,6 +18,7 @@ def request(
 ) -> None:
     columns |= {"source": cause.source.id, "parent": cause.parent, "root": cause.root}
     world = cause.combat.world
+    cause.combat.loops.count(cause.parent, 1 if isinstance(targets, Unit) else len(targets))
     if isinstance(targets, Unit):
         world.emit(kind(target=targets.id, **columns))  # type: ignore[arg-type]
     elif len(targets):

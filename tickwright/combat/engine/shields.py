@@ -10,6 +10,9 @@ from tickwright.sim import ONE, Fixed
 if TYPE_CHECKING:
     from tickwright.combat.engine.combat import Combat
 
+MAX_LAYERS = 16
+"""On one unit. One more pushes out the oldest."""
+
 
 class Shields:
     def __init__(self, combat: "Combat") -> None:
@@ -30,6 +33,7 @@ class Shields:
         """A layer that takes `ratio` of each hit of these damage types, or of any."""
         combat, cause = self._combat, cause or self._combat.by()
         if unit.hp and amount > 0:
+            self._drop(self._table.where("unit", unit.id)[: 1 - MAX_LAYERS])
             shield = Shield(
                 source=cause.source.id,
                 parent=cause.parent,

@@ -42,7 +42,7 @@ def roll_critical(hit: Hit, source: Unit, rng: Rng) -> None:
 def add_bonus(hit: Hit, source: Unit) -> None:
     if source.damage_percent:
         hit.amount = _scale(hit.amount, _HUNDRED + source.damage_percent, _HUNDRED)
-    hit.amount = max(hit.amount + source.damage_flat, 0)
+    hit.amount = min(max(hit.amount + source.damage_flat, 0), _MAX_HIT)
 
 
 def _defence(rating: Fixed, percent: Fixed, flat: Fixed) -> Fixed:

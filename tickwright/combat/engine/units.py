@@ -6,8 +6,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tickwright.combat.engine.context import Context
-from tickwright.combat.tables import NEVER, Ability, Buff, Died, Note, Shield, TagCount, Unit
-from tickwright.sim import Batch, Row
+from tickwright.combat.tables import (
+    NEVER,
+    Ability,
+    Area,
+    Buff,
+    Died,
+    Note,
+    Projectile,
+    Shield,
+    TagCount,
+    Unit,
+)
+from tickwright.sim import Batch, Row, RulesError, fixed
 
 if TYPE_CHECKING:
     from tickwright.combat.engine.combat import Combat
@@ -24,13 +35,15 @@ class Units:
     def spawn(self, name: str, cause: Context | None = None, /, **columns: int) -> Unit:
         """A unit of this type, at full health and mana. `columns` are such as team, x and y."""
         combat, kind = self._combat, self._combat.rules.units[name]
+        if derived := [each for each in columns if each in combat.rules.attributes]:
+            raise RulesError(f"{derived[0]} is an attribute; it comes from a unit's type and buffs")
         declared: dict[str, Any] = {
             "kind": kind.id,
             "radius": kind.radius,
             "blocked_by": kind.blocked_by,
             "layer": combat.rules.mask("layers", [kind.layer]),
-            "hp": 1,
             **columns,
+            "hp": 1,
         }
         unit = combat.world.spawn(combat.rules.unit_table(**declared))
         unit.root = (cause and cause.root) or unit.id
@@ -38,7 +51,10 @@ class Units:
         combat.loops.inherit(unit.id, cause.parent if cause else 0)
         for skill in kind.skills:
             combat.skills.learn(unit, skill, min(kind.rank, combat.rules.skills[skill].ranks))
-        self._bring_to_life(unit, "spawn")
+        self._bring_to_life(unit)
+        unit.hp = fixed.clamp(columns.get("hp", unit.hp), 1, unit.max_hp)
+        unit.mana = fixed.clamp(columns.get("mana", unit.mana), 0, unit.max_mana)
+        combat.triggers.fire("spawn", unit)
         return unit
 
     def revive(self, unit: Unit) -> None:
@@ -47,8 +63,10 @@ class Units:
             unit.hp, unit.last_attacker = 1, 0
             for ability in self._combat.skills.of(unit):
                 self._combat.skills.grant_passive(unit, ability)
-            self._bring_to_life(unit, "respawn")
+            self._combat.runs.stop_all(unit, "its unit died")  # If a death's own hook revives it.
+            self._bring_to_life(unit)
             self._combat.targets.moved()
+            self._combat.triggers.fire("respawn", unit)
 
     def remove(self, unit: Unit) -> None:
         """Take a unit out of the world at the end of this tick, with no death."""
@@ -99,6 +117,8 @@ class Units:
         ids = [unit.id for unit in leaving]
         for unit in leaving:
             combat.runs.halt_all(unit)
+            if unit.summoner:
+                self._bequeath(unit)
         summons = [each for entity in ids for each in self._table.where("summoner", entity)]
         combat.movement.forget(ids)
         belongings: Sequence[type[Row]] = (Buff, Shield, TagCount, Note, Ability)
@@ -111,7 +131,14 @@ class Units:
             if summon.id in self._table:
                 combat.stats.refresh(summon)
 
-    def _bring_to_life(self, unit: Unit, event: str) -> None:
+    def _bequeath(self, summon: Unit) -> None:
+        """What a summon leaves behind goes on as its summoner's, so that kills still count."""
+        effects: Sequence[type[Row]] = (Buff, Projectile, Area)
+        for kind in effects:
+            sources = self._combat.world[kind].column("source")
+            sources[sources == summon.id] = summon.summoner
+
+    def _bring_to_life(self, unit: Unit) -> None:
         combat, kind = self._combat, self._combat.rules.units[unit.kind]
         combat.stats.refresh(unit)
         unit.hp, unit.mana = unit.max_hp, unit.max_mana
@@ -120,4 +147,3 @@ class Units:
                 combat.buffs.add(unit, buff, combat.by(unit))
         if kind.behaviour:
             combat.runs.start(unit, kind.behaviour)
-        combat.triggers.fire(event, unit)

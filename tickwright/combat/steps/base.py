@@ -172,6 +172,7 @@ def _reader(base: type[Node], what: str) -> PlainValidator:
         if names.depth >= MAX_NESTING:
             raise ValueError(f"steps are nested more than {MAX_NESTING} deep")
         names.depth += 1
+        names.deepest = max(names.deepest, names.depth)
         try:
             return step.model_validate(value, context=names)
         finally:

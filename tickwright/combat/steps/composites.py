@@ -197,7 +197,7 @@ class Scope(Node):
     def enter(self, run: "RunContext", at: int) -> None:
         run.combat.tags.add(run.source, *self.tags.names)
         for buff in self.buffs:
-            run.combat.buffs.add(run.source, buff, run, seconds=0)
+            run.combat.buffs.hold(buff, run)
 
     def advance(self, run: "RunContext", at: int) -> Status:
         return self.tick_child(run, at)
@@ -205,7 +205,7 @@ class Scope(Node):
     def leave(self, run: "RunContext", at: int) -> None:
         run.combat.tags.remove(run.source, *self.tags.names)
         for buff in self.buffs:
-            run.combat.buffs.remove(run.source, buff, run)
+            run.combat.buffs.release(buff, run)
         run.perform(self.on_exit)
 
 

@@ -1,6 +1,6 @@
 """Actions that steer other rules: groups, the blackboard, signals and a trigger's event."""
 
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, Self
 
 from pydantic import ValidationInfo, model_validator
 
@@ -8,7 +8,7 @@ from tickwright.combat.content.expressions import UNITY, ZERO, Amount
 from tickwright.combat.content.targets import Recipients, Targets
 from tickwright.combat.content.values import SignalName, names_of, one_of
 from tickwright.combat.steps.base import Action, Plan, UnitAction
-from tickwright.combat.tables import Heal, Hit, Unit
+from tickwright.combat.tables import Unit
 
 if TYPE_CHECKING:
     from tickwright.combat.engine.context import Context
@@ -24,7 +24,7 @@ class RunPlan(Action):
 
 
 class Each(Action):
-    """Runs a plan once for each unit picked, with that unit as the target."""
+    """Runs a plan once for each unit picked, with that unit as the target and the point."""
 
     each: Targets
     do: Plan
@@ -32,7 +32,7 @@ class Each(Action):
     def run(self, context: "Context") -> None:
         combat = context.combat
         for unit in map(combat.unit, combat.targets.select(self.each, context)):
-            context.copy(target=unit).perform(self.do)
+            context.copy(target=unit, x=unit.x, y=unit.y).perform(self.do)
 
 
 class SetNote(Action):
@@ -61,27 +61,36 @@ class SendSignal(UnitAction):
 
 
 class _InTrigger(Action):
+    events: ClassVar[tuple[str, ...]] = ()
+    """Besides damage that has not landed, the events on which it can work; with none, any."""
+
     @model_validator(mode="after")
-    def _is_in_a_trigger(self, info: ValidationInfo) -> Self:
-        if not names_of(info).in_trigger:
-            raise ValueError(f"{self.keyword()} can only be used in a trigger")
+    def _can_work_here(self, info: ValidationInfo) -> Self:
+        names, name = names_of(info), self.keyword()
+        if names.event is None:
+            raise ValueError(f"{name} can only be used in a trigger")
+        if self.events and names.stage == "health":
+            raise ValueError(f'{name} comes too late here; give an earlier stage, such as "bonus"')
+        if self.events and not names.stage and names.event not in self.events:
+            raise ValueError(f"{name} works on damage and on {', '.join(self.events)}")
         return self
 
 
 class SetAmount(_InTrigger):
     """Changes the amount of the hit or the heal that is on its way."""
 
+    events = ("heal",)
+
     set_amount: Amount
 
-    def run(self, context: "Context") -> str | None:
-        if not isinstance(context.event, Hit | Heal):
-            return "this event has no amount to change"
+    def run(self, context: "Context") -> None:
         context.event.amount = max(self.set_amount(context), 0)
-        return None
 
 
 class Cancel(_InTrigger):
     """The hit, heal, cast or buff does not happen, and no later trigger hears of it."""
+
+    events = ("heal", "cast", "buff_adding")
 
     cancel: bool
 

@@ -9,7 +9,7 @@ from tickwright.combat.content.expressions import UNITY, ZERO, Amount
 from tickwright.combat.content.tags import Tags
 from tickwright.combat.content.values import BuffName, DamageTypeName, Listed, Size, Whole
 from tickwright.combat.steps.base import UnitAction
-from tickwright.combat.tables import Unit
+from tickwright.combat.tables import MAX_POWER, Unit
 from tickwright.sim import ONE, fixed
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ class Damage(UnitAction):
 
     damage: Amount
     type: DamageTypeName = "physical"
-    power: Size = 0
+    power: Annotated[Size, Field(le=MAX_POWER)] = 0
     attack: bool = False
 
     def apply(self, context: "Context", unit: Unit) -> None:
@@ -72,7 +72,7 @@ class AddShield(UnitAction):
             unit,
             self.shield(context),
             context,
-            seconds=self.duration(context),
+            seconds=max(self.duration(context), self.duration != ZERO),
             priority=self.priority,
             types=self.types,
             ratio=self.ratio,
@@ -102,7 +102,7 @@ class AddBuff(UnitAction):
             targets,
             self.add_buff,
             context,
-            seconds=max(self.duration(context), 1) if self.duration else None,
+            seconds=max(self.duration(context), self.duration != ZERO) if self.duration else None,
             stacks=self.stacks(context) // ONE,
             strength=self.strength(context),
         )

@@ -6,7 +6,7 @@ from tickwright.combat.content.expressions import ZERO, Amount
 from tickwright.combat.content.targets import Targets
 from tickwright.combat.content.values import Choice, Listed, Model, SignalName, Size, SkillName
 from tickwright.combat.steps.base import Node, Plan, Status
-from tickwright.combat.tables import NEVER, Run
+from tickwright.combat.tables import Run
 from tickwright.sim import ONE, fixed
 
 if TYPE_CHECKING:
@@ -39,8 +39,8 @@ class Gate(Node):
 
 class _Patient(Node):
     def enter(self, run: "RunContext", at: int) -> None:
-        ticks = run.combat.ticks(vars(self)["timeout"](run))
-        run.state[at] = run.clock + ticks if ticks else NEVER
+        timeout = vars(self)["timeout"]
+        run.state[at] = run.clock + run.combat.lasts(timeout, timeout(run))
 
     def keep_waiting(self, run: "RunContext", at: int) -> Status:
         return run.wait(run.state[at] - run.clock) if run.clock < run.state[at] else FAILURE
@@ -67,7 +67,8 @@ class WaitFor(_Patient):
     timeout: Amount = ZERO
 
     def advance(self, run: "RunContext", at: int) -> Status:
-        if not run.heard(self.wait_for):
+        was_waiting, run.state[at + 1] = bool(run.state[at + 1]), 1
+        if not run.heard(self.wait_for, was_waiting):
             return self.keep_waiting(run, at)
         run.consume(self.wait_for)
         return SUCCESS
@@ -126,10 +127,12 @@ class MoveTo(Node):
                 return FAILURE
             run.state[at] = run.clock + run.combat.ticks(_REPLAN_S)
             movement.go_to(unit, x, y)
+            run.state[at + 1] = run.combat.world.new_id()
         return run.wait(1)
 
     def leave(self, run: "RunContext", at: int) -> None:
-        if run.state[at]:
+        # Ids rise, so a waypoint with a higher one is on a path that something else has begun.
+        if run.source.waypoint < run.state[at + 1]:
             run.combat.movement.stop(run.source)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 from pydantic import model_validator
 
 from tickwright.combat.content.expressions import Amount
-from tickwright.combat.content.values import Listed, Model, Name, SignalName, Size
+from tickwright.combat.content.values import Keyed, Listed, Model, Name, SignalName, Size
 from tickwright.combat.problems import unknown
 from tickwright.combat.steps.base import Node, Plan, Status, Step
 from tickwright.combat.steps.composites import Sequence as InTurn
@@ -36,7 +36,7 @@ class State(Model):
 
 
 class Machine(Node):
-    machine: dict[Name, State]
+    machine: Keyed[dict[Name, State]]
     start: Name
     every: Size = 0
 
@@ -69,7 +69,7 @@ class Machine(Node):
             taken = self._ready(run, at, state)
             if taken is None and not ended:
                 status = self.tick_child(run, at, place)
-                if status is Status.RUNNING or not state.next:
+                if status is Status.RUNNING or run.completed or not state.next:
                     return status
                 run.state[at] += 1
                 taken = next((it for it in state.next if not (it.when or it.after or it.on)), None)
@@ -92,7 +92,7 @@ class Machine(Node):
             left = each.after and run.state[at + 1] + run.combat.ticks(each.after(run)) - run.clock
             if left and left > 0:
                 run.wait(left)
-            elif each.on and not run.heard(each.on):
+            elif each.on and not run.heard(each.on, run.state[at + 1] < run.clock):
                 continue
             elif each.when and not each.when.evaluate(run):
                 run.poll(self.every)

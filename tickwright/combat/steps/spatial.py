@@ -7,7 +7,7 @@ from tickwright.combat.content.targets import Recipients, Spot
 from tickwright.combat.content.values import Choice, ProjectileName, UnitName, one_of
 from tickwright.combat.space import Group, Walls
 from tickwright.combat.steps.base import Action, UnitAction
-from tickwright.combat.tables import Cue, Unit
+from tickwright.combat.tables import MAX_VOLLEY, Area, Cue, Projectile, Unit
 from tickwright.sim import ONE, Fixed, fixed
 
 if TYPE_CHECKING:
@@ -32,10 +32,14 @@ class Shoot(Action):
         targets = [context.target]
         if isinstance(self.at, str):
             targets = [getattr(context, self.at)]
+            if not targets[0].id:
+                return f"there is no {self.at}"
         elif self.at:
             targets = [combat.unit(each) for each in combat.targets.select(self.at, context)]
         origin = context.spot(self.origin)
         for target in targets:
+            if not combat.has_room(Projectile, MAX_VOLLEY):
+                return "the world has no room for more projectiles"
             aimed = context.copy(target=target)
             aimed.strength = self.strength(aimed)
             if self.at:
@@ -51,9 +55,12 @@ class SpawnArea(Action):
     at: Spot = "point"
     strength: Amount = UNITY
 
-    def run(self, context: "Context") -> None:
+    def run(self, context: "Context") -> str | None:
+        if not context.combat.has_room(Area):
+            return "the world has no room for more areas"
         laid = context.copy(strength=self.strength(context))
         context.combat.areas.spawn(self.spawn_area, laid, *context.spot(self.at))
+        return None
 
 
 class Summon(Action):
@@ -64,10 +71,12 @@ class Summon(Action):
     count: Amount = UNITY
     duration: Amount = ZERO
 
-    def run(self, context: "Context") -> None:
+    def run(self, context: "Context") -> str | None:
         combat = context.combat
         x, y = context.spot(self.at)
         count = min(self.count(context) // ONE, MAX_SUMMONS)
+        if not combat.has_room(Unit, count):
+            return "the world has no room for more units"
         gap = combat.rules.units[self.summon].radius * 2 * (count > 1)
         for number in range(count):
             unit = combat.units.spawn(
@@ -81,8 +90,9 @@ class Summon(Action):
             )
             dx, dy = _along(context.angle + number * ONE // count, gap)
             combat.movement.teleport(unit, x + dx, y + dy)
-            if ticks := combat.ticks(self.duration(context)):
-                unit.leaves_at = combat.tick + ticks
+            lasts = combat.lasts(self.duration, self.duration(context))
+            unit.leaves_at = min(combat.tick + lasts, unit.leaves_at)
+        return None
 
 
 def _along(angle: Fixed, distance: Fixed) -> tuple[Fixed, Fixed]:

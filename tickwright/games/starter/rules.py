@@ -70,6 +70,9 @@ def obey(combat: Combat, wizards: Table[Wizard], controls: Table[Controls]) -> N
 
 def score_kills(world: World, wizards: Table[Wizard], deaths: Batch[Died]) -> None:
     for death in deaths:
+        victim = wizards.get(death.target)
+        if victim is None or victim.seat < 0:  # A summon.
+            continue
         world.after(RESPAWN_TICKS, Respawn(wizard=death.target))
         if killer := wizards.get(death.credit):
             killer.kills += 1
