@@ -15,7 +15,7 @@ async def click_map(page, x, y):
 
 
 async def test_two_at_one_mouse_build_upgrade_sell_and_are_told_what_is_refused(window, tmp_path):
-    flags = ["--game", "tickwright.games.td:game", "--no-browser", "--port", 0]
+    flags = ["--game", "td", "--no-browser", "--port", 0]
     async with command_serving("play", *flags, "--data-dir", tmp_path) as url:
         page = await enter(await window(url), "Ada", "Two on this keyboard")
         await button(page, "Start match").click()

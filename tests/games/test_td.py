@@ -263,8 +263,8 @@ def test_armour_healing_and_splitting():
     assert lost(troll) == 10
 
 
-@pytest.mark.parametrize("players", [1, 3])
-def test_a_wave_waits_for_a_player_and_ends_when_all_have_spawned_and_none_lives(players):
+@pytest.mark.parametrize(("players", "health"), [(1, 20), (3, 70)])
+def test_a_wave_waits_for_a_player_and_ends_when_all_have_come_and_none_lives(players, health):
     yard = Yard(players)
     creeps, healths = yard.world[Creep], []
     yard.run(60)
@@ -276,7 +276,7 @@ def test_a_wave_waits_for_a_player_and_ends_when_all_have_spawned_and_none_lives
             healths.append(creep.hp)
             yard.combat.damage.deal(creep, creep.hp)
         yard.run(1)
-    assert healths == [20 * players * ONE] * 12
+    assert healths == [health * ONE] * 12
     assert (yard.me.gold, yard.world.over) == (650 + 12 * 7 + 100, False)
 
 

@@ -25,7 +25,7 @@ LEADER_WAITS_S, OTHERS_WAIT_S = 2, 45
 _PRESENT = (Presence.JOINED, Presence.RETURNED)
 _MARK_GAP = 48
 _MOST_MARKS = 200
-_SPOTS_TRIED = 40
+_SPOTS_TRIED = 12
 _CHILL_WORTH = 12
 """The damage that one slowing hit counts for."""
 
@@ -119,14 +119,16 @@ def _best_spot(
     spots = np.vstack([marks[:, :2] + aside, marks[:, :2] - aside])[::stride]
     squares = _squares(marks[::stride], spots[:, :1], spots[:, 1:])
     covers = (squares <= (reach // ONE) ** 2).sum(axis=1) * (squares.min(axis=1) >= clear**2)
+    towers = np.column_stack([view[Tower].column(axis) // ONE for axis in "xy"])
+    covers *= (_squares(towers, spots[:, :1], spots[:, 1:]) >= (2 * radius // ONE) ** 2).all(axis=1)
     for x, y in spots[np.argsort(-covers, kind="stable")[:_SPOTS_TRIED]].tolist():
         if not placement_refusal(view, x * ONE, y * ONE, radius):
             return x, y
     return None
 
 
-def _squares(marks: Matrix, x: int | Matrix, y: int | Matrix) -> Ints:
-    return (marks[:, 0] - x) ** 2 + (marks[:, 1] - y) ** 2
+def _squares(points: Matrix, x: int | Matrix, y: int | Matrix) -> Ints:
+    return (points[:, 0] - x) ** 2 + (points[:, 1] - y) ** 2
 
 
 def _cover(squares: Ints, reach: Fixed) -> int:

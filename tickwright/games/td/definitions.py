@@ -129,6 +129,8 @@ class Scenario(Definition):
     """Those that players may build."""
     lives: Annotated[Whole, Field(ge=1)] = 100
     gold: Gold = 650
+    health_per_ally: Annotated[Size, Field(le=10 * ONE)] = ONE
+    """The share added to creeps' health for each player after the first, as all get each bounty."""
     tower_radius: Annotated[Length, Field(gt=0)] = 36 * ONE
     garrison: Garrison | None = None
     creeps: Crowd = Field(default_factory=dict)

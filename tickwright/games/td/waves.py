@@ -5,7 +5,7 @@ from tickwright.games.td.catalogue import Catalogue
 from tickwright.games.td.creeps import entrances, path_length, release
 from tickwright.games.td.definitions import Wave
 from tickwright.games.td.tables import Battle, Creep, Player, Reason, WaveCleared
-from tickwright.sim import Presence, World
+from tickwright.sim import ONE, Presence, World, fixed
 
 
 def start_wave(world: World, catalogue: Catalogue) -> Reason | None:
@@ -15,9 +15,9 @@ def start_wave(world: World, catalogue: Catalogue) -> Reason | None:
     if battle.wave == len(catalogue.scenario(world).waves):
         return Reason.NO_MORE_WAVES
     battle.wave, battle.running, battle.since = battle.wave + 1, True, world.tick
-    # Everyone is paid every bounty, so creeps are as many times tougher as there are players.
     players = sum(seat.presence not in (Presence.EMPTY, Presence.LEFT) for seat in world.seats)
-    battle.toughness = _current(world, catalogue).health * max(players, 1)
+    for_players = ONE + catalogue.scenario(world).health_per_ally * max(players - 1, 0)
+    battle.toughness = fixed.mul(_current(world, catalogue).health, for_players)
     return None
 
 

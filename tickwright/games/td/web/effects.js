@@ -29,7 +29,7 @@ export class Effects {
       // Rings alone stay readable, and cheap, when many overlap.
       if (this.#live.length < MAX_EFFECTS / 4) disc(paint, x, y, reached, `${colour}38`);
       ring(paint, x, y, reached, `${colour}aa`, 5);
-      disc(paint, x, y, radius * 0.22 * (1 - age), "#fff8e0");
+      disc(paint, x, y, radius * 0.14 * (1 - age), `${colour}cc`);
     });
   }
 

@@ -1,7 +1,7 @@
 // Towers, creeps and shots, and what must be remembered between frames to animate them.
 
 import { hasTag, shapes } from "tickwright";
-import { FULL_HEALTH, levelsOf, nearest, placeOf } from "./rules.js";
+import { FULL_HEALTH, isOnPath, levelsOf, nearest, placeOf } from "./rules.js";
 import { Sprites, stamp } from "./sprites.js";
 
 /** @import { Host, Row, View } from "tickwright" */
@@ -15,6 +15,8 @@ const { TURN, disc, line, units } = shapes;
 const PATH_COLOURS = ["#ff8a5c", "#ffe066", "#8be9a8"];
 const [FIRE, FROST] = ["#ff9d3c", "#a8ecff"];
 const RECOIL_TICKS = 6;
+/** How far a shot may have gone since it was last seen. */
+const LAST_LEAP = 110;
 /** A longer step is a seek or a hidden tab, across which nothing is animated. */
 const MAX_STEP_TICKS = 20;
 
@@ -45,9 +47,12 @@ export class Figures {
     this.#tick = view.tick;
     if (!steady) [this.#barrels, this.#shots] = [new Map(), new Map()];
     this.#followShots(view);
-    for (const creep of view.tables.creep) this.#drawCreep(paint, creep);
+    // One that starts over would otherwise be seen gliding back across the grass.
+    const { loops } = this.#catalogue;
+    const creeps = view.tables.creep.filter((it) => !loops || isOnPath(view, placeOf(it)));
+    for (const creep of creeps) this.#drawCreep(paint, creep);
     this.#drawTowers(paint, view.tables.tower, steady ? 1 - 0.35 ** step : 1);
-    for (const creep of view.tables.creep) this.#drawHealth(paint, creep);
+    for (const creep of creeps) this.#drawHealth(paint, creep);
     for (const shot of view.tables.projectile) this.#drawShot(paint, shot);
   }
 
@@ -67,7 +72,9 @@ export class Figures {
       now.set(shot.id, { ...known, at: placeOf(shot) });
     }
     for (const [id, { at, splash, chills }] of before) {
-      if (splash && !now.has(id)) this.#effects.splash(tick, at, splash, chills ? FROST : FIRE);
+      if (!splash || now.has(id)) continue;
+      const victim = nearest(tables.creep, at, LAST_LEAP);
+      this.#effects.splash(tick, victim ? placeOf(victim) : at, splash, chills ? FROST : FIRE);
     }
     this.#shots = now;
   }
@@ -78,8 +85,7 @@ export class Figures {
     const [{ x, y }, angle] = [placeOf(shot), units(shot.angle) * TURN];
     const flown = kind.speed / this.#tickHz;
     const muzzle = { x: x - Math.cos(angle) * flown, y: y - Math.sin(angle) * flown };
-    const alike = towers.filter((it) => this.#catalogue.towers.get(it.kind).shot === kind.name);
-    const tower = nearest(alike, muzzle);
+    const tower = nearest(towers, muzzle);
     const barrel = tower && this.#barrels.get(tower.id);
     if (barrel) barrel.firedAt = this.#tick;
     return { splash: units(tower?.splash ?? 0), chills: Boolean(kind.buff) };
@@ -99,7 +105,7 @@ export class Figures {
       const angle = barrel.turns * TURN;
       const pivot = { x: at.x - Math.cos(angle) * back, y: at.y - Math.sin(angle) * back };
       const levels = levelsOf(tower);
-      const size = radius * (0.95 + 0.06 * Math.max(...levels)) + kick - back;
+      const size = radius * (0.85 + 0.04 * Math.max(...levels)) + kick - back;
       const turret = this.#sprites.turret(this.#catalogue.towers.get(tower.kind));
       stamp(paint, this.#sprites.plinth(this.#colourOf(tower.seat)), at, radius);
       stamp(paint, turret, pivot, size, barrel.turns);

@@ -12,7 +12,7 @@ export const ORDER = { build: 1, upgrade: 2, sell: 3, aim: 4, startWave: 5 };
 export const PRIORITIES = ["First", "Last", "Nearest", "Farthest", "Most health", "Least health"];
 export const LEVELS = 4;
 export const FULL_HEALTH = 32;
-export const PATH_LAYER = 2;
+const PATH_LAYER = 2;
 const UPGRADE_PERCENTS = [25, 50, 100, 250];
 
 /** In the order of the server's `Reason`. */
@@ -80,6 +80,7 @@ export function isClosed(levels, path) {
 export function nearest(rows, point, within = Infinity) {
   let found;
   for (const row of rows) {
+    if (Math.abs(units(row.x) - point.x) >= within) continue;
     const gap = distance(placeOf(row), point);
     if (gap < within) [found, within] = [row, gap];
   }
@@ -94,6 +95,10 @@ function gapTo({ x, y }, shape) {
   const down = Math.max(Math.abs(dy * cos - dx * sin) - units(shape.half_height), 0);
   return Math.hypot(across, down) - units(shape.radius);
 }
+
+/** @param {View} view @param {Point} point */
+export const isOnPath = ({ tables }, point) =>
+  tables.obstacle.some((shape) => shape.layer === PATH_LAYER && gapTo(point, shape) <= 0);
 
 /** Why a tower cannot stand here, or "". @param {View} view @param {Point} point @param {number} radius */
 export function placementFault({ tables }, point, radius) {

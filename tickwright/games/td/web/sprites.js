@@ -76,7 +76,7 @@ export class Sprites {
       }
       if (!slowed) return;
       paint.globalCompositeOperation = "source-atop";
-      disc(paint, 0, 0, REACH, "#6fd6ffa8");
+      disc(paint, 0, 0, REACH, "#2fb4ff90");
     });
   }
 
