@@ -64,6 +64,8 @@ class _Turn:
             return Orders(command=Command.BUY, target=item.id)
         if not me.hp or me.rooted:
             return None
+        if not me.attack_speed:
+            return self._release()
         homeward = self.at_shop or tactics.is_bound_for(me, MOVING, self.home)
         if _health(me) < (_RESTED if homeward else _FLEES_BELOW) or (item and not self.enemies):
             return self._retreat()
@@ -77,14 +79,24 @@ class _Turn:
             return cast or self._attack(rival)
         return self._push()
 
+    def _release(self) -> Orders | None:
+        """It cannot attack, so it is charging a skill. It lets go after a second or so."""
+        marks = self.rivals or self.enemies
+        for slot, skill in enumerate(self.codex.bar(self.me.kind)):
+            if skill.charged and marks and not self.rng.between(0, 3):
+                return _aimed(Command.RELEASE, marks[0].x, marks[0].y, slot=slot)
+        return None
+
     def _retreat(self) -> Orders | None:
         if self.rivals and (cast := self._cast("defend", self.me) or self._cast("escape", None)):
             return cast
         if toggle := self._cast("attack", None):
             return toggle
-        if not (self.enemies or is_near(self.me, *self.home, 2 * _AWARE)):
-            names = [skill.name for skill in self.codex.bar(self.me.kind)]
-            return Orders(command=Command.CAST, slot=names.index(Skills.RECALL))
+        recall, me = self.codex.skills[Skills.RECALL], self.me
+        worth_it = not (self.enemies or is_near(me, *self.home, 2 * _AWARE))
+        if worth_it and recall.requires.matches(me.tags0):
+            slots = [skill.id for skill in self.codex.bar(me.kind)]
+            return Orders(command=Command.CAST, slot=slots.index(recall.id))
         return self._walk(Command.MOVE, MOVING, self.home)
 
     def _push(self) -> Orders | None:

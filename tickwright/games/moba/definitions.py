@@ -57,6 +57,8 @@ class HeroSkill(Skill):
     """How far it is of use, for the aiming ring and for bots."""
     use: Choice[Literal["attack", "defend", "escape", "never"]] = "never"
     """When a bot casts it."""
+    charged: bool = False
+    """Its key is held down, and then released."""
     toggles: BuffName | None = None
     """The buff that shows it to be on."""
 
@@ -108,6 +110,8 @@ class Scenario(Definition):
     gold_a_second: Count
     respawn: Size
     respawn_a_level: Size
+    rally: Size
+    """When bots and pilots leave their own lanes, and push one together."""
     overtime: Size
     """When structures begin to crumble, so that every match ends."""
 

@@ -20,7 +20,8 @@ from tickwright.sim import ONE, Batch, Outcome, World
 
 _STOPS_WALKERS, _STOPS_SHOTS = 0b011, 0b100
 """Heroes are `blocked_by` 1 and creeps by 2, so that neither jostles the other."""
-_BORDER = 256 * ONE
+_BORDER = 1024 * ONE
+"""Over twice any blink, so that the nearest free place is never outside the map."""
 _LANE_SLACK = 220 * ONE
 _FILE_TICKS = TICK_HZ // 3
 """Between the creeps of one wave."""
@@ -48,24 +49,26 @@ def lay_out(battle: Battle) -> None:
         firsts = [lay_corners(world, lane[:: 1 - 2 * team], _LANE_SLACK) for lane in field.lanes]
         world.spawn(Side(first_corner=firsts[0]))
         _raise(battle, scenario.fountain, field.fountains[team], NO_LANE)
-    for place in (*field.cores, *field.of_kind("tower")):
-        is_core = place in field.cores
-        lane = NO_LANE if is_core else field.lane_names.index(place.properties["lane"].lower())
-        site = _raise(battle, scenario.core if is_core else scenario.tower, place, lane)
-        site.tier = 0 if is_core else place.number("tier") // ONE
-        world.spawn(site)
+    for place in field.cores:
+        world.spawn(_raise(battle, scenario.core, place, NO_LANE))
+    for place in field.of_kind("tower"):
+        lane = field.lane_names.index(str(place.properties["lane"]).lower())
+        world.spawn(_raise(battle, scenario.tower, place, lane))
     for site in world[Site]:
         if _is_guarded(battle, site):
             battle.combat.buffs.add(battle.combat.unit(site.unit), Buffs.WARDED)
 
 
 def _raise(battle: Battle, name: str, place: MapObject, lane: int) -> Site:
-    where = {"team": place.number("team") // ONE, "x": place.x, "y": place.y, "lane": lane}
-    level = max(place.number("tier") // ONE, 1)
-    unit = battle.combat.units.spawn(name, role=STRUCTURE, level=level, **where)
+    """Inner towers are of a higher level."""
+    team, x, y = place.number("team") // ONE, place.x, place.y
+    tier = 0 if lane == NO_LANE else place.number("tier") // ONE
+    unit = battle.combat.units.spawn(
+        name, role=STRUCTURE, level=max(tier, 1), team=team, x=x, y=y, lane=lane
+    )
     # It stays as rubble, so that paths never change.
-    battle.world.spawn(Obstacle.circle(place.x, place.y, unit.radius, layer=_STOPS_WALKERS))
-    return Site(unit=unit.id, kind=unit.kind, **where)
+    battle.world.spawn(Obstacle.circle(x, y, unit.radius, layer=_STOPS_WALKERS))
+    return Site(unit=unit.id, kind=unit.kind, team=team, x=x, y=y, lane=lane, tier=tier)
 
 
 def _towers(battle: Battle, team: int, lane: int) -> list[Site]:
@@ -133,10 +136,13 @@ def raze(battle: Battle, deaths: Batch[Died]) -> None:
 
 
 def result(world: World) -> Outcome:
-    """A match that `ticks` cuts short goes to whoever has razed more, and then killed more."""
+    """A match that `ticks` cuts short goes to whoever has razed more, and then killed more.
+
+    If the teams are level in both, nobody wins.
+    """
     standing = [(side.won, side.razed, side.kills) for side in world[Side]]
     seated = [hero for hero in world[Hero] if hero.seat != NO_SEAT]
-    winners = [hero.seat for hero in seated if standing[hero.team] >= standing[1 - hero.team]]
+    winners = [hero.seat for hero in seated if standing[hero.team] > standing[1 - hero.team]]
     return Outcome(sorted(winners), {hero.seat: hero.kills for hero in seated})
 
 

@@ -45,7 +45,7 @@ class Behaviours:
     MOSS: Final = "moss"
     PICK_A_FIGHT: Final = "pick_a_fight"
     PUSH: Final = "push"
-    RETREAT: Final = "retreat"
+    RECALL_IF_ALONE: Final = "recall_if_alone"
     SABLE: Final = "sable"
     STAGGER: Final = "stagger"
     WREN: Final = "wren"

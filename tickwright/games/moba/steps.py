@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from tickwright.combat import Action, Choice, Context, Unit, UnitAction, hook
+from tickwright.combat import Action, Choice, Context, Unit, UnitAction, Whole, hook
 from tickwright.games.moba import heroes, orders, shop, tactics
 from tickwright.games.moba.battle import battle_of, fighter
 from tickwright.games.moba.names import Skills
@@ -79,6 +79,19 @@ class Spend(Action):
         return "it has nothing to buy" if not item or shop.buy(battle, hero, item.id) else None
 
 
+class Flush(Action):
+    """Succeeds if a hero has this much gold, and something to spend it on."""
+
+    flush: Whole
+
+    def run(self, context: Context) -> str | None:
+        battle = battle_of(context)
+        hero = battle.hero_of(context.source.id)
+        if hero and hero.gold >= self.flush:
+            return None if tactics.next_purchase(battle.codex, battle.world, hero) else "it has all"
+        return "it has too little gold"
+
+
 class SendHome(UnitAction):
     """Puts a hero at its fountain, and revives it if it is dead."""
 
@@ -115,5 +128,5 @@ def blunt_heavy_blows(context: Context) -> None:
     context.event.amount = min(context.event.amount, most)
 
 
-STEPS = (Order, Heel, Spend, SendHome)
+STEPS = (Order, Heel, Spend, Flush, SendHome)
 HOOKS = (resume_pilot, renew_reckoning, blunt_heavy_blows)

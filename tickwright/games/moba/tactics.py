@@ -6,7 +6,7 @@ from tickwright.combat import Ability
 from tickwright.games.moba.codex import Codex
 from tickwright.games.moba.definitions import HERO_SKILLS, Item, Point
 from tickwright.games.moba.heroes import why_not_learn
-from tickwright.games.moba.tables import BAG_SIZE, HERO, Carried, Fighter, Hero
+from tickwright.games.moba.tables import BAG_SIZE, HERO, TICK_HZ, Carried, Fighter, Hero, Site
 from tickwright.sim import ONE, View, fixed
 
 _BEHIND = 90 * ONE
@@ -57,10 +57,20 @@ def home(codex: Codex, view: View, team: int) -> Point:
     return fountain.x + dx, fountain.y + dy
 
 
+def _lane_of(codex: Codex, view: View, unit: Fighter) -> int:
+    """Its own, and after the rally the one with fewest towers, where both teams then meet."""
+    if view.tick * ONE < codex.scenario(view).rally * TICK_HZ:
+        return unit.lane
+    column = view[Site].column
+    towers = column("lane")[column("standing") > 0].tolist()
+    return min(range(len(codex.field(view).lanes)), key=towers.count)
+
+
 def front(codex: Codex, view: View, unit: Fighter) -> Point:
     """Just behind the foremost creep or tower of a hero's lane."""
     column, cores = view[Fighter].column, codex.field(view).cores
-    ours = (column("team") == unit.team) & (column("lane") == unit.lane) & (column("role") != HERO)
+    in_lane = column("lane") == _lane_of(codex, view, unit)
+    ours = in_lane & (column("team") == unit.team) & (column("role") != HERO)
     xs, ys = column("x")[ours], column("y")[ours]
     own, theirs = cores[unit.team], cores[1 - unit.team]
     if not len(xs):

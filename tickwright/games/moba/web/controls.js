@@ -18,9 +18,6 @@ const PAN_STEP = 120;
 /** @type {Record<string, number[]>} */
 const PANS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-/** @param {any} skill */
-const isCharged = (skill) => JSON.stringify(skill?.phases ?? "").includes('"wait_for":"release"');
-
 export class Controls {
   /** The view last drawn. @type {View} */
   view;
@@ -58,7 +55,7 @@ export class Controls {
     canvas.addEventListener("contextmenu", (event) => event.preventDefault(), options);
     canvas.addEventListener("pointerdown", (event) => this.#press(event), options);
     canvas.addEventListener("pointermove", (event) => this.#drag(event), options);
-    canvas.addEventListener("pointerup", () => this.#release(), options);
+    canvas.addEventListener("pointerup", ({ button }) => button || this.#release(), options);
     canvas.addEventListener("wheel", (event) => camera.zoom(1.001 ** event.deltaY), {
       ...options,
       passive: true,
@@ -168,7 +165,7 @@ export class Controls {
     if (over > 1 && over < 1.5)
       place = { x: from.x + (place.x - from.x) / over, y: from.y + (place.y - from.y) / over };
     this.give(command, { slot }, place);
-    if (command === Command.CAST && isCharged(skill)) this.charging = aim;
+    if (command === Command.CAST && skill.charged) this.charging = aim;
   }
 
   #release() {
@@ -210,9 +207,9 @@ export class Controls {
 
   /** @param {KeyboardEvent} event */
   #keyDown(event) {
-    const typing =
-      event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
-    if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+    // A replay's slider and speed menu keep their arrow keys.
+    const taken = event.code in PANS && event.target !== document.body;
+    if (taken || event.ctrlKey || event.metaKey || event.altKey) return;
     const action = this.#actionFor(event.code, event.shiftKey);
     if (!action) return;
     event.preventDefault();
