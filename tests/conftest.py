@@ -17,6 +17,22 @@ settings.load_profile("seeded")
 structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.WARNING))
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.services import Postgres, running
+
+    with running(Postgres) as service:
+        yield service
+
+
+@pytest.fixture(scope="session")
+def redis():
+    from tests.support.services import Redis, running
+
+    with running(Redis) as service:
+        yield service
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

@@ -12,7 +12,7 @@ from tickwright.server.settings import Settings, load_settings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TUTORIAL = ROOT / "docs" / "tutorial.md"  # tests/browser/test_tutorial.py follows it.
-NEVER_END = (["serve"], ["play"], ["replay", "view"])
+NEVER_END = (["serve"], ["gateway"], ["battle"], ["play"], ["replay", "view"])
 
 
 def blocks(page, language):
@@ -34,12 +34,14 @@ def test_a_pages_commands_and_programs_run(page, server, tmp_path):
     named = re.search(r"`(\w+\.py)`", page.read_text())
     program = tmp_path / (named[1] if named else "example.py")
     program.write_text("\n".join(blocks(page, "python")))
+    token = (server.data / "admin-token").read_text()
+    admin = {"TICKWRIGHT_URL": server.http, "TICKWRIGHT_ADMIN_TOKEN": token}
     for line in "".join(blocks(page, "sh")).splitlines():
         port = server.tcp.rpartition(":")[2]
         command, *arguments = shlex.split(line.replace("50061", port), comments=True)
         if command == "tickwright":
             endless = any(arguments[: len(each)] == each for each in NEVER_END)
-            done = tickwright(*arguments, *["--help"] * endless, cwd=tmp_path)
+            done = tickwright(*arguments, *["--help"] * endless, cwd=tmp_path, env=admin)
             assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
     subprocess.run([sys.executable, program, server.tcp], cwd=tmp_path, check=True, timeout=120)
 

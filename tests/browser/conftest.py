@@ -51,6 +51,7 @@ async def window(chromium):
             await page.goto(url)
             return page
 
+        open_window.expected = "(no error is)"
         yield open_window
         await browser.close()
-    assert errors == []
+    assert [each for each in errors if open_window.expected not in each] == []

@@ -6,7 +6,6 @@ import pytest
 from tests.support.games import Walker, walkers
 from tests.support.play import lobby, refused, start_match, virtual
 from tickwright.clients import connect, wire
-from tickwright.protocol.pb.control_pb2 import StartMatch
 from tickwright.testing import Conditions, virtual_network
 
 
@@ -188,13 +187,9 @@ async def test_three_failed_starts_return_to_the_lobby():
 @virtual()
 async def test_a_worker_that_stalls_on_a_start_and_wakes_later_gives_one_match_and_one_result():
     async with lobby(walkers, workers=2) as server:
-        stream = server.workers[0]._channel._reader
-        feed, held = stream.feed_data, []
-        stream.feed_data = held.append
+        server.machines[0].freeze()
         game = await start_match(server, walkers, options={"ticks": 90})
-        assert any(StartMatch(match_id=game.matches[0].id).SerializeToString() in d for d in held)
-        for data in held:
-            feed(data)
+        server.machines[0].thaw()
         state = await game.rooms[0].until(lambda state: state.last_result.ticks)
         assert state.last_result.epoch == server.replay(game.matches[0].id).header.epoch == 2
         assert (server.workers[0].matches, list(server.folder.journals.iterdir())) == ({}, [])

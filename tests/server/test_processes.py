@@ -8,12 +8,14 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 import aiokcp
 import pytest
 
 from tests.support.processes import COMMAND, is_running, serving, tickwright, wait_for
+from tests.support.services import free_port
 from tickwright.clients import Netcode, connect, wire
 from tickwright.protocol import FrameDecoder, decode, encode
 from tickwright.testing import Replay
@@ -119,32 +121,24 @@ def test_a_taken_port_exits_2_and_is_named(tmp_path, flag, kind, name):
     )
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-async def test_stopping_the_supervisor_leaves_no_process_and_keeps_the_replay(tmp_path, stop):
-    with serving(tmp_path, "--workers", 2, "--game", "swarm") as server:
-        async with connect(server.tcp) as client:
-            _, match = await solo_match(client)
+async def test_a_match_outlives_its_server_however_that_stops_and_no_process_is_left(tmp_path):
+    flags = ["--workers", 1, "--game", "swarm", "--port", free_port(), "--http-port", 0]
+    async with AsyncExitStack() as stack:
+        match = None
+        for epoch, stop in enumerate((signal.SIGKILL, signal.SIGTERM, signal.SIGINT), 1):
+            last = ["--on-stop", "end"] * (stop == signal.SIGINT)
+            server = await asyncio.to_thread(stack.enter_context, serving(tmp_path, *flags, *last))
+            if match is None:
+                _, match = await solo_match(await stack.enter_async_context(connect(server.tcp)))
+            await anext(view async for view in match if match.epoch == epoch)
             os.killpg(server.process.pid, stop)
-            assert (await match.result()).ending == wire.ENDING_SHUTDOWN
-        assert server.process.wait(20) == (0 if stop == signal.SIGINT else -stop)
-        wait_for(lambda: not any(map(is_running, server.battle_pids)), 20)
-        assert Replay.open(server.data / "replays" / f"{match.id}.replay").result.ticks > 0
-        assert "Traceback" not in server.log.read_text()
-
-
-async def test_a_killed_worker_is_replaced_and_its_room_plays_again(tmp_path):
-    with serving(tmp_path, "--workers", 1, "--game", "swarm") as server:
-        async with connect(server.tcp) as client:
-            room, match = await solo_match(client)
-            os.kill(server.battle_pids[0], signal.SIGKILL)
-            assert (await match.result()).ending == wire.ENDING_WORKER_LOST
-            (journal,) = (server.data / "journals").iterdir()
-            assert Replay.open(journal).ticks >= match.confirmed_tick
-            await asyncio.to_thread(
-                wait_for, lambda: server.read_ready()["battle_pids"] not in ([], server.battle_pids)
-            )
-            await room.rematch()
-            assert (await room.match()).id != match.id
+            status = await asyncio.to_thread(server.process.wait, 20)
+            assert status == (-stop if stop == signal.SIGKILL else 0)
+            await asyncio.to_thread(wait_for, lambda pid=server.battle_pids[0]: not is_running(pid))
+            assert "Traceback" not in server.log.read_text()
+        result = await match.result()
+    assert (result.ending, match.stats.confirmed_ticks_lost) == (wire.ENDING_SHUTDOWN, 0)
+    assert Replay.open(server.data / "replays" / f"{match.id}.replay").ticks == result.ticks
 
 
 DROP_A_TENTH = """

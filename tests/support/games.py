@@ -169,3 +169,11 @@ fog = Game(
     interest=Interest(follow=Unit, radius=60, margin=15, max_viewport=100),
     vision=Vision(obstacles=Rock),
 )
+
+
+def hang_on_a_cast(inputs: Table[Keys]):
+    while any(keys.cast for keys in inputs):
+        pass
+
+
+hanging = replace(walkers, name="hanging", systems=[hang_on_a_cast])

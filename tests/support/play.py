@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import inspect
+import json
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from types import SimpleNamespace
 
@@ -11,6 +12,7 @@ import pytest
 from tickwright.clients import TickwrightError, connect, wire
 from tickwright.protocol import encode
 from tickwright.protocol.frames import decode
+from tickwright.protocol.pb.control_pb2 import AdminCall
 from tickwright.testing import run_virtual, virtual_server
 from tickwright.transport.connection import Endpoint
 from tickwright.transport.kcp import connect_kcp
@@ -46,13 +48,21 @@ async def lobby(*games, **settings):
     """A server, with `await server.player(name)` for a client that is logged in."""
     async with virtual_server(*games, **settings) as server, AsyncExitStack() as stack:
 
-        async def player(name, transport="tcp", game=games[0], token="", **options):
+        async def stranger(transport="tcp", game=games[0], **options):
             url = getattr(server, transport)
-            client = await stack.enter_async_context(connect(url, game, **options))
+            options.setdefault("trusted_network", True)
+            return await stack.enter_async_context(connect(url, game, **options))
+
+        async def admin(action, **arguments):
+            bus, call = server.gateway.bus, AdminCall(action=action, json=json.dumps(arguments))
+            return json.loads((await bus.call(bus.lobby, call)).json)
+
+        async def player(name, transport="tcp", game=games[0], token="", **options):
+            client = await stranger(transport, game, **options)
             await client.login(name, token=token)
             return client
 
-        server.player = player
+        server.player, server.stranger, server.admin = player, stranger, admin
         yield server
 
 

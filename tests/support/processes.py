@@ -8,6 +8,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, Request, build_opener
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = [sys.executable, "-m", "tickwright"]
@@ -42,11 +44,13 @@ def is_running(pid):
 
 
 @contextmanager
-def serving(folder, *flags, prefix=()):
+def serving(folder, *flags, prefix=(), role="serve"):
     ready, log = folder / "ready.json", folder / "server.log"
+    folder.mkdir(exist_ok=True)
+    ready.unlink(missing_ok=True)
     flags = ["--port", 0, "--data-dir", folder / "data", "--ready-file", ready, *flags]
     with log.open("w") as errors:
-        command = [*prefix, *COMMAND, "serve", *map(str, flags)]
+        command = [*prefix, *COMMAND, role, *map(str, flags)]
         process = subprocess.Popen(command, stderr=errors, cwd=ROOT, start_new_session=True)
     try:
         wait_for(lambda: ready.exists() or process.poll() is not None)
@@ -60,4 +64,21 @@ def serving(folder, *flags, prefix=()):
         )
     finally:
         process.terminate()
-        process.wait(30)
+        try:
+            process.wait(30)
+        finally:
+            process.kill()
+
+
+def http(server, path, body=None, token=None):
+    """The status and the body, parsed if it is JSON. By default it bears the admin token."""
+    token = (server.data / "admin-token").read_text().strip() if token is None else token
+    data = None if body is None else json.dumps(body).encode()
+    request = Request(server.http + path, data, {"Authorization": f"Bearer {token}"})
+    try:
+        response = build_opener(ProxyHandler({})).open(request, timeout=30)
+    except HTTPError as refusal:
+        response = refusal
+    with response:
+        is_json = response.headers.get_content_type() == "application/json"
+        return response.status, json.load(response) if is_json else response.read()

@@ -1,6 +1,7 @@
 """A world and its two feeds: the live one, or a copy that runs behind for spectators."""
 
 from collections import deque
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tickwright.protocol import encode, wire
@@ -22,22 +23,37 @@ class Broadcast:
         self.states = StateFeed(self.scene, spectators_see_all=spectators_see_all)
         self.feed_of: dict[Subscriber, FrameFeed | StateFeed | None] = {}
         self.result: wire.MatchResult | None = None
+        self.held = False
+        """While set, the world is ahead of its journal, and nobody is sent anything."""
+        self.first_tick = 0
+        """Of those whose events are known here."""
 
-    def open_seats(self) -> None:
-        """Start the events of the first players, with those raised during setup."""
-        for change in self.world.setup.roster:
-            self.states.welcome(change.seat)
+    def open_seats(self, seats: Iterable[int]) -> None:
+        """Start the events of the first players, with any raised during setup."""
+        self.first_tick = self.world.tick
+        for seat in seats:
+            self.states.welcome(seat)
         self.states.record()
 
     def subscribe(
-        self, subscriber: Subscriber, join: wire.JoinMatch, *, resuming: bool, in_world: bool
+        self,
+        subscriber: Subscriber,
+        join: wire.JoinMatch,
+        *,
+        resuming: bool,
+        in_world: bool,
+        inherited: bool = False,
     ) -> None:
+        """`inherited` resumes a history that an earlier owner sent, and that still holds."""
         if join.feed == wire.FEED_FRAME:
             self.feed_of[subscriber] = self.frames
-            self.frames.subscribe(subscriber, join.last_tick if resuming else None)
+            self.frames.subscribe(subscriber, join.last_tick if resuming or inherited else None)
         elif in_world:
             self.feed_of[subscriber] = self.states
             self.states.subscribe(subscriber, join.last_event if resuming else None)
+            if join.epoch and not resuming:
+                complete = inherited and join.last_tick >= self.first_tick
+                self.states.resume_after(subscriber, join.last_tick, complete=complete)
         else:  # Until the world has this player, the seat's view is still the last occupant's.
             self.feed_of[subscriber] = None
 
@@ -60,6 +76,8 @@ class Broadcast:
                 self.states.subscribe(subscriber, None)
 
     def publish(self) -> None:
+        if self.held:
+            return
         if self.result and self.result.ending == wire.ENDING_GAME_ERROR:
             return  # That world stopped in mid-tick.
         self.frames.publish(last=self.result is not None)

@@ -1,6 +1,6 @@
 """One running match. It has no sockets and no clock: the worker passes `now`."""
 
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import structlog
@@ -9,11 +9,14 @@ from tickwright.battle.broadcast import Broadcast, DelayedBroadcast
 from tickwright.battle.seats import Player, Seats, joining
 from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.protocol.pb.control_pb2 import StartMatch
-from tickwright.protocol.pb.journal_pb2 import JournalHeader
+from tickwright.protocol.pb.journal_pb2 import Custody, JournalHeader
 from tickwright.protocol.tickets import SPECTATOR, Admission
 from tickwright.sim import Game, Outcome, Setup, World
-from tickwright.sync.messages import setup_message
-from tickwright.sync.recorder import HASH_EVERY_TICKS, Recorder, seat_results
+from tickwright.store.journals import JournalWriter
+from tickwright.sync.journal import JournalError
+from tickwright.sync.messages import frame_from, setup_from, setup_message
+from tickwright.sync.recorder import HASH_EVERY_TICKS, Recorded, Recorder, seat_results
+from tickwright.sync.saved_match import SavedMatch
 from tickwright.sync.schedule import MAX_SPEED, Schedule
 from tickwright.sync.subscriber import Outlet, Subscriber
 
@@ -22,6 +25,8 @@ log = structlog.get_logger()
 SEE_ALL_DELAY_S = 30
 """Spectators this far behind see what is hidden; nearer to live they see only what is public."""
 MAX_PAUSE_S = 300
+REGROUP_S = 2.0
+"""How long a resumed match waits for the rest, once one player is back."""
 _ATTENDANCE_EVERY_S = 0.5
 
 
@@ -34,51 +39,108 @@ class MatchLimits:
 
 
 class Match:
+    _recorder: Recorder
+    seats: Seats
+
     def __init__(
         self,
         game: Game,
         start: StartMatch,
         limits: MatchLimits,
-        append: Callable[[bytes], None],
+        journal: JournalWriter,
         now: float,
-        wall_ms: int,
+        saved: SavedMatch | None = None,
     ) -> None:
+        """Then call `begin` or, for a match that was `saved` in its journal, run `resume`."""
         settings = start.settings
         self.id, self.epoch, self.game = start.match_id, start.epoch, game
+        self.journal = journal
         self.schedule = Schedule(game.tick_hz, now)
         self.result: wire.MatchResult | None = None
+        self.roster_revision = 0
         self.log = log.bind(match=self.id)
         roster = [joining(each) for each in sorted(start.members, key=lambda each: each.seat)]
         setup = Setup(
             seats=settings.seats, roster=roster, seed=start.seed, options=dict(settings.options)
         )
+        setup = setup_from(saved.header.setup) if saved else setup
         self.world = World(game, setup)
         # A framesync room has no secrets: anyone in it may take the frame feed.
         delay_s = settings.spectator_delay_s
         see_all = settings.mode == wire.MODE_FRAMESYNC or delay_s >= SEE_ALL_DELAY_S
         self.live = Broadcast(self.world, spectators_see_all=see_all)
-        self.live.open_seats()
         self._delayed = None
         if settings.spectators and delay_s:
             self._delayed = DelayedBroadcast(
                 World(game, setup), delay_s, spectators_see_all=see_all
             )
+        self._start = start
+        self._settings = settings
+        self._limits = limits
+        self._spectators: dict[str, Subscriber] = {}
+        self._inherited: dict[int, int] = {}
+        self._gathering = True
+        self._resumes_at = now + limits.start_wait_s
+        self._attended_at = now
+        self._unprotected = False
+
+    def begin(self, wall_ms: int) -> None:
+        start = self._start
+        self.live.open_seats(member.seat for member in start.members)
         self.seats = Seats(self.live.scene, start.members)
         header = JournalHeader(
             match_id=self.id,
             epoch=self.epoch,
-            mode=settings.mode,
+            mode=self._settings.mode,
             members=start.members,
             started_at_ms=wall_ms,
         )
-        self._recorder = Recorder(self.world, header, append, limits.hash_every)
-        self._settings = settings
-        self._limits = limits
-        self._spectators: dict[str, Subscriber] = {}
-        self._started = False
-        self._resumes_at = now + limits.start_wait_s
-        self._attended_at = now
-        self._commit()
+        self._recorder = Recorder(self.world, header, self.journal.append, self._limits.hash_every)
+        self._recorder.note(Custody(epoch=self.epoch))
+        self.roster_revision = start.roster_revision
+        self.commit()
+
+    def resume(self, saved: SavedMatch, now: float) -> Iterator[None]:
+        """Restore the last checkpoint and run the ticks after it, yielding between them."""
+        world, live, delayed, custody = self.world, self.live, self._delayed, saved.custody
+        if saved.checkpoint.tick:  # A new world is already at tick 0, with its first events.
+            snapshot = world.parse_snapshot(saved.checkpoint.state, saved.checkpoint.tick)
+            for each in (live, delayed) if delayed else (live,):
+                each.world.restore(snapshot)
+                each.scene.tick = -1
+        live.open_seats(custody.members)
+        for message in saved.frames:
+            frame = frame_from(message, world)
+            world.step(frame)
+            if message.HasField("hash") and message.hash != world.hash():
+                raise JournalError(f"this build's rules differ from the journal's at {world.tick}")
+            recorded = Recorded(encode(message), None, None)
+            live.record(frame, recorded)
+            if delayed:
+                delayed.withhold(frame, recorded, now)
+            yield
+        self.seats = Seats(live.scene, [])
+        self.seats.restore(custody)
+        self.journal.rewind(saved.size)
+        append, hash_every = self.journal.append, self._limits.hash_every
+        self._recorder = Recorder(world, saved.header, append, hash_every, continuing=True)
+        self._recorder.custody = custody
+        self._inherited = saved.last_ticks
+        self.schedule.next_tick = world.tick + 1
+        self.schedule.set_pace(custody.speed or 1, True)
+        self.schedule.changed = False
+        if custody.paused:
+            self._gathering, self._resumes_at = False, now + MAX_PAUSE_S
+        self.follow(self._start.roster_revision, self._start.members)
+        if saved.result:
+            self.result, saved.result.epoch = saved.result, self.epoch
+        else:
+            self._recorder.note(Custody(epoch=self.epoch))
+        self.commit()
+
+    @property
+    def unprotected(self) -> bool:
+        return bool(self._recorder.failure or self.journal.failure or self.journal.lost)
 
     @property
     def watched(self) -> bool:
@@ -124,7 +186,15 @@ class Match:
         outlet.send(b"".join(map(encode, greeting)))
         broadcast = self.broadcast_for(subscriber)
         in_world = player is None or self.seats.in_world(player)
-        broadcast.subscribe(subscriber, join, resuming=join.epoch == self.epoch, in_world=in_world)
+        broadcast.subscribe(
+            subscriber,
+            join,
+            resuming=join.epoch == self.epoch,
+            in_world=in_world,
+            inherited=join.last_tick <= self._inherited.get(join.epoch, -1),
+        )
+        if player and self._gathering and self._inherited:
+            self._resumes_at = min(self._resumes_at, now + REGROUP_S)
         broadcast.publish()
         if broadcast.result:
             outlet.send(encode(broadcast.result))
@@ -137,26 +207,31 @@ class Match:
         elif (player := self.seats.find(subscriber.user_id)) and player.subscriber is subscriber:
             player.subscriber = None
 
-    def unseat(self, user_id: str) -> Subscriber | None:
-        """Take a player out for good. Returns their subscriber, if they were connected."""
-        player = self.seats.find(user_id)
-        if player is None:
-            return None
-        if subscriber := player.subscriber:
-            self.disconnect(subscriber)
-        self.seats.remove(player)
-        return subscriber
+    def follow(self, revision: int, members: Sequence[wire.Member]) -> None:
+        """Seat and unseat players as the room's roster says."""
+        self.roster_revision = revision
+        for player in self.seats.follow(members):
+            if subscriber := player.subscriber:
+                self.live.unsubscribe(subscriber)
+                gone = TickwrightError(wire.NOT_IN_ROOM, "you are no longer in the room")
+                subscriber.outlet.close(gone)
 
     def set_pace(self, subscriber: Subscriber, request: wire.SetPace, now: float) -> None:
         if not self._settings.pace_control or subscriber.seat == SPECTATOR:
             raise TickwrightError(wire.NOT_ALLOWED, "you may not pause this match or set its speed")
+        self.steer(request, now)
+
+    def steer(self, request: wire.SetPace, now: float) -> None:
         if request.speed > MAX_SPEED:
             message = f"the speed is from 1 to {MAX_SPEED}, not {request.speed}"
             raise TickwrightError(wire.INVALID_ARGUMENT, message)
-        if request.paused and not (self._started and self.schedule.paused):
+        if request.paused and (self._gathering or not self.schedule.paused):
             self._resumes_at = now + MAX_PAUSE_S
-        self._started = True
+        self._gathering = False
         self.schedule.set_pace(request.speed or self.schedule.speed, request.paused)
+
+    def checkpoint(self) -> None:
+        self._recorder.checkpoint()
 
     def advance(self, now: float) -> None:
         """Run the ticks that are due, journal them, and only then tell anyone."""
@@ -167,10 +242,7 @@ class Match:
             if self._delayed:
                 self._delayed.advance(now)
         except Exception as error:
-            self.log.exception("the game's rules failed", tick=self.world.tick)
-            self.end(wire.ENDING_GAME_ERROR, f"tick {self.world.tick}: {error!r}"[:500])
-            if self._delayed and self.result:
-                self._delayed.finish(self.result)
+            self._fail(error)
 
     def end(self, ending: wire.Ending, detail: str = "") -> None:
         if self.result:
@@ -185,17 +257,52 @@ class Match:
             detail=detail,
         )
         self._recorder.record_result(self.result)
-        self._commit()
-        self.live.finish(self.result)
+        self.commit()
+
+    def commit(self) -> None:
+        """Write what is spooled. Once the journal has it, or plainly cannot, tell the players."""
+        journal, recorder = self.journal, self._recorder
+        if journal.lost:
+            journal.lost = False
+            self.log.warning("the store lost the journal; its replay will begin here")
+            recorder.begin_again()
+            if self.result:
+                recorder.record_result(self.result)
+        recorder.commit()
+        if (failure := recorder.failure) and not self._unprotected:
+            self.log.error("the journal cannot be written; playing on", error=str(failure))
+        elif self._unprotected and not failure:
+            self.log.info("the journal is being written again")
+        self._unprotected = failure is not None
+        self.publish()
+
+    def publish(self) -> None:
+        live = self.live
+        live.held = self.journal.pending or self.journal.fenced
+        if live.held or live.result:
+            return
+        if self.result is None:
+            try:
+                live.publish()
+            except Exception as error:
+                self._fail(error)
+            return
+        live.finish(self.result)
         if self._delayed:
             self._delayed.finish_when_shown(self.result)
 
+    def _fail(self, error: Exception) -> None:
+        self.log.exception("the game's rules failed", tick=self.world.tick)
+        self.end(wire.ENDING_GAME_ERROR, f"tick {self.world.tick}: {error!r}"[:500])
+        if self._delayed and self.result:
+            self._delayed.finish(self.result)
+
     def _run(self, ticks: int, now: float) -> None:
-        world, schedule = self.world, self.schedule
+        world, schedule, seats = self.world, self.schedule, self.seats
         for _ in range(ticks):
             if world.over:
                 break
-            frame = self.seats.frame(schedule.next_tick)
+            frame = seats.frame(schedule.next_tick)
             try:
                 world.step(frame)
             except Exception:
@@ -203,16 +310,23 @@ class Match:
                 raise
             schedule.next_tick += 1
             recorded = self._recorder.record(frame)
+            if seats.news is not None:
+                self._recorder.note(seats.news)
+                seats.news = None
             self.live.record(frame, recorded)
             if self._delayed:
                 self._delayed.withhold(frame, recorded, now)
         if world.over:
             self.end(wire.ENDING_FINISHED)
             return
-        self._commit()
-        self.live.publish()
         if schedule.paused or now - self._attended_at >= _ATTENDANCE_EVERY_S:
             self._mind_attendance(now)
+            if self.result:
+                return
+        if schedule.changed:
+            paused = schedule.paused and not self._gathering
+            self._recorder.note(Custody(speed=schedule.speed, paused=paused))
+        self.commit()
         if schedule.changed:
             schedule.changed = False
             pace = encode(schedule.message(now))
@@ -226,18 +340,10 @@ class Match:
         elif not humans or now - self._attended_at > self._limits.abandon_after_s:
             self.end(wire.ENDING_ABANDONED, "no player was connected")
         if self.schedule.paused:
-            all_here = not self._started and all(each.subscriber for each in humans)
+            all_here = self._gathering and all(each.subscriber for each in self.seats.expected())
             if all_here or now >= self._resumes_at:
-                self._started = True
+                self._gathering = False
                 self.schedule.set_pace(self.schedule.speed, False)
-
-    def _commit(self) -> None:
-        had_failed = self._recorder.failure is not None
-        self._recorder.commit()
-        if (failure := self._recorder.failure) and not had_failed:
-            self.log.error("the journal cannot be written; playing on", error=str(failure))
-        elif had_failed and not failure:
-            self.log.info("the journal is being written again")
 
     def _check_feed(self, join: wire.JoinMatch) -> None:
         frames = join.feed == wire.FEED_FRAME

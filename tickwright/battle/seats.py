@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol import wire
+from tickwright.protocol.pb.journal_pb2 import Custody
 from tickwright.sim import Frame, Presence, SeatChange
 from tickwright.sim.history import max_lag_ticks
+from tickwright.sim.rows import INPUT_FIELDS_START, cells_of
 from tickwright.sync.bot_seat import BotSeat
 from tickwright.sync.inputs import Inbox, InputQueue
 from tickwright.sync.scene import Scene
@@ -38,6 +40,8 @@ class Seats:
         world = scene.world
         self.last_members: dict[int, wire.Member] = {}
         """Each seat's latest occupant in the world, even one who has left."""
+        self.news: Custody | None = None
+        """What the journal has yet to be told, until the caller clears it."""
         self._scene = scene
         self._game = game = world.game
         max_lag = max_lag_ticks(game.tick_hz) if any(s.rewind for s in world.specs) else 0
@@ -49,6 +53,39 @@ class Seats:
             seat.told_player, seat.told_connected = self.add(member), True
             self.last_members[member.seat] = member
 
+    def restore(self, custody: Custody) -> None:
+        """Seat whoever is in a restored world, holding what they held there."""
+        world = self._scene.world
+        self.last_members = dict(custody.members)
+        for index, seat in enumerate(self._seats):
+            presence = world.seats[index].presence
+            seat.queue.held = tuple(
+                cells_of(world[self._game.input][index])[INPUT_FIELDS_START - 1 :]
+            )
+            if presence not in (Presence.EMPTY, Presence.LEFT):
+                player = seat.told_player = self.add(custody.members[index])
+                seat.told_connected = presence != Presence.DROPPED
+                player.inbox.received = seat.queue.applied = custody.commands.get(index, 0)
+
+    def expected(self) -> list[Player]:
+        """The people whom the world takes to be connected."""
+        told = [seat.player for seat in self._seats if seat.told_connected]
+        return [player for player in told if player and not player.bot]
+
+    def follow(self, members: Sequence[wire.Member]) -> list[Player]:
+        """Make the seats match a roster. Returns those who have lost theirs."""
+        wanted = {member.seat: member for member in members}
+        gone = []
+        for index, seat in enumerate(self._seats):
+            member, player = wanted.get(index), seat.player
+            if player and (member is None or member.user_id != player.member.user_id):
+                gone.append(player)
+                seat.player, seat.queue.applied = None, 0
+                seat.queue.waiting.clear()
+            if member and seat.player is None:
+                self.add(member)
+        return gone
+
     def in_world(self, player: Player) -> bool:
         return self._seats[player.member.seat].told_player is player
 
@@ -59,18 +96,11 @@ class Seats:
         return next((each for each in self.humans() if each.member.user_id == user_id), None)
 
     def add(self, member: wire.Member) -> Player:
-        if member.seat >= len(self._seats) or self._seats[member.seat].player:
-            raise TickwrightError(wire.ROOM_FULL, f"seat {member.seat} is not free")
         seat, game = self._seats[member.seat], self._game
         player = seat.player = Player(member, Inbox(game.input_fields, seat.queue, game.tick_hz))
         if member.bot:
             player.bot = BotSeat(self._scene, member.seat, seat.queue)
         return player
-
-    def remove(self, player: Player) -> None:
-        seat = self._seats[player.member.seat]
-        seat.player, seat.queue.applied = None, 0
-        seat.queue.waiting.clear()
 
     def frame(self, tick: int) -> Frame:
         """Close the frame for a tick with whatever has arrived."""
@@ -85,6 +115,8 @@ class Seats:
             entry = None
             if queue.waiting:
                 entry = queue.take(tick)
+                if entry and entry != queue.held and queue.applied:  # A player's one-off command.
+                    self._news().commands[index] = queue.applied
             elif not connected:
                 entry = queue.release()
             if entry:
@@ -101,5 +133,12 @@ class Seats:
         elif seat.player and connected:  # A late joiner enters the world only once connected.
             changes.append(joining(seat.player.member))
             seat.told_player, self.last_members[index] = seat.player, seat.player.member
+            self._news().members[index].CopyFrom(seat.player.member)
+            self._news().commands[index] = 0
         seat.told_connected = connected
         return changes
+
+    def _news(self) -> Custody:
+        if self.news is None:
+            self.news = Custody()
+        return self.news

@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from tickwright.battle.desyncs import Desyncs
 from tickwright.battle.match import Match
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.rate import TokenBucket
@@ -17,11 +18,10 @@ _RESYNCS_A_SECOND, _RESYNC_BURST = 2, 10
 
 
 class Host(Protocol):
-    signer: Signer
+    signer: Signer | None
     matches: dict[str, Match]
     reader: BatchReader
-
-    def report_desync(self, match: Match, subscriber: Subscriber, claim: wire.Desync) -> None: ...
+    desyncs: Desyncs
 
 
 class BattleSession(Session):
@@ -39,7 +39,7 @@ class BattleSession(Session):
         if tag != wire.TAG_INPUT or self._inbox is None:
             super().on_frame(tag, payload)
         elif refusal := self._inbox.accept(payload, self.connection.heard_at, self._match.schedule):
-            self.send(refusal)
+            self.refuse(refusal)
 
     def on_close(self, error: TickwrightError | None) -> None:
         super().on_close(error)
@@ -48,6 +48,8 @@ class BattleSession(Session):
 
     def _join(self, join: wire.JoinMatch) -> None:
         signer, connection = self._host.signer, self.connection
+        if signer is None:
+            raise TickwrightError(wire.UNAVAILABLE, "this worker is still starting")
         admission = signer.read_ticket(join.ticket)
         match = self._host.matches.get(admission.match_id)
         if match is None:
@@ -84,11 +86,11 @@ class BattleSession(Session):
         try:
             self._match.set_pace(self._subscriber, request, self.connection.heard_at)
         except TickwrightError as error:
-            self.send(error.to_wire())
+            self.refuse(error.to_wire())
 
     def _desync(self, claim: wire.Desync) -> None:
         self._resync()
-        self._host.report_desync(self._match, self._subscriber, claim)
+        self._host.desyncs.report(self._match, self._subscriber, claim)
 
     def _resync(self) -> None:
         if not self._resyncs.take(self.connection.heard_at):

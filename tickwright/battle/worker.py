@@ -1,249 +1,329 @@
-"""A battle worker: takes matches from its gateway, ticks them all, and reports their results."""
+"""A battle worker: takes matches from the lobby, reports on them, and hands in their results."""
 
 import asyncio
-import json
 import os
 import time
-from collections import Counter
-from collections.abc import Callable, Coroutine, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Literal
 
 import structlog
 
+from tickwright.battle.desyncs import Desyncs
+from tickwright.battle.intake import Intake
 from tickwright.battle.match import Match, MatchLimits
 from tickwright.battle.session import BattleSession
+from tickwright.battle.ticker import Ticker
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb import control_pb2 as control
+from tickwright.protocol.readings import Readings
 from tickwright.protocol.tickets import Signer
 from tickwright.sim import Game
-from tickwright.store.channel import StreamChannel
-from tickwright.store.journals import Journals, JournalWriter
-from tickwright.sync.desync import compare
+from tickwright.store.background import Background, wait_for_event
+from tickwright.store.bus import Bus
+from tickwright.store.journals import Journals
+from tickwright.store.pulse import Pulse
 from tickwright.sync.messages import manifest
-from tickwright.sync.schedule import TIMER_SLACK_S
-from tickwright.sync.subscriber import Subscriber
-from tickwright.transport.batching import BatchReader
 from tickwright.transport.listeners import Listeners
 from tickwright.transport.session import Limits
 from tickwright.transport.web import Web
 
 log = structlog.get_logger()
 
+Stop = Literal["suspend", "end"]
+
 KEEP_ENDED_S = 30
 """An ended match stays this long, so that a player who was away can still fetch its result."""
-MAX_DESYNC_REPORTS = 16
-_HOUSEKEEPING_S = 1.0
-_MAX_REPORT_WAIT_S = 10.0
+MAX_BUILDS_A_GAME = 8
+_HOUSEKEEPING_S = 0.5
+_MAX_REPORT_WAIT_S = 2.0
+_JOURNAL_WAIT_S = 2.0
 _SHUTDOWN_WAIT_S = 5.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class WorkerLimits:
     max_matches: int = 500
+    drain_timeout_s: float = 600
     match: MatchLimits = field(default_factory=MatchLimits)
     connections: Limits = field(default_factory=Limits)
 
 
 class Worker:
-    _channel: StreamChannel
-
     def __init__(
         self,
-        worker_id: str,
-        games: Sequence[Game],
+        bus: Bus,
         limits: WorkerLimits,
         journals: Journals,
-        signer: Signer,
         wall_clock: Callable[[], float] = time.time,
+        pulse: Pulse | None = None,
     ) -> None:
-        self.signer = signer
+        self.bus = bus
+        self.signer: Signer | None = None
+        """Once the lobby has handed over the key."""
         self.matches: dict[str, Match] = {}
-        self.reader = BatchReader()
-        self._id = worker_id
-        self._games = {game.name: game for game in games}
+        self.urls: list[str] = []
         self._limits = limits
         self._journals = journals
         self._wall_clock = wall_clock
         self._loop = asyncio.get_running_loop()
+        self._pulse = pulse or Pulse()
+        self._ticker = Ticker(self._pulse, self._on_stopped)
+        self.reader = self._ticker.reader
+        self._intake = Intake(journals, limits.match, self._pulse)
         self._listeners = Listeners(
             limits.connections, lambda each: BattleSession(each, limits.connections, self)
         )
-        self._running: dict[Match, JournalWriter] = {}
+        self._builds: dict[str, tuple[Game, control.Build]] = {}
+        self._unreported: dict[Match, None] = {}
         self._ended_at: dict[Match, float] = {}
-        self._desync_reports: Counter[Match] = Counter()
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._tick_timer: asyncio.TimerHandle | None = None
-        self._stopping = asyncio.Event()
+        self._arriving = 0
+        self._busy_permille = 0
+        self._tasks = Background()
+        self.desyncs = Desyncs(bus, self._tasks)
+        self._drained_by: float | None = None
+        self._stop: Stop | None = None
+        self._changed = asyncio.Event()
+        journals.on_settled = self._ticker.settled
 
-    def stop(self) -> None:
-        self._stopping.set()
+    @property
+    def draining(self) -> bool:
+        return self._drained_by is not None or self._stop is not None
 
-    async def run(
-        self,
-        gateway: tuple[str, int],
-        host: str,
-        port: int,
-        advertise: str = "",
-        web: Web | None = None,
-        views: Mapping[str, Mapping[str, bytes]] | None = None,
+    def offer(self, game: Game, view: Mapping[str, bytes] | None = None) -> None:
+        """Run this build for new matches. Those that have begun keep theirs."""
+        offered_at_ms = max(
+            [int(self._wall_clock() * 1000)]
+            + [b.offered_at_ms + 1 for _, b in self._builds.values()]
+        )
+        build = control.Build(manifest=manifest(game), offered_at_ms=offered_at_ms, view=view)
+        self._builds.pop(game.rules_hash, None)
+        earlier = [key for key, (other, _) in self._builds.items() if other.name == game.name]
+        for key in earlier:
+            self._builds[key][1].ClearField("view")  # Only the newest is served.
+        for key in earlier[: 1 - MAX_BUILDS_A_GAME]:
+            del self._builds[key]
+        self._builds[game.rules_hash] = (game, build)
+        self.bus.report_now(afresh=True)
+
+    def drain(self) -> None:
+        """Take no new match, and stop once each has moved or ended, or time has run out."""
+        if not self.draining:
+            log.info("draining", matches=len(self._unreported))
+            self._drained_by = self._loop.time() + self._limits.drain_timeout_s
+            self.bus.report_now()
+            self._changed.set()
+
+    def stop(self, how: Stop) -> None:
+        """Suspending leaves each match in its journal, for another worker or the next start."""
+        self._stop = self._stop or how
+        self._changed.set()
+
+    async def listen(
+        self, host: str, port: int, advertise: str = "", web: Web | None = None
     ) -> None:
-        """Serve until `stop`, or until the gateway goes."""
-        urls = await self._listeners.listen(host, port, advertise, web)
-        background: list[asyncio.Task[None]] = []
-        try:
-            self._channel = StreamChannel(*await asyncio.open_connection(*gateway))
-            background.append(asyncio.create_task(self._channel.serve(self._obey)))
-            background[0].add_done_callback(lambda _: self.stop())
-            hello = control.WorkerHello(
-                token=self.signer.credential(self._id),
-                pid=os.getpid(),
-                urls=urls,
-                games=[manifest(game) for game in self._games.values()],
-                max_matches=self._limits.max_matches,
-                views=[control.GameView(game=g, files=files) for g, files in (views or {}).items()],
-            )
-            await self._channel.call(hello)
-            background.append(asyncio.create_task(self._keep_house()))
-            await self._stopping.wait()
-            for match in list(self._running):
-                match.end(wire.ENDING_SHUTDOWN, "the server shut down")
-                self._conclude(match)
-            if self._tasks:
-                await asyncio.wait(self._tasks, timeout=_SHUTDOWN_WAIT_S)
-        finally:
-            if self._tick_timer:
-                self._tick_timer.cancel()
-            for task in (*background, *self._tasks):
-                task.cancel()
-            self._listeners.close(TickwrightError(wire.SHUTTING_DOWN, "the worker is stopping"))
-            self.reader.close()
+        self.urls = await self._listeners.listen(host, port, advertise, web)
 
-    def report_desync(self, match: Match, subscriber: Subscriber, claim: wire.Desync) -> None:
-        self._desync_reports[match] += 1
-        number = self._desync_reports[match]
-        if number > MAX_DESYNC_REPORTS:
-            return
-        ours = match.broadcast_for(subscriber).frames.state_at(claim.tick)
-        about = {
-            "match": match.id,
-            "game": match.game.name,
-            "rules_hash": match.game.rules_hash,
-            "seat": subscriber.seat,
-            "user_id": subscriber.user_id,
+    async def run(self) -> None:
+        """Serve until stopped or drained. The bus must be open."""
+        self.bus.handlers.update(
+            {
+                control.StartMatch: self._start,
+                control.PrepareMove: lambda order, _: self._running(order.match_id).checkpoint(),
+                control.DropMatch: self._on_drop,
+                control.Roster: self._on_roster,
+                control.SteerMatch: self._steer,
+                control.Drain: lambda *_: self.drain(),
+            }
+        )
+        self.bus.keep_enrolled(self._hello, self._report, self._take_key)
+        try:
+            await self._keep_house()
+            await self._put_down_matches()
+        finally:
+            self.bus.handlers.clear()
+            self._ticker.close()
+            self._listeners.close(TickwrightError(wire.SHUTTING_DOWN, "the worker is stopping"))
+            await self._tasks.close()
+            for match in self.matches.values():
+                match.journal.close()
+            await self._journals.close()
+            self.bus.notify(self.bus.lobby, control.WorkerFault(worker_id=self.bus.id, exited=True))
+
+    def readings(self) -> Readings:
+        running = [each for each in self._unreported if each.result is None]
+        return {
+            **self._listeners.readings(),
+            **self._ticker.readings(),
+            "matches": len(running),
+            "unprotected_matches": sum(each.unprotected for each in running),
+            "unstored_results": len(self._unreported) - len(running),
+            "desyncs_total": self.desyncs.total,
+            "draining": self.draining,
+            "directory_up": self.bus.up,
+            "cpu_seconds_total": time.process_time(),
         }
 
-        async def save() -> None:
-            report = await asyncio.to_thread(compare, ours, claim)
-            text = json.dumps(about | report, indent=2).encode()
-            try:
-                place = await self._journals.save_report(match.id, f"desync-{number}", text)
-            except OSError as error:
-                place = f"not saved: {error}"
-            first = report["differences"][0] if report["differences"] else {}
-            match.log.warning(
-                "desync", seat=subscriber.seat, tick=claim.tick, report=place, **first
+    def _hello(self) -> control.WorkerHello:
+        return control.WorkerHello(
+            pid=os.getpid(),
+            urls=self.urls,
+            builds=[build for _, build in self._builds.values()],
+            max_matches=self._limits.max_matches,
+            report=self._report(),
+        )
+
+    def _report(self) -> control.WorkerReport:
+        report = control.WorkerReport(
+            busy_permille=self._busy_permille, draining=self.draining, readings=self.readings()
+        )
+        for match in self._unreported:
+            report.matches.add(
+                match_id=match.id,
+                epoch=match.epoch,
+                tick=match.schedule.next_tick - 1,
+                roster_revision=match.roster_revision,
+                connected=len(match.live.feed_of),
+                speed=match.schedule.speed,
+                paused=match.schedule.paused,
+                unprotected=match.unprotected,
+                ended=match.result is not None,
             )
+        return report
 
-        self._spawn(save())
+    def _take_key(self, enrolled: control.Enrolled) -> None:
+        self.signer = Signer(enrolled.ticket_key, self._wall_clock)
 
-    def _obey(self, order: Any) -> None:
-        if isinstance(order, control.StartMatch):
-            self._start(order)
-            return
-        match = self.matches.get(order.match_id)
-        if match is None or match.result:
-            raise TickwrightError(wire.MATCH_NOT_FOUND, "that match is not running here")
-        if isinstance(order, control.DropMatch) and order.epoch == match.epoch:
-            self._drop(match)
-        elif isinstance(order, control.SeatPlayer):
-            match.seats.add(order.member)
-        elif isinstance(order, control.UnseatPlayer) and (gone := match.unseat(order.user_id)):
-            gone.outlet.close(TickwrightError(wire.NOT_IN_ROOM, "you are no longer in the room"))
-
-    def _start(self, start: control.StartMatch) -> None:
-        if earlier := self.matches.get(start.match_id):
-            if earlier.epoch >= start.epoch:
-                return
-            self._drop(earlier)
-        game = self._games.get(start.settings.game)
-        if game is None or game.rules_hash != start.rules_hash:
+    async def _start(self, start: control.StartMatch, _: str) -> None:
+        if start.rules_hash not in self._builds:
             raise TickwrightError(wire.RULES_MISMATCH, "this worker does not have those rules")
-        if self._stopping.is_set() or len(self._running) >= self._limits.max_matches:
+        others = len(self._unreported) + self._arriving - (start.match_id in self.matches)
+        if self._stop or others >= self._limits.max_matches or (self.draining and not start.begun):
             raise TickwrightError(wire.SERVER_FULL, "the worker is taking no more matches")
-        journal = self._journals.open(start.match_id, start.epoch)
-        wall_ms = int(self._wall_clock() * 1000)
-        match = Match(game, start, self._limits.match, journal.append, self._loop.time(), wall_ms)
-        self.matches[match.id], self._running[match] = match, journal
-        match.log.info("match started", game=game.name, players=len(start.members))
-        self._set_tick_timer()
-
-    def _tick(self) -> None:
-        self.reader.drain()
-        for match in self.matches.values():
-            now = self._loop.time()
-            if match.schedule.next_at <= now + TIMER_SLACK_S:
-                match.advance(now)
-                if match.result and match in self._running:
-                    self._conclude(match)
-        self._set_tick_timer()
-
-    def _set_tick_timer(self) -> None:
-        if self._tick_timer:
-            self._tick_timer.cancel()
-        if self.matches:
-            due = min([match.schedule.next_at for match in self.matches.values()])
-            self._tick_timer = self._loop.call_at(due, self._tick)
-
-    def _conclude(self, match: Match) -> None:
-        self._ended_at[match] = self._loop.time()
-        self._spawn(self._report(match, self._running.pop(match)))
-
-    async def _report(self, match: Match, journal: JournalWriter) -> None:
-        assert match.result
+        game = self._builds[start.rules_hash][0]
+        self._arriving += 1
         try:
-            await journal.seal()
-        except OSError as error:
-            match.log.error("the replay could not be saved", error=str(error))
-        ending = wire.Ending.Name(match.result.ending).removeprefix("ENDING_").lower()
-        match.log.info("match ended", ending=ending, ticks=match.result.ticks)
-        wait_s = 0.25
-        while True:
+            match = await self._intake.take(game, start, int(self._wall_clock() * 1000))
+        finally:
+            self._arriving -= 1
+        earlier = self.matches.get(match.id)
+        if self._stop or (earlier and earlier.epoch >= match.epoch):
+            match.journal.close()
+            raise TickwrightError(wire.MATCH_MOVED, "the worker cannot keep the match")
+        if earlier:
+            self._drop(earlier)
+        self.matches[match.id], self._unreported[match] = match, None
+        self._ticker.add(match)
+        news = "match resumed" if start.begun else "match started"
+        match.log.info(news, game=game.name, epoch=match.epoch, tick=match.world.tick)
+
+    def _running(self, match_id: str) -> Match:
+        match = self.matches.get(match_id)
+        if match is None or match.result:
+            raise TickwrightError(wire.NOT_FOUND, "that match is not running here")
+        return match
+
+    def _on_drop(self, order: control.DropMatch, _: str) -> None:
+        if (match := self.matches.get(order.match_id)) and match.epoch <= order.epoch:
+            self._drop(match, discard=order.discard)
+
+    def _on_roster(self, roster: control.Roster, _: str) -> None:
+        match = self._running(roster.match_id)
+        if roster.revision > match.roster_revision:
+            match.follow(roster.revision, roster.members)
+
+    def _steer(self, order: control.SteerMatch, _: str) -> None:
+        match = self._running(order.match_id)
+        if order.HasField("pace"):
+            match.steer(order.pace, self._loop.time())
+        else:
+            match.end(wire.ENDING_STOPPED, order.stop)
+        self.bus.report_now()
+
+    def _on_stopped(self, match: Match) -> None:
+        if match.journal.fenced and match in self._unreported:
+            match.log.warning("another worker has taken the match", epoch=match.epoch)
+            self._drop(match)
+        elif match.live.result and match not in self._ended_at:
+            self._ended_at[match] = self._loop.time()
+            self._tasks.spawn(self._hand_in(match, match.live.result))
+
+    async def _journalled(self, match: Match) -> None:
+        """Give the journal's store a moment to catch up."""
+        give_up_at = self._loop.time() + _JOURNAL_WAIT_S
+        pause_s = 0.001
+        while (match.journal.pending or match.unprotected) and self._loop.time() < give_up_at:
+            await asyncio.sleep(pause_s)
+            pause_s = min(2 * pause_s, 0.1)
+            if match not in self._unreported:
+                return
+            match.commit()
+
+    async def _hand_in(self, match: Match, result: wire.MatchResult) -> None:
+        ending = wire.Ending.Name(result.ending).removeprefix("ENDING_").lower()
+        match.log.info("match ended", ending=ending, ticks=result.ticks)
+        wait_s, warned = 0.25, False
+        while match in self._unreported:
+            await self._journalled(match)
             try:
-                return await self._channel.call(match.result)
+                await self.bus.call(self.bus.lobby, result)
             except TickwrightError as error:
-                match.log.warning("the result was not stored", error=str(error))
-                if error.code == wire.DISCONNECTED:
-                    return None
-            await asyncio.sleep(wait_s)
-            wait_s = min(2 * wait_s, _MAX_REPORT_WAIT_S)
+                if error.code == wire.MATCH_MOVED and match in self._unreported:
+                    self._drop(match)
+                elif not warned:
+                    warned = True
+                    match.log.warning("the result is not stored yet", error=str(error))
+                await asyncio.sleep(wait_s)
+                wait_s = min(2 * wait_s, _MAX_REPORT_WAIT_S)
+            else:
+                self._unreported.pop(match, None)
+                match.journal.close()
+                self._changed.set()
 
-    def _drop(self, match: Match) -> None:
-        if journal := self._running.pop(match, None):
-            self._spawn(journal.discard())
-        self._forget(match)
-
-    def _forget(self, match: Match) -> None:
-        del self.matches[match.id]
+    def _drop(self, match: Match, *, discard: bool = False) -> None:
+        match.journal.close(discard=discard)
+        moved = match in self._unreported and not discard
+        self._unreported.pop(match, None)
         self._ended_at.pop(match, None)
-        self._desync_reports.pop(match, None)
+        self._ticker.remove(match)
+        del self.matches[match.id]
+        why = (wire.MATCH_MOVED, "has moved") if moved else (wire.MATCH_NOT_FOUND, "is over")
         for subscriber in match.subscribers():
-            subscriber.outlet.close(TickwrightError(wire.MATCH_NOT_FOUND, "the match is over"))
+            subscriber.outlet.close(TickwrightError(why[0], f"the match {why[1]}"))
+        self._changed.set()
 
     async def _keep_house(self) -> None:
-        while True:
-            cpu_s, began = time.process_time(), self._loop.time()
-            await asyncio.sleep(_HOUSEKEEPING_S)
+        cpu_s, measured_at = time.process_time(), self._loop.time()
+        while not self._stop:
+            self._pulse.beat()
             now = self._loop.time()
-            busy = (time.process_time() - cpu_s) / (now - began)
-            self._channel.notify(control.WorkerLoad(busy_permille=int(1000 * busy)))
-            for match, ended_at in list(self._ended_at.items()):
-                if match.watched:
-                    self._ended_at[match] = now
-                elif now - ended_at > KEEP_ENDED_S:
-                    self._forget(match)
+            if now - measured_at >= 2 * _HOUSEKEEPING_S:
+                cpu_before_s, cpu_s = cpu_s, time.process_time()
+                self._busy_permille = int(1000 * (cpu_s - cpu_before_s) / (now - measured_at))
+                measured_at = now
+                self._forget_ended(now)
+            if self._drained_by and (
+                now > self._drained_by or not (self._unreported or self._arriving)
+            ):
+                self.stop("suspend")
+            await wait_for_event(self._changed, _HOUSEKEEPING_S)
 
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        task = self._loop.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+    def _forget_ended(self, now: float) -> None:
+        for match, ended_at in list(self._ended_at.items()):
+            if match.watched or match in self._unreported:
+                self._ended_at[match] = now
+            elif now - ended_at > KEEP_ENDED_S:
+                self._drop(match)
+
+    async def _put_down_matches(self) -> None:
+        running = [match for match in self._unreported if match.result is None]
+        for match in running:
+            if self._stop == "end":
+                match.end(wire.ENDING_SHUTDOWN, "the server shut down")
+            else:
+                self._ticker.remove(match)
+                match.log.info("match suspended", tick=match.world.tick)
+        await asyncio.gather(*map(self._journalled, running))
+        give_up_at = self._loop.time() + _SHUTDOWN_WAIT_S
+        while any(match.result for match in self._unreported) and self._loop.time() < give_up_at:
+            await wait_for_event(self._changed, _HOUSEKEEPING_S)

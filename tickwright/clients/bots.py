@@ -6,9 +6,10 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tickwright.clients.client import Client, connect
+from tickwright.clients.client import Client, RoomOptions, connect
 from tickwright.clients.match import Match
 from tickwright.clients.room import Room
+from tickwright.clients.waiting import with_backoff
 from tickwright.protocol import TickwrightError, wire
 from tickwright.sim import Game, Rng, View
 from tickwright.sync.match_client import Netcode
@@ -34,6 +35,8 @@ class BotPlan:
     options: Mapping[str, int | str] = field(default_factory=dict)
     light: bool = False
     """Only the first bot decodes; the rest send inputs and count what arrives."""
+    matchmake: bool = False
+    """Each bot queues alone, rather than meeting the others in a room made for them."""
     conditions: Conditions | None = None
 
 
@@ -51,11 +54,15 @@ class BotRun:
     def __init__(self, plan: BotPlan) -> None:
         self.on_playing: Callable[[], None] = lambda: None
         """Called once, when every room is in battle."""
-        self.results: list[wire.MatchResult] = []
+        self._results: dict[str, wire.MatchResult] = {}
         self._plan = plan
         self._seats: list[_Seat] = []
         self._errors: list[str] = []
         self._logins = asyncio.Semaphore(_LOGINS_AT_ONCE)
+
+    @property
+    def results(self) -> list[wire.MatchResult]:
+        return list(self._results.values())
 
     @property
     def matches(self) -> list[Match]:
@@ -77,16 +84,10 @@ class BotRun:
                 bots = range(first, first + plan.players)
                 logins = [group.create_task(self._login(stack, bot)) for bot in bots]
                 clients = [await each for each in logins]
-                room = await clients[0].create_room(
-                    plan.game.name,
-                    mode=plan.mode,
-                    seats=plan.players,
-                    options=plan.options,
-                    auto_start=True,
-                    unlisted=True,
-                )
+                if not plan.matchmake:
+                    await clients[0].create_room(plan.game.name, **self._room_options())
                 for bot, client in zip(bots, clients, strict=True):
-                    group.create_task(self._play_seat(bot, client, room))
+                    group.create_task(self._play_seat(bot, client, clients[0].room))
         except* TickwrightError as failures:
             self._errors.append(f"room {number + 1}: {failures.exceptions[0]}")
 
@@ -105,10 +106,19 @@ class BotRun:
             await client.login(f"bot {bot + 1}")
         return client
 
-    async def _play_seat(self, bot: int, client: Client, first: Room) -> None:
+    def _room_options(self) -> RoomOptions:
+        plan = self._plan
+        return RoomOptions(
+            mode=plan.mode, seats=plan.players, options=plan.options, auto_start=True, unlisted=True
+        )
+
+    async def _play_seat(self, bot: int, client: Client, made: Room | None) -> None:
         plan, loop = self._plan, asyncio.get_running_loop()
-        room = client.room or await client.join_room(first.code)
-        await room.ready()
+        if made:
+            room = client.room or await client.join_room(made.code)
+            await room.ready()
+        else:
+            room = await client.find_match(plan.game.name, **self._room_options())
         match = await room.match()
         rng, think = Rng.seeded(bot, "bot"), plan.game.bot
         decodes = bot == 0 or not plan.light
@@ -129,11 +139,11 @@ class BotRun:
         finally:
             seat.seconds = loop.time() - seat.began_at
         await room.until(lambda state: state.last_result.match_id == match.id)
-        if room is first:
-            self.results.append(result)
+        if match.id not in self._results:
+            self._results[match.id] = result
             if result.ending != wire.ENDING_FINISHED:
                 self._errors.append(f"match {match.id} did not finish: {result.detail}")
-        await room.leave()
+        await with_backoff(lambda _: room.leave() if client.room else asyncio.sleep(0))
 
     def _wander(self, match: Match, rng: Rng) -> None:
         """Play blind: pick new held inputs twice a second."""
@@ -162,7 +172,7 @@ class BotRun:
         }
         sound = not (self._errors or totals["desyncs"] or totals["confirmed_ticks_lost"])
         return {
-            "ok": sound and finished == self._plan.rooms,
+            "ok": sound and finished >= self._plan.rooms,
             "matches_finished": finished,
             "tick_hz": round(ticks / seconds, 2),
             "input_hz": round(inputs / seconds, 2),

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypedDict, Unpack
 
 from tickwright.clients.gateway_link import GatewayLink
@@ -15,7 +16,7 @@ from tickwright.sim import Game, load_kernels
 from tickwright.sync.match_client import Netcode
 from tickwright.sync.state_follower import load_state_kernels
 from tickwright.transport.conditions import Conditions
-from tickwright.transport.connection import Endpoint
+from tickwright.transport.connection import Endpoint, is_local
 
 
 class RoomOptions(TypedDict, total=False):
@@ -31,6 +32,13 @@ class RoomOptions(TypedDict, total=False):
     pace_control: bool
 
 
+class Credentials(TypedDict, total=False):
+    device_id: str
+    username: str
+    password: str
+    provider_token: str
+
+
 @asynccontextmanager
 async def connect(
     url: str,
@@ -38,13 +46,15 @@ async def connect(
     *,
     netcode: Netcode | None = None,
     conditions: Conditions | None = None,
+    trusted_network: bool = False,
 ) -> AsyncIterator["Client"]:
     """Connect to a gateway at `tcp://host:port`, `kcp://host:port` or `ws://host:port`.
 
     With `game`, the client can predict and can take the frame feed. `conditions` makes the
-    network worse on purpose.
+    network worse on purpose. A password is sent only to loopback, or on a `trusted_network`.
     """
     client = Client(Endpoint.parse(url), game, netcode or Netcode(), conditions)
+    client._may_send_password = trusted_network or is_local(client._link.endpoint.host)
     await client._link.open()
     try:
         yield client
@@ -63,6 +73,10 @@ class Client:
         self.room: Room | None = None
         self.on_loading: Callable[[Room], Awaitable[None]] | None = None
         """Load your assets here. The room waits at its barrier until this returns."""
+        self.party = wire.PartyState()
+        """Your party and its search. It has no members while you have neither."""
+        self.on_party: Callable[[wire.PartyState], None] | None = None
+        self._may_send_password = False
         self._game = game
         self._netcode = netcode
         self._link = GatewayLink(endpoint, conditions, self._on_push)
@@ -73,8 +87,69 @@ class Client:
         """Pass it to `login` to be this user again, for up to 24 hours."""
         return self._link.token
 
-    async def login(self, name: str = "", *, token: str = "") -> None:
-        await self._link.request(wire.Login(name=name, token=token))
+    async def login(self, name: str = "", *, token: str = "", **given: Unpack[Credentials]) -> None:
+        """A name alone is a new guest. A device's or provider's first login makes its account."""
+        await self._link.request(
+            wire.Login(name=name, token=token, credentials=self._checked(given))
+        )
+
+    async def register(self, username: str, password: str, name: str = "") -> None:
+        """Make an account, and log in to it."""
+        credentials = self._checked({"username": username, "password": password})
+        await self._link.request(wire.Login(name=name, credentials=credentials, register=True))
+
+    async def link(self, **given: Unpack[Credentials]) -> None:
+        """Add a way to log in. A guest keeps their id, ratings and history."""
+        await self._link.request(wire.LinkAccount(credentials=self._checked(given)))
+
+    async def renew_token(self) -> None:
+        """It also happens by itself, every six hours."""
+        await self._link.request(wire.RenewToken())
+
+    async def logout(self) -> None:
+        """Void all of this account's tokens, give up your seat, and disconnect."""
+        await self._link.request(wire.Logout())
+        self._close()
+
+    async def profile(self, *, offset: int = 0) -> wire.Profile:
+        """Your ways to log in, your ratings, and 20 of your matches, newest first."""
+        profile: wire.Profile = await self._link.request(wire.GetProfile(offset=offset))
+        return profile
+
+    async def create_party(self) -> str:
+        """Returns the code that others join it by."""
+        await self._link.request(wire.CreateParty())
+        return self.party.code
+
+    async def join_party(self, code: str) -> None:
+        await self._link.request(wire.JoinParty(code=code))
+
+    async def leave_party(self) -> None:
+        await self._link.request(wire.LeaveParty())
+
+    async def find_match(
+        self, game: str, *, region: str = "", pick: int = 0, **settings: Unpack[RoomOptions]
+    ) -> Room:
+        """Wait in a queue, until there is a room that is already loading.
+
+        Each member of a party calls it. Cancelling it, as by a timeout, cancels the search.
+        """
+        link = self._link
+        try:
+            await link.request(
+                wire.FindMatch(settings=_settings(game, settings), region=region, pick=pick)
+            )
+            await link.changes.until(lambda: self.room or not self._searching)
+        except asyncio.CancelledError:
+            link.tell(wire.CancelSearch())
+            raise
+        if self.room is None or not self.room.state.matchmade:
+            raise TickwrightError(wire.NOT_READY, self.party.notice or "the search was not kept")
+        return self.room
+
+    async def cancel_search(self) -> None:
+        """For the whole party. Each member's `find_match` raises."""
+        await self._link.request(wire.CancelSearch())
 
     async def games(self) -> list[wire.Manifest]:
         return list((await self._link.request(wire.ListGames())).games)
@@ -105,8 +180,18 @@ class Client:
 
     async def spectate(self, id_or_code: str, *, password: str = "") -> Match:
         await self._load_kernels()
-        ticket = await self._link.request(wire.Spectate(room=id_or_code, password=password))
-        return await self._open_match(ticket)
+        request = partial(wire.Spectate, room=id_or_code, password=password)
+        return await self._open_match(await self._link.request(request()), request)
+
+    @property
+    def _searching(self) -> bool:
+        return any(m.searching and m.user_id == self.user_id for m in self.party.members)
+
+    def _checked(self, given: Credentials) -> wire.Credentials:
+        if given.get("password") and not self._may_send_password:
+            why = "the password would travel in the clear; pass trusted_network=True to connect()"
+            raise TickwrightError(wire.NOT_ALLOWED, why)
+        return wire.Credentials(**given)
 
     async def _enter(self, request: Any) -> Room:
         await self._link.request(request)
@@ -121,7 +206,7 @@ class Client:
     def _rules_hash(self, game_name: str) -> str:
         return self._game.rules_hash if self._game and self._game.name == game_name else ""
 
-    async def _open_match(self, ticket: wire.Ticket) -> Match:
+    async def _open_match(self, ticket: wire.Ticket, request: Callable[[], Any]) -> Match:
         game = self._game if self._rules_hash(ticket.game) else None
         feed = self._netcode.feed
         if feed == "auto":
@@ -129,7 +214,7 @@ class Client:
         if feed == "frame" and game is None:
             message = f"the frame feed needs the rules: pass the {ticket.game} Game to connect()"
             raise TickwrightError(wire.FEED_UNAVAILABLE, message)
-        match = Match(ticket, game, replace(self._netcode, feed=feed), self._link)
+        match = Match(ticket, game, replace(self._netcode, feed=feed), self._link, request)
         self._matches = [each for each in self._matches if not each.closed] + [match]
         await match._open()
         return match
@@ -137,11 +222,19 @@ class Client:
     def _on_push(self, message: Any) -> None:
         if isinstance(message, wire.LoggedIn):
             self.user_id, self.name = message.user_id, message.name
-            if message.HasField("room"):
-                message = message.room
-            else:
-                message = wire.RoomLeft(reason="your seat was not kept while you were away")
-        if isinstance(message, wire.RoomState):
+            left = wire.RoomLeft(reason="your seat was not kept while you were away")
+            self._on_push(message.room if message.HasField("room") else left)
+            message = message.party
+        if isinstance(message, wire.PartyState):
+            self.party = message
+            if self.on_party:
+                asyncio.get_running_loop().call_soon(self.on_party, message)
+        elif isinstance(message, wire.Ticket):
+            for match in self._matches:
+                match._on_ticket(message)
+        elif isinstance(message, wire.RoomState):
+            if self.room and self.room.state.id != message.id:
+                self._on_push(wire.RoomLeft(reason="you are in another room"))
             self.room = self.room or Room(self, message)
             for match in self._matches:
                 if match.id == message.last_result.match_id:
@@ -150,6 +243,7 @@ class Client:
             self.room._on_push(message)
             if isinstance(message, wire.RoomLeft):
                 self.room = None
+        self._link.changes.notify()
 
     def _close(self) -> None:
         for match in self._matches:

@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from tickwright.clients.waiting import Changes, may_pass, with_backoff
 from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.tickets import TOKEN_LIFE_S
 from tickwright.transport.conditions import Conditions
 from tickwright.transport.connection import Endpoint, lost
 from tickwright.transport.dial import Dial
@@ -25,6 +27,7 @@ class GatewayLink:
         self._requests = 0
         self._replies: dict[int, asyncio.Future[Any]] = {}
         self._resuming: asyncio.Task[None] | None = None
+        self._renewing: asyncio.Task[None] | None = None
 
     async def open(self) -> None:
         dial = Dial(self._receive, lambda error: self._dropped(dial, error))
@@ -35,6 +38,12 @@ class GatewayLink:
         """Waits out a reconnection. A request that a drop cuts off fails rather than repeats."""
         await self.changes.until(lambda: self._dial and not self._resuming)
         return await self._ask(message)
+
+    def tell(self, message: Any) -> None:
+        """Send a request now if there is a connection, and do not wait for its reply."""
+        if self._dial:
+            message.request = self._requests = self._requests + 1
+            self._dial.send(message)
 
     def close(self) -> None:
         self._fail(lost("the client is closed"))
@@ -59,8 +68,9 @@ class GatewayLink:
         return reply
 
     def _receive(self, message: Any) -> None:
-        if isinstance(message, wire.LoggedIn):
+        if isinstance(message, wire.LoggedIn | wire.Token):
             self.token = message.token
+            self._renewing = self._renewing or asyncio.create_task(self._keep_token_fresh())
         if not getattr(message, "request", 0) or isinstance(message, wire.LoggedIn):
             self._on_push(message)
         waiting = self._replies.get(getattr(message, "request", 0))
@@ -83,7 +93,8 @@ class GatewayLink:
 
     async def _resume(self) -> None:
         async def attempt(_: int) -> None:
-            await self.open()
+            if self._dial is None:
+                await self.open()
             await self._ask(wire.Login(token=self.token))
             if self._dial is None:
                 raise lost("the connection to the gateway was lost again")
@@ -98,7 +109,15 @@ class GatewayLink:
         self._resuming = None
         self.changes.notify()
 
+    async def _keep_token_fresh(self) -> None:
+        while True:
+            await asyncio.sleep(TOKEN_LIFE_S / 4)
+            with suppress(TickwrightError):
+                await self.request(wire.RenewToken())
+
     def _fail(self, error: TickwrightError) -> None:
+        if self._renewing:
+            self._renewing.cancel()
         if not self.changes.failure:
             self.changes.fail(error)
             self._on_push(error)

@@ -4,7 +4,6 @@ import asyncio
 import math
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import suppress
 from typing import Any, TypeVar
 
 from tickwright.clients.gateway_link import GatewayLink
@@ -21,25 +20,33 @@ E = TypeVar("E", bound=Event)
 _ANY_HOST = ("0.0.0.0", "::")
 _TRIES_A_TRANSPORT = 2
 _HOLD_FIRST_EVENTS_S = 1.0
-_AWAIT_ROOM_RESULT_S = 10.0
+_ASK_EVERY_S = 1.0
+_ELSEWHERE = (wire.MATCH_NOT_FOUND, wire.BAD_TICKET)
 
 
 class Match:
     """`async for view in match` yields once for each of the client's ticks, until the result.
 
-    After a drop it resumes by itself, on another transport if its own stays down.
+    After a drop it resumes by itself, on another transport if its own stays down, and on another
+    worker if the match has moved.
     """
 
     _core: MatchClient
 
     def __init__(
-        self, ticket: wire.Ticket, game: Game | None, netcode: Netcode, gateway: GatewayLink
+        self,
+        ticket: wire.Ticket,
+        game: Game | None,
+        netcode: Netcode,
+        gateway: GatewayLink,
+        ticket_request: Callable[[], Any],
     ) -> None:
         self.id = ticket.match_id
         self.transport = gateway.endpoint.transport
         self.on_refusal: Callable[[TickwrightError], None] | None = None
         """Told when the server declines `set_pace`."""
         self._ticket = ticket
+        self._ticket_request = ticket_request
         self._game = game
         self._netcode = netcode
         self._gateway = gateway
@@ -48,6 +55,7 @@ class Match:
         self._dial: Dial | None = None
         self._joining: asyncio.Future[TickwrightError | None] | None = None
         self._resuming: asyncio.Task[None] | None = None
+        self._asking: asyncio.Task[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._timer_at = math.inf
         self._steps = 0
@@ -80,6 +88,11 @@ class Match:
     @property
     def confirmed_tick(self) -> int:
         return self._core.follower.received_tick
+
+    @property
+    def epoch(self) -> int:
+        """It rises whenever the match changes worker."""
+        return self._core.epoch
 
     @property
     def paused(self) -> bool:
@@ -176,7 +189,8 @@ class Match:
 
     async def _open(self) -> None:
         try:
-            await with_backoff(self._join)
+            self._reconnect()
+            await self._changes.until(lambda: hasattr(self, "_core"))
             await self._changes.until(lambda: self.confirmed_tick >= 0 or self._core.result)
             self._hold_events_until = self._loop.time() + _HOLD_FIRST_EVENTS_S
         except BaseException:
@@ -201,22 +215,56 @@ class Match:
         self._dial, self._joining = dial, self._loop.create_future()
         dial.send(join)
         if error := await self._joining:
+            if error.code in _ELSEWHERE:  # Only the gateway can say whether it is gone for good.
+                raise TickwrightError(wire.MATCH_MOVED, error.message)
             raise error
         self.transport = endpoint.transport
+
+    def _reconnect(self) -> None:
+        """Try the worker that the ticket names. Meanwhile, ask whether there is a newer one."""
+        if self._resuming:
+            self._resuming.cancel()
+        if dial := self._dial:
+            self._let_go()
+            dial.connection.close()
+        self._resuming = asyncio.create_task(self._resume())
+        if self._asking is None or self._asking.done():
+            self._asking = asyncio.create_task(self._ask_for_tickets())
 
     async def _resume(self) -> None:
         try:
             await with_backoff(self._join)
         except TickwrightError as error:
-            if error.code == wire.MATCH_NOT_FOUND:  # It ended long ago, but the room remembers.
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(_AWAIT_ROOM_RESULT_S):
-                        await self._changes.until(lambda: self._room_result)
-            self._core.result = self._room_result
             self._fail(error)
 
+    async def _ask_for_tickets(self) -> None:
+        """A player is also pushed one, but a spectator is not, and a push can be lost."""
+        while True:
+            await asyncio.sleep(_ASK_EVERY_S / 4)
+            if hasattr(self, "_core") and self._core.connected:
+                return
+            try:
+                self._on_ticket(await self._gateway.request(self._ticket_request()))
+            except TickwrightError as error:
+                if error.code in (wire.NOT_IN_ROOM, wire.ROOM_NOT_FOUND):
+                    self._fail(error)
+                elif self._gateway.changes.failure:
+                    return
+            await asyncio.sleep(_ASK_EVERY_S)
+
+    def _on_ticket(self, ticket: wire.Ticket) -> None:
+        if ticket.match_id == self.id and ticket.epoch > self._ticket.epoch and not self.closed:
+            self._ticket = ticket
+            self._reconnect()
+
+    def _let_go(self) -> None:
+        self._earlier_bytes, self._dial = self._bytes(), None
+        if hasattr(self, "_core"):
+            self._core.connected = False
+
     def _receive(self, message: Any) -> None:
-        assert self._dial
+        if self._dial is None:
+            return
         try:
             if isinstance(message, wire.MatchJoined):
                 self._joined(message)
@@ -276,24 +324,25 @@ class Match:
     def _dropped(self, dial: Dial, error: TickwrightError | None) -> None:
         if dial is not self._dial:
             return
-        self._earlier_bytes, self._dial = self._bytes(), None
+        self._let_go()
         if self._joining and not self._joining.done():
             self._joining.set_result(error or lost("the match was closed"))
-            return
-        if hasattr(self, "_core"):
-            self._core.connected = False
-        if error and may_pass(error) and not self.closed:
-            self._resuming = asyncio.create_task(self._resume())
+        elif error and may_pass(error) and not self.closed:
+            if self._room_result:
+                self._on_room_result(self._room_result)
+            else:
+                self._reconnect()
         elif error:
             self._fail(error)
 
     def _on_room_result(self, result: wire.MatchResult) -> None:
+        """The stored result. A client that is following its owner lets the last ticks arrive."""
         self._room_result = result
-        if result.ending == wire.ENDING_WORKER_LOST:  # There is no worker to hear it from.
-            if hasattr(self, "_core"):
-                self._core.result = self._core.result or result
+        if not hasattr(self, "_core"):
+            self._fail(TickwrightError(wire.MATCH_NOT_FOUND, "the match is over"))
+        elif not (self._core.connected and self._core.epoch == result.epoch):
+            self._core.result = self._core.result or result
             self.close()
-        self._changes.notify()
 
     def _interrupted(self) -> bool:
         return self.closed and self._core.result is None
@@ -302,8 +351,9 @@ class Match:
         self._changes.fail(error)
         if self._timer:
             self._timer.cancel()
-        if self._resuming:
-            self._resuming.cancel()
+        for task in (self._resuming, self._asking):
+            if task:
+                task.cancel()
         if self._dial:
             self._dial.connection.close()
 

@@ -87,7 +87,8 @@ class Room:
             self._setback = None
             raise setback
         await self._client._load_kernels()
-        self._entered = await self._client._open_match(await with_backoff(self._get_ticket))
+        ticket = await with_backoff(self._get_ticket)
+        self._entered = await self._client._open_match(ticket, wire.GetTicket)
         return self._entered
 
     def _has_match_to_join(self) -> bool:

@@ -18,6 +18,8 @@ _PASSING_FAULTS = {
     wire.SHUTTING_DOWN,
     wire.TOO_SLOW,
     wire.RATE_LIMITED,
+    wire.UNAVAILABLE,
+    wire.MATCH_MOVED,
 }
 
 

@@ -1,1 +1,1 @@
-"""Login, rooms and placement. The gateway never loads a game."""
+"""Login, rooms, matchmaking and placement. The gateway never loads a game."""

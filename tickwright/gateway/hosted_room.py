@@ -1,47 +1,102 @@
-"""A room on a gateway: tells members of each change, keeps its timer, and starts its matches."""
+"""A room in the lobby: tells members of each change, keeps its timer, and starts its matches."""
 
 import asyncio
 import secrets
-from collections.abc import Coroutine
-from typing import Any, Protocol
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Protocol
 
-import structlog
-
-from tickwright.gateway.fleet import Fleet, Placement
-from tickwright.gateway.messages import member_message, settings_message
+from tickwright.gateway.messages import (
+    game_limits,
+    member_from,
+    member_message,
+    settings_from,
+    settings_message,
+)
+from tickwright.gateway.placement import Placement
+from tickwright.gateway.placements import Placements
+from tickwright.gateway.presence import Presence
+from tickwright.gateway.services import Services
 from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.protocol.pb import control_pb2 as control
-from tickwright.protocol.tickets import SPECTATOR, Admission, Signer
+from tickwright.protocol.tickets import SPECTATOR
+from tickwright.room.errors import RoomError
 from tickwright.room.room import Member, Phase, Room
-from tickwright.store.errors import StoreError
-
-log = structlog.get_logger()
+from tickwright.store.background import Background
 
 
 class Host(Protocol):
-    fleet: Fleet
-    signer: Signer
+    services: Services
+    presence: Presence
+    placements: Placements
+    tasks: Background
+    closed: bool
 
-    def push(self, user_id: str, frames: bytes) -> None: ...
     def released(self, user_id: str) -> None: ...
     def relist(self, hosted: "HostedRoom") -> None: ...
-    def spawn(self, work: Coroutine[Any, Any, None]) -> None: ...
 
 
 class HostedRoom:
-    def __init__(self, host: Host, room_id: str, code: str, room: Room) -> None:
+    def __init__(
+        self, host: Host, room_id: str, code: str, room: Room, manifest: wire.Manifest
+    ) -> None:
         self.id = room_id
         self.code = code
         self.room = room
+        self.manifest = manifest
+        self.settings = settings_message(manifest.name, room.settings)
+        self.placement: Placement | None = None
+        self.region = ""
+        self.rating = 0
+        """Of those whom matchmaking first put here."""
+        self.created_at_ms = host.services.database.now_ms()
         self._host = host
         self._loop = asyncio.get_running_loop()
-        self._settings = settings_message(room)
-        self._placement: Placement | None = None
         self._last_result: wire.MatchResult | None = None
         self._seating: set[str] = set()
         self._pushed_revision = 0
-        self._launched_generation = 0
         self._timer: asyncio.TimerHandle | None = None
+
+    @classmethod
+    def restore(
+        cls, host: Host, saved: control.SavedRoom, results: Mapping[str, wire.MatchResult]
+    ) -> "HostedRoom":
+        """The caller then settles it."""
+        state, now = saved.state, asyncio.get_running_loop().time()
+        limits, timeouts = game_limits(saved.manifest), host.services.options.timeouts
+        room = Room(limits, settings_from(state.settings), timeouts, saved.password)
+        room.phase, room.played = Phase(state.phase), saved.played
+        for name in ("revision", "generation", "owner_id", "notice", "matchmade"):
+            setattr(room, name, getattr(state, name))
+        room.members = {each.user_id: member_from(each, now) for each in state.members}
+        room.resume(now)
+        self = cls(host, state.id, state.code, room, saved.manifest)
+        self.region, self.rating, self.created_at_ms = (
+            saved.region,
+            saved.rating,
+            saved.created_at_ms,
+        )
+        self._last_result = state.last_result if state.HasField("last_result") else None
+        if placement := host.placements.live.get(saved.match_id):
+            self.placement, placement.watcher = placement, self
+            placement.start.begun = room.phase is Phase.IN_BATTLE
+            self._tell_roster()
+        elif room.phase is Phase.IN_BATTLE or saved.match_id in results:
+            self._end_battle(results.get(saved.match_id))
+        return self
+
+    def saved(self) -> control.Saved:
+        record = control.SavedRoom(
+            state=self.state(),
+            manifest=self.manifest,
+            password=self.room.password,
+            played=self.room.played,
+            match_id=self.placement.id if self.placement else "",
+            region=self.region,
+            rating=self.rating,
+            created_at_ms=self.created_at_ms,
+        )
+        return control.Saved(room=record)
 
     def state(self) -> wire.RoomState:
         room = self.room
@@ -50,21 +105,22 @@ class HostedRoom:
             code=self.code,
             revision=room.revision,
             phase=f"PHASE_{room.phase.name}",
-            settings=self._settings,
+            settings=self.settings,
             owner_id=room.owner_id,
-            members=[member_message(member) for member in room.members.values()],
+            members=self._members(),
             generation=room.generation,
             rules_hash=room.game.rules_hash,
-            match_id=self._placement.match_id if self._placement else "",
+            match_id=self.placement.id if self.placement and room.phase is Phase.IN_BATTLE else "",
             last_result=self._last_result,
             notice=room.notice,
+            matchmade=room.matchmade,
         )
 
     def listing(self) -> wire.RoomListing:
         return wire.RoomListing(
             id=self.id,
             code=self.code,
-            settings=self._settings,
+            settings=self.settings,
             phase=f"PHASE_{self.room.phase.name}",
             players=len(self.room.members),
             has_password=self.room.has_password,
@@ -72,48 +128,58 @@ class HostedRoom:
         )
 
     def broadcast(self, frames: bytes) -> None:
-        for user_id in self.room.members:
-            self._host.push(user_id, frames)
+        self._host.presence.push(self.room.members, frames)
 
     def ticket(self, user_id: str) -> wire.Ticket:
         """For a member, their seat; for anyone else, a spectator's place."""
-        placement = self._placement
-        if placement is None or user_id in self._seating:
+        if not (self.placement and self.room.phase is Phase.IN_BATTLE) or user_id in self._seating:
             raise TickwrightError(wire.WRONG_PHASE, "the room has no match for you yet")
         member = self.room.members.get(user_id)
         seat = member.seat if member else SPECTATOR
-        admission = Admission(placement.match_id, placement.epoch, seat, user_id)
-        return wire.Ticket(
-            ticket=self._host.signer.ticket(admission),
-            match_id=placement.match_id,
-            urls=placement.worker.urls,
-            mode=self._settings.mode,
-            game=self._settings.game,
-        )
+        return self.placement.ticket(self._host.services.tickets, seat, user_id)
+
+    def push_ticket(self, user_id: str) -> None:
+        if user_id in self._host.presence.online:
+            with suppress(TickwrightError):
+                self._host.presence.push([user_id], encode(self.ticket(user_id)))
+
+    def follow_build(self, manifest: wire.Manifest) -> None:
+        if manifest != self.manifest and self.room.phase is Phase.LOBBY:
+            with suppress(RoomError):  # It keeps the old one, for as long as a worker has that.
+                self.room.follow_build(game_limits(manifest))
+                self.manifest = manifest
+                self.settings = settings_message(manifest.name, self.room.settings)
 
     def admit(self, member: Member) -> None:
         """Give someone who joined during a battle their seat in it."""
-        if self._placement:
+        if self.placement:
             self._seating.add(member.user_id)
-            self._host.spawn(self._seat_late(self._placement, member))
+            self._tell_roster()
+            self._host.tasks.spawn(self._seat_late(self.placement, member))
 
     def settle(self) -> None:
         """Act on whatever the room's last transition changed."""
-        room = self.room
+        room, host = self.room, self._host
+        if host.closed:
+            return
         for member, reason in room.departures:
-            self._host.released(member.user_id)
-            self._host.push(member.user_id, encode(wire.RoomLeft(room_id=self.id, reason=reason)))
-            if placement := self._placement:
-                unseat = control.UnseatPlayer(match_id=placement.match_id, user_id=member.user_id)
-                placement.worker.channel.notify(unseat)
-        room.departures.clear()
+            host.released(member.user_id)
+            self._seating.discard(member.user_id)
+            host.presence.push(
+                [member.user_id], encode(wire.RoomLeft(room_id=self.id, reason=reason))
+            )
+        if room.departures:
+            room.departures.clear()
+            self._tell_roster()
+        if room.phase is Phase.STARTING and not self.placement:
+            self.placement = host.placements.place(self._start_message(), self)
+        elif self.placement and not self.placement.start.begun and room.phase is not Phase.STARTING:
+            host.placements.cancel(self.placement)
+            self.placement = None
         if room.revision != self._pushed_revision:
             self._pushed_revision = room.revision
             self.broadcast(encode(self.state()))
-            self._host.relist(self)
-        if room.phase is Phase.STARTING and room.generation != self._launched_generation:
-            self._launched_generation = room.generation
-            self._host.spawn(self._launch(room.generation, self._start_message()))
+            host.relist(self)
         self.stop_timer()
         if (deadline := room.deadline()) is not None:
             self._timer = self._loop.call_at(deadline, self._expire, deadline)
@@ -122,57 +188,53 @@ class HostedRoom:
         if self._timer:
             self._timer.cancel()
 
+    def match_running(self) -> None:
+        if self.room.phase is Phase.STARTING:
+            self.room.battle_started()
+            self.settle()
+        for user_id in self.room.members:
+            self.push_ticket(user_id)
+
+    def match_ended(self, result: wire.MatchResult) -> None:
+        self._end_battle(result)
+        self.settle()
+
+    def match_failed(self, why: str) -> None:
+        self.placement = None
+        self.room.abort_start(f"the match could not start: {why}")
+        self.settle()
+
+    def _end_battle(self, result: wire.MatchResult | None) -> None:
+        self.placement, self._last_result = None, result
+        self._seating.clear()
+        if self.room.phase is Phase.STARTING:
+            self.room.battle_started()
+        self.room.battle_ended(self._loop.time())
+
+    def _members(self) -> list[wire.Member]:
+        return [member_message(member) for member in self.room.members.values()]
+
+    def _tell_roster(self) -> None:
+        if self.placement:
+            self._host.placements.seat(self.placement, self._members())
+
     def _expire(self, deadline: float) -> None:
         self.room.expire(max(deadline, self._loop.time()))  # A timer may fire a little early.
         self.settle()
 
     def _start_message(self) -> control.StartMatch:
+        room = self.room
+        people_only = not any(member.bot for member in room.members.values())
         return control.StartMatch(
             match_id=secrets.token_hex(8),
-            rules_hash=self.room.game.rules_hash,
-            settings=self._settings,
-            members=[member_message(member) for member in self.room.members.values()],
+            rules_hash=room.game.rules_hash,
+            settings=self.settings,
+            members=self._members(),
+            rated=room.matchmade and not room.played and people_only,
         )
 
-    async def _launch(self, generation: int, start: control.StartMatch) -> None:
-        try:
-            placement = await self._host.fleet.place(start, self._finish)
-        except (TickwrightError, StoreError) as error:
-            if self.room.is_starting(generation):
-                why = error.message if isinstance(error, TickwrightError) else "the database failed"
-                self.room.abort_start(f"the match could not start: {why}")
-                self.settle()
-            return
-        if not self.room.is_starting(generation):
-            self._host.fleet.drop(placement)
-            return
-        self._placement = placement
-        self.room.battle_started()
-        self.settle()
-        for member in self.room.members.values():
-            if not member.bot:
-                self._host.push(member.user_id, encode(self.ticket(member.user_id)))
-
     async def _seat_late(self, placement: Placement, member: Member) -> None:
-        if self.room.members.get(member.user_id) is not member:
+        await self._host.placements.confirm_seats(placement)
+        if self.placement is placement and self.room.members.get(member.user_id) is member:
             self._seating.discard(member.user_id)
-            return
-        message = control.SeatPlayer(match_id=placement.match_id, member=member_message(member))
-        refusal = None
-        try:
-            await placement.worker.channel.call(message)
-        except TickwrightError as error:
-            refusal = error
-        self._seating.discard(member.user_id)
-        if self._placement is not placement or self.room.members.get(member.user_id) is not member:
-            return
-        if refusal is None:
-            self._host.push(member.user_id, encode(self.ticket(member.user_id)))
-        elif refusal.code != wire.MATCH_NOT_FOUND:  # If it has just ended, wait in the lobby.
-            self.room.leave(member.user_id, self._loop.time(), f"no seat: {refusal.message}")
-            self.settle()
-
-    def _finish(self, result: wire.MatchResult) -> None:
-        self._placement, self._last_result = None, result
-        self.room.battle_ended(self._loop.time())
-        self.settle()
+            self.push_ticket(member.user_id)

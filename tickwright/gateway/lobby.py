@@ -1,173 +1,166 @@
-"""Who is online, and which room each is in."""
+"""The lobby: everything that must be decided in one place. One gateway holds it at a time."""
 
 import asyncio
-import secrets
-from collections.abc import Coroutine
-from dataclasses import dataclass, field
-from itertools import islice
+from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 import structlog
 
+from tickwright.gateway.admin import Admin
+from tickwright.gateway.desk import Desk
 from tickwright.gateway.fleet import Fleet
-from tickwright.gateway.hosted_room import HostedRoom
-from tickwright.gateway.messages import game_limits, settings_from
-from tickwright.protocol import TickwrightError, wire
-from tickwright.protocol.tickets import Signer, User
-from tickwright.room.room import Phase, Room, Timeouts
-from tickwright.store.directory import Directory
-from tickwright.transport.connection import Connection
+from tickwright.gateway.matchmaker import Matchmaker
+from tickwright.gateway.placements import Placements
+from tickwright.gateway.presence import Presence
+from tickwright.gateway.rooms import Rooms
+from tickwright.gateway.saver import Saver
+from tickwright.gateway.services import Services
+from tickwright.gateway.webhook import Courier
+from tickwright.protocol import wire
+from tickwright.protocol.pb import control_pb2 as control
+from tickwright.protocol.readings import Readings, labelled
+from tickwright.protocol.tickets import TOKEN_LIFE_S
+from tickwright.store.archive import prune
+from tickwright.store.background import Background
+from tickwright.store.bus import BEAT_S, Bus
+from tickwright.store.directory import LEASE_S
+from tickwright.store.errors import StoreError
+from tickwright.store.folder import report_name
+from tickwright.store.lobby_records import LobbyRecords
+from tickwright.store.outbox import Outbox
+from tickwright.store.results import describe
 
 log = structlog.get_logger()
 
-ROOMS_A_PAGE = 50
-# Nothing that is mistaken for another character when read aloud or copied by eye.
-_CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
-_CODE_LENGTH = 6
-
-
-@dataclass(frozen=True, kw_only=True)
-class LobbyLimits:
-    max_rooms: int = 10_000
-    timeouts: Timeouts = field(default_factory=Timeouts)
+_SWEEP_S = 0.25
+_TIDY_EVERY_S = 60
 
 
 class Lobby:
-    def __init__(
-        self, limits: LobbyLimits, directory: Directory, fleet: Fleet, signer: Signer
-    ) -> None:
-        self.fleet = fleet
-        self.signer = signer
-        self._limits = limits
-        self._directory = directory
-        self._loop = asyncio.get_running_loop()
-        self._online: dict[str, Connection] = {}
-        self._rooms: dict[str, HostedRoom] = {}
-        self._open_rooms: dict[str, HostedRoom] = {}
-        self._room_of: dict[str, HostedRoom] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
+    def __init__(self, bus: Bus, services: Services, term: int) -> None:
+        self.deposed = False
+        self._bus = bus
+        self._services = services
+        self._tasks = tasks = Background()
+        self._saver = Saver(LobbyRecords(services.database), term)
+        self._endings: Counter[str] = Counter()
+        self.presence = Presence(bus)
+        self.fleet = Fleet(services.ticket_key)
+        self.placements = Placements(bus, services, self.fleet, self._saver, tasks)
+        self.rooms = Rooms(services, self.presence, self.fleet, self.placements, self._saver, tasks)
+        self.matchmaker = Matchmaker(services, self.presence, self.fleet, self.rooms, self._saver)
+        self._desk = Desk(services, self.presence, self.fleet, self.rooms, self.matchmaker)
+        admin = Admin(bus, services, self.presence, self.placements, self.rooms, self._desk)
+        admin.readings = self.readings
+        webhook = services.options.webhook
+        self._courier = webhook and Courier(webhook, Outbox(services.database), services.clock)
+        self.placements.on_result = self._announce
+        self._handlers: dict[Any, Any] = {
+            control.GatewayHello: self._desk.on_hello,
+            control.GatewayReport: self.presence.on_report,
+            control.Arrive: self._desk.on_arrive,
+            control.Depart: self._desk.on_depart,
+            control.Request: self._desk.on_request,
+            control.WorkerHello: self.fleet.on_hello,
+            control.WorkerReport: self.fleet.on_report,
+            control.WorkerFault: self.placements.on_fault,
+            control.GetBuild: lambda asked, _: self.fleet.build(asked.game),
+            control.DesyncReport: self._keep_report,
+            wire.MatchResult: self.placements.on_match_result,
+            control.AdminCall: admin.on_call,
+        }
 
-    def arrive(self, user: User, connection: Connection) -> HostedRoom | None:
-        """Log a user in, replacing any earlier login. Returns the room that kept their seat."""
-        if earlier := self._online.pop(user.id, None):
-            earlier.close(TickwrightError(wire.REPLACED, "you logged in from somewhere else"))
-        hosted = self._set_online(user, online=True)
-        self._online[user.id] = connection
-        return hosted
+    @classmethod
+    async def open(cls, bus: Bus, services: Services) -> "Lobby":
+        """Begin a term, and carry on from what the last one saved."""
+        term, records = await LobbyRecords(services.database).take_over()
+        rooms = [each.room for each in records.values() if each.HasField("room")]
+        live = await services.results.live()
+        awaited = {each.match_id for each in rooms} | {each.match_id for each in live}
+        results = await services.results.get_many(sorted(awaited))
+        lobby = cls(bus, services, term)
+        bus.term = term
+        bus.handlers.update(lobby._handlers)
+        lobby._saver.stored.update(records)
+        lobby.placements.restore(live, results)
+        lobby.rooms.restore(rooms, results)
+        lobby.matchmaker.restore(each.party for each in records.values() if each.HasField("party"))
+        for chore in (
+            lobby._save,
+            lobby._sweep,
+            lobby._tidy,
+            lobby._call_roll,
+            lobby.matchmaker.run,
+        ):
+            lobby._tasks.spawn(chore())
+        if lobby._courier:
+            lobby._tasks.spawn(lobby._courier.run())
+        return lobby
 
-    def depart(self, user: User, connection: Connection) -> None:
-        if self._online.get(user.id) is connection:
-            del self._online[user.id]
-            self._set_online(user, online=False)
+    async def close(self) -> None:
+        for kind in self._handlers:
+            del self._bus.handlers[kind]
+        self._bus.resign()
+        self.rooms.close()
+        await self._tasks.close()
+        with suppress(StoreError):
+            await self._saver.flush()
 
-    def room_of(self, user: User) -> HostedRoom:
-        if user.id not in self._room_of:
-            raise TickwrightError(wire.NOT_IN_ROOM, "you are not in a room")
-        return self._room_of[user.id]
+    def readings(self) -> Readings:
+        return {
+            "players": len(self.presence.online),
+            "rooms": len(self.rooms.by_id),
+            "queued_players": self.matchmaker.queued_players(),
+            "workers": len(self.fleet.workers),
+            "matches_without_worker": sum(not p.worker for p in self.placements.live.values()),
+            "webhook_failures_total": self._courier.failures if self._courier else 0,
+            **{labelled("results_total", name): n for name, n in self._endings.items()},
+            **{labelled("match_moves_total", why): n for why, n in self.placements.moves.items()},
+        }
 
-    def list_rooms(self, query: wire.ListRooms) -> wire.RoomList:
-        matching = (
-            each
-            for each in self._directory.rooms()
-            if not each.settings.unlisted
-            and query.game in ("", each.settings.game)
-            and query.mode in (wire.MODE_DEFAULT, each.settings.mode)
-            and (each.joinable or not query.joinable_only)
-        )
-        page = list(islice(matching, query.offset, query.offset + ROOMS_A_PAGE + 1))
-        return wire.RoomList(rooms=page[:ROOMS_A_PAGE], more=len(page) > ROOMS_A_PAGE)
+    def _announce(self, game: str, result: wire.MatchResult) -> None:
+        now_ms = self._services.database.now_ms()
+        news = describe(wire.PastMatch(game=game, ended_at_ms=now_ms, result=result))
+        self._endings[news["ending"]] += 1
+        self._tasks.spawn(self._services.hooks.inform("result", news))
+        if self._courier:
+            self._courier.has_mail.set()
 
-    def create(self, user: User, request: wire.CreateRoom) -> None:
-        self._need_no_room(user)
-        games = self.fleet.games()
-        if not games:
-            raise TickwrightError(wire.SERVER_FULL, "no battle worker is ready yet")
-        if request.settings.game not in games:
-            known = ", ".join(sorted(games))
-            message = f"there is no game {request.settings.game!r} here, only {known}"
-            raise TickwrightError(wire.UNKNOWN_GAME, message)
-        game = game_limits(games[request.settings.game])
-        room = Room(game, settings_from(request.settings), self._limits.timeouts, request.password)
-        if request.join_existing and not request.password:
-            for other in self._open_rooms.values():
-                if other.room.settings == room.settings and other.room.game == game:
-                    self._enter(user, other, "")
-                    return
-        if len(self._rooms) >= self._limits.max_rooms:
-            raise TickwrightError(wire.SERVER_FULL, "the server has no space for another room")
-        hosted = HostedRoom(self, secrets.token_hex(8), self._new_code(), room)
-        self._rooms[hosted.id] = hosted
-        self._enter(user, hosted, request.password)
+    async def _keep_report(self, report: control.DesyncReport, _: str) -> None:
+        await self._services.archive.save(report_name(report.match_id, report.number), report.json)
 
-    def join(self, user: User, request: wire.JoinRoom) -> None:
-        self._need_no_room(user)
-        self._enter(user, self._find(request.room), request.password)
+    async def _save(self) -> None:
+        await self._saver.run()
+        log.warning("another gateway has taken over the lobby")
+        self.deposed = True
 
-    def spectate(self, user: User, request: wire.Spectate) -> wire.Ticket:
-        hosted = self._find(request.room)
-        hosted.room.check_password(request.password)
-        if not hosted.room.settings.spectators:
-            raise TickwrightError(wire.NOT_ALLOWED, "this room does not allow spectators")
-        if user.id in hosted.room.members:
-            raise TickwrightError(wire.NOT_ALLOWED, "you cannot spectate your own match")
-        return hosted.ticket(user.id)
-
-    def close(self) -> None:
-        self._online.clear()
-        for hosted in self._rooms.values():
-            hosted.stop_timer()
-        for task in self._tasks:
-            task.cancel()
-
-    def push(self, user_id: str, frames: bytes) -> None:
-        if connection := self._online.get(user_id):
-            connection.send(frames)
-
-    def released(self, user_id: str) -> None:
-        self._room_of.pop(user_id, None)
-
-    def relist(self, hosted: HostedRoom) -> None:
-        room = hosted.room
-        if room.joinable and not room.has_password and not room.settings.unlisted:
-            self._open_rooms[hosted.id] = hosted
-        else:
-            self._open_rooms.pop(hosted.id, None)
-        if room.phase is Phase.CLOSED:
-            del self._rooms[hosted.id]
-            self._directory.withdraw_room(hosted.id)
-        else:
-            self._directory.publish_room(hosted.listing())
-
-    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        task = self._loop.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-
-    def _set_online(self, user: User, *, online: bool) -> HostedRoom | None:
-        if hosted := self._room_of.get(user.id):
-            hosted.room.set_online(user.id, online, self._loop.time())
-            hosted.settle()
-        return hosted
-
-    def _enter(self, user: User, hosted: HostedRoom, password: str) -> None:
-        member = hosted.room.join(user.id, user.name, password)
-        self._room_of[user.id] = hosted
-        hosted.admit(member)
-        hosted.settle()
-
-    def _need_no_room(self, user: User) -> None:
-        if hosted := self._room_of.get(user.id):
-            raise TickwrightError(wire.ALREADY_IN_ROOM, f"leave room {hosted.code} first")
-
-    def _find(self, typed: str) -> HostedRoom:
-        key = "".join(typed.split()).replace("-", "")
-        listing = self._directory.find_room(key.upper() if len(key) == _CODE_LENGTH else key)
-        if listing is None:
-            raise TickwrightError(wire.ROOM_NOT_FOUND, f"there is no room {typed!r}")
-        return self._rooms[listing.id]
-
-    def _new_code(self) -> str:
+    async def _sweep(self) -> None:
+        # Counting sweeps, not seconds, means that a pause of our own is not taken for silence.
         while True:
-            code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(_CODE_LENGTH))
-            if self._directory.find_room(code) is None:
-                return code
+            await asyncio.sleep(_SWEEP_S)
+            if not self.deposed:
+                self.fleet.sweep(_SWEEP_S)
+                self.presence.sweep(_SWEEP_S)
+
+    async def _call_roll(self) -> None:
+        """By now every gateway and worker that is alive has said what it has."""
+        for _ in range(int((LEASE_S + BEAT_S) / _SWEEP_S)):
+            await asyncio.sleep(_SWEEP_S)
+        for user_id in [*self.rooms.of_user, *self.matchmaker.of_user]:
+            if user_id not in self.presence.online:
+                self.presence.on_change(user_id, False)
+        self.placements.recover_unclaimed()
+
+    async def _tidy(self) -> None:
+        services, options = self._services, self._services.options
+        while True:
+            now_ms = services.database.now_ms()
+            try:
+                oldest_ms = now_ms - int(options.replay_days * 86_400_000)
+                if gone := await prune(services.archive, oldest_ms, options.replay_megabytes << 20):
+                    log.info("deleted old replays and reports", count=gone)
+                await services.accounts.forget_guests(now_ms - 7 * TOKEN_LIFE_S * 1000)
+            except StoreError as error:
+                log.warning("old replays could not be deleted", error=str(error))
+            await asyncio.sleep(_TIDY_EVERY_S)

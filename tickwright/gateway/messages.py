@@ -6,7 +6,7 @@ from typing import Any
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.modes import mode_name, mode_number
 from tickwright.room.errors import RoomError
-from tickwright.room.room import Member, Room
+from tickwright.room.room import Member
 from tickwright.room.settings import GameLimits, OptionLimits, Settings
 
 
@@ -40,13 +40,18 @@ def settings_from(message: wire.RoomSettings) -> Settings:
     return Settings(**values)
 
 
-def settings_message(room: Room) -> wire.RoomSettings:
-    values: dict[str, Any] = asdict(room.settings) | {"mode": mode_number(room.settings.mode)}
-    return wire.RoomSettings(game=room.game.name, **values)
+def settings_message(game: str, settings: Settings) -> wire.RoomSettings:
+    values: dict[str, Any] = asdict(settings) | {"mode": mode_number(settings.mode)}
+    return wire.RoomSettings(game=game, **values)
 
 
 def member_message(member: Member) -> wire.Member:
     return wire.Member(**{name: getattr(member, name) for name in _MEMBER_FIELDS})
+
+
+def member_from(message: wire.Member, now: float) -> Member:
+    values = {name: getattr(message, name) for name in _MEMBER_FIELDS if name != "online"}
+    return Member(offline_since=None if message.online else now, **values)
 
 
 _MEMBER_FIELDS = [each.name for each in wire.Member.DESCRIPTOR.fields]

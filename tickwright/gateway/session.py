@@ -1,98 +1,134 @@
-"""One client's connection to the gateway: turns requests into lobby and room calls."""
+"""One client's connection to a gateway. Its requests are answered one at a time, in order."""
 
-import secrets
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+from collections import deque
+from typing import Any, Protocol
 
-from tickwright.gateway.lobby import Lobby
+from tickwright.gateway.auth import Authenticator
+from tickwright.gateway.desk import LOBBY_REQUESTS
 from tickwright.gateway.messages import coded
-from tickwright.protocol import TickwrightError, encode, wire
+from tickwright.gateway.services import Services
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.frames import TAGS
+from tickwright.protocol.pb import control_pb2 as control
 from tickwright.protocol.rate import TokenBucket
 from tickwright.protocol.tickets import User
 from tickwright.room.errors import RoomError
-from tickwright.room.room import Room
-from tickwright.room.text import MAX_CHAT_CHARS, MAX_NAME_CHARS, clean_text
+from tickwright.store.background import Background
+from tickwright.store.bus import CALL_TIMEOUT_S, Bus, as_refusal, unavailable
 from tickwright.transport.connection import Connection
 from tickwright.transport.session import Limits, Session
 
+PROFILE_MATCHES = 20
 _CHATS_A_SECOND, _CHAT_BURST = 2, 10
+_ACCOUNT_REQUESTS = (wire.LinkAccount, wire.RenewToken, wire.Logout, wire.GetProfile)
 
-_ROOM_REQUESTS: dict[Any, Callable[[Room, str, Any, float], None]] = {
-    wire.LeaveRoom: lambda room, user, _, now: room.leave(user, now),
-    wire.SetTeam: lambda room, user, request, _: room.set_team(user, request.team),
-    wire.SetPick: lambda room, user, request, _: room.set_pick(user, request.pick),
-    wire.SetReady: lambda room, user, request, now: room.set_ready(user, request.ready, now),
-    wire.Kick: lambda room, user, request, now: room.kick(user, request.user_id, now),
-    wire.AddBot: lambda room, user, _, now: room.add_bot(user, now),
-    wire.Start: lambda room, user, _, now: room.start(user, now),
-    wire.CancelStart: lambda room, user, _, __: room.cancel_start(user),
-    wire.Rematch: lambda room, user, _, now: room.rematch(user, now),
-    wire.Loaded: lambda room, user, request, _: room.report_loaded(
-        user, request.generation, request.rules_hash
-    ),
-}
+
+class Host(Protocol):
+    bus: Bus
+    services: Services
+    authenticator: Authenticator
+    tasks: Background
+    sessions: dict[int, "GatewaySession"]
 
 
 class GatewaySession(Session):
     _user: User
 
-    def __init__(self, connection: Connection, limits: Limits, lobby: Lobby) -> None:
-        super().__init__(connection, limits, {wire.Login: partial(self._answer, self._login)})
-        self._lobby = lobby
+    def __init__(self, connection: Connection, limits: Limits, host: Host, number: int) -> None:
+        super().__init__(connection, limits, {wire.Login: self._queue})
+        self.visitor = control.Visitor(session=number)
+        self._host = host
+        self._waiting: deque[Any] = deque()
         self._chat_allowance = TokenBucket(_CHATS_A_SECOND, _CHAT_BURST)
 
     def on_close(self, error: TickwrightError | None) -> None:
         super().on_close(error)
-        if not self.anonymous:
-            self._lobby.depart(self._user, self.connection)
+        self._depart()
 
-    def _answer(self, handler: Callable[[Any], Any], request: Any) -> None:
-        """A request that is well formed but refused gets an Error, and the connection stays."""
-        try:
-            reply = handler(request) or wire.Done()
-        except RoomError as error:
-            reply = coded(error).to_wire()
-        except TickwrightError as error:
-            reply = error.to_wire()
-        reply.request = request.request
-        self.send(reply)
+    def _depart(self, *, for_good: bool = False) -> None:
+        bus = self._host.bus
+        if self._host.sessions.pop(self.visitor.session, None):
+            bus.notify(bus.lobby, control.Depart(visitor=self.visitor, for_good=for_good))
 
-    def _login(self, request: wire.Login) -> wire.LoggedIn:
-        lobby = self._lobby
-        if request.token:
-            user = lobby.signer.read_token(request.token)
-        else:
-            user = User(secrets.token_hex(8), clean_text(request.name, "name", MAX_NAME_CHARS))
-        self._user = user
-        self.identified()
-        requests: dict[Any, Callable[[Any], Any]] = {
-            wire.ListGames: lambda _: wire.GameList(games=lobby.fleet.games().values()),
-            wire.ListRooms: lobby.list_rooms,
-            wire.CreateRoom: partial(lobby.create, user),
-            wire.JoinRoom: partial(lobby.join, user),
-            wire.Spectate: partial(lobby.spectate, user),
-            wire.GetTicket: lambda _: lobby.room_of(user).ticket(user.id),
-            wire.Say: self._say,
-            **dict.fromkeys(_ROOM_REQUESTS, self._act_in_room),
-        }
-        self.expect({kind: partial(self._answer, each) for kind, each in requests.items()})
-        hosted = lobby.arrive(user, self.connection)
-        return wire.LoggedIn(
-            user_id=user.id,
-            name=user.name,
-            token=lobby.signer.token(user),
-            room=hosted.state() if hosted else None,
+    def _queue(self, request: Any) -> None:
+        if len(self._waiting) >= self.limits.message_burst:
+            raise TickwrightError(wire.RATE_LIMITED, "too many requests are waiting for replies")
+        if isinstance(request, wire.Login):  # Requests may follow it without waiting.
+            self.expect(dict.fromkeys((*LOBBY_REQUESTS, *_ACCOUNT_REQUESTS), self._queue))
+        self._waiting.append(request)
+        if len(self._waiting) == 1:
+            self._host.tasks.spawn(self._answer_all())
+
+    async def _answer_all(self) -> None:
+        while self._waiting and not self.connection.closed:
+            request = self._waiting[0]
+            try:
+                if reply := await self._answer(request):
+                    reply.request = request.request
+                    self.send(reply)
+            except Exception as error:
+                refusal = coded(error) if isinstance(error, RoomError) else as_refusal(error)
+                if isinstance(request, wire.Login):
+                    self._depart()
+                    self.expect({wire.Login: self._queue})
+                self.refuse(refusal.to_wire(request.request))
+            self._waiting.popleft()
+
+    async def _answer(self, request: Any) -> Any:
+        """The reply, unless the lobby has sent it."""
+        if isinstance(request, wire.Login):
+            return await self._login(request)
+        if self.anonymous:
+            raise TickwrightError(wire.OUT_OF_TURN, "log in first")
+        if isinstance(request, _ACCOUNT_REQUESTS):
+            return await self._about_account(request)
+        if isinstance(request, wire.Say) and not self._chat_allowance.take(
+            self.connection.heard_at
+        ):
+            raise TickwrightError(wire.RATE_LIMITED, "you are chatting too fast")
+        tag, payload = TAGS[type(request)], request.SerializeToString()
+        return await self._ask_lobby(
+            control.Request(visitor=self.visitor, tag=tag, payload=payload)
         )
 
-    def _act_in_room(self, request: Any) -> None:
-        hosted = self._lobby.room_of(self._user)
-        _ROOM_REQUESTS[type(request)](hosted.room, self._user.id, request, self.connection.heard_at)
-        hosted.settle()
+    async def _login(self, request: wire.Login) -> None:
+        host, visitor = self._host, self.visitor
+        self._need_lobby()
+        user = self._user = await host.authenticator.login(request, self.connection.host)
+        if self.connection.closed:
+            return
+        visitor.user_id, visitor.name = user.id, user.name
+        visitor.since_ms = host.services.database.now_ms()
+        host.sessions[visitor.session] = self
+        token = host.services.tokens.token(user)
+        reply = wire.LoggedIn(request=request.request, user_id=user.id, name=user.name, token=token)
+        await self._ask_lobby(control.Arrive(visitor=visitor, reply=reply))
+        self.identified()
 
-    def _say(self, request: wire.Say) -> None:
-        hosted = self._lobby.room_of(self._user)
-        text = clean_text(request.text, "message", MAX_CHAT_CHARS)
-        if not self._chat_allowance.take(self.connection.heard_at):
-            raise TickwrightError(wire.RATE_LIMITED, "you are chatting too fast")
-        hosted.broadcast(encode(wire.Chat(user_id=self._user.id, name=self._user.name, text=text)))
+    async def _about_account(self, request: Any) -> Any:
+        services, authenticator, user = self._host.services, self._host.authenticator, self._user
+        if isinstance(request, wire.RenewToken):
+            return wire.Token(token=services.tokens.token(await authenticator.renew(user)))
+        if isinstance(request, wire.GetProfile):
+            return wire.Profile(
+                logins=await services.accounts.ways(user.id),
+                ratings=await services.results.ratings(user.id),
+                matches=await services.results.history(user.id, request.offset, PROFILE_MATCHES),
+            )
+        if isinstance(request, wire.LinkAccount):
+            await authenticator.link(user, request.credentials, self.connection.host)
+            return wire.Done()
+        await services.accounts.void_tokens(user.id)
+        self._depart(for_good=True)
+        self.send(wire.Done(request=request.request))
+        self.connection.close(TickwrightError(wire.BAD_TOKEN, "you have logged out"))
+        return None
+
+    def _need_lobby(self) -> None:
+        if not self._host.bus.enrolled:
+            raise unavailable("the lobby is unavailable; try again shortly")
+
+    async def _ask_lobby(self, message: Any) -> None:
+        self._need_lobby()
+        bus, hooks = self._host.bus, self._host.services.hooks
+        await bus.call(bus.lobby, message, CALL_TIMEOUT_S + 2 * hooks.timeout_s)

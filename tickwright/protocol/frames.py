@@ -24,12 +24,12 @@ MESSAGE_TYPES: dict[int, type[Any]] = {
     for name, tag in wire.Tag.items()
     if tag != wire.TAG_NONE
 }
-_TAGS = {kind: tag for tag, kind in MESSAGE_TYPES.items()}
+TAGS = {kind: tag for tag, kind in MESSAGE_TYPES.items()}
 
 
 def encode(message: Message) -> bytes:
     """A wire message as one frame."""
-    return frame(_TAGS[type(message)], message.SerializeToString())
+    return frame(TAGS[type(message)], message.SerializeToString())
 
 
 def frame(tag: int, payload: bytes) -> bytes:

@@ -1,5 +1,7 @@
 """Rate limiting."""
 
+from collections import OrderedDict
+
 
 class TokenBucket:
     def __init__(self, per_second: float, burst: int) -> None:
@@ -19,3 +21,22 @@ class TokenBucket:
             return False
         self._tokens -= 1
         return True
+
+    def refund(self) -> None:
+        self._tokens = min(self._tokens + 1, self._burst)
+
+
+class KeyedBuckets:
+    """A bucket for each key. Past `limit` keys, the one used longest ago is forgotten."""
+
+    def __init__(self, per_second: float, burst: int, limit: int = 100_000) -> None:
+        self._shape = (per_second, burst)
+        self._limit = limit
+        self._buckets: OrderedDict[str, TokenBucket] = OrderedDict()
+
+    def __getitem__(self, key: str) -> TokenBucket:
+        bucket = self._buckets.setdefault(key, TokenBucket(*self._shape))
+        self._buckets.move_to_end(key)
+        if len(self._buckets) > self._limit:
+            self._buckets.popitem(last=False)
+        return bucket

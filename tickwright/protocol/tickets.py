@@ -1,5 +1,6 @@
-"""Signed claims: login tokens, match tickets and workers' credentials."""
+"""Signed claims: login tokens and match tickets."""
 
+import hmac
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -19,6 +20,8 @@ _ALGORITHM = "HS256"
 class User(NamedTuple):
     id: str
     name: str
+    generation: int = 0
+    """Of the account's tokens. Logging out moves the account on to the next."""
 
 
 class Admission(NamedTuple):
@@ -30,6 +33,11 @@ class Admission(NamedTuple):
     user_id: str
 
 
+def ticket_key(secret: bytes) -> bytes:
+    """What workers are given. It signs tickets, and is no use for forging a login."""
+    return hmac.digest(secret, b"tickwright/ticket", "sha256")
+
+
 class Signer:
     """Each kind of claim names its purpose, so none can stand in for another."""
 
@@ -38,11 +46,11 @@ class Signer:
         self._clock = clock
 
     def token(self, user: User) -> str:
-        return self._sign("token", TOKEN_LIFE_S, sub=user.id, name=user.name)
+        return self._sign("token", TOKEN_LIFE_S, sub=user.id, name=user.name, gen=user.generation)
 
     def read_token(self, token: str) -> User:
         claims = self._read(token, "token", wire.BAD_TOKEN)
-        return User(claims["sub"], claims["name"])
+        return User(claims["sub"], claims["name"], claims.get("gen", 0))
 
     def ticket(self, admission: Admission, life_s: int = TICKET_LIFE_S) -> str:
         return self._sign("ticket", life_s, **admission._asdict())
@@ -50,12 +58,6 @@ class Signer:
     def read_ticket(self, ticket: str) -> Admission:
         claims = self._read(ticket, "ticket", wire.BAD_TICKET)
         return Admission(*(claims[name] for name in Admission._fields))
-
-    def credential(self, worker_id: str) -> str:
-        return self._sign("credential", TICKET_LIFE_S, sub=worker_id)
-
-    def read_credential(self, credential: str) -> str:
-        return str(self._read(credential, "credential", wire.BAD_TOKEN)["sub"])
 
     def _sign(self, purpose: str, life_s: int, **claims: object) -> str:
         claims |= {"aud": f"tickwright/{purpose}", "exp": int(self._clock()) + life_s}

@@ -1,1 +1,1 @@
-"""The room state machine. It has no clock or socket: callers pass `now` and read the changes."""
+"""Rooms, parties and matchmaking. No clock or socket: callers pass `now` and read the changes."""

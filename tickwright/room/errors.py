@@ -15,6 +15,7 @@ class Refusal(Enum):
     NOT_READY = auto()
     TEAM_FULL = auto()
     RULES_MISMATCH = auto()
+    PARTY_FULL = auto()
 
 
 class RoomError(Exception):

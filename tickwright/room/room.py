@@ -8,6 +8,8 @@ from tickwright.room.errors import Refusal, RoomError, require
 from tickwright.room.settings import GameLimits, Settings
 from tickwright.room.text import MAX_PASSWORD_CHARS
 
+_UNSAVED_CHANGES = 1000
+
 
 class Phase(IntEnum):
     LOBBY = 0
@@ -56,39 +58,80 @@ class Room:
         self.generation = 0
         self.owner_id = ""
         self.notice = ""
+        self.password = password
+        self.played = False
+        self.matchmade = False
         self.members: dict[str, Member] = {}
         """By user id, in order of joining."""
         self.departures: list[tuple[Member, str]] = []
         """Who has gone and why, until the caller clears it."""
         self._timeouts = timeouts
-        self._password = password
         self._loading_ends = 0.0
-        self._played = False
 
     @property
     def has_password(self) -> bool:
-        return bool(self._password)
+        return bool(self.password)
 
     @property
     def joinable(self) -> bool:
         return self._admits_players and len(self.members) < self.settings.seats
 
+    def free_places(self) -> list[int]:
+        """For each team, or as one figure in a game without teams."""
+        seats, teams = self.settings.seats, max(self.game.teams, 1)
+        free = seats - len(self.members)
+        return [min(-(-seats // teams) - self._team_size(team), free) for team in range(teams)]
+
     def check_password(self, password: str) -> None:
-        right = compare_digest(password.encode(), self._password.encode())
-        require(right or not self._password, Refusal.WRONG_PASSWORD, "the password is wrong")
+        right = compare_digest(password.encode(), self.password.encode())
+        require(right or not self.password, Refusal.WRONG_PASSWORD, "the password is wrong")
 
     def join(self, user_id: str, name: str, password: str = "") -> Member:
         self.check_password(password)
+        require(not self.matchmade, Refusal.NOT_ALLOWED, "only matchmaking fills that room")
         member = self._seat(user_id, name)
         self._changed()
         return member
 
+    def assign(self, user_id: str, name: str, team: int, pick: int) -> Member:
+        """Seat someone where matchmaking has put them."""
+        member = self._seat(user_id, name)
+        member.team, member.pick, member.ready = team, pick, True
+        self._changed()
+        return member
+
+    def begin_matchmade(self, now: float, *, bots: bool) -> None:
+        """Go straight to loading, with bots in the free seats if asked."""
+        self.matchmade = True
+        while bots and self.joinable:
+            self._seat_bot()
+        self._begin_loading(now)
+
+    def follow_build(self, game: GameLimits) -> None:
+        """In the lobby, take on a game's new build, if the settings and members still fit it."""
+        if self.phase is Phase.LOBBY:
+            settings = self.settings.checked(game)
+            fits = all(
+                each.pick < max(game.picks, 1) and each.team < max(game.teams, 1)
+                for each in self.members.values()
+            )
+            require(fits, Refusal.RULES_MISMATCH, f"{game.name}'s picks or teams have changed")
+            self.game, self.settings = game, settings
+            self._changed()
+
+    def resume(self, now: float) -> None:
+        """After being restored: members may have seen later changes, which were never saved."""
+        self.revision += _UNSAVED_CHANGES
+        if self.phase is Phase.LOADING:
+            self.generation += _UNSAVED_CHANGES
+            self._begin_loading(now)
+        elif self.phase is Phase.LOBBY:
+            self.generation += _UNSAVED_CHANGES
+
     def add_bot(self, user_id: str, now: float) -> None:
         self._owner(user_id, Phase.LOBBY)
         require(self.game.has_bot, Refusal.NOT_ALLOWED, f"{self.game.name} has no bot")
-        number = 1 + sum(member.bot for member in self.members.values())
-        bot = self._seat(f"bot-{self.revision}", f"Bot {number}")
-        bot.bot = bot.ready = True
+        self._seat_bot()
         self._start_if_agreed(now)
 
     def leave(self, user_id: str, now: float, reason: str = "you left") -> None:
@@ -104,6 +147,7 @@ class Room:
 
     def kick(self, user_id: str, target_id: str, now: float) -> None:
         self._owner(user_id, Phase.LOBBY, Phase.LOADING)
+        require(not self.matchmade, Refusal.NOT_ALLOWED, "nobody is kicked from a matchmade room")
         require(target_id != user_id, Refusal.INVALID_ARGUMENT, "leave rather than kick yourself")
         require(target_id in self.members, Refusal.INVALID_ARGUMENT, "that user is not in the room")
         self.leave(target_id, now, "the owner removed you")
@@ -139,7 +183,7 @@ class Room:
     def rematch(self, user_id: str, now: float) -> None:
         """Vote to play again. Loading begins once every player has."""
         member = self._member(user_id, Phase.LOBBY)
-        require(self._played, Refusal.WRONG_PHASE, "no match has been played here yet")
+        require(self.played, Refusal.WRONG_PHASE, "no match has been played here yet")
         member.ready = member.wants_rematch = True
         self._start_if_agreed(now)
 
@@ -174,7 +218,7 @@ class Room:
         return self.phase is Phase.STARTING and self.generation == generation
 
     def battle_started(self) -> None:
-        self.phase, self._played = Phase.IN_BATTLE, True
+        self.phase, self.played = Phase.IN_BATTLE, True
         self._changed()
 
     def battle_ended(self, now: float) -> None:
@@ -189,6 +233,9 @@ class Room:
 
     def abort_start(self, notice: str) -> None:
         """Go back to the lobby. Everyone must be ready afresh, or an auto-start would loop."""
+        if self.matchmade and not self.played:  # Strangers have no lobby to go back to.
+            self.close(f"the match was called off: {notice}")
+            return
         self.phase, self.notice = Phase.LOBBY, notice
         for member in self.members.values():
             member.ready, member.loaded, member.wants_rematch = member.bot, False, False
@@ -231,6 +278,11 @@ class Room:
         team = min(range(self.game.teams), key=self._team_size, default=0)
         member = self.members[user_id] = Member(user_id=user_id, name=name, seat=seat, team=team)
         return member
+
+    def _seat_bot(self) -> None:
+        number = 1 + sum(member.bot for member in self.members.values())
+        bot = self._seat(f"bot-{self.revision}-{number}", f"Bot {number}")
+        bot.bot = bot.ready = True
 
     def _member(self, user_id: str, *phases: Phase) -> Member:
         require(user_id in self.members, Refusal.NOT_IN_ROOM, "you are not in this room")

@@ -1,1 +1,34 @@
-"""The command line, settings, and the supervisor that runs a gateway and its workers."""
+"""The command line, settings and supervisor, and `Server` for embedding. See docs/embedding.md."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tickwright.server.embedding import (
+        JoinAttempt,
+        LoginAttempt,
+        PickAttempt,
+        Queue,
+        Refusal,
+        Server,
+        Ticket,
+        match_by_rating,
+    )
+
+__all__ = [
+    "JoinAttempt",
+    "LoginAttempt",
+    "PickAttempt",
+    "Queue",
+    "Refusal",
+    "Server",
+    "Ticket",
+    "match_by_rating",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, since most commands need neither HTTP nor a database.
+    if name in __all__:
+        return getattr(import_module("tickwright.server.embedding"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

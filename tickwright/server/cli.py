@@ -7,7 +7,7 @@ import typer
 
 from tickwright import __version__
 from tickwright.protocol import TickwrightError
-from tickwright.server.commands import authoring, bots, play, replay, serve, sim, smoke
+from tickwright.server.commands import admin, authoring, bots, play, replay, serve, sim, smoke
 from tickwright.server.logs import configure_logs
 from tickwright.server.settings import SettingsError
 from tickwright.store.errors import StoreError
@@ -19,6 +19,9 @@ for command in (play.play, serve.serve, bots.bots, smoke.smoke, sim.sim):
 app.add_typer(replay.app, name="replay")
 for tool in (authoring.new, authoring.check, authoring.catalog):
     app.command()(tool)
+app.command()(serve.gateway)
+app.command()(serve.battle)
+app.add_typer(admin.app, name="admin")
 
 
 def _print_version(asked: bool) -> None:

@@ -1,15 +1,18 @@
 """The server's settings. Each is a flag, a TICKWRIGHT_* variable and a TOML key, in that order."""
 
+import binascii
 import codecs
 import difflib
 import os
 import tomllib
+from base64 import b64decode
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from tickwright.gateway.lobby import LobbyLimits
+from tickwright.room.matchmaking import Patience
 from tickwright.room.room import Timeouts
 from tickwright.transport.connection import DEFAULT_PORT
 from tickwright.transport.session import Limits
@@ -18,6 +21,7 @@ from tickwright.transport.web import Origin
 SETTINGS_FORMAT = 1
 ENV_PREFIX = "TICKWRIGHT_"
 _MAX_FILE_BYTES = 1 << 20
+_MIN_SECRET_CHARS = 32
 
 
 class SettingsError(Exception):
@@ -53,6 +57,45 @@ def _origin(value: str) -> str:
     return value
 
 
+def _url(*schemes: str) -> AfterValidator:
+    def check(value: str) -> str:
+        value = value.strip()
+        try:
+            parts = urlsplit(value)
+            fits = parts.scheme in schemes and (parts.hostname or parts.path) and parts.port != 0
+        except ValueError:
+            fits = False
+        if value and not fits:
+            raise ValueError(f"it should be a URL that starts with {':// or '.join(schemes)}://")
+        return value
+
+    return AfterValidator(check)
+
+
+def _public_url(value: str) -> str:
+    parts = urlsplit(value)
+    if not (parts.scheme in ("tcp", "kcp", "ws", "wss") and parts.hostname and parts.port):
+        raise ValueError("it should be tcp://, kcp://, ws:// or wss://, with a host and a port")
+    return value
+
+
+def _secret(value: str) -> str:
+    value = value.strip()
+    if value and not (len(value) >= _MIN_SECRET_CHARS and value.isascii() and value.isprintable()):
+        raise ValueError(f"it should be at least {_MIN_SECRET_CHARS} printable ASCII characters")
+    try:
+        if value.startswith("whsec_"):
+            b64decode(value.removeprefix("whsec_"), validate=True)
+    except binascii.Error:
+        raise ValueError("what follows whsec_ should be base64") from None
+    return value
+
+
+Private = Field(repr=False)
+"""Marks a setting that may hold a secret, so that no message quotes it."""
+Secret = Annotated[str, AfterValidator(_secret), Private]
+Amount = Annotated[float, Field(ge=0, le=1e6), BeforeValidator(_not_boolean)]
+LoginMethod = Literal["guest", "device", "password", "provider"]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_not_boolean)]
 Seconds = Annotated[float, Field(gt=0, le=86_400), BeforeValidator(_not_boolean)]
 Port = Annotated[int, Field(ge=0, le=65_535), BeforeValidator(_not_boolean)]
@@ -76,12 +119,20 @@ class Settings(BaseModel):
     """A site besides this server whose pages may connect, as https://example.com; * is any."""
     advertise_host: Annotated[str, Word] = ""
     """The host that tickets name; by default, the one a client reached the gateway at."""
+    advertise_url: Annotated[
+        list[Annotated[str, AfterValidator(_public_url)]], BeforeValidator(_listed)
+    ] = []
+    """The first worker's public address for one transport; the others' ports follow on."""
     workers: Annotated[Count, Field(le=256)] = min(os.cpu_count() or 1, 4)
     """How many battle processes to run."""
     game: Annotated[list[str], BeforeValidator(_listed)] = []
     """A game to serve, by name or as module:object; by default, all that are installed."""
     data_dir: Annotated[Path, BeforeValidator(_path)] = Path("tickwright-data")
     """Holds the secret, the database, journals and replays."""
+    database: Annotated[str, _url("postgresql", "postgres", "sqlite"), Private] = ""
+    """postgresql://user:password@host/name; by default, SQLite in the data folder."""
+    directory: Annotated[str, _url("redis", "rediss", "valkey", "valkeys", "unix"), Private] = ""
+    """redis://host:port, which joins this process to a cluster."""
     ready_file: Annotated[Path | None, BeforeValidator(_path)] = None
     """Gets the server's addresses and process ids as JSON, once matches can start."""
     log_level: Annotated[Literal["debug", "info", "warning", "error"], Word] = "info"
@@ -93,7 +144,7 @@ class Settings(BaseModel):
     """At the gateway, and at each worker."""
     max_connections_per_address: Count = Limits.max_connections_per_address
     """Loopback is exempt."""
-    max_rooms: Count = LobbyLimits.max_rooms
+    max_rooms: Count = 10_000
     """Open at once."""
     max_matches: Count = 500
     """On each worker."""
@@ -111,6 +162,49 @@ class Settings(BaseModel):
     """How long a match waits for all its players to connect."""
     hash_every: Count = 30
     """Ticks between the hashes that frame-feed clients check."""
+
+    secret: Secret = ""
+    """Signs tokens and tickets; by default it is made on first run."""
+    admin_token: Secret = ""
+    """For the admin API; by default it is made on first run, in the data folder."""
+    login_methods: Annotated[list[LoginMethod], BeforeValidator(_listed)] = list(
+        get_args(LoginMethod)
+    )
+    """A way that players may log in: guest, device, password or provider."""
+    jwt_audience: str = ""
+    """The aud claim of an identity provider's tokens for this server."""
+    jwt_issuer: str = ""
+    """Their iss claim, if it is to be checked."""
+    jwt_secret: Secret = ""
+    """The secret that the provider signs with."""
+    jwks_url: Annotated[str, _url("https", "http"), Private] = ""
+    """Or where the provider publishes its keys."""
+    webhook_url: Annotated[str, _url("https", "http"), Private] = ""
+    """Gets each result, until it accepts."""
+    webhook_secret: Secret = ""
+    """Signs them."""
+    hook_timeout_s: Annotated[Seconds, Field(le=5)] = 2
+    """How long an embedding program's hook may take."""
+
+    rating_window: Amount = Patience.window
+    """The spread of ratings that a new ticket accepts."""
+    rating_window_per_s: Amount = Patience.window_per_s
+    """How fast that widens."""
+    bots_after_s: Seconds = Patience.bots_after_s
+    """How long a ticket waits before bots fill its match."""
+    replay_days: Annotated[Amount, Field(gt=0)] = 30
+    """Replays and desync reports are deleted at this age."""
+    replay_megabytes: Count = 10_000
+    """And, oldest first, beyond this size in all."""
+
+    on_stop: Annotated[Literal["suspend", "finish", "end"], Word] = "suspend"
+    """What stopping `serve` does to its matches: suspend, finish or end."""
+    drain_timeout_s: Seconds = 600
+    """How long a draining worker lets matches finish, before it suspends them."""
+    recovery_wait_s: Seconds = 30
+    """How long a match that has lost its worker waits for one with its rules."""
+    hang_timeout_s: Annotated[Seconds, Field(ge=3)] = 10
+    """How long a worker may be unresponsive before it is killed and replaced."""
 
     @property
     def gateway_http_port(self) -> int:
@@ -130,10 +224,8 @@ class Settings(BaseModel):
             idle_timeout_s=self.idle_timeout_s,
         )
 
-    @property
-    def lobby_limits(self) -> LobbyLimits:
-        timeouts = Timeouts(loading_s=self.loading_timeout_s, seat_hold_s=self.seat_hold_s)
-        return LobbyLimits(max_rooms=self.max_rooms, timeouts=timeouts)
+
+_NEEDS = {"jwt_secret": "jwt_audience", "jwks_url": "jwt_audience", "webhook_url": "webhook_secret"}
 
 
 def flag_of(name: str) -> str:
@@ -143,7 +235,7 @@ def flag_of(name: str) -> str:
 def load_settings(config: Path | None, flags: dict[str, Any]) -> Settings:
     values = _read_file(config) if config else {}
     origins = {name: f"{config}: {name}" for name in values}
-    for name in Settings.model_fields:
+    for name in Settings.model_fields | flags:
         variable = ENV_PREFIX + name.upper()
         if flags.get(name) not in (None, []):
             values[name], origins[name] = flags[name], flag_of(name)
@@ -158,6 +250,11 @@ def load_settings(config: Path | None, flags: dict[str, Any]) -> Settings:
         raise SettingsError(f"{origins['battle_port']}: the last worker's port would be over 65535")
     if settings.gateway_http_port > 65_535:
         raise SettingsError(f"{origins['port']}: there is no port after it, so set http_port")
+    for name, needs in _NEEDS.items():
+        if getattr(settings, name) and not getattr(settings, needs):
+            raise SettingsError(f"{origins[name]}: it also needs {needs}")
+    if settings.jwt_secret and settings.jwks_url:
+        raise SettingsError(f"{origins['jwks_url']}: set either this or jwt_secret, not both")
     return settings
 
 
@@ -169,7 +266,8 @@ def _explain(error: Any, origins: dict[str, str]) -> str:
         table = "; settings go at the top, not in a [table]" if type(error["input"]) is dict else ""
         return f"{origins[name]}: there is no such setting{table or hint}"
     why = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    return f"{origins[name]}: {why}, not {error['input']!r}"
+    shown = f", not {error['input']!r}" if Settings.model_fields[name].repr else ""
+    return f"{origins[name]}: {why}{shown}"
 
 
 def _parse_toml(text: str) -> dict[str, Any]:

@@ -77,10 +77,16 @@ class Site:
 
     def find(self, path: str) -> Document | None:
         name = path.removeprefix("/")
-        body = self._files.get(name)
         if name.startswith("games/"):
             game, _, file = name.removeprefix("games/").partition("/")
-            body = (self.view_of(game) or {_VIEW: _GENERIC_VIEW}).get(file)
+            return self.view_file(self.view_of(game), file)
+        name = "page/admin.html" if name == "admin" else name
+        return self._document(name, self._files.get(name))
+
+    def view_file(self, view: ViewFiles | None, name: str) -> Document | None:
+        return self._document(name, (view or {_VIEW: _GENERIC_VIEW}).get(name))
+
+    def _document(self, name: str, body: bytes | None) -> Document | None:
         if body is None:
             return None
         kind = _TYPES[PurePosixPath(name).suffix or ".html"]

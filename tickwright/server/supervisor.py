@@ -1,105 +1,101 @@
-"""Runs a gateway in this process, and keeps its battle workers running in others."""
+"""Keeps battle workers running, each in a process of its own, and replaces one that hangs."""
 
 import asyncio
 import json
 import os
 import sys
-import time
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import structlog
 
-from tickwright.gateway.gateway import Gateway
-from tickwright.protocol import wire
-from tickwright.protocol.tickets import Signer
+from tickwright.protocol.pb.control_pb2 import WorkerFault
 from tickwright.server.settings import Settings, SettingsError
-from tickwright.server.site import Site
-from tickwright.store.directory import MemoryDirectory
-from tickwright.store.folder import DataFolder, write_atomically
-from tickwright.store.sql import SqlResults
-from tickwright.transport.connection import Endpoint
-from tickwright.transport.web import Web
+from tickwright.store.background import Background
+from tickwright.store.bus import Bus
+from tickwright.store.pulse import Pulse
 
 log = structlog.get_logger()
 
-_STOP_WAIT_S = 8.0
+_STOP_WAIT_S = 10.0
+_WATCH_EVERY_S = 0.5
+_STALLED_S = 2.5
 _FIRST_RESTART_S, _LONGEST_RESTART_S = 0.1, 10.0
 
 
+@dataclass
+class _Child:
+    process: asyncio.subprocess.Process
+    pulse: Pulse
+    id: str = ""
+    urls: list[str] = field(default_factory=list)
+    """Once the lobby knows it."""
+    complaint: str = ""
+    blamed: bool = False
+    """The lobby has heard which match it is stuck in, and must not count that twice."""
+
+
 class Supervisor:
-    def __init__(self, settings: Settings, gateway: Gateway) -> None:
+    def __init__(
+        self, settings: Settings, bus: Bus, orders: dict[str, Any], on_change: Callable[[], None]
+    ) -> None:
         self._settings = settings
-        self._gateway = gateway
-        self._websocket = Endpoint.parse(gateway.urls[-1])
+        self._bus = bus
+        self._orders = {"settings": settings.model_dump(mode="json"), **orders}
+        self._on_change = on_change
         self._ready: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self._changed = asyncio.Event()
-        self._tasks: list[asyncio.Task[None]] = []
-        gateway.fleet.on_change = self._changed.set
+        self._children: dict[int, _Child] = {}
+        self._stopping = False
+        self._tasks = Background()
 
-    def addresses(self) -> dict[str, Any]:
-        """What the ready file holds."""
-        workers = self._gateway.fleet.workers()
-        return {
-            **{Endpoint.parse(url).transport: url for url in self._gateway.urls},
-            "http": str(self._websocket._replace(transport="http")),
-            "gateway_pid": os.getpid(),
-            "battle_pids": [worker.pid for worker in workers],
-            "battle_urls": [url for worker in workers for url in worker.urls],
-        }
-
-    def games(self) -> list[wire.Manifest]:
-        return list(self._gateway.fleet.games().values())
+    def ready_workers(self) -> dict[int, list[str]]:
+        """Each one's URLs, by pid."""
+        children = [self._children[index] for index in sorted(self._children)]
+        return {each.process.pid: each.urls for each in children if each.urls}
 
     async def start(self) -> None:
         """Returns when every worker is ready, and raises if one fails before that."""
-        keepers = [self._keep_worker(index) for index in range(self._settings.workers)]
-        self._tasks = [asyncio.create_task(each) for each in (*keepers, self._announce())]
+        for index in range(self._settings.workers):
+            self._tasks.spawn(self._keep_worker(index))
         await self._ready
 
-    async def stop(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
-
-    async def _announce(self) -> None:
-        path = self._settings.ready_file
-        while True:
-            await self._changed.wait()
-            self._changed.clear()
-            if (
-                not self._ready.done()
-                and len(self._gateway.fleet.workers()) < self._settings.workers
-            ):
-                continue
-            try:
-                if path:
-                    text = json.dumps(self.addresses()).encode() + b"\n"
-                    await asyncio.to_thread(write_atomically, path, text, 0o644)
-            except OSError as error:
-                self._fail(f"cannot write the ready file {path}: {error.strerror}")
-            if not self._ready.done():
-                self._ready.set_result(None)
+    async def stop(self, how: str) -> None:
+        """`how` is suspend, finish or end."""
+        self._stopping = True
+        for child in self._children.values():
+            if child.urls and child.process.stdin:
+                child.process.stdin.write(how.encode() + b"\n")
+            else:
+                with suppress(ProcessLookupError):
+                    child.process.kill()
+        patience_s = _STOP_WAIT_S + (self._settings.drain_timeout_s if how == "finish" else 0)
+        exits = [asyncio.create_task(each.process.wait()) for each in self._children.values()]
+        if exits:
+            await asyncio.wait(exits, timeout=patience_s)
+        await self._tasks.close()
 
     async def _keep_worker(self, index: int) -> None:
         loop, wait_s = asyncio.get_running_loop(), _FIRST_RESTART_S
-        while True:
+        while not self._stopping:
             began = loop.time()
-            status, complaint = await self._run_worker(index)
-            self._fail(complaint or f"battle worker {index} exited with status {status}")
-            steady = loop.time() - began > _LONGEST_RESTART_S
+            with TemporaryDirectory(prefix="tickwright-", ignore_cleanup_errors=True) as folder:
+                status, complaint = await self._run_worker(index, Path(folder, "pulse"))
+            why = complaint or f"battle worker {index} exited with status {status}"
+            if not (self._ready.done() or self._stopping):
+                self._ready.set_exception(SettingsError(why))
+                return
+            if status and not self._stopping:
+                log.error("trouble with a worker", error=why)
+            steady = status == 0 or loop.time() - began > _LONGEST_RESTART_S
             wait_s = _FIRST_RESTART_S if steady else min(2 * wait_s, _LONGEST_RESTART_S)
             await asyncio.sleep(wait_s)
 
-    async def _run_worker(self, index: int) -> tuple[int, str]:
-        orders = {
-            "settings": self._settings.model_dump(mode="json"),
-            "index": index,
-            "channel_port": self._gateway.channel_port,
-            "page_port": self._websocket.port,
-        }
+    async def _run_worker(self, index: int, pulse_path: Path) -> tuple[int, str]:
+        pulse = Pulse(pulse_path)
         # In a session of its own, Ctrl-C reaches it only through us, and so in good order.
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "tickwright.server.worker_process"),
@@ -109,56 +105,46 @@ class Supervisor:
             env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
         )
         assert process.stdin and process.stdout
+        child = self._children[index] = _Child(process, pulse)
+        watching = self._tasks.spawn(self._watch(child))
         try:
+            orders = {**self._orders, "index": index, "pulse": str(pulse_path)}
             process.stdin.write(json.dumps(orders).encode() + b"\n")
-            complaint = await process.stdout.read(1 << 16)
-            return await process.wait(), complaint.decode(errors="replace")
+            async for line in process.stdout:
+                self._hear(child, json.loads(line))
+            return await process.wait(), child.complaint
         finally:
+            watching.cancel()
             with suppress(ProcessLookupError):
-                process.terminate()
-                try:
-                    await asyncio.wait_for(process.wait(), _STOP_WAIT_S)
-                except TimeoutError:
-                    process.kill()
-                    await process.wait()
+                process.kill()
+            await process.wait()
             process.stdin.close()
+            del self._children[index]
+            self._report(child, exited=True)
+            self._on_change()
 
-    def _fail(self, why: str) -> None:
-        if not self._ready.done():
-            self._ready.set_exception(SettingsError(why))
-        elif not self._ready.cancelled() and self._ready.exception() is None:
-            log.error("trouble with a worker", error=why)
+    def _hear(self, child: _Child, news: dict[str, Any]) -> None:
+        child.id, child.urls = news.get("id", child.id), news.get("urls", child.urls)
+        child.complaint = news.get("complaint", "")
+        self._on_change()
+        if len(self.ready_workers()) == self._settings.workers and not self._ready.done():
+            self._ready.set_result(None)
 
+    async def _watch(self, child: _Child) -> None:
+        # Counting looks rather than seconds means that a pause of our own is not taken for a hang.
+        last, still_s = 0, 0.0
+        while still_s < self._settings.hang_timeout_s:
+            await asyncio.sleep(_WATCH_EVERY_S)
+            count = child.pulse.count
+            still_s = still_s + _WATCH_EVERY_S if count == last != 0 else 0
+            last, child.blamed = count, child.blamed and still_s > 0
+            if still_s == _STALLED_S:
+                self._report(child, exited=False)
+        log.error("a worker has hung; killing it", worker=child.id, match=child.pulse.match_id)
+        with suppress(ProcessLookupError):
+            child.process.kill()
 
-@asynccontextmanager
-async def running_server(settings: Settings) -> AsyncIterator[Supervisor]:
-    """A whole server, ready for matches. On the way out its workers end theirs and report."""
-    folder = DataFolder(settings.data_dir)
-    signer = Signer(await asyncio.to_thread(folder.prepare), time.time)
-    async with AsyncExitStack() as stack:
-        results = await SqlResults.open(folder.database)
-        stack.push_async_callback(results.close)
-        gateway = Gateway(
-            settings.connection_limits, settings.lobby_limits, MemoryDirectory(), results, signer
-        )
-        stack.push_async_callback(gateway.close)
-        site = await asyncio.to_thread(Site)
-        site.view_of = gateway.fleet.view_of
-        web = Web(
-            port=settings.gateway_http_port,
-            allowed_origins=settings.allowed_origins,
-            find_document=site.find,
-        )
-        await gateway.start(settings.host, settings.port, settings.advertise_host, web)
-        if path := settings.ready_file:  # Nobody should mistake an earlier run's for ours.
-            _remove(path)
-            stack.callback(_remove, path)
-        supervisor = Supervisor(settings, gateway)
-        stack.push_async_callback(supervisor.stop)
-        await supervisor.start()
-        yield supervisor
-
-
-def _remove(path: Path) -> None:
-    with suppress(OSError):
-        path.unlink()
+    def _report(self, child: _Child, *, exited: bool) -> None:
+        culprit, child.blamed = "" if child.blamed else child.pulse.match_id, True
+        fault = WorkerFault(worker_id=child.id, exited=exited, match_id=culprit)
+        self._bus.notify(self._bus.lobby, fault)

@@ -1,35 +1,42 @@
-"""A battle worker's process. Its supervisor writes it one JSON line, and keeps the pipe open."""
+"""A battle worker's process.
 
+Its supervisor writes it a JSON line of orders, and later a line that says how to stop. It answers
+with a JSON line when it is ready, or cannot be.
+"""
+
+import asyncio
 import gc
 import json
 import os
-import signal
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
-
-import structlog
+from urllib.parse import urlsplit
 
 from tickwright.battle.match import MatchLimits
 from tickwright.battle.worker import Worker, WorkerLimits
-from tickwright.gateway.gateway import CHANNEL_HOST
-from tickwright.protocol import TickwrightError
-from tickwright.protocol.tickets import Signer
+from tickwright.server.cluster import node_id, redis_directory
 from tickwright.server.logs import configure_logs
+from tickwright.server.probes import probe_routes
 from tickwright.server.progress import prepare_kernels
 from tickwright.server.runtime import on_stop_signal, run
 from tickwright.server.settings import Settings, SettingsError
 from tickwright.server.site import ViewFiles, read_views
 from tickwright.sim import Game, RulesError, Setup, SetupError, World, find_game
 from tickwright.sim.discovery import installed_games
+from tickwright.store.bus import Bus
+from tickwright.store.errors import StoreError
 from tickwright.store.folder import DataFolder
-from tickwright.store.journals import FileJournals
+from tickwright.store.journals import FileJournals, Journals
+from tickwright.store.local_directory import LocalLink
+from tickwright.store.pulse import Pulse
+from tickwright.store.shared_journals import SharedJournals
 from tickwright.transport.listeners import ListenError
 from tickwright.transport.web import Web
-
-log = structlog.get_logger()
 
 _ORPHAN_GRACE_S = 3.0
 
@@ -37,6 +44,7 @@ _ORPHAN_GRACE_S = 3.0
 def worker_limits(settings: Settings) -> WorkerLimits:
     return WorkerLimits(
         max_matches=settings.max_matches,
+        drain_timeout_s=settings.drain_timeout_s,
         connections=settings.connection_limits,
         match=MatchLimits(
             hash_every=settings.hash_every,
@@ -47,13 +55,37 @@ def worker_limits(settings: Settings) -> WorkerLimits:
     )
 
 
-def _follow_supervisor() -> None:
-    """Standard input closes however the supervisor ends, even by `kill -9`."""
-    while os.read(0, 1024):
-        pass
-    os.kill(os.getpid(), signal.SIGTERM)
-    time.sleep(_ORPHAN_GRACE_S)
-    os._exit(1)
+def advertised(bound: Sequence[str], public: Sequence[str], index: int) -> list[str]:
+    """A worker's URLs, with a public one in place of each transport's that has one."""
+    urls = {url.partition(":")[0]: url for url in bound}
+    for parts in map(urlsplit, public):
+        netloc = f"{parts.netloc.rpartition(':')[0]}:{(parts.port or 0) + index}"
+        urls[parts.scheme.replace("wss", "ws")] = parts._replace(netloc=netloc).geturl()
+    return list(urls.values())
+
+
+class _Leash:
+    """The pipes to the supervisor. Its end of them closes however it ends, even by `kill -9`."""
+
+    def __init__(self) -> None:
+        self.on_stop: Callable[[str], object] = lambda how: os._exit(1)
+        # Standard output is for the supervisor; a game's prints are logs.
+        self._out = os.dup(1)
+        os.dup2(2, 1)
+        self.orders: dict[str, Any] = json.loads(sys.stdin.readline() or "{}")
+        threading.Thread(target=self._follow, daemon=True).start()
+
+    def tell(self, **news: object) -> None:
+        with suppress(OSError):
+            os.write(self._out, json.dumps(news).encode() + b"\n")
+
+    def _follow(self) -> None:
+        with suppress(RuntimeError):  # The loop has closed.
+            while line := os.read(0, 1024):
+                self.on_stop(line.decode().strip())
+            self.on_stop("suspend")
+        time.sleep(_ORPHAN_GRACE_S)
+        os._exit(1)
 
 
 def _load_games(references: Sequence[str], index: int) -> list[Game]:
@@ -65,42 +97,65 @@ def _load_games(references: Sequence[str], index: int) -> list[Game]:
 
 
 async def _serve(
-    settings: Settings, games: list[Game], views: dict[str, ViewFiles], orders: dict[str, Any]
+    settings: Settings, games: list[Game], views: dict[str, ViewFiles], leash: _Leash
 ) -> None:
-    index = orders["index"]
-    folder = DataFolder(settings.data_dir)
-    signer = Signer(folder.prepare(), time.time)
-    worker_id = f"worker-{index}-{os.getpid()}"
-    worker = Worker(worker_id, games, worker_limits(settings), FileJournals(folder), signer)
-    on_stop_signal(worker.stop)
-    port, web_port = settings.worker_ports(index)
-    web = Web(
-        port=web_port, allowed_origins=settings.allowed_origins, page_port=orders["page_port"]
+    orders, loop = leash.orders, asyncio.get_running_loop()
+    shared = redis_directory(settings.directory) if settings.directory else None
+    journals: Journals = (
+        SharedJournals(shared) if shared else FileJournals(DataFolder(settings.data_dir))
     )
-    channel = (CHANNEL_HOST, orders["channel_port"])
-    await worker.run(channel, settings.host, port, settings.advertise_host, web, views)
+    bus = Bus(node_id("worker"), shared or LocalLink(*orders["link"]))
+    worker = Worker(bus, worker_limits(settings), journals, pulse=Pulse(Path(orders["pulse"])))
+    for game in games:
+        worker.offer(game, views.get(game.name))
+
+    def stop(how: str) -> None:
+        if how == "finish":
+            worker.drain()
+        else:
+            worker.stop("end" if how == "end" else "suspend")
+
+    def obstacle() -> str:
+        return "draining" if worker.draining else "" if bus.enrolled else "no lobby"
+
+    async def announce() -> None:
+        while worker.signer is None:  # noqa: ASYNC110 (only until the first lobby is found)
+            await asyncio.sleep(0.01)
+        leash.tell(id=bus.id, urls=worker.urls)
+
+    on_stop_signal(worker.drain)
+    leash.on_stop = lambda how: loop.call_soon_threadsafe(stop, how)
+    port, web_port = settings.worker_ports(orders["index"])
+    web = Web(
+        port=web_port,
+        allowed_origins=settings.allowed_origins,
+        page_port=orders["page_port"],
+        routes=probe_routes(obstacle, lambda: [("worker", bus.id, worker.readings())]),
+    )
+    await worker.listen(settings.host, port, settings.advertise_host, web)
+    worker.urls = advertised(worker.urls, settings.advertise_url, orders["index"])
+    announcing = asyncio.create_task(announce())
+    try:
+        await bus.open()
+        await worker.run()
+    finally:
+        announcing.cancel()
+        await bus.close()
 
 
 def main() -> int:
-    # Standard output is for telling the supervisor why we cannot start; a game's prints are logs.
-    complaints = os.dup(1)
-    os.dup2(2, 1)
-    orders = json.loads(sys.stdin.readline() or "null")
-    if orders is None:
+    leash = _Leash()
+    if not leash.orders:
         return 1
-    threading.Thread(target=_follow_supervisor, daemon=True).start()
-    settings, index = Settings(**orders["settings"]), orders["index"]
+    settings, index = Settings(**leash.orders["settings"]), leash.orders["index"]
     configure_logs(settings.log_level, settings.log_format, worker=index)
     try:
         games = _load_games(settings.game, index)
         gc.freeze()  # A full collection would otherwise walk all of Numba in the middle of a tick.
-        run(_serve(settings, games, read_views(games), orders))
-    except (SetupError, RulesError, ListenError, SettingsError) as error:
-        os.write(complaints, str(error).encode())
+        run(_serve(settings, games, read_views(games), leash))
+    except (SetupError, RulesError, ListenError, SettingsError, StoreError) as error:
+        leash.tell(complaint=str(error)[:8000])
         return 2
-    except (ConnectionError, TickwrightError) as error:
-        log.error("the gateway cannot be reached", error=str(error))
-        return 1
     return 0
 
 

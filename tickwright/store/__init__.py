@@ -1,1 +1,1 @@
-"""What outlives a connection: the directory, journals and results, and the channel to workers."""
+"""What outlives a connection (accounts, results, journals), and how processes reach each other."""

@@ -2,4 +2,8 @@
 
 
 class StoreError(Exception):
-    """The data folder or the database cannot be used."""
+    """The data folder, the database or the directory cannot be used."""
+
+
+class DeposedError(StoreError):
+    """Another gateway has taken over the lobby, so this one may no longer write."""

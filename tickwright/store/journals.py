@@ -1,88 +1,135 @@
-"""Where journals are kept while their matches run, and as replays afterwards."""
+"""Where journals are kept while their matches run; on one machine, as files."""
 
 import asyncio
 import os
+import stat
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import suppress
 from io import FileIO
 from pathlib import Path
 from typing import Protocol
 
-from tickwright.store.folder import DataFolder, write_atomically
+from tickwright.store.errors import StoreError
+from tickwright.store.folder import DataFolder
 
 
-class JournalWriter(Protocol):
+class JournalWriter(ABC):
+    """One owner's hold on one match's journal."""
+
+    pending = False
+    """An append is on its way to the store. Nobody may be told of it yet."""
+    fenced = False
+    """A later epoch has the match. What was appended last did not count."""
+    lost = False
+    """The store has lost the journal. Clear this, and write it from the start."""
+    failure: OSError | None = None
+    """Why an append that was accepted has not reached the store."""
+
+    @abstractmethod
     def append(self, records: bytes) -> None:
-        """Store all of `records` so that they outlive this process, or none and raise OSError."""
+        """Take all of `records`, or none and raise OSError."""
 
-    async def seal(self) -> None:
-        """Make the journal the match's replay, unless a later owner has the match."""
+    @abstractmethod
+    def rewind(self, size: int) -> None:
+        """Before the first append: drop what follows the last whole record."""
 
-    async def discard(self) -> None: ...
+    @abstractmethod
+    def close(self, *, discard: bool = False) -> None: ...
 
 
 class Journals(Protocol):
-    def open(self, match_id: str, epoch: int) -> JournalWriter: ...
+    on_settled: Callable[[], None]
+    """Called when appends have stopped being `pending`."""
 
-    async def save_report(self, match_id: str, name: str, report: bytes) -> str:
-        """Keep a report beside the match's replay, and say where it is."""
+    async def take(self, match_id: str, epoch: int) -> tuple[JournalWriter, bytes] | None:
+        """Shut out earlier epochs, and read what they wrote. None if a later one has the match."""
+
+    async def close(self) -> None: ...
+
+
+def journal_files(folder: DataFolder, match_id: str) -> dict[int, Path]:
+    """By epoch, lowest first."""
+    paths = folder.journals.glob(f"{match_id}.*.journal")
+    return dict(sorted((int(path.name.split(".")[1]), path) for path in paths))
 
 
 class FileJournals:
+    """Each epoch has a file, which starts as a copy of the one before.
+
+    A new owner makes the old file read-only and then reads it. An owner writes and then checks
+    that its file is not read-only. So whatever passed that check is in the copy, and no lock is
+    needed that a frozen process could be left holding.
+    """
+
     def __init__(self, folder: DataFolder) -> None:
+        self.on_settled: Callable[[], None] = lambda: None
         self._folder = folder
 
-    def open(self, match_id: str, epoch: int) -> JournalWriter:
-        return _FileWriter(self._folder, match_id, epoch)
+    async def take(self, match_id: str, epoch: int) -> tuple[JournalWriter, bytes] | None:
+        try:
+            return await asyncio.to_thread(self._take, match_id, epoch)
+        except OSError as error:
+            raise StoreError(f"cannot use {self._folder.journals}: {error.strerror}") from None
 
-    async def save_report(self, match_id: str, name: str, report: bytes) -> str:
-        path = self._folder.replays / f"{match_id}.{name}.json"
-        await asyncio.to_thread(write_atomically, path, report, 0o644)
-        return str(path)
+    async def close(self) -> None:
+        """Every append is already in the kernel's hands."""
+
+    def _take(self, match_id: str, epoch: int) -> tuple[JournalWriter, bytes] | None:
+        path = self._folder.journals / f"{match_id}.{epoch}.journal"
+        with suppress(OSError):  # With the disk full, a new match plays unprotected.
+            path.touch()
+        earlier = [file for n, file in journal_files(self._folder, match_id).items() if n < epoch]
+        data = b""
+        for file in earlier:
+            with suppress(FileNotFoundError):
+                file.chmod(stat.S_IRUSR)
+                data = file.read_bytes() or data
+        if data:
+            copy = path.with_suffix(".part")
+            copy.write_bytes(data)
+            copy.replace(path)
+        writer = _FileWriter(path, len(data))
+        newest = max(journal_files(self._folder, match_id), default=epoch)
+        if newest > epoch or self._folder.replay(match_id).exists():
+            writer.close(discard=True)
+            return None
+        for file in earlier:
+            file.unlink(missing_ok=True)
+        return writer, data
 
 
-class _FileWriter:
+class _FileWriter(JournalWriter):
     """An append only reaches the page cache: that takes microseconds, and survives `kill -9`."""
 
-    def __init__(self, folder: DataFolder, match_id: str, epoch: int) -> None:
-        self._folder = folder
-        self._match_id = match_id
-        self._epoch = epoch
-        self._path = folder.journals / f"{match_id}.{epoch}.journal"
+    def __init__(self, path: Path, size: int) -> None:
+        self._path = path
+        self._size = size
         self._file: FileIO | None = None
-        self._size = 0
+        with suppress(OSError):
+            self._file = FileIO(path, "a")
 
     def append(self, records: bytes) -> None:
-        if self._file is None:
-            self._file = FileIO(self._path, "a")
+        file = self._file = self._file or FileIO(self._path, "a")
         try:
-            written = self._file.write(records)
+            written = file.write(records)
             while written < len(records):
-                written += self._file.write(records[written:])
+                written += file.write(records[written:])
         except OSError:
-            self._file.truncate(self._size)
+            file.truncate(self._size)
             raise
+        finally:
+            status = os.fstat(file.fileno())
+            self.fenced = not (status.st_mode & stat.S_IWUSR and status.st_nlink)
         self._size += len(records)
 
-    async def seal(self) -> None:
-        await asyncio.to_thread(self._seal)
+    def rewind(self, size: int) -> None:
+        if self._file and size < self._size:
+            self._size = self._file.truncate(size)
 
-    async def discard(self) -> None:
-        await asyncio.to_thread(self._discard)
-
-    def _seal(self) -> None:
-        replay = self._folder.replay(self._match_id)
-        rivals = self._folder.journals.glob(f"{self._match_id}.*.journal")
-        if replay.exists() or any(_epoch_of(path) > self._epoch for path in rivals):
-            self._discard()
-        elif self._file:
-            with self._file:
-                os.fsync(self._file.fileno())
-            self._path.replace(replay)
-
-    def _discard(self) -> None:
+    def close(self, *, discard: bool = False) -> None:
         if self._file:
             self._file.close()
-        self._path.unlink(missing_ok=True)
-
-
-def _epoch_of(path: Path) -> int:
-    return int(path.suffixes[-2].removeprefix("."))
+        if discard:
+            with suppress(OSError):
+                self._path.unlink()

@@ -1,22 +1,172 @@
 """Ownership epochs and results: the part of a match that must be decided exactly once."""
 
-from typing import Protocol
+import json
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from enum import Enum, auto
+from typing import Any
+
+import sqlalchemy as sa
 
 from tickwright.protocol import wire
+from tickwright.protocol.pb.control_pb2 import StartMatch
+from tickwright.store.database import Database
+from tickwright.store.lobby_records import check_term
+from tickwright.store.ratings import rate, read_ratings
+from tickwright.store.sql_tables import matches, outbox, result_seats, results
+
+_SEAT_FIELDS = [each.name for each in wire.SeatResult.DESCRIPTOR.fields]
 
 
-class Results(Protocol):
-    """Each method raises StoreError while the back end cannot be reached."""
+class Verdict(Enum):
+    STORED = auto()
+    REPEATED = auto()
+    """The match already has its result, from this epoch."""
+    STALE = auto()
+    """Another epoch has the match."""
 
-    async def claim(self, match_id: str, game: str, worker_id: str) -> int:
-        """Make this worker the match's owner, under an epoch higher than any before."""
 
-    async def commit(self, result: wire.MatchResult) -> bool:
-        """Store a result from the current owner. False means another epoch has the match.
+def describe(match: wire.PastMatch) -> dict[str, Any]:
+    """A result as the webhook and the admin API give it."""
+    result = match.result
+    return {
+        "match_id": result.match_id,
+        "game": match.game,
+        "ending": wire.Ending.Name(result.ending).removeprefix("ENDING_").lower(),
+        "detail": result.detail,
+        "ticks": result.ticks,
+        "ended_at_ms": match.ended_at_ms,
+        "seats": [{name: getattr(seat, name) for name in _SEAT_FIELDS} for seat in result.seats],
+    }
 
-        Committing the same epoch's result again changes nothing, and is True.
-        """
 
-    async def get(self, match_id: str) -> wire.MatchResult | None: ...
+class Results:
+    """Each method raises StoreError while the database cannot be reached."""
 
-    async def close(self) -> None: ...
+    def __init__(self, database: Database, *, announce: bool = False) -> None:
+        """With `announce`, each result also goes into the webhook's outbox."""
+        self._database = database
+        self._announce = announce
+
+    async def claim(self, term: int, start: StartMatch, worker_id: str) -> int | None:
+        """Give the match an owner, under an epoch higher than any before. None if it has ended."""
+        match_id, game, saved = start.match_id, start.settings.game, start.SerializeToString()
+
+        def work(db: sa.Connection) -> int | None:
+            check_term(db, term)
+            row = {"id": match_id, "game": game, "worker_id": worker_id, "start": saved}
+            adding = self._database.insert(matches).on_conflict_do_nothing()
+            db.execute(adding, {"epoch": 0, "live": True, "created_at": self._now(), **row})
+            mine = matches.c.id == match_id
+            epoch = db.execute(
+                sa.select(matches.c.epoch).where(mine).with_for_update()
+            ).scalar_one()
+            if db.scalar(sa.select(results.c.epoch).where(results.c.match_id == match_id)):
+                return None
+            db.execute(matches.update().where(mine).values(epoch=epoch + 1, worker_id=worker_id))
+            return int(epoch + 1)
+
+        return await self._database.transact(work)
+
+    async def commit(self, result: wire.MatchResult) -> Verdict:
+        """Store the owner's result, its ratings and its webhook, in one transaction."""
+        match_id = result.match_id
+
+        def work(db: sa.Connection) -> Verdict:
+            owned = matches.select().where(matches.c.id == match_id).with_for_update()
+            match = db.execute(owned).first()
+            if match is None or match.epoch != result.epoch:
+                return Verdict.STALE
+            if db.scalar(sa.select(results.c.epoch).where(results.c.match_id == match_id)):
+                return Verdict.REPEATED
+            row = {
+                "match_id": match_id,
+                "epoch": result.epoch,
+                "ending": wire.Ending.Name(result.ending),
+                "detail": result.detail.replace("\0", ""),  # PostgreSQL's text cannot hold one.
+                "ticks": result.ticks,
+                "ended_at": self._now(),
+            }
+            db.execute(results.insert(), row)
+            for seat in result.seats:
+                fields = {name: getattr(seat, name) for name in _SEAT_FIELDS}
+                db.execute(result_seats.insert(), {"match_id": match_id, **fields})
+            start = StartMatch.FromString(match.start or b"")
+            if start.rated and result.ending == wire.ENDING_FINISHED:
+                rate(self._database, db, match.game, start.members, result)
+            if self._announce:
+                (past,) = _read(db, _PAST.where(results.c.match_id == match_id))
+                body = json.dumps({"format": 1, "type": "match.ended", **describe(past)}).encode()
+                db.execute(
+                    outbox.insert().values(match_id=match_id, body=body, attempts=0, due_at_ms=0)
+                )
+            return Verdict.STORED
+
+        return await self._database.transact(work)
+
+    async def retire(self, match_id: str) -> None:
+        """Its replay is sealed, so no later lobby need look after it."""
+        change = matches.update().where(matches.c.id == match_id).values(live=False, start=None)
+        await self._database.transact(lambda db: db.execute(change))
+
+    async def cancel(self, match_id: str) -> None:
+        """Forget a match that never began."""
+        undecided = ~sa.exists().where(results.c.match_id == match_id)
+        deleting = matches.delete().where(matches.c.id == match_id, undecided)
+        await self._database.transact(lambda db: db.execute(deleting))
+
+    async def live(self) -> list[StartMatch]:
+        """Each match that is not retired, with its latest epoch. Oldest first."""
+        query = sa.select(matches.c.start, matches.c.epoch).where(matches.c.live)
+        query = query.order_by(matches.c.created_at)
+        starts = []
+        for saved, epoch in await self._database.transact(lambda db: db.execute(query).all()):
+            starts.append(StartMatch.FromString(saved))
+            starts[-1].epoch = epoch
+        return starts
+
+    async def get(self, match_id: str) -> wire.MatchResult | None:
+        return (await self.get_many([match_id])).get(match_id)
+
+    async def get_many(self, match_ids: Sequence[str]) -> dict[str, wire.MatchResult]:
+        query = _PAST.where(results.c.match_id.in_(match_ids))
+        found = await self._database.transact(lambda db: _read(db, query))
+        return {each.result.match_id: each.result for each in found}
+
+    async def history(self, user_id: str, offset: int, limit: int) -> list[wire.PastMatch]:
+        """One account's matches or, with no id, everyone's. Newest first."""
+        query = _PAST.order_by(results.c.ended_at.desc(), results.c.match_id)
+        if user_id:
+            theirs = sa.select(result_seats.c.match_id).where(result_seats.c.user_id == user_id)
+            query = query.where(results.c.match_id.in_(theirs))
+        query = query.offset(min(offset, (1 << 31) - 1)).limit(limit)
+        return await self._database.transact(lambda db: _read(db, query))
+
+    async def ratings(self, user_id: str) -> list[wire.Rating]:
+        return await self._database.transact(lambda db: read_ratings(db, user_id))
+
+    def _now(self) -> datetime:
+        return datetime.fromtimestamp(self._database.now_ms() / 1000, UTC)
+
+
+_PAST = sa.select(results, matches.c.game).join(matches)
+
+
+def _read(db: sa.Connection, query: Any) -> list[wire.PastMatch]:
+    found: dict[str, wire.PastMatch] = {}
+    for row in db.execute(query).all():
+        ended = row.ended_at if row.ended_at.tzinfo else row.ended_at.replace(tzinfo=UTC)
+        result = wire.MatchResult(
+            match_id=row.match_id,
+            epoch=row.epoch,
+            ending=row.ending,
+            detail=row.detail,
+            ticks=row.ticks,
+        )
+        found[row.match_id] = wire.PastMatch(
+            game=row.game, ended_at_ms=round(ended.timestamp() * 1000), result=result
+        )
+    seats = result_seats.select().where(result_seats.c.match_id.in_(found))
+    for seat in db.execute(seats.order_by(result_seats.c.seat)).mappings():
+        found[seat["match_id"]].result.seats.add(**{name: seat[name] for name in _SEAT_FIELDS})
+    return list(found.values())

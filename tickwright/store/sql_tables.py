@@ -12,6 +12,9 @@ matches = sa.Table(
     sa.Column("epoch", sa.BigInteger, nullable=False),
     sa.Column("worker_id", sa.Text, nullable=False),
     sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+    # Its StartMatch, until its result is stored and its replay sealed.
+    sa.Column("start", sa.LargeBinary),
+    sa.Column("live", sa.Boolean, nullable=False, server_default=sa.false(), index=True),
 )
 
 results = sa.Table(
@@ -22,7 +25,7 @@ results = sa.Table(
     sa.Column("ending", sa.Text, nullable=False),
     sa.Column("detail", sa.Text, nullable=False),
     sa.Column("ticks", sa.BigInteger, nullable=False),
-    sa.Column("ended_at", sa.DateTime(timezone=True), nullable=False),
+    sa.Column("ended_at", sa.DateTime(timezone=True), nullable=False, index=True),
 )
 
 result_seats = sa.Table(
@@ -34,4 +37,78 @@ result_seats = sa.Table(
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("score", sa.BigInteger, nullable=False),
     sa.Column("won", sa.Boolean, nullable=False),
+    sa.Column("team", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("bot", sa.Boolean, nullable=False, server_default=sa.false()),
+)
+
+accounts = sa.Table(
+    "accounts",
+    metadata,
+    sa.Column("id", sa.String(32), primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("guest", sa.Boolean, nullable=False),
+    # Tokens carry it, so raising it voids them all.
+    sa.Column("generation", sa.Integer, nullable=False),
+    sa.Column("banned_until_ms", sa.BigInteger, nullable=False),
+    sa.Column("ban_reason", sa.Text, nullable=False),
+    sa.Column("seen_at_ms", sa.BigInteger, nullable=False, index=True),
+)
+
+logins = sa.Table(
+    "logins",
+    metadata,
+    sa.Column("kind", sa.String(16), primary_key=True),
+    # A folded username, the hash of a device id, or a provider's subject.
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("user_id", sa.String(32), sa.ForeignKey("accounts.id"), nullable=False, index=True),
+    sa.Column("password_hash", sa.Text, nullable=False),
+)
+
+ratings = sa.Table(
+    "ratings",
+    metadata,
+    sa.Column("user_id", sa.String(32), primary_key=True),
+    sa.Column("game", sa.Text, primary_key=True),
+    sa.Column("mu", sa.Double, nullable=False),
+    sa.Column("sigma", sa.Double, nullable=False),
+    sa.Column("matches", sa.Integer, nullable=False),
+)
+
+outbox = sa.Table(
+    "outbox",
+    metadata,
+    sa.Column("match_id", sa.String(32), primary_key=True),
+    sa.Column("body", sa.LargeBinary, nullable=False),
+    sa.Column("attempts", sa.Integer, nullable=False),
+    sa.Column("due_at_ms", sa.BigInteger, nullable=False, index=True),
+)
+
+archive = sa.Table(
+    "archive",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("size", sa.BigInteger, nullable=False),
+    sa.Column("saved_at_ms", sa.BigInteger, nullable=False),
+    sa.Column("data", sa.LargeBinary, nullable=False),
+)
+
+lobby_term = sa.Table(
+    "lobby_term",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("term", sa.BigInteger, nullable=False),
+)
+
+lobby_records = sa.Table(
+    "lobby_records",
+    metadata,
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("record", sa.LargeBinary, nullable=False),
+)
+
+shared_keys = sa.Table(
+    "shared_keys",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("value", sa.Text, nullable=False),
 )

@@ -61,7 +61,8 @@ class MatchClient:
         self.clock = InputClock(joined.tick_hz, netcode.margin_ms / 1000)
         self.connected = False
         self.local_tick = 0
-        self._epoch = joined.epoch
+        self.epoch = joined.epoch
+        self._followed_epoch = joined.epoch
         self._fields = self.schema.input_fields
         self._outbox = Outbox(self._fields)
         self._held = (0,) * len(self._fields)
@@ -79,12 +80,12 @@ class MatchClient:
 
     def resume_point(self, join: wire.JoinMatch) -> None:
         if self.follower.received_tick >= 0:
-            join.epoch = self._epoch
+            join.epoch = self._followed_epoch
             self.follower.resume_point(join)
 
     def on_joined(self, joined: wire.MatchJoined) -> None:
         """A connection is up. Inputs that the server never received go again, once."""
-        self.connected, self._epoch, outbox = True, joined.epoch, self._outbox
+        self.connected, self.epoch, outbox = True, joined.epoch, self._outbox
         outbox.sequence = max(outbox.sequence, joined.last_input)
         self._outgoing = [
             _input_message(each)
@@ -159,6 +160,8 @@ class MatchClient:
         follower, stats = self.follower, self.stats
         before = follower.received_tick
         follower.receive(message, self._acknowledged, now)
+        # Not on joining: until now, what this client had was still the last owner's.
+        self._followed_epoch = self.epoch
         if before < 0 or self.clock.paused:
             follower.confirm()
         gained = follower.received_tick - before

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from tickwright.protocol import encode, wire
 from tickwright.protocol.frames import frame as make_frame
-from tickwright.protocol.pb.journal_pb2 import JournalHeader
+from tickwright.protocol.pb.journal_pb2 import Custody, JournalHeader
 from tickwright.sim import Frame, Outcome, Snapshot, World
-from tickwright.sync.journal import PREAMBLE, TAG_HEADER, record
+from tickwright.sync.journal import PREAMBLE, TAG_CUSTODY, TAG_HEADER, record
 from tickwright.sync.messages import frame_message, setup_message
 
 CHECKPOINT_EVERY_S = 10
@@ -30,6 +30,8 @@ def seat_results(outcome: Outcome, members: Sequence[wire.Member]) -> list[wire.
             name=each.name,
             score=outcome.scores.get(each.seat, 0),
             won=each.seat in outcome.winners,
+            team=each.team,
+            bot=each.bot,
         )
         for each in sorted(members, key=lambda each: each.seat)
     ]
@@ -44,11 +46,18 @@ class Recorder:
         header: JournalHeader,
         append: Callable[[bytes], object],
         hash_every: int = HASH_EVERY_TICKS,
+        *,
+        continuing: bool = False,
     ) -> None:
-        """`header` has what the world does not know: match, epoch, mode, members and time."""
+        """`header` has what the world does not know: match, epoch, mode, members and time.
+
+        When `continuing`, the journal already runs up to the world's tick.
+        """
         game = world.game
         self.failure: OSError | None = None
         """Why the match is unprotected at the moment, if it is."""
+        self.custody = Custody()
+        """All that has been noted, to be written again if earlier records are lost."""
         self._world = world
         self._append = append
         self._hash_every = hash_every
@@ -62,11 +71,24 @@ class Recorder:
             setup=setup_message(world, with_seed=True),
         )
         described.MergeFrom(header)
-        self._unwritten_header = PREAMBLE + record(
-            make_frame(TAG_HEADER, described.SerializeToString())
-        )
+        described = header if continuing else described
+        self._header = PREAMBLE + record(make_frame(TAG_HEADER, described.SerializeToString()))
+        self._unwritten_header = b""
         self._spool = bytearray()
-        self._add_checkpoint(world.snapshot())
+        if not continuing:
+            self.begin_again()
+
+    def begin_again(self) -> None:
+        """For an empty journal: the header, and then the match from where it is now."""
+        self._unwritten_header = self._header
+        self._skip_to_now()
+
+    def checkpoint(self) -> None:
+        self._add_checkpoint(self._world.snapshot())
+
+    def note(self, change: Custody) -> None:
+        self.custody.MergeFrom(change)
+        self._spool += record(make_frame(TAG_CUSTODY, change.SerializeToString()))
 
     def record(self, frame: Frame) -> Recorded:
         """Note the tick that the world has just run. Call `commit` before telling anyone of it."""
@@ -79,8 +101,7 @@ class Recorder:
         if snapshot and checkpoint_due:
             self._add_checkpoint(snapshot)
         if self.failure and len(self._spool) > _MAX_SPOOL_BYTES:
-            self._spool.clear()
-            self._add_checkpoint(snapshot or world.snapshot())
+            self._skip_to_now()
         return Recorded(encoded, snapshot, snapshot if checkpoint_due else None)
 
     def record_failed(self, tick: int, frame: Frame) -> None:
@@ -100,6 +121,12 @@ class Recorder:
         else:
             self.failure, self._unwritten_header = None, b""
             self._spool.clear()
+
+    def _skip_to_now(self) -> None:
+        self._spool.clear()
+        self.checkpoint()
+        if self.custody.ByteSize():
+            self.note(Custody.FromString(self.custody.SerializeToString()))
 
     def _add_checkpoint(self, snapshot: Snapshot) -> None:
         checkpoint = wire.Checkpoint(tick=self._world.tick, state=snapshot.to_bytes())

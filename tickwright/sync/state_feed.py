@@ -54,6 +54,13 @@ class StateFeed:
         start = self._first_events.pop(subscriber.seat, stream.next_event)
         subscriber.next_event = start if last_event is None else last_event + 1
 
+    def resume_after(self, subscriber: Subscriber, tick: int, *, complete: bool) -> None:
+        """For a client whose event numbers were another owner's: go by its last tick instead."""
+        stream = self._stream_of[subscriber]
+        missed = sum(event.tick > tick for event in stream.events)
+        subscriber.next_event = stream.next_event - missed
+        subscriber.event_gap = not complete or missed == EVENTS_KEPT
+
     def unsubscribe(self, subscriber: Subscriber) -> None:
         stream = self._stream_of.pop(subscriber)
         stream.subscribers.remove(subscriber)
@@ -116,7 +123,10 @@ class StateFeed:
                 subscriber.send(shared)
             else:
                 full = full or self._encoder.encode(None, viewpoint.picture)
-                subscriber.send(encode(self._catch_up(stream, subscriber.next_event, full)))
+                catch_up = self._catch_up(stream, subscriber.next_event, full)
+                catch_up.event_gap |= subscriber.event_gap
+                subscriber.event_gap = False
+                subscriber.send(encode(catch_up))
             subscriber.tick, subscriber.next_event = tick, stream.next_event
 
     def _catch_up(self, stream: _Stream, wanted: int, full: bytes) -> wire.State:

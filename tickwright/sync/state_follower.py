@@ -64,6 +64,7 @@ class StateFollower(Follower):
         return round(self._interpolator.render_tick(now)) if self._draws else self._view.tick
 
     def resume_point(self, join: wire.JoinMatch) -> None:
+        super().resume_point(join)
         join.last_event = self._last_event
 
     def set_speed(self, speed: int) -> None:

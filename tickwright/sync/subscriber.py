@@ -26,6 +26,7 @@ class Subscriber:
         self.tick = -1
         """The last tick it was sent, or -1 if it needs a whole state."""
         self.next_event = 0
+        self.event_gap = False
 
     def send(self, latest: bytes, earlier: bytes = b"") -> None:
         """One write, with any acknowledgement just before the tick that it belongs to."""

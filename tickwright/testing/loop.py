@@ -6,6 +6,7 @@ import socket
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
+from tickwright.testing.machine import MACHINE, Machine
 from tickwright.testing.network import Network
 from tickwright.transport.conditions import Conditions
 
@@ -29,11 +30,37 @@ class _Clock(selectors.SelectSelector):
 class VirtualLoop(asyncio.SelectorEventLoop):
     def __init__(self, conditions: Conditions) -> None:
         self._clock = _Clock()
+        self.machines: dict[Machine, None] = {}
         super().__init__(self._clock)
         self.network = Network(conditions)
 
     def time(self) -> float:
         return self._clock.now
+
+    def call_soon(self, callback: Any, *args: Any, context: Any = None) -> asyncio.Handle:  # type: ignore[override]
+        if machine := self._owner(context):
+            return super().call_soon(machine.run, callback, *args, context=context)
+        return super().call_soon(callback, *args, context=context)
+
+    def call_at(  # type: ignore[override]
+        self, when: float, callback: Any, *args: Any, context: Any = None
+    ) -> asyncio.TimerHandle:
+        machine = self._owner(context)
+        if machine is None:
+            return super().call_at(when, callback, *args, context=context)
+
+        def fire() -> None:  # One that was held back may have been cancelled since.
+            if not timer.cancelled():
+                callback(*args)
+
+        timer = super().call_at(when, machine.run, fire, context=context)
+        return timer
+
+    def _owner(self, context: Any) -> Machine | None:
+        machine = MACHINE.get() if context is None else context.get(MACHINE)
+        if machine:
+            self.machines[machine] = None
+        return machine
 
     def spend(self, seconds: float) -> None:
         """Let time pass with nothing running, as slow code or a frozen process does."""
@@ -77,8 +104,17 @@ def run_virtual(
     stray: list[dict[str, Any]] = []
 
     async def bounded() -> T:
-        async with asyncio.timeout(limit_s):
-            return await main
+        loop = asyncio.get_running_loop()
+        assert isinstance(loop, VirtualLoop)
+        try:
+            async with asyncio.timeout(limit_s):
+                return await main
+        finally:
+            if stopped := [each for each in loop.machines if each.frozen]:
+                # They wake only to be cancelled, and how that goes is no part of the test.
+                loop.set_exception_handler(lambda *_: None)
+                for machine in stopped:
+                    machine.thaw()
 
     with asyncio.Runner(loop_factory=lambda: VirtualLoop(conditions or Conditions())) as runner:
         runner.get_loop().set_exception_handler(lambda _, context: stray.append(context))

@@ -4,10 +4,12 @@ import asyncio
 import errno
 from collections import deque
 from collections.abc import Callable
+from contextvars import Context
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
+from tickwright.testing.machine import MACHINE, Machine
 from tickwright.transport.conditions import Conditions, Pipe
 
 SERVER_HOST = "192.0.2.1"
@@ -15,6 +17,12 @@ CLIENT_HOST = "192.0.2.2"
 """Addresses reserved for documentation. Only loopback is spared the network's conditions."""
 
 _Address = tuple[str, int]
+_RETRANSMIT_S = 0.2
+
+
+def _on_the_wire(pipe: Pipe, arrive: Callable[[], None]) -> None:
+    """A packet in flight is no machine's, so it arrives whatever becomes of its sender."""
+    Context().run(pipe.carry, arrive)
 
 
 @dataclass(eq=False)
@@ -51,7 +59,21 @@ class _End(asyncio.Transport):
     def __init__(self, protocol: Any, **extra: Any) -> None:
         super().__init__(extra)
         self.protocol = protocol
+        self.machine = MACHINE.get()
         self._closing = False
+        if self.machine:
+            self.machine.sockets[self] = self.close
+
+    @property
+    def cut_off(self) -> bool:
+        return self.machine is not None and self.machine.deaf
+
+    def hand_over(self, callback: Callable[..., object], *arguments: Any) -> None:
+        """To the socket's owner, if and when it is running."""
+        if self.machine:
+            self.machine.call(asyncio.get_running_loop().call_soon, callback, *arguments)
+        else:
+            Context().run(callback, *arguments)
 
     def is_closing(self) -> bool:
         return self._closing
@@ -68,7 +90,13 @@ class _End(asyncio.Transport):
     def _lose(self, error: Exception | None) -> None:
         if not self._closing:
             self._closing = True
-            asyncio.get_running_loop().call_soon(self.protocol.connection_lost, error)
+            if self.machine:
+                self.machine.sockets.pop(self, None)
+                self.hand_over(self.protocol.connection_lost, error)
+            else:
+                Context().run(
+                    asyncio.get_running_loop().call_soon, self.protocol.connection_lost, error
+                )
 
 
 class _StreamEnd(_End):
@@ -79,6 +107,7 @@ class _StreamEnd(_End):
         self._link, self._pipe, self._is_client = link, pipe, is_client
         self._waiting: deque[bytes] = deque()
         self._ended = False
+        self._retrying = False
 
     def write(self, data: Any) -> None:
         if data and not self._closing:
@@ -101,23 +130,38 @@ class _StreamEnd(_End):
 
     def deliver_waiting(self) -> None:
         link = self._link
+        if self.cut_off or self.other.cut_off:
+            crashed = any(each.machine and each.machine.crashed for each in (self, self.other))
+            if not (self._retrying or crashed):
+                self._retrying = True
+                Context().run(asyncio.get_running_loop().call_later, _RETRANSMIT_S, self._retry)
+            return
         while self._waiting and not link.blocked and (link.reading or not self._is_client):
             data = self._waiting.popleft()
             if self._closing:
                 continue
             if self._is_client:
                 link.note_received(data)
-            if data:
-                self.protocol.data_received(data)
-            elif not self.protocol.eof_received():
-                self.close()
+            self.hand_over(self._receive, data)
+
+    def _retry(self) -> None:
+        self._retrying = False
+        self.deliver_waiting()
+
+    def _receive(self, data: bytes) -> None:
+        if self._closing:
+            return
+        if data:
+            self.protocol.data_received(data)
+        elif not self.protocol.eof_received():
+            self.close()
 
     def _carry(self, data: bytes) -> None:
         def arrive() -> None:
             self.other._waiting.append(data)
             self.other.deliver_waiting()
 
-        self._pipe.carry(arrive)
+        _on_the_wire(self._pipe, arrive)
 
 
 class _DatagramEnd(_End):
@@ -140,11 +184,13 @@ class _DatagramEnd(_End):
             receiver = sockets.get(target)
             if receiver is None or (receiver is client and not link.reading):
                 return
+            if self.cut_off or receiver.cut_off:
+                return
             if receiver is client:
                 link.note_received(data)
-            receiver.protocol.datagram_received(data, source)
+            receiver.hand_over(receiver.protocol.datagram_received, data, source)
 
-        client.pipes[client is not self].carry(arrive)
+        _on_the_wire(client.pipes[client is not self], arrive)
 
     def close(self) -> None:
         if self._network.datagram_sockets.get(self.address) is self:
@@ -180,7 +226,7 @@ class Network:
         self.unreachable: set[tuple[str, int]] = set()
         """("tcp" or "udp", port) pairs that new links cannot get through to."""
         self.datagram_sockets: dict[_Address, _DatagramEnd] = {}
-        self._listeners: dict[_Address, Callable[[], Any]] = {}
+        self._listeners: dict[_Address, tuple[Callable[[], Any], Machine | None]] = {}
         self._ports = count(20_000)
 
     def free_port(self) -> int:
@@ -188,18 +234,27 @@ class Network:
 
     def listen(self, factory: Callable[[], Any], host: str, port: int) -> _Server:
         address = self._bind(self._listeners, host, port)
-        self._listeners[address] = factory
-        return _Server(address, lambda: self._listeners.pop(address, None))
+        listener = self._listeners[address] = (factory, machine := MACHINE.get())
+
+        def close() -> None:
+            if self._listeners.get(address) is listener:
+                del self._listeners[address]
+
+        if machine:
+            machine.sockets[address] = close
+        return _Server(address, close)
 
     def connect(self, factory: Callable[[], Any], host: str, port: int) -> tuple[Any, Any]:
         if (host, port) not in self._listeners or ("tcp", port) in self.unreachable:
             raise ConnectionRefusedError(errno.ECONNREFUSED, "Connection refused")
         link, (up, down) = self._new_link("tcp", (host, port))
         client = _StreamEnd(factory(), link, up, is_client=True)
-        server = _StreamEnd(self._listeners[host, port](), link, down, is_client=False)
+        accept, machine = self._listeners[host, port]
+        as_server = machine.call if machine else Context().run
+        server = as_server(lambda: _StreamEnd(accept(), link, down, is_client=False))
         client.other, server.other, link.ends = server, client, [client, server]
-        for end in link.ends:
-            end.protocol.connection_made(end)
+        client.protocol.connection_made(client)
+        as_server(server.hand_over, server.protocol.connection_made, server)
         return client, client.protocol
 
     def open_datagrams(

@@ -1,70 +1,112 @@
 """The real gateway and workers, in one process on the virtual network."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from tickwright.battle.worker import Worker
-from tickwright.gateway.gateway import CHANNEL_HOST, Gateway
-from tickwright.protocol.tickets import Signer
+from tickwright.gateway.gateway import Gateway
+from tickwright.gateway.hooks import Hooks
+from tickwright.gateway.services import Services
+from tickwright.server.assembly import gateway_options
 from tickwright.server.settings import Settings
 from tickwright.server.worker_process import worker_limits
 from tickwright.sim import Game
-from tickwright.store.directory import MemoryDirectory
+from tickwright.store.archive import FileArchive
+from tickwright.store.background import Background
+from tickwright.store.bus import Bus
+from tickwright.store.database import Database
 from tickwright.store.folder import DataFolder
 from tickwright.store.journals import FileJournals
-from tickwright.store.sql import SqlResults
+from tickwright.store.local_directory import LocalDirectory, LocalLink
 from tickwright.sync.replay import Replay
 from tickwright.testing.loop import virtual_network
+from tickwright.testing.machine import Machine
 from tickwright.testing.network import SERVER_HOST
 
 
-@dataclass
 class VirtualServer:
-    tcp: str
-    kcp: str
-    folder: DataFolder
-    results: SqlResults
-    workers: list[Worker]
+    def __init__(self, settings: Settings, gateway: Gateway, directory: LocalDirectory) -> None:
+        self.tcp, self.kcp = gateway.urls
+        self.gateway = gateway
+        self.folder = DataFolder(settings.data_dir)
+        self.results = gateway.services.results
+        self.workers: list[Worker] = []
+        self.machines: list[Machine] = []
+        """Each worker's, to freeze or crash."""
+        self._settings = settings
+        self._directory = directory
+        self._running = Background()
 
     def replay(self, match_id: str) -> Replay:
         return Replay.open(self.folder.replay(match_id))
 
+    async def add_worker(self, games: Sequence[Game]) -> Worker:
+        settings, number = self._settings, len(self.workers)
+
+        async def run() -> None:
+            bus = Bus(f"worker-{number}", LocalLink(self._directory.port, self._directory.key))
+            clock = asyncio.get_running_loop().time
+            worker = Worker(bus, worker_limits(settings), FileJournals(self.folder), clock)
+            self.workers.append(worker)
+            for game in games:
+                worker.offer(game)
+            await worker.listen(settings.host, 0)
+            try:
+                await bus.open()
+                await worker.run()
+            finally:
+                await bus.close()
+
+        self.machines.append(Machine())
+        self.machines[-1].call(self._running.spawn, run())
+        while len(self.workers) == number or not self.workers[number].signer:  # noqa: ASYNC110 (virtual time)
+            await asyncio.sleep(0.001)
+        return self.workers[number]
+
+    async def _stop_workers(self) -> None:
+        for worker, machine in zip(self.workers, self.machines, strict=True):
+            if not machine.crashed:
+                machine.thaw()
+                worker.stop("suspend" if self._settings.on_stop == "suspend" else "end")
+        while len(self._running) > sum(each.crashed for each in self.machines):  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+
 
 @asynccontextmanager
-async def virtual_server(*games: Game, **settings: Any) -> AsyncIterator[VirtualServer]:
-    """Serve these games inside `run_virtual`. It takes the settings of `tickwright serve`."""
-    seed = virtual_network().conditions.seed
+async def virtual_server(
+    *games: Game, hooks: Hooks | None = None, **settings: Any
+) -> AsyncIterator[VirtualServer]:
+    """Serve these games inside `run_virtual`. It takes the settings of `tickwright serve`.
+
+    `hooks` takes those of an embedded `Server`.
+    """
     clock = asyncio.get_running_loop().time
-    with TemporaryDirectory(prefix="tickwright-") as root:
-        defaults = {"host": SERVER_HOST, "workers": 1, "data_dir": Path(root)}
+    async with AsyncExitStack() as stack:
+        root = Path(stack.enter_context(TemporaryDirectory(prefix="tickwright-")))
+        defaults = {"host": SERVER_HOST, "workers": 1, "data_dir": root, "on_stop": "end"}
         given = Settings.model_validate(defaults | settings)
-        folder = DataFolder(given.data_dir)
-        signer = Signer(folder.prepare(), clock)
-        results = await SqlResults.open(folder.database)
-        gateway = Gateway(
-            given.connection_limits, given.lobby_limits, MemoryDirectory(), results, signer
+        folder, hooks = DataFolder(given.data_dir), hooks or Hooks()
+        hooks.timeout_s, secret = given.hook_timeout_s, folder.prepare()
+        database = await Database.open(folder.database, clock)
+        stack.push_async_callback(database.close)
+        services = Services(
+            gateway_options(given), database, FileArchive(folder), hooks, secret, clock
         )
-        gateway.fleet.seeds = Random(seed)
+        services.seeds = Random(virtual_network().conditions.seed)
+        directory = LocalDirectory()
+        bus = Bus("gateway", directory)
+        gateway = Gateway(bus, given.connection_limits, services)
+        await bus.open()
+        stack.push_async_callback(bus.close)
+        stack.push_async_callback(gateway.close)
         await gateway.start(given.host, given.port)
-        workers = [
-            Worker(f"worker-{n}", games, worker_limits(given), FileJournals(folder), signer, clock)
-            for n in range(given.workers)
-        ]
-        channel = (CHANNEL_HOST, gateway.channel_port)
-        running = [asyncio.create_task(each.run(channel, given.host, 0)) for each in workers]
-        try:
-            while len(gateway.fleet.workers()) < len(workers):  # noqa: ASYNC110 (virtual time)
-                await asyncio.sleep(0.001)
-            yield VirtualServer(gateway.urls[0], gateway.urls[1], folder, results, workers)
-        finally:
-            for worker in workers:
-                worker.stop()
-            await asyncio.gather(*running)
-            await gateway.close()
-            await results.close()
+        server = VirtualServer(given, gateway, directory)
+        stack.push_async_callback(server._stop_workers)
+        for _ in range(given.workers):
+            await server.add_worker(games)
+        yield server

@@ -48,6 +48,13 @@ def is_loopback(host: str) -> bool:
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
+def is_local(host: str) -> bool:
+    try:
+        return is_loopback(host)
+    except ValueError:
+        return host == "localhost"
+
+
 class Receiver(Protocol):
     def on_frame(self, tag: int, payload: bytes) -> None:
         """Raising TickwrightError here refuses the connection with that error."""

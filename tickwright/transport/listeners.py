@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.readings import Readings, labelled
 from tickwright.transport.connection import Connection, Endpoint, is_loopback
 from tickwright.transport.kcp import resolve
 from tickwright.transport.kcp_listener import listen_kcp
@@ -34,6 +35,8 @@ class Listeners:
         self._sessions: dict[Session, None] = {}
         self._by_address: Counter[str] = Counter()
         self._anonymous: set[Session] = set()
+        self._refusals: Counter[int] = Counter()
+        self._past_bytes_in = self._past_bytes_out = 0
         self._closers: list[Callable[[], None]] = []
         self._sweeper: asyncio.TimerHandle | None = None
 
@@ -77,6 +80,18 @@ class Listeners:
         self._sweep()
         return str(Endpoint("ws", advertise or address, taken))
 
+    def readings(self) -> Readings:
+        """Totals are added up here, when asked for, rather than on each read and write."""
+        now = [session.connection for session in self._sessions]
+        readings: Readings = {
+            "connections": len(now),
+            "received_bytes_total": self._past_bytes_in + sum(each.bytes_in for each in now),
+            "sent_bytes_total": self._past_bytes_out + sum(each.bytes_out for each in now),
+        }
+        for code, count in self._refusals.items():
+            readings[labelled("refusals_total", wire.ErrorCode.Name(code))] = count
+        return readings
+
     def close(self, error: TickwrightError) -> None:
         for session in list(self._sessions):
             session.connection.close(error)
@@ -98,7 +113,12 @@ class Listeners:
             why = "too many connections from this address"
         else:
             return None
+        self._count_refusal(wire.SERVER_FULL)
         return TickwrightError(wire.SERVER_FULL, why)
+
+    def _count_refusal(self, code: int) -> None:
+        if code in wire.ErrorCode.DESCRIPTOR.values_by_number:  # A peer may close with any number.
+            self._refusals[code] += 1
 
     def _accept(self, connection: Connection) -> None:
         session = self._open_session(connection)
@@ -106,11 +126,14 @@ class Listeners:
         self._anonymous.add(session)
         self._by_address[connection.host] += 1
         session.on_identified = lambda: self._anonymous.discard(session)
+        session.on_refusal = self._count_refusal
         session.on_gone = lambda: self._forget(session)
 
     def _forget(self, session: Session) -> None:
         host = session.connection.host
         del self._sessions[session]
+        self._past_bytes_in += session.connection.bytes_in
+        self._past_bytes_out += session.connection.bytes_out
         self._anonymous.discard(session)
         self._by_address[host] -= 1
         if not self._by_address[host]:

@@ -39,6 +39,7 @@ class Session:
         self.anonymous = True
         self.on_identified: Callable[[], None] = lambda: None
         self.on_gone: Callable[[], None] = lambda: None
+        self.on_refusal: Callable[[int], None] = lambda code: None
         self._first = first
         self._nonce = 0
         self._handlers: Handlers = {wire.Hello: self._hello}
@@ -55,6 +56,11 @@ class Session:
 
     def send(self, message: Message) -> None:
         self.connection.send(encode(message))
+
+    def refuse(self, error: wire.Error) -> None:
+        """Decline one request or input. The connection stays."""
+        self.on_refusal(error.code)
+        self.send(error)
 
     def on_frame(self, tag: int, payload: bytes) -> None:
         message = decode(tag, payload)
@@ -74,6 +80,8 @@ class Session:
         handler(message)
 
     def on_close(self, error: TickwrightError | None) -> None:
+        if error and error.code != wire.DISCONNECTED:
+            self.on_refusal(error.code)
         self.on_gone()
 
     def check(self, now: float) -> None:

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
-from tickwright.transport.connection import is_loopback
+from tickwright.transport.connection import is_local, is_loopback
+
+if TYPE_CHECKING:
+    from aiohttp.web import AbstractRouteDef
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -35,6 +38,8 @@ class Web:
     page_port: int = 0
     """Where this host serves the page, if not on `port`: the gateway's, for a worker."""
     find_document: Callable[[str], Document | None] = lambda path: None
+    routes: Sequence["AbstractRouteDef"] = ()
+    """aiohttp's. They come before documents and WebSockets."""
 
     def allows(self, origin: str | None, host_header: str, listening_on: str) -> bool:
         # Only browsers send an origin, and only they act for a site that the user did not choose.
@@ -48,14 +53,7 @@ class Web:
         if page in map(Origin.parse, self.allowed_origins):
             return True
         # Any site can point its own name at 127.0.0.1, so there a matching name proves nothing.
-        same_host = (_is_local(page.host) and _is_local(asked.host)) or (
+        same_host = (is_local(page.host) and is_local(asked.host)) or (
             page.host == asked.host and not is_loopback(listening_on)
         )
         return same_host and page.port in (asked.port, self.page_port or asked.port)
-
-
-def _is_local(host: str) -> bool:
-    try:
-        return is_loopback(host)
-    except ValueError:
-        return host == "localhost"

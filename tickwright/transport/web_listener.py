@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Callable
 from typing import cast
 
+import structlog
 from aiohttp import hdrs, web
+from aiohttp.typedefs import Handler
 
 from tickwright.transport.connection import LINGER_S, Acceptor, Gate, is_loopback
 from tickwright.transport.session import Limits
@@ -14,6 +16,9 @@ from tickwright.transport.tcp import ACCEPT_BACKLOG, limit_send_buffer
 from tickwright.transport.web import Web
 from tickwright.transport.websocket import SOCKET_LIMIT, WebSocketConnection
 
+log = structlog.get_logger()
+
+_ROUTE_TIMEOUT_S = 60.0
 # aiohttp logs a traceback for each malformed request, which would let a stranger fill the log.
 _QUIET = logging.Logger("tickwright.http", logging.CRITICAL)
 
@@ -63,19 +68,26 @@ class _Visit(asyncio.Protocol):
 
 
 class WebListener:
+    _server: web.Server
+
     def __init__(self, options: Web, limits: Limits, gate: Gate, accept: Acceptor) -> None:
         self._options = options
         self._limits = limits
         self._gate = gate
         self._accept = accept
         self._host = ""
-        self._server = web.Server(self._answer, access_log=None, logger=_QUIET)
         self._visits: dict[asyncio.BaseTransport | None, _Visit] = {}
         self._by_address: Counter[str] = Counter()
 
     async def listen(self, host: str) -> tuple[Callable[[], None], int]:
         """Returns how to stop listening, and the port taken."""
         self._host = host
+        app = web.Application(middlewares=[self._admit])
+        app.add_routes([*self._options.routes, web.get("/{path:.*}", self._answer)])
+        runner = web.AppRunner(app, access_log=None, logger=_QUIET)
+        await runner.setup()
+        assert runner.server
+        self._server = runner.server
         server = await asyncio.get_running_loop().create_server(
             lambda: _Visit(self), host, self._options.port, backlog=ACCEPT_BACKLOG
         )
@@ -104,15 +116,26 @@ class WebListener:
             if not self._by_address[visit.host]:
                 del self._by_address[visit.host]
 
-    async def _answer(self, request: web.BaseRequest) -> web.StreamResponse:
+    @web.middleware
+    async def _admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         visit = self._visits.get(request.transport)
         if visit is None:
             raise web.HTTPServiceUnavailable
-        visit.allow(self._limits.login_timeout_s)
-        if request.method not in (hdrs.METH_GET, hdrs.METH_HEAD):
-            raise web.HTTPMethodNotAllowed(request.method, [hdrs.METH_GET, hdrs.METH_HEAD])
+        routed = (
+            request.match_info.handler != self._answer and not request.match_info.http_exception
+        )
+        visit.allow(_ROUTE_TIMEOUT_S if routed else self._limits.login_timeout_s)
+        try:
+            return await handler(request)
+        except (web.HTTPException, ConnectionError):
+            raise
+        except Exception:
+            log.exception("an HTTP route failed", path=request.path)
+            raise web.HTTPInternalServerError from None
+
+    async def _answer(self, request: web.Request) -> web.StreamResponse:
         if request.headers.get(hdrs.UPGRADE, "").lower() == "websocket":
-            return await self._upgrade(request, visit)
+            return await self._upgrade(request, self._visits[request.transport])
         document = self._options.find_document(request.path)
         if document is None:
             raise web.HTTPNotFound

@@ -7,103 +7,365 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
-class GameView(_message.Message):
-    __slots__ = ("game", "files")
-    class FilesEntry(_message.Message):
+class Leading(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class WhoLeads(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class Build(_message.Message):
+    __slots__ = ("manifest", "offered_at_ms", "view")
+    class ViewEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
         VALUE_FIELD_NUMBER: _ClassVar[int]
         key: str
         value: bytes
         def __init__(self, key: _Optional[str] = ..., value: _Optional[bytes] = ...) -> None: ...
-    GAME_FIELD_NUMBER: _ClassVar[int]
-    FILES_FIELD_NUMBER: _ClassVar[int]
-    game: str
-    files: _containers.ScalarMap[str, bytes]
-    def __init__(self, game: _Optional[str] = ..., files: _Optional[_Mapping[str, bytes]] = ...) -> None: ...
+    MANIFEST_FIELD_NUMBER: _ClassVar[int]
+    OFFERED_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    VIEW_FIELD_NUMBER: _ClassVar[int]
+    manifest: _wire_pb2.Manifest
+    offered_at_ms: int
+    view: _containers.ScalarMap[str, bytes]
+    def __init__(self, manifest: _Optional[_Union[_wire_pb2.Manifest, _Mapping]] = ..., offered_at_ms: _Optional[int] = ..., view: _Optional[_Mapping[str, bytes]] = ...) -> None: ...
 
 class WorkerHello(_message.Message):
-    __slots__ = ("token", "pid", "urls", "games", "max_matches", "views")
-    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    __slots__ = ("pid", "urls", "builds", "max_matches", "report")
     PID_FIELD_NUMBER: _ClassVar[int]
     URLS_FIELD_NUMBER: _ClassVar[int]
-    GAMES_FIELD_NUMBER: _ClassVar[int]
+    BUILDS_FIELD_NUMBER: _ClassVar[int]
     MAX_MATCHES_FIELD_NUMBER: _ClassVar[int]
-    VIEWS_FIELD_NUMBER: _ClassVar[int]
-    token: str
+    REPORT_FIELD_NUMBER: _ClassVar[int]
     pid: int
     urls: _containers.RepeatedScalarFieldContainer[str]
-    games: _containers.RepeatedCompositeFieldContainer[_wire_pb2.Manifest]
+    builds: _containers.RepeatedCompositeFieldContainer[Build]
     max_matches: int
-    views: _containers.RepeatedCompositeFieldContainer[GameView]
-    def __init__(self, token: _Optional[str] = ..., pid: _Optional[int] = ..., urls: _Optional[_Iterable[str]] = ..., games: _Optional[_Iterable[_Union[_wire_pb2.Manifest, _Mapping]]] = ..., max_matches: _Optional[int] = ..., views: _Optional[_Iterable[_Union[GameView, _Mapping]]] = ...) -> None: ...
+    report: WorkerReport
+    def __init__(self, pid: _Optional[int] = ..., urls: _Optional[_Iterable[str]] = ..., builds: _Optional[_Iterable[_Union[Build, _Mapping]]] = ..., max_matches: _Optional[int] = ..., report: _Optional[_Union[WorkerReport, _Mapping]] = ...) -> None: ...
 
-class WorkerLoad(_message.Message):
-    __slots__ = ("busy_permille",)
+class Enrolled(_message.Message):
+    __slots__ = ("ticket_key",)
+    TICKET_KEY_FIELD_NUMBER: _ClassVar[int]
+    ticket_key: bytes
+    def __init__(self, ticket_key: _Optional[bytes] = ...) -> None: ...
+
+class MatchReport(_message.Message):
+    __slots__ = ("match_id", "epoch", "tick", "roster_revision", "connected", "speed", "paused", "unprotected", "ended")
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    ROSTER_REVISION_FIELD_NUMBER: _ClassVar[int]
+    CONNECTED_FIELD_NUMBER: _ClassVar[int]
+    SPEED_FIELD_NUMBER: _ClassVar[int]
+    PAUSED_FIELD_NUMBER: _ClassVar[int]
+    UNPROTECTED_FIELD_NUMBER: _ClassVar[int]
+    ENDED_FIELD_NUMBER: _ClassVar[int]
+    match_id: str
+    epoch: int
+    tick: int
+    roster_revision: int
+    connected: int
+    speed: int
+    paused: bool
+    unprotected: bool
+    ended: bool
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., tick: _Optional[int] = ..., roster_revision: _Optional[int] = ..., connected: _Optional[int] = ..., speed: _Optional[int] = ..., paused: _Optional[bool] = ..., unprotected: _Optional[bool] = ..., ended: _Optional[bool] = ...) -> None: ...
+
+class WorkerReport(_message.Message):
+    __slots__ = ("busy_permille", "draining", "matches", "readings")
+    class ReadingsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
     BUSY_PERMILLE_FIELD_NUMBER: _ClassVar[int]
+    DRAINING_FIELD_NUMBER: _ClassVar[int]
+    MATCHES_FIELD_NUMBER: _ClassVar[int]
+    READINGS_FIELD_NUMBER: _ClassVar[int]
     busy_permille: int
-    def __init__(self, busy_permille: _Optional[int] = ...) -> None: ...
+    draining: bool
+    matches: _containers.RepeatedCompositeFieldContainer[MatchReport]
+    readings: _containers.ScalarMap[str, float]
+    def __init__(self, busy_permille: _Optional[int] = ..., draining: _Optional[bool] = ..., matches: _Optional[_Iterable[_Union[MatchReport, _Mapping]]] = ..., readings: _Optional[_Mapping[str, float]] = ...) -> None: ...
+
+class WorkerFault(_message.Message):
+    __slots__ = ("worker_id", "exited", "match_id")
+    WORKER_ID_FIELD_NUMBER: _ClassVar[int]
+    EXITED_FIELD_NUMBER: _ClassVar[int]
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    worker_id: str
+    exited: bool
+    match_id: str
+    def __init__(self, worker_id: _Optional[str] = ..., exited: _Optional[bool] = ..., match_id: _Optional[str] = ...) -> None: ...
+
+class Drain(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
 
 class StartMatch(_message.Message):
-    __slots__ = ("match_id", "epoch", "rules_hash", "settings", "seed", "members")
+    __slots__ = ("match_id", "epoch", "rules_hash", "settings", "seed", "members", "roster_revision", "begun", "rated")
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     RULES_HASH_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     MEMBERS_FIELD_NUMBER: _ClassVar[int]
+    ROSTER_REVISION_FIELD_NUMBER: _ClassVar[int]
+    BEGUN_FIELD_NUMBER: _ClassVar[int]
+    RATED_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     epoch: int
     rules_hash: str
     settings: _wire_pb2.RoomSettings
     seed: int
     members: _containers.RepeatedCompositeFieldContainer[_wire_pb2.Member]
-    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., rules_hash: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., seed: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ...) -> None: ...
+    roster_revision: int
+    begun: bool
+    rated: bool
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., rules_hash: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., seed: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., roster_revision: _Optional[int] = ..., begun: _Optional[bool] = ..., rated: _Optional[bool] = ...) -> None: ...
+
+class PrepareMove(_message.Message):
+    __slots__ = ("match_id",)
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    match_id: str
+    def __init__(self, match_id: _Optional[str] = ...) -> None: ...
 
 class DropMatch(_message.Message):
-    __slots__ = ("match_id", "epoch")
+    __slots__ = ("match_id", "epoch", "discard")
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
+    DISCARD_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     epoch: int
-    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ...) -> None: ...
+    discard: bool
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., discard: _Optional[bool] = ...) -> None: ...
 
-class SeatPlayer(_message.Message):
-    __slots__ = ("match_id", "member")
+class Roster(_message.Message):
+    __slots__ = ("match_id", "revision", "members")
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
-    MEMBER_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    MEMBERS_FIELD_NUMBER: _ClassVar[int]
     match_id: str
-    member: _wire_pb2.Member
-    def __init__(self, match_id: _Optional[str] = ..., member: _Optional[_Union[_wire_pb2.Member, _Mapping]] = ...) -> None: ...
+    revision: int
+    members: _containers.RepeatedCompositeFieldContainer[_wire_pb2.Member]
+    def __init__(self, match_id: _Optional[str] = ..., revision: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ...) -> None: ...
 
-class UnseatPlayer(_message.Message):
-    __slots__ = ("match_id", "user_id")
+class SteerMatch(_message.Message):
+    __slots__ = ("match_id", "pace", "stop")
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    PACE_FIELD_NUMBER: _ClassVar[int]
+    STOP_FIELD_NUMBER: _ClassVar[int]
+    match_id: str
+    pace: _wire_pb2.SetPace
+    stop: str
+    def __init__(self, match_id: _Optional[str] = ..., pace: _Optional[_Union[_wire_pb2.SetPace, _Mapping]] = ..., stop: _Optional[str] = ...) -> None: ...
+
+class DesyncReport(_message.Message):
+    __slots__ = ("match_id", "number", "json")
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    NUMBER_FIELD_NUMBER: _ClassVar[int]
+    JSON_FIELD_NUMBER: _ClassVar[int]
+    match_id: str
+    number: int
+    json: bytes
+    def __init__(self, match_id: _Optional[str] = ..., number: _Optional[int] = ..., json: _Optional[bytes] = ...) -> None: ...
+
+class Visitor(_message.Message):
+    __slots__ = ("session", "user_id", "name", "since_ms")
+    SESSION_FIELD_NUMBER: _ClassVar[int]
     USER_ID_FIELD_NUMBER: _ClassVar[int]
-    match_id: str
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SINCE_MS_FIELD_NUMBER: _ClassVar[int]
+    session: int
     user_id: str
-    def __init__(self, match_id: _Optional[str] = ..., user_id: _Optional[str] = ...) -> None: ...
+    name: str
+    since_ms: int
+    def __init__(self, session: _Optional[int] = ..., user_id: _Optional[str] = ..., name: _Optional[str] = ..., since_ms: _Optional[int] = ...) -> None: ...
+
+class GatewayHello(_message.Message):
+    __slots__ = ("visitors",)
+    VISITORS_FIELD_NUMBER: _ClassVar[int]
+    visitors: _containers.RepeatedCompositeFieldContainer[Visitor]
+    def __init__(self, visitors: _Optional[_Iterable[_Union[Visitor, _Mapping]]] = ...) -> None: ...
+
+class GatewayReport(_message.Message):
+    __slots__ = ("readings",)
+    class ReadingsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+    READINGS_FIELD_NUMBER: _ClassVar[int]
+    readings: _containers.ScalarMap[str, float]
+    def __init__(self, readings: _Optional[_Mapping[str, float]] = ...) -> None: ...
+
+class Arrive(_message.Message):
+    __slots__ = ("visitor", "reply")
+    VISITOR_FIELD_NUMBER: _ClassVar[int]
+    REPLY_FIELD_NUMBER: _ClassVar[int]
+    visitor: Visitor
+    reply: _wire_pb2.LoggedIn
+    def __init__(self, visitor: _Optional[_Union[Visitor, _Mapping]] = ..., reply: _Optional[_Union[_wire_pb2.LoggedIn, _Mapping]] = ...) -> None: ...
+
+class Depart(_message.Message):
+    __slots__ = ("visitor", "for_good")
+    VISITOR_FIELD_NUMBER: _ClassVar[int]
+    FOR_GOOD_FIELD_NUMBER: _ClassVar[int]
+    visitor: Visitor
+    for_good: bool
+    def __init__(self, visitor: _Optional[_Union[Visitor, _Mapping]] = ..., for_good: _Optional[bool] = ...) -> None: ...
+
+class Request(_message.Message):
+    __slots__ = ("visitor", "tag", "payload")
+    VISITOR_FIELD_NUMBER: _ClassVar[int]
+    TAG_FIELD_NUMBER: _ClassVar[int]
+    PAYLOAD_FIELD_NUMBER: _ClassVar[int]
+    visitor: Visitor
+    tag: int
+    payload: bytes
+    def __init__(self, visitor: _Optional[_Union[Visitor, _Mapping]] = ..., tag: _Optional[int] = ..., payload: _Optional[bytes] = ...) -> None: ...
+
+class Delivery(_message.Message):
+    __slots__ = ("sessions", "frames", "close")
+    SESSIONS_FIELD_NUMBER: _ClassVar[int]
+    FRAMES_FIELD_NUMBER: _ClassVar[int]
+    CLOSE_FIELD_NUMBER: _ClassVar[int]
+    sessions: _containers.RepeatedScalarFieldContainer[int]
+    frames: bytes
+    close: _wire_pb2.Error
+    def __init__(self, sessions: _Optional[_Iterable[int]] = ..., frames: _Optional[bytes] = ..., close: _Optional[_Union[_wire_pb2.Error, _Mapping]] = ...) -> None: ...
+
+class GetBuild(_message.Message):
+    __slots__ = ("game",)
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    game: str
+    def __init__(self, game: _Optional[str] = ...) -> None: ...
+
+class AdminCall(_message.Message):
+    __slots__ = ("action", "json")
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    JSON_FIELD_NUMBER: _ClassVar[int]
+    action: str
+    json: str
+    def __init__(self, action: _Optional[str] = ..., json: _Optional[str] = ...) -> None: ...
 
 class Control(_message.Message):
-    __slots__ = ("call", "answers", "error", "worker_hello", "worker_load", "start_match", "drop_match", "seat_player", "unseat_player", "match_result")
+    __slots__ = ("sender", "term", "call", "answers", "error", "leading", "who_leads", "worker_hello", "enrolled", "worker_report", "worker_fault", "drain", "start_match", "prepare_move", "drop_match", "roster", "steer_match", "desync_report", "match_result", "gateway_hello", "gateway_report", "arrive", "depart", "request", "delivery", "get_build", "build", "admin_call")
+    SENDER_FIELD_NUMBER: _ClassVar[int]
+    TERM_FIELD_NUMBER: _ClassVar[int]
     CALL_FIELD_NUMBER: _ClassVar[int]
     ANSWERS_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
+    LEADING_FIELD_NUMBER: _ClassVar[int]
+    WHO_LEADS_FIELD_NUMBER: _ClassVar[int]
     WORKER_HELLO_FIELD_NUMBER: _ClassVar[int]
-    WORKER_LOAD_FIELD_NUMBER: _ClassVar[int]
+    ENROLLED_FIELD_NUMBER: _ClassVar[int]
+    WORKER_REPORT_FIELD_NUMBER: _ClassVar[int]
+    WORKER_FAULT_FIELD_NUMBER: _ClassVar[int]
+    DRAIN_FIELD_NUMBER: _ClassVar[int]
     START_MATCH_FIELD_NUMBER: _ClassVar[int]
+    PREPARE_MOVE_FIELD_NUMBER: _ClassVar[int]
     DROP_MATCH_FIELD_NUMBER: _ClassVar[int]
-    SEAT_PLAYER_FIELD_NUMBER: _ClassVar[int]
-    UNSEAT_PLAYER_FIELD_NUMBER: _ClassVar[int]
+    ROSTER_FIELD_NUMBER: _ClassVar[int]
+    STEER_MATCH_FIELD_NUMBER: _ClassVar[int]
+    DESYNC_REPORT_FIELD_NUMBER: _ClassVar[int]
     MATCH_RESULT_FIELD_NUMBER: _ClassVar[int]
+    GATEWAY_HELLO_FIELD_NUMBER: _ClassVar[int]
+    GATEWAY_REPORT_FIELD_NUMBER: _ClassVar[int]
+    ARRIVE_FIELD_NUMBER: _ClassVar[int]
+    DEPART_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    DELIVERY_FIELD_NUMBER: _ClassVar[int]
+    GET_BUILD_FIELD_NUMBER: _ClassVar[int]
+    BUILD_FIELD_NUMBER: _ClassVar[int]
+    ADMIN_CALL_FIELD_NUMBER: _ClassVar[int]
+    sender: str
+    term: int
     call: int
     answers: int
     error: _wire_pb2.Error
+    leading: Leading
+    who_leads: WhoLeads
     worker_hello: WorkerHello
-    worker_load: WorkerLoad
+    enrolled: Enrolled
+    worker_report: WorkerReport
+    worker_fault: WorkerFault
+    drain: Drain
     start_match: StartMatch
+    prepare_move: PrepareMove
     drop_match: DropMatch
-    seat_player: SeatPlayer
-    unseat_player: UnseatPlayer
+    roster: Roster
+    steer_match: SteerMatch
+    desync_report: DesyncReport
     match_result: _wire_pb2.MatchResult
-    def __init__(self, call: _Optional[int] = ..., answers: _Optional[int] = ..., error: _Optional[_Union[_wire_pb2.Error, _Mapping]] = ..., worker_hello: _Optional[_Union[WorkerHello, _Mapping]] = ..., worker_load: _Optional[_Union[WorkerLoad, _Mapping]] = ..., start_match: _Optional[_Union[StartMatch, _Mapping]] = ..., drop_match: _Optional[_Union[DropMatch, _Mapping]] = ..., seat_player: _Optional[_Union[SeatPlayer, _Mapping]] = ..., unseat_player: _Optional[_Union[UnseatPlayer, _Mapping]] = ..., match_result: _Optional[_Union[_wire_pb2.MatchResult, _Mapping]] = ...) -> None: ...
+    gateway_hello: GatewayHello
+    gateway_report: GatewayReport
+    arrive: Arrive
+    depart: Depart
+    request: Request
+    delivery: Delivery
+    get_build: GetBuild
+    build: Build
+    admin_call: AdminCall
+    def __init__(self, sender: _Optional[str] = ..., term: _Optional[int] = ..., call: _Optional[int] = ..., answers: _Optional[int] = ..., error: _Optional[_Union[_wire_pb2.Error, _Mapping]] = ..., leading: _Optional[_Union[Leading, _Mapping]] = ..., who_leads: _Optional[_Union[WhoLeads, _Mapping]] = ..., worker_hello: _Optional[_Union[WorkerHello, _Mapping]] = ..., enrolled: _Optional[_Union[Enrolled, _Mapping]] = ..., worker_report: _Optional[_Union[WorkerReport, _Mapping]] = ..., worker_fault: _Optional[_Union[WorkerFault, _Mapping]] = ..., drain: _Optional[_Union[Drain, _Mapping]] = ..., start_match: _Optional[_Union[StartMatch, _Mapping]] = ..., prepare_move: _Optional[_Union[PrepareMove, _Mapping]] = ..., drop_match: _Optional[_Union[DropMatch, _Mapping]] = ..., roster: _Optional[_Union[Roster, _Mapping]] = ..., steer_match: _Optional[_Union[SteerMatch, _Mapping]] = ..., desync_report: _Optional[_Union[DesyncReport, _Mapping]] = ..., match_result: _Optional[_Union[_wire_pb2.MatchResult, _Mapping]] = ..., gateway_hello: _Optional[_Union[GatewayHello, _Mapping]] = ..., gateway_report: _Optional[_Union[GatewayReport, _Mapping]] = ..., arrive: _Optional[_Union[Arrive, _Mapping]] = ..., depart: _Optional[_Union[Depart, _Mapping]] = ..., request: _Optional[_Union[Request, _Mapping]] = ..., delivery: _Optional[_Union[Delivery, _Mapping]] = ..., get_build: _Optional[_Union[GetBuild, _Mapping]] = ..., build: _Optional[_Union[Build, _Mapping]] = ..., admin_call: _Optional[_Union[AdminCall, _Mapping]] = ...) -> None: ...
+
+class SavedRoom(_message.Message):
+    __slots__ = ("state", "manifest", "password", "played", "match_id", "region", "rating", "created_at_ms")
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    MANIFEST_FIELD_NUMBER: _ClassVar[int]
+    PASSWORD_FIELD_NUMBER: _ClassVar[int]
+    PLAYED_FIELD_NUMBER: _ClassVar[int]
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    REGION_FIELD_NUMBER: _ClassVar[int]
+    RATING_FIELD_NUMBER: _ClassVar[int]
+    CREATED_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    state: _wire_pb2.RoomState
+    manifest: _wire_pb2.Manifest
+    password: str
+    played: bool
+    match_id: str
+    region: str
+    rating: int
+    created_at_ms: int
+    def __init__(self, state: _Optional[_Union[_wire_pb2.RoomState, _Mapping]] = ..., manifest: _Optional[_Union[_wire_pb2.Manifest, _Mapping]] = ..., password: _Optional[str] = ..., played: _Optional[bool] = ..., match_id: _Optional[str] = ..., region: _Optional[str] = ..., rating: _Optional[int] = ..., created_at_ms: _Optional[int] = ...) -> None: ...
+
+class SavedParty(_message.Message):
+    __slots__ = ("state", "picks", "ratings", "id")
+    class PicksEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    class RatingsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    PICKS_FIELD_NUMBER: _ClassVar[int]
+    RATINGS_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    state: _wire_pb2.PartyState
+    picks: _containers.ScalarMap[str, int]
+    ratings: _containers.ScalarMap[str, int]
+    id: str
+    def __init__(self, state: _Optional[_Union[_wire_pb2.PartyState, _Mapping]] = ..., picks: _Optional[_Mapping[str, int]] = ..., ratings: _Optional[_Mapping[str, int]] = ..., id: _Optional[str] = ...) -> None: ...
+
+class Saved(_message.Message):
+    __slots__ = ("room", "party")
+    ROOM_FIELD_NUMBER: _ClassVar[int]
+    PARTY_FIELD_NUMBER: _ClassVar[int]
+    room: SavedRoom
+    party: SavedParty
+    def __init__(self, room: _Optional[_Union[SavedRoom, _Mapping]] = ..., party: _Optional[_Union[SavedParty, _Mapping]] = ...) -> None: ...

@@ -42,6 +42,18 @@ class Tag(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     TAG_ROOM_LEFT: _ClassVar[Tag]
     TAG_CHAT: _ClassVar[Tag]
     TAG_TICKET: _ClassVar[Tag]
+    TAG_LINK_ACCOUNT: _ClassVar[Tag]
+    TAG_RENEW_TOKEN: _ClassVar[Tag]
+    TAG_TOKEN: _ClassVar[Tag]
+    TAG_LOGOUT: _ClassVar[Tag]
+    TAG_GET_PROFILE: _ClassVar[Tag]
+    TAG_PROFILE: _ClassVar[Tag]
+    TAG_FIND_MATCH: _ClassVar[Tag]
+    TAG_CANCEL_SEARCH: _ClassVar[Tag]
+    TAG_CREATE_PARTY: _ClassVar[Tag]
+    TAG_JOIN_PARTY: _ClassVar[Tag]
+    TAG_LEAVE_PARTY: _ClassVar[Tag]
+    TAG_PARTY_STATE: _ClassVar[Tag]
     TAG_JOIN_MATCH: _ClassVar[Tag]
     TAG_MATCH_JOINED: _ClassVar[Tag]
     TAG_PACE: _ClassVar[Tag]
@@ -74,6 +86,8 @@ class ErrorCode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     REPLACED: _ClassVar[ErrorCode]
     INVALID_ARGUMENT: _ClassVar[ErrorCode]
     DISCONNECTED: _ClassVar[ErrorCode]
+    UNAVAILABLE: _ClassVar[ErrorCode]
+    NOT_FOUND: _ClassVar[ErrorCode]
     BAD_TOKEN: _ClassVar[ErrorCode]
     UNKNOWN_GAME: _ClassVar[ErrorCode]
     ROOM_NOT_FOUND: _ClassVar[ErrorCode]
@@ -85,11 +99,19 @@ class ErrorCode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     WRONG_PHASE: _ClassVar[ErrorCode]
     NOT_READY: _ClassVar[ErrorCode]
     TEAM_FULL: _ClassVar[ErrorCode]
+    WRONG_CREDENTIALS: _ClassVar[ErrorCode]
+    ALREADY_TAKEN: _ClassVar[ErrorCode]
+    BANNED: _ClassVar[ErrorCode]
+    KICKED: _ClassVar[ErrorCode]
+    REFUSED: _ClassVar[ErrorCode]
+    PARTY_NOT_FOUND: _ClassVar[ErrorCode]
+    PARTY_FULL: _ClassVar[ErrorCode]
     BAD_TICKET: _ClassVar[ErrorCode]
     MATCH_NOT_FOUND: _ClassVar[ErrorCode]
     RULES_MISMATCH: _ClassVar[ErrorCode]
     FEED_UNAVAILABLE: _ClassVar[ErrorCode]
     INPUT_REFUSED: _ClassVar[ErrorCode]
+    MATCH_MOVED: _ClassVar[ErrorCode]
 
 class Mode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -125,6 +147,7 @@ class Ending(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     ENDING_GAME_ERROR: _ClassVar[Ending]
     ENDING_SHUTDOWN: _ClassVar[Ending]
     ENDING_WORKER_LOST: _ClassVar[Ending]
+    ENDING_STOPPED: _ClassVar[Ending]
 TAG_NONE: Tag
 TAG_HELLO: Tag
 TAG_WELCOME: Tag
@@ -158,6 +181,18 @@ TAG_ROOM_STATE: Tag
 TAG_ROOM_LEFT: Tag
 TAG_CHAT: Tag
 TAG_TICKET: Tag
+TAG_LINK_ACCOUNT: Tag
+TAG_RENEW_TOKEN: Tag
+TAG_TOKEN: Tag
+TAG_LOGOUT: Tag
+TAG_GET_PROFILE: Tag
+TAG_PROFILE: Tag
+TAG_FIND_MATCH: Tag
+TAG_CANCEL_SEARCH: Tag
+TAG_CREATE_PARTY: Tag
+TAG_JOIN_PARTY: Tag
+TAG_LEAVE_PARTY: Tag
+TAG_PARTY_STATE: Tag
 TAG_JOIN_MATCH: Tag
 TAG_MATCH_JOINED: Tag
 TAG_PACE: Tag
@@ -187,6 +222,8 @@ SHUTTING_DOWN: ErrorCode
 REPLACED: ErrorCode
 INVALID_ARGUMENT: ErrorCode
 DISCONNECTED: ErrorCode
+UNAVAILABLE: ErrorCode
+NOT_FOUND: ErrorCode
 BAD_TOKEN: ErrorCode
 UNKNOWN_GAME: ErrorCode
 ROOM_NOT_FOUND: ErrorCode
@@ -198,11 +235,19 @@ NOT_ALLOWED: ErrorCode
 WRONG_PHASE: ErrorCode
 NOT_READY: ErrorCode
 TEAM_FULL: ErrorCode
+WRONG_CREDENTIALS: ErrorCode
+ALREADY_TAKEN: ErrorCode
+BANNED: ErrorCode
+KICKED: ErrorCode
+REFUSED: ErrorCode
+PARTY_NOT_FOUND: ErrorCode
+PARTY_FULL: ErrorCode
 BAD_TICKET: ErrorCode
 MATCH_NOT_FOUND: ErrorCode
 RULES_MISMATCH: ErrorCode
 FEED_UNAVAILABLE: ErrorCode
 INPUT_REFUSED: ErrorCode
+MATCH_MOVED: ErrorCode
 MODE_DEFAULT: Mode
 MODE_FRAMESYNC: Mode
 MODE_STATESYNC: Mode
@@ -223,6 +268,7 @@ ENDING_ABANDONED: Ending
 ENDING_GAME_ERROR: Ending
 ENDING_SHUTDOWN: Ending
 ENDING_WORKER_LOST: Ending
+ENDING_STOPPED: Ending
 
 class Hello(_message.Message):
     __slots__ = ("min_version", "max_version")
@@ -272,29 +318,117 @@ class Error(_message.Message):
     fatal: bool
     def __init__(self, request: _Optional[int] = ..., code: _Optional[_Union[ErrorCode, str]] = ..., message: _Optional[str] = ..., fatal: _Optional[bool] = ...) -> None: ...
 
+class Credentials(_message.Message):
+    __slots__ = ("device_id", "username", "password", "provider_token")
+    DEVICE_ID_FIELD_NUMBER: _ClassVar[int]
+    USERNAME_FIELD_NUMBER: _ClassVar[int]
+    PASSWORD_FIELD_NUMBER: _ClassVar[int]
+    PROVIDER_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    device_id: str
+    username: str
+    password: str
+    provider_token: str
+    def __init__(self, device_id: _Optional[str] = ..., username: _Optional[str] = ..., password: _Optional[str] = ..., provider_token: _Optional[str] = ...) -> None: ...
+
 class Login(_message.Message):
-    __slots__ = ("request", "name", "token")
+    __slots__ = ("request", "name", "token", "credentials", "register")
     REQUEST_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
+    CREDENTIALS_FIELD_NUMBER: _ClassVar[int]
+    REGISTER_FIELD_NUMBER: _ClassVar[int]
     request: int
     name: str
     token: str
-    def __init__(self, request: _Optional[int] = ..., name: _Optional[str] = ..., token: _Optional[str] = ...) -> None: ...
+    credentials: Credentials
+    register: bool
+    def __init__(self, request: _Optional[int] = ..., name: _Optional[str] = ..., token: _Optional[str] = ..., credentials: _Optional[_Union[Credentials, _Mapping]] = ..., register: _Optional[bool] = ...) -> None: ...
 
 class LoggedIn(_message.Message):
-    __slots__ = ("request", "user_id", "name", "token", "room")
+    __slots__ = ("request", "user_id", "name", "token", "room", "party")
     REQUEST_FIELD_NUMBER: _ClassVar[int]
     USER_ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
     ROOM_FIELD_NUMBER: _ClassVar[int]
+    PARTY_FIELD_NUMBER: _ClassVar[int]
     request: int
     user_id: str
     name: str
     token: str
     room: RoomState
-    def __init__(self, request: _Optional[int] = ..., user_id: _Optional[str] = ..., name: _Optional[str] = ..., token: _Optional[str] = ..., room: _Optional[_Union[RoomState, _Mapping]] = ...) -> None: ...
+    party: PartyState
+    def __init__(self, request: _Optional[int] = ..., user_id: _Optional[str] = ..., name: _Optional[str] = ..., token: _Optional[str] = ..., room: _Optional[_Union[RoomState, _Mapping]] = ..., party: _Optional[_Union[PartyState, _Mapping]] = ...) -> None: ...
+
+class LinkAccount(_message.Message):
+    __slots__ = ("request", "credentials")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    CREDENTIALS_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    credentials: Credentials
+    def __init__(self, request: _Optional[int] = ..., credentials: _Optional[_Union[Credentials, _Mapping]] = ...) -> None: ...
+
+class RenewToken(_message.Message):
+    __slots__ = ("request",)
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    def __init__(self, request: _Optional[int] = ...) -> None: ...
+
+class Token(_message.Message):
+    __slots__ = ("request", "token")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    token: str
+    def __init__(self, request: _Optional[int] = ..., token: _Optional[str] = ...) -> None: ...
+
+class Logout(_message.Message):
+    __slots__ = ("request",)
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    def __init__(self, request: _Optional[int] = ...) -> None: ...
+
+class GetProfile(_message.Message):
+    __slots__ = ("request", "offset")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    offset: int
+    def __init__(self, request: _Optional[int] = ..., offset: _Optional[int] = ...) -> None: ...
+
+class Rating(_message.Message):
+    __slots__ = ("game", "rating", "uncertainty", "matches")
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    RATING_FIELD_NUMBER: _ClassVar[int]
+    UNCERTAINTY_FIELD_NUMBER: _ClassVar[int]
+    MATCHES_FIELD_NUMBER: _ClassVar[int]
+    game: str
+    rating: int
+    uncertainty: int
+    matches: int
+    def __init__(self, game: _Optional[str] = ..., rating: _Optional[int] = ..., uncertainty: _Optional[int] = ..., matches: _Optional[int] = ...) -> None: ...
+
+class PastMatch(_message.Message):
+    __slots__ = ("game", "ended_at_ms", "result")
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    ENDED_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    game: str
+    ended_at_ms: int
+    result: MatchResult
+    def __init__(self, game: _Optional[str] = ..., ended_at_ms: _Optional[int] = ..., result: _Optional[_Union[MatchResult, _Mapping]] = ...) -> None: ...
+
+class Profile(_message.Message):
+    __slots__ = ("request", "logins", "ratings", "matches")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    LOGINS_FIELD_NUMBER: _ClassVar[int]
+    RATINGS_FIELD_NUMBER: _ClassVar[int]
+    MATCHES_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    logins: _containers.RepeatedScalarFieldContainer[str]
+    ratings: _containers.RepeatedCompositeFieldContainer[Rating]
+    matches: _containers.RepeatedCompositeFieldContainer[PastMatch]
+    def __init__(self, request: _Optional[int] = ..., logins: _Optional[_Iterable[str]] = ..., ratings: _Optional[_Iterable[_Union[Rating, _Mapping]]] = ..., matches: _Optional[_Iterable[_Union[PastMatch, _Mapping]]] = ...) -> None: ...
 
 class Done(_message.Message):
     __slots__ = ("request",)
@@ -416,7 +550,7 @@ class Member(_message.Message):
     def __init__(self, user_id: _Optional[str] = ..., name: _Optional[str] = ..., seat: _Optional[int] = ..., team: _Optional[int] = ..., pick: _Optional[int] = ..., bot: _Optional[bool] = ..., ready: _Optional[bool] = ..., online: _Optional[bool] = ..., loaded: _Optional[bool] = ..., wants_rematch: _Optional[bool] = ...) -> None: ...
 
 class RoomState(_message.Message):
-    __slots__ = ("id", "code", "revision", "phase", "settings", "owner_id", "members", "generation", "rules_hash", "match_id", "last_result", "notice")
+    __slots__ = ("id", "code", "revision", "phase", "settings", "owner_id", "members", "generation", "rules_hash", "match_id", "last_result", "notice", "matchmade")
     ID_FIELD_NUMBER: _ClassVar[int]
     CODE_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
@@ -429,6 +563,7 @@ class RoomState(_message.Message):
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     LAST_RESULT_FIELD_NUMBER: _ClassVar[int]
     NOTICE_FIELD_NUMBER: _ClassVar[int]
+    MATCHMADE_FIELD_NUMBER: _ClassVar[int]
     id: str
     code: str
     revision: int
@@ -441,7 +576,8 @@ class RoomState(_message.Message):
     match_id: str
     last_result: MatchResult
     notice: str
-    def __init__(self, id: _Optional[str] = ..., code: _Optional[str] = ..., revision: _Optional[int] = ..., phase: _Optional[_Union[Phase, str]] = ..., settings: _Optional[_Union[RoomSettings, _Mapping]] = ..., owner_id: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., generation: _Optional[int] = ..., rules_hash: _Optional[str] = ..., match_id: _Optional[str] = ..., last_result: _Optional[_Union[MatchResult, _Mapping]] = ..., notice: _Optional[str] = ...) -> None: ...
+    matchmade: bool
+    def __init__(self, id: _Optional[str] = ..., code: _Optional[str] = ..., revision: _Optional[int] = ..., phase: _Optional[_Union[Phase, str]] = ..., settings: _Optional[_Union[RoomSettings, _Mapping]] = ..., owner_id: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., generation: _Optional[int] = ..., rules_hash: _Optional[str] = ..., match_id: _Optional[str] = ..., last_result: _Optional[_Union[MatchResult, _Mapping]] = ..., notice: _Optional[str] = ..., matchmade: _Optional[bool] = ...) -> None: ...
 
 class ListRooms(_message.Message):
     __slots__ = ("request", "game", "mode", "joinable_only", "offset")
@@ -621,21 +757,87 @@ class Chat(_message.Message):
     text: str
     def __init__(self, user_id: _Optional[str] = ..., name: _Optional[str] = ..., text: _Optional[str] = ...) -> None: ...
 
+class FindMatch(_message.Message):
+    __slots__ = ("request", "settings", "region", "pick")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    REGION_FIELD_NUMBER: _ClassVar[int]
+    PICK_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    settings: RoomSettings
+    region: str
+    pick: int
+    def __init__(self, request: _Optional[int] = ..., settings: _Optional[_Union[RoomSettings, _Mapping]] = ..., region: _Optional[str] = ..., pick: _Optional[int] = ...) -> None: ...
+
+class CancelSearch(_message.Message):
+    __slots__ = ("request",)
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    def __init__(self, request: _Optional[int] = ...) -> None: ...
+
+class CreateParty(_message.Message):
+    __slots__ = ("request",)
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    def __init__(self, request: _Optional[int] = ...) -> None: ...
+
+class JoinParty(_message.Message):
+    __slots__ = ("request", "code")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    code: str
+    def __init__(self, request: _Optional[int] = ..., code: _Optional[str] = ...) -> None: ...
+
+class LeaveParty(_message.Message):
+    __slots__ = ("request",)
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    def __init__(self, request: _Optional[int] = ...) -> None: ...
+
+class PartyMember(_message.Message):
+    __slots__ = ("user_id", "name", "online", "searching")
+    USER_ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    ONLINE_FIELD_NUMBER: _ClassVar[int]
+    SEARCHING_FIELD_NUMBER: _ClassVar[int]
+    user_id: str
+    name: str
+    online: bool
+    searching: bool
+    def __init__(self, user_id: _Optional[str] = ..., name: _Optional[str] = ..., online: _Optional[bool] = ..., searching: _Optional[bool] = ...) -> None: ...
+
+class PartyState(_message.Message):
+    __slots__ = ("code", "members", "settings", "region", "notice")
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    MEMBERS_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    REGION_FIELD_NUMBER: _ClassVar[int]
+    NOTICE_FIELD_NUMBER: _ClassVar[int]
+    code: str
+    members: _containers.RepeatedCompositeFieldContainer[PartyMember]
+    settings: RoomSettings
+    region: str
+    notice: str
+    def __init__(self, code: _Optional[str] = ..., members: _Optional[_Iterable[_Union[PartyMember, _Mapping]]] = ..., settings: _Optional[_Union[RoomSettings, _Mapping]] = ..., region: _Optional[str] = ..., notice: _Optional[str] = ...) -> None: ...
+
 class Ticket(_message.Message):
-    __slots__ = ("request", "ticket", "match_id", "urls", "mode", "game")
+    __slots__ = ("request", "ticket", "match_id", "urls", "mode", "game", "epoch")
     REQUEST_FIELD_NUMBER: _ClassVar[int]
     TICKET_FIELD_NUMBER: _ClassVar[int]
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     URLS_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
     GAME_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
     request: int
     ticket: str
     match_id: str
     urls: _containers.RepeatedScalarFieldContainer[str]
     mode: Mode
     game: str
-    def __init__(self, request: _Optional[int] = ..., ticket: _Optional[str] = ..., match_id: _Optional[str] = ..., urls: _Optional[_Iterable[str]] = ..., mode: _Optional[_Union[Mode, str]] = ..., game: _Optional[str] = ...) -> None: ...
+    epoch: int
+    def __init__(self, request: _Optional[int] = ..., ticket: _Optional[str] = ..., match_id: _Optional[str] = ..., urls: _Optional[_Iterable[str]] = ..., mode: _Optional[_Union[Mode, str]] = ..., game: _Optional[str] = ..., epoch: _Optional[int] = ...) -> None: ...
 
 class JoinMatch(_message.Message):
     __slots__ = ("ticket", "feed", "rules_hash", "epoch", "last_tick", "last_event")
@@ -890,18 +1092,22 @@ class Viewport(_message.Message):
     def __init__(self, x: _Optional[int] = ..., y: _Optional[int] = ..., half_width: _Optional[int] = ..., half_height: _Optional[int] = ...) -> None: ...
 
 class SeatResult(_message.Message):
-    __slots__ = ("seat", "user_id", "name", "score", "won")
+    __slots__ = ("seat", "user_id", "name", "score", "won", "team", "bot")
     SEAT_FIELD_NUMBER: _ClassVar[int]
     USER_ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
     WON_FIELD_NUMBER: _ClassVar[int]
+    TEAM_FIELD_NUMBER: _ClassVar[int]
+    BOT_FIELD_NUMBER: _ClassVar[int]
     seat: int
     user_id: str
     name: str
     score: int
     won: bool
-    def __init__(self, seat: _Optional[int] = ..., user_id: _Optional[str] = ..., name: _Optional[str] = ..., score: _Optional[int] = ..., won: _Optional[bool] = ...) -> None: ...
+    team: int
+    bot: bool
+    def __init__(self, seat: _Optional[int] = ..., user_id: _Optional[str] = ..., name: _Optional[str] = ..., score: _Optional[int] = ..., won: _Optional[bool] = ..., team: _Optional[int] = ..., bot: _Optional[bool] = ...) -> None: ...
 
 class MatchResult(_message.Message):
     __slots__ = ("match_id", "epoch", "ending", "ticks", "seats", "detail")

@@ -34,6 +34,9 @@ def bots(
     players: PlayersFlag = None,
     ticks: TicksFlag = None,
     option: OptionFlag = None,
+    matchmake: Annotated[
+        bool, typer.Option("--matchmake", help="Each bot queues alone for a match.")
+    ] = False,
     light: Annotated[
         bool, typer.Option("--light", help="Only one bot decodes; the rest send and count.")
     ] = False,
@@ -63,6 +66,7 @@ def bots(
         players=players,
         options=options,
         light=light,
+        matchmake=matchmake,
         conditions=None if conditions == Conditions() else conditions,
     )
     prepare_kernels()

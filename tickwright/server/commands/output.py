@@ -21,6 +21,8 @@ def print_json(line: Mapping[str, Any]) -> None:
 
 def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
     table = Table(*(key.replace("_", " ") for key in rows[0]), box=box.SIMPLE_HEAD, show_edge=False)
+    for place, column in enumerate(table.columns):  # An id that is cut short is of no use.
+        column.overflow, column.no_wrap = "fold", place == 0
     for row in rows:
         table.add_row(*map(_cell, row.values()))
     Console().print(table)

@@ -34,7 +34,8 @@ def play(
 ) -> None:
     """Start a server, and open a page with a room to play in."""
     flags = {"host": host, "port": port, "http_port": http_port, "data_dir": data_dir}
-    settings = load_settings(None, flags | {"ready_file": ready_file, "game": [game], "workers": 1})
+    fixed = {"game": [game], "workers": 1, "on_stop": "end"}
+    settings = load_settings(None, {**flags, "ready_file": ready_file, **fixed})
     configure_logs(settings.log_level, settings.log_format)
     options = {name: str(value) for name, value in match_options(option, None).items()}
     room = wire.RoomSettings(mode=mode_number(mode), options=options)
@@ -44,7 +45,7 @@ def play(
 async def _play(
     settings: Settings, room: wire.RoomSettings, players: int, bots: int, open_browser: bool
 ) -> None:
-    from tickwright.server.supervisor import running_server
+    from tickwright.server.node import running_server
 
     async with running_server(settings) as server:
         (game,) = server.games()

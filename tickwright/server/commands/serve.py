@@ -1,34 +1,36 @@
-"""`tickwright serve`."""
+"""`tickwright serve`, and its two halves: `gateway` and `battle`."""
 
-import asyncio
 from inspect import Parameter, Signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-import structlog
 import typer
 
-from tickwright.server.logs import configure_logs
-from tickwright.server.runtime import run, until_stop_signal
 from tickwright.server.settings import ENV_PREFIX, Settings, flag_of, load_settings
 
-log = structlog.get_logger()
+if TYPE_CHECKING:
+    from tickwright.server.node import Role
 
 
 def serve(config: Path | None = None, **flags: Any) -> None:
     """Run a gateway and supervised battle workers."""
-    settings = load_settings(config, flags)
-    configure_logs(settings.log_level, settings.log_format)
-    run(until_stop_signal(_serve(settings)))
-    log.info("stopped")
+    _run("serve", load_settings(config, flags))
 
 
-async def _serve(settings: Settings) -> None:
-    from tickwright.server.supervisor import running_server
+def gateway(config: Path | None = None, **flags: Any) -> None:
+    """Run one gateway of a cluster."""
+    _run("gateway", load_settings(config, flags))
 
-    async with running_server(settings) as server:
-        log.info("ready", data_dir=str(settings.data_dir), **server.addresses())
-        await asyncio.Event().wait()
+
+def battle(config: Path | None = None, **flags: Any) -> None:
+    """Run one host's supervised battle workers for a cluster."""
+    _run("battle", load_settings(config, flags))
+
+
+def _run(role: "Role", settings: Settings) -> None:
+    from tickwright.server.node import serve_until_stopped
+
+    serve_until_stopped(settings, role)
 
 
 def _flag(name: str, kind: Any, help_text: str, **keywords: Any) -> Parameter:
@@ -50,5 +52,6 @@ _FLAGS = [
         for name, field in Settings.model_fields.items()
     ),
 ]
-vars(serve)["__signature__"] = Signature(_FLAGS)
-serve.__annotations__ = {each.name: each.annotation for each in _FLAGS}
+for _command in (serve, gateway, battle):
+    vars(_command)["__signature__"] = Signature(_FLAGS)
+    _command.__annotations__ = {each.name: each.annotation for each in _FLAGS}

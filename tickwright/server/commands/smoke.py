@@ -40,7 +40,7 @@ def smoke(
 
 async def _smoke(folder: Path, reference: str, ticks: int) -> list[dict[str, Any]]:
     from tickwright.clients.bots import BotPlan, BotRun, default_players
-    from tickwright.server.supervisor import running_server
+    from tickwright.server.node import running_server
     from tickwright.sim import find_game
     from tickwright.sync.journal import JournalError
     from tickwright.sync.replay import Replay

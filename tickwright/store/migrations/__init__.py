@@ -1,1 +1,1 @@
-"""Alembic revisions. `SqlResults.open` applies them."""
+"""Alembic revisions. `Database.open` applies them."""

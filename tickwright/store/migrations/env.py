@@ -1,4 +1,4 @@
-"""Runs the revisions on the connection that `SqlResults.open` hands over."""
+"""Runs the revisions on the connection that `Database.open` hands over."""
 
 from alembic import context
 

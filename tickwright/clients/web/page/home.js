@@ -1,6 +1,20 @@
 // The screens before a room: a name, and then the rooms.
 
-import { button, el, field, fill, form, masthead, notice, refresh, select, titled } from "./dom.js";
+import { accountCard, signInForm } from "./account.js";
+import {
+  attempt,
+  button,
+  el,
+  field,
+  fill,
+  form,
+  masthead,
+  notice,
+  refresh,
+  select,
+  titled,
+} from "./dom.js";
+import { searchCard } from "./search.js";
 
 /** @import { Manifest, RoomListing } from "../sdk/descriptors.js" */
 /** @import { Party } from "./party.js" */
@@ -11,7 +25,7 @@ const MAX_NAME_CHARS = 32;
 /** Two windows that both take the suggestion can still be told apart. */
 const guestName = () => `Guest ${100 + Math.floor(Math.random() * 900)}`;
 
-/** @param {URLSearchParams} link @param {(name: string, shared: boolean) => unknown} enter */
+/** @param {URLSearchParams} link @param {(who: Parameters<Party["add"]>[0], shared: boolean) => unknown} enter */
 export function welcomeScreen(link, enter) {
   const name = el("input", {
     required: true,
@@ -34,11 +48,12 @@ export function welcomeScreen(link, enter) {
     ),
     form(
       "stack",
-      (submitter) => enter(name.value, submitter === shared),
+      (submitter) => enter({ name: name.value }, submitter === shared),
       field("Your name", name),
       el("button", "primary", "Continue"),
       shared,
     ),
+    signInForm((who) => enter(who, false)),
   );
 }
 
@@ -127,7 +142,8 @@ export function lobbyScreen(party, watch, linkedCode) {
     field("Password", password),
     el("button", "", "Join by code"),
   );
-  return el(
+  const search = searchCard(player);
+  const element = el(
     "main",
     "page",
     masthead(el("bdi", "muted", player.name)),
@@ -137,12 +153,19 @@ export function lobbyScreen(party, watch, linkedCode) {
       el(
         "div",
         "stack",
+        search.element,
         el("section", "card", el("h2", "", "Rooms"), list),
         el("section", "card", joining),
       ),
-      el("section", "card", el("h2", "", "New room"), creationForm(party)),
+      el(
+        "div",
+        "stack",
+        el("section", "card", el("h2", "", "Play"), creationForm(party)),
+        accountCard(party),
+      ),
     ),
   );
+  return { element, update: search.update };
 }
 
 /** @param {Party} party */
@@ -189,8 +212,12 @@ function creationForm(party) {
   game.onchange = () => describe(party.games[game.selectedIndex]);
   describe(party.games[0]);
 
-  const create = () => {
+  const find = el("button", "", "Find a match");
+  /** @param {HTMLElement | null} submitter */
+  const create = (submitter) => {
     const settings = { game: game.value, title: title.value, spectators: true, ...chosen() };
+    // Not awaited, since the form takes nothing else until it returns.
+    if (submitter === find) return void attempt(() => party.players[0].findMatch(settings));
     return party.players[0].createRoom(settings, (party.password = password.value));
   };
   const extras = el("div", "pairs", field("Title", title), field("Room password", password));
@@ -200,7 +227,7 @@ function creationForm(party) {
     field("Game", game),
     details,
     extras,
-    el("button", "primary", "Create room"),
+    el("div", "actions", el("button", "primary", "Create room"), find),
   );
 }
 

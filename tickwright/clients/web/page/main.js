@@ -15,7 +15,7 @@ const link = new URLSearchParams(location.search);
 const loading = el("div");
 /** While true the screen holds still, so a sequence of requests does not flicker through screens. */
 let arriving = true;
-/** @type {{key: string, element: HTMLElement, update?: (room: RoomState) => void} | null} */
+/** @type {{key: string, element: HTMLElement, update?: (room?: any) => void} | null} */
 let screen = null;
 /** @type {{stage: Stage, matches: Match[], watching: string, dismissed?: boolean} | null} */
 let current = null;
@@ -56,7 +56,8 @@ function render() {
     showResult(current, room);
   } else if (!room) {
     enteredMatch = "";
-    showOnce("lobby", () => ({ element: lobbyScreen(party, watch, link.get("room") ?? "") }));
+    showOnce("lobby", () => lobbyScreen(party, watch, link.get("room") ?? ""));
+    screen?.update?.();
   } else if (room.phase === "PHASE_LOBBY" || room.match_id === finishedMatch) {
     showOnce(room.id, () => roomScreen(party, room));
     screen?.update?.(room);
@@ -138,11 +139,11 @@ async function watch(code, password = "") {
   openStage(new Stage(view, [match], { playback: spectatorPlayback(match), leave }), [match], code);
 }
 
-/** @param {string} name @param {boolean} shared */
-async function enter(name, shared) {
+/** @param {Parameters<Party["add"]>[0]} who @param {boolean} shared */
+async function enter(who, shared) {
   arriving = true;
   try {
-    await party.add({ name });
+    await party.add(who);
     await followLink();
     if (shared) await party.add({ name: "Player 2" });
   } finally {

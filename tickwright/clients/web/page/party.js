@@ -24,6 +24,7 @@ export class Party {
   onChange = () => {};
   /** @type {(line: Chat) => void} */
   onChat = () => {};
+  #leaving = false;
 
   get room() {
     return this.players[0]?.room ?? null;
@@ -56,7 +57,7 @@ export class Party {
     this.#save();
   }
 
-  /** @param {{name?: string, token?: string}} who */
+  /** @param {Parameters<Client["login"]>[0]} who */
   async add(who) {
     const player = await connect(ownSocket());
     player.onLoading = (room) => loadView(room.settings?.game ?? "");
@@ -71,8 +72,9 @@ export class Party {
     const first = this.players.push(player) === 1;
     if (!who.token) this.#save();
     player.on("room", () => this.onChange());
+    player.on("party", () => this.onChange());
     player.on("status", (status, error) => {
-      if (status === "closed" && first) this.failure = error;
+      if (status === "closed" && first && !this.#leaving) this.failure = error;
       if (status === "closed" && !first) this.#remove(player);
       this.onChange();
     });
@@ -84,6 +86,14 @@ export class Party {
     });
     if (first) player.on("chat", (line) => this.#hear(line));
     this.onChange();
+  }
+
+  async logout() {
+    this.#leaving = true;
+    await this.players[0].logout().finally(() => (this.#leaving = false));
+    this.players = [];
+    this.#save();
+    location.reload();
   }
 
   /** @param {Chat} line */

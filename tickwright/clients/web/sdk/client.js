@@ -2,18 +2,26 @@
 
 import { Emitter } from "./emitter.js";
 import { TickwrightError, lost, mayPass } from "./errors.js";
+import { Rejoiner, routeOf } from "./join.js";
 import { Link, withBackoff } from "./link.js";
 import { Match } from "./match.js";
 
-/** @import { Chat, Manifest, RoomListing, RoomSettings, RoomState, Ticket } from "./descriptors.js" */
+/** @import { Chat, Credentials, Manifest, PartyState, Profile, RoomListing, RoomSettings, RoomState, Ticket } from "./descriptors.js" */
 /** @import { MatchOptions } from "./match.js" */
 /** @typedef {"connected" | "reconnecting" | "closed"} Status */
 
-const ANY_HOST = ["0.0.0.0", "[::]"];
+const RENEW_EVERY_MS = 6 * 3600 * 1000;
+const LOCAL = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
-/** Connect to a gateway at `ws://host:port`. @param {string} url */
-export async function connect(url) {
-  return new Client(url, await Link.open(url));
+/**
+ * Connect to a gateway at `ws://host:port`. A password is sent only over `wss:`, to loopback, or
+ * on a `trustedNetwork`.
+ * @param {string} url
+ */
+export async function connect(url, { trustedNetwork = false } = {}) {
+  const { protocol, hostname } = new URL(url);
+  const safe = trustedNetwork || protocol === "wss:" || LOCAL.test(hostname);
+  return new Client(url, await Link.open(url), safe);
 }
 
 /**
@@ -21,6 +29,7 @@ export async function connect(url) {
  * @property {[RoomState | null]} room
  * @property {[reason: string]} left
  * @property {[Chat]} chat
+ * @property {[PartyState]} party
  * @property {[Status, Error?]} status
  */
 
@@ -36,6 +45,8 @@ export class Client extends Emitter {
   token = "";
   /** @type {RoomState | null} */
   room = null;
+  /** Your party and its search. It has no members while you have neither. @type {PartyState} */
+  party = { code: "", members: [], region: "", notice: "" };
   /** @type {Status} */
   status = "connected";
   /** Load your assets here; the room waits. @type {(room: RoomState) => Promise<unknown>} */
@@ -43,6 +54,8 @@ export class Client extends Emitter {
 
   #url;
   #link;
+  #maySendPassword;
+  #renewal = 0;
   #requests = 0;
   /** @type {Map<number, {resolve: (reply: any) => void, reject: (error: Error) => void}>} */
   #replies = new Map();
@@ -53,16 +66,66 @@ export class Client extends Emitter {
   /** @type {Set<Match>} */
   #matches = new Set();
 
-  /** @param {string} url @param {Link} link */
-  constructor(url, link) {
+  /** @param {string} url @param {Link} link @param {boolean} maySendPassword */
+  constructor(url, link, maySendPassword) {
     super();
     this.#url = url;
+    this.#maySendPassword = maySendPassword;
     this.#link = this.#adopt(link);
   }
 
-  /** @param {{name?: string, token?: string}} who A name for a new guest, or an earlier token. */
-  async login(who) {
-    await this.#request("Login", who);
+  /**
+   * A name alone is a new guest. With `register`, a username and password make an account.
+   * @param {{name?: string, token?: string, register?: boolean} & Partial<Credentials>} who
+   */
+  async login({ name = "", token = "", register = false, ...credentials }) {
+    await this.#request("Login", {
+      name,
+      token,
+      register,
+      credentials: this.#checked(credentials),
+    });
+  }
+
+  /** Add a way to log in. A guest keeps their id and history. @param {Partial<Credentials>} credentials */
+  async link(credentials) {
+    await this.#request("LinkAccount", { credentials: this.#checked(credentials) });
+  }
+
+  /** It also happens by itself, every six hours. */
+  renewToken = () => this.#request("RenewToken");
+
+  /** Void all of this account's tokens, give up your seat, and disconnect. */
+  async logout() {
+    await this.#request("Logout");
+    this.close();
+  }
+
+  /** Your ways to log in, your ratings, and 20 of your matches. @returns {Promise<Profile>} */
+  profile(offset = 0) {
+    return this.#request("GetProfile", { offset });
+  }
+
+  createParty = () => this.#request("CreateParty");
+  /** @param {string} code */
+  joinParty = (code) => this.#request("JoinParty", { code });
+  leaveParty = () => this.#request("LeaveParty");
+  /** For the whole party. Each member's `findMatch` rejects. */
+  cancelSearch = () => this.#request("CancelSearch");
+
+  get searching() {
+    return this.party.members.some((each) => each.searching && each.user_id === this.userId);
+  }
+
+  /**
+   * Wait in a queue, until there is a room that is already loading. Each member of a party calls it.
+   * @param {Partial<RoomSettings>} settings
+   */
+  async findMatch(settings, { region = "", pick = 0 } = {}) {
+    await this.#request("FindMatch", { settings, region, pick });
+    await this.#until(() => this.room !== null || !this.searching);
+    if (this.room?.matchmade) return this.room;
+    throw new TickwrightError("NOT_READY", this.party.notice || "the search was not kept");
   }
 
   /** @returns {Promise<Manifest[]>} */
@@ -123,7 +186,8 @@ export class Client extends Emitter {
         const beingSeated = error.code === "WRONG_PHASE" && this.room?.match_id;
         throw beingSeated ? new TickwrightError("TIMED_OUT", error.message) : error;
       });
-    const match = await this.#open(await withBackoff(getTicket, () => !this.#failure), options);
+    const ticket = await withBackoff(getTicket, () => !this.#failure);
+    const match = await this.#open(ticket, getTicket, options);
     this.#enteredMatch = match.id;
     // One that closes before its end can be joined again.
     match.on("status", (status) => {
@@ -135,7 +199,8 @@ export class Client extends Emitter {
 
   /** @param {string} idOrCode */
   async spectate(idOrCode, password = "") {
-    return this.#open(await this.#request("Spectate", { room: idOrCode, password }));
+    const getTicket = () => this.#request("Spectate", { room: idOrCode, password });
+    return this.#open(await getTicket(), getTicket);
   }
 
   /** Disconnect. The server keeps the seat for a while. */
@@ -144,13 +209,20 @@ export class Client extends Emitter {
     this.#setStatus("closed");
   }
 
-  /** @param {Ticket} ticket @param {MatchOptions} [options] */
-  async #open(ticket, options) {
-    const offered = ticket.urls.find((url) => /^wss?:/.test(url));
-    if (!offered) throw lost("the battle worker has no WebSocket");
-    const url = new URL(offered);
-    if (ANY_HOST.includes(url.hostname)) url.hostname = new URL(this.#url).hostname;
-    const match = await Match.open(url.href, ticket.ticket, options);
+  /** @param {Partial<Credentials>} credentials */
+  #checked(credentials) {
+    if (credentials.password && !this.#maySendPassword)
+      throw new TickwrightError("NOT_ALLOWED", "the password would travel unencrypted");
+    return credentials;
+  }
+
+  /** @param {Ticket} ticket @param {() => Promise<Ticket>} askAgain @param {MatchOptions} [options] */
+  async #open(ticket, askAgain, options) {
+    const ask = async () => {
+      const again = await askAgain();
+      return again.match_id === ticket.match_id ? routeOf(again, this.#url) : undefined;
+    };
+    const match = await Match.open(new Rejoiner(routeOf(ticket, this.#url), ask), options);
     if (match.status !== "closed") this.#matches.add(match);
     match.on("status", (status) => status === "closed" && this.#matches.delete(match));
     if (this.#failure) match.close();
@@ -166,7 +238,7 @@ export class Client extends Emitter {
         else return;
         for (const stop of stops) stop();
       };
-      const stops = [this.on("room", check), this.on("status", check)];
+      const stops = [this.on("room", check), this.on("party", check), this.on("status", check)];
       check();
     });
   }
@@ -205,6 +277,7 @@ export class Client extends Emitter {
   async #resume() {
     this.#setStatus("reconnecting");
     const attempt = async () => {
+      this.#link.close(); // A login that was refused leaves its connection open.
       this.#link = this.#adopt(await Link.open(this.#url));
       if (this.#failure) this.#link.close();
       else await this.#ask("Login", { token: this.token });
@@ -223,6 +296,7 @@ export class Client extends Emitter {
     this.status = status;
     if (status === "closed") {
       this.#failure = error ?? lost("the client is closed");
+      clearInterval(this.#renewal);
       this.#link.close();
       this.#rejectReplies(this.#failure);
     }
@@ -241,13 +315,25 @@ export class Client extends Emitter {
       ({ user_id: this.userId, name: this.name, token: this.token } = message);
       if (message.room) this.#takeRoom(message.room);
       else if (this.room) this.#leftRoom("your seat was not kept while you were away");
+      this.emit("party", (this.party = message.party));
+      // One that fails is made up for by the next, or by logging in again.
+      this.#renewal ||= setInterval(() => this.renewToken().catch(() => {}), RENEW_EVERY_MS);
     } else if (type === "RoomState") this.#takeRoom(message);
-    else if (type === "RoomLeft") this.#leftRoom(message.reason);
+    else if (type === "RoomLeft" && this.room) this.#leftRoom(message.reason);
+    else if (type === "PartyState") this.emit("party", (this.party = message));
+    else if (type === "Token") this.token = message.token;
+    else if (type === "Ticket") this.#takeTicket(message);
     else if (type === "Chat") this.emit("chat", message);
     const waiting = this.#replies.get(message.request);
     this.#replies.delete(message.request);
     if (type === "Error") waiting?.reject(new TickwrightError(message.code, message.message));
     else waiting?.resolve(message);
+  }
+
+  /** @param {Ticket} ticket */
+  #takeTicket(ticket) {
+    for (const match of this.#matches)
+      if (match.id === ticket.match_id) match.follow(routeOf(ticket, this.#url));
   }
 
   /** @param {string} reason */
@@ -262,11 +348,7 @@ export class Client extends Emitter {
   #takeRoom(room) {
     this.room = room;
     const result = room.last_result;
-    for (const match of this.#matches) {
-      // No worker is left to tell the match itself.
-      if (result?.match_id === match.id && result.ending === "ENDING_WORKER_LOST")
-        match.end(result);
-    }
+    for (const match of this.#matches) if (result?.match_id === match.id) match.settle(result);
     const loading = `${room.id}/${room.generation}`;
     if (room.phase === "PHASE_LOADING" && loading !== this.#loading) {
       this.#loading = loading;

@@ -2,13 +2,13 @@
 
 /** @type {Record<string, Record<string, number>>} */
 export const ENUMS = {
-  Tag: {"TAG_NONE": 0, "TAG_HELLO": 32, "TAG_WELCOME": 33, "TAG_PING": 34, "TAG_PONG": 35, "TAG_ERROR": 36, "TAG_GOODBYE": 37, "TAG_LOGIN": 48, "TAG_LOGGED_IN": 49, "TAG_DONE": 50, "TAG_LIST_GAMES": 51, "TAG_GAME_LIST": 52, "TAG_LIST_ROOMS": 53, "TAG_ROOM_LIST": 54, "TAG_CREATE_ROOM": 55, "TAG_JOIN_ROOM": 56, "TAG_LEAVE_ROOM": 57, "TAG_SET_TEAM": 58, "TAG_SET_PICK": 59, "TAG_SET_READY": 60, "TAG_SAY": 61, "TAG_KICK": 62, "TAG_ADD_BOT": 63, "TAG_START": 64, "TAG_CANCEL_START": 65, "TAG_LOADED": 66, "TAG_REMATCH": 67, "TAG_GET_TICKET": 68, "TAG_SPECTATE": 69, "TAG_ROOM_STATE": 70, "TAG_ROOM_LEFT": 71, "TAG_CHAT": 72, "TAG_TICKET": 73, "TAG_JOIN_MATCH": 96, "TAG_MATCH_JOINED": 97, "TAG_PACE": 98, "TAG_SET_PACE": 99, "TAG_INPUT": 100, "TAG_INPUT_ACK": 101, "TAG_FRAME": 102, "TAG_CHECKPOINT": 103, "TAG_DESYNC": 104, "TAG_STATE": 105, "TAG_NEED_FULL_STATE": 106, "TAG_VIEWPORT": 107, "TAG_MATCH_RESULT": 108, "TAG_SEEK": 109},
-  ErrorCode: {"UNSPECIFIED": 0, "INTERNAL": 1, "MALFORMED": 2, "TOO_LARGE": 3, "UNKNOWN_TAG": 4, "OUT_OF_TURN": 5, "VERSION_MISMATCH": 6, "TIMED_OUT": 7, "SERVER_FULL": 8, "RATE_LIMITED": 9, "TOO_SLOW": 10, "SHUTTING_DOWN": 11, "REPLACED": 12, "INVALID_ARGUMENT": 13, "DISCONNECTED": 14, "BAD_TOKEN": 20, "UNKNOWN_GAME": 21, "ROOM_NOT_FOUND": 22, "ROOM_FULL": 23, "WRONG_PASSWORD": 24, "ALREADY_IN_ROOM": 25, "NOT_IN_ROOM": 26, "NOT_ALLOWED": 27, "WRONG_PHASE": 28, "NOT_READY": 29, "TEAM_FULL": 30, "BAD_TICKET": 40, "MATCH_NOT_FOUND": 41, "RULES_MISMATCH": 42, "FEED_UNAVAILABLE": 43, "INPUT_REFUSED": 44},
+  Tag: {"TAG_NONE": 0, "TAG_HELLO": 32, "TAG_WELCOME": 33, "TAG_PING": 34, "TAG_PONG": 35, "TAG_ERROR": 36, "TAG_GOODBYE": 37, "TAG_LOGIN": 48, "TAG_LOGGED_IN": 49, "TAG_DONE": 50, "TAG_LIST_GAMES": 51, "TAG_GAME_LIST": 52, "TAG_LIST_ROOMS": 53, "TAG_ROOM_LIST": 54, "TAG_CREATE_ROOM": 55, "TAG_JOIN_ROOM": 56, "TAG_LEAVE_ROOM": 57, "TAG_SET_TEAM": 58, "TAG_SET_PICK": 59, "TAG_SET_READY": 60, "TAG_SAY": 61, "TAG_KICK": 62, "TAG_ADD_BOT": 63, "TAG_START": 64, "TAG_CANCEL_START": 65, "TAG_LOADED": 66, "TAG_REMATCH": 67, "TAG_GET_TICKET": 68, "TAG_SPECTATE": 69, "TAG_ROOM_STATE": 70, "TAG_ROOM_LEFT": 71, "TAG_CHAT": 72, "TAG_TICKET": 73, "TAG_LINK_ACCOUNT": 74, "TAG_RENEW_TOKEN": 75, "TAG_TOKEN": 76, "TAG_LOGOUT": 77, "TAG_GET_PROFILE": 78, "TAG_PROFILE": 79, "TAG_FIND_MATCH": 80, "TAG_CANCEL_SEARCH": 81, "TAG_CREATE_PARTY": 82, "TAG_JOIN_PARTY": 83, "TAG_LEAVE_PARTY": 84, "TAG_PARTY_STATE": 85, "TAG_JOIN_MATCH": 96, "TAG_MATCH_JOINED": 97, "TAG_PACE": 98, "TAG_SET_PACE": 99, "TAG_INPUT": 100, "TAG_INPUT_ACK": 101, "TAG_FRAME": 102, "TAG_CHECKPOINT": 103, "TAG_DESYNC": 104, "TAG_STATE": 105, "TAG_NEED_FULL_STATE": 106, "TAG_VIEWPORT": 107, "TAG_MATCH_RESULT": 108, "TAG_SEEK": 109},
+  ErrorCode: {"UNSPECIFIED": 0, "INTERNAL": 1, "MALFORMED": 2, "TOO_LARGE": 3, "UNKNOWN_TAG": 4, "OUT_OF_TURN": 5, "VERSION_MISMATCH": 6, "TIMED_OUT": 7, "SERVER_FULL": 8, "RATE_LIMITED": 9, "TOO_SLOW": 10, "SHUTTING_DOWN": 11, "REPLACED": 12, "INVALID_ARGUMENT": 13, "DISCONNECTED": 14, "UNAVAILABLE": 15, "NOT_FOUND": 16, "BAD_TOKEN": 20, "UNKNOWN_GAME": 21, "ROOM_NOT_FOUND": 22, "ROOM_FULL": 23, "WRONG_PASSWORD": 24, "ALREADY_IN_ROOM": 25, "NOT_IN_ROOM": 26, "NOT_ALLOWED": 27, "WRONG_PHASE": 28, "NOT_READY": 29, "TEAM_FULL": 30, "WRONG_CREDENTIALS": 31, "ALREADY_TAKEN": 32, "BANNED": 33, "KICKED": 34, "REFUSED": 35, "PARTY_NOT_FOUND": 36, "PARTY_FULL": 37, "BAD_TICKET": 40, "MATCH_NOT_FOUND": 41, "RULES_MISMATCH": 42, "FEED_UNAVAILABLE": 43, "INPUT_REFUSED": 44, "MATCH_MOVED": 45},
   Mode: {"MODE_DEFAULT": 0, "MODE_FRAMESYNC": 1, "MODE_STATESYNC": 2},
   Phase: {"PHASE_LOBBY": 0, "PHASE_LOADING": 1, "PHASE_STARTING": 2, "PHASE_IN_BATTLE": 3, "PHASE_CLOSED": 4},
   Feed: {"FEED_STATE": 0, "FEED_FRAME": 1},
   Audience: {"AUDIENCE_EVERYONE": 0, "AUDIENCE_TEAM": 1, "AUDIENCE_OWNER": 2, "AUDIENCE_NOBODY": 3, "AUDIENCE_VIEWERS": 4},
-  Ending: {"ENDING_FINISHED": 0, "ENDING_ABANDONED": 1, "ENDING_GAME_ERROR": 2, "ENDING_SHUTDOWN": 3, "ENDING_WORKER_LOST": 4},
+  Ending: {"ENDING_FINISHED": 0, "ENDING_ABANDONED": 1, "ENDING_GAME_ERROR": 2, "ENDING_SHUTDOWN": 3, "ENDING_WORKER_LOST": 4, "ENDING_STOPPED": 5},
 };
 
 /** @type {Record<string, [number, string, string, string][]>} */
@@ -19,8 +19,17 @@ export const MESSAGES = {
   Pong: [[1, "echo", "fixed64", "single"], [2, "held_us", "uint32", "single"]],
   Goodbye: [],
   Error: [[1, "request", "uint32", "single"], [2, "code", "ErrorCode", "single"], [3, "message", "string", "single"], [4, "fatal", "bool", "single"]],
-  Login: [[1, "request", "uint32", "single"], [2, "name", "string", "single"], [3, "token", "string", "single"]],
-  LoggedIn: [[1, "request", "uint32", "single"], [2, "user_id", "string", "single"], [3, "name", "string", "single"], [4, "token", "string", "single"], [5, "room", "RoomState", "optional"]],
+  Credentials: [[1, "device_id", "string", "single"], [2, "username", "string", "single"], [3, "password", "string", "single"], [4, "provider_token", "string", "single"]],
+  Login: [[1, "request", "uint32", "single"], [2, "name", "string", "single"], [3, "token", "string", "single"], [4, "credentials", "Credentials", "optional"], [5, "register", "bool", "single"]],
+  LoggedIn: [[1, "request", "uint32", "single"], [2, "user_id", "string", "single"], [3, "name", "string", "single"], [4, "token", "string", "single"], [5, "room", "RoomState", "optional"], [6, "party", "PartyState", "optional"]],
+  LinkAccount: [[1, "request", "uint32", "single"], [2, "credentials", "Credentials", "optional"]],
+  RenewToken: [[1, "request", "uint32", "single"]],
+  Token: [[1, "request", "uint32", "single"], [2, "token", "string", "single"]],
+  Logout: [[1, "request", "uint32", "single"]],
+  GetProfile: [[1, "request", "uint32", "single"], [2, "offset", "uint32", "single"]],
+  Rating: [[1, "game", "string", "single"], [2, "rating", "sint32", "single"], [3, "uncertainty", "uint32", "single"], [4, "matches", "uint32", "single"]],
+  PastMatch: [[1, "game", "string", "single"], [2, "ended_at_ms", "uint64", "single"], [3, "result", "MatchResult", "optional"]],
+  Profile: [[1, "request", "uint32", "single"], [2, "logins", "string", "list"], [3, "ratings", "Rating", "list"], [4, "matches", "PastMatch", "list"]],
   Done: [[1, "request", "uint32", "single"]],
   GameOption: [[1, "name", "string", "single"], [2, "default", "string", "single"], [3, "low", "sint64", "single"], [4, "high", "sint64", "single"], [5, "choices", "string", "list"]],
   Manifest: [[1, "name", "string", "single"], [2, "version", "uint32", "single"], [3, "rules_hash", "string", "single"], [4, "min_players", "uint32", "single"], [5, "max_players", "uint32", "single"], [6, "teams", "uint32", "single"], [7, "picks", "string", "list"], [8, "options", "GameOption", "list"], [9, "modes", "Mode", "list"], [10, "tick_hz", "uint32", "single"], [11, "late_join", "bool", "single"], [12, "has_bot", "bool", "single"]],
@@ -28,7 +37,7 @@ export const MESSAGES = {
   GameList: [[1, "request", "uint32", "single"], [2, "games", "Manifest", "list"]],
   RoomSettings: [[1, "game", "string", "single"], [2, "mode", "Mode", "single"], [3, "title", "string", "single"], [4, "seats", "uint32", "single"], [5, "options", "string", "map"], [6, "unlisted", "bool", "single"], [7, "auto_start", "bool", "single"], [8, "late_join", "bool", "single"], [9, "spectators", "bool", "single"], [10, "spectator_delay_s", "uint32", "single"], [11, "pace_control", "bool", "single"]],
   Member: [[1, "user_id", "string", "single"], [2, "name", "string", "single"], [3, "seat", "uint32", "single"], [4, "team", "uint32", "single"], [5, "pick", "uint32", "single"], [6, "bot", "bool", "single"], [7, "ready", "bool", "single"], [8, "online", "bool", "single"], [9, "loaded", "bool", "single"], [10, "wants_rematch", "bool", "single"]],
-  RoomState: [[1, "id", "string", "single"], [2, "code", "string", "single"], [3, "revision", "uint32", "single"], [4, "phase", "Phase", "single"], [5, "settings", "RoomSettings", "optional"], [6, "owner_id", "string", "single"], [7, "members", "Member", "list"], [8, "generation", "uint32", "single"], [9, "rules_hash", "string", "single"], [10, "match_id", "string", "single"], [11, "last_result", "MatchResult", "optional"], [12, "notice", "string", "single"]],
+  RoomState: [[1, "id", "string", "single"], [2, "code", "string", "single"], [3, "revision", "uint32", "single"], [4, "phase", "Phase", "single"], [5, "settings", "RoomSettings", "optional"], [6, "owner_id", "string", "single"], [7, "members", "Member", "list"], [8, "generation", "uint32", "single"], [9, "rules_hash", "string", "single"], [10, "match_id", "string", "single"], [11, "last_result", "MatchResult", "optional"], [12, "notice", "string", "single"], [13, "matchmade", "bool", "single"]],
   ListRooms: [[1, "request", "uint32", "single"], [2, "game", "string", "single"], [3, "mode", "Mode", "single"], [4, "joinable_only", "bool", "single"], [5, "offset", "uint32", "single"]],
   RoomListing: [[1, "id", "string", "single"], [2, "code", "string", "single"], [3, "settings", "RoomSettings", "optional"], [4, "phase", "Phase", "single"], [5, "players", "uint32", "single"], [6, "has_password", "bool", "single"], [7, "joinable", "bool", "single"]],
   RoomList: [[1, "request", "uint32", "single"], [2, "rooms", "RoomListing", "list"], [3, "more", "bool", "single"]],
@@ -49,7 +58,14 @@ export const MESSAGES = {
   Spectate: [[1, "request", "uint32", "single"], [2, "room", "string", "single"], [3, "password", "string", "single"]],
   RoomLeft: [[1, "room_id", "string", "single"], [2, "reason", "string", "single"]],
   Chat: [[1, "user_id", "string", "single"], [2, "name", "string", "single"], [3, "text", "string", "single"]],
-  Ticket: [[1, "request", "uint32", "single"], [2, "ticket", "string", "single"], [3, "match_id", "string", "single"], [4, "urls", "string", "list"], [5, "mode", "Mode", "single"], [6, "game", "string", "single"]],
+  FindMatch: [[1, "request", "uint32", "single"], [2, "settings", "RoomSettings", "optional"], [3, "region", "string", "single"], [4, "pick", "uint32", "single"]],
+  CancelSearch: [[1, "request", "uint32", "single"]],
+  CreateParty: [[1, "request", "uint32", "single"]],
+  JoinParty: [[1, "request", "uint32", "single"], [2, "code", "string", "single"]],
+  LeaveParty: [[1, "request", "uint32", "single"]],
+  PartyMember: [[1, "user_id", "string", "single"], [2, "name", "string", "single"], [3, "online", "bool", "single"], [4, "searching", "bool", "single"]],
+  PartyState: [[1, "code", "string", "single"], [2, "members", "PartyMember", "list"], [3, "settings", "RoomSettings", "optional"], [4, "region", "string", "single"], [5, "notice", "string", "single"]],
+  Ticket: [[1, "request", "uint32", "single"], [2, "ticket", "string", "single"], [3, "match_id", "string", "single"], [4, "urls", "string", "list"], [5, "mode", "Mode", "single"], [6, "game", "string", "single"], [7, "epoch", "uint64", "single"]],
   JoinMatch: [[1, "ticket", "string", "single"], [2, "feed", "Feed", "single"], [3, "rules_hash", "string", "single"], [4, "epoch", "uint64", "single"], [5, "last_tick", "uint32", "single"], [6, "last_event", "uint64", "single"]],
   ColumnSchema: [[1, "name", "string", "single"], [2, "fixed", "bool", "single"], [3, "audience", "Audience", "single"], [4, "drop_bits", "uint32", "single"], [5, "smooth", "bool", "single"], [6, "predicted", "bool", "single"], [7, "low", "sint64", "single"], [8, "high", "sint64", "single"], [9, "once", "bool", "single"]],
   TableSchema: [[1, "name", "string", "single"], [2, "columns", "ColumnSchema", "list"], [3, "limit", "uint32", "single"], [4, "owner", "string", "single"], [5, "team", "string", "single"], [6, "position", "string", "list"]],
@@ -69,7 +85,7 @@ export const MESSAGES = {
   State: [[1, "tick", "uint32", "single"], [2, "back", "uint32", "single"], [3, "delta", "bytes", "single"], [4, "events", "WorldEvent", "list"], [5, "first_event", "uint64", "single"], [6, "event_gap", "bool", "single"]],
   NeedFullState: [],
   Viewport: [[1, "x", "sint64", "single"], [2, "y", "sint64", "single"], [3, "half_width", "uint64", "single"], [4, "half_height", "uint64", "single"]],
-  SeatResult: [[1, "seat", "uint32", "single"], [2, "user_id", "string", "single"], [3, "name", "string", "single"], [4, "score", "sint64", "single"], [5, "won", "bool", "single"]],
+  SeatResult: [[1, "seat", "uint32", "single"], [2, "user_id", "string", "single"], [3, "name", "string", "single"], [4, "score", "sint64", "single"], [5, "won", "bool", "single"], [6, "team", "uint32", "single"], [7, "bot", "bool", "single"]],
   MatchResult: [[1, "match_id", "string", "single"], [2, "epoch", "uint64", "single"], [3, "ending", "Ending", "single"], [4, "ticks", "uint32", "single"], [5, "seats", "SeatResult", "list"], [6, "detail", "string", "single"]],
 };
 
@@ -79,8 +95,17 @@ export const MESSAGES = {
 /** @typedef {{echo: number | bigint, held_us: number}} Pong */
 /** @typedef {{}} Goodbye */
 /** @typedef {{request: number, code: string, message: string, fatal: boolean}} Error */
-/** @typedef {{request: number, name: string, token: string}} Login */
-/** @typedef {{request: number, user_id: string, name: string, token: string, room?: RoomState}} LoggedIn */
+/** @typedef {{device_id: string, username: string, password: string, provider_token: string}} Credentials */
+/** @typedef {{request: number, name: string, token: string, credentials?: Credentials, register: boolean}} Login */
+/** @typedef {{request: number, user_id: string, name: string, token: string, room?: RoomState, party?: PartyState}} LoggedIn */
+/** @typedef {{request: number, credentials?: Credentials}} LinkAccount */
+/** @typedef {{request: number}} RenewToken */
+/** @typedef {{request: number, token: string}} Token */
+/** @typedef {{request: number}} Logout */
+/** @typedef {{request: number, offset: number}} GetProfile */
+/** @typedef {{game: string, rating: number, uncertainty: number, matches: number}} Rating */
+/** @typedef {{game: string, ended_at_ms: number | bigint, result?: MatchResult}} PastMatch */
+/** @typedef {{request: number, logins: Array<string>, ratings: Array<Rating>, matches: Array<PastMatch>}} Profile */
 /** @typedef {{request: number}} Done */
 /** @typedef {{name: string, default: string, low: number | bigint, high: number | bigint, choices: Array<string>}} GameOption */
 /** @typedef {{name: string, version: number, rules_hash: string, min_players: number, max_players: number, teams: number, picks: Array<string>, options: Array<GameOption>, modes: Array<string>, tick_hz: number, late_join: boolean, has_bot: boolean}} Manifest */
@@ -88,7 +113,7 @@ export const MESSAGES = {
 /** @typedef {{request: number, games: Array<Manifest>}} GameList */
 /** @typedef {{game: string, mode: string, title: string, seats: number, options: Record<string, string>, unlisted: boolean, auto_start: boolean, late_join: boolean, spectators: boolean, spectator_delay_s: number, pace_control: boolean}} RoomSettings */
 /** @typedef {{user_id: string, name: string, seat: number, team: number, pick: number, bot: boolean, ready: boolean, online: boolean, loaded: boolean, wants_rematch: boolean}} Member */
-/** @typedef {{id: string, code: string, revision: number, phase: string, settings?: RoomSettings, owner_id: string, members: Array<Member>, generation: number, rules_hash: string, match_id: string, last_result?: MatchResult, notice: string}} RoomState */
+/** @typedef {{id: string, code: string, revision: number, phase: string, settings?: RoomSettings, owner_id: string, members: Array<Member>, generation: number, rules_hash: string, match_id: string, last_result?: MatchResult, notice: string, matchmade: boolean}} RoomState */
 /** @typedef {{request: number, game: string, mode: string, joinable_only: boolean, offset: number}} ListRooms */
 /** @typedef {{id: string, code: string, settings?: RoomSettings, phase: string, players: number, has_password: boolean, joinable: boolean}} RoomListing */
 /** @typedef {{request: number, rooms: Array<RoomListing>, more: boolean}} RoomList */
@@ -109,7 +134,14 @@ export const MESSAGES = {
 /** @typedef {{request: number, room: string, password: string}} Spectate */
 /** @typedef {{room_id: string, reason: string}} RoomLeft */
 /** @typedef {{user_id: string, name: string, text: string}} Chat */
-/** @typedef {{request: number, ticket: string, match_id: string, urls: Array<string>, mode: string, game: string}} Ticket */
+/** @typedef {{request: number, settings?: RoomSettings, region: string, pick: number}} FindMatch */
+/** @typedef {{request: number}} CancelSearch */
+/** @typedef {{request: number}} CreateParty */
+/** @typedef {{request: number, code: string}} JoinParty */
+/** @typedef {{request: number}} LeaveParty */
+/** @typedef {{user_id: string, name: string, online: boolean, searching: boolean}} PartyMember */
+/** @typedef {{code: string, members: Array<PartyMember>, settings?: RoomSettings, region: string, notice: string}} PartyState */
+/** @typedef {{request: number, ticket: string, match_id: string, urls: Array<string>, mode: string, game: string, epoch: number | bigint}} Ticket */
 /** @typedef {{ticket: string, feed: string, rules_hash: string, epoch: number | bigint, last_tick: number, last_event: number | bigint}} JoinMatch */
 /** @typedef {{name: string, fixed: boolean, audience: string, drop_bits: number, smooth: boolean, predicted: boolean, low: number | bigint, high: number | bigint, once: boolean}} ColumnSchema */
 /** @typedef {{name: string, columns: Array<ColumnSchema>, limit: number, owner: string, team: string, position: Array<string>}} TableSchema */
@@ -129,5 +161,5 @@ export const MESSAGES = {
 /** @typedef {{tick: number, back: number, delta: Uint8Array, events: Array<WorldEvent>, first_event: number | bigint, event_gap: boolean}} State */
 /** @typedef {{}} NeedFullState */
 /** @typedef {{x: number | bigint, y: number | bigint, half_width: number | bigint, half_height: number | bigint}} Viewport */
-/** @typedef {{seat: number, user_id: string, name: string, score: number | bigint, won: boolean}} SeatResult */
+/** @typedef {{seat: number, user_id: string, name: string, score: number | bigint, won: boolean, team: number, bot: boolean}} SeatResult */
 /** @typedef {{match_id: string, epoch: number | bigint, ending: string, ticks: number, seats: Array<SeatResult>, detail: string}} MatchResult */

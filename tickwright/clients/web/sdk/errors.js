@@ -5,6 +5,8 @@ const PASSING = new Set([
   "SHUTTING_DOWN",
   "TOO_SLOW",
   "RATE_LIMITED",
+  "UNAVAILABLE",
+  "MATCH_MOVED",
 ]);
 
 /** A refusal, with a stable `code` from ErrorCode in wire.proto and a sentence naming the cause. */

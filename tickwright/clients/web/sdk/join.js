@@ -1,8 +1,27 @@
 // Getting a connection into a match, and the totals that outlast each connection.
 
-import { Link } from "./link.js";
+import { TickwrightError, lost } from "./errors.js";
+import { Link, withBackoff } from "./link.js";
 
 /** @import { MatchJoined } from "./descriptors.js" */
+/** @typedef {{url: string, ticket: string, epoch: number}} Route */
+
+const ANY_HOST = ["0.0.0.0", "[::]"];
+const ELSEWHERE = ["MATCH_NOT_FOUND", "BAD_TICKET"];
+const GONE = ["NOT_IN_ROOM", "ROOM_NOT_FOUND", "NOT_FOUND"];
+const ASK_EVERY_MS = 1000;
+
+/**
+ * @param {{urls: string[], ticket: string, epoch: number | bigint}} ticket
+ * @param {string} gatewayUrl @returns {Route}
+ */
+export function routeOf({ urls, ticket, epoch }, gatewayUrl) {
+  const offered = urls.find((url) => /^wss?:/.test(url));
+  if (!offered) throw lost("the battle worker has no WebSocket");
+  const url = new URL(offered);
+  if (ANY_HOST.includes(url.hostname)) url.hostname = new URL(gatewayUrl).hostname;
+  return { url: url.href, ticket, epoch: Number(epoch) };
+}
 
 export function newStats() {
   return {
@@ -20,18 +39,100 @@ export function newStats() {
   };
 }
 
-/**
- * `adopt` is called at once, since the first state may be in the same WebSocket message.
- * @template T
- * @param {string} url @param {ReturnType<typeof newStats>} stats @param {object} request
- * @param {(link: Link, joined: MatchJoined) => T} adopt
- * @returns {Promise<T>}
- */
-export async function join(url, stats, request, adopt) {
-  const link = await Link.open(url, stats);
-  return new Promise((resolve, reject) => {
-    link.onDrop = reject;
-    link.onMessage = (type, message) => type === "MatchJoined" && resolve(adopt(link, message));
-    link.send("JoinMatch", request);
-  });
+/** Knows where a match is, and connects there. While it cannot, it asks if the match has moved. */
+export class Rejoiner {
+  #route;
+  #ask;
+  /** Cuts short the attempts on the present route. @type {((error?: Error) => void) | null} */
+  #interrupt = null;
+
+  /** @param {Route} route @param {() => Promise<Route | undefined>} [ask] */
+  constructor(route, ask) {
+    this.#route = route;
+    this.#ask = ask;
+  }
+
+  /** Returns whether it leads to a later owner. @param {Route} route */
+  offer(route) {
+    if (route.epoch <= this.#route.epoch) return false;
+    this.#route = route;
+    this.#interrupt?.();
+    return true;
+  }
+
+  close() {
+    this.#interrupt?.(lost("the match was closed"));
+  }
+
+  /**
+   * `adopt` is called at once, since the first state may be in the same WebSocket message.
+   * @template T
+   * @param {ReturnType<typeof newStats>} stats @param {object} from Where to resume.
+   * @param {(link: Link, joined: MatchJoined) => T} adopt
+   * @returns {Promise<T>}
+   */
+  join(stats, from, adopt) {
+    return new Promise((resolve, reject) => {
+      let round = 0;
+      const stop = () => {
+        round++;
+        this.#interrupt = null;
+        clearTimeout(asking);
+      };
+      /** @param {Error} error */
+      const fail = (error) => (stop(), reject(error));
+      const begin = () => {
+        const mine = ++round;
+        const wanted = () => mine === round;
+        /** @param {Link} link @param {MatchJoined} joined */
+        const arrive = (link, joined) => {
+          if (!wanted()) return link.close();
+          this.#route.ticket = joined.resume_ticket;
+          const adopted = adopt(link, joined);
+          stop();
+          resolve(adopted);
+        };
+        withBackoff(() => this.#attempt(stats, from, arrive), wanted).catch(
+          (error) => wanted() && fail(error),
+        );
+      };
+      // A player is also pushed a ticket, but a spectator is not, and a push can be lost.
+      const interrupt = (this.#interrupt = (error) => (error ? fail(error) : begin()));
+      const ask = async () => {
+        try {
+          const route = await this.#ask?.();
+          if (route && this.#interrupt === interrupt) this.offer(route);
+        } catch (error) {
+          if (
+            error instanceof TickwrightError &&
+            GONE.includes(error.code) &&
+            this.#interrupt === interrupt
+          )
+            fail(error);
+        }
+        if (this.#interrupt === interrupt) asking = setTimeout(ask, ASK_EVERY_MS);
+      };
+      let asking = setTimeout(ask, ASK_EVERY_MS / 4);
+      begin();
+    });
+  }
+
+  /**
+   * @param {ReturnType<typeof newStats>} stats @param {object} from
+   * @param {(link: Link, joined: MatchJoined) => void} arrive
+   */
+  async #attempt(stats, from, arrive) {
+    const { url, ticket } = this.#route;
+    const link = await Link.open(url, stats);
+    return new Promise((resolve, reject) => {
+      link.onDrop = (error) => {
+        // Only the gateway can say whether the match is gone for good.
+        const moved =
+          this.#ask && error instanceof TickwrightError && ELSEWHERE.includes(error.code);
+        reject(moved ? new TickwrightError("MATCH_MOVED", error.message) : error);
+      };
+      link.onMessage = (type, message) => type === "MatchJoined" && resolve(arrive(link, message));
+      link.send("JoinMatch", { ticket, ...from });
+    });
+  }
 }

@@ -5,8 +5,7 @@ import { applyDelta } from "./delta.js";
 import { Emitter } from "./emitter.js";
 import { TickwrightError, lost, malformed, mayPass } from "./errors.js";
 import { Interpolator } from "./interpolation.js";
-import { join, newStats } from "./join.js";
-import { withBackoff } from "./link.js";
+import { Rejoiner, newStats } from "./join.js";
 import { Outbox } from "./outbox.js";
 import { Prediction } from "./prediction.js";
 import { viewOf } from "./view.js";
@@ -14,6 +13,7 @@ import { viewOf } from "./view.js";
 /** @import { Status } from "./client.js" */
 /** @import { Picture } from "./delta.js" */
 /** @import { MatchJoined, MatchResult, Member, State, Viewport } from "./descriptors.js" */
+/** @import { Route } from "./join.js" */
 /** @import { Link } from "./link.js" */
 /** @import { Predictor } from "./prediction.js" */
 /** @import { Row, View } from "./view.js" */
@@ -28,7 +28,7 @@ const DEFAULT_MARGIN_MS = 10;
 const VIEWPORT_EVERY_MS = 100;
 
 /** Follow the replay that `tickwright replay view` serves at `ws://host:port`. @param {string} url */
-export const openReplay = (url) => Match.open(url, "");
+export const openReplay = (url) => Match.open(new Rejoiner({ url, ticket: "", epoch: 0 }));
 
 /**
  * @typedef {object} MatchEvents
@@ -40,7 +40,8 @@ export const openReplay = (url) => Match.open(url, "");
  */
 
 /**
- * After a drop it resumes by itself, and each event is still delivered once.
+ * After a drop it resumes by itself, on another worker if need be, and each event is still
+ * delivered once.
  * @extends {Emitter<MatchEvents>}
  */
 export class Match extends Emitter {
@@ -53,9 +54,13 @@ export class Match extends Emitter {
   /** Who sat where when this client last connected. @type {Member[]} */
   members = [];
 
-  #url;
-  #ticket;
-  #epoch;
+  /** It rises whenever the match changes worker. */
+  epoch;
+
+  #rejoiner;
+  #followedEpoch;
+  /** @type {MatchResult | undefined} */
+  #storedResult;
   /** @type {Link | null} */
   #link = null;
   #stats;
@@ -83,21 +88,16 @@ export class Match extends Emitter {
 
   /**
    * Resolves once there is a state to show.
-   * @param {string} url @param {string} ticket @param {MatchOptions} [options]
+   * @param {Rejoiner} rejoiner @param {MatchOptions} [options]
    * @returns {Promise<Match>}
    */
-  static async open(url, ticket, options = {}) {
+  static async open(rejoiner, options = {}) {
     const stats = newStats();
-    /** @param {Link} link @param {MatchJoined} joined */
-    const start = (link, joined) => {
-      const match = new Match(url, joined, stats, options);
+    const match = await rejoiner.join(stats, {}, (link, joined) => {
+      const match = new Match(rejoiner, joined, stats, options);
       match.#adopt(link, joined);
       return match;
-    };
-    const match = await withBackoff(
-      () => join(url, stats, { ticket }, start),
-      () => true,
-    );
+    });
     await match.#until(() => match.#picture);
     // The first events come with the first state, before the caller can have added a handler.
     setTimeout(() => {
@@ -110,10 +110,10 @@ export class Match extends Emitter {
 
   /**
    * @private
-   * @param {string} url @param {MatchJoined} joined @param {ReturnType<typeof newStats>} stats
+   * @param {Rejoiner} rejoiner @param {MatchJoined} joined @param {ReturnType<typeof newStats>} stats
    * @param {MatchOptions} options
    */
-  constructor(url, joined, stats, { predict, marginMs = DEFAULT_MARGIN_MS }) {
+  constructor(rejoiner, joined, stats, { predict, marginMs = DEFAULT_MARGIN_MS }) {
     super();
     if (!joined.schema) throw malformed("the match has no schema");
     this.id = joined.match_id;
@@ -126,9 +126,8 @@ export class Match extends Emitter {
     this.options = { ...joined.setup?.numbers, ...joined.setup?.choices };
     /** The length of a replay; 0 for a live match. */
     this.replayTicks = joined.replay_ticks;
-    this.#url = url;
-    this.#ticket = joined.resume_ticket;
-    this.#epoch = joined.epoch;
+    this.#rejoiner = rejoiner;
+    this.epoch = this.#followedEpoch = Number(joined.epoch);
     this.#stats = stats;
     this.#clock = new InputClock(this.tickHz, marginMs);
     this.#outbox = new Outbox(this.schema.input);
@@ -225,6 +224,17 @@ export class Match extends Emitter {
     return this.#until(() => this.result);
   }
 
+  /** For the client that opened it: the gateway has sent a ticket. @param {Route} route */
+  follow(route) {
+    if (this.#rejoiner.offer(route) && this.status === "connected") this.#resume();
+  }
+
+  /** And the stored result. While its worker is connected, the last ticks come first. @param {MatchResult} result */
+  settle(result) {
+    this.#storedResult = result;
+    if (this.status !== "connected" || Number(result.epoch) !== this.epoch) this.end(result);
+  }
+
   /** Take the result, from the worker or else from the gateway. @param {MatchResult} result */
   end(result) {
     if (this.status === "closed") return;
@@ -263,6 +273,7 @@ export class Match extends Emitter {
   #setStatus(status, error) {
     if (this.status === "closed") return;
     [this.status, this.failure] = [status, error];
+    if (status === "closed") this.#rejoiner.close();
     if (status !== "connected") {
       this.#link?.close();
       this.#link = null;
@@ -275,7 +286,7 @@ export class Match extends Emitter {
   /** @param {Link} link @param {MatchJoined} joined */
   #adopt(link, joined) {
     if (this.status === "closed") return link.close();
-    [this.#link, this.#ticket, this.#epoch] = [link, joined.resume_ticket, joined.epoch];
+    [this.#link, this.epoch] = [link, Number(joined.epoch)];
     this.members = joined.members;
     link.onMessage = (type, message) => this.#receive(link, type, message);
     link.onDrop = (error) => (mayPass(error) ? this.#resume() : this.#setStatus("closed", error));
@@ -290,11 +301,14 @@ export class Match extends Emitter {
 
   async #resume() {
     this.#setStatus("reconnecting");
-    const from = { epoch: this.#epoch, last_tick: this.confirmedTick, last_event: this.#lastEvent };
-    const request = { ticket: this.#ticket, ...(this.#picture && from) };
+    if (this.#storedResult) return this.end(this.#storedResult);
+    const from = {
+      epoch: this.#followedEpoch,
+      last_tick: this.confirmedTick,
+      last_event: this.#lastEvent,
+    };
     try {
-      const attempt = () => join(this.#url, this.#stats, request, this.#adopt.bind(this));
-      await withBackoff(attempt, () => this.status !== "closed");
+      await this.#rejoiner.join(this.#stats, this.#picture ? from : {}, this.#adopt.bind(this));
       this.#stats.reconnects++;
     } catch (error) {
       this.#setStatus("closed", /** @type {Error} */ (error));
@@ -304,6 +318,8 @@ export class Match extends Emitter {
   /** @param {Link} link @param {string} type @param {any} message */
   #receive(link, type, message) {
     if (type === "State") {
+      // Not on joining: until now, what this client had was still the last owner's.
+      this.#followedEpoch = this.epoch;
       this.#takeEvents(message);
       this.#takeState(link, message);
     } else if (type === "InputAck") {

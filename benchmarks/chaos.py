@@ -1,0 +1,32 @@
+"""Runs the whole-cluster simulation for a range of seeds: `chaos.py FIRST COUNT`."""
+
+import logging
+import sys
+import time
+import traceback
+from collections import Counter
+
+import structlog
+from harness import report
+
+from tickwright.testing import simulate_cluster
+
+
+def main(first: int = 0, count: int = 2000) -> int:
+    structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.CRITICAL))
+    totals: Counter[str] = Counter()
+    failed, began = [], time.process_time()
+    for seed in range(first, first + count):
+        try:
+            run = simulate_cluster(seed)
+        except Exception as error:
+            failed.append(seed)
+            report(seed=seed, error=traceback.format_exception_only(error.__cause__ or error)[-1])
+            continue
+        totals.update(run.endings, faults=len(run.faults), moves=run.moves, ticks_lost=run.ticks_lost)
+    report(seeds=count, failed=failed, cpu_s=round(time.process_time() - began), **totals)
+    return bool(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))

@@ -1,0 +1,109 @@
+"""The console, and the page's accounts and matchmaking, in Chromium."""
+
+import asyncio
+import os
+import signal
+
+import pytest
+from playwright.async_api import expect
+
+from tests.browser.pages import button, enter, labelled
+from tests.support.games import Walker, walkers
+from tests.support.play import refused
+from tests.support.processes import http, serving, wait_for
+from tickwright.clients import connect, wire
+from tickwright.testing import Replay
+
+NAME = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture(scope="module")
+def server(chromium, tmp_path_factory):
+    flags = ["--workers", 2, "--game", "tests.support.games:walkers", "--hash-every", 1]
+    with serving(tmp_path_factory.mktemp("server"), *flags) as running:
+        yield running
+
+
+async def test_an_operator_watches_steers_ends_and_bans(server, window):
+    page = await window(f"{server.http}/admin")
+    await labelled(page, "Admin token").fill((server.data / "admin-token").read_text())
+    await button(page, "Open").click()
+    async with connect(server.tcp, walkers) as client:
+        await client.login(NAME)
+        room = await client.create_room("walkers")
+        await room.start()
+        match = await room.match()
+        await expect(page.locator("tbody tr")).to_contain_text(NAME)
+        await expect(labelled(page, "Matches").locator("b")).to_have_text("1")
+        match._core.follower.confirmed.owned(Walker, 0).y = 5
+
+        await button(page, "Spectate").click()
+        await page.locator("canvas").wait_for()
+        await button(page, "Leave").click()
+        await labelled(page, "Speed").select_option("2")
+        await button(page, "Pause").click()
+        await expect(page.locator("tbody tr")).to_contain_text("Paused")
+        await asyncio.to_thread(wait_for, lambda: (match.paused, match.speed) == (True, 2))
+        await button(page, "End").click()
+        await labelled(page, "Reason").fill("maintenance")
+        await button(page, "Confirm").click()
+        assert (await match.result()).detail == "maintenance"
+
+        for tab, words in (("Workers", "walkers"), ("Rooms", room.code), ("Results", "stopped")):
+            await button(page, tab).click()
+            await expect(page.locator("tbody")).to_contain_text(words)
+        await button(page, "Replays").click()
+        async with page.expect_download() as saving:
+            await button(page, "Download").click()
+        assert Replay.open(await (await saving.value).path()).header.match_id == match.id
+        await button(page, "Desyncs").click()
+        await button(page, "Show").click()
+        await expect(page.locator("dialog td")).to_have_text(["walker", "1", "y", "0", "5"])
+        await button(page, "Close").click()
+
+        await button(page, "Players").click()
+        await button(page, "Ban").click()
+        await button(page, "Confirm").click()
+        with refused(wire.BANNED):
+            await room.until(lambda state: False)
+    await button(page, "Bans").click()
+    await button(page, "Unban").click()
+    await expect(page.get_by_text("No bans.")).to_be_visible()
+
+
+async def test_a_party_is_matched_on_the_page_and_plays_on_when_its_worker_is_killed(
+    server, window
+):
+    ada, bo = await window(server.http), await enter(await window(server.http), "Bo")
+    await ada.get_by_text("Use an account").click()
+    await labelled(ada, "Username").fill("Ada")
+    await labelled(ada, "Account password").fill("correct horse")
+    await button(ada, "Create account").click()
+    await button(ada, "Start a party").click()
+    await labelled(bo, "Party code").fill(await ada.locator(".badge").inner_text())
+    await button(bo, "Join party").click()
+    await expect(ada.locator(".rows bdi")).to_contain_text(["Bo"])
+    await labelled(ada, "Seats").fill("3")
+    await labelled(ada, "Tick limit (0 is none)").fill("150")
+    await button(ada, "Find a match").click()
+    await button(bo, "Join the search").click()
+    async with connect(server.tcp) as cy:
+        await cy.login("Cy")
+        wanted = {"seats": 3, "options": {"ticks": 150}, "late_join": True, "spectators": True}
+        match = await (await cy.find_match("walkers", **wanted)).match()
+        await match.started()
+        await ada.locator("canvas").wait_for()
+        os.kill(http(server, "/api/admin/matches")[1]["matches"][0]["pid"], signal.SIGKILL)
+        window.expected = "ERR_CONNECTION_"
+        await asyncio.to_thread(wait_for, lambda: match.epoch > 1)
+        match.send(cast=1)
+        for page in (ada, bo):
+            await expect(page.get_by_text("Cy wins")).to_be_visible()
+        assert sum(each.drops for each in match.view["walker"]) == sum(
+            e.returns for e in match.view["walker"]
+        )
+    await button(ada, "Back to room").click()
+    await button(ada, "Leave").click()
+    await expect(ada.get_by_text("after 1 rated")).to_be_visible()
+    await button(ada, "Log out").click()
+    await expect(labelled(ada, "Your name")).to_be_visible()

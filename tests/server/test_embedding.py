@@ -1,0 +1,94 @@
+"""A studio's own program, with its webhook and a PostgreSQL that goes away."""
+
+import asyncio
+import hmac
+import json
+import threading
+from base64 import b64encode
+
+import aiohttp
+from aiohttp import web
+from aiohttp.test_utils import TestServer as LocalServer
+
+from tests.support.play import refused
+from tests.support.services import Postgres, running
+from tickwright.clients import connect, wire
+from tickwright.server import Server
+
+KEY = b"k" * 32
+
+
+async def test_matches_go_on_without_the_database_and_their_results_reach_the_webhook(tmp_path):
+    deliveries, heard, unblock = asyncio.Queue(), [], threading.Event()
+
+    async def receive(request):
+        heard.append(request)
+        deliveries.put_nowait((request.headers, await request.read()))
+        return web.Response(status=204 if len(heard) > 2 else 500)
+
+    studio = web.Application()
+    studio.router.add_post("/results", receive)
+    with running(Postgres) as postgres:
+        async with LocalServer(studio) as receiver, aiohttp.ClientSession() as http:
+            server = Server(
+                port=0,
+                workers=1,
+                game=["tests.support.games:walkers"],
+                data_dir=tmp_path,
+                database=postgres.fresh(),
+                webhook_url=str(receiver.make_url("/results")),
+                webhook_secret="whsec_" + b64encode(KEY).decode(),
+                hook_timeout_s=1,
+            )
+            server.on_login(lambda attempt: attempt.name == "blocker" and unblock.wait(60))
+
+            @server.routes.post("/me")
+            async def me(request):
+                return web.json_response({"id": await server.user_of(request)})
+
+            async with (
+                server,
+                connect(server.addresses["tcp"]) as ada,
+                connect(server.addresses["tcp"]) as bo,
+            ):
+                url = server.addresses["http"]
+                with refused(wire.UNAVAILABLE, "could not be checked"):
+                    await bo.login("blocker")
+                await ada.login("ada")
+                unblock.set()
+                mine = await http.post(
+                    f"{url}/me", headers={"Authorization": f"Bearer {ada.token}"}
+                )
+                assert (await mine.json(), (await http.post(f"{url}/me")).status) == (
+                    {"id": ada.user_id},
+                    401,
+                )
+                room = await ada.create_room("walkers", options={"ticks": 30}, pace_control=True)
+                await room.start()
+                match = await room.match()
+                match.set_pace(paused=True)
+
+                await asyncio.to_thread(postgres.stop)
+                match.set_pace()
+                with refused(wire.UNAVAILABLE, "database is unavailable"):
+                    await bo.login("bo")
+                result = await match.result()
+                await room.say("the lobby still works")
+                assert [(await http.get(url + p)).status for p in ("/healthz", "/readyz")] == [
+                    200,
+                    503,
+                ]
+                assert (result.ticks, room.state.phase) == (30, wire.PHASE_IN_BATTLE)
+
+                await asyncio.to_thread(postgres.start)
+                await asyncio.wait_for(room.until(lambda state: state.last_result == result), 60)
+                await bo.login("bo")
+                attempts = [await asyncio.wait_for(deliveries.get(), 60) for _ in range(3)]
+    for headers, body in attempts:
+        signed = f"{match.id}.{headers['webhook-timestamp']}.".encode() + body
+        assert (
+            headers["webhook-signature"]
+            == "v1," + b64encode(hmac.digest(KEY, signed, "sha256")).decode()
+        )
+        assert (headers["Idempotency-Key"], body) == (match.id, attempts[0][1])
+    assert (json.loads(body)["seats"][0]["user_id"], len(heard)) == (ada.user_id, 3)

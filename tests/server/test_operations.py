@@ -1,0 +1,207 @@
+"""Probes, the admin API and command, and recovery, on one real server."""
+
+import asyncio
+import json
+import os
+import signal
+import subprocess
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.games import walkers
+from tests.support.play import refused
+from tests.support.processes import COMMAND, ROOT, http, is_running, serving, tickwright, wait_for
+from tickwright.clients import connect, wire
+from tickwright.server.probes import METRICS
+from tickwright.server.settings import SettingsError, load_settings
+from tickwright.server.worker_process import advertised
+from tickwright.testing import Replay
+
+GAMES = "tests.support.games:walkers,tests.support.games:hanging"
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    flags = ["--workers", 2, "--game", GAMES, "--hang-timeout-s", 5]
+    with serving(tmp_path_factory.mktemp("server"), *flags) as server:
+        yield server
+
+
+@pytest.fixture
+def server(running):
+    wait_for(lambda: len(running.read_ready()["battle_pids"]) == 2)
+    return running
+
+
+def listed(server, kind, search=""):
+    return http(server, f"/api/admin/{kind}?search={search}")[1][kind]
+
+
+async def admin(server, *arguments, cwd=ROOT):
+    where = ["--url", server.http, "--data-dir", server.data]
+    return await asyncio.to_thread(tickwright, "admin", *arguments, *where, cwd=cwd)
+
+
+async def alone(client, game="walkers", name="ada"):
+    await client.login(name)
+    room = await client.join_or_create(game, seats=1)
+    await room.ready()
+    match = await room.match()
+    await match.started()
+    return match
+
+
+def test_nothing_under_the_admin_api_answers_without_the_token(server):
+    token = (server.data / "admin-token").read_text().strip()
+    assert (server.data / "admin-token").stat().st_mode & 0o777 == 0o600
+    for path in (
+        "",
+        "status",
+        "matches",
+        "replays/ab",
+        "nothing",
+        "matches/ab/end",
+        "players/a/ban",
+    ):
+        for wrong in ("", token[:-1], "\u00e9"):
+            assert {http(server, f"/api/admin/{path}", body, wrong)[0] for body in (None, {})} == {
+                401
+            }
+    for path, body, status, words in (
+        ("nothing", None, 404, "there is no GET"),
+        ("matches?offset=-1", None, 400, "offset"),
+        ("matches/ab/speed", {"speed": 99}, 400, "speed"),
+        ("matches/ab/end", {}, 404, "no match 'ab'"),
+        ("players/ab/ban", {"hours": "soon"}, 400, "hours"),
+        ("players/ab/ban", {}, 404, "no account"),
+        ("replays/..%2Fsecret", None, 404, "no finished replay"),
+    ):
+        answer = http(server, f"/api/admin/{path}", body)
+        assert (answer[0], words in answer[1]["error"]) == (status, True), answer
+    assert token not in server.log.read_text()
+
+
+async def test_an_operator_steers_and_ends_a_match_and_its_replay_can_be_fetched(server, tmp_path):
+    async with connect(server.tcp) as ada, connect(server.tcp) as bo:
+        await bo.login("bo")
+        match = await alone(ada, name="[red]ada")
+        assert http(server, f"/api/admin/replays/{match.id}")[0] == 404
+        assert http(server, f"/api/admin/matches/{match.id}/speed", {"speed": 4})[0] == 200
+        await anext(view async for view in match if match.speed == 4)
+        assert "[red]ada" in (await admin(server, "players")).stdout
+        assert (await admin(server, "end", match.id, "--reason", "maintenance")).returncode == 0
+        assert (await match.result()).detail == "maintenance"
+        await ada.room.until(lambda state: state.last_result.ticks)
+        assert (await admin(server, "download", match.id, cwd=tmp_path)).returncode == 0
+        saved = tmp_path / f"{match.id}.replay"
+        assert Replay.open(saved).verify(walkers) is None
+        fetched = [
+            http(server, f"/api/replays/{match.id}", token=t) for t in (ada.token, bo.token, "")
+        ]
+        assert (fetched[0], fetched[1][0], fetched[2][0]) == ((200, saved.read_bytes()), 404, 401)
+        assert listed(server, "results", ada.user_id)[0]["ending"] == "stopped"
+        http(server, f"/api/admin/players/{ada.user_id}/kick", {"reason": "afk"})
+        with refused(wire.KICKED, "afk"):
+            await ada.room.until(lambda state: False)
+    missing = await admin(server, "pause", "abc")
+    assert (missing.returncode, missing.stderr) == (2, "tickwright: no match 'abc' is running\n")
+
+
+async def test_probes_and_metrics_cover_the_gateway_and_every_worker(server):
+    def total(name, **labels):
+        families = text_string_to_metric_families(http(server, "/metrics")[1].decode())
+        samples = [s for f in families for s in f.samples if s.name == f"tickwright_{name}"]
+        return [s.value for s in samples if labels.items() <= s.labels.items()]
+
+    async with connect(server.tcp) as ada:
+        await alone(ada)
+        with refused(wire.ALREADY_IN_ROOM):
+            await ada.create_room("walkers")
+        await asyncio.to_thread(
+            wait_for, lambda: sum(total("matches")) and sum(total("tick_seconds_count"))
+        )
+        assert (
+            total("refusals_total", code="ALREADY_IN_ROOM")
+            == total("connections", role="gateway")
+            == [1]
+        )
+        assert len(total("tick_lateness_seconds_bucket", le="+Inf", role="worker")) == 2
+        await ada.logout()
+    worker = type(server)(
+        http=server.read_ready()["battle_urls"][2].replace("ws", "http"), data=server.data
+    )
+    for each in (server, worker):
+        assert [http(each, path)[0] for path in ("/healthz", "/readyz", "/metrics")] == [200] * 3
+    assert [
+        name for name in METRICS if f"`{name}`" not in (ROOT / "docs/operations.md").read_text()
+    ] == []
+
+
+@pytest.mark.parametrize(
+    ("mode", "stop"),
+    [("framesync", signal.SIGKILL), ("statesync", signal.SIGKILL), ("framesync", signal.SIGTERM)],
+)
+def test_bots_lose_nothing_when_their_worker_is_killed_or_drained(server, mode, stop):
+    before = {each["match_id"] for each in listed(server, "results")}
+    flags = (
+        f"--game tests.support.games:walkers --rooms 2 --ticks 150 --mode {mode} --matchmake --json"
+    )
+    command = [*COMMAND, "bots", "--url", server.tcp, *flags.split()]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=ROOT) as bots:
+        assert json.loads(bots.stdout.readline()) == {"event": "playing"}
+        victim = listed(server, "matches", "bot")[0]
+        os.kill(victim["pid"], stop)
+        summary = json.loads(bots.stdout.read())
+    assert (summary["ok"], summary["confirmed_ticks_lost"], summary["desyncs"]) == (True, 0, 0), (
+        summary
+    )
+    ours = [
+        e["match_id"]
+        for e in listed(server, "results")
+        if e["match_id"] not in before and e["ticks"] == 150
+    ]
+    replays = {each: Replay.open(server.data / "replays" / f"{each}.replay") for each in ours}
+    assert [(r.verify(walkers), r.checkpoint_ticks[0], r.gaps) for r in replays.values()] == [
+        (None, 0, [])
+    ] * 2
+    assert replays[victim["id"]].result.epoch > 1
+    wait_for(lambda: victim["pid"] not in server.read_ready()["battle_pids"])
+
+
+async def test_a_worker_that_hangs_is_replaced_and_its_match_goes_on(server):
+    async with connect(server.tcp) as ada:
+        match = await alone(ada, "hanging")
+        stuck = listed(server, "matches", match.id)[0]["pid"]
+        match.send(cast=1)
+        await asyncio.to_thread(wait_for, lambda: match.epoch > 1)
+        await ada.logout()
+    await asyncio.to_thread(wait_for, lambda: not is_running(stuck))
+    assert f'"match": "{match.id}", "event": "a worker has hung' in server.log.read_text()
+
+
+def test_each_transport_can_have_a_public_address_of_its_own():
+    bound = ["tcp://0.0.0.0:7001", "kcp://0.0.0.0:7001", "ws://0.0.0.0:7003"]
+    public = ["kcp://[2001:db8::1]:9000", "wss://play.example.com:8443/battle"]
+    assert advertised(bound, public, 1) == [
+        bound[0],
+        "kcp://[2001:db8::1]:9001",
+        "wss://play.example.com:8444/battle",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ({"database": "mysql://u:hunter2@h/db"}, "--database: it should be a URL that starts with"),
+        ({"directory": "redis://:hunter2@h:port"}, "--directory: it should be a URL"),
+        ({"secret": "hunter2"}, "at least 32"),
+        ({"webhook_url": "https://h/hunter2"}, "also needs webhook_secret"),
+        ({"jwt_secret": "hunter2" * 5}, "also needs jwt_audience"),
+        ({"advertise_url": ["tcp://h"]}, "with a host and a port"),
+    ],
+)
+def test_a_bad_setting_is_named_without_its_secret(flags, words):
+    with pytest.raises(SettingsError, match=words) as refusal:
+        load_settings(None, flags)
+    assert "hunter2" not in str(refusal.value)

@@ -1,0 +1,151 @@
+"""One suite, on SQLite and on PostgreSQL."""
+
+import asyncio
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+
+from tickwright.protocol import wire
+from tickwright.protocol.pb.control_pb2 import Saved, SavedRoom, StartMatch
+from tickwright.store.accounts import FOR_EVER_MS, Accounts, Way
+from tickwright.store.database import Database
+from tickwright.store.errors import DeposedError, StoreError
+from tickwright.store.folder import DataFolder
+from tickwright.store.lobby_records import LobbyRecords
+from tickwright.store.outbox import Outbox
+from tickwright.store.results import Results, Verdict
+from tickwright.store.sql_tables import metadata
+
+NAME = "'); DROP TABLE results;--"
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def where(request, tmp_path):
+    return (
+        tmp_path / "db"
+        if request.param == "sqlite"
+        else request.getfixturevalue("postgres").fresh()
+    )
+
+
+@pytest.fixture
+async def database(where):
+    opened = await Database.open(where)
+    yield opened
+    await opened.close()
+
+
+def start(match_id="m", rated=True):
+    members = [wire.Member(user_id=user, seat=seat) for seat, user in enumerate("ab")]
+    settings = wire.RoomSettings(game="g")
+    return StartMatch(match_id=match_id, settings=settings, members=members, rated=rated)
+
+
+def result(epoch, match_id="m", second="b"):
+    seats = [
+        wire.SeatResult(user_id="a", name=NAME, score=1 << 40, won=second == "b"),
+        wire.SeatResult(user_id=second, seat=1, team=1, won=second != "b"),
+    ]
+    return wire.MatchResult(match_id=match_id, epoch=epoch, ticks=9, seats=seats)
+
+
+async def test_only_the_highest_epoch_commits_and_it_all_applies_once(database):
+    store = Results(database, announce=True)
+    assert sorted(await asyncio.gather(*(store.claim(0, start(), w) for w in "xyz"))) == [1, 2, 3]
+    assert await store.commit(result(2)) is Verdict.STALE
+    assert await store.get("m") is None
+    assert [each.epoch for each in await store.live()] == [3]
+    verdicts = await asyncio.gather(*(store.commit(result(3)) for _ in range(4)))
+    assert (verdicts.count(Verdict.STORED), verdicts.count(Verdict.REPEATED)) == (1, 3)
+    assert (await store.get("m"), await store.claim(0, start(), "x")) == (result(3), None)
+    (winner,), (loser,) = await store.ratings("a"), await store.ratings("b")
+    assert (winner.matches, winner.rating > 1000 > loser.rating) == (1, True)
+    (letter,) = await Outbox(database).due(9)
+    assert json.loads(letter.body)["seats"][0]["name"] == NAME
+    await store.retire("m")
+    await store.cancel("m")
+    assert (await store.live(), [m.result for m in await store.history("b", 0, 9)]) == (
+        [],
+        [result(3)],
+    )
+
+
+async def test_leaving_is_a_loss_and_a_friendly_match_is_not_rated(database):
+    store = Results(database)
+    for match_id, rated in (("friendly", False), ("ranked", True)):
+        await store.claim(0, start(match_id, rated), "w")
+        await store.commit(result(1, match_id, second="newcomer"))
+    (leaver,) = await store.ratings("b")
+    assert (leaver.matches, leaver.rating < 1000, await store.ratings("newcomer")) == (1, True, [])
+    assert await Outbox(database).due(9) == []
+
+
+async def test_a_way_to_log_in_has_one_account_and_only_old_guests_are_forgotten(database):
+    accounts, way = Accounts(database), Way("password", "ada", "hash")
+    made = await asyncio.gather(*(accounts.create(NAME, way) for _ in range(4)))
+    (ada,) = filter(None, made)
+    guest, upgraded = await accounts.create("guest"), await accounts.create("upgraded")
+    assert (await accounts.find(way), await accounts.link(guest.id, way)) == (
+        (ada.id, "hash"),
+        False,
+    )
+    assert await accounts.link(upgraded.id, Way("device", "d"))
+    await accounts.ban(ada.id, FOR_EVER_MS, "why")
+    assert [(each.name, each.ban_reason) for each in await accounts.banned()] == [(NAME, "why")]
+    await accounts.forget_guests(database.now_ms() + 1)
+    assert [bool(await accounts.visit(e.id)) for e in (ada, guest, upgraded)] == [True, False, True]
+
+
+async def test_a_new_term_reads_the_records_and_shuts_out_the_last(database):
+    records, room = LobbyRecords(database), Saved(room=SavedRoom(password="p"))
+    first, _ = await records.take_over()
+    await records.save(first, {"a": room, "b": room})
+    await records.save(first, {"b": None})
+    assert await records.take_over() == (first + 1, {"a": room})
+    for late in (records.save(first, {"a": None}), Results(database).claim(first, start(), "w")):
+        with pytest.raises(DeposedError):
+            await late
+    assert [await database.share("key", each) for each in "xy"] == ["x", "x"]
+
+
+async def test_migrations_build_the_declared_schema_and_a_newer_one_is_refused(database, where):
+    def compare(db):
+        return compare_metadata(MigrationContext.configure(db), metadata)
+
+    assert await database.transact(compare) == []
+    newer = sa.text("UPDATE alembic_version SET version_num = '9999'")
+    await database.transact(lambda db: db.execute(newer))
+    with pytest.raises(StoreError, match="newer release") as refusal:
+        await Database.open(where)
+    assert "hunter2" not in str(refusal.value)
+
+
+async def test_a_newer_or_broken_file_is_left_untouched(tmp_path):
+    newer, broken = tmp_path / "newer", tmp_path / "broken"
+    with closing(sqlite3.connect(newer)) as db, db:
+        db.execute("CREATE TABLE alembic_version AS SELECT '9999' AS version_num")
+    broken.write_bytes(b"not a database" * 100)
+    for path, words in ((newer, "newer release"), (broken, "not a database")):
+        before = path.read_bytes()
+        with pytest.raises(StoreError, match=words):
+            await Database.open(path)
+        assert path.read_bytes() == before
+
+
+def test_the_secret_is_made_once_and_kept_private(tmp_path):
+    folder = DataFolder(tmp_path / "data")
+    secret = folder.prepare()
+    assert secret == folder.prepare() != DataFolder(tmp_path / "other").prepare()
+    assert (folder.root / "secret").stat().st_mode & 0o777 == 0o600
+    (folder.root / "secret").write_bytes(f"{secret}\r\n".encode("utf-16"))
+    assert folder.prepare() == secret
+    with folder.locked(), pytest.raises(StoreError, match="another server"), folder.locked():
+        pass
+    (folder.root / "secret").write_text("short")
+    with pytest.raises(StoreError, match="fewer than 32 bytes"):
+        folder.prepare()

@@ -1,0 +1,126 @@
+"""One contract, on the embedded back ends, on Redis, and on the cluster simulation's stand-in."""
+
+import asyncio
+from contextlib import AsyncExitStack
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.play import refused
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.pb import control_pb2 as control
+from tickwright.store.archive import FileArchive, SqlArchive, prune
+from tickwright.store.bus import Bus
+from tickwright.store.database import Database
+from tickwright.store.directory import EVERYONE
+from tickwright.store.folder import DataFolder
+from tickwright.store.journals import FileJournals
+from tickwright.store.local_directory import LocalDirectory, LocalLink
+from tickwright.store.redis_directory import RedisDirectory
+from tickwright.store.shared_journals import SharedJournals
+from tickwright.testing.shared_stores import MemoryDirectory, MemoryServer
+
+
+async def until(condition):
+    async with asyncio.timeout(30):
+        while not condition():  # noqa: ASYNC110
+            await asyncio.sleep(0.005)
+
+
+@pytest.fixture(params=["embedded", "redis", "simulated"])
+async def back_end(request, tmp_path):
+    folder, hub, memory = DataFolder(tmp_path), LocalDirectory(), MemoryServer()
+    folder.prepare()
+    shared = request.param != "embedded"
+    url = request.getfixturevalue("redis").fresh() if request.param == "redis" else ""
+    async with AsyncExitStack() as stack:
+
+        async def node(name):
+            if shared:
+                directory = RedisDirectory(url) if url else MemoryDirectory(memory)
+            else:
+                directory = hub if name == "gateway" else LocalLink(hub.port, hub.key)
+            bus = Bus(name, directory)
+            stack.push_async_callback(bus.close)
+            await bus.open()
+            bus.journals = SharedJournals(directory) if shared else FileJournals(folder)
+            stack.push_async_callback(bus.journals.close)
+            return bus
+
+        gateway = await node("gateway")
+        gateway.term, archive = 1, FileArchive(folder)
+        if shared:
+            database = await Database.open(folder.database)
+            stack.push_async_callback(database.close)
+            archive = SqlArchive(database, gateway.directory)
+        workers = [await node(name) for name in ("a", "b")]
+        await until(lambda: all(each.lobby == "gateway" for each in workers))
+        yield SimpleNamespace(gateway=gateway, workers=workers, archive=archive, shared=shared)
+
+
+async def append(writer, records):
+    writer.append(records)
+    await until(lambda: not writer.pending)
+    return not writer.fenced
+
+
+async def test_messages_arrive_in_order_and_calls_are_answered_or_refused(back_end):
+    gateway, (a, b), heard = back_end.gateway, back_end.workers, {"a": [], "b": []}
+    for worker in (a, b):
+        worker.handlers[control.DropMatch] = lambda m, _, w=worker: heard[w.id].append(m.epoch)
+    for epoch in range(100):
+        gateway.notify("a" if epoch % 2 else EVERYONE, control.DropMatch(epoch=epoch))
+    await until(lambda: len(heard["a"]) == 100 and len(heard["b"]) == 50)
+    assert heard == {"a": list(range(100)), "b": list(range(0, 100, 2))}
+
+    async def answer(call, sender):
+        if not call.json:
+            raise TickwrightError(wire.NOT_ALLOWED, "no")
+        return control.AdminCall(json=call.json + sender)
+
+    gateway.handlers[control.AdminCall] = answer
+    large = "x" * 2_000_000
+    assert (await b.call(b.lobby, control.AdminCall(json=large))).json == large + "b"
+    with refused(wire.NOT_ALLOWED):
+        await a.call(a.lobby, control.AdminCall())
+    with refused(wire.TIMED_OUT):
+        await gateway.call("nobody", control.Drain(), 0.05)
+
+
+async def test_one_holds_the_lobby_until_it_lets_go_or_lapses(back_end):
+    holder, rival = back_end.gateway.directory, back_end.workers[0].directory
+    assert [await each.hold(60) for each in (holder, rival, holder)] == [True, False, True]
+    await rival.release()
+    assert not await rival.hold(60)
+    await holder.release()
+    assert await rival.hold(0.01) == back_end.shared  # The embedded gateway has no rival.
+    await asyncio.sleep(0.05)
+    assert await holder.hold(60)
+
+
+async def test_a_later_epoch_inherits_the_journal_and_shuts_out_the_earlier(back_end):
+    a, b = (each.journals for each in back_end.workers)
+    first, data = await a.take("ab", 1)
+    assert (data, await append(first, b"one "), await append(first, b"to")) == (b"", True, True)
+    third, data = await b.take("ab", 3)
+    assert (data, await append(first, b"late"), await a.take("ab", 2)) == (b"one to", False, None)
+    third.rewind(4)
+    assert await append(third, b"three")
+    for _ in range(2):
+        await back_end.archive.seal("ab")
+    assert (await back_end.archive.read("ab.replay"), await a.take("ab", 4)) == (b"one three", None)
+    for writer in (first, third):
+        writer.close()
+
+
+async def test_the_archive_keeps_what_is_young_and_fits(back_end):
+    archive = back_end.archive
+    for name in ("a.replay", "b.desync-1.json", "c.replay"):
+        await archive.save(name, bytes(100))
+        await asyncio.sleep(0.02)
+    for name in ("../secret", "d.replay", "a.replay\0"):
+        assert await archive.read(name) is None
+    assert await prune(archive, 0, 250) == 1
+    newest, older = await archive.entries()
+    assert (newest.name, older.name, older.size) == ("c.replay", "b.desync-1.json", 100)
+    assert (await prune(archive, newest.saved_at_ms, 250), await archive.entries()) == (1, [newest])

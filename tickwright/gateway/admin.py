@@ -1,0 +1,214 @@
+"""What an operator can see and do in the lobby. Any gateway passes a checked request here."""
+
+import json
+import secrets
+from collections.abc import Callable, Iterable
+from inspect import isawaitable
+from itertools import islice
+from typing import Any
+
+import structlog
+
+from tickwright.gateway.auth import ban_error
+from tickwright.gateway.desk import Desk
+from tickwright.gateway.placement import Placement
+from tickwright.gateway.placements import Placements
+from tickwright.gateway.presence import Presence
+from tickwright.gateway.rooms import Rooms
+from tickwright.gateway.services import Services
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.modes import mode_name
+from tickwright.protocol.pb import control_pb2 as control
+from tickwright.protocol.readings import Readings, labelled
+from tickwright.protocol.tickets import SPECTATOR
+from tickwright.store.accounts import FOR_EVER_MS
+from tickwright.store.bus import Bus
+
+log = structlog.get_logger()
+
+PAGE = 200
+Json = dict[str, Any]
+_CHARTED = (
+    "connections",
+    "sent_bytes_total",
+    "desyncs_total",
+    *(
+        labelled(n, part)
+        for n in ("tick_seconds", "tick_lateness_seconds")
+        for part in ("sum", "count")
+    ),
+)
+
+
+class Admin:
+    def __init__(
+        self,
+        bus: Bus,
+        services: Services,
+        presence: Presence,
+        placements: Placements,
+        rooms: Rooms,
+        desk: Desk,
+    ) -> None:
+        self.readings: Callable[[], Readings] = dict
+        self._bus = bus
+        self._services = services
+        self._presence = presence
+        self._placements = placements
+        self._fleet = placements.fleet
+        self._rooms = rooms
+        self._desk = desk
+        self._views: dict[str, Callable[..., Any]] = {
+            "ready": lambda: {"workers": sum(not w["draining"] for w in self._workers())},
+            "status": self._status,
+            "workers": lambda **query: page_of("workers", self._workers(), **query),
+            "rooms": lambda **query: page_of("rooms", self._list_rooms(), **query),
+            "players": lambda **query: page_of("players", self._players(), **query),
+            "matches": lambda **query: page_of("matches", self._matches(), **query),
+        }
+        self._orders: dict[str, Callable[..., Any]] = {
+            "kick": self._kick,
+            "ban": self._ban,
+            "unban": self._unban,
+            "drain": self._drain,
+            "spectate": self._spectate,
+            "end": lambda target, reason: self._steer(
+                target, stop=reason or "an operator ended it"
+            ),
+            "pause": lambda target: self._steer(target, pace=wire.SetPace(paused=True)),
+            "resume": lambda target: self._steer(target, pace=wire.SetPace()),
+            "speed": self._set_speed,
+        }
+
+    async def on_call(self, call: control.AdminCall, _: str) -> control.AdminCall:
+        arguments = json.loads(call.json)
+        answer = (self._views | self._orders)[call.action](**arguments)
+        answer = await answer if isawaitable(answer) else answer
+        if call.action in self._orders:
+            log.info("an operator's order", order=call.action, **arguments)
+        return control.AdminCall(json=json.dumps(answer or {"ok": True}))
+
+    def _status(self) -> Json:
+        own = self.readings()
+        processes = [each.readings for each in self._presence.gateways.values()]
+        processes += [dict(each.report.readings) for each in self._fleet.workers.values()]
+        return {
+            "lobby": self._bus.id,
+            "gateways": list(self._presence.gateways),
+            **{name: int(own[name]) for name in ("workers", "players", "queued_players", "rooms")},
+            "matches": len(self._placements.live),
+            "games": {name: each.rules_hash for name, each in self._fleet.games().items()},
+            "totals": {name: sum(each.get(name, 0) for each in processes) for name in _CHARTED},
+        }
+
+    def _workers(self) -> Iterable[Json]:
+        for worker in self._fleet.workers.values():
+            yield {
+                "id": worker.id,
+                "pid": worker.hello.pid,
+                "matches": len(worker.matches),
+                "connections": int(worker.report.readings.get("connections", 0)),
+                "cpu_percent": worker.report.busy_permille / 10,
+                "draining": worker.report.draining,
+                "builds": [
+                    f"{b.manifest.name} {b.manifest.rules_hash}" for b in worker.hello.builds
+                ],
+                "urls": list(worker.hello.urls),
+            }
+
+    def _list_rooms(self) -> Iterable[Json]:
+        for hosted in self._rooms.by_id.values():
+            room = hosted.room
+            yield {
+                "id": hosted.id,
+                "code": hosted.code,
+                "title": room.settings.title,
+                "game": room.game.name,
+                "phase": room.phase.name.lower(),
+                "seats": room.settings.seats,
+                "members": [member.name for member in room.members.values()],
+                "matchmade": room.matchmade,
+                "match": hosted.placement.id if hosted.placement else "",
+            }
+
+    def _players(self) -> Iterable[Json]:
+        online, seated = self._presence.online, self._rooms.of_user
+        for user_id in online | seated:
+            visit, hosted = online.get(user_id), seated.get(user_id)
+            yield {
+                "id": user_id,
+                "name": visit.name if visit else seated[user_id].room.members[user_id].name,
+                "online": visit is not None,
+                "gateway": visit.gateway if visit else "",
+                "room": hosted.code if hosted else "",
+            }
+
+    def _matches(self) -> Iterable[Json]:
+        for placement in self._placements.live.values():
+            start, report = placement.start, placement.report
+            yield {
+                "id": placement.id,
+                "game": start.settings.game,
+                "mode": mode_name(start.settings.mode),
+                "worker": placement.worker.id if placement.worker else "",
+                "pid": placement.worker.hello.pid if placement.worker else 0,
+                "epoch": placement.epoch,
+                "tick": report.tick,
+                "speed": report.speed or 1,
+                "paused": report.paused,
+                "protected": not report.unprotected,
+                "connected": report.connected,
+                "players": [member.name for member in start.members],
+            }
+
+    def _kick(self, target: str, reason: str) -> None:
+        if target not in self._presence.online and target not in self._rooms.of_user:
+            raise TickwrightError(wire.NOT_FOUND, f"no player {target!r} is online or seated")
+        why = f"an operator removed you: {reason}" if reason else "an operator removed you"
+        self._desk.expel(target, TickwrightError(wire.KICKED, why))
+
+    async def _ban(self, target: str, reason: str, hours: float | None) -> None:
+        now_ms = self._services.database.now_ms()
+        until_ms = now_ms + int(hours * 3_600_000) if hours else FOR_EVER_MS
+        account = await self._services.accounts.ban(target, until_ms, reason)
+        if account is None:
+            raise TickwrightError(wire.NOT_FOUND, f"there is no account {target!r}")
+        self._desk.expel(target, ban_error(account))
+
+    async def _unban(self, target: str) -> None:
+        if not await self._services.accounts.ban(target, 0, ""):
+            raise TickwrightError(wire.NOT_FOUND, f"there is no account {target!r}")
+
+    async def _drain(self, target: str) -> None:
+        workers = self._fleet.workers
+        named = [each for each in workers.values() if target in (each.id, str(each.hello.pid))]
+        if len(named) != 1:
+            message = (
+                f"{target!r} is not the id or pid of one worker; there are {', '.join(workers)}"
+            )
+            raise TickwrightError(wire.NOT_FOUND, message)
+        await self._bus.call(named[0].id, control.Drain())
+
+    def _match(self, match_id: str) -> Placement:
+        if match_id not in self._placements.live:
+            raise TickwrightError(wire.NOT_FOUND, f"no match {match_id!r} is running")
+        return self._placements.live[match_id]
+
+    def _spectate(self, target: str) -> Json:
+        viewer = f"operator-{secrets.token_hex(4)}"
+        ticket = self._match(target).ticket(self._services.tickets, SPECTATOR, viewer)
+        return {"ticket": ticket.ticket, "urls": list(ticket.urls), "epoch": ticket.epoch}
+
+    async def _set_speed(self, target: str, speed: int) -> None:
+        await self._steer(target, pace=wire.SetPace(speed=speed))
+
+    async def _steer(self, match_id: str, **order: Any) -> None:
+        worker = self._match(match_id).owner()
+        await self._bus.call(worker.id, control.SteerMatch(match_id=match_id, **order))
+
+
+def page_of(name: str, rows: Iterable[Json], search: str = "", offset: int = 0) -> Json:
+    if wanted := search.casefold():
+        rows = (row for row in rows if any(wanted in str(v).casefold() for v in row.values()))
+    page = list(islice(rows, offset, offset + PAGE + 1))
+    return {name: page[:PAGE], "more": len(page) > PAGE}

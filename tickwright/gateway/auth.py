@@ -1,0 +1,148 @@
+"""From what a client shows to the account that it is."""
+
+import unicodedata
+from datetime import UTC, datetime
+from hashlib import sha256
+from typing import Any
+
+from tickwright.gateway.hooks import LoginAttempt
+from tickwright.gateway.passwords import Passwords
+from tickwright.gateway.provider import ProviderTokens
+from tickwright.gateway.services import Services
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.tickets import User
+from tickwright.room.errors import RoomError
+from tickwright.room.text import MAX_NAME_CHARS, clean_text
+from tickwright.store.accounts import FOR_EVER_MS, Account, Way
+
+MIN_DEVICE_ID_CHARS = 16
+_UNNAMED = "Player"
+
+
+def ban_error(account: Account) -> TickwrightError:
+    until = ""
+    if account.banned_until_ms < FOR_EVER_MS:
+        until = f" until {datetime.fromtimestamp(account.banned_until_ms / 1000, UTC):%F %R} UTC"
+    reason = f": {account.ban_reason}" if account.ban_reason else ""
+    return TickwrightError(wire.BANNED, f"you are banned{until}{reason}")
+
+
+class Authenticator:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._accounts = services.accounts
+        self._passwords = Passwords()
+        provider = services.options.provider
+        self._provider = ProviderTokens(provider) if provider else None
+
+    async def login(self, request: wire.Login, address: str) -> User:
+        given = request.credentials
+        claims: dict[str, Any] = {}
+        method = "token" if request.token else self._method(given)
+        if request.token:
+            user = await self.renew(self._services.tokens.read_token(request.token))
+        elif method == "guest":
+            user = self._admit(await self._accounts.create(_name(request.name)))
+        elif method == "password" and request.register:
+            name = _name(request.name or given.username)
+            account = await self._accounts.create(name, await self._password_way(given, address))
+            if account is None:
+                raise _taken("username")
+            user = self._admit(account)
+        elif method == "password":
+            user = await self._by_password(given, address)
+        else:
+            way, claims = await self._proven_way(given)
+            user = await self._find_or_create(way, request.name or _name_in(claims))
+        attempt = LoginAttempt(
+            user_id=user.id, name=user.name, method=method, address=address, claims=claims
+        )
+        await self._services.hooks.consult("login", attempt)
+        return user
+
+    async def renew(self, user: User) -> User:
+        account = await self._accounts.visit(user.id)
+        if account is None or account.generation != user.generation:
+            raise TickwrightError(wire.BAD_TOKEN, "the token was ended by logging out")
+        return self._admit(account)
+
+    async def link(self, user: User, given: wire.Credentials, address: str) -> None:
+        if given == wire.Credentials():
+            raise TickwrightError(wire.INVALID_ARGUMENT, "there are no credentials to link")
+        method = self._method(given)
+        if method in await self._accounts.ways(user.id) and method != "device":
+            raise TickwrightError(wire.NOT_ALLOWED, f"this account already has a {method}")
+        if method == "password":
+            way = await self._password_way(given, address)
+        else:
+            way, _ = await self._proven_way(given)
+        if not await self._accounts.link(user.id, way):
+            raise _taken("username" if method == "password" else f"{method} login")
+
+    def close(self) -> None:
+        self._passwords.close()
+
+    def _method(self, given: wire.Credentials) -> str:
+        shown = {
+            "device": given.device_id,
+            "password": given.username or given.password,
+            "provider": given.provider_token,
+        }
+        method, *others = [name for name, value in shown.items() if value] or ["guest"]
+        if others:
+            raise TickwrightError(wire.INVALID_ARGUMENT, "give one kind of credentials at a time")
+        offered = method in self._services.options.login_methods
+        if not offered or (method == "provider" and not self._provider):
+            raise TickwrightError(wire.NOT_ALLOWED, f"this server has no {method} login")
+        return method
+
+    async def _by_password(self, given: wire.Credentials, address: str) -> User:
+        key = _username_key(given.username)
+        user_id, stored = await self._accounts.find(Way("password", key)) or ("", None)
+        if not await self._passwords.matches(key, given.password, stored, address):
+            raise TickwrightError(wire.WRONG_CREDENTIALS, "the username or password is wrong")
+        return self._admit(await self._accounts.visit(user_id))
+
+    async def _password_way(self, given: wire.Credentials, address: str) -> Way:
+        key = _username_key(given.username)
+        return Way("password", key, await self._passwords.hash(given.password, address))
+
+    async def _proven_way(self, given: wire.Credentials) -> tuple[Way, dict[str, Any]]:
+        if self._provider and given.provider_token:
+            claims = await self._provider.read(given.provider_token)
+            return Way("provider", claims["sub"]), claims
+        if len(given.device_id) < MIN_DEVICE_ID_CHARS:
+            short = f"a device id has at least {MIN_DEVICE_ID_CHARS} characters"
+            raise TickwrightError(wire.INVALID_ARGUMENT, short)
+        return Way("device", sha256(given.device_id.encode()).hexdigest()), {}
+
+    async def _find_or_create(self, way: Way, name: str) -> User:
+        while not (found := await self._accounts.find(way)):
+            if account := await self._accounts.create(_name(name), way):
+                return self._admit(account)
+        return self._admit(await self._accounts.visit(found[0]))
+
+    def _admit(self, account: Account | None) -> User:
+        assert account, "an account with a way to log in is never deleted"
+        if account.banned_until_ms > self._services.database.now_ms():
+            raise ban_error(account)
+        return User(account.id, account.name, account.generation)
+
+
+def _name(typed: str) -> str:
+    return clean_text(typed, "name", MAX_NAME_CHARS)
+
+
+def _name_in(claims: dict[str, Any]) -> str:
+    try:
+        return _name(str(claims.get("name") or claims.get("nickname") or "")[:MAX_NAME_CHARS])
+    except RoomError:
+        return _UNNAMED
+
+
+def _username_key(typed: str) -> str:
+    return unicodedata.normalize("NFKC", clean_text(typed, "username", MAX_NAME_CHARS)).casefold()
+
+
+def _taken(what: str) -> TickwrightError:
+    return TickwrightError(wire.ALREADY_TAKEN, f"that {what} belongs to another account")

@@ -1,0 +1,113 @@
+"""The studio's own code, kept where it can delay or fail only the request that called it."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from inspect import isawaitable, iscoroutinefunction
+from typing import Any
+
+import structlog
+
+from tickwright.protocol import TickwrightError, wire
+from tickwright.room.matchmaking import Matcher, match_by_rating
+
+log = structlog.get_logger()
+
+Hook = Callable[[Any], object]
+
+_THREADS_A_KIND = 8
+
+
+class Refusal(Exception):
+    """Raise it in a hook. The player gets its words, with the code REFUSED."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoginAttempt:
+    user_id: str
+    name: str
+    method: str
+    """guest, device, password, provider or token."""
+    address: str
+    claims: Mapping[str, Any]
+    """Those of a provider's token."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class JoinAttempt:
+    user_id: str
+    name: str
+    how: str
+    """create, join, queue or spectate."""
+    game: str
+    mode: str
+    options: Mapping[str, str]
+    room_id: str = ""
+    """Only for join and spectate."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PickAttempt:
+    user_id: str
+    name: str
+    game: str
+    pick: str
+
+
+class Hooks:
+    def __init__(self, timeout_s: float = 2) -> None:
+        self.timeout_s = timeout_s
+        self.matcher: Matcher = match_by_rating
+        self.failures: Counter[str] = Counter()
+        self._hooks: dict[str, list[Hook]] = {}
+        self._threads: dict[str, ThreadPoolExecutor] = {}
+
+    def add(self, kind: str, hook: Hook) -> None:
+        self._hooks.setdefault(kind, []).append(hook)
+
+    async def consult(self, kind: str, attempt: object) -> None:
+        """Raises TickwrightError unless every hook lets it pass. One that fails does not."""
+        if kind not in self._hooks:
+            return
+        try:
+            async with asyncio.timeout(self.timeout_s):
+                for hook in self._hooks[kind]:
+                    await self.run(kind, hook, attempt)
+        except Refusal as refusal:
+            raise TickwrightError(wire.REFUSED, str(refusal) or f"the {kind} was refused") from None
+        except Exception as error:
+            self.note_failure(kind, error)
+            raise TickwrightError(
+                wire.UNAVAILABLE, f"the {kind} could not be checked; try again shortly"
+            ) from None
+
+    async def inform(self, kind: str, news: object) -> None:
+        for hook in self._hooks.get(kind, ()):
+            try:
+                async with asyncio.timeout(self.timeout_s):
+                    await self.run(kind, hook, news)
+            except Exception as error:
+                self.note_failure(kind, error)
+
+    async def run(self, kind: str, function: Callable[..., Any], *arguments: Any) -> Any:
+        """A plain function gets a thread. Each kind has its own, so stuck ones spare the rest."""
+        if iscoroutinefunction(function):
+            return await function(*arguments)
+        if kind not in self._threads:
+            self._threads[kind] = ThreadPoolExecutor(_THREADS_A_KIND, kind)
+        loop = asyncio.get_running_loop()
+        outcome = await loop.run_in_executor(self._threads[kind], function, *arguments)
+        return await outcome if isawaitable(outcome) else outcome
+
+    def note_failure(self, kind: str, error: Exception) -> None:
+        self.failures[kind] += 1
+        if isinstance(error, TimeoutError):
+            log.error("a hook timed out", hook=kind, after_s=self.timeout_s)
+        else:
+            log.error("a hook failed", hook=kind, exc_info=error)
+
+    def close(self) -> None:
+        while self._threads:
+            self._threads.popitem()[1].shutdown(wait=False, cancel_futures=True)

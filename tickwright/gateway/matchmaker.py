@@ -1,0 +1,273 @@
+"""Parties and queues. A pass works on a copy, on a thread; what it proposes is checked here."""
+
+import asyncio
+import secrets
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from tickwright.gateway.codes import as_issued, new_code
+from tickwright.gateway.fleet import Fleet
+from tickwright.gateway.hosted_room import HostedRoom
+from tickwright.gateway.presence import Presence
+from tickwright.gateway.rooms import Rooms
+from tickwright.gateway.saver import Saver
+from tickwright.gateway.services import Services
+from tickwright.protocol import TickwrightError, encode, wire
+from tickwright.protocol.pb import control_pb2 as control
+from tickwright.room.errors import RoomError
+from tickwright.room.matchmaking import (
+    Matcher,
+    Queue,
+    Teams,
+    Ticket,
+    Vacancy,
+    backfill,
+    match_by_rating,
+)
+from tickwright.room.party import Party, Search, Seeker
+
+PASS_EVERY_S = 0.5
+
+
+def search_for(settings: wire.RoomSettings, region: str) -> Search:
+    return Search(settings.SerializeToString(deterministic=True), region)
+
+
+class Matchmaker:
+    def __init__(
+        self, services: Services, presence: Presence, fleet: Fleet, rooms: Rooms, saver: Saver
+    ) -> None:
+        self.of_user: dict[str, Party] = {}
+        self._services = services
+        self._presence = presence
+        self._fleet = fleet
+        self._rooms = rooms
+        self._saver = saver
+        self._loop = asyncio.get_running_loop()
+        self._by_code: dict[str, Party] = {}
+        self._queues: dict[Search, dict[str, Ticket]] = {}
+        self._queued_in: dict[str, Search] = {}
+        self._offline: dict[str, Seeker] = {}
+
+    def restore(self, records: Iterable[control.SavedParty]) -> None:
+        for saved in records:
+            state, party = saved.state, Party(saved.id, saved.state.code)
+            party.since = self._loop.time()
+            if state.HasField("settings"):
+                party.search = search_for(state.settings, state.region)
+            for each in state.members:
+                self.of_user[each.user_id] = party
+                party.members[each.user_id] = self._offline[each.user_id] = Seeker(
+                    user_id=each.user_id,
+                    name=each.name,
+                    pick=saved.picks[each.user_id],
+                    rating=saved.ratings[each.user_id],
+                    searching=each.searching,
+                    offline_since=party.since,
+                )
+            self._settle(party)
+
+    def queued_players(self) -> int:
+        return sum(len(t.players) for queue in self._queues.values() for t in queue.values())
+
+    def state_for(self, user_id: str) -> wire.PartyState:
+        return _state(self.of_user[user_id]) if user_id in self.of_user else wire.PartyState()
+
+    def create_party(self, user_id: str, name: str) -> None:
+        self._enter(Party(secrets.token_hex(8), new_code(self._by_code)), user_id, name)
+
+    def join_party(self, user_id: str, name: str, code: str) -> None:
+        party = self._by_code.get(as_issued(code))
+        if party is None:
+            raise TickwrightError(wire.PARTY_NOT_FOUND, f"there is no party {code!r}")
+        self._enter(party, user_id, name)
+
+    def leave_party(self, user_id: str) -> None:
+        if party := self.of_user.pop(user_id, None):
+            party.leave(user_id)
+            self._offline.pop(user_id, None)
+            self._presence.push([user_id], encode(wire.PartyState(notice="you left the party")))
+            self._settle(party)
+
+    def seek(self, user_id: str, name: str, draft: HostedRoom, pick: int, rating: int) -> None:
+        party = self.of_user.get(user_id)
+        if party is None:
+            party = Party(secrets.token_hex(8))
+            party.join(user_id, name)
+        search, team_size = search_for(draft.settings, draft.region), self._queue(draft).team_size
+        party.seek(user_id, search, pick, rating, team_size, self._loop.time())
+        self.of_user[user_id] = party
+        self._settle(party)
+
+    def stop(self, user_id: str, notice: str) -> None:
+        if (party := self.of_user.get(user_id)) and party.search:
+            party.stop(notice)
+            self._settle(party)
+
+    def set_online(self, user_id: str, online: bool) -> None:
+        if party := self.of_user.get(user_id):
+            seeker = party.members[user_id]
+            if online:
+                seeker.offline_since = None
+                self._offline.pop(user_id, None)
+            elif seeker.offline_since is None:
+                seeker.offline_since, self._offline[user_id] = self._loop.time(), seeker
+            self._settle(party)
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(PASS_EVERY_S)
+            lost_before = self._loop.time() - self._services.options.timeouts.seat_hold_s
+            for user_id, seeker in list(self._offline.items()):
+                if (seeker.offline_since or 0) < lost_before:
+                    self.leave_party(user_id)
+            vacant: dict[Search, list[HostedRoom]] = {}
+            for each in self._rooms.short_handed.values():
+                vacant.setdefault(search_for(each.settings, each.region), []).append(each)
+            for search in list(self._queues):
+                await self._serve(search, vacant.get(search, []))
+
+    async def _serve(self, search: Search, vacant: Sequence[HostedRoom]) -> None:
+        try:
+            draft = self._draft(search)
+        except TickwrightError:
+            return  # No worker has the game just now.
+        except RoomError as error:
+            for ticket in self._waiting(search):
+                self.stop(ticket.players[0], f"the game has changed: {error}")
+            return
+        queue, now = self._queue(draft), self._loop.time()
+        vacancies = [
+            Vacancy(e.id, e.rating, e.room.free_places(), queue.seats - len(e.room.members))
+            for e in vacant
+            if e.id in self._rooms.short_handed and e.manifest == draft.manifest
+        ]
+        for room_id, team, ticket in backfill(queue, vacancies, self._waiting(search), now):
+            hosted = self._rooms.by_id[room_id]
+            self._seat(hosted, team, ticket)
+            self._announce(hosted, [ticket])
+        for teams in await self._propose(queue, self._waiting(search), now):
+            with suppress(TickwrightError, RoomError):  # They wait for the next pass.
+                self._form(search, teams)
+            await asyncio.sleep(0)
+
+    def _waiting(self, search: Search) -> list[Ticket]:
+        return list(self._queues.get(search, {}).values())
+
+    async def _propose(self, queue: Queue, tickets: list[Ticket], now: float) -> list[Teams]:
+        def run(matcher: Matcher) -> list[Teams]:
+            oldest_first = sorted(tickets, key=lambda each: each.since)
+            proposals = [[list(team) for team in e] for e in matcher(queue, oldest_first, now)]
+            for teams in proposals:
+                ids = [ticket.id for team in teams for ticket in team]
+                if not queue.allows(teams) or len(set(ids)) < len(ids):
+                    raise ValueError(f"the teams {teams} do not fit {queue}")
+            return list(proposals)
+
+        hooks = self._services.hooks
+        if hooks.matcher is not match_by_rating:
+            try:
+                async with asyncio.timeout(hooks.timeout_s):
+                    proposed: list[Teams] = await hooks.run("matcher", run, hooks.matcher)
+                    return proposed
+            except Exception as error:
+                hooks.note_failure("matcher", error)
+        return await asyncio.to_thread(run, match_by_rating)
+
+    def _form(self, search: Search, teams: Teams) -> None:
+        waiting, tickets = self._queues.get(search, {}), [t for team in teams for t in team]
+        if any(waiting.get(ticket.id) != ticket for ticket in tickets):
+            return  # Someone cancelled, dropped or was seated while the pass ran.
+        self._rooms.require_space()
+        hosted = self._draft(search)
+        if not (
+            self._queue(hosted).allows(teams) and self._fleet.choose(hosted.manifest.rules_hash)
+        ):
+            return
+        for team, parties in enumerate(teams):
+            for ticket in parties:
+                self._seat(hosted, team, ticket)
+        hosted.rating = sum(t.rating * len(t.players) for t in tickets) // len(hosted.room.members)
+        hosted.room.begin_matchmade(self._loop.time(), bots=hosted.manifest.has_bot)
+        self._announce(hosted, tickets)
+
+    def _seat(self, hosted: HostedRoom, team: int, ticket: Ticket) -> None:
+        for each in self.of_user[ticket.players[0]].members.values():
+            pick = each.pick if each.pick < len(hosted.manifest.picks) else 0
+            self._rooms.entered(hosted, hosted.room.assign(each.user_id, each.name, team, pick))
+
+    def _announce(self, hosted: HostedRoom, tickets: Sequence[Ticket]) -> None:
+        hosted.settle()
+        for ticket in tickets:
+            self.stop(ticket.players[0], "")
+
+    def _draft(self, search: Search) -> HostedRoom:
+        draft = self._rooms.draft(wire.RoomSettings.FromString(search.settings))
+        draft.region = search.region
+        return draft
+
+    def _queue(self, draft: HostedRoom) -> Queue:
+        game, settings = draft.room.game, draft.room.settings
+        return Queue(
+            game=game.name,
+            mode=settings.mode,
+            region=draft.region,
+            options=settings.options,
+            seats=settings.seats,
+            teams=max(game.teams, 1),
+            fewest=1 if game.has_bot else max(game.min_players, 1),
+            patience=self._services.options.patience,
+        )
+
+    def _enter(self, party: Party, user_id: str, name: str) -> None:
+        if current := self.of_user.get(user_id):
+            first = f"leave party {current.code}" if current.code else "cancel your search"
+            raise TickwrightError(wire.WRONG_PHASE, f"{first} first")
+        party.join(user_id, name)
+        self.of_user[user_id] = party
+        self._settle(party)
+
+    def _settle(self, party: Party) -> None:
+        if (search := self._queued_in.pop(party.id, None)) is not None:
+            del self._queues[search][party.id]
+            if not self._queues[search]:
+                del self._queues[search]
+        if party.search and (ticket := party.ticket()):
+            self._queued_in[party.id] = party.search
+            self._queues.setdefault(party.search, {})[party.id] = ticket
+        told = list(party.members)
+        if not (party.code or party.search):
+            for user_id in told:
+                del self.of_user[user_id], party.members[user_id]
+                self._offline.pop(user_id, None)
+        self._presence.push(told, encode(_state(party)))
+        if not party.members:
+            self._by_code.pop(party.code, None)
+            self._saver.deleted(f"party/{party.id}")
+            return
+        if party.code:
+            self._by_code[party.code] = party
+        self._saver.changed(f"party/{party.id}", lambda: _saved(party))
+
+
+def _state(party: Party) -> wire.PartyState:
+    state = wire.PartyState(code=party.code, notice=party.notice)
+    for each in party.members.values():
+        online = each.offline_since is None
+        state.members.add(
+            user_id=each.user_id, name=each.name, online=online, searching=each.searching
+        )
+    if party.search:
+        state.settings.ParseFromString(party.search.settings)
+        state.region = party.search.region
+    return state
+
+
+def _saved(party: Party) -> control.Saved:
+    record = control.SavedParty(
+        id=party.id,
+        state=_state(party),
+        picks={user_id: each.pick for user_id, each in party.members.items()},
+        ratings={user_id: each.rating for user_id, each in party.members.items()},
+    )
+    return control.Saved(party=record)

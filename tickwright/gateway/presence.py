@@ -1,0 +1,104 @@
+"""Who is online, and at which gateway."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.pb import control_pb2 as control
+from tickwright.protocol.readings import Readings
+from tickwright.store.bus import Bus, unavailable
+from tickwright.store.directory import LEASE_S
+
+
+class Visit(NamedTuple):
+    gateway: str
+    session: int
+    name: str
+    since_ms: int
+
+    @classmethod
+    def of(cls, visitor: control.Visitor, gateway: str) -> "Visit":
+        return cls(gateway, visitor.session, visitor.name, visitor.since_ms)
+
+
+@dataclass
+class GatewayEntry:
+    silent_s: float = 0
+    readings: Readings = field(default_factory=dict)
+
+
+class Presence:
+    def __init__(self, bus: Bus) -> None:
+        self.online: dict[str, Visit] = {}
+        self.gateways: dict[str, GatewayEntry] = {}
+        self.on_change: Callable[[str, bool], None] = lambda user_id, online: None
+        self._bus = bus
+
+    def enrol(self, gateway: str, visitors: Iterable[control.Visitor]) -> list[str]:
+        """Take a gateway's word for who it has. Returns those who have no later login."""
+        self.gateways[gateway] = GatewayEntry()
+        present: dict[str, None] = {}
+        for visitor in visitors:
+            visit, known = Visit.of(visitor, gateway), self.online.get(visitor.user_id)
+            if known and known.since_ms > visit.since_ms:
+                self._close(visit, _replaced())
+            else:
+                self.arrive(visitor.user_id, visit)
+                present[visitor.user_id] = None
+        self._lose([u for u, v in self.online.items() if v.gateway == gateway and u not in present])
+        return list(present)
+
+    def on_report(self, report: control.GatewayReport, gateway: str) -> None:
+        self.require_gateway(gateway)
+        self.gateways[gateway] = GatewayEntry(readings=dict(report.readings))
+
+    def require_gateway(self, gateway: str) -> None:
+        if gateway not in self.gateways:
+            raise unavailable("the lobby has lost touch with this gateway; try again shortly")
+
+    def arrive(self, user_id: str, visit: Visit) -> None:
+        """Any earlier login is replaced here and now, whether or not it ever hears of it."""
+        earlier = self.online.pop(user_id, None)
+        if earlier and earlier != visit:
+            self._close(earlier, _replaced())
+        self.on_change(user_id, True)  # First, so that nothing is pushed ahead of the reply.
+        self.online[user_id] = visit
+
+    def depart(self, user_id: str, visit: Visit) -> None:
+        if self.online.get(user_id) == visit:
+            self._lose([user_id])
+
+    def disconnect(self, user_id: str, error: TickwrightError) -> None:
+        if visit := self.online.get(user_id):
+            self._close(visit, error)
+            self._lose([user_id])
+
+    def push(self, user_ids: Iterable[str], frames: bytes) -> None:
+        sessions: dict[str, list[int]] = {}
+        for user_id in user_ids:
+            if visit := self.online.get(user_id):
+                sessions.setdefault(visit.gateway, []).append(visit.session)
+        for gateway, numbers in sessions.items():
+            self._bus.notify(gateway, control.Delivery(sessions=numbers, frames=frames))
+
+    def sweep(self, elapsed_s: float) -> None:
+        for gateway, entry in list(self.gateways.items()):
+            entry.silent_s += elapsed_s
+            if entry.silent_s > LEASE_S and gateway != self._bus.id:
+                del self.gateways[gateway]
+                self._lose([u for u, visit in self.online.items() if visit.gateway == gateway])
+
+    def _lose(self, user_ids: list[str]) -> None:
+        for user_id in user_ids:
+            del self.online[user_id]
+        for user_id in user_ids:
+            self.on_change(user_id, False)
+
+    def _close(self, visit: Visit, error: TickwrightError) -> None:
+        closing = control.Delivery(sessions=[visit.session], close=error.to_wire())
+        self._bus.notify(visit.gateway, closing)
+
+
+def _replaced() -> TickwrightError:
+    return TickwrightError(wire.REPLACED, "you logged in from somewhere else")

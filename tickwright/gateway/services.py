@@ -1,0 +1,55 @@
+"""What a gateway is given: its limits, its stores, and the studio's own code."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from random import Random, SystemRandom
+
+from tickwright.gateway.hooks import Hooks
+from tickwright.gateway.provider import Provider
+from tickwright.gateway.webhook import Webhook
+from tickwright.protocol.tickets import Signer, ticket_key
+from tickwright.room.matchmaking import Patience
+from tickwright.room.room import Timeouts
+from tickwright.store.accounts import Accounts
+from tickwright.store.archive import Archive
+from tickwright.store.database import Database
+from tickwright.store.results import Results
+
+LOGIN_METHODS = ("guest", "device", "password", "provider")
+
+
+@dataclass(frozen=True, kw_only=True)
+class GatewayOptions:
+    max_rooms: int = 10_000
+    timeouts: Timeouts = field(default_factory=Timeouts)
+    patience: Patience = field(default_factory=Patience)
+    recovery_wait_s: float = 30
+    replay_days: float = 30
+    replay_megabytes: int = 10_000
+    login_methods: tuple[str, ...] = LOGIN_METHODS
+    provider: Provider | None = None
+    webhook: Webhook | None = None
+
+
+class Services:
+    def __init__(
+        self,
+        options: GatewayOptions,
+        database: Database,
+        archive: Archive,
+        hooks: Hooks,
+        secret: str,
+        clock: Callable[[], float],
+    ) -> None:
+        self.options = options
+        self.database = database
+        self.archive = archive
+        self.hooks = hooks
+        self.clock = clock
+        self.accounts = Accounts(database)
+        self.results = Results(database, announce=options.webhook is not None)
+        self.tokens = Signer(secret.encode(), clock)
+        self.ticket_key = ticket_key(secret.encode())
+        self.tickets = Signer(self.ticket_key, clock)
+        self.seeds: Random = SystemRandom()
+        """Where matches get their seeds."""

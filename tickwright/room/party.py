@@ -1,0 +1,75 @@
+"""People who queue together. Someone who searches alone is a party of one, with no code."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tickwright.room.errors import Refusal, require
+from tickwright.room.matchmaking import Ticket
+
+MAX_PARTY = 16
+
+
+class Search(NamedTuple):
+    """Names a queue."""
+
+    settings: bytes
+    """A room's settings, in any form that is equal when they are."""
+    region: str
+
+
+@dataclass(kw_only=True)
+class Seeker:
+    user_id: str
+    name: str
+    pick: int = 0
+    rating: int = 0
+    searching: bool = False
+    offline_since: float | None = None
+
+
+class Party:
+    """Each member asks for the search, with their own pick, so nobody is seated unawares."""
+
+    def __init__(self, party_id: str, code: str = "") -> None:
+        self.id = party_id
+        self.code = code
+        self.members: dict[str, Seeker] = {}
+        self.search: Search | None = None
+        self.notice = ""
+        self.since = 0.0
+
+    def join(self, user_id: str, name: str) -> None:
+        full = f"a party has at most {MAX_PARTY} members"
+        require(len(self.members) < MAX_PARTY, Refusal.PARTY_FULL, full)
+        self.members[user_id] = Seeker(user_id=user_id, name=name)
+        self.stop(f"{name} joined the party")
+
+    def leave(self, user_id: str) -> None:
+        self.stop(f"{self.members.pop(user_id).name} left the party")
+
+    def seek(
+        self, user_id: str, search: Search, pick: int, rating: int, team_size: int, now: float
+    ) -> None:
+        too_many = f"a party of {len(self.members)} does not fit a team of {team_size}"
+        require(len(self.members) <= team_size, Refusal.PARTY_FULL, too_many)
+        other = "a search for something else is under way; cancel it first"
+        require(self.search in (None, search), Refusal.WRONG_PHASE, other)
+        seeker = self.members[user_id]
+        if not seeker.searching:
+            self.since = now
+        seeker.searching, seeker.pick, seeker.rating = True, pick, rating
+        self.search, self.notice = search, ""
+
+    def stop(self, notice: str) -> None:
+        if self.search:
+            self.search, self.notice = None, notice
+            for member in self.members.values():
+                member.searching = False
+
+    def ticket(self) -> Ticket | None:
+        """Once every member is searching, and for as long as they are all online."""
+        members = self.members.values()
+        if not (members and all(m.searching and m.offline_since is None for m in members)):
+            return None
+        rating = sum(each.rating for each in members) // len(members)
+        return Ticket(self.id, tuple(self.members), rating, self.since)

@@ -1,0 +1,254 @@
+"""A gateway's HTTP routes: probes, games' views, players' replays, and the admin API."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Iterator
+from hmac import compare_digest
+from typing import Annotated, Any
+
+from aiohttp import hdrs, web
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from tickwright.gateway.admin import PAGE, page_of
+from tickwright.gateway.gateway import Gateway
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.pb import control_pb2 as control
+from tickwright.server.probes import Process, probe_routes
+from tickwright.server.site import Site, ViewFiles
+from tickwright.store.accounts import FOR_EVER_MS
+from tickwright.store.bus import as_refusal
+from tickwright.store.errors import StoreError
+from tickwright.store.folder import replay_name
+from tickwright.store.results import describe
+
+Route = Callable[[web.Request], Awaitable[Any]]
+
+_ADMIN = "/api/admin/"
+_VIEWS_KEPT_S = 1.0
+_STATUSES = {
+    wire.INVALID_ARGUMENT: 400,
+    wire.BAD_TOKEN: 401,
+    wire.BANNED: 403,
+    wire.NOT_FOUND: 404,
+    wire.INTERNAL: 500,
+}
+
+
+class _Nothing(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class _Query(_Nothing):
+    search: Annotated[str, Field(max_length=100, pattern=r"^[^\x00]*$")] = ""
+    offset: Annotated[int, Field(ge=0, lt=1 << 31)] = 0
+
+
+class _Reason(_Nothing):
+    reason: Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")] = ""
+
+
+class _Ban(_Reason):
+    hours: Annotated[float, Field(gt=0, le=876_000)] | None = None
+
+
+class _Speed(_Nothing):
+    speed: Annotated[int, Field(ge=1, le=16)]
+
+
+_ORDERS: dict[str, dict[str, type[BaseModel]]] = {
+    "players": {"kick": _Reason, "ban": _Ban, "unban": _Nothing},
+    "matches": {
+        "end": _Reason,
+        "pause": _Nothing,
+        "resume": _Nothing,
+        "speed": _Speed,
+        "spectate": _Nothing,
+    },
+    "workers": {"drain": _Nothing},
+}
+
+
+class Api:
+    def __init__(self, gateway: Gateway, site: Site, admin_token: str) -> None:
+        self._gateway = gateway
+        self._services = gateway.services
+        self._bus = gateway.bus
+        self._site = site
+        self._admin_token = admin_token.encode()
+        self._views: dict[str, tuple[float, ViewFiles]] = {}
+
+    def routes(self) -> list[web.RouteDef]:
+        admin = [
+            web.get("status", self._status),
+            web.get("{kind:workers|rooms|players|matches}", self._live_list),
+            web.get("results", self._results),
+            web.get("bans", self._bans),
+            web.get("{kind:replays|desyncs}", self._archive_list),
+            web.get("{kind:replays|desyncs}/{name}", self._download),
+            web.post("{kind}/{target:[\\w.-]{1,100}}/{order}", self._order),
+            web.route("*", "{anything:.*}", self._no_such_route),
+        ]
+        return [
+            *probe_routes(self._obstacle, self._processes),
+            web.get("/games/{game}/{file:.*}", _answering(self._view_file)),
+            web.get("/api/replays/{name:[0-9a-f]+}", _answering(self._own_replay)),
+            *(
+                web.route(r.method, _ADMIN + r.path, _answering(self._guarded(r.handler)))
+                for r in admin
+            ),
+        ]
+
+    async def user_of(self, request: web.BaseRequest) -> str:
+        try:
+            user = self._services.tokens.read_token(_bearer(request))
+            return (await self._gateway.authenticator.renew(user)).id
+        except TickwrightError as error:
+            raise web.HTTPUnauthorized(text=error.message) from None
+        except StoreError as error:
+            raise web.HTTPServiceUnavailable(text=as_refusal(error).message) from None
+
+    def _guarded(self, route: Any) -> Route:
+        async def guarded(request: web.Request) -> Any:
+            if not compare_digest(_bearer(request).encode(errors="replace"), self._admin_token):
+                raise TickwrightError(wire.BAD_TOKEN, "the admin token is missing or wrong")
+            return await route(request)
+
+        return guarded
+
+    async def _ask(self, action: str, **arguments: Any) -> Any:
+        call = control.AdminCall(action=action, json=json.dumps(arguments))
+        return json.loads((await self._bus.call(self._bus.lobby, call)).json)
+
+    async def _obstacle(self) -> str:
+        if not await self._services.database.answers():
+            return "the database is unavailable"
+        try:
+            return "" if (await self._ask("ready"))["workers"] else "no battle worker is ready"
+        except TickwrightError as error:
+            return error.message
+
+    def _processes(self) -> Iterator[Process]:
+        yield "gateway", self._bus.id, self._gateway.readings()
+        if lobby := self._gateway.lobby:
+            for worker in lobby.fleet.workers.values():
+                yield "worker", worker.id, dict(worker.report.readings)
+
+    async def _view_file(self, request: web.Request) -> web.Response:
+        game, now = request.match_info["game"], asyncio.get_running_loop().time()
+        fetched_at, view = self._views.get(game, (-_VIEWS_KEPT_S, {}))
+        if now - fetched_at >= _VIEWS_KEPT_S:
+            try:
+                view = dict(
+                    (await self._bus.call(self._bus.lobby, control.GetBuild(game=game))).view
+                )
+                self._views[game] = (now, view)
+            except TickwrightError as error:
+                if error.code != wire.UNKNOWN_GAME and game not in self._views:
+                    raise
+        document = self._site.view_file(view, request.match_info["file"])
+        if document is None:
+            raise web.HTTPNotFound
+        return web.Response(body=document.body, headers=document.headers)
+
+    async def _own_replay(self, request: web.Request) -> web.Response:
+        user_id, match_id = await self.user_of(request), request.match_info["name"]
+        result = await self._services.results.get(match_id)
+        if not (result and any(seat.user_id == user_id for seat in result.seats)):
+            raise TickwrightError(wire.NOT_FOUND, "you played in no finished match with that id")
+        return await self._file(replay_name(match_id))
+
+    async def _status(self, _: web.Request) -> Any:
+        return await self._ask("status") | {"database_up": await self._services.database.answers()}
+
+    async def _live_list(self, request: web.Request) -> Any:
+        return await self._ask(request.match_info["kind"], **_query(request).model_dump())
+
+    async def _results(self, request: web.Request) -> Any:
+        query = _query(request)
+        found = await self._services.results.history(query.search, query.offset, PAGE + 1)
+        return {"results": [describe(each) for each in found[:PAGE]], "more": len(found) > PAGE}
+
+    async def _bans(self, request: web.Request) -> Any:
+        rows = [
+            {
+                "id": each.id,
+                "name": each.name,
+                "reason": each.ban_reason,
+                "until_ms": each.banned_until_ms if each.banned_until_ms < FOR_EVER_MS else None,
+            }
+            for each in await self._services.accounts.banned()
+        ]
+        return page_of("bans", rows, **_query(request).model_dump())
+
+    async def _archive_list(self, request: web.Request) -> Any:
+        kind = request.match_info["kind"]
+        rows = (
+            {
+                "name": e.name,
+                "match": e.name.partition(".")[0],
+                "bytes": e.size,
+                "saved_at_ms": e.saved_at_ms,
+            }
+            for e in await self._services.archive.entries()
+            if e.name.endswith(".replay") == (kind == "replays")
+        )
+        return page_of(kind, rows, **_query(request).model_dump())
+
+    async def _download(self, request: web.Request) -> web.Response:
+        name = request.match_info["name"]
+        return await self._file(name if "." in name else replay_name(name))
+
+    async def _file(self, name: str) -> web.Response:
+        data = await self._services.archive.read(name)
+        if data is None:
+            raise TickwrightError(wire.NOT_FOUND, f"there is no finished replay or report {name!r}")
+        kind = "application/json" if name.endswith(".json") else "application/octet-stream"
+        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+        return web.Response(body=data, content_type=kind, headers=headers)
+
+    async def _order(self, request: web.Request) -> Any:
+        kind, target, order = (request.match_info[each] for each in ("kind", "target", "order"))
+        if order not in _ORDERS.get(kind, ()):
+            await self._no_such_route(request)
+        given = _ORDERS[kind][order].model_validate_json(await request.read() or b"{}")
+        return await self._ask(order, target=target, **given.model_dump())
+
+    async def _no_such_route(self, request: web.Request) -> web.Response:
+        raise TickwrightError(wire.NOT_FOUND, f"there is no {request.method} {request.path}")
+
+
+def _bearer(request: web.BaseRequest) -> str:
+    scheme, _, token = request.headers.get(hdrs.AUTHORIZATION, "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def _query(request: web.Request) -> _Query:
+    return _Query.model_validate(dict(request.query))
+
+
+def _answering(route: Route) -> Callable[[web.Request], Awaitable[web.StreamResponse]]:
+    """Values become JSON, and so do refusals."""
+
+    async def answer(request: web.Request) -> web.StreamResponse:
+        headers = {"Cache-Control": "no-store"}
+        try:
+            reply = await route(request)
+            return (
+                reply
+                if isinstance(reply, web.Response)
+                else web.json_response(reply, headers=headers)
+            )
+        except ValidationError as invalid:
+            faults = (
+                f"{'.'.join(map(str, e['loc'])) or 'the body'}: {e['msg']}"
+                for e in invalid.errors()
+            )
+            error = TickwrightError(wire.INVALID_ARGUMENT, "; ".join(faults))
+        except (TickwrightError, StoreError) as failure:
+            error = as_refusal(failure)
+        if error.code == wire.BAD_TOKEN:
+            headers[hdrs.WWW_AUTHENTICATE] = "Bearer"
+        body = {"error": error.message, "code": error.code_name}
+        return web.json_response(body, status=_STATUSES.get(error.code, 503), headers=headers)
+
+    return answer

@@ -1,0 +1,34 @@
+"""From settings to the parts of a gateway. Real servers and virtual ones share it."""
+
+from tickwright.gateway.provider import Provider
+from tickwright.gateway.services import GatewayOptions
+from tickwright.gateway.webhook import Webhook
+from tickwright.room.matchmaking import Patience
+from tickwright.room.room import Timeouts
+from tickwright.server.settings import Settings
+
+
+def gateway_options(settings: Settings) -> GatewayOptions:
+    provider = Provider(
+        audience=settings.jwt_audience,
+        issuer=settings.jwt_issuer,
+        secret=settings.jwt_secret,
+        jwks_url=settings.jwks_url,
+    )
+    return GatewayOptions(
+        max_rooms=settings.max_rooms,
+        timeouts=Timeouts(loading_s=settings.loading_timeout_s, seat_hold_s=settings.seat_hold_s),
+        patience=Patience(
+            window=settings.rating_window,
+            window_per_s=settings.rating_window_per_s,
+            bots_after_s=settings.bots_after_s,
+        ),
+        recovery_wait_s=settings.recovery_wait_s,
+        replay_days=settings.replay_days,
+        replay_megabytes=settings.replay_megabytes,
+        login_methods=tuple(settings.login_methods),
+        provider=provider if provider.secret or provider.jwks_url else None,
+        webhook=Webhook(settings.webhook_url, settings.webhook_secret)
+        if settings.webhook_url
+        else None,
+    )

@@ -1,0 +1,229 @@
+"""`tickwright admin`: the admin API from a terminal."""
+
+import json
+from datetime import datetime
+from http.client import HTTPException
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.error import HTTPError
+from urllib.parse import quote, urlencode, urlsplit
+from urllib.request import ProxyHandler, Request, build_opener
+
+import typer
+from typer.core import TyperGroup
+
+from tickwright.server.commands.output import JsonFlag, finish, print_json, print_table
+from tickwright.server.settings import ENV_PREFIX, Settings, SettingsError
+from tickwright.store.folder import DataFolder, read_secret
+from tickwright.transport.connection import DEFAULT_PORT
+
+
+class _Group(TyperGroup):
+    """Takes the flags that name the server after the action too, where people tend to type them."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ahead, rest, words = [], [], iter(args)
+        for word in words:
+            if word.partition("=")[0] in ("--url", "--token", "--data-dir"):
+                ahead += [word] if "=" in word else [word, next(words, "")]
+            else:
+                rest.append(word)
+        return super().parse_args(ctx, ahead + rest)
+
+
+app = typer.Typer(cls=_Group, no_args_is_help=True, help="Operate a running server.")
+
+_TIMEOUT_S = 30
+_LISTS = {
+    "workers": "Battle workers.",
+    "rooms": "Open rooms.",
+    "players": "Who is online or seated.",
+    "matches": "Running matches.",
+    "results": "Finished matches, newest first; --search takes a player's id.",
+    "replays": "Stored replays.",
+    "desyncs": "Stored desync reports.",
+    "bans": "Banned accounts.",
+}
+_ONLY_IN_JSON = {"urls", "connections", "worker", "mode", "epoch", "connected", "matchmade", "match"}
+_DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT + 1}"
+
+Url = Annotated[
+    str | None,
+    typer.Option(
+        envvar=f"{ENV_PREFIX}URL", help="A gateway's HTTP address.", show_default=_DEFAULT_URL
+    ),
+]
+Token = Annotated[
+    str | None,
+    typer.Option(envvar=f"{ENV_PREFIX}ADMIN_TOKEN", help="By default, the data folder's."),
+]
+Folder = Annotated[
+    Path | None, typer.Option(envvar=f"{ENV_PREFIX}DATA_DIR", help="The server's data folder.")
+]
+Reason = Annotated[str, typer.Option(help="Shown to the players.")]
+Player = Annotated[str, typer.Argument(help="A player's id.")]
+MatchId = Annotated[str, typer.Argument(help="A match's id.")]
+
+
+@app.callback()
+def _connection(
+    context: typer.Context, url: Url = None, token: Token = None, data_dir: Folder = None
+) -> None:
+    context.obj = {"url": url, "token": token, "data_dir": data_dir}
+
+
+def _request(context: typer.Context, path: str, body: dict[str, Any] | None = None) -> bytes:
+    given = context.obj
+    url, token = (given["url"] or _DEFAULT_URL).rstrip("/"), (given["token"] or "").strip()
+    if urlsplit(url).scheme not in ("http", "https"):
+        raise SettingsError(f"--url: it should be the gateway's http:// address, not {url!r}")
+    if not token:
+        file = DataFolder(given["data_dir"] or Settings().data_dir).admin_token
+        try:
+            token = read_secret(file)
+        except OSError as error:
+            raise SettingsError(f"{file}: {error.strerror}; give --data-dir or --token") from None
+    if not (token.isascii() and token.isprintable()):
+        raise SettingsError("the admin token has characters that a token cannot have")
+    data = None if body is None else json.dumps(body).encode()
+    request = Request(f"{url}/api/admin/{path}", data, {"Content-Type": "application/json"})
+    request.add_unredirected_header("Authorization", f"Bearer {token}")
+    try:
+        # No proxy, which would be handed the token.
+        with build_opener(ProxyHandler({})).open(request, timeout=_TIMEOUT_S) as response:
+            return bytes(response.read())
+    except HTTPError as error:
+        ours = error.headers.get_content_type() == "application/json"
+        why = json.load(error).get("error") if ours else f"{url} answered {error.code}"
+        raise SettingsError(why) from None
+    except (OSError, HTTPException, ValueError) as error:
+        raise SettingsError(f"cannot reach {url}: {getattr(error, 'reason', error)}") from None
+
+
+def _order(context: typer.Context, kind: str, target: str, order: str, **body: Any) -> None:
+    answer = _request(context, f"{kind}/{quote(target.strip(), safe='')}/{order}", body)
+    finish(json.loads(answer), as_json=context.params["as_json"])
+
+
+def _readable(row: dict[str, Any]) -> dict[str, Any]:
+    shown = {}
+    for key, value in row.items():
+        if key.endswith("_ms"):
+            moment = value and f"{datetime.fromtimestamp(value / 1000):%F %T}"
+            key, value = key.removesuffix("_ms"), moment or "for good"
+        elif key == "seats" and isinstance(value, list):
+            value = [f"{s['name']} {s['score']}{' (won)' * s['won']}" for s in value]
+        if key not in _ONLY_IN_JSON:
+            shown[key.removesuffix("_percent")] = value
+    return shown
+
+
+def _add_list(kind: str, help_text: str) -> None:
+    @app.command(kind, help=help_text)
+    def command(
+        context: typer.Context,
+        search: Annotated[str, typer.Option(help="Only rows with this text.")] = "",
+        offset: Annotated[int, typer.Option(min=0, help="Rows to skip.")] = 0,
+        as_json: JsonFlag = False,
+    ) -> None:
+        page = json.loads(
+            _request(context, f"{kind}?{urlencode({'search': search, 'offset': offset})}")
+        )
+        if as_json:
+            print_json(page)
+        elif page[kind]:
+            print_table([_readable(row) for row in page[kind]])
+            if page["more"]:
+                print(f"There are more: add --offset {offset + len(page[kind])}")
+        else:
+            print(f"No {kind}.")
+
+
+@app.command()
+def status(context: typer.Context, as_json: JsonFlag = False) -> None:
+    """Totals, and the build of each game that new matches get."""
+    found = json.loads(_request(context, "status"))
+    finish({k: v for k, v in found.items() if as_json or k != "totals"}, as_json=as_json)
+
+
+for _kind, _help in _LISTS.items():
+    _add_list(_kind, _help)
+
+
+@app.command()
+def download(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(help="A match's id, or a desync report's name.")],
+    out: Annotated[Path | None, typer.Option(help="By default, its own name.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Save a replay or a desync report."""
+    data = _request(context, f"replays/{quote(name, safe='')}")
+    out = out or Path(name if "." in name else f"{name}.replay")
+    try:
+        out.write_bytes(data)
+    except OSError as error:
+        raise SettingsError(f"{out}: {error.strerror}") from None
+    finish({"ok": True, "file": str(out), "bytes": len(data)}, as_json=as_json)
+
+
+@app.command()
+def kick(
+    context: typer.Context, player: Player, reason: Reason = "", as_json: JsonFlag = False
+) -> None:
+    """Disconnect a player and take their seat away."""
+    _order(context, "players", player, "kick", reason=reason)
+
+
+@app.command()
+def ban(
+    context: typer.Context,
+    player: Player,
+    reason: Reason = "",
+    hours: Annotated[float | None, typer.Option(help="By default, for good.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Kick a player, and refuse their logins."""
+    _order(context, "players", player, "ban", reason=reason, hours=hours)
+
+
+@app.command()
+def unban(context: typer.Context, player: Player, as_json: JsonFlag = False) -> None:
+    """Lift a ban."""
+    _order(context, "players", player, "unban")
+
+
+@app.command()
+def end(
+    context: typer.Context, match: MatchId, reason: Reason = "", as_json: JsonFlag = False
+) -> None:
+    """End a match, with no winner."""
+    _order(context, "matches", match, "end", reason=reason)
+
+
+@app.command()
+def pause(context: typer.Context, match: MatchId, as_json: JsonFlag = False) -> None:
+    """Pause a match, for up to five minutes."""
+    _order(context, "matches", match, "pause")
+
+
+@app.command()
+def resume(context: typer.Context, match: MatchId, as_json: JsonFlag = False) -> None:
+    """Let a paused match go on."""
+    _order(context, "matches", match, "resume")
+
+
+@app.command()
+def speed(context: typer.Context, match: MatchId, times: int, as_json: JsonFlag = False) -> None:
+    """Run a match at 1 to 16 times its speed."""
+    _order(context, "matches", match, "speed", speed=times)
+
+
+@app.command()
+def drain(
+    context: typer.Context,
+    worker: Annotated[str, typer.Argument(help="A worker's id or pid.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Move a worker's matches to others, and then restart it."""
+    _order(context, "workers", worker, "drain")

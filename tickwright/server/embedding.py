@@ -1,0 +1,94 @@
+"""The server inside a studio's own program."""
+
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar
+
+from aiohttp import web
+
+from tickwright.gateway.hooks import Hooks, JoinAttempt, LoginAttempt, PickAttempt, Refusal
+from tickwright.room.matchmaking import Matcher, Queue, Ticket, match_by_rating
+from tickwright.server.node import Node, running_server, serve_until_stopped
+from tickwright.server.settings import load_settings
+
+__all__ = [
+    "JoinAttempt",
+    "LoginAttempt",
+    "PickAttempt",
+    "Queue",
+    "Refusal",
+    "Server",
+    "Ticket",
+    "match_by_rating",
+]
+
+Login = TypeVar("Login", bound=Callable[[LoginAttempt], object])
+Join = TypeVar("Join", bound=Callable[[JoinAttempt], object])
+Pick = TypeVar("Pick", bound=Callable[[PickAttempt], object])
+Result = TypeVar("Result", bound=Callable[[dict[str, Any]], object])
+
+
+class Server:
+    """Add hooks and routes, and then `run()` it or use it with `async with`."""
+
+    _node: Node
+
+    def __init__(
+        self,
+        config: str | Path | None = None,
+        *,
+        role: Literal["serve", "gateway"] = "serve",
+        **settings: Any,
+    ) -> None:
+        """It takes the settings of `tickwright serve`, which come before variables and `config`."""
+        self.settings = load_settings(Path(config) if config else None, settings)
+        self.routes = web.RouteTableDef()
+        """aiohttp's, as in `@server.routes.get("/news")`."""
+        self.hooks = Hooks()
+        self._role = role
+        self._stack = AsyncExitStack()
+
+    def on_login(self, hook: Login) -> Login:
+        self.hooks.add("login", hook)
+        return hook
+
+    def on_join(self, hook: Join) -> Join:
+        self.hooks.add("join", hook)
+        return hook
+
+    def on_pick(self, hook: Pick) -> Pick:
+        self.hooks.add("pick", hook)
+        return hook
+
+    def on_result(self, hook: Result) -> Result:
+        self.hooks.add("result", hook)
+        return hook
+
+    def matcher(self, function: Matcher) -> Matcher:
+        self.hooks.matcher = function
+        return function
+
+    @property
+    def addresses(self) -> dict[str, Any]:
+        """While it runs: what the ready file holds."""
+        return self._node.addresses()
+
+    async def user_of(self, request: web.BaseRequest) -> str:
+        """The id of the player whose token a request bears. Otherwise it answers 401."""
+        return await self._node.api.user_of(request)
+
+    def run(self) -> None:
+        """Serve until Ctrl-C or SIGTERM, as the command does."""
+        serve_until_stopped(self.settings, self._role, self.hooks, self.routes, self._adopt)
+
+    async def __aenter__(self) -> Self:
+        running = running_server(self.settings, self._role, self.hooks, self.routes, self._adopt)
+        await self._stack.enter_async_context(running)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._stack.aclose()
+
+    def _adopt(self, node: Node) -> None:
+        self._node = node

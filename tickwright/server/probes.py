@@ -1,0 +1,103 @@
+"""`/healthz`, `/readyz` and Prometheus's `/metrics`, for gateways and workers alike."""
+
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from inspect import isawaitable
+from itertools import accumulate
+
+from aiohttp import web
+from prometheus_client.exposition import generate_latest
+from prometheus_client.metrics_core import (
+    CounterMetricFamily,
+    GaugeMetricFamily,
+    HistogramMetricFamily,
+    Metric,
+)
+from prometheus_client.registry import Collector
+
+from tickwright.protocol.readings import BUCKETS_S, Readings, labelled
+
+Process = tuple[str, str, Readings]
+"""Its role, its id and its readings."""
+
+# Each name's help, and its extra label. A counter ends in _total, and a histogram in _seconds.
+METRICS = {
+    "connections": ("Open connections", ""),
+    "received_bytes_total": ("Frames' bytes from clients", ""),
+    "sent_bytes_total": ("Frames' bytes to clients", ""),
+    "refusals_total": ("Requests, inputs and connections refused", "code"),
+    "cpu_seconds_total": ("CPU time used", ""),
+    "directory_up": ("Whether the directory can be reached", ""),
+    "database_up": ("Whether the database answered when last asked", ""),
+    "holds_lobby": ("Whether this gateway holds the lobby", ""),
+    "hook_failures_total": ("Hooks that raised or timed out", "hook"),
+    "players": ("Players logged in", ""),
+    "rooms": ("Open rooms", ""),
+    "queued_players": ("Players in matchmaking queues", ""),
+    "workers": ("Workers with a lease", ""),
+    "matches_without_worker": ("Matches being started or recovered", ""),
+    "match_moves_total": ("Matches that changed worker", "reason"),
+    "results_total": ("Results stored", "ending"),
+    "webhook_failures_total": ("Deliveries that were not accepted", ""),
+    "matches": ("Running matches", ""),
+    "unprotected_matches": ("Matches whose journal cannot be written", ""),
+    "unstored_results": ("Results waiting for the database", ""),
+    "desyncs_total": ("Desyncs that clients reported", ""),
+    "draining": ("Whether the worker is draining", ""),
+    "tick_seconds": ("The cost of one tick of one match", ""),
+    "tick_lateness_seconds": ("How long after its deadline a tick began", ""),
+}
+_LABELS = ["role", "process"]
+_BOUNDS = [*map(str, BUCKETS_S), "+Inf"]
+
+
+class _Scrape(Collector):
+    def __init__(self, processes: Iterable[Process]) -> None:
+        self._processes = list(processes)
+
+    def collect(self) -> Iterator[Metric]:
+        for name, (help_text, label) in METRICS.items():
+            if name.endswith("_seconds"):
+                yield self._histogram(name, help_text)
+                continue
+            kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+            family = kind(f"tickwright_{name}", help_text, labels=_LABELS + [label] * bool(label))
+            for role, process, readings in self._processes:
+                for key, value in readings.items():
+                    reading, _, detail = key.partition(":")
+                    if reading == name:
+                        family.add_metric([role, process, detail], value)
+            yield family
+
+    def _histogram(self, name: str, help_text: str) -> Metric:
+        family = HistogramMetricFamily(f"tickwright_{name}", help_text, labels=_LABELS)
+        for role, process, readings in self._processes:
+            if (sum_s := readings.get(labelled(name, "sum"))) is not None:
+                counts = accumulate(
+                    readings.get(labelled(name, str(n)), 0) for n in range(len(_BOUNDS))
+                )
+                family.add_metric([role, process], list(zip(_BOUNDS, counts, strict=True)), sum_s)
+        return family
+
+
+def probe_routes(
+    obstacle: Callable[[], str | Awaitable[str]], processes: Callable[[], Iterable[Process]]
+) -> list[web.RouteDef]:
+    """`obstacle` says why the process is not ready, or nothing."""
+
+    async def health(_: web.Request) -> web.Response:
+        return web.Response(text="ok\n")
+
+    async def readiness(_: web.Request) -> web.Response:
+        why = obstacle()
+        why = await why if isawaitable(why) else why
+        return web.Response(text=f"{why or 'ready'}\n", status=503 if why else 200)
+
+    async def metrics(_: web.Request) -> web.Response:
+        headers = {"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
+        return web.Response(body=generate_latest(_Scrape(processes())), headers=headers)
+
+    return [
+        web.get("/healthz", health),
+        web.get("/readyz", readiness),
+        web.get("/metrics", metrics),
+    ]

@@ -1,0 +1,114 @@
+"""Accounts, the ways to log in to them, and bans."""
+
+import secrets
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from tickwright.store.database import Database
+from tickwright.store.sql_tables import accounts, logins, ratings
+
+FOR_EVER_MS = 1 << 53
+
+
+class Account(NamedTuple):
+    id: str
+    name: str
+    guest: bool
+    generation: int
+    banned_until_ms: int
+    ban_reason: str
+    seen_at_ms: int
+
+
+class Way(NamedTuple):
+    """A way to log in."""
+
+    kind: str
+    key: str
+    password_hash: str = ""
+
+
+class Accounts:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def create(self, name: str, way: Way | None = None) -> Account | None:
+        """A guest, if there is no way to log in. None if that way is another account's."""
+        now_ms = self._database.now_ms()
+        account = Account(secrets.token_hex(8), name, way is None, 0, 0, "", now_ms)
+
+        def work(db: sa.Connection) -> Account | None:
+            db.execute(accounts.insert(), account._asdict())
+            if way and not self._add(db, account.id, way):
+                db.execute(accounts.delete().where(accounts.c.id == account.id))
+                return None
+            return account
+
+        return await self._database.transact(work)
+
+    async def find(self, way: Way) -> tuple[str, str] | None:
+        """The account's id, and its password hash."""
+        query = sa.select(logins.c.user_id, logins.c.password_hash)
+        query = query.where(logins.c.kind == way.kind, logins.c.key == way.key)
+        row = await self._database.transact(lambda db: db.execute(query).first())
+        return (row.user_id, row.password_hash) if row else None
+
+    async def visit(self, user_id: str) -> Account | None:
+        return await self._update(user_id, seen_at_ms=self._database.now_ms())
+
+    async def link(self, user_id: str, way: Way) -> bool:
+        """False if that way is another account's."""
+
+        def work(db: sa.Connection) -> bool:
+            if linked := self._add(db, user_id, way):
+                db.execute(accounts.update().where(accounts.c.id == user_id).values(guest=False))
+            return linked
+
+        return await self._database.transact(work)
+
+    async def ways(self, user_id: str) -> list[str]:
+        query = sa.select(logins.c.kind).where(logins.c.user_id == user_id).distinct()
+        return sorted(await self._database.transact(lambda db: db.scalars(query).all()))
+
+    async def void_tokens(self, user_id: str) -> None:
+        await self._update(user_id, generation=accounts.c.generation + 1)
+
+    async def ban(self, user_id: str, until_ms: int, reason: str) -> Account | None:
+        """A time in the past lifts the ban."""
+        return await self._update(user_id, banned_until_ms=until_ms, ban_reason=reason)
+
+    async def banned(self) -> list[Account]:
+        query = accounts.select().where(accounts.c.banned_until_ms > self._database.now_ms())
+        query = query.order_by(accounts.c.seen_at_ms.desc())
+        return await self._database.transact(lambda db: [Account(*r) for r in db.execute(query)])
+
+    async def forget_guests(self, unseen_since_ms: int) -> None:
+        """Once its last token has expired nobody can be that guest again. Results keep the name."""
+        gone = sa.select(accounts.c.id).where(
+            accounts.c.guest, accounts.c.seen_at_ms < unseen_since_ms
+        )
+
+        def work(db: sa.Connection) -> bool:
+            some = db.scalars(gone.limit(500)).all()
+            db.execute(ratings.delete().where(ratings.c.user_id.in_(some)))
+            db.execute(accounts.delete().where(accounts.c.id.in_(some)))
+            return bool(some)
+
+        while await self._database.transact(work):
+            pass
+
+    def _add(self, db: sa.Connection, user_id: str, way: Way) -> bool:
+        adding = self._database.insert(logins).values(user_id=user_id, **way._asdict())
+        db.execute(adding.on_conflict_do_nothing())
+        owner = sa.select(logins.c.user_id).where(
+            logins.c.kind == way.kind, logins.c.key == way.key
+        )
+        return bool(db.scalar(owner) == user_id)
+
+    async def _update(self, user_id: str, **values: object) -> Account | None:
+        change = accounts.update().where(accounts.c.id == user_id).values(values)
+        row = await self._database.transact(
+            lambda db: db.execute(change.returning(accounts)).first()
+        )
+        return Account._make(row) if row else None

@@ -1,0 +1,236 @@
+"""Calls, answers and notices between processes, and which of them holds the lobby."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from inspect import iscoroutine
+from typing import Any
+
+import structlog
+from google.protobuf.message import DecodeError, Message
+
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.pb import control_pb2 as control
+from tickwright.store.background import Background, wait_for_event
+from tickwright.store.directory import EVERYONE, LEASE_S, Directory
+from tickwright.store.errors import StoreError
+
+log = structlog.get_logger()
+
+Handler = Callable[[Any, str], Any]
+"""Takes a message and its sender. What it returns, or awaits and returns, answers a call."""
+
+BEAT_S = 1.0
+CALL_TIMEOUT_S = 5.0
+_FIELDS = {
+    each.message_type: each.name
+    for each in control.Control.DESCRIPTOR.oneofs_by_name["body"].fields
+}
+
+
+def unavailable(why: str) -> TickwrightError:
+    return TickwrightError(wire.UNAVAILABLE, why)
+
+
+def as_refusal(error: Exception) -> TickwrightError:
+    """What a caller is told of a failure. A store's own words may name hosts, so they stay here."""
+    if isinstance(error, TickwrightError):
+        return error
+    if isinstance(error, StoreError):
+        return unavailable("the server's database is unavailable; try again shortly")
+    log.error("a request failed", exc_info=error)
+    return TickwrightError(wire.INTERNAL, "handling that request failed; see the server's log")
+
+
+class Bus:
+    """Handlers start in the order that their messages were sent."""
+
+    def __init__(self, node_id: str, directory: Directory) -> None:
+        self.id = node_id
+        self.directory = directory
+        self.handlers: dict[type[Message], Handler] = {}
+        self.term = 0
+        """Not 0 while this process holds the lobby."""
+        self.lobby = ""
+        """The process that holds it, or nothing while none is known to."""
+        self.up = False
+        self.on_break: Callable[[], None] = lambda: None
+        self._loop = asyncio.get_running_loop()
+        self._lobby_term = 0
+        self._silent_beats = 0
+        self._enrolled = False
+        self._report_due = asyncio.Event()
+        self._calls = 0
+        self._answers: dict[int, tuple[str, asyncio.Future[Any]]] = {}
+        self._tasks = Background()
+
+    @property
+    def enrolled(self) -> bool:
+        """Whether the present lobby knows this process."""
+        return self._enrolled and bool(self.lobby)
+
+    async def open(self) -> None:
+        await self.directory.open(self)
+        self._tasks.spawn(self._mind_lobby())
+
+    async def close(self) -> None:
+        await self._tasks.close()
+        await self.directory.close()
+
+    def notify(self, to: str, message: Message) -> None:
+        self._send(to, _envelope(message))
+
+    async def call(self, to: str, message: Message, timeout_s: float = CALL_TIMEOUT_S) -> Any:
+        """Wait until the other side has acted, or raise TickwrightError."""
+        if not (to and self.up):
+            raise unavailable("the lobby is unavailable; try again shortly")
+        self._calls += 1
+        envelope = _envelope(message)
+        envelope.call = number = self._calls
+        answer = self._loop.create_future()
+        self._answers[number] = (to, answer)
+        self._send(to, envelope)
+        try:
+            async with asyncio.timeout(timeout_s):
+                reply = await answer
+        except TimeoutError:
+            raise TickwrightError(wire.TIMED_OUT, f"no answer within {timeout_s:g} s") from None
+        finally:
+            del self._answers[number]
+        if isinstance(reply, wire.Error):
+            raise TickwrightError.from_wire(reply)
+        return reply
+
+    def give_up_on(self, node_id: str, why: str) -> None:
+        """Fail the calls that wait for a process, or for EVERYONE."""
+        for to, answer in self._answers.values():
+            if node_id in (to, EVERYONE) and not answer.done():
+                answer.set_result(unavailable(why).to_wire())
+
+    def keep_enrolled(
+        self,
+        hello: Callable[[], Message],
+        report: Callable[[], Message],
+        on_enrolled: Callable[[Any], None] = lambda _: None,
+    ) -> None:
+        """Report to the lobby on every beat. One that may have missed something gets a hello."""
+        self._tasks.spawn(self._report(hello, report, on_enrolled))
+
+    def report_now(self, *, afresh: bool = False) -> None:
+        self._enrolled &= not afresh
+        self._report_due.set()
+
+    def resign(self) -> None:
+        """This process no longer holds the lobby."""
+        self.term = 0
+        if self.lobby == self.id:
+            self._follow("", self._lobby_term + 1)  # So that its own last messages do not count.
+
+    def on_data(self, data: bytes) -> None:
+        try:
+            envelope = control.Control.FromString(data)
+        except DecodeError:
+            log.warning("ignored a message that is not from Tickwright")
+            return
+        if envelope.sender != self.id:
+            self._take(envelope)
+
+    def on_link(self, up: bool) -> None:
+        self.up = up
+        if up:
+            self.notify(EVERYONE, control.WhoLeads())
+        else:
+            self.give_up_on(EVERYONE, "the server's directory is unavailable; try again shortly")
+            self._follow("", self._lobby_term)
+            self.on_break()
+
+    async def _report(
+        self,
+        hello: Callable[[], Message],
+        report: Callable[[], Message],
+        on_enrolled: Callable[[Any], None],
+    ) -> None:
+        while True:
+            try:
+                if self._enrolled:
+                    await self.call(self.lobby, report(), LEASE_S)
+                elif self.lobby:
+                    # Set first, so that whatever clears it during the call has the last word.
+                    self._enrolled = True
+                    on_enrolled(await self.call(self.lobby, hello(), LEASE_S))
+            except TickwrightError:
+                self._enrolled = False
+            await wait_for_event(self._report_due, BEAT_S)
+
+    async def _mind_lobby(self) -> None:
+        # Counting beats rather than seconds means that a pause of our own is not taken for silence.
+        while True:
+            await asyncio.sleep(BEAT_S)
+            self._silent_beats += 1
+            if self._silent_beats * BEAT_S > LEASE_S:
+                self._follow("", self._lobby_term)
+            if self._silent_beats * BEAT_S > 10 * LEASE_S:
+                self._lobby_term = 0  # The database may have been restored, and its terms with it.
+
+    def _follow(self, lobby: str, term: int) -> None:
+        if (lobby, term) != (self.lobby, self._lobby_term):
+            if self.lobby not in ("", lobby):
+                self.give_up_on(self.lobby, "the lobby is moving; try again shortly")
+            self.lobby, self._lobby_term = lobby, term
+            self.report_now(afresh=True)
+
+    def _send(self, to: str, envelope: control.Control) -> None:
+        envelope.sender, envelope.term = self.id, self.term
+        if to in (self.id, EVERYONE):
+            self._loop.call_soon(self._take, envelope)
+        if to not in (self.id, "") and self.up:
+            self.directory.send(to, envelope.SerializeToString())
+
+    def _take(self, envelope: control.Control) -> None:
+        if envelope.term:
+            if envelope.term < self._lobby_term:
+                return
+            self._silent_beats = 0
+            self._follow(envelope.sender, envelope.term)
+        name = envelope.WhichOneof("body")
+        message = getattr(envelope, name) if name else None
+        if envelope.answers:
+            _, answer = self._answers.get(envelope.answers, ("", None))
+            if answer and not answer.done():
+                answer.set_result(message)
+        elif isinstance(message, control.WhoLeads):
+            if self.term:
+                self.notify(envelope.sender, control.Leading())
+        elif envelope.call or type(message) in self.handlers:
+            self._handle(envelope, message)
+
+    def _handle(self, envelope: control.Control, message: Any) -> None:
+        try:
+            if type(message) not in self.handlers:
+                raise unavailable("the lobby is moving; try again shortly")
+            reply = self.handlers[type(message)](message, envelope.sender)
+        except Exception as error:
+            reply = as_refusal(error).to_wire()
+        if iscoroutine(reply):
+            self._tasks.spawn(self._answer_later(envelope, reply)).add_done_callback(
+                lambda _: reply.close()  # It may have been cancelled before it began.
+            )
+        else:
+            self._answer(envelope, reply)
+
+    async def _answer_later(self, envelope: control.Control, work: Awaitable[Any]) -> None:
+        try:
+            reply = await work
+        except Exception as error:
+            reply = as_refusal(error).to_wire()
+        self._answer(envelope, reply)
+
+    def _answer(self, asked: control.Control, reply: Message | None) -> None:
+        if asked.call:
+            answer = control.Control() if reply is None else _envelope(reply)
+            answer.answers = asked.call
+            self._send(asked.sender, answer)
+
+
+def _envelope(message: Message) -> control.Control:
+    fields: dict[str, Any] = {_FIELDS[message.DESCRIPTOR]: message}
+    return control.Control(**fields)

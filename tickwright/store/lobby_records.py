@@ -1,0 +1,45 @@
+"""The lobby's rooms and parties, saved so that another gateway, or a restart, can carry on."""
+
+from collections.abc import Mapping
+
+import sqlalchemy as sa
+
+from tickwright.protocol.pb.control_pb2 import Saved
+from tickwright.store.database import Database
+from tickwright.store.errors import DeposedError
+from tickwright.store.sql_tables import lobby_records, lobby_term
+
+
+def check_term(db: sa.Connection, term: int) -> None:
+    """The lock makes a new term wait until this transaction has ended."""
+    if db.scalar(sa.select(lobby_term.c.term).with_for_update(read=True)) != term:
+        raise DeposedError("another gateway has taken over the lobby")
+
+
+class LobbyRecords:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def take_over(self) -> tuple[int, dict[str, Saved]]:
+        """Begin a term, after which no earlier one can write. Returns it, and the records."""
+
+        def work(db: sa.Connection) -> tuple[int, dict[str, Saved]]:
+            raising = lobby_term.update().values(term=lobby_term.c.term + 1)
+            term = db.execute(raising.returning(lobby_term.c.term)).scalar_one()
+            rows = db.execute(lobby_records.select())
+            return term, {row.key: Saved.FromString(row.record) for row in rows}
+
+        return await self._database.transact(work)
+
+    async def save(self, term: int, changes: Mapping[str, Saved | None]) -> None:
+        """All or none. None deletes a record."""
+        rows = [{"key": k, "record": v.SerializeToString()} for k, v in changes.items() if v]
+
+        def work(db: sa.Connection) -> None:
+            check_term(db, term)
+            deleting = lobby_records.delete().where(lobby_records.c.key == sa.bindparam("gone"))
+            db.execute(deleting, [{"gone": key} for key in changes])
+            if rows:
+                db.execute(lobby_records.insert(), rows)
+
+        await self._database.transact(work)

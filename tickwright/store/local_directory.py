@@ -1,0 +1,133 @@
+"""The embedded directory: one gateway, and its workers on loopback sockets."""
+
+import asyncio
+import contextlib
+import secrets
+from hmac import compare_digest
+
+from tickwright.protocol import FrameDecoder, TickwrightError
+from tickwright.protocol.frames import frame
+from tickwright.store.background import Background
+from tickwright.store.directory import EVERYONE, Listener
+from tickwright.store.errors import StoreError
+
+_HOST = "127.0.0.1"
+_MAX_BYTES = 16 << 20
+_GREETING_WAIT_S = 5.0
+_RETRY_S = 0.25
+
+
+def _write(writer: asyncio.StreamWriter, data: bytes) -> None:
+    if not writer.is_closing():
+        writer.write(frame(0, data))
+        if writer.transport.get_write_buffer_size() > _MAX_BYTES:
+            writer.transport.abort()
+
+
+async def _pump(reader: asyncio.StreamReader, listener: Listener) -> None:
+    decoder = FrameDecoder(_MAX_BYTES)
+    while data := await reader.read(1 << 16):
+        for _, payload in decoder.feed(data):
+            listener.on_data(payload)
+
+
+class LocalDirectory:
+    """The gateway's end. It has no rival, so it always holds the lobby."""
+
+    _listener: Listener
+
+    def __init__(self) -> None:
+        self.port = 0
+        self.key = secrets.token_hex(16)
+        """Keeps out other programs on this machine."""
+        self._server: asyncio.Server | None = None
+        self._workers: dict[str, asyncio.StreamWriter] = {}
+        self._tasks = Background()
+
+    async def open(self, listener: Listener) -> None:
+        self._listener = listener
+        self._server = await asyncio.start_server(self._accept, _HOST, 0)
+        self.port = self._server.sockets[0].getsockname()[1]
+        listener.on_link(True)
+
+    def send(self, to: str, data: bytes) -> None:
+        for name in self._workers if to == EVERYONE else self._workers.keys() & {to}:
+            _write(self._workers[name], data)
+
+    async def hold(self, seconds: float) -> bool:
+        return True
+
+    async def release(self) -> None:
+        """Nobody is waiting for it."""
+
+    async def close(self) -> None:
+        if self._server:
+            self._server.close()
+        await self._tasks.close()
+
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._tasks.spawn(self._serve(reader, writer))
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        name = ""
+        try:
+            async with asyncio.timeout(_GREETING_WAIT_S):
+                key, _, claimed = (await reader.readline()).strip().partition(b" ")
+            if compare_digest(key, self.key.encode()):
+                name = claimed.decode()
+                self._workers[name] = writer
+                await _pump(reader, self._listener)
+        except (OSError, ValueError, TickwrightError):
+            pass  # A worker connects again, and its lease covers the rest.
+        finally:
+            writer.close()
+            if self._workers.get(name) is writer:
+                del self._workers[name]
+
+
+class LocalLink:
+    """A worker's end. Whatever it sends goes to the gateway."""
+
+    def __init__(self, port: int, key: str) -> None:
+        self._port = port
+        self._key = key
+        self._writer: asyncio.StreamWriter | None = None
+        self._tasks = Background()
+
+    async def open(self, listener: Listener) -> None:
+        try:
+            reader = await self._connect(listener)
+        except OSError as error:
+            raise StoreError(f"cannot reach the gateway: {error}") from None
+        self._tasks.spawn(self._follow(reader, listener))
+
+    def send(self, to: str, data: bytes) -> None:
+        if self._writer:
+            _write(self._writer, data)
+
+    async def hold(self, seconds: float) -> bool:
+        return False
+
+    async def release(self) -> None:
+        """It never had the lease."""
+
+    async def close(self) -> None:
+        await self._tasks.close()
+        if self._writer:
+            self._writer.close()
+
+    async def _connect(self, listener: Listener) -> asyncio.StreamReader:
+        reader, self._writer = await asyncio.open_connection(_HOST, self._port)
+        self._writer.write(f"{self._key} {listener.id}\n".encode())
+        listener.on_link(True)
+        return reader
+
+    async def _follow(self, reader: asyncio.StreamReader | None, listener: Listener) -> None:
+        while True:
+            with contextlib.suppress(OSError, TickwrightError):
+                await _pump(reader or await self._connect(listener), listener)
+            if self._writer:
+                self._writer.close()
+                listener.on_link(False)
+            reader = self._writer = None
+            await asyncio.sleep(_RETRY_S)

@@ -1,0 +1,65 @@
+"""Skill ratings, one for each account and game: Weng and Lin's Plackett-Luce model."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+from openskill.models import PlackettLuce
+
+from tickwright.protocol import wire
+from tickwright.store.database import Database
+from tickwright.store.sql_tables import ratings
+
+_MODEL = PlackettLuce()
+_POINTS = 40
+"""For one unit of the model's, so that a newcomer has 1,000."""
+NEWCOMER = round(_MODEL.mu * _POINTS)
+
+
+def read_ratings(db: sa.Connection, user_id: str) -> list[wire.Rating]:
+    rows = db.execute(ratings.select().where(ratings.c.user_id == user_id).order_by(ratings.c.game))
+    return [
+        wire.Rating(
+            game=row.game,
+            rating=round(row.mu * _POINTS),
+            uncertainty=round(row.sigma * _POINTS),
+            matches=row.matches,
+        )
+        for row in rows
+    ]
+
+
+def rate(
+    database: Database,
+    db: sa.Connection,
+    game: str,
+    starters: Sequence[wire.Member],
+    result: wire.MatchResult,
+) -> None:
+    """Rate those who began the match. One who gave up their seat to another counts as beaten."""
+    teamed = len({each.team for each in starters}) > 1
+    sides: dict[int, list[str]] = {}
+    for each in starters:
+        sides.setdefault(each.team if teamed else each.seat, []).append(each.user_id)
+    if len(sides) < 2:
+        return
+    seats = {each.user_id: each for each in result.seats}
+
+    def standing(side: list[str]) -> tuple[bool, bool, int]:
+        stayed = [seats[user] for user in side if user in seats]
+        return any(s.won for s in stayed), bool(stayed), sum(s.score for s in stayed)
+
+    standings = [standing(side) for side in sides.values()]
+    ranks = [float(sum(other > each for other in standings)) for each in standings]
+    users = sorted(each.user_id for each in starters)
+    fresh = {"game": game, "mu": _MODEL.mu, "sigma": _MODEL.sigma, "matches": 0}
+    adding = database.insert(ratings).on_conflict_do_nothing()
+    db.execute(adding, [{"user_id": user, **fresh} for user in users])
+    theirs = ratings.select().where(ratings.c.game == game, ratings.c.user_id.in_(users))
+    rows = db.execute(theirs.order_by(ratings.c.user_id).with_for_update())
+    before = {row.user_id: _MODEL.rating(row.mu, row.sigma) for row in rows}
+    after = _MODEL.rate([[before[user] for user in side] for side in sides.values()], ranks=ranks)
+    for side, rated in zip(sides.values(), after, strict=True):
+        for user, rating in zip(side, rated, strict=True):
+            change = ratings.update().where(ratings.c.user_id == user, ratings.c.game == game)
+            played = ratings.c.matches + 1
+            db.execute(change.values(mu=rating.mu, sigma=rating.sigma, matches=played))

@@ -1,0 +1,127 @@
+"""Journals in a store that every host can reach: one batch of appends for a worker's tick."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from enum import Enum
+from typing import NamedTuple, Protocol
+
+from tickwright.store.background import Background
+from tickwright.store.errors import StoreError
+from tickwright.store.journals import JournalWriter
+
+PATIENCE_S = 0.25
+"""How long a tick waits for its append. After that play wins, and the match is unprotected."""
+_RETRY_S = 0.25
+
+
+class Append(NamedTuple):
+    match_id: str
+    epoch: int
+    offset: int
+    records: bytes
+
+
+class Outcome(Enum):
+    STORED = 0
+    FENCED = 1
+    LOST = 2
+
+
+class JournalStore(Protocol):
+    """Each call is atomic, and raises StoreError if the store cannot be reached."""
+
+    async def append(self, batch: Sequence[Append]) -> list[Outcome]: ...
+
+    async def take(self, match_id: str, epoch: int) -> bytes | None:
+        """Shut out earlier epochs, and read the journal. None if a later one has it."""
+
+    async def finish(self, match_id: str) -> bytes:
+        """Shut out every epoch, and read the journal."""
+
+    async def erase(self, match_id: str) -> None: ...
+
+
+class SharedJournals:
+    def __init__(self, store: JournalStore) -> None:
+        self.on_settled: Callable[[], None] = lambda: None
+        self._store = store
+        self._unsent: dict[_SharedWriter, None] = {}
+        self._has_unsent = asyncio.Event()
+        self._sending: list[_SharedWriter] = []
+        self._failure: OSError | None = None
+        self._tasks = Background()
+
+    async def take(self, match_id: str, epoch: int) -> tuple[JournalWriter, bytes] | None:
+        data = await self._store.take(match_id, epoch)
+        if not self._tasks:
+            self._tasks.spawn(self._send_batches())
+        return None if data is None else (_SharedWriter(self, match_id, epoch, len(data)), data)
+
+    async def close(self) -> None:
+        await self._tasks.close()
+
+    def _queue(self, writer: "_SharedWriter") -> None:
+        writer.failure, writer.pending = self._failure, self._failure is None
+        self._unsent[writer] = None
+        self._has_unsent.set()
+
+    async def _send_batches(self) -> None:
+        loop = asyncio.get_running_loop()
+        while True:
+            await self._has_unsent.wait()
+            self._has_unsent.clear()
+            self._sending, self._unsent = [each for each in self._unsent if not each.closed], {}
+            batch = [Append(w.match_id, w.epoch, w.size, w.unstored) for w in self._sending]
+            slow = loop.call_later(PATIENCE_S, self._stop_waiting, "the directory is slow")
+            try:
+                outcomes = await self._store.append(batch) if batch else []
+            except StoreError as error:
+                self._stop_waiting(str(error))
+                self._unsent |= dict.fromkeys(self._sending)
+                self._has_unsent.set()
+                await asyncio.sleep(_RETRY_S)
+                continue
+            finally:
+                slow.cancel()
+            self._failure = None
+            for writer, sent, outcome in zip(self._sending, batch, outcomes, strict=True):
+                writer.settle(len(sent.records), outcome)
+            self.on_settled()
+
+    def _stop_waiting(self, why: str) -> None:
+        self._failure = OSError(why)
+        for writer in (*self._sending, *self._unsent):
+            writer.failure, writer.pending = self._failure, False
+        self.on_settled()
+
+
+class _SharedWriter(JournalWriter):
+    def __init__(self, journals: SharedJournals, match_id: str, epoch: int, size: int) -> None:
+        self.match_id = match_id
+        self.epoch = epoch
+        self.size = size
+        self.unstored = b""
+        self.closed = False
+        self._journals = journals
+
+    def append(self, records: bytes) -> None:
+        if self.failure:
+            raise OSError(*self.failure.args)
+        self.unstored += records
+        self._journals._queue(self)
+
+    def rewind(self, size: int) -> None:
+        self.size = size
+
+    def close(self, *, discard: bool = False) -> None:
+        """The lobby erases a shared journal, and the store expires any that it misses."""
+        self.closed = True
+
+    def settle(self, sent: int, outcome: Outcome) -> None:
+        if outcome is Outcome.STORED:
+            self.size, self.unstored = self.size + sent, self.unstored[sent:]
+        else:
+            self.size, self.unstored = 0, b""
+            self.fenced, self.lost = outcome is Outcome.FENCED, outcome is Outcome.LOST
+            self._journals._unsent.pop(self, None)
+        self.failure, self.pending = None, bool(self.unstored)

@@ -1,0 +1,180 @@
+"""Plays a simulated cluster through seeded faults, checking it throughout. See docs/cluster.md."""
+
+import asyncio
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from random import Random
+
+from tickwright.clients import Client, Match, TickwrightError, connect, wire
+from tickwright.gateway.hooks import Hooks
+from tickwright.server.settings import Settings
+from tickwright.sim import View, World
+from tickwright.store.background import Background
+from tickwright.store.database import Database
+from tickwright.testing import tally
+from tickwright.testing.cluster import Cluster, Host
+from tickwright.testing.invariants import Invariants
+from tickwright.testing.loop import run_virtual
+from tickwright.transport.conditions import Conditions
+
+_PLAYERS = 5
+_CHECK_EVERY_S = 0.2
+_HEAL_WITHIN_S = 240
+_PROCESS_FAULTS = ("kill", "power cut", "freeze", "stop")
+_NETWORK_FAULTS = ("isolate", "lose directory", "lose database", "lose clients")
+_STORE_FAULTS = ("directory down", "directory emptied", "database down")
+# While journals can be written, none of these may cost a confirmed tick or a match.
+_HARMLESS = {"kill", "power cut", "stop", "lose database", "lose clients", "database down"}
+
+
+@dataclass
+class ChaosReport:
+    seed: int
+    faults: list[tuple[float, str, str]] = field(default_factory=list)
+    """When, what and where."""
+    endings: Counter[str] = field(default_factory=Counter)
+    moves: int = 0
+    """Epochs beyond each match's first."""
+    ticks_lost: int = 0
+
+
+def simulate_cluster(seed: int, seconds: float = 20) -> ChaosReport:
+    """Raises AssertionError for a broken invariant. A seed always gives the same run."""
+    random = Random(seed)
+    conditions = Conditions(latency_ms=60, jitter_ms=40, loss=random.choice([0, 0.02, 0.1]), seed=seed)
+    return run_virtual(_Run(seed, random).play(seconds), conditions)
+
+
+class _Run:
+    _cluster: Cluster
+    _checks: Invariants
+
+    def __init__(self, seed: int, random: Random) -> None:
+        self._random = random
+        self._report = ChaosReport(seed)
+        self._healed = False
+        self._busy: set[Host | str] = set()
+        self._calls = 0
+
+    async def play(self, seconds: float) -> ChaosReport:
+        loop, hooks = asyncio.get_running_loop(), Hooks()
+        database = await Database.open("sqlite://", loop.time)
+        settings = Settings(hash_every=1, bots_after_s=3, seat_hold_s=20, loading_timeout_s=15, drain_timeout_s=20)
+        cluster = self._cluster = Cluster(tally.game, settings, database, self._random, hooks)
+        checks = self._checks = Invariants(cluster, database, hooks)
+        for host in cluster.hosts:
+            cluster.boot(host)
+        await asyncio.sleep(1)
+        players, faults = Background(), Background()
+        for number in range(_PLAYERS):
+            players.spawn(self._player(number, Random(self._random.random())))
+        kinds = [*_PROCESS_FAULTS * 2, *_NETWORK_FAULTS, *_STORE_FAULTS]
+        harmless = self._random.random() < 0.3
+        kinds = [each for each in kinds if each in _HARMLESS or not harmless]
+        heal_at, fault_at = loop.time() + seconds, loop.time() + 2
+        while not (self._healed and not players and await checks.all_ended()):
+            if loop.time() >= fault_at and not self._healed:
+                faults.spawn(self._inflict(self._random.choice(kinds)))
+                fault_at += self._random.expovariate(1 / 2)
+            self._healed = loop.time() >= heal_at
+            assert loop.time() < heal_at + _HEAL_WITHIN_S, f"it did not settle: {await checks.outstanding()}"
+            checks.check()
+            await asyncio.sleep(_CHECK_EVERY_S)
+        report = self._report
+        for result in await checks.check_results(lossless=harmless):
+            report.endings[wire.Ending.Name(result.ending)] += 1
+            report.moves += result.epoch - 1
+        assert not (harmless and report.ticks_lost), "a confirmed tick was lost"
+        await faults.close()
+        for host in cluster.hosts:
+            host.machine.freeze()
+        await database.close()
+        return report
+
+    async def _inflict(self, kind: str) -> None:
+        cluster, random = self._cluster, self._random
+        host, lasts_s = random.choice(cluster.hosts), random.choice([0.3, 2, 4, 4, 6, 10])
+        target = kind.partition(" ")[0] if kind in _STORE_FAULTS else host
+        if target in self._busy:
+            return
+        self._busy.add(target)
+        where = target if isinstance(target, str) else host.address
+        self._report.faults.append((round(asyncio.get_running_loop().time(), 3), f"{kind} for {lasts_s} s", where))
+        if isinstance(target, str):
+            cluster.down.add(target)
+            if kind == "directory emptied":
+                cluster.directory.empty()
+        elif kind in ("kill", "power cut"):
+            cluster.crash(host, silently=kind == "power cut")
+        elif kind == "freeze":
+            host.machine.freeze()
+        elif kind == "stop":
+            host.machine.call(host.stop)
+        else:
+            host.cut_from = {s for s in ("directory", "database") if kind in ("isolate", f"lose {s}")}
+            host.machine.deaf = kind in ("isolate", "lose clients")
+        await asyncio.sleep(lasts_s)
+        self._busy.remove(target)
+        if isinstance(target, str):
+            cluster.down.remove(target)
+        elif host.machine.crashed:
+            cluster.boot(host)
+        else:
+            host.cut_from, host.machine.deaf = set(), False
+            host.machine.thaw()
+
+    async def _player(self, number: int, random: Random) -> None:
+        """It keeps playing until the cluster has healed, and then plays one match that must work."""
+        device_id, proven = f"{number:016}", False
+        while not proven:
+            gateway = random.choice(self._cluster.gateways).address
+            url = f"{'kcp' if random.random() < 0.15 else 'tcp'}://{gateway}"
+            with suppress(TickwrightError):
+                async with connect(url, tally.game) as client:
+                    await client.login(f"p{number}", device_id=device_id)
+                    while not proven and (self._healed or random.random() < 0.9):
+                        calm = self._healed and not self._busy
+                        proven = await self._play_match(client, random) and calm
+            await asyncio.sleep(1)
+
+    async def _play_match(self, client: Client, random: Random) -> bool:
+        mode, ticks = random.choice(["framesync", "statesync"]), 4 if self._healed else 44
+        if client.room and client.room.state.phase == wire.PHASE_LOBBY:
+            await client.room.leave()
+        if not client.room:
+            await client.cancel_search()
+        room = client.room
+        if room is None and random.random() < 0.8:
+            room = await client.find_match("tally", mode=mode, seats=3, late_join=True, options={"ticks": ticks})
+        elif room is None:
+            room = await client.create_room("tally", mode=mode, options={"ticks": ticks})
+            await room.start()
+        await room.until(lambda state: state.phase in (wire.PHASE_IN_BATTLE, wire.PHASE_LOBBY))
+        if room.state.phase == wire.PHASE_LOBBY:
+            return False
+        match = await room.match()
+        try:
+            self._follow(match)
+            if random.random() < 0.15 and not self._healed:
+                await asyncio.sleep(random.uniform(0, 8))
+                await room.leave()
+                return False
+            result = await match.result()
+        finally:
+            match.close()
+            self._report.ticks_lost += match.stats.confirmed_ticks_lost
+            assert not match.stats.desyncs, f"a desync in {match.id}"
+        await room.until(lambda state: state.match_id != match.id)
+        return result.ending == wire.ENDING_FINISHED
+
+    def _follow(self, match: Match) -> None:
+        def call(_: View) -> tally.Call:
+            self._calls += 1
+            return tally.Call(number=self._calls)
+
+        def confirmed(view: View) -> None:
+            self._checks.confirmed(match, view, view.hash() if isinstance(view, World) else None)
+
+        match.drive(call)
+        match.watch(confirmed)

@@ -1,0 +1,122 @@
+"""A whole cluster on the virtual loop: real gateways and workers, each on a machine of its own."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+from tickwright.battle.worker import Worker
+from tickwright.gateway.gateway import Gateway
+from tickwright.gateway.hooks import Hooks
+from tickwright.gateway.services import Services
+from tickwright.protocol.pb.control_pb2 import WorkerFault
+from tickwright.server.assembly import gateway_options
+from tickwright.server.settings import Settings
+from tickwright.server.worker_process import worker_limits
+from tickwright.sim import Game
+from tickwright.store.archive import SqlArchive
+from tickwright.store.background import Background
+from tickwright.store.bus import Bus
+from tickwright.store.database import Database
+from tickwright.store.errors import StoreError
+from tickwright.store.shared_journals import SharedJournals
+from tickwright.testing.machine import Machine
+from tickwright.testing.shared_stores import (
+    DistantDatabase,
+    MemoryDirectory,
+    MemoryServer,
+    StoreLink,
+)
+
+_SECRET = "0" * 64
+_BATTLE_PORT = 50070
+
+
+@dataclass(eq=False)
+class Host:
+    """A place where one gateway or one worker runs, and runs again after it stops."""
+
+    address: str
+    is_gateway: bool
+    machine: Machine = field(default_factory=Machine)
+    running: Gateway | Worker | None = None
+    cut_from: set[str] = field(default_factory=set)
+    """Of directory and database."""
+    stop: Callable[[], object] = lambda: None
+    """As SIGTERM does."""
+    runs: int = 0
+
+
+class Cluster:
+    def __init__(
+        self, game: Game, settings: Settings, database: Database, random: Random, hooks: Hooks
+    ) -> None:
+        self.directory = MemoryServer()
+        self.down: set[str] = set()
+        """Of directory and database."""
+        self.gateways = [Host(f"192.0.2.{10 + n}", is_gateway=True) for n in range(2)]
+        self.workers = [Host(f"192.0.2.{20 + n}", is_gateway=False) for n in range(3)]
+        self._game = game
+        self._settings = settings
+        self._database = database
+        self._random = random
+        self._hooks = hooks
+        self._clock = asyncio.get_running_loop().time
+        self._tasks = Background()
+
+    @property
+    def hosts(self) -> list[Host]:
+        return [*self.gateways, *self.workers]
+
+    def boot(self, host: Host) -> None:
+        host.runs += 1
+        host.machine = Machine(f"{'gateway' if host.is_gateway else 'worker'}-{host.address}-{host.runs}")
+        host.machine.call(self._tasks.spawn, self._keep(host, self._run_gateway if host.is_gateway else self._run_worker))
+
+    def crash(self, host: Host, *, silently: bool) -> None:
+        """Unless it is `silently`, a worker's supervisor reports it, if it can."""
+        host.machine.crash(silently=silently)
+        running, host.running, host.stop = host.running, None, lambda: None
+        subscriber = running and self.directory.subscribers.get(running.bus.id)
+        if isinstance(running, Worker) and subscriber and not silently:
+            running.bus.notify(running.bus.lobby, WorkerFault(worker_id=running.bus.id, exited=True))
+
+    async def _keep(self, host: Host, run: Callable[[Host, Bus, MemoryDirectory], Coroutine[Any, Any, None]]) -> None:
+        """A process that exits, or cannot start, is started again."""
+        while True:
+            directory = MemoryDirectory(self.directory, self._link(host, "directory"))
+            host.runs += 1
+            bus = Bus(f"{host.machine.name}-{host.runs}", directory)
+            try:
+                await bus.open()
+                await run(host, bus, directory)
+            except StoreError:
+                pass
+            await bus.close()
+            host.running, host.stop = None, lambda: None
+            await asyncio.sleep(2.5)  # A closed KCP port lingers for two.
+
+    async def _run_gateway(self, host: Host, bus: Bus, directory: MemoryDirectory) -> None:
+        database = DistantDatabase(self._database, self._link(host, "database"))
+        options, archive = gateway_options(self._settings), SqlArchive(database, directory)
+        services = Services(options, database, archive, self._hooks, _SECRET, self._clock)
+        services.seeds = Random(self._random.random())
+        gateway, stopping = Gateway(bus, self._settings.connection_limits, services), asyncio.Event()
+        host.running, host.stop = gateway, stopping.set
+        await gateway.start(host.address, self._settings.port)
+        await stopping.wait()
+        await gateway.close()
+        await database.close()
+
+    async def _run_worker(self, host: Host, bus: Bus, directory: MemoryDirectory) -> None:
+        worker = Worker(bus, worker_limits(self._settings), SharedJournals(directory), self._clock)
+        worker.offer(self._game)
+        await worker.listen(host.address, _BATTLE_PORT)
+        host.running, host.stop = worker, worker.drain
+        await worker.run()
+
+    def _link(self, host: Host, store: str) -> StoreLink:
+        link, machine = StoreLink(Random(self._random.random())), host.machine
+        link.reachable = lambda: not (store in self.down or store in host.cut_from or (machine.crashed and machine.deaf))
+        return link

@@ -1,0 +1,102 @@
+"""What must hold in a simulated cluster, whatever happens to it."""
+
+from collections import Counter
+from typing import Any
+
+import sqlalchemy as sa
+
+from tickwright.clients import Match, wire
+from tickwright.gateway.gateway import Gateway
+from tickwright.gateway.hooks import Hooks
+from tickwright.sim import View
+from tickwright.store.database import Database
+from tickwright.store.results import Results
+from tickwright.store.shared_journals import Append
+from tickwright.store.sql_tables import archive, matches, ratings
+from tickwright.sync.replay import Replay
+from tickwright.testing import tally
+from tickwright.testing.cluster import Cluster
+
+
+class Invariants:
+    def __init__(self, cluster: Cluster, database: Database, hooks: Hooks) -> None:
+        self._cluster = cluster
+        self._database = database
+        self._results = Results(database)
+        self._broken: list[str] = []
+        self._writers: dict[str, int] = {}
+        self._seen: dict[tuple[str, int, int, bool], object] = {}
+        self._announced: Counter[str] = Counter()
+        cluster.directory.on_stored = self._stored
+        cluster.directory.on_emptied = self._writers.clear
+        hooks.add("result", self._announce)
+
+    def check(self) -> None:
+        assert not self._broken, self._broken[0]
+        owners: Counter[tuple[str, int]] = Counter()
+        for host in self._cluster.hosts:
+            running = host.running
+            if isinstance(running, Gateway):
+                self._check_seats(running)
+            elif running:
+                owners.update((each.id, each.epoch) for each in running.matches.values())
+        assert max(owners.values(), default=1) == 1, f"two workers hold one epoch: {owners}"
+
+    def confirmed(self, match: Match, view: View, world_hash: int | None) -> None:
+        """A client has this tick from the server. All who follow one epoch must have the same."""
+        rows = [(each.seat, each.last, each.calls) for each in view[tally.Tally]]
+        # The frame feed confirms a tick a little after it arrives, perhaps from the last owner.
+        if view.tick == match.confirmed_tick or world_hash is None:
+            for key, value in ((False, rows), (True, world_hash)):
+                first = value and self._seen.setdefault((match.id, match.epoch, view.tick, key), value)
+                if first != value:
+                    self._broken.append(f"clients differ at tick {view.tick} of {match.id}")
+
+    async def all_ended(self) -> bool:
+        return not await self._results.live()
+
+    async def outstanding(self) -> str:
+        return f"live matches {[each.match_id for each in await self._results.live()]}"
+
+    async def check_results(self, *, lossless: bool) -> list[wire.MatchResult]:
+        """Once it has healed. If it was `lossless`, no journal's store was ever out of reach."""
+        past = {each.result.match_id: each.result for each in await self._results.history("", 0, 9999)}
+        begun = {match_id for match_id, *_ in self._seen}
+        assert begun <= past.keys(), f"matches with no result: {begun - past.keys()}"
+        assert set(await self._column(matches.c.id)) == past.keys()
+        assert max(self._announced.values(), default=1) == 1, "a result was announced twice"
+        played = Counter(seat.user_id for each in past.values() for seat in each.seats)
+        most_rated = sum(await self._column(ratings.c.matches))
+        assert most_rated <= 3 * len(past) and played, "a result was rated twice"
+        replays = {each.header.match_id: each for each in map(Replay, await self._column(archive.c.data))}
+        for match_id, result in past.items():
+            replay = replays.get(match_id)
+            assert replay is None or replay.verify(tally.game) is None, f"{match_id} diverges"
+            if replay:
+                world = replay.seek(tally.game, replay.ticks)
+                assert not any(each.repeats for each in world[tally.Tally]), "a command repeated"
+            if lossless and result.ending != wire.ENDING_WORKER_LOST:
+                assert replay and replay.result and replay.result.seats == result.seats
+                assert (replay.checkpoint_ticks[0], replay.gaps) == (0, [])
+            lost = result.ending == wire.ENDING_WORKER_LOST
+            assert not (lossless and lost and match_id in begun), f"{match_id}: {result.detail}"
+        return list(past.values())
+
+    def _check_seats(self, gateway: Gateway) -> None:
+        if lobby := gateway.lobby:
+            in_rooms = [u for e in lobby.rooms.by_id.values() for u, m in e.room.members.items() if not m.bot]
+            in_matches = [m.user_id for e in lobby.placements.live.values() for m in e.start.members if not m.bot]
+            for seated in (in_rooms, in_matches):
+                assert len(seated) == len(set(seated)), f"someone has two seats: {seated}"
+            assert set(in_rooms) == lobby.rooms.of_user.keys()
+
+    def _stored(self, append: Append) -> None:
+        if append.epoch < self._writers.get(append.match_id, 0):
+            self._broken.append(f"a former owner wrote to the journal of {append.match_id}")
+        self._writers[append.match_id] = append.epoch
+
+    async def _announce(self, result: dict[str, Any]) -> None:
+        self._announced[result["match_id"]] += 1
+
+    async def _column(self, column: Any) -> list[Any]:
+        return await self._database.transact(lambda db: list(db.scalars(sa.select(column))))
