@@ -28,6 +28,8 @@ bench: $(VENV)/.runtime
 	$(BIN)/python benchmarks/combat.py
 	$(BIN)/python benchmarks/td.py
 	$(BIN)/python benchmarks/moba.py
+	$(BIN)/python benchmarks/matchmaking.py
+	$(BIN)/python benchmarks/recovery.py
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/swarm.py
 

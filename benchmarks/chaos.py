@@ -23,7 +23,9 @@ def main(first: int = 0, count: int = 2000) -> int:
             failed.append(seed)
             report(seed=seed, error=traceback.format_exception_only(error.__cause__ or error)[-1])
             continue
-        totals.update(run.endings, faults=len(run.faults), moves=run.moves, ticks_lost=run.ticks_lost)
+        totals.update(
+            run.endings, faults=len(run.faults), moves=run.moves, ticks_lost=run.ticks_lost
+        )
     report(seeds=count, failed=failed, cpu_s=round(time.process_time() - began), **totals)
     return bool(failed)
 

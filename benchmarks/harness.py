@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.request import ProxyHandler, Request, build_opener
 
 TICKWRIGHT = [sys.executable, "-m", "tickwright"]
 PEERS = Path(__file__).resolve().parent / "peers"
@@ -20,7 +21,7 @@ _READY_WITHIN_S = 120
 def server(
     *flags: str, prefix: Sequence[str] = (), env: Mapping[str, str] | None = None
 ) -> Iterator[dict[str, Any]]:
-    """`tickwright serve` as users run it. Yields its ready file, and `ready_s`."""
+    """`tickwright serve` as users run it. Yields its ready file, `data_dir` and `ready_s`."""
     with TemporaryDirectory() as folder:
         ready = Path(folder, "ready.json")
         command = [*prefix, *TICKWRIGHT, "serve", "--port", "0", "--log-level", "warning", *flags]
@@ -32,9 +33,24 @@ def server(
                     if process.poll() is not None or time.monotonic() - began > _READY_WITHIN_S:
                         raise SystemExit("the server did not start")
                     time.sleep(0.01)
-                yield {"ready_s": time.monotonic() - began, **json.loads(ready.read_text())}
+                yield {
+                    "ready_s": time.monotonic() - began,
+                    "data_dir": folder,
+                    **json.loads(ready.read_text()),
+                }
             finally:
                 process.terminate()
+
+
+def admin(ready: Mapping[str, Any], kind: str) -> Any:
+    """A list from the admin API, or its status."""
+    token = Path(ready["data_dir"], "admin-token").read_text().strip()
+    request = Request(
+        f"{ready['http']}/api/admin/{kind}", None, {"Authorization": f"Bearer {token}"}
+    )
+    with build_opener(ProxyHandler({})).open(request) as response:
+        answer = json.load(response)
+    return answer.get(kind, answer)
 
 
 def cpu_ms(pids: Sequence[int]) -> float:

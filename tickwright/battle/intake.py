@@ -59,6 +59,10 @@ class Intake:
             )
         except JournalError as error:
             raise TickwrightError(wire.MATCH_NOT_FOUND, f"its journal is bad: {error}") from None
+        if game.rules_hash != start.rules_hash:
+            game = await asyncio.to_thread(game.with_content, saved.header.content_json)
+            if game.rules_hash != start.rules_hash:
+                raise TickwrightError(wire.RULES_MISMATCH, "this worker does not have those rules")
         async with self._replaying:
             mark, rest_at = mark_of(start.match_id), perf_counter() + _SLICE_S
             self._pulse.enter(mark)

@@ -181,6 +181,7 @@ class Match:
             resume_ticket=ticket,
             game=self.game.name,
             members=self.seats.last_members.values(),
+            mode=self._settings.mode,
         )
         greeting = [joined, *(inbox.refusals if inbox else ()), self.schedule.message(now)]
         outlet.send(b"".join(map(encode, greeting)))

@@ -6,7 +6,7 @@ from tickwright.battle.desyncs import Desyncs
 from tickwright.battle.match import Match
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.rate import TokenBucket
-from tickwright.protocol.tickets import TOKEN_LIFE_S, Signer
+from tickwright.protocol.tickets import TOKEN_LIFE_S, Admission, Signer
 from tickwright.sync.desync import upload_limit
 from tickwright.sync.inputs import Inbox
 from tickwright.sync.subscriber import Subscriber
@@ -29,7 +29,9 @@ class BattleSession(Session):
     _subscriber: Subscriber
 
     def __init__(self, connection: Connection, limits: Limits, host: Host) -> None:
-        super().__init__(connection, limits, {wire.JoinMatch: self._join})
+        super().__init__(
+            connection, limits, {wire.JoinMatch: self._join, wire.GetContent: self._content}
+        )
         self._host = host
         self._inbox: Inbox | None = None
         self._resyncs = TokenBucket(_RESYNCS_A_SECOND, _RESYNC_BURST)
@@ -46,18 +48,26 @@ class BattleSession(Session):
         if not self.anonymous:
             self._match.disconnect(self._subscriber)
 
-    def _join(self, join: wire.JoinMatch) -> None:
-        signer, connection = self._host.signer, self.connection
+    def _content(self, request: wire.GetContent) -> None:
+        self.expect({wire.JoinMatch: self._join})
+        self.send(wire.Content(content_json=self._admit(request.ticket)[0].game.content_json))
+
+    def _admit(self, ticket: str) -> tuple[Match, Admission, str]:
+        """Also gives a ticket that lasts, for resuming."""
+        signer = self._host.signer
         if signer is None:
             raise TickwrightError(wire.UNAVAILABLE, "this worker is still starting")
-        admission = signer.read_ticket(join.ticket)
+        admission = signer.read_ticket(ticket)
         match = self._host.matches.get(admission.match_id)
         if match is None:
             raise TickwrightError(wire.MATCH_NOT_FOUND, "that match is not running here")
         if admission.epoch != match.epoch:
             message = f"the ticket is for epoch {admission.epoch}, not {match.epoch}"
             raise TickwrightError(wire.BAD_TICKET, message)
-        ticket = signer.ticket(admission, TOKEN_LIFE_S)
+        return match, admission, signer.ticket(admission, TOKEN_LIFE_S)
+
+    def _join(self, join: wire.JoinMatch) -> None:
+        (match, admission, ticket), connection = self._admit(join.ticket), self.connection
         subscriber, replaced = match.connect(
             admission, join, connection, ticket, connection.heard_at
         )

@@ -96,7 +96,12 @@ class Worker:
             [int(self._wall_clock() * 1000)]
             + [b.offered_at_ms + 1 for _, b in self._builds.values()]
         )
-        build = control.Build(manifest=manifest(game), offered_at_ms=offered_at_ms, view=view)
+        build = control.Build(
+            manifest=manifest(game),
+            offered_at_ms=offered_at_ms,
+            view=view,
+            takes_content=game.source is not None,
+        )
         self._builds.pop(game.rules_hash, None)
         earlier = [key for key, (other, _) in self._builds.items() if other.name == game.name]
         for key in earlier:
@@ -195,12 +200,14 @@ class Worker:
         self.signer = Signer(enrolled.ticket_key, self._wall_clock)
 
     async def _start(self, start: control.StartMatch, _: str) -> None:
-        if start.rules_hash not in self._builds:
+        games = [game for game, _ in self._builds.values() if game.name == start.settings.game]
+        exact = [game for game in games if game.rules_hash == start.rules_hash]
+        if not (exact or (games and start.begun)):
             raise TickwrightError(wire.RULES_MISMATCH, "this worker does not have those rules")
         others = len(self._unreported) + self._arriving - (start.match_id in self.matches)
         if self._stop or others >= self._limits.max_matches or (self.draining and not start.begun):
             raise TickwrightError(wire.SERVER_FULL, "the worker is taking no more matches")
-        game = self._builds[start.rules_hash][0]
+        game = (exact or games)[-1]
         self._arriving += 1
         try:
             match = await self._intake.take(game, start, int(self._wall_clock() * 1000))

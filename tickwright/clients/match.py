@@ -217,8 +217,32 @@ class Match:
         if error := await self._joining:
             if error.code in _ELSEWHERE:  # Only the gateway can say whether it is gone for good.
                 raise TickwrightError(wire.MATCH_MOVED, error.message)
+            adaptable = self._game and self._game.source and not hasattr(self, "_core")
+            if (
+                error.code == wire.RULES_MISMATCH
+                and adaptable
+                and await self._adopt_content(endpoint)
+            ):
+                raise TickwrightError(wire.MATCH_MOVED, error.message)
             raise error
         self.transport = endpoint.transport
+
+    async def _adopt_content(self, endpoint: Endpoint) -> bool:
+        """Make the game again with the match's content. Returns whether that changed it."""
+        answers: asyncio.Queue[Any] = asyncio.Queue()
+        dial = Dial(answers.put_nowait, answers.put_nowait)
+        await dial.open(endpoint, self._gateway.conditions)
+        try:
+            dial.send(wire.GetContent(ticket=self._ticket.ticket))
+            answer = await answers.get()
+        finally:
+            dial.connection.close()
+        if not isinstance(answer, wire.Content):
+            raise lost("the match's content could not be fetched")
+        ours = self._game
+        assert ours
+        self._game = await asyncio.to_thread(ours.with_content, answer.content_json)
+        return self._game.rules_hash != ours.rules_hash
 
     def _reconnect(self) -> None:
         """Try the worker that the ticket names. Meanwhile, ask whether there is a newer one."""
@@ -234,7 +258,7 @@ class Match:
     async def _resume(self) -> None:
         try:
             await with_backoff(self._join)
-        except TickwrightError as error:
+        except Exception as error:
             self._fail(error)
 
     async def _ask_for_tickets(self) -> None:

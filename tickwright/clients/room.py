@@ -137,7 +137,9 @@ class Room:
 
     async def _load(self, generation: int) -> None:
         client = self._client
-        rules_hash = client._rules_hash(self.state.settings.game)
+        # A game that can take the match's content is checked on joining, once it has.
+        adaptable = client._game and client._game.source
+        rules_hash = "" if adaptable else client._rules_hash(self.state.settings.game)
         try:
             await client._load_kernels()
             if client.on_loading:

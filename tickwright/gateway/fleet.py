@@ -32,6 +32,11 @@ class WorkerEntry:
     def runs(self, rules_hash: str) -> bool:
         return any(build.manifest.rules_hash == rules_hash for build in self.hello.builds)
 
+    def can_rebuild(self, start: control.StartMatch) -> bool:
+        wanted = (start.settings.game, start.game_version)
+        builds = (each.manifest for each in self.hello.builds if each.takes_content)
+        return any((each.name, each.version) == wanted for each in builds)
+
 
 class Fleet:
     def __init__(self, ticket_key: bytes) -> None:
@@ -54,19 +59,27 @@ class Fleet:
         return self._builds[game]
 
     def choose(
-        self, rules_hash: str, tried: Collection[str] = (), *, last_resort: bool = False
+        self,
+        rules_hash: str,
+        tried: Collection[str] = (),
+        *,
+        rescuing: control.StartMatch | None = None,
     ) -> WorkerEntry | None:
-        """The least-loaded worker with room. As a `last_resort`, even one that is draining."""
+        """The least-loaded worker with room.
+
+        A match that needs `rescuing` may also go to one that is draining, or has other content.
+        """
         return min(
             (
                 each
                 for each in self.workers.values()
                 if len(each.matches) < each.hello.max_matches
-                and (last_resort or not each.report.draining)
-                and each.runs(rules_hash)
+                and (rescuing or not each.report.draining)
+                and (each.runs(rules_hash) or (rescuing and each.can_rebuild(rescuing)))
             ),
             key=lambda each: (
                 each.id in tried,
+                not each.runs(rules_hash),
                 each.report.draining,
                 each.silent_s > LEASE_S / 2,
                 each.report.busy_permille // _LOAD_STEP_PERMILLE,

@@ -228,6 +228,7 @@ class HostedRoom:
         return control.StartMatch(
             match_id=secrets.token_hex(8),
             rules_hash=room.game.rules_hash,
+            game_version=self.manifest.version,
             settings=self.settings,
             members=self._members(),
             rated=room.matchmade and not room.played and people_only,

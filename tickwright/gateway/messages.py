@@ -24,6 +24,7 @@ def game_limits(manifest: wire.Manifest) -> GameLimits:
         teams=manifest.teams,
         picks=len(manifest.picks),
         late_join=manifest.late_join,
+        pace_control=manifest.pace_control,
         has_bot=manifest.has_bot,
         options={
             each.name: OptionLimits(

@@ -232,7 +232,7 @@ class Placements:
                 hopeless = "it kept stopping the workers that ran it"
             elif waited_s > wait_s:
                 hopeless = "its worker stopped, and no other could carry on"
-            worker = self.fleet.choose(placement.start.rules_hash, tried, last_resort=True)
+            worker = self.fleet.choose(placement.start.rules_hash, tried, rescuing=placement.start)
             pause_s = _RETRY_S
             try:
                 if hopeless:

@@ -276,7 +276,10 @@ class Room:
         taken = {member.seat for member in self.members.values()}
         seat = next(each for each in range(self.settings.seats) if each not in taken)
         team = min(range(self.game.teams), key=self._team_size, default=0)
-        member = self.members[user_id] = Member(user_id=user_id, name=name, seat=seat, team=team)
+        picked = [each.pick for each in self.members.values() if each.team == team]
+        pick = min(range(self.game.picks), key=picked.count, default=0)
+        member = Member(user_id=user_id, name=name, seat=seat, team=team, pick=pick)
+        self.members[user_id] = member
         return member
 
     def _seat_bot(self) -> None:

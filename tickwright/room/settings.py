@@ -41,6 +41,7 @@ class GameLimits:
     picks: int = 0
     late_join: bool = False
     has_bot: bool = False
+    pace_control: bool = False
     options: Mapping[str, OptionLimits] = field(default_factory=dict)
 
 
@@ -84,4 +85,7 @@ class Settings:
             for name, limits in game.options.items()
         }
         title = clean_text(self.title, "title", MAX_TITLE_CHARS, optional=True)
-        return replace(self, mode=mode, seats=seats, options=options, title=title)
+        paced = self.pace_control or game.pace_control
+        return replace(
+            self, mode=mode, seats=seats, options=options, title=title, pace_control=paced
+        )

@@ -21,6 +21,7 @@ for tool in (authoring.new, authoring.check, authoring.catalog):
     app.command()(tool)
 app.command()(serve.gateway)
 app.command()(serve.battle)
+app.command("compile")(serve.compile_kernels)
 app.add_typer(admin.app, name="admin")
 
 

@@ -113,6 +113,7 @@ class _Viewing(Session):
             content_json=self._game.content_json,
             game=self._game.name,
             members=late or header.members,
+            mode=header.mode,
             replay_ticks=self._replay.ticks,
         )
 

@@ -127,6 +127,8 @@ class Settings(BaseModel):
     """How many battle processes to run."""
     game: Annotated[list[str], BeforeValidator(_listed)] = []
     """A game to serve, by name or as module:object; by default, all that are installed."""
+    reload: bool = False
+    """Watch each game's content and view; new matches take the changes."""
     data_dir: Annotated[Path, BeforeValidator(_path)] = Path("tickwright-data")
     """Holds the secret, the database, journals and replays."""
     database: Annotated[str, _url("postgresql", "postgres", "sqlite"), Private] = ""

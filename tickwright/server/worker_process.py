@@ -23,11 +23,13 @@ from tickwright.server.cluster import node_id, redis_directory
 from tickwright.server.logs import configure_logs
 from tickwright.server.probes import probe_routes
 from tickwright.server.progress import prepare_kernels
+from tickwright.server.reloading import follow_changes
 from tickwright.server.runtime import on_stop_signal, run
 from tickwright.server.settings import Settings, SettingsError
 from tickwright.server.site import ViewFiles, read_views
 from tickwright.sim import Game, RulesError, Setup, SetupError, World, find_game
 from tickwright.sim.discovery import installed_games
+from tickwright.store.background import Background
 from tickwright.store.bus import Bus
 from tickwright.store.errors import StoreError
 from tickwright.store.folder import DataFolder
@@ -88,7 +90,7 @@ class _Leash:
         os._exit(1)
 
 
-def _load_games(references: Sequence[str], index: int) -> list[Game]:
+def load_games(references: Sequence[str], index: int = 0) -> list[Game]:
     games = [find_game(each) for each in references or installed_games()]
     prepare_kernels(bar=False, backwards=index % 2 == 1)
     for game in games:  # So that a mistake in a declaration shows now, not when a room starts.
@@ -134,12 +136,15 @@ async def _serve(
     )
     await worker.listen(settings.host, port, settings.advertise_host, web)
     worker.urls = advertised(worker.urls, settings.advertise_url, orders["index"])
-    announcing = asyncio.create_task(announce())
+    tasks = Background()
+    tasks.spawn(announce())
+    for game in games if settings.reload else ():
+        tasks.spawn(follow_changes(game, worker.offer))
     try:
         await bus.open()
         await worker.run()
     finally:
-        announcing.cancel()
+        await tasks.close()
         await bus.close()
 
 
@@ -150,7 +155,7 @@ def main() -> int:
     settings, index = Settings(**leash.orders["settings"]), leash.orders["index"]
     configure_logs(settings.log_level, settings.log_format, worker=index)
     try:
-        games = _load_games(settings.game, index)
+        games = load_games(settings.game, index)
         gc.freeze()  # A full collection would otherwise walk all of Numba in the middle of a tick.
         run(_serve(settings, games, read_views(games), leash))
     except (SetupError, RulesError, ListenError, SettingsError, StoreError) as error:

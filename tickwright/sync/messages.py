@@ -32,6 +32,7 @@ def manifest(game: Game) -> wire.Manifest:
         modes=[mode_number(mode) for mode in game.modes],
         tick_hz=game.tick_hz,
         late_join=game.late_join,
+        pace_control=game.pace_control,
         has_bot=game.bot is not None,
     )
 

@@ -42,7 +42,9 @@ class ChaosReport:
 def simulate_cluster(seed: int, seconds: float = 20) -> ChaosReport:
     """Raises AssertionError for a broken invariant. A seed always gives the same run."""
     random = Random(seed)
-    conditions = Conditions(latency_ms=60, jitter_ms=40, loss=random.choice([0, 0.02, 0.1]), seed=seed)
+    conditions = Conditions(
+        latency_ms=60, jitter_ms=40, loss=random.choice([0, 0.02, 0.1]), seed=seed
+    )
     return run_virtual(_Run(seed, random).play(seconds), conditions)
 
 
@@ -60,7 +62,9 @@ class _Run:
     async def play(self, seconds: float) -> ChaosReport:
         loop, hooks = asyncio.get_running_loop(), Hooks()
         database = await Database.open("sqlite://", loop.time)
-        settings = Settings(hash_every=1, bots_after_s=3, seat_hold_s=20, loading_timeout_s=15, drain_timeout_s=20)
+        settings = Settings(
+            hash_every=1, bots_after_s=3, seat_hold_s=20, loading_timeout_s=15, drain_timeout_s=20
+        )
         cluster = self._cluster = Cluster(tally.game, settings, database, self._random, hooks)
         checks = self._checks = Invariants(cluster, database, hooks)
         for host in cluster.hosts:
@@ -78,7 +82,9 @@ class _Run:
                 faults.spawn(self._inflict(self._random.choice(kinds)))
                 fault_at += self._random.expovariate(1 / 2)
             self._healed = loop.time() >= heal_at
-            assert loop.time() < heal_at + _HEAL_WITHIN_S, f"it did not settle: {await checks.outstanding()}"
+            assert loop.time() < heal_at + _HEAL_WITHIN_S, (
+                f"it did not settle: {await checks.outstanding()}"
+            )
             checks.check()
             await asyncio.sleep(_CHECK_EVERY_S)
         report = self._report
@@ -100,7 +106,9 @@ class _Run:
             return
         self._busy.add(target)
         where = target if isinstance(target, str) else host.address
-        self._report.faults.append((round(asyncio.get_running_loop().time(), 3), f"{kind} for {lasts_s} s", where))
+        self._report.faults.append(
+            (round(asyncio.get_running_loop().time(), 3), f"{kind} for {lasts_s} s", where)
+        )
         if isinstance(target, str):
             cluster.down.add(target)
             if kind == "directory emptied":
@@ -112,7 +120,9 @@ class _Run:
         elif kind == "stop":
             host.machine.call(host.stop)
         else:
-            host.cut_from = {s for s in ("directory", "database") if kind in ("isolate", f"lose {s}")}
+            host.cut_from = {
+                s for s in ("directory", "database") if kind in ("isolate", f"lose {s}")
+            }
             host.machine.deaf = kind in ("isolate", "lose clients")
         await asyncio.sleep(lasts_s)
         self._busy.remove(target)
@@ -125,7 +135,7 @@ class _Run:
             host.machine.thaw()
 
     async def _player(self, number: int, random: Random) -> None:
-        """It keeps playing until the cluster has healed, and then plays one match that must work."""
+        """Plays until the cluster has healed, and then plays one match that must work."""
         device_id, proven = f"{number:016}", False
         while not proven:
             gateway = random.choice(self._cluster.gateways).address
@@ -146,7 +156,9 @@ class _Run:
             await client.cancel_search()
         room = client.room
         if room is None and random.random() < 0.8:
-            room = await client.find_match("tally", mode=mode, seats=3, late_join=True, options={"ticks": ticks})
+            room = await client.find_match(
+                "tally", mode=mode, seats=3, late_join=True, options={"ticks": ticks}
+            )
         elif room is None:
             room = await client.create_room("tally", mode=mode, options={"ticks": ticks})
             await room.start()

@@ -71,8 +71,13 @@ class Cluster:
 
     def boot(self, host: Host) -> None:
         host.runs += 1
-        host.machine = Machine(f"{'gateway' if host.is_gateway else 'worker'}-{host.address}-{host.runs}")
-        host.machine.call(self._tasks.spawn, self._keep(host, self._run_gateway if host.is_gateway else self._run_worker))
+        host.machine = Machine(
+            f"{'gateway' if host.is_gateway else 'worker'}-{host.address}-{host.runs}"
+        )
+        host.machine.call(
+            self._tasks.spawn,
+            self._keep(host, self._run_gateway if host.is_gateway else self._run_worker),
+        )
 
     def crash(self, host: Host, *, silently: bool) -> None:
         """Unless it is `silently`, a worker's supervisor reports it, if it can."""
@@ -80,9 +85,13 @@ class Cluster:
         running, host.running, host.stop = host.running, None, lambda: None
         subscriber = running and self.directory.subscribers.get(running.bus.id)
         if isinstance(running, Worker) and subscriber and not silently:
-            running.bus.notify(running.bus.lobby, WorkerFault(worker_id=running.bus.id, exited=True))
+            running.bus.notify(
+                running.bus.lobby, WorkerFault(worker_id=running.bus.id, exited=True)
+            )
 
-    async def _keep(self, host: Host, run: Callable[[Host, Bus, MemoryDirectory], Coroutine[Any, Any, None]]) -> None:
+    async def _keep(
+        self, host: Host, run: Callable[[Host, Bus, MemoryDirectory], Coroutine[Any, Any, None]]
+    ) -> None:
         """A process that exits, or cannot start, is started again."""
         while True:
             directory = MemoryDirectory(self.directory, self._link(host, "directory"))
@@ -102,7 +111,10 @@ class Cluster:
         options, archive = gateway_options(self._settings), SqlArchive(database, directory)
         services = Services(options, database, archive, self._hooks, _SECRET, self._clock)
         services.seeds = Random(self._random.random())
-        gateway, stopping = Gateway(bus, self._settings.connection_limits, services), asyncio.Event()
+        gateway, stopping = (
+            Gateway(bus, self._settings.connection_limits, services),
+            asyncio.Event(),
+        )
         host.running, host.stop = gateway, stopping.set
         await gateway.start(host.address, self._settings.port)
         await stopping.wait()
@@ -118,5 +130,7 @@ class Cluster:
 
     def _link(self, host: Host, store: str) -> StoreLink:
         link, machine = StoreLink(Random(self._random.random())), host.machine
-        link.reachable = lambda: not (store in self.down or store in host.cut_from or (machine.crashed and machine.deaf))
+        link.reachable = lambda: (
+            not (store in self.down or store in host.cut_from or (machine.crashed and machine.deaf))
+        )
         return link

@@ -48,7 +48,9 @@ class Invariants:
         # The frame feed confirms a tick a little after it arrives, perhaps from the last owner.
         if view.tick == match.confirmed_tick or world_hash is None:
             for key, value in ((False, rows), (True, world_hash)):
-                first = value and self._seen.setdefault((match.id, match.epoch, view.tick, key), value)
+                first = value and self._seen.setdefault(
+                    (match.id, match.epoch, view.tick, key), value
+                )
                 if first != value:
                     self._broken.append(f"clients differ at tick {view.tick} of {match.id}")
 
@@ -60,7 +62,9 @@ class Invariants:
 
     async def check_results(self, *, lossless: bool) -> list[wire.MatchResult]:
         """Once it has healed. If it was `lossless`, no journal's store was ever out of reach."""
-        past = {each.result.match_id: each.result for each in await self._results.history("", 0, 9999)}
+        past = {
+            each.result.match_id: each.result for each in await self._results.history("", 0, 9999)
+        }
         begun = {match_id for match_id, *_ in self._seen}
         assert begun <= past.keys(), f"matches with no result: {begun - past.keys()}"
         assert set(await self._column(matches.c.id)) == past.keys()
@@ -68,7 +72,9 @@ class Invariants:
         played = Counter(seat.user_id for each in past.values() for seat in each.seats)
         most_rated = sum(await self._column(ratings.c.matches))
         assert most_rated <= 3 * len(past) and played, "a result was rated twice"
-        replays = {each.header.match_id: each for each in map(Replay, await self._column(archive.c.data))}
+        replays = {
+            each.header.match_id: each for each in map(Replay, await self._column(archive.c.data))
+        }
         for match_id, result in past.items():
             replay = replays.get(match_id)
             assert replay is None or replay.verify(tally.game) is None, f"{match_id} diverges"
@@ -84,8 +90,18 @@ class Invariants:
 
     def _check_seats(self, gateway: Gateway) -> None:
         if lobby := gateway.lobby:
-            in_rooms = [u for e in lobby.rooms.by_id.values() for u, m in e.room.members.items() if not m.bot]
-            in_matches = [m.user_id for e in lobby.placements.live.values() for m in e.start.members if not m.bot]
+            in_rooms = [
+                u
+                for e in lobby.rooms.by_id.values()
+                for u, m in e.room.members.items()
+                if not m.bot
+            ]
+            in_matches = [
+                m.user_id
+                for e in lobby.placements.live.values()
+                for m in e.start.members
+                if not m.bot
+            ]
             for seated in (in_rooms, in_matches):
                 assert len(seated) == len(set(seated)), f"someone has two seats: {seated}"
             assert set(in_rooms) == lobby.rooms.of_user.keys()

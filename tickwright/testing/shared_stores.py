@@ -46,9 +46,11 @@ class StoreLink:
                     outcome: Any = work()
                 except Exception as error:
                     outcome = error
-                self.carry(
-                    lambda: self.reachable() and not answer.done() and answer.set_result(outcome)
-                )
+                self.carry(lambda: back(outcome))
+
+        def back(outcome: Any) -> None:
+            if self.reachable() and not answer.done():
+                answer.set_result(outcome)
 
         self.carry(there)
         try:

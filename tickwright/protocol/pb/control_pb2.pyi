@@ -16,7 +16,7 @@ class WhoLeads(_message.Message):
     def __init__(self) -> None: ...
 
 class Build(_message.Message):
-    __slots__ = ("manifest", "offered_at_ms", "view")
+    __slots__ = ("manifest", "offered_at_ms", "view", "takes_content")
     class ViewEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -27,10 +27,12 @@ class Build(_message.Message):
     MANIFEST_FIELD_NUMBER: _ClassVar[int]
     OFFERED_AT_MS_FIELD_NUMBER: _ClassVar[int]
     VIEW_FIELD_NUMBER: _ClassVar[int]
+    TAKES_CONTENT_FIELD_NUMBER: _ClassVar[int]
     manifest: _wire_pb2.Manifest
     offered_at_ms: int
     view: _containers.ScalarMap[str, bytes]
-    def __init__(self, manifest: _Optional[_Union[_wire_pb2.Manifest, _Mapping]] = ..., offered_at_ms: _Optional[int] = ..., view: _Optional[_Mapping[str, bytes]] = ...) -> None: ...
+    takes_content: bool
+    def __init__(self, manifest: _Optional[_Union[_wire_pb2.Manifest, _Mapping]] = ..., offered_at_ms: _Optional[int] = ..., view: _Optional[_Mapping[str, bytes]] = ..., takes_content: _Optional[bool] = ...) -> None: ...
 
 class WorkerHello(_message.Message):
     __slots__ = ("pid", "urls", "builds", "max_matches", "report")
@@ -108,7 +110,7 @@ class Drain(_message.Message):
     def __init__(self) -> None: ...
 
 class StartMatch(_message.Message):
-    __slots__ = ("match_id", "epoch", "rules_hash", "settings", "seed", "members", "roster_revision", "begun", "rated")
+    __slots__ = ("match_id", "epoch", "rules_hash", "settings", "seed", "members", "roster_revision", "begun", "rated", "game_version")
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     RULES_HASH_FIELD_NUMBER: _ClassVar[int]
@@ -118,6 +120,7 @@ class StartMatch(_message.Message):
     ROSTER_REVISION_FIELD_NUMBER: _ClassVar[int]
     BEGUN_FIELD_NUMBER: _ClassVar[int]
     RATED_FIELD_NUMBER: _ClassVar[int]
+    GAME_VERSION_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     epoch: int
     rules_hash: str
@@ -127,7 +130,8 @@ class StartMatch(_message.Message):
     roster_revision: int
     begun: bool
     rated: bool
-    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., rules_hash: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., seed: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., roster_revision: _Optional[int] = ..., begun: _Optional[bool] = ..., rated: _Optional[bool] = ...) -> None: ...
+    game_version: int
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., rules_hash: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., seed: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., roster_revision: _Optional[int] = ..., begun: _Optional[bool] = ..., rated: _Optional[bool] = ..., game_version: _Optional[int] = ...) -> None: ...
 
 class PrepareMove(_message.Message):
     __slots__ = ("match_id",)

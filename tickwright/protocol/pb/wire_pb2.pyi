@@ -68,6 +68,8 @@ class Tag(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     TAG_VIEWPORT: _ClassVar[Tag]
     TAG_MATCH_RESULT: _ClassVar[Tag]
     TAG_SEEK: _ClassVar[Tag]
+    TAG_GET_CONTENT: _ClassVar[Tag]
+    TAG_CONTENT: _ClassVar[Tag]
 
 class ErrorCode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -207,6 +209,8 @@ TAG_NEED_FULL_STATE: Tag
 TAG_VIEWPORT: Tag
 TAG_MATCH_RESULT: Tag
 TAG_SEEK: Tag
+TAG_GET_CONTENT: Tag
+TAG_CONTENT: Tag
 UNSPECIFIED: ErrorCode
 INTERNAL: ErrorCode
 MALFORMED: ErrorCode
@@ -451,7 +455,7 @@ class GameOption(_message.Message):
     def __init__(self, name: _Optional[str] = ..., default: _Optional[str] = ..., low: _Optional[int] = ..., high: _Optional[int] = ..., choices: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Manifest(_message.Message):
-    __slots__ = ("name", "version", "rules_hash", "min_players", "max_players", "teams", "picks", "options", "modes", "tick_hz", "late_join", "has_bot")
+    __slots__ = ("name", "version", "rules_hash", "min_players", "max_players", "teams", "picks", "options", "modes", "tick_hz", "late_join", "has_bot", "pace_control")
     NAME_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     RULES_HASH_FIELD_NUMBER: _ClassVar[int]
@@ -464,6 +468,7 @@ class Manifest(_message.Message):
     TICK_HZ_FIELD_NUMBER: _ClassVar[int]
     LATE_JOIN_FIELD_NUMBER: _ClassVar[int]
     HAS_BOT_FIELD_NUMBER: _ClassVar[int]
+    PACE_CONTROL_FIELD_NUMBER: _ClassVar[int]
     name: str
     version: int
     rules_hash: str
@@ -476,7 +481,8 @@ class Manifest(_message.Message):
     tick_hz: int
     late_join: bool
     has_bot: bool
-    def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., min_players: _Optional[int] = ..., max_players: _Optional[int] = ..., teams: _Optional[int] = ..., picks: _Optional[_Iterable[str]] = ..., options: _Optional[_Iterable[_Union[GameOption, _Mapping]]] = ..., modes: _Optional[_Iterable[_Union[Mode, str]]] = ..., tick_hz: _Optional[int] = ..., late_join: _Optional[bool] = ..., has_bot: _Optional[bool] = ...) -> None: ...
+    pace_control: bool
+    def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., min_players: _Optional[int] = ..., max_players: _Optional[int] = ..., teams: _Optional[int] = ..., picks: _Optional[_Iterable[str]] = ..., options: _Optional[_Iterable[_Union[GameOption, _Mapping]]] = ..., modes: _Optional[_Iterable[_Union[Mode, str]]] = ..., tick_hz: _Optional[int] = ..., late_join: _Optional[bool] = ..., has_bot: _Optional[bool] = ..., pace_control: _Optional[bool] = ...) -> None: ...
 
 class ListGames(_message.Message):
     __slots__ = ("request",)
@@ -839,6 +845,18 @@ class Ticket(_message.Message):
     epoch: int
     def __init__(self, request: _Optional[int] = ..., ticket: _Optional[str] = ..., match_id: _Optional[str] = ..., urls: _Optional[_Iterable[str]] = ..., mode: _Optional[_Union[Mode, str]] = ..., game: _Optional[str] = ..., epoch: _Optional[int] = ...) -> None: ...
 
+class GetContent(_message.Message):
+    __slots__ = ("ticket",)
+    TICKET_FIELD_NUMBER: _ClassVar[int]
+    ticket: str
+    def __init__(self, ticket: _Optional[str] = ...) -> None: ...
+
+class Content(_message.Message):
+    __slots__ = ("content_json",)
+    CONTENT_JSON_FIELD_NUMBER: _ClassVar[int]
+    content_json: str
+    def __init__(self, content_json: _Optional[str] = ...) -> None: ...
+
 class JoinMatch(_message.Message):
     __slots__ = ("ticket", "feed", "rules_hash", "epoch", "last_tick", "last_event")
     TICKET_FIELD_NUMBER: _ClassVar[int]
@@ -944,7 +962,7 @@ class MatchSetup(_message.Message):
     def __init__(self, seats: _Optional[int] = ..., roster: _Optional[_Iterable[_Union[SeatChange, _Mapping]]] = ..., seed: _Optional[int] = ..., numbers: _Optional[_Mapping[str, int]] = ..., choices: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class MatchJoined(_message.Message):
-    __slots__ = ("match_id", "epoch", "seat", "tick_hz", "setup", "schema", "content_json", "last_input", "resume_ticket", "game", "members", "replay_ticks")
+    __slots__ = ("match_id", "epoch", "seat", "tick_hz", "setup", "schema", "content_json", "last_input", "resume_ticket", "game", "members", "replay_ticks", "mode")
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     SEAT_FIELD_NUMBER: _ClassVar[int]
@@ -957,6 +975,7 @@ class MatchJoined(_message.Message):
     GAME_FIELD_NUMBER: _ClassVar[int]
     MEMBERS_FIELD_NUMBER: _ClassVar[int]
     REPLAY_TICKS_FIELD_NUMBER: _ClassVar[int]
+    MODE_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     epoch: int
     seat: int
@@ -969,7 +988,8 @@ class MatchJoined(_message.Message):
     game: str
     members: _containers.RepeatedCompositeFieldContainer[Member]
     replay_ticks: int
-    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., seat: _Optional[int] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[MatchSetup, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., content_json: _Optional[str] = ..., last_input: _Optional[int] = ..., resume_ticket: _Optional[str] = ..., game: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., replay_ticks: _Optional[int] = ...) -> None: ...
+    mode: Mode
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., seat: _Optional[int] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[MatchSetup, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., content_json: _Optional[str] = ..., last_input: _Optional[int] = ..., resume_ticket: _Optional[str] = ..., game: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., replay_ticks: _Optional[int] = ..., mode: _Optional[_Union[Mode, str]] = ...) -> None: ...
 
 class Pace(_message.Message):
     __slots__ = ("next_tick", "next_in_us", "speed", "paused")

@@ -44,7 +44,16 @@ _LISTS = {
     "desyncs": "Stored desync reports.",
     "bans": "Banned accounts.",
 }
-_ONLY_IN_JSON = {"urls", "connections", "worker", "mode", "epoch", "connected", "matchmade", "match"}
+_ONLY_IN_JSON = {
+    "urls",
+    "connections",
+    "worker",
+    "mode",
+    "epoch",
+    "connected",
+    "matchmade",
+    "match",
+}
 _DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT + 1}"
 
 Url = Annotated[

@@ -27,6 +27,17 @@ def battle(config: Path | None = None, **flags: Any) -> None:
     _run("battle", load_settings(config, flags))
 
 
+def compile_kernels(
+    game: Annotated[
+        list[str] | None, typer.Option(help="By default, all that are installed.")
+    ] = None,
+) -> None:
+    """Fill the kernel cache, as when building an image, so that a worker's first start is quick."""
+    from tickwright.server.worker_process import load_games
+
+    print("Compiled", ", ".join(each.name for each in load_games(game or [])))
+
+
 def _run(role: "Role", settings: Settings) -> None:
     from tickwright.server.node import serve_until_stopped
 
@@ -38,15 +49,16 @@ def _flag(name: str, kind: Any, help_text: str, **keywords: Any) -> Parameter:
     return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
+_KINDS: dict[type, Any] = {list: list[str] | None, bool: bool | None}
 # The flags come from Settings, so that none can be missing; they stay text until it checks them.
 _FLAGS = [
     _flag("config", Path | None, "A TOML file of settings.", envvar=f"{ENV_PREFIX}CONFIG"),
     *(
         _flag(
             name,
-            (list[str] | None) if isinstance(field.default, list) else (str | None),
+            _KINDS.get(type(field.default), str | None),
             field.description or "",
-            metavar="VALUE",
+            metavar=None if field.default is False else "VALUE",
             show_default=str(field.default) if field.default else False,
         )
         for name, field in Settings.model_fields.items()

@@ -107,7 +107,11 @@ async function watch({ id, game }) {
   match.on("status", (status, error) => {
     if (status !== "closed") return;
     const { result } = match;
-    const title = el("h1", "", result ? verdict(result) : sentence(error ?? "closed"));
+    const title = el(
+      "h1",
+      "",
+      result ? (stage.verdict(result) ?? verdict(result)) : sentence(error ?? "closed"),
+    );
     stage.cover(
       title,
       result && scoreboard(result),

@@ -95,7 +95,7 @@ function showResult(shown, room) {
     ? [button("Look back", lookBack), button("Back to rooms", back, "primary")]
     : [button("Back to room", back), button("Rematch", rematch, "primary")];
   shown.stage.cover(
-    el("h1", "", verdict(result)),
+    el("h1", "", shown.stage.verdict(result) ?? verdict(result)),
     scoreboard(result, room?.members),
     el("div", "actions", ...actions),
   );

@@ -221,6 +221,7 @@ export function loadingScreen(party, room) {
 export function verdict({ ending, detail, seats }) {
   if (ending !== "ENDING_FINISHED") return sentence(detail || "the match was cut short");
   const winners = seats.filter((seat) => seat.won).map((seat) => seat.name);
+  if (!winners.length) return "Nobody wins";
   if (winners.length === 1) return `${winners[0]} wins`;
   return winners.length % seats.length ? `${winners.join(", ")} win` : "A draw";
 }

@@ -2,7 +2,7 @@
 
 /** @type {Record<string, Record<string, number>>} */
 export const ENUMS = {
-  Tag: {"TAG_NONE": 0, "TAG_HELLO": 32, "TAG_WELCOME": 33, "TAG_PING": 34, "TAG_PONG": 35, "TAG_ERROR": 36, "TAG_GOODBYE": 37, "TAG_LOGIN": 48, "TAG_LOGGED_IN": 49, "TAG_DONE": 50, "TAG_LIST_GAMES": 51, "TAG_GAME_LIST": 52, "TAG_LIST_ROOMS": 53, "TAG_ROOM_LIST": 54, "TAG_CREATE_ROOM": 55, "TAG_JOIN_ROOM": 56, "TAG_LEAVE_ROOM": 57, "TAG_SET_TEAM": 58, "TAG_SET_PICK": 59, "TAG_SET_READY": 60, "TAG_SAY": 61, "TAG_KICK": 62, "TAG_ADD_BOT": 63, "TAG_START": 64, "TAG_CANCEL_START": 65, "TAG_LOADED": 66, "TAG_REMATCH": 67, "TAG_GET_TICKET": 68, "TAG_SPECTATE": 69, "TAG_ROOM_STATE": 70, "TAG_ROOM_LEFT": 71, "TAG_CHAT": 72, "TAG_TICKET": 73, "TAG_LINK_ACCOUNT": 74, "TAG_RENEW_TOKEN": 75, "TAG_TOKEN": 76, "TAG_LOGOUT": 77, "TAG_GET_PROFILE": 78, "TAG_PROFILE": 79, "TAG_FIND_MATCH": 80, "TAG_CANCEL_SEARCH": 81, "TAG_CREATE_PARTY": 82, "TAG_JOIN_PARTY": 83, "TAG_LEAVE_PARTY": 84, "TAG_PARTY_STATE": 85, "TAG_JOIN_MATCH": 96, "TAG_MATCH_JOINED": 97, "TAG_PACE": 98, "TAG_SET_PACE": 99, "TAG_INPUT": 100, "TAG_INPUT_ACK": 101, "TAG_FRAME": 102, "TAG_CHECKPOINT": 103, "TAG_DESYNC": 104, "TAG_STATE": 105, "TAG_NEED_FULL_STATE": 106, "TAG_VIEWPORT": 107, "TAG_MATCH_RESULT": 108, "TAG_SEEK": 109},
+  Tag: {"TAG_NONE": 0, "TAG_HELLO": 32, "TAG_WELCOME": 33, "TAG_PING": 34, "TAG_PONG": 35, "TAG_ERROR": 36, "TAG_GOODBYE": 37, "TAG_LOGIN": 48, "TAG_LOGGED_IN": 49, "TAG_DONE": 50, "TAG_LIST_GAMES": 51, "TAG_GAME_LIST": 52, "TAG_LIST_ROOMS": 53, "TAG_ROOM_LIST": 54, "TAG_CREATE_ROOM": 55, "TAG_JOIN_ROOM": 56, "TAG_LEAVE_ROOM": 57, "TAG_SET_TEAM": 58, "TAG_SET_PICK": 59, "TAG_SET_READY": 60, "TAG_SAY": 61, "TAG_KICK": 62, "TAG_ADD_BOT": 63, "TAG_START": 64, "TAG_CANCEL_START": 65, "TAG_LOADED": 66, "TAG_REMATCH": 67, "TAG_GET_TICKET": 68, "TAG_SPECTATE": 69, "TAG_ROOM_STATE": 70, "TAG_ROOM_LEFT": 71, "TAG_CHAT": 72, "TAG_TICKET": 73, "TAG_LINK_ACCOUNT": 74, "TAG_RENEW_TOKEN": 75, "TAG_TOKEN": 76, "TAG_LOGOUT": 77, "TAG_GET_PROFILE": 78, "TAG_PROFILE": 79, "TAG_FIND_MATCH": 80, "TAG_CANCEL_SEARCH": 81, "TAG_CREATE_PARTY": 82, "TAG_JOIN_PARTY": 83, "TAG_LEAVE_PARTY": 84, "TAG_PARTY_STATE": 85, "TAG_JOIN_MATCH": 96, "TAG_MATCH_JOINED": 97, "TAG_PACE": 98, "TAG_SET_PACE": 99, "TAG_INPUT": 100, "TAG_INPUT_ACK": 101, "TAG_FRAME": 102, "TAG_CHECKPOINT": 103, "TAG_DESYNC": 104, "TAG_STATE": 105, "TAG_NEED_FULL_STATE": 106, "TAG_VIEWPORT": 107, "TAG_MATCH_RESULT": 108, "TAG_SEEK": 109, "TAG_GET_CONTENT": 110, "TAG_CONTENT": 111},
   ErrorCode: {"UNSPECIFIED": 0, "INTERNAL": 1, "MALFORMED": 2, "TOO_LARGE": 3, "UNKNOWN_TAG": 4, "OUT_OF_TURN": 5, "VERSION_MISMATCH": 6, "TIMED_OUT": 7, "SERVER_FULL": 8, "RATE_LIMITED": 9, "TOO_SLOW": 10, "SHUTTING_DOWN": 11, "REPLACED": 12, "INVALID_ARGUMENT": 13, "DISCONNECTED": 14, "UNAVAILABLE": 15, "NOT_FOUND": 16, "BAD_TOKEN": 20, "UNKNOWN_GAME": 21, "ROOM_NOT_FOUND": 22, "ROOM_FULL": 23, "WRONG_PASSWORD": 24, "ALREADY_IN_ROOM": 25, "NOT_IN_ROOM": 26, "NOT_ALLOWED": 27, "WRONG_PHASE": 28, "NOT_READY": 29, "TEAM_FULL": 30, "WRONG_CREDENTIALS": 31, "ALREADY_TAKEN": 32, "BANNED": 33, "KICKED": 34, "REFUSED": 35, "PARTY_NOT_FOUND": 36, "PARTY_FULL": 37, "BAD_TICKET": 40, "MATCH_NOT_FOUND": 41, "RULES_MISMATCH": 42, "FEED_UNAVAILABLE": 43, "INPUT_REFUSED": 44, "MATCH_MOVED": 45},
   Mode: {"MODE_DEFAULT": 0, "MODE_FRAMESYNC": 1, "MODE_STATESYNC": 2},
   Phase: {"PHASE_LOBBY": 0, "PHASE_LOADING": 1, "PHASE_STARTING": 2, "PHASE_IN_BATTLE": 3, "PHASE_CLOSED": 4},
@@ -32,7 +32,7 @@ export const MESSAGES = {
   Profile: [[1, "request", "uint32", "single"], [2, "logins", "string", "list"], [3, "ratings", "Rating", "list"], [4, "matches", "PastMatch", "list"]],
   Done: [[1, "request", "uint32", "single"]],
   GameOption: [[1, "name", "string", "single"], [2, "default", "string", "single"], [3, "low", "sint64", "single"], [4, "high", "sint64", "single"], [5, "choices", "string", "list"]],
-  Manifest: [[1, "name", "string", "single"], [2, "version", "uint32", "single"], [3, "rules_hash", "string", "single"], [4, "min_players", "uint32", "single"], [5, "max_players", "uint32", "single"], [6, "teams", "uint32", "single"], [7, "picks", "string", "list"], [8, "options", "GameOption", "list"], [9, "modes", "Mode", "list"], [10, "tick_hz", "uint32", "single"], [11, "late_join", "bool", "single"], [12, "has_bot", "bool", "single"]],
+  Manifest: [[1, "name", "string", "single"], [2, "version", "uint32", "single"], [3, "rules_hash", "string", "single"], [4, "min_players", "uint32", "single"], [5, "max_players", "uint32", "single"], [6, "teams", "uint32", "single"], [7, "picks", "string", "list"], [8, "options", "GameOption", "list"], [9, "modes", "Mode", "list"], [10, "tick_hz", "uint32", "single"], [11, "late_join", "bool", "single"], [12, "has_bot", "bool", "single"], [13, "pace_control", "bool", "single"]],
   ListGames: [[1, "request", "uint32", "single"]],
   GameList: [[1, "request", "uint32", "single"], [2, "games", "Manifest", "list"]],
   RoomSettings: [[1, "game", "string", "single"], [2, "mode", "Mode", "single"], [3, "title", "string", "single"], [4, "seats", "uint32", "single"], [5, "options", "string", "map"], [6, "unlisted", "bool", "single"], [7, "auto_start", "bool", "single"], [8, "late_join", "bool", "single"], [9, "spectators", "bool", "single"], [10, "spectator_delay_s", "uint32", "single"], [11, "pace_control", "bool", "single"]],
@@ -66,13 +66,15 @@ export const MESSAGES = {
   PartyMember: [[1, "user_id", "string", "single"], [2, "name", "string", "single"], [3, "online", "bool", "single"], [4, "searching", "bool", "single"]],
   PartyState: [[1, "code", "string", "single"], [2, "members", "PartyMember", "list"], [3, "settings", "RoomSettings", "optional"], [4, "region", "string", "single"], [5, "notice", "string", "single"]],
   Ticket: [[1, "request", "uint32", "single"], [2, "ticket", "string", "single"], [3, "match_id", "string", "single"], [4, "urls", "string", "list"], [5, "mode", "Mode", "single"], [6, "game", "string", "single"], [7, "epoch", "uint64", "single"]],
+  GetContent: [[1, "ticket", "string", "single"]],
+  Content: [[1, "content_json", "string", "single"]],
   JoinMatch: [[1, "ticket", "string", "single"], [2, "feed", "Feed", "single"], [3, "rules_hash", "string", "single"], [4, "epoch", "uint64", "single"], [5, "last_tick", "uint32", "single"], [6, "last_event", "uint64", "single"]],
   ColumnSchema: [[1, "name", "string", "single"], [2, "fixed", "bool", "single"], [3, "audience", "Audience", "single"], [4, "drop_bits", "uint32", "single"], [5, "smooth", "bool", "single"], [6, "predicted", "bool", "single"], [7, "low", "sint64", "single"], [8, "high", "sint64", "single"], [9, "once", "bool", "single"]],
   TableSchema: [[1, "name", "string", "single"], [2, "columns", "ColumnSchema", "list"], [3, "limit", "uint32", "single"], [4, "owner", "string", "single"], [5, "team", "string", "single"], [6, "position", "string", "list"]],
   Schema: [[1, "tables", "TableSchema", "list"], [2, "events", "TableSchema", "list"], [3, "input", "ColumnSchema", "list"]],
   SeatChange: [[1, "seat", "uint32", "single"], [2, "presence", "uint32", "single"], [3, "team", "uint32", "single"], [4, "pick", "uint32", "single"]],
   MatchSetup: [[1, "seats", "uint32", "single"], [2, "roster", "SeatChange", "list"], [3, "seed", "uint64", "single"], [4, "numbers", "sint64", "map"], [5, "choices", "string", "map"]],
-  MatchJoined: [[1, "match_id", "string", "single"], [2, "epoch", "uint64", "single"], [3, "seat", "sint32", "single"], [4, "tick_hz", "uint32", "single"], [5, "setup", "MatchSetup", "optional"], [6, "schema", "Schema", "optional"], [7, "content_json", "string", "single"], [8, "last_input", "uint32", "single"], [9, "resume_ticket", "string", "single"], [10, "game", "string", "single"], [11, "members", "Member", "list"], [12, "replay_ticks", "uint32", "single"]],
+  MatchJoined: [[1, "match_id", "string", "single"], [2, "epoch", "uint64", "single"], [3, "seat", "sint32", "single"], [4, "tick_hz", "uint32", "single"], [5, "setup", "MatchSetup", "optional"], [6, "schema", "Schema", "optional"], [7, "content_json", "string", "single"], [8, "last_input", "uint32", "single"], [9, "resume_ticket", "string", "single"], [10, "game", "string", "single"], [11, "members", "Member", "list"], [12, "replay_ticks", "uint32", "single"], [13, "mode", "Mode", "single"]],
   Pace: [[1, "next_tick", "uint32", "single"], [2, "next_in_us", "uint32", "single"], [3, "speed", "uint32", "single"], [4, "paused", "bool", "single"]],
   SetPace: [[1, "speed", "uint32", "single"], [2, "paused", "bool", "single"]],
   Seek: [[1, "tick", "uint32", "single"]],
@@ -108,7 +110,7 @@ export const MESSAGES = {
 /** @typedef {{request: number, logins: Array<string>, ratings: Array<Rating>, matches: Array<PastMatch>}} Profile */
 /** @typedef {{request: number}} Done */
 /** @typedef {{name: string, default: string, low: number | bigint, high: number | bigint, choices: Array<string>}} GameOption */
-/** @typedef {{name: string, version: number, rules_hash: string, min_players: number, max_players: number, teams: number, picks: Array<string>, options: Array<GameOption>, modes: Array<string>, tick_hz: number, late_join: boolean, has_bot: boolean}} Manifest */
+/** @typedef {{name: string, version: number, rules_hash: string, min_players: number, max_players: number, teams: number, picks: Array<string>, options: Array<GameOption>, modes: Array<string>, tick_hz: number, late_join: boolean, has_bot: boolean, pace_control: boolean}} Manifest */
 /** @typedef {{request: number}} ListGames */
 /** @typedef {{request: number, games: Array<Manifest>}} GameList */
 /** @typedef {{game: string, mode: string, title: string, seats: number, options: Record<string, string>, unlisted: boolean, auto_start: boolean, late_join: boolean, spectators: boolean, spectator_delay_s: number, pace_control: boolean}} RoomSettings */
@@ -142,13 +144,15 @@ export const MESSAGES = {
 /** @typedef {{user_id: string, name: string, online: boolean, searching: boolean}} PartyMember */
 /** @typedef {{code: string, members: Array<PartyMember>, settings?: RoomSettings, region: string, notice: string}} PartyState */
 /** @typedef {{request: number, ticket: string, match_id: string, urls: Array<string>, mode: string, game: string, epoch: number | bigint}} Ticket */
+/** @typedef {{ticket: string}} GetContent */
+/** @typedef {{content_json: string}} Content */
 /** @typedef {{ticket: string, feed: string, rules_hash: string, epoch: number | bigint, last_tick: number, last_event: number | bigint}} JoinMatch */
 /** @typedef {{name: string, fixed: boolean, audience: string, drop_bits: number, smooth: boolean, predicted: boolean, low: number | bigint, high: number | bigint, once: boolean}} ColumnSchema */
 /** @typedef {{name: string, columns: Array<ColumnSchema>, limit: number, owner: string, team: string, position: Array<string>}} TableSchema */
 /** @typedef {{tables: Array<TableSchema>, events: Array<TableSchema>, input: Array<ColumnSchema>}} Schema */
 /** @typedef {{seat: number, presence: number, team: number, pick: number}} SeatChange */
 /** @typedef {{seats: number, roster: Array<SeatChange>, seed: number | bigint, numbers: Record<string, number | bigint>, choices: Record<string, string>}} MatchSetup */
-/** @typedef {{match_id: string, epoch: number | bigint, seat: number, tick_hz: number, setup?: MatchSetup, schema?: Schema, content_json: string, last_input: number, resume_ticket: string, game: string, members: Array<Member>, replay_ticks: number}} MatchJoined */
+/** @typedef {{match_id: string, epoch: number | bigint, seat: number, tick_hz: number, setup?: MatchSetup, schema?: Schema, content_json: string, last_input: number, resume_ticket: string, game: string, members: Array<Member>, replay_ticks: number, mode: string}} MatchJoined */
 /** @typedef {{next_tick: number, next_in_us: number, speed: number, paused: boolean}} Pace */
 /** @typedef {{speed: number, paused: boolean}} SetPace */
 /** @typedef {{tick: number}} Seek */

@@ -118,6 +118,7 @@ export class Match extends Emitter {
     if (!joined.schema) throw malformed("the match has no schema");
     this.id = joined.match_id;
     this.game = joined.game;
+    this.mode = joined.mode;
     /** -1 for a spectator. */
     this.seat = joined.seat;
     this.tickHz = joined.tick_hz;

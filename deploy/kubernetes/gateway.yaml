@@ -1,0 +1,79 @@
+# Needs a Secret named tickwright, with the keys directory and database. See docs/deployment.md.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: tickwright-gateway
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  selector:
+    matchLabels: {app: tickwright-gateway}
+  template:
+    metadata:
+      labels: {app: tickwright-gateway}
+      annotations:
+        prometheus.io/scrape: "true"
+        prometheus.io/port: "50062"
+    spec:
+      # Or a Service named tickwright would set TICKWRIGHT_PORT.
+      enableServiceLinks: false
+      automountServiceAccountToken: false
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: gateway
+          image: tickwright:0.1.0
+          args: [gateway]
+          env:
+            - name: TICKWRIGHT_DIRECTORY
+              valueFrom:
+                secretKeyRef: {name: tickwright, key: directory}
+            - name: TICKWRIGHT_DATABASE
+              valueFrom:
+                secretKeyRef: {name: tickwright, key: database}
+          ports:
+            - {name: tcp, containerPort: 50061}
+            - {name: kcp, containerPort: 50061, protocol: UDP}
+            - {name: http, containerPort: 50062}
+          startupProbe:
+            httpGet: {path: /healthz, port: http}
+            periodSeconds: 2
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources:
+            requests: {cpu: 250m, memory: 256Mi}
+            limits: {memory: 1Gi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: tickwright-gateway
+spec:
+  type: LoadBalancer
+  # Keeps players' addresses, which the limits by address depend on.
+  externalTrafficPolicy: Local
+  selector: {app: tickwright-gateway}
+  ports:
+    - {name: tcp, port: 50061, targetPort: tcp}
+    - {name: kcp, port: 50061, targetPort: kcp, protocol: UDP}
+    - {name: http, port: 50062, targetPort: http}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: tickwright-gateway
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {app: tickwright-gateway}
