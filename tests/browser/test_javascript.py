@@ -53,6 +53,9 @@ def test_the_sdk_installs_as_a_package_of_this_version(tmp_path):
     names = run(
         "node", "-e", "import('tickwright').then(sdk => console.log(`${Object.keys(sdk)}`))"
     )
-    assert names.stdout.strip() == "TickwrightError,byId,collision,connect,dom,fixed,hasTag,openReplay,shapes"
+    assert (
+        names.stdout.strip()
+        == "TickwrightError,byId,collision,connect,dom,fixed,hasTag,openReplay,shapes"
+    )
     installed = json.loads((tmp_path / "node_modules/tickwright/package.json").read_text())
     assert installed["version"] == __version__

@@ -205,3 +205,18 @@ async def test_hooks_refuse_in_their_own_words_and_a_slow_or_failing_one_harms_n
         await asyncio.sleep(1)
         assert [[seat["name"] for seat in each["seats"]] for each in results] == [["ada", "bo"]]
         assert studio.hooks.failures == {"login": 1, "join": 1, "result": 1}
+
+
+@virtual()
+async def test_tickets_wait_while_the_workers_are_full():
+    async with lobby(walkers, max_matches=1) as server:
+        plan = BotPlan(
+            url=server.tcp,
+            game=walkers,
+            rooms=3,
+            options={"ticks": 120},
+            matchmake=True,
+            light=True,
+        )
+        summary = await BotRun(plan).play()
+        assert (summary["errors"], summary["matches_finished"]) == ([], 3)

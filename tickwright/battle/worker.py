@@ -249,7 +249,7 @@ class Worker:
 
     def _on_stopped(self, match: Match) -> None:
         if match.journal.fenced and match in self._unreported:
-            match.log.warning("another worker has taken the match", epoch=match.epoch)
+            match.log.info("another worker has taken the match", epoch=match.epoch)
             self._drop(match)
         elif match.live.result and match not in self._ended_at:
             self._ended_at[match] = self._loop.time()

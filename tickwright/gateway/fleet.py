@@ -58,6 +58,11 @@ class Fleet:
             raise TickwrightError(wire.UNKNOWN_GAME, message)
         return self._builds[game]
 
+    def space(self, rules_hash: str) -> int:
+        """How many more matches could start."""
+        able = [e for e in self.workers.values() if e.runs(rules_hash) and not e.report.draining]
+        return sum(each.hello.max_matches - len(each.matches) for each in able)
+
     def choose(
         self,
         rules_hash: str,

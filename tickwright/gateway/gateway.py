@@ -100,6 +100,7 @@ class Gateway:
         able = bus.up and (self.lobby or not self.services.database.failure)
         held = able and await bus.directory.hold(LEASE_S)
         if self.lobby and (self.lobby.deposed or not held):
+            log.warning("giving up the lobby", term=bus.term)
             await self._step_down()
         elif held and not self.lobby:
             try:

@@ -86,16 +86,11 @@ class Lobby:
         lobby.placements.restore(live, results)
         lobby.rooms.restore(rooms, results)
         lobby.matchmaker.restore(each.party for each in records.values() if each.HasField("party"))
-        for chore in (
-            lobby._save,
-            lobby._sweep,
-            lobby._tidy,
-            lobby._call_roll,
-            lobby.matchmaker.run,
-        ):
-            lobby._tasks.spawn(chore())
-        if lobby._courier:
-            lobby._tasks.spawn(lobby._courier.run())
+        lobby._tasks.spawn(lobby._call_roll())
+        chores = [lobby._saver.run, lobby._sweep, lobby._tidy, lobby.matchmaker.run]
+        for chore in [*chores, lobby._courier.run] if lobby._courier else chores:
+            # Each runs until this lobby is replaced. If one fails, a new term restarts it.
+            lobby._tasks.spawn(chore()).add_done_callback(lambda _: setattr(lobby, "deposed", True))
         return lobby
 
     async def close(self) -> None:
@@ -129,11 +124,6 @@ class Lobby:
 
     async def _keep_report(self, report: control.DesyncReport, _: str) -> None:
         await self._services.archive.save(report_name(report.match_id, report.number), report.json)
-
-    async def _save(self) -> None:
-        await self._saver.run()
-        log.warning("another gateway has taken over the lobby")
-        self.deposed = True
 
     async def _sweep(self) -> None:
         # Counting sweeps, not seconds, means that a pause of our own is not taken for silence.

@@ -147,6 +147,8 @@ class Matchmaker:
             self._seat(hosted, team, ticket)
             self._announce(hosted, [ticket])
         for teams in await self._propose(queue, self._waiting(search), now):
+            if self._fleet.space(draft.manifest.rules_hash) <= len(self._rooms.loading):
+                return
             with suppress(TickwrightError, RoomError):  # They wait for the next pass.
                 self._form(search, teams)
             await asyncio.sleep(0)
@@ -180,9 +182,7 @@ class Matchmaker:
             return  # Someone cancelled, dropped or was seated while the pass ran.
         self._rooms.require_space()
         hosted = self._draft(search)
-        if not (
-            self._queue(hosted).allows(teams) and self._fleet.choose(hosted.manifest.rules_hash)
-        ):
+        if not self._queue(hosted).allows(teams):  # The game has a new build.
             return
         for team, parties in enumerate(teams):
             for ticket in parties:

@@ -41,6 +41,8 @@ class Rooms:
         self.of_user: dict[str, HostedRoom] = {}
         self.short_handed: dict[str, HostedRoom] = {}
         """Matchmade rooms whose running match would take another player."""
+        self.loading: dict[str, HostedRoom] = {}
+        """Rooms that will soon need a worker."""
         self._fleet = fleet
         self._saver = saver
         self._loop = asyncio.get_running_loop()
@@ -129,8 +131,12 @@ class Rooms:
         room, key = hosted.room, f"room/{hosted.id}"
         public = not (room.has_password or room.settings.unlisted)
         running = room.matchmade and room.phase is Phase.IN_BATTLE
-        for index, belongs in ((self._open, public), (self.short_handed, running)):
-            if belongs and room.joinable:
+        for index, belongs in (
+            (self._open, public and room.joinable),
+            (self.short_handed, running and room.joinable),
+            (self.loading, room.phase is Phase.LOADING),
+        ):
+            if belongs:
                 index[hosted.id] = hosted
             else:
                 index.pop(hosted.id, None)

@@ -13,9 +13,12 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
+
+import structlog
 
 from tickwright.battle.match import MatchLimits
 from tickwright.battle.worker import Worker, WorkerLimits
@@ -40,7 +43,10 @@ from tickwright.store.shared_journals import SharedJournals
 from tickwright.transport.listeners import ListenError
 from tickwright.transport.web import Web
 
+log = structlog.get_logger()
+
 _ORPHAN_GRACE_S = 3.0
+_PATIENT_LOOKS = 500
 
 
 def worker_limits(settings: Settings) -> WorkerLimits:
@@ -121,7 +127,11 @@ async def _serve(
         return "draining" if worker.draining else "" if bus.enrolled else "no lobby"
 
     async def announce() -> None:
-        while worker.signer is None:  # noqa: ASYNC110 (only until the first lobby is found)
+        for looks in count(1):
+            if worker.signer:
+                break
+            if looks == _PATIENT_LOOKS:
+                log.warning("waiting for a gateway on this directory")
             await asyncio.sleep(0.01)
         leash.tell(id=bus.id, urls=worker.urls)
 
