@@ -14,6 +14,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from tickwright.room.matchmaking import Patience
 from tickwright.room.room import Timeouts
+from tickwright.server.cores import usable_cores
 from tickwright.transport.connection import DEFAULT_PORT
 from tickwright.transport.session import Limits
 from tickwright.transport.web import Origin
@@ -123,7 +124,7 @@ class Settings(BaseModel):
         list[Annotated[str, AfterValidator(_public_url)]], BeforeValidator(_listed)
     ] = []
     """The first worker's public address for one transport; the others' ports follow on."""
-    workers: Annotated[Count, Field(le=256)] = min(os.cpu_count() or 1, 4)
+    workers: Annotated[Count, Field(le=256)] = min(usable_cores(), 4)
     """How many battle processes to run."""
     game: Annotated[list[str], BeforeValidator(_listed)] = []
     """A game to serve, by name or as module:object; by default, all that are installed."""
