@@ -2,10 +2,11 @@
 
 from typing import Protocol
 
+from tickwright.battle.desyncs import Desyncs
 from tickwright.battle.match import Match
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.rate import TokenBucket
-from tickwright.protocol.tickets import TOKEN_LIFE_S, Signer
+from tickwright.protocol.tickets import TOKEN_LIFE_S, Admission, Signer
 from tickwright.sync.desync import upload_limit
 from tickwright.sync.inputs import Inbox
 from tickwright.sync.subscriber import Subscriber
@@ -17,11 +18,10 @@ _RESYNCS_A_SECOND, _RESYNC_BURST = 2, 10
 
 
 class Host(Protocol):
-    signer: Signer
+    signer: Signer | None
     matches: dict[str, Match]
     reader: BatchReader
-
-    def report_desync(self, match: Match, subscriber: Subscriber, claim: wire.Desync) -> None: ...
+    desyncs: Desyncs
 
 
 class BattleSession(Session):
@@ -29,7 +29,9 @@ class BattleSession(Session):
     _subscriber: Subscriber
 
     def __init__(self, connection: Connection, limits: Limits, host: Host) -> None:
-        super().__init__(connection, limits, {wire.JoinMatch: self._join})
+        super().__init__(
+            connection, limits, {wire.JoinMatch: self._join, wire.GetContent: self._content}
+        )
         self._host = host
         self._inbox: Inbox | None = None
         self._resyncs = TokenBucket(_RESYNCS_A_SECOND, _RESYNC_BURST)
@@ -39,23 +41,33 @@ class BattleSession(Session):
         if tag != wire.TAG_INPUT or self._inbox is None:
             super().on_frame(tag, payload)
         elif refusal := self._inbox.accept(payload, self.connection.heard_at, self._match.schedule):
-            self.send(refusal)
+            self.refuse(refusal)
 
     def on_close(self, error: TickwrightError | None) -> None:
         super().on_close(error)
         if not self.anonymous:
             self._match.disconnect(self._subscriber)
 
-    def _join(self, join: wire.JoinMatch) -> None:
-        signer, connection = self._host.signer, self.connection
-        admission = signer.read_ticket(join.ticket)
+    def _content(self, request: wire.GetContent) -> None:
+        self.expect({wire.JoinMatch: self._join})
+        self.send(wire.Content(content_json=self._admit(request.ticket)[0].game.content_json))
+
+    def _admit(self, ticket: str) -> tuple[Match, Admission, str]:
+        """Also gives a ticket that lasts, for resuming."""
+        signer = self._host.signer
+        if signer is None:
+            raise TickwrightError(wire.UNAVAILABLE, "this worker is still starting")
+        admission = signer.read_ticket(ticket)
         match = self._host.matches.get(admission.match_id)
         if match is None:
             raise TickwrightError(wire.MATCH_NOT_FOUND, "that match is not running here")
         if admission.epoch != match.epoch:
             message = f"the ticket is for epoch {admission.epoch}, not {match.epoch}"
             raise TickwrightError(wire.BAD_TICKET, message)
-        ticket = signer.ticket(admission, TOKEN_LIFE_S)
+        return match, admission, signer.ticket(admission, TOKEN_LIFE_S)
+
+    def _join(self, join: wire.JoinMatch) -> None:
+        (match, admission, ticket), connection = self._admit(join.ticket), self.connection
         subscriber, replaced = match.connect(
             admission, join, connection, ticket, connection.heard_at
         )
@@ -84,11 +96,11 @@ class BattleSession(Session):
         try:
             self._match.set_pace(self._subscriber, request, self.connection.heard_at)
         except TickwrightError as error:
-            self.send(error.to_wire())
+            self.refuse(error.to_wire())
 
     def _desync(self, claim: wire.Desync) -> None:
         self._resync()
-        self._host.report_desync(self._match, self._subscriber, claim)
+        self._host.desyncs.report(self._match, self._subscriber, claim)
 
     def _resync(self) -> None:
         if not self._resyncs.take(self.connection.heard_at):
