@@ -85,14 +85,17 @@ export class Stage {
         );
     }
     for (const each of matches) {
-      each.on("event", (...event) => {
-        if (each === this.#inFront()[0] && this.#events.push(event) > MAX_EVENTS)
-          this.#events.shift();
+      each.on("event", (name, fields, tick) => {
+        if (each !== this.#inFront()[0]) return;
+        // One that comes after its tick was drawn shows on the next frame.
+        const late = !playback && tick <= this.#drawnTick && this.#drawnTick < Infinity;
+        const shownAt = late ? Math.floor(this.#drawnTick) + 1 : tick;
+        if (this.#events.push([name, fields, shownAt]) > MAX_EVENTS) this.#events.shift();
       });
     }
     match.on("state", (tick) => {
       // A replay that has gone back sends its events again.
-      while ((this.#events.at(-1)?.[2] ?? -1) > tick) this.#events.pop();
+      while (playback && (this.#events.at(-1)?.[2] ?? -1) > tick) this.#events.pop();
     });
     const inspect = button(
       "Inspect",
