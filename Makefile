@@ -3,12 +3,17 @@ VENV := .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: play test lint proto bench wheel constraints
+.PHONY: play kernels test lint proto bench wheel constraints
 
 play: $(VENV)/.runtime
 	$(BIN)/tickwright play
 
-test: $(VENV)/.dev node_modules
+# Compiled first, or each test process would compile them all for itself.
+kernels: $(VENV)/.dev
+	$(BIN)/python -m compileall -q tickwright
+	$(BIN)/tickwright compile
+
+test: kernels node_modules
 	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile
 
 lint: $(VENV)/.dev node_modules

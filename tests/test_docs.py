@@ -4,15 +4,20 @@ import re
 import shlex
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
+from tests.support.commands import invoke
 from tests.support.processes import ROOT, serving, tickwright
 from tickwright.server.settings import Settings, load_settings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TUTORIAL = ROOT / "docs" / "tutorial.md"  # tests/browser/test_tutorial.py follows it.
 NEVER_END = (["serve"], ["gateway"], ["battle"], ["play"], ["replay", "view"])
+# These are only parsed here, because tests/server runs them in full.
+ELSEWHERE = (*NEVER_END, ["smoke"])
+NEED_A_SERVER = ("bots", "admin")
 
 
 def blocks(page, language):
@@ -40,8 +45,9 @@ def test_a_pages_commands_and_programs_run(page, server, tmp_path):
         port = server.tcp.rpartition(":")[2]
         command, *arguments = shlex.split(line.replace("50061", port), comments=True)
         if command == "tickwright":
-            endless = any(arguments[: len(each)] == each for each in NEVER_END)
-            done = tickwright(*arguments, *["--help"] * endless, cwd=tmp_path, env=admin)
+            arguments += ["--help"] * any(arguments[: len(it)] == it for it in ELSEWHERE)
+            run = partial(tickwright, env=admin) if arguments[0] in NEED_A_SERVER else invoke
+            done = run(*arguments, cwd=tmp_path)
             assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
     subprocess.run([sys.executable, program, server.tcp], cwd=tmp_path, check=True, timeout=120)
 

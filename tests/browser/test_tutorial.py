@@ -16,7 +16,8 @@ from tests.browser.pages import (
     inspect_seat,
     labelled,
 )
-from tests.support.processes import ROOT, tickwright
+from tests.support.commands import invoke
+from tests.support.processes import ROOT
 
 CORNER = 28
 BLOCK = re.compile(r"(?:as `([^`]+)`:\n\n)?^```(\w+)\n(.*?)^```", re.M | re.S)
@@ -39,7 +40,7 @@ def follow_the_text(folder):
             elif arguments[0] == "play":
                 play = arguments
             else:
-                done = tickwright(*arguments, cwd=folder)
+                done = invoke(*arguments, cwd=folder)
                 assert done.returncode == 0, done.stdout + done.stderr
     return folder, play
 

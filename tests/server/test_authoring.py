@@ -1,7 +1,6 @@
 """`new`, `check`, `catalog`, `replay explain` and `sim --profile`."""
 
 import re
-import sys
 from itertools import count
 
 import pytest
@@ -19,9 +18,7 @@ def project(tmp_path):
     """The package of a new game. Each has a name of its own, since Python imports only once."""
     name = f"made_{next(_numbers)}"
     assert invoke("new", tmp_path / name).returncode == 0
-    yield tmp_path / name / name
-    for module in [each for each in sys.modules if each.partition(".")[0] == name]:
-        del sys.modules[module]
+    return tmp_path / name / name
 
 
 def edit(path, old, new):
@@ -151,7 +148,6 @@ def test_a_replay_keeps_its_content_and_explains_a_damage_and_a_death(project, t
     ran = invoke("sim", *flags, "--players", 2, "--record", replay, "--profile").summary
     assert ran["winners"] and {"obey", "resolve_hits"} <= {it["system"] for it in ran["profile"]}
     edit(project / "content/fireball.toml", "damage = 20", "damage = 1")
-    del sys.modules[project.name]
     assert (
         invoke("sim", *flags, "--players", 2, "--ticks", ran["ticks"]).summary["scores"]
         != ran["scores"]

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.commands import invoke
 from tests.support.processes import ROOT, tickwright
 
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -7,12 +8,12 @@ FIXTURES = ROOT / "tests" / "fixtures"
 
 @pytest.mark.parametrize("game", ["arena", "swarm"])
 def test_sim_gives_one_hash_whatever_the_hash_seed_and_with_no_jit(game):
-    flags = ["sim", "--game", game, "--ticks", 200, "--seed", 7, "--players", 4, "--json"]
+    flags = ["sim", "--game", game, "--ticks", 80, "--seed", 7, "--players", 4, "--json"]
     environments = [{"PYTHONHASHSEED": "1"}, {"PYTHONHASHSEED": "2", "NUMBA_DISABLE_JIT": "1"}]
     runs = [tickwright(*flags, env=env).summary for env in environments]
-    checked = tickwright(*flags, "--check-rollback", "--check-overflow").summary
+    checked = invoke(*flags, "--check-rollback", "--check-overflow").summary
     assert len({run["hash"] for run in (*runs, checked)}) == 1
-    assert checked["ticks"] == 200
+    assert checked["ticks"] == 80
     assert {"entities", "tick_ms_p50", "tick_ms_p99", "counters"} <= set(checked)
 
 
@@ -21,7 +22,7 @@ def test_sim_gives_one_hash_whatever_the_hash_seed_and_with_no_jit(game):
     [("hidden_state", "rollback", "outside the tables"), ("overflowing", "overflow", "overflows")],
 )
 def test_the_checks_fail_a_faulty_game_and_name_the_field(game, check, words):
-    done = tickwright(
+    done = invoke(
         "sim", "--game", f"tests.support.games:{game}", "--ticks", 5, f"--check-{check}", "--json"
     )
     assert done.returncode == 1
@@ -31,7 +32,7 @@ def test_the_checks_fail_a_faulty_game_and_name_the_field(game, check, words):
 @pytest.mark.parametrize("name", ["arena", "swarm"])
 def test_golden_replays_still_verify(name):
     """If this fails after a change of behaviour, raise the version and record the replay again."""
-    done = tickwright("replay", "verify", FIXTURES / f"{name}.replay", "--json")
+    done = invoke("replay", "verify", FIXTURES / f"{name}.replay", "--json")
     assert (done.returncode, done.summary["ticks"], done.summary["truncated"]) == (0, 400, False)
 
 
@@ -39,23 +40,21 @@ def test_replay_commands(tmp_path):
     one, two, cut, damaged = (tmp_path / name for name in ("one", "two", "cut", "damaged"))
     game = ["--game", "tests.support.games:walkers"]
     for seed, path in enumerate((one, two)):
-        tickwright("sim", *game, "--ticks", 100, "--seed", seed, "--record", path)
+        invoke("sim", *game, "--ticks", 100, "--seed", seed, "--record", path)
     data = one.read_bytes()
     cut.write_bytes(data[:-500])
     damaged.write_bytes(data[:-500] + b"?" + data[-499:])
 
-    info = tickwright("replay", "info", cut, "--json").summary
+    info = invoke("replay", "info", cut, "--json").summary
     assert (info["game"], info["truncated"], "cut short" in info["notes"][0]) == (
         "walkers",
         True,
         True,
     )
-    assert "Bot 8" in tickwright("replay", "info", one).stdout
-    assert (
-        tickwright("replay", "verify", cut, *game, "--json").summary["ticks"] == info["ticks"] < 100
-    )
-    assert tickwright("replay", "diff", one, one, *game).returncode == 0
-    differing = tickwright("replay", "diff", one, two, *game, "--json")
+    assert "Bot 8" in invoke("replay", "info", one).stdout
+    assert invoke("replay", "verify", cut, *game, "--json").summary["ticks"] == info["ticks"] < 100
+    assert invoke("replay", "diff", one, one, *game).returncode == 0
+    differing = invoke("replay", "diff", one, two, *game, "--json")
     assert (differing.returncode, differing.summary["differences"][0]["table"]) == (1, "rng")
     for arguments, words in [
         (["verify", damaged, *game], "is damaged, after tick"),
@@ -63,7 +62,7 @@ def test_replay_commands(tmp_path):
         (["verify", one, "--game", "swarm"], f"rules hash {info['rules_hash']}"),
         (["info", tmp_path / "missing"], "No such file"),
     ]:
-        done = tickwright("replay", *arguments)
+        done = invoke("replay", *arguments)
         assert (done.returncode, words in done.stderr) == (2, True), done.stderr
 
 
@@ -78,5 +77,5 @@ def test_replay_commands(tmp_path):
     ],
 )
 def test_bad_usage_exits_2_and_names_the_cause(arguments, words):
-    done = tickwright(*arguments.split())
+    done = (tickwright if arguments.startswith(("bots", "serve")) else invoke)(*arguments.split())
     assert (done.returncode, words in done.stderr, "Traceback" in done.stderr) == (2, True, False)

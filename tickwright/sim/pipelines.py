@@ -72,6 +72,8 @@ class _KernelLibrary(_Library):
 class _HelperLibrary(_Library):
     """Code that is only ever linked into a kernel."""
 
+    _final_module: Any
+
     def _optimize_final_module(self) -> None:
         pass
 
