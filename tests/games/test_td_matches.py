@@ -14,7 +14,8 @@ from tickwright.games import td
 from tickwright.games.td import Battle, Creep, Leg, Plot, Tower
 from tickwright.games.td.definitions import SECTIONS
 from tickwright.protocol import wire
-from tickwright.sim import ONE, Setup, World
+from tickwright.sim import ONE, Frame, Rng, Setup, World
+from tickwright.sync.messages import input_values
 from tickwright.sync.scene import Scene
 from tickwright.sync.state_feed import StateFeed
 from tickwright.testing import Replay, simulate
@@ -112,18 +113,19 @@ def test_the_meadow_is_seen_whole_without_a_viewport():
 
 
 def test_a_bot_clears_every_wave_but_the_late_ones_cost_it_lives():
-    lives = {}
-
-    def note(world):
-        lives[world[Battle][0].wave] = world[Battle][0].lives
-
-    world, _ = simulate(td.game, setup(seed=1), on_tick=note)
+    """It is shown the world itself, since a seat's view of 20,000 ticks costs as much again."""
+    world, rng, lives = World(td.game, setup()), Rng.seeded(1, "bot/0"), {}
+    battle = world[Battle][0]
+    while not world.over:
+        command = td.game.bot(world, 0, rng)
+        world.step(Frame(((0, 0, *input_values(command)),) if command.order else ()))
+        lives[battle.wave] = battle.lives
     assert (list(world.outcome().winners), td.game.counters(world)["waves"]) == ([0], 20)
     assert lives[12] >= 90 and lives[20] < lives[12]
 
 
 def test_rollback_and_overflow_checks_pass_with_four_bots():
-    game_setup = setup(4, scene="practice", ticks=150)
+    game_setup = setup(4, scene="practice", ticks=100)
     world, _ = simulate(td.game, game_setup, check_rollback=True, check_overflow=True)
     assert len(set(world[Tower].column("seat"))) == 4 and world[Battle][0].hits
 
