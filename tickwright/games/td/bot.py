@@ -114,9 +114,11 @@ def _best_spot(
 ) -> tuple[int, int] | None:
     """Of the places at a random distance to either side of the path, the one that covers most."""
     clear = (PATH_HALF_WIDTH + radius) // ONE + 2
-    aside = marks[:, [3, 2]] * [-1, 1] * rng.between(clear, 2 * clear) // ONE
+    aside: Matrix = (
+        np.column_stack([-marks[:, 3], marks[:, 2]]) * rng.between(clear, 2 * clear) // ONE
+    )
     stride = len(marks) // _MOST_MARKS + 1
-    spots: Matrix = np.vstack([marks[:, :2] + aside, marks[:, :2] - aside])[::stride]
+    spots = np.vstack([marks[:, :2] + aside, marks[:, :2] - aside])[::stride]
     squares = _squares(marks[::stride], spots[:, :1], spots[:, 1:])
     covers = (squares <= (reach // ONE) ** 2).sum(axis=1) * (squares.min(axis=1) >= clear**2)
     towers = np.column_stack([view[Tower].column(axis) // ONE for axis in "xy"])
