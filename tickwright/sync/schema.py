@@ -1,7 +1,7 @@
 """The part of a game's schema that travels: enough to read the state feed with no game code."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -75,7 +75,7 @@ class WireSchema:
             raise TickwrightError(wire.MALFORMED, f"the schema is unusable: {error}") from None
 
 
-@cache
+@lru_cache(maxsize=64)  # Each reload of content makes a new game.
 def schema_of(game: Game) -> WireSchema:
     def sent(kinds: Sequence[Any]) -> list[Any]:
         return [kind for kind in kinds if kind.__table__.audience is not Audience.NOBODY]
