@@ -99,11 +99,13 @@ def test_every_hero_skill_and_item_has_an_icon_of_its_own():
 
 
 async def test_two_players_on_one_mouse_learn_shop_cast_walk_and_are_refused(window, tmp_path):
-    flags = ["--game", "tickwright.games.moba:game", "--option", "scenario=skirmish", "--port", 0]
+    flags = ["--game", "moba", "--mode", "framesync", "--port", 0]
     async with command_serving("play", *flags, "--no-browser", "--data-dir", tmp_path) as url:
-        page = await enter(await window(url), "Ada", "Two on this keyboard")
+        page = await enter(
+            await window(url, viewport={"width": 800, "height": 500}), "Ada", "Two on this keyboard"
+        )
         await button(page, "Start match").click()
-        await expect(labelled(page, "Notice")).to_have_text("Commanding Ada")
+        await expect(labelled(page, "Notice")).to_contain_text("Commanding Ada Framesync gives up")
         await button(page, "Learn Barbed Plate").click()
         await expect(labelled(page, "Buffs")).to_contain_text("Barbed Plate")
         await page.keyboard.press("p")
@@ -113,7 +115,7 @@ async def test_two_players_on_one_mouse_learn_shop_cast_walk_and_are_refused(win
         await page.keyboard.press("2")
         await expect(labelled(page, "Buffs")).to_contain_text(re.compile(r"Mending\d"))
         await page.keyboard.press("Escape")
-        await labelled(page, "Minimap").click(button="right", position={"x": 35, "y": 8})
+        await labelled(page, "Minimap").click(button="right", position={"x": 12, "y": 40})
         await expect(labelled(page, "Buffs")).not_to_contain_text("At the fountain")
 
         await page.keyboard.press("x")
@@ -121,5 +123,5 @@ async def test_two_players_on_one_mouse_learn_shop_cast_walk_and_are_refused(win
         await page.keyboard.press("6")
         await expect(labelled(page, "Refusal")).to_have_text("There is no such item")
         await page.keyboard.press("g")
-        await expect(labelled(page, "Heroes").get_by_role("row")).to_have_count(6)
+        await expect(labelled(page, "Heroes").get_by_role("row")).to_have_count(12)
         await page.close()

@@ -58,12 +58,14 @@ def home(codex: Codex, view: View, team: int) -> Point:
 
 
 def _lane_of(codex: Codex, view: View, unit: Fighter) -> int:
-    """Its own, and after the rally the one with fewest towers, where both teams then meet."""
+    """Its own; after the rally, the enemy's weakest, unless only its own core lies open."""
     if view.tick * ONE < codex.scenario(view).rally * TICK_HZ:
         return unit.lane
-    column = view[Site].column
-    towers = column("lane")[column("standing") > 0].tolist()
-    return min(range(len(codex.field(view).lanes)), key=towers.count)
+    column, lanes = view[Site].column, range(len(codex.field(view).lanes))
+    standing, friendly = column("standing") > 0, column("team") == unit.team
+    ours, theirs = (column("lane")[standing & side].tolist() for side in (friendly, ~friendly))
+    attacked, defended = min(lanes, key=theirs.count), min(lanes, key=ours.count)
+    return defended if attacked in theirs and defended not in ours else attacked
 
 
 def front(codex: Codex, view: View, unit: Fighter) -> Point:

@@ -118,8 +118,7 @@ export class Hud {
       localSeats.length > 1 && `Commanding ${this.#nameOf(hero)}`,
       view.tick > this.#codex.scenario.overtime * TICK_HZ && "Overtime: structures are crumbling",
       !view.tables.unit.length && "The fog hides both teams from spectators of a live match",
-      "mode" in match &&
-        match.mode === "MODE_FRAMESYNC" &&
+      match.mode === "MODE_FRAMESYNC" &&
         localSeats.length > 0 &&
         "Framesync gives up the fog's secrecy: any player's client can see everything",
     ];

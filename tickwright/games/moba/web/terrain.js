@@ -9,9 +9,11 @@ import { TEAMS, at } from "./codex.js";
 
 const { TURN, disc, ring, slab, units } = shapes;
 const MAX_GROUND_PIXELS = 3072;
-const FOG_PIXELS = 384;
+const FOG_PIXELS = 320;
 const TREE_GAP = 50;
-const FOG_EVERY_MS = 60;
+const FOG_EVERY_MS = 40;
+const RAYS = 48;
+const HAIR = 0.001;
 
 /** @param {number} width @param {number} height */
 function surface(width, height) {
@@ -131,27 +133,33 @@ function paintWood(paint, { left, top, right, bottom }, random) {
   }
 }
 
-/** Adds the shadow of each far side of a wood to the path. @param {Paint} paint @param {Point} eye @param {number} sight @param {Box} wood */
-function traceShadow(paint, eye, sight, { left, top, right, bottom }) {
-  /** @type {[boolean, number[]][]} */
-  const sides = [
-    [eye.y > top, [left, top, right, top]],
-    [eye.x < right, [right, top, right, bottom]],
-    [eye.y < bottom, [right, bottom, left, bottom]],
-    [eye.x > left, [left, bottom, left, top]],
-  ];
-  /** @param {number} x @param {number} y */
-  const beyond = (x, y) => {
-    const stretch = 1 + (8 * sight) / Math.max(Math.hypot(x - eye.x, y - eye.y), 1);
-    paint.lineTo(eye.x + (x - eye.x) * stretch, eye.y + (y - eye.y) * stretch);
-  };
-  for (const [far, [x, y, toX, toY]] of sides) {
-    if (!far) continue;
-    paint.moveTo(x, y);
-    paint.lineTo(toX, toY);
-    beyond(toX, toY);
-    beyond(x, y);
-    paint.closePath();
+/**
+ * Traces the edge of what an eye sees. A ray ends where it leaves a wood, so the trees are lit.
+ * @param {Paint} paint @param {Point} eye @param {number} sight @param {Box[]} woods
+ */
+function traceSight(paint, { x, y }, sight, woods) {
+  const near = woods.filter(
+    ({ left, top, right, bottom }) => Math.max(left - x, x - right, top - y, y - bottom) < sight,
+  );
+  const angles = Array.from({ length: RAYS }, (_, ray) => TURN * ((ray + 0.5) / RAYS - 0.5));
+  for (const { left, top, right, bottom } of near) {
+    for (const dx of [left - x, right - x]) {
+      for (const angle of [Math.atan2(top - y, dx), Math.atan2(bottom - y, dx)])
+        angles.push(angle - HAIR, angle + HAIR);
+    }
+  }
+  paint.beginPath();
+  for (const angle of angles.sort((a, b) => a - b)) {
+    const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+    let reach = sight;
+    for (const { left, top, right, bottom } of near) {
+      const [west, east] = [(left - x) / cos, (right - x) / cos];
+      const [north, south] = [(top - y) / sin, (bottom - y) / sin];
+      const enters = Math.max(Math.min(west, east), Math.min(north, south));
+      const leaves = Math.min(Math.max(west, east), Math.max(north, south));
+      if (enters > 0 && enters <= leaves) reach = Math.min(reach, leaves);
+    }
+    paint.lineTo(x + reach * cos, y + reach * sin);
   }
 }
 
@@ -160,7 +168,6 @@ export class Terrain {
   #ground;
   #thumbnail;
   #fog;
-  #beam;
   #fogScale;
   #foggedAt = -Infinity;
 
@@ -175,7 +182,6 @@ export class Terrain {
     this.#fogScale = FOG_PIXELS / Math.max(width, height);
     const small = () => surface(width * this.#fogScale, height * this.#fogScale);
     this.#fog = small();
-    this.#beam = small();
     this.#thumbnail = small();
     const { canvas } = this.#thumbnail;
     this.#thumbnail.imageSmoothingQuality = "high";
@@ -197,34 +203,14 @@ export class Terrain {
   reveal(eyes) {
     if (performance.now() - this.#foggedAt < FOG_EVERY_MS) return;
     this.#foggedAt = performance.now();
-    const [fog, beam, scale] = [this.#fog, this.#beam, this.#fogScale];
+    const fog = this.#fog;
     fog.reset();
     slab(fog, [0, 0, FOG_PIXELS, FOG_PIXELS], 0, "#060a18a0");
-    fog.globalCompositeOperation = "destination-out";
+    fog.scale(this.#fogScale, this.#fogScale);
+    [fog.globalCompositeOperation, fog.fillStyle] = ["destination-out", "#000"];
     for (const unit of eyes) {
-      const [eye, sight] = [at(unit), units(unit.sight)];
-      const size = Math.min(Math.ceil(2 * sight * scale) + 2, FOG_PIXELS);
-      const [left, top] = [eye.x, eye.y].map((each) =>
-        Math.max(Math.floor((each - sight) * scale), 0),
-      );
-      beam.save();
-      beam.clearRect(left, top, size, size);
-      beam.beginPath();
-      beam.rect(left, top, size, size);
-      beam.clip();
-      beam.scale(scale, scale);
-      disc(beam, eye.x, eye.y, sight, "#0007");
-      disc(beam, eye.x, eye.y, Math.max(sight - 20, 0), "#000");
-      beam.globalCompositeOperation = "destination-out";
-      beam.beginPath();
-      for (const wood of this.#codex.woods) {
-        const dx = Math.max(wood.left - eye.x, eye.x - wood.right);
-        const dy = Math.max(wood.top - eye.y, eye.y - wood.bottom);
-        if (Math.max(dx, dy) < sight) traceShadow(beam, eye, sight, wood);
-      }
-      beam.fill();
-      beam.restore();
-      fog.drawImage(beam.canvas, left, top, size, size, left, top, size, size);
+      traceSight(fog, at(unit), units(unit.sight), this.#codex.woods);
+      fog.fill();
     }
   }
 }

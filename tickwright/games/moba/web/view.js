@@ -177,7 +177,9 @@ function create(host) {
         ring(paint, 0, 0, units(radius), `${TEAMS[team].colour}b0`, 3);
       });
       paintGuides(paint, view, controls);
-      const standing = everyone.toSorted((a, b) => Math.sign(a.hp) - Math.sign(b.hp) || a.y - b.y);
+      // Heroes walk through creeps, so they are drawn over them, and graves under everything.
+      const layerOf = (/** @type {Row} */ unit) => (unit.hp ? 1 + Number(unit.role === HERO) : 0);
+      const standing = everyone.toSorted((a, b) => layerOf(a) - layerOf(b) || a.y - b.y);
       each(standing, (unit) => paintUnit(paint, codex, unit, view.tick));
       each(shots, ({ kind, team, angle }) => {
         paint.rotate(units(angle) * TURN);
