@@ -137,6 +137,13 @@ async def test_a_newer_or_broken_file_is_left_untouched(tmp_path):
         assert path.read_bytes() == before
 
 
+@pytest.mark.parametrize("url", ["postgresql://u:p@hunter2@h/db", "postgresql:hunter2"])
+async def test_a_url_that_cannot_be_read_is_not_quoted(url):
+    with pytest.raises(StoreError, match="cannot be read") as refusal:
+        await Database.open(url)
+    assert "hunter2" not in str(refusal.value)
+
+
 def test_the_secret_is_made_once_and_kept_private(tmp_path):
     folder = DataFolder(tmp_path / "data")
     secret = folder.prepare()

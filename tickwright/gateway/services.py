@@ -1,7 +1,7 @@
 """What a gateway is given: its limits, its stores, and the studio's own code."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from random import Random, SystemRandom
 
 from tickwright.gateway.hooks import Hooks
@@ -15,20 +15,18 @@ from tickwright.store.archive import Archive
 from tickwright.store.database import Database
 from tickwright.store.results import Results
 
-LOGIN_METHODS = ("guest", "device", "password", "provider")
-
 
 @dataclass(frozen=True, kw_only=True)
 class GatewayOptions:
-    max_rooms: int = 10_000
-    timeouts: Timeouts = field(default_factory=Timeouts)
-    patience: Patience = field(default_factory=Patience)
-    recovery_wait_s: float = 30
-    replay_days: float = 30
-    replay_megabytes: int = 10_000
-    login_methods: tuple[str, ...] = LOGIN_METHODS
-    provider: Provider | None = None
-    webhook: Webhook | None = None
+    max_rooms: int
+    timeouts: Timeouts
+    patience: Patience
+    recovery_wait_s: float
+    replay_days: float
+    replay_megabytes: int
+    login_methods: tuple[str, ...]
+    provider: Provider | None
+    webhook: Webhook | None
 
 
 class Services:

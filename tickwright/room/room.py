@@ -214,9 +214,6 @@ class Room:
             self.phase = Phase.STARTING
         self._changed()
 
-    def is_starting(self, generation: int) -> bool:
-        return self.phase is Phase.STARTING and self.generation == generation
-
     def battle_started(self) -> None:
         self.phase, self.played = Phase.IN_BATTLE, True
         self._changed()

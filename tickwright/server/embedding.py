@@ -5,10 +5,12 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
+import structlog
 from aiohttp import web
 
 from tickwright.gateway.hooks import Hooks, JoinAttempt, LoginAttempt, PickAttempt, Refusal
 from tickwright.room.matchmaking import Matcher, Queue, Ticket, match_by_rating
+from tickwright.server.logs import configure_logs
 from tickwright.server.node import Node, running_server, serve_until_stopped
 from tickwright.server.settings import load_settings
 
@@ -83,6 +85,8 @@ class Server:
         serve_until_stopped(self.settings, self._role, self.hooks, self.routes, self._adopt)
 
     async def __aenter__(self) -> Self:
+        if not structlog.is_configured():  # Its own default would print a traceback's variables.
+            configure_logs(self.settings.log_level, self.settings.log_format)
         running = running_server(self.settings, self._role, self.hooks, self.routes, self._adopt)
         await self._stack.enter_async_context(running)
         return self

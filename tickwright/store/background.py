@@ -21,10 +21,6 @@ class Background:
             task.cancel()
         return task
 
-    async def wait(self, timeout_s: float) -> None:
-        if self._tasks:
-            await asyncio.wait(self._tasks, timeout=timeout_s)
-
     async def close(self) -> None:
         self._closed = True
         for task in self._tasks:

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -37,8 +38,7 @@ class Database:
 
     def __init__(self, where: str | Path, clock: Callable[[], float] = time.time) -> None:
         """`where` is a postgresql:// or sqlite:// URL, or the path of an SQLite file."""
-        url = sa.URL.create("sqlite", database=str(where)) if isinstance(where, Path) else where
-        url = sa.make_url(url)
+        url = _parse(where)
         self.failure = ""
         """Why it is down, while it is."""
         self._clock = clock
@@ -169,6 +169,20 @@ class Database:
 
 class OutageError(StoreError):
     """The database cannot be reached, as opposed to refusing one query."""
+
+
+def _parse(where: str | Path) -> sa.URL:
+    if isinstance(where, Path):
+        return sa.URL.create("sqlite", database=str(where))
+    with suppress(sa.exc.ArgumentError, ValueError):
+        url = sa.make_url(where)
+        if (
+            "@" not in f"{url.host}{url.database}"
+        ):  # Or part of a password would be logged as these.
+            return url
+    raise StoreError(
+        "the database's URL cannot be read; in a password, write @ as %40 and / as %2F"
+    )
 
 
 def _ping(db: sa.Connection) -> None:

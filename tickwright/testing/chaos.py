@@ -14,7 +14,7 @@ from tickwright.store.background import Background
 from tickwright.store.database import Database
 from tickwright.testing import tally
 from tickwright.testing.cluster import Cluster, Host
-from tickwright.testing.invariants import Invariants
+from tickwright.testing.invariants import QUEUE_SEATS, Invariants
 from tickwright.testing.loop import run_virtual
 from tickwright.transport.conditions import Conditions
 
@@ -157,7 +157,7 @@ class _Run:
         room = client.room
         if room is None and random.random() < 0.8:
             room = await client.find_match(
-                "tally", mode=mode, seats=3, late_join=True, options={"ticks": ticks}
+                "tally", mode=mode, seats=QUEUE_SEATS, late_join=True, options={"ticks": ticks}
             )
         elif room is None:
             room = await client.create_room("tally", mode=mode, options={"ticks": ticks})

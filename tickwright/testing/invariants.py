@@ -17,6 +17,8 @@ from tickwright.sync.replay import Replay
 from tickwright.testing import tally
 from tickwright.testing.cluster import Cluster
 
+QUEUE_SEATS = 3
+
 
 class Invariants:
     def __init__(self, cluster: Cluster, database: Database, hooks: Hooks) -> None:
@@ -26,6 +28,7 @@ class Invariants:
         self._broken: list[str] = []
         self._writers: dict[str, int] = {}
         self._seen: dict[tuple[str, int, int, bool], object] = {}
+        self._rated: set[str] = set()
         self._announced: Counter[str] = Counter()
         cluster.directory.on_stored = self._stored
         cluster.directory.on_emptied = self._writers.clear
@@ -69,9 +72,10 @@ class Invariants:
         assert begun <= past.keys(), f"matches with no result: {begun - past.keys()}"
         assert set(await self._column(matches.c.id)) == past.keys()
         assert max(self._announced.values(), default=1) == 1, "a result was announced twice"
-        played = Counter(seat.user_id for each in past.values() for seat in each.seats)
-        most_rated = sum(await self._column(ratings.c.matches))
-        assert most_rated <= 3 * len(past) and played, "a result was rated twice"
+        rated = sum(
+            e.ending == wire.ENDING_FINISHED and e.match_id in self._rated for e in past.values()
+        )
+        assert sum(await self._column(ratings.c.matches)) == QUEUE_SEATS * rated, "ratings are out"
         replays = {
             each.header.match_id: each for each in map(Replay, await self._column(archive.c.data))
         }
@@ -105,6 +109,7 @@ class Invariants:
             for seated in (in_rooms, in_matches):
                 assert len(seated) == len(set(seated)), f"someone has two seats: {seated}"
             assert set(in_rooms) == lobby.rooms.of_user.keys()
+            self._rated.update(e.id for e in lobby.placements.live.values() if e.start.rated)
 
     def _stored(self, append: Append) -> None:
         if append.epoch < self._writers.get(append.match_id, 0):
