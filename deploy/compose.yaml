@@ -44,7 +44,8 @@ services:
 
   redis:
     image: redis:7-alpine
-    command: [redis-server, --save, "", --maxmemory-policy, noeviction]
+    command: [redis-server, --save, "", --appendonly, "yes", --maxmemory-policy, noeviction]
+    volumes: [redis:/data]
     restart: unless-stopped
     healthcheck:
       test: [CMD, redis-cli, ping]
@@ -70,5 +71,6 @@ services:
     restart: unless-stopped
 
 volumes:
+  redis:
   postgres:
   prometheus:

@@ -1,5 +1,6 @@
 """One running match. It has no sockets and no clock: the worker passes `now`."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -78,6 +79,7 @@ class Match:
         self._settings = settings
         self._limits = limits
         self._spectators: dict[str, Subscriber] = {}
+        self._evicted: deque[str] = deque(maxlen=1024)
         self._inherited: dict[int, int] = {}
         self._gathering = True
         self._resumes_at = now + limits.start_wait_s
@@ -158,6 +160,8 @@ class Match:
     ) -> tuple[Subscriber, Subscriber | None]:
         """Put a connection on a feed. Also returns the one that it replaces, if any."""
         self._check_feed(join)
+        if admission.seat == SPECTATOR and admission.user_id in self._evicted:
+            raise TickwrightError(wire.KICKED, "an operator removed you")
         player = self._player_for(admission)
         replaced = player.subscriber if player else self._spectators.get(admission.user_id)
         if replaced:
@@ -208,6 +212,13 @@ class Match:
         elif (player := self.seats.find(subscriber.user_id)) and player.subscriber is subscriber:
             player.subscriber = None
 
+    def evict(self, user_id: str) -> None:
+        """Remove a spectator for good, since the ticket to resume with would outlast a ban."""
+        if subscriber := self._spectators.get(user_id):
+            self._evicted.append(user_id)
+            self.disconnect(subscriber)
+            subscriber.outlet.close(TickwrightError(wire.KICKED, "an operator removed you"))
+
     def follow(self, revision: int, members: Sequence[wire.Member]) -> None:
         """Seat and unseat players as the room's roster says."""
         self.roster_revision = revision
@@ -254,7 +265,7 @@ class Match:
             epoch=self.epoch,
             ending=ending,
             ticks=self.schedule.next_tick - 1,
-            seats=seat_results(outcome, list(self.seats.last_members.values())),
+            seats=seat_results(outcome, self.seats.finishers()),
             detail=detail,
         )
         self._recorder.record_result(self.result)

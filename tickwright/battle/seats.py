@@ -86,6 +86,15 @@ class Seats:
                 self.add(member)
         return gone
 
+    def finishers(self) -> list[wire.Member]:
+        """Each seat's last occupant. One who left and came back counts in one seat only."""
+        by_user: dict[object, wire.Member] = {}
+        for index, member in sorted(self.last_members.items()):
+            key = index if member.bot else member.user_id
+            if key not in by_user or self._seats[index].told_player:
+                by_user[key] = member
+        return sorted(by_user.values(), key=lambda member: member.seat)
+
     def in_world(self, player: Player) -> bool:
         return self._seats[player.member.seat].told_player is player
 

@@ -242,7 +242,10 @@ class Worker:
     def _steer(self, order: control.SteerMatch, _: str) -> None:
         match = self._running(order.match_id)
         if order.HasField("pace"):
+            order.pace.paused |= bool(order.pace.speed) and match.schedule.paused
             match.steer(order.pace, self._loop.time())
+        elif order.HasField("evict"):
+            match.evict(order.evict)
         else:
             match.end(wire.ENDING_STOPPED, order.stop)
         self.bus.report_now()

@@ -165,7 +165,7 @@ class Admin:
         if target not in self._presence.online and target not in self._rooms.of_user:
             raise TickwrightError(wire.NOT_FOUND, f"no player {target!r} is online or seated")
         why = f"an operator removed you: {reason}" if reason else "an operator removed you"
-        self._desk.expel(target, TickwrightError(wire.KICKED, why))
+        self._expel(target, TickwrightError(wire.KICKED, why))
 
     async def _ban(self, target: str, reason: str, hours: float | None) -> None:
         now_ms = self._services.database.now_ms()
@@ -173,11 +173,21 @@ class Admin:
         account = await self._services.accounts.ban(target, until_ms, reason)
         if account is None:
             raise TickwrightError(wire.NOT_FOUND, f"there is no account {target!r}")
-        self._desk.expel(target, ban_error(account))
+        self._desk.note_ban(account)
+        self._expel(target, ban_error(account))
+
+    def _expel(self, user_id: str, error: TickwrightError) -> None:
+        self._desk.expel(user_id, error)
+        for each in self._placements.live.values():
+            if each.worker and each.start.settings.spectators:
+                self._bus.notify(
+                    each.worker.id, control.SteerMatch(match_id=each.id, evict=user_id)
+                )
 
     async def _unban(self, target: str) -> None:
-        if not await self._services.accounts.ban(target, 0, ""):
+        if not (account := await self._services.accounts.ban(target, 0, "")):
             raise TickwrightError(wire.NOT_FOUND, f"there is no account {target!r}")
+        self._desk.note_ban(account)
 
     async def _drain(self, target: str) -> None:
         workers = self._fleet.workers

@@ -57,7 +57,12 @@ class Authenticator:
         attempt = LoginAttempt(
             user_id=user.id, name=user.name, method=method, address=address, claims=claims
         )
-        await self._services.hooks.consult("login", attempt)
+        try:
+            await self._services.hooks.consult("login", attempt)
+        except TickwrightError:
+            if method == "guest" or (method == "password" and request.register):
+                await self._accounts.discard(user.id)  # Or the username would stay taken.
+            raise
         return user
 
     async def renew(self, user: User) -> User:

@@ -8,6 +8,7 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
+from tickwright.gateway.auth import ban_error
 from tickwright.gateway.fleet import Fleet
 from tickwright.gateway.hooks import JoinAttempt, PickAttempt
 from tickwright.gateway.hosted_room import HostedRoom
@@ -21,9 +22,11 @@ from tickwright.protocol.pb import control_pb2 as control
 from tickwright.room.errors import RoomError
 from tickwright.room.room import Room
 from tickwright.room.text import MAX_CHAT_CHARS, MAX_NAME_CHARS, clean_text
+from tickwright.store.accounts import Account
 from tickwright.store.bus import unavailable
 from tickwright.store.ratings import NEWCOMER
 
+_MAX_RECENT_BANS = 10_000
 _IN_ROOM: dict[Any, Callable[[Room, str, Any, float], None]] = {
     wire.LeaveRoom: lambda room, user, _, now: room.leave(user, now),
     wire.SetTeam: lambda room, user, request, _: room.set_team(user, request.team),
@@ -61,11 +64,16 @@ class Desk:
         self._rooms = rooms
         self._matchmaker = matchmaker
         self._loop = asyncio.get_running_loop()
+        # A login that was under way, or a gateway that was cut off, may not have heard of these.
+        self._recent_bans: dict[str, Account] = {}
         presence.on_change = self._set_online
 
     def on_hello(self, hello: control.GatewayHello, gateway: str) -> None:
         """They may have missed pushes, so each is told how things stand."""
         for user_id in self._presence.enrol(gateway, hello.visitors):
+            if ban := self._ban_of(user_id):
+                self.expel(user_id, ban)
+                continue
             hosted = self._rooms.of_user.get(user_id)
             room = hosted.state() if hosted else wire.RoomLeft(reason="your seat was not kept")
             self._presence.push(
@@ -77,6 +85,8 @@ class Desk:
     def on_arrive(self, arrival: control.Arrive, gateway: str) -> None:
         user_id, reply = arrival.visitor.user_id, arrival.reply
         self._presence.require_gateway(gateway)
+        if ban := self._ban_of(user_id):
+            raise ban
         self._presence.arrive(user_id, Visit.of(arrival.visitor, gateway))
         if hosted := self._rooms.of_user.get(user_id):
             reply.room.CopyFrom(hosted.state())
@@ -108,6 +118,17 @@ class Desk:
         self._matchmaker.leave_party(user_id)
         self._rooms.remove(user_id, error.message)
 
+    def note_ban(self, account: Account) -> None:
+        """The account has just been banned, or its ban lifted."""
+        self._recent_bans.pop(account.id, None)
+        self._recent_bans[account.id] = account
+        if len(self._recent_bans) > _MAX_RECENT_BANS:
+            del self._recent_bans[next(iter(self._recent_bans))]
+
+    def _ban_of(self, user_id: str) -> TickwrightError | None:
+        account, now_ms = self._recent_bans.get(user_id), self._services.database.now_ms()
+        return ban_error(account) if account and account.banned_until_ms > now_ms else None
+
     def _set_online(self, user_id: str, online: bool) -> None:
         self._rooms.set_online(user_id, online)
         self._matchmaker.set_online(user_id, online)
@@ -125,7 +146,14 @@ class Desk:
         if isinstance(request, wire.CreateRoom | wire.JoinRoom | wire.FindMatch):
             rooms.require_no_room(visitor.user_id)
         if isinstance(request, wire.CreateRoom):
-            await self._may_join(visitor, "create", rooms.draft(request.settings))
+            # The room that it leads to may fill or appear while the hook is being asked.
+            allowed: list[str] = []
+            while True:
+                goal = self._destination(request)
+                if (existing := goal.id if goal.room.members else "") in allowed:
+                    break
+                await self._may_join(visitor, "join" if existing else "create", goal)
+                allowed.append(existing)
         elif isinstance(request, wire.JoinRoom | wire.Spectate):
             how = "join" if isinstance(request, wire.JoinRoom) else "spectate"
             await self._may_join(visitor, how, rooms.find(request.room))
@@ -226,15 +254,18 @@ class Desk:
         if isinstance(request, wire.JoinRoom):
             hosted = rooms.find(request.room)
         else:
-            hosted = rooms.draft(request.settings, request.password)
-            if request.join_existing and not request.password:
-                hosted = rooms.open_like(hosted) or hosted
+            hosted = self._destination(request)
             if not hosted.room.members:
                 rooms.require_space()
         member = hosted.room.join(user_id, name, request.password)
         self._matchmaker.stop(user_id, f"{name} went into a room")
         rooms.entered(hosted, member)
         hosted.settle()
+
+    def _destination(self, request: wire.CreateRoom) -> HostedRoom:
+        draft = self._rooms.draft(request.settings, request.password)
+        may_join = request.join_existing and not request.password
+        return (self._rooms.open_like(draft) if may_join else None) or draft
 
     def _spectate(self, user_id: str, request: wire.Spectate) -> wire.Ticket:
         hosted = self._rooms.find(request.room)

@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Protocol
@@ -23,6 +24,8 @@ from tickwright.protocol.tickets import SPECTATOR
 from tickwright.room.errors import RoomError
 from tickwright.room.room import Member, Phase, Room
 from tickwright.store.background import Background
+
+_LEAVERS_KEPT = 256
 
 
 class Host(Protocol):
@@ -49,6 +52,7 @@ class HostedRoom:
         self.region = ""
         self.rating = 0
         """Of those whom matchmaking first put here."""
+        self.leavers: deque[str] = deque(maxlen=_LEAVERS_KEPT)
         self.created_at_ms = host.services.database.now_ms()
         self._host = host
         self._loop = asyncio.get_running_loop()
@@ -164,6 +168,7 @@ class HostedRoom:
             return
         for member, reason in room.departures:
             host.released(member.user_id)
+            self.leavers.append(member.user_id)
             self._seating.discard(member.user_id)
             host.presence.push(
                 [member.user_id], encode(wire.RoomLeft(room_id=self.id, reason=reason))

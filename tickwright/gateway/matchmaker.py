@@ -48,6 +48,7 @@ class Matchmaker:
         self._queues: dict[Search, dict[str, Ticket]] = {}
         self._queued_in: dict[str, Search] = {}
         self._offline: dict[str, Seeker] = {}
+        self._matcher_failed = False
 
     def restore(self, records: Iterable[control.SavedParty]) -> None:
         for saved in records:
@@ -124,6 +125,7 @@ class Matchmaker:
             vacant: dict[Search, list[HostedRoom]] = {}
             for each in self._rooms.short_handed.values():
                 vacant.setdefault(search_for(each.settings, each.region), []).append(each)
+            self._matcher_failed = False
             for search in list(self._queues):
                 await self._serve(search, vacant.get(search, []))
 
@@ -138,7 +140,9 @@ class Matchmaker:
             return
         queue, now = self._queue(draft), self._loop.time()
         vacancies = [
-            Vacancy(e.id, e.rating, e.room.free_places(), queue.seats - len(e.room.members))
+            Vacancy(
+                e.id, e.rating, e.room.free_places(), queue.seats - len(e.room.members), e.leavers
+            )
             for e in vacant
             if e.id in self._rooms.short_handed and e.manifest == draft.manifest
         ]
@@ -167,13 +171,14 @@ class Matchmaker:
             return list(proposals)
 
         hooks = self._services.hooks
-        if hooks.matcher is not match_by_rating:
+        if hooks.matcher is not match_by_rating and not self._matcher_failed:
             try:
                 async with asyncio.timeout(hooks.timeout_s):
                     proposed: list[Teams] = await hooks.run("matcher", run, hooks.matcher)
                     return proposed
             except Exception as error:
                 hooks.note_failure("matcher", error)
+                self._matcher_failed = True  # One that hangs must not cost its timeout a queue.
         return await asyncio.to_thread(run, match_by_rating)
 
     def _form(self, search: Search, teams: Teams) -> None:

@@ -1,7 +1,7 @@
 """Turns a queue of tickets into matches. A pass costs one sort, and a bounded look round each."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, islice, product
 from operator import attrgetter
@@ -70,6 +70,8 @@ class Vacancy(NamedTuple):
     """Places on each team."""
     seats: int
     """Places in all."""
+    leavers: Collection[str] = ()
+    """Those who walked out of it, and are not sent back."""
 
 
 def match_by_rating(queue: Queue, tickets: Sequence[Ticket], now: float) -> Iterator[Teams]:
@@ -115,7 +117,8 @@ def backfill(
         for ticket in sorted(near, key=attrgetter("since")):
             team, size = free.index(max(free)), len(ticket.players)
             close = abs(ticket.rating - vacancy.rating) <= queue.window(ticket, now)
-            if close and size <= min(free[team], seats):
+            fresh = not any(player in vacancy.leavers for player in ticket.players)
+            if close and fresh and size <= min(free[team], seats):
                 free[team], seats = free[team] - size, seats - size
                 del waiting[waiting.index(ticket, start)]
                 yield vacancy.room_id, team, ticket

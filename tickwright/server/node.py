@@ -101,6 +101,7 @@ class Node:
             stack.enter_context(folder.locked())
         database = await Database.open(settings.database or folder.database)
         stack.push_async_callback(database.close)
+        await database.reserve(shared=bool(self._shared))
         admin_token = settings.admin_token or folder.keep_secret(folder.admin_token)
         archive: Archive = FileArchive(folder)
         if self._shared:

@@ -47,6 +47,15 @@ class Accounts:
 
         return await self._database.transact(work)
 
+    async def discard(self, user_id: str) -> None:
+        """Undo `create`."""
+
+        def work(db: sa.Connection) -> None:
+            db.execute(logins.delete().where(logins.c.user_id == user_id))
+            db.execute(accounts.delete().where(accounts.c.id == user_id))
+
+        await self._database.transact(work)
+
     async def find(self, way: Way) -> tuple[str, str] | None:
         """The account's id, and its password hash."""
         query = sa.select(logins.c.user_id, logins.c.password_hash)

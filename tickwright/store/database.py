@@ -30,7 +30,7 @@ _TIMEOUT_S = 5.0
 _PROBE_EVERY_S = 0.25
 _MAX_WAITING = 4096
 _POSTGRES_THREADS = 4
-_MIGRATION_LOCK = 0x7469636B
+_MIGRATION_LOCK, _SERVER_LOCK = 0x7469636B, 0x7469636C
 
 
 class Database:
@@ -48,6 +48,7 @@ class Database:
         self._threads = ThreadPoolExecutor(_POSTGRES_THREADS if self._postgres else 1, "database")
         self._waiting = 0
         self._answered = 0
+        self._reserving: sa.Connection | None = None
         self._tasks = Background()
 
     @classmethod
@@ -114,8 +115,28 @@ class Database:
 
         return await self.transact(work)
 
+    async def reserve(self, *, shared: bool) -> None:
+        """Keep off PostgreSQL any server that cannot see our journals, and would end our matches.
+
+        Gateways of a cluster share the reservation. It lasts as long as one connection does.
+        """
+
+        def take() -> bool:
+            db = self._reserving = self._engine.connect()
+            db.execution_options(isolation_level="AUTOCOMMIT")
+            lock = sa.func.pg_try_advisory_lock_shared if shared else sa.func.pg_try_advisory_lock
+            return bool(db.scalar(sa.select(lock(_SERVER_LOCK))))
+
+        if self._postgres and not await self._on_thread(take):
+            raise StoreError(
+                f"another server is using the database {self._place}; servers that share one "
+                "must all have the same --directory"
+            )
+
     async def close(self) -> None:
         await self._tasks.close()
+        if self._reserving is not None and not self.failure:
+            await self._on_thread(self._reserving.invalidate)
         if not self.failure:
             await self._on_thread(self._engine.dispose)
         self._threads.shutdown(wait=False, cancel_futures=True)

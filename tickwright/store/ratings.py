@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import sqlalchemy as sa
-from openskill.models import PlackettLuce
+from openskill.models import PlackettLuce, PlackettLuceRating
 
 from tickwright.protocol import wire
 from tickwright.store.database import Database
@@ -37,18 +37,20 @@ def rate(
 ) -> None:
     """Rate those who began the match. One who gave up their seat to another counts as beaten."""
     teamed = len({each.team for each in starters}) > 1
-    sides: dict[int, list[str]] = {}
+    began = {each.user_id: each.seat for each in starters}
+    seats = {each.user_id: each for each in result.seats if began.get(each.user_id) == each.seat}
+    teams: dict[int, list[str]] = {}
     for each in starters:
-        sides.setdefault(each.team if teamed else each.seat, []).append(each.user_id)
-    if len(sides) < 2:
+        teams.setdefault(each.team if teamed else each.seat, []).append(each.user_id)
+    if len(teams) < 2:
         return
-    seats = {each.user_id: each for each in result.seats}
+    sides = list(teams.values())
 
     def standing(side: list[str]) -> tuple[bool, bool, int]:
         stayed = [seats[user] for user in side if user in seats]
         return any(s.won for s in stayed), bool(stayed), sum(s.score for s in stayed)
 
-    standings = [standing(side) for side in sides.values()]
+    standings = [standing(side) for side in sides]
     ranks = [float(sum(other > each for other in standings)) for each in standings]
     users = sorted(each.user_id for each in starters)
     fresh = {"game": game, "mu": _MODEL.mu, "sigma": _MODEL.sigma, "matches": 0}
@@ -56,10 +58,19 @@ def rate(
     db.execute(adding, [{"user_id": user, **fresh} for user in users])
     theirs = ratings.select().where(ratings.c.game == game, ratings.c.user_id.in_(users))
     rows = db.execute(theirs.order_by(ratings.c.user_id).with_for_update())
-    before = {row.user_id: _MODEL.rating(row.mu, row.sigma) for row in rows}
-    after = _MODEL.rate([[before[user] for user in side] for side in sides.values()], ranks=ranks)
-    for side, rated in zip(sides.values(), after, strict=True):
-        for user, rating in zip(side, rated, strict=True):
+    before = {row.user_id: (row.mu, row.sigma) for row in rows}
+
+    def rated(ranks: list[float]) -> list[list[PlackettLuceRating]]:
+        return _MODEL.rate(
+            [[_MODEL.rating(*before[user]) for user in side] for side in sides], ranks=ranks
+        )
+
+    after = rated(ranks)
+    for place, side in enumerate(sides):
+        for slot, user in enumerate(side):
+            rating = after[place][slot]
+            if user not in seats:  # As if their side had come last, whatever it did without them.
+                rating = rated([float(each == place) for each in range(len(sides))])[place][slot]
             change = ratings.update().where(ratings.c.user_id == user, ratings.c.game == game)
             played = ratings.c.matches + 1
             db.execute(change.values(mu=rating.mu, sigma=rating.sigma, matches=played))

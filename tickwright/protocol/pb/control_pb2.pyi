@@ -160,14 +160,16 @@ class Roster(_message.Message):
     def __init__(self, match_id: _Optional[str] = ..., revision: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ...) -> None: ...
 
 class SteerMatch(_message.Message):
-    __slots__ = ("match_id", "pace", "stop")
+    __slots__ = ("match_id", "pace", "stop", "evict")
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     PACE_FIELD_NUMBER: _ClassVar[int]
     STOP_FIELD_NUMBER: _ClassVar[int]
+    EVICT_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     pace: _wire_pb2.SetPace
     stop: str
-    def __init__(self, match_id: _Optional[str] = ..., pace: _Optional[_Union[_wire_pb2.SetPace, _Mapping]] = ..., stop: _Optional[str] = ...) -> None: ...
+    evict: str
+    def __init__(self, match_id: _Optional[str] = ..., pace: _Optional[_Union[_wire_pb2.SetPace, _Mapping]] = ..., stop: _Optional[str] = ..., evict: _Optional[str] = ...) -> None: ...
 
 class DesyncReport(_message.Message):
     __slots__ = ("match_id", "number", "json")

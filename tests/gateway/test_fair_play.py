@@ -1,0 +1,123 @@
+"""Ways round a ban, a hook or a rating."""
+
+import asyncio
+
+import pytest
+
+from tests.support.games import walkers
+from tests.support.play import lobby, refused, start_match, virtual
+from tickwright.clients import wire
+from tickwright.server import Refusal, Server
+
+QUEUE = {"seats": 4, "late_join": True, "options": {"ticks": 150}}
+
+
+@virtual()
+async def test_a_ban_stops_a_login_that_is_already_under_way_until_it_is_lifted():
+    studio = Server()
+
+    @studio.on_login
+    async def slowly(attempt):
+        await asyncio.sleep(0.5)
+
+    async with lobby(walkers, hooks=studio.hooks) as server:
+        first = await server.player("ada")
+        again = asyncio.create_task(server.player("", token=first.token))
+        await asyncio.sleep(0.2)
+        await server.admin("ban", target=first.user_id, reason="", hours=None)
+        with refused(wire.BANNED):
+            await again
+        await server.admin("unban", target=first.user_id)
+        assert (await server.player("", token=first.token)).user_id == first.user_id
+
+
+@virtual()
+async def test_a_ban_removes_a_spectator_and_speed_leaves_a_match_paused():
+    async with lobby(walkers) as server:
+        game, watcher = (
+            await start_match(server, walkers, spectators=True),
+            await server.player("w"),
+        )
+        watching = await watcher.spectate(game.rooms[0].code)
+        await server.admin("ban", target=watcher.user_id, reason="", hours=None)
+        with refused(wire.KICKED):
+            await watching.result()
+        await server.admin("pause", target=watching.id)
+        await server.admin("speed", target=watching.id, speed=4)
+        tick = game.world.tick
+        await asyncio.sleep(1)
+        assert game.world.tick == tick
+
+
+@virtual()
+async def test_a_refused_registration_leaves_the_username_free():
+    studio, closed = Server(), [True]
+
+    @studio.on_login
+    async def door(attempt):
+        if closed:
+            raise Refusal("closed")
+
+    async with lobby(walkers, hooks=studio.hooks) as server:
+        client = await server.stranger()
+        with pytest.raises(Exception, match="closed"):
+            await client.register("ada", "correct horse")
+        closed.clear()
+        await client.register("ada", "correct horse")
+        assert client.name == "ada"
+
+
+@virtual()
+async def test_join_or_create_asks_the_hook_about_the_room_that_it_leads_to():
+    studio, asked = Server(), []
+
+    @studio.on_join
+    async def note(attempt):
+        asked.append((attempt.name, attempt.how, bool(attempt.room_id)))
+        await asyncio.sleep(0.1)
+
+    async with lobby(walkers, hooks=studio.hooks) as server:
+        players = [await server.player(name) for name in "ab"]
+        rooms = await asyncio.gather(*(each.join_or_create("walkers") for each in players))
+        assert rooms[0].code == rooms[1].code
+        assert asked == [("a", "create", False), ("b", "create", False), ("b", "join", True)]
+
+
+async def four_in_a_match(server):
+    """Each player with their room and match, by seat."""
+    players = [await server.player(f"p{n}") for n in range(4)]
+    rooms = await asyncio.gather(*(each.find_match("walkers", **QUEUE) for each in players))
+    matches = await asyncio.gather(*(room.match() for room in rooms))
+    await asyncio.sleep(1)
+    return sorted(zip(players, rooms, matches, strict=True), key=lambda each: each[1].me.seat)
+
+
+@virtual()
+async def test_a_leaver_is_not_sent_back_and_loses_points_though_their_side_wins():
+    async with lobby(walkers) as server:
+        (leaver, room, _), *stayers = await four_in_a_match(server)
+        team = room.me.team
+        await room.leave()
+        again = asyncio.create_task(leaver.find_match("walkers", **QUEUE))
+        await asyncio.sleep(1)
+        assert not again.done()
+        again.cancel()
+        await (await (await server.player("new")).find_match("walkers", **QUEUE)).match()
+        ally, _, match = next(each for each in stayers if each[1].me.team == team)
+        match.send(cast=1)
+        await match.result()
+        await asyncio.sleep(2)
+        lost, won = [(await each.profile()).ratings[0].rating for each in (leaver, ally)]
+        assert lost < 1000 < won
+
+
+@virtual()
+async def test_one_who_leaves_and_joins_another_seat_is_in_the_result_once():
+    async with lobby(walkers) as server:
+        game = await start_match(server, walkers, 3, late_join=True, options={"ticks": 90})
+        player, room = game.clients[2], game.rooms[2]
+        await game.rooms[0].leave()
+        await room.leave()
+        await (await player.join_room(room.code)).match()
+        result = await game.matches[1].result()
+        assert [seat.seat for seat in result.seats if seat.user_id == player.user_id] == [0]
