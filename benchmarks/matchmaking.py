@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack
 from random import Random
 from typing import Any
 
-from harness import admin, peak_rss_mb, report, server
+from harness import admin, cpu_ms, peak_rss_mb, report, server
 
 from tickwright.clients import Match, Netcode, connect, wire
 from tickwright.protocol import PROTOCOL_VERSION, encode
@@ -75,14 +75,15 @@ async def under_load(ready: dict[str, Any]) -> None:
     url = ready["tcp"]
     async with connect(url, netcode=Netcode(decode=False)) as player, AsyncExitStack() as stack:
         await player.login("player")
-        room = await player.create_room("swarm")
+        room = await player.create_room("swarm", options={"ticks": 100_000})
         await room.start()
         match = await room.match()
         await match.started()
-        report(waiting=0, **await probe(url, match))
-        began = time.perf_counter()
+        before_ms = cpu_ms([ready["gateway_pid"]])
+        figures = await probe(url, match)
+        login_cpu_ms = round((cpu_ms([ready["gateway_pid"]]) - before_ms) / LOGINS, 1)
+        report(waiting=0, gateway_cpu_ms_a_login=login_cpu_ms, **figures)
         await fill_queue(stack, url)
-        report(logins_and_searches_a_second=round(WAITING / (time.perf_counter() - began)))
         gc.freeze()
         figures = await probe(url, match)
         report(

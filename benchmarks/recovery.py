@@ -11,9 +11,9 @@ from typing import Any
 from harness import TICKWRIGHT, admin, report, server
 
 MATCHES = 50
-TICKS = 540
-# Just before a checkpoint, when a new owner has the most to replay.
-STRIKE_AT_TICK = 270
+TICKS = 420
+STRIKE_AT_TICK = 240
+"""Or up to a second after, since reports lag."""
 
 
 def measure(game: str, stop: signal.Signals) -> dict[str, Any]:
@@ -33,7 +33,7 @@ def measure(game: str, stop: signal.Signals) -> dict[str, Any]:
             assert bots.stdout
             bots.stdout.readline()
             os.kill(spare, signal.SIGCONT)
-            while max(each["tick"] for each in admin(ready, "matches")) < STRIKE_AT_TICK - 30:
+            while max(each["tick"] for each in admin(ready, "matches")) < STRIKE_AT_TICK:
                 time.sleep(0.1)
             held = sum(each["pid"] == victim for each in admin(ready, "matches"))
             os.kill(victim, stop)

@@ -71,7 +71,7 @@ async def test_a_match_moves_with_no_tick_command_or_event_lost_or_repeated(
         assert (results[0].epoch, results[0].seats[0].score, heard) == (3, 120, list(range(1, 121)))
         for stats in (each.stats for each in game.matches):
             assert (stats.confirmed_ticks_lost, stats.desyncs, stats.event_gaps) == (0, 0, 0)
-            assert stats.longest_stall_ms < longest_ms
+            assert (2500 if fault == "freeze" else 100) < stats.longest_stall_ms < longest_ms
         replay = server.replay(match.id)
         assert (replay.verify(walkers), replay.gaps, replay.ticks) == (None, [], 420)
         assert replay.seek(walkers, 420).owned(Walker, 0).drops == 0

@@ -13,7 +13,7 @@ from tickwright.store.pulse import IDLE, Pulse, mark_of
 from tickwright.sync.journal import JournalError
 from tickwright.sync.saved_match import read_saved_match
 
-_SLICE_S = 0.005
+_SLICE_S = 0.015
 _READ_ON_A_THREAD_BYTES = 64 << 10
 
 

@@ -81,7 +81,6 @@ class Match:
         self._spectators: dict[str, Subscriber] = {}
         self._evicted: deque[str] = deque(maxlen=1024)
         self._inherited: dict[int, int] = {}
-        self._gathering = True
         self._resumes_at = now + limits.start_wait_s
         self._attended_at = now
         self._unprotected = False
@@ -129,10 +128,9 @@ class Match:
         self._recorder.custody = custody
         self._inherited = saved.last_ticks
         self.schedule.next_tick = world.tick + 1
-        self.schedule.set_pace(custody.speed or 1, True)
-        self.schedule.changed = False
+        self.schedule.speed = custody.speed or 1
         if custody.paused:
-            self._gathering, self._resumes_at = False, now + MAX_PAUSE_S
+            self.steer(wire.SetPace(paused=True), now)
         self.follow(self._start.roster_revision, self._start.members)
         if saved.result:
             self.result, saved.result.epoch = saved.result, self.epoch
@@ -198,7 +196,7 @@ class Match:
             in_world=in_world,
             inherited=join.last_tick <= self._inherited.get(join.epoch, -1),
         )
-        if player and self._gathering and self._inherited:
+        if player and self.schedule.gathering and self._inherited:
             self._resumes_at = min(self._resumes_at, now + REGROUP_S)
         broadcast.publish()
         if broadcast.result:
@@ -237,9 +235,8 @@ class Match:
         if request.speed > MAX_SPEED:
             message = f"the speed is from 1 to {MAX_SPEED}, not {request.speed}"
             raise TickwrightError(wire.INVALID_ARGUMENT, message)
-        if request.paused and (self._gathering or not self.schedule.paused):
+        if request.paused and (self.schedule.gathering or not self.schedule.paused):
             self._resumes_at = now + MAX_PAUSE_S
-        self._gathering = False
         self.schedule.set_pace(request.speed or self.schedule.speed, request.paused)
 
     def checkpoint(self) -> None:
@@ -331,12 +328,14 @@ class Match:
         if world.over:
             self.end(wire.ENDING_FINISHED)
             return
+        if world.tick >= self._recorder.spare_checkpoint_at:
+            self._recorder.checkpoint()
         if schedule.paused or now - self._attended_at >= _ATTENDANCE_EVERY_S:
             self._mind_attendance(now)
             if self.result:
                 return
         if schedule.changed:
-            paused = schedule.paused and not self._gathering
+            paused = schedule.paused and not self.schedule.gathering
             self._recorder.note(Custody(speed=schedule.speed, paused=paused))
         self.commit()
         if schedule.changed:
@@ -352,9 +351,10 @@ class Match:
         elif not humans or now - self._attended_at > self._limits.abandon_after_s:
             self.end(wire.ENDING_ABANDONED, "no player was connected")
         if self.schedule.paused:
-            all_here = self._gathering and all(each.subscriber for each in self.seats.expected())
+            all_here = self.schedule.gathering and all(
+                each.subscriber for each in self.seats.expected()
+            )
             if all_here or now >= self._resumes_at:
-                self._gathering = False
                 self.schedule.set_pace(self.schedule.speed, False)
 
     def _check_feed(self, join: wire.JoinMatch) -> None:

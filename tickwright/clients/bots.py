@@ -127,7 +127,7 @@ class BotRun:
         else:
             self._wander(match, rng)
         if plan.light and bot == 0 and plan.game.name == "swarm":
-            match.watch(_SwarmCheck(self._errors))
+            match.watch(_SwarmCheck(match, self._errors))
         await match.started()
         stats = match.stats
         seat = _Seat(match, loop.time(), match.confirmed_tick, stats.inputs_sent, stats.bytes_in)
@@ -189,7 +189,9 @@ class BotRun:
 class _SwarmCheck:
     """Keeps the benchmark honest: the decoding bot must see every npc move on every tick."""
 
-    def __init__(self, errors: list[str]) -> None:
+    def __init__(self, match: Match, errors: list[str]) -> None:
+        self._match = match
+        self._epoch = match.epoch
         self._errors = errors
         self._tick = -1
         self._places: Any = None
@@ -198,6 +200,8 @@ class _SwarmCheck:
     def __call__(self, view: View) -> None:
         npcs = view["npc"]
         places = npcs.column("x") << 32 | npcs.column("y")
+        if self._epoch != self._match.epoch:  # A move may swallow the ticks that were on their way.
+            self._epoch, self._tick = self._match.epoch, -1
         if self._tick >= 0 and view.tick != self._tick and not self._failed:
             whole = view.tick == self._tick + 1 and len(places) == view.option("npcs")
             if not whole or (places == self._places).any():

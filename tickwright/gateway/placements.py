@@ -31,7 +31,7 @@ _MAX_QUICK_LOSSES = 10
 _SETTLED_AFTER_S = 30
 _RETRY_S = 1.0
 _LOOK_EVERY_S = 0.1
-_PREPARE_S = 1.2
+_PREPARE_S = 0.6
 """A little more than the overlap that a new owner replays."""
 _MISSED_REPORTS = 2
 _FAILURES = (TickwrightError, StoreError)

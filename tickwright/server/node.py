@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import sys
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -36,6 +37,8 @@ from tickwright.transport.web import Web
 log = structlog.get_logger()
 
 Role = Literal["serve", "gateway", "battle"]
+
+_THREAD_TURN_S = 0.0002
 
 
 class Node:
@@ -96,6 +99,9 @@ class Node:
         self, bus: Bus, hooks: Hooks, routes: Sequence[AbstractRouteDef]
     ) -> Gateway:
         settings, stack, folder = self._settings, self._stack, self._folder
+        # Or each step of a login would wait 5 ms for a matchmaking pass or a hook to yield.
+        stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(_THREAD_TURN_S)
         secret = await asyncio.to_thread(folder.prepare)
         if not self._shared:
             stack.enter_context(folder.locked())

@@ -62,7 +62,7 @@ class MatchClient:
         self.connected = False
         self.local_tick = 0
         self.epoch = joined.epoch
-        self._followed_epoch = joined.epoch
+        self.followed_epoch = joined.epoch
         self._fields = self.schema.input_fields
         self._outbox = Outbox(self._fields)
         self._held = (0,) * len(self._fields)
@@ -70,6 +70,7 @@ class MatchClient:
         self._retries: deque[tuple[int, ...]] = deque()
         self._acknowledged = 0
         self._progressed_at = math.inf
+        self._gathering = True
         self._outgoing: list[Message] = []
         self.follower = self._make_follower(joined, game, netcode)
 
@@ -80,7 +81,7 @@ class MatchClient:
 
     def resume_point(self, join: wire.JoinMatch) -> None:
         if self.follower.received_tick >= 0:
-            join.epoch = self._followed_epoch
+            join.epoch = self.followed_epoch
             self.follower.resume_point(join)
 
     def on_joined(self, joined: wire.MatchJoined) -> None:
@@ -125,7 +126,8 @@ class MatchClient:
             self.clock.set_pace(message, now, round_trip_s, self._outbox.sequence)
             self.follower.set_speed(self.clock.speed)
             self.follower.confirm()
-            if message.paused:
+            self._gathering = message.gathering
+            if message.paused and not message.gathering:  # The wait after a move is a stall.
                 self._progressed_at = math.inf
         elif isinstance(message, wire.MatchResult):
             self.result = message
@@ -161,12 +163,13 @@ class MatchClient:
         before = follower.received_tick
         follower.receive(message, self._acknowledged, now)
         # Not on joining: until now, what this client had was still the last owner's.
-        self._followed_epoch = self.epoch
+        self.followed_epoch = self.epoch
         if before < 0 or self.clock.paused:
             follower.confirm()
         gained = follower.received_tick - before
         if before >= 0 and gained:
             stats.confirmed_ticks_lost += max(-gained, 0)
+        if before >= 0 and gained and not self._gathering:
             stats.longest_stall_ms = max(stats.longest_stall_ms, (now - self._progressed_at) * 1000)
             self._progressed_at = math.inf if self.clock.paused else now
 

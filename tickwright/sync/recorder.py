@@ -12,6 +12,8 @@ from tickwright.sync.messages import frame_message, setup_message
 
 CHECKPOINT_EVERY_S = 10
 HASH_EVERY_TICKS = 30
+_QUICKEST_CHECKPOINTS_S = 2
+_CHECKPOINT_BYTES_A_SECOND = 2000
 _MAX_SPOOL_BYTES = 4 << 20
 
 
@@ -56,6 +58,8 @@ class Recorder:
         game = world.game
         self.failure: OSError | None = None
         """Why the match is unprotected at the moment, if it is."""
+        self.spare_checkpoint_at = 0
+        """The tick from which another is affordable. It leaves a new owner less to replay."""
         self.custody = Custody()
         """All that has been noted, to be written again if earlier records are lost."""
         self._world = world
@@ -130,4 +134,7 @@ class Recorder:
 
     def _add_checkpoint(self, snapshot: Snapshot) -> None:
         checkpoint = wire.Checkpoint(tick=self._world.tick, state=snapshot.to_bytes())
-        self._spool += record(encode(checkpoint))
+        stored = record(encode(checkpoint))
+        self._spool += stored
+        every_s = max(_QUICKEST_CHECKPOINTS_S, len(stored) / _CHECKPOINT_BYTES_A_SECOND)
+        self.spare_checkpoint_at = checkpoint.tick + int(every_s * self._world.game.tick_hz)

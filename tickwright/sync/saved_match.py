@@ -8,7 +8,7 @@ from tickwright.protocol.frames import parse
 from tickwright.protocol.pb.journal_pb2 import Custody, JournalHeader
 from tickwright.sync.journal import TAG_CUSTODY, TAG_HEADER, JournalError, Record, read_records
 
-OVERLAP_S = 1
+OVERLAP_S = 0.5
 """A client may lack the last ticks that were sent. Running them again brings back their events."""
 
 

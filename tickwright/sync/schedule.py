@@ -26,6 +26,8 @@ class Schedule:
         self.next_tick = 1
         self.speed = 1
         self.paused = True
+        self.gathering = True
+        """Paused only to wait for players. Any change of pace ends it."""
         self.changed = False
         """Set when clients need a new Pace."""
         self.promised_tick = 0
@@ -35,7 +37,8 @@ class Schedule:
         self._rebase(now)
 
     def set_pace(self, speed: int, paused: bool) -> None:
-        self.changed |= (speed, paused) != (self.speed, self.paused)
+        self.changed |= (speed, paused, False) != (self.speed, self.paused, self.gathering)
+        self.gathering = False
         self.promised_tick = max(self.promised_tick, self.next_tick + MAX_TICKS_AHEAD * self.speed)
         self.speed, self.paused = speed, paused
 
@@ -54,7 +57,11 @@ class Schedule:
     def message(self, now: float) -> wire.Pace:
         wait_us = max(int((self.next_at - now) * 1e6), 0)
         return wire.Pace(
-            next_tick=self.next_tick, next_in_us=wait_us, speed=self.speed, paused=self.paused
+            next_tick=self.next_tick,
+            next_in_us=wait_us,
+            speed=self.speed,
+            paused=self.paused,
+            gathering=self.gathering,
         )
 
     def _rebase(self, now: float) -> None:

@@ -48,14 +48,14 @@ class Invariants:
     def confirmed(self, match: Match, view: View, world_hash: int | None) -> None:
         """A client has this tick from the server. All who follow one epoch must have the same."""
         rows = [(each.seat, each.last, each.calls) for each in view[tally.Tally]]
-        # The frame feed confirms a tick a little after it arrives, perhaps from the last owner.
-        if view.tick == match.confirmed_tick or world_hash is None:
-            for key, value in ((False, rows), (True, world_hash)):
-                first = value and self._seen.setdefault(
-                    (match.id, match.epoch, view.tick, key), value
-                )
-                if first != value:
-                    self._broken.append(f"clients differ at tick {view.tick} of {match.id}")
+        # The frame feed may confirm the last owner's ticks after it has joined the next.
+        epoch = match.epoch if world_hash is None else match._core.followed_epoch
+        for hashed, value in ((False, rows), (True, world_hash)):
+            if (
+                value
+                and self._seen.setdefault((match.id, epoch, view.tick, hashed), value) != value
+            ):
+                self._broken.append(f"clients differ at tick {view.tick} of {match.id}")
 
     async def all_ended(self) -> bool:
         return not await self._results.live()

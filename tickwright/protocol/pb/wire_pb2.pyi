@@ -992,16 +992,18 @@ class MatchJoined(_message.Message):
     def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., seat: _Optional[int] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[MatchSetup, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., content_json: _Optional[str] = ..., last_input: _Optional[int] = ..., resume_ticket: _Optional[str] = ..., game: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., replay_ticks: _Optional[int] = ..., mode: _Optional[_Union[Mode, str]] = ...) -> None: ...
 
 class Pace(_message.Message):
-    __slots__ = ("next_tick", "next_in_us", "speed", "paused")
+    __slots__ = ("next_tick", "next_in_us", "speed", "paused", "gathering")
     NEXT_TICK_FIELD_NUMBER: _ClassVar[int]
     NEXT_IN_US_FIELD_NUMBER: _ClassVar[int]
     SPEED_FIELD_NUMBER: _ClassVar[int]
     PAUSED_FIELD_NUMBER: _ClassVar[int]
+    GATHERING_FIELD_NUMBER: _ClassVar[int]
     next_tick: int
     next_in_us: int
     speed: int
     paused: bool
-    def __init__(self, next_tick: _Optional[int] = ..., next_in_us: _Optional[int] = ..., speed: _Optional[int] = ..., paused: _Optional[bool] = ...) -> None: ...
+    gathering: bool
+    def __init__(self, next_tick: _Optional[int] = ..., next_in_us: _Optional[int] = ..., speed: _Optional[int] = ..., paused: _Optional[bool] = ..., gathering: _Optional[bool] = ...) -> None: ...
 
 class SetPace(_message.Message):
     __slots__ = ("speed", "paused")

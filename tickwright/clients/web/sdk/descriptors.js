@@ -75,7 +75,7 @@ export const MESSAGES = {
   SeatChange: [[1, "seat", "uint32", "single"], [2, "presence", "uint32", "single"], [3, "team", "uint32", "single"], [4, "pick", "uint32", "single"]],
   MatchSetup: [[1, "seats", "uint32", "single"], [2, "roster", "SeatChange", "list"], [3, "seed", "uint64", "single"], [4, "numbers", "sint64", "map"], [5, "choices", "string", "map"]],
   MatchJoined: [[1, "match_id", "string", "single"], [2, "epoch", "uint64", "single"], [3, "seat", "sint32", "single"], [4, "tick_hz", "uint32", "single"], [5, "setup", "MatchSetup", "optional"], [6, "schema", "Schema", "optional"], [7, "content_json", "string", "single"], [8, "last_input", "uint32", "single"], [9, "resume_ticket", "string", "single"], [10, "game", "string", "single"], [11, "members", "Member", "list"], [12, "replay_ticks", "uint32", "single"], [13, "mode", "Mode", "single"]],
-  Pace: [[1, "next_tick", "uint32", "single"], [2, "next_in_us", "uint32", "single"], [3, "speed", "uint32", "single"], [4, "paused", "bool", "single"]],
+  Pace: [[1, "next_tick", "uint32", "single"], [2, "next_in_us", "uint32", "single"], [3, "speed", "uint32", "single"], [4, "paused", "bool", "single"], [5, "gathering", "bool", "single"]],
   SetPace: [[1, "speed", "uint32", "single"], [2, "paused", "bool", "single"]],
   Seek: [[1, "tick", "uint32", "single"]],
   Input: [[1, "sequence", "uint32", "single"], [2, "tick", "uint32", "single"], [3, "values", "sint64", "list"], [4, "view_tick", "uint32", "single"]],
@@ -153,7 +153,7 @@ export const MESSAGES = {
 /** @typedef {{seat: number, presence: number, team: number, pick: number}} SeatChange */
 /** @typedef {{seats: number, roster: Array<SeatChange>, seed: number | bigint, numbers: Record<string, number | bigint>, choices: Record<string, string>}} MatchSetup */
 /** @typedef {{match_id: string, epoch: number | bigint, seat: number, tick_hz: number, setup?: MatchSetup, schema?: Schema, content_json: string, last_input: number, resume_ticket: string, game: string, members: Array<Member>, replay_ticks: number, mode: string}} MatchJoined */
-/** @typedef {{next_tick: number, next_in_us: number, speed: number, paused: boolean}} Pace */
+/** @typedef {{next_tick: number, next_in_us: number, speed: number, paused: boolean, gathering: boolean}} Pace */
 /** @typedef {{speed: number, paused: boolean}} SetPace */
 /** @typedef {{tick: number}} Seek */
 /** @typedef {{sequence: number, tick: number, values: Array<number | bigint>, view_tick: number}} Input */
