@@ -13,7 +13,7 @@ from tickwright.store.pulse import IDLE, Pulse, mark_of
 from tickwright.sync.journal import JournalError
 from tickwright.sync.saved_match import read_saved_match
 
-_SLICE_S = 0.015
+_SLICE_S = 0.01
 _READ_ON_A_THREAD_BYTES = 64 << 10
 
 
@@ -23,8 +23,6 @@ class Intake:
         self._limits = limits
         self._pulse = pulse
         self._loop = asyncio.get_running_loop()
-        # One at a time, so that the first to be restored need not wait for the last.
-        self._replaying = asyncio.Lock()
 
     async def take(self, game: Game, start: StartMatch, wall_ms: int) -> Match:
         try:
@@ -63,17 +61,16 @@ class Intake:
             game = await asyncio.to_thread(game.with_content, saved.header.content_json)
             if game.rules_hash != start.rules_hash:
                 raise TickwrightError(wire.RULES_MISMATCH, "this worker does not have those rules")
-        async with self._replaying:
-            mark, rest_at = mark_of(start.match_id), perf_counter() + _SLICE_S
-            self._pulse.enter(mark)
-            match = Match(game, start, self._limits, journal, self._loop.time(), saved)
-            try:
-                for _ in match.resume(saved, self._loop.time()):
-                    if perf_counter() > rest_at:
-                        self._pulse.enter(IDLE)
-                        await asyncio.sleep(0)
-                        self._pulse.enter(mark)
-                        rest_at = perf_counter() + _SLICE_S
-            except (JournalError, SnapshotError) as error:
-                raise TickwrightError(wire.RULES_MISMATCH, str(error)) from None
+        mark, rest_at = mark_of(start.match_id), perf_counter() + _SLICE_S
+        self._pulse.enter(mark)
+        match = Match(game, start, self._limits, journal, self._loop.time(), saved)
+        try:
+            for _ in match.resume(saved, self._loop.time()):
+                if perf_counter() > rest_at:
+                    self._pulse.enter(IDLE)
+                    await asyncio.sleep(0)
+                    self._pulse.enter(mark)
+                    rest_at = perf_counter() + _SLICE_S
+        except (JournalError, SnapshotError) as error:
+            raise TickwrightError(wire.RULES_MISMATCH, str(error)) from None
         return match

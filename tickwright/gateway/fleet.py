@@ -15,7 +15,8 @@ log = structlog.get_logger()
 
 # Measured load lags and wobbles, so it decides only between workers that differ by a tenth.
 _LOAD_STEP_PERMILLE = 100
-_STARTS_AT_ONCE = 8
+_STARTS_AT_ONCE = 16
+_MOVES_AT_ONCE = 2
 
 
 @dataclass(eq=False)
@@ -28,6 +29,8 @@ class WorkerEntry:
     """The seats of each match placed on it, or on its way there."""
     starts: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_STARTS_AT_ONCE))
     """So that a crowd of restores waits here, rather than timing out in the worker."""
+    moves: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_MOVES_AT_ONCE))
+    """Fewer for a drain, where a match plays on while it waits but stands still once begun."""
 
     def runs(self, rules_hash: str) -> bool:
         return any(build.manifest.rules_hash == rules_hash for build in self.hello.builds)

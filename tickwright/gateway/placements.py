@@ -293,7 +293,7 @@ class Placements:
         # Counted before any wait, so that matches starting together spread out.
         worker.matches[placement.id] = start.settings.seats
         try:
-            async with worker.starts:
+            async with worker.moves if leaving else worker.starts:
                 if not self._is_live(placement) or placement.worker not in (None, leaving):
                     return
                 if self.fleet.workers.get(worker.id) is not worker:
