@@ -5,7 +5,8 @@ from tickwright.testing import simulate_cluster
 from tickwright.testing.shared_stores import MemoryServer
 
 
-@pytest.mark.parametrize("seed", range(24))
+# In 272 the lobby changes gateway while a room that has begun is still saved as starting.
+@pytest.mark.parametrize("seed", [*range(24), 272])
 def test_a_cluster_keeps_its_promises_under_faults(seed):
     report = simulate_cluster(seed)
     assert report.faults and report.endings["ENDING_FINISHED"]

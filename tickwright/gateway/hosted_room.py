@@ -83,7 +83,8 @@ class HostedRoom:
         self._last_result = state.last_result if state.HasField("last_result") else None
         if placement := host.placements.live.get(saved.match_id):
             self.placement, placement.watcher = placement, self
-            placement.start.begun = room.phase is Phase.IN_BATTLE
+            if room.phase is Phase.STARTING:  # It may have begun since that was saved.
+                room.battle_started()
             self._tell_roster()
         elif room.phase is Phase.IN_BATTLE or saved.match_id in results:
             self._end_battle(results.get(saved.match_id))

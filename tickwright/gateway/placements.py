@@ -62,7 +62,7 @@ class Placements:
             if start.match_id in results:
                 self._tasks.spawn(self._retire(start.match_id))
             else:
-                start.begun = True
+                start.begun = True  # Players may have seen it, so it is owed a result.
                 self.live[start.match_id] = placement = Placement(start)
                 self.seat(placement, [])
 
