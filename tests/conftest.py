@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 
@@ -14,6 +15,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+# With Numba and every game loaded, collecting as often as usual takes much of the tests' time.
+gc.set_threshold(50_000, 20, 100)
 structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.WARNING))
 
 

@@ -58,10 +58,10 @@ async def test_own_movement_shows_before_the_server_confirms_it(server, window):
       match.send({ step: 1 });
       return new Promise((resolve) => match.drive(({ tick, tables }) => {
         const [x, confirmed] = [tables.walker[0].x, match.viewAt(tick).tables.walker[0].x];
-        if (x) resolve([x > 0, confirmed]);
+        if (x !== confirmed) resolve(x - confirmed);
       }));
     """
-    assert await asyncio.wait_for(page.evaluate(ALONE % script, server.ws), 60) == [True, 0]
+    assert await asyncio.wait_for(page.evaluate(ALONE % script, server.ws), 60) > 0
 
 
 async def test_a_tab_that_was_not_run_skips_the_inputs_it_missed(server, window):
