@@ -3,6 +3,7 @@ import random
 import socket
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,6 +14,11 @@ from tickwright.transport.connection import Endpoint
 from tickwright.transport.kcp import connect_kcp
 from tickwright.transport.kcp_engine import PUSH, Engine, Segment
 from tickwright.transport.kcp_listener import listen_kcp
+from tickwright.transport.security import PLAIN
+
+
+def open_door(accept):
+    return SimpleNamespace(refusal=lambda host: None, accept=accept, note_drop=lambda reason: None)
 
 
 class Collector:
@@ -20,7 +26,7 @@ class Collector:
         self.payloads = []
 
     def attach(self, connection):
-        self.connection, connection.receiver, connection.proven = connection, self, True
+        self.connection, connection.receiver = connection, self
         connection.decoder.max_bytes = 1 << 20
 
     def on_frame(self, tag, payload):
@@ -35,7 +41,7 @@ def test_large_frames_cross_a_bad_network_whole_and_in_order():
 
     async def main():
         server, client = Collector(), Collector()
-        await listen_kcp(SERVER_HOST, 9, lambda _: None, server.attach, 10)
+        await listen_kcp(SERVER_HOST, 9, open_door(server.attach), PLAIN)
         await connect_kcp(Endpoint("kcp", SERVER_HOST, 9), None, client.attach)
         for message in messages:
             client.connection.send(encode(message))
@@ -51,7 +57,7 @@ async def test_only_a_well_formed_first_push_allocates_a_session():
         probe.bind(("127.0.0.1", 0))
         address = probe.getsockname()
     accepted = asyncio.Queue()
-    close = await listen_kcp(*address, lambda _: None, accepted.put_nowait, 10)
+    close = await listen_kcp(*address, open_door(accepted.put_nowait), PLAIN)
     junk = [random.Random(size).randbytes(size) for size in range(0, 1500, 50)]
     junk += [
         Segment(1, PUSH, sn=1).pack(b"x"),

@@ -6,6 +6,9 @@ from tests.support.games import walkers
 from tests.support.play import RawClient, lobby, refused, virtual
 from tickwright.protocol import encode, wire
 from tickwright.testing import virtual_network
+from tickwright.transport.connection import Endpoint
+from tickwright.transport.kcp_engine import ACK, PUSH, Engine, Segment
+from tickwright.transport.sealing import Kind
 
 both = pytest.mark.parametrize("transport", ["tcp", "kcp"])
 
@@ -88,24 +91,49 @@ async def test_a_lost_kcp_refusal_is_repeated_within_a_second():
 
 
 @virtual()
-async def test_a_kcp_address_must_echo_its_nonce_before_anything_else():
+async def test_an_unproven_address_gets_no_session_and_no_more_than_it_sent():
     async with lobby(walkers) as server:
-        raw = await RawClient.open(server.kcp, hello=False)
-        raw.send(wire.Hello(min_version=1, max_version=1))
-        nonce = (await raw.next(wire.Welcome)).nonce
-        raw.send(encode(wire.Ping(echo=nonce ^ 2)) + encode(wire.Login(request=1, name="ada")))
-        for _ in range(5):
-            raw.send(wire.Ping())
-        assert (await raw.next(wire.Error)).code == wire.OUT_OF_TURN
+        listener = virtual_network().datagram_sockets[Endpoint.parse(server.kcp)[1:3]]
+        replies, hello = [], encode(wire.Hello(min_version=1, max_version=1))
+        listener.sendto = lambda data, addr: replies.append(data)
+
+        async def ask(datagram, port=1):
+            replies.clear()
+            listener.protocol.datagram_received(datagram, ("192.0.2.66", port))
+            await asyncio.sleep(0.5)
+            return b"".join(replies)
+
+        challenge = Segment.first_of(await ask(Segment(7, PUSH).pack(hello)))
+        answer = challenge._replace(command=ACK)
+        for datagram, port in (
+            (Segment(7, PUSH).pack(b"x"), 1),
+            (Segment(7, PUSH, una=1).pack(), 1),
+            (challenge.pack(), 1),
+            (answer._replace(sn=answer.sn ^ 1).pack(), 1),
+            (answer._replace(timestamp=answer.timestamp ^ 1).pack(), 1),
+            (answer.pack(), 2),
+            (bytes(4) + bytes([Kind.HELLO]) + bytes(64), 1),
+        ):
+            assert len(await ask(datagram, port)) <= len(datagram)
+        assert server.gateway.readings()["connections"] == 0
+        await ask(answer.pack())
+        assert server.gateway.readings()["connections"] == 1
 
 
 @virtual()
-async def test_an_unproven_address_gets_at_most_three_times_what_it_sent():
+async def test_a_stock_kcp_engine_proves_its_address_without_knowing_it():
     async with lobby(walkers) as server:
-        raw = await RawClient.open(server.kcp, hello=False)
-        link, sent = virtual_network().links[-1], []
-        end, send = link.ends[0], link.ends[0].sendto
-        end.sendto = lambda data: sent or (sent.append(data), send(data))
-        raw.send(wire.Hello(min_version=1, max_version=1))
-        await asyncio.sleep(30)
-        assert 0 < len(link.received) <= 3 * len(sent[0])
+        loop, received = asyncio.get_running_loop(), bytearray()
+
+        class Stock(asyncio.DatagramProtocol):
+            def datagram_received(self, data, addr):
+                received.extend(engine.receive(data, loop.time()))
+
+        address = Endpoint.parse(server.kcp)[1:3]
+        socket, _ = await loop.create_datagram_endpoint(Stock, remote_addr=address)
+        engine = Engine(7, socket.sendto, loop.time())
+        engine.queue(encode(wire.Hello(min_version=1, max_version=1)))
+        for _ in range(50):
+            engine.flush(loop.time())
+            await asyncio.sleep(0.01)
+        assert received[0] == wire.TAG_WELCOME

@@ -1,8 +1,10 @@
 """What every transport offers: an ordered, reliable stream of frames."""
 
 import asyncio
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from ipaddress import ip_address
 from typing import NamedTuple, Protocol
 from urllib.parse import urlsplit
@@ -14,6 +16,15 @@ from tickwright.protocol import FrameDecoder, TickwrightError, encode, wire
 log = structlog.get_logger()
 
 TRANSPORTS = ("tcp", "kcp", "ws")
+SCHEMES = {
+    "tcp": ("tcp", False),
+    "tls": ("tcp", True),
+    "kcp": ("kcp", False),
+    "kcps": ("kcp", True),
+    "ws": ("ws", False),
+    "wss": ("ws", True),
+}
+"""Each one's transport, and whether it is encrypted."""
 DEFAULT_PORT = 50061
 LINGER_S = 2.0
 """How long a closed connection keeps trying to deliver its last frames."""
@@ -25,22 +36,39 @@ class Endpoint(NamedTuple):
     transport: str
     host: str
     port: int
+    secure: bool = False
+    key: bytes = b""
+    """The server's public key, for sealed KCP."""
+    path: str = ""
+    """For a WebSocket behind a proxy."""
 
     @classmethod
     def parse(cls, url: str) -> "Endpoint":
-        try:
+        with suppress(ValueError):
             parts = urlsplit(url)
-            if parts.scheme in TRANSPORTS and parts.hostname:
-                usual = DEFAULT_PORT + (parts.scheme == "ws")
-                return cls(parts.scheme, parts.hostname, parts.port or usual)
-        except ValueError:
-            pass
-        forms = " or ".join(f"{name}://host:port" for name in TRANSPORTS)
-        raise TickwrightError(wire.INVALID_ARGUMENT, f"{url!r} is not of the form {forms}")
+            if parts.scheme in SCHEMES and parts.hostname:
+                transport, secure = SCHEMES[parts.scheme]
+                usual = 443 if parts.scheme == "wss" else DEFAULT_PORT + (transport == "ws")
+                key = _parse_key(parts.fragment) if parts.scheme == "kcps" else b""
+                path = parts.path.rstrip("/") if transport == "ws" else ""
+                return cls(transport, parts.hostname, parts.port or usual, secure, key, path)
+        why = f"{url!r} is not of the form scheme://host:port, with one of {', '.join(SCHEMES)}"
+        raise TickwrightError(wire.INVALID_ARGUMENT, why)
+
+    @property
+    def scheme(self) -> str:
+        return next(name for name, kind in SCHEMES.items() if kind == (self.transport, self.secure))
 
     def __str__(self) -> str:
         host = f"[{self.host}]" if ":" in self.host else self.host
-        return f"{self.transport}://{host}:{self.port}"
+        key = f"#{self.key.hex()}" if self.key else ""
+        return f"{self.scheme}://{host}:{self.port}{self.path}{key}"
+
+
+def _parse_key(text: str) -> bytes:
+    if not re.fullmatch("([0-9a-fA-F]{64})?", text):
+        raise TickwrightError(wire.INVALID_ARGUMENT, "the key after # should be 64 hex digits")
+    return bytes.fromhex(text)
 
 
 def is_loopback(host: str) -> bool:
@@ -73,8 +101,7 @@ class Connection(ABC):
         self.held_s = 0.0
         """How long the bytes being handled had been waiting to be read."""
         self.closed = False
-        self.proven = True
-        """Whether the peer is known to receive at the address it claims."""
+        self.encrypted = False
         self.bytes_in = 0
         self.bytes_out = 0
 
@@ -131,8 +158,21 @@ class Connection(ABC):
 
 
 Acceptor = Callable[[Connection], None]
-Gate = Callable[[str], TickwrightError | None]
-"""Given a new peer's host, the reason to refuse it, or None."""
+
+
+class Door(Protocol):
+    """What a listening socket asks about its peers."""
+
+    def refusal(self, host: str) -> TickwrightError | None:
+        """The reason to turn a new peer away, if there is one."""
+
+    def may_shake_hands(self, host: str) -> bool:
+        """Whether there is time for the public-key work of one more handshake."""
+
+    def accept(self, connection: Connection) -> None: ...
+
+    def note_drop(self, reason: str) -> None:
+        """Count something that was thrown away with no reply."""
 
 
 def lost(why: str) -> TickwrightError:

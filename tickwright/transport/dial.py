@@ -1,7 +1,8 @@
 """The client's side of a connection: version agreement, heartbeats and the round trip."""
 
 import asyncio
-from collections.abc import Callable
+import ssl
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from google.protobuf.message import Message
@@ -9,19 +10,23 @@ from google.protobuf.message import Message
 from tickwright.protocol import PROTOCOL_VERSION, TickwrightError, encode, wire
 from tickwright.protocol.frames import MAX_STATE_BYTES, MESSAGE_TYPES, parse
 from tickwright.transport.conditions import Conditions
-from tickwright.transport.connection import Connection, Endpoint, lost
+from tickwright.transport.connection import SCHEMES, Connection, Endpoint, lost
 from tickwright.transport.kcp import connect_kcp
 from tickwright.transport.tcp import connect_tcp
 from tickwright.transport.websocket import connect_websocket
 
 _PING_S = 1.0
 _SILENCE_S = 6.0
-_CONNECTORS = {"tcp": connect_tcp, "kcp": connect_kcp, "ws": connect_websocket}
+_CONNECTORS: dict[str, Callable[..., Awaitable[None]]] = {
+    "tcp": connect_tcp,
+    "kcp": connect_kcp,
+    "ws": connect_websocket,
+}
 
 
 def can_dial(url: str) -> bool:
     """A server may offer transports that this client does not have."""
-    return url.partition(":")[0] in _CONNECTORS
+    return url.partition(":")[0] in SCHEMES
 
 
 class Dial:
@@ -46,10 +51,15 @@ class Dial:
         self._bytes_at_last_beat = 0
         self._silent_beats = 0
 
-    async def open(self, endpoint: Endpoint, conditions: Conditions | None = None) -> None:
+    async def open(
+        self,
+        endpoint: Endpoint,
+        conditions: Conditions | None = None,
+        trust: ssl.SSLContext | None = None,
+    ) -> None:
         try:
             async with asyncio.timeout(_SILENCE_S):
-                await _CONNECTORS[endpoint.transport](endpoint, conditions, self._attach)
+                await _CONNECTORS[endpoint.transport](endpoint, conditions, self._attach, trust)
                 refusal = await self._welcomed
             if refusal and refusal.code != wire.DISCONNECTED:
                 raise refusal
@@ -108,8 +118,6 @@ class Dial:
         if self._welcomed.done():
             return
         self.round_trip_s = self._loop.time() - self._asked_at
-        if welcome.nonce:
-            self.send(wire.Ping(echo=welcome.nonce))
         self._heartbeat = self._loop.call_later(_PING_S, self._beat)
         self._welcomed.set_result(None)
 

@@ -1,166 +1,161 @@
-"""Frames over KCP: sessions, the timer they share, and the client's end."""
+"""The client's end of KCP, plain or sealed."""
 
 import asyncio
 import secrets
-import socket
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, cast
 
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.frames import parse
 from tickwright.transport.conditions import Conditions, impair
-from tickwright.transport.connection import LINGER_S, Acceptor, Connection, Endpoint, lost
-from tickwright.transport.kcp_engine import INTERVAL_MS, MTU, WINDOW, WINDOW_SIZE, Engine, Segment
+from tickwright.transport.connection import Acceptor, Endpoint, lost
+from tickwright.transport.cookies import is_challenge
+from tickwright.transport.kcp_connection import (
+    KcpConnection,
+    Pump,
+    enlarge_receive_buffer,
+    reset_datagram,
+    resolve,
+)
+from tickwright.transport.kcp_engine import Segment
+from tickwright.transport.noise import HandshakeError, Initiator
+from tickwright.transport.sealing import COOKIE_BYTES, PREFIX, Channel, Kind, is_sealed, prologue
 
-_RECEIVE_BUFFER_BYTES = 4 << 20
-# Until its address is proven, a peer gets at most this many bytes for each one it sent.
-_AMPLIFICATION = 3
-
-
-def reset_datagram(conv: int) -> bytes:
-    """Says that a session is unknown here. A stock client takes it for a harmless window update."""
-    return Segment(conv, WINDOW_SIZE, sn=0xFFFFFFFF).pack()
-
-
-def enlarge_receive_buffer(transport: asyncio.BaseTransport) -> None:
-    if (raw := transport.get_extra_info("socket")) is not None:
-        with suppress(OSError):
-            raw.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER_BYTES)
-
-
-class Pump:
-    """One timer for all of a socket's sessions. It runs only while one has something to send."""
-
-    def __init__(self) -> None:
-        self._loop = asyncio.get_running_loop()
-        self._busy: dict[KcpConnection, None] = {}
-
-    def watch(self, connection: "KcpConnection") -> None:
-        if not self._busy:
-            self._loop.call_later(INTERVAL_MS / 1000, self._run)
-        self._busy[connection] = None
-
-    def _run(self) -> None:
-        now = self._loop.time()
-        busy, self._busy = self._busy, {}
-        for connection in busy:
-            if connection.service(now):
-                self.watch(connection)
-
-
-class KcpConnection(Connection):
-    def __init__(
-        self,
-        host: str,
-        conv: int,
-        pump: Pump,
-        send: Callable[[bytes], None],
-        on_release: Callable[[], None],
-    ) -> None:
-        super().__init__(host)
-        self._pump = pump
-        self._send = send
-        self._on_release = on_release
-        self._credit = 0
-        self._linger_until = 0.0
-        self._engine: Engine | None = Engine(conv, self._output, self.loop.time())
-
-    @property
-    def backlog(self) -> int:
-        # A window's worth is in flight; only what waits behind it is held up.
-        return max(self._engine.unacknowledged - WINDOW, 0) * MTU if self._engine else 0
-
-    def datagram_received(self, datagram: bytes) -> None:
-        if self._engine is None:
-            return
-        if not self.proven:
-            self._credit += _AMPLIFICATION * len(datagram)
-        data = self._engine.receive(datagram, self.loop.time())
-        if data is not None:
-            self._pump.watch(self)
-            if data:
-                self.data_received(data)
-
-    def service(self, now: float) -> bool:
-        """Send acknowledgements and retransmissions. Returns whether more may be needed."""
-        if self._engine is None:
-            return False
-        self._engine.flush(now)
-        waiting = self._engine.unacknowledged > 0
-        if self.closed and (not waiting or now >= self._linger_until):
-            self.release()
-            return False
-        return waiting
-
-    def release(self) -> None:
-        if self._engine:
-            self._engine.release()
-            self._engine = None
-            self._on_release()
-
-    def _write(self, data: bytes) -> None:
-        if self._engine:
-            self._engine.queue(data)
-            self._engine.flush(self.loop.time())
-            self._pump.watch(self)
-
-    def _shut(self, *, linger: bool) -> None:
-        self._linger_until = self.loop.time() + (LINGER_S if linger else 0)
-        self._pump.watch(self)
-
-    def _output(self, datagram: bytes) -> None:
-        if not self.proven:
-            if len(datagram) > self._credit:
-                return
-            self._credit -= len(datagram)
-        self._send(datagram)
+_REPEAT_HELLO_S = 0.25
 
 
 class _ClientSocket(asyncio.DatagramProtocol):
-    def __init__(self, host: str, conditions: Conditions | None, attach: Acceptor) -> None:
-        self._conv = secrets.randbits(32)
-        self._reset = reset_datagram(self._conv)
-        self._attach = attach
-        send: Callable[[bytes], None] = self._send
+    def __init__(self, host: str, conditions: Conditions | None) -> None:
+        self.conv = secrets.randbits(32)
+        self._reset = reset_datagram(self.conv)
+        self._first = b""
+        self._answered = False
+        self._emit: Callable[[bytes], None] = self._send
         self._deliver: Callable[[bytes], None] = self._receive
         if conditions:
-            send = impair(send, conditions, "up", stream=False)
+            self._emit = impair(self._send, conditions, "up", stream=False)
             self._deliver = impair(self._receive, conditions, "down", stream=False)
-        self._connection = KcpConnection(host, self._conv, Pump(), send, self._close)
+        self.connection = KcpConnection(host, self.conv, Pump(), self._output, self._close)
+
+    async def shake_hands(self) -> None:
+        """Plain KCP has no handshake."""
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.DatagramTransport, transport)
         enlarge_receive_buffer(transport)
-        self._attach(self._connection)
 
     def datagram_received(self, data: bytes, addr: Any) -> None:
         self._deliver(data)
 
     def error_received(self, exc: Exception) -> None:
         if isinstance(exc, ConnectionError):
-            self._connection.drop(lost(f"the port is closed: {exc}"))
+            self.connection.drop(lost(f"the port is closed: {exc}"))
+
+    def _output(self, datagram: bytes) -> None:
+        self._first = self._first or datagram
+        self._emit(datagram)
 
     def _receive(self, datagram: bytes) -> None:
+        connection = self.connection
         if datagram == self._reset:
-            self._connection.drop(lost("the server no longer knows this session"))
-        else:
-            self._connection.datagram_received(datagram)
+            connection.drop(lost("the server no longer knows this session"))
+            return
+        connection.datagram_received(datagram)
+        segment = None if connection.bytes_in else Segment.first_of(datagram)
+        if segment and is_challenge(segment) and self._first and not self._answered:
+            # The server kept nothing of the first push. KCP would repeat it, but 200 ms later.
+            self._answered = True
+            connection.service(connection.loop.time())
+            self._emit(self._first)
 
     def _send(self, datagram: bytes) -> None:
         if not self._transport.is_closing():
             self._transport.sendto(datagram)
 
     def _close(self) -> None:
-        self._transport.close()
+        if hasattr(self, "_transport"):
+            self._transport.close()
 
 
-async def connect_kcp(endpoint: Endpoint, conditions: Conditions | None, attach: Acceptor) -> None:
+class _SealedClientSocket(_ClientSocket):
+    def __init__(self, host: str, conditions: Conditions | None, server_key: bytes) -> None:
+        super().__init__(host, conditions)
+        self.channel: Channel | None = None
+        self.connection.encrypted = True
+        self._server_key = server_key
+        self._initiator: Initiator | None = None
+        self._cookie = bytes(COOKIE_BYTES)
+        self._outcome: asyncio.Future[Exception | None] = self.connection.loop.create_future()
+
+    async def shake_hands(self) -> None:
+        try:
+            self._initiator = Initiator(self._server_key, prologue(self.conv))
+        except HandshakeError:
+            raise OSError("that is not a server's key") from None
+        while not self._outcome.done():
+            self._greet()
+            await asyncio.wait([self._outcome], timeout=_REPEAT_HELLO_S)
+        if failure := self._outcome.result():
+            raise failure
+
+    def error_received(self, exc: Exception) -> None:
+        # Anyone can forge an ICMP error, so it ends only a handshake.
+        if isinstance(exc, ConnectionError) and not self._outcome.done():
+            self._outcome.set_result(exc)
+
+    def _greet(self) -> None:
+        assert self._initiator
+        self._emit(PREFIX.pack(self.conv, Kind.HELLO) + self._cookie + self._initiator.message)
+
+    def _output(self, datagram: bytes) -> None:
+        if self.channel:
+            self._emit(self.channel.seal(Kind.DATA, datagram))
+
+    def _receive(self, datagram: bytes) -> None:
+        if not is_sealed(datagram):
+            return
+        conv, kind = PREFIX.unpack_from(datagram)
+        if self.channel is None:
+            if conv == self.conv and not self._outcome.done():
+                self._hear_handshake(kind, datagram[PREFIX.size :])
+        elif (payload := self.channel.open(datagram)) is None:
+            return
+        elif kind == Kind.PATH:
+            self._emit(self.channel.seal(Kind.PATH, payload))
+        else:
+            self.connection.datagram_received(payload)
+
+    def _hear_handshake(self, kind: int, body: bytes) -> None:
+        if self._initiator is None:
+            return
+        if kind == Kind.COOKIE and len(body) == COOKIE_BYTES and body != self._cookie:
+            self._cookie = body
+            self._greet()
+        elif kind == Kind.REPLY:
+            with suppress(HandshakeError):
+                keys, refusal = self._initiator.finish(body)
+                self._initiator, self.channel = None, Channel(self.conv, keys)
+                error = TickwrightError.from_wire(parse(wire.Error, refusal)) if refusal else None
+                self._outcome.set_result(error)
+
+
+async def connect_kcp(
+    endpoint: Endpoint, conditions: Conditions | None, attach: Acceptor, trust: object = None
+) -> None:
+    """Sealed KCP trusts the endpoint's key, and no authority."""
     host = await resolve(endpoint.host)
-    await asyncio.get_running_loop().create_datagram_endpoint(
-        lambda: _ClientSocket(host, conditions, attach), remote_addr=(host, endpoint.port)
+    client = (
+        _SealedClientSocket(host, conditions, endpoint.key)
+        if endpoint.secure
+        else _ClientSocket(host, conditions)
     )
-
-
-async def resolve(host: str) -> str:
-    """A numeric address, IPv4 if there is one: UDP cannot try each of a name's in turn."""
-    found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_DGRAM)
-    return str(min(found, key=lambda entry: entry[0] != socket.AF_INET)[4][0])
+    try:
+        await asyncio.get_running_loop().create_datagram_endpoint(
+            lambda: client, remote_addr=(host, endpoint.port)
+        )
+        await client.shake_hands()
+    except BaseException:
+        client.connection.release()
+        raise
+    attach(client.connection)

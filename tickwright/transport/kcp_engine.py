@@ -17,7 +17,7 @@ MAX_DATAGRAM_BYTES = 1400
 WINDOW = 128
 INTERVAL_MS = 10
 
-PUSH, WINDOW_SIZE = 81, 84
+PUSH, ACK, WINDOW_SIZE = 81, 82, 84
 _SEGMENT = struct.Struct("<IBBHIIII")
 # The engine refuses a message of more than 127 fragments.
 _MAX_MESSAGE_BYTES = 32 << 10

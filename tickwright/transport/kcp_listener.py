@@ -5,26 +5,35 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any, cast
 
-from tickwright.protocol import TickwrightError, encode, wire
-from tickwright.transport.connection import Acceptor, Gate, is_loopback, lost
-from tickwright.transport.kcp import KcpConnection, Pump, enlarge_receive_buffer, reset_datagram
-from tickwright.transport.kcp_engine import PUSH, Segment
+from tickwright.protocol import encode
+from tickwright.transport.connection import Door, is_loopback, lost
+from tickwright.transport.cookies import Cookies, is_challenge
+from tickwright.transport.kcp_connection import (
+    KcpConnection,
+    Pump,
+    enlarge_receive_buffer,
+    reset_datagram,
+)
+from tickwright.transport.kcp_engine import ACK, PUSH, Segment
+from tickwright.transport.sealed_listener import SealedListener
+from tickwright.transport.sealing import is_sealed
+from tickwright.transport.security import Security, needs_encryption
 
 _REMEMBER_CLOSED_S = 10.0
 _MAX_REMEMBERED = 8192
 _MAX_SOCKET_BACKLOG_BYTES = 4 << 20
-_MAX_LINGERING = 4096
 
 _Key = tuple[Any, int]
 
 
 class _Listener(asyncio.DatagramProtocol):
-    def __init__(self, gate: Gate, accept: Acceptor, max_connections: int) -> None:
-        self._gate = gate
-        self._accept = accept
-        self._max_sessions = max_connections + _MAX_LINGERING
+    def __init__(self, door: Door, security: Security) -> None:
+        self._door = door
+        self._allow_plain = security.allow_plain
+        self._cookies = Cookies()
         self._loop = asyncio.get_running_loop()
         self._pump = Pump()
+        self._sealed = SealedListener(security.seal_keys, door, self._pump, self._send)
         self._sessions: dict[_Key, KcpConnection] = {}
         self._closed_at: OrderedDict[_Key, float] = OrderedDict()
 
@@ -33,7 +42,7 @@ class _Listener(asyncio.DatagramProtocol):
         enlarge_receive_buffer(transport)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        for session in list(self._sessions.values()):
+        for session in (*self._sessions.values(), *self._sealed.connections()):
             session.drop(lost("the listener closed"))
             session.release()
 
@@ -41,8 +50,12 @@ class _Listener(asyncio.DatagramProtocol):
         """One peer's unreachable port is no concern of the others; its session will time out."""
 
     def datagram_received(self, data: bytes, addr: Any) -> None:
+        if is_sealed(data):
+            self._sealed.datagram_received(data, addr)
+            return
         segment = Segment.first_of(data)
         if segment is None:
+            self._door.note_drop("junk")
             return
         key = (addr, segment.conv)
         session = self._sessions.get(key)
@@ -53,25 +66,32 @@ class _Listener(asyncio.DatagramProtocol):
             if data != (reset := reset_datagram(segment.conv)):
                 self._send(reset, addr)
         elif segment.command == PUSH and segment.sn == 0 and segment.length:
-            self._open(key, data)
+            if not is_loopback(addr[0]):
+                challenge = self._cookies.challenges(*key, self._loop.time())[0]
+                self._send(challenge.pack(), addr)
+            elif session := self._open(key):
+                session.datagram_received(data)
+        elif segment.command == ACK and is_challenge(segment):
+            asked = self._cookies.challenges(*key, self._loop.time())
+            echoed = any(
+                (each.sn, each.timestamp) == (segment.sn, segment.timestamp) for each in asked
+            )
+            if echoed and (session := self._open(key)):
+                session.datagram_received(data)
 
-    def _open(self, key: _Key, datagram: bytes) -> None:
+    def _open(self, key: _Key) -> KcpConnection | None:
+        """For an address that is proven."""
         addr, conv = key
-        refusal = self._gate(addr[0])
-        if refusal is None and len(self._sessions) >= self._max_sessions:
-            refusal = TickwrightError(wire.SERVER_FULL, "too many sessions are still closing")
-        if refusal:
+        if refusal := self._door.refusal(addr[0]) if self._allow_plain else needs_encryption():
             # This acknowledges nothing, so if it is lost the client asks again and gets another.
             frame = encode(refusal.to_wire(fatal=True))
             self._send(Segment(conv, PUSH).pack(frame), addr)
-            return
-        session = KcpConnection(
+            return None
+        session = self._sessions[key] = KcpConnection(
             addr[0], conv, self._pump, lambda out: self._send(out, addr), lambda: self._forget(key)
         )
-        session.proven = is_loopback(addr[0])
-        self._sessions[key] = session
-        self._accept(session)
-        session.datagram_received(datagram)
+        self._door.accept(session)
+        return session
 
     def _send(self, datagram: bytes, addr: Any) -> None:
         transport = self._transport
@@ -92,11 +112,9 @@ class _Listener(asyncio.DatagramProtocol):
         return closed_at is not None and self._loop.time() - closed_at < _REMEMBER_CLOSED_S
 
 
-async def listen_kcp(
-    host: str, port: int, gate: Gate, accept: Acceptor, max_connections: int
-) -> Callable[[], None]:
+async def listen_kcp(host: str, port: int, door: Door, security: Security) -> Callable[[], None]:
     """Returns how to stop listening."""
     transport, _ = await asyncio.get_running_loop().create_datagram_endpoint(
-        lambda: _Listener(gate, accept, max_connections), local_addr=(host, port)
+        lambda: _Listener(door, security), local_addr=(host, port)
     )
     return transport.close

@@ -2,20 +2,28 @@
 
 import asyncio
 import errno
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
+from math import ceil
 
 from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.rate import KeyedBuckets, TokenBucket
 from tickwright.protocol.readings import Readings, labelled
-from tickwright.transport.connection import Connection, Endpoint, is_loopback
-from tickwright.transport.kcp import resolve
+from tickwright.transport.connection import LINGER_S, Connection, Endpoint, is_loopback
+from tickwright.transport.kcp_connection import resolve
 from tickwright.transport.kcp_listener import listen_kcp
-from tickwright.transport.session import Limits, Session
+from tickwright.transport.limits import Limits
+from tickwright.transport.noise import public_key
+from tickwright.transport.security import PLAIN, Security
+from tickwright.transport.session import Session
 from tickwright.transport.tcp import listen_tcp
 from tickwright.transport.web import Web
 
 _SWEEP_S = 1.0
 _FREE_PORT_TRIES = 20
+_MAX_LINGERING = 4096
+_HANDSHAKE_BURST_S = 5
+_ONE_ADDRESS_SHARE = 0.25
 
 
 class ListenError(Exception):
@@ -28,11 +36,28 @@ def _cannot_listen(host: str, kind: str, port: int, error: OSError) -> ListenErr
 
 
 class Listeners:
-    def __init__(self, limits: Limits, open_session: Callable[[Connection], Session]) -> None:
+    def __init__(
+        self,
+        limits: Limits,
+        open_session: Callable[[Connection], Session],
+        security: Security = PLAIN,
+    ) -> None:
         self._limits = limits
+        self._security = security
+        rate, share = (
+            limits.handshakes_per_second,
+            limits.handshakes_per_second * _ONE_ADDRESS_SHARE,
+        )
+        self._handshakes = TokenBucket(rate, rate * _HANDSHAKE_BURST_S)
+        self._handshakes_by_address = KeyedBuckets(share, ceil(share * _HANDSHAKE_BURST_S), 10_000)
+        self._public_key = public_key(security.seal_keys[0]) if security.seal_keys else b""
+        self._drops: Counter[str] = Counter()
+        self._closed_at: deque[float] = deque(maxlen=_MAX_LINGERING)
+        self._renewals: asyncio.Task[None] | None = None
         self._open_session = open_session
         self._loop = asyncio.get_running_loop()
-        self._sessions: dict[Session, None] = {}
+        self._sessions: dict[Session, str] = {}
+        """With the name that each is counted under."""
         self._by_address: Counter[str] = Counter()
         self._anonymous: set[Session] = set()
         self._refusals: Counter[int] = Counter()
@@ -48,10 +73,10 @@ class Listeners:
             kind = "TCP"
             try:
                 address = await resolve(host)
-                close_tcp, taken = await listen_tcp(address, port, self._gate, self._accept)
+                close_tcp, taken = await listen_tcp(address, port, self, self._security)
                 self._closers.append(close_tcp)
-                kind, limit = "UDP", self._limits.max_connections
-                close_kcp = await listen_kcp(address, taken, self._gate, self._accept, limit)
+                kind = "UDP"
+                close_kcp = await listen_kcp(address, taken, self, self._security)
                 self._closers.append(close_kcp)
                 break
             except OSError as error:
@@ -61,7 +86,14 @@ class Listeners:
                 if port or error.errno != errno.EADDRINUSE or not tries_left:
                     raise _cannot_listen(host, kind, port, error) from None
         self._sweep()
-        urls = [str(Endpoint(each, advertise or address, taken)) for each in ("tcp", "kcp")]
+        security, where = self._security, (advertise or address, taken)
+        offered = [Endpoint(each, *where) for each in ("tcp", "kcp") if security.allow_plain]
+        if security.certificate:
+            offered.append(Endpoint("tcp", *where, secure=True))
+            self._renewals = asyncio.create_task(security.certificate.follow())
+        if security.seal_keys:
+            offered.append(Endpoint("kcp", *where, secure=True, key=self._public_key))
+        urls = list(map(str, offered))
         return [*urls, await self.listen_web(host, web, advertise)] if web else urls
 
     async def listen_web(self, host: str, web: Web, advertise: str = "") -> str:
@@ -71,14 +103,14 @@ class Listeners:
 
         try:
             address = await resolve(host)
-            listener = WebListener(web, self._limits, self._gate, self._accept)
+            listener = WebListener(web, self._limits, self, self._security)
             close, taken = await listener.listen(address)
         except OSError as error:
             self._stop_listening()
             raise _cannot_listen(host, "HTTP", web.port, error) from None
         self._closers.append(close)
         self._sweep()
-        return str(Endpoint("ws", advertise or address, taken))
+        return str(Endpoint("ws", advertise or address, taken, bool(self._security.certificate)))
 
     def readings(self) -> Readings:
         """Totals are added up here, when asked for, rather than on each read and write."""
@@ -90,6 +122,10 @@ class Listeners:
         }
         for code, count in self._refusals.items():
             readings[labelled("refusals_total", wire.ErrorCode.Name(code))] = count
+        for reason, count in self._drops.items():
+            readings[labelled("dropped_total", reason)] = count
+        if certificate := self._security.certificate:
+            readings["certificate_expiry_timestamp_seconds"] = certificate.expires_at
         return readings
 
     def close(self, error: TickwrightError) -> None:
@@ -100,17 +136,32 @@ class Listeners:
     def _stop_listening(self) -> None:
         if self._sweeper:
             self._sweeper.cancel()
+        if self._renewals:
+            self._renewals.cancel()
         while self._closers:
             self._closers.pop()()
 
-    def _gate(self, host: str) -> TickwrightError | None:
-        limits = self._limits
+    def may_shake_hands(self, host: str) -> bool:
+        now, address = self._loop.time(), self._limits.counted_as(host)
+        within_share = not address or self._handshakes_by_address[address].take(now)
+        if within_share and (is_loopback(host) or self._handshakes.take(now)):
+            return True
+        self.note_drop("handshakes")
+        return False
+
+    def note_drop(self, reason: str) -> None:
+        self._drops[reason] += 1
+
+    def refusal(self, host: str) -> TickwrightError | None:
+        limits, address, closed = self._limits, self._limits.counted_as(host), self._closed_at
         if len(self._sessions) >= limits.max_connections:
             why = "the server is full"
         elif len(self._anonymous) >= limits.max_anonymous:
             why = "too many logins are under way"
-        elif self._by_address[host] >= limits.max_connections_per_address and not is_loopback(host):
+        elif address and self._by_address[address] >= limits.max_connections_per_address:
             why = "too many connections from this address"
+        elif len(closed) == _MAX_LINGERING and self._loop.time() - closed[0] < LINGER_S:
+            why = "too many connections are still closing"
         else:
             return None
         self._count_refusal(wire.SERVER_FULL)
@@ -120,24 +171,24 @@ class Listeners:
         if code in wire.ErrorCode.DESCRIPTOR.values_by_number:  # A peer may close with any number.
             self._refusals[code] += 1
 
-    def _accept(self, connection: Connection) -> None:
+    def accept(self, connection: Connection) -> None:
         session = self._open_session(connection)
-        self._sessions[session] = None
+        address = self._sessions[session] = self._limits.counted_as(connection.host)
         self._anonymous.add(session)
-        self._by_address[connection.host] += 1
+        self._by_address[address] += 1
         session.on_identified = lambda: self._anonymous.discard(session)
         session.on_refusal = self._count_refusal
         session.on_gone = lambda: self._forget(session)
 
     def _forget(self, session: Session) -> None:
-        host = session.connection.host
-        del self._sessions[session]
+        address = self._sessions.pop(session)
+        self._closed_at.append(self._loop.time())
         self._past_bytes_in += session.connection.bytes_in
         self._past_bytes_out += session.connection.bytes_out
         self._anonymous.discard(session)
-        self._by_address[host] -= 1
-        if not self._by_address[host]:
-            del self._by_address[host]
+        self._by_address[address] -= 1
+        if not self._by_address[address]:
+            del self._by_address[address]
 
     def _sweep(self) -> None:
         now = self._loop.time()

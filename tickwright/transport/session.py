@@ -1,8 +1,6 @@
 """The server's side of a connection: version agreement, heartbeats, and whose turn it is."""
 
-import secrets
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from google.protobuf.message import Message
@@ -10,23 +8,11 @@ from google.protobuf.message import Message
 from tickwright.protocol import PROTOCOL_VERSION, TickwrightError, decode, encode, wire
 from tickwright.protocol.rate import TokenBucket
 from tickwright.transport.connection import Connection, lost
+from tickwright.transport.limits import Limits
+
+__all__ = ["Handlers", "Limits", "Session"]
 
 Handlers = dict[type[Message], Callable[[Any], None]]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Limits:
-    max_connections: int = 10_000
-    max_connections_per_address: int = 256
-    """Loopback is exempt, for load tests and local proxies."""
-    max_anonymous: int = 2048
-    """Connections that have not yet logged in or joined a match."""
-    login_timeout_s: float = 10
-    idle_timeout_s: float = 15
-    max_frame_bytes: int = 16 << 10
-    max_backlog_bytes: int = 8 << 20
-    messages_per_second: int = 30
-    message_burst: int = 200
 
 
 class Session:
@@ -41,7 +27,6 @@ class Session:
         self.on_gone: Callable[[], None] = lambda: None
         self.on_refusal: Callable[[int], None] = lambda code: None
         self._first = first
-        self._nonce = 0
         self._handlers: Handlers = {wire.Hello: self._hello}
         self._allowance = TokenBucket(limits.messages_per_second, limits.message_burst)
         connection.decoder.max_bytes = limits.max_frame_bytes
@@ -106,17 +91,11 @@ class Session:
                 f"the server speaks version {PROTOCOL_VERSION}, "
                 f"not {hello.min_version} to {hello.max_version}",
             )
-        self._nonce = 0 if self.connection.proven else secrets.randbits(64) | 1
-        self.expect({} if self._nonce else self._first)
+        self.expect(self._first)
         idle_ms = int(self.limits.idle_timeout_s * 1000)
-        self.send(
-            wire.Welcome(version=PROTOCOL_VERSION, nonce=self._nonce, idle_timeout_ms=idle_ms)
-        )
+        self.send(wire.Welcome(version=PROTOCOL_VERSION, idle_timeout_ms=idle_ms))
 
     def _ping(self, ping: wire.Ping) -> None:
-        if not self.connection.proven and ping.echo == self._nonce:
-            self.connection.proven = True
-            self.expect(self._first)
         self.send(wire.Pong(echo=ping.echo, held_us=int(self.connection.held_s * 1e6)))
 
     def _goodbye(self, _: wire.Goodbye) -> None:

@@ -1,16 +1,21 @@
-"""Frames over TCP."""
+"""Frames over TCP, with or without TLS."""
 
 import asyncio
 import socket
+import ssl
 from collections.abc import Callable
 from contextlib import suppress
 from typing import cast
 
+from tickwright.protocol.rate import TokenBucket
 from tickwright.transport.conditions import Conditions, Pipe
-from tickwright.transport.connection import LINGER_S, Acceptor, Connection, Endpoint, Gate, lost
+from tickwright.transport.connection import LINGER_S, Acceptor, Connection, Door, Endpoint, lost
+from tickwright.transport.security import Security, needs_encryption
+from tickwright.transport.tls import HANDSHAKE_RECORD, Tls, explain, trusted
 
 # The kernel would otherwise queue megabytes for a stalled client before we saw any backlog.
 _SEND_BUFFER_BYTES = 128 << 10
+_EXPLANATIONS_A_SECOND = 256
 ACCEPT_BACKLOG = 1024
 
 
@@ -23,9 +28,13 @@ def limit_send_buffer(transport: asyncio.BaseTransport) -> None:
 class TcpConnection(Connection, asyncio.Protocol):
     _transport: asyncio.Transport
 
-    def __init__(self, accept: Acceptor | None = None) -> None:
+    def __init__(self, accept: Acceptor, *, hold: bool = False) -> None:
         super().__init__("")
         self._accept = accept
+        self._tls: Tls | None = None
+        self._held = bytearray() if hold else None
+        """What was sent before it was settled how to encrypt it."""
+        self._finished = False
         self._recall_socket: Callable[[], None] | None = None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -36,8 +45,27 @@ class TcpConnection(Connection, asyncio.Protocol):
             return
         self.host = peer[0]
         limit_send_buffer(transport)
-        if self._accept:
-            self._accept(self)
+        self._accept(self)
+
+    def start_tls(self, context: ssl.SSLContext, server_name: str = "") -> None:
+        self.encrypted = True
+        self._tls = Tls(context, self._put, server_name)
+        self._tls.receive(b"")
+
+    def data_received(self, data: bytes) -> None:
+        if self._tls is None:
+            super().data_received(data)
+            return
+        try:
+            data = self._tls.receive(data)
+        except ssl.SSLError as error:
+            self.drop(lost(explain(error)))
+            self._transport.abort()
+            return
+        if self._held is not None and self._tls.ready:
+            self._release_held()
+        if data:
+            super().data_received(data)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.drop(lost(f"the connection broke: {exc}" if exc else "the peer closed the connection"))
@@ -59,9 +87,31 @@ class TcpConnection(Connection, asyncio.Protocol):
     def pause_reading(self) -> None:
         self._transport.pause_reading()
 
+    def _release_held(self) -> None:
+        held, self._held = self._held, None
+        if held:
+            TcpConnection._write(self, bytes(held))
+        if self.closed:
+            self._finish_writing()
+
     def _write(self, data: bytes) -> None:
-        if not self._transport.is_closing():
+        if self._held is not None:
+            self._held += data
+        elif self._tls is None:
+            self._put(data)
+        elif not self._transport.is_closing():
+            self._tls.send(data)
+
+    def _put(self, data: bytes) -> None:
+        if not (self._finished or self._transport.is_closing()):
             self._transport.write(data)
+
+    def _finish_writing(self) -> None:
+        # Closing with input unread would send a reset, which can wipe out our last frame.
+        self._finished = True
+        if not self._transport.is_closing():
+            with suppress(OSError):
+                self._transport.write_eof()
 
     def _shut(self, *, linger: bool) -> None:
         if self._recall_socket:
@@ -69,17 +119,40 @@ class TcpConnection(Connection, asyncio.Protocol):
         if linger and not self._transport.is_closing():
             if self._recall_socket:
                 self._transport.resume_reading()
-            # Closing with input unread would send a reset, which can wipe out our last frame.
-            with suppress(OSError):
-                self._transport.write_eof()
+            if self._held is None:
+                self._finish_writing()
             self.loop.call_later(LINGER_S, self._transport.abort)
         else:
             self._transport.abort()
 
 
+class _EitherConnection(TcpConnection):
+    """At a server that has a certificate, where the first byte tells TLS from a plain frame."""
+
+    def __init__(self, accept: Acceptor, door: Door, security: Security) -> None:
+        super().__init__(accept, hold=True)
+        self._door = door
+        self._security = security
+
+    def data_received(self, data: bytes) -> None:
+        if self._held is not None and self._tls is None:
+            if data[0] != HANDSHAKE_RECORD:
+                self._release_held()
+                if not self._security.allow_plain:
+                    self.close(needs_encryption())
+            elif self._door.may_shake_hands(self.host):
+                assert self._security.certificate
+                self.start_tls(self._security.certificate.context)
+            else:
+                self.drop(None)
+                self._transport.abort()
+                return
+        super().data_received(data)
+
+
 class _ImpairedTcpConnection(TcpConnection):
-    def __init__(self, conditions: Conditions) -> None:
-        super().__init__()
+    def __init__(self, accept: Acceptor, conditions: Conditions, *, hold: bool) -> None:
+        super().__init__(accept, hold=hold)
         self._up = Pipe(conditions, "up", stream=True)
         self._down = Pipe(conditions, "down", stream=True)
 
@@ -97,27 +170,48 @@ class _ImpairedTcpConnection(TcpConnection):
 
 
 async def listen_tcp(
-    host: str, port: int, gate: Gate, accept: Acceptor
+    host: str, port: int, door: Door, security: Security
 ) -> tuple[Callable[[], None], int]:
     """Returns how to stop listening, and the port taken."""
+    loop = asyncio.get_running_loop()
+    # A refused socket stays open for a moment to be told why, and those must not pile up.
+    explanations = TokenBucket(_EXPLANATIONS_A_SECOND, _EXPLANATIONS_A_SECOND)
 
     def admit(connection: Connection) -> None:
-        if refusal := gate(connection.host):
+        refusal = door.refusal(connection.host)
+        if refusal is None:
+            door.accept(connection)
+        elif explanations.take(loop.time()):
             connection.close(refusal)
         else:
-            accept(connection)
+            connection.drop(refusal)
 
-    server = await asyncio.get_running_loop().create_server(
-        lambda: TcpConnection(admit), host, port, backlog=ACCEPT_BACKLOG
-    )
+    def make() -> TcpConnection:
+        if security.certificate:
+            return _EitherConnection(admit, door, security)
+        return TcpConnection(admit)
+
+    server = await loop.create_server(make, host, port, backlog=ACCEPT_BACKLOG)
     return server.close, server.sockets[0].getsockname()[1]
 
 
-async def connect_tcp(endpoint: Endpoint, conditions: Conditions | None, attach: Acceptor) -> None:
+async def connect_tcp(
+    endpoint: Endpoint,
+    conditions: Conditions | None,
+    attach: Acceptor,
+    trust: ssl.SSLContext | None = None,
+) -> None:
+    context = await trusted(trust) if endpoint.secure else None
+
+    def begin(connection: Connection) -> None:
+        assert isinstance(connection, TcpConnection)
+        if context:
+            connection.start_tls(context, endpoint.host)
+        attach(connection)  # Before any byte arrives, since a full server speaks first.
+
     def make() -> TcpConnection:
-        connection = _ImpairedTcpConnection(conditions) if conditions else TcpConnection()
-        # Attached before any byte arrives, since a full server speaks first.
-        connection._accept = attach
-        return connection
+        if conditions:
+            return _ImpairedTcpConnection(begin, conditions, hold=endpoint.secure)
+        return TcpConnection(begin, hold=endpoint.secure)
 
     await asyncio.get_running_loop().create_connection(make, endpoint.host, endpoint.port)

@@ -2,16 +2,19 @@
 
 import asyncio
 import logging
+import ssl
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from typing import cast
 
 import structlog
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
-from tickwright.transport.connection import LINGER_S, Acceptor, Gate, is_loopback
-from tickwright.transport.session import Limits
+from tickwright.transport.connection import LINGER_S, Door
+from tickwright.transport.limits import Limits
+from tickwright.transport.security import Security
 from tickwright.transport.tcp import ACCEPT_BACKLOG, limit_send_buffer
 from tickwright.transport.web import Web
 from tickwright.transport.websocket import SOCKET_LIMIT, WebSocketConnection
@@ -26,22 +29,44 @@ _QUIET = logging.Logger("tickwright.http", logging.CRITICAL)
 class _Visit(asyncio.Protocol):
     """Stands in front of aiohttp, so that a socket counts and times out before it is a session."""
 
-    _handler: asyncio.Protocol | None = None
+    handler: asyncio.Protocol | None = None
     _timer: asyncio.TimerHandle | None = None
+    _securing: asyncio.Task[None] | None = None
 
     def __init__(self, listener: "WebListener") -> None:
         self.host = ""
         self._listener = listener
+        self._early = b""
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
         peer = transport.get_extra_info("peername")
         self.host = peer[0] if peer else ""
-        self._handler = self._listener.enter(self) if peer else None
-        if self._handler is None:
+        if not (peer and self._listener.enter(self)):
             self.transport.abort()
-            return
-        self._handler.connection_made(transport)
+        elif certificate := self._listener.security.certificate:
+            # Here rather than in create_server, so that a stalled handshake counts too.
+            self.transport.pause_reading()
+            self._securing = asyncio.create_task(self._secure(certificate.context))
+        else:
+            self._hand_over(transport)
+
+    async def _secure(self, context: ssl.SSLContext) -> None:
+        loop, secured = asyncio.get_running_loop(), None
+        with suppress(OSError, RuntimeError):  # The peer failed the handshake, or had gone.
+            secured = await loop.start_tls(self.transport, self, context, server_side=True)
+        if secured is None or self.transport.is_closing():
+            self._listener.leave(self)
+            self.transport.abort()
+        else:
+            self._hand_over(secured)
+
+    def _hand_over(self, transport: asyncio.BaseTransport) -> None:
+        self.handler = self._listener.new_handler(self)
+        self.handler.connection_made(transport)
+        if self._early:
+            self.handler.data_received(self._early)
+            self._early = b""
 
     def allow(self, seconds: float | None) -> None:
         if self._timer:
@@ -50,33 +75,37 @@ class _Visit(asyncio.Protocol):
             self._timer = asyncio.get_running_loop().call_later(seconds, self.transport.abort)
 
     def data_received(self, data: bytes) -> None:
-        if self._handler:
-            self._handler.data_received(data)
+        if self.handler:
+            self.handler.data_received(data)
+        else:  # It came with the end of the handshake.
+            self._early += data
 
     def pause_writing(self) -> None:
-        if self._handler:
-            self._handler.pause_writing()
+        if self.handler:
+            self.handler.pause_writing()
 
     def resume_writing(self) -> None:
-        if self._handler:
-            self._handler.resume_writing()
+        if self.handler:
+            self.handler.resume_writing()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        if self._handler:
-            self._listener.leave(self)
-            self._handler.connection_lost(exc)
+        self._listener.leave(self)
+        if self.handler:
+            self.handler.connection_lost(exc)
 
 
 class WebListener:
     _server: web.Server
 
-    def __init__(self, options: Web, limits: Limits, gate: Gate, accept: Acceptor) -> None:
+    def __init__(self, options: Web, limits: Limits, door: Door, security: Security) -> None:
         self._options = options
         self._limits = limits
-        self._gate = gate
-        self._accept = accept
+        self._door = door
+        self.security = security
         self._host = ""
-        self._visits: dict[asyncio.BaseTransport | None, _Visit] = {}
+        self._visits: dict[_Visit, str] = {}
+        """With the name that each is counted under."""
+        self._by_handler: dict[object, _Visit] = {}
         self._by_address: Counter[str] = Counter()
 
     async def listen(self, host: str) -> tuple[Callable[[], None], int]:
@@ -94,31 +123,40 @@ class WebListener:
 
         def close() -> None:
             server.close()
-            for visit in list(self._visits.values()):
+            for visit in list(self._visits):
                 visit.transport.abort()
 
         return close, server.sockets[0].getsockname()[1]
 
-    def enter(self, visit: _Visit) -> asyncio.Protocol | None:
-        limits = self._limits
-        crowded = self._by_address[visit.host] >= limits.max_connections_per_address
-        if len(self._visits) >= limits.max_anonymous or (crowded and not is_loopback(visit.host)):
-            return None
-        self._visits[visit.transport] = visit
-        self._by_address[visit.host] += 1
+    def enter(self, visit: _Visit) -> bool:
+        limits, address = self._limits, self._limits.counted_as(visit.host)
+        crowded = address and self._by_address[address] >= limits.max_connections_per_address
+        if crowded or len(self._visits) >= limits.max_anonymous:
+            self._door.note_drop("http_connections")
+            return False
+        if self.security.certificate and not self._door.may_shake_hands(visit.host):
+            return False
+        self._visits[visit] = address
+        self._by_address[address] += 1
         visit.allow(limits.login_timeout_s)
-        return self._server()
+        return True
+
+    def new_handler(self, visit: _Visit) -> asyncio.Protocol:
+        handler = self._server()
+        self._by_handler[handler] = visit
+        return handler
 
     def leave(self, visit: _Visit) -> None:
         visit.allow(None)
-        if self._visits.pop(visit.transport, None):
-            self._by_address[visit.host] -= 1
-            if not self._by_address[visit.host]:
-                del self._by_address[visit.host]
+        self._by_handler.pop(visit.handler, None)
+        if (address := self._visits.pop(visit, None)) is not None:
+            self._by_address[address] -= 1
+            if not self._by_address[address]:
+                del self._by_address[address]
 
     @web.middleware
     async def _admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        visit = self._visits.get(request.transport)
+        visit = self._by_handler.get(request.protocol)
         if visit is None:
             raise web.HTTPServiceUnavailable
         routed = (
@@ -135,7 +173,7 @@ class WebListener:
 
     async def _answer(self, request: web.Request) -> web.StreamResponse:
         if request.headers.get(hdrs.UPGRADE, "").lower() == "websocket":
-            return await self._upgrade(request, self._visits[request.transport])
+            return await self._upgrade(request, self._by_handler[request.protocol])
         document = self._options.find_document(request.path)
         if document is None:
             raise web.HTTPNotFound
@@ -150,10 +188,11 @@ class WebListener:
         await socket.prepare(request)
         limit_send_buffer(visit.transport)
         connection = WebSocketConnection(visit.host, socket, visit.transport)
-        if refusal := self._gate(visit.host):
+        connection.encrypted = self.security.certificate is not None
+        if refusal := self._door.refusal(visit.host):
             connection.close(refusal)
         else:
             self.leave(visit)
-            self._accept(connection)
+            self._door.accept(connection)
         await connection.run()
         return socket

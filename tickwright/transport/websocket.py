@@ -1,11 +1,17 @@
 """Frames over WebSocket. Binary messages are pieces of one byte stream, as on TCP."""
 
 import asyncio
+import ssl
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from typing import cast
 
 from aiohttp import (
+    ClientConnectorCertificateError,
     ClientError,
+    ClientHandlerType,
+    ClientRequest,
+    ClientResponse,
     ClientSession,
     ClientWebSocketResponse,
     WSMsgType,
@@ -16,6 +22,7 @@ from aiohttp import (
 from tickwright.protocol import TickwrightError, wire
 from tickwright.transport.conditions import Conditions, Pipe
 from tickwright.transport.connection import LINGER_S, Acceptor, Connection, Endpoint, lost
+from tickwright.transport.tls import explain, trusted
 
 MAX_MESSAGE_BYTES = 64 << 10
 """A message is held whole before any frame limit applies, so larger frames are split."""
@@ -117,13 +124,21 @@ class _ImpairedWebSocketConnection(WebSocketConnection):
 
 
 async def connect_websocket(
-    endpoint: Endpoint, conditions: Conditions | None, attach: Acceptor
+    endpoint: Endpoint,
+    conditions: Conditions | None,
+    attach: Acceptor,
+    trust: ssl.SSLContext | None = None,
 ) -> None:
-    session = ClientSession()
+    context = await trusted(trust) if endpoint.secure else None
+    session = ClientSession(middlewares=[_refuse_redirects])
     try:
-        socket = await session.ws_connect(str(endpoint), max_msg_size=SOCKET_LIMIT)
+        socket = await session.ws_connect(
+            str(endpoint), max_msg_size=SOCKET_LIMIT, ssl=context or True
+        )
     except BaseException as error:
         await session.close()
+        if isinstance(error, ClientConnectorCertificateError):
+            raise OSError(explain(cast(ssl.SSLError, error.certificate_error))) from None
         if isinstance(error, WSServerHandshakeError):
             raise OSError(f"it answered with HTTP status {error.status}") from None
         if isinstance(error, ClientError) and not isinstance(error, OSError):
@@ -134,10 +149,20 @@ async def connect_websocket(
         if conditions
         else WebSocketConnection(endpoint.host, socket, None)
     )
+    connection.encrypted = endpoint.secure
     task = asyncio.create_task(_run_then(connection, session.close))
     _client_tasks.add(task)
     task.add_done_callback(_client_tasks.discard)
     attach(connection)
+
+
+async def _refuse_redirects(request: ClientRequest, send: ClientHandlerType) -> ClientResponse:
+    """aiohttp would follow one even from wss to ws."""
+    response = await send(request)
+    if 300 <= response.status < 400:
+        response.close()
+        raise WSServerHandshakeError(response.request_info, (), status=response.status)
+    return response
 
 
 async def _run_then(connection: WebSocketConnection, close: Callable[[], Awaitable[None]]) -> None:

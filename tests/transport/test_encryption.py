@@ -1,0 +1,288 @@
+import asyncio
+import random
+from contextlib import asynccontextmanager
+from ipaddress import ip_network
+from types import SimpleNamespace
+
+import aiohttp
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.certificates import issue
+from tests.support.play import refused, virtual
+from tickwright.protocol import TickwrightError, encode, wire
+from tickwright.testing import Conditions, virtual_network
+from tickwright.testing.network import CLIENT_HOST, SERVER_HOST
+from tickwright.transport import noise
+from tickwright.transport.batching import BatchReader
+from tickwright.transport.certificate import Certificate, CertificateError
+from tickwright.transport.connection import Endpoint
+from tickwright.transport.dial import Dial
+from tickwright.transport.kcp_engine import PUSH, Segment
+from tickwright.transport.limits import Limits
+from tickwright.transport.listeners import Listeners
+from tickwright.transport.sealing import REPLAY_WINDOW, Channel, Kind
+from tickwright.transport.security import Security
+from tickwright.transport.session import Session
+from tickwright.transport.web import Document, Web
+
+KEY, OLD_KEY = bytes(range(32)), bytes(range(1, 33))
+SECRET = b"correct horse battery staple"
+both = pytest.mark.parametrize("scheme", ["tls", "kcps"])
+
+
+@asynccontextmanager
+async def echo_server(folder, host=SERVER_HOST, web=None, allow_plain=False, **limits):
+    server = SimpleNamespace(trust=issue(folder), sessions=[], heard=[])
+    limits, dials = Limits(max_frame_bytes=1 << 20, **limits), []
+
+    def open_session(connection):
+        def echo(message):
+            server.heard.append(message.state)
+            session.identified()
+            session.send(message)
+
+        server.sessions.append(session := Session(connection, limits, {wire.Checkpoint: echo}))
+        return session
+
+    async def dial(scheme, trust=server.trust, **changes):
+        inbox = asyncio.Queue()
+        dials.append(client := Dial(inbox.put_nowait, inbox.put_nowait))
+        await client.open(server.endpoints[scheme]._replace(**changes), None, trust)
+
+        async def echo(state):
+            client.send(wire.Checkpoint(state=state))
+            return (await asyncio.wait_for(inbox.get(), 60)).state
+
+        client.echo = echo
+        return client
+
+    certificate = Certificate(folder / "cert.pem", folder / "key.pem")
+    listeners = Listeners(limits, open_session, Security([KEY, OLD_KEY], certificate, allow_plain))
+    endpoints = map(Endpoint.parse, await listeners.listen(host, 0, web=web))
+    server.endpoints = {each.scheme: each for each in endpoints}
+    server.dial, server.readings = dial, listeners.readings
+    try:
+        yield server
+    finally:
+        for each in dials:
+            if hasattr(each, "connection"):
+                each.connection.drop(None)
+        listeners.close(TickwrightError(wire.SHUTTING_DOWN, "done"))
+        await asyncio.sleep(0.05)
+
+
+def tap(server):
+    """The last UDP client's socket, the server's, and what each sends from now on."""
+    network = virtual_network()
+    ours = network.links[-1].ends[0]
+    theirs = network.datagram_sockets[SERVER_HOST, server.endpoints["kcps"].port]
+    up, down, send_up, send_down = [], [], ours.sendto, theirs.sendto
+    ours.sendto = lambda data: (up.append(data), send_up(data))
+    theirs.sendto = lambda data, addr: (down.append((data, addr)), send_down(data, addr))
+    return ours, theirs.protocol, up, down
+
+
+def test_the_handshake_is_noise_nk(monkeypatch):
+    """The expected bytes are those of the noiseprotocol package, given the same keys."""
+    monkeypatch.setattr(noise, "new_key", iter([b"i" * 32, b"r" * 32]).__next__)
+    client = noise.Initiator(noise.public_key(KEY), b"prologue")
+    server_keys, reply = noise.respond(KEY, b"prologue", client.message, b"hi")
+    for damaged in (reply[:-1], bytes(32) + reply[32:], reply[:-1] + b"x", b""):
+        with pytest.raises(noise.HandshakeError):
+            client.finish(damaged)
+    keys, said = client.finish(reply)
+    assert (said, keys) == (b"hi", server_keys[::-1])
+    assert [each.hex() for each in (client.message[32:], reply[32:], *keys)] == [
+        "5428fdd390b972255dd2418fe51c4956",
+        "dd4c64c081560e57ba60e6d9355cc38a1914",
+        "a3944b94bf746d5c36073820adb59ad90f85bf8e534796accb4470f6fb879d3c",
+        "02aaf8fb9309f79900f644cd19680cf2ad2d67563f1d42ce0d5d06cb6aa68e61",
+    ]
+
+
+@given(st.lists(st.integers(0, 3 * REPLAY_WINDOW), max_size=40))
+def test_each_datagram_opens_once_unless_it_is_too_old(order):
+    sender = Channel(1, noise.TrafficKeys(KEY, OLD_KEY))
+    receiver, seen = Channel(1, noise.TrafficKeys(OLD_KEY, KEY)), set()
+    for count in order + order:
+        sender._sent = count
+        datagram = sender.seal(Kind.DATA, b"x")
+        fresh = count not in seen and count > max(seen, default=0) - REPLAY_WINDOW
+        assert sender.open(datagram) is None
+        assert receiver.open(datagram[:4] + bytes([Kind.PATH]) + datagram[5:]) is None
+        assert receiver.open(datagram[:12] + b"\1" + datagram[13:]) is None
+        assert receiver.open(datagram) == (b"x" if fresh else None)
+        seen.add(count)
+
+
+@both
+@virtual(Conditions(latency_ms=80, jitter_ms=30, loss=0.15, duplication=0.1, reordering=0.1))
+async def test_frames_cross_a_bad_network_unreadably(tmp_path, scheme):
+    async with echo_server(tmp_path) as server:
+        client = await server.dial(scheme)
+        for state in (SECRET, random.Random(0).randbytes(100_000)):
+            assert await client.echo(state) == state
+        assert server.sessions[0].connection.encrypted
+        assert SECRET not in virtual_network().links[-1].received
+
+
+@virtual()
+async def test_a_client_takes_only_the_server_it_expects(tmp_path):
+    async with echo_server(tmp_path) as server:
+        (tmp_path / "other").mkdir()
+        with refused(wire.DISCONNECTED, "certificate is not trusted"):
+            await server.dial("tls", issue(tmp_path / "other"))
+        with refused(wire.DISCONNECTED, "no answer"):
+            await server.dial("kcps", key=noise.public_key(b"x" * 32))
+        assert server.readings()["dropped_total:unknown_key"] > 0
+        earlier = await server.dial("kcps", key=noise.public_key(OLD_KEY))
+        assert await earlier.echo(b"x") == b"x"
+        misnamed = issue(tmp_path, hosts=["192.0.2.77"])
+        await asyncio.sleep(6)
+        with refused(wire.DISCONNECTED, "mismatch"):
+            await server.dial("tls", misnamed)
+
+
+@both
+@virtual()
+async def test_plain_clients_are_told_to_encrypt_unless_they_are_allowed(tmp_path, scheme):
+    async with echo_server(tmp_path) as server:
+        with refused(wire.NOT_ALLOWED, "needs encryption"):
+            await server.dial(scheme, secure=False)
+    async with echo_server(tmp_path, allow_plain=True) as server:
+        assert await (await server.dial(scheme, secure=False)).echo(b"x") == b"x"
+
+
+@both
+@virtual()
+async def test_a_full_server_says_so_under_encryption(tmp_path, scheme):
+    async with echo_server(tmp_path, max_connections=1) as server:
+        await server.dial(scheme)
+        with refused(wire.SERVER_FULL, "the server is full"):
+            await server.dial(scheme)
+
+
+@both
+@virtual()
+async def test_one_address_gets_a_share_of_handshakes_unless_it_is_shared(tmp_path, scheme):
+    for shared, expected in (([], 2), ([ip_network(CLIENT_HOST)], 5)):
+        async with echo_server(
+            tmp_path, handshakes_per_second=1, shared_addresses=shared
+        ) as server:
+            dials = [asyncio.create_task(server.dial(scheme)) for _ in range(8)]
+            await asyncio.sleep(0.5)
+            assert sum(each.done() and not each.exception() for each in dials) == expected
+            assert server.readings()["dropped_total:handshakes"] > 0
+            await asyncio.gather(*dials, return_exceptions=True)
+
+
+@virtual()
+async def test_a_sealed_connection_takes_nothing_plain_or_repeated(tmp_path):
+    async with echo_server(tmp_path, allow_plain=True) as server:
+        client = await server.dial("kcps")
+        ours, listener, up, down = tap(server)
+        await client.echo(b"one")
+        await asyncio.sleep(0.1)
+        conv, heard = ours.protocol.conv, len(down)
+        for datagram in up:
+            listener.datagram_received(datagram, ours.address)
+            listener.datagram_received(datagram, ("192.0.2.66", 1))
+        await asyncio.sleep(0.1)
+        assert len(down) == heard
+        for sn in range(1, 5):
+            forged = Segment(conv, PUSH, sn=sn).pack(encode(wire.Goodbye()))
+            listener.datagram_received(forged, ours.address)
+            ours.protocol.datagram_received(forged, None)
+        ours.protocol.datagram_received(Segment(conv, 84, sn=0xFFFFFFFF).pack(), None)
+        assert await client.echo(b"two") == b"two"
+        assert server.heard == [b"one", b"two"]
+
+
+@virtual()
+async def test_replies_follow_a_client_only_to_an_address_where_it_answers(tmp_path):
+    async with echo_server(tmp_path) as server:
+        client = await server.dial("kcps")
+        ours, listener, up, down = tap(server)
+        client.send(wire.Ping())
+        listener.datagram_received(up[-1], victim := ("192.0.2.66", 1))  # A copy wins the race.
+        assert await client.echo(b"one") == b"one"
+        (challenge,) = (data for data, addr in down if addr == victim)
+        assert len(challenge) <= len(up[0])
+        ours.protocol.datagram_received(challenge, None)  # Answered, but from the true address.
+        await asyncio.sleep(0.1)
+
+        old, late = ours.address, ours.protocol.channel.seal(Kind.DATA, up[0])
+        ours.fail()
+        assert await client.echo(b"two") == b"two"
+        down.clear()
+        listener.datagram_received(late, old)
+        assert await client.echo(b"three") == b"three"
+        assert {addr for _, addr in down} == {ours.address}
+        assert len(server.sessions) == 1
+
+
+@virtual()
+async def test_a_renewed_certificate_is_taken_and_open_connections_go_on(tmp_path):
+    async with echo_server(tmp_path) as server:
+        early = await server.dial("tls")
+        await early.echo(b"x")
+        (tmp_path / "cert.pem").write_text("half written")
+        await asyncio.sleep(6)
+        await server.dial("tls")
+        renewed = issue(tmp_path)
+        await asyncio.sleep(6)
+        assert await (await server.dial("tls", renewed)).echo(b"x") == await early.echo(b"x")
+
+
+def test_unusable_certificate_files_are_named(tmp_path):
+    chain, key = tmp_path / "cert.pem", tmp_path / "key.pem"
+    issue(tmp_path, passphrase=b"x")
+    first = chain.read_bytes()
+    with pytest.raises(CertificateError, match=r"key\.pem: it has a passphrase"):
+        Certificate(chain, key)
+    issue(tmp_path)
+    with pytest.raises(CertificateError, match=r"key\.pem: it is not a certificate"):
+        Certificate(key, chain)
+    for path in (chain, key):  # As Notepad saves them.
+        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    Certificate(chain, key)
+    chain.write_bytes(first)
+    with pytest.raises(CertificateError, match="not the private key of"):
+        Certificate(chain, key)
+
+
+def test_an_ipv6_subscriber_counts_as_one_address():
+    counted_as = Limits().counted_as
+    assert counted_as("2001:db8::1") == counted_as("2001:db8::2") != counted_as("2001:db8:1::1")
+    assert (counted_as("::ffff:192.0.2.2"), counted_as("::1")) == ("192.0.2.2", "")
+
+
+@pytest.mark.parametrize("loop", ["asyncio", "uvloop"])
+def test_https_wss_and_tls_read_once_a_tick_on_real_sockets(tmp_path, loop):
+    async def main():
+        web = Web(find_document=lambda path: Document(b"page", {}))
+        async with echo_server(tmp_path, "127.0.0.1", web) as server:
+            state, port = random.Random(0).randbytes(200_000), server.endpoints["wss"].port
+            with refused(wire.DISCONNECTED):
+                await server.dial("wss", secure=False)
+            with refused(wire.DISCONNECTED, "certificate is not trusted"):
+                await server.dial("wss", None)
+            for scheme in ("wss", "kcps", "tls"):
+                client = await server.dial(scheme)
+                assert await client.echo(state) == state
+            async with aiohttp.ClientSession() as http:
+                reply = await http.get(f"https://127.0.0.1:{port}/", ssl=server.trust)
+                assert await reply.read() == b"page"
+            reader = BatchReader()
+            reader.adopt(server.sessions[-1].connection)
+            echo = asyncio.create_task(client.echo(state))
+            while not echo.done():
+                await asyncio.sleep(0.01)
+                reader.drain()
+            assert echo.result() == state
+        reader.close()
+
+    with asyncio.Runner(loop_factory=pytest.importorskip(loop).new_event_loop) as runner:
+        runner.run(main())

@@ -1,0 +1,46 @@
+"""Proof that a peer receives at the address it claims, for which the server keeps nothing."""
+
+import hmac
+import secrets
+from typing import Any
+
+from tickwright.transport.kcp_engine import PUSH, Segment
+
+_PERIOD_S = 5
+_BELOW_ZERO = 0xC000_0000
+_FAR_AHEAD_MS = 1 << 29
+
+
+class Cookies:
+    def __init__(self) -> None:
+        self._key = secrets.token_bytes(32)
+
+    def sign(self, addr: Any, subject: bytes) -> bytes:
+        claim = f"{addr[0]} {addr[1]} ".encode() + subject
+        return hmac.digest(self._key, claim, "sha256")[:16]
+
+    def valid(self, addr: Any, subject: bytes, now: float) -> list[bytes]:
+        """The one to give out now, and the one before it."""
+        return [self.sign(addr, b"%d " % period + subject) for period in _periods(now)]
+
+    def challenges(self, addr: Any, conv: int, now: float) -> list[Segment]:
+        """The same, as empty pushes. Any KCP acknowledges one, echoing its `sn` and timestamp.
+
+        An `sn` below zero is never delivered, and a timestamp in the future is never taken for a
+        round trip, so neither end's state is touched. They carry 58 bits between them.
+        """
+        found = []
+        for period, cookie in zip(_periods(now), self.valid(addr, b"%d" % conv, now), strict=True):
+            high, low = divmod(int.from_bytes(cookie) % (1 << 58), 1 << 30)
+            timestamp = (period * _PERIOD_S * 1000 + _FAR_AHEAD_MS + high) & 0xFFFFFFFF
+            found.append(Segment(conv, PUSH, timestamp=timestamp, sn=_BELOW_ZERO | low))
+        return found
+
+
+def is_challenge(segment: Segment) -> bool:
+    return segment.sn >= _BELOW_ZERO and not (segment.una or segment.length)
+
+
+def _periods(now: float) -> tuple[int, int]:
+    period = int(now // _PERIOD_S)
+    return period, period - 1

@@ -1,0 +1,65 @@
+"""TLS over bytes that someone else reads and writes, so that a socket can be read once a tick."""
+
+import asyncio
+import ssl
+from collections.abc import Callable
+from functools import cache
+
+HANDSHAKE_RECORD = 0x16
+"""The first byte from a TLS client. No frame has this tag."""
+
+_RECORD_BYTES = 16 << 10
+
+
+_system_trust = cache(ssl.create_default_context)
+
+
+async def trusted(given: ssl.SSLContext | None) -> ssl.SSLContext:
+    """By default the system's authorities, which are slow to read."""
+    return given or await asyncio.to_thread(_system_trust)
+
+
+def explain(error: ssl.SSLError) -> str:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return f"its certificate is not trusted: {error.verify_message}"
+    return f"TLS failed: {(error.reason or 'no reason given').lower().replace('_', ' ')}"
+
+
+class Tls:
+    def __init__(
+        self, context: ssl.SSLContext, output: Callable[[bytes], None], server_name: str = ""
+    ) -> None:
+        """With a `server_name`, this is the client."""
+        self.ready = False
+        self._output = output
+        self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
+        self._tls = context.wrap_bio(
+            self._incoming, self._outgoing, not server_name, server_name or None
+        )
+
+    def send(self, data: bytes) -> None:
+        """Only once it is ready."""
+        # In pieces, since the buffer never shrinks from the most that it has held.
+        for start in range(0, len(data), _RECORD_BYTES):
+            self._tls.write(data[start : start + _RECORD_BYTES])
+            self._output(self._outgoing.read())
+
+    def receive(self, data: bytes) -> bytes:
+        """The plain bytes that `data` completes. Raises `ssl.SSLError`."""
+        self._incoming.write(data)
+        plain = b""
+        try:
+            if not self.ready:
+                self._tls.do_handshake()
+                self.ready = True
+            while self._incoming.pending:
+                piece = self._tls.read(_RECORD_BYTES)
+                if not piece:  # The peer has closed. Nothing after that may pile up here.
+                    self._incoming.read()
+                plain += piece
+        except ssl.SSLWantReadError:
+            pass
+        finally:
+            if self._outgoing.pending:
+                self._output(self._outgoing.read())
+        return plain
