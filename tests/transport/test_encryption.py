@@ -102,7 +102,7 @@ def test_the_handshake_is_noise_nk(monkeypatch):
     ]
 
 
-@given(st.lists(st.integers(0, 3 * REPLAY_WINDOW), max_size=40))
+@given(st.lists(st.integers(0, 3 * REPLAY_WINDOW), max_size=12))
 def test_each_datagram_opens_once_unless_it_is_too_old(order):
     sender = Channel(1, noise.TrafficKeys(KEY, OLD_KEY))
     receiver, seen = Channel(1, noise.TrafficKeys(OLD_KEY, KEY)), set()

@@ -117,7 +117,7 @@ async def test_the_connection_limit_is_shared_with_tcp():
 
 async def test_unfinished_requests_are_few_and_time_out():
     async with echo_server(max_anonymous=1, login_timeout_s=1) as server:
-        _, host, port = Endpoint.parse(server.ws)
+        host, port = Endpoint.parse(server.ws)[1:3]
         streams = [await asyncio.open_connection(host, port) for _ in range(2)]
         streams[0][1].write(b"GET / HTTP/1.1\r\n")
         for reader, writer in reversed(streams):

@@ -18,11 +18,12 @@ from tickwright.transport.kcp_connection import (
     reset_datagram,
     resolve,
 )
-from tickwright.transport.kcp_engine import Segment
+from tickwright.transport.kcp_engine import Segment, restamped
 from tickwright.transport.noise import HandshakeError, Initiator
 from tickwright.transport.sealing import COOKIE_BYTES, PREFIX, Channel, Kind, is_sealed, prologue
 
 _REPEAT_HELLO_S = 0.25
+_PROMPT_ANSWERS = 8
 
 
 class _ClientSocket(asyncio.DatagramProtocol):
@@ -30,7 +31,7 @@ class _ClientSocket(asyncio.DatagramProtocol):
         self.conv = secrets.randbits(32)
         self._reset = reset_datagram(self.conv)
         self._first = b""
-        self._answered = False
+        self._prompt_answers = _PROMPT_ANSWERS
         self._emit: Callable[[bytes], None] = self._send
         self._deliver: Callable[[bytes], None] = self._receive
         if conditions:
@@ -63,11 +64,11 @@ class _ClientSocket(asyncio.DatagramProtocol):
             return
         connection.datagram_received(datagram)
         segment = None if connection.bytes_in else Segment.first_of(datagram)
-        if segment and is_challenge(segment) and self._first and not self._answered:
+        if segment and is_challenge(segment) and self._first and self._prompt_answers:
             # The server kept nothing of the first push. KCP would repeat it, but 200 ms later.
-            self._answered = True
-            connection.service(connection.loop.time())
-            self._emit(self._first)
+            self._prompt_answers -= 1
+            connection.service(now := connection.loop.time())
+            self._emit(restamped(self._first, now))
 
     def _send(self, datagram: bytes) -> None:
         if not self._transport.is_closing():

@@ -49,6 +49,16 @@ class Segment(NamedTuple):
         return _SEGMENT.pack(*self._replace(length=len(payload))) + payload
 
 
+def _milliseconds(now: float) -> int:
+    return int(now * 1000) & 0xFFFFFFFF
+
+
+def restamped(datagram: bytes, now: float) -> bytes:
+    """Its first segment, to send again. With its old time it would pass for a slow round trip."""
+    segment = Segment(*_SEGMENT.unpack_from(datagram))._replace(timestamp=_milliseconds(now))
+    return segment.pack(datagram[_SEGMENT.size :][: segment.length])
+
+
 @cache
 def _release_function() -> Callable[[int], None] | None:
     try:
@@ -115,4 +125,4 @@ class Engine:
             release(state)
 
     def _update(self, now: float) -> None:
-        self._kcp.update(int(now * 1000) & 0xFFFFFFFF)
+        self._kcp.update(_milliseconds(now))

@@ -1,0 +1,188 @@
+"""Faults that users met in other game servers. docs/testing.md says where the rest are tested."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from tests.support import massacre
+from tests.support.games import Walker, walkers
+from tests.support.play import RawClient, lobby, refused, start_match, virtual
+from tests.support.processes import ROOT
+from tickwright.clients import TickwrightError, wire
+from tickwright.gateway.hooks import Hooks
+from tickwright.sim import Setup, World
+from tickwright.testing import Conditions, virtual_network
+
+
+@pytest.mark.parametrize("slow", ["a", "abc"])
+@virtual()
+async def test_a_slow_join_neither_loses_its_seat_nor_overfills_the_room(slow):
+    async def check(attempt):
+        await asyncio.sleep(1 if attempt.name in slow else 0)
+
+    hooks = Hooks()
+    hooks.add("join", check)
+    async with lobby(walkers, hooks=hooks) as server:
+        a, b, c = [await server.player(name) for name in "abc"]
+        joins = []
+        for client in (a, b, c):
+            joins.append(asyncio.create_task(client.join_or_create("walkers", seats=2)))
+            await asyncio.sleep(0.1)
+        rooms = await asyncio.gather(*joins)
+        await asyncio.sleep(0.1)
+        assert sorted(len(room.state.members) for room in rooms) == [1, 2, 2]
+        for room in rooms:
+            await room.leave()
+
+        room = await a.create_room("walkers", seats=2)
+        outcomes = await asyncio.gather(
+            b.join_room(room.code), c.join_room(room.code), return_exceptions=True
+        )
+        await asyncio.sleep(0.1)
+        assert [each.code for each in outcomes if isinstance(each, TickwrightError)] == [
+            wire.ROOM_FULL
+        ]
+        assert [each.name for each in room.state.members] in (["a", "b"], ["a", "c"])
+
+
+@pytest.mark.parametrize("transport", ["kcp", "tcp"])
+@virtual()
+async def test_pushes_reach_a_new_session_after_the_silent_one_times_out(transport):
+    async with lobby(walkers) as server:
+        bo, silent = await server.player("bo"), await RawClient.open(getattr(server, transport))
+        link, room = virtual_network().links[-1], await bo.create_room("walkers")
+        silent.send(wire.Login(request=1, name="ada"))
+        token = (await silent.next(wire.LoggedIn)).token
+        silent.send(wire.JoinRoom(request=2, room=room.code))
+        await silent.next(wire.Done)
+        link.set(blocked=True)
+        ada = await server.player("", transport, token=token)
+        await asyncio.sleep(30)
+        await room.ready()
+        assert all(each.online for each in room.state.members)
+        await asyncio.wait_for(ada.room.until(lambda state: state.members[0].ready), 1)
+
+
+@pytest.mark.parametrize("mode", ["framesync", "statesync"])
+@pytest.mark.parametrize("transport", ["kcp", "tcp"])
+@virtual(Conditions(latency_ms=40, reordering=0.3))
+async def test_a_delayed_join_gets_the_full_state_before_any_change(transport, mode):
+    async with lobby(walkers) as server:
+        game = await start_match(server, walkers, 1, mode=mode, seats=2, late_join=True)
+        game.matches[0].send(step=1)
+        room = await (await server.player("bo", transport)).join_room(game.rooms[0].code)
+        links = virtual_network().links
+        before, joining = len(links), asyncio.create_task(room.match())
+        while len(links) == before or not links[-1].received.count(bytes([wire.TAG_WELCOME, 0])):  # noqa: ASYNC110
+            await asyncio.sleep(0.001)
+        links[-1].set(reading=False)
+        await asyncio.sleep(2)
+        assert not joining.done()
+        links[-1].set()
+        late, offsets = await joining, set()
+        late.watch(lambda view: offsets.add(view.tick - view[Walker][0].x))
+        await asyncio.sleep(3)
+        assert offsets == {game.world.tick - game.world[Walker][0].x}
+        assert (late.stats.desyncs, late.stats.reconnects) == (0, 0)
+
+
+@virtual()
+async def test_a_udp_client_that_is_killed_mid_stream_harms_nobody():
+    async with lobby(walkers) as server:
+        game = await start_match(server, walkers, 2, "kcp", seats=3, late_join=True)
+        network, worker = virtual_network(), server.workers[0]
+        survivor, killed = game.matches
+        next(
+            e
+            for k in network.links
+            for e in k.ends
+            if e.protocol.connection is killed._dial.connection
+        ).close()
+        game.clients[1]._close()
+        port = int(worker.urls[0].rpartition(":")[2])
+        listener = next(e for (_, at), e in network.datagram_sockets.items() if at == port)
+        listener.protocol.error_received(ConnectionRefusedError())
+        await asyncio.sleep(20)
+        assert worker.readings()["connections"] == 1
+        room = await (await server.player("cy", "kcp")).join_room(game.rooms[0].code)
+        await (await room.match()).started()
+        assert survivor.stats.longest_stall_ms < 40 and survivor.stats.reconnects == 0
+
+
+@virtual()
+async def test_a_stop_with_a_hundred_slow_results_stores_each_once_and_then_exits():
+    game, announced = replace(walkers, tick_hz=2), []
+    hooks = Hooks()
+    hooks.add("result", lambda result: announced.append(result["match_id"]))
+    async with lobby(game, hooks=hooks) as server:
+        commit, worker = server.results.commit, server.workers[0]
+
+        async def slowly(result):
+            await asyncio.sleep(7)  # Longer than a call waits, so each result is also sent again.
+            return await commit(result)
+
+        async def begin():
+            client = await server.player("p", game=None)
+            room = await client.create_room("walkers", options={"ticks": 4})
+            await room.ready()
+            await room.start()
+            return (await room.match()).id
+
+        server.results.commit = slowly
+        ids = await asyncio.gather(*(begin() for _ in range(100)))
+        worker.drain()  # What SIGTERM does.
+        with refused(wire.NOT_READY, "no battle worker has room"):
+            await begin()
+        for _ in range(60):
+            await asyncio.sleep(1)
+            if not server.gateway.lobby.fleet.workers:
+                break
+        assert not server.gateway.lobby.fleet.workers
+        assert sorted(announced) == sorted(ids)
+        assert {(await server.results.get(each)).ending for each in ids} == {wire.ENDING_FINISHED}
+
+
+@pytest.mark.parametrize("stored", [False, True])
+@virtual()
+async def test_a_worker_killed_while_cleaning_up_leaves_no_listing_and_its_players_play_again(
+    stored,
+):
+    async with lobby(walkers, workers=2) as server:
+        commit = server.results.commit
+
+        async def crash_meanwhile(result):
+            server.results.commit = commit
+            server.machines[owner].crash(silently=True)
+            return await commit(result) if stored else await asyncio.Event().wait()
+
+        server.results.commit = crash_meanwhile
+        game = await start_match(server, walkers, options={"ticks": 30})
+        first = game.matches[0].id
+        owner = next(n for n, each in enumerate(server.workers) if first in each.matches)
+        await asyncio.sleep(10)
+        lobby_ = server.gateway.lobby
+        assert (len(lobby_.fleet.workers), lobby_.placements.live) == (1, {})
+        assert server.replay(first).result.ending == wire.ENDING_FINISHED
+        for room in game.rooms:
+            await room.rematch()
+        again = await asyncio.gather(*(room.match() for room in game.rooms))
+        assert (await again[0].result()).match_id != first
+
+
+def test_mass_deaths_and_rolls_repeat_in_a_new_process_with_another_hash_seed():
+    world = World(massacre.game, Setup.filled(massacre.game, 1))
+    for _ in range(200):
+        world.spawn(massacre.Unit(hp=2))
+    world.step()
+    state = world.snapshot().to_bytes()
+    world.step()
+    env = os.environ | {"PYTHONHASHSEED": "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"}
+    command = [sys.executable, "-m", massacre.__name__]
+    there = subprocess.check_output(command, input=state, cwd=ROOT, env=env)
+    assert json.loads(there) == [world.hash(), massacre.graves(world)]
+    assert len(massacre.graves(world)) == 200

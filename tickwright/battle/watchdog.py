@@ -1,0 +1,66 @@
+"""Breaks a runaway loop in a game's rules, so that it ends one match rather than a worker."""
+
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+from tickwright.battle.seats import Seats
+from tickwright.sim import World
+
+_LOOK_EVERY_S = 0.1
+# The calls through which a worker enters a game's code, and how many ticks' allowance each gets.
+_ENTRIES = {
+    World.step.__code__: 1,
+    World.outcome.__code__: 1,
+    Seats.frame.__code__: 1,  # It runs the bots.
+    World.__init__.__code__: 5,
+}
+
+
+class Runaway(BaseException):
+    """Not an Exception, so that an `except Exception` inside the loop cannot swallow it."""
+
+
+class _Watchdog:
+    """It looks at the stack on a timer of CPU time, so a tick pays nothing and a pause is no loop.
+
+    Python takes no signal inside a compiled kernel. The supervisor deals with a loop in one.
+    """
+
+    def __init__(self, limit_s: float) -> None:
+        self._limit_s = limit_s
+        self._call: FrameType | None = None
+        self._since = 0.0
+
+    def look(self, _: int, frame: FrameType | None) -> None:
+        place = frame
+        while frame and frame.f_code not in _ENTRIES:
+            frame = frame.f_back
+        if frame is None or frame is not self._call:
+            self._call, self._since = frame, time.thread_time()
+            return
+        allowed_s = self._limit_s * _ENTRIES[frame.f_code]
+        if place and time.thread_time() - self._since > allowed_s:
+            name = place.f_code.co_qualname
+            raise Runaway(
+                f"the rules ran for more than {allowed_s:g} s, and were stopped in {name}"
+            )
+
+
+@contextmanager
+def stopping_runaways(limit_s: float) -> Iterator[None]:
+    """For the main thread. Where there are no interval timers it does nothing."""
+    if not hasattr(signal, "setitimer"):
+        yield
+        return
+    earlier = signal.signal(signal.SIGVTALRM, _Watchdog(limit_s).look)
+    signal.siginterrupt(signal.SIGVTALRM, False)
+    every_s = min(_LOOK_EVERY_S, limit_s / 2)
+    signal.setitimer(signal.ITIMER_VIRTUAL, every_s, every_s)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, earlier)
