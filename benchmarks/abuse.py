@@ -69,7 +69,11 @@ def junk_datagram(random: Random) -> bytes:
 async def play(url: str, seconds: int) -> asyncio.subprocess.Process:
     flags = ["--url", url, "--game", "arena", "--ticks", str(seconds * TICK_HZ), "--json"]
     bots = await asyncio.create_subprocess_exec(
-        *TICKWRIGHT, "bots", *flags, stdout=asyncio.subprocess.PIPE
+        *TICKWRIGHT,
+        "bots",
+        *flags,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.DEVNULL,
     )
     assert bots.stdout
     await bots.stdout.readline()  # It is playing.

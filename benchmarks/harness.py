@@ -50,7 +50,7 @@ def admin(ready: Mapping[str, Any], kind: str) -> Any:
     )
     with build_opener(ProxyHandler({})).open(request) as response:
         answer = json.load(response)
-    return answer.get(kind, answer)
+    return answer.get(kind.partition("?")[0], answer)
 
 
 def cpu_ms(pids: Sequence[int]) -> float:
@@ -59,9 +59,13 @@ def cpu_ms(pids: Sequence[int]) -> float:
     return sum(int(each[11]) + int(each[12]) for each in fields) * 1000 / os.sysconf("SC_CLK_TCK")
 
 
-def peak_rss_mb(pid: int) -> float:
+def rss_mb(pid: int, field: str = "VmRSS") -> float:
     status = Path(f"/proc/{pid}/status").read_text()
-    return round(int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6, 1)
+    return round(int(status.partition(f"{field}:")[2].split()[0]) * 1024 / 1e6, 1)
+
+
+def peak_rss_mb(pid: int) -> float:
+    return rss_mb(pid, "VmHWM")
 
 
 def report(**figures: object) -> None:

@@ -51,11 +51,12 @@ def kcp():
     from tickwright.transport.connection import Endpoint
     from tickwright.transport.kcp import connect_kcp
     from tickwright.transport.kcp_engine import PUSH, Segment
+    from tickwright.transport.limits import Limits
     from tickwright.transport.listeners import Listeners
     from tickwright.transport.noise import public_key
     from tickwright.transport.sealing import Kind
     from tickwright.transport.security import Security
-    from tickwright.transport.session import Limits, Session
+    from tickwright.transport.session import Session
 
     key, limits, hello = bytes(range(32)), Limits(), encode(wire.Hello(max_version=1))
 
@@ -177,7 +178,7 @@ def expressions():
     from tickwright.combat.content.names import Names
 
     declared = {each: ["speed"] for each in ("attributes", "board", "tags", "buffs", "subjects")}
-    names = Names(declared, {"hp": False}, {}, {}, in_trigger=True)
+    names = Names(declared, {"hp": False}, {}, {}, event="damage")
     amount, formula = TypeAdapter(Amount), TypeAdapter(Formula)
     unit = SimpleNamespace(hp=5)
     context = SimpleNamespace(rank=1, stacks=2, strength=3, charge=0, time=9, event=None)

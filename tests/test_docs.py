@@ -61,7 +61,8 @@ def test_the_first_game_type_checks(tmp_path):
 
 def test_every_setting_is_documented_and_the_example_loads(tmp_path):
     page = ROOT / "docs" / "commands.md"
-    assert [name for name in Settings.model_fields if f"| `{name}` |" not in page.read_text()] == []
+    tables = page.read_text() + page.with_name("security.md").read_text()
+    assert [name for name in Settings.model_fields if f"| `{name}` |" not in tables] == []
     (tmp_path / "example.toml").write_text(blocks(page, "toml")[0])
     assert load_settings(tmp_path / "example.toml", {}).battle_port == 50070
 

@@ -1,4 +1,4 @@
-"""Faults that users met in other game servers. docs/testing.md says where the rest are tested."""
+"""Faults that users met in other game servers, where no one part is responsible."""
 
 import asyncio
 import json

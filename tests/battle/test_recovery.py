@@ -161,7 +161,7 @@ def test_a_restart_on_the_same_folder_keeps_tokens_rooms_searches_and_matches(tm
         server = await first.__aenter__()
         async with (
             connect(server.tcp, walkers) as ada,
-            connect(server.kcp) as bo,
+            connect(server.kcp, trusted_network=True) as bo,
             connect(server.tcp) as cy,
         ):
             for client in (ada, bo, cy):

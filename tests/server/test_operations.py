@@ -13,17 +13,17 @@ from tests.support.games import walkers
 from tests.support.play import refused
 from tests.support.processes import COMMAND, ROOT, http, is_running, serving, tickwright, wait_for
 from tickwright.clients import connect, wire
+from tickwright.server.encryption import advertised
 from tickwright.server.probes import METRICS
 from tickwright.server.settings import SettingsError, load_settings
-from tickwright.server.worker_process import advertised
 from tickwright.testing import Replay
 
-GAMES = "tests.support.games:walkers,tests.support.games:hanging"
+GAMES = ",".join(f"tests.support.games:{name}" for name in ("walkers", "hanging", "looping"))
 
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
-    flags = ["--workers", 2, "--game", GAMES, "--hang-timeout-s", 5]
+    flags = ["--workers", 2, "--game", GAMES, "--hang-timeout-s", 5, "--max-tick-s", 0.2]
     with serving(tmp_path_factory.mktemp("server"), *flags) as server:
         yield server
 
@@ -167,6 +167,20 @@ def test_bots_lose_nothing_when_their_worker_is_killed_or_drained(server, mode, 
     ] * 2
     assert replays[victim["id"]].result.epoch > 1
     wait_for(lambda: victim["pid"] not in server.read_ready()["battle_pids"])
+
+
+async def test_a_runaway_loop_ends_its_match_keeps_its_replay_and_spares_its_worker(server):
+    workers = server.read_ready()["battle_pids"]
+    async with connect(server.tcp) as ada:
+        match = await alone(ada, "looping")
+        match.send(cast=1)
+        result = await match.result()
+        await ada.room.until(lambda state: state.last_result.match_id == match.id)
+        await ada.logout()
+    assert (result.ending, "max_tick_s" in result.detail) == (wire.ENDING_GAME_ERROR, True)
+    replay = Replay.open(server.data / "replays" / f"{match.id}.replay")
+    assert replay.frames[result.ticks + 1].inputs[-1] == 1
+    assert server.read_ready()["battle_pids"] == workers
 
 
 async def test_a_worker_that_hangs_is_replaced_and_its_match_goes_on(server):

@@ -1,5 +1,7 @@
 """Small games that tests play."""
 
+import time
+from contextlib import suppress
 from dataclasses import replace
 
 from tickwright.sim import (
@@ -173,7 +175,14 @@ fog = Game(
 
 def hang_on_a_cast(inputs: Table[Keys]):
     while any(keys.cast for keys in inputs):
-        pass
+        time.sleep(60)
+
+
+def loop_on_a_cast(inputs: Table[Keys]):
+    while inputs[0].cast:
+        with suppress(Exception):
+            sum(range(10_000))
 
 
 hanging = replace(walkers, name="hanging", systems=[hang_on_a_cast])
+looping = replace(walkers, name="looping", systems=[loop_on_a_cast])

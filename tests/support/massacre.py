@@ -1,6 +1,8 @@
 """A game of mass deaths and critical hits. As a program, it plays a tick on from a state."""
 
-import json, sys
+import json
+import sys
+
 from tests.support.games import Keys
 from tickwright.sim import Batch, Event, Game, Rng, Row, Setup, Table, World
 

@@ -92,8 +92,7 @@ class RawClient:
         await dial(endpoint, None, self._attach)
         if hello:
             self.send(wire.Hello(min_version=1, max_version=1))
-            if nonce := (await self.next(wire.Welcome)).nonce:
-                self.send(wire.Ping(echo=nonce))
+            await self.next(wire.Welcome)
         return self
 
     def _attach(self, connection):

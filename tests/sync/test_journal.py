@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.support.games import Keys, Walker, walkers
 from tickwright.games import swarm
 from tickwright.protocol.pb.journal_pb2 import JournalHeader
-from tickwright.sim import Difference, Frame, Setup, Table, World
+from tickwright.sim import Difference, Frame, Presence, Setup, Table, World
 from tickwright.sync.recorder import Recorder
 from tickwright.testing import JournalError, Replay, simulate
 
@@ -115,3 +115,15 @@ def test_play_goes_on_while_the_store_is_full_and_the_journal_recovers(npcs, los
     replay = Replay(b"".join(stored))
     assert (unprotected, bool(replay.gaps), replay.verify(swarm.game)) == (4490, lost_any, None)
     assert replay.seek(swarm.game, 4510).hash() == world.hash()
+
+
+@pytest.mark.parametrize("in_setup", [True, False])
+def test_a_change_to_an_empty_seat_is_refused_before_the_rules_see_it(in_setup):
+    replay = Replay(recording()[0])
+    if in_setup:
+        replay.header.setup.roster[0].presence = Presence.DROPPED
+    else:
+        for presence in (Presence.LEFT, Presence.RETURNED):
+            replay.frames[1].changes.add(seat=0, presence=presence)
+    with pytest.raises(JournalError, match="nobody was in it"):
+        replay.verify(walkers)

@@ -1,6 +1,7 @@
 import asyncio
 import os
 from contextlib import asynccontextmanager, suppress
+from ipaddress import ip_network
 from types import SimpleNamespace
 
 import aiohttp
@@ -10,8 +11,9 @@ from tests.support.play import RawClient, refused
 from tickwright.clients import connect
 from tickwright.protocol import TickwrightError, decode, encode, wire
 from tickwright.transport.connection import Endpoint
+from tickwright.transport.limits import Limits
 from tickwright.transport.listeners import Listeners
-from tickwright.transport.session import Limits, Session
+from tickwright.transport.session import Session
 from tickwright.transport.web import Web
 
 HELLO = encode(wire.Hello(min_version=1, max_version=1))
@@ -113,6 +115,26 @@ async def test_the_connection_limit_is_shared_with_tcp():
         await until(lambda: server.sessions[0].connection.closed)
         async with connect(server.ws):
             assert len(server.sessions) == 2
+
+
+@pytest.mark.parametrize(
+    ("proxies", "header", "expected"),
+    [
+        ([], "192.0.2.7", "127.0.0.1"),
+        (["127.0.0.1"], "10.0.0.1, 192.0.2.7", "192.0.2.7"),
+        (["127.0.0.1", "10.0.0.0/8"], "192.0.2.9, 192.0.2.7,10.0.0.1", "192.0.2.7"),
+        (["127.0.0.1"], "192.0.2.7, unknown", "127.0.0.1"),
+    ],
+)
+async def test_only_a_trusted_proxy_says_whom_it_forwards_for(proxies, header, expected):
+    async with (
+        echo_server(trusted_proxies=[ip_network(each) for each in proxies]) as server,
+        aiohttp.ClientSession(headers={"X-Forwarded-For": header}) as http,
+        http.ws_connect(server.ws) as socket,
+    ):
+        await socket.send_bytes(HELLO)
+        await socket.receive()
+        assert server.sessions[0].connection.host == expected
 
 
 async def test_unfinished_requests_are_few_and_time_out():

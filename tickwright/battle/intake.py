@@ -1,9 +1,11 @@
 """Takes a match on: a new one, or one from its journal, without holding up the others."""
 
 import asyncio
+from collections import Counter
 from time import perf_counter
 
-from tickwright.battle.match import Match, MatchLimits
+from tickwright.battle.limits import MatchLimits, OverLimit
+from tickwright.battle.match import Match
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb.control_pb2 import StartMatch
 from tickwright.sim import Game, SnapshotError
@@ -18,7 +20,10 @@ _READ_ON_A_THREAD_BYTES = 64 << 10
 
 
 class Intake:
-    def __init__(self, journals: Journals, limits: MatchLimits, pulse: Pulse) -> None:
+    def __init__(
+        self, journals: Journals, limits: MatchLimits, pulse: Pulse, limit_stops: Counter[str]
+    ) -> None:
+        self._limit_stops = limit_stops
         self._journals = journals
         self._limits = limits
         self._pulse = pulse
@@ -41,6 +46,10 @@ class Intake:
             match = Match(game, start, self._limits, journal, self._loop.time())
             match.begin(wall_ms)
             return match
+        except OverLimit as error:
+            journal.close()
+            self._limit_stops[error.setting] += 1
+            raise TickwrightError(wire.TOO_LARGE, str(error)) from None
         except BaseException:
             journal.close()
             raise

@@ -2,11 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import structlog
 
 from tickwright.battle.broadcast import Broadcast, DelayedBroadcast
+from tickwright.battle.limits import MatchLimits, OverLimit
 from tickwright.battle.seats import Player, Seats, joining
 from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.protocol.pb.control_pb2 import StartMatch
@@ -16,7 +16,7 @@ from tickwright.sim import Game, Outcome, Setup, World
 from tickwright.store.journals import JournalWriter
 from tickwright.sync.journal import JournalError
 from tickwright.sync.messages import frame_from, setup_from, setup_message
-from tickwright.sync.recorder import HASH_EVERY_TICKS, Recorded, Recorder, seat_results
+from tickwright.sync.recorder import Recorded, Recorder, seat_results
 from tickwright.sync.saved_match import SavedMatch
 from tickwright.sync.schedule import MAX_SPEED, Schedule
 from tickwright.sync.subscriber import Outlet, Subscriber
@@ -29,14 +29,6 @@ MAX_PAUSE_S = 300
 REGROUP_S = 2.0
 """How long a resumed match waits for the rest, once one player is back."""
 _ATTENDANCE_EVERY_S = 0.5
-
-
-@dataclass(frozen=True, kw_only=True)
-class MatchLimits:
-    hash_every: int = HASH_EVERY_TICKS
-    start_wait_s: float = 10
-    abandon_after_s: float = 60
-    max_spectators: int = 64
 
 
 class Match:
@@ -58,6 +50,8 @@ class Match:
         self.journal = journal
         self.schedule = Schedule(game.tick_hz, now)
         self.result: wire.MatchResult | None = None
+        self.broken_limit = ""
+        """The setting whose limit ended the match, if one did."""
         self.roster_revision = 0
         self.log = log.bind(match=self.id)
         roster = [joining(each) for each in sorted(start.members, key=lambda each: each.seat)]
@@ -66,6 +60,8 @@ class Match:
         )
         setup = setup_from(saved.header.setup) if saved else setup
         self.world = World(game, setup)
+        if saved is None:
+            self._check_size(limits, 0)
         # A framesync room has no secrets: anyone in it may take the frame feed.
         delay_s = settings.spectator_delay_s
         see_all = settings.mode == wire.MODE_FRAMESYNC or delay_s >= SEE_ALL_DELAY_S
@@ -125,7 +121,7 @@ class Match:
         self.journal.rewind(saved.size)
         append, hash_every = self.journal.append, self._limits.hash_every
         self._recorder = Recorder(world, saved.header, append, hash_every, continuing=True)
-        self._recorder.custody = custody
+        self._recorder.custody, self._recorder.written = custody, saved.size
         self._inherited = saved.last_ticks
         self.schedule.next_tick = world.tick + 1
         self.schedule.speed = custody.speed or 1
@@ -250,7 +246,7 @@ class Match:
                 self._run(ticks, now)
             if self._delayed:
                 self._delayed.advance(now)
-        except Exception as error:
+        except (Exception, OverLimit) as error:
             self._fail(error)
 
     def end(self, ending: wire.Ending, detail: str = "") -> None:
@@ -300,7 +296,17 @@ class Match:
         if self._delayed:
             self._delayed.finish_when_shown(self.result)
 
-    def _fail(self, error: Exception) -> None:
+    def _check_size(self, limits: MatchLimits, journal_bytes: int) -> None:
+        if (rows := sum(map(len, self.world.tables))) > limits.max_entities:
+            raise OverLimit(
+                "max_entities", f"the world has {rows} rows, over {limits.max_entities}"
+            )
+        if journal_bytes > (most := limits.max_match_megabytes) << 20:
+            raise OverLimit("max_match_megabytes", f"the journal is over {most} MB")
+
+    def _fail(self, error: BaseException) -> None:
+        if isinstance(error, OverLimit):
+            self.broken_limit = error.setting
         self.log.exception("the game's rules failed", tick=self.world.tick)
         self.end(wire.ENDING_GAME_ERROR, f"tick {self.world.tick}: {error!r}"[:500])
         if self._delayed and self.result:
@@ -314,7 +320,7 @@ class Match:
             frame = seats.frame(schedule.next_tick)
             try:
                 world.step(frame)
-            except Exception:
+            except (Exception, OverLimit):
                 self._recorder.record_failed(schedule.next_tick, frame)
                 raise
             schedule.next_tick += 1
@@ -331,6 +337,7 @@ class Match:
         if world.tick >= self._recorder.spare_checkpoint_at:
             self._recorder.checkpoint()
         if schedule.paused or now - self._attended_at >= _ATTENDANCE_EVERY_S:
+            self._check_size(self._limits, self._recorder.written)
             self._mind_attendance(now)
             if self.result:
                 return

@@ -12,7 +12,8 @@ from tickwright.sync.inputs import Inbox
 from tickwright.sync.subscriber import Subscriber
 from tickwright.transport.batching import BatchReader
 from tickwright.transport.connection import Connection
-from tickwright.transport.session import Handlers, Limits, Session
+from tickwright.transport.limits import Limits
+from tickwright.transport.session import Handlers, Session
 
 _RESYNCS_A_SECOND, _RESYNC_BURST = 2, 10
 

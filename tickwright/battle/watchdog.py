@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+from tickwright.battle.limits import OverLimit
 from tickwright.battle.seats import Seats
 from tickwright.sim import World
 
@@ -17,10 +18,6 @@ _ENTRIES = {
     Seats.frame.__code__: 1,  # It runs the bots.
     World.__init__.__code__: 5,
 }
-
-
-class Runaway(BaseException):
-    """Not an Exception, so that an `except Exception` inside the loop cannot swallow it."""
 
 
 class _Watchdog:
@@ -37,16 +34,16 @@ class _Watchdog:
     def look(self, _: int, frame: FrameType | None) -> None:
         place = frame
         while frame and frame.f_code not in _ENTRIES:
-            frame = frame.f_back
+            # Raising inside the compiler could spoil a kernel for every match.
+            compiling = frame.f_globals.get("__name__", "").startswith("numba.core.")
+            frame = None if compiling else frame.f_back
         if frame is None or frame is not self._call:
             self._call, self._since = frame, time.thread_time()
             return
         allowed_s = self._limit_s * _ENTRIES[frame.f_code]
         if place and time.thread_time() - self._since > allowed_s:
-            name = place.f_code.co_qualname
-            raise Runaway(
-                f"the rules ran for more than {allowed_s:g} s, and were stopped in {name}"
-            )
+            where = place.f_code.co_qualname
+            raise OverLimit("max_tick_s", f"the rules ran for over {allowed_s:g} s, in {where}")
 
 
 @contextmanager

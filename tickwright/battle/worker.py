@@ -1,8 +1,10 @@
 """A battle worker: takes matches from the lobby, reports on them, and hands in their results."""
 
 import asyncio
+import math
 import os
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -11,21 +13,23 @@ import structlog
 
 from tickwright.battle.desyncs import Desyncs
 from tickwright.battle.intake import Intake
-from tickwright.battle.match import Match, MatchLimits
+from tickwright.battle.limits import MatchLimits
+from tickwright.battle.match import Match
 from tickwright.battle.session import BattleSession
 from tickwright.battle.ticker import Ticker
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb import control_pb2 as control
-from tickwright.protocol.readings import Readings
+from tickwright.protocol.readings import Readings, labelled
 from tickwright.protocol.tickets import Signer
 from tickwright.sim import Game
 from tickwright.store.background import Background, wait_for_event
-from tickwright.store.bus import Bus
+from tickwright.store.bus import CALL_TIMEOUT_S, Bus
 from tickwright.store.journals import Journals
 from tickwright.store.pulse import Pulse
 from tickwright.sync.messages import manifest
+from tickwright.transport.limits import Limits
 from tickwright.transport.listeners import Listeners
-from tickwright.transport.session import Limits
+from tickwright.transport.security import PLAIN, Security
 from tickwright.transport.web import Web
 
 log = structlog.get_logger()
@@ -36,7 +40,9 @@ KEEP_ENDED_S = 30
 """An ended match stays this long, so that a player who was away can still fetch its result."""
 MAX_BUILDS_A_GAME = 8
 _HOUSEKEEPING_S = 0.5
+_OVERLOADED_AFTER_LOOKS = 3
 _MAX_REPORT_WAIT_S = 2.0
+_MAX_PATIENCE_S = 20.0
 _JOURNAL_WAIT_S = 2.0
 _SHUTDOWN_WAIT_S = 5.0
 
@@ -44,6 +50,10 @@ _SHUTDOWN_WAIT_S = 5.0
 @dataclass(frozen=True, kw_only=True)
 class WorkerLimits:
     max_matches: int = 500
+    max_load: float = math.inf
+    """The share of a core above which it takes no new match."""
+    option_limits: Mapping[str, int] = field(default_factory=dict)
+    """The most that a room may ask for, by `game.option`."""
     drain_timeout_s: float = 600
     match: MatchLimits = field(default_factory=MatchLimits)
     connections: Limits = field(default_factory=Limits)
@@ -57,6 +67,7 @@ class Worker:
         journals: Journals,
         wall_clock: Callable[[], float] = time.time,
         pulse: Pulse | None = None,
+        security: Security = PLAIN,
     ) -> None:
         self.bus = bus
         self.signer: Signer | None = None
@@ -70,15 +81,17 @@ class Worker:
         self._pulse = pulse or Pulse()
         self._ticker = Ticker(self._pulse, self._on_stopped)
         self.reader = self._ticker.reader
-        self._intake = Intake(journals, limits.match, self._pulse)
+        self._limit_stops: Counter[str] = Counter()
+        self._intake = Intake(journals, limits.match, self._pulse, self._limit_stops)
         self._listeners = Listeners(
-            limits.connections, lambda each: BattleSession(each, limits.connections, self)
+            limits.connections, lambda each: BattleSession(each, limits.connections, self), security
         )
         self._builds: dict[str, tuple[Game, control.Build]] = {}
         self._unreported: dict[Match, None] = {}
         self._ended_at: dict[Match, float] = {}
         self._arriving = 0
         self._busy_permille = 0
+        self._busy_looks = 0
         self._tasks = Background()
         self.desyncs = Desyncs(bus, self._tasks)
         self._drained_by: float | None = None
@@ -89,6 +102,10 @@ class Worker:
     @property
     def draining(self) -> bool:
         return self._drained_by is not None or self._stop is not None
+
+    @property
+    def overloaded(self) -> bool:
+        return self._busy_looks >= _OVERLOADED_AFTER_LOOKS
 
     def offer(self, game: Game, view: Mapping[str, bytes] | None = None) -> None:
         """Run this build for new matches. Those that have begun keep theirs."""
@@ -102,6 +119,9 @@ class Worker:
             view=view,
             takes_content=game.source is not None,
         )
+        for option in build.manifest.options:
+            most = self._limits.option_limits.get(f"{game.name}.{option.name}", option.high)
+            option.high = min(option.high, most)
         self._builds.pop(game.rules_hash, None)
         earlier = [key for key, (other, _) in self._builds.items() if other.name == game.name]
         for key in earlier:
@@ -164,6 +184,8 @@ class Worker:
             "unprotected_matches": sum(each.unprotected for each in running),
             "unstored_results": len(self._unreported) - len(running),
             "desyncs_total": self.desyncs.total,
+            **{labelled("limit_stops_total", name): n for name, n in self._limit_stops.items()},
+            "full": self.overloaded or len(self._unreported) >= self._limits.max_matches,
             "draining": self.draining,
             "directory_up": self.bus.up,
             "cpu_seconds_total": time.process_time(),
@@ -180,7 +202,10 @@ class Worker:
 
     def _report(self) -> control.WorkerReport:
         report = control.WorkerReport(
-            busy_permille=self._busy_permille, draining=self.draining, readings=self.readings()
+            busy_permille=self._busy_permille,
+            draining=self.draining,
+            overloaded=self.overloaded,
+            readings=self.readings(),
         )
         for match in self._unreported:
             report.matches.add(
@@ -197,7 +222,8 @@ class Worker:
         return report
 
     def _take_key(self, enrolled: control.Enrolled) -> None:
-        self.signer = Signer(enrolled.ticket_key, self._wall_clock)
+        key, *spares = enrolled.ticket_keys
+        self.signer = Signer(key, self._wall_clock, spares)
 
     async def _start(self, start: control.StartMatch, _: str) -> None:
         games = [game for game, _ in self._builds.values() if game.name == start.settings.game]
@@ -205,7 +231,8 @@ class Worker:
         if not (exact or (games and start.begun)):
             raise TickwrightError(wire.RULES_MISMATCH, "this worker does not have those rules")
         others = len(self._unreported) + self._arriving - (start.match_id in self.matches)
-        if self._stop or others >= self._limits.max_matches or (self.draining and not start.begun):
+        unwilling = (self.draining or self.overloaded) and not start.begun
+        if self._stop or others >= self._limits.max_matches or unwilling:
             raise TickwrightError(wire.SERVER_FULL, "the worker is taking no more matches")
         game = (exact or games)[-1]
         self._arriving += 1
@@ -272,12 +299,18 @@ class Worker:
     async def _hand_in(self, match: Match, result: wire.MatchResult) -> None:
         ending = wire.Ending.Name(result.ending).removeprefix("ENDING_").lower()
         match.log.info("match ended", ending=ending, ticks=result.ticks)
-        wait_s, warned = 0.25, False
+        if match.broken_limit:
+            self._limit_stops[match.broken_limit] += 1
+        wait_s, patience_s, warned = 0.25, CALL_TIMEOUT_S, False
         while match in self._unreported:
             await self._journalled(match)
+            asked_at = self._loop.time()
             try:
-                await self.bus.call(self.bus.lobby, result)
+                await self.bus.call(self.bus.lobby, result, patience_s)
             except TickwrightError as error:
+                # With a store slower than the call, each answer would otherwise come too late.
+                if self._loop.time() - asked_at > patience_s / 2:
+                    patience_s = min(2 * patience_s, _MAX_PATIENCE_S)
                 if error.code == wire.MATCH_MOVED and match in self._unreported:
                     self._drop(match)
                 elif not warned:
@@ -310,6 +343,8 @@ class Worker:
             if now - measured_at >= 2 * _HOUSEKEEPING_S:
                 cpu_before_s, cpu_s = cpu_s, time.process_time()
                 self._busy_permille = int(1000 * (cpu_s - cpu_before_s) / (now - measured_at))
+                busy = self._busy_permille > 1000 * self._limits.max_load
+                self._busy_looks = self._busy_looks + 1 if busy else 0
                 measured_at = now
                 self._forget_ended(now)
             if self._drained_by and (

@@ -1,6 +1,7 @@
 """A player's session with a gateway."""
 
 import asyncio
+import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -46,15 +47,19 @@ async def connect(
     *,
     netcode: Netcode | None = None,
     conditions: Conditions | None = None,
+    trust: ssl.SSLContext | None = None,
     trusted_network: bool = False,
 ) -> AsyncIterator["Client"]:
-    """Connect to a gateway at `tcp://host:port`, `kcp://host:port` or `ws://host:port`.
+    """Connect to a gateway at `scheme://host:port`: tls, kcps or wss, or plain tcp, kcp or ws.
 
     With `game`, the client can predict and can take the frame feed. `conditions` makes the
-    network worse on purpose. A password is sent only to loopback, or on a `trusted_network`.
+    network worse on purpose. `trust` checks certificates, in place of the system's authorities.
+    Passwords and other credentials are sent unencrypted only to loopback, or on a
+    `trusted_network`.
     """
-    client = Client(Endpoint.parse(url), game, netcode or Netcode(), conditions)
-    client._may_send_password = trusted_network or is_local(client._link.endpoint.host)
+    endpoint = Endpoint.parse(url)
+    client = Client(endpoint, game, netcode or Netcode(), conditions, trust)
+    client._may_send_password = endpoint.secure or trusted_network or is_local(endpoint.host)
     await client._link.open()
     try:
         yield client
@@ -66,7 +71,12 @@ class Client:
     """Made by `connect`. After a drop it logs in again by itself, and keeps its room."""
 
     def __init__(
-        self, endpoint: Endpoint, game: Game | None, netcode: Netcode, conditions: Conditions | None
+        self,
+        endpoint: Endpoint,
+        game: Game | None,
+        netcode: Netcode,
+        conditions: Conditions | None,
+        trust: ssl.SSLContext | None,
     ) -> None:
         self.user_id = ""
         self.name = ""
@@ -79,7 +89,7 @@ class Client:
         self._may_send_password = False
         self._game = game
         self._netcode = netcode
-        self._link = GatewayLink(endpoint, conditions, self._on_push)
+        self._link = GatewayLink(endpoint, conditions, trust, self._on_push)
         self._matches: list[Match] = []
 
     @property
@@ -166,7 +176,9 @@ class Client:
     async def create_room(
         self, game: str, *, password: str = "", **settings: Unpack[RoomOptions]
     ) -> Room:
-        request = wire.CreateRoom(settings=_settings(game, settings), password=password)
+        request = wire.CreateRoom(
+            settings=_settings(game, settings), password=self._guarded(password)
+        )
         return await self._enter(request)
 
     async def join_or_create(self, game: str, **settings: Unpack[RoomOptions]) -> Room:
@@ -176,11 +188,11 @@ class Client:
         return await self._enter(request)
 
     async def join_room(self, id_or_code: str, *, password: str = "") -> Room:
-        return await self._enter(wire.JoinRoom(room=id_or_code, password=password))
+        return await self._enter(wire.JoinRoom(room=id_or_code, password=self._guarded(password)))
 
     async def spectate(self, id_or_code: str, *, password: str = "") -> Match:
         await self._load_kernels()
-        request = partial(wire.Spectate, room=id_or_code, password=password)
+        request = partial(wire.Spectate, room=id_or_code, password=self._guarded(password))
         return await self._open_match(await self._link.request(request()), request)
 
     @property
@@ -188,10 +200,15 @@ class Client:
         return any(m.searching and m.user_id == self.user_id for m in self.party.members)
 
     def _checked(self, given: Credentials) -> wire.Credentials:
-        if given.get("password") and not self._may_send_password:
-            why = "the password would travel in the clear; pass trusted_network=True to connect()"
-            raise TickwrightError(wire.NOT_ALLOWED, why)
+        for name in ("password", "device_id", "provider_token"):
+            self._guarded(str(given.get(name, "")))
         return wire.Credentials(**given)
+
+    def _guarded(self, password: str) -> str:
+        if password and not self._may_send_password:
+            why = "that secret would travel in the clear; encrypt, or pass trusted_network=True"
+            raise TickwrightError(wire.NOT_ALLOWED, why)
+        return password
 
     async def _enter(self, request: Any) -> Room:
         await self._link.request(request)

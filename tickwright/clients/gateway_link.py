@@ -1,6 +1,7 @@
 """The connection to the gateway: requests and replies, and logging in again after a drop."""
 
 import asyncio
+import ssl
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -15,11 +16,16 @@ from tickwright.transport.dial import Dial
 
 class GatewayLink:
     def __init__(
-        self, endpoint: Endpoint, conditions: Conditions | None, on_push: Callable[[Any], None]
+        self,
+        endpoint: Endpoint,
+        conditions: Conditions | None,
+        trust: ssl.SSLContext | None,
+        on_push: Callable[[Any], None],
     ) -> None:
         """`on_push` gets each pushed message, each LoggedIn, and the error that ends the link."""
         self.endpoint = endpoint
         self.conditions = conditions
+        self.trust = trust
         self.token = ""
         self.changes = Changes()
         self._on_push = on_push
@@ -31,7 +37,7 @@ class GatewayLink:
 
     async def open(self) -> None:
         dial = Dial(self._receive, lambda error: self._dropped(dial, error))
-        await dial.open(self.endpoint, self.conditions)
+        await dial.open(self.endpoint, self.conditions, self.trust)
         self._dial = dial
 
     async def request(self, message: Any) -> Any:

@@ -197,9 +197,20 @@ class Match:
             self.close()
             raise
 
+    def _endpoints(self) -> list[Endpoint]:
+        """One for each transport, ours first. After an encrypted login, none is plain."""
+        secure, chosen = self._gateway.endpoint.secure, dict[str, Endpoint]()
+        offered = [Endpoint.parse(url) for url in self._ticket.urls if can_dial(url)]
+        offered.sort(key=lambda each: (each.transport != self.transport, each.secure != secure))
+        for each in offered:
+            if each.secure or not secure:
+                chosen.setdefault(each.transport, each)
+        if not chosen:
+            raise TickwrightError(wire.NOT_ALLOWED, "the match has no address that is safe to use")
+        return list(chosen.values())
+
     async def _join(self, tries: int) -> None:
-        endpoints = [Endpoint.parse(url) for url in self._ticket.urls if can_dial(url)]
-        endpoints.sort(key=lambda each: each.transport != self.transport)
+        endpoints = self._endpoints()
         endpoint = endpoints[tries // _TRIES_A_TRANSPORT % len(endpoints)]
         if endpoint.host in _ANY_HOST:
             endpoint = endpoint._replace(host=self._gateway.endpoint.host)
@@ -209,7 +220,7 @@ class Match:
             rules_hash=self._game.rules_hash if self._game else "",
         )
         dial = Dial(self._receive, lambda error: self._dropped(dial, error))
-        await dial.open(endpoint, self._gateway.conditions)
+        await dial.open(endpoint, self._gateway.conditions, self._gateway.trust)
         if hasattr(self, "_core"):
             self._core.resume_point(join)
         self._dial, self._joining = dial, self._loop.create_future()
@@ -231,7 +242,7 @@ class Match:
         """Make the game again with the match's content. Returns whether that changed it."""
         answers: asyncio.Queue[Any] = asyncio.Queue()
         dial = Dial(answers.put_nowait, answers.put_nowait)
-        await dial.open(endpoint, self._gateway.conditions)
+        await dial.open(endpoint, self._gateway.conditions, self._gateway.trust)
         try:
             dial.send(wire.GetContent(ticket=self._ticket.ticket))
             answer = await answers.get()

@@ -1,5 +1,6 @@
 """From what a client shows to the account that it is."""
 
+import asyncio
 import unicodedata
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -10,10 +11,12 @@ from tickwright.gateway.passwords import Passwords
 from tickwright.gateway.provider import ProviderTokens
 from tickwright.gateway.services import Services
 from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.rate import KeyedBuckets
 from tickwright.protocol.tickets import User
 from tickwright.room.errors import RoomError
 from tickwright.room.text import MAX_NAME_CHARS, clean_text
 from tickwright.store.accounts import FOR_EVER_MS, Account, Way
+from tickwright.transport.limits import Limits
 
 MIN_DEVICE_ID_CHARS = 16
 _UNNAMED = "Player"
@@ -28,7 +31,10 @@ def ban_error(account: Account) -> TickwrightError:
 
 
 class Authenticator:
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, limits: Limits) -> None:
+        signups = services.options.signups_per_minute
+        self._signups = KeyedBuckets(signups / 60, signups)
+        self._counted_as = limits.counted_as
         self._services = services
         self._accounts = services.accounts
         self._passwords = Passwords()
@@ -42,10 +48,10 @@ class Authenticator:
         if request.token:
             user = await self.renew(self._services.tokens.read_token(request.token))
         elif method == "guest":
-            user = self._admit(await self._accounts.create(_name(request.name)))
+            user = self._admit(await self._create(request.name, address))
         elif method == "password" and request.register:
-            name = _name(request.name or given.username)
-            account = await self._accounts.create(name, await self._password_way(given, address))
+            way = await self._password_way(given, address)
+            account = await self._create(request.name or given.username, address, way)
             if account is None:
                 raise _taken("username")
             user = self._admit(account)
@@ -53,7 +59,7 @@ class Authenticator:
             user = await self._by_password(given, address)
         else:
             way, claims = await self._proven_way(given)
-            user = await self._find_or_create(way, request.name or _name_in(claims))
+            user = await self._find_or_create(way, request.name or self._name_in(claims), address)
         attempt = LoginAttempt(
             user_id=user.id, name=user.name, method=method, address=address, claims=claims
         )
@@ -104,13 +110,17 @@ class Authenticator:
     async def _by_password(self, given: wire.Credentials, address: str) -> User:
         key = _username_key(given.username)
         user_id, stored = await self._accounts.find(Way("password", key)) or ("", None)
-        if not await self._passwords.matches(key, given.password, stored, address):
+        if not await self._passwords.matches(
+            key, given.password, stored, self._counted_as(address)
+        ):
             raise TickwrightError(wire.WRONG_CREDENTIALS, "the username or password is wrong")
         return self._admit(await self._accounts.visit(user_id))
 
     async def _password_way(self, given: wire.Credentials, address: str) -> Way:
         key = _username_key(given.username)
-        return Way("password", key, await self._passwords.hash(given.password, address))
+        return Way(
+            "password", key, await self._passwords.hash(given.password, self._counted_as(address))
+        )
 
     async def _proven_way(self, given: wire.Credentials) -> tuple[Way, dict[str, Any]]:
         if self._provider and given.provider_token:
@@ -121,28 +131,33 @@ class Authenticator:
             raise TickwrightError(wire.INVALID_ARGUMENT, short)
         return Way("device", sha256(given.device_id.encode()).hexdigest()), {}
 
-    async def _find_or_create(self, way: Way, name: str) -> User:
+    async def _find_or_create(self, way: Way, name: str, address: str) -> User:
         while not (found := await self._accounts.find(way)):
-            if account := await self._accounts.create(_name(name), way):
+            if account := await self._create(name, address, way):
                 return self._admit(account)
         return self._admit(await self._accounts.visit(found[0]))
+
+    async def _create(self, name: str, address: str, way: Way | None = None) -> Account | None:
+        name, counted = self._name(name), self._counted_as(address)
+        if counted and not self._signups[counted].take(asyncio.get_running_loop().time()):
+            raise TickwrightError(wire.RATE_LIMITED, "too many new accounts from this address")
+        return await self._accounts.create(name, way)
+
+    def _name(self, typed: str) -> str:
+        return clean_text(typed, "name", self._services.options.max_name_chars)
+
+    def _name_in(self, claims: dict[str, Any]) -> str:
+        claimed = str(claims.get("name") or claims.get("nickname") or "")
+        try:
+            return self._name(claimed[: self._services.options.max_name_chars])
+        except RoomError:
+            return _UNNAMED
 
     def _admit(self, account: Account | None) -> User:
         assert account, "an account with a way to log in is never deleted"
         if account.banned_until_ms > self._services.database.now_ms():
             raise ban_error(account)
         return User(account.id, account.name, account.generation)
-
-
-def _name(typed: str) -> str:
-    return clean_text(typed, "name", MAX_NAME_CHARS)
-
-
-def _name_in(claims: dict[str, Any]) -> str:
-    try:
-        return _name(str(claims.get("name") or claims.get("nickname") or "")[:MAX_NAME_CHARS])
-    except RoomError:
-        return _UNNAMED
 
 
 def _username_key(typed: str) -> str:

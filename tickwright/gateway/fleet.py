@@ -1,7 +1,7 @@
 """The battle workers as the lobby sees them: their builds, their load, and their leases."""
 
 import asyncio
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 import structlog
@@ -42,11 +42,11 @@ class WorkerEntry:
 
 
 class Fleet:
-    def __init__(self, ticket_key: bytes) -> None:
+    def __init__(self, ticket_keys: Sequence[bytes]) -> None:
         self.workers: dict[str, WorkerEntry] = {}
         self.on_heard: Callable[[WorkerEntry], None] = lambda worker: None
         self.on_lost: Callable[[WorkerEntry], None] = lambda worker: None
-        self._ticket_key = ticket_key
+        self._ticket_keys = ticket_keys
         self._builds: dict[str, control.Build] = {}
 
     def games(self) -> dict[str, wire.Manifest]:
@@ -64,7 +64,7 @@ class Fleet:
     def space(self, rules_hash: str) -> int:
         """How many more matches could start."""
         able = [e for e in self.workers.values() if e.runs(rules_hash) and not e.report.draining]
-        return sum(each.hello.max_matches - len(each.matches) for each in able)
+        return sum(e.hello.max_matches - len(e.matches) for e in able if not e.report.overloaded)
 
     def choose(
         self,
@@ -75,14 +75,15 @@ class Fleet:
     ) -> WorkerEntry | None:
         """The least-loaded worker with room.
 
-        A match that needs `rescuing` may also go to one that is draining, or has other content.
+        A match that needs `rescuing` may also go to one that is draining or overloaded, or has
+        other content.
         """
         return min(
             (
                 each
                 for each in self.workers.values()
                 if len(each.matches) < each.hello.max_matches
-                and (rescuing or not each.report.draining)
+                and (rescuing or not (each.report.draining or each.report.overloaded))
                 and (each.runs(rules_hash) or (rescuing and each.can_rebuild(rescuing)))
             ),
             key=lambda each: (
@@ -101,7 +102,7 @@ class Fleet:
         worker.hello = hello
         self.on_report(hello.report, worker_id)
         self._pick_builds()
-        return control.Enrolled(ticket_key=self._ticket_key)
+        return control.Enrolled(ticket_keys=self._ticket_keys)
 
     def on_report(self, report: control.WorkerReport, worker_id: str) -> None:
         worker = self.workers.get(worker_id)

@@ -17,8 +17,9 @@ from tickwright.store.background import Background
 from tickwright.store.bus import BEAT_S, Bus
 from tickwright.store.directory import EVERYONE, LEASE_S
 from tickwright.store.errors import StoreError
+from tickwright.transport.limits import Limits
 from tickwright.transport.listeners import Listeners
-from tickwright.transport.session import Limits
+from tickwright.transport.security import PLAIN, Security
 from tickwright.transport.web import Web
 
 log = structlog.get_logger()
@@ -27,10 +28,12 @@ _CONTEND_EVERY_S = 0.25
 
 
 class Gateway:
-    def __init__(self, bus: Bus, limits: Limits, services: Services) -> None:
+    def __init__(
+        self, bus: Bus, limits: Limits, services: Services, security: Security = PLAIN
+    ) -> None:
         self.bus = bus
         self.services = services
-        self.authenticator = Authenticator(services)
+        self.authenticator = Authenticator(services, limits)
         self.tasks = Background()
         self.sessions: dict[int, GatewaySession] = {}
         """Of those who have logged in."""
@@ -39,7 +42,7 @@ class Gateway:
         """While this gateway holds it."""
         numbers = count(1)
         self._listeners = Listeners(
-            limits, lambda each: GatewaySession(each, limits, self, next(numbers))
+            limits, lambda each: GatewaySession(each, limits, self, next(numbers)), security
         )
         bus.handlers[control.Delivery] = self._deliver
         bus.on_break = self._lose_touch

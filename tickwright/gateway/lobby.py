@@ -46,7 +46,7 @@ class Lobby:
         self._saver = Saver(LobbyRecords(services.database), term)
         self._endings: Counter[str] = Counter()
         self.presence = Presence(bus)
-        self.fleet = Fleet(services.ticket_key)
+        self.fleet = Fleet(services.ticket_keys)
         self.placements = Placements(bus, services, self.fleet, self._saver, tasks)
         self.rooms = Rooms(services, self.presence, self.fleet, self.placements, self._saver, tasks)
         self.matchmaker = Matchmaker(services, self.presence, self.fleet, self.rooms, self._saver)

@@ -12,7 +12,6 @@ from argon2.exceptions import InvalidHashError, VerificationError
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.rate import KeyedBuckets
 from tickwright.room.text import MAX_PASSWORD_CHARS
-from tickwright.transport.connection import is_loopback
 
 T = TypeVar("T")
 
@@ -62,7 +61,8 @@ class Passwords:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
     def _charge(self, address: str) -> None:
-        if not (is_loopback(address) or self._by_address[address].take(self._loop.time())):
+        """An address that is exempt has no name."""
+        if address and not self._by_address[address].take(self._loop.time()):
             raise _too_many()
 
     async def _run(self, work: Callable[[], T]) -> T:

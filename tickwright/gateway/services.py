@@ -1,7 +1,7 @@
 """What a gateway is given: its limits, its stores, and the studio's own code."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random, SystemRandom
 
 from tickwright.gateway.hooks import Hooks
@@ -19,6 +19,11 @@ from tickwright.store.results import Results
 @dataclass(frozen=True, kw_only=True)
 class GatewayOptions:
     max_rooms: int
+    max_name_chars: int
+    max_chat_chars: int
+    chats_per_second: int
+    signups_per_minute: int
+    spare_secret: str = field(repr=False)
     timeouts: Timeouts
     patience: Patience
     recovery_wait_s: float
@@ -46,8 +51,9 @@ class Services:
         self.clock = clock
         self.accounts = Accounts(database)
         self.results = Results(database, announce=options.webhook is not None)
-        self.tokens = Signer(secret.encode(), clock)
-        self.ticket_key = ticket_key(secret.encode())
-        self.tickets = Signer(self.ticket_key, clock)
+        secrets = [each.encode() for each in (secret, options.spare_secret) if each]
+        self.tokens = Signer(secrets[0], clock, secrets[1:])
+        self.ticket_keys = [ticket_key(each) for each in secrets]
+        self.tickets = Signer(self.ticket_keys[0], clock)
         self.seeds: Random = SystemRandom()
         """Where matches get their seeds."""

@@ -13,13 +13,15 @@ from tickwright.protocol.pb import control_pb2 as control
 from tickwright.protocol.rate import TokenBucket
 from tickwright.protocol.tickets import User
 from tickwright.room.errors import RoomError
+from tickwright.room.text import clean_text
 from tickwright.store.background import Background
 from tickwright.store.bus import CALL_TIMEOUT_S, Bus, as_refusal, unavailable
 from tickwright.transport.connection import Connection
-from tickwright.transport.session import Limits, Session
+from tickwright.transport.limits import Limits
+from tickwright.transport.session import Session
 
 PROFILE_MATCHES = 20
-_CHATS_A_SECOND, _CHAT_BURST = 2, 10
+_CHAT_BURST_S = 5
 _ACCOUNT_REQUESTS = (wire.LinkAccount, wire.RenewToken, wire.Logout, wire.GetProfile)
 
 
@@ -39,7 +41,8 @@ class GatewaySession(Session):
         self.visitor = control.Visitor(session=number)
         self._host = host
         self._waiting: deque[Any] = deque()
-        self._chat_allowance = TokenBucket(_CHATS_A_SECOND, _CHAT_BURST)
+        chats = host.services.options.chats_per_second
+        self._chat_allowance = TokenBucket(chats, chats * _CHAT_BURST_S)
 
     def on_close(self, error: TickwrightError | None) -> None:
         super().on_close(error)
@@ -82,10 +85,10 @@ class GatewaySession(Session):
             raise TickwrightError(wire.OUT_OF_TURN, "log in first")
         if isinstance(request, _ACCOUNT_REQUESTS):
             return await self._about_account(request)
-        if isinstance(request, wire.Say) and not self._chat_allowance.take(
-            self.connection.heard_at
-        ):
-            raise TickwrightError(wire.RATE_LIMITED, "you are chatting too fast")
+        if isinstance(request, wire.Say):
+            if not self._chat_allowance.take(self.connection.heard_at):
+                raise TickwrightError(wire.RATE_LIMITED, "you are chatting too fast")
+            clean_text(request.text, "message", self._host.services.options.max_chat_chars)
         tag, payload = TAGS[type(request)], request.SerializeToString()
         return await self._ask_lobby(
             control.Request(visitor=self.visitor, tag=tag, payload=payload)

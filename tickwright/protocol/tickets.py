@@ -1,7 +1,8 @@
 """Signed claims: login tokens and match tickets."""
 
 import hmac
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import jwt
@@ -41,8 +42,12 @@ def ticket_key(secret: bytes) -> bytes:
 class Signer:
     """Each kind of claim names its purpose, so none can stand in for another."""
 
-    def __init__(self, secret: bytes, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, secret: bytes, clock: Callable[[], float], spares: Sequence[bytes] = ()
+    ) -> None:
+        """What the `spares` signed is accepted too, while a secret is being changed."""
         self._secret = secret
+        self._spares = spares
         self._clock = clock
 
     def token(self, user: User) -> str:
@@ -64,16 +69,18 @@ class Signer:
         return jwt.encode(claims, self._secret, _ALGORITHM)
 
     def _read(self, text: str, purpose: str, code: wire.ErrorCode) -> dict[str, Any]:
-        try:
-            claims = jwt.decode(
-                text,
-                self._secret,
-                algorithms=[_ALGORITHM],
-                audience=f"tickwright/{purpose}",
-                options={"verify_exp": False, "require": ["exp"]},
-            )
-        except jwt.InvalidTokenError:
-            raise TickwrightError(code, f"that is not a {purpose} issued by this server") from None
+        for secret in (self._secret, *self._spares):
+            with suppress(jwt.InvalidTokenError):
+                claims = jwt.decode(
+                    text,
+                    secret,
+                    algorithms=[_ALGORITHM],
+                    audience=f"tickwright/{purpose}",
+                    options={"verify_exp": False, "require": ["exp"]},
+                )
+                break
+        else:
+            raise TickwrightError(code, f"that is not a {purpose} issued by this server")
         if claims["exp"] < self._clock():
             raise TickwrightError(code, f"the {purpose} has expired")
         return claims

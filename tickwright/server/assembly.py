@@ -17,6 +17,11 @@ def gateway_options(settings: Settings) -> GatewayOptions:
     )
     return GatewayOptions(
         max_rooms=settings.max_rooms,
+        max_name_chars=settings.max_name_chars,
+        max_chat_chars=settings.max_chat_chars,
+        chats_per_second=settings.chats_per_second,
+        signups_per_minute=settings.signups_per_minute,
+        spare_secret=settings.spare_secret,
         timeouts=Timeouts(loading_s=settings.loading_timeout_s, seat_hold_s=settings.seat_hold_s),
         patience=Patience(
             window=settings.rating_window,

@@ -20,6 +20,7 @@ from tickwright.protocol import wire
 from tickwright.server.api import Api
 from tickwright.server.assembly import gateway_options
 from tickwright.server.cluster import node_id, redis_directory
+from tickwright.server.encryption import by_name, gateway_security, warn_if_exposed
 from tickwright.server.logs import configure_logs
 from tickwright.server.runtime import run, until_stop_signal
 from tickwright.server.settings import Settings, SettingsError
@@ -58,7 +59,7 @@ class Node:
         """What the ready file holds."""
         found: dict[str, Any] = {}
         if self._gateway:
-            found = {Endpoint.parse(url).transport: url for url in self._gateway.urls}
+            found |= by_name(self._gateway.urls)
             found |= {"http": found["ws"].replace("ws", "http", 1), "gateway_pid": os.getpid()}
         workers = self._supervisor.ready_workers() if self._supervisor else {}
         urls = [url for each in workers.values() for url in each]
@@ -71,6 +72,7 @@ class Node:
     async def start(self, role: Role, hooks: Hooks, routes: Sequence[AbstractRouteDef]) -> None:
         settings, stack = self._settings, self._stack
         _check_role(settings, role)
+        warn_if_exposed(settings)
         bus = Bus(node_id("host" if role == "battle" else "gateway"), self._shared or self._local)
         if role != "battle":
             self._gateway = await self._start_gateway(bus, hooks, routes)
@@ -83,7 +85,7 @@ class Node:
         if role != "gateway":
             page_port = settings.gateway_http_port
             if self._gateway:
-                page_port = Endpoint.parse(self._gateway.urls[-1]).port
+                page_port = Endpoint.parse(by_name(self._gateway.urls)["ws"]).port
             orders = {"link": [self._local.port, self._local.key], "page_port": page_port}
             supervisor = self._supervisor = Supervisor(settings, bus, orders, self._changed.set)
             stack.push_async_callback(
@@ -120,7 +122,8 @@ class Node:
         stack.callback(hooks.close)
         options = gateway_options(settings)
         services = Services(options, database, archive, hooks, settings.secret or secret, time.time)
-        gateway = Gateway(bus, settings.connection_limits, services)
+        security = await asyncio.to_thread(gateway_security, settings, settings.secret or secret)
+        gateway = Gateway(bus, settings.connection_limits, services, security)
         stack.push_async_callback(bus.close)
         await bus.open()
         stack.push_async_callback(gateway.close)

@@ -25,6 +25,8 @@ METRICS = {
     "received_bytes_total": ("Frames' bytes from clients", ""),
     "sent_bytes_total": ("Frames' bytes to clients", ""),
     "refusals_total": ("Requests, inputs and connections refused", "code"),
+    "dropped_total": ("Datagrams and connections thrown away with no reply", "reason"),
+    "certificate_expiry_timestamp_seconds": ("When the TLS certificate expires", ""),
     "cpu_seconds_total": ("CPU time used", ""),
     "directory_up": ("Whether the directory can be reached", ""),
     "database_up": ("Whether the database answered when last asked", ""),
@@ -42,6 +44,8 @@ METRICS = {
     "unprotected_matches": ("Matches whose journal cannot be written", ""),
     "unstored_results": ("Results waiting for the database", ""),
     "desyncs_total": ("Desyncs that clients reported", ""),
+    "limit_stops_total": ("Matches that a limit ended or kept from starting", "limit"),
+    "full": ("Whether the worker is refusing new matches for want of room or time", ""),
     "draining": ("Whether the worker is draining", ""),
     "tick_seconds": ("The cost of one tick of one match", ""),
     "tick_lateness_seconds": ("How long after its deadline a tick began", ""),
@@ -56,7 +60,7 @@ class _Scrape(Collector):
 
     def collect(self) -> Iterator[Metric]:
         for name, (help_text, label) in METRICS.items():
-            if name.endswith("_seconds"):
+            if name.endswith("_seconds") and "_timestamp_" not in name:
                 yield self._histogram(name, help_text)
                 continue
             kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily

@@ -16,8 +16,9 @@ from tickwright.sync.schedule import MAX_SPEED, Schedule
 from tickwright.sync.state_feed import StateFeed
 from tickwright.sync.subscriber import Subscriber
 from tickwright.transport.connection import Connection
+from tickwright.transport.limits import Limits
 from tickwright.transport.listeners import Listeners
-from tickwright.transport.session import Limits, Session
+from tickwright.transport.session import Session
 from tickwright.transport.web import Web
 
 _LIMITS = Limits(max_connections=16, messages_per_second=120)

@@ -4,8 +4,10 @@ import binascii
 import codecs
 import difflib
 import os
+import re
 import tomllib
 from base64 import b64decode
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 from urllib.parse import urlsplit
@@ -14,9 +16,10 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from tickwright.room.matchmaking import Patience
 from tickwright.room.room import Timeouts
+from tickwright.room.text import MAX_CHAT_CHARS, MAX_NAME_CHARS
 from tickwright.server.cores import usable_cores
-from tickwright.transport.connection import DEFAULT_PORT
-from tickwright.transport.session import Limits
+from tickwright.transport.connection import DEFAULT_PORT, SCHEMES
+from tickwright.transport.limits import Limits
 from tickwright.transport.web import Origin
 
 SETTINGS_FORMAT = 1
@@ -75,9 +78,22 @@ def _url(*schemes: str) -> AfterValidator:
 
 def _public_url(value: str) -> str:
     parts = urlsplit(value)
-    if not (parts.scheme in ("tcp", "kcp", "ws", "wss") and parts.hostname and parts.port):
-        raise ValueError("it should be tcp://, kcp://, ws:// or wss://, with a host and a port")
+    if not (parts.scheme in SCHEMES and parts.hostname and parts.port):
+        raise ValueError(f"it should be one of {'://, '.join(SCHEMES)}://, with a host and a port")
     return value
+
+
+def _network(value: str) -> str:
+    try:
+        return str(ip_network(value, strict=False))
+    except ValueError:
+        raise ValueError("it should be an address or a network, such as 10.0.0.0/8") from None
+
+
+def _option_limit(value: str) -> str:
+    if not re.fullmatch(r"[^=\s]+\.\w+\s*=\s*-?[0-9]{1,18}", value):
+        raise ValueError("it should be game.option=number, such as swarm.npcs=2000")
+    return "".join(value.split())
 
 
 def _secret(value: str) -> str:
@@ -100,6 +116,7 @@ LoginMethod = Literal["guest", "device", "password", "provider"]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_not_boolean)]
 Seconds = Annotated[float, Field(gt=0, le=86_400), BeforeValidator(_not_boolean)]
 Port = Annotated[int, Field(ge=0, le=65_535), BeforeValidator(_not_boolean)]
+Networks = Annotated[list[Annotated[str, AfterValidator(_network)]], BeforeValidator(_listed)]
 Word = BeforeValidator(_word)
 
 
@@ -143,10 +160,51 @@ class Settings(BaseModel):
     log_format: Annotated[Literal["auto", "console", "json"], Word] = "auto"
     """console, json, or auto: console on a terminal."""
 
+    tls_cert: Annotated[Path | None, BeforeValidator(_path)] = None
+    """A certificate chain in PEM form. It turns encryption on, and is read again when renewed."""
+    tls_key: Annotated[Path | None, BeforeValidator(_path)] = None
+    """Its private key."""
+    allow_plain: bool = False
+    """With a certificate, still take unencrypted TCP and KCP clients."""
+
     max_connections: Count = Limits.max_connections
     """At the gateway, and at each worker."""
     max_connections_per_address: Count = Limits.max_connections_per_address
     """Loopback is exempt."""
+    shared_addresses: Networks = []
+    """A NAT, as an address or network, that is exempt from limits by address."""
+    trusted_proxies: Networks = []
+    """A proxy, as an address or network, whose X-Forwarded-For names the player's address."""
+    max_anonymous: Count = Limits.max_anonymous
+    """Connections that have not yet logged in or shown a ticket."""
+    handshakes_per_second: Count = Limits.handshakes_per_second
+    """Encrypted connections that may begin; one address gets a quarter."""
+    max_frame_bytes: Annotated[Count, Field(ge=8192, le=1 << 20)] = Limits.max_frame_bytes
+    """From a client, before and after decompression."""
+    max_backlog_bytes: Annotated[Count, Field(ge=1 << 16)] = Limits.max_backlog_bytes
+    """Waiting for one client to read them."""
+    messages_per_second: Annotated[Count, Field(ge=15)] = Limits.messages_per_second
+    """From one client, inputs aside."""
+    signups_per_minute: Count = 600
+    """New accounts from one address, guests included."""
+    max_name_chars: Annotated[Count, Field(ge=8, le=MAX_NAME_CHARS)] = MAX_NAME_CHARS
+    """In a player's name."""
+    max_chat_chars: Annotated[Count, Field(le=MAX_CHAT_CHARS)] = MAX_CHAT_CHARS
+    """In a line of chat."""
+    chats_per_second: Count = 2
+    """From one player."""
+    option_limits: Annotated[
+        list[Annotated[str, AfterValidator(_option_limit)]], BeforeValidator(_listed)
+    ] = []
+    """The most that a room may ask for, as swarm.npcs=2000."""
+    max_entities: Count = 200_000
+    """Rows in one world."""
+    max_tick_s: Annotated[Seconds, Field(ge=0.05)] = 1
+    """CPU time after which a tick is taken for a runaway loop, and its match is ended."""
+    max_match_megabytes: Count = 1000
+    """One match's journal."""
+    max_worker_load: Annotated[Amount, Field(gt=0)] = 0.9
+    """The share of a core above which a worker takes no new match."""
     max_rooms: Count = 10_000
     """Open at once."""
     max_matches: Count = 500
@@ -168,6 +226,8 @@ class Settings(BaseModel):
 
     secret: Secret = ""
     """Signs tokens and tickets; by default it is made on first run."""
+    spare_secret: Secret = ""
+    """Also accepted, while the secret is being changed."""
     admin_token: Secret = ""
     """For the admin API; by default it is made on first run, in the data folder."""
     login_methods: Annotated[list[LoginMethod], BeforeValidator(_listed)] = list(
@@ -223,12 +283,25 @@ class Settings(BaseModel):
         return Limits(
             max_connections=self.max_connections,
             max_connections_per_address=self.max_connections_per_address,
+            shared_addresses=[ip_network(each) for each in self.shared_addresses],
+            trusted_proxies=[ip_network(each) for each in self.trusted_proxies],
+            max_anonymous=self.max_anonymous,
+            handshakes_per_second=self.handshakes_per_second,
+            max_frame_bytes=self.max_frame_bytes,
+            max_backlog_bytes=self.max_backlog_bytes,
+            messages_per_second=self.messages_per_second,
             login_timeout_s=self.login_timeout_s,
             idle_timeout_s=self.idle_timeout_s,
         )
 
 
-_NEEDS = {"jwt_secret": "jwt_audience", "jwks_url": "jwt_audience", "webhook_url": "webhook_secret"}
+_NEEDS = {
+    "jwt_secret": "jwt_audience",
+    "jwks_url": "jwt_audience",
+    "webhook_url": "webhook_secret",
+    "tls_cert": "tls_key",
+    "tls_key": "tls_cert",
+}
 
 
 def flag_of(name: str) -> str:

@@ -13,16 +13,18 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import structlog
 
-from tickwright.battle.match import MatchLimits
+from tickwright.battle.limits import MatchLimits
+from tickwright.battle.watchdog import stopping_runaways
 from tickwright.battle.worker import Worker, WorkerLimits
 from tickwright.server.cluster import node_id, redis_directory
+from tickwright.server.encryption import advertised, worker_security
 from tickwright.server.logs import configure_logs
 from tickwright.server.probes import probe_routes
 from tickwright.server.progress import prepare_kernels
@@ -52,6 +54,7 @@ _PATIENT_LOOKS = 500
 def worker_limits(settings: Settings) -> WorkerLimits:
     return WorkerLimits(
         max_matches=settings.max_matches,
+        option_limits=_option_limits(settings),
         drain_timeout_s=settings.drain_timeout_s,
         connections=settings.connection_limits,
         match=MatchLimits(
@@ -59,17 +62,29 @@ def worker_limits(settings: Settings) -> WorkerLimits:
             start_wait_s=settings.start_wait_s,
             abandon_after_s=settings.seat_hold_s,
             max_spectators=settings.max_spectators,
+            max_entities=settings.max_entities,
+            max_match_megabytes=settings.max_match_megabytes,
         ),
     )
 
 
-def advertised(bound: Sequence[str], public: Sequence[str], index: int) -> list[str]:
-    """A worker's URLs, with a public one in place of each transport's that has one."""
-    urls = {url.partition(":")[0]: url for url in bound}
-    for parts in map(urlsplit, public):
-        netloc = f"{parts.netloc.rpartition(':')[0]}:{(parts.port or 0) + index}"
-        urls[parts.scheme.replace("wss", "ws")] = parts._replace(netloc=netloc).geturl()
-    return list(urls.values())
+def _option_limits(settings: Settings) -> dict[str, int]:
+    pairs = (each.split("=") for each in settings.option_limits)
+    return {name: int(most) for name, most in pairs}
+
+
+def check_option_limits(settings: Settings, games: Sequence[Game]) -> None:
+    defaults = {
+        f"{game.name}.{each.name}": each.default
+        for game in games
+        for each in game.all_options
+        if not each.choices
+    }
+    for name, most in _option_limits(settings).items():
+        if name not in defaults:
+            raise SettingsError(f"option_limits: {name} is not one of {', '.join(defaults)}")
+        if most < int(defaults[name]):
+            raise SettingsError(f"option_limits: {name} is below its default of {defaults[name]}")
 
 
 class _Leash:
@@ -113,7 +128,10 @@ async def _serve(
         SharedJournals(shared) if shared else FileJournals(DataFolder(settings.data_dir))
     )
     bus = Bus(node_id("worker"), shared or LocalLink(*orders["link"]))
-    worker = Worker(bus, worker_limits(settings), journals, pulse=Pulse(Path(orders["pulse"])))
+    # Only here, since CPU time says nothing about a worker on a virtual clock.
+    limits = replace(worker_limits(settings), max_load=settings.max_worker_load)
+    pulse, security = Pulse(Path(orders["pulse"])), worker_security(settings)
+    worker = Worker(bus, limits, journals, pulse=pulse, security=security)
     for game in games:
         worker.offer(game, views.get(game.name))
 
@@ -166,8 +184,10 @@ def main() -> int:
     configure_logs(settings.log_level, settings.log_format, worker=index)
     try:
         games = load_games(settings.game, index)
+        check_option_limits(settings, games)
         gc.freeze()  # A full collection would otherwise walk all of Numba in the middle of a tick.
-        run(_serve(settings, games, read_views(games), leash))
+        with stopping_runaways(settings.max_tick_s):
+            run(_serve(settings, games, read_views(games), leash))
     except (SetupError, RulesError, ListenError, SettingsError, StoreError) as error:
         leash.tell(complaint=str(error)[:8000])
         return 2

@@ -55,6 +55,7 @@ def options_from(message: wire.MatchSetup) -> Mapping[str, int | str]:
 
 def setup_from(message: wire.MatchSetup) -> Setup:
     roster = [_change_from(each, message.seats) for each in message.roster]
+    check_changes(roster, set())
     return Setup(
         seats=message.seats, roster=roster, seed=message.seed, options=options_from(message)
     )
@@ -83,6 +84,18 @@ def frame_from(message: wire.Frame, world: World) -> Frame:
         if fault:
             raise TickwrightError(wire.MALFORMED, f"the frame of tick {message.tick}: {fault}")
     return Frame(entries, tuple(_change_from(each, seats) for each in message.changes))
+
+
+def check_changes(changes: Sequence[SeatChange], taken: set[int]) -> None:
+    """Games rely on only a taken seat dropping, returning or leaving."""
+    for seat, presence, *_ in changes:
+        if presence == Presence.JOINED:
+            taken.add(seat)
+        elif seat not in taken:
+            message = f"seat {seat} has {presence.name.lower()}, but nobody was in it"
+            raise TickwrightError(wire.MALFORMED, message)
+        elif presence == Presence.LEFT:
+            taken.remove(seat)
 
 
 def input_values(controls: Input) -> tuple[int, ...]:

@@ -62,6 +62,8 @@ class Recorder:
         """The tick from which another is affordable. It leaves a new owner less to replay."""
         self.custody = Custody()
         """All that has been noted, to be written again if earlier records are lost."""
+        self.written = 0
+        """The journal's size in bytes."""
         self._world = world
         self._append = append
         self._hash_every = hash_every
@@ -123,6 +125,7 @@ class Recorder:
         except OSError as error:
             self.failure = error
         else:
+            self.written += len(self._unwritten_header) + len(self._spool)
             self.failure, self._unwritten_header = None, b""
             self._spool.clear()
 

@@ -9,9 +9,18 @@ from pathlib import Path
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.frames import parse
 from tickwright.protocol.pb.journal_pb2 import JournalHeader
-from tickwright.sim import Difference, Game, RulesError, SetupError, Snapshot, SnapshotError, World
+from tickwright.sim import (
+    Difference,
+    Game,
+    Presence,
+    RulesError,
+    SetupError,
+    Snapshot,
+    SnapshotError,
+    World,
+)
 from tickwright.sync.journal import TAG_HEADER, JournalError, Record, read_records
-from tickwright.sync.messages import frame_from, setup_from
+from tickwright.sync.messages import check_changes, frame_from, setup_from
 
 MAX_REPLAY_BYTES = 1 << 30
 _MAX_DIFFERENCES = 20
@@ -98,7 +107,13 @@ class Replay:
             world.restore(self._checkpoint(world, after))
             return
         try:
-            world.step(frame_from(message, world))
+            frame = frame_from(message, world)
+            if frame.changes:
+                vacant = (Presence.EMPTY, Presence.LEFT)
+                check_changes(
+                    frame.changes, {s.index for s in world.seats if s.presence not in vacant}
+                )
+            world.step(frame)
         except TickwrightError as error:
             raise JournalError(f"{self.name}: {error.message}") from None
 

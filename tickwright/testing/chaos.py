@@ -141,7 +141,7 @@ class _Run:
             gateway = random.choice(self._cluster.gateways).address
             url = f"{'kcp' if random.random() < 0.15 else 'tcp'}://{gateway}"
             with suppress(TickwrightError):
-                async with connect(url, tally.game) as client:
+                async with connect(url, tally.game, trusted_network=True) as client:
                     await client.login(f"p{number}", device_id=device_id)
                     while not proven and (self._healed or random.random() < 0.9):
                         calm = self._healed and not self._busy

@@ -13,6 +13,7 @@ from tickwright.gateway.gateway import Gateway
 from tickwright.gateway.hooks import Hooks
 from tickwright.gateway.services import Services
 from tickwright.server.assembly import gateway_options
+from tickwright.server.encryption import advertised, by_name, gateway_security, worker_security
 from tickwright.server.settings import Settings
 from tickwright.server.worker_process import worker_limits
 from tickwright.sim import Game
@@ -31,7 +32,8 @@ from tickwright.testing.network import SERVER_HOST
 
 class VirtualServer:
     def __init__(self, settings: Settings, gateway: Gateway, directory: LocalDirectory) -> None:
-        self.tcp, self.kcp = gateway.urls
+        urls = by_name(gateway.urls)
+        self.tcp, self.kcp, self.kcps = urls["tcp"], urls["kcp"], urls["kcps"]
         self.gateway = gateway
         self.folder = DataFolder(settings.data_dir)
         self.results = gateway.services.results
@@ -51,11 +53,13 @@ class VirtualServer:
         async def run() -> None:
             bus = Bus(f"worker-{number}", LocalLink(self._directory.port, self._directory.key))
             clock = asyncio.get_running_loop().time
-            worker = Worker(bus, worker_limits(settings), FileJournals(self.folder), clock)
+            journals, security = FileJournals(self.folder), worker_security(settings)
+            worker = Worker(bus, worker_limits(settings), journals, clock, security=security)
             self.workers.append(worker)
             for game in games:
                 worker.offer(game)
-            await worker.listen(settings.host, 0)
+            await worker.listen(settings.host, settings.worker_ports(number)[0])
+            worker.urls = advertised(worker.urls, settings.advertise_url, number)
             try:
                 await bus.open()
                 await worker.run()
@@ -92,6 +96,7 @@ async def virtual_server(
         given = Settings.model_validate(defaults | settings)
         folder, hooks = DataFolder(given.data_dir), hooks or Hooks()
         hooks.timeout_s, secret = given.hook_timeout_s, folder.prepare()
+        secret = given.secret or secret
         database = await Database.open(folder.database, clock)
         stack.push_async_callback(database.close)
         services = Services(
@@ -100,7 +105,7 @@ async def virtual_server(
         services.seeds = Random(virtual_network().conditions.seed)
         directory = LocalDirectory()
         bus = Bus("gateway", directory)
-        gateway = Gateway(bus, given.connection_limits, services)
+        gateway = Gateway(bus, given.connection_limits, services, gateway_security(given, secret))
         await bus.open()
         stack.push_async_callback(bus.close)
         stack.push_async_callback(gateway.close)

@@ -39,6 +39,7 @@ class Dial:
     ) -> None:
         """`on_close` is called only for a connection that `open` returned from."""
         self.round_trip_s = 0.0
+        self.seal_key = b""
         self._on_message = on_message
         self._on_close = on_close
         self._loop = asyncio.get_running_loop()
@@ -57,6 +58,8 @@ class Dial:
         conditions: Conditions | None = None,
         trust: ssl.SSLContext | None = None,
     ) -> None:
+        if endpoint.scheme == "kcps" and not endpoint.key:
+            endpoint = endpoint._replace(key=await _fetch_seal_key(endpoint, conditions, trust))
         try:
             async with asyncio.timeout(_SILENCE_S):
                 await _CONNECTORS[endpoint.transport](endpoint, conditions, self._attach, trust)
@@ -118,6 +121,7 @@ class Dial:
         if self._welcomed.done():
             return
         self.round_trip_s = self._loop.time() - self._asked_at
+        self.seal_key = welcome.seal_key
         self._heartbeat = self._loop.call_later(_PING_S, self._beat)
         self._welcomed.set_result(None)
 
@@ -140,3 +144,13 @@ class Dial:
         if not self._awaited_echo:
             self._awaited_echo, self._asked_at = echo, now
         return encode(wire.Ping(echo=echo))
+
+
+async def _fetch_seal_key(
+    endpoint: Endpoint, conditions: Conditions | None, trust: ssl.SSLContext | None
+) -> bytes:
+    """Over TLS at the same port, so that the server's certificate vouches for it."""
+    dial = Dial(lambda message: None, lambda error: None)
+    await dial.open(endpoint._replace(transport="tcp"), conditions, trust)
+    dial.connection.close()
+    return dial.seal_key

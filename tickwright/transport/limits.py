@@ -1,8 +1,9 @@
 """What one process allows its peers. docs/security.md lists every limit."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -10,7 +11,9 @@ class Limits:
     max_connections: int = 10_000
     max_connections_per_address: int = 256
     shared_addresses: Sequence[IPv4Network | IPv6Network] = ()
-    """Proxies and large NATs. Like loopback, they are exempt from limits by address."""
+    """Large NATs. Like loopback, they are exempt from limits by address."""
+    trusted_proxies: Sequence[IPv4Network | IPv6Network] = ()
+    """They are exempt too, and are believed about whom they forward for."""
     max_anonymous: int = 2048
     """Connections that have not yet logged in or joined a match."""
     handshakes_per_second: int = 200
@@ -23,9 +26,21 @@ class Limits:
 
     def counted_as(self, host: str) -> str:
         """The name under which a host's use is limited, or nothing if it is exempt."""
-        address = ip_address(host.partition("%")[0])
-        address = getattr(address, "ipv4_mapped", None) or address
-        if address.is_loopback or any(address in each for each in self.shared_addresses):
+        address, exempt = _parse(host), (*self.shared_addresses, *self.trusted_proxies)
+        if address.is_loopback or any(address in each for each in exempt):
             return ""
         # One IPv6 subscriber has a whole /64.
         return str(address if address.version == 4 else ip_network((address, 64), strict=False))
+
+    def client_behind(self, peer: str, forwarded_for: Sequence[str]) -> str:
+        """Each proxy adds to the end of X-Forwarded-For. A client may have written the rest."""
+        hops, address = ",".join(forwarded_for).split(","), _parse(peer)
+        with suppress(ValueError):
+            while hops and any(address in each for each in self.trusted_proxies):
+                address = _parse(hops.pop().strip())
+        return str(address)
+
+
+def _parse(host: str) -> IPv4Address | IPv6Address:
+    address = ip_address(host.partition("%")[0])
+    return getattr(address, "ipv4_mapped", None) or address

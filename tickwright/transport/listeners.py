@@ -68,7 +68,7 @@ class Listeners:
     async def listen(
         self, host: str, port: int, advertise: str = "", web: Web | None = None
     ) -> list[str]:
-        """Returns a URL for each transport. Port 0 finds one that is free for TCP and UDP."""
+        """Returns the usual URL for each transport, then any others. Port 0 finds a free one."""
         for tries_left in reversed(range(_FREE_PORT_TRIES)):
             kind = "TCP"
             try:
@@ -87,14 +87,13 @@ class Listeners:
                     raise _cannot_listen(host, kind, port, error) from None
         self._sweep()
         security, where = self._security, (advertise or address, taken)
-        offered = [Endpoint(each, *where) for each in ("tcp", "kcp") if security.allow_plain]
-        if security.certificate:
-            offered.append(Endpoint("tcp", *where, secure=True))
-            self._renewals = asyncio.create_task(security.certificate.follow())
-        if security.seal_keys:
-            offered.append(Endpoint("kcp", *where, secure=True, key=self._public_key))
-        urls = list(map(str, offered))
-        return [*urls, await self.listen_web(host, web, advertise)] if web else urls
+        plain = [str(Endpoint(each, *where)) for each in ("tcp", "kcp") if security.allow_plain]
+        sealed = [str(Endpoint("kcp", *where, True, self._public_key))] if self._public_key else []
+        sockets = [await self.listen_web(host, web, advertise)] if web else []
+        if security.certificate is None:
+            return [*plain, *sockets, *sealed]
+        self._renewals = asyncio.create_task(security.certificate.follow())
+        return [str(Endpoint("tcp", *where, secure=True)), *sealed, *sockets, *plain]
 
     async def listen_web(self, host: str, web: Web, advertise: str = "") -> str:
         """Serve HTTP and WebSocket on a port of their own. Returns the WebSocket's URL."""
@@ -175,6 +174,7 @@ class Listeners:
         session = self._open_session(connection)
         address = self._sessions[session] = self._limits.counted_as(connection.host)
         self._anonymous.add(session)
+        session.seal_key = self._public_key
         self._by_address[address] += 1
         session.on_identified = lambda: self._anonymous.discard(session)
         session.on_refusal = self._count_refusal

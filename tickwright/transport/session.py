@@ -10,8 +10,6 @@ from tickwright.protocol.rate import TokenBucket
 from tickwright.transport.connection import Connection, lost
 from tickwright.transport.limits import Limits
 
-__all__ = ["Handlers", "Limits", "Session"]
-
 Handlers = dict[type[Message], Callable[[Any], None]]
 
 
@@ -23,6 +21,7 @@ class Session:
         self.limits = limits
         self.opened_at = connection.loop.time()
         self.anonymous = True
+        self.seal_key = b""
         self.on_identified: Callable[[], None] = lambda: None
         self.on_gone: Callable[[], None] = lambda: None
         self.on_refusal: Callable[[int], None] = lambda code: None
@@ -93,7 +92,9 @@ class Session:
             )
         self.expect(self._first)
         idle_ms = int(self.limits.idle_timeout_s * 1000)
-        self.send(wire.Welcome(version=PROTOCOL_VERSION, idle_timeout_ms=idle_ms))
+        self.send(
+            wire.Welcome(version=PROTOCOL_VERSION, seal_key=self.seal_key, idle_timeout_ms=idle_ms)
+        )
 
     def _ping(self, ping: wire.Ping) -> None:
         self.send(wire.Pong(echo=ping.echo, held_us=int(self.connection.held_s * 1e6)))

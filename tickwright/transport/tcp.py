@@ -100,7 +100,10 @@ class TcpConnection(Connection, asyncio.Protocol):
         elif self._tls is None:
             self._put(data)
         elif not self._transport.is_closing():
-            self._tls.send(data)
+            try:
+                self._tls.send(data)
+            except ssl.SSLError as error:  # One peer's state must not raise into a broadcast.
+                self.drop(lost(explain(error)))
 
     def _put(self, data: bytes) -> None:
         if not (self._finished or self._transport.is_closing()):

@@ -187,9 +187,11 @@ class WebListener:
         socket = web.WebSocketResponse(timeout=LINGER_S, compress=False, max_msg_size=SOCKET_LIMIT)
         await socket.prepare(request)
         limit_send_buffer(visit.transport)
-        connection = WebSocketConnection(visit.host, socket, visit.transport)
+        forwarded_for = request.headers.getall(hdrs.X_FORWARDED_FOR, ())
+        host = self._limits.client_behind(visit.host, forwarded_for)
+        connection = WebSocketConnection(host, socket, visit.transport)
         connection.encrypted = self.security.certificate is not None
-        if refusal := self._door.refusal(visit.host):
+        if refusal := self._door.refusal(host):
             connection.close(refusal)
         else:
             self.leave(visit)

@@ -49,10 +49,10 @@ class WorkerHello(_message.Message):
     def __init__(self, pid: _Optional[int] = ..., urls: _Optional[_Iterable[str]] = ..., builds: _Optional[_Iterable[_Union[Build, _Mapping]]] = ..., max_matches: _Optional[int] = ..., report: _Optional[_Union[WorkerReport, _Mapping]] = ...) -> None: ...
 
 class Enrolled(_message.Message):
-    __slots__ = ("ticket_key",)
-    TICKET_KEY_FIELD_NUMBER: _ClassVar[int]
-    ticket_key: bytes
-    def __init__(self, ticket_key: _Optional[bytes] = ...) -> None: ...
+    __slots__ = ("ticket_keys",)
+    TICKET_KEYS_FIELD_NUMBER: _ClassVar[int]
+    ticket_keys: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, ticket_keys: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class MatchReport(_message.Message):
     __slots__ = ("match_id", "epoch", "tick", "roster_revision", "connected", "speed", "paused", "unprotected", "ended")
@@ -77,7 +77,7 @@ class MatchReport(_message.Message):
     def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., tick: _Optional[int] = ..., roster_revision: _Optional[int] = ..., connected: _Optional[int] = ..., speed: _Optional[int] = ..., paused: _Optional[bool] = ..., unprotected: _Optional[bool] = ..., ended: _Optional[bool] = ...) -> None: ...
 
 class WorkerReport(_message.Message):
-    __slots__ = ("busy_permille", "draining", "matches", "readings")
+    __slots__ = ("busy_permille", "draining", "matches", "readings", "overloaded")
     class ReadingsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -89,11 +89,13 @@ class WorkerReport(_message.Message):
     DRAINING_FIELD_NUMBER: _ClassVar[int]
     MATCHES_FIELD_NUMBER: _ClassVar[int]
     READINGS_FIELD_NUMBER: _ClassVar[int]
+    OVERLOADED_FIELD_NUMBER: _ClassVar[int]
     busy_permille: int
     draining: bool
     matches: _containers.RepeatedCompositeFieldContainer[MatchReport]
     readings: _containers.ScalarMap[str, float]
-    def __init__(self, busy_permille: _Optional[int] = ..., draining: _Optional[bool] = ..., matches: _Optional[_Iterable[_Union[MatchReport, _Mapping]]] = ..., readings: _Optional[_Mapping[str, float]] = ...) -> None: ...
+    overloaded: bool
+    def __init__(self, busy_permille: _Optional[int] = ..., draining: _Optional[bool] = ..., matches: _Optional[_Iterable[_Union[MatchReport, _Mapping]]] = ..., readings: _Optional[_Mapping[str, float]] = ..., overloaded: _Optional[bool] = ...) -> None: ...
 
 class WorkerFault(_message.Message):
     __slots__ = ("worker_id", "exited", "match_id")

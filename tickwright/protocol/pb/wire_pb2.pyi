@@ -283,14 +283,14 @@ class Hello(_message.Message):
     def __init__(self, min_version: _Optional[int] = ..., max_version: _Optional[int] = ...) -> None: ...
 
 class Welcome(_message.Message):
-    __slots__ = ("version", "nonce", "idle_timeout_ms")
+    __slots__ = ("version", "seal_key", "idle_timeout_ms")
     VERSION_FIELD_NUMBER: _ClassVar[int]
-    NONCE_FIELD_NUMBER: _ClassVar[int]
+    SEAL_KEY_FIELD_NUMBER: _ClassVar[int]
     IDLE_TIMEOUT_MS_FIELD_NUMBER: _ClassVar[int]
     version: int
-    nonce: int
+    seal_key: bytes
     idle_timeout_ms: int
-    def __init__(self, version: _Optional[int] = ..., nonce: _Optional[int] = ..., idle_timeout_ms: _Optional[int] = ...) -> None: ...
+    def __init__(self, version: _Optional[int] = ..., seal_key: _Optional[bytes] = ..., idle_timeout_ms: _Optional[int] = ...) -> None: ...
 
 class Ping(_message.Message):
     __slots__ = ("echo",)

@@ -27,7 +27,9 @@ log = structlog.get_logger()
 
 
 def bots(
-    url: Annotated[str, typer.Option(help="The gateway: tcp://, kcp:// or ws://host:port.")],
+    url: Annotated[
+        str, typer.Option(help="The gateway: tcp, tls, kcp, kcps, ws or wss://host:port.")
+    ],
     game: GameFlag,
     mode: Annotated[str, typer.Option(help="framesync or statesync.")] = "",
     rooms: Annotated[int, typer.Option(min=1, max=10_000, help="Matches played at once.")] = 1,

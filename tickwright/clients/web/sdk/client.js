@@ -14,8 +14,8 @@ const RENEW_EVERY_MS = 6 * 3600 * 1000;
 const LOCAL = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /**
- * Connect to a gateway at `ws://host:port`. A password is sent only over `wss:`, to loopback, or
- * on a `trustedNetwork`.
+ * Connect to a gateway at `ws://host:port`. Passwords and other credentials are sent only over
+ * `wss:`, to loopback, or on a `trustedNetwork`.
  * @param {string} url
  */
 export async function connect(url, { trustedNetwork = false } = {}) {
@@ -143,8 +143,8 @@ export class Client extends Emitter {
   }
 
   /** @param {Partial<RoomSettings>} settings */
-  createRoom(settings, password = "") {
-    return this.#request("CreateRoom", { settings, password });
+  async createRoom(settings, password = "") {
+    return this.#request("CreateRoom", this.#checked({ settings, password }));
   }
 
   /** Join an open room with these settings, or make one. @param {Partial<RoomSettings>} settings */
@@ -154,8 +154,8 @@ export class Client extends Emitter {
   }
 
   /** @param {string} idOrCode */
-  joinRoom(idOrCode, password = "") {
-    return this.#request("JoinRoom", { room: idOrCode, password });
+  async joinRoom(idOrCode, password = "") {
+    return this.#request("JoinRoom", this.#checked({ room: idOrCode, password }));
   }
 
   leaveRoom = () => this.#request("LeaveRoom");
@@ -199,7 +199,7 @@ export class Client extends Emitter {
 
   /** @param {string} idOrCode */
   async spectate(idOrCode, password = "") {
-    const getTicket = () => this.#request("Spectate", { room: idOrCode, password });
+    const getTicket = () => this.#request("Spectate", this.#checked({ room: idOrCode, password }));
     return this.#open(await getTicket(), getTicket);
   }
 
@@ -209,10 +209,14 @@ export class Client extends Emitter {
     this.#setStatus("closed");
   }
 
-  /** @param {Partial<Credentials>} credentials */
+  /** @template {Partial<Credentials>} T @param {T} credentials */
   #checked(credentials) {
-    if (credentials.password && !this.#maySendPassword)
-      throw new TickwrightError("NOT_ALLOWED", "the password would travel unencrypted");
+    const secret = credentials.password || credentials.device_id || credentials.provider_token;
+    if (secret && !this.#maySendPassword)
+      throw new TickwrightError(
+        "NOT_ALLOWED",
+        "the password or credential would travel unencrypted",
+      );
     return credentials;
   }
 

@@ -16,8 +16,10 @@ const ASK_EVERY_MS = 1000;
  * @param {string} gatewayUrl @returns {Route}
  */
 export function routeOf({ urls, ticket, epoch }, gatewayUrl) {
-  const offered = urls.find((url) => /^wss?:/.test(url));
-  if (!offered) throw lost("the battle worker has no WebSocket");
+  // After an encrypted login, a ticket never travels in the clear.
+  const secure = new URL(gatewayUrl).protocol === "wss:";
+  const offered = urls.find((url) => (secure ? /^wss:/ : /^wss?:/).test(url));
+  if (!offered) throw lost(`the battle worker has no ${secure ? "encrypted " : ""}WebSocket`);
   const url = new URL(offered);
   if (ANY_HOST.includes(url.hostname)) url.hostname = new URL(gatewayUrl).hostname;
   return { url: url.href, ticket, epoch: Number(epoch) };

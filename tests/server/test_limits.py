@@ -1,0 +1,142 @@
+import asyncio
+import errno
+import re
+from dataclasses import replace
+from itertools import repeat
+from random import Random
+
+import pytest
+from structlog.testing import capture_logs
+
+from tests.support.games import Walker, walkers
+from tests.support.play import lobby, refused, start_match, virtual
+from tests.support.processes import ROOT
+from tickwright.clients import wire
+from tickwright.server.probes import METRICS
+from tickwright.server.settings import Settings, SettingsError, load_settings
+from tickwright.server.worker_process import check_option_limits
+from tickwright.sim import World
+from tickwright.store import journals
+from tickwright.testing.network import CLIENT_HOST
+
+
+def test_the_table_of_limits_names_real_settings_and_metrics():
+    page = (ROOT / "docs" / "security.md").read_text()
+    table = page[page.index("## Limits") : page.index("## Isolation")]
+    named = set(re.findall(r"`([a-z_]+)[`{]", table))
+    assert named <= {*Settings.model_fields, *METRICS}
+    assert {name for name in Settings.model_fields if name.startswith("max_")} <= named
+
+
+@virtual()
+async def test_names_chat_and_options_have_the_limits_that_are_set():
+    limits = {"max_name_chars": 8, "max_chat_chars": 5, "chats_per_second": 1}
+    async with lobby(walkers, option_limits="walkers.ticks = 50", **limits) as server:
+        with refused(wire.INVALID_ARGUMENT, "the limit is 8"):
+            await server.player("x" * 9)
+        ada = await server.player("x" * 8)
+        with refused(wire.INVALID_ARGUMENT, "from 0 to 50"):
+            await ada.create_room("walkers", options={"ticks": 51})
+        room = await ada.create_room("walkers", options={"ticks": 50})
+        with refused(wire.INVALID_ARGUMENT, "the limit is 5"):
+            await room.say("x" * 6)
+        for _ in range(4):
+            await room.say("x" * 5)
+        with refused(wire.RATE_LIMITED):
+            await room.say("x")
+        assert server.gateway.readings()["refusals_total:INVALID_ARGUMENT"] == 3
+
+
+@virtual()
+async def test_an_address_makes_only_so_many_accounts_unless_it_is_shared():
+    async with lobby(walkers, signups_per_minute=1) as server:
+        token = (await server.player("ada")).token
+        with refused(wire.RATE_LIMITED, "new accounts"):
+            await server.player("bo")
+        await server.player("", token=token)
+    limits = {"signups_per_minute": 1, "max_connections_per_address": 1}
+    async with lobby(walkers, shared_addresses=f"{CLIENT_HOST}/24", **limits) as server:
+        assert [(await server.player(name)).name for name in "ab"] == ["a", "b"]
+
+
+def crowd(world: World):
+    random = Random(world.tick)
+    for _ in range(2000 * (world.tick % 100 == 1)):
+        world.spawn(Walker(seat=0, x=random.getrandbits(62), y=random.getrandbits(62)))
+
+
+@pytest.mark.parametrize(("limit", "value"), [("max_entities", 3000), ("max_match_megabytes", 1)])
+@virtual()
+async def test_a_match_that_outgrows_a_limit_ends_with_its_replay(limit, value):
+    game = replace(walkers, systems=[crowd], tick_hz=2, predictors=[])
+    async with lobby(game, **{limit: value}) as server:
+        match = (await start_match(server, game, 1, mode="framesync")).matches[0]
+        result = await match.result()
+        assert (result.ending, limit in result.detail) == (wire.ENDING_GAME_ERROR, True)
+        await asyncio.sleep(2)
+        assert server.replay(match.id).ticks == result.ticks
+        assert server.workers[0].readings()[f"limit_stops_total:{limit}"] == 1
+
+
+@virtual()
+async def test_a_world_that_is_too_large_never_starts():
+    async with lobby(walkers, max_entities=2) as server:
+        with refused(wire.NOT_READY, "max_entities"):
+            await start_match(server, walkers, 1)
+
+
+@virtual()
+async def test_an_overloaded_worker_refuses_new_matches_and_plays_on(monkeypatch):
+    async with lobby(walkers) as server:
+        running, worker = await start_match(server, walkers, 1), server.workers[0]
+        worker._limits = replace(worker._limits, max_load=0.9)
+        monkeypatch.setattr("time.process_time", asyncio.get_running_loop().time)
+        await asyncio.sleep(5)
+        with refused(wire.NOT_READY, "no battle worker has room"):
+            await start_match(server, walkers, 1)
+        assert worker.readings()["full"] and running.matches[0].stats.longest_stall_ms < 40
+        monkeypatch.setattr("time.process_time", repeat(asyncio.get_running_loop().time()).__next__)
+        await asyncio.sleep(3)
+        await start_match(server, walkers, 1)
+
+
+@virtual()
+async def test_matches_play_through_a_full_disk_which_is_logged_and_counted(monkeypatch):
+    class Disk(journals.FileIO):
+        full = False
+
+        def write(self, data):
+            if self.full:
+                super().write(data[:3])
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return super().write(data)
+
+    monkeypatch.setattr(journals, "FileIO", Disk)
+    async with lobby(walkers) as server:
+        before = await start_match(server, walkers, 1, options={"ticks": 150})
+        with monkeypatch.context() as patch, capture_logs() as logs:
+            patch.setattr(Disk, "full", True)
+            during = await start_match(server, walkers, 1, options={"ticks": 150})
+            await asyncio.sleep(2)
+            assert server.workers[0].readings()["unprotected_matches"] == 2
+        assert sum("No space left" in each.get("error", "") for each in logs) == 2
+        for match in (*before.matches, *during.matches):
+            await match.result()
+            await asyncio.sleep(2)
+            assert match.stats.longest_stall_ms < 40
+            assert (server.replay(match.id).ticks, server.replay(match.id).gaps) == (150, [])
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ({"shared_addresses": "proxy"}, "an address or a network"),
+        ({"option_limits": "ticks=5"}, "game.option=number"),
+        ({"option_limits": "walkers.tocks=5"}, "not one of walkers.ticks"),
+        ({"option_limits": "walkers.ticks=-1"}, "below its default"),
+        ({"tls_cert": "cert.pem"}, "also needs tls_key"),
+    ],
+)
+def test_a_bad_limit_is_named(flags, words):
+    with pytest.raises(SettingsError, match=words):
+        check_option_limits(load_settings(None, flags), [walkers])
