@@ -1,5 +1,6 @@
 import asyncio
 import random
+import socket
 from contextlib import asynccontextmanager
 from ipaddress import ip_network
 from types import SimpleNamespace
@@ -25,6 +26,7 @@ from tickwright.transport.listeners import Listeners
 from tickwright.transport.sealing import REPLAY_WINDOW, Channel, Kind
 from tickwright.transport.security import Security
 from tickwright.transport.session import Session
+from tickwright.transport.tls import HANDSHAKE_RECORD, Tls
 from tickwright.transport.web import Document, Web
 
 KEY, OLD_KEY = bytes(range(32)), bytes(range(1, 33))
@@ -275,6 +277,12 @@ def test_https_wss_and_tls_read_once_a_tick_on_real_sockets(tmp_path, loop):
             async with aiohttp.ClientSession() as http:
                 reply = await http.get(f"https://127.0.0.1:{port}/", ssl=server.trust)
                 assert await reply.read() == b"page"
+            with socket.create_connection(("127.0.0.1", port)) as prompt:
+                # As from another process, its hello is there before the server has accepted.
+                Tls(server.trust, prompt.sendall, "127.0.0.1").receive(b"")
+                prompt.setblocking(False)
+                answer = await asyncio.get_running_loop().sock_recv(prompt, 1)
+                assert answer == bytes([HANDSHAKE_RECORD])
             reader = BatchReader()
             reader.adopt(server.sessions[-1].connection)
             echo = asyncio.create_task(client.echo(state))

@@ -4,6 +4,7 @@ import asyncio
 import ssl
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 HANDSHAKE_RECORD = 0x16
 """The first byte from a TLS client. No frame has this tag."""
@@ -63,3 +64,51 @@ class Tls:
             if self._outgoing.pending:
                 self._output(self._outgoing.read())
         return plain
+
+
+class TlsTransport(asyncio.Transport):
+    """A server's socket, for aiohttp. uvloop's `start_tls` can miss a prompt first message."""
+
+    def __init__(self, raw: asyncio.Transport, context: ssl.SSLContext) -> None:
+        super().__init__()
+        self._raw = raw
+        self._context = context
+        self._tls = Tls(context, self._put)
+
+    def decrypt(self, data: bytes) -> bytes:
+        try:
+            return self._tls.receive(data)
+        except ssl.SSLError:
+            self.abort()
+            return b""
+
+    def write(self, data: Any) -> None:
+        try:
+            self._tls.send(data)
+        except ssl.SSLError:
+            self.abort()
+
+    def get_extra_info(self, name: str, default: Any = None) -> Any:
+        return self._context if name == "sslcontext" else self._raw.get_extra_info(name, default)
+
+    def get_write_buffer_size(self) -> int:
+        return self._raw.get_write_buffer_size()
+
+    def is_closing(self) -> bool:
+        return self._raw.is_closing()
+
+    def pause_reading(self) -> None:
+        self._raw.pause_reading()
+
+    def resume_reading(self) -> None:
+        self._raw.resume_reading()
+
+    def close(self) -> None:
+        self._raw.close()
+
+    def abort(self) -> None:
+        self._raw.abort()
+
+    def _put(self, data: bytes) -> None:
+        if not self._raw.is_closing():
+            self._raw.write(data)

@@ -2,10 +2,8 @@
 
 import asyncio
 import logging
-import ssl
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from typing import cast
 
 import structlog
@@ -16,6 +14,7 @@ from tickwright.transport.connection import LINGER_S, Door
 from tickwright.transport.limits import Limits
 from tickwright.transport.security import Security
 from tickwright.transport.tcp import ACCEPT_BACKLOG, limit_send_buffer
+from tickwright.transport.tls import TlsTransport
 from tickwright.transport.web import Web
 from tickwright.transport.websocket import SOCKET_LIMIT, WebSocketConnection
 
@@ -31,12 +30,11 @@ class _Visit(asyncio.Protocol):
 
     handler: asyncio.Protocol | None = None
     _timer: asyncio.TimerHandle | None = None
-    _securing: asyncio.Task[None] | None = None
+    _tls: TlsTransport | None = None
 
     def __init__(self, listener: "WebListener") -> None:
         self.host = ""
         self._listener = listener
-        self._early = b""
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
@@ -44,29 +42,12 @@ class _Visit(asyncio.Protocol):
         self.host = peer[0] if peer else ""
         if not (peer and self._listener.enter(self)):
             self.transport.abort()
-        elif certificate := self._listener.security.certificate:
-            # Here rather than in create_server, so that a stalled handshake counts too.
-            self.transport.pause_reading()
-            self._securing = asyncio.create_task(self._secure(certificate.context))
-        else:
-            self._hand_over(transport)
-
-    async def _secure(self, context: ssl.SSLContext) -> None:
-        loop, secured = asyncio.get_running_loop(), None
-        with suppress(OSError, RuntimeError):  # The peer failed the handshake, or had gone.
-            secured = await loop.start_tls(self.transport, self, context, server_side=True)
-        if secured is None or self.transport.is_closing():
-            self._listener.leave(self)
-            self.transport.abort()
-        else:
-            self._hand_over(secured)
-
-    def _hand_over(self, transport: asyncio.BaseTransport) -> None:
+            return
+        # Here rather than in create_server, so that a stalled handshake counts too.
+        if certificate := self._listener.security.certificate:
+            self._tls = TlsTransport(self.transport, certificate.context)
         self.handler = self._listener.new_handler(self)
-        self.handler.connection_made(transport)
-        if self._early:
-            self.handler.data_received(self._early)
-            self._early = b""
+        self.handler.connection_made(self._tls or transport)
 
     def allow(self, seconds: float | None) -> None:
         if self._timer:
@@ -75,10 +56,9 @@ class _Visit(asyncio.Protocol):
             self._timer = asyncio.get_running_loop().call_later(seconds, self.transport.abort)
 
     def data_received(self, data: bytes) -> None:
-        if self.handler:
+        data = self._tls.decrypt(data) if self._tls else data
+        if self.handler and data:
             self.handler.data_received(data)
-        else:  # It came with the end of the handshake.
-            self._early += data
 
     def pause_writing(self) -> None:
         if self.handler:
