@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PIP := $(BIN)/python -m pip install --quiet $(PIP_FLAGS) --constraint constraints.txt
 
 .PHONY: play kernels test lint proto bench wheel constraints
 
@@ -14,7 +14,7 @@ kernels: $(VENV)/.dev
 	$(BIN)/tickwright compile
 
 test: kernels node_modules
-	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses 4 --dist loadfile
 
 lint: $(VENV)/.dev node_modules
 	$(BIN)/ruff check .

@@ -72,7 +72,7 @@ def test_replay_commands(tmp_path):
         ("sim --game chess", "no game 'chess'"),
         ("sim --game arena --option score_limit=0", "score_limit must be an integer from 1 to 100"),
         ("sim --game arena --players 9", "1 to 8 seats"),
-        ("bots --url localhost --game arena", "tcp://host:port"),
+        ("bots --url localhost --game arena", "scheme://host:port"),
         ("serve --workers none", "--workers: it should be a valid integer"),
     ],
 )
