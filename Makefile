@@ -14,7 +14,7 @@ kernels: $(VENV)/.dev
 	$(BIN)/tickwright compile
 
 test: kernels node_modules
-	$(BIN)/python -m pytest --numprocesses 4 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile
 
 lint: $(VENV)/.dev node_modules
 	$(BIN)/ruff check .
