@@ -1,7 +1,9 @@
 """Where journals are kept while their matches run; on one machine, as files."""
 
 import asyncio
+import errno
 import os
+import shutil
 import stat
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -10,8 +12,11 @@ from io import FileIO
 from pathlib import Path
 from typing import Protocol
 
+from tickwright.store.background import Background
 from tickwright.store.errors import StoreError
 from tickwright.store.folder import DataFolder
+
+_COPY_AGAIN_S = 1.0
 
 
 class JournalWriter(ABC):
@@ -60,76 +65,145 @@ class FileJournals:
     A new owner makes the old file read-only and then reads it. An owner writes and then checks
     that its file is not read-only. So whatever passed that check is in the copy, and no lock is
     needed that a frozen process could be left holding.
+
+    With no space for the copy, the new owner plays on unprotected, and the old file stays until
+    there is.
     """
 
     def __init__(self, folder: DataFolder) -> None:
         self.on_settled: Callable[[], None] = lambda: None
         self._folder = folder
+        self._tasks = Background()
 
     async def take(self, match_id: str, epoch: int) -> tuple[JournalWriter, bytes] | None:
         try:
-            return await asyncio.to_thread(self._take, match_id, epoch)
+            taken = await asyncio.to_thread(self._take, match_id, epoch)
         except OSError as error:
             raise StoreError(f"cannot use {self._folder.journals}: {error.strerror}") from None
+        if taken and taken[0].uncopied:
+            self._tasks.spawn(self._copy_when_able(match_id, epoch, *taken))
+        return taken
 
     async def close(self) -> None:
-        """Every append is already in the kernel's hands."""
+        await self._tasks.close()
 
-    def _take(self, match_id: str, epoch: int) -> tuple[JournalWriter, bytes] | None:
+    def _take(self, match_id: str, epoch: int) -> "tuple[_FileWriter, bytes] | None":
         path = self._folder.journals / f"{match_id}.{epoch}.journal"
         with suppress(OSError):  # With the disk full, a new match plays unprotected.
             path.touch()
-        earlier = [file for n, file in journal_files(self._folder, match_id).items() if n < epoch]
-        data = b""
-        for file in earlier:
+        data, uncopied = b"", None
+        for file in self._earlier(match_id, epoch):
             with suppress(FileNotFoundError):
                 file.chmod(stat.S_IRUSR)
                 data = file.read_bytes() or data
-        if data:
-            copy = path.with_suffix(".part")
-            copy.write_bytes(data)
-            copy.replace(path)
-        writer = _FileWriter(path, len(data))
-        newest = max(journal_files(self._folder, match_id), default=epoch)
-        if newest > epoch or self._folder.replay(match_id).exists():
+        try:
+            if data:
+                _write_whole(path, data)
+        except OSError as error:
+            uncopied = error
+        writer = _FileWriter(path, len(data), uncopied)
+        if not self._confirm(match_id, epoch, copied=not uncopied):
             writer.close(discard=True)
             return None
-        for file in earlier:
-            file.unlink(missing_ok=True)
         return writer, data
+
+    async def _copy_when_able(
+        self, match_id: str, epoch: int, writer: "_FileWriter", data: bytes
+    ) -> None:
+        def copy() -> "_FileWriter | None":
+            _write_whole(writer.path, data)
+            # Opened before the check, so that an owner who comes after it shuts this file out.
+            fresh = _FileWriter(writer.path, len(data))
+            if self._confirm(match_id, epoch, copied=True):
+                return fresh
+            fresh.close(discard=True)
+            return None
+
+        while True:
+            await asyncio.sleep(_COPY_AGAIN_S)
+            if writer.closed or writer.fenced:
+                return
+            with suppress(OSError):
+                writer.go_on_in(await asyncio.to_thread(copy))
+                return
+
+    def _earlier(self, match_id: str, epoch: int) -> list[Path]:
+        return [file for n, file in journal_files(self._folder, match_id).items() if n < epoch]
+
+    def _confirm(self, match_id: str, epoch: int, *, copied: bool) -> bool:
+        """Whether the match is still this epoch's. If so, the files it has copied can go."""
+        newest = max(journal_files(self._folder, match_id), default=epoch)
+        if newest > epoch or self._folder.replay(match_id).exists():
+            return False
+        for file in self._earlier(match_id, epoch) if copied else ():
+            file.unlink(missing_ok=True)
+        return True
+
+
+def _write_whole(path: Path, data: bytes) -> None:
+    # Trying anyway would take the last of the space from the other matches.
+    if shutil.disk_usage(path.parent).free < len(data):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    part = path.with_suffix(".part")
+    try:
+        part.write_bytes(data)
+        part.replace(path)
+    finally:
+        part.unlink(missing_ok=True)
 
 
 class _FileWriter(JournalWriter):
     """An append only reaches the page cache: that takes microseconds, and survives `kill -9`."""
 
-    def __init__(self, path: Path, size: int) -> None:
-        self._path = path
+    def __init__(self, path: Path, size: int, uncopied: OSError | None = None) -> None:
+        self.path = path
+        self.uncopied = uncopied
+        """Why the file does not yet have what earlier epochs wrote."""
+        self.closed = False
         self._size = size
         self._file: FileIO | None = None
         with suppress(OSError):
             self._file = FileIO(path, "a")
 
     def append(self, records: bytes) -> None:
-        file = self._file = self._file or FileIO(self._path, "a")
+        file = self._file = self._file or FileIO(self.path, "a")
         try:
+            if self.uncopied:
+                raise OSError(*self.uncopied.args)
             written = file.write(records)
             while written < len(records):
                 written += file.write(records[written:])
         except OSError:
-            file.truncate(self._size)
+            if not self.uncopied:
+                file.truncate(self._size)
             raise
         finally:
             status = os.fstat(file.fileno())
-            self.fenced = not (status.st_mode & stat.S_IWUSR and status.st_nlink)
+            # A late copy unlinks the empty file that stood in for it.
+            linked = status.st_nlink or (self.uncopied and self.path.exists())
+            self.fenced |= not (status.st_mode & stat.S_IWUSR and linked)
         self._size += len(records)
 
     def rewind(self, size: int) -> None:
-        if self._file and size < self._size:
+        if self.uncopied:
+            self._size = size
+        elif self._file and size < self._size:
             self._size = self._file.truncate(size)
 
+    def go_on_in(self, copy: "_FileWriter | None") -> None:
+        """Take over the file of a late copy. There is none if a later epoch has the match."""
+        if copy is None:
+            self.fenced = True
+            return
+        copy.rewind(self._size)
+        self._file, copy._file = copy._file, self._file
+        self.uncopied = None
+        (self if self.closed else copy).close()
+
     def close(self, *, discard: bool = False) -> None:
+        self.closed = True
         if self._file:
             self._file.close()
         if discard:
             with suppress(OSError):
-                self._path.unlink()
+                self.path.unlink()

@@ -12,6 +12,8 @@ from tickwright.store.journals import JournalWriter
 PATIENCE_S = 0.25
 """How long a tick waits for its append. After that play wins, and the match is unprotected."""
 _RETRY_S = 0.25
+_OVERSLEPT_S = 0.1
+_MAX_RENEWALS = 3
 
 
 class Append(NamedTuple):
@@ -41,6 +43,43 @@ class JournalStore(Protocol):
     async def erase(self, match_id: str) -> None: ...
 
 
+class _Patience:
+    """A wait that begins again if this process was frozen during it.
+
+    The store was not slow then, and its answer may be that the match has moved.
+    """
+
+    def __init__(self, on_spent: Callable[[], None]) -> None:
+        self._on_spent = on_spent
+        self._loop = asyncio.get_running_loop()
+        self._renewals = 0
+        self._spent = False
+        self._begin()
+
+    def was_frozen(self) -> bool:
+        return not self._spent and (self._renew() or self._renewals > 0)
+
+    def end(self) -> None:
+        self._timer.cancel()
+
+    def _begin(self) -> None:
+        self._due_at = self._loop.time() + PATIENCE_S
+        self._timer = self._loop.call_later(PATIENCE_S, self._expire)
+
+    def _renew(self) -> bool:
+        if self._loop.time() < self._due_at + _OVERSLEPT_S or self._renewals == _MAX_RENEWALS:
+            return False
+        self._renewals += 1
+        self.end()
+        self._begin()
+        return True
+
+    def _expire(self) -> None:
+        if not self._renew():
+            self._spent = True
+            self._on_spent()
+
+
 class SharedJournals:
     def __init__(self, store: JournalStore) -> None:
         self.on_settled: Callable[[], None] = lambda: None
@@ -66,27 +105,35 @@ class SharedJournals:
         self._has_unsent.set()
 
     async def _send_batches(self) -> None:
-        loop = asyncio.get_running_loop()
         while True:
             await self._has_unsent.wait()
             self._has_unsent.clear()
             self._sending, self._unsent = [each for each in self._unsent if not each.closed], {}
             batch = [Append(w.match_id, w.epoch, w.size, w.unstored) for w in self._sending]
-            slow = loop.call_later(PATIENCE_S, self._stop_waiting, "the directory is slow")
             try:
-                outcomes = await self._store.append(batch) if batch else []
+                outcomes = await self._send(batch) if batch else []
             except StoreError as error:
                 self._stop_waiting(str(error))
                 self._unsent |= dict.fromkeys(self._sending)
                 self._has_unsent.set()
                 await asyncio.sleep(_RETRY_S)
                 continue
-            finally:
-                slow.cancel()
             self._failure = None
             for writer, sent, outcome in zip(self._sending, batch, outcomes, strict=True):
                 writer.settle(len(sent.records), outcome)
             self.on_settled()
+
+    async def _send(self, batch: Sequence[Append]) -> list[Outcome]:
+        patience = _Patience(lambda: self._stop_waiting("the directory is slow"))
+        try:
+            return await self._store.append(batch)
+        except StoreError:
+            if not patience.was_frozen():
+                raise
+            # The call's own timeout ran out in the freeze. An append bears repeating.
+            return await self._store.append(batch)
+        finally:
+            patience.end()
 
     def _stop_waiting(self, why: str) -> None:
         self._failure = OSError(why)

@@ -1,0 +1,96 @@
+"""Journals when the process is frozen or the disk is full."""
+
+import asyncio
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.games import walkers
+from tests.support.play import lobby, start_match, virtual
+from tickwright.clients import wire
+from tickwright.store.folder import DataFolder
+from tickwright.store.journals import FileJournals
+from tickwright.store.shared_journals import PATIENCE_S, SharedJournals
+from tickwright.testing.shared_stores import MemoryDirectory, MemoryServer, StoreLink
+
+
+async def shared_writer(link=None):
+    server = MemoryServer()
+    journals, released = SharedJournals(MemoryDirectory(server, link)), []
+    writer, _ = await journals.take("ab", 1)
+    journals.on_settled = lambda: released.append(not (writer.pending or writer.fenced))
+    writer.append(b"tick")
+    await asyncio.sleep(0)
+    return server, journals, writer, released
+
+
+@pytest.mark.parametrize("frozen_s", [1, 5], ids=["past its patience", "past the call's timeout"])
+@virtual()
+async def test_a_thawed_owner_hears_that_it_is_fenced_before_it_releases_a_tick(frozen_s):
+    server, journals, writer, released = await shared_writer()
+    server.take("ab", 2)
+    asyncio.get_running_loop().spend(frozen_s)
+    await asyncio.sleep(1)
+    assert (released, writer.fenced) == ([False], True)
+    await journals.close()
+
+
+@virtual()
+async def test_a_thawed_owner_still_plays_on_if_the_store_is_gone():
+    link = StoreLink()
+    _, journals, writer, released = await shared_writer(link)
+    link.reachable = lambda: False
+    asyncio.get_running_loop().spend(5)
+    await asyncio.sleep(1.1 * PATIENCE_S)
+    assert released == [True] and writer.failure
+    await journals.close()
+
+
+@pytest.fixture
+def disk(monkeypatch):
+    usage = SimpleNamespace(free=0)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    return usage
+
+
+@pytest.mark.parametrize("freed", [True, False])
+def test_a_match_is_drained_with_no_space_to_copy_its_journal(disk, freed):
+    @virtual()
+    async def scenario():
+        async with lobby(walkers) as server:
+            match = (await start_match(server, walkers, options={"ticks": 240})).matches[0]
+            heir = await server.add_worker([walkers])
+            await server.admin("drain", target="worker-0")
+            await asyncio.sleep(4)
+            assert (match.epoch, heir.readings()["unprotected_matches"]) == (2, 1)
+            disk.free = freed << 30
+            result = await match.result()
+            await asyncio.sleep(3)
+            assert (result.ending, match.stats.confirmed_ticks_lost) == (wire.ENDING_FINISHED, 0)
+            replay = server.replay(match.id)
+            assert (replay.verify(walkers), replay.gaps, replay.ticks == 240) == (None, [], freed)
+            assert list(server.folder.journals.iterdir()) == []
+
+    scenario()
+
+
+def test_an_owner_that_could_not_copy_is_shut_out_like_any_other(disk, tmp_path):
+    @virtual()
+    async def scenario():
+        folder = DataFolder(tmp_path)
+        folder.prepare()
+        journals = FileJournals(folder)
+        first, _ = await journals.take("ab", 1)
+        first.append(b"one")
+        second, _ = await journals.take("ab", 2)
+        disk.free = 100
+        third, data = await journals.take("ab", 3)
+        await asyncio.sleep(2)
+        third.append(b" three")
+        assert (data, second.fenced, third.fenced) == (b"one", True, False)
+        assert [each.read_bytes() for each in folder.journals.iterdir()] == [b"one three"]
+        for each in (first, second, third):
+            each.close()
+
+    scenario()
