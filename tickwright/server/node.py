@@ -192,8 +192,12 @@ def _check_role(settings: Settings, role: Role) -> None:
         raise SettingsError(
             f"{role} is part of a cluster, so it needs --directory redis://host:port"
         )
-    if role == "gateway" and not settings.database:
-        raise SettingsError("gateways share a database, so it needs --database postgresql://…")
+    # With one each, they would issue the same epochs and sign with different secrets.
+    if role != "battle" and settings.directory and not settings.database:
+        raise SettingsError(
+            f"the gateways of a cluster share a database, so {role} --directory also needs "
+            "--database postgresql://…"
+        )
     unnamed = settings.host in ("0.0.0.0", "::") and not (
         settings.advertise_host or settings.advertise_url
     )
