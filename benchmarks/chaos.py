@@ -1,5 +1,6 @@
 """Runs the whole-cluster simulation for a range of seeds: `chaos.py FIRST COUNT`."""
 
+import gc
 import logging
 import sys
 import time
@@ -14,6 +15,8 @@ from tickwright.testing import simulate_cluster
 
 def main(first: int = 0, count: int = 2000) -> int:
     structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.CRITICAL))
+    # With Numba loaded, collecting as often as usual takes a tenth of the time.
+    gc.set_threshold(50_000, 20, 100)
     totals: Counter[str] = Counter()
     failed, began = [], time.process_time()
     for seed in range(first, first + count):

@@ -9,10 +9,15 @@ from tickwright.store.database import Database
 from tickwright.store.errors import DeposedError
 from tickwright.store.sql_tables import lobby_records, lobby_term
 
+# Built once: building a statement takes longer than running it, and these run at every change.
+_READ_TERM = sa.select(lobby_term.c.term).with_for_update(read=True)
+_DELETE = lobby_records.delete().where(lobby_records.c.key == sa.bindparam("gone"))
+_INSERT = lobby_records.insert()
+
 
 def check_term(db: sa.Connection, term: int) -> None:
     """The lock makes a new term wait until this transaction has ended."""
-    if db.scalar(sa.select(lobby_term.c.term).with_for_update(read=True)) != term:
+    if db.scalar(_READ_TERM) != term:
         raise DeposedError("another gateway has taken over the lobby")
 
 
@@ -37,9 +42,8 @@ class LobbyRecords:
 
         def work(db: sa.Connection) -> None:
             check_term(db, term)
-            deleting = lobby_records.delete().where(lobby_records.c.key == sa.bindparam("gone"))
-            db.execute(deleting, [{"gone": key} for key in changes])
+            db.execute(_DELETE, [{"gone": key} for key in changes])
             if rows:
-                db.execute(lobby_records.insert(), rows)
+                db.execute(_INSERT, rows)
 
         await self._database.transact(work)

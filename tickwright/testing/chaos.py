@@ -11,11 +11,11 @@ from tickwright.gateway.hooks import Hooks
 from tickwright.server.settings import Settings
 from tickwright.sim import View, World
 from tickwright.store.background import Background
-from tickwright.store.database import Database
 from tickwright.testing import tally
 from tickwright.testing.cluster import Cluster, Host
 from tickwright.testing.invariants import QUEUE_SEATS, Invariants
 from tickwright.testing.loop import run_virtual
+from tickwright.testing.shared_stores import ScratchDatabase
 from tickwright.transport.conditions import Conditions
 
 _PLAYERS = 5
@@ -25,7 +25,7 @@ _PROCESS_FAULTS = ("kill", "power cut", "freeze", "stop")
 _NETWORK_FAULTS = ("isolate", "lose directory", "lose database", "lose clients")
 _STORE_FAULTS = ("directory down", "directory emptied", "database down")
 # While journals can be written, none of these may cost a confirmed tick or a match.
-_HARMLESS = {"kill", "power cut", "stop", "lose database", "lose clients", "database down"}
+_HARMLESS = {*_PROCESS_FAULTS, "lose database", "lose clients", "database down"}
 
 
 @dataclass
@@ -61,7 +61,7 @@ class _Run:
 
     async def play(self, seconds: float) -> ChaosReport:
         loop, hooks = asyncio.get_running_loop(), Hooks()
-        database = await Database.open("sqlite://", loop.time)
+        database = ScratchDatabase(loop.time)
         settings = Settings(
             hash_every=1, bots_after_s=3, seat_hold_s=20, loading_timeout_s=15, drain_timeout_s=20
         )

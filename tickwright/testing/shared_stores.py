@@ -1,12 +1,16 @@
 """A cluster's shared stores as the simulation has them: in memory, and behind links that fail."""
 
 import asyncio
+import sqlite3
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from contextvars import Context
+from functools import cache
 from random import Random
 from typing import Any, TypeVar
+
+import sqlalchemy as sa
 
 from tickwright.store.background import Background
 from tickwright.store.database import Database, OutageError
@@ -61,6 +65,26 @@ class StoreLink:
         if isinstance(outcome, Exception):
             raise outcome
         return outcome  # type: ignore[no-any-return]
+
+
+class ScratchDatabase(Database):
+    """An empty one in memory, one at a time. Migrations and compiled queries are done only once."""
+
+    def __init__(self, clock: Callable[[], float]) -> None:
+        super().__init__("sqlite://", clock)
+        self._engine, blank = _migrated()
+        with self._engine.connect() as db:
+            blank.backup(db.connection.driver_connection)  # type: ignore[arg-type]
+
+
+@cache
+def _migrated() -> tuple[sa.Engine, sqlite3.Connection]:
+    database, blank = Database("sqlite://"), sqlite3.connect(":memory:", check_same_thread=False)
+    with database._engine.begin() as db:
+        database._migrate(db)
+    with database._engine.connect() as db:
+        db.connection.backup(blank)
+    return database._engine, blank
 
 
 class DistantDatabase(Database):
