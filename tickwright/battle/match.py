@@ -65,6 +65,7 @@ class Match:
         # A framesync room has no secrets: anyone in it may take the frame feed.
         delay_s = settings.spectator_delay_s
         see_all = settings.mode == wire.MODE_FRAMESYNC or delay_s >= SEE_ALL_DELAY_S
+        self.spectators_see_all = see_all
         self.live = Broadcast(self.world, spectators_see_all=see_all)
         self._delayed = None
         if settings.spectators and delay_s:
@@ -143,6 +144,14 @@ class Match:
         """Whether delayed spectators have yet to see the end."""
         return bool(self._delayed and self._delayed.feed_of and not self._delayed.result)
 
+    @property
+    def delays_spectators(self) -> bool:
+        return self._delayed is not None
+
+    def inherits(self, epoch: int, tick: int) -> bool:
+        """Whether an earlier owner's ticks, up to this one, are part of the match's history."""
+        return tick <= self._inherited.get(epoch, -1)
+
     def subscribers(self) -> list[Subscriber]:
         return [*self.live.feed_of, *(self._delayed.feed_of if self._delayed else ())]
 
@@ -154,19 +163,15 @@ class Match:
     ) -> tuple[Subscriber, Subscriber | None]:
         """Put a connection on a feed. Also returns the one that it replaces, if any."""
         self._check_feed(join)
-        if admission.seat == SPECTATOR and admission.user_id in self._evicted:
-            raise TickwrightError(wire.KICKED, "an operator removed you")
-        player = self._player_for(admission)
-        replaced = player.subscriber if player else self._spectators.get(admission.user_id)
+        player = self.admit(admission)
+        replaced = self.attendant(admission.user_id)
         if replaced:
             self.disconnect(replaced)
         inbox = player.inbox if player else None
         subscriber = Subscriber(outlet, admission.user_id, admission.seat, inbox)
+        self.attend(subscriber, player, now)
         if player:
-            player.subscriber = subscriber
             player.inbox.reconnect(rewinds=join.feed != wire.FEED_FRAME)
-        else:
-            self._spectators[admission.user_id] = subscriber
         joined = wire.MatchJoined(
             match_id=self.id,
             epoch=self.epoch,
@@ -190,14 +195,25 @@ class Match:
             join,
             resuming=join.epoch == self.epoch,
             in_world=in_world,
-            inherited=join.last_tick <= self._inherited.get(join.epoch, -1),
+            inherited=self.inherits(join.epoch, join.last_tick),
         )
-        if player and self.schedule.gathering and self._inherited:
-            self._resumes_at = min(self._resumes_at, now + REGROUP_S)
         broadcast.publish()
         if broadcast.result:
             outlet.send(encode(broadcast.result))
         return subscriber, replaced
+
+    def attendant(self, user_id: str) -> Subscriber | None:
+        player = self.seats.find(user_id)
+        return player.subscriber if player else self._spectators.get(user_id)
+
+    def attend(self, subscriber: Subscriber, player: Player | None, now: float) -> None:
+        """A player or a spectator counts as connected, on a feed or not, until `disconnect`."""
+        if player is None:
+            self._spectators[subscriber.user_id] = subscriber
+            return
+        player.subscriber = subscriber
+        if self.schedule.gathering and self._inherited:
+            self._resumes_at = min(self._resumes_at, now + REGROUP_S)
 
     def disconnect(self, subscriber: Subscriber) -> None:
         self.broadcast_for(subscriber).unsubscribe(subscriber)
@@ -375,7 +391,10 @@ class Match:
                 f"but the match's is {self.game.rules_hash}",
             )
 
-    def _player_for(self, admission: Admission) -> Player | None:
+    def admit(self, admission: Admission) -> Player | None:
+        """The ticket's player, or None for a spectator. Raises if it no longer holds."""
+        if admission.seat == SPECTATOR and admission.user_id in self._evicted:
+            raise TickwrightError(wire.KICKED, "an operator removed you")
         player = self.seats.find(admission.user_id)
         if admission.seat != SPECTATOR:
             if player is None or player.member.seat != admission.seat:

@@ -18,27 +18,40 @@ class Explanation(NamedTuple):
     """The latest things that were blocked, refused, paused or ended."""
 
 
+class Search:
+    """Watches a world, as it is stepped, for a `kind` of result."""
+
+    def __init__(self, world: World, kind: str, unit: int = 0) -> None:
+        if Combat not in world.services.declared:
+            name = world.game.name
+            raise RulesError(f"{name} does not use the combat toolkit, so it has no trace")
+        self._kind, self._unit = kind, unit
+        self._latest: dict[bool, Cause] = {}
+        self._decisions: deque[Cause] = deque(maxlen=MAX_DECISIONS)
+        trace = world.service(Combat).trace
+        trace.start()
+        trace.watchers.append(self._watch)
+
+    def found(self) -> Explanation:
+        """The last so far: on the one unit, or else the last due to any input."""
+        latest = self._latest
+        return Explanation(latest[max(latest)].chain() if latest else [], list(self._decisions))
+
+    def _watch(self, cause: Cause) -> None:
+        if self._unit not in (0, cause.target):
+            return
+        if cause.kind == self._kind:
+            self._latest[not self._unit and cause.origin == "input"] = cause
+        elif cause.kind in DECISIONS:
+            self._decisions.append(cause)
+
+
 def explain(
     worlds: Iterator[World], kind: str, *, unit: int = 0, until: int | None = None
 ) -> Explanation:
-    """The last `kind` of result up to a tick: on one unit, or else the last due to any input."""
+    """The last `kind` of result up to a tick."""
     world = next(worlds)
-    if Combat not in world.services.declared:
-        raise RulesError(f"{world.game.name} does not use the combat toolkit, so it has no trace")
-    latest: dict[bool, Cause] = {}
-    decisions: deque[Cause] = deque(maxlen=MAX_DECISIONS)
-
-    def watch(cause: Cause) -> None:
-        if unit not in (0, cause.target):
-            return
-        if cause.kind == kind:
-            latest[not unit and cause.origin == "input"] = cause
-        elif cause.kind in DECISIONS:
-            decisions.append(cause)
-
-    trace = world.service(Combat).trace
-    trace.start()
-    trace.watchers.append(watch)
+    search = Search(world, kind, unit)
     while world.tick != until and next(worlds, None):
         pass
-    return Explanation(latest[max(latest)].chain() if latest else [], list(decisions))
+    return search.found()

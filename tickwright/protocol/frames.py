@@ -33,7 +33,8 @@ def encode(message: Message) -> bytes:
 
 
 def frame(tag: int, payload: bytes) -> bytes:
-    if len(payload) >= COMPRESS_FROM_BYTES:
+    # A tool that only sends queries need not know LZ4.
+    if len(payload) >= COMPRESS_FROM_BYTES and tag != wire.TAG_GAME_STATE_RESPONSE:
         # lz4 puts the original size first, as a little-endian u32, which is the wire's layout too.
         packed: bytes = lz4.block.compress(payload)
         if len(packed) < len(payload):

@@ -1,7 +1,7 @@
 """From inputs as they were sent to inputs as they apply, on the server and in prediction."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from tickwright.protocol import TickwrightError, encode, wire
@@ -140,6 +140,22 @@ class Inbox:
             return None
         self.refusals.append(wire.Error(request=sequence, code=wire.INPUT_REFUSED, message=fault))
         return self.refusals[-1]
+
+    def accept_fields(self, given: Mapping[str, int], now: float, pace: Schedule) -> None:
+        """Queue an input for the next free tick, or raise. Held fields that it leaves out stay."""
+        queue = self.queue
+        if not self._allowance.take(now):
+            limit = 2 * self._tick_hz
+            raise TickwrightError(wire.RATE_LIMITED, f"more than {limit} inputs a second")
+        if len(queue.waiting) >= MAX_QUEUED:
+            raise TickwrightError(wire.RATE_LIMITED, f"{MAX_QUEUED} inputs are already waiting")
+        last = queue.waiting[-1] if queue.waiting else Stamped(0, 0, queue.held[1:])
+        held = zip(self._fields, queue.without_command(last.values), strict=True)
+        values = tuple(given.get(each.name, value) for each, value in held)
+        if fault := input_fault(self._fields, values):
+            raise TickwrightError(wire.INPUT_REFUSED, fault)
+        # It takes no sequence number, since a feed's client may be counting them.
+        queue.push(Stamped(self.received, max(pace.next_tick, last.tick), values))
 
     def reconnect(self, *, rewinds: bool) -> None:
         self.queue.changed, self._rewinds = True, rewinds and self.queue.max_lag > 0

@@ -1,7 +1,9 @@
 """The server's half of the state feed. Each distinct view is encoded once and its bytes shared."""
 
 from collections import deque
+from collections.abc import Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from tickwright.protocol import encode, wire
 from tickwright.sim import Audience
@@ -15,11 +17,18 @@ EVENTS_KEPT = 512
 _MAX_IDLE_SPECTATOR_STREAMS = 64
 
 
+class History(NamedTuple):
+    events: Sequence[wire.WorldEvent]
+    whole_from: int
+    """The first tick of which no event is missing."""
+
+
 class _Stream:
     """A view, and its events. They are numbered by view, so a number betrays no hidden event."""
 
-    def __init__(self, viewpoint: Viewpoint) -> None:
+    def __init__(self, viewpoint: Viewpoint, first_tick: int) -> None:
         self.viewpoint = viewpoint
+        self.first_tick = first_tick
         self.subscribers: list[Subscriber] = []
         self.tick = -1
         self.events: deque[wire.WorldEvent] = deque(maxlen=EVENTS_KEPT)
@@ -44,7 +53,9 @@ class StateFeed:
     def welcome(self, seat: int) -> None:
         """A player has entered the world. Their events start here, and nothing is inherited."""
         self._streams.pop(("seat", seat), None)
-        self._first_events[seat] = self._stream_for(seat, "").next_event
+        stream = self._stream_for(seat, "")
+        stream.first_tick = min(stream.first_tick, self._world.tick)
+        self._first_events[seat] = stream.next_event
 
     def subscribe(self, subscriber: Subscriber, last_event: int | None) -> None:
         """`last_event` is where a resuming client had got to."""
@@ -67,6 +78,23 @@ class StateFeed:
         idle = [key for key, s in self._streams.items() if key[0] == "user" and not s.subscribers]
         if len(idle) > _MAX_IDLE_SPECTATOR_STREAMS:
             del self._streams[idle[0]]
+
+    def history(self, seat: int, *, operator: bool) -> History:
+        """A view's recent events. Without a seat, they are noted until `forget_onlookers`."""
+        if seat != NONE or not (self._by_seat or self._by_team):
+            stream = self._stream_for(seat, "")
+        else:
+            key = ("onlookers", all_seeing := operator or self._spectators_see_all)
+            if key not in self._streams:
+                viewpoint = Viewpoint(self._scene, all_seeing=all_seeing, whole=True)
+                self._streams[key] = _Stream(viewpoint, self._world.tick + 1)
+            stream = self._streams[key]
+        events, overflowed = stream.events, stream.next_event - 1 > len(stream.events)
+        return History(events, events[0].tick + 1 if overflowed else stream.first_tick)
+
+    def forget_onlookers(self) -> None:
+        for all_seeing in (False, True):
+            self._streams.pop(("onlookers", all_seeing), None)
 
     def set_viewport(self, subscriber: Subscriber, port: wire.Viewport) -> None:
         if stream := self._stream_of.get(subscriber):
@@ -159,5 +187,5 @@ class StateFeed:
             key = ("team", team)
         if key not in self._streams:
             viewpoint = Viewpoint(self._scene, seat=seat, team=team, all_seeing=all_seeing)
-            self._streams[key] = _Stream(viewpoint)
+            self._streams[key] = _Stream(viewpoint, self._world.tick + 1)
         return self._streams[key]

@@ -1,5 +1,7 @@
 """One point of view on a world: a seat's, a team's or a spectator's."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tickwright.sim import Audience, Event
@@ -15,14 +17,25 @@ _MAX_COORDINATE = 1 << 60
 
 class Viewpoint:
     def __init__(
-        self, source: Scene, *, seat: int = NONE, team: int = NONE, all_seeing: bool = False
+        self,
+        source: Scene,
+        *,
+        seat: int = NONE,
+        team: int = NONE,
+        all_seeing: bool = False,
+        whole: bool = False,
     ) -> None:
-        """A seat's team is read from the world, so give `team` only without a seat."""
+        """A seat's team is read from the world, so give `team` only without a seat.
+
+        A `whole` view has no byte budget and, without a seat, reaches everywhere.
+        """
         self.picture = Picture(source.schema)
         self.previous = Picture(source.schema)
         self._scene = source
         self._seat, self._team, self._all_seeing = seat, team, all_seeing
-        self._interest = source.world.game.interest
+        self._interest = None if whole and seat == NONE else source.world.game.interest
+        if whole and self._interest:
+            self._interest = replace(self._interest, budget_bytes=0)
         self._fogged = source.world.game.vision is not None and not all_seeing
         self._picks = np.zeros((0, interest.PICK_WIDTH), np.int64)
         viewer = self._viewer = np.zeros(interest.VIEWER_SIZE, np.int64)

@@ -26,7 +26,8 @@ class Certificate:
 
     def __init__(self, chain: Path, key: Path) -> None:
         self._chain, self._key = chain, key
-        self._loaded = (b"", b"")
+        self.pem = (b"", b"")
+        """The chain and the key that are in use."""
         self.refresh()
 
     async def follow(self) -> None:
@@ -45,7 +46,7 @@ class Certificate:
     def refresh(self) -> bool:
         """Returns whether the files had changed."""
         found = (_read(self._chain), _read(self._key))
-        if found == self._loaded:
+        if found == self.pem:
             return False
         try:
             leaf = x509.load_pem_x509_certificates(found[0])[0]
@@ -60,7 +61,7 @@ class Certificate:
         except OSError:
             why = f"it is not the private key of {self._chain}, in PEM form"
             raise CertificateError(f"{self._key}: {why}") from None
-        self.context, self._loaded = context, found
+        self.context, self.pem = context, found
         self.expires_at = leaf.not_valid_after_utc.timestamp()
         if self.expires_at < time.time():
             log.error("the certificate has expired", file=str(self._chain))

@@ -102,6 +102,8 @@ class Connection(ABC):
         """How long the bytes being handled had been waiting to be read."""
         self.closed = False
         self.encrypted = False
+        self.forwarded = False
+        """A proxy has said that it speaks for someone else."""
         self.bytes_in = 0
         self.bytes_out = 0
 

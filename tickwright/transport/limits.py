@@ -32,6 +32,11 @@ class Limits:
         # One IPv6 subscriber has a whole /64.
         return str(address if address.version == 4 else ip_network((address, 64), strict=False))
 
+    def is_this_machine(self, host: str) -> bool:
+        """A proxy on loopback does not count, since anyone may be behind it."""
+        address = _parse(host)
+        return address.is_loopback and not any(address in each for each in self.trusted_proxies)
+
     def client_behind(self, peer: str, forwarded_for: Sequence[str]) -> str:
         """Each proxy adds to the end of X-Forwarded-For. A client may have written the rest."""
         hops, address = ",".join(forwarded_for).split(","), _parse(peer)

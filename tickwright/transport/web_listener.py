@@ -170,6 +170,7 @@ class WebListener:
         forwarded_for = request.headers.getall(hdrs.X_FORWARDED_FOR, ())
         host = self._limits.client_behind(visit.host, forwarded_for)
         connection = WebSocketConnection(host, socket, visit.transport)
+        connection.forwarded = bool(forwarded_for) or hdrs.FORWARDED in request.headers
         connection.encrypted = self.security.certificate is not None
         if refusal := self._door.refusal(host):
             connection.close(refusal)

@@ -264,8 +264,88 @@ class AdminCall(_message.Message):
     json: str
     def __init__(self, action: _Optional[str] = ..., json: _Optional[str] = ...) -> None: ...
 
+class Viewer(_message.Message):
+    __slots__ = ("operator", "match_id", "seat", "user_id")
+    OPERATOR_FIELD_NUMBER: _ClassVar[int]
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    SEAT_FIELD_NUMBER: _ClassVar[int]
+    USER_ID_FIELD_NUMBER: _ClassVar[int]
+    operator: bool
+    match_id: str
+    seat: int
+    user_id: str
+    def __init__(self, operator: _Optional[bool] = ..., match_id: _Optional[str] = ..., seat: _Optional[int] = ..., user_id: _Optional[str] = ...) -> None: ...
+
+class Locate(_message.Message):
+    __slots__ = ("caller", "player_name", "match_id", "game")
+    CALLER_FIELD_NUMBER: _ClassVar[int]
+    PLAYER_NAME_FIELD_NUMBER: _ClassVar[int]
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    caller: Viewer
+    player_name: str
+    match_id: str
+    game: str
+    def __init__(self, caller: _Optional[_Union[Viewer, _Mapping]] = ..., player_name: _Optional[str] = ..., match_id: _Optional[str] = ..., game: _Optional[str] = ...) -> None: ...
+
+class Located(_message.Message):
+    __slots__ = ("worker_id", "viewer")
+    WORKER_ID_FIELD_NUMBER: _ClassVar[int]
+    VIEWER_FIELD_NUMBER: _ClassVar[int]
+    worker_id: str
+    viewer: Viewer
+    def __init__(self, worker_id: _Optional[str] = ..., viewer: _Optional[_Union[Viewer, _Mapping]] = ...) -> None: ...
+
+class EventPlace(_message.Message):
+    __slots__ = ("epoch", "tick", "skip")
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    SKIP_FIELD_NUMBER: _ClassVar[int]
+    epoch: int
+    tick: int
+    skip: int
+    def __init__(self, epoch: _Optional[int] = ..., tick: _Optional[int] = ..., skip: _Optional[int] = ...) -> None: ...
+
+class ReadEvents(_message.Message):
+    __slots__ = ("start", "first")
+    START_FIELD_NUMBER: _ClassVar[int]
+    FIRST_FIELD_NUMBER: _ClassVar[int]
+    start: EventPlace
+    first: bool
+    def __init__(self, start: _Optional[_Union[EventPlace, _Mapping]] = ..., first: _Optional[bool] = ...) -> None: ...
+
+class EventBatch(_message.Message):
+    __slots__ = ("start", "next", "gap", "events", "schema", "game", "result")
+    START_FIELD_NUMBER: _ClassVar[int]
+    NEXT_FIELD_NUMBER: _ClassVar[int]
+    GAP_FIELD_NUMBER: _ClassVar[int]
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    SCHEMA_FIELD_NUMBER: _ClassVar[int]
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    start: EventPlace
+    next: EventPlace
+    gap: bool
+    events: _containers.RepeatedCompositeFieldContainer[_wire_pb2.WorldEvent]
+    schema: _containers.RepeatedCompositeFieldContainer[_wire_pb2.TableSchema]
+    game: str
+    result: _wire_pb2.MatchResult
+    def __init__(self, start: _Optional[_Union[EventPlace, _Mapping]] = ..., next: _Optional[_Union[EventPlace, _Mapping]] = ..., gap: _Optional[bool] = ..., events: _Optional[_Iterable[_Union[_wire_pb2.WorldEvent, _Mapping]]] = ..., schema: _Optional[_Iterable[_Union[_wire_pb2.TableSchema, _Mapping]]] = ..., game: _Optional[str] = ..., result: _Optional[_Union[_wire_pb2.MatchResult, _Mapping]] = ...) -> None: ...
+
+class ChannelCall(_message.Message):
+    __slots__ = ("viewer", "command", "query", "read")
+    VIEWER_FIELD_NUMBER: _ClassVar[int]
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
+    QUERY_FIELD_NUMBER: _ClassVar[int]
+    READ_FIELD_NUMBER: _ClassVar[int]
+    viewer: Viewer
+    command: _wire_pb2.PlayerCommand
+    query: _wire_pb2.GameStateRequest
+    read: ReadEvents
+    def __init__(self, viewer: _Optional[_Union[Viewer, _Mapping]] = ..., command: _Optional[_Union[_wire_pb2.PlayerCommand, _Mapping]] = ..., query: _Optional[_Union[_wire_pb2.GameStateRequest, _Mapping]] = ..., read: _Optional[_Union[ReadEvents, _Mapping]] = ...) -> None: ...
+
 class Control(_message.Message):
-    __slots__ = ("sender", "term", "call", "answers", "error", "leading", "who_leads", "worker_hello", "enrolled", "worker_report", "worker_fault", "drain", "start_match", "prepare_move", "drop_match", "roster", "steer_match", "desync_report", "match_result", "gateway_hello", "gateway_report", "arrive", "depart", "request", "delivery", "get_build", "build", "admin_call")
+    __slots__ = ("sender", "term", "call", "answers", "error", "leading", "who_leads", "worker_hello", "enrolled", "worker_report", "worker_fault", "drain", "start_match", "prepare_move", "drop_match", "roster", "steer_match", "desync_report", "match_result", "gateway_hello", "gateway_report", "arrive", "depart", "request", "delivery", "get_build", "build", "admin_call", "locate", "located", "channel_call", "event_batch", "game_state_response")
     SENDER_FIELD_NUMBER: _ClassVar[int]
     TERM_FIELD_NUMBER: _ClassVar[int]
     CALL_FIELD_NUMBER: _ClassVar[int]
@@ -294,6 +374,11 @@ class Control(_message.Message):
     GET_BUILD_FIELD_NUMBER: _ClassVar[int]
     BUILD_FIELD_NUMBER: _ClassVar[int]
     ADMIN_CALL_FIELD_NUMBER: _ClassVar[int]
+    LOCATE_FIELD_NUMBER: _ClassVar[int]
+    LOCATED_FIELD_NUMBER: _ClassVar[int]
+    CHANNEL_CALL_FIELD_NUMBER: _ClassVar[int]
+    EVENT_BATCH_FIELD_NUMBER: _ClassVar[int]
+    GAME_STATE_RESPONSE_FIELD_NUMBER: _ClassVar[int]
     sender: str
     term: int
     call: int
@@ -322,7 +407,12 @@ class Control(_message.Message):
     get_build: GetBuild
     build: Build
     admin_call: AdminCall
-    def __init__(self, sender: _Optional[str] = ..., term: _Optional[int] = ..., call: _Optional[int] = ..., answers: _Optional[int] = ..., error: _Optional[_Union[_wire_pb2.Error, _Mapping]] = ..., leading: _Optional[_Union[Leading, _Mapping]] = ..., who_leads: _Optional[_Union[WhoLeads, _Mapping]] = ..., worker_hello: _Optional[_Union[WorkerHello, _Mapping]] = ..., enrolled: _Optional[_Union[Enrolled, _Mapping]] = ..., worker_report: _Optional[_Union[WorkerReport, _Mapping]] = ..., worker_fault: _Optional[_Union[WorkerFault, _Mapping]] = ..., drain: _Optional[_Union[Drain, _Mapping]] = ..., start_match: _Optional[_Union[StartMatch, _Mapping]] = ..., prepare_move: _Optional[_Union[PrepareMove, _Mapping]] = ..., drop_match: _Optional[_Union[DropMatch, _Mapping]] = ..., roster: _Optional[_Union[Roster, _Mapping]] = ..., steer_match: _Optional[_Union[SteerMatch, _Mapping]] = ..., desync_report: _Optional[_Union[DesyncReport, _Mapping]] = ..., match_result: _Optional[_Union[_wire_pb2.MatchResult, _Mapping]] = ..., gateway_hello: _Optional[_Union[GatewayHello, _Mapping]] = ..., gateway_report: _Optional[_Union[GatewayReport, _Mapping]] = ..., arrive: _Optional[_Union[Arrive, _Mapping]] = ..., depart: _Optional[_Union[Depart, _Mapping]] = ..., request: _Optional[_Union[Request, _Mapping]] = ..., delivery: _Optional[_Union[Delivery, _Mapping]] = ..., get_build: _Optional[_Union[GetBuild, _Mapping]] = ..., build: _Optional[_Union[Build, _Mapping]] = ..., admin_call: _Optional[_Union[AdminCall, _Mapping]] = ...) -> None: ...
+    locate: Locate
+    located: Located
+    channel_call: ChannelCall
+    event_batch: EventBatch
+    game_state_response: _wire_pb2.GameStateResponse
+    def __init__(self, sender: _Optional[str] = ..., term: _Optional[int] = ..., call: _Optional[int] = ..., answers: _Optional[int] = ..., error: _Optional[_Union[_wire_pb2.Error, _Mapping]] = ..., leading: _Optional[_Union[Leading, _Mapping]] = ..., who_leads: _Optional[_Union[WhoLeads, _Mapping]] = ..., worker_hello: _Optional[_Union[WorkerHello, _Mapping]] = ..., enrolled: _Optional[_Union[Enrolled, _Mapping]] = ..., worker_report: _Optional[_Union[WorkerReport, _Mapping]] = ..., worker_fault: _Optional[_Union[WorkerFault, _Mapping]] = ..., drain: _Optional[_Union[Drain, _Mapping]] = ..., start_match: _Optional[_Union[StartMatch, _Mapping]] = ..., prepare_move: _Optional[_Union[PrepareMove, _Mapping]] = ..., drop_match: _Optional[_Union[DropMatch, _Mapping]] = ..., roster: _Optional[_Union[Roster, _Mapping]] = ..., steer_match: _Optional[_Union[SteerMatch, _Mapping]] = ..., desync_report: _Optional[_Union[DesyncReport, _Mapping]] = ..., match_result: _Optional[_Union[_wire_pb2.MatchResult, _Mapping]] = ..., gateway_hello: _Optional[_Union[GatewayHello, _Mapping]] = ..., gateway_report: _Optional[_Union[GatewayReport, _Mapping]] = ..., arrive: _Optional[_Union[Arrive, _Mapping]] = ..., depart: _Optional[_Union[Depart, _Mapping]] = ..., request: _Optional[_Union[Request, _Mapping]] = ..., delivery: _Optional[_Union[Delivery, _Mapping]] = ..., get_build: _Optional[_Union[GetBuild, _Mapping]] = ..., build: _Optional[_Union[Build, _Mapping]] = ..., admin_call: _Optional[_Union[AdminCall, _Mapping]] = ..., locate: _Optional[_Union[Locate, _Mapping]] = ..., located: _Optional[_Union[Located, _Mapping]] = ..., channel_call: _Optional[_Union[ChannelCall, _Mapping]] = ..., event_batch: _Optional[_Union[EventBatch, _Mapping]] = ..., game_state_response: _Optional[_Union[_wire_pb2.GameStateResponse, _Mapping]] = ...) -> None: ...
 
 class SavedRoom(_message.Message):
     __slots__ = ("state", "manifest", "password", "played", "match_id", "region", "rating", "created_at_ms")

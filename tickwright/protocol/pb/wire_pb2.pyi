@@ -10,12 +10,20 @@ DESCRIPTOR: _descriptor.FileDescriptor
 class Tag(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
     TAG_NONE: _ClassVar[Tag]
+    TAG_PLAYER_COMMAND: _ClassVar[Tag]
+    TAG_GAME_EVENT: _ClassVar[Tag]
+    TAG_COMMAND_ACK: _ClassVar[Tag]
+    TAG_SUBSCRIBE_REQUEST: _ClassVar[Tag]
+    TAG_GAME_STATE_REQUEST: _ClassVar[Tag]
+    TAG_GAME_STATE_RESPONSE: _ClassVar[Tag]
     TAG_HELLO: _ClassVar[Tag]
     TAG_WELCOME: _ClassVar[Tag]
     TAG_PING: _ClassVar[Tag]
     TAG_PONG: _ClassVar[Tag]
     TAG_ERROR: _ClassVar[Tag]
     TAG_GOODBYE: _ClassVar[Tag]
+    TAG_OPEN_CHANNEL: _ClassVar[Tag]
+    TAG_CHANNEL_OPENED: _ClassVar[Tag]
     TAG_LOGIN: _ClassVar[Tag]
     TAG_LOGGED_IN: _ClassVar[Tag]
     TAG_DONE: _ClassVar[Tag]
@@ -151,12 +159,20 @@ class Ending(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     ENDING_WORKER_LOST: _ClassVar[Ending]
     ENDING_STOPPED: _ClassVar[Ending]
 TAG_NONE: Tag
+TAG_PLAYER_COMMAND: Tag
+TAG_GAME_EVENT: Tag
+TAG_COMMAND_ACK: Tag
+TAG_SUBSCRIBE_REQUEST: Tag
+TAG_GAME_STATE_REQUEST: Tag
+TAG_GAME_STATE_RESPONSE: Tag
 TAG_HELLO: Tag
 TAG_WELCOME: Tag
 TAG_PING: Tag
 TAG_PONG: Tag
 TAG_ERROR: Tag
 TAG_GOODBYE: Tag
+TAG_OPEN_CHANNEL: Tag
+TAG_CHANNEL_OPENED: Tag
 TAG_LOGIN: Tag
 TAG_LOGGED_IN: Tag
 TAG_DONE: Tag
@@ -1146,3 +1162,111 @@ class MatchResult(_message.Message):
     seats: _containers.RepeatedCompositeFieldContainer[SeatResult]
     detail: str
     def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., ending: _Optional[_Union[Ending, str]] = ..., ticks: _Optional[int] = ..., seats: _Optional[_Iterable[_Union[SeatResult, _Mapping]]] = ..., detail: _Optional[str] = ...) -> None: ...
+
+class OpenChannel(_message.Message):
+    __slots__ = ("request", "credential")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    CREDENTIAL_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    credential: str
+    def __init__(self, request: _Optional[int] = ..., credential: _Optional[str] = ...) -> None: ...
+
+class ChannelOpened(_message.Message):
+    __slots__ = ("request", "ticket", "match_id", "seat")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    TICKET_FIELD_NUMBER: _ClassVar[int]
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    SEAT_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    ticket: str
+    match_id: str
+    seat: int
+    def __init__(self, request: _Optional[int] = ..., ticket: _Optional[str] = ..., match_id: _Optional[str] = ..., seat: _Optional[int] = ...) -> None: ...
+
+class PlayerCommand(_message.Message):
+    __slots__ = ("player_name", "msg_type", "action", "data_json")
+    PLAYER_NAME_FIELD_NUMBER: _ClassVar[int]
+    MSG_TYPE_FIELD_NUMBER: _ClassVar[int]
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    DATA_JSON_FIELD_NUMBER: _ClassVar[int]
+    player_name: str
+    msg_type: str
+    action: str
+    data_json: bytes
+    def __init__(self, player_name: _Optional[str] = ..., msg_type: _Optional[str] = ..., action: _Optional[str] = ..., data_json: _Optional[bytes] = ...) -> None: ...
+
+class CommandAck(_message.Message):
+    __slots__ = ("ok", "message", "code")
+    OK_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    ok: bool
+    message: str
+    code: ErrorCode
+    def __init__(self, ok: _Optional[bool] = ..., message: _Optional[str] = ..., code: _Optional[_Union[ErrorCode, str]] = ...) -> None: ...
+
+class SubscribeRequest(_message.Message):
+    __slots__ = ("player_name", "match_id", "cursor")
+    PLAYER_NAME_FIELD_NUMBER: _ClassVar[int]
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    CURSOR_FIELD_NUMBER: _ClassVar[int]
+    player_name: str
+    match_id: str
+    cursor: str
+    def __init__(self, player_name: _Optional[str] = ..., match_id: _Optional[str] = ..., cursor: _Optional[str] = ...) -> None: ...
+
+class JsonEvent(_message.Message):
+    __slots__ = ("msg_type", "action", "json")
+    MSG_TYPE_FIELD_NUMBER: _ClassVar[int]
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    JSON_FIELD_NUMBER: _ClassVar[int]
+    msg_type: str
+    action: str
+    json: bytes
+    def __init__(self, msg_type: _Optional[str] = ..., action: _Optional[str] = ..., json: _Optional[bytes] = ...) -> None: ...
+
+class GameEvent(_message.Message):
+    __slots__ = ("sequence", "event", "tick", "cursor")
+    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    EVENT_FIELD_NUMBER: _ClassVar[int]
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    CURSOR_FIELD_NUMBER: _ClassVar[int]
+    sequence: int
+    event: JsonEvent
+    tick: int
+    cursor: str
+    def __init__(self, sequence: _Optional[int] = ..., event: _Optional[_Union[JsonEvent, _Mapping]] = ..., tick: _Optional[int] = ..., cursor: _Optional[str] = ...) -> None: ...
+
+class GameStateRequest(_message.Message):
+    __slots__ = ("query_type", "player_name", "match_id", "game", "ability", "table", "entity", "tick", "offset")
+    QUERY_TYPE_FIELD_NUMBER: _ClassVar[int]
+    PLAYER_NAME_FIELD_NUMBER: _ClassVar[int]
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    ABILITY_FIELD_NUMBER: _ClassVar[int]
+    TABLE_FIELD_NUMBER: _ClassVar[int]
+    ENTITY_FIELD_NUMBER: _ClassVar[int]
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
+    query_type: str
+    player_name: str
+    match_id: str
+    game: str
+    ability: str
+    table: str
+    entity: int
+    tick: int
+    offset: int
+    def __init__(self, query_type: _Optional[str] = ..., player_name: _Optional[str] = ..., match_id: _Optional[str] = ..., game: _Optional[str] = ..., ability: _Optional[str] = ..., table: _Optional[str] = ..., entity: _Optional[int] = ..., tick: _Optional[int] = ..., offset: _Optional[int] = ...) -> None: ...
+
+class GameStateResponse(_message.Message):
+    __slots__ = ("success", "error", "data_json", "code")
+    SUCCESS_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    DATA_JSON_FIELD_NUMBER: _ClassVar[int]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    success: bool
+    error: str
+    data_json: bytes
+    code: ErrorCode
+    def __init__(self, success: _Optional[bool] = ..., error: _Optional[str] = ..., data_json: _Optional[bytes] = ..., code: _Optional[_Union[ErrorCode, str]] = ...) -> None: ...
