@@ -59,6 +59,20 @@ async def test_an_address_makes_only_so_many_accounts_unless_it_is_shared():
         assert [(await server.player(name)).name for name in "ab"] == ["a", "b"]
 
 
+@virtual()
+async def test_a_player_opens_only_so_many_rooms_but_may_still_join_one():
+    async with lobby(walkers, rooms_per_minute=2) as server:
+        ada, bo = await server.player("ada"), await server.player("bo")
+        for _ in range(2):
+            await (await ada.create_room("walkers")).leave()
+        with refused(wire.RATE_LIMITED, "2 rooms a minute"):
+            await ada.join_or_create("walkers")
+        await bo.join_or_create("walkers")
+        await (await ada.join_or_create("walkers")).leave()
+        await asyncio.sleep(30)
+        await ada.create_room("walkers")
+
+
 def crowd(world: World):
     random = Random(world.tick)
     for _ in range(2000 * (world.tick % 100 == 1)):

@@ -253,11 +253,13 @@ class Desk:
         rooms.require_no_room(user_id)
         if isinstance(request, wire.JoinRoom):
             hosted = rooms.find(request.room)
+            hosted.check_password(request.password)
         else:
             hosted = self._destination(request)
             if not hosted.room.members:
                 rooms.require_space()
-        member = hosted.room.join(user_id, name, request.password)
+                rooms.charge_opening(user_id)
+        member = hosted.room.join(user_id, name)
         self._matchmaker.stop(user_id, f"{name} went into a room")
         rooms.entered(hosted, member)
         hosted.settle()
@@ -269,7 +271,7 @@ class Desk:
 
     def _spectate(self, user_id: str, request: wire.Spectate) -> wire.Ticket:
         hosted = self._rooms.find(request.room)
-        hosted.room.check_password(request.password)
+        hosted.check_password(request.password)
         if not hosted.room.settings.spectators:
             raise TickwrightError(wire.NOT_ALLOWED, "this room does not allow spectators")
         if user_id in hosted.room.members:

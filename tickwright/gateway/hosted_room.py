@@ -49,6 +49,8 @@ class HostedRoom:
         self.manifest = manifest
         self.settings = settings_message(manifest.name, room.settings)
         self.placement: Placement | None = None
+        self.lock = ""
+        """The digest of its password, if it has one."""
         self.region = ""
         self.rating = 0
         """Of those whom matchmaking first put here."""
@@ -68,18 +70,15 @@ class HostedRoom:
         """The caller then settles it."""
         state, now = saved.state, asyncio.get_running_loop().time()
         limits, timeouts = game_limits(saved.manifest), host.services.options.timeouts
-        room = Room(limits, settings_from(state.settings), timeouts, saved.password)
+        room = Room(limits, settings_from(state.settings), timeouts)
         room.phase, room.played = Phase(state.phase), saved.played
         for name in ("revision", "generation", "owner_id", "notice", "matchmade"):
             setattr(room, name, getattr(state, name))
         room.members = {each.user_id: member_from(each, now) for each in state.members}
         room.resume(now)
         self = cls(host, state.id, state.code, room, saved.manifest)
-        self.region, self.rating, self.created_at_ms = (
-            saved.region,
-            saved.rating,
-            saved.created_at_ms,
-        )
+        self.lock, self.region = saved.password, saved.region
+        self.rating, self.created_at_ms = saved.rating, saved.created_at_ms
         self._last_result = state.last_result if state.HasField("last_result") else None
         if placement := host.placements.live.get(saved.match_id):
             self.placement, placement.watcher = placement, self
@@ -94,7 +93,7 @@ class HostedRoom:
         record = control.SavedRoom(
             state=self.state(),
             manifest=self.manifest,
-            password=self.room.password,
+            password=self.lock,
             played=self.room.played,
             match_id=self.placement.id if self.placement else "",
             region=self.region,
@@ -128,9 +127,12 @@ class HostedRoom:
             settings=self.settings,
             phase=f"PHASE_{self.room.phase.name}",
             players=len(self.room.members),
-            has_password=self.room.has_password,
+            has_password=bool(self.lock),
             joinable=self.room.joinable,
         )
+
+    def check_password(self, password: str) -> None:
+        self._host.services.room_locks.check(self.id, self.lock, password)
 
     def broadcast(self, frames: bytes) -> None:
         self._host.presence.push(self.room.members, frames)

@@ -15,6 +15,7 @@ from tickwright.gateway.saver import Saver
 from tickwright.gateway.services import Services
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb import control_pb2 as control
+from tickwright.protocol.rate import KeyedBuckets
 from tickwright.room.room import Member, Phase, Room
 from tickwright.store.background import Background
 
@@ -48,6 +49,8 @@ class Rooms:
         self._loop = asyncio.get_running_loop()
         self._by_code: dict[str, HostedRoom] = {}
         self._open: dict[str, HostedRoom] = {}
+        per_minute = services.options.rooms_per_minute
+        self._openings = KeyedBuckets(per_minute / 60, per_minute)
 
     def restore(
         self, records: Iterable[control.SavedRoom], results: Mapping[str, wire.MatchResult]
@@ -97,8 +100,10 @@ class Rooms:
         """A room with checked settings. It exists once someone has entered it and it is settled."""
         manifest = self._fleet.build(settings.game).manifest
         timeouts = self.services.options.timeouts
-        room = Room(game_limits(manifest), settings_from(settings), timeouts, password)
-        return HostedRoom(self, secrets.token_hex(8), new_code(self._by_code), room, manifest)
+        room = Room(game_limits(manifest), settings_from(settings), timeouts)
+        hosted = HostedRoom(self, secrets.token_hex(8), new_code(self._by_code), room, manifest)
+        hosted.lock = self.services.room_locks.lock(hosted.id, password)
+        return hosted
 
     def open_like(self, draft: HostedRoom) -> HostedRoom | None:
         for other in self._open.values():
@@ -109,6 +114,11 @@ class Rooms:
     def require_space(self) -> None:
         if len(self.by_id) >= self.services.options.max_rooms:
             raise TickwrightError(wire.SERVER_FULL, "the server has no space for another room")
+
+    def charge_opening(self, user_id: str) -> None:
+        if not self._openings[user_id].take(self._loop.time()):
+            limit = self.services.options.rooms_per_minute
+            raise TickwrightError(wire.RATE_LIMITED, f"you may open {limit} rooms a minute")
 
     def entered(self, hosted: HostedRoom, member: Member) -> None:
         self.of_user[member.user_id] = hosted
@@ -129,7 +139,7 @@ class Rooms:
 
     def relist(self, hosted: HostedRoom) -> None:
         room, key = hosted.room, f"room/{hosted.id}"
-        public = not (room.has_password or room.settings.unlisted)
+        public = not (hosted.lock or room.settings.unlisted)
         running = room.matchmade and room.phase is Phase.IN_BATTLE
         for index, belongs in (
             (self._open, public and room.joinable),

@@ -6,6 +6,7 @@ from random import Random, SystemRandom
 
 from tickwright.gateway.hooks import Hooks
 from tickwright.gateway.provider import Provider
+from tickwright.gateway.room_locks import RoomLocks
 from tickwright.gateway.webhook import Webhook
 from tickwright.protocol.tickets import Signer, ticket_key
 from tickwright.room.matchmaking import Patience
@@ -19,6 +20,7 @@ from tickwright.store.results import Results
 @dataclass(frozen=True, kw_only=True)
 class GatewayOptions:
     max_rooms: int
+    rooms_per_minute: int
     max_name_chars: int
     max_chat_chars: int
     chats_per_second: int
@@ -55,5 +57,6 @@ class Services:
         self.tokens = Signer(secrets[0], clock, secrets[1:])
         self.ticket_keys = [ticket_key(each) for each in secrets]
         self.tickets = Signer(self.ticket_keys[0], clock)
+        self.room_locks = RoomLocks(secrets)
         self.seeds: Random = SystemRandom()
         """Where matches get their seeds."""

@@ -8,7 +8,6 @@ class Refusal(Enum):
 
     INVALID_ARGUMENT = auto()
     ROOM_FULL = auto()
-    WRONG_PASSWORD = auto()
     NOT_IN_ROOM = auto()
     NOT_ALLOWED = auto()
     WRONG_PHASE = auto()

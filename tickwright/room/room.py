@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from hmac import compare_digest
 
 from tickwright.room.errors import Refusal, RoomError, require
 from tickwright.room.settings import GameLimits, Settings
-from tickwright.room.text import MAX_PASSWORD_CHARS
 
 _UNSAVED_CHANGES = 1000
 
@@ -46,11 +44,7 @@ class Member:
 class Room:
     """Every method either raises RoomError and changes nothing, or makes one whole transition."""
 
-    def __init__(
-        self, game: GameLimits, settings: Settings, timeouts: Timeouts, password: str = ""
-    ) -> None:
-        too_long = f"a password has at most {MAX_PASSWORD_CHARS} characters"
-        require(len(password) <= MAX_PASSWORD_CHARS, Refusal.INVALID_ARGUMENT, too_long)
+    def __init__(self, game: GameLimits, settings: Settings, timeouts: Timeouts) -> None:
         self.game = game
         self.settings = settings.checked(game)
         self.phase = Phase.LOBBY
@@ -58,7 +52,6 @@ class Room:
         self.generation = 0
         self.owner_id = ""
         self.notice = ""
-        self.password = password
         self.played = False
         self.matchmade = False
         self.members: dict[str, Member] = {}
@@ -67,10 +60,6 @@ class Room:
         """Who has gone and why, until the caller clears it."""
         self._timeouts = timeouts
         self._loading_ends = 0.0
-
-    @property
-    def has_password(self) -> bool:
-        return bool(self.password)
 
     @property
     def joinable(self) -> bool:
@@ -82,12 +71,7 @@ class Room:
         free = seats - len(self.members)
         return [min(-(-seats // teams) - self._team_size(team), free) for team in range(teams)]
 
-    def check_password(self, password: str) -> None:
-        right = compare_digest(password.encode(), self.password.encode())
-        require(right or not self.password, Refusal.WRONG_PASSWORD, "the password is wrong")
-
-    def join(self, user_id: str, name: str, password: str = "") -> Member:
-        self.check_password(password)
+    def join(self, user_id: str, name: str) -> Member:
         require(not self.matchmade, Refusal.NOT_ALLOWED, "only matchmaking fills that room")
         member = self._seat(user_id, name)
         self._changed()

@@ -17,6 +17,7 @@ def gateway_options(settings: Settings) -> GatewayOptions:
     )
     return GatewayOptions(
         max_rooms=settings.max_rooms,
+        rooms_per_minute=settings.rooms_per_minute,
         max_name_chars=settings.max_name_chars,
         max_chat_chars=settings.max_chat_chars,
         chats_per_second=settings.chats_per_second,

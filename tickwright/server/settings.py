@@ -207,6 +207,8 @@ class Settings(BaseModel):
     """The share of a core above which a worker takes no new match."""
     max_rooms: Count = 10_000
     """Open at once."""
+    rooms_per_minute: Count = 60
+    """That one player may open."""
     max_matches: Count = 500
     """On each worker."""
     max_spectators: Count = 64
