@@ -66,7 +66,7 @@ class SealedListener:
         if not any(hmac.compare_digest(cookie, each) for each in valid):
             self._send(PREFIX.pack(conv, Kind.COOKIE) + valid[0], addr)
         elif peer := self._peers.get(conv):
-            if (hello, addr) == (peer.hello, peer.addr):  # The first reply was lost.
+            if hello == peer.hello:  # The first reply was lost, or the client has moved since.
                 self._send(peer.reply, addr)
         elif self._door.may_shake_hands(addr[0]):
             refusal = self._door.refusal(addr[0])
