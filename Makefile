@@ -1,7 +1,8 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip install --quiet $(PIP_FLAGS) --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install
+PIP := $(INSTALL) --quiet --constraint constraints.txt
 
 .PHONY: play kernels test lint proto bench wheel constraints
 
@@ -14,7 +15,7 @@ kernels: $(VENV)/.dev
 	$(BIN)/tickwright compile
 
 test: kernels node_modules
-	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.dev node_modules
 	$(BIN)/ruff check .

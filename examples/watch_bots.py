@@ -23,7 +23,8 @@ def local_server() -> Iterator[dict[str, str]]:
     with TemporaryDirectory() as folder:
         ready = Path(folder, "ready.json")
         command = [sys.executable, "-m", "tickwright", "serve", "--port", "0", "--game", "arena"]
-        with subprocess.Popen([*command, "--data-dir", folder, "--ready-file", ready]) as server:
+        command += ["--workers", "1", "--data-dir", folder, "--ready-file", str(ready)]
+        with subprocess.Popen(command) as server:
             try:
                 while not ready.exists():
                     if server.poll() is not None:

@@ -19,6 +19,19 @@ settings.load_profile("seeded")
 gc.set_threshold(50_000, 20, 100)
 structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.WARNING))
 
+# xdist hands out files in order, and up to three short ones to a process at once. Those that take
+# longest go first, so that no process is left working alone at the end.
+SLOWEST_FIRST = ("test_docs", "browser/", "test_cluster", "server/", "test_", "battle/", "games/")
+
+
+def pytest_collection_modifyitems(items):
+    def rank(item):
+        path = item.nodeid.removeprefix("tests/")
+        places = (at for at, start in enumerate(SLOWEST_FIRST) if path.startswith(start))
+        return next(places, len(SLOWEST_FIRST))
+
+    items.sort(key=rank)
+
 
 @pytest.fixture(scope="session")
 def postgres():

@@ -1,6 +1,7 @@
 """The code in the README and in docs/ runs as written."""
 
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -35,7 +36,7 @@ def server(tmp_path_factory):
     [p for p in PAGES if p != TUTORIAL and (blocks(p, "python") or blocks(p, "sh"))],
     ids=lambda p: p.name,
 )
-def test_a_pages_commands_and_programs_run(page, server, tmp_path):
+def test_a_pages_commands_and_programs_run(page, server, tmp_path, monkeypatch):
     named = re.search(r"`(\w+\.py)`", page.read_text())
     program = tmp_path / (named[1] if named else "example.py")
     program.write_text("\n".join(blocks(page, "python")))
@@ -49,7 +50,11 @@ def test_a_pages_commands_and_programs_run(page, server, tmp_path):
             run = partial(tickwright, env=admin) if arguments[0] in NEED_A_SERVER else invoke
             done = run(*arguments, cwd=tmp_path)
             assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
-    subprocess.run([sys.executable, program, server.tcp], cwd=tmp_path, check=True, timeout=120)
+    if "asyncio.run" in program.read_text():
+        subprocess.run([sys.executable, program, server.tcp], cwd=tmp_path, check=True, timeout=120)
+    else:  # This process has the kernels loaded already.
+        monkeypatch.chdir(tmp_path)
+        runpy.run_path(str(program), run_name="__main__")
 
 
 def test_the_first_game_type_checks(tmp_path):

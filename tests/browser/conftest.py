@@ -7,8 +7,16 @@ from tests.support.processes import serving
 
 PATIENCE_MS = 30_000
 OFFLINE_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-# Lets a test cut the page's connections, and see a banner however briefly it was up.
+# Lets a test cut the page's connections, and see a banner however briefly it was up. With no GPU,
+# drawing is most of a test's work, so the screen refreshes ten times a second.
 PROBES = """
+const [requestFrame, wanted] = [requestAnimationFrame, new Map()];
+window.requestAnimationFrame = (draw) => {
+  const id = setTimeout(() => requestFrame((now) => wanted.delete(id) && draw(now)), 85);
+  wanted.set(id, draw);
+  return id;
+};
+window.cancelAnimationFrame = (id) => wanted.delete(id);
 window.sockets = [];
 window.WebSocket = class extends WebSocket {
   constructor(url) { super(url); sockets.push(this); }

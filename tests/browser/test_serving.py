@@ -14,7 +14,8 @@ from tickwright.server.site import MAX_VIEW_BYTES, read_views
 
 
 async def test_the_gateway_serves_the_page_and_its_workers_know_its_origin(tmp_path):
-    with serving(tmp_path, "--workers", 1, "--allowed-origins", "https://a.example") as server:
+    flags = ["--workers", 1, "--game", "arena", "--allowed-origins", "https://a.example"]
+    with serving(tmp_path, *flags) as server:
         async with aiohttp.ClientSession() as http:
             async with http.get(server.http) as page:
                 assert page.content_type == "text/html"

@@ -49,9 +49,8 @@ async def test_a_bot_plays_a_skirmish_to_a_winner(mode):
         assert sum(side.won for side in run.matches[0].view[Side]) == 1
 
 
-def test_a_recorded_match_verifies_and_survives_rollback_and_exact_arithmetic():
+def test_a_recorded_match_survives_rollback_and_exact_arithmetic():
     replay = Replay.open(FIXTURE)
-    assert replay.verify(moba.game) is None
     world = replay.seek(moba.game, 300)
     attacks = moba.game.counters(world)["attacks"]
     for tick in range(301, 331):

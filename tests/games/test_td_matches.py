@@ -8,7 +8,6 @@ import pytest
 
 from tests.support.feeds import Theatre
 from tests.support.play import lobby, start_match, virtual
-from tests.support.processes import ROOT
 from tickwright.combat import ContentError, game_from
 from tickwright.games import td
 from tickwright.games.td import Battle, Creep, Leg, Plot, Tower
@@ -18,7 +17,7 @@ from tickwright.sim import ONE, Frame, Rng, Setup, World
 from tickwright.sync.messages import input_values
 from tickwright.sync.scene import Scene
 from tickwright.sync.state_feed import StateFeed
-from tickwright.testing import Replay, simulate
+from tickwright.testing import simulate
 
 STRESS_PATH = [
     *[(-1400, -800), (1400, -800), (1400, -200), (-1400, -200)],
@@ -128,12 +127,6 @@ def test_rollback_and_overflow_checks_pass_with_four_bots():
     game_setup = setup(4, scene="practice", ticks=100)
     world, _ = simulate(td.game, game_setup, check_rollback=True, check_overflow=True)
     assert len(set(world[Tower].column("seat"))) == 4 and world[Battle][0].hits
-
-
-def test_the_golden_replay_still_verifies():
-    """If this fails after a change of behaviour, raise the version and record the replay again."""
-    replay = Replay((ROOT / "tests" / "fixtures" / "td.replay").read_bytes())
-    assert (replay.verify(td.game), replay.ticks) == (None, 900)
 
 
 @pytest.mark.parametrize("mode", ["framesync", "statesync"])

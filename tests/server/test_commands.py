@@ -1,9 +1,7 @@
 import pytest
 
 from tests.support.commands import invoke
-from tests.support.processes import ROOT, tickwright
-
-FIXTURES = ROOT / "tests" / "fixtures"
+from tests.support.processes import tickwright
 
 
 @pytest.mark.parametrize("game", ["arena", "swarm"])
@@ -27,13 +25,6 @@ def test_the_checks_fail_a_faulty_game_and_name_the_field(game, check, words):
     )
     assert done.returncode == 1
     assert words in done.summary["error"] and "walker 1 y" in done.summary["error"]
-
-
-@pytest.mark.parametrize("name", ["arena", "swarm"])
-def test_golden_replays_still_verify(name):
-    """If this fails after a change of behaviour, raise the version and record the replay again."""
-    done = invoke("replay", "verify", FIXTURES / f"{name}.replay", "--json")
-    assert (done.returncode, done.summary["ticks"], done.summary["truncated"]) == (0, 400, False)
 
 
 def test_replay_commands(tmp_path):

@@ -14,6 +14,7 @@ from pathlib import Path
 import aiokcp
 import pytest
 
+from tests.support.commands import invoke
 from tests.support.processes import COMMAND, is_running, serving, tickwright, wait_for
 from tests.support.services import free_port
 from tickwright.clients import Netcode, connect, wire
@@ -64,7 +65,7 @@ def test_bots_say_when_they_play_and_leave_replays_that_verify(server):
     assert (done.returncode, done.lines[0]) == (0, {"event": "playing"}), done.stdout
     assert done.summary["round_trip_ms"] >= 38
     replays = list((server.data / "replays").iterdir())
-    assert [tickwright("replay", "verify", each).returncode for each in replays] == [0, 0]
+    assert [invoke("replay", "verify", each).returncode for each in replays] == [0, 0]
     assert all("event" in json.loads(line) for line in server.log.read_text().splitlines())
 
 
@@ -114,7 +115,8 @@ def test_a_taken_port_exits_2_and_is_named(tmp_path, flag, kind, name):
     with socket.socket(type=kind) as taken:
         taken.bind(("127.0.0.1", 0))
         port = taken.getsockname()[1]
-        done = tickwright("serve", "--port", 0, flag, port, "--workers", 1, "--data-dir", tmp_path)
+        flags = [flag, port, "--workers", 1, "--game", "swarm", "--data-dir", tmp_path]
+        done = tickwright("serve", "--port", 0, *flags)
     assert (done.returncode, f"{name} port {port}: it is already in use" in done.stderr) == (
         2,
         True,
@@ -167,7 +169,8 @@ def lossy_namespace():
 
 
 def test_kcp_bots_finish_with_no_desync_while_the_kernel_drops_packets(tmp_path, lossy_namespace):
-    with serving(tmp_path, "--workers", 1, "--hash-every", 1, prefix=lossy_namespace) as server:
+    flags = ["--workers", 1, "--game", "arena", "--hash-every", 1]
+    with serving(tmp_path, *flags, prefix=lossy_namespace) as server:
         flags = f"bots --url {server.kcp} --game arena --mode framesync --ticks 240 --json".split()
         output = subprocess.check_output([*lossy_namespace, *COMMAND, *flags], timeout=120)
     summary = json.loads(output.splitlines()[-1])

@@ -1,5 +1,7 @@
 """The `tickwright` command. Exit status: 0 success, 1 the check failed, 2 bad usage or input."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -51,6 +53,7 @@ def _bad_input() -> tuple[type[Exception], ...]:
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # A last collection through all of Numba would take half a second.
     try:
         app(prog_name="tickwright")
     except Exception as error:
