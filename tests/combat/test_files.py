@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tickwright.combat import ContentError, Definition, Rules
 from tickwright.combat.files import Cell, read_folder, read_toml
 
 CLEAN = 'name,stats.max_hp,speed,tags\ngrunt,1200,0.8,"a, b"\nogre,90,1.25,\n'
@@ -116,6 +117,7 @@ def test_lists_and_numbers_are_told_apart(read, delimiter, cells, expected):
         ("name,s,s.hp\na,1,2", "row 2, s.hp: this row gives the field both"),
         ("name,hp\na,#REF!", "row 2, hp: its formula gives the error #REF!"),
         ('name,hp\na,"1\nb,2', "row 2: this is not valid CSV"),
+        ("title,name\n#1 Fan,a", "row 2, title: to make this row a note, put # before its name"),
         ("id,hp\na,1", "no header has a column called 'name'"),
         ("name,title\na,ゴブリンの王".encode("shift_jis"), "save it as UTF-8"),
         pytest.param("name" + ",a" * 300, "at most 256 columns", id="columns"),
@@ -125,6 +127,41 @@ def test_lists_and_numbers_are_told_apart(read, delimiter, cells, expected):
 )
 def test_a_doubtful_table_is_refused_with_the_cause(read, saved, expected):
     assert expected in problems(read({"units.csv": saved}))
+
+
+@pytest.mark.parametrize(
+    ("saved", "names"),
+    [
+        ("name,hp\na,1\nb,2\nTotal:,3", "a b"),
+        ("name,hp\na,1\nb,2\nsum,4", "a b sum"),
+        ("name,hp\na,1\n#b,2", "a"),
+        (",name\n#,a\n,b", "b"),
+        ("notes,name\n# too strong?,a\n# Bosses\n,#b", "a"),
+    ],
+)
+def test_only_notes_and_true_totals_are_left_out(read, saved, names):
+    sources = read({"units.csv": saved})
+    assert (problems(sources), list(sources.data["units"])) == ("", names.split())
+
+
+def test_a_field_named_like_a_column_of_notes_is_kept(tmp_path):
+    class Chime(Definition):
+        note: str = "C"
+
+    (tmp_path / "chimes.csv").write_text("name,note,comment\nbell,G,too shrill")
+    assert Rules.load(tmp_path, sections={"chimes": Chime}).library(Chime)["bell"].note == "G"
+
+
+def test_definitions_in_json_are_not_passed_over(read):
+    sources = read({"units.json": '{"grunt": {}}', "tiles.json": '{"type": "tileset"}'})
+    assert problems(sources).startswith("units.json: this JSON is not from Tiled")
+    assert len(sources.problems) == 1
+
+
+def test_a_later_format_is_named_rather_than_each_thing_that_is_new_in_it(tmp_path):
+    (tmp_path / "a.toml").write_text("format = 2\n[units.grunt]\nwings = 2")
+    with pytest.raises(ContentError, match=r"^a.toml, line 1, format: it has format 2; .* 1$"):
+        Rules.load(tmp_path)
 
 
 def test_a_workbook(read):

@@ -110,7 +110,9 @@ class Rules:
     @classmethod
     def load(cls, folder: str | Path, **keywords: Any) -> Self:
         """From a folder of TOML, CSV, xlsx and Tiled files."""
-        return cls(read_folder(Path(folder)), **keywords)
+        sections = keywords.get("sections") or {}
+        fields = {section: model.model_fields for section, model in sections.items()}
+        return cls(read_folder(Path(folder), fields), **keywords)
 
     @classmethod
     def from_toml(cls, text: str, **keywords: Any) -> Self:

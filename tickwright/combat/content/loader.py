@@ -12,13 +12,14 @@ from tickwright.combat.content.names import Names, clean_name, describe, fold, s
 from tickwright.combat.content.tags import BUILT_IN_TAGS, MAX_TAGS, lineage
 from tickwright.combat.content.triggers import EVENTS, MAX_EVENTS, SIGNALS
 from tickwright.combat.content.values import as_list, to_fixed
-from tickwright.combat.problems import Problem, unknown
+from tickwright.combat.problems import ContentError, Problem, unknown
 from tickwright.combat.steps.base import MAX_NESTING, SLOTS, Node
 from tickwright.combat.tables import Unit
 from tickwright.sim import Row
 
 Path = tuple[str | int, ...]
 
+CONTENT_FORMAT = 1
 MAX_DEFINITIONS = 10_000
 _FEWER = {"attributes": 128, "damage_types": 56}
 MAX_NODES = 10_000
@@ -61,8 +62,11 @@ class Loader:
         self._making: list[str] = []
         self._heights: dict[str, int] = {}
 
+        if str(found := data.get("format", CONTENT_FORMAT)) != str(CONTENT_FORMAT):
+            reason = f"it has format {found}; this release reads {CONTENT_FORMAT}"
+            raise ContentError([Problem(place(("format",)), reason)])
         for key in data:
-            if key not in sections and key not in LISTS:
+            if key not in sections and key not in LISTS and key != "format":
                 self._report((key,), unknown("section", key, (*sections, *LISTS)))
         declared = {name: self._list(name, data.get(name, ())) for name in LISTS}
         for section in sections:

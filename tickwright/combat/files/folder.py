@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -29,9 +29,11 @@ _SAVE_AS = {
 }
 
 
-def read_folder(path: str | os.PathLike[str]) -> Sources:
+def read_folder(
+    path: str | os.PathLike[str], fields: Mapping[str, Collection[str]] | None = None
+) -> Sources:
     """Merge every content file under a folder. Nothing is raised: see `Sources.problems`."""
-    folder = _Folder(Path(path))
+    folder = _Folder(Path(path), Sources(fields))
     with folder.sources.reporting(str(path)):
         files = list(folder.walk(folder.root, 0))
         readable = [each for each in files if each.suffix.lower() in _READ]
@@ -71,9 +73,9 @@ def _read(file: Path) -> bytes:
 
 
 class _Folder:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, sources: Sources) -> None:
         self.root = Path(os.path.normpath(root.absolute()))
-        self.sources = Sources()
+        self.sources = sources
         self._entries = 0
 
     def name_of(self, file: Path) -> str:
@@ -113,6 +115,11 @@ class _Folder:
                 or {"layers", "tilewidth"} <= set(keys)
             ):
                 add_map(self.sources, tiled, name, stem, partial(self._neighbour, file))
+            elif keys.get("type") not in ("tileset", "template") and "tilewidth" not in keys:
+                raise Unreadable(
+                    "this JSON is not from Tiled; write definitions in TOML or a table, "
+                    "or if it is not content, start its name with #"
+                )
 
     def _neighbour(self, file: Path, source: str) -> str | None:
         other = Path(os.path.normpath(file.parent / source))

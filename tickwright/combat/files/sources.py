@@ -1,6 +1,6 @@
 """Data merged from many files, and where each value came from."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -26,7 +26,9 @@ def _describe(origins: Mapping[Path, Origin], path: Path) -> str:
 class Sources:
     """Content as it was written, before any check of its meaning."""
 
-    def __init__(self) -> None:
+    def __init__(self, fields: Mapping[str, Collection[str]] | None = None) -> None:
+        self.fields = fields or {}
+        """Those that each section is known to have. Such a column is never taken for notes."""
         self.data: dict[str, Any] = {}
         """`{section: {name: {field: value}}}`, or a list for a section such as `tags`."""
         self.problems: list[Problem] = []
@@ -62,7 +64,7 @@ class Sources:
             elif isinstance(given, dict) and isinstance(self.data.setdefault(section, {}), dict):
                 for name, value in given.items():
                     self._define((section, name), value, origins, kind)
-            else:
+            elif section != "format" or given != present:  # Each file may say its format.
                 self._merge(self.data, (section,), given, origins)
         for path, origin in origins.items():
             self._origins.setdefault(path, origin)

@@ -105,12 +105,12 @@ def add_table(sources: Sources, rows: Rows, name: str, section: str, delimiter: 
             f"no header has a column called {_KEY!r}; if this is not content, start its name with #"
         )
     headers = [plain_name(each) for each in rows[top]]
-    fields = _fields(sources, headers, f"{name}, row {top + 1}")
+    fields = _fields(sources, section, headers, f"{name}, row {top + 1}")
     key = headers.index(_KEY)
     body = {
         number: [*row, *[""] * (len(headers) - len(row))]
         for number, row in enumerate(rows[top + 1 :], top + 2)
-        if row and row != rows[top] and not any(map(_is_note, (row[0], *row[key : key + 1])))
+        if row and row != rows[top] and not _is_note_row(row, key, headers[0])
     }
     texts = {at: [r[at] for r in body.values() if type(r[at]) is str] for at in fields}
     mark = decimal_mark((text for each in texts.values() for text in each), delimiter)
@@ -126,6 +126,9 @@ def add_table(sources: Sources, rows: Rows, name: str, section: str, delimiter: 
                 f"{stray[0]!r} is under no header; if it is part of a value, put that in quotes"
             )
             sources.report(place, reason)
+        elif _is_note(row[0]) and 0 in fields:
+            reason = "to make this row a note, put # before its name; to keep it, move this column"
+            sources.report(f"{place}, {headers[0]}", reason)
         elif isinstance(row[key], Spoilt) or _FORMULA_ERROR.fullmatch(row[key]):
             sources.report(f"{place}, {_KEY}", f"this is not a name: {row[key]}")
         elif row[key]:
@@ -156,12 +159,21 @@ def _is_note(text: str) -> bool:
     )
 
 
-def _fields(sources: Sources, headers: Sequence[str], place: str) -> dict[int, tuple[str, ...]]:
+def _is_note_row(row: Sequence[str], key: int, first_header: str) -> bool:
+    """Beside a name, a # under a header may begin a value, so it does not hide the row."""
+    name = "".join(row[key : key + 1])
+    return _is_note(name) or (_is_note(row[0]) and not (name and first_header))
+
+
+def _fields(
+    sources: Sources, section: str, headers: Sequence[str], place: str
+) -> dict[int, tuple[str, ...]]:
     """The keys that each column's header stands for. Notes and the name column have none."""
     fields: dict[int, tuple[str, ...]] = {}
+    notes = set(_NOTE_HEADERS).difference(sources.fields.get(section, ()))
     for at, header in enumerate(headers):
         keys = tuple(header.split("."))
-        if not header or header.startswith("#") or header in _NOTE_HEADERS:
+        if not header or header.startswith("#") or header in notes:
             continue
         if header in headers[:at]:
             sources.report(f"{place}, {header}", "two columns have this header")

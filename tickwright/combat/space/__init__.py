@@ -12,7 +12,7 @@ from tickwright.combat.space.collision import (
     sweep_obstacles,
 )
 from tickwright.combat.space.navigation import Route
-from tickwright.combat.space.service import Movement, movement, movement_part
+from tickwright.combat.space.service import Movement, movement_part
 from tickwright.combat.space.stepping import displacement
 
 __all__ = [
@@ -27,7 +27,6 @@ __all__ = [
     "contact",
     "displacement",
     "is_free",
-    "movement",
     "movement_part",
     "overlaps",
     "shapes_overlap",
