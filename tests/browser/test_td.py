@@ -45,4 +45,12 @@ async def test_two_at_one_mouse_build_upgrade_sell_and_are_told_what_is_refused(
         await button(page, "Ada").click()
         await button(page, "Sell for 244").click()
         await expect(tower).to_be_hidden()
+
+        await button(page, "Speed").click()
+        await expect(button(page, "Speed")).to_have_text("2\u00d7")
+        await page.keyboard.press("p")
+        await expect(page.get_by_text("Paused", exact=True)).to_be_visible()
+        await button(page, "Resume").click()
+        await expect(page.get_by_text("Paused", exact=True)).to_be_hidden()
+        await expect(button(page, "Speed")).to_have_text("2\u00d7")
         await page.close()

@@ -118,6 +118,7 @@ def test_lists_and_numbers_are_told_apart(read, delimiter, cells, expected):
         ("name,hp\na,#REF!", "row 2, hp: its formula gives the error #REF!"),
         ('name,hp\na,"1\nb,2', "row 2: this is not valid CSV"),
         ("title,name\n#1 Fan,a", "row 2, title: to make this row a note, put # before its name"),
+        ("name,title\na,Axe\0\n", "units.csv, line 2: it has a NUL character"),
         ("id,hp\na,1", "no header has a column called 'name'"),
         ("name,title\na,ゴブリンの王".encode("shift_jis"), "save it as UTF-8"),
         pytest.param("name" + ",a" * 300, "at most 256 columns", id="columns"),

@@ -51,6 +51,7 @@ def theatre(**options):
         ("units.csv", "20,180", "20,0", "units.csv, row 2.*needs a stats.speed"),
         ("effects.toml", "speed = 900", "speed = 900\ndamage = 5", "decides its damage"),
         ("scenarios.toml", 'map = "stress"', 'map = "moon"', "there is no map 'moon'"),
+        ("maps/meadow.json", '"blocked"', '"bloked"', "meadow.json.*did you mean 'blocked'"),
         ("maps/meadow.json", '"path"', '"trail"', "meadow.json.*polyline of class path"),
     ],
 )

@@ -1,9 +1,10 @@
 """A map, as Tiled's JSON is read."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, TypeVar
+from difflib import get_close_matches
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
-from pydantic import Field, PlainValidator
+from pydantic import Field, PlainValidator, model_validator
 
 from tickwright.combat.content.definitions import Definition
 from tickwright.combat.content.names import describe, fold
@@ -58,9 +59,19 @@ class MapObject(Model):
 
 
 class GameMap(Definition):
+    kinds: ClassVar[tuple[str, ...]] = ()
+    """The Tiled classes that the game reads. Others are decoration, unless they look mistyped."""
+
     width: Size
     height: Size
     objects: tuple[MapObject, ...] = ()
+
+    @model_validator(mode="after")
+    def _has_no_mistyped_class(self) -> Self:
+        for kind in sorted({each.kind for each in self.objects} - {*self.kinds, "solid"}):
+            if close := get_close_matches(kind, self.kinds, n=1, cutoff=0.8):
+                raise ValueError(f"there is no class {kind!r}; did you mean {close[0]!r}?")
+        return self
 
     def of_kind(self, kind: str) -> list[MapObject]:
         """The objects of one Tiled class, or in a layer of that name if they have none."""

@@ -36,7 +36,8 @@ class _TooMuch(Exception):
 def _number(item: Item, key: str) -> Decimal:
     value = item.get(key, 0)
     if type(value) not in (int, Decimal) or value != value or not -_LARGEST < value < _LARGEST:
-        raise Unreadable(f"its {key} must be a number of ordinary size, not {value!s:.40}")
+        shown = f"the text {value!r:.40}" if isinstance(value, str) else f"{value!s:.40}"
+        raise Unreadable(f"its {key} must be a number of ordinary size, not {shown}")
     return Decimal(value)
 
 
@@ -81,7 +82,7 @@ def _layers(parent: _Layer) -> Iterator[_Layer]:
         raise Unreadable(f"its groups are nested more than {MAX_DEPTH} deep")
     for item in parent.item["layers"]:
         x, y = parent.x + _number(item, "offsetx"), parent.y + _number(item, "offsety")
-        layer = _Layer(item, item.get("name", "").strip(), x, y, (*parent.groups, item))
+        layer = _Layer(item, (item.get("name") or "").strip(), x, y, (*parent.groups, item))
         if not layer.name.startswith("#"):
             yield from _layers(layer) if item["type"] == "group" else [layer]
 
@@ -163,7 +164,7 @@ class _Reader:
         )
         found = {
             "layer": layer.name,
-            "name": item.get("name", "").strip(),
+            "name": (item.get("name") or "").strip(),
             "kind": (kind_of(item) or kind_of(tile)).strip(),
             "shape": shape,
             "x": x,

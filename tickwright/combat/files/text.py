@@ -22,9 +22,12 @@ def decode(data: bytes) -> str:
     try:
         text = data.decode(_encoding(data))
     except UnicodeError:
-        text = "\0"
+        raise Unreadable("cannot tell which text encoding this is; save it as UTF-8") from None
     if "\0" in text:
-        raise Unreadable("cannot tell which text encoding this is; save it as UTF-8")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise Unreadable(
+            "it has a NUL character; remove that, and save it as UTF-8", f"line {line}"
+        )
     return normal_lines(text)
 
 
@@ -36,7 +39,7 @@ def _encoding(data: bytes) -> str:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding
-    if 0 in data[:256]:
+    if 4 * data[:256].count(0) > len(data[:256]):
         return "utf-16-le" if data[1:256:2].count(0) > data[:256:2].count(0) else "utf-16-be"
     if len(data.decode("utf-8", "ignore").encode()) == len(data):
         return "utf-8"

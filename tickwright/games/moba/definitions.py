@@ -119,6 +119,8 @@ class Scenario(Definition):
 class Battlefield(GameMap):
     """A lane runs from team 0's base to team 1's. A fountain is a circle, which is its shop."""
 
+    kinds = ("lane", "wood", "fountain", "core", "tower", "river")
+
     @model_validator(mode="after")
     def _can_be_played(self) -> Self:
         for kind in ("fountain", "core"):

@@ -140,6 +140,8 @@ class Scenario(Definition):
 
 
 class Battleground(GameMap):
+    kinds = ("path", "blocked", "garrison")
+
     @property
     def paths(self) -> list[MapObject]:
         return self.of_kind("path")
