@@ -1,19 +1,21 @@
 """Faults that users met in other game servers, where no one part is responsible."""
 
 import asyncio
+import errno
 import json
 import os
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import count, pairwise
 
 import pytest
 
 from tests.support import massacre
-from tests.support.games import Walker, walkers
+from tests.support.games import Keys, Order, Unit, Walker, fog, walkers
 from tests.support.play import RawClient, lobby, refused, start_match, virtual
 from tests.support.processes import ROOT
-from tickwright.clients import TickwrightError, wire
+from tickwright.clients import Netcode, TickwrightError, wire
 from tickwright.gateway.hooks import Hooks
 from tickwright.sim import Setup, World
 from tickwright.testing import Conditions, virtual_network
@@ -91,18 +93,138 @@ async def test_a_delayed_join_gets_the_full_state_before_any_change(transport, m
         assert (late.stats.desyncs, late.stats.reconnects) == (0, 0)
 
 
+def link_of(match):
+    for link in virtual_network().links:
+        protocol = link.ends[0].protocol
+        if match._dial.connection in (protocol, getattr(protocol, "connection", None)):
+            return link
+
+
+@pytest.mark.parametrize("transport", ["tcp", "kcp", "kcps"])
+@virtual()
+async def test_the_old_socket_closing_long_after_a_resume_is_no_drop(transport):
+    async with lobby(walkers) as server:
+        game = await start_match(server, walkers, 1, transport)
+        match, old = game.matches[0], link_of(game.matches[0])
+        old.set(blocked=True)
+        match._reconnect()
+        await asyncio.sleep(1)
+        old.set()  # Only now does its goodbye arrive.
+        await asyncio.sleep(16)
+        match.send(cast=1)
+        await asyncio.sleep(0.5)
+        walker = game.world[Walker][0]
+        assert (walker.drops, walker.casts, match.stats.reconnects) == (0, 1, 1)
+
+
+@pytest.mark.parametrize(("transport", "mode"), [("kcp", "statesync"), ("tcp", "framesync")])
+@virtual()
+async def test_one_of_ten_stops_reading_for_a_minute_and_then_catches_up(transport, mode):
+    rules = replace(walkers, tick_hz=5, max_players=10)
+    async with lobby(rules) as server:
+        game = await start_match(server, rules, 1, transport, mode=mode, late_join=True)
+        slow, blind, others = game.matches[0], Netcode(decode=False), []
+        for _ in range(9):
+            client = await server.player("p", netcode=blind)
+            others.append(await (await client.join_room(game.rooms[0].code)).match())
+        others[0].send(step=1)
+        link, subscriber = link_of(slow), server.workers[0].matches[slow.id].subscribers()[0]
+        slow._dial._heartbeat.cancel()
+        link.set(reading=False)
+        for _ in range(60):
+            slow._dial.send(wire.Ping())
+            await asyncio.sleep(1)
+            assert subscriber.outlet.backlog < 100_000
+        assert max(each.stats.longest_stall_ms for each in others) < 210
+        link.set()
+        await asyncio.sleep(15)
+        assert game.world.tick - slow.confirmed_tick <= 1 and slow.stats.desyncs == 0
+        assert abs(slow.view.owned(Walker, 1).x - game.world.owned(Walker, 1).x) <= 3
+
+
+@virtual()
+async def test_a_worker_with_slow_ticks_keeps_time_and_repays_a_stall_in_small_steps():
+    loop, ran_at = asyncio.get_running_loop(), []
+
+    def toil(world: World):
+        ran_at.append(loop.time())
+        loop.spend(0.02)
+
+    rules = replace(walkers, tick_hz=20, systems=[toil], predictors=[])
+    async with lobby(rules) as server:
+        game = await start_match(server, rules, 1, mode="statesync", client={"game": None})
+        shown = []
+        game.matches[0].watch(lambda view: shown.append(view.tick))
+        await asyncio.sleep(60.1)
+        assert abs(sum(each < ran_at[0] + 60 for each in ran_at) - 1200) <= 1
+        loop.spend(2)
+        await asyncio.sleep(3)
+        assert abs(len(ran_at) - 20 * (loop.time() - ran_at[0])) <= 2
+        assert 1 < max(after - before for before, after in pairwise(shown)) <= 5
+
+
+@virtual()
+async def test_an_opponent_who_joins_after_changes_gets_the_public_ones_alone():
+    rules = replace(fog, vision=None, interest=None, late_join=True)
+    async with lobby(rules) as server:
+        game = await start_match(server, rules, 1, late_join=True)
+        unit = game.world.spawn(Unit(seat=0))
+        await asyncio.sleep(0.2)
+        unit.badge, unit.plan = 5, 6
+        game.world.spawn(Order(team=0, badge=7))
+        await asyncio.sleep(0.2)
+        seen = [game.matches[0]]
+        for name in ("opponent", "ally"):
+            room = await (await server.player(name)).join_room(game.rooms[0].code)
+            seen.append(await room.match())
+        await asyncio.sleep(0.2)
+        assert [
+            (e.view[Unit][0].badge, e.view[Unit][0].plan, len(e.view[Order])) for e in seen
+        ] == [(5, 6, 1), (5, 0, 0), (5, 6, 1)]
+
+
+@virtual(Conditions(latency_ms=300))
+async def test_an_altered_state_is_caught_among_constant_mispredictions():
+    async with lobby(walkers, hash_every=1) as server:
+        game = await start_match(server, walkers, options={"ticks": 120})
+        for match in game.matches:
+            match.drive(lambda view, turns=count(): Keys(step=next(turns) % 3 - 1))  # noqa: B008
+        await asyncio.sleep(2)
+        game.world.owned(Walker, 0).y = 99  # A client's own would be mended by its next rollback.
+        for match in game.matches:
+            await match.result()
+            assert (match.stats.desyncs, match.stats.rollbacks > 50) == (1, True)
+            assert match.view.hash() == game.world.hash()
+
+
+@virtual()
+async def test_a_match_never_pauses_while_its_players_back_off_from_a_closed_gateway(monkeypatch):
+    async with lobby(walkers) as server:
+        game, network = await start_match(server, walkers, 1), virtual_network()
+        loop, connect, tries = asyncio.get_running_loop(), network.connect, []
+
+        def closed_for_three(factory, host, port):
+            tries.append(loop.time())
+            if len(tries) <= 3:
+                raise ConnectionRefusedError(errno.ECONNREFUSED, "Connection refused")
+            return connect(factory, host, port)
+
+        monkeypatch.setattr(network, "connect", closed_for_three)
+        network.links[0].cut()
+        await asyncio.sleep(3)
+        await game.rooms[0].say("back")
+        waits, stats = [b - a for a, b in pairwise(tries)], game.matches[0].stats
+        assert len(waits) == 3 and waits == sorted(waits) and waits[0] >= 0.05
+        assert (stats.reconnects, stats.longest_stall_ms < 40) == (0, True)
+
+
 @virtual()
 async def test_a_udp_client_that_is_killed_mid_stream_harms_nobody():
     async with lobby(walkers) as server:
         game = await start_match(server, walkers, 2, "kcp", seats=3, late_join=True)
         network, worker = virtual_network(), server.workers[0]
         survivor, killed = game.matches
-        next(
-            e
-            for k in network.links
-            for e in k.ends
-            if e.protocol.connection is killed._dial.connection
-        ).close()
+        link_of(killed).ends[0].close()
         game.clients[1]._close()
         port = int(worker.urls[0].rpartition(":")[2])
         listener = next(e for (_, at), e in network.datagram_sockets.items() if at == port)

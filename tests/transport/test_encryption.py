@@ -203,6 +203,25 @@ async def test_a_sealed_connection_takes_nothing_plain_or_repeated(tmp_path):
 
 
 @virtual()
+async def test_a_handshake_outlasts_a_lost_reply_and_a_change_of_port(tmp_path):
+    async with echo_server(tmp_path) as server:
+        network = virtual_network()
+        theirs = network.datagram_sockets[SERVER_HOST, server.endpoints["kcps"].port]
+        send = theirs.sendto
+
+        def lose_one_reply(data, addr):
+            if data[4] == Kind.REPLY:
+                theirs.sendto = send
+                network.links[-1].cut()
+            else:
+                send(data, addr)
+
+        theirs.sendto = lose_one_reply
+        client = await server.dial("kcps")
+        assert (await client.echo(b"one"), len(server.sessions)) == (b"one", 1)
+
+
+@virtual()
 async def test_replies_follow_a_client_only_to_an_address_where_it_answers(tmp_path):
     async with echo_server(tmp_path) as server:
         client = await server.dial("kcps")
