@@ -144,6 +144,26 @@ async def test_a_match_that_kills_three_workers_is_ended_and_a_bystander_is_not(
 
 
 @virtual()
+async def test_a_match_that_its_worker_is_stuck_in_reaches_no_other_if_it_proves_a_runaway():
+    async with lobby(walkers) as server:
+        poison, bystander = [(await start_match(server, walkers)).matches[0] for _ in range(2)]
+        heir, bus = await server.add_worker([walkers]), server.gateway.bus
+        server.machines[0].freeze()
+        await asyncio.sleep(2)
+        bus.notify("gateway", WorkerFault(worker_id="worker-0", match_id=poison.id))
+        await asyncio.sleep(3)
+        assert list(heir.matches) == [bystander.id]
+        server.machines[0].crash()
+        bus.notify(
+            "gateway",
+            WorkerFault(worker_id="worker-0", match_id=poison.id, exited=True, runaway=True),
+        )
+        result = await poison.result()
+        assert (result.ending, list(heir.matches)) == (wire.ENDING_GAME_ERROR, [bystander.id])
+        assert server.replay(poison.id).ticks == poison.confirmed_tick
+
+
+@virtual()
 async def test_a_match_that_no_worker_can_run_ends_after_the_wait_and_its_room_goes_on():
     async with lobby(walkers, recovery_wait_s=5) as server:
         game = await start_match(server, walkers)

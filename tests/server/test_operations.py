@@ -18,7 +18,9 @@ from tickwright.server.probes import METRICS
 from tickwright.server.settings import SettingsError, load_settings
 from tickwright.testing import Replay
 
-GAMES = ",".join(f"tests.support.games:{name}" for name in ("walkers", "hanging", "looping"))
+GAMES = ",".join(
+    f"tests.support.games:{name}" for name in ("walkers", "hanging", "looping", "spinning")
+)
 
 
 @pytest.fixture(scope="module")
@@ -181,6 +183,18 @@ async def test_a_runaway_loop_ends_its_match_keeps_its_replay_and_spares_its_wor
     replay = Replay.open(server.data / "replays" / f"{match.id}.replay")
     assert replay.frames[result.ticks + 1].inputs[-1] == 1
     assert server.read_ready()["battle_pids"] == workers
+
+
+async def test_a_runaway_kernel_ends_its_match_at_the_cost_of_one_worker(server):
+    workers = set(server.read_ready()["battle_pids"])
+    async with connect(server.tcp) as ada:
+        match = await alone(ada, "spinning")
+        match.send(cast=1)
+        result = await match.result()
+        await ada.logout()
+    assert (result.ending, "max_tick_s" in result.detail) == (wire.ENDING_GAME_ERROR, True)
+    assert Replay.open(server.data / "replays" / f"{match.id}.replay").ticks >= match.confirmed_tick
+    assert sum(map(is_running, workers)) == 1
 
 
 async def test_a_worker_that_hangs_is_replaced_and_its_match_goes_on(server):

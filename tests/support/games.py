@@ -184,5 +184,12 @@ def loop_on_a_cast(inputs: Table[Keys]):
             sum(range(10_000))
 
 
+@kernel
+def spin_on_a_cast(inputs: Table[Keys], walkers: Table[Walker]):
+    while inputs[0].cast:
+        walkers[0].y = (walkers[0].y + 1) % 7
+
+
+spinning = replace(walkers, name="spinning", systems=[spin_on_a_cast])
 hanging = replace(walkers, name="hanging", systems=[hang_on_a_cast])
 looping = replace(walkers, name="looping", systems=[loop_on_a_cast])

@@ -11,6 +11,7 @@ from tickwright.battle.seats import Seats
 from tickwright.sim import World
 
 _LOOK_EVERY_S = 0.1
+_FUSE_MARGIN_S = 1.0
 # The calls through which a worker enters a game's code, and how many ticks' allowance each gets.
 _ENTRIES = {
     World.step.__code__: 1,
@@ -23,7 +24,9 @@ _ENTRIES = {
 class _Watchdog:
     """It looks at the stack on a timer of CPU time, so a tick pays nothing and a pause is no loop.
 
-    Python takes no signal inside a compiled kernel. The supervisor deals with a loop in one.
+    Python takes no signal inside a compiled kernel, and nothing can break a loop in one. So each
+    look also resets a fuse: a second timer, whose SIGPROF kills the process. The supervisor then
+    knows that the match in the pulse ran away, and was not merely there when the worker died.
     """
 
     def __init__(self, limit_s: float) -> None:
@@ -32,11 +35,12 @@ class _Watchdog:
         self._since = 0.0
 
     def look(self, _: int, frame: FrameType | None) -> None:
-        place = frame
+        place, compiling = frame, False
         while frame and frame.f_code not in _ENTRIES:
             # Raising inside the compiler could spoil a kernel for every match.
             compiling = frame.f_globals.get("__name__", "").startswith("numba.core.")
             frame = None if compiling else frame.f_back
+        signal.setitimer(signal.ITIMER_PROF, 0 if compiling else self._limit_s + _FUSE_MARGIN_S)
         if frame is None or frame is not self._call:
             self._call, self._since = frame, time.thread_time()
             return
@@ -61,3 +65,4 @@ def stopping_runaways(limit_s: float) -> Iterator[None]:
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, earlier)
+        signal.setitimer(signal.ITIMER_PROF, 0)

@@ -35,6 +35,10 @@ class Placement:
     missed_reports: int = 0
     strikes: int = 0
     """Workers that have died or hung inside its rules."""
+    ran_away: bool = False
+    """Its rules are known to have killed a worker, and would do so again."""
+    suspect_until: float = 0
+    """A worker has stalled inside its rules. No other gets it until then, in case it ran away."""
     quick_losses: int = 0
     """Workers lost in a row, each soon after taking it."""
     owned_at: float = 0

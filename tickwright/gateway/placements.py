@@ -34,6 +34,8 @@ _LOOK_EVERY_S = 0.1
 _PREPARE_S = 0.6
 """A little more than the overlap that a new owner replays."""
 _MISSED_REPORTS = 2
+_SUSPECT_S = 4.0
+_RAN_AWAY = "its rules ran on in compiled code; see max_tick_s"
 _FAILURES = (TickwrightError, StoreError)
 
 
@@ -102,6 +104,8 @@ class Placements:
     def on_fault(self, fault: control.WorkerFault, _: str) -> None:
         if culprit := self.live.get(fault.match_id):
             culprit.strikes += 1
+            culprit.ran_away |= fault.runaway
+            culprit.suspect_until = 0 if fault.exited else self._loop.time() + _SUSPECT_S
         if fault.exited:
             self.fleet.remove(fault.worker_id)
 
@@ -203,7 +207,9 @@ class Placements:
         tried: list[str] = []
         for attempt in range(START_ATTEMPTS):
             await asyncio.sleep(_RETRY_S if attempt else 0)
-            if placement.worker or not self._is_live(placement):
+            if placement.ran_away:
+                why = _RAN_AWAY
+            if placement.worker or placement.ran_away or not self._is_live(placement):
                 break
             try:
                 await self._saver.flush()  # So that the next lobby knows whose match this is.
@@ -228,7 +234,9 @@ class Placements:
         wait_s, waited_s, hopeless = self._services.options.recovery_wait_s, 0.0, ""
         tried: list[str] = []
         while self._is_live(placement) and placement.worker is None:
-            if placement.strikes >= MAX_STRIKES or placement.quick_losses >= _MAX_QUICK_LOSSES:
+            if placement.ran_away:
+                hopeless = _RAN_AWAY
+            elif placement.strikes >= MAX_STRIKES or placement.quick_losses >= _MAX_QUICK_LOSSES:
                 hopeless = "it kept stopping the workers that ran it"
             elif waited_s > wait_s:
                 hopeless = "its worker stopped, and no other could carry on"
@@ -238,7 +246,7 @@ class Placements:
                 if hopeless:
                     await self._give_up(placement, hopeless)
                     return
-                if worker:
+                if worker and self._loop.time() >= placement.suspect_until:
                     tried.append(worker.id)
                     await self._start_on(placement, worker)
                     self.moves["recovery"] += 1
@@ -331,10 +339,11 @@ class Placements:
                     )
                     for m in placement.start.members
                 ]
+                ending = wire.ENDING_GAME_ERROR if placement.ran_away else wire.ENDING_WORKER_LOST
                 lost = wire.MatchResult(
                     match_id=placement.id,
                     epoch=epoch,
-                    ending=wire.ENDING_WORKER_LOST,
+                    ending=ending,
                     ticks=placement.report.tick,
                     seats=seats,
                     detail=why,

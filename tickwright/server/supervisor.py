@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,6 +25,8 @@ log = structlog.get_logger()
 _STOP_WAIT_S = 10.0
 _WATCH_EVERY_S = 0.5
 _STALLED_S = 2.5
+_RAN_AWAY = -getattr(signal, "SIGPROF", 1000)
+"""The status of a worker that its watchdog killed."""
 _FIRST_RESTART_S, _LONGEST_RESTART_S = 0.1, 10.0
 
 
@@ -85,6 +88,7 @@ class Supervisor:
             with TemporaryDirectory(prefix="tickwright-", ignore_cleanup_errors=True) as folder:
                 status, complaint = await self._run_worker(index, Path(folder, "pulse"))
             why = complaint or f"battle worker {index} exited with status {status}"
+            why += ": compiled code ran past max_tick_s" if status == _RAN_AWAY else ""
             if not (self._ready.done() or self._stopping):
                 self._ready.set_exception(SettingsError(why))
                 return
@@ -145,6 +149,8 @@ class Supervisor:
             child.process.kill()
 
     def _report(self, child: _Child, *, exited: bool) -> None:
-        culprit, child.blamed = "" if child.blamed else child.pulse.match_id, True
-        fault = WorkerFault(worker_id=child.id, exited=exited, match_id=culprit)
+        runaway = child.process.returncode == _RAN_AWAY
+        culprit = child.pulse.match_id if runaway or not child.blamed else ""
+        child.blamed = True
+        fault = WorkerFault(worker_id=child.id, exited=exited, match_id=culprit, runaway=runaway)
         self._bus.notify(self._bus.lobby, fault)

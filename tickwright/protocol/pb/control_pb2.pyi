@@ -98,14 +98,16 @@ class WorkerReport(_message.Message):
     def __init__(self, busy_permille: _Optional[int] = ..., draining: _Optional[bool] = ..., matches: _Optional[_Iterable[_Union[MatchReport, _Mapping]]] = ..., readings: _Optional[_Mapping[str, float]] = ..., overloaded: _Optional[bool] = ...) -> None: ...
 
 class WorkerFault(_message.Message):
-    __slots__ = ("worker_id", "exited", "match_id")
+    __slots__ = ("worker_id", "exited", "match_id", "runaway")
     WORKER_ID_FIELD_NUMBER: _ClassVar[int]
     EXITED_FIELD_NUMBER: _ClassVar[int]
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    RUNAWAY_FIELD_NUMBER: _ClassVar[int]
     worker_id: str
     exited: bool
     match_id: str
-    def __init__(self, worker_id: _Optional[str] = ..., exited: _Optional[bool] = ..., match_id: _Optional[str] = ...) -> None: ...
+    runaway: bool
+    def __init__(self, worker_id: _Optional[str] = ..., exited: _Optional[bool] = ..., match_id: _Optional[str] = ..., runaway: _Optional[bool] = ...) -> None: ...
 
 class Drain(_message.Message):
     __slots__ = ()
