@@ -98,6 +98,7 @@ def link_of(match):
         protocol = link.ends[0].protocol
         if match._dial.connection in (protocol, getattr(protocol, "connection", None)):
             return link
+    raise LookupError(match.id)
 
 
 @pytest.mark.parametrize("transport", ["tcp", "kcp", "kcps"])
