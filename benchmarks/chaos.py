@@ -10,7 +10,7 @@ from collections import Counter
 import structlog
 from harness import report
 
-from tickwright.testing import simulate_cluster
+from tickwright.testing.chaos import simulate_cluster
 
 
 def main(first: int = 0, count: int = 2000) -> int:

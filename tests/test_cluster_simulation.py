@@ -1,7 +1,7 @@
 import pytest
 
 from tickwright.store.shared_journals import Outcome
-from tickwright.testing import simulate_cluster
+from tickwright.testing.chaos import simulate_cluster
 from tickwright.testing.shared_stores import MemoryServer
 
 

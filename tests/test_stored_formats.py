@@ -1,9 +1,19 @@
-"""Files that a release wrote stay readable. docs/testing.md says when a fixture may change."""
+"""Files that a release wrote stay readable. docs/development.md says when a fixture may change."""
+
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from tests.support.commands import invoke
+from tests.support.games import walkers
+from tests.support.play import lobby, virtual
 from tests.support.processes import ROOT
+from tickwright.clients import connect
+from tickwright.combat import Rules
+from tickwright.server.settings import load_settings
+from tickwright.sim import ONE
+from tickwright.testing import Skirmish
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
@@ -14,3 +24,39 @@ FIXTURES = ROOT / "tests" / "fixtures"
 def test_a_replay_still_verifies(game, ticks):
     done = invoke("replay", "verify", FIXTURES / f"{game}.replay", "--json")
     assert (done.returncode, done.summary["ticks"], done.summary["truncated"]) == (0, ticks, False)
+
+
+def test_content_still_means_the_same():
+    rules = Rules.load(FIXTURES / "content")
+    (gate,) = rules.maps["yard"].of_kind("wall")
+    assert (gate.x, gate.y, gate.width, gate.height) == (80 * ONE, 48 * ONE, 32 * ONE, 96 * ONE)
+    scene = Skirmish(rules, check_rollback=False)
+    mage, foe = scene.spawn("mage"), scene.spawn("mage", (300, 0), team=1)
+    scene.cast(mage, "fireball", foe)
+    scene.advance(2)
+    assert [scene.read(foe, each) for each in ("hp", "speed", "radius")] == [415, 225, 12.5]
+    assert scene.read(mage, "mana") == 60
+
+
+def test_settings_still_load():
+    settings = load_settings(FIXTURES / "settings.toml", {})
+    assert (settings.gateway_http_port, settings.worker_ports(2)) == (40062, (40072, 40075))
+    assert (settings.game, settings.login_methods) == (["arena", "td"], ["device", "password"])
+    assert (settings.max_worker_load, settings.on_stop) == (0.75, "finish")
+
+
+@virtual()
+async def test_a_database_still_has_its_accounts_ratings_results_and_rooms(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "tickwright.db")) as db:
+        db.executescript((FIXTURES / "database.sql").read_text())
+    async with (
+        lobby(walkers, data_dir=tmp_path) as server,
+        connect(server.tcp, trusted_network=True) as ada,
+        connect(server.tcp, trusted_network=True) as bo,
+    ):
+        await ada.login(username="ada", password="correct horse")
+        await bo.login(device_id="the device of the fixture")
+        (rating,), (past,) = (await ada.profile()).ratings, (await bo.profile()).matches
+        assert (rating.rating, rating.matches) == (1105, 1)
+        assert [(each.name, each.won) for each in past.result.seats] == [("Ada", 1), ("Bo", 0)]
+        assert (ada.room.state.settings.title, bo.name) == ("Kept", "Bo")

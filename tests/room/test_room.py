@@ -188,3 +188,12 @@ def test_any_order_of_requests_keeps_a_room_sound(moves):
             break
         assert len({each.seat for each in room.members.values()}) == len(room.members) <= 4
         assert not room.members[room.owner_id].bot
+
+
+def test_a_new_bot_does_not_take_the_name_of_one_that_is_there():
+    room = room_of("a")
+    for _ in range(2):
+        room.add_bot("a", 0)
+    room.kick("a", list(room.members)[1], 0)
+    room.add_bot("a", 0)
+    assert [each.name for each in room.members.values()] == ["A", "Bot 2", "Bot 1"]

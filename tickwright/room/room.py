@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import count
 
 from tickwright.room.errors import Refusal, RoomError, require
 from tickwright.room.settings import GameLimits, Settings
@@ -264,7 +265,8 @@ class Room:
         return member
 
     def _seat_bot(self) -> None:
-        number = 1 + sum(member.bot for member in self.members.values())
+        names = {member.name for member in self.members.values()}
+        number = next(each for each in count(1) if f"Bot {each}" not in names)
         bot = self._seat(f"bot-{self.revision}-{number}", f"Bot {number}")
         bot.bot = bot.ready = True
 

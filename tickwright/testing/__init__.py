@@ -4,7 +4,6 @@ from tickwright.server.simulation import simulate
 from tickwright.sim.checks import DeterminismError
 from tickwright.sync.journal import JournalError
 from tickwright.sync.replay import Replay
-from tickwright.testing.chaos import simulate_cluster
 from tickwright.testing.loop import run_virtual, virtual_network
 from tickwright.testing.server import virtual_server
 from tickwright.testing.skirmish import Skirmish
@@ -18,7 +17,6 @@ __all__ = [
     "Skirmish",
     "run_virtual",
     "simulate",
-    "simulate_cluster",
     "virtual_network",
     "virtual_server",
 ]

@@ -25,9 +25,7 @@ def decode(data: bytes) -> str:
         raise Unreadable("cannot tell which text encoding this is; save it as UTF-8") from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise Unreadable(
-            "it has a NUL character; remove that, and save as UTF-8", f"line {line}"
-        )
+        raise Unreadable("it has a NUL character; remove that, and save as UTF-8", f"line {line}")
     return normal_lines(text)
 
 

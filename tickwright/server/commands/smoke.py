@@ -9,6 +9,7 @@ import typer
 
 from tickwright.server.commands.match_flags import GameFlag
 from tickwright.server.commands.output import JsonFlag, finish, print_table
+from tickwright.server.logs import configure_logs
 from tickwright.server.progress import prepare_kernels
 from tickwright.server.runtime import run, until_stop_signal
 from tickwright.server.settings import Settings
@@ -69,6 +70,7 @@ async def _smoke(folder: Path, reference: str, ticks: int) -> list[dict[str, Any
         return {"transport": transport, "mode": mode, **summary, "replay_verified": verified}
 
     settings = Settings(port=0, workers=2, data_dir=folder, game=[reference], log_level="warning")
+    configure_logs(settings.log_level)
     async with running_server(settings) as server:
         await asyncio.to_thread(prepare_kernels)
         urls = server.addresses()
