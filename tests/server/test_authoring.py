@@ -47,6 +47,11 @@ def test_any_folder_name_gives_a_package_that_hides_nothing(tmp_path, folder, pa
     assert f'name="{package}"' in (tmp_path / folder / package / "__init__.py").read_text()
 
 
+def test_a_games_package_stands_for_its_project(project):
+    done = invoke("sim", "--game", project.name, "--ticks", 1, "--json", cwd=project.parent)
+    assert done.summary["game"] == project.name
+
+
 def test_new_never_writes_into_a_folder_with_files(tmp_path):
     (tmp_path / "mine.txt").write_text("keep")
     done = invoke("new", tmp_path)

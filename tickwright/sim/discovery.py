@@ -55,6 +55,8 @@ def _target(reference: str) -> str:
 
 
 def _project_target(folder: Path) -> str:
+    if (folder / "__init__.py").exists() and not (folder / "pyproject.toml").exists():
+        folder = folder.resolve().parent  # The game's package, which stands for its project.
     path = folder / "pyproject.toml"
     try:
         declared = tomllib.loads(path.read_text("utf-8-sig"))["project"]["entry-points"][_GROUP]
