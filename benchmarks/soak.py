@@ -2,6 +2,8 @@
 
 import argparse
 import asyncio
+import gc
+import os
 import time
 from collections import Counter
 from contextlib import AsyncExitStack
@@ -10,18 +12,21 @@ from random import Random
 from statistics import median
 from typing import Any
 
-from harness import admin, report, rss_mb, server
+import soak_game
+from harness import admin, cpu_ms, report, rss_mb, server
 
-from tickwright.clients import Client, Netcode, Room, TickwrightError, connect, wire
+from tickwright.clients import Client, Netcode, TickwrightError, connect, wire
 from tickwright.games import arena
 from tickwright.server.progress import prepare_kernels
 from tickwright.server.runtime import run
+from tickwright.sim import Game
 from tickwright.transport.connection import lost
 
 SEATS = 4
+FEEDS = ("frame", "state")
 TRANSPORTS = ("tcp", "kcp", "kcps", "ws")
-DECODING_EVERY = 25
-"""One process cannot simulate for 500 bots. The others send inputs and count what arrives."""
+ARENA_EVERY = 64
+"""The other rooms play a game that is cheap enough for two cores to run both ends of 500 seats."""
 SAMPLE_S = 2
 FLAT = 1.1
 """The last quarter of the run may use this much more than the second."""
@@ -32,63 +37,78 @@ class Soak:
         self.totals: Counter[str] = Counter()
         self.errors: Counter[str] = Counter()
         self.match_ids: set[str] = set()
+        self.playing = 0
         self.ends_at = time.monotonic() + seconds
         self._ready = ready
 
     async def keep_room(self, number: int) -> None:
         random = Random(number)
-        await asyncio.sleep(random.uniform(0, 15))
+        await asyncio.sleep(random.uniform(0, 20))
         while time.monotonic() < self.ends_at:
             try:
-                async with asyncio.timeout(120), AsyncExitStack() as stack:
+                async with asyncio.timeout(180), AsyncExitStack() as stack:
                     await self._play_room(number, random, stack)
             except (TickwrightError, TimeoutError) as error:
                 self.errors[repr(error)] += 1
                 await asyncio.sleep(1)
 
     async def _play_room(self, number: int, random: Random, stack: AsyncExitStack) -> None:
+        game = soak_game.game if number % ARENA_EVERY else arena.game
+        # The first bot runs the rules and checks hashes. The rest send, and count what arrives.
+        netcodes = [Netcode(feed="frame", max_prediction=0)]
+        netcodes += [Netcode(feed=random.choice(FEEDS), decode=False) for _ in range(SEATS - 1)]
         clients = []
-        for bot in range(number * SEATS, (number + 1) * SEATS):
-            url, netcode = (
-                self._ready[random.choice(TRANSPORTS)],
-                Netcode(decode=bot % DECODING_EVERY == 0),
-            )
-            clients.append(
-                await stack.enter_async_context(connect(url, arena.game, netcode=netcode))
-            )
-            await clients[-1].login(f"bot {bot}")
+        for netcode in netcodes:
+            url = self._ready[random.choice(TRANSPORTS)]
+            clients.append(await stack.enter_async_context(connect(url, game, netcode=netcode)))
+            await clients[-1].login(f"bot of room {number}")
+        seconds = min(random.uniform(20, 80), max(self.ends_at - time.monotonic(), 15))
         first = await clients[0].create_room(
-            "arena",
-            mode=random.choice(["framesync", "statesync"]),
+            game.name,
+            mode="framesync",
             seats=SEATS,
             auto_start=True,
-            options={"ticks": random.randrange(450, 900)},
+            late_join=game.late_join,
+            options={"ticks": int(seconds * game.tick_hz)},
         )
         rooms = [first] + [await each.join_room(first.code) for each in clients[1:]]
         for room in rooms:
             await room.ready()
-        fates = ["stay", *random.choices(["stay", "drop", "drop_gateway", "leave"], k=SEATS - 1)]
+        # One at most leaves, so that the match is never abandoned.
+        fates = [*random.choices(["stay", "drop", "drop_gateway"], k=SEATS - 1)]
+        fates.insert(random.randrange(SEATS), random.choice(["stay", "leave"]))
         await asyncio.gather(
-            *(self._play_seat(*each, random) for each in zip(clients, rooms, fates, strict=True))
+            *(
+                self._play_seat(game, e, fate, random)
+                for e, fate in zip(clients, fates, strict=True)
+            )
         )
 
-    async def _play_seat(self, client: Client, room: Room, fate: str, random: Random) -> None:
+    async def _play_seat(self, game: Game, client: Client, fate: str, random: Random) -> None:
+        room = client.room
+        assert room
         match = await room.match()
         self.match_ids.add(match.id)
-        await match.started()
-        match.send(**{each.name: each.high for each in arena.game.input_fields if not each.once})
-        await asyncio.sleep(random.uniform(1, 8))
-        self.totals[fate] += 1
-        dial = {"drop": match._dial, "drop_gateway": client._link._dial}.get(fate)
-        if dial:
-            dial.connection.drop(lost("the soak cut it"))
-        if fate != "leave":
-            finished = (await match.result()).ending == wire.ENDING_FINISHED
-            self.totals["unfinished"] += not finished
-            await room.until(lambda state: state.last_result.match_id == match.id)
+        self.playing += 1
+        try:
+            await match.started()
+            match.send(**{each.name: each.high for each in game.input_fields if not each.once})
+            await asyncio.sleep(random.uniform(1, 6))
+            self.totals[fate] += 1
+            if dial := {"drop": match._dial, "drop_gateway": client._link._dial}.get(fate):
+                dial.connection.drop(lost("the soak cut it"))
+            if fate != "leave":
+                finished = (await match.result()).ending == wire.ENDING_FINISHED
+                self.totals["unfinished"] += not finished
+                await room.until(lambda state: state.last_result.match_id == match.id)
+        finally:
+            self.playing -= 1
         for name in ("hash_checks", "desyncs", "reconnects", "confirmed_ticks_lost"):
             self.totals[name] += getattr(match.stats, name)
         await room.leave()
+        if fate == "leave" and game.late_join:
+            await client.join_room(room.code)
+            await self._play_seat(game, client, "join_late", random)
 
 
 def stored_results(ready: dict[str, Any]) -> set[str]:
@@ -101,11 +121,19 @@ def stored_results(ready: dict[str, Any]) -> set[str]:
 async def measure(ready: dict[str, Any], bots: int, seconds: float) -> bool:
     pids, soak = [ready["gateway_pid"], *ready["battle_pids"]], Soak(ready, seconds)
     rooms = asyncio.gather(*map(soak.keep_room, range(bots // SEATS)))
-    memory, descriptors = [], []
+    memory, descriptors, playing = [], [], []
+    spent_ms = [cpu_ms(each) for each in (pids, [os.getpid()])]
     while time.monotonic() < soak.ends_at:
         memory.append(sum(map(rss_mb, pids)))
         descriptors.append(sum(len(list(Path(f"/proc/{pid}/fd").iterdir())) for pid in pids))  # noqa: ASYNC240
+        playing.append(soak.playing)
         await asyncio.sleep(SAMPLE_S)
+    cores = {
+        name: round((cpu_ms(each) - before) / 1000 / seconds, 2)
+        for name, each, before in zip(
+            ("server", "bots"), (pids, [os.getpid()]), spent_ms, strict=True
+        )
+    }
     await rooms
     quarter = len(memory) // 4
     levels = {
@@ -120,6 +148,8 @@ async def measure(ready: dict[str, Any], bots: int, seconds: float) -> bool:
         ok=ok,
         bots=bots,
         seconds=seconds,
+        median_playing=median(playing[quarter:]),
+        cores=cores,
         matches=len(soak.match_ids),
         lost_results=missing,
         **levels,
@@ -136,5 +166,9 @@ if __name__ == "__main__":
     parser.add_argument("--workers", default="2")
     given = parser.parse_args()
     prepare_kernels()
-    with server("--workers", given.workers, "--game", "arena") as started:
+    # A full collection would otherwise walk all of Numba while 500 bots wait.
+    gc.freeze()
+    path = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.getenv("PYTHONPATH")]))
+    flags = ("--workers", given.workers, "--game", "arena,soak_game:game")
+    with server(*flags, env={"PYTHONPATH": path}) as started:
         raise SystemExit(not run(measure(started, given.bots, given.minutes * 60)))

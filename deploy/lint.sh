@@ -7,7 +7,8 @@ trap 'rm -rf "$scratch"' EXIT
 
 hadolint Dockerfile
 POSTGRES_PASSWORD=unused docker-compose config --quiet
-promtool check config prometheus.yml
+POSTGRES_PASSWORD=unused CERTIFICATES=$scratch docker-compose -f compose.yaml -f compose.tls.yaml config --quiet
+promtool check config prometheus.yml prometheus.tls.yml
 
 # The dashboard's queries, as rules, so that promtool parses them.
 python3 - >"$scratch/rules.yml" <<'PYTHON'
@@ -21,4 +22,6 @@ promtool check rules "$scratch/rules.yml"
 
 # It insists that the program exists.
 sed 's#/opt/tickwright/bin/tickwright#/bin/true#' tickwright.service >"$scratch/tickwright.service"
+mkdir "$scratch/tickwright.service.d"
+cp tickwright-tls.conf "$scratch/tickwright.service.d/"
 systemd-analyze verify "$scratch/tickwright.service"

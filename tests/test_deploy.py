@@ -12,17 +12,15 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
+from tests.support.certificates import issue
 from tests.support.processes import ROOT, http, serving, wait_for
 from tickwright.server.probes import METRICS
 from tickwright.server.settings import ENV_PREFIX, Settings, load_settings
 
 DEPLOY = ROOT / "deploy"
 IMAGE = dict(re.findall(r"(TICKWRIGHT_\w+)=(\S+)", (DEPLOY / "Dockerfile").read_text()))
-STAND_INS = {
-    "DIRECTORY": "redis://h",
-    "DATABASE": "postgresql://h/d",
-    "ADVERTISE_HOST": "127.0.0.1",
-}
+STAND_INS = {"DIRECTORY": "redis://h", "DATABASE": "postgresql://h/d"}
+TLS_FILES = [f"{ENV_PREFIX}TLS_CERT", f"{ENV_PREFIX}TLS_KEY"]
 
 
 def compose():
@@ -31,14 +29,18 @@ def compose():
         lambda m: m[1].replace(" ", ""),
         (DEPLOY / "compose.yaml").read_text(),
     )
-    for service in map(yaml.safe_load(text)["services"].get, ("gateway", "battle")):
+    with_tls = yaml.safe_load((DEPLOY / "compose.tls.yaml").read_text())["services"]
+    for name in ("gateway", "battle"):
+        service, tls = yaml.safe_load(text)["services"][name], with_tls[name]
+        env = IMAGE | service["environment"] | tls["environment"]
+        assert all(f":{Path(env[each]).parent}:" in tls["volumes"][0] for each in TLS_FILES)
         ports = set()
         for low, high, udp in (
             re.search(r":(\d+)-?(\d*)(/udp)?$", e).groups() for e in service["ports"]
         ):
             ports |= {(port, bool(udp)) for port in range(int(low), int(high or low) + 1)}
         grace_s = int(service.get("stop_grace_period", "10s")[:-1])
-        yield service["command"], IMAGE | service["environment"], ports, grace_s
+        yield service["command"], env, ports, grace_s
 
 
 def kubernetes():
@@ -50,13 +52,20 @@ def kubernetes():
         env = {
             e["name"]: e.get("value") or STAND_INS[e["name"].removeprefix(ENV_PREFIX)]
             for e in container["env"]
+            if e["name"] != "NODE"
         }
+        (mount,) = container["volumeMounts"]
+        assert {str(Path(env[each]).parent) for each in TLS_FILES} == {mount["mountPath"]}
+        probes = [each for key, each in container.items() if key.endswith("Probe")]
+        assert {each["httpGet"]["scheme"] for each in probes} == {"HTTPS"}
         ports = {(each["containerPort"], "protocol" in each) for each in container["ports"]}
         yield container["args"], IMAGE | env, ports, pod.get("terminationGracePeriodSeconds", 30)
 
 
 def systemd():
-    unit = (DEPLOY / "tickwright.service").read_text()
+    unit = (DEPLOY / "tickwright.service").read_text() + (
+        DEPLOY / "tickwright-tls.conf"
+    ).read_text()
     env = dict(re.findall(r"^Environment=(TICKWRIGHT_\w+)=(.*)", unit, re.M))
     grace_s = int(re.search(r"TimeoutStopSec=(\d+)", unit)[1])
     yield shlex.split(re.search(r"ExecStart=(.*)", unit)[1])[1:], env, None, grace_s
@@ -69,7 +78,7 @@ def test_a_recipe_opens_the_right_ports_and_its_commands_become_ready(
     stores = (
         [] if recipe is systemd else ["--directory", redis.fresh(), "--database", postgres.fresh()]
     )
-    started = []
+    started, trust = [], issue(tmp_path)
     with ExitStack() as stack:
         for (role, *flags), env, ports, grace_s in recipe():
             assert {
@@ -90,19 +99,31 @@ def test_a_recipe_opens_the_right_ports_and_its_commands_become_ready(
                 {e for own, web in pairs for e in ((own, False), (own, True), (web, False))},
             )
             here = ["--host", "127.0.0.1", "--battle-port", 0, "--workers", 1, "--game", "swarm"]
+            assert settings.tls_cert and settings.tls_key
+            here += ["--tls-cert", tmp_path / "cert.pem", "--tls-key", tmp_path / "key.pem"]
+            here += ["--advertise-host", "127.0.0.1"]
             started.append(
                 stack.enter_context(serving(tmp_path / role, *flags, *here, *stores, role=role))
             )
-        worker = SimpleNamespace(http=started[-1].battle_urls[2].replace("ws", "http"))
+        worker = SimpleNamespace(
+            http=next(each for each in started[-1].battle_urls if "wss:" in each).replace(
+                "ws", "http"
+            )
+        )
         for each in (started[0], worker):
-            wait_for(lambda each=each: http(each, "/readyz", token="")[0] == 200)
+            wait_for(lambda each=each: http(each, "/readyz", token="", trust=trust)[0] == 200)
     assert {each.process.returncode for each in started} == {0}
 
 
 def test_the_files_fit_their_schemas_and_the_dashboard_names_real_metrics():
     tools = Path(sys.executable).parent
     subprocess.run(
-        [tools / "check-jsonschema", "--builtin-schema", "compose-spec", DEPLOY / "compose.yaml"],
+        [
+            tools / "check-jsonschema",
+            "--builtin-schema",
+            "compose-spec",
+            *DEPLOY.glob("compose*.yaml"),
+        ],
         check=True,
     )
     subprocess.run(

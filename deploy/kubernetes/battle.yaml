@@ -20,7 +20,11 @@ spec:
       automountServiceAccountToken: false
       securityContext:
         runAsNonRoot: true
+        fsGroup: 10001
         seccompProfile: {type: RuntimeDefault}
+      volumes:
+        - name: tls
+          secret: {secretName: tickwright-tls, defaultMode: 0440}
       containers:
         - name: battle
           image: tickwright:0.1.0
@@ -29,12 +33,18 @@ spec:
             - name: TICKWRIGHT_DIRECTORY
               valueFrom:
                 secretKeyRef: {name: tickwright, key: directory}
-            # Players must be able to reach this address.
-            - name: TICKWRIGHT_ADVERTISE_HOST
+            - name: NODE
               valueFrom:
-                fieldRef: {fieldPath: status.hostIP}
+                fieldRef: {fieldPath: spec.nodeName}
+            # It must lead players to this node, and the certificate must cover it.
+            - {name: TICKWRIGHT_ADVERTISE_HOST, value: $(NODE).battle.example.com}
             # The page comes from the gateways' address, not this node's. A ticket is still needed.
             - {name: TICKWRIGHT_ALLOWED_ORIGINS, value: "*"}
+            - {name: TICKWRIGHT_TLS_CERT, value: /etc/tickwright/tls/tls.crt}
+            - {name: TICKWRIGHT_TLS_KEY, value: /etc/tickwright/tls/tls.key}
+          # With no subPath, a renewed Secret shows up in a running pod.
+          volumeMounts:
+            - {name: tls, mountPath: /etc/tickwright/tls, readOnly: true}
           ports:
             - {name: tcp-0, containerPort: 50070, hostPort: 50070}
             - {name: kcp-0, containerPort: 50070, hostPort: 50070, protocol: UDP}
@@ -44,11 +54,11 @@ spec:
             - {name: ws-1, containerPort: 50073, hostPort: 50073}
           # No liveness probe: the supervisor replaces a hung worker, and spares the other.
           startupProbe:
-            httpGet: {path: /healthz, port: ws-1}
+            httpGet: {path: /healthz, port: ws-1, scheme: HTTPS}
             periodSeconds: 2
             failureThreshold: 90
           readinessProbe:
-            httpGet: {path: /readyz, port: ws-0}
+            httpGet: {path: /readyz, port: ws-0, scheme: HTTPS}
             periodSeconds: 5
             timeoutSeconds: 5
           resources:

@@ -1,4 +1,4 @@
-# Needs a Secret named tickwright, with the keys directory and database. See docs/deployment.md.
+# Needs the Secrets tickwright and tickwright-tls. See docs/deployment.md.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -14,6 +14,7 @@ spec:
       labels: {app: tickwright-gateway}
       annotations:
         prometheus.io/scrape: "true"
+        prometheus.io/scheme: https
         prometheus.io/port: "50062"
     spec:
       # Or a Service named tickwright would set TICKWRIGHT_PORT.
@@ -21,7 +22,11 @@ spec:
       automountServiceAccountToken: false
       securityContext:
         runAsNonRoot: true
+        fsGroup: 10001
         seccompProfile: {type: RuntimeDefault}
+      volumes:
+        - name: tls
+          secret: {secretName: tickwright-tls, defaultMode: 0440}
       containers:
         - name: gateway
           image: tickwright:0.1.0
@@ -33,19 +38,24 @@ spec:
             - name: TICKWRIGHT_DATABASE
               valueFrom:
                 secretKeyRef: {name: tickwright, key: database}
+            - {name: TICKWRIGHT_TLS_CERT, value: /etc/tickwright/tls/tls.crt}
+            - {name: TICKWRIGHT_TLS_KEY, value: /etc/tickwright/tls/tls.key}
+          # With no subPath, a renewed Secret shows up in a running pod.
+          volumeMounts:
+            - {name: tls, mountPath: /etc/tickwright/tls, readOnly: true}
           ports:
             - {name: tcp, containerPort: 50061}
             - {name: kcp, containerPort: 50061, protocol: UDP}
             - {name: http, containerPort: 50062}
           startupProbe:
-            httpGet: {path: /healthz, port: http}
+            httpGet: {path: /healthz, port: http, scheme: HTTPS}
             periodSeconds: 2
             failureThreshold: 60
           livenessProbe:
-            httpGet: {path: /healthz, port: http}
+            httpGet: {path: /healthz, port: http, scheme: HTTPS}
             timeoutSeconds: 5
           readinessProbe:
-            httpGet: {path: /readyz, port: http}
+            httpGet: {path: /readyz, port: http, scheme: HTTPS}
             periodSeconds: 5
             timeoutSeconds: 5
           resources:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.error import HTTPError
-from urllib.request import ProxyHandler, Request, build_opener
+from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = [sys.executable, "-m", "tickwright"]
@@ -70,13 +70,15 @@ def serving(folder, *flags, prefix=(), role="serve"):
             process.kill()
 
 
-def http(server, path, body=None, token=None):
+def http(server, path, body=None, token=None, trust=None):
     """The status and the body, parsed if it is JSON. By default it bears the admin token."""
     token = (server.data / "admin-token").read_text().strip() if token is None else token
     data = None if body is None else json.dumps(body).encode()
     request = Request(server.http + path, data, {"Authorization": f"Bearer {token}"})
     try:
-        response = build_opener(ProxyHandler({})).open(request, timeout=30)
+        response = build_opener(ProxyHandler({}), HTTPSHandler(context=trust)).open(
+            request, timeout=30
+        )
     except HTTPError as refusal:
         response = refusal
     with response:
