@@ -44,6 +44,30 @@ def frames():
     return [_joined(hello, login), _joined(login[:3], login[3:] + hello)], feed
 
 
+def websocket():
+    from tickwright.transport.websocket_framing import Framing, PeerClosedError
+
+    def read(pieces, client):
+        replies, stream = [], b""
+        framing = Framing(replies.append, client=client)
+        try:
+            for piece in pieces:
+                stream += framing.unwrap(piece)
+        except PeerClosedError as closed:
+            stream += closed.args[0]
+        except TickwrightError as error:
+            return error.code
+        return stream, [len(each) for each in replies]
+
+    def feed(data):
+        pieces = list(_pieces(data))
+        for client in (False, True):
+            assert read(pieces, client) == read([b"".join(pieces)], client)
+
+    masked = b"\x82\xfe\x00\x82mask" + bytes(130) + b"\x89\x81maskx\x88\x80mask"
+    return [_joined(masked[:5], masked[5:]), _joined(b"\x02\x01a", b"\x80\x01b\x8a\x00")], feed
+
+
 def kcp():
     """A piece goes to the listener as it is, or as a client that has shaken hands would send it."""
     from tickwright.testing import run_virtual, virtual_network
@@ -232,5 +256,5 @@ def tables():
 
 TARGETS = {
     each.__name__: each
-    for each in (frames, kcp, deltas, checkpoints, journals, expressions, tables)
+    for each in (frames, websocket, kcp, deltas, checkpoints, journals, expressions, tables)
 }

@@ -77,11 +77,10 @@ async def test_only_a_well_formed_first_push_allocates_a_session():
 def test_the_engine_runs_on_when_its_32_bit_clock_wraps():
     now, datagrams = (1 << 32) / 1000 - 0.05, []
     sender, receiver = Engine(1, datagrams.append, now), Engine(1, lambda _: None, now)
-    sender.queue(b"hello")
-    sender.flush(now)
+    sender.send(b"hello", now)
     datagrams.clear()
     sender.flush(now + 1)
-    assert receiver.receive(datagrams[0], now + 1) == b"hello"
+    assert receiver.receive(datagrams[0]) == b"hello"
 
 
 LEAK = """
@@ -91,7 +90,7 @@ from tickwright.transport.kcp_engine import Engine
 def churn(count):
     for conv in range(count):
         engine = Engine(conv, len, 0)
-        engine.queue(b"x" * 2000)
+        engine.send(b"x" * 2000, 0)
         engine.release()
     return int(Path("/proc/self/status").read_text().partition("VmRSS:")[2].split()[0])
 
@@ -103,3 +102,16 @@ print(churn(20_000) - before)
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_closed_sessions_free_their_memory():
     assert int(subprocess.check_output([sys.executable, "-c", LEAK])) < 2000  # Of 140,000 KB.
+
+
+def test_after_a_loss_each_datagram_makes_up_for_the_two_before_it():
+    sent = []
+    sender, receiver = Engine(1, sent.append, 0), Engine(1, len, 0)
+    sender.send(b"a", 0)
+    sender.send(b"b", 0.001)
+    assert len(sent[0]) == len(sent[1])
+    sender.send(b"c", 1)  # By now the first two have timed out, and go again.
+    assert receiver.receive(sent[-1]) == b"abc"
+    for step, message in enumerate([b"d", b"e", b"f"], 1):
+        sender.send(message, 1 + step / 1000)
+    assert receiver.receive(sent[-1]) == b"def"

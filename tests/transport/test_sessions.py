@@ -127,12 +127,12 @@ async def test_a_stock_kcp_engine_proves_its_address_without_knowing_it():
 
         class Stock(asyncio.DatagramProtocol):
             def datagram_received(self, data, addr):
-                received.extend(engine.receive(data, loop.time()))
+                received.extend(engine.receive(data))
 
         address = Endpoint.parse(server.kcp)[1:3]
         socket, _ = await loop.create_datagram_endpoint(Stock, remote_addr=address)
         engine = Engine(7, socket.sendto, loop.time())
-        engine.queue(encode(wire.Hello(min_version=1, max_version=1)))
+        engine.send(encode(wire.Hello(min_version=1, max_version=1)), loop.time())
         for _ in range(50):
             engine.flush(loop.time())
             await asyncio.sleep(0.01)

@@ -5,7 +5,11 @@ from ipaddress import ip_network
 from types import SimpleNamespace
 
 import aiohttp
+import aiohttp.web
 import pytest
+from aiohttp.test_utils import RawTestServer
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.support.play import RawClient, refused
 from tickwright.clients import connect
@@ -15,6 +19,7 @@ from tickwright.transport.limits import Limits
 from tickwright.transport.listeners import Listeners
 from tickwright.transport.session import Session
 from tickwright.transport.web import Web
+from tickwright.transport.websocket_framing import Framing
 
 HELLO = encode(wire.Hello(min_version=1, max_version=1))
 
@@ -75,14 +80,70 @@ async def test_a_bad_frame_gets_the_same_code_as_on_tcp(data, code):
         assert (error.code, error.fatal) == (code, True)
 
 
-async def test_text_and_oversized_messages_are_refused():
+async def test_a_stock_client_is_refused_text_answered_pings_and_closed_cleanly():
     async with echo_server() as server:
-        text, large = [await server.http.ws_connect(server.ws) for _ in range(2)]
-        await text.send_str("hello")
-        assert (await next_message(text)).message == "send binary messages, not text"
-        await large.send_bytes(bytes((64 << 10) + 1))
-        await until(lambda: server.sessions[1].connection.closed)
-        assert server.sessions[1].connection.bytes_in == 0
+        socket = await server.http.ws_connect(server.ws, autoping=False)
+        await socket.ping(b"there?")
+        assert (await socket.receive())[:2] == (aiohttp.WSMsgType.PONG, b"there?")
+        await socket.send_str("hello")
+        assert (await next_message(socket)).message == "send binary messages, not text"
+        assert (await socket.receive())[:2] == (aiohttp.WSMsgType.CLOSE, 1000)
+        leaver = await server.http.ws_connect(server.ws)
+        await leaver.close()
+        assert (leaver.close_code, server.sessions[1].connection.closed) == (1000, True)
+
+
+@pytest.mark.parametrize("size", [0, 110, 119, 120, 60_000, 200_000])
+async def test_messages_of_each_length_form_pass_both_ways_with_a_stock_peer(size):
+    frame = encode(wire.Checkpoint(state=os.urandom(size)))
+
+    async def stock_server(request):
+        socket = aiohttp.web.WebSocketResponse()
+        await socket.prepare(request)
+        await socket.send_bytes(encode(wire.Welcome(version=1)))
+        assert await socket.receive_bytes() == HELLO
+        async for message in socket:
+            await socket.send_bytes(message.data)
+        return socket
+
+    async with echo_server(max_frame_bytes=1 << 20) as server:
+        socket = await server.http.ws_connect(server.ws)
+        await socket.send_bytes(HELLO + frame)
+        await next_message(socket)
+        echo = b""
+        while len(echo) < len(frame):
+            echo += await socket.receive_bytes()
+        assert echo == frame
+    async with RawTestServer(stock_server) as stock:
+        raw = await RawClient.open(f"ws://127.0.0.1:{stock.port}")
+        raw.send(frame)
+        assert encode(await raw.next(wire.Checkpoint)) == frame
+        raw.connection.close()
+
+
+@given(st.lists(st.binary(max_size=300), max_size=8), st.integers(1, 40))
+def test_the_stream_is_the_same_however_it_is_cut(messages, step):
+    sent = b"".join(map(Framing(len, client=True).wrap, messages))
+    server = Framing(len, client=False)
+    pieces = [server.unwrap(sent[at : at + step]) for at in range(0, len(sent), step)]
+    assert b"".join(pieces) == b"".join(messages)
+
+
+@pytest.mark.parametrize(
+    ("data", "code", "words"),
+    [
+        (b"\x82\x01x", wire.MALFORMED, "masks its frames"),
+        (b"\xc2\x80mask", wire.MALFORMED, "begins with 0xc2"),
+        (b"\x09\x80mask", wire.MALFORMED, "begins with 0x09"),
+        (b"\x89\xfe\xff\xffmask", wire.MALFORMED, "has 65535 bytes"),
+        (b"\x82\x80mask" * 300, wire.RATE_LIMITED, "carry nothing"),
+        (b"\x89\x80mask" * 300, wire.RATE_LIMITED, "carry nothing"),
+    ],
+    ids=["unmasked", "deflated", "split ping", "long ping", "empty flood", "ping flood"],
+)
+def test_bad_framing_is_refused(data, code, words):
+    with refused(code, words):
+        Framing(len, client=False).unwrap(data)
 
 
 async def test_a_peer_that_does_not_read_shows_as_backlog_and_is_closed():

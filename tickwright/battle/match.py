@@ -254,16 +254,28 @@ class Match:
     def checkpoint(self) -> None:
         self._recorder.checkpoint()
 
-    def advance(self, now: float) -> None:
-        """Run the ticks that are due, journal them, and only then tell anyone."""
+    def step(self, now: float) -> None:
+        """Run the ticks that are due. Then `store` them, and only then `tell` anyone."""
         ticks = self.schedule.take_due(now)
-        try:
-            if self.result is None:
+        if self.result is None:
+            try:
                 self._run(ticks, now)
-            if self._delayed:
+            except (Exception, OverLimit) as error:
+                self._fail(error)
+
+    def tell(self, now: float) -> None:
+        self.publish()
+        schedule = self.schedule
+        if schedule.changed and self.result is None:
+            schedule.changed = False
+            pace = encode(schedule.message(now))
+            for subscriber in self.subscribers():
+                subscriber.outlet.send(pace)
+        if self._delayed:
+            try:
                 self._delayed.advance(now)
-        except (Exception, OverLimit) as error:
-            self._fail(error)
+            except (Exception, OverLimit) as error:
+                self._fail(error)
 
     def end(self, ending: wire.Ending, detail: str = "") -> None:
         if self.result:
@@ -282,6 +294,10 @@ class Match:
 
     def commit(self) -> None:
         """Write what is spooled. Once the journal has it, or plainly cannot, tell the players."""
+        self.store()
+        self.publish()
+
+    def store(self) -> None:
         journal, recorder = self.journal, self._recorder
         if journal.lost:
             journal.lost = False
@@ -295,7 +311,6 @@ class Match:
         elif self._unprotected and not failure:
             self.log.info("the journal is being written again")
         self._unprotected = failure is not None
-        self.publish()
 
     def publish(self) -> None:
         live = self.live
@@ -360,12 +375,6 @@ class Match:
         if schedule.changed:
             paused = schedule.paused and not self.schedule.gathering
             self._recorder.note(Custody(speed=schedule.speed, paused=paused))
-        self.commit()
-        if schedule.changed:
-            schedule.changed = False
-            pace = encode(schedule.message(now))
-            for subscriber in self.subscribers():
-                subscriber.outlet.send(pace)
 
     def _mind_attendance(self, now: float) -> None:
         humans = self.seats.humans()

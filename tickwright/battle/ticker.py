@@ -1,9 +1,11 @@
-"""The tick loop: one timer for all of a worker's matches."""
+"""The tick loop. A wake-up reads every input, steps matches, journals them, and then writes."""
 
 import asyncio
+import time
 from collections.abc import Callable
-from time import perf_counter
+from statistics import fmean
 
+from tickwright.battle.lanes import PHASES, Lane, Rider, lane_for, review
 from tickwright.battle.match import Match
 from tickwright.protocol.readings import Histogram, Readings
 from tickwright.store.pulse import IDLE, Pulse, mark_of
@@ -12,6 +14,8 @@ from tickwright.transport.batching import BatchReader
 
 # Should the journal's store never answer, its patience runs out and calls `settled` before this.
 _RECHECK_S = 1.0
+_GROUP_S = 0.001
+"""Once stepping has taken this long, those matches' players are told before any more step."""
 
 
 class Ticker:
@@ -20,64 +24,100 @@ class Ticker:
         self.reader = BatchReader()
         self._pulse = pulse
         self._on_stopped = on_stopped
-        self._loop = asyncio.get_running_loop()
-        self._marks: dict[Match, bytes] = {}
-        self._timer: asyncio.TimerHandle | None = None
+        self._loop = loop = asyncio.get_running_loop()
+        # uvloop's time is the same clock, but stands still during a wake-up.
+        self._clock = loop.time if isinstance(loop, asyncio.BaseEventLoop) else time.monotonic
+        self._lanes = [Lane(phase) for phase in PHASES]
         self._cost = Histogram()
         self._lateness = Histogram()
 
     def add(self, match: Match) -> None:
-        self._marks[match] = mark_of(match.id)
-        self._set_timer()
+        loads_s = [rider.load_s for lane in self._lanes for rider in lane.riders.values()]
+        rider = Rider(match, mark_of(match.id), load_s=fmean(loads_s or [0]))
+        lane = lane_for(self._lanes, rider.load_s)
+        lane.add(rider)
+        self._set_timer(lane)
 
     def remove(self, match: Match) -> None:
-        self._marks.pop(match, None)
+        for lane in self._lanes:
+            lane.riders.pop(match, None)
 
     def settled(self) -> None:
         """Appends have landed, so the matches that were waiting can tell their players."""
-        for match in [each for each in self._marks if each.live.held]:
-            match.publish()
-            if match.result or match.journal.fenced:
-                self._on_stopped(match)
-        self._set_timer()
+        for lane in self._lanes:
+            if waiting := [each for each in lane.riders if each.live.held]:
+                with self.reader.cork:
+                    for match in waiting:
+                        match.publish()
+                self._report_stopped(waiting)
+                self._set_timer(lane)
 
     def readings(self) -> Readings:
-        return self._cost.readings("tick_seconds") | self._lateness.readings(
-            "tick_lateness_seconds"
-        )
+        return {
+            **self._cost.readings("tick_seconds"),
+            **self._lateness.readings("tick_lateness_seconds"),
+        }
 
     def close(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-        self._marks.clear()
+        for lane in self._lanes:
+            lane.riders.clear()
+            self._set_timer(lane)
         self.reader.close()
 
-    def _tick(self) -> None:
+    def _tick(self, lane: Lane) -> None:
+        clock, enter = self._clock, self._pulse.enter
+        woke_at = clock()
         self.reader.drain()
-        stopped, enter = [], self._pulse.enter
-        for match, mark in self._marks.items():
-            now, schedule = self._loop.time(), match.schedule
+        now = group_began = clock()
+        group: list[tuple[Rider, int, float]] = []
+        for rider in list(lane.riders.values()):
+            match = rider.match
+            schedule = match.schedule
             late_s, next_tick = now - schedule.next_at, schedule.next_tick
             if late_s < -TIMER_SLACK_S or match.live.held:
                 continue
-            enter(mark)
-            began = perf_counter()
-            match.advance(now)
+            enter(rider.mark)
+            match.step(now)
+            began, now = now, clock()
             if ticks := schedule.next_tick - next_tick:
-                self._cost.add((perf_counter() - began) / ticks)
                 self._lateness.add(late_s if late_s > 0 else 0)
-            if match.result or match.journal.fenced:
-                stopped.append(match)
-        enter(IDLE)
-        for match in stopped:
-            self._on_stopped(match)
-        self._set_timer()
+            group.append((rider, ticks, now - began))
+            if now - group_began > _GROUP_S:
+                self._finish(group, now)
+                group, now = [], (group_began := clock())
+        if group:
+            self._finish(group, now)
+        for changed in (lane, *review(lane, self._lanes, clock() - woke_at)):
+            self._set_timer(changed)
 
-    def _set_timer(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-        if self._marks:
-            due = [match.schedule.next_at for match in self._marks if not match.live.held]
-            self._timer = self._loop.call_at(
-                min(due, default=self._loop.time() + _RECHECK_S), self._tick
-            )
+    def _finish(self, group: list[tuple[Rider, int, float]], now: float) -> None:
+        enter = self._pulse.enter
+        enter(IDLE)
+        matches = [rider.match for rider, _, _ in group]
+        for match in matches:
+            match.store()
+        with self.reader.cork:
+            for rider, _, _ in group:
+                enter(rider.mark)
+                rider.match.tell(now)
+            enter(IDLE)
+        share_s = (self._clock() - now) / len(group)
+        for rider, ticks, stepping_s in group:
+            rider.spent_s += stepping_s + share_s
+            if ticks:
+                self._cost.add((stepping_s + share_s) / ticks)
+        self._report_stopped(matches)
+
+    def _report_stopped(self, matches: list[Match]) -> None:
+        for match in matches:
+            if match.result or match.journal.fenced:
+                self._on_stopped(match)
+
+    def _set_timer(self, lane: Lane) -> None:
+        if lane.timer:
+            lane.timer.cancel()
+            lane.timer = None
+        if lane.riders:
+            due = [match.schedule.next_at for match in lane.riders if not match.live.held]
+            at = min(due) if due else self._loop.time() + _RECHECK_S
+            lane.timer = self._loop.call_at(at, self._tick, lane)

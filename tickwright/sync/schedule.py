@@ -34,7 +34,15 @@ class Schedule:
         """Inputs before this were not too early at an earlier speed, and may be on their way."""
         self.next_at = now
         self._tick_hz = tick_hz
+        self._phase = 0.0
         self._rebase(now)
+
+    def set_phase(self, phase: float) -> None:
+        """Run this share of a tick off the grid. The next tick comes later, never sooner."""
+        if phase != self._phase:
+            self._slot += phase < self._phase
+            self._phase, self.changed = phase, self.changed or not self.paused
+            self.next_at = (self._slot + phase) / self._tick_hz
 
     def set_pace(self, speed: int, paused: bool) -> None:
         self.changed |= (speed, paused, False) != (self.speed, self.paused, self.gathering)
@@ -51,7 +59,7 @@ class Schedule:
         while self.next_at <= now + TIMER_SLACK_S and (slots < MAX_CATCH_UP or self.paused):
             slots += 1
             self._slot += 1
-            self.next_at = self._slot / self._tick_hz
+            self.next_at = (self._slot + self._phase) / self._tick_hz
         return 0 if self.paused else slots * self.speed
 
     def message(self, now: float) -> wire.Pace:
@@ -65,8 +73,8 @@ class Schedule:
         )
 
     def _rebase(self, now: float) -> None:
-        self._slot = math.floor(now * self._tick_hz) + 1
-        self.next_at = self._slot / self._tick_hz
+        self._slot = math.floor(now * self._tick_hz - self._phase) + 1
+        self.next_at = (self._slot + self._phase) / self._tick_hz
 
 
 class InputClock:

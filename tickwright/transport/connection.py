@@ -91,7 +91,25 @@ class Receiver(Protocol):
         """Called exactly once. There is no error when this side closed on purpose."""
 
 
+class Cork:
+    """Inside `with cork`, what its connections send is held, to go in one write each at the end."""
+
+    def __init__(self) -> None:
+        self.held: dict[Connection, bytes] | None = None
+
+    def __enter__(self) -> None:
+        self.held = {}
+
+    def __exit__(self, *_: object) -> None:
+        held, self.held = self.held or {}, None
+        for connection, data in held.items():
+            connection._write(data)
+
+
 class Connection(ABC):
+    cork = Cork()
+    """Nobody enters this first one."""
+
     def __init__(self, host: str) -> None:
         self.host = host
         self.receiver: Receiver | None = None
@@ -100,6 +118,8 @@ class Connection(ABC):
         self.heard_at = self.loop.time()
         self.held_s = 0.0
         """How long the bytes being handled had been waiting to be read."""
+        self.ticking = False
+        """It is written to on each tick of a match."""
         self.closed = False
         self.encrypted = False
         self.forwarded = False
@@ -119,9 +139,14 @@ class Connection(ABC):
     def _shut(self, *, linger: bool) -> None: ...
 
     def send(self, frames: bytes) -> None:
-        if not self.closed:
-            self.bytes_out += len(frames)
+        if self.closed:
+            return
+        self.bytes_out += len(frames)
+        held = self.cork.held
+        if held is None:
             self._write(frames)
+        else:
+            held[self] = held[self] + frames if self in held else frames
 
     def close(self, error: TickwrightError | None = None) -> None:
         """Say why, or say goodbye, and then close."""
@@ -136,6 +161,8 @@ class Connection(ABC):
         if self.closed:
             return
         self.closed = True
+        if self.cork.held and self in self.cork.held:
+            self._write(self.cork.held.pop(self))
         self._shut(linger=linger)
         if self.receiver:
             # Later, so that a failed send never re-enters the code that was sending.

@@ -17,6 +17,7 @@ from tickwright.transport.websocket import connect_websocket
 
 _PING_S = 1.0
 _SILENCE_S = 6.0
+_QUIET_BEATS = 3
 _CONNECTORS: dict[str, Callable[..., Awaitable[None]]] = {
     "tcp": connect_tcp,
     "kcp": connect_kcp,
@@ -36,8 +37,16 @@ class Dial:
         self,
         on_message: Callable[[Any], None],
         on_close: Callable[[TickwrightError | None], None],
+        *,
+        quiet: bool = False,
     ) -> None:
-        """`on_close` is called only for a connection that `open` returned from."""
+        """`on_close` is called only for a connection that `open` returned from.
+
+        A `quiet` one pings less often, as each ping wakes the server.
+        """
+        self._beats_a_ping = _QUIET_BEATS if quiet else 1
+        self._beats = 0
+        self._timed = False
         self.round_trip_s = 0.0
         self.seal_key = b""
         self._on_message = on_message
@@ -82,6 +91,7 @@ class Dial:
     def stream(self, frames: bytes) -> None:
         """Send a tick's frames. Pings ride with them, as a server times each read only once."""
         due, self._ping_due, self._streaming = self._ping_due, False, True
+        self.connection.ticking = True
         self.connection.send(frames + self._ping() if due else frames)
 
     def on_frame(self, tag: int, payload: bytes) -> None:
@@ -92,7 +102,9 @@ class Dial:
             if message.echo == self._awaited_echo:
                 self._awaited_echo = 0
                 sample_s = max(self._loop.time() - self._asked_at - message.held_us / 1e6, 0)
-                self.round_trip_s += (sample_s - self.round_trip_s) / 4
+                # The greeting's figure was only a guess: it may have waited for a tick.
+                self.round_trip_s += (sample_s - self.round_trip_s) / (4 if self._timed else 1)
+                self._timed = True
         elif tag == wire.TAG_WELCOME:
             self._welcome(message)
         elif tag == wire.TAG_GOODBYE:
@@ -122,6 +134,8 @@ class Dial:
             return
         self.round_trip_s = self._loop.time() - self._asked_at
         self.seal_key = welcome.seal_key
+        if welcome.idle_timeout_ms < 3000 * _PING_S * self._beats_a_ping:
+            self._beats_a_ping = 1
         self._heartbeat = self._loop.call_later(_PING_S, self._beat)
         self._welcomed.set_result(None)
 
@@ -135,7 +149,8 @@ class Dial:
             return
         self._heartbeat = self._loop.call_later(_PING_S, self._beat)
         self._ping_due, self._streaming = self._streaming, False
-        if not self._ping_due:
+        self._beats += 1
+        if not self._ping_due and self._beats % self._beats_a_ping == 0:
             self.connection.send(self._ping())
 
     def _ping(self) -> bytes:

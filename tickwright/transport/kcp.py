@@ -11,16 +11,11 @@ from tickwright.protocol.frames import parse
 from tickwright.transport.conditions import Conditions, impair
 from tickwright.transport.connection import Acceptor, Endpoint, lost
 from tickwright.transport.cookies import is_challenge
-from tickwright.transport.kcp_connection import (
-    KcpConnection,
-    Pump,
-    enlarge_receive_buffer,
-    reset_datagram,
-    resolve,
-)
+from tickwright.transport.kcp_connection import KcpConnection, Pump, reset_datagram, resolve
 from tickwright.transport.kcp_engine import Segment, restamped
 from tickwright.transport.noise import HandshakeError, Initiator
 from tickwright.transport.sealing import COOKIE_BYTES, PREFIX, Channel, Kind, is_sealed, prologue
+from tickwright.transport.udp_port import enlarge_buffers
 
 _REPEAT_HELLO_S = 0.25
 _PROMPT_ANSWERS = 8
@@ -44,7 +39,7 @@ class _ClientSocket(asyncio.DatagramProtocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.DatagramTransport, transport)
-        enlarge_receive_buffer(transport)
+        enlarge_buffers(transport)
 
     def datagram_received(self, data: bytes, addr: Any) -> None:
         self._deliver(data)

@@ -1,67 +1,57 @@
-"""The server's UDP socket: decides which datagrams deserve a KCP session."""
+"""Decides which of a server's datagrams deserve a KCP session."""
 
 import asyncio
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 from tickwright.protocol import encode
 from tickwright.transport.connection import Door, is_loopback, lost
 from tickwright.transport.cookies import Cookies, is_challenge
-from tickwright.transport.kcp_connection import (
-    KcpConnection,
-    Pump,
-    enlarge_receive_buffer,
-    reset_datagram,
-)
-from tickwright.transport.kcp_engine import ACK, PUSH, Segment
+from tickwright.transport.kcp_connection import KcpConnection, Pump, reset_datagram
+from tickwright.transport.kcp_engine import ACK, PUSH, Segment, conv_of
 from tickwright.transport.sealed_listener import SealedListener
 from tickwright.transport.sealing import is_sealed
 from tickwright.transport.security import Security, needs_encryption
+from tickwright.transport.udp_port import UdpPort
 
 _REMEMBER_CLOSED_S = 10.0
 _MAX_REMEMBERED = 8192
-_MAX_SOCKET_BACKLOG_BYTES = 4 << 20
 
 _Key = tuple[Any, int]
 
 
-class _Listener(asyncio.DatagramProtocol):
+class _Listener:
     def __init__(self, door: Door, security: Security) -> None:
+        self.port = UdpPort(self._receive, self._closed)
+        self._send = self.port.send
         self._door = door
         self._allow_plain = security.allow_plain
         self._cookies = Cookies()
         self._loop = asyncio.get_running_loop()
         self._pump = Pump()
-        self._sealed = SealedListener(security.seal_keys, door, self._pump, self._send)
-        self._sessions: dict[_Key, KcpConnection] = {}
+        self._sealed = SealedListener(security.seal_keys, door, self._pump, self.port)
+        self._sessions: dict[tuple[Any, int | None], KcpConnection] = {}
         self._closed_at: OrderedDict[_Key, float] = OrderedDict()
 
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport = cast(asyncio.DatagramTransport, transport)
-        enlarge_receive_buffer(transport)
-
-    def connection_lost(self, exc: Exception | None) -> None:
+    def _closed(self) -> None:
         for session in (*self._sessions.values(), *self._sealed.connections()):
             session.drop(lost("the listener closed"))
             session.release()
 
-    def error_received(self, exc: Exception) -> None:
-        """One peer's unreachable port is no concern of the others; its session will time out."""
-
-    def datagram_received(self, data: bytes, addr: Any) -> None:
+    def _receive(self, data: bytes, addr: Any, held_s: float) -> None:
         if is_sealed(data):
-            self._sealed.datagram_received(data, addr)
-            return
-        segment = Segment.first_of(data)
-        if segment is None:
+            self._sealed.datagram_received(data, addr, held_s)
+        elif session := self._sessions.get((addr, conv_of(data))):
+            session.datagram_received(data, held_s)
+        elif segment := Segment.first_of(data):
+            self._meet(segment, data, addr)
+        else:
             self._door.note_drop("junk")
-            return
+
+    def _meet(self, segment: Segment, data: bytes, addr: Any) -> None:
         key = (addr, segment.conv)
-        session = self._sessions.get(key)
-        if session:
-            session.datagram_received(data)
-        elif segment.una or self._recently_closed(key):
+        if segment.una or self._recently_closed(key):
             # A restart, or a client whose address changed: tell it, so that it resumes at once.
             if data != (reset := reset_datagram(segment.conv)):
                 self._send(reset, addr)
@@ -88,18 +78,15 @@ class _Listener(asyncio.DatagramProtocol):
             self._send(Segment(conv, PUSH).pack(frame), addr)
             return None
         session = self._sessions[key] = KcpConnection(
-            addr[0], conv, self._pump, lambda out: self._send(out, addr), lambda: self._forget(key)
+            addr[0],
+            conv,
+            self._pump,
+            lambda out: self._send(out, addr),
+            lambda: self._forget(key),
+            self.port,
         )
         self._door.accept(session)
         return session
-
-    def _send(self, datagram: bytes, addr: Any) -> None:
-        transport = self._transport
-        # When the socket is backed up, drop: KCP will send it again.
-        if not transport.is_closing() and (
-            transport.get_write_buffer_size() < _MAX_SOCKET_BACKLOG_BYTES  # type: ignore[attr-defined]
-        ):
-            transport.sendto(datagram, addr)
 
     def _forget(self, key: _Key) -> None:
         del self._sessions[key]
@@ -112,9 +99,8 @@ class _Listener(asyncio.DatagramProtocol):
         return closed_at is not None and self._loop.time() - closed_at < _REMEMBER_CLOSED_S
 
 
-async def listen_kcp(host: str, port: int, door: Door, security: Security) -> Callable[[], None]:
+async def listen_kcp(host: str, number: int, door: Door, security: Security) -> Callable[[], None]:
     """Returns how to stop listening."""
-    transport, _ = await asyncio.get_running_loop().create_datagram_endpoint(
-        lambda: _Listener(door, security), local_addr=(host, port)
-    )
-    return transport.close
+    port = _Listener(door, security).port
+    await asyncio.get_running_loop().create_datagram_endpoint(lambda: port, (host, number))
+    return port.close

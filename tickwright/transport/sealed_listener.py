@@ -2,7 +2,7 @@
 
 import asyncio
 import hmac
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +12,7 @@ from tickwright.transport.cookies import Cookies
 from tickwright.transport.kcp_connection import KcpConnection, Pump
 from tickwright.transport.noise import HandshakeError, TrafficKeys, respond
 from tickwright.transport.sealing import COOKIE_BYTES, HELLO_BYTES, PREFIX, Channel, Kind, prologue
+from tickwright.transport.udp_port import UdpPort
 
 
 @dataclass
@@ -25,13 +26,12 @@ class _Peer:
 
 
 class SealedListener:
-    def __init__(
-        self, keys: Sequence[bytes], door: Door, pump: Pump, send: Callable[[bytes, Any], None]
-    ) -> None:
+    def __init__(self, keys: Sequence[bytes], door: Door, pump: Pump, port: UdpPort) -> None:
         self._keys = keys
         self._door = door
         self._pump = pump
-        self._send = send
+        self._port = port
+        self._send = port.send
         self._cookies = Cookies()
         self._loop = asyncio.get_running_loop()
         self._peers: dict[int, _Peer] = {}
@@ -39,7 +39,7 @@ class SealedListener:
     def connections(self) -> list[KcpConnection]:
         return [peer.connection for peer in self._peers.values()]
 
-    def datagram_received(self, datagram: bytes, addr: Any) -> None:
+    def datagram_received(self, datagram: bytes, addr: Any, held_s: float) -> None:
         conv, kind = PREFIX.unpack_from(datagram)
         if kind == Kind.HELLO and len(datagram) == HELLO_BYTES and self._keys:
             self._greet(conv, datagram[PREFIX.size :], addr)
@@ -58,7 +58,7 @@ class SealedListener:
             elif kind == Kind.DATA and peer.channel.newest > newest and len(payload) >= len(proof):
                 self._send(peer.channel.seal(Kind.PATH, proof), addr)
         if kind == Kind.DATA:
-            peer.connection.datagram_received(payload)
+            peer.connection.datagram_received(payload, held_s)
 
     def _greet(self, conv: int, body: bytes, addr: Any) -> None:
         cookie, hello = body[:COOKIE_BYTES], body[COOKIE_BYTES:]
@@ -90,7 +90,7 @@ class SealedListener:
         def forget() -> None:
             del self._peers[conv]
 
-        connection = KcpConnection(addr[0], conv, self._pump, send, forget)
+        connection = KcpConnection(addr[0], conv, self._pump, send, forget, self._port)
         connection.encrypted = True
         peer = self._peers[conv] = _Peer(addr, Channel(conv, keys), hello, reply, connection)
         self._door.accept(connection)

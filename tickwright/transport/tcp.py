@@ -5,7 +5,8 @@ import socket
 import ssl
 from collections.abc import Callable
 from contextlib import suppress
-from typing import cast
+from functools import partial
+from typing import TypeVar, cast
 
 from tickwright.protocol.rate import TokenBucket
 from tickwright.transport.conditions import Conditions, Pipe
@@ -17,6 +18,8 @@ from tickwright.transport.tls import HANDSHAKE_RECORD, Tls, explain, trusted
 _SEND_BUFFER_BYTES = 128 << 10
 _EXPLANATIONS_A_SECOND = 256
 ACCEPT_BACKLOG = 1024
+
+C = TypeVar("C", bound="TcpConnection")
 
 
 def limit_send_buffer(transport: asyncio.BaseTransport) -> None:
@@ -54,7 +57,7 @@ class TcpConnection(Connection, asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         if self._tls is None:
-            super().data_received(data)
+            self._read_stream(data)
             return
         try:
             data = self._tls.receive(data)
@@ -65,7 +68,7 @@ class TcpConnection(Connection, asyncio.Protocol):
         if self._held is not None and self._tls.ready:
             self._release_held()
         if data:
-            super().data_received(data)
+            self._read_stream(data)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.drop(lost(f"the connection broke: {exc}" if exc else "the peer closed the connection"))
@@ -90,20 +93,26 @@ class TcpConnection(Connection, asyncio.Protocol):
     def _release_held(self) -> None:
         held, self._held = self._held, None
         if held:
-            TcpConnection._write(self, bytes(held))
+            TcpConnection._write_stream(self, bytes(held))
         if self.closed:
             self._finish_writing()
 
-    def _write(self, data: bytes) -> None:
+    def _write_stream(self, data: bytes) -> None:
         if self._held is not None:
             self._held += data
+        elif self._finished or self._transport.is_closing():
+            return
         elif self._tls is None:
-            self._put(data)
-        elif not self._transport.is_closing():
+            self._transport.write(data)
+        else:
             try:
                 self._tls.send(data)
             except ssl.SSLError as error:  # One peer's state must not raise into a broadcast.
                 self.drop(lost(explain(error)))
+
+    # Frames lie straight on the stream. WebSocket puts a layer between them.
+    _read_stream = Connection.data_received
+    _write = _write_stream
 
     def _put(self, data: bytes) -> None:
         if not (self._finished or self._transport.is_closing()):
@@ -153,23 +162,24 @@ class _EitherConnection(TcpConnection):
         super().data_received(data)
 
 
-class _ImpairedTcpConnection(TcpConnection):
-    def __init__(self, accept: Acceptor, conditions: Conditions, *, hold: bool) -> None:
-        super().__init__(accept, hold=hold)
+class Impaired(TcpConnection):
+    """A client's end of a bad network."""
+
+    def impair(self, conditions: Conditions) -> None:
         self._up = Pipe(conditions, "up", stream=True)
         self._down = Pipe(conditions, "down", stream=True)
 
     def data_received(self, data: bytes) -> None:
-        self._down.carry(lambda: TcpConnection.data_received(self, data))
+        self._down.carry(partial(super().data_received, data))
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._down.carry(lambda: TcpConnection.connection_lost(self, exc))
+        self._down.carry(partial(super().connection_lost, exc))
 
     def _write(self, data: bytes) -> None:
-        self._up.carry(lambda: TcpConnection._write(self, data))
+        self._up.carry(partial(super()._write, data))
 
     def _shut(self, *, linger: bool) -> None:
-        self._up.carry(lambda: TcpConnection._shut(self, linger=linger))
+        self._up.carry(partial(super()._shut, linger=linger))
 
 
 async def listen_tcp(
@@ -204,17 +214,25 @@ async def connect_tcp(
     attach: Acceptor,
     trust: ssl.SSLContext | None = None,
 ) -> None:
+    await dial_tcp(Impaired if conditions else TcpConnection, endpoint, conditions, trust, attach)
+
+
+async def dial_tcp(
+    kind: type[C],
+    endpoint: Endpoint,
+    conditions: Conditions | None,
+    trust: ssl.SSLContext | None,
+    attach: Callable[[C], None],
+) -> C:
     context = await trusted(trust) if endpoint.secure else None
 
-    def begin(connection: Connection) -> None:
-        assert isinstance(connection, TcpConnection)
+    def begin(_: Connection) -> None:
         if context:
             connection.start_tls(context, endpoint.host)
         attach(connection)  # Before any byte arrives, since a full server speaks first.
 
-    def make() -> TcpConnection:
-        if conditions:
-            return _ImpairedTcpConnection(begin, conditions, hold=endpoint.secure)
-        return TcpConnection(begin, hold=endpoint.secure)
-
-    await asyncio.get_running_loop().create_connection(make, endpoint.host, endpoint.port)
+    connection = kind(begin, hold=endpoint.secure)
+    if conditions and isinstance(connection, Impaired):
+        connection.impair(conditions)
+    await connection.loop.create_connection(lambda: connection, endpoint.host, endpoint.port)
+    return connection

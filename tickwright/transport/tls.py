@@ -32,7 +32,7 @@ class Tls:
     ) -> None:
         """With a `server_name`, this is the client."""
         self.ready = False
-        self._output = output
+        self.output = output
         self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
         self._tls = context.wrap_bio(
             self._incoming, self._outgoing, not server_name, server_name or None
@@ -43,7 +43,7 @@ class Tls:
         # In pieces, since the buffer never shrinks from the most that it has held.
         for start in range(0, len(data), _RECORD_BYTES):
             self._tls.write(data[start : start + _RECORD_BYTES])
-            self._output(self._outgoing.read())
+            self.output(self._outgoing.read())
 
     def receive(self, data: bytes) -> bytes:
         """The plain bytes that `data` completes. Raises `ssl.SSLError`."""
@@ -62,7 +62,7 @@ class Tls:
             pass
         finally:
             if self._outgoing.pending:
-                self._output(self._outgoing.read())
+                self.output(self._outgoing.read())
         return plain
 
 
@@ -73,18 +73,18 @@ class TlsTransport(asyncio.Transport):
         super().__init__()
         self._raw = raw
         self._context = context
-        self._tls = Tls(context, self._put)
+        self.tls = Tls(context, self._put)
 
     def decrypt(self, data: bytes) -> bytes:
         try:
-            return self._tls.receive(data)
+            return self.tls.receive(data)
         except ssl.SSLError:
             self.abort()
             return b""
 
     def write(self, data: Any) -> None:
         try:
-            self._tls.send(data)
+            self.tls.send(data)
         except ssl.SSLError:
             self.abort()
 

@@ -10,13 +10,13 @@ import structlog
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
-from tickwright.transport.connection import LINGER_S, Door
+from tickwright.transport.connection import Door
 from tickwright.transport.limits import Limits
 from tickwright.transport.security import Security
-from tickwright.transport.tcp import ACCEPT_BACKLOG, limit_send_buffer
+from tickwright.transport.tcp import ACCEPT_BACKLOG
 from tickwright.transport.tls import TlsTransport
 from tickwright.transport.web import Web
-from tickwright.transport.websocket import SOCKET_LIMIT, WebSocketConnection
+from tickwright.transport.websocket import WebSocketConnection
 
 log = structlog.get_logger()
 
@@ -31,9 +31,11 @@ class _Visit(asyncio.Protocol):
     handler: asyncio.Protocol | None = None
     _timer: asyncio.TimerHandle | None = None
     _tls: TlsTransport | None = None
+    _upgraded: WebSocketConnection | None = None
 
     def __init__(self, listener: "WebListener") -> None:
         self.host = ""
+        self.over = asyncio.Event()
         self._listener = listener
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -55,7 +57,16 @@ class _Visit(asyncio.Protocol):
         if seconds is not None:
             self._timer = asyncio.get_running_loop().call_later(seconds, self.transport.abort)
 
+    def upgrade(self) -> WebSocketConnection:
+        """From here on aiohttp hears of nothing but the end."""
+        tls = self._tls.tls if self._tls else None
+        self._upgraded = WebSocketConnection.upgraded(self.transport, tls)
+        return self._upgraded
+
     def data_received(self, data: bytes) -> None:
+        if self._upgraded:
+            self._upgraded.data_received(data)
+            return
         data = self._tls.decrypt(data) if self._tls else data
         if self.handler and data:
             self.handler.data_received(data)
@@ -70,6 +81,9 @@ class _Visit(asyncio.Protocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._listener.leave(self)
+        self.over.set()
+        if self._upgraded:
+            self._upgraded.connection_lost(exc)
         if self.handler:
             self.handler.connection_lost(exc)
 
@@ -164,18 +178,19 @@ class WebListener:
         if not self._options.allows(origin, request.headers.get(hdrs.HOST, ""), self._host):
             raise web.HTTPForbidden(text="this origin is not in the server's allowed_origins")
         # Frames are compressed once for all their readers; deflate would do it again for each.
-        socket = web.WebSocketResponse(timeout=LINGER_S, compress=False, max_msg_size=SOCKET_LIMIT)
+        socket = web.WebSocketResponse(compress=False)
         await socket.prepare(request)
-        limit_send_buffer(visit.transport)
         forwarded_for = request.headers.getall(hdrs.X_FORWARDED_FOR, ())
         host = self._limits.client_behind(visit.host, forwarded_for)
-        connection = WebSocketConnection(host, socket, visit.transport)
+        connection = visit.upgrade()
+        if connection.closed:
+            return socket
+        connection.host = host
         connection.forwarded = bool(forwarded_for) or hdrs.FORWARDED in request.headers
-        connection.encrypted = self.security.certificate is not None
         if refusal := self._door.refusal(host):
             connection.close(refusal)
         else:
             self.leave(visit)
             self._door.accept(connection)
-        await connection.run()
+        await visit.over.wait()
         return socket

@@ -1,126 +1,122 @@
 """Frames over WebSocket. Binary messages are pieces of one byte stream, as on TCP."""
 
 import asyncio
+import base64
+import hashlib
+import os
 import ssl
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from typing import cast
+from http.client import HTTPException, parse_headers
+from io import BytesIO
 
-from aiohttp import (
-    ClientConnectorCertificateError,
-    ClientError,
-    ClientHandlerType,
-    ClientRequest,
-    ClientResponse,
-    ClientSession,
-    ClientWebSocketResponse,
-    WSMsgType,
-    WSServerHandshakeError,
-    web,
-)
+from tickwright.protocol import TickwrightError
+from tickwright.transport.conditions import Conditions
+from tickwright.transport.connection import Acceptor, Connection, Endpoint, lost
+from tickwright.transport.tcp import Impaired, TcpConnection, dial_tcp
+from tickwright.transport.tls import Tls
+from tickwright.transport.websocket_framing import Framing, PeerClosedError
 
-from tickwright.protocol import TickwrightError, wire
-from tickwright.transport.conditions import Conditions, Pipe
-from tickwright.transport.connection import LINGER_S, Acceptor, Connection, Endpoint, lost
-from tickwright.transport.tls import explain, trusted
-
-MAX_MESSAGE_BYTES = 64 << 10
-"""A message is held whole before any frame limit applies, so larger frames are split."""
-SOCKET_LIMIT = MAX_MESSAGE_BYTES + 1
-"""aiohttp refuses a message of exactly its limit."""
-
-_Socket = web.WebSocketResponse | ClientWebSocketResponse
-_client_tasks: set[asyncio.Task[None]] = set()
+_ACCEPT_SUFFIX = b"258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+_MAX_RESPONSE_BYTES = 16 << 10
 
 
-class WebSocketConnection(Connection):
-    def __init__(self, host: str, socket: _Socket, transport: asyncio.Transport | None) -> None:
-        super().__init__(host)
-        self._socket = socket
-        self._transport = transport
-        self._unsent = bytearray()
-        self._wake = asyncio.Event()
-        self._finishing = self._lingering = False
-        self._abandoned: asyncio.Future[None] = self.loop.create_future()
+class WebSocketConnection(TcpConnection):
+    _framing: Framing | None = None
+    """Once the handshake is over, and until the close frame is sent."""
 
-    @property
-    def backlog(self) -> int:
-        transport = self._transport
-        if self.closed or (transport and transport.is_closing()):
-            return 0
-        return len(self._unsent) + (transport.get_write_buffer_size() if transport else 0)
+    @classmethod
+    def upgraded(cls, transport: asyncio.Transport, tls: Tls | None) -> "WebSocketConnection":
+        """A server's end, after its HTTP side has agreed. The caller passes on what arrives."""
+        connection = cls(lambda _: None)
+        connection.connection_made(transport)
+        connection._framing = Framing(connection._write_stream, client=False)
+        if tls:
+            connection._tls, connection.encrypted, tls.output = tls, True, connection._put
+        return connection
 
-    async def run(self) -> None:
-        """Carry bytes both ways until the connection is over."""
-        reader = asyncio.create_task(self._read())
-        writer = asyncio.create_task(self._pump(reader))
+    def _read_stream(self, data: bytes) -> None:
+        if self._framing is None:
+            return
         try:
-            await asyncio.wait([writer, self._abandoned], return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            reader.cancel()
-            writer.cancel()
-            self._peer_left("the connection broke")
-            if self._transport:
-                self._transport.abort()
+            data = self._framing.unwrap(data)
+        except TickwrightError as error:
+            self.close(error)
+        except PeerClosedError as closed:
+            Connection.data_received(self, closed.args[0])
+            self._end(lost("the peer closed the connection"), linger=True)
+        else:
+            if data:
+                Connection.data_received(self, data)
 
     def _write(self, data: bytes) -> None:
-        self._unsent += data
-        self._wake.set()
+        if self._framing:
+            self._write_stream(self._framing.wrap(data))
 
     def _shut(self, *, linger: bool) -> None:
-        if not linger:
-            self._unsent.clear()
-        self._finishing, self._lingering = True, linger
-        self._wake.set()
-        # A peer that does not read would otherwise hold the closing handshake up for ever.
-        self.loop.call_later(LINGER_S, self._abandoned.cancel)
-
-    def _peer_left(self, why: str) -> None:
-        self.drop(lost(why))
-
-    async def _read(self) -> None:
-        async for message in self._socket:
-            if message.type is WSMsgType.BINARY:
-                self.data_received(message.data)
-            elif message.type is WSMsgType.TEXT:
-                self.close(TickwrightError(wire.MALFORMED, "send binary messages, not text"))
-            else:
-                self._peer_left(f"the connection broke: {message.data}")
-        self._peer_left("the peer closed the connection")
-
-    async def _pump(self, reader: asyncio.Task[None]) -> None:
-        with suppress(OSError, ClientError):
-            while self._unsent or not self._finishing:
-                if not self._unsent:
-                    self._wake.clear()
-                    await self._wake.wait()
-                    continue
-                piece = bytes(self._unsent[:MAX_MESSAGE_BYTES])
-                del self._unsent[:MAX_MESSAGE_BYTES]
-                await self._socket.send_bytes(piece)
-            if self._lingering:
-                # Closing with input unread would send a reset, which can wipe out our last frame.
-                await asyncio.wait([reader], timeout=LINGER_S / 2)
-            await self._socket.close()
+        if self._framing and linger:
+            self._write_stream(self._framing.closing())
+        self._framing = None
+        super()._shut(linger=linger)
 
 
-class _ImpairedWebSocketConnection(WebSocketConnection):
-    def __init__(self, host: str, socket: _Socket, conditions: Conditions) -> None:
-        super().__init__(host, socket, None)
-        self._up = Pipe(conditions, "up", stream=True)
-        self._down = Pipe(conditions, "down", stream=True)
+class _Client(WebSocketConnection):
+    def __init__(self, accept: Acceptor, *, hold: bool) -> None:
+        super().__init__(accept, hold=hold)
+        self.outcome: asyncio.Future[TickwrightError | None] = self.loop.create_future()
+        self._key = base64.b64encode(os.urandom(16))
+        self._response: bytes | None = b""
 
-    def data_received(self, data: bytes) -> None:
-        self._down.carry(lambda: WebSocketConnection.data_received(self, data))
+    def ask(self, endpoint: Endpoint, attach: Acceptor) -> None:
+        self._attach, self.receiver = attach, self
+        host = f"[{endpoint.host}]" if ":" in endpoint.host else endpoint.host
+        lines = [
+            f"GET {endpoint.path or '/'} HTTP/1.1",
+            f"Host: {host}:{endpoint.port}",
+            "Upgrade: websocket",
+            "Connection: Upgrade",
+            f"Sec-WebSocket-Key: {self._key.decode()}",
+            "Sec-WebSocket-Version: 13",
+        ]
+        self._write_stream("\r\n".join([*lines, "\r\n"]).encode())
 
-    def _peer_left(self, why: str) -> None:
-        self._down.carry(lambda: WebSocketConnection._peer_left(self, why))
+    def on_frame(self, tag: int, payload: bytes) -> None:
+        """None comes before the handshake is over, and then there is another receiver."""
 
-    def _write(self, data: bytes) -> None:
-        self._up.carry(lambda: WebSocketConnection._write(self, data))
+    def on_close(self, error: TickwrightError | None) -> None:
+        if not self.outcome.done():
+            self.outcome.set_result(error or lost("it closed the connection"))
 
-    def _shut(self, *, linger: bool) -> None:
-        self._up.carry(lambda: WebSocketConnection._shut(self, linger=linger))
+    def _read_stream(self, data: bytes) -> None:
+        if self._response is not None:
+            self._response += data
+            head, ended, data = self._response.partition(b"\r\n\r\n")
+            speaks_http = b"HTTP/1.".startswith(head[:7])
+            if speaks_http and not ended and len(head) < _MAX_RESPONSE_BYTES:
+                return
+            self._response = None
+            if (fault := self._fault_in(head)) or self.outcome.done():
+                self.drop(lost(fault))
+                return
+            self._framing = Framing(self._write_stream, client=True)
+            self.outcome.set_result(None)
+            self._attach(self)  # Before any byte is read, since a full server speaks first.
+        super()._read_stream(data)
+
+    def _fault_in(self, head: bytes) -> str:
+        """A redirect is a fault too: it could lead from wss to ws."""
+        status_line, _, rest = head.partition(b"\r\n")
+        status = status_line[9:12]
+        if status_line.startswith(b"HTTP/1.") and status.isdigit() and status != b"101":
+            return f"it answered with HTTP status {status.decode()}"
+        digest = hashlib.sha1(self._key + _ACCEPT_SUFFIX, usedforsecurity=False).digest()
+        try:
+            proof = parse_headers(BytesIO(rest)).get("Sec-WebSocket-Accept")
+        except HTTPException:
+            proof = None
+        return "" if proof == base64.b64encode(digest).decode() else "it does not speak WebSocket"
+
+
+class _ImpairedClient(Impaired, _Client):
+    pass
 
 
 async def connect_websocket(
@@ -129,44 +125,11 @@ async def connect_websocket(
     attach: Acceptor,
     trust: ssl.SSLContext | None = None,
 ) -> None:
-    context = await trusted(trust) if endpoint.secure else None
-    session = ClientSession(middlewares=[_refuse_redirects])
+    kind = _ImpairedClient if conditions else _Client
+    client = await dial_tcp(kind, endpoint, conditions, trust, lambda it: it.ask(endpoint, attach))
     try:
-        socket = await session.ws_connect(
-            str(endpoint), max_msg_size=SOCKET_LIMIT, ssl=context or True
-        )
-    except BaseException as error:
-        await session.close()
-        if isinstance(error, ClientConnectorCertificateError):
-            raise OSError(explain(cast(ssl.SSLError, error.certificate_error))) from None
-        if isinstance(error, WSServerHandshakeError):
-            raise OSError(f"it answered with HTTP status {error.status}") from None
-        if isinstance(error, ClientError) and not isinstance(error, OSError):
-            raise OSError("it does not speak WebSocket") from None
+        if failure := await client.outcome:
+            raise OSError(failure.message)
+    except BaseException:
+        client.drop(None)
         raise
-    connection = (
-        _ImpairedWebSocketConnection(endpoint.host, socket, conditions)
-        if conditions
-        else WebSocketConnection(endpoint.host, socket, None)
-    )
-    connection.encrypted = endpoint.secure
-    task = asyncio.create_task(_run_then(connection, session.close))
-    _client_tasks.add(task)
-    task.add_done_callback(_client_tasks.discard)
-    attach(connection)
-
-
-async def _refuse_redirects(request: ClientRequest, send: ClientHandlerType) -> ClientResponse:
-    """aiohttp would follow one even from wss to ws."""
-    response = await send(request)
-    if 300 <= response.status < 400:
-        response.close()
-        raise WSServerHandshakeError(response.request_info, (), status=response.status)
-    return response
-
-
-async def _run_then(connection: WebSocketConnection, close: Callable[[], Awaitable[None]]) -> None:
-    try:
-        await connection.run()
-    finally:
-        await close()

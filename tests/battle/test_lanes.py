@@ -1,0 +1,60 @@
+import asyncio
+from dataclasses import replace
+
+from tests.support.games import walkers
+from tests.support.play import lobby, start_match, virtual
+from tickwright.sim import World
+
+
+def watched(cost_s):
+    """A game whose ticks take this long, and when each of them began."""
+    began = []
+
+    def work(world: World):
+        loop = asyncio.get_running_loop()
+        began.append(loop.time())
+        loop.spend(cost_s)
+
+    return replace(walkers, systems=[*walkers.systems, work]), began
+
+
+async def start_matches(server, game, count):
+    started = [await start_match(server, game, 1, mode="statesync") for _ in range(count)]
+    await asyncio.sleep(5)
+    return [each.matches[0] for each in started]
+
+
+def late_ticks(worker):
+    readings = worker.readings()
+    within_5_ms = sum(readings[f"tick_lateness_seconds:{bucket}"] for bucket in range(6))
+    return readings["tick_lateness_seconds:count"] - within_5_ms
+
+
+@virtual()
+async def test_a_busy_worker_spreads_its_matches_and_their_players_keep_step():
+    game, _ = watched(0.002)
+    async with lobby(game) as server:
+        matches = await start_matches(server, game, 8)
+        late, ticks = late_ticks(server.workers[0]), [each.confirmed_tick for each in matches]
+        await asyncio.sleep(5)
+        assert late_ticks(server.workers[0]) == late
+        for match, tick in zip(matches, ticks, strict=True):
+            assert abs(match.confirmed_tick - tick - 150) <= 1
+            assert 5 <= match.stats.input_margin_ms <= 15
+            assert match.stats.longest_stall_ms < 70
+
+
+@virtual()
+async def test_lateness_counts_the_wait_behind_other_matches():
+    game, _ = watched(0.006)
+    async with lobby(game) as server:
+        await start_matches(server, game, 9)
+        assert late_ticks(server.workers[0]) > 0
+
+
+@virtual()
+async def test_an_idle_worker_wakes_once_a_tick():
+    game, began = watched(0)
+    async with lobby(game) as server:
+        await start_matches(server, game, 8)
+        assert len(set(began[-80:])) == 10

@@ -1,0 +1,94 @@
+"""Sockets that a tick loop reads and writes. These are real, as only a kernel stamps them."""
+
+import asyncio
+import socket
+import sys
+from contextlib import asynccontextmanager
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.play import RawClient
+from tickwright.protocol import TickwrightError, encode, wire
+from tickwright.transport.batching import BatchReader
+from tickwright.transport.connection import Endpoint
+from tickwright.transport.limits import Limits
+from tickwright.transport.listeners import Listeners
+from tickwright.transport.session import Session
+from tickwright.transport.web import Web
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux stamps packets")
+every_transport = pytest.mark.parametrize("transport", ["tcp", "kcp", "ws"])
+
+
+@asynccontextmanager
+async def adopted(transport):
+    sessions, reader = [], BatchReader()
+
+    def open_session(connection):
+        sessions.append(Session(connection, Limits(), {}))
+        return sessions[-1]
+
+    listeners = Listeners(Limits(), open_session)
+    urls = await listeners.listen("127.0.0.1", 0, web=Web())
+    url = next(each for each in urls if each.startswith(transport))
+    client = await RawClient.open(url)
+    reader.adopt(sessions[0].connection)
+    reader.drain()
+    try:
+        yield SimpleNamespace(client=client, server=sessions[0].connection, reader=reader, url=url)
+    finally:
+        client.connection.drop(None)
+        listeners.close(TickwrightError(wire.SHUTTING_DOWN, "the test is over"))
+        reader.close()
+        await asyncio.sleep(0.02)
+
+
+@every_transport
+async def test_a_frame_waits_for_the_drain_and_the_reply_says_how_long(transport):
+    async with adopted(transport) as link:
+        # Linux begins to stamp a moment after it is first asked to, so the first may have none.
+        for echo in range(1, 50):
+            link.reader.drain()
+            link.client.send(wire.Ping(echo=echo))
+            await asyncio.sleep(0.02)
+            link.reader.drain()
+            if (pong := await link.client.next(wire.Pong)).held_us:
+                break
+        assert pong.echo == echo
+        assert pong.held_us > 15_000
+
+
+@every_transport
+async def test_corked_frames_go_at_the_end_in_order_and_before_a_goodbye(transport):
+    async with adopted(transport) as link:
+        with link.reader.cork:
+            for echo in (1, 2):
+                link.server.send(encode(wire.Pong(echo=echo)))
+            await asyncio.sleep(0.02)
+            assert link.client.inbox.empty()
+        with link.reader.cork:
+            link.server.send(encode(wire.Pong(echo=3)))
+            link.server.close()
+        assert [(await link.client.next(wire.Pong)).echo for _ in range(3)] == [1, 2, 3]
+        await link.client.next(wire.Goodbye)
+
+
+async def test_the_udp_port_goes_on_answering_when_ticks_stop():
+    async with adopted("kcp") as link:
+        (await RawClient.open(link.url)).connection.drop(None)
+
+
+async def test_a_flood_on_the_udp_port_is_read_as_it_comes():
+    async with adopted("kcp") as link:
+        with socket.socket(type=socket.SOCK_DGRAM) as stranger:
+            for _ in range(1500):
+                stranger.sendto(b"junk", Endpoint.parse(link.url)[1:3])
+        held_us = []
+        for _ in range(10):
+            link.client.send(wire.Ping())
+            while link.client.inbox.empty():
+                await asyncio.sleep(0.01)
+                link.reader.drain()
+            held_us.append((await link.client.next(wire.Pong)).held_us)
+        assert 0 in held_us[1:]
