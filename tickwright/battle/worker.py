@@ -11,6 +11,7 @@ from typing import Literal
 
 import structlog
 
+from tickwright.battle.channel.calls import ChannelCalls
 from tickwright.battle.desyncs import Desyncs
 from tickwright.battle.intake import Intake
 from tickwright.battle.limits import MatchLimits
@@ -87,6 +88,7 @@ class Worker:
             limits.connections, lambda each: BattleSession(each, limits.connections, self), security
         )
         self._builds: dict[str, tuple[Game, control.Build]] = {}
+        self._channel = ChannelCalls(self, journals, limits.connections.idle_timeout_s)
         self._unreported: dict[Match, None] = {}
         self._ended_at: dict[Match, float] = {}
         self._arriving = 0
@@ -106,6 +108,9 @@ class Worker:
     @property
     def overloaded(self) -> bool:
         return self._busy_looks >= _OVERLOADED_AFTER_LOOKS
+
+    def games(self) -> list[Game]:
+        return [game for game, _ in self._builds.values()]
 
     def offer(self, game: Game, view: Mapping[str, bytes] | None = None) -> None:
         """Run this build for new matches. Those that have begun keep theirs."""
@@ -158,6 +163,7 @@ class Worker:
                 control.DropMatch: self._on_drop,
                 control.Roster: self._on_roster,
                 control.SteerMatch: self._steer,
+                control.ChannelCall: self._channel.on_call,
                 control.Drain: lambda *_: self.drain(),
             }
         )
@@ -226,7 +232,7 @@ class Worker:
         self.signer = Signer(key, self._wall_clock, spares)
 
     async def _start(self, start: control.StartMatch, _: str) -> None:
-        games = [game for game, _ in self._builds.values() if game.name == start.settings.game]
+        games = [game for game in self.games() if game.name == start.settings.game]
         exact = [game for game in games if game.rules_hash == start.rules_hash]
         if not (exact or (games and start.begun)):
             raise TickwrightError(wire.RULES_MISMATCH, "this worker does not have those rules")
@@ -347,9 +353,8 @@ class Worker:
                 self._busy_looks = self._busy_looks + 1 if busy else 0
                 measured_at = now
                 self._forget_ended(now)
-            if self._drained_by and (
-                now > self._drained_by or not (self._unreported or self._arriving)
-            ):
+            needed = self._unreported or self._arriving or self._channel.expecting_calls
+            if self._drained_by and (now > self._drained_by or not needed):
                 self.stop("suspend")
             await wait_for_event(self._changed, _HOUSEKEEPING_S)
 

@@ -1,5 +1,6 @@
 """The Python SDK. See docs/sdk.md."""
 
+from tickwright.clients.channel import Channel, open_channel
 from tickwright.clients.client import Client, connect
 from tickwright.clients.match import Match
 from tickwright.clients.room import Room
@@ -9,6 +10,7 @@ from tickwright.sync.match_client import Netcode
 from tickwright.transport.conditions import Conditions
 
 __all__ = [
+    "Channel",
     "Client",
     "Conditions",
     "Match",
@@ -17,5 +19,6 @@ __all__ = [
     "Stats",
     "TickwrightError",
     "connect",
+    "open_channel",
     "wire",
 ]

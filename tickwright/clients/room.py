@@ -82,14 +82,22 @@ class Room:
 
         Raises if a start fails and the room goes back to its lobby.
         """
-        await self._changes.until(lambda: self._setback or self._has_match_to_join())
-        if setback := self._setback:
-            self._setback = None
-            raise setback
+        await self._started(self._has_match_to_join)
         await self._client._load_kernels()
         ticket = await with_backoff(self._get_ticket)
         self._entered = await self._client._open_match(ticket, wire.GetTicket)
         return self._entered
+
+    async def ticket(self) -> str:
+        """Wait for a match as `match` does, and give its ticket for `open_channel`."""
+        await self._started(lambda: self.state.match_id)
+        return (await with_backoff(self._get_ticket)).ticket
+
+    async def _started(self, condition: Callable[[], object]) -> None:
+        await self._changes.until(lambda: self._setback or condition())
+        if setback := self._setback:
+            self._setback = None
+            raise setback
 
     def _has_match_to_join(self) -> bool:
         entered, running = self._entered, self.state.match_id

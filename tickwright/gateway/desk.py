@@ -71,7 +71,7 @@ class Desk:
     def on_hello(self, hello: control.GatewayHello, gateway: str) -> None:
         """They may have missed pushes, so each is told how things stand."""
         for user_id in self._presence.enrol(gateway, hello.visitors):
-            if ban := self._ban_of(user_id):
+            if ban := self.ban_of(user_id):
                 self.expel(user_id, ban)
                 continue
             hosted = self._rooms.of_user.get(user_id)
@@ -85,7 +85,7 @@ class Desk:
     def on_arrive(self, arrival: control.Arrive, gateway: str) -> None:
         user_id, reply = arrival.visitor.user_id, arrival.reply
         self._presence.require_gateway(gateway)
-        if ban := self._ban_of(user_id):
+        if ban := self.ban_of(user_id):
             raise ban
         self._presence.arrive(user_id, Visit.of(arrival.visitor, gateway))
         if hosted := self._rooms.of_user.get(user_id):
@@ -125,7 +125,7 @@ class Desk:
         if len(self._recent_bans) > _MAX_RECENT_BANS:
             del self._recent_bans[next(iter(self._recent_bans))]
 
-    def _ban_of(self, user_id: str) -> TickwrightError | None:
+    def ban_of(self, user_id: str) -> TickwrightError | None:
         account, now_ms = self._recent_bans.get(user_id), self._services.database.now_ms()
         return ban_error(account) if account and account.banned_until_ms > now_ms else None
 

@@ -7,6 +7,7 @@ from itertools import count
 import structlog
 
 from tickwright.gateway.auth import Authenticator
+from tickwright.gateway.channel.service import Channel
 from tickwright.gateway.lobby import Lobby
 from tickwright.gateway.services import Services
 from tickwright.gateway.session import GatewaySession
@@ -34,6 +35,7 @@ class Gateway:
         self.bus = bus
         self.services = services
         self.authenticator = Authenticator(services, limits)
+        self.channel = Channel(bus, limits, services)
         self.tasks = Background()
         self.sessions: dict[int, GatewaySession] = {}
         """Of those who have logged in."""
@@ -64,7 +66,7 @@ class Gateway:
         self.urls = await self._listeners.listen(host, port, advertise, web)
 
     def readings(self) -> Readings:
-        readings = self._listeners.readings()
+        readings = self._listeners.readings() | self.channel.readings()
         readings["cpu_seconds_total"] = time.process_time()
         readings["database_up"] = not self.services.database.failure
         readings["directory_up"] = self.bus.up

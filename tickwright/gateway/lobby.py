@@ -8,6 +8,7 @@ from typing import Any
 import structlog
 
 from tickwright.gateway.admin import Admin
+from tickwright.gateway.channel.lookup import Lookup
 from tickwright.gateway.desk import Desk
 from tickwright.gateway.fleet import Fleet
 from tickwright.gateway.matchmaker import Matchmaker
@@ -53,6 +54,7 @@ class Lobby:
         self._desk = Desk(services, self.presence, self.fleet, self.rooms, self.matchmaker)
         admin = Admin(bus, services, self.presence, self.placements, self.rooms, self._desk)
         admin.readings = self.readings
+        lookup = Lookup(self.presence, self.placements, self._desk.ban_of)
         webhook = services.options.webhook
         self._courier = webhook and Courier(webhook, Outbox(services.database), services.clock)
         self.placements.on_result = self._announce
@@ -69,6 +71,8 @@ class Lobby:
             control.DesyncReport: self._keep_report,
             wire.MatchResult: self.placements.on_match_result,
             control.AdminCall: admin.on_call,
+            control.Locate: lookup.on_locate,
+            control.ChannelCall: lookup.on_list,
         }
 
     @classmethod

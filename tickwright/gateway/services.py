@@ -25,6 +25,9 @@ class GatewayOptions:
     max_chat_chars: int
     chats_per_second: int
     signups_per_minute: int
+    max_subscriptions: int
+    open_queries: bool
+    admin_token: str = field(repr=False)
     spare_secret: str = field(repr=False)
     timeouts: Timeouts
     patience: Patience

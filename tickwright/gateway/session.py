@@ -4,6 +4,8 @@ from collections import deque
 from typing import Any, Protocol
 
 from tickwright.gateway.auth import Authenticator
+from tickwright.gateway.channel.frames import ChannelFrames
+from tickwright.gateway.channel.service import Channel
 from tickwright.gateway.desk import LOBBY_REQUESTS
 from tickwright.gateway.messages import coded
 from tickwright.gateway.services import Services
@@ -18,7 +20,7 @@ from tickwright.store.background import Background
 from tickwright.store.bus import CALL_TIMEOUT_S, Bus, as_refusal, unavailable
 from tickwright.transport.connection import Connection
 from tickwright.transport.limits import Limits
-from tickwright.transport.session import Session
+from tickwright.transport.session import Handlers, Session
 
 PROFILE_MATCHES = 20
 _CHAT_BURST_S = 5
@@ -29,6 +31,7 @@ class Host(Protocol):
     bus: Bus
     services: Services
     authenticator: Authenticator
+    channel: Channel
     tasks: Background
     sessions: dict[int, "GatewaySession"]
 
@@ -40,12 +43,26 @@ class GatewaySession(Session):
         super().__init__(connection, limits, {wire.Login: self._queue})
         self.visitor = control.Visitor(session=number)
         self._host = host
+        self._logged_in = False
         self._waiting: deque[Any] = deque()
+        self._channel = ChannelFrames(self, host.channel, host.tasks)
+        self._handlers[wire.GameStateRequest] = self._channel.take_before_hello
         chats = host.services.options.chats_per_second
         self._chat_allowance = TokenBucket(chats, chats * _CHAT_BURST_S)
 
+    def expect(self, handlers: Handlers) -> None:
+        super().expect(handlers | self._channel.handlers)
+
+    def on_frame(self, tag: int, payload: bytes) -> None:
+        # Commands are inputs, which have a budget of their own.
+        if tag == wire.TAG_PLAYER_COMMAND and self._channel.opened:
+            self._channel.take_command(payload)
+        else:
+            super().on_frame(tag, payload)
+
     def on_close(self, error: TickwrightError | None) -> None:
         super().on_close(error)
+        self._channel.close()
         self._depart()
 
     def _depart(self, *, for_good: bool = False) -> None:
@@ -81,7 +98,7 @@ class GatewaySession(Session):
         """The reply, unless the lobby has sent it."""
         if isinstance(request, wire.Login):
             return await self._login(request)
-        if self.anonymous:
+        if not self._logged_in:
             raise TickwrightError(wire.OUT_OF_TURN, "log in first")
         if isinstance(request, _ACCOUNT_REQUESTS):
             return await self._about_account(request)
@@ -106,6 +123,7 @@ class GatewaySession(Session):
         token = host.services.tokens.token(user)
         reply = wire.LoggedIn(request=request.request, user_id=user.id, name=user.name, token=token)
         await self._ask_lobby(control.Arrive(visitor=visitor, reply=reply))
+        self._logged_in = True
         self.identified()
 
     async def _about_account(self, request: Any) -> Any:

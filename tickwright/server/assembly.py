@@ -22,6 +22,9 @@ def gateway_options(settings: Settings) -> GatewayOptions:
         max_chat_chars=settings.max_chat_chars,
         chats_per_second=settings.chats_per_second,
         signups_per_minute=settings.signups_per_minute,
+        max_subscriptions=settings.max_subscriptions,
+        open_queries=settings.open_queries,
+        admin_token=settings.admin_token,
         spare_secret=settings.spare_secret,
         timeouts=Timeouts(loading_s=settings.loading_timeout_s, seat_hold_s=settings.seat_hold_s),
         patience=Patience(

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,6 +20,7 @@ from tickwright.gateway.services import Services
 from tickwright.protocol import wire
 from tickwright.server.api import Api
 from tickwright.server.assembly import gateway_options
+from tickwright.server.bridges.extras import start_bridges
 from tickwright.server.cluster import node_id, redis_directory
 from tickwright.server.encryption import by_name, gateway_security, warn_if_exposed
 from tickwright.server.logs import configure_logs
@@ -52,6 +54,7 @@ class Node:
         self._shared = redis_directory(settings.directory) if settings.directory else None
         self._local = LocalDirectory()
         self._gateway: Gateway | None = None
+        self._bridges: dict[str, str] = {}
         self._supervisor: Supervisor | None = None
         self._changed = asyncio.Event()
 
@@ -59,7 +62,7 @@ class Node:
         """What the ready file holds."""
         found: dict[str, Any] = {}
         if self._gateway:
-            found |= by_name(self._gateway.urls)
+            found |= by_name(self._gateway.urls) | self._bridges
             found |= {"http": found["ws"].replace("ws", "http", 1), "gateway_pid": os.getpid()}
         workers = self._supervisor.ready_workers() if self._supervisor else {}
         urls = [url for each in workers.values() for url in each]
@@ -73,6 +76,8 @@ class Node:
         settings, stack = self._settings, self._stack
         _check_role(settings, role)
         warn_if_exposed(settings)
+        if settings.open_queries and role != "battle":
+            log.warning("open_queries is on: any program on this machine can see every match")
         bus = Bus(node_id("host" if role == "battle" else "gateway"), self._shared or self._local)
         if role != "battle":
             self._gateway = await self._start_gateway(bus, hooks, routes)
@@ -120,7 +125,7 @@ class Node:
                 folder.keep_secret(folder.admin_token, admin_token)
         hooks.timeout_s = settings.hook_timeout_s
         stack.callback(hooks.close)
-        options = gateway_options(settings)
+        options = replace(gateway_options(settings), admin_token=admin_token)
         services = Services(options, database, archive, hooks, settings.secret or secret, time.time)
         security = await asyncio.to_thread(gateway_security, settings, settings.secret or secret)
         gateway = Gateway(bus, settings.connection_limits, services, security)
@@ -136,6 +141,7 @@ class Node:
             routes=[*self.api.routes(), *routes],
         )
         await gateway.start(settings.host, settings.port, settings.advertise_host, web)
+        self._bridges = await start_bridges(settings, gateway, security, stack)
         return gateway
 
     async def _write_ready_file(self) -> None:

@@ -10,7 +10,7 @@ from base64 import b64decode
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -74,6 +74,13 @@ def _url(*schemes: str) -> AfterValidator:
         return value
 
     return AfterValidator(check)
+
+
+def _broker(value: str) -> str:
+    parts = urlsplit(value)
+    if value and (not parts.hostname or set(unquote(parts.path)) & set("+#\0") or "#" in value):
+        raise ValueError("it should have a host, and no + or # in its topic prefix")
+    return value
 
 
 def _public_url(value: str) -> str:
@@ -160,6 +167,13 @@ class Settings(BaseModel):
     log_format: Annotated[Literal["auto", "console", "json"], Word] = "auto"
     """console, json, or auto: console on a terminal."""
 
+    open_queries: bool = False
+    """For development: let a tool on this machine query everything, with no handshake or token."""
+    grpc_port: Port | None = None
+    """Also offer the command and query channel over gRPC, on this port; 0 takes a free one."""
+    mqtt_url: Annotated[str, _url("mqtt", "mqtts"), AfterValidator(_broker), Private] = ""
+    """Also offer it through this broker, as mqtt://user:password@host:port/topic-prefix."""
+
     tls_cert: Annotated[Path | None, BeforeValidator(_path)] = None
     """A certificate chain in PEM form. It turns encryption on, and is read again when renewed."""
     tls_key: Annotated[Path | None, BeforeValidator(_path)] = None
@@ -213,6 +227,8 @@ class Settings(BaseModel):
     """On each worker."""
     max_spectators: Count = 64
     """Of each match."""
+    max_subscriptions: Count = 1000
+    """To the channel's events, at each gateway."""
     login_timeout_s: Seconds = Limits.login_timeout_s
     """From connecting to logging in or showing a ticket."""
     idle_timeout_s: Annotated[Seconds, Field(ge=3)] = Limits.idle_timeout_s

@@ -22,6 +22,8 @@ _COPY_AGAIN_S = 1.0
 class JournalWriter(ABC):
     """One owner's hold on one match's journal."""
 
+    size: int
+    """The bytes that the store has."""
     pending = False
     """An append is on its way to the store. Nobody may be told of it yet."""
     fenced = False
@@ -49,6 +51,9 @@ class Journals(Protocol):
 
     async def take(self, match_id: str, epoch: int) -> tuple[JournalWriter, bytes] | None:
         """Shut out earlier epochs, and read what they wrote. None if a later one has the match."""
+
+    async def read(self, match_id: str, epoch: int) -> bytes:
+        """What is stored so far, for its present owner. Empty if that epoch no longer has it."""
 
     async def close(self) -> None: ...
 
@@ -84,11 +89,19 @@ class FileJournals:
             self._tasks.spawn(self._copy_when_able(match_id, epoch, *taken))
         return taken
 
+    async def read(self, match_id: str, epoch: int) -> bytes:
+        with suppress(OSError):
+            return await asyncio.to_thread(self._path(match_id, epoch).read_bytes)
+        return b""
+
     async def close(self) -> None:
         await self._tasks.close()
 
+    def _path(self, match_id: str, epoch: int) -> Path:
+        return self._folder.journals / f"{match_id}.{epoch}.journal"
+
     def _take(self, match_id: str, epoch: int) -> "tuple[_FileWriter, bytes] | None":
-        path = self._folder.journals / f"{match_id}.{epoch}.journal"
+        path = self._path(match_id, epoch)
         with suppress(OSError):  # With the disk full, a new match plays unprotected.
             path.touch()
         data, uncopied = b"", None
@@ -160,7 +173,7 @@ class _FileWriter(JournalWriter):
         self.uncopied = uncopied
         """Why the file does not yet have what earlier epochs wrote."""
         self.closed = False
-        self._size = size
+        self.size = size
         self._file: FileIO | None = None
         with suppress(OSError):
             self._file = FileIO(path, "a")
@@ -175,27 +188,27 @@ class _FileWriter(JournalWriter):
                 written += file.write(records[written:])
         except OSError:
             if not self.uncopied:
-                file.truncate(self._size)
+                file.truncate(self.size)
             raise
         finally:
             status = os.fstat(file.fileno())
             # A late copy unlinks the empty file that stood in for it.
             linked = status.st_nlink or (self.uncopied and self.path.exists())
             self.fenced |= not (status.st_mode & stat.S_IWUSR and linked)
-        self._size += len(records)
+        self.size += len(records)
 
     def rewind(self, size: int) -> None:
         if self.uncopied:
-            self._size = size
-        elif self._file and size < self._size:
-            self._size = self._file.truncate(size)
+            self.size = size
+        elif self._file and size < self.size:
+            self.size = self._file.truncate(size)
 
     def go_on_in(self, copy: "_FileWriter | None") -> None:
         """Take over the file of a late copy. There is none if a later epoch has the match."""
         if copy is None:
             self.fenced = True
             return
-        copy.rewind(self._size)
+        copy.rewind(self.size)
         self._file, copy._file = copy._file, self._file
         self.uncopied = None
         (self if self.closed else copy).close()

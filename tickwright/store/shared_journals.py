@@ -96,6 +96,9 @@ class SharedJournals:
             self._tasks.spawn(self._send_batches())
         return None if data is None else (_SharedWriter(self, match_id, epoch, len(data)), data)
 
+    async def read(self, match_id: str, epoch: int) -> bytes:
+        return await self._store.take(match_id, epoch) or b""  # It shuts out nobody new.
+
     async def close(self) -> None:
         await self._tasks.close()
 

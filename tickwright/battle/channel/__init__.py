@@ -1,0 +1,1 @@
+"""A worker's half of the command and query channel."""

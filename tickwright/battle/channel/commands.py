@@ -1,0 +1,53 @@
+"""From a JSON command to the fields of a game's input."""
+
+import json
+import math
+from collections.abc import Sequence
+
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.channel import FIXED_ONE, Json, invalid, loads, number
+from tickwright.sim import Game
+from tickwright.sim.schema import Column
+from tickwright.sync.inputs import MAX_INPUT_BYTES
+
+
+def input_fields(command: wire.PlayerCommand, fields: Sequence[Column]) -> dict[str, int]:
+    if (size := len(command.data_json)) > MAX_INPUT_BYTES:
+        excess = f"data_json has {size} bytes, over the limit of {MAX_INPUT_BYTES}"
+        raise TickwrightError(wire.TOO_LARGE, excess)
+    if command.msg_type != "input" or command.action not in ("set", "release"):
+        asked = f"{command.msg_type[:50]}/{command.action[:50]}"
+        raise invalid(f"unknown command {asked!r}; there are input/set and input/release")
+    known = {each.name: each for each in fields}
+    values = dict.fromkeys(known, 0) if command.action == "release" else {}
+    for name, value in loads(command.data_json, "data_json").items():
+        if name not in known:
+            raise invalid(f"unknown field {name[:50]!r}; the input has {', '.join(known)}")
+        values[name] = _cell(known[name], value)
+    return values
+
+
+def describe_input(game: Game) -> Json:
+    fields = [
+        {
+            "name": each.name,
+            "kind": "once" if each.once else "held",
+            "low": number(each.low, each.fixed),
+            "high": number(each.high, each.fixed),
+        }
+        for each in game.input_fields
+    ]
+    return {"game": game.name, "fields": fields}
+
+
+def _cell(field: Column, value: object) -> int:
+    shown = json.dumps(value)[:50] if not isinstance(value, list | dict) else "a collection"
+    if not (isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))):
+        raise invalid(f"input {field.name} must be a number, not {shown}")
+    low, high = number(field.low, field.fixed), number(field.high, field.fixed)
+    if not low <= value <= high:
+        why = f"input {field.name} must be from {low} to {high}, not {shown}"
+        raise TickwrightError(wire.INPUT_REFUSED, why)
+    if not field.fixed and value != int(value):
+        raise invalid(f"input {field.name} must be a whole number, not {shown}")
+    return round(value * FIXED_ONE) if field.fixed else int(value)

@@ -1,0 +1,63 @@
+"""Explains a live match's damage by playing its recent ticks again, in a second world."""
+
+import asyncio
+from time import perf_counter
+
+from tickwright.battle.limits import OverLimit
+from tickwright.battle.match import Match
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.channel import EXPLAIN_TIMEOUT_S, Json, invalid
+from tickwright.sim import RulesError
+from tickwright.store.bus import unavailable
+from tickwright.store.journals import Journals
+from tickwright.sync.journal import JournalError
+from tickwright.sync.replay import Replay
+
+LOOK_BACK_S = 20
+_MAX_JOURNAL_BYTES = 32 << 20
+_SLICE_S = 0.002
+_RESTS_A_SLICE = 2
+"""So that it takes at most a third of the worker's time."""
+
+
+class Explainer:
+    def __init__(self, journals: Journals) -> None:
+        self._journals = journals
+        self._turn = asyncio.Lock()
+
+    async def explain(self, match: Match, unit: int, until: int) -> Json:
+        if "damage_types" not in match.game.content:
+            raise invalid(f"{match.game.name} does not use the combat toolkit, so it has no trace")
+        afterwards = "use `tickwright replay explain` once it has ended"
+        if match.journal.size > _MAX_JOURNAL_BYTES:
+            raise TickwrightError(wire.TOO_LARGE, f"the match's journal is too long; {afterwards}")
+        try:
+            async with asyncio.timeout(EXPLAIN_TIMEOUT_S), self._turn:
+                return await self._trace(match, unit, until)
+        except TimeoutError:
+            raise TickwrightError(wire.TIMED_OUT, f"tracing took too long; {afterwards}") from None
+        except (JournalError, RulesError, OverLimit) as error:
+            raise unavailable(f"the match cannot be played again: {error}") from None
+
+    async def _trace(self, match: Match, unit: int, until: int) -> Json:
+        # Here, so that a worker whose games do without the toolkit never loads it.
+        from tickwright.combat.explain import Search
+
+        journal = await self._journals.read(match.id, match.epoch)
+        replay = await asyncio.to_thread(Replay, journal, "its journal")
+        until, checkpoints = min(until or replay.ticks, replay.ticks), replay.checkpoint_ticks
+        early = [each for each in checkpoints if each <= until - LOOK_BACK_S * match.game.tick_hz]
+        since = max(early, default=checkpoints[0])
+        world = replay.seek(match.game, since)
+        search, began = Search(world, "damage", unit), perf_counter()
+        while world.tick < until:
+            replay.step(world)
+            if (spent_s := perf_counter() - began) > _SLICE_S:
+                await asyncio.sleep(spent_s * _RESTS_A_SLICE)
+                began = perf_counter()
+        if not (chain := search.found().chain):
+            victim = f" to unit {unit}" if unit else ""
+            why = f"there was no damage{victim} from tick {since} to {until}"
+            raise TickwrightError(wire.NOT_FOUND, why)
+        causes = [each.as_json() for each in chain]
+        return {"match": match.id, "from_tick": since, "to_tick": until, "chain": causes}

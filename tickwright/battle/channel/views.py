@@ -1,0 +1,66 @@
+"""A world as JSON: what one viewer would be sent or, for an operator with no seat, all of it."""
+
+from typing import Any
+
+from tickwright.battle.match import Match
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.channel import PAGE_ROWS, Json, invalid, number
+from tickwright.protocol.pb.control_pb2 import Viewer
+from tickwright.sim import Audience, Seat, Table
+from tickwright.sim.rows import cells_of
+from tickwright.sync.audience import NONE, event_clearance
+from tickwright.sync.replica import Replica
+from tickwright.sync.viewpoint import Viewpoint
+
+
+class Sight:
+    def __init__(self, match: Match, viewer: Viewer) -> None:
+        world, scene, seat = match.world, match.live.scene, viewer.seat
+        self._world, self._seat = world, seat
+        self._all_seeing = seat == NONE and match.spectators_see_all
+        self._unfiltered = seat == NONE and viewer.operator
+        self._about = {"match": match.id, "game": world.game.name, "tick": world.tick, "seat": seat}
+        if self._unfiltered:
+            tables = [world.seats, *(world[kind] for kind in world.game.tables)]
+        else:
+            picture = Viewpoint(scene, seat=seat, all_seeing=self._all_seeing, whole=True).look()
+            tables = list(Replica(scene.schema, world.options).show(picture).tables)
+        self._tables: dict[str, Table[Any]] = {each.spec.name: each for each in tables}
+
+    def page(self, only: str, offset: int) -> Json:
+        """Rows are counted through the tables in turn."""
+        if only and only not in self._tables:
+            raise invalid(f"there is no table {only[:50]!r} here, only {', '.join(self._tables)}")
+        tables = {name: each for name, each in self._tables.items() if only in ("", name)}
+        rows, passed = {}, 0
+        for name, table in tables.items():
+            wanted = range(len(table))[
+                max(offset - passed, 0) : max(offset + PAGE_ROWS - passed, 0)
+            ]
+            rows[name] = [self._row(table, table[place].id) for place in wanted]
+            passed += len(table)
+        counts = {name: len(table) for name, table in tables.items()}
+        return self._about | {"tables": rows, "counts": counts, "more": passed > offset + PAGE_ROWS}
+
+    def entity(self, entity: int) -> Json:
+        if not 0 < entity < 1 << 63:
+            raise invalid("give the id of an entity")
+        for name, table in self._tables.items():
+            if table.kind is not Seat and entity in table:  # Seats have ids of their own.
+                return self._about | {"table": name, "entity": self._row(table, entity)}
+        # The same words whether it is hidden or absent.
+        raise TickwrightError(wire.NOT_FOUND, f"there is no entity {entity} in this view")
+
+    def _row(self, table: Table[Any], entity: int) -> Json:
+        """A hidden column is left out, so that its 0 is not taken for a value."""
+        world, seat, clearance = self._world, self._seat, int(Audience.NOBODY)
+        if not self._unfiltered:
+            team = NONE if seat == NONE else world.seats[seat].team
+            true_row: Any = world[table.kind].get(entity)
+            clearance = event_clearance(world, true_row, seat, team, self._all_seeing)
+        row: Any = table.get(entity)
+        return {
+            column.name: number(value, column.fixed)
+            for column, value in zip(table.spec.columns, cells_of(row), strict=True)
+            if column.audience <= clearance
+        }

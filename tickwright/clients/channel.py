@@ -1,0 +1,154 @@
+"""A client of the command and query channel. See docs/channel.md."""
+
+import asyncio
+import json
+import ssl
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from google.protobuf.message import Message
+
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.channel import Json, dumps, event_json
+from tickwright.transport.connection import Endpoint, is_local, lost
+from tickwright.transport.dial import Dial
+
+_MAX_UNREAD_EVENTS = 4096
+
+
+@asynccontextmanager
+async def open_channel(
+    url: str,
+    *,
+    ticket: str = "",
+    admin_token: str = "",
+    trust: ssl.SSLContext | None = None,
+    trusted_network: bool = False,
+) -> AsyncIterator["Channel"]:
+    """Reach a gateway's channel. With no credential, it can only query an `--open-queries` server.
+
+    The admin token is sent unencrypted only to loopback, or on a `trusted_network`.
+    """
+    endpoint = Endpoint.parse(url)
+    if admin_token and not (endpoint.secure or trusted_network or is_local(endpoint.host)):
+        why = "the admin token would travel in the clear; use a kcps://, tls:// or wss:// address"
+        raise TickwrightError(wire.NOT_ALLOWED, why)
+    channel = Channel(endpoint, trust, ticket or admin_token)
+    async with _Link(channel) as channel._link:
+        yield channel
+
+
+class Channel:
+    """Every refusal raises TickwrightError."""
+
+    _link: "_Link"
+
+    def __init__(self, endpoint: Endpoint, trust: ssl.SSLContext | None, credential: str) -> None:
+        self.ticket = ""
+        """For a ticket: one with the same rights on the channel, for 24 hours."""
+        self._endpoint = endpoint
+        self._trust = trust
+        self._credential = credential
+
+    async def query(self, query_type: str, player_name: str = "", **arguments: Any) -> Json:
+        request = wire.GameStateRequest(query_type=query_type, player_name=player_name, **arguments)
+        response = await self._link.ask(request)
+        if not response.success:
+            raise TickwrightError(response.code, response.error)
+        found: Json = json.loads(response.data_json)
+        return found
+
+    async def send(self, **fields: float) -> None:
+        """Set some of the input's fields. Held ones stay until they are changed or released."""
+        await self._command("set", fields)
+
+    async def release(self) -> None:
+        await self._command("release", {})
+
+    async def events(
+        self, player_name: str = "", *, match_id: str = "", cursor: str = ""
+    ) -> AsyncIterator[Json]:
+        """Until the match ends. Give the last event's `cursor` to carry on after it."""
+        while True:
+            # A connection each, so that one stream cannot be taken for another.
+            async with _Link(self) as link:
+                link.tell(
+                    wire.SubscribeRequest(player_name=player_name, match_id=match_id, cursor=cursor)
+                )
+                while event := await link.next_event():
+                    cursor = event.cursor
+                    yield event_json(event)
+                    if event.event.msg_type == "match":
+                        return
+
+    async def _command(self, action: str, fields: Json) -> None:
+        command = wire.PlayerCommand(msg_type="input", action=action, data_json=dumps(fields))
+        if not (ack := await self._link.ask(command)).ok:
+            raise TickwrightError(ack.code, ack.message)
+
+
+class _Link:
+    """One connection. Its replies come in the order of its requests."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._dial = Dial(self._receive, self._fail)
+        self._replies: deque[asyncio.Future[Any]] = deque()
+        self._events: asyncio.Queue[wire.GameEvent | None] = asyncio.Queue()
+        self._failure: TickwrightError | None = None
+        self._overflowed = False
+
+    async def __aenter__(self) -> "_Link":
+        channel = self._channel
+        await self._dial.open(channel._endpoint, None, channel._trust)
+        try:
+            if credential := channel.ticket or channel._credential:
+                channel.ticket = (await self.ask(wire.OpenChannel(credential=credential))).ticket
+        except BaseException:
+            self._dial.connection.close()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._dial.connection.close()
+
+    def tell(self, request: Message) -> None:
+        if self._failure:
+            raise self._failure
+        self._dial.send(request)
+
+    async def ask(self, request: Message) -> Any:
+        self.tell(request)
+        self._replies.append(waiting := asyncio.get_running_loop().create_future())
+        if isinstance(reply := await waiting, TickwrightError):
+            raise reply
+        return reply
+
+    async def next_event(self) -> wire.GameEvent | None:
+        """None if the reader fell so far behind that the rest must be asked for again."""
+        event = await self._events.get()
+        if event is None and self._failure and not self._overflowed:
+            raise self._failure
+        return event
+
+    def _receive(self, message: Any) -> None:
+        if isinstance(message, wire.Error):
+            message = TickwrightError.from_wire(message)
+        if isinstance(message, wire.GameEvent):
+            self._events.put_nowait(message)
+            if self._events.qsize() >= _MAX_UNREAD_EVENTS:
+                self._overflowed = True
+                self._dial.connection.close()
+        elif self._replies:
+            if not (waiting := self._replies.popleft()).done():
+                waiting.set_result(message)
+        elif isinstance(message, TickwrightError):
+            self._fail(message)
+
+    def _fail(self, error: TickwrightError | None) -> None:
+        self._failure = self._failure or error or lost("the channel is closed")
+        self._events.put_nowait(None)
+        while self._replies:
+            self._receive(self._failure)

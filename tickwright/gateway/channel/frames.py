@@ -1,0 +1,128 @@
+"""The channel on a gateway's own connections: tags 0x01 to 0x06, answered in order."""
+
+import asyncio
+from collections import deque
+from dataclasses import replace
+from typing import Any
+
+from tickwright.gateway.channel.service import (
+    COMMAND_BURST,
+    COMMANDS_A_SECOND,
+    OPERATOR,
+    Caller,
+    Channel,
+)
+from tickwright.protocol import TickwrightError, encode, wire
+from tickwright.protocol.channel import failed_query
+from tickwright.protocol.frames import parse
+from tickwright.protocol.rate import TokenBucket
+from tickwright.store.background import Background
+from tickwright.transport.session import Handlers, Session
+
+_REQUESTS = (wire.OpenChannel, wire.PlayerCommand, wire.SubscribeRequest, wire.GameStateRequest)
+OPEN_QUERIES_IDLE_S = 600.0
+"""A tool that skips the handshake does not know to send pings."""
+_PAUSE_ABOVE_BYTES = 16 << 10
+_LOOK_EVERY_S = 0.05
+
+
+class ChannelFrames:
+    def __init__(self, session: Session, channel: Channel, tasks: Background) -> None:
+        connection = session.connection
+        self.handlers: Handlers = dict.fromkeys(_REQUESTS, self._take)
+        self._may_query_freely = not connection.forwarded and channel.is_open_to(connection.host)
+        # Past the channel's own allowance a command gets a failed ack. This far past it is a flood.
+        self._flood = TokenBucket(2 * COMMANDS_A_SECOND, 2 * COMMAND_BURST)
+        self._session = session
+        self._channel = channel
+        self._tasks = tasks
+        self._caller: Caller | None = None
+        self._waiting: deque[Any] = deque()
+        self._streaming: asyncio.Task[None] | None = None
+
+    @property
+    def opened(self) -> bool:
+        return self._caller is not None
+
+    def take_command(self, payload: bytes) -> None:
+        if not self._flood.take(self._session.connection.heard_at):
+            why = f"more than {2 * COMMANDS_A_SECOND} commands a second"
+            raise TickwrightError(wire.RATE_LIMITED, why)
+        self._take(parse(wire.PlayerCommand, payload))
+
+    def take_before_hello(self, query: wire.GameStateRequest) -> None:
+        session = self._session
+        if not self._may_query_freely:
+            why = "a query needs Hello and OpenChannel first, or loopback and --open-queries"
+            refusal = TickwrightError(wire.NOT_ALLOWED, why)
+            session.send(failed_query(refusal))
+            raise refusal
+        idle_s = max(session.limits.idle_timeout_s, OPEN_QUERIES_IDLE_S)
+        session.limits = replace(session.limits, idle_timeout_s=idle_s)
+        self._take(query)
+
+    def close(self) -> None:
+        if self._streaming:
+            self._streaming.cancel()
+
+    def _take(self, request: Any) -> None:
+        if len(self._waiting) >= self._session.limits.message_burst:
+            raise TickwrightError(wire.RATE_LIMITED, "too many requests are waiting for replies")
+        self._waiting.append(request)
+        if len(self._waiting) == 1:
+            self._tasks.spawn(self._answer_all())
+
+    async def _answer_all(self) -> None:
+        while self._waiting and not self._session.connection.closed:
+            request = self._waiting[0]
+            try:
+                await self._answer(request)
+            except TickwrightError as error:
+                self._refuse(request, error)
+            self._waiting.popleft()
+
+    async def _answer(self, request: Any) -> None:
+        session, channel, caller = self._session, self._channel, self._caller
+        if isinstance(request, wire.OpenChannel):
+            self.close()
+            self._caller = None
+            self._caller = channel.identify(request.credential)
+            opened = channel.open(self._caller)
+            opened.request = request.request
+            session.identified()
+            session.send(opened)
+        elif isinstance(request, wire.GameStateRequest) and (caller or self._may_query_freely):
+            session.identified()
+            await self._until_read()
+            session.send(await channel.query(caller or OPERATOR, request))
+        elif caller is None:
+            why = "send OpenChannel first, with a ticket or the admin token"
+            raise TickwrightError(wire.NOT_ALLOWED, why)
+        elif isinstance(request, wire.PlayerCommand):
+            session.send(await channel.command(caller, request))
+        else:
+            self.close()
+            self._streaming = self._tasks.spawn(self._stream(caller, request))
+
+    def _refuse(self, request: Any, error: Exception) -> None:
+        refusal = self._channel.refusal(error)
+        if isinstance(request, wire.PlayerCommand):
+            self._session.send(wire.CommandAck(message=refusal.message, code=refusal.code))
+        elif isinstance(request, wire.GameStateRequest):
+            self._session.send(failed_query(refusal))
+        else:
+            self._session.send(refusal.to_wire(getattr(request, "request", 0)))
+
+    async def _stream(self, caller: Caller, request: wire.SubscribeRequest) -> None:
+        try:
+            async with self._channel.subscribe(caller, request) as subscription:
+                async for events in subscription:
+                    self._session.connection.send(b"".join(map(encode, events)))
+                    await self._until_read()
+        except Exception as error:
+            self._refuse(request, error)
+
+    async def _until_read(self) -> None:
+        connection = self._session.connection
+        while connection.backlog > _PAUSE_ABOVE_BYTES and not connection.closed:  # noqa: ASYNC110 (no transport signals this)
+            await asyncio.sleep(_LOOK_EVERY_S)

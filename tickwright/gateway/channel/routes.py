@@ -1,0 +1,76 @@
+"""Takes a call to the worker that has its match, wherever that is by now."""
+
+import asyncio
+from collections import OrderedDict
+from typing import Any
+
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.channel import ROUTE_KEPT_S
+from tickwright.protocol.pb import control_pb2 as control
+from tickwright.store.bus import CALL_TIMEOUT_S, Bus
+
+PATIENCE_S = 10.0
+_RETRY_S = 0.1
+_MAX_ROUTES = 10_000
+_PASSING = (wire.MATCH_MOVED, wire.UNAVAILABLE, wire.TIMED_OUT)
+
+
+class Routes:
+    def __init__(self, bus: Bus) -> None:
+        self._bus = bus
+        self._loop = asyncio.get_running_loop()
+        self._known: OrderedDict[bytes, tuple[float, control.Located]] = OrderedDict()
+
+    async def call(
+        self,
+        asked: control.Locate,
+        call: control.ChannelCall,
+        *,
+        timeout_s: float = CALL_TIMEOUT_S,
+        patience_s: float = PATIENCE_S,
+    ) -> tuple[control.Viewer, Any]:
+        """The viewer that the lobby found, and the worker's answer. It waits out a move."""
+        key, give_up_at = asked.SerializeToString(), self._loop.time() + patience_s
+        while True:
+            located = None
+            try:
+                located = await self._locate(asked, key, last_words=call.HasField("read"))
+                call.viewer.CopyFrom(located.viewer)
+                return located.viewer, await self._bus.call(located.worker_id, call, timeout_s)
+            except TickwrightError as error:
+                if error.code not in _PASSING:
+                    raise
+                self._known.pop(key, None)
+                # A worker that did not answer may have acted, and a command applies only once.
+                if located and call.HasField("command") and error.code != wire.MATCH_MOVED:
+                    why = f"the command may or may not have been taken: {error.message}"
+                    raise TickwrightError(error.code, why) from None
+                if self._loop.time() >= give_up_at:
+                    raise
+            await asyncio.sleep(_RETRY_S)
+
+    def remember(self, asked: control.Locate, like: control.Locate) -> None:
+        """These two find the same viewer."""
+        if known := self._known.get(like.SerializeToString()):
+            self._keep(asked.SerializeToString(), *known)
+
+    async def _locate(self, asked: control.Locate, key: bytes, last_words: bool) -> control.Located:
+        found_at, located = self._known.get(key, (0.0, None))
+        if located and self._loop.time() - found_at < ROUTE_KEPT_S:
+            return located
+        try:
+            located = await self._bus.call(self._bus.lobby, asked)
+        except TickwrightError as error:
+            # Matches outlast a lobby, and a worker keeps a match's last events after its end.
+            ended = last_words and error.code == wire.MATCH_NOT_FOUND
+            if not (located and (ended or error.code in (wire.UNAVAILABLE, wire.TIMED_OUT))):
+                raise
+        assert located
+        self._keep(key, self._loop.time(), located)
+        return located
+
+    def _keep(self, key: bytes, found_at: float, located: control.Located) -> None:
+        self._known[key] = (found_at, located)
+        self._known.move_to_end(key)
+        if len(self._known) > _MAX_ROUTES:
+            self._known.popitem(last=False)

@@ -1,0 +1,145 @@
+"""The channel itself. Frames, gRPC and MQTT all come here, so they share its rules and limits."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from hmac import compare_digest
+
+from tickwright.gateway.channel.routes import Routes
+from tickwright.gateway.channel.subscription import Subscription
+from tickwright.gateway.services import Services
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.channel import (
+    CONTENT_QUERIES,
+    EXPLAIN_TIMEOUT_S,
+    LISTS,
+    QUERIES,
+    failed_query,
+    invalid,
+)
+from tickwright.protocol.pb import control_pb2 as control
+from tickwright.protocol.rate import KeyedBuckets
+from tickwright.protocol.readings import Readings, labelled
+from tickwright.protocol.tickets import SPECTATOR, TOKEN_LIFE_S, Admission, Signer
+from tickwright.store.bus import CALL_TIMEOUT_S, Bus, as_refusal
+from tickwright.transport.limits import Limits
+
+Caller = control.Viewer
+
+OPERATOR = Caller(operator=True, seat=SPECTATOR)
+MAX_SUBSCRIPTIONS_A_TICKET = 4
+# As much as the fastest game's inbox takes. That has the real limit; this one spares the bus.
+COMMANDS_A_SECOND, COMMAND_BURST = 240, 256
+
+
+class Channel:
+    def __init__(self, bus: Bus, limits: Limits, services: Services) -> None:
+        self.limits = limits
+        self._bus = bus
+        self._options = services.options
+        key, *spares = services.ticket_keys
+        self._tickets = Signer(key, services.clock, spares)
+        self._routes = Routes(bus)
+        self._loop = asyncio.get_running_loop()
+        self._requests = KeyedBuckets(limits.messages_per_second, limits.message_burst)
+        self._commands = KeyedBuckets(COMMANDS_A_SECOND, COMMAND_BURST)
+        self._subscriptions: Counter[str] = Counter()
+        self.counts: Counter[str] = Counter()
+
+    def readings(self) -> Readings:
+        return {**self.counts, "channel_subscriptions": self._subscriptions.total()}
+
+    def is_open_to(self, host: str) -> bool:
+        """Whether this peer may query as an operator, with no credential."""
+        return self._options.open_queries and self.limits.is_this_machine(host)
+
+    def identify(self, credential: str) -> Caller:
+        credential, admin_token = credential.strip(), self._options.admin_token.encode()
+        if admin_token and compare_digest(credential.encode(errors="replace"), admin_token):
+            return OPERATOR
+        if credential.count(".") != 2 or not credential.isascii():
+            why = "that is neither a ticket nor the admin token" if credential else "it is missing"
+            raise TickwrightError(wire.BAD_TOKEN, f"the channel needs a credential, and {why}")
+        # Its epoch only fences workers. The seat is checked on every call.
+        ticket = self._tickets.read_ticket(credential)
+        return Caller(match_id=ticket.match_id, seat=ticket.seat, user_id=ticket.user_id)
+
+    def open(self, caller: Caller) -> wire.ChannelOpened:
+        opened = wire.ChannelOpened(match_id=caller.match_id, seat=caller.seat)
+        if not caller.operator:  # No worker has epoch 0, so this one is good for the channel only.
+            admission = Admission(caller.match_id, 0, caller.seat, caller.user_id)
+            opened.ticket = self._tickets.ticket(admission, TOKEN_LIFE_S)
+        return opened
+
+    async def command(self, caller: Caller, command: wire.PlayerCommand) -> wire.CommandAck:
+        try:
+            self._spend(caller, "command", self._commands)
+            if caller.seat == SPECTATOR:
+                raise TickwrightError(wire.NOT_ALLOWED, "only a player's ticket can send commands")
+            asked = control.Locate(caller=caller, player_name=command.player_name)
+            await self._routes.call(asked, control.ChannelCall(command=command))
+        except Exception as error:
+            refusal = self.refusal(error).to_wire()
+            return wire.CommandAck(message=refusal.message, code=refusal.code)
+        return wire.CommandAck(ok=True)
+
+    async def query(self, caller: Caller, query: wire.GameStateRequest) -> wire.GameStateResponse:
+        try:
+            self._spend(caller, "query", self._requests)
+            return await self._query(caller, query)
+        except Exception as error:
+            return failed_query(self.refusal(error))
+
+    @asynccontextmanager
+    async def subscribe(
+        self, caller: Caller, request: wire.SubscribeRequest
+    ) -> AsyncIterator[Subscription]:
+        """Entering it raises TickwrightError, and so may reading it."""
+        self._spend(caller, "subscribe", self._requests)
+        held, most = self._subscriptions, self._options.max_subscriptions
+        if held.total() >= most:
+            raise TickwrightError(wire.SERVER_FULL, f"the gateway has {most} subscriptions already")
+        if not caller.operator and held[caller.user_id] >= MAX_SUBSCRIPTIONS_A_TICKET:
+            why = f"you have {MAX_SUBSCRIPTIONS_A_TICKET} subscriptions already"
+            raise TickwrightError(wire.RATE_LIMITED, why)
+        held[caller.user_id] += 1
+        try:
+            gaps = ["channel_gaps_total"]
+            subscription = Subscription(self._routes, lambda: self.counts.update(gaps))
+            await subscription.open(caller, request)
+            yield subscription
+        finally:
+            held[caller.user_id] -= 1
+            if not held[caller.user_id]:
+                del held[caller.user_id]
+
+    def refusal(self, error: Exception) -> TickwrightError:
+        """Counts a failure, and gives what its caller may be told."""
+        refusal = as_refusal(error)
+        self.counts[labelled("channel_refusals_total", refusal.code_name)] += 1
+        return refusal
+
+    def _spend(self, caller: Caller, kind: str, allowance: KeyedBuckets) -> None:
+        self.counts[labelled("channel_requests_total", kind)] += 1
+        if not (caller.operator or allowance[caller.user_id].take(self._loop.time())):
+            raise TickwrightError(wire.RATE_LIMITED, f"too many {kind} requests a second")
+
+    async def _query(self, caller: Caller, query: wire.GameStateRequest) -> wire.GameStateResponse:
+        kind, call = query.query_type, control.ChannelCall(viewer=caller, query=query)
+        response: wire.GameStateResponse
+        if kind not in QUERIES:
+            raise invalid(f"unknown query {kind[:50]!r}; there are {', '.join(QUERIES)}")
+        if kind in LISTS:
+            response = await self._bus.call(self._bus.lobby, call)
+            return response
+        asked = control.Locate(
+            caller=caller, player_name=query.player_name, match_id=query.match_id
+        )
+        if kind in CONTENT_QUERIES:
+            asked.game = query.game
+        if kind == "get_ability_detail" and not query.ability:  # For a client with two fields.
+            call.query.ability, asked.player_name = query.player_name, ""
+        timeout_s = CALL_TIMEOUT_S + (EXPLAIN_TIMEOUT_S if kind == "explain_damage" else 0)
+        _, response = await self._routes.call(asked, call, timeout_s=timeout_s)
+        return response

@@ -1,0 +1,1 @@
+"""The command and query channel in other protocols. Each module needs its extra."""

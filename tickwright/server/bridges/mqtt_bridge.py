@@ -1,0 +1,95 @@
+"""Keeps the gateway that holds the lobby connected to an MQTT broker.
+
+Only that one is, since with several each command would be applied several times.
+"""
+
+import asyncio
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from urllib.parse import unquote, urlsplit
+
+import aiomqtt
+import structlog
+
+from tickwright.gateway.gateway import Gateway
+from tickwright.server.bridges.mqtt_requests import MAX_WAITING, Requests
+from tickwright.store.background import Background
+
+log = structlog.get_logger()
+
+_LOOK_EVERY_S = 0.25
+_LONGEST_WAIT_S = 5.0
+_KEEPALIVE_S = 10
+_TIMEOUT_S = 5.0
+
+
+@asynccontextmanager
+async def bridging_mqtt(gateway: Gateway, url: str) -> AsyncIterator[None]:
+    """A broker that is down keeps nothing else from starting."""
+    secure = urlsplit(url).scheme == "mqtts"
+    trust = await asyncio.to_thread(ssl.create_default_context) if secure else None
+    tasks = Background()
+    tasks.spawn(_Bridge(gateway, url, trust).run())
+    try:
+        yield
+    finally:
+        await tasks.close()
+
+
+class _Bridge:
+    def __init__(self, gateway: Gateway, url: str, trust: ssl.SSLContext | None) -> None:
+        self._gateway = gateway
+        self._url = urlsplit(url)
+        self._trust = trust
+        self._prefix = unquote(self._url.path).strip("/") or "tickwright"
+        self._status = f"{self._prefix}/status"
+        self._failures = 0
+
+    async def run(self) -> None:
+        while True:
+            self._gateway.channel.counts["mqtt_up"] = 0
+            await asyncio.sleep(min(_LOOK_EVERY_S * 2 ** min(self._failures, 9), _LONGEST_WAIT_S))
+            try:
+                if self._gateway.lobby:
+                    await self._bridge()
+            except Exception as error:
+                if not self._failures:
+                    log.warning("the MQTT broker is unavailable", error=str(error))
+                self._failures += 1
+
+    async def _bridge(self) -> None:
+        url, tasks = self._url, Background()
+        client = aiomqtt.Client(
+            url.hostname or "",
+            url.port or (8883 if self._trust else 1883),
+            username=url.username and unquote(url.username),
+            password=url.password and unquote(url.password),
+            # The broker drops whoever else has this id, so two gateways never both answer.
+            identifier=f"{self._prefix}-bridge",
+            will=aiomqtt.Will(self._status, "offline", qos=1, retain=True),
+            clean_session=True,
+            keepalive=_KEEPALIVE_S,
+            timeout=_TIMEOUT_S,
+            max_queued_incoming_messages=MAX_WAITING,
+            tls_context=self._trust,
+        )
+        client.pending_calls_threshold = MAX_WAITING
+        async with client:
+            requests = Requests(self._gateway.channel, client, self._prefix, tasks)
+            try:
+                (granted,) = await client.subscribe(f"{self._prefix}/+/request/+", qos=1)
+                if getattr(granted, "is_failure", False):
+                    raise aiomqtt.MqttError("it does not let this user subscribe to the requests")
+                await client.publish(self._status, "online", qos=1, retain=True)
+                self._failures, self._gateway.channel.counts["mqtt_up"] = 0, 1
+                log.info("bridged to the MQTT broker", host=url.hostname, prefix=self._prefix)
+                reading = tasks.spawn(requests.read())
+                while self._gateway.lobby and not reading.done():
+                    await asyncio.wait([reading], timeout=_LOOK_EVERY_S)
+                if reading.done():
+                    raise aiomqtt.MqttError("the connection was lost")
+            finally:
+                await tasks.close()
+                with suppress(aiomqtt.MqttError):  # A goodbye cancels the will.
+                    await client.publish(self._status, "offline", retain=True, timeout=1)

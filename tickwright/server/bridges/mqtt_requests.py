@@ -1,0 +1,162 @@
+"""The channel as JSON on MQTT topics, for the length of one connection to the broker."""
+
+import asyncio
+import json
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import aiomqtt
+from google.protobuf.json_format import ParseDict, ParseError
+from google.protobuf.message import Message
+
+from tickwright.gateway.channel.service import Caller, Channel
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.channel import Json, dumps, event_json, invalid, loads
+from tickwright.store.background import Background
+
+M = TypeVar("M", bound=Message)
+
+MAX_WAITING = 4096
+SUBSCRIPTION_S = 60
+_KINDS = ("open", "command", "query", "subscribe", "renew", "unsubscribe")
+
+
+@dataclass
+class _Stream:
+    task: asyncio.Task[None]
+    lease: asyncio.Timeout
+
+
+class Requests:
+    def __init__(
+        self, channel: Channel, client: aiomqtt.Client, prefix: str, tasks: Background
+    ) -> None:
+        self._channel = channel
+        self._client = client
+        self._prefix = prefix
+        self._tasks = tasks
+        self._loop = asyncio.get_running_loop()
+        self._waiting: dict[str, deque[tuple[str, bytes]]] = {}
+        self._waiting_in_all = 0
+        self._streams: dict[tuple[str, bytes], _Stream] = {}
+        """By client and caller, so that nobody can end another's."""
+
+    async def read(self) -> None:
+        """Until the connection is lost."""
+        with suppress(aiomqtt.MqttError):
+            async for message in self._client.messages:
+                if not message.retain:  # Or it would be obeyed again at each reconnection.
+                    name, _, kind = message.topic.value.split("/")[-3:]
+                    self._take(name, kind, message.payload)
+
+    def _take(self, name: str, kind: str, payload: bytes) -> None:
+        limits, waiting = self._channel.limits, self._waiting.get(name, deque())
+        if len(waiting) >= limits.message_burst or self._waiting_in_all >= MAX_WAITING:
+            self._channel.refusal(TickwrightError(wire.RATE_LIMITED, "too many are waiting"))
+            return
+        waiting.append((kind, payload[: limits.max_frame_bytes + 1]))
+        self._waiting_in_all += 1
+        if len(waiting) == 1:
+            self._waiting[name] = waiting
+            self._tasks.spawn(self._answer_all(name, waiting))
+
+    async def _answer_all(self, name: str, waiting: deque[tuple[str, bytes]]) -> None:
+        while waiting:
+            reply = await self._answer(name, *waiting[0])
+            with suppress(aiomqtt.MqttError, ValueError):  # The latter is for a topic too long.
+                await self._client.publish(f"{self._prefix}/{name}/reply", dumps(reply), qos=1)
+            waiting.popleft()
+            self._waiting_in_all -= 1
+        del self._waiting[name]
+
+    async def _answer(self, name: str, kind: str, payload: bytes) -> Json:
+        reply: Json = {"request": kind, "id": None}
+        try:
+            if len(payload) > (most := self._channel.limits.max_frame_bytes):
+                raise TickwrightError(wire.TOO_LARGE, f"the request is over {most} bytes")
+            fields = loads(payload, "the request")
+            if not isinstance(number := fields.pop("id", None), str | int | None):
+                raise invalid("id should be a string or a whole number")
+            reply["id"] = number
+            if kind not in _KINDS:
+                raise invalid(f"unknown request {kind[:50]!r}; there are {', '.join(_KINDS)}")
+            caller = self._channel.identify(str(fields.pop("credential", "")))
+            return reply | {"ok": True} | await self._act(name, kind, caller, fields)
+        except Exception as error:
+            return reply | _failure(self._channel.refusal(error))
+
+    async def _act(self, name: str, kind: str, caller: Caller, fields: Json) -> Json:
+        channel, key = self._channel, (name, caller.SerializeToString())
+        if kind == "open":
+            opened = channel.open(caller)
+            return {"ticket": opened.ticket, "match_id": opened.match_id, "seat": opened.seat}
+        if kind == "command":
+            data = dumps(fields.pop("data", {}))
+            command = _parse(wire.PlayerCommand(), fields)
+            command.data_json = data
+            ack = await channel.command(caller, command)
+            return {} if ack.ok else _failure(TickwrightError(ack.code, ack.message))
+        if kind == "query":
+            response = await channel.query(caller, _parse(wire.GameStateRequest(), fields))
+            if not response.success:
+                return _failure(TickwrightError(response.code, response.error))
+            return {"data": json.loads(response.data_json)}
+        if kind == "renew":
+            if key not in self._streams or self._streams[key].lease.expired():
+                raise TickwrightError(wire.NOT_FOUND, "there is no subscription; subscribe again")
+            self._streams[key].lease.reschedule(self._loop.time() + SUBSCRIPTION_S)
+            return {}
+        request = _parse(wire.SubscribeRequest(), fields)
+        if earlier := self._streams.get(key):
+            earlier.task.cancel()
+            await asyncio.wait([earlier.task])
+        if kind == "subscribe":
+            begun: asyncio.Future[Json] = self._loop.create_future()
+            lease = asyncio.timeout(SUBSCRIPTION_S)
+            task = self._tasks.spawn(self._stream(name, caller, request, lease, begun))
+            self._streams[key] = _Stream(task, lease)
+            task.add_done_callback(lambda _: self._streams.pop(key))
+            return await asyncio.shield(begun)
+        return {}
+
+    async def _stream(
+        self,
+        name: str,
+        caller: Caller,
+        request: wire.SubscribeRequest,
+        lease: asyncio.Timeout,
+        begun: asyncio.Future[Json],
+    ) -> None:
+        topic = f"{self._prefix}/{name}"
+        try:
+            async with lease, self._channel.subscribe(caller, request) as subscription:
+                begun.set_result({})
+                async for events in subscription:
+                    for event in events:
+                        await self._client.publish(f"{topic}/event", dumps(event_json(event)))
+            return
+        except aiomqtt.MqttError:
+            error = TickwrightError(wire.UNAVAILABLE, "the broker did not take an event")
+        except TimeoutError:
+            error = TickwrightError(wire.TIMED_OUT, f"not renewed within {SUBSCRIPTION_S} s")
+        except Exception as other:
+            error = self._channel.refusal(other)
+        if not begun.done():
+            begun.set_result(_failure(error))
+            return
+        with suppress(aiomqtt.MqttError, ValueError):
+            notice = {"request": "subscribe", "id": None} | _failure(error)
+            await self._client.publish(f"{topic}/reply", dumps(notice), qos=1)
+
+
+def _parse(message: M, fields: dict[str, Any]) -> M:
+    try:
+        return ParseDict(fields, message)
+    except ParseError as error:
+        raise invalid(" ".join(str(error).split())) from None
+
+
+def _failure(error: TickwrightError) -> Json:
+    return {"ok": False, "error": error.to_wire().message, "code": error.code_name}

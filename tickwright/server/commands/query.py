@@ -1,0 +1,124 @@
+"""`tickwright query` and `tickwright mcp`: the channel's queries, for a shell and for a model."""
+
+import json
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.channel import QUERIES, Json
+from tickwright.server.bridges.extras import needing
+from tickwright.server.commands.admin import Folder, Token
+from tickwright.server.commands.output import JsonFlag, finish, print_table
+from tickwright.server.runtime import run
+from tickwright.server.settings import ENV_PREFIX, Settings
+from tickwright.store.folder import DataFolder, read_secret
+from tickwright.transport.connection import DEFAULT_PORT, Endpoint
+
+_DEFAULT_URL = f"kcp://127.0.0.1:{DEFAULT_PORT}"
+_NOTHING_FOUND = (wire.NOT_FOUND, wire.MATCH_NOT_FOUND)
+_WIDEST_TABLE = 8
+
+Url = Annotated[str, typer.Option(envvar=f"{ENV_PREFIX}GATEWAY", help="A gateway's address.")]
+Ticket = Annotated[
+    str, typer.Option(envvar=f"{ENV_PREFIX}TICKET", help="See only what this ticket's holder may.")
+]
+
+
+def query(
+    query_type: Annotated[str, typer.Argument(metavar="QUERY", help=", ".join(QUERIES))],
+    name: Annotated[
+        str, typer.Argument(help="A player's name or id; for get_ability_detail, an ability's.")
+    ] = "",
+    match: Annotated[str, typer.Option(help="A match's id.")] = "",
+    game: Annotated[str, typer.Option(help="Only this game's.")] = "",
+    table: Annotated[str, typer.Option(help="Only this table of a view.")] = "",
+    entity: Annotated[int, typer.Option(min=0, max=(1 << 63) - 1, help="An entity's id.")] = 0,
+    tick: Annotated[int, typer.Option(min=0, max=1 << 31, help="Explain up to this tick.")] = 0,
+    offset: Annotated[int, typer.Option(min=0, max=1 << 31, help="Rows to skip.")] = 0,
+    url: Url = _DEFAULT_URL,
+    ticket: Ticket = "",
+    token: Token = None,
+    data_dir: Folder = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Ask a running server about its players, worlds and abilities."""
+    query_type = query_type.strip().replace("-", "_")
+    if query_type not in QUERIES:
+        raise typer.BadParameter(f"unknown query {query_type!r}; there are {', '.join(QUERIES)}")
+    ask = _asker(url, ticket, token, data_dir)
+    given = {"match_id": match, "game": game, "table": table, "entity": entity, "tick": tick}
+    try:
+        found = run(ask(query_type, player_name=name, offset=offset, **given))
+    except TickwrightError as error:
+        if error.code not in _NOTHING_FOUND:
+            raise
+        finish({"ok": False, "error": error.message, "code": error.code_name}, as_json=as_json)
+    if as_json:
+        finish({"ok": True, **found}, as_json=True)
+    else:
+        _show(found)
+
+
+def mcp(
+    url: Url = _DEFAULT_URL, ticket: Ticket = "", token: Token = None, data_dir: Folder = None
+) -> None:
+    """Offer the queries as read-only Model Context Protocol tools, on standard input and output."""
+    with needing("mcp", "tickwright mcp"):
+        from tickwright.server.bridges.mcp_tools import mcp_server
+
+    with suppress(KeyboardInterrupt):
+        run(mcp_server(_asker(url, ticket, token, data_dir)).run_stdio_async())
+
+
+def _asker(
+    url: str, ticket: str, token: str | None, data_dir: Path | None
+) -> Callable[..., Coroutine[Any, Any, Json]]:
+    """Each query has a connection of its own, so the server may start later, or restart."""
+    from tickwright.clients.channel import open_channel
+
+    Endpoint.parse(url)
+
+    async def ask(query_type: str, **arguments: Any) -> Json:
+        nonlocal ticket
+        admin_token = "" if ticket else (token or _stored_token(data_dir))
+        async with open_channel(url, ticket=ticket, admin_token=admin_token) as channel:
+            ticket = channel.ticket
+            return await channel.query(query_type, **arguments)
+
+    return ask
+
+
+def _stored_token(data_dir: Path | None) -> str:
+    """With none in the usual place, the server may have `--open-queries`."""
+    file = DataFolder(data_dir or Settings().data_dir).admin_token
+    try:
+        return read_secret(file)
+    except OSError as error:
+        if data_dir:
+            raise TickwrightError(wire.BAD_TOKEN, f"{file}: {error.strerror}") from None
+        return ""
+
+
+def _show(found: Json) -> None:
+    tables = found.pop("tables", {})
+    nested = {key: found.pop(key) for key in ("entity", "definition", "uses") if key in found}
+    more, empty = found.pop("more", False), [key for key in found if found[key] == []]
+    finish(found, as_json=False)
+    for key in empty:
+        print(f"No {key}.")
+    for name, rows in tables.items():
+        if rows:
+            print(f"\n{name}")
+        if rows and len(rows[0]) <= _WIDEST_TABLE and all(r.keys() == rows[0].keys() for r in rows):
+            print_table(rows)
+        else:
+            for row in rows:
+                print(" ", " ".join(f"{key}={value}" for key, value in row.items()))
+    if nested:
+        print(json.dumps(nested, indent=2))
+    if more:
+        print("There are more: use --offset.")
