@@ -18,7 +18,7 @@ TUTORIAL = ROOT / "docs" / "tutorial.md"  # tests/browser/test_tutorial.py follo
 NEVER_END = (["serve"], ["gateway"], ["battle"], ["play"], ["replay", "view"])
 # These are only parsed here, because tests/server runs them in full.
 ELSEWHERE = (*NEVER_END, ["smoke"])
-NEED_A_SERVER = ("bots", "admin")
+NEED_A_SERVER = ("bots", "admin", "query")
 
 
 def blocks(page, language):
@@ -42,6 +42,7 @@ def test_a_pages_commands_and_programs_run(page, server, tmp_path, monkeypatch):
     program.write_text("\n".join(blocks(page, "python")))
     token = (server.data / "admin-token").read_text()
     admin = {"TICKWRIGHT_URL": server.http, "TICKWRIGHT_ADMIN_TOKEN": token}
+    admin["TICKWRIGHT_GATEWAY"] = server.kcp
     for line in "".join(blocks(page, "sh")).splitlines():
         port = server.tcp.rpartition(":")[2]
         command, *arguments = shlex.split(line.replace("50061", port), comments=True)

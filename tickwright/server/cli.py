@@ -9,7 +9,17 @@ import typer
 
 from tickwright import __version__
 from tickwright.protocol import TickwrightError
-from tickwright.server.commands import admin, authoring, bots, play, replay, serve, sim, smoke
+from tickwright.server.commands import (
+    admin,
+    authoring,
+    bots,
+    play,
+    query,
+    replay,
+    serve,
+    sim,
+    smoke,
+)
 from tickwright.server.logs import configure_logs
 from tickwright.server.settings import SettingsError
 from tickwright.store.errors import StoreError
@@ -25,6 +35,8 @@ app.command()(serve.gateway)
 app.command()(serve.battle)
 app.command("compile")(serve.compile_kernels)
 app.add_typer(admin.app, name="admin")
+app.command()(query.query)
+app.command()(query.mcp)
 
 
 def _print_version(asked: bool) -> None:

@@ -15,6 +15,7 @@ MAX_INPUT_BYTES = 4096
 MAX_QUEUED = 256
 INPUT_BURST = 128
 _INPUTS_A_REPORT = 6
+_LONG_WAIT = 32
 
 
 @dataclass(slots=True)
@@ -59,6 +60,8 @@ class InputQueue:
         if not waiting or waiting[0].tick > tick:
             return None
         command = False
+        if len(waiting) > _LONG_WAIT:  # Their sender may have stopped until it hears of them.
+            self.changed = True
         while waiting and waiting[0].tick <= tick and not command:
             taken = waiting.popleft()
             self.applied, values, view_tick = taken.sequence, taken.values, taken.view_tick

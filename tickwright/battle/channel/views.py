@@ -20,6 +20,7 @@ class Sight:
         self._all_seeing = seat == NONE and match.spectators_see_all
         self._unfiltered = seat == NONE and viewer.operator
         self._about = {"match": match.id, "game": world.game.name, "tick": world.tick, "seat": seat}
+        tables: list[Table[Any]]
         if self._unfiltered:
             tables = [world.seats, *(world[kind] for kind in world.game.tables)]
         else:

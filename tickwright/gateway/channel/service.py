@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from hmac import compare_digest
+from typing import Any
 
 from tickwright.gateway.channel.routes import Routes
 from tickwright.gateway.channel.subscription import Subscription
@@ -87,9 +88,10 @@ class Channel:
     async def query(self, caller: Caller, query: wire.GameStateRequest) -> wire.GameStateResponse:
         try:
             self._spend(caller, "query", self._requests)
-            return await self._query(caller, query)
+            response: wire.GameStateResponse = await self._query(caller, query)
         except Exception as error:
             return failed_query(self.refusal(error))
+        return response
 
     @asynccontextmanager
     async def subscribe(
@@ -125,14 +127,12 @@ class Channel:
         if not (caller.operator or allowance[caller.user_id].take(self._loop.time())):
             raise TickwrightError(wire.RATE_LIMITED, f"too many {kind} requests a second")
 
-    async def _query(self, caller: Caller, query: wire.GameStateRequest) -> wire.GameStateResponse:
+    async def _query(self, caller: Caller, query: wire.GameStateRequest) -> Any:
         kind, call = query.query_type, control.ChannelCall(viewer=caller, query=query)
-        response: wire.GameStateResponse
         if kind not in QUERIES:
             raise invalid(f"unknown query {kind[:50]!r}; there are {', '.join(QUERIES)}")
         if kind in LISTS:
-            response = await self._bus.call(self._bus.lobby, call)
-            return response
+            return await self._bus.call(self._bus.lobby, call)
         asked = control.Locate(
             caller=caller, player_name=query.player_name, match_id=query.match_id
         )
@@ -141,5 +141,4 @@ class Channel:
         if kind == "get_ability_detail" and not query.ability:  # For a client with two fields.
             call.query.ability, asked.player_name = query.player_name, ""
         timeout_s = CALL_TIMEOUT_S + (EXPLAIN_TIMEOUT_S if kind == "explain_damage" else 0)
-        _, response = await self._routes.call(asked, call, timeout_s=timeout_s)
-        return response
+        return (await self._routes.call(asked, call, timeout_s=timeout_s))[1]

@@ -1,0 +1,272 @@
+"""The channel's other protocols and its stock clients, against one real server."""
+
+import asyncio
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import struct
+import subprocess
+import sys
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+
+import aiohttp
+import aiokcp
+import aiomqtt
+import grpc
+import pytest
+from mcp import Client, StdioServerParameters
+
+from tests.support.certificates import issue
+from tests.support.commands import invoke
+from tests.support.processes import COMMAND, ROOT, serving
+from tests.support.services import Service, free_port, running
+from tickwright.clients import connect, open_channel, wire
+from tickwright.protocol import encode
+from tickwright.server.bridges.extras import start_bridges
+from tickwright.server.settings import Settings, SettingsError
+
+PAGE = (ROOT / "docs" / "channel.md").read_text()
+
+
+class Mosquitto(Service):
+    """It has the access rules that the docs give, and takes a user's name on trust."""
+
+    stop_signal = signal.SIGKILL
+
+    def __init__(self, folder, _):
+        program = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")
+        if not program:
+            pytest.skip("needs mosquitto")
+        self.port, self.options = free_port(), {"cwd": folder}
+        rules = re.search(r"^pattern readwrite.*?(?=```)", PAGE, re.M | re.S)[0]
+        settings = (
+            f"listener {self.port} 127.0.0.1\nallow_anonymous true\nacl_file acl\nuser root\n"
+        )
+        for name, text in (("acl", rules), ("settings", settings)):
+            Path(folder, name).write_text(text)
+        self.command = [program, "-c", "settings"]
+
+    def answers(self):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+            return True
+
+
+async def start_a_fight(url):
+    async with connect(url) as client:
+        await client.login("ada")
+        room = await client.create_room("arena", options={"ticks": 100_000})
+        await room.add_bot()
+        await room.start()
+        async with open_channel(url, ticket=await room.ticket()) as channel, asyncio.timeout(90):
+            async for event in channel.events():
+                if event["action"] == "wound":
+                    break
+        return channel.ticket
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("channel")
+    trust = issue(folder)
+    flags = ["--workers", 1, "--game", "arena", "--open-queries", "--grpc-port", 0]
+    flags += ["--tls-cert", folder / "cert.pem", "--tls-key", folder / "key.pem", "--allow-plain"]
+    flags += ["--seat-hold-s", 3600, "--on-stop", "end"]
+    with running(Mosquitto) as broker:
+        flags += ["--mqtt-url", f"mqtt://bridge@127.0.0.1:{broker.port}"]
+        with serving(folder, *flags) as server:
+            server.port = int(server.tcp.rpartition(":")[2])
+            server.plain = f"kcp://127.0.0.1:{server.port}"
+            server.ticket = asyncio.run(start_a_fight(server.plain))
+            server.broker, server.trust, server.cert = broker, trust, folder / "cert.pem"
+            yield server
+    assert "Traceback" not in server.log.read_text()
+
+
+async def test_a_stock_kcp_client_queries_with_its_first_frame(server):
+    reader, writer = await aiokcp.open_connection("127.0.0.1", server.port)
+    for query, key in (("list_players", "players"), ("inspect_player_view", "tables")):
+        payload = wire.GameStateRequest(query_type=query, player_name="ada").SerializeToString()
+        for piece in (b"\x05", struct.pack(">I", len(payload)), payload):
+            writer.write(piece)
+        async with asyncio.timeout(30):
+            tag, size = struct.unpack(">BI", await reader.readexactly(5))
+            response = wire.GameStateResponse.FromString(await reader.readexactly(size))
+        assert tag == 0x06 and size > 128
+        assert response.success and json.loads(response.data_json)[key]
+    writer.close()
+
+
+@pytest.mark.parametrize("headers", [{}, {"X-Forwarded-For": "127.0.0.1"}])
+async def test_open_queries_on_a_websocket_stop_at_a_proxy(server, headers):
+    async with (
+        aiohttp.ClientSession() as session,
+        session.ws_connect(server.ws, ssl=server.trust, headers=headers) as socket,
+    ):
+        await socket.send_bytes(encode(wire.GameStateRequest(query_type="list_players")))
+        data = await socket.receive_bytes(timeout=30)
+    size = int.from_bytes(data[1:5])
+    assert wire.GameStateResponse.FromString(data[5 : 5 + size]).success == (not headers)
+
+
+async def test_commands_and_events_cross_a_websocket(server):
+    async with open_channel(server.ws, ticket=server.ticket, trust=server.trust) as channel:
+        await channel.release()
+        events = channel.events()
+        assert (await anext(events))["data"]["seat"] == 0
+        await events.aclose()
+
+
+def test_the_documented_grpc_client_works_as_generated(server, tmp_path):
+    program = re.search(r"^```py\n(.*?)^```", PAGE, re.M | re.S)[1]
+    (tmp_path / "proto").symlink_to(ROOT / "proto")
+    (tmp_path / "client.py").write_text(program)
+    subprocess.run([sys.executable, *program.splitlines()[0].split()[2:]], cwd=tmp_path, check=True)
+    printed = subprocess.check_output(
+        [sys.executable, "client.py", server.grpc, server.ticket],
+        cwd=tmp_path,
+        env=os.environ | {"GRPC_DEFAULT_SSL_ROOTS_FILE_PATH": str(server.cert)},
+        text=True,
+        timeout=60,
+    ).splitlines()
+    assert printed[:2] == ["open", "True"] and '"name":"ada"' in printed[2]
+
+
+async def test_grpc_needs_tls_and_a_credential(server):
+    asked = wire.GameStateRequest(query_type="list_players").SerializeToString()
+    credentials = grpc.ssl_channel_credentials(server.cert.read_bytes())
+    bearer = [("authorization", f"Bearer {server.ticket}")]
+    async with (
+        grpc.aio.insecure_channel(server.grpc) as plain,
+        grpc.aio.secure_channel(server.grpc, credentials) as secure,
+    ):
+        anothers = wire.SubscribeRequest(player_name="bob").SerializeToString()
+        calls = [
+            plain.unary_unary("/tickwright.Channel/Query")(asked, metadata=bearer),
+            secure.unary_unary("/tickwright.Channel/Query")(asked),
+            secure.unary_unary("/tickwright.Channel/Query")(asked * 2000, metadata=bearer),
+            secure.unary_stream("/tickwright.Channel/Subscribe")(anothers, metadata=bearer),
+        ]
+        assert [(await each.code()).name for each in calls] == [
+            "UNAVAILABLE",
+            "UNAUTHENTICATED",
+            "RESOURCE_EXHAUSTED",
+            "PERMISSION_DENIED",
+        ]
+
+
+@asynccontextmanager
+async def mqtt_client(server):
+    client = aiomqtt.Client("127.0.0.1", server.broker.port, username="ada", timeout=30)
+    unread = []
+
+    async def receive(leaf):
+        while not (found := [each for each in unread if each.topic.value.endswith(leaf)]):
+            unread.append(await anext(client.messages))
+        unread.remove(found[0])
+        return found[0].payload if leaf == "status" else json.loads(found[0].payload)
+
+    async def ask(kind, payload=None, **fields):
+        payload = payload or json.dumps({"credential": server.ticket, **fields})
+        await client.publish(f"tickwright/ada/request/{kind}", payload)
+        return await receive("reply")
+
+    async with client, asyncio.timeout(90):
+        for leaf in ("status", "ada/reply", "ada/event"):
+            await client.subscribe(f"tickwright/{leaf}")
+        while await receive("status") != b"online":
+            pass
+        yield SimpleNamespace(ask=ask, receive=receive)
+
+
+async def test_mqtt_answers_each_request_or_says_why_not(server):
+    async with mqtt_client(server) as ada:
+        done = await ada.ask("command", id=7, msg_type="input", action="set", data={"aim": 3})
+        assert done == {"request": "command", "id": 7, "ok": True}
+        assert (await ada.ask("open"))["seat"] == 0
+        found = await ada.ask("query", query_type="list_players")
+        assert found["data"]["players"][0]["name"] == "ada"
+        for asking, words in [
+            (ada.ask("command", "{oops"), "not valid JSON"),
+            (ada.ask("command", msg_type="input", action="set", data={"aim": -1}), "aim must be"),
+            (ada.ask("command", credential="", player_name="ada"), "needs a credential"),
+            (ada.ask("query", query_type="list_players", colour=1), "colour"),
+            (ada.ask("query", query_type="x" * 20_000), "over 16384 bytes"),
+            (ada.ask("subscribe", player_name="bob"), "a name grants nothing"),
+            (ada.ask("renew"), "no subscription"),
+            (ada.ask("dance"), "unknown request 'dance'"),
+        ]:
+            reply = await asking
+            assert not reply["ok"] and words in reply["error"]
+
+
+async def test_mqtt_events_resume_after_the_broker_restarts(server):
+    async with mqtt_client(server) as ada:
+        assert (await ada.ask("subscribe"))["ok"] and (await ada.ask("renew"))["ok"]
+        opened, first = await ada.receive("event"), await ada.receive("event")
+    server.broker.stop()
+    server.broker.start()
+    async with mqtt_client(server) as ada:
+        assert (await ada.ask("subscribe", cursor=opened["cursor"]))["ok"]
+        assert await ada.receive("event") == first and first["sequence"] == 2
+        assert (await ada.ask("unsubscribe"))["ok"] and not (await ada.ask("renew"))["ok"]
+
+
+async def test_mcp_tools_inspect_and_explain(server):
+    arguments = [*COMMAND[1:], "mcp", "--url", server.plain, "--data-dir", str(server.data)]
+    program = StdioServerParameters(command=COMMAND[0], args=arguments, cwd=ROOT)
+    async with Client(program) as client:
+
+        async def call(tool, **arguments):
+            result = await client.call_tool(tool, arguments)
+            assert not result.is_error, result.content
+            return json.loads(result.content[0].text)
+
+        tools = (await client.list_tools()).tools
+        assert len(tools) == 8 and all(each.annotations.read_only_hint for each in tools)
+        assert (await call("list_matches"))["matches"][0]["game"] == "arena"
+        assert (await call("list_players"))["players"][0]["name"] == "ada"
+        assert (await call("describe_input"))["fields"][0]["name"] == "move_x"
+        hero = (await call("inspect_player_view", player_name="ada"))["tables"]["hero"][0]
+        assert "facing" not in hero
+        assert "facing" in (await call("inspect_entity", entity=hero["id"]))["entity"]
+        details = [
+            await call("get_ability_detail", ability=each["name"])
+            for each in (await call("list_abilities"))["abilities"]
+        ]
+        assert any(each["uses"].get("projectiles") for each in details)
+        kinds = [each["kind"] for each in (await call("explain_damage"))["chain"]]
+        assert kinds[-1] == "damage" and len(kinds) > 1
+        failed = await client.call_tool("inspect_player_view", {"player_name": "zed"})
+        assert failed.is_error and "no player 'zed'" in failed.content[0].text
+
+
+def test_the_query_command_prints_and_exits_as_documented(server, tmp_path):
+    def query(*arguments):
+        return invoke("query", *arguments, "--url", server.plain, cwd=tmp_path)
+
+    done = query("list_players", "--json")
+    assert (done.returncode, done.summary["ok"], len(done.summary["players"])) == (0, True, 2)
+    assert "hp=" in query("inspect_player_view", "ada", "--ticket", server.ticket).stdout
+    done = query("get_ability_detail", "nothing", "--data-dir", server.data, "--json")
+    assert (done.returncode, done.summary["code"]) == (1, "NOT_FOUND")
+    done = query("list_players", "--token", "wrong")
+    assert done.returncode == 2 and "neither a ticket nor the admin token" in done.stderr
+    assert query("dance").returncode == 2
+
+
+def test_a_missing_extra_says_what_to_install(monkeypatch):
+    for module in ("grpc_service", "mqtt_bridge", "mcp_tools"):
+        monkeypatch.delitem(sys.modules, f"tickwright.server.bridges.{module}", raising=False)
+    monkeypatch.setitem(sys.modules, "mcp.server", ModuleType("empty"))
+    done = invoke("mcp")
+    assert done.returncode == 2 and "pip install 'tickwright[mcp]'" in done.stderr
+    for package in ("grpc", "aiomqtt"):
+        monkeypatch.setitem(sys.modules, package, None)
+    for extra, given in (("grpc", {"grpc_port": 0}), ("mqtt", {"mqtt_url": "mqtt://127.0.0.1"})):
+        with pytest.raises(SettingsError, match=rf"pip install 'tickwright\[{extra}\]'"):
+            asyncio.run(start_bridges(Settings(**given), None, None, None))
