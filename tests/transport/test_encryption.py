@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from ipaddress import ip_network
 from types import SimpleNamespace
 
-import aiohttp
+import aiohttp.web
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -283,7 +283,12 @@ def test_an_ipv6_subscriber_counts_as_one_address():
 @pytest.mark.parametrize("loop", ["asyncio", "uvloop"])
 def test_https_wss_and_tls_read_once_a_tick_on_real_sockets(tmp_path, loop):
     async def main():
-        web = Web(find_document=lambda path: Document(b"page", {}))
+        async def file(_):
+            return aiohttp.web.FileResponse(tmp_path / "file")
+
+        (tmp_path / "file").write_bytes(contents := random.Random(1).randbytes(3 << 20))
+        routes = [aiohttp.web.get("/file", file)]
+        web = Web(find_document=lambda path: Document(b"page", {}), routes=routes)
         async with echo_server(tmp_path, "127.0.0.1", web) as server:
             state, port = random.Random(0).randbytes(200_000), server.endpoints["wss"].port
             with refused(wire.DISCONNECTED):
@@ -296,6 +301,8 @@ def test_https_wss_and_tls_read_once_a_tick_on_real_sockets(tmp_path, loop):
             async with aiohttp.ClientSession() as http:
                 reply = await http.get(f"https://127.0.0.1:{port}/", ssl=server.trust)
                 assert await reply.read() == b"page"
+                reply = await http.get(f"https://127.0.0.1:{port}/file", ssl=server.trust)
+                assert await reply.read() == contents
             with socket.create_connection(("127.0.0.1", port)) as prompt:
                 # As from another process, its hello is there before the server has accepted.
                 Tls(server.trust, prompt.sendall, "127.0.0.1").receive(b"")

@@ -9,6 +9,7 @@ from functools import partial
 from typing import TypeVar, cast
 
 from tickwright.protocol.rate import TokenBucket
+from tickwright.transport.accepting import accept_streams
 from tickwright.transport.conditions import Conditions, Pipe
 from tickwright.transport.connection import LINGER_S, Acceptor, Connection, Door, Endpoint, lost
 from tickwright.transport.security import Security, needs_encryption
@@ -17,7 +18,6 @@ from tickwright.transport.tls import HANDSHAKE_RECORD, Tls, explain, trusted
 # The kernel would otherwise queue megabytes for a stalled client before we saw any backlog.
 _SEND_BUFFER_BYTES = 128 << 10
 _EXPLANATIONS_A_SECOND = 256
-ACCEPT_BACKLOG = 1024
 
 C = TypeVar("C", bound="TcpConnection")
 
@@ -204,8 +204,7 @@ async def listen_tcp(
             return _EitherConnection(admit, door, security)
         return TcpConnection(admit)
 
-    server = await loop.create_server(make, host, port, backlog=ACCEPT_BACKLOG)
-    return server.close, server.sockets[0].getsockname()[1]
+    return await accept_streams(make, host, port)
 
 
 async def connect_tcp(

@@ -4,7 +4,7 @@ import asyncio
 import ssl
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, NoReturn
 
 HANDSHAKE_RECORD = 0x16
 """The first byte from a TLS client. No frame has this tag."""
@@ -74,6 +74,11 @@ class TlsTransport(asyncio.Transport):
         self._raw = raw
         self._context = context
         self.tls = Tls(context, self._put)
+
+    @property
+    def _sendfile_compatible(self) -> NoReturn:
+        """asyncio's `sendfile` asks. Only on this error does aiohttp write the file instead."""
+        raise NotImplementedError
 
     def decrypt(self, data: bytes) -> bytes:
         try:

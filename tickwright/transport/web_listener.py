@@ -10,10 +10,10 @@ import structlog
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
+from tickwright.transport.accepting import accept_streams
 from tickwright.transport.connection import Door
 from tickwright.transport.limits import Limits
 from tickwright.transport.security import Security
-from tickwright.transport.tcp import ACCEPT_BACKLOG
 from tickwright.transport.tls import TlsTransport
 from tickwright.transport.web import Web
 from tickwright.transport.websocket import WebSocketConnection
@@ -111,16 +111,14 @@ class WebListener:
         await runner.setup()
         assert runner.server
         self._server = runner.server
-        server = await asyncio.get_running_loop().create_server(
-            lambda: _Visit(self), host, self._options.port, backlog=ACCEPT_BACKLOG
-        )
+        stop, port = await accept_streams(lambda: _Visit(self), host, self._options.port)
 
         def close() -> None:
-            server.close()
+            stop()
             for visit in list(self._visits):
                 visit.transport.abort()
 
-        return close, server.sockets[0].getsockname()[1]
+        return close, port
 
     def enter(self, visit: _Visit) -> bool:
         limits, address = self._limits, self._limits.counted_as(visit.host)
