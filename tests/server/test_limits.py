@@ -1,6 +1,7 @@
 import asyncio
 import errno
 import re
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import repeat
 from random import Random
@@ -11,6 +12,7 @@ from structlog.testing import capture_logs
 from tests.support.games import Walker, walkers
 from tests.support.play import lobby, refused, start_match, virtual
 from tests.support.processes import ROOT
+from tickwright.battle import intake
 from tickwright.clients import wire
 from tickwright.server.probes import METRICS
 from tickwright.server.settings import Settings, SettingsError, load_settings
@@ -71,6 +73,28 @@ async def test_a_player_opens_only_so_many_rooms_but_may_still_join_one():
         await (await ada.join_or_create("walkers")).leave()
         await asyncio.sleep(30)
         await ada.create_room("walkers")
+
+
+@pytest.mark.parametrize("steps", [50, 10**9])
+@virtual()
+async def test_a_long_setup_lets_other_matches_tick_and_an_endless_one_is_stopped(
+    steps, monkeypatch
+):
+    loop = asyncio.get_running_loop()
+
+    def toil(world: World):
+        for _ in range(steps):
+            loop.spend(0.02)
+            yield
+
+    slow = replace(walkers, name="slow", setup=toil)
+    monkeypatch.setattr(intake, "thread_time", loop.time)
+    async with lobby(walkers, slow) as server:
+        running, taking = await start_match(server, walkers, 1), server.workers[0]._intake
+        taking._limits = replace(taking._limits, max_setup_s=2)
+        with nullcontext() if steps == 50 else refused(wire.NOT_READY, "max_tick_s"):
+            await start_match(server, slow, 1, client={"game": None})
+        assert running.matches[0].stats.longest_stall_ms < 200
 
 
 def crowd(world: World):

@@ -1,18 +1,22 @@
 """Takes a match on: a new one, or one from its journal, without holding up the others."""
 
 import asyncio
+import math
 from collections import Counter
-from time import perf_counter
+from collections.abc import Iterator
+from time import thread_time
 
 from tickwright.battle.limits import MatchLimits, OverLimit
 from tickwright.battle.match import Match
+from tickwright.battle.seats import joining
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb.control_pb2 import StartMatch
-from tickwright.sim import Game, SnapshotError
+from tickwright.sim import Game, Setup, SnapshotError, World
 from tickwright.store.errors import StoreError
 from tickwright.store.journals import Journals, JournalWriter
 from tickwright.store.pulse import IDLE, Pulse, mark_of
 from tickwright.sync.journal import JournalError
+from tickwright.sync.messages import setup_from
 from tickwright.sync.saved_match import read_saved_match
 
 _SLICE_S = 0.01
@@ -28,6 +32,7 @@ class Intake:
         self._limits = limits
         self._pulse = pulse
         self._loop = asyncio.get_running_loop()
+        self._turn = asyncio.Lock()
 
     async def take(self, game: Game, start: StartMatch, wall_ms: int) -> Match:
         try:
@@ -42,8 +47,8 @@ class Intake:
                 return await self._resume(game, start, journal, data)
             if start.begun:
                 raise TickwrightError(wire.MATCH_NOT_FOUND, "its journal was lost")
-            self._pulse.enter(mark_of(start.match_id))
-            match = Match(game, start, self._limits, journal, self._loop.time())
+            worlds = await self._make_worlds(game, start, _setup_of(start))
+            match = Match(worlds, start, self._limits, journal, self._loop.time())
             match.begin(wall_ms)
             return match
         except OverLimit as error:
@@ -70,16 +75,44 @@ class Intake:
             game = await asyncio.to_thread(game.with_content, saved.header.content_json)
             if game.rules_hash != start.rules_hash:
                 raise TickwrightError(wire.RULES_MISMATCH, "this worker does not have those rules")
-        mark, rest_at = mark_of(start.match_id), perf_counter() + _SLICE_S
-        self._pulse.enter(mark)
-        match = Match(game, start, self._limits, journal, self._loop.time(), saved)
+        worlds = await self._make_worlds(game, start, setup_from(saved.header.setup))
+        match = Match(worlds, start, self._limits, journal, self._loop.time())
         try:
-            for _ in match.resume(saved, self._loop.time()):
-                if perf_counter() > rest_at:
-                    self._pulse.enter(IDLE)
-                    await asyncio.sleep(0)
-                    self._pulse.enter(mark)
-                    rest_at = perf_counter() + _SLICE_S
+            await self._in_slices(start, match.resume(saved, self._loop.time()))
         except (JournalError, SnapshotError) as error:
             raise TickwrightError(wire.RULES_MISMATCH, str(error)) from None
         return match
+
+    async def _make_worlds(self, game: Game, start: StartMatch, setup: Setup) -> list[World]:
+        """The match's own, and another if spectators are kept behind it."""
+        worlds: list[World] = []
+        self._pulse.enter(mark_of(start.match_id))
+        for _ in range(2 if start.settings.spectators and start.settings.spectator_delay_s else 1):
+            worlds.append(World(game, setup, gradually=True))
+            steps = iter(worlds[-1].set_up_further, False)
+            await self._in_slices(start, steps, self._limits.max_setup_s)
+        return worlds
+
+    async def _in_slices(
+        self, start: StartMatch, steps: Iterator[object], most_s: float = math.inf
+    ) -> None:
+        """Returns with the pulse showing this match."""
+        mark, spent_s = mark_of(start.match_id), 0.0
+        self._pulse.enter(mark)
+        began = thread_time()
+        for _ in steps:
+            if (slice_s := thread_time() - began) > _SLICE_S:
+                if (spent_s := spent_s + slice_s) > most_s:
+                    raise OverLimit("max_tick_s", f"the setup ran for over {most_s:g} s")
+                self._pulse.enter(IDLE)
+                # However many matches are arriving, they get one slice a turn of the loop.
+                async with self._turn:
+                    await asyncio.sleep(0)
+                self._pulse.enter(mark)
+                began = thread_time()
+
+
+def _setup_of(start: StartMatch) -> Setup:
+    roster = [joining(each) for each in sorted(start.members, key=lambda each: each.seat)]
+    options = dict(start.settings.options)
+    return Setup(seats=start.settings.seats, roster=roster, seed=start.seed, options=options)

@@ -1,8 +1,12 @@
 """What one match may use."""
 
+import math
 from dataclasses import dataclass
 
 from tickwright.sync.recorder import HASH_EVERY_TICKS
+
+SETUP_TICKS = 5
+"""A setup may take as long as this many of the longest ticks."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,6 +17,8 @@ class MatchLimits:
     max_spectators: int = 64
     max_entities: int = 200_000
     max_match_megabytes: int = 1000
+    max_setup_s: float = math.inf
+    """CPU time in all, for a setup that yields."""
 
 
 class OverLimit(BaseException):

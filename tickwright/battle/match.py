@@ -7,15 +7,15 @@ import structlog
 
 from tickwright.battle.broadcast import Broadcast, DelayedBroadcast
 from tickwright.battle.limits import MatchLimits, OverLimit
-from tickwright.battle.seats import Player, Seats, joining
+from tickwright.battle.seats import Player, Seats
 from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.protocol.pb.control_pb2 import StartMatch
 from tickwright.protocol.pb.journal_pb2 import Custody, JournalHeader
 from tickwright.protocol.tickets import SPECTATOR, Admission
-from tickwright.sim import Game, Outcome, Setup, World
+from tickwright.sim import Outcome, World
 from tickwright.store.journals import JournalWriter
 from tickwright.sync.journal import JournalError
-from tickwright.sync.messages import frame_from, setup_from, setup_message
+from tickwright.sync.messages import frame_from, setup_message
 from tickwright.sync.recorder import Recorded, Recorder, seat_results
 from tickwright.sync.saved_match import SavedMatch
 from tickwright.sync.schedule import MAX_SPEED, Schedule
@@ -37,15 +37,17 @@ class Match:
 
     def __init__(
         self,
-        game: Game,
+        worlds: Sequence[World],
         start: StartMatch,
         limits: MatchLimits,
         journal: JournalWriter,
         now: float,
-        saved: SavedMatch | None = None,
     ) -> None:
-        """Then call `begin` or, for a match that was `saved` in its journal, run `resume`."""
-        settings = start.settings
+        """Then call `begin` or, for a match that was saved in its journal, run `resume`.
+
+        The worlds are new. A second one is for delayed spectators.
+        """
+        settings, self.world, game = start.settings, worlds[0], worlds[0].game
         self.id, self.epoch, self.game = start.match_id, start.epoch, game
         self.journal = journal
         self.schedule = Schedule(game.tick_hz, now)
@@ -54,24 +56,14 @@ class Match:
         """The setting whose limit ended the match, if one did."""
         self.roster_revision = 0
         self.log = log.bind(match=self.id)
-        roster = [joining(each) for each in sorted(start.members, key=lambda each: each.seat)]
-        setup = Setup(
-            seats=settings.seats, roster=roster, seed=start.seed, options=dict(settings.options)
-        )
-        setup = setup_from(saved.header.setup) if saved else setup
-        self.world = World(game, setup)
-        if saved is None:
-            self._check_size(limits, 0)
         # A framesync room has no secrets: anyone in it may take the frame feed.
         delay_s = settings.spectator_delay_s
         see_all = settings.mode == wire.MODE_FRAMESYNC or delay_s >= SEE_ALL_DELAY_S
         self.spectators_see_all = see_all
         self.live = Broadcast(self.world, spectators_see_all=see_all)
         self._delayed = None
-        if settings.spectators and delay_s:
-            self._delayed = DelayedBroadcast(
-                World(game, setup), delay_s, spectators_see_all=see_all
-            )
+        if len(worlds) > 1:
+            self._delayed = DelayedBroadcast(worlds[1], delay_s, spectators_see_all=see_all)
         self._start = start
         self._settings = settings
         self._limits = limits
@@ -84,6 +76,7 @@ class Match:
 
     def begin(self, wall_ms: int) -> None:
         start = self._start
+        self._check_size(self._limits, 0)
         self.live.open_seats(member.seat for member in start.members)
         self.seats = Seats(self.live.scene, start.members)
         header = JournalHeader(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
-from tickwright.battle.limits import OverLimit
+from tickwright.battle.limits import SETUP_TICKS, OverLimit
 from tickwright.battle.seats import Seats
 from tickwright.sim import World
 
@@ -17,7 +17,8 @@ _ENTRIES = {
     World.step.__code__: 1,
     World.outcome.__code__: 1,
     Seats.frame.__code__: 1,  # It runs the bots.
-    World.__init__.__code__: 5,
+    World.__init__.__code__: SETUP_TICKS,
+    World.set_up_further.__code__: SETUP_TICKS,
 }
 
 

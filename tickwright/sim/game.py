@@ -1,7 +1,7 @@
 """The contract between a game and the engine."""
 
 import json
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -114,7 +114,8 @@ class Game(Part):
     version: int
     """Raise this whenever the rules' behaviour changes."""
     input: type[Input]
-    setup: "Callable[[World], None] | None" = None
+    setup: "Callable[[World], Iterator[None] | None] | None" = None
+    """A long one can `yield` now and then, so that a worker's other matches tick meanwhile."""
     streams: Sequence[str] = ("rng",)
     options: Sequence[Option] = ()
 

@@ -1,7 +1,7 @@
 """A world: a game's tables, and the step that takes them from one tick to the next."""
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -61,7 +61,10 @@ class Setup:
 class World(View):
     """All of a match's state. Only `step` and `restore` should change it."""
 
-    def __init__(self, game: Game, setup: Setup, profiler: Profiler | None = None) -> None:
+    def __init__(
+        self, game: Game, setup: Setup, profiler: Profiler | None = None, *, gradually: bool = False
+    ) -> None:
+        """One that is made `gradually` is ready once `set_up_further` returns False."""
         if not 1 <= setup.seats <= game.max_players:
             raise SetupError(f"{game.name} has 1 to {game.max_players} seats, not {setup.seats}")
         events: tuple[type[Event], ...] = (SeatChanged, *game.events)
@@ -104,11 +107,14 @@ class World(View):
             queues[kind].handlers.append(bind(handler, self, queues[kind].batch))
         self._queues = list(queues.values())
 
-        for change in setup.roster:
-            self._change_seat(change)
-        if game.setup:
-            game.setup(self)
-        self._close_tick()
+        self._setting_up = self._set_up()
+        if not gradually:
+            for _ in self._setting_up:
+                pass
+
+    def set_up_further(self) -> bool:
+        """Run the game's setup as far as its next `yield`. Returns whether there is more."""
+        return next(self._setting_up, False)
 
     @property
     def tick(self) -> int:
@@ -238,6 +244,14 @@ class World(View):
         if found != tick:
             raise SnapshotError(f"the state is of tick {found}, not {tick}")
         return snapshot
+
+    def _set_up(self) -> Iterator[bool]:
+        for change in self.setup.roster:
+            self._change_seat(change)
+        steps = self.game.setup(self) if self.game.setup else None
+        for _ in steps if isinstance(steps, Iterator) else ():
+            yield True
+        self._close_tick()
 
     def _seed_streams(self) -> dict[str, Rng]:
         table = self[RngState]

@@ -1,5 +1,6 @@
 """A match from its start to its result: the scenario's opening position, its players, its score."""
 
+from collections.abc import Iterator
 from itertools import cycle, islice
 
 from tickwright.combat import Combat
@@ -12,24 +13,25 @@ from tickwright.games.td.towers import raise_tower
 from tickwright.sim import Batch, Outcome, Presence, SeatChanged, World
 
 
-def setup(world: World) -> None:
+def setup(world: World) -> Iterator[None]:
     combat, catalogue = world.service(Combat), world.service(Catalogue)
     scenario = catalogue.scenario(world)
     ground = catalogue.maps[scenario.map]
     world.spawn(Battle(lives=scenario.lives))
     lay_out(world, ground, world.option("tiles"))
     if scenario.garrison:
-        _post_garrison(combat, catalogue, ground, scenario.garrison)
+        yield from _post_garrison(combat, catalogue, ground, scenario.garrison)
     names = [name for name, count in sorted(scenario.creeps.items()) for _ in range(count)]
     for entrance in entrances(world):
         length = path_length(world, entrance)
         for place, name in enumerate(names):
             release(combat, name, entrance, length - length * place // len(names))
+            yield
 
 
 def _post_garrison(
     combat: Combat, catalogue: Catalogue, ground: Battleground, garrison: Garrison
-) -> None:
+) -> Iterator[None]:
     posts = list(islice(garrison_posts(ground, garrison.spacing), garrison.count))
     kinds, cause = [catalogue.towers[name] for name in garrison.towers], combat.by()
     for plot in combat.world[Plot]:
@@ -37,6 +39,7 @@ def _post_garrison(
             tower = raise_tower(catalogue, kind, cause, NO_SEAT, plot.x + x, plot.y + y)
             # Out of step with each other, as towers that were built one by one are.
             tower.ready_at = 1 + place % tower.reload
+            yield
 
 
 def seat_players(world: World, catalogue: Catalogue, changes: Batch[SeatChanged]) -> None:
