@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import replace
 from random import Random
 from types import SimpleNamespace
@@ -12,12 +12,15 @@ import pytest
 from tests.support.games import Bang, Cast, Keys, Unit, Walker, fog, walkers
 from tests.support.play import RawClient, lobby, refused, start_match, virtual
 from tickwright.clients import connect, open_channel, wire
+from tickwright.combat.explain import explain
+from tickwright.games import arena
 from tickwright.gateway.hooks import Hooks
 from tickwright.protocol.channel import event_json
 from tickwright.server.settings import Settings
 from tickwright.sim import Input, Table, World, held
 from tickwright.sim.fixed import ONE, Fixed
 from tickwright.store.database import Database
+from tickwright.testing import Replay
 from tickwright.testing.cluster import Cluster
 
 TOKEN = "an-admin-token-of-enough-characters"
@@ -462,17 +465,25 @@ async def test_subscriptions_are_limited():
             await each.aclose()
 
 
-@pytest.mark.parametrize("how", ["drain", "crash"])
-@virtual()
-async def test_any_gateway_follows_a_match_to_another_worker(how):
+@asynccontextmanager
+async def clustered(game, **settings):
+    """With the address of the gateway that does not hold the lobby."""
     database = await Database.open("sqlite://", asyncio.get_running_loop().time)
-    cluster = Cluster(walkers, Settings(), database, Random(1), Hooks())
+    cluster = Cluster(game, Settings(**settings), database, Random(1), Hooks())
     for host in cluster.hosts:
         cluster.boot(host)
     await asyncio.sleep(3)
     follower = next(each for each in cluster.gateways if not each.running.lobby)
-    url = follower.running.urls[0]
-    async with connect(url) as client:
+    yield cluster, follower.running.urls[0]
+    for host in cluster.hosts:
+        host.machine.freeze()
+    await database.close()
+
+
+@pytest.mark.parametrize("how", ["drain", "crash"])
+@virtual()
+async def test_any_gateway_follows_a_match_to_another_worker(how):
+    async with clustered(walkers) as (cluster, url), connect(url) as client:
         await client.login("ada")
         (room,) = await start_room([client], walkers, {"options": {"ticks": 300}})
         async with open_channel(url, ticket=await room.ticket()) as ada:
@@ -490,9 +501,30 @@ async def test_any_gateway_follows_a_match_to_another_worker(how):
     assert [each["sequence"] for each in heard] == list(range(1, len(heard) + 1))
     assert "gap" not in [each["action"] for each in heard]
     assert [each["cursor"].split(".")[1] for each in (heard[0], heard[-1])] == ["1", "2"]
-    for host in cluster.hosts:
-        host.machine.freeze()
-    await database.close()
+
+
+@virtual()
+async def test_a_damage_is_explained_from_a_shared_journal_as_its_replay_would():
+    async with clustered(arena.game, admin_token=TOKEN) as (cluster, url), connect(url) as client:
+        await client.login("ada")
+        room = await client.create_room("arena")
+        await room.add_bot()
+        await room.start()
+        async with (
+            open_channel(url, ticket=await room.ticket()) as ada,
+            open_channel(url, admin_token=TOKEN, trusted_network=True) as operator,
+            aclosing(ada.events()) as events,
+        ):
+            with refused(wire.NOT_FOUND, "there was no damage"):
+                await operator.query("explain_damage")
+            while (wound := await anext(events))["action"] != "wound":
+                pass
+            victim, tick = wound["data"]["victim"], wound["tick"]
+            found = await operator.query("explain_damage", entity=victim, tick=tick)
+        (journal,) = cluster.directory.journals.values()
+    worlds = Replay(bytes(journal)).play(arena.game)
+    expected = explain(worlds, "damage", unit=victim, until=tick).chain
+    assert found["chain"] == [each.as_json() for each in expected] != []
 
 
 @pytest.mark.parametrize("settings", [{}, {"open_queries": True}])

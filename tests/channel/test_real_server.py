@@ -1,6 +1,7 @@
 """The channel's other protocols and its stock clients, against one real server."""
 
 import asyncio
+import importlib
 import json
 import os
 import re
@@ -17,9 +18,7 @@ from types import ModuleType, SimpleNamespace
 import aiohttp
 import aiokcp
 import aiomqtt
-import grpc
 import pytest
-from mcp import Client, StdioServerParameters
 
 from tests.support.certificates import issue
 from tests.support.commands import invoke
@@ -29,6 +28,10 @@ from tickwright.clients import connect, open_channel, wire
 from tickwright.protocol import encode
 from tickwright.server.bridges.extras import start_bridges
 from tickwright.server.settings import Settings, SettingsError
+from tickwright.transport.certificate import Certificate
+from tickwright.transport.limits import Limits
+from tickwright.transport.listeners import ListenError
+from tickwright.transport.security import Security
 
 PAGE = (ROOT / "docs" / "channel.md").read_text()
 
@@ -45,7 +48,8 @@ class Mosquitto(Service):
         self.port, self.options = free_port(), {"cwd": folder}
         rules = re.search(r"^pattern readwrite.*?(?=```)", PAGE, re.M | re.S)[0]
         settings = (
-            f"listener {self.port} 127.0.0.1\nallow_anonymous true\nacl_file acl\nuser root\n"
+            f"listener {self.port} 127.0.0.1\nallow_anonymous true\nacl_file acl\n"
+            "use_username_as_clientid true\nuser root\n"
         )
         for name, text in (("acl", rules), ("settings", settings)):
             Path(folder, name).write_text(text)
@@ -60,7 +64,8 @@ async def start_a_fight(url):
     async with connect(url) as client:
         await client.login("ada")
         room = await client.create_room("arena", options={"ticks": 100_000})
-        await room.add_bot()
+        for _ in range(4):  # A lone one may not find its way to a player who stands still.
+            await room.add_bot()
         await room.start()
         async with open_channel(url, ticket=await room.ticket()) as channel, asyncio.timeout(90):
             async for event in channel.events():
@@ -136,7 +141,31 @@ def test_the_documented_grpc_client_works_as_generated(server, tmp_path):
     assert printed[:2] == ["open", "True"] and '"name":"ada"' in printed[2]
 
 
-async def test_grpc_needs_tls_and_a_credential(server):
+@pytest.fixture
+def grpc(monkeypatch):
+    monkeypatch.setenv("GRPC_ENABLE_FORK_SUPPORT", "0")  # Later tests in this process fork.
+    return importlib.import_module("grpc")
+
+
+async def test_grpc_serves_a_renewed_certificate(grpc, tmp_path):
+    from tickwright.server.bridges.grpc_service import serving_grpc
+
+    trust = issue(tmp_path)
+    certificate = Certificate(tmp_path / "cert.pem", tmp_path / "key.pem")
+    channel, security = SimpleNamespace(limits=Limits()), Security(certificate=certificate)
+    async with serving_grpc(channel, "127.0.0.1", 0, security) as address:
+        host, port = address.split(":")
+        for _ in range(2):
+            trust.set_alpn_protocols(["h2"])
+            _, writer = await asyncio.open_connection(host, port, ssl=trust)
+            writer.transport.abort()
+            trust = issue(tmp_path)
+            assert certificate.refresh()
+        with pytest.raises(ListenError, match=f"gRPC port {port}"):
+            await serving_grpc(channel, host, int(port), security).__aenter__()
+
+
+async def test_grpc_needs_tls_and_a_credential(grpc, server):
     asked = wire.GameStateRequest(query_type="list_players").SerializeToString()
     credentials = grpc.ssl_channel_credentials(server.cert.read_bytes())
     bearer = [("authorization", f"Bearer {server.ticket}")]
@@ -217,6 +246,8 @@ async def test_mqtt_events_resume_after_the_broker_restarts(server):
 
 
 async def test_mcp_tools_inspect_and_explain(server):
+    from mcp import Client, StdioServerParameters  # Too slow to import in every process.
+
     arguments = [*COMMAND[1:], "mcp", "--url", server.plain, "--data-dir", str(server.data)]
     program = StdioServerParameters(command=COMMAND[0], args=arguments, cwd=ROOT)
     async with Client(program) as client:
@@ -250,7 +281,7 @@ def test_the_query_command_prints_and_exits_as_documented(server, tmp_path):
         return invoke("query", *arguments, "--url", server.plain, cwd=tmp_path)
 
     done = query("list_players", "--json")
-    assert (done.returncode, done.summary["ok"], len(done.summary["players"])) == (0, True, 2)
+    assert (done.returncode, done.summary["ok"], len(done.summary["players"])) == (0, True, 5)
     assert "hp=" in query("inspect_player_view", "ada", "--ticket", server.ticket).stdout
     done = query("get_ability_detail", "nothing", "--data-dir", server.data, "--json")
     assert (done.returncode, done.summary["code"]) == (1, "NOT_FOUND")

@@ -104,10 +104,10 @@ class Requests:
                 return _failure(TickwrightError(response.code, response.error))
             return {"data": json.loads(response.data_json)}
         if kind == "renew":
-            if key not in self._streams or self._streams[key].lease.expired():
-                raise TickwrightError(wire.NOT_FOUND, "there is no subscription; subscribe again")
-            self._streams[key].lease.reschedule(self._loop.time() + SUBSCRIPTION_S)
-            return {}
+            with suppress(KeyError, RuntimeError):  # The latter is for one that has just ended.
+                self._streams[key].lease.reschedule(self._loop.time() + SUBSCRIPTION_S)
+                return {}
+            raise TickwrightError(wire.NOT_FOUND, "there is no subscription; subscribe again")
         request = _parse(wire.SubscribeRequest(), fields)
         if earlier := self._streams.get(key):
             earlier.task.cancel()
