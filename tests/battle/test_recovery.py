@@ -78,6 +78,26 @@ async def test_a_match_moves_with_no_tick_command_or_event_lost_or_repeated(
         assert list(server.folder.journals.iterdir()) == []
 
 
+@pytest.mark.parametrize(("slowest_s", "least_ms", "most_ms"), [(1, 1000, 1500), (4, 2000, 2500)])
+@virtual()
+async def test_a_crowd_of_matches_is_restored_before_any_plays_but_none_waits_for_long(
+    slowest_s, least_ms, most_ms
+):
+    async with lobby(walkers) as server:
+        matches = [(await start_match(server, walkers, 1)).matches[0] for _ in range(3)]
+        journals = (await server.add_worker([walkers]))._journals
+        take, waits = journals.take, iter([0.1, slowest_s, slowest_s])
+
+        async def take_slowly(*arguments):
+            await asyncio.sleep(next(waits))
+            return await take(*arguments)
+
+        journals.take = take_slowly
+        kill(server, 0)
+        await asyncio.sleep(slowest_s + 1)
+        assert least_ms < min(each.stats.longest_stall_ms for each in matches) < most_ms
+
+
 @virtual()
 async def test_a_late_joiner_a_leaver_and_a_pause_survive_a_crash():
     async with lobby(walkers, workers=2) as server:

@@ -55,6 +55,8 @@ class Match:
         self.broken_limit = ""
         """The setting whose limit ended the match, if one did."""
         self.roster_revision = 0
+        self.not_before = 0.0
+        """Until then it goes on gathering, even with all its players here."""
         self.log = log.bind(match=self.id)
         # A framesync room has no secrets: anyone in it may take the frame feed.
         delay_s = settings.spectator_delay_s
@@ -379,7 +381,7 @@ class Match:
             all_here = self.schedule.gathering and all(
                 each.subscriber for each in self.seats.expected()
             )
-            if all_here or now >= self._resumes_at:
+            if (all_here or now >= self._resumes_at) and now >= self.not_before:
                 self.schedule.set_pace(self.schedule.speed, False)
 
     def _check_feed(self, join: wire.JoinMatch) -> None:

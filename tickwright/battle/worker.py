@@ -4,7 +4,7 @@ import asyncio
 import math
 import os
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -46,6 +46,9 @@ _MAX_REPORT_WAIT_S = 2.0
 _MAX_PATIENCE_S = 20.0
 _JOURNAL_WAIT_S = 2.0
 _SHUTDOWN_WAIT_S = 5.0
+_CROWD = 2
+"""Other matches arriving. A drain sends fewer at once, and its matches should not wait."""
+_CROWD_WAIT_S = 2.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,6 +95,7 @@ class Worker:
         self._unreported: dict[Match, None] = {}
         self._ended_at: dict[Match, float] = {}
         self._arriving = 0
+        self._held_back: deque[Match] = deque(maxlen=limits.max_matches)
         self._busy_permille = 0
         self._busy_looks = 0
         self._tasks = Background()
@@ -246,6 +250,12 @@ class Worker:
             match = await self._intake.take(game, start, int(self._wall_clock() * 1000))
         finally:
             self._arriving -= 1
+            while self._held_back and not self._arriving:
+                self._held_back.pop().not_before = 0
+        if start.begun and self._arriving >= _CROWD:
+            # Ticking at once would take the core from the restores that are still waiting.
+            match.not_before = self._loop.time() + _CROWD_WAIT_S
+            self._held_back.append(match)
         earlier = self.matches.get(match.id)
         if self._stop or (earlier and earlier.epoch >= match.epoch):
             match.journal.close()
