@@ -222,6 +222,17 @@ async def test_a_handshake_outlasts_a_lost_reply_and_a_change_of_port(tmp_path):
 
 
 @virtual()
+async def test_a_reply_that_says_something_unreadable_ends_the_handshake(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "tickwright.transport.sealed_listener.respond",
+        lambda *given: noise.respond(*given[:3], b"\xff"),
+    )
+    async with echo_server(tmp_path) as server:
+        with pytest.raises(TickwrightError, match="Error"):
+            await server.dial("kcps")
+
+
+@virtual()
 async def test_replies_follow_a_client_only_to_an_address_where_it_answers(tmp_path):
     async with echo_server(tmp_path) as server:
         client = await server.dial("kcps")

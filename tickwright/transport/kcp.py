@@ -132,8 +132,14 @@ class _SealedClientSocket(_ClientSocket):
             with suppress(HandshakeError):
                 keys, refusal = self._initiator.finish(body)
                 self._initiator, self.channel = None, Channel(self.conv, keys)
-                error = TickwrightError.from_wire(parse(wire.Error, refusal)) if refusal else None
-                self._outcome.set_result(error)
+                self._outcome.set_result(_read_refusal(refusal) if refusal else None)
+
+
+def _read_refusal(said: bytes) -> TickwrightError:
+    try:
+        return TickwrightError.from_wire(parse(wire.Error, said))
+    except TickwrightError as malformed:
+        return malformed
 
 
 async def connect_kcp(
