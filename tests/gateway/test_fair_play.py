@@ -1,6 +1,7 @@
 """Ways round a ban, a hook or a rating."""
 
 import asyncio
+from dataclasses import replace
 
 import pytest
 
@@ -8,6 +9,7 @@ from tests.support.games import walkers
 from tests.support.play import lobby, refused, start_match, virtual
 from tickwright.clients import wire
 from tickwright.server import Refusal, Server
+from tickwright.sim import World
 
 QUEUE = {"seats": 4, "late_join": True, "options": {"ticks": 150}}
 
@@ -94,7 +96,9 @@ async def four_in_a_match(server):
 
 @virtual()
 async def test_a_leaver_is_not_sent_back_and_loses_points_though_their_side_wins():
-    async with lobby(walkers) as server:
+    studio, results = Server(), []
+    studio.on_result(results.append)
+    async with lobby(walkers, hooks=studio.hooks) as server:
         (leaver, room, _), *stayers = await four_in_a_match(server)
         team = room.me.team
         await room.leave()
@@ -109,6 +113,32 @@ async def test_a_leaver_is_not_sent_back_and_loses_points_though_their_side_wins
         await asyncio.sleep(2)
         lost, won = [(await each.profile()).ratings[0].rating for each in (leaver, ally)]
         assert lost < 1000 < won
+        assert [each.result.match_id for each in (await leaver.profile()).matches] == [match.id]
+        assert [each["user_id"] for each in results[0]["leavers"]] == [leaver.user_id]
+
+
+def end_soon(world: World) -> None:
+    if world.tick == 10:
+        world.finish()
+
+
+brief = replace(walkers, systems=[*walkers.systems, end_soon])
+
+
+@pytest.mark.parametrize(
+    ("region", "options", "rated"), [("EU", {}, 1), ("farm", {}, 0), ("eu", {"ticks": 99}, 0)]
+)
+@virtual()
+async def test_only_the_named_queues_are_rated_and_a_hook_sees_which_it_is(region, options, rated):
+    studio, asked = Server(), set()
+    studio.on_join(lambda attempt: asked.add((attempt.region, attempt.seats)))
+    async with lobby(brief, hooks=studio.hooks, rated_queues=["Walkers/eu"]) as server:
+        players = [await server.player(name) for name in "ab"]
+        queue = {"region": region, "options": options, "seats": 2}
+        rooms = await asyncio.gather(*(each.find_match("walkers", **queue) for each in players))
+        await asyncio.gather(*(room.match() for room in rooms))
+        await rooms[0].until(lambda state: state.last_result.ticks)
+        assert (len((await players[0].profile()).ratings), asked) == (rated, {(region.lower(), 2)})
 
 
 @virtual()

@@ -174,7 +174,9 @@ class Desk:
             how=how,
             game=hosted.manifest.name,
             mode=hosted.room.settings.mode,
+            seats=hosted.room.settings.seats,
             options=dict(hosted.room.settings.options),
+            region=hosted.region,
             room_id=hosted.id if hosted.room.members else "",
         )
         await self._services.hooks.consult("join", attempt)

@@ -43,7 +43,10 @@ class JoinAttempt:
     """create, join, queue or spectate."""
     game: str
     mode: str
+    seats: int
     options: Mapping[str, str]
+    region: str = ""
+    """Only for a queue, and for a room that one has made."""
     room_id: str = ""
     """Only for join and spectate."""
 

@@ -239,8 +239,14 @@ class HostedRoom:
             game_version=self.manifest.version,
             settings=self.settings,
             members=self._members(),
-            rated=room.matchmade and not room.played and people_only,
+            rated=room.matchmade and not room.played and people_only and self._queue_is_rated(),
         )
+
+    def _queue_is_rated(self) -> bool:
+        rated, game = self._host.services.options.rated_queues, self.room.game
+        queue = f"{game.name.casefold()}/{self.region}".removesuffix("/")
+        usual = {name: each.default for name, each in game.options.items()}
+        return not rated or (queue in rated and self.room.settings.options == usual)
 
     async def _seat_late(self, placement: Placement, member: Member) -> None:
         await self._host.placements.confirm_seats(placement)

@@ -12,6 +12,7 @@ from tickwright.gateway.channel.lookup import Lookup
 from tickwright.gateway.desk import Desk
 from tickwright.gateway.fleet import Fleet
 from tickwright.gateway.matchmaker import Matchmaker
+from tickwright.gateway.placement import Placement
 from tickwright.gateway.placements import Placements
 from tickwright.gateway.presence import Presence
 from tickwright.gateway.rooms import Rooms
@@ -30,7 +31,7 @@ from tickwright.store.errors import StoreError
 from tickwright.store.folder import report_name
 from tickwright.store.lobby_records import LobbyRecords
 from tickwright.store.outbox import Outbox
-from tickwright.store.results import describe
+from tickwright.store.results import describe, leavers
 
 log = structlog.get_logger()
 
@@ -118,9 +119,10 @@ class Lobby:
             **{labelled("match_moves_total", why): n for why, n in self.placements.moves.items()},
         }
 
-    def _announce(self, game: str, result: wire.MatchResult) -> None:
-        now_ms = self._services.database.now_ms()
+    def _announce(self, placement: Placement, result: wire.MatchResult) -> None:
+        game, now_ms = placement.start.settings.game, self._services.database.now_ms()
         news = describe(wire.PastMatch(game=game, ended_at_ms=now_ms, result=result))
+        news["leavers"] = leavers(placement.starters, result)
         self._endings[news["ending"]] += 1
         self._tasks.spawn(self._services.hooks.inform("result", news))
         if self._courier:

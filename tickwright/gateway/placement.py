@@ -1,5 +1,6 @@
 """One live match, as the lobby keeps track of it."""
 
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -43,6 +44,10 @@ class Placement:
     """Workers lost in a row, each soon after taking it."""
     owned_at: float = 0
     stay_until: float = 0
+    starters: list[wire.Member] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.starters = deepcopy(list(self.start.members))
 
     @property
     def id(self) -> str:

@@ -46,7 +46,7 @@ class Placements:
         self.live: dict[str, Placement] = {}
         self.fleet = fleet
         self.moves: Counter[str] = Counter()
-        self.on_result: Callable[[str, wire.MatchResult], None] = lambda game, result: None
+        self.on_result: Callable[[Placement, wire.MatchResult], None] = lambda *_: None
         self._bus = bus
         self._services = services
         self._results = services.results
@@ -364,7 +364,7 @@ class Placements:
             await self._services.archive.seal(placement.id)
         if placement.watcher:
             placement.watcher.match_ended(result)
-        self.on_result(placement.start.settings.game, result)
+        self.on_result(placement, result)
         self._tasks.spawn(self._retire(placement.id))
 
     async def _retire(self, match_id: str) -> None:

@@ -31,6 +31,7 @@ class GatewayOptions:
     spare_secret: str = field(repr=False)
     timeouts: Timeouts
     patience: Patience
+    rated_queues: frozenset[str]
     recovery_wait_s: float
     replay_days: float
     replay_megabytes: int

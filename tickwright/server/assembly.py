@@ -32,6 +32,7 @@ def gateway_options(settings: Settings) -> GatewayOptions:
             window_per_s=settings.rating_window_per_s,
             bots_after_s=settings.bots_after_s,
         ),
+        rated_queues=frozenset(each.casefold() for each in settings.rated_queues),
         recovery_wait_s=settings.recovery_wait_s,
         replay_days=settings.replay_days,
         replay_megabytes=settings.replay_megabytes,

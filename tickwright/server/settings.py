@@ -1,16 +1,12 @@
 """The server's settings. Each is a flag, a TICKWRIGHT_* variable and a TOML key, in that order."""
 
-import binascii
 import codecs
 import difflib
 import os
-import re
 import tomllib
-from base64 import b64decode
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
-from urllib.parse import unquote, urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -18,113 +14,36 @@ from tickwright.room.matchmaking import Patience
 from tickwright.room.room import Timeouts
 from tickwright.room.text import MAX_CHAT_CHARS, MAX_NAME_CHARS
 from tickwright.server.cores import usable_cores
-from tickwright.transport.connection import DEFAULT_PORT, SCHEMES
+from tickwright.server.setting_kinds import (
+    Amount,
+    Count,
+    File,
+    LoginMethod,
+    Networks,
+    Port,
+    Private,
+    Seconds,
+    Secret,
+    Word,
+    Words,
+    as_path,
+    broker,
+    listed,
+    option_limit,
+    origin,
+    public_url,
+    url,
+)
+from tickwright.transport.connection import DEFAULT_PORT
 from tickwright.transport.limits import Limits
-from tickwright.transport.web import Origin
 
 SETTINGS_FORMAT = 1
 ENV_PREFIX = "TICKWRIGHT_"
 _MAX_FILE_BYTES = 1 << 20
-_MIN_SECRET_CHARS = 32
 
 
 class SettingsError(Exception):
     """A setting is wrong. The message says which, and where it came from."""
-
-
-def _not_boolean(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("it should be a number")
-    return value
-
-
-def _listed(value: object) -> object:
-    items = [value] if isinstance(value, str) else value
-    if not (isinstance(items, list) and all(isinstance(each, str) for each in items)):
-        return value
-    return [part.strip() for each in items for part in each.split(",") if part.strip()]
-
-
-def _word(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def _path(value: object) -> object:
-    if value == "":
-        raise ValueError("it should not be empty")
-    return Path(value).expanduser() if isinstance(value, str | Path) else value
-
-
-def _origin(value: str) -> str:
-    if value != "*":
-        Origin.parse(value)
-    return value
-
-
-def _url(*schemes: str) -> AfterValidator:
-    def check(value: str) -> str:
-        value = value.strip()
-        try:
-            parts = urlsplit(value)
-            fits = parts.scheme in schemes and (parts.hostname or parts.path) and parts.port != 0
-        except ValueError:
-            fits = False
-        if value and not fits:
-            raise ValueError(f"it should be a URL that starts with {':// or '.join(schemes)}://")
-        return value
-
-    return AfterValidator(check)
-
-
-def _broker(value: str) -> str:
-    parts = urlsplit(value)
-    if value and (not parts.hostname or set(unquote(parts.path)) & set("+#\0") or "#" in value):
-        raise ValueError("it should have a host, and no + or # in its topic prefix")
-    return value
-
-
-def _public_url(value: str) -> str:
-    parts = urlsplit(value)
-    if not (parts.scheme in SCHEMES and parts.hostname and parts.port):
-        raise ValueError(f"it should be one of {'://, '.join(SCHEMES)}://, with a host and a port")
-    return value
-
-
-def _network(value: str) -> str:
-    try:
-        return str(ip_network(value, strict=False))
-    except ValueError:
-        raise ValueError("it should be an address or a network, such as 10.0.0.0/8") from None
-
-
-def _option_limit(value: str) -> str:
-    if not re.fullmatch(r"[^=\s]+\.\w+\s*=\s*-?[0-9]{1,18}", value):
-        raise ValueError("it should be game.option=number, such as swarm.npcs=2000")
-    return "".join(value.split())
-
-
-def _secret(value: str) -> str:
-    value = value.strip()
-    if value and not (len(value) >= _MIN_SECRET_CHARS and value.isascii() and value.isprintable()):
-        raise ValueError(f"it should be at least {_MIN_SECRET_CHARS} printable ASCII characters")
-    try:
-        if value.startswith("whsec_"):
-            b64decode(value.removeprefix("whsec_"), validate=True)
-    except binascii.Error:
-        raise ValueError("what follows whsec_ should be base64") from None
-    return value
-
-
-Private = Field(repr=False)
-"""Marks a setting that may hold a secret, so that no message quotes it."""
-Secret = Annotated[str, AfterValidator(_secret), Private]
-Amount = Annotated[float, Field(ge=0, le=1e6), BeforeValidator(_not_boolean)]
-LoginMethod = Literal["guest", "device", "password", "provider"]
-Count = Annotated[int, Field(ge=1), BeforeValidator(_not_boolean)]
-Seconds = Annotated[float, Field(gt=0, le=86_400), BeforeValidator(_not_boolean)]
-Port = Annotated[int, Field(ge=0, le=65_535), BeforeValidator(_not_boolean)]
-Networks = Annotated[list[Annotated[str, AfterValidator(_network)]], BeforeValidator(_listed)]
-Word = BeforeValidator(_word)
 
 
 class Settings(BaseModel):
@@ -139,28 +58,28 @@ class Settings(BaseModel):
     battle_port: Port = 0
     """The first worker's port; the others, then their WebSocket ports, follow. 0 takes any."""
     allowed_origins: Annotated[
-        list[Annotated[str, AfterValidator(_origin)]], BeforeValidator(_listed)
+        list[Annotated[str, AfterValidator(origin)]], BeforeValidator(listed)
     ] = []
     """A site besides this server whose pages may connect, as https://example.com; * is any."""
     advertise_host: Annotated[str, Word] = ""
     """The host that tickets name; by default, the one a client reached the gateway at."""
     advertise_url: Annotated[
-        list[Annotated[str, AfterValidator(_public_url)]], BeforeValidator(_listed)
+        list[Annotated[str, AfterValidator(public_url)]], BeforeValidator(listed)
     ] = []
     """The first worker's public address for one transport; the others' ports follow on."""
     workers: Annotated[Count, Field(le=256)] = min(usable_cores(), 4)
     """How many battle processes to run."""
-    game: Annotated[list[str], BeforeValidator(_listed)] = []
+    game: Words = []
     """A game to serve, by name or as module:object; by default, all that are installed."""
     reload: bool = False
     """Watch each game's content and view; new matches take the changes."""
-    data_dir: Annotated[Path, BeforeValidator(_path)] = Path("tickwright-data")
+    data_dir: Annotated[Path, BeforeValidator(as_path)] = Path("tickwright-data")
     """Holds the secret, the database, journals and replays."""
-    database: Annotated[str, _url("postgresql", "postgres", "sqlite"), Private] = ""
+    database: Annotated[str, url("postgresql", "postgres", "sqlite"), Private] = ""
     """postgresql://user:password@host/name; by default, SQLite in the data folder."""
-    directory: Annotated[str, _url("redis", "rediss", "valkey", "valkeys", "unix"), Private] = ""
+    directory: Annotated[str, url("redis", "rediss", "valkey", "valkeys", "unix"), Private] = ""
     """redis://host:port, which joins this process to a cluster."""
-    ready_file: Annotated[Path | None, BeforeValidator(_path)] = None
+    ready_file: File = None
     """Gets the server's addresses and process ids as JSON, once matches can start."""
     log_level: Annotated[Literal["debug", "info", "warning", "error"], Word] = "info"
     """debug, info, warning or error."""
@@ -171,12 +90,12 @@ class Settings(BaseModel):
     """For development: let a tool on this machine query everything, with no handshake or token."""
     grpc_port: Port | None = None
     """Also offer the command and query channel over gRPC, on this port; 0 takes a free one."""
-    mqtt_url: Annotated[str, _url("mqtt", "mqtts"), AfterValidator(_broker), Private] = ""
+    mqtt_url: Annotated[str, url("mqtt", "mqtts"), AfterValidator(broker), Private] = ""
     """Also offer it through this broker, as mqtt://user:password@host:port/topic-prefix."""
 
-    tls_cert: Annotated[Path | None, BeforeValidator(_path)] = None
+    tls_cert: File = None
     """A certificate chain in PEM form. It turns encryption on, and is read again when renewed."""
-    tls_key: Annotated[Path | None, BeforeValidator(_path)] = None
+    tls_key: File = None
     """Its private key."""
     allow_plain: bool = False
     """With a certificate, still take unencrypted TCP and KCP clients."""
@@ -208,7 +127,7 @@ class Settings(BaseModel):
     chats_per_second: Count = 2
     """From one player."""
     option_limits: Annotated[
-        list[Annotated[str, AfterValidator(_option_limit)]], BeforeValidator(_listed)
+        list[Annotated[str, AfterValidator(option_limit)]], BeforeValidator(listed)
     ] = []
     """The most that a room may ask for, as swarm.npcs=2000."""
     max_entities: Count = 200_000
@@ -248,7 +167,7 @@ class Settings(BaseModel):
     """Also accepted, while the secret is being changed."""
     admin_token: Secret = ""
     """For the admin API; by default it is made on first run, in the data folder."""
-    login_methods: Annotated[list[LoginMethod], BeforeValidator(_listed)] = list(
+    login_methods: Annotated[list[LoginMethod], BeforeValidator(listed)] = list(
         get_args(LoginMethod)
     )
     """A way that players may log in: guest, device, password or provider."""
@@ -258,9 +177,9 @@ class Settings(BaseModel):
     """Their iss claim, if it is to be checked."""
     jwt_secret: Secret = ""
     """The secret that the provider signs with."""
-    jwks_url: Annotated[str, _url("https", "http"), Private] = ""
+    jwks_url: Annotated[str, url("https", "http"), Private] = ""
     """Or where the provider publishes its keys."""
-    webhook_url: Annotated[str, _url("https", "http"), Private] = ""
+    webhook_url: Annotated[str, url("https", "http"), Private] = ""
     """Gets each result, until it accepts."""
     webhook_secret: Secret = ""
     """Signs them."""
@@ -273,6 +192,8 @@ class Settings(BaseModel):
     """How fast that widens."""
     bots_after_s: Seconds = Patience.bots_after_s
     """How long a ticket waits before bots fill its match."""
+    rated_queues: Words = []
+    """A queue whose matches are rated, as game or game/region; by default, every one."""
     replay_days: Annotated[Amount, Field(gt=0)] = 30
     """Replays and desync reports are deleted at this age."""
     replay_megabytes: Count = 10_000

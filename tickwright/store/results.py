@@ -13,7 +13,7 @@ from tickwright.protocol.pb.control_pb2 import StartMatch
 from tickwright.store.database import Database
 from tickwright.store.lobby_records import check_term
 from tickwright.store.ratings import rate, read_ratings
-from tickwright.store.sql_tables import matches, outbox, result_seats, results
+from tickwright.store.sql_tables import matches, outbox, result_leavers, result_seats, results
 
 _SEAT_FIELDS = [each.name for each in wire.SeatResult.DESCRIPTOR.fields]
 
@@ -38,6 +38,16 @@ def describe(match: wire.PastMatch) -> dict[str, Any]:
         "ended_at_ms": match.ended_at_ms,
         "seats": [{name: getattr(seat, name) for name in _SEAT_FIELDS} for seat in result.seats],
     }
+
+
+def leavers(starters: Sequence[wire.Member], result: wire.MatchResult) -> list[dict[str, Any]]:
+    """Those who began a match and have no seat in its result, as when another took theirs."""
+    seated = {each.user_id for each in result.seats}
+    return [
+        {"seat": each.seat, "user_id": each.user_id, "name": each.name, "team": each.team}
+        for each in starters
+        if not each.bot and each.user_id not in seated
+    ]
 
 
 class Results:
@@ -92,11 +102,16 @@ class Results:
                 fields = {name: getattr(seat, name) for name in _SEAT_FIELDS}
                 db.execute(result_seats.insert(), {"match_id": match_id, **fields})
             start = StartMatch.FromString(match.start or b"")
+            for each in (gone := leavers(start.members, result)):
+                db.execute(
+                    result_leavers.insert().values(match_id=match_id, user_id=each["user_id"])
+                )
             if start.rated and result.ending == wire.ENDING_FINISHED:
                 rate(self._database, db, match.game, start.members, result)
             if self._announce:
                 (past,) = _read(db, _PAST.where(results.c.match_id == match_id))
-                body = json.dumps({"format": 1, "type": "match.ended", **describe(past)}).encode()
+                news = {"format": 1, "type": "match.ended", **describe(past), "leavers": gone}
+                body = json.dumps(news).encode()
                 db.execute(
                     outbox.insert().values(match_id=match_id, body=body, attempts=0, due_at_ms=0)
                 )
@@ -137,7 +152,12 @@ class Results:
         """One account's matches or, with no id, everyone's. Newest first."""
         query = _PAST.order_by(results.c.ended_at.desc(), results.c.match_id)
         if user_id:
-            theirs = sa.select(result_seats.c.match_id).where(result_seats.c.user_id == user_id)
+            theirs = sa.union(
+                *(
+                    sa.select(table.c.match_id).where(table.c.user_id == user_id)
+                    for table in (result_seats, result_leavers)
+                )
+            )
             query = query.where(results.c.match_id.in_(theirs))
         query = query.offset(min(offset, (1 << 31) - 1)).limit(limit)
         return await self._database.transact(lambda db: _read(db, query))

@@ -41,6 +41,13 @@ result_seats = sa.Table(
     sa.Column("bot", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 
+result_leavers = sa.Table(
+    "result_leavers",
+    metadata,
+    sa.Column("match_id", sa.String(32), sa.ForeignKey("results.match_id"), primary_key=True),
+    sa.Column("user_id", sa.Text, primary_key=True, index=True),
+)
+
 accounts = sa.Table(
     "accounts",
     metadata,

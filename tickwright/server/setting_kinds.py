@@ -1,0 +1,113 @@
+"""The kinds of value that settings have, each with its check."""
+
+import binascii
+import re
+from base64 import b64decode
+from ipaddress import ip_network
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import unquote, urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from tickwright.transport.connection import SCHEMES
+from tickwright.transport.web import Origin
+
+_MIN_SECRET_CHARS = 32
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("it should be a number")
+    return value
+
+
+def listed(value: object) -> object:
+    items = [value] if isinstance(value, str) else value
+    if not (isinstance(items, list) and all(isinstance(each, str) for each in items)):
+        return value
+    return [part.strip() for each in items for part in each.split(",") if part.strip()]
+
+
+def _word(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def as_path(value: object) -> object:
+    if value == "":
+        raise ValueError("it should not be empty")
+    return Path(value).expanduser() if isinstance(value, str | Path) else value
+
+
+def origin(value: str) -> str:
+    if value != "*":
+        Origin.parse(value)
+    return value
+
+
+def url(*schemes: str) -> AfterValidator:
+    def check(value: str) -> str:
+        value = value.strip()
+        try:
+            parts = urlsplit(value)
+            fits = parts.scheme in schemes and (parts.hostname or parts.path) and parts.port != 0
+        except ValueError:
+            fits = False
+        if value and not fits:
+            raise ValueError(f"it should be a URL that starts with {':// or '.join(schemes)}://")
+        return value
+
+    return AfterValidator(check)
+
+
+def broker(value: str) -> str:
+    parts = urlsplit(value)
+    if value and (not parts.hostname or set(unquote(parts.path)) & set("+#\0") or "#" in value):
+        raise ValueError("it should have a host, and no + or # in its topic prefix")
+    return value
+
+
+def public_url(value: str) -> str:
+    parts = urlsplit(value)
+    if not (parts.scheme in SCHEMES and parts.hostname and parts.port):
+        raise ValueError(f"it should be one of {'://, '.join(SCHEMES)}://, with a host and a port")
+    return value
+
+
+def _network(value: str) -> str:
+    try:
+        return str(ip_network(value, strict=False))
+    except ValueError:
+        raise ValueError("it should be an address or a network, such as 10.0.0.0/8") from None
+
+
+def option_limit(value: str) -> str:
+    if not re.fullmatch(r"[^=\s]+\.\w+\s*=\s*-?[0-9]{1,18}", value):
+        raise ValueError("it should be game.option=number, such as swarm.npcs=2000")
+    return "".join(value.split())
+
+
+def _secret(value: str) -> str:
+    value = value.strip()
+    if value and not (len(value) >= _MIN_SECRET_CHARS and value.isascii() and value.isprintable()):
+        raise ValueError(f"it should be at least {_MIN_SECRET_CHARS} printable ASCII characters")
+    try:
+        if value.startswith("whsec_"):
+            b64decode(value.removeprefix("whsec_"), validate=True)
+    except binascii.Error:
+        raise ValueError("what follows whsec_ should be base64") from None
+    return value
+
+
+Private = Field(repr=False)
+"""Marks a setting that may hold a secret, so that no message quotes it."""
+Secret = Annotated[str, AfterValidator(_secret), Private]
+Amount = Annotated[float, Field(ge=0, le=1e6), BeforeValidator(_not_boolean)]
+LoginMethod = Literal["guest", "device", "password", "provider"]
+Count = Annotated[int, Field(ge=1), BeforeValidator(_not_boolean)]
+Seconds = Annotated[float, Field(gt=0, le=86_400), BeforeValidator(_not_boolean)]
+Port = Annotated[int, Field(ge=0, le=65_535), BeforeValidator(_not_boolean)]
+Networks = Annotated[list[Annotated[str, AfterValidator(_network)]], BeforeValidator(listed)]
+Word = BeforeValidator(_word)
+Words = Annotated[list[str], BeforeValidator(listed)]
+File = Annotated[Path | None, BeforeValidator(as_path)]
