@@ -17,7 +17,7 @@ def inbox():
         message = wire.Input(sequence=sequence, tick=tick, values=values, view_tick=view_tick)
         return inbox.accept(message.SerializeToString(), 0, schedule)
 
-    inbox.send = send
+    inbox.send, inbox.again = send, lambda: inbox.accept_again(0, schedule)
     return inbox
 
 
@@ -78,3 +78,17 @@ def test_slow_ticks_do_not_drift_and_a_stall_is_repaid_five_at_a_time():
         now += 0.020
     assert ticks == 1200
     assert [schedule.take_due(now + 2) for _ in range(9)] == [5] * 8 + [0]
+
+
+def test_input_again_is_the_last_input_one_tick_on(inbox):
+    with refused(wire.OUT_OF_TURN, "expected Input"):
+        inbox.again()
+    inbox.send(1, 5, 1, 7, view_tick=2)
+    inbox.again()
+    taken = [inbox.queue.take(tick) for tick in (4, 5, 6, 7)]
+    assert (taken, inbox.queue.applied) == ([None, (3, 1, 7), (3, 1, 7), None], 2)
+    inbox.send(3, 8, 2, 0)
+    assert inbox.again().request == 4
+    inbox.reconnect(rewinds=True)
+    with refused(wire.OUT_OF_TURN):
+        inbox.again()

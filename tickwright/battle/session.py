@@ -39,9 +39,15 @@ class BattleSession(Session):
 
     def on_frame(self, tag: int, payload: bytes) -> None:
         # Nearly every frame is an input. Those have a budget of their own, in the inbox.
-        if tag != wire.TAG_INPUT or self._inbox is None:
+        inbox = self._inbox
+        if tag == wire.TAG_INPUT_AGAIN and inbox:
+            refusal = inbox.accept_again(self.connection.heard_at, self._match.schedule)
+        elif tag == wire.TAG_INPUT and inbox:
+            refusal = inbox.accept(payload, self.connection.heard_at, self._match.schedule)
+        else:
             super().on_frame(tag, payload)
-        elif refusal := self._inbox.accept(payload, self.connection.heard_at, self._match.schedule):
+            return
+        if refusal is not None:
             self.refuse(refusal)
 
     def on_close(self, error: TickwrightError | None) -> None:

@@ -3,9 +3,8 @@
 import asyncio
 import time
 from collections.abc import Callable
-from statistics import fmean
 
-from tickwright.battle.lanes import PHASES, Lane, Rider, lane_for, review
+from tickwright.battle.lanes import Lane, Lanes, Rider
 from tickwright.battle.match import Match
 from tickwright.protocol.readings import Histogram, Readings
 from tickwright.store.pulse import IDLE, Pulse, mark_of
@@ -14,7 +13,7 @@ from tickwright.transport.batching import BatchReader
 
 # Should the journal's store never answer, its patience runs out and calls `settled` before this.
 _RECHECK_S = 1.0
-_GROUP_S = 0.001
+_GROUP_S = 0.0015
 """Once stepping has taken this long, those matches' players are told before any more step."""
 
 
@@ -27,24 +26,20 @@ class Ticker:
         self._loop = loop = asyncio.get_running_loop()
         # uvloop's time is the same clock, but stands still during a wake-up.
         self._clock = loop.time if isinstance(loop, asyncio.BaseEventLoop) else time.monotonic
-        self._lanes = [Lane(phase) for phase in PHASES]
+        self._lanes = Lanes()
         self._cost = Histogram()
         self._lateness = Histogram()
 
     def add(self, match: Match) -> None:
-        loads_s = [rider.load_s for lane in self._lanes for rider in lane.riders.values()]
-        rider = Rider(match, mark_of(match.id), load_s=fmean(loads_s or [0]))
-        lane = lane_for(self._lanes, rider.load_s)
-        lane.add(rider)
-        self._set_timer(lane)
+        self._set_timer(self._lanes.place(Rider(match, mark_of(match.id))))
 
     def remove(self, match: Match) -> None:
-        for lane in self._lanes:
+        for lane in self._lanes.all:
             lane.riders.pop(match, None)
 
     def settled(self) -> None:
         """Appends have landed, so the matches that were waiting can tell their players."""
-        for lane in self._lanes:
+        for lane in self._lanes.all:
             if waiting := [each for each in lane.riders if each.live.held]:
                 with self.reader.cork:
                     for match in waiting:
@@ -59,7 +54,7 @@ class Ticker:
         }
 
     def close(self) -> None:
-        for lane in self._lanes:
+        for lane in self._lanes.all:
             lane.riders.clear()
             self._set_timer(lane)
         self.reader.close()
@@ -68,7 +63,7 @@ class Ticker:
         clock, enter = self._clock, self._pulse.enter
         woke_at = clock()
         self.reader.drain()
-        now = group_began = clock()
+        now = began = group_began = clock()
         group: list[tuple[Rider, int, float]] = []
         for rider in list(lane.riders.values()):
             match = rider.match
@@ -87,7 +82,7 @@ class Ticker:
                 group, now = [], (group_began := clock())
         if group:
             self._finish(group, now)
-        for changed in (lane, *review(lane, self._lanes, clock() - woke_at)):
+        for changed in (lane, *self._lanes.note_wake(lane, clock() - woke_at, began - woke_at)):
             self._set_timer(changed)
 
     def _finish(self, group: list[tuple[Rider, int, float]], now: float) -> None:

@@ -1,7 +1,7 @@
 """Frames: a tag byte, a big-endian 32-bit length, and a protobuf payload that may be compressed."""
 
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 import lz4.block
@@ -25,6 +25,11 @@ MESSAGE_TYPES: dict[int, type[Any]] = {
     if tag != wire.TAG_NONE
 }
 TAGS = {kind: tag for tag, kind in MESSAGE_TYPES.items()}
+_SHORT_FRAME_SIZES = {
+    HEADER.pack(tag, length): HEADER.size + length
+    for tag in (wire.TAG_INPUT, wire.TAG_INPUT_AGAIN, wire.TAG_STATE, wire.TAG_FRAME)
+    for length in range(COMPRESS_FROM_BYTES)
+}
 
 
 def encode(message: Message) -> bytes:
@@ -83,8 +88,14 @@ class FrameDecoder:
         self._partial = bytearray()
         self._awaited = 0
 
-    def feed(self, data: bytes) -> Iterator[tuple[int, bytes]]:
-        """Yield (tag, payload) for each frame that `data` completes."""
+    def feed(self, data: bytes) -> Iterable[tuple[int, bytes]]:
+        """(tag, payload) for each frame that `data` completes."""
+        # Most reads are exactly one short frame.
+        if _SHORT_FRAME_SIZES.get(data[:5]) == len(data) <= self.max_bytes and not self._partial:
+            return ((data[0], data[5:]),)
+        return self._split(data)
+
+    def _split(self, data: bytes) -> Iterator[tuple[int, bytes]]:
         if self._partial:
             self._partial += data
             if len(self._partial) < self._awaited:

@@ -1,29 +1,28 @@
 """Rate limiting."""
 
+import math
 from collections import OrderedDict
 
 
 class TokenBucket:
+    """It keeps only the time at which it will be full again."""
+
     def __init__(self, per_second: float, burst: int) -> None:
-        self._per_second = per_second
-        self._burst = burst
-        self._tokens = float(burst)
-        self._counted_at: float | None = None
+        self._token_s = 1 / per_second
+        # A thousandth over, so that rounding never costs a burst its last token.
+        self._depth_s = (burst + 0.001) / per_second
+        self._full_at = -math.inf
 
     def take(self, now: float) -> bool:
         """Spend one token, if there is one."""
-        if self._counted_at is not None:
-            self._tokens += (now - self._counted_at) * self._per_second
-            if self._tokens > self._burst:
-                self._tokens = self._burst
-        self._counted_at = now
-        if self._tokens < 1:
+        full_at = (self._full_at if self._full_at > now else now) + self._token_s
+        if full_at - now > self._depth_s:
             return False
-        self._tokens -= 1
+        self._full_at = full_at
         return True
 
     def refund(self) -> None:
-        self._tokens = min(self._tokens + 1, self._burst)
+        self._full_at -= self._token_s
 
 
 class KeyedBuckets:

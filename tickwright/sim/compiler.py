@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from inspect import signature
-from operator import methodcaller
 from types import CodeType, FunctionType, ModuleType
 from typing import Annotated, Any, NoReturn, get_args, get_origin, get_type_hints
 
@@ -38,10 +37,9 @@ _OPTIONS = {
 _HELPER_OPTIONS = {**_OPTIONS, "pipeline_class": HelperPipeline}
 _CACHE_VERSION = 0  # Raise it when a change here or to the pipelines changes the machine code.
 _LIBRARIES = ("numpy", "numba", "math")
-_KERNEL_VALUE = methodcaller("kernel_value")
+_AS_IT_IS, _KERNEL_VALUE = "{name}", "{name}.kernel_value()"
+_LEADING_COLUMNS = "{name}.records_as(_kinds[{name!r}])"
 _registered: set[object] = set()
-
-Unwrap = Callable[[Any], Any]
 
 
 class _NotCachedError(Exception):
@@ -67,8 +65,8 @@ class Build:
 
         self.size = size
         """Bytes of bytecode, with all that it calls: a guide to how long compiling takes."""
-        self.unwrapped = tuple((place, how) for place, (_, how) in enumerate(parameters) if how)
-        """How to turn each argument that is an object into an array."""
+        self._unwrapping = {name: how for name, (_, how) in zip(names, parameters, strict=True)}
+        self._kinds = {name: next(iter(get_args(hints[name])), None) for name in names}
         self._types = tuple(kind for kind, _ in parameters)
         self._name = function.__qualname__
         # Numba only notices edits to the kernel's own file. Naming the cache entry after everything
@@ -109,24 +107,34 @@ class Build:
             if not dispatcher.signatures:  # Otherwise only saving failed, as on a full disk.
                 raise
         dispatcher.disable_compile()
-        compiled: Callable[..., Any] = dispatcher
-        return compiled
+        return self._taking_objects(dispatcher)
+
+    def _taking_objects(self, compiled: Callable[..., Any]) -> Callable[..., Any]:
+        """Tables and the like go in as arrays. A loop over the arguments would double a call."""
+        if all(how == _AS_IT_IS for how in self._unwrapping.values()):
+            return compiled
+        arguments = ", ".join(how.format(name=name) for name, how in self._unwrapping.items())
+        source = f"lambda {', '.join(self._unwrapping)}: _compiled({arguments})"
+        call: FunctionType = eval(source, {"_compiled": compiled, "_kinds": self._kinds})
+        call.__qualname__ = self._name
+        return call
 
 
-def _parameter(function: Any, name: str, hint: Any) -> tuple[Any, Unwrap | None]:
+def _parameter(function: Any, name: str, hint: Any) -> tuple[Any, str]:
+    """Its type in the kernel, and the expression that gives a value of that type."""
     if getattr(hint, "__supertype__", hint) in (int, bool, Fixed):
-        return types.int64, None
+        return types.int64, _AS_IT_IS
     if get_origin(hint) in (Table, Batch):
         kind = get_args(hint)[0]
         record = numba.from_dtype(kind.__table__.record_type)
         if kind.__table__.extensible:
-            return record[:], methodcaller("records_as", kind)
+            return record[:], _LEADING_COLUMNS
         return record[::1], _KERNEL_VALUE
     if isinstance(hint, type) and issubclass(hint, Packed):
         return types.int64[::1], _KERNEL_VALUE
     if get_origin(hint) is Annotated and len(get_args(hint)) == 3:
         _, element, dimensions = get_args(hint)
-        return types.Array(numba.from_dtype(np.dtype(element)), dimensions, "C"), None
+        return types.Array(numba.from_dtype(np.dtype(element)), dimensions, "C"), _AS_IT_IS
     raise RulesError(
         f"kernel {function.__qualname__}: annotate {name!r} as int, Fixed, Tick, Table[...], "
         f"Batch[...], Rng, Index, SpatialIndex, Ints or Matrix, not {hint!r}"

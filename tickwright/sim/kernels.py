@@ -51,7 +51,6 @@ class Kernel(Generic[P, T]):
         update_wrapper(self, function)
         self.function = function
         self._run: Callable[..., T] | None = None
-        self._unwrapped: tuple[tuple[int, Callable[[Any], Any]], ...] = ()
         if eager:
             _declared[self] = None
 
@@ -61,13 +60,7 @@ class Kernel(Generic[P, T]):
         if _exact.get():
             with np.errstate(over="raise"):
                 return self.function(*args, **kwargs)
-        run = self._run or self.load()
-        if not self._unwrapped:
-            return run(*args)
-        values: list[Any] = list(args)
-        for place, unwrap in self._unwrapped:
-            values[place] = unwrap(values[place])
-        return run(*values)
+        return (self._run or self.load())(*args)
 
     def load(self) -> Callable[..., T]:
         """Compile now, or read the cached machine code."""
@@ -76,8 +69,7 @@ class Kernel(Generic[P, T]):
                 if _jit_is_off():
                     self._run = np.errstate(over="ignore")(self.function)
                 else:
-                    build = self.build()
-                    self._unwrapped, self._run = build.unwrapped, build.compile()
+                    self._run = self.build().compile()
             return self._run
 
     def load_if_cached(self) -> bool:
@@ -86,8 +78,7 @@ class Kernel(Generic[P, T]):
             if _jit_is_off():
                 self.load()
             elif self._run is None:
-                build = self.build()
-                self._unwrapped, self._run = build.unwrapped, build.from_cache()
+                self._run = self.build().from_cache()
             return self._run is not None
 
     def build(self) -> "Build":

@@ -1,9 +1,10 @@
 """Seeded random streams. Their state is a world table, so they roll back with everything else."""
 
+import numpy as np
 import xxhash
 
 from tickwright.sim.fixed import ONE, Fixed
-from tickwright.sim.kernels import Packed
+from tickwright.sim.kernels import Ints, Packed
 from tickwright.sim.rows import Row
 from tickwright.sim.schema import Audience
 
@@ -35,6 +36,10 @@ class Rng(Packed):
 
     def __init__(self, cells: memoryview) -> None:
         self.cells = cells
+        self._vector: Ints = np.asarray(cells)
+
+    def kernel_value(self) -> Ints:
+        return self._vector
 
     @classmethod
     def seeded(cls, seed: int, stream: str = "rng") -> "Rng":

@@ -85,6 +85,9 @@ class InputQueue:
         self.held = (0,) * len(self.held)
         return self.held
 
+    def has_command(self, values: Sequence[int]) -> bool:
+        return any(values[place] for place in self._once)
+
     def without_command(self, values: Sequence[int]) -> tuple[int, ...]:
         return tuple(0 if place in self._once else each for place, each in enumerate(values))
 
@@ -101,7 +104,9 @@ class Inbox:
         self._fields = fields
         self._allowance = TokenBucket(2 * tick_hz, INPUT_BURST)
         self._tick_hz = tick_hz
-        self._checked: list[int] | None = None
+        self._last: Stamped | None = None
+        """The last input on this connection. It is never queued itself."""
+        self._as_held: tuple[int, ...] = ()
         self._least_margin_s = 0.0
         self._margin_from = 0
         self._margins = 0
@@ -111,13 +116,25 @@ class Inbox:
         if len(payload) > MAX_INPUT_BYTES:
             excess = f"an input of {len(payload)} bytes is over the limit of {MAX_INPUT_BYTES}"
             raise TickwrightError(wire.TOO_LARGE, excess)
-        if not self._allowance.take(now):
-            limit = 2 * self._tick_hz
-            raise TickwrightError(wire.RATE_LIMITED, f"more than {limit} inputs a second")
         message = parse(wire.Input, payload)
-        sequence, tick, values = message.sequence, message.tick, message.values[:]
+        values, view_tick = tuple(message.values[:]), message.view_tick if self._rewinds else 0
+        self._last = Stamped(message.sequence, message.tick, values, view_tick)
+        self._as_held = (0, *values)
+        return self.accept_again(now, pace, 0)
+
+    def accept_again(self, now: float, pace: Schedule, step: int = 1) -> wire.Error | None:
+        """As `accept`, for the last input with its numbers moved on."""
+        last, queue = self._last, self.queue
+        if last is None:
+            raise TickwrightError(wire.OUT_OF_TURN, "InputAgain is out of turn; expected Input")
+        if not self._allowance.take(now):
+            raise self._too_many()
+        sequence = last.sequence = last.sequence + step
+        tick = last.tick = last.tick + step
+        if last.view_tick:
+            last.view_tick += step
         if sequence <= self.received:
-            self.queue.changed = True
+            queue.changed = True
             return None
         self.received = sequence
         ahead = (tick - pace.next_tick) // pace.speed
@@ -128,28 +145,38 @@ class Inbox:
             elif margin_s < self._least_margin_s:
                 self._least_margin_s = margin_s
             self._margins += 1
-        queue = self.queue
-        view_tick = message.view_tick if self._rewinds else 0
         if ahead >= MAX_TICKS_AHEAD and tick >= pace.promised_tick:
             fault = f"tick {tick} is more than {MAX_TICKS_AHEAD} ticks after {pace.next_tick - 1}"
-        elif not (queue.waiting or view_tick) and queue.held == (0, *values):
+        elif not (queue.waiting or last.view_tick) and queue.held == self._as_held:
             queue.applied = sequence  # Most inputs only repeat what is held, so need no queueing.
             return None
-        elif len(queue.waiting) >= MAX_QUEUED:
-            fault = f"{MAX_QUEUED} inputs are already waiting"
-        elif values == self._checked or not (fault := input_fault(self._fields, values)):
-            self._checked = values
-            queue.push(Stamped(sequence, tick, tuple(values), view_tick))
+        elif not (fault := self._enqueue(last)):
             return None
         self.refusals.append(wire.Error(request=sequence, code=wire.INPUT_REFUSED, message=fault))
         return self.refusals[-1]
+
+    def _enqueue(self, last: Stamped) -> str:
+        queue, values = self.queue, last.values
+        before = queue.waiting[-1] if queue.waiting else None
+        if before and before.values == values:
+            plain = not (last.view_tick or before.view_tick or queue.has_command(values))
+            if plain and before.tick <= last.tick:
+                return ""  # Or one early input would have all that follow it queued too.
+        elif fault := input_fault(self._fields, values):
+            return fault
+        if len(queue.waiting) >= MAX_QUEUED:
+            return f"{MAX_QUEUED} inputs are already waiting"
+        queue.push(Stamped(last.sequence, last.tick, values, last.view_tick))
+        return ""
+
+    def _too_many(self) -> TickwrightError:
+        return TickwrightError(wire.RATE_LIMITED, f"more than {2 * self._tick_hz} inputs a second")
 
     def accept_fields(self, given: Mapping[str, int], now: float, pace: Schedule) -> None:
         """Queue an input for the next free tick, or raise. Held fields that it leaves out stay."""
         queue = self.queue
         if not self._allowance.take(now):
-            limit = 2 * self._tick_hz
-            raise TickwrightError(wire.RATE_LIMITED, f"more than {limit} inputs a second")
+            raise self._too_many()
         if len(queue.waiting) >= MAX_QUEUED:
             raise TickwrightError(wire.RATE_LIMITED, f"{MAX_QUEUED} inputs are already waiting")
         last = queue.waiting[-1] if queue.waiting else Stamped(0, 0, queue.held[1:])
@@ -162,6 +189,7 @@ class Inbox:
 
     def reconnect(self, *, rewinds: bool) -> None:
         self.queue.changed, self._rewinds = True, rewinds and self.queue.max_lag > 0
+        self._last = None
 
     def acknowledgement(self) -> bytes:
         """An InputAck frame, if the player has anything to be told."""

@@ -72,6 +72,8 @@ class MatchClient:
         self._progressed_at = math.inf
         self._gathering = True
         self._outgoing: list[Message] = []
+        self._again: Stamped | None = None
+        """What InputAgain would stand for."""
         self.follower = self._make_follower(joined, game, netcode)
 
     def take_outgoing(self) -> list[Message]:
@@ -88,8 +90,9 @@ class MatchClient:
         """A connection is up. Inputs that the server never received go again, once."""
         self.connected, self.epoch, outbox = True, joined.epoch, self._outbox
         outbox.sequence = max(outbox.sequence, joined.last_input)
+        self._again = None
         self._outgoing = [
-            _input_message(each)
+            self._message_for(each)
             for each in outbox.unacknowledged
             if each.sequence > joined.last_input
         ]
@@ -136,7 +139,7 @@ class MatchClient:
             # Ranges are checked here first, so it was a matter of timing: a command goes again.
             self.stats.inputs_refused += 1
             refused = self._outbox.withdraw(message.request)
-            if refused and refused.values != self._outbox.plan.without_command(refused.values):
+            if refused and self._outbox.plan.has_command(refused.values):
                 self._retries.append(refused.values)
 
     def advance(self, now: float) -> bool:
@@ -152,11 +155,18 @@ class MatchClient:
             commands = self._retries or self._commands
             values = commands.popleft() if commands else self._held
             stamped = self._outbox.add(tick, values, follower.view_tick(now))
-            self._outgoing.append(_input_message(stamped))
+            self._outgoing.append(self._message_for(stamped))
             self.stats.inputs_sent += 1
         self.local_tick = tick + self.clock.speed - 1
         follower.advance(self.local_tick)
         return True
+
+    def _message_for(self, it: Stamped) -> Message:
+        again, view_tick = it == self._again, it.view_tick
+        self._again = Stamped(it.sequence + 1, it.tick + 1, it.values, view_tick and view_tick + 1)
+        if again:
+            return wire.InputAgain()
+        return wire.Input(sequence=it.sequence, tick=it.tick, values=it.values, view_tick=view_tick)
 
     def _follow(self, message: Any, now: float) -> None:
         follower, stats = self.follower, self.stats
@@ -187,12 +197,3 @@ class MatchClient:
         )
         options = options_from(joined.setup)
         return StateFollower(self.schema, options, self.tick_hz, self.seat, predictors, *shared)
-
-
-def _input_message(stamped: Stamped) -> wire.Input:
-    return wire.Input(
-        sequence=stamped.sequence,
-        tick=stamped.tick,
-        values=stamped.values,
-        view_tick=stamped.view_tick,
-    )

@@ -36,7 +36,7 @@ class Replica(View):
     def show(self, picture: Picture) -> "Replica":
         starts = picture.starts.tolist()
         for place, (table, plan) in enumerate(zip(self.tables, self._plans, strict=True)):
-            rows = table.reset(starts[place + 1] - starts[place])
-            _unpack(picture.rows, starts[place], plan, rows)
+            if (count := starts[place + 1] - starts[place]) or len(table):
+                _unpack(picture.rows, starts[place], plan, table.reset(count))
         self.shown_tick = picture.tick
         return self

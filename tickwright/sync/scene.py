@@ -124,9 +124,16 @@ class Scene:
         self.grid = Grid(max(game.interest.radius // 2, 1) if game.interest else _DEFAULT_CELL)
         followed = world[game.interest.follow] if game.interest and game.interest.follow else None
         self._tables = [world[kind] for kind in schema.tables]
+        self._seats = world.seats
         self._recipes = [
-            (_roles(each.spec), plan, each.spec.audience is Audience.VIEWERS, each is followed)
-            for each, plan in zip(self._tables, schema.plans, strict=True)
+            (
+                n,
+                _roles(it.spec),
+                schema.plans[n],
+                it.spec.audience is Audience.VIEWERS,
+                it is followed,
+            )
+            for n, it in reversed(list(enumerate(self._tables)))
         ]
         self._boxes = Table(Box)
         self._seen: dict[int, Octets] = {}
@@ -141,16 +148,18 @@ class Scene:
         self.tick = tick
         sources = [table.matrix() for table in self._tables]
         end = self.first_positioned = sum(map(len, sources))
-        if len(self._buffer) < end:
-            self._buffer = np.zeros((2 * end, self._buffer.shape[1]), np.int64)
-            self.found = np.zeros(4 * end, np.int64)
-        self.rows = self._buffer[:end]
-        _read_seats(world.seats, self.by_seat)
-        for place in reversed(range(len(sources))):
-            source, (roles, plan, positioned, followed) = sources[place], self._recipes[place]
-            self.starts[place + 1] = end
-            end -= len(source)
-            _capture(source, roles, plan, positioned, followed, self.by_seat, self.rows, end)
+        if len(self.rows) != end:
+            if len(self._buffer) < end:
+                self._buffer = np.zeros((2 * end, self._buffer.shape[1]), np.int64)
+                self.found = np.zeros(4 * end, np.int64)
+            self.rows = self._buffer[:end]
+        rows, starts, by_seat = self.rows, self.starts.data, self.by_seat
+        _read_seats(self._seats, by_seat)
+        for place, roles, plan, positioned, followed in self._recipes:
+            starts[place + 1] = end
+            if count := len(sources[place]):
+                end -= count
+                _capture(sources[place], roles, plan, positioned, followed, by_seat, rows, end)
             if positioned:
                 self.first_positioned = end
         vision = world.game.vision

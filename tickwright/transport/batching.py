@@ -18,7 +18,7 @@ from tickwright.transport.stamps import STAMP_BYTES, STAMPED, ask_for_stamps, wa
 from tickwright.transport.tcp import TcpConnection
 from tickwright.transport.udp_port import UdpPort
 
-_READ_BYTES = 4096
+_READ_BYTES = 448  # Python allocates this much cheaply.
 _MOST_BYTES_A_TICK = 256 << 10
 
 

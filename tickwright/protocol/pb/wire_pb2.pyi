@@ -78,6 +78,7 @@ class Tag(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     TAG_SEEK: _ClassVar[Tag]
     TAG_GET_CONTENT: _ClassVar[Tag]
     TAG_CONTENT: _ClassVar[Tag]
+    TAG_INPUT_AGAIN: _ClassVar[Tag]
 
 class ErrorCode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -227,6 +228,7 @@ TAG_MATCH_RESULT: Tag
 TAG_SEEK: Tag
 TAG_GET_CONTENT: Tag
 TAG_CONTENT: Tag
+TAG_INPUT_AGAIN: Tag
 UNSPECIFIED: ErrorCode
 INTERNAL: ErrorCode
 MALFORMED: ErrorCode
@@ -1046,6 +1048,10 @@ class Input(_message.Message):
     values: _containers.RepeatedScalarFieldContainer[int]
     view_tick: int
     def __init__(self, sequence: _Optional[int] = ..., tick: _Optional[int] = ..., values: _Optional[_Iterable[int]] = ..., view_tick: _Optional[int] = ...) -> None: ...
+
+class InputAgain(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
 
 class InputAck(_message.Message):
     __slots__ = ("sequence", "margin_ms", "margin_from")

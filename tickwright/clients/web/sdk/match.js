@@ -293,8 +293,9 @@ export class Match extends Emitter {
     link.onDrop = (error) => (mayPass(error) ? this.#resume() : this.#setStatus("closed", error));
     const outbox = this.#outbox;
     outbox.sequence = Math.max(outbox.sequence, joined.last_input);
+    outbox.reconnected();
     for (const input of outbox.unacknowledged) {
-      if (input.sequence > joined.last_input) link.send("Input", input);
+      if (input.sequence > joined.last_input) link.send(...outbox.messageFor(input));
     }
     if (this.#viewport) link.send("Viewport", this.#viewport);
     this.#setStatus("connected");
@@ -401,7 +402,8 @@ export class Match extends Emitter {
       const changes = this.#controller?.(this.view);
       if (changes) this.send(changes);
       const viewTick = Math.round(this.#interpolator.renderTick(now));
-      this.#link?.send("Input", this.#outbox.stamp(tick, viewTick));
+      const input = this.#outbox.stamp(tick, viewTick);
+      this.#link?.send(...this.#outbox.messageFor(input));
       this.#stats.inputsSent++;
     }
     if (!this.#prediction) return;

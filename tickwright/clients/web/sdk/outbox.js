@@ -19,6 +19,8 @@ export class Outbox {
   #commands = [];
   /** @type {number[][]} */
   #retries = [];
+  /** What InputAgain would stand for. */
+  #again = "";
 
   /** @param {ColumnSchema[]} fields */
   constructor(fields) {
@@ -56,6 +58,18 @@ export class Outbox {
     const stamped = { sequence: ++this.sequence, tick, values, view_tick: viewTick };
     this.unacknowledged.push(stamped);
     return stamped;
+  }
+
+  reconnected() {
+    this.#again = "";
+  }
+
+  /** @param {Stamped} input @returns {[type: string, message: object]} */
+  messageFor(input) {
+    const { sequence, tick, values, view_tick: viewTick } = input;
+    const again = this.#again === String([sequence, tick, viewTick, values]);
+    this.#again = String([sequence + 1, tick + 1, viewTick && viewTick + 1, values]);
+    return again ? ["InputAgain", {}] : ["Input", input];
   }
 
   /** @param {number} sequence */
