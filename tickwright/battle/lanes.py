@@ -28,6 +28,8 @@ class Rider:
     """Since the last review."""
     load_s: float = 0.0
     """Its part of its lane's load."""
+    waited: bool = False
+    """Its last tick had to wait for the journal's store."""
 
 
 @dataclass(eq=False)
@@ -50,6 +52,7 @@ class Lane:
 class Lanes:
     def __init__(self) -> None:
         self.all = [Lane(phase) for phase in _PHASES]
+        self.saturated = False
 
     def place(self, rider: Rider) -> Lane:
         rider.load_s = fmean([each.load_s for each in self._riders()] or [0])
@@ -71,6 +74,7 @@ class Lanes:
             rider.load_s = load_s * rider.spent_s / spent_s if spent_s else 0
             rider.spent_s = 0
         budget_s, gained = self._budget_s(), dict[Lane, None]()
+        self.saturated = budget_s == 0
         for rider in reversed(riders):
             other = self._better_lane(rider, lane, budget_s)
             if other is None:

@@ -249,9 +249,9 @@ class Match:
     def checkpoint(self) -> None:
         self._recorder.checkpoint()
 
-    def step(self, now: float) -> None:
-        """Run the ticks that are due. Then `store` them, and only then `tell` anyone."""
-        ticks = self.schedule.take_due(now)
+    def step(self, now: float, most: int) -> None:
+        """Run ticks that are due. Then `store` them, and only then `tell` anyone."""
+        ticks = self.schedule.take_due(now, most)
         if self.result is None:
             try:
                 self._run(ticks, now)

@@ -8,7 +8,7 @@ from tickwright.battle.lanes import Lane, Lanes, Rider
 from tickwright.battle.match import Match
 from tickwright.protocol.readings import Histogram, Readings
 from tickwright.store.pulse import IDLE, Pulse, mark_of
-from tickwright.sync.schedule import TIMER_SLACK_S
+from tickwright.sync.schedule import MAX_CATCH_UP, TIMER_SLACK_S
 from tickwright.transport.batching import BatchReader
 
 # Should the journal's store never answer, its patience runs out and calls `settled` before this.
@@ -72,7 +72,8 @@ class Ticker:
             if late_s < -TIMER_SLACK_S or match.live.held:
                 continue
             enter(rider.mark)
-            match.step(now)
+            # Missed ticks are sent one by one if there is time, and otherwise as a single update.
+            match.step(now, MAX_CATCH_UP if rider.waited or self._lanes.saturated else 1)
             began, now = now, clock()
             if ticks := schedule.next_tick - next_tick:
                 self._lateness.add(late_s if late_s > 0 else 0)
@@ -99,6 +100,7 @@ class Ticker:
         share_s = (self._clock() - now) / len(group)
         for rider, ticks, stepping_s in group:
             rider.spent_s += stepping_s + share_s
+            rider.waited = rider.match.live.held
             if ticks:
                 self._cost.add((stepping_s + share_s) / ticks)
         self._report_stopped(matches)

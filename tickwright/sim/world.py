@@ -37,6 +37,9 @@ class Progress(Row, name="world", audience=Audience.NOBODY, limit=1):
     finished: bool = False
 
 
+_TICK, _FINISHED = (Progress.__table__.index[name] for name in ("tick", "finished"))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Setup:
     """What makes one match of a game differ from another, apart from its inputs."""
@@ -86,6 +89,8 @@ class World(View):
 
         self._last_tick = self.option("ticks")
         self._progress = self[Progress].append(Progress(), 1)
+        # This table never grows, so the view stays good. These two are read many times a tick.
+        self._progress_cells = self[Progress].matrix()[0].data.cast("B").cast("q")
         self._inputs = self[game.input]
         self._once_columns = [
             INPUT_FIELDS_START + place for place, each in enumerate(game.input_fields) if each.once
@@ -93,6 +98,7 @@ class World(View):
         for seat in range(setup.seats):
             self.seats.append(Seat(index=seat, team=seat, pick=0, presence=0), seat + 1)
             self._inputs.append(game.input(seat=seat), seat + 1)
+        self._input_cells = self._inputs.matrix().reshape(-1).data.cast("B").cast("q")
         self._streams = self._seed_streams()
         self._history = History(self[Past], self.tables, game.tick_hz)
         self._timers = Timers(self)
@@ -119,11 +125,11 @@ class World(View):
     @property
     def tick(self) -> int:
         """The tick being run, or the last one run; 0 during setup."""
-        return self._progress.tick
+        return self._progress_cells[_TICK]
 
     @property
     def over(self) -> bool:
-        return self._progress.finished
+        return self._progress_cells[_FINISHED] != 0
 
     def finish(self) -> None:
         """End the match when this tick is done."""
@@ -203,22 +209,22 @@ class World(View):
 
     def step(self, frame: Frame = _EMPTY_FRAME) -> None:
         """Run one tick."""
-        self._progress.tick += 1
+        tick = self._progress_cells[_TICK] = self._progress_cells[_TICK] + 1
         self.announced = []
         for change in frame.changes:
             self._change_seat(change)
-        inputs = self._inputs.matrix()
+        inputs, width = self._input_cells, self._inputs.spec.width
         for entry in frame.inputs:
-            inputs[entry[0], 1:] = entry
-        self._timers.fire(self._progress.tick)
+            inputs[entry[0] * width + 1 : (entry[0] + 1) * width] = array("q", entry)
+        self._timers.fire(tick)
         for system in self._systems:
             system()
-        if self._progress.tick == self._last_tick:
+        if tick == self._last_tick:
             self.finish()
         self._close_tick()
         for entry in frame.inputs:
             for column in self._once_columns:
-                inputs[entry[0], column] = 0
+                inputs[entry[0] * width + column] = 0
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self.specs, tuple([table.dump() for table in self.tables]))
@@ -240,7 +246,7 @@ class World(View):
             ids = snapshot.rows(self.tables.index(table))[:, 0]
             if not np.array_equal(ids, table.column("id")):
                 raise SnapshotError(f"table {table.spec.name} must have rows 1 to {len(table)}")
-        found = snapshot.rows(len(self.tables) - 1)[0, Progress.__table__.index["tick"]]
+        found = snapshot.rows(len(self.tables) - 1)[0, _TICK]
         if found != tick:
             raise SnapshotError(f"the state is of tick {found}, not {tick}")
         return snapshot

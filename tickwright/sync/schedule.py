@@ -50,13 +50,13 @@ class Schedule:
         self.promised_tick = max(self.promised_tick, self.next_tick + MAX_TICKS_AHEAD * self.speed)
         self.speed, self.paused = speed, paused
 
-    def take_due(self, now: float) -> int:
+    def take_due(self, now: float, most: int = MAX_CATCH_UP) -> int:
         """How many ticks to run now. The step never changes; a long stall is written off."""
         if now - self.next_at > _MAX_DEBT_S:
             self._rebase(now)
             self.changed = True
         slots = 0
-        while self.next_at <= now + TIMER_SLACK_S and (slots < MAX_CATCH_UP or self.paused):
+        while self.next_at <= now + TIMER_SLACK_S and (slots < most or self.paused):
             slots += 1
             self._slot += 1
             self.next_at = (self._slot + self._phase) / self._tick_hz
