@@ -161,7 +161,7 @@ async def test_a_worker_with_slow_ticks_keeps_time_and_repays_a_stall_in_small_s
         loop.spend(2)
         await asyncio.sleep(3)
         assert abs(len(ran_at) - 20 * (loop.time() - ran_at[0])) <= 2
-        assert 1 < max(after - before for before, after in pairwise(shown)) <= 5
+        assert {after - before for before, after in pairwise(shown)} == {1}
 
 
 @virtual()

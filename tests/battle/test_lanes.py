@@ -1,19 +1,20 @@
 import asyncio
 from dataclasses import replace
+from itertools import pairwise
 
 from tests.support.games import walkers
 from tests.support.play import lobby, start_match, virtual
 from tickwright.sim import World
 
 
-def watched(cost_s):
+def watched(cost_s, until_tick=10**6):
     """A game whose ticks take this long, and when each of them began."""
     began = []
 
     def work(world: World):
         loop = asyncio.get_running_loop()
         began.append(loop.time())
-        loop.spend(cost_s)
+        loop.spend(cost_s * (world.tick < until_tick))
 
     return replace(walkers, systems=[*walkers.systems, work]), began
 
@@ -57,4 +58,23 @@ async def test_an_idle_worker_wakes_once_a_tick():
     game, began = watched(0)
     async with lobby(game) as server:
         await start_matches(server, game, 8)
+        assert len(set(began[-80:])) == 10
+
+
+@virtual()
+async def test_a_saturated_worker_sends_missed_ticks_five_at_a_time():
+    game, _ = watched(0.02)
+    async with lobby(game) as server:
+        shown = []
+        (await start_matches(server, game, 2))[0].watch(lambda view: shown.append(view.tick))
+        await asyncio.sleep(3)
+        assert max(after - before for before, after in pairwise(shown)) == 5
+
+
+@virtual()
+async def test_matches_share_a_wake_up_again_when_the_load_has_gone():
+    game, began = watched(0.002, until_tick=300)
+    async with lobby(game) as server:
+        await start_matches(server, game, 8)
+        await asyncio.sleep(15)
         assert len(set(began[-80:])) == 10
