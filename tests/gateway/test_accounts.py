@@ -172,3 +172,26 @@ async def test_requests_sent_behind_a_login_are_answered_in_order():
             (wire.Done, 2),
             (wire.Done, 3),
         ]
+
+
+@virtual()
+async def test_changing_a_password_needs_the_old_one_and_voids_earlier_tokens():
+    async with lobby(walkers) as server:
+        ada = await server.player("ada")
+        with refused(wire.NOT_ALLOWED, "no password"):
+            await ada.change_password("", "second secret")
+        await ada.link(username="ada", password="first secret")
+        stolen = ada.token
+        with refused(wire.WRONG_CREDENTIALS):
+            await ada.change_password("a wrong guess", "second secret")
+        with refused(wire.INVALID_ARGUMENT, "8 to 128"):
+            await ada.change_password("first secret", "short")
+        await ada.change_password("first secret", "second secret")
+        fresh, other = ada.token, await server.stranger()
+        await ada.renew_token()
+        with refused(wire.BAD_TOKEN):
+            await other.login(token=stolen)
+        with refused(wire.WRONG_CREDENTIALS):
+            await other.login(username="ada", password="first secret")
+        await other.login(username="ada", password="second secret")
+        assert (await server.player("", token=fresh)).user_id == other.user_id == ada.user_id

@@ -112,6 +112,12 @@ class Client:
         """Add a way to log in. A guest keeps their id, ratings and history."""
         await self._link.request(wire.LinkAccount(credentials=self._checked(given)))
 
+    async def change_password(self, old: str, new: str) -> None:
+        """It voids this account's earlier tokens. `token` is then a new one."""
+        await self._link.request(
+            wire.ChangePassword(old_password=self._guarded(old), new_password=self._guarded(new))
+        )
+
     async def renew_token(self) -> None:
         """It also happens by itself, every six hours."""
         await self._link.request(wire.RenewToken())

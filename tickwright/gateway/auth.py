@@ -74,7 +74,9 @@ class Authenticator:
     async def renew(self, user: User) -> User:
         account = await self._accounts.visit(user.id)
         if account is None or account.generation != user.generation:
-            raise TickwrightError(wire.BAD_TOKEN, "the token was ended by logging out")
+            raise TickwrightError(
+                wire.BAD_TOKEN, "the token was ended by logging out, or by a new password"
+            )
         return self._admit(account)
 
     async def link(self, user: User, given: wire.Credentials, address: str) -> None:
@@ -89,6 +91,18 @@ class Authenticator:
             way, _ = await self._proven_way(given)
         if not await self._accounts.link(user.id, way):
             raise _taken("username" if method == "password" else f"{method} login")
+
+    async def change_password(self, user: User, request: wire.ChangePassword, address: str) -> User:
+        way, counted = await self._accounts.password_of(user.id), self._counted_as(address)
+        if way is None:
+            raise TickwrightError(wire.NOT_ALLOWED, "this account has no password; link one")
+        account = None
+        if await self._passwords.matches(way.key, request.old_password, way.password_hash, counted):
+            new_hash = await self._passwords.hash(request.new_password, counted)
+            account = await self._accounts.change_password(way, new_hash)
+        if account is None:
+            raise TickwrightError(wire.WRONG_CREDENTIALS, "the old password is wrong")
+        return self._admit(account)
 
     def close(self) -> None:
         self._passwords.close()

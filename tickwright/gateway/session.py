@@ -24,7 +24,13 @@ from tickwright.transport.session import Handlers, Session
 
 PROFILE_MATCHES = 20
 _CHAT_BURST_S = 5
-_ACCOUNT_REQUESTS = (wire.LinkAccount, wire.RenewToken, wire.Logout, wire.GetProfile)
+_ACCOUNT_REQUESTS = (
+    wire.LinkAccount,
+    wire.ChangePassword,
+    wire.RenewToken,
+    wire.Logout,
+    wire.GetProfile,
+)
 
 
 class Host(Protocol):
@@ -130,6 +136,9 @@ class GatewaySession(Session):
         services, authenticator, user = self._host.services, self._host.authenticator, self._user
         if isinstance(request, wire.RenewToken):
             return wire.Token(token=services.tokens.token(await authenticator.renew(user)))
+        if isinstance(request, wire.ChangePassword):
+            self._user = await authenticator.change_password(user, request, self.connection.host)
+            return wire.Token(token=services.tokens.token(self._user))
         if isinstance(request, wire.GetProfile):
             return wire.Profile(
                 logins=await services.accounts.ways(user.id),

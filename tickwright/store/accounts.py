@@ -80,6 +80,24 @@ class Accounts:
         query = sa.select(logins.c.kind).where(logins.c.user_id == user_id).distinct()
         return sorted(await self._database.transact(lambda db: db.scalars(query).all()))
 
+    async def password_of(self, user_id: str) -> Way | None:
+        query = sa.select(logins.c.kind, logins.c.key, logins.c.password_hash)
+        query = query.where(logins.c.user_id == user_id, logins.c.kind == "password")
+        row = await self._database.transact(lambda db: db.execute(query).first())
+        return Way._make(row) if row else None
+
+    async def change_password(self, old: Way, new_hash: str) -> Account | None:
+        """It also voids the account's tokens. None if the password is no longer `old`."""
+        change = logins.update().values(password_hash=new_hash).returning(logins.c.user_id)
+        change = change.where(*(logins.c[name] == value for name, value in old._asdict().items()))
+        voiding = accounts.update().values(generation=accounts.c.generation + 1).returning(accounts)
+
+        def work(db: sa.Connection) -> Account | None:
+            row = db.execute(voiding.where(accounts.c.id == db.scalar(change))).first()
+            return Account._make(row) if row else None
+
+        return await self._database.transact(work)
+
     async def void_tokens(self, user_id: str) -> None:
         await self._update(user_id, generation=accounts.c.generation + 1)
 

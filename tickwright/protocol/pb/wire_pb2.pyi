@@ -62,6 +62,7 @@ class Tag(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     TAG_JOIN_PARTY: _ClassVar[Tag]
     TAG_LEAVE_PARTY: _ClassVar[Tag]
     TAG_PARTY_STATE: _ClassVar[Tag]
+    TAG_CHANGE_PASSWORD: _ClassVar[Tag]
     TAG_JOIN_MATCH: _ClassVar[Tag]
     TAG_MATCH_JOINED: _ClassVar[Tag]
     TAG_PACE: _ClassVar[Tag]
@@ -212,6 +213,7 @@ TAG_CREATE_PARTY: Tag
 TAG_JOIN_PARTY: Tag
 TAG_LEAVE_PARTY: Tag
 TAG_PARTY_STATE: Tag
+TAG_CHANGE_PASSWORD: Tag
 TAG_JOIN_MATCH: Tag
 TAG_MATCH_JOINED: Tag
 TAG_PACE: Tag
@@ -389,6 +391,16 @@ class LinkAccount(_message.Message):
     request: int
     credentials: Credentials
     def __init__(self, request: _Optional[int] = ..., credentials: _Optional[_Union[Credentials, _Mapping]] = ...) -> None: ...
+
+class ChangePassword(_message.Message):
+    __slots__ = ("request", "old_password", "new_password")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    OLD_PASSWORD_FIELD_NUMBER: _ClassVar[int]
+    NEW_PASSWORD_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    old_password: str
+    new_password: str
+    def __init__(self, request: _Optional[int] = ..., old_password: _Optional[str] = ..., new_password: _Optional[str] = ...) -> None: ...
 
 class RenewToken(_message.Message):
     __slots__ = ("request",)

@@ -92,6 +92,12 @@ export class Client extends Emitter {
     await this.#request("LinkAccount", { credentials: this.#checked(credentials) });
   }
 
+  /** It voids this account's earlier tokens. @param {string} old @param {string} next */
+  async changePassword(old, next) {
+    this.#checked({ password: old || next });
+    await this.#request("ChangePassword", { old_password: old, new_password: next });
+  }
+
   /** It also happens by itself, every six hours. */
   renewToken = () => this.#request("RenewToken");
 
