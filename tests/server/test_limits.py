@@ -10,14 +10,15 @@ import pytest
 from structlog.testing import capture_logs
 
 from tests.support.games import Walker, walkers
-from tests.support.play import lobby, refused, start_match, virtual
+from tests.support.play import RawClient, lobby, refused, start_match, virtual
 from tests.support.processes import ROOT
 from tickwright.battle import intake
 from tickwright.clients import wire
+from tickwright.games import swarm, td
 from tickwright.server.probes import METRICS
 from tickwright.server.settings import Settings, SettingsError, load_settings
 from tickwright.server.worker_process import check_option_limits
-from tickwright.sim import World
+from tickwright.sim import SetupError, World
 from tickwright.store import journals
 from tickwright.testing.network import CLIENT_HOST
 
@@ -97,6 +98,48 @@ async def test_a_long_setup_lets_other_matches_tick_and_an_endless_one_is_stoppe
         assert running.matches[0].stats.longest_stall_ms < 200
 
 
+@pytest.mark.parametrize(
+    ("game", "option", "most"), [(swarm.game, "npcs", 2000), (td.game, "tiles", 5)]
+)
+@virtual()
+async def test_a_room_cannot_ask_for_a_huge_world_unless_the_operator_allows_it(game, option, most):
+    for limits in ([], [f"{game.name}.{option}={most + 1}"]):
+        async with lobby(game, option_limits=limits) as server:
+            ada, allowed = await server.player("ada"), most + len(limits)
+            with refused(wire.INVALID_ARGUMENT, f"from 1 to {allowed}"):
+                await ada.create_room(game.name, options={option: allowed + 1})
+            await ada.create_room(game.name, options={option: allowed})
+
+
+@pytest.mark.parametrize(
+    ("sent", "code", "words"),
+    [
+        ([wire.Input(sequence=1, values=[0] * 300)], wire.TOO_LARGE, "limit of 256"),
+        ([wire.Input(sequence=1, values=[0, 0])] * 130, wire.RATE_LIMITED, "more than 90"),
+    ],
+)
+@virtual()
+async def test_inputs_have_the_limits_that_are_set(sent, code, words):
+    async with lobby(walkers, max_input_bytes=256, inputs_per_tick=3) as server:
+        game = await start_match(server, walkers, 1)
+        ticket = await game.clients[0]._link.request(wire.GetTicket())
+        raw = await RawClient.open(ticket.urls[0])
+        for message in (wire.JoinMatch(ticket=ticket.ticket), *sent):
+            raw.send(message)
+        error = await raw.next(wire.Error)
+        assert (error.code, words in error.message) == (code, True)
+        assert server.workers[0].readings()[f"refusals_total:{wire.ErrorCode.Name(code)}"] == 1
+
+
+@virtual()
+async def test_content_that_is_too_large_is_not_offered():
+    async with lobby(walkers, max_content_bytes=100) as server:
+        with pytest.raises(SetupError, match="111 bytes; max_content_bytes is 100"):
+            server.workers[0].offer(replace(walkers, content={"lore": "x" * 100}))
+        assert server.workers[0].readings()["limit_stops_total:max_content_bytes"] == 1
+        assert (await start_match(server, walkers, 1)).world.game is walkers
+
+
 def crowd(world: World):
     random = Random(world.tick)
     for _ in range(2000 * (world.tick % 100 == 1)):
@@ -127,11 +170,14 @@ async def test_a_world_that_is_too_large_never_starts():
 async def test_an_overloaded_worker_refuses_new_matches_and_plays_on(monkeypatch):
     async with lobby(walkers) as server:
         running, worker = await start_match(server, walkers, 1), server.workers[0]
+        hurried = (await start_match(server, walkers, 1, pace_control=True)).matches[0]
+        hurried.set_pace(speed=8)
         worker._limits = replace(worker._limits, max_load=0.9)
         monkeypatch.setattr("time.process_time", asyncio.get_running_loop().time)
         await asyncio.sleep(5)
         with refused(wire.NOT_READY, "no battle worker has room"):
             await start_match(server, walkers, 1)
+        assert (hurried.speed, worker.readings()["limit_stops_total:max_worker_load"]) == (1, 3)
         assert worker.readings()["full"] and running.matches[0].stats.longest_stall_ms < 40
         monkeypatch.setattr("time.process_time", repeat(asyncio.get_running_loop().time()).__next__)
         await asyncio.sleep(3)

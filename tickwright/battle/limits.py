@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from tickwright.sync.inputs import INPUT_LIMITS, InputLimits
 from tickwright.sync.recorder import HASH_EVERY_TICKS
 
 SETUP_TICKS = 5
@@ -17,6 +18,7 @@ class MatchLimits:
     max_spectators: int = 64
     max_entities: int = 200_000
     max_match_megabytes: int = 1000
+    inputs: InputLimits = INPUT_LIMITS
     max_setup_s: float = math.inf
     """CPU time in all, for a setup that yields."""
 

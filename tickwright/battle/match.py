@@ -80,7 +80,7 @@ class Match:
         start = self._start
         self._check_size(self._limits, 0)
         self.live.open_seats(member.seat for member in start.members)
-        self.seats = Seats(self.live.scene, start.members)
+        self.seats = Seats(self.live.scene, start.members, self._limits.inputs)
         header = JournalHeader(
             match_id=self.id,
             epoch=self.epoch,
@@ -112,7 +112,7 @@ class Match:
             if delayed:
                 delayed.withhold(frame, recorded, now)
             yield
-        self.seats = Seats(live.scene, [])
+        self.seats = Seats(live.scene, [], self._limits.inputs)
         self.seats.restore(custody)
         self.journal.rewind(saved.size)
         append, hash_every = self.journal.append, self._limits.hash_every

@@ -9,7 +9,7 @@ from tickwright.sim import Frame, Presence, SeatChange
 from tickwright.sim.history import max_lag_ticks
 from tickwright.sim.rows import INPUT_FIELDS_START, cells_of
 from tickwright.sync.bot_seat import BotSeat
-from tickwright.sync.inputs import Inbox, InputQueue
+from tickwright.sync.inputs import INPUT_LIMITS, Inbox, InputLimits, InputQueue
 from tickwright.sync.scene import Scene
 from tickwright.sync.subscriber import Subscriber
 
@@ -36,8 +36,11 @@ def joining(member: wire.Member) -> SeatChange:
 
 
 class Seats:
-    def __init__(self, scene: Scene, members: Sequence[wire.Member]) -> None:
+    def __init__(
+        self, scene: Scene, members: Sequence[wire.Member], limits: InputLimits = INPUT_LIMITS
+    ) -> None:
         world = scene.world
+        self._limits = limits
         self.last_members: dict[int, wire.Member] = {}
         """Each seat's latest occupant in the world, even one who has left."""
         self.news: Custody | None = None
@@ -106,7 +109,8 @@ class Seats:
 
     def add(self, member: wire.Member) -> Player:
         seat, game = self._seats[member.seat], self._game
-        player = seat.player = Player(member, Inbox(game.input_fields, seat.queue, game.tick_hz))
+        inbox = Inbox(game.input_fields, seat.queue, game.tick_hz, self._limits)
+        player = seat.player = Player(member, inbox)
         if member.bot:
             player.bot = BotSeat(self._scene, member.seat, seat.queue)
         return player

@@ -22,7 +22,7 @@ from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.protocol.readings import Readings, labelled
 from tickwright.protocol.tickets import Signer
-from tickwright.sim import Game
+from tickwright.sim import Game, SetupError
 from tickwright.store.background import Background, wait_for_event
 from tickwright.store.bus import CALL_TIMEOUT_S, Bus
 from tickwright.store.journals import Journals
@@ -58,6 +58,7 @@ class WorkerLimits:
     """The share of a core above which it takes no new match."""
     option_limits: Mapping[str, int] = field(default_factory=dict)
     """The most that a room may ask for, by `game.option`."""
+    max_content_bytes: int = 4 << 20
     drain_timeout_s: float = 600
     match: MatchLimits = field(default_factory=MatchLimits)
     connections: Limits = field(default_factory=Limits)
@@ -118,6 +119,9 @@ class Worker:
 
     def offer(self, game: Game, view: Mapping[str, bytes] | None = None) -> None:
         """Run this build for new matches. Those that have begun keep theirs."""
+        if (size := len(game.content_json)) > (most := self._limits.max_content_bytes):
+            self._limit_stops["max_content_bytes"] += 1
+            raise SetupError(f"{game.name}'s content is {size} bytes; max_content_bytes is {most}")
         offered_at_ms = max(
             [int(self._wall_clock() * 1000)]
             + [b.offered_at_ms + 1 for _, b in self._builds.values()]
@@ -128,8 +132,9 @@ class Worker:
             view=view,
             takes_content=game.source is not None,
         )
-        for option in build.manifest.options:
-            most = self._limits.option_limits.get(f"{game.name}.{option.name}", option.high)
+        for declared, option in zip(game.all_options, build.manifest.options, strict=True):
+            usual = option.high if declared.room_high is None else declared.room_high
+            most = self._limits.option_limits.get(f"{game.name}.{option.name}", usual)
             option.high = min(option.high, most)
         self._builds.pop(game.rules_hash, None)
         earlier = [key for key, (other, _) in self._builds.items() if other.name == game.name]
@@ -363,10 +368,19 @@ class Worker:
                 self._busy_looks = self._busy_looks + 1 if busy else 0
                 measured_at = now
                 self._forget_ended(now)
+                if busy:
+                    self._slow_down(now)
             needed = self._unreported or self._arriving or self._channel.expecting_calls
             if self._drained_by and (now > self._drained_by or not needed):
                 self.stop("suspend")
             await wait_for_event(self._changed, _HOUSEKEEPING_S)
+
+    def _slow_down(self, now: float) -> None:
+        """Matches that their players have sped up give way to the others."""
+        for match in self._unreported:
+            if (speed := match.schedule.speed) > 1 and not (match.schedule.paused or match.result):
+                self._limit_stops["max_worker_load"] += 1
+                match.steer(wire.SetPace(speed=speed // 2), now)
 
     def _forget_ended(self, now: float) -> None:
         for match, ended_at in list(self._ended_at.items()):

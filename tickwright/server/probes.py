@@ -49,7 +49,7 @@ METRICS = {
     "unprotected_matches": ("Matches whose journal cannot be written", ""),
     "unstored_results": ("Results waiting for the database", ""),
     "desyncs_total": ("Desyncs that clients reported", ""),
-    "limit_stops_total": ("Matches that a limit ended or kept from starting", "limit"),
+    "limit_stops_total": ("Matches and reloads that a limit refused, ended or slowed", "limit"),
     "full": ("Whether the worker is refusing new matches for want of room or time", ""),
     "draining": ("Whether the worker is draining", ""),
     "tick_seconds": ("The cost of one tick of one match", ""),

@@ -25,8 +25,8 @@ async def follow_changes(game: Game, offer: Callable[[Game, ViewFiles | None], N
     async for _ in awatch(*folders):
         try:
             fresh, view = await asyncio.to_thread(load)
+            offer(fresh, view)
         except Exception as error:
             log.error("the change was not taken", game=game.name, error=str(error) or repr(error))
         else:
-            offer(fresh, view)
             log.info("reloaded", game=game.name, rules_hash=fresh.rules_hash)

@@ -118,6 +118,12 @@ class Settings(BaseModel):
     """Waiting for one client to read them."""
     messages_per_second: Annotated[Count, Field(ge=15)] = Limits.messages_per_second
     """From one client, inputs aside."""
+    max_input_bytes: Annotated[Count, Field(ge=256)] = 4096
+    """One input from a player."""
+    inputs_per_tick: Annotated[Count, Field(ge=2, le=64)] = 2
+    """From one player, on average."""
+    max_content_bytes: Count = 4 << 20
+    """A game's content as JSON, which goes to each client and into each replay."""
     signups_per_minute: Count = 600
     """New accounts from one address, guests included."""
     max_name_chars: Annotated[Count, Field(ge=8, le=MAX_NAME_CHARS)] = MAX_NAME_CHARS
@@ -129,7 +135,7 @@ class Settings(BaseModel):
     option_limits: Annotated[
         list[Annotated[str, AfterValidator(option_limit)]], BeforeValidator(listed)
     ] = []
-    """The most that a room may ask for, as swarm.npcs=2000."""
+    """The most that a room may ask for, as swarm.npcs=5000; by default, what the game says."""
     max_entities: Count = 200_000
     """Rows in one world."""
     max_tick_s: Annotated[Seconds, Field(ge=0.05)] = 1

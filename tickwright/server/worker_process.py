@@ -20,7 +20,7 @@ from typing import Any
 
 import structlog
 
-from tickwright.battle.limits import MatchLimits
+from tickwright.battle.limits import SETUP_TICKS, MatchLimits
 from tickwright.battle.watchdog import stopping_runaways
 from tickwright.battle.worker import Worker, WorkerLimits
 from tickwright.server.cluster import node_id, redis_directory
@@ -42,6 +42,7 @@ from tickwright.store.journals import FileJournals, Journals
 from tickwright.store.local_directory import LocalLink
 from tickwright.store.pulse import Pulse
 from tickwright.store.shared_journals import SharedJournals
+from tickwright.sync.inputs import InputLimits
 from tickwright.transport.listeners import ListenError
 from tickwright.transport.web import Web
 
@@ -55,6 +56,7 @@ def worker_limits(settings: Settings) -> WorkerLimits:
     return WorkerLimits(
         max_matches=settings.max_matches,
         option_limits=_option_limits(settings),
+        max_content_bytes=settings.max_content_bytes,
         drain_timeout_s=settings.drain_timeout_s,
         connections=settings.connection_limits,
         match=MatchLimits(
@@ -64,6 +66,9 @@ def worker_limits(settings: Settings) -> WorkerLimits:
             max_spectators=settings.max_spectators,
             max_entities=settings.max_entities,
             max_match_megabytes=settings.max_match_megabytes,
+            inputs=InputLimits(
+                max_bytes=settings.max_input_bytes, per_tick=settings.inputs_per_tick
+            ),
         ),
     )
 
@@ -129,7 +134,9 @@ async def _serve(
     )
     bus = Bus(node_id("worker"), shared or LocalLink(*orders["link"]))
     # Only here, since CPU time says nothing about a worker on a virtual clock.
-    limits = replace(worker_limits(settings), max_load=settings.max_worker_load)
+    limits = worker_limits(settings)
+    timed = replace(limits.match, max_setup_s=SETUP_TICKS * settings.max_tick_s)
+    limits = replace(limits, max_load=settings.max_worker_load, match=timed)
     pulse, security = Pulse(Path(orders["pulse"])), worker_security(settings)
     worker = Worker(bus, limits, journals, pulse=pulse, security=security)
     for game in games:

@@ -37,6 +37,8 @@ class Option:
     low: int = 0
     high: int = 0
     choices: tuple[str, ...] = ()
+    room_high: int | None = None
+    """The most that players may ask a server for, unless its `option_limits` says otherwise."""
 
     def parse(self, value: int | str) -> int | str:
         text = str(value).strip()
@@ -176,6 +178,10 @@ class Game(Part):
                 option.parse(option.default)
             except SetupError as error:
                 raise RulesError(f"game {self.name} has a bad default: {error}") from None
+            self._need(
+                option.room_high is None or int(option.default) <= option.room_high <= option.high,
+                f"a room_high from the default to high, on option {option.name}",
+            )
 
     def _need(self, holds: object, what: str) -> None:
         if not holds:

@@ -11,11 +11,19 @@ from tickwright.sim.schema import Column
 from tickwright.sync.messages import input_fault
 from tickwright.sync.schedule import MAX_TICKS_AHEAD, Schedule
 
-MAX_INPUT_BYTES = 4096
 MAX_QUEUED = 256
 INPUT_BURST = 128
 _INPUTS_A_REPORT = 6
 _LONG_WAIT = 32
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputLimits:
+    max_bytes: int = 4096
+    per_tick: int = 2
+
+
+INPUT_LIMITS = InputLimits()
 
 
 @dataclass(slots=True)
@@ -95,14 +103,22 @@ class InputQueue:
 class Inbox:
     """The server's gate on one player's inputs. Nothing it refuses reaches a world."""
 
-    def __init__(self, fields: Sequence[Column], queue: InputQueue, tick_hz: int) -> None:
+    def __init__(
+        self,
+        fields: Sequence[Column],
+        queue: InputQueue,
+        tick_hz: int,
+        limits: InputLimits = INPUT_LIMITS,
+    ) -> None:
         self.queue = queue
         self.received = 0
         self.refusals: deque[wire.Error] = deque(maxlen=INPUT_BURST)
         """Repeated on resuming, or a client that missed one would take that input as delivered."""
         self._rewinds = True
         self._fields = fields
-        self._allowance = TokenBucket(2 * tick_hz, INPUT_BURST)
+        self.max_bytes = limits.max_bytes
+        self._per_second = limits.per_tick * tick_hz
+        self._allowance = TokenBucket(self._per_second, INPUT_BURST)
         self._tick_hz = tick_hz
         self._last: Stamped | None = None
         """The last input on this connection. It is never queued itself."""
@@ -113,8 +129,8 @@ class Inbox:
 
     def accept(self, payload: bytes, now: float, pace: Schedule) -> wire.Error | None:
         """Queue an encoded Input, or return why not. Raises if it should cost the connection."""
-        if len(payload) > MAX_INPUT_BYTES:
-            excess = f"an input of {len(payload)} bytes is over the limit of {MAX_INPUT_BYTES}"
+        if len(payload) > self.max_bytes:
+            excess = f"an input of {len(payload)} bytes is over the limit of {self.max_bytes}"
             raise TickwrightError(wire.TOO_LARGE, excess)
         message = parse(wire.Input, payload)
         values, view_tick = tuple(message.values[:]), message.view_tick if self._rewinds else 0
@@ -170,7 +186,7 @@ class Inbox:
         return ""
 
     def _too_many(self) -> TickwrightError:
-        return TickwrightError(wire.RATE_LIMITED, f"more than {2 * self._tick_hz} inputs a second")
+        return TickwrightError(wire.RATE_LIMITED, f"more than {self._per_second} inputs a second")
 
     def accept_fields(self, given: Mapping[str, int], now: float, pace: Schedule) -> None:
         """Queue an input for the next free tick, or raise. Held fields that it leaves out stay."""

@@ -98,7 +98,7 @@ class ChannelCalls:
             raise TickwrightError(wire.NOT_ALLOWED, "only a player's ticket can send commands")
         if match.result:
             raise TickwrightError(wire.MATCH_NOT_FOUND, "the match is over")
-        fields = input_fields(command, match.game.input_fields)
+        fields = input_fields(command, match.game.input_fields, player.inbox.max_bytes)
         player.inbox.accept_fields(fields, self._loop.time(), match.schedule)
         self._attend(viewer)
         if self._host.draining:

@@ -8,12 +8,13 @@ from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.channel import FIXED_ONE, Json, invalid, loads, number
 from tickwright.sim import Game
 from tickwright.sim.schema import Column
-from tickwright.sync.inputs import MAX_INPUT_BYTES
 
 
-def input_fields(command: wire.PlayerCommand, fields: Sequence[Column]) -> dict[str, int]:
-    if (size := len(command.data_json)) > MAX_INPUT_BYTES:
-        excess = f"data_json has {size} bytes, over the limit of {MAX_INPUT_BYTES}"
+def input_fields(
+    command: wire.PlayerCommand, fields: Sequence[Column], max_bytes: int
+) -> dict[str, int]:
+    if (size := len(command.data_json)) > max_bytes:
+        excess = f"data_json has {size} bytes, over the limit of {max_bytes}"
         raise TickwrightError(wire.TOO_LARGE, excess)
     if command.msg_type != "input" or command.action not in ("set", "release"):
         asked = f"{command.msg_type[:50]}/{command.action[:50]}"

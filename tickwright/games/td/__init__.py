@@ -68,7 +68,7 @@ def build(rules: Rules) -> Game:
         events=[Refused, WaveCleared],
         options=[
             Option("scene", Scenarios.MEADOW, choices=scenes_offered),
-            Option("tiles", 1, low=1, high=16),
+            Option("tiles", 1, low=1, high=16, room_high=5),
         ],
         services=[Service(Catalogue, lambda: catalogue, Lifetime.PROCESS)],
         setup=scenes.setup,
