@@ -14,6 +14,8 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 TICKWRIGHT = [sys.executable, "-m", "tickwright"]
 PEERS = Path(__file__).resolve().parent / "peers"
+SERVER_CPU, LOAD_CPU = 1, 0
+ON_SERVER_CPU = ["taskset", "-c", str(SERVER_CPU)]
 _READY_WITHIN_S = 120
 
 
@@ -48,9 +50,27 @@ def admin(ready: Mapping[str, Any], kind: str) -> Any:
     request = Request(
         f"{ready['http']}/api/admin/{kind}", None, {"Authorization": f"Bearer {token}"}
     )
-    with build_opener(ProxyHandler({})).open(request) as response:
-        answer = json.load(response)
+    answer = json.loads(fetch(request))
     return answer.get(kind.partition("?")[0], answer)
+
+
+def fetch(request: Request | str) -> str:
+    with build_opener(ProxyHandler({})).open(request) as response:
+        return response.read().decode()
+
+
+def pids_of(ready: Mapping[str, Any]) -> list[int]:
+    return [ready["gateway_pid"], *ready["battle_pids"]]
+
+
+def beside_benchmarks() -> dict[str, str]:
+    """An environment in which the server finds games that are declared in this folder."""
+    folders = [str(PEERS.parent), os.getenv("PYTHONPATH")]
+    return {"PYTHONPATH": os.pathsep.join(filter(None, folders))}
+
+
+def percentile(samples: Sequence[float], share: float) -> float:
+    return sorted(samples)[min(int(len(samples) * share), len(samples) - 1)]
 
 
 def cpu_ms(pids: Sequence[int]) -> float:

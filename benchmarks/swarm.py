@@ -1,7 +1,7 @@
 """Swarm on Tickwright and on Colyseus, in interleaved rounds. Needs Linux, two cores and Node 22+.
 
 Each server is pinned to one core and its load to another. Tickwright's CPU is the sum over its
-gateway and worker, with the journal on.
+gateway and worker, with the journal, metrics and limits on.
 """
 
 import argparse
@@ -9,22 +9,45 @@ import json
 import os
 import subprocess
 import time
+from collections import defaultdict
+from pathlib import Path
 from statistics import median
 from typing import Any
 
-from harness import PEERS, TICKWRIGHT, cpu_ms, peak_rss_mb, report, server
+from chart import bar_chart
+from harness import (
+    LOAD_CPU,
+    ON_SERVER_CPU,
+    PEERS,
+    SERVER_CPU,
+    TICKWRIGHT,
+    cpu_ms,
+    peak_rss_mb,
+    pids_of,
+    report,
+    server,
+)
 
 SHAPES = {"small": (25, 56), "large": (2, 1000)}
 PLAYERS, TICK_HZ = 8, 30
-SERVER_CPU, LOAD_CPU = "1", "0"
+TRANSPORTS = {"small": ("tcp", "ws", "kcp"), "large": ("tcp",)}
+FIGURES = {
+    "cpu_ms_per_room_tick": "CPU ms a room-tick",
+    "bytes_per_client_tick": "Bytes a client-tick",
+}
 WARMUP_S = 5
 
 
 def colyseus(shape: str, window_s: int) -> dict[str, Any]:
-    settings = {"SERVER_CPU": SERVER_CPU, "LOAD_CPU": LOAD_CPU, "WARMUP_S": str(WARMUP_S)}
+    settings = {
+        "SERVER_CPU": SERVER_CPU,
+        "LOAD_CPU": LOAD_CPU,
+        "WARMUP_S": WARMUP_S,
+        "WINDOW_S": window_s,
+    }
     done = subprocess.run(
         ["bash", PEERS / "colyseus" / "run.sh", shape],
-        env={**os.environ, **settings, "WINDOW_S": str(window_s)},
+        env={**os.environ, **{name: str(value) for name, value in settings.items()}},
         stdout=subprocess.PIPE,
     )
     if done.returncode:
@@ -32,11 +55,11 @@ def colyseus(shape: str, window_s: int) -> dict[str, Any]:
     return json.loads(done.stdout)
 
 
-def tickwright(shape: str, window_s: int) -> dict[str, Any]:
+def tickwright(shape: str, transport: str, window_s: int) -> dict[str, Any]:
     rooms, npcs = SHAPES[shape]
-    with server("--workers", "1", prefix=["taskset", "-c", SERVER_CPU]) as ready:
-        pids = [ready["gateway_pid"], *ready["battle_pids"]]
-        command = ["taskset", "-c", LOAD_CPU, *TICKWRIGHT, "bots", "--url", ready["tcp"]]
+    with server("--workers", "1", prefix=ON_SERVER_CPU) as ready:
+        pids = pids_of(ready)
+        command = ["taskset", "-c", str(LOAD_CPU), *TICKWRIGHT, "bots", "--url", ready[transport]]
         command += ["--game", "swarm", "--mode", "statesync", "--light", "--json"]
         command += ["--rooms", str(rooms), "--players", str(PLAYERS), "--option", f"npcs={npcs}"]
         command += ["--ticks", str((WARMUP_S + window_s + 3) * TICK_HZ)]
@@ -51,7 +74,7 @@ def tickwright(shape: str, window_s: int) -> dict[str, Any]:
             raise SystemExit(f"the Tickwright run was not valid: {summary}")
         return {
             "server": "tickwright",
-            "transport": "tcp",
+            "transport": transport,
             "rooms": rooms,
             "npcs": npcs,
             "cpu_ms_per_room_tick": round(used / (seconds * summary["tick_hz"] * rooms), 4),
@@ -65,17 +88,29 @@ def main() -> None:
     parser.add_argument("--shape", choices=SHAPES, action="append")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--window-s", type=int, default=10)
+    parser.add_argument("--chart", type=Path, help="Draw the medians in this SVG file.")
     given = parser.parse_args()
+    panels = []
     for shape in given.shape or SHAPES:
-        runs: dict[str, list[dict[str, Any]]] = {"colyseus": [], "tickwright": []}
+        runs: dict[str, list[dict[str, Any]]] = defaultdict(list)
         for _ in range(given.rounds):
-            for measure in (colyseus, tickwright):
-                runs[measure.__name__].append(run := measure(shape, given.window_s))
+            runs["Colyseus, ws"].append(run := colyseus(shape, given.window_s))
+            report(**run)
+            for transport in TRANSPORTS[shape]:
+                run = tickwright(shape, transport, given.window_s)
+                runs[f"Tickwright, {transport}"].append(run)
                 report(**run)
-        for figure in ("cpu_ms_per_room_tick", "bytes_per_client_tick"):
-            theirs, ours = (median(run[figure] for run in each) for each in runs.values())
-            ratio = round(theirs / ours, 2)
-            report(shape=shape, figure=figure, colyseus=theirs, tickwright=ours, ratio=ratio)
+        for figure, title in FIGURES.items():
+            medians = {name: median(run[figure] for run in each) for name, each in runs.items()}
+            theirs, *ours = medians.values()
+            ratios = {
+                t: round(theirs / it, 2) for t, it in zip(TRANSPORTS[shape], ours, strict=True)
+            }
+            report(shape=shape, figure=figure, medians=medians, ratios=ratios)
+            rooms, npcs = SHAPES[shape]
+            panels.append((f"{title}: {rooms} rooms of {npcs:,} npcs", medians))
+    if given.chart:
+        given.chart.write_text(bar_chart(panels))
 
 
 if __name__ == "__main__":

@@ -1,23 +1,25 @@
-"""td's stress scene: a tick beside the yardstick in the same run, and what a viewport costs."""
+"""td's stress scene: a tick beside the yardstick in the same run, and streamed to four clients."""
 
+import asyncio
 import time
+from contextlib import AsyncExitStack
+from itertools import pairwise
+from operator import sub
 from statistics import mean
-from types import SimpleNamespace
+from typing import Any
 
-from harness import report
+from harness import cpu_ms, pids_of, report, server
 from netcode import yardstick_ms
 
+from tickwright.clients import connect
 from tickwright.games import td
-from tickwright.protocol import wire
+from tickwright.server.runtime import run
 from tickwright.sim import ONE, Setup, World, load_kernels
-from tickwright.sync.scene import Scene
-from tickwright.sync.state_feed import StateFeed
-from tickwright.sync.subscriber import Subscriber
 
 ROUNDS, TICKS = 7, 180
 WARM_UP_TICKS = 900
 """Long enough for slowed creeps to have bunched up, which makes each splash dearer."""
-VIEWPORTS = {"close": (600, 375), "wide": (1200, 750), "largest": (1200, 1200)}
+STREAM_S = 45
 
 
 def stress(tiles: int) -> World:
@@ -34,26 +36,32 @@ def tick_ms(world: World) -> float:
     return (time.process_time() - began) / TICKS * 1000
 
 
-def stream(tiles: int, half_width: int, half_height: int) -> tuple[float, float]:
-    """Four players, from a cold join: the most KB any is sent in a second, and CPU ms a tick."""
-    world = stress(tiles)
-    feed = StateFeed(Scene(world), spectators_see_all=False)
-    sizes: list[list[int]] = [[] for _ in range(4)]
-    for seat, sent in enumerate(sizes):
-        outlet = SimpleNamespace(backlog=0, send=lambda data, sent=sent: sent.append(len(data)))
-        subscriber = Subscriber(outlet, f"player{seat}", seat, None)
-        feed.subscribe(subscriber, None)
-        x, y = 500 * seat * ONE, -150 * seat * ONE
-        port = wire.Viewport(x=x, y=y, half_width=half_width * ONE, half_height=half_height * ONE)
-        feed.set_viewport(subscriber, port)
-    ticks, tick_hz, began = 20 * td.game.tick_hz, td.game.tick_hz, time.process_time()
-    for _ in range(ticks):
-        world.step()
-        feed.record()
-        feed.publish()
-    spent_ms = (time.process_time() - began) / ticks * 1000
-    seconds = (sum(sent[at : at + tick_hz]) for sent in sizes for at in range(0, ticks, tick_hz))
-    return max(seconds) / 1000, spent_ms
+async def stream(ready: dict[str, Any], tiles: int) -> dict[str, float]:
+    """Four players on a real server, each with the largest viewport over a part of the path."""
+    async with AsyncExitStack() as stack:
+        clients = [await stack.enter_async_context(connect(ready["tcp"])) for _ in range(4)]
+        await asyncio.gather(*(each.login("player") for each in clients))
+        options = {"scene": "stress", "tiles": tiles}
+        first = await clients[0].create_room("td", seats=4, options=options, auto_start=True)
+        rooms = [first, *[await each.join_room(first.code) for each in clients[1:]]]
+        await asyncio.gather(*(room.ready() for room in rooms))
+        matches = await asyncio.gather(*(room.match() for room in rooms))
+        for seat, match in enumerate(matches):
+            match.set_viewport(500 * seat * ONE, -150 * seat * ONE, 1200 * ONE, 1200 * ONE)
+        await matches[0].started()
+        began, tick, spent_ms = time.monotonic(), matches[0].confirmed_tick, cpu_ms(pids_of(ready))
+        totals = [[each.stats.bytes_in for each in matches]]
+        for second in range(1, STREAM_S + 1):
+            await asyncio.sleep(began + second - time.monotonic())
+            totals.append([each.stats.bytes_in for each in matches])
+        ticks, seen = matches[0].confirmed_tick - tick, matches[0].view.tables
+        most = max(max(map(sub, new, old)) for old, new in pairwise(totals))
+        return {
+            "tick_hz": round(ticks / (time.monotonic() - began), 2),
+            "peak_kb_a_second": round(most / 1000, 1),
+            "rows_in_view": sum(map(len, seen)),
+            "server_ms_a_tick": round((cpu_ms(pids_of(ready)) - spent_ms) / ticks, 2),
+        }
 
 
 def main() -> None:
@@ -69,10 +77,9 @@ def main() -> None:
         ten_tiles_ms=round(ten_ms, 2),
         ten_tiles_ratio=round(ten_ms / one_ms, 1),
     )
-    for tiles, name in [(1, name) for name in VIEWPORTS] + [(5, "largest")]:
-        peak_kb, spent_ms = stream(tiles, *VIEWPORTS[name])
-        figures = {"peak_kb_a_second": round(peak_kb, 1), "tick_and_feed_ms": round(spent_ms, 2)}
-        report(benchmark="td feed", tiles=tiles, viewport=name, **figures)
+    for tiles in (1, 5):
+        with server("--workers", "1", "--game", "td") as ready:
+            report(benchmark="td feed", tiles=tiles, **run(stream(ready, tiles)))
 
 
 if __name__ == "__main__":

@@ -147,6 +147,10 @@ class Table(Generic[R]):
             self.settle()
         return self._data[: self._count]
 
+    def fixed_cells(self) -> "memoryview[int]":
+        """Every cell, for a table that never grows again. It stays good across restores."""
+        return self._flat
+
     def kernel_value(self) -> NDArray[Any]:
         if self._removed:
             self.settle()

@@ -89,8 +89,7 @@ class World(View):
 
         self._last_tick = self.option("ticks")
         self._progress = self[Progress].append(Progress(), 1)
-        # This table never grows, so the view stays good. These two are read many times a tick.
-        self._progress_cells = self[Progress].matrix()[0].data.cast("B").cast("q")
+        self._progress_cells = self[Progress].fixed_cells()
         self._inputs = self[game.input]
         self._once_columns = [
             INPUT_FIELDS_START + place for place, each in enumerate(game.input_fields) if each.once
@@ -98,7 +97,7 @@ class World(View):
         for seat in range(setup.seats):
             self.seats.append(Seat(index=seat, team=seat, pick=0, presence=0), seat + 1)
             self._inputs.append(game.input(seat=seat), seat + 1)
-        self._input_cells = self._inputs.matrix().reshape(-1).data.cast("B").cast("q")
+        self._input_cells = self._inputs.fixed_cells()
         self._streams = self._seed_streams()
         self._history = History(self[Past], self.tables, game.tick_hz)
         self._timers = Timers(self)

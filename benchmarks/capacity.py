@@ -1,0 +1,143 @@
+"""How many matches one core holds, and how cost grows with rooms, entities and viewers.
+
+The gateway and one worker share a core, and the load has the other.
+"""
+
+import argparse
+import asyncio
+import gc
+import os
+import time
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from math import ceil
+from typing import Any
+
+from crowd import Crowd
+from harness import LOAD_CPU, ON_SERVER_CPU, cpu_ms, fetch, pids_of, report, rss_mb, server
+from prometheus_client.parser import text_string_to_metric_families
+
+from tickwright.clients import Netcode, connect
+from tickwright.server.progress import prepare_kernels
+from tickwright.server.runtime import run
+from tickwright.sim import find_game
+
+RAMPS = {"swarm": (8, 30), "arena": (8, 10), "moba": (10, 6)}
+"""Players a match, and the matches that the ramp begins with."""
+GROWTH = 1.15
+SETTLE_S, WINDOW_S = 3, 5
+ON_TIME_SHARE = 0.99
+TICK_HZ = 30
+
+
+def ticks_so_far(ready: dict[str, Any]) -> tuple[float, float]:
+    """Those that began within 5 ms of their deadline, and all of them, as the worker says now."""
+    worker = next(each for each in ready["battle_urls"] if each.startswith("ws://"))
+    families = text_string_to_metric_families(fetch(f"http{worker[2:]}/metrics"))
+    lateness = next(each for each in families if each.name.endswith("tick_lateness_seconds"))
+    buckets = {each.labels.get("le"): each.value for each in lateness.samples}
+    return buckets["0.005"], buckets["+Inf"]
+
+
+async def watch(ready: dict[str, Any], crowd: Crowd, players: int) -> dict[str, float]:
+    async def sample() -> tuple[float, ...]:
+        ticks = await asyncio.to_thread(ticks_so_far, ready)
+        spent_ms = (cpu_ms(pids_of(ready)), cpu_ms([os.getpid()]))
+        return time.monotonic(), *ticks, *spent_ms, crowd.inputs_sent, crowd.bytes_in
+
+    await asyncio.sleep(SETTLE_S)
+    before = await sample()
+    await asyncio.sleep(WINDOW_S)
+    changes = (new - old for new, old in zip(await sample(), before, strict=True))
+    seconds, on_time, ticks, server_ms, load_ms, inputs, received = changes
+    return {
+        "matches": crowd.rooms,
+        "on_time": round(on_time / ticks, 4),
+        "tick_hz": round(ticks / seconds / crowd.rooms, 1),
+        "input_hz": round(inputs / seconds / crowd.rooms / players, 1),
+        "server_core": round(server_ms / seconds / 1000, 3),
+        "load_core": round(load_ms / seconds / 1000, 2),
+        "cpu_ms_per_room_tick": round(server_ms / ticks, 3),
+        "bytes_per_client_tick": round(received / ticks / players),
+        "worker_mb": rss_mb(ready["battle_pids"][0]),
+        "gateway_mb": rss_mb(ready["gateway_pid"]),
+    }
+
+
+@asynccontextmanager
+async def crowded(game: str, players: int, **options: int) -> AsyncIterator[tuple[Any, Crowd]]:
+    # A worker would otherwise refuse matches before its limit could be found.
+    flags = ["--workers", "1", "--game", game, "--max-worker-load", "1", "--max-spectators", "500"]
+    flags += ["--option-limits", "swarm.npcs=10000"] if game == "swarm" else []
+    with server(*flags, prefix=ON_SERVER_CPU) as ready:
+        crowd = Crowd(ready, find_game(game), players, options)
+        gc.freeze()
+        async with crowd:
+            yield ready, crowd
+
+
+async def ramp(game: str) -> None:
+    """Until two steps in a row fail."""
+    (players, matches), held, failures = RAMPS[game], {}, 0
+    async with crowded(game, players) as (ready, crowd):
+        while failures < 2:
+            await crowd.grow_to(matches)
+            step = await watch(ready, crowd, players)
+            report(benchmark="ramp", game=game, **step)
+            loaded = step["input_hz"] >= 0.97 * TICK_HZ
+            passed = loaded and step["on_time"] >= ON_TIME_SHARE
+            held, failures = (step, 0) if passed else (held, failures + 1)
+            matches = ceil(matches * GROWTH)
+    report(benchmark="capacity", game=game, gave_out="server" if loaded else "load", **held)
+
+
+async def rooms() -> None:
+    async with crowded("swarm", 8) as (ready, crowd):
+        for count in (5, 50):
+            await crowd.grow_to(count)
+            report(benchmark="rooms", **await watch(ready, crowd, 8))
+
+
+async def entities() -> None:
+    for npcs in (1000, 10_000):
+        async with crowded("swarm", 8, npcs=npcs) as (ready, crowd):
+            await crowd.grow_to(2)
+            report(benchmark="entities", npcs=npcs, **await watch(ready, crowd, 8))
+
+
+async def viewers() -> None:
+    async with crowded("swarm", 8, npcs=1000) as (ready, crowd), AsyncExitStack() as stack:
+        await crowd.grow_to(1)
+        for total, more in ((20, 12), (200, 180)):
+            for _ in range(more):
+                watcher = connect(ready["tcp"], netcode=Netcode(decode=False))
+                client = await stack.enter_async_context(watcher)
+                await client.login("viewer")
+                await client.spectate(crowd.codes[0])
+            report(benchmark="viewers", viewers=total, **await watch(ready, crowd, 8))
+
+
+async def memory() -> None:
+    """From the growth of both processes, with small rooms and with full ones."""
+    growth_kb = {}
+    for players, few, many in ((1, 10, 70), (8, 10, 40)):
+        async with crowded("swarm", players) as (ready, crowd):
+            used_mb = []
+            for count in (few, many):
+                await crowd.grow_to(count)
+                await asyncio.sleep(SETTLE_S)
+                used_mb.append(sum(map(rss_mb, pids_of(ready))))
+            growth_kb[players] = (used_mb[1] - used_mb[0]) * 1000 / (many - few)
+    player_kb = (growth_kb[8] - growth_kb[1]) / 7
+    report(benchmark="memory", match_kb=round(growth_kb[1] - player_kb), player_kb=round(player_kb))
+
+
+if __name__ == "__main__":
+    others = {each.__name__: each for each in (rooms, entities, viewers, memory)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=[*RAMPS, *others], action="append")
+    parts = parser.parse_args().only or [*RAMPS, *others]
+    prepare_kernels()
+    os.sched_setaffinity(0, [LOAD_CPU])
+    for part in parts:
+        run(ramp(part) if part in RAMPS else others[part]())
