@@ -179,6 +179,8 @@ class _FileWriter(JournalWriter):
             self._file = FileIO(path, "a")
 
     def append(self, records: bytes) -> None:
+        if self.closed:  # A match that ended unprotected still has a spool to offer.
+            raise OSError(errno.EBADF, "the journal is closed")
         file = self._file = self._file or FileIO(self.path, "a")
         try:
             if self.uncopied:
