@@ -30,14 +30,9 @@ proto: $(VENV)/.dev
 	$(BIN)/python scripts/generate_proto.py
 
 bench: $(VENV)/.runtime
-	$(BIN)/python benchmarks/netcode.py
-	$(BIN)/python benchmarks/combat.py
-	$(BIN)/python benchmarks/td.py
-	$(BIN)/python benchmarks/moba.py
-	$(BIN)/python benchmarks/matchmaking.py
-	$(BIN)/python benchmarks/recovery.py
-	$(BIN)/python benchmarks/startup.py
-	$(BIN)/python benchmarks/swarm.py
+	$(BIN)/python benchmarks/swarm.py --chart docs/images/swarm.svg
+	for script in capacity logins latency startup td moba combat netcode matchmaking recovery; do \
+		$(BIN)/python benchmarks/$$script.py || exit; done
 
 wheel: $(VENV)/.dev
 	rm -rf dist

@@ -20,7 +20,7 @@ from tickwright.testing import Replay, simulate
 from tickwright.transport.connection import Endpoint
 
 SLICES = 16
-RECORDED_TICKS = 900
+RECORDED_TICKS = 1800
 HELLO = encode(wire.Hello(min_version=PROTOCOL_VERSION, max_version=PROTOCOL_VERSION))
 AGAIN = encode(wire.InputAgain())
 

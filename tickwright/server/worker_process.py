@@ -190,9 +190,11 @@ def main() -> int:
     settings, index = Settings(**leash.orders["settings"]), leash.orders["index"]
     configure_logs(settings.log_level, settings.log_format, worker=index)
     try:
+        gc.disable()  # Loading makes many objects and little garbage.
         games = load_games(settings.game, index)
         check_option_limits(settings, games)
         gc.freeze()  # A full collection would otherwise walk all of Numba in the middle of a tick.
+        gc.enable()
         with stopping_runaways(settings.max_tick_s):
             run(_serve(settings, games, read_views(games), leash))
     except (SetupError, RulesError, ListenError, SettingsError, StoreError) as error:
