@@ -99,6 +99,21 @@ async def test_a_client_resumes_on_the_other_transport_with_the_gateway_down(mod
 
 
 @virtual()
+async def test_a_player_can_still_move_after_a_stall_that_filled_the_outbox():
+    async with lobby(walkers) as server:
+        game = await start_match(server, walkers, 1, mode="statesync")
+        link = virtual_network().links[-1]
+        link.set(blocked=True)
+        game.matches[0].send(step=1)
+        await asyncio.sleep(4)
+        link.set()
+        await asyncio.sleep(1)
+        game.matches[0].send(step=-1)
+        await asyncio.sleep(1)
+        assert (game.world[Keys][0].step, game.matches[0].stats.reconnects) == (-1, 0)
+
+
+@virtual()
 async def test_a_dropped_players_stick_is_released_and_an_empty_match_ends():
     async with lobby(walkers) as server:
         game = await start_match(server, walkers, 1)

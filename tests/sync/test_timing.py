@@ -92,3 +92,32 @@ def test_input_again_is_the_last_input_one_tick_on(inbox):
     inbox.reconnect(rewinds=True)
     with refused(wire.OUT_OF_TURN):
         inbox.again()
+
+
+def acknowledged(inbox):
+    return decode(*next(FrameDecoder(99).feed(inbox.acknowledgement()))).sequence
+
+
+def test_a_stalled_clients_inputs_are_all_acknowledged_though_most_are_repeats(inbox):
+    inbox.send(1, 1, 1, 0)
+    for _ in range(99):
+        inbox.again()
+    assert inbox.queue.take(100) == (0, 1, 0)
+    assert acknowledged(inbox) == 100
+
+
+def test_inputs_sent_again_to_a_match_that_is_gathering_are_acknowledged(inbox):
+    gathering = Schedule(30, 0)
+    for number in range(1, 101):
+        message = wire.Input(sequence=number, tick=number, values=(0, 0))
+        inbox.accept(message.SerializeToString(), 0, gathering)
+    assert acknowledged(inbox) == 100
+
+
+def test_a_sequence_cannot_be_walked_past_what_an_acknowledgement_holds(inbox):
+    with refused(wire.MALFORMED, "sequence"):
+        inbox.send(2**32 - 1, 1, 1, 0)
+    inbox.send(2**31 - 1, 1, 1, 0)
+    inbox.again()
+    inbox.queue.take(2)
+    assert acknowledged(inbox) == 2**31

@@ -15,6 +15,8 @@ MAX_QUEUED = 256
 INPUT_BURST = 128
 _INPUTS_A_REPORT = 6
 _LONG_WAIT = 32
+_MAX_SEQUENCE = (1 << 31) - 1
+"""Half of what the wire holds, so that InputAgain cannot count past the end."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,8 +135,10 @@ class Inbox:
             excess = f"an input of {len(payload)} bytes is over the limit of {self.max_bytes}"
             raise TickwrightError(wire.TOO_LARGE, excess)
         message = parse(wire.Input, payload)
+        if (sequence := message.sequence) > _MAX_SEQUENCE:
+            raise TickwrightError(wire.MALFORMED, f"an input's sequence is at most {_MAX_SEQUENCE}")
         values, view_tick = tuple(message.values[:]), message.view_tick if self._rewinds else 0
-        self._last = Stamped(message.sequence, message.tick, values, view_tick)
+        self._last = Stamped(sequence, message.tick, values, view_tick)
         self._as_held = (0, *values)
         return self.accept_again(now, pace, 0)
 
@@ -154,7 +158,9 @@ class Inbox:
             return None
         self.received = sequence
         ahead = (tick - pace.next_tick) // pace.speed
-        if not pace.paused:
+        if pace.paused:
+            queue.changed = True  # No margin will be reported, and the sender may be waiting.
+        else:
             margin_s = pace.next_at + ahead / self._tick_hz - now
             if not self._margins:
                 self._margin_from, self._least_margin_s = sequence, margin_s
@@ -177,7 +183,9 @@ class Inbox:
         if before and before.values == values:
             plain = not (last.view_tick or before.view_tick or queue.has_command(values))
             if plain and before.tick <= last.tick:
-                return ""  # Or one early input would have all that follow it queued too.
+                # Or one early input would have all that follow it queued too.
+                before.sequence = last.sequence
+                return ""
         elif fault := input_fault(self._fields, values):
             return fault
         if len(queue.waiting) >= MAX_QUEUED:
