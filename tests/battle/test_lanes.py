@@ -1,9 +1,14 @@
 import asyncio
+import time
 from dataclasses import replace
 from itertools import pairwise
+from types import SimpleNamespace
+
+import pytest
 
 from tests.support.games import walkers
 from tests.support.play import lobby, start_match, virtual
+from tickwright.battle.ticker import moving_clock
 from tickwright.sim import World
 
 
@@ -78,3 +83,27 @@ async def test_matches_share_a_wake_up_again_when_the_load_has_gone():
         await start_matches(server, game, 8)
         await asyncio.sleep(15)
         assert len(set(began[-80:])) == 10
+
+
+@virtual()
+async def test_a_fault_in_one_wake_up_does_not_stop_the_lane(monkeypatch):
+    async with lobby(walkers) as server:
+        (match,) = await start_matches(server, walkers, 1)
+        tick = match.confirmed_tick
+        with monkeypatch.context() as patch:
+            patch.setattr(server.workers[0].reader, "drain", lambda: 1 / 0)
+            await asyncio.sleep(0.05)
+        await asyncio.sleep(1.95)
+        assert match.confirmed_tick - tick == pytest.approx(60, abs=2)
+
+
+def test_ticks_keep_the_loops_time_on_a_mac_that_has_slept(monkeypatch):
+    now = SimpleNamespace(loop=5000.0, system=100.0)
+    monkeypatch.setattr("sys.platform", "darwin")
+    monkeypatch.setattr(time, "monotonic", lambda: now.system)
+    clock = moving_clock(SimpleNamespace(time=lambda: now.loop))
+    assert clock() == 5000
+    now.system += 0.25
+    assert clock() == 5000.25
+    now.loop, now.system = 9000.0, 101.0
+    assert clock() == 9000

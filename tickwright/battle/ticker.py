@@ -1,8 +1,11 @@
 """The tick loop. A wake-up reads every input, steps matches, journals them, and then writes."""
 
 import asyncio
+import sys
 import time
 from collections.abc import Callable
+
+import structlog
 
 from tickwright.battle.lanes import Lane, Lanes, Rider
 from tickwright.battle.match import Match
@@ -11,10 +14,30 @@ from tickwright.store.pulse import IDLE, Pulse, mark_of
 from tickwright.sync.schedule import MAX_CATCH_UP, TIMER_SLACK_S
 from tickwright.transport.batching import BatchReader
 
+log = structlog.get_logger()
+
+_AFTER_A_FAULT_S = 0.1
 # Should the journal's store never answer, its patience runs out and calls `settled` before this.
 _RECHECK_S = 1.0
 _GROUP_S = 0.0015
 """Once stepping has taken this long, those matches' players are told before any more step."""
+
+
+def moving_clock(loop: asyncio.AbstractEventLoop) -> Callable[[], float]:
+    """The loop's time. uvloop's own stands still during a wake-up, and this does not."""
+    if isinstance(loop, asyncio.BaseEventLoop):
+        return loop.time
+    stood_at = offset_s = 0.0
+
+    def anchored() -> float:
+        nonlocal stood_at, offset_s
+        now = time.monotonic()
+        if (loop_now := loop.time()) != stood_at:
+            stood_at, offset_s = loop_now, loop_now - now
+        return now + offset_s
+
+    # On macOS uvloop counts the time that the machine has slept, and Python does not.
+    return time.monotonic if sys.platform == "linux" else anchored
 
 
 class Ticker:
@@ -23,9 +46,8 @@ class Ticker:
         self.reader = BatchReader()
         self._pulse = pulse
         self._on_stopped = on_stopped
-        self._loop = loop = asyncio.get_running_loop()
-        # uvloop's time is the same clock, but stands still during a wake-up.
-        self._clock = loop.time if isinstance(loop, asyncio.BaseEventLoop) else time.monotonic
+        self._loop = asyncio.get_running_loop()
+        self._clock = moving_clock(self._loop)
         self._lanes = Lanes()
         self._cost = Histogram()
         self._lateness = Histogram()
@@ -58,6 +80,14 @@ class Ticker:
             lane.riders.clear()
             self._set_timer(lane)
         self.reader.close()
+
+    def _wake(self, lane: Lane) -> None:
+        try:
+            self._tick(lane)
+        except Exception:  # With no timer its matches would freeze, in a worker that looked well.
+            self._pulse.enter(IDLE)
+            log.exception("a tick failed outside a game's rules")
+            self._set_timer(lane, self._loop.time() + _AFTER_A_FAULT_S)
 
     def _tick(self, lane: Lane) -> None:
         clock, enter = self._clock, self._pulse.enter
@@ -110,11 +140,11 @@ class Ticker:
             if match.result or match.journal.fenced:
                 self._on_stopped(match)
 
-    def _set_timer(self, lane: Lane) -> None:
+    def _set_timer(self, lane: Lane, soonest: float = 0.0) -> None:
         if lane.timer:
             lane.timer.cancel()
             lane.timer = None
         if lane.riders:
             due = [match.schedule.next_at for match in lane.riders if not match.live.held]
             at = min(due) if due else self._loop.time() + _RECHECK_S
-            lane.timer = self._loop.call_at(at, self._tick, lane)
+            lane.timer = self._loop.call_at(max(at, soonest), self._wake, lane)
