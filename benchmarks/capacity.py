@@ -68,7 +68,6 @@ async def watch(ready: dict[str, Any], crowd: Crowd, players: int) -> dict[str, 
 async def crowded(game: str, players: int, **options: int) -> AsyncIterator[tuple[Any, Crowd]]:
     # A worker would otherwise refuse matches before its limit could be found.
     flags = ["--workers", "1", "--game", game, "--max-worker-load", "1", "--max-spectators", "500"]
-    flags += ["--option-limits", "swarm.npcs=10000"] if game == "swarm" else []
     with server(*flags, prefix=ON_SERVER_CPU) as ready:
         crowd = Crowd(ready, find_game(game), players, options)
         gc.freeze()

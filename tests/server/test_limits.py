@@ -99,7 +99,7 @@ async def test_a_long_setup_lets_other_matches_tick_and_an_endless_one_is_stoppe
 
 
 @pytest.mark.parametrize(
-    ("game", "option", "most"), [(swarm.game, "npcs", 2000), (td.game, "tiles", 5)]
+    ("game", "option", "most"), [(swarm.game, "npcs", 10_000), (td.game, "tiles", 5)]
 )
 @virtual()
 async def test_a_room_cannot_ask_for_a_huge_world_unless_the_operator_allows_it(game, option, most):

@@ -36,7 +36,7 @@ class GatewayLink:
         self._renewing: asyncio.Task[None] | None = None
 
     async def open(self) -> None:
-        dial = Dial(self._receive, lambda error: self._dropped(dial, error), quiet=True)
+        dial = Dial(self._receive, lambda error: self._dropped(dial, error))
         await dial.open(self.endpoint, self.conditions, self.trust)
         self._dial = dial
 

@@ -132,7 +132,7 @@ game = Game(
     version=1,
     input=Stick,
     tables=[Player, Npc],
-    options=[Option("npcs", 56, low=1, high=MAX_NPCS, room_high=2000)],
+    options=[Option("npcs", 56, low=1, high=MAX_NPCS, room_high=10_000)],
     modes=["statesync", "framesync"],
     late_join=True,
     setup=setup,

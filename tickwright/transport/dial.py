@@ -15,9 +15,10 @@ from tickwright.transport.kcp import connect_kcp
 from tickwright.transport.tcp import connect_tcp
 from tickwright.transport.websocket import connect_websocket
 
-_PING_S = 1.0
+_BEAT_S = 1.0
 _SILENCE_S = 6.0
-_QUIET_BEATS = 3
+_BEATS_A_PING = 3
+"""After the first few, since a ping costs the server as much as several inputs."""
 _CONNECTORS: dict[str, Callable[..., Awaitable[None]]] = {
     "tcp": connect_tcp,
     "kcp": connect_kcp,
@@ -37,14 +38,9 @@ class Dial:
         self,
         on_message: Callable[[Any], None],
         on_close: Callable[[TickwrightError | None], None],
-        *,
-        quiet: bool = False,
     ) -> None:
-        """`on_close` is called only for a connection that `open` returned from.
-
-        A `quiet` one pings less often, as each ping wakes the server.
-        """
-        self._beats_a_ping = _QUIET_BEATS if quiet else 1
+        """`on_close` is called only for a connection that `open` returned from."""
+        self._beats_a_ping = _BEATS_A_PING
         self._beats = 0
         self._timed = False
         self.round_trip_s = 0.0
@@ -103,7 +99,7 @@ class Dial:
                 self._awaited_echo = 0
                 sample_s = max(self._loop.time() - self._asked_at - message.held_us / 1e6, 0)
                 # The greeting's figure was only a guess: it may have waited for a tick.
-                self.round_trip_s += (sample_s - self.round_trip_s) / (4 if self._timed else 1)
+                self.round_trip_s += (sample_s - self.round_trip_s) / (2 if self._timed else 1)
                 self._timed = True
         elif tag == wire.TAG_WELCOME:
             self._welcome(message)
@@ -134,9 +130,9 @@ class Dial:
             return
         self.round_trip_s = self._loop.time() - self._asked_at
         self.seal_key = welcome.seal_key
-        if welcome.idle_timeout_ms < 3000 * _PING_S * self._beats_a_ping:
+        if welcome.idle_timeout_ms < 3000 * _BEAT_S * self._beats_a_ping:
             self._beats_a_ping = 1
-        self._heartbeat = self._loop.call_later(_PING_S, self._beat)
+        self._heartbeat = self._loop.call_later(_BEAT_S, self._beat)
         self._welcomed.set_result(None)
 
     def _beat(self) -> None:
@@ -144,13 +140,14 @@ class Dial:
         heard = self.connection.bytes_in != self._bytes_at_last_beat
         self._bytes_at_last_beat = self.connection.bytes_in
         self._silent_beats = 0 if heard else self._silent_beats + 1
-        if self._silent_beats * _PING_S >= _SILENCE_S:
+        if self._silent_beats * _BEAT_S >= _SILENCE_S:
             self.connection.drop(lost(f"the server has been silent for {_SILENCE_S:g} s"))
             return
-        self._heartbeat = self._loop.call_later(_PING_S, self._beat)
-        self._ping_due, self._streaming = self._streaming, False
+        self._heartbeat = self._loop.call_later(_BEAT_S, self._beat)
         self._beats += 1
-        if not self._ping_due and self._beats % self._beats_a_ping == 0:
+        due = self._ping_due or self._beats < _BEATS_A_PING or self._beats % self._beats_a_ping == 0
+        self._ping_due, self._streaming = due and self._streaming, False
+        if due and not self._ping_due:
             self.connection.send(self._ping())
 
     def _ping(self) -> bytes:
