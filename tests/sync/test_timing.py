@@ -106,6 +106,15 @@ def test_a_stalled_clients_inputs_are_all_acknowledged_though_most_are_repeats(i
     assert acknowledged(inbox) == 100
 
 
+def test_a_long_run_that_changes_nothing_is_acknowledged_when_its_tick_comes(inbox):
+    inbox.send(1, 1, 0, 5)
+    inbox.send(2, 2, 0, 0)
+    for _ in range(99):
+        inbox.again()
+    assert inbox.queue.take(1) and acknowledged(inbox) == 1
+    assert inbox.queue.take(2) is None and acknowledged(inbox) == 101
+
+
 def test_inputs_sent_again_to_a_match_that_is_gathering_are_acknowledged(inbox):
     gathering = Schedule(30, 0)
     for number in range(1, 101):

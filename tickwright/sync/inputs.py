@@ -70,8 +70,8 @@ class InputQueue:
         if not waiting or waiting[0].tick > tick:
             return None
         command = False
-        if len(waiting) > _LONG_WAIT:  # Their sender may have stopped until it hears of them.
-            self.changed = True
+        if waiting[-1].sequence - self.applied > _LONG_WAIT:
+            self.changed = True  # Their sender may have stopped until it hears of them.
         while waiting and waiting[0].tick <= tick and not command:
             taken = waiting.popleft()
             self.applied, values, view_tick = taken.sequence, taken.values, taken.view_tick
