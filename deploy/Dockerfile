@@ -10,7 +10,8 @@ COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY tickwright tickwright
 # Image layers round file times, which would make the compiled kernels look out of date.
 RUN python -m venv /opt/tickwright \
-    && /opt/tickwright/bin/pip install --no-cache-dir --constraint constraints.txt '.[cluster]' \
+    && /opt/tickwright/bin/pip install --no-cache-dir --constraint constraints.txt \
+        '.[cluster,grpc,mcp,mqtt]' \
     && find /opt/tickwright -name '*.py' -exec touch -d @1700000000 {} + \
     && /opt/tickwright/bin/python -m compileall -q -x '/tests/' /opt/tickwright/lib
 

@@ -11,6 +11,7 @@ import pytest
 
 from tests.support.games import Bang, Cast, Keys, Unit, Walker, fog, walkers
 from tests.support.play import RawClient, lobby, refused, start_match, virtual
+from tickwright.battle.channel import damage
 from tickwright.clients import connect, open_channel, wire
 from tickwright.combat.explain import explain
 from tickwright.games import arena
@@ -558,4 +559,37 @@ async def test_open_queries_let_a_loopback_tool_query_and_no_more(settings, allo
             response = await client.next(wire.GameStateResponse)
             assert json.loads(response.data_json)["players"] == []
             client.send(command(b"{}", player_name="ada"))
-            assert (await client.next(wire.Error)).code == wire.OUT_OF_TURN
+            ack = await client.next(wire.CommandAck)
+            assert not ack.ok and "OpenChannel first" in ack.message
+            for _ in range(400):  # As an operator, it has no allowance to run out of.
+                client.send(wire.GameStateRequest(query_type="list_players"))
+                assert (await client.next(wire.GameStateResponse)).success
+
+
+@virtual()
+async def test_a_padded_name_is_refused_rather_than_remembered():
+    async with playing() as play:
+        with refused(wire.INVALID_ARGUMENT, "too long"):
+            await play.ada.query("describe_input", "ada" + " " * 10_000)
+
+
+@virtual()
+async def test_explaining_a_match_with_a_long_setup_lets_it_tick(monkeypatch):
+    loop = asyncio.get_running_loop()
+
+    def toil(world: World):
+        arena.game.setup(world)
+        for _ in range(50):
+            loop.spend(0.02)
+            yield
+
+    monkeypatch.setattr(damage, "perf_counter", loop.time)
+    game = replace(arena.game, setup=toil)
+    async with lobby(game, admin_token=TOKEN) as server:
+        match = (await start_match(server, game, client={"game": None})).matches[0]
+        await asyncio.sleep(1)
+        async with open_channel(server.tcp, admin_token=TOKEN, trusted_network=True) as operator:
+            with refused(wire.NOT_FOUND, "there was no damage"):
+                await operator.query("explain_damage")
+        await asyncio.sleep(0.5)
+        assert match.stats.longest_stall_ms < 200

@@ -25,7 +25,7 @@ from tests.support.commands import invoke
 from tests.support.processes import COMMAND, ROOT, serving
 from tests.support.services import Service, free_port, running
 from tickwright.clients import connect, open_channel, wire
-from tickwright.protocol import encode
+from tickwright.protocol import FrameDecoder, encode
 from tickwright.server.bridges.extras import start_bridges
 from tickwright.server.settings import Settings, SettingsError
 from tickwright.transport.certificate import Certificate
@@ -45,11 +45,14 @@ class Mosquitto(Service):
         program = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")
         if not program:
             pytest.skip("needs mosquitto")
-        self.port, self.options = free_port(), {"cwd": folder}
+        self.port, self.tls_port, self.options = free_port(), free_port(), {"cwd": folder}
+        issue(Path(folder))
+        self.cert = Path(folder, "cert.pem")
         rules = re.search(r"^pattern readwrite.*?(?=```)", PAGE, re.M | re.S)[0]
         settings = (
             f"listener {self.port} 127.0.0.1\nallow_anonymous true\nacl_file acl\n"
             "use_username_as_clientid true\nuser root\n"
+            f"listener {self.tls_port} 127.0.0.1\ncertfile cert.pem\nkeyfile key.pem\n"
         )
         for name, text in (("acl", rules), ("settings", settings)):
             Path(folder, name).write_text(text)
@@ -82,8 +85,8 @@ def server(tmp_path_factory):
     flags += ["--tls-cert", folder / "cert.pem", "--tls-key", folder / "key.pem", "--allow-plain"]
     flags += ["--seat-hold-s", 3600, "--on-stop", "end"]
     with running(Mosquitto) as broker:
-        flags += ["--mqtt-url", f"mqtt://bridge@127.0.0.1:{broker.port}"]
-        with serving(folder, *flags) as server:
+        flags += ["--mqtt-url", f"mqtts://bridge@127.0.0.1:{broker.tls_port}"]
+        with serving(folder, *flags, prefix=["env", f"SSL_CERT_FILE={broker.cert}"]) as server:
             server.port = int(server.tcp.rpartition(":")[2])
             server.plain = f"kcp://127.0.0.1:{server.port}"
             server.ticket = asyncio.run(start_a_fight(server.plain))
@@ -104,6 +107,15 @@ async def test_a_stock_kcp_client_queries_with_its_first_frame(server):
         assert tag == 0x06 and size > 128
         assert response.success and json.loads(response.data_json)[key]
     writer.close()
+
+
+def test_a_tool_that_has_finished_sending_still_gets_its_answers(server):
+    with socket.create_connection(("127.0.0.1", server.port), timeout=30) as tool:
+        tool.sendall(encode(wire.GameStateRequest(query_type="inspect_player_view")) * 3)
+        tool.shutdown(socket.SHUT_WR)
+        frames = FrameDecoder(1 << 20).feed(b"".join(iter(lambda: tool.recv(1 << 16), b"")))
+    answers = [wire.GameStateResponse.FromString(body) for tag, body in frames if tag == 0x06]
+    assert [each.success for each in answers] == [True] * 3
 
 
 @pytest.mark.parametrize("headers", [{}, {"X-Forwarded-For": "127.0.0.1"}])

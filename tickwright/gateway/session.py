@@ -52,7 +52,8 @@ class GatewaySession(Session):
         self._logged_in = False
         self._waiting: deque[Any] = deque()
         self._channel = ChannelFrames(self, host.channel, host.tasks)
-        self._handlers[wire.GameStateRequest] = self._channel.take_before_hello
+        for kind in (wire.GameStateRequest, wire.PlayerCommand):
+            self._handlers[kind] = self._channel.take_before_hello
         chats = host.services.options.chats_per_second
         self._chat_allowance = TokenBucket(chats, chats * _CHAT_BURST_S)
 
@@ -63,6 +64,8 @@ class GatewaySession(Session):
         # Commands are inputs, which have a budget of their own.
         if tag == wire.TAG_PLAYER_COMMAND and self._channel.opened:
             self._channel.take_command(payload)
+        elif tag == wire.TAG_GAME_STATE_REQUEST and self._channel.is_operator:
+            self._channel.take_query(payload)
         else:
             super().on_frame(tag, payload)
 

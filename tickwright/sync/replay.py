@@ -89,15 +89,21 @@ class Replay:
 
     def seek(self, game: Game, tick: int) -> World:
         """The world after `tick`, from the nearest checkpoint at or before it."""
+        *_, world = self.seek_in_steps(game, tick)
+        return world
+
+    def seek_in_steps(self, game: Game, tick: int) -> Iterator[World]:
+        """As `seek`, for an event loop. The same world comes many times, and is ready the last."""
         ticks = self.checkpoint_ticks
         lost = any(first <= tick < last for first, last in self.gaps)
         if lost or not ticks[0] <= tick <= self.ticks:
             raise JournalError(f"{self.name} has no tick {tick}; it runs to {self.ticks}")
-        world = self._new_world(game)
+        for world in self._set_up(game):
+            yield world
         world.restore(self._checkpoint(world, ticks[bisect_right(ticks, tick) - 1]))
         while world.tick < tick:
             self.step(world)
-        return world
+            yield world
 
     def step(self, world: World) -> None:
         """Run the next recorded tick, or jump the gap that follows."""
@@ -119,7 +125,7 @@ class Replay:
 
     def play(self, game: Game) -> Iterator[World]:
         """The same world, at the start and after every tick. It is set up afresh from the seed."""
-        world = self._new_world(game)
+        *_, world = self._set_up(game)
         if (first := self.checkpoint_ticks[0]) != 0:
             world.restore(self._checkpoint(world, first))
         yield world
@@ -203,10 +209,12 @@ class Replay:
             raise JournalError(f"the record at byte {record.offset} is out of order")
         self._read_to = record.end
 
-    def _new_world(self, game: Game) -> World:
+    def _set_up(self, game: Game) -> Iterator[World]:
         game = self.rules_for(game)
         try:
-            return World(game, setup_from(self.header.setup))
+            yield (world := World(game, setup_from(self.header.setup), gradually=True))
+            while world.set_up_further():
+                yield world
         except (SetupError, TickwrightError) as error:
             raise JournalError(f"{self.name}: its setup is bad: {error}") from None
 

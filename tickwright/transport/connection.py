@@ -124,6 +124,9 @@ class Connection(ABC):
         self.encrypted = False
         self.forwarded = False
         """A proxy has said that it speaks for someone else."""
+        self.owes_replies = False
+        """While set, it outlasts the peer's last byte. Close it afterwards if `peer_finished`."""
+        self.peer_finished = False
         self.bytes_in = 0
         self.bytes_out = 0
 

@@ -70,6 +70,10 @@ class TcpConnection(Connection, asyncio.Protocol):
         if data:
             self._read_stream(data)
 
+    def eof_received(self) -> bool:
+        self.peer_finished = True
+        return self.owes_replies
+
     def connection_lost(self, exc: Exception | None) -> None:
         self.drop(lost(f"the connection broke: {exc}" if exc else "the peer closed the connection"))
 

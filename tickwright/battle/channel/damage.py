@@ -48,16 +48,24 @@ class Explainer:
         until, checkpoints = min(until or replay.ticks, replay.ticks), replay.checkpoint_ticks
         early = [each for each in checkpoints if each <= until - LOOK_BACK_S * match.game.tick_hz]
         since = max(early, default=checkpoints[0])
-        world = replay.seek(match.game, since)
-        search, began = Search(world, "damage", unit), perf_counter()
+        began = perf_counter()
+        for world in replay.seek_in_steps(match.game, since):  # noqa: B007 (it is used below)
+            began = await _rest_if_due(began)
+        search = Search(world, "damage", unit)
         while world.tick < until:
             replay.step(world)
-            if (spent_s := perf_counter() - began) > _SLICE_S:
-                await asyncio.sleep(spent_s * _RESTS_A_SLICE)
-                began = perf_counter()
+            began = await _rest_if_due(began)
         if not (chain := search.found().chain):
             victim = f" to unit {unit}" if unit else ""
             why = f"there was no damage{victim} from tick {since} to {until}"
             raise TickwrightError(wire.NOT_FOUND, why)
         causes = [each.as_json() for each in chain]
         return {"match": match.id, "from_tick": since, "to_tick": until, "chain": causes}
+
+
+async def _rest_if_due(began: float) -> float:
+    """Returns when the present slice began."""
+    if (spent_s := perf_counter() - began) <= _SLICE_S:
+        return began
+    await asyncio.sleep(spent_s * _RESTS_A_SLICE)
+    return perf_counter()

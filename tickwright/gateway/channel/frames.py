@@ -30,6 +30,8 @@ class ChannelFrames:
     def __init__(self, session: Session, channel: Channel, tasks: Background) -> None:
         connection = session.connection
         self.handlers: Handlers = dict.fromkeys(_REQUESTS, self._take)
+        self.is_operator = False
+        """Its queries are limited only by how many may be waiting."""
         self._may_query_freely = not connection.forwarded and channel.is_open_to(connection.host)
         # Past the channel's own allowance a command gets a failed ack. This far past it is a flood.
         self._flood = TokenBucket(2 * COMMANDS_A_SECOND, 2 * COMMAND_BURST)
@@ -50,16 +52,19 @@ class ChannelFrames:
             raise TickwrightError(wire.RATE_LIMITED, why)
         self._take(parse(wire.PlayerCommand, payload))
 
-    def take_before_hello(self, query: wire.GameStateRequest) -> None:
+    def take_query(self, payload: bytes) -> None:
+        self._take(parse(wire.GameStateRequest, payload))
+
+    def take_before_hello(self, request: wire.GameStateRequest | wire.PlayerCommand) -> None:
         session = self._session
         if not self._may_query_freely:
-            why = "a query needs Hello and OpenChannel first, or loopback and --open-queries"
+            why = "send Hello and OpenChannel first, or query from loopback with --open-queries"
             refusal = TickwrightError(wire.NOT_ALLOWED, why)
-            session.send(failed_query(refusal))
+            self._refuse(request, refusal)
             raise refusal
         idle_s = max(session.limits.idle_timeout_s, OPEN_QUERIES_IDLE_S)
         session.limits = replace(session.limits, idle_timeout_s=idle_s)
-        self._take(query)
+        self._take(request)
 
     def close(self) -> None:
         if self._streaming:
@@ -70,31 +75,39 @@ class ChannelFrames:
             raise TickwrightError(wire.RATE_LIMITED, "too many requests are waiting for replies")
         self._waiting.append(request)
         if len(self._waiting) == 1:
+            self._session.connection.owes_replies = True
             self._tasks.spawn(self._answer_all())
 
     async def _answer_all(self) -> None:
-        while self._waiting and not self._session.connection.closed:
+        connection = self._session.connection
+        while self._waiting and not connection.closed:
             request = self._waiting[0]
             try:
                 await self._answer(request)
             except TickwrightError as error:
                 self._refuse(request, error)
             self._waiting.popleft()
+        connection.owes_replies = False
+        if connection.peer_finished:
+            connection.close()
 
     async def _answer(self, request: Any) -> None:
         session, channel, caller = self._session, self._channel, self._caller
         if isinstance(request, wire.OpenChannel):
             self.close()
-            self._caller = None
+            self._caller, self.is_operator = None, False
             self._caller = channel.identify(request.credential)
+            self.is_operator = self._caller.operator
             opened = channel.open(self._caller)
             opened.request = request.request
             session.identified()
             session.send(opened)
         elif isinstance(request, wire.GameStateRequest) and (caller or self._may_query_freely):
+            caller = caller or OPERATOR
+            self.is_operator = caller.operator
             session.identified()
             await self._until_read()
-            session.send(await channel.query(caller or OPERATOR, request))
+            session.send(await channel.query(caller, request))
         elif caller is None:
             why = "send OpenChannel first, with a ticket or the admin token"
             raise TickwrightError(wire.NOT_ALLOWED, why)

@@ -5,13 +5,14 @@ from collections import OrderedDict
 from typing import Any
 
 from tickwright.protocol import TickwrightError, wire
-from tickwright.protocol.channel import ROUTE_KEPT_S
+from tickwright.protocol.channel import ROUTE_KEPT_S, invalid
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.store.bus import CALL_TIMEOUT_S, Bus
 
 PATIENCE_S = 10.0
 _RETRY_S = 0.1
 _MAX_ROUTES = 10_000
+_MAX_KEY_BYTES = 1024
 _PASSING = (wire.MATCH_MOVED, wire.UNAVAILABLE, wire.TIMED_OUT)
 
 
@@ -31,6 +32,8 @@ class Routes:
     ) -> tuple[control.Viewer, Any]:
         """The viewer that the lobby found, and the worker's answer. It waits out a move."""
         key, give_up_at = asked.SerializeToString(), self._loop.time() + patience_s
+        if len(key) > _MAX_KEY_BYTES:
+            raise invalid("player_name, match_id or game is too long")
         while True:
             located = None
             try:
