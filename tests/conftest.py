@@ -21,7 +21,16 @@ structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.
 
 # xdist hands out files in order, and up to three short ones to a process at once. Those that take
 # longest go first, so that no process is left working alone at the end.
-SLOWEST_FIRST = ("test_docs", "browser/", "test_cluster", "server/", "test_", "battle/", "games/")
+SLOWEST_FIRST = (
+    "test_docs",
+    "browser",
+    "test_cluster",
+    "server",
+    "channel",
+    "test_",
+    "battle",
+    "games",
+)
 
 
 def pytest_collection_modifyitems(items):
