@@ -27,8 +27,8 @@ from tickwright.sim import (
 )
 from tickwright.sync.follower import Stats
 from tickwright.sync.frame_follower import FrameFollower
-from tickwright.sync.inputs import Outbox
 from tickwright.sync.messages import frame_from
+from tickwright.sync.outbox import Outbox
 from tickwright.sync.scene import Scene
 from tickwright.sync.viewpoint import Viewpoint
 from tickwright.testing import Replay, simulate

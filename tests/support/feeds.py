@@ -3,7 +3,7 @@
 from tickwright.protocol import FrameDecoder, decode, wire
 from tickwright.sim import Setup, World
 from tickwright.sync.follower import Stage, Stats
-from tickwright.sync.inputs import Outbox
+from tickwright.sync.outbox import Outbox
 from tickwright.sync.scene import Scene
 from tickwright.sync.schema import WireSchema, schema_of
 from tickwright.sync.state_feed import StateFeed

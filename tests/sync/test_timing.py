@@ -3,7 +3,8 @@ import pytest
 from tests.support.games import walkers
 from tests.support.play import refused
 from tickwright.protocol import FrameDecoder, decode, wire
-from tickwright.sync.inputs import Inbox, InputQueue
+from tickwright.sync.inbox import Inbox
+from tickwright.sync.inputs import InputQueue
 from tickwright.sync.schedule import Schedule
 
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from tickwright.sync.inputs import INPUT_LIMITS, InputLimits
+from tickwright.sync.inbox import INPUT_LIMITS, InputLimits
 from tickwright.sync.recorder import HASH_EVERY_TICKS
 
 SETUP_TICKS = 5

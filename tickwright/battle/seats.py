@@ -9,7 +9,8 @@ from tickwright.sim import Frame, Presence, SeatChange
 from tickwright.sim.history import max_lag_ticks
 from tickwright.sim.rows import INPUT_FIELDS_START, cells_of
 from tickwright.sync.bot_seat import BotSeat
-from tickwright.sync.inputs import INPUT_LIMITS, Inbox, InputLimits, InputQueue
+from tickwright.sync.inbox import INPUT_LIMITS, Inbox, InputLimits
+from tickwright.sync.inputs import InputQueue
 from tickwright.sync.scene import Scene
 from tickwright.sync.subscriber import Subscriber
 

@@ -8,7 +8,7 @@ from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.rate import TokenBucket
 from tickwright.protocol.tickets import TOKEN_LIFE_S, Admission, Signer
 from tickwright.sync.desync import upload_limit
-from tickwright.sync.inputs import Inbox
+from tickwright.sync.inbox import Inbox
 from tickwright.sync.subscriber import Subscriber
 from tickwright.transport.batching import BatchReader
 from tickwright.transport.connection import Connection

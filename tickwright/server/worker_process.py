@@ -42,7 +42,7 @@ from tickwright.store.journals import FileJournals, Journals
 from tickwright.store.local_directory import LocalLink
 from tickwright.store.pulse import Pulse
 from tickwright.store.shared_journals import SharedJournals
-from tickwright.sync.inputs import InputLimits
+from tickwright.sync.inbox import InputLimits
 from tickwright.transport.listeners import ListenError
 from tickwright.transport.web import Web
 

@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 
 from tickwright.protocol import TickwrightError, wire
 from tickwright.sim import Event, View
-from tickwright.sync.inputs import Outbox
+from tickwright.sync.outbox import Outbox
 
 
 @dataclass

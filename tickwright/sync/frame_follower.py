@@ -13,8 +13,8 @@ from tickwright.sim.rows import cells_of
 from tickwright.sync.audience import NONE, event_clearance
 from tickwright.sync.desync import MAX_ERROR_CHARS, upload_limit
 from tickwright.sync.follower import Follower, Notice, Stage, Stats
-from tickwright.sync.inputs import Outbox
 from tickwright.sync.messages import frame_from
+from tickwright.sync.outbox import Outbox
 
 MAX_PREDICTION = 30
 _CATCH_UP_TICKS = 64

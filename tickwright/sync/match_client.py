@@ -15,8 +15,9 @@ from tickwright.sim import Game, Input, View
 from tickwright.sync.audience import NONE
 from tickwright.sync.follower import Follower, Stats
 from tickwright.sync.frame_follower import MAX_PREDICTION, FrameFollower
-from tickwright.sync.inputs import Outbox, Stamped
+from tickwright.sync.inputs import Stamped
 from tickwright.sync.messages import input_fault, input_values, options_from, setup_from
+from tickwright.sync.outbox import Outbox
 from tickwright.sync.schedule import InputClock
 from tickwright.sync.schema import WireSchema, schema_of
 from tickwright.sync.state_follower import StateFollower

@@ -6,7 +6,7 @@ from typing import Any
 from tickwright.sim import EntityPredictor, GlobalPredictor, Row
 from tickwright.sim.rows import loose_row
 from tickwright.sync.follower import Stats
-from tickwright.sync.inputs import Outbox
+from tickwright.sync.outbox import Outbox
 from tickwright.sync.replica import Replica
 from tickwright.sync.schema import WireSchema
 

@@ -7,8 +7,8 @@ from tickwright.protocol import TickwrightError, wire
 from tickwright.sim import EntityPredictor, GlobalPredictor, View
 from tickwright.sync.delta_decoder import DeltaDecoder
 from tickwright.sync.follower import Follower, Notice, Stage, Stats
-from tickwright.sync.inputs import Outbox
 from tickwright.sync.interpolation import Interpolator
+from tickwright.sync.outbox import Outbox
 from tickwright.sync.picture import Picture
 from tickwright.sync.prediction import Prediction
 from tickwright.sync.replica import Replica

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from tickwright.protocol import TickwrightError
-from tickwright.sync.inputs import Inbox
+from tickwright.sync.inbox import Inbox
 
 SKIP_ABOVE_BYTES = 16 << 10
 """A client with a larger backlog is skipped before anything is queued, and catches up later."""

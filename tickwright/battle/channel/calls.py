@@ -188,10 +188,8 @@ class ChannelCalls:
                 raise TickwrightError(wire.RATE_LIMITED, why)
             if not self._all_views.take(now):
                 raise TickwrightError(wire.RATE_LIMITED, "the worker is giving too many views")
-        if (
-            viewer.seat == SPECTATOR
-        ):  # So that it counts against max_spectators, and can be evicted.
-            self._attend(viewer)
+        if viewer.seat == SPECTATOR:
+            self._attend(viewer)  # So that it counts against max_spectators, and can be evicted.
         return Sight(match, viewer)
 
 
