@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { InputClock } from "../../../tickwright/clients/web/sdk/clock.js";
+import { FrameDecoder, encodeFrame } from "../../../tickwright/clients/web/sdk/frames.js";
 import { Interpolator } from "../../../tickwright/clients/web/sdk/interpolation.js";
+import { Link } from "../../../tickwright/clients/web/sdk/link.js";
 import { Outbox } from "../../../tickwright/clients/web/sdk/outbox.js";
 import { Prediction } from "../../../tickwright/clients/web/sdk/prediction.js";
 
@@ -110,3 +112,34 @@ test("states that nobody draws do not pile up", () => {
   for (let tick = 0; tick < 10_000; tick++) interpolator.add(picture(tick, 0), 20 * tick);
   assert.equal(interpolator.pictures.length, 32);
 });
+
+for (const [idleMs, expected] of [
+  [15_000, [1, 2, 3, 6, 9, 12]],
+  [3000, [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]],
+]) {
+  test(`pings keep a quiet link open within an idle timeout of ${idleMs} ms`, async (context) => {
+    context.mock.timers.enable({ apis: ["setTimeout", "setInterval"] });
+    const [sockets, sent, pingedAt] = [[], [], []];
+    globalThis.WebSocket = class {
+      static OPEN = 1;
+      readyState = 1;
+      constructor() {
+        sockets.push(this);
+      }
+      send(frame) {
+        for (const [type] of new FrameDecoder().feed(frame)) sent.push(type);
+      }
+    };
+    const answer = (type, message) => sockets[0].onmessage({ data: encodeFrame(type, message) });
+    const opening = Link.open("ws://127.0.0.1");
+    answer("Welcome", { idle_timeout_ms: idleMs });
+    (await opening).onDrop = assert.fail;
+    for (let second = 1; second <= 12; second++) {
+      context.mock.timers.tick(1000);
+      if (sent.pop() !== "Ping") continue;
+      pingedAt.push(second);
+      answer("Pong", {});
+    }
+    assert.deepEqual(pingedAt, expected);
+  });
+}

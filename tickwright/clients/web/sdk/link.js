@@ -3,7 +3,9 @@
 import { TickwrightError, lost, mayPass } from "./errors.js";
 import { FrameDecoder, PROTOCOL_VERSION, encodeFrame } from "./frames.js";
 
-const PING_MS = 1000;
+const BEAT_MS = 1000;
+// After the first few, since a ping costs the server as much as several inputs.
+const BEATS_A_PING = 3;
 const SILENT_BEATS = 6;
 const RESUME_FOR_MS = 60_000;
 const [FIRST_WAIT_MS, LONGEST_WAIT_MS] = [100, 4000];
@@ -19,6 +21,8 @@ export class Link {
   #decoder = new FrameDecoder();
   #askedAt = 0;
   #silentBeats = 0;
+  #answers = 0;
+  #beatsAPing = BEATS_A_PING;
   #pingTimer = 0;
   #watchdog;
   #closed = false;
@@ -53,7 +57,7 @@ export class Link {
     // Counting beats rather than seconds means that a pause of our own is not taken for silence.
     this.#watchdog = setInterval(() => {
       if (++this.#silentBeats > SILENT_BEATS) this.#drop(lost("the server has gone silent"));
-    }, PING_MS);
+    }, BEAT_MS);
   }
 
   /** @param {string} type @param {Record<string, any>} [message] */
@@ -88,6 +92,8 @@ export class Link {
         if (type === "Goodbye") throw lost("the server closed the connection");
         if (type === "Error" && message.fatal)
           throw new TickwrightError(message.code, message.message);
+        if (type === "Welcome" && message.idle_timeout_ms < 3 * BEATS_A_PING * BEAT_MS)
+          this.#beatsAPing = 1;
         if (type === "Welcome" || type === "Pong") this.#answered((message.held_us ?? 0) / 1000);
         if (type !== "Pong") this.onMessage(type, message);
       }
@@ -100,12 +106,13 @@ export class Link {
   #answered(heldMs) {
     const tookMs = Math.max(performance.now() - this.#askedAt - heldMs, 0);
     this.roundTripMs += (tookMs - this.roundTripMs) / (this.roundTripMs ? 4 : 1);
+    const waitMs = BEAT_MS * (++this.#answers > BEATS_A_PING ? this.#beatsAPing : 1);
     // Set from a reply, not from a timer: a hidden tab runs a chain of timers only once a minute.
     clearTimeout(this.#pingTimer);
     this.#pingTimer = setTimeout(() => {
       this.#askedAt = performance.now();
       this.send("Ping");
-    }, PING_MS);
+    }, waitMs);
   }
 }
 
