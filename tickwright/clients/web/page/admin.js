@@ -102,7 +102,7 @@ async function watch({ id, game }) {
   const ask = async () => routeOf(await api(`matches/${id}/spectate`, {}), location.href);
   const view = await loadView(game);
   const match = await Match.open(new Rejoiner(await ask(), ask));
-  const leave = () => (stage.close(), match.close(), show(page));
+  const leave = () => (stage.close(), show(page));
   const stage = new Stage(view, [match], { playback: spectatorPlayback(match), leave });
   match.on("status", (status, error) => {
     if (status !== "closed") return;

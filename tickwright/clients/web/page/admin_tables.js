@@ -2,6 +2,7 @@
 
 import { api, download } from "./admin_api.js";
 import { attempt, button, el, field, form, select } from "./dom.js";
+import { SPEEDS } from "./playback.js";
 
 /** @import { Child } from "./dom.js" */
 /** @typedef {Record<string, any>} Row */
@@ -10,8 +11,6 @@ import { attempt, button, el, field, form, select } from "./dom.js";
  * @property {Record<string, (row: Row) => unknown>} columns
  * @property {(row: Row, watch: (row: Row) => unknown) => Child[]} [actions]
  */
-
-const SPEEDS = [1, 2, 4, 8, 16];
 
 /** @param {number} ms */
 const moment = (ms) => new Date(ms).toLocaleString();

@@ -12,7 +12,7 @@ import { button, el, refresh, select } from "./dom.js";
  * @property {() => void} [goLive]
  */
 
-const SPEEDS = [1, 2, 4, 8, 16];
+export const SPEEDS = [1, 2, 4, 8, 16];
 const REWIND_S = 120;
 const SEEK_EVERY_MS = 80;
 
