@@ -75,6 +75,37 @@ async def test_a_tab_that_was_not_run_skips_the_inputs_it_missed(server, window)
     assert await asyncio.wait_for(page.evaluate(ALONE % script, server.ws), 60) > 30
 
 
+async def test_a_new_password_replaces_the_old_one_and_the_token_that_the_page_keeps(
+    server, window
+):
+    page = await window(server.http)
+    script = """async (url) => {
+      const { connect } = await import("tickwright");
+      const party = new (await import("./page/party.js")).Party();
+      const outcome = (request) => request.then(() => "done", (error) => error.code);
+      const login = async (who) => outcome((await connect(url)).login(who));
+      await party.add({ username: "grace", password: "first secret", register: true });
+      const [grace] = party.players;
+      const earlier = grace.token;
+      return {
+        guess: await outcome(grace.changePassword("a wrong guess", "second secret")),
+        change: await outcome(grace.changePassword("first secret", "second secret")),
+        earlier_token: await login({ token: earlier }),
+        kept_token: await login({ token: party.savedTokens[0] }),
+        old_password: await login({ username: "grace", password: "first secret" }),
+        new_password: await login({ username: "grace", password: "second secret" }),
+      };
+    }"""
+    assert await asyncio.wait_for(page.evaluate(script, server.ws), 60) == {
+        "guess": "WRONG_CREDENTIALS",
+        "change": "done",
+        "earlier_token": "BAD_TOKEN",
+        "kept_token": "done",
+        "old_password": "WRONG_CREDENTIALS",
+        "new_password": "done",
+    }
+
+
 async def test_the_manuals_client_plays_a_match(server, window):
     page = await window(server.http)
     code = CLIENT_EXAMPLE.replace("ws://127.0.0.1:50062", server.ws)

@@ -71,6 +71,7 @@ export class Party {
     }
     const first = this.players.push(player) === 1;
     if (!who.token) this.#save();
+    player.on("token", () => this.#save());
     player.on("room", () => this.onChange());
     player.on("party", () => this.onChange());
     player.on("status", (status, error) => {

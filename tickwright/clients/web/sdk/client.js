@@ -31,6 +31,7 @@ export async function connect(url, { trustedNetwork = false } = {}) {
  * @property {[Chat]} chat
  * @property {[PartyState]} party
  * @property {[Status, Error?]} status
+ * @property {[string]} token
  */
 
 /**
@@ -322,7 +323,8 @@ export class Client extends Emitter {
   /** @param {string} type @param {any} message */
   #receive(type, message) {
     if (type === "LoggedIn") {
-      ({ user_id: this.userId, name: this.name, token: this.token } = message);
+      ({ user_id: this.userId, name: this.name } = message);
+      this.emit("token", (this.token = message.token));
       if (message.room) this.#takeRoom(message.room);
       else if (this.room) this.#leftRoom("your seat was not kept while you were away");
       this.emit("party", (this.party = message.party));
@@ -331,7 +333,7 @@ export class Client extends Emitter {
     } else if (type === "RoomState") this.#takeRoom(message);
     else if (type === "RoomLeft" && this.room) this.#leftRoom(message.reason);
     else if (type === "PartyState") this.emit("party", (this.party = message));
-    else if (type === "Token") this.token = message.token;
+    else if (type === "Token") this.emit("token", (this.token = message.token));
     else if (type === "Ticket") this.#takeTicket(message);
     else if (type === "Chat") this.emit("chat", message);
     const waiting = this.#replies.get(message.request);
