@@ -143,3 +143,30 @@ for (const [idleMs, expected] of [
     assert.deepEqual(pingedAt, expected);
   });
 }
+
+test("in a match a ping shares a message with an input, or goes alone once they stop", async (context) => {
+  context.mock.timers.enable({ apis: ["setTimeout", "setInterval"] });
+  const [sockets, sent] = [[], []];
+  globalThis.WebSocket = class {
+    static OPEN = 1;
+    readyState = 1;
+    constructor() {
+      sockets.push(this);
+    }
+    send(frames) {
+      sent.push(Array.from(new FrameDecoder().feed(frames), ([type]) => type).join());
+    }
+  };
+  context.mock.method(performance, "now", () => 0);
+  const answer = (type, message) => sockets[0].onmessage({ data: encodeFrame(type, message) });
+  const opening = Link.open("ws://127.0.0.1");
+  answer("Welcome", { idle_timeout_ms: 15_000 });
+  const link = await opening;
+  link.stream("InputAgain", {});
+  context.mock.timers.tick(1000);
+  link.stream("InputAgain", {});
+  answer("Pong", {});
+  context.mock.timers.tick(1000);
+  context.mock.timers.tick(250);
+  assert.deepEqual(sent, ["InputAgain", "InputAgain,Ping", "Ping"]);
+});

@@ -6,6 +6,7 @@ import { FrameDecoder, PROTOCOL_VERSION, encodeFrame } from "./frames.js";
 const BEAT_MS = 1000;
 // After the first few, since a ping costs the server as much as several inputs.
 const BEATS_A_PING = 3;
+const STREAMING_MS = 250;
 const SILENT_BEATS = 6;
 const RESUME_FOR_MS = 60_000;
 const [FIRST_WAIT_MS, LONGEST_WAIT_MS] = [100, 4000];
@@ -24,6 +25,8 @@ export class Link {
   #answers = 0;
   #beatsAPing = BEATS_A_PING;
   #pingTimer = 0;
+  #pingDue = false;
+  #streamedAt = -Infinity;
   #watchdog;
   #closed = false;
 
@@ -62,10 +65,30 @@ export class Link {
 
   /** @param {string} type @param {Record<string, any>} [message] */
   send(type, message = {}) {
+    this.#write(encodeFrame(type, message));
+  }
+
+  /**
+   * Send a tick's input. Pings ride with it, as a server times each read only once.
+   * @param {string} type @param {Record<string, any>} message
+   */
+  stream(type, message) {
+    this.#streamedAt = performance.now();
     const frame = encodeFrame(type, message);
+    this.#write(this.#pingDue ? Uint8Array.of(...frame, ...this.#ping()) : frame);
+  }
+
+  /** @param {Uint8Array<ArrayBuffer>} frames */
+  #write(frames) {
     if (this.#socket.readyState !== WebSocket.OPEN) return;
-    this.#traffic.bytesOut += frame.length;
-    this.#socket.send(frame);
+    this.#traffic.bytesOut += frames.length;
+    this.#socket.send(frames);
+  }
+
+  #ping() {
+    clearTimeout(this.#pingTimer);
+    [this.#pingDue, this.#askedAt] = [false, performance.now()];
+    return encodeFrame("Ping", {});
   }
 
   close() {
@@ -105,13 +128,15 @@ export class Link {
   /** @param {number} heldMs How long the server kept our message before reading it. */
   #answered(heldMs) {
     const tookMs = Math.max(performance.now() - this.#askedAt - heldMs, 0);
-    this.roundTripMs += (tookMs - this.roundTripMs) / (this.roundTripMs ? 4 : 1);
+    this.roundTripMs += (tookMs - this.roundTripMs) / (this.#answers > 1 ? 2 : 1);
     const waitMs = BEAT_MS * (++this.#answers > BEATS_A_PING ? this.#beatsAPing : 1);
     // Set from a reply, not from a timer: a hidden tab runs a chain of timers only once a minute.
     clearTimeout(this.#pingTimer);
     this.#pingTimer = setTimeout(() => {
-      this.#askedAt = performance.now();
-      this.send("Ping");
+      const alone = () => this.#write(this.#ping());
+      this.#pingDue = performance.now() - this.#streamedAt < STREAMING_MS;
+      if (this.#pingDue) this.#pingTimer = setTimeout(alone, STREAMING_MS);
+      else alone();
     }, waitMs);
   }
 }

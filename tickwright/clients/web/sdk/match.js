@@ -403,7 +403,7 @@ export class Match extends Emitter {
       if (changes) this.send(changes);
       const viewTick = Math.round(this.#interpolator.renderTick(now));
       const input = this.#outbox.stamp(tick, viewTick);
-      this.#link?.send(...this.#outbox.messageFor(input));
+      this.#link?.stream(...this.#outbox.messageFor(input));
       this.#stats.inputsSent++;
     }
     if (!this.#prediction) return;
