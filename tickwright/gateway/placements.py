@@ -114,7 +114,7 @@ class Placements:
         placement = self.live.get(result.match_id)
         if verdict is not Verdict.STALE:
             if placement:
-                await self._conclude(placement, result)
+                await self._conclude(placement, result, verdict)
             return
         log.warning("ignored a former owner's result", match=result.match_id, epoch=result.epoch)
         # A claim that seemed to fail went through. The next owner finds the result in the journal.
@@ -310,7 +310,7 @@ class Placements:
                 epoch = await self._results.claim(self._saver.term, start, worker.id)
                 if epoch is None:
                     if result := await self._results.get(placement.id):
-                        await self._conclude(placement, result)
+                        await self._conclude(placement, result, Verdict.REPEATED)
                     return
                 start.epoch = epoch
                 revision = start.roster_revision
@@ -329,7 +329,7 @@ class Placements:
                 worker.matches.pop(placement.id, None)
 
     async def _give_up(self, placement: Placement, why: str) -> None:
-        placement.claiming = True
+        placement.claiming, verdict = True, Verdict.REPEATED
         try:
             if epoch := await self._results.claim(self._saver.term, placement.start, ""):
                 placement.start.epoch = epoch
@@ -348,24 +348,27 @@ class Placements:
                     seats=seats,
                     detail=why,
                 )
-                await self._results.commit(lost)
+                verdict = await self._results.commit(lost)
             if result := await self._results.get(placement.id):
                 log.error("a match was given up", match=placement.id, why=why)
-                await self._conclude(placement, result)
+                await self._conclude(placement, result, verdict)
         finally:
             placement.claiming = False
 
-    async def _conclude(self, placement: Placement, result: wire.MatchResult) -> None:
-        if not self._is_live(placement):
-            return
-        placement.start.begun = True
-        self._forget(placement)
-        with suppress(StoreError):  # Before the room hears, so that its replay is there by then.
-            await self._services.archive.seal(placement.id)
-        if placement.watcher:
-            placement.watcher.match_ended(result)
-        self.on_result(placement, result)
-        self._tasks.spawn(self._retire(placement.id))
+    async def _conclude(
+        self, placement: Placement, result: wire.MatchResult, verdict: Verdict
+    ) -> None:
+        if self._is_live(placement):
+            placement.start.begun = True
+            self._forget(placement)
+            with suppress(StoreError):  # First, so that the room's players find the replay.
+                await self._services.archive.seal(placement.id)
+            if placement.watcher:
+                placement.watcher.match_ended(result)
+            self._tasks.spawn(self._retire(placement.id))
+        # Only one commit stores it, even when a lobby that was frozen wakes beside its successor.
+        if verdict is Verdict.STORED:
+            self.on_result(placement, result)
 
     async def _retire(self, match_id: str) -> None:
         await _insist(self._services.archive.seal, match_id)
