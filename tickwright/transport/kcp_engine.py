@@ -16,6 +16,7 @@ log = structlog.get_logger()
 
 MTU = 1200
 MAX_DATAGRAM_BYTES = 1400
+CONV_BYTES = 4
 WINDOW = 128
 INTERVAL_MS = 10
 
@@ -55,12 +56,6 @@ class Segment(NamedTuple):
 
     def pack(self, payload: bytes = b"") -> bytes:
         return _SEGMENT.pack(*self._replace(length=len(payload))) + payload
-
-
-def conv_of(datagram: bytes) -> int | None:
-    """Of a datagram whose size could be KCP's."""
-    sized = _SEGMENT.size <= len(datagram) <= MAX_DATAGRAM_BYTES
-    return int.from_bytes(datagram[:4], "little") if sized else None
 
 
 def _milliseconds(now: float) -> int:

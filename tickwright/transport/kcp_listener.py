@@ -9,7 +9,7 @@ from tickwright.protocol import encode
 from tickwright.transport.connection import Door, is_loopback, lost
 from tickwright.transport.cookies import Cookies, is_challenge
 from tickwright.transport.kcp_connection import KcpConnection, Pump, reset_datagram
-from tickwright.transport.kcp_engine import ACK, PUSH, Segment, conv_of
+from tickwright.transport.kcp_engine import ACK, CONV_BYTES, MAX_DATAGRAM_BYTES, PUSH, Segment
 from tickwright.transport.sealed_listener import SealedListener
 from tickwright.transport.sealing import is_sealed
 from tickwright.transport.security import Security, needs_encryption
@@ -31,7 +31,8 @@ class _Listener:
         self._loop = asyncio.get_running_loop()
         self._pump = Pump()
         self._sealed = SealedListener(security.seal_keys, door, self._pump, self.port)
-        self._sessions: dict[tuple[Any, int | None], KcpConnection] = {}
+        self._sessions: dict[tuple[Any, bytes], KcpConnection] = {}
+        """By address, and the conv as it begins each datagram."""
         self._closed_at: OrderedDict[_Key, float] = OrderedDict()
 
     def _closed(self) -> None:
@@ -40,10 +41,11 @@ class _Listener:
             session.release()
 
     def _receive(self, data: bytes, addr: Any, held_s: float) -> None:
-        if is_sealed(data):
-            self._sealed.datagram_received(data, addr, held_s)
-        elif session := self._sessions.get((addr, conv_of(data))):
+        session = self._sessions.get((addr, data[:CONV_BYTES]))
+        if session and len(data) <= MAX_DATAGRAM_BYTES:
             session.datagram_received(data, held_s)
+        elif is_sealed(data):
+            self._sealed.datagram_received(data, addr, held_s)
         elif segment := Segment.first_of(data):
             self._meet(segment, data, addr)
         else:
@@ -77,7 +79,7 @@ class _Listener:
             frame = encode(refusal.to_wire(fatal=True))
             self._send(Segment(conv, PUSH).pack(frame), addr)
             return None
-        session = self._sessions[key] = KcpConnection(
+        session = self._sessions[addr, conv.to_bytes(CONV_BYTES, "little")] = KcpConnection(
             addr[0],
             conv,
             self._pump,
@@ -89,7 +91,7 @@ class _Listener:
         return session
 
     def _forget(self, key: _Key) -> None:
-        del self._sessions[key]
+        del self._sessions[key[0], key[1].to_bytes(CONV_BYTES, "little")]
         self._closed_at[key] = self._loop.time()
         if len(self._closed_at) > _MAX_REMEMBERED:
             self._closed_at.popitem(last=False)

@@ -22,6 +22,11 @@ _NORMAL_CLOSURE = (1000).to_bytes(2)
 _MASK_BYTES = 4
 # A frame takes two bytes to send and microseconds to read, so a flood of them needs a limit.
 _FREE_FRAMES, _BYTES_A_FRAME = 256, 4
+_SHORT_HEAD_BYTES = 2 + _MASK_BYTES
+_SHORT_MASKED_SIZES = {
+    bytes((_FINAL | _BINARY, _MASKED | size)): size for size in range(_BYTES_A_FRAME, _SHORT + 1)
+}
+_number = int.from_bytes  # Looking it up each time costs as much as calling it.
 
 
 class PeerClosedError(Exception):
@@ -30,7 +35,7 @@ class PeerClosedError(Exception):
 
 def _masked(data: bytes, mask: bytes) -> bytes:
     size = len(data)
-    return (int.from_bytes(data) ^ int.from_bytes((mask * (size // 4 + 1))[:size])).to_bytes(size)
+    return (_number(data) ^ _number((mask * (size // 4 + 1))[:size])).to_bytes(size)
 
 
 def _malformed(why: str) -> TickwrightError:
@@ -43,6 +48,7 @@ class Framing:
     def __init__(self, reply: Callable[[bytes], None], *, client: bool) -> None:
         self._reply = reply
         self._client = client
+        self._short_sizes = {} if client else _SHORT_MASKED_SIZES
         self._partial = b""
         """The start of a frame whose header, or whole control payload, has yet to arrive."""
         self._owed = 0
@@ -61,6 +67,11 @@ class Framing:
 
     def unwrap(self, data: bytes) -> bytes:
         """The stream bytes in `data`. Raises TickwrightError or PeerClosedError."""
+        size = len(data) - _SHORT_HEAD_BYTES
+        # Nearly every read from a player is one short frame.
+        if self._short_sizes.get(data[:2]) == size and not (self._partial or self._owed):
+            self._credit += size - _BYTES_A_FRAME
+            return _masked(data[_SHORT_HEAD_BYTES:], data[2:_SHORT_HEAD_BYTES])
         if self._partial:
             data, self._partial = self._partial + data, b""
         pieces, at, size = list[bytes](), 0, len(data)
