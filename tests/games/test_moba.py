@@ -324,7 +324,8 @@ def test_a_lone_player_gets_a_full_match_and_a_pilot_stands_in_while_they_are_aw
         ("items.csv", "Boots,400", "Boots,cheap", "items.csv, row 3, cost: expected a number"),
         ("scenarios.toml", '"wren", "bram"', '"wren", "ram"', "skirmish.roster: ram is not a hero"),
         ("scenarios.toml", 'creeps = "ram"', 'creeps = "rma"', "did you mean 'ram'"),
-        ("maps/causeway.json", '"type": "core"', '"type": "cor"', "a map needs one core"),
+        ("maps/causeway.json", '"type": "core"', '"type": "cor"', "did you mean 'core'"),
+        ("maps/causeway.json", '"type": "core"', '"type": "tower"', "a map needs one core"),
     ],
 )
 def test_broken_content_is_refused_with_its_place(tmp_path, file, old, new, message):
