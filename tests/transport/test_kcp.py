@@ -104,7 +104,7 @@ def test_closed_sessions_free_their_memory():
     assert int(subprocess.check_output([sys.executable, "-c", LEAK])) < 2000  # Of 140,000 KB.
 
 
-def test_after_a_loss_each_datagram_makes_up_for_the_two_before_it():
+def test_after_a_loss_each_datagram_makes_up_for_those_before_it():
     sent = []
     sender, receiver = Engine(1, sent.append, 0), Engine(1, len, 0)
     sender.send(b"a", 0)
