@@ -81,7 +81,7 @@ async def test_matches_share_a_wake_up_again_when_the_load_has_gone():
     game, began = watched(0.002, until_tick=300)
     async with lobby(game) as server:
         await start_matches(server, game, 8)
-        await asyncio.sleep(15)
+        await asyncio.sleep(35)
         assert len(set(began[-80:])) == 10
 
 

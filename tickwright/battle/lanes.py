@@ -12,12 +12,16 @@ from tickwright.battle.match import Match
 
 # As shares of a tick, in an order that keeps the lanes in use evenly spaced.
 _PHASES = (0, 4 / 8, 2 / 8, 6 / 8, 1 / 8, 5 / 8, 3 / 8, 7 / 8)
-_IDLE_BUDGET_S = 0.009
+_IDLE_BUDGET_S = 0.018
 """A lane's load, in an idle worker. It shrinks with the time that the worker has to spare."""
+_WAIT_WEIGHT = 7
+"""A load is a wake-up's length or, if that is more, this many times its last match's wait."""
 _WAKES_A_REVIEW = 20
+_SATURATED_FROM = 0.9
 # A move delays a match by part of a tick, so it has to be plainly worth that.
 _SHED_TO_LIGHTER_THAN = 0.8
-_MERGE_WITHIN = 0.75
+_MERGE_WITHIN = 0.6
+_REVIEWS_BETWEEN_MOVES, _REVIEWS_BEFORE_MERGING = 4, 45
 
 
 @dataclass(eq=False, slots=True)
@@ -28,6 +32,10 @@ class Rider:
     """Since the last review."""
     load_s: float = 0.0
     """Its part of its lane's load."""
+    work_s: float = 0.0
+    """Its part of a wake-up's length."""
+    reviews: int = _REVIEWS_BETWEEN_MOVES
+    """Since it last moved."""
     waited: bool = False
     """Its last tick had to wait for the journal's store."""
 
@@ -36,7 +44,10 @@ class Rider:
 class Lane:
     phase: float
     riders: dict[Match, Rider] = field(default_factory=dict)
-    recent_loads_s: list[float] = field(default_factory=list)
+    recent: list[tuple[float, float]] = field(default_factory=list)
+    """Each wake-up's length and longest wait, since the last review."""
+    reading_s: float = 0.0
+    """How long reading the sockets usually takes."""
     timer: asyncio.TimerHandle | None = None
 
     @property
@@ -46,7 +57,7 @@ class Lane:
     def add(self, rider: Rider) -> None:
         self.riders[rider.match] = rider
         rider.match.schedule.set_phase(self.phase)
-        rider.spent_s = rider.load_s * len(self.recent_loads_s)
+        rider.spent_s = rider.work_s * len(self.recent)
 
 
 class Lanes:
@@ -55,38 +66,43 @@ class Lanes:
         self.saturated = False
 
     def place(self, rider: Rider) -> Lane:
-        rider.load_s = fmean([each.load_s for each in self._riders()] or [0])
+        if others := self._riders():
+            rider.load_s = fmean(each.load_s for each in others)
+            rider.work_s = fmean(each.work_s for each in others)
         lane = self._lane_for(rider, self._budget_s())
         lane.add(rider)
         return lane
 
     def note_wake(self, lane: Lane, length_s: float, longest_wait_s: float) -> list[Lane]:
         """Now and then this moves matches. Returns the lanes that gained some."""
-        recent = lane.recent_loads_s
-        recent.append(max(length_s, 2 * longest_wait_s))
-        if len(recent) < _WAKES_A_REVIEW:
+        lane.recent.append((length_s, longest_wait_s))
+        if len(lane.recent) < _WAKES_A_REVIEW:
             return []
-        # The median, so that one pause of the whole process moves nobody.
-        load_s, riders = median(recent), list(lane.riders.values())
-        recent.clear()
+        # Medians, so that one pause of the whole process moves nobody.
+        work_s, wait_s = map(median, zip(*lane.recent, strict=True))
+        load_s, riders = max(work_s, _WAIT_WEIGHT * wait_s), list(lane.riders.values())
+        lane.recent.clear()
         spent_s = sum(each.spent_s for each in riders)
         for rider in riders:
-            rider.load_s = load_s * rider.spent_s / spent_s if spent_s else 0
-            rider.spent_s = 0
+            share, rider.spent_s = rider.spent_s / spent_s if spent_s else 0, 0
+            rider.load_s, rider.work_s = share * load_s, share * work_s
         budget_s, gained = self._budget_s(), dict[Lane, None]()
-        self.saturated = budget_s == 0
+        self.saturated = budget_s < (1 - _SATURATED_FROM) * _IDLE_BUDGET_S
         for rider in reversed(riders):
-            other = self._better_lane(rider, lane, budget_s)
-            if other is None:
-                break
-            other.add(lane.riders.pop(rider.match))
-            gained[other] = None
+            rider.reviews += 1
+            if other := self._better_lane(rider, lane, budget_s):
+                other.add(lane.riders.pop(rider.match))
+                rider.reviews, gained[other] = 0, None
         return list(gained)
 
     def _better_lane(self, rider: Rider, lane: Lane, budget_s: float) -> Lane | None:
+        if rider.reviews < _REVIEWS_BETWEEN_MOVES:
+            return None
         if (load_s := lane.load_s) > budget_s:
             other = self._lane_for(rider, budget_s)
             return other if other.load_s + rider.load_s < _SHED_TO_LIGHTER_THAN * load_s else None
+        if rider.reviews < _REVIEWS_BEFORE_MERGING:
+            return None
         earlier = self.all[: self.all.index(lane)]
         room_s = _MERGE_WITHIN * budget_s - rider.load_s
         return next((each for each in earlier if each.load_s <= room_s), None)
@@ -97,7 +113,7 @@ class Lanes:
         return next(roomy, None) or min(self.all, key=lambda lane: lane.load_s)
 
     def _budget_s(self) -> float:
-        busy = sum(each.load_s * each.match.game.tick_hz for each in self._riders())
+        busy = sum(each.work_s * each.match.game.tick_hz for each in self._riders())
         return _IDLE_BUDGET_S * max(1 - busy, 0)
 
     def _riders(self) -> list[Rider]:

@@ -19,7 +19,8 @@ log = structlog.get_logger()
 _AFTER_A_FAULT_S = 0.1
 # Should the journal's store never answer, its patience runs out and calls `settled` before this.
 _RECHECK_S = 1.0
-_GROUP_S = 0.0015
+_EARLY_SHARE, _MOST_EARLY_S = 0.8, 0.005
+_GROUP_S = 0.0035
 """Once stepping has taken this long, those matches' players are told before any more step."""
 
 
@@ -92,8 +93,7 @@ class Ticker:
     def _tick(self, lane: Lane) -> None:
         clock, enter = self._clock, self._pulse.enter
         woke_at = clock()
-        self.reader.drain()
-        now = began = group_began = clock()
+        now = began = group_began = read_at = self._read(lane, woke_at)
         group: list[tuple[Rider, int, float]] = []
         for rider in list(lane.riders.values()):
             match = rider.match
@@ -113,8 +113,20 @@ class Ticker:
                 group, now = [], (group_began := clock())
         if group:
             self._finish(group, now)
-        for changed in (lane, *self._lanes.note_wake(lane, clock() - woke_at, began - woke_at)):
+        elif now == read_at and lane.reading_s:  # The reading was over too soon.
+            self._set_timer(lane, early=False)
+            return
+        for changed in (lane, *self._lanes.note_wake(lane, clock() - woke_at, began - read_at)):
             self._set_timer(changed)
+
+    def _read(self, lane: Lane, woke_at: float) -> float:
+        """A lane wakes early by most of the time that this takes. Returns the time after it."""
+        self.reader.drain()
+        took_s = min(self._clock() - woke_at, _MOST_EARLY_S)
+        lane.reading_s += (took_s - lane.reading_s) / 8
+        if took_s > TIMER_SLACK_S:
+            self.reader.drain()  # What arrived meanwhile is still in time.
+        return self._clock()
 
     def _finish(self, group: list[tuple[Rider, int, float]], now: float) -> None:
         enter = self._pulse.enter
@@ -140,11 +152,12 @@ class Ticker:
             if match.result or match.journal.fenced:
                 self._on_stopped(match)
 
-    def _set_timer(self, lane: Lane, soonest: float = 0.0) -> None:
+    def _set_timer(self, lane: Lane, soonest: float = 0.0, *, early: bool = True) -> None:
         if lane.timer:
             lane.timer.cancel()
             lane.timer = None
         if lane.riders:
             due = [match.schedule.next_at for match in lane.riders if not match.live.held]
             at = min(due) if due else self._loop.time() + _RECHECK_S
+            at -= _EARLY_SHARE * lane.reading_s if early else 0
             lane.timer = self._loop.call_at(max(at, soonest), self._wake, lane)
