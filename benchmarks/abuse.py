@@ -11,7 +11,7 @@ from random import Random
 from typing import Any
 
 import lz4.block
-from harness import TICKWRIGHT, report, rss_mb, server
+from harness import TICKWRIGHT, pids_of, report, rss_mb, server
 
 from tickwright.protocol import encode, wire
 from tickwright.protocol.frames import COMPRESSED, HEADER
@@ -81,7 +81,7 @@ async def play(url: str, seconds: int) -> asyncio.subprocess.Process:
 
 
 async def measure(ready: dict[str, Any], seconds: int) -> bool:
-    pids = [ready["gateway_pid"], *ready["battle_pids"]]
+    pids = pids_of(ready)
     await (await play(ready["tcp"], 1)).communicate()  # A first match warms the server up.
     before = peak = sum(map(rss_mb, pids))
     playing = await asyncio.gather(*(play(ready[each], seconds) for each in ("tcp", "kcps", "ws")))

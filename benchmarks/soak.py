@@ -13,7 +13,7 @@ from statistics import median
 from typing import Any
 
 import soak_game
-from harness import admin, cpu_ms, report, rss_mb, server
+from harness import admin, beside_benchmarks, cpu_ms, pids_of, report, rss_mb, server
 
 from tickwright.clients import Client, Netcode, TickwrightError, connect, wire
 from tickwright.games import arena
@@ -119,7 +119,7 @@ def stored_results(ready: dict[str, Any]) -> set[str]:
 
 
 async def measure(ready: dict[str, Any], bots: int, seconds: float) -> bool:
-    pids, soak = [ready["gateway_pid"], *ready["battle_pids"]], Soak(ready, seconds)
+    pids, soak = pids_of(ready), Soak(ready, seconds)
     rooms = asyncio.gather(*map(soak.keep_room, range(bots // SEATS)))
     memory, descriptors, playing = [], [], []
     spent_ms = [cpu_ms(each) for each in (pids, [os.getpid()])]
@@ -168,7 +168,6 @@ if __name__ == "__main__":
     prepare_kernels()
     # A full collection would otherwise walk all of Numba while 500 bots wait.
     gc.freeze()
-    path = os.pathsep.join(filter(None, [str(Path(__file__).parent), os.getenv("PYTHONPATH")]))
     flags = ("--workers", given.workers, "--game", "arena,soak_game:game")
-    with server(*flags, env={"PYTHONPATH": path}) as started:
+    with server(*flags, env=beside_benchmarks()) as started:
         raise SystemExit(not run(measure(started, given.bots, given.minutes * 60)))

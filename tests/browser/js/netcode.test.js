@@ -113,38 +113,8 @@ test("states that nobody draws do not pile up", () => {
   assert.equal(interpolator.pictures.length, 32);
 });
 
-for (const [idleMs, expected] of [
-  [15_000, [1, 2, 3, 6, 9, 12]],
-  [3000, [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]],
-]) {
-  test(`pings keep a quiet link open within an idle timeout of ${idleMs} ms`, async (context) => {
-    context.mock.timers.enable({ apis: ["setTimeout", "setInterval"] });
-    const [sockets, sent, pingedAt] = [[], [], []];
-    globalThis.WebSocket = class {
-      static OPEN = 1;
-      readyState = 1;
-      constructor() {
-        sockets.push(this);
-      }
-      send(frame) {
-        for (const [type] of new FrameDecoder().feed(frame)) sent.push(type);
-      }
-    };
-    const answer = (type, message) => sockets[0].onmessage({ data: encodeFrame(type, message) });
-    const opening = Link.open("ws://127.0.0.1");
-    answer("Welcome", { idle_timeout_ms: idleMs });
-    (await opening).onDrop = assert.fail;
-    for (let second = 1; second <= 12; second++) {
-      context.mock.timers.tick(1000);
-      if (sent.pop() !== "Ping") continue;
-      pingedAt.push(second);
-      answer("Pong", {});
-    }
-    assert.deepEqual(pingedAt, expected);
-  });
-}
-
-test("in a match a ping shares a message with an input, or goes alone once they stop", async (context) => {
+/** A link on mock timers and a mock socket. `sent` has the frame types of each message. */
+async function openLink(context, idleMs) {
   context.mock.timers.enable({ apis: ["setTimeout", "setInterval"] });
   const [sockets, sent] = [[], []];
   globalThis.WebSocket = class {
@@ -157,11 +127,33 @@ test("in a match a ping shares a message with an input, or goes alone once they 
       sent.push(Array.from(new FrameDecoder().feed(frames), ([type]) => type).join());
     }
   };
-  context.mock.method(performance, "now", () => 0);
   const answer = (type, message) => sockets[0].onmessage({ data: encodeFrame(type, message) });
   const opening = Link.open("ws://127.0.0.1");
-  answer("Welcome", { idle_timeout_ms: 15_000 });
-  const link = await opening;
+  answer("Welcome", { idle_timeout_ms: idleMs });
+  return { link: await opening, sent, answer };
+}
+
+for (const [idleMs, expected] of [
+  [15_000, [1, 2, 3, 6, 9, 12]],
+  [3000, [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]],
+]) {
+  test(`pings keep a quiet link open within an idle timeout of ${idleMs} ms`, async (context) => {
+    const { link, sent, answer } = await openLink(context, idleMs);
+    const pingedAt = [];
+    link.onDrop = assert.fail;
+    for (let second = 1; second <= 12; second++) {
+      context.mock.timers.tick(1000);
+      if (sent.pop() !== "Ping") continue;
+      pingedAt.push(second);
+      answer("Pong", {});
+    }
+    assert.deepEqual(pingedAt, expected);
+  });
+}
+
+test("in a match a ping shares a message with an input, or goes alone once they stop", async (context) => {
+  context.mock.method(performance, "now", () => 0);
+  const { link, sent, answer } = await openLink(context, 15_000);
   link.stream("InputAgain", {});
   context.mock.timers.tick(1000);
   link.stream("InputAgain", {});
