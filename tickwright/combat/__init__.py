@@ -12,10 +12,10 @@ from tickwright.combat.content.definitions import (
 from tickwright.combat.content.expressions import Amount
 from tickwright.combat.content.library import Library
 from tickwright.combat.content.maps import GameMap, MapObject
+from tickwright.combat.content.nodes import Action, Node, Plan, Status, Step
 from tickwright.combat.content.triggers import Hook, hook
 from tickwright.combat.content.values import Choice, Listed, Model, Number, Size, Whole, one_of
-from tickwright.combat.engine.combat import Combat
-from tickwright.combat.engine.context import Context, RunContext
+from tickwright.combat.engine.combat import Combat, Context, RunContext
 from tickwright.combat.engine.skills import Refusal
 from tickwright.combat.engine.trace import Cause
 from tickwright.combat.part import combat_part
@@ -38,7 +38,7 @@ from tickwright.combat.space import (
     sweep,
     sweep_obstacles,
 )
-from tickwright.combat.steps.base import Action, Node, Plan, Status, Step, UnitAction
+from tickwright.combat.steps.base import UnitAction
 from tickwright.combat.tables import (
     NEVER,
     Ability,

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from tickwright.combat.engine.combat import STREAM, Combat
-from tickwright.combat.engine.damage import StageFunction
+from tickwright.combat.engine.combat import Combat, StageFunction
+from tickwright.combat.engine.core import STREAM
 from tickwright.combat.rules import Rules
 from tickwright.combat.space import movement_part
 from tickwright.combat.tables import EVENTS, STATE, BuffChange, Died, Heal, Hit, RunStopped, Signal

@@ -11,33 +11,18 @@ from tickwright.combat.content.library import Library
 from tickwright.combat.content.listeners import Listeners
 from tickwright.combat.content.loader import LISTS, Loader
 from tickwright.combat.content.maps import GameMap
+from tickwright.combat.content.nodes import BUILT_IN_STEPS, Node
 from tickwright.combat.content.sheets import Sheets
 from tickwright.combat.content.tags import TagSet
 from tickwright.combat.content.triggers import STAGES, USUAL_STAGES, Hook
 from tickwright.combat.files import Sources, read_folder, read_toml
 from tickwright.combat.problems import ContentError, unknown
-from tickwright.combat.steps.base import Node
-from tickwright.combat.steps.composites import COMPOSITES
-from tickwright.combat.steps.control import CONTROL
-from tickwright.combat.steps.effects import EFFECTS
-from tickwright.combat.steps.leaves import LEAVES
-from tickwright.combat.steps.machine import Machine
-from tickwright.combat.steps.spatial import SPATIAL
 from tickwright.combat.tables import Unit
 from tickwright.sim import Audience, RulesError
 from tickwright.sim.rows import row_class
 from tickwright.sim.schema import Column
 
 D = TypeVar("D", bound=Definition)
-
-BUILT_IN_STEPS: tuple[type[Node], ...] = (
-    *EFFECTS,
-    *SPATIAL,
-    *CONTROL,
-    *COMPOSITES,
-    Machine,
-    *LEAVES,
-)
 
 
 def _dotted(path: Sequence[str | int]) -> str:

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from tickwright.combat.content.expressions import UNITY, ZERO, Amount, Formula, constant
 from tickwright.combat.content.modifiers import Modifier
 from tickwright.combat.content.names import MAX_ID
+from tickwright.combat.content.nodes import Plan, Step
 from tickwright.combat.content.tags import BUILT_IN_TAGS, NO_TAGS, TagQuery, Tags, TagSet
 from tickwright.combat.content.targets import Filter, Spot, Targets, Teams
 from tickwright.combat.content.triggers import Trigger
@@ -27,7 +28,6 @@ from tickwright.combat.content.values import (
     Whole,
     one_of,
 )
-from tickwright.combat.steps.base import Plan, Step
 from tickwright.sim import ONE
 
 MAX_RADIUS = 2000

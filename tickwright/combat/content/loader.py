@@ -9,11 +9,11 @@ from pydantic_core import ErrorDetails
 
 from tickwright.combat.content.definitions import BUILT_IN, Definition
 from tickwright.combat.content.names import Names, clean_name, describe, fold, stable_id
+from tickwright.combat.content.nodes import MAX_NESTING, SLOTS, Node
 from tickwright.combat.content.tags import BUILT_IN_TAGS, MAX_TAGS, lineage
 from tickwright.combat.content.triggers import EVENTS, MAX_EVENTS, SIGNALS
 from tickwright.combat.content.values import as_list, to_fixed
 from tickwright.combat.problems import ContentError, Problem, unknown
-from tickwright.combat.steps.base import MAX_NESTING, SLOTS, Node
 from tickwright.combat.tables import Unit
 from tickwright.sim import Row
 

@@ -2,17 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import ModelWrapValidatorHandler, ValidationInfo, model_validator
 
 from tickwright.combat.content.expressions import Amount
 from tickwright.combat.content.names import fold
+from tickwright.combat.content.nodes import AnyContext, Plan
 from tickwright.combat.content.values import Choice, Model, Name, Whole, names_of, one_of
-from tickwright.combat.steps.base import Plan
-
-if TYPE_CHECKING:
-    from tickwright.combat.engine.context import Context
 
 EVENTS = {
     "damage_taken": "A hit on the unit has been mitigated. Its amount can be changed.",
@@ -83,7 +80,7 @@ class Trigger(Model):
 @dataclass(frozen=True)
 class Hook:
     on: str
-    function: Callable[["Context"], object]
+    function: Callable[[AnyContext], object]
     stage: Stage | None = None
     phase: Phase = "main"
     priority: int = 0
@@ -95,6 +92,6 @@ class Hook:
 
 def hook(
     on: str, *, stage: Stage | None = None, phase: Phase = "main", priority: int = 0
-) -> Callable[[Callable[["Context"], object]], Hook]:
+) -> Callable[[Callable[[AnyContext], object]], Hook]:
     """Make a function a hook, which units and buffs then list by its name in `hooks`."""
     return lambda function: Hook(on, function, stage, phase, priority)

@@ -1,19 +1,19 @@
 """Buffs and continuous effects. Changes are events, so they land in the order they were asked."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from tickwright.combat.content.definitions import BuffType
 from tickwright.combat.content.tags import tags_of
 from tickwright.combat.content.triggers import BUFF_ADDED, BUFF_ADDING, IMMUNE
-from tickwright.combat.engine.context import Context
+from tickwright.combat.engine.buff_plans import BuffPlans
+from tickwright.combat.engine.context import BaseContext
+from tickwright.combat.engine.core import Core
 from tickwright.combat.engine.requests import Recipients, request
-from tickwright.combat.steps.base import Action
+from tickwright.combat.engine.stats import Stats
+from tickwright.combat.engine.targeting import Targeting
+from tickwright.combat.engine.triggers import Triggers
 from tickwright.combat.tables import NEVER, Buff, BuffChange, Unit
 from tickwright.sim import ONE, Batch, Fixed, Index, Table, kernel
-
-if TYPE_CHECKING:
-    from tickwright.combat.engine.combat import Combat
 
 ADD, PULSE, HOLD, RELEASE, REMOVE, TOGGLE, DISPEL = range(7)
 MAX_BUFFS = 256
@@ -65,17 +65,28 @@ def _renew_plain(
 
 
 class Buffs:
-    def __init__(self, combat: "Combat") -> None:
-        self._combat = combat
-        self._kinds = combat.rules.buffs
-        self._table = combat.world[Buff]
-        self._units = combat.world[Unit]
+    def __init__(
+        self,
+        core: Core,
+        targets: Targeting,
+        triggers: Triggers,
+        buff_plans: BuffPlans,
+        stats: Stats,
+    ) -> None:
+        self._core = core
+        self._targets = targets
+        self._triggers = triggers
+        self._buff_plans = buff_plans
+        self._stats = stats
+        self._kinds = core.rules.buffs
+        self._table = core.world[Buff]
+        self._units = core.world[Unit]
 
     def add(
         self,
         targets: Recipients,
         name: str,
-        cause: Context | None = None,
+        cause: BaseContext | None = None,
         *,
         seconds: Fixed | None = None,
         stacks: int = 1,
@@ -84,27 +95,34 @@ class Buffs:
         """Apply a buff at the cause's rank, for its own duration or `seconds`; 0 is for good."""
         self._request(ADD, targets, name, cause, seconds, stacks=stacks, strength=strength)
 
-    def remove(self, targets: Recipients, name: str, cause: Context | None = None) -> None:
+    def remove(self, targets: Recipients, name: str, cause: BaseContext | None = None) -> None:
         self._request(REMOVE, targets, name, cause, 0)
 
-    def toggle(self, targets: Recipients, name: str, cause: Context | None = None) -> None:
+    def toggle(self, targets: Recipients, name: str, cause: BaseContext | None = None) -> None:
         self._request(TOGGLE, targets, name, cause, None)
 
-    def hold(self, name: str, run: Context) -> None:
+    def hold(self, name: str, run: BaseContext) -> None:
         """Give a run's source a copy of a buff that lasts until the run calls `release`."""
         self._request(HOLD, run.source, name, run, 0)
 
-    def release(self, name: str, run: Context) -> None:
+    def release(self, name: str, run: BaseContext) -> None:
         self._request(RELEASE, run.source, name, run, 0)
 
     def dispel(
-        self, unit: Unit, tags: Sequence[str], cause: Context | None = None, *, count: int = 0
+        self, unit: Unit, tags: Sequence[str], cause: BaseContext | None = None, *, count: int = 0
     ) -> None:
         """Remove the buffs it has now with any of these tags: all, or the oldest `count`."""
-        mask = self._combat.rules.tag_set(tags).exact
+        mask = self._core.rules.tag_set(tags).exact
         found = [buff for buff in self.on(unit) if self._kinds[buff.kind].tags.held & mask]
         for buff in found[: count or None]:
-            request(BuffChange, unit, cause or self._combat.by(), operation=DISPEL, kind=buff.id)
+            request(
+                self._core,
+                BuffChange,
+                unit,
+                cause or self._core.by(),
+                operation=DISPEL,
+                kind=buff.id,
+            )
 
     def on(self, unit: Unit, name: str | None = None) -> list[Buff]:
         """A unit's buffs, or those of one kind, oldest first."""
@@ -114,18 +132,18 @@ class Buffs:
     def stacks(self, unit: Unit, name: str) -> int:
         return sum(buff.stacks for buff in self.on(unit, name))
 
-    def ticks_for(self, kind: BuffType, cause: Context, strength: Fixed = ONE) -> int:
+    def ticks_for(self, kind: BuffType, cause: BaseContext, strength: Fixed = ONE) -> int:
         """How long a buff lasts when this context applies it."""
         if kind.duration.reads or isinstance(kind.duration.source, list):
             cause = cause.copy(definition=kind, strength=strength)
-        return self._combat.lasts(kind.duration, kind.duration(cause))
+        return self._core.lasts(kind.duration, kind.duration(cause))
 
     # The rest is driven by the toolkit's systems.
 
     def change(self, changes: Batch[BuffChange]) -> None:
-        place, units, buffs, tick = 0, self._units, self._table, self._combat.tick
+        place, units, buffs, tick = 0, self._units, self._table, self._core.tick
         while place < len(changes):
-            if not self._combat.trace.recording:
+            if not self._core.trace.recording:
                 by_id, by_unit = units.index(), buffs.index("unit")
                 place = _renew_plain(changes, place, units, by_id, buffs, by_unit, tick)
             if place < len(changes):
@@ -133,52 +151,44 @@ class Buffs:
                 place += 1
 
     def age(self) -> None:
-        combat = self._combat
-        for buff in combat.due(self._table, "ticks_at"):
+        core = self._core
+        for buff in core.due(self._table, "ticks_at"):
             if buff.id in self._table:
                 kind = self._kinds[buff.kind]
-                buff.ticks_at += combat.ticks(kind.every)
+                buff.ticks_at += core.ticks(kind.every)
                 if not buff.paused:
-                    self._context(buff).perform(kind.on_tick)
-        for buff in combat.due(self._table, "pulses_at"):
+                    self._buff_plans.context(buff).perform(kind.on_tick)
+        for buff in core.due(self._table, "pulses_at"):
             self._pulse(buff)
-        for buff in combat.due(self._table, "ends"):
+        for buff in core.due(self._table, "ends"):
             self._remove(buff, "its time ran out")
 
     def shed(self, unit: Unit) -> None:
         """A unit has died."""
         for buff in self.on(unit):
             if buff.id in self._table and not self._kinds[buff.kind].survives_death:
-                self._combat.world.despawn(buff)
-                self.conclude(buff, unit, "its unit died")
-        self._combat.stats.refresh(unit)
-
-    def conclude(self, buff: Buff, unit: Unit, why: str, parent: int = 0) -> None:
-        """What follows a buff's removal."""
-        combat, kind = self._combat, self._kinds[buff.kind]
-        combat.trace.record(0, "ended", kind.name, buff.id, target=unit.id, detail=why)
-        if kind.on_remove or unit.listens:
-            context = self._context(buff)
-            self._perform(kind.on_remove, context, parent or buff.id, f"{kind.name}.on_remove")
-            combat.triggers.fire("buff_removed", unit, context.source, context, kind.name)
+                self._core.world.despawn(buff)
+                self._buff_plans.conclude(buff, unit, "its unit died")
+        self._stats.refresh(unit)
 
     def _request(
         self,
         operation: int,
         targets: Recipients,
         name: str,
-        cause: Context | None,
+        cause: BaseContext | None,
         seconds: Fixed | None,
         stacks: int = 1,
         strength: Fixed = ONE,
     ) -> None:
-        kind, cause = self._kinds[name], cause or self._combat.by()
+        kind, cause = self._kinds[name], cause or self._core.by()
         if seconds is None:
             ticks = self.ticks_for(kind, cause, strength)
         else:
-            ticks = self._combat.ticks(seconds) or NEVER
+            ticks = self._core.ticks(seconds) or NEVER
         numbers = {"ticks": ticks, "stacks": stacks, "rank": cause.rank, "strength": strength}
         request(
+            self._core,
             BuffChange,
             targets,
             cause,
@@ -189,7 +199,7 @@ class Buffs:
         )
 
     def _change(self, change: BuffChange) -> None:
-        unit = self._combat.unit(change.target)
+        unit = self._core.unit(change.target)
         if change.operation == DISPEL:
             if buff := self._table.get(change.kind):
                 self._remove(buff, "it was dispelled", change.parent)
@@ -203,18 +213,18 @@ class Buffs:
             for buff in held:
                 self._remove(buff, "it was removed", change.parent)
         elif why := self._apply(change, kind, unit, [it for it in held if not it.holder]):
-            self._combat.trace.decide(change.target, kind.name, "blocked", why, change)
+            self._core.trace.decide(change.target, kind.name, "blocked", why, change)
 
     def _apply(
         self, change: BuffChange, kind: BuffType, unit: Unit, rivals: list[Buff]
     ) -> str | None:
-        combat = self._combat
+        core = self._core
         if why := self._obstacle(change, kind, unit):
             return why
-        source = combat.unit(change.source)
+        source = core.unit(change.source)
         if unit.listens & BUFF_ADDING:
-            combat.trace.record(-change.id, "buff", kind.name, change.parent, source.id, unit.id)
-        if canceller := combat.triggers.fire("buff_adding", unit, source, change, kind.name):
+            core.trace.record(-change.id, "buff", kind.name, change.parent, source.id, unit.id)
+        if canceller := self._triggers.fire("buff_adding", unit, source, change, kind.name):
             return f"{canceller} cancelled it"
         if kind.reapply == "separate" or change.operation == HOLD:
             rivals = []
@@ -237,27 +247,29 @@ class Buffs:
         if buff is None:
             buff = self._spawn(change, kind, unit)
         else:
-            _renew(buff, change, _TIMINGS[kind.timing], combat.tick)
+            _renew(buff, change, _TIMINGS[kind.timing], core.tick)
             buff.stacks = min(buff.stacks + change.stacks, kind.max_stacks)
             buff.strength, buff.rank = max(power, (buff.strength, buff.rank))
         detail = f"{buff.stacks} stacks" if buff.stacks > 1 else ""
-        combat.trace.record(buff.id, "buff", kind.name, change.parent, source.id, unit.id, detail)
-        context = self._context(buff) if kind.on_add or kind.aura or unit.listens else None
-        combat.loops.inherit(buff.id, change.parent)
+        core.trace.record(buff.id, "buff", kind.name, change.parent, source.id, unit.id, detail)
+        context = (
+            self._buff_plans.context(buff) if kind.on_add or kind.aura or unit.listens else None
+        )
+        core.loops.inherit(buff.id, change.parent)
         if alters:
-            combat.stats.refresh(unit)
+            self._stats.refresh(unit)
         if context and buff.id in self._table:
             if is_new:
-                self._perform(kind.on_add, context, change.parent, f"{kind.name}.on_add")
-                if kind.aura and not combat.loops.enter(
+                self._buff_plans.perform(kind.on_add, context, change.parent, f"{kind.name}.on_add")
+                if kind.aura and not core.loops.enter(
                     context.parent, change.parent, f"{kind.name}.aura"
                 ):
                     self._pulse(buff)
-            combat.triggers.fire("buff_added", unit, source, context, kind.name)
+            self._triggers.fire("buff_added", unit, source, context, kind.name)
         return None
 
     def _obstacle(self, change: BuffChange, kind: BuffType, unit: Unit) -> str | None:
-        rules = self._combat.rules
+        rules = self._core.rules
         if not unit.id or not (unit.hp or kind.survives_death):
             return "its unit is dead or gone"
         if change.stacks < 1:
@@ -272,7 +284,7 @@ class Buffs:
         return None
 
     def _spawn(self, change: BuffChange, kind: BuffType, unit: Unit) -> Buff:
-        combat = self._combat
+        core = self._core
         plain = kind.reapply == "refresh" and not (kind.per_source or kind.requires)
         holder = change.parent if change.operation == HOLD else 0
         buff = Buff(
@@ -282,42 +294,29 @@ class Buffs:
             stacks=min(change.stacks, kind.max_stacks),
             rank=change.rank,
             strength=change.strength,
-            ticks_at=combat.tick + combat.ticks(kind.every) if kind.on_tick else NEVER,
+            ticks_at=core.tick + core.ticks(kind.every) if kind.on_tick else NEVER,
             ends=0,
             holder=holder,
             renewal=_TIMINGS[kind.timing] if plain and not holder else 0,
         )
-        _renew(buff, change, _RESET, combat.tick)
-        return combat.world.spawn(buff)
+        _renew(buff, change, _RESET, core.tick)
+        return core.world.spawn(buff)
 
     def _remove(self, buff: Buff, why: str, parent: int = 0) -> None:
         if buff.id in self._table:
-            unit = self._combat.unit(buff.unit)
-            self._combat.world.despawn(buff)
-            self._combat.stats.refresh(unit)
-            self.conclude(buff, unit, why, parent)
+            unit = self._core.unit(buff.unit)
+            self._core.world.despawn(buff)
+            self._stats.refresh(unit)
+            self._buff_plans.conclude(buff, unit, why, parent)
 
     def _pulse(self, buff: Buff) -> None:
         if buff.id not in self._table or not (aura := self._kinds[buff.kind].aura):
             return
-        combat, context = self._combat, self._context(buff)
-        period = combat.ticks(AURA_PULSE_S)
-        buff.pulses_at = combat.tick + period
+        core, context = self._core, self._buff_plans.context(buff)
+        period = core.ticks(AURA_PULSE_S)
+        buff.pulses_at = core.tick + period
         if context.target.hp and not buff.paused:
             context.source, context.team = context.target, context.target.team
-            seconds = (period + 1) * ONE // combat.tick_hz
-            found = combat.targets.select(aura, context)
+            seconds = (period + 1) * ONE // core.tick_hz
+            found = self._targets.select(aura, context)
             self._request(PULSE, found, aura.buff, context, seconds, strength=buff.strength)
-
-    def _perform(self, plan: Sequence[Action], context: Context, parent: int, name: str) -> None:
-        if plan and not self._combat.loops.enter(context.parent, parent, name):
-            context.perform(plan)
-
-    def _context(self, buff: Buff) -> Context:
-        combat = self._combat
-        context = Context(
-            combat, combat.unit(buff.source), combat.unit(buff.unit), buff.id, buff.root
-        )
-        context.team, context.definition = buff.team, self._kinds[buff.kind]
-        context.rank, context.stacks, context.strength = buff.rank, buff.stacks, buff.strength
-        return context

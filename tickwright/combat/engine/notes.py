@@ -1,25 +1,23 @@
 """What a unit keeps besides buffs: tags that code has given it, and its blackboard."""
 
-from typing import TYPE_CHECKING
-
-from tickwright.combat.content.tags import lineage, tags_of
+from tickwright.combat.content.tags import tags_of
+from tickwright.combat.engine.core import Core
+from tickwright.combat.engine.stats import Stats
 from tickwright.combat.tables import Note, TagCount, Unit
 from tickwright.sim import Fixed
-
-if TYPE_CHECKING:
-    from tickwright.combat.engine.combat import Combat
 
 
 class CountedTags:
     """A tag that was added twice is held until it has been removed twice."""
 
-    def __init__(self, combat: "Combat") -> None:
-        self._combat = combat
-        self._table = combat.world[TagCount]
+    def __init__(self, core: Core, stats: Stats) -> None:
+        self._core = core
+        self._stats = stats
+        self._table = core.world[TagCount]
 
     def has(self, unit: Unit, tag: str) -> bool:
         """From any source, and counting tags beneath this one."""
-        return bool(tags_of(unit) >> self._combat.rules.place("tags", tag) & 1)
+        return bool(tags_of(unit) >> self._core.rules.place("tags", tag) & 1)
 
     def add(self, unit: Unit, *tags: str) -> None:
         self._count(unit, tags, 1)
@@ -28,30 +26,26 @@ class CountedTags:
         self._count(unit, tags, -1)
 
     def held(self, unit: Unit) -> int:
-        order, mask = self._combat.rules.tags, 0
-        for row in self._table.where("unit", unit.id):
-            for tag in lineage(order[row.tag]):
-                mask |= 1 << order.index(tag)
-        return mask
+        return self._stats.counted_tags(unit)
 
     def _count(self, unit: Unit, tags: tuple[str, ...], change: int) -> None:
         if not (tags and unit.id):
             return
-        for tag in (self._combat.rules.place("tags", name) for name in tags):
+        for tag in (self._core.rules.place("tags", name) for name in tags):
             row = next((it for it in self._table.where("unit", unit.id) if it.tag == tag), None)
-            row = row or self._combat.world.spawn(TagCount(unit=unit.id, tag=tag))
+            row = row or self._core.world.spawn(TagCount(unit=unit.id, tag=tag))
             row.count += change
             if row.count <= 0:
                 self._table.despawn(row.id)
-        self._combat.stats.refresh(unit)
+        self._stats.refresh(unit)
 
 
 class Board:
     """Numbers by unit, under the keys in the content's `board`. What was never set is 0."""
 
-    def __init__(self, combat: "Combat") -> None:
-        self._combat = combat
-        self._table = combat.world[Note]
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._table = core.world[Note]
 
     def get(self, unit: Unit, key: str) -> Fixed:
         row = self._find(unit, key)
@@ -61,9 +55,9 @@ class Board:
         if row := self._find(unit, key):
             row.value = value
         else:
-            place = self._combat.rules.place("board", key)
-            self._combat.world.spawn(Note(unit=unit.id, key=place, value=value))
+            place = self._core.rules.place("board", key)
+            self._core.world.spawn(Note(unit=unit.id, key=place, value=value))
 
     def _find(self, unit: Unit, key: str) -> Note | None:
-        place = self._combat.rules.place("board", key)
+        place = self._core.rules.place("board", key)
         return next((it for it in self._table.where("unit", unit.id) if it.key == place), None)

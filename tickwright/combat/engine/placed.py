@@ -1,17 +1,13 @@
 """What projectiles and areas share: they carry their maker's context to a later tick."""
 
-from typing import TYPE_CHECKING
-
 from tickwright.combat.content.definitions import MAX_RADIUS, Definition
-from tickwright.combat.engine.context import Context
+from tickwright.combat.engine.context import BaseContext
+from tickwright.combat.engine.core import Core
 from tickwright.combat.tables import Placed, Unit
 from tickwright.sim import ONE, fixed
 
-if TYPE_CHECKING:
-    from tickwright.combat.engine.combat import Combat
 
-
-def placed_columns(kind: Definition, context: Context) -> dict[str, int]:
+def placed_columns(kind: Definition, context: BaseContext) -> dict[str, int]:
     return {
         "kind": kind.id,
         "source": context.source.id,
@@ -25,8 +21,8 @@ def placed_columns(kind: Definition, context: Context) -> dict[str, int]:
     }
 
 
-def context_of(combat: "Combat", row: Placed, kind: Definition, target: Unit) -> Context:
-    context = Context(combat, combat.unit(row.source), target, row.id, row.root)
+def context_of(core: Core, row: Placed, kind: Definition, target: Unit) -> BaseContext:
+    context = core.new_context(core.unit(row.source), target, row.id, row.root)
     context.definition, context.team, context.heading = kind, row.team, row.angle
     context.x, context.y, context.rank, context.strength = row.x, row.y, row.rank, row.strength
     return context

@@ -1,20 +1,17 @@
 """Launching projectiles, and what follows when they land."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from tickwright.combat.content.definitions import ProjectileType
 from tickwright.combat.engine import flight
-from tickwright.combat.engine.context import Context
+from tickwright.combat.engine.buffs import Buffs
+from tickwright.combat.engine.context import BaseContext
+from tickwright.combat.engine.core import Core
 from tickwright.combat.engine.placed import context_of, placed_columns
-from tickwright.combat.engine.targeting import CERTAIN, TEAMS, X, Y
+from tickwright.combat.engine.targeting import CERTAIN, TEAMS, Targeting, X, Y
 from tickwright.combat.space import Obstacle
 from tickwright.combat.tables import MAX_VOLLEY, NEVER, BuffChange, Hit, Projectile, Touch, Unit
 from tickwright.sim import ONE, Fixed, Ints, Matrix, fixed
-
-if TYPE_CHECKING:
-    from tickwright.combat.engine.combat import Combat
 
 MAX_SPEED = 100_000 * ONE
 
@@ -23,19 +20,21 @@ _COLUMN = Projectile.__table__.index
 
 
 class Projectiles:
-    def __init__(self, combat: "Combat") -> None:
-        self._combat = combat
-        self._kinds = combat.rules.projectiles
-        world = combat.world
+    def __init__(self, core: Core, targets: Targeting, buffs: Buffs) -> None:
+        self._core = core
+        self._targets = targets
+        self._buffs = buffs
+        self._kinds = core.rules.projectiles
+        world = core.world
         self._table, self._units = world[Projectile], world[Unit]
         self._touches, self._obstacles = world[Touch], world[Obstacle]
         self._impacts = np.zeros((0, flight.IMPACT_WIDTH), np.int64)
 
     def shoot(
-        self, name: str, cause: Context, *, origin: tuple[Fixed, Fixed] | None = None
+        self, name: str, cause: BaseContext, *, origin: tuple[Fixed, Fixed] | None = None
     ) -> None:
         """Fire in the projectile's pattern, from the source or `origin`, towards the aim."""
-        combat, kind = self._combat, self._kinds[name]
+        core, kind = self._core, self._kinds[name]
         x, y = origin or cause.spot("source")
         to_x, to_y = cause.spot("target") if kind.flight == "homing" else (cause.x, cause.y)
         angle = fixed.atan2(to_y - y, to_x - x) if (to_x, to_y) != (x, y) else cause.angle
@@ -45,37 +44,41 @@ class Projectiles:
         count = fixed.clamp(cause.copy(definition=kind).param("count") // ONE, 0, MAX_VOLLEY)
         spread, numbers = kind.spread // 360, np.arange(count)
         if kind.pattern == "scatter":
-            turns = (
-                np.array([combat.rng.between(0, spread) for _ in numbers], np.int64) - spread // 2
-            )
+            turns = np.array([core.rng.between(0, spread) for _ in numbers], np.int64) - spread // 2
         elif kind.pattern == "fan" and spread == ONE:
             turns = numbers * ONE // max(count, 1)
         elif kind.pattern == "fan" and count > 1:
             turns = numbers * spread // (count - 1) - spread // 2
         else:
             turns = numbers * 0
-        delays = numbers * combat.ticks(kind.interval)
+        delays = numbers * core.ticks(kind.interval)
         self.launch(name, count, cause, x=x, y=y, angle=(angle + turns) % ONE, delay=delays)
 
     def launch(
-        self, name: str, count: int, cause: Context, /, delay: int | Ints = 0, **columns: int | Ints
+        self,
+        name: str,
+        count: int,
+        cause: BaseContext,
+        /,
+        delay: int | Ints = 0,
+        **columns: int | Ints,
     ) -> None:
         """Launch many at once. Each of `columns`, a value or an array, overrides the definition."""
-        combat, kind = self._combat, self._kinds[name]
+        core, kind = self._core, self._kinds[name]
         context = cause.copy(definition=kind)
-        starts = combat.tick + delay
-        lasts = combat.lasts(kind.duration, kind.duration(context))
+        starts = core.tick + delay
+        lasts = core.lasts(kind.duration, kind.duration(context))
         timing = {"starts": starts, "ends": starts + lasts}
         declared = self._declared(kind, context, bool(cause.target.id) or "target" in columns)
-        rows = combat.world.spawn_many(Projectile, count, **declared | timing | columns)
-        if combat.trace.recording:
+        rows = core.world.spawn_many(Projectile, count, **declared | timing | columns)
+        if core.trace.recording:
             for shot in map(self._table.__getitem__, range(-len(rows), 0)):
-                combat.trace.record(
+                core.trace.record(
                     shot.id, "projectile", name, shot.parent, shot.source, shot.target
                 )
 
     def fly(self) -> None:
-        shots, units, touches, combat = self._table, self._units, self._touches, self._combat
+        shots, units, touches, core = self._table, self._units, self._touches, self._core
         if not len(shots):
             return
         if len(self._impacts) <= len(units) + len(shots):
@@ -87,23 +90,25 @@ class Projectiles:
                 start,
                 units,
                 units.index(),
-                combat.targets.space(),
-                combat.targets.widest,
+                self._targets.space(),
+                self._targets.widest,
                 touches,
                 touches.index("effect"),
                 self._obstacles,
-                combat.targets.found,
+                self._targets.found,
                 self._impacts,
-                combat.tick,
-                combat.tick_hz,
+                core.tick,
+                core.tick_hz,
             )
             if count:
                 lots.append(self._impacts[:count].copy())
         if lots:
             self._land(lots[0] if len(lots) == 1 else np.concatenate(lots))
 
-    def _declared(self, kind: ProjectileType, context: Context, targeted: bool) -> dict[str, int]:
-        combat, rules = self._combat, self._combat.rules
+    def _declared(
+        self, kind: ProjectileType, context: BaseContext, targeted: bool
+    ) -> dict[str, int]:
+        core, rules = self._core, self._core.rules
         locked = kind.flight == "homing" and not kind.turn and targeted
         buff = rules.buffs[kind.buff] if kind.buff else None
         return placed_columns(kind, context) | {
@@ -113,7 +118,7 @@ class Projectiles:
             "flight": flight.LOCKED if locked else _FLIGHTS[kind.flight],
             "turn": kind.turn // 360,
             "hits_left": 1 if locked else 1 + max(context.param("pierce"), 0) // ONE,
-            "rehit": combat.ticks(kind.rehit) or NEVER,
+            "rehit": core.ticks(kind.rehit) or NEVER,
             "teams": TEAMS[kind.teams],
             "layers": rules.mask("layers", kind.layers),
             "blocked_by": kind.blocked_by,
@@ -122,14 +127,14 @@ class Projectiles:
             "attack": kind.attack,
             "splash": context.param("splash"),
             "buff": buff.id if buff else 0,
-            "buff_ticks": combat.buffs.ticks_for(buff, context, context.strength) if buff else 0,
+            "buff_ticks": self._buffs.ticks_for(buff, context, context.strength) if buff else 0,
             "scripted": bool(kind.on_hit or kind.on_end),
         }
 
     def _land(self, impacts: Matrix) -> None:
         shots = self._table
         landed = shots.matrix()[impacts[:, flight.SHOT]]
-        for pairs in self._combat.targets.gather(impacts):
+        for pairs in self._targets.gather(impacts):
             if len(pairs):
                 self._strike(landed[pairs[:, 0]], pairs[:, 1])
         self._remember_touches(landed, impacts[:, CERTAIN])
@@ -137,7 +142,7 @@ class Projectiles:
             self._run_plans(impacts[scripted != 0])
         spent = shots.column("hits_left") <= 0
         if len(touches := self._touches):
-            stale = touches.column("until") <= self._combat.tick
+            stale = touches.column("until") <= self._core.tick
             touches.despawn_where(
                 stale | np.isin(touches.column("effect"), shots.column("id")[spent])
             )
@@ -152,7 +157,7 @@ class Projectiles:
                 )
                 names |= {"source": "source", "parent": "id", "root": "root"}
                 columns = {name: rows[:, _COLUMN[column]] for name, column in names.items()}
-                self._combat.world.spawn_many(kind, count, target=ids, **columns)
+                self._core.world.spawn_many(kind, count, target=ids, **columns)
 
         raise_events(Hit, "damage", amount="damage", type="type", attack="attack")
         same = {name: name for name in ("team", "rank", "strength")}
@@ -161,17 +166,17 @@ class Projectiles:
     def _remember_touches(self, shots: Matrix, victims: Ints) -> None:
         flying = shots[:, _COLUMN["hits_left"]] > 0
         if count := int(np.count_nonzero(flying)):
-            until = np.minimum(shots[flying, _COLUMN["rehit"]] + self._combat.tick, NEVER)
-            self._combat.world.spawn_many(
+            until = np.minimum(shots[flying, _COLUMN["rehit"]] + self._core.tick, NEVER)
+            self._core.world.spawn_many(
                 Touch, count, effect=shots[flying, 0], unit=victims[flying], until=until
             )
 
     def _run_plans(self, impacts: Matrix) -> None:
-        combat, rows = self._combat, impacts.tolist()
+        core, rows = self._core, impacts.tolist()
         for impact, following in zip(rows, [*rows[1:], None], strict=True):
             shot = self._table[impact[flight.SHOT]]
             kind = self._kinds[shot.kind]
-            context = context_of(combat, shot, kind, combat.unit(impact[CERTAIN]))
+            context = context_of(core, shot, kind, core.unit(impact[CERTAIN]))
             context.x, context.y = impact[X], impact[Y]
             if impact[CERTAIN]:
                 context.perform(kind.on_hit)

@@ -5,7 +5,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from tickwright.combat.engine.context import Context
+from tickwright.combat.engine.context import BaseContext
+from tickwright.combat.engine.core import Core
 from tickwright.combat.tables import Effect, Unit
 from tickwright.sim import Ints
 
@@ -14,11 +15,16 @@ Recipients: TypeAlias = Unit | Sequence[int] | Ints
 
 
 def request(
-    kind: type[Effect], targets: Recipients, cause: Context, /, **columns: int | Ints
+    core: Core,
+    kind: type[Effect],
+    targets: Recipients,
+    cause: BaseContext,
+    /,
+    **columns: int | Ints,
 ) -> None:
     columns |= {"source": cause.source.id, "parent": cause.parent, "root": cause.root}
-    world = cause.combat.world
-    cause.combat.loops.count(cause.parent, 1 if isinstance(targets, Unit) else len(targets))
+    world = core.world
+    core.loops.count(cause.parent, 1 if isinstance(targets, Unit) else len(targets))
     if isinstance(targets, Unit):
         world.emit(kind(target=targets.id, **columns))  # type: ignore[arg-type]
     elif len(targets):

@@ -1,28 +1,39 @@
 """Ticks nodes on behalf of runs, and keeps what the nodes remember in the world."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import Protocol
 
-from tickwright.combat.engine.context import Context, RunContext
-from tickwright.combat.steps.base import Node, Status
+from tickwright.combat.content.definitions import Definition
+from tickwright.combat.content.nodes import Node, Status
+from tickwright.combat.content.tags import tags_of
+from tickwright.combat.engine.context import BaseContext
+from tickwright.combat.engine.core import Core
 from tickwright.combat.tables import NEVER, NodeState, Run, RunStopped, Unit
 
-if TYPE_CHECKING:
-    from tickwright.combat.engine.combat import Combat
+
+class OpenRun(Protocol):
+    """What is read and written here of the `RunContext` that nodes are ticked with."""
+
+    definition: Definition | None
+    state: dict[int, int]
+    wake: int
+    completed: bool
 
 
 class Runs:
     """A run costs nothing while it sleeps: only those whose `wake` has come are ticked."""
 
-    def __init__(self, combat: "Combat") -> None:
-        self._combat = combat
-        self._table = combat.world[Run]
-        self._states = combat.world[NodeState]
+    def __init__(self, core: Core, new_context: Callable[[Run, dict[int, int]], OpenRun]) -> None:
+        self._core = core
+        self._new_context = new_context
+        self._table = core.world[Run]
+        self._states = core.world[NodeState]
 
-    def start(self, unit: Unit, behaviour: str, cause: Context | None = None) -> Run:
+    def start(self, unit: Unit, behaviour: str, cause: BaseContext | None = None) -> Run:
         """Run one of the content's behaviours on a unit, aimed as `cause` is."""
-        kind = self._combat.rules.behaviours[behaviour]
-        run = self.spawn(Run(behaviour=kind.id), unit, cause or self._combat.by(unit))
-        self._combat.trace.record(run.id, "behaviour", behaviour, run.parent, unit.id, run.target)
+        kind = self._core.rules.behaviours[behaviour]
+        run = self.spawn(Run(behaviour=kind.id), unit, cause or self._core.by(unit))
+        self._core.trace.record(run.id, "behaviour", behaviour, run.parent, unit.id, run.target)
         return run
 
     def of(self, unit: Unit) -> list[Run]:
@@ -31,25 +42,25 @@ class Runs:
     def pause(self, run: Run) -> None:
         """Its clock stands still until it is resumed."""
         if run.paused_at == NEVER:
-            run.paused_at, run.wake = self._combat.tick, NEVER
+            run.paused_at, run.wake = self._core.tick, NEVER
 
     def resume(self, run: Run) -> None:
         if run.paused_at != NEVER:
-            run.started += self._combat.tick - run.paused_at
-            run.paused_at, run.wake = NEVER, self._combat.tick
+            run.started += self._core.tick - run.paused_at
+            run.paused_at, run.wake = NEVER, self._core.tick
 
     def wake(self, run: Run) -> None:
         if run.paused_at == NEVER and not run.stopping:
-            run.wake = self._combat.tick
+            run.wake = self._core.tick
 
     def stop(self, run: Run, why: str = "it was stopped") -> None:
         """It does no more, and its scopes and states are left in this tick's events."""
         if not run.stopping:
             run.stopping, run.wake = True, NEVER
-            self._combat.world.emit(RunStopped(run=run.id))
-            rules = self._combat.rules
+            self._core.world.emit(RunStopped(run=run.id))
+            rules = self._core.rules
             name = (rules.skills[run.skill] if run.skill else rules.behaviours[run.behaviour]).name
-            self._combat.trace.record(0, "interrupted", name, run.id, 0, run.source, why)
+            self._core.trace.record(0, "interrupted", name, run.id, 0, run.source, why)
 
     def stop_all(self, unit: Unit, why: str) -> None:
         for run in self.of(unit):
@@ -57,12 +68,20 @@ class Runs:
 
     # The rest serves the toolkit.
 
-    def spawn(self, run: Run, unit: Unit, cause: Context) -> Run:
+    def spawn(self, run: Run, unit: Unit, cause: BaseContext) -> Run:
         run.source, run.target, run.x, run.y = unit.id, cause.target.id, cause.x, cause.y
-        run = self._combat.world.spawn(run)
+        run = self._core.world.spawn(run)
         run.parent, run.root, run.rank = cause.parent, cause.root or run.id, cause.rank
-        run.started = run.wake = self._combat.tick
+        run.started = run.wake = self._core.tick
         return run
+
+    def check_requirements(self, unit: Unit) -> None:
+        """Stop the unit's casts whose skills need tags that it no longer has."""
+        rules = self._core.rules
+        for run in [run for run in self.of(unit) if run.skill]:
+            skill, tags = rules.skills[run.skill], tags_of(unit)
+            if skill.interruptible and not skill.requires.matches(tags):
+                self.stop(run, f"its unit {skill.requires.verdict(tags, rules.tags)}")
 
     def notify(self, unit: Unit, signal: int) -> None:
         for run in self.of(unit):
@@ -72,7 +91,7 @@ class Runs:
     def advance(self) -> None:
         # Twice, so that a skill which a behaviour presses starts on the same tick.
         for _ in range(2):
-            due = self._combat.due(self._table, "wake")
+            due = self._core.due(self._table, "wake")
             count = len(self._table)
             for run in due:
                 if run.id in self._table and run.wake != NEVER:
@@ -90,12 +109,12 @@ class Runs:
         for run in self._table.where("source", unit.id):
             self.halt(run.id)
 
-    def _open(self, run: Run) -> tuple[Node, RunContext, list[NodeState]]:
-        rules, rows = self._combat.rules, self._states.where("run", run.id)
+    def _open(self, run: Run) -> tuple[Node, OpenRun, list[NodeState]]:
+        rules, rows = self._core.rules, self._states.where("run", run.id)
         state = {}
         for row in rows:
             state[row.slot], state[row.slot + 1] = row.first, row.second
-        context = RunContext(self._combat, run, state)
+        context = self._new_context(run, state)
         if run.skill:
             context.definition = skill = rules.skills[run.skill]
             assert skill.phases is not None
@@ -128,5 +147,5 @@ class Runs:
                 self._states.despawn(row.id)
         for slot in sorted(state)[::2]:
             kept = NodeState(run=run.id, slot=slot, first=state[slot], second=state[slot + 1])
-            self._combat.world.spawn(kept)
+            self._core.world.spawn(kept)
         return False

@@ -1,29 +1,26 @@
 """Layers that absorb damage before health does."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from tickwright.combat.engine.context import Context
+from tickwright.combat.engine.context import BaseContext
+from tickwright.combat.engine.core import Core
 from tickwright.combat.tables import NEVER, Shield, Unit
 from tickwright.sim import ONE, Fixed
-
-if TYPE_CHECKING:
-    from tickwright.combat.engine.combat import Combat
 
 MAX_LAYERS = 16
 """On one unit. One more pushes out the oldest."""
 
 
 class Shields:
-    def __init__(self, combat: "Combat") -> None:
-        self._combat = combat
-        self._table = combat.world[Shield]
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._table = core.world[Shield]
 
     def add(
         self,
         unit: Unit,
         amount: Fixed,
-        cause: Context | None = None,
+        cause: BaseContext | None = None,
         *,
         seconds: Fixed = 0,
         priority: int = 0,
@@ -31,7 +28,7 @@ class Shields:
         ratio: Fixed = ONE,
     ) -> None:
         """A layer that takes `ratio` of each hit of these damage types, or of any."""
-        combat, cause = self._combat, cause or self._combat.by()
+        core, cause = self._core, cause or self._core.by()
         if unit.hp and amount > 0:
             self._drop(self._table.where("unit", unit.id)[: 1 - MAX_LAYERS])
             shield = Shield(
@@ -41,11 +38,11 @@ class Shields:
                 unit=unit.id,
                 amount=amount,
                 priority=priority,
-                types=combat.rules.mask("damage_types", types),
+                types=core.rules.mask("damage_types", types),
                 ratio=ratio,
-                ends=combat.tick + combat.ticks(seconds) if seconds > 0 else NEVER,
+                ends=core.tick + core.ticks(seconds) if seconds > 0 else NEVER,
             )
-            combat.world.spawn(shield)
+            core.world.spawn(shield)
             unit.shield += amount
 
     def clear(self, unit: Unit) -> None:
@@ -53,9 +50,9 @@ class Shields:
 
     def expire(self) -> None:
         """A spent layer is given an end in the past, so this removes those too."""
-        self._drop(self._combat.due(self._table, "ends"))
+        self._drop(self._core.due(self._table, "ends"))
 
     def _drop(self, shields: list[Shield]) -> None:
         for shield in shields:
-            self._combat.unit(shield.unit).shield -= shield.amount
+            self._core.unit(shield.unit).shield -= shield.amount
             self._table.despawn(shield.id)

@@ -1,16 +1,17 @@
 """Learning and casting skills."""
 
 from enum import IntEnum
-from typing import TYPE_CHECKING
 
 from tickwright.combat.content.definitions import Skill
 from tickwright.combat.content.tags import tags_of
-from tickwright.combat.engine.context import Context
+from tickwright.combat.engine.buffs import Buffs
+from tickwright.combat.engine.context import BaseContext
+from tickwright.combat.engine.core import Core
+from tickwright.combat.engine.runs import Runs
+from tickwright.combat.engine.targeting import Targeting
+from tickwright.combat.engine.triggers import Triggers
 from tickwright.combat.tables import NEVER, Ability, Run, Unit
 from tickwright.sim import Fixed, RulesError
-
-if TYPE_CHECKING:
-    from tickwright.combat.engine.combat import Combat
 
 Point = tuple[Fixed, Fixed]
 
@@ -32,10 +33,16 @@ class Refusal(IntEnum):
 
 
 class Skills:
-    def __init__(self, combat: "Combat") -> None:
-        self._combat = combat
-        self._kinds = combat.rules.skills
-        self._table = combat.world[Ability]
+    def __init__(
+        self, core: Core, targets: Targeting, runs: Runs, triggers: Triggers, buffs: Buffs
+    ) -> None:
+        self._core = core
+        self._targets = targets
+        self._runs = runs
+        self._triggers = triggers
+        self._buffs = buffs
+        self._kinds = core.rules.skills
+        self._table = core.world[Ability]
 
     def of(self, unit: Unit) -> list[Ability]:
         """In the order in which its type lists them, and then as they were learned."""
@@ -47,23 +54,21 @@ class Skills:
 
     def learn(self, unit: Unit, name: str, rank: int = 1) -> Ability:
         """Give a unit a skill or change its rank. At rank 0 it cannot be cast."""
-        combat, skill = self._combat, self._kinds[name]
+        core, skill = self._core, self._kinds[name]
         if not 0 <= rank <= skill.ranks:
             raise RulesError(f"skill {name} has ranks 0 to {skill.ranks}, not {rank}")
         ability = self.ability(unit, name)
-        ability = ability or combat.world.spawn(
-            Ability(unit=unit.id, seat=unit.seat, kind=skill.id)
-        )
+        ability = ability or core.world.spawn(Ability(unit=unit.id, seat=unit.seat, kind=skill.id))
         if skill.passive and ability.rank:
-            combat.buffs.remove(unit, skill.passive)
+            self._buffs.remove(unit, skill.passive)
         ability.rank = rank
         self.grant_passive(unit, ability)
         return ability
 
     def grant_passive(self, unit: Unit, ability: Ability) -> None:
         if ability.rank and (passive := self._kinds[ability.kind].passive):
-            cause = self._combat.by(unit).copy(rank=ability.rank)
-            self._combat.buffs.add(unit, passive, cause, seconds=0)
+            cause = self._core.by(unit).copy(rank=ability.rank)
+            self._buffs.add(unit, passive, cause, seconds=0)
 
     def check(
         self, unit: Unit, name: str, *, target: Unit | None = None, point: Point | None = None
@@ -79,29 +84,29 @@ class Skills:
         *,
         target: Unit | None = None,
         point: Point | None = None,
-        cause: Context | None = None,
+        cause: BaseContext | None = None,
     ) -> Refusal:
         """Pay for a skill and start it. With no cause, a seat's unit traces it to that input."""
-        combat, skill, ability = self._combat, self._kinds[name], self.ability(unit, name)
+        core, skill, ability = self._core, self._kinds[name], self.ability(unit, name)
         context = self._aimed(unit, skill, ability, target, point)
         refusal = self._refusal(skill, ability, context)
         if not refusal and not cause and unit.seat >= 0:
-            cause = combat.by_input(unit.seat, name, unit)
+            cause = core.by_input(unit.seat, name, unit)
         if cause:
             context.parent, context.root = cause.parent, cause.root
-        if not refusal and combat.triggers.fire("cast", unit, context.target, context, name):
+        if not refusal and self._triggers.fire("cast", unit, context.target, context, name):
             refusal = Refusal.CANCELLED
         if refusal or ability is None:
             why = refusal.name.lower().replace("_", " ")
-            combat.trace.decide(unit.id, name, "refused", why, context)
+            core.trace.decide(unit.id, name, "refused", why, context)
             return refusal
         unit.mana = max(unit.mana - max(context.param("cost"), 0), 0)
-        recharge = combat.ticks(context.param("cooldown"))
-        ability.full_at = max(ability.full_at, combat.tick) + recharge
+        recharge = core.ticks(context.param("cooldown"))
+        ability.full_at = max(ability.full_at, core.tick) + recharge
         ability.ready_at = ability.full_at - (skill.charges - 1) * recharge
         unit.facing = context.angle
-        run = combat.runs.spawn(Run(skill=skill.id), unit, context)
-        combat.trace.record(run.id, "cast", name, run.parent, unit.id, run.target)
+        run = self._runs.spawn(Run(skill=skill.id), unit, context)
+        core.trace.record(run.id, "cast", name, run.parent, unit.id, run.target)
         return Refusal.NONE
 
     def hold(
@@ -118,37 +123,30 @@ class Skills:
 
     def release(self, unit: Unit, name: str) -> None:
         """Let go of the key, which fixes the cast's `charge` and ends `wait_for = "release"`."""
-        combat = self._combat
+        core = self._core
         for run in self.casting(unit, name):
             if run.released == NEVER:
-                run.released = min(combat.tick, run.paused_at) - run.started
-                combat.runs.wake(run)
-                combat.triggers.fire("release", unit, combat.unit(run.target), subject=name)
+                run.released = min(core.tick, run.paused_at) - run.started
+                self._runs.wake(run)
+                self._triggers.fire("release", unit, core.unit(run.target), subject=name)
 
     def cancel(self, unit: Unit, name: str | None = None) -> None:
         """The unit's own choice to stop. Nothing is refunded."""
         for run in self.casting(unit, name):
-            self._combat.runs.stop(run, "it was cancelled")
+            self._runs.stop(run, "it was cancelled")
 
     def interrupt(self, unit: Unit) -> None:
         for run in self.casting(unit):
             if self._kinds[run.skill].interruptible:
-                self._combat.runs.stop(run, "it was interrupted")
+                self._runs.stop(run, "it was interrupted")
 
     def casting(self, unit: Unit, name: str | None = None) -> list[Run]:
-        runs = [run for run in self._combat.runs.of(unit) if run.skill]
+        runs = [run for run in self._runs.of(unit) if run.skill]
         return runs if name is None else [it for it in runs if it.skill == self._kinds[name].id]
 
     def is_busy(self, unit: Unit) -> bool:
         """Whether it is casting a skill that holds others up."""
         return any(not self._kinds[run.skill].concurrent for run in self.casting(unit))
-
-    def check_requirements(self, unit: Unit) -> None:
-        for run in self.casting(unit):
-            skill, tags = self._kinds[run.skill], tags_of(unit)
-            if skill.interruptible and not skill.requires.matches(tags):
-                verdict = skill.requires.verdict(tags, self._combat.rules.tags)
-                self._combat.runs.stop(run, f"its unit {verdict}")
 
     def _aimed(
         self,
@@ -157,14 +155,14 @@ class Skills:
         ability: Ability | None,
         target: Unit | None,
         point: Point | None,
-    ) -> Context:
-        context = self._combat.by(unit, unit if skill.aim == "self" else target)
+    ) -> BaseContext:
+        context = self._core.by(unit, unit if skill.aim == "self" else target)
         context.definition, context.rank = skill, ability.rank if ability else 1
         if point and skill.aim == "point":
             context.x, context.y = point
         return context
 
-    def _refusal(self, skill: Skill, ability: Ability | None, context: Context) -> Refusal:
+    def _refusal(self, skill: Skill, ability: Ability | None, context: BaseContext) -> Refusal:
         unit = context.source
         if not (ability and ability.rank):
             return Refusal.NOT_LEARNED
@@ -174,7 +172,7 @@ class Skills:
             return Refusal.DEAD
         if not skill.requires.matches(tags_of(unit)):
             return Refusal.UNABLE
-        if self._combat.tick < ability.ready_at:
+        if self._core.tick < ability.ready_at:
             return Refusal.COOLING_DOWN
         if not skill.concurrent and self.is_busy(unit):
             return Refusal.BUSY
@@ -182,9 +180,9 @@ class Skills:
             return Refusal.NO_MANA
         return self._bad_aim(skill, context)
 
-    def _bad_aim(self, skill: Skill, context: Context) -> Refusal:
+    def _bad_aim(self, skill: Skill, context: BaseContext) -> Refusal:
         unit, target = context.source, context.target
-        if skill.aim == "unit" and not self._combat.targets.accepts(skill.targets, target, context):
+        if skill.aim == "unit" and not self._targets.accepts(skill.targets, target, context):
             return Refusal.BAD_TARGET
         if (reach := context.param("range")) > 0:
             reach += unit.radius + target.radius if skill.aim == "unit" else 0

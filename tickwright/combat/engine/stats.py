@@ -1,35 +1,44 @@
 """Keeps a unit's tags and attributes true to its type and buffs. It runs only on a change."""
 
-from typing import TYPE_CHECKING
-
 from tickwright.combat.content.definitions import Definition
 from tickwright.combat.content.modifiers import modified
 from tickwright.combat.content.sheets import Applied
-from tickwright.combat.content.tags import DEAD, ROOTED, STATE, STUNNED, store_tags, tags_of
+from tickwright.combat.content.tags import (
+    DEAD,
+    ROOTED,
+    STATE,
+    STUNNED,
+    lineage,
+    store_tags,
+    tags_of,
+)
 from tickwright.combat.content.triggers import IMMUNE
-from tickwright.combat.tables import Buff, Unit
+from tickwright.combat.engine.buff_plans import BuffPlans
+from tickwright.combat.engine.core import Core
+from tickwright.combat.engine.runs import Runs
+from tickwright.combat.tables import Buff, TagCount, Unit
 from tickwright.sim import Fixed
-
-if TYPE_CHECKING:
-    from tickwright.combat.engine.combat import Combat
 
 _CHANGES_A_BUFF = 8
 """How often, on average, buffs may pause and resume each other before that counts as a loop."""
 
 
 class Stats:
-    def __init__(self, combat: "Combat") -> None:
-        self._combat = combat
-        self._rules = combat.rules
-        self._buffs = combat.world[Buff]
-        self._units = combat.world[Unit]
+    def __init__(self, core: Core, runs: Runs, buff_plans: BuffPlans) -> None:
+        self._core = core
+        self._runs = runs
+        self._buff_plans = buff_plans
+        self._rules = core.rules
+        self._buffs = core.world[Buff]
+        self._tag_counts = core.world[TagCount]
+        self._units = core.world[Unit]
 
     def refresh(self, unit: Unit) -> None:
         """Call this after changing a unit's `level`. Buffs and tags call it themselves."""
-        combat, rules = self._combat, self._rules
+        core, rules = self._core, self._rules
         kind, before = rules.units[unit.kind], tags_of(unit)
         buffs = self._buffs.where("unit", unit.id)
-        innate = kind.tags.held | combat.tags.held(unit) | (0 if unit.hp else DEAD | STATE)
+        innate = kind.tags.held | self.counted_tags(unit) | (0 if unit.hp else DEAD | STATE)
         tags, ended = self._settle(buffs, innate)
         store_tags(unit, tags)
         unit.rooted = bool(tags & (DEAD | STUNNED | ROOTED))
@@ -43,12 +52,12 @@ class Stats:
         unit.listens = listens | (IMMUNE if immune else 0)
 
         for buff, _ in ended:
-            combat.world.despawn(buff)
+            core.world.despawn(buff)
         self._store_attributes(unit, buffs)
         if tags != before:
-            combat.skills.check_requirements(unit)
+            self._runs.check_requirements(unit)
         for buff, why in ended:
-            combat.buffs.conclude(buff, unit, why)
+            self._buff_plans.conclude(buff, unit, why)
 
     def parameter(self, unit: Unit, definition: Definition, name: str, base: Fixed) -> Fixed:
         """`base` after the unit's modifiers for that parameter of a skill, projectile or area."""
@@ -59,6 +68,14 @@ class Stats:
             return base
         applied = self._applied(self._buffs.where("unit", unit.id))
         return modified(base, sheets.changes(applied, stats))
+
+    def counted_tags(self, unit: Unit) -> int:
+        """The mask of the tags that code has given a unit, and of those above them."""
+        order, mask = self._rules.tags, 0
+        for row in self._tag_counts.where("unit", unit.id):
+            for tag in lineage(order[row.tag]):
+                mask |= 1 << order.index(tag)
+        return mask
 
     def _applied(self, buffs: list[Buff]) -> tuple[Applied, ...]:
         kinds = self._rules.buffs
@@ -107,13 +124,13 @@ class Stats:
                     if changes_left >= 0 or not buff.paused:
                         buff.paused = not buff.paused
                         break
-                    self._combat.loops.report(f"buff {kind.name} keeps pausing and resuming")
+                    self._core.loops.report(f"buff {kind.name} keeps pausing and resuming")
             else:
                 break
-        for buff in buffs if was_paused and self._combat.trace.recording else ():
+        for buff in buffs if was_paused and self._core.trace.recording else ():
             kind = kinds[buff.kind]
             if kind.ongoing and buff.paused != was_paused[buff.id]:
                 why = f"its unit {kind.ongoing.verdict(tags, order)}"
                 decision = "paused" if buff.paused else "resumed"
-                self._combat.trace.record(0, decision, kind.name, buff.id, 0, buff.unit, why)
+                self._core.trace.record(0, decision, kind.name, buff.id, 0, buff.unit, why)
         return tags, ended

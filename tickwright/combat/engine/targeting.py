@@ -1,18 +1,15 @@
 """Finding units: candidates from a spatial index, then filters, a score and the best few."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tickwright.combat.content.tags import UNTARGETABLE, tags_of
 from tickwright.combat.content.targets import Filter, Targets
-from tickwright.combat.engine.context import Context
+from tickwright.combat.engine.context import BaseContext
+from tickwright.combat.engine.core import Core
 from tickwright.combat.tables import Unit
 from tickwright.sim import ONE, Fixed, Ints, Matrix, SpatialIndex, Table, fixed, kernel
-
-if TYPE_CHECKING:
-    from tickwright.combat.engine.combat import Combat
 
 ENEMIES, ALLIES, ALL = range(3)
 TEAMS = {"enemies": ENEMIES, "allies": ALLIES, "all": ALL}
@@ -78,12 +75,12 @@ def _gather(
 
 
 class Targeting:
-    def __init__(self, combat: "Combat", space: SpatialIndex) -> None:
-        self._combat = combat
-        self._units = combat.world[Unit]
+    def __init__(self, core: Core, space: SpatialIndex) -> None:
+        self._core = core
+        self._units = core.world[Unit]
         self._space = space
         self._built: tuple[int, int] | None = None
-        self.widest: Fixed = max((each.radius for each in combat.rules.units), default=0)
+        self.widest: Fixed = max((each.radius for each in core.rules.units), default=0)
         """No unit's radius may be set above the largest in the content."""
         self.found = np.zeros(0, np.int64)
         """Scratch space for a search of `space()`."""
@@ -123,9 +120,9 @@ class Targeting:
             )
             yield self._pairs[:count]
 
-    def accepts(self, wanted: Filter | None, unit: Unit, context: Context) -> bool:
+    def accepts(self, wanted: Filter | None, unit: Unit, context: BaseContext) -> bool:
         wanted = wanted or _ANY_ENEMY
-        layers = self._combat.rules.mask("layers", wanted.layers)
+        layers = self._core.rules.mask("layers", wanted.layers)
         if not is_candidate(unit, context.team, TEAMS[wanted.teams], layers):
             return False
         if wanted.others and unit.id == context.source.id:
@@ -133,25 +130,25 @@ class Targeting:
         return not wanted.having or wanted.having.matches(tags_of(unit))
 
     def candidates(
-        self, wanted: Filter, x: Fixed, y: Fixed, radius: Fixed, context: Context
+        self, wanted: Filter, x: Fixed, y: Fixed, radius: Fixed, context: BaseContext
     ) -> list[int]:
-        combat = self._combat
-        layers = combat.rules.mask("layers", wanted.layers)
+        core = self._core
+        layers = core.rules.mask("layers", wanted.layers)
         ids = self.near(x, y, radius, context.team, wanted.teams, layers)
         if wanted.others and context.source.id in ids:
             ids.remove(context.source.id)
         if having := wanted.having:
-            return [each for each in ids if having.matches(tags_of(combat.unit(each)))]
+            return [each for each in ids if having.matches(tags_of(core.unit(each)))]
         return ids
 
-    def select(self, wanted: Targets, context: Context) -> list[int]:
+    def select(self, wanted: Targets, context: BaseContext) -> list[int]:
         """Ids, best first. Ties, and selections with no order, go to the lower id."""
         x, y = context.spot(wanted.around)
         ids = self.candidates(wanted, x, y, wanted.within(context), context)
         if not (ids and (wanted.arc or wanted.where or wanted.score or wanted.best)):
             return ids[: wanted.count or None]
         asking, scored = context.copy(), []
-        for unit in map(self._combat.unit, ids):
+        for unit in map(self._core.unit, ids):
             asking.target = unit
             dx, dy = unit.x - x, unit.y - y
             if wanted.arc and (dx or dy):
@@ -170,5 +167,5 @@ class Targeting:
             case "weakest" | "strongest":
                 return unit.hp if wanted.best == "strongest" else -unit.hp
             case "random":
-                return self._combat.rng.word()
+                return self._core.rng.word()
         return 0

@@ -3,14 +3,12 @@
 from collections import OrderedDict, deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from tickwright.combat.content.values import from_fixed
+from tickwright.combat.rules import Rules
 from tickwright.combat.tables import Run, Unit
-from tickwright.sim import Fixed
-
-if TYPE_CHECKING:
-    from tickwright.combat.engine.combat import Combat
+from tickwright.sim import Fixed, World
 
 DECISIONS = ("blocked", "paused", "resumed", "ended", "interrupted", "refused", "failed")
 MAX_CAUSES = 200_000
@@ -59,16 +57,17 @@ def number(value: Fixed) -> str:
 class Trace:
     """Call `start`, and then read `recent`, or add to `watchers` to hear of every cause."""
 
-    def __init__(self, combat: "Combat") -> None:
+    def __init__(self, world: World, rules: Rules) -> None:
         self.recording = False
         self.recent: deque[Cause] = deque(maxlen=MAX_RECENT)
         self.watchers: list[Callable[[Cause], object]] = []
-        self._combat = combat
+        self._world = world
+        self._rules = rules
         self._by_id: OrderedDict[int, Cause] = OrderedDict()
 
     def start(self) -> None:
         """Record from now on. The units and runs that exist already count as first causes."""
-        self.recording, rules, world = True, self._combat.rules, self._combat.world
+        self.recording, rules, world = True, self._rules, self._world
         for unit in world[Unit]:
             self.record(unit.id, "spawn", rules.units[unit.kind].name, 0, target=unit.id)
         for run in world[Run]:
@@ -93,7 +92,7 @@ class Trace:
         if before := self._by_id.get(parent):
             self._by_id.move_to_end(parent)
         origin = before.origin if before else kind
-        cause = Cause(self._combat.tick, kind, name, source, target, detail, before, origin)
+        cause = Cause(self._world.tick, kind, name, source, target, detail, before, origin)
         if key:
             self._by_id[key] = cause
             if len(self._by_id) > MAX_CAUSES:
@@ -110,5 +109,5 @@ class Trace:
         return next((it for it in matching if target in (0, it.target)), None)
 
     def describe(self, unit: int) -> str:
-        row = self._combat.unit(unit)
-        return f"{self._combat.rules.units[row.kind].name} {unit}" if row.id else f"unit {unit}"
+        row = self._world[Unit].get(unit)
+        return f"{self._rules.units[row.kind].name} {unit}" if row else f"unit {unit}"

@@ -1,15 +1,14 @@
 """Runs the triggers and hooks that listen to an event."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tickwright.combat.content.listeners import Listener
-from tickwright.combat.engine.context import Context, Verdict
+from tickwright.combat.engine.context import BaseContext, Verdict
+from tickwright.combat.engine.core import Core
+from tickwright.combat.engine.runs import Runs
 from tickwright.combat.tables import Buff, Effect, Signal, Unit
 from tickwright.sim import ONE, Fixed
-
-if TYPE_CHECKING:
-    from tickwright.combat.engine.combat import Combat
 
 
 class Heard(NamedTuple):
@@ -24,10 +23,11 @@ class Heard(NamedTuple):
 
 
 class Triggers:
-    def __init__(self, combat: "Combat") -> None:
-        self._combat = combat
-        self._rules = rules = combat.rules
-        self._buffs = combat.world[Buff]
+    def __init__(self, core: Core, runs: Runs) -> None:
+        self._core = core
+        self._runs = runs
+        self._rules = rules = core.rules
+        self._buffs = core.world[Buff]
         self._bits = {event: 1 << place for place, event in enumerate(rules.events)}
 
     def signal(
@@ -36,12 +36,12 @@ class Triggers:
         name: str,
         other: Unit | None = None,
         amount: Fixed = 0,
-        cause: Context | None = None,
+        cause: BaseContext | None = None,
     ) -> None:
         """Raise a signal. Triggers hear it in this tick's events, and runs on the next tick."""
         self._rules.place("signals", name)
-        cause = cause or self._combat.by(unit)
-        self._combat.world.emit(
+        cause = cause or self._core.by(unit)
+        self._core.world.emit(
             Signal(
                 source=unit.id,
                 target=other.id if other else 0,
@@ -53,14 +53,14 @@ class Triggers:
         )
 
     def deliver(self, signal: Signal) -> None:
-        combat, name = self._combat, self._rules.events[signal.kind]
-        unit = combat.unit(signal.source)
-        combat.trace.record(-signal.id, "signal", name, signal.parent, unit.id, signal.target)
-        combat.runs.notify(unit, signal.kind)
-        self.fire(name, unit, combat.unit(signal.target), signal)
+        core, name = self._core, self._rules.events[signal.kind]
+        unit = core.unit(signal.source)
+        core.trace.record(-signal.id, "signal", name, signal.parent, unit.id, signal.target)
+        self._runs.notify(unit, signal.kind)
+        self.fire(name, unit, core.unit(signal.target), signal)
 
     def tick_units(self) -> None:
-        units, bit = self._combat.world[Unit], self._bits["tick"]
+        units, bit = self._core.world[Unit], self._bits["tick"]
         if self._rules.listened_to & bit:
             places = (units.column("listens") & bit).nonzero()[0].tolist()
             for unit in [units[place] for place in places]:
@@ -72,14 +72,14 @@ class Triggers:
         event: str,
         unit: Unit,
         other: Unit | None = None,
-        cause: Effect | Context | None = None,
+        cause: Effect | BaseContext | None = None,
         subject: str = "",
     ) -> str | None:
         """Run a unit's listeners now. Returns the name of the one that cancelled, if any did."""
         if not unit.listens & self._bits[event]:
             return None
-        heard = self.gather(event, unit, other or self._combat.nobody)
-        return self.run(heard, cause or self._combat.by(unit), subject)
+        heard = self.gather(event, unit, other or self._core.nobody)
+        return self.run(heard, cause or self._core.by(unit), subject)
 
     def gather(self, event: str, unit: Unit, other: Unit) -> list[Heard]:
         """In order of registration: everyone's, the unit type's, then each buff's."""
@@ -99,26 +99,26 @@ class Triggers:
                     )
         return heard
 
-    def run(self, heard: Iterable[Heard], cause: Effect | Context, subject: str) -> str | None:
-        combat, verdict, blocker = self._combat, Verdict(), None
+    def run(self, heard: Iterable[Heard], cause: Effect | BaseContext, subject: str) -> str | None:
+        core, verdict, blocker = self._core, Verdict(), None
         event, parent = None, cause.parent
         if isinstance(cause, Effect):
             event, parent = cause, -cause.id
-            combat.loops.inherit(parent, cause.parent)
+            core.loops.inherit(parent, cause.parent)
         for listener, unit, other, *numbers in sorted(heard, key=lambda it: it.listener.order):
             if blocker and blocker[0] == listener.order[0] and blocker < listener.order:
                 continue
-            context = Context(combat, unit, other, parent, cause.root)
+            context = core.new_context(unit, other, parent, cause.root)
             context.rank, context.stacks, context.strength = numbers
             context.event, context.subject, context.verdict = event, subject, verdict
             context.definition = listener.definition
             if listener.when and not listener.when.evaluate(context):
                 continue
-            context.parent = key = combat.world.new_id()
-            if loop := combat.loops.enter(key, parent, listener.name):
-                combat.trace.record(0, "blocked", listener.name, parent, 0, unit.id, loop)
+            context.parent = key = core.world.new_id()
+            if loop := core.loops.enter(key, parent, listener.name):
+                core.trace.record(0, "blocked", listener.name, parent, 0, unit.id, loop)
                 continue
-            combat.trace.record(key, "trigger", listener.name, parent, unit.id, other.id)
+            core.trace.record(key, "trigger", listener.name, parent, unit.id, other.id)
             listener.run(context)
             if verdict.cancel or verdict.stop:
                 return listener.name if verdict.cancel else None

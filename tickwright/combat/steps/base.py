@@ -1,117 +1,11 @@
-"""The one node runtime. A skill's phases, a flow, a machine and a tree are all made of nodes."""
+"""The base of actions that are aimed at units."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from enum import Enum, auto
-from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from collections.abc import Iterator, Sequence
 
-from pydantic import PlainSerializer, PlainValidator, ValidationInfo
-
-from tickwright.combat.content.expressions import Amount
-from tickwright.combat.content.names import describe
+from tickwright.combat.content.nodes import Action
 from tickwright.combat.content.targets import Recipients
-from tickwright.combat.content.values import Listed, Model, names_of
-from tickwright.combat.problems import unknown
+from tickwright.combat.engine.combat import Context
 from tickwright.combat.tables import Unit
-
-if TYPE_CHECKING:
-    from tickwright.combat.engine.context import Context, RunContext
-
-MAX_NESTING = 24
-SLOTS = 2
-
-
-class Status(Enum):
-    RUNNING = auto()
-    SUCCESS = auto()
-    FAILURE = auto()
-
-
-class Node(Model):
-    """Something that may take many ticks. Content names it by its first field.
-
-    A node is shared by every run, so it keeps what it must remember in `run.state[at]` and
-    `run.state[at + 1]`, which start at 0 and are stored in the world.
-    """
-
-    @classmethod
-    def keyword(cls) -> str:
-        return next(name for name in cls.model_fields if name not in ("when", "to"))
-
-    def enter(self, run: "RunContext", at: int) -> None:
-        """Called before the first `advance`."""
-
-    def advance(self, run: "RunContext", at: int) -> Status:
-        """To be called again, return `run.wait(ticks)`. A signal also wakes a run."""
-        raise NotImplementedError
-
-    def leave(self, run: "RunContext", at: int) -> None:
-        """Called once, whether it finished or was stopped."""
-
-    def children(self) -> Sequence["Node"]:
-        return ()
-
-    @cached_property
-    def placed(self) -> list[tuple["Node", int]]:
-        """Each child, and how far its slots are from this node's."""
-        placed, offset = [], SLOTS
-        for child in self.children():
-            placed.append((child, offset))
-            offset += child.size
-        return placed
-
-    @cached_property
-    def size(self) -> int:
-        return SLOTS + sum(child.size for child in self.children())
-
-    def tick(self, run: "RunContext", at: int) -> Status:
-        if run.completed:
-            return Status.RUNNING
-        if at not in run.state:
-            run.state[at] = run.state[at + 1] = 0
-            self.enter(run, at)
-        status = self.advance(run, at)
-        if status is not Status.RUNNING:
-            self.halt(run, at)
-        return status
-
-    def tick_child(self, run: "RunContext", at: int, place: int = 0) -> Status:
-        child, offset = self.placed[place]
-        return child.tick(run, at + offset)
-
-    def halt_children(self, run: "RunContext", at: int, first: int = 0) -> None:
-        for child, offset in self.placed[first:]:
-            if at + offset in run.state:
-                child.halt(run, at + offset)
-
-    def halt(self, run: "RunContext", at: int) -> None:
-        if at in run.state:
-            self.halt_children(run, at)
-            self.leave(run, at)
-            del run.state[at], run.state[at + 1]
-
-
-class Action(Node):
-    """Something that happens at once. As a node, it fails if it gives a reason."""
-
-    when: Amount | None = None
-
-    def run(self, context: "Context") -> str | None:
-        """Do it, or return why it could not be done."""
-        raise NotImplementedError
-
-    def perform(self, context: "Context") -> bool:
-        if self.when and not self.when.evaluate(context):
-            return True
-        reason = self.run(context)
-        if reason:
-            context.combat.trace.decide(
-                context.source.id, self.keyword(), "failed", reason, context
-            )
-        return not reason
-
-    def tick(self, run: "RunContext", at: int) -> Status:
-        return Status.SUCCESS if run.completed or self.perform(run) else Status.FAILURE
 
 
 class UnitAction(Action):
@@ -119,71 +13,25 @@ class UnitAction(Action):
 
     to: Recipients = "target"
 
-    def apply(self, context: "Context", unit: Unit) -> str | None:
+    def apply(self, context: Context, unit: Unit) -> str | None:
         raise NotImplementedError
 
-    def run(self, context: "Context") -> str | None:
+    def run(self, context: Context) -> str | None:
         if not isinstance(self.to, str):
             self.apply_all(context, context.combat.targets.select(self.to, context))
             return None
         unit = context.source if self.to == "source" else context.target
         return self.apply(context, unit) if unit.id else f"there is no {self.to}"
 
-    def apply_all(self, context: "Context", ids: Sequence[int]) -> None:
+    def apply_all(self, context: Context, ids: Sequence[int]) -> None:
         for unit in _as_target(context, ids):
             if reason := self.apply(context, unit):
-                context.combat.trace.decide(unit.id, self.keyword(), "failed", reason, context)
+                context.trace_failure(unit, self.keyword(), reason)
 
 
-def _as_target(context: "Context", ids: Sequence[int]) -> Iterator[Unit]:
+def _as_target(context: Context, ids: Sequence[int]) -> Iterator[Unit]:
     before = context.target
     for each in ids:
         context.target = context.combat.unit(each)
         yield context.target
     context.target = before
-
-
-def _step_class(value: Mapping[str, Any], steps: Mapping[str, type[Node]], what: str) -> type[Node]:
-    named = [steps[key] for key in value if key in steps]
-    if not named:
-        fields = {name for step in steps.values() for name in step.model_fields}
-        odd = [key for key in value if key not in fields] or list(value) or [""]
-        raise ValueError(unknown(what, str(odd[0]), steps))
-    # Some fields share a name with a step, as `timeout` does in `until`.
-    for step in named:
-        if all(other.keyword() in step.model_fields for other in named):
-            return step
-    both = " and ".join(step.keyword() for step in named)
-    raise ValueError(f"{both} are separate steps; give each a table of its own")
-
-
-def _reader(base: type[Node], what: str) -> PlainValidator:
-    def read(value: object, info: ValidationInfo) -> Node:
-        names = names_of(info)
-        if base is Node and isinstance(value, list | tuple):
-            value = value[0] if len(value) == 1 else {"sequence": value}
-        if not isinstance(value, Mapping):
-            raise ValueError(f"expected a step such as {{ damage = 10 }}, not {describe(value)}")
-        step = _step_class(value, names.steps, what)
-        if not issubclass(step, base):
-            raise ValueError(
-                f"{step.keyword()} takes time, so it belongs in a skill or a behaviour"
-            )
-        if names.depth >= MAX_NESTING:
-            raise ValueError(f"steps are nested more than {MAX_NESTING} deep")
-        names.depth += 1
-        names.deepest = max(names.deepest, names.depth)
-        try:
-            return step.model_validate(value, context=names)
-        finally:
-            names.depth -= 1
-
-    return PlainValidator(read)
-
-
-_AS_SOURCE = PlainSerializer(lambda step: step.source())
-
-Step: TypeAlias = Annotated[Node, _reader(Node, "action or node"), _AS_SOURCE]
-"""A node, an action, or a list of them to be run in sequence."""
-Plan: TypeAlias = Listed[Annotated[Action, _reader(Action, "action"), _AS_SOURCE]]
-"""Actions that all run, in order, whether or not some fail."""

@@ -1,18 +1,16 @@
 """Nodes that arrange other nodes."""
 
 from collections.abc import Sequence as Nodes
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo
 
 from tickwright.combat.content.expressions import ZERO, Amount
+from tickwright.combat.content.nodes import Node, Plan, Status, Step
 from tickwright.combat.content.tags import NO_TAGS, Tags
 from tickwright.combat.content.values import BuffName, Choice, Listed, Model, Size, names_of
-from tickwright.combat.steps.base import Node, Plan, Status, Step
+from tickwright.combat.engine.combat import RunContext
 from tickwright.sim import ONE
-
-if TYPE_CHECKING:
-    from tickwright.combat.engine.context import RunContext
 
 MAX_PARALLEL = 62
 """One bit of a slot remembers each finished branch."""
@@ -28,7 +26,7 @@ class Sequence(Node):
     def children(self) -> Nodes[Node]:
         return self.sequence
 
-    def advance(self, run: "RunContext", at: int) -> Status:
+    def advance(self, run: RunContext, at: int) -> Status:
         for place in range(run.state[at], len(self.sequence)):
             if (status := self.tick_child(run, at, place)) is not SUCCESS:
                 run.state[at] = place
@@ -46,7 +44,7 @@ class Select(Node):
     def children(self) -> Nodes[Node]:
         return self.select
 
-    def advance(self, run: "RunContext", at: int) -> Status:
+    def advance(self, run: RunContext, at: int) -> Status:
         for place in range(0 if self.reactive else run.state[at], len(self.select)):
             if (status := self.tick_child(run, at, place)) is FAILURE:
                 continue
@@ -67,7 +65,7 @@ class Parallel(Node):
     def children(self) -> Nodes[Node]:
         return self.parallel
 
-    def advance(self, run: "RunContext", at: int) -> Status:
+    def advance(self, run: RunContext, at: int) -> Status:
         for place in range(len(self.parallel)):
             if not run.state[at] >> place & 1:
                 status = self.tick_child(run, at, place)
@@ -85,7 +83,7 @@ class Race(Node):
     def children(self) -> Nodes[Node]:
         return self.race
 
-    def advance(self, run: "RunContext", at: int) -> Status:
+    def advance(self, run: RunContext, at: int) -> Status:
         for place in range(len(self.race)):
             if (status := self.tick_child(run, at, place)) is not RUNNING:
                 return status
@@ -109,7 +107,7 @@ class Choose(Node):
     def children(self) -> Nodes[Node]:
         return [branch.do for branch in self.choose]
 
-    def advance(self, run: "RunContext", at: int) -> Status:
+    def advance(self, run: RunContext, at: int) -> Status:
         chosen = run.state[at]
         if self.continuous or not chosen:
             numbered = enumerate(self.choose, 1)
@@ -139,7 +137,7 @@ class Repeat(_Wrapper):
     do: Step
     interval: Amount = ZERO
 
-    def advance(self, run: "RunContext", at: int) -> Status:
+    def advance(self, run: RunContext, at: int) -> Status:
         times = self.repeat(run) // ONE
         endless = self.repeat == ZERO
         while endless or run.state[at] < times:
@@ -161,10 +159,10 @@ class Timeout(_Wrapper):
     timeout: Amount
     do: Step
 
-    def enter(self, run: "RunContext", at: int) -> None:
+    def enter(self, run: RunContext, at: int) -> None:
         run.state[at] = run.clock + run.combat.ticks(self.timeout(run))
 
-    def advance(self, run: "RunContext", at: int) -> Status:
+    def advance(self, run: RunContext, at: int) -> Status:
         if (status := self.tick_child(run, at)) is not RUNNING:
             return status
         return run.wait(run.state[at] - run.clock) if run.clock < run.state[at] else FAILURE
@@ -178,7 +176,7 @@ class Invert(Node):
     def children(self) -> Nodes[Node]:
         return [self.invert]
 
-    def advance(self, run: "RunContext", at: int) -> Status:
+    def advance(self, run: RunContext, at: int) -> Status:
         status = self.tick_child(run, at)
         return status if status is RUNNING else FAILURE if status is SUCCESS else SUCCESS
 
@@ -194,15 +192,15 @@ class Scope(Node):
     def children(self) -> Nodes[Node]:
         return [self.scope]
 
-    def enter(self, run: "RunContext", at: int) -> None:
+    def enter(self, run: RunContext, at: int) -> None:
         run.combat.tags.add(run.source, *self.tags.names)
         for buff in self.buffs:
             run.combat.buffs.hold(buff, run)
 
-    def advance(self, run: "RunContext", at: int) -> Status:
+    def advance(self, run: RunContext, at: int) -> Status:
         return self.tick_child(run, at)
 
-    def leave(self, run: "RunContext", at: int) -> None:
+    def leave(self, run: RunContext, at: int) -> None:
         run.combat.tags.remove(run.source, *self.tags.names)
         for buff in self.buffs:
             run.combat.buffs.release(buff, run)
@@ -223,13 +221,13 @@ class UseBehaviour(Node):
         # It is None if that behaviour has problems of its own, and then nothing will be run.
         return [self.behaviour.do] if self.behaviour else []
 
-    def advance(self, run: "RunContext", at: int) -> Status:
+    def advance(self, run: RunContext, at: int) -> Status:
         outer, run.definition = run.definition, self.behaviour  # Its params are its own.
         status = self.tick_child(run, at)
         run.definition = outer
         return status
 
-    def halt(self, run: "RunContext", at: int) -> None:
+    def halt(self, run: RunContext, at: int) -> None:
         outer, run.definition = run.definition, self.behaviour
         super().halt(run, at)
         run.definition = outer

@@ -1,17 +1,16 @@
 """Actions that steer other rules: groups, the blackboard, signals and a trigger's event."""
 
-from typing import TYPE_CHECKING, Annotated, ClassVar, Self
+from typing import Annotated, ClassVar, Self
 
 from pydantic import ValidationInfo, model_validator
 
 from tickwright.combat.content.expressions import UNITY, ZERO, Amount
+from tickwright.combat.content.nodes import Action, Plan
 from tickwright.combat.content.targets import Recipients, Targets
 from tickwright.combat.content.values import SignalName, names_of, one_of
-from tickwright.combat.steps.base import Action, Plan, UnitAction
+from tickwright.combat.engine.combat import Context
+from tickwright.combat.steps.base import UnitAction
 from tickwright.combat.tables import Unit
-
-if TYPE_CHECKING:
-    from tickwright.combat.engine.context import Context
 
 
 class RunPlan(Action):
@@ -19,7 +18,7 @@ class RunPlan(Action):
 
     plan: Plan
 
-    def run(self, context: "Context") -> None:
+    def run(self, context: Context) -> None:
         context.perform(self.plan)
 
 
@@ -29,7 +28,7 @@ class Each(Action):
     each: Targets
     do: Plan
 
-    def run(self, context: "Context") -> None:
+    def run(self, context: Context) -> None:
         combat = context.combat
         for unit in map(combat.unit, combat.targets.select(self.each, context)):
             context.copy(target=unit, x=unit.x, y=unit.y).perform(self.do)
@@ -41,7 +40,7 @@ class SetNote(Action):
     set: Annotated[str, one_of("board")]
     value: Amount = UNITY
 
-    def run(self, context: "Context") -> str | None:
+    def run(self, context: Context) -> str | None:
         if not context.source.id:
             return "there is no source"
         context.combat.board.set(context.source, self.set, self.value(context))
@@ -55,7 +54,7 @@ class SendSignal(UnitAction):
     amount: Amount = ZERO
     to: Recipients = "source"
 
-    def apply(self, context: "Context", unit: Unit) -> None:
+    def apply(self, context: Context, unit: Unit) -> None:
         other = context.target if unit == context.source else context.source
         context.combat.triggers.signal(unit, self.signal, other, self.amount(context), context)
 
@@ -83,7 +82,7 @@ class SetAmount(_InTrigger):
 
     set_amount: Amount
 
-    def run(self, context: "Context") -> None:
+    def run(self, context: Context) -> None:
         context.event.amount = max(self.set_amount(context), 0)
 
 
@@ -94,7 +93,7 @@ class Cancel(_InTrigger):
 
     cancel: bool
 
-    def run(self, context: "Context") -> None:
+    def run(self, context: Context) -> None:
         context.verdict.cancel |= self.cancel
 
 
@@ -103,7 +102,7 @@ class Stop(_InTrigger):
 
     stop: bool
 
-    def run(self, context: "Context") -> None:
+    def run(self, context: Context) -> None:
         context.verdict.stop |= self.stop
 
 
@@ -112,7 +111,7 @@ class BlockLower(_InTrigger):
 
     block: bool
 
-    def run(self, context: "Context") -> None:
+    def run(self, context: Context) -> None:
         context.verdict.block |= self.block
 
 

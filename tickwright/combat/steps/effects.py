@@ -1,19 +1,17 @@
 """Actions that change units."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import Field
 
 from tickwright.combat.content.expressions import UNITY, ZERO, Amount
 from tickwright.combat.content.tags import Tags
 from tickwright.combat.content.values import BuffName, DamageTypeName, Listed, Size, Whole
+from tickwright.combat.engine.combat import Context
 from tickwright.combat.steps.base import UnitAction
 from tickwright.combat.tables import MAX_POWER, Unit
 from tickwright.sim import ONE, fixed
-
-if TYPE_CHECKING:
-    from tickwright.combat.engine.context import Context
 
 
 class Damage(UnitAction):
@@ -24,16 +22,16 @@ class Damage(UnitAction):
     power: Annotated[Size, Field(le=MAX_POWER)] = 0
     attack: bool = False
 
-    def apply(self, context: "Context", unit: Unit) -> None:
+    def apply(self, context: Context, unit: Unit) -> None:
         self._deal(context, unit)
 
-    def apply_all(self, context: "Context", ids: Sequence[int]) -> None:
+    def apply_all(self, context: Context, ids: Sequence[int]) -> None:
         if self.damage.varies_by_target:
             super().apply_all(context, ids)
         else:
             self._deal(context, ids)
 
-    def _deal(self, context: "Context", targets: Unit | Sequence[int]) -> None:
+    def _deal(self, context: Context, targets: Unit | Sequence[int]) -> None:
         amount = self.damage(context)
         context.combat.damage.deal(
             targets, amount, context, type=self.type, power=self.power, attack=self.attack
@@ -45,7 +43,7 @@ class Heal(UnitAction):
 
     heal: Amount
 
-    def apply(self, context: "Context", unit: Unit) -> None:
+    def apply(self, context: Context, unit: Unit) -> None:
         context.combat.damage.heal(unit, self.heal(context), context)
 
 
@@ -54,7 +52,7 @@ class Mana(UnitAction):
 
     mana: Amount
 
-    def apply(self, context: "Context", unit: Unit) -> None:
+    def apply(self, context: Context, unit: Unit) -> None:
         unit.mana = fixed.clamp(unit.mana + self.mana(context), 0, unit.max_mana)
 
 
@@ -67,7 +65,7 @@ class AddShield(UnitAction):
     types: Listed[DamageTypeName] = ()
     ratio: Annotated[Size, Field(le=ONE)] = ONE
 
-    def apply(self, context: "Context", unit: Unit) -> None:
+    def apply(self, context: Context, unit: Unit) -> None:
         context.combat.shields.add(
             unit,
             self.shield(context),
@@ -87,17 +85,17 @@ class AddBuff(UnitAction):
     stacks: Amount = UNITY
     strength: Amount = UNITY
 
-    def apply(self, context: "Context", unit: Unit) -> None:
+    def apply(self, context: Context, unit: Unit) -> None:
         self._add(context, unit)
 
-    def apply_all(self, context: "Context", ids: Sequence[int]) -> None:
+    def apply_all(self, context: Context, ids: Sequence[int]) -> None:
         duration = self.duration or context.combat.rules.buffs[self.add_buff].duration
         if any(each.varies_by_target for each in (duration, self.stacks, self.strength)):
             super().apply_all(context, ids)
         else:
             self._add(context, ids)
 
-    def _add(self, context: "Context", targets: Unit | Sequence[int]) -> None:
+    def _add(self, context: Context, targets: Unit | Sequence[int]) -> None:
         context.combat.buffs.add(
             targets,
             self.add_buff,
@@ -113,7 +111,7 @@ class RemoveBuff(UnitAction):
 
     remove_buff: BuffName
 
-    def apply(self, context: "Context", unit: Unit) -> None:
+    def apply(self, context: Context, unit: Unit) -> None:
         context.combat.buffs.remove(unit, self.remove_buff, context)
 
 
@@ -122,7 +120,7 @@ class ToggleBuff(UnitAction):
 
     toggle_buff: BuffName
 
-    def apply(self, context: "Context", unit: Unit) -> None:
+    def apply(self, context: Context, unit: Unit) -> None:
         context.combat.buffs.toggle(unit, self.toggle_buff, context)
 
 
@@ -132,7 +130,7 @@ class Dispel(UnitAction):
     dispel: Tags
     count: Annotated[Whole, Field(ge=0)] = 0
 
-    def apply(self, context: "Context", unit: Unit) -> None:
+    def apply(self, context: Context, unit: Unit) -> None:
         context.combat.buffs.dispel(unit, self.dispel.names, context, count=self.count)
 
 
@@ -141,7 +139,7 @@ class Interrupt(UnitAction):
 
     interrupt: bool
 
-    def apply(self, context: "Context", unit: Unit) -> None:
+    def apply(self, context: Context, unit: Unit) -> None:
         if self.interrupt:
             context.combat.skills.interrupt(unit)
 

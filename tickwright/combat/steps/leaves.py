@@ -1,16 +1,14 @@
 """Nodes that wait, test, or have the unit do something that takes time."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from tickwright.combat.content.expressions import ZERO, Amount
+from tickwright.combat.content.nodes import Node, Plan, Status
 from tickwright.combat.content.targets import Targets
 from tickwright.combat.content.values import Choice, Listed, Model, SignalName, Size, SkillName
-from tickwright.combat.steps.base import Node, Plan, Status
+from tickwright.combat.engine.combat import RunContext
 from tickwright.combat.tables import Run
 from tickwright.sim import ONE, fixed
-
-if TYPE_CHECKING:
-    from tickwright.combat.engine.context import RunContext
 
 RUNNING, SUCCESS, FAILURE = Status
 _REPLAN_S = ONE // 2
@@ -21,10 +19,10 @@ class Wait(Node):
 
     wait: Amount
 
-    def enter(self, run: "RunContext", at: int) -> None:
+    def enter(self, run: RunContext, at: int) -> None:
         run.state[at] = run.clock + run.combat.ticks(self.wait(run))
 
-    def advance(self, run: "RunContext", at: int) -> Status:
+    def advance(self, run: RunContext, at: int) -> Status:
         return run.wait(run.state[at] - run.clock) if run.clock < run.state[at] else SUCCESS
 
 
@@ -33,16 +31,16 @@ class Gate(Node):
 
     gate: Amount
 
-    def tick(self, run: "RunContext", at: int) -> Status:
+    def tick(self, run: RunContext, at: int) -> Status:
         return SUCCESS if self.gate.evaluate(run) else FAILURE
 
 
 class _Patient(Node):
-    def enter(self, run: "RunContext", at: int) -> None:
+    def enter(self, run: RunContext, at: int) -> None:
         timeout = vars(self)["timeout"]
         run.state[at] = run.clock + run.combat.lasts(timeout, timeout(run))
 
-    def keep_waiting(self, run: "RunContext", at: int) -> Status:
+    def keep_waiting(self, run: RunContext, at: int) -> Status:
         return run.wait(run.state[at] - run.clock) if run.clock < run.state[at] else FAILURE
 
 
@@ -53,7 +51,7 @@ class Until(_Patient):
     timeout: Amount = ZERO
     every: Size = 0
 
-    def advance(self, run: "RunContext", at: int) -> Status:
+    def advance(self, run: RunContext, at: int) -> Status:
         if self.until.evaluate(run):
             return SUCCESS
         run.poll(self.every)
@@ -66,7 +64,7 @@ class WaitFor(_Patient):
     wait_for: SignalName
     timeout: Amount = ZERO
 
-    def advance(self, run: "RunContext", at: int) -> Status:
+    def advance(self, run: RunContext, at: int) -> Status:
         was_waiting, run.state[at + 1] = bool(run.state[at + 1]), 1
         if not run.heard(self.wait_for, was_waiting):
             return self.keep_waiting(run, at)
@@ -84,10 +82,10 @@ class Timeline(Node):
 
     timeline: Listed[Moment]
 
-    def enter(self, run: "RunContext", at: int) -> None:
+    def enter(self, run: RunContext, at: int) -> None:
         run.state[at + 1] = run.clock
 
-    def advance(self, run: "RunContext", at: int) -> Status:
+    def advance(self, run: RunContext, at: int) -> Status:
         for moment in sorted(self.timeline, key=lambda each: each.at)[run.state[at] :]:
             if (left := run.state[at + 1] + run.combat.ticks(moment.at) - run.clock) > 0:
                 return run.wait(left)
@@ -101,7 +99,7 @@ class Find(Node):
 
     find: Targets
 
-    def tick(self, run: "RunContext", at: int) -> Status:
+    def tick(self, run: RunContext, at: int) -> Status:
         found = run.combat.targets.select(self.find, run)
         if found:
             run.aim_at(run.combat.unit(found[0]))
@@ -114,7 +112,7 @@ class MoveTo(Node):
     move_to: Choice[Literal["target", "point"]]
     within: Amount = ZERO
 
-    def advance(self, run: "RunContext", at: int) -> Status:
+    def advance(self, run: RunContext, at: int) -> Status:
         unit, movement = run.source, run.combat.movement
         if self.move_to == "target" and not run.target.hp:
             return FAILURE
@@ -130,7 +128,7 @@ class MoveTo(Node):
             run.state[at + 1] = run.combat.world.new_id()
         return run.wait(1)
 
-    def leave(self, run: "RunContext", at: int) -> None:
+    def leave(self, run: RunContext, at: int) -> None:
         # Ids rise, so a waypoint with a higher one is on a path that something else has begun.
         if run.source.waypoint < run.state[at + 1]:
             run.combat.movement.stop(run.source)
@@ -141,7 +139,7 @@ class Cast(Node):
 
     cast: SkillName
 
-    def advance(self, run: "RunContext", at: int) -> Status:
+    def advance(self, run: RunContext, at: int) -> Status:
         skills = run.combat.skills
         if not run.state[at]:
             target = run.target if run.target.id else None
@@ -151,7 +149,7 @@ class Cast(Node):
             run.state[at] = skills.casting(run.source, self.cast)[-1].id
         return run.wait(1) if run.state[at] in run.combat.world[Run] else SUCCESS
 
-    def leave(self, run: "RunContext", at: int) -> None:
+    def leave(self, run: RunContext, at: int) -> None:
         if cast := run.combat.world[Run].get(run.state[at]):
             run.combat.runs.stop(cast, "its behaviour moved on")
 

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from pydantic import model_validator
 
 from tickwright.combat.content.expressions import Amount
+from tickwright.combat.content.nodes import Node, Plan, Status, Step
 from tickwright.combat.content.values import Keyed, Listed, Model, Name, SignalName, Size
+from tickwright.combat.engine.combat import RunContext
 from tickwright.combat.problems import unknown
-from tickwright.combat.steps.base import Node, Plan, Status, Step
 from tickwright.combat.steps.composites import Sequence as InTurn
-
-if TYPE_CHECKING:
-    from tickwright.combat.engine.context import RunContext
 
 _IDLE = InTurn.model_construct(sequence=())
 
@@ -58,10 +56,10 @@ class Machine(Node):
     # The first slot is twice the state's place, plus one once its `do` has ended. The second is
     # when the state was entered.
 
-    def enter(self, run: "RunContext", at: int) -> None:
+    def enter(self, run: RunContext, at: int) -> None:
         self._enter_state(run, at, self.start)
 
-    def advance(self, run: "RunContext", at: int) -> Status:
+    def advance(self, run: RunContext, at: int) -> Status:
         # A ring of transitions that are all ready goes round at most once a tick.
         for _ in self.order:
             place, ended = divmod(run.state[at], 2)
@@ -80,14 +78,14 @@ class Machine(Node):
             self._enter_state(run, at, taken.to)
         return run.wait(1)
 
-    def leave(self, run: "RunContext", at: int) -> None:
+    def leave(self, run: RunContext, at: int) -> None:
         run.perform(self.machine[self.order[run.state[at] // 2]].on_exit)
 
-    def _enter_state(self, run: "RunContext", at: int, name: str) -> None:
+    def _enter_state(self, run: RunContext, at: int, name: str) -> None:
         run.state[at], run.state[at + 1] = 2 * self.order.index(name), run.clock
         run.perform(self.machine[name].on_enter)
 
-    def _ready(self, run: "RunContext", at: int, state: State) -> Transition | None:
+    def _ready(self, run: RunContext, at: int, state: State) -> Transition | None:
         for each in state.next:
             left = each.after and run.state[at + 1] + run.combat.ticks(each.after(run)) - run.clock
             if left and left > 0:

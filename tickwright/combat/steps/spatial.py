@@ -1,17 +1,16 @@
 """Actions that put something in the world, or move it."""
 
-from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 from tickwright.combat.content.expressions import UNITY, ZERO, Amount
+from tickwright.combat.content.nodes import Action
 from tickwright.combat.content.targets import Recipients, Spot
 from tickwright.combat.content.values import Choice, ProjectileName, UnitName, one_of
+from tickwright.combat.engine.combat import Context
 from tickwright.combat.space import Group, Walls
-from tickwright.combat.steps.base import Action, UnitAction
+from tickwright.combat.steps.base import UnitAction
 from tickwright.combat.tables import MAX_VOLLEY, Area, Cue, Projectile, Unit
 from tickwright.sim import ONE, Fixed, fixed
-
-if TYPE_CHECKING:
-    from tickwright.combat.engine.context import Context
 
 WallPolicy: TypeAlias = Choice[Literal["slide", "stay", "nearest_free", "last_valid", "refuse"]]
 MAX_SUMMONS = 100
@@ -25,7 +24,7 @@ class Shoot(Action):
     at: Recipients | None = None
     strength: Amount = UNITY
 
-    def run(self, context: "Context") -> str | None:
+    def run(self, context: Context) -> str | None:
         combat = context.combat
         if self.origin == "source" and not context.source.id:
             return "there is no source"
@@ -55,7 +54,7 @@ class SpawnArea(Action):
     at: Spot = "point"
     strength: Amount = UNITY
 
-    def run(self, context: "Context") -> str | None:
+    def run(self, context: Context) -> str | None:
         if not context.combat.has_room(Area):
             return "the world has no room for more areas"
         laid = context.copy(strength=self.strength(context))
@@ -71,7 +70,7 @@ class Summon(Action):
     count: Amount = UNITY
     duration: Amount = ZERO
 
-    def run(self, context: "Context") -> str | None:
+    def run(self, context: Context) -> str | None:
         combat = context.combat
         x, y = context.spot(self.at)
         count = min(self.count(context) // ONE, MAX_SUMMONS)
@@ -99,13 +98,13 @@ def _along(angle: Fixed, distance: Fixed) -> tuple[Fixed, Fixed]:
     return fixed.mul(fixed.cos(angle), distance), fixed.mul(fixed.sin(angle), distance)
 
 
-def _reach(context: "Context", unit: Unit, limit: Fixed) -> tuple[Fixed, Fixed]:
+def _reach(context: Context, unit: Unit, limit: Fixed) -> tuple[Fixed, Fixed]:
     dx, dy = context.x - unit.x, context.y - unit.y
     return (dx, dy) if fixed.length(dx, dy) <= limit else fixed.resize(dx, dy, max(limit, 0))
 
 
 def _push(
-    context: "Context", unit: Unit, way: tuple[int, int], speed: Fixed, group: Group, walls: str
+    context: Context, unit: Unit, way: tuple[int, int], speed: Fixed, group: Group, walls: str
 ) -> None:
     combat = context.combat
     if speed > 0 and way != (0, 0):
@@ -121,7 +120,7 @@ class Dash(Action):
     speed: Amount
     walls: WallPolicy = "slide"
 
-    def run(self, context: "Context") -> str | None:
+    def run(self, context: Context) -> str | None:
         if not context.source.hp:
             return "there is no living source"
         way = _reach(context, context.source, self.dash(context))
@@ -135,7 +134,7 @@ class Blink(Action):
     blink: Amount
     walls: WallPolicy = "nearest_free"
 
-    def run(self, context: "Context") -> str | None:
+    def run(self, context: Context) -> str | None:
         unit, combat = context.source, context.combat
         if not unit.hp:
             return "there is no living source"
@@ -154,7 +153,7 @@ class Knockback(UnitAction):
     away: Spot = "source"
     walls: WallPolicy = "slide"
 
-    def apply(self, context: "Context", unit: Unit) -> None:
+    def apply(self, context: Context, unit: Unit) -> None:
         (x, y), distance = context.spot(self.away), self.knockback(context)
         dx, dy = unit.x - x, unit.y - y
         distance = max(distance, -fixed.length(dx, dy))
@@ -169,7 +168,7 @@ class ShowCue(Action):
     at: Spot = "point"
     value: Amount = ZERO
 
-    def run(self, context: "Context") -> None:
+    def run(self, context: Context) -> None:
         x, y = context.spot(self.at)
         unit = 0 if self.at == "point" else getattr(context, self.at).id
         kind = context.combat.rules.cues.index(self.cue)

@@ -1,0 +1,162 @@
+"""The one node runtime. A skill's phases, a flow, a machine and a tree are all made of nodes."""
+
+from collections.abc import Mapping, Sequence
+from enum import Enum, auto
+from functools import cached_property
+from typing import Annotated, Any, TypeAlias
+
+from pydantic import PlainSerializer, PlainValidator, ValidationInfo
+
+from tickwright.combat.content.expressions import Amount
+from tickwright.combat.content.names import describe
+from tickwright.combat.content.values import Listed, Model, names_of
+from tickwright.combat.problems import unknown
+
+MAX_NESTING = 24
+SLOTS = 2
+
+AnyContext: TypeAlias = Any
+"""What the engine runs a node with. Content lies below the engine, so it cannot name the class.
+
+A subclass annotates `run` as `RunContext`, and `context` as `Context`.
+"""
+
+BUILT_IN_STEPS: list[type["Node"]] = []
+"""The steps that all content may use. They drive the engine, so `combat.steps` registers them."""
+
+
+class Status(Enum):
+    RUNNING = auto()
+    SUCCESS = auto()
+    FAILURE = auto()
+
+
+class Node(Model):
+    """Something that may take many ticks. Content names it by its first field.
+
+    A node is shared by every run, so it keeps what it must remember in `run.state[at]` and
+    `run.state[at + 1]`, which start at 0 and are stored in the world.
+    """
+
+    @classmethod
+    def keyword(cls) -> str:
+        return next(name for name in cls.model_fields if name not in ("when", "to"))
+
+    def enter(self, run: AnyContext, at: int) -> None:
+        """Called before the first `advance`."""
+
+    def advance(self, run: AnyContext, at: int) -> Status:
+        """To be called again, return `run.wait(ticks)`. A signal also wakes a run."""
+        raise NotImplementedError
+
+    def leave(self, run: AnyContext, at: int) -> None:
+        """Called once, whether it finished or was stopped."""
+
+    def children(self) -> Sequence["Node"]:
+        return ()
+
+    @cached_property
+    def placed(self) -> list[tuple["Node", int]]:
+        """Each child, and how far its slots are from this node's."""
+        placed, offset = [], SLOTS
+        for child in self.children():
+            placed.append((child, offset))
+            offset += child.size
+        return placed
+
+    @cached_property
+    def size(self) -> int:
+        return SLOTS + sum(child.size for child in self.children())
+
+    def tick(self, run: AnyContext, at: int) -> Status:
+        if run.completed:
+            return Status.RUNNING
+        if at not in run.state:
+            run.state[at] = run.state[at + 1] = 0
+            self.enter(run, at)
+        status = self.advance(run, at)
+        if status is not Status.RUNNING:
+            self.halt(run, at)
+        return status
+
+    def tick_child(self, run: AnyContext, at: int, place: int = 0) -> Status:
+        child, offset = self.placed[place]
+        return child.tick(run, at + offset)
+
+    def halt_children(self, run: AnyContext, at: int, first: int = 0) -> None:
+        for child, offset in self.placed[first:]:
+            if at + offset in run.state:
+                child.halt(run, at + offset)
+
+    def halt(self, run: AnyContext, at: int) -> None:
+        if at in run.state:
+            self.halt_children(run, at)
+            self.leave(run, at)
+            del run.state[at], run.state[at + 1]
+
+
+class Action(Node):
+    """Something that happens at once. As a node, it fails if it gives a reason."""
+
+    when: Amount | None = None
+
+    def run(self, context: AnyContext) -> str | None:
+        """Do it, or return why it could not be done."""
+        raise NotImplementedError
+
+    def perform(self, context: AnyContext) -> bool:
+        if self.when and not self.when.evaluate(context):
+            return True
+        reason = self.run(context)
+        if reason:
+            context.trace_failure(context.source, self.keyword(), reason)
+        return not reason
+
+    def tick(self, run: AnyContext, at: int) -> Status:
+        return Status.SUCCESS if run.completed or self.perform(run) else Status.FAILURE
+
+
+def _step_class(value: Mapping[str, Any], steps: Mapping[str, type[Node]], what: str) -> type[Node]:
+    named = [steps[key] for key in value if key in steps]
+    if not named:
+        fields = {name for step in steps.values() for name in step.model_fields}
+        odd = [key for key in value if key not in fields] or list(value) or [""]
+        raise ValueError(unknown(what, str(odd[0]), steps))
+    # Some fields share a name with a step, as `timeout` does in `until`.
+    for step in named:
+        if all(other.keyword() in step.model_fields for other in named):
+            return step
+    both = " and ".join(step.keyword() for step in named)
+    raise ValueError(f"{both} are separate steps; give each a table of its own")
+
+
+def _reader(base: type[Node], what: str) -> PlainValidator:
+    def read(value: object, info: ValidationInfo) -> Node:
+        names = names_of(info)
+        if base is Node and isinstance(value, list | tuple):
+            value = value[0] if len(value) == 1 else {"sequence": value}
+        if not isinstance(value, Mapping):
+            raise ValueError(f"expected a step such as {{ damage = 10 }}, not {describe(value)}")
+        step = _step_class(value, names.steps, what)
+        if not issubclass(step, base):
+            raise ValueError(
+                f"{step.keyword()} takes time, so it belongs in a skill or a behaviour"
+            )
+        if names.depth >= MAX_NESTING:
+            raise ValueError(f"steps are nested more than {MAX_NESTING} deep")
+        names.depth += 1
+        names.deepest = max(names.deepest, names.depth)
+        try:
+            return step.model_validate(value, context=names)
+        finally:
+            names.depth -= 1
+
+    return PlainValidator(read)
+
+
+_AS_SOURCE = PlainSerializer(lambda step: step.source())
+
+Step: TypeAlias = Annotated[Node, _reader(Node, "action or node"), _AS_SOURCE]
+"""A node, an action, or a list of them to be run in sequence."""
+Plan: TypeAlias = Listed[Annotated[Action, _reader(Action, "action"), _AS_SOURCE]]
+"""Actions that all run, in order, whether or not some fail."""
