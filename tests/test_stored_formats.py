@@ -9,8 +9,9 @@ from tests.support.commands import invoke
 from tests.support.games import walkers
 from tests.support.play import lobby, virtual
 from tests.support.processes import ROOT
-from tickwright.clients import connect
+from tickwright.clients import connect, wire
 from tickwright.combat import Rules
+from tickwright.gateway.stored_lists import StoredLists
 from tickwright.server.settings import load_settings
 from tickwright.sim import ONE
 from tickwright.testing import Skirmish
@@ -59,4 +60,7 @@ async def test_a_database_still_has_its_accounts_ratings_results_and_rooms(tmp_p
         (rating,), (past,) = (await ada.profile()).ratings, (await bo.profile()).matches
         assert (rating.rating, rating.matches) == (1105, 1)
         assert [(each.name, each.won) for each in past.result.seats] == [("Ada", 1), ("Bo", 0)]
+        assert {each.standing for each in past.result.seats} == {wire.STANDING_UNKNOWN}
+        listed = await StoredLists(server.gateway.services).page("results", "ada (won)", 0)
+        assert "(won), Bo" in listed["cells"][0][listed["headings"].index("Players")]
         assert (ada.room.state.settings.title, bo.name) == ("Kept", "Bo")

@@ -1,11 +1,10 @@
 import json
 
-from tests.browser.vectors import GOLDEN, as_json, decoded_states, messages_in
+from tests.browser.vectors import GOLDEN, as_json, decoded_states, messages_in, unpublished
 from tickwright.protocol import encode
-from tickwright.protocol.frames import COMPRESSED, MESSAGE_TYPES
+from tickwright.protocol.frames import COMPRESSED
 
 golden = json.loads(GOLDEN.read_text())
-REWRITE = "run `python -m tests.browser.vectors`"
 
 
 def test_each_frame_is_its_message():
@@ -17,11 +16,7 @@ def test_each_frame_is_its_message():
 
 
 def test_every_message_and_field_is_published():
-    for kind in MESSAGE_TYPES.values():
-        fields = {each.name for each in kind.DESCRIPTOR.fields}
-        samples = [each["message"] for each in golden["frames"] if each["type"] == kind.__name__]
-        assert samples, f"{kind.__name__} is new: {REWRITE}"
-        assert set(samples[0]) == fields, f"{kind.__name__} has changed: {REWRITE}"
+    assert unpublished(golden["frames"]) == [], "run `python -m tests.browser.vectors`"
     assert any(int(each["frame"][:2], 16) & COMPRESSED for each in golden["frames"])
 
 

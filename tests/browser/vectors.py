@@ -1,6 +1,6 @@
 """What the browser's code is checked against, all made by the server's own code.
 
-`python -m tests.browser.vectors` rewrites the published golden frames.
+`python -m tests.browser.vectors` adds new messages and fields to the published golden frames.
 """
 
 import json
@@ -187,13 +187,27 @@ def fixed_point():
     }
 
 
+def unpublished(frames):
+    """The names of the messages that have no sample with all of their fields."""
+    covered = {(each["type"], frozenset(each["message"])) for each in frames}
+    return [
+        kind.__name__
+        for kind in MESSAGE_TYPES.values()
+        if (kind.__name__, frozenset(each.name for each in kind.DESCRIPTOR.fields)) not in covered
+    ]
+
+
 if __name__ == "__main__":
-    feed = wandering_feed(20)
+    # Earlier samples stay as they are, since they show that released frames still decode.
+    golden = json.loads(GOLDEN.read_text())
+    frames, feed = golden["frames"], golden["state_feed"]
+    missing = unpublished(frames)
+    frames += [each for each in sample_frames() if each["type"] in missing and each not in frames]
 
     def lines(items):
         return ",\n".join(json.dumps(each, separators=(",", ":")) for each in items)
 
     GOLDEN.write_text(
-        f'{{"frames":[\n{lines(sample_frames())}\n],\n'
+        f'{{"frames":[\n{lines(frames)}\n],\n'
         f'"state_feed":{{"joined":"{feed["joined"]}","states":[\n{lines(feed["states"])}\n]}}}}\n'
     )

@@ -79,6 +79,24 @@ def test_only_the_owner_starts_and_kicks_and_ownership_passes_to_the_earliest_on
     assert room.owner_id == "c"
 
 
+def test_an_owner_who_drops_keeps_the_room_for_a_while():
+    room = room_of("ab")
+    room.set_online("a", False, 100)
+    room.expire(119)
+    with refusal("NOT_ALLOWED"):
+        room.kick("b", "a", 119)
+    room.set_online("a", True, 119)
+    assert (room.owner_id, room.deadline()) == ("a", None)
+
+    room.set_online("a", False, 200)
+    room.set_online("b", False, 200)
+    assert room.deadline() == 260  # With nobody to take over, only the seats run out.
+    room.set_online("b", True, 230)
+    assert room.deadline() == 220
+    room.expire(230)
+    assert (room.owner_id, room.deadline()) == ("b", 260)
+
+
 def test_loading_is_a_barrier_that_ignores_old_generations():
     room = loading()
     with refusal("WRONG_PHASE"):

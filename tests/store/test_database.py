@@ -12,6 +12,7 @@ from alembic.runtime.migration import MigrationContext
 
 from tickwright.protocol import wire
 from tickwright.protocol.pb.control_pb2 import Saved, SavedRoom, StartMatch
+from tickwright.store import search
 from tickwright.store.accounts import FOR_EVER_MS, Accounts, Way
 from tickwright.store.database import Database
 from tickwright.store.errors import DeposedError, StoreError
@@ -99,6 +100,50 @@ async def test_a_way_to_log_in_has_one_account_and_only_old_guests_are_forgotten
     assert [(each.name, each.ban_reason) for each in await accounts.banned()] == [(NAME, "why")]
     await accounts.forget_guests(database.now_ms() + 1)
     assert [bool(await accounts.visit(e.id)) for e in (ada, guest, upgraded)] == [True, False, True]
+
+
+async def test_a_search_finds_accounts_and_results_in_any_alphabet_a_stretch_at_a_time(
+    where, monkeypatch
+):
+    monkeypatch.setattr(search, "ROWS_A_QUERY", 2)
+    now = [1_800_000_000]
+    database = await Database.open(where, lambda: now[0])
+    accounts, results = Accounts(database), Results(database)
+    names = ["Éloïse", "Жилин", "100%", "a_b", "axb", NAME, "Zoë"]
+    for place, name in enumerate(names):
+        now[0] += place % 3  # So that some share a moment, also across a stretch's edge.
+        account = await accounts.create(name, Way("password", "zed") if name == "Zoë" else None)
+        await results.claim(0, start(f"m{place}", rated=False), "w")
+        seats = [wire.SeatResult(name=name, score=770 + place, standing=wire.STANDING_DREW)]
+        await results.commit(wire.MatchResult(match_id=f"m{place}", epoch=1, seats=seats))
+    await accounts.ban(account.id, FOR_EVER_MS, "")
+
+    async def accounts_with(text, offset=0, limit=9):
+        found = await accounts.search(search.search_words(text), offset, limit)
+        return [account.name for account, _ in found]
+
+    async def results_with(text, offset=0, limit=9):
+        found = await results.search(search.search_words(text), offset, limit)
+        return [each.result.seats[0].name for each in found]
+
+    for find in (accounts_with, results_with):
+        for text, name in (("éLOÏ", "Éloïse"), ("жил", "Жилин"), ("%", "100%"), ("a_b", "a_b")):
+            assert await find(text) == [name]
+        assert (await find(NAME), await find("nobody")) == ([NAME], [])
+        assert await find("2027-01-15 08:00:00") == ["Éloïse"]
+        everyone = await find("")
+        assert sorted(everyone) == sorted(names)
+        assert [await find("", offset, 3) for offset in (0, 3, 6)] == [
+            everyone[:3],
+            everyone[3:6],
+            everyone[6:],
+        ]
+    for text in ("ZED", "banned", account.id):
+        assert await accounts_with(text) == ["Zoë"]
+    for text in ("m6", "776", "Zoë 776 (drew), finished g"):
+        assert await results_with(text) == ["Zoë"]
+    assert await results_with("won") == await results_with("ending") == []
+    await database.close()
 
 
 async def test_a_new_term_reads_the_records_and_shuts_out_the_last(database):

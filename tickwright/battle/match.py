@@ -15,10 +15,11 @@ from tickwright.protocol.tickets import SPECTATOR, Admission
 from tickwright.sim import Outcome, World
 from tickwright.store.journals import JournalWriter
 from tickwright.sync.journal import JournalError
-from tickwright.sync.messages import frame_from, setup_message
-from tickwright.sync.recorder import Recorded, Recorder, seat_results
+from tickwright.sync.messages import frame_from, setup_message, team_names
+from tickwright.sync.recorder import Recorded, Recorder
 from tickwright.sync.saved_match import SavedMatch
 from tickwright.sync.schedule import MAX_SPEED, Schedule
+from tickwright.sync.standings import outcome_so_far
 from tickwright.sync.subscriber import Outlet, Subscriber
 
 log = structlog.get_logger()
@@ -180,6 +181,8 @@ class Match:
             game=self.game.name,
             members=self.seats.last_members.values(),
             mode=self._settings.mode,
+            occupants=self.seats.occupants,
+            team_names=team_names(self.game),
         )
         greeting = [joined, *(inbox.refusals if inbox else ()), self.schedule.message(now)]
         outlet.send(b"".join(map(encode, greeting)))
@@ -275,13 +278,12 @@ class Match:
     def end(self, ending: wire.Ending, detail: str = "") -> None:
         if self.result:
             return
-        outcome = self.world.outcome() if ending == wire.ENDING_FINISHED else Outcome()
         self.result = wire.MatchResult(
             match_id=self.id,
             epoch=self.epoch,
             ending=ending,
             ticks=self.schedule.next_tick - 1,
-            seats=seat_results(outcome, self.seats.finishers()),
+            seats=self.seats.results(self._outcome(ending)),
             detail=detail,
         )
         self._recorder.record_result(self.result)
@@ -312,6 +314,9 @@ class Match:
         live.held = self.journal.pending or self.journal.fenced
         if live.held or live.result:
             return
+        for newcomer in self.seats.take_newcomers():
+            for subscriber in self.subscribers():
+                subscriber.outlet.send(encode(newcomer))
         if self.result is None:
             try:
                 live.publish()
@@ -321,6 +326,17 @@ class Match:
         live.finish(self.result)
         if self._delayed:
             self._delayed.finish_when_shown(self.result)
+
+    def _outcome(self, ending: wire.Ending) -> Outcome | None:
+        """A match that is cut short has its scores so far, and no winner."""
+        if ending == wire.ENDING_FINISHED:
+            return self.world.outcome()
+        if ending == wire.ENDING_GAME_ERROR:  # That world stopped in mid-tick.
+            return None
+        if so_far := outcome_so_far(self.world):
+            return Outcome(scores=so_far.scores)
+        self.log.warning("the game's result raised before the end, so there are no scores")
+        return None
 
     def _check_size(self, limits: MatchLimits, journal_bytes: int) -> None:
         if (rows := sum(map(len, self.world.tables))) > limits.max_entities:

@@ -4,11 +4,11 @@ import json
 import secrets
 from collections.abc import Callable, Iterable
 from inspect import isawaitable
-from itertools import islice
 from typing import Any
 
 import structlog
 
+from tickwright.gateway.admin_lists import Json, listing
 from tickwright.gateway.auth import ban_error
 from tickwright.gateway.desk import Desk
 from tickwright.gateway.placement import Placement
@@ -26,8 +26,6 @@ from tickwright.store.bus import Bus
 
 log = structlog.get_logger()
 
-PAGE = 200
-Json = dict[str, Any]
 _CHARTED = (
     "connections",
     "sent_bytes_total",
@@ -61,10 +59,10 @@ class Admin:
         self._views: dict[str, Callable[..., Any]] = {
             "ready": lambda: {"workers": sum(not w["draining"] for w in self._workers())},
             "status": self._status,
-            "workers": lambda **query: page_of("workers", self._workers(), **query),
-            "rooms": lambda **query: page_of("rooms", self._list_rooms(), **query),
-            "players": lambda **query: page_of("players", self._players(), **query),
-            "matches": lambda **query: page_of("matches", self._matches(), **query),
+            "workers": lambda **query: listing("workers", self._workers(), **query),
+            "rooms": lambda **query: listing("rooms", self._list_rooms(), **query),
+            "players": lambda **query: listing("players", self._players(), **query),
+            "matches": lambda **query: listing("matches", self._matches(), **query),
         }
         self._orders: dict[str, Callable[..., Any]] = {
             "kick": self._kick,
@@ -215,10 +213,3 @@ class Admin:
     async def _steer(self, match_id: str, **order: Any) -> None:
         worker = self._match(match_id).owner()
         await self._bus.call(worker.id, control.SteerMatch(match_id=match_id, **order))
-
-
-def page_of(name: str, rows: Iterable[Json], search: str = "", offset: int = 0) -> Json:
-    if wanted := search.casefold():
-        rows = (row for row in rows if any(wanted in str(v).casefold() for v in row.values()))
-    page = list(islice(rows, offset, offset + PAGE + 1))
-    return {name: page[:PAGE], "more": len(page) > PAGE}

@@ -45,8 +45,12 @@ class Authenticator:
         given = request.credentials
         claims: dict[str, Any] = {}
         method = "token" if request.token else self._method(given)
+        if request.rename and not request.token:
+            raise TickwrightError(wire.INVALID_ARGUMENT, "renaming needs the account's token")
         if request.token:
             user = await self.renew(self._services.tokens.read_token(request.token))
+            if request.rename:
+                user = await self._renamed(user, request.name)
         elif method == "guest":
             user = self._admit(await self._create(request.name, address))
         elif method == "password" and request.register:
@@ -69,6 +73,8 @@ class Authenticator:
             if method == "guest" or (method == "password" and request.register):
                 await self._accounts.discard(user.id)  # Or the username would stay taken.
             raise
+        if request.rename:  # Only now that the hook has seen the name.
+            await self._accounts.rename(user.id, user.name)
         return user
 
     async def renew(self, user: User) -> User:
@@ -106,6 +112,12 @@ class Authenticator:
 
     def close(self) -> None:
         self._passwords.close()
+
+    async def _renamed(self, user: User, typed: str) -> User:
+        """A guest could take any name by starting afresh. Others' may be the studio's to give."""
+        if await self._accounts.ways(user.id):
+            raise TickwrightError(wire.NOT_ALLOWED, "only a guest can change their name")
+        return User(user.id, self._name(typed), user.generation)
 
     def _method(self, given: wire.Credentials) -> str:
         shown = {

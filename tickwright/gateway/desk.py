@@ -87,9 +87,11 @@ class Desk:
         self._presence.require_gateway(gateway)
         if ban := self.ban_of(user_id):
             raise ban
+        self._matchmaker.rename(user_id, arrival.visitor.name)
         self._presence.arrive(user_id, Visit.of(arrival.visitor, gateway))
         if hosted := self._rooms.of_user.get(user_id):
             reply.room.CopyFrom(hosted.state())
+            reply.chat.extend(hosted.chat_for(user_id))
         reply.party.CopyFrom(self._matchmaker.state_for(user_id))
         self._presence.push([user_id], encode(reply))
         if hosted:
@@ -226,7 +228,7 @@ class Desk:
             case wire.Say():
                 text = clean_text(request.text, "message", MAX_CHAT_CHARS)
                 line = wire.Chat(user_id=user_id, name=name, text=text)
-                rooms.room_of(user_id).broadcast(encode(line))
+                rooms.room_of(user_id).say(line)
             case wire.FindMatch():
                 rooms.require_no_room(user_id)
                 matchmaker.seek(user_id, name, self._wanted(request), request.pick, rating)

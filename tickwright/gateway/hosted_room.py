@@ -26,6 +26,7 @@ from tickwright.room.room import Member, Phase, Room
 from tickwright.store.background import Background
 
 _LEAVERS_KEPT = 256
+_CHAT_LINES_KEPT = 50
 
 
 class Host(Protocol):
@@ -60,6 +61,8 @@ class HostedRoom:
         self._loop = asyncio.get_running_loop()
         self._last_result: wire.MatchResult | None = None
         self._seating: set[str] = set()
+        self._chat: dict[str, deque[wire.Chat]] = {}
+        """By user id, the latest lines that were said while each member was in the room."""
         self._pushed_revision = 0
         self._timer: asyncio.TimerHandle | None = None
 
@@ -118,6 +121,8 @@ class HostedRoom:
             last_result=self._last_result,
             notice=room.notice,
             matchmade=room.matchmade,
+            has_password=bool(self.lock),
+            rated=bool(self.placement and self.placement.start.rated),
         )
 
     def listing(self) -> wire.RoomListing:
@@ -136,6 +141,15 @@ class HostedRoom:
 
     def broadcast(self, frames: bytes) -> None:
         self._host.presence.push(self.room.members, frames)
+
+    def say(self, line: wire.Chat) -> None:
+        for user_id, member in self.room.members.items():
+            if not member.bot:
+                self._chat.setdefault(user_id, deque(maxlen=_CHAT_LINES_KEPT)).append(line)
+        self.broadcast(encode(line))
+
+    def chat_for(self, user_id: str) -> list[wire.Chat]:
+        return list(self._chat.get(user_id, ()))
 
     def ticket(self, user_id: str) -> wire.Ticket:
         """For a member, their seat; for anyone else, a spectator's place."""
@@ -172,6 +186,7 @@ class HostedRoom:
         for member, reason in room.departures:
             host.released(member.user_id)
             self.leavers.append(member.user_id)
+            self._chat.pop(member.user_id, None)
             self._seating.discard(member.user_id)
             host.presence.push(
                 [member.user_id], encode(wire.RoomLeft(room_id=self.id, reason=reason))

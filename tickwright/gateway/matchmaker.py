@@ -105,6 +105,11 @@ class Matchmaker:
             party.stop(notice)
             self._settle(party)
 
+    def rename(self, user_id: str, name: str) -> None:
+        """Their party hears of it with its next change."""
+        if party := self.of_user.get(user_id):
+            party.members[user_id].name = name
+
     def set_online(self, user_id: str, online: bool) -> None:
         if party := self.of_user.get(user_id):
             seeker = party.members[user_id]

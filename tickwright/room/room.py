@@ -22,6 +22,7 @@ class Phase(IntEnum):
 class Timeouts:
     loading_s: float = 120
     seat_hold_s: float = 60
+    owner_hold_s: float = 20
 
 
 @dataclass(kw_only=True)
@@ -236,9 +237,14 @@ class Room:
         times = [at for each in self._humans() if (at := self._seat_lost_at(each)) is not None]
         if self.phase is Phase.LOADING:
             times.append(self._loading_ends)
+        if (passes_at := self._ownership_passes_at()) is not None:
+            times.append(passes_at)
         return min(times, default=None)
 
     def expire(self, now: float) -> None:
+        if (passes_at := self._ownership_passes_at()) is not None and now >= passes_at:
+            self._pass_ownership()
+            self._changed()
         if self.phase is Phase.LOADING and now >= self._loading_ends:
             slow = ", ".join(each.name for each in self._humans() if not each.loaded)
             self.abort_start(f"{slow} did not finish loading in time")
@@ -290,6 +296,19 @@ class Room:
         since = member.offline_since
         return None if since is None else since + self._timeouts.seat_hold_s
 
+    def _ownership_passes_at(self) -> float | None:
+        """An owner who drops keeps the room for a while, and for as long as nobody is online."""
+        owner = self.members.get(self.owner_id)
+        if owner is None or owner.offline_since is None:
+            return None
+        has_heir = any(each.online for each in self._humans())
+        return owner.offline_since + self._timeouts.owner_hold_s if has_heir else None
+
+    def _pass_ownership(self) -> None:
+        """To the earliest to have joined, preferring those who are online."""
+        heir = min(self._humans(), key=lambda each: not each.online, default=None)
+        self.owner_id = heir.user_id if heir else ""
+
     def _obstacle(self, besides: str = "") -> str:
         if len(self.members) < self.game.min_players:
             return f"{self.game.name} needs at least {self.game.min_players} players"
@@ -318,8 +337,5 @@ class Room:
 
     def _changed(self) -> None:
         self.revision += 1
-        owner = self.members.get(self.owner_id)
-        if owner is None or not owner.online:
-            humans = self._humans()
-            heir = next((each for each in humans if each.online), owner or next(iter(humans), None))
-            self.owner_id = heir.user_id if heir else ""
+        if self.owner_id not in self.members:
+            self._pass_ownership()

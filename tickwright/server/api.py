@@ -9,17 +9,15 @@ from typing import Annotated, Any
 from aiohttp import hdrs, web
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from tickwright.gateway.admin import PAGE, page_of
 from tickwright.gateway.gateway import Gateway
+from tickwright.gateway.stored_lists import StoredLists
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.server.probes import Process, probe_routes
 from tickwright.server.site import Site, ViewFiles
-from tickwright.store.accounts import FOR_EVER_MS
 from tickwright.store.bus import as_refusal
 from tickwright.store.errors import StoreError
 from tickwright.store.folder import replay_name
-from tickwright.store.results import describe
 
 Route = Callable[[web.Request], Awaitable[Any]]
 
@@ -74,6 +72,7 @@ class Api:
         self._services = gateway.services
         self._bus = gateway.bus
         self._site = site
+        self._stored = StoredLists(gateway.services)
         self._admin_token = admin_token.encode()
         self._views: dict[str, tuple[float, ViewFiles]] = {}
 
@@ -81,15 +80,14 @@ class Api:
         admin = [
             web.get("status", self._status),
             web.get("{kind:workers|rooms|players|matches}", self._live_list),
-            web.get("results", self._results),
-            web.get("bans", self._bans),
-            web.get("{kind:replays|desyncs}", self._archive_list),
+            web.get("{kind:accounts|bans|results|replays|desyncs}", self._stored_list),
             web.get("{kind:replays|desyncs}/{name}", self._download),
             web.post("{kind}/{target:[\\w.-]{1,100}}/{order}", self._order),
             web.route("*", "{anything:.*}", self._no_such_route),
         ]
         return [
             *probe_routes(self._obstacle, self._processes),
+            web.get("/admin/", _to_console),
             web.get("/games/{game}/{file:.*}", _answering(self._view_file)),
             web.get("/api/replays/{name:[0-9a-f]+}", _answering(self._own_replay)),
             *(
@@ -163,36 +161,9 @@ class Api:
     async def _live_list(self, request: web.Request) -> Any:
         return await self._ask(request.match_info["kind"], **_query(request).model_dump())
 
-    async def _results(self, request: web.Request) -> Any:
+    async def _stored_list(self, request: web.Request) -> Any:
         query = _query(request)
-        found = await self._services.results.history(query.search, query.offset, PAGE + 1)
-        return {"results": [describe(each) for each in found[:PAGE]], "more": len(found) > PAGE}
-
-    async def _bans(self, request: web.Request) -> Any:
-        rows = [
-            {
-                "id": each.id,
-                "name": each.name,
-                "reason": each.ban_reason,
-                "until_ms": each.banned_until_ms if each.banned_until_ms < FOR_EVER_MS else None,
-            }
-            for each in await self._services.accounts.banned()
-        ]
-        return page_of("bans", rows, **_query(request).model_dump())
-
-    async def _archive_list(self, request: web.Request) -> Any:
-        kind = request.match_info["kind"]
-        rows = (
-            {
-                "name": e.name,
-                "match": e.name.partition(".")[0],
-                "bytes": e.size,
-                "saved_at_ms": e.saved_at_ms,
-            }
-            for e in await self._services.archive.entries()
-            if e.name.endswith(".replay") == (kind == "replays")
-        )
-        return page_of(kind, rows, **_query(request).model_dump())
+        return await self._stored.page(request.match_info["kind"], query.search, query.offset)
 
     async def _download(self, request: web.Request) -> web.Response:
         name = request.match_info["name"]
@@ -215,6 +186,11 @@ class Api:
 
     async def _no_such_route(self, request: web.Request) -> web.Response:
         raise TickwrightError(wire.NOT_FOUND, f"there is no {request.method} {request.path}")
+
+
+async def _to_console(_: web.Request) -> web.Response:
+    """The console's links are relative, and so is this one, so that a proxy may add a prefix."""
+    raise web.HTTPFound("../admin")
 
 
 def _bearer(request: web.BaseRequest) -> str:

@@ -26,7 +26,11 @@ def gateway_options(settings: Settings) -> GatewayOptions:
         open_queries=settings.open_queries,
         admin_token=settings.admin_token,
         spare_secret=settings.spare_secret,
-        timeouts=Timeouts(loading_s=settings.loading_timeout_s, seat_hold_s=settings.seat_hold_s),
+        timeouts=Timeouts(
+            loading_s=settings.loading_timeout_s,
+            seat_hold_s=settings.seat_hold_s,
+            owner_hold_s=settings.owner_hold_s,
+        ),
         patience=Patience(
             window=settings.rating_window,
             window_per_s=settings.rating_window_per_s,

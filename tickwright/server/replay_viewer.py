@@ -3,16 +3,18 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 from tickwright.protocol import TickwrightError, wire
 from tickwright.server.site import Site, read_views
 from tickwright.sim import Game
 from tickwright.sync.audience import NONE
 from tickwright.sync.journal import JournalError
-from tickwright.sync.messages import setup_message
+from tickwright.sync.messages import setup_message, team_names
 from tickwright.sync.replay import Replay
 from tickwright.sync.scene import Scene
 from tickwright.sync.schedule import MAX_SPEED, Schedule
+from tickwright.sync.schema import schema_of
 from tickwright.sync.state_feed import StateFeed
 from tickwright.sync.subscriber import Subscriber
 from tickwright.transport.connection import Connection
@@ -90,7 +92,7 @@ class _Viewing(Session):
         tick = min(max(tick, replay.checkpoint_ticks[0]), replay.ticks)
         tick = next((last for first, last in replay.gaps if first <= tick < last), tick)
         self._world = await asyncio.to_thread(replay.seek, self._game, tick)
-        self._feed = StateFeed(Scene(self._world), spectators_see_all=True)
+        self._feed = StateFeed(Scene(self._world, exact=True), spectators_see_all=True)
         self._feed.subscribe(self._subscriber, None)
         self._schedule.changed = True
 
@@ -101,19 +103,18 @@ class _Viewing(Session):
                 self._feed.record()
 
     def _joined(self) -> wire.MatchJoined:
-        header, result = self._replay.header, self._replay.result
-        late = (
-            [wire.Member(seat=each.seat, name=each.name) for each in result.seats] if result else []
-        )
+        header, occupants = self._replay.header, self._replay.occupants
         return wire.MatchJoined(
             match_id=header.match_id,
             seat=NONE,
             tick_hz=self._game.tick_hz,
             setup=setup_message(self._world, with_seed=False),
-            schema=Scene(self._world).schema.to_message(),
+            schema=schema_of(self._game, exact=True).to_message(),
             content_json=self._game.content_json,
             game=self._game.name,
-            members=late or header.members,
+            members={each.member.seat: each.member for each in occupants}.values(),
+            occupants=occupants,
+            team_names=team_names(self._game),
             mode=header.mode,
             replay_ticks=self._replay.ticks,
         )
@@ -122,6 +123,8 @@ class _Viewing(Session):
 @asynccontextmanager
 async def replay_viewer(replay: Replay, game: Game, host: str, port: int) -> AsyncIterator[str]:
     """Yields the page's address."""
+    if game.interest:  # Or the inspector would show a row as it was a few ticks before.
+        game = replace(game, interest=replace(game.interest, periods=(1, 1, 1), budget_bytes=0))
     site = await asyncio.to_thread(Site, "replay.html")
     site.view_of = (await asyncio.to_thread(read_views, [game])).get
     listeners = Listeners(_LIMITS, lambda each: _Viewing(each, replay, game))

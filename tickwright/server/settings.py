@@ -162,6 +162,8 @@ class Settings(BaseModel):
     """How long a room waits at its loading barrier."""
     seat_hold_s: Seconds = Timeouts.seat_hold_s
     """How long a lobby keeps a dropped player's seat, and a match runs with nobody connected."""
+    owner_hold_s: Seconds = Timeouts.owner_hold_s
+    """How long a room's owner stays its owner after dropping."""
     start_wait_s: Seconds = 10
     """How long a match waits for all its players to connect."""
     hash_every: Count = 30

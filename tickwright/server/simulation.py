@@ -10,8 +10,9 @@ from tickwright.protocol.modes import mode_number
 from tickwright.protocol.pb.journal_pb2 import JournalHeader
 from tickwright.sim import Frame, Game, Profiler, Setup, SetupError, World
 from tickwright.sim.checks import step_checked
-from tickwright.sync.recorder import Recorder, seat_results
+from tickwright.sync.recorder import Recorder
 from tickwright.sync.scene import Scene
+from tickwright.sync.standings import seat_results
 
 MAX_UNENDED_S = 4 * 3600
 """Of game time: a match with no `ticks` that is not over by then never will be."""
@@ -58,7 +59,7 @@ def simulate(
         if on_tick:
             on_tick(world)
     if recorder:
-        results = seat_results(world.outcome(), members)
+        results = seat_results(world.outcome(), members, teams=game.teams)
         recorder.record_result(wire.MatchResult(epoch=1, ticks=world.tick, seats=results))
         recorder.commit()
         if recorder.failure:

@@ -4,7 +4,7 @@ from tickwright.sim import fixed
 from tickwright.sim.discovery import find_game
 from tickwright.sim.errors import RulesError, SetupError, SnapshotError
 from tickwright.sim.fixed import ONE, Fixed
-from tickwright.sim.game import EntityPredictor, Game, GlobalPredictor, Option, Outcome
+from tickwright.sim.game import EntityPredictor, Game, GlobalPredictor, Option, Outcome, PickCard
 from tickwright.sim.grid import Grid
 from tickwright.sim.kernels import Ints, Matrix, kernel, lazy_kernel, load_kernels
 from tickwright.sim.keys import Index
@@ -49,6 +49,7 @@ __all__ = [
     "Option",
     "Outcome",
     "Part",
+    "PickCard",
     "Presence",
     "Profiler",
     "Quadtree",

@@ -39,6 +39,8 @@ class Option:
     choices: tuple[str, ...] = ()
     room_high: int | None = None
     """The most that players may ask a server for, unless its `option_limits` says otherwise."""
+    lifted_by: str = ""
+    """Another option. The rules ignore this one while that is not 0, and the page says so."""
 
     def parse(self, value: int | str) -> int | str:
         text = str(value).strip()
@@ -66,12 +68,27 @@ TICKS = Option("ticks", 0, high=10_000_000)
 class Outcome:
     winners: Sequence[int] = ()
     scores: Mapping[int, int] = field(default_factory=dict)
+    draw: bool = field(default=False, compare=False)
+    """Whether the winners tied rather than won together. With no winners, everyone tied."""
 
     @classmethod
     def by_score(cls, scores: Mapping[int, int]) -> "Outcome":
-        """The seats with the highest score win."""
+        """The seats with the highest score win, or draw if they are on different sides."""
         best = max(scores.values(), default=0)
-        return cls(sorted(seat for seat, score in scores.items() if score == best), scores)
+        winners = sorted(seat for seat, score in scores.items() if score == best)
+        return cls(winners, scores, draw=len(winners) > 1)
+
+
+@dataclass(frozen=True)
+class PickCard:
+    """How a lobby presents one of a game's picks."""
+
+    title: str
+    description: str = ""
+    icon: str = ""
+    """A file in the game's `view` folder."""
+    details: Sequence[str] = ()
+    """Further lines, such as one for each skill."""
 
 
 @dataclass(frozen=True)
@@ -124,8 +141,13 @@ class Game(Part):
     min_players: int = 1
     max_players: int = 8
     teams: int = 0
+    team_names: Sequence[str] = ()
+    """What players call each team. Left out, they are "Team 1" and so on."""
     picks: Sequence[str] = ()
+    pick_cards: Sequence[PickCard] = ()
     late_join: bool = False
+    drop_grace_s: int = 0
+    """How long a player may be disconnected, as for a reload, before the rules hear of a drop."""
     pace_control: bool = False
     """Whether players may pause and speed up every match, as in a co-operative game."""
     tick_hz: int = 30
@@ -163,6 +185,9 @@ class Game(Part):
             1 <= self.min_players <= self.max_players <= MAX_SEATS,
             f"1 <= min_players <= max_players <= {MAX_SEATS}",
         )
+        self._need(len(self.team_names) in (0, self.teams), "a team name for each team, or none")
+        self._need(len(self.pick_cards) in (0, len(self.picks)), "a card for each pick, or none")
+        self._need(self.drop_grace_s >= 0, "a drop_grace_s of at least 0")
         self._need(set(self.modes) <= set(MODES), f"modes among {MODES}")
         self._need(all(issubclass(each, Event) for each in self.events), "only Events in events")
         self._need(
@@ -181,6 +206,10 @@ class Game(Part):
             self._need(
                 option.room_high is None or int(option.default) <= option.room_high <= option.high,
                 f"a room_high from the default to high, on option {option.name}",
+            )
+            self._need(
+                option.lifted_by in ("", *(each.name for each in self.all_options)),
+                f"an option {option.lifted_by}, to lift option {option.name}",
             )
 
     def _need(self, holds: object, what: str) -> None:

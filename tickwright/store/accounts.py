@@ -1,11 +1,13 @@
 """Accounts, the ways to log in to them, and bans."""
 
 import secrets
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from tickwright.store.database import Database
+from tickwright.store.search import contains, scan
 from tickwright.store.sql_tables import accounts, logins, ratings
 
 FOR_EVER_MS = 1 << 53
@@ -66,6 +68,9 @@ class Accounts:
     async def visit(self, user_id: str) -> Account | None:
         return await self._update(user_id, seen_at_ms=self._database.now_ms())
 
+    async def rename(self, user_id: str, name: str) -> None:
+        await self._update(user_id, name=name)
+
     async def link(self, user_id: str, way: Way) -> bool:
         """False if that way is another account's."""
 
@@ -109,6 +114,28 @@ class Accounts:
         query = accounts.select().where(accounts.c.banned_until_ms > self._database.now_ms())
         query = query.order_by(accounts.c.seen_at_ms.desc())
         return await self._database.transact(lambda db: [Account(*r) for r in db.execute(query)])
+
+    async def search(
+        self, words: Sequence[str], offset: int, limit: int
+    ) -> list[tuple[Account, str]]:
+        """Accounts with every word in a column of the console's list, the last seen first.
+
+        Each comes with its username, if it has one.
+        """
+        with_password = (logins.c.user_id == accounts.c.id) & (logins.c.kind == "password")
+        username = sa.select(sa.func.min(logins.c.key)).where(with_password).scalar_subquery()
+        banned = accounts.c.banned_until_ms > self._database.now_ms()
+        texts = [
+            accounts.c.id,
+            accounts.c.name,
+            username,
+            sa.case((banned, "banned"), (accounts.c.guest, "guest"), else_="registered"),
+            self._database.utc_text_of_ms(accounts.c.seen_at_ms),
+        ]
+        query = sa.select(accounts, username).where(*(contains(word, texts) for word in words))
+        query = query.order_by(accounts.c.seen_at_ms.desc(), accounts.c.id)
+        rows = await scan(self._database, query, accounts.c.seen_at_ms, offset, limit)
+        return [(Account._make(row[:-1]), row[-1] or "") for row in rows]
 
     async def forget_guests(self, unseen_since_ms: int) -> None:
         """Once its last token has expired nobody can be that guest again. Results keep the name."""

@@ -43,6 +43,9 @@ class Archive(Protocol):
     async def entries(self) -> list[Entry]:
         """Newest first."""
 
+    async def existing(self, names: Sequence[str]) -> set[str]:
+        """Those of these names that it has."""
+
     async def delete(self, names: Sequence[str]) -> None: ...
 
 
@@ -105,6 +108,10 @@ class FileArchive:
 
         return await self._on_disk(work)
 
+    async def existing(self, names: Sequence[str]) -> set[str]:
+        replays = self._folder.replays
+        return await self._on_disk(lambda: {name for name in names if (replays / name).exists()})
+
     async def delete(self, names: Sequence[str]) -> None:
         def work() -> None:
             for name in names:
@@ -149,6 +156,10 @@ class SqlArchive:
         query = sa.select(archive.c.name, archive.c.size, archive.c.saved_at_ms)
         query = query.order_by(archive.c.saved_at_ms.desc())
         return await self._database.transact(lambda db: [Entry(*row) for row in db.execute(query)])
+
+    async def existing(self, names: Sequence[str]) -> set[str]:
+        query = sa.select(archive.c.name).where(archive.c.name.in_(names))
+        return await self._database.transact(lambda db: set(db.scalars(query)))
 
     async def delete(self, names: Sequence[str]) -> None:
         deleting = archive.delete().where(archive.c.name.in_(names))

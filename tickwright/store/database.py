@@ -71,6 +71,19 @@ class Database:
         """An INSERT that can take an ON CONFLICT clause."""
         return postgresql.insert(table) if self._postgres else sqlite.insert(table)
 
+    def utc_text(self, moment: Any) -> Any:
+        """A timestamp column as text, such as 2026-01-31 23:59:59."""
+        if self._postgres:
+            in_utc = sa.func.timezone("UTC", moment)
+            return sa.func.to_char(in_utc, "YYYY-MM-DD HH24:MI:SS", type_=sa.Text)
+        return sa.func.substr(moment, 1, 19, type_=sa.Text)
+
+    def utc_text_of_ms(self, ms: Any) -> Any:
+        """The same, for a column of milliseconds since 1970."""
+        if self._postgres:
+            return self.utc_text(sa.func.to_timestamp(ms // 1000))
+        return sa.func.datetime(ms // 1000, "unixepoch", type_=sa.Text)
+
     async def transact(self, work: Work[T]) -> T:
         """Raises StoreError. The work may have committed even so, and must bear repeating."""
         if self.failure or self._waiting >= _MAX_WAITING:
@@ -214,6 +227,8 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
     def configure(connection: Any, _: object) -> None:
         connection.isolation_level = None  # Or the driver would begin transactions by its rules.
         connection.execute("PRAGMA foreign_keys = ON")
+        # SQLite's own knows only ASCII, and names are searched in any alphabet.
+        connection.create_function("lower", 1, lambda text: text and text.casefold())
 
     options = {"timeout": _CONNECT_S, "check_same_thread": False}
     engine = sa.create_engine(

@@ -35,10 +35,14 @@ def rate(
     starters: Sequence[wire.Member],
     result: wire.MatchResult,
 ) -> None:
-    """Rate those who began the match. One who gave up their seat to another counts as beaten."""
+    """Rate those who began the match. One who gave up their seat counts as beaten."""
     teamed = len({each.team for each in starters}) > 1
     began = {each.user_id: each.seat for each in starters}
-    seats = {each.user_id: each for each in result.seats if began.get(each.user_id) == each.seat}
+    seats = {
+        each.user_id: each
+        for each in result.seats
+        if began.get(each.user_id) == each.seat and each.standing != wire.STANDING_LEFT
+    }
     teams: dict[int, list[str]] = {}
     for each in starters:
         teams.setdefault(each.team if teamed else each.seat, []).append(each.user_id)

@@ -1,7 +1,7 @@
 """Ownership epochs and results: the part of a match that must be decided exactly once."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from enum import Enum, auto
 from typing import Any
@@ -13,9 +13,11 @@ from tickwright.protocol.pb.control_pb2 import StartMatch
 from tickwright.store.database import Database
 from tickwright.store.lobby_records import check_term
 from tickwright.store.ratings import rate, read_ratings
+from tickwright.store.search import contains, scan
 from tickwright.store.sql_tables import matches, outbox, result_leavers, result_seats, results
 
 _SEAT_FIELDS = [each.name for each in wire.SeatResult.DESCRIPTOR.fields]
+_STANDING_WORDS = {wire.STANDING_WON: "won", wire.STANDING_DREW: "drew", wire.STANDING_LEFT: "left"}
 
 
 class Verdict(Enum):
@@ -36,8 +38,30 @@ def describe(match: wire.PastMatch) -> dict[str, Any]:
         "detail": result.detail,
         "ticks": result.ticks,
         "ended_at_ms": match.ended_at_ms,
-        "seats": [{name: getattr(seat, name) for name in _SEAT_FIELDS} for seat in result.seats],
+        "seats": [_describe_seat(seat) for seat in result.seats],
     }
+
+
+def _describe_seat(seat: wire.SeatResult) -> dict[str, Any]:
+    fields = {name: getattr(seat, name) for name in _SEAT_FIELDS}
+    return fields | {
+        "standing": wire.Standing.Name(seat.standing).removeprefix("STANDING_").lower()
+    }
+
+
+def seats_in_words(described: Mapping[str, Any]) -> str:
+    """The players of a result that `describe` gave, as in "Ada 5 (won), Bo 2 (left)"."""
+
+    def in_words(seat: Mapping[str, Any]) -> str:
+        name, score, standing = seat["name"], seat["score"], seat.get("standing", "unknown")
+        if standing == "unknown":
+            if described["ending"] != "finished":
+                return str(name)
+            standing = "won" if seat["won"] else ""
+        notable = standing in _STANDING_WORDS.values()
+        return f"{name} {score} ({standing})" if notable else f"{name} {score}"
+
+    return ", ".join(map(in_words, described["seats"]))
 
 
 def leavers(starters: Sequence[wire.Member], result: wire.MatchResult) -> list[dict[str, Any]]:
@@ -144,13 +168,39 @@ class Results:
         return (await self.get_many([match_id])).get(match_id)
 
     async def get_many(self, match_ids: Sequence[str]) -> dict[str, wire.MatchResult]:
-        query = _PAST.where(results.c.match_id.in_(match_ids))
-        found = await self._database.transact(lambda db: _read(db, query))
-        return {each.result.match_id: each.result for each in found}
+        return {each.result.match_id: each.result for each in await self.past(match_ids)}
+
+    async def past(self, match_ids: Sequence[str]) -> list[wire.PastMatch]:
+        """Those of these matches that have ended, newest first."""
+        query = _PAST.where(results.c.match_id.in_(match_ids)).order_by(*_NEWEST_FIRST)
+        return await self._database.transact(lambda db: _read(db, query))
+
+    async def search(self, words: Sequence[str], offset: int, limit: int) -> list[wire.PastMatch]:
+        """Matches with every word in a column of the console's list. Newest first."""
+        seat = result_seats.c
+        ending = sa.func.replace(sa.func.substr(results.c.ending, len("ENDING_") + 1), "_", " ")
+        of_match = [
+            results.c.match_id,
+            matches.c.game,
+            sa.cast(ending, sa.Text),
+            results.c.detail,
+            self._database.utc_text(results.c.ended_at),
+        ]
+        standing = sa.case(
+            *((seat.standing == number, word) for number, word in _STANDING_WORDS.items()),
+            ((seat.standing == wire.STANDING_UNKNOWN) & seat.won, "won"),
+        )
+        of_seat = [seat.name, sa.cast(seat.score, sa.Text), standing]
+        its_seats = sa.exists().where(seat.match_id == results.c.match_id)
+        query = sa.select(results.c.match_id).join(matches).order_by(*_NEWEST_FIRST)
+        for word in words:
+            query = query.where(contains(word, of_match) | its_seats.where(contains(word, of_seat)))
+        rows = await scan(self._database, query, results.c.ended_at, offset, limit)
+        return await self.past([row.match_id for row in rows])
 
     async def history(self, user_id: str, offset: int, limit: int) -> list[wire.PastMatch]:
         """One account's matches or, with no id, everyone's. Newest first."""
-        query = _PAST.order_by(results.c.ended_at.desc(), results.c.match_id)
+        query = _PAST.order_by(*_NEWEST_FIRST)
         if user_id:
             theirs = sa.union(
                 *(
@@ -170,6 +220,7 @@ class Results:
 
 
 _PAST = sa.select(results, matches.c.game).join(matches)
+_NEWEST_FIRST = (results.c.ended_at.desc(), results.c.match_id)
 
 
 def _read(db: sa.Connection, query: Any) -> list[wire.PastMatch]:

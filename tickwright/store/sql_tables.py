@@ -39,6 +39,8 @@ result_seats = sa.Table(
     sa.Column("won", sa.Boolean, nullable=False),
     sa.Column("team", sa.Integer, nullable=False, server_default="0"),
     sa.Column("bot", sa.Boolean, nullable=False, server_default=sa.false()),
+    # A wire.Standing.
+    sa.Column("standing", sa.Integer, nullable=False, server_default="0"),
 )
 
 result_leavers = sa.Table(

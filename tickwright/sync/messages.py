@@ -18,7 +18,9 @@ def manifest(game: Game) -> wire.Manifest:
         min_players=game.min_players,
         max_players=game.max_players,
         teams=game.teams,
+        team_names=team_names(game),
         picks=game.picks,
+        pick_cards=[wire.PickCard(**vars(each)) for each in game.pick_cards],
         options=[
             wire.GameOption(
                 name=each.name,
@@ -26,6 +28,7 @@ def manifest(game: Game) -> wire.Manifest:
                 low=each.low,
                 high=each.high,
                 choices=each.choices,
+                lifted_by=each.lifted_by,
             )
             for each in game.all_options
         ],
@@ -35,6 +38,10 @@ def manifest(game: Game) -> wire.Manifest:
         pace_control=game.pace_control,
         has_bot=game.bot is not None,
     )
+
+
+def team_names(game: Game) -> Sequence[str]:
+    return game.team_names or [f"Team {team + 1}" for team in range(game.teams)]
 
 
 def setup_message(world: World, *, with_seed: bool) -> wire.MatchSetup:

@@ -1,12 +1,12 @@
 """Journals a world's ticks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 from tickwright.protocol import encode, wire
 from tickwright.protocol.frames import frame as make_frame
 from tickwright.protocol.pb.journal_pb2 import Custody, JournalHeader
-from tickwright.sim import Frame, Outcome, Snapshot, World
+from tickwright.sim import Frame, Snapshot, World
 from tickwright.sync.journal import PREAMBLE, TAG_CUSTODY, TAG_HEADER, record
 from tickwright.sync.messages import frame_message, setup_message
 
@@ -22,21 +22,6 @@ class Recorded(NamedTuple):
     """The tick's Frame, ready to send."""
     hashed: Snapshot | None
     checkpoint: Snapshot | None
-
-
-def seat_results(outcome: Outcome, members: Sequence[wire.Member]) -> list[wire.SeatResult]:
-    return [
-        wire.SeatResult(
-            seat=each.seat,
-            user_id=each.user_id,
-            name=each.name,
-            score=outcome.scores.get(each.seat, 0),
-            won=each.seat in outcome.winners,
-            team=each.team,
-            bot=each.bot,
-        )
-        for each in sorted(members, key=lambda each: each.seat)
-    ]
 
 
 class Recorder:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.frames import parse
-from tickwright.protocol.pb.journal_pb2 import JournalHeader
+from tickwright.protocol.pb.journal_pb2 import Custody, JournalHeader
 from tickwright.sim import (
     Difference,
     Game,
@@ -19,8 +19,9 @@ from tickwright.sim import (
     SnapshotError,
     World,
 )
-from tickwright.sync.journal import TAG_HEADER, JournalError, Record, read_records
+from tickwright.sync.journal import TAG_CUSTODY, TAG_HEADER, JournalError, Record, read_records
 from tickwright.sync.messages import check_changes, frame_from, setup_from
+from tickwright.sync.standings import outcome_so_far
 
 MAX_REPLAY_BYTES = 1 << 30
 _MAX_DIFFERENCES = 20
@@ -43,6 +44,9 @@ class Replay:
         self.ticks = 0
         self.gaps: list[tuple[int, int]] = []
         """The first and last tick of each stretch lost while the journal's store was down."""
+        self.occupants: list[wire.Occupant] = []
+        """Who took each seat and when, oldest first."""
+        self._seated: dict[int, wire.Member] = {}
         self._checkpoints: dict[int, Record] = {}
         self._read_to = 0
         try:
@@ -137,6 +141,7 @@ class Replay:
         self, game: Game, progress: Callable[[int], None] | None = None
     ) -> Divergence | None:
         """Simulate again, and check every hash, every checkpoint and the result."""
+        parting_scores: dict[int, int] = {}
         for world in self.play(game):
             tick, message = world.tick, self.frames.get(world.tick)
             if tick in self._checkpoints:
@@ -147,10 +152,14 @@ class Replay:
                 return Divergence(tick, f"the hash is {ours:016x}, not {message.hash:016x}")
             if progress:
                 progress(tick)
+            parting_scores |= self._parting_scores(world)
         if self.result and self.result.ending == wire.ENDING_FINISHED:
             outcome = world.outcome()
             for seat in self.result.seats:
-                ours_for_seat = (outcome.scores.get(seat.seat, 0), seat.seat in outcome.winners)
+                score = 0
+                if seat.standing == wire.STANDING_LEFT:  # They may have left during a gap.
+                    score = parting_scores.get(seat.seat, seat.score)
+                ours_for_seat = (outcome.scores.get(seat.seat, score), seat.seat in outcome.winners)
                 if not world.over or ours_for_seat != (seat.score, seat.won):
                     return Divergence(world.tick, f"the result differs for seat {seat.seat}")
         return None
@@ -176,6 +185,19 @@ class Replay:
             return Divergence(min(self.ticks, other.ticks) + 1, reason)
         return None
 
+    def _parting_scores(self, world: World) -> dict[int, int]:
+        """The scores of the seats that leave in the next tick."""
+        frame = self.frames.get(world.tick + 1)
+        changes = frame.changes if frame else ()
+        leaving = [each.seat for each in changes if each.presence == Presence.LEFT]
+        outcome = outcome_so_far(world) if leaving else None
+        return {seat: outcome.scores.get(seat, 0) for seat in leaving} if outcome else {}
+
+    def _note_occupant(self, member: wire.Member, since_tick: int) -> None:
+        if self._seated.get(member.seat) != member:  # All are written again after a gap.
+            self._seated[member.seat] = member
+            self.occupants.append(wire.Occupant(since_tick=since_tick, member=member))
+
     def _recorded_difference(self, other: "Replay", world: World) -> Divergence:
         """Equal inputs led to different worlds when recorded; the next checkpoints show where."""
         reason = "the same inputs gave different hashes"
@@ -191,6 +213,11 @@ class Replay:
         if self._read_to == 0:
             fits = record.tag == TAG_HEADER
             self.header = parse(JournalHeader, payload)
+            for member in self.header.members:
+                self._note_occupant(member, 0)
+        elif record.tag == TAG_CUSTODY:
+            for _, member in sorted(parse(Custody, payload).members.items()):
+                self._note_occupant(member, self.ticks)
         elif record.tag == wire.TAG_FRAME:
             frame = parse(wire.Frame, payload)
             fits = fits and bool(self._checkpoints) and frame.tick == self.ticks + 1

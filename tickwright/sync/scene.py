@@ -111,10 +111,11 @@ def _sees_point(scene: Matrix, team: int, boxes: Table[Box], x: int, y: int) -> 
 
 
 class Scene:
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, *, exact: bool = False) -> None:
+        """An `exact` scene keeps the bits that a column's `precision` would drop."""
         game = world.game
         self.world = world
-        self.schema = schema = schema_of(game)
+        self.schema = schema = schema_of(game, exact=exact)
         self.tick = -1
         self.starts = np.zeros(len(schema.tables) + 1, np.int64)
         self.rows = self._buffer = np.zeros((0, VALUES + schema.max_width), np.int64)

@@ -1,6 +1,7 @@
 """The part of a game's schema that travels: enough to read the state feed with no game code."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -21,13 +22,21 @@ def sent_columns(spec: TableSpec) -> list[Column]:
 
 class WireSchema:
     def __init__(
-        self, tables: Sequence[type[Row]], events: Sequence[type[Event]], controls: type[Input]
+        self,
+        tables: Sequence[type[Row]],
+        events: Sequence[type[Event]],
+        controls: type[Input],
+        *,
+        exact: bool = False,
     ) -> None:
+        """An `exact` schema ignores each column's `precision`, and sends all its bits."""
         self.tables = tables
         self.events = events
         self.input = controls
         self.input_fields = controls.__table__.columns[INPUT_FIELDS_START:]
         self.columns = [sent_columns(kind.__table__) for kind in tables]
+        if exact:
+            self.columns = [[replace(c, drop_bits=0) for c in each] for each in self.columns]
         self.max_width = max(map(len, self.columns), default=0)
         self.max_rows = sum(kind.__table__.limit for kind in tables)
         self.layout = np.zeros((len(tables), COLUMN_AUDIENCES + self.max_width), np.int64)
@@ -58,8 +67,11 @@ class WireSchema:
 
     def to_message(self) -> wire.Schema:
         return wire.Schema(
-            tables=[_table_message(kind.__table__) for kind in self.tables],
-            events=[_table_message(kind.__table__) for kind in self.events],
+            tables=[
+                _table_message(kind.__table__, columns)
+                for kind, columns in zip(self.tables, self.columns, strict=True)
+            ],
+            events=[_table_message(e.__table__, sent_columns(e.__table__)) for e in self.events],
             input=[_column_message(each, ranged=True) for each in self.input_fields],
         )
 
@@ -76,7 +88,7 @@ class WireSchema:
 
 
 @lru_cache(maxsize=64)  # Each reload of content makes a new game.
-def schema_of(game: Game) -> WireSchema:
+def schema_of(game: Game, *, exact: bool = False) -> WireSchema:
     def sent(kinds: Sequence[Any]) -> list[Any]:
         return [kind for kind in kinds if kind.__table__.audience is not Audience.NOBODY]
 
@@ -84,7 +96,7 @@ def schema_of(game: Game) -> WireSchema:
     tables = sorted(
         sent([Seat, *game.tables]), key=lambda k: k.__table__.audience is Audience.VIEWERS
     )
-    return WireSchema(tables, sent([SeatChanged, *game.events]), game.input)
+    return WireSchema(tables, sent([SeatChanged, *game.events]), game.input, exact=exact)
 
 
 def _column_message(each: Column, *, ranged: bool = False) -> wire.ColumnSchema:
@@ -101,8 +113,7 @@ def _column_message(each: Column, *, ranged: bool = False) -> wire.ColumnSchema:
     )
 
 
-def _table_message(spec: TableSpec) -> wire.TableSchema:
-    columns = sent_columns(spec)
+def _table_message(spec: TableSpec, columns: Sequence[Column]) -> wire.TableSchema:
     names = {each.name for each in columns}
     return wire.TableSchema(
         name=spec.name,

@@ -33,7 +33,7 @@ def _build(content: Rules) -> Game:
         input=Controls,
         tables=[Pickup, Totals],
         events=[RailShot, Wound, Kill, Respawn],
-        options=[Option("score_limit", 5, low=1, high=100)],
+        options=[Option("score_limit", 5, low=1, high=100, lifted_by="ticks")],
         setup=rules.setup,
         systems=[movement.steer_heroes, weapons.shoot, combat_part(content), rules.collect],
         handlers=[rules.seat_heroes, rules.show_wounds, rules.score_kills, rules.respawn],

@@ -57,7 +57,11 @@ def build(rules: Rules) -> Game:
         version=1,
         max_players=10,
         teams=2,
+        team_names=("Dawn", "Dusk"),
         picks=codex.heroes,
+        pick_cards=[codex.card(name) for name in codex.heroes],
+        # Or the pilot would spend a player's gold and skill points while their page reloads.
+        drop_grace_s=15,
         tick_hz=TICK_HZ,
         options=[Option("scenario", Scenarios.VALLEY, choices=scenarios)],
         input=Orders,

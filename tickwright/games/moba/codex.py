@@ -12,7 +12,7 @@ from tickwright.games.moba.definitions import (
     Wave,
 )
 from tickwright.games.moba.names import Buffs, Cues, Scenarios, Skills, Tags
-from tickwright.sim import View
+from tickwright.sim import PickCard, View
 
 _NAMED_BY_THE_RULES = {
     "scenarios": [Scenarios.VALLEY],
@@ -47,6 +47,13 @@ class Codex:
         return [
             self.skills[name] for name in (*self.units[kind].skills, Skills.TRAINING, Skills.RECALL)
         ]
+
+    def card(self, name: str) -> PickCard:
+        """A hero and its skills, for choosing one in the lobby."""
+        hero = self.units[name]
+        skills = [self.skills[each] for each in hero.skills]
+        details = [f"{each.title or each.name}: {each.description}" for each in skills]
+        return PickCard(hero.title or name, hero.description, hero.icon or "", details)
 
     def _problems(self) -> Iterator[Problem]:
         for section, names in _NAMED_BY_THE_RULES.items():

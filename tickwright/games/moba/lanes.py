@@ -138,12 +138,13 @@ def raze(battle: Battle, deaths: Batch[Died]) -> None:
 def result(world: World) -> Outcome:
     """A match that `ticks` cuts short goes to whoever has razed more, and then killed more.
 
-    If the teams are level in both, nobody wins.
+    If the teams are level in both, it is a draw.
     """
     standing = [(side.won, side.razed, side.kills) for side in world[Side]]
     seated = [hero for hero in world[Hero] if hero.seat != NO_SEAT]
     winners = [hero.seat for hero in seated if standing[hero.team] > standing[1 - hero.team]]
-    return Outcome(sorted(winners), {hero.seat: hero.kills for hero in seated})
+    scores = {hero.seat: hero.kills for hero in seated}
+    return Outcome(sorted(winners), scores, draw=standing[0] == standing[1])
 
 
 def counters(world: World) -> dict[str, int]:

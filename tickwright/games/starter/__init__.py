@@ -18,7 +18,7 @@ def build(content: Rules) -> Game:
         max_players=4,
         input=rules.Controls,
         events=[rules.Respawn],
-        options=[Option("score_limit", 3, low=1, high=50)],
+        options=[Option("score_limit", 3, low=1, high=50, lifted_by="ticks")],
         setup=rules.build_walls,
         systems=[rules.obey, combat_part(content)],
         handlers=[rules.seat_wizards, rules.score_kills, rules.respawn],

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from tickwright.gateway.admin import page_of
+from tickwright.gateway.admin_lists import page_of
 from tickwright.gateway.placement import Placement
 from tickwright.gateway.placements import Placements
 from tickwright.gateway.presence import Presence

@@ -80,6 +80,7 @@ class Tag(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     TAG_GET_CONTENT: _ClassVar[Tag]
     TAG_CONTENT: _ClassVar[Tag]
     TAG_INPUT_AGAIN: _ClassVar[Tag]
+    TAG_OCCUPANT: _ClassVar[Tag]
 
 class ErrorCode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -160,6 +161,15 @@ class Ending(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     ENDING_SHUTDOWN: _ClassVar[Ending]
     ENDING_WORKER_LOST: _ClassVar[Ending]
     ENDING_STOPPED: _ClassVar[Ending]
+
+class Standing(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    STANDING_UNKNOWN: _ClassVar[Standing]
+    STANDING_WON: _ClassVar[Standing]
+    STANDING_LOST: _ClassVar[Standing]
+    STANDING_DREW: _ClassVar[Standing]
+    STANDING_LEFT: _ClassVar[Standing]
+    STANDING_NO_WINNER: _ClassVar[Standing]
 TAG_NONE: Tag
 TAG_PLAYER_COMMAND: Tag
 TAG_GAME_EVENT: Tag
@@ -231,6 +241,7 @@ TAG_SEEK: Tag
 TAG_GET_CONTENT: Tag
 TAG_CONTENT: Tag
 TAG_INPUT_AGAIN: Tag
+TAG_OCCUPANT: Tag
 UNSPECIFIED: ErrorCode
 INTERNAL: ErrorCode
 MALFORMED: ErrorCode
@@ -293,6 +304,12 @@ ENDING_GAME_ERROR: Ending
 ENDING_SHUTDOWN: Ending
 ENDING_WORKER_LOST: Ending
 ENDING_STOPPED: Ending
+STANDING_UNKNOWN: Standing
+STANDING_WON: Standing
+STANDING_LOST: Standing
+STANDING_DREW: Standing
+STANDING_LEFT: Standing
+STANDING_NO_WINNER: Standing
 
 class Hello(_message.Message):
     __slots__ = ("min_version", "max_version")
@@ -355,34 +372,38 @@ class Credentials(_message.Message):
     def __init__(self, device_id: _Optional[str] = ..., username: _Optional[str] = ..., password: _Optional[str] = ..., provider_token: _Optional[str] = ...) -> None: ...
 
 class Login(_message.Message):
-    __slots__ = ("request", "name", "token", "credentials", "register")
+    __slots__ = ("request", "name", "token", "credentials", "register", "rename")
     REQUEST_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
     CREDENTIALS_FIELD_NUMBER: _ClassVar[int]
     REGISTER_FIELD_NUMBER: _ClassVar[int]
+    RENAME_FIELD_NUMBER: _ClassVar[int]
     request: int
     name: str
     token: str
     credentials: Credentials
     register: bool
-    def __init__(self, request: _Optional[int] = ..., name: _Optional[str] = ..., token: _Optional[str] = ..., credentials: _Optional[_Union[Credentials, _Mapping]] = ..., register: _Optional[bool] = ...) -> None: ...
+    rename: bool
+    def __init__(self, request: _Optional[int] = ..., name: _Optional[str] = ..., token: _Optional[str] = ..., credentials: _Optional[_Union[Credentials, _Mapping]] = ..., register: _Optional[bool] = ..., rename: _Optional[bool] = ...) -> None: ...
 
 class LoggedIn(_message.Message):
-    __slots__ = ("request", "user_id", "name", "token", "room", "party")
+    __slots__ = ("request", "user_id", "name", "token", "room", "party", "chat")
     REQUEST_FIELD_NUMBER: _ClassVar[int]
     USER_ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
     ROOM_FIELD_NUMBER: _ClassVar[int]
     PARTY_FIELD_NUMBER: _ClassVar[int]
+    CHAT_FIELD_NUMBER: _ClassVar[int]
     request: int
     user_id: str
     name: str
     token: str
     room: RoomState
     party: PartyState
-    def __init__(self, request: _Optional[int] = ..., user_id: _Optional[str] = ..., name: _Optional[str] = ..., token: _Optional[str] = ..., room: _Optional[_Union[RoomState, _Mapping]] = ..., party: _Optional[_Union[PartyState, _Mapping]] = ...) -> None: ...
+    chat: _containers.RepeatedCompositeFieldContainer[Chat]
+    def __init__(self, request: _Optional[int] = ..., user_id: _Optional[str] = ..., name: _Optional[str] = ..., token: _Optional[str] = ..., room: _Optional[_Union[RoomState, _Mapping]] = ..., party: _Optional[_Union[PartyState, _Mapping]] = ..., chat: _Optional[_Iterable[_Union[Chat, _Mapping]]] = ...) -> None: ...
 
 class LinkAccount(_message.Message):
     __slots__ = ("request", "credentials")
@@ -471,21 +492,35 @@ class Done(_message.Message):
     def __init__(self, request: _Optional[int] = ...) -> None: ...
 
 class GameOption(_message.Message):
-    __slots__ = ("name", "default", "low", "high", "choices")
+    __slots__ = ("name", "default", "low", "high", "choices", "lifted_by")
     NAME_FIELD_NUMBER: _ClassVar[int]
     DEFAULT_FIELD_NUMBER: _ClassVar[int]
     LOW_FIELD_NUMBER: _ClassVar[int]
     HIGH_FIELD_NUMBER: _ClassVar[int]
     CHOICES_FIELD_NUMBER: _ClassVar[int]
+    LIFTED_BY_FIELD_NUMBER: _ClassVar[int]
     name: str
     default: str
     low: int
     high: int
     choices: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, name: _Optional[str] = ..., default: _Optional[str] = ..., low: _Optional[int] = ..., high: _Optional[int] = ..., choices: _Optional[_Iterable[str]] = ...) -> None: ...
+    lifted_by: str
+    def __init__(self, name: _Optional[str] = ..., default: _Optional[str] = ..., low: _Optional[int] = ..., high: _Optional[int] = ..., choices: _Optional[_Iterable[str]] = ..., lifted_by: _Optional[str] = ...) -> None: ...
+
+class PickCard(_message.Message):
+    __slots__ = ("title", "description", "icon", "details")
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
+    ICON_FIELD_NUMBER: _ClassVar[int]
+    DETAILS_FIELD_NUMBER: _ClassVar[int]
+    title: str
+    description: str
+    icon: str
+    details: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, title: _Optional[str] = ..., description: _Optional[str] = ..., icon: _Optional[str] = ..., details: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Manifest(_message.Message):
-    __slots__ = ("name", "version", "rules_hash", "min_players", "max_players", "teams", "picks", "options", "modes", "tick_hz", "late_join", "has_bot", "pace_control")
+    __slots__ = ("name", "version", "rules_hash", "min_players", "max_players", "teams", "picks", "options", "modes", "tick_hz", "late_join", "has_bot", "pace_control", "team_names", "pick_cards")
     NAME_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     RULES_HASH_FIELD_NUMBER: _ClassVar[int]
@@ -499,6 +534,8 @@ class Manifest(_message.Message):
     LATE_JOIN_FIELD_NUMBER: _ClassVar[int]
     HAS_BOT_FIELD_NUMBER: _ClassVar[int]
     PACE_CONTROL_FIELD_NUMBER: _ClassVar[int]
+    TEAM_NAMES_FIELD_NUMBER: _ClassVar[int]
+    PICK_CARDS_FIELD_NUMBER: _ClassVar[int]
     name: str
     version: int
     rules_hash: str
@@ -512,7 +549,9 @@ class Manifest(_message.Message):
     late_join: bool
     has_bot: bool
     pace_control: bool
-    def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., min_players: _Optional[int] = ..., max_players: _Optional[int] = ..., teams: _Optional[int] = ..., picks: _Optional[_Iterable[str]] = ..., options: _Optional[_Iterable[_Union[GameOption, _Mapping]]] = ..., modes: _Optional[_Iterable[_Union[Mode, str]]] = ..., tick_hz: _Optional[int] = ..., late_join: _Optional[bool] = ..., has_bot: _Optional[bool] = ..., pace_control: _Optional[bool] = ...) -> None: ...
+    team_names: _containers.RepeatedScalarFieldContainer[str]
+    pick_cards: _containers.RepeatedCompositeFieldContainer[PickCard]
+    def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., min_players: _Optional[int] = ..., max_players: _Optional[int] = ..., teams: _Optional[int] = ..., picks: _Optional[_Iterable[str]] = ..., options: _Optional[_Iterable[_Union[GameOption, _Mapping]]] = ..., modes: _Optional[_Iterable[_Union[Mode, str]]] = ..., tick_hz: _Optional[int] = ..., late_join: _Optional[bool] = ..., has_bot: _Optional[bool] = ..., pace_control: _Optional[bool] = ..., team_names: _Optional[_Iterable[str]] = ..., pick_cards: _Optional[_Iterable[_Union[PickCard, _Mapping]]] = ...) -> None: ...
 
 class ListGames(_message.Message):
     __slots__ = ("request",)
@@ -586,7 +625,7 @@ class Member(_message.Message):
     def __init__(self, user_id: _Optional[str] = ..., name: _Optional[str] = ..., seat: _Optional[int] = ..., team: _Optional[int] = ..., pick: _Optional[int] = ..., bot: _Optional[bool] = ..., ready: _Optional[bool] = ..., online: _Optional[bool] = ..., loaded: _Optional[bool] = ..., wants_rematch: _Optional[bool] = ...) -> None: ...
 
 class RoomState(_message.Message):
-    __slots__ = ("id", "code", "revision", "phase", "settings", "owner_id", "members", "generation", "rules_hash", "match_id", "last_result", "notice", "matchmade")
+    __slots__ = ("id", "code", "revision", "phase", "settings", "owner_id", "members", "generation", "rules_hash", "match_id", "last_result", "notice", "matchmade", "has_password", "rated")
     ID_FIELD_NUMBER: _ClassVar[int]
     CODE_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
@@ -600,6 +639,8 @@ class RoomState(_message.Message):
     LAST_RESULT_FIELD_NUMBER: _ClassVar[int]
     NOTICE_FIELD_NUMBER: _ClassVar[int]
     MATCHMADE_FIELD_NUMBER: _ClassVar[int]
+    HAS_PASSWORD_FIELD_NUMBER: _ClassVar[int]
+    RATED_FIELD_NUMBER: _ClassVar[int]
     id: str
     code: str
     revision: int
@@ -613,7 +654,9 @@ class RoomState(_message.Message):
     last_result: MatchResult
     notice: str
     matchmade: bool
-    def __init__(self, id: _Optional[str] = ..., code: _Optional[str] = ..., revision: _Optional[int] = ..., phase: _Optional[_Union[Phase, str]] = ..., settings: _Optional[_Union[RoomSettings, _Mapping]] = ..., owner_id: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., generation: _Optional[int] = ..., rules_hash: _Optional[str] = ..., match_id: _Optional[str] = ..., last_result: _Optional[_Union[MatchResult, _Mapping]] = ..., notice: _Optional[str] = ..., matchmade: _Optional[bool] = ...) -> None: ...
+    has_password: bool
+    rated: bool
+    def __init__(self, id: _Optional[str] = ..., code: _Optional[str] = ..., revision: _Optional[int] = ..., phase: _Optional[_Union[Phase, str]] = ..., settings: _Optional[_Union[RoomSettings, _Mapping]] = ..., owner_id: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., generation: _Optional[int] = ..., rules_hash: _Optional[str] = ..., match_id: _Optional[str] = ..., last_result: _Optional[_Union[MatchResult, _Mapping]] = ..., notice: _Optional[str] = ..., matchmade: _Optional[bool] = ..., has_password: _Optional[bool] = ..., rated: _Optional[bool] = ...) -> None: ...
 
 class ListRooms(_message.Message):
     __slots__ = ("request", "game", "mode", "joinable_only", "offset")
@@ -992,7 +1035,7 @@ class MatchSetup(_message.Message):
     def __init__(self, seats: _Optional[int] = ..., roster: _Optional[_Iterable[_Union[SeatChange, _Mapping]]] = ..., seed: _Optional[int] = ..., numbers: _Optional[_Mapping[str, int]] = ..., choices: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class MatchJoined(_message.Message):
-    __slots__ = ("match_id", "epoch", "seat", "tick_hz", "setup", "schema", "content_json", "last_input", "resume_ticket", "game", "members", "replay_ticks", "mode")
+    __slots__ = ("match_id", "epoch", "seat", "tick_hz", "setup", "schema", "content_json", "last_input", "resume_ticket", "game", "members", "replay_ticks", "mode", "occupants", "team_names")
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     SEAT_FIELD_NUMBER: _ClassVar[int]
@@ -1006,6 +1049,8 @@ class MatchJoined(_message.Message):
     MEMBERS_FIELD_NUMBER: _ClassVar[int]
     REPLAY_TICKS_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
+    OCCUPANTS_FIELD_NUMBER: _ClassVar[int]
+    TEAM_NAMES_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     epoch: int
     seat: int
@@ -1019,7 +1064,17 @@ class MatchJoined(_message.Message):
     members: _containers.RepeatedCompositeFieldContainer[Member]
     replay_ticks: int
     mode: Mode
-    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., seat: _Optional[int] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[MatchSetup, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., content_json: _Optional[str] = ..., last_input: _Optional[int] = ..., resume_ticket: _Optional[str] = ..., game: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., replay_ticks: _Optional[int] = ..., mode: _Optional[_Union[Mode, str]] = ...) -> None: ...
+    occupants: _containers.RepeatedCompositeFieldContainer[Occupant]
+    team_names: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., seat: _Optional[int] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[MatchSetup, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., content_json: _Optional[str] = ..., last_input: _Optional[int] = ..., resume_ticket: _Optional[str] = ..., game: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., replay_ticks: _Optional[int] = ..., mode: _Optional[_Union[Mode, str]] = ..., occupants: _Optional[_Iterable[_Union[Occupant, _Mapping]]] = ..., team_names: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Occupant(_message.Message):
+    __slots__ = ("since_tick", "member")
+    SINCE_TICK_FIELD_NUMBER: _ClassVar[int]
+    MEMBER_FIELD_NUMBER: _ClassVar[int]
+    since_tick: int
+    member: Member
+    def __init__(self, since_tick: _Optional[int] = ..., member: _Optional[_Union[Member, _Mapping]] = ...) -> None: ...
 
 class Pace(_message.Message):
     __slots__ = ("next_tick", "next_in_us", "speed", "paused", "gathering")
@@ -1148,7 +1203,7 @@ class Viewport(_message.Message):
     def __init__(self, x: _Optional[int] = ..., y: _Optional[int] = ..., half_width: _Optional[int] = ..., half_height: _Optional[int] = ...) -> None: ...
 
 class SeatResult(_message.Message):
-    __slots__ = ("seat", "user_id", "name", "score", "won", "team", "bot")
+    __slots__ = ("seat", "user_id", "name", "score", "won", "team", "bot", "standing")
     SEAT_FIELD_NUMBER: _ClassVar[int]
     USER_ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -1156,6 +1211,7 @@ class SeatResult(_message.Message):
     WON_FIELD_NUMBER: _ClassVar[int]
     TEAM_FIELD_NUMBER: _ClassVar[int]
     BOT_FIELD_NUMBER: _ClassVar[int]
+    STANDING_FIELD_NUMBER: _ClassVar[int]
     seat: int
     user_id: str
     name: str
@@ -1163,7 +1219,8 @@ class SeatResult(_message.Message):
     won: bool
     team: int
     bot: bool
-    def __init__(self, seat: _Optional[int] = ..., user_id: _Optional[str] = ..., name: _Optional[str] = ..., score: _Optional[int] = ..., won: _Optional[bool] = ..., team: _Optional[int] = ..., bot: _Optional[bool] = ...) -> None: ...
+    standing: Standing
+    def __init__(self, seat: _Optional[int] = ..., user_id: _Optional[str] = ..., name: _Optional[str] = ..., score: _Optional[int] = ..., won: _Optional[bool] = ..., team: _Optional[int] = ..., bot: _Optional[bool] = ..., standing: _Optional[_Union[Standing, str]] = ...) -> None: ...
 
 class MatchResult(_message.Message):
     __slots__ = ("match_id", "epoch", "ending", "ticks", "seats", "detail")

@@ -38,8 +38,9 @@ _LISTS = {
     "workers": "Battle workers.",
     "rooms": "Open rooms.",
     "players": "Who is online or seated.",
+    "accounts": "Every account, online or not; the last to log in first.",
     "matches": "Running matches.",
-    "results": "Finished matches, newest first; --search takes a player's id.",
+    "results": "Finished matches, newest first; --search also takes a player's id.",
     "replays": "Stored replays.",
     "desyncs": "Stored desync reports.",
     "bans": "Banned accounts.",
@@ -53,6 +54,7 @@ _ONLY_IN_JSON = {
     "connected",
     "matchmade",
     "match",
+    "has_replay",
 }
 _DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT + 1}"
 
@@ -115,13 +117,15 @@ def _order(context: typer.Context, kind: str, target: str, order: str, **body: A
 
 
 def _readable(row: dict[str, Any]) -> dict[str, Any]:
+    from tickwright.store.results import seats_in_words
+
     shown = {}
     for key, value in row.items():
         if key.endswith("_ms"):
             moment = value and f"{datetime.fromtimestamp(value / 1000):%F %T}"
             key, value = key.removesuffix("_ms"), moment or "for good"
         elif key == "seats" and isinstance(value, list):
-            value = [f"{s['name']} {s['score']}{' (won)' * s['won']}" for s in value]
+            value = seats_in_words(row)
         if key not in _ONLY_IN_JSON:
             shown[key.removesuffix("_percent")] = value
     return shown
@@ -131,7 +135,7 @@ def _add_list(kind: str, help_text: str) -> None:
     @app.command(kind, help=help_text)
     def command(
         context: typer.Context,
-        search: Annotated[str, typer.Option(help="Only rows with this text.")] = "",
+        search: Annotated[str, typer.Option(help="Only rows with all these words.")] = "",
         offset: Annotated[int, typer.Option(min=0, help="Rows to skip.")] = 0,
         as_json: JsonFlag = False,
     ) -> None:
@@ -139,7 +143,7 @@ def _add_list(kind: str, help_text: str) -> None:
             _request(context, f"{kind}?{urlencode({'search': search, 'offset': offset})}")
         )
         if as_json:
-            print_json(page)
+            print_json({kind: page[kind], "more": page["more"]})
         elif page[kind]:
             print_table([_readable(row) for row in page[kind]])
             if page["more"]:

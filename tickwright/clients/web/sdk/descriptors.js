@@ -2,13 +2,14 @@
 
 /** @type {Record<string, Record<string, number>>} */
 export const ENUMS = {
-  Tag: {"TAG_NONE": 0, "TAG_PLAYER_COMMAND": 1, "TAG_GAME_EVENT": 2, "TAG_COMMAND_ACK": 3, "TAG_SUBSCRIBE_REQUEST": 4, "TAG_GAME_STATE_REQUEST": 5, "TAG_GAME_STATE_RESPONSE": 6, "TAG_HELLO": 32, "TAG_WELCOME": 33, "TAG_PING": 34, "TAG_PONG": 35, "TAG_ERROR": 36, "TAG_GOODBYE": 37, "TAG_OPEN_CHANNEL": 38, "TAG_CHANNEL_OPENED": 39, "TAG_LOGIN": 48, "TAG_LOGGED_IN": 49, "TAG_DONE": 50, "TAG_LIST_GAMES": 51, "TAG_GAME_LIST": 52, "TAG_LIST_ROOMS": 53, "TAG_ROOM_LIST": 54, "TAG_CREATE_ROOM": 55, "TAG_JOIN_ROOM": 56, "TAG_LEAVE_ROOM": 57, "TAG_SET_TEAM": 58, "TAG_SET_PICK": 59, "TAG_SET_READY": 60, "TAG_SAY": 61, "TAG_KICK": 62, "TAG_ADD_BOT": 63, "TAG_START": 64, "TAG_CANCEL_START": 65, "TAG_LOADED": 66, "TAG_REMATCH": 67, "TAG_GET_TICKET": 68, "TAG_SPECTATE": 69, "TAG_ROOM_STATE": 70, "TAG_ROOM_LEFT": 71, "TAG_CHAT": 72, "TAG_TICKET": 73, "TAG_LINK_ACCOUNT": 74, "TAG_RENEW_TOKEN": 75, "TAG_TOKEN": 76, "TAG_LOGOUT": 77, "TAG_GET_PROFILE": 78, "TAG_PROFILE": 79, "TAG_FIND_MATCH": 80, "TAG_CANCEL_SEARCH": 81, "TAG_CREATE_PARTY": 82, "TAG_JOIN_PARTY": 83, "TAG_LEAVE_PARTY": 84, "TAG_PARTY_STATE": 85, "TAG_CHANGE_PASSWORD": 86, "TAG_JOIN_MATCH": 96, "TAG_MATCH_JOINED": 97, "TAG_PACE": 98, "TAG_SET_PACE": 99, "TAG_INPUT": 100, "TAG_INPUT_ACK": 101, "TAG_FRAME": 102, "TAG_CHECKPOINT": 103, "TAG_DESYNC": 104, "TAG_STATE": 105, "TAG_NEED_FULL_STATE": 106, "TAG_VIEWPORT": 107, "TAG_MATCH_RESULT": 108, "TAG_SEEK": 109, "TAG_GET_CONTENT": 110, "TAG_CONTENT": 111, "TAG_INPUT_AGAIN": 112},
+  Tag: {"TAG_NONE": 0, "TAG_PLAYER_COMMAND": 1, "TAG_GAME_EVENT": 2, "TAG_COMMAND_ACK": 3, "TAG_SUBSCRIBE_REQUEST": 4, "TAG_GAME_STATE_REQUEST": 5, "TAG_GAME_STATE_RESPONSE": 6, "TAG_HELLO": 32, "TAG_WELCOME": 33, "TAG_PING": 34, "TAG_PONG": 35, "TAG_ERROR": 36, "TAG_GOODBYE": 37, "TAG_OPEN_CHANNEL": 38, "TAG_CHANNEL_OPENED": 39, "TAG_LOGIN": 48, "TAG_LOGGED_IN": 49, "TAG_DONE": 50, "TAG_LIST_GAMES": 51, "TAG_GAME_LIST": 52, "TAG_LIST_ROOMS": 53, "TAG_ROOM_LIST": 54, "TAG_CREATE_ROOM": 55, "TAG_JOIN_ROOM": 56, "TAG_LEAVE_ROOM": 57, "TAG_SET_TEAM": 58, "TAG_SET_PICK": 59, "TAG_SET_READY": 60, "TAG_SAY": 61, "TAG_KICK": 62, "TAG_ADD_BOT": 63, "TAG_START": 64, "TAG_CANCEL_START": 65, "TAG_LOADED": 66, "TAG_REMATCH": 67, "TAG_GET_TICKET": 68, "TAG_SPECTATE": 69, "TAG_ROOM_STATE": 70, "TAG_ROOM_LEFT": 71, "TAG_CHAT": 72, "TAG_TICKET": 73, "TAG_LINK_ACCOUNT": 74, "TAG_RENEW_TOKEN": 75, "TAG_TOKEN": 76, "TAG_LOGOUT": 77, "TAG_GET_PROFILE": 78, "TAG_PROFILE": 79, "TAG_FIND_MATCH": 80, "TAG_CANCEL_SEARCH": 81, "TAG_CREATE_PARTY": 82, "TAG_JOIN_PARTY": 83, "TAG_LEAVE_PARTY": 84, "TAG_PARTY_STATE": 85, "TAG_CHANGE_PASSWORD": 86, "TAG_JOIN_MATCH": 96, "TAG_MATCH_JOINED": 97, "TAG_PACE": 98, "TAG_SET_PACE": 99, "TAG_INPUT": 100, "TAG_INPUT_ACK": 101, "TAG_FRAME": 102, "TAG_CHECKPOINT": 103, "TAG_DESYNC": 104, "TAG_STATE": 105, "TAG_NEED_FULL_STATE": 106, "TAG_VIEWPORT": 107, "TAG_MATCH_RESULT": 108, "TAG_SEEK": 109, "TAG_GET_CONTENT": 110, "TAG_CONTENT": 111, "TAG_INPUT_AGAIN": 112, "TAG_OCCUPANT": 113},
   ErrorCode: {"UNSPECIFIED": 0, "INTERNAL": 1, "MALFORMED": 2, "TOO_LARGE": 3, "UNKNOWN_TAG": 4, "OUT_OF_TURN": 5, "VERSION_MISMATCH": 6, "TIMED_OUT": 7, "SERVER_FULL": 8, "RATE_LIMITED": 9, "TOO_SLOW": 10, "SHUTTING_DOWN": 11, "REPLACED": 12, "INVALID_ARGUMENT": 13, "DISCONNECTED": 14, "UNAVAILABLE": 15, "NOT_FOUND": 16, "BAD_TOKEN": 20, "UNKNOWN_GAME": 21, "ROOM_NOT_FOUND": 22, "ROOM_FULL": 23, "WRONG_PASSWORD": 24, "ALREADY_IN_ROOM": 25, "NOT_IN_ROOM": 26, "NOT_ALLOWED": 27, "WRONG_PHASE": 28, "NOT_READY": 29, "TEAM_FULL": 30, "WRONG_CREDENTIALS": 31, "ALREADY_TAKEN": 32, "BANNED": 33, "KICKED": 34, "REFUSED": 35, "PARTY_NOT_FOUND": 36, "PARTY_FULL": 37, "BAD_TICKET": 40, "MATCH_NOT_FOUND": 41, "RULES_MISMATCH": 42, "FEED_UNAVAILABLE": 43, "INPUT_REFUSED": 44, "MATCH_MOVED": 45},
   Mode: {"MODE_DEFAULT": 0, "MODE_FRAMESYNC": 1, "MODE_STATESYNC": 2},
   Phase: {"PHASE_LOBBY": 0, "PHASE_LOADING": 1, "PHASE_STARTING": 2, "PHASE_IN_BATTLE": 3, "PHASE_CLOSED": 4},
   Feed: {"FEED_STATE": 0, "FEED_FRAME": 1},
   Audience: {"AUDIENCE_EVERYONE": 0, "AUDIENCE_TEAM": 1, "AUDIENCE_OWNER": 2, "AUDIENCE_NOBODY": 3, "AUDIENCE_VIEWERS": 4},
   Ending: {"ENDING_FINISHED": 0, "ENDING_ABANDONED": 1, "ENDING_GAME_ERROR": 2, "ENDING_SHUTDOWN": 3, "ENDING_WORKER_LOST": 4, "ENDING_STOPPED": 5},
+  Standing: {"STANDING_UNKNOWN": 0, "STANDING_WON": 1, "STANDING_LOST": 2, "STANDING_DREW": 3, "STANDING_LEFT": 4, "STANDING_NO_WINNER": 5},
 };
 
 /** @type {Record<string, [number, string, string, string][]>} */
@@ -20,8 +21,8 @@ export const MESSAGES = {
   Goodbye: [],
   Error: [[1, "request", "uint32", "single"], [2, "code", "ErrorCode", "single"], [3, "message", "string", "single"], [4, "fatal", "bool", "single"]],
   Credentials: [[1, "device_id", "string", "single"], [2, "username", "string", "single"], [3, "password", "string", "single"], [4, "provider_token", "string", "single"]],
-  Login: [[1, "request", "uint32", "single"], [2, "name", "string", "single"], [3, "token", "string", "single"], [4, "credentials", "Credentials", "optional"], [5, "register", "bool", "single"]],
-  LoggedIn: [[1, "request", "uint32", "single"], [2, "user_id", "string", "single"], [3, "name", "string", "single"], [4, "token", "string", "single"], [5, "room", "RoomState", "optional"], [6, "party", "PartyState", "optional"]],
+  Login: [[1, "request", "uint32", "single"], [2, "name", "string", "single"], [3, "token", "string", "single"], [4, "credentials", "Credentials", "optional"], [5, "register", "bool", "single"], [6, "rename", "bool", "single"]],
+  LoggedIn: [[1, "request", "uint32", "single"], [2, "user_id", "string", "single"], [3, "name", "string", "single"], [4, "token", "string", "single"], [5, "room", "RoomState", "optional"], [6, "party", "PartyState", "optional"], [7, "chat", "Chat", "list"]],
   LinkAccount: [[1, "request", "uint32", "single"], [2, "credentials", "Credentials", "optional"]],
   ChangePassword: [[1, "request", "uint32", "single"], [2, "old_password", "string", "single"], [3, "new_password", "string", "single"]],
   RenewToken: [[1, "request", "uint32", "single"]],
@@ -32,13 +33,14 @@ export const MESSAGES = {
   PastMatch: [[1, "game", "string", "single"], [2, "ended_at_ms", "uint64", "single"], [3, "result", "MatchResult", "optional"]],
   Profile: [[1, "request", "uint32", "single"], [2, "logins", "string", "list"], [3, "ratings", "Rating", "list"], [4, "matches", "PastMatch", "list"]],
   Done: [[1, "request", "uint32", "single"]],
-  GameOption: [[1, "name", "string", "single"], [2, "default", "string", "single"], [3, "low", "sint64", "single"], [4, "high", "sint64", "single"], [5, "choices", "string", "list"]],
-  Manifest: [[1, "name", "string", "single"], [2, "version", "uint32", "single"], [3, "rules_hash", "string", "single"], [4, "min_players", "uint32", "single"], [5, "max_players", "uint32", "single"], [6, "teams", "uint32", "single"], [7, "picks", "string", "list"], [8, "options", "GameOption", "list"], [9, "modes", "Mode", "list"], [10, "tick_hz", "uint32", "single"], [11, "late_join", "bool", "single"], [12, "has_bot", "bool", "single"], [13, "pace_control", "bool", "single"]],
+  GameOption: [[1, "name", "string", "single"], [2, "default", "string", "single"], [3, "low", "sint64", "single"], [4, "high", "sint64", "single"], [5, "choices", "string", "list"], [6, "lifted_by", "string", "single"]],
+  PickCard: [[1, "title", "string", "single"], [2, "description", "string", "single"], [3, "icon", "string", "single"], [4, "details", "string", "list"]],
+  Manifest: [[1, "name", "string", "single"], [2, "version", "uint32", "single"], [3, "rules_hash", "string", "single"], [4, "min_players", "uint32", "single"], [5, "max_players", "uint32", "single"], [6, "teams", "uint32", "single"], [7, "picks", "string", "list"], [8, "options", "GameOption", "list"], [9, "modes", "Mode", "list"], [10, "tick_hz", "uint32", "single"], [11, "late_join", "bool", "single"], [12, "has_bot", "bool", "single"], [13, "pace_control", "bool", "single"], [14, "team_names", "string", "list"], [15, "pick_cards", "PickCard", "list"]],
   ListGames: [[1, "request", "uint32", "single"]],
   GameList: [[1, "request", "uint32", "single"], [2, "games", "Manifest", "list"]],
   RoomSettings: [[1, "game", "string", "single"], [2, "mode", "Mode", "single"], [3, "title", "string", "single"], [4, "seats", "uint32", "single"], [5, "options", "string", "map"], [6, "unlisted", "bool", "single"], [7, "auto_start", "bool", "single"], [8, "late_join", "bool", "single"], [9, "spectators", "bool", "single"], [10, "spectator_delay_s", "uint32", "single"], [11, "pace_control", "bool", "single"]],
   Member: [[1, "user_id", "string", "single"], [2, "name", "string", "single"], [3, "seat", "uint32", "single"], [4, "team", "uint32", "single"], [5, "pick", "uint32", "single"], [6, "bot", "bool", "single"], [7, "ready", "bool", "single"], [8, "online", "bool", "single"], [9, "loaded", "bool", "single"], [10, "wants_rematch", "bool", "single"]],
-  RoomState: [[1, "id", "string", "single"], [2, "code", "string", "single"], [3, "revision", "uint32", "single"], [4, "phase", "Phase", "single"], [5, "settings", "RoomSettings", "optional"], [6, "owner_id", "string", "single"], [7, "members", "Member", "list"], [8, "generation", "uint32", "single"], [9, "rules_hash", "string", "single"], [10, "match_id", "string", "single"], [11, "last_result", "MatchResult", "optional"], [12, "notice", "string", "single"], [13, "matchmade", "bool", "single"]],
+  RoomState: [[1, "id", "string", "single"], [2, "code", "string", "single"], [3, "revision", "uint32", "single"], [4, "phase", "Phase", "single"], [5, "settings", "RoomSettings", "optional"], [6, "owner_id", "string", "single"], [7, "members", "Member", "list"], [8, "generation", "uint32", "single"], [9, "rules_hash", "string", "single"], [10, "match_id", "string", "single"], [11, "last_result", "MatchResult", "optional"], [12, "notice", "string", "single"], [13, "matchmade", "bool", "single"], [14, "has_password", "bool", "single"], [15, "rated", "bool", "single"]],
   ListRooms: [[1, "request", "uint32", "single"], [2, "game", "string", "single"], [3, "mode", "Mode", "single"], [4, "joinable_only", "bool", "single"], [5, "offset", "uint32", "single"]],
   RoomListing: [[1, "id", "string", "single"], [2, "code", "string", "single"], [3, "settings", "RoomSettings", "optional"], [4, "phase", "Phase", "single"], [5, "players", "uint32", "single"], [6, "has_password", "bool", "single"], [7, "joinable", "bool", "single"]],
   RoomList: [[1, "request", "uint32", "single"], [2, "rooms", "RoomListing", "list"], [3, "more", "bool", "single"]],
@@ -75,7 +77,8 @@ export const MESSAGES = {
   Schema: [[1, "tables", "TableSchema", "list"], [2, "events", "TableSchema", "list"], [3, "input", "ColumnSchema", "list"]],
   SeatChange: [[1, "seat", "uint32", "single"], [2, "presence", "uint32", "single"], [3, "team", "uint32", "single"], [4, "pick", "uint32", "single"]],
   MatchSetup: [[1, "seats", "uint32", "single"], [2, "roster", "SeatChange", "list"], [3, "seed", "uint64", "single"], [4, "numbers", "sint64", "map"], [5, "choices", "string", "map"]],
-  MatchJoined: [[1, "match_id", "string", "single"], [2, "epoch", "uint64", "single"], [3, "seat", "sint32", "single"], [4, "tick_hz", "uint32", "single"], [5, "setup", "MatchSetup", "optional"], [6, "schema", "Schema", "optional"], [7, "content_json", "string", "single"], [8, "last_input", "uint32", "single"], [9, "resume_ticket", "string", "single"], [10, "game", "string", "single"], [11, "members", "Member", "list"], [12, "replay_ticks", "uint32", "single"], [13, "mode", "Mode", "single"]],
+  MatchJoined: [[1, "match_id", "string", "single"], [2, "epoch", "uint64", "single"], [3, "seat", "sint32", "single"], [4, "tick_hz", "uint32", "single"], [5, "setup", "MatchSetup", "optional"], [6, "schema", "Schema", "optional"], [7, "content_json", "string", "single"], [8, "last_input", "uint32", "single"], [9, "resume_ticket", "string", "single"], [10, "game", "string", "single"], [11, "members", "Member", "list"], [12, "replay_ticks", "uint32", "single"], [13, "mode", "Mode", "single"], [14, "occupants", "Occupant", "list"], [15, "team_names", "string", "list"]],
+  Occupant: [[1, "since_tick", "uint32", "single"], [2, "member", "Member", "optional"]],
   Pace: [[1, "next_tick", "uint32", "single"], [2, "next_in_us", "uint32", "single"], [3, "speed", "uint32", "single"], [4, "paused", "bool", "single"], [5, "gathering", "bool", "single"]],
   SetPace: [[1, "speed", "uint32", "single"], [2, "paused", "bool", "single"]],
   Seek: [[1, "tick", "uint32", "single"]],
@@ -89,7 +92,7 @@ export const MESSAGES = {
   State: [[1, "tick", "uint32", "single"], [2, "back", "uint32", "single"], [3, "delta", "bytes", "single"], [4, "events", "WorldEvent", "list"], [5, "first_event", "uint64", "single"], [6, "event_gap", "bool", "single"]],
   NeedFullState: [],
   Viewport: [[1, "x", "sint64", "single"], [2, "y", "sint64", "single"], [3, "half_width", "uint64", "single"], [4, "half_height", "uint64", "single"]],
-  SeatResult: [[1, "seat", "uint32", "single"], [2, "user_id", "string", "single"], [3, "name", "string", "single"], [4, "score", "sint64", "single"], [5, "won", "bool", "single"], [6, "team", "uint32", "single"], [7, "bot", "bool", "single"]],
+  SeatResult: [[1, "seat", "uint32", "single"], [2, "user_id", "string", "single"], [3, "name", "string", "single"], [4, "score", "sint64", "single"], [5, "won", "bool", "single"], [6, "team", "uint32", "single"], [7, "bot", "bool", "single"], [8, "standing", "Standing", "single"]],
   MatchResult: [[1, "match_id", "string", "single"], [2, "epoch", "uint64", "single"], [3, "ending", "Ending", "single"], [4, "ticks", "uint32", "single"], [5, "seats", "SeatResult", "list"], [6, "detail", "string", "single"]],
   OpenChannel: [[1, "request", "uint32", "single"], [2, "credential", "string", "single"]],
   ChannelOpened: [[1, "request", "uint32", "single"], [2, "ticket", "string", "single"], [3, "match_id", "string", "single"], [4, "seat", "sint32", "single"]],
@@ -109,8 +112,8 @@ export const MESSAGES = {
 /** @typedef {{}} Goodbye */
 /** @typedef {{request: number, code: string, message: string, fatal: boolean}} Error */
 /** @typedef {{device_id: string, username: string, password: string, provider_token: string}} Credentials */
-/** @typedef {{request: number, name: string, token: string, credentials?: Credentials, register: boolean}} Login */
-/** @typedef {{request: number, user_id: string, name: string, token: string, room?: RoomState, party?: PartyState}} LoggedIn */
+/** @typedef {{request: number, name: string, token: string, credentials?: Credentials, register: boolean, rename: boolean}} Login */
+/** @typedef {{request: number, user_id: string, name: string, token: string, room?: RoomState, party?: PartyState, chat: Array<Chat>}} LoggedIn */
 /** @typedef {{request: number, credentials?: Credentials}} LinkAccount */
 /** @typedef {{request: number, old_password: string, new_password: string}} ChangePassword */
 /** @typedef {{request: number}} RenewToken */
@@ -121,13 +124,14 @@ export const MESSAGES = {
 /** @typedef {{game: string, ended_at_ms: number | bigint, result?: MatchResult}} PastMatch */
 /** @typedef {{request: number, logins: Array<string>, ratings: Array<Rating>, matches: Array<PastMatch>}} Profile */
 /** @typedef {{request: number}} Done */
-/** @typedef {{name: string, default: string, low: number | bigint, high: number | bigint, choices: Array<string>}} GameOption */
-/** @typedef {{name: string, version: number, rules_hash: string, min_players: number, max_players: number, teams: number, picks: Array<string>, options: Array<GameOption>, modes: Array<string>, tick_hz: number, late_join: boolean, has_bot: boolean, pace_control: boolean}} Manifest */
+/** @typedef {{name: string, default: string, low: number | bigint, high: number | bigint, choices: Array<string>, lifted_by: string}} GameOption */
+/** @typedef {{title: string, description: string, icon: string, details: Array<string>}} PickCard */
+/** @typedef {{name: string, version: number, rules_hash: string, min_players: number, max_players: number, teams: number, picks: Array<string>, options: Array<GameOption>, modes: Array<string>, tick_hz: number, late_join: boolean, has_bot: boolean, pace_control: boolean, team_names: Array<string>, pick_cards: Array<PickCard>}} Manifest */
 /** @typedef {{request: number}} ListGames */
 /** @typedef {{request: number, games: Array<Manifest>}} GameList */
 /** @typedef {{game: string, mode: string, title: string, seats: number, options: Record<string, string>, unlisted: boolean, auto_start: boolean, late_join: boolean, spectators: boolean, spectator_delay_s: number, pace_control: boolean}} RoomSettings */
 /** @typedef {{user_id: string, name: string, seat: number, team: number, pick: number, bot: boolean, ready: boolean, online: boolean, loaded: boolean, wants_rematch: boolean}} Member */
-/** @typedef {{id: string, code: string, revision: number, phase: string, settings?: RoomSettings, owner_id: string, members: Array<Member>, generation: number, rules_hash: string, match_id: string, last_result?: MatchResult, notice: string, matchmade: boolean}} RoomState */
+/** @typedef {{id: string, code: string, revision: number, phase: string, settings?: RoomSettings, owner_id: string, members: Array<Member>, generation: number, rules_hash: string, match_id: string, last_result?: MatchResult, notice: string, matchmade: boolean, has_password: boolean, rated: boolean}} RoomState */
 /** @typedef {{request: number, game: string, mode: string, joinable_only: boolean, offset: number}} ListRooms */
 /** @typedef {{id: string, code: string, settings?: RoomSettings, phase: string, players: number, has_password: boolean, joinable: boolean}} RoomListing */
 /** @typedef {{request: number, rooms: Array<RoomListing>, more: boolean}} RoomList */
@@ -164,7 +168,8 @@ export const MESSAGES = {
 /** @typedef {{tables: Array<TableSchema>, events: Array<TableSchema>, input: Array<ColumnSchema>}} Schema */
 /** @typedef {{seat: number, presence: number, team: number, pick: number}} SeatChange */
 /** @typedef {{seats: number, roster: Array<SeatChange>, seed: number | bigint, numbers: Record<string, number | bigint>, choices: Record<string, string>}} MatchSetup */
-/** @typedef {{match_id: string, epoch: number | bigint, seat: number, tick_hz: number, setup?: MatchSetup, schema?: Schema, content_json: string, last_input: number, resume_ticket: string, game: string, members: Array<Member>, replay_ticks: number, mode: string}} MatchJoined */
+/** @typedef {{match_id: string, epoch: number | bigint, seat: number, tick_hz: number, setup?: MatchSetup, schema?: Schema, content_json: string, last_input: number, resume_ticket: string, game: string, members: Array<Member>, replay_ticks: number, mode: string, occupants: Array<Occupant>, team_names: Array<string>}} MatchJoined */
+/** @typedef {{since_tick: number, member?: Member}} Occupant */
 /** @typedef {{next_tick: number, next_in_us: number, speed: number, paused: boolean, gathering: boolean}} Pace */
 /** @typedef {{speed: number, paused: boolean}} SetPace */
 /** @typedef {{tick: number}} Seek */
@@ -178,7 +183,7 @@ export const MESSAGES = {
 /** @typedef {{tick: number, back: number, delta: Uint8Array, events: Array<WorldEvent>, first_event: number | bigint, event_gap: boolean}} State */
 /** @typedef {{}} NeedFullState */
 /** @typedef {{x: number | bigint, y: number | bigint, half_width: number | bigint, half_height: number | bigint}} Viewport */
-/** @typedef {{seat: number, user_id: string, name: string, score: number | bigint, won: boolean, team: number, bot: boolean}} SeatResult */
+/** @typedef {{seat: number, user_id: string, name: string, score: number | bigint, won: boolean, team: number, bot: boolean, standing: string}} SeatResult */
 /** @typedef {{match_id: string, epoch: number | bigint, ending: string, ticks: number, seats: Array<SeatResult>, detail: string}} MatchResult */
 /** @typedef {{request: number, credential: string}} OpenChannel */
 /** @typedef {{request: number, ticket: string, match_id: string, seat: number}} ChannelOpened */
