@@ -9,6 +9,7 @@ from tests.support.games import Cast, Walker, walkers
 from tests.support.play import lobby, refused, start_match, virtual
 from tickwright.clients import connect, wire
 from tickwright.protocol.pb.control_pb2 import WorkerFault
+from tickwright.sim import Table
 from tickwright.testing import Conditions, virtual_server
 
 LAGGY = Conditions(latency_ms=80, jitter_ms=30)
@@ -191,6 +192,27 @@ async def test_a_match_that_no_worker_can_run_ends_after_the_wait_and_its_room_g
         kill(server, 0)
         assert (await game.matches[0].result()).ending == wire.ENDING_WORKER_LOST
         assert game.rooms[0].state.phase == wire.PHASE_LOBBY
+
+
+@pytest.mark.parametrize("changed", [False, True])
+@virtual()
+async def test_a_suspended_match_resumes_only_on_rules_that_reach_its_last_state(tmp_path, changed):
+    def nudge(rows: Table[Walker]):
+        rows[0].y += changed
+
+    settings = {"data_dir": tmp_path, "on_stop": "suspend", "hash_every": 300, "recovery_wait_s": 5}
+    first = virtual_server(walkers, **settings)
+    server = await first.__aenter__()
+    async with connect(server.tcp) as ada:
+        await ada.login("ada")
+        room = await ada.join_or_create("walkers", seats=1, options={"ticks": 90})
+        await room.ready()
+        match = await room.match()
+        await asyncio.sleep(1)  # No frame has a hash yet.
+        await first.__aexit__(None, None, None)
+        async with lobby(replace(walkers, systems=[*walkers.systems, nudge]), **settings):
+            ending = (await match.result()).ending
+    assert ending == (wire.ENDING_WORKER_LOST if changed else wire.ENDING_FINISHED)
 
 
 def test_a_restart_on_the_same_folder_keeps_tokens_rooms_searches_and_matches(tmp_path):

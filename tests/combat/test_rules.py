@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from tests.combat.scenes import duel
 from tests.combat.test_projectiles import FIREBALL
-from tickwright.combat import ContentError, Rules
+from tickwright.combat import ContentError, Rules, combat_part, game_from
+from tickwright.sim import Game, Input, RulesError
 
 
 def problems(data):
@@ -223,3 +224,21 @@ def test_nesting_through_behaviours_counts_in_whatever_order_they_are_written(or
 def test_a_built_in_default_set_to_zero_stays_zero_in_a_replays_content():
     content = Rules({"attributes": {"crit_damage": {"default": 0}}}).content
     assert Rules(content).attributes["crit_damage"].default == 0
+
+
+@pytest.mark.parametrize(
+    ("systems", "words"),
+    [
+        (lambda rules: [], r"put combat_part\(rules\) in its systems"),
+        (lambda rules: [combat_part(Rules({}))], "give combat_part the rules that game_from made"),
+    ],
+)
+def test_game_from_says_why_a_game_lacks_its_content(tmp_path, systems, words):
+    class Idle(Input):
+        pass
+
+    (tmp_path / "units.toml").write_text("units.pawn.radius = 8\n")
+    with pytest.raises(RulesError, match=words):
+        game_from(
+            tmp_path, lambda rules: Game(name="g", version=1, input=Idle, systems=systems(rules))
+        )

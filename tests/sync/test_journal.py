@@ -30,7 +30,8 @@ def test_seeking_starts_from_the_nearest_checkpoint():
     data, hashes = recording()
     replay = Replay(data)
     assert replay.checkpoint_ticks == [0, 300, 600]
-    assert (replay.seek(counted, 610).hash(), len(steps)) == (hashes[610], 10)
+    # It looks ahead to the hash of tick 630, and then runs the tick sought again.
+    assert (replay.seek(counted, 610).hash(), len(steps)) == (hashes[610], 31)
     with pytest.raises(JournalError, match="no tick 701"):
         replay.seek(walkers, 701)
 
@@ -80,6 +81,37 @@ def test_verify_catches_a_change_of_behaviour_that_kept_its_version():
     replay = Replay(recording()[0])
     assert replay.verify(walkers) is None
     assert replay.verify(changed_quietly).tick == 60
+
+
+@pytest.mark.parametrize("tick", [40, 41, 59, 60, 61, 299])
+def test_seeking_refuses_rules_that_changed_but_kept_their_version(tick):
+    with pytest.raises(
+        JournalError, match=r"by tick 60 the world differs.*raise its version from 1"
+    ):
+        Replay(recording()[0]).seek(changed_quietly, tick)
+
+
+def test_a_seek_that_looked_ahead_still_has_the_events_of_its_tick():
+    caster = replace(walkers, bot=lambda view, seat, rng: Keys(cast=view.tick + 1))
+    replay = Replay(recording(caster, ticks=60)[0])
+    played = next(world for world in replay.play(caster) if world.tick == 35)
+    sought = replay.seek(caster, 35)
+    assert sought.announced
+    assert (sought.announced, sought.hash()) == (played.announced, played.hash())
+
+
+def test_playing_stepping_and_diffing_notice_such_rules_too():
+    replay = Replay(recording()[0])
+    with pytest.raises(JournalError, match="by tick 60"):
+        list(replay.play(changed_quietly))
+    world = replay.seek(changed_quietly, 30)
+    while world.tick < 59:
+        replay.step(world)
+    with pytest.warns(UserWarning, match="by tick 60"):
+        replay.step(world)
+    hesitant = replace(walkers, bot=lambda view, seat, rng: Keys(step=view.tick != 76 or seat == 0))
+    with pytest.raises(JournalError, match="by tick 60"):
+        replay.diff(Replay(recording(hesitant)[0]), changed_quietly)
 
 
 def test_diff_finds_the_first_tick_and_field():

@@ -73,6 +73,7 @@ class Intake:
             raise TickwrightError(wire.MATCH_NOT_FOUND, f"its journal is bad: {error}") from None
         if game.rules_hash != start.rules_hash:
             game = await asyncio.to_thread(game.with_content, saved.header.content_json)
+            game = game.with_revisions(saved.header.revisions)
             if game.rules_hash != start.rules_hash:
                 raise TickwrightError(wire.RULES_MISMATCH, "this worker does not have those rules")
         worlds = await self._make_worlds(game, start, setup_from(saved.header.setup))

@@ -106,7 +106,7 @@ class Match:
         for message in saved.frames:
             frame = frame_from(message, world)
             world.step(frame)
-            if message.HasField("hash") and message.hash != world.hash():
+            if not saved.agrees_with(world, message):
                 raise JournalError(f"this build's rules differ from the journal's at {world.tick}")
             recorded = Recorded(encode(message), None, None)
             live.record(frame, recorded)

@@ -57,7 +57,8 @@ class BattleSession(Session):
 
     def _content(self, request: wire.GetContent) -> None:
         self.expect({wire.JoinMatch: self._join})
-        self.send(wire.Content(content_json=self._admit(request.ticket)[0].game.content_json))
+        game = self._admit(request.ticket)[0].game
+        self.send(wire.Content(content_json=game.content_json, revisions=game.revision_numbers))
 
     def _admit(self, ticket: str) -> tuple[Match, Admission, str]:
         """Also gives a ticket that lasts, for resuming."""

@@ -130,7 +130,7 @@ class Worker:
             manifest=manifest(game),
             offered_at_ms=offered_at_ms,
             view=view,
-            takes_content=game.source is not None,
+            takes_content=game.source is not None or bool(game.revisions),
         )
         for declared, option in zip(game.all_options, build.manifest.options, strict=True):
             usual = option.high if declared.room_high is None else declared.room_high
@@ -396,6 +396,8 @@ class Worker:
                 match.end(wire.ENDING_SHUTDOWN, "the server shut down")
             else:
                 self._ticker.remove(match)
+                match.checkpoint()  # Its next owner checks that it arrives at the same state.
+                match.commit()
                 match.log.info("match suspended", tick=match.world.tick)
         await asyncio.gather(*map(self._journalled, running))
         give_up_at = self._loop.time() + _SHUTDOWN_WAIT_S

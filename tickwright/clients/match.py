@@ -228,7 +228,8 @@ class Match:
         if error := await self._joining:
             if error.code in _ELSEWHERE:  # Only the gateway can say whether it is gone for good.
                 raise TickwrightError(wire.MATCH_MOVED, error.message)
-            adaptable = self._game and self._game.source and not hasattr(self, "_core")
+            game = self._game
+            adaptable = game and (game.source or game.revisions) and not hasattr(self, "_core")
             if (
                 error.code == wire.RULES_MISMATCH
                 and adaptable
@@ -239,7 +240,7 @@ class Match:
         self.transport = endpoint.transport
 
     async def _adopt_content(self, endpoint: Endpoint) -> bool:
-        """Make the game again with the match's content. Returns whether that changed it."""
+        """Make the game again with the match's content and revisions, and say if it changed."""
         answers: asyncio.Queue[Any] = asyncio.Queue()
         dial = Dial(answers.put_nowait, answers.put_nowait)
         await dial.open(endpoint, self._gateway.conditions, self._gateway.trust)
@@ -252,7 +253,8 @@ class Match:
             raise lost("the match's content could not be fetched")
         ours = self._game
         assert ours
-        self._game = await asyncio.to_thread(ours.with_content, answer.content_json)
+        game = await asyncio.to_thread(ours.with_content, answer.content_json)
+        self._game = game.with_revisions(answer.revisions)
         return self._game.rules_hash != ours.rules_hash
 
     def _reconnect(self) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from tickwright.combat.engine.combat import Combat
 from tickwright.combat.rules import Rules
 from tickwright.sim import Game, RulesError
 
@@ -24,9 +25,17 @@ class Authored:
 
     def game(self) -> Game:
         game = self.build(self.rules)
-        if game.content != self.rules.content:
-            raise RulesError(f"game {game.name} must take all of its content from its rules")
-        return replace(game, source=self)
+        if game.content == self.rules.content:
+            return replace(game, source=self)
+        if not any(each.kind is Combat for each in game.services):
+            raise RulesError(
+                f"game {game.name} does not use the rules that game_from gave it: "
+                "put combat_part(rules) in its systems"
+            )
+        raise RulesError(
+            f"game {game.name} must take all of its content from its rules: give combat_part "
+            "the rules that game_from made, and give the game no other content"
+        )
 
 
 def game_from(folder: Path, build: Callable[[Rules], Game], **keywords: Any) -> Game:

@@ -13,12 +13,14 @@ from tickwright.sim import ONE, Batch, Grid, Part, Service, SpatialIndex
 
 def open_tick(combat: Combat) -> None:
     combat.loops.reset()
+    combat.travel.open_tick()
     combat.targets.moved()
 
 
 def advance_runs(combat: Combat) -> None:
     combat.triggers.tick_units()
     combat.runs.advance()
+    combat.areas.before_moves()
 
 
 def fly_projectiles(combat: Combat) -> None:

@@ -99,7 +99,7 @@ class _Viewing(Session):
     def _step(self, ticks: int) -> None:
         for _ in range(ticks):
             if self._world.tick < self._replay.ticks:
-                self._replay.step(self._world)
+                self._replay.step_strictly(self._world)
                 self._feed.record()
 
     def _joined(self) -> wire.MatchJoined:

@@ -8,7 +8,7 @@ from tickwright.sim.game import EntityPredictor, Game, GlobalPredictor, Option, 
 from tickwright.sim.grid import Grid
 from tickwright.sim.kernels import Ints, Matrix, kernel, lazy_kernel, load_kernels
 from tickwright.sim.keys import Index
-from tickwright.sim.parts import Part
+from tickwright.sim.parts import Part, Revision
 from tickwright.sim.profiler import Profiler
 from tickwright.sim.rays import MISS, Box, ray_box, ray_boxes, ray_circle
 from tickwright.sim.rng import Rng
@@ -53,6 +53,7 @@ __all__ = [
     "Presence",
     "Profiler",
     "Quadtree",
+    "Revision",
     "Rng",
     "Row",
     "RulesError",

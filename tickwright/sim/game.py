@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import xxhash
 
 from tickwright.sim.errors import RulesError, SetupError
-from tickwright.sim.parts import Part
+from tickwright.sim.parts import Part, Revision
 from tickwright.sim.rng import Rng
 from tickwright.sim.rows import INPUT_FIELDS_START, Event, Input, Row, extended_kinds
 from tickwright.sim.schema import INT64_MAX, Audience, Column, TableSpec
@@ -239,10 +239,16 @@ class Game(Part):
             raise RulesError(f"game {self.name} has content that is not JSON: {error}") from None
 
     @cached_property
+    def revision_numbers(self) -> dict[str, int]:
+        """The revision of each part that has been revised, in order of name."""
+        return dict(sorted((each.part, each.number) for each in self.revisions))
+
+    @cached_property
     def rules_hash(self) -> str:
         """Covers versions, schema and content but not source text, so a deploy keeps it."""
         schema = [_declared(kind.__table__) for kind in (self.input, *self.tables, *self.events)]
         declared = [self.name, self.version, SIMULATION_VERSION, self.tick_hz, list(self.streams)]
+        declared.extend(self.revision_numbers.items())
         return xxhash.xxh3_64_hexdigest(json.dumps([declared, schema, self.content_json]).encode())
 
     def with_content(self, content_json: str) -> "Game":
@@ -251,6 +257,11 @@ class Game(Part):
             return self
         return _rebuilt(self.source, content_json)
 
+    def with_revisions(self, numbers: Mapping[str, int]) -> "Game":
+        """This game without its parts' revisions above these numbers. A part left out is at 1."""
+        later = tuple(each for each in self.revisions if each.number > numbers.get(each.part, 1))
+        return _without(self, later) if later else self
+
     def resolve_options(self, given: Mapping[str, int | str]) -> dict[str, int | str]:
         """Every option's value: the given ones checked, and defaults for the rest."""
         known = {option.name: option for option in self.all_options}
@@ -258,6 +269,13 @@ class Game(Part):
             if name not in known:
                 raise SetupError(f"{self.name} has no option {name!r}; it has {', '.join(known)}")
         return {name: each.parse(given.get(name, each.default)) for name, each in known.items()}
+
+
+@lru_cache(maxsize=8)
+def _without(game: Game, later: tuple[Revision, ...]) -> Game:
+    revisions = [each for each in game.revisions if each not in later]
+    tables = [kind for kind in game.tables if not any(kind in each.tables for each in later)]
+    return replace(game, revisions=revisions, tables=tables)
 
 
 @lru_cache(maxsize=8)

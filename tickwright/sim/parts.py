@@ -10,7 +10,35 @@ from tickwright.sim.services import Service
 
 System = Callable[..., object]
 
-_LISTS = ("tables", "events", "handlers", "streams", "services", "before_tick", "after_tick")
+_LISTS = (
+    "tables",
+    "events",
+    "handlers",
+    "streams",
+    "services",
+    "before_tick",
+    "after_tick",
+    "revisions",
+)
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A change to what a part does, for a part that many games share.
+
+    A journal names the revisions that it was played with, and is played again without later ones.
+    So the part keeps its earlier behaviour for a world whose `game.revisions` lacks this one.
+    """
+
+    part: str
+    number: int
+    """From 2, since a part begins at revision 1."""
+    tables: tuple[type[Row], ...] = ()
+    """Those of the part's tables that came with this revision."""
+
+    def __post_init__(self) -> None:
+        if self.number < 2:
+            raise RulesError(f"revisions of {self.part} are numbered from 2, not {self.number}")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -29,6 +57,7 @@ class Part:
     """Systems that run after the tick's events, and after those of the setup."""
     content: Mapping[str, Any] = field(default_factory=dict)
     """The JSON data the rules read. It is hashed, journalled and sent to clients."""
+    revisions: Sequence[Revision] = ()
 
     def __post_init__(self) -> None:
         parts = [each for each in self.systems if isinstance(each, Part)]

@@ -58,12 +58,15 @@ class Recorder:
             game_version=game.version,
             rules_hash=game.rules_hash,
             content_json=game.content_json,
+            revisions=game.revision_numbers,
             tick_hz=game.tick_hz,
             setup=setup_message(world, with_seed=True),
         )
         described.MergeFrom(header)
         described = header if continuing else described
-        self._header = PREAMBLE + record(make_frame(TAG_HEADER, described.SerializeToString()))
+        self._header = PREAMBLE + record(
+            make_frame(TAG_HEADER, described.SerializeToString(deterministic=True))
+        )
         self._unwritten_header = b""
         self._spool = bytearray()
         if not continuing:

@@ -1,5 +1,6 @@
 """Reads a journal, and plays it again: seek, verify and compare."""
 
+import warnings
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -76,13 +77,20 @@ class Replay:
         return list(self._checkpoints)
 
     def rules_for(self, game: Game) -> Game:
-        """`game` with the content that this was recorded with. Its code must be the same."""
+        """`game` with the content and revisions of this recording. Its code must be the same."""
         header = self.header
         if (game.name, game.version) == (header.game, header.game_version):
             try:
                 game = game.with_content(header.content_json)
             except RulesError as error:
                 raise JournalError(f"{self.name} has content that does not load: {error}") from None
+            game = game.with_revisions(header.revisions)
+            for part, number in sorted(header.revisions.items()):
+                if number > (ours := game.revision_numbers.get(part, 1)):
+                    raise JournalError(
+                        f"{self.name} was recorded with revision {number} of {part!r}, but "
+                        f"{game.name} here has {ours}; play it with the release that recorded it"
+                    )
         if game.rules_hash != header.rules_hash:
             raise JournalError(
                 f"{self.name} was recorded with rules hash {header.rules_hash} ({header.game} "
@@ -92,7 +100,11 @@ class Replay:
         return game
 
     def seek(self, game: Game, tick: int) -> World:
-        """The world after `tick`, from the nearest checkpoint at or before it."""
+        """The world after `tick`, from the nearest checkpoint at or before it.
+
+        Raises `JournalError` if the rules do not give the recorded hashes, up to and including
+        the first at or after `tick`.
+        """
         *_, world = self.seek_in_steps(game, tick)
         return world
 
@@ -105,36 +117,45 @@ class Replay:
         for world in self._set_up(game):
             yield world
         world.restore(self._checkpoint(world, ticks[bisect_right(ticks, tick) - 1]))
-        while world.tick < tick:
-            self.step(world)
-            yield world
+        if world.tick == tick:
+            return
+        yield from self._run_to(world, tick - 1)
+        if (hashed := self._next_hashed(tick)) > tick:
+            # Coming back to the tick before leaves the world with the events of the one sought.
+            before = world.snapshot()
+            yield from self._run_to(world, hashed)
+            world.restore(before)
+        yield from self._run_to(world, tick)
 
     def step(self, world: World) -> None:
-        """Run the next recorded tick, or jump the gap that follows."""
-        message = self.frames.get(world.tick + 1)
-        if message is None:
-            after = next(last for first, last in self.gaps if first == world.tick + 1)
-            world.restore(self._checkpoint(world, after))
-            return
-        try:
-            frame = frame_from(message, world)
-            if frame.changes:
-                vacant = (Presence.EMPTY, Presence.LEFT)
-                check_changes(
-                    frame.changes, {s.index for s in world.seats if s.presence not in vacant}
-                )
-            world.step(frame)
-        except TickwrightError as error:
-            raise JournalError(f"{self.name}: {error.message}") from None
+        """Run the next recorded tick, or jump the gap that follows.
+
+        It only warns if the world then lacks the recorded hash, since a caller may have changed
+        the world on purpose.
+        """
+        self._advance(world)
+        if self._has_strayed(world):
+            warnings.warn(self._stray_message(world.tick), stacklevel=2)
+
+    def step_strictly(self, world: World) -> None:
+        """As `step`, but raises `JournalError` where that warns."""
+        self._advance(world)
+        if self._has_strayed(world):
+            raise JournalError(self._stray_message(world.tick))
+
+    def confirm(self, world: World) -> None:
+        """Run a world on to the next recorded hash, and raise `JournalError` if it differs."""
+        for _ in self._run_to(world, self._next_hashed(world.tick)):
+            pass
 
     def play(self, game: Game) -> Iterator[World]:
-        """The same world, at the start and after every tick. It is set up afresh from the seed."""
-        *_, world = self._set_up(game)
-        if (first := self.checkpoint_ticks[0]) != 0:
-            world.restore(self._checkpoint(world, first))
-        yield world
-        while world.tick < self.ticks:
-            self.step(world)
+        """The same world, at the start and after every tick. It is set up afresh from the seed.
+
+        Raises `JournalError` at the first recorded hash that the rules do not give.
+        """
+        for world in self._play_unchecked(game):
+            if self._has_strayed(world):
+                raise JournalError(self._stray_message(world.tick))
             yield world
 
     def verify(
@@ -142,7 +163,7 @@ class Replay:
     ) -> Divergence | None:
         """Simulate again, and check every hash, every checkpoint and the result."""
         parting_scores: dict[int, int] = {}
-        for world in self.play(game):
+        for world in self._play_unchecked(game):
             tick, message = world.tick, self.frames.get(world.tick)
             if tick in self._checkpoints:
                 recorded = self._checkpoint(world, tick)
@@ -168,10 +189,14 @@ class Replay:
         """The first tick at which two matches differ, in state or else in their inputs."""
         mine, yours = (vars(setup_from(each.header.setup)) for each in (self, other))
         unlike = ", ".join(key for key in mine if mine[key] != yours[key])
-        for ours, theirs in zip(self.play(game), other.play(game), strict=False):
+        plays = self._play_unchecked(game), other._play_unchecked(game)
+        strayed_at = 0
+        for ours, theirs in zip(*plays, strict=False):
             found = list(islice(ours.snapshot().diff(theirs.snapshot()), _MAX_DIFFERENCES))
             if ours.tick != theirs.tick:
                 return Divergence(min(ours.tick, theirs.tick), "one has a gap here")
+            if found and strayed_at:  # The fields would be those of another match.
+                raise JournalError(self._stray_message(strayed_at))
             if found or unlike:
                 reason = f"the setups differ in {unlike}" if unlike else "the states differ"
                 return Divergence(ours.tick, reason, found)
@@ -180,6 +205,8 @@ class Replay:
                 return Divergence(ours.tick, "the inputs differ")
             if all(f.HasField("hash") for f in frames) and frames[0].hash != frames[1].hash:
                 return self._recorded_difference(other, ours)
+            if not strayed_at and self._has_strayed(ours):
+                strayed_at = ours.tick
         if self.ticks != other.ticks:
             reason = f"one has {self.ticks} ticks and the other {other.ticks}"
             return Divergence(min(self.ticks, other.ticks) + 1, reason)
@@ -197,6 +224,57 @@ class Replay:
         if self._seated.get(member.seat) != member:  # All are written again after a gap.
             self._seated[member.seat] = member
             self.occupants.append(wire.Occupant(since_tick=since_tick, member=member))
+
+    def _advance(self, world: World) -> None:
+        message = self.frames.get(world.tick + 1)
+        if message is None:
+            after = next(last for first, last in self.gaps if first == world.tick + 1)
+            world.restore(self._checkpoint(world, after))
+            return
+        try:
+            frame = frame_from(message, world)
+            if frame.changes:
+                vacant = (Presence.EMPTY, Presence.LEFT)
+                check_changes(
+                    frame.changes, {s.index for s in world.seats if s.presence not in vacant}
+                )
+            world.step(frame)
+        except TickwrightError as error:
+            raise JournalError(f"{self.name}: {error.message}") from None
+
+    def _play_unchecked(self, game: Game) -> Iterator[World]:
+        *_, world = self._set_up(game)
+        if (first := self.checkpoint_ticks[0]) != 0:
+            world.restore(self._checkpoint(world, first))
+        yield world
+        while world.tick < self.ticks:
+            self._advance(world)
+            yield world
+
+    def _run_to(self, world: World, tick: int) -> Iterator[World]:
+        while world.tick < tick:
+            self.step_strictly(world)
+            yield world
+
+    def _next_hashed(self, tick: int) -> int:
+        """The first tick from this one on that has a hash, or this one if the frames end first."""
+        for later in range(tick, self.ticks + 1):
+            if later not in self.frames:
+                break
+            if self.frames[later].HasField("hash"):
+                return later
+        return tick
+
+    def _has_strayed(self, world: World) -> bool:
+        frame = self.frames.get(world.tick)
+        return frame is not None and frame.HasField("hash") and frame.hash != world.hash()
+
+    def _stray_message(self, tick: int) -> str:
+        return (
+            f"{self.name}: by tick {tick} the world differs from the one recorded. If the rules of "
+            f"{self.header.game} have changed, raise its version from {self.header.game_version}, "
+            "and play this with the release that recorded it; `replay verify` shows what differs"
+        )
 
     def _recorded_difference(self, other: "Replay", world: World) -> Divergence:
         """Equal inputs led to different worlds when recorded; the next checkpoints show where."""

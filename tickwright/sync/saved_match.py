@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.frames import parse
 from tickwright.protocol.pb.journal_pb2 import Custody, JournalHeader
+from tickwright.sim import World
 from tickwright.sync.journal import TAG_CUSTODY, TAG_HEADER, JournalError, Record, read_records
 
 OVERLAP_S = 0.5
@@ -19,12 +20,21 @@ class SavedMatch:
     """The last that has at least OVERLAP_S of ticks after it, if there is one."""
     frames: list[wire.Frame]
     """Those after it."""
+    later_checkpoints: dict[int, wire.Checkpoint]
+    """By tick, those that `frames` pass through."""
     custody: Custody
     last_ticks: dict[int, int]
     """For each earlier owner's epoch, the last of its ticks that is part of this history."""
     result: wire.MatchResult | None
     size: int
     """In bytes, up to the end of the last whole record."""
+
+    def agrees_with(self, world: World, frame: wire.Frame) -> bool:
+        """Whether a world that has just run a frame has the hash and the state recorded for it."""
+        if frame.HasField("hash"):
+            return frame.hash == world.hash()
+        checkpoint = self.later_checkpoints.get(frame.tick)
+        return checkpoint is None or checkpoint.state == world.snapshot().to_bytes()
 
 
 def read_saved_match(data: bytes) -> SavedMatch:
@@ -58,15 +68,18 @@ def _read(data: bytes) -> SavedMatch:
         raise JournalError("it is cut short before its first checkpoint")
     last_ticks[custody.epoch] = _tick_of(latest)
     checkpoint, *tail = stretches.pop()
+    later_checkpoints = {}
     while stretches and len(tail) < OVERLAP_S * header.tick_hz:
         if _tick_of(stretches[-1][-1]) != _tick_of(checkpoint):
             break  # There is a gap between them.
+        passed = parse(wire.Checkpoint, checkpoint.payload())
+        later_checkpoints[passed.tick] = passed
         checkpoint, *tail = *stretches.pop(), *tail
     frames = [parse(wire.Frame, each.payload()) for each in tail]
     if result:  # A match that ended in an error also has the frame that caused it.
         frames = [each for each in frames if each.tick <= result.ticks]
     state = parse(wire.Checkpoint, checkpoint.payload())
-    return SavedMatch(header, state, frames, custody, last_ticks, result, size)
+    return SavedMatch(header, state, frames, later_checkpoints, custody, last_ticks, result, size)
 
 
 def _tick_of(record: Record) -> int:

@@ -53,7 +53,7 @@ class Explainer:
             began = await _rest_if_due(began)
         search = Search(world, "damage", unit)
         while world.tick < until:
-            replay.step(world)
+            replay.step_strictly(world)
             began = await _rest_if_due(began)
         if not (chain := search.found().chain):
             victim = f" to unit {unit}" if unit else ""

@@ -8,17 +8,31 @@ from tickwright.combat.engine.context import BaseContext
 from tickwright.combat.engine.core import Core
 from tickwright.combat.engine.placed import context_of, placed_columns
 from tickwright.combat.engine.targeting import Targeting
-from tickwright.combat.space import Obstacle, overlaps
-from tickwright.combat.tables import NEVER, Area, Touch
-from tickwright.sim import Fixed, fixed
+from tickwright.combat.engine.travel import Travel
+from tickwright.combat.space import Obstacle, overlaps, sweep
+from tickwright.combat.space.collision import SKIN
+from tickwright.combat.tables import NEVER, Area, Touch, Unit
+from tickwright.sim import MISS, Fixed, fixed
+
+
+def _shape(area: Area, kind: AreaType) -> Obstacle:
+    if not kind.length:
+        return Obstacle.circle(area.x, area.y, area.radius)
+    x = area.x + fixed.mul(fixed.cos(area.angle), kind.length // 2)
+    y = area.y + fixed.mul(fixed.sin(area.angle), kind.length // 2)
+    return Obstacle.box(x, y, kind.length, 2 * area.radius, area.angle)
 
 
 class Areas:
-    def __init__(self, core: Core, targets: Targeting) -> None:
+    def __init__(self, core: Core, targets: Targeting, travel: Travel) -> None:
         self._core = core
         self._targets = targets
+        self._travel = travel
         self._kinds = core.rules.areas
         self._table, self._touches = core.world[Area], core.world[Touch]
+        self._units = core.world[Unit]
+        self._newest_at_start = 0
+        """The id of the newest area when this tick's moves began."""
 
     def spawn(self, name: str, cause: BaseContext, x: Fixed, y: Fixed) -> Area:
         """Lay an area, turned towards the cause's aim. A duration of 0 is for good."""
@@ -35,6 +49,9 @@ class Areas:
         """It ends at its next sweep."""
         area.ends = self._core.tick
 
+    def before_moves(self) -> None:
+        self._newest_at_start = self._table[-1].id if len(self._table) else 0
+
     def sweep(self) -> None:
         if len(self._table):
             for area in self._table:
@@ -49,7 +66,8 @@ class Areas:
             area.x, area.y = context.x, context.y = context.spot("source")
         inside = self._inside(area, kind, context)
         before = {touch.unit: touch for touch in self._touches.where("effect", area.id)}
-        entered = [each for each in inside if each not in before]
+        crossed = self._crossed(area, kind, context, {*inside, *before})
+        entered = sorted([each for each in inside if each not in before] + crossed)
         stayed = [each for each in inside if each in before]
         for each in entered:
             before[each] = core.world.spawn(Touch(effect=area.id, unit=each))
@@ -70,11 +88,34 @@ class Areas:
         core = self._core
         if not kind.length:
             return self._targets.candidates(kind, area.x, area.y, area.radius, context)
-        x = area.x + fixed.mul(fixed.cos(area.angle), kind.length // 2)
-        y = area.y + fixed.mul(fixed.sin(area.angle), kind.length // 2)
-        box = Obstacle.box(x, y, kind.length, 2 * area.radius, area.angle)
-        near = self._targets.candidates(kind, x, y, kind.length // 2 + area.radius, context)
+        box = _shape(area, kind)
+        near = self._targets.candidates(kind, box.x, box.y, kind.length // 2 + area.radius, context)
         return [it.id for it in map(core.unit, near) if overlaps(it.x, it.y, it.radius, box)]
+
+    def _crossed(
+        self, area: Area, kind: AreaType, context: BaseContext, known: set[int]
+    ) -> list[int]:
+        """The units, besides `known`, that passed through an area in this tick."""
+        if not (kind.on_enter or kind.on_exit) or area.id > self._newest_at_start:
+            return []
+        offsets, farthest = self._travel.measure()
+        if not farthest:
+            return []
+        by_id, shape = self._units.index(), _shape(area, kind)
+        carried_x = carried_y = 0
+        if kind.follows == "source" and context.source.id:
+            carried_x, carried_y = offsets[by_id.first(context.source.id)].tolist()
+        # The area and a unit may each have come `farthest` on both axes.
+        reach = kind.length // 2 + area.radius + 3 * farthest
+        near = self._targets.candidates(kind, shape.x, shape.y, reach, context)
+        crossed = []
+        for unit in (self._core.unit(each) for each in near if each not in known):
+            came_x, came_y = offsets[by_id.first(unit.id)].tolist()
+            dx, dy = came_x - carried_x, came_y - carried_y
+            radius = max(unit.radius - SKIN, 0)  # To skirt an area is not to enter it.
+            if (dx or dy) and sweep(unit.x - dx, unit.y - dy, dx, dy, radius, shape) != MISS:
+                crossed.append(unit.id)
+        return crossed
 
     def _for_each(self, ids: Iterable[int], plan: Sequence[Action], context: BaseContext) -> None:
         for unit in map(self._core.unit, ids if plan else ()):

@@ -5,20 +5,30 @@ from collections.abc import Sequence
 from tickwright.combat.content.definitions import BuffType
 from tickwright.combat.content.tags import tags_of
 from tickwright.combat.content.triggers import BUFF_ADDED, BUFF_ADDING, IMMUNE
+from tickwright.combat.engine.auras import Auras
 from tickwright.combat.engine.buff_plans import BuffPlans
 from tickwright.combat.engine.context import BaseContext
 from tickwright.combat.engine.core import Core
-from tickwright.combat.engine.requests import Recipients, request
+from tickwright.combat.engine.requests import (
+    ADD,
+    DISPEL,
+    EXPIRE,
+    HAND_OVER,
+    HOLD,
+    PULSE,
+    RELEASE,
+    REMOVE,
+    TOGGLE,
+    Recipients,
+    request,
+)
 from tickwright.combat.engine.stats import Stats
-from tickwright.combat.engine.targeting import Targeting
 from tickwright.combat.engine.triggers import Triggers
 from tickwright.combat.tables import NEVER, Buff, BuffChange, Unit
 from tickwright.sim import ONE, Batch, Fixed, Index, Table, kernel
 
-ADD, PULSE, HOLD, RELEASE, REMOVE, TOGGLE, DISPEL = range(7)
 MAX_BUFFS = 256
 """On one unit."""
-AURA_PULSE_S = ONE // 2
 
 _RESET, _KEEP, _EXTEND, _LONGER = range(1, 5)
 _TIMINGS = {"reset": _RESET, "keep": _KEEP, "extend": _EXTEND, "longer": _LONGER}
@@ -26,7 +36,7 @@ _NEEDS_PYTHON = BUFF_ADDING | BUFF_ADDED | IMMUNE
 
 
 def _renew(buff: Buff, change: BuffChange, timing: int, tick: int) -> None:
-    if change.operation == PULSE:  # An aura never shortens a copy that came from elsewhere.
+    if change.operation in (PULSE, HAND_OVER):  # An aura never shortens a copy from elsewhere.
         timing = _LONGER
     if timing == _RESET:
         buff.ends = min(tick + change.ticks, NEVER)
@@ -68,13 +78,13 @@ class Buffs:
     def __init__(
         self,
         core: Core,
-        targets: Targeting,
+        auras: Auras,
         triggers: Triggers,
         buff_plans: BuffPlans,
         stats: Stats,
     ) -> None:
         self._core = core
-        self._targets = targets
+        self._auras = auras
         self._triggers = triggers
         self._buff_plans = buff_plans
         self._stats = stats
@@ -159,9 +169,9 @@ class Buffs:
                 if not buff.paused:
                     self._buff_plans.context(buff).perform(kind.on_tick)
         for buff in core.due(self._table, "pulses_at"):
-            self._pulse(buff)
-        for buff in core.due(self._table, "ends"):
-            self._remove(buff, "its time ran out")
+            self._auras.pulse(buff)
+        if expiring := core.due(self._table, "ends"):
+            self._expire(expiring)
 
     def shed(self, unit: Unit) -> None:
         """A unit has died."""
@@ -170,6 +180,18 @@ class Buffs:
                 self._core.world.despawn(buff)
                 self._buff_plans.conclude(buff, unit, "its unit died")
         self._stats.refresh(unit)
+
+    def _expire(self, expiring: list[Buff]) -> None:
+        core = self._core
+        claimed = self._auras.hand_over(expiring) if core.revised else ()
+        for buff in expiring:
+            if buff.id not in self._table:
+                continue
+            if buff.id in claimed:  # It goes only if the aura's request is then refused.
+                unit = core.unit(buff.unit)
+                request(core, BuffChange, unit, core.by(), operation=EXPIRE, kind=buff.id)
+            else:
+                self._remove(buff, "its time ran out")
 
     def _request(
         self,
@@ -204,6 +226,10 @@ class Buffs:
             if buff := self._table.get(change.kind):
                 self._remove(buff, "it was dispelled", change.parent)
             return
+        if change.operation == EXPIRE:
+            if (buff := self._table.get(change.kind)) and buff.ends <= self._core.tick:
+                self._remove(buff, "its time ran out")
+            return
         kind = self._kinds[change.kind]
         held = self.on(unit, kind.name)
         if change.operation == RELEASE:
@@ -226,18 +252,16 @@ class Buffs:
             core.trace.record(-change.id, "buff", kind.name, change.parent, source.id, unit.id)
         if canceller := self._triggers.fire("buff_adding", unit, source, change, kind.name):
             return f"{canceller} cancelled it"
-        if kind.reapply == "separate" or change.operation == HOLD:
-            rivals = []
-        rivals = [it for it in rivals if it.id in self._table]  # A trigger may have ended one.
-        buff = next(
-            (it for it in rivals if not kind.per_source or it.source == change.source), None
-        )
+        from_aura = change.operation in (PULSE, HAND_OVER)
+        buff = self._rival(change, kind, rivals)
         power = (change.strength, change.rank)
-        if buff and kind.reapply == "ignore":
-            return "it is there already"
-        if buff and kind.reapply != "stack" and power < (buff.strength, buff.rank):
-            return "a stronger one is there already"
-        if buff and kind.reapply == "replace" and change.operation != PULSE:
+        taken_over = False
+        if buff and change.operation == HAND_OVER and buff.ends <= core.tick:
+            buff.strength, buff.rank = power
+            taken_over = True
+        if buff and (why := self._refusal(change, kind, buff)):
+            return why
+        if buff and kind.reapply == "replace" and not from_aura:
             self._remove(buff, "it was replaced", change.parent)
             buff = None
         is_new = buff is None
@@ -247,8 +271,11 @@ class Buffs:
         if buff is None:
             buff = self._spawn(change, kind, unit)
         else:
-            _renew(buff, change, _TIMINGS[kind.timing], core.tick)
-            buff.stacks = min(buff.stacks + change.stacks, kind.max_stacks)
+            # A weaker aura adds its stack, but must not keep a strength alive that it lacks.
+            if not (from_aura and core.revised and power < (buff.strength, buff.rank)):
+                _renew(buff, change, _TIMINGS[kind.timing], core.tick)
+            if change.operation != HAND_OVER:
+                buff.stacks = min(buff.stacks + change.stacks, kind.max_stacks)
             buff.strength, buff.rank = max(power, (buff.strength, buff.rank))
         detail = f"{buff.stacks} stacks" if buff.stacks > 1 else ""
         core.trace.record(buff.id, "buff", kind.name, change.parent, source.id, unit.id, detail)
@@ -256,7 +283,7 @@ class Buffs:
             self._buff_plans.context(buff) if kind.on_add or kind.aura or unit.listens else None
         )
         core.loops.inherit(buff.id, change.parent)
-        if alters:
+        if alters or taken_over:
             self._stats.refresh(unit)
         if context and buff.id in self._table:
             if is_new:
@@ -264,9 +291,31 @@ class Buffs:
                 if kind.aura and not core.loops.enter(
                     context.parent, change.parent, f"{kind.name}.aura"
                 ):
-                    self._pulse(buff)
+                    self._auras.pulse(buff)
             self._triggers.fire("buff_added", unit, source, context, kind.name)
         return None
+
+    def _rival(self, change: BuffChange, kind: BuffType, held: list[Buff]) -> Buff | None:
+        """The copy that a change applies again, or None if it makes a new one."""
+        held = [it for it in held if it.id in self._table]  # A trigger may have ended one.
+        if change.operation == HOLD:
+            return None
+        if kind.reapply != "separate":
+            return next(
+                (it for it in held if not kind.per_source or it.source == change.source), None
+            )
+        if change.operation in (PULSE, HAND_OVER) and self._core.revised:  # One for each aura.
+            return next((it for it in held if it.parent == change.parent), None)
+        return None
+
+    def _refusal(self, change: BuffChange, kind: BuffType, rival: Buff) -> str | None:
+        if kind.reapply == "ignore":
+            # An aura keeps up a copy that would lapse before its next pulse.
+            from_aura = change.operation in (PULSE, HAND_OVER) and self._core.revised
+            if not (from_aura and rival.ends <= self._core.tick + change.ticks):
+                return "it is there already"
+        is_weaker = (change.strength, change.rank) < (rival.strength, rival.rank)
+        return "a stronger one is there already" if is_weaker and kind.reapply != "stack" else None
 
     def _obstacle(self, change: BuffChange, kind: BuffType, unit: Unit) -> str | None:
         rules = self._core.rules
@@ -308,15 +357,3 @@ class Buffs:
             self._core.world.despawn(buff)
             self._stats.refresh(unit)
             self._buff_plans.conclude(buff, unit, why, parent)
-
-    def _pulse(self, buff: Buff) -> None:
-        if buff.id not in self._table or not (aura := self._kinds[buff.kind].aura):
-            return
-        core, context = self._core, self._buff_plans.context(buff)
-        period = core.ticks(AURA_PULSE_S)
-        buff.pulses_at = core.tick + period
-        if context.target.hp and not buff.paused:
-            context.source, context.team = context.target, context.target.team
-            seconds = (period + 1) * ONE // core.tick_hz
-            found = self._targets.select(aura, context)
-            self._request(PULSE, found, aura.buff, context, seconds, strength=buff.strength)

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from tickwright.combat.content.nodes import Status
 from tickwright.combat.engine.areas import Areas
+from tickwright.combat.engine.auras import Auras
 from tickwright.combat.engine.buff_plans import BuffPlans
 from tickwright.combat.engine.buffs import Buffs
 from tickwright.combat.engine.context import BaseContext
@@ -21,6 +22,7 @@ from tickwright.combat.engine.shields import Shields
 from tickwright.combat.engine.skills import Skills
 from tickwright.combat.engine.stats import Stats
 from tickwright.combat.engine.targeting import Targeting
+from tickwright.combat.engine.travel import Travel
 from tickwright.combat.engine.triggers import Triggers
 from tickwright.combat.engine.units import Units
 from tickwright.combat.rules import Rules
@@ -49,18 +51,20 @@ class Combat(Core):
         super().__init__(world, rules, partial(Context, self))
         replaced = {name: partial(stage, self) for name, stage in stages.items()}
         self.movement = world.service(Movement)
+        self.travel = Travel(self, self.movement)
         self.board = Board(self)
         self.shields = Shields(self)
         self.targets = Targeting(self, index())
         self.runs = Runs(self, partial(RunContext, self))
         self.triggers = Triggers(self, self.runs)
         self.damage = Damage(self, self.triggers, replaced)
-        self.areas = Areas(self, self.targets)
+        self.areas = Areas(self, self.targets, self.travel)
         buff_plans = BuffPlans(self, self.triggers)
         self.stats = Stats(self, self.runs, buff_plans)
         self.tags = CountedTags(self, self.stats)
-        self.buffs = Buffs(self, self.targets, self.triggers, buff_plans, self.stats)
-        self.projectiles = Projectiles(self, self.targets, self.buffs)
+        auras = Auras(self, self.targets, buff_plans)
+        self.buffs = Buffs(self, auras, self.triggers, buff_plans, self.stats)
+        self.projectiles = Projectiles(self, self.targets, self.travel, self.buffs)
         self.skills = Skills(self, self.targets, self.runs, self.triggers, self.buffs)
         self.units = Units(
             self,

@@ -8,6 +8,7 @@ from tickwright.combat.engine.context import BaseContext
 from tickwright.combat.engine.loops import Loops
 from tickwright.combat.engine.trace import Trace
 from tickwright.combat.rules import Rules
+from tickwright.combat.space.revisions import SECOND_REVISION
 from tickwright.combat.tables import NEVER, Unit
 from tickwright.sim import ONE, Fixed, Row, Table, World
 
@@ -31,6 +32,8 @@ class Core:
         """Holds one row, `nobody`, which stands in for a unit that is not there."""
         self.nobody = self.absent.append(rules.unit_table(team=-1), 0)
         self._units = world[Unit]
+        self.revised = SECOND_REVISION in world.game.revisions
+        """False in a match that began on the toolkit's first revision."""
         self.new_context = new_context
         self.trace = Trace(world, rules)
         self.loops = Loops()

@@ -64,6 +64,8 @@ def fly(
     by_id: Index,
     space: SpatialIndex,
     widest: Fixed,
+    offsets: Matrix,
+    farthest: Fixed,
     touches: Table[Touch],
     by_effect: Index,
     obstacles: Table[Obstacle],
@@ -75,6 +77,7 @@ def fly(
     """Returns the next projectile to fly, and how many impacts it wrote.
 
     A projectile that is spent has no `hits_left`, and an impact: on no unit if it hit none.
+    `offsets` and `farthest` say how the units have come to where they are; see `Travel.measure`.
     """
     count = 0
     for place in range(start, len(shots)):
@@ -96,7 +99,9 @@ def fly(
             if shot.flight != HOMING:  # If its goal dies, it still gets to where that was.
                 shot.distance = gap
         age = tick - shot.starts
-        step = min(shot.speed * (age + 1) // tick_hz - shot.speed * age // tick_hz, shot.distance)
+        stride = shot.speed * (age + 1) // tick_hz - shot.speed * age // tick_hz
+        step = min(stride, shot.distance)
+        airborne = step * ONE // stride if 0 <= step < stride else ONE  # As a share of the tick.
         x, y = shot.x, shot.y
         dx, dy = fixed.cos(shot.angle) * step >> 16, fixed.sin(shot.angle) * step >> 16
         wall = MISS
@@ -105,7 +110,7 @@ def fly(
 
         near = 0
         if shot.flight != LOCKED:
-            reach = shot.radius + widest + 1
+            reach = shot.radius + widest + farthest + 1
             half_x, half_y = abs(dx) // 2 + reach, abs(dy) // 2 + reach
             near = space.in_box(x + dx // 2, y + dy // 2, half_x, half_y, found)
         elif goal >= 0:
@@ -116,7 +121,13 @@ def fly(
             is_owner = unit.id == shot.source and shot.flight != LOCKED
             if is_owner or not is_candidate(unit, shot.team, shot.teams, shot.layers):
                 continue
-            when = ray_circle(x, y, dx, dy, unit.x, unit.y, unit.radius + shot.radius)
+            came_x = came_y = 0
+            if shot.flight != LOCKED:  # A locked one flies at where its target has ended up.
+                came_x, came_y = offsets[found[each], 0], offsets[found[each], 1]
+            # The sweep is made as the unit sees it, from where the unit began the tick.
+            closing_x, closing_y = dx - (came_x * airborne >> 16), dy - (came_y * airborne >> 16)
+            from_x, from_y = unit.x - came_x, unit.y - came_y
+            when = ray_circle(x, y, closing_x, closing_y, from_x, from_y, unit.radius + shot.radius)
             touch = by_effect.first(shot.id) if when < wall else -1
             while touch >= 0 and (touches[touch].unit != unit.id or touches[touch].until <= tick):
                 touch = by_effect.next(touch)

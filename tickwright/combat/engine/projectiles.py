@@ -9,6 +9,7 @@ from tickwright.combat.engine.context import BaseContext
 from tickwright.combat.engine.core import Core
 from tickwright.combat.engine.placed import context_of, placed_columns
 from tickwright.combat.engine.targeting import CERTAIN, TEAMS, Targeting, X, Y
+from tickwright.combat.engine.travel import Travel
 from tickwright.combat.space import Obstacle
 from tickwright.combat.tables import MAX_VOLLEY, NEVER, BuffChange, Hit, Projectile, Touch, Unit
 from tickwright.sim import ONE, Fixed, Ints, Matrix, fixed
@@ -20,9 +21,10 @@ _COLUMN = Projectile.__table__.index
 
 
 class Projectiles:
-    def __init__(self, core: Core, targets: Targeting, buffs: Buffs) -> None:
+    def __init__(self, core: Core, targets: Targeting, travel: Travel, buffs: Buffs) -> None:
         self._core = core
         self._targets = targets
+        self._travel = travel
         self._buffs = buffs
         self._kinds = core.rules.projectiles
         world = core.world
@@ -83,6 +85,7 @@ class Projectiles:
             return
         if len(self._impacts) <= len(units) + len(shots):
             self._impacts = np.zeros((2 * (len(units) + len(shots)), flight.IMPACT_WIDTH), np.int64)
+        offsets, farthest = self._travel.measure()
         lots, start = [], 0
         while start < len(shots):
             start, count = flight.fly(
@@ -92,6 +95,8 @@ class Projectiles:
                 units.index(),
                 self._targets.space(),
                 self._targets.widest,
+                offsets,
+                farthest,
                 touches,
                 touches.index("effect"),
                 self._obstacles,

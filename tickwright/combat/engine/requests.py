@@ -13,6 +13,9 @@ from tickwright.sim import Ints
 Recipients: TypeAlias = Unit | Sequence[int] | Ints
 """A unit, or the ids of many."""
 
+# What a `BuffChange` asks for. With DISPEL and EXPIRE, its `kind` is the id of one copy.
+ADD, PULSE, HOLD, RELEASE, REMOVE, TOGGLE, DISPEL, HAND_OVER, EXPIRE = range(9)
+
 
 def request(
     core: Core,

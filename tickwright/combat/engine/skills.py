@@ -10,10 +10,9 @@ from tickwright.combat.engine.core import Core
 from tickwright.combat.engine.runs import Runs
 from tickwright.combat.engine.targeting import Targeting
 from tickwright.combat.engine.triggers import Triggers
+from tickwright.combat.space.bodies import Point
 from tickwright.combat.tables import NEVER, Ability, Run, Unit
-from tickwright.sim import Fixed, RulesError
-
-Point = tuple[Fixed, Fixed]
+from tickwright.sim import RulesError
 
 
 class Refusal(IntEnum):

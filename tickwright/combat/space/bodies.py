@@ -1,8 +1,14 @@
 """The tables of things that move."""
 
 from enum import IntEnum
+from typing import TypeAlias
 
 from tickwright.sim import Audience, Fixed, Row, column
+
+Point: TypeAlias = tuple[Fixed, Fixed]
+
+REACHABLE = 8
+"""A bit of `Motion.walls`: the push must end where its body could have walked to."""
 
 
 class Group(IntEnum):
@@ -79,3 +85,20 @@ class Waypoint(Row, audience=Audience.NOBODY, limit=1 << 18):
     body: int
     x: Fixed
     y: Fixed
+
+
+class Journey(Row, name="path_journey", audience=Audience.NOBODY, limit=1 << 20):
+    """What a body's path is for. It outlasts the path's waypoints when those are replaced."""
+
+    body: int = column(key=True)
+    first_waypoint: int = 0
+    """The id of the first waypoint of the path as it was given."""
+    has_goal: bool = False
+    """True for `go_to`, where only the goal matters, and false for `follow`."""
+    goal_x: Fixed = 0
+    goal_y: Fixed = 0
+    smooth: bool = True
+    retries: int = 0
+    retry_at: int = 0
+    layout: int = 0
+    """A checksum of the obstacles among which `retries` were counted."""

@@ -1,12 +1,15 @@
-"""Where a body goes when a move through walls would leave it inside one."""
+"""Where a body goes when a move through walls would leave it inside one, or cut off."""
 
-from tickwright.combat.space.collision import SKIN, Obstacle, contact, is_free
+from tickwright.combat.space.bodies import Body, Point, Walls
+from tickwright.combat.space.collision import SKIN, Obstacle, contact, first_block, is_free, slide
+from tickwright.combat.space.navigation import NavGrid, Navigator
 from tickwright.sim import ONE, Fixed, Table, fixed, kernel
 
 _DIRECTIONS = 16
 _TURN_COS, _TURN_SIN = fixed.cos(ONE // _DIRECTIONS), fixed.sin(ONE // _DIRECTIONS)
 _FARTHEST = 8192 * ONE
 _STEPS_BACK = 256
+_CELLS_TRIED = 24
 
 
 @kernel
@@ -57,3 +60,80 @@ def land(
         blocked = reach
         reach += SKIN + (line // _STEPS_BACK if line else reach >> 3)
     return False, x, y
+
+
+class Landing:
+    """Applies a wall policy to one move of one body."""
+
+    def __init__(self, body: Body, obstacles: Table[Obstacle], navigator: Navigator) -> None:
+        self._radius, self._mask = body.radius, body.blocked_by
+        self._obstacles = obstacles
+        self._navigator = navigator
+
+    def place(self, start: Point, aim: Point, walls: int, home: Point | None) -> Point | None:
+        """Where the move ends, or None if it is refused.
+
+        Given a `home`, a policy that looks for a free place takes only one that the body could
+        walk to from there.
+        """
+        if walls == Walls.STAY:
+            return aim
+        if walls == Walls.SLIDE:
+            return self._slide(start, aim)
+        back = (start[0] - aim[0], start[1] - aim[1]) if walls == Walls.LAST_VALID else (0, 0)
+        place = self.free_place(aim, back)
+        if place is None or (walls == Walls.REFUSE and place != aim):
+            return None
+        home = home and self.free_place(home)
+        if home is None or self._is_clear(home, place):
+            return place
+        grid = self._navigator.fine_grid(self._radius, self._mask)
+        region = self._region(grid, home)
+        if region and region == self._region(grid, place):
+            return place
+        if walls == Walls.REFUSE:
+            return None
+        if not region:  # Its home is too narrow for the grid, so only a walk is sure to be safe.
+            return self._slide(home, aim)
+        if walls == Walls.LAST_VALID:
+            return self._last_in_region(grid, region, start, place)
+        return self._slide(grid.centre(grid.nearest(*aim, region, 1)[0]), aim)
+
+    def free_place(self, near: Point, back: Point = (0, 0)) -> Point | None:
+        found, x, y = land(*near, *back, self._radius, self._mask, self._obstacles)
+        return (x, y) if found else None
+
+    def _region(self, grid: NavGrid, point: Point) -> int:
+        """That of a cell nearby which the body can walk straight to, or 0 if there is none."""
+        for cell in grid.nearest(*point, 0, _CELLS_TRIED):
+            if self._is_clear(point, grid.centre(cell)):
+                return int(grid.regions[cell])
+        return 0
+
+    def _last_in_region(self, grid: NavGrid, region: int, start: Point, end: Point) -> Point | None:
+        """The last place on the line that is in the region."""
+        dx, dy = end[0] - start[0], end[1] - start[1]
+        steps = fixed.length(dx, dy) // grid.size + 1
+        for step in reversed(range(steps)):
+            point = start[0] + dx * step // steps, start[1] + dy * step // steps
+            cell = grid.cell_at(*point)
+            inside = step == 0 or (
+                grid.regions[cell] == region and self._is_clear(grid.centre(cell), point)
+            )
+            if inside and self.free_place(point) == point:
+                return self._advance(point, end)
+        return None
+
+    def _advance(self, start: Point, end: Point) -> Point:
+        """Straight on, as far as the first wall."""
+        dx, dy = end[0] - start[0], end[1] - start[1]
+        time, _ = first_block(*start, dx, dy, self._radius + SKIN, self._mask, self._obstacles)
+        time = min(time, ONE)
+        return self._slide(start, (start[0] + fixed.mul(dx, time), start[1] + fixed.mul(dy, time)))
+
+    def _slide(self, start: Point, end: Point) -> Point:
+        dx, dy = end[0] - start[0], end[1] - start[1]
+        return slide(*start, dx, dy, self._radius, self._mask, self._obstacles)
+
+    def _is_clear(self, start: Point, end: Point) -> bool:
+        return self._navigator.is_clear(*start, *end, self._radius, self._mask)

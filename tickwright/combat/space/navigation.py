@@ -2,17 +2,20 @@
 
 from functools import lru_cache
 from itertools import pairwise
+from math import isqrt
 from typing import NamedTuple
 
 import numpy as np
 
-from tickwright.combat.space.collision import Obstacle, first_block, overlaps
+from tickwright.combat.space.bodies import Point
+from tickwright.combat.space.collision import SKIN, Obstacle, first_block, overlaps
 from tickwright.sim import MISS, Fixed, Ints, Table, kernel
 
 MAX_SIDE = 512
 """A map wider or higher than this many cells gets cells twice the size, until it fits."""
 _MARGIN = 3  # A free ring round the obstacles, and a blocked one so that no search leaves the grid.
 _GRIDS_KEPT = 32
+_FINER = 4
 _STRAIGHT, _DIAGONAL = 10, 14
 _EAST, _SOUTH = (1, 0, -1, 0, 1, -1, -1, 1), (0, 1, 0, -1, 1, 1, -1, -1)
 # A step raises a cell's estimate by at most 28, so this many stacks serve as a priority queue.
@@ -20,7 +23,7 @@ _STACKS = 32
 
 
 class Route(NamedTuple):
-    points: list[tuple[Fixed, Fixed]]
+    points: list[Point]
     """Where to go, in order. The start is not among them."""
     complete: bool
     """False if the goal is blocked or cut off, and the route ends at the nearest cell to it."""
@@ -137,10 +140,13 @@ def _straighten(points: Ints, radius: Fixed, mask: int, obstacles: Table[Obstacl
     return kept + 4
 
 
-class _Grid:
+class NavGrid:
     """Cells over the obstacles' bounds. It does not change once baked, so matches can share it."""
 
-    def __init__(self, obstacles: Table[Obstacle], mask: int, size: Fixed, radius: Fixed) -> None:
+    def __init__(
+        self, obstacles: Table[Obstacle], mask: int, size: Fixed, radius: Fixed, *, strict: bool
+    ) -> None:
+        """In a `strict` grid the circle fits all the way between free cells that are neighbours."""
         shapes = [(each.x, each.y, *_extent(each)) for each in obstacles if each.layer & mask]
         x, y, wide, high = np.array(shapes or [(0, 0, 0, 0)], np.int64).T
         left, right = int((x - wide).min()) - radius, int((x + wide).max()) + radius
@@ -156,7 +162,10 @@ class _Grid:
         cells[1:-1, 1:-1] = -1
         self.regions = cells.reshape(-1)
         # With less than half a cell of clearance, a thin wall could pass between two free cells.
-        geometry = self.across, self.left, self.top, size, max(radius, size // 2)
+        clearance = max(radius, size // 2)
+        if strict:
+            clearance = isqrt(radius**2 + (size // 2) ** 2) + SKIN
+        geometry = self.across, self.left, self.top, size, clearance
         _bake(self.regions, np.empty_like(self.regions), *geometry, mask, obstacles)
 
     def cell_at(self, x: Fixed, y: Fixed) -> int:
@@ -199,7 +208,7 @@ class _Grid:
 
 
 @lru_cache(maxsize=_GRIDS_KEPT)
-def _shelf(shapes: bytes, mask: int, size: Fixed, radius: Fixed) -> list[_Grid]:
+def _shelf(shapes: bytes, mask: int, size: Fixed, radius: Fixed, strict: bool) -> list[NavGrid]:
     """The place for the one grid that these determine."""
     return []
 
@@ -212,7 +221,7 @@ class Navigator:
         self, x: Fixed, y: Fixed, to_x: Fixed, to_y: Fixed, radius: Fixed, mask: int, smooth: bool
     ) -> Route:
         radius = max(radius, self._clearance)
-        if smooth and self._is_clear(x, y, to_x, to_y, radius, mask):
+        if smooth and self.is_clear(x, y, to_x, to_y, radius, mask):
             return Route([(to_x, to_y)], True)
         grid = self._grid(radius, mask)
         start = self._way_in(grid, x, y, mask)
@@ -220,34 +229,44 @@ class Navigator:
         if grid.regions[goal] != region:
             goal = grid.nearest(to_x, to_y, region, 1)[0]
         centres = grid.centres_between(start, goal)
-        complete = self._is_clear(*grid.centre(goal), to_x, to_y, radius, mask)
+        complete = self.is_clear(*grid.centre(goal), to_x, to_y, radius, mask)
         points = np.concatenate(((x, y), centres, (to_x, to_y) if complete else centres[:0]))
         if smooth and len(points) > 4:
             points = points[: _straighten(points, radius, mask, self._obstacles)]
         pairs = list(zip(points[::2].tolist(), points[1::2].tolist(), strict=True))
         return Route([b for a, b in pairwise(pairs) if a != b] or pairs[:1], complete)
 
-    def _grid(self, radius: Fixed, mask: int) -> _Grid:
+    def layout(self) -> bytes:
+        """The obstacles' shapes and layers, which are all that a grid depends on."""
+        return self._obstacles.matrix()[:, 1 : Obstacle.__table__.width].tobytes()
+
+    def fine_grid(self, radius: Fixed, mask: int) -> NavGrid:
+        """A grid whose regions say where a circle can walk, through narrower gaps than a path's."""
+        return self._baked(max(self._cell_size // _FINER, 2), radius, mask, strict=True)
+
+    def _grid(self, radius: Fixed, mask: int) -> NavGrid:
         # Radii are rounded up to half cells, so that bodies of many sizes share a few grids.
         half = max(self._cell_size // 2, 1)
         if radius > self._clearance:
             radius = -(-radius // half) * half
-        shapes = self._obstacles.matrix()[:, 1 : Obstacle.__table__.width].tobytes()
-        shelf = _shelf(shapes, mask, self._cell_size, radius)
+        return self._baked(self._cell_size, radius, mask, strict=False)
+
+    def _baked(self, size: Fixed, radius: Fixed, mask: int, *, strict: bool) -> NavGrid:
+        shelf = _shelf(self.layout(), mask, size, radius, strict)
         if not shelf:
-            shelf.append(_Grid(self._obstacles, mask, self._cell_size, radius))
+            shelf.append(NavGrid(self._obstacles, mask, size, radius, strict=strict))
         return shelf[0]
 
-    def _way_in(self, grid: _Grid, x: Fixed, y: Fixed, mask: int) -> int:
+    def _way_in(self, grid: NavGrid, x: Fixed, y: Fixed, mask: int) -> int:
         """The free cell to start from. The nearest one can be on the far side of a thin wall."""
         own = grid.cell_at(x, y)
-        if grid.regions[own] and self._is_clear(x, y, *grid.centre(own), 0, mask):
+        if grid.regions[own] and self.is_clear(x, y, *grid.centre(own), 0, mask):
             return own
         cells = grid.nearest(x, y, 0, 24)
-        seen = (cell for cell in cells if self._is_clear(x, y, *grid.centre(cell), 0, mask))
+        seen = (cell for cell in cells if self.is_clear(x, y, *grid.centre(cell), 0, mask))
         return next(seen, cells[0])
 
-    def _is_clear(
+    def is_clear(
         self, x: Fixed, y: Fixed, to_x: Fixed, to_y: Fixed, radius: Fixed, mask: int
     ) -> bool:
         points = np.array((x, y, to_x, to_y), np.int64)

@@ -5,12 +5,29 @@ from functools import partial
 
 import numpy as np
 
-from tickwright.combat.space.bodies import Body, Group, Motion, Walls, Waypoint
-from tickwright.combat.space.collision import Obstacle, slide
-from tickwright.combat.space.landing import land
+from tickwright.combat.space.bodies import (
+    REACHABLE,
+    Body,
+    Group,
+    Journey,
+    Motion,
+    Point,
+    Walls,
+    Waypoint,
+)
+from tickwright.combat.space.collision import Obstacle
+from tickwright.combat.space.journeys import Journeys
+from tickwright.combat.space.landing import Landing
 from tickwright.combat.space.navigation import Navigator, Route
-from tickwright.combat.space.stepping import move_bodies, separate_bodies
-from tickwright.sim import ONE, Fixed, Grid, Part, RulesError, Service, World
+from tickwright.combat.space.revisions import SECOND_REVISION
+from tickwright.combat.space.stepping import (
+    BODY,
+    STALLED,
+    STRIDE_WIDTH,
+    move_bodies,
+    separate_bodies,
+)
+from tickwright.sim import ONE, Fixed, Grid, Matrix, Part, RulesError, Service, World
 
 _TIDY_EVERY_TICKS = 32
 _TIDY_ABOVE_WAYPOINTS = Waypoint.__table__.limit // 2
@@ -25,6 +42,10 @@ class Movement:
         self._motions, self._waypoints = world[Motion], world[Waypoint]
         self._navigator = Navigator(self._obstacles, cell_size, clearance)
         self._crowd = Grid(2 * cell_size) if separation else None
+        self._revised = SECOND_REVISION in world.game.revisions
+        self._journeys = Journeys(world, self._navigator) if self._revised else None
+        self._strides = np.zeros((0, STRIDE_WIDTH), np.int64)
+        self._moved = 0
 
     def on_restore(self) -> None:
         """There is nothing to rebuild: a navigation grid is looked up by its obstacles."""
@@ -41,10 +62,20 @@ class Movement:
         additive: bool = False,
         overrides: bool = True,
         walls: Walls = Walls.SLIDE,
+        reachable: bool = True,
     ) -> int:
-        """Move a body at a velocity in units a second. Returns the id of the `Motion` row."""
+        """Move a body at a velocity in units a second. Returns the id of the `Motion` row.
+
+        A push that lands in a free place beyond a wall takes only one that the body could have
+        walked to, unless `reachable` is false.
+        """
         if ticks < 1:
             raise RulesError(f"a push must last at least 1 tick, not {ticks}")
+        policy = int(Walls(walls))
+        start = body.x, body.y
+        if self._revised and policy > Walls.STAY:
+            start = self._footing(body)
+            policy |= REACHABLE if reachable else 0
         motion = Motion(
             body=body.id,
             vx=vx,
@@ -54,9 +85,9 @@ class Movement:
             priority=priority,
             additive=additive,
             overrides=overrides,
-            walls=Walls(walls),
-            start_x=body.x,
-            start_y=body.y,
+            walls=policy,
+            start_x=start[0],
+            start_y=start[1],
         )
         return self._world.spawn(motion).id
 
@@ -66,13 +97,27 @@ class Movement:
             return
         body = self._bodies.get(motion.body)
         if body is not None and motion.walls > Walls.STAY:
-            start = motion.start_x, motion.start_y
-            body.x, body.y = self._landing(body, *start, body.x, body.y, motion.walls) or start
+            self._land(body, motion)
         self._motions.despawn(motion_id)
+        if body is not None:
+            self._resume_path(body)
 
-    def teleport(self, body: Body, x: Fixed, y: Fixed, walls: Walls = Walls.NEAREST_FREE) -> bool:
-        """Move a body at once, and drop its path. Returns False if the move was refused."""
-        place = self._landing(body, body.x, body.y, x, y, walls)
+    def teleport(
+        self,
+        body: Body,
+        x: Fixed,
+        y: Fixed,
+        walls: Walls = Walls.NEAREST_FREE,
+        *,
+        reachable_from: Body | None = None,
+    ) -> bool:
+        """Move a body at once, and drop its path. Returns False if the move was refused.
+
+        By default any free place will do, as for a portal. For a blink, give the body itself as
+        `reachable_from`: then it lands only where it could have walked to from that one's place.
+        """
+        home = self._footing(reachable_from) if reachable_from and self._revised else None
+        place = self._landing(body).place((body.x, body.y), (x, y), walls, home)
         if place is None:
             return False
         body.x, body.y = place
@@ -98,17 +143,12 @@ class Movement:
     def go_to(self, body: Body, x: Fixed, y: Fixed, *, smooth: bool = True) -> bool:
         """Find a path and follow it. Returns False if it only gets near the goal."""
         route = self._navigator.route(body.x, body.y, x, y, body.radius, body.blocked_by, smooth)
-        self.follow(body, route.points)
+        self._set_out(body, route.points, (x, y), smooth)
         return route.complete
 
     def follow(self, body: Body, points: Sequence[tuple[Fixed, Fixed]]) -> None:
         """Walk through these points in turn, instead of any earlier path or chase."""
-        self.stop(body)
-        if len(self._waypoints) > _TIDY_ABOVE_WAYPOINTS:
-            self._drop_spent_waypoints()
-        if len(points):
-            x, y = np.array(points).T
-            body.waypoint = self._world.spawn_many(Waypoint, len(x), body=body.id, x=x, y=y)[0, 0]
+        self._set_out(body, points, None, smooth=True)
 
     def stop(self, body: Body) -> None:
         """End a body's path and chase. Pushes and `walk_x` and `walk_y` are left alone."""
@@ -118,6 +158,18 @@ class Movement:
         """Whether it has a path to finish."""
         return body.waypoint != 0
 
+    def path_id(self, body: Body) -> int:
+        """An id that is above all that were taken before the body was given its path; or 0.
+
+        Mending the path does not change that.
+        """
+        journey = self._journeys.of(body) if self._journeys and body.waypoint else None
+        return journey.first_waypoint if journey else body.waypoint
+
+    def strides(self) -> Matrix:
+        """The moves of the last `step`, in order of id. `stepping.py` names the columns."""
+        return self._strides[: self._moved]
+
     def forget(self, body_ids: Iterable[int]) -> None:
         """Drop the pushes and paths of bodies, as when they are despawned."""
         if not (len(self._motions) or len(self._waypoints)):
@@ -126,6 +178,9 @@ class Movement:
         for body_id in ids:
             if (body := self._bodies.get(body_id)) is not None:
                 body.waypoint = 0
+                # A unit that dies half way through a wall may yet be revived where it lies.
+                for motion in self._jumps(body)[:1] if self._revised else ():
+                    self._land(body, motion)
         for table in (self._motions, self._waypoints):
             if ids and len(table):
                 owners = table.column("body")
@@ -133,34 +188,97 @@ class Movement:
 
     def step(self) -> None:
         bodies, obstacles, motions = self._bodies, self._obstacles, self._motions
+        self._moved = 0
         if not (len(bodies) or len(motions) or len(self._waypoints)):
             return
         if self._crowd is not None:
             self._crowd.rebuild(bodies)
             found = np.empty(len(bodies), np.int64)
             separate_bodies(bodies, obstacles, self._crowd, found, self._tick_hz)
-        tick, by_body = self._world.tick, motions.index("body")
-        if move_bodies(bodies, obstacles, self._waypoints, motions, by_body, tick, self._tick_hz):
-            landing = (motions.column("ticks") <= 0) & (motions.column("walls") > Walls.STAY.value)
-            for motion_id in motions.column("id")[landing].tolist():
-                self.cancel(motion_id)
-            motions.despawn_where(motions.column("ticks") <= 0)
+        if len(self._strides) < len(bodies):
+            self._strides = np.zeros((2 * len(bodies), STRIDE_WIDTH), np.int64)
+        tick = self._world.tick
+        self._moved, stalls, ended = move_bodies(
+            bodies,
+            obstacles,
+            self._waypoints,
+            motions,
+            motions.index("body"),
+            tick,
+            self._tick_hz,
+            self._strides,
+            self._revised,
+        )
+        if stalls:
+            self._mend_stalled_paths()
+        if ended:
+            self._end_pushes()
         if tick % _TIDY_EVERY_TICKS == 0 and len(self._waypoints):
             self._drop_spent_waypoints()
 
-    def _landing(
-        self, body: Body, from_x: Fixed, from_y: Fixed, x: Fixed, y: Fixed, walls: int
-    ) -> tuple[Fixed, Fixed] | None:
-        if walls == Walls.STAY:
-            return x, y
-        circle = body.radius, body.blocked_by, self._obstacles
-        if walls == Walls.SLIDE:
-            return slide(from_x, from_y, x - from_x, y - from_y, *circle)
-        back_x, back_y = (from_x - x, from_y - y) if walls == Walls.LAST_VALID else (0, 0)
-        found, free_x, free_y = land(x, y, back_x, back_y, *circle)
-        if not found or (walls == Walls.REFUSE and (free_x, free_y) != (x, y)):
-            return None
-        return free_x, free_y
+    def _set_out(
+        self, body: Body, points: Sequence[Point], goal: Point | None, smooth: bool
+    ) -> None:
+        self._lay_path(body, points)
+        if self._journeys and body.waypoint:
+            self._journeys.begin(body, goal, smooth)
+
+    def _lay_path(self, body: Body, points: Sequence[Point]) -> None:
+        self.stop(body)
+        if len(self._waypoints) > _TIDY_ABOVE_WAYPOINTS:
+            self._drop_spent_waypoints()
+        if len(points):
+            x, y = np.array(points).T
+            body.waypoint = self._world.spawn_many(Waypoint, len(x), body=body.id, x=x, y=y)[0, 0]
+
+    def _mend_stalled_paths(self) -> None:
+        assert self._journeys
+        strides = self.strides()
+        for body_id in strides[strides[:, STALLED] != 0, BODY].tolist():
+            body = self._bodies.get(body_id)
+            if body is not None and (points := self._journeys.after_stall(body)) is not None:
+                self._lay_path(body, points)
+
+    def _resume_path(self, body: Body) -> None:
+        """Once a body's last push is over, find the way to its goal from where it now is."""
+        if not (self._journeys and body.waypoint) or body.chasing:
+            return
+        if not self._motions.where("body", body.id) and (points := self._journeys.after_push(body)):
+            self._lay_path(body, points)
+
+    def _end_pushes(self) -> None:
+        motions = self._motions
+        over = motions.column("ticks") <= 0
+        jumps = motions.column("id")[over & (motions.column("walls") > Walls.STAY.value)].tolist()
+        # A passive push is a wind or a conveyor, which a game may well renew on every tick.
+        thrown = motions.column("body")[over & (motions.column("group") != Group.PASSIVE.value)]
+        for motion in map(motions.get, jumps):
+            if motion is not None and (body := self._bodies.get(motion.body)) is not None:
+                self._land(body, motion)
+        motions.despawn_where(over)
+        for body in map(self._bodies.get, dict.fromkeys(thrown.tolist())):
+            if body is not None:
+                self._resume_path(body)
+
+    def _jumps(self, body: Body) -> list[Motion]:
+        """The pushes that are taking a body through walls to a free place, oldest first."""
+        return [each for each in self._motions.where("body", body.id) if each.walls > Walls.STAY]
+
+    def _footing(self, body: Body) -> Point:
+        """Where a body last stood. In the middle of a jump it may be anywhere."""
+        jumps = self._jumps(body)
+        return (jumps[0].start_x, jumps[0].start_y) if jumps else (body.x, body.y)
+
+    def _land(self, body: Body, motion: Motion) -> None:
+        landing, start = self._landing(body), (motion.start_x, motion.start_y)
+        home = start if motion.walls & REACHABLE else None
+        place = landing.place(start, (body.x, body.y), motion.walls & ~REACHABLE, home)
+        if place is None and self._revised:  # Something may have been built on its start since.
+            place = landing.free_place(start)
+        body.x, body.y = place or start
+
+    def _landing(self, body: Body) -> Landing:
+        return Landing(body, self._obstacles, self._navigator)
 
     def _drop_spent_waypoints(self) -> None:
         """Those that were passed or replaced, and those of bodies that are gone."""
@@ -170,6 +288,8 @@ class Movement:
         places = np.searchsorted(ids[:-1], owners)
         ahead = (heading[places] != 0) & (self._waypoints.column("id") >= heading[places])
         self._waypoints.despawn_where(~(ahead & (ids[places] == owners)))
+        if self._journeys:
+            self._journeys.drop_finished()
 
 
 def move(movement: Movement) -> None:
@@ -199,8 +319,9 @@ def movement_part(
     make = partial(Movement, cell_size=cell_size, clearance=clearance, separation=separation)
     return Part(
         systems=[move],
-        tables=[body, obstacle, Motion, Waypoint],
+        tables=[body, obstacle, Motion, Waypoint, Journey],
         services=[Service(Movement, make)],
+        revisions=[SECOND_REVISION],
     )
 
 

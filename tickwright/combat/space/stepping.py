@@ -2,7 +2,10 @@
 
 from tickwright.combat.space.bodies import Body, Group, Motion, Walls, Waypoint
 from tickwright.combat.space.collision import Obstacle, slide
-from tickwright.sim import ONE, Fixed, Grid, Index, Ints, Table, fixed, kernel, lazy_kernel
+from tickwright.sim import ONE, Fixed, Grid, Index, Ints, Matrix, Table, fixed, kernel, lazy_kernel
+
+# A stride is one body's move in one tick. STALLED says that a wall kept it from its path.
+BODY, FROM_X, FROM_Y, TO_X, TO_Y, STALLED, STRIDE_WIDTH = range(7)
 
 _GROUPS = len(Group)
 _SLIDE = Walls.SLIDE.value
@@ -115,6 +118,23 @@ def _note_progress(body: Body, waypoints: Table[Waypoint], deflected: bool) -> N
                 _pass_waypoint(body, waypoints, place + 1)
 
 
+def _is_held_up(step_x: Fixed, step_y: Fixed, lost_x: Fixed, lost_y: Fixed) -> bool:
+    """Whether what a wall took from a step is over half of it, measured along the step."""
+    return 2 * (lost_x * step_x + lost_y * step_y) > step_x * step_x + step_y * step_y
+
+
+def _step_to_waypoint(
+    body: Body, waypoints: Table[Waypoint], waypoint: int, obstacles: Table[Obstacle]
+) -> None:
+    place = _position_of(waypoints, waypoint)
+    x, y = waypoints[place].x, waypoints[place].y
+    dx, dy = x - body.x, y - body.y
+    body.x, body.y = slide(body.x, body.y, dx, dy, body.radius, body.blocked_by, obstacles)
+    body.waypoint, body.arrived = waypoint, False
+    if fixed.length(x - body.x, y - body.y) <= body.radius:
+        _pass_waypoint(body, waypoints, place + 1)
+
+
 @kernel
 def move_bodies(
     bodies: Table[Body],
@@ -124,8 +144,11 @@ def move_bodies(
     by_body: Index,
     tick: int,
     tick_hz: int,
-) -> int:
-    """Returns how many motions have run out."""
+    strides: Matrix,
+    mends_paths: bool,
+) -> tuple[int, int, int]:
+    """Returns how many strides it wrote, how many of them stalled, and how many motions ended."""
+    moved = stalls = 0
     for body in bodies:
         first = by_body.first(body.id) if len(motions) else -1
         if first < 0 and not body.walk_x | body.walk_y | body.waypoint | body.chasing:
@@ -136,25 +159,41 @@ def move_bodies(
             push_x, push_y, barred, dominant = _pushes(
                 motions, by_body, first, barred, tick, tick_hz
             )
-        dx, dy = _own_step(body, waypoints, barred, tick, tick_hz)
-        if dx | dy:
-            body.facing = fixed.atan2(dy, dx)
+        strides[moved, BODY] = body.id
+        strides[moved, FROM_X], strides[moved, FROM_Y] = body.x, body.y
+        heading = 0 if body.chasing or barred & _TRAVELLING else body.waypoint
+        own_x, own_y = _own_step(body, waypoints, barred, tick, tick_hz)
+        if own_x | own_y:
+            body.facing = fixed.atan2(own_y, own_x)
             if dominant >= 0 and motions[dominant].group == _PASSIVE:
                 dominant = -1
-        dx, dy = dx + push_x, dy + push_y
+        dx, dy = own_x + push_x, own_y + push_y
         x, y = body.x + dx, body.y + dy
         if dx | dy and (dominant < 0 or motions[dominant].walls == _SLIDE):
             body.x, body.y = slide(body.x, body.y, dx, dy, body.radius, body.blocked_by, obstacles)
         else:
             body.x, body.y = x, y
-        _note_progress(body, waypoints, body.x != x or body.y != y)
+        stalled = False
+        if mends_paths and heading:
+            stalled = _is_held_up(own_x, own_y, x - body.x, y - body.y)
+        if stalled and body.waypoint != heading:
+            # A wall cut off the step that was to take it past a waypoint: go only as far as that.
+            body.x, body.y = strides[moved, FROM_X], strides[moved, FROM_Y]
+            _step_to_waypoint(body, waypoints, heading, obstacles)
+        else:
+            _note_progress(body, waypoints, body.x != x or body.y != y)
+        stalled = stalled and body.waypoint == heading
+        strides[moved, TO_X], strides[moved, TO_Y] = body.x, body.y
+        strides[moved, STALLED] = stalled
+        moved += 1
+        stalls += stalled
 
     ended = 0
     for motion in motions:
         motion.ticks -= 1
         if motion.ticks <= 0:
             ended += 1
-    return ended
+    return moved, stalls, ended
 
 
 @lazy_kernel

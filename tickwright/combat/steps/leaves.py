@@ -129,8 +129,8 @@ class MoveTo(Node):
         return run.wait(1)
 
     def leave(self, run: RunContext, at: int) -> None:
-        # Ids rise, so a waypoint with a higher one is on a path that something else has begun.
-        if run.source.waypoint < run.state[at + 1]:
+        # Ids rise, so a path with a higher one is one that something else has begun.
+        if run.combat.movement.path_id(run.source) < run.state[at + 1]:
             run.combat.movement.stop(run.source)
 
 

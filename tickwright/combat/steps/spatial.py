@@ -69,6 +69,7 @@ class Summon(Action):
     at: Spot = "point"
     count: Amount = UNITY
     duration: Amount = ZERO
+    reachable: bool = True
 
     def run(self, context: Context) -> str | None:
         combat = context.combat
@@ -77,6 +78,7 @@ class Summon(Action):
         if not combat.has_room(Unit, count):
             return "the world has no room for more units"
         gap = combat.rules.units[self.summon].radius * 2 * (count > 1)
+        summoner = context.source if self.reachable and context.source.id else None
         for number in range(count):
             unit = combat.units.spawn(
                 self.summon,
@@ -88,7 +90,7 @@ class Summon(Action):
                 y=y,
             )
             dx, dy = _along(context.angle + number * ONE // count, gap)
-            combat.movement.teleport(unit, x + dx, y + dy)
+            combat.movement.teleport(unit, x + dx, y + dy, reachable_from=summoner)
             lasts = combat.lasts(self.duration, self.duration(context))
             unit.leaves_at = min(combat.tick + lasts, unit.leaves_at)
         return None
@@ -104,13 +106,16 @@ def _reach(context: Context, unit: Unit, limit: Fixed) -> tuple[Fixed, Fixed]:
 
 
 def _push(
-    context: Context, unit: Unit, way: tuple[int, int], speed: Fixed, group: Group, walls: str
+    step: "Dash | Knockback", context: Context, unit: Unit, way: tuple[int, int], group: Group
 ) -> None:
-    combat = context.combat
+    combat, speed = context.combat, step.speed(context)
     if speed > 0 and way != (0, 0):
         ticks = max(combat.ticks(fixed.div(fixed.length(*way), speed)), 1)
         vx, vy = (each * combat.tick_hz // ticks for each in way)
-        combat.movement.push(unit, vx, vy, ticks, group=group, walls=Walls[walls.upper()])
+        walls = Walls[step.walls.upper()]
+        combat.movement.push(
+            unit, vx, vy, ticks, group=group, walls=walls, reachable=step.reachable
+        )
 
 
 class Dash(Action):
@@ -119,12 +124,13 @@ class Dash(Action):
     dash: Amount
     speed: Amount
     walls: WallPolicy = "slide"
+    reachable: bool = True
 
     def run(self, context: Context) -> str | None:
         if not context.source.hp:
             return "there is no living source"
         way = _reach(context, context.source, self.dash(context))
-        _push(context, context.source, way, self.speed(context), Group.ABILITY, self.walls)
+        _push(self, context, context.source, way, Group.ABILITY)
         return None
 
 
@@ -133,13 +139,15 @@ class Blink(Action):
 
     blink: Amount
     walls: WallPolicy = "nearest_free"
+    reachable: bool = True
 
     def run(self, context: Context) -> str | None:
         unit, combat = context.source, context.combat
         if not unit.hp:
             return "there is no living source"
         dx, dy = _reach(context, unit, self.blink(context))
-        if not combat.movement.teleport(unit, unit.x + dx, unit.y + dy, Walls[self.walls.upper()]):
+        walls, home = Walls[self.walls.upper()], unit if self.reachable else None
+        if not combat.movement.teleport(unit, unit.x + dx, unit.y + dy, walls, reachable_from=home):
             return "that place is blocked"
         combat.targets.moved()
         return None
@@ -152,13 +160,14 @@ class Knockback(UnitAction):
     speed: Amount
     away: Spot = "source"
     walls: WallPolicy = "slide"
+    reachable: bool = True
 
     def apply(self, context: Context, unit: Unit) -> None:
         (x, y), distance = context.spot(self.away), self.knockback(context)
         dx, dy = unit.x - x, unit.y - y
         distance = max(distance, -fixed.length(dx, dy))
         way = _along(fixed.atan2(dy, dx) if dx or dy else context.angle, distance)
-        _push(context, unit, way, self.speed(context), Group.CONTROL, self.walls)
+        _push(self, context, unit, way, Group.CONTROL)
 
 
 class ShowCue(Action):

@@ -8,7 +8,14 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class JournalHeader(_message.Message):
-    __slots__ = ("match_id", "epoch", "game", "game_version", "rules_hash", "content_json", "mode", "tick_hz", "setup", "members", "started_at_ms")
+    __slots__ = ("match_id", "epoch", "game", "game_version", "rules_hash", "content_json", "mode", "tick_hz", "setup", "members", "started_at_ms", "revisions")
+    class RevisionsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     GAME_FIELD_NUMBER: _ClassVar[int]
@@ -20,6 +27,7 @@ class JournalHeader(_message.Message):
     SETUP_FIELD_NUMBER: _ClassVar[int]
     MEMBERS_FIELD_NUMBER: _ClassVar[int]
     STARTED_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    REVISIONS_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     epoch: int
     game: str
@@ -31,7 +39,8 @@ class JournalHeader(_message.Message):
     setup: _wire_pb2.MatchSetup
     members: _containers.RepeatedCompositeFieldContainer[_wire_pb2.Member]
     started_at_ms: int
-    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., game: _Optional[str] = ..., game_version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., content_json: _Optional[str] = ..., mode: _Optional[_Union[_wire_pb2.Mode, str]] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[_wire_pb2.MatchSetup, _Mapping]] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., started_at_ms: _Optional[int] = ...) -> None: ...
+    revisions: _containers.ScalarMap[str, int]
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., game: _Optional[str] = ..., game_version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., content_json: _Optional[str] = ..., mode: _Optional[_Union[_wire_pb2.Mode, str]] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[_wire_pb2.MatchSetup, _Mapping]] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., started_at_ms: _Optional[int] = ..., revisions: _Optional[_Mapping[str, int]] = ...) -> None: ...
 
 class Custody(_message.Message):
     __slots__ = ("epoch", "members", "commands", "speed", "paused", "joined_at", "parting_scores")

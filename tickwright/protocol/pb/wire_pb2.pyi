@@ -925,10 +925,19 @@ class GetContent(_message.Message):
     def __init__(self, ticket: _Optional[str] = ...) -> None: ...
 
 class Content(_message.Message):
-    __slots__ = ("content_json",)
+    __slots__ = ("content_json", "revisions")
+    class RevisionsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
     CONTENT_JSON_FIELD_NUMBER: _ClassVar[int]
+    REVISIONS_FIELD_NUMBER: _ClassVar[int]
     content_json: str
-    def __init__(self, content_json: _Optional[str] = ...) -> None: ...
+    revisions: _containers.ScalarMap[str, int]
+    def __init__(self, content_json: _Optional[str] = ..., revisions: _Optional[_Mapping[str, int]] = ...) -> None: ...
 
 class JoinMatch(_message.Message):
     __slots__ = ("ticket", "feed", "rules_hash", "epoch", "last_tick", "last_event")

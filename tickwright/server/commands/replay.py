@@ -47,6 +47,7 @@ def info(file: Path, as_json: JsonFlag = False) -> None:
         "game": header.game,
         "game_version": header.game_version,
         "rules_hash": header.rules_hash,
+        "revisions": dict(sorted(header.revisions.items())),
         "mode": mode_name(header.mode),
         "started_at": started.isoformat() if header.started_at_ms else None,
         "seed": header.setup.seed,
@@ -114,7 +115,10 @@ def explain(
                 update(world.tick, replay.ticks)
                 yield world
 
-        found = trace_back(worlds(), kind, unit=unit, until=tick)
+        playing = worlds()
+        found = trace_back(playing, kind, unit=unit, until=tick)
+        if following := next(playing, None):
+            replay.confirm(following)
     summary: dict[str, Any] = {"ok": True}
     if last_damage or last_death or not decisions:
         summary = {"ok": bool(found.chain), "chain": [each.as_json() for each in found.chain]}

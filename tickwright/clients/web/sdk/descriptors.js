@@ -70,7 +70,7 @@ export const MESSAGES = {
   PartyState: [[1, "code", "string", "single"], [2, "members", "PartyMember", "list"], [3, "settings", "RoomSettings", "optional"], [4, "region", "string", "single"], [5, "notice", "string", "single"]],
   Ticket: [[1, "request", "uint32", "single"], [2, "ticket", "string", "single"], [3, "match_id", "string", "single"], [4, "urls", "string", "list"], [5, "mode", "Mode", "single"], [6, "game", "string", "single"], [7, "epoch", "uint64", "single"]],
   GetContent: [[1, "ticket", "string", "single"]],
-  Content: [[1, "content_json", "string", "single"]],
+  Content: [[1, "content_json", "string", "single"], [2, "revisions", "uint32", "map"]],
   JoinMatch: [[1, "ticket", "string", "single"], [2, "feed", "Feed", "single"], [3, "rules_hash", "string", "single"], [4, "epoch", "uint64", "single"], [5, "last_tick", "uint32", "single"], [6, "last_event", "uint64", "single"]],
   ColumnSchema: [[1, "name", "string", "single"], [2, "fixed", "bool", "single"], [3, "audience", "Audience", "single"], [4, "drop_bits", "uint32", "single"], [5, "smooth", "bool", "single"], [6, "predicted", "bool", "single"], [7, "low", "sint64", "single"], [8, "high", "sint64", "single"], [9, "once", "bool", "single"]],
   TableSchema: [[1, "name", "string", "single"], [2, "columns", "ColumnSchema", "list"], [3, "limit", "uint32", "single"], [4, "owner", "string", "single"], [5, "team", "string", "single"], [6, "position", "string", "list"]],
@@ -161,7 +161,7 @@ export const MESSAGES = {
 /** @typedef {{code: string, members: Array<PartyMember>, settings?: RoomSettings, region: string, notice: string}} PartyState */
 /** @typedef {{request: number, ticket: string, match_id: string, urls: Array<string>, mode: string, game: string, epoch: number | bigint}} Ticket */
 /** @typedef {{ticket: string}} GetContent */
-/** @typedef {{content_json: string}} Content */
+/** @typedef {{content_json: string, revisions: Record<string, number>}} Content */
 /** @typedef {{ticket: string, feed: string, rules_hash: string, epoch: number | bigint, last_tick: number, last_event: number | bigint}} JoinMatch */
 /** @typedef {{name: string, fixed: boolean, audience: string, drop_bits: number, smooth: boolean, predicted: boolean, low: number | bigint, high: number | bigint, once: boolean}} ColumnSchema */
 /** @typedef {{name: string, columns: Array<ColumnSchema>, limit: number, owner: string, team: string, position: Array<string>}} TableSchema */
