@@ -215,6 +215,18 @@ def test_move_to_still_ends_a_path_that_was_mended():
     assert not play.combat.movement.is_travelling(unit)
 
 
+def test_paths_that_are_over_leave_no_rows_behind():
+    play = scene()
+    arriving, forgotten, movement = play.spawn("pawn"), play.spawn("pawn"), play.combat.movement
+    rows = sum(map(len, play.world.tables))
+    for unit in (arriving, forgotten):
+        movement.go_to(unit, *at(100, 0))
+    play.step(10)
+    movement.forget([arriving.id, forgotten.id])
+    play.step(32)
+    assert sum(map(len, play.world.tables)) == rows
+
+
 # Auras
 
 REAPPLY = ["refresh", "stack", "replace", "ignore", "separate"]

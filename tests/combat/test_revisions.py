@@ -1,5 +1,6 @@
 """Matches of the toolkit's first revision. The release that had it wrote fixtures/toolkit_1."""
 
+import asyncio
 import shutil
 import sqlite3
 from contextlib import closing
@@ -8,12 +9,13 @@ from dataclasses import replace
 import pytest
 
 from tests.support.commands import invoke
-from tests.support.play import lobby, virtual
+from tests.support.play import RawClient, lobby, virtual
 from tests.support.processes import ROOT
 from tests.support.yard import Faults, yard
 from tickwright.clients import connect, wire
 from tickwright.combat import Unit
 from tickwright.games import arena, swarm
+from tickwright.server.replay_viewer import replay_viewer
 from tickwright.sim import Revision, RulesError, Setup, Table
 from tickwright.testing import JournalError, Replay, simulate
 
@@ -85,6 +87,18 @@ def test_explain_refuses_rules_that_changed_but_kept_their_version(until):
     game = "tests.combat.test_revisions:changed_quietly"
     done = invoke("replay", "explain", RELEASED / "yard.replay", "--game", game, *until)
     assert (done.returncode, "by tick 30 the world differs" in done.stderr) == (2, True)
+
+
+def test_the_viewer_stops_at_rules_that_changed_but_kept_their_version():
+    async def watch():
+        replay = Replay.open(RELEASED / "yard.replay")
+        async with replay_viewer(replay, changed_quietly, "127.0.0.1", 0) as url:
+            viewer = await RawClient.open(url.replace("http", "ws", 1))
+            viewer.send(wire.JoinMatch())
+            await viewer.next(wire.MatchJoined)
+            return await viewer.next(wire.Error)
+
+    assert "by tick 30 the world differs" in asyncio.run(watch()).message
 
 
 @virtual()

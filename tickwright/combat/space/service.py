@@ -213,8 +213,11 @@ class Movement:
             self._mend_stalled_paths()
         if ended:
             self._end_pushes()
-        if tick % _TIDY_EVERY_TICKS == 0 and len(self._waypoints):
-            self._drop_spent_waypoints()
+        if tick % _TIDY_EVERY_TICKS == 0:
+            if len(self._waypoints):
+                self._drop_spent_waypoints()
+            if self._journeys:
+                self._journeys.drop_finished()
 
     def _set_out(
         self, body: Body, points: Sequence[Point], goal: Point | None, smooth: bool
@@ -288,8 +291,6 @@ class Movement:
         places = np.searchsorted(ids[:-1], owners)
         ahead = (heading[places] != 0) & (self._waypoints.column("id") >= heading[places])
         self._waypoints.despawn_where(~(ahead & (ids[places] == owners)))
-        if self._journeys:
-            self._journeys.drop_finished()
 
 
 def move(movement: Movement) -> None:
