@@ -1,9 +1,11 @@
 """Files that a release wrote stay readable. docs/development.md says when a fixture may change."""
 
+import json
 import sqlite3
 from contextlib import closing
 
 import pytest
+from xxhash import xxh3_64_hexdigest
 
 from tests.support.commands import invoke
 from tests.support.games import walkers
@@ -37,6 +39,22 @@ def test_content_still_means_the_same():
     scene.advance(2)
     assert [scene.read(foe, each) for each in ("hp", "speed", "radius")] == [415, 225, 12.5]
     assert scene.read(mage, "mana") == 60
+
+
+def test_content_in_format_2_still_means_the_same():
+    rules = Rules.load(FIXTURES / "content_2")
+    units = [(each.title, each.radius / ONE, each.stats["max_hp"] / ONE) for each in rules.units]
+    assert units == [("Łucznik", 12.5, 1200), ("1,000", 1.125, 90)]
+    keep = rules.maps["keep"]
+    solids = [[n / ONE for n in (it.x, it.y, it.width, it.height)] for it in keep.of_kind("solid")]
+    assert solids == [[16, 16, 32, 32], [64, 24, 64, 16], [112, 40, 32, 16], [8, 44, 16, 8]]
+    (chest,) = keep.of_kind("loot")
+    assert (keep.number("gravity") / ONE, chest.number("gold") / ONE) == (9.5, 25)
+    # A rules hash covers all of this, down to the order of objects and the corners of an oval.
+    assert (
+        xxh3_64_hexdigest(json.dumps(rules.content["maps"], sort_keys=True).encode())
+        == "ce6bb261205228fb"
+    )
 
 
 def test_settings_still_load():

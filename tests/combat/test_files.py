@@ -3,11 +3,11 @@ import zipfile
 from datetime import date
 from decimal import Decimal
 
-import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.content import workbook, write_files
 from tickwright.combat import ContentError, Definition, Rules
 from tickwright.combat.files import Cell, read_folder, read_toml
 
@@ -21,9 +21,7 @@ UNITS = {
 @pytest.fixture
 def read(tmp_path):
     def read(files):
-        for name, data in files.items():
-            (tmp_path / name).parent.mkdir(exist_ok=True)
-            (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
+        write_files(tmp_path, files)
         return read_folder(tmp_path)
 
     return read
@@ -31,17 +29,6 @@ def read(tmp_path):
 
 def problems(sources):
     return "\n".join(map(str, sources.problems))
-
-
-def workbook(sheets, change=lambda sheet: None):
-    book, saved = openpyxl.Workbook(), io.BytesIO()
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    change(sheet)
-    book.save(saved)
-    return saved.getvalue()
 
 
 def repacked(data, change):
@@ -78,6 +65,7 @@ def test_a_table_reads_the_same_however_it_was_saved(read, saved):
     [
         ("哥布林", "gbk"),
         ("弓", "gbk"),
+        ("ゴブリンの王", "shift_jis"),
         ("Größe", "cp1252"),
         ("Épée à feu", "cp1252"),
         ("弓", "utf-8"),
@@ -120,7 +108,6 @@ def test_lists_and_numbers_are_told_apart(read, delimiter, cells, expected):
         ("title,name\n#1 Fan,a", "row 2, title: to make this row a note, put # before its name"),
         ("name,title\na,Axe\0\n", "units.csv, line 2: it has a NUL character"),
         ("id,hp\na,1", "no header has a column called 'name'"),
-        ("name,title\na,ゴブリンの王".encode("shift_jis"), "save it as UTF-8"),
         pytest.param("name" + ",a" * 300, "at most 256 columns", id="columns"),
         pytest.param("name\n" + "a\n" * 20_001, "at most 20,000 rows", id="rows"),
         pytest.param(b"a" * (9 << 20), "limit of 8 MB", id="bytes"),
@@ -160,8 +147,8 @@ def test_definitions_in_json_are_not_passed_over(read):
 
 
 def test_a_later_format_is_named_rather_than_each_thing_that_is_new_in_it(tmp_path):
-    (tmp_path / "a.toml").write_text("format = 2\n[units.grunt]\nwings = 2")
-    with pytest.raises(ContentError, match=r"^a.toml, line 1, format: it has format 2; .* 1$"):
+    (tmp_path / "a.toml").write_text("format = 3\n[units.grunt]\nwings = 2")
+    with pytest.raises(ContentError, match=r"^a.toml, line 1, format: it has format 3; .* 2$"):
         Rules.load(tmp_path)
 
 

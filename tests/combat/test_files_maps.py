@@ -101,14 +101,14 @@ def test_a_tileset_says_which_tiles_are_solid(read, tmp_path):
 def test_each_fault_of_a_map_is_named(read):
     swollen = base64.b64encode(zlib.compress(bytes(1 << 22))).decode()
     sources = read(
-        things({"id": 1, "ellipse": True, "width": 2, "height": 3}, {"template": "a"}, {"x": "1"}),
-        tiles("", compression="zstd"),
+        things({"id": 1, "template": "a.tx"}, {"width": -2, "height": 3}, {"x": "1"}),
+        tiles("AAAAAAAA", compression="zstd"),
         tiles(swollen, compression="zlib"),
         tiles([], width=1 << 20),
     )
-    causes = ["2 by 3", "templates", "its x must be", "zstd", "6 by 5 tiles", "at most"]
+    causes = ["no such file", "damaged", "6 by 5 tiles", "at most", "negative", "its x must be"]
     for cause, problem in zip(causes, sources.problems, strict=True):
         assert cause in problem.message
-    assert sources.problems[0].place == "Lane.tmj, layer things, object 1"
+    assert sources.problems[0].place == "Lane.tmj, layer things, object 1, template a.tx"
     assert "only orthogonal" in read(orientation="isometric").problems[0].message
     assert "as Tiled saves it" in read(5).problems[0].message

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.combat.scenes import duel
 from tests.combat.test_projectiles import FIREBALL
-from tickwright.combat import ContentError, Rules, combat_part, game_from
+from tickwright.combat import ContentError, ContentWarning, Rules, combat_part, game_from
 from tickwright.sim import Game, Input, RulesError
 
 
@@ -207,7 +207,8 @@ def test_a_total_row_and_a_column_of_remarks_are_not_content(tmp_path):
     table = "Name;Radius;Remarks\nimp;12,5;small\nogre;30;\nTotal;{}\n"
     for total, units in (("42,5", ["imp", "ogre"]), ("7", ["imp", "ogre", "total"])):
         (tmp_path / "units.csv").write_text(table.format(total))
-        assert [unit.name for unit in Rules.load(tmp_path).units] == units
+        with pytest.warns(ContentWarning):
+            assert [unit.name for unit in Rules.load(tmp_path).units] == units
     (tmp_path / "units.csv").write_text("")
     with pytest.raises(ContentError, match=r"units\.csv: this file is empty"):
         Rules.load(tmp_path)

@@ -67,6 +67,18 @@ def test_the_bundled_games_pass_the_check_and_their_names_are_current(name):
         assert names.read_text() == names_module(find_game(name).source.rules)
 
 
+def test_a_new_game_is_in_format_2_and_check_lists_the_guesses_of_format_1(project):
+    with (project / "content" / "units.csv").open("a") as table:
+        table.write("Bosses\n")
+    (problem,) = problems(project)
+    assert problem.startswith("units.csv, row 3: 'Bosses' has no values")
+    (project / "content" / "format.toml").unlink()
+    done = invoke("check", project.parent, "--ticks", 1, "--json")
+    (line,) = done.summary["warnings"]
+    assert (done.returncode, line["place"]) == (0, "units.csv, row 3")
+    assert line["warning"].startswith("format 1 takes this row for a definition")
+
+
 def test_check_lists_every_content_problem_with_its_file_row_and_field(project):
     edit(project / "content/units.csv", "220,fireball", "fast,firebal")
     edit(project / "content/fireball.toml", "cooldown", "cooldwn")
@@ -140,6 +152,7 @@ def test_check_flags_floats_clocks_randomness_and_set_iteration_but_not_in_the_b
 
 def test_a_table_as_a_designer_saves_it_gives_the_same_rules_hash(project):
     game = find_game(str(project.parent))
+    edit(project / "content/format.toml", "# decimal", "decimal")
     (project / "content/units.csv").write_text(
         "单位表\r\n\r\nName;Skills;Title;Radius;Stats.Max HP;stats.max_mana;stats.mana_regen;"
         "stats.speed;Remains\r\n;;;\r\n WIZARD ;Fireball;Wizard;18,00;100;100;20;220,0;TRUE\r\n",

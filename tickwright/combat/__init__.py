@@ -19,7 +19,7 @@ from tickwright.combat.engine.combat import Combat, Context, RunContext
 from tickwright.combat.engine.skills import Refusal
 from tickwright.combat.engine.trace import Cause
 from tickwright.combat.part import combat_part
-from tickwright.combat.problems import ContentError, Problem
+from tickwright.combat.problems import ContentError, ContentWarning, Problem
 from tickwright.combat.rules import Rules
 from tickwright.combat.space import (
     Body,
@@ -69,6 +69,7 @@ __all__ = [
     "Choice",
     "Combat",
     "ContentError",
+    "ContentWarning",
     "Context",
     "Cue",
     "Definition",

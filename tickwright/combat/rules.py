@@ -16,7 +16,7 @@ from tickwright.combat.content.sheets import Sheets
 from tickwright.combat.content.tags import TagSet
 from tickwright.combat.content.triggers import STAGES, USUAL_STAGES, Hook
 from tickwright.combat.files import Sources, read_folder, read_toml
-from tickwright.combat.problems import ContentError, unknown
+from tickwright.combat.problems import ContentError, unknown, warn_of
 from tickwright.combat.tables import Unit
 from tickwright.sim import Audience, RulesError
 from tickwright.sim.rows import row_class
@@ -62,7 +62,7 @@ class Rules:
             hooks=self.hooks,
         )
         made = loader.load()
-        if problems := [*(files.problems if files else ()), *loader.problems]:
+        if problems := files.causes_first(loader.problems) if files else loader.problems:
             raise ContentError(problems)
         self.libraries = {name: Library(name, each) for name, each in made.items()}
         self.attributes = self.library(kinds.Attribute)
@@ -94,10 +94,13 @@ class Rules:
 
     @classmethod
     def load(cls, folder: str | Path, **keywords: Any) -> Self:
-        """From a folder of TOML, CSV, xlsx and Tiled files."""
+        """From a folder of TOML, CSV, xlsx and Tiled files. A guess gives a `ContentWarning`."""
         sections = keywords.get("sections") or {}
         fields = {section: model.model_fields for section, model in sections.items()}
-        return cls(read_folder(Path(folder), fields), **keywords)
+        built_in: dict[str, Any] = {section: {} for section in (*SECTIONS, *LISTS)}
+        sources = read_folder(Path(folder), built_in | fields)
+        warn_of(sources.warnings, folder)
+        return cls(sources, **keywords)
 
     @classmethod
     def from_toml(cls, text: str, **keywords: Any) -> Self:

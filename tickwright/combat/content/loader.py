@@ -19,7 +19,7 @@ from tickwright.sim import Row
 
 Path = tuple[str | int, ...]
 
-CONTENT_FORMAT = 1
+CONTENT_FORMAT = 2
 MAX_DEFINITIONS = 10_000
 _FEWER = {"attributes": 128, "damage_types": 56}
 MAX_NODES = 10_000
@@ -62,8 +62,8 @@ class Loader:
         self._making: list[str] = []
         self._heights: dict[str, int] = {}
 
-        if str(found := data.get("format", CONTENT_FORMAT)) != str(CONTENT_FORMAT):
-            reason = f"it has format {found}; this release reads {CONTENT_FORMAT}"
+        if (found := str(data.get("format", 1))) not in map(str, range(1, CONTENT_FORMAT + 1)):
+            reason = f"it has format {found}; this release reads 1 to {CONTENT_FORMAT}"
             raise ContentError([Problem(place(("format",)), reason)])
         for key in data:
             if key not in sections and key not in LISTS and key != "format":

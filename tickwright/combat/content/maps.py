@@ -1,13 +1,13 @@
-"""A map, as Tiled's JSON is read."""
+"""A map and its objects, as they are read from Tiled."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import Field, PlainValidator, model_validator
 
 from tickwright.combat.content.definitions import Definition
-from tickwright.combat.content.names import describe, fold
+from tickwright.combat.content.names import fold
 from tickwright.combat.content.values import Model, Number, Size, Text, from_fixed, to_fixed
 from tickwright.combat.space import Obstacle
 from tickwright.sim import ONE, Fixed, fixed
@@ -15,16 +15,31 @@ from tickwright.sim import ONE, Fixed, fixed
 B = TypeVar("B", bound=Obstacle)
 
 MAX_MAP_SIZE = 16_000
+_MAX_PROPERTY_DEPTH = 32
 
 
-def _property(value: object) -> Any:
+def _property(value: object, depth: int = 0) -> Any:
+    """A number, text, true or false; or the members of a class, or a list, of those."""
+    if depth > _MAX_PROPERTY_DEPTH:
+        raise ValueError(f"a property is nested at most {_MAX_PROPERTY_DEPTH} deep")
     if isinstance(value, bool | str):
         return value
-    if isinstance(value, dict | list):
-        raise ValueError(f"a property is a number, text, true or false, not {describe(value)}")
+    if isinstance(value, dict):
+        return {str(key): _property(each, depth + 1) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_property(each, depth + 1) for each in value]
     return from_fixed(to_fixed(value))
 
 
+def _number_among(properties: Mapping[str, Any], name: str, default: Fixed) -> Fixed:
+    if name in properties:
+        return to_fixed(properties[name])
+    outer, _, member = name.partition(".")
+    members = properties.get(outer)
+    return _number_among(members, member, default) if isinstance(members, dict) else default
+
+
+Properties = dict[Text, Annotated[Any, PlainValidator(lambda value: _property(value))]]
 Word = Annotated[str, PlainValidator(lambda value: fold(str(value)))]
 Coordinate = Annotated[Number, Field(ge=-MAX_MAP_SIZE * ONE, le=MAX_MAP_SIZE * ONE)]
 
@@ -33,26 +48,27 @@ class MapObject(Model):
     layer: Word = ""
     name: Word = ""
     kind: Word = ""
-    shape: Literal["box", "circle", "point", "polyline", "polygon"]
+    shape: Literal["box", "circle", "ellipse", "capsule", "point", "polyline", "polygon"]
     x: Coordinate = 0
     y: Coordinate = 0
     width: Size = 0
     height: Size = 0
     angle: Number = 0
     points: tuple[tuple[Coordinate, Coordinate], ...] = ()
-    properties: dict[Text, Annotated[Any, PlainValidator(_property)]] = Field(default_factory=dict)
+    properties: Properties = Field(default_factory=dict)
 
     def number(self, name: str, default: Fixed = 0) -> Fixed:
-        """One of its properties."""
-        return to_fixed(self.properties[name]) if name in self.properties else default
+        """One of its properties. `light.range` is a member of a property that is a class."""
+        return _number_among(self.properties, name, default)
 
     def obstacles(self, kind: type[B], **columns: int) -> Iterator[B]:
-        """Its shape as loose rows. A polyline or a polygon gives a thin wall along each edge."""
+        """Its shape as loose rows. A shape with `points` gives a thin wall along each edge."""
         if self.shape == "box":
             yield kind.box(self.x, self.y, self.width, self.height, self.angle // 360, **columns)
         elif not self.points:
             yield kind.circle(self.x, self.y, self.width // 2, **columns)
-        ends = self.points[1:] + self.points[:1] * (self.shape == "polygon")
+        is_closed = self.shape in ("polygon", "ellipse", "capsule")
+        ends = self.points[1:] + self.points[:1] * is_closed
         for (x, y), (to_x, to_y) in zip(self.points, ends, strict=False):
             length, angle = fixed.length(to_x - x, to_y - y), fixed.atan2(to_y - y, to_x - x)
             yield kind.box((x + to_x) // 2, (y + to_y) // 2, length, 2 * ONE, angle, **columns)
@@ -65,6 +81,7 @@ class GameMap(Definition):
     width: Size
     height: Size
     objects: tuple[MapObject, ...] = ()
+    properties: Properties = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _has_no_mistyped_class(self) -> Self:
@@ -72,6 +89,10 @@ class GameMap(Definition):
             if close := get_close_matches(kind, self.kinds, n=1, cutoff=0.8):
                 raise ValueError(f"there is no class {kind!r}; did you mean {close[0]!r}?")
         return self
+
+    def number(self, name: str, default: Fixed = 0) -> Fixed:
+        """One of the map's own properties, as `MapObject.number` gives an object's."""
+        return _number_among(self.properties, name, default)
 
     def of_kind(self, kind: str) -> list[MapObject]:
         """The objects of one Tiled class, or in a layer of that name if they have none."""

@@ -10,6 +10,7 @@ MAX_CELLS = 500_000
 MAX_DEPTH = 32
 MAX_TILES = 1 << 22
 MAX_OBJECTS = 20_000
+MAX_POINTS = 1_000_000
 
 
 class Unreadable(Exception):

@@ -1,13 +1,18 @@
 """Data merged from many files, and where each value came from."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from pydantic.fields import FieldInfo
+
 from tickwright.combat.files.limits import Unreadable
+from tickwright.combat.files.settings import Settings
 from tickwright.combat.problems import Problem
 
 Path = tuple[str | int, ...]
+Fields = Mapping[str, Mapping[str, FieldInfo]]
+"""Every section, with the fields of those that the game adds."""
 
 
 class Origin(NamedTuple):
@@ -26,23 +31,59 @@ def _describe(origins: Mapping[Path, Origin], path: Path) -> str:
 class Sources:
     """Content as it was written, before any check of its meaning."""
 
-    def __init__(self, fields: Mapping[str, Collection[str]] | None = None) -> None:
+    def __init__(self, fields: Fields | None = None) -> None:
         self.fields = fields or {}
-        """Those that each section is known to have. Such a column is never taken for notes."""
+        self.settings = Settings()
+        self.in_toml: set[Path] = set()
+        """The section and name of each definition in TOML, known before any table is read."""
         self.data: dict[str, Any] = {}
         """`{section: {name: {field: value}}}`, or a list for a section such as `tags`."""
         self.problems: list[Problem] = []
+        self._warnings: dict[Problem, None] = {}
+        self._empty: list[Problem] = []
         self._origins: dict[Path, Origin] = {}
         self._definitions: dict[tuple[Path, str], str] = {}
+
+    @property
+    def warnings(self) -> tuple[Problem, ...]:
+        """What did not stop the reading, but may not be what the designer meant. None repeats."""
+        return tuple(self._warnings)
 
     def place(self, path: Path) -> str:
         """Where a value was written or, if it is absent, where the nearest thing round it was."""
         return _describe(self._origins, tuple(path))
 
+    def causes_first(self, later: Sequence[Problem]) -> list[Problem]:
+        """The problems of reading, then those found `later` in the data, which often follow."""
+        places = {each.place for each in self.problems}
+        # A cell that could not be read is left out, and its field would be called missing too.
+        later = [each for each in later if each.place not in places]
+        return [*self.problems, *(self._empty if later else ()), *later]
+
     # The rest serves the readers.
 
     def report(self, place: str, message: str) -> None:
         self.problems.append(Problem(place, message))
+
+    def warn(self, place: str, message: str) -> None:
+        self._warnings[Problem(place, message)] = None
+
+    def doubt(self, place: str, advice: str, *, guess: str) -> None:
+        """Report something ambiguous or, in format 1, warn of the `guess` that is made instead."""
+        if self.settings.guesses:
+            self.warn(place, f"format 1 {guess}, but {advice}")
+        else:
+            self.report(place, advice)
+
+    def warn_unread(self, place: str, what: str) -> None:
+        """Warn of something that format 1 passes over, since to read it would change the rules."""
+        self.warn(place, f"format 1 does not read {what}; write format = 2 in a TOML file for that")
+
+    def report_empty(self, place: str, what: str) -> None:
+        """Warn of a file that defines nothing, and name it as a cause of any later problems."""
+        advice = "restore what it held or, if it is meant to be empty, start its name with #"
+        self.warn(place, f"{what}; {advice}")
+        self._empty.append(Problem(place, f"{what}, which may be the cause of what follows"))
 
     @contextmanager
     def reporting(self, place: str) -> Iterator[None]:

@@ -5,6 +5,7 @@ import tomllib
 import unicodedata
 from contextlib import suppress
 from decimal import Decimal
+from typing import Any, NamedTuple
 
 from tickwright.combat.files.limits import MAX_DEPTH, MAX_FILE_BYTES, Unreadable
 from tickwright.combat.files.sources import Origin, Path, Sources
@@ -23,15 +24,21 @@ _LOOKALIKES = re.compile("[\\u00a0\\u2018\\u2019\\u201c\\u201d\\u3000\\uff0c\\uf
 _POSITION = re.compile(r"(.*) \(at (?:(line \d+), column \d+|end of document)\)", re.DOTALL)
 
 
+class Document(NamedTuple):
+    data: dict[str, Any]
+    origins: dict[Path, Origin]
+
+
 def read_toml(text: str, name: str = "content.toml") -> Sources:
     """Read TOML that is already text. `name` stands for it in places."""
     sources = Sources()
     with sources.reporting(name):
-        add_toml(sources, normal_lines(text), name)
+        document = parse_toml(normal_lines(text), name)
+        sources.add(document.data, document.origins, "toml")
     return sources
 
 
-def add_toml(sources: Sources, text: str, name: str) -> None:
+def parse_toml(text: str, name: str) -> Document:
     if len(text) > MAX_FILE_BYTES:
         raise Unreadable(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
     lines = _Lines(text).found  # First, because it refuses nesting that would stall the parser.
@@ -45,7 +52,7 @@ def add_toml(sources: Sources, text: str, name: str) -> None:
             reason += f"; the line has a {unicodedata.name(odd[0]).lower()}"
         raise Unreadable(f"this is not valid TOML: {reason}", where) from None
     origins = {path: Origin(f"{name}, line {line}") for path, line in lines.items()}
-    sources.add(data, origins, "toml")
+    return Document(data, origins)
 
 
 def _key(token: str) -> str:

@@ -13,19 +13,12 @@ from openpyxl.utils import column_index_from_string
 
 from tickwright.combat.files.cells import tidy_number
 from tickwright.combat.files.limits import MAX_CELLS, MAX_COLUMNS, MAX_UNPACKED_BYTES, Unreadable
+from tickwright.combat.files.rows import KEY, Rows, Spoilt, Typed, header_row, plain_name, trimmed
 from tickwright.combat.files.sources import Sources
-from tickwright.combat.files.tables import (
-    Rows,
-    Spoilt,
-    Typed,
-    add_table,
-    header_row,
-    plain_name,
-    trimmed,
-)
+from tickwright.combat.files.tables import Table, add_table
 
 _UNNAMED = re.compile(r"(?:sheet|tabelle|feuil|hoja|foglio|planilha|blad|лист|工作表|シート)_?\d*")
-_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})(\d{1,7})"')
 
 
 def add_workbook(sources: Sources, data: bytes, name: str, stem: str) -> None:
@@ -38,16 +31,26 @@ def add_workbook(sources: Sources, data: bytes, name: str, stem: str) -> None:
         raise Unreadable(
             f"this is not an xlsx workbook, or it is damaged or has a password ({error})"
         ) from None
-    tables = {title: rows for title, rows in sheets.items() if header_row(rows) is not None}
-    for title, rows in sheets.items():
-        if tables and title not in tables and all(sum(map(bool, row)) < 2 for row in rows):
-            continue  # A sheet of prose beside the tables.
+    has_tables = any(header_row(table.rows) is not None for table in sheets.values())
+    if not any(any(table.rows) for table in sheets.values()):
+        sources.report_empty(name, "this workbook has no table")
+    for title, table in sheets.items():
+        place = f"{name}, sheet {title}"
         section = stem if _UNNAMED.fullmatch(plain_name(title)) else plain_name(title)
-        with sources.reporting(place := f"{name}, sheet {title}"):
-            add_table(sources, rows, place, section, ",")
+        if has_tables and _is_prose(table.rows):
+            if section in sources.fields:  # Under any other name, it cannot be content.
+                advice = f"it has no column called {KEY!r}; if it is a note, start its name with #"
+                sources.doubt(place, advice, guess="leaves this sheet out")
+        elif any(table.rows):
+            with sources.reporting(place):
+                add_table(sources, table, place, section)
 
 
-def _sheets(sources: Sources, data: bytes, name: str) -> Iterator[tuple[str, Rows]]:
+def _is_prose(rows: Rows) -> bool:
+    return any(rows) and header_row(rows) is None and all(sum(map(bool, row)) < 2 for row in rows)
+
+
+def _sheets(sources: Sources, data: bytes, name: str) -> Iterator[tuple[str, Table]]:
     archive = ZipFile(io.BytesIO(data))
     # zipfile never gives more of a member than the size declared here.
     if sum(each.file_size for each in archive.infolist()) > MAX_UNPACKED_BYTES:
@@ -94,18 +97,21 @@ def _text(cell: Any, written: Any) -> str:
     return str(value)
 
 
-def _unmerged(rows: Rows, xml: bytes) -> Rows:
+def _unmerged(rows: Rows, xml: bytes) -> Table:
     """A cell merged downwards gives its value to each row that it spans."""
-    filled, budget = [list(row) for row in rows], MAX_CELLS
-    for letters, first, last in _MERGED.findall(xml):
-        at, spanned = (
-            column_index_from_string(letters.decode()) - 1,
-            filled[int(first) - 1 : int(last)],
-        )
+    filled = [list(row) for row in rows]
+    merged_across: dict[tuple[int, int], int] = {}
+    budget = MAX_CELLS
+    for left, top, right, bottom in _MERGED.findall(xml):
+        first = column_index_from_string(left.decode()) - 1
+        last = column_index_from_string(right.decode()) - 1
+        spanned = filled[int(top) - 1 : int(bottom)]
         if (budget := budget - len(spanned)) < 0:
             raise Unreadable("it has too many merged cells")
-        if spanned and at < len(spanned[0]):
+        if last > first:
+            merged_across[int(top), first] = last
+        if spanned and first < len(spanned[0]):
             for row in filter(None, spanned[1:]):
-                row += [""] * (at + 1 - len(row))
-                row[at] = spanned[0][at]
-    return filled
+                row += [""] * (first + 1 - len(row))
+                row[first] = spanned[0][first]
+    return Table(filled, None, merged_across)

@@ -28,10 +28,15 @@ def check(
     as_json: JsonFlag = False,
 ) -> None:
     """Validate a game's content, and look for anything that makes its rules non-deterministic."""
+    from tickwright.combat.problems import collected_warnings
     from tickwright.server.authoring.checkup import problems_of
 
-    problems = [each._asdict() for each in problems_of(game, ticks, write_names=write_names)]
-    finish({"ok": not problems, "problems": problems}, as_json=as_json)
+    with collected_warnings() as doubts:
+        problems = [each._asdict() for each in problems_of(game, ticks, write_names=write_names)]
+    summary = {"ok": not problems, "problems": problems}
+    if doubts:
+        summary["warnings"] = [{"place": each.place, "warning": each.message} for each in doubts]
+    finish(summary, as_json=as_json)
 
 
 def catalog(
