@@ -400,15 +400,36 @@ JSON = tmj(
 )
 
 
-def test_a_map_is_the_same_in_xml_as_in_json_and_may_be_kept_in_both(read):
+def test_a_map_is_the_same_in_xml_as_in_json(read):
     found, _ = read(JSON)
     assert len(found.objects) == 5
-    assert read({"m.tmx": XML}) == read({"m.tmx": XML, "m.tmj": JSON}) == (found, [])
-    stale = {"m.tmx": XML, "m.tmj": tmj()}
-    with pytest.raises(ContentError, match=r"m.tmx: this map differs from m.tmj: export it again"):
-        read(stale)
-    found, (warning,) = read(stale, version=1)
-    assert found.objects == () and warning.startswith("m.tmx: format 1 reads m.tmj in its place")
+    assert read({"m.tmx": XML}) == read({"m.tmx": XML, "m.toml": "tags = []"}) == (found, [])
+
+
+def test_a_map_beside_its_export_is_in_doubt(read):
+    both = {"m.tmx": XML, "m.tmj": tmj()}
+    with pytest.raises(ContentError, match=r"^m.tmx: m.tmj may differ from this map: delete"):
+        read(both)
+    found, (warning,) = read(both, version=1)
+    assert found.objects == () and warning.startswith("m.tmx: format 1 reads only the JSON")
+    found, (warning,) = read({"m.tmx": XML, "m.toml": "maps.m = { width = 1, height = 1 }"}, 1)
+    assert found.objects == () and "does not read a map beside m.toml" in warning
+
+
+@pytest.mark.parametrize(
+    ("files", "place"),
+    [
+        (tmj(things({"id": 1, **CRATE, **properties(solid="yes")})), "layer things, object 1"),
+        (tmj(group(ground(1), ground(1), **properties(solid=""))), "layer group"),
+        (tmj(ground(1), tilesets=[tileset(tile=properties(solid="on"))]), "tileset, tile 0"),
+    ],
+    ids=["object", "group", "tile"],
+)
+def test_a_solid_property_that_is_neither_true_nor_false(read, files, place):
+    found, (warning,) = read(files, version=1)
+    assert solids(found) == [] and warning.startswith(f"m.tmj, {place}: format 1 takes this as not")
+    with pytest.raises(ContentError, match=f"^m.tmj, {place}: its solid property is '"):
+        read(files)
 
 
 def test_what_lies_before_an_infinite_maps_origin_is_kept_and_warned_of(read):

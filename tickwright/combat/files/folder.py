@@ -141,13 +141,19 @@ class _Folder:
         self._sources.add(data, document.origins, "toml")
 
     def _add_tmx(self, file: File, stem: str) -> None:
-        """Format 1 takes any file of the same name for the map's export, and reads only that."""
+        """A map beside its export is in doubt, since either may be the one that is out of date."""
         namesakes = [each for each in self._namesakes_of(file) if each.suffix != ".tmx"]
-        if not (namesakes and self._sources.settings.guesses):
+        exports = [each for each in namesakes if each.suffix in _JSON_MAPS]
+        if exports:
+            advice = (
+                f"{exports[0].name} may differ from this map: delete the one that you do not "
+                "edit, or start its name with #"
+            )
+            self._sources.doubt(file.name, advice, guess="reads only the JSON")
+        elif namesakes and self._sources.settings.guesses:
+            self._sources.warn_unread(file.name, f"a map beside {namesakes[0].name}")
+        else:
             self._maps.add(file, stem)
-            return
-        advice = "format 2 reads both; to keep this one out, start its name with #"
-        self._sources.doubt(file.name, advice, guess=f"reads {namesakes[0].name} in its place")
 
     def _expect_export(self, file: File) -> None:
         """Pass over a file that cannot be read, if its export is beside it."""

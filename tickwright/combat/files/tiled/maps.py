@@ -17,7 +17,12 @@ from tickwright.combat.files.tiled.documents import (
 )
 from tickwright.combat.files.tiled.layers import Layer, layers_of
 from tickwright.combat.files.tiled.objects import SOLID, Objects, Piece, TooMuch, collision_pieces
-from tickwright.combat.files.tiled.properties import Classes, first_said, solidity
+from tickwright.combat.files.tiled.properties import (
+    Classes,
+    check_solid_property,
+    first_said,
+    solidity,
+)
 from tickwright.combat.files.tiled.shapes import ZERO, Point, Shape, placed, plain, unplaced_shape
 from tickwright.combat.files.tiled.templates import Instance, Templates
 from tickwright.combat.files.tiled.tile_layers import TileLayers
@@ -30,8 +35,6 @@ class Maps:
     def __init__(self, sources: Sources, projects: Sequence[File]) -> None:
         self._sources = sources
         self._projects = projects
-        self._added: dict[tuple[str, str], tuple[File, dict[str, Any]]] = {}
-        """Each map's file and data, by its folder and name."""
 
     def add(self, file: File, name: str) -> None:
         """Add a map. A tileset or a template in JSON is left for the maps that refer to it."""
@@ -43,13 +46,6 @@ class Maps:
                 data, places = _MapReader(tiled, file, self._classes).read()
             except TooMuch as error:
                 raise Unreadable(str(error)) from None
-        twin, twin_data = self._added.setdefault((str(file.path.parent), name), (file, data))
-        if twin is not file and ".tmx" in (file.suffix, twin.suffix):
-            if data != twin_data:
-                raise Unreadable(
-                    f"this map differs from {twin.name}: export it again, or keep only one"
-                )
-            return
         origins: dict[Path, Origin] = {("maps", name): Origin(file.name, 2)}
         for number, place in enumerate(places):
             origins["maps", name, "objects", number] = Origin(place, 4)
@@ -115,6 +111,9 @@ class _MapReader:
 
     def read(self) -> tuple[dict[str, Any], list[str]]:
         """The data of a `GameMap`, and the place of each of its objects."""
+        layers_and_groups = {id(item): item for layer in self._layers for item in layer.lineage}
+        for item in layers_and_groups.values():
+            check_solid_property(item, self._sources, f"{self._file.name}, layer {name_of(item)}")
         for layer in self._layers:
             if layer.item["type"] == "tilelayer":
                 with self._sources.reporting(self._place(layer)), as_tiled_writes():
@@ -167,6 +166,7 @@ class _MapReader:
         owners = (self._classes.completed({}, kind), tile_item, item)
         whole = Piece(placed(shape, item), kind, name_of(item), owners)
 
+        check_solid_property(item, self._sources, place)
         says = solidity(self._classes.completed(item, kind_of(item)), kind_of(item))
         solid = first_said(says, layer.solid, tile.solid if tile else None)
         for piece in self._with_solids(whole, parts, solid, given):

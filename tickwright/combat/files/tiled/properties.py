@@ -6,10 +6,13 @@ from typing import Any
 
 from tickwright.combat.files.cells import tidy_number
 from tickwright.combat.files.limits import MAX_DEPTH, Unreadable
+from tickwright.combat.files.sources import Sources
 from tickwright.combat.files.tiled.documents import Item, number_of
 
 _FINEST = Decimal("1e-12")
 _MAX_MEMBERS = 1000
+_TRUE = ("true", "1")
+_FALSE = ("false", "0")
 
 
 def property_list(item: Item) -> list[Item]:
@@ -21,10 +24,22 @@ def property_list(item: Item) -> list[Item]:
 
 def solidity(item: Item, *labels: str) -> bool | None:
     """Whether an item is solid by its `solid` property or a label, or None if neither says."""
-    for each in property_list(item):
-        if each["name"].strip().lower() == "solid":
-            return str(each["value"]).lower() in ("true", "1")
+    if (text := _solid_property(item)) is not None:
+        return text.lower() in _TRUE
     return True if "solid" in [each.strip().lower() for each in labels] else None
+
+
+def check_solid_property(item: Item, sources: Sources, place: str) -> None:
+    """Doubt a `solid` that is neither true nor false, such as "yes" or one left empty."""
+    text = _solid_property(item)
+    if text is not None and text.lower() not in (*_TRUE, *_FALSE):
+        advice = f"its solid property is {text!r:.40}: make it a bool, and tick it or not"
+        sources.doubt(place, advice, guess="takes this as not solid")
+
+
+def _solid_property(item: Item) -> str | None:
+    given = (each for each in property_list(item) if each["name"].strip().lower() == "solid")
+    return next((str(each["value"]) for each in given), None)
 
 
 def first_said(*answers: bool | None) -> bool | None:

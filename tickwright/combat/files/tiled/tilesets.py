@@ -14,7 +14,12 @@ from tickwright.combat.files.tiled.documents import (
     number_of,
     read_document,
 )
-from tickwright.combat.files.tiled.properties import Classes, property_list, solidity
+from tickwright.combat.files.tiled.properties import (
+    Classes,
+    check_solid_property,
+    property_list,
+    solidity,
+)
 from tickwright.combat.files.tiled.shapes import ZERO, Point, Shape
 
 # The top bits of a global tile id say how the tile is flipped.
@@ -105,6 +110,9 @@ class Tilesets:
                     tileset = _read(entry, home)
                 self._ordinary[first] = Tile({}, tileset, home)
                 for item in _tiles_of(tileset):
+                    for each in (item, *_collision_objects(item)):
+                        place = f"{file.name}, {where}, tile {item['id']}"
+                        check_solid_property(each, file.sources, place)
                     solid = solidity(classes.completed(item, kind_of(item)), kind_of(item))
                     self.described[first + int(item["id"])] = Tile(item, tileset, home, solid)
 
