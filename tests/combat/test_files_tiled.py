@@ -406,6 +406,15 @@ def test_a_map_is_the_same_in_xml_as_in_json(read):
     assert read({"m.tmx": XML}) == read({"m.tmx": XML, "m.toml": "tags = []"}) == (found, [])
 
 
+def test_a_list_property_gives_its_items(read):
+    items = '<item type="int" value="3"/><item value="key"/><item type="object" value="1"/>'
+    listed = f'<properties><property name="loot" type="list">{items}</property></properties>'
+    found, _ = read(
+        {"m.tmx": tmx(listed + '<objectgroup><object id="1" name="door"/></objectgroup>')}
+    )
+    assert found.properties == {"loot": [3, "key", "door"]}
+
+
 def test_a_map_beside_its_export_is_in_doubt(read):
     both = {"m.tmx": XML, "m.tmj": tmj()}
     with pytest.raises(ContentError, match=r"^m.tmx: m.tmj may differ from this map: delete"):
