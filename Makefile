@@ -4,6 +4,9 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install
 PIP := $(INSTALL) --quiet --constraint constraints.txt
 
+NATIVE_SOURCES := hatch_build.py $(wildcard tickwright/*/*.pyx tickwright/*/*.pxd)
+NATIVE_MODULES := $(subst /,.,$(basename $(filter %.pyx,$(NATIVE_SOURCES))))
+
 .PHONY: play kernels test lint proto bench wheel constraints
 
 play: $(VENV)/.runtime
@@ -20,7 +23,10 @@ test: kernels node_modules
 lint: $(VENV)/.dev node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	PATH="$(BIN):$$PATH" cython-lint $(filter-out %.py,$(NATIVE_SOURCES))
 	$(BIN)/mypy
+	$(BIN)/stubtest --concise --ignore-disjoint-bases --mypy-config-file pyproject.toml \
+		--allowlist scripts/stubtest_allowlist.txt $(NATIVE_MODULES)
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/generate_proto.py --check
 	node_modules/.bin/tsc
@@ -52,12 +58,13 @@ $(BIN)/python:
 		{ echo "Tickwright needs Python 3.11 or newer: make PYTHON=python3.11" >&2; exit 2; }
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.runtime: pyproject.toml constraints.txt | $(BIN)/python
+# Installing compiles the native modules that have changed.
+$(VENV)/.runtime: pyproject.toml constraints.txt $(NATIVE_SOURCES) | $(BIN)/python
 	@echo "Installing Tickwright into $(VENV); the first time takes a minute or two"
 	$(PIP) --editable .
 	@touch $@
 
-$(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.dev: pyproject.toml constraints.txt $(NATIVE_SOURCES) | $(BIN)/python
 	@echo "Installing Tickwright and its development tools into $(VENV)"
 	$(PIP) --editable '.[dev]'
 	@touch $@ $(VENV)/.runtime

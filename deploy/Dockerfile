@@ -1,12 +1,13 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t tickwright .
 FROM python:3.11-slim-bookworm AS build
-# The KCP engine builds from source. Debian drops old versions, so pinning them would break builds.
+# The native core and the KCP engine build from source. Debian drops old versions, so pinning them
+# would break builds.
 # hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install -y --no-install-recommends gcc libc6-dev \
     && rm -rf /var/lib/apt/lists/*
 WORKDIR /src
-COPY pyproject.toml constraints.txt README.md LICENSE ./
+COPY pyproject.toml constraints.txt hatch_build.py README.md LICENSE ./
 COPY tickwright tickwright
 # Image layers round file times, which would make the compiled kernels look out of date.
 RUN python -m venv /opt/tickwright \

@@ -1,10 +1,14 @@
 """fixtures/public_api.txt is the public API. `python -m tests.test_public_api` rewrites it."""
 
+import __future__
+
 import inspect
 import re
+import sys
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
+from pathlib import Path
 
 import typer
 
@@ -22,6 +26,23 @@ NOT_OURS_TO_PIN = re.compile(r"_|model_")
 
 def is_ours(value):
     return str(getattr(value, "__module__", "")).startswith("tickwright")
+
+
+@cache
+def stub_of(module):
+    """The names that a native module's .pyi declares, as Python objects, or None."""
+    path = Path(sys.modules[module].__file__).with_name(f"{module.rpartition('.')[2]}.pyi")
+    if not path.exists():
+        return None
+    names = {"__name__": module}
+    exec(compile(path.read_text(), path, "exec", __future__.annotations.compiler_flag), names)
+    return names
+
+
+def declared(value):
+    """A native class or function as its stub has it, which `stubtest` holds to the real one."""
+    stub = stub_of(value.__module__)
+    return stub[value.__name__] if stub else value
 
 
 def parameters(function):
@@ -51,14 +72,14 @@ def members(kind):
     found = {}
     inherited = {each for parent in public_parents(kind) for each in parent.__mro__}
     for base in (it for it in reversed(kind.__mro__) if is_ours(it) and it not in inherited):
-        found |= dict.fromkeys(inspect.get_annotations(base), "")
-        for name, value in list(vars(base).items()):
+        found |= dict.fromkeys(inspect.get_annotations(declared(base)), "")
+        for name, value in list(vars(declared(base)).items()):
             function = getattr(value, "__func__", value)
             if inspect.isfunction(function) and is_ours(function):
                 if name == "__init__" and not function.__code__.co_filename.startswith("<"):
                     assigned = re.findall(r"self\.(\w+)(?:: [^=]+)? =", inspect.getsource(function))
                     found |= dict.fromkeys(assigned, "")
-                found[name] = parameters(getattr(base, name))
+                found[name] = parameters(getattr(declared(base), name))
             elif isinstance(value, property | cached_property):
                 found[name] = ""
     made = ("__init__", "__init_subclass__")
@@ -70,7 +91,7 @@ def entry(name, value):
         parent = "".join(f"({each.__name__})" for each in public_parents(value))
         return [f"class {name}{parent}", *(f"    {name}.{each}" for each in members(value))]
     if inspect.isroutine(inspect.unwrap(value)) and is_ours(value):
-        return [name + parameters(value)]
+        return [name + parameters(declared(value))]
     return [f"{name} = {value}" if isinstance(value, int) else name]
 
 

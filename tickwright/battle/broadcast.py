@@ -124,7 +124,6 @@ class DelayedBroadcast(Broadcast):
             self._released.append(waiting)
             if waiting.recorded.checkpoint and not self.feed_of:
                 self.world.restore(waiting.recorded.checkpoint)
-                self.scene.tick = -1
                 self.frames.forget_frames()
                 self._released.clear()
         if self.result or not self.feed_of:

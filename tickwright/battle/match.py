@@ -101,7 +101,6 @@ class Match:
             snapshot = world.parse_snapshot(saved.checkpoint.state, saved.checkpoint.tick)
             for each in (live, delayed) if delayed else (live,):
                 each.world.restore(snapshot)
-                each.scene.tick = -1
         live.open_seats(custody.members)
         for message in saved.frames:
             frame = frame_from(message, world)

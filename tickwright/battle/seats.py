@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from tickwright.protocol import wire
 from tickwright.protocol.pb.journal_pb2 import Custody
 from tickwright.sim import Frame, Outcome, Presence, SeatChange
-from tickwright.sim.history import max_lag_ticks
-from tickwright.sim.rows import INPUT_FIELDS_START, cells_of
+from tickwright.sim.engine_tables import max_lag_ticks
+from tickwright.sim.row_access import cells_of
+from tickwright.sim.rows import INPUT_FIELDS_START
 from tickwright.sync.bot_seat import BotSeat
 from tickwright.sync.inbox import INPUT_LIMITS, Inbox, InputLimits
 from tickwright.sync.inputs import InputQueue

@@ -12,6 +12,7 @@ from tickwright.clients.room import Room
 from tickwright.clients.waiting import with_backoff
 from tickwright.protocol import TickwrightError, wire
 from tickwright.sim import Game, Rng, View
+from tickwright.sim.kernels import kernels_called_by
 from tickwright.sync.match_client import Netcode
 from tickwright.transport.conditions import Conditions
 
@@ -69,6 +70,8 @@ class BotRun:
         return [seat.match for seat in self._seats]
 
     async def play(self, timeout_s: float | None = None) -> dict[str, Any]:
+        for each in kernels_called_by([self._plan.game.bot]):
+            await asyncio.to_thread(each.load)
         try:
             async with asyncio.timeout(timeout_s):
                 await asyncio.gather(*(self._play_room(room) for room in range(self._plan.rooms)))

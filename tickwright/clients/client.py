@@ -13,9 +13,9 @@ from tickwright.clients.match import Match
 from tickwright.clients.room import Room
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.modes import mode_number
-from tickwright.sim import Game, load_kernels
+from tickwright.sim import Game
+from tickwright.sim.kernels import kernels_called_by, unloaded_kernels
 from tickwright.sync.match_client import Netcode
-from tickwright.sync.state_follower import load_state_kernels
 from tickwright.transport.conditions import Conditions
 from tickwright.transport.connection import Endpoint, is_local
 
@@ -197,9 +197,11 @@ class Client:
         return await self._enter(wire.JoinRoom(room=id_or_code, password=self._guarded(password)))
 
     async def spectate(self, id_or_code: str, *, password: str = "") -> Match:
-        await self._load_kernels()
         request = partial(wire.Spectate, room=id_or_code, password=self._guarded(password))
-        return await self._open_match(await self._link.request(request()), request)
+        ticket = await self._link.request(request())
+        if await self._load_kernels(ticket.mode):  # That may have outlasted the ticket.
+            ticket = await self._link.request(request())
+        return await self._open_match(ticket, request)
 
     @property
     def _searching(self) -> bool:
@@ -222,18 +224,33 @@ class Client:
             raise TickwrightError(wire.NOT_IN_ROOM, "the room closed as you entered it")
         return self.room
 
-    async def _load_kernels(self) -> None:
-        if self._netcode.decode:
-            await asyncio.to_thread(load_kernels if self._game else load_state_kernels)
+    async def _load_kernels(self, mode: int) -> bool:
+        """Load what a match in this sync mode will run here, so that nothing compiles in play.
+
+        Returns whether there was anything to load.
+        """
+        if self._game is None or not self._netcode.decode:
+            return False
+        if self._feed_for(self._game, mode) == "frame":
+            needed = unloaded_kernels()
+        else:
+            needed = kernels_called_by(predictor.step for predictor in self._game.predictors)
+        missing = [each for each in needed if not each.is_loaded]
+        for each in missing:
+            await asyncio.to_thread(each.load)
+        return bool(missing)
+
+    def _feed_for(self, game: Game | None, mode: int) -> str:
+        if self._netcode.feed != "auto":
+            return self._netcode.feed
+        return "frame" if game and mode == wire.MODE_FRAMESYNC else "state"
 
     def _rules_hash(self, game_name: str) -> str:
         return self._game.rules_hash if self._game and self._game.name == game_name else ""
 
     async def _open_match(self, ticket: wire.Ticket, request: Callable[[], Any]) -> Match:
         game = self._game if self._rules_hash(ticket.game) else None
-        feed = self._netcode.feed
-        if feed == "auto":
-            feed = "frame" if game and ticket.mode == wire.MODE_FRAMESYNC else "state"
+        feed = self._feed_for(game, ticket.mode)
         if feed == "frame" and game is None:
             message = f"the frame feed needs the rules: pass the {ticket.game} Game to connect()"
             raise TickwrightError(wire.FEED_UNAVAILABLE, message)

@@ -83,7 +83,7 @@ class Room:
         Raises if a start fails and the room goes back to its lobby.
         """
         await self._started(self._has_match_to_join)
-        await self._client._load_kernels()
+        await self._client._load_kernels(self.state.settings.mode)
         ticket = await with_backoff(self._get_ticket)
         self._entered = await self._client._open_match(ticket, wire.GetTicket)
         return self._entered
@@ -149,7 +149,7 @@ class Room:
         adaptable = client._game and client._game.source
         rules_hash = "" if adaptable else client._rules_hash(self.state.settings.game)
         try:
-            await client._load_kernels()
+            await client._load_kernels(self.state.settings.mode)
             if client.on_loading:
                 await client.on_loading(self)
             report = wire.Loaded(generation=generation, rules_hash=rules_hash)

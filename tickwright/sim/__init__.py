@@ -10,12 +10,13 @@ from tickwright.sim.kernels import Ints, Matrix, kernel, lazy_kernel, load_kerne
 from tickwright.sim.keys import Index
 from tickwright.sim.parts import Part, Revision
 from tickwright.sim.profiler import Profiler
-from tickwright.sim.rays import MISS, Box, ray_box, ray_boxes, ray_circle
+from tickwright.sim.rays import Box, ray_box, ray_boxes, ray_circle
 from tickwright.sim.rng import Rng
 from tickwright.sim.rows import Event, Input, Row
 from tickwright.sim.schema import Audience, column, held, once
 from tickwright.sim.seats import Frame, Presence, Seat, SeatChange, SeatChanged
 from tickwright.sim.services import Lifetime, Service
+from tickwright.sim.slabs import MISS
 from tickwright.sim.snapshot import Difference, Snapshot
 from tickwright.sim.spatial import SpatialIndex, SweepAndPrune
 from tickwright.sim.systems import Tick

@@ -11,11 +11,11 @@ from numba.core import ir, types
 __all__ = ["borrowers", "only_borrows"]
 
 borrowers: set[object] = {len}
-"""Functions, and the names of array methods, that leave their caller nothing to count."""
+"""Functions, and the names of the engine's methods, that leave their caller nothing to count."""
 
 _ITERATION = ("iternext", "pair_first", "pair_second")
 _SIMPLE_INDEXES = (types.Integer, types.IntEnumMember, types.SliceType)
-_ATTRIBUTES = ("cells", "shape", "size")
+_ATTRIBUTES = ("shape", "size")
 
 
 def only_borrows(state: Any) -> bool:
@@ -57,8 +57,7 @@ def _borrows(statement: Any, state: Any) -> bool:
     if value.op in ("getitem", "static_getitem"):
         return is_simply_indexed(value.value)
     if value.op == "getattr":
-        known = value.attr in _ATTRIBUTES or value.attr in borrowers
-        return known and is_array(value.value)
+        return value.attr in _ATTRIBUTES and is_array(value.value)
     if value.op == "getiter":
         return is_array(value.value)
     return value.op in _ITERATION

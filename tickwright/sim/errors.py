@@ -10,4 +10,8 @@ class SnapshotError(ValueError):
 
 
 class SetupError(ValueError):
-    """Options or a roster that the game does not accept."""
+    """Options, a roster or a frame that the game does not accept."""
+
+
+class KernelWarning(UserWarning):
+    """A kernel runs, but may not do what its source says. `tickwright check` fails on these."""

@@ -1,19 +1,24 @@
 """The `@kernel` decorator. Numba is imported only when a kernel is first loaded."""
 
 import os
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
-from functools import update_wrapper
+from functools import cached_property, partial, update_wrapper
 from threading import RLock
-from typing import TYPE_CHECKING, Annotated, Any, Generic, ParamSpec, TypeAlias, TypeVar
+from types import FunctionType
+from typing import TYPE_CHECKING, Annotated, Any, ParamSpec, Self, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tickwright.sim.kernel_call import KernelCall, in_exact_arithmetic
+from tickwright.sim.parameters import Parameter, parameters_of
+from tickwright.sim.reach import values_used_by
+
 if TYPE_CHECKING:
-    from tickwright.sim.compiler import Build
+    from tickwright.sim.compiler import Build, MachineCode
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -22,27 +27,12 @@ Ints: TypeAlias = Annotated[NDArray[np.int64], np.int64, 1]
 """A contiguous int64 vector, as a kernel's parameter."""
 Matrix: TypeAlias = Annotated[NDArray[np.int64], np.int64, 2]
 """A contiguous int64 matrix, as a kernel's parameter."""
-Octets: TypeAlias = Annotated[NDArray[np.uint8], np.uint8, 1]
 
-_exact = ContextVar("exact", default=False)
 _declared: "WeakKeyDictionary[Kernel[..., Any], None]" = WeakKeyDictionary()
 _loading = RLock()
 
 
-class Packed:
-    """An object whose whole state is one int64 vector, so its methods also run inside kernels.
-
-    There `self` is the vector itself: such a method may use `self.cells` and nothing else of it.
-    """
-
-    kernel_methods: tuple[str, ...] = ()
-    cells: Any
-
-    def kernel_value(self) -> Ints:
-        return np.asarray(self.cells)
-
-
-class Kernel(Generic[P, T]):
+class Kernel(KernelCall[P, T]):
     """A function compiled for the types its parameters are annotated with."""
 
     __name__: str
@@ -50,42 +40,57 @@ class Kernel(Generic[P, T]):
     def __init__(self, function: Callable[P, T], *, eager: bool) -> None:
         update_wrapper(self, function)
         self.function = function
-        self._run: Callable[..., T] | None = None
+        self.is_loaded = False
+        self._code: MachineCode | None = None
         if eager:
             _declared[self] = None
 
-    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> T:
-        if kwargs:
-            raise TypeError(f"kernel {self.__name__} takes its arguments by position")
-        if _exact.get():
-            with np.errstate(over="raise"):
-                return self.function(*args, **kwargs)
-        return (self._run or self.load())(*args)
-
-    def load(self) -> Callable[..., T]:
+    def load(self) -> Self:
         """Compile now, or read the cached machine code."""
         with _loading:
-            if self._run is None:
-                if _jit_is_off():
-                    self._run = np.errstate(over="ignore")(self.function)
-                else:
-                    self._run = self.build().compile()
-            return self._run
+            if not self.is_loaded:
+                self._use(None if _jit_is_off() else self.build().compile())
+        return self
 
     def load_if_cached(self) -> bool:
         """Load unless that takes compiling, and say whether the kernel is now loaded."""
         with _loading:
             if _jit_is_off():
                 self.load()
-            elif self._run is None:
-                self._run = self.build().from_cache()
-            return self._run is not None
+            elif not self.is_loaded and (code := self.build().from_cache()):
+                self._use(code)
+            return self.is_loaded
 
     def build(self) -> "Build":
+        """The function on its way to machine code. This is what imports Numba."""
         from tickwright.sim.compiler import Build
 
         with _loading:
-            return Build(self.function)
+            return Build(self.function, self._parameters)
+
+    @cached_property
+    def _parameters(self) -> list[Parameter]:
+        """Read on first use, when every name in the annotations has been defined."""
+        parameters = parameters_of(self.function)
+        self._set_parameters(parameters)
+        return parameters
+
+    def _use(self, code: "MachineCode | None") -> None:
+        if code:
+            self._set_entry(code.entry, code.returns_arrays)
+        self._code = code
+        self.is_loaded = True
+
+    def _call_slowly(self, arguments: tuple[Any, ...]) -> T:
+        """A call that must first load the kernel, or that runs it as Python."""
+        exact = in_exact_arithmetic.get()
+        run: Any = self
+        if exact or not self.load()._code:
+            run = self.function
+            arguments = self._checked(arguments) if self._parameters else arguments
+        with np.errstate(over="raise" if exact else "ignore"):
+            result: T = run(*arguments)
+        return result
 
 
 def _jit_is_off() -> bool:
@@ -104,7 +109,7 @@ def lazy_kernel(function: Callable[P, T]) -> Kernel[P, T]:
 
 def unloaded_kernels() -> list[Kernel[..., Any]]:
     """The kernels imported so far that `load_kernels` has yet to load."""
-    return [each for each in list(_declared) if each._run is None]
+    return [each for each in list(_declared) if not each.is_loaded]
 
 
 def load_kernels(
@@ -125,8 +130,29 @@ def load_kernels(
 @contextmanager
 def exact_arithmetic() -> Iterator[None]:
     """Run kernels as plain Python, where an overflow raises or differs instead of wrapping."""
-    token = _exact.set(True)
+    token = in_exact_arithmetic.set(True)
     try:
         yield
     finally:
-        _exact.reset(token)
+        in_exact_arithmetic.reset(token)
+
+
+def kernels_called_by(functions: Iterable[object]) -> list[Kernel[..., Any]]:
+    """The kernels that these functions call by name, themselves or through other functions."""
+    found = list(functions)
+    for each in found:
+        if isinstance(each, partial):
+            used: Iterable[object] = (each.func, *each.args)
+        elif isinstance(each, FunctionType) and not _is_standard(each):
+            used = (value for _, value in values_used_by(each))
+        else:
+            continue
+        for value in used:
+            if callable(value) and not any(value is known for known in found):
+                found.append(value)
+    return [each for each in found if isinstance(each, Kernel)]
+
+
+def _is_standard(function: FunctionType) -> bool:
+    package = (function.__module__ or "").partition(".")[0]
+    return package == "numpy" or package in sys.stdlib_module_names

@@ -4,14 +4,41 @@ Left alone, Numba treats each helper as a program: it optimises it, makes machin
 runs, and then does both again inside every caller. Here that happens once for each kernel.
 """
 
+from functools import partial
 from typing import Any
 
 import llvmlite.binding as llvm  # type: ignore[import-untyped]
 from numba.core import codegen, compiler, compiler_machinery, errors, typed_passes, types
 
 from tickwright.sim.borrowing import only_borrows
+from tickwright.sim.reach import identity
 
-__all__ = ["HelperPipeline", "KernelPipeline"]
+__all__ = ["HELPER_OPTIONS", "OPTIONS", "BodyPipeline", "EntryPipeline", "float_lines"]
+
+float_lines: dict[str, int] = {}
+"""For each helper that computes a float, by `identity`, how far below its first line it does."""
+
+
+def _first_float(state: Any) -> Any:
+    """Where the function being compiled first has a float, or None."""
+    for block in state.func_ir.blocks.values():
+        for statement in block.body:
+            for variable in statement.list_vars():
+                if _holds_float(state.typemap.get(variable.name)):
+                    return statement.loc
+    return None
+
+
+def _holds_float(kind: Any) -> bool:
+    if isinstance(kind, types.BaseTuple):
+        return any(_holds_float(each) for each in kind)
+    inner = getattr(kind, "dtype", kind)
+    return isinstance(getattr(inner, "type", inner), types.Float | types.Complex)
+
+
+def remember_floats(found: dict[str, int]) -> None:
+    """Numba calls this on loading a cached kernel, with what was known when it was compiled."""
+    float_lines.update(found)
 
 
 @compiler_machinery.register_pass(mutates_CFG=False, analysis_only=True)
@@ -24,14 +51,25 @@ class _RefuseFloats(compiler_machinery.AnalysisPass):  # type: ignore[misc]
         compiler_machinery.AnalysisPass.__init__(self)
 
     def run_pass(self, state: Any) -> bool:
-        for block in state.func_ir.blocks.values():
-            for statement in block.body:
-                for variable in statement.list_vars():
-                    kind = state.typemap.get(variable.name)
-                    if isinstance(getattr(kind, "dtype", kind), types.Float | types.Complex):
-                        raise errors.TypingError(
-                            "it computes a float; use // or tickwright.sim.fixed", loc=statement.loc
-                        )
+        if place := _first_float(state):
+            message = "it computes a float; use // or tickwright.sim.fixed"
+            raise errors.TypingError(message, loc=place)
+        return False
+
+
+@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=True)
+class _NoteFloats(compiler_machinery.AnalysisPass):  # type: ignore[misc]
+    """A helper's float is not refused, since games that have one already run."""
+
+    _name = "tickwright_note_floats"
+
+    def __init__(self) -> None:
+        compiler_machinery.AnalysisPass.__init__(self)
+
+    def run_pass(self, state: Any) -> bool:
+        if place := _first_float(state):
+            function = state.func_id.func
+            float_lines[identity(function)] = place.line - function.__code__.co_firstlineno
         return False
 
 
@@ -87,29 +125,49 @@ class _HelperLibrary(_Library):
         self._engines_module, self._final_module = self._final_module, code
 
 
-def _passes(state: Any) -> Any:
+def _passes(state: Any, after_typing: Any = None) -> list[Any]:
     passes = compiler.DefaultPassBuilder.define_nopython_pipeline(state)
     passes.passes = [
         (_Lower if each is typed_passes.NativeLowering else each, description)
         for each, description in passes.passes
     ]
-    return passes
+    if after_typing:
+        passes.add_pass_after(after_typing, typed_passes.NopythonTypeInference)
+    passes.finalize()
+    return [passes]
 
 
-class KernelPipeline(compiler.CompilerBase):  # type: ignore[misc]
+class EntryPipeline(compiler.CompilerBase):  # type: ignore[misc]
+    """For a kernel's entry point, into which its body and helpers are linked."""
+
     def define_pipelines(self) -> list[Any]:
         self.state.library = _KernelLibrary(self.state)
-        passes = _passes(self.state)
-        passes.add_pass_after(_RefuseFloats, typed_passes.NopythonTypeInference)
-        passes.finalize()
-        return [passes]
+        # The body is compiled by now, and so are its helpers.
+        self.state.reload_init.append(partial(remember_floats, dict(float_lines)))
+        return _passes(self.state)
 
 
-class HelperPipeline(compiler.CompilerBase):  # type: ignore[misc]
+class _HelperPipeline(compiler.CompilerBase):  # type: ignore[misc]
+    float_check = _NoteFloats
+
     def define_pipelines(self) -> list[Any]:
         # Not an option, since Numba compiles a helper again for each set of its callers' options.
         self.state.flags.no_cpython_wrapper = True
         self.state.library = _HelperLibrary(self.state)
-        passes = _passes(self.state)
-        passes.finalize()
-        return [passes]
+        return _passes(self.state, self.float_check)
+
+
+class BodyPipeline(_HelperPipeline):
+    """For the function that `@kernel` decorates."""
+
+    float_check = _RefuseFloats
+
+
+# Bounds stay checked: a wrong index must end one match, not corrupt every match in the process.
+OPTIONS = {
+    "boundscheck": True,
+    "nogil": True,
+    "no_cfunc_wrapper": True,
+    "no_cpython_wrapper": False,
+}
+HELPER_OPTIONS = {**OPTIONS, "pipeline_class": _HelperPipeline}

@@ -7,10 +7,10 @@ shape, from 0 to `ONE`, or `MISS`. `MISS` is larger than any hit, so `min` finds
 from collections.abc import Iterable
 from math import isqrt
 
-from tickwright.sim.fixed import ONE, Fixed, div, length
+from tickwright.sim.fixed import Fixed, div, length
 from tickwright.sim.rows import Row
+from tickwright.sim.slabs import MISS, slab_test
 
-MISS = ONE + 1
 _LONG = 1 << 30
 
 
@@ -23,23 +23,8 @@ class Box(Row):
     bottom: Fixed
 
 
-def _slab(start: int, step: int, low: int, high: int) -> tuple[int, int]:
-    """When a segment enters and leaves the span from `low` to `high` on one axis."""
-    if step == 0:
-        return (0, ONE) if low <= start <= high else (MISS, -1)
-    first, second = div(low - start, step), div(high - start, step)
-    return min(first, second), max(first, second)
-
-
 def ray_box(x: Fixed, y: Fixed, dx: Fixed, dy: Fixed, box: Box) -> Fixed:
-    if max(x, x + dx) < box.left or min(x, x + dx) > box.right:
-        return MISS
-    if max(y, y + dy) < box.top or min(y, y + dy) > box.bottom:
-        return MISS
-    enter_x, leave_x = _slab(x, dx, box.left, box.right)
-    enter_y, leave_y = _slab(y, dy, box.top, box.bottom)
-    enter = max(enter_x, enter_y, 0)
-    return enter if enter <= min(leave_x, leave_y, ONE) else MISS
+    return slab_test(x, y, dx, dy, box.left, box.top, box.right, box.bottom)
 
 
 def ray_boxes(x: Fixed, y: Fixed, dx: Fixed, dy: Fixed, boxes: Iterable[Box]) -> Fixed:

@@ -108,23 +108,31 @@ class TableSpec:
     extensible: bool = False
 
     def __post_init__(self) -> None:
+        if self.position is not None and (
+            isinstance(self.position, str) or len(self.position) != 2
+        ):
+            raise RulesError(f"table {self.name} needs two columns as position: {self.position!r}")
         for name in (self.owner, self.team, self.sight, *(self.position or ())):
             if name is not None and name not in self.index:
                 raise RulesError(f"table {self.name} has no column {name!r}")
         audiences = {self.audience, *(each.audience for each in self.columns)}
-        predicted = any(each.predicted for each in self.columns)
-        located = self.audience is Audience.VIEWERS or self.sight or self.rewind
         self._need(self.limit >= 1, "a limit of at least 1")
         self._need(0 <= self.priority <= MAX_PRIORITY, f"a priority from 0 to {MAX_PRIORITY}")
         self._need(self.max_loops is None or self.max_loops >= 1, "max_loops of at least 1")
-        if Audience.OWNER in audiences or predicted:
-            self._need(self.owner, 'owner="<column>", to say which seat a row belongs to')
+        owner = 'owner="<column>", to say which seat a row belongs to, since'
+        for each in self.columns:
+            if each.predicted:
+                self._need(self.owner, f"{owner} {each.name} has predicted=True")
+        if Audience.OWNER in audiences:
+            self._need(self.owner, f"{owner} it or a column has Audience.OWNER")
         if Audience.TEAM in audiences or self.sight:
-            self._need(self.team or self.owner, 'team="<column>" or owner="<column>"')
+            cause = "sight" if self.sight else "Audience.TEAM"
+            self._need(self.team or self.owner, f'team="<column>" or owner="<column>", for {cause}')
         if self.sight:
             self._need(self.audience is not Audience.NOBODY, "an audience, since it has sight")
-        if located:
-            self._need(self.position, 'position=("<x column>", "<y column>")')
+        if self.audience is Audience.VIEWERS or self.sight or self.rewind:
+            cause = "sight" if self.sight else "rewind" if self.rewind else "Audience.VIEWERS"
+            self._need(self.position, f'position=("<x column>", "<y column>"), for {cause}')
 
     def _need(self, present: object, what: str) -> None:
         if not present:

@@ -60,11 +60,21 @@ class Snapshot(NamedTuple):
                 raise SnapshotError(f"the ids in table {spec.name} are not in rising order")
         return cls(specs, tuple(tables))
 
+    def check_fits(self, specs: Sequence[TableSpec]) -> None:
+        """Raise SnapshotError unless these tables have the widths that the snapshot's have."""
+        if len(specs) != len(self.specs):
+            raise SnapshotError(f"the snapshot has {len(self.specs)} tables, not {len(specs)}")
+        for ours, theirs in zip(self.specs, specs, strict=True):
+            if ours.width != theirs.width:
+                raise SnapshotError(f"the snapshot's table {ours.name} does not fit {theirs.name}")
+
     def rows(self, table: int) -> NDArray[np.int64]:
+        """The cells of the table at this place, as a read-only matrix."""
         return _rows(self.specs[table], self.tables[table])
 
     def diff(self, other: "Snapshot") -> Iterator[Difference]:
         """Every differing field, by table, then entity, then column."""
+        other.check_fits(self.specs)
         for place, spec in enumerate(self.specs):
             if self.tables[place] != other.tables[place]:
                 yield from _diff_rows(spec, self.rows(place), other.rows(place))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NewType, get_args, get_origin, get_type_h
 from tickwright.sim.errors import RulesError
 from tickwright.sim.rng import Rng
 from tickwright.sim.rows import Event
+from tickwright.sim.stepper import BoundSystem
 from tickwright.sim.table import Batch, Table
 
 if TYPE_CHECKING:
@@ -36,12 +37,13 @@ def handled_event(handler: Callable[..., object]) -> type[Event]:
 
 
 def bind(system: Any, world: "World", batch: Batch[Any] | None = None) -> Callable[[], object]:
+    """A call of `system` with what its annotations ask for. A handler also gets `batch`."""
     arguments: list[object] = []
     changing: list[tuple[int, Callable[[], object]]] = []
     for place, (name, hint) in enumerate(_parameters(system)):
         arguments.append(None)
         if hint is Tick:
-            changing.append((place, lambda: world.tick))
+            changing.append((place, partial(getattr, world, "tick")))
         elif get_origin(hint) is Table:
             arguments[place] = world[get_args(hint)[0]]
         elif get_origin(hint) is Batch and batch is not None:
@@ -60,10 +62,5 @@ def bind(system: Any, world: "World", batch: Batch[Any] | None = None) -> Callab
         else:
             changing.append((place, partial(world.service, hint)))
 
-    def run_with_fresh_arguments() -> object:
-        for place, fetch in changing:
-            arguments[place] = fetch()
-        return system(*arguments)
-
-    run = run_with_fresh_arguments if changing else partial(system, *arguments)
+    run = BoundSystem(system, arguments, changing)
     return world.profiler.timed(name_of(system), run) if world.profiler else run

@@ -4,17 +4,17 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from tickwright.sim.errors import RulesError
-from tickwright.sim.rows import Event, Row, cells_of, loose_row, row_class
+from tickwright.sim.row_access import cells_of, loose_row
+from tickwright.sim.rows import Event, Row, row_class
 from tickwright.sim.schema import Audience, Column
 
 if TYPE_CHECKING:
     from tickwright.sim.world import World
 
-_DUE, _EVERY, _PAYLOAD = 1, 2, 3
-
 
 @cache
 def timer_table(kind: type[Event]) -> type[Row]:
+    """The table in which events of this type wait. `events.pyx` fires them."""
     spec = kind.__table__
     payload = [Column(name=each.name, fixed=each.fixed) for each in spec.columns[1:]]
     columns = [Column(name="timer_due"), Column(name="timer_every"), *payload]
@@ -25,6 +25,8 @@ def timer_table(kind: type[Event]) -> type[Row]:
 
 
 class Timers:
+    """Starts and cancels a world's timers."""
+
     def __init__(self, world: "World") -> None:
         self._world = world
         self._tables: dict[type[Event], Any] = {
@@ -32,6 +34,11 @@ class Timers:
         }
 
     def start(self, ticks: int, event: Event, every: int) -> int:
+        if not isinstance(event, Event):
+            raise TypeError(f"a timer raises an instance of an Event class, not {event!r}")
+        for name, value in (("ticks", ticks), ("every", every)):
+            if not hasattr(value, "__index__"):
+                raise TypeError(f"a timer's {name} must be an integer, not {value!r}")
         table = self._tables.get(type(event))
         if table is None:
             raise RulesError(f"event {event.__table__.name} needs timed=True and a place in events")
@@ -44,14 +51,3 @@ class Timers:
     def cancel(self, timer: int) -> None:
         for table in self._tables.values():
             table.despawn(timer)
-
-    def fire(self, tick: int) -> None:
-        for kind, table in self._tables.items():
-            if not (len(table) and table.at_most("timer_due", tick)):
-                continue
-            rows = table.matrix()
-            due = rows[:, _DUE] <= tick
-            fired = rows[due, _PAYLOAD:]
-            self._world.spawn_many(kind, len(fired))[:, 1:] = fired
-            rows[due, _DUE] += rows[due, _EVERY]
-            table.despawn_where(rows[:, _DUE] <= tick)

@@ -9,12 +9,13 @@ from typing import Any
 
 from tickwright.protocol import TickwrightError, wire
 from tickwright.sim import Audience, Event, Frame, Game, Setup, SnapshotError, View, World
-from tickwright.sim.rows import cells_of
-from tickwright.sync.audience import NONE, event_clearance
+from tickwright.sim.row_access import cells_of
+from tickwright.sync.audience import NONE
 from tickwright.sync.desync import MAX_ERROR_CHARS, upload_limit
 from tickwright.sync.follower import Follower, Notice, Stage, Stats
 from tickwright.sync.messages import frame_from
 from tickwright.sync.outbox import Outbox
+from tickwright.sync.scene import Scene
 
 MAX_PREDICTION = 30
 _CATCH_UP_TICKS = 64
@@ -50,6 +51,7 @@ class FrameFollower(Follower):
         super().__init__(outbox, stats)
         self.confirmed = World(game, setup)
         self._predicted = World(game, setup) if max_prediction and seat != NONE else None
+        self._scenes = {each: Scene(each) for each in (self.confirmed, self._predicted) if each}
         self._seat = seat
         self._max_prediction = max_prediction
         self._delay = _InputDelay()
@@ -207,5 +209,4 @@ class FrameFollower(Follower):
         audience = event.__table__.audience
         if self._seat == NONE or audience in (Audience.EVERYONE, Audience.VIEWERS):
             return True
-        team = world.seats[self._seat].team
-        return audience <= event_clearance(world, event, self._seat, team, False)
+        return audience <= self._scenes[world].clearance_for(event, self._seat)

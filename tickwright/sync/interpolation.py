@@ -17,7 +17,6 @@ _SMOOTHING = 0.05
 
 class Interpolator:
     def __init__(self, schema: WireSchema, tick_hz: int) -> None:
-        self._schema = schema
         self._tick_hz = tick_hz
         self._speed = 1
         self._pictures: deque[Picture] = deque(maxlen=_PICTURES_KEPT)
@@ -59,8 +58,7 @@ class Interpolator:
         earlier = [each for each in self._pictures if each.tick <= tick] or [self._pictures[0]]
         later = list(self._pictures)[len(earlier) :]
         base = earlier.pop()
-        drawn = Picture(self._schema)
-        drawn.tick, drawn.starts, drawn.rows = base.tick, base.starts, base.rows.copy()
+        drawn = base.copy()
         for table, cells in enumerate(self._smooth_cells):
             rows = drawn.table(table)
             if not cells or not len(rows):

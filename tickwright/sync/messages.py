@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.modes import mode_number
 from tickwright.sim import Frame, Game, Input, Presence, SeatChange, Setup, World
-from tickwright.sim.history import max_lag_ticks
-from tickwright.sim.rows import INPUT_FIELDS_START, cells_of
+from tickwright.sim.engine_tables import max_lag_ticks
+from tickwright.sim.row_access import cells_of
+from tickwright.sim.rows import INPUT_FIELDS_START
 from tickwright.sim.schema import Column
 
 

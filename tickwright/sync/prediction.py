@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from tickwright.sim import EntityPredictor, GlobalPredictor, Row
-from tickwright.sim.rows import loose_row
+from tickwright.sim.row_access import loose_row
 from tickwright.sync.follower import Stats
 from tickwright.sync.outbox import Outbox
 from tickwright.sync.replica import Replica

@@ -5,18 +5,15 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
 from tickwright.protocol import TickwrightError, wire
 from tickwright.sim import Audience, Event, Game, Input, Row, RulesError, Seat, SeatChanged
-from tickwright.sim.rows import INPUT_FIELDS_START, cells_of, row_class
+from tickwright.sim.rows import INPUT_FIELDS_START, row_class
 from tickwright.sim.schema import Column, TableSpec
-
-# `WireSchema.layout` has a row for each table: these, and then each column's audience.
-WIDTH, AUDIENCE, PRIORITY, COLUMN_AUDIENCES = range(4)
+from tickwright.sync.table_format import TableFormat
 
 
 def sent_columns(spec: TableSpec) -> list[Column]:
+    """The columns that anyone is sent. The id is not among them."""
     return [each for each in spec.columns[1:] if each.audience is not Audience.NOBODY]
 
 
@@ -37,25 +34,14 @@ class WireSchema:
         self.columns = [sent_columns(kind.__table__) for kind in tables]
         if exact:
             self.columns = [[replace(c, drop_bits=0) for c in each] for each in self.columns]
-        self.max_width = max(map(len, self.columns), default=0)
-        self.max_rows = sum(kind.__table__.limit for kind in tables)
-        self.layout = np.zeros((len(tables), COLUMN_AUDIENCES + self.max_width), np.int64)
-        self.plans = []
-        """For each table, (place in the full row, dropped bits) of each column sent."""
-        for place, (kind, columns) in enumerate(zip(tables, self.columns, strict=True)):
-            spec = kind.__table__
-            row = [len(columns), spec.audience, spec.priority, *(c.audience for c in columns)]
-            self.layout[place, : len(row)] = row
-            plan = [(spec.index[each.name], each.drop_bits) for each in columns]
-            self.plans.append(np.array(plan, np.int64).reshape(-1, 2))
+        self.formats = tuple(map(TableFormat, tables, self.columns))
+        self.event_formats = tuple(TableFormat(it, sent_columns(it.__table__)) for it in events)
+        self._event_types = {kind: place for place, kind in enumerate(events)}
 
     def event_message(self, tick: int, event: Event, clearance: int) -> wire.WorldEvent:
-        spec, cells = event.__table__, cells_of(event)
-        values = [
-            cells[spec.index[each.name]] if each.audience <= clearance else 0
-            for each in sent_columns(spec)
-        ]
-        return wire.WorldEvent(tick=tick, type=self.events.index(type(event)), values=values)
+        place = self._event_types[type(event)]
+        values = self.event_formats[place].shown_values(event, clearance)
+        return wire.WorldEvent(tick=tick, type=place, values=values)
 
     def event_from(self, message: wire.WorldEvent) -> Event:
         try:

@@ -15,11 +15,6 @@ from tickwright.sync.replica import Replica
 from tickwright.sync.schema import WireSchema
 
 
-def load_state_kernels() -> None:
-    DeltaDecoder.load_kernel()
-    Replica.load_kernel()
-
-
 class StateFollower(Follower):
     def __init__(
         self,

@@ -7,8 +7,8 @@ from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.channel import PAGE_ROWS, Json, invalid, number
 from tickwright.protocol.pb.control_pb2 import Viewer
 from tickwright.sim import Audience, Seat, Table
-from tickwright.sim.rows import cells_of
-from tickwright.sync.audience import NONE, event_clearance
+from tickwright.sim.row_access import cells_of
+from tickwright.sync.audience import NONE
 from tickwright.sync.replica import Replica
 from tickwright.sync.viewpoint import Viewpoint
 
@@ -16,7 +16,9 @@ from tickwright.sync.viewpoint import Viewpoint
 class Sight:
     def __init__(self, match: Match, viewer: Viewer) -> None:
         world, scene, seat = match.world, match.live.scene, viewer.seat
-        self._world, self._seat = world, seat
+        self._world = world
+        self._scene = scene
+        self._seat = seat
         self._all_seeing = seat == NONE and match.spectators_see_all
         self._unfiltered = seat == NONE and viewer.operator
         self._about = {"match": match.id, "game": world.game.name, "tick": world.tick, "seat": seat}
@@ -56,9 +58,8 @@ class Sight:
         """A hidden column is left out, so that its 0 is not taken for a value."""
         world, seat, clearance = self._world, self._seat, int(Audience.NOBODY)
         if not self._unfiltered:
-            team = NONE if seat == NONE else world.seats[seat].team
             true_row: Any = world[table.kind].get(entity)
-            clearance = event_clearance(world, true_row, seat, team, self._all_seeing)
+            clearance = self._scene.clearance_for(true_row, seat, self._all_seeing)
         row: Any = table.get(entity)
         return {
             column.name: number(value, column.fixed)

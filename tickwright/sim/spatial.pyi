@@ -1,0 +1,19 @@
+from typing import Any, Final
+
+from tickwright.sim.arguments import Packed
+from tickwright.sim.fixed import Fixed
+from tickwright.sim.kernels import Ints
+from tickwright.sim.table import Table
+
+NO_ROOM: Final[str]
+
+class SpatialIndex(Packed):
+    def __init__(self) -> None: ...
+    def rebuild(self, table: Table[Any]) -> None: ...
+    def near(self, x: Fixed, y: Fixed, radius: Fixed) -> list[int]: ...
+    def in_circle(self, x: Fixed, y: Fixed, radius: Fixed, found: Ints) -> int: ...
+    def in_box(
+        self, x: Fixed, y: Fixed, half_width: Fixed, half_height: Fixed, found: Ints
+    ) -> int: ...
+
+class SweepAndPrune(SpatialIndex): ...

@@ -1,0 +1,211 @@
+"""The one interface of the spatial indexes, and the search that they share."""
+
+from tickwright.sim.errors import RulesError
+
+cimport numpy as cnp
+from libc.stdint cimport int64_t
+from libc.stdlib cimport qsort
+
+from tickwright.sim.arguments cimport Packed, as_array, as_integer, cells_in, zeros
+from tickwright.sim.fixed cimport magnitude
+from tickwright.sim.storage cimport settled_count
+from tickwright.sim.table cimport Table
+
+cnp.import_array()
+
+NO_ROOM = "found is too short for the rows that a search found"
+
+
+# One search, and what it has found so far.
+cdef struct Query:
+    int64_t x, y, half_width, half_height
+    bint is_circle
+    int64_t* found
+    int64_t room, count
+
+
+cdef class SpatialIndex(Packed):
+    """Finds the rows of a table near a point. It is a cache: rebuild it before each use.
+
+    A kernel's parameter annotated with this class takes any kind of index.
+    """
+
+    def __cinit__(self):
+        self.cells = zeros(HEADER_CELLS)
+        self.ids = zeros(0)
+        self.found = zeros(0)
+
+    def __init__(self):
+        pass
+
+    def rebuild(self, table):
+        """Index a table by its declared `position`."""
+        if not isinstance(table, Table):
+            raise TypeError(f"a spatial index is rebuilt from a Table, not {repr(table)[:60]}")
+        cdef Table rows = table
+        position = rows.spec.position
+        if position is None:
+            raise RulesError(f"table {rows.spec.name} needs a position to go in a spatial index")
+        cdef Py_ssize_t x = rows.place_of(position[0]), y = rows.place_of(position[1])
+        cdef Py_ssize_t count = settled_count(rows), row
+        if len(self.ids) < count:
+            self.ids = zeros(2 * count)
+            self.found = zeros(2 * count)
+        self.build(Source(rows.cells + x, rows.cells + y, rows.width, count, 0))
+        for row in range(count):
+            cells_in(self.ids)[row] = rows.cells[row * rows.width]
+
+    def near(self, x, y, radius):
+        """The ids within `radius` of a point, lowest first."""
+        cdef Py_ssize_t count = checked_search(self, x, y, radius, radius, True, self.found), place
+        cdef int64_t* positions = cells_in(self.found)
+        cdef list ids = [cells_in(self.ids)[positions[place]] for place in range(count)]
+        ids.sort()
+        return ids
+
+    def in_circle(self, x, y, radius, found):
+        """Write the table positions of the rows in a circle to `found`; return how many.
+
+        Their order is repeatable, but differs between kinds of index.
+        """
+        return checked_search(self, x, y, radius, radius, True, found)
+
+    def in_box(self, x, y, half_width, half_height, found):
+        """Like `in_circle`, for a box centred on the point."""
+        return checked_search(self, x, y, half_width, half_height, False, found)
+
+    cdef int build(self, Source source) except -1:
+        """Fill the vector. Each kind of index has its own way."""
+        raise TypeError("SpatialIndex is abstract: use Grid, Bvh, Quadtree or SweepAndPrune")
+
+    cdef Header* reserve(self, Py_ssize_t directory_cells, Py_ssize_t points) except NULL:
+        """Make room in the vector, at the cost of its contents, and return its header."""
+        cdef Py_ssize_t size = HEADER_CELLS + directory_cells + POINT_CELLS * points
+        if cnp.PyArray_DIM(self.cells, 0) < size:
+            self.cells = zeros(2 * size)
+        cdef Header* header = <Header*>cells_in(self.cells)
+        header.points_at = HEADER_CELLS + directory_cells
+        return header
+
+
+cdef class SweepAndPrune(SpatialIndex):
+    """Points sorted by x. It suits a world that is much wider than it is high."""
+
+    cdef int build(self, Source source) except -1:
+        cdef Header* header = self.reserve(0, source.count)
+        cdef Point* points = points_of(header)
+        cdef Py_ssize_t row
+        header.shape = SORTED
+        header.steps = source.count
+        for row in range(source.count):
+            points[row] = point_of(source, row)
+        qsort(points, source.count, sizeof(Point), compare_by_x)
+        return 0
+
+
+cdef int compare_by_x(const void* left, const void* right) noexcept nogil:
+    """Ties go by position, so every C library sorts alike."""
+    cdef const Point* a = <const Point*>left
+    cdef const Point* b = <const Point*>right
+    if a.x != b.x:
+        return -1 if a.x < b.x else 1
+    return (a.position > b.position) - (a.position < b.position)
+
+
+cdef Py_ssize_t checked_search(
+    SpatialIndex index, x, y, half_width, half_height, bint is_circle, found
+) except -1:
+    cdef int64_t centre_x = as_integer(x, "a search's x"), centre_y = as_integer(y, "a search's y")
+    cdef int64_t reach_x = as_integer(half_width, "a search's size")
+    cdef int64_t reach_y = as_integer(half_height, "a search's size")
+    cdef cnp.ndarray results = as_array(found, 1, "found")
+    cdef int64_t count = search(
+        cells_in(index.cells), centre_x, centre_y, reach_x, reach_y, is_circle,
+        cells_in(results), cnp.PyArray_DIM(results, 0),
+    )
+    if count < 0:
+        raise IndexError(NO_ROOM)
+    return count
+
+
+cdef int64_t search(
+    int64_t* cells,
+    int64_t x,
+    int64_t y,
+    int64_t half_width,
+    int64_t half_height,
+    int64_t is_circle,
+    int64_t* found,
+    int64_t room,
+) noexcept nogil:
+    """`in_circle` and `in_box` for Python and for kernels. Returns -1 if `room` is too little."""
+    cdef Header* header = <Header*>cells
+    cdef Query query = Query(x, y, half_width, half_height, is_circle != 0, found, room, 0)
+    if header.shape == GRID:
+        search_grid(header, &query)
+    elif header.shape == TREE:
+        search_tree(header, &query)
+    else:
+        search_sorted(header, &query)
+    return query.count if query.count <= room else -1
+
+
+cdef inline void search_grid(Header* grid, Query* query) noexcept nogil:
+    cdef int64_t left = ((query.x - query.half_width) >> grid.shift) - grid.left
+    cdef int64_t right = ((query.x + query.half_width) >> grid.shift) - grid.left
+    cdef int64_t top = ((query.y - query.half_height) >> grid.shift) - grid.top
+    cdef int64_t bottom = ((query.y + query.half_height) >> grid.shift) - grid.top
+    cdef int64_t* starts
+    cdef int64_t row
+    left = max(left, 0)
+    right = min(right, grid.across - 1)
+    if left > right:
+        return
+    for row in range(max(top, 0), min(bottom, grid.steps - 1) + 1):
+        starts = <int64_t*>grid + HEADER_CELLS + row * grid.across
+        test_points(points_of(grid), starts[left], starts[right + 1], query)
+
+
+cdef inline void search_tree(Header* tree, Query* query) noexcept nogil:
+    cdef int64_t left = query.x - query.half_width, right = query.x + query.half_width
+    cdef int64_t top = query.y - query.half_height, bottom = query.y + query.half_height
+    cdef int64_t number = 0
+    cdef Node* node
+    while number < tree.steps:
+        node = <Node*>(<int64_t*>tree + HEADER_CELLS) + number
+        number += 1
+        if node.low_x > right or node.high_x < left or node.low_y > bottom or node.high_y < top:
+            number = node.skip
+        elif node.skip == number:  # A leaf.
+            test_points(points_of(tree), node.first, node.end, query)
+
+
+cdef inline void search_sorted(Header* header, Query* query) noexcept nogil:
+    cdef Point* points = points_of(header)
+    cdef int64_t first = 0, end = header.steps, middle
+    while first < end:
+        middle = (first + end) >> 1
+        if points[middle].x < query.x - query.half_width:
+            first = middle + 1
+        else:
+            end = middle
+    while end < header.steps and points[end].x <= query.x + query.half_width:
+        end += 1
+    test_points(points, first, end, query)
+
+
+cdef inline void test_points(
+    Point* points, int64_t first, int64_t end, Query* query
+) noexcept nogil:
+    """Add those of a run of points that are inside the query's shape."""
+    cdef int64_t place, dx, dy
+    for place in range(first, end):
+        dx = magnitude(points[place].x - query.x)
+        dy = magnitude(points[place].y - query.y)
+        if dx > query.half_width or dy > query.half_height:
+            continue
+        if query.is_circle and dx * dx + dy * dy > query.half_width * query.half_width:
+            continue
+        if query.count < query.room:
+            query.found[query.count] = points[place].position
+        query.count += 1

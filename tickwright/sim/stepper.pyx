@@ -1,0 +1,169 @@
+"""The order of one tick: seats, inputs, timers, systems, events, and then history."""
+
+from tickwright.sim.engine_tables import max_lag_ticks
+from tickwright.sim.errors import SetupError
+from tickwright.sim.rows import INPUT_FIELDS_START
+
+cimport cython
+cimport numpy as cnp
+from libc.stdint cimport int64_t
+from libc.string cimport memcpy
+
+from tickwright.sim.arguments cimport as_integer, cells_in, zeros
+from tickwright.sim.events cimport EventQueue, dispatch
+from tickwright.sim.history cimport History
+from tickwright.sim.table cimport Table
+from tickwright.sim.world_state cimport FINISHED, NEXT_EVENT, TICK, WorldState
+
+cnp.import_array()
+
+cdef tuple NO_INPUTS = ()
+
+
+@cython.final
+cdef class BoundSystem:
+    """A system with its arguments. Those in `fetched` are asked for anew on each call."""
+
+    cdef object system
+    cdef list arguments
+    cdef tuple fetched
+
+    def __cinit__(self, system, arguments, fetched):
+        self.system = system
+        self.arguments = list(arguments)
+        self.fetched = tuple(fetched)
+
+    def __call__(self):
+        for place, fetch in self.fetched:
+            self.arguments[place] = fetch()
+        return self.system(*self.arguments)
+
+
+@cython.final
+@cython.internal
+cdef class Range:
+    """What one value of a frame's entry may be."""
+
+    cdef str label
+    cdef int64_t low, high
+
+    def __cinit__(self, str label, int64_t low, int64_t high):
+        self.label = label
+        self.low = low
+        self.high = high
+
+
+@cython.final
+cdef class Stepper:
+    """Runs a world's ticks."""
+
+    cdef WorldState world
+    cdef History history
+    cdef tuple systems, after_tick, queues
+    cdef Table inputs
+    # For each value of an entry, which is (seat, lag, *fields).
+    cdef list ranges
+    # The places of the `once` columns in the table of inputs.
+    cdef list once_places
+    cdef int64_t last_tick
+
+    def __cinit__(
+        self, WorldState world not None, game, systems, after_tick, queues, History history not None
+    ):
+        self.world = world
+        self.history = history
+        self.systems = tuple(systems)
+        self.after_tick = tuple(after_tick)
+        self.queues = tuple([<EventQueue?>each for each in queues])
+        self.inputs = world.table_for(game.input)
+        self.last_tick = world.option("ticks")
+        self.ranges = [
+            Range("an input's seat", 0, len(self.inputs) - 1),
+            Range("an input's lag", 0, max_lag_ticks(game.tick_hz)),
+        ]
+        self.once_places = []
+        for place, field in enumerate(game.input_fields, INPUT_FIELDS_START):
+            self.ranges.append(Range(f"input {field.name}", field.low, field.high))
+            if field.once:
+                self.once_places.append(place)
+
+    def step(self, inputs, changes):
+        """Run one tick. Bad inputs raise before anything changes; `changes` are already checked."""
+        cdef WorldState world = self.world
+        cdef cnp.ndarray entries = None if inputs is NO_INPUTS else self.checked_entries(inputs)
+        cdef EventQueue queue
+        world.progress[TICK] += 1
+        world.announced = []
+        for change in changes:
+            world._change_seat(change)
+        if entries is not None:
+            self.apply_inputs(entries)
+        for queue in self.queues:
+            if queue.timers is not None:
+                queue.fire_timers(world)
+        for system in self.systems:
+            system()
+        if world.progress[TICK] == self.last_tick:
+            world.progress[FINISHED] = True
+        self.close_tick()
+        if entries is not None:
+            self.clear_commands(entries)
+
+    cpdef close_tick(self):
+        """Deliver the events, run the `after_tick` systems and record positions."""
+        cdef WorldState world = self.world
+        cdef EventQueue queue
+        for queue in self.queues:
+            queue.turns = 0
+        dispatch(self.queues, world.announced)
+        cdef int64_t next_event = world.progress[NEXT_EVENT]
+        for system in self.after_tick:
+            system()
+        if world.progress[NEXT_EVENT] != next_event:
+            dispatch(self.queues, world.announced)
+        self.history.record(world.progress[TICK])
+
+    cdef cnp.ndarray checked_entries(self, inputs):
+        """A frame's inputs as one vector, once each value is known to be in range."""
+        if type(inputs) is not tuple and not hasattr(inputs, "__iter__"):
+            raise TypeError(f"a frame's inputs are a tuple of tuples, not {repr(inputs)[:80]}")
+        cdef tuple given = tuple(inputs), entry
+        cdef Py_ssize_t width = len(self.ranges), row, place
+        cdef cnp.ndarray entries = zeros(len(given) * width)
+        cdef Range allowed
+        cdef int64_t value
+        for row in range(len(given)):
+            entry = self.checked_shape(given[row])
+            for place in range(width):
+                allowed = <Range>self.ranges[place]
+                value = as_integer(entry[place], allowed.label)
+                if not allowed.low <= value <= allowed.high:
+                    bounds = f"from {allowed.low} to {allowed.high}"
+                    raise SetupError(f"{allowed.label} must be {bounds}, not {value}, in {entry}")
+                cells_in(entries)[row * width + place] = value
+        return entries
+
+    cdef tuple checked_shape(self, entry):
+        if type(entry) is tuple and len(<tuple>entry) == len(self.ranges):
+            return <tuple>entry
+        if hasattr(entry, "__len__") and len(entry) == len(self.ranges):
+            return tuple(entry)
+        names = ", ".join([column.name for column in self.inputs.spec.columns[1:]])
+        raise SetupError(f"each of a frame's inputs is a tuple ({names}), not {repr(entry)[:80]}")
+
+    cdef void apply_inputs(self, cnp.ndarray entries) noexcept:
+        cdef Py_ssize_t width = self.inputs.width, start = 0
+        cdef int64_t* entry
+        while start < cnp.PyArray_DIM(entries, 0):
+            entry = cells_in(entries) + start
+            memcpy(self.inputs.cells + entry[0] * width + 1, entry, (width - 1) * sizeof(int64_t))
+            start += width - 1
+
+    cdef int clear_commands(self, cnp.ndarray entries) except -1:
+        """Put the `once` fields of the seats that sent anything back to 0."""
+        cdef Py_ssize_t width = self.inputs.width, start = 0, place
+        while start < cnp.PyArray_DIM(entries, 0):
+            for place in self.once_places:
+                self.inputs.cells[cells_in(entries)[start] * width + place] = 0
+            start += width - 1
+        return 0

@@ -1,0 +1,72 @@
+"""Read access to a set of tables: a whole world, or the part of one that a seat was sent."""
+
+from tickwright.sim.errors import RulesError
+from tickwright.sim.rows import extended_kinds
+from tickwright.sim.seats import Seat
+
+from libc.stdint cimport int64_t
+
+from tickwright.sim.arguments cimport as_integer
+from tickwright.sim.storage cimport settled_count
+from tickwright.sim.table cimport Table
+
+
+cdef class View:
+    """Tables by row class or by name: `view[Hero]`, `view["hero"]`."""
+
+    def __cinit__(self):
+        self.tables = ()
+        self.by_key = {}
+
+    def __init__(self, kinds, options):
+        self.options = options
+        self.tables = tuple([Table(kind) for kind in kinds])
+        self.by_key = {}
+        for table in self.tables:
+            self.by_key[table.kind] = self.by_key[table.spec.name] = table
+        for table in self.tables:
+            for base in extended_kinds(table.kind):
+                if self.by_key.setdefault(base, table) is not table:
+                    both = f"{self.by_key[base].spec.name} and {table.spec.name}"
+                    raise RulesError(f"only one table may extend {base.__name__}, not {both}")
+
+    def __getitem__(self, key):
+        return self.table_for(key)
+
+    @property
+    def tick(self):
+        """The tick that the tables are of."""
+        raise NotImplementedError
+
+    @property
+    def seats(self):
+        """The table of seats, in which seat n is row n."""
+        return self.table_for(Seat)
+
+    def option(self, name):
+        """The value of a numeric option. For one with choices, read `options[name]`."""
+        value = self.options.get(name)
+        if not isinstance(value, int):
+            raise RulesError(f"there is no numeric option {name!r}")
+        return value
+
+    def owned(self, kind, seat):
+        """The seat's first row in a table that declares an `owner`, or None."""
+        cdef Table table = self.table_for(kind)
+        owner = table.spec.owner
+        if owner is None:
+            raise RulesError(f"table {table.spec.name} declares no owner")
+        cdef int64_t wanted = as_integer(seat, "seat")
+        cdef Py_ssize_t place = table.place_of(owner), position
+        for position in range(settled_count(table)):
+            if table.cells[position * table.width + place] == wanted:
+                return table.row_at(position)
+        return None
+
+    cdef Table table_for(self, key):
+        table = self.by_key.get(key)
+        if table is None:
+            name = getattr(key, "__name__", key)
+            known = ", ".join([each.spec.name for each in self.tables])
+            raise RulesError(f"there is no table {name} here, only {known}")
+        return <Table>table

@@ -1,0 +1,33 @@
+# What both ends of the delta codec share. docs/protocol.md specifies the bytes.
+#
+#     delta   = row count, then a section for each table
+#     section = flags, [removed], [held], [columns], [added]
+#
+# Each column is sent as residuals against its last value or against linear extrapolation, whichever
+# is shorter on that tick. Gaps and values are kept apart because LZ4 then finds the patterns.
+
+from libc.stdint cimport int64_t, uint64_t
+
+
+cdef enum:
+    HAS_REMOVED = 1
+    HAS_HELD = 2
+    HAS_COLUMNS = 4
+    HAS_ADDED = 8
+    MAX_VARINT_BYTES = 10
+
+
+cdef inline uint64_t zigzag(int64_t value) noexcept:
+    return <uint64_t>value << 1 ^ <uint64_t>(value >> 63)
+
+
+cdef inline int64_t unzigzag(uint64_t value) noexcept:
+    return <int64_t>(value >> 1) ^ -<int64_t>(value & 1)
+
+
+cdef inline Py_ssize_t varint_size(uint64_t value) noexcept:
+    cdef Py_ssize_t size = 1
+    while value > 127:
+        value >>= 7
+        size += 1
+    return size

@@ -1,0 +1,22 @@
+cimport cython
+from libc.stdint cimport int64_t, uint8_t
+
+from tickwright.sync.picture cimport Picture, TablePicture
+from tickwright.sync.replication cimport Pick
+from tickwright.sync.scene cimport Positioned, Scene
+
+
+@cython.final
+cdef class AreaOfInterest:
+    cdef int64_t radius, margin, largest_viewport, budget
+    cdef int64_t[3] periods
+    # Its shape now: a circle round the followed row, or else the viewport.
+    cdef bint is_following
+    cdef int64_t x, y, half_width, half_height
+    # The last row that the budget's rotation served.
+    cdef int64_t cursor_table, cursor_id
+
+    cdef bint covers(self, int64_t x, int64_t y, int64_t margin) noexcept
+    cdef uint8_t* mark_candidates(self, Scene scene, int64_t seat) except NULL
+    cdef bint judge(self, Pick* pick, Positioned row, TablePicture old, int64_t tick) noexcept
+    cdef int ration(self, Scene scene, Picture old, Pick* picks, Py_ssize_t count) except -1

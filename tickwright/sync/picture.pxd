@@ -1,0 +1,62 @@
+cimport cython
+from libc.stdint cimport int64_t, uint8_t
+
+from tickwright.sync.table_format cimport TableFormat
+
+
+# What a viewer knows of one column of a row.
+cdef struct Cell:
+    int64_t value
+    # The value's change at the row's last update.
+    int64_t motion
+
+
+# A row of a picture is this, and then a `Cell` for each column sent.
+cdef struct RowHeader:
+    int64_t id
+    # The tick of its last update.
+    int64_t as_of
+
+
+@cython.final
+@cython.no_gc
+cdef class PublicPart:
+    cdef int64_t serial
+    # The first section encoded for these rows, the `serial` of the baseline that it is from, and
+    # where each column starts in it. One more offset marks the end of the last column.
+    cdef bytes section
+    cdef int64_t baseline_serial
+    cdef Py_ssize_t* column_offsets
+
+
+@cython.final
+@cython.no_gc
+cdef class TablePicture:
+    cdef TableFormat format
+    cdef int64_t* cells
+    cdef Py_ssize_t count, width
+    # For each column, whether it moved in any row at this picture's own update.
+    cdef uint8_t* moved
+    cdef PublicPart public_part
+
+
+@cython.final
+cdef class Picture:
+    cdef readonly int64_t tick
+    cdef list tables
+
+
+cdef TablePicture new_table_picture(TableFormat format, Py_ssize_t count)
+cdef TablePicture copy_table_picture(TablePicture original)
+cdef Picture new_picture(int64_t tick, list tables)
+cdef PublicPart public_part_of(TablePicture rows)
+cdef bint same_in_public(TablePicture left, TablePicture right) except -1
+cdef int check_formats(Picture picture, tuple formats) except -1
+
+
+cdef inline RowHeader* row_of(TablePicture rows, Py_ssize_t position) noexcept:
+    return <RowHeader*>(rows.cells + position * rows.width)
+
+
+cdef inline Cell* cells_of(RowHeader* row) noexcept:
+    return <Cell*>(row + 1)

@@ -1,0 +1,49 @@
+cimport cython
+from libc.stdint cimport int64_t
+
+from tickwright.sim.table cimport Table
+from tickwright.sync.picture cimport TablePicture
+from tickwright.sync.table_format cimport TableFormat
+
+
+# What happens to a picked row in the viewer's next picture.
+cdef enum Update:
+    # It stays as the viewer last had it. If the viewer never had it, it is left out.
+    HOLD
+    SEND
+    # It stays as it was, but for private values that the viewer may no longer know.
+    WITHDRAW
+
+
+# A row that one viewer may know of.
+cdef struct Pick:
+    # Its table's place in the schema, and its position there and in the viewer's last picture.
+    Py_ssize_t table, position, last_position
+    int64_t id, clearance
+    Update update
+    # For the byte budget. A lower rank is served first, and a rank of NONE is never held back.
+    int64_t rank, cost
+
+
+@cython.final
+cdef class ReplicatedTable:
+    cdef TableFormat format
+    cdef Table table
+    # The table's `epoch` and number of rows when the scene was last refreshed.
+    cdef int64_t epoch
+    cdef Py_ssize_t count
+    # For a `VIEWERS` table, the number of its first row among the scene's positioned rows.
+    cdef Py_ssize_t first_positioned
+    # The pictures made since then, and the baseline of each.
+    cdef list pictures, baselines
+
+    cdef bint is_stale(self) noexcept
+    cdef int refresh(self) except -1
+    cdef TablePicture known_picture(self, TablePicture old)
+    cdef TablePicture next_picture(
+        self, TablePicture old, Pick* picks, Py_ssize_t count, int64_t tick
+    )
+
+
+cdef inline int64_t* source_row(ReplicatedTable source, Py_ssize_t position) noexcept:
+    return source.table.cells + position * source.table.width

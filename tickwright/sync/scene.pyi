@@ -1,0 +1,13 @@
+from typing import Self, final
+
+from tickwright.sim import Row, World
+from tickwright.sync.schema import WireSchema
+
+@final
+class Scene:
+    def __new__(cls, world: World, *, exact: bool = False) -> Self: ...
+    @property
+    def world(self) -> World: ...
+    @property
+    def schema(self) -> WireSchema: ...
+    def clearance_for(self, row: Row, seat: int, all_seeing: bool = False) -> int: ...

@@ -1,0 +1,182 @@
+"""One point of view on a world: a seat's, a team's or a spectator's."""
+
+cimport cython
+from libc.stdint cimport int64_t, uint8_t
+from libc.string cimport memchr
+
+from tickwright.sim.row_access cimport RowBase, as_row, current_cells
+from tickwright.sync.interest cimport AreaOfInterest
+from tickwright.sync.picture cimport Picture, TablePicture, new_picture, row_of
+from tickwright.sync.replication cimport SEND, Pick, ReplicatedTable, source_row
+from tickwright.sync.scene cimport Identity, Scene, clearance, owner_of
+from tickwright.sync.scratch cimport room_in
+from tickwright.sync.table_format cimport NONE, OWNER, TEAM, VIEWERS, TableFormat
+
+
+# For each positioned row, whether the viewer's vision and interest reach it. NULL stands for all.
+cdef struct Reach:
+    uint8_t* seen
+    uint8_t* nearby
+
+
+@cython.final
+cdef class Viewpoint:
+    """Decides which rows and events one viewer is told of.
+
+    A seat's team is read from the world, so give `team` only without a seat. A `whole` view has no
+    byte budget and, without a seat, reaches everywhere.
+    """
+
+    cdef readonly Picture picture, previous
+    cdef Scene scene
+    cdef Identity who
+    cdef bint is_fogged
+    # None if every positioned row is in reach.
+    cdef AreaOfInterest area
+
+    def __cinit__(
+        self,
+        Scene source not None,
+        *,
+        int64_t seat=NONE,
+        int64_t team=NONE,
+        bint all_seeing=False,
+        bint whole=False,
+    ):
+        game = source.world.game
+        if not NONE <= seat < len(source.seat_table):
+            raise ValueError(f"there is no seat {seat} among {len(source.seat_table)}")
+        self.picture = self.previous = Picture.empty(source.schema.formats)
+        self.scene = source
+        self.who = Identity(seat, team, all_seeing)
+        self.is_fogged = game.vision is not None and not all_seeing
+        if game.interest and not (whole and seat == NONE):
+            self.area = AreaOfInterest(game.interest, seat == NONE, not whole)
+
+    def set_viewport(self, x, y, half_width, half_height):
+        """With no width or height, go back to following the seat's own row."""
+        if self.area is not None:
+            self.area.set_viewport(x, y, half_width, half_height)
+
+    def look(self):
+        """Take the next picture. The one before it stays in `previous`."""
+        self.aim()
+        cdef Scene scene = self.scene
+        cdef list old = self.picture.tables, new = [None] * len(old)
+        cdef Reach reach = Reach(NULL, NULL)
+        if self.is_fogged:
+            reach.seen = scene.seen_by(self.who.team)
+        if self.area is not None:
+            reach.nearby = self.area.mark_candidates(scene, self.who.seat)
+
+        cdef Pick* picks = NULL
+        cdef Py_ssize_t count = 0, place
+        cdef ReplicatedTable source
+        for place in range(len(old)):
+            source = <ReplicatedTable>scene.tables[place]
+            new[place] = source.known_picture(<TablePicture>old[place])
+            if new[place] is None:
+                picks = <Pick*>room_in(scene.picks, count + source.count, sizeof(Pick))
+                count += self.pick_rows(
+                    place, source, <TablePicture>old[place], reach, picks + count
+                )
+        if self.area is not None and self.area.budget:
+            self.area.ration(scene, self.picture, picks, count)
+
+        cdef Py_ssize_t start = 0, end = 0
+        for place in range(len(old)):
+            if new[place] is not None:
+                continue
+            while end < count and picks[end].table == place:
+                end += 1
+            source = <ReplicatedTable>scene.tables[place]
+            new[place] = source.next_picture(
+                <TablePicture>old[place], picks + start, end - start, scene.tick
+            )
+            start = end
+        self.previous = self.picture
+        self.picture = new_picture(scene.tick, new)
+        return self.picture
+
+    def hears(self, event):
+        """This viewer's clearance for an event's columns, or None if it is not told at all."""
+        cdef RowBase row = as_row(event, "event")
+        cdef TableFormat format = self.scene.format_of(row)
+        self.aim()
+        cdef int64_t* cells = current_cells(row)
+        cdef int64_t allowed = clearance(self.scene, format, cells, self.who)
+        if format.audience != VIEWERS:
+            return allowed if format.audience <= allowed else None
+        if self.who.seat != NONE and allowed == OWNER:
+            return allowed
+        cdef int64_t x = cells[format.x], y = cells[format.y]
+        if self.area is not None and not self.area.covers(x, y, 0):
+            return None
+        if self.is_fogged and allowed < TEAM and not self.scene.sees_point(self.who.team, x, y):
+            return None
+        return allowed
+
+    cdef int aim(self) except -1:
+        """Catch up with the world, and with the seat's team and position in it."""
+        cdef Scene scene = self.scene
+        scene.refresh()
+        if self.who.seat == NONE:
+            return 0
+        self.who.team = scene.seats[self.who.seat].team
+        cdef int64_t* followed = scene.seats[self.who.seat].followed
+        cdef TableFormat format
+        if followed and self.area is not None and self.area.is_following:
+            format = (<ReplicatedTable>scene.tables[scene.followed_table]).format
+            self.area.x = followed[format.x]
+            self.area.y = followed[format.y]
+        return 0
+
+    cdef Py_ssize_t pick_rows(
+        self, Py_ssize_t place, ReplicatedTable source, TablePicture old, Reach reach, Pick* picks
+    ) noexcept:
+        """Write a pick for each row of a table that the viewer may know of, and return how many."""
+        cdef Scene scene = self.scene
+        cdef TableFormat format = source.format
+        cdef bint is_positioned = format.audience == VIEWERS
+        cdef uint8_t* seen = NULL
+        cdef uint8_t* nearby = NULL
+        if is_positioned and reach.seen:
+            seen = reach.seen + source.first_positioned
+        if is_positioned and reach.nearby:
+            nearby = reach.nearby + source.first_positioned
+
+        cdef Py_ssize_t count = 0, last = 0, position = -1
+        cdef int64_t* row
+        cdef int64_t allowed
+        cdef Pick pick
+        while True:
+            position = next_marked(nearby, position + 1, source.count)
+            if position == source.count:
+                return count
+            row = source_row(source, position)
+            allowed = clearance(scene, format, row, self.who)
+            if not is_positioned and format.audience > allowed:
+                continue
+            if seen and not seen[position] and allowed != OWNER:
+                continue
+            pick = Pick(place, position, NONE, row[0], allowed, SEND, NONE, 0)
+            while last < old.count and row_of(old, last).id < pick.id:
+                last += 1
+            if last < old.count and row_of(old, last).id == pick.id:
+                pick.last_position = last
+            if nearby and self.who.seat != NONE and owner_of(format, row) == self.who.seat:
+                pick.rank = 0  # The seat's own rows are sent wherever they are, and first.
+            elif nearby and not self.area.judge(
+                &pick, scene.positioned[source.first_positioned + position], old, scene.tick
+            ):
+                continue
+            picks[count] = pick
+            count += 1
+
+
+cdef inline Py_ssize_t next_marked(uint8_t* marks, Py_ssize_t start, Py_ssize_t end) noexcept:
+    """The first marked place from `start` on, or `end`. With no marks, every place counts."""
+    if marks == NULL:
+        return start
+    cdef uint8_t* found = <uint8_t*>memchr(marks + start, True, end - start)
+    return found - marks if found else end
