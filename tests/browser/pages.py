@@ -8,6 +8,8 @@ from playwright.async_api import expect
 
 from tests.support.processes import COMMAND, ROOT
 
+PHONE = {"viewport": {"width": 320, "height": 568}, "has_touch": True, "is_mobile": True}
+
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
@@ -21,6 +23,26 @@ async def enter(page, name, how="Continue"):
     await page.get_by_label("Your name").fill(name)
     await button(page, how).click()
     return page
+
+
+async def leave_match(page):
+    await button(page, "Leave").click()
+    await button(page, "Leave match").click()
+
+
+def standings(page):
+    """The scoreboard's lines, with its headings."""
+    return labelled(page, "Scoreboard").get_by_role("row")
+
+
+async def expect_no_error(page):
+    await expect(page.locator("#toast")).to_be_hidden(timeout=1)
+
+
+async def expect_open_sockets(page, count):
+    async with asyncio.timeout(30):
+        while await page.evaluate("sockets.filter(it => it.readyState < 2).length") != count:  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
 
 
 def column(page, name):

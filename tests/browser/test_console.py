@@ -7,7 +7,7 @@ import signal
 import pytest
 from playwright.async_api import expect
 
-from tests.browser.pages import button, enter, labelled
+from tests.browser.pages import button, enter, expect_no_error, expect_open_sockets, labelled
 from tests.support.games import Walker, walkers
 from tests.support.play import refused
 from tests.support.processes import http, serving, wait_for
@@ -25,9 +25,15 @@ def server(chromium, tmp_path_factory):
 
 
 async def test_an_operator_watches_steers_ends_and_bans(server, window):
-    page = await window(f"{server.http}/admin")
+    page = await window(f"{server.http}/admin/")
+    window.expected = "status of 40"
+    await labelled(page, "Admin token").fill("wrong")
+    await button(page, "Open").click()
+    await expect(page.get_by_role("alert")).to_contain_text("token is missing or wrong")
     await labelled(page, "Admin token").fill((server.data / "admin-token").read_text())
     await button(page, "Open").click()
+    await expect(button(page, "Sign out")).to_be_visible()
+    await expect_no_error(page)
     async with connect(server.tcp, walkers) as client:
         await client.login(NAME)
         room = await client.create_room("walkers")
@@ -37,9 +43,16 @@ async def test_an_operator_watches_steers_ends_and_bans(server, window):
         await expect(labelled(page, "Matches").locator("b")).to_have_text("1")
         match._core.follower.confirmed.owned(Walker, 0).y = 5
 
-        await button(page, "Spectate").click()
-        await page.locator("canvas").wait_for()
-        await button(page, "Leave").click()
+        await button(page, "Spectate").dblclick()
+        await button(page, "Pause match").click()
+        await expect(page.get_by_text("Paused", exact=True)).to_be_visible()
+        await asyncio.to_thread(wait_for, lambda: match.paused)
+        await button(page, "Resume match").click()
+        await expect(button(page, "Pause match")).to_be_visible()
+        await page.go_back()
+        await expect_open_sockets(page, 0)
+        match.send(cast=1)
+        await anext(view async for view in match if view.owned(Walker, 0).casts)
         await labelled(page, "Speed").select_option("2")
         await button(page, "Pause").click()
         await expect(page.locator("tbody tr")).to_contain_text("Paused")
@@ -52,10 +65,16 @@ async def test_an_operator_watches_steers_ends_and_bans(server, window):
         for tab, words in (("Workers", "walkers"), ("Rooms", room.code), ("Results", "stopped")):
             await button(page, tab).click()
             await expect(page.locator("tbody")).to_contain_text(words)
-        await button(page, "Replays").click()
+        await labelled(page, "Search").fill("nobody")
+        await expect(page.get_by_text("No results match.")).to_be_visible()
+        await labelled(page, "Search").fill(f"Walkers {match.id[:6]} onerror")
+        await expect(page.locator("tbody")).to_contain_text(f"{NAME} 1")
+        await page.reload()
         async with page.expect_download() as saving:
             await button(page, "Download").click()
         assert Replay.open(await (await saving.value).path()).header.match_id == match.id
+        await button(page, "Replays").click()
+        await expect(page.locator("tbody")).to_contain_text(f".replaywalkers{NAME} 1")
         await button(page, "Desyncs").click()
         await button(page, "Show").click()
         await expect(page.locator("dialog td")).to_have_text(["walker", "1", "y", "0", "5"])
@@ -69,6 +88,18 @@ async def test_an_operator_watches_steers_ends_and_bans(server, window):
     await button(page, "Bans").click()
     await button(page, "Unban").click()
     await expect(page.get_by_text("No bans.")).to_be_visible()
+
+    await button(page, "Accounts").click()
+    await labelled(page, "Search").fill("IMG")
+    await button(page, "Ban").click()
+    await labelled(page, "Reason").fill("rude while offline")
+    await labelled(page, "Hours").fill("9999999")
+    await button(page, "Confirm").click()
+    await expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("Hours")
+    await labelled(page, "Hours").fill("1")
+    await button(page, "Confirm").click()
+    await expect(page.locator("tbody")).to_contain_text("Banned")
+    assert http(server, "/api/admin/bans")[1]["bans"][0]["reason"] == "rude while offline"
 
 
 async def test_a_party_is_matched_on_the_page_and_plays_on_when_its_worker_is_killed(

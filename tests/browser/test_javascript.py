@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.browser import vectors
+from tests.browser import game_vectors, vectors
 from tests.support.processes import ROOT
 from tickwright import __version__
 from tickwright.games import arena, swarm
@@ -26,12 +26,16 @@ def vectors_file(tmp_path_factory):
         "wandering": vectors.wandering_feed(120),
     }
     made = {"feeds": feeds, "movement": vectors.arena_movement(), "fixed": vectors.fixed_point()}
+    made["skills"] = game_vectors.moba_skills()
+    made["modifiers"] = game_vectors.stacked_modifiers()
+    made["orders"] = game_vectors.td_orders()
+    made["death"] = game_vectors.moba_death()
     path = tmp_path_factory.mktemp("vectors") / "vectors.json"
     path.write_text(json.dumps(made))
     return path
 
 
-@pytest.mark.parametrize("name", ["codec", "state_feed", "netcode"])
+@pytest.mark.parametrize("name", ["codec", "state_feed", "netcode", "words", "numbers"])
 def test_under_node(name, vectors_file):
     done = subprocess.run(
         ["node", "--test-reporter=tap", f"tests/browser/js/{name}.test.js"],
@@ -55,7 +59,7 @@ def test_the_sdk_installs_as_a_package_of_this_version(tmp_path):
     )
     assert (
         names.stdout.strip()
-        == "TickwrightError,byId,collision,connect,dom,fixed,hasTag,openReplay,shapes"
+        == "TickwrightError,byId,collision,connect,dom,fixed,hasTag,modifiers,openReplay,shapes"
     )
     installed = json.loads((tmp_path / "node_modules/tickwright/package.json").read_text())
     assert installed["version"] == __version__

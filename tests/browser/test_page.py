@@ -1,26 +1,36 @@
 import asyncio
 import os
 import re
+import shutil
 
+import pytest
 from playwright.async_api import expect
 
+from tests.browser.firefox import firefox
 from tests.browser.pages import (
+    PHONE,
     button,
     column,
     command_serving,
     enter,
     expect_at,
+    expect_no_error,
+    expect_open_sockets,
     hold,
     inspect_seat,
     labelled,
+    leave_match,
+    standings,
 )
+from tests.support.processes import http
 from tickwright.clients import connect
 from tickwright.games import arena
 from tickwright.sim import ONE
 
 MARKUP = "<img src=x onerror=alert(1)>"
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 CORNER = 18
+HERO_X = """[...document.querySelectorAll(".inspector dt")]
+  .find((each) => each.textContent === "x")?.nextSibling.textContent"""
 
 
 async def test_two_players_go_from_an_empty_lobby_to_a_result_across_a_reload(server, window):
@@ -63,16 +73,18 @@ async def test_two_players_go_from_an_empty_lobby_to_a_result_across_a_reload(se
     await expect(labelled(bo, "Feed")).to_have_text(f"{MARKUP} took out Ada")
     for page in (ada, bo):
         await expect(page.get_by_role("heading")).to_have_text(f"{MARKUP} wins")
-        rows = labelled(page, "Scoreboard").get_by_role("listitem")
-        await expect(rows).to_have_text([f"{MARKUP}Winner1", "Ada0"])
+        await expect(standings(page)).to_have_text(["PlayerScore", f"{MARKUP}Winner1", "Ada0"])
     assert await ada.evaluate("banners") == ["Reconnecting…"]
 
     await button(ada, "Rematch").click()
     await expect(bo.get_by_text("wants a rematch")).to_be_visible()
     await button(bo, "Rematch").click()
     await expect(labelled(bo, "Scores")).to_have_text(f"Ada0{MARKUP}0")
-    await button(ada, "Leave").click()
+    await leave_match(ada)
     await expect(button(ada, "Create room")).to_be_visible()
+    await expect(bo.get_by_role("heading")).to_have_text(f"{MARKUP} wins by forfeit")
+    await expect(bo.get_by_text("Ada has left. There are too few players")).to_be_visible()
+    await expect(button(bo, "Rematch")).to_be_disabled()
     await button(bo, "Back to room").click()
     await expect(bo.get_by_role("heading", name="Last match")).to_be_visible()
 
@@ -109,8 +121,10 @@ async def test_play_opens_a_room_for_two_on_one_keyboard_beside_a_python_client(
                     if places[:2] == [(CORNER, CORNER), (1280 - CORNER, 800 - CORNER)]:
                         break
             assert match.stats.hash_checks > 0 == match.stats.desyncs
-            await button(page, "Leave").click()
+            await leave_match(page)
             await expect(button(page, "Create room")).to_be_visible()
+            await expect_open_sockets(page, 1)
+            await expect_no_error(page)
         await page.close()
 
 
@@ -121,14 +135,17 @@ async def test_a_game_with_no_view_is_played_on_a_phone_with_teams_picks_and_a_b
     await button(owner, "Create room").click()
     phone = await window(await owner.get_by_label("Invitation link").input_value(), **PHONE)
     await enter(phone, "W" * 32)
+    await labelled(phone, "Password").fill("barley")
+    await expect_no_error(phone)
+    await button(phone, "Enter").click()
     await expect(phone.get_by_role("alert")).to_have_text("The password is wrong")
     await labelled(phone, "Password").fill("sesame")
-    await button(phone, "Join by code").click()
+    await button(phone, "Enter").click()
     await labelled(phone, "Team").select_option(label="Team 1")
     await expect(owner.get_by_role("listitem").nth(1)).to_contain_text("Team 1")
     await labelled(phone, "Pick").select_option(label="guard")
     await expect(owner.get_by_role("listitem").nth(1)).to_contain_text("guard")
-    assert await phone.evaluate("document.documentElement.scrollWidth") == 360
+    assert await phone.evaluate("document.documentElement.scrollWidth") == 320
     await button(phone, "Ready").click()
     await expect(button(phone, "Ready")).to_have_attribute("aria-pressed", "true")
     await button(owner, "Add a bot").click()
@@ -145,5 +162,35 @@ async def test_a_game_with_no_view_is_played_on_a_phone_with_teams_picks_and_a_b
     await twin.evaluate("token => sessionStorage.setItem('tickwright.tokens', token)", token)
     await twin.reload()
     await expect(phone.get_by_text("from somewhere else")).to_be_visible()
-    await button(twin, "Leave").click()
-    await button(owner, "Leave").click()
+    await leave_match(twin)
+    await leave_match(owner)
+
+
+async def test_a_guest_plays_reloads_and_sees_the_result_in_firefox(server, tmp_path):
+    program = shutil.which("firefox-esr") or shutil.which("firefox") or pytest.skip("needs Firefox")
+    async with firefox(program, tmp_path) as page:
+        await page.goto(server.http)
+        await page.click("Continue")
+        await page.click("Score limit", "label")
+        await page.evaluate("document.activeElement.value = 100")
+        await page.click("Create room")
+        await page.click("Add a bot", times=2)
+        await page.expect_text(".rows", "Bot 1")
+        await page.click("Start match")
+        await page.expect_text(".scores", "Bot 1")
+        assert await page.evaluate("document.querySelectorAll('.chip').length") == 2
+
+        await page.goto(await page.evaluate("location.href"))
+        await page.click("Inspect")
+        before = await page.until(HERO_X)
+        await page.hold("wa")
+        await page.until(f"{HERO_X} < {before}")
+        (match,) = http(server, "/api/admin/matches?search=guest")[1]["matches"]
+        http(server, f"/api/admin/matches/{match['id']}/end", {"reason": "enough"})
+        await page.expect_text(".overlay h1", "Enough")
+        await page.click("Rematch")
+        await page.until("document.querySelector('.overlay')?.hidden")
+        await page.click("Leave")
+        await page.click("Leave match")
+        await page.expect_text("[aria-label=Account]", "Cut short")
+        assert page.errors == []

@@ -84,7 +84,7 @@ async def test_a_new_password_replaces_the_old_one_and_the_token_that_the_page_k
       const party = new (await import("./page/party.js")).Party();
       const outcome = (request) => request.then(() => "done", (error) => error.code);
       const login = async (who) => outcome((await connect(url)).login(who));
-      await party.add({ username: "grace", password: "first secret", register: true });
+      await party.signIn({ username: "grace", password: "first secret", register: true });
       const [grace] = party.players;
       const earlier = grace.token;
       return {

@@ -6,12 +6,16 @@ MEADOW = (2240, 1280)
 BESIDE_ROAD, ON_ROAD = (-700, -260), (-700, -416)
 
 
-async def click_map(page, x, y):
+async def map_point(page, x, y):
     """The whole meadow is fitted between the HUD's top row and its dock."""
     top, dock = [await page.locator(each).bounding_box() for each in (".td-top", ".td-dock")]
     upper, lower = top["y"] + top["height"], dock["y"]
     scale = min((dock["width"] - 16) / MEADOW[0], (lower - upper) / MEADOW[1])
-    await page.mouse.click(dock["width"] / 2 + x * scale, (upper + lower) / 2 + y * scale)
+    return dock["width"] / 2 + x * scale, (upper + lower) / 2 + y * scale
+
+
+async def click_map(page, x, y):
+    await page.mouse.click(*await map_point(page, x, y))
 
 
 async def test_two_at_one_mouse_build_upgrade_sell_and_are_told_what_is_refused(window, tmp_path):

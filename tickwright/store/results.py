@@ -43,10 +43,11 @@ def describe(match: wire.PastMatch) -> dict[str, Any]:
 
 
 def _describe_seat(seat: wire.SeatResult) -> dict[str, Any]:
-    fields = {name: getattr(seat, name) for name in _SEAT_FIELDS}
-    return fields | {
-        "standing": wire.Standing.Name(seat.standing).removeprefix("STANDING_").lower()
-    }
+    return {name: getattr(seat, name) for name in _SEAT_FIELDS} | {"standing": standing_name(seat)}
+
+
+def standing_name(seat: wire.SeatResult) -> str:
+    return wire.Standing.Name(seat.standing).removeprefix("STANDING_").lower()
 
 
 def seats_in_words(described: Mapping[str, Any]) -> str:

@@ -30,6 +30,7 @@ RulesFlag = Annotated[
 @app.command()
 def info(file: Path, as_json: JsonFlag = False) -> None:
     """Describe a replay. This needs no game, so it reads any replay."""
+    from tickwright.store.results import standing_name
     from tickwright.sync.journal import JOURNAL_FORMAT
     from tickwright.sync.messages import options_from
 
@@ -39,7 +40,10 @@ def info(file: Path, as_json: JsonFlag = False) -> None:
     players: list[dict[str, Any]] = [{"seat": m.seat, "name": m.name} for m in header.members]
     if result:
         fields = ("seat", "name", "score", "won")
-        players = [{name: getattr(seat, name) for name in fields} for seat in result.seats]
+        players = [
+            {name: getattr(seat, name) for name in fields} | {"standing": standing_name(seat)}
+            for seat in result.seats
+        ]
     summary = {
         "format": JOURNAL_FORMAT,
         "match_id": header.match_id,

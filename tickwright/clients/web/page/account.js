@@ -1,15 +1,30 @@
 // Signing in, and the card with a player's ratings and recent matches.
 
+import { ask } from "./dialog.js";
 import { attempt, button, el, field, fill, form, titled } from "./dom.js";
+import { outcomeFor } from "./verdict.js";
 
 /** @import { PastMatch } from "../sdk/descriptors.js" */
 /** @import { Party } from "./party.js" */
 
 const RECENT_MATCHES = 5;
+const MAX_NAME_CHARS = 32;
+const GUEST_IS_LOST = "A guest has no password, so this one's ratings and matches will be lost.";
+
+/** @param {string} value */
+export function nameInput(value) {
+  const input = el("input", { required: true, maxLength: MAX_NAME_CHARS, autofocus: true, value });
+  input.onfocus = () => input.select();
+  return input;
+}
 
 /** @param {AutoFill} purpose */
 function credentialFields(purpose) {
-  const username = el("input", { required: true, maxLength: 32, autocomplete: "username" });
+  const username = el("input", {
+    required: true,
+    maxLength: MAX_NAME_CHARS,
+    autocomplete: "username",
+  });
   const password = el("input", { required: true, type: "password", autocomplete: purpose });
   return {
     element: el("div", "pairs", field("Username", username), field("Account password", password)),
@@ -34,30 +49,24 @@ export function signInForm(enter) {
 /** @param {Party} party */
 export function accountCard(party) {
   const [player] = party.players;
-  const card = el("section", "card");
+  const card = el("section", { className: "card", ariaLabel: "Account" });
 
   /** @param {PastMatch} past */
   function played({ game, ended_at_ms, result }) {
-    const mine = result?.seats.find((seat) => seat.user_id === player.userId);
+    if (!result) return null;
+    const { word, score } = outcomeFor(result, player.userId);
     const when = new Date(Number(ended_at_ms)).toLocaleString();
     return el(
       "li",
       "",
       el("div", "grow", titled(game), el("small", "", when)),
-      mine?.won && el("span", "state good", "Won"),
-      el("b", "score", `${mine?.score ?? 0}`),
+      el("span", word === "Won" ? "good" : "muted", word),
+      el("b", "score", score),
     );
   }
 
   async function load() {
     const { logins, ratings, matches } = await player.profile();
-    const { element, read } = credentialFields("new-password");
-    const keep = form(
-      "stack",
-      () => player.link(read()).then(load),
-      element,
-      el("button", "", "Keep this account"),
-    );
     fill(
       card,
       el("h2", "", logins.length ? "Account" : "Guest"),
@@ -65,11 +74,44 @@ export function accountCard(party) {
         el("p", "", `${titled(game)} rating ${rating}, after ${count} rated`),
       ),
       matches.length > 0 && el("ul", "rows", ...matches.slice(0, RECENT_MATCHES).map(played)),
-      logins.length
-        ? button("Log out", () => party.logout())
-        : el("details", "", el("summary", "", "Add a password, to come back later"), keep),
+      ...(logins.length ? [button("Log out", () => party.logout())] : guestControls(party, load)),
     );
   }
   attempt(load);
   return card;
+}
+
+/** @param {Party} party @param {() => unknown} onLinked */
+function guestControls(party, onLinked) {
+  const [player] = party.players;
+  const warning = () => el("p", "muted", GUEST_IS_LOST);
+
+  function rename() {
+    const name = nameInput(player.name);
+    const act = () => party.signIn({ token: player.token, name: name.value, rename: true });
+    return ask("Change your name", "Save", act, field("Your name", name));
+  }
+  function signIn() {
+    const { element, read } = credentialFields("current-password");
+    return ask("Use an account", "Sign in", () => party.signIn(read()), element, warning());
+  }
+  const logOut = () => ask("Log out?", "Log out", () => party.logout(), warning());
+
+  const { element, read } = credentialFields("new-password");
+  const keep = form(
+    "stack",
+    () => player.link(read()).then(onLinked),
+    element,
+    el("button", "", "Keep this account"),
+  );
+  return [
+    el("details", "", el("summary", "", "Add a password, to come back later"), keep),
+    el(
+      "div",
+      "actions",
+      button("Rename", rename),
+      button("Sign in", signIn),
+      button("Log out", logOut),
+    ),
+  ];
 }

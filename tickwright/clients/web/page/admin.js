@@ -1,12 +1,12 @@
-// The operator's console.
+// The operator's console. Its address holds the screen, so Back, a reload and a shared link work.
 
 import { TickwrightError } from "tickwright";
-import { Rejoiner, routeOf } from "../sdk/join.js";
-import { Match } from "../sdk/match.js";
 import { api, token } from "./admin_api.js";
 import { charts } from "./admin_charts.js";
-import { TABLES } from "./admin_tables.js";
+import { Lists } from "./admin_lists.js";
+import { spectate } from "./admin_spectate.js";
 import {
+  attempt,
   banner,
   button,
   el,
@@ -15,114 +15,58 @@ import {
   form,
   masthead,
   notice,
-  refresh,
   sentence,
   show,
-  titled,
 } from "./dom.js";
-import { spectatorPlayback } from "./playback.js";
-import { scoreboard, verdict } from "./room.js";
-import { Stage, loadView } from "./stage.js";
-
-/** @import { Row } from "./admin_tables.js" */
 
 const POLL_MS = 1000;
-const PAGE = 200;
 
 const graphs = charts();
+const lists = new Lists();
 const summary = el("span", "muted");
-const tabs = el("nav", "tabs");
-const search = el("input", { type: "search", ariaLabel: "Search", placeholder: "Search" });
-const [head, body, footer] = [el("tr"), el("tbody"), el("div", "inline")];
-const table = el("div", "scrolls", el("table", "", el("thead", "", head), body));
-const signOut = () => (token.set(""), askForToken());
 const page = el(
   "main",
   "page wide",
   masthead(el("div", "inline", summary, button("Sign out", signOut, "quiet"))),
-  el(
-    "div",
-    "stack",
-    graphs.element,
-    el("section", "card", el("div", "toolbar", tabs, search), table, footer),
-  ),
+  el("div", "stack", graphs.element, lists.element),
 );
-/** Kept between polls, so that a button is not replaced under the pointer. @type {Map<string, HTMLTableRowElement>} */
-let lines = new Map();
-let [kind, offset, asked] = ["matches", 0, 0];
+/** Aborted on leaving the screen that is shown. */
+let visit = new AbortController();
 
-/** @param {string} name */
-function openTab(name, from = 0) {
-  if (name !== kind) search.value = "";
-  [kind, offset, lines] = [name, from, new Map()];
-  fill(
-    tabs,
-    ...Object.keys(TABLES).map((each) =>
-      Object.assign(
-        button(titled(each), () => openTab(each), "quiet"),
-        { ariaCurrent: `${each === kind}` },
-      ),
-    ),
-  );
-  fill(head, ...[...Object.keys(TABLES[kind].columns), ""].map((each) => el("th", "", each)));
-  fill(body);
-  return list();
-}
-
-async function list() {
-  const mine = ++asked;
-  const answer = await api(
-    `${kind}?${new URLSearchParams({ search: search.value.trim(), offset: `${offset}` })}`,
-  );
-  if (mine !== asked) return;
-  const { columns, actions } = TABLES[kind];
-  const before = lines;
-  lines = new Map();
-  for (const row of /** @type {Row[]} */ (answer[kind])) {
-    const key = row.id ?? row.match_id ?? row.name;
-    const cells = Object.values(columns).map((read) => el("bdi", "", `${read(row)}`));
-    const contents = [...cells, el("div", "buttons", ...(actions?.(row, watch) ?? []))];
-    const line = before.get(key) ?? el("tr", "", ...contents.map(() => el("td")));
-    contents.forEach((content, place) => refresh(line.cells[place], content));
-    lines.set(key, line);
+/** Show what the address names: `#results?search=ada`, or `#spectate?match=ID`. */
+async function route() {
+  visit.abort();
+  const { signal } = (visit = new AbortController());
+  if (!token.get()) return askForToken();
+  const [name, query] = location.hash.slice(1).split("?");
+  const parameters = new URLSearchParams(query);
+  if (name !== "spectate") {
+    show(page);
+    return lists.open(name, parameters).catch(report);
   }
-  const wanted = [...lines.values()];
-  if (wanted.length !== body.rows.length || wanted.some((line, place) => line !== body.rows[place]))
-    fill(body, ...wanted);
-  refresh(
-    footer,
-    !wanted.length && el("p", "muted", `No ${kind}.`),
-    offset > 0 && button("Previous", () => openTab(kind, offset - PAGE)),
-    answer.more && button("Next", () => openTab(kind, offset + PAGE)),
-  );
+  try {
+    await spectate(parameters.get("match") ?? "", signal);
+  } catch (error) {
+    if (!signal.aborted) location.replace("#matches");
+    throw error;
+  }
 }
 
-/** @param {Row} row */
-async function watch({ id, game }) {
-  const ask = async () => routeOf(await api(`matches/${id}/spectate`, {}), location.href);
-  const view = await loadView(game);
-  const match = await Match.open(new Rejoiner(await ask(), ask));
-  const leave = () => (stage.close(), show(page));
-  const stage = new Stage(view, [match], { playback: spectatorPlayback(match), leave });
-  match.on("status", (status, error) => {
-    if (status !== "closed") return;
-    const { result } = match;
-    const title = el(
-      "h1",
-      "",
-      result ? (stage.verdict(result) ?? verdict(result)) : sentence(error ?? "closed"),
-    );
-    stage.cover(
-      title,
-      result && scoreboard(result),
-      button("Back to the console", leave, "primary"),
-    );
-  });
-  show(stage.element);
+function signOut() {
+  token.set("");
+  return route();
 }
 
-async function update() {
-  const status = await api("status");
+/** @param {unknown} error */
+function report(error) {
+  if (!token.get()) return;
+  if (error instanceof TickwrightError && error.code === "BAD_TOKEN") signOut();
+  else banner(sentence(error));
+}
+
+/** @param {string} [bearer] */
+async function updateStatus(bearer) {
+  const status = await api("status", undefined, bearer);
   graphs.add({ ...status, at: performance.now() });
   fill(
     summary,
@@ -133,11 +77,10 @@ async function update() {
 
 async function poll() {
   try {
-    if (token.get()) await update();
-    if (page.isConnected) await list();
+    if (token.get()) await updateStatus();
+    if (page.isConnected) await lists.poll();
   } catch (error) {
-    if (error instanceof TickwrightError && error.code === "BAD_TOKEN") signOut();
-    else banner(sentence(error));
+    report(error);
   }
   setTimeout(poll, POLL_MS);
 }
@@ -150,13 +93,10 @@ function askForToken() {
     autocomplete: "off",
   });
   const enter = async () => {
-    token.set(input.value.trim());
-    await update().catch((error) => {
-      token.set("");
-      throw error;
-    });
-    show(page);
-    await openTab(kind);
+    const typed = input.value.trim();
+    await updateStatus(typed);
+    token.set(typed);
+    await route();
   };
   banner("");
   show(
@@ -168,9 +108,6 @@ function askForToken() {
   );
 }
 
-search.oninput = () => openTab(kind).catch((error) => banner(sentence(error)));
-if (token.get()) {
-  show(page);
-  openTab(kind).catch(() => {}); // The first poll reports the same fault.
-} else askForToken();
+addEventListener("hashchange", () => attempt(route));
+attempt(route);
 poll();

@@ -11,9 +11,9 @@ export const token = {
 };
 
 /** @param {string} path @param {object} [body] Makes it a POST. */
-export async function request(path, body) {
+export async function request(path, body, bearer = token.get()) {
   const response = await fetch(`api/admin/${path}`, {
-    headers: { Authorization: `Bearer ${token.get().replace(/[^ -~]/g, "?")}` },
+    headers: { Authorization: `Bearer ${bearer.replace(/[^ -~]/g, "?")}` },
     ...(body && { method: "POST", body: JSON.stringify(body) }),
   }).catch(() => {
     throw new TickwrightError("DISCONNECTED", "the server cannot be reached");
@@ -25,8 +25,8 @@ export async function request(path, body) {
   throw new TickwrightError(code, error);
 }
 
-/** @param {string} path @param {object} [body] */
-export const api = async (path, body) => (await request(path, body)).json();
+/** @param {string} path @param {object} [body] @param {string} [bearer] */
+export const api = async (path, body, bearer) => (await request(path, body, bearer)).json();
 
 /** A link cannot carry the token, so the file is fetched first. @param {string} name */
 export async function download(name) {

@@ -1,8 +1,11 @@
 // The page's own widgets.
 
-import { el, fill, refresh } from "../sdk/dom.js";
+import { guardClicks, isRepeat } from "../sdk/clicks.js";
+import { button as guardedButton, el, fill, refresh } from "../sdk/dom.js";
 
 export { el, fill, refresh };
+
+guardClicks();
 
 /** @typedef {import("../sdk/dom.js").Child} Child */
 
@@ -26,7 +29,14 @@ const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
 /** @param {HTMLElement} screen */
 export function show(screen) {
-  if (!screen.isConnected) fill(byId("screen"), screen);
+  if (screen.isConnected) return;
+  closeDialogs();
+  fill(byId("screen"), screen);
+}
+
+/** A question belongs to the screen that asked it. */
+export function closeDialogs() {
+  for (const box of document.querySelectorAll("dialog")) box.close();
 }
 
 /** @param {string} text Empty to hide it. */
@@ -67,12 +77,17 @@ export async function attempt(action) {
   }
 }
 
-/** @param {string} label @param {() => unknown} action */
-export function button(label, action, className = "") {
-  return el("button", { type: "button", className, onclick: () => attempt(action) }, label);
+/** What someone does next supersedes the last error that they were shown. @param {() => unknown} action */
+function act(action) {
+  byId("toast").hidden = true;
+  return attempt(action);
 }
 
-/** It ignores a second submission until the first is done. @param {string} className @param {(submitter: HTMLElement | null) => unknown} action @param {Child[]} children */
+/** @param {string} label @param {() => unknown} action */
+export const button = (label, action, className = "") =>
+  guardedButton(className, () => act(action), label);
+
+/** It ignores a double click, and a second submission until the first is done. @param {string} className @param {(submitter: HTMLElement | null) => unknown} action @param {Child[]} children */
 export function form(className, action, ...children) {
   let busy = false;
   /** @param {SubmitEvent} event */
@@ -80,10 +95,14 @@ export function form(className, action, ...children) {
     event.preventDefault();
     if (busy) return;
     busy = true;
-    await attempt(() => action(event.submitter));
+    await act(() => action(event.submitter));
     busy = false;
   };
-  return el("form", { className, onsubmit }, ...children);
+  /** @param {MouseEvent} click */
+  const onclick = (click) => {
+    if (click.target instanceof HTMLButtonElement && isRepeat(click)) click.preventDefault();
+  };
+  return el("form", { className, onsubmit, onclick }, ...children);
 }
 
 /** @param {string} label @param {HTMLElement} control */

@@ -1,24 +1,42 @@
 // A panel that shows any table's rows, and one row's columns as they change.
 
+import { byId } from "tickwright";
 import { el, refresh, select } from "./dom.js";
 import { placedRows, scaleOf } from "./geometry.js";
+import { PRESENCES } from "./scores.js";
 
-/** @import { View } from "tickwright" */
-/** @import { Schema } from "../sdk/descriptors.js" */
+/** @import { Match, Row, View } from "tickwright" */
+/** @import { ColumnSchema, TableSchema } from "../sdk/descriptors.js" */
 
 const MAX_LISTED_ROWS = 200;
+/** A replay's are enough to tell any two fixed-point values apart. */
+const DECIMALS = { live: 2, replay: 5 };
+/** By the toolkit's custom, these columns hold the id of a definition in the content. */
+const DEFINITION_COLUMNS = ["kind", "item", "skill", "behaviour"];
+
+/** The definitions of all sections, by id. @param {Record<string, any>} content */
+function definitionsOf(content) {
+  const sections = Object.values(content ?? {}).filter(
+    (section) => section && Object.values(section).every((/** @type {any} */ each) => each?.id),
+  );
+  return new Map(sections.flatMap((section) => [...byId(section)]));
+}
 
 export class Inspector {
   #schema;
+  #definitions;
+  #decimals;
   #table;
   #rows = el("select", { ariaLabel: "Row" });
   #columns = el("dl");
   /** @type {number | null} */
   #id = null;
 
-  /** @param {Schema} schema */
-  constructor(schema) {
+  /** @param {Match} match */
+  constructor({ schema, content, replayTicks }) {
     this.#schema = schema;
+    this.#definitions = definitionsOf(content);
+    this.#decimals = replayTicks ? DECIMALS.replay : DECIMALS.live;
     const first = schema.tables.find((table) => table.position.length) ?? schema.tables.at(-1);
     this.#table = select(
       "Table",
@@ -72,10 +90,17 @@ export class Inspector {
       el("dd", "", value),
     ];
     const values = row
-      ? table.columns.flatMap(({ name }) =>
-          pair(name, `${Number((row[name] / scaleOf(table, name)).toFixed(2))}`),
-        )
+      ? table.columns.flatMap((column) => pair(column.name, this.#textOf(table, column, row)))
       : pair("not there at this tick", "");
     refresh(this.#columns, ...pair("rows in table", `${rows.length}`), ...values);
+  }
+
+  /** @param {TableSchema} table @param {ColumnSchema} column @param {Row} row */
+  #textOf(table, { name, drop_bits }, row) {
+    const value = Number((row[name] / scaleOf(table, name)).toFixed(this.#decimals));
+    if (table.name === "seat" && name === "presence") return PRESENCES[value];
+    const definition = DEFINITION_COLUMNS.includes(name) && this.#definitions.get(value);
+    if (definition) return definition.name;
+    return drop_bits ? `≈${value}` : `${value}`;
   }
 }

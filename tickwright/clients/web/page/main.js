@@ -1,21 +1,25 @@
 // The game page: chooses the screen for where the players are, and follows the link it was given.
 
+import { ask } from "./dialog.js";
 import { attempt, banner, button, el, notice, refresh, sentence, show } from "./dom.js";
 import { lobbyScreen, welcomeScreen } from "./home.js";
 import { Party } from "./party.js";
+import { withPassword } from "./password.js";
 import { spectatorPlayback } from "./playback.js";
-import { loadingScreen, roomScreen, scoreboard, verdict } from "./room.js";
+import { rematchVote } from "./result.js";
+import { loadingScreen, roomScreen } from "./room.js";
 import { Stage, loadView } from "./stage.js";
 
 /** @import { Match } from "tickwright" */
 /** @import { RoomState } from "../sdk/descriptors.js" */
+/** @import { Login } from "./party.js" */
 
 const party = new Party();
 const link = new URLSearchParams(location.search);
 const loading = el("div");
 /** While true the screen holds still, so a sequence of requests does not flicker through screens. */
 let arriving = true;
-/** @type {{key: string, element: HTMLElement, update?: (room?: any) => void} | null} */
+/** @type {{key: unknown, element: HTMLElement, update?: (room?: any) => void} | null} */
 let screen = null;
 /** @type {{stage: Stage, matches: Match[], watching: string, dismissed?: boolean} | null} */
 let current = null;
@@ -35,10 +39,7 @@ function render() {
       ? "Reconnecting…"
       : "",
   );
-  const gone =
-    current &&
-    !current.watching &&
-    (!room || (room.phase !== "PHASE_LOBBY" && room.match_id !== matches[0].id));
+  const gone = current && isOutdated(current, room);
   // The room itself shows that the player has left it, or that its match ended long ago.
   const { code = "" } = /** @type {{code?: string}} */ (problem ?? {});
   const unseated =
@@ -48,15 +49,17 @@ function render() {
   if (room) link.delete("room");
   if (!players.length) return showOnce("welcome", () => ({ element: welcomeScreen(link, enter) }));
   const query = current?.watching ? `?watch=${current.watching}` : room ? `?room=${room.code}` : "";
-  if (query !== location.search) history.replaceState(null, "", query || location.pathname);
+  // Watching is a step of its own, which Back undoes.
+  const step = current?.watching ? "pushState" : "replaceState";
+  if (query !== location.search) history[step](null, "", query || location.pathname);
 
   if (current) {
     screen = null;
     show(current.stage.element);
-    showResult(current, room);
+    showResult(current);
   } else if (!room) {
     enteredMatch = "";
-    showOnce("lobby", () => lobbyScreen(party, watch, link.get("room") ?? ""));
+    showOnce(players[0], () => lobbyScreen(party, watch, link.get("room") ?? ""));
     screen?.update?.();
   } else if (room.phase === "PHASE_LOBBY" || room.match_id === finishedMatch) {
     showOnce(room.id, () => roomScreen(party, room));
@@ -68,9 +71,15 @@ function render() {
   }
 }
 
-/** @param {string} key @param {() => Omit<NonNullable<typeof screen>, "key">} build */
+/** A room of one's own, such as a search finds, comes before a match being watched. @param {NonNullable<typeof current>} shown @param {RoomState | null} room */
+function isOutdated({ watching, matches }, room) {
+  if (watching) return room !== null;
+  return !room || (room.phase !== "PHASE_LOBBY" && room.match_id !== matches[0].id);
+}
+
+/** @param {unknown} key @param {() => Omit<NonNullable<typeof screen>, "key">} build */
 function showOnce(key, build) {
-  if (screen?.key !== key) screen = { key, ...build() };
+  if (!screen || screen.key !== key) screen = { key, ...build() };
   show(screen.element);
 }
 
@@ -83,26 +92,27 @@ function showFailure(problem) {
   }));
 }
 
-/** @param {NonNullable<typeof current>} shown @param {RoomState | null} room */
-function showResult(shown, room) {
+/** @param {NonNullable<typeof current>} shown */
+function showResult(shown) {
   const { result } = shown.matches[0];
   if (!result || shown.dismissed) return;
   finishedMatch = result.match_id;
   const back = () => (closeStage(), render());
   const lookBack = () => ((shown.dismissed = true), shown.stage.cover());
-  const rematch = () => Promise.all(party.players.map((player) => player.rematch()));
+  const rematch = rematchVote(party);
   const actions = shown.watching
     ? [button("Look back", lookBack), button("Back to rooms", back, "primary")]
-    : [button("Back to room", back), button("Rematch", rematch, "primary")];
+    : [button("Back to room", back), rematch.button];
   shown.stage.cover(
-    el("h1", "", shown.stage.verdict(result) ?? verdict(result)),
-    scoreboard(result, room?.members),
+    ...shown.stage.summary(result),
+    rematch.status,
     el("div", "actions", ...actions),
   );
 }
 
 /** @param {Stage} stage @param {Match[]} matches */
 function openStage(stage, matches, watching = "") {
+  closeStage();
   current = { stage, matches, watching };
   for (const match of matches) match.on("status", () => queueMicrotask(render));
   render();
@@ -121,31 +131,46 @@ async function play(room) {
     const matches = await Promise.all(
       party.players.map((player) => player.match({ predict: view.predict })),
     );
-    const nameOf = (/** @type {number} */ seat) =>
-      party.room?.members.find((each) => each.seat === seat)?.name;
-    openStage(new Stage(view, matches, { nameOf, leave: party.players[0].leaveRoom }), matches);
+    const isOffline = (/** @type {number} */ seat) =>
+      party.room?.members.some((each) => each.seat === seat && !each.online) ?? false;
+    openStage(new Stage(view, matches, { isOffline, leave: confirmLeaving }), matches);
   } catch (error) {
     if (party.room?.match_id === room.match_id) failure = error;
     render();
   }
 }
 
-/** @param {string} code */
-async function watch(code, password = "") {
-  const match = await party.players[0].spectate(code, password);
-  const view = await loadView(match.game);
-  const leave = () => (closeStage(), render());
-  closeStage();
-  openStage(new Stage(view, [match], { playback: spectatorPlayback(match), leave }), [match], code);
+function confirmLeaving() {
+  const cost = party.room?.rated
+    ? "This match is rated. Leaving forfeits it, and lowers your rating as a loss would."
+    : "You give up your seat, and the result will say that you left.";
+  return ask("Leave the match?", "Leave match", party.leaveRoom, el("p", "muted", cost));
 }
 
-/** @param {Parameters<Party["add"]>[0]} who @param {boolean} shared */
+/** @param {string} code */
+function watch(code) {
+  return withPassword(code, async (password) => {
+    const match = await party.players[0].spectate(code, password);
+    try {
+      const view = await loadView(match.game);
+      if (party.room) return match.close();
+      const leave = () => (closeStage(), render());
+      const stage = new Stage(view, [match], { playback: spectatorPlayback(match), leave });
+      openStage(stage, [match], code);
+    } catch (error) {
+      match.close();
+      throw error;
+    }
+  });
+}
+
+/** @param {Login} who @param {boolean} shared */
 async function enter(who, shared) {
   arriving = true;
   try {
-    await party.add(who);
+    await party.signIn(who);
     await followLink();
-    if (shared) await party.add({ name: "Player 2" });
+    if (shared) await party.addPlayer("Player 2");
   } finally {
     arriving = false;
     render();
@@ -156,7 +181,8 @@ async function followLink() {
   const [player] = party.players;
   const [game, code, watched] = [link.get("play"), link.get("room"), link.get("watch")];
   if (!player || party.room) return;
-  if (code) await player.joinRoom(code);
+  banner("");
+  if (code) await party.joinRoom(code);
   else if (watched) await watch(watched);
   else if (game) {
     const bots = Number(link.get("bots"));
@@ -177,11 +203,13 @@ async function followLink() {
 
 party.onChange = render;
 party.onChat = ({ user_id, name, text }) => {
-  current?.stage.announce(
-    party.room?.members.find((each) => each.user_id === user_id)?.seat ?? name,
-    `: ${text}`,
-  );
+  const seat = party.room?.members.find((each) => each.user_id === user_id)?.seat ?? -1;
+  current?.stage.showChat(seat, name, text);
 };
+addEventListener("popstate", () => {
+  if (current?.watching) closeStage();
+  render();
+});
 if (party.savedTokens.length) banner("Reconnecting…");
 await party.restore().catch((error) => (failure = error));
 if (!failure) await attempt(followLink);

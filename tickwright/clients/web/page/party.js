@@ -2,29 +2,33 @@
 
 import { TickwrightError, connect } from "tickwright";
 import { ownSocket, toast } from "./dom.js";
+import { withPassword } from "./password.js";
 import { loadView } from "./stage.js";
+import { tabStorage } from "./storage.js";
 
 /** @import { Client } from "tickwright" */
-/** @import { Chat, Manifest } from "../sdk/descriptors.js" */
+/** @import { Chat, Manifest, RoomSettings } from "../sdk/descriptors.js" */
+/** @typedef {Parameters<Client["login"]>[0]} Login */
 
-const MAX_CHAT_LINES = 100;
-const STORAGE_KEY = "tickwright.tokens";
+const MAX_PLAYERS = 2;
+/** For this tab alone, so a reload returns to the seat and a new window is a new player. */
+const tokens = tabStorage("tokens");
 
 export class Party {
   /** @type {Client[]} */
   players = [];
   /** @type {Manifest[]} */
   games = [];
-  /** @type {Chat[]} */
-  chat = [];
-  /** The room's, so that a second player can follow the first. */
-  password = "";
   /** Why the first player's connection ended for good. @type {Error | undefined} */
   failure;
   onChange = () => {};
   /** @type {(line: Chat) => void} */
   onChat = () => {};
-  #leaving = false;
+  /** The room's, so that a second player can follow the first. */
+  #password = "";
+  #adding = false;
+  /** While set, the first player's connection is expected to end. */
+  #retiring = false;
 
   get room() {
     return this.players[0]?.room ?? null;
@@ -38,70 +42,141 @@ export class Party {
     return this.players.find((player) => player.userId === this.room?.owner_id);
   }
 
-  /** Kept for this tab alone, so a refresh returns to the seat and a new window is a new player. @returns {string[]} */
+  get hasSpace() {
+    return this.players.length < MAX_PLAYERS;
+  }
+
   get savedTokens() {
-    return (
-      remember(() => sessionStorage.getItem(STORAGE_KEY))
-        ?.split(" ")
-        .filter(Boolean) ?? []
-    );
+    return tokens.get().split(" ").filter(Boolean).slice(0, MAX_PLAYERS);
   }
 
   async restore() {
     try {
-      for (const token of this.savedTokens) await this.add({ token });
+      for (const token of this.savedTokens) this.#keep(await this.#logIn({ token }));
     } catch (error) {
       if (!(error instanceof TickwrightError && error.code === "BAD_TOKEN")) throw error;
     }
-    for (const guest of this.players.slice(1)) if (!guest.room) this.#remove(guest);
+    const [, second] = this.players;
+    if (second && (!second.room || second.room.id !== this.room?.id)) this.#dismiss(second);
     this.#save();
   }
 
-  /** @param {Parameters<Client["login"]>[0]} who */
-  async add(who) {
-    const player = await connect(ownSocket());
-    player.onLoading = (room) => loadView(room.settings?.game ?? "");
-    try {
-      await player.login(who);
-      this.games = await player.games();
-      if (this.room && !who.token) await player.joinRoom(this.room.id, this.password);
-    } catch (error) {
-      player.close();
-      throw error;
-    }
-    const first = this.players.push(player) === 1;
-    if (!who.token) this.#save();
-    player.on("token", () => this.#save());
-    player.on("room", () => this.onChange());
-    player.on("party", () => this.onChange());
-    player.on("status", (status, error) => {
-      if (status === "closed" && first && !this.#leaving) this.failure = error;
-      if (status === "closed" && !first) this.#remove(player);
-      this.onChange();
-    });
-    player.on("left", (reason) => {
-      if (!first) return this.#remove(player);
-      this.chat = [];
-      if (reason !== "you left") toast(reason);
-      this.players[1]?.leaveRoom().catch(toast);
-    });
-    if (first) player.on("chat", (line) => this.#hear(line));
+  /** Log in as the first player, in place of whoever that is. @param {Login} who */
+  async signIn(who) {
+    this.#retiring = true;
+    const player = await this.#logIn(who).finally(() => (this.#retiring = false));
+    const [before] = this.players.splice(0);
+    this.#keep(player);
+    this.#save();
     this.onChange();
+    // Or their party would wait for someone who is not coming back.
+    if (before && before.userId !== player.userId) await unlessClosed(before, before.leaveParty());
+    before?.close();
   }
 
+  /** Seat a second player in the first one's room. @param {string} name */
+  async addPlayer(name) {
+    const { room } = this;
+    if (!room || !this.hasSpace || this.#adding) return;
+    this.#adding = true;
+    /** @type {Client | undefined} */
+    let guest;
+    try {
+      const player = (guest = await this.#logIn({ name }));
+      await withPassword(room.code, (typed) => player.joinRoom(room.id, typed), this.#password);
+      if (!player.room) return;
+      guest = undefined;
+      this.#keep(player);
+      if (this.room?.id !== room.id) this.#dismiss(player);
+      this.#save();
+      this.onChange();
+    } finally {
+      guest?.close();
+      this.#adding = false;
+    }
+  }
+
+  /** @param {Partial<RoomSettings>} settings @param {string} password */
+  async createRoom(settings, password) {
+    await this.players[0].createRoom(settings, password);
+    this.#password = password;
+  }
+
+  /** @param {string} code */
+  joinRoom(code) {
+    return withPassword(code, async (password) => {
+      await this.players[0].joinRoom(code, password);
+      this.#password = password;
+    });
+  }
+
+  /** A search that ends with no match is no error: the party's `notice` says why. @param {Parameters<Client["findMatch"]>} wanted */
+  async search(...wanted) {
+    const [player] = this.players;
+    try {
+      await unlessClosed(player, player.findMatch(...wanted));
+    } catch (error) {
+      const ended = error instanceof TickwrightError && error.code === "NOT_READY";
+      if (!(ended && player.party.notice)) throw error;
+    }
+  }
+
+  /** A second player follows the first out. */
+  leaveRoom = () => this.players[0].leaveRoom();
+
   async logout() {
-    this.#leaving = true;
-    await this.players[0].logout().finally(() => (this.#leaving = false));
+    this.#retiring = true;
+    await this.players[0].logout().finally(() => (this.#retiring = false));
     this.players = [];
     this.#save();
     location.reload();
   }
 
-  /** @param {Chat} line */
-  #hear(line) {
-    this.chat = [...this.chat, line].slice(-MAX_CHAT_LINES);
-    this.onChat(line);
-    this.onChange();
+  /** @param {Login} who */
+  async #logIn(who) {
+    const player = await connect(ownSocket());
+    player.onLoading = (room) => loadView(room.settings?.game ?? "");
+    try {
+      await player.login(who);
+      this.games = await player.games();
+    } catch (error) {
+      player.close();
+      throw error;
+    }
+    return player;
+  }
+
+  /** @param {Client} player */
+  #keep(player) {
+    const first = this.players.push(player) === 1;
+    player.on("token", () => this.#save());
+    player.on("room", () => this.onChange());
+    player.on("party", () => this.onChange());
+    player.on("status", (status, error) => {
+      if (!this.players.includes(player)) return;
+      if (status === "closed" && first && !this.#retiring) this.failure = error;
+      if (status === "closed" && !first) this.#remove(player);
+      this.onChange();
+    });
+    player.on("left", (reason) => {
+      const asked = reason === "you left" || (!first && this.owner);
+      if (!asked) toast(first ? reason : `${player.name}, ${reason}`);
+      if (!first) return this.#remove(player);
+      if (this.players[1]) this.#dismiss(this.players[1]);
+    });
+    if (!first) return;
+    player.on("chat", (line) => {
+      this.onChat(line);
+      this.onChange();
+    });
+  }
+
+  /** Take the second player out of this window, and out of any room. @param {Client} guest */
+  #dismiss(guest) {
+    if (!guest.room) return this.#remove(guest);
+    this.players = this.players.filter((player) => player !== guest);
+    this.#save();
+    unlessClosed(guest, guest.leaveRoom()).catch(toast);
   }
 
   /** @param {Client} guest */
@@ -112,17 +187,18 @@ export class Party {
   }
 
   #save() {
-    remember(() =>
-      sessionStorage.setItem(STORAGE_KEY, this.players.map((each) => each.token).join(" ")),
-    );
+    tokens.set(this.players.map((each) => each.token).join(" "));
   }
 }
 
-/** Storage throws where the user has blocked it; the page then only forgets on a refresh. @template T @param {() => T} use */
-function remember(use) {
+/**
+ * Wait for a request, which is no failure if its player's connection has been closed meanwhile.
+ * @param {Client} player @param {Promise<unknown>} request
+ */
+async function unlessClosed(player, request) {
   try {
-    return use();
-  } catch {
-    return undefined;
+    await request;
+  } catch (error) {
+    if (player.status !== "closed") throw error;
   }
 }

@@ -67,14 +67,25 @@ export function spectatorPlayback(match) {
 
 /** @param {Playback} playback @param {number} tickHz */
 export function playbackBar(playback, tickHz) {
-  let [shown, dragging] = [0, false];
+  let shown = 0;
+  let dragging = false;
+  /** The tick last asked for during a pause, which the picture may not have reached. @type {number | null} */
+  let asked = null;
+  // A spectator holds only their own picture, and must not think that the match has stopped.
+  const holding = playback.goLive ? "Freeze" : "Pause";
   const toggle = button(
-    "Pause",
-    () => playback.setPace(playback.state().speed, !playback.state().paused),
+    holding,
+    () => {
+      asked = null;
+      playback.setPace(playback.state().speed, !playback.state().paused);
+    },
     "primary",
   );
   const slider = el("input", { type: "range", ariaLabel: "Position", className: "grow" });
-  slider.oninput = () => playback.seek(Number(slider.value));
+  slider.oninput = () => {
+    asked = playback.state().paused ? Number(slider.value) : null;
+    playback.seek(Number(slider.value));
+  };
   slider.onpointerdown = () => (dragging = true);
   slider.onpointerup = slider.onpointercancel = () => (dragging = false);
   const speeds = select(
@@ -82,15 +93,27 @@ export function playbackBar(playback, tickHz) {
     SPEEDS.map((each) => [`${each}`, `${each}×`]),
   );
   speeds.onchange = () => playback.setPace(Number(speeds.value), playback.state().paused);
-  /** @param {number} by */
-  const step = (by) => () => {
-    playback.setPace(playback.state().speed, true);
-    playback.seek(Math.max(shown + by, 0));
-  };
-  const [back, on] = [button("‹", step(-1)), button("›", step(1))];
-  [back.ariaLabel, on.ariaLabel] = ["Back one tick", "On one tick"];
+  /** Pause at a tick. @param {number} tick */
+  function goTo(tick) {
+    const { first, last, speed } = playback.state();
+    asked = Math.min(Math.max(tick, first), last);
+    playback.setPace(speed, true);
+    playback.seek(asked);
+  }
+  /** Every press counts, however quick. @param {string} label @param {string} ariaLabel @param {number} by */
+  const stepper = (label, ariaLabel, by) =>
+    el("button", { ariaLabel, onclick: () => goTo((asked ?? shown) + by) }, label);
+  const back = stepper("‹", "Back one tick", -1);
+  const on = stepper("›", "On one tick", 1);
+  const tickInput = el("input", { type: "number", ariaLabel: "Tick", min: "0", step: "1" });
+  tickInput.onchange = () => tickInput.value && goTo(Math.round(tickInput.valueAsNumber));
   const time = el("output", { ariaLabel: "Time", ariaLive: "off" });
-  const live = playback.goLive && button("Live", playback.goLive);
+  const live =
+    playback.goLive &&
+    button("Live", () => {
+      asked = null;
+      playback.goLive?.();
+    });
   /** @param {number} tick */
   const clock = (tick) =>
     `${Math.floor(tick / tickHz / 60)}:${`${Math.floor(tick / tickHz) % 60}`.padStart(2, "0")}`;
@@ -100,10 +123,14 @@ export function playbackBar(playback, tickHz) {
   function update(tick) {
     const { first, last, paused, speed } = playback.state();
     shown = Math.min(Math.floor(tick), last);
-    refresh(toggle, paused ? "Play" : "Pause");
+    refresh(toggle, paused ? "Play" : holding);
+    if (document.activeElement !== tickInput) tickInput.value = `${asked ?? shown}`;
     refresh(time, `${clock(shown)} / ${clock(last)} · tick ${shown}`);
     if (speed !== shownSpeed) speeds.value = `${(shownSpeed = speed)}`;
     if (!dragging) Object.assign(slider, { min: first, max: last, value: shown });
   }
-  return { element: el("div", "playback", toggle, back, on, slider, time, speeds, live), update };
+  return {
+    element: el("div", "playback", toggle, back, tickInput, on, slider, time, speeds, live),
+    update,
+  };
 }

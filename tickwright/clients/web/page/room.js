@@ -1,4 +1,4 @@
-// A room's screens: its lobby, its loading barrier and its scoreboard.
+// A room's screens: its lobby and its loading barrier.
 
 import {
   attempt,
@@ -13,6 +13,10 @@ import {
   sentence,
   titled,
 } from "./dom.js";
+import { pickGallery, pickTitles } from "./picks.js";
+import { rematchVote, scoreboard } from "./result.js";
+import { settingsInWords } from "./settings.js";
+import { verdict } from "./verdict.js";
 
 /** @import { MatchResult, Member, RoomState } from "../sdk/descriptors.js" */
 /** @import { Party } from "./party.js" */
@@ -21,13 +25,13 @@ const MAX_CHAT_CHARS = 500;
 
 /** @param {Party} party @param {RoomState} entered */
 export function roomScreen(party, entered) {
-  const [members, actions, lines, last] = [
-    el("ul", "rows"),
-    el("div", "actions"),
-    el("ol", "chat"),
-    el("div"),
-  ];
-  const hint = el("p", "muted");
+  const members = el("ul", "rows");
+  const actions = el("div", "actions");
+  const lines = el("ol", "chat");
+  const picks = el("div", "stack");
+  const last = el("div");
+  const facts = el("small");
+  const hint = el("div", "muted");
   const link = new URL(`?room=${entered.code}`, location.href).href;
   const address = el("input", {
     readOnly: true,
@@ -48,36 +52,38 @@ export function roomScreen(party, entered) {
     await party.players[0].say(text.value);
     text.value = "";
   };
-  const { title = "", game = "", mode = "", seats = 0 } = entered.settings ?? {};
+  const { title = "", game = "", seats = 0 } = entered.settings ?? {};
   const element = el(
     "main",
     "page",
-    masthead(button("Leave", party.players[0].leaveRoom)),
+    masthead(button("Leave", party.leaveRoom)),
     el(
       "div",
       "columns",
       el(
-        "section",
-        "card",
+        "div",
+        "stack",
         el(
-          "div",
-          "inline",
+          "section",
+          "card",
           el(
             "div",
-            "grow",
-            el("h1", "", el("bdi", "", title || titled(game))),
-            el("small", "", `${game} · ${titled(mode).toLowerCase()} · ${seats} seats`),
+            "inline",
+            el("div", "grow", el("h1", "", el("bdi", "", title || titled(game))), facts),
+            el("output", { className: "code badge", ariaLabel: "Room code" }, entered.code),
           ),
-          el("output", { className: "code badge", ariaLabel: "Room code" }, entered.code),
+          members,
+          hint,
+          actions,
         ),
-        members,
-        hint,
-        actions,
+        picks,
       ),
       el(
         "div",
         "stack",
-        el("section", "card", el("h2", "", "Invite"), el("div", "inline", address, copy)),
+        // Only matchmaking fills a room that it made.
+        !entered.matchmade &&
+          el("section", "card", el("h2", "", "Invite"), el("div", "inline", address, copy)),
         el(
           "section",
           "card",
@@ -92,7 +98,8 @@ export function roomScreen(party, entered) {
 
   /** @param {RoomState} room */
   function update(room) {
-    const { owner, players } = party;
+    const { owner, players, game: manifest } = party;
+    if (room.settings) refresh(facts, `${game} · ${settingsInWords(room.settings, manifest)}`);
     const free = seats - room.members.length;
     const bySeat = room.members.toSorted((a, b) => a.seat - b.seat);
     refresh(
@@ -103,35 +110,52 @@ export function roomScreen(party, entered) {
     const usual = room.settings?.auto_start
       ? "The match starts when every seat is taken and ready."
       : "The owner starts the match when everyone is ready.";
-    refresh(hint, room.notice ? sentence(room.notice) : usual);
+    const rematch = wantsRematch(room) ? rematchVote(party) : {};
+    refresh(hint, room.notice ? sentence(room.notice) : rematch.status || usual);
     refresh(
       actions,
       free > 0 &&
-        players.length < 2 &&
+        party.hasSpace &&
+        !room.matchmade &&
         button("Add a player on this keyboard", () =>
-          party.add({ name: `Player ${room.members.length + 1}` }),
+          party.addPlayer(`Player ${(party.room ?? room).members.length + 1}`),
         ),
-      free > 0 && owner && party.game?.has_bot && button("Add a bot", () => party.owner?.addBot()),
+      free > 0 && owner && manifest?.has_bot && button("Add a bot", () => party.owner?.addBot()),
       owner && button("Start match", () => start(party), "primary"),
+      rematch.button,
     );
+    const galleries = room.members.map((member) => {
+      const player = players.find(({ userId }) => userId === member.user_id);
+      return player && manifest?.pick_cards[member.pick] && pickGallery(manifest, player, member);
+    });
+    refresh(picks, ...galleries);
     const seatOf = (/** @type {string} */ id) =>
       room.members.find((each) => each.user_id === id)?.seat ?? -1;
-    const newest = lines.lastChild;
+    const said = lines.textContent;
     refresh(
       lines,
-      ...party.chat.map((line) =>
+      ...players[0].chat.map((line) =>
         el("li", "", nameTag(seatOf(line.user_id), line.name), " ", el("bdi", "", line.text)),
       ),
     );
-    if (newest !== lines.lastChild) lines.scrollTop = lines.scrollHeight;
-    refresh(
-      last,
-      room.last_result &&
-        el("section", "card", el("h2", "", "Last match"), scoreboard(room.last_result)),
-    );
+    if (said !== lines.textContent) lines.scrollTop = lines.scrollHeight;
+    refresh(last, room.last_result && lastMatch(room.last_result, manifest?.team_names ?? []));
   }
   return { element, update };
 }
+
+/** @param {RoomState} room */
+const wantsRematch = (room) => room.members.some((member) => member.wants_rematch);
+
+/** @param {MatchResult} result @param {string[]} teamNames */
+const lastMatch = (result, teamNames) =>
+  el(
+    "section",
+    "card",
+    el("h2", "", "Last match"),
+    el("p", "strong", sentence(verdict(result, teamNames))),
+    scoreboard(result, teamNames),
+  );
 
 /** Whoever shares the owner's keyboard is as ready as the owner. @param {Party} party */
 async function start(party) {
@@ -142,7 +166,8 @@ async function start(party) {
 /** @param {Party} party @param {RoomState} room @param {Member} member */
 function memberRow(party, room, member) {
   const player = party.players.find((each) => each.userId === member.user_id);
-  const { teams = 0, picks = [] } = party.game ?? {};
+  const { game } = party;
+  const hasGallery = Boolean(game?.pick_cards.length);
   /** @param {string} label @param {string[]} names @param {number} chosen @param {((choice: number) => unknown) | undefined} choose */
   function chooser(label, names, chosen, choose) {
     if (names.length < 2) return null;
@@ -165,7 +190,12 @@ function memberRow(party, room, member) {
     member.bot && "bot",
     !member.online && "offline",
   ];
-  const ready = player && button("Ready", () => player.setReady(!member.ready), "toggle");
+  // Being ready while others wait for a rematch is agreeing to it.
+  const toggle = () =>
+    !member.ready && wantsRematch(party.room ?? room)
+      ? player?.rematch()
+      : player?.setReady(!member.ready);
+  const ready = player && button("Ready", toggle, "toggle");
   if (ready) ready.ariaPressed = `${member.ready}`;
   const row = el(
     "li",
@@ -176,14 +206,11 @@ function memberRow(party, room, member) {
       nameTag(member.seat, member.name),
       el("small", "", roles.filter(Boolean).join(" · ")),
     ),
-    chooser(
-      "Team",
-      Array.from({ length: teams }, (_, team) => `Team ${team + 1}`),
-      member.team,
-      player?.setTeam,
-    ),
-    chooser("Pick", picks, member.pick, player?.setPick),
+    game && chooser("Team", game.team_names, member.team, player?.setTeam),
+    game &&
+      chooser("Pick", pickTitles(game), member.pick, hasGallery ? undefined : player?.setPick),
     party.owner &&
+      !room.matchmade &&
       player !== party.owner &&
       button("Remove", () => party.owner?.kick(member.user_id), "quiet"),
     ready ||
@@ -196,7 +223,7 @@ function memberRow(party, room, member) {
 /** @param {Party} party @param {RoomState} room */
 export function loadingScreen(party, room) {
   const loading = room.phase === "PHASE_LOADING";
-  const row = (/** @type {Member} */ { seat, name, loaded }) =>
+  const row = (/** @type {Member} */ { seat, name, loaded, online }) =>
     el(
       "li",
       "",
@@ -204,7 +231,7 @@ export function loadingScreen(party, room) {
       el(
         "span",
         loaded || !loading ? "state good" : "state",
-        loaded || !loading ? "Loaded" : "Loading…",
+        loaded || !loading ? "Loaded" : online ? "Loading…" : "Offline",
       ),
     );
   return notice(
@@ -213,34 +240,6 @@ export function loadingScreen(party, room) {
     el("ul", "rows", ...room.members.map(row)),
     loading && party.owner
       ? button("Cancel", party.owner.cancelStart)
-      : button("Leave", party.players[0].leaveRoom),
+      : button("Leave", party.leaveRoom),
   );
-}
-
-/** @param {MatchResult} result */
-export function verdict({ ending, detail, seats }) {
-  if (ending !== "ENDING_FINISHED") return sentence(detail || "the match was cut short");
-  const winners = seats.filter((seat) => seat.won).map((seat) => seat.name);
-  if (!winners.length) return "Nobody wins";
-  if (winners.length === 1) return `${winners[0]} wins`;
-  return winners.length % seats.length ? `${winners.join(", ")} win` : "A draw";
-}
-
-/** @param {MatchResult} result @param {Member[]} [members] For who wants a rematch. */
-export function scoreboard(result, members = []) {
-  const ranked = result.seats.toSorted(
-    (a, b) => Number(b.won) - Number(a.won) || Number(b.score) - Number(a.score),
-  );
-  const rows = ranked.map(({ seat, name, score, won, user_id }) =>
-    el(
-      "li",
-      "",
-      el("div", "grow", nameTag(seat, name)),
-      members.some((each) => each.user_id === user_id && each.wants_rematch) &&
-        el("small", "", "wants a rematch"),
-      won && el("span", "state good", "Winner"),
-      el("b", "score", `${score}`),
-    ),
-  );
-  return el("ol", { className: "rows", ariaLabel: "Scoreboard" }, ...rows);
 }

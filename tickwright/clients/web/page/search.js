@@ -1,12 +1,14 @@
 // The card for a party, and for a search while one is under way.
 
 import { button, el, field, form, refresh, titled } from "./dom.js";
+import { settingsInWords } from "./settings.js";
 
-/** @import { Client } from "tickwright" */
 /** @import { PartyMember } from "../sdk/descriptors.js" */
+/** @import { Party } from "./party.js" */
 
-/** @param {Client} player */
-export function searchCard(player) {
+/** @param {Party} party */
+export function searchCard(party) {
+  const [player] = party.players;
   const code = el("input", { required: true, className: "code", autocomplete: "off" });
   const alone = form(
     "inline",
@@ -16,6 +18,7 @@ export function searchCard(player) {
     button("Start a party", player.createParty),
   );
   const together = el("div", "stack");
+  const ended = el("p", { className: "muted", role: "status" });
 
   /** @param {PartyMember} member */
   const row = ({ name, online, searching }) =>
@@ -30,10 +33,19 @@ export function searchCard(player) {
       ),
     );
   const joinSearch = () =>
-    player.findMatch(player.party.settings ?? {}, { region: player.party.region });
+    party.search(player.party.settings ?? {}, { region: player.party.region });
+
+  const element = el("section", { className: "card", ariaLabel: "Party" }, alone, together, ended);
+  let wasSearching = false;
 
   function update() {
-    const { code: partyCode, members, settings } = player.party;
+    // On a phone, the button that begins a search is a screen or two below this card.
+    if (player.searching && !wasSearching) element.scrollIntoView({ block: "nearest" });
+    wasSearching = player.searching;
+    const { code: partyCode, members, settings, region, notice } = player.party;
+    const game = party.games.find(({ name }) => name === settings?.game);
+    ended.hidden = !notice || notice === "you left the party";
+    refresh(ended, `The search ended: ${notice}.`);
     const everyone = members.every((each) => each.searching);
     together.hidden = !(alone.hidden = members.length > 0);
     refresh(
@@ -48,6 +60,7 @@ export function searchCard(player) {
           everyone
             ? `Looking for a match of ${titled(settings.game)}…`
             : `${titled(settings.game)}: waiting for the whole party`,
+          el("small", "", settingsInWords(settings, game), region && ` · region ${region}`),
         ),
       settings && everyone && el("progress"),
       el(
@@ -59,5 +72,5 @@ export function searchCard(player) {
       ),
     );
   }
-  return { element: el("section", "card", alone, together), update };
+  return { element, update };
 }

@@ -1,11 +1,26 @@
 // The match screen: the game's canvas, with scores, a feed, network figures and controls round it.
 
-import { button, colourOf, el, fill, nameTag, refresh, toast } from "./dom.js";
+import {
+  button,
+  closeDialogs,
+  colourOf,
+  el,
+  fill,
+  nameTag,
+  refresh,
+  sentence,
+  toast,
+} from "./dom.js";
 import { Inspector } from "./inspector.js";
 import { Pads } from "./pads.js";
 import { playbackBar } from "./playback.js";
+import { scoreboard } from "./result.js";
+import { PRESENCES, scoreChips } from "./scores.js";
+import { matchStorage } from "./storage.js";
+import { verdict } from "./verdict.js";
 
 /** @import { GameView, Match, Row, View } from "tickwright" */
+/** @import { MatchResult, Member } from "../sdk/descriptors.js" */
 /** @import { Child } from "./dom.js" */
 /** @import { Playback } from "./playback.js" */
 
@@ -26,7 +41,7 @@ export async function loadView(game) {
 export class Stage {
   #matches;
   #scene;
-  #nameOf;
+  #isOffline;
   #playback;
   #bar;
   #inspector;
@@ -35,13 +50,16 @@ export class Stage {
   #scores = el("div", { className: "scores", ariaLabel: "Scores" });
   #network = el("div", { className: "network", ariaLabel: "Network" });
   #feed = el("ol", { className: "feed", ariaLabel: "Feed" });
-  #overlay = el("div", { className: "overlay", hidden: true });
-  #pause = el("div", { className: "pause", hidden: true }, "Waiting for players");
+  #card = el("section", "card");
+  #overlay = el("div", { className: "overlay", hidden: true }, this.#card);
+  #pause = el("div", { className: "pause", role: "status", hidden: true });
   #playing = new AbortController();
   #camera = { x: 0, y: 0, scale: 1 };
   /** Recent events, kept so that they show as their tick is drawn. @type {[string, Row, number][]} */
   #events = [];
   #drawnTick = Infinity;
+  /** Who was in each seat when the panels were last updated. @type {{tick: number, members: (Member | undefined)[]} | null} */
+  #seated = null;
   #frame = 0;
   #panelsAt = 0;
   #counted = { at: 0, bytesIn: 0, bytesOut: 0 };
@@ -49,15 +67,12 @@ export class Stage {
   /**
    * @param {GameView} gameView
    * @param {Match[]} matches One for each player in the window, or a spectator's.
-   * @param {{playback?: Playback, nameOf?: (seat: number) => string | undefined, leave?: () => unknown}} options
+   * @param {{playback?: Playback, isOffline?: (seat: number) => boolean, leave?: () => unknown, buttons?: Child[]}} options
    */
-  constructor(gameView, matches, { playback, nameOf, leave }) {
+  constructor(gameView, matches, { playback, isOffline = () => false, leave, buttons = [] }) {
     const [match] = (this.#matches = matches);
     const localSeats = matches.map(({ seat }) => seat).filter((seat) => seat >= 0);
-    this.#nameOf = (/** @type {number} */ seat) =>
-      nameOf?.(seat) ??
-      match.members.find((each) => each.seat === seat)?.name ??
-      `Seat ${seat + 1}`;
+    this.#isOffline = isOffline;
     const announce = this.announce.bind(this);
     this.#scene = gameView.create({
       match,
@@ -69,12 +84,13 @@ export class Stage {
       hud: this.#hud,
       toWorld: (point) => this.#toWorld(point),
       playing: this.#playing.signal,
+      saved: matchStorage(match.id),
     });
     this.#playback = playback;
     // A spectator has no row to follow, so it asks for as much as the game allows.
     if (playback) match.setViewport({ x: 0, y: 0, half_width: WHOLE_MAP, half_height: WHOLE_MAP });
     this.#bar = playback && playbackBar(playback, match.tickHz);
-    const inspector = (this.#inspector = new Inspector(match.schema));
+    const inspector = (this.#inspector = new Inspector(match));
     inspector.element.hidden = !this.#scene.inspecting;
     if (playback || this.#scene.inspecting) {
       this.#canvas.onclick = ({ offsetX: x, offsetY: y }) =>
@@ -110,6 +126,7 @@ export class Stage {
         "",
         this.#scores,
         this.#network,
+        ...buttons,
         inspect,
         leave && button("Leave", leave, "quiet"),
       ),
@@ -125,7 +142,16 @@ export class Stage {
     this.#frame = requestAnimationFrame(this.#draw);
   }
 
-  /** @param {(string | number)[]} parts A number is a seat. */
+  /** @param {number} seat */
+  #nameOf = (seat) =>
+    this.#matches[0].occupantAt(seat, this.#drawnTick)?.name ?? `Seat ${seat + 1}`;
+
+  /** Its speaker may not be in the match yet, so it brings their name. @param {number} seat @param {string} name @param {string} text */
+  showChat(seat, name, text) {
+    this.announce(nameTag(seat, name), `: ${text}`);
+  }
+
+  /** @param {(string | number | Node)[]} parts A number is a seat. */
   announce(...parts) {
     const line = el(
       "li",
@@ -139,14 +165,20 @@ export class Stage {
 
   /** Put a card over the match, and give the keyboard back. With nothing, take it away. @param {Child[]} children */
   cover(...children) {
+    if (!this.#playing.signal.aborted) closeDialogs();
     this.#playing.abort();
     this.#overlay.hidden = !children.length;
-    refresh(this.#overlay, el("section", "card", ...children));
+    refresh(this.#card, ...children);
   }
 
-  /** @param {import("../sdk/descriptors.js").MatchResult} result */
-  verdict(result) {
-    return result.ending === "ENDING_FINISHED" ? this.#scene.verdict?.(result) : undefined;
+  /** A result's heading and scoreboard. @param {MatchResult} result */
+  summary(result) {
+    const [{ teamNames }] = this.#matches;
+    const own = result.ending === "ENDING_FINISHED" ? this.#scene.verdict?.(result) : undefined;
+    return [
+      el("h1", "", own ?? sentence(verdict(result, teamNames))),
+      scoreboard(result, teamNames, (seat) => this.#scene.figures?.(seat)),
+    ];
   }
 
   close() {
@@ -248,21 +280,47 @@ export class Stage {
     paint.stroke();
   }
 
+  /** Why the picture is not moving, unless that is plain. */
+  #whyStill() {
+    const [{ paused, gathering, replayTicks, result }] = this.#matches;
+    if (replayTicks || result) return "";
+    if (paused) return gathering ? "Waiting for players" : "Paused";
+    return this.#playback?.state().paused ? "Frozen here; the match goes on" : "";
+  }
+
+  /** @param {View} view */
+  #announceSeatChanges({ tick, tables }) {
+    const [match] = this.#matches;
+    const members = tables.seat.map(({ index, presence }) =>
+      ["empty", "left"].includes(PRESENCES[presence]) ? undefined : match.occupantAt(index, tick),
+    );
+    const before = this.#seated;
+    this.#seated = { tick, members };
+    const jumped = before && this.#playback && tick - before.tick > match.tickHz * match.speed;
+    if (!before || jumped || tick < before.tick) return;
+    members.forEach((member, seat) => {
+      const was = before.members[seat];
+      if (was?.user_id === member?.user_id) return;
+      if (was) this.announce(nameTag(seat, was.name), " left");
+      if (member) this.announce(nameTag(seat, member.name), " joined");
+    });
+  }
+
   /** @param {View} view @param {number} now */
   #updatePanels(view, now) {
     const [match] = this.#matches;
     this.#panelsAt = now;
-    const scores = (this.#scene.scores?.(view) ?? []).toSorted((a, b) => a.seat - b.seat);
+    const scores = this.#scene.scores?.(view) ?? [];
     refresh(
       this.#scores,
-      ...scores.map(({ seat, score }) =>
-        el("span", "", nameTag(seat, this.#nameOf(seat)), el("b", "", `${score}`)),
-      ),
+      ...scoreChips(view.tables.seat, scores, match.teamNames, this.#nameOf, this.#isOffline),
     );
+    this.#announceSeatChanges(view);
     this.#inspector.update(view);
     this.#bar?.update(view.tick);
-    this.#pause.hidden = !match.paused || Boolean(this.#playback ?? match.result);
-    refresh(this.#pause, match.confirmedTick ? "Paused" : "Waiting for players");
+    const standstill = this.#whyStill();
+    this.#pause.hidden = !standstill;
+    refresh(this.#pause, standstill);
 
     const counted = this.#counted;
     if (now - counted.at < RATES_EVERY_MS) return;

@@ -11,6 +11,7 @@ import { Match } from "./match.js";
 /** @typedef {"connected" | "reconnecting" | "closed"} Status */
 
 const RENEW_EVERY_MS = 6 * 3600 * 1000;
+const MAX_CHAT_LINES = 100;
 const LOCAL = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /**
@@ -46,6 +47,8 @@ export class Client extends Emitter {
   token = "";
   /** @type {RoomState | null} */
   room = null;
+  /** The latest that has been said in your room, oldest first. @type {Chat[]} */
+  chat = [];
   /** Your party and its search. It has no members while you have neither. @type {PartyState} */
   party = { code: "", members: [], region: "", notice: "" };
   /** @type {Status} */
@@ -77,13 +80,15 @@ export class Client extends Emitter {
 
   /**
    * A name alone is a new guest. With `register`, a username and password make an account.
-   * @param {{name?: string, token?: string, register?: boolean} & Partial<Credentials>} who
+   * With `rename`, a guest's token and a name change that guest's name.
+   * @param {{name?: string, token?: string, register?: boolean, rename?: boolean} & Partial<Credentials>} who
    */
-  async login({ name = "", token = "", register = false, ...credentials }) {
+  async login({ name = "", token = "", register = false, rename = false, ...credentials }) {
     await this.#request("Login", {
       name,
       token,
       register,
+      rename,
       credentials: this.#checked(credentials),
     });
   }
@@ -325,6 +330,8 @@ export class Client extends Emitter {
     if (type === "LoggedIn") {
       ({ user_id: this.userId, name: this.name } = message);
       this.emit("token", (this.token = message.token));
+      // A lobby that has just taken over has no chat to give.
+      if (message.chat.length || message.room?.id !== this.room?.id) this.chat = message.chat;
       if (message.room) this.#takeRoom(message.room);
       else if (this.room) this.#leftRoom("your seat was not kept while you were away");
       this.emit("party", (this.party = message.party));
@@ -335,11 +342,17 @@ export class Client extends Emitter {
     else if (type === "PartyState") this.emit("party", (this.party = message));
     else if (type === "Token") this.emit("token", (this.token = message.token));
     else if (type === "Ticket") this.#takeTicket(message);
-    else if (type === "Chat") this.emit("chat", message);
+    else if (type === "Chat") this.#takeChat(message);
     const waiting = this.#replies.get(message.request);
     this.#replies.delete(message.request);
     if (type === "Error") waiting?.reject(new TickwrightError(message.code, message.message));
     else waiting?.resolve(message);
+  }
+
+  /** @param {Chat} line */
+  #takeChat(line) {
+    this.chat = [...this.chat, line].slice(-MAX_CHAT_LINES);
+    this.emit("chat", line);
   }
 
   /** @param {Ticket} ticket */
@@ -351,6 +364,7 @@ export class Client extends Emitter {
   /** @param {string} reason */
   #leftRoom(reason) {
     this.room = null;
+    this.chat = [];
     this.#enteredMatch = "";
     this.emit("left", reason);
     this.emit("room", null);

@@ -1,5 +1,7 @@
 // Builds elements. Strings only ever become text nodes, so what players type stays text.
 
+import { isRepeat } from "./clicks.js";
+
 /** @typedef {Node | string | false | null | undefined} Child */
 
 /**
@@ -19,8 +21,37 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** Like `fill`, but leaves alone content that has not changed. @param {Element} element @param {Child[]} children */
+/**
+ * Like `fill`, but leaves alone each child that has not changed, so that a press on it survives.
+ * @param {Element} element @param {Child[]} children
+ */
 export function refresh(element, ...children) {
-  const wanted = fill(/** @type {Element} */ (element.cloneNode()), ...children);
-  if (!wanted.isEqualNode(element)) element.replaceChildren(...wanted.childNodes);
+  const wanted = [...fill(/** @type {Element} */ (element.cloneNode()), ...children).childNodes];
+  const shown = [...element.childNodes];
+  wanted.forEach((child, place) => {
+    if (!shown[place]) element.append(child);
+    else if (!shown[place].isEqualNode(child)) shown[place].replaceWith(child);
+  });
+  for (const extra of shown.slice(wanted.length)) extra.remove();
+}
+
+/**
+ * A button that acts once for a double click, and not again until its action has finished.
+ * @param {string | Partial<HTMLButtonElement>} properties Or class names.
+ * @param {(click: MouseEvent) => unknown} action @param {Child[]} children
+ */
+export function button(properties, action, ...children) {
+  const element = el("button", properties, ...children);
+  let busy = false;
+  element.type = "button";
+  element.onclick = async (click) => {
+    if (busy || isRepeat(click)) return;
+    busy = true;
+    try {
+      await action(click);
+    } finally {
+      busy = false;
+    }
+  };
+  return element;
 }

@@ -17,13 +17,14 @@
  * @typedef {object} Host
  * @property {Match} match
  * @property {number[]} localSeats The seats played in this window.
- * @property {(seat: number) => string} nameOf
+ * @property {(seat: number) => string} nameOf As of the tick being drawn.
  * @property {(seat: number) => string} colourOf
  * @property {(...parts: (string | number)[]) => void} announce Adds a line to the feed; a number is a seat.
  * @property {HTMLCanvasElement} canvas For a view that listens to the pointer itself.
  * @property {HTMLElement} hud An empty layer over the canvas. Only what a view puts in it takes clicks.
  * @property {(point: {x: number, y: number}) => {x: number, y: number}} toWorld From the canvas's CSS pixels.
  * @property {AbortSignal} playing Aborted when the controls are given back. Pass it to listeners.
+ * @property {{get: () => any, set: (value: unknown) => void}} saved One JSON value, which this tab keeps for this match across a reload.
  */
 
 /**
@@ -48,7 +49,8 @@
  * @property {(view: View, seat: number, pad: Pad) => InputChanges} input
  * @property {(name: string, fields: Row, view: View) => void} [onEvent] Called as its tick is drawn.
  * @property {(view: View) => {seat: number, score: number}[]} [scores]
- * @property {(result: MatchResult) => string} [verdict] The heading of a finished match's result.
+ * @property {(result: MatchResult) => string | undefined} [verdict] The heading of a finished match's result, in place of the page's.
+ * @property {(seat: number) => Record<string, number> | undefined} [figures] A seat's columns in the result, by heading, in place of its score.
  */
 
 export {};

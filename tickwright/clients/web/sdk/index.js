@@ -5,6 +5,7 @@ export * as dom from "./dom.js";
 export { TickwrightError } from "./errors.js";
 export * as fixed from "./fixed.js";
 export { openReplay } from "./match.js";
+export * as modifiers from "./modifiers.js";
 export * as shapes from "./shapes.js";
 
 /** @typedef {import("./client.js").Client} Client */

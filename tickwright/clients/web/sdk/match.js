@@ -12,7 +12,7 @@ import { viewOf } from "./view.js";
 
 /** @import { Status } from "./client.js" */
 /** @import { Picture } from "./delta.js" */
-/** @import { MatchJoined, MatchResult, Member, State, Viewport } from "./descriptors.js" */
+/** @import { MatchJoined, MatchResult, Member, Occupant, State, Viewport } from "./descriptors.js" */
 /** @import { Route } from "./join.js" */
 /** @import { Link } from "./link.js" */
 /** @import { Predictor } from "./prediction.js" */
@@ -26,6 +26,7 @@ import { viewOf } from "./view.js";
 
 const DEFAULT_MARGIN_MS = 10;
 const VIEWPORT_EVERY_MS = 100;
+const MAX_OCCUPANTS_A_SEAT = 4096;
 
 /** Follow the replay that `tickwright replay view` serves at `ws://host:port`. @param {string} url */
 export const openReplay = (url) => Match.open(new Rejoiner({ url, ticket: "", epoch: 0 }));
@@ -36,6 +37,7 @@ export const openReplay = (url) => Match.open(new Rejoiner({ url, ticket: "", ep
  * @property {[tick: number]} state
  * @property {[Status, Error?]} status
  * @property {[MatchResult]} result
+ * @property {[]} pace `paused` or `speed` may have changed.
  * @property {[TickwrightError]} refusal The server declined `setPace`.
  */
 
@@ -57,6 +59,9 @@ export class Match extends Emitter {
   /** It rises whenever the match changes worker. */
   epoch;
 
+  /** By seat, oldest first. @type {Map<number, Occupant[]>} */
+  #occupants = new Map();
+  #gathering = false;
   #rejoiner;
   #followedEpoch;
   /** @type {MatchResult | undefined} */
@@ -123,6 +128,8 @@ export class Match extends Emitter {
     this.seat = joined.seat;
     this.tickHz = joined.tick_hz;
     this.schema = joined.schema;
+    /** Empty in a game without teams. */
+    this.teamNames = joined.team_names;
     this.content = JSON.parse(joined.content_json);
     this.options = { ...joined.setup?.numbers, ...joined.setup?.choices };
     /** The length of a replay; 0 for a live match. */
@@ -139,6 +146,11 @@ export class Match extends Emitter {
 
   get paused() {
     return this.#clock.paused;
+  }
+
+  /** Whether it is paused only until its players have connected. */
+  get gathering() {
+    return this.#gathering;
   }
 
   get speed() {
@@ -175,6 +187,11 @@ export class Match extends Emitter {
   /** A recent tick, which may be fractional, with nothing predicted. @param {number} tick */
   viewAt(tick) {
     return this.#interpolator.viewAt(tick);
+  }
+
+  /** Who had a seat at a tick, or had last had it. @param {number} seat @param {number} tick */
+  occupantAt(seat, tick) {
+    return this.#occupants.get(seat)?.findLast((each) => each.since_tick <= tick)?.member;
   }
 
   /** Keep this many states for `viewAt`, as far as a fixed share of memory allows. @param {number} states */
@@ -289,6 +306,9 @@ export class Match extends Emitter {
     if (this.status === "closed") return link.close();
     [this.#link, this.epoch] = [link, Number(joined.epoch)];
     this.members = joined.members;
+    // An older server says only who sits where now.
+    const fromTheStart = joined.members.map((member) => ({ since_tick: 0, member }));
+    for (const each of joined.occupants.length ? joined.occupants : fromTheStart) this.#seat(each);
     link.onMessage = (type, message) => this.#receive(link, type, message);
     link.onDrop = (error) => (mayPass(error) ? this.#resume() : this.#setStatus("closed", error));
     const outbox = this.#outbox;
@@ -299,6 +319,14 @@ export class Match extends Emitter {
     }
     if (this.#viewport) link.send("Viewport", this.#viewport);
     this.#setStatus("connected");
+  }
+
+  /** It replaces any from its tick on, which a reconnection repeats. @param {Occupant} occupant */
+  #seat(occupant) {
+    const seat = occupant.member?.seat ?? 0;
+    const known = this.#occupants.get(seat) ?? [];
+    const earlier = known.filter((each) => each.since_tick < occupant.since_tick);
+    this.#occupants.set(seat, [...earlier, occupant].slice(-MAX_OCCUPANTS_A_SEAT));
   }
 
   async #resume() {
@@ -331,6 +359,10 @@ export class Match extends Emitter {
     } else if (type === "Pace") {
       this.#clock.setPace(message, performance.now(), link.roundTripMs, this.#outbox.sequence);
       this.#interpolator.setPace(this.speed, this.paused);
+      this.#gathering = message.gathering;
+      this.emit("pace");
+    } else if (type === "Occupant") {
+      this.#seat(message);
     } else if (type === "MatchResult") {
       this.end(message);
     } else if (type === "Error" && message.code === "INPUT_REFUSED") {

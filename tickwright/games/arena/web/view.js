@@ -1,6 +1,6 @@
 // Arena in the browser: its camera, its controls, and what each event looks like.
 
-import { byId, hasTag, shapes } from "tickwright";
+import { byId, hasTag, modifiers, shapes } from "tickwright";
 import { Effects } from "./effects.js";
 import { AIM_STEPS, predict } from "./movement.js";
 import { paintBullet, paintFloor, paintHero, paintPickup, paintWall } from "./paint.js";
@@ -31,7 +31,9 @@ function create({ match, localSeats, nameOf, colourOf, announce }) {
   const pickupKinds = byId(content.pickups);
   /** @param {View} view @param {Row} hero */
   const railCharge = (view, hero) => {
-    const { id, cooldown } = content.skills.rail;
+    const { id } = content.skills.rail;
+    const buffs = view.tables.buff.filter((it) => it.unit === hero.id);
+    const cooldown = modifiers.skillParameter(content, "rail", "cooldown", 1, buffs);
     const rail = view.tables.ability.find((it) => it.unit === hero.id && it.kind === id);
     return Math.min(1 - ((rail?.ready_at ?? 0) - view.tick) / (cooldown * tickHz), 1);
   };

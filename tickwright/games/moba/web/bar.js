@@ -1,10 +1,10 @@
 // The bottom of the screen: a hero's portrait, stats, skills, buffs, bag and gold.
 
-import { shapes } from "tickwright";
-import { atRank } from "./codex.js";
+import { modifiers, shapes } from "tickwright";
 import { SKILL_KEYS } from "./controls.js";
+import { STATS, factsOf, poolText, statText } from "./numbers.js";
 import { BAG_SIZE, Command, MAX_LEVEL, TICK_HZ, experienceNeeded } from "./protocol.js";
-import { button, el, icon, named, redraw, setShare, write } from "./widgets.js";
+import { button, describe, el, icon, named, redraw, setShare, write } from "./widgets.js";
 
 /** @import { Row, View } from "tickwright" */
 /** @import { Codex } from "./codex.js" */
@@ -13,16 +13,8 @@ import { button, el, icon, named, redraw, setShare, write } from "./widgets.js";
 const { units } = shapes;
 const FOR_GOOD = 2 ** 40;
 const USUAL_LEVELS = [1, 3, 5, 7];
-const STATS = [
-  ["strength", "Strength"],
-  ["attack_power", "Damage"],
-  ["agility", "Agility"],
-  ["attack_speed", "Attack speed"],
-  ["intelligence", "Intelligence"],
-  ["armour", "Armour"],
-  ["speed", "Speed"],
-  ["resistance", "Resistance"],
-];
+const NO_SKILL = { ability: undefined, rank: 0, cost: 0, cooldown: 0 };
+const SHIELD_ICON = "icons/bulwark.svg";
 
 /** @param {number} ticks */
 const seconds = (ticks) =>
@@ -48,32 +40,23 @@ class Slot {
     );
   }
 
-  /** @param {any} thing @param {any} skill @param {Row | undefined} ability @param {Row | undefined} unit @param {number} tick */
-  update(thing, skill, ability, unit, tick) {
-    const rank = ability?.rank ?? 0;
-    const [cost, cooldown] = [atRank(skill?.cost, rank), atRank(skill?.cooldown, rank)];
-    const left = Math.max((ability?.ready_at ?? 0) - tick, 0);
-    const facts = [cost && `${cost} mana`, cooldown && `${cooldown} s cooldown`].filter(Boolean);
+  /** @param {any} thing @param {any} skill @param {Controls} controls */
+  update(thing, skill, controls) {
+    const { unit, view } = controls;
+    const numbers = skill ? controls.numbersOf(skill) : NO_SKILL;
+    const { ability, rank, cost, cooldown } = numbers;
+    const left = Math.max((ability?.ready_at ?? 0) - view.tick, 0);
+    const facts = factsOf(numbers);
     redraw(this.#face, thing?.id ?? 0, () => [icon(thing?.icon)]);
-    redraw(this.#tip, [thing?.id, rank], () =>
-      thing
-        ? [
-            el("b", "", thing.title ?? ""),
-            el("span", "", thing.description ?? ""),
-            el("small", "", facts.join(" · ")),
-          ]
-        : [],
-    );
+    redraw(this.#tip, [thing?.id, facts], () => (thing ? describe(thing, facts) : []));
     this.element.ariaLabel = thing?.title ?? "Empty slot";
     this.element.classList.toggle("unlearned", Boolean(skill) && !rank);
     this.element.classList.toggle("dry", rank > 0 && units(unit?.mana ?? 0) < cost);
     setShare(this.#wait, left / (cooldown * TICK_HZ));
     write(this.#wait, left ? seconds(left) : "");
-    const owed = Math.ceil(Math.max((ability?.full_at ?? 0) - tick, 0) / (cooldown * TICK_HZ));
-    write(
-      this.#note,
-      skill?.charges && rank ? `×${Math.max(skill.charges - owed, 0)}` : cost || "",
-    );
+    const counted = skill?.charges && ability && rank;
+    const charges = counted && `×${modifiers.chargesLeft(ability, skill.charges, view.tick)}`;
+    write(this.#note, charges || Math.ceil(cost) || "");
   }
 }
 
@@ -113,7 +96,10 @@ export class Bar {
       "div",
       "bar",
       this.#buffs,
-      el("div", "who", this.#portrait, this.#level),
+      named(
+        "Hero and skills",
+        button("who", () => controls.toggle("hero"), this.#portrait, this.#level),
+      ),
       named("Stats", el("dl", "stats", ...stats)),
       el(
         "div",
@@ -137,8 +123,6 @@ export class Bar {
     // A spectator who is kept in the fog is sent none of this.
     this.element.hidden = !unit?.strength;
     if (!unit?.strength) return;
-    const abilityOf = (/** @type {any} */ skill) =>
-      view.tables.ability.find((each) => each.unit === unit.id && each.kind === skill?.id);
     const buffs = view.tables.buff.filter((each) => each.unit === unit.id);
 
     redraw(this.#portrait, hero.kind, () => [icon(codex.units.get(hero.kind).icon)]);
@@ -148,23 +132,21 @@ export class Bar {
     );
     this.#portrait.title = `${hero.experience} of ${experienceNeeded(unit.level)} experience`;
     write(this.#level, unit.level);
-    STATS.forEach(([name], place) =>
-      write(this.#stats[place], units(unit[name]).toFixed(name === "attack_speed" ? 2 : 0)),
-    );
+    STATS.forEach(([name], place) => write(this.#stats[place], statText(unit, name)));
     for (const [gauge, pool] of /** @type {const} */ ([
       [this.#health, "hp"],
       [this.#mana, "mana"],
     ])) {
-      const [now, most] = [unit[pool], unit[`max_${pool}`]];
-      setShare(gauge, now / most);
-      write(gauge, `${Math.ceil(units(now))} / ${Math.ceil(units(most))}`);
+      setShare(gauge, unit[pool] / unit[`max_${pool}`]);
+      write(gauge, poolText(unit, pool));
       gauge.dataset.regen = `+${units(unit[`${pool}_regen`]).toFixed(1)}`;
     }
 
     codex.bar(hero.kind).forEach((skill, place) => {
-      const [{ slot, learn, pips }, ability] = [this.#skills[place], abilityOf(skill)];
-      const [rank, ranks] = [ability?.rank ?? 0, skill.ranks ?? 1];
-      slot.update(skill, skill, ability, unit, view.tick);
+      const { slot, learn, pips } = this.#skills[place];
+      const { rank } = this.#controls.numbersOf(skill);
+      const ranks = skill.ranks ?? 1;
+      slot.update(skill, skill, this.#controls);
       const on = buffs.some(({ kind }) => codex.buffs.get(kind).name === skill.toggles);
       slot.element.classList.toggle("on", on || aim?.skill === skill);
       const ready =
@@ -178,21 +160,20 @@ export class Bar {
     });
     this.#bag.forEach((slot, place) => {
       const item = codex.itemIn(view, unit.id, place);
-      const skill = codex.content.skills[item?.skill];
-      slot.update(item, skill, abilityOf(skill), unit, view.tick);
+      slot.update(item, codex.skill(item?.skill), this.#controls);
     });
     write(this.#gold, hero.gold);
     this.#shop.classList.toggle("open", codex.atShop(unit));
-    this.#showBuffs(buffs, view.tick);
+    this.#showBuffs(buffs, Math.floor(units(unit.shield)), view.tick);
   }
 
-  /** Those that have an icon. @param {Row[]} buffs @param {number} tick */
-  #showBuffs(buffs, tick) {
+  /** Those that have an icon, and then any shield. @param {Row[]} buffs @param {number} shield @param {number} tick */
+  #showBuffs(buffs, shield, tick) {
     const kinds = this.#codex.buffs;
     const shown = buffs.filter(({ kind }) => kinds.get(kind).icon);
     const key = shown.map(({ id, stacks, paused }) => [id, stacks, paused]);
-    redraw(this.#buffs, key, () =>
-      shown.map(({ kind, stacks, paused }) => {
+    redraw(this.#buffs, [key, shield], () => [
+      ...shown.map(({ kind, stacks, paused }) => {
         const { icon: file, title, name, tags } = kinds.get(kind);
         const style = paused ? "paused" : tags?.includes("debuff") ? "harmful" : "";
         return el(
@@ -203,7 +184,8 @@ export class Bar {
           el("b"),
         );
       }),
-    );
+      ...(shield ? [el("li", "", icon(SHIELD_ICON), `Shield ${shield}`)] : []),
+    ]);
     this.#buffs.querySelectorAll("b").forEach((time, place) => {
       const { ends, kind } = shown[place];
       // An aura's buff is renewed for as long as its holder stays near.

@@ -19,19 +19,17 @@ export const fileUrl = (file) => new URL(file, import.meta.url).href;
 export const at = (row) => ({ x: shapes.units(row.x), y: shapes.units(row.y) });
 /** @param {Point} a @param {Point} b */
 export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
-/** A content amount at a rank. An expression cannot be worked out here, and gives 0. @param {unknown} amount @param {number} rank */
-export const atRank = (amount, rank) =>
-  Number(Array.isArray(amount) ? amount[Math.min(Math.max(rank, 1), amount.length) - 1] : amount) ||
-  0;
 
 export class Codex {
   /** @type {Map<string, HTMLCanvasElement>} */
   #images = new Map();
+  #skills;
 
   /** @param {Match} match */
   constructor({ content, options }) {
     this.content = content;
     this.units = byId(content.units);
+    this.#skills = byId(content.skills);
     this.buffs = byId(content.buffs);
     this.items = byId(content.items);
     this.areas = byId(content.areas);
@@ -60,7 +58,12 @@ export class Codex {
   /** A hero's skills by slot. @param {number} kind @returns {any[]} */
   bar(kind) {
     const names = [...this.units.get(kind).skills, "training", "recall"];
-    return names.map((name) => this.content.skills[name]);
+    return names.map((name) => this.skill(name));
+  }
+
+  /** @param {string | undefined} name */
+  skill(name) {
+    return name && this.#skills.get(this.content.skills[name].id);
   }
 
   /** @param {Row} unit @param {string} tag */

@@ -1,7 +1,8 @@
 // Mouse, touch and keys, as orders for the seat that is being commanded.
 
 import { shapes } from "tickwright";
-import { at, atRank, distance } from "./codex.js";
+import { at, distance } from "./codex.js";
+import { skillNumbers } from "./numbers.js";
 import { Command, HERO, MAX_COORDINATE } from "./protocol.js";
 
 /** @import { Host, InputChanges, Row, View } from "tickwright" */
@@ -9,6 +10,7 @@ import { Command, HERO, MAX_COORDINATE } from "./protocol.js";
 /** @import { Codex, Point } from "./codex.js" */
 /** @import { Effects } from "./effects.js" */
 /** An order that is waiting for a place. @typedef {{command: number, slot: number, skill?: any}} Aim */
+/** @typedef {"shop" | "scores" | "hero"} PanelName */
 
 export const SKILL_KEYS = ["Q", "W", "E", "R", "T", "B"];
 const PICK_SLACK = 22;
@@ -27,13 +29,14 @@ export class Controls {
   charging = null;
   /** The `unit` of the hero that a spectator follows. */
   watched = 0;
-  /** @type {"shop" | "scores" | null} */
+  /** @type {PanelName | null} */
   panel = null;
   helping = true;
   #host;
   #codex;
   #camera;
   #effects;
+  #refuse;
   #player = 0;
   /** @type {Point | null} */
   #mouse = null;
@@ -41,8 +44,9 @@ export class Controls {
   /** @type {Map<number, InputChanges[]>} */
   #queues;
 
-  /** @param {Host} host @param {Codex} codex @param {Camera} camera @param {Effects} effects */
-  constructor(host, codex, camera, effects) {
+  /** @param {Host} host @param {Codex} codex @param {Camera} camera @param {Effects} effects @param {(why: string) => void} refuse */
+  constructor(host, codex, camera, effects, refuse) {
+    this.#refuse = refuse;
     this.#host = host;
     this.#codex = codex;
     this.#camera = camera;
@@ -98,6 +102,11 @@ export class Controls {
       .sort((a, b) => gap(a) - gap(b))[0];
   }
 
+  /** A skill as the hero has it now. @param {any} skill */
+  numbersOf(skill) {
+    return skillNumbers(this.#codex.content, this.view, this.hero.unit, skill);
+  }
+
   /** One order a tick. @param {number} seat */
   take(seat) {
     return this.#queues.get(seat)?.shift() ?? {};
@@ -109,7 +118,11 @@ export class Controls {
     const [x, y] = [place.x, place.y].map((each) =>
       Math.min(Math.max(Math.round(each), 0), MAX_COORDINATE),
     );
-    if (queue && queue.length < MAX_QUEUED) queue.push({ command, x, y, ...fields });
+    if (!queue) return;
+    // Nothing would show that it had been given, so it would be given again.
+    const blind = this.#host.match.paused && command !== Command.RELEASE;
+    if (blind) this.#refuse("The match is paused");
+    else if (queue.length < MAX_QUEUED) queue.push({ command, x, y, ...fields });
   }
 
   /** Attack what is there, or else go there. @param {Point} place */
@@ -122,21 +135,22 @@ export class Controls {
     this.#effects.show(calm ? "move" : "attack", this.view.tick, target ? at(target) : place);
   }
 
-  /** Cast a skill or use an item: at the pointer if `quick`, and otherwise at the next click. @param {number} command @param {number} slot */
+  /** Cast a skill or use an item: at the pointer if `quick`, and otherwise at the next click. Choosing it again cancels. @param {number} command @param {number} slot */
   invoke(command, slot, quick = false) {
     const [codex, { kind, unit }] = [this.#codex, this.hero];
     const skill =
       command === Command.CAST
         ? codex.bar(kind)[slot]
-        : codex.content.skills[codex.itemIn(this.view, unit, slot)?.skill];
+        : codex.skill(codex.itemIn(this.view, unit, slot)?.skill);
     const [aim, place] = [{ command, slot, skill }, this.pointer];
+    const again = this.aim?.command === command && this.aim.slot === slot;
     this.aim = null;
     if (!skill?.phases || skill.aim === "self") this.give(command, { slot });
     else if (quick && place) this.#fire(aim, place);
-    else this.aim = aim;
+    else if (!again && this.seat !== undefined) this.aim = aim;
   }
 
-  /** @param {"shop" | "scores"} panel */
+  /** @param {PanelName} panel */
   toggle(panel) {
     this.panel = this.panel === panel ? null : panel;
   }
@@ -160,7 +174,8 @@ export class Controls {
       return this.give(command, { slot, target: target?.id }, place);
     }
     // Pointing a little too far means "as far as it goes".
-    const [from, range] = [this.unit ? at(this.unit) : place, atRank(skill.range, 1)];
+    const from = this.unit ? at(this.unit) : place;
+    const { range } = this.numbersOf(skill);
     const over = range ? distance(from, place) / (range - PICK_SLACK) : 0;
     if (over > 1 && over < 1.5)
       place = { x: from.x + (place.x - from.x) / over, y: from.y + (place.y - from.y) / over };
@@ -209,7 +224,8 @@ export class Controls {
   #keyDown(event) {
     // A replay's slider and speed menu keep their arrow keys.
     const taken = event.code in PANS && event.target !== document.body;
-    if (taken || event.ctrlKey || event.metaKey || event.altKey) return;
+    const typing = event.target instanceof HTMLInputElement && event.target.type === "number";
+    if (taken || typing || event.ctrlKey || event.metaKey || event.altKey) return;
     const action = this.#actionFor(event.code, event.shiftKey);
     if (!action) return;
     event.preventDefault();
@@ -228,6 +244,7 @@ export class Controls {
     /** @type {Record<string, () => unknown>} */
     const forAnyone = {
       KeyG: () => this.toggle("scores"),
+      KeyI: () => this.toggle("hero"),
       KeyH: () => (this.helping = !this.helping),
       KeyX: () => this.next(),
       KeyC: () => (this.#camera.parked = null),

@@ -2,14 +2,15 @@
 
 import { shapes } from "tickwright";
 import { Camera } from "./camera.js";
-import { Codex, TEAMS, at, atRank, distance } from "./codex.js";
+import { Codex, TEAMS, at, distance } from "./codex.js";
 import { Controls } from "./controls.js";
+import { Deaths } from "./deaths.js";
 import { Effects } from "./effects.js";
 import { AREAS, SHOTS, paintBars, paintStructure, paintUnit } from "./figures.js";
 import { Hud } from "./hud.js";
 import { Minimap } from "./minimap.js";
 import { predict } from "./predict.js";
-import { HERO, STRUCTURE } from "./protocol.js";
+import { HERO, REASONS, STRUCTURE } from "./protocol.js";
 import { Terrain } from "./terrain.js";
 
 /** @import { GameView, Host, Row, Scene, View } from "tickwright" */
@@ -20,6 +21,13 @@ const HUD_EVERY_MS = 66;
 const OFF_SCREEN = 260;
 const OWN_HEALTH = "#6fe38a";
 const SMALLEST_NUMBER = 12;
+const LONGEST_LABEL = 14;
+
+/** A name to write over a hero. @param {string} name */
+function shortened(name) {
+  const letters = [...name];
+  return letters.length > LONGEST_LABEL ? `${letters.slice(0, LONGEST_LABEL - 1).join("")}…` : name;
+}
 
 /** Rings for the selected hero, its aim, its target, and towers that threaten it. @param {Paint} paint @param {View} view @param {Controls} controls */
 function paintGuides(paint, view, controls) {
@@ -44,7 +52,9 @@ function paintGuides(paint, view, controls) {
       );
   }
   if (!aim) return;
-  const reach = aim.skill ? atRank(aim.skill.reach, 1) : units(me.attack_range + me.radius);
+  const reach = aim.skill
+    ? controls.numbersOf(aim.skill).reach
+    : units(me.attack_range + me.radius);
   ring(paint, here.x, here.y, reach, "#bfe8ff90", 2);
   if (!aim.skill || !pointer) return;
   const share = Math.min(reach / distance(here, pointer), 1);
@@ -57,11 +67,13 @@ function create(host) {
   const { match, localSeats, announce } = host;
   const [codex, effects] = [new Codex(match), new Effects()];
   const [terrain, camera] = [new Terrain(codex), new Camera(codex.map)];
-  const controls = new Controls(host, codex, camera, effects);
+  const controls = new Controls(host, codex, camera, effects, (why) => hud.refuse(why));
+  const deaths = new Deaths(codex.scenario, host.saved);
   const minimap = new Minimap(codex, camera, terrain, controls);
   const nameOf = (/** @type {Row} */ hero) =>
     hero.seat >= 0 ? host.nameOf(hero.seat) : codex.units.get(hero.kind).title.split(" ")[0];
-  const hud = new Hud(host, codex, controls, minimap.element, nameOf);
+  /** @type {Hud} */
+  const hud = new Hud(host, codex, controls, minimap.element, nameOf, deaths);
   /** The units of the last frame. @type {Map<number, Row>} */
   let before = new Map();
   /** When each area was first seen. @type {Map<number, number>} */
@@ -98,6 +110,7 @@ function create(host) {
       announce(`${TEAMS[site.team].name} lost ${site.tier ? "a tower" : "its core"}`);
       effects.show("ruin", view.tick, at(site));
     } else if (fallen) {
+      deaths.note(victim, view);
       announce(
         ...(victor ? [titleOf(victor), " slew ", titleOf(fallen)] : [titleOf(fallen), " fell"]),
       );
@@ -111,11 +124,22 @@ function create(host) {
       return controls.seat;
     },
 
-    verdict() {
-      const winner = match.view.tables.side.findIndex(({ won }) => won);
-      if (winner < 0) return "Time is up";
+    verdict({ seats }) {
+      const sides = match.view.tables.side;
+      const [dawn, dusk] = sides;
+      const lead = dawn.won - dusk.won || dawn.razed - dusk.razed || dawn.kills - dusk.kills;
+      const ahead = lead > 0 ? 0 : 1;
+      const forfeiter = seats.find(({ standing, won }) => standing === "STANDING_WON" && !won);
+      if (!lead && !forfeiter) return "Time is up: a draw";
+      const winner = forfeiter?.team ?? ahead;
+      const how = forfeiter ? " by forfeit" : sides[winner].won ? "" : " on time";
       const mood = controls.hero.team === winner ? "Victory: " : "Defeat: ";
-      return `${localSeats.length === 1 ? mood : ""}${TEAMS[winner].name} wins`;
+      return `${localSeats.length === 1 ? mood : ""}${TEAMS[winner].name} wins${how}`;
+    },
+
+    figures(seat) {
+      const hero = match.view.tables.hero.find((each) => each.seat === seat);
+      return hero && { Kills: hero.kills, Deaths: hero.deaths, Assists: hero.assists };
     },
 
     camera(view, screen) {
@@ -129,7 +153,7 @@ function create(host) {
       } else if (name === "slain") {
         onSlain(event, view);
       } else if (name === "refused" && event.seat === controls.seat) {
-        hud.refuse(event.reason);
+        hud.refuse(Object.values(REASONS)[event.reason] ?? "That was refused");
       } else if (name === "earned" && event.seat === controls.seat && controls.unit) {
         const { x, y } = at(controls.unit);
         effects.float(
@@ -193,7 +217,7 @@ function create(host) {
         const hero = view.tables.hero.find((it) => it.unit === unit.id);
         const colour = unit.seat === controls.seat ? OWN_HEALTH : TEAMS[unit.team].colour;
         if (unit.role !== STRUCTURE || sites.some((site) => site.unit === unit.id))
-          paintBars(paint, codex, unit, colour, hero ? nameOf(hero) : "");
+          paintBars(paint, codex, unit, colour, hero ? shortened(nameOf(hero)) : "");
       }
       effects.draw(paint, view.tick);
       if (performance.now() - hudAt < HUD_EVERY_MS) return;

@@ -10,17 +10,21 @@ export const named = (ariaLabel, element) => Object.assign(element, { ariaLabel 
 
 /** It gives up the focus, so that Space stays a game key. @param {string} className @param {() => unknown} action @param {(Node | string)[]} children */
 export function button(className, action, ...children) {
-  const element = el("button", className, ...children);
-  element.onclick = (event) => {
-    action();
-    if (event.detail) element.blur();
-  };
+  const element = dom.button(className, action, ...children);
+  element.addEventListener("click", (click) => click.detail && element.blur());
   return element;
 }
 
 /** @param {string | undefined} file */
 export const icon = (file) =>
   file ? Object.assign(new Image(), { src: fileUrl(file), alt: "", draggable: false }) : el("i");
+
+/** A skill's or an item's name, description and figures. @param {any} thing @param {string} facts */
+export const describe = (thing, facts) => [
+  el("b", "", thing.title ?? thing.name),
+  el("span", "", thing.description ?? ""),
+  el("small", "", facts),
+];
 
 /** @param {HTMLElement} element @param {string | number} text */
 export function write(element, text) {

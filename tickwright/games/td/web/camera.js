@@ -43,6 +43,11 @@ export class Camera {
     this.#centre.y -= down / this.#scale;
   }
 
+  /** @param {Point} point */
+  centreOn({ x, y }) {
+    this.#centre = { x, y };
+  }
+
   /** @param {number} factor @param {Point} about It stays where it is on the screen. */
   zoom(factor, about) {
     const scale = clamp(this.#scale * factor, this.#least, MAX_SCALE);
@@ -51,11 +56,11 @@ export class Camera {
     this.#scale = scale;
   }
 
-  /** @param {{width: number, height: number}} screen @param {{top: number, bottom: number}} hud The pixels it covers. */
+  /** @param {{width: number, height: number}} screen @param {{top: number, right: number, bottom: number}} hud The pixels it covers. */
   frame({ width, height }, hud) {
     const { left, top, right, bottom } = this.#world;
-    const across = width - 2 * EDGE_PIXELS;
-    const down = Math.max(height - hud.top - hud.bottom, height / 2);
+    const across = width - hud.right - 2 * EDGE_PIXELS;
+    const down = Math.max(height - hud.top - hud.bottom, height / 4);
     const sentWhole = Math.max(right - left, bottom - top) <= 2 * REACH;
     const fitting = Math.min(across / (right - left), down / (bottom - top));
     const least = sentWhole ? fitting : Math.max(width, height) / (2 * REACH);
@@ -69,7 +74,8 @@ export class Camera {
     const x = inside(this.#centre.x, left, right, across / scale / 2);
     const y = inside(this.#centre.y, top, bottom, down / scale / 2);
     this.#centre = { x, y };
-    const [screenLeft, screenTop] = [x - width / scale / 2, y - (hud.top + down / 2) / scale];
+    const screenLeft = x - (width - hud.right) / 2 / scale;
+    const screenTop = y - (hud.top + down / 2) / scale;
     this.bounds = {
       left: screenLeft,
       top: screenTop,

@@ -1,8 +1,10 @@
 // What the people at this window have chosen, and the orders that they have not yet sent.
 
+import { foresee } from "./plan.js";
 import { ORDER, distance, nearest } from "./rules.js";
 
-/** @import { InputChanges, View } from "tickwright" */
+/** @import { Host, InputChanges, Row, View } from "tickwright" */
+/** @import { Waiting } from "./plan.js" */
 /** @import { Catalogue, Point } from "./rules.js" */
 
 const MAX_WAITING = 32;
@@ -22,14 +24,27 @@ export class Commander {
   proposed = null;
   /** The id of the chosen tower. */
   selected = 0;
-  /** They go one a tick, so during a pause they wait here. @type {{seat: number, order: Record<string, number>}[]} */
-  waiting = [];
-  #radius;
+  /** They go one a tick, so during a pause they wait here. @type {Waiting[]} */
+  waiting;
+  #host;
+  #catalogue;
+  #refuse;
 
-  /** @param {Catalogue} catalogue @param {number} seat The one commanded; -1 for a spectator. */
-  constructor(catalogue, seat) {
-    this.#radius = catalogue.radius;
-    this.seat = seat;
+  /** @param {Host} host @param {Catalogue} catalogue @param {(why: string) => void} refuse */
+  constructor(host, catalogue, refuse) {
+    this.#host = host;
+    this.#catalogue = catalogue;
+    this.#refuse = refuse;
+    /** The one commanded; -1 for a spectator. */
+    this.seat = host.localSeats[0] ?? -1;
+    /** @type {Waiting[]} */
+    const saved = host.saved.get() ?? [];
+    this.waiting = saved.filter(({ seat }) => host.localSeats.includes(seat));
+  }
+
+  /** During a pause, the view as the waiting orders will leave it. @param {View} view */
+  plan(view) {
+    return foresee(view, this.#catalogue, this.#host.match.paused ? this.waiting : []);
   }
 
   /** @param {any} kind Picking the one in hand puts it down. */
@@ -45,7 +60,7 @@ export class Commander {
 
   /** @param {View} view @param {Point} at @param {boolean} touch @param {number} slack How far a tap may miss. */
   tap(view, at, touch, slack) {
-    const reach = Math.max(this.#radius, slack);
+    const reach = Math.max(this.#catalogue.radius, slack);
     if (!this.building) {
       this.selected = nearest(view.tables.tower, at, reach)?.id ?? 0;
     } else if (touch && !(this.proposed && distance(this.proposed, at) < reach)) {
@@ -63,17 +78,31 @@ export class Commander {
 
   /** @param {"upgrade" | "sell" | "aim"} what */
   manage(what, choice = 0) {
-    this.#give({ order: ORDER[what], tower: this.selected, choice });
+    const tower = this.#host.match.view.tables.tower.find(({ id }) => id === this.selected);
+    this.#give({ order: ORDER[what], tower: this.selected, choice }, tower);
   }
 
   /** @param {number} seat @returns {InputChanges} */
   next(seat) {
     const place = this.waiting.findIndex((each) => each.seat === seat);
-    return place < 0 ? {} : this.waiting.splice(place, 1)[0].order;
+    return place < 0 ? {} : this.withdraw(place).order;
   }
 
-  /** @param {Record<string, number>} order */
-  #give(order) {
-    if (this.waiting.length < MAX_WAITING) this.waiting.push({ seat: this.seat, order });
+  /** Take an order out of those that wait. @param {number} place */
+  withdraw(place) {
+    const [withdrawn] = this.waiting.splice(place, 1);
+    this.#host.saved.set(this.waiting);
+    return withdrawn;
+  }
+
+  /** In a pause the server cannot refuse an order, so this does. @param {Record<string, number>} order @param {Row} [tower] */
+  #give(order, tower) {
+    const { match, saved } = this.#host;
+    if (this.waiting.length >= MAX_WAITING) return this.#refuse("Too many orders are waiting");
+    const waiting = [...this.waiting, { seat: this.seat, order, tower }];
+    const fault = match.paused && foresee(match.view, this.#catalogue, waiting).steps.at(-1)?.fault;
+    if (fault) return this.#refuse(fault);
+    this.waiting = waiting;
+    saved.set(waiting);
   }
 }

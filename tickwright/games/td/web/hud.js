@@ -1,14 +1,16 @@
 // Lives, gold and the wave along the top; the build bar, the pace and a legend along the bottom.
 
 import { dom } from "tickwright";
-import { goldOf, titleOf } from "./rules.js";
+import { OrderList } from "./orders.js";
+import { titleOf } from "./rules.js";
 import { iconUrl } from "./sprites.js";
 
 /** @import { Host, View } from "tickwright" */
 /** @import { Commander } from "./commander.js" */
+/** @import { Step } from "./plan.js" */
 /** @import { Catalogue } from "./rules.js" */
 
-const { el } = dom;
+const { button, el } = dom;
 
 const SPEEDS = [1, 2, 4];
 const NOTICE_MS = 2600;
@@ -28,9 +30,11 @@ export class Hud {
   #coming = el("span", { className: "td-coming", ariaLabel: "Creeps" });
   #notice = el("p", { className: "td-notice", role: "status", hidden: true });
   #legend = el("small");
-  #start = el("button", { className: "primary", onclick: () => this.#commander.startWave() });
-  #pause = el("button", { onclick: () => this.togglePause() });
+  #start = button("primary", () => this.#commander.startWave());
+  #pause = button("", () => this.togglePause());
   #speed = el("button", { ariaLabel: "Speed", onclick: () => this.nextSpeed() });
+  #orders;
+  #panel;
   #cards;
   #seats;
   #top;
@@ -43,21 +47,19 @@ export class Hud {
     this.#host = host;
     this.#catalogue = catalogue;
     this.#commander = commander;
+    this.#panel = panel;
+    this.#orders = new OrderList(commander);
     const { localSeats, nameOf, match } = host;
     this.#cards = catalogue.roster.map((kind) =>
-      el(
-        "button",
-        {
-          className: "td-card",
-          title: kind.description ?? "",
-          onclick: () => commander.pick(kind),
-        },
+      button(
+        { className: "td-card", title: kind.description ?? "" },
+        () => commander.pick(kind),
         kind.icon ? el("img", { src: iconUrl(kind.icon), alt: "" }) : "",
         el("span", {}, titleOf(kind), " ", el("span", { className: "td-price" }, `${kind.cost}`)),
       ),
     );
     this.#seats = (localSeats.length > 1 ? localSeats : []).map((seat) =>
-      el("button", { onclick: () => (commander.seat = seat) }, nameOf(seat)),
+      button("", () => (commander.seat = seat), nameOf(seat)),
     );
     this.#start.append("Start wave");
     this.#start.hidden = !catalogue.waves.length;
@@ -80,6 +82,7 @@ export class Hud {
       "div",
       { className: "td-dock" },
       ...(localSeats.length ? controls : []),
+      this.#orders.element,
       this.#legend,
     );
     const middle = el("div", { className: "td-middle" }, this.#notice, panel);
@@ -91,9 +94,19 @@ export class Hud {
     match.on("refusal", () => this.notify("This room does not allow pausing or changing speed"));
   }
 
+  /** On a small screen, the edge at which the tower's card sits beside the map. Otherwise "". */
+  get cardSide() {
+    return getComputedStyle(this.#panel).getPropertyValue("--side");
+  }
+
   /** The pixels that it covers. */
   get insets() {
-    return { top: this.#top.offsetHeight, bottom: this.#dock.offsetHeight };
+    const side = this.#panel.hidden ? "" : this.cardSide;
+    return {
+      top: this.#top.offsetHeight,
+      right: side === "right" ? this.#panel.offsetWidth : 0,
+      bottom: this.#dock.offsetHeight + (side === "bottom" ? this.#panel.offsetHeight : 0),
+    };
   }
 
   /** @param {string} text */
@@ -113,11 +126,12 @@ export class Hud {
     match.setPace({ speed: SPEEDS.find((it) => it > match.speed) ?? 1, paused: match.paused });
   }
 
-  /** @param {View} view */
-  update(view) {
+  /** @param {View} view @param {number} gold What the waiting orders leave. @param {Step[]} steps Theirs. */
+  update(view, gold, steps) {
     const [{ match, localSeats }, { roster, waves }] = [this.#host, this.#catalogue];
     const [{ seat, building }, [battle]] = [this.#commander, view.tables.battle];
-    const gold = goldOf(view, seat);
+    this.#orders.update(steps);
+    this.#legend.hidden = steps.length > 0;
     say(this.#lives, battle.lives);
     say(this.#gold, seat < 0 ? view.tables.player.map((it) => it.gold).join(" · ") : gold);
     say(this.#wave, `${battle.wave} / ${waves.length}`);
@@ -134,12 +148,10 @@ export class Hud {
   }
 
   #advice() {
-    const { seat, building, waiting } = this.#commander;
+    const { seat, building } = this.#commander;
     const touch = matchMedia("(pointer: coarse)").matches;
     const moving = `Drag to pan, ${touch ? "pinch" : "scroll"} to zoom`;
     if (seat < 0) return `Choose a tower to see its upgrades · ${moving}`;
-    if (waiting.length && this.#host.match.paused)
-      return `Orders waiting for the game to resume: ${waiting.length}`;
     if (building) {
       const how = touch ? "Tap the grass, and again to build" : "Click the grass to build";
       return `${building.description ?? ""} ${how}.`;

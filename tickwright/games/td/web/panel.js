@@ -1,14 +1,23 @@
 // The chosen tower's card: its numbers, its three upgrade paths, its priority, and selling it.
 
 import { dom, shapes } from "tickwright";
-import { LEVELS, PRIORITIES, goldOf, isClosed, levelsOf, titleOf, upgradeCost } from "./rules.js";
+import {
+  LEVELS,
+  PRIORITIES,
+  goldOf,
+  isClosed,
+  levelsOf,
+  titleOf,
+  upgradeCost,
+  upgradeOf,
+} from "./rules.js";
 import { iconUrl } from "./sprites.js";
 
 /** @import { Host, Row, View } from "tickwright" */
 /** @import { Commander } from "./commander.js" */
 /** @import { Catalogue } from "./rules.js" */
 
-const { el, refresh } = dom;
+const { button, el, refresh } = dom;
 const { units } = shapes;
 
 const GAINS = {
@@ -66,8 +75,8 @@ export class Panel {
       this.#numbers,
       ...listed.map(([name, it]) => el("small", "", el("b", "", `${it}`), name)),
     );
-    for (const [button, cost] of this.#priced)
-      button.classList.toggle("dear", cost > goldOf(view, seat));
+    for (const [offer, cost] of this.#priced)
+      offer.classList.toggle("dear", cost > goldOf(view, seat));
   }
 
   /** @param {Row} tower */
@@ -94,40 +103,30 @@ export class Panel {
         kind.icon ? el("img", { src: iconUrl(kind.icon), alt: "" }) : "",
         el("b", {}, titleOf(kind)),
         el("bdi", {}, owner),
-        el("button", { className: "quiet", ariaLabel: "Close", onclick: close }, "×"),
+        button({ className: "quiet", ariaLabel: "Close" }, close, "×"),
       ),
       this.#numbers,
       ...levelsOf(tower).map((_, path) => this.#pathButton(kind, levelsOf(tower), path, disabled)),
-      el(
-        "footer",
-        {},
-        priority,
-        el("button", { disabled, onclick: sell }, `Sell for ${tower.refund}`),
-      ),
+      el("footer", {}, priority, button({ disabled }, sell, `Sell for ${tower.refund}`)),
     );
   }
 
   /** @param {any} kind @param {number[]} levels @param {number} path @param {boolean} disabled */
   #pathButton(kind, levels, path, disabled) {
     const level = levels[path];
-    const name = kind[`path_${path + 1}`][Math.min(level, LEVELS - 1)];
-    const upgrade = { name, ...this.#catalogue.content.upgrades[name] };
+    const upgrade = upgradeOf(this.#catalogue, kind, path, level);
     const ended = level === LEVELS ? "Complete" : isClosed(levels, path) ? "Closed" : "";
     const pips = Array.from({ length: LEVELS }, (_, pip) =>
       el("i", { className: pip < level ? "lit" : "" }),
     );
-    const button = el(
-      "button",
-      {
-        className: `td-path path-${path + 1} ${ended && "ended"}`,
-        disabled,
-        onclick: () => this.#commander.manage("upgrade", path),
-      },
+    const offer = button(
+      { className: `td-path path-${path + 1} ${ended && "ended"}`, disabled },
+      () => this.#commander.manage("upgrade", path),
       el("span", { className: "pips" }, ...pips),
       el("span", {}, titleOf(upgrade), el("small", {}, gainsOf(upgrade))),
       el("span", { className: ended ? "" : "td-price" }, ended || `${upgradeCost(kind, level)}`),
     );
-    if (!ended && !disabled) this.#priced.push([button, upgradeCost(kind, level)]);
-    return button;
+    if (!ended && !disabled) this.#priced.push([offer, upgradeCost(kind, level)]);
+    return offer;
   }
 }

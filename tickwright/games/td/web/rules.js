@@ -14,6 +14,7 @@ export const LEVELS = 4;
 export const FULL_HEALTH = 32;
 const PATH_LAYER = 2;
 const UPGRADE_PERCENTS = [25, 50, 100, 250];
+const UPGRADE_REFUND_PERCENT = 75;
 
 /** In the order of the server's `Reason`. */
 export const REASONS = {
@@ -69,6 +70,14 @@ export const levelsOf = (tower) => [tower.level_1, tower.level_2, tower.level_3]
 export const goldOf = (view, seat) => view.tables.player.find((it) => it.seat === seat)?.gold ?? 0;
 /** @param {{cost: number}} kind @param {number} level */
 export const upgradeCost = (kind, level) => Math.floor((kind.cost * UPGRADE_PERCENTS[level]) / 100);
+/** What an upgrade adds to its tower's price when sold. @param {number} cost */
+export const upgradeRefund = (cost) => Math.floor((cost * UPGRADE_REFUND_PERCENT) / 100);
+
+/** The next upgrade on a path, or its last. @param {Catalogue} catalogue @param {any} kind @param {number} path @param {number} level */
+export function upgradeOf({ content }, kind, path, level) {
+  const name = kind[`path_${path + 1}`][Math.min(level, LEVELS - 1)];
+  return { name, ...content.upgrades[name] };
+}
 
 /** @param {number[]} levels @param {number} path */
 export function isClosed(levels, path) {

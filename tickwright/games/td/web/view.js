@@ -30,12 +30,13 @@ function drawRange(paint, { x, y }, range, colour, pixel) {
 function create(host) {
   const { match, localSeats, colourOf } = host;
   const catalogue = catalogueOf(match);
-  const commander = new Commander(catalogue, localSeats[0] ?? -1);
+  const commander = new Commander(host, catalogue, (why) => hud.notify(why));
   const camera = new Camera(match, match.view.tables.plot);
   const terrain = new Terrain(catalogue, match.view.tables.leg);
   const effects = new Effects();
   const figures = new Figures(host, catalogue, effects);
   const panel = new Panel(host, catalogue, commander);
+  /** @type {Hud} */
   const hud = new Hud(host, catalogue, commander, panel.element);
   let drawn = { view: match.view, pixel: 1 };
   /** In pixels, so that it stays true while the camera moves. @type {Point | null} */
@@ -44,7 +45,10 @@ function create(host) {
   let creepsBefore = [];
 
   followGestures(host, camera, {
-    tap: (at, touch) => commander.tap(drawn.view, at, touch, TAP_SLACK_PIXELS * drawn.pixel),
+    tap(at, touch) {
+      commander.tap(drawn.view, at, touch, TAP_SLACK_PIXELS * drawn.pixel);
+      if (commander.selected && hud.cardSide) camera.centreOn(at);
+    },
     hover: (pixel) => (mouse = pixel),
     cancel: () => commander.cancel(),
   });
@@ -58,9 +62,11 @@ function create(host) {
   };
   catalogue.roster.forEach((kind, place) => (keys[place + 1] = () => commander.pick(kind)));
   /** @param {KeyboardEvent} event */
-  function onKey({ key, repeat, ctrlKey, metaKey, altKey, target }) {
-    if (repeat || ctrlKey || metaKey || altKey || target instanceof HTMLSelectElement) return;
-    keys[key.toLowerCase()]?.();
+  function onKey(event) {
+    const action = keys[event.key.toLowerCase()];
+    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault(); // Or a menu that has the focus would take N for "Nearest".
+    if (!event.repeat) action();
   }
   if (localSeats.length) addEventListener("keydown", onKey, { signal: host.playing });
 
@@ -101,6 +107,11 @@ function create(host) {
     input: (_, seat) => commander.next(seat),
     scores: (view) => view.tables.player.map(({ seat, kills }) => ({ seat, score: kills })),
 
+    figures(seat) {
+      const player = match.view.tables.player.find((each) => each.seat === seat);
+      return player && { Kills: player.kills };
+    },
+
     verdict() {
       const [{ won, lives, wave }] = match.view.tables.battle;
       if (won) return `Victory, with ${lives} ${lives > 1 ? "lives" : "life"} left`;
@@ -118,7 +129,8 @@ function create(host) {
     draw(paint, view, pixel) {
       drawn = { view, pixel };
       creepsBefore = view.tables.creep;
-      const chosen = view.tables.tower.find(({ id }) => id === commander.selected);
+      const { view: planned, steps } = commander.plan(view);
+      const chosen = planned.tables.tower.find(({ id }) => id === commander.selected);
       terrain.draw(paint, view, camera.bounds);
       if (chosen) {
         const at = placeOf(chosen);
@@ -127,10 +139,10 @@ function create(host) {
       }
       figures.draw(paint, view);
       effects.draw(paint, view.tick);
-      drawPlans(paint, view, pixel);
-      hud.update(view);
+      drawPlans(paint, planned, pixel);
+      hud.update(view, goldOf(planned, commander.seat), steps);
       const { left, right } = camera.bounds;
-      panel.update(view, chosen, units(chosen?.x ?? 0) > (left + right) / 2);
+      panel.update(planned, chosen, units(chosen?.x ?? 0) > (left + right) / 2);
     },
   };
 }

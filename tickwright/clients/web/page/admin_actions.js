@@ -1,0 +1,134 @@
+// The console's tabs, and what can be done to a row of each.
+
+import { api, download } from "./admin_api.js";
+import { ask, dialog } from "./dialog.js";
+import { attempt, button, el, field, select } from "./dom.js";
+import { SPEEDS } from "./playback.js";
+
+/** @import { Child } from "./dom.js" */
+/** @typedef {Record<string, any>} Row */
+/**
+ * @typedef {object} Tab
+ * @property {boolean} [live] It comes from the lobby's memory, so it is cheap to poll.
+ * @property {(row: Row, reload: () => unknown) => Child[]} [actions]
+ */
+
+const MAX_REASON_CHARS = 200;
+
+/**
+ * A button that asks first.
+ * @param {string} label @param {string} what @param {string} path @param {() => unknown} reload
+ * @param {("reason" | "hours")[]} asks
+ */
+function confirmed(label, what, path, reload, asks = []) {
+  return button(label, () => {
+    const reason = el("input", { maxLength: MAX_REASON_CHARS, placeholder: "Optional" });
+    const hours = el("input", {
+      type: "number",
+      min: "0.01",
+      step: "any",
+      placeholder: "For good",
+    });
+    const send = async () => {
+      const why = asks.includes("reason") && { reason: reason.value };
+      await api(path, { ...why, ...(hours.value && { hours: Number(hours.value) }) });
+      reload();
+    };
+    return ask(
+      el("span", "", `${label} `, el("bdi", "", what), "?"),
+      "Confirm",
+      send,
+      asks.includes("reason") && field("Reason", reason),
+      asks.includes("hours") && field("Hours", hours),
+    );
+  });
+}
+
+/** @param {Row} player @param {() => unknown} reload */
+const ban = ({ id, name }, reload) =>
+  confirmed("Ban", name, `players/${id}/ban`, reload, ["reason", "hours"]);
+
+/** @param {Row} player @param {() => unknown} reload */
+const unban = ({ id }, reload) =>
+  button("Unban", () => api(`players/${id}/unban`, {}).then(reload));
+
+/** @param {Row} player */
+const pastMatches = ({ id }) => button("History", () => (location.hash = `results?search=${id}`));
+
+/** @param {Row} match */
+function speedChoice({ id, speed }) {
+  const speeds = [...new Set([...SPEEDS, speed])].sort((a, b) => a - b);
+  const choice = select(
+    "Speed",
+    speeds.map((each) => [`${each}`, `${each}×`]),
+    `${speed}`,
+  );
+  choice.onchange = () =>
+    attempt(() => api(`matches/${id}/speed`, { speed: Number(choice.value) }));
+  return choice;
+}
+
+/** @param {string} name */
+async function showReport(name) {
+  const { tick, seat, differences, note, client_error } = await api(`desyncs/${name}`);
+  const keys = ["table", "entity", "field", "server", "client"];
+  /** @param {"th" | "td"} tag @param {unknown[]} cells */
+  const line = (tag, cells) => el("tr", "", ...cells.map((each) => el(tag, "", `${each}`)));
+  const rows = differences.map((/** @type {Row} */ each) =>
+    line(
+      "td",
+      keys.map((key) => each[key]),
+    ),
+  );
+  const box = dialog(
+    el("h1", "", `Seat ${seat + 1} differed at tick ${tick}`),
+    (note || client_error) && el("p", "muted", note || client_error),
+    el("div", "scrolls", el("table", "report", line("th", keys), ...rows)),
+    button("Close", () => box.close()),
+  );
+}
+
+/** @type {Record<string, Tab>} */
+export const TABS = {
+  matches: {
+    live: true,
+    actions: (row, reload) => [
+      button("Spectate", () => (location.hash = `spectate?match=${row.id}`)),
+      button(row.paused ? "Resume" : "Pause", () =>
+        api(`matches/${row.id}/${row.paused ? "resume" : "pause"}`, {}).then(reload),
+      ),
+      speedChoice(row),
+      confirmed("End", `match ${row.id}`, `matches/${row.id}/end`, reload, ["reason"]),
+    ],
+  },
+  workers: {
+    live: true,
+    actions: (row, reload) => [confirmed("Drain", row.id, `workers/${row.id}/drain`, reload)],
+  },
+  rooms: { live: true },
+  players: {
+    live: true,
+    actions: (row, reload) => [
+      confirmed("Kick", row.name, `players/${row.id}/kick`, reload, ["reason"]),
+      ban(row, reload),
+    ],
+  },
+  accounts: {
+    actions: (row, reload) => [pastMatches(row), (row.banned ? unban : ban)(row, reload)],
+  },
+  bans: { actions: (row, reload) => [unban(row, reload)] },
+  results: {
+    actions: (row) => [
+      row.has_replay
+        ? button("Download", () => download(`${row.match_id}.replay`))
+        : el("small", "", "No replay"),
+    ],
+  },
+  replays: { actions: (row) => [button("Download", () => download(row.name))] },
+  desyncs: {
+    actions: (row) => [
+      button("Show", () => showReport(row.name)),
+      button("Download", () => download(row.name)),
+    ],
+  },
+};
