@@ -11,7 +11,7 @@ from tickwright.clients.match import Match
 from tickwright.clients.room import Room
 from tickwright.clients.waiting import with_backoff
 from tickwright.protocol import TickwrightError, wire
-from tickwright.sim import Game, Rng, View
+from tickwright.sim import Game, Input, Rng, View
 from tickwright.sim.kernels import kernels_called_by
 from tickwright.sync.match_client import Netcode
 from tickwright.transport.conditions import Conditions
@@ -123,10 +123,10 @@ class BotRun:
         else:
             room = await client.find_match(plan.game.name, **self._room_options())
         match = await room.match()
-        rng, think = Rng.seeded(bot, "bot"), plan.game.bot
+        rng = Rng.seeded(bot, "bot")
         decodes = bot == 0 or not plan.light
-        if decodes and think:
-            match.drive(lambda view: think(view, match.seat, rng))
+        if decodes and plan.game.bot:
+            match.drive(_Thinker(plan.game, match.seat, rng))
         else:
             self._wander(match, rng)
         if plan.light and bot == 0 and plan.game.name == "swarm":
@@ -187,6 +187,25 @@ class BotRun:
             "bytes_per_client_tick": round(received / (ticks or 1), 1),
             "errors": self._errors[:_MAX_ERRORS],
         }
+
+
+class _Thinker:
+    """Asks a game's bot for an input on its turns. In between, its held inputs stay as they are."""
+
+    def __init__(self, game: Game, seat: int, rng: Rng) -> None:
+        self._game = game
+        self._seat = seat
+        self._rng = rng
+        self._last_turn = -1
+
+    def __call__(self, view: View) -> Input | None:
+        game = self._game
+        # On the state feed a view may stand still for a tick, and one turn must not count twice.
+        is_repeat = game.bot_interval > 1 and view.tick == self._last_turn
+        if game.bot is None or is_repeat or not game.is_bots_turn(view.tick, self._seat):
+            return None
+        self._last_turn = view.tick
+        return game.bot(view, self._seat, self._rng)
 
 
 class _SwarmCheck:

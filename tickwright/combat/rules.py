@@ -7,6 +7,7 @@ from typing import Any, Self, TypeVar
 
 from tickwright.combat.content import definitions as kinds
 from tickwright.combat.content.definitions import SECTIONS, Definition
+from tickwright.combat.content.expressions import Expression
 from tickwright.combat.content.library import Library
 from tickwright.combat.content.listeners import Listeners
 from tickwright.combat.content.loader import LISTS, Loader
@@ -18,7 +19,7 @@ from tickwright.combat.content.triggers import STAGES, USUAL_STAGES, Hook
 from tickwright.combat.files import Sources, read_folder, read_toml
 from tickwright.combat.problems import ContentError, unknown, warn_of
 from tickwright.combat.tables import Unit
-from tickwright.sim import Audience, RulesError
+from tickwright.sim import Audience, Fixed, RulesError
 from tickwright.sim.rows import row_class
 from tickwright.sim.schema import Column
 
@@ -84,6 +85,13 @@ class Rules:
         self.sheets = Sheets(attributes, self.units, self.buffs, self.groups)
         self.section_of = {model: section for section, model in self._models.items()}
 
+        self.constant_params = {
+            id(each): self._constant_params(each)
+            for library in self.libraries.values()
+            for each in library
+        }
+        """For each definition, by `id()`, the parameters that no context or modifier changes."""
+
         self._check_hooks()
         self.global_listeners = self._listeners(*self.library(kinds.GlobalTrigger))
         self.unit_listeners = {each.id: self._listeners(each) for each in self.units}
@@ -138,6 +146,23 @@ class Rules:
         for tag in tags:
             self.place("tags", tag)
         return TagSet.of(tags, self.tags)
+
+    def stats_of(self, definition: Definition, param: str) -> tuple[str, str]:
+        """The names by which a modifier can refer to one of a definition's parameters."""
+        section = self.section_of[type(definition)]
+        return f"{section}.{definition.name}.{param}", f"{section}.*.{param}"
+
+    def _constant_params(self, definition: Definition) -> dict[str, Fixed]:
+        params = {
+            name: getattr(definition, name) for name in definition.tunable
+        } | definition.params
+        return {
+            name: value(None)
+            for name, value in params.items()
+            if isinstance(value, Expression)
+            and value.is_constant
+            and self.sheets.modified_stats.isdisjoint(self.stats_of(definition, name))
+        }
 
     def _listeners(self, *definitions: Definition) -> Listeners:
         return Listeners(definitions, self.hooks, self.events)

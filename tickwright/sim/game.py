@@ -163,6 +163,8 @@ class Game(Part):
     result: "Callable[[World], Outcome] | None" = None
     counters: "Callable[[World], Mapping[str, int]] | None" = None
     bot: Callable[[View, int, Rng], Input] | None = None
+    bot_interval: int = 1
+    """Ticks between one bot's turns to think. Its held inputs stay as they are meanwhile."""
     view: Path | None = None
     """A folder with a `view.js` that draws the game in a browser. It is not hashed."""
     source: ContentSource | None = None
@@ -187,6 +189,10 @@ class Game(Part):
         )
         self._need(len(self.team_names) in (0, self.teams), "a team name for each team, or none")
         self._need(len(self.pick_cards) in (0, len(self.picks)), "a card for each pick, or none")
+        self._need(
+            isinstance(self.bot_interval, int) and self.bot_interval >= 1,
+            "a bot_interval of a whole number of ticks, at least 1",
+        )
         self._need(self.drop_grace_s >= 0, "a drop_grace_s of at least 0")
         self._need(set(self.modes) <= set(MODES), f"modes among {MODES}")
         self._need(all(issubclass(each, Event) for each in self.events), "only Events in events")
@@ -261,6 +267,10 @@ class Game(Part):
         """This game without its parts' revisions above these numbers. A part left out is at 1."""
         later = tuple(each for each in self.revisions if each.number > numbers.get(each.part, 1))
         return _without(self, later) if later else self
+
+    def is_bots_turn(self, tick: int, seat: int) -> bool:
+        """Whether a seat's bot thinks when it is shown this tick. Seats take different ticks."""
+        return (tick + seat) % self.bot_interval == 0
 
     def resolve_options(self, given: Mapping[str, int | str]) -> dict[str, int | str]:
         """Every option's value: the given ones checked, and defaults for the rest."""

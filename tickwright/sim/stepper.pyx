@@ -25,18 +25,21 @@ cdef class BoundSystem:
     """A system with its arguments. Those in `fetched` are asked for anew on each call."""
 
     cdef object system
-    cdef list arguments
+    cdef tuple arguments
     cdef tuple fetched
 
     def __cinit__(self, system, arguments, fetched):
         self.system = system
-        self.arguments = list(arguments)
+        self.arguments = tuple(arguments)
         self.fetched = tuple(fetched)
 
     def __call__(self):
+        if not self.fetched:
+            return self.system(*self.arguments)
+        cdef list arguments = list(self.arguments)
         for place, fetch in self.fetched:
-            self.arguments[place] = fetch()
-        return self.system(*self.arguments)
+            arguments[place] = fetch()
+        return self.system(*arguments)
 
 
 @cython.final

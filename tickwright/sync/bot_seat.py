@@ -1,6 +1,6 @@
 """A game's bot in a seat of a local world, shown only what a player in that seat would be sent."""
 
-from tickwright.sim import Rng, RulesError
+from tickwright.sim import Input, Rng, RulesError
 from tickwright.sync.inputs import InputQueue, Stamped
 from tickwright.sync.messages import input_fault, input_values
 from tickwright.sync.replica import Replica
@@ -9,11 +9,17 @@ from tickwright.sync.viewpoint import Viewpoint
 
 
 class BotSeat:
+    """Seats that see the same rows share the scene's picture of them.
+
+    Each has tables of its own to unpack that into, since a bot may write to its view.
+    """
+
     def __init__(self, scene: Scene, seat: int, queue: InputQueue) -> None:
         world = scene.world
         if world.game.bot is None:
             raise RulesError(f"game {world.game.name} has no bot")
         self._bot = world.game.bot
+        self._game = world.game
         self._world = world
         self._seat = seat
         self._queue = queue
@@ -22,9 +28,16 @@ class BotSeat:
         self._rng = Rng.seeded(world.setup.seed, f"bot/{seat}")
 
     def think(self) -> None:
-        """Queue the bot's input for the next tick."""
+        """Queue the bot's input for the next tick, if it is its turn to think."""
+        tick = self._world.tick
+        if not self._game.is_bots_turn(tick, self._seat):
+            return
         view = self._view.show(self._viewpoint.look())
-        values = input_values(self._bot(view, self._seat, self._rng))
-        if fault := input_fault(self._world.game.input_fields, values):
+        controls = self._bot(view, self._seat, self._rng)
+        if not isinstance(controls, Input):
+            wanted = self._game.input.__name__
+            raise RulesError(f"the bot in seat {self._seat} gave {controls!r}, not a {wanted}")
+        values = input_values(controls)
+        if fault := input_fault(self._game.input_fields, values):
             raise RulesError(f"the bot in seat {self._seat} went out of range: {fault}")
-        self._queue.push(Stamped(0, self._world.tick + 1, values))
+        self._queue.push(Stamped(0, tick + 1, values))

@@ -6,7 +6,7 @@
 # Each column is sent as residuals against its last value or against linear extrapolation, whichever
 # is shorter on that tick. Gaps and values are kept apart because LZ4 then finds the patterns.
 
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 
 cdef enum:
@@ -31,3 +31,13 @@ cdef inline Py_ssize_t varint_size(uint64_t value) noexcept:
         value >>= 7
         size += 1
     return size
+
+
+cdef inline uint8_t* put(uint8_t* out, uint64_t value) noexcept:
+    """Write a varint. Like every writer, it returns where the next byte goes."""
+    while value > 127:
+        out[0] = value & 127 | 128
+        out += 1
+        value >>= 7
+    out[0] = value
+    return out + 1

@@ -7,7 +7,7 @@ private columns, and otherwise each public column.
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.mem cimport PyMem_Calloc
-from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memcpy, memset
 
 from tickwright.sync.delta cimport (
@@ -16,6 +16,7 @@ from tickwright.sync.delta cimport (
     HAS_HELD,
     HAS_REMOVED,
     MAX_VARINT_BYTES,
+    put,
     varint_size,
     zigzag,
 )
@@ -187,16 +188,6 @@ cdef Py_ssize_t* new_offsets(Py_ssize_t columns) except NULL:
     if offsets == NULL:
         raise MemoryError
     return offsets
-
-
-cdef inline uint8_t* put(uint8_t* out, uint64_t value) noexcept:
-    """Write a varint. Like the other writers, it returns where the next byte goes."""
-    while value > 127:
-        out[0] = value & 127 | 128
-        out += 1
-        value >>= 7
-    out[0] = value
-    return out + 1
 
 
 cdef inline uint8_t* put_bytes(

@@ -37,6 +37,8 @@ cdef class TablePicture:
     cdef Py_ssize_t count, width
     # For each column, whether it moved in any row at this picture's own update.
     cdef uint8_t* moved
+    # For each row, False if its private cells are known to be all 0.
+    cdef uint8_t* has_secrets
     cdef PublicPart public_part
 
 

@@ -78,12 +78,15 @@ cdef TablePicture new_table_picture(TableFormat format, Py_ssize_t count):
     cdef TablePicture rows = TablePicture.__new__(TablePicture)
     rows.format = format
     rows.width = (sizeof(RowHeader) + format.column_count * sizeof(Cell)) // sizeof(int64_t)
-    rows.cells = <int64_t*>PyMem_Malloc(count * rows.width * sizeof(int64_t) + format.column_count)
+    cdef Py_ssize_t flags = format.column_count + count
+    rows.cells = <int64_t*>PyMem_Malloc(count * rows.width * sizeof(int64_t) + flags)
     if rows.cells == NULL:
         raise MemoryError
     rows.count = count
     rows.moved = <uint8_t*>(rows.cells + count * rows.width)
+    rows.has_secrets = rows.moved + format.column_count
     memset(rows.moved, False, format.column_count)
+    memset(rows.has_secrets, True, count)
     return rows
 
 
@@ -91,6 +94,7 @@ cdef TablePicture copy_table_picture(TablePicture original):
     cdef TablePicture rows = new_table_picture(original.format, original.count)
     memcpy(rows.cells, original.cells, rows.count * rows.width * sizeof(int64_t))
     memcpy(rows.moved, original.moved, rows.format.column_count)
+    memcpy(rows.has_secrets, original.has_secrets, rows.count)
     return rows
 
 

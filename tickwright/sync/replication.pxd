@@ -29,6 +29,8 @@ cdef struct Pick:
 cdef class ReplicatedTable:
     cdef TableFormat format
     cdef Table table
+    # Whether every viewer is sent every row and every column.
+    cdef bint is_same_for_all
     # The table's `epoch` and number of rows when the scene was last refreshed.
     cdef int64_t epoch
     cdef Py_ssize_t count

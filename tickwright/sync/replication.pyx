@@ -5,7 +5,7 @@ first of them compares those cells, and the others take its result and do only t
 """
 
 cimport cython
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint8_t
 
 from tickwright.sim.storage cimport settled_count
 from tickwright.sim.table cimport Table
@@ -23,6 +23,7 @@ from tickwright.sync.picture cimport (
 from tickwright.sync.table_format cimport (
     EVERYONE,
     NONE,
+    VIEWERS,
     SentColumn,
     TableFormat,
     has_private_columns,
@@ -38,11 +39,14 @@ cdef enum:
 cdef class ReplicatedTable:
     """A table of the world, and the pictures that have been made of it on this tick."""
 
-    def __cinit__(self, TableFormat format not None, Table table not None):
+    def __cinit__(self, TableFormat format not None, Table table not None, bint reaches_all):
+        """`reaches_all` says that the game has no interest or vision to hide a row behind."""
         if table.width != format.row_width:
             raise ValueError(f"table {table.spec.name} is of another schema")
         self.format = format
         self.table = table
+        all_have_rows = format.audience == EVERYONE or (format.audience == VIEWERS and reaches_all)
+        self.is_same_for_all = all_have_rows and not has_private_columns(format)
         self.pictures = []
         self.baselines = []
 
@@ -60,7 +64,7 @@ cdef class ReplicatedTable:
         """The picture that follows `old`, if that is known without picking rows, or else None."""
         if not self.count and not old.count:
             return old
-        if self.format.audience != EVERYONE or has_private_columns(self.format):
+        if not self.is_same_for_all:
             return None
         cdef Py_ssize_t place
         for place in range(len(self.pictures)):
@@ -74,6 +78,8 @@ cdef class ReplicatedTable:
         """The picture that follows `old`, with these rows."""
         cdef TableFormat format = self.format
         count = without_unsent(picks, count)
+        if not count and not old.count:
+            return old
         cdef bint can_share = not mark_withdrawals(old, picks, count, tick)
         cdef TablePicture twin = find_twin(self, old, picks, count, tick) if can_share else None
         cdef TablePicture new
@@ -82,10 +88,12 @@ cdef class ReplicatedTable:
         if twin is not None:
             new = copy_table_picture(twin)
             new.public_part = public_part_of(twin)
-            fill(self, old, new, picks, format.public_count, tick)
+            fill_private(self, old, new, picks)
             return new
         new = new_table_picture(format, count)
-        fill(self, old, new, picks, 0, tick)
+        fill_public(self, old, new, picks, tick)
+        if has_private_columns(format):
+            fill_private(self, old, new, picks)
         if can_share and len(self.pictures) < MAX_PICTURES_KEPT:
             self.pictures.append(new)
             self.baselines.append(old)
@@ -149,45 +157,74 @@ cdef bint has_picks(TablePicture rows, Pick* picks, int64_t tick) noexcept:
     return True
 
 
-cdef void fill(
-    ReplicatedTable source,
-    TablePicture old,
-    TablePicture new,
-    Pick* picks,
-    Py_ssize_t first_column,
-    int64_t tick,
+cdef void fill_public(
+    ReplicatedTable source, TablePicture old, TablePicture new, Pick* picks, int64_t tick
 ) noexcept:
-    """Write the rows of `new`, but for the first so many of the format's `public_first` columns."""
-    cdef SentColumn* columns = new.format.public_first + first_column
-    cdef Py_ssize_t column_count = new.format.column_count - first_column, place
+    """Write each row's id, age and public cells."""
+    cdef TableFormat format = new.format
+    cdef Py_ssize_t place
+    cdef Pick* pick
+    for place in range(new.count):
+        pick = picks + place
+        row_of(new, place).id = pick.id
+        if pick.update == HOLD:
+            row_of(new, place).as_of = row_of(old, pick.last_position).as_of
+        else:
+            row_of(new, place).as_of = tick
+        fill_cells(source, old, new, place, pick, format.public_first, format.public_count)
+
+
+cdef void fill_private(
+    ReplicatedTable source, TablePicture old, TablePicture new, Pick* picks
+) noexcept:
+    """Write each row's private cells. Most rows are other people's, and theirs stay 0."""
+    cdef SentColumn* columns = new.format.public_first + new.format.public_count
+    cdef Py_ssize_t count = new.format.column_count - new.format.public_count, place
     cdef SentColumn column
     cdef Pick* pick
-    cdef RowHeader* row
-    cdef Cell* before
-    cdef int64_t* cells
-    cdef int64_t value, motion
-    for column in columns[:column_count]:
+    cdef bint had_secrets
+    for column in columns[:count]:
         new.moved[column.number] = False
     for place in range(new.count):
         pick = picks + place
-        row = row_of(new, place)
-        row.id = pick.id
-        before = NULL if pick.last_position == NONE else cells_of(row_of(old, pick.last_position))
-        if pick.update == HOLD:
-            row.as_of = row_of(old, pick.last_position).as_of
-            for column in columns[:column_count]:
-                cells_of(row)[column.number] = before[column.number]
-            continue
-        row.as_of = tick
-        cells = source_row(source, pick.position)
-        for column in columns[:column_count]:
-            if column.audience > pick.clearance:
-                value = 0
-            elif pick.update == SEND:
-                value = cells[column.place] >> column.drop_bits
+        had_secrets = pick.last_position != NONE and old.has_secrets[pick.last_position]
+        if had_secrets or pick.clearance != EVERYONE or new.has_secrets[place]:
+            new.has_secrets[place] = fill_cells(source, old, new, place, pick, columns, count)
+
+
+cdef inline bint fill_cells(
+    ReplicatedTable source,
+    TablePicture old,
+    TablePicture new,
+    Py_ssize_t place,
+    Pick* pick,
+    SentColumn* columns,
+    Py_ssize_t count,
+) noexcept:
+    """Write these columns of one row, and say whether any value or motion is not 0."""
+    cdef Cell* before = NULL
+    cdef Cell* after = cells_of(row_of(new, place))
+    cdef int64_t* current = source_row(source, pick.position)
+    cdef uint8_t* moved = new.moved
+    cdef Update update = pick.update
+    cdef int64_t clearance = pick.clearance, bits = 0
+    cdef SentColumn column
+    cdef Cell cell
+    if pick.last_position != NONE:
+        before = cells_of(row_of(old, pick.last_position))
+    for column in columns[:count]:
+        if update == HOLD:
+            cell = before[column.number]
+        else:
+            if column.audience > clearance:
+                cell.value = 0
+            elif update == SEND:
+                cell.value = current[column.place] >> column.drop_bits
             else:
-                value = before[column.number].value
-            motion = value - before[column.number].value if before else 0
-            cells_of(row)[column.number] = Cell(value, motion)
-            if motion:
-                new.moved[column.number] = True
+                cell.value = before[column.number].value
+            cell.motion = cell.value - before[column.number].value if before else 0
+            if cell.motion:
+                moved[column.number] = True
+        after[column.number] = cell
+        bits |= cell.value | cell.motion
+    return bits != 0

@@ -44,14 +44,17 @@ cdef class Scene:
         self.world = world
         self.schema = schema_of(game, exact=exact)
         self.tick = NONE
-        self.tables = [ReplicatedTable(each, world[each.kind]) for each in self.schema.formats]
+        reaches_all = not (game.interest or game.vision)
+        self.tables = [
+            ReplicatedTable(each, world[each.kind], reaches_all) for each in self.schema.formats
+        ]
         self.formats = {each.kind: each for each in self.schema.formats + self.schema.event_formats}
         self.seat_table = world[Seat]
         self.team_place = self.seat_table.place_of("team")
         self.followed_table = NONE
         if game.interest and game.interest.follow:
             self.followed_table = self.schema.tables.index(world[game.interest.follow].kind)
-        if game.interest or game.vision:
+        if not reaches_all:
             cell_size = max(game.interest.radius // 2, 1) if game.interest else DEFAULT_CELL_SIZE
             self.grid = Grid(cell_size)
         if game.vision and game.vision.obstacles:

@@ -1,19 +1,17 @@
-"""The server's half of the state feed. Each distinct view is encoded once and its bytes shared."""
+"""The server's half of the state feed. It keeps a `Stream` for each distinct view."""
 
-from collections import deque
 from collections.abc import Sequence
-from itertools import islice
 from typing import NamedTuple
 
-from tickwright.protocol import encode, wire
+from tickwright.protocol import wire
 from tickwright.sim import Audience
 from tickwright.sync.audience import NONE
 from tickwright.sync.delta_encoder import DeltaEncoder
 from tickwright.sync.scene import Scene
-from tickwright.sync.subscriber import SKIP_ABOVE_BYTES, Subscriber
+from tickwright.sync.stream import EVENTS_KEPT, ShownEvent, Stream
+from tickwright.sync.subscriber import Subscriber
 from tickwright.sync.viewpoint import Viewpoint
 
-EVENTS_KEPT = 512
 _MAX_IDLE_SPECTATOR_STREAMS = 64
 
 
@@ -23,28 +21,14 @@ class History(NamedTuple):
     """The first tick of which no event is missing."""
 
 
-class _Stream:
-    """A view, and its events. They are numbered by view, so a number betrays no hidden event."""
-
-    def __init__(self, viewpoint: Viewpoint, first_tick: int) -> None:
-        self.viewpoint = viewpoint
-        self.first_tick = first_tick
-        self.subscribers: list[Subscriber] = []
-        self.tick = -1
-        self.events: deque[wire.WorldEvent] = deque(maxlen=EVENTS_KEPT)
-        self.next_event = 1
-        self.unsent: list[wire.WorldEvent] = []
-        """Since the last update. Those who are keeping up get them all, however many."""
-
-
 class StateFeed:
     def __init__(self, scene: Scene, *, spectators_see_all: bool) -> None:
         self._scene = scene
         self._world = scene.world
         self._spectators_see_all = spectators_see_all
         self._encoder = DeltaEncoder(scene.schema)
-        self._streams: dict[tuple[str, object], _Stream] = {}
-        self._stream_of: dict[Subscriber, _Stream] = {}
+        self._streams: dict[tuple[str, object], Stream] = {}
+        self._stream_of: dict[Subscriber, Stream] = {}
         self._first_events: dict[int, int] = {}
         game = self._world.game
         self._by_seat = game.interest is not None or Audience.OWNER in game.audiences
@@ -87,7 +71,7 @@ class StateFeed:
             key = ("onlookers", all_seeing := operator or self._spectators_see_all)
             if key not in self._streams:
                 viewpoint = Viewpoint(self._scene, all_seeing=all_seeing, whole=True)
-                self._streams[key] = _Stream(viewpoint, self._world.tick + 1)
+                self._streams[key] = Stream(viewpoint, self._encoder, self._world.tick + 1)
             stream = self._streams[key]
         events, overflowed = stream.events, stream.next_event - 1 > len(stream.events)
         return History(events, events[0].tick + 1 if overflowed else stream.first_tick)
@@ -104,17 +88,15 @@ class StateFeed:
         """Note the events of the tick just run, also for views whose players are away."""
         world = self._world
         for event in world.announced:
-            messages: dict[int, wire.WorldEvent] = {}
+            by_clearance: dict[int, ShownEvent] = {}
             for stream in self._streams.values():
                 clearance = stream.viewpoint.hears(event)
                 if clearance is None:
                     continue
-                if clearance not in messages:
-                    schema = self._scene.schema
-                    messages[clearance] = schema.event_message(world.tick, event, clearance)
-                stream.events.append(messages[clearance])
-                stream.unsent.append(messages[clearance])
-                stream.next_event += 1
+                if clearance not in by_clearance:
+                    message = self._scene.schema.event_message(world.tick, event, clearance)
+                    by_clearance[clearance] = ShownEvent(message)
+                stream.add_event(by_clearance[clearance])
 
     def publish(self, *, last: bool = False) -> None:
         """Bring every client up to date. On the `last` tick even a backlogged one is."""
@@ -122,49 +104,7 @@ class StateFeed:
             self._follow_team_changes()
         tick = self._world.tick
         for stream in self._streams.values():
-            due = [
-                s
-                for s in stream.subscribers
-                if s.tick != tick and (last or s.outlet.backlog <= SKIP_ABOVE_BYTES)
-            ]
-            if due:
-                self._update(stream, due, tick)
-            stream.unsent.clear()
-
-    def _update(self, stream: _Stream, due: list[Subscriber], tick: int) -> None:
-        viewpoint, baseline, shared = stream.viewpoint, stream.tick, b""
-        first_unsent = stream.next_event - len(stream.unsent)
-        if baseline != tick:
-            stream.tick, picture = tick, viewpoint.look()
-            state = wire.State(
-                tick=tick,
-                back=tick - baseline,
-                delta=self._encoder.encode(viewpoint.previous, picture),
-            )
-            if stream.unsent:
-                state.events.extend(stream.unsent)
-                state.first_event = first_unsent
-            shared = encode(state)
-        full = b""
-        for subscriber in due:
-            if subscriber.tick == baseline != -1 and subscriber.next_event == first_unsent:
-                subscriber.send(shared)
-            else:
-                full = full or self._encoder.encode(None, viewpoint.picture)
-                catch_up = self._catch_up(stream, subscriber.next_event, full)
-                catch_up.event_gap |= subscriber.event_gap
-                subscriber.event_gap = False
-                subscriber.send(encode(catch_up))
-            subscriber.tick, subscriber.next_event = tick, stream.next_event
-
-    def _catch_up(self, stream: _Stream, wanted: int, full: bytes) -> wire.State:
-        oldest = stream.next_event - len(stream.events)
-        gap = not oldest <= wanted <= stream.next_event
-        first = oldest if gap else wanted
-        events = islice(stream.events, first - oldest, None)
-        return wire.State(
-            tick=stream.tick, delta=full, events=events, first_event=first, event_gap=gap
-        )
+            stream.publish(tick, last)
 
     def _follow_team_changes(self) -> None:
         for subscriber, stream in list(self._stream_of.items()):
@@ -172,7 +112,7 @@ class StateFeed:
                 self.unsubscribe(subscriber)
                 self.subscribe(subscriber, None)
 
-    def _stream_for(self, seat: int, user_id: str) -> _Stream:
+    def _stream_for(self, seat: int, user_id: str) -> Stream:
         team, all_seeing = NONE, False
         key: tuple[str, object]
         if not (self._by_seat or self._by_team):
@@ -187,5 +127,5 @@ class StateFeed:
             key = ("team", team)
         if key not in self._streams:
             viewpoint = Viewpoint(self._scene, seat=seat, team=team, all_seeing=all_seeing)
-            self._streams[key] = _Stream(viewpoint, self._world.tick + 1)
+            self._streams[key] = Stream(viewpoint, self._encoder, self._world.tick + 1)
         return self._streams[key]

@@ -88,6 +88,11 @@ class Expression:
         return f"Expression({self.source!r})"
 
     @property
+    def is_constant(self) -> bool:
+        """Whether its value is the same in every context."""
+        return not self.reads and not isinstance(self.source, list)
+
+    @property
     def varies_by_target(self) -> bool:
         return "target" in self.reads or "chance" in self.reads
 

@@ -31,6 +31,10 @@ class Status(Enum):
     FAILURE = auto()
 
 
+# An enum's members are slow to look up, and a run looks these up for every node.
+RUNNING, SUCCESS, FAILURE = Status
+
+
 class Node(Model):
     """Something that may take many ticks. Content names it by its first field.
 
@@ -70,12 +74,12 @@ class Node(Model):
 
     def tick(self, run: AnyContext, at: int) -> Status:
         if run.completed:
-            return Status.RUNNING
+            return RUNNING
         if at not in run.state:
             run.state[at] = run.state[at + 1] = 0
             self.enter(run, at)
         status = self.advance(run, at)
-        if status is not Status.RUNNING:
+        if status is not RUNNING:
             self.halt(run, at)
         return status
 
@@ -113,7 +117,7 @@ class Action(Node):
         return not reason
 
     def tick(self, run: AnyContext, at: int) -> Status:
-        return Status.SUCCESS if run.completed or self.perform(run) else Status.FAILURE
+        return SUCCESS if run.completed or self.perform(run) else FAILURE
 
 
 def _step_class(value: Mapping[str, Any], steps: Mapping[str, type[Node]], what: str) -> type[Node]:

@@ -6,7 +6,7 @@ from tickwright.combat.content.definitions import AreaType
 from tickwright.combat.content.nodes import Action
 from tickwright.combat.engine.context import BaseContext
 from tickwright.combat.engine.core import Core
-from tickwright.combat.engine.placed import context_of, placed_columns
+from tickwright.combat.engine.placed import context_of, inherited_columns, placed_radius
 from tickwright.combat.engine.targeting import Targeting
 from tickwright.combat.engine.travel import Travel
 from tickwright.combat.space import Obstacle, overlaps, sweep
@@ -38,7 +38,8 @@ class Areas:
         """Lay an area, turned towards the cause's aim. A duration of 0 is for good."""
         core, kind = self._core, self._kinds[name]
         context = cause.copy(definition=kind)
-        area = Area(x=x, y=y, angle=cause.angle, **placed_columns(kind, context))
+        area = Area(kind=kind.id, x=x, y=y, angle=cause.angle, **inherited_columns(context))
+        area.radius = placed_radius(context.param("radius"))
         area.ends = min(core.tick + core.lasts(kind.duration, context.param("duration")), NEVER)
         area.ticks_at = core.tick + (core.ticks(kind.every) or 1)
         area = core.world.spawn(area)

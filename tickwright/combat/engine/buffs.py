@@ -58,12 +58,17 @@ def _renew_plain(
     by_unit: Index,
     tick: int,
 ) -> int:
-    """Serve changes that only move a buff's end. Returns the place of the first that does more."""
+    """Serve changes that only move a buff's end, or that remove a buff which is not there.
+
+    Returns the place of the first change that does more.
+    """
     for place in range(start, len(changes)):
         change = changes[place]
         holder, held = by_id.first(change.target), by_unit.first(change.target)
         while held >= 0 and buffs[held].kind != change.kind:
             held = by_unit.next(held)
+        if change.operation == REMOVE and held < 0:
+            continue
         if change.operation > PULSE or change.stacks < 1 or holder < 0 or held < 0:
             return place
         buff, unit = buffs[held], units[holder]
@@ -144,7 +149,7 @@ class Buffs:
 
     def ticks_for(self, kind: BuffType, cause: BaseContext, strength: Fixed = ONE) -> int:
         """How long a buff lasts when this context applies it."""
-        if kind.duration.reads or isinstance(kind.duration.source, list):
+        if not kind.duration.is_constant:
             cause = cause.copy(definition=kind, strength=strength)
         return self._core.lasts(kind.duration, kind.duration(cause))
 
@@ -161,6 +166,8 @@ class Buffs:
                 place += 1
 
     def age(self) -> None:
+        if not len(self._table):
+            return
         core = self._core
         for buff in core.due(self._table, "ticks_at"):
             if buff.id in self._table:
@@ -208,7 +215,6 @@ class Buffs:
             ticks = self.ticks_for(kind, cause, strength)
         else:
             ticks = self._core.ticks(seconds) or NEVER
-        numbers = {"ticks": ticks, "stacks": stacks, "rank": cause.rank, "strength": strength}
         request(
             self._core,
             BuffChange,
@@ -217,7 +223,10 @@ class Buffs:
             operation=operation,
             kind=kind.id,
             team=cause.team,
-            **numbers,
+            ticks=ticks,
+            stacks=stacks,
+            rank=cause.rank,
+            strength=strength,
         )
 
     def _change(self, change: BuffChange) -> None:

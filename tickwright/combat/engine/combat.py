@@ -91,7 +91,8 @@ class Combat(Core):
         """A context whose effects are traced to this tick's input from a seat."""
         key = self.world.new_id()
         context = Context(self, source or self.nobody, self.nobody, key, key)
-        self.trace.record(key, "input", what, 0, context.source.id, detail=f"seat {seat}")
+        if self.trace.recording:
+            self.trace.record(key, "input", what, 0, context.source.id, detail=f"seat {seat}")
         return context
 
 
@@ -115,6 +116,9 @@ class Context(BaseContext):
     def param(self, name: str) -> Fixed:
         """One of the definition's `params` or tunable fields, with the source's modifiers."""
         definition = self.definition
+        constants = self.combat.rules.constant_params.get(id(definition))
+        if constants and name in constants:
+            return constants[name]
         assert definition is not None
         base = (definition.params.get(name) or getattr(definition, name))(self)
         return self.combat.stats.parameter(self.source, definition, name, base)
@@ -131,7 +135,7 @@ class RunContext(Context):
         self.row = row
         self.state = state
         self.x, self.y, self.rank = row.x, row.y, row.rank
-        self.clock = min(combat.tick, row.paused_at) - row.started
+        self.clock = min(combat.world.tick, row.paused_at) - row.started
         """Ticks since it began, without pauses."""
         self.charge = min(self.clock, row.released) * ONE // combat.tick_hz
         self.wake = NEVER

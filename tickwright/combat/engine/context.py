@@ -44,7 +44,7 @@ class BaseContext:
 
     def copy(self, **changes: Any) -> Self:
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), **changes)
+        twin.__dict__ = self.__dict__ | changes
         return twin
 
     @property

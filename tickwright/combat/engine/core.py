@@ -15,6 +15,7 @@ from tickwright.sim import ONE, Fixed, Row, Table, World
 R = TypeVar("R", bound=Row)
 
 STREAM = "combat"
+_HALF = ONE // 2
 
 NewContext: TypeAlias = Callable[[Unit, Unit, int, int], BaseContext]
 """Given the source, the target, the parent cause and the first cause."""
@@ -44,7 +45,9 @@ class Core:
 
     def ticks(self, seconds: Fixed) -> int:
         """The nearest number of ticks, and at least 1 for any time at all."""
-        return max((seconds * self.tick_hz + ONE // 2) // ONE, 1) if seconds > 0 else 0
+        if seconds <= 0:
+            return 0
+        return (seconds * self.tick_hz + _HALF) // ONE or 1
 
     def lasts(self, declared: Expression, seconds: Fixed) -> int:
         """The ticks of a duration. Only one written as 0 is for good, not one that comes to 0."""
@@ -68,4 +71,4 @@ class Core:
 
     def due(self, table: Table[R], column: str) -> list[R]:
         """The rows whose column holds this tick or an earlier one."""
-        return table.at_most(column, self.world.tick) if len(table) else []
+        return table.at_most(column, self.world.tick)

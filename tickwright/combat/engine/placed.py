@@ -4,12 +4,12 @@ from tickwright.combat.content.definitions import MAX_RADIUS, Definition
 from tickwright.combat.engine.context import BaseContext
 from tickwright.combat.engine.core import Core
 from tickwright.combat.tables import Placed, Unit
-from tickwright.sim import ONE, fixed
+from tickwright.sim import ONE, Fixed, fixed
 
 
-def placed_columns(kind: Definition, context: BaseContext) -> dict[str, int]:
+def inherited_columns(context: BaseContext) -> dict[str, int]:
+    """What a projectile or an area keeps of the context that made it."""
     return {
-        "kind": kind.id,
         "source": context.source.id,
         "parent": context.parent,
         "root": context.root,
@@ -17,8 +17,11 @@ def placed_columns(kind: Definition, context: BaseContext) -> dict[str, int]:
         "team": context.team,
         "rank": context.rank,
         "strength": context.strength,
-        "radius": fixed.clamp(context.param("radius"), 0, 4 * MAX_RADIUS * ONE),
     }
+
+
+def placed_radius(wanted: Fixed) -> Fixed:
+    return fixed.clamp(wanted, 0, 4 * MAX_RADIUS * ONE)
 
 
 def context_of(core: Core, row: Placed, kind: Definition, target: Unit) -> BaseContext:

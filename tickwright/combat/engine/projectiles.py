@@ -2,22 +2,24 @@
 
 import numpy as np
 
-from tickwright.combat.content.definitions import ProjectileType
 from tickwright.combat.engine import flight
 from tickwright.combat.engine.buffs import Buffs
 from tickwright.combat.engine.context import BaseContext
 from tickwright.combat.engine.core import Core
-from tickwright.combat.engine.placed import context_of, placed_columns
-from tickwright.combat.engine.targeting import CERTAIN, TEAMS, Targeting, X, Y
+from tickwright.combat.engine.impacts import (
+    count_effects,
+    count_follow_ups,
+    end_spent_touches,
+    fill_effects,
+    fill_touches,
+)
+from tickwright.combat.engine.launcher import Launcher
+from tickwright.combat.engine.placed import context_of
+from tickwright.combat.engine.targeting import CERTAIN, Targeting, X, Y
 from tickwright.combat.engine.travel import Travel
 from tickwright.combat.space import Obstacle
-from tickwright.combat.tables import MAX_VOLLEY, NEVER, BuffChange, Hit, Projectile, Touch, Unit
+from tickwright.combat.tables import MAX_VOLLEY, BuffChange, Hit, Projectile, Touch, Unit
 from tickwright.sim import ONE, Fixed, Ints, Matrix, fixed
-
-MAX_SPEED = 100_000 * ONE
-
-_FLIGHTS = {"straight": flight.STRAIGHT, "homing": flight.HOMING, "returning": flight.OUTBOUND}
-_COLUMN = Projectile.__table__.index
 
 
 class Projectiles:
@@ -27,6 +29,7 @@ class Projectiles:
         self._travel = travel
         self._buffs = buffs
         self._kinds = core.rules.projectiles
+        self._launchers: dict[str, Launcher] = {}
         world = core.world
         self._table, self._units = world[Projectile], world[Unit]
         self._touches, self._obstacles = world[Touch], world[Obstacle]
@@ -67,12 +70,12 @@ class Projectiles:
     ) -> None:
         """Launch many at once. Each of `columns`, a value or an array, overrides the definition."""
         core, kind = self._core, self._kinds[name]
-        context = cause.copy(definition=kind)
-        starts = core.tick + delay
-        lasts = core.lasts(kind.duration, kind.duration(context))
-        timing = {"starts": starts, "ends": starts + lasts}
-        declared = self._declared(kind, context, bool(cause.target.id) or "target" in columns)
-        rows = core.world.spawn_many(Projectile, count, **declared | timing | columns)
+        launcher = self._launchers.get(name)
+        if launcher is None:
+            launcher = self._launchers[name] = Launcher(core, kind, self._buffs)
+        declared = launcher.columns(cause, delay, bool(cause.target.id) or "target" in columns)
+        declared.update(columns)
+        rows = core.world.spawn_many(Projectile, count, **declared)
         if core.trace.recording:
             for shot in map(self._table.__getitem__, range(-len(rows), 0)):
                 core.trace.record(
@@ -102,7 +105,7 @@ class Projectiles:
                 self._obstacles,
                 self._targets.found,
                 self._impacts,
-                core.tick,
+                core.world.tick,
                 core.tick_hz,
             )
             if count:
@@ -110,75 +113,36 @@ class Projectiles:
         if lots:
             self._land(lots[0] if len(lots) == 1 else np.concatenate(lots))
 
-    def _declared(
-        self, kind: ProjectileType, context: BaseContext, targeted: bool
-    ) -> dict[str, int]:
-        core, rules = self._core, self._core.rules
-        locked = kind.flight == "homing" and not kind.turn and targeted
-        buff = rules.buffs[kind.buff] if kind.buff else None
-        return placed_columns(kind, context) | {
-            "target": context.target.id,
-            "speed": fixed.clamp(context.param("speed"), 0, MAX_SPEED),
-            "distance": max(context.param("distance"), 0) or NEVER,
-            "flight": flight.LOCKED if locked else _FLIGHTS[kind.flight],
-            "turn": kind.turn // 360,
-            "hits_left": 1 if locked else 1 + max(context.param("pierce"), 0) // ONE,
-            "rehit": core.ticks(kind.rehit) or NEVER,
-            "teams": TEAMS[kind.teams],
-            "layers": rules.mask("layers", kind.layers),
-            "blocked_by": kind.blocked_by,
-            "damage": context.param("damage"),
-            "type": rules.place("damage_types", kind.type),
-            "attack": kind.attack,
-            "splash": context.param("splash"),
-            "buff": buff.id if buff else 0,
-            "buff_ticks": self._buffs.ticks_for(buff, context, context.strength) if buff else 0,
-            "scripted": bool(kind.on_hit or kind.on_end),
-        }
-
     def _land(self, impacts: Matrix) -> None:
-        shots = self._table
-        landed = shots.matrix()[impacts[:, flight.SHOT]]
+        """Raise what the impacts do to their victims, and remove the projectiles that are spent."""
+        shots, touches, world = self._table, self._touches, self._core.world
         for pairs in self._targets.gather(impacts):
             if len(pairs):
-                self._strike(landed[pairs[:, 0]], pairs[:, 1])
-        self._remember_touches(landed, impacts[:, CERTAIN])
-        if (scripted := landed[:, _COLUMN["scripted"]]).any():
-            self._run_plans(impacts[scripted != 0])
-        spent = shots.column("hits_left") <= 0
-        if len(touches := self._touches):
-            stale = touches.column("until") <= self._core.tick
-            touches.despawn_where(
-                stale | np.isin(touches.column("effect"), shots.column("id")[spent])
-            )
-        shots.despawn_where(spent)
+                self._strike(impacts, pairs)
+        piercing, scripted = count_follow_ups(shots, impacts)
+        if piercing:
+            world.spawn_many(Touch, piercing)
+            fill_touches(shots, impacts, touches, world.tick)
+        if scripted:
+            self._run_plans([it for it in impacts.tolist() if shots[it[flight.SHOT]].scripted])
+        if len(touches):
+            end_spent_touches(shots, touches, touches.index("effect"), world.tick)
+            touches.despawn_where(touches.column("until") <= world.tick)
+        for spent in shots.at_most("hits_left", 0):
+            shots.despawn(spent.id)
 
-    def _strike(self, shots: Matrix, victims: Ints) -> None:
-        def raise_events(kind: type[Hit | BuffChange], needs: str, /, **names: str) -> None:
-            wanted = shots[:, _COLUMN[needs]] > 0
-            if count := int(np.count_nonzero(wanted)):
-                rows, ids = (
-                    (shots, victims) if count == len(shots) else (shots[wanted], victims[wanted])
-                )
-                names |= {"source": "source", "parent": "id", "root": "root"}
-                columns = {name: rows[:, _COLUMN[column]] for name, column in names.items()}
-                self._core.world.spawn_many(kind, count, target=ids, **columns)
+    def _strike(self, impacts: Matrix, pairs: Matrix) -> None:
+        world = self._core.world
+        hits, changes = count_effects(self._table, impacts, pairs)
+        if hits:
+            world.spawn_many(Hit, hits)
+        if changes:
+            world.spawn_many(BuffChange, changes)
+        fill_effects(self._table, impacts, pairs, world[Hit], world[BuffChange])
 
-        raise_events(Hit, "damage", amount="damage", type="type", attack="attack")
-        same = {name: name for name in ("team", "rank", "strength")}
-        raise_events(BuffChange, "buff", kind="buff", ticks="buff_ticks", **same)
-
-    def _remember_touches(self, shots: Matrix, victims: Ints) -> None:
-        flying = shots[:, _COLUMN["hits_left"]] > 0
-        if count := int(np.count_nonzero(flying)):
-            until = np.minimum(shots[flying, _COLUMN["rehit"]] + self._core.tick, NEVER)
-            self._core.world.spawn_many(
-                Touch, count, effect=shots[flying, 0], unit=victims[flying], until=until
-            )
-
-    def _run_plans(self, impacts: Matrix) -> None:
-        core, rows = self._core, impacts.tolist()
-        for impact, following in zip(rows, [*rows[1:], None], strict=True):
+    def _run_plans(self, impacts: list[list[int]]) -> None:
+        core = self._core
+        for impact, following in zip(impacts, [*impacts[1:], None], strict=True):
             shot = self._table[impact[flight.SHOT]]
             kind = self._kinds[shot.kind]
             context = context_of(core, shot, kind, core.unit(impact[CERTAIN]))

@@ -25,10 +25,14 @@ def request(
     /,
     **columns: int | Ints,
 ) -> None:
-    columns |= {"source": cause.source.id, "parent": cause.parent, "root": cause.root}
-    world = core.world
-    core.loops.count(cause.parent, 1 if isinstance(targets, Unit) else len(targets))
+    columns["source"] = cause.source.id
+    columns["parent"] = cause.parent
+    columns["root"] = cause.root
     if isinstance(targets, Unit):
-        world.emit(kind(target=targets.id, **columns))  # type: ignore[arg-type]
+        columns["target"] = targets.id
+        core.loops.count(cause.parent, 1)
+        core.world.emit(kind(**columns))  # type: ignore[arg-type]
     elif len(targets):
-        world.spawn_many(kind, len(targets), target=np.asarray(targets), **columns)
+        columns["target"] = np.asarray(targets)
+        core.loops.count(cause.parent, len(targets))
+        core.world.spawn_many(kind, len(targets), **columns)

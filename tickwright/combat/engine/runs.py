@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from tickwright.combat.content.definitions import Definition
-from tickwright.combat.content.nodes import Node, Status
+from tickwright.combat.content.nodes import RUNNING, Node
 from tickwright.combat.content.tags import tags_of
 from tickwright.combat.engine.context import BaseContext
 from tickwright.combat.engine.core import Core
@@ -72,7 +72,7 @@ class Runs:
         run.source, run.target, run.x, run.y = unit.id, cause.target.id, cause.x, cause.y
         run = self._core.world.spawn(run)
         run.parent, run.root, run.rank = cause.parent, cause.root or run.id, cause.rank
-        run.started = run.wake = self._core.tick
+        run.started = run.wake = self._core.world.tick
         return run
 
     def check_requirements(self, unit: Unit) -> None:
@@ -89,6 +89,8 @@ class Runs:
             self.wake(run)
 
     def advance(self) -> None:
+        if not len(self._table):
+            return
         # Twice, so that a skill which a behaviour presses starts on the same tick.
         for _ in range(2):
             due = self._core.due(self._table, "wake")
@@ -133,7 +135,7 @@ class Runs:
         status = root.tick(context, 0)
         if context.completed:
             root.halt(context, 0)
-        if status is not Status.RUNNING or context.completed:
+        if status is not RUNNING or context.completed:
             self._close(run, rows)
             return True
         run.signals = 0

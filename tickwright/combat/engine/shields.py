@@ -50,7 +50,8 @@ class Shields:
 
     def expire(self) -> None:
         """A spent layer is given an end in the past, so this removes those too."""
-        self._drop(self._core.due(self._table, "ends"))
+        if len(self._table):
+            self._drop(self._core.due(self._table, "ends"))
 
     def _drop(self, shields: list[Shield]) -> None:
         for shield in shields:

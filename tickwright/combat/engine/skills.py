@@ -49,7 +49,10 @@ class Skills:
 
     def ability(self, unit: Unit, name: str) -> Ability | None:
         kind = self._kinds[name].id
-        return next((each for each in self.of(unit) if each.kind == kind), None)
+        for each in self._table.where("unit", unit.id):
+            if each.kind == kind:
+                return each
+        return None
 
     def learn(self, unit: Unit, name: str, rank: int = 1) -> Ability:
         """Give a unit a skill or change its rank. At rank 0 it cannot be cast."""
@@ -101,11 +104,12 @@ class Skills:
             return refusal
         unit.mana = max(unit.mana - max(context.param("cost"), 0), 0)
         recharge = core.ticks(context.param("cooldown"))
-        ability.full_at = max(ability.full_at, core.tick) + recharge
+        ability.full_at = max(ability.full_at, core.world.tick) + recharge
         ability.ready_at = ability.full_at - (skill.charges - 1) * recharge
         unit.facing = context.angle
         run = self._runs.spawn(Run(skill=skill.id), unit, context)
-        core.trace.record(run.id, "cast", name, run.parent, unit.id, run.target)
+        if core.trace.recording:
+            core.trace.record(run.id, "cast", name, run.parent, unit.id, run.target)
         return Refusal.NONE
 
     def hold(
@@ -171,7 +175,7 @@ class Skills:
             return Refusal.DEAD
         if not skill.requires.matches(tags_of(unit)):
             return Refusal.UNABLE
-        if self._core.tick < ability.ready_at:
+        if self._core.world.tick < ability.ready_at:
             return Refusal.COOLING_DOWN
         if not skill.concurrent and self.is_busy(unit):
             return Refusal.BUSY

@@ -61,13 +61,14 @@ class Stats:
 
     def parameter(self, unit: Unit, definition: Definition, name: str, base: Fixed) -> Fixed:
         """`base` after the unit's modifiers for that parameter of a skill, projectile or area."""
+        buffs = self._buffs.where("unit", unit.id)
+        if not buffs:
+            return base
         sheets = self._rules.sheets
-        section = self._rules.section_of[type(definition)]
-        stats = (f"{section}.{definition.name}.{name}", f"{section}.*.{name}")
+        stats = self._rules.stats_of(definition, name)
         if sheets.modified_stats.isdisjoint(stats):
             return base
-        applied = self._applied(self._buffs.where("unit", unit.id))
-        return modified(base, sheets.changes(applied, stats))
+        return modified(base, sheets.changes(self._applied(buffs), stats))
 
     def counted_tags(self, unit: Unit) -> int:
         """The mask of the tags that code has given a unit, and of those above them."""
@@ -78,12 +79,12 @@ class Stats:
         return mask
 
     def _applied(self, buffs: list[Buff]) -> tuple[Applied, ...]:
-        kinds = self._rules.buffs
-        return tuple(
-            Applied(buff.kind, buff.rank, buff.stacks, buff.strength)
-            for buff in buffs
-            if not buff.paused and kinds[buff.kind].modifiers
-        )
+        """The buffs that are modifying their unit."""
+        applied = []
+        for buff in buffs:
+            if not buff.paused and self._rules.buffs[buff.kind].modifiers:
+                applied.append(Applied(buff.kind, buff.rank, buff.stacks, buff.strength))
+        return tuple(applied)
 
     def _store_attributes(self, unit: Unit, buffs: list[Buff]) -> None:
         max_hp, max_mana = unit.max_hp, unit.max_mana

@@ -85,6 +85,7 @@ class Targeting:
         self.found = np.zeros(0, np.int64)
         """Scratch space for a search of `space()`."""
         self._pairs = np.zeros((0, 2), np.int64)
+        self._query = np.zeros((1, QUERY_WIDTH), np.int64)
 
     def moved(self) -> None:
         """Call this after moving a unit yourself, if anything looks for units later that tick."""
@@ -106,8 +107,10 @@ class Targeting:
         self, x: Fixed, y: Fixed, radius: Fixed, team: int = 0, teams: str = "all", layers: int = -1
     ) -> list[int]:
         """The ids of living, targetable units whose bodies reach into a circle, lowest first."""
-        query = np.array([(x, y, max(radius, 0), team, TEAMS[teams], layers, 0)], np.int64)
-        found: list[int] = next(self.gather(query))[:, 1].tolist()
+        self._query[0] = x, y, max(radius, 0), team, TEAMS[teams], layers, 0
+        space = self.space()
+        _, count = _gather(self._query, 0, self._units, space, self.widest, self.found, self._pairs)
+        found: list[int] = self._pairs[:count, 1].tolist()
         return found
 
     def gather(self, queries: Matrix) -> Iterator[Matrix]:

@@ -8,7 +8,7 @@ from tickwright.combat.space.stepping import BODY, FROM_X, FROM_Y, TO_X, TO_Y
 from tickwright.combat.tables import Unit
 from tickwright.sim import Fixed, Matrix, Table, kernel
 
-_ID, _X, _Y = (Unit.__table__.index[name] for name in ("id", "x", "y"))
+_ID, _X, _Y, _START_WIDTH = range(4)
 _ROUNDING = 16
 
 
@@ -16,6 +16,14 @@ def _skip_to(rows: Matrix, row: int, column: int, entity: int) -> int:
     while row < len(rows) and rows[row, column] < entity:
         row += 1
     return row
+
+
+@kernel
+def _note_starts(units: Table[Unit], starts: Matrix) -> None:
+    for place in range(len(units)):
+        starts[place, _ID] = units[place].id
+        starts[place, _X] = units[place].x
+        starts[place, _Y] = units[place].y
 
 
 @kernel
@@ -51,11 +59,13 @@ class Travel:
         self._core = core
         self._movement = movement
         self._units = core.world[Unit]
-        self._starts = np.zeros((0, _Y + 1), np.int64)
+        self._starts = np.zeros((0, _START_WIDTH), np.int64)
         self._offsets = np.zeros((0, 2), np.int64)
 
     def open_tick(self) -> None:
-        self._starts = self._units.matrix()[:, : _Y + 1].copy()
+        if len(self._starts) != len(self._units):
+            self._starts = np.zeros((len(self._units), _START_WIDTH), np.int64)
+        _note_starts(self._units, self._starts)
 
     def measure(self) -> tuple[Matrix, Fixed]:
         """Each unit's (dx, dy) by its place in the table, and the longest on either axis.

@@ -57,6 +57,7 @@ class Units:
         self._buffs = buffs
         self._skills = skills
         self._table = core.world[Unit]
+        self._regeneration_period = max(core.tick_hz // _REGENERATIONS_A_SECOND, 1)
 
     def spawn(self, name: str, cause: BaseContext | None = None, /, **columns: int) -> Unit:
         """A unit of this type, at full health and mana. `columns` are such as team, x and y."""
@@ -99,14 +100,14 @@ class Units:
         unit.leaves_at = self._core.tick
 
     def regenerate(self) -> None:
-        tick, tick_hz = self._core.tick, self._core.tick_hz
-        period = max(tick_hz // _REGENERATIONS_A_SECOND, 1)
-        if tick % period or not len(self._table):
+        period = self._regeneration_period
+        if self._core.world.tick % period or not len(self._table):
             return
+        tick_hz = self._core.tick_hz
         column = self._table.column
         alive = column("hp") > 0
         for pool in ("hp", "mana"):
-            if (rate := column(f"{pool}_regen")).any():
+            if np.count_nonzero(rate := column(f"{pool}_regen")):
                 gained = column(pool) + alive * (rate * period // tick_hz)
                 np.minimum(gained, column(f"max_{pool}"), out=column(pool))
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo
 
 from tickwright.combat.content.expressions import ZERO, Amount
-from tickwright.combat.content.nodes import Node, Plan, Status, Step
+from tickwright.combat.content.nodes import FAILURE, RUNNING, SUCCESS, Node, Plan, Status, Step
 from tickwright.combat.content.tags import NO_TAGS, Tags
 from tickwright.combat.content.values import BuffName, Choice, Listed, Model, Size, names_of
 from tickwright.combat.engine.combat import RunContext
@@ -14,8 +14,6 @@ from tickwright.sim import ONE
 
 MAX_PARALLEL = 62
 """One bit of a slot remembers each finished branch."""
-
-RUNNING, SUCCESS, FAILURE = Status
 
 
 class Sequence(Node):

@@ -1,6 +1,6 @@
 """How a hero moves. The dash is in its own columns, not a skill, so that clients can predict it."""
 
-from tickwright.combat import Combat, Obstacle, displacement, slide
+from tickwright.combat import Combat, Obstacle, displacement, slide, sweep_obstacles
 from tickwright.games.arena.tables import AIM_STEPS, Controls, Hero, Totals
 from tickwright.sim import ONE, Fixed, Table, View, fixed, kernel
 
@@ -13,6 +13,14 @@ DASH_WAIT = 45
 def aimed(aim: int, distance: Fixed) -> tuple[Fixed, Fixed]:
     angle = aim * (ONE // AIM_STEPS)
     return fixed.mul(fixed.cos(angle), distance), fixed.mul(fixed.sin(angle), distance)
+
+
+@kernel
+def first_wall(
+    x: Fixed, y: Fixed, dx: Fixed, dy: Fixed, radius: Fixed, walls: Table[Obstacle]
+) -> Fixed:
+    """How far along (dx, dy) a circle first touches a wall: 0 to `ONE`, or `MISS`."""
+    return sweep_obstacles(x, y, dx, dy, radius, 1, walls)
 
 
 def steer(hero: Hero, controls: Controls) -> None:

@@ -8,9 +8,8 @@ from tickwright.combat import (
     Context,
     Obstacle,
     Size,
-    sweep_obstacles,
 )
-from tickwright.games.arena.movement import aimed
+from tickwright.games.arena.movement import aimed, first_wall
 from tickwright.games.arena.tables import Controls, Hero, RailShot, Totals
 from tickwright.sim import ONE, Table, fixed, ray_circle
 
@@ -23,9 +22,13 @@ def shoot(
     heroes: Table[Hero],
     controls: Table[Controls],
 ) -> None:
+    skills = combat.rules.skills
+    rail = skills["rail"].id
     for ability in combat.due(abilities, "ready_at"):
-        wanted, name = controls[ability.seat], combat.rules.skills[ability.kind].name
-        if (wanted.rail if name == "rail" else wanted.fire) and (hero := heroes.get(ability.unit)):
+        wanted = controls[ability.seat]
+        pulled = wanted.rail if ability.kind == rail else wanted.fire
+        if pulled and (hero := heroes.get(ability.unit)):
+            name = skills[ability.kind].name
             dx, dy = aimed(hero.aim, _AIM_DISTANCE)
             if hero.hp and not combat.skills.press(hero, name, point=(hero.x + dx, hero.y + dy)):
                 combat.world[Totals][0].shots += 1
@@ -41,12 +44,11 @@ class Rail(Action):
         combat, hero = context.combat, context.source
         world, x, y = combat.world, hero.x, hero.y
         dx, dy = fixed.resize(context.x - x, context.y - y, self.range)
-        nearest, victim = min(sweep_obstacles(x, y, dx, dy, 0, 1, world[Obstacle]), ONE), None
+        nearest, victim = min(first_wall(x, y, dx, dy, 0, world[Obstacle]), ONE), None
         for other in world[Hero]:
-            if combat.targets.accepts(None, other, context):
-                reach = ray_circle(x, y, dx, dy, *world.seen_by(hero.seat, other), other.radius)
-                if reach < nearest:
-                    nearest, victim = reach, other
+            reach = ray_circle(x, y, dx, dy, *world.seen_by(hero.seat, other), other.radius)
+            if reach < nearest and combat.targets.accepts(None, other, context):
+                nearest, victim = reach, other
         to_x, to_y = x + fixed.mul(dx, nearest), y + fixed.mul(dy, nearest)
         world.emit(RailShot(seat=hero.seat, from_x=x, from_y=y, to_x=to_x, to_y=to_y))
         if victim:

@@ -84,6 +84,7 @@ def build(rules: Rules) -> Game:
         result=lanes.result,
         counters=lanes.counters,
         bot=partial(bot.play, codex),
+        bot_interval=bot.THINKS_EVERY_TICKS,
         view=Path(__file__).with_name("web"),
     )
 

@@ -20,7 +20,7 @@ from tickwright.games.moba.tables import (
 from tickwright.games.moba.travel import is_near
 from tickwright.sim import ONE, Fixed, Rng, View, fixed
 
-_THINKS_EVERY = 8
+THINKS_EVERY_TICKS = 8
 _AWARE = 700 * ONE
 _PICKS_FIGHTS = 460 * ONE
 _TOWER_MARGIN = 110 * ONE
@@ -30,7 +30,8 @@ _SHOPS_WITH = 1500
 
 
 def play(codex: Codex, view: View, seat: int, rng: Rng) -> Orders:
-    if (view.tick + seat) % _THINKS_EVERY or not (hero := view.owned(Hero, seat)):
+    # The engine asks only on these ticks, but a client that drives a match may ask on all.
+    if (view.tick + seat) % THINKS_EVERY_TICKS or not (hero := view.owned(Hero, seat)):
         return Orders()
     unit = view[Fighter].get(hero.unit)
     return (unit and _Turn(codex, view, hero, unit, rng).choose()) or Orders()

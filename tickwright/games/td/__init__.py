@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tickwright.combat import Rules, combat_part, game_from
 from tickwright.games.td import creeps, orders, scenes, towers, waves
-from tickwright.games.td.bot import Bot
+from tickwright.games.td.bot import THINKS_EVERY_TICKS, Bot
 from tickwright.games.td.catalogue import TICK_HZ, Catalogue
 from tickwright.games.td.definitions import SECTIONS
 from tickwright.games.td.names import Buffs, Cues, Scenarios
@@ -79,6 +79,7 @@ def build(rules: Rules) -> Game:
         result=scenes.result,
         counters=scenes.counters,
         bot=Bot(catalogue),
+        bot_interval=THINKS_EVERY_TICKS,
         view=Path(__file__).with_name("web"),
     )
 

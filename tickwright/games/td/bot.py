@@ -19,7 +19,7 @@ from tickwright.games.td.tables import Battle, Command, Leg, Order, Player, Plot
 from tickwright.sim import ONE, Fixed, Ints, Matrix, Presence, Rng, View
 
 THINKS_EVERY_TICKS = 30
-"""On average. It is rarely enough that it has usually seen its last order carried out."""
+"""It is rarely enough that it has usually seen its last order carried out."""
 LEADER_WAITS_S, OTHERS_WAIT_S = 2, 45
 
 _PRESENT = (Presence.JOINED, Presence.RETURNED)
@@ -41,7 +41,8 @@ class Bot:
         self._catalogue = catalogue
 
     def __call__(self, view: View, seat: int, rng: Rng) -> Command:
-        if rng.below(THINKS_EVERY_TICKS) or not (me := view.owned(Player, seat)):
+        # The engine asks only on these ticks, but a client that drives a match may ask on all.
+        if (view.tick + seat) % THINKS_EVERY_TICKS or not (me := view.owned(Player, seat)):
             return Command()
         scenario, battle = self._catalogue.scenario(view), view[Battle][0]
         if me.gold:

@@ -1,0 +1,143 @@
+"""One view's updates and events, encoded once for all the clients that have that view."""
+
+from collections import deque
+from itertools import islice
+
+from tickwright.protocol import encode, wire
+from tickwright.protocol.frames import frame
+from tickwright.sync.subscriber import SKIP_ABOVE_BYTES
+
+cimport cython
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.string cimport memcpy
+
+from tickwright.sync.delta cimport MAX_VARINT_BYTES, put
+from tickwright.sync.scratch cimport room_in
+
+EVENTS_KEPT = 512
+
+
+# The keys of the fields of `wire.State`: a field's number, and then 0 for a varint or 2 for bytes.
+cdef enum:
+    TICK_KEY = 1 << 3
+    BACK_KEY = 2 << 3
+    DELTA_KEY = 3 << 3 | 2
+    FIRST_EVENT_KEY = 5 << 3
+
+
+cdef object state_tag = wire.TAG_STATE
+
+
+@cython.final
+cdef class ShownEvent:
+    """An event as those with one clearance are told of it."""
+
+    cdef readonly object message
+    # The bytes that add it to the `events` of a `wire.State`.
+    cdef bytes encoded
+
+    def __cinit__(self, message):
+        self.message = message
+        self.encoded = wire.State(events=[message]).SerializeToString()
+
+
+@cython.final
+cdef class Stream:
+    """A view, and its events. They are numbered by view, so a number betrays no hidden event."""
+
+    cdef readonly object viewpoint
+    cdef public int64_t first_tick
+    cdef readonly list subscribers
+    # The latest events' messages, and the number that the next one will have.
+    cdef readonly object events
+    cdef readonly int64_t next_event
+    cdef object encoder
+    # The tick of the viewpoint's picture, or -1.
+    cdef int64_t tick
+    # The events since the last update, encoded. Those who are keeping up get all, however many.
+    cdef list unsent
+    cdef bytearray payload
+
+    def __cinit__(self, viewpoint, encoder, int64_t first_tick):
+        self.viewpoint = viewpoint
+        self.encoder = encoder
+        self.first_tick = first_tick
+        self.subscribers = []
+        self.events = deque(maxlen=EVENTS_KEPT)
+        self.next_event = 1
+        self.tick = -1
+        self.unsent = []
+        self.payload = bytearray()
+
+    def add_event(self, ShownEvent event not None):
+        """Give an event the next number. It goes out with the next update."""
+        self.events.append(event.message)
+        self.unsent.append(event.encoded)
+        self.next_event += 1
+
+    def publish(self, tick, bint last):
+        """Bring each client up to `tick`. One with a backlog waits, unless that is the `last`."""
+        cdef list due = []
+        for subscriber in self.subscribers:
+            if subscriber.tick != tick and (last or subscriber.outlet.backlog <= SKIP_ABOVE_BYTES):
+                due.append(subscriber)
+        if due:
+            self.update(due, tick)
+        del self.unsent[:]
+
+    cdef int update(self, list due, int64_t tick) except -1:
+        """Send a delta to those who have the last update, and a full state to the others."""
+        cdef int64_t baseline = self.tick, first_unsent = self.next_event - len(self.unsent)
+        cdef bint is_up_to_date
+        shared = full = None
+        if baseline != tick:
+            self.tick = tick
+            picture = self.viewpoint.look()
+            delta = self.encoder.encode(self.viewpoint.previous, picture)
+            shared = frame(state_tag, self.state_payload(tick - baseline, delta, first_unsent))
+        for subscriber in due:
+            is_up_to_date = subscriber.tick == baseline and subscriber.next_event == first_unsent
+            if baseline != -1 and is_up_to_date:
+                subscriber.send(shared)
+            else:
+                full = full or self.encoder.encode(None, self.viewpoint.picture)
+                subscriber.send(self.catch_up(subscriber, full))
+            subscriber.tick = tick
+            subscriber.next_event = self.next_event
+        return 0
+
+    cdef bytes state_payload(self, int64_t back, bytes delta, int64_t first_unsent):
+        """A `wire.State`'s bytes. Building the message would cost more than the delta does."""
+        cdef bytes events = b"".join(self.unsent) if self.unsent else b""
+        cdef Py_ssize_t most = len(delta) + len(events) + 4 * (1 + MAX_VARINT_BYTES)
+        cdef uint8_t* start = <uint8_t*>room_in(self.payload, most, 1)
+        cdef uint8_t* out = put_field(start, TICK_KEY, self.tick)
+        out = put_field(out, BACK_KEY, back)
+        out = put_field(out, DELTA_KEY, len(delta))
+        memcpy(out, <char*>delta, len(delta))
+        out += len(delta)
+        if events:
+            memcpy(out, <char*>events, len(events))
+            out = put_field(out + len(events), FIRST_EVENT_KEY, first_unsent)
+        return PyBytes_FromStringAndSize(<char*>start, out - start)
+
+    cdef bytes catch_up(self, subscriber, bytes full):
+        """A full state, with the events that the client lacks as far as they are still kept."""
+        oldest = self.next_event - len(self.events)
+        has_gap = not oldest <= subscriber.next_event <= self.next_event
+        first = oldest if has_gap else subscriber.next_event
+        state = wire.State(
+            tick=self.tick,
+            delta=full,
+            events=islice(self.events, first - oldest, None),
+            first_event=first,
+            event_gap=has_gap or subscriber.event_gap,
+        )
+        subscriber.event_gap = False
+        return encode(state)
+
+
+cdef inline uint8_t* put_field(uint8_t* out, uint8_t key, uint64_t value) noexcept:
+    """A key and a varint, or nothing for a 0, as protobuf has it."""
+    return put(put(out, key), value) if value else out
