@@ -109,7 +109,7 @@ async def test_a_search_finds_accounts_and_results_in_any_alphabet_a_stretch_at_
     now = [1_800_000_000]
     database = await Database.open(where, lambda: now[0])
     accounts, results = Accounts(database), Results(database)
-    names = ["Éloïse", "Жилин", "100%", "a_b", "axb", NAME, "Zoë"]
+    names = ["Éloïse", "Жилин", "100%", "a_b", "[x]*\\.", NAME, "Zoë"]
     for place, name in enumerate(names):
         now[0] += place % 3  # So that some share a moment, also across a stretch's edge.
         account = await accounts.create(name, Way("password", "zed") if name == "Zoë" else None)
@@ -129,6 +129,9 @@ async def test_a_search_finds_accounts_and_results_in_any_alphabet_a_stretch_at_
     for find in (accounts_with, results_with):
         for text, name in (("éLOÏ", "Éloïse"), ("жил", "Жилин"), ("%", "100%"), ("a_b", "a_b")):
             assert await find(text) == [name]
+        for sign in ("[", "]", "*", "\\", ".", "[X]"):
+            assert await find(sign) == ["[x]*\\."]
+        assert await find("?") == await find("^") == []
         assert (await find(NAME), await find("nobody")) == ([NAME], [])
         assert await find("2027-01-15 08:00:00") == ["Éloïse"]
         everyone = await find("")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from tickwright.store.database import Database
-from tickwright.store.search import contains, scan
+from tickwright.store.search import scan
 from tickwright.store.sql_tables import accounts, logins, ratings
 
 FOR_EVER_MS = 1 << 53
@@ -132,7 +132,9 @@ class Accounts:
             sa.case((banned, "banned"), (accounts.c.guest, "guest"), else_="registered"),
             self._database.utc_text_of_ms(accounts.c.seen_at_ms),
         ]
-        query = sa.select(accounts, username).where(*(contains(word, texts) for word in words))
+        query = sa.select(accounts, username).where(
+            *(self._database.contains(word, texts) for word in words)
+        )
         query = query.order_by(accounts.c.seen_at_ms.desc(), accounts.c.id)
         rows = await scan(self._database, query, accounts.c.seen_at_ms, offset, limit)
         return [(Account._make(row[:-1]), row[-1] or "") for row in rows]

@@ -1,8 +1,10 @@
 """SQLite or PostgreSQL, through SQLAlchemy Core. Queries run on threads, off the event loop."""
 
 import asyncio
+import glob
+import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -70,6 +72,21 @@ class Database:
     def insert(self, table: sa.Table) -> Any:
         """An INSERT that can take an ON CONFLICT clause."""
         return postgresql.insert(table) if self._postgres else sqlite.insert(table)
+
+    def contains(self, word: str, texts: Iterable[Any]) -> sa.ColumnElement[bool]:
+        """Whether any of these SQL expressions has the word in it, ignoring case.
+
+        The pattern spells out each letter's cases, since SQLite folds only ASCII, and so does
+        PostgreSQL in the C locale.
+        """
+        escape = re.escape if self._postgres else glob.escape
+        pattern = ""
+        for letter in word:
+            forms = (letter, letter.lower(), letter.upper())
+            cases = sorted({each for each in forms if len(each) == 1})
+            pattern += f"[{''.join(cases)}]" if len(cases) > 1 else escape(letter)
+        operator, pattern = ("~", pattern) if self._postgres else ("GLOB", f"*{pattern}*")
+        return sa.or_(*(text.bool_op(operator)(pattern) for text in texts))
 
     def utc_text(self, moment: Any) -> Any:
         """A timestamp column as text, such as 2026-01-31 23:59:59."""
@@ -227,8 +244,6 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
     def configure(connection: Any, _: object) -> None:
         connection.isolation_level = None  # Or the driver would begin transactions by its rules.
         connection.execute("PRAGMA foreign_keys = ON")
-        # SQLite's own knows only ASCII, and names are searched in any alphabet.
-        connection.create_function("lower", 1, lambda text: text and text.casefold())
 
     options = {"timeout": _CONNECT_S, "check_same_thread": False}
     engine = sa.create_engine(

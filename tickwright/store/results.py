@@ -13,7 +13,7 @@ from tickwright.protocol.pb.control_pb2 import StartMatch
 from tickwright.store.database import Database
 from tickwright.store.lobby_records import check_term
 from tickwright.store.ratings import rate, read_ratings
-from tickwright.store.search import contains, scan
+from tickwright.store.search import scan
 from tickwright.store.sql_tables import matches, outbox, result_leavers, result_seats, results
 
 _SEAT_FIELDS = [each.name for each in wire.SeatResult.DESCRIPTOR.fields]
@@ -194,6 +194,7 @@ class Results:
         of_seat = [seat.name, sa.cast(seat.score, sa.Text), standing]
         its_seats = sa.exists().where(seat.match_id == results.c.match_id)
         query = sa.select(results.c.match_id).join(matches).order_by(*_NEWEST_FIRST)
+        contains = self._database.contains
         for word in words:
             query = query.where(contains(word, of_match) | its_seats.where(contains(word, of_seat)))
         rows = await scan(self._database, query, results.c.ended_at, offset, limit)

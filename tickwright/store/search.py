@@ -1,7 +1,6 @@
 """Text search in tables that may be too large to read in one query."""
 
 import re
-from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -16,11 +15,6 @@ ROWS_A_QUERY = 5000
 def search_words(search: str) -> list[str]:
     """The words of a search, without the punctuation that a list puts between values."""
     return re.findall(r"[^\s,()]+", search) or search.split()
-
-
-def contains(word: str, texts: Iterable[Any]) -> sa.ColumnElement[bool]:
-    """Whether any of these SQL expressions has the word in it, ignoring case."""
-    return sa.or_(*(text.icontains(word, autoescape=True) for text in texts))
 
 
 async def scan(

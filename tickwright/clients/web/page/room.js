@@ -83,7 +83,13 @@ export function roomScreen(party, entered) {
         "stack",
         // Only matchmaking fills a room that it made.
         !entered.matchmade &&
-          el("section", "card", el("h2", "", "Invite"), el("div", "inline", address, copy)),
+          el(
+            "section",
+            "card",
+            el("h2", "", "Invite"),
+            el("div", "inline", address, copy),
+            entered.has_password && el("small", "", "They will be asked for the password."),
+          ),
         el(
           "section",
           "card",

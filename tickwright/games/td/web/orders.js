@@ -31,7 +31,7 @@ export class OrderList {
         () => commander.withdraw(place),
         fault ? `${words}: ${fault}` : words,
         cost !== 0 && el("span", "td-price", price),
-        "×",
+        el("span", "", "×"),
       );
       return el("li", "", cancel);
     });
