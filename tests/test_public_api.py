@@ -14,7 +14,7 @@ import typer
 
 from tests.support.processes import ROOT
 from tickwright.combat import Rules
-from tickwright.server.cli import app
+from tickwright.server.cli import app, load_command
 from tickwright.testing import Skirmish
 
 PINNED = ROOT / "tests" / "fixtures" / "public_api.txt"
@@ -113,7 +113,9 @@ def public_api():
     for name, part in sorted(vars(Skirmish(Rules({})).combat).items()):
         if type(part).__module__.startswith("tickwright.combat.engine"):
             lines += [f"combat.{name}.{it}" for it in members(type(part)) if it[0] != "_"]
-    lines += ["", "# The command line", *command_lines(typer.main.get_command(app), "tickwright")]
+    program = typer.main.get_command(app)
+    program.commands = {name: load_command(name) for name in program.commands}
+    lines += ["", "# The command line", *command_lines(program, "tickwright")]
     return lines[1:]
 
 

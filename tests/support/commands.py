@@ -27,7 +27,7 @@ def invoke(*arguments, cwd=ROOT):
         redirect_stderr(err),
         patch.object(sys, "argv", ["tickwright", *map(str, arguments)]),
         patch.object(sys, "path", list(sys.path)),
-        patch.object(cli, "configure_logs"),
+        patch("tickwright.server.logs.configure_logs"),
     ):
         try:
             cli.main()

@@ -5,13 +5,18 @@ import logging
 import queue
 import sys
 import threading
+import warnings
+from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import structlog
 
 _MAX_QUEUED_LINES = 10_000
 _FLUSH_WAIT_S = 2.0
+_REMEMBERED_WARNINGS = 1024
+_MAX_WARNING_CHARS = 2000
 
 
 class _Writer:
@@ -68,3 +73,28 @@ def configure_logs(level: str = "info", style: str = "auto", **context: object) 
         wrapper_class=structlog.make_filtering_bound_logger(threshold),
         logger_factory=lambda *_: writer,
     )
+    send_warnings_to(log_warning)
+
+
+@lru_cache(maxsize=_REMEMBERED_WARNINGS)
+def log_warning(text: str, category: str, file: str, line: int) -> None:
+    """Log a Python warning, unless it has been logged already."""
+    structlog.get_logger().warning(
+        "a Python warning", warning=text, category=category, file=file, line=line
+    )
+
+
+def send_warnings_to(receiver: Callable[[str, str, str, int], None]) -> None:
+    """Give `receiver` what `log_warning` takes for each Python warning, instead of printing it."""
+
+    def show(
+        message: Warning | str,
+        category: type[Warning],
+        filename: str,
+        lineno: int,
+        file: object = None,
+        line: str | None = None,
+    ) -> None:
+        receiver(str(message)[:_MAX_WARNING_CHARS], category.__name__, filename, lineno)
+
+    warnings.showwarning = show

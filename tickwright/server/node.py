@@ -3,49 +3,41 @@
 import asyncio
 import json
 import os
-import sys
-import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import structlog
-from aiohttp.web import AbstractRouteDef
 
-from tickwright.gateway.gateway import Gateway
 from tickwright.gateway.hooks import Hooks
-from tickwright.gateway.services import Services
 from tickwright.protocol import wire
-from tickwright.server.api import Api
-from tickwright.server.assembly import gateway_options
-from tickwright.server.bridges.extras import start_bridges
 from tickwright.server.cluster import node_id, redis_directory
-from tickwright.server.encryption import by_name, gateway_security, warn_if_exposed
+from tickwright.server.encryption import by_name, warn_if_exposed
 from tickwright.server.logs import configure_logs
 from tickwright.server.runtime import run, until_stop_signal
 from tickwright.server.settings import Settings, SettingsError
-from tickwright.server.site import Site
 from tickwright.server.supervisor import Supervisor
-from tickwright.store.archive import Archive, FileArchive, SqlArchive
 from tickwright.store.background import Background
 from tickwright.store.bus import Bus
-from tickwright.store.database import Database
 from tickwright.store.folder import DataFolder, write_atomically
 from tickwright.store.local_directory import LocalDirectory
 from tickwright.transport.connection import Endpoint
-from tickwright.transport.web import Web
+
+if TYPE_CHECKING:
+    from aiohttp.web import AbstractRouteDef
+
+    from tickwright.gateway.gateway import Gateway
+    from tickwright.server.api import Api
 
 log = structlog.get_logger()
 
 Role = Literal["serve", "gateway", "battle"]
 
-_THREAD_TURN_S = 0.0002
-
 
 class Node:
-    api: Api
+    api: "Api"
 
     def __init__(self, settings: Settings, stack: AsyncExitStack) -> None:
         self._settings = settings
@@ -72,77 +64,67 @@ class Node:
         lobby = self._gateway and self._gateway.lobby
         return list(lobby.fleet.games().values()) if lobby else []
 
-    async def start(self, role: Role, hooks: Hooks, routes: Sequence[AbstractRouteDef]) -> None:
+    async def start(self, role: Role, hooks: Hooks, routes: "Sequence[AbstractRouteDef]") -> None:
+        """The workers load their games while the gateway starts, and listen once it has."""
         settings, stack = self._settings, self._stack
         _check_role(settings, role)
         warn_if_exposed(settings)
         if settings.open_queries and role != "battle":
             log.warning("open_queries is on: any program on this machine can see every match")
         bus = Bus(node_id("host" if role == "battle" else "gateway"), self._shared or self._local)
+        secret = ""
         if role != "battle":
-            self._gateway = await self._start_gateway(bus, hooks, routes)
+            secret = await asyncio.to_thread(self._folder.prepare)
+            if not self._shared:
+                stack.enter_context(self._folder.locked())
+        if role != "gateway":
+            self._supervisor = Supervisor(settings, bus, self._changed.set)
+            stack.push_async_callback(self._supervisor.close)
+            await self._supervisor.launch()
+        if role != "battle":
+            await self._start_gateway(bus, secret, hooks, routes)
         else:
             stack.push_async_callback(bus.close)
             await bus.open()
         if path := settings.ready_file:  # Nobody should mistake an earlier run's for ours.
             _remove(path)
             stack.callback(_remove, path)
-        if role != "gateway":
-            page_port = settings.gateway_http_port
-            if self._gateway:
-                page_port = Endpoint.parse(by_name(self._gateway.urls)["ws"]).port
-            orders = {"link": [self._local.port, self._local.key], "page_port": page_port}
-            supervisor = self._supervisor = Supervisor(settings, bus, orders, self._changed.set)
-            stack.push_async_callback(
-                supervisor.stop, "finish" if self._shared else settings.on_stop
-            )
-            await supervisor.start()
+        if self._supervisor:
+            await self._admit_workers(self._supervisor)
         await self._write_ready_file()
         tasks = Background()
         stack.push_async_callback(tasks.close)
         tasks.spawn(self._keep_ready_file())
 
     async def _start_gateway(
-        self, bus: Bus, hooks: Hooks, routes: Sequence[AbstractRouteDef]
-    ) -> Gateway:
-        settings, stack, folder = self._settings, self._stack, self._folder
-        # Or each step of a login would wait 5 ms for a matchmaking pass or a hook to yield.
-        stack.callback(sys.setswitchinterval, sys.getswitchinterval())
-        sys.setswitchinterval(_THREAD_TURN_S)
-        secret = await asyncio.to_thread(folder.prepare)
-        if not self._shared:
-            stack.enter_context(folder.locked())
-        database = await Database.open(settings.database or folder.database)
-        stack.push_async_callback(database.close)
-        await database.reserve(shared=bool(self._shared))
-        admin_token = settings.admin_token or folder.keep_secret(folder.admin_token)
-        archive: Archive = FileArchive(folder)
-        if self._shared:
-            archive = SqlArchive(database, self._shared)
-            secret = settings.secret or await database.share("secret", secret)
-            if not settings.admin_token:
-                admin_token = await database.share("admin_token", admin_token)
-                folder.keep_secret(folder.admin_token, admin_token)
-        hooks.timeout_s = settings.hook_timeout_s
-        stack.callback(hooks.close)
-        options = replace(gateway_options(settings), admin_token=admin_token)
-        services = Services(options, database, archive, hooks, settings.secret or secret, time.time)
-        security = await asyncio.to_thread(gateway_security, settings, settings.secret or secret)
-        gateway = Gateway(bus, settings.connection_limits, services, security)
-        stack.push_async_callback(bus.close)
-        await bus.open()
-        stack.push_async_callback(gateway.close)
-        site = await asyncio.to_thread(Site)
-        self.api = Api(gateway, site, admin_token)
-        web = Web(
-            port=settings.gateway_http_port,
-            allowed_origins=settings.allowed_origins,
-            find_document=site.find,
-            routes=[*self.api.routes(), *routes],
+        self, bus: Bus, secret: str, hooks: Hooks, routes: "Sequence[AbstractRouteDef]"
+    ) -> None:
+        # This is the slowest import, so it waits until the workers are busy with theirs.
+        await asyncio.to_thread(import_module, "tickwright.server.gateway_start")
+        from tickwright.server.gateway_start import start_gateway
+
+        self._gateway, self.api, self._bridges = await start_gateway(
+            self._settings,
+            self._stack,
+            bus,
+            shared=self._shared,
+            secret=secret,
+            hooks=hooks,
+            routes=routes,
         )
-        await gateway.start(settings.host, settings.port, settings.advertise_host, web)
-        self._bridges = await start_bridges(settings, gateway, security, stack)
-        return gateway
+
+    async def _admit_workers(self, supervisor: Supervisor) -> None:
+        settings = self._settings
+        # It goes on the stack after the gateway, so that the workers stop while that still runs.
+        self._stack.push_async_callback(
+            supervisor.stop, "finish" if self._shared else settings.on_stop
+        )
+        page_port = settings.gateway_http_port
+        if self._gateway:
+            page_port = Endpoint.parse(by_name(self._gateway.urls)["ws"]).port
+        await supervisor.admit(
+            {"link": [self._local.port, self._local.key], "page_port": page_port}
+        )
 
     async def _write_ready_file(self) -> None:
         if path := self._settings.ready_file:
@@ -169,7 +151,7 @@ async def running_server(
     settings: Settings,
     role: Role = "serve",
     hooks: Hooks | None = None,
-    routes: Sequence[AbstractRouteDef] = (),
+    routes: "Sequence[AbstractRouteDef]" = (),
     on_node: Callable[[Node], None] = lambda node: None,
 ) -> AsyncIterator[Node]:
     """Ready for matches. On the way out the workers stop first, so their results are stored."""

@@ -15,6 +15,7 @@ from typing import Any
 import structlog
 
 from tickwright.protocol.pb.control_pb2 import WorkerFault
+from tickwright.server.logs import log_warning
 from tickwright.server.settings import Settings, SettingsError
 from tickwright.store.background import Background
 from tickwright.store.bus import Bus
@@ -41,16 +42,22 @@ class _Child:
     blamed: bool = False
     """The lobby has heard which match it is stuck in, and must not count that twice."""
 
+    def tell(self, orders: dict[str, Any]) -> None:
+        assert self.process.stdin
+        if not self.process.stdin.is_closing():
+            self.process.stdin.write(json.dumps(orders).encode() + b"\n")
+
 
 class Supervisor:
-    def __init__(
-        self, settings: Settings, bus: Bus, orders: dict[str, Any], on_change: Callable[[], None]
-    ) -> None:
+    def __init__(self, settings: Settings, bus: Bus, on_change: Callable[[], None]) -> None:
         self._settings = settings
         self._bus = bus
-        self._orders = {"settings": settings.model_dump(mode="json"), **orders}
+        self._admission: dict[str, Any] | None = None
+        self._launched = asyncio.Event()
         self._on_change = on_change
-        self._ready: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._settled = asyncio.Event()
+        """Every worker is ready, or one has failed before that."""
+        self._failure = ""
         self._children: dict[int, _Child] = {}
         self._stopping = False
         self._tasks = Background()
@@ -60,11 +67,28 @@ class Supervisor:
         children = [self._children[index] for index in sorted(self._children)]
         return {each.process.pid: each.urls for each in children if each.urls}
 
-    async def start(self) -> None:
-        """Returns when every worker is ready, and raises if one fails before that."""
+    async def launch(self) -> None:
+        """Start the processes. They load their games, and then wait to be admitted."""
         for index in range(self._settings.workers):
             self._tasks.spawn(self._keep_worker(index))
-        await self._ready
+        await self._launched.wait()
+
+    async def admit(self, admission: dict[str, Any]) -> None:
+        """Tell the workers where the gateway is, so that they listen and join it.
+
+        Returns when every worker is ready, and raises if one fails before that.
+        """
+        self._admission = admission
+        for child in self._children.values():
+            child.tell(admission)
+        await self._settled.wait()
+        if self._failure:
+            raise SettingsError(self._failure)
+
+    async def close(self) -> None:
+        """Kill whatever still runs."""
+        self._stopping = True
+        await self._tasks.close()
 
     async def stop(self, how: str) -> None:
         """`how` is suspend, finish or end."""
@@ -79,18 +103,25 @@ class Supervisor:
         exits = [asyncio.create_task(each.process.wait()) for each in self._children.values()]
         if exits:
             await asyncio.wait(exits, timeout=patience_s)
-        await self._tasks.close()
+        await self.close()
 
     async def _keep_worker(self, index: int) -> None:
         loop, wait_s = asyncio.get_running_loop(), _FIRST_RESTART_S
         while not self._stopping:
             began = loop.time()
-            with TemporaryDirectory(prefix="tickwright-", ignore_cleanup_errors=True) as folder:
-                status, complaint = await self._run_worker(index, Path(folder, "pulse"))
+            try:
+                with TemporaryDirectory(prefix="tickwright-", ignore_cleanup_errors=True) as folder:
+                    status, complaint = await self._run_worker(index, Path(folder, "pulse"))
+            except OSError as error:
+                status, complaint = 1, f"cannot start battle worker {index}: {error}"
             why = complaint or f"battle worker {index} exited with status {status}"
             why += ": compiled code ran past max_tick_s" if status == _RAN_AWAY else ""
-            if not (self._ready.done() or self._stopping):
-                self._ready.set_exception(SettingsError(why))
+            if not (self._settled.is_set() or self._stopping):
+                self._failure = why
+                self._launched.set()
+                self._settled.set()
+                return
+            if self._failure:
                 return
             if status and not self._stopping:
                 log.error("trouble with a worker", error=why)
@@ -112,8 +143,12 @@ class Supervisor:
         child = self._children[index] = _Child(process, pulse)
         watching = self._tasks.spawn(self._watch(child))
         try:
-            orders = {**self._orders, "index": index, "pulse": str(pulse_path)}
-            process.stdin.write(json.dumps(orders).encode() + b"\n")
+            settings = self._settings.model_dump(mode="json")
+            child.tell({"settings": settings, "index": index, "pulse": str(pulse_path)})
+            if self._admission:
+                child.tell(self._admission)
+            if len(self._children) == self._settings.workers:
+                self._launched.set()
             async for line in process.stdout:
                 self._hear(child, json.loads(line))
             return await process.wait(), child.complaint
@@ -128,11 +163,14 @@ class Supervisor:
             self._on_change()
 
     def _hear(self, child: _Child, news: dict[str, Any]) -> None:
+        if "warning" in news:
+            log_warning(*news["warning"])
+            return
         child.id, child.urls = news.get("id", child.id), news.get("urls", child.urls)
         child.complaint = news.get("complaint", "")
         self._on_change()
-        if len(self.ready_workers()) == self._settings.workers and not self._ready.done():
-            self._ready.set_result(None)
+        if len(self.ready_workers()) == self._settings.workers:
+            self._settled.set()
 
     async def _watch(self, child: _Child) -> None:
         # Counting looks rather than seconds means that a pause of our own is not taken for a hang.

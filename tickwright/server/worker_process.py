@@ -1,7 +1,8 @@
 """A battle worker's process.
 
-Its supervisor writes it a JSON line of orders, and later a line that says how to stop. It answers
-with a JSON line when it is ready, or cannot be.
+Its supervisor writes it a JSON line of orders, a second once the gateway is up, and later a line
+that says how to stop. It answers with a JSON line when it is ready or cannot be, and for each
+Python warning.
 """
 
 import asyncio
@@ -12,8 +13,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
+from io import FileIO
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -25,7 +28,7 @@ from tickwright.battle.watchdog import stopping_runaways
 from tickwright.battle.worker import Worker, WorkerLimits
 from tickwright.server.cluster import node_id, redis_directory
 from tickwright.server.encryption import advertised, worker_security
-from tickwright.server.logs import configure_logs
+from tickwright.server.logs import configure_logs, send_warnings_to
 from tickwright.server.probes import probe_routes
 from tickwright.server.progress import prepare_kernels
 from tickwright.server.reloading import follow_changes
@@ -100,7 +103,11 @@ class _Leash:
         # Standard output is for the supervisor; a game's prints are logs.
         self._out = os.dup(1)
         os.dup2(2, 1)
-        self.orders: dict[str, Any] = json.loads(sys.stdin.readline() or "{}")
+        # Unbuffered, since a thread that waits on a buffered file keeps Python from exiting.
+        self._lines = FileIO(0, closefd=False)
+        self.orders: dict[str, Any] = json.loads(self._lines.readline() or "{}")
+        self.admission: Future[dict[str, Any]] = Future()
+        """Where the gateway is, once it is up."""
         threading.Thread(target=self._follow, daemon=True).start()
 
     def tell(self, **news: object) -> None:
@@ -108,8 +115,10 @@ class _Leash:
             os.write(self._out, json.dumps(news).encode() + b"\n")
 
     def _follow(self) -> None:
+        if line := self._lines.readline():
+            self.admission.set_result(json.loads(line))
         with suppress(RuntimeError):  # The loop has closed.
-            while line := os.read(0, 1024):
+            for line in self._lines:
                 self.on_stop(line.decode().strip())
             self.on_stop("suspend")
         time.sleep(_ORPHAN_GRACE_S)
@@ -127,7 +136,8 @@ def load_games(references: Sequence[str], index: int = 0) -> list[Game]:
 async def _serve(
     settings: Settings, games: list[Game], views: dict[str, ViewFiles], leash: _Leash
 ) -> None:
-    orders, loop = leash.orders, asyncio.get_running_loop()
+    orders = leash.orders | await asyncio.wrap_future(leash.admission)
+    loop = asyncio.get_running_loop()
     shared = redis_directory(settings.directory) if settings.directory else None
     journals: Journals = (
         SharedJournals(shared) if shared else FileJournals(DataFolder(settings.data_dir))
@@ -189,6 +199,8 @@ def main() -> int:
         return 1
     settings, index = Settings(**leash.orders["settings"]), leash.orders["index"]
     configure_logs(settings.log_level, settings.log_format, worker=index)
+    # Every worker meets the same warnings, so the supervisor logs them for all.
+    send_warnings_to(lambda *warning: leash.tell(warning=warning))
     try:
         gc.disable()  # Loading makes many objects and little garbage.
         games = load_games(settings.game, index)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import structlog
 import typer
 
+from tickwright.protocol import wire
 from tickwright.protocol.modes import mode_number
 from tickwright.server.commands.match_flags import (
     GameFlag,
@@ -71,7 +72,9 @@ def bots(
         matchmake=matchmake,
         conditions=None if conditions == Conditions() else conditions,
     )
-    prepare_kernels()
+    # On the state feed no system runs here, and each client loads the few kernels that do.
+    if mode_number(mode or rules.modes[0]) == wire.MODE_FRAMESYNC:
+        prepare_kernels()
     playing = BotRun(plan)
     playing.on_playing = lambda: (
         print_json({"event": "playing"}) if as_json else log.info("playing")
