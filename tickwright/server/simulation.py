@@ -8,6 +8,7 @@ from tickwright.battle.seats import Seats
 from tickwright.protocol import wire
 from tickwright.protocol.modes import mode_number
 from tickwright.protocol.pb.journal_pb2 import JournalHeader
+from tickwright.server.endings import why_endless
 from tickwright.sim import Frame, Game, Profiler, Setup, SetupError, World
 from tickwright.sim.checks import step_checked
 from tickwright.sync.recorder import Recorder
@@ -38,6 +39,9 @@ def simulate(
     if len(setup.roster) < game.min_players:
         raise SetupError(f"{game.name} needs at least {game.min_players} players")
     world = World(game, setup, profiler)
+    # A caller that watches may end the match itself.
+    if not on_tick and (why := why_endless(game, {"ticks": world.option("ticks")})):
+        raise SetupError(why)
     members = [
         wire.Member(seat=seat, team=team, pick=pick, name=f"Bot {seat + 1}", bot=True)
         for seat, _, team, pick in setup.roster
@@ -48,7 +52,7 @@ def simulate(
     run = Simulated(world, [])
     while not world.over:
         if world.tick >= MAX_UNENDED_S * game.tick_hz and not world.option("ticks"):
-            raise SetupError(f"{game.name} had not ended after {world.tick} ticks; give it --ticks")
+            raise SetupError(_why_unended(game, world.tick))
         frame = seats.frame(world.tick + 1) if seats else Frame()
         began = time.perf_counter()
         step_checked(world, frame, rollback=check_rollback, overflow=check_overflow)
@@ -65,3 +69,12 @@ def simulate(
         if recorder.failure:
             raise recorder.failure
     return run
+
+
+def _why_unended(game: Game, tick: int) -> str:
+    players = "its bots may never reach the goal" if game.bot else "it has no bot, so nobody plays"
+    return (
+        f"{game.name} had not called world.finish() after {tick:,} ticks, which is "
+        f"{MAX_UNENDED_S / 3600:g} hours of play; {players}. "
+        "Set a length with --ticks (the option `ticks`)"
+    )

@@ -50,12 +50,14 @@ def bots(
 ) -> None:
     """Play real matches on a running server."""
     from tickwright.clients.bots import BotPlan, BotRun, default_players
+    from tickwright.server.endings import why_endless
     from tickwright.sim import SetupError, find_game
 
     Endpoint.parse(url)
     mode_number(mode)
     rules, options = find_game(game), match_options(option, ticks)
-    rules.resolve_options(options)
+    if why := why_endless(rules, rules.resolve_options(options)):
+        log.warning("the bots will play until they are stopped", why=why)
     players = players or default_players(rules)
     if not rules.min_players <= players <= rules.max_players:
         limits = f"{rules.min_players} to {rules.max_players}"

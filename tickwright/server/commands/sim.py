@@ -34,18 +34,22 @@ def sim(
     as_json: JsonFlag = False,
 ) -> None:
     """Play a match between bots with no sockets, as fast as it goes."""
+    from tickwright.server.endings import why_endless
     from tickwright.server.simulation import simulate
-    from tickwright.sim import Profiler, Setup, find_game
+    from tickwright.sim import Profiler, Setup, SetupError, find_game
     from tickwright.sim.checks import DeterminismError
 
     rules = find_game(game)
     options = rules.resolve_options(match_options(option, ticks))
     setup = Setup.filled(rules, players or rules.max_players, seed, options)
+    if why := why_endless(rules, options):
+        raise SetupError(why)
     prepare_kernels()
+    doing = "simulating" if options["ticks"] else "simulating until the rules call world.finish()"
     recorded = bytearray()
     profiler = Profiler(time.perf_counter_ns) if profile else None
     try:
-        with progress("simulating") as update:
+        with progress(doing) as update:
             world, tick_ms = simulate(
                 rules,
                 setup,
