@@ -11,6 +11,8 @@ from typer.core import TyperCommand, TyperGroup
 
 from tickwright import __version__
 
+_VERSION = f"tickwright {__version__}"
+
 # Where each command is in `tickwright.server.commands`, and the first line of its own help.
 _COMMANDS = {
     "play": ("play:play", "Start a server, and open a page with a room to play in."),
@@ -43,7 +45,8 @@ _COMMANDS = {
     "query": ("query:query", "Ask a running server about its players, worlds and abilities."),
     "mcp": (
         "query:mcp",
-        "Offer the queries as read-only Model Context Protocol tools, on standard input and output.",
+        "Offer the queries as read-only Model Context Protocol tools, "
+        "on standard input and output.",
     ),
     "replay": ("replay:app", "Work with a recorded match."),
     "admin": ("admin:app", "Operate a running server."),
@@ -83,7 +86,7 @@ app = typer.Typer(
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"tickwright {__version__}")
+        print(_VERSION)
         raise typer.Exit
 
 
@@ -116,6 +119,9 @@ def _is_bad_input(error: Exception) -> bool:
 
 
 def main() -> None:
+    if sys.argv[1:] == ["--version"]:  # Typer loads all of Pydantic to read even one flag.
+        print(_VERSION)
+        return
     atexit.register(gc.freeze)  # A last collection through all of Numba would take half a second.
     try:
         app(prog_name="tickwright")

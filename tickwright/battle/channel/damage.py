@@ -5,6 +5,7 @@ from time import perf_counter
 
 from tickwright.battle.limits import OverLimit
 from tickwright.battle.match import Match
+from tickwright.battle.toolkit import uses_toolkit
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.channel import EXPLAIN_TIMEOUT_S, Json, invalid
 from tickwright.sim import RulesError
@@ -26,7 +27,7 @@ class Explainer:
         self._turn = asyncio.Lock()
 
     async def explain(self, match: Match, unit: int, until: int) -> Json:
-        if "damage_types" not in match.game.content:
+        if not uses_toolkit(match.game):
             raise invalid(f"{match.game.name} does not use the combat toolkit, so it has no trace")
         afterwards = "use `tickwright replay explain` once it has ended"
         if match.journal.size > _MAX_JOURNAL_BYTES:

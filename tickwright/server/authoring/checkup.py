@@ -1,36 +1,96 @@
 """Everything that `tickwright check` looks at."""
 
+import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from traceback import extract_tb
+from traceback import extract_stack, extract_tb
+from typing import NamedTuple, TextIO
 
-from tickwright.combat import Combat, ContentError, Rules
-from tickwright.combat.problems import Problem
-from tickwright.server.authoring.catalog import icon_file
+from tickwright import sim
+from tickwright.battle.toolkit import uses_toolkit
 from tickwright.server.authoring.hazards import hazards_in
-from tickwright.server.authoring.typed_names import dangling_names, is_generated, names_module
 from tickwright.server.progress import prepare_kernels, progress
 from tickwright.server.simulation import simulate
-from tickwright.sim import Game, RulesError, Setup, SetupError, World, find_game
+from tickwright.sim import Game, RulesError, Setup, SetupError, find_game
 from tickwright.sim.checks import DeterminismError
 from tickwright.sim.discovery import source_of
+from tickwright.sim.errors import KernelWarning
+from tickwright.sim.problems import ContentError, ContentWarning, Problem
+
+_ENGINE = Path(sim.__file__).parent
 
 
-def rules_of(game: Game) -> Rules | None:
-    world = World(game, Setup.filled(game, game.min_players))
-    return world.service(Combat).rules if Combat in world.services.declared else None
+class Findings(NamedTuple):
+    problems: list[Problem]
+    """Any of these fails the check."""
+    doubts: list[Problem]
+    """Content that was guessed at."""
 
 
-def problems_of(reference: str, ticks: int, *, write_names: bool) -> Iterator[Problem]:
+def check_game(reference: str, ticks: int, *, write_names: bool) -> Findings:
+    found = Findings([], [])
+    with _warnings_into(found):
+        for problem in _problems_of(reference, ticks, write_names):
+            found.problems.append(problem)
+    return found
+
+
+@contextmanager
+def _warnings_into(found: Findings) -> Iterator[None]:
+    """A KernelWarning is a problem, and a ContentWarning a doubt. Others are shown as usual."""
+    show_other = warnings.showwarning
+
+    def show(
+        message: Warning | str,
+        category: type[Warning],
+        filename: str,
+        lineno: int,
+        file: TextIO | None = None,
+        line: str | None = None,
+    ) -> None:
+        if isinstance(message, ContentWarning):
+            found.doubts.extend(message.problems)
+        elif isinstance(message, KernelWarning):
+            problem = Problem(_place(Path(filename), lineno), str(message))
+            if problem not in found.problems:  # A call may warn on every tick.
+                found.problems.append(problem)
+        else:
+            show_other(message, category, filename, lineno, file, line)
+
+    with warnings.catch_warnings():
+        _never_ignore_warnings()
+        warnings.showwarning = show
+        yield
+
+
+def _never_ignore_warnings() -> None:
+    for category in (ContentWarning, KernelWarning):
+        warnings.simplefilter("always", category)
+
+
+def _place(file: Path, line: int | None) -> str:
+    """A call that loads its kernel, or runs it as Python, warns from inside the engine."""
+    if file.is_relative_to(_ENGINE):
+        stack = [(Path(each.filename), each.lineno) for each in extract_stack()]
+        warned_at = max(at for at, frame in enumerate(stack) if frame[0] == file)
+        file, line = [each for each in stack[:warned_at] if not each[0].is_relative_to(_ENGINE)][-1]
+    shown = file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
+    return f"{shown}, line {line}"
+
+
+def _problems_of(reference: str, ticks: int, write_names: bool) -> Iterator[Problem]:
     source = source_of(reference)
     yield from hazards_in(source)
     try:
         game = find_game(reference)
+        _never_ignore_warnings()  # The game's modules may have added filters of their own.
         prepare_kernels()
-        if rules := rules_of(game):
-            yield from _missing_icons(game, rules)
+        if uses_toolkit(game):
+            from tickwright.server.authoring.content_checks import content_problems
+
             names = (source if source.is_dir() else source.parent) / "names.py"
-            yield from _check_names(names, rules, write_names)
+            yield from content_problems(game, names, write_names=write_names)
         _play(game, ticks)
     except ContentError as error:
         yield from error.problems
@@ -45,24 +105,6 @@ def problems_of(reference: str, ticks: int, *, write_names: bool) -> Iterator[Pr
         )
         expected = isinstance(error, RulesError | SetupError)
         yield Problem(place, str(error) if expected else f"{type(error).__name__}: {error}")
-
-
-def _missing_icons(game: Game, rules: Rules) -> Iterator[Problem]:
-    for section, library in rules.libraries.items():
-        for each in library:
-            if each.icon and not icon_file(game, each):
-                message = f"the view's folder has no PNG or SVG file {each.icon!r}"
-                yield Problem(rules.where((section, each.name, "icon")), message)
-
-
-def _check_names(path: Path, rules: Rules, write: bool) -> Iterator[Problem]:
-    ours = path.exists() and is_generated(path)
-    if write and path.exists() and not ours:
-        yield Problem(str(path), "this file was not generated, so it is not overwritten")
-    elif write:
-        path.write_text(names_module(rules), "utf-8")
-    elif ours:
-        yield from dangling_names(path, rules)
 
 
 def _play(game: Game, ticks: int) -> None:

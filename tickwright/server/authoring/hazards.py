@@ -5,7 +5,7 @@ import tokenize
 from collections.abc import Iterator
 from pathlib import Path
 
-from tickwright.combat.problems import Problem
+from tickwright.sim.problems import Problem
 
 ALLOW = "# check: allow"
 

@@ -28,12 +28,10 @@ def check(
     as_json: JsonFlag = False,
 ) -> None:
     """Validate a game's content, and look for anything that makes its rules non-deterministic."""
-    from tickwright.combat.problems import collected_warnings
-    from tickwright.server.authoring.checkup import problems_of
+    from tickwright.server.authoring.checkup import check_game
 
-    with collected_warnings() as doubts:
-        problems = [each._asdict() for each in problems_of(game, ticks, write_names=write_names)]
-    summary = {"ok": not problems, "problems": problems}
+    problems, doubts = check_game(game, ticks, write_names=write_names)
+    summary = {"ok": not problems, "problems": [each._asdict() for each in problems]}
     if doubts:
         summary["warnings"] = [{"place": each.place, "warning": each.message} for each in doubts]
     finish(summary, as_json=as_json)
@@ -43,15 +41,18 @@ def catalog(
     out: Annotated[Path, typer.Option(help="The HTML file to write.")], game: GameFlag = "."
 ) -> None:
     """Write one HTML page of a game's units, skills, items, stat keys and hooks."""
-    from tickwright.server.authoring.catalog import catalog_page
-    from tickwright.server.authoring.checkup import rules_of
+    from tickwright.battle.toolkit import uses_toolkit
     from tickwright.sim import SetupError, find_game
 
     found = find_game(game)
-    if not (rules := rules_of(found)):
+    if not uses_toolkit(found):
         raise SetupError(f"{found.name} does not use the combat toolkit, so it has no catalogue")
+    from tickwright.server.authoring.catalog import catalog_page
+    from tickwright.server.authoring.content_checks import rules_of
+
+    page = catalog_page(found, rules_of(found))
     try:
-        out.write_text(catalog_page(found, rules), "utf-8")
+        out.write_text(page, "utf-8")
     except OSError as error:
         raise typer.BadParameter(f"{out}: {error.strerror}", param_hint="--out") from None
     print(f"Wrote {out}")

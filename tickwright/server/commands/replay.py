@@ -106,12 +106,17 @@ def explain(
     as_json: JsonFlag = False,
 ) -> None:
     """Trace a damage or a death back to the input that caused it."""
-    from tickwright.combat.explain import explain as trace_back
+    from tickwright.battle.toolkit import uses_toolkit
+    from tickwright.sim import RulesError
 
     if last_damage and last_death:
         raise typer.BadParameter("give only one of --last-damage and --last-death")
     replay, kind = _open(file), "death" if last_death else "damage"
     rules = _rules(replay, game)
+    if not uses_toolkit(rules):
+        raise RulesError(f"{rules.name} does not use the combat toolkit, so it has no trace")
+    from tickwright.combat.explain import explain as trace_back
+
     with progress("tracing") as update:
 
         def worlds() -> Iterator["World"]:

@@ -1,0 +1,34 @@
+"""Faults in a game's content or source, each with its place.
+
+They are apart from the toolkit, so that checking a game that does without it never loads it.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tickwright.sim.errors import RulesError
+
+
+class Problem(NamedTuple):
+    place: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}"
+
+
+class ContentError(RulesError):
+    """Content that cannot be loaded. It lists every problem, not only the first."""
+
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        self.problems = tuple(problems)
+        heading = f"the content has {len(problems)} problems:\n" if len(problems) > 1 else ""
+        super().__init__(heading + "\n".join(map(str, problems)))
+
+
+class ContentWarning(UserWarning):
+    """Content that was guessed at or passed over, so that it may not mean what was meant."""
+
+    def __init__(self, message: str, problems: Sequence[Problem] = ()) -> None:
+        super().__init__(message)
+        self.problems = tuple(problems)
