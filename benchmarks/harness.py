@@ -21,12 +21,15 @@ _READY_WITHIN_S = 120
 
 @contextmanager
 def server(
-    *flags: str, prefix: Sequence[str] = (), env: Mapping[str, str] | None = None
+    *flags: str,
+    prefix: Sequence[str] = (),
+    env: Mapping[str, str] | None = None,
+    program: Sequence[str] = TICKWRIGHT,
 ) -> Iterator[dict[str, Any]]:
     """`tickwright serve` as users run it. Yields its ready file, `data_dir` and `ready_s`."""
     with TemporaryDirectory() as folder:
         ready = Path(folder, "ready.json")
-        command = [*prefix, *TICKWRIGHT, "serve", "--port", "0", "--log-level", "warning", *flags]
+        command = [*prefix, *program, "serve", "--port", "0", "--log-level", "warning", *flags]
         command += ["--data-dir", folder, "--ready-file", str(ready)]
         began = time.monotonic()
         with subprocess.Popen(command, env={**os.environ, **(env or {})}) as process:

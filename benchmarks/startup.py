@@ -1,30 +1,108 @@
-"""Seconds from `tickwright serve` to its ready file, with an empty kernel cache and a full one."""
+"""How long `sim` and `serve` take to start, and how much memory a worker needs.
 
+With `--baseline PYTHON`, the interpreter of another install, it measures the two in turn and gives
+ratios instead. Above 1, this install is the quicker or the smaller.
+"""
+
+import argparse
+import os
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from harness import peak_rss_mb, report, server
+from harness import beside_benchmarks, cpu_ms, peak_rss_mb, pids_of, report, server
 
-WARM_STARTS = 3
+PLAIN_GAME = "plain_game:game"
+
+Figures = dict[str, float]
 
 
-def start(cache: str, workers: int) -> tuple[float, float]:
-    with server("--workers", str(workers), env={"NUMBA_CACHE_DIR": cache}) as ready:
-        return ready["ready_s"], max(map(peak_rss_mb, ready["battle_pids"]))
+class Install:
+    """It has caches of its own, for kernels and for bytecode, which are empty at first."""
+
+    def __init__(self, python: str, caches: Path) -> None:
+        # Without -P, a checkout in the current folder would stand in for every install.
+        self._program = [python, "-P", "-m", "tickwright"]
+        self._env = {
+            **beside_benchmarks(),
+            "NUMBA_CACHE_DIR": str(caches / "kernels"),
+            "PYTHONPYCACHEPREFIX": str(caches / "bytecode"),
+            "PYTHONDONTWRITEBYTECODE": "",
+        }
+
+    def simulate_one_tick(self) -> Figures:
+        command = [*self._program, "sim", "--game", PLAIN_GAME, "--ticks", "1"]
+        began, cpu_before = time.monotonic(), _children_cpu_s()
+        subprocess.run(command, env=os.environ | self._env, stdout=subprocess.DEVNULL, check=True)
+        return {"s": time.monotonic() - began, "cpu_s": _children_cpu_s() - cpu_before}
+
+    def serve(self, *flags: str, kernels: str = "") -> Figures:
+        """`kernels` is a kernel cache to use instead of its own."""
+        env = self._env | ({"NUMBA_CACHE_DIR": kernels} if kernels else {})
+        with server(*flags, env=env, program=self._program) as ready:
+            return {
+                "s": ready["ready_s"],
+                "cpu_s": cpu_ms(pids_of(ready)) / 1000,
+                "worker_peak_mb": max(map(peak_rss_mb, ready["battle_pids"])),
+            }
+
+
+WORK: dict[str, Callable[[Install], Figures]] = {
+    "sim --ticks 1, plain game": Install.simulate_one_tick,
+    "warm serve": Install.serve,
+    "warm serve, 1 worker": lambda install: install.serve("--workers", "1"),
+    "warm serve, plain game": lambda install: install.serve("--game", PLAIN_GAME),
+}
+
+
+def _children_cpu_s() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def medians(
+    work: Callable[[Install], Figures], installs: Sequence[Install], rounds: int
+) -> list[Figures]:
+    """For each install. They take turns, so that a busy moment falls on them alike."""
+    for install in installs:
+        work(install)  # This fills its caches.
+    turns = [[work(install) for install in installs] for _ in range(rounds)]
+    return [
+        {name: median(run[name] for run in runs) for name in runs[0]}
+        for runs in zip(*turns, strict=True)
+    ]
+
+
+def rounded(figures: Figures) -> Figures:
+    return {name: round(value, 2) for name, value in figures.items()}
 
 
 def main() -> None:
-    for workers in (1, 2):
-        with TemporaryDirectory() as cache:
-            cold_s, cold_mb = start(cache, workers)
-            warm = [start(cache, workers) for _ in range(WARM_STARTS)]
-        report(
-            workers=workers,
-            cold_s=round(cold_s, 1),
-            warm_s=round(median(seconds for seconds, _ in warm), 1),
-            cold_worker_peak_mb=cold_mb,
-            warm_worker_peak_mb=max(megabytes for _, megabytes in warm),
-        )
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--baseline", metavar="PYTHON", help="another install's interpreter")
+    parser.add_argument("--rounds", type=int, default=5, help="runs of each, for the median")
+    arguments = parser.parse_args()
+    with TemporaryDirectory() as caches:
+        installs = [Install(sys.executable, Path(caches, "ours"))]
+        if arguments.baseline:
+            installs.append(Install(arguments.baseline, Path(caches, "baseline")))
+        for name, work in WORK.items():
+            ours, *baseline = medians(work, installs, arguments.rounds)
+            if baseline:
+                ratio = {key: baseline[0][key] / ours[key] for key in ours}
+                report(
+                    work=name, **rounded(ours), baseline=rounded(baseline[0]), ratio=rounded(ratio)
+                )
+            else:
+                report(work=name, **rounded(ours))
+        for workers in () if arguments.baseline else ("1", "2"):
+            cold = installs[0].serve("--workers", workers, kernels=f"{caches}/cold-{workers}")
+            report(work=f"cold serve, --workers {workers}", **rounded(cold))
 
 
 if __name__ == "__main__":
