@@ -4,6 +4,7 @@ import asyncio
 import struct
 import warnings
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
@@ -124,46 +125,96 @@ def kcp():
     return seeds, lambda data: data and run_virtual(play(data))
 
 
-def _arena():
-    from tickwright.games import arena
-    from tickwright.sim import Setup
-
-    return arena.game, Setup.filled(arena.game, 2, 0, {"ticks": 4})
-
-
 def deltas():
+    """An input is a schema after two bytes of length, then a full state and the deltas on it."""
+    from fuzz.patrols import patrols
     from tests.support.feeds import Theatre
+    from tests.support.games import walkers
+    from tickwright.protocol.frames import parse
     from tickwright.sync.delta_decoder import DeltaDecoder
-    from tickwright.sync.schema import schema_of
+    from tickwright.sync.delta_encoder import DeltaEncoder
+    from tickwright.sync.replica import Replica
+    from tickwright.sync.schema import WireSchema, schema_of
 
-    game, _ = _arena()
-    theatre = Theatre(game, 2)
-    viewer = theatre.viewer(0)
-    theatre.tick(3)
-    decoder, sent = DeltaDecoder(schema_of(game)), [each.delta for each in viewer.states]
-    baseline = decoder.decode(None, 1, sent[0])
+    @lru_cache(maxsize=16)
+    def codec(message):
+        schema = WireSchema.from_message(parse(wire.Schema, message))
+        return DeltaDecoder(schema), DeltaEncoder(schema), Replica(schema, {})
+
+    def cells(picture, replica):
+        return [picture.table(place).tolist() for place in range(len(replica.tables))]
 
     def feed(data):
-        for old in (None, baseline):
-            with suppress(TickwrightError), warnings.catch_warnings(action="ignore"):
-                decoder.decode(old, 2, data)
+        deltas_at = 2 + int.from_bytes(data[:2], "little")
+        try:
+            decoder, encoder, replica = codec(data[2:deltas_at])
+        except TickwrightError:
+            return
+        picture = None
+        for tick, delta in enumerate(_pieces(data[deltas_at:]), 1):
+            try:
+                picture = decoder.decode(picture, tick, delta)
+            except TickwrightError:
+                continue
+            for table in replica.show(picture).tables:
+                assert all(table.get(row.id) == row for row in table)
+            again = decoder.decode(None, tick, encoder.encode(None, picture))
+            assert cells(again, replica) == cells(picture, replica)
 
-    return sent, feed
+    def seed(game):
+        theatre = Theatre(game, 2)
+        viewer = theatre.viewer(0)
+        theatre.tick(4)
+        schema = schema_of(game).to_message().SerializeToString()
+        sent = _joined(*(each.delta for each in viewer.states))
+        return len(schema).to_bytes(2, "little") + schema + sent
+
+    return [seed(patrols), seed(walkers)], feed
 
 
 def checkpoints():
-    from tickwright.sim import SnapshotError, World
+    """A state that is accepted is also stepped, and sent to viewers who decode it."""
+    from fuzz.patrols import patrols
+    from tickwright.sim import RulesError, Setup, SnapshotError, World
+    from tickwright.sync.delta_decoder import DeltaDecoder
+    from tickwright.sync.scene import Scene
+    from tickwright.sync.state_feed import StateFeed
+    from tickwright.sync.subscriber import Subscriber
 
-    world = World(*_arena())
+    world = World(patrols, Setup.filled(patrols, 2))
     world.step()
-    sound = world.snapshot()
+    sound, scene = world.snapshot(), Scene(world)
+    decoder = DeltaDecoder(scene.schema)
+
+    class Client:
+        backlog, picture = 0, None
+
+        def send(self, frames):
+            for frame in FrameDecoder(1 << 24).feed(frames):
+                state = decode(*frame)
+                baseline = self.picture if state.back else None
+                self.picture = decoder.decode(baseline, state.tick, state.delta)
+
+    def play():
+        state_feed = StateFeed(scene, spectators_see_all=True)
+        for seat in (0, 1, -1):
+            state_feed.subscribe(Subscriber(Client(), "", seat, None), None)
+        state_feed.publish()
+        for _ in range(2):
+            with suppress(RulesError, OverflowError):  # Wild values may stop the rules.
+                world.step()
+            state_feed.record()
+            state_feed.publish()
 
     def feed(data):
-        with suppress(SnapshotError):
+        try:
             snapshot = world.parse_snapshot(data, 1)
-            list(sound.diff(snapshot))
-            world.restore(snapshot)
-            assert world.snapshot().to_bytes() == data
+        except SnapshotError:
+            return
+        list(sound.diff(snapshot))
+        world.restore(snapshot)
+        assert world.snapshot().to_bytes() == data
+        play()
 
     return [sound.to_bytes()], feed
 

@@ -1,4 +1,5 @@
 import math
+from array import array
 
 import pytest
 from hypothesis import given
@@ -58,9 +59,7 @@ def roll(rng: Rng, bound: int):
 
 
 def test_the_generator_is_xoshiro128_star_star():
-    rng = Rng.seeded(0)
-    for place, word in enumerate((1, 2, 3, 4)):
-        rng.cells[place] = word
+    rng = Rng(memoryview(array("q", (1, 2, 3, 4))))
     assert [rng.word() for _ in range(4)] == [11520, 0, 5927040, 70819200]
 
 

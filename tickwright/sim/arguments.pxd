@@ -1,14 +1,16 @@
 cimport numpy as cnp
 from cpython.long cimport PyLong_AsLongLongAndOverflow
-from libc.stdint cimport int64_t
+from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t
 
 
 cdef class Packed:
-    cdef readonly cnp.ndarray cells
+    # Hidden from Python, since native code trusts the offsets in it.
+    cdef cnp.ndarray cells
 
 
 cdef object as_python_integer(value, name)
 cdef int64_t convert_integer(value, name) except? -1
+cdef object without_fraction(value, rounding, name)
 cdef Py_ssize_t as_count(value, name) except -1
 cdef cnp.ndarray as_array(value, int dimensions, name)
 cdef cnp.ndarray integer_array(values, name)
@@ -31,6 +33,14 @@ cdef inline int64_t as_integer(value, name) except? -1:
     if read_plain_integer(value, &result):
         return result
     return convert_integer(value, name)
+
+
+cdef inline int64_t saturated(value, name) except? -1:
+    """An integer to compare with. One beyond 64 bits becomes the nearest that fits."""
+    cdef int64_t result = 0
+    if read_plain_integer(value, &result):
+        return result
+    return max(min(as_python_integer(value, name), <object>INT64_MAX), <object>INT64_MIN)
 
 
 cdef inline int64_t* cells_in(cnp.ndarray array) noexcept:

@@ -3,9 +3,13 @@
 Native code follows pointers unchecked, so every value from outside comes in through here.
 """
 
+import math
+import warnings
 from operator import index
 
 import numpy as np
+
+from tickwright.sim.errors import KernelWarning
 
 cimport numpy as cnp
 from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t
@@ -35,6 +39,22 @@ cdef int64_t convert_integer(value, name) except? -1:
     if not INT64_MIN <= whole <= INT64_MAX:
         raise OverflowError(f"{name} cannot hold {whole}, which does not fit in 64 bits")
     return whole
+
+
+cdef object without_fraction(value, rounding, name):
+    """A float rounded, with a warning, and anything else as it is.
+
+    This is for the few arguments with which a game that passes a float already runs.
+    """
+    if type(value) is int or not isinstance(value, (float, np.floating)):
+        return value
+    if not math.isfinite(value):
+        raise ValueError(f"{name} holds integers, not {value}")
+    warnings.warn(
+        f"{name} was given a float, which is cut to an integer; use // or tickwright.sim.fixed",
+        KernelWarning,
+    )
+    return rounding(float(value))
 
 
 cdef Py_ssize_t as_count(value, name) except -1:

@@ -14,4 +14,4 @@ class SetupError(ValueError):
 
 
 class KernelWarning(UserWarning):
-    """A kernel runs, but may not do what its source says. `tickwright check` fails on these."""
+    """Rules that run, but may not do what their source says. `tickwright check` fails on these."""

@@ -27,7 +27,7 @@ cdef enum:
 cdef class EventQueue:
     """One event type's pending rows and timers, which are world state, and its handlers."""
 
-    def __init__(self, Batch batch not None, handlers, Table timers):
+    def __cinit__(self, Batch batch not None, handlers, Table timers):
         spec = batch.table.spec
         if timers is not None and timers.width - PAYLOAD != batch.table.width - 1:
             raise RulesError(f"event {spec.name} cannot have a column timer_due or timer_every")
@@ -35,7 +35,7 @@ cdef class EventQueue:
         self.handlers = tuple(handlers)
         self.timers = timers
         self.is_announced = spec.audience is not Audience.NOBODY
-        self.max_turns = min(spec.max_loops or INT64_MAX, INT64_MAX)
+        self.max_turns = int(min(spec.max_loops or INT64_MAX, INT64_MAX))
 
     cdef int fire_timers(self, WorldState world) except -1:
         """Raise the events that are due. A timer that repeats is put back, and others go."""

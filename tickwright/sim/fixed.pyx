@@ -15,7 +15,7 @@ from tickwright.sim import trigonometry
 
 cimport cython
 from libc cimport math
-from libc.stdint cimport INT32_MAX, INT64_MAX, INT64_MIN, int64_t, uint64_t
+from libc.stdint cimport INT32_MAX, INT64_MAX, int64_t, uint64_t
 
 from tickwright.sim.arguments cimport as_integer, as_python_integer, read_plain_integer
 
@@ -56,9 +56,14 @@ ARCTANGENTS[:] = [trigonometry.arctangent(step, STEPS, ONE) for step in range(EN
 
 def of(value):
     """The nearest fixed-point value to an integer, or to text such as "1.5" or "1/3"."""
-    if not isinstance(value, (int, str)):
+    if isinstance(value, float):
         raise TypeError(f'fixed.of takes an integer or text such as "{value}", not a float')
-    return round(Fraction(value) * ONE)
+    if not isinstance(value, str):
+        return as_python_integer(value, "fixed.of's value") * ONE
+    try:
+        return round(Fraction(value) * ONE)
+    except (ValueError, ZeroDivisionError):
+        raise ValueError(f"fixed.of's value must be a number, not {repr(value)[:60]}") from None
 
 
 def mul(a, b):
@@ -69,16 +74,22 @@ def mul(a, b):
 def div(a, b):
     """`a` divided by `b`."""
     cdef int64_t scaled = product(as_integer(a, "fixed.div's a"), FIXED_ONE)
+    cdef int64_t divisor = as_integer(b, "fixed.div's b")
+    if divisor == 0:
+        raise ZeroDivisionError("fixed.div's b is 0: division by zero")
+    if divisor == -1:  # The processor would trap on the one quotient that does not fit.
+        return -<object>scaled
     with cython.cdivision(False):
-        return scaled // as_integer(b, "fixed.div's b")
+        return scaled // divisor
 
 
 def sqrt(value):
     """The square root. A negative value raises ValueError."""
     cdef int64_t whole = as_integer(value, "fixed.sqrt's value")
+    cdef int64_t scaled = product(whole, FIXED_ONE)
     if whole < 0:
         raise ValueError(f"fixed.sqrt's value must be nonnegative, not {whole}")
-    return square_root(product(whole, FIXED_ONE))
+    return square_root(scaled)
 
 
 def length(x, y):
@@ -116,9 +127,10 @@ def cos(angle):
 
 def atan2(y, x):
     """The angle of (x, y), from 0 up to but not including `ONE`; 0 for the zero vector."""
-    cdef int64_t down = as_integer(y, "fixed.atan2's y")
-    cdef int64_t across = as_integer(x, "fixed.atan2's x")
-    if INT64_MIN in (down, across) or min(magnitude(down), magnitude(across)) >> (63 - FIXED_BITS):
+    # The lowest integer has no magnitude in 64 bits, and the next gives the same angle.
+    cdef int64_t down = max(as_integer(y, "fixed.atan2's y"), -INT64_MAX)
+    cdef int64_t across = max(as_integer(x, "fixed.atan2's x"), -INT64_MAX)
+    if min(magnitude(down), magnitude(across)) >> (63 - FIXED_BITS):
         overflow()
     return arctangent(down, across)
 

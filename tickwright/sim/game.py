@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any, Protocol
 import xxhash
 
 from tickwright.sim.errors import RulesError, SetupError
+from tickwright.sim.game_checks import check_field_types
 from tickwright.sim.parts import Part, Revision
+from tickwright.sim.preconditions import check_instance
 from tickwright.sim.rng import Rng
 from tickwright.sim.rows import INPUT_FIELDS_START, Event, Input, Row, extended_kinds
 from tickwright.sim.schema import INT64_MAX, Audience, Column, TableSpec
@@ -74,6 +76,7 @@ class Outcome:
     @classmethod
     def by_score(cls, scores: Mapping[int, int]) -> "Outcome":
         """The seats with the highest score win, or draw if they are on different sides."""
+        check_instance(scores, Mapping, "scores")
         best = max(scores.values(), default=0)
         winners = sorted(seat for seat, score in scores.items() if score == best)
         return cls(winners, scores, draw=len(winners) > 1)
@@ -171,6 +174,7 @@ class Game(Part):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        check_field_types(self)
         if not self.modes:
             secretive = self.vision or self.audiences & {Audience.TEAM, Audience.OWNER}
             object.__setattr__(self, "modes", MODES[::-1] if secretive else MODES)
@@ -265,6 +269,7 @@ class Game(Part):
 
     def with_revisions(self, numbers: Mapping[str, int]) -> "Game":
         """This game without its parts' revisions above these numbers. A part left out is at 1."""
+        check_instance(numbers, Mapping, "the numbers of revisions")
         later = tuple(each for each in self.revisions if each.number > numbers.get(each.part, 1))
         return _without(self, later) if later else self
 

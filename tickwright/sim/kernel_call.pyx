@@ -4,20 +4,24 @@ Every kernel's entry point takes one argument, the address of a block with three
 parameter. `kernel_entry.py` generates the code that reads them.
 """
 
-import warnings
 from contextvars import ContextVar
 from types import GenericAlias
 
-import numpy as np
-
-from tickwright.sim.errors import KernelWarning, RulesError
+from tickwright.sim.errors import RulesError
 
 cimport cython
 cimport numpy as cnp
 from cpython.contextvars cimport get_value
 from libc.stdint cimport int64_t, intptr_t
 
-from tickwright.sim.arguments cimport Packed, as_array, as_integer, cells_in, read_plain_integer
+from tickwright.sim.arguments cimport (
+    Packed,
+    as_array,
+    as_integer,
+    cells_in,
+    read_plain_integer,
+    without_fraction,
+)
 from tickwright.sim.storage cimport settled_count
 from tickwright.sim.table cimport Batch, Table, batch_size
 
@@ -128,17 +132,9 @@ cdef int lay_out(KernelCall kernel, tuple arguments, Argument* block) except -1:
 
 
 cdef int64_t unusual_integer(Parameter parameter, given) except? -1:
-    """A float is cut to an integer with a warning, since games that pass one already run."""
     if given is True or given is False:
         return given is True
-    if isinstance(given, (float, np.floating)):
-        warnings.warn(
-            f"{parameter.label} was given a float, which is cut to an integer; "
-            "use // or tickwright.sim.fixed",
-            KernelWarning,
-        )
-        given = int(given)
-    return as_integer(given, parameter.label)
+    return as_integer(without_fraction(given, int, parameter.label), parameter.label)
 
 
 cdef inline void lay_out_array(cnp.ndarray array, Argument* argument) noexcept:

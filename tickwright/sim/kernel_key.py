@@ -6,6 +6,8 @@ other rules than the source says, under the same rules hash.
 
 from collections.abc import Iterator
 from enum import Enum
+from functools import cache
+from importlib.resources import files
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
@@ -19,8 +21,8 @@ from tickwright import __version__
 from tickwright.sim.kernels import Kernel
 from tickwright.sim.reach import identity, values_used_by
 
-_COMPILER_VERSION = 1
-"""Raise it when a change to the pipelines, the entry point or the library changes machine code."""
+_COMPILER_FILES = ("borrowing", "compiler", "kernel_entry", "kernel_library", "pipelines")
+"""The engine's own share of every kernel's machine code."""
 
 # Numba has its own code for what is in these, and its version is part of its own cache's key.
 _LIBRARIES = ("builtins", "numpy", "numba", "llvmlite", "math", "cmath", "operator", "_operator")
@@ -40,7 +42,7 @@ class KernelKey:
         """A description of each value whose meaning cannot be read."""
         self._hash = xxhash.xxh3_128()
         self._seen: dict[int, int] = {}
-        self._write(__version__, _COMPILER_VERSION, np.__version__, config.BOUNDSCHECK, signature)
+        self._write(__version__, _compiler_digest(), np.__version__, config.BOUNDSCHECK, signature)
         for each in (function, *_foreign_overloads()):
             self._add_function(each)
         self.digest = self._hash.hexdigest()[:24]
@@ -63,7 +65,7 @@ class KernelKey:
 
     def _add(self, value: Any, place: str) -> None:
         if isinstance(value, Enum):
-            self._write(value.name)
+            self._add(value.value, place)  # Not its name, which a mix of flags may lack.
             self._add(type(value), place)
         elif isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
             self._write(value.dtype.descr, value.shape, value.flags.f_contiguous)
@@ -105,6 +107,12 @@ class KernelKey:
             self._add(tuple(getattr(kind, "_field_defaults", {}).items()), place)
         elif not issubclass(kind, BaseException):
             self.unhashable.append(f"the class {place}")
+
+
+@cache
+def _compiler_digest() -> str:
+    sources = (files("tickwright.sim").joinpath(f"{name}.py") for name in _COMPILER_FILES)
+    return xxhash.xxh3_128_hexdigest(b"".join(each.read_bytes() for each in sources))
 
 
 def _library_name(value: Any) -> str:

@@ -38,6 +38,8 @@ class Kernel(KernelCall[P, T]):
     __name__: str
 
     def __init__(self, function: Callable[P, T], *, eager: bool) -> None:
+        if not isinstance(function, FunctionType):
+            raise TypeError(f"a kernel is made from a plain function, not {function!r:.60}")
         update_wrapper(self, function)
         self.function = function
         self.is_loaded = False
@@ -120,6 +122,8 @@ def load_kernels(
     `progress` gets each kernel's name, how many are done and how many there are. Two processes
     that share a cold cache finish in half the time if one goes `backwards`.
     """
+    if not (progress is None or callable(progress)):
+        raise TypeError(f"progress must be a function, not {progress!r:.60}")
     waiting = unloaded_kernels()
     for done, each in enumerate(reversed(waiting) if backwards else waiting):
         if progress:

@@ -34,12 +34,13 @@ cdef enum:
 cdef class Index(Packed):
     """From `table.index(column)`. It is good until that table's next spawn or despawn."""
 
-    def __cinit__(self):
+    def __cinit__(self, column):
+        self.column = as_integer(column, "an index's column")
         self.layout = -1
         self.clear(0)
 
     def __init__(self, column):
-        self.column = as_integer(column, "an index's column")
+        pass
 
     def first(self, key):
         """The position of the first row with this key, or -1."""

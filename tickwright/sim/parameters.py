@@ -10,6 +10,7 @@ import numpy as np
 from tickwright.sim.errors import RulesError
 from tickwright.sim.fixed import Fixed
 from tickwright.sim.keys import Index
+from tickwright.sim.preconditions import is_subclass
 from tickwright.sim.rng import Rng
 from tickwright.sim.rows import Row
 from tickwright.sim.spatial import SpatialIndex
@@ -49,10 +50,10 @@ def _parameter(function: Callable[..., object], name: str, hint: Any) -> Paramet
     arguments = get_args(hint)
     if getattr(hint, "__supertype__", hint) in (int, bool, Fixed):
         return Parameter(label, Passing.INTEGER)
-    if get_origin(hint) in (Table, Batch) and _is_subclass(arguments[0], Row):
+    if get_origin(hint) in (Table, Batch) and is_subclass(arguments[0], Row):
         return Parameter(label, Passing.ROWS, arguments[0])
     for packed in PACKED_CLASSES:
-        if _is_subclass(hint, packed):
+        if is_subclass(hint, packed):
             return Parameter(label, Passing.PACKED, packed)
     if get_origin(hint) is Annotated and arguments[1:] in ((np.int64, 1), (np.int64, 2)):
         return Parameter(label, Passing.VECTOR if arguments[2] == 1 else Passing.MATRIX)
@@ -60,7 +61,3 @@ def _parameter(function: Callable[..., object], name: str, hint: Any) -> Paramet
         f"kernel {function.__qualname__}: annotate {name!r} as int, Fixed, Tick, Table[...], "
         f"Batch[...], Rng, Index, SpatialIndex, Ints or Matrix, not {hint!r}"
     )
-
-
-def _is_subclass(hint: Any, base: type) -> bool:
-    return isinstance(hint, type) and issubclass(hint, base)

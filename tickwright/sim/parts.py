@@ -5,21 +5,24 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tickwright.sim.errors import RulesError
+from tickwright.sim.preconditions import check_declared_list, check_declared_number, is_subclass
 from tickwright.sim.rows import Event, Row, extended_kinds
 from tickwright.sim.services import Service
 
 System = Callable[..., object]
 
-_LISTS = (
-    "tables",
-    "events",
-    "handlers",
-    "streams",
-    "services",
-    "before_tick",
-    "after_tick",
-    "revisions",
-)
+# For each list of a part, what it holds, and the test of that.
+_ITEMS: dict[str, tuple[str, Callable[[Any], bool]]] = {
+    "systems": ("a function or a Part", lambda item: callable(item) or isinstance(item, Part)),
+    "tables": ("a Row class", lambda item: is_subclass(item, Row)),
+    "events": ("an Event class", lambda item: is_subclass(item, Row)),
+    "handlers": ("a function", callable),
+    "streams": ("a name", lambda item: isinstance(item, str)),
+    "services": ("a Service", lambda item: isinstance(item, Service)),
+    "before_tick": ("a function", callable),
+    "after_tick": ("a function", callable),
+    "revisions": ("a Revision", lambda item: isinstance(item, Revision)),
+}
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Revision:
     """Those of the part's tables that came with this revision."""
 
     def __post_init__(self) -> None:
+        check_declared_number(self.number, "a revision's number")
         if self.number < 2:
             raise RulesError(f"revisions of {self.part} are numbered from 2, not {self.number}")
 
@@ -60,11 +64,12 @@ class Part:
     revisions: Sequence[Revision] = ()
 
     def __post_init__(self) -> None:
+        self._check_lists()
         parts = [each for each in self.systems if isinstance(each, Part)]
         nested = (each.systems if isinstance(each, Part) else [each] for each in self.systems)
         merged: dict[str, Any] = {"systems": [system for each in nested for system in each]}
         # A part's handlers go first, so that its user's see what they made of an event.
-        for name in _LISTS:
+        for name in (name for name in _ITEMS if name != "systems"):
             merged[name] = _once_each(getattr(each, name) for each in (*parts, self))
         merged["tables"] = _most_derived(merged["tables"])
         merged["content"] = {}
@@ -74,6 +79,17 @@ class Part:
                     raise RulesError(f"two parts of a game have content called {key!r}")
         for name, value in merged.items():
             object.__setattr__(self, name, value)
+
+    def _check_lists(self) -> None:
+        for name, (wanted, fits) in _ITEMS.items():
+            check_declared_list(getattr(self, name), name)
+            items = list(getattr(self, name))
+            object.__setattr__(self, name, items)  # It may have been a generator.
+            for item in items:
+                if not fits(item):
+                    raise RulesError(f"each of {name} must be {wanted}, not {item!r:.60}")
+        if not isinstance(self.content, Mapping):
+            raise RulesError(f"content must be a mapping, not {self.content!r:.60}")
 
 
 def _once_each(lists: Iterable[Sequence[Any]]) -> list[Any]:

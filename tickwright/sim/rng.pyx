@@ -1,11 +1,20 @@
 """Seeded random streams. Their state is a world table, so they roll back with everything else."""
 
+from math import ceil
+
 import numpy as np
 import xxhash
 
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from tickwright.sim.arguments cimport Packed, as_array, as_integer, as_python_integer, cells_in
+from tickwright.sim.arguments cimport (
+    Packed,
+    as_array,
+    as_python_integer,
+    cells_in,
+    saturated,
+    without_fraction,
+)
 from tickwright.sim.fixed cimport FIXED_ONE
 
 BAD_BOUND = "a random bound must be from 1 to 2^32"
@@ -43,18 +52,26 @@ cdef class Rng(Packed):
 
     def below(self, bound):
         """An integer from 0 to `bound - 1`, each equally likely. `bound` is at most 2^32."""
-        return checked_below(self, as_python_integer(bound, "below's bound"))
+        if type(bound) is not int:
+            bound = as_python_integer(bound, "below's bound")
+        if not 1 <= bound <= 0x100000000:
+            raise ValueError(f"{BAD_BOUND}, not {bound}")
+        return next_below(state_of(self), bound)
 
     def between(self, low, high):
         """An integer from `low` to `high`, both included."""
         if type(low) is not int or type(high) is not int:
             low = as_python_integer(low, "between's low")
             high = as_python_integer(high, "between's high")
-        return low + <object>checked_below(self, high - low + 1)
+        bound = high - low + 1
+        if not 1 <= bound <= 0x100000000:
+            raise ValueError(f"{BAD_BOUND}, so between's low and high cannot be {low} and {high}")
+        return low + <object>next_below(state_of(self), bound)
 
     def chance(self, probability):
         """True with a fixed-point probability, so always for `ONE`."""
-        cdef int64_t threshold = as_integer(probability, "chance's probability")
+        name = "chance's probability"
+        cdef int64_t threshold = saturated(without_fraction(probability, ceil, name), name)
         return next_below(state_of(self), FIXED_ONE) < threshold
 
 
@@ -62,12 +79,6 @@ cdef inline int64_t* state_of(Rng rng) except NULL:
     if rng.cells is None:
         raise ValueError("an Rng was used before its __init__ ran")
     return cells_in(rng.cells)
-
-
-cdef int64_t checked_below(Rng rng, bound) except -1:
-    if not 1 <= bound <= 0x100000000:
-        raise ValueError(f"{BAD_BOUND}, not {bound}")
-    return next_below(state_of(rng), bound)
 
 
 cdef inline uint32_t rotate(uint32_t word, int bits) noexcept nogil:

@@ -20,7 +20,7 @@ cdef tuple NO_ARGUMENTS = ()
 cdef class Field:
     """The descriptor behind one column's attribute."""
 
-    def __init__(self, Py_ssize_t place, str label, bint is_boolean, bint is_key):
+    def __cinit__(self, Py_ssize_t place, str label, bint is_boolean, bint is_key):
         if place < 1:
             raise ValueError(f"{label} cannot be at place {place}")
         self.place = place
@@ -50,8 +50,8 @@ cdef class Field:
 cdef class RowLayout:
     """What native code needs of a `TableSpec`, worked out once for each row class."""
 
-    def __init__(self, spec, booleans, bint is_event):
-        self.width = spec.width
+    def __cinit__(self, spec, booleans, bint is_event):
+        self.width = len(spec.columns)
         self.is_event = is_event
         self.defaults = zeros(self.width)
         self.fields = {}

@@ -88,15 +88,24 @@ def extended_kinds(kind: type[Row]) -> list[type[Row]]:
 
 def row_class(base: type[Row], name: str, columns: Sequence[Column], **keywords: Any) -> Any:
     """Declare a table at run time, from a schema or from content."""
+    if "\0" in name:
+        raise RulesError(f"a table cannot be called {name!r}")
+    for each in columns:  # Before the class is made, where a name such as __slots__ has a meaning.
+        _check_column_name(name, each.name)
     namespace: dict[str, Any] = {each.name: each for each in columns}
     namespace["__annotations__"] = {each.name: Fixed if each.fixed else int for each in columns}
     return _Slotted(name, (base,), namespace, name=name, **keywords)
 
 
+def _check_column_name(table: str, field: str) -> None:
+    if field == "id" or field.startswith("_"):
+        why = "a column cannot be called id or start with an underscore"
+        raise RulesError(f"{table}.{field}: {why}")
+
+
 def _declare(cls: type, field: str, hint: object) -> Column:
     place = f"{cls.__name__}.{field}"
-    if field == "id" or field.startswith("_"):
-        raise RulesError(f"{place}: a column cannot be called id or start with an underscore")
+    _check_column_name(cls.__name__, field)
     if hint not in (int, bool, Fixed):
         raise RulesError(f"{place}: a column is int, bool or Fixed, not {hint!r}")
     declared = cls.__dict__.get(field, 0)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tickwright.sim.errors import RulesError
+from tickwright.sim.preconditions import check_declared_number
 
 INT64_MIN, INT64_MAX = -(1 << 63), (1 << 63) - 1
 MAX_PRIORITY = 15
@@ -58,6 +59,7 @@ def column(
     """
     if not isinstance(precision, int) or precision < 1 or precision & (precision - 1):
         raise RulesError(f"a column's precision must be a power of two, not {precision!r}")
+    audience = _as_audience(audience, "a column's audience")
     if audience is Audience.VIEWERS:
         raise RulesError("Audience.VIEWERS is for a whole table or event, not for a column")
     if predicted and audience is Audience.NOBODY:
@@ -83,7 +85,17 @@ def once(low: int = 0, high: int = 1) -> Any:
     return _input_field(low, high, once=True)
 
 
+def _as_audience(value: Any, name: str) -> Audience:
+    """A plain number would slip past each test of `is`, and so past the checks that follow it."""
+    try:
+        return Audience(value)
+    except ValueError:
+        raise RulesError(f"{name} must be an Audience, not {value!r:.60}") from None
+
+
 def _input_field(low: int, high: int, *, once: bool) -> Column:
+    check_declared_number(low, "an input's low")
+    check_declared_number(high, "an input's high")
     if not INT64_MIN <= low <= 0 <= high <= INT64_MAX:
         raise RulesError(f"an input's range must include 0, its rest value; got {low} to {high}")
     return Column(low=low, high=high, once=once)
@@ -108,13 +120,21 @@ class TableSpec:
     extensible: bool = False
 
     def __post_init__(self) -> None:
+        self._need(isinstance(self.name, str), "text as its name")
+        audience = _as_audience(self.audience, f"table {self.name}'s audience")
+        object.__setattr__(self, "audience", audience)
+        for number in ("limit", "priority", "max_loops"):
+            if (value := getattr(self, number)) is not None:
+                check_declared_number(value, f"table {self.name}'s {number}")
         if self.position is not None and (
-            isinstance(self.position, str) or len(self.position) != 2
+            not isinstance(self.position, tuple | list) or len(self.position) != 2
         ):
             raise RulesError(f"table {self.name} needs two columns as position: {self.position!r}")
-        for name in (self.owner, self.team, self.sight, *(self.position or ())):
-            if name is not None and name not in self.index:
-                raise RulesError(f"table {self.name} has no column {name!r}")
+        roles = [(role, getattr(self, role)) for role in ("owner", "team", "sight")]
+        named = [(role, name) for role, name in roles if name is not None]
+        for role, name in (*named, *(("position", name) for name in self.position or ())):
+            if not (isinstance(name, str) and name in self.index):
+                raise RulesError(f"table {self.name} has no column {name!r}, for its {role}")
         audiences = {self.audience, *(each.audience for each in self.columns)}
         self._need(self.limit >= 1, "a limit of at least 1")
         self._need(0 <= self.priority <= MAX_PRIORITY, f"a priority from 0 to {MAX_PRIORITY}")

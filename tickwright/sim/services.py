@@ -28,6 +28,12 @@ class Service:
     """The class itself, if left out."""
     lifetime: Lifetime = Lifetime.MATCH
 
+    def __post_init__(self) -> None:
+        if not callable(self.factory or self.kind):
+            raise RulesError(f"a service's kind or factory must be callable, in {self!r:.120}")
+        if not isinstance(self.lifetime, Lifetime):
+            raise RulesError(f"a service's lifetime must be a Lifetime, not {self.lifetime!r:.60}")
+
     @cached_property
     def shared(self) -> object:
         return (self.factory or self.kind)()
@@ -45,7 +51,8 @@ class Services:
             return self._made[kind]
         service = self.declared.get(kind)
         if service is None:
-            raise RulesError(f"game {self._world.game.name} declares no service {kind.__name__}")
+            name = getattr(kind, "__name__", repr(kind))
+            raise RulesError(f"game {self._world.game.name} declares no service {name}")
         if service.lifetime is Lifetime.PROCESS:
             return service.shared
         if kind in self._making:

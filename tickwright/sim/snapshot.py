@@ -9,9 +9,12 @@ import xxhash
 from numpy.typing import NDArray
 
 from tickwright.sim.errors import SnapshotError
-from tickwright.sim.schema import TableSpec
+from tickwright.sim.preconditions import check_instance, check_integer
+from tickwright.sim.schema import INT64_MAX, TableSpec
 
 _CELL_BYTES = 8
+LARGEST_ID = INT64_MAX >> 1
+"""Far beyond any match, and far enough from overflow that a restored world can go on."""
 
 
 class Difference(NamedTuple):
@@ -58,6 +61,8 @@ class Snapshot(NamedTuple):
             ids = _rows(spec, tables[-1])[:, 0]
             if count and (ids[0] < 1 or (ids[1:] <= ids[:-1]).any()):
                 raise SnapshotError(f"the ids in table {spec.name} are not in rising order")
+            if count and ids[-1] > LARGEST_ID:
+                raise SnapshotError(f"table {spec.name} cannot have the id {ids[-1]}")
         return cls(specs, tuple(tables))
 
     def check_fits(self, specs: Sequence[TableSpec]) -> None:
@@ -70,11 +75,18 @@ class Snapshot(NamedTuple):
 
     def rows(self, table: int) -> NDArray[np.int64]:
         """The cells of the table at this place, as a read-only matrix."""
+        check_integer(table, "a table's place")
+        if not -len(self.specs) <= table < len(self.specs):
+            raise IndexError(f"the snapshot has no table {table}; it has {len(self.specs)}")
         return _rows(self.specs[table], self.tables[table])
 
     def diff(self, other: "Snapshot") -> Iterator[Difference]:
         """Every differing field, by table, then entity, then column."""
+        check_instance(other, Snapshot, "the other snapshot")
         other.check_fits(self.specs)
+        return self._differences(other)
+
+    def _differences(self, other: "Snapshot") -> Iterator[Difference]:
         for place, spec in enumerate(self.specs):
             if self.tables[place] != other.tables[place]:
                 yield from _diff_rows(spec, self.rows(place), other.rows(place))

@@ -6,7 +6,14 @@ cimport numpy as cnp
 from libc.stdint cimport int64_t
 from libc.stdlib cimport qsort
 
-from tickwright.sim.arguments cimport Packed, as_array, as_integer, cells_in, zeros
+from tickwright.sim.arguments cimport (
+    Packed,
+    as_array,
+    as_integer,
+    cells_in,
+    without_fraction,
+    zeros,
+)
 from tickwright.sim.fixed cimport magnitude
 from tickwright.sim.storage cimport settled_count
 from tickwright.sim.table cimport Table
@@ -57,7 +64,8 @@ cdef class SpatialIndex(Packed):
 
     def near(self, x, y, radius):
         """The ids within `radius` of a point, lowest first."""
-        cdef Py_ssize_t count = checked_search(self, x, y, radius, radius, True, self.found), place
+        cdef int64_t reach = distance(radius, "a search's radius")
+        cdef Py_ssize_t count = checked_search(self, x, y, reach, reach, True, self.found), place
         cdef int64_t* positions = cells_in(self.found)
         cdef list ids = [cells_in(self.ids)[positions[place]] for place in range(count)]
         ids.sort()
@@ -68,11 +76,14 @@ cdef class SpatialIndex(Packed):
 
         Their order is repeatable, but differs between kinds of index.
         """
-        return checked_search(self, x, y, radius, radius, True, found)
+        cdef int64_t reach = distance(radius, "a search's radius")
+        return checked_search(self, x, y, reach, reach, True, found)
 
     def in_box(self, x, y, half_width, half_height, found):
         """Like `in_circle`, for a box centred on the point."""
-        return checked_search(self, x, y, half_width, half_height, False, found)
+        cdef int64_t across = distance(half_width, "a search's half_width")
+        cdef int64_t down = distance(half_height, "a search's half_height")
+        return checked_search(self, x, y, across, down, False, found)
 
     cdef int build(self, Source source) except -1:
         """Fill the vector. Each kind of index has its own way."""
@@ -112,15 +123,17 @@ cdef int compare_by_x(const void* left, const void* right) noexcept nogil:
     return (a.position > b.position) - (a.position < b.position)
 
 
+cdef inline int64_t distance(value, name) except? -1:
+    return as_integer(without_fraction(value, int, name), name)
+
+
 cdef Py_ssize_t checked_search(
-    SpatialIndex index, x, y, half_width, half_height, bint is_circle, found
+    SpatialIndex index, x, y, int64_t half_width, int64_t half_height, bint is_circle, found
 ) except -1:
-    cdef int64_t centre_x = as_integer(x, "a search's x"), centre_y = as_integer(y, "a search's y")
-    cdef int64_t reach_x = as_integer(half_width, "a search's size")
-    cdef int64_t reach_y = as_integer(half_height, "a search's size")
+    cdef int64_t centre_x = distance(x, "a search's x"), centre_y = distance(y, "a search's y")
     cdef cnp.ndarray results = as_array(found, 1, "found")
     cdef int64_t count = search(
-        cells_in(index.cells), centre_x, centre_y, reach_x, reach_y, is_circle,
+        cells_in(index.cells), centre_x, centre_y, half_width, half_height, is_circle,
         cells_in(results), cnp.PyArray_DIM(results, 0),
     )
     if count < 0:

@@ -86,7 +86,7 @@ cdef class Stepper:
         ]
         self.once_places = []
         for place, field in enumerate(game.input_fields, INPUT_FIELDS_START):
-            self.ranges.append(Range(f"input {field.name}", field.low, field.high))
+            self.ranges.append(Range(f"input {field.name}", int(field.low), int(field.high)))
             if field.once:
                 self.once_places.append(place)
 

@@ -3,6 +3,7 @@
 Every method checks its arguments first, and changes nothing if it refuses them.
 """
 
+from math import floor
 from types import GenericAlias
 
 import numpy as np
@@ -12,17 +13,17 @@ from tickwright.sim.errors import RulesError
 cimport cython
 cimport numpy as cnp
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t
+from libc.stdint cimport INT64_MAX, int64_t
 from libc.string cimport memcpy
 
 from tickwright.sim.arguments cimport (
     array_over,
     as_count,
     as_integer,
-    as_python_integer,
     cells_in,
     integer_array,
-    read_plain_integer,
+    saturated,
+    without_fraction,
 )
 from tickwright.sim.keys cimport Index, first_with_key, next_with_key
 from tickwright.sim.row_access cimport (
@@ -30,7 +31,7 @@ from tickwright.sim.row_access cimport (
     RowBase,
     RowLayout,
     as_row,
-    current_cells,
+    find_again,
     new_row,
     point_at,
 )
@@ -51,13 +52,14 @@ cdef class Table(Storage):
     """
 
     def __cinit__(self, kind, *_, **__):
-        if not isinstance(getattr(kind, "__layout__", None), RowLayout):
+        layout = getattr(kind, "__layout__", None) if isinstance(kind, type) else None
+        if not isinstance(layout, RowLayout):
             raise TypeError(f"a table's kind must be a subclass of Row, not {kind!r}")
         self.kind = kind
         self.spec = kind.__table__
-        self.row_layout = kind.__layout__
+        self.row_layout = layout
         self.width = self.row_layout.width
-        self.limit = min(self.spec.limit, LARGEST_LIMIT)
+        self.limit = int(min(self.spec.limit, LARGEST_LIMIT))
         self.indexes = {}
         self.grow_to(min(FIRST_CAPACITY, self.limit))
 
@@ -106,7 +108,9 @@ cdef class Table(Storage):
     def at_most(self, column, value):
         """The rows in which a column holds no more than a value, such as those that are due."""
         cdef Py_ssize_t place = self.place_of(column), slot = 0
-        cdef int64_t highest = saturated(value, "at_most's value")
+        cdef int64_t highest = saturated(
+            without_fraction(value, floor, "at_most's value"), "at_most's value"
+        )
         cdef list rows = []
         while slot < settled_count(self):
             if self.cells[slot * self.width + place] <= highest:
@@ -168,7 +172,7 @@ cdef class Table(Storage):
         cdef Py_ssize_t added = as_count(count, "count")
         cdef int64_t first = as_integer(first_entity, "first_entity")
         cdef cnp.ndarray row = self.row_layout.defaults
-        if values is not None and len(values):
+        if values is not None and np.size(integer_array(values, "values")):
             row = np.ascontiguousarray(integer_array(values, "values"))
             if np.shape(row) != (self.width,):
                 wanted = f"the {self.width} cells of a row of {self.spec.name}"
@@ -199,7 +203,7 @@ cdef class Table(Storage):
         return row
 
     cdef Py_ssize_t place_of(self, column) except -1:
-        field = self.row_layout.fields.get(column)
+        field = self.row_layout.fields.get(column_name(column))
         if field is not None:
             return (<Field>field).place
         if column == "id":
@@ -208,7 +212,7 @@ cdef class Table(Storage):
 
     cdef Index index_on(self, column):
         """The up-to-date index of a column, by slot."""
-        cdef Index index = self.indexes.get(column)
+        cdef Index index = self.indexes.get(column_name(column))
         cdef Field field
         if index is None:
             field = self.row_layout.fields.get(column)
@@ -243,7 +247,7 @@ cdef class Table(Storage):
     cdef int add_row(self, RowBase row, int64_t entity) except -1:
         if row.table is not None:
             raise RulesError(f"{self.spec.name} {row.id} is already in a world")
-        cdef int64_t* values = current_cells(row)
+        cdef int64_t* values = row.cells if row.owns_cells else find_again(row)
         cdef int64_t* cells
         if row.width == self.width:
             cells = self.add_rows(1, entity, values)
@@ -359,12 +363,10 @@ cdef bint ids_rise(int64_t* cells, Py_ssize_t count, Py_ssize_t width) noexcept:
     return True
 
 
-cdef inline int64_t saturated(value, name) except? -1:
-    """An integer to compare cells with. One beyond 64 bits becomes the nearest that fits."""
-    cdef int64_t result = 0
-    if read_plain_integer(value, &result):
-        return result
-    return max(min(as_python_integer(value, name), <object>INT64_MAX), <object>INT64_MIN)
+cdef inline object column_name(column):
+    if not isinstance(column, str):
+        raise TypeError(f"a column is given by its name, not as {repr(column)[:60]}")
+    return column
 
 
 cdef cnp.ndarray as_mask(mask):

@@ -4,6 +4,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from tickwright.sim.errors import RulesError
+from tickwright.sim.preconditions import check_integer
 from tickwright.sim.row_access import cells_of, loose_row
 from tickwright.sim.rows import Event, Row, row_class
 from tickwright.sim.schema import Audience, Column
@@ -36,9 +37,8 @@ class Timers:
     def start(self, ticks: int, event: Event, every: int) -> int:
         if not isinstance(event, Event):
             raise TypeError(f"a timer raises an instance of an Event class, not {event!r}")
-        for name, value in (("ticks", ticks), ("every", every)):
-            if not hasattr(value, "__index__"):
-                raise TypeError(f"a timer's {name} must be an integer, not {value!r}")
+        check_integer(ticks, "a timer's ticks")
+        check_integer(every, "a timer's every")
         table = self._tables.get(type(event))
         if table is None:
             raise RulesError(f"event {event.__table__.name} needs timed=True and a place in events")
@@ -49,5 +49,6 @@ class Timers:
         return timer.id
 
     def cancel(self, timer: int) -> None:
+        check_integer(timer, "the timer to cancel")
         for table in self._tables.values():
             table.despawn(timer)

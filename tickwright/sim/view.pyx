@@ -6,7 +6,7 @@ from tickwright.sim.seats import Seat
 
 from libc.stdint cimport int64_t
 
-from tickwright.sim.arguments cimport as_integer
+from tickwright.sim.arguments cimport saturated
 from tickwright.sim.storage cimport settled_count
 from tickwright.sim.table cimport Table
 
@@ -19,8 +19,10 @@ cdef class View:
         self.by_key = {}
 
     def __init__(self, kinds, options):
-        self.options = options
+        if not hasattr(kinds, "__iter__"):
+            raise TypeError(f"a view's kinds are a sequence of Row classes, not {repr(kinds)[:60]}")
         self.tables = tuple([Table(kind) for kind in kinds])
+        self.options = options
         self.by_key = {}
         for table in self.tables:
             self.by_key[table.kind] = self.by_key[table.spec.name] = table
@@ -45,7 +47,7 @@ cdef class View:
 
     def option(self, name):
         """The value of a numeric option. For one with choices, read `options[name]`."""
-        value = self.options.get(name)
+        value = self.options.get(name) if isinstance(name, str) else None
         if not isinstance(value, int):
             raise RulesError(f"there is no numeric option {name!r}")
         return value
@@ -56,7 +58,9 @@ cdef class View:
         owner = table.spec.owner
         if owner is None:
             raise RulesError(f"table {table.spec.name} declares no owner")
-        cdef int64_t wanted = as_integer(seat, "seat")
+        if seat is None:
+            return None
+        cdef int64_t wanted = saturated(seat, "seat")
         cdef Py_ssize_t place = table.place_of(owner), position
         for position in range(settled_count(table)):
             if table.cells[position * table.width + place] == wanted:
@@ -64,9 +68,12 @@ cdef class View:
         return None
 
     cdef Table table_for(self, key):
-        table = self.by_key.get(key)
+        try:
+            table = self.by_key.get(key)
+        except TypeError:  # It cannot be hashed, so it is no table's key.
+            table = None
         if table is None:
-            name = getattr(key, "__name__", key)
+            name = key if isinstance(key, str) else getattr(key, "__name__", repr(key)[:60])
             known = ", ".join([each.spec.name for each in self.tables])
             raise RulesError(f"there is no table {name} here, only {known}")
         return <Table>table

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from tickwright.sim.errors import RulesError
 from tickwright.sim.fixed import ONE, Fixed
+from tickwright.sim.preconditions import check_declared_list, check_declared_number, is_subclass
 from tickwright.sim.rays import Box
 from tickwright.sim.rows import Row
 
@@ -30,6 +31,13 @@ class Interest:
     """What these rows may cost one client in one update; 0 is no limit."""
 
     def __post_init__(self) -> None:
+        if not (self.follow is None or is_subclass(self.follow, Row)):
+            raise RulesError(f"interest's follow must be a Row class, not {self.follow!r:.60}")
+        for name in ("radius", "margin", "max_viewport", "budget_bytes"):
+            check_declared_number(getattr(self, name), f"interest's {name}")
+        check_declared_list(self.periods, "interest's periods")
+        for period in self.periods:
+            check_declared_number(period, "each of interest's periods")
         if self.radius < 1 or min(self.margin, self.max_viewport, self.budget_bytes) < 0:
             raise RulesError("interest needs a positive radius, and nothing negative")
         if max(self.radius, self.max_viewport) + self.margin > MAX_REACH:
@@ -43,3 +51,10 @@ class Vision:
     """Send each team only what is within the `sight` of one of its rows and not in a shadow."""
 
     obstacles: type[Box] | None = None
+
+    def __post_init__(self) -> None:
+        kind = self.obstacles
+        if kind is None:
+            return
+        if not is_subclass(kind, Row) or kind.__table__.width < Box.__table__.width:
+            raise RulesError(f"vision's obstacles must be a subclass of Box, not {kind!r:.60}")

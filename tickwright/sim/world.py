@@ -13,13 +13,14 @@ from tickwright.sim.fixed import Fixed
 from tickwright.sim.frame_checks import check_frame, checked_changes
 from tickwright.sim.game import Game, Outcome
 from tickwright.sim.history import History
+from tickwright.sim.preconditions import check_instance, check_integer
 from tickwright.sim.profiler import Profiler
 from tickwright.sim.rng import Rng, seeded_words
 from tickwright.sim.row_access import loose_row
 from tickwright.sim.rows import Event, Row
 from tickwright.sim.seats import Frame, Presence, Seat, SeatChange, SeatChanged
 from tickwright.sim.services import Services
-from tickwright.sim.snapshot import Snapshot
+from tickwright.sim.snapshot import LARGEST_ID, Snapshot
 from tickwright.sim.stepper import Stepper
 from tickwright.sim.systems import bind, handled_event, name_of
 from tickwright.sim.table import Batch
@@ -30,6 +31,7 @@ S = TypeVar("S")
 
 _EMPTY_FRAME = Frame()
 _TICK = Progress.__table__.index["tick"]
+_ID_COUNTERS = [Progress.__table__.index[name] for name in ("next_entity", "next_event")]
 _WORD_BITS = 32
 
 
@@ -47,6 +49,8 @@ class Setup:
         cls, game: Game, players: int, seed: int = 0, options: Mapping[str, int | str] | None = None
     ) -> "Setup":
         """Every seat taken, with teams and picks dealt in turn."""
+        check_instance(game, Game, "game")
+        check_integer(players, "players")
         roster = [
             SeatChange(seat, team=seat % (game.teams or 1), pick=seat % (len(game.picks) or 1))
             for seat in range(players)
@@ -61,7 +65,13 @@ class World(WorldState):
         self, game: Game, setup: Setup, profiler: Profiler | None = None, *, gradually: bool = False
     ) -> None:
         """One that is made `gradually` is ready once `set_up_further` returns False."""
-        if setup.seats not in range(1, game.max_players + 1):
+        check_instance(game, Game, "game")
+        check_instance(setup, Setup, "setup")
+        check_instance(setup.options, Mapping, "a setup's options")
+        if not (profiler is None or hasattr(profiler, "timed")):
+            raise TypeError(f"profiler must be a Profiler, not {profiler!r:.60}")
+        check_integer(setup.seats, "a setup's seats")
+        if not 1 <= setup.seats <= game.max_players:
             raise SetupError(f"{game.name} has 1 to {game.max_players} seats, not {setup.seats!r}")
         events: tuple[type[Event], ...] = (SeatChanged, *game.events)
         timers = [timer_table(kind) for kind in events if kind.__table__.timed]
@@ -109,7 +119,7 @@ class World(WorldState):
 
     def rng(self, stream: str = "rng") -> Rng:
         """One of the random streams that the game declares."""
-        if stream not in self._streams:
+        if not isinstance(stream, str) or stream not in self._streams:
             known = ", ".join(self._streams)
             raise RulesError(f"there is no random stream {stream!r}; streams has {known}")
         return self._streams[stream]
@@ -129,6 +139,11 @@ class World(WorldState):
 
     def seen_by(self, seat: int, row: Row) -> tuple[Fixed, Fixed]:
         """Where `row` was on this seat's screen when it sent its input, at most 400 ms ago."""
+        if not isinstance(row, Row):
+            raise TypeError(f"seen_by's row must be a Row, not {row!r:.60}")
+        check_integer(seat, "seen_by's seat")
+        if not -self.setup.seats <= seat < self.setup.seats:
+            raise IndexError(f"there is no seat {seat} among {self.setup.seats}")
         spec = row.__table__
         if not (spec.rewind and spec.position):
             raise RulesError(f"table {spec.name} needs rewind=True for lag compensation")
@@ -156,6 +171,7 @@ class World(WorldState):
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go to a snapshot's state. Another game's raises SnapshotError, and changes nothing."""
+        check_instance(snapshot, Snapshot, "the snapshot to restore")
         if snapshot.specs is not self.specs:
             snapshot.check_fits(self.specs)
         self._load_tables(snapshot.tables)
@@ -172,6 +188,9 @@ class World(WorldState):
                 raise SnapshotError(f"table {table.spec.name} must have rows 1 to {len(table)}")
         if (rows[RngState][:, 1:] >> _WORD_BITS).any():
             raise SnapshotError(f"a random stream's words must have {_WORD_BITS} bits")
+        counters = rows[Progress][0, _ID_COUNTERS]
+        if not 1 <= counters.min() <= counters.max() <= LARGEST_ID:
+            raise SnapshotError(f"the next ids cannot be {counters.tolist()}")
         found = rows[Progress][0, _TICK]
         if found != tick:
             raise SnapshotError(f"the state is of tick {found}, not {tick}")

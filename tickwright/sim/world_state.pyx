@@ -74,6 +74,7 @@ cdef class WorldState(View):
         cdef cnp.ndarray shared = cnp.PyArray_Copy(table.row_layout.defaults), values
         cdef list varying = []
         cdef Field field
+        table.check_room(table.slots - table.removed_count, added)
         for name, given in columns.items():
             field = field_named(table.row_layout, name, table.spec)
             if isinstance(given, int):

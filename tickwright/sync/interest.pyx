@@ -31,11 +31,11 @@ cdef class AreaOfInterest:
     """One viewer's reach under a game's `Interest`."""
 
     def __cinit__(self, interest, bint is_spectator, bint has_budget):
-        self.radius = interest.radius
-        self.margin = interest.margin
-        self.periods[:] = [min(each, INT64_MAX) for each in interest.periods]
-        self.budget = min(interest.budget_bytes, INT64_MAX) if has_budget else 0
-        self.largest_viewport = interest.max_viewport
+        self.radius = int(interest.radius)
+        self.margin = int(interest.margin)
+        self.periods[:] = [int(min(each, INT64_MAX)) for each in interest.periods]
+        self.budget = int(min(interest.budget_bytes, INT64_MAX)) if has_budget else 0
+        self.largest_viewport = int(interest.max_viewport)
         if is_spectator:  # A spectator has no row to follow.
             self.largest_viewport = max(self.largest_viewport, self.radius)
         self.set_viewport(0, 0, 0, 0)

@@ -47,6 +47,13 @@ class Netcode:
             raise ValueError(f"max_prediction is from 0 to {MAX_PREDICTION}")
 
 
+def _input_value(name: str, value: Any) -> int:
+    try:
+        return as_integer(value)
+    except TypeError:
+        raise TypeError(f"input {name} must be an integer, not {value!r:.60}") from None
+
+
 class MatchClient:
     """It lasts for the whole match, across any number of connections."""
 
@@ -102,12 +109,14 @@ class MatchClient:
         """Change held fields, and queue a one-off command if any such field is not 0."""
         if isinstance(changes, Input):
             values = input_values(changes)
+        elif not isinstance(changes, Mapping):
+            raise TypeError(f"controls must be an Input, or fields by name, not {changes!r:.60}")
         else:
             names = [each.name for each in self._fields]
             if unknown := [name for name in changes if name not in names]:
                 raise ValueError(f"there is no input {unknown[0]!r}, only {', '.join(names)}")
             pairs = zip(names, self._held, strict=True)
-            values = tuple(as_integer(changes.get(name, held)) for name, held in pairs)
+            values = tuple(_input_value(name, changes.get(name, held)) for name, held in pairs)
         if fault := input_fault(self._fields, values):
             raise ValueError(fault)
         held = self._outbox.plan.without_command(values)

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.modes import mode_number
-from tickwright.sim import Frame, Game, Input, Presence, SeatChange, Setup, World
+from tickwright.sim import Frame, Game, Input, Presence, SeatChange, Setup, SetupError, World
 from tickwright.sim.engine_tables import max_lag_ticks
+from tickwright.sim.frame_checks import checked_changes
 from tickwright.sim.row_access import cells_of
 from tickwright.sim.rows import INPUT_FIELDS_START
 from tickwright.sim.schema import Column
@@ -91,7 +92,14 @@ def frame_from(message: wire.Frame, world: World) -> Frame:
             fault = f"a lag of {entry[1]} ticks is out of range"
         if fault:
             raise TickwrightError(wire.MALFORMED, f"the frame of tick {message.tick}: {fault}")
-    return Frame(entries, tuple(_change_from(each, seats) for each in message.changes))
+    if not message.changes:
+        return Frame(entries)
+    try:
+        changes = checked_changes(game, seats, [_change_from(it, seats) for it in message.changes])
+    except SetupError as error:
+        why = f"the frame of tick {message.tick}: {error}"
+        raise TickwrightError(wire.MALFORMED, why) from None
+    return Frame(entries, changes)
 
 
 def check_changes(changes: Sequence[SeatChange], taken: set[int]) -> None:

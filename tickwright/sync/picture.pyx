@@ -157,6 +157,7 @@ cdef int unpack(TablePicture rows, Table table) except -1:
         raise ValueError(f"table {table.spec.name} is of another schema than the picture")
     if not rows.count and not table.slots:
         return 0
+    table.check_rows_may_change()
     cdef int64_t* target = table.replace_rows(rows.count)
     cdef RowHeader* row
     cdef SentColumn column

@@ -15,8 +15,8 @@ cdef class TableFormat:
         spec = kind.__table__
         self.kind = kind
         self.audience = spec.audience
-        self.priority = spec.priority
-        self.limit = min(spec.limit, 0x7FFFFFFF)
+        self.priority = int(spec.priority)
+        self.limit = int(min(spec.limit, 0x7FFFFFFF))
         self.row_width = spec.width
         x, y = spec.position or (None, None)
         self.x = spec.index.get(x, NONE)

@@ -60,7 +60,8 @@ cdef class Viewpoint:
 
     def look(self):
         """Take the next picture. The one before it stays in `previous`."""
-        self.aim()
+        self.catch_up()
+        self.follow()
         cdef Scene scene = self.scene
         cdef list old = self.picture.tables, new = [None] * len(old)
         cdef Reach reach = Reach(NULL, NULL)
@@ -102,13 +103,14 @@ cdef class Viewpoint:
         """This viewer's clearance for an event's columns, or None if it is not told at all."""
         cdef RowBase row = as_row(event, "event")
         cdef TableFormat format = self.scene.format_of(row)
-        self.aim()
+        self.catch_up()
         cdef int64_t* cells = current_cells(row)
         cdef int64_t allowed = clearance(self.scene, format, cells, self.who)
         if format.audience != VIEWERS:
             return allowed if format.audience <= allowed else None
         if self.who.seat != NONE and allowed == OWNER:
             return allowed
+        self.follow()
         cdef int64_t x = cells[format.x], y = cells[format.y]
         if self.area is not None and not self.area.covers(x, y, 0):
             return None
@@ -116,16 +118,21 @@ cdef class Viewpoint:
             return None
         return allowed
 
-    cdef int aim(self) except -1:
-        """Catch up with the world, and with the seat's team and position in it."""
-        cdef Scene scene = self.scene
-        scene.refresh()
-        if self.who.seat == NONE:
+    cdef int catch_up(self) except -1:
+        """Catch up with the world, and with the seat's team in it."""
+        self.scene.refresh()
+        if self.who.seat != NONE:
+            self.who.team = self.scene.seats[self.who.seat].team
+        return 0
+
+    cdef int follow(self) except -1:
+        """Centre the area on the seat's own row. With no such row, it stays where it was."""
+        if self.who.seat == NONE or self.area is None or not self.area.is_following:
             return 0
-        self.who.team = scene.seats[self.who.seat].team
+        cdef Scene scene = self.scene
         cdef int64_t* followed = scene.seats[self.who.seat].followed
         cdef TableFormat format
-        if followed and self.area is not None and self.area.is_following:
+        if followed:
             format = (<ReplicatedTable>scene.tables[scene.followed_table]).format
             self.area.x = followed[format.x]
             self.area.y = followed[format.y]

@@ -1,0 +1,45 @@
+"""Checks that each field of a `Game` has the right type, before `Game` checks what they mean."""
+
+from typing import TYPE_CHECKING
+
+from tickwright.sim.errors import RulesError
+from tickwright.sim.preconditions import check_declared_list, check_declared_number, is_subclass
+from tickwright.sim.rows import Input, Row
+
+if TYPE_CHECKING:
+    from tickwright.sim.game import Game
+
+_NUMBERS = ("version", "min_players", "max_players", "teams", "drop_grace_s", "tick_hz")
+_LISTS = ("options", "team_names", "picks", "pick_cards", "modes", "predictors")
+_OPTIONAL_FUNCTIONS = ("setup", "result", "counters", "bot")
+
+
+def check_field_types(game: "Game") -> None:
+    """Raise a RulesError that names the first field that cannot be used."""
+
+    def need(holds: bool, field: str, wanted: str, given: object) -> None:
+        if not holds:
+            raise RulesError(f"game {game.name}: {field} must be {wanted}, not {given!r:.60}")
+
+    need(isinstance(game.name, str), "name", "text", game.name)
+    need(is_subclass(game.input, Input), "input", "an Input class", game.input)
+    for field in _NUMBERS:
+        check_declared_number(getattr(game, field), f"game {game.name}: {field}")
+    need(game.teams >= 0, "teams", "at least 0", game.teams)
+    for field in _LISTS:
+        check_declared_list(getattr(game, field) or (), f"game {game.name}: {field}")
+    for field in _OPTIONAL_FUNCTIONS:
+        function = getattr(game, field)
+        need(not function or callable(function), field, "a function", function)
+    interest, vision = game.interest, game.vision
+    need(not interest or hasattr(interest, "follow"), "interest", "an Interest", interest)
+    need(not vision or hasattr(vision, "obstacles"), "vision", "a Vision", vision)
+    for option in game.options:
+        need(hasattr(option, "parse"), "each of options", "an Option", option)
+        check_declared_number(option.low, f"option {option.name}'s low")
+        check_declared_number(option.high, f"option {option.name}'s high")
+    for predictor in game.predictors:
+        need(hasattr(predictor, "step"), "each of predictors", "a predictor", predictor)
+        need(callable(predictor.step), "a predictor's step", "a function", predictor.step)
+        table = getattr(predictor, "table", Row)
+        need(is_subclass(table, Row), "a predictor's table", "a Row class", table)
