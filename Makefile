@@ -4,8 +4,13 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install
 PIP := $(INSTALL) --quiet --constraint constraints.txt
 
-NATIVE_SOURCES := hatch_build.py $(wildcard tickwright/*/*.pyx tickwright/*/*.pxd)
-NATIVE_MODULES := $(subst /,.,$(basename $(filter %.pyx,$(NATIVE_SOURCES))))
+CYTHON_SOURCES := $(sort $(shell find tickwright -name '*.pyx' -o -name '*.pxd'))
+NATIVE_SOURCES := hatch_build.py $(CYTHON_SOURCES) $(shell find tickwright -name '*.h')
+NATIVE_MODULES := $(subst /,.,$(basename $(filter %.pyx,$(CYTHON_SOURCES))))
+
+# The commit that `make bench` compares with: the last release.
+BASELINE := bf5d9f10f279fd1e9072badaf85c927ef409f2a6
+BASELINE_VENV := build/baseline/$(BASELINE)
 
 .PHONY: play kernels test lint proto bench wheel constraints
 
@@ -23,7 +28,7 @@ test: kernels node_modules
 lint: $(VENV)/.dev node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	PATH="$(BIN):$$PATH" cython-lint $(filter-out %.py,$(NATIVE_SOURCES))
+	PATH="$(BIN):$$PATH" cython-lint $(CYTHON_SOURCES)
 	$(BIN)/mypy
 	$(BIN)/stubtest --concise --ignore-disjoint-bases --mypy-config-file pyproject.toml \
 		--allowlist scripts/stubtest_allowlist.txt $(NATIVE_MODULES)
@@ -35,10 +40,12 @@ lint: $(VENV)/.dev node_modules
 proto: $(VENV)/.dev
 	$(BIN)/python scripts/generate_proto.py
 
-bench: $(VENV)/.runtime
+bench: $(VENV)/.runtime $(BASELINE_VENV)/.installed
 	$(BIN)/python benchmarks/swarm.py --chart docs/images/swarm.svg
-	for script in capacity logins latency startup td moba combat netcode matchmaking recovery; do \
+	for script in capacity logins latency td moba combat netcode matchmaking recovery; do \
 		$(BIN)/python benchmarks/$$script.py || exit; done
+	for script in native startup; do \
+		$(BIN)/python benchmarks/$$script.py --baseline $(BASELINE_VENV)/bin/python || exit; done
 
 wheel: $(VENV)/.dev
 	rm -rf dist
@@ -53,6 +60,11 @@ node_modules: package.json
 	@if command -v npm >/dev/null; then npm install --silent && touch $@; \
 		else echo "npm is not installed, so the JavaScript cannot be checked" >&2; fi
 
+$(BASELINE_VENV)/.installed: | $(BIN)/python
+	$(BIN)/python -m venv $(@D)
+	$(@D)/bin/pip install --quiet --constraint constraints.txt 'git+file://$(CURDIR)@$(BASELINE)'
+	@touch $@
+
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "Tickwright needs Python 3.11 or newer: make PYTHON=python3.11" >&2; exit 2; }
@@ -60,7 +72,7 @@ $(BIN)/python:
 
 # Installing compiles the native modules that have changed.
 $(VENV)/.runtime: pyproject.toml constraints.txt $(NATIVE_SOURCES) | $(BIN)/python
-	@echo "Installing Tickwright into $(VENV); the first time takes a minute or two"
+	@echo "Installing Tickwright into $(VENV); the first time takes a few minutes"
 	$(PIP) --editable .
 	@touch $@
 

@@ -1,7 +1,7 @@
 """How long `sim` and `serve` take to start, and how much memory a worker needs.
 
 With `--baseline PYTHON`, the interpreter of another install, it measures the two in turn and gives
-ratios instead. Above 1, this install is the quicker or the smaller.
+ratios too. Above 1, this install is the quicker or the smaller. Cold starts are this one's alone.
 """
 
 import argparse
@@ -100,7 +100,7 @@ def main() -> None:
                 )
             else:
                 report(work=name, **rounded(ours))
-        for workers in () if arguments.baseline else ("1", "2"):
+        for workers in ("1", "2"):
             cold = installs[0].serve("--workers", workers, kernels=f"{caches}/cold-{workers}")
             report(work=f"cold serve, --workers {workers}", **rounded(cold))
 
