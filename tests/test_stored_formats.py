@@ -1,4 +1,4 @@
-"""Files that a release wrote stay readable. docs/development.md says when a fixture may change."""
+"""Files that a release wrote stay readable. A released fixture is never recorded again."""
 
 import json
 import sqlite3

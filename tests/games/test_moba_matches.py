@@ -1,9 +1,4 @@
-"""Whole matches, and what reaches each player.
-
-After a change to the rules, raise the game's version and record the fixture again:
-`tickwright sim --game moba --option scenario=skirmish --ticks 450
---record tests/fixtures/moba.replay`.
-"""
+"""Whole matches, and what reaches each player."""
 
 import asyncio
 from dataclasses import replace

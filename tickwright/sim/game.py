@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from tickwright.sim.world import World
 
 SIMULATION_VERSION = 1
-"""Raise this with any engine change that alters the outcome of a tick."""
+"""Part of every rules hash, so raising it orphans every replay. Add a `Revision` instead."""
 
 MODES = ("framesync", "statesync")
 MAX_TICK_HZ = 120
