@@ -19,6 +19,7 @@ COPY = PROJECT / "build" / "sanitized"
 
 _FOLDERS = ("tickwright", "tests", "fuzz")
 _FILES = ("hatch_build.py", "pyproject.toml", "Makefile")
+_SOURCES = (".py", ".pyx", ".pxd", ".h")
 _COMPILER = {
     "CC": "clang",
     "LDSHARED": "clang -shared",
@@ -36,6 +37,15 @@ def _copy_project() -> None:
         shutil.copy2(PROJECT / file, COPY / file)
 
 
+def _remove_deleted_sources() -> None:
+    """Otherwise a module that has gone from the project would still be built and imported."""
+    copies = [each for folder in _FOLDERS for each in (COPY / folder).rglob("*")]
+    for copy in copies:
+        if copy.suffix in _SOURCES and not (PROJECT / copy.relative_to(COPY)).exists():
+            for each in (copy, *copy.parent.glob(f"{copy.stem}.*.so")):
+                each.unlink()
+
+
 def _runtime() -> Path:
     """The library in which atheris links the sanitizers with libFuzzer."""
     atheris = find_spec("atheris")
@@ -49,6 +59,7 @@ def main() -> None:
         sys.exit(__doc__)
     runtime = _runtime()
     _copy_project()
+    _remove_deleted_sources()
     build = subprocess.run([sys.executable, "hatch_build.py"], cwd=COPY, env=os.environ | _COMPILER)
     if build.returncode:
         sys.exit(build.returncode)

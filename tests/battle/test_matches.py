@@ -261,6 +261,11 @@ async def test_a_client_without_the_game_reads_tables_by_name_beside_a_frame_cli
         plain.send(step=-1)
         with pytest.raises(ValueError, match="step must be from -1 to 1"):
             plain.send(step=5)
+        for junk in ("hello", 0.5, None):
+            with pytest.raises(TypeError, match="input step must be an integer"):
+                plain.send(step=junk)
+        with pytest.raises(TypeError, match="controls must be an Input"):
+            plain.send("hello")
         await asyncio.gather(native.result(), plain.result())
         assert plain.view["walker"][1].x == native.view[Walker][1].x < -30
         assert (plain.content, [each.secret for each in plain.view["walker"]]) == (

@@ -25,6 +25,16 @@ def near(**interest):
     )
 
 
+@pytest.mark.parametrize("switched_off", [False, 0, ()])
+def test_interest_and_vision_that_are_false_hide_nothing(switched_off):
+    theatre = Theatre(replace(fog, interest=switched_off, vision=switched_off))
+    theatre.world.spawn(Unit(seat=0, sight=5))
+    theatre.world.spawn(Beacon(x=900))
+    viewer = theatre.viewer(0)
+    theatre.tick()
+    assert len(viewer.rows("beacon")) == 1
+
+
 def test_viewers_of_one_view_share_the_same_bytes_even_after_joining_late():
     theatre = Theatre(swarm.game)
     early = theatre.viewer(0)

@@ -1,11 +1,12 @@
 """Turns an annotated function into cached machine code. Importing this imports Numba."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 import numba
 from numba.core import errors, types
+from numba.core.typing.templates import builtin_registry
 from numba.extending import register_jitable
 
 from tickwright.sim.borrowing import borrowers
@@ -19,6 +20,7 @@ from tickwright.sim.pipelines import (
     BodyPipeline,
     EntryPipeline,
     float_lines,
+    note_floats,
 )
 from tickwright.sim.reach import identity
 
@@ -78,9 +80,18 @@ class Build:
                 if each.stats.cache_path:  # Its own cache may be stale, as ours would be.
                     each.recompile()
             self._body.compile(self._types)
+            self._note_floats_in_jitted()
             return self._load(EntryPipeline)
         except errors.NumbaError as error:
             raise RulesError(f"kernel {self._name} does not compile: {error}") from None
+
+    def _note_floats_in_jitted(self) -> None:
+        """A function that the game gave to Numba itself has not been through our pipelines."""
+        for each in (*self._key.jitted, *_registered_as_jitable(self._key.helpers)):
+            for compiled in each.overloads.values():
+                typed = compiled.type_annotation
+                if hasattr(typed, "typemap"):  # From Numba's own cache it is only text.
+                    note_floats(each.py_func, typed.blocks, typed.typemap)
 
     def _dispatcher(self, pipeline: Any) -> Any:
         cache = not self._key.unhashable
@@ -104,7 +115,7 @@ class Build:
 
     def _warn(self) -> None:
         """Say where the machine code may differ from the source, or cannot be kept."""
-        for helper in self._key.helpers:
+        for helper in (*self._key.helpers, *(each.py_func for each in self._key.jitted)):
             if (lines := float_lines.get(identity(helper))) is not None:
                 warnings.warn_explicit(
                     f"{helper.__qualname__}, which kernel {self._name} calls, computes a float, "
@@ -122,6 +133,14 @@ class Build:
                 self._body.py_func.__code__.co_filename,
                 self._body.py_func.__code__.co_firstlineno,
             )
+
+
+def _registered_as_jitable(helpers: Sequence[Any]) -> Iterator[Any]:
+    """The dispatchers that `register_jitable` has made for these functions."""
+    for template in builtin_registry.functions:
+        if any(getattr(template, "key", None) is each for each in helpers):
+            made = getattr(template, "_impl_cache", {}).values()
+            yield from (dispatcher for dispatcher, _ in made if dispatcher)
 
 
 def _is_plain(result: Any) -> bool:

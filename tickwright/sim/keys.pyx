@@ -40,7 +40,7 @@ cdef class Index(Packed):
         self.clear(0)
 
     def __init__(self, column):
-        pass
+        pass  # It is here for its signature. `__cinit__` does the work.
 
     def first(self, key):
         """The position of the first row with this key, or -1."""

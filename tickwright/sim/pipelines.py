@@ -13,18 +13,31 @@ from numba.core import codegen, compiler, compiler_machinery, errors, typed_pass
 from tickwright.sim.borrowing import only_borrows
 from tickwright.sim.reach import identity
 
-__all__ = ["HELPER_OPTIONS", "OPTIONS", "BodyPipeline", "EntryPipeline", "float_lines"]
+__all__ = [
+    "HELPER_OPTIONS",
+    "OPTIONS",
+    "BodyPipeline",
+    "EntryPipeline",
+    "float_lines",
+    "note_floats",
+]
 
 float_lines: dict[str, int] = {}
 """For each helper that computes a float, by `identity`, how far below its first line it does."""
 
 
-def _first_float(state: Any) -> Any:
-    """Where the function being compiled first has a float, or None."""
-    for block in state.func_ir.blocks.values():
+def note_floats(function: Any, blocks: Any, typemap: Any) -> None:
+    """Add a helper to `float_lines` if its typed code has a float."""
+    if place := _first_float(blocks, typemap):
+        float_lines[identity(function)] = place.line - function.__code__.co_firstlineno
+
+
+def _first_float(blocks: Any, typemap: Any) -> Any:
+    """Where a function first has a float, or None."""
+    for block in blocks.values():
         for statement in block.body:
             for variable in statement.list_vars():
-                if _holds_float(state.typemap.get(variable.name)):
+                if _holds_float(typemap.get(variable.name)):
                     return statement.loc
     return None
 
@@ -51,7 +64,7 @@ class _RefuseFloats(compiler_machinery.AnalysisPass):  # type: ignore[misc]
         compiler_machinery.AnalysisPass.__init__(self)
 
     def run_pass(self, state: Any) -> bool:
-        if place := _first_float(state):
+        if place := _first_float(state.func_ir.blocks, state.typemap):
             message = "it computes a float; use // or tickwright.sim.fixed"
             raise errors.TypingError(message, loc=place)
         return False
@@ -67,9 +80,7 @@ class _NoteFloats(compiler_machinery.AnalysisPass):  # type: ignore[misc]
         compiler_machinery.AnalysisPass.__init__(self)
 
     def run_pass(self, state: Any) -> bool:
-        if place := _first_float(state):
-            function = state.func_id.func
-            float_lines[identity(function)] = place.line - function.__code__.co_firstlineno
+        note_floats(state.func_id.func, state.func_ir.blocks, state.typemap)
         return False
 
 

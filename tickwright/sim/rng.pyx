@@ -35,6 +35,9 @@ def seeded_words(seed, stream):
 cdef class Rng(Packed):
     """One xoshiro128** stream, over four cells that each hold a 32-bit word."""
 
+    # A bot may keep its memory in a WeakKeyDictionary, under its seat's stream.
+    cdef object __weakref__
+
     def __init__(self, cells):
         state = as_array(np.asarray(cells), 1, "an Rng's cells")
         if len(state) != WORDS:

@@ -43,7 +43,7 @@ cdef class SpatialIndex(Packed):
         self.found = zeros(0)
 
     def __init__(self):
-        pass
+        pass  # It is here for its signature. `__cinit__` does the work.
 
     def rebuild(self, table):
         """Index a table by its declared `position`."""

@@ -64,7 +64,7 @@ cdef class Table(Storage):
         self.grow_to(min(FIRST_CAPACITY, self.limit))
 
     def __init__(self, kind):
-        pass
+        pass  # It is here for its signature. `__cinit__` does the work.
 
     @classmethod
     def __class_getitem__(cls, kind):
@@ -284,7 +284,7 @@ cdef class Batch:
         self.table = table
 
     def __init__(self, table):
-        pass
+        pass  # It is here for its signature. `__cinit__` does the work.
 
     @classmethod
     def __class_getitem__(cls, kind):

@@ -30,7 +30,7 @@ cdef class Bvh(SpatialIndex):
     """A bounding volume hierarchy, split at the mean of the longer side. It suits clusters."""
 
     def __init__(self):
-        pass
+        pass  # It is here for its signature.
 
     cdef int build(self, Source source) except -1:
         return build_tree(self, source, split_at_mean)
@@ -40,7 +40,7 @@ cdef class Quadtree(SpatialIndex):
     """Squares split into quarters. It suits a world that is crowded in places and mostly empty."""
 
     def __init__(self):
-        pass
+        pass  # It is here for its signature.
 
     cdef int build(self, Source source) except -1:
         return build_tree(self, source, split_in_quarters)

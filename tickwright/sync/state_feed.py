@@ -31,8 +31,8 @@ class StateFeed:
         self._stream_of: dict[Subscriber, Stream] = {}
         self._first_events: dict[int, int] = {}
         game = self._world.game
-        self._by_seat = game.interest is not None or Audience.OWNER in game.audiences
-        self._by_team = game.vision is not None or Audience.TEAM in game.audiences
+        self._by_seat = bool(game.interest) or Audience.OWNER in game.audiences
+        self._by_team = bool(game.vision) or Audience.TEAM in game.audiences
 
     def welcome(self, seat: int) -> None:
         """A player has entered the world. Their events start here, and nothing is inherited."""

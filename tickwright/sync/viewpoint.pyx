@@ -49,7 +49,7 @@ cdef class Viewpoint:
         self.picture = self.previous = Picture.empty(source.schema.formats)
         self.scene = source
         self.who = Identity(seat, team, all_seeing)
-        self.is_fogged = game.vision is not None and not all_seeing
+        self.is_fogged = bool(game.vision) and not all_seeing
         if game.interest and not (whole and seat == NONE):
             self.area = AreaOfInterest(game.interest, seat == NONE, not whole)
 
