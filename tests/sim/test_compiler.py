@@ -1,5 +1,6 @@
 """Kernels give what their Python gives, whoever owns the arrays in them."""
 
+import copy
 import sys
 
 import numpy as np
@@ -68,3 +69,7 @@ def test_a_view_that_a_kernel_returns_keeps_its_array_alive_and_no_longer():
     assert sys.getrefcount(values) == references + 1
     del view
     assert sys.getrefcount(values) == references
+
+
+def test_what_holds_a_kernel_can_be_copied():
+    assert copy.deepcopy({"systems": [owns]})["systems"][0] is owns

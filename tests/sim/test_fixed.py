@@ -1,5 +1,6 @@
 import math
 from array import array
+from weakref import WeakKeyDictionary
 
 import pytest
 from hypothesis import given
@@ -68,3 +69,11 @@ def test_a_stream_gives_the_same_rolls_compiled_and_differs_by_name():
     rolls = [first.below(6) for _ in range(200)]
     assert rolls == [roll(second, 6) for _ in range(200)] != [other.below(6) for _ in range(200)]
     assert set(rolls) == set(range(6))
+
+
+def test_a_bot_can_keep_its_memory_under_its_stream():
+    rng = Rng.seeded(1)
+    memories = WeakKeyDictionary({rng: "went left"})
+    assert memories[rng] == "went left"
+    del rng
+    assert not memories

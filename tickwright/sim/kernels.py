@@ -47,6 +47,10 @@ class Kernel(KernelCall[P, T]):
         if eager:
             _declared[self] = None
 
+    def __reduce__(self) -> str:
+        """Like a function, a kernel is its own copy and is pickled by name."""
+        return self.function.__qualname__
+
     def load(self) -> Self:
         """Compile now, or read the cached machine code."""
         with _loading:
