@@ -25,6 +25,8 @@ class WorkerEntry:
     hello: control.WorkerHello
     report: control.WorkerReport
     silent_s: float = 0
+    stalled_in: str = ""
+    """The match that its supervisor has seen it stuck in, since its last report."""
     matches: dict[str, int] = field(default_factory=dict)
     """The seats of each match placed on it, or on its way there."""
     starts: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_STARTS_AT_ONCE))
@@ -109,7 +111,7 @@ class Fleet:
         if worker is None:
             raise unavailable("the lobby does not know this worker")
         was_draining = worker.report.draining
-        worker.report, worker.silent_s = report, 0
+        worker.report, worker.silent_s, worker.stalled_in = report, 0, ""
         if report.draining != was_draining:
             self._pick_builds()
         self.on_heard(worker)

@@ -102,12 +102,13 @@ class Placements:
             await asyncio.sleep(_RETRY_S / 4)
 
     def on_fault(self, fault: control.WorkerFault, _: str) -> None:
-        if culprit := self.live.get(fault.match_id):
-            culprit.strikes += 1
-            culprit.ran_away |= fault.runaway
-            culprit.suspect_until = 0 if fault.exited else self._loop.time() + _SUSPECT_S
         if fault.exited:
+            self._blame(fault.match_id, hold_s=0, ran_away=fault.runaway)
             self.fleet.remove(fault.worker_id)
+        elif worker := self.fleet.workers.get(fault.worker_id):
+            worker.stalled_in = fault.match_id  # It may yet carry on.
+        else:
+            self._blame(fault.match_id, hold_s=_SUSPECT_S)
 
     async def on_match_result(self, result: wire.MatchResult, _: str) -> None:
         verdict = await self._results.commit(result)
@@ -154,7 +155,14 @@ class Placements:
             elif worker.report.draining and self._may_move(placement):
                 self._seek(placement, self._move(placement, worker))
 
+    def _blame(self, match_id: str, *, hold_s: float, ran_away: bool = False) -> None:
+        if culprit := self.live.get(match_id):
+            culprit.strikes += 1
+            culprit.ran_away |= ran_away
+            culprit.suspect_until = self._loop.time() + hold_s
+
     def _bury(self, worker: WorkerEntry) -> None:
+        self._blame(worker.stalled_in, hold_s=_SUSPECT_S)
         self._bus.give_up_on(worker.id, "the worker stopped")
         for placement in [each for each in self.live.values() if each.worker is worker]:
             quick = self._loop.time() - placement.owned_at < _SETTLED_AFTER_S

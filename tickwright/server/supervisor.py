@@ -18,14 +18,17 @@ from tickwright.protocol.pb.control_pb2 import WorkerFault
 from tickwright.server.logs import log_warning
 from tickwright.server.settings import Settings, SettingsError
 from tickwright.store.background import Background
-from tickwright.store.bus import Bus
+from tickwright.store.bus import BEAT_S, Bus
+from tickwright.store.directory import LEASE_S
 from tickwright.store.pulse import Pulse
 
 log = structlog.get_logger()
 
 _STOP_WAIT_S = 10.0
 _WATCH_EVERY_S = 0.5
-_STALLED_S = 2.5
+_STALLED_S = LEASE_S - BEAT_S - 2 * _WATCH_EVERY_S
+"""The lobby must hear of a stall before the lease lapses, or it hands a runaway to another worker.
+The last report may be a beat older than the stall, and seeing the stall begin takes a look."""
 _RAN_AWAY = -getattr(signal, "SIGPROF", 1000)
 """The status of a worker that its watchdog killed."""
 _FIRST_RESTART_S, _LONGEST_RESTART_S = 0.1, 10.0
@@ -180,7 +183,7 @@ class Supervisor:
             count = child.pulse.count
             still_s = still_s + _WATCH_EVERY_S if count == last != 0 else 0
             last, child.blamed = count, child.blamed and still_s > 0
-            if still_s == _STALLED_S:
+            if still_s >= _STALLED_S and not child.blamed:
                 self._report(child, exited=False)
         log.error("a worker has hung; killing it", worker=child.id, match=child.pulse.match_id)
         with suppress(ProcessLookupError):
