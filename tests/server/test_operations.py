@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -195,6 +196,14 @@ async def test_a_runaway_kernel_ends_its_match_at_the_cost_of_one_worker(server)
     assert (result.ending, "max_tick_s" in result.detail) == (wire.ENDING_GAME_ERROR, True)
     assert Replay.open(server.data / "replays" / f"{match.id}.replay").ticks >= match.confirmed_tick
     assert sum(map(is_running, workers)) == 1
+
+
+def test_compiled_code_that_runs_away_before_the_watchdogs_first_look_is_stopped():
+    program = (
+        "from tickwright.battle.watchdog import stopping_runaways\n"
+        "with stopping_runaways(0.2): sum(range(10**9))"  # As in a kernel, no signal is taken.
+    )
+    assert subprocess.run([sys.executable, "-c", program]).returncode == -signal.SIGPROF
 
 
 async def test_a_worker_that_hangs_is_replaced_and_its_match_goes_on(server):

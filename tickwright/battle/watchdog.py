@@ -61,6 +61,7 @@ def stopping_runaways(limit_s: float) -> Iterator[None]:
     signal.siginterrupt(signal.SIGVTALRM, False)
     every_s = min(_LOOK_EVERY_S, limit_s / 2)
     signal.setitimer(signal.ITIMER_VIRTUAL, every_s, every_s)
+    signal.setitimer(signal.ITIMER_PROF, limit_s + _FUSE_MARGIN_S)  # The first look may never come.
     try:
         yield
     finally:
