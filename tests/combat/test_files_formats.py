@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -83,6 +84,15 @@ def test_the_advice_about_rows_settles_them(folder, kind):
     assert (rules.units["sum"].radius, warned) == (10 * ONE, [])
 
 
+@pytest.mark.parametrize(("written", "meanings"), [("1,000", [1000, 1]), ("1,125", [1125, 1.125])])
+def test_each_number_that_a_message_advises_is_then_read(folder, written, meanings):
+    (problem,) = refusal(folder(FORMAT_2, units_csv=f"name;radius\na;{written}\n"))
+    advised = re.search(r"write ([\d.]+) or ([\d.]+)", problem).groups()
+    for spelling, meaning in zip(advised, meanings, strict=True):
+        rules, _ = load(folder(FORMAT_2, units_csv=f"name;radius\na;{spelling}\n"))
+        assert rules.units["a"].radius == meaning * ONE
+
+
 def test_a_list_does_not_change_the_number_beside_it(folder):
     table = "name;radius;params.burn\ngrunt;1.125;10,20\n"
     rules, warned = load(folder("", units_csv=table))
@@ -121,9 +131,9 @@ def test_a_number_that_can_mean_only_one_thing(folder, declared, delimiter, cell
     [
         (FORMAT_2, ";", "1.125", 'write 1125 or 1.1250, or declare decimal = "." or ","'),
         (FORMAT_2, ";", "0,8", 'write 0.8 or, for a list, 0, 8; or declare decimal = ","'),
-        (FORMAT_2, ",", "1,050", "write 1050, 1.050 or"),
+        (FORMAT_2, ",", "1,050", "write 1050 or 1.0500;"),
         (FORMAT_2, ",", "(3)", "write -3 or 3"),
-        (POINT, ",", "100,200", "write 100200, 100.200 or, for a list, 100, 200"),
+        (POINT, ",", "100,200", "write 100200 or 100.2000 or, for a list, 100, 200"),
         (POINT, ",", "100,200,300", "write 100200300 or, for a list, 100, 200, 300"),
         (COMMA, ";", "1.25", 'this folder has decimal = ",": write 1,25'),
     ],
@@ -189,7 +199,14 @@ def test_what_a_workbook_would_lose(folder):
 
 @pytest.mark.parametrize(
     ("title", "encoding"),
-    [("Łucznik", "windows-1250"), ("Лучник", "cp1251"), ("弓", "gbk"), ("궁수", "euc-kr")],
+    [
+        ("Łucznik", "windows-1250"),
+        ("Лучник", "cp1251"),
+        ("弓", "gbk"),
+        ("궁수", "euc-kr"),
+        ("雨", "shift_jis"),
+        ("鬳", "big5"),
+    ],
 )
 def test_a_declared_encoding_is_for_the_files_that_are_not_unicode(folder, title, encoding):
     table = f"name,title\na,{title}\n"

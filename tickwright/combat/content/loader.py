@@ -12,7 +12,7 @@ from tickwright.combat.content.names import Names, clean_name, describe, fold, s
 from tickwright.combat.content.nodes import MAX_NESTING, SLOTS, Node
 from tickwright.combat.content.tags import BUILT_IN_TAGS, MAX_TAGS, lineage
 from tickwright.combat.content.triggers import EVENTS, MAX_EVENTS, SIGNALS
-from tickwright.combat.content.values import as_list, to_fixed
+from tickwright.combat.content.values import as_list, from_fixed, to_fixed
 from tickwright.combat.problems import ContentError, Problem, unknown
 from tickwright.combat.tables import Unit
 from tickwright.sim import Row
@@ -38,6 +38,12 @@ _EXPECTED = {
     "dict_type": "a table",
     "model_type": "a table",
     "string_type": "text",
+}
+_BOUNDS = {
+    "greater_than": "more than",
+    "greater_than_equal": "at least",
+    "less_than": "less than",
+    "less_than_equal": "at most",
 }
 
 
@@ -178,6 +184,7 @@ class Loader:
         names, (path, fields) = self.names, self._raw[section][name]
         outer, names.params = names.params, self._params(fields)
         deepest, names.deepest = names.deepest, names.depth
+        fixed_fields, names.fixed_fields = names.fixed_fields, set()
         self._making.append(name if section == "behaviours" else "")
         try:
             if "name" in fields:
@@ -194,7 +201,7 @@ class Loader:
             self._making.pop()
             if section == "behaviours":
                 self._heights[name] = names.deepest - names.depth
-            names.params, names.deepest = outer, deepest
+            names.params, names.deepest, names.fixed_fields = outer, deepest, fixed_fields
         self._made[section][name] = made
         return made
 
@@ -228,6 +235,11 @@ class Loader:
                 for each in error["ctx"]["expected"].replace(" or ", ",").split(",")
             )
             return unknown("choice", str(given), words)
+        if kind in _BOUNDS:
+            (bound,) = error["ctx"].values()
+            if not self.names.fixed_fields.isdisjoint(error["loc"]):
+                bound = from_fixed(bound)
+            return f"expected {_BOUNDS[kind]} {bound}, not {describe(given)}"
         if kind in _EXPECTED:
             return f"expected {_EXPECTED[kind]}, not {describe(given)}"
         return (

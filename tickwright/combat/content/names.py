@@ -63,6 +63,8 @@ class Names:
     deepest: int = 0
     fields: dict[str, Iterable[str]] = field(default_factory=dict)
     """For each unknown field that was met, the fields that would have been valid there."""
+    fixed_fields: set[str | None] = field(default_factory=set)
+    """Those of the definition being read that hold a `Fixed`, and so have their bounds in it."""
 
     def resolve(self, section: str, value: object) -> str:
         name = clean_name(value)

@@ -1,7 +1,7 @@
 """The types of content's fields. Each also reads the text of a table's cell."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from typing import Annotated, Any, TypeAlias, TypeVar
@@ -66,6 +66,15 @@ def _not_negative(value: object) -> Fixed:
     return number
 
 
+def _as_fixed(parse: Callable[[object], Fixed]) -> PlainValidator:
+    def validate(value: object, info: ValidationInfo) -> Fixed:
+        if isinstance(info.context, Names):
+            info.context.fixed_fields.add(info.field_name)
+        return parse(value)
+
+    return PlainValidator(validate)
+
+
 def as_list(value: object) -> object:
     """One item stands for a list of one, and a cell's text is split at its commas."""
     if isinstance(value, str):
@@ -90,9 +99,9 @@ def one_of(section: str) -> PlainValidator:
     return PlainValidator(lambda value, info: names_of(info).resolve(section, value))
 
 
-Number: TypeAlias = Annotated[int, PlainValidator(to_fixed), PlainSerializer(from_fixed)]
+Number: TypeAlias = Annotated[int, _as_fixed(to_fixed), PlainSerializer(from_fixed)]
 """Written as a decimal, and held as `Fixed`."""
-Size: TypeAlias = Annotated[int, PlainValidator(_not_negative), PlainSerializer(from_fixed)]
+Size: TypeAlias = Annotated[int, _as_fixed(_not_negative), PlainSerializer(from_fixed)]
 """A `Number` that is not negative: a length, or a time in seconds."""
 Whole: TypeAlias = Annotated[int, BeforeValidator(_whole)]
 Text: TypeAlias = Annotated[str, Field(max_length=MAX_TEXT)]

@@ -114,8 +114,11 @@ def _without_commas(digits: str, mark: str) -> str:
         return without_separators(digits)
     spellings = [without_separators(digits)] if is_grouped else []
     if is_fraction:
-        spellings.append(digits.replace(",", "."))
-    advice = f"write {', '.join(spellings)} or, for a list, {digits.replace(',', ', ')}"
+        # With just three decimals, the point would be as ambiguous as the comma.
+        spellings.append(digits.replace(",", ".") + ("0" if is_grouped else ""))
+    advice = f"write {' or '.join(spellings)}"
+    if not (is_grouped and ",0" in digits):
+        advice += f" or, for a list, {digits.replace(',', ', ')}"
     if is_fraction and not mark:
         marks = '"." or ","' if is_grouped and ",0" in digits else '","'
         advice += f"; or declare decimal = {marks} beside format = 2"

@@ -57,7 +57,8 @@ def _encoding_of(data: bytes, legacy: Sequence[str]) -> str:
     found = chardet.detect(
         data,
         include_encodings=[*_UNICODE, *legacy],
-        no_match_encoding=None,
+        # A few Chinese, Japanese or Korean characters are too little for chardet to name any.
+        no_match_encoding=legacy[0] if len(legacy) == 1 else None,
         max_bytes=len(data) + 1,
     )
     return found["encoding"] or "utf-8"
