@@ -68,13 +68,13 @@ async def test_an_operator_watches_steers_ends_and_bans(server, window):
         await labelled(page, "Search").fill("nobody")
         await expect(page.get_by_text("No results match.")).to_be_visible()
         await labelled(page, "Search").fill(f"Walkers {match.id[:6]} onerror")
-        await expect(page.locator("tbody")).to_contain_text(f"{NAME} 1")
+        await expect(page.locator("tbody")).to_contain_text(f"{NAME}: 1")
         await page.reload()
         async with page.expect_download() as saving:
             await button(page, "Download").click()
         assert Replay.open(await (await saving.value).path()).header.match_id == match.id
         await button(page, "Replays").click()
-        await expect(page.locator("tbody")).to_contain_text(f".replaywalkers{NAME} 1")
+        await expect(page.locator("tbody")).to_contain_text(f".replaywalkers{NAME}: 1")
         await button(page, "Desyncs").click()
         await button(page, "Show").click()
         await expect(page.locator("dialog td")).to_have_text(["walker", "1", "y", "0", "5"])
@@ -100,6 +100,21 @@ async def test_an_operator_watches_steers_ends_and_bans(server, window):
     await button(page, "Confirm").click()
     await expect(page.locator("tbody")).to_contain_text("Banned")
     assert http(server, "/api/admin/bans")[1]["bans"][0]["reason"] == "rude while offline"
+
+
+async def test_a_long_name_leaves_a_matchs_buttons_in_sight(server, window):
+    page = await window(f"{server.http}/admin", viewport={"width": 1280, "height": 720})
+    await labelled(page, "Admin token").fill((server.data / "admin-token").read_text())
+    await button(page, "Open").click()
+    async with connect(server.tcp, walkers) as client:
+        await client.login("W" * 32)
+        room = await client.create_room("walkers")
+        await room.start()
+        await room.match()
+        await expect(button(page, "End")).to_be_in_viewport(ratio=1)
+        await button(page, "End").click()
+        await button(page, "Confirm").click()
+        await expect(page.get_by_text("No matches.")).to_be_visible()
 
 
 async def test_a_party_is_matched_on_the_page_and_plays_on_when_its_worker_is_killed(

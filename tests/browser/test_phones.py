@@ -38,6 +38,7 @@ async def play(server, window, game, **options):
     for name, value in options.items():
         await labelled(page, name).select_option(value)
     await button(page, "Create room").tap()
+    await expect(labelled(page, "Room code")).to_be_in_viewport()
     return page
 
 

@@ -5,6 +5,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from playwright.async_api import expect
 
 from tests.browser.pages import (
+    PHONE,
     button,
     column,
     command_serving,
@@ -16,7 +17,7 @@ from tests.browser.pages import (
 from tests.support.games import walkers
 from tests.support.processes import ROOT, http
 from tickwright.clients import connect
-from tickwright.games import arena, td
+from tickwright.games import arena, moba, td
 from tickwright.server.replay_viewer import replay_viewer
 from tickwright.server.simulation import simulate
 from tickwright.sim import ONE, Setup
@@ -115,6 +116,19 @@ async def test_a_replay_is_inspected_at_full_precision(window):
         await labelled(page, "Table").select_option("tower")
         await labelled(page, "Row").select_option(str(tower.id))
         await expect(column(page, "angle")).to_have_text(exactly(tower.angle))
+        await labelled(page, "Tick").fill("99999")
+        await page.keyboard.press("Enter")
+        await expect(labelled(page, "Tick")).to_have_value(str(replay.ticks))
+        await page.close()
+
+
+async def test_mobas_bar_leaves_the_picture_clear_in_a_replay_on_a_sideways_phone(window):
+    replay = Replay.open(ROOT / "tests/fixtures/moba.replay")
+    async with replay_viewer(replay, replay.rules_for(moba.game), "127.0.0.1", 0) as url:
+        page = await window(url, **PHONE | {"viewport": {"width": 568, "height": 320}})
+        await button(page, "Pause").tap()
+        await expect(button(page, "Hero and skills")).to_be_visible()
+        assert (await page.locator(".moba .bar").bounding_box())["x"] > 568 * 3 / 4
         await page.close()
 
 

@@ -45,7 +45,7 @@ async def test_every_cell_finds_its_row_and_no_hidden_field_does():
 
         (result,) = (await listed("results", ended.clients[1].user_id))["results"]
         (cells,) = (await listed("replays", "p1 (left)"))["cells"]
-        assert cells[1:3] == ["walkers", "p0 1, p1 0 (left)"]
+        assert cells[1:3] == ["walkers", "p0: 1, p1: 0 (left)"]
         assert result["has_replay"]
         await server.gateway.services.archive.delete([cells[0]])
         assert not (await listed("results"))["results"][0]["has_replay"]

@@ -143,7 +143,7 @@ async def test_a_search_finds_accounts_and_results_in_any_alphabet_a_stretch_at_
         ]
     for text in ("ZED", "banned", account.id):
         assert await accounts_with(text) == ["Zoë"]
-    for text in ("m6", "776", "Zoë 776 (drew), finished g"):
+    for text in ("m6", "776", "Zoë: 776 (drew), finished g"):
         assert await results_with(text) == ["Zoë"]
     assert await results_with("won") == await results_with("ending") == []
     await database.close()

@@ -51,7 +51,7 @@ def standing_name(seat: wire.SeatResult) -> str:
 
 
 def seats_in_words(described: Mapping[str, Any]) -> str:
-    """The players of a result that `describe` gave, as in "Ada 5 (won), Bo 2 (left)"."""
+    """The players of a result that `describe` gave, as in "Ada: 5 (won), Bot 1: 2"."""
 
     def in_words(seat: Mapping[str, Any]) -> str:
         name, score, standing = seat["name"], seat["score"], seat.get("standing", "unknown")
@@ -60,7 +60,7 @@ def seats_in_words(described: Mapping[str, Any]) -> str:
                 return str(name)
             standing = "won" if seat["won"] else ""
         notable = standing in _STANDING_WORDS.values()
-        return f"{name} {score} ({standing})" if notable else f"{name} {score}"
+        return f"{name}: {score} ({standing})" if notable else f"{name}: {score}"
 
     return ", ".join(map(in_words, described["seats"]))
 

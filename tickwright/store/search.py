@@ -14,7 +14,7 @@ ROWS_A_QUERY = 5000
 
 def search_words(search: str) -> list[str]:
     """The words of a search, without the punctuation that a list puts between values."""
-    return re.findall(r"[^\s,()]+", search) or search.split()
+    return re.findall(r"[^\s,()]*[^\s,():]", search) or search.split()
 
 
 async def scan(

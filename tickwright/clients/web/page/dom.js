@@ -32,6 +32,7 @@ export function show(screen) {
   if (screen.isConnected) return;
   closeDialogs();
   fill(byId("screen"), screen);
+  scrollTo(0, 0);
 }
 
 /** A question belongs to the screen that asked it. */

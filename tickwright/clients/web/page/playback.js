@@ -97,6 +97,7 @@ export function playbackBar(playback, tickHz) {
   function goTo(tick) {
     const { first, last, speed } = playback.state();
     asked = Math.min(Math.max(tick, first), last);
+    tickInput.value = `${asked}`;
     playback.setPace(speed, true);
     playback.seek(asked);
   }

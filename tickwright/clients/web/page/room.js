@@ -22,6 +22,7 @@ import { verdict } from "./verdict.js";
 /** @import { Party } from "./party.js" */
 
 const MAX_CHAT_CHARS = 500;
+const COPIED_MS = 3000;
 
 /** @param {Party} party @param {RoomState} entered */
 export function roomScreen(party, entered) {
@@ -39,8 +40,13 @@ export function roomScreen(party, entered) {
     ariaLabel: "Invitation link",
     className: "grow",
   });
-  // The clipboard is not offered to a page served over plain HTTP from another computer.
-  const copy = button("Copy link", () => (address.select(), navigator.clipboard?.writeText(link)));
+  const copy = button("Copy link", () => {
+    address.select();
+    // navigator.clipboard is not offered to a page served over plain HTTP from another computer.
+    if (!document.execCommand("copy")) throw new Error("the link is selected: copy it by hand");
+    refresh(copy, "Copied");
+    setTimeout(() => refresh(copy, "Copy link"), COPIED_MS);
+  });
   const text = el("input", {
     ariaLabel: "Message",
     placeholder: "Say something",

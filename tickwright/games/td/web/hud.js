@@ -87,10 +87,12 @@ export class Hud {
     );
     const middle = el("div", { className: "td-middle" }, this.#notice, panel);
     host.canvas.classList.add("td-field");
-    host.hud.append(
-      el("link", { rel: "stylesheet", href: new URL("td.css", import.meta.url).href }),
-      el("div", { className: "td" }, this.#top, middle, this.#dock),
-    );
+    const root = el("div", { className: "td" }, this.#top, middle, this.#dock);
+    const sheet = el("link", { rel: "stylesheet", href: new URL("td.css", import.meta.url).href });
+    // Unstyled, the buttons would move away under a click. The camera still measures them.
+    root.style.visibility = "hidden";
+    sheet.onload = () => root.style.removeProperty("visibility");
+    host.hud.append(sheet, root);
     match.on("refusal", () => this.notify("This room does not allow pausing or changing speed"));
   }
 
