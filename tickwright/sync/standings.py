@@ -27,6 +27,8 @@ def seat_results(
 ) -> list[wire.SeatResult]:
     """A result's rows. `teams` is the game's, and `left` has the seats that were given up."""
     sides = {each.seat: each.team if teams else each.seat for each in members}
+    if sides.keys() <= set(left):  # The room closed behind its last person, and took its bots.
+        left = [each.seat for each in members if not each.bot]
     standings = _standings(outcome, sides, set(left))
     return [
         wire.SeatResult(
