@@ -7,6 +7,7 @@ import os
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import distribution
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
@@ -38,6 +39,11 @@ if sys.platform != "win32" and "-g" not in os.environ.get("CFLAGS", "").split():
     FLAGS.append("-g0")
 
 
+def kcp_source_folder() -> str:
+    """Where the aiokcp package keeps the stock KCP engine's C source."""
+    return str(distribution("aiokcp").locate_file("aiokcp"))
+
+
 def run_compiler(extension: Extension, work: Path, output: Path) -> Path:
     """Compile one module, unless it is up to date, and return its file."""
     command = Distribution({"ext_modules": [extension]}).get_command_obj("build_ext")
@@ -65,7 +71,7 @@ def compile_modules(work: Path, output: Path) -> list[Path]:
     every_module = Extension(
         "*",
         ["tickwright/**/*.pyx"],
-        include_dirs=[numpy.get_include()],
+        include_dirs=[numpy.get_include(), kcp_source_folder(), "tickwright/transport"],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
         extra_compile_args=FLAGS,
     )

@@ -16,8 +16,8 @@ from harness import TICKWRIGHT, pids_of, report, rss_mb, server
 from tickwright.protocol import encode, wire
 from tickwright.protocol.frames import COMPRESSED, HEADER
 from tickwright.server.runtime import run
-from tickwright.transport.connection import Endpoint
-from tickwright.transport.kcp_engine import PUSH, Segment
+from tickwright.transport.endpoint import Endpoint
+from tickwright.transport.kcp_segment import PUSH, Segment
 from tickwright.transport.sealing import HELLO_BYTES, Kind
 
 TICK_HZ = 30

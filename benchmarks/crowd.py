@@ -17,7 +17,7 @@ from tickwright.protocol import PROTOCOL_VERSION, encode, wire
 from tickwright.sim import Game, Setup
 from tickwright.sync.inputs import InputQueue
 from tickwright.testing import Replay, simulate
-from tickwright.transport.connection import Endpoint
+from tickwright.transport.endpoint import Endpoint
 
 SLICES = 16
 RECORDED_TICKS = 1800

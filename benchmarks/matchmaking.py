@@ -14,7 +14,7 @@ from tickwright.clients import Match, Netcode, connect, wire
 from tickwright.protocol import PROTOCOL_VERSION, encode
 from tickwright.room.matchmaking import Queue, Ticket, match_by_rating
 from tickwright.server.runtime import run
-from tickwright.transport.connection import Endpoint
+from tickwright.transport.endpoint import Endpoint
 
 WAITING = 10_000
 LOGINS = 300

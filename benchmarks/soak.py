@@ -20,7 +20,7 @@ from tickwright.games import arena
 from tickwright.server.progress import prepare_kernels
 from tickwright.server.runtime import run
 from tickwright.sim import Game
-from tickwright.transport.connection import lost
+from tickwright.transport.layer import lost
 
 SEATS = 4
 FEEDS = ("frame", "state")
@@ -95,7 +95,7 @@ class Soak:
             match.send(**{each.name: each.high for each in game.input_fields if not each.once})
             await asyncio.sleep(random.uniform(1, 6))
             self.totals[fate] += 1
-            if dial := {"drop": match._dial, "drop_gateway": client._link._dial}.get(fate):
+            if dial := {"drop": match._server, "drop_gateway": client._link._server}.get(fate):
                 dial.connection.drop(lost("the soak cut it"))
             if fate != "leave":
                 finished = (await match.result()).ending == wire.ENDING_FINISHED

@@ -7,7 +7,7 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends gcc libc6-dev \
     && rm -rf /var/lib/apt/lists/*
 WORKDIR /src
-COPY pyproject.toml constraints.txt hatch_build.py README.md LICENSE ./
+COPY pyproject.toml constraints.txt hatch_build.py README.md LICENSE LICENSE-KCP ./
 COPY tickwright tickwright
 # Image layers round file times, which would make the compiled kernels look out of date.
 RUN python -m venv /opt/tickwright \

@@ -1,10 +1,9 @@
 """Each target returns seed inputs, and a function that raises if an input finds a fault."""
 
 import asyncio
-import struct
 import warnings
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
@@ -46,57 +45,54 @@ def frames():
 
 
 def websocket():
-    from tickwright.transport.websocket_framing import Framing, PeerClosedError
+    from tests.support.layers import between_ends, client_frame
+    from tickwright.transport.websocket_server import WebSocketServerLayer
 
-    def read(pieces, client):
-        replies, stream = [], b""
-        framing = Framing(replies.append, client=client)
-        try:
-            for piece in pieces:
-                stream += framing.unwrap(piece)
-        except PeerClosedError as closed:
-            stream += closed.args[0]
-        except TickwrightError as error:
-            return error.code
-        return stream, [len(each) for each in replies]
+    def read(pieces):
+        socket, top = between_ends(WebSocketServerLayer())
+        for piece in pieces:
+            socket.receive(piece, 0)
+        return top.received, top.ended, top.fault and top.fault.message, socket.written
 
     def feed(data):
         pieces = list(_pieces(data))
-        for client in (False, True):
-            assert read(pieces, client) == read([b"".join(pieces)], client)
+        assert read(pieces) == read([b"".join(pieces)])
 
-    masked = b"\x82\xfe\x00\x82mask" + bytes(130) + b"\x89\x81maskx\x88\x80mask"
-    return [_joined(masked[:5], masked[5:]), _joined(b"\x02\x01a", b"\x80\x01b\x8a\x00")], feed
+    long = b"\x82\xfe\x00\x82mask" + bytes(130) + client_frame(9, b"x") + client_frame(8)
+    fragments = client_frame(2, b"a", final=False), client_frame(0, b"b") + client_frame(10)
+    return [_joined(long[:5], long[5:]), _joined(*fragments)], feed
 
 
 def kcp():
     """A piece goes to the listener as it is, or as a client that has shaken hands would send it."""
+    from tests.support.layers import layer_above
     from tickwright.testing import run_virtual, virtual_network
     from tickwright.testing.network import SERVER_HOST
-    from tickwright.transport.connection import Endpoint
-    from tickwright.transport.kcp import connect_kcp
-    from tickwright.transport.kcp_engine import PUSH, Segment
+    from tickwright.transport.connectors import open_connection
+    from tickwright.transport.endpoint import Endpoint
+    from tickwright.transport.kcp_segment import PUSH, Segment
     from tickwright.transport.limits import Limits
     from tickwright.transport.listeners import Listeners
     from tickwright.transport.noise import public_key
-    from tickwright.transport.sealing import Kind
+    from tickwright.transport.sealing import Kind, SealLayer
     from tickwright.transport.security import Security
     from tickwright.transport.session import Session
 
     key, limits, hello = bytes(range(32)), Limits(), encode(wire.Hello(max_version=1))
 
     async def play(data):
-        listeners = Listeners(limits, lambda each: Session(each, limits, {}), Security([key]))
+        listeners = Listeners(limits, partial(Session, first={}), Security([key]))
         await listeners.listen(SERVER_HOST, 9)
         server, clients = virtual_network().datagram_sockets[SERVER_HOST, 9], []
         endpoint = Endpoint("kcp", SERVER_HOST, 9)
         if data[0] & 1:
             endpoint = endpoint._replace(secure=True, key=public_key(key))
-        await connect_kcp(endpoint, None, clients.append)
+        await open_connection(endpoint, None, clients.append)
         clients[0].send(hello)
         await asyncio.sleep(0.02)
-        end = virtual_network().links[-1].ends[0]
-        conv = struct.pack("<I", end.protocol.conv)
+        link = virtual_network().links[-1]
+        end, conv = link.ends[0], bytes(link.received[:4])
+        seal = layer_above(end.protocol, SealLayer)
         for piece in filter(None, _pieces(data[1:])):
             how, body = piece[0] % 4, piece[1:]
             if how == 0:
@@ -108,14 +104,14 @@ def kcp():
             elif how == 1 or not endpoint.secure:
                 end.sendto(conv + body)
             elif how == 2:
-                end.sendto(end.protocol.channel.seal(Kind.DATA, conv + body))
+                end.sendto(seal.cipher.seal(Kind.DATA, conv + body))
             else:
-                end.sendto(end.protocol.channel.seal(Kind.PATH, body))
+                end.sendto(seal.cipher.seal(Kind.PATH, body))
         await asyncio.sleep(0.03)
         readings = listeners.readings()
         assert readings["connections"] <= 1 and "refusals_total:INTERNAL" not in readings
         listeners.close(TickwrightError(wire.SHUTTING_DOWN, ""))
-        clients[0].release()
+        clients[0].drop(None)
         await asyncio.sleep(0)
 
     push = Segment(0, PUSH, sn=1).pack(encode(wire.Ping(echo=1)))

@@ -13,12 +13,14 @@ import pytest
 
 from tests.support import massacre
 from tests.support.games import Keys, Order, Unit, Walker, fog, walkers
+from tests.support.layers import layer_above
 from tests.support.play import RawClient, lobby, refused, start_match, virtual
 from tests.support.processes import ROOT
 from tickwright.clients import Netcode, TickwrightError, wire
 from tickwright.gateway.hooks import Hooks
 from tickwright.sim import Setup, World
 from tickwright.testing import Conditions, virtual_network
+from tickwright.transport.connection import Connection
 
 
 @pytest.mark.parametrize("slow", ["a", "abc"])
@@ -95,8 +97,7 @@ async def test_a_delayed_join_gets_the_full_state_before_any_change(transport, m
 
 def link_of(match):
     for link in virtual_network().links:
-        protocol = link.ends[0].protocol
-        if match._dial.connection in (protocol, getattr(protocol, "connection", None)):
+        if layer_above(link.ends[0].protocol, Connection) is match._server.connection:
             return link
     raise LookupError(match.id)
 
@@ -130,10 +131,10 @@ async def test_one_of_ten_stops_reading_for_a_minute_and_then_catches_up(transpo
             others.append(await (await client.join_room(game.rooms[0].code)).match())
         others[0].send(step=1)
         link, subscriber = link_of(slow), server.workers[0].matches[slow.id].subscribers()[0]
-        slow._dial._heartbeat.cancel()
+        slow._server._heartbeat.cancel()
         link.set(reading=False)
         for _ in range(60):
-            slow._dial.send(wire.Ping())
+            slow._server.send(wire.Ping())
             await asyncio.sleep(1)
             assert subscriber.outlet.backlog < 100_000
         assert max(each.stats.longest_stall_ms for each in others) < 210

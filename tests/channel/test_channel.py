@@ -21,7 +21,7 @@ from tickwright.server.settings import Settings
 from tickwright.sim import Input, Table, World, held
 from tickwright.sim.fixed import ONE, Fixed
 from tickwright.store.database import Database
-from tickwright.testing import Replay
+from tickwright.testing import Replay, virtual_network
 from tickwright.testing.cluster import Cluster
 
 TOKEN = "an-admin-token-of-enough-characters"
@@ -425,19 +425,17 @@ def chatter(world: World):
 
 
 @virtual()
-async def test_a_slow_subscriber_gets_a_gap_and_the_match_keeps_time(monkeypatch):
+async def test_a_slow_subscriber_gets_a_gap_and_the_match_keeps_time():
     async with playing(replace(walkers, systems=[chatter])) as play:
         await under_way(play)
         client = await raw(play.server.tcp, play.tickets[0])
         client.send(wire.SubscribeRequest())
         await asyncio.sleep(0.5)
         tick = play.match.world.tick
-        with monkeypatch.context() as patch:
-            patch.setattr(type(client.connection), "backlog", 1 << 20)
-            await asyncio.sleep(0.1)
-            received = client.inbox.qsize()
-            await asyncio.sleep(1.9)
-            assert client.inbox.qsize() == received
+        link = virtual_network().links[-1]
+        link.set(reading=False)
+        await asyncio.sleep(2)
+        link.set()
         assert play.match.world.tick - tick == pytest.approx(60, abs=1)
         await asyncio.sleep(0.5)
 

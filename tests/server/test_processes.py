@@ -20,7 +20,7 @@ from tests.support.services import free_port
 from tickwright.clients import Netcode, connect, wire
 from tickwright.protocol import FrameDecoder, decode, encode
 from tickwright.testing import Replay
-from tickwright.transport.connection import Endpoint
+from tickwright.transport.endpoint import Endpoint
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 

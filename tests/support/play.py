@@ -14,10 +14,8 @@ from tickwright.protocol import encode
 from tickwright.protocol.frames import decode
 from tickwright.protocol.pb.control_pb2 import AdminCall
 from tickwright.testing import run_virtual, virtual_server
-from tickwright.transport.connection import Endpoint
-from tickwright.transport.kcp import connect_kcp
-from tickwright.transport.tcp import connect_tcp
-from tickwright.transport.websocket import connect_websocket
+from tickwright.transport.connectors import open_connection
+from tickwright.transport.endpoint import Endpoint
 
 
 def virtual(conditions=None):
@@ -87,17 +85,16 @@ class RawClient:
 
     @classmethod
     async def open(cls, url, *, hello=True):
-        self, endpoint = cls(), Endpoint.parse(url)
-        dial = {"tcp": connect_tcp, "kcp": connect_kcp, "ws": connect_websocket}[endpoint.transport]
-        await dial(endpoint, None, self._attach)
+        self = cls()
+        await open_connection(Endpoint.parse(url), None, self._attach)
         if hello:
             self.send(wire.Hello(min_version=1, max_version=1))
             await self.next(wire.Welcome)
         return self
 
     def _attach(self, connection):
-        self.connection, connection.receiver = connection, self
-        connection.decoder.max_bytes = 1 << 24
+        self.connection = connection
+        connection.attach(self, 1 << 24)
 
     def on_frame(self, tag, payload):
         self.inbox.put_nowait(decode(tag, payload))

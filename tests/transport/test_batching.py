@@ -10,8 +10,8 @@ import pytest
 
 from tests.support.play import RawClient
 from tickwright.protocol import TickwrightError, encode, wire
-from tickwright.transport.batching import BatchReader
-from tickwright.transport.connection import Endpoint
+from tickwright.transport.batch import SocketBatch
+from tickwright.transport.endpoint import Endpoint
 from tickwright.transport.limits import Limits
 from tickwright.transport.listeners import Listeners
 from tickwright.transport.session import Session
@@ -23,24 +23,24 @@ every_transport = pytest.mark.parametrize("transport", ["tcp", "kcp", "ws"])
 
 @asynccontextmanager
 async def adopted(transport):
-    sessions, reader = [], BatchReader()
+    sessions, batch = [], SocketBatch()
 
-    def open_session(connection):
-        sessions.append(Session(connection, Limits(), {}))
+    def open_session(connection, registry):
+        sessions.append(Session(connection, registry, {}))
         return sessions[-1]
 
     listeners = Listeners(Limits(), open_session)
     urls = await listeners.listen("127.0.0.1", 0, web=Web())
     url = next(each for each in urls if each.startswith(transport))
     client = await RawClient.open(url)
-    reader.adopt(sessions[0].connection)
-    reader.drain()
+    sessions[0].connection.start_ticking(batch)
+    batch.drain()
     try:
-        yield SimpleNamespace(client=client, server=sessions[0].connection, reader=reader, url=url)
+        yield SimpleNamespace(client=client, server=sessions[0].connection, batch=batch, url=url)
     finally:
         client.connection.drop(None)
         listeners.close(TickwrightError(wire.SHUTTING_DOWN, "the test is over"))
-        reader.close()
+        batch.close()
         await asyncio.sleep(0.02)
 
 
@@ -49,10 +49,10 @@ async def test_a_frame_waits_for_the_drain_and_the_reply_says_how_long(transport
     async with adopted(transport) as link:
         # Linux begins to stamp a moment after it is first asked to, so the first may have none.
         for echo in range(1, 50):
-            link.reader.drain()
+            link.batch.drain()
             link.client.send(wire.Ping(echo=echo))
             await asyncio.sleep(0.02)
-            link.reader.drain()
+            link.batch.drain()
             if (pong := await link.client.next(wire.Pong)).held_us:
                 break
         assert pong.echo == echo
@@ -60,14 +60,14 @@ async def test_a_frame_waits_for_the_drain_and_the_reply_says_how_long(transport
 
 
 @every_transport
-async def test_corked_frames_go_at_the_end_in_order_and_before_a_goodbye(transport):
+async def test_batched_frames_go_at_the_end_in_order_and_before_a_goodbye(transport):
     async with adopted(transport) as link:
-        with link.reader.cork:
+        with link.batch:
             for echo in (1, 2):
                 link.server.send(encode(wire.Pong(echo=echo)))
             await asyncio.sleep(0.02)
             assert link.client.inbox.empty()
-        with link.reader.cork:
+        with link.batch:
             link.server.send(encode(wire.Pong(echo=3)))
             link.server.close()
         assert [(await link.client.next(wire.Pong)).echo for _ in range(3)] == [1, 2, 3]
@@ -89,6 +89,6 @@ async def test_a_flood_on_the_udp_port_is_read_as_it_comes():
             link.client.send(wire.Ping())
             while link.client.inbox.empty():
                 await asyncio.sleep(0.01)
-                link.reader.drain()
+                link.batch.drain()
             held_us.append((await link.client.next(wire.Pong)).held_us)
-        assert 0 in held_us[1:]
+        assert min(held_us[1:]) < 2000

@@ -1,6 +1,7 @@
 import asyncio
 import random
 import socket
+import ssl
 from contextlib import asynccontextmanager
 from ipaddress import ip_network
 from types import SimpleNamespace
@@ -11,22 +12,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.certificates import issue
+from tests.support.layers import between_ends, layer_above
 from tests.support.play import refused, virtual
 from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.testing import Conditions, virtual_network
 from tickwright.testing.network import CLIENT_HOST, SERVER_HOST
 from tickwright.transport import noise
-from tickwright.transport.batching import BatchReader
+from tickwright.transport.batch import SocketBatch
 from tickwright.transport.certificate import Certificate, CertificateError
-from tickwright.transport.connection import Endpoint
-from tickwright.transport.dial import Dial
-from tickwright.transport.kcp_engine import PUSH, Segment
+from tickwright.transport.client_connection import ClientConnection
+from tickwright.transport.endpoint import Endpoint
+from tickwright.transport.kcp_segment import PUSH, Segment
 from tickwright.transport.limits import Limits
 from tickwright.transport.listeners import Listeners
-from tickwright.transport.sealing import REPLAY_WINDOW, Channel, Kind
+from tickwright.transport.sealing import REPLAY_WINDOW, DatagramCipher, Kind, SealLayer
 from tickwright.transport.security import Security
 from tickwright.transport.session import Session
-from tickwright.transport.tls import HANDSHAKE_RECORD, Tls
+from tickwright.transport.tls import HANDSHAKE_RECORD, TlsLayer
 from tickwright.transport.web import Document, Web
 
 KEY, OLD_KEY = bytes(range(32)), bytes(range(1, 33))
@@ -39,19 +41,20 @@ async def echo_server(folder, host=SERVER_HOST, web=None, allow_plain=False, **l
     server = SimpleNamespace(trust=issue(folder), sessions=[], heard=[])
     limits, dials = Limits(max_frame_bytes=1 << 20, **limits), []
 
-    def open_session(connection):
+    def open_session(connection, registry):
         def echo(message):
             server.heard.append(message.state)
             session.identified()
             session.send(message)
 
-        server.sessions.append(session := Session(connection, limits, {wire.Checkpoint: echo}))
+        server.sessions.append(session := Session(connection, registry, {wire.Checkpoint: echo}))
         return session
 
     async def dial(scheme, trust=server.trust, **changes):
         inbox = asyncio.Queue()
-        dials.append(client := Dial(inbox.put_nowait, inbox.put_nowait))
+        client = ClientConnection(inbox.put_nowait, inbox.put_nowait)
         await client.open(server.endpoints[scheme]._replace(**changes), None, trust)
+        dials.append(client)
 
         async def echo(state):
             client.send(wire.Checkpoint(state=state))
@@ -69,8 +72,7 @@ async def echo_server(folder, host=SERVER_HOST, web=None, allow_plain=False, **l
         yield server
     finally:
         for each in dials:
-            if hasattr(each, "connection"):
-                each.connection.drop(None)
+            each.connection.drop(None)
         listeners.close(TickwrightError(wire.SHUTTING_DOWN, "done"))
         await asyncio.sleep(0.05)
 
@@ -106,11 +108,11 @@ def test_the_handshake_is_noise_nk(monkeypatch):
 
 @given(st.lists(st.integers(0, 3 * REPLAY_WINDOW), max_size=12))
 def test_each_datagram_opens_once_unless_it_is_too_old(order):
-    sender = Channel(1, noise.TrafficKeys(KEY, OLD_KEY))
-    receiver, seen = Channel(1, noise.TrafficKeys(OLD_KEY, KEY)), set()
+    sender = DatagramCipher(1, noise.TrafficKeys(KEY, OLD_KEY))
+    sealed = [sender.seal(Kind.DATA, b"x") for _ in range(max(order, default=0) + 1)]
+    receiver, seen = DatagramCipher(1, noise.TrafficKeys(OLD_KEY, KEY)), set()
     for count in order + order:
-        sender._sent = count
-        datagram = sender.seal(Kind.DATA, b"x")
+        datagram = sealed[count]
         fresh = count not in seen and count > max(seen, default=0) - REPLAY_WINDOW
         assert sender.open(datagram) is None
         assert receiver.open(datagram[:4] + bytes([Kind.PATH]) + datagram[5:]) is None
@@ -126,7 +128,6 @@ async def test_frames_cross_a_bad_network_unreadably(tmp_path, scheme):
         client = await server.dial(scheme)
         for state in (SECRET, random.Random(0).randbytes(100_000)):
             assert await client.echo(state) == state
-        assert server.sessions[0].connection.encrypted
         assert SECRET not in virtual_network().links[-1].received
 
 
@@ -187,7 +188,7 @@ async def test_a_sealed_connection_takes_nothing_plain_or_repeated(tmp_path):
         ours, listener, up, down = tap(server)
         await client.echo(b"one")
         await asyncio.sleep(0.1)
-        conv, heard = ours.protocol.conv, len(down)
+        conv, heard = int.from_bytes(up[0][:4], "little"), len(down)
         for datagram in up:
             listener.datagram_received(datagram, ours.address)
             listener.datagram_received(datagram, ("192.0.2.66", 1))
@@ -245,7 +246,8 @@ async def test_replies_follow_a_client_only_to_an_address_where_it_answers(tmp_p
         ours.protocol.datagram_received(challenge, None)  # Answered, but from the true address.
         await asyncio.sleep(0.1)
 
-        old, late = ours.address, ours.protocol.channel.seal(Kind.DATA, up[0])
+        old = ours.address
+        late = layer_above(ours.protocol, SealLayer).cipher.seal(Kind.DATA, up[0])
         ours.fail()
         assert await client.echo(b"two") == b"two"
         down.clear()
@@ -316,12 +318,14 @@ def test_https_wss_and_tls_read_once_a_tick_on_real_sockets(tmp_path, loop):
                 assert await reply.read() == contents
             with socket.create_connection(("127.0.0.1", port)) as prompt:
                 # As from another process, its hello is there before the server has accepted.
-                Tls(server.trust, prompt.sendall, "127.0.0.1").receive(b"")
+                hello, _ = between_ends(tls := TlsLayer(server.trust, "127.0.0.1"))
+                tls.start()
+                prompt.sendall(hello.written[0])
                 prompt.setblocking(False)
                 answer = await asyncio.get_running_loop().sock_recv(prompt, 1)
                 assert answer == bytes([HANDSHAKE_RECORD])
-            reader = BatchReader()
-            reader.adopt(server.sessions[-1].connection)
+            reader = SocketBatch()
+            server.sessions[-1].connection.start_ticking(reader)
             echo = asyncio.create_task(client.echo(state))
             while not echo.done():
                 await asyncio.sleep(0.01)
@@ -331,3 +335,20 @@ def test_https_wss_and_tls_read_once_a_tick_on_real_sockets(tmp_path, loop):
 
     with asyncio.Runner(loop_factory=pytest.importorskip(loop).new_event_loop) as runner:
         runner.run(main())
+
+
+@pytest.mark.parametrize("scheme", ["tls", "wss"])
+async def test_tls_ends_with_a_close_notify(tmp_path, scheme):
+    def read_to_the_end(port, trust):
+        plain = socket.create_connection(("127.0.0.1", port), timeout=30)
+        # An end with no close_notify now raises SSLEOFError.
+        trust.options &= ~ssl.OP_IGNORE_UNEXPECTED_EOF
+        with trust.wrap_socket(
+            plain, server_hostname="127.0.0.1", suppress_ragged_eofs=False
+        ) as tls:
+            tls.sendall(b"GET / HTTP/1.0\r\n\r\n")
+            return b"".join(iter(tls.recv, b""))
+
+    async with echo_server(tmp_path, "127.0.0.1", Web()) as server:
+        said = await asyncio.to_thread(read_to_the_end, server.endpoints[scheme].port, server.trust)
+        assert (b"over the limit" if scheme == "tls" else b"404") in said

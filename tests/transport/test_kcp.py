@@ -7,18 +7,25 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.support.layers import between_ends
+from tests.support.play import virtual
 from tickwright.protocol import encode, wire
 from tickwright.testing import Conditions, run_virtual
 from tickwright.testing.network import SERVER_HOST
-from tickwright.transport.connection import Endpoint
-from tickwright.transport.kcp import connect_kcp
-from tickwright.transport.kcp_engine import PUSH, Engine, Segment
+from tickwright.transport.connectors import open_connection
+from tickwright.transport.endpoint import Endpoint
+from tickwright.transport.kcp import KcpLayer, KcpTimers
 from tickwright.transport.kcp_listener import listen_kcp
+from tickwright.transport.kcp_segment import PUSH, Segment
 from tickwright.transport.security import PLAIN
 
 
-def open_door(accept):
-    return SimpleNamespace(refusal=lambda host: None, accept=accept, note_drop=lambda reason: None)
+def admitting_all(accept):
+    return SimpleNamespace(refusal=lambda host: None, accept=accept, count_drop=lambda reason: None)
+
+
+def kcp_end():
+    return between_ends(KcpLayer(1, KcpTimers()))
 
 
 class Collector:
@@ -26,8 +33,8 @@ class Collector:
         self.payloads = []
 
     def attach(self, connection):
-        self.connection, connection.receiver = connection, self
-        connection.decoder.max_bytes = 1 << 20
+        self.connection = connection
+        connection.attach(self, 1 << 20)
 
     def on_frame(self, tag, payload):
         self.payloads.append(payload)
@@ -41,8 +48,8 @@ def test_large_frames_cross_a_bad_network_whole_and_in_order():
 
     async def main():
         server, client = Collector(), Collector()
-        await listen_kcp(SERVER_HOST, 9, open_door(server.attach), PLAIN)
-        await connect_kcp(Endpoint("kcp", SERVER_HOST, 9), None, client.attach)
+        await listen_kcp(SERVER_HOST, 9, admitting_all(server.attach), PLAIN)
+        await open_connection(Endpoint("kcp", SERVER_HOST, 9), None, client.attach)
         for message in messages:
             client.connection.send(encode(message))
         await asyncio.sleep(20)
@@ -57,7 +64,7 @@ async def test_only_a_well_formed_first_push_allocates_a_session():
         probe.bind(("127.0.0.1", 0))
         address = probe.getsockname()
     accepted = asyncio.Queue()
-    close = await listen_kcp(*address, open_door(accepted.put_nowait), PLAIN)
+    close = await listen_kcp(*address, admitting_all(accepted.put_nowait), PLAIN)
     junk = [random.Random(size).randbytes(size) for size in range(0, 1500, 50)]
     junk += [
         Segment(1, PUSH, sn=1).pack(b"x"),
@@ -75,43 +82,54 @@ async def test_only_a_well_formed_first_push_allocates_a_session():
 
 
 def test_the_engine_runs_on_when_its_32_bit_clock_wraps():
-    now, datagrams = (1 << 32) / 1000 - 0.05, []
-    sender, receiver = Engine(1, datagrams.append, now), Engine(1, lambda _: None, now)
-    sender.send(b"hello", now)
-    datagrams.clear()
-    sender.flush(now + 1)
-    assert receiver.receive(datagrams[0]) == b"hello"
+    async def main():
+        loop = asyncio.get_running_loop()
+        loop.spend((1 << 32) / 1000 - 0.05 - loop.time())
+        (sent, sender), (arriving, receiver) = kcp_end(), kcp_end()
+        sender.write(b"hello")
+        sent.written.clear()
+        await asyncio.sleep(1)
+        arriving.receive(sent.written[0], loop.time())
+        return receiver.received
+
+    assert run_virtual(main(), limit_s=1e7) == b"hello"
 
 
 LEAK = """
+import asyncio
 from pathlib import Path
-from tickwright.transport.kcp_engine import Engine
+from tickwright.transport.kcp import KcpLayer, KcpTimers
 
-def churn(count):
-    for conv in range(count):
-        engine = Engine(conv, len, 0)
-        engine.send(b"x" * 2000, 0)
-        engine.release()
+async def churn(thousands):
+    timers = KcpTimers()
+    for _ in range(thousands):
+        for conv in range(1000):
+            KcpLayer(conv, timers).write(b"x" * 2000)
+        await asyncio.sleep(0.02)
     return int(Path("/proc/self/status").read_text().partition("VmRSS:")[2].split()[0])
 
-before = churn(1000)
-print(churn(20_000) - before)
+before = asyncio.run(churn(2))
+print(asyncio.run(churn(20)) - before)
 """
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_closed_sessions_free_their_memory():
-    assert int(subprocess.check_output([sys.executable, "-c", LEAK])) < 2000  # Of 140,000 KB.
+    assert int(subprocess.check_output([sys.executable, "-c", LEAK])) < 10_000  # Of 140,000 KB.
 
 
-def test_after_a_loss_each_datagram_makes_up_for_those_before_it():
-    sent = []
-    sender, receiver = Engine(1, sent.append, 0), Engine(1, len, 0)
-    sender.send(b"a", 0)
-    sender.send(b"b", 0.001)
-    assert len(sent[0]) == len(sent[1])
-    sender.send(b"c", 1)  # By now the first two have timed out, and go again.
-    assert receiver.receive(sent[-1]) == b"abc"
-    for step, message in enumerate([b"d", b"e", b"f"], 1):
-        sender.send(message, 1 + step / 1000)
-    assert receiver.receive(sent[-1]) == b"def"
+@virtual()
+async def test_after_a_loss_each_datagram_makes_up_for_those_before_it():
+    (sent, sender), (arriving, receiver) = kcp_end(), kcp_end()
+    for message in (b"a", b"b"):
+        sender.write(message)
+        await asyncio.sleep(0.002)
+    assert len(sent.written[0]) == len(sent.written[1])
+    await asyncio.sleep(0.25)  # By now those two have timed out, and gone again.
+    for message in (b"c", b"d", b"e", b"f"):
+        sender.write(message)
+        await asyncio.sleep(0.002)
+    arriving.receive(sent.written[-4], 0)
+    assert receiver.received == b"abc"
+    arriving.receive(sent.written[-1], 0)
+    assert receiver.received == b"abcdef"

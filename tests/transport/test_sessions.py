@@ -1,13 +1,14 @@
 import asyncio
 
 import pytest
+from aiokcp.kcp import KCP
 
 from tests.support.games import walkers
 from tests.support.play import RawClient, lobby, refused, virtual
 from tickwright.protocol import encode, wire
 from tickwright.testing import virtual_network
-from tickwright.transport.connection import Endpoint
-from tickwright.transport.kcp_engine import ACK, PUSH, Engine, Segment
+from tickwright.transport.endpoint import Endpoint
+from tickwright.transport.kcp_segment import ACK, PUSH, Segment
 from tickwright.transport.sealing import Kind
 
 both = pytest.mark.parametrize("transport", ["tcp", "kcp"])
@@ -127,13 +128,16 @@ async def test_a_stock_kcp_engine_proves_its_address_without_knowing_it():
 
         class Stock(asyncio.DatagramProtocol):
             def datagram_received(self, data, addr):
-                received.extend(engine.receive(data))
+                engine.receive(data)
+                while engine.get_peeksize() >= 0:
+                    received.extend(engine.get_received())
 
         address = Endpoint.parse(server.kcp)[1:3]
         socket, _ = await loop.create_datagram_endpoint(Stock, remote_addr=address)
-        engine = Engine(7, socket.sendto, loop.time())
-        engine.send(encode(wire.Hello(min_version=1, max_version=1)), loop.time())
+        engine = KCP(7, no_delay=True, update_interval=10, no_congestion_control=True)
+        engine.set_output_handler(lambda _, datagram: socket.sendto(datagram))
+        engine.enqueue(encode(wire.Hello(min_version=1, max_version=1)))
         for _ in range(50):
-            engine.flush(loop.time())
+            engine.update(int(loop.time() * 1000))
             await asyncio.sleep(0.01)
         assert received[0] == wire.TAG_WELCOME

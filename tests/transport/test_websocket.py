@@ -10,16 +10,18 @@ import pytest
 from aiohttp.test_utils import RawTestServer
 from hypothesis import given
 from hypothesis import strategies as st
+from websockets.frames import Frame, Opcode
 
+from tests.support.layers import between_ends, client_frame
 from tests.support.play import RawClient, refused
 from tickwright.clients import connect
 from tickwright.protocol import TickwrightError, decode, encode, wire
-from tickwright.transport.connection import Endpoint
+from tickwright.transport.endpoint import Endpoint
 from tickwright.transport.limits import Limits
 from tickwright.transport.listeners import Listeners
 from tickwright.transport.session import Session
 from tickwright.transport.web import Web
-from tickwright.transport.websocket_framing import Framing
+from tickwright.transport.websocket_server import WebSocketServerLayer
 
 HELLO = encode(wire.Hello(min_version=1, max_version=1))
 
@@ -28,8 +30,8 @@ HELLO = encode(wire.Hello(min_version=1, max_version=1))
 async def echo_server(**limits):
     limits, sessions = Limits(**limits), []
 
-    def open_session(connection):
-        session = Session(connection, limits, {wire.Checkpoint: lambda each: session.send(each)})
+    def open_session(connection, registry):
+        session = Session(connection, registry, {wire.Checkpoint: lambda each: session.send(each)})
         sessions.append(session)
         return session
 
@@ -87,7 +89,7 @@ async def test_a_stock_client_is_refused_text_answered_pings_and_closed_cleanly(
         assert (await socket.receive())[:2] == (aiohttp.WSMsgType.PONG, b"there?")
         await socket.send_str("hello")
         assert (await next_message(socket)).message == "send binary messages, not text"
-        assert (await socket.receive())[:2] == (aiohttp.WSMsgType.CLOSE, 1000)
+        assert (await socket.receive())[:2] == (aiohttp.WSMsgType.CLOSE, 1003)
         leaver = await server.http.ws_connect(server.ws)
         await leaver.close()
         assert (leaver.close_code, server.sessions[1].connection.closed) == (1000, True)
@@ -123,10 +125,50 @@ async def test_messages_of_each_length_form_pass_both_ways_with_a_stock_peer(siz
 
 @given(st.lists(st.binary(max_size=300), max_size=8), st.integers(1, 40))
 def test_the_stream_is_the_same_however_it_is_cut(messages, step):
-    sent = b"".join(map(Framing(len, client=True).wrap, messages))
-    server = Framing(len, client=False)
-    pieces = [server.unwrap(sent[at : at + step]) for at in range(0, len(sent), step)]
-    assert b"".join(pieces) == b"".join(messages)
+    sent = b"".join(Frame(Opcode.BINARY, each).serialize(mask=True) for each in messages)
+    socket, top = between_ends(WebSocketServerLayer())
+    for at in range(0, len(sent), step):
+        socket.receive(sent[at : at + step], 0)
+    assert top.received == b"".join(messages)
+
+
+def test_a_ping_may_come_between_the_fragments_of_a_message():
+    socket, top = between_ends(WebSocketServerLayer())
+    frames = client_frame(2, b"one", final=False), client_frame(9, b"?"), client_frame(0, b"two")
+    socket.receive(b"".join(frames), 0)
+    assert (top.received, socket.written) == (b"onetwo", [b"\x8a\x01?"])
+
+
+@pytest.mark.parametrize(
+    ("payload", "reply"),
+    [(b"", 1000), (b"\x03\xe9bye", 1001), (b"\x0f\xa0", 4000), (b"x", 1002), (b"\x03\xed", 1002)],
+)
+def test_a_close_is_answered_with_its_own_code_if_that_is_valid(payload, reply):
+    socket, top = between_ends(WebSocketServerLayer())
+    socket.receive(client_frame(2, b"last") + client_frame(8, payload) + client_frame(2, b"no"), 0)
+    assert (top.received, top.ended) == (b"last", True)
+    assert (socket.written, socket.finished) == ([b"\x88\x02" + reply.to_bytes(2)], True)
+
+
+@pytest.mark.parametrize(
+    ("code", "close_code"),
+    [
+        (None, 1000),
+        (wire.SHUTTING_DOWN, 1001),
+        (wire.MALFORMED, 1002),
+        (wire.RATE_LIMITED, 1008),
+        (wire.TOO_LARGE, 1009),
+        (wire.INTERNAL, 1011),
+        (wire.SERVER_FULL, 1013),
+    ],
+)
+async def test_the_close_code_says_why(code, close_code):
+    async with echo_server() as server:
+        socket = await server.http.ws_connect(server.ws)
+        await until(lambda: server.sessions)
+        server.sessions[0].connection.close(code and TickwrightError(code, "because"))
+        await next_message(socket)
+        assert (await socket.receive())[:2] == (aiohttp.WSMsgType.CLOSE, close_code)
 
 
 @pytest.mark.parametrize(
@@ -136,14 +178,19 @@ def test_the_stream_is_the_same_however_it_is_cut(messages, step):
         (b"\xc2\x80mask", wire.MALFORMED, "begins with 0xc2"),
         (b"\x09\x80mask", wire.MALFORMED, "begins with 0x09"),
         (b"\x89\xfe\xff\xffmask", wire.MALFORMED, "has 65535 bytes"),
+        (b"\x82\xff\x80" + bytes(7) + b"mask", wire.MALFORMED, "has 9223372036854775808 bytes"),
+        (client_frame(0, b"data"), wire.MALFORMED, "no message to continue"),
+        (client_frame(2, b"data", final=False) * 2, wire.MALFORMED, "before the last one"),
         (b"\x82\x80mask" * 300, wire.RATE_LIMITED, "carry nothing"),
         (b"\x89\x80mask" * 300, wire.RATE_LIMITED, "carry nothing"),
     ],
-    ids=["unmasked", "deflated", "split ping", "long ping", "empty flood", "ping flood"],
+    ids=lambda each: each if isinstance(each, str) else "",
 )
 def test_bad_framing_is_refused(data, code, words):
-    with refused(code, words):
-        Framing(len, client=False).unwrap(data)
+    socket, top = between_ends(WebSocketServerLayer())
+    socket.receive(data, 0)
+    assert (top.fault.code, socket.finished) == (code, True)
+    assert words in top.fault.message
 
 
 async def test_a_peer_that_does_not_read_shows_as_backlog_and_is_closed():

@@ -10,10 +10,9 @@ from tickwright.protocol.tickets import TOKEN_LIFE_S, Admission, Signer
 from tickwright.sync.desync import upload_limit
 from tickwright.sync.inbox import Inbox
 from tickwright.sync.subscriber import Subscriber
-from tickwright.transport.batching import BatchReader
+from tickwright.transport.batch import SocketBatch
 from tickwright.transport.connection import Connection
-from tickwright.transport.limits import Limits
-from tickwright.transport.session import Handlers, Session
+from tickwright.transport.session import Handlers, Session, SessionRegistry
 
 _RESYNCS_A_SECOND, _RESYNC_BURST = 2, 10
 
@@ -21,7 +20,7 @@ _RESYNCS_A_SECOND, _RESYNC_BURST = 2, 10
 class Host(Protocol):
     signer: Signer | None
     matches: dict[str, Match]
-    reader: BatchReader
+    reader: SocketBatch
     desyncs: Desyncs
 
 
@@ -29,9 +28,9 @@ class BattleSession(Session):
     _match: Match
     _subscriber: Subscriber
 
-    def __init__(self, connection: Connection, limits: Limits, host: Host) -> None:
+    def __init__(self, connection: Connection, registry: SessionRegistry, host: Host) -> None:
         super().__init__(
-            connection, limits, {wire.JoinMatch: self._join, wire.GetContent: self._content}
+            connection, registry, {wire.JoinMatch: self._join, wire.GetContent: self._content}
         )
         self._host = host
         self._inbox: Inbox | None = None
@@ -87,11 +86,11 @@ class BattleSession(Session):
         handlers: Handlers = {wire.SetPace: self._set_pace}
         if subscriber.inbox:
             self._inbox = subscriber.inbox
-            self._host.reader.adopt(connection)
+            connection.start_ticking(self._host.reader)
         if join.feed == wire.FEED_FRAME:
             frames, spare = match.broadcast_for(subscriber).frames, self.limits.max_frame_bytes
-            connection.decoder.exceptions[wire.TAG_DESYNC] = lambda: (
-                upload_limit(frames.largest_state) + spare
+            connection.set_frame_limit(
+                wire.TAG_DESYNC, lambda: upload_limit(frames.largest_state) + spare
             )
             handlers[wire.Desync] = self._desync
         else:

@@ -12,7 +12,7 @@ from tickwright.battle.match import Match
 from tickwright.protocol.readings import Histogram, Readings
 from tickwright.store.pulse import IDLE, Pulse, mark_of
 from tickwright.sync.schedule import MAX_CATCH_UP, TIMER_SLACK_S
-from tickwright.transport.batching import BatchReader
+from tickwright.transport.batch import SocketBatch
 
 log = structlog.get_logger()
 
@@ -44,7 +44,7 @@ def moving_clock(loop: asyncio.AbstractEventLoop) -> Callable[[], float]:
 class Ticker:
     def __init__(self, pulse: Pulse, on_stopped: Callable[[Match], None]) -> None:
         """`on_stopped` hears, perhaps more than once, of a match that has ended or is fenced."""
-        self.reader = BatchReader()
+        self.reader = SocketBatch()
         self._pulse = pulse
         self._on_stopped = on_stopped
         self._loop = asyncio.get_running_loop()
@@ -64,7 +64,7 @@ class Ticker:
         """Appends have landed, so the matches that were waiting can tell their players."""
         for lane in self._lanes.all:
             if waiting := [each for each in lane.riders if each.live.held]:
-                with self.reader.cork:
+                with self.reader:
                     for match in waiting:
                         match.publish()
                 self._report_stopped(waiting)
@@ -134,7 +134,7 @@ class Ticker:
         matches = [rider.match for rider, _, _ in group]
         for match in matches:
             match.store()
-        with self.reader.cork:
+        with self.reader:
             for rider, _, _ in group:
                 enter(rider.mark)
                 rider.match.tell(now)

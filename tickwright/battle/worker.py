@@ -7,6 +7,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 import structlog
@@ -88,9 +89,7 @@ class Worker:
         self.reader = self._ticker.reader
         self._limit_stops: Counter[str] = Counter()
         self._intake = Intake(journals, limits.match, self._pulse, self._limit_stops)
-        self._listeners = Listeners(
-            limits.connections, lambda each: BattleSession(each, limits.connections, self), security
-        )
+        self._listeners = Listeners(limits.connections, partial(BattleSession, host=self), security)
         self._builds: dict[str, tuple[Game, control.Build]] = {}
         self._channel = ChannelCalls(self, journals, limits.connections.idle_timeout_s)
         self._unreported: dict[Match, None] = {}

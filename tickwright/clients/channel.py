@@ -12,8 +12,9 @@ from google.protobuf.message import Message
 
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.channel import Json, dumps, event_json
-from tickwright.transport.connection import Endpoint, is_local, lost
-from tickwright.transport.dial import Dial
+from tickwright.transport.client_connection import ClientConnection
+from tickwright.transport.endpoint import Endpoint, is_local
+from tickwright.transport.layer import lost
 
 _MAX_UNREAD_EVENTS = 4096
 
@@ -94,7 +95,7 @@ class _Link:
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
-        self._dial = Dial(self._receive, self._fail)
+        self._server = ClientConnection(self._receive, self._fail)
         self._replies: deque[asyncio.Future[Any]] = deque()
         self._events: asyncio.Queue[wire.GameEvent | None] = asyncio.Queue()
         self._failure: TickwrightError | None = None
@@ -102,22 +103,22 @@ class _Link:
 
     async def __aenter__(self) -> "_Link":
         channel = self._channel
-        await self._dial.open(channel._endpoint, None, channel._trust)
+        await self._server.open(channel._endpoint, None, channel._trust)
         try:
             if credential := channel.ticket or channel._credential:
                 channel.ticket = (await self.ask(wire.OpenChannel(credential=credential))).ticket
         except BaseException:
-            self._dial.connection.close()
+            self._server.connection.close()
             raise
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._dial.connection.close()
+        self._server.connection.close()
 
     def tell(self, request: Message) -> None:
         if self._failure:
             raise self._failure
-        self._dial.send(request)
+        self._server.send(request)
 
     async def ask(self, request: Message) -> Any:
         self.tell(request)
@@ -140,7 +141,7 @@ class _Link:
             self._events.put_nowait(message)
             if self._events.qsize() >= _MAX_UNREAD_EVENTS:
                 self._overflowed = True
-                self._dial.connection.close()
+                self._server.connection.close()
         elif self._replies:
             if not (waiting := self._replies.popleft()).done():
                 waiting.set_result(message)

@@ -17,7 +17,7 @@ from tickwright.sim import Game
 from tickwright.sim.kernels import kernels_called_by, unloaded_kernels
 from tickwright.sync.match_client import Netcode
 from tickwright.transport.conditions import Conditions
-from tickwright.transport.connection import Endpoint, is_local
+from tickwright.transport.endpoint import Endpoint, is_local
 
 
 class RoomOptions(TypedDict, total=False):

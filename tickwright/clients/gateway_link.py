@@ -9,9 +9,10 @@ from typing import Any
 from tickwright.clients.waiting import Changes, may_pass, with_backoff
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.tickets import TOKEN_LIFE_S
+from tickwright.transport.client_connection import ClientConnection
 from tickwright.transport.conditions import Conditions
-from tickwright.transport.connection import Endpoint, lost
-from tickwright.transport.dial import Dial
+from tickwright.transport.endpoint import Endpoint
+from tickwright.transport.layer import lost
 
 
 class GatewayLink:
@@ -29,42 +30,42 @@ class GatewayLink:
         self.token = ""
         self.changes = Changes()
         self._on_push = on_push
-        self._dial: Dial | None = None
+        self._server: ClientConnection | None = None
         self._requests = 0
         self._replies: dict[int, asyncio.Future[Any]] = {}
         self._resuming: asyncio.Task[None] | None = None
         self._renewing: asyncio.Task[None] | None = None
 
     async def open(self) -> None:
-        dial = Dial(self._receive, lambda error: self._dropped(dial, error))
-        await dial.open(self.endpoint, self.conditions, self.trust)
-        self._dial = dial
+        server = ClientConnection(self._receive, lambda error: self._dropped(server, error))
+        await server.open(self.endpoint, self.conditions, self.trust)
+        self._server = server
 
     async def request(self, message: Any) -> Any:
         """Waits out a reconnection. A request that a drop cuts off fails rather than repeats."""
-        await self.changes.until(lambda: self._dial and not self._resuming)
+        await self.changes.until(lambda: self._server and not self._resuming)
         return await self._ask(message)
 
     def tell(self, message: Any) -> None:
         """Send a request now if there is a connection, and do not wait for its reply."""
-        if self._dial:
+        if self._server:
             message.request = self._requests = self._requests + 1
-            self._dial.send(message)
+            self._server.send(message)
 
     def close(self) -> None:
         self._fail(lost("the client is closed"))
         if self._resuming:
             self._resuming.cancel()
-        if self._dial:
-            self._dial.connection.close()
+        if self._server:
+            self._server.connection.close()
 
     async def _ask(self, message: Any) -> Any:
-        if self._dial is None:
+        if self._server is None:
             raise lost("the connection to the gateway was lost")
         self._requests += 1
         message.request = self._requests
         waiting = self._replies[message.request] = asyncio.get_running_loop().create_future()
-        self._dial.send(message)
+        self._server.send(message)
         try:
             reply = await waiting
         finally:
@@ -83,10 +84,10 @@ class GatewayLink:
         if waiting and not waiting.done():
             waiting.set_result(message)
 
-    def _dropped(self, dial: Dial, error: TickwrightError | None) -> None:
-        if dial is not self._dial:
+    def _dropped(self, server: ClientConnection, error: TickwrightError | None) -> None:
+        if server is not self._server:
             return
-        self._dial, error = None, error or lost("the client is closed")
+        self._server, error = None, error or lost("the client is closed")
         for waiting in self._replies.values():
             if not waiting.done():
                 waiting.set_result(error.to_wire())
@@ -99,19 +100,19 @@ class GatewayLink:
 
     async def _resume(self) -> None:
         async def attempt(_: int) -> None:
-            if self._dial is None:
+            if self._server is None:
                 await self.open()
             await self._ask(wire.Login(token=self.token))
-            if self._dial is None:
+            if self._server is None:
                 raise lost("the connection to the gateway was lost again")
 
         try:
             await with_backoff(attempt)
         except TickwrightError as error:
             self._fail(error)
-            if self._dial:
-                self._dial.connection.close()
-            self._dial = None
+            if self._server:
+                self._server.connection.close()
+            self._server = None
         self._resuming = None
         self.changes.notify()
 

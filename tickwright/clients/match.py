@@ -12,8 +12,9 @@ from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.sim import Event, Game, Input, View
 from tickwright.sync.follower import Stage, Stats
 from tickwright.sync.match_client import MatchClient, Netcode
-from tickwright.transport.connection import Endpoint, lost
-from tickwright.transport.dial import Dial, can_dial
+from tickwright.transport.client_connection import ClientConnection, is_supported
+from tickwright.transport.endpoint import Endpoint
+from tickwright.transport.layer import lost
 
 E = TypeVar("E", bound=Event)
 
@@ -52,7 +53,7 @@ class Match:
         self._gateway = gateway
         self._loop = asyncio.get_running_loop()
         self._changes = Changes()
-        self._dial: Dial | None = None
+        self._server: ClientConnection | None = None
         self._joining: asyncio.Future[TickwrightError | None] | None = None
         self._resuming: asyncio.Task[None] | None = None
         self._asking: asyncio.Task[None] | None = None
@@ -114,8 +115,8 @@ class Match:
     def stats(self) -> Stats:
         stats = self._core.stats
         stats.bytes_in, stats.bytes_out = self._bytes()
-        if self._dial:
-            stats.round_trip_ms = self._dial.round_trip_s * 1000
+        if self._server:
+            stats.round_trip_ms = self._server.round_trip_s * 1000
         return stats
 
     def send(self, controls: Input | None = None, /, **fields: int) -> None:
@@ -161,9 +162,9 @@ class Match:
 
     def set_pace(self, *, speed: int = 0, paused: bool = False) -> None:
         """Pause, resume, or set a speed from 1 to 16, in a room with `pace_control`."""
-        if self._dial is None:
+        if self._server is None:
             raise lost("the match is not connected")
-        self._dial.send(wire.SetPace(speed=speed, paused=paused))
+        self._server.send(wire.SetPace(speed=speed, paused=paused))
 
     async def __aiter__(self) -> AsyncIterator[View]:
         seen = self._steps
@@ -200,7 +201,7 @@ class Match:
     def _endpoints(self) -> list[Endpoint]:
         """One for each transport, ours first. After an encrypted login, none is plain."""
         secure, chosen = self._gateway.endpoint.secure, dict[str, Endpoint]()
-        offered = [Endpoint.parse(url) for url in self._ticket.urls if can_dial(url)]
+        offered = [Endpoint.parse(url) for url in self._ticket.urls if is_supported(url)]
         offered.sort(key=lambda each: (each.transport != self.transport, each.secure != secure))
         for each in offered:
             if each.secure or not secure:
@@ -219,12 +220,12 @@ class Match:
             feed=wire.FEED_FRAME if self._netcode.feed == "frame" else wire.FEED_STATE,
             rules_hash=self._game.rules_hash if self._game else "",
         )
-        dial = Dial(self._receive, lambda error: self._dropped(dial, error))
-        await dial.open(endpoint, self._gateway.conditions, self._gateway.trust)
+        server = ClientConnection(self._receive, lambda error: self._dropped(server, error))
+        await server.open(endpoint, self._gateway.conditions, self._gateway.trust)
         if hasattr(self, "_core"):
             self._core.resume_point(join)
-        self._dial, self._joining = dial, self._loop.create_future()
-        dial.send(join)
+        self._server, self._joining = server, self._loop.create_future()
+        server.send(join)
         if error := await self._joining:
             if error.code in _ELSEWHERE:  # Only the gateway can say whether it is gone for good.
                 raise TickwrightError(wire.MATCH_MOVED, error.message)
@@ -242,13 +243,13 @@ class Match:
     async def _adopt_content(self, endpoint: Endpoint) -> bool:
         """Make the game again with the match's content and revisions, and say if it changed."""
         answers: asyncio.Queue[Any] = asyncio.Queue()
-        dial = Dial(answers.put_nowait, answers.put_nowait)
-        await dial.open(endpoint, self._gateway.conditions, self._gateway.trust)
+        server = ClientConnection(answers.put_nowait, answers.put_nowait)
+        await server.open(endpoint, self._gateway.conditions, self._gateway.trust)
         try:
-            dial.send(wire.GetContent(ticket=self._ticket.ticket))
+            server.send(wire.GetContent(ticket=self._ticket.ticket))
             answer = await answers.get()
         finally:
-            dial.connection.close()
+            server.connection.close()
         if not isinstance(answer, wire.Content):
             raise lost("the match's content could not be fetched")
         ours = self._game
@@ -261,9 +262,9 @@ class Match:
         """Try the worker that the ticket names. Meanwhile, ask whether there is a newer one."""
         if self._resuming:
             self._resuming.cancel()
-        if dial := self._dial:
+        if server := self._server:
             self._let_go()
-            dial.connection.close()
+            server.connection.close()
         self._resuming = asyncio.create_task(self._resume())
         if self._asking is None or self._asking.done():
             self._asking = asyncio.create_task(self._ask_for_tickets())
@@ -295,12 +296,12 @@ class Match:
             self._reconnect()
 
     def _let_go(self) -> None:
-        self._earlier_bytes, self._dial = self._bytes(), None
+        self._earlier_bytes, self._server = self._bytes(), None
         if hasattr(self, "_core"):
             self._core.connected = False
 
     def _receive(self, message: Any) -> None:
-        if self._dial is None:
+        if self._server is None:
             return
         try:
             if isinstance(message, wire.MatchJoined):
@@ -309,7 +310,7 @@ class Match:
                 if self.on_refusal:
                     self.on_refusal(TickwrightError.from_wire(message))
             else:
-                self._core.receive(message, self._loop.time(), self._dial.round_trip_s)
+                self._core.receive(message, self._loop.time(), self._server.round_trip_s)
             self._settle()
         except Exception as error:
             self._fail(error)
@@ -331,9 +332,9 @@ class Match:
             self._steps += self._core.advance(self._loop.time())
             # At most ten a second, however often the camera moves.
             every = max(self._core.tick_hz // 10, 1)
-            if self._viewport and self._viewport_due and self._dial and self._steps % every == 0:
+            if self._viewport and self._viewport_due and self._server and self._steps % every == 0:
                 self._viewport_due = False
-                self._dial.send(self._viewport)
+                self._server.send(self._viewport)
             self._settle()
         except Exception as error:
             self._fail(error)
@@ -341,8 +342,8 @@ class Match:
     def _settle(self) -> None:
         """Send what the core has to send, run event handlers, and wake whoever is waiting."""
         core = self._core
-        if (outgoing := core.take_outgoing()) and self._dial:
-            self._dial.stream(b"".join(map(encode, outgoing)))
+        if (outgoing := core.take_outgoing()) and self._server:
+            self._server.stream(b"".join(map(encode, outgoing)))
         # The first events come with the first state, before the caller can have called `on`.
         if self._loop.time() >= self._hold_events_until:
             notices, core.follower.notices = core.follower.notices, []
@@ -358,8 +359,8 @@ class Match:
             self._timer = self._loop.call_at(self._timer_at, self._tick)
         self._changes.notify()
 
-    def _dropped(self, dial: Dial, error: TickwrightError | None) -> None:
-        if dial is not self._dial:
+    def _dropped(self, server: ClientConnection, error: TickwrightError | None) -> None:
+        if server is not self._server:
             return
         self._let_go()
         if self._joining and not self._joining.done():
@@ -391,11 +392,11 @@ class Match:
         for task in (self._resuming, self._asking):
             if task:
                 task.cancel()
-        if self._dial:
-            self._dial.connection.close()
+        if self._server:
+            self._server.connection.close()
 
     def _bytes(self) -> tuple[int, int]:
         received, sent = self._earlier_bytes
-        if self._dial is None:
+        if self._server is None:
             return received, sent
-        return received + self._dial.connection.bytes_in, sent + self._dial.connection.bytes_out
+        return received + self._server.connection.bytes_in, sent + self._server.connection.bytes_out

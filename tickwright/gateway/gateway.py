@@ -44,7 +44,9 @@ class Gateway:
         """While this gateway holds it."""
         numbers = count(1)
         self._listeners = Listeners(
-            limits, lambda each: GatewaySession(each, limits, self, next(numbers)), security
+            limits,
+            lambda connection, registry: GatewaySession(connection, registry, self, next(numbers)),
+            security,
         )
         bus.handlers[control.Delivery] = self._deliver
         bus.on_break = self._lose_touch

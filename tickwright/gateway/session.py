@@ -19,8 +19,7 @@ from tickwright.room.text import clean_text
 from tickwright.store.background import Background
 from tickwright.store.bus import CALL_TIMEOUT_S, Bus, as_refusal, unavailable
 from tickwright.transport.connection import Connection
-from tickwright.transport.limits import Limits
-from tickwright.transport.session import Handlers, Session
+from tickwright.transport.session import Handlers, Session, SessionRegistry
 
 PROFILE_MATCHES = 20
 _CHAT_BURST_S = 5
@@ -45,8 +44,10 @@ class Host(Protocol):
 class GatewaySession(Session):
     _user: User
 
-    def __init__(self, connection: Connection, limits: Limits, host: Host, number: int) -> None:
-        super().__init__(connection, limits, {wire.Login: self._queue})
+    def __init__(
+        self, connection: Connection, registry: SessionRegistry, host: Host, number: int
+    ) -> None:
+        super().__init__(connection, registry, {wire.Login: self._queue})
         self.visitor = control.Visitor(session=number)
         self._host = host
         self._logged_in = False

@@ -6,7 +6,7 @@ import structlog
 
 from tickwright.server.settings import Settings, SettingsError
 from tickwright.transport.certificate import Certificate, CertificateError
-from tickwright.transport.connection import Endpoint, is_local
+from tickwright.transport.endpoint import Endpoint, is_local
 from tickwright.transport.noise import new_key
 from tickwright.transport.security import Security, seal_key
 

@@ -23,7 +23,7 @@ from tickwright.store.background import Background
 from tickwright.store.bus import Bus
 from tickwright.store.folder import DataFolder, write_atomically
 from tickwright.store.local_directory import LocalDirectory
-from tickwright.transport.connection import Endpoint
+from tickwright.transport.endpoint import Endpoint
 
 if TYPE_CHECKING:
     from aiohttp.web import AbstractRouteDef

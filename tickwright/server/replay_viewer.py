@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 
 from tickwright.protocol import TickwrightError, wire
 from tickwright.server.site import Site, read_views
@@ -20,7 +21,7 @@ from tickwright.sync.subscriber import Subscriber
 from tickwright.transport.connection import Connection
 from tickwright.transport.limits import Limits
 from tickwright.transport.listeners import Listeners
-from tickwright.transport.session import Session
+from tickwright.transport.session import Session, SessionRegistry
 from tickwright.transport.web import Web
 
 _LIMITS = Limits(max_connections=16, messages_per_second=120)
@@ -31,8 +32,10 @@ class _Viewing(Session):
 
     _feed: StateFeed
 
-    def __init__(self, connection: Connection, replay: Replay, game: Game) -> None:
-        super().__init__(connection, _LIMITS, {wire.JoinMatch: self._join})
+    def __init__(
+        self, connection: Connection, registry: SessionRegistry, replay: Replay, game: Game
+    ) -> None:
+        super().__init__(connection, registry, {wire.JoinMatch: self._join})
         self._replay = replay
         self._game = game
         self._schedule = Schedule(game.tick_hz, connection.loop.time())
@@ -127,7 +130,7 @@ async def replay_viewer(replay: Replay, game: Game, host: str, port: int) -> Asy
         game = replace(game, interest=replace(game.interest, periods=(1, 1, 1), budget_bytes=0))
     site = await asyncio.to_thread(Site, "replay.html")
     site.view_of = (await asyncio.to_thread(read_views, [game])).get
-    listeners = Listeners(_LIMITS, lambda each: _Viewing(each, replay, game))
+    listeners = Listeners(_LIMITS, partial(_Viewing, replay=replay, game=game))
     url = await listeners.listen_web(host, Web(port=port, find_document=site.find))
     try:
         yield url.replace("ws", "http", 1)

@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from tickwright.transport.connection import SCHEMES
+from tickwright.transport.endpoint import SCHEMES
 from tickwright.transport.web import Origin
 
 _MIN_SECRET_CHARS = 32

@@ -34,7 +34,7 @@ from tickwright.server.setting_kinds import (
     public_url,
     url,
 )
-from tickwright.transport.connection import DEFAULT_PORT
+from tickwright.transport.endpoint import DEFAULT_PORT
 from tickwright.transport.limits import Limits
 
 SETTINGS_FORMAT = 1

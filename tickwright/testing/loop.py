@@ -28,6 +28,9 @@ class _Clock(selectors.SelectSelector):
 
 
 class VirtualLoop(asyncio.SelectorEventLoop):
+    has_virtual_sockets = True
+    """It tells listeners to open their sockets through the loop."""
+
     def __init__(self, conditions: Conditions) -> None:
         self._clock = _Clock()
         self.machines: dict[Machine, None] = {}

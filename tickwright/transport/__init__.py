@@ -1,1 +1,1 @@
-"""TCP, KCP and WebSocket behind one connection interface."""
+"""TCP, TLS, WebSocket and KCP, as stacks of byte layers. Start with `layer.pyx`."""

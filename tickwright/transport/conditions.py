@@ -4,7 +4,11 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from random import Random
+
+from tickwright.protocol import TickwrightError
+from tickwright.transport.layer import Layer
 
 _MIN_RETRANSMIT_S = 0.2  # Linux's least TCP timeout.
 _MAX_IN_FLIGHT = 8192
@@ -64,8 +68,36 @@ class Pipe:
         self._loop.call_at(self._free_at, lambda: self._in_order.popleft()())
 
 
-def impair(
-    deliver: Callable[[bytes], None], conditions: Conditions, name: str, *, stream: bool
-) -> Callable[[bytes], None]:
-    pipe = Pipe(conditions, name, stream=stream)
-    return lambda data: pipe.carry(lambda: deliver(data))
+class Impairment(Layer):
+    """A client's end of a bad network. It sits just above the socket."""
+
+    def __init__(self, conditions: Conditions, *, stream: bool) -> None:
+        self._up = Pipe(conditions, "up", stream=stream)
+        self._down = Pipe(conditions, "down", stream=stream)
+        self._stream = stream
+        self._time = asyncio.get_running_loop().time
+
+    def receive(self, data: bytes, arrived_at: float) -> None:
+        self._down.carry(lambda: Layer.receive(self, data, self._time()))
+
+    def write(self, data: bytes) -> None:
+        self._up.carry(partial(super().write, data))
+
+    def on_eof(self, may_reply: bool) -> None:
+        self._after_the_data(self._down, partial(super().on_eof, may_reply))
+
+    def on_lost(self, error: TickwrightError) -> None:
+        self._after_the_data(self._down, partial(super().on_lost, error))
+
+    def finish(self, error: TickwrightError | None) -> None:
+        self._after_the_data(self._up, partial(super().finish, error))
+
+    def abort(self) -> None:
+        self._after_the_data(self._up, super().abort)
+
+    def _after_the_data(self, pipe: Pipe, end: Callable[[], None]) -> None:
+        """A stream's end travels behind its bytes. A datagram socket's is local, and prompt."""
+        if self._stream:
+            pipe.carry(end)
+        else:
+            end()

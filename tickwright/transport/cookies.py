@@ -2,9 +2,9 @@
 
 import hmac
 import secrets
-from typing import Any
+from collections.abc import Hashable
 
-from tickwright.transport.kcp_engine import PUSH, Segment
+from tickwright.transport.kcp_segment import PUSH, Segment
 
 _PERIOD_S = 5
 _BELOW_ZERO = 0xC000_0000
@@ -15,22 +15,24 @@ class Cookies:
     def __init__(self) -> None:
         self._key = secrets.token_bytes(32)
 
-    def sign(self, addr: Any, subject: bytes) -> bytes:
-        claim = f"{addr[0]} {addr[1]} ".encode() + subject
+    def sign(self, address: Hashable, subject: bytes) -> bytes:
+        claim = f"{address!r} ".encode() + subject
         return hmac.digest(self._key, claim, "sha256")[:16]
 
-    def valid(self, addr: Any, subject: bytes, now: float) -> list[bytes]:
+    def valid(self, address: Hashable, subject: bytes, now: float) -> list[bytes]:
         """The one to give out now, and the one before it."""
-        return [self.sign(addr, b"%d " % period + subject) for period in _periods(now)]
+        return [self.sign(address, b"%d " % period + subject) for period in _periods(now)]
 
-    def challenges(self, addr: Any, conv: int, now: float) -> list[Segment]:
+    def challenges(self, address: Hashable, conv: int, now: float) -> list[Segment]:
         """The same, as empty pushes. Any KCP acknowledges one, echoing its `sn` and timestamp.
 
         An `sn` below zero is never delivered, and a timestamp in the future is never taken for a
         round trip, so neither end's state is touched. They carry 58 bits between them.
         """
         found = []
-        for period, cookie in zip(_periods(now), self.valid(addr, b"%d" % conv, now), strict=True):
+        for period, cookie in zip(
+            _periods(now), self.valid(address, b"%d" % conv, now), strict=True
+        ):
             high, low = divmod(int.from_bytes(cookie) % (1 << 58), 1 << 30)
             timestamp = (period * _PERIOD_S * 1000 + _FAR_AHEAD_MS + high) & 0xFFFFFFFF
             found.append(Segment(conv, PUSH, timestamp=timestamp, sn=_BELOW_ZERO | low))

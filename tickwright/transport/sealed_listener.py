@@ -2,95 +2,120 @@
 
 import asyncio
 import hmac
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
-from tickwright.transport.connection import Door
+from tickwright.transport.admission import AdmissionControl
+from tickwright.transport.connection import Connection
 from tickwright.transport.cookies import Cookies
-from tickwright.transport.kcp_connection import KcpConnection, Pump
+from tickwright.transport.kcp import KcpLayer, KcpTimers
+from tickwright.transport.layer import stack
 from tickwright.transport.noise import HandshakeError, TrafficKeys, respond
-from tickwright.transport.sealing import COOKIE_BYTES, HELLO_BYTES, PREFIX, Channel, Kind, prologue
-from tickwright.transport.udp_port import UdpPort
+from tickwright.transport.sealing import (
+    COOKIE_BYTES,
+    HELLO_BYTES,
+    PREFIX,
+    DatagramCipher,
+    Kind,
+    SealLayer,
+    prologue,
+)
+from tickwright.transport.udp_port import Peer, UdpPort
+
+_PATH_PROOF_BYTES = 8
 
 
 @dataclass
-class _Peer:
-    addr: Any
-    channel: Channel
+class _SealedSession:
+    peer: Peer
+    cipher: DatagramCipher
+    kcp: KcpLayer
     hello: bytes
     reply: bytes
-    connection: KcpConnection
+    """The handshake, kept in case the client repeats its hello."""
     moves: int = 0
 
 
 class SealedListener:
-    def __init__(self, keys: Sequence[bytes], door: Door, pump: Pump, port: UdpPort) -> None:
+    """Takes the sealed datagrams that are not a session's data from its usual address."""
+
+    def __init__(
+        self, keys: Sequence[bytes], admission: AdmissionControl, timers: KcpTimers
+    ) -> None:
         self._keys = keys
-        self._door = door
-        self._pump = pump
-        self._port = port
-        self._send = port.send
+        self._admission = admission
+        self._timers = timers
         self._cookies = Cookies()
         self._loop = asyncio.get_running_loop()
-        self._peers: dict[int, _Peer] = {}
+        self._sessions: dict[int, _SealedSession] = {}
+        """By conv."""
 
-    def connections(self) -> list[KcpConnection]:
-        return [peer.connection for peer in self._peers.values()]
-
-    def datagram_received(self, datagram: bytes, addr: Any, held_s: float) -> None:
-        conv, kind = PREFIX.unpack_from(datagram)
-        if kind == Kind.HELLO and len(datagram) == HELLO_BYTES and self._keys:
-            self._greet(conv, datagram[PREFIX.size :], addr)
+    def on_unrouted(self, port: UdpPort, data: bytes, address: Hashable, arrived_at: float) -> None:
+        conv, kind = PREFIX.unpack_from(data)
+        if kind == Kind.HELLO and len(data) == HELLO_BYTES and self._keys:
+            self._on_hello(port, conv, data[PREFIX.size :], address)
             return
-        peer = self._peers.get(conv)
-        newest = peer.channel.newest if peer else 0
-        if peer is None or (payload := peer.channel.open(datagram)) is None:
-            self._door.note_drop("unopened")
+        session = self._sessions.get(conv)
+        next_count = session.cipher.next_count if session else 0
+        if session is None or (payload := session.cipher.open(data)) is None:
+            self._count_unopened()
             return
-        if addr != peer.addr:
+        if address != session.peer.address:
             # Anyone on the way can resend a datagram from elsewhere, so replies go to a new address
             # only once the client has shown that it receives there. Each move voids older proofs.
-            proof = self._cookies.sign(addr, b"path %d " % peer.moves + peer.reply)[:8]
+            subject = b"path %d " % session.moves + session.reply
+            proof = self._cookies.sign(address, subject)[:_PATH_PROOF_BYTES]
+            is_newest = session.cipher.next_count > next_count
             if kind == Kind.PATH and hmac.compare_digest(payload, proof):
-                peer.addr, peer.moves = addr, peer.moves + 1
-            elif kind == Kind.DATA and peer.channel.newest > newest and len(payload) >= len(proof):
-                self._send(peer.channel.seal(Kind.PATH, proof), addr)
+                session.peer.move_to(address)
+                session.moves += 1
+            elif kind == Kind.DATA and is_newest and len(payload) >= len(proof):
+                port.send(session.cipher.seal(Kind.PATH, proof), address)
         if kind == Kind.DATA:
-            peer.connection.datagram_received(payload, held_s)
+            session.kcp.receive(payload, arrived_at)
 
-    def _greet(self, conv: int, body: bytes, addr: Any) -> None:
+    def _on_hello(self, port: UdpPort, conv: int, body: bytes, address: Hashable) -> None:
         cookie, hello = body[:COOKIE_BYTES], body[COOKIE_BYTES:]
-        valid = self._cookies.valid(addr, prologue(conv) + hello, self._loop.time())
+        valid = self._cookies.valid(address, prologue(conv) + hello, self._loop.time())
         if not any(hmac.compare_digest(cookie, each) for each in valid):
-            self._send(PREFIX.pack(conv, Kind.COOKIE) + valid[0], addr)
-        elif peer := self._peers.get(conv):
-            if hello == peer.hello:  # The first reply was lost, or the client has moved since.
-                self._send(peer.reply, addr)
-        elif self._door.may_shake_hands(addr[0]):
-            refusal = self._door.refusal(addr[0])
-            said = refusal.to_wire(fatal=True).SerializeToString() if refusal else b""
-            for key in self._keys:
-                with suppress(HandshakeError):
-                    keys, reply = respond(key, prologue(conv), hello, said)
-                    break
-            else:
-                self._door.note_drop("unknown_key")
-                return
-            reply = PREFIX.pack(conv, Kind.REPLY) + reply
-            self._send(reply, addr)
-            if refusal is None:
-                self._open(conv, addr, keys, hello, reply)
+            port.send(PREFIX.pack(conv, Kind.COOKIE) + valid[0], address)
+        elif session := self._sessions.get(conv):
+            if hello == session.hello:  # The first reply was lost, or the client has moved since.
+                port.send(session.reply, address)
+        elif self._admission.may_shake_hands(port.host_of(address)):
+            self._shake_hands(port, conv, hello, address)
 
-    def _open(self, conv: int, addr: Any, keys: TrafficKeys, hello: bytes, reply: bytes) -> None:
-        def send(datagram: bytes) -> None:
-            self._send(peer.channel.seal(Kind.DATA, datagram), peer.addr)
+    def _shake_hands(self, port: UdpPort, conv: int, hello: bytes, address: Hashable) -> None:
+        """Reply to a hello, and open a session unless the reply carries a refusal."""
+        host = port.host_of(address)
+        refusal = self._admission.refusal(host)
+        payload = refusal.to_wire(fatal=True).SerializeToString() if refusal else b""
+        response = self._respond(conv, hello, payload)
+        if response is None:
+            self._admission.count_drop("unknown_key")
+            return
+        keys, reply = response[0], PREFIX.pack(conv, Kind.REPLY) + response[1]
+        port.send(reply, address)
+        if refusal:
+            return
+        peer = Peer(port, address, conv, lambda: self._forget(conv), sealed=True)
+        cipher = DatagramCipher(conv, keys)
+        kcp = KcpLayer(conv, self._timers)
+        connection = Connection(host)
+        stack(peer, SealLayer(cipher, self._count_unopened), kcp, connection)
+        self._sessions[conv] = _SealedSession(peer, cipher, kcp, hello, reply)
+        self._admission.accept(connection)
 
-        def forget() -> None:
-            del self._peers[conv]
+    def _respond(self, conv: int, hello: bytes, payload: bytes) -> tuple[TrafficKeys, bytes] | None:
+        """Noise's response with whichever of the server's keys the hello was made for."""
+        for key in self._keys:
+            with suppress(HandshakeError):
+                return respond(key, prologue(conv), hello, payload)
+        return None
 
-        connection = KcpConnection(addr[0], conv, self._pump, send, forget, self._port)
-        connection.encrypted = True
-        peer = self._peers[conv] = _Peer(addr, Channel(conv, keys), hello, reply, connection)
-        self._door.accept(connection)
+    def _forget(self, conv: int) -> None:
+        del self._sessions[conv]
+
+    def _count_unopened(self) -> None:
+        self._admission.count_drop("unopened")

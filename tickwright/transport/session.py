@@ -1,49 +1,59 @@
 """The server's side of a connection: version agreement, heartbeats, and whose turn it is."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 from google.protobuf.message import Message
 
 from tickwright.protocol import PROTOCOL_VERSION, TickwrightError, decode, encode, wire
 from tickwright.protocol.rate import TokenBucket
-from tickwright.transport.connection import Connection, lost
+from tickwright.transport.connection import Connection
+from tickwright.transport.layer import lost
 from tickwright.transport.limits import Limits
 
 Handlers = dict[type[Message], Callable[[Any], None]]
 
 
-class Session:
-    """A subclass says what it accepts at each stage through `expect`."""
+class SessionRegistry(Protocol):
+    """What a session needs of the `AdmissionControl` that let it in."""
 
-    def __init__(self, connection: Connection, limits: Limits, first: Handlers) -> None:
+    limits: Limits
+    public_seal_key: bytes
+
+    def on_identified(self, session: "Session") -> None: ...
+    def on_closed(self, session: "Session") -> None: ...
+    def count_refusal(self, code: int) -> None: ...
+
+
+class Session:
+    """Takes a Hello, and then the messages in `first`. A subclass moves on through `expect`."""
+
+    def __init__(self, connection: Connection, registry: SessionRegistry, first: Handlers) -> None:
         self.connection = connection
-        self.limits = limits
+        self.limits = limits = registry.limits
         self.opened_at = connection.loop.time()
         self.anonymous = True
-        self.seal_key = b""
-        self.on_identified: Callable[[], None] = lambda: None
-        self.on_gone: Callable[[], None] = lambda: None
-        self.on_refusal: Callable[[int], None] = lambda code: None
+        self._registry = registry
         self._first = first
         self._handlers: Handlers = {wire.Hello: self._hello}
         self._allowance = TokenBucket(limits.messages_per_second, limits.message_burst)
-        connection.decoder.max_bytes = limits.max_frame_bytes
-        connection.receiver = self
+        connection.attach(self, limits.max_frame_bytes)
 
     def expect(self, handlers: Handlers) -> None:
+        """From now on take only these messages, beside pings and a goodbye."""
         self._handlers = {wire.Ping: self._ping, wire.Goodbye: self._goodbye, **handlers}
 
     def identified(self) -> None:
+        """The peer has logged in or shown a ticket, so limits on the anonymous no longer apply."""
         self.anonymous = False
-        self.on_identified()
+        self._registry.on_identified(self)
 
     def send(self, message: Message) -> None:
         self.connection.send(encode(message))
 
     def refuse(self, error: wire.Error) -> None:
         """Decline one request or input. The connection stays."""
-        self.on_refusal(error.code)
+        self._registry.count_refusal(error.code)
         self.send(error)
 
     def on_frame(self, tag: int, payload: bytes) -> None:
@@ -65,8 +75,8 @@ class Session:
 
     def on_close(self, error: TickwrightError | None) -> None:
         if error and error.code != wire.DISCONNECTED:
-            self.on_refusal(error.code)
-        self.on_gone()
+            self._registry.count_refusal(error.code)
+        self._registry.on_closed(self)
 
     def check(self, now: float) -> None:
         """Raise if the peer has been silent, slow to log in, or slow to read for too long."""
@@ -92,12 +102,12 @@ class Session:
             )
         self.expect(self._first)
         idle_ms = int(self.limits.idle_timeout_s * 1000)
-        self.send(
-            wire.Welcome(version=PROTOCOL_VERSION, seal_key=self.seal_key, idle_timeout_ms=idle_ms)
-        )
+        key = self._registry.public_seal_key
+        self.send(wire.Welcome(version=PROTOCOL_VERSION, seal_key=key, idle_timeout_ms=idle_ms))
 
     def _ping(self, ping: wire.Ping) -> None:
-        self.send(wire.Pong(echo=ping.echo, held_us=int(self.connection.held_s * 1e6)))
+        held_s = max(self.connection.loop.time() - self.connection.heard_at, 0)
+        self.send(wire.Pong(echo=ping.echo, held_us=int(held_s * 1e6)))
 
     def _goodbye(self, _: wire.Goodbye) -> None:
         self.connection.drop(lost("the client said goodbye"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
-from tickwright.transport.connection import is_local, is_loopback
+from tickwright.transport.endpoint import is_local, is_loopback
 
 if TYPE_CHECKING:
     from aiohttp.web import AbstractRouteDef

@@ -75,7 +75,7 @@ class ChannelFrames:
             raise TickwrightError(wire.RATE_LIMITED, "too many requests are waiting for replies")
         self._waiting.append(request)
         if len(self._waiting) == 1:
-            self._session.connection.owes_replies = True
+            self._session.connection.begin_replies()
             self._tasks.spawn(self._answer_all())
 
     async def _answer_all(self) -> None:
@@ -87,9 +87,7 @@ class ChannelFrames:
             except TickwrightError as error:
                 self._refuse(request, error)
             self._waiting.popleft()
-        connection.owes_replies = False
-        if connection.peer_finished:
-            connection.close()
+        connection.end_replies()
 
     async def _answer(self, request: Any) -> None:
         session, channel, caller = self._session, self._channel, self._caller

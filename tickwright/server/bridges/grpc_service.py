@@ -9,7 +9,7 @@ import grpc
 from tickwright.gateway.channel.service import Caller, Channel
 from tickwright.protocol import TickwrightError, wire
 from tickwright.transport.certificate import Certificate
-from tickwright.transport.kcp_connection import resolve
+from tickwright.transport.endpoint import resolve
 from tickwright.transport.listeners import ListenError
 from tickwright.transport.security import Security
 

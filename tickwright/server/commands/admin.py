@@ -15,7 +15,7 @@ from typer.core import TyperGroup
 from tickwright.server.commands.output import JsonFlag, finish, print_json, print_table
 from tickwright.server.settings import ENV_PREFIX, Settings, SettingsError
 from tickwright.store.folder import DataFolder, read_secret
-from tickwright.transport.connection import DEFAULT_PORT
+from tickwright.transport.endpoint import DEFAULT_PORT
 
 
 class _Group(TyperGroup):

@@ -19,7 +19,7 @@ from tickwright.server.commands.output import JsonFlag, finish, print_json
 from tickwright.server.progress import prepare_kernels, progress
 from tickwright.server.runtime import run
 from tickwright.transport.conditions import Conditions
-from tickwright.transport.connection import Endpoint
+from tickwright.transport.endpoint import Endpoint
 
 if TYPE_CHECKING:
     from tickwright.clients.bots import BotRun

@@ -16,7 +16,7 @@ from tickwright.server.commands.output import JsonFlag, finish, print_table
 from tickwright.server.runtime import run
 from tickwright.server.settings import ENV_PREFIX, Settings
 from tickwright.store.folder import DataFolder, read_secret
-from tickwright.transport.connection import DEFAULT_PORT, Endpoint
+from tickwright.transport.endpoint import DEFAULT_PORT, Endpoint
 
 _DEFAULT_URL = f"kcp://127.0.0.1:{DEFAULT_PORT}"
 _NOTHING_FOUND = (wire.NOT_FOUND, wire.MATCH_NOT_FOUND)

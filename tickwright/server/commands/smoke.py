@@ -14,7 +14,7 @@ from tickwright.server.progress import prepare_kernels
 from tickwright.server.runtime import run, until_stop_signal
 from tickwright.server.settings import Settings
 from tickwright.store.folder import DataFolder
-from tickwright.transport.connection import TRANSPORTS
+from tickwright.transport.endpoint import TRANSPORTS
 
 _SHOWN = ("transport", "mode", "ok", "tick_hz", "hash_checks", "desyncs", "replay_verified")
 _SPARE_S = 60

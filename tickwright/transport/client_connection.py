@@ -2,7 +2,7 @@
 
 import asyncio
 import ssl
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Any
 
 from google.protobuf.message import Message
@@ -10,29 +10,24 @@ from google.protobuf.message import Message
 from tickwright.protocol import PROTOCOL_VERSION, TickwrightError, encode, wire
 from tickwright.protocol.frames import MAX_STATE_BYTES, MESSAGE_TYPES, parse
 from tickwright.transport.conditions import Conditions
-from tickwright.transport.connection import SCHEMES, Connection, Endpoint, lost
-from tickwright.transport.kcp import connect_kcp
-from tickwright.transport.tcp import connect_tcp
-from tickwright.transport.websocket import connect_websocket
+from tickwright.transport.connection import Connection
+from tickwright.transport.connectors import open_connection
+from tickwright.transport.endpoint import SCHEMES, Endpoint
+from tickwright.transport.layer import lost
 
 _BEAT_S = 1.0
 _SILENCE_S = 6.0
 _BEATS_A_PING = 3
 """After the first few, since a ping costs the server as much as several inputs."""
-_CONNECTORS: dict[str, Callable[..., Awaitable[None]]] = {
-    "tcp": connect_tcp,
-    "kcp": connect_kcp,
-    "ws": connect_websocket,
-}
 
 
-def can_dial(url: str) -> bool:
-    """A server may offer transports that this client does not have."""
+def is_supported(url: str) -> bool:
+    """Whether this client has a URL's transport. A newer server may offer others."""
     return url.partition(":")[0] in SCHEMES
 
 
-class Dial:
-    connection: Connection
+class ClientConnection:
+    """Agrees a version with a server, and then exchanges messages and heartbeats with it."""
 
     def __init__(
         self,
@@ -40,6 +35,7 @@ class Dial:
         on_close: Callable[[TickwrightError | None], None],
     ) -> None:
         """`on_close` is called only for a connection that `open` returned from."""
+        self._connection: Connection | None = None
         self._beats_a_ping = _BEATS_A_PING
         self._beats = 0
         self._timed = False
@@ -57,17 +53,24 @@ class Dial:
         self._bytes_at_last_beat = 0
         self._silent_beats = 0
 
+    @property
+    def connection(self) -> Connection:
+        """The frames beneath, once `open` has returned."""
+        assert self._connection, "the connection has not been opened"
+        return self._connection
+
     async def open(
         self,
         endpoint: Endpoint,
         conditions: Conditions | None = None,
         trust: ssl.SSLContext | None = None,
     ) -> None:
+        """Connect, and wait for the server's Welcome. Raises its refusal, or DISCONNECTED."""
         if endpoint.scheme == "kcps" and not endpoint.key:
             endpoint = endpoint._replace(key=await _fetch_seal_key(endpoint, conditions, trust))
         try:
             async with asyncio.timeout(_SILENCE_S):
-                await _CONNECTORS[endpoint.transport](endpoint, conditions, self._attach, trust)
+                await open_connection(endpoint, conditions, self._attach, trust)
                 refusal = await self._welcomed
             if refusal and refusal.code != wire.DISCONNECTED:
                 raise refusal
@@ -78,8 +81,8 @@ class Dial:
             why = error.strerror or str(error) or "no answer"
             raise lost(f"cannot connect to {endpoint}: {why}") from None
         finally:
-            if not self._open and hasattr(self, "connection"):
-                self.connection.drop(None)
+            if not self._open and self._connection:
+                self._connection.drop(None)
 
     def send(self, message: Message) -> None:
         self.connection.send(encode(message))
@@ -87,8 +90,9 @@ class Dial:
     def stream(self, frames: bytes) -> None:
         """Send a tick's frames. Pings ride with them, as a server times each read only once."""
         due, self._ping_due, self._streaming = self._ping_due, False, True
-        self.connection.ticking = True
-        self.connection.send(frames + self._ping() if due else frames)
+        connection = self.connection
+        connection.start_ticking(None)
+        connection.send(frames + self._ping() if due else frames)
 
     def on_frame(self, tag: int, payload: bytes) -> None:
         if tag not in MESSAGE_TYPES:  # A newer server may have more to say.
@@ -119,9 +123,8 @@ class Dial:
             self._on_close(error)
 
     def _attach(self, connection: Connection) -> None:
-        self.connection = connection
-        connection.receiver = self
-        connection.decoder.max_bytes = MAX_STATE_BYTES
+        self._connection = connection
+        connection.attach(self, MAX_STATE_BYTES)
         self._asked_at = self._loop.time()
         self.send(wire.Hello(min_version=PROTOCOL_VERSION, max_version=PROTOCOL_VERSION))
 
@@ -162,7 +165,7 @@ async def _fetch_seal_key(
     endpoint: Endpoint, conditions: Conditions | None, trust: ssl.SSLContext | None
 ) -> bytes:
     """Over TLS at the same port, so that the server's certificate vouches for it."""
-    dial = Dial(lambda message: None, lambda error: None)
-    await dial.open(endpoint._replace(transport="tcp"), conditions, trust)
-    dial.connection.close()
-    return dial.seal_key
+    client = ClientConnection(lambda message: None, lambda error: None)
+    await client.open(endpoint._replace(transport="tcp"), conditions, trust)
+    client.connection.close()
+    return client.seal_key

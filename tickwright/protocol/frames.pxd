@@ -1,0 +1,25 @@
+from libc.stdint cimport int64_t
+
+cdef enum:
+    HEADER_BYTES = 5
+    COMPRESSED_BIT = 0x80
+
+
+cpdef bytes frame(int tag, bytes payload)
+
+
+cdef class FrameDecoder:
+    cdef public int64_t max_bytes
+    # Another limit for some tags, asked for when a frame arrives.
+    cdef public dict exceptions
+    # The bytes being split, and the place of the next frame in them.
+    cdef bytes chunk
+    cdef Py_ssize_t start
+    # The start of a frame, and the size that it must reach before it is looked at again.
+    cdef bytearray partial
+    cdef int64_t awaited
+
+    cdef int push(self, bytes data) except -1
+    cdef bytes next_payload(self, int* tag)
+    cdef void keep_rest(self, int64_t awaited)
+    cdef object limit_for(self, int tag)

@@ -1,0 +1,157 @@
+"""Frames: a tag byte, a big-endian 32-bit length, and a protobuf payload that may be compressed."""
+
+import struct
+
+import lz4.block
+from google.protobuf.message import DecodeError
+
+from tickwright.protocol.errors import TickwrightError
+from tickwright.protocol.pb import wire_pb2 as wire
+
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.string cimport memcpy
+
+cdef enum:
+    COMPRESS_FROM = 128
+
+PROTOCOL_VERSION = 1
+HEADER = struct.Struct(">BI")
+COMPRESSED = COMPRESSED_BIT
+COMPRESS_FROM_BYTES = COMPRESS_FROM
+MAX_STATE_BYTES = 64 << 20
+
+MESSAGE_TYPES = {
+    tag: getattr(wire, name.removeprefix("TAG_").title().replace("_", ""))
+    for name, tag in wire.Tag.items()
+    if tag != wire.TAG_NONE
+}
+TAGS = {kind: tag for tag, kind in MESSAGE_TYPES.items()}
+
+# A tool that only sends queries need not know LZ4.
+cdef int never_compressed_tag = wire.TAG_GAME_STATE_RESPONSE
+# lz4 puts the original size first, as a little-endian u32, which is the wire's layout too.
+cdef object compress = lz4.block.compress
+
+
+def encode(message):
+    """A wire message as one frame."""
+    return frame(TAGS[type(message)], message.SerializeToString())
+
+
+cpdef bytes frame(int tag, bytes payload):
+    """A payload as one frame. It is compressed if it is long, and that makes it shorter."""
+    cdef bytes packed
+    if len(payload) >= COMPRESS_FROM and tag != never_compressed_tag:
+        packed = compress(payload)
+        if len(packed) < len(payload):
+            tag |= COMPRESSED_BIT
+            payload = packed
+    cdef Py_ssize_t size = len(payload)
+    if size >> 32:
+        raise ValueError(f"a frame cannot hold {size} bytes")
+    cdef bytes whole = PyBytes_FromStringAndSize(NULL, HEADER_BYTES + size)
+    cdef uint8_t* out = <uint8_t*><char*>whole
+    cdef int place
+    out[0] = <uint8_t>tag
+    for place in range(4):
+        out[1 + place] = <uint8_t>(size >> (24 - 8 * place))
+    memcpy(out + HEADER_BYTES, <char*>payload, size)
+    return whole
+
+
+def decode(tag, payload):
+    """The wire message that a frame holds."""
+    kind = MESSAGE_TYPES.get(tag)
+    if kind is None:
+        raise TickwrightError(wire.UNKNOWN_TAG, f"tag {tag:#04x} is not part of the protocol")
+    return parse(kind, payload)
+
+
+def parse(kind, payload):
+    """A payload as a message of this kind. Raises MALFORMED if it is not one."""
+    try:
+        return kind.FromString(payload)
+    except DecodeError:
+        raise TickwrightError(wire.MALFORMED, f"the payload is not a {kind.__name__}") from None
+
+
+def decompress(payload, max_bytes):
+    """A compressed frame's payload. Its stated size is checked before anything is allocated."""
+    check_size(int.from_bytes(payload[:4], "little"), max_bytes, " once decompressed")
+    try:
+        return lz4.block.decompress(payload)
+    except (lz4.block.LZ4BlockError, ValueError):
+        raise TickwrightError(wire.MALFORMED, "a compressed frame is not valid LZ4") from None
+
+
+cdef check_size(size, max_bytes, str when):
+    if size > max_bytes:
+        message = f"a frame of {size} bytes{when} is over the limit of {max_bytes}"
+        raise TickwrightError(wire.TOO_LARGE, message)
+
+
+cdef class FrameDecoder:
+    """Splits a byte stream into frames, however it was cut up on the way."""
+
+    def __cinit__(self):
+        self.exceptions = {}
+        self.chunk = b""
+        self.partial = bytearray()
+
+    def __init__(self, max_bytes):
+        self.max_bytes = max_bytes
+
+    def feed(self, data):
+        """(tag, payload) for each frame that `data` completes."""
+        cdef int tag = 0
+        self.push(bytes(data))
+        while (payload := self.next_payload(&tag)) is not None:
+            yield tag, payload
+
+    cdef int push(self, bytes data) except -1:
+        """Add the stream's next bytes. `next_payload` then gives the frames that they complete."""
+        if self.start < len(self.chunk):
+            self.keep_rest(0)
+        if len(self.partial):
+            self.partial += data
+            if len(self.partial) < self.awaited:
+                return 0
+            data = bytes(self.partial)
+            del self.partial[:]
+        self.chunk = data
+        self.start = 0
+        return 0
+
+    cdef bytes next_payload(self, int* tag):
+        """The next whole frame's payload, or None. The frame's tag is written to `tag`."""
+        cdef bytes chunk = self.chunk
+        cdef Py_ssize_t start = self.start, available = len(chunk) - start
+        if available < HEADER_BYTES:
+            self.keep_rest(HEADER_BYTES)
+            return None
+        cdef const uint8_t* head = <uint8_t*><char*>chunk + start
+        cdef int64_t size = <uint32_t>head[1] << 24 | head[2] << 16 | head[3] << 8 | head[4]
+        tag[0] = head[0] & ~COMPRESSED_BIT
+        if size > self.max_bytes:
+            check_size(size, self.limit_for(tag[0]), "")
+        if available < HEADER_BYTES + size:
+            self.keep_rest(HEADER_BYTES + size)
+            return None
+        self.start = start + HEADER_BYTES + size
+        cdef bytes payload = PyBytes_FromStringAndSize(<const char*>head + HEADER_BYTES, size)
+        if head[0] & COMPRESSED_BIT:
+            return decompress(payload, self.limit_for(tag[0]))
+        return payload
+
+    cdef void keep_rest(self, int64_t awaited):
+        """Set aside the rest of the chunk, until there are `awaited` bytes."""
+        if self.start < len(self.chunk):
+            self.partial += self.chunk[self.start:]
+            self.awaited = awaited
+        self.chunk = b""
+        self.start = 0
+
+    cdef object limit_for(self, int tag):
+        exception = self.exceptions.get(tag)
+        return exception() if exception else self.max_bytes

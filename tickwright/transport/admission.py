@@ -1,0 +1,142 @@
+"""Decides who may have a session, and keeps count of those who do."""
+
+import asyncio
+from collections import Counter, deque
+from collections.abc import Callable
+from math import ceil
+
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.rate import KeyedBuckets, TokenBucket
+from tickwright.protocol.readings import Readings, labelled
+from tickwright.transport.connection import LINGER_S, Connection
+from tickwright.transport.endpoint import is_loopback
+from tickwright.transport.limits import Limits
+from tickwright.transport.session import Session, SessionRegistry
+
+OpenSession = Callable[[Connection, SessionRegistry], Session]
+
+_MAX_LINGERING = 4096
+_HANDSHAKE_BURST_S = 5
+_ONE_ADDRESS_SHARE = 0.25
+_MAX_ADDRESSES_TRACKED = 10_000
+_EXPLANATIONS_A_SECOND = 256
+
+
+class AdmissionControl:
+    """Applies one process's `Limits` to the peers of all its listening sockets."""
+
+    def __init__(self, limits: Limits, open_session: OpenSession, public_seal_key: bytes) -> None:
+        self.limits = limits
+        self.public_seal_key = public_seal_key
+        self._open_session = open_session
+        self._loop = asyncio.get_running_loop()
+        rate = limits.handshakes_per_second
+        share = rate * _ONE_ADDRESS_SHARE
+        self._handshakes = TokenBucket(rate, rate * _HANDSHAKE_BURST_S)
+        self._handshakes_by_address = KeyedBuckets(
+            share, ceil(share * _HANDSHAKE_BURST_S), _MAX_ADDRESSES_TRACKED
+        )
+        # A refused socket stays open for a moment to be told why, and those must not pile up.
+        self._explanations = TokenBucket(_EXPLANATIONS_A_SECOND, _EXPLANATIONS_A_SECOND)
+        self._sessions: dict[Session, str] = {}
+        """With the name that each is counted under."""
+        self._by_address: Counter[str] = Counter()
+        self._anonymous: set[Session] = set()
+        self._closed_at: deque[float] = deque(maxlen=_MAX_LINGERING)
+        self._refusals: Counter[int] = Counter()
+        self._drops: Counter[str] = Counter()
+        self._past_bytes_in = 0
+        self._past_bytes_out = 0
+
+    def may_shake_hands(self, host: str) -> bool:
+        """Whether there is time for the public-key work of one more handshake."""
+        now = self._loop.time()
+        address = self.limits.counted_as(host)
+        within_share = not address or self._handshakes_by_address[address].take(now)
+        if within_share and (is_loopback(host) or self._handshakes.take(now)):
+            return True
+        self.count_drop("handshakes")
+        return False
+
+    def refusal(self, host: str) -> TickwrightError | None:
+        """The reason to turn a new peer away, if there is one."""
+        limits = self.limits
+        address = limits.counted_as(host)
+        closed_at = self._closed_at
+        if len(self._sessions) >= limits.max_connections:
+            why = "the server is full"
+        elif len(self._anonymous) >= limits.max_anonymous:
+            why = "too many logins are under way"
+        elif address and self._by_address[address] >= limits.max_connections_per_address:
+            why = "too many connections from this address"
+        elif len(closed_at) == _MAX_LINGERING and self._loop.time() - closed_at[0] < LINGER_S:
+            why = "too many connections are still closing"
+        else:
+            return None
+        self.count_refusal(wire.SERVER_FULL)
+        return TickwrightError(wire.SERVER_FULL, why)
+
+    def accept(self, connection: Connection) -> None:
+        """Open a session, for a peer that has no `refusal`."""
+        session = self._open_session(connection, self)
+        address = self._sessions[session] = self.limits.counted_as(connection.host)
+        self._anonymous.add(session)
+        self._by_address[address] += 1
+
+    def accept_or_refuse(self, connection: Connection) -> None:
+        """Open a session, or close the connection. Unless refusals flood in, it is told why."""
+        refusal = self.refusal(connection.host)
+        if refusal is None:
+            self.accept(connection)
+        elif self._explanations.take(self._loop.time()):
+            connection.close(refusal)
+        else:
+            connection.drop(refusal)
+
+    def on_identified(self, session: Session) -> None:
+        self._anonymous.discard(session)
+
+    def on_closed(self, session: Session) -> None:
+        address = self._sessions.pop(session)
+        self._closed_at.append(self._loop.time())
+        self._past_bytes_in += session.connection.bytes_in
+        self._past_bytes_out += session.connection.bytes_out
+        self._anonymous.discard(session)
+        self._by_address[address] -= 1
+        if not self._by_address[address]:
+            del self._by_address[address]
+
+    def close_overdue(self) -> None:
+        """Close each session that has been silent, slow to log in or slow to read for too long."""
+        now = self._loop.time()
+        for session in list(self._sessions):
+            try:
+                session.check(now)
+            except TickwrightError as error:
+                session.connection.close(error)
+
+    def close_all(self, error: TickwrightError) -> None:
+        for session in list(self._sessions):
+            session.connection.close(error)
+
+    def count_refusal(self, code: int) -> None:
+        if code in wire.ErrorCode.DESCRIPTOR.values_by_number:  # A peer may close with any number.
+            self._refusals[code] += 1
+
+    def count_drop(self, reason: str) -> None:
+        """Count something that was thrown away with no reply."""
+        self._drops[reason] += 1
+
+    def readings(self) -> Readings:
+        """Totals are added up here, when asked for, rather than on each read and write."""
+        current = [session.connection for session in self._sessions]
+        readings: Readings = {
+            "connections": len(current),
+            "received_bytes_total": self._past_bytes_in + sum(each.bytes_in for each in current),
+            "sent_bytes_total": self._past_bytes_out + sum(each.bytes_out for each in current),
+        }
+        for code, count in self._refusals.items():
+            readings[labelled("refusals_total", wire.ErrorCode.Name(code))] = count
+        for reason, count in self._drops.items():
+            readings[labelled("dropped_total", reason)] = count
+        return readings

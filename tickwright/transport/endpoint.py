@@ -1,0 +1,85 @@
+"""Where a server listens: a transport, a host and a port, and their URL."""
+
+import asyncio
+import re
+import socket
+from contextlib import suppress
+from ipaddress import ip_address
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from tickwright.protocol import TickwrightError, wire
+
+TRANSPORTS = ("tcp", "kcp", "ws")
+SCHEMES = {
+    "tcp": ("tcp", False),
+    "tls": ("tcp", True),
+    "kcp": ("kcp", False),
+    "kcps": ("kcp", True),
+    "ws": ("ws", False),
+    "wss": ("ws", True),
+}
+"""Each one's transport, and whether it is encrypted."""
+DEFAULT_PORT = 50061
+
+
+class Endpoint(NamedTuple):
+    transport: str
+    host: str
+    port: int
+    secure: bool = False
+    key: bytes = b""
+    """The server's public key, for sealed KCP."""
+    path: str = ""
+    """For a WebSocket behind a proxy."""
+
+    @classmethod
+    def parse(cls, url: str) -> "Endpoint":
+        with suppress(ValueError):
+            parts = urlsplit(url)
+            if parts.scheme in SCHEMES and parts.hostname:
+                transport, secure = SCHEMES[parts.scheme]
+                usual = 443 if parts.scheme == "wss" else DEFAULT_PORT + (transport == "ws")
+                key = _parse_key(parts.fragment) if parts.scheme == "kcps" else b""
+                path = parts.path.rstrip("/") if transport == "ws" else ""
+                return cls(transport, parts.hostname, parts.port or usual, secure, key, path)
+        why = f"{url!r} is not of the form scheme://host:port, with one of {', '.join(SCHEMES)}"
+        raise TickwrightError(wire.INVALID_ARGUMENT, why)
+
+    @property
+    def scheme(self) -> str:
+        return next(name for name, kind in SCHEMES.items() if kind == (self.transport, self.secure))
+
+    def __str__(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        key = f"#{self.key.hex()}" if self.key else ""
+        return f"{self.scheme}://{host}:{self.port}{self.path}{key}"
+
+
+def _parse_key(text: str) -> bytes:
+    if not re.fullmatch("([0-9a-fA-F]{64})?", text):
+        raise TickwrightError(wire.INVALID_ARGUMENT, "the key after # should be 64 hex digits")
+    return bytes.fromhex(text)
+
+
+def is_loopback(host: str) -> bool:
+    address = ip_address(host)
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+def is_local(host: str) -> bool:
+    try:
+        return is_loopback(host)
+    except ValueError:
+        return host == "localhost"
+
+
+def unmapped(host: str) -> str:
+    """An IPv4 peer's own address, where a socket that takes both families gives it as IPv6."""
+    return host.removeprefix("::ffff:") if "." in host else host
+
+
+async def resolve(host: str) -> str:
+    """A numeric address, IPv4 if there is one: UDP cannot try each of a name's in turn."""
+    found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_DGRAM)
+    return str(min(found, key=lambda entry: entry[0] != socket.AF_INET)[4][0])

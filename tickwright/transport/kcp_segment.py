@@ -1,0 +1,45 @@
+"""The header of a KCP segment, for the few datagrams that are handled outside a session."""
+
+import struct
+from typing import NamedTuple
+
+from tickwright.transport.kcp import MAX_DATAGRAM_BYTES, WINDOW
+
+PUSH, ACK, WINDOW_SIZE = 81, 82, 84
+
+_HEADER = struct.Struct("<IBBHIIII")
+
+
+class Segment(NamedTuple):
+    conv: int
+    command: int
+    fragment: int = 0
+    window: int = WINDOW
+    timestamp: int = 0
+    sn: int = 0
+    una: int = 0
+    length: int = 0
+
+    @classmethod
+    def first_of(cls, datagram: bytes) -> "Segment | None":
+        """The first header of a datagram, if it could be KCP at all."""
+        if not _HEADER.size <= len(datagram) <= MAX_DATAGRAM_BYTES:
+            return None
+        segment = cls(*_HEADER.unpack_from(datagram))
+        fits = segment.length <= len(datagram) - _HEADER.size
+        return segment if fits and PUSH <= segment.command <= WINDOW_SIZE else None
+
+    def pack(self, payload: bytes = b"") -> bytes:
+        return _HEADER.pack(*self._replace(length=len(payload))) + payload
+
+
+def reset_datagram(conv: int) -> bytes:
+    """Says that a session is unknown here. A stock client takes it for a harmless window update."""
+    return Segment(conv, WINDOW_SIZE, sn=0xFFFFFFFF).pack()
+
+
+def restamped(datagram: bytes, now: float) -> bytes:
+    """Its first segment, to send again. With its old time it would pass for a slow round trip."""
+    segment = Segment(*_HEADER.unpack_from(datagram))
+    payload = datagram[_HEADER.size :][: segment.length]
+    return segment._replace(timestamp=int(now * 1000) & 0xFFFFFFFF).pack(payload)

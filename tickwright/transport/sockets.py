@@ -1,0 +1,133 @@
+"""Opens a server's sockets: native ones on Linux, and the event loop's own anywhere else."""
+
+import asyncio
+import socket
+import sys
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from typing import Any
+
+import structlog
+
+from tickwright.transport.endpoint import unmapped
+from tickwright.transport.loop_sockets import LoopStream, LoopUdpPort
+from tickwright.transport.stream_socket import StreamSocket
+from tickwright.transport.udp_port import UdpPort
+from tickwright.transport.udp_socket import UdpSocket
+
+log = structlog.get_logger()
+
+Stream = StreamSocket | LoopStream
+HAS_NATIVE_SOCKETS = sys.platform == "linux"
+
+_ANY_IPV6 = "::"
+_BACKLOG = 1024
+_ACCEPTS_A_TURN = 32
+_REST_S = 0.5
+# The kernel would otherwise queue megabytes for a stalled client before we saw any backlog.
+_TCP_SEND_BUFFER_BYTES = 128 << 10
+_UDP_BUFFER_BYTES = 4 << 20
+
+
+async def listen_for_streams(
+    on_stream: Callable[[Stream, str], None], host: str, port: int
+) -> tuple[Callable[[], None], int]:
+    """Call `on_stream(stream, peer's host)` for each TCP client. The host "::" takes IPv4 too.
+
+    Returns how to stop listening, and the port taken.
+    """
+    loop = asyncio.get_running_loop()
+    if _is_virtual(loop):
+        server = await loop.create_server(lambda: LoopStream(on_stream), host, port)
+        return server.close, server.sockets[0].getsockname()[1]
+    listening = socket.create_server(
+        (host, port), family=_family(host), backlog=_BACKLOG, dualstack_ipv6=host == _ANY_IPV6
+    )
+    listening.setblocking(False)
+    # Accepted sockets inherit these.
+    listening.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _TCP_SEND_BUFFER_BYTES)
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    port = listening.getsockname()[1]
+    if HAS_NATIVE_SOCKETS:
+        return _Acceptor(listening, on_stream).close, port
+    server = await loop.create_server(
+        lambda: LoopStream(on_stream), sock=listening, backlog=_BACKLOG
+    )
+    return server.close, port
+
+
+async def open_udp_port(
+    on_unrouted: Callable[[UdpPort, bytes, Hashable, float], None], host: str, port: int
+) -> UdpPort:
+    """Bind a UDP port, with `on_unrouted` as in `UdpPort`. The host "::" takes IPv4 too."""
+    loop = asyncio.get_running_loop()
+    if _is_virtual(loop):
+        opening = loop.create_datagram_endpoint(lambda: LoopUdpPort(on_unrouted), (host, port))
+        return (await opening)[1]
+    bound = socket.socket(_family(host), socket.SOCK_DGRAM)
+    try:
+        if host == _ANY_IPV6:
+            bound.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
+        bound.bind((host, port))
+        bound.setblocking(False)
+        enlarge_udp_buffers(bound)
+        if HAS_NATIVE_SOCKETS:
+            return UdpSocket(bound, on_unrouted)
+        return (await loop.create_datagram_endpoint(lambda: LoopUdpPort(on_unrouted), sock=bound))[
+            1
+        ]
+    except BaseException:
+        bound.close()
+        raise
+
+
+def enlarge_udp_buffers(udp: Any) -> None:
+    """Ask for room for a burst of datagrams. Some systems refuse, and their default will do."""
+    with suppress(OSError):
+        udp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _UDP_BUFFER_BYTES)
+        udp.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _UDP_BUFFER_BYTES)
+
+
+def _is_virtual(loop: asyncio.AbstractEventLoop) -> bool:
+    return getattr(loop, "has_virtual_sockets", False)
+
+
+def _family(host: str) -> socket.AddressFamily:
+    return socket.AF_INET6 if ":" in host else socket.AF_INET
+
+
+class _Acceptor:
+    """Accepts many connections in each turn of the loop.
+
+    On a busy worker a turn is a whole tick. At one a turn, the players of a worker that had died
+    would queue for seconds.
+    """
+
+    def __init__(self, listening: socket.socket, on_stream: Callable[[Stream, str], None]) -> None:
+        self._listening = listening
+        self._on_stream = on_stream
+        self._loop = asyncio.get_running_loop()
+        self._rest: asyncio.TimerHandle | None = None
+        self._watch()
+
+    def close(self) -> None:
+        if self._rest:
+            self._rest.cancel()
+        self._loop.remove_reader(self._listening.fileno())
+        self._listening.close()
+
+    def _watch(self) -> None:
+        self._loop.add_reader(self._listening.fileno(), self._accept)
+
+    def _accept(self) -> None:
+        for _ in range(_ACCEPTS_A_TURN):
+            try:
+                accepted, address = self._listening.accept()
+            except (BlockingIOError, ConnectionError):
+                return
+            except OSError as error:  # Out of descriptors, say. Trying again at once would spin.
+                log.warning("a connection cannot be accepted", error=str(error))
+                self._loop.remove_reader(self._listening.fileno())
+                self._rest = self._loop.call_later(_REST_S, self._watch)
+                return
+            self._on_stream(StreamSocket(accepted), unmapped(address[0]))

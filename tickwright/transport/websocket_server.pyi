@@ -1,0 +1,6 @@
+from typing import final
+
+from tickwright.transport.layer import Layer
+
+@final
+class WebSocketServerLayer(Layer): ...
