@@ -130,7 +130,10 @@ async def test_one_of_ten_stops_reading_for_a_minute_and_then_catches_up(transpo
             client = await server.player("p", netcode=blind)
             others.append(await (await client.join_room(game.rooms[0].code)).match())
         others[0].send(step=1)
-        link, subscriber = link_of(slow), server.workers[0].matches[slow.id].subscribers()[0]
+        link, subscriber = (
+            link_of(slow),
+            server.workers[0].matches[slow.id].attendance.subscribers()[0],
+        )
         slow._server._heartbeat.cancel()
         link.set(reading=False)
         for _ in range(60):

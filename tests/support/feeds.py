@@ -52,3 +52,10 @@ class Theatre:
             self.world.step()
             self.feed.record()
             self.feed.publish()
+
+
+def frame_message(tick, frame, world_hash=None):
+    """A frame's message, built by protobuf."""
+    inputs = [value for entry in frame.inputs for value in entry]
+    changes = [each._asdict() for each in frame.changes]
+    return wire.Frame(tick=tick, inputs=inputs, changes=changes, hash=world_hash)

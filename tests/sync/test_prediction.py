@@ -2,13 +2,12 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.feeds import Theatre
+from tests.support.feeds import Theatre, frame_message
 from tests.support.games import Cast, Walker, walkers
 from tickwright.protocol import wire
 from tickwright.sim import EntityPredictor, Frame, GlobalPredictor, Setup, World
 from tickwright.sync.follower import Stage, Stats
 from tickwright.sync.frame_follower import FrameFollower
-from tickwright.sync.messages import frame_message
 from tickwright.sync.outbox import Outbox
 from tickwright.sync.schema import schema_of
 from tickwright.sync.state_follower import StateFollower

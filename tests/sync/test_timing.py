@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from tests.support.games import walkers
@@ -18,8 +20,11 @@ def inbox():
         message = wire.Input(sequence=sequence, tick=tick, values=values, view_tick=view_tick)
         return inbox.accept(message.SerializeToString(), 0, schedule)
 
-    inbox.send, inbox.again = send, lambda: inbox.accept_again(0, schedule)
-    return inbox
+    return SimpleNamespace(
+        send=send,
+        again=lambda: inbox.accept_again(0, schedule),
+        **{name: getattr(inbox, name) for name in dir(inbox) if name[0] != "_"},
+    )
 
 
 def test_late_inputs_merge_but_each_command_gets_its_own_tick(inbox):
@@ -35,10 +40,10 @@ def test_an_early_input_waits_for_its_tick(inbox):
 
 def test_a_repeat_is_acknowledged_and_not_applied_again(inbox):
     inbox.send(1, 1, 0, 5)
-    assert inbox.queue.take(1) and inbox.acknowledgement() and not inbox.acknowledgement()
+    assert inbox.queue.take(1) and inbox.take_acknowledgement() and not inbox.take_acknowledgement()
     inbox.send(1, 2, 0, 5)
     assert inbox.queue.take(2) is None
-    assert decode(*next(FrameDecoder(99).feed(inbox.acknowledgement()))).sequence == 1
+    assert decode(*next(FrameDecoder(99).feed(inbox.take_acknowledgement()))).sequence == 1
 
 
 @pytest.mark.parametrize(
@@ -96,7 +101,7 @@ def test_input_again_is_the_last_input_one_tick_on(inbox):
 
 
 def acknowledged(inbox):
-    return decode(*next(FrameDecoder(99).feed(inbox.acknowledgement()))).sequence
+    return decode(*next(FrameDecoder(99).feed(inbox.take_acknowledgement()))).sequence
 
 
 def test_a_stalled_clients_inputs_are_all_acknowledged_though_most_are_repeats(inbox):

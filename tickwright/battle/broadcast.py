@@ -4,10 +4,11 @@ from collections import deque
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from tickwright.battle.match_journal import Durable
 from tickwright.protocol import encode, wire
 from tickwright.sim import Frame, Presence, World
 from tickwright.sync.frame_feed import FrameFeed
-from tickwright.sync.recorder import Recorded
+from tickwright.sync.recorder import Tick
 from tickwright.sync.scene import Scene
 from tickwright.sync.state_feed import StateFeed
 from tickwright.sync.subscriber import Subscriber
@@ -16,17 +17,25 @@ _CATCH_UP_TICKS = 32
 
 
 class Broadcast:
+    """Sends a world to its subscribers, but never while it is past its last durable tick."""
+
     def __init__(self, world: World, *, spectators_see_all: bool) -> None:
         self.world = world
+        self.spectators_see_all = spectators_see_all
         self.scene = Scene(world)
         self.frames = FrameFeed(world)
         self.states = StateFeed(self.scene, spectators_see_all=spectators_see_all)
-        self.feed_of: dict[Subscriber, FrameFeed | StateFeed | None] = {}
         self.result: wire.MatchResult | None = None
-        self.held = False
-        """While set, the world is ahead of its journal, and nobody is sent anything."""
+        """Once the subscribers have been sent it."""
         self.first_tick = 0
         """Of those whose events are known here."""
+        self._feed_of: dict[Subscriber, FrameFeed | StateFeed | None] = {}
+        self._durable_tick: int | None = None
+        self._is_world_broken = False
+
+    @property
+    def subscribers(self) -> list[Subscriber]:
+        return list(self._feed_of)
 
     def open_seats(self, seats: Iterable[int]) -> None:
         """Start the events of the first players, with any raised during setup."""
@@ -44,56 +53,86 @@ class Broadcast:
         in_world: bool,
         inherited: bool = False,
     ) -> None:
-        """`inherited` resumes a history that an earlier owner sent, and that still holds."""
+        """Put a subscriber on the feed that `join` asks for, from where it had got to.
+
+        `resuming` goes on from this owner's ticks, and `inherited` from an earlier owner's that
+        are still part of the match's history.
+        """
         if join.feed == wire.FEED_FRAME:
-            self.feed_of[subscriber] = self.frames
+            self._feed_of[subscriber] = self.frames
             self.frames.subscribe(subscriber, join.last_tick if resuming or inherited else None)
         elif in_world:
-            self.feed_of[subscriber] = self.states
+            self._feed_of[subscriber] = self.states
             self.states.subscribe(subscriber, join.last_event if resuming else None)
             if join.epoch and not resuming:
                 complete = inherited and join.last_tick >= self.first_tick
                 self.states.resume_after(subscriber, join.last_tick, complete=complete)
         else:  # Until the world has this player, the seat's view is still the last occupant's.
-            self.feed_of[subscriber] = None
+            self._feed_of[subscriber] = None
+
+    def subscribe_to_events(
+        self, subscriber: Subscriber, *, in_world: bool, operator: bool
+    ) -> None:
+        """As `subscribe`, for one that is `events_only`. An operator with no seat hears all."""
+        self._feed_of[subscriber] = self.states if in_world else None
+        if in_world:
+            self.states.subscribe(subscriber, None, all_seeing=operator)
 
     def unsubscribe(self, subscriber: Subscriber) -> None:
-        if feed := self.feed_of.pop(subscriber, None):
+        if feed := self._feed_of.pop(subscriber, None):
             feed.unsubscribe(subscriber)
 
-    def record(self, frame: Frame, tick: Recorded) -> None:
-        self.frames.record(tick.encoded, tick.hashed)
+    def note_step(self, frame: Frame) -> None:
+        """The world has just run this frame. Who may hear its events depends on how it is now."""
         for change in frame.changes:
             if change.presence == Presence.JOINED:
                 self._welcome(change.seat)
         self.states.record()
 
-    def _welcome(self, seat: int) -> None:
-        self.states.welcome(seat)
-        for subscriber, feed in self.feed_of.items():
-            if feed is None and subscriber.seat == seat:
-                self.feed_of[subscriber] = self.states
-                self.states.subscribe(subscriber, None)
+    def note_broken_world(self) -> None:
+        """The rules raised in mid-tick, so nothing of the world may be sent again."""
+        self._is_world_broken = True
 
-    def publish(self) -> None:
-        if self.held:
-            return
-        if self.result and self.result.ending == wire.ENDING_GAME_ERROR:
-            return  # That world stopped in mid-tick.
-        self.frames.publish(last=self.result is not None)
-        self.states.publish(last=self.result is not None)
+    def publish(self, durable: Durable) -> None:
+        """Send ticks that have become durable, and then the result if there is one."""
+        for tick in durable.ticks:
+            self.frames.record(tick)
+        self._durable_tick = durable.last_tick
+        if durable.result:
+            self.finish(durable.result)
+        else:
+            self.catch_up()
+
+    def catch_up(self) -> None:
+        """Bring every subscriber to the last durable tick, if that is where the world is."""
+        if self._may_show_world():
+            last = self.result is not None
+            self.frames.publish(last=last)
+            self.states.publish(last=last)
 
     def finish(self, result: wire.MatchResult) -> None:
         self.result = result
-        self.publish()
-        for subscriber in self.feed_of:
-            subscriber.outlet.send(encode(result))
+        self.catch_up()
+        self.send_to_all(encode(result))
+
+    def send_to_all(self, frames: bytes) -> None:
+        for subscriber in self.subscribers:
+            subscriber.outlet.send(frames)
+
+    def _may_show_world(self) -> bool:
+        return self.world.tick == self._durable_tick and not self._is_world_broken
+
+    def _welcome(self, seat: int) -> None:
+        self.states.welcome(seat)
+        for subscriber, feed in self._feed_of.items():
+            if feed is None and subscriber.seat == seat:
+                self._feed_of[subscriber] = self.states
+                self.states.subscribe(subscriber, None)
 
 
-class _Waiting(NamedTuple):
+class _Withheld(NamedTuple):
     release_at: float
-    frame: Frame
-    recorded: Recorded
+    tick: Tick
 
 
 class DelayedBroadcast(Broadcast):
@@ -102,40 +141,51 @@ class DelayedBroadcast(Broadcast):
     def __init__(self, world: World, delay_s: float, *, spectators_see_all: bool) -> None:
         super().__init__(world, spectators_see_all=spectators_see_all)
         self._delay_s = delay_s
-        self._withheld: deque[_Waiting] = deque()
-        self._released: deque[_Waiting] = deque()
         self._delay_ticks = int(delay_s * world.game.tick_hz)
+        self._withheld: deque[_Withheld] = deque()
+        self._released: deque[Tick] = deque()
+        """Old enough to show, but not yet run in this world."""
         self._on_air = False
-        self._ending: wire.MatchResult | None = None
+        self._live_result: wire.MatchResult | None = None
 
-    def withhold(self, frame: Frame, recorded: Recorded, now: float) -> None:
-        self._withheld.append(_Waiting(now + self._delay_s, frame, recorded._replace(hashed=None)))
+    @property
+    def is_watched(self) -> bool:
+        """Whether spectators have yet to see the end."""
+        return bool(self._feed_of) and self.result is None
 
-    def finish_when_shown(self, result: wire.MatchResult) -> None:
-        self._ending = result
+    def withhold(self, durable: Durable, now: float) -> None:
+        """Take the live world's ticks, for `advance` to show once the delay has passed."""
+        for tick in durable.ticks:
+            without_state = Tick(tick.number, tick.frame, tick.encoded, None, tick.checkpoint)
+            self._withheld.append(_Withheld(now + self._delay_s, without_state))
+        self._live_result = durable.result
 
     def advance(self, now: float) -> None:
-        # Behind in both time and ticks, so that neither speeding up nor pausing closes the gap.
-        kept = 0 if self._ending else self._delay_ticks
-        self._on_air |= self._ending is not None
-        while len(self._withheld) > kept and self._withheld[0].release_at <= now:
-            self._on_air = True
-            waiting = self._withheld.popleft()
-            self._released.append(waiting)
-            if waiting.recorded.checkpoint and not self.feed_of:
-                self.world.restore(waiting.recorded.checkpoint)
-                self.frames.forget_frames()
-                self._released.clear()
-        if self.result or not self.feed_of:
+        """Run and send the ticks whose delay has passed."""
+        self._release(now)
+        if self.result or not self._feed_of:
             return
         for _ in range(min(len(self._released), _CATCH_UP_TICKS)):
-            _, frame, recorded = self._released.popleft()
-            self.world.step(frame)
-            self.record(frame, recorded)
-        self.publish()
-        if self._ending and not (self._withheld or self._released):
-            self.finish(self._ending)
+            tick = self._released.popleft()
+            self.world.step(tick.frame)
+            self.note_step(tick.frame)
+            self.frames.record(tick)
+        self.catch_up()
+        if self._live_result and not (self._withheld or self._released):
+            self.finish(self._live_result)
 
-    def publish(self) -> None:
-        if self._on_air and not self._released:
-            super().publish()
+    def _release(self, now: float) -> None:
+        # Behind in both time and ticks, so that neither speeding up nor pausing closes the gap.
+        kept = 0 if self._live_result else self._delay_ticks
+        self._on_air |= self._live_result is not None
+        while len(self._withheld) > kept and self._withheld[0].release_at <= now:
+            self._on_air = True
+            tick = self._withheld.popleft().tick
+            self._released.append(tick)
+            if tick.checkpoint and not self._feed_of:
+                self.world.restore(tick.checkpoint)
+                self.frames.forget_frames()
+                self._released.clear()
+
+    def _may_show_world(self) -> bool:
+        return self._on_air and not self._released and not self._is_world_broken

@@ -28,7 +28,7 @@ class Desyncs:
         self.total += 1
         count = self._counts[match] = self._counts.get(match, 0) + 1
         if count <= MAX_DESYNC_REPORTS:
-            ours = match.broadcast_for(subscriber).frames.state_at(claim.tick)
+            ours = match.attendance.broadcast_for(subscriber).frames.state_at(claim.tick)
             number = count + (match.epoch - 1) * MAX_DESYNC_REPORTS  # Clear of earlier owners'.
             self._tasks.spawn(self._save(match, subscriber, claim, ours, number))
 

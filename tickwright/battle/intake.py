@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from time import thread_time
 
+from tickwright.battle.constructors import Broadcasts, new_match, replay_saved, resumed_match
 from tickwright.battle.limits import MatchLimits, OverLimit
 from tickwright.battle.match import Match
 from tickwright.battle.seats import joining
@@ -13,8 +14,8 @@ from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb.control_pb2 import StartMatch
 from tickwright.sim import Game, Setup, SnapshotError, World
 from tickwright.store.errors import StoreError
+from tickwright.store.heartbeat import IDLE, WorkerHeartbeat, heartbeat_tag_of
 from tickwright.store.journals import Journals, JournalWriter
-from tickwright.store.pulse import IDLE, Pulse, mark_of
 from tickwright.sync.journal import JournalError
 from tickwright.sync.messages import setup_from
 from tickwright.sync.saved_match import read_saved_match
@@ -25,12 +26,16 @@ _READ_ON_A_THREAD_BYTES = 64 << 10
 
 class Intake:
     def __init__(
-        self, journals: Journals, limits: MatchLimits, pulse: Pulse, limit_stops: Counter[str]
+        self,
+        journals: Journals,
+        limits: MatchLimits,
+        heartbeat: WorkerHeartbeat,
+        limit_stops: Counter[str],
     ) -> None:
         self._limit_stops = limit_stops
         self._journals = journals
         self._limits = limits
-        self._pulse = pulse
+        self._heartbeat = heartbeat
         self._loop = asyncio.get_running_loop()
         self._turn = asyncio.Lock()
 
@@ -47,10 +52,8 @@ class Intake:
                 return await self._resume(game, start, journal, data)
             if start.begun:
                 raise TickwrightError(wire.MATCH_NOT_FOUND, "its journal was lost")
-            worlds = await self._make_worlds(game, start, _setup_of(start))
-            match = Match(worlds, start, self._limits, journal, self._loop.time())
-            match.begin(wall_ms)
-            return match
+            broadcasts = await self._make_worlds(game, start, _setup_of(start))
+            return new_match(broadcasts, start, self._limits, journal, self._loop.time(), wall_ms)
         except OverLimit as error:
             journal.close()
             self._limit_stops[error.setting] += 1
@@ -59,7 +62,7 @@ class Intake:
             journal.close()
             raise
         finally:
-            self._pulse.enter(IDLE)
+            self._heartbeat.enter(IDLE)
 
     async def _resume(
         self, game: Game, start: StartMatch, journal: JournalWriter, data: bytes
@@ -76,40 +79,39 @@ class Intake:
             game = game.with_revisions(saved.header.revisions)
             if game.rules_hash != start.rules_hash:
                 raise TickwrightError(wire.RULES_MISMATCH, "this worker does not have those rules")
-        worlds = await self._make_worlds(game, start, setup_from(saved.header.setup))
-        match = Match(worlds, start, self._limits, journal, self._loop.time())
+        broadcasts = await self._make_worlds(game, start, setup_from(saved.header.setup))
         try:
-            await self._in_slices(start, match.resume(saved, self._loop.time()))
+            await self._in_slices(start, replay_saved(broadcasts, saved, self._loop.time()))
         except (JournalError, SnapshotError) as error:
             raise TickwrightError(wire.RULES_MISMATCH, str(error)) from None
-        return match
+        return resumed_match(broadcasts, start, self._limits, journal, self._loop.time(), saved)
 
-    async def _make_worlds(self, game: Game, start: StartMatch, setup: Setup) -> list[World]:
+    async def _make_worlds(self, game: Game, start: StartMatch, setup: Setup) -> Broadcasts:
         """The match's own, and another if spectators are kept behind it."""
         worlds: list[World] = []
-        self._pulse.enter(mark_of(start.match_id))
+        self._heartbeat.enter(heartbeat_tag_of(start.match_id))
         for _ in range(2 if start.settings.spectators and start.settings.spectator_delay_s else 1):
             worlds.append(World(game, setup, gradually=True))
             steps = iter(worlds[-1].set_up_further, False)
             await self._in_slices(start, steps, self._limits.max_setup_s)
-        return worlds
+        return Broadcasts.of(worlds, start.settings)
 
     async def _in_slices(
         self, start: StartMatch, steps: Iterator[object], most_s: float = math.inf
     ) -> None:
-        """Returns with the pulse showing this match."""
-        mark, spent_s = mark_of(start.match_id), 0.0
-        self._pulse.enter(mark)
+        """Returns with the heartbeat showing this match."""
+        tag, spent_s = heartbeat_tag_of(start.match_id), 0.0
+        self._heartbeat.enter(tag)
         began = thread_time()
         for _ in steps:
             if (slice_s := thread_time() - began) > _SLICE_S:
                 if (spent_s := spent_s + slice_s) > most_s:
                     raise OverLimit("max_tick_s", f"the setup ran for over {most_s:g} s")
-                self._pulse.enter(IDLE)
+                self._heartbeat.enter(IDLE)
                 # However many matches are arriving, they get one slice a turn of the loop.
                 async with self._turn:
                     await asyncio.sleep(0)
-                self._pulse.enter(mark)
+                self._heartbeat.enter(tag)
                 began = thread_time()
 
 

@@ -11,7 +11,7 @@ from statistics import fmean, median
 from tickwright.battle.match import Match
 
 # As shares of a tick, in an order that keeps the lanes in use evenly spaced.
-_PHASES = (0, 4 / 8, 2 / 8, 6 / 8, 1 / 8, 5 / 8, 3 / 8, 7 / 8)
+_OFFSETS = (0, 4 / 8, 2 / 8, 6 / 8, 1 / 8, 5 / 8, 3 / 8, 7 / 8)
 _IDLE_BUDGET_S = 0.018
 """A lane's load, in an idle worker. It shrinks with the time that the worker has to spare."""
 _WAIT_WEIGHT = 7
@@ -25,9 +25,11 @@ _REVIEWS_BETWEEN_MOVES, _REVIEWS_BEFORE_MERGING = 4, 45
 
 
 @dataclass(eq=False, slots=True)
-class Rider:
+class ScheduledMatch:
+    """A match in a lane, and what it has been costing."""
+
     match: Match
-    mark: bytes
+    heartbeat_tag: bytes
     spent_s: float = 0.0
     """Since the last review."""
     load_s: float = 0.0
@@ -42,8 +44,10 @@ class Rider:
 
 @dataclass(eq=False)
 class Lane:
-    phase: float
-    riders: dict[Match, Rider] = field(default_factory=dict)
+    """Matches that tick in one wake-up, which is `offset` of a tick off the grid."""
+
+    offset: float
+    matches: dict[Match, ScheduledMatch] = field(default_factory=dict)
     recent: list[tuple[float, float]] = field(default_factory=list)
     """Each wake-up's length and longest wait, since the last review."""
     reading_s: float = 0.0
@@ -52,25 +56,27 @@ class Lane:
 
     @property
     def load_s(self) -> float:
-        return sum(each.load_s for each in self.riders.values())
+        return sum(each.load_s for each in self.matches.values())
 
-    def add(self, rider: Rider) -> None:
-        self.riders[rider.match] = rider
-        rider.match.schedule.set_phase(self.phase)
-        rider.spent_s = rider.work_s * len(self.recent)
+    def add(self, scheduled: ScheduledMatch) -> None:
+        self.matches[scheduled.match] = scheduled
+        scheduled.match.schedule.set_offset(self.offset)
+        scheduled.spent_s = scheduled.work_s * len(self.recent)
 
 
 class Lanes:
+    """Places matches in lanes, and moves them as their costs change."""
+
     def __init__(self) -> None:
-        self.all = [Lane(phase) for phase in _PHASES]
+        self.all = [Lane(offset) for offset in _OFFSETS]
         self.saturated = False
 
-    def place(self, rider: Rider) -> Lane:
-        if others := self._riders():
-            rider.load_s = fmean(each.load_s for each in others)
-            rider.work_s = fmean(each.work_s for each in others)
-        lane = self._lane_for(rider, self._budget_s())
-        lane.add(rider)
+    def place(self, scheduled: ScheduledMatch) -> Lane:
+        if others := self._all_matches():
+            scheduled.load_s = fmean(each.load_s for each in others)
+            scheduled.work_s = fmean(each.work_s for each in others)
+        lane = self._lane_for(scheduled, self._budget_s())
+        lane.add(scheduled)
         return lane
 
     def note_wake(self, lane: Lane, length_s: float, longest_wait_s: float) -> list[Lane]:
@@ -80,41 +86,43 @@ class Lanes:
             return []
         # Medians, so that one pause of the whole process moves nobody.
         work_s, wait_s = map(median, zip(*lane.recent, strict=True))
-        load_s, riders = max(work_s, _WAIT_WEIGHT * wait_s), list(lane.riders.values())
+        load_s, matches = max(work_s, _WAIT_WEIGHT * wait_s), list(lane.matches.values())
         lane.recent.clear()
-        spent_s = sum(each.spent_s for each in riders)
-        for rider in riders:
-            share, rider.spent_s = rider.spent_s / spent_s if spent_s else 0, 0
-            rider.load_s, rider.work_s = share * load_s, share * work_s
+        spent_s = sum(each.spent_s for each in matches)
+        for scheduled in matches:
+            share, scheduled.spent_s = scheduled.spent_s / spent_s if spent_s else 0, 0
+            scheduled.load_s, scheduled.work_s = share * load_s, share * work_s
         budget_s, gained = self._budget_s(), dict[Lane, None]()
         self.saturated = budget_s < (1 - _SATURATED_FROM) * _IDLE_BUDGET_S
-        for rider in reversed(riders):
-            rider.reviews += 1
-            if other := self._better_lane(rider, lane, budget_s):
-                other.add(lane.riders.pop(rider.match))
-                rider.reviews, gained[other] = 0, None
+        for scheduled in reversed(matches):
+            scheduled.reviews += 1
+            if other := self._better_lane(scheduled, lane, budget_s):
+                other.add(lane.matches.pop(scheduled.match))
+                scheduled.reviews, gained[other] = 0, None
         return list(gained)
 
-    def _better_lane(self, rider: Rider, lane: Lane, budget_s: float) -> Lane | None:
-        if rider.reviews < _REVIEWS_BETWEEN_MOVES:
+    def _better_lane(self, scheduled: ScheduledMatch, lane: Lane, budget_s: float) -> Lane | None:
+        if scheduled.reviews < _REVIEWS_BETWEEN_MOVES:
             return None
         if (load_s := lane.load_s) > budget_s:
-            other = self._lane_for(rider, budget_s)
-            return other if other.load_s + rider.load_s < _SHED_TO_LIGHTER_THAN * load_s else None
-        if rider.reviews < _REVIEWS_BEFORE_MERGING:
+            other = self._lane_for(scheduled, budget_s)
+            return (
+                other if other.load_s + scheduled.load_s < _SHED_TO_LIGHTER_THAN * load_s else None
+            )
+        if scheduled.reviews < _REVIEWS_BEFORE_MERGING:
             return None
         earlier = self.all[: self.all.index(lane)]
-        room_s = _MERGE_WITHIN * budget_s - rider.load_s
+        room_s = _MERGE_WITHIN * budget_s - scheduled.load_s
         return next((each for each in earlier if each.load_s <= room_s), None)
 
-    def _lane_for(self, rider: Rider, budget_s: float) -> Lane:
+    def _lane_for(self, scheduled: ScheduledMatch, budget_s: float) -> Lane:
         """The first with room, or else the one with least to do."""
-        roomy = (lane for lane in self.all if lane.load_s + rider.load_s <= budget_s)
+        roomy = (lane for lane in self.all if lane.load_s + scheduled.load_s <= budget_s)
         return next(roomy, None) or min(self.all, key=lambda lane: lane.load_s)
 
     def _budget_s(self) -> float:
-        busy = sum(each.work_s * each.match.game.tick_hz for each in self._riders())
+        busy = sum(each.work_s * each.match.game.tick_hz for each in self._all_matches())
         return _IDLE_BUDGET_S * max(1 - busy, 0)
 
-    def _riders(self) -> list[Rider]:
-        return [rider for lane in self.all for rider in lane.riders.values()]
+    def _all_matches(self) -> list[ScheduledMatch]:
+        return [scheduled for lane in self.all for scheduled in lane.matches.values()]

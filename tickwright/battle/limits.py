@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from tickwright.sync.inbox import INPUT_LIMITS, InputLimits
+from tickwright.sim import World
+from tickwright.sync.input_limits import INPUT_LIMITS, InputLimits
 from tickwright.sync.recorder import HASH_EVERY_TICKS
 
 SETUP_TICKS = 5
@@ -29,3 +30,11 @@ class OverLimit(BaseException):
     def __init__(self, setting: str, what: str) -> None:
         super().__init__(f"{what}; see {setting}")
         self.setting = setting
+
+
+def check_size(world: World, journal_bytes: int, limits: MatchLimits) -> None:
+    """Raise OverLimit if a match's world or its journal has grown too large."""
+    if (rows := sum(map(len, world.tables))) > limits.max_entities:
+        raise OverLimit("max_entities", f"the world has {rows} rows, over {limits.max_entities}")
+    if journal_bytes > (most := limits.max_match_megabytes) << 20:
+        raise OverLimit("max_match_megabytes", f"the journal is over {most} MB")

@@ -1,281 +1,192 @@
 """One running match. It has no sockets and no clock: the worker passes `now`."""
 
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
 
 import structlog
 
+from tickwright.battle.attendance import Attendance
 from tickwright.battle.broadcast import Broadcast, DelayedBroadcast
-from tickwright.battle.limits import MatchLimits, OverLimit
-from tickwright.battle.seats import Player, Seats
+from tickwright.battle.limits import MatchLimits, OverLimit, check_size
+from tickwright.battle.match_journal import Durable, MatchJournal
+from tickwright.battle.seats import Seats
 from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.protocol.pb.control_pb2 import StartMatch
-from tickwright.protocol.pb.journal_pb2 import Custody, JournalHeader
-from tickwright.protocol.tickets import SPECTATOR, Admission
-from tickwright.sim import Outcome, World
-from tickwright.store.journals import JournalWriter
-from tickwright.sync.journal import JournalError
-from tickwright.sync.messages import frame_from, setup_message, team_names
-from tickwright.sync.recorder import Recorded, Recorder
-from tickwright.sync.saved_match import SavedMatch
-from tickwright.sync.schedule import MAX_SPEED, Schedule
+from tickwright.protocol.pb.journal_pb2 import HandoverState
+from tickwright.sim import Outcome
+from tickwright.sync.schedule import MAX_SPEED, Schedule, requested_pause
 from tickwright.sync.standings import outcome_so_far
-from tickwright.sync.subscriber import Outlet, Subscriber
 
 log = structlog.get_logger()
 
-SEE_ALL_DELAY_S = 30
-"""Spectators this far behind see what is hidden; nearer to live they see only what is public."""
 MAX_PAUSE_S = 300
 REGROUP_S = 2.0
 """How long a resumed match waits for the rest, once one player is back."""
-_ATTENDANCE_EVERY_S = 0.5
+_REVIEW_EVERY_S = 0.5
+
+
+class Phase(Enum):
+    """Where a match is in its life on this worker. Only RUNNING has ticks."""
+
+    GATHERING = auto()
+    """It waits for its players, at its start or after a move, until all are here or time is up."""
+    RUNNING = auto()
+    PAUSED = auto()
+    """On purpose, until it is told to play on or `MAX_PAUSE_S` has passed."""
+    ENDING = auto()
+    """It has a result, which is not yet durable. Any earlier phase can lead here."""
+    ENDED = auto()
+    """Its subscribers have been sent the result."""
+    CLOSED = auto()
+    """A later epoch has the match, or the worker has let it go. Nothing follows this."""
+
+
+class Past(NamedTuple):
+    """What a resumed match carries on from."""
+
+    last_ticks: Mapping[int, int]
+    """For each earlier owner's epoch, the last of its ticks that is part of this history."""
+    speed: int
+    paused: bool
+    result: wire.MatchResult | None
+
+
+_NO_PAST = Past({}, speed=1, paused=False, result=None)
 
 
 class Match:
-    _recorder: Recorder
-    seats: Seats
+    """Owns a match's phase and its tick: `step`, then `commit`, then `publish`.
+
+    They are separate calls so that a worker can take many matches through each in turn. The order
+    is not the caller's to keep: only what the journal calls durable can be published. Make one with
+    `new_match` or `resumed_match`.
+    """
 
     def __init__(
         self,
-        worlds: Sequence[World],
         start: StartMatch,
         limits: MatchLimits,
-        journal: JournalWriter,
+        live: Broadcast,
+        delayed: DelayedBroadcast | None,
+        seats: Seats,
+        journal: MatchJournal,
         now: float,
+        past: Past = _NO_PAST,
     ) -> None:
-        """Then call `begin` or, for a match that was saved in its journal, run `resume`.
-
-        The worlds are new. A second one is for delayed spectators.
-        """
-        settings, self.world, game = start.settings, worlds[0], worlds[0].game
-        self.id, self.epoch, self.game = start.match_id, start.epoch, game
+        self.id = start.match_id
+        self.epoch = start.epoch
+        self.settings = start.settings
+        self.world = live.world
+        self.game = live.world.game
+        self.live = live
+        self.delayed = delayed
+        self.seats = seats
         self.journal = journal
-        self.schedule = Schedule(game.tick_hz, now)
-        self.result: wire.MatchResult | None = None
+        self.attendance = Attendance(seats, live, delayed, limits.max_spectators)
+        self.schedule = Schedule(self.game.tick_hz, now, self.world.tick + 1)
+        self.log = log.bind(match=self.id)
+        self.phase = Phase.GATHERING
+        self.result = past.result
+        self.is_published = False
+        """Whether the world, as it is now, is durable and so may be shown."""
         self.broken_limit = ""
         """The setting whose limit ended the match, if one did."""
         self.roster_revision = 0
-        self.not_before = 0.0
-        """Until then it goes on gathering, even with all its players here."""
-        self.log = log.bind(match=self.id)
-        # A framesync room has no secrets: anyone in it may take the frame feed.
-        delay_s = settings.spectator_delay_s
-        see_all = settings.mode == wire.MODE_FRAMESYNC or delay_s >= SEE_ALL_DELAY_S
-        self.spectators_see_all = see_all
-        self.live = Broadcast(self.world, spectators_see_all=see_all)
-        self._delayed = None
-        if len(worlds) > 1:
-            self._delayed = DelayedBroadcast(worlds[1], delay_s, spectators_see_all=see_all)
-        self._start = start
-        self._settings = settings
         self._limits = limits
-        self._spectators: dict[str, Subscriber] = {}
-        self._evicted: deque[str] = deque(maxlen=1024)
-        self._inherited: dict[int, int] = {}
-        self._resumes_at = now + limits.start_wait_s
+        self._inherited = past.last_ticks
+        self._wait_until = now + limits.start_wait_s
+        """When a match that is gathering or paused plays on regardless."""
+        self._gather_until = 0.0
         self._attended_at = now
-        self._unprotected = False
-
-    def begin(self, wall_ms: int) -> None:
-        start = self._start
-        self._check_size(self._limits, 0)
-        self.live.open_seats(member.seat for member in start.members)
-        self.seats = Seats(self.live.scene, start.members, self._limits.inputs)
-        header = JournalHeader(
-            match_id=self.id,
-            epoch=self.epoch,
-            mode=self._settings.mode,
-            members=start.members,
-            started_at_ms=wall_ms,
-        )
-        self._recorder = Recorder(self.world, header, self.journal.append, self._limits.hash_every)
-        self._recorder.note(Custody(epoch=self.epoch))
-        self.roster_revision = start.roster_revision
-        self.commit()
-
-    def resume(self, saved: SavedMatch, now: float) -> Iterator[None]:
-        """Restore the last checkpoint and run the ticks after it, yielding between them."""
-        world, live, delayed, custody = self.world, self.live, self._delayed, saved.custody
-        if saved.checkpoint.tick:  # A new world is already at tick 0, with its first events.
-            snapshot = world.parse_snapshot(saved.checkpoint.state, saved.checkpoint.tick)
-            for each in (live, delayed) if delayed else (live,):
-                each.world.restore(snapshot)
-        live.open_seats(custody.members)
-        for message in saved.frames:
-            frame = frame_from(message, world)
-            world.step(frame)
-            if not saved.agrees_with(world, message):
-                raise JournalError(f"this build's rules differ from the journal's at {world.tick}")
-            recorded = Recorded(encode(message), None, None)
-            live.record(frame, recorded)
-            if delayed:
-                delayed.withhold(frame, recorded, now)
-            yield
-        self.seats = Seats(live.scene, [], self._limits.inputs)
-        self.seats.restore(custody)
-        self.journal.rewind(saved.size)
-        append, hash_every = self.journal.append, self._limits.hash_every
-        self._recorder = Recorder(world, saved.header, append, hash_every, continuing=True)
-        self._recorder.custody, self._recorder.written = custody, saved.size
-        self._inherited = saved.last_ticks
-        self.schedule.next_tick = world.tick + 1
-        self.schedule.speed = custody.speed or 1
-        if custody.paused:
-            self.steer(wire.SetPace(paused=True), now)
-        self.follow(self._start.roster_revision, self._start.members)
-        if saved.result:
-            self.result, saved.result.epoch = saved.result, self.epoch
-        else:
-            self._recorder.note(Custody(epoch=self.epoch))
-        self.commit()
-
-    @property
-    def unprotected(self) -> bool:
-        return bool(self._recorder.failure or self.journal.failure or self.journal.lost)
-
-    @property
-    def watched(self) -> bool:
-        """Whether delayed spectators have yet to see the end."""
-        return bool(self._delayed and self._delayed.feed_of and not self._delayed.result)
-
-    @property
-    def delays_spectators(self) -> bool:
-        return self._delayed is not None
+        self._after_publish: list[Callable[[], None]] = []
+        self.follow(start.roster_revision, start.members)
+        self._enter(Phase.PAUSED if past.paused else Phase.GATHERING, past.speed, now)
+        if past.result:
+            self.phase = Phase.ENDING
 
     def inherits(self, epoch: int, tick: int) -> bool:
         """Whether an earlier owner's ticks, up to this one, are part of the match's history."""
         return tick <= self._inherited.get(epoch, -1)
 
-    def subscribers(self) -> list[Subscriber]:
-        return [*self.live.feed_of, *(self._delayed.feed_of if self._delayed else ())]
-
-    def broadcast_for(self, subscriber: Subscriber) -> Broadcast:
-        return self._delayed if self._delayed and subscriber.seat == SPECTATOR else self.live
-
-    def connect(
-        self, admission: Admission, join: wire.JoinMatch, outlet: Outlet, ticket: str, now: float
-    ) -> tuple[Subscriber, Subscriber | None]:
-        """Put a connection on a feed. Also returns the one that it replaces, if any."""
-        self._check_feed(join)
-        player = self.admit(admission)
-        replaced = self.attendant(admission.user_id)
-        if replaced:
-            self.disconnect(replaced)
-        inbox = player.inbox if player else None
-        subscriber = Subscriber(outlet, admission.user_id, admission.seat, inbox)
-        self.attend(subscriber, player, now)
-        if player:
-            player.inbox.reconnect(rewinds=join.feed != wire.FEED_FRAME)
-        joined = wire.MatchJoined(
-            match_id=self.id,
-            epoch=self.epoch,
-            seat=admission.seat,
-            tick_hz=self.game.tick_hz,
-            setup=setup_message(self.world, with_seed=join.feed == wire.FEED_FRAME),
-            schema=self.live.scene.schema.to_message(),
-            content_json=self.game.content_json,
-            last_input=inbox.received if inbox else 0,
-            resume_ticket=ticket,
-            game=self.game.name,
-            members=self.seats.last_members.values(),
-            mode=self._settings.mode,
-            occupants=self.seats.occupants,
-            team_names=team_names(self.game),
-        )
-        greeting = [joined, *(inbox.refusals if inbox else ()), self.schedule.message(now)]
-        outlet.send(b"".join(map(encode, greeting)))
-        broadcast = self.broadcast_for(subscriber)
-        in_world = player is None or self.seats.in_world(player)
-        broadcast.subscribe(
-            subscriber,
-            join,
-            resuming=join.epoch == self.epoch,
-            in_world=in_world,
-            inherited=self.inherits(join.epoch, join.last_tick),
-        )
-        broadcast.publish()
-        if broadcast.result:
-            outlet.send(encode(broadcast.result))
-        return subscriber, replaced
-
-    def attendant(self, user_id: str) -> Subscriber | None:
-        player = self.seats.find(user_id)
-        return player.subscriber if player else self._spectators.get(user_id)
-
-    def attend(self, subscriber: Subscriber, player: Player | None, now: float) -> None:
-        """A player or a spectator counts as connected, on a feed or not, until `disconnect`."""
-        if player is None:
-            self._spectators[subscriber.user_id] = subscriber
-            return
-        player.subscriber = subscriber
-        if self.schedule.gathering and self._inherited:
-            self._resumes_at = min(self._resumes_at, now + REGROUP_S)
-
-    def disconnect(self, subscriber: Subscriber) -> None:
-        self.broadcast_for(subscriber).unsubscribe(subscriber)
-        if self._spectators.get(subscriber.user_id) is subscriber:
-            del self._spectators[subscriber.user_id]
-        elif (player := self.seats.find(subscriber.user_id)) and player.subscriber is subscriber:
-            player.subscriber = None
-
-    def evict(self, user_id: str) -> None:
-        """Remove a spectator for good, since the ticket to resume with would outlast a ban."""
-        if subscriber := self._spectators.get(user_id):
-            self._evicted.append(user_id)
-            self.disconnect(subscriber)
-            subscriber.outlet.close(TickwrightError(wire.KICKED, "an operator removed you"))
-
     def follow(self, revision: int, members: Sequence[wire.Member]) -> None:
-        """Seat and unseat players as the room's roster says."""
+        """Seat and unseat players as this revision of the room's roster says."""
         self.roster_revision = revision
-        for player in self.seats.follow(members):
-            if subscriber := player.subscriber:
-                self.live.unsubscribe(subscriber)
-                gone = TickwrightError(wire.NOT_IN_ROOM, "you are no longer in the room")
-                subscriber.outlet.close(gone)
+        self.attendance.follow(members)
 
-    def set_pace(self, subscriber: Subscriber, request: wire.SetPace, now: float) -> None:
-        if not self._settings.pace_control or subscriber.seat == SPECTATOR:
-            raise TickwrightError(wire.NOT_ALLOWED, "you may not pause this match or set its speed")
-        self.steer(request, now)
+    def gather_until(self, time: float) -> None:
+        """Go on gathering until then, even with every player here."""
+        self._gather_until = time
 
     def steer(self, request: wire.SetPace, now: float) -> None:
+        """Pause, play on, or change speed. A change of speed alone keeps the phase."""
         if request.speed > MAX_SPEED:
             message = f"the speed is from 1 to {MAX_SPEED}, not {request.speed}"
             raise TickwrightError(wire.INVALID_ARGUMENT, message)
-        if request.paused and (self.schedule.gathering or not self.schedule.paused):
-            self._resumes_at = now + MAX_PAUSE_S
-        self.schedule.set_pace(request.speed or self.schedule.speed, request.paused)
+        if self.phase not in (Phase.GATHERING, Phase.RUNNING, Phase.PAUSED):
+            return
+        phase = self.phase
+        if (pause := requested_pause(request)) is not None:
+            phase = Phase.PAUSED if pause else Phase.RUNNING
+        self._change_pace(phase, request.speed or self.schedule.speed, now)
+
+    def step(self, now: float, most_slots: int) -> None:
+        """Run the ticks that are due, and give them to the journal."""
+        due = self.schedule.take_due(now, most_slots)
+        phase = self.phase
+        try:
+            if phase is Phase.RUNNING:
+                self._run(due)
+                if now - self._attended_at >= _REVIEW_EVERY_S and self.result is None:
+                    self._review(now)
+            elif phase is Phase.GATHERING or phase is Phase.PAUSED:
+                self._wait(now)
+        except (Exception, OverLimit) as error:
+            self._fail(error)
 
     def checkpoint(self) -> None:
-        self._recorder.checkpoint()
+        """Journal the whole state, so that a new owner has no ticks to run again."""
+        self.journal.recorder.checkpoint()
 
-    def step(self, now: float, most: int) -> None:
-        """Run ticks that are due. Then `store` them, and only then `tell` anyone."""
-        ticks = self.schedule.take_due(now, most)
-        if self.result is None:
-            try:
-                self._run(ticks, now)
-            except (Exception, OverLimit) as error:
-                self._fail(error)
+    def commit(self) -> None:
+        """Send what the journal has recorded to its store."""
+        self.journal.commit()
 
-    def tell(self, now: float) -> None:
-        self.publish()
-        schedule = self.schedule
-        if schedule.changed and self.result is None:
-            schedule.changed = False
-            pace = encode(schedule.message(now))
-            for subscriber in self.subscribers():
-                subscriber.outlet.send(pace)
-        if self._delayed:
-            try:
-                self._delayed.advance(now)
-            except (Exception, OverLimit) as error:
-                self._fail(error)
+    def publish(self, now: float) -> None:
+        """Send subscribers whatever has become durable, and any change of pace."""
+        durable = self.journal.take_durable()
+        self.is_published = durable is not None
+        if durable is None and self.journal.writer.fenced:
+            self.phase = Phase.CLOSED
+        if self.phase is Phase.CLOSED:
+            return
+        try:
+            if durable and self.phase is not Phase.ENDED:
+                self._send_durable(durable, now)
+            if self.schedule.take_change() and self.result is None:
+                self._send_to_all(encode(self.schedule.message(now)))
+            if self.delayed:
+                self.delayed.advance(now)
+        except (Exception, OverLimit) as error:
+            self._fail(error)
+            if self.delayed and self.result:
+                self.delayed.note_broken_world()
+                self.delayed.finish(self.result)
+        if durable and self._after_publish:
+            self._call_waiters()
+
+    def flush(self, now: float) -> None:
+        """Commit and publish, without waiting for the next tick."""
+        self.commit()
+        self.publish(now)
+
+    def after_publish(self, callback: Callable[[], None]) -> None:
+        """Call back once, when the match is next published or closed."""
+        self._after_publish.append(callback)
 
     def end(self, ending: wire.Ending, detail: str = "") -> None:
-        if self.result:
+        """Give the match its result, unless it has one. It is published as a tick is."""
+        if self.result or self.phase is Phase.CLOSED:
             return
         self.result = wire.MatchResult(
             match_id=self.id,
@@ -285,46 +196,98 @@ class Match:
             seats=self.seats.results(self._outcome(ending)),
             detail=detail,
         )
-        self._recorder.record_result(self.result)
-        self.commit()
+        self.phase = Phase.ENDING
+        self.is_published = False
+        self.journal.add_result(self.result)
 
-    def commit(self) -> None:
-        """Write what is spooled. Once the journal has it, or plainly cannot, tell the players."""
-        self.store()
-        self.publish()
+    def close(self, error: TickwrightError, *, discard: bool = False) -> None:
+        """Let go of the journal, or `discard` it, and close every subscriber with this error."""
+        self.phase = Phase.CLOSED
+        self.journal.writer.close(discard=discard)
+        for subscriber in self.attendance.subscribers():
+            subscriber.outlet.close(error)
+        self._call_waiters()
 
-    def store(self) -> None:
-        journal, recorder = self.journal, self._recorder
-        if journal.lost:
-            journal.lost = False
-            self.log.warning("the store lost the journal; its replay will begin here")
-            recorder.begin_again()
-            if self.result:
-                recorder.record_result(self.result)
-        recorder.commit()
-        if (failure := recorder.failure) and not self._unprotected:
-            self.log.error("the journal cannot be written; playing on", error=str(failure))
-        elif self._unprotected and not failure:
-            self.log.info("the journal is being written again")
-        self._unprotected = failure is not None
-
-    def publish(self) -> None:
-        live = self.live
-        live.held = self.journal.pending or self.journal.fenced
-        if live.held or live.result:
-            return
-        for newcomer in self.seats.take_newcomers():
-            for subscriber in self.subscribers():
-                subscriber.outlet.send(encode(newcomer))
-        if self.result is None:
+    def _run(self, ticks: int) -> None:
+        world, schedule, journal = self.world, self.schedule, self.journal
+        for _ in range(ticks):
+            if world.over:
+                break
+            self.is_published = False
+            frame = self.seats.frame(schedule.next_tick)
             try:
-                live.publish()
-            except Exception as error:
-                self._fail(error)
+                world.step(frame)
+            except (Exception, OverLimit):
+                journal.recorder.record_failed(schedule.next_tick, frame)
+                raise
+            schedule.count_tick()
+            journal.add_tick(frame)
+            if (change := self.seats.take_handover_change()) is not None:
+                journal.recorder.note(change)
+            self.live.note_step(frame)
+        if world.over:
+            self.end(wire.ENDING_FINISHED)
+        else:
+            journal.recorder.checkpoint_if_affordable()
+
+    def _wait(self, now: float) -> None:
+        """While gathering or paused, decide whether to play on."""
+        if self.world.over:
+            self.end(wire.ENDING_FINISHED)
             return
-        live.finish(self.result)
-        if self._delayed:
-            self._delayed.finish_when_shown(self.result)
+        self._review(now)
+        if self.result:
+            return
+        all_here = False
+        if self.phase is Phase.GATHERING:
+            all_here = all(each.subscriber for each in self.seats.expected())
+            if self._inherited and any(each.subscriber for each in self.seats.humans()):
+                self._wait_until = min(self._wait_until, now + REGROUP_S)
+        if (all_here or now >= self._wait_until) and now >= self._gather_until:
+            self._change_pace(Phase.RUNNING, self.schedule.speed, now)
+
+    def _review(self, now: float) -> None:
+        """End a match that has outgrown its limits, or that its players have left."""
+        check_size(self.world, self.journal.recorder.written, self._limits)
+        humans = self.seats.humans()
+        if any(each.subscriber for each in humans):
+            self._attended_at = now
+        elif not humans or now - self._attended_at > self._limits.abandon_after_s:
+            self.end(wire.ENDING_ABANDONED, "no player was connected")
+
+    def _change_pace(self, phase: Phase, speed: int, now: float) -> None:
+        """As `_enter`, and journal the change, so that a new owner keeps it."""
+        paused = phase is Phase.PAUSED
+        if speed != self.schedule.speed or paused != (self.phase is Phase.PAUSED):
+            self.journal.recorder.note(HandoverState(speed=speed, paused=paused))
+        self._enter(phase, speed, now)
+
+    def _enter(self, phase: Phase, speed: int, now: float) -> None:
+        """Be GATHERING, RUNNING or PAUSED, at this speed."""
+        if phase is Phase.PAUSED and self.phase is not Phase.PAUSED:
+            self._wait_until = now + MAX_PAUSE_S
+        self.phase = phase
+        self.schedule.set_pace(speed, phase is not Phase.RUNNING, phase is Phase.GATHERING)
+
+    def _send_durable(self, durable: Durable, now: float) -> None:
+        for newcomer in self.seats.take_newcomers():
+            self._send_to_all(encode(newcomer))
+        self.live.publish(durable)
+        if self.delayed:
+            self.delayed.withhold(durable, now)
+        if durable.result:
+            self.phase = Phase.ENDED
+
+    def _send_to_all(self, frames: bytes) -> None:
+        self.live.send_to_all(frames)
+        if self.delayed:
+            self.delayed.send_to_all(frames)
+
+    def _call_waiters(self) -> None:
+        waiters = self._after_publish
+        self._after_publish = []
+        for callback in waiters:
+            callback()
 
     def _outcome(self, ending: wire.Ending) -> Outcome | None:
         """A match that is cut short has its scores so far, and no winner."""
@@ -337,89 +300,9 @@ class Match:
         self.log.warning("the game's result raised before the end, so there are no scores")
         return None
 
-    def _check_size(self, limits: MatchLimits, journal_bytes: int) -> None:
-        if (rows := sum(map(len, self.world.tables))) > limits.max_entities:
-            raise OverLimit(
-                "max_entities", f"the world has {rows} rows, over {limits.max_entities}"
-            )
-        if journal_bytes > (most := limits.max_match_megabytes) << 20:
-            raise OverLimit("max_match_megabytes", f"the journal is over {most} MB")
-
     def _fail(self, error: BaseException) -> None:
         if isinstance(error, OverLimit):
             self.broken_limit = error.setting
         self.log.exception("the game's rules failed", tick=self.world.tick)
+        self.live.note_broken_world()
         self.end(wire.ENDING_GAME_ERROR, f"tick {self.world.tick}: {error!r}"[:500])
-        if self._delayed and self.result:
-            self._delayed.finish(self.result)
-
-    def _run(self, ticks: int, now: float) -> None:
-        world, schedule, seats = self.world, self.schedule, self.seats
-        for _ in range(ticks):
-            if world.over:
-                break
-            frame = seats.frame(schedule.next_tick)
-            try:
-                world.step(frame)
-            except (Exception, OverLimit):
-                self._recorder.record_failed(schedule.next_tick, frame)
-                raise
-            schedule.next_tick += 1
-            recorded = self._recorder.record(frame)
-            if seats.news is not None:
-                self._recorder.note(seats.news)
-                seats.news = None
-            self.live.record(frame, recorded)
-            if self._delayed:
-                self._delayed.withhold(frame, recorded, now)
-        if world.over:
-            self.end(wire.ENDING_FINISHED)
-            return
-        if world.tick >= self._recorder.spare_checkpoint_at:
-            self._recorder.checkpoint()
-        if schedule.paused or now - self._attended_at >= _ATTENDANCE_EVERY_S:
-            self._check_size(self._limits, self._recorder.written)
-            self._mind_attendance(now)
-            if self.result:
-                return
-        if schedule.changed:
-            paused = schedule.paused and not self.schedule.gathering
-            self._recorder.note(Custody(speed=schedule.speed, paused=paused))
-
-    def _mind_attendance(self, now: float) -> None:
-        humans = self.seats.humans()
-        if any(each.subscriber for each in humans):
-            self._attended_at = now
-        elif not humans or now - self._attended_at > self._limits.abandon_after_s:
-            self.end(wire.ENDING_ABANDONED, "no player was connected")
-        if self.schedule.paused:
-            all_here = self.schedule.gathering and all(
-                each.subscriber for each in self.seats.expected()
-            )
-            if (all_here or now >= self._resumes_at) and now >= self.not_before:
-                self.schedule.set_pace(self.schedule.speed, False)
-
-    def _check_feed(self, join: wire.JoinMatch) -> None:
-        frames = join.feed == wire.FEED_FRAME
-        if frames and self._settings.mode != wire.MODE_FRAMESYNC:
-            raise TickwrightError(wire.FEED_UNAVAILABLE, "a statesync room has no frame feed")
-        if (frames or join.rules_hash) and join.rules_hash != self.game.rules_hash:
-            raise TickwrightError(
-                wire.RULES_MISMATCH,
-                f"your rules hash is {join.rules_hash or 'missing'}, "
-                f"but the match's is {self.game.rules_hash}",
-            )
-
-    def admit(self, admission: Admission) -> Player | None:
-        """The ticket's player, or None for a spectator. Raises if it no longer holds."""
-        if admission.seat == SPECTATOR and admission.user_id in self._evicted:
-            raise TickwrightError(wire.KICKED, "an operator removed you")
-        player = self.seats.find(admission.user_id)
-        if admission.seat != SPECTATOR:
-            if player is None or player.member.seat != admission.seat:
-                raise TickwrightError(wire.BAD_TICKET, "that seat is no longer yours")
-        elif player:
-            raise TickwrightError(wire.NOT_ALLOWED, "you cannot spectate your own match")
-        elif len({*self._spectators, admission.user_id}) > self._limits.max_spectators:
-            raise TickwrightError(wire.ROOM_FULL, "the match has no place for another spectator")
-        return player

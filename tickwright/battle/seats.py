@@ -2,111 +2,114 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from tickwright.battle.seat import Player, Seat, close_frame
 from tickwright.protocol import wire
-from tickwright.protocol.pb.journal_pb2 import Custody
+from tickwright.protocol.pb.journal_pb2 import HandoverState
 from tickwright.sim import Frame, Outcome, Presence, SeatChange
 from tickwright.sim.engine_tables import max_lag_ticks
 from tickwright.sim.row_access import cells_of
 from tickwright.sim.rows import INPUT_FIELDS_START
 from tickwright.sync.bot_seat import BotSeat
-from tickwright.sync.inbox import INPUT_LIMITS, Inbox, InputLimits
+from tickwright.sync.inbox import Inbox
+from tickwright.sync.input_limits import INPUT_LIMITS, InputLimits
 from tickwright.sync.inputs import InputQueue
 from tickwright.sync.scene import Scene
 from tickwright.sync.standings import outcome_so_far, seat_results
-from tickwright.sync.subscriber import Subscriber
 
 _OCCUPANTS_KEPT = 256
-
-
-@dataclass(eq=False)
-class Player:
-    member: wire.Member
-    inbox: Inbox
-    subscriber: Subscriber | None = None
-    bot: BotSeat | None = None
-
-
-@dataclass
-class _Seat:
-    queue: InputQueue
-    player: Player | None = None
-    # What the world has been told. A tick reports the difference, so flapping costs nothing.
-    told_player: Player | None = None
-    told_connected: bool = False
-    connected_at: int = 0
-    """The last tick at which its player was connected."""
 
 
 def joining(member: wire.Member) -> SeatChange:
     return SeatChange(member.seat, Presence.JOINED, member.team, member.pick)
 
 
+def first_seating(members: Sequence[wire.Member]) -> HandoverState:
+    """What `Seats` needs for a new world that was set up with these members."""
+    return HandoverState(members={member.seat: member for member in members})
+
+
 class Seats:
+    """A match's seats. It follows the room's roster, and tells the world through frames."""
+
     def __init__(
-        self, scene: Scene, members: Sequence[wire.Member], limits: InputLimits = INPUT_LIMITS
+        self, scene: Scene, handover: HandoverState, limits: InputLimits = INPUT_LIMITS
     ) -> None:
+        """Seat whoever is in the world, new or restored, holding what they hold there."""
         world = scene.world
-        self._limits = limits
-        self.last_members: dict[int, wire.Member] = {}
+        game = world.game
+        self.last_members: dict[int, wire.Member] = dict(sorted(handover.members.items()))
         """Each seat's latest occupant in the world, even one who has left."""
-        self.news: Custody | None = None
-        """What the journal has yet to be told, until the caller clears it."""
         self.occupants: deque[wire.Occupant] = deque(maxlen=_OCCUPANTS_KEPT)
         """Who took each seat and when, oldest first."""
-        self._newcomers: list[wire.Occupant] = []
-        self._parting_scores: dict[int, int] = {}
+        for since, index in sorted((handover.joined_at.get(n, 0), n) for n in handover.members):
+            self.occupants.append(wire.Occupant(since_tick=since, member=handover.members[index]))
         self._scene = scene
-        self._game = game = world.game
+        self._game = game
+        self._limits = limits
         self._grace_ticks = game.drop_grace_s * game.tick_hz
+        self._parting_scores = dict(handover.parting_scores)
+        self._newcomers: list[wire.Occupant] = []
+        self._handover_change: HandoverState | None = None
         max_lag = max_lag_ticks(game.tick_hz) if any(s.rewind for s in world.specs) else 0
         self._seats = [
-            _Seat(InputQueue(game.input_fields, max_lag)) for _ in range(world.setup.seats)
+            Seat(index, InputQueue(game.input_fields, max_lag), world.tick)
+            for index in range(world.setup.seats)
         ]
-        for member in members:
-            seat = self._seats[member.seat]
-            seat.told_player, seat.told_connected = self.add(member), True
-            self.last_members[member.seat] = member
-            self.occupants.append(wire.Occupant(member=member))
-
-    def restore(self, custody: Custody) -> None:
-        """Seat whoever is in a restored world, holding what they held there."""
-        world = self._scene.world
-        self.last_members = dict(custody.members)
-        self._parting_scores = dict(custody.parting_scores)
-        for since_tick, index in sorted((custody.joined_at.get(n, 0), n) for n in custody.members):
-            member = custody.members[index]
-            self.occupants.append(wire.Occupant(since_tick=since_tick, member=member))
-        for index, seat in enumerate(self._seats):
-            seat.connected_at = world.tick
-            presence = world.seats[index].presence
-            seat.queue.held = tuple(
-                cells_of(world[self._game.input][index])[INPUT_FIELDS_START - 1 :]
-            )
-            if presence not in (Presence.EMPTY, Presence.LEFT):
-                player = seat.told_player = self.add(custody.members[index])
-                seat.told_connected = presence != Presence.DROPPED
-                player.inbox.received = seat.queue.applied = custody.commands.get(index, 0)
-
-    def expected(self) -> list[Player]:
-        """The people whom the world takes to be connected."""
-        told = [seat.player for seat in self._seats if seat.told_connected]
-        return [player for player in told if player and not player.bot]
+        for seat in self._seats:
+            presence = world.seats[seat.index].presence
+            held = cells_of(world[game.input][seat.index])[INPUT_FIELDS_START - 1 :]
+            if presence in (Presence.EMPTY, Presence.LEFT):
+                seat.queue.restart(held)
+                continue
+            seat.queue.restart(held, applied=handover.commands.get(seat.index, 0))
+            seat.tell_world(self._sit(handover.members[seat.index]), presence != Presence.DROPPED)
 
     def follow(self, members: Sequence[wire.Member]) -> list[Player]:
         """Make the seats match a roster. Returns those who have lost theirs."""
         wanted = {member.seat: member for member in members}
         gone = []
-        for index, seat in enumerate(self._seats):
-            member, player = wanted.get(index), seat.player
-            if player and (member is None or member.user_id != player.member.user_id):
-                gone.append(player)
-                seat.player, seat.queue.applied = None, 0
-                seat.queue.waiting.clear()
+        for seat in self._seats:
+            member = wanted.get(seat.index)
+            if seat.player and (member is None or member.user_id != seat.player.member.user_id):
+                gone.append(seat.player)
+                seat.vacate()
             if member and seat.player is None:
-                self.add(member)
+                self._sit(member)
         return gone
+
+    def frame(self, tick: int) -> Frame:
+        """Close the frame for a tick with whatever has arrived."""
+        # This stays a Python function, because the watchdog looks for it on the stack.
+        grace_ticks = self._grace_ticks
+        return close_frame(self._seats, tick, grace_ticks, self._report_change, self._note_command)
+
+    def take_handover_change(self) -> HandoverState | None:
+        """What the journal should be told of the frames closed since the last call."""
+        change = self._handover_change
+        self._handover_change = None
+        return change
+
+    def take_newcomers(self) -> list[wire.Occupant]:
+        """Those who have entered the world since the last call."""
+        newcomers = self._newcomers
+        self._newcomers = []
+        return newcomers
+
+    def humans(self) -> list[Player]:
+        return [seat.player for seat in self._seats if seat.player and not seat.player.bot]
+
+    def expected(self) -> list[Player]:
+        """The people whom the world takes to be connected."""
+        connected = [seat.player for seat in self._seats if seat.connected_in_world]
+        return [player for player in connected if player and not player.bot]
+
+    def find(self, user_id: str) -> Player | None:
+        return next((each for each in self.humans() if each.member.user_id == user_id), None)
+
+    def in_world(self, player: Player) -> bool:
+        """A late joiner has a seat before the world has heard of them."""
+        return self._seats[player.member.seat].player_in_world is player
 
     def results(self, outcome: Outcome | None) -> list[wire.SeatResult]:
         """A result's rows. With no outcome, they say only who played."""
@@ -117,96 +120,70 @@ class Seats:
                 row.standing = wire.STANDING_UNKNOWN
             return rows
         left = [
-            index
-            for index, seat in enumerate(self._seats)
-            if seat.player is None or seat.player is not seat.told_player
+            seat.index
+            for seat in self._seats
+            if seat.player is None or seat.player is not seat.player_in_world
         ]
         scores = {index: self._parting_scores.get(index, 0) for index in left}
         scored = Outcome(outcome.winners, {**scores, **outcome.scores}, outcome.draw)
         return seat_results(scored, members, teams=teams, left=left)
-
-    def take_newcomers(self) -> list[wire.Occupant]:
-        """Those who have entered the world since the last call."""
-        newcomers, self._newcomers = self._newcomers, []
-        return newcomers
 
     def _finishers(self) -> list[wire.Member]:
         """Each seat's last occupant. One who left and came back counts in one seat only."""
         by_user: dict[object, wire.Member] = {}
         for index, member in sorted(self.last_members.items()):
             key = index if member.bot else member.user_id
-            if key not in by_user or self._seats[index].told_player:
+            if key not in by_user or self._seats[index].player_in_world:
                 by_user[key] = member
         return sorted(by_user.values(), key=lambda member: member.seat)
 
-    def in_world(self, player: Player) -> bool:
-        return self._seats[player.member.seat].told_player is player
-
-    def humans(self) -> list[Player]:
-        return [seat.player for seat in self._seats if seat.player and not seat.player.bot]
-
-    def find(self, user_id: str) -> Player | None:
-        return next((each for each in self.humans() if each.member.user_id == user_id), None)
-
-    def add(self, member: wire.Member) -> Player:
+    def _sit(self, member: wire.Member) -> Player:
         seat, game = self._seats[member.seat], self._game
         inbox = Inbox(game.input_fields, seat.queue, game.tick_hz, self._limits)
-        player = seat.player = Player(member, inbox)
-        if member.bot:
-            player.bot = BotSeat(self._scene, member.seat, seat.queue)
+        bot = BotSeat(self._scene, member.seat, seat.queue) if member.bot else None
+        player = Player(member, inbox, bot)
+        seat.sit(player)
         return player
 
-    def frame(self, tick: int) -> Frame:
-        """Close the frame for a tick with whatever has arrived."""
-        inputs, changes = [], []
-        for index, seat in enumerate(self._seats):
-            player, queue = seat.player, seat.queue
-            connected = player is not None and (player.subscriber or player.bot) is not None
-            if connected:
-                seat.connected_at = tick
-            overdue = connected or tick - seat.connected_at > self._grace_ticks
-            if player is not seat.told_player or (overdue and connected != seat.told_connected):
-                changes += self._tell(tick, index, seat, connected)
-            if player and player.bot:
-                player.bot.think()
-            entry = None
-            if queue.waiting:
-                entry = queue.take(tick)
-                if entry and entry != queue.held and queue.applied:  # A player's one-off command.
-                    self._news().commands[index] = queue.applied
-            elif not connected:
-                entry = queue.release()
-            if entry:
-                inputs.append((index, *entry))
-        return Frame(tuple(inputs), tuple(changes))
-
-    def _tell(self, tick: int, index: int, seat: _Seat, connected: bool) -> list[SeatChange]:
+    def _report_change(self, seat: Seat, connected: bool, tick: int) -> list[SeatChange]:
+        """What the world must be told on this tick to be up to date about a seat."""
         changes = []
-        if seat.told_player and seat.told_player is not seat.player:
-            changes.append(SeatChange(index, Presence.LEFT))
-            seat.told_player = None
+        in_world = seat.player_in_world
+        if in_world and in_world is not seat.player:
+            changes.append(SeatChange(seat.index, Presence.LEFT))
+            in_world = None
             # The rules may forget a seat as it leaves, so they are asked first.
             outcome = outcome_so_far(self._scene.world)
-            self._note_parting_score(index, outcome.scores.get(index, 0) if outcome else 0)
-        if seat.told_player:
-            changes.append(SeatChange(index, Presence.RETURNED if connected else Presence.DROPPED))
+            self._note_parting_score(seat, outcome.scores.get(seat.index, 0) if outcome else 0)
+        if in_world:
+            presence = Presence.RETURNED if connected else Presence.DROPPED
+            changes.append(SeatChange(seat.index, presence))
         elif seat.player and connected:  # A late joiner enters the world only once connected.
-            changes.append(joining(seat.player.member))
-            seat.told_player, self.last_members[index] = seat.player, seat.player.member
-            self._news().members[index].CopyFrom(seat.player.member)
-            self._news().commands[index] = 0
-            self._news().joined_at[index] = tick
-            self._note_parting_score(index, 0)
-            occupant = wire.Occupant(since_tick=tick, member=seat.player.member)
-            self.occupants.append(occupant)
-            self._newcomers.append(occupant)
-        seat.told_connected = connected
+            in_world = seat.player
+            changes.append(joining(in_world.member))
+            self._note_newcomer(seat, in_world.member, tick)
+        seat.tell_world(in_world, connected)
         return changes
 
-    def _note_parting_score(self, index: int, score: int) -> None:
-        self._parting_scores[index] = self._news().parting_scores[index] = score
+    def _note_newcomer(self, seat: Seat, member: wire.Member, tick: int) -> None:
+        self.last_members[seat.index] = member
+        change = self._pending_change()
+        change.members[seat.index].CopyFrom(member)
+        change.commands[seat.index] = 0
+        change.joined_at[seat.index] = tick
+        self._note_parting_score(seat, 0)
+        occupant = wire.Occupant(since_tick=tick, member=member)
+        self.occupants.append(occupant)
+        self._newcomers.append(occupant)
 
-    def _news(self) -> Custody:
-        if self.news is None:
-            self.news = Custody()
-        return self.news
+    def _note_command(self, seat: Seat) -> None:
+        self._pending_change().commands[seat.index] = seat.queue.applied
+
+    def _note_parting_score(self, seat: Seat, score: int) -> None:
+        self._parting_scores[seat.index] = score
+        self._pending_change().parting_scores[seat.index] = score
+
+    def _pending_change(self) -> HandoverState:
+        if self._handover_change is None:
+            self._handover_change = HandoverState()
+        return self._handover_change

@@ -1,117 +1,150 @@
 """One client's connection to a battle worker."""
 
-from typing import Protocol
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol
 
+from tickwright.battle.attendance import Recency
 from tickwright.battle.desyncs import Desyncs
+from tickwright.battle.joining import join_feed
 from tickwright.battle.match import Match
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.rate import TokenBucket
-from tickwright.protocol.tickets import TOKEN_LIFE_S, Admission, Signer
+from tickwright.protocol.tickets import SPECTATOR, TOKEN_LIFE_S, Admission, Signer
 from tickwright.sync.desync import upload_limit
-from tickwright.sync.inbox import Inbox
+from tickwright.sync.inbox import InputRoute
 from tickwright.sync.subscriber import Subscriber
 from tickwright.transport.batch import SocketBatch
 from tickwright.transport.connection import Connection
 from tickwright.transport.session import Handlers, Session, SessionRegistry
 
-_RESYNCS_A_SECOND, _RESYNC_BURST = 2, 10
+_RESYNCS_A_SECOND = 2
+_RESYNC_BURST = 10
 
 
-class Host(Protocol):
+class SessionWorker(Protocol):
+    """What a session needs of its worker."""
+
     signer: Signer | None
-    matches: dict[str, Match]
-    reader: SocketBatch
+    sockets: SocketBatch
     desyncs: Desyncs
+
+    @property
+    def matches(self) -> Mapping[str, Match]: ...
+
+
+class _Ticket(NamedTuple):
+    match: Match
+    admission: Admission
+    signer: Signer
 
 
 class BattleSession(Session):
-    _match: Match
-    _subscriber: Subscriber
+    """Takes a ticket, and then passes a client's inputs and requests to its match."""
 
-    def __init__(self, connection: Connection, registry: SessionRegistry, host: Host) -> None:
-        super().__init__(
-            connection, registry, {wire.JoinMatch: self._join, wire.GetContent: self._content}
-        )
-        self._host = host
-        self._inbox: Inbox | None = None
-        self._resyncs = TokenBucket(_RESYNCS_A_SECOND, _RESYNC_BURST)
-
-    def on_frame(self, tag: int, payload: bytes) -> None:
-        # Nearly every frame is an input. Those have a budget of their own, in the inbox.
-        inbox = self._inbox
-        if tag == wire.TAG_INPUT_AGAIN and inbox:
-            refusal = inbox.accept_again(self.connection.heard_at, self._match.schedule)
-        elif tag == wire.TAG_INPUT and inbox:
-            refusal = inbox.accept(payload, self.connection.heard_at, self._match.schedule)
-        else:
-            super().on_frame(tag, payload)
-            return
-        if refusal is not None:
-            self.refuse(refusal)
+    def __init__(
+        self, connection: Connection, registry: SessionRegistry, worker: SessionWorker
+    ) -> None:
+        first: Handlers = {wire.JoinMatch: self._join, wire.GetContent: self._send_content}
+        super().__init__(connection, registry, first)
+        self._worker = worker
+        self._joined: _Joined | None = None
 
     def on_close(self, error: TickwrightError | None) -> None:
         super().on_close(error)
-        if not self.anonymous:
-            self._match.disconnect(self._subscriber)
+        if self._joined:
+            self._joined.leave()
 
-    def _content(self, request: wire.GetContent) -> None:
+    def _send_content(self, request: wire.GetContent) -> None:
         self.expect({wire.JoinMatch: self._join})
-        game = self._admit(request.ticket)[0].game
+        game = self._read_ticket(request.ticket).match.game
         self.send(wire.Content(content_json=game.content_json, revisions=game.revision_numbers))
 
-    def _admit(self, ticket: str) -> tuple[Match, Admission, str]:
-        """Also gives a ticket that lasts, for resuming."""
-        signer = self._host.signer
+    def _read_ticket(self, ticket: str) -> _Ticket:
+        signer = self._worker.signer
         if signer is None:
             raise TickwrightError(wire.UNAVAILABLE, "this worker is still starting")
         admission = signer.read_ticket(ticket)
-        match = self._host.matches.get(admission.match_id)
+        match = self._worker.matches.get(admission.match_id)
         if match is None:
             raise TickwrightError(wire.MATCH_NOT_FOUND, "that match is not running here")
         if admission.epoch != match.epoch:
             message = f"the ticket is for epoch {admission.epoch}, not {match.epoch}"
             raise TickwrightError(wire.BAD_TICKET, message)
-        return match, admission, signer.ticket(admission, TOKEN_LIFE_S)
+        return _Ticket(match, admission, signer)
 
     def _join(self, join: wire.JoinMatch) -> None:
-        (match, admission, ticket), connection = self._admit(join.ticket), self.connection
-        subscriber, replaced = match.connect(
-            admission, join, connection, ticket, connection.heard_at
+        match, admission, signer = self._read_ticket(join.ticket)
+        connection = self.connection
+        first_opened_at = admission.first_opened_at or self.opened_at
+        lasting = admission._replace(first_opened_at=first_opened_at)
+        subscriber = join_feed(
+            match,
+            admission,
+            join,
+            connection,
+            recency=Recency(first_opened_at, self.opened_at),
+            resume_ticket=signer.ticket(lasting, TOKEN_LIFE_S),
+            now=connection.loop.time(),
         )
-        self._match, self._subscriber = match, subscriber
+        self._joined = _Joined(self, match, subscriber, self._worker.desyncs)
         self.identified()
-        if replaced:
-            replaced.outlet.close(TickwrightError(wire.REPLACED, "you joined from somewhere else"))
-
-        handlers: Handlers = {wire.SetPace: self._set_pace}
         if subscriber.inbox:
-            self._inbox = subscriber.inbox
-            connection.start_ticking(self._host.reader)
+            # Nearly every frame is an input. Those have a budget of their own, in the inbox.
+            inputs = InputRoute(subscriber.inbox, match.schedule, self.refuse)
+            connection.route(wire.TAG_INPUT, inputs.on_input)
+            connection.route(wire.TAG_INPUT_AGAIN, inputs.on_input_again)
+            connection.start_ticking(self._worker.sockets)
         if join.feed == wire.FEED_FRAME:
-            frames, spare = match.broadcast_for(subscriber).frames, self.limits.max_frame_bytes
-            connection.set_frame_limit(
-                wire.TAG_DESYNC, lambda: upload_limit(frames.largest_state) + spare
-            )
-            handlers[wire.Desync] = self._desync
-        else:
-            handlers[wire.NeedFullState] = lambda _: self._resync()
-            states = match.broadcast_for(subscriber).states
-            handlers[wire.Viewport] = lambda port: states.set_viewport(subscriber, port)
-        self.expect(handlers)
+            connection.set_frame_limit(wire.TAG_DESYNC, self._joined.desync_limit)
+        self.expect(self._joined.handlers(join.feed))
+
+
+class _Joined:
+    """Answers what a client may ask once it is on a feed."""
+
+    def __init__(
+        self, session: Session, match: Match, subscriber: Subscriber, desyncs: Desyncs
+    ) -> None:
+        self._session = session
+        self._match = match
+        self._subscriber = subscriber
+        self._broadcast = match.attendance.broadcast_for(subscriber)
+        self._desyncs = desyncs
+        self._resyncs = TokenBucket(_RESYNCS_A_SECOND, _RESYNC_BURST)
+
+    def handlers(self, feed: wire.Feed) -> Handlers:
+        if feed == wire.FEED_FRAME:
+            return {wire.SetPace: self._set_pace, wire.Desync: self._on_desync}
+        return {
+            wire.SetPace: self._set_pace,
+            wire.NeedFullState: lambda _: self._resync(),
+            wire.Viewport: lambda port: self._broadcast.states.set_viewport(self._subscriber, port),
+        }
+
+    def desync_limit(self) -> int:
+        """A Desync carries a whole state, so it may be larger than other frames."""
+        largest = self._broadcast.frames.largest_state
+        return upload_limit(largest) + self._session.limits.max_frame_bytes
+
+    def leave(self) -> None:
+        self._match.attendance.leave(self._subscriber)
 
     def _set_pace(self, request: wire.SetPace) -> None:
         try:
-            self._match.set_pace(self._subscriber, request, self.connection.heard_at)
+            if not self._match.settings.pace_control or self._subscriber.seat == SPECTATOR:
+                why = "you may not pause this match or set its speed"
+                raise TickwrightError(wire.NOT_ALLOWED, why)
+            self._match.steer(request, self._session.connection.heard_at)
         except TickwrightError as error:
-            self.refuse(error.to_wire())
+            self._session.refuse(error.to_wire())
 
-    def _desync(self, claim: wire.Desync) -> None:
+    def _on_desync(self, claim: wire.Desync) -> None:
         self._resync()
-        self._host.desyncs.report(self._match, self._subscriber, claim)
+        self._desyncs.report(self._match, self._subscriber, claim)
 
     def _resync(self) -> None:
-        if not self._resyncs.take(self.connection.heard_at):
+        if not self._resyncs.take(self._session.connection.heard_at):
             raise TickwrightError(wire.RATE_LIMITED, "you ask for the whole state too often")
-        self._subscriber.tick = -1
+        self._subscriber.need_full_state()
         # Now rather than after the next tick, whose events a checkpoint would skip.
-        self._match.broadcast_for(self._subscriber).publish()
+        self._broadcast.catch_up()

@@ -7,19 +7,20 @@ from collections.abc import Callable
 
 import structlog
 
-from tickwright.battle.lanes import Lane, Lanes, Rider
-from tickwright.battle.match import Match
+from tickwright.battle.lanes import Lane, Lanes, ScheduledMatch
+from tickwright.battle.match import Match, Phase
 from tickwright.protocol.readings import Histogram, Readings
-from tickwright.store.pulse import IDLE, Pulse, mark_of
+from tickwright.store.heartbeat import IDLE, WorkerHeartbeat, heartbeat_tag_of
 from tickwright.sync.schedule import MAX_CATCH_UP, TIMER_SLACK_S
 from tickwright.transport.batch import SocketBatch
 
 log = structlog.get_logger()
 
 _AFTER_A_FAULT_S = 0.1
-# Should the journal's store never answer, its patience runs out and calls `settled` before this.
+# Should the journal's store never answer, the wait for it times out and calls `settled` before this.
 _RECHECK_S = 1.0
 _EARLY_SHARE, _MOST_EARLY_S = 0.8, 0.005
+_STOPPED = (Phase.ENDED, Phase.CLOSED)
 _GROUP_S = 0.0035
 """Once stepping has taken this long, those matches' players are told before any more step."""
 
@@ -42,10 +43,12 @@ def moving_clock(loop: asyncio.AbstractEventLoop) -> Callable[[], float]:
 
 
 class Ticker:
-    def __init__(self, pulse: Pulse, on_stopped: Callable[[Match], None]) -> None:
-        """`on_stopped` hears, perhaps more than once, of a match that has ended or is fenced."""
-        self.reader = SocketBatch()
-        self._pulse = pulse
+    """Wakes for each lane of a worker's matches, and takes those that are due through a tick."""
+
+    def __init__(self, heartbeat: WorkerHeartbeat, on_stopped: Callable[[Match], None]) -> None:
+        """`on_stopped` hears, perhaps more than once, of a match that is ENDED or CLOSED."""
+        self.sockets = SocketBatch()
+        self._heartbeat = heartbeat
         self._on_stopped = on_stopped
         self._loop = asyncio.get_running_loop()
         self._clock = moving_clock(self._loop)
@@ -54,19 +57,20 @@ class Ticker:
         self._lateness = Histogram()
 
     def add(self, match: Match) -> None:
-        self._set_timer(self._lanes.place(Rider(match, mark_of(match.id))))
+        self._set_timer(self._lanes.place(ScheduledMatch(match, heartbeat_tag_of(match.id))))
 
     def remove(self, match: Match) -> None:
         for lane in self._lanes.all:
-            lane.riders.pop(match, None)
+            lane.matches.pop(match, None)
 
     def settled(self) -> None:
         """Appends have landed, so the matches that were waiting can tell their players."""
+        now = self._clock()
         for lane in self._lanes.all:
-            if waiting := [each for each in lane.riders if each.live.held]:
-                with self.reader:
+            if waiting := [each for each in lane.matches if not each.is_published]:
+                with self.sockets:
                     for match in waiting:
-                        match.publish()
+                        match.publish(now)
                 self._report_stopped(waiting)
                 self._set_timer(lane)
 
@@ -78,36 +82,36 @@ class Ticker:
 
     def close(self) -> None:
         for lane in self._lanes.all:
-            lane.riders.clear()
+            lane.matches.clear()
             self._set_timer(lane)
-        self.reader.close()
+        self.sockets.close()
 
     def _wake(self, lane: Lane) -> None:
         try:
             self._tick(lane)
         except Exception:  # With no timer its matches would freeze, in a worker that looked well.
-            self._pulse.enter(IDLE)
+            self._heartbeat.enter(IDLE)
             log.exception("a tick failed outside a game's rules")
             self._set_timer(lane, self._loop.time() + _AFTER_A_FAULT_S)
 
     def _tick(self, lane: Lane) -> None:
-        clock, enter = self._clock, self._pulse.enter
+        clock, enter = self._clock, self._heartbeat.enter
         woke_at = clock()
         now = began = group_began = read_at = self._read(lane, woke_at)
-        group: list[tuple[Rider, int, float]] = []
-        for rider in list(lane.riders.values()):
-            match = rider.match
+        group: list[tuple[ScheduledMatch, int, float]] = []
+        for scheduled in list(lane.matches.values()):
+            match = scheduled.match
             schedule = match.schedule
             late_s, next_tick = now - schedule.next_at, schedule.next_tick
-            if late_s < -TIMER_SLACK_S or match.live.held:
+            if late_s < -TIMER_SLACK_S or match.journal.writer.pending:
                 continue
-            enter(rider.mark)
+            enter(scheduled.heartbeat_tag)
             # Missed ticks are sent one by one if there is time, and otherwise as a single update.
-            match.step(now, MAX_CATCH_UP if rider.waited or self._lanes.saturated else 1)
+            match.step(now, MAX_CATCH_UP if scheduled.waited or self._lanes.saturated else 1)
             began, now = now, clock()
             if ticks := schedule.next_tick - next_tick:
                 self._lateness.add(late_s if late_s > 0 else 0)
-            group.append((rider, ticks, now - began))
+            group.append((scheduled, ticks, now - began))
             if now - group_began > _GROUP_S:
                 self._finish(group, now)
                 group, now = [], (group_began := clock())
@@ -121,43 +125,45 @@ class Ticker:
 
     def _read(self, lane: Lane, woke_at: float) -> float:
         """A lane wakes early by most of the time that this takes. Returns the time after it."""
-        self.reader.drain()
+        self.sockets.drain()
         took_s = min(self._clock() - woke_at, _MOST_EARLY_S)
         lane.reading_s += (took_s - lane.reading_s) / 8
         if took_s > TIMER_SLACK_S:
-            self.reader.drain()  # What arrived meanwhile is still in time.
+            self.sockets.drain()  # What arrived meanwhile is still in time.
         return self._clock()
 
-    def _finish(self, group: list[tuple[Rider, int, float]], now: float) -> None:
-        enter = self._pulse.enter
+    def _finish(self, group: list[tuple[ScheduledMatch, int, float]], now: float) -> None:
+        enter = self._heartbeat.enter
         enter(IDLE)
-        matches = [rider.match for rider, _, _ in group]
+        matches = [scheduled.match for scheduled, _, _ in group]
         for match in matches:
-            match.store()
-        with self.reader:
-            for rider, _, _ in group:
-                enter(rider.mark)
-                rider.match.tell(now)
+            match.commit()
+        with self.sockets:
+            for scheduled, _, _ in group:
+                enter(scheduled.heartbeat_tag)
+                scheduled.match.publish(now)
             enter(IDLE)
         share_s = (self._clock() - now) / len(group)
-        for rider, ticks, stepping_s in group:
-            rider.spent_s += stepping_s + share_s
-            rider.waited = rider.match.live.held
+        for scheduled, ticks, stepping_s in group:
+            scheduled.spent_s += stepping_s + share_s
+            scheduled.waited = not scheduled.match.is_published
             if ticks:
                 self._cost.add((stepping_s + share_s) / ticks)
         self._report_stopped(matches)
 
     def _report_stopped(self, matches: list[Match]) -> None:
         for match in matches:
-            if match.result or match.journal.fenced:
+            if match.phase in _STOPPED:
                 self._on_stopped(match)
 
     def _set_timer(self, lane: Lane, soonest: float = 0.0, *, early: bool = True) -> None:
         if lane.timer:
             lane.timer.cancel()
             lane.timer = None
-        if lane.riders:
-            due = [match.schedule.next_at for match in lane.riders if not match.live.held]
+        if lane.matches:
+            due = [
+                match.schedule.next_at for match in lane.matches if not match.journal.writer.pending
+            ]
             at = min(due) if due else self._loop.time() + _RECHECK_S
             at -= _EARLY_SHARE * lane.reading_s if early else 0
             lane.timer = self._loop.call_at(max(at, soonest), self._wake, lane)

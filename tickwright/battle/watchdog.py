@@ -27,7 +27,7 @@ class _Watchdog:
 
     Python takes no signal inside a compiled kernel, and nothing can break a loop in one. So each
     look also resets a fuse: a second timer, whose SIGPROF kills the process. The supervisor then
-    knows that the match in the pulse ran away, and was not merely there when the worker died.
+    knows that the match in the heartbeat ran away, and was not merely there when the worker died.
     """
 
     def __init__(self, limit_s: float) -> None:

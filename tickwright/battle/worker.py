@@ -16,7 +16,7 @@ from tickwright.battle.channel.calls import ChannelCalls
 from tickwright.battle.desyncs import Desyncs
 from tickwright.battle.intake import Intake
 from tickwright.battle.limits import MatchLimits
-from tickwright.battle.match import Match
+from tickwright.battle.match import Match, Phase
 from tickwright.battle.session import BattleSession
 from tickwright.battle.ticker import Ticker
 from tickwright.protocol import TickwrightError, wire
@@ -26,8 +26,8 @@ from tickwright.protocol.tickets import Signer
 from tickwright.sim import Game, SetupError
 from tickwright.store.background import Background, wait_for_event
 from tickwright.store.bus import CALL_TIMEOUT_S, Bus
+from tickwright.store.heartbeat import WorkerHeartbeat
 from tickwright.store.journals import Journals
-from tickwright.store.pulse import Pulse
 from tickwright.sync.messages import manifest
 from tickwright.transport.limits import Limits
 from tickwright.transport.listeners import Listeners
@@ -41,10 +41,10 @@ Stop = Literal["suspend", "end"]
 KEEP_ENDED_S = 30
 """An ended match stays this long, so that a player who was away can still fetch its result."""
 MAX_BUILDS_A_GAME = 8
-_HOUSEKEEPING_S = 0.5
+_MAINTAIN_EVERY_S = 0.5
 _OVERLOADED_AFTER_LOOKS = 3
 _MAX_REPORT_WAIT_S = 2.0
-_MAX_PATIENCE_S = 20.0
+_MAX_CALL_TIMEOUT_S = 20.0
 _JOURNAL_WAIT_S = 2.0
 _SHUTDOWN_WAIT_S = 5.0
 _CROWD = 2
@@ -72,7 +72,7 @@ class Worker:
         limits: WorkerLimits,
         journals: Journals,
         wall_clock: Callable[[], float] = time.time,
-        pulse: Pulse | None = None,
+        heartbeat: WorkerHeartbeat | None = None,
         security: Security = PLAIN,
     ) -> None:
         self.bus = bus
@@ -84,12 +84,14 @@ class Worker:
         self._journals = journals
         self._wall_clock = wall_clock
         self._loop = asyncio.get_running_loop()
-        self._pulse = pulse or Pulse()
-        self._ticker = Ticker(self._pulse, self._on_stopped)
-        self.reader = self._ticker.reader
+        self._heartbeat = heartbeat or WorkerHeartbeat()
+        self._ticker = Ticker(self._heartbeat, self._on_stopped)
+        self.sockets = self._ticker.sockets
         self._limit_stops: Counter[str] = Counter()
-        self._intake = Intake(journals, limits.match, self._pulse, self._limit_stops)
-        self._listeners = Listeners(limits.connections, partial(BattleSession, host=self), security)
+        self._intake = Intake(journals, limits.match, self._heartbeat, self._limit_stops)
+        self._listeners = Listeners(
+            limits.connections, partial(BattleSession, worker=self), security
+        )
         self._builds: dict[str, tuple[Game, control.Build]] = {}
         self._channel = ChannelCalls(self, journals, limits.connections.idle_timeout_s)
         self._unreported: dict[Match, None] = {}
@@ -177,7 +179,7 @@ class Worker:
         )
         self.bus.keep_enrolled(self._hello, self._report, self._take_key)
         try:
-            await self._keep_house()
+            await self._maintenance_loop()
             await self._put_down_matches()
         finally:
             self.bus.handlers.clear()
@@ -185,7 +187,7 @@ class Worker:
             self._listeners.close(TickwrightError(wire.SHUTTING_DOWN, "the worker is stopping"))
             await self._tasks.close()
             for match in self.matches.values():
-                match.journal.close()
+                match.journal.writer.close()
             await self._journals.close()
             self.bus.notify(self.bus.lobby, control.WorkerFault(worker_id=self.bus.id, exited=True))
 
@@ -195,7 +197,7 @@ class Worker:
             **self._listeners.readings(),
             **self._ticker.readings(),
             "matches": len(running),
-            "unprotected_matches": sum(each.unprotected for each in running),
+            "unprotected_matches": sum(each.journal.unprotected for each in running),
             "unstored_results": len(self._unreported) - len(running),
             "desyncs_total": self.desyncs.total,
             **{labelled("limit_stops_total", name): n for name, n in self._limit_stops.items()},
@@ -227,10 +229,10 @@ class Worker:
                 epoch=match.epoch,
                 tick=match.schedule.next_tick - 1,
                 roster_revision=match.roster_revision,
-                connected=len(match.live.feed_of),
+                connected=sum(not each.events_only for each in match.live.subscribers),
                 speed=match.schedule.speed,
                 paused=match.schedule.paused,
-                unprotected=match.unprotected,
+                unprotected=match.journal.unprotected,
                 ended=match.result is not None,
             )
         return report
@@ -255,14 +257,14 @@ class Worker:
         finally:
             self._arriving -= 1
             while self._held_back and not self._arriving:
-                self._held_back.pop().not_before = 0
+                self._held_back.pop().gather_until(0)
         if start.begun and self._arriving >= _CROWD:
             # Ticking at once would take the core from the restores that are still waiting.
-            match.not_before = self._loop.time() + _CROWD_WAIT_S
+            match.gather_until(self._loop.time() + _CROWD_WAIT_S)
             self._held_back.append(match)
         earlier = self.matches.get(match.id)
         if self._stop or (earlier and earlier.epoch >= match.epoch):
-            match.journal.close()
+            match.journal.writer.close()
             raise TickwrightError(wire.MATCH_MOVED, "the worker cannot keep the match")
         if earlier:
             self._drop(earlier)
@@ -289,16 +291,16 @@ class Worker:
     def _steer(self, order: control.SteerMatch, _: str) -> None:
         match = self._running(order.match_id)
         if order.HasField("pace"):
-            order.pace.paused |= bool(order.pace.speed) and match.schedule.paused
             match.steer(order.pace, self._loop.time())
         elif order.HasField("evict"):
-            match.evict(order.evict)
+            match.attendance.evict(order.evict)
         else:
             match.end(wire.ENDING_STOPPED, order.stop)
+            match.flush(self._loop.time())
         self.bus.report_now()
 
     def _on_stopped(self, match: Match) -> None:
-        if match.journal.fenced and match in self._unreported:
+        if match.phase is Phase.CLOSED and match in self._unreported:
             match.log.info("another worker has taken the match", epoch=match.epoch)
             self._drop(match)
         elif match.live.result and match not in self._ended_at:
@@ -309,28 +311,30 @@ class Worker:
         """Give the journal's store a moment to catch up."""
         give_up_at = self._loop.time() + _JOURNAL_WAIT_S
         pause_s = 0.001
-        while (match.journal.pending or match.unprotected) and self._loop.time() < give_up_at:
+        while (
+            match.journal.writer.pending or match.journal.unprotected
+        ) and self._loop.time() < give_up_at:
             await asyncio.sleep(pause_s)
             pause_s = min(2 * pause_s, 0.1)
             if match not in self._unreported:
                 return
-            match.commit()
+            match.flush(self._loop.time())
 
     async def _hand_in(self, match: Match, result: wire.MatchResult) -> None:
         ending = wire.Ending.Name(result.ending).removeprefix("ENDING_").lower()
         match.log.info("match ended", ending=ending, ticks=result.ticks)
         if match.broken_limit:
             self._limit_stops[match.broken_limit] += 1
-        wait_s, patience_s, warned = 0.25, CALL_TIMEOUT_S, False
+        wait_s, timeout_s, warned = 0.25, CALL_TIMEOUT_S, False
         while match in self._unreported:
             await self._journalled(match)
             asked_at = self._loop.time()
             try:
-                await self.bus.call(self.bus.lobby, result, patience_s)
+                await self.bus.call(self.bus.lobby, result, timeout_s)
             except TickwrightError as error:
                 # With a store slower than the call, each answer would otherwise come too late.
-                if self._loop.time() - asked_at > patience_s / 2:
-                    patience_s = min(2 * patience_s, _MAX_PATIENCE_S)
+                if self._loop.time() - asked_at > timeout_s / 2:
+                    timeout_s = min(2 * timeout_s, _MAX_CALL_TIMEOUT_S)
                 if error.code == wire.MATCH_MOVED and match in self._unreported:
                     self._drop(match)
                 elif not warned:
@@ -340,27 +344,25 @@ class Worker:
                 wait_s = min(2 * wait_s, _MAX_REPORT_WAIT_S)
             else:
                 self._unreported.pop(match, None)
-                match.journal.close()
+                match.journal.writer.close()
                 self._changed.set()
 
     def _drop(self, match: Match, *, discard: bool = False) -> None:
-        match.journal.close(discard=discard)
         moved = match in self._unreported and not discard
         self._unreported.pop(match, None)
         self._ended_at.pop(match, None)
         self._ticker.remove(match)
         del self.matches[match.id]
         why = (wire.MATCH_MOVED, "has moved") if moved else (wire.MATCH_NOT_FOUND, "is over")
-        for subscriber in match.subscribers():
-            subscriber.outlet.close(TickwrightError(why[0], f"the match {why[1]}"))
+        match.close(TickwrightError(why[0], f"the match {why[1]}"), discard=discard)
         self._changed.set()
 
-    async def _keep_house(self) -> None:
+    async def _maintenance_loop(self) -> None:
         cpu_s, measured_at = time.process_time(), self._loop.time()
         while not self._stop:
-            self._pulse.beat()
+            self._heartbeat.beat()
             now = self._loop.time()
-            if now - measured_at >= 2 * _HOUSEKEEPING_S:
+            if now - measured_at >= 2 * _MAINTAIN_EVERY_S:
                 cpu_before_s, cpu_s = cpu_s, time.process_time()
                 self._busy_permille = int(1000 * (cpu_s - cpu_before_s) / (now - measured_at))
                 busy = self._busy_permille > 1000 * self._limits.max_load
@@ -369,21 +371,21 @@ class Worker:
                 self._forget_ended(now)
                 if busy:
                     self._slow_down(now)
-            needed = self._unreported or self._arriving or self._channel.expecting_calls
+            needed = self._unreported or self._arriving or self._channel.access.expecting_calls
             if self._drained_by and (now > self._drained_by or not needed):
                 self.stop("suspend")
-            await wait_for_event(self._changed, _HOUSEKEEPING_S)
+            await wait_for_event(self._changed, _MAINTAIN_EVERY_S)
 
     def _slow_down(self, now: float) -> None:
         """Matches that their players have sped up give way to the others."""
         for match in self._unreported:
-            if (speed := match.schedule.speed) > 1 and not (match.schedule.paused or match.result):
+            if (speed := match.schedule.speed) > 1 and match.phase is Phase.RUNNING:
                 self._limit_stops["max_worker_load"] += 1
                 match.steer(wire.SetPace(speed=speed // 2), now)
 
     def _forget_ended(self, now: float) -> None:
         for match, ended_at in list(self._ended_at.items()):
-            if match.watched or match in self._unreported:
+            if (match.delayed and match.delayed.is_watched) or match in self._unreported:
                 self._ended_at[match] = now
             elif now - ended_at > KEEP_ENDED_S:
                 self._drop(match)
@@ -396,9 +398,9 @@ class Worker:
             else:
                 self._ticker.remove(match)
                 match.checkpoint()  # Its next owner checks that it arrives at the same state.
-                match.commit()
                 match.log.info("match suspended", tick=match.world.tick)
+            match.flush(self._loop.time())
         await asyncio.gather(*map(self._journalled, running))
         give_up_at = self._loop.time() + _SHUTDOWN_WAIT_S
         while any(match.result for match in self._unreported) and self._loop.time() < give_up_at:
-            await wait_for_event(self._changed, _HOUSEKEEPING_S)
+            await wait_for_event(self._changed, _MAINTAIN_EVERY_S)

@@ -31,6 +31,7 @@ class GatewayLink:
         self.changes = Changes()
         self._on_push = on_push
         self._server: ClientConnection | None = None
+        self._login_ms = 0
         self._requests = 0
         self._replies: dict[int, asyncio.Future[Any]] = {}
         self._resuming: asyncio.Task[None] | None = None
@@ -75,6 +76,8 @@ class GatewayLink:
         return reply
 
     def _receive(self, message: Any) -> None:
+        if isinstance(message, wire.LoggedIn):
+            self._login_ms = message.login_ms
         if isinstance(message, wire.LoggedIn | wire.Token):
             self.token = message.token
             self._renewing = self._renewing or asyncio.create_task(self._keep_token_fresh())
@@ -102,7 +105,7 @@ class GatewayLink:
         async def attempt(_: int) -> None:
             if self._server is None:
                 await self.open()
-            await self._ask(wire.Login(token=self.token))
+            await self._ask(wire.Login(token=self.token, resumes_login_ms=self._login_ms))
             if self._server is None:
                 raise lost("the connection to the gateway was lost again")
 

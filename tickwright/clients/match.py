@@ -160,8 +160,11 @@ class Match:
             self._viewport = viewport
             self._viewport_due = True
 
-    def set_pace(self, *, speed: int = 0, paused: bool = False) -> None:
-        """Pause, resume, or set a speed from 1 to 16, in a room with `pace_control`."""
+    def set_pace(self, *, speed: int = 0, paused: bool | None = None) -> None:
+        """Pause, resume, or set a speed from 1 to 16, in a room with `pace_control`.
+
+        A speed alone leaves a pause as it is. With no arguments, this resumes.
+        """
         if self._server is None:
             raise lost("the match is not connected")
         self._server.send(wire.SetPace(speed=speed, paused=paused))

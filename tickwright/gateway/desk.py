@@ -87,8 +87,10 @@ class Desk:
         self._presence.require_gateway(gateway)
         if ban := self.ban_of(user_id):
             raise ban
+        visit = Visit.of(arrival.visitor, gateway)
+        self._presence.require_not_replaced(user_id, visit)
         self._matchmaker.rename(user_id, arrival.visitor.name)
-        self._presence.arrive(user_id, Visit.of(arrival.visitor, gateway))
+        self._presence.arrive(user_id, visit)
         if hosted := self._rooms.of_user.get(user_id):
             reply.room.CopyFrom(hosted.state())
             reply.chat.extend(hosted.chat_for(user_id))

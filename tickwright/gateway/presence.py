@@ -16,10 +16,16 @@ class Visit(NamedTuple):
     session: int
     name: str
     since_ms: int
+    login_ms: int
+    """Earlier than `since_ms`, for a session that resumes a login."""
 
     @classmethod
     def of(cls, visitor: control.Visitor, gateway: str) -> "Visit":
-        return cls(gateway, visitor.session, visitor.name, visitor.since_ms)
+        login_ms = visitor.login_ms or visitor.since_ms
+        return cls(gateway, visitor.session, visitor.name, visitor.since_ms, login_ms)
+
+    def is_newer_than(self, other: "Visit") -> bool:
+        return (self.login_ms, self.since_ms) > (other.login_ms, other.since_ms)
 
 
 @dataclass
@@ -41,7 +47,7 @@ class Presence:
         present: dict[str, None] = {}
         for visitor in visitors:
             visit, known = Visit.of(visitor, gateway), self.online.get(visitor.user_id)
-            if known and known.since_ms > visit.since_ms:
+            if known and known.is_newer_than(visit):
                 self._close(visit, _replaced())
             else:
                 self.arrive(visitor.user_id, visit)
@@ -56,6 +62,13 @@ class Presence:
     def require_gateway(self, gateway: str) -> None:
         if gateway not in self.gateways:
             raise unavailable("the lobby has lost touch with this gateway; try again shortly")
+
+    def require_not_replaced(self, user_id: str, visit: Visit) -> None:
+        """Raise if a session resumes a login that another has replaced while it was stalled."""
+        known = self.online.get(user_id)
+        is_resuming = visit.login_ms < visit.since_ms
+        if known and is_resuming and known.login_ms > visit.login_ms:
+            raise _replaced()
 
     def arrive(self, user_id: str, visit: Visit) -> None:
         """Any earlier login is replaced here and now, whether or not it ever hears of it."""

@@ -129,9 +129,16 @@ class GatewaySession(Session):
             return
         visitor.user_id, visitor.name = user.id, user.name
         visitor.since_ms = host.services.database.now_ms()
+        visitor.login_ms = min(request.resumes_login_ms or visitor.since_ms, visitor.since_ms)
         host.sessions[visitor.session] = self
         token = host.services.tokens.token(user)
-        reply = wire.LoggedIn(request=request.request, user_id=user.id, name=user.name, token=token)
+        reply = wire.LoggedIn(
+            request=request.request,
+            user_id=user.id,
+            name=user.name,
+            token=token,
+            login_ms=visitor.login_ms,
+        )
         await self._ask_lobby(control.Arrive(visitor=visitor, reply=reply))
         self._logged_in = True
         self.identified()

@@ -1,6 +1,7 @@
 """What every part of the command and query channel agrees on. See docs/channel.md."""
 
 import json
+from enum import Enum, auto
 from typing import Any
 
 from tickwright.protocol.errors import TickwrightError
@@ -8,12 +9,26 @@ from tickwright.protocol.pb import wire_pb2 as wire
 
 Json = dict[str, Any]
 
-LISTS = ("list_players", "list_matches")
-"""The lobby answers these."""
-CONTENT_QUERIES = ("list_abilities", "get_ability_detail")
-"""These need a worker, but no match."""
-MATCH_QUERIES = ("inspect_player_view", "inspect_entity", "describe_input", "explain_damage")
-QUERIES = (*LISTS, *CONTENT_QUERIES, *MATCH_QUERIES)
+
+class Needs(Enum):
+    """What it takes to answer a query."""
+
+    LOBBY = auto()
+    CONTENT = auto()
+    """A worker that has the game, but no match."""
+    MATCH = auto()
+
+
+QUERIES = {
+    "list_players": Needs.LOBBY,
+    "list_matches": Needs.LOBBY,
+    "list_abilities": Needs.CONTENT,
+    "get_ability_detail": Needs.CONTENT,
+    "inspect_player_view": Needs.MATCH,
+    "inspect_entity": Needs.MATCH,
+    "describe_input": Needs.MATCH,
+    "explain_damage": Needs.MATCH,
+}
 
 PAGE_ROWS = 200
 EXPLAIN_TIMEOUT_S = 20.0

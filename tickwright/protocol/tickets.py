@@ -32,6 +32,8 @@ class Admission(NamedTuple):
     epoch: int
     seat: int
     user_id: str
+    first_opened_at: float = 0
+    """In a ticket for resuming: when, on the worker's clock, the client first connected."""
 
 
 def ticket_key(secret: bytes) -> bytes:
@@ -58,11 +60,14 @@ class Signer:
         return User(claims["sub"], claims["name"], claims.get("gen", 0))
 
     def ticket(self, admission: Admission, life_s: int = TICKET_LIFE_S) -> str:
-        return self._sign("ticket", life_s, **admission._asdict())
+        claims = admission._asdict()
+        if not admission.first_opened_at:
+            del claims["first_opened_at"]
+        return self._sign("ticket", life_s, **claims)
 
     def read_ticket(self, ticket: str) -> Admission:
         claims = self._read(ticket, "ticket", wire.BAD_TICKET)
-        return Admission(*(claims[name] for name in Admission._fields))
+        return Admission(**{name: claims[name] for name in Admission._fields if name in claims})
 
     def _sign(self, purpose: str, life_s: int, **claims: object) -> str:
         claims |= {"aud": f"tickwright/{purpose}", "exp": int(self._clock()) + life_s}

@@ -14,7 +14,7 @@ from tickwright.sync.journal import JournalError
 from tickwright.sync.messages import setup_message, team_names
 from tickwright.sync.replay import Replay
 from tickwright.sync.scene import Scene
-from tickwright.sync.schedule import MAX_SPEED, Schedule
+from tickwright.sync.schedule import MAX_SPEED, Schedule, requested_pause
 from tickwright.sync.schema import schema_of
 from tickwright.sync.state_feed import StateFeed
 from tickwright.sync.subscriber import Subscriber
@@ -58,13 +58,14 @@ class _Viewing(Session):
                 wire.SetPace: self._set_pace,
                 wire.Seek: lambda seek: setattr(self, "_wanted_tick", seek.tick),
                 wire.Viewport: lambda port: setattr(self, "_viewport", port),
-                wire.NeedFullState: lambda _: setattr(self._subscriber, "tick", -1),
+                wire.NeedFullState: lambda _: self._subscriber.need_full_state(),
             }
         )
 
     def _set_pace(self, request: wire.SetPace) -> None:
         speed = min(request.speed or self._schedule.speed, MAX_SPEED)
-        self._schedule.set_pace(speed, request.paused)
+        pause = requested_pause(request)
+        self._schedule.set_pace(speed, self._schedule.paused if pause is None else pause)
 
     async def _play(self, first_tick: int) -> None:
         loop, schedule, replay = self.connection.loop, self._schedule, self._replay
@@ -79,8 +80,7 @@ class _Viewing(Session):
                     await asyncio.to_thread(self._step, due)
                 if self._world.tick >= replay.ticks and self._wanted_tick is None:
                     schedule.set_pace(schedule.speed, paused=True)
-                if schedule.changed:
-                    schedule.changed, schedule.next_tick = False, self._world.tick + 1
+                if schedule.take_change():
                     self.send(schedule.message(loop.time()))
                 if port := self._viewport:
                     self._feed.set_viewport(self._subscriber, port)
@@ -97,13 +97,14 @@ class _Viewing(Session):
         self._world = await asyncio.to_thread(replay.seek, self._game, tick)
         self._feed = StateFeed(Scene(self._world, exact=True), spectators_see_all=True)
         self._feed.subscribe(self._subscriber, None)
-        self._schedule.changed = True
+        self._schedule.seek(self._world.tick + 1)
 
     def _step(self, ticks: int) -> None:
         for _ in range(ticks):
             if self._world.tick < self._replay.ticks:
                 self._replay.step_strictly(self._world)
                 self._feed.record()
+                self._schedule.count_tick()
 
     def _joined(self) -> wire.MatchJoined:
         header, occupants = self._replay.header, self._replay.occupants

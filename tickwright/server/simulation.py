@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tickwright.battle.seats import Seats
+from tickwright.battle.seats import Seats, first_seating
 from tickwright.protocol import wire
 from tickwright.protocol.modes import mode_number
 from tickwright.protocol.pb.journal_pb2 import JournalHeader
@@ -46,7 +46,7 @@ def simulate(
         wire.Member(seat=seat, team=team, pick=pick, name=f"Bot {seat + 1}", bot=True)
         for seat, _, team, pick in setup.roster
     ]
-    seats = Seats(Scene(world), members) if game.bot else None
+    seats = Seats(Scene(world), first_seating(members)) if game.bot else None
     header = JournalHeader(epoch=1, mode=mode_number(game.modes[0]), members=members)
     recorder = Recorder(world, header, journal) if journal else None
     run = Simulated(world, [])

@@ -20,7 +20,7 @@ from tickwright.server.settings import Settings, SettingsError
 from tickwright.store.background import Background
 from tickwright.store.bus import BEAT_S, Bus
 from tickwright.store.directory import LEASE_S
-from tickwright.store.pulse import Pulse
+from tickwright.store.heartbeat import WorkerHeartbeat
 
 log = structlog.get_logger()
 
@@ -37,7 +37,7 @@ _FIRST_RESTART_S, _LONGEST_RESTART_S = 0.1, 10.0
 @dataclass
 class _Child:
     process: asyncio.subprocess.Process
-    pulse: Pulse
+    heartbeat: WorkerHeartbeat
     id: str = ""
     urls: list[str] = field(default_factory=list)
     """Once the lobby knows it."""
@@ -114,7 +114,7 @@ class Supervisor:
             began = loop.time()
             try:
                 with TemporaryDirectory(prefix="tickwright-", ignore_cleanup_errors=True) as folder:
-                    status, complaint = await self._run_worker(index, Path(folder, "pulse"))
+                    status, complaint = await self._run_worker(index, Path(folder, "heartbeat"))
             except OSError as error:
                 status, complaint = 1, f"cannot start battle worker {index}: {error}"
             why = complaint or f"battle worker {index} exited with status {status}"
@@ -132,8 +132,8 @@ class Supervisor:
             wait_s = _FIRST_RESTART_S if steady else min(2 * wait_s, _LONGEST_RESTART_S)
             await asyncio.sleep(wait_s)
 
-    async def _run_worker(self, index: int, pulse_path: Path) -> tuple[int, str]:
-        pulse = Pulse(pulse_path)
+    async def _run_worker(self, index: int, heartbeat_path: Path) -> tuple[int, str]:
+        heartbeat = WorkerHeartbeat(heartbeat_path)
         # In a session of its own, Ctrl-C reaches it only through us, and so in good order.
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "tickwright.server.worker_process"),
@@ -143,11 +143,11 @@ class Supervisor:
             env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
         )
         assert process.stdin and process.stdout
-        child = self._children[index] = _Child(process, pulse)
+        child = self._children[index] = _Child(process, heartbeat)
         watching = self._tasks.spawn(self._watch(child))
         try:
             settings = self._settings.model_dump(mode="json")
-            child.tell({"settings": settings, "index": index, "pulse": str(pulse_path)})
+            child.tell({"settings": settings, "index": index, "heartbeat": str(heartbeat_path)})
             if self._admission:
                 child.tell(self._admission)
             if len(self._children) == self._settings.workers:
@@ -180,18 +180,18 @@ class Supervisor:
         last, still_s = 0, 0.0
         while still_s < self._settings.hang_timeout_s:
             await asyncio.sleep(_WATCH_EVERY_S)
-            count = child.pulse.count
+            count = child.heartbeat.count
             still_s = still_s + _WATCH_EVERY_S if count == last != 0 else 0
             last, child.blamed = count, child.blamed and still_s > 0
             if still_s >= _STALLED_S and not child.blamed:
                 self._report(child, exited=False)
-        log.error("a worker has hung; killing it", worker=child.id, match=child.pulse.match_id)
+        log.error("a worker has hung; killing it", worker=child.id, match=child.heartbeat.match_id)
         with suppress(ProcessLookupError):
             child.process.kill()
 
     def _report(self, child: _Child, *, exited: bool) -> None:
         runaway = child.process.returncode == _RAN_AWAY
-        culprit = child.pulse.match_id if runaway or not child.blamed else ""
+        culprit = child.heartbeat.match_id if runaway or not child.blamed else ""
         child.blamed = True
         fault = WorkerFault(worker_id=child.id, exited=exited, match_id=culprit, runaway=runaway)
         self._bus.notify(self._bus.lobby, fault)

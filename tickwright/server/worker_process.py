@@ -41,11 +41,11 @@ from tickwright.store.background import Background
 from tickwright.store.bus import Bus
 from tickwright.store.errors import StoreError
 from tickwright.store.folder import DataFolder
+from tickwright.store.heartbeat import WorkerHeartbeat
 from tickwright.store.journals import FileJournals, Journals
 from tickwright.store.local_directory import LocalLink
-from tickwright.store.pulse import Pulse
 from tickwright.store.shared_journals import SharedJournals
-from tickwright.sync.inbox import InputLimits
+from tickwright.sync.input_limits import InputLimits
 from tickwright.transport.listeners import ListenError
 from tickwright.transport.web import Web
 
@@ -147,8 +147,8 @@ async def _serve(
     limits = worker_limits(settings)
     timed = replace(limits.match, max_setup_s=SETUP_TICKS * settings.max_tick_s)
     limits = replace(limits, max_load=settings.max_worker_load, match=timed)
-    pulse, security = Pulse(Path(orders["pulse"])), worker_security(settings)
-    worker = Worker(bus, limits, journals, pulse=pulse, security=security)
+    heartbeat, security = WorkerHeartbeat(Path(orders["heartbeat"])), worker_security(settings)
+    worker = Worker(bus, limits, journals, heartbeat=heartbeat, security=security)
     for game in games:
         worker.offer(game, views.get(game.name))
 

@@ -29,9 +29,13 @@ class JournalWriter(ABC):
     fenced = False
     """A later epoch has the match. What was appended last did not count."""
     lost = False
-    """The store has lost the journal. Clear this, and write it from the start."""
+    """The store has lost the journal. Call `begin_again`, and write it from the start."""
     failure: OSError | None = None
     """Why an append that was accepted has not reached the store."""
+
+    def begin_again(self) -> None:
+        """Acknowledge that the journal was `lost`. The next append begins it."""
+        self.lost = False
 
     @abstractmethod
     def append(self, records: bytes) -> None:

@@ -1,7 +1,7 @@
 """A game's bot in a seat of a local world, shown only what a player in that seat would be sent."""
 
 from tickwright.sim import Input, Rng, RulesError
-from tickwright.sync.inputs import InputQueue, Stamped
+from tickwright.sync.inputs import InputQueue, TimedInput
 from tickwright.sync.messages import input_fault, input_values
 from tickwright.sync.replica import Replica
 from tickwright.sync.scene import Scene
@@ -40,4 +40,4 @@ class BotSeat:
         values = input_values(controls)
         if fault := input_fault(self._game.input_fields, values):
             raise RulesError(f"the bot in seat {self._seat} went out of range: {fault}")
-        self._queue.push(Stamped(0, tick + 1, values))
+        self._queue.push(TimedInput(0, tick + 1, values))

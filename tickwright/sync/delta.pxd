@@ -41,3 +41,8 @@ cdef inline uint8_t* put(uint8_t* out, uint64_t value) noexcept:
         value >>= 7
     out[0] = value
     return out + 1
+
+
+cdef inline uint8_t* put_field(uint8_t* out, uint8_t key, uint64_t value) noexcept:
+    """A protobuf field's key and its varint, or nothing for a 0."""
+    return put(put(out, key), value) if value else out

@@ -4,7 +4,8 @@ from collections import OrderedDict, deque
 
 from tickwright.protocol import encode, wire
 from tickwright.sim import Snapshot, World
-from tickwright.sync.subscriber import SKIP_ABOVE_BYTES, Subscriber
+from tickwright.sync.recorder import Tick
+from tickwright.sync.subscriber import Subscriber
 
 FRAMES_KEPT = 1024
 _MAX_HASHED_STATES = 256
@@ -23,16 +24,17 @@ class FrameFeed:
     def subscribe(self, subscriber: Subscriber, last_tick: int | None) -> None:
         """`last_tick` is where a resuming client had got to."""
         self._subscribers.append(subscriber)
-        subscriber.tick = -1 if last_tick is None else last_tick
+        if last_tick is not None:
+            subscriber.resume_after(last_tick)
 
     def unsubscribe(self, subscriber: Subscriber) -> None:
         self._subscribers.remove(subscriber)
 
-    def record(self, frame: bytes, hashed: Snapshot | None) -> None:
-        """Keep the tick just run. A hashed state stays a while, in case a client disputes it."""
-        self._frames.append(frame)
-        if hashed and self._subscribers:
-            self._hashed[self._world.tick] = hashed
+    def record(self, tick: Tick) -> None:
+        """Keep the next tick. A hashed state stays a while, in case a client disputes it."""
+        self._frames.append(tick.encoded)
+        if (hashed := tick.hashed) and self._subscribers:
+            self._hashed[tick.number] = hashed
             size = sum(map(len, hashed.tables))
             self.largest_state = max(self.largest_state, size)
             affordable = max(_MAX_HASHED_BYTES // size, 2)
@@ -53,14 +55,14 @@ class FrameFeed:
         tick, frames, checkpoint = self._world.tick, self._frames, b""
         for subscriber in self._subscribers:
             behind = tick - subscriber.tick
-            if behind == 0 or (subscriber.outlet.backlog > SKIP_ABOVE_BYTES and not last):
+            if behind == 0 or (subscriber.is_backed_up() and not last):
                 continue
             if subscriber.tick >= 0 and 0 < behind <= len(frames):
-                subscriber.send(frames[-1], b"".join([frames[each] for each in range(-behind, -1)]))
+                earlier = b"".join([frames[each] for each in range(-behind, -1)])
+                subscriber.send_ticks(tick, frames[-1], earlier)
             else:
                 if not checkpoint:
                     state = self._world.snapshot().to_bytes()
                     self.largest_state = max(self.largest_state, len(state))
                     checkpoint = encode(wire.Checkpoint(tick=tick, state=state))
-                subscriber.send(checkpoint)
-            subscriber.tick = tick
+                subscriber.send_ticks(tick, checkpoint)

@@ -15,10 +15,10 @@ from tickwright.sim import Game, Input, View
 from tickwright.sync.audience import NONE
 from tickwright.sync.follower import Follower, Stats
 from tickwright.sync.frame_follower import MAX_PREDICTION, FrameFollower
-from tickwright.sync.inputs import Stamped
+from tickwright.sync.input_clock import InputClock
+from tickwright.sync.inputs import TimedInput
 from tickwright.sync.messages import input_fault, input_values, options_from, setup_from
 from tickwright.sync.outbox import Outbox
-from tickwright.sync.schedule import InputClock
 from tickwright.sync.schema import WireSchema, schema_of
 from tickwright.sync.state_follower import StateFollower
 
@@ -80,7 +80,7 @@ class MatchClient:
         self._progressed_at = math.inf
         self._gathering = True
         self._outgoing: list[Message] = []
-        self._again: Stamped | None = None
+        self._again: TimedInput | None = None
         """What InputAgain would stand for."""
         self.follower = self._make_follower(joined, game, netcode)
 
@@ -164,19 +164,21 @@ class MatchClient:
                 self.set_input(controls)
             commands = self._retries or self._commands
             values = commands.popleft() if commands else self._held
-            stamped = self._outbox.add(tick, values, follower.view_tick(now))
-            self._outgoing.append(self._message_for(stamped))
+            timed = self._outbox.add(tick, values, follower.view_tick(now))
+            self._outgoing.append(self._message_for(timed))
             self.stats.inputs_sent += 1
         self.local_tick = tick + self.clock.speed - 1
         follower.advance(self.local_tick)
         return True
 
-    def _message_for(self, it: Stamped) -> Message:
-        again, view_tick = it == self._again, it.view_tick
-        self._again = Stamped(it.sequence + 1, it.tick + 1, it.values, view_tick and view_tick + 1)
-        if again:
+    def _message_for(self, timed: TimedInput) -> Message:
+        is_repeat = timed == self._again
+        self._again = timed.repeated()
+        if is_repeat:
             return wire.InputAgain()
-        return wire.Input(sequence=it.sequence, tick=it.tick, values=it.values, view_tick=view_tick)
+        return wire.Input(
+            sequence=timed.sequence, tick=timed.tick, values=timed.values, view_tick=timed.view_tick
+        )
 
     def _follow(self, message: Any, now: float) -> None:
         follower, stats = self.follower, self.stats

@@ -70,15 +70,6 @@ def setup_from(message: wire.MatchSetup) -> Setup:
     )
 
 
-def frame_message(tick: int, frame: Frame, world_hash: int | None = None) -> wire.Frame:
-    message = wire.Frame(tick=tick, hash=world_hash)
-    for entry in frame.inputs:
-        message.inputs.extend(entry)
-    for change in frame.changes:
-        message.changes.add(**change._asdict())
-    return message
-
-
 def frame_from(message: wire.Frame, world: World) -> Frame:
     """A frame from a file or a server, checked so that nothing out of range reaches `world`."""
     game, seats, flat = world.game, world.setup.seats, tuple(message.inputs)

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from tickwright.sim.schema import Column
-from tickwright.sync.inputs import InputQueue, Stamped
+from tickwright.sync.inputs import InputQueue, TimedInput
 
 
 class Outbox:
@@ -12,32 +12,31 @@ class Outbox:
 
     def __init__(self, fields: Sequence[Column]) -> None:
         self.sequence = 0
-        self.unacknowledged: deque[Stamped] = deque()
+        self.unacknowledged: deque[TimedInput] = deque()
         self.plan = InputQueue(fields)
         """The inputs as the server is expected to apply them, for prediction to take from."""
         self._held = self.plan.held
 
-    def add(self, tick: int, values: tuple[int, ...], view_tick: int) -> Stamped:
+    def add(self, tick: int, values: tuple[int, ...], view_tick: int) -> TimedInput:
         self.sequence += 1
-        stamped = Stamped(self.sequence, tick, values, view_tick)
-        self.unacknowledged.append(stamped)
-        self.plan.push(stamped)
-        return stamped
+        timed = TimedInput(self.sequence, tick, values, view_tick)
+        self.unacknowledged.append(timed)
+        self.plan.push(timed)
+        return timed
 
     def acknowledge(self, sequence: int) -> None:
         while self.unacknowledged and self.unacknowledged[0].sequence <= sequence:
             self._held = (0, *self.plan.without_command(self.unacknowledged.popleft().values))
-        while self.plan.waiting and self.plan.waiting[0].sequence <= sequence:
-            self.plan.waiting.popleft()
+        self.plan.remove_through(sequence)
 
-    def withdraw(self, sequence: int) -> Stamped | None:
+    def withdraw(self, sequence: int) -> TimedInput | None:
         """Forget an input that the server refused."""
         refused = next((each for each in self.unacknowledged if each.sequence == sequence), None)
-        for queue in (self.unacknowledged, self.plan.waiting):
-            if refused and refused in queue:
-                queue.remove(refused)
+        if refused:
+            self.unacknowledged.remove(refused)
+            self.plan.remove(refused)
         return refused
 
     def replan(self, held: Sequence[int] | None = None) -> None:
         """Start the plan again from the last acknowledged input."""
-        self.plan.restart(held or self._held, self.unacknowledged)
+        self.plan.restart(held or self._held, self.unacknowledged, self.plan.applied)

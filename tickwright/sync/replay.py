@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.frames import parse
-from tickwright.protocol.pb.journal_pb2 import Custody, JournalHeader
+from tickwright.protocol.pb.journal_pb2 import HandoverState, JournalHeader
 from tickwright.sim import (
     Difference,
     Game,
@@ -20,7 +20,7 @@ from tickwright.sim import (
     SnapshotError,
     World,
 )
-from tickwright.sync.journal import TAG_CUSTODY, TAG_HEADER, JournalError, Record, read_records
+from tickwright.sync.journal import TAG_HANDOVER, TAG_HEADER, JournalError, Record, read_records
 from tickwright.sync.messages import check_changes, frame_from, setup_from
 from tickwright.sync.standings import outcome_so_far
 
@@ -293,8 +293,8 @@ class Replay:
             self.header = parse(JournalHeader, payload)
             for member in self.header.members:
                 self._note_occupant(member, 0)
-        elif record.tag == TAG_CUSTODY:
-            for _, member in sorted(parse(Custody, payload).members.items()):
+        elif record.tag == TAG_HANDOVER:
+            for _, member in sorted(parse(HandoverState, payload).members.items()):
                 self._note_occupant(member, self.ticks)
         elif record.tag == wire.TAG_FRAME:
             frame = parse(wire.Frame, payload)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.frames import parse
-from tickwright.protocol.pb.journal_pb2 import Custody, JournalHeader
+from tickwright.protocol.pb.journal_pb2 import HandoverState, JournalHeader
 from tickwright.sim import World
-from tickwright.sync.journal import TAG_CUSTODY, TAG_HEADER, JournalError, Record, read_records
+from tickwright.sync.journal import TAG_HANDOVER, TAG_HEADER, JournalError, Record, read_records
 
 OVERLAP_S = 0.5
 """A client may lack the last ticks that were sent. Running them again brings back their events."""
@@ -22,7 +22,7 @@ class SavedMatch:
     """Those after it."""
     later_checkpoints: dict[int, wire.Checkpoint]
     """By tick, those that `frames` pass through."""
-    custody: Custody
+    handover: HandoverState
     last_ticks: dict[int, int]
     """For each earlier owner's epoch, the last of its ticks that is part of this history."""
     result: wire.MatchResult | None
@@ -47,7 +47,7 @@ def read_saved_match(data: bytes) -> SavedMatch:
 def _read(data: bytes) -> SavedMatch:
     header, latest, result = None, None, None
     stretches: deque[list[Record]] = deque(maxlen=4)  # Each is a checkpoint and its frames.
-    custody, last_ticks, size = Custody(), {}, 0
+    handover, last_ticks, size = HandoverState(), {}, 0
     for record in read_records(data):
         size = record.end
         if record.tag == wire.TAG_FRAME and stretches:
@@ -56,17 +56,17 @@ def _read(data: bytes) -> SavedMatch:
             stretches.append([latest := record])
         elif record.tag == TAG_HEADER:
             header = parse(JournalHeader, record.payload())
-            custody.MergeFrom(Custody(members={each.seat: each for each in header.members}))
-        elif record.tag == TAG_CUSTODY:
-            change = parse(Custody, record.payload())
-            if change.HasField("epoch") and custody.epoch and latest:
-                last_ticks[custody.epoch] = _tick_of(latest)
-            custody.MergeFrom(change)
+            handover.MergeFrom(HandoverState(members={each.seat: each for each in header.members}))
+        elif record.tag == TAG_HANDOVER:
+            change = parse(HandoverState, record.payload())
+            if change.HasField("epoch") and handover.epoch and latest:
+                last_ticks[handover.epoch] = _tick_of(latest)
+            handover.MergeFrom(change)
         elif record.tag == wire.TAG_MATCH_RESULT:
             result = parse(wire.MatchResult, record.payload())
     if not (header and latest):
         raise JournalError("it is cut short before its first checkpoint")
-    last_ticks[custody.epoch] = _tick_of(latest)
+    last_ticks[handover.epoch] = _tick_of(latest)
     checkpoint, *tail = stretches.pop()
     later_checkpoints = {}
     while stretches and len(tail) < OVERLAP_S * header.tick_hz:
@@ -79,7 +79,7 @@ def _read(data: bytes) -> SavedMatch:
     if result:  # A match that ended in an error also has the frame that caused it.
         frames = [each for each in frames if each.tick <= result.ticks]
     state = parse(wire.Checkpoint, checkpoint.payload())
-    return SavedMatch(header, state, frames, later_checkpoints, custody, last_ticks, result, size)
+    return SavedMatch(header, state, frames, later_checkpoints, handover, last_ticks, result, size)
 
 
 def _tick_of(record: Record) -> int:

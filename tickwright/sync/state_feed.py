@@ -36,25 +36,40 @@ class StateFeed:
 
     def welcome(self, seat: int) -> None:
         """A player has entered the world. Their events start here, and nothing is inherited."""
-        self._streams.pop(("seat", seat), None)
+        earlier = self._streams.pop(("seat", seat), None)
         stream = self._stream_for(seat, "")
+        for operator in list(earlier.subscribers) if earlier else ():  # They follow the seat.
+            self.unsubscribe(operator)
+            self.subscribe(operator, None)
         stream.first_tick = min(stream.first_tick, self._world.tick)
         self._first_events[seat] = stream.next_event
 
-    def subscribe(self, subscriber: Subscriber, last_event: int | None) -> None:
-        """`last_event` is where a resuming client had got to."""
-        stream = self._stream_of[subscriber] = self._stream_for(subscriber.seat, subscriber.user_id)
+    def subscribe(
+        self, subscriber: Subscriber, last_event: int | None, *, all_seeing: bool = False
+    ) -> None:
+        """`last_event` is where a resuming client had got to.
+
+        One that takes only events, and has no seat, hears those of the whole map. It hears hidden
+        ones too if it, or any spectator, is `all_seeing`.
+        """
+        if subscriber.events_only and subscriber.seat == NONE:
+            stream = self._whole_map_stream(all_seeing or self._spectators_see_all)
+        else:
+            stream = self._stream_for(subscriber.seat, subscriber.user_id)
+        self._stream_of[subscriber] = stream
         stream.subscribers.append(subscriber)
-        subscriber.tick = -1
-        start = self._first_events.pop(subscriber.seat, stream.next_event)
-        subscriber.next_event = start if last_event is None else last_event + 1
+        subscriber.need_full_state()
+        start = stream.next_event
+        if not subscriber.events_only:
+            start = self._first_events.pop(subscriber.seat, start)
+        subscriber.start_events_at(start if last_event is None else last_event + 1)
 
     def resume_after(self, subscriber: Subscriber, tick: int, *, complete: bool) -> None:
         """For a client whose event numbers were another owner's: go by its last tick instead."""
         stream = self._stream_of[subscriber]
         missed = sum(event.tick > tick for event in stream.events)
-        subscriber.next_event = stream.next_event - missed
-        subscriber.event_gap = not complete or missed == EVENTS_KEPT
+        has_gap = not complete or missed == EVENTS_KEPT
+        subscriber.start_events_at(stream.next_event - missed, gap=has_gap)
 
     def unsubscribe(self, subscriber: Subscriber) -> None:
         stream = self._stream_of.pop(subscriber)
@@ -63,22 +78,12 @@ class StateFeed:
         if len(idle) > _MAX_IDLE_SPECTATOR_STREAMS:
             del self._streams[idle[0]]
 
-    def history(self, seat: int, *, operator: bool) -> History:
-        """A view's recent events. Without a seat, they are noted until `forget_onlookers`."""
-        if seat != NONE or not (self._by_seat or self._by_team):
-            stream = self._stream_for(seat, "")
-        else:
-            key = ("onlookers", all_seeing := operator or self._spectators_see_all)
-            if key not in self._streams:
-                viewpoint = Viewpoint(self._scene, all_seeing=all_seeing, whole=True)
-                self._streams[key] = Stream(viewpoint, self._encoder, self._world.tick + 1)
-            stream = self._streams[key]
-        events, overflowed = stream.events, stream.next_event - 1 > len(stream.events)
-        return History(events, events[0].tick + 1 if overflowed else stream.first_tick)
-
-    def forget_onlookers(self) -> None:
-        for all_seeing in (False, True):
-            self._streams.pop(("onlookers", all_seeing), None)
+    def history(self, subscriber: Subscriber) -> History:
+        """The recent events of a subscriber's view."""
+        stream = self._stream_of[subscriber]
+        events = stream.events
+        has_overflowed = stream.next_event - 1 > len(events)
+        return History(events, events[0].tick + 1 if has_overflowed else stream.first_tick)
 
     def set_viewport(self, subscriber: Subscriber, port: wire.Viewport) -> None:
         if stream := self._stream_of.get(subscriber):
@@ -108,9 +113,18 @@ class StateFeed:
 
     def _follow_team_changes(self) -> None:
         for subscriber, stream in list(self._stream_of.items()):
-            if self._stream_for(subscriber.seat, subscriber.user_id) is not stream:
+            if subscriber.seat != NONE and self._stream_for(subscriber.seat, "") is not stream:
                 self.unsubscribe(subscriber)
                 self.subscribe(subscriber, None)
+
+    def _whole_map_stream(self, all_seeing: bool) -> Stream:
+        if not (self._by_seat or self._by_team):
+            return self._stream_for(NONE, "")
+        key = ("whole map", all_seeing)
+        if key not in self._streams:
+            viewpoint = Viewpoint(self._scene, all_seeing=all_seeing, whole=True)
+            self._streams[key] = Stream(viewpoint, self._encoder, self._world.tick + 1)
+        return self._streams[key]
 
     def _stream_for(self, seat: int, user_id: str) -> Stream:
         team, all_seeing = NONE, False

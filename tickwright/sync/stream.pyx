@@ -4,16 +4,16 @@ from collections import deque
 from itertools import islice
 
 from tickwright.protocol import encode, wire
-from tickwright.protocol.frames import frame
-from tickwright.sync.subscriber import SKIP_ABOVE_BYTES
 
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memcpy
 
-from tickwright.sync.delta cimport MAX_VARINT_BYTES, put
+from tickwright.protocol.frames cimport frame
+from tickwright.sync.delta cimport MAX_VARINT_BYTES, put_field
 from tickwright.sync.scratch cimport room_in
+from tickwright.sync.subscriber cimport NO_TICK, Subscriber
 
 EVENTS_KEPT = 512
 
@@ -26,7 +26,7 @@ cdef enum:
     FIRST_EVENT_KEY = 5 << 3
 
 
-cdef object state_tag = wire.TAG_STATE
+cdef int state_tag = wire.TAG_STATE
 
 
 @cython.final
@@ -53,7 +53,7 @@ cdef class Stream:
     cdef readonly object events
     cdef readonly int64_t next_event
     cdef object encoder
-    # The tick of the viewpoint's picture, or -1.
+    # The tick of the viewpoint's picture, or NO_TICK.
     cdef int64_t tick
     # The events since the last update, encoded. Those who are keeping up get all, however many.
     cdef list unsent
@@ -66,7 +66,7 @@ cdef class Stream:
         self.subscribers = []
         self.events = deque(maxlen=EVENTS_KEPT)
         self.next_event = 1
-        self.tick = -1
+        self.tick = NO_TICK
         self.unsent = []
         self.payload = bytearray()
 
@@ -76,11 +76,16 @@ cdef class Stream:
         self.unsent.append(event.encoded)
         self.next_event += 1
 
-    def publish(self, tick, bint last):
+    def publish(self, int64_t tick, bint last):
         """Bring each client up to `tick`. One with a backlog waits, unless that is the `last`."""
         cdef list due = []
+        cdef Subscriber subscriber
         for subscriber in self.subscribers:
-            if subscriber.tick != tick and (last or subscriber.outlet.backlog <= SKIP_ABOVE_BYTES):
+            if subscriber.events_only:
+                if subscriber.next_event != self.next_event:
+                    events = self.catch_up(subscriber, tick, b"")
+                    subscriber.send_state(tick, self.next_event, events)
+            elif subscriber.tick != tick and (last or not subscriber.is_backed_up()):
                 due.append(subscriber)
         if due:
             self.update(due, tick)
@@ -89,8 +94,9 @@ cdef class Stream:
     cdef int update(self, list due, int64_t tick) except -1:
         """Send a delta to those who have the last update, and a full state to the others."""
         cdef int64_t baseline = self.tick, first_unsent = self.next_event - len(self.unsent)
+        cdef Subscriber subscriber
         cdef bint is_up_to_date
-        shared = full = None
+        cdef bytes shared = None, full = None, state
         if baseline != tick:
             self.tick = tick
             picture = self.viewpoint.look()
@@ -98,13 +104,12 @@ cdef class Stream:
             shared = frame(state_tag, self.state_payload(tick - baseline, delta, first_unsent))
         for subscriber in due:
             is_up_to_date = subscriber.tick == baseline and subscriber.next_event == first_unsent
-            if baseline != -1 and is_up_to_date:
-                subscriber.send(shared)
+            if baseline != NO_TICK and is_up_to_date:
+                state = shared
             else:
                 full = full or self.encoder.encode(None, self.viewpoint.picture)
-                subscriber.send(self.catch_up(subscriber, full))
-            subscriber.tick = tick
-            subscriber.next_event = self.next_event
+                state = self.catch_up(subscriber, tick, full)
+            subscriber.send_state(tick, self.next_event, state)
         return 0
 
     cdef bytes state_payload(self, int64_t back, bytes delta, int64_t first_unsent):
@@ -122,22 +127,16 @@ cdef class Stream:
             out = put_field(out + len(events), FIRST_EVENT_KEY, first_unsent)
         return PyBytes_FromStringAndSize(<char*>start, out - start)
 
-    cdef bytes catch_up(self, subscriber, bytes full):
+    cdef bytes catch_up(self, Subscriber subscriber, int64_t tick, bytes full):
         """A full state, with the events that the client lacks as far as they are still kept."""
         oldest = self.next_event - len(self.events)
         has_gap = not oldest <= subscriber.next_event <= self.next_event
         first = oldest if has_gap else subscriber.next_event
         state = wire.State(
-            tick=self.tick,
+            tick=tick,
             delta=full,
             events=islice(self.events, first - oldest, None),
             first_event=first,
             event_gap=has_gap or subscriber.event_gap,
         )
-        subscriber.event_gap = False
         return encode(state)
-
-
-cdef inline uint8_t* put_field(uint8_t* out, uint8_t key, uint64_t value) noexcept:
-    """A key and a varint, or nothing for a 0, as protobuf has it."""
-    return put(put(out, key), value) if value else out

@@ -30,7 +30,7 @@ class Explainer:
         if not uses_toolkit(match.game):
             raise invalid(f"{match.game.name} does not use the combat toolkit, so it has no trace")
         afterwards = "use `tickwright replay explain` once it has ended"
-        if match.journal.size > _MAX_JOURNAL_BYTES:
+        if match.journal.writer.size > _MAX_JOURNAL_BYTES:
             raise TickwrightError(wire.TOO_LARGE, f"the match's journal is too long; {afterwards}")
         try:
             async with asyncio.timeout(EXPLAIN_TIMEOUT_S), self._turn:

@@ -4,6 +4,7 @@ from itertools import takewhile
 
 from tickwright.battle.match import Match
 from tickwright.protocol.pb import control_pb2 as control
+from tickwright.sync.subscriber import Subscriber
 
 
 def present(match: Match) -> control.EventPlace:
@@ -13,10 +14,11 @@ def present(match: Match) -> control.EventPlace:
 
 
 def events_from(
-    match: Match, viewer: control.Viewer, start: control.EventPlace
+    match: Match, subscriber: Subscriber, start: control.EventPlace
 ) -> control.EventBatch:
+    """The events of a subscriber's view from a place on, with a gap if some are not kept."""
     live, end = match.live, match.world.tick + 1
-    history = live.states.history(viewer.seat, operator=viewer.operator)
+    history = live.states.history(subscriber)
     # A restored world does not raise its checkpoint's own events again.
     whole_from = max(history.whole_from, live.first_tick + 1 if live.first_tick else 0)
     last_seen = start.tick if start.skip else start.tick - 1

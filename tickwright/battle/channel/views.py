@@ -19,7 +19,7 @@ class Sight:
         self._world = world
         self._scene = scene
         self._seat = seat
-        self._all_seeing = seat == NONE and match.spectators_see_all
+        self._all_seeing = seat == NONE and match.live.spectators_see_all
         self._unfiltered = seat == NONE and viewer.operator
         self._about = {"match": match.id, "game": world.game.name, "tick": world.tick, "seat": seat}
         tables: list[Table[Any]]

@@ -12,10 +12,9 @@ from tickwright.gateway.channel.subscription import Subscription
 from tickwright.gateway.services import Services
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.channel import (
-    CONTENT_QUERIES,
     EXPLAIN_TIMEOUT_S,
-    LISTS,
     QUERIES,
+    Needs,
     failed_query,
     invalid,
 )
@@ -131,12 +130,12 @@ class Channel:
         kind, call = query.query_type, control.ChannelCall(viewer=caller, query=query)
         if kind not in QUERIES:
             raise invalid(f"unknown query {kind[:50]!r}; there are {', '.join(QUERIES)}")
-        if kind in LISTS:
+        if QUERIES[kind] is Needs.LOBBY:
             return await self._bus.call(self._bus.lobby, call)
         asked = control.Locate(
             caller=caller, player_name=query.player_name, match_id=query.match_id
         )
-        if kind in CONTENT_QUERIES:
+        if QUERIES[kind] is Needs.CONTENT:
             asked.game = query.game
         if kind == "get_ability_detail" and not query.ability:  # For a client with two fields.
             call.query.ability, asked.player_name = query.player_name, ""

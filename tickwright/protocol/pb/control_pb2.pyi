@@ -186,16 +186,18 @@ class DesyncReport(_message.Message):
     def __init__(self, match_id: _Optional[str] = ..., number: _Optional[int] = ..., json: _Optional[bytes] = ...) -> None: ...
 
 class Visitor(_message.Message):
-    __slots__ = ("session", "user_id", "name", "since_ms")
+    __slots__ = ("session", "user_id", "name", "since_ms", "login_ms")
     SESSION_FIELD_NUMBER: _ClassVar[int]
     USER_ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     SINCE_MS_FIELD_NUMBER: _ClassVar[int]
+    LOGIN_MS_FIELD_NUMBER: _ClassVar[int]
     session: int
     user_id: str
     name: str
     since_ms: int
-    def __init__(self, session: _Optional[int] = ..., user_id: _Optional[str] = ..., name: _Optional[str] = ..., since_ms: _Optional[int] = ...) -> None: ...
+    login_ms: int
+    def __init__(self, session: _Optional[int] = ..., user_id: _Optional[str] = ..., name: _Optional[str] = ..., since_ms: _Optional[int] = ..., login_ms: _Optional[int] = ...) -> None: ...
 
 class GatewayHello(_message.Message):
     __slots__ = ("visitors",)

@@ -42,7 +42,7 @@ class JournalHeader(_message.Message):
     revisions: _containers.ScalarMap[str, int]
     def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., game: _Optional[str] = ..., game_version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., content_json: _Optional[str] = ..., mode: _Optional[_Union[_wire_pb2.Mode, str]] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[_wire_pb2.MatchSetup, _Mapping]] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., started_at_ms: _Optional[int] = ..., revisions: _Optional[_Mapping[str, int]] = ...) -> None: ...
 
-class Custody(_message.Message):
+class HandoverState(_message.Message):
     __slots__ = ("epoch", "members", "commands", "speed", "paused", "joined_at", "parting_scores")
     class MembersEntry(_message.Message):
         __slots__ = ("key", "value")

@@ -372,23 +372,25 @@ class Credentials(_message.Message):
     def __init__(self, device_id: _Optional[str] = ..., username: _Optional[str] = ..., password: _Optional[str] = ..., provider_token: _Optional[str] = ...) -> None: ...
 
 class Login(_message.Message):
-    __slots__ = ("request", "name", "token", "credentials", "register", "rename")
+    __slots__ = ("request", "name", "token", "credentials", "register", "rename", "resumes_login_ms")
     REQUEST_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
     CREDENTIALS_FIELD_NUMBER: _ClassVar[int]
     REGISTER_FIELD_NUMBER: _ClassVar[int]
     RENAME_FIELD_NUMBER: _ClassVar[int]
+    RESUMES_LOGIN_MS_FIELD_NUMBER: _ClassVar[int]
     request: int
     name: str
     token: str
     credentials: Credentials
     register: bool
     rename: bool
-    def __init__(self, request: _Optional[int] = ..., name: _Optional[str] = ..., token: _Optional[str] = ..., credentials: _Optional[_Union[Credentials, _Mapping]] = ..., register: _Optional[bool] = ..., rename: _Optional[bool] = ...) -> None: ...
+    resumes_login_ms: int
+    def __init__(self, request: _Optional[int] = ..., name: _Optional[str] = ..., token: _Optional[str] = ..., credentials: _Optional[_Union[Credentials, _Mapping]] = ..., register: _Optional[bool] = ..., rename: _Optional[bool] = ..., resumes_login_ms: _Optional[int] = ...) -> None: ...
 
 class LoggedIn(_message.Message):
-    __slots__ = ("request", "user_id", "name", "token", "room", "party", "chat")
+    __slots__ = ("request", "user_id", "name", "token", "room", "party", "chat", "login_ms")
     REQUEST_FIELD_NUMBER: _ClassVar[int]
     USER_ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -396,6 +398,7 @@ class LoggedIn(_message.Message):
     ROOM_FIELD_NUMBER: _ClassVar[int]
     PARTY_FIELD_NUMBER: _ClassVar[int]
     CHAT_FIELD_NUMBER: _ClassVar[int]
+    LOGIN_MS_FIELD_NUMBER: _ClassVar[int]
     request: int
     user_id: str
     name: str
@@ -403,7 +406,8 @@ class LoggedIn(_message.Message):
     room: RoomState
     party: PartyState
     chat: _containers.RepeatedCompositeFieldContainer[Chat]
-    def __init__(self, request: _Optional[int] = ..., user_id: _Optional[str] = ..., name: _Optional[str] = ..., token: _Optional[str] = ..., room: _Optional[_Union[RoomState, _Mapping]] = ..., party: _Optional[_Union[PartyState, _Mapping]] = ..., chat: _Optional[_Iterable[_Union[Chat, _Mapping]]] = ...) -> None: ...
+    login_ms: int
+    def __init__(self, request: _Optional[int] = ..., user_id: _Optional[str] = ..., name: _Optional[str] = ..., token: _Optional[str] = ..., room: _Optional[_Union[RoomState, _Mapping]] = ..., party: _Optional[_Union[PartyState, _Mapping]] = ..., chat: _Optional[_Iterable[_Union[Chat, _Mapping]]] = ..., login_ms: _Optional[int] = ...) -> None: ...
 
 class LinkAccount(_message.Message):
     __slots__ = ("request", "credentials")

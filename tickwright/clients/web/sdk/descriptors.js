@@ -21,8 +21,8 @@ export const MESSAGES = {
   Goodbye: [],
   Error: [[1, "request", "uint32", "single"], [2, "code", "ErrorCode", "single"], [3, "message", "string", "single"], [4, "fatal", "bool", "single"]],
   Credentials: [[1, "device_id", "string", "single"], [2, "username", "string", "single"], [3, "password", "string", "single"], [4, "provider_token", "string", "single"]],
-  Login: [[1, "request", "uint32", "single"], [2, "name", "string", "single"], [3, "token", "string", "single"], [4, "credentials", "Credentials", "optional"], [5, "register", "bool", "single"], [6, "rename", "bool", "single"]],
-  LoggedIn: [[1, "request", "uint32", "single"], [2, "user_id", "string", "single"], [3, "name", "string", "single"], [4, "token", "string", "single"], [5, "room", "RoomState", "optional"], [6, "party", "PartyState", "optional"], [7, "chat", "Chat", "list"]],
+  Login: [[1, "request", "uint32", "single"], [2, "name", "string", "single"], [3, "token", "string", "single"], [4, "credentials", "Credentials", "optional"], [5, "register", "bool", "single"], [6, "rename", "bool", "single"], [7, "resumes_login_ms", "uint64", "single"]],
+  LoggedIn: [[1, "request", "uint32", "single"], [2, "user_id", "string", "single"], [3, "name", "string", "single"], [4, "token", "string", "single"], [5, "room", "RoomState", "optional"], [6, "party", "PartyState", "optional"], [7, "chat", "Chat", "list"], [8, "login_ms", "uint64", "single"]],
   LinkAccount: [[1, "request", "uint32", "single"], [2, "credentials", "Credentials", "optional"]],
   ChangePassword: [[1, "request", "uint32", "single"], [2, "old_password", "string", "single"], [3, "new_password", "string", "single"]],
   RenewToken: [[1, "request", "uint32", "single"]],
@@ -80,7 +80,7 @@ export const MESSAGES = {
   MatchJoined: [[1, "match_id", "string", "single"], [2, "epoch", "uint64", "single"], [3, "seat", "sint32", "single"], [4, "tick_hz", "uint32", "single"], [5, "setup", "MatchSetup", "optional"], [6, "schema", "Schema", "optional"], [7, "content_json", "string", "single"], [8, "last_input", "uint32", "single"], [9, "resume_ticket", "string", "single"], [10, "game", "string", "single"], [11, "members", "Member", "list"], [12, "replay_ticks", "uint32", "single"], [13, "mode", "Mode", "single"], [14, "occupants", "Occupant", "list"], [15, "team_names", "string", "list"]],
   Occupant: [[1, "since_tick", "uint32", "single"], [2, "member", "Member", "optional"]],
   Pace: [[1, "next_tick", "uint32", "single"], [2, "next_in_us", "uint32", "single"], [3, "speed", "uint32", "single"], [4, "paused", "bool", "single"], [5, "gathering", "bool", "single"]],
-  SetPace: [[1, "speed", "uint32", "single"], [2, "paused", "bool", "single"]],
+  SetPace: [[1, "speed", "uint32", "single"], [2, "paused", "bool", "optional"]],
   Seek: [[1, "tick", "uint32", "single"]],
   Input: [[1, "sequence", "uint32", "single"], [2, "tick", "uint32", "single"], [3, "values", "sint64", "list"], [4, "view_tick", "uint32", "single"]],
   InputAgain: [],
@@ -112,8 +112,8 @@ export const MESSAGES = {
 /** @typedef {{}} Goodbye */
 /** @typedef {{request: number, code: string, message: string, fatal: boolean}} Error */
 /** @typedef {{device_id: string, username: string, password: string, provider_token: string}} Credentials */
-/** @typedef {{request: number, name: string, token: string, credentials?: Credentials, register: boolean, rename: boolean}} Login */
-/** @typedef {{request: number, user_id: string, name: string, token: string, room?: RoomState, party?: PartyState, chat: Array<Chat>}} LoggedIn */
+/** @typedef {{request: number, name: string, token: string, credentials?: Credentials, register: boolean, rename: boolean, resumes_login_ms: number | bigint}} Login */
+/** @typedef {{request: number, user_id: string, name: string, token: string, room?: RoomState, party?: PartyState, chat: Array<Chat>, login_ms: number | bigint}} LoggedIn */
 /** @typedef {{request: number, credentials?: Credentials}} LinkAccount */
 /** @typedef {{request: number, old_password: string, new_password: string}} ChangePassword */
 /** @typedef {{request: number}} RenewToken */
@@ -171,7 +171,7 @@ export const MESSAGES = {
 /** @typedef {{match_id: string, epoch: number | bigint, seat: number, tick_hz: number, setup?: MatchSetup, schema?: Schema, content_json: string, last_input: number, resume_ticket: string, game: string, members: Array<Member>, replay_ticks: number, mode: string, occupants: Array<Occupant>, team_names: Array<string>}} MatchJoined */
 /** @typedef {{since_tick: number, member?: Member}} Occupant */
 /** @typedef {{next_tick: number, next_in_us: number, speed: number, paused: boolean, gathering: boolean}} Pace */
-/** @typedef {{speed: number, paused: boolean}} SetPace */
+/** @typedef {{speed: number, paused?: boolean}} SetPace */
 /** @typedef {{tick: number}} Seek */
 /** @typedef {{sequence: number, tick: number, values: Array<number | bigint>, view_tick: number}} Input */
 /** @typedef {{}} InputAgain */

@@ -7,12 +7,16 @@ _SIZE = 33
 IDLE = bytes(_SIZE - 1)
 
 
-def mark_of(match_id: str) -> bytes:
+def heartbeat_tag_of(match_id: str) -> bytes:
+    """A match's id, as `WorkerHeartbeat.enter` takes it."""
     return match_id.encode().ljust(len(IDLE), b"\0")[: len(IDLE)]
 
 
-class Pulse:
-    """It outlasts a crash, so the match that caused one can be told from the bystanders."""
+class WorkerHeartbeat:
+    """A counter, and the match that is running.
+
+    It outlasts a crash, so the match that caused one can be told from the bystanders.
+    """
 
     def __init__(self, path: Path | None = None) -> None:
         self._memory: mmap.mmap | bytearray = bytearray(_SIZE)
@@ -24,8 +28,9 @@ class Pulse:
     def beat(self) -> None:
         self._memory[0] = self._memory[0] % 255 + 1
 
-    def enter(self, mark: bytes) -> None:
-        self._memory[1:] = mark
+    def enter(self, tag: bytes) -> None:
+        """Show that the worker is running the match with this tag, or is `IDLE`."""
+        self._memory[1:] = tag
 
     @property
     def count(self) -> int:

@@ -1,0 +1,117 @@
+"""Who may come into a match, and who is there: its players' connections, and its spectators."""
+
+from collections import OrderedDict, deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tickwright.battle.broadcast import Broadcast, DelayedBroadcast
+from tickwright.battle.seat import Player
+from tickwright.battle.seats import Seats
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.tickets import SPECTATOR, Admission
+from tickwright.sync.subscriber import Subscriber
+
+_USERS_REMEMBERED = 1024
+
+
+class Recency(NamedTuple):
+    """Orders one user's connections by this worker's clock. The greater is the newer."""
+
+    first_opened_at: float
+    """When the connection that this one resumes, if any, was opened."""
+    opened_at: float
+
+
+class Attendance:
+    """Each user has at most one attendant: the subscriber by which they count as connected."""
+
+    def __init__(
+        self, seats: Seats, live: Broadcast, delayed: DelayedBroadcast | None, max_spectators: int
+    ) -> None:
+        self._seats = seats
+        self._live = live
+        self._delayed = delayed
+        self._max_spectators = max_spectators
+        self._spectators: dict[str, Subscriber] = {}
+        self._evicted: deque[str] = deque(maxlen=_USERS_REMEMBERED)
+        self._newest: OrderedDict[str, Recency] = OrderedDict()
+
+    def admit(self, admission: Admission) -> Player | None:
+        """The ticket's player, or None for a spectator. Raises if the ticket no longer holds."""
+        if admission.seat == SPECTATOR and admission.user_id in self._evicted:
+            raise _evicted()
+        player = self._seats.find(admission.user_id)
+        if admission.seat != SPECTATOR:
+            if player is None or player.member.seat != admission.seat:
+                raise TickwrightError(wire.BAD_TICKET, "that seat is no longer yours")
+        elif player:
+            raise TickwrightError(wire.NOT_ALLOWED, "you cannot spectate your own match")
+        elif len({*self._spectators, admission.user_id}) > self._max_spectators:
+            raise TickwrightError(wire.ROOM_FULL, "the match has no place for another spectator")
+        return player
+
+    def make_way(self, user_id: str, recency: Recency) -> None:
+        """Close the user's attendant for a newer connection, or raise if this one is the older.
+
+        A client that was replaced while its network was stalled never heard so, and resumes.
+        """
+        replaced = TickwrightError(wire.REPLACED, "you joined from somewhere else")
+        if recency < self._newest.get(user_id, recency):
+            raise replaced
+        self._newest[user_id] = recency
+        self._newest.move_to_end(user_id)
+        if len(self._newest) > _USERS_REMEMBERED:
+            self._newest.popitem(last=False)
+        if attendant := self.attendant(user_id):
+            self._close(attendant, replaced)
+
+    def attendant(self, user_id: str) -> Subscriber | None:
+        player = self._seats.find(user_id)
+        return player.subscriber if player else self._spectators.get(user_id)
+
+    def attend(self, subscriber: Subscriber, player: Player | None) -> None:
+        """Count a player, or else a spectator, as connected until `leave`."""
+        if player:
+            player.connect(subscriber)
+        else:
+            self._spectators[subscriber.user_id] = subscriber
+
+    def leave(self, subscriber: Subscriber) -> None:
+        """Take a subscriber off its feed. If it was its user's attendant, they are now away."""
+        self.broadcast_for(subscriber).unsubscribe(subscriber)
+        if self._spectators.get(subscriber.user_id) is subscriber:
+            del self._spectators[subscriber.user_id]
+        elif (player := self._seats.find(subscriber.user_id)) and player.subscriber is subscriber:
+            player.disconnect()
+
+    def evict(self, user_id: str) -> None:
+        """Bar a user from spectating, connected or not, since a ticket would outlast a ban."""
+        if user_id not in self._evicted:
+            self._evicted.append(user_id)
+        for subscriber in self.subscribers():
+            if subscriber.user_id == user_id and subscriber.seat == SPECTATOR:
+                self._close(subscriber, _evicted())
+
+    def follow(self, members: Sequence[wire.Member]) -> None:
+        """Seat and unseat players as the room's roster says."""
+        gone = {(each.member.user_id, each.member.seat) for each in self._seats.follow(members)}
+        for subscriber in self._live.subscribers:
+            if (subscriber.user_id, subscriber.seat) in gone:
+                error = TickwrightError(wire.NOT_IN_ROOM, "you are no longer in the room")
+                self._close(subscriber, error)
+
+    def subscribers(self) -> list[Subscriber]:
+        return self._live.subscribers + (self._delayed.subscribers if self._delayed else [])
+
+    def broadcast_for(self, subscriber: Subscriber) -> Broadcast:
+        """Spectators on a feed watch the delayed world, in a room that has one."""
+        is_delayed = subscriber.seat == SPECTATOR and not subscriber.events_only
+        return self._delayed if self._delayed and is_delayed else self._live
+
+    def _close(self, subscriber: Subscriber, error: TickwrightError) -> None:
+        self.leave(subscriber)
+        subscriber.outlet.close(error)
+
+
+def _evicted() -> TickwrightError:
+    return TickwrightError(wire.KICKED, "an operator removed you")

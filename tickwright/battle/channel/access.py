@@ -1,0 +1,80 @@
+"""Finds a channel call's match, and checks that the caller may be there."""
+
+import asyncio
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from tickwright.battle.channel.callers import Caller, Callers
+from tickwright.battle.match import Match, Phase
+from tickwright.battle.seat import Player
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.channel import ROUTE_KEPT_S
+from tickwright.protocol.pb.control_pb2 import Viewer
+from tickwright.protocol.tickets import SPECTATOR, Admission
+
+
+class Visit(NamedTuple):
+    """A viewer who has been let into a match."""
+
+    match: Match
+    viewer: Viewer
+    player: Player | None
+
+    @property
+    def has_view(self) -> bool:
+        """Until the world has a late joiner, the seat's view is still the last occupant's."""
+        return self.player is None or self.match.seats.in_world(self.player)
+
+
+class Access:
+    def __init__(self, matches: Mapping[str, Match], idle_timeout_s: float) -> None:
+        self._matches = matches
+        self._callers = Callers(idle_timeout_s)
+        self._loop = asyncio.get_running_loop()
+        self._admitted_at = -math.inf
+
+    @property
+    def expecting_calls(self) -> bool:
+        """A gateway may still think that a match is here, and is better told than left waiting."""
+        return self._loop.time() - self._admitted_at < 2 * ROUTE_KEPT_S
+
+    def admit(self, viewer: Viewer) -> Visit:
+        """Raises if the match is not here, or the viewer's ticket no longer holds."""
+        match = self._matches.get(viewer.match_id)
+        if match is None or match.phase is Phase.CLOSED:
+            raise moved()
+        self._admitted_at = self._loop.time()
+        if viewer.operator:
+            return Visit(match, viewer, None)
+        admission = Admission(match.id, match.epoch, viewer.seat, viewer.user_id)
+        return Visit(match, viewer, match.attendance.admit(admission))
+
+    async def admit_to_look(self, viewer: Viewer) -> Visit:
+        """As `admit`, once the world is at a durable tick. It stays so until the next await."""
+        visit = self.admit(viewer)
+        while not visit.match.is_published:
+            await next_publish(visit.match)
+            visit = self.admit(viewer)
+        if viewer.seat == SPECTATOR and not viewer.operator and visit.match.delayed:
+            why = "this room delays its spectators, so they can watch only on a feed"
+            raise TickwrightError(wire.NOT_ALLOWED, why)
+        return visit
+
+    def attend(self, visit: Visit) -> Caller:
+        """Count the viewer as present, until its calls stop."""
+        return self._callers.renew(*visit)
+
+
+async def next_publish(match: Match, timeout_s: float | None = None) -> None:
+    """Wait until the match is next published or closed, or the time is up."""
+    published = asyncio.Event()
+    match.after_publish(published.set)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(timeout_s):
+            await published.wait()
+
+
+def moved() -> TickwrightError:
+    return TickwrightError(wire.MATCH_MOVED, "the match is moving to another worker")

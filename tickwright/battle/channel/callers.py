@@ -1,0 +1,89 @@
+"""Stands a subscriber in for each of the channel's callers, for as long as its calls keep coming."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+from tickwright.battle.match import Match
+from tickwright.battle.seat import Player
+from tickwright.protocol import TickwrightError
+from tickwright.protocol.pb.control_pb2 import Viewer
+from tickwright.sync.subscriber import Subscriber
+
+_TIMER_SLACK_S = 0.01
+
+
+class Caller:
+    """The outlet of an ordinary subscriber to a view's events.
+
+    A gateway asks for events by their place in the match, which outlasts a move, and turns them
+    into JSON. So whatever this is sent only wakes the calls that are waiting for news.
+    """
+
+    backlog = 0
+
+    def __init__(
+        self, match: Match, viewer: Viewer, lasts_s: float, on_closed: Callable[[], object]
+    ) -> None:
+        # An operator is nobody's connection, whichever seat it looks from.
+        user_id = "" if viewer.operator else viewer.user_id
+        self.subscriber = Subscriber(self, user_id, viewer.seat, None, events_only=True)
+        self._match = match
+        self._lasts_s = lasts_s
+        self._on_closed = on_closed
+        self._loop = asyncio.get_running_loop()
+        self._news = asyncio.Event()
+        self._renewed_at = self._loop.time()
+        self._timer: asyncio.TimerHandle | None = self._loop.call_later(lasts_s, self._expire)
+
+    def renew(self) -> None:
+        self._renewed_at = self._loop.time()
+
+    async def wait_for_news(self, timeout_s: float) -> None:
+        """Wait until the view has new events, or the match has ended or moved."""
+        self._news.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout_s):
+                await self._news.wait()
+
+    def send(self, frames: bytes) -> None:
+        self._news.set()
+
+    def close(self, error: TickwrightError | None = None) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+            self._on_closed()
+            self._news.set()
+
+    def _expire(self) -> None:
+        left_s = self._renewed_at + self._lasts_s - self._loop.time()
+        if left_s > _TIMER_SLACK_S:
+            self._timer = self._loop.call_later(left_s, self._expire)
+        else:
+            self._match.attendance.leave(self.subscriber)
+            self.close()
+
+
+class Callers:
+    """A worker's callers. There is one for each user of a match, and each seat an operator uses."""
+
+    def __init__(self, lasts_s: float) -> None:
+        self._lasts_s = lasts_s
+        self._callers: dict[tuple[Match, int, str], Caller] = {}
+
+    def renew(self, match: Match, viewer: Viewer, player: Player | None) -> Caller:
+        """The viewer's caller. A user counts as connected by it, unless they are on a feed."""
+        key = (match, viewer.seat, "" if viewer.operator else viewer.user_id)
+        caller = self._callers.get(key)
+        if caller is None:
+            caller = Caller(match, viewer, self._lasts_s, lambda: self._callers.pop(key))
+            self._callers[key] = caller
+            in_world = player is None or match.seats.in_world(player)
+            match.live.subscribe_to_events(
+                caller.subscriber, in_world=in_world, operator=viewer.operator
+            )
+        caller.renew()
+        if not viewer.operator and match.attendance.attendant(viewer.user_id) is None:
+            match.attendance.attend(caller.subscriber, player)
+        return caller

@@ -1,0 +1,118 @@
+"""Makes a whole `Match` from new worlds, or from worlds and a journal."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import structlog
+
+from tickwright.battle.broadcast import Broadcast, DelayedBroadcast
+from tickwright.battle.limits import MatchLimits, check_size
+from tickwright.battle.match import Match, Past
+from tickwright.battle.match_journal import Durable, MatchJournal
+from tickwright.battle.seats import Seats, first_seating
+from tickwright.protocol import encode, wire
+from tickwright.protocol.pb.control_pb2 import StartMatch
+from tickwright.protocol.pb.journal_pb2 import HandoverState, JournalHeader
+from tickwright.sim import World
+from tickwright.store.journals import JournalWriter
+from tickwright.sync.journal import JournalError
+from tickwright.sync.messages import frame_from
+from tickwright.sync.recorder import Recorder, Tick
+from tickwright.sync.saved_match import SavedMatch
+
+log = structlog.get_logger()
+
+SEE_ALL_DELAY_S = 30
+"""Spectators this far behind see what is hidden; nearer to live they see only what is public."""
+
+
+class Broadcasts(NamedTuple):
+    live: Broadcast
+    delayed: DelayedBroadcast | None
+
+    @classmethod
+    def of(cls, worlds: Sequence[World], settings: wire.RoomSettings) -> "Broadcasts":
+        """The worlds are new. A second one is for delayed spectators."""
+        delay_s = settings.spectator_delay_s
+        # A framesync room has no secrets: anyone in it may take the frame feed.
+        see_all = settings.mode == wire.MODE_FRAMESYNC or delay_s >= SEE_ALL_DELAY_S
+        live = Broadcast(worlds[0], spectators_see_all=see_all)
+        if len(worlds) == 1:
+            return cls(live, None)
+        return cls(live, DelayedBroadcast(worlds[1], delay_s, spectators_see_all=see_all))
+
+
+def new_match(
+    broadcasts: Broadcasts,
+    start: StartMatch,
+    limits: MatchLimits,
+    writer: JournalWriter,
+    now: float,
+    wall_ms: int,
+) -> Match:
+    """A match at tick 0, whose journal has been begun."""
+    live = broadcasts.live
+    check_size(live.world, 0, limits)
+    live.open_seats(member.seat for member in start.members)
+    header = JournalHeader(
+        match_id=start.match_id,
+        epoch=start.epoch,
+        mode=start.settings.mode,
+        members=start.members,
+        started_at_ms=wall_ms,
+    )
+    recorder = Recorder(live.world, header, writer.append, limits.hash_every)
+    recorder.note(HandoverState(epoch=start.epoch))
+    journal = MatchJournal(writer, recorder, 0, log.bind(match=start.match_id))
+    seats = Seats(live.scene, first_seating(start.members), limits.inputs)
+    match = Match(start, limits, *broadcasts, seats, journal, now)
+    match.flush(now)
+    return match
+
+
+def replay_saved(broadcasts: Broadcasts, saved: SavedMatch, now: float) -> Iterator[None]:
+    """Restore the last checkpoint and run the ticks after it, yielding between them."""
+    live, delayed = broadcasts
+    world = live.world
+    if saved.checkpoint.tick:  # A new world is already at tick 0, with its first events.
+        snapshot = world.parse_snapshot(saved.checkpoint.state, saved.checkpoint.tick)
+        world.restore(snapshot)
+        if delayed:
+            delayed.world.restore(snapshot)
+    live.open_seats(saved.handover.members)
+    for message in saved.frames:
+        frame = frame_from(message, world)
+        world.step(frame)
+        if not saved.agrees_with(world, message):
+            raise JournalError(f"this build's rules differ from the journal's at {world.tick}")
+        live.note_step(frame)
+        durable = Durable([Tick(world.tick, frame, encode(message))], world.tick, None)
+        live.publish(durable)
+        if delayed:
+            delayed.withhold(durable, now)
+        yield
+
+
+def resumed_match(
+    broadcasts: Broadcasts,
+    start: StartMatch,
+    limits: MatchLimits,
+    writer: JournalWriter,
+    now: float,
+    saved: SavedMatch,
+) -> Match:
+    """A match that carries on from its journal, once `replay_saved` has run to its end."""
+    live, handover = broadcasts.live, saved.handover
+    writer.rewind(saved.size)
+    recorder = Recorder(live.world, saved.header, writer.append, limits.hash_every, saved=saved)
+    journal = MatchJournal(writer, recorder, live.world.tick, log.bind(match=start.match_id))
+    if result := saved.result:
+        result.epoch = start.epoch
+        journal.add_result(result, is_stored=True)
+    else:
+        recorder.note(HandoverState(epoch=start.epoch))
+    past = Past(saved.last_ticks, handover.speed or 1, handover.paused, result)
+    seats = Seats(live.scene, handover, limits.inputs)
+    match = Match(start, limits, *broadcasts, seats, journal, now, past)
+    match.flush(now)
+    return match

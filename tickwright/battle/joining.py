@@ -1,0 +1,83 @@
+"""Puts a client's connection on one of a match's feeds."""
+
+from tickwright.battle.attendance import Recency
+from tickwright.battle.match import Match
+from tickwright.protocol import TickwrightError, encode, wire
+from tickwright.protocol.tickets import Admission
+from tickwright.sync.messages import setup_message, team_names
+from tickwright.sync.outlet import Outlet
+from tickwright.sync.subscriber import Subscriber
+
+
+def join_feed(
+    match: Match,
+    admission: Admission,
+    join: wire.JoinMatch,
+    outlet: Outlet,
+    *,
+    recency: Recency,
+    resume_ticket: str,
+    now: float,
+) -> Subscriber:
+    """Greet a client and bring it up to date, in place of its user's earlier connection.
+
+    Raises, with nothing changed, if the ticket or the feed is refused.
+    """
+    _check_feed(match, join)
+    attendance = match.attendance
+    player = attendance.admit(admission)
+    attendance.make_way(admission.user_id, recency)
+    inbox = player.inbox if player else None
+    subscriber = Subscriber(outlet, admission.user_id, admission.seat, inbox)
+    attendance.attend(subscriber, player)
+    joined = _greeting(match, subscriber, join, resume_ticket)
+    if inbox:
+        inbox.reconnect(rewinds=join.feed != wire.FEED_FRAME)
+    refusals = inbox.refusals if inbox else ()
+    outlet.send(b"".join(map(encode, [joined, *refusals, match.schedule.message(now)])))
+    broadcast = attendance.broadcast_for(subscriber)
+    broadcast.subscribe(
+        subscriber,
+        join,
+        resuming=join.epoch == match.epoch,
+        in_world=player is None or match.seats.in_world(player),
+        inherited=match.inherits(join.epoch, join.last_tick),
+    )
+    broadcast.catch_up()
+    if broadcast.result:
+        outlet.send(encode(broadcast.result))
+    return subscriber
+
+
+def _check_feed(match: Match, join: wire.JoinMatch) -> None:
+    wants_frames = join.feed == wire.FEED_FRAME
+    if wants_frames and match.settings.mode != wire.MODE_FRAMESYNC:
+        raise TickwrightError(wire.FEED_UNAVAILABLE, "a statesync room has no frame feed")
+    if (wants_frames or join.rules_hash) and join.rules_hash != match.game.rules_hash:
+        raise TickwrightError(
+            wire.RULES_MISMATCH,
+            f"your rules hash is {join.rules_hash or 'missing'}, "
+            f"but the match's is {match.game.rules_hash}",
+        )
+
+
+def _greeting(
+    match: Match, subscriber: Subscriber, join: wire.JoinMatch, resume_ticket: str
+) -> wire.MatchJoined:
+    game = match.game
+    return wire.MatchJoined(
+        match_id=match.id,
+        epoch=match.epoch,
+        seat=subscriber.seat,
+        tick_hz=game.tick_hz,
+        setup=setup_message(match.world, with_seed=join.feed == wire.FEED_FRAME),
+        schema=match.live.scene.schema.to_message(),
+        content_json=game.content_json,
+        last_input=subscriber.inbox.received if subscriber.inbox else 0,
+        resume_ticket=resume_ticket,
+        game=game.name,
+        members=match.seats.last_members.values(),
+        mode=match.settings.mode,
+        occupants=match.seats.occupants,
+        team_names=team_names(game),
+    )

@@ -1,0 +1,67 @@
+"""When a client sends the input for each of a match's ticks."""
+
+import math
+from collections import deque
+
+from tickwright.protocol import wire
+from tickwright.sync.schedule import MAX_SPEED, TIMER_SLACK_S
+
+_MAX_LEAP_S = 0.25
+_MAX_CUSHION_S = 0.15
+_REPORTS_KEPT = 20
+_SHED_SHARE = 0.1
+_FAR_TOO_EARLY_S = 1.0
+
+
+class InputClock:
+    """A client's clock, steered so that its inputs reach the server just before their ticks."""
+
+    def __init__(self, tick_hz: int, target_margin_s: float) -> None:
+        self.next_at = math.inf
+        self.speed = 1
+        self.paused = True
+        self._period_s = 1 / tick_hz
+        self._target_s = target_margin_s
+        self._next_tick = 1
+        self._shifted_s = 0.0
+        self._recent_spares_s: deque[float] = deque(maxlen=_REPORTS_KEPT)
+        self._steered_at_sequence = 0
+
+    def set_pace(self, pace: wire.Pace, now: float, round_trip_s: float, sequence: int) -> None:
+        self.speed, self.paused = min(max(pace.speed, 1), MAX_SPEED), pace.paused
+        self._steered_at_sequence = sequence
+        if pace.paused:
+            self.next_at = math.inf
+            return
+        wait_s = pace.next_in_us / 1e6 - round_trip_s - self._target_s
+        passed = math.ceil(max(-wait_s / self._period_s, 0))  # It is too late for these.
+        self._next_tick = pace.next_tick + passed * self.speed
+        self.next_at = now + wait_s + passed * self._period_s
+        self._recent_spares_s.clear()
+
+    def take_due(self, now: float) -> int | None:
+        """The tick to send an input for, if one is due. Ticks missed meanwhile are skipped."""
+        late_s = now + TIMER_SLACK_S - self.next_at
+        if late_s < 0:
+            return None
+        skipped = int(late_s / self._period_s)
+        tick = self._next_tick + skipped * self.speed
+        self._next_tick = tick + self.speed
+        self.next_at += (skipped + 1) * self._period_s
+        return tick
+
+    def steer(self, ack: wire.InputAck, sequence: int) -> None:
+        """Quick to run further ahead, slow to fall back."""
+        if ack.margin_from <= self._steered_at_sequence:
+            return  # It measures inputs sent before the last correction.
+        spare_s = ack.margin_ms / 1000 - self._target_s
+        self._recent_spares_s.append(spare_s + self._shifted_s)
+        if 0 <= spare_s < _FAR_TOO_EARLY_S:
+            shift_s = min(spare_s * _SHED_SHARE, self._period_s / 4)
+        else:
+            # A late input is only moved, so rare retransmissions are not worth delaying them all.
+            best_s = max(self._recent_spares_s) - self._shifted_s
+            shift_s = max(spare_s, -_MAX_LEAP_S, min(best_s - _MAX_CUSHION_S, 0))
+            self._steered_at_sequence = sequence
+        self.next_at += shift_s
+        self._shifted_s += shift_s

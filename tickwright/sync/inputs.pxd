@@ -1,0 +1,35 @@
+cimport cython
+from libc.stdint cimport int64_t
+
+
+@cython.final
+cdef class TimedInput:
+    cdef readonly int64_t sequence
+    # The tick that it is meant for.
+    cdef readonly int64_t tick
+    cdef readonly tuple values
+    # The tick at which its sender was drawing the world, or 0 for no lag compensation.
+    cdef readonly int64_t view_tick
+
+
+@cython.final
+cdef class InputQueue:
+    # Oldest first.
+    cdef list waiting
+    # (lag, *fields) as the world has them between ticks.
+    cdef readonly tuple held
+    # The sequence of the last input taken.
+    cdef readonly int64_t applied
+    cdef readonly int64_t max_lag
+    # The places of the fields that are one-off commands.
+    cdef tuple command_places
+    # Whether an input has had an effect since `take_had_effect` was last called.
+    cdef bint had_effect
+
+    cpdef push(self, TimedInput timed)
+    cpdef tuple take(self, int64_t tick)
+    cpdef tuple release(self)
+    cpdef bint has_command(self, values) except -1
+    cpdef tuple without_command(self, values)
+    cdef bint absorb(self, TimedInput timed) except -1
+    cdef bint take_had_effect(self) noexcept

@@ -1,0 +1,202 @@
+"""Turns a world's ticks into the records of a journal."""
+
+from tickwright.protocol import encode, wire
+from tickwright.protocol.pb.journal_pb2 import HandoverState, JournalHeader
+from tickwright.sync.journal import PREAMBLE, TAG_HANDOVER, TAG_HEADER, record
+from tickwright.sync.messages import setup_message
+
+cimport cython
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from libc.stdint cimport int64_t, uint8_t
+
+from tickwright.protocol.frames cimport frame as make_frame
+from tickwright.sync.delta cimport MAX_VARINT_BYTES, put, put_field, varint_size, zigzag
+from tickwright.sync.scratch cimport room_in
+
+CHECKPOINT_EVERY_S = 10
+HASH_EVERY_TICKS = 30
+
+cdef enum:
+    QUICKEST_CHECKPOINTS_S = 2
+    CHECKPOINT_BYTES_A_SECOND = 2000
+    MAX_SPOOL_BYTES = 4 << 20
+
+# The keys of the fields of `wire.Frame`: a field's number, and then 0 for a varint or 2 for bytes.
+cdef enum:
+    TICK_KEY = 1 << 3
+    INPUTS_KEY = 2 << 3 | 2
+
+cdef int frame_tag = wire.TAG_FRAME
+
+
+@cython.final
+cdef class Tick:
+    """One tick that a world has run, with all that a feed needs of it."""
+
+    cdef readonly int64_t number
+    cdef readonly object frame
+    # Its Frame, ready to send.
+    cdef readonly bytes encoded
+    # The state after it, if that was hashed, and if it was made a checkpoint.
+    cdef readonly object hashed
+    cdef readonly object checkpoint
+
+    def __cinit__(self, int64_t number, frame, bytes encoded, hashed=None, checkpoint=None):
+        self.number = number
+        self.frame = frame
+        self.encoded = encoded
+        self.hashed = hashed
+        self.checkpoint = checkpoint
+
+
+@cython.final
+cdef class Recorder:
+    """If the store fails, play wins: records spool, and past a limit a checkpoint replaces them."""
+
+    # Why the match is unprotected at the moment, if it is.
+    cdef readonly object failure
+    # The journal's size in bytes.
+    cdef readonly int64_t written
+    cdef object world
+    cdef object append
+    cdef int64_t hash_every
+    cdef int64_t checkpoint_every
+    # The tick from which an extra checkpoint is affordable.
+    cdef int64_t spare_checkpoint_at
+    # All that has been noted, to be written again if earlier records are lost.
+    cdef object handover
+    cdef bytes header_record
+    cdef bint needs_header
+    cdef bytearray spool
+    cdef bytearray scratch
+
+    def __cinit__(self, world, header, append, hash_every=HASH_EVERY_TICKS, *, saved=None):
+        """`header` has what the world does not know: match, epoch, mode, members and time.
+
+        With a `SavedMatch`, the journal has that header, and runs up to the world's tick.
+        """
+        if hash_every < 1:
+            raise ValueError(f"hash_every is at least 1, not {hash_every}")
+        self.world = world
+        self.append = append
+        self.hash_every = hash_every
+        self.checkpoint_every = CHECKPOINT_EVERY_S * world.game.tick_hz
+        self.handover = HandoverState()
+        self.spool = bytearray()
+        self.scratch = bytearray()
+        if saved is None:
+            header = described(world, header)
+        header_bytes = header.SerializeToString(deterministic=True)
+        self.header_record = PREAMBLE + record(make_frame(TAG_HEADER, header_bytes))
+        if saved is None:
+            self.begin_again()
+        else:
+            self.handover.CopyFrom(saved.handover)
+            self.written = saved.size
+
+    def begin_again(self):
+        """For an empty journal: the header, and then the match from where it is now."""
+        self.needs_header = True
+        self.skip_to_now()
+
+    def checkpoint(self):
+        """Add the world's whole state."""
+        self.add_checkpoint(self.world.snapshot())
+
+    def checkpoint_if_affordable(self):
+        """A small world gets extra checkpoints, which leave a new owner less to replay."""
+        if self.world.tick >= self.spare_checkpoint_at:
+            self.checkpoint()
+
+    def note(self, change):
+        """Add a change to the `HandoverState`."""
+        self.handover.MergeFrom(change)
+        self.spool += record(make_frame(TAG_HANDOVER, change.SerializeToString()))
+
+    def record(self, frame):
+        """Add the tick that the world has just run with this frame, and return it."""
+        world = self.world
+        cdef int64_t number = world.tick
+        cdef bint is_checkpoint = number % self.checkpoint_every == 0
+        cdef bint is_hashed = is_checkpoint or number % self.hash_every == 0 or world.over
+        snapshot = world.snapshot() if is_hashed else None
+        cdef bytes encoded = self.encode_frame(number, frame, snapshot.hash() if is_hashed else None)
+        self.spool += record(encoded)
+        if is_checkpoint:
+            self.add_checkpoint(snapshot)
+        if self.failure is not None and len(self.spool) > MAX_SPOOL_BYTES:
+            self.skip_to_now()
+        return Tick(number, frame, encoded, snapshot, snapshot if is_checkpoint else None)
+
+    def record_failed(self, int64_t number, frame):
+        """Add the frame that the rules raised on, so that the error can be replayed."""
+        self.spool += record(self.encode_frame(number, frame, None))
+
+    def record_result(self, result):
+        self.spool += record(encode(result))
+
+    def commit(self):
+        """Append all that has been added. If that fails it is kept, and `failure` says why."""
+        if not len(self.spool):
+            return
+        cdef bytes records = bytes(self.spool)
+        if self.needs_header:
+            records = self.header_record + records
+        try:
+            self.append(records)
+        except OSError as error:
+            self.failure = error
+            return
+        self.written += len(records)
+        self.failure = None
+        self.needs_header = False
+        del self.spool[:]
+
+    cdef bytes encode_frame(self, int64_t number, frame, world_hash):
+        """A `wire.Frame` as a frame. Most have only a tick and inputs, which are written here."""
+        cdef tuple inputs = tuple(frame.inputs)
+        cdef list values = [value for entry in inputs for value in entry]
+        cdef Py_ssize_t inputs_size = 0
+        for value in values:
+            inputs_size += varint_size(zigzag(value))
+        cdef Py_ssize_t most = inputs_size + 2 * (1 + MAX_VARINT_BYTES)
+        cdef uint8_t* start = <uint8_t*>room_in(self.scratch, most, 1)
+        cdef uint8_t* out = put_field(start, TICK_KEY, number)
+        out = put_field(out, INPUTS_KEY, inputs_size)
+        for value in values:
+            out = put(out, zigzag(value))
+        cdef bytes payload = PyBytes_FromStringAndSize(<char*>start, out - start)
+        changes = frame.changes
+        if changes or world_hash is not None:
+            rest = wire.Frame(changes=[each._asdict() for each in changes], hash=world_hash)
+            payload += rest.SerializeToString()
+        return make_frame(frame_tag, payload)
+
+    cdef skip_to_now(self):
+        del self.spool[:]
+        self.checkpoint()
+        if self.handover.ByteSize():
+            self.spool += record(make_frame(TAG_HANDOVER, self.handover.SerializeToString()))
+
+    cdef add_checkpoint(self, snapshot):
+        world = self.world
+        stored = record(encode(wire.Checkpoint(tick=world.tick, state=snapshot.to_bytes())))
+        self.spool += stored
+        every_s = max(<double>len(stored) / CHECKPOINT_BYTES_A_SECOND, QUICKEST_CHECKPOINTS_S)
+        self.spare_checkpoint_at = world.tick + int(every_s * world.game.tick_hz)
+
+
+cdef object described(world, header):
+    """The header, with what the world knows of itself."""
+    game = world.game
+    whole = JournalHeader(
+        game=game.name,
+        game_version=game.version,
+        rules_hash=game.rules_hash,
+        content_json=game.content_json,
+        revisions=game.revision_numbers,
+        tick_hz=game.tick_hz,
+        setup=setup_message(world, with_seed=True),
+    )
+    whole.MergeFrom(header)
+    return whole
