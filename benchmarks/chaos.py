@@ -1,5 +1,6 @@
-"""Runs the whole-cluster simulation for a range of seeds: `chaos.py FIRST COUNT`."""
+"""Runs the whole-cluster simulation for a range of seeds."""
 
+import argparse
 import gc
 import logging
 import sys
@@ -13,7 +14,7 @@ from harness import report
 from tickwright.testing.chaos import simulate_cluster
 
 
-def main(first: int = 0, count: int = 2000) -> int:
+def main(first: int, count: int, files: bool) -> int:
     structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.CRITICAL))
     # With Numba loaded, collecting as often as usual takes a tenth of the time.
     gc.set_threshold(50_000, 20, 100)
@@ -21,7 +22,7 @@ def main(first: int = 0, count: int = 2000) -> int:
     failed, began = [], time.process_time()
     for seed in range(first, first + count):
         try:
-            run = simulate_cluster(seed)
+            run = simulate_cluster(seed, files=files)
         except Exception as error:
             failed.append(seed)
             report(seed=seed, error=traceback.format_exception_only(error.__cause__ or error)[-1])
@@ -34,4 +35,8 @@ def main(first: int = 0, count: int = 2000) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("first", type=int, nargs="?", default=0)
+    parser.add_argument("count", type=int, nargs="?", default=2000)
+    parser.add_argument("--files", action="store_true", help="Keep journals in files, not Redis.")
+    sys.exit(main(**vars(parser.parse_args())))

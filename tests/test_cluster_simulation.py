@@ -13,6 +13,12 @@ def test_a_cluster_keeps_its_promises_under_faults(seed):
     assert report.faults and report.endings["ENDING_FINISHED"]
 
 
+@pytest.mark.parametrize("seed", range(24, 32))
+def test_it_keeps_them_with_journals_in_files(seed):
+    report = simulate_cluster(seed, files=True)
+    assert report.faults and report.endings["ENDING_FINISHED"]
+
+
 def test_a_seed_repeats_and_a_store_without_its_fence_is_caught(monkeypatch):
     assert simulate_cluster(0, seconds=8) == simulate_cluster(0, seconds=8)
     append = MemoryServer.append

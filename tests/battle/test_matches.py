@@ -193,12 +193,13 @@ async def test_pause_and_speed(mode):
         assert await ticks_in_a_second(speed=16) == pytest.approx(480, abs=16)
         assert await ticks_in_a_second(paused=True) == 0
         assert (second.paused, second.view.tick) == (True, game.world.tick)
-        assert await ticks_in_a_second(speed=1) == pytest.approx(30, abs=1)
+        assert await ticks_in_a_second(speed=2) == 0
+        assert await ticks_in_a_second(speed=1, paused=False) == pytest.approx(30, abs=1)
         assert (
             game.world.owned(Walker, 1).casts,
             second.stats.desyncs,
             second.stats.inputs_refused,
-        ) == (3, 0, 0)
+        ) == (4, 0, 0)
 
 
 @virtual()

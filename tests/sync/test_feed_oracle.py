@@ -17,7 +17,7 @@ from tickwright.sync.delta_decoder import DeltaDecoder
 from tickwright.sync.scene import Scene
 from tickwright.sync.schema import schema_of
 from tickwright.sync.state_feed import StateFeed
-from tickwright.sync.subscriber import SKIP_ABOVE_BYTES, Subscriber
+from tickwright.sync.subscriber import Subscriber
 
 TICKS = 14
 
@@ -49,7 +49,10 @@ class BothFeeds:
 
     def join(self, seat):
         user = f"user{self.random.randrange(2)}"
-        viewer = [Subscriber(Outlet(), user, seat, None) for _ in self.feeds]
+        viewer = (
+            Subscriber(Outlet(), user, seat, None),
+            released_feed.Subscriber(Outlet(), user, seat),
+        )
         self.viewers.append(viewer)
         for feed, subscriber in zip(self.feeds, viewer, strict=True):
             feed.subscribe(subscriber, None)
@@ -60,7 +63,7 @@ class BothFeeds:
         if random.random() < 0.2:
             self.join(random.randrange(-1, SEATS))
         viewer = random.choice(self.viewers)
-        backlog = random.choice([0, 0, SKIP_ABOVE_BYTES + 1])
+        backlog = random.choice([0, 0, released_feed.SKIP_ABOVE_BYTES + 1])
         size = random.choice([0, 10, 40, 1 << 40])
         port = wire.Viewport(x=random.randrange(90), y=30, half_width=size, half_height=25)
         looks_elsewhere = random.random() < 0.3

@@ -10,6 +10,7 @@ from tests.support.games import Keys, Walker, walkers
 from tickwright.games import swarm
 from tickwright.protocol.pb.journal_pb2 import JournalHeader
 from tickwright.sim import Difference, Frame, Presence, Setup, Table, World
+from tickwright.sync.journal import read_records
 from tickwright.sync.recorder import Recorder
 from tickwright.testing import JournalError, Replay, simulate
 
@@ -43,6 +44,21 @@ def test_a_cut_journal_reads_to_its_last_whole_record(lost, zeros):
     assert replay.result is None
     assert 700 - lost // 15 - 1 <= replay.ticks <= 700
     assert replay.seek(walkers, replay.ticks).hash() == hashes[replay.ticks]
+
+
+@given(st.data())
+def test_zeros_in_the_last_record_are_a_cut_and_anywhere_else_are_damage(data):
+    whole = recording()[0]
+    *_, before, last = read_records(whole)
+
+    def zeroed(record):
+        start = data.draw(st.integers(record.offset, record.end - 8))
+        end = data.draw(st.integers(start + 8, record.end))
+        return whole[:start] + bytes(end - start) + whole[end:]
+
+    assert list(read_records(zeroed(last)))[-1] == before
+    with pytest.raises(JournalError, match=f"byte {before.offset} is damaged"):
+        list(read_records(zeroed(before)))
 
 
 @given(st.data())

@@ -1,15 +1,17 @@
 """Who may come into a match, and who is there: its players' connections, and its spectators."""
 
-from collections import OrderedDict, deque
+import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tickwright.battle.broadcast import Broadcast, DelayedBroadcast
 from tickwright.battle.seat import Player
 from tickwright.battle.seats import Seats
 from tickwright.protocol import TickwrightError, wire
-from tickwright.protocol.tickets import SPECTATOR, Admission
+from tickwright.protocol.tickets import SPECTATOR, TICKET_LIFE_S, Admission
 from tickwright.sync.subscriber import Subscriber
+
+T = TypeVar("T")
 
 _USERS_REMEMBERED = 1024
 
@@ -33,12 +35,14 @@ class Attendance:
         self._delayed = delayed
         self._max_spectators = max_spectators
         self._spectators: dict[str, Subscriber] = {}
-        self._evicted: deque[str] = deque(maxlen=_USERS_REMEMBERED)
-        self._newest: OrderedDict[str, Recency] = OrderedDict()
+        # These are by user, and keep only the latest.
+        self._newest: dict[str, Recency] = {}
+        self._has_spectated: dict[str, bool] = {}
+        self._barred_until: dict[str, float] = {}
 
-    def admit(self, admission: Admission) -> Player | None:
+    def admit(self, admission: Admission, now: float) -> Player | None:
         """The ticket's player, or None for a spectator. Raises if the ticket no longer holds."""
-        if admission.seat == SPECTATOR and admission.user_id in self._evicted:
+        if admission.seat == SPECTATOR and now < self._barred_until.get(admission.user_id, now):
             raise _evicted()
         player = self._seats.find(admission.user_id)
         if admission.seat != SPECTATOR:
@@ -58,10 +62,7 @@ class Attendance:
         replaced = TickwrightError(wire.REPLACED, "you joined from somewhere else")
         if recency < self._newest.get(user_id, recency):
             raise replaced
-        self._newest[user_id] = recency
-        self._newest.move_to_end(user_id)
-        if len(self._newest) > _USERS_REMEMBERED:
-            self._newest.popitem(last=False)
+        _remember(self._newest, user_id, recency)
         if attendant := self.attendant(user_id):
             self._close(attendant, replaced)
 
@@ -75,6 +76,7 @@ class Attendance:
             player.connect(subscriber)
         else:
             self._spectators[subscriber.user_id] = subscriber
+            _remember(self._has_spectated, subscriber.user_id, True)
 
     def leave(self, subscriber: Subscriber) -> None:
         """Take a subscriber off its feed. If it was its user's attendant, they are now away."""
@@ -84,10 +86,13 @@ class Attendance:
         elif (player := self._seats.find(subscriber.user_id)) and player.subscriber is subscriber:
             player.disconnect()
 
-    def evict(self, user_id: str) -> None:
-        """Bar a user from spectating, connected or not, since a ticket would outlast a ban."""
-        if user_id not in self._evicted:
-            self._evicted.append(user_id)
+    def evict(self, user_id: str, now: float) -> None:
+        """Bar a user from spectating, connected or not, while a ticket of theirs could be valid.
+
+        One who has been here has a ticket that lasts. Any other's has to be used soon.
+        """
+        until = math.inf if user_id in self._has_spectated else now + TICKET_LIFE_S
+        _remember(self._barred_until, user_id, until)
         for subscriber in self.subscribers():
             if subscriber.user_id == user_id and subscriber.seat == SPECTATOR:
                 self._close(subscriber, _evicted())
@@ -111,6 +116,13 @@ class Attendance:
     def _close(self, subscriber: Subscriber, error: TickwrightError) -> None:
         self.leave(subscriber)
         subscriber.outlet.close(error)
+
+
+def _remember(table: dict[str, T], user_id: str, value: T) -> None:
+    table.pop(user_id, None)
+    table[user_id] = value
+    if len(table) > _USERS_REMEMBERED:
+        del table[next(iter(table))]
 
 
 def _evicted() -> TickwrightError:

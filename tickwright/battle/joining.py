@@ -25,7 +25,7 @@ def join_feed(
     """
     _check_feed(match, join)
     attendance = match.attendance
-    player = attendance.admit(admission)
+    player = attendance.admit(admission, now)
     attendance.make_way(admission.user_id, recency)
     inbox = player.inbox if player else None
     subscriber = Subscriber(outlet, admission.user_id, admission.seat, inbox)

@@ -17,7 +17,7 @@ from tickwright.transport.batch import SocketBatch
 log = structlog.get_logger()
 
 _AFTER_A_FAULT_S = 0.1
-# Should the journal's store never answer, the wait for it times out and calls `settled` before this.
+# Should the journal's store never answer, a timeout calls `settled` before this.
 _RECHECK_S = 1.0
 _EARLY_SHARE, _MOST_EARLY_S = 0.8, 0.005
 _STOPPED = (Phase.ENDED, Phase.CLOSED)

@@ -293,7 +293,7 @@ class Worker:
         if order.HasField("pace"):
             match.steer(order.pace, self._loop.time())
         elif order.HasField("evict"):
-            match.attendance.evict(order.evict)
+            match.attendance.evict(order.evict, self._loop.time())
         else:
             match.end(wire.ENDING_STOPPED, order.stop)
             match.flush(self._loop.time())

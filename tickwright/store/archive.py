@@ -68,10 +68,11 @@ class FileArchive:
     async def seal(self, match_id: str) -> None:
         def work() -> None:
             files = journal_files(self._folder, match_id).values()
+            for path in files:  # As a new owner does, this shuts out one that is still writing.
+                path.chmod(0o444)
             written = [path for path in files if path.stat().st_size]
             if written and not self._folder.replay(match_id).exists():
-                written[-1].chmod(0o644)
-                with written[-1].open("ab") as file:
+                with written[-1].open("rb") as file:
                     os.fsync(file.fileno())
                 written[-1].replace(self._folder.replay(match_id))
 

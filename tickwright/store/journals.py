@@ -201,7 +201,10 @@ class _FileWriter(JournalWriter):
             # A late copy unlinks the empty file that stood in for it.
             linked = status.st_nlink or (self.uncopied and self.path.exists())
             self.fenced |= not (status.st_mode & stat.S_IWUSR and linked)
-        self.size += len(records)
+        if self.fenced:  # The file may be the match's replay by now.
+            file.truncate(self.size)
+        else:
+            self.size += len(records)
 
     def rewind(self, size: int) -> None:
         if self.uncopied:

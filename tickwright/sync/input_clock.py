@@ -11,6 +11,7 @@ _MAX_CUSHION_S = 0.15
 _REPORTS_KEPT = 20
 _SHED_SHARE = 0.1
 _FAR_TOO_EARLY_S = 1.0
+_BAD_GUESS_TICKS = 2
 
 
 class InputClock:
@@ -26,10 +27,13 @@ class InputClock:
         self._shifted_s = 0.0
         self._recent_spares_s: deque[float] = deque(maxlen=_REPORTS_KEPT)
         self._steered_at_sequence = 0
+        self._is_guess = True
+        """No margin has been reported since the clock was set from a Pace and a round trip."""
 
     def set_pace(self, pace: wire.Pace, now: float, round_trip_s: float, sequence: int) -> None:
         self.speed, self.paused = min(max(pace.speed, 1), MAX_SPEED), pace.paused
         self._steered_at_sequence = sequence
+        self._is_guess = True
         if pace.paused:
             self.next_at = math.inf
             return
@@ -51,12 +55,22 @@ class InputClock:
         return tick
 
     def steer(self, ack: wire.InputAck, sequence: int) -> None:
-        """Quick to run further ahead, slow to fall back."""
+        """Follow a reported margin: quick to run further ahead, and slow to fall back."""
         if ack.margin_from <= self._steered_at_sequence:
             return  # It measures inputs sent before the last correction.
         spare_s = ack.margin_ms / 1000 - self._target_s
+        too_early_s = _BAD_GUESS_TICKS * self._period_s if self._is_guess else _FAR_TOO_EARLY_S
+        self._is_guess = False
+        if spare_s >= too_early_s:
+            # A stall made the round trip look long, say. Waiting out the lead would hold up input
+            # for as long, so the clock goes back to earlier ticks.
+            lead_ticks = int(spare_s / self._period_s) * self.speed
+            self._next_tick = max(self._next_tick - lead_ticks, 1)
+            self._recent_spares_s.clear()
+            self._steered_at_sequence = sequence
+            return
         self._recent_spares_s.append(spare_s + self._shifted_s)
-        if 0 <= spare_s < _FAR_TOO_EARLY_S:
+        if spare_s >= 0:
             shift_s = min(spare_s * _SHED_SHARE, self._period_s / 4)
         else:
             # A late input is only moved, so rare retransmissions are not worth delaying them all.

@@ -18,6 +18,8 @@ TAG_HANDOVER = 0x7E
 _SIGNATURE = b"TICKWRIGHT\r\n"
 _VERSION = struct.Struct(">I")
 _CHECKSUMS = struct.Struct(">II")
+_UNWRITTEN = bytes(8)
+"""A run of zeros that is too long for a header to have."""
 PREAMBLE = _SIGNATURE + _VERSION.pack(JOURNAL_FORMAT)
 
 
@@ -47,8 +49,6 @@ def read_records(data: bytes) -> Iterator[Record]:
     (version,) = _VERSION.unpack_from(data, len(_SIGNATURE))
     if version != JOURNAL_FORMAT:
         raise JournalError(f"it has format {version}, and this release reads {JOURNAL_FORMAT}")
-    # After a power cut a file may end in zeros where its last blocks were never written.
-    written = len(data.rstrip(b"\0"))
     offset = len(PREAMBLE)
     while (start := offset + _CHECKSUMS.size + HEADER.size) <= len(data):
         header_sum, payload_sum = _CHECKSUMS.unpack_from(data, offset)
@@ -61,8 +61,26 @@ def read_records(data: bytes) -> Iterator[Record]:
                 return
             sound = crc32(data[start:end]) == payload_sum
         if not sound:
-            if written < end < len(data):
+            if _is_torn(data, offset, end):
                 return
             raise JournalError(f"the record at byte {offset} is damaged")
         yield Record(offset, end, tag & ~COMPRESSED, data[start:end], bool(tag & COMPRESSED))
         offset = end
+
+
+def _is_torn(data: bytes, offset: int, end: int) -> bool:
+    """Whether a bad record is the last, and has the zeros that a power cut leaves.
+
+    A file can grow before its new blocks are written, and those can be written in any order.
+    """
+    written = len(data.rstrip(b"\0"))
+    if written < end:
+        return True
+    if _UNWRITTEN not in data[offset : end + len(_UNWRITTEN)]:
+        return False
+    return not any(_has_sound_header(data, place) for place in range(end, written))
+
+
+def _has_sound_header(data: bytes, offset: int) -> bool:
+    header = data[offset + _CHECKSUMS.size : offset + _CHECKSUMS.size + HEADER.size]
+    return len(header) == HEADER.size and crc32(header) == _CHECKSUMS.unpack_from(data, offset)[0]

@@ -4,13 +4,16 @@ import asyncio
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 
 from tickwright.clients import Client, Match, TickwrightError, connect, wire
 from tickwright.gateway.hooks import Hooks
 from tickwright.server.settings import Settings
 from tickwright.sim import View, World
 from tickwright.store.background import Background
+from tickwright.store.folder import DataFolder
 from tickwright.testing import tally
 from tickwright.testing.cluster import Cluster, Host
 from tickwright.testing.invariants import QUEUE_SEATS, Invariants
@@ -39,21 +42,30 @@ class ChaosReport:
     ticks_lost: int = 0
 
 
-def simulate_cluster(seed: int, seconds: float = 20) -> ChaosReport:
-    """Raises AssertionError for a broken invariant. A seed always gives the same run."""
+def simulate_cluster(seed: int, seconds: float = 20, *, files: bool = False) -> ChaosReport:
+    """Raises AssertionError for a broken invariant. A seed always gives the same run.
+
+    With `files`, journals are files that every host shares, as on one machine, and not Redis's.
+    """
     random = Random(seed)
     conditions = Conditions(
         latency_ms=60, jitter_ms=40, loss=random.choice([0, 0.02, 0.1]), seed=seed
     )
-    return run_virtual(_Run(seed, random).play(seconds), conditions)
+    if not files:
+        return run_virtual(_Run(seed, random, None).play(seconds), conditions)
+    with TemporaryDirectory() as root:
+        folder = DataFolder(Path(root))
+        folder.prepare()
+        return run_virtual(_Run(seed, random, folder).play(seconds), conditions)
 
 
 class _Run:
     _cluster: Cluster
     _checks: Invariants
 
-    def __init__(self, seed: int, random: Random) -> None:
+    def __init__(self, seed: int, random: Random, folder: DataFolder | None) -> None:
         self._random = random
+        self._folder = folder
         self._report = ChaosReport(seed)
         self._healed = False
         self._busy: set[Host | str] = set()
@@ -65,7 +77,8 @@ class _Run:
         settings = Settings(
             hash_every=1, bots_after_s=3, seat_hold_s=20, loading_timeout_s=15, drain_timeout_s=20
         )
-        cluster = self._cluster = Cluster(tally.game, settings, database, self._random, hooks)
+        cluster = Cluster(tally.game, settings, database, self._random, hooks, self._folder)
+        self._cluster = cluster
         checks = self._checks = Invariants(cluster, database, hooks)
         for host in cluster.hosts:
             cluster.boot(host)

@@ -15,11 +15,13 @@ from tickwright.server.assembly import gateway_options
 from tickwright.server.settings import Settings
 from tickwright.server.worker_process import worker_limits
 from tickwright.sim import Game
-from tickwright.store.archive import SqlArchive
+from tickwright.store.archive import FileArchive, SqlArchive
 from tickwright.store.background import Background
 from tickwright.store.bus import Bus
 from tickwright.store.database import Database
 from tickwright.store.errors import StoreError
+from tickwright.store.folder import DataFolder
+from tickwright.store.journals import FileJournals
 from tickwright.store.shared_journals import SharedJournals
 from tickwright.testing.machine import Machine
 from tickwright.testing.shared_stores import (
@@ -50,8 +52,16 @@ class Host:
 
 class Cluster:
     def __init__(
-        self, game: Game, settings: Settings, database: Database, random: Random, hooks: Hooks
+        self,
+        game: Game,
+        settings: Settings,
+        database: Database,
+        random: Random,
+        hooks: Hooks,
+        folder: DataFolder | None = None,
     ) -> None:
+        """Journals and replays are files in `folder`, or else in the directory and the database."""
+        self.folder = folder
         self.directory = MemoryServer()
         self.down: set[str] = set()
         """Of directory and database."""
@@ -108,7 +118,8 @@ class Cluster:
 
     async def _run_gateway(self, host: Host, bus: Bus, directory: MemoryDirectory) -> None:
         database = DistantDatabase(self._database, self._link(host, "database"))
-        options, archive = gateway_options(self._settings), SqlArchive(database, directory)
+        options = gateway_options(self._settings)
+        archive = FileArchive(self.folder) if self.folder else SqlArchive(database, directory)
         services = Services(options, database, archive, self._hooks, _SECRET, self._clock)
         services.seeds = Random(self._random.random())
         gateway, stopping = (
@@ -122,7 +133,8 @@ class Cluster:
         await database.close()
 
     async def _run_worker(self, host: Host, bus: Bus, directory: MemoryDirectory) -> None:
-        worker = Worker(bus, worker_limits(self._settings), SharedJournals(directory), self._clock)
+        journals = FileJournals(self.folder) if self.folder else SharedJournals(directory)
+        worker = Worker(bus, worker_limits(self._settings), journals, self._clock)
         worker.offer(self._game)
         await worker.listen(host.address, _BATTLE_PORT)
         host.running, host.stop = worker, worker.drain

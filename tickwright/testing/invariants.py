@@ -76,9 +76,7 @@ class Invariants:
             e.ending == wire.ENDING_FINISHED and e.match_id in self._rated for e in past.values()
         )
         assert sum(await self._column(ratings.c.matches)) == QUEUE_SEATS * rated, "ratings are out"
-        replays = {
-            each.header.match_id: each for each in map(Replay, await self._column(archive.c.data))
-        }
+        replays = {each.header.match_id: each for each in map(Replay, await self._replays())}
         for match_id, result in past.items():
             replay = replays.get(match_id)
             assert replay is None or replay.verify(tally.game) is None, f"{match_id} diverges"
@@ -118,6 +116,11 @@ class Invariants:
 
     async def _announce(self, result: dict[str, Any]) -> None:
         self._announced[result["match_id"]] += 1
+
+    async def _replays(self) -> list[bytes]:
+        if folder := self._cluster.folder:
+            return [path.read_bytes() for path in folder.replays.glob("*.replay")]
+        return await self._column(archive.c.data)
 
     async def _column(self, column: Any) -> list[Any]:
         return await self._database.transact(lambda db: list(db.scalars(sa.select(column))))

@@ -8,10 +8,17 @@ from tests.oracles.feed.encoder import DeltaEncoder
 from tests.oracles.feed.viewpoint import Viewpoint
 from tickwright.protocol import encode, wire
 from tickwright.sim import Audience
-from tickwright.sync.subscriber import SKIP_ABOVE_BYTES
 
+SKIP_ABOVE_BYTES = 16 << 10
 EVENTS_KEPT = 512
 _MAX_IDLE_SPECTATOR_STREAMS = 64
+
+
+class Subscriber:
+    def __init__(self, outlet, user_id, seat):
+        self.outlet, self.user_id, self.seat = outlet, user_id, seat
+        self.send = outlet.send
+        self.tick, self.next_event, self.event_gap = -1, 0, False
 
 
 class _Stream:

@@ -49,7 +49,7 @@ class Access:
         if viewer.operator:
             return Visit(match, viewer, None)
         admission = Admission(match.id, match.epoch, viewer.seat, viewer.user_id)
-        return Visit(match, viewer, match.attendance.admit(admission))
+        return Visit(match, viewer, match.attendance.admit(admission, self._admitted_at))
 
     async def admit_to_look(self, viewer: Viewer) -> Visit:
         """As `admit`, once the world is at a durable tick. It stays so until the next await."""

@@ -1,4 +1,4 @@
-"""Stands a subscriber in for each of the channel's callers, for as long as its calls keep coming."""
+"""A subscriber for each of the channel's callers, for as long as its calls keep coming."""
 
 import asyncio
 from collections.abc import Callable

@@ -45,6 +45,8 @@ export class Client extends Emitter {
   name = "";
   /** Pass it to `login` to be this user again, in the same seat, for up to 24 hours. */
   token = "";
+  /** Sent back on resuming, so that a login which has been replaced meanwhile stays so. */
+  #loginMs = 0;
   /** @type {RoomState | null} */
   room = null;
   /** The latest that has been said in your room, oldest first. @type {Chat[]} */
@@ -296,7 +298,7 @@ export class Client extends Emitter {
       this.#link.close(); // A login that was refused leaves its connection open.
       this.#link = this.#adopt(await Link.open(this.#url));
       if (this.#failure) this.#link.close();
-      else await this.#ask("Login", { token: this.token });
+      else await this.#ask("Login", { token: this.token, resumes_login_ms: this.#loginMs });
     };
     try {
       await withBackoff(attempt, () => !this.#failure);
@@ -329,6 +331,7 @@ export class Client extends Emitter {
   #receive(type, message) {
     if (type === "LoggedIn") {
       ({ user_id: this.userId, name: this.name } = message);
+      this.#loginMs = message.login_ms;
       this.emit("token", (this.token = message.token));
       // A lobby that has just taken over has no chat to give.
       if (message.chat.length || message.room?.id !== this.room?.id) this.chat = message.chat;

@@ -6,6 +6,7 @@ const MAX_CUSHION_MS = 150;
 const REPORTS_KEPT = 20;
 const SHED_SHARE = 0.1;
 const FAR_TOO_EARLY_MS = 1000;
+const BAD_GUESS_TICKS = 2;
 const TIMER_SLACK_MS = 1;
 
 /** A client's clock, steered so that its inputs reach the server just before their ticks. */
@@ -16,6 +17,8 @@ export class InputClock {
   #targetMs;
   #nextTick = 1;
   #steeredAtSequence = 0;
+  /** No margin has been reported since the clock was set from a Pace and a round trip. */
+  #isGuess = true;
   #shiftedMs = 0;
   /** @type {number[]} */
   #recentSparesMs = [];
@@ -31,6 +34,7 @@ export class InputClock {
     this.speed = Math.min(Math.max(pace.speed, 1), MAX_SPEED);
     this.paused = pace.paused;
     this.#steeredAtSequence = sequence;
+    this.#isGuess = true;
     this.nextAt = Infinity;
     if (pace.paused) return;
     const waitMs = pace.next_in_us / 1000 - roundTripMs - this.#targetMs;
@@ -56,11 +60,22 @@ export class InputClock {
     // It may measure inputs sent before the last correction.
     if (ack.margin_ms === undefined || ack.margin_from <= this.#steeredAtSequence) return;
     const spareMs = ack.margin_ms - this.#targetMs;
+    const tooEarlyMs = this.#isGuess ? BAD_GUESS_TICKS * this.periodMs : FAR_TOO_EARLY_MS;
+    this.#isGuess = false;
+    if (spareMs >= tooEarlyMs) {
+      // A stall made the round trip look long, say. Waiting out the lead would hold up input for
+      // as long, so the clock goes back to earlier ticks.
+      const leadTicks = Math.floor(spareMs / this.periodMs) * this.speed;
+      this.#nextTick = Math.max(this.#nextTick - leadTicks, 1);
+      this.#recentSparesMs = [];
+      this.#steeredAtSequence = sequence;
+      return;
+    }
     this.#recentSparesMs = [...this.#recentSparesMs, spareMs + this.#shiftedMs].slice(
       -REPORTS_KEPT,
     );
     let shiftMs;
-    if (spareMs >= 0 && spareMs < FAR_TOO_EARLY_MS) {
+    if (spareMs >= 0) {
       shiftMs = Math.min(spareMs * SHED_SHARE, this.periodMs / 4);
     } else {
       // A late input is only moved, so rare retransmissions are not worth delaying them all.
