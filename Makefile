@@ -42,9 +42,9 @@ proto: $(VENV)/.dev
 
 bench: $(VENV)/.runtime $(BASELINE_VENV)/.installed
 	$(BIN)/python benchmarks/swarm.py --chart docs/images/swarm.svg
-	for script in capacity logins latency td moba combat netcode matchmaking recovery; do \
+	for script in logins td moba combat netcode matchmaking recovery; do \
 		$(BIN)/python benchmarks/$$script.py || exit; done
-	for script in native startup; do \
+	for script in capacity latency native startup; do \
 		$(BIN)/python benchmarks/$$script.py --baseline $(BASELINE_VENV)/bin/python || exit; done
 
 wheel: $(VENV)/.dev

@@ -1,6 +1,7 @@
 """How many matches one core holds, and how cost grows with rooms, entities and viewers.
 
-The gateway and one worker share a core, and the load has the other.
+The gateway and one worker share a core, and the load has the other. With `--baseline PYTHON`,
+the interpreter of another install, each ramp is run on both in turn.
 """
 
 import argparse
@@ -8,13 +9,25 @@ import asyncio
 import gc
 import os
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from math import ceil
-from typing import Any
+from statistics import median
+from typing import Any, NamedTuple
 
 from crowd import Crowd
-from harness import LOAD_CPU, ON_SERVER_CPU, cpu_ms, fetch, pids_of, report, rss_mb, server
+from harness import (
+    LOAD_CPU,
+    ON_SERVER_CPU,
+    TICKWRIGHT,
+    cpu_ms,
+    fetch,
+    pids_of,
+    program_of,
+    report,
+    rss_mb,
+    server,
+)
 from prometheus_client.parser import text_string_to_metric_families
 
 from tickwright.clients import Netcode, connect
@@ -22,8 +35,14 @@ from tickwright.server.progress import prepare_kernels
 from tickwright.server.runtime import run
 from tickwright.sim import find_game
 
-RAMPS = {"swarm": (8, 30), "arena": (8, 10), "moba": (10, 6)}
-"""Players a match, and the matches that the ramp begins with."""
+
+class Ramp(NamedTuple):
+    players: int
+    first_matches: int
+    first_in_baseline: int
+
+
+RAMPS = {"swarm": Ramp(8, 70, 30), "arena": Ramp(8, 24, 8), "moba": Ramp(10, 14, 6)}
 GROWTH = 1.15
 SETTLE_S, WINDOW_S = 3, 5
 ON_TIME_SHARE = 0.99
@@ -65,20 +84,22 @@ async def watch(ready: dict[str, Any], crowd: Crowd, players: int) -> dict[str, 
 
 
 @asynccontextmanager
-async def crowded(game: str, players: int, **options: int) -> AsyncIterator[tuple[Any, Crowd]]:
+async def crowded(
+    game: str, players: int, program: Sequence[str] = TICKWRIGHT, **options: int
+) -> AsyncIterator[tuple[Any, Crowd]]:
     # A worker would otherwise refuse matches before its limit could be found.
     flags = ["--workers", "1", "--game", game, "--max-worker-load", "1", "--max-spectators", "500"]
-    with server(*flags, prefix=ON_SERVER_CPU) as ready:
+    with server(*flags, prefix=ON_SERVER_CPU, program=program) as ready:
         crowd = Crowd(ready, find_game(game), players, options)
         gc.freeze()
         async with crowd:
             yield ready, crowd
 
 
-async def ramp(game: str) -> None:
-    """Until two steps in a row fail."""
-    (players, matches), held, failures = RAMPS[game], {}, 0
-    async with crowded(game, players) as (ready, crowd):
+async def ramp(game: str, program: Sequence[str], matches: int) -> int:
+    """Add matches until two steps in a row fail. Returns the most that passed."""
+    players, held, failures = RAMPS[game].players, {}, 0
+    async with crowded(game, players, program) as (ready, crowd):
         while failures < 2:
             await crowd.grow_to(matches)
             step = await watch(ready, crowd, players)
@@ -88,6 +109,20 @@ async def ramp(game: str) -> None:
             held, failures = (step, 0) if passed else (held, failures + 1)
             matches = ceil(matches * GROWTH)
     report(benchmark="capacity", game=game, gave_out="server" if loaded else "load", **held)
+    return held.get("matches", 0)
+
+
+def capacity(game: str, baseline: str | None, rounds: int) -> None:
+    ours, theirs = [], []
+    for _ in range(rounds):
+        ours.append(run(ramp(game, TICKWRIGHT, RAMPS[game].first_matches)))
+        if baseline:
+            theirs.append(run(ramp(game, program_of(baseline), RAMPS[game].first_in_baseline)))
+    figures = {"matches": median(ours)}
+    if baseline:
+        figures["baseline"] = median(theirs)
+        figures["ratio"] = round(median(ours) / max(median(theirs), 1), 2)
+    report(benchmark="median capacity", game=game, **figures)
 
 
 async def rooms() -> None:
@@ -135,8 +170,13 @@ if __name__ == "__main__":
     others = {each.__name__: each for each in (rooms, entities, viewers, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=[*RAMPS, *others], action="append")
-    parts = parser.parse_args().only or [*RAMPS, *others]
+    parser.add_argument("--baseline", metavar="PYTHON", help="another install's interpreter")
+    parser.add_argument("--rounds", type=int, default=1, help="of each ramp")
+    given = parser.parse_args()
     prepare_kernels()
     os.sched_setaffinity(0, [LOAD_CPU])
-    for part in parts:
-        run(ramp(part) if part in RAMPS else others[part]())
+    for part in given.only or [*RAMPS, *others]:
+        if part in RAMPS:
+            capacity(part, given.baseline, given.rounds)
+        else:
+            run(others[part]())

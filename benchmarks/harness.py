@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -45,6 +46,36 @@ def server(
                 }
             finally:
                 process.terminate()
+
+
+def program_of(python: str) -> list[str]:
+    """Another install's command line. Without -P, a checkout in this folder would stand in."""
+    return [python, "-P", "-m", "tickwright"]
+
+
+@contextmanager
+def redis_server(cpu: int) -> Iterator[str]:
+    """A Redis of this run's own, on one core. Yields its URL."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = ["taskset", "-c", str(cpu), "redis-server", "--bind", "127.0.0.1"]
+    command += ["--port", str(port), "--save", ""]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            if not any(b"Ready to accept" in line for line in process.stdout):
+                raise SystemExit("Redis did not start")
+            yield f"redis://127.0.0.1:{port}"
+        finally:
+            process.terminate()
+
+
+def self_signed(folder: Path) -> tuple[Path, Path]:
+    """A certificate for 127.0.0.1, and its key."""
+    certificate, key = folder / "cert.pem", folder / "key.pem"
+    command = ["openssl", "req", "-x509", "-nodes", "-subj", "/CN=benchmark", "-newkey", "ec"]
+    command += ["-pkeyopt", "ec_paramgen_curve:P-256", "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([*command, "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    return certificate, key
 
 
 def admin(ready: Mapping[str, Any], kind: str) -> Any:

@@ -1,17 +1,22 @@
 """From sending an input to seeing it in a confirmed state, on each transport, clean and lossy.
 
 The loss is real: nftables drops packets both ways, in a network namespace of this script's own.
+With `--baseline PYTHON`, another install's interpreter, that install's server and SDK are measured
+in turn with this one's.
 """
 
+import argparse
 import asyncio
+import json
 import subprocess
 import sys
 import time
-from collections import deque
+from collections import defaultdict, deque
 from contextlib import AsyncExitStack
+from statistics import median
 from typing import Any
 
-from harness import beside_benchmarks, percentile, report, server
+from harness import beside_benchmarks, percentile, program_of, report, server
 
 from tickwright.clients import Match, connect
 from tickwright.server.runtime import run
@@ -82,12 +87,35 @@ async def measure(ready: dict[str, Any]) -> None:
         await asyncio.to_thread(subprocess.run, ["nft", "delete table inet lossy"], check=True)
 
 
-if __name__ == "__main__":
-    if "--inside" not in sys.argv:
-        alone = ["unshare", "--net", "--map-root-user", sys.executable, __file__, "--inside"]
-        sys.exit(subprocess.run(alone).returncode)
+def measure_inside_namespace() -> None:
     if len(subprocess.check_output(["ip", "-oneline", "address"])):
         sys.exit("--inside is for a new network namespace, and this one has addresses")
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-    with server("--workers", "1", "--game", "latency:game", env=beside_benchmarks()) as started:
+    flags, program = ("--workers", "1", "--game", "latency:game"), program_of(sys.executable)
+    with server(*flags, env=beside_benchmarks(), program=program) as started:
         run(measure(started))
+
+
+def compare(installs: dict[str, str], rounds: int) -> None:
+    runs: dict[tuple[str, float, str], list[dict[str, Any]]] = defaultdict(list)
+    for _ in range(rounds):
+        for name, python in installs.items():
+            alone = ["unshare", "--net", "--map-root-user", python, __file__, "--inside"]
+            for figures in map(json.loads, subprocess.check_output(alone).splitlines()):
+                runs[figures["transport"], figures["loss"], name].append(figures)
+    for (transport, loss, name), each in sorted(runs.items()):
+        medians = {key: median(run[key] for run in each) for key in ("p50_ms", "p99_ms")}
+        report(transport=transport, loss=loss, install=name, **medians)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--baseline", metavar="PYTHON", help="another install's interpreter")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
+    given = parser.parse_args()
+    if given.inside:
+        measure_inside_namespace()
+    else:
+        baseline = {"baseline": given.baseline} if given.baseline else {}
+        compare({"this": sys.executable, **baseline}, given.rounds)

@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from harness import beside_benchmarks, cpu_ms, peak_rss_mb, pids_of, report, server
+from harness import beside_benchmarks, cpu_ms, peak_rss_mb, pids_of, program_of, report, server
 
 PLAIN_GAME = "plain_game:game"
 
@@ -26,8 +26,7 @@ class Install:
     """It has caches of its own, for kernels and for bytecode, which are empty at first."""
 
     def __init__(self, python: str, caches: Path) -> None:
-        # Without -P, a checkout in the current folder would stand in for every install.
-        self._program = [python, "-P", "-m", "tickwright"]
+        self._program = program_of(python)
         self._env = {
             **beside_benchmarks(),
             "NUMBA_CACHE_DIR": str(caches / "kernels"),

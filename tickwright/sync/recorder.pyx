@@ -120,7 +120,8 @@ cdef class Recorder:
         cdef bint is_checkpoint = number % self.checkpoint_every == 0
         cdef bint is_hashed = is_checkpoint or number % self.hash_every == 0 or world.over
         snapshot = world.snapshot() if is_hashed else None
-        cdef bytes encoded = self.encode_frame(number, frame, snapshot.hash() if is_hashed else None)
+        world_hash = snapshot.hash() if is_hashed else None
+        cdef bytes encoded = self.encode_frame(number, frame, world_hash)
         self.spool += record(encoded)
         if is_checkpoint:
             self.add_checkpoint(snapshot)
