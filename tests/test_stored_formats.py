@@ -1,6 +1,7 @@
 """Files that a release wrote stay readable. A released fixture is never recorded again."""
 
 import json
+import pickle
 import sqlite3
 from contextlib import closing
 
@@ -27,6 +28,12 @@ FIXTURES = ROOT / "tests" / "fixtures"
 def test_a_replay_still_verifies(game, ticks):
     done = invoke("replay", "verify", FIXTURES / f"{game}.replay", "--json")
     assert (done.returncode, done.summary["ticks"], done.summary["truncated"]) == (0, ticks, False)
+
+
+def test_pickled_spatial_indexes_and_a_decoder_still_open():
+    indexes, decoder = pickle.loads((FIXTURES / "objects.pickle").read_bytes())
+    assert [index.near(100, 0, 15) for index in indexes] == [[8, 14, 31]] * 4
+    assert list(decoder.feed(b"llo")) == [(7, b"hello")]
 
 
 def test_content_still_means_the_same():

@@ -18,6 +18,8 @@ cdef class FrameDecoder:
     # The start of a frame, and the size that it must reach before it is looked at again.
     cdef bytearray partial
     cdef int64_t awaited
+    cdef object __weakref__
+    cdef dict __dict__
 
     cdef int push(self, bytes data) except -1
     cdef bytes next_payload(self, int* tag)

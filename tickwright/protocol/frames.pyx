@@ -1,5 +1,6 @@
 """Frames: a tag byte, a big-endian 32-bit length, and a protobuf payload that may be compressed."""
 
+import copyreg
 import struct
 
 import lz4.block
@@ -101,6 +102,26 @@ cdef class FrameDecoder:
 
     def __init__(self, max_bytes):
         self.max_bytes = max_bytes
+
+    def __reduce__(self):
+        return copyreg.__newobj__, (type(self),), self.__getstate__()
+
+    def __getstate__(self):
+        return {
+            **vars(self),
+            "max_bytes": self.max_bytes,
+            "exceptions": self.exceptions,
+            "_partial": self.partial + self.chunk[self.start:],
+            "_awaited": 0,  # The next `feed` works it out again.
+        }
+
+    def __setstate__(self, state):
+        attributes = dict(state)
+        self.max_bytes = attributes.pop("max_bytes")
+        self.exceptions = attributes.pop("exceptions")
+        self.partial = bytearray(attributes.pop("_partial"))
+        self.awaited = attributes.pop("_awaited")
+        vars(self).update(attributes)
 
     def feed(self, data):
         """(tag, payload) for each frame that `data` completes."""

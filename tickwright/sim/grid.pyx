@@ -36,6 +36,14 @@ cdef class Grid(SpatialIndex):
             raise RulesError(f"a grid's cell size must be positive, not {cell_size}")
         self.shift = size.bit_length() - 1
 
+    def __getstate__(self):
+        return {**SpatialIndex.__getstate__(self), "_shift": self.shift}
+
+    def __setstate__(self, state):
+        rest = dict(state)
+        Grid.__init__(self, 1 << rest.pop("_shift"))
+        SpatialIndex.__setstate__(self, rest)
+
     cdef int build(self, Source source) except -1:
         cdef Header shape = shape_for(source, self.shift)
         cdef Py_ssize_t cell_count = shape.across * shape.steps, row, cell

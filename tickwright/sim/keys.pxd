@@ -12,6 +12,8 @@ cdef class Index(Packed):
     cdef Py_ssize_t room, count
     # The table's `layout` when the vector was last cleared.
     cdef int64_t layout
+    cdef object __weakref__
+    cdef dict __dict__
 
     cdef int catch_up(self, Storage table) except -1
     cdef int clear(self, Py_ssize_t rows) except -1

@@ -42,6 +42,15 @@ cdef class Index(Packed):
     def __init__(self, column):
         pass  # It is here for its signature. `__cinit__` does the work.
 
+    def __copy__(self):
+        """An index of the same positions, which its table does not keep up to date."""
+        cdef Index twin = Index(self.column)
+        twin.cells = self.cells.copy()
+        twin.room = self.room
+        twin.count = self.count
+        vars(twin).update(vars(self))
+        return twin
+
     def first(self, key):
         """The position of the first row with this key, or -1."""
         cdef int64_t wanted = as_integer(key, "an index's key")

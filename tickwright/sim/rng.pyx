@@ -37,12 +37,19 @@ cdef class Rng(Packed):
 
     # A bot may keep its memory in a WeakKeyDictionary, under its seat's stream.
     cdef object __weakref__
+    cdef dict __dict__
 
     def __init__(self, cells):
         state = as_array(np.asarray(cells), 1, "an Rng's cells")
         if len(state) != WORDS:
             raise ValueError(f"an Rng's cells are {WORDS} words, not {len(state)}")
         self.cells = state
+
+    def __reduce__(self):
+        raise TypeError(
+            "an Rng cannot be copied or pickled: `Rng.seeded(seed, stream)` makes a separate "
+            "stream, and a world's `snapshot()` holds the state of its own"
+        )
 
     @classmethod
     def seeded(cls, seed, stream="rng"):

@@ -47,7 +47,10 @@ cdef struct Source:
 cdef class SpatialIndex(Packed):
     # The ids of the rows at the last `rebuild`, and scratch space for `near`.
     cdef cnp.ndarray ids, found
+    # How many rows there were then.
+    cdef Py_ssize_t count
     cdef object __weakref__
+    cdef dict __dict__
 
     cdef int build(self, Source source) except -1
     cdef Header* reserve(self, Py_ssize_t directory_cells, Py_ssize_t points) except NULL

@@ -1,5 +1,9 @@
 """The one interface of the spatial indexes, and the search that they share."""
 
+import copyreg
+
+import numpy as np
+
 from tickwright.sim.errors import RulesError
 
 cimport numpy as cnp
@@ -11,6 +15,7 @@ from tickwright.sim.arguments cimport (
     as_array,
     as_integer,
     cells_in,
+    integer_array,
     without_fraction,
     zeros,
 )
@@ -45,6 +50,27 @@ cdef class SpatialIndex(Packed):
     def __init__(self):
         pass  # It is here for its signature. `__cinit__` does the work.
 
+    def __reduce__(self):
+        return copyreg.__newobj__, (type(self),), self.__getstate__()
+
+    def __getstate__(self):
+        return {**vars(self), "cells": self.cells.copy(), "_ids": self.ids[:self.count].copy()}
+
+    def __setstate__(self, state):
+        """Index the saved points afresh, because a search trusts the offsets in its vector."""
+        attributes = dict(state)
+        cells = integer_array(attributes.pop("cells"), "a saved index's cells")
+        ids = np.array(integer_array(attributes.pop("_ids"), "a saved index's ids")).ravel()
+        cdef Py_ssize_t count = len(ids), points_at = cells[1]
+        saved = cells[points_at:points_at + POINT_CELLS * count].reshape(count, POINT_CELLS)
+        cdef cnp.ndarray points = np.ascontiguousarray(saved[np.argsort(saved[:, 0])])
+        if count:
+            self.build(Source(cells_in(points) + 1, cells_in(points) + 2, POINT_CELLS, count, 0))
+            self.ids = ids
+            self.found = zeros(count)
+            self.count = count
+        vars(self).update(attributes)
+
     def rebuild(self, table):
         """Index a table by its declared `position`."""
         if not isinstance(table, Table):
@@ -59,6 +85,7 @@ cdef class SpatialIndex(Packed):
             self.ids = zeros(2 * count)
             self.found = zeros(2 * count)
         self.build(Source(rows.cells + x, rows.cells + y, rows.width, count, 0))
+        self.count = count
         for row in range(count):
             cells_in(self.ids)[row] = rows.cells[row * rows.width]
 

@@ -13,6 +13,7 @@ cdef class Table(Storage):
     # Set for the seats, the inputs and the like, which have the same rows for a whole match.
     cdef bint has_fixed_rows
     cdef object __weakref__
+    cdef dict __dict__
 
     cdef RowBase row_at(self, Py_ssize_t slot)
     cdef Py_ssize_t place_of(self, column) except -1
@@ -29,6 +30,8 @@ cdef class Table(Storage):
 cdef class Batch:
     cdef readonly Table table
     cdef public Py_ssize_t count
+    cdef object __weakref__
+    cdef dict __dict__
 
 
 cdef bint ids_rise(int64_t* cells, Py_ssize_t count, Py_ssize_t width) noexcept

@@ -70,6 +70,12 @@ cdef class Table(Storage):
     def __class_getitem__(cls, kind):
         return GenericAlias(cls, kind)
 
+    def __reduce__(self):
+        raise TypeError(
+            "a Table cannot be copied or pickled: keep `table.matrix().copy()`, "
+            "which a new `Table(kind)` can `load`"
+        )
+
     def __len__(self):
         return self.slots - self.removed_count
 
@@ -289,6 +295,13 @@ cdef class Batch:
     @classmethod
     def __class_getitem__(cls, kind):
         return GenericAlias(cls, kind)
+
+    def __copy__(self):
+        """Another batch of the same events, which is good for as long as this one."""
+        cdef Batch twin = Batch.__new__(type(self), self.table)
+        twin.count = self.count
+        vars(twin).update(vars(self))
+        return twin
 
     def __len__(self):
         return batch_size(self)

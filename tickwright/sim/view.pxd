@@ -6,5 +6,6 @@ cdef class View:
     cdef readonly tuple tables
     cdef dict by_key
     cdef object __weakref__
+    cdef dict __dict__
 
     cdef Table table_for(self, key)

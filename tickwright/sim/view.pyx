@@ -32,6 +32,12 @@ cdef class View:
                     both = f"{self.by_key[base].spec.name} and {table.spec.name}"
                     raise RulesError(f"only one table may extend {base.__name__}, not {both}")
 
+    def __reduce__(self):
+        raise TypeError(
+            "a View cannot be copied or pickled: keep `view[kind].matrix().copy()` "
+            "for each table that you need"
+        )
+
     def __getitem__(self, key):
         return self.table_for(key)
 

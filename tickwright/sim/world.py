@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 import numpy as np
 
@@ -108,6 +108,12 @@ class World(WorldState):
         if not gradually:
             for _ in self._setting_up:
                 pass
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a World cannot be copied or pickled: keep its `snapshot()`, "
+            "which a new `World(game, setup)` can `restore`"
+        )
 
     def set_up_further(self) -> bool:
         """Run the game's setup as far as its next `yield`. Returns whether there is more."""
