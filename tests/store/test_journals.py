@@ -12,7 +12,7 @@ from tickwright.clients import wire
 from tickwright.store.archive import FileArchive
 from tickwright.store.folder import DataFolder
 from tickwright.store.journals import FileJournals
-from tickwright.store.shared_journals import PATIENCE_S, SharedJournals
+from tickwright.store.shared_journals import APPEND_TIMEOUT_S, SharedJournals
 from tickwright.testing.shared_stores import MemoryDirectory, MemoryServer, StoreLink
 
 
@@ -26,7 +26,9 @@ async def shared_writer(link=None):
     return server, journals, writer, released
 
 
-@pytest.mark.parametrize("frozen_s", [1, 5], ids=["past its patience", "past the call's timeout"])
+@pytest.mark.parametrize(
+    "frozen_s", [1, 5], ids=["past the append's timeout", "past the call's timeout"]
+)
 @virtual()
 async def test_a_thawed_owner_hears_that_it_is_fenced_before_it_releases_a_tick(frozen_s):
     server, journals, writer, released = await shared_writer()
@@ -43,7 +45,7 @@ async def test_a_thawed_owner_still_plays_on_if_the_store_is_gone():
     _, journals, writer, released = await shared_writer(link)
     link.reachable = lambda: False
     asyncio.get_running_loop().spend(5)
-    await asyncio.sleep(1.1 * PATIENCE_S)
+    await asyncio.sleep(1.1 * APPEND_TIMEOUT_S)
     assert released == [True] and writer.failure
     await journals.close()
 

@@ -50,7 +50,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
     host: Annotated[str, Field(min_length=1), Word] = "127.0.0.1"
-    """The address to listen on."""
+    """The address to listen on: 0.0.0.0 for all of IPv4, or :: for IPv6 too."""
     port: Port = DEFAULT_PORT
     """The gateway's port, TCP and UDP; 0 takes a free one."""
     http_port: Port | None = None

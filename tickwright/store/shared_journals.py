@@ -9,7 +9,7 @@ from tickwright.store.background import Background
 from tickwright.store.errors import StoreError
 from tickwright.store.journals import JournalWriter
 
-PATIENCE_S = 0.25
+APPEND_TIMEOUT_S = 0.25
 """How long a tick waits for its append. After that play wins, and the match is unprotected."""
 _RETRY_S = 0.25
 _OVERSLEPT_S = 0.1
@@ -43,7 +43,7 @@ class JournalStore(Protocol):
     async def erase(self, match_id: str) -> None: ...
 
 
-class _Patience:
+class _AppendTimeout:
     """A wait that begins again if this process was frozen during it.
 
     The store was not slow then, and its answer may be that the match has moved.
@@ -63,8 +63,8 @@ class _Patience:
         self._timer.cancel()
 
     def _begin(self) -> None:
-        self._due_at = self._loop.time() + PATIENCE_S
-        self._timer = self._loop.call_later(PATIENCE_S, self._expire)
+        self._due_at = self._loop.time() + APPEND_TIMEOUT_S
+        self._timer = self._loop.call_later(APPEND_TIMEOUT_S, self._expire)
 
     def _renew(self) -> bool:
         if self._loop.time() < self._due_at + _OVERSLEPT_S or self._renewals == _MAX_RENEWALS:
@@ -127,16 +127,16 @@ class SharedJournals:
             self.on_settled()
 
     async def _send(self, batch: Sequence[Append]) -> list[Outcome]:
-        patience = _Patience(lambda: self._stop_waiting("the directory is slow"))
+        timeout = _AppendTimeout(lambda: self._stop_waiting("the directory is slow"))
         try:
             return await self._store.append(batch)
         except StoreError:
-            if not patience.was_frozen():
+            if not timeout.was_frozen():
                 raise
             # The call's own timeout ran out in the freeze. An append bears repeating.
             return await self._store.append(batch)
         finally:
-            patience.end()
+            timeout.end()
 
     def _stop_waiting(self, why: str) -> None:
         self._failure = OSError(why)
