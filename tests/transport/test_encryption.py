@@ -352,3 +352,14 @@ async def test_tls_ends_with_a_close_notify(tmp_path, scheme):
     async with echo_server(tmp_path, "127.0.0.1", Web()) as server:
         said = await asyncio.to_thread(read_to_the_end, server.endpoints[scheme].port, server.trust)
         assert (b"over the limit" if scheme == "tls" else b"404") in said
+
+
+@pytest.mark.parametrize("scheme", ["tls", "wss"])
+@pytest.mark.parametrize("sent", [b"", bytes([HANDSHAKE_RECORD, 3, 1])], ids=["nothing", "a start"])
+async def test_a_peer_that_leaves_before_its_handshake_is_let_go_at_once(tmp_path, scheme, sent):
+    async with echo_server(tmp_path, "127.0.0.1", Web(), login_timeout_s=600) as server:
+        reader, writer = await asyncio.open_connection("127.0.0.1", server.endpoints[scheme].port)
+        writer.write(sent)
+        writer.write_eof()
+        assert await asyncio.wait_for(reader.read(), 30) == b""
+        writer.close()

@@ -162,6 +162,10 @@ class DelayedBroadcast(Broadcast):
 
     def advance(self, now: float) -> None:
         """Run and send the ticks whose delay has passed."""
+        if self._is_world_broken:
+            if self._live_result and not self.result:
+                self.finish(self._live_result)
+            return
         self._release(now)
         if self.result or not self._feed_of:
             return

@@ -34,6 +34,8 @@ class Phase(Enum):
     RUNNING = auto()
     PAUSED = auto()
     """On purpose, until it is told to play on or `MAX_PAUSE_S` has passed."""
+    SUSPENDED = auto()
+    """The worker is stopping, and leaves the match in its journal for the next owner."""
     ENDING = auto()
     """It has a result, which is not yet durable. Any earlier phase can lead here."""
     ENDED = auto()
@@ -105,6 +107,11 @@ class Match:
         if past.result:
             self.phase = Phase.ENDING
 
+    @property
+    def awaits_journal(self) -> bool:
+        """Whether its next tick has to wait, because the store has yet to answer for the last."""
+        return self.journal.writer.pending and self.phase is not Phase.ENDED
+
     def inherits(self, epoch: int, tick: int) -> bool:
         """Whether an earlier owner's ticks, up to this one, are part of the match's history."""
         return tick <= self._inherited.get(epoch, -1)
@@ -142,11 +149,16 @@ class Match:
             elif phase is Phase.GATHERING or phase is Phase.PAUSED:
                 self._wait(now)
         except (Exception, OverLimit) as error:
-            self._fail(error)
+            self._fail(error, self.live)
 
     def checkpoint(self) -> None:
         """Journal the whole state, so that a new owner has no ticks to run again."""
         self.journal.recorder.checkpoint()
+
+    def suspend(self) -> None:
+        """Run no more ticks. The next owner checks that it arrives at this checkpoint's state."""
+        self.phase = Phase.SUSPENDED
+        self.checkpoint()
 
     def commit(self) -> None:
         """Send what the journal has recorded to its store."""
@@ -154,25 +166,19 @@ class Match:
 
     def publish(self, now: float) -> None:
         """Send subscribers whatever has become durable, and any change of pace."""
-        durable = self.journal.take_durable()
-        self.is_published = durable is not None
-        if durable is None and self.journal.writer.fenced:
-            self.phase = Phase.CLOSED
         if self.phase is Phase.CLOSED:
             return
-        try:
-            if durable and self.phase is not Phase.ENDED:
-                self._send_durable(durable, now)
-            if self.schedule.take_change() and self.result is None:
-                self._send_to_all(encode(self.schedule.message(now)))
-            if self.delayed:
+        if self.phase is not Phase.ENDED:
+            try:
+                self._publish_live(now)
+            except (Exception, OverLimit) as error:
+                self._fail(error, self.live)
+        if self.delayed and self.phase is not Phase.CLOSED:
+            try:
                 self.delayed.advance(now)
-        except (Exception, OverLimit) as error:
-            self._fail(error)
-            if self.delayed and self.result:
-                self.delayed.note_broken_world()
-                self.delayed.finish(self.result)
-        if durable and self._after_publish:
+            except (Exception, OverLimit) as error:
+                self._fail(error, self.delayed)
+        if self._after_publish and self.is_published:
             self._call_waiters()
 
     def flush(self, now: float) -> None:
@@ -269,12 +275,23 @@ class Match:
         self.phase = phase
         self.schedule.set_pace(speed, phase is not Phase.RUNNING, phase is Phase.GATHERING)
 
+    def _publish_live(self, now: float) -> None:
+        durable = self.journal.take_durable()
+        self.is_published = durable is not None
+        if durable:
+            self._send_durable(durable, now)
+        elif self.journal.writer.fenced:
+            self.phase = Phase.CLOSED
+            return
+        if self.schedule.take_change() and self.result is None:
+            self._send_to_all(encode(self.schedule.message(now)))
+
     def _send_durable(self, durable: Durable, now: float) -> None:
         for newcomer in self.seats.take_newcomers():
             self._send_to_all(encode(newcomer))
-        self.live.publish(durable)
         if self.delayed:
             self.delayed.withhold(durable, now)
+        self.live.publish(durable)
         if durable.result:
             self.phase = Phase.ENDED
 
@@ -295,14 +312,20 @@ class Match:
             return self.world.outcome()
         if ending == wire.ENDING_GAME_ERROR:  # That world stopped in mid-tick.
             return None
-        if so_far := outcome_so_far(self.world):
+        try:
+            so_far = outcome_so_far(self.world)
+        except OverLimit as error:
+            self.broken_limit = error.setting
+            so_far = None
+        if so_far:
             return Outcome(scores=so_far.scores)
         self.log.warning("the game's result raised before the end, so there are no scores")
         return None
 
-    def _fail(self, error: BaseException) -> None:
+    def _fail(self, error: BaseException, broadcast: Broadcast) -> None:
+        """End the match, because the rules raised in this broadcast's world."""
         if isinstance(error, OverLimit):
             self.broken_limit = error.setting
         self.log.exception("the game's rules failed", tick=self.world.tick)
-        self.live.note_broken_world()
+        broadcast.note_broken_world()
         self.end(wire.ENDING_GAME_ERROR, f"tick {self.world.tick}: {error!r}"[:500])

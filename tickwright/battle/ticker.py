@@ -103,7 +103,7 @@ class Ticker:
             match = scheduled.match
             schedule = match.schedule
             late_s, next_tick = now - schedule.next_at, schedule.next_tick
-            if late_s < -TIMER_SLACK_S or match.journal.writer.pending:
+            if late_s < -TIMER_SLACK_S or match.awaits_journal:
                 continue
             enter(scheduled.heartbeat_tag)
             # Missed ticks are sent one by one if there is time, and otherwise as a single update.
@@ -161,9 +161,7 @@ class Ticker:
             lane.timer.cancel()
             lane.timer = None
         if lane.matches:
-            due = [
-                match.schedule.next_at for match in lane.matches if not match.journal.writer.pending
-            ]
+            due = [match.schedule.next_at for match in lane.matches if not match.awaits_journal]
             at = min(due) if due else self._loop.time() + _RECHECK_S
             at -= _EARLY_SHARE * lane.reading_s if early else 0
             lane.timer = self._loop.call_at(max(at, soonest), self._wake, lane)

@@ -397,7 +397,7 @@ class Worker:
                 match.end(wire.ENDING_SHUTDOWN, "the server shut down")
             else:
                 self._ticker.remove(match)
-                match.checkpoint()  # Its next owner checks that it arrives at the same state.
+                match.suspend()
                 match.log.info("match suspended", tick=match.world.tick)
             match.flush(self._loop.time())
         await asyncio.gather(*map(self._journalled, running))

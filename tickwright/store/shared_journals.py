@@ -1,6 +1,7 @@
 """Journals in a store that every host can reach: one batch of appends for a worker's tick."""
 
 import asyncio
+import errno
 from collections.abc import Callable, Sequence
 from enum import Enum
 from typing import NamedTuple, Protocol
@@ -155,6 +156,8 @@ class _SharedWriter(JournalWriter):
         self._journals = journals
 
     def append(self, records: bytes) -> None:
+        if self.closed:  # A match that ended unprotected still has a spool to offer.
+            raise OSError(errno.EBADF, "the journal is closed")
         if self.failure:
             raise OSError(*self.failure.args)
         self.unstored += records

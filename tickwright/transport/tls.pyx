@@ -73,6 +73,12 @@ cdef class TlsLayer(Layer):
         if self.peer_finished:
             Layer.on_eof(self, True)
 
+    cpdef on_eof(self, bint may_reply):
+        if self.established:
+            Layer.on_eof(self, may_reply)
+        else:  # The handshake cannot end now, so nothing can be delivered.
+            self.sever(lost("the peer closed the connection"))
+
     cdef shake_hands(self):
         self.tls.do_handshake()
         self.established = True

@@ -58,6 +58,8 @@ class ChannelCalls:
             raise TickwrightError(wire.NOT_ALLOWED, "only a player's ticket can send commands")
         if match.result:
             raise TickwrightError(wire.MATCH_NOT_FOUND, "the match is over")
+        if match.phase is Phase.SUSPENDED:
+            raise moved()
         fields = input_fields(command, match.game.input_fields, player.inbox.max_bytes)
         queued = player.inbox.accept_fields(fields, self._loop.time(), match.schedule)
         self.access.attend(visit)

@@ -125,7 +125,7 @@ export class Hud {
 
   nextSpeed() {
     const { match } = this.#host;
-    match.setPace({ speed: SPEEDS.find((it) => it > match.speed) ?? 1, paused: match.paused });
+    match.setPace({ speed: SPEEDS.find((it) => it > match.speed) ?? 1 });
   }
 
   /** @param {View} view @param {number} gold What the waiting orders leave. @param {Step[]} steps Theirs. */
