@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 from contextlib import contextmanager
 
 import pytest
@@ -101,6 +102,16 @@ def test_bots_on_the_state_feed_load_no_kernel_that_they_do_not_run(watch, tmp_p
     modules, kernels = watch.take("worker_process")
     assert kernels == {"scatter", "wander", "move_players"}
     assert "tickwright.combat" not in modules
+
+
+def test_importing_a_game_loads_no_compiler_and_leaves_none_of_its_kernels_out():
+    program = (
+        "import sys; from tickwright.games import arena, moba, swarm, td\n"
+        "from tickwright.sim.kernels import unloaded_kernels\n"
+        "print(*sys.modules, *(each.__name__ for each in unloaded_kernels()))"
+    )
+    names = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert ("numba" in names, "separate_bodies" in names) == (False, True)
 
 
 def test_a_warning_from_every_worker_is_one_line_of_the_log(watch, tmp_path):

@@ -58,6 +58,13 @@ class Kernel(KernelCall[P, T]):
                 self._use(None if _jit_is_off() else self.build().compile())
         return self
 
+    def require(self) -> None:
+        """Have a lazy kernel load with the others, or now if this process has begun on them."""
+        with _loading:
+            _declared[self] = None
+            if any(each.is_loaded for each in list(_declared)):
+                self.load()
+
     def load_if_cached(self) -> bool:
         """Load unless that takes compiling, and say whether the kernel is now loaded."""
         with _loading:

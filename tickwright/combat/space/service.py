@@ -316,7 +316,7 @@ def movement_part(
             f"got {cell_size} and {clearance}"
         )
     if separation:
-        separate_bodies.load()
+        separate_bodies.require()
     make = partial(Movement, cell_size=cell_size, clearance=clearance, separation=separation)
     return Part(
         systems=[move],
