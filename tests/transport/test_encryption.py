@@ -2,12 +2,14 @@ import asyncio
 import random
 import socket
 import ssl
+import struct
 from contextlib import asynccontextmanager
 from ipaddress import ip_network
 from types import SimpleNamespace
 
 import aiohttp.web
 import pytest
+from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -104,6 +106,18 @@ def test_the_handshake_is_noise_nk(monkeypatch):
         "a3944b94bf746d5c36073820adb59ad90f85bf8e534796accb4470f6fb879d3c",
         "02aaf8fb9309f79900f644cd19680cf2ad2d67563f1d42ce0d5d06cb6aa68e61",
     ]
+
+
+@given(st.lists(st.binary(max_size=1400), max_size=4))
+def test_a_sealed_datagram_is_as_the_protocol_says(payloads):
+    """The cipher here is OpenSSL's, which is not the one that seals."""
+    sender = DatagramCipher(7, noise.TrafficKeys(KEY, OLD_KEY))
+    receiver = DatagramCipher(7, noise.TrafficKeys(OLD_KEY, KEY))
+    for count, payload in enumerate(payloads):
+        header = struct.pack("<IBQ", 7, Kind.DATA, count)
+        sealed = ChaCha20Poly1305(KEY).encrypt(struct.pack("<4xQ", count), payload, header)
+        assert sender.seal(Kind.DATA, payload) == header + sealed
+        assert receiver.open(header + sealed) == payload
 
 
 @given(st.lists(st.integers(0, 3 * REPLAY_WINDOW), max_size=12))

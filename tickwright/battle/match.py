@@ -173,7 +173,7 @@ class Match:
                 self._publish_live(now)
             except (Exception, OverLimit) as error:
                 self._fail(error, self.live)
-        if self.delayed and self.phase is not Phase.CLOSED:
+        if self.delayed:
             try:
                 self.delayed.advance(now)
             except (Exception, OverLimit) as error:

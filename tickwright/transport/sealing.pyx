@@ -6,14 +6,12 @@
 import struct
 from enum import IntEnum
 
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
-
-from tickwright.transport import noise
+from nacl._sodium import ffi, lib
+from nacl.bindings import sodium_init
 
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t, uintptr_t
 from libc.string cimport memcpy, memset
 
 from tickwright.transport.datagrams cimport (
@@ -25,13 +23,15 @@ cdef enum:
     COUNT_AT = KIND_AT + 1
     COUNT_BYTES = 8
     HEADER_BYTES = COUNT_AT + COUNT_BYTES
-    OVERHEAD_BYTES = HEADER_BYTES + 16
+    TAG_BYTES = 16
+    OVERHEAD_BYTES = HEADER_BYTES + TAG_BYTES
+    KEY_BYTES = 32
     NONCE_BYTES = 12
     WINDOW_COUNTS = 1024
 
 PREFIX = struct.Struct("<IB")
 COOKIE_BYTES = 16
-HELLO_BYTES = PREFIX.size + COOKIE_BYTES + noise.KEY_BYTES + noise.TAG_BYTES
+HELLO_BYTES = PREFIX.size + COOKIE_BYTES + KEY_BYTES + TAG_BYTES
 REPLAY_WINDOW = WINDOW_COUNTS
 
 
@@ -52,12 +52,33 @@ def prologue(conv):
     return b"tickwright/kcps/1" + conv.to_bytes(4, "little")
 
 
-cdef bytes nonce_of(const uint8_t* header):
+# libsodium's ChaCha20-Poly1305, as PyNaCl has it compiled in. For a datagram of this size, a call
+# through Python costs several times what the cipher does.
+ctypedef int (*Encrypt)(
+    uint8_t* sealed, unsigned long long* sealed_size, const uint8_t* plain,
+    unsigned long long plain_size, const uint8_t* header, unsigned long long header_size,
+    const uint8_t* unused, const uint8_t* nonce, const uint8_t* key,
+) noexcept
+ctypedef int (*Decrypt)(
+    uint8_t* plain, unsigned long long* plain_size, uint8_t* unused, const uint8_t* sealed,
+    unsigned long long sealed_size, const uint8_t* header, unsigned long long header_size,
+    const uint8_t* nonce, const uint8_t* key,
+) noexcept
+
+
+cdef uintptr_t sodium_function(str name) except 0:
+    return int(ffi.cast("uintptr_t", ffi.addressof(lib, name)))
+
+
+sodium_init()
+cdef Encrypt encrypt = <Encrypt>sodium_function("crypto_aead_chacha20poly1305_ietf_encrypt")
+cdef Decrypt decrypt = <Decrypt>sodium_function("crypto_aead_chacha20poly1305_ietf_decrypt")
+
+
+cdef void write_nonce(uint8_t* nonce, const uint8_t* header) noexcept:
     """Noise's nonce: four zeros, and then the count."""
-    cdef uint8_t nonce[NONCE_BYTES]
     memset(nonce, 0, NONCE_BYTES - COUNT_BYTES)
     memcpy(nonce + NONCE_BYTES - COUNT_BYTES, header + COUNT_AT, COUNT_BYTES)
-    return PyBytes_FromStringAndSize(<char*>nonce, NONCE_BYTES)
 
 
 @cython.final
@@ -67,26 +88,36 @@ cdef class DatagramCipher:
     # One more than the highest count that has been opened.
     cdef readonly uint64_t next_count
     cdef uint32_t conv
-    cdef object encrypt, decrypt
+    cdef uint8_t sending_key[KEY_BYTES]
+    cdef uint8_t receiving_key[KEY_BYTES]
     cdef uint64_t sent
     # Whether each of the latest counts has been opened, at the count modulo the window.
     cdef uint8_t seen[WINDOW_COUNTS]
 
     def __cinit__(self, uint32_t conv, keys):
+        cdef bytes sending = keys.sending, receiving = keys.receiving
+        if len(sending) != KEY_BYTES or len(receiving) != KEY_BYTES:
+            raise ValueError(f"a key has {KEY_BYTES} bytes")
         self.conv = conv
-        self.encrypt = ChaCha20Poly1305(keys.sending).encrypt
-        self.decrypt = ChaCha20Poly1305(keys.receiving).decrypt
+        memcpy(self.sending_key, <char*>sending, KEY_BYTES)
+        memcpy(self.receiving_key, <char*>receiving, KEY_BYTES)
 
     cpdef bytes seal(self, int kind, bytes payload):
         """A datagram that carries this payload."""
-        cdef bytes header = PyBytes_FromStringAndSize(NULL, HEADER_BYTES)
-        cdef uint8_t* out = <uint8_t*><char*>header
+        cdef bytes datagram = PyBytes_FromStringAndSize(NULL, OVERHEAD_BYTES + len(payload))
+        cdef uint8_t* out = <uint8_t*><char*>datagram
+        cdef uint8_t nonce[NONCE_BYTES]
         write_u32(out, self.conv)
         out[KIND_AT] = kind
         write_u32(out + COUNT_AT, <uint32_t>self.sent)
         write_u32(out + COUNT_AT + 4, self.sent >> 32)
         self.sent += 1
-        return header + <bytes>self.encrypt(nonce_of(out), payload, header)
+        write_nonce(nonce, out)
+        encrypt(
+            out + HEADER_BYTES, NULL, payload, len(payload), out, HEADER_BYTES, NULL, nonce,
+            self.sending_key,
+        )
+        return datagram
 
     cpdef bytes open(self, bytes datagram):
         """The payload, or None if the datagram is forged, damaged, repeated or too old."""
@@ -100,9 +131,14 @@ cdef class DatagramCipher:
         if count < self.next_count:
             if self.next_count - count > WINDOW_COUNTS or self.seen[count % WINDOW_COUNTS]:
                 return None
-        try:
-            payload = self.decrypt(nonce_of(head), datagram[HEADER_BYTES:], datagram[:HEADER_BYTES])
-        except InvalidTag:
+        cdef bytes payload = PyBytes_FromStringAndSize(NULL, len(datagram) - OVERHEAD_BYTES)
+        cdef uint8_t nonce[NONCE_BYTES]
+        write_nonce(nonce, head)
+        cdef int failed = decrypt(
+            <uint8_t*><char*>payload, NULL, NULL, head + HEADER_BYTES, len(datagram) - HEADER_BYTES,
+            head, HEADER_BYTES, nonce, self.receiving_key,
+        )
+        if failed:
             return None
         self.mark_seen(count)
         return payload
