@@ -143,7 +143,7 @@ async def test_pause_and_speed_change_no_tick_of_a_match(mode):
         second.send(td.Command(order=td.Order.BUILD, kind=dart, x=-700, y=-516))
         await asyncio.sleep(2)
         assert played.world.tick == paused_at
-        second.set_pace(speed=4)
+        second.set_pace(speed=4, paused=False)
         await asyncio.sleep(2.5)
         assert played.world.over and first.stats.desyncs == 0
         assert places(played.world[Tower]) == [(-700, -516)] and played.world[Battle][0].hits
