@@ -3,7 +3,13 @@
 from libc.stdint cimport uint32_t
 
 
-cdef extern from "ikcp.c":
+cdef extern from "ikcp.h":
+    """
+    /* The engine's own offsetof goes through a null pointer, which is undefined behaviour. */
+    #undef IOFFSETOF
+    #define IOFFSETOF offsetof
+    #include "ikcp.c"
+    """
     struct IQUEUEHEAD:
         IQUEUEHEAD* prev
 
