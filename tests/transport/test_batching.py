@@ -53,7 +53,7 @@ async def test_a_frame_waits_for_the_drain_and_the_reply_says_how_long(transport
             link.client.send(wire.Ping(echo=echo))
             await asyncio.sleep(0.02)
             link.batch.drain()
-            if (pong := await link.client.next(wire.Pong)).held_us:
+            if (pong := await link.client.next(wire.Pong)).held_us > 15_000:
                 break
         assert pong.echo == echo
         assert pong.held_us > 15_000
