@@ -90,9 +90,7 @@ class BattleSession(Session):
         self.identified()
         if subscriber.inbox:
             # Nearly every frame is an input. Those have a budget of their own, in the inbox.
-            inputs = InputRoute(subscriber.inbox, match.schedule, self.refuse)
-            connection.route(wire.TAG_INPUT, inputs.on_input)
-            connection.route(wire.TAG_INPUT_AGAIN, inputs.on_input_again)
+            connection.route(InputRoute(subscriber.inbox, match.schedule, self.refuse))
             connection.start_ticking(self._worker.sockets)
         if join.feed == wire.FEED_FRAME:
             connection.set_frame_limit(wire.TAG_DESYNC, self._joined.desync_limit)

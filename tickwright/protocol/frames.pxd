@@ -8,6 +8,10 @@ cdef enum:
 cpdef bytes frame(int tag, bytes payload)
 
 
+cdef class FrameHandler:
+    cdef bint handle(self, int tag, bytes payload, double arrived_at) except -1
+
+
 cdef class FrameDecoder:
     cdef public int64_t max_bytes
     # Another limit for some tags, asked for when a frame arrives.
@@ -15,7 +19,7 @@ cdef class FrameDecoder:
     # The bytes being split, and the place of the next frame in them.
     cdef bytes chunk
     cdef Py_ssize_t start
-    # The start of a frame, and the size that it must reach before it is looked at again.
+    # The start of a frame, and the size that it must reach before it is looked at again, or 0.
     cdef bytearray partial
     cdef int64_t awaited
     cdef object __weakref__

@@ -92,6 +92,14 @@ cdef check_size(size, max_bytes, str when):
         raise TickwrightError(wire.TOO_LARGE, message)
 
 
+cdef class FrameHandler:
+    """Takes a connection's commonest frames in native code, with no call through Python."""
+
+    cdef bint handle(self, int tag, bytes payload, double arrived_at) except -1:
+        """Act on a frame and return True, or return False to leave it to others."""
+        return False
+
+
 cdef class FrameDecoder:
     """Splits a byte stream into frames, however it was cut up on the way."""
 
@@ -120,7 +128,7 @@ cdef class FrameDecoder:
         self.max_bytes = attributes.pop("max_bytes")
         self.exceptions = attributes.pop("exceptions")
         self.partial = bytearray(attributes.pop("_partial"))
-        self.awaited = attributes.pop("_awaited")
+        self.awaited = max(attributes.pop("_awaited"), 1) if self.partial else 0
         vars(self).update(attributes)
 
     def feed(self, data):
@@ -133,13 +141,14 @@ cdef class FrameDecoder:
     cdef int push(self, bytes data) except -1:
         """Add the stream's next bytes. `next_payload` then gives the frames that they complete."""
         if self.start < len(self.chunk):
-            self.keep_rest(0)
-        if len(self.partial):
+            self.keep_rest(1)
+        if self.awaited:
             self.partial += data
             if len(self.partial) < self.awaited:
                 return 0
             data = bytes(self.partial)
             del self.partial[:]
+            self.awaited = 0
         self.chunk = data
         self.start = 0
         return 0

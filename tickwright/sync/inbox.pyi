@@ -3,6 +3,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Self, final
 
 from tickwright.protocol import wire
+from tickwright.protocol.frames import FrameHandler
 from tickwright.sim.schema import Column
 from tickwright.sync.input_limits import InputLimits
 from tickwright.sync.inputs import InputQueue, TimedInput
@@ -30,9 +31,7 @@ class Inbox:
     def take_acknowledgement(self) -> bytes: ...
 
 @final
-class InputRoute:
+class InputRoute(FrameHandler):
     def __new__(
         cls, inbox: Inbox, schedule: Schedule, on_refusal: Callable[[wire.Error], None]
     ) -> Self: ...
-    def on_input(self, payload: bytes, arrived_at: float) -> None: ...
-    def on_input_again(self, payload: bytes, arrived_at: float) -> None: ...

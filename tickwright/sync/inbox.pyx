@@ -12,7 +12,7 @@ from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.math cimport floor, llrint
 from libc.stdint cimport int64_t, uint8_t
 
-from tickwright.protocol.frames cimport frame
+from tickwright.protocol.frames cimport FrameHandler, frame
 from tickwright.protocol.rate cimport TokenBucket
 from tickwright.sync.delta cimport MAX_VARINT_BYTES, put, put_field, zigzag
 from tickwright.sync.inputs cimport InputQueue, TimedInput
@@ -33,6 +33,8 @@ cdef enum:
     MARGIN_FROM_KEY = 3 << 3
 
 cdef object Input = wire.Input
+cdef int input_tag = wire.TAG_INPUT
+cdef int again_tag = wire.TAG_INPUT_AGAIN
 cdef int acknowledgement_tag = wire.TAG_INPUT_ACK
 
 
@@ -160,8 +162,8 @@ cdef class Inbox:
 
 
 @cython.final
-cdef class InputRoute:
-    """A connection's handlers for its input frames, which run no Python unless one is refused."""
+cdef class InputRoute(FrameHandler):
+    """Takes a connection's input frames to an inbox. `on_refusal` gets each `wire.Error`."""
 
     cdef Inbox inbox
     cdef Schedule schedule
@@ -172,12 +174,13 @@ cdef class InputRoute:
         self.schedule = schedule
         self.on_refusal = on_refusal
 
-    def on_input(self, bytes payload not None, double arrived_at):
-        refusal = self.inbox.accept(payload, arrived_at, self.schedule)
+    cdef bint handle(self, int tag, bytes payload, double arrived_at) except -1:
+        if tag == again_tag:
+            refusal = self.inbox.accept_again(arrived_at, self.schedule)
+        elif tag == input_tag:
+            refusal = self.inbox.accept(payload, arrived_at, self.schedule)
+        else:
+            return False
         if refusal is not None:
             self.on_refusal(refusal)
-
-    def on_input_again(self, payload, double arrived_at):
-        refusal = self.inbox.accept_again(arrived_at, self.schedule)
-        if refusal is not None:
-            self.on_refusal(refusal)
+        return True

@@ -18,6 +18,8 @@ cdef class InputQueue:
     cdef list waiting
     # (lag, *fields) as the world has them between ticks.
     cdef readonly tuple held
+    # The values last found to be what is held, so that their repeats need no comparing. Or None.
+    cdef tuple same_as_held
     # The sequence of the last input taken.
     cdef readonly int64_t applied
     cdef readonly int64_t max_lag
@@ -31,5 +33,7 @@ cdef class InputQueue:
     cpdef tuple release(self)
     cpdef bint has_command(self, values) except -1
     cpdef tuple without_command(self, values)
+    cdef void hold(self, tuple held) noexcept
+    cdef bint is_held(self, tuple values) except -1
     cdef bint absorb(self, TimedInput timed) except -1
     cdef bint take_had_effect(self) noexcept

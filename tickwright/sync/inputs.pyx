@@ -51,7 +51,7 @@ cdef class InputQueue:
 
     def restart(self, held, waiting=(), int64_t applied=0):
         """Begin again from what a world holds, with these inputs still to come."""
-        self.held = tuple(held)
+        self.hold(tuple(held))
         self.waiting = [<TimedInput?>each for each in waiting]
         self.applied = applied
 
@@ -67,18 +67,24 @@ cdef class InputQueue:
             earlier.tick = timed.tick
         self.waiting.append(timed)
 
+    cdef void hold(self, tuple held) noexcept:
+        self.held = held
+        self.same_as_held = None
+
+    cdef bint is_held(self, tuple values) except -1:
+        """Whether the world holds these values, with no lag."""
+        if values is not self.same_as_held and (0,) + values == self.held:
+            self.same_as_held = values
+        return values is self.same_as_held
+
     cdef bint absorb(self, TimedInput timed) except -1:
         """Account for an input without queueing it, if it would change nothing. Most are so."""
         cdef TimedInput last
-        cdef Py_ssize_t place
         if timed.view_tick:
             return False
         if not self.waiting:
-            if self.held[0] != 0 or len(timed.values) != len(self.held) - 1:
+            if not self.is_held(timed.values):
                 return False
-            for place in range(len(timed.values)):
-                if timed.values[place] != self.held[1 + place]:
-                    return False
             self.applied = timed.sequence
             return True
         # Or one early input would have all that follow it queued too.
@@ -124,11 +130,11 @@ cdef class InputQueue:
             lag = min(max(tick - taken.view_tick, 0), self.max_lag)
         cdef tuple entry = (lag,) + taken.values
         if is_command:
-            self.held = (lag,) + self.without_command(taken.values)
+            self.hold((lag,) + self.without_command(taken.values))
         elif entry == self.held:
             return None
         else:
-            self.held = entry
+            self.hold(entry)
         self.had_effect = True
         return entry
 
@@ -142,7 +148,7 @@ cdef class InputQueue:
         """Let go of everything, as for a player who has gone. None if nothing was held."""
         if not any(self.held):
             return None
-        self.held = (0,) * len(self.held)
+        self.hold((0,) * len(self.held))
         return self.held
 
     cpdef bint has_command(self, values) except -1:

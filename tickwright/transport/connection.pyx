@@ -10,7 +10,7 @@ from tickwright.transport.layer import lost
 cimport cython
 from libc.stdint cimport int64_t
 
-from tickwright.protocol.frames cimport FrameDecoder
+from tickwright.protocol.frames cimport FrameDecoder, FrameHandler
 from tickwright.transport.layer cimport Layer
 
 log = structlog.get_logger()
@@ -60,8 +60,7 @@ cdef class Connection(Layer):
     cdef readonly int64_t bytes_out
     cdef FrameDecoder decoder
     cdef object receiver
-    # By tag, the handlers that take frames in place of the receiver.
-    cdef dict routes
+    cdef FrameHandler handler
     cdef WriteBatch batch
     cdef bytes held
     cdef bint owes_replies
@@ -74,7 +73,6 @@ cdef class Connection(Layer):
         self.loop = asyncio.get_running_loop()
         self.heard_at = self.loop.time()
         self.decoder = FrameDecoder(FIRST_FRAME_LIMIT)
-        self.routes = {}
 
     def attach(self, receiver, max_frame_bytes):
         """Give frames to `receiver.on_frame(tag, payload)`, and the end to its `on_close(error)`.
@@ -85,9 +83,9 @@ cdef class Connection(Layer):
         self.receiver = receiver
         self.decoder.max_bytes = max_frame_bytes
 
-    def route(self, int tag, handler):
-        """Give frames with this tag to `handler(payload, arrived_at)`, and not to the receiver."""
-        self.routes[tag] = handler
+    def route(self, FrameHandler handler not None):
+        """Offer each frame to this handler first. The receiver gets those that it leaves."""
+        self.handler = handler
 
     def set_frame_limit(self, int tag, limit):
         """Let frames with this tag be as large as `limit()` says when one arrives."""
@@ -135,6 +133,7 @@ cdef class Connection(Layer):
 
     cpdef receive(self, bytes data, double arrived_at):
         cdef int tag = 0
+        cdef FrameHandler handler
         if self.closed:
             return
         self.heard_at = arrived_at
@@ -145,11 +144,9 @@ cdef class Connection(Layer):
                 payload = self.decoder.next_payload(&tag)
                 if payload is None:
                     break
-                handler = self.routes.get(tag)
-                if handler is None:
+                handler = self.handler
+                if handler is None or not handler.handle(tag, payload, arrived_at):
                     self.receiver.on_frame(tag, payload)
-                else:
-                    handler(payload, arrived_at)
         except TickwrightError as error:
             self.close(error)
         except Exception:
@@ -184,7 +181,7 @@ cdef class Connection(Layer):
         if self.closed:
             return
         self.closed = True
-        self.routes.clear()
+        self.handler = None
         if self.receiver is not None:
             # Later, so that a failed send never re-enters the code that was sending.
             self.loop.call_soon(self.receiver.on_close, error)

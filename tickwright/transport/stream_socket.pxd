@@ -13,7 +13,7 @@ cdef class StreamSocket(Layer):
     # The `SocketBatch` that reads it in place of the event loop, if one does.
     cdef object batch
     cdef bint reading
-    # What the kernel had no room for. Nothing may overtake it.
+    # What the kernel had no room for. Nothing may overtake it. None while there is none.
     cdef bytearray unsent
     cdef bint congested
     cdef bint finishing

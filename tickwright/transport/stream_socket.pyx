@@ -32,7 +32,6 @@ cdef class StreamSocket(Layer):
         self.socket = socket
         self.fd = socket.fileno()
         self.loop = asyncio.get_running_loop()
-        self.unsent = bytearray()
         self.resume_reading()
 
     def resume_reading(self):
@@ -83,10 +82,11 @@ cdef class StreamSocket(Layer):
         if self.fd < 0 or self.finishing:
             return
         cdef Py_ssize_t sent = 0, size = len(data)
-        if not len(self.unsent):
+        if self.unsent is None:
             sent = self.send(data, size)
             if sent == size or self.fd < 0:
                 return
+            self.unsent = bytearray()
             self.loop.add_writer(self.fd, self._on_writable)
         self.unsent += memoryview(data)[sent:]
         if len(self.unsent) > HIGH_WATER_BYTES and not self.congested:
@@ -95,9 +95,12 @@ cdef class StreamSocket(Layer):
 
     def _on_writable(self):
         cdef Py_ssize_t sent = self.send(self.unsent, len(self.unsent))
-        del self.unsent[:sent]
-        if self.fd < 0 or len(self.unsent):
+        if self.fd < 0:
             return
+        del self.unsent[:sent]
+        if len(self.unsent):
+            return
+        self.unsent = None
         self.loop.remove_writer(self.fd)
         if self.congested:
             self.congested = False
@@ -114,7 +117,7 @@ cdef class StreamSocket(Layer):
         return 0
 
     cpdef Py_ssize_t unsent_bytes(self) except -1:
-        return len(self.unsent)
+        return 0 if self.unsent is None else len(self.unsent)
 
     cpdef finish(self, error):
         self.finishing = True
@@ -124,7 +127,7 @@ cdef class StreamSocket(Layer):
         self.finish_when_sent()
 
     cdef finish_when_sent(self):
-        if self.fd < 0 or not self.finishing or len(self.unsent):
+        if self.fd < 0 or not self.finishing or self.unsent is not None:
             return
         if self.peer_finished:
             self.close("the peer closed the connection")
@@ -140,9 +143,9 @@ cdef class StreamSocket(Layer):
         if self.fd < 0:
             return
         self.pause_reading()
-        if len(self.unsent):
+        if self.unsent is not None:
             self.loop.remove_writer(self.fd)
-            del self.unsent[:]
+            self.unsent = None
         self.fd = -1
         self.socket.close()
         Layer.on_lost(self, lost(why))
