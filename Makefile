@@ -5,7 +5,8 @@ INSTALL := $(BIN)/python -m pip install
 PIP := $(INSTALL) --quiet --constraint constraints.txt
 
 CYTHON_SOURCES := $(sort $(shell find tickwright -name '*.pyx' -o -name '*.pxd'))
-NATIVE_SOURCES := hatch_build.py $(CYTHON_SOURCES) $(shell find tickwright -name '*.h')
+COMPILED_PYTHON := $(wildcard $(patsubst %.pxd,%.py,$(filter %.pxd,$(CYTHON_SOURCES))))
+NATIVE_SOURCES := hatch_build.py $(CYTHON_SOURCES) $(COMPILED_PYTHON) $(shell find tickwright -name '*.h')
 NATIVE_MODULES := $(subst /,.,$(basename $(filter %.pyx,$(CYTHON_SOURCES))))
 
 # The commit that `make bench` compares with: the last release.

@@ -32,6 +32,8 @@ DIRECTIVES = {
     "embedsignature": True,
     "embedsignature.format": "clinic",
     "auto_pickle": False,
+    # In a compiled .py the annotations are for mypy, and the .pxd has the C types.
+    "annotation_typing": False,
 }
 # With -fwrapv, signed overflow wraps as it does in a kernel, so it is the same on every machine.
 FLAGS = [] if sys.platform == "win32" else ["-O2", "-fwrapv", "-fno-strict-aliasing"]
@@ -65,19 +67,27 @@ def require_compiler() -> None:
             sys.exit(NO_COMPILER)
 
 
+def native_sources() -> list[Path]:
+    """Every .pyx, and each .py that has a .pxd beside it to give its C types."""
+    package = Path("tickwright")
+    typed = [each.with_suffix(".py") for each in package.rglob("*.pxd")]
+    return sorted([*package.rglob("*.pyx"), *filter(Path.exists, typed)])
+
+
 def compile_modules(work: Path, output: Path) -> list[Path]:
     """Compile every module of the project in the current folder, and return their files."""
     require_compiler()
-    every_module = Extension(
-        "*",
-        ["tickwright/**/*.pyx"],
-        include_dirs=[numpy.get_include(), kcp_source_folder(), "tickwright/transport"],
-        define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
-        extra_compile_args=FLAGS,
-    )
-    extensions = cythonize(
-        [every_module], build_dir=str(work), compiler_directives=DIRECTIVES, quiet=True
-    )
+    modules = [
+        Extension(
+            ".".join(source.with_suffix("").parts),
+            [source.as_posix()],
+            include_dirs=[numpy.get_include(), kcp_source_folder(), "tickwright/transport"],
+            define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
+            extra_compile_args=FLAGS,
+        )
+        for source in native_sources()
+    ]
+    extensions = cythonize(modules, build_dir=str(work), compiler_directives=DIRECTIVES, quiet=True)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return list(pool.map(lambda each: run_compiler(each, work, output), extensions))
 

@@ -8,7 +8,8 @@ import pytest
 
 from tests.support.games import walkers
 from tests.support.play import lobby, start_match, virtual
-from tickwright.battle.ticker import Ticker, moving_clock
+from tickwright.battle.lanes import Lanes
+from tickwright.battle.ticker import moving_clock
 from tickwright.sim import World
 
 
@@ -91,7 +92,7 @@ async def test_a_fault_in_one_wake_up_does_not_stop_the_lane(monkeypatch):
         (match,) = await start_matches(server, walkers, 1)
         tick = match.confirmed_tick
         with monkeypatch.context() as patch:
-            patch.setattr(Ticker, "_read", lambda *_: 1 / 0)
+            patch.setattr(Lanes, "note_wake", lambda *_: 1 / 0)
             await asyncio.sleep(0.05)
         await asyncio.sleep(1.95)
         assert match.confirmed_tick - tick == pytest.approx(60, abs=2)

@@ -107,8 +107,8 @@ class Broadcast:
         """Bring every subscriber to the last durable tick, if that is where the world is."""
         if self._may_show_world():
             last = self.result is not None
-            self.frames.publish(last=last)
-            self.states.publish(last=last)
+            self.frames.publish(last)
+            self.states.publish(last)
 
     def finish(self, result: wire.MatchResult) -> None:
         self.result = result

@@ -44,6 +44,12 @@ class Phase(Enum):
     """A later epoch has the match, or the worker has let it go. Nothing follows this."""
 
 
+# Each tick compares with these, and Python 3.11 runs a function to find an enum's member.
+_RUNNING = Phase.RUNNING
+_ENDED = Phase.ENDED
+_CLOSED = Phase.CLOSED
+
+
 class Past(NamedTuple):
     """What a resumed match carries on from."""
 
@@ -110,7 +116,7 @@ class Match:
     @property
     def awaits_journal(self) -> bool:
         """Whether its next tick has to wait, because the store has yet to answer for the last."""
-        return self.journal.writer.pending and self.phase is not Phase.ENDED
+        return self.journal.writer.pending and self.phase is not _ENDED
 
     def inherits(self, epoch: int, tick: int) -> bool:
         """Whether an earlier owner's ticks, up to this one, are part of the match's history."""
@@ -142,7 +148,7 @@ class Match:
         due = self.schedule.take_due(now, most_slots)
         phase = self.phase
         try:
-            if phase is Phase.RUNNING:
+            if phase is _RUNNING:
                 self._run(due)
                 if now - self._attended_at >= _REVIEW_EVERY_S and self.result is None:
                     self._review(now)
@@ -166,9 +172,9 @@ class Match:
 
     def publish(self, now: float) -> None:
         """Send subscribers whatever has become durable, and any change of pace."""
-        if self.phase is Phase.CLOSED:
+        if self.phase is _CLOSED:
             return
-        if self.phase is not Phase.ENDED:
+        if self.phase is not _ENDED:
             try:
                 self._publish_live(now)
             except (Exception, OverLimit) as error:

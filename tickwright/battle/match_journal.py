@@ -1,7 +1,5 @@
 """Keeps a match's ticks from its players until the journal's store has them."""
 
-from typing import NamedTuple
-
 from structlog.typing import FilteringBoundLogger
 
 from tickwright.protocol import wire
@@ -10,12 +8,13 @@ from tickwright.store.journals import JournalWriter
 from tickwright.sync.recorder import Recorder, Tick
 
 
-class Durable(NamedTuple):
+class Durable:
     """What has newly become safe to publish, since a new owner of the match would have it too."""
 
-    ticks: list[Tick]
-    last_tick: int
-    result: wire.MatchResult | None
+    def __init__(self, ticks: list[Tick], last_tick: int, result: wire.MatchResult | None) -> None:
+        self.ticks = ticks
+        self.last_tick = last_tick
+        self.result = result
 
 
 class MatchJournal:

@@ -95,7 +95,7 @@ class Ticker:
             self._set_timer(lane, self._loop.time() + _AFTER_A_FAULT_S)
 
     def _tick(self, lane: Lane) -> None:
-        clock, enter = self._clock, self._heartbeat.enter
+        clock = self._clock
         woke_at = clock()
         now = began = group_began = read_at = self._read(lane, woke_at)
         group: list[tuple[ScheduledMatch, int, float]] = []
@@ -105,7 +105,7 @@ class Ticker:
             late_s, next_tick = now - schedule.next_at, schedule.next_tick
             if late_s < -TIMER_SLACK_S or match.awaits_journal:
                 continue
-            enter(scheduled.heartbeat_tag)
+            self._heartbeat.enter(scheduled.heartbeat_tag)
             # Missed ticks are sent one by one if there is time, and otherwise as a single update.
             match.step(now, MAX_CATCH_UP if scheduled.waited or self._lanes.saturated else 1)
             began, now = now, clock()
@@ -133,16 +133,16 @@ class Ticker:
         return self._clock()
 
     def _finish(self, group: list[tuple[ScheduledMatch, int, float]], now: float) -> None:
-        enter = self._heartbeat.enter
-        enter(IDLE)
+        self._heartbeat.enter(IDLE)
         matches = [scheduled.match for scheduled, _, _ in group]
         for match in matches:
             match.commit()
         with self.sockets:
             for scheduled, _, _ in group:
-                enter(scheduled.heartbeat_tag)
-                scheduled.match.publish(now)
-            enter(IDLE)
+                self._heartbeat.enter(scheduled.heartbeat_tag)
+                match = scheduled.match
+                match.publish(now)
+            self._heartbeat.enter(IDLE)
         share_s = (self._clock() - now) / len(group)
         for scheduled, ticks, stepping_s in group:
             scheduled.spent_s += stepping_s + share_s

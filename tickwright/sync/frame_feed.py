@@ -48,7 +48,7 @@ class FrameFeed:
     def state_at(self, tick: int) -> Snapshot | None:
         return self._hashed.get(tick)
 
-    def publish(self, *, last: bool = False) -> None:
+    def publish(self, last: bool = False) -> None:
         """Bring every client up to date. On the `last` tick even a backlogged one is."""
         if not self._subscribers:
             return

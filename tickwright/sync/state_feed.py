@@ -103,7 +103,7 @@ class StateFeed:
                     by_clearance[clearance] = ShownEvent(message)
                 stream.add_event(by_clearance[clearance])
 
-    def publish(self, *, last: bool = False) -> None:
+    def publish(self, last: bool = False) -> None:
         """Bring every client up to date. On the `last` tick even a backlogged one is."""
         if self._by_team and not self._by_seat:
             self._follow_team_changes()

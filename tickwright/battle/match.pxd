@@ -1,0 +1,24 @@
+from tickwright.battle.broadcast cimport Broadcast, DelayedBroadcast
+from tickwright.battle.match_journal cimport Durable, MatchJournal
+from tickwright.sync.schedule cimport Schedule
+
+
+cdef class Match:
+    cdef readonly object id, epoch, settings, world, game, seats, attendance, log
+    cdef readonly object phase, result, broken_limit, roster_revision
+    cdef readonly Broadcast live
+    cdef readonly DelayedBroadcast delayed
+    cdef readonly MatchJournal journal
+    cdef readonly Schedule schedule
+    cdef readonly bint is_published
+    cdef object _limits, _inherited
+    cdef double _wait_until, _gather_until, _attended_at
+    cdef list _after_publish
+    cdef object __weakref__
+
+    cpdef step(self, double now, int most_slots)
+    cpdef commit(self)
+    cpdef publish(self, double now)
+    cdef _run(self, Py_ssize_t ticks)
+    cdef _publish_live(self, double now)
+    cdef _send_durable(self, Durable durable, double now)

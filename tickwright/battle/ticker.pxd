@@ -1,0 +1,25 @@
+cimport cython
+
+from tickwright.battle.match cimport Match
+from tickwright.protocol.readings cimport Histogram
+from tickwright.store.heartbeat cimport WorkerHeartbeat
+from tickwright.sync.schedule cimport Schedule
+
+
+cdef class Ticker:
+    cdef readonly object sockets
+    cdef WorkerHeartbeat _heartbeat
+    cdef Histogram _cost, _lateness
+    cdef object _on_stopped, _loop, _clock, _lanes
+
+    @cython.locals(
+        match=Match, schedule=Schedule, now=double, began=double, group_began=double,
+        late_s=double, next_tick=Py_ssize_t, ticks=Py_ssize_t,
+    )
+    cdef _tick(self, lane)
+
+    @cython.locals(match=Match, share_s=double, stepping_s=double, ticks=Py_ssize_t)
+    cdef _finish(self, list group, double now)
+
+    @cython.locals(match=Match)
+    cdef _report_stopped(self, list matches)

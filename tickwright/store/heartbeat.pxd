@@ -1,0 +1,4 @@
+cdef class WorkerHeartbeat:
+    cdef object _memory
+
+    cpdef enter(self, bytes tag)
