@@ -8,13 +8,16 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.support.layers import Sink
 from tests.support.play import RawClient
 from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.transport.batch import SocketBatch
 from tickwright.transport.endpoint import Endpoint
+from tickwright.transport.layer import stack
 from tickwright.transport.limits import Limits
 from tickwright.transport.listeners import Listeners
 from tickwright.transport.session import Session
+from tickwright.transport.stream_socket import StreamSocket
 from tickwright.transport.web import Web
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux stamps packets")
@@ -72,6 +75,23 @@ async def test_batched_frames_go_at_the_end_in_order_and_before_a_goodbye(transp
             link.server.close()
         assert [(await link.client.next(wire.Pong)).echo for _ in range(3)] == [1, 2, 3]
         await link.client.next(wire.Goodbye)
+
+
+async def test_one_drain_reads_more_sockets_than_one_system_call_finds():
+    batch, tops = SocketBatch(), []
+    for _ in range(600):
+        ours, theirs = socket.socketpair()
+        stack(StreamSocket(ours), top := Sink())
+        top.start_ticking(batch)
+        theirs.send(b"x")
+        theirs.close()
+        tops.append(top)
+    batch.drain()
+    received = [top.received for top in tops]
+    for top in tops:
+        top.abort()
+    batch.close()
+    assert received == [b"x"] * 600
 
 
 async def test_the_udp_port_goes_on_answering_when_ticks_stop():

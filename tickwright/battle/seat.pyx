@@ -8,6 +8,8 @@ from libc.stdint cimport int64_t
 from tickwright.sync.inputs cimport InputQueue
 
 cdef object empty_frame = Frame()
+# A named tuple's own constructor is Python.
+cdef object make_tuple = tuple.__new__
 
 
 @cython.final
@@ -99,4 +101,6 @@ def close_frame(list seats, int64_t tick, int64_t grace_ticks, report_change, no
             entry = seat.queue.release()
         if entry is not None:
             inputs.append((seat.index,) + entry)
-    return Frame(tuple(inputs), tuple(changes)) if inputs or changes else empty_frame
+    if not (inputs or changes):
+        return empty_frame
+    return make_tuple(Frame, (tuple(inputs), tuple(changes)))

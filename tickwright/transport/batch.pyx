@@ -15,7 +15,7 @@ cimport cython
 
 from tickwright.transport.connection cimport WriteBatch
 from tickwright.transport.stream_socket cimport StreamSocket
-from tickwright.transport.syscalls cimport ReadTime
+from tickwright.transport.syscalls cimport SOCKETS_A_CALL, ReadTime, find_readable
 from tickwright.transport.udp_socket cimport UdpSocket
 
 log = structlog.get_logger()
@@ -28,14 +28,15 @@ cdef class SocketBatch(WriteBatch):
     cdef object loop
     # Made for the first stream.
     cdef object epoll
-    # By descriptor.
-    cdef dict streams
+    # By descriptor, with None for those that are not in the batch.
+    cdef list streams
+    cdef Py_ssize_t stream_count
     cdef list ports
     cdef double drained_at
 
     def __cinit__(self):
         self.loop = asyncio.get_running_loop()
-        self.streams = {}
+        self.streams = []
         self.ports = []
 
     def add_stream(self, int fd, StreamSocket stream not None):
@@ -46,12 +47,15 @@ cdef class SocketBatch(WriteBatch):
         except OSError as error:
             log.warning("a player's socket cannot be read once a tick", error=str(error))
             return False
+        self.streams += [None] * (fd + 1 - len(self.streams))
         self.streams[fd] = stream
+        self.stream_count += 1
         return True
 
     def remove_stream(self, int fd):
-        if self.streams.pop(fd, None) is not None:
-            self.epoll.unregister(fd)
+        self.epoll.unregister(fd)
+        self.streams[fd] = None
+        self.stream_count -= 1
 
     def add_port(self, UdpSocket port not None):
         if port not in self.ports:
@@ -60,22 +64,29 @@ cdef class SocketBatch(WriteBatch):
     def drain(self):
         """Handle everything that has arrived since the last call."""
         cdef UdpSocket port
-        cdef StreamSocket stream
         cdef double wall_now = time.time()
         cdef ReadTime now = ReadTime(self.loop.time(), wall_now, max(wall_now - self.drained_at, 0))
         self.drained_at = wall_now
         for port in self.ports:
             port.drain(now)
-        if not self.streams:
-            return
-        for fd, _ in self.epoll.poll(0, len(self.streams)):
-            stream = self.streams.get(fd)
+        for _ in range((self.stream_count + SOCKETS_A_CALL - 1) // SOCKETS_A_CALL):
+            if self.read_streams(now) < SOCKETS_A_CALL:
+                break
+
+    cdef int read_streams(self, ReadTime now) except -1:
+        """Read as many streams as one system call can find, and return their number."""
+        cdef int descriptors[SOCKETS_A_CALL]
+        cdef StreamSocket stream
+        cdef int index, count = max(find_readable(self.epoll.fileno(), descriptors), 0)
+        for index in range(count):
+            stream = self.streams[descriptors[index]]
             if stream is not None:  # Handling one may have closed another.
                 stream.read(now)
+        return count
 
     def close(self):
         """Give every socket back to the event loop."""
-        for stream in list(self.streams.values()):
+        for stream in filter(None, self.streams):
             stream.pause_reading()
             stream.resume_reading()
         if self.epoll is not None:

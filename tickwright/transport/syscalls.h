@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <string.h>
 
-enum { DATAGRAMS_A_CALL = 64, HOST_TEXT_BYTES = 64 };
+enum { DATAGRAMS_A_CALL = 64, SOCKETS_A_CALL = 512, HOST_TEXT_BYTES = 64 };
 
 /* Both ends of a UDP path. Unused bytes are zero, so two can be compared as bytes. */
 typedef struct {
@@ -24,6 +24,7 @@ typedef struct {
 
 #include <arpa/inet.h>
 #include <netinet/in.h>
+#include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 
@@ -82,6 +83,15 @@ static inline void set_source(struct msghdr *message, control_buffer *room, cons
     c->cmsg_type = ipv4 ? IP_PKTINFO : IPV6_PKTINFO;
     c->cmsg_len = CMSG_LEN(size);
     memcpy(CMSG_DATA(c) + place, path->local, ipv4 ? 4 : 16);
+}
+
+/* List up to SOCKETS_A_CALL of an epoll's readable descriptors. The next call gives others first. */
+static inline int find_readable(int epoll, int *descriptors) {
+    struct epoll_event events[SOCKETS_A_CALL];
+    int count = epoll_wait(epoll, events, SOCKETS_A_CALL, 0);
+    if (count < 0) return -errno;
+    for (int i = 0; i < count; i++) descriptors[i] = events[i].data.fd;
+    return count;
 }
 
 static inline ptrdiff_t read_stream(int fd, datagram *into) {
@@ -156,6 +166,7 @@ static inline int peer_host(const udp_path *path, char *text) {
 
 #define ask_for_stamps(fd) (-ENOSYS)
 #define ask_for_local_addresses(fd, ipv6) (-ENOSYS)
+#define find_readable(epoll, descriptors) (-ENOSYS)
 #define read_stream(fd, into) (-ENOSYS)
 #define write_stream(fd, data, size) (-ENOSYS)
 #define read_datagrams(fd, into, most) (-ENOSYS)

@@ -4,6 +4,7 @@ from libc.stddef cimport ptrdiff_t
 cdef extern from "syscalls.h":
     enum:
         DATAGRAMS_A_CALL
+        SOCKETS_A_CALL
         HOST_TEXT_BYTES
 
     ctypedef struct udp_path:
@@ -17,6 +18,7 @@ cdef extern from "syscalls.h":
 
     int ask_for_stamps(int fd)
     int ask_for_local_addresses(int fd, int ipv6)
+    int find_readable(int epoll, int* descriptors)
     ptrdiff_t read_stream(int fd, datagram* into)
     ptrdiff_t write_stream(int fd, const char* data, size_t size)
     int read_datagrams(int fd, datagram* into, int most)
