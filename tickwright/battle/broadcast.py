@@ -1,4 +1,7 @@
-"""A world and its two feeds: the live one, or a copy that runs behind for spectators."""
+"""A world and its two feeds: the live one, or a copy that runs behind for spectators.
+
+This module is compiled, and broadcast.pxd declares its classes' attributes.
+"""
 
 from collections import deque
 from collections.abc import Iterable

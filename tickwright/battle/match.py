@@ -1,4 +1,7 @@
-"""One running match. It has no sockets and no clock: the worker passes `now`."""
+"""One running match. It has no sockets and no clock: the worker passes `now`.
+
+This module is compiled, and match.pxd declares its classes' attributes.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum, auto

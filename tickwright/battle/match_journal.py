@@ -1,4 +1,7 @@
-"""Keeps a match's ticks from its players until the journal's store has them."""
+"""Keeps a match's ticks from its players until the journal's store has them.
+
+This module is compiled, and match_journal.pxd declares its classes' attributes.
+"""
 
 from structlog.typing import FilteringBoundLogger
 

@@ -1,4 +1,7 @@
-"""The tick loop. A wake-up reads every input, steps matches, journals them, and then writes."""
+"""The tick loop. A wake-up reads every input, steps matches, journals them, and then writes.
+
+This module is compiled, and ticker.pxd declares its classes' attributes.
+"""
 
 import asyncio
 import sys

@@ -1,4 +1,7 @@
-"""Metrics as processes pass them around: plain numbers by name, gathered only when asked for."""
+"""Metrics as processes pass them around: plain numbers by name, gathered only when asked for.
+
+This module is compiled, and readings.pxd declares its classes' attributes.
+"""
 
 from bisect import bisect_left
 

@@ -1,4 +1,7 @@
-"""A few bytes of shared memory in which a worker shows its supervisor what it is doing."""
+"""A few bytes of shared memory in which a worker shows its supervisor what it is doing.
+
+This module is compiled, and heartbeat.pxd declares its classes' attributes.
+"""
 
 import mmap
 from pathlib import Path

@@ -1,4 +1,7 @@
-"""The server's half of the frame feed: every tick's inputs, and checkpoints for those behind."""
+"""The server's half of the frame feed: every tick's inputs, and checkpoints for those behind.
+
+This module is compiled, and frame_feed.pxd declares its classes' attributes.
+"""
 
 from collections import OrderedDict, deque
 

@@ -1,4 +1,7 @@
-"""The server's half of the state feed. It keeps a `Stream` for each distinct view."""
+"""The server's half of the state feed. It keeps a `Stream` for each distinct view.
+
+This module is compiled, and state_feed.pxd declares its classes' attributes.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
