@@ -128,7 +128,8 @@ cdef class FrameDecoder:
         self.max_bytes = attributes.pop("max_bytes")
         self.exceptions = attributes.pop("exceptions")
         self.partial = bytearray(attributes.pop("_partial"))
-        self.awaited = max(attributes.pop("_awaited"), 1) if self.partial else 0
+        awaited = attributes.pop("_awaited")
+        self.awaited = max(awaited, 1) if self.partial else 0
         vars(self).update(attributes)
 
     def feed(self, data):
