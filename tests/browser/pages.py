@@ -26,7 +26,7 @@ async def enter(page, name, how="Continue"):
 
 
 async def leave_match(page):
-    await button(page, "Leave").click()
+    await button(page.locator(".stage"), "Leave").click()  # The joining screen has one too.
     await button(page, "Leave match").click()
 
 

@@ -65,7 +65,7 @@ function render() {
     showOnce(room.id, () => roomScreen(party, room));
     screen?.update?.(room);
   } else {
-    refresh(loading, loadingScreen(party, room));
+    refresh(loading, loadingScreen(party, room, confirmLeaving));
     showOnce("loading", () => ({ element: loading }));
     if (room.match_id && room.match_id !== enteredMatch) play(room);
   }

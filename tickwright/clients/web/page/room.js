@@ -232,8 +232,8 @@ function memberRow(party, room, member) {
   return row;
 }
 
-/** @param {Party} party @param {RoomState} room */
-export function loadingScreen(party, room) {
+/** @param {Party} party @param {RoomState} room @param {() => unknown} leaveMatch */
+export function loadingScreen(party, room, leaveMatch) {
   const loading = room.phase === "PHASE_LOADING";
   const row = (/** @type {Member} */ { seat, name, loaded, online }) =>
     el(
@@ -252,6 +252,6 @@ export function loadingScreen(party, room) {
     el("ul", "rows", ...room.members.map(row)),
     loading && party.owner
       ? button("Cancel", party.owner.cancelStart)
-      : button("Leave", party.leaveRoom),
+      : button("Leave", room.phase === "PHASE_IN_BATTLE" ? leaveMatch : party.leaveRoom),
   );
 }
