@@ -37,7 +37,8 @@ from harness import (
 
 SHAPES = {"small": (25, 56), "large": (2, 1000)}
 PLAYERS, TICK_HZ = 8, 30
-SETUPS = {"small": ("tcp", "ws", "kcp", "tls", "wss", "kcps", "redis"), "large": ("tcp",)}
+SETUPS = {"small": ("tcp", "ws", "kcp", "tls", "kcps", "redis"), "large": ("tcp",)}
+"""`--setup wss` has to be asked for, since its bots can need more than their one core."""
 PLAIN_OF = {"tls": "tcp", "wss": "ws", "kcps": "kcp", "redis": "tcp"}
 """What each setup that costs extra is compared with. Redis's players are on TCP."""
 FLOORS = {"small": {"tcp": 56, "udp": 104}, "large": {"tcp": 294}}
@@ -47,6 +48,11 @@ FIGURES = {
     "bytes_per_client_tick": "Bytes a client-tick",
 }
 WARMUP_S = 5
+TRIES = 3
+
+
+class InvalidRunError(Exception):
+    """The server or the load fell behind, so the run's figures would flatter."""
 
 
 def colyseus(shape: str, window_s: int) -> dict[str, Any]:
@@ -101,7 +107,7 @@ def tickwright(shape: str, setup: str, window_s: int) -> dict[str, Any]:
             seconds, used = time.monotonic() - began, cpu_ms(pids) - before
             summary = json.loads([first_line, *bots.stdout][-1])
         if not summary["ok"] or min(summary["tick_hz"], summary["input_hz"]) < 0.97 * TICK_HZ:
-            raise SystemExit(f"the Tickwright run was not valid: {summary}")
+            raise InvalidRunError(summary)
         return {
             "server": "tickwright",
             "setup": setup,
@@ -113,6 +119,16 @@ def tickwright(shape: str, setup: str, window_s: int) -> dict[str, Any]:
         }
 
 
+def valid_run(shape: str, setup: str, window_s: int) -> dict[str, Any]:
+    """The bots nearly fill their core when they encrypt, so a run may have to be repeated."""
+    for _ in range(TRIES):
+        try:
+            return tickwright(shape, setup, window_s)
+        except InvalidRunError as error:
+            report(setup=setup, invalid=error.args[0])
+    raise SystemExit(f"no run of {setup} was valid")
+
+
 def compare(shape: str, setups: list[str], rounds: int, window_s: int) -> list[Any]:
     """Report every run, and then the medians and their ratios. Returns the chart's panels."""
     rooms, npcs = SHAPES[shape]
@@ -121,7 +137,7 @@ def compare(shape: str, setups: list[str], rounds: int, window_s: int) -> list[A
     for _ in range(rounds):
         for name in ("colyseus", *setups):
             is_peer = name == "colyseus"
-            run = colyseus(shape, window_s) if is_peer else tickwright(shape, name, window_s)
+            run = colyseus(shape, window_s) if is_peer else valid_run(shape, name, window_s)
             runs[name].append(run)
             report(**run)
         for transport, size in FLOORS[shape].items():
@@ -146,9 +162,9 @@ def compare(shape: str, setups: list[str], rounds: int, window_s: int) -> list[A
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shape", choices=SHAPES, action="append")
-    parser.add_argument("--setup", choices=SETUPS["small"], action="append")
+    parser.add_argument("--setup", choices=[*SETUPS["small"], "wss"], action="append")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--window-s", type=int, default=10)
+    parser.add_argument("--window-s", type=int, default=5)
     parser.add_argument("--chart", type=Path, help="Draw the medians in this SVG file.")
     given = parser.parse_args()
     panels = []

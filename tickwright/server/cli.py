@@ -13,8 +13,6 @@ from typer.core import TyperCommand, TyperGroup
 from tickwright import __version__
 
 _VERSION = f"tickwright {__version__}"
-_COLLECT_EVERY = 50_000
-"""New objects. Imports make many and drop few, so collecting as often as usual slows a start."""
 
 # Where each command is in `tickwright.server.commands`, and the first line of its own help.
 _COMMANDS = {
@@ -125,7 +123,6 @@ def main() -> None:
     if sys.argv[1:] == ["--version"]:  # Typer loads all of Pydantic to read even one flag.
         print(_VERSION)
         return
-    gc.set_threshold(_COLLECT_EVERY)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a thread for each core.
     atexit.register(gc.freeze)  # A last collection through all of Numba would take half a second.
     try:
