@@ -11,6 +11,7 @@ from typing import Any
 
 import structlog
 
+from tickwright.gateway.binding import Binding
 from tickwright.protocol import TickwrightError, wire
 from tickwright.room.matchmaking import Matcher, match_by_rating
 
@@ -72,6 +73,7 @@ class Hooks:
     def __init__(self, timeout_s: float = 2) -> None:
         self.timeout_s = timeout_s
         self.matcher: Matcher = match_by_rating
+        self.binding = Binding()
         self.failures: Counter[str] = Counter()
         self._hooks: dict[str, list[Hook]] = {}
         self._threads: dict[str, ThreadPoolExecutor] = {}

@@ -14,6 +14,7 @@ from tickwright.gateway.lobby_requests import LOBBY_REQUESTS, answer_timeout_s
 from tickwright.gateway.login_queue import Lane
 from tickwright.gateway.login_turns import LoginTurns
 from tickwright.gateway.messages import coded
+from tickwright.gateway.player_requests import PLAYER_REQUESTS
 from tickwright.gateway.request_queue import RequestQueue
 from tickwright.gateway.services import Services
 from tickwright.protocol import TickwrightError, wire
@@ -27,7 +28,6 @@ from tickwright.room.text import clean_text
 from tickwright.transport.connection import Connection
 from tickwright.transport.session import Handlers, Session, SessionRegistry
 
-PROFILE_MATCHES = 20
 _CHAT_BURST_S = 5
 _REQUEST_RETRY_S = 0.25
 """Refusing a request is cheap, so these do not use up the times that logins are given."""
@@ -204,9 +204,8 @@ class GatewaySession(Session):
         self.send(wire.Done(request=request.request))
         self.connection.close(TickwrightError(wire.BAD_TOKEN, "you have logged out"))
 
-    async def _get_profile(self, request: wire.GetProfile) -> wire.Profile:
-        results = self._gateway.services.results
-        return await results.profile(self._user.id, request.after, request.offset, PROFILE_MATCHES)
+    async def _answer_from_database(self, request: Any) -> Any:
+        return await PLAYER_REQUESTS[type(request)](self._gateway.services, self._user.id, request)
 
     @property
     def _peer(self) -> Peer:
@@ -224,11 +223,11 @@ class GatewaySession(Session):
 
 _AFTER_LOGIN: dict[Any, Callable[[GatewaySession, Any], Awaitable[Any]]] = {
     **dict.fromkeys(LOBBY_REQUESTS, GatewaySession._pass_to_lobby),
+    **dict.fromkeys(PLAYER_REQUESTS, GatewaySession._answer_from_database),
     wire.Say: GatewaySession._say,
     wire.LinkAccount: GatewaySession._link_account,
     wire.ChangePassword: GatewaySession._change_password,
     wire.RenewToken: GatewaySession._renew_token,
     wire.Logout: GatewaySession._logout,
-    wire.GetProfile: GatewaySession._get_profile,
 }
 """What answers each request of a logged-in user. It returns the reply, unless that is sent."""

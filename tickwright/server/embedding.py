@@ -8,6 +8,7 @@ from typing import Any, Literal, Self, TypeVar
 import structlog
 from aiohttp import web
 
+from tickwright.gateway.facade import Facade
 from tickwright.gateway.hooks import Hooks, JoinAttempt, LoginAttempt, PickAttempt, Refusal
 from tickwright.room.matchmaking import Matcher, Queue, Ticket, match_by_rating
 from tickwright.server.logs import configure_logs
@@ -31,7 +32,7 @@ Pick = TypeVar("Pick", bound=Callable[[PickAttempt], object])
 Result = TypeVar("Result", bound=Callable[[dict[str, Any]], object])
 
 
-class Server:
+class Server(Facade):
     """Add hooks and routes, and then `run()` it or use it with `async with`."""
 
     _node: Node
@@ -44,10 +45,10 @@ class Server:
         **settings: Any,
     ) -> None:
         """It takes the settings of `tickwright serve`, which come before variables and `config`."""
+        super().__init__(Hooks())
         self.settings = load_settings(Path(config) if config else None, settings)
         self.routes = web.RouteTableDef()
         """aiohttp's, as in `@server.routes.get("/news")`."""
-        self.hooks = Hooks()
         self._role = role
         self._stack = AsyncExitStack()
 

@@ -1,7 +1,7 @@
 """Accounts, their credentials, and bans."""
 
 import secrets
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
@@ -59,6 +59,16 @@ def new_user_id() -> str:
 
 def read_login_methods(db: sa.Connection, user_id: str) -> list[str]:
     return sorted(set(db.scalars(sa.select(logins.c.kind).where(logins.c.user_id == user_id))))
+
+
+def lock_accounts(db: sa.Connection, user_ids: Collection[str]) -> set[str]:
+    """Lock these accounts until the transaction ends. Returns the ids of those that exist.
+
+    Whatever writes an account's data does this first. Its writers then take turns, and none can
+    bring back what deleting the account has erased.
+    """
+    query = sa.select(accounts.c.id).where(accounts.c.id.in_(list(user_ids)))
+    return set(db.scalars(query.order_by(accounts.c.id).with_for_update(key_share=True)))
 
 
 class Accounts:

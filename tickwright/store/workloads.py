@@ -23,6 +23,8 @@ class Workload(StrEnum):
     LOGINS = "logins"
     PROFILES = "profiles"
     """Players' ratings and histories."""
+    PLAYER_DATA = "player_data"
+    """Documents, wallets and leaderboards."""
     BACKGROUND = "background"
     """The operator's lists, retention and the webhook's outbox."""
     SEGMENTS = "segments"
@@ -35,6 +37,7 @@ POSTGRES_THREADS = {
     Workload.LOBBY: 4,
     Workload.LOGINS: 4,
     Workload.PROFILES: 2,
+    Workload.PLAYER_DATA: 4,
     Workload.BACKGROUND: 2,
     Workload.SEGMENTS: 2,
     Workload.DOWNLOADS: 2,

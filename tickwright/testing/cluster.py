@@ -30,7 +30,7 @@ from tickwright.store.journals import SEGMENTING
 from tickwright.store.shared_journals import SharedJournals
 from tickwright.store.sql_archive import SqlArchive
 from tickwright.testing.loop import virtual_network
-from tickwright.testing.machine import Cpu, Machine
+from tickwright.testing.machine import MACHINE, Cpu, Machine
 from tickwright.testing.shared_stores import (
     DistantDatabase,
     MemoryDirectory,
@@ -93,6 +93,7 @@ class Cluster:
         self._database = database
         self._random = random
         self._hooks = hooks
+        hooks.binding.current_process = MACHINE.get
         self._clock = asyncio.get_running_loop().time
         self._tasks = Background()
         if public := settings.public:
@@ -117,6 +118,7 @@ class Cluster:
     def crash(self, host: Host, *, silently: bool) -> None:
         """Kill a host's process. A worker's supervisor reports that, unless it is `silently`."""
         host.machine.crash(silently=silently)
+        self._hooks.binding.forget(host.machine)
         running, host.running, host.stop = host.running, None, lambda: None
         subscriber = running and self.directory.subscribers.get(running.bus.id)
         if isinstance(running, Worker) and subscriber and not silently:

@@ -12,6 +12,7 @@ from tickwright.battle.worker import Worker
 from tickwright.cluster.background import Background
 from tickwright.cluster.bus import Bus
 from tickwright.cluster.local_directory import LocalDirectory, LocalLink
+from tickwright.gateway.facade import Facade
 from tickwright.gateway.gateway import Gateway
 from tickwright.gateway.hooks import Hooks
 from tickwright.server.assembly.gateway import GatewayStores, running_gateway
@@ -29,8 +30,8 @@ from tickwright.testing.machine import Cpu, Machine
 from tickwright.testing.network import SERVER_HOST
 
 
-class VirtualServer:
-    """What `virtual_server` yields: the addresses to connect to, and the parts to inspect."""
+class VirtualServer(Facade):
+    """What `virtual_server` yields: its addresses, its parts, and what server code can call."""
 
     def __init__(
         self,
@@ -39,6 +40,7 @@ class VirtualServer:
         directory: LocalDirectory,
         cpu_share: float | None,
     ) -> None:
+        super().__init__(gateway.services.hooks)
         urls = by_name(gateway.urls)
         self.tcp, self.kcp, self.kcps = urls["tcp"], urls["kcp"], urls["kcps"]
         self.gateway = gateway

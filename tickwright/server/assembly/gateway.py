@@ -95,6 +95,7 @@ async def running_gateway(
         stack.push_async_callback(stores.archive.close)
         stack.push_async_callback(bus.close)
         await bus.open()
+        stack.enter_context(hooks.binding.bound_to(gateway))
         stack.push_async_callback(gateway.close)
         if targets:
             gateway.tasks.spawn(targets.follow())

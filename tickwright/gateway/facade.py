@@ -1,0 +1,14 @@
+"""What a studio's own code can ask of the server, from a hook, a route or a test."""
+
+from tickwright.gateway.hooks import Hooks
+
+
+class Facade:
+    """The members that `Server` and `virtual_server`'s server have in common.
+
+    Each member keeps only the hooks' `Binding`, and finds the gateway when it is called. So it may
+    be taken before the server starts, and works under whichever gateway is given these hooks.
+    """
+
+    def __init__(self, hooks: Hooks) -> None:
+        self.hooks = hooks

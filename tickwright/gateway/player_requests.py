@@ -1,0 +1,21 @@
+"""Players' requests that need only the database. Any gateway answers them, without the lobby."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from tickwright.gateway.services import Services
+from tickwright.protocol import wire
+
+PlayerRequest = Callable[[Services, str, Any], Awaitable[Any]]
+"""Takes the id of the user who is logged in, and their request. Returns the reply, or raises."""
+
+PROFILE_MATCHES = 20
+
+
+async def _get_profile(services: Services, user_id: str, request: wire.GetProfile) -> wire.Profile:
+    return await services.results.profile(user_id, request.after, request.offset, PROFILE_MATCHES)
+
+
+PLAYER_REQUESTS: dict[Any, PlayerRequest] = {
+    wire.GetProfile: _get_profile,
+}

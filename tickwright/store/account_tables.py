@@ -1,0 +1,35 @@
+"""Every table that holds an account's data, for exporting and for deleting the account."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from tickwright.store.sql_tables import ratings
+
+ERASE_ROWS = 200
+"""How many of a table's rows one transaction of a deletion removes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AccountTable:
+    """A table with a `user_id` column, whose rows belong to that account.
+
+    It has no foreign key to `accounts`, since its rows are erased after the account has gone.
+    """
+
+    table: sa.Table
+    order: Sequence[str]
+    """The columns that follow `user_id` in an index, and tell one account's rows apart."""
+    section: str
+    """The name of its list in an export, or nothing if it only repeats another table."""
+    describe: Callable[[sa.Row[Any]], dict[str, Any]] | None = None
+    """A row as an export has it. By default, that is every column but `user_id`."""
+    before_erasing: Callable[[sa.Connection, Sequence[sa.Row[Any]]], None] | None = None
+    """Gets each batch of rows in the transaction that deletes them, to update what counts them."""
+
+
+ACCOUNT_TABLES = [
+    AccountTable(table=ratings, order=["game"], section="ratings"),
+]
