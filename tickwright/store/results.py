@@ -29,7 +29,7 @@ from tickwright.store.workloads import Workload
 _IDS_A_QUERY = 5000
 """Each is a parameter, and a statement can have only so many."""
 _MAX_OFFSET = (1 << 31) - 1
-_SEAT_FIELDS = [each.name for each in wire.SeatResult.DESCRIPTOR.fields]
+_SEAT_FIELDS = ("seat", "user_id", "name", "score", "won", "team", "bot", "standing")
 STANDING_WORDS = {wire.STANDING_WON: "won", wire.STANDING_DREW: "drew", wire.STANDING_LEFT: "left"}
 
 

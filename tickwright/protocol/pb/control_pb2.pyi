@@ -166,7 +166,7 @@ class Drain(_message.Message):
     def __init__(self) -> None: ...
 
 class StartMatch(_message.Message):
-    __slots__ = ("match_id", "epoch", "rules_hash", "settings", "seed", "members", "roster_revision", "begun", "rated", "game_version", "expected_cost", "degraded")
+    __slots__ = ("match_id", "epoch", "rules_hash", "settings", "seed", "members", "roster_revision", "begun", "rated", "game_version", "expected_cost", "degraded", "withholds_grants")
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     RULES_HASH_FIELD_NUMBER: _ClassVar[int]
@@ -179,6 +179,7 @@ class StartMatch(_message.Message):
     GAME_VERSION_FIELD_NUMBER: _ClassVar[int]
     EXPECTED_COST_FIELD_NUMBER: _ClassVar[int]
     DEGRADED_FIELD_NUMBER: _ClassVar[int]
+    WITHHOLDS_GRANTS_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     epoch: int
     rules_hash: str
@@ -191,7 +192,8 @@ class StartMatch(_message.Message):
     game_version: int
     expected_cost: float
     degraded: bool
-    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., rules_hash: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., seed: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., roster_revision: _Optional[int] = ..., begun: _Optional[bool] = ..., rated: _Optional[bool] = ..., game_version: _Optional[int] = ..., expected_cost: _Optional[float] = ..., degraded: _Optional[bool] = ...) -> None: ...
+    withholds_grants: bool
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., rules_hash: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., seed: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., roster_revision: _Optional[int] = ..., begun: _Optional[bool] = ..., rated: _Optional[bool] = ..., game_version: _Optional[int] = ..., expected_cost: _Optional[float] = ..., degraded: _Optional[bool] = ..., withholds_grants: _Optional[bool] = ...) -> None: ...
 
 class PrepareMove(_message.Message):
     __slots__ = ("match_id", "hold")
@@ -537,7 +539,7 @@ class Control(_message.Message):
     def __init__(self, sender: _Optional[str] = ..., term: _Optional[int] = ..., call: _Optional[int] = ..., answers: _Optional[int] = ..., wants_progress: _Optional[bool] = ..., working_on: _Optional[int] = ..., error: _Optional[_Union[_wire_pb2.Error, _Mapping]] = ..., leading: _Optional[_Union[Leading, _Mapping]] = ..., who_leads: _Optional[_Union[WhoLeads, _Mapping]] = ..., worker_hello: _Optional[_Union[WorkerHello, _Mapping]] = ..., enrolled: _Optional[_Union[Enrolled, _Mapping]] = ..., worker_report: _Optional[_Union[WorkerReport, _Mapping]] = ..., worker_fault: _Optional[_Union[WorkerFault, _Mapping]] = ..., drain: _Optional[_Union[Drain, _Mapping]] = ..., start_match: _Optional[_Union[StartMatch, _Mapping]] = ..., prepare_move: _Optional[_Union[PrepareMove, _Mapping]] = ..., drop_match: _Optional[_Union[DropMatch, _Mapping]] = ..., roster: _Optional[_Union[Roster, _Mapping]] = ..., steer_match: _Optional[_Union[SteerMatch, _Mapping]] = ..., desync_report: _Optional[_Union[DesyncReport, _Mapping]] = ..., match_result: _Optional[_Union[_wire_pb2.MatchResult, _Mapping]] = ..., gateway_hello: _Optional[_Union[GatewayHello, _Mapping]] = ..., gateway_report: _Optional[_Union[GatewayReport, _Mapping]] = ..., arrive: _Optional[_Union[Arrive, _Mapping]] = ..., depart: _Optional[_Union[Depart, _Mapping]] = ..., request: _Optional[_Union[Request, _Mapping]] = ..., delivery: _Optional[_Union[Delivery, _Mapping]] = ..., get_build: _Optional[_Union[GetBuild, _Mapping]] = ..., build: _Optional[_Union[Build, _Mapping]] = ..., admin_call: _Optional[_Union[AdminCall, _Mapping]] = ..., locate: _Optional[_Union[Locate, _Mapping]] = ..., located: _Optional[_Union[Located, _Mapping]] = ..., channel_call: _Optional[_Union[ChannelCall, _Mapping]] = ..., event_batch: _Optional[_Union[EventBatch, _Mapping]] = ..., game_state_response: _Optional[_Union[_wire_pb2.GameStateResponse, _Mapping]] = ..., list_relay_targets: _Optional[_Union[ListRelayTargets, _Mapping]] = ..., relay_targets: _Optional[_Union[RelayTargets, _Mapping]] = ..., logins_waiting: _Optional[_Union[LoginsWaiting, _Mapping]] = ..., playing: _Optional[_Union[Playing, _Mapping]] = ..., worker_progress: _Optional[_Union[WorkerProgress, _Mapping]] = ..., read_segments: _Optional[_Union[ReadSegments, _Mapping]] = ..., archived_segments: _Optional[_Union[ArchivedSegments, _Mapping]] = ...) -> None: ...
 
 class SavedMatch(_message.Message):
-    __slots__ = ("match_id", "rules_hash", "settings", "seed", "members", "rated", "game_version", "party_of", "room_id", "expected_cost")
+    __slots__ = ("match_id", "rules_hash", "settings", "seed", "members", "rated", "game_version", "party_of", "room_id", "expected_cost", "withholds_grants", "origin")
     class PartyOfEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -555,6 +557,8 @@ class SavedMatch(_message.Message):
     PARTY_OF_FIELD_NUMBER: _ClassVar[int]
     ROOM_ID_FIELD_NUMBER: _ClassVar[int]
     EXPECTED_COST_FIELD_NUMBER: _ClassVar[int]
+    WITHHOLDS_GRANTS_FIELD_NUMBER: _ClassVar[int]
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     rules_hash: str
     settings: _wire_pb2.RoomSettings
@@ -565,7 +569,9 @@ class SavedMatch(_message.Message):
     party_of: _containers.ScalarMap[str, str]
     room_id: str
     expected_cost: float
-    def __init__(self, match_id: _Optional[str] = ..., rules_hash: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., seed: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., rated: _Optional[bool] = ..., game_version: _Optional[int] = ..., party_of: _Optional[_Mapping[str, str]] = ..., room_id: _Optional[str] = ..., expected_cost: _Optional[float] = ...) -> None: ...
+    withholds_grants: bool
+    origin: _wire_pb2.Origin
+    def __init__(self, match_id: _Optional[str] = ..., rules_hash: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., seed: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., rated: _Optional[bool] = ..., game_version: _Optional[int] = ..., party_of: _Optional[_Mapping[str, str]] = ..., room_id: _Optional[str] = ..., expected_cost: _Optional[float] = ..., withholds_grants: _Optional[bool] = ..., origin: _Optional[_Union[_wire_pb2.Origin, str]] = ...) -> None: ...
 
 class SavedRoom(_message.Message):
     __slots__ = ("state", "manifest", "password", "played", "match_id", "region", "rating", "created_at_ms", "kicked", "party_of", "term")

@@ -16,6 +16,10 @@ class Tag(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     TAG_SUBSCRIBE_REQUEST: _ClassVar[Tag]
     TAG_GAME_STATE_REQUEST: _ClassVar[Tag]
     TAG_GAME_STATE_RESPONSE: _ClassVar[Tag]
+    TAG_GET_WALLET: _ClassVar[Tag]
+    TAG_WALLET: _ClassVar[Tag]
+    TAG_GET_LEDGER: _ClassVar[Tag]
+    TAG_LEDGER: _ClassVar[Tag]
     TAG_HELLO: _ClassVar[Tag]
     TAG_WELCOME: _ClassVar[Tag]
     TAG_PING: _ClassVar[Tag]
@@ -65,6 +69,10 @@ class Tag(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     TAG_CHANGE_PASSWORD: _ClassVar[Tag]
     TAG_ROOM_CHANGE: _ClassVar[Tag]
     TAG_GET_ROOM: _ClassVar[Tag]
+    TAG_LIST_LEADERBOARDS: _ClassVar[Tag]
+    TAG_LEADERBOARD_LIST: _ClassVar[Tag]
+    TAG_GET_LEADERBOARD: _ClassVar[Tag]
+    TAG_LEADERBOARD_PAGE: _ClassVar[Tag]
     TAG_QUEUED: _ClassVar[Tag]
     TAG_JOIN_MATCH: _ClassVar[Tag]
     TAG_MATCH_JOINED: _ClassVar[Tag]
@@ -128,6 +136,16 @@ class ErrorCode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     FEED_UNAVAILABLE: _ClassVar[ErrorCode]
     INPUT_REFUSED: _ClassVar[ErrorCode]
     MATCH_MOVED: _ClassVar[ErrorCode]
+    INSUFFICIENT_FUNDS: _ClassVar[ErrorCode]
+    KEY_REUSED: _ClassVar[ErrorCode]
+    WALLET_FULL: _ClassVar[ErrorCode]
+
+class Origin(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    ORIGIN_UNKNOWN: _ClassVar[Origin]
+    ORIGIN_PRIVATE: _ClassVar[Origin]
+    ORIGIN_MATCHMADE: _ClassVar[Origin]
+    ORIGIN_SERVER: _ClassVar[Origin]
 
 class Mode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -180,6 +198,10 @@ TAG_COMMAND_ACK: Tag
 TAG_SUBSCRIBE_REQUEST: Tag
 TAG_GAME_STATE_REQUEST: Tag
 TAG_GAME_STATE_RESPONSE: Tag
+TAG_GET_WALLET: Tag
+TAG_WALLET: Tag
+TAG_GET_LEDGER: Tag
+TAG_LEDGER: Tag
 TAG_HELLO: Tag
 TAG_WELCOME: Tag
 TAG_PING: Tag
@@ -229,6 +251,10 @@ TAG_PARTY_STATE: Tag
 TAG_CHANGE_PASSWORD: Tag
 TAG_ROOM_CHANGE: Tag
 TAG_GET_ROOM: Tag
+TAG_LIST_LEADERBOARDS: Tag
+TAG_LEADERBOARD_LIST: Tag
+TAG_GET_LEADERBOARD: Tag
+TAG_LEADERBOARD_PAGE: Tag
 TAG_QUEUED: Tag
 TAG_JOIN_MATCH: Tag
 TAG_MATCH_JOINED: Tag
@@ -289,6 +315,13 @@ RULES_MISMATCH: ErrorCode
 FEED_UNAVAILABLE: ErrorCode
 INPUT_REFUSED: ErrorCode
 MATCH_MOVED: ErrorCode
+INSUFFICIENT_FUNDS: ErrorCode
+KEY_REUSED: ErrorCode
+WALLET_FULL: ErrorCode
+ORIGIN_UNKNOWN: Origin
+ORIGIN_PRIVATE: Origin
+ORIGIN_MATCHMADE: Origin
+ORIGIN_SERVER: Origin
 MODE_DEFAULT: Mode
 MODE_FRAMESYNC: Mode
 MODE_STATESYNC: Mode
@@ -492,14 +525,18 @@ class Rating(_message.Message):
     def __init__(self, game: _Optional[str] = ..., rating: _Optional[int] = ..., uncertainty: _Optional[int] = ..., matches: _Optional[int] = ...) -> None: ...
 
 class PastMatch(_message.Message):
-    __slots__ = ("game", "ended_at_ms", "result")
+    __slots__ = ("game", "ended_at_ms", "result", "origin", "rated")
     GAME_FIELD_NUMBER: _ClassVar[int]
     ENDED_AT_MS_FIELD_NUMBER: _ClassVar[int]
     RESULT_FIELD_NUMBER: _ClassVar[int]
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    RATED_FIELD_NUMBER: _ClassVar[int]
     game: str
     ended_at_ms: int
     result: MatchResult
-    def __init__(self, game: _Optional[str] = ..., ended_at_ms: _Optional[int] = ..., result: _Optional[_Union[MatchResult, _Mapping]] = ...) -> None: ...
+    origin: Origin
+    rated: bool
+    def __init__(self, game: _Optional[str] = ..., ended_at_ms: _Optional[int] = ..., result: _Optional[_Union[MatchResult, _Mapping]] = ..., origin: _Optional[_Union[Origin, str]] = ..., rated: _Optional[bool] = ...) -> None: ...
 
 class Profile(_message.Message):
     __slots__ = ("request", "logins", "ratings", "matches")
@@ -972,6 +1009,153 @@ class Ticket(_message.Message):
     epoch: int
     def __init__(self, request: _Optional[int] = ..., ticket: _Optional[str] = ..., match_id: _Optional[str] = ..., urls: _Optional[_Iterable[str]] = ..., mode: _Optional[_Union[Mode, str]] = ..., game: _Optional[str] = ..., epoch: _Optional[int] = ...) -> None: ...
 
+class GetWallet(_message.Message):
+    __slots__ = ("request",)
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    def __init__(self, request: _Optional[int] = ...) -> None: ...
+
+class Wallet(_message.Message):
+    __slots__ = ("request", "balances")
+    class BalancesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    BALANCES_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    balances: _containers.ScalarMap[str, int]
+    def __init__(self, request: _Optional[int] = ..., balances: _Optional[_Mapping[str, int]] = ...) -> None: ...
+
+class GetLedger(_message.Message):
+    __slots__ = ("request", "after", "limit")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    after: str
+    limit: int
+    def __init__(self, request: _Optional[int] = ..., after: _Optional[str] = ..., limit: _Optional[int] = ...) -> None: ...
+
+class LedgerEntry(_message.Message):
+    __slots__ = ("number", "at_ms", "source", "key", "reason", "amounts", "balances")
+    class AmountsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    class BalancesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    NUMBER_FIELD_NUMBER: _ClassVar[int]
+    AT_MS_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    AMOUNTS_FIELD_NUMBER: _ClassVar[int]
+    BALANCES_FIELD_NUMBER: _ClassVar[int]
+    number: int
+    at_ms: int
+    source: str
+    key: str
+    reason: str
+    amounts: _containers.ScalarMap[str, int]
+    balances: _containers.ScalarMap[str, int]
+    def __init__(self, number: _Optional[int] = ..., at_ms: _Optional[int] = ..., source: _Optional[str] = ..., key: _Optional[str] = ..., reason: _Optional[str] = ..., amounts: _Optional[_Mapping[str, int]] = ..., balances: _Optional[_Mapping[str, int]] = ...) -> None: ...
+
+class Ledger(_message.Message):
+    __slots__ = ("request", "entries", "next")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    ENTRIES_FIELD_NUMBER: _ClassVar[int]
+    NEXT_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    entries: _containers.RepeatedCompositeFieldContainer[LedgerEntry]
+    next: str
+    def __init__(self, request: _Optional[int] = ..., entries: _Optional[_Iterable[_Union[LedgerEntry, _Mapping]]] = ..., next: _Optional[str] = ...) -> None: ...
+
+class ListLeaderboards(_message.Message):
+    __slots__ = ("request",)
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    def __init__(self, request: _Optional[int] = ...) -> None: ...
+
+class LeaderboardInfo(_message.Message):
+    __slots__ = ("name", "keep", "lower_is_better", "period", "past_periods")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    KEEP_FIELD_NUMBER: _ClassVar[int]
+    LOWER_IS_BETTER_FIELD_NUMBER: _ClassVar[int]
+    PERIOD_FIELD_NUMBER: _ClassVar[int]
+    PAST_PERIODS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    keep: str
+    lower_is_better: bool
+    period: str
+    past_periods: int
+    def __init__(self, name: _Optional[str] = ..., keep: _Optional[str] = ..., lower_is_better: _Optional[bool] = ..., period: _Optional[str] = ..., past_periods: _Optional[int] = ...) -> None: ...
+
+class LeaderboardList(_message.Message):
+    __slots__ = ("request", "leaderboards")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    LEADERBOARDS_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    leaderboards: _containers.RepeatedCompositeFieldContainer[LeaderboardInfo]
+    def __init__(self, request: _Optional[int] = ..., leaderboards: _Optional[_Iterable[_Union[LeaderboardInfo, _Mapping]]] = ...) -> None: ...
+
+class GetLeaderboard(_message.Message):
+    __slots__ = ("request", "name", "periods_ago", "limit", "after", "around")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    PERIODS_AGO_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    AROUND_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    name: str
+    periods_ago: int
+    limit: int
+    after: str
+    around: str
+    def __init__(self, request: _Optional[int] = ..., name: _Optional[str] = ..., periods_ago: _Optional[int] = ..., limit: _Optional[int] = ..., after: _Optional[str] = ..., around: _Optional[str] = ...) -> None: ...
+
+class LeaderboardEntry(_message.Message):
+    __slots__ = ("rank", "user_id", "name", "score", "at_ms")
+    RANK_FIELD_NUMBER: _ClassVar[int]
+    USER_ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SCORE_FIELD_NUMBER: _ClassVar[int]
+    AT_MS_FIELD_NUMBER: _ClassVar[int]
+    rank: int
+    user_id: str
+    name: str
+    score: int
+    at_ms: int
+    def __init__(self, rank: _Optional[int] = ..., user_id: _Optional[str] = ..., name: _Optional[str] = ..., score: _Optional[int] = ..., at_ms: _Optional[int] = ...) -> None: ...
+
+class LeaderboardPage(_message.Message):
+    __slots__ = ("request", "entries", "next", "total", "starts_at_ms", "ends_at_ms")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    ENTRIES_FIELD_NUMBER: _ClassVar[int]
+    NEXT_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_FIELD_NUMBER: _ClassVar[int]
+    STARTS_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    ENDS_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    entries: _containers.RepeatedCompositeFieldContainer[LeaderboardEntry]
+    next: str
+    total: int
+    starts_at_ms: int
+    ends_at_ms: int
+    def __init__(self, request: _Optional[int] = ..., entries: _Optional[_Iterable[_Union[LeaderboardEntry, _Mapping]]] = ..., next: _Optional[str] = ..., total: _Optional[int] = ..., starts_at_ms: _Optional[int] = ..., ends_at_ms: _Optional[int] = ...) -> None: ...
+
 class GetContent(_message.Message):
     __slots__ = ("ticket",)
     TICKET_FIELD_NUMBER: _ClassVar[int]
@@ -1266,7 +1450,21 @@ class Viewport(_message.Message):
     def __init__(self, x: _Optional[int] = ..., y: _Optional[int] = ..., half_width: _Optional[int] = ..., half_height: _Optional[int] = ...) -> None: ...
 
 class SeatResult(_message.Message):
-    __slots__ = ("seat", "user_id", "name", "score", "won", "team", "bot", "standing")
+    __slots__ = ("seat", "user_id", "name", "score", "won", "team", "bot", "standing", "stats", "grants")
+    class StatsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    class GrantsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
     SEAT_FIELD_NUMBER: _ClassVar[int]
     USER_ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -1275,6 +1473,8 @@ class SeatResult(_message.Message):
     TEAM_FIELD_NUMBER: _ClassVar[int]
     BOT_FIELD_NUMBER: _ClassVar[int]
     STANDING_FIELD_NUMBER: _ClassVar[int]
+    STATS_FIELD_NUMBER: _ClassVar[int]
+    GRANTS_FIELD_NUMBER: _ClassVar[int]
     seat: int
     user_id: str
     name: str
@@ -1283,7 +1483,9 @@ class SeatResult(_message.Message):
     team: int
     bot: bool
     standing: Standing
-    def __init__(self, seat: _Optional[int] = ..., user_id: _Optional[str] = ..., name: _Optional[str] = ..., score: _Optional[int] = ..., won: _Optional[bool] = ..., team: _Optional[int] = ..., bot: _Optional[bool] = ..., standing: _Optional[_Union[Standing, str]] = ...) -> None: ...
+    stats: _containers.ScalarMap[str, int]
+    grants: _containers.ScalarMap[str, int]
+    def __init__(self, seat: _Optional[int] = ..., user_id: _Optional[str] = ..., name: _Optional[str] = ..., score: _Optional[int] = ..., won: _Optional[bool] = ..., team: _Optional[int] = ..., bot: _Optional[bool] = ..., standing: _Optional[_Union[Standing, str]] = ..., stats: _Optional[_Mapping[str, int]] = ..., grants: _Optional[_Mapping[str, int]] = ...) -> None: ...
 
 class MatchResult(_message.Message):
     __slots__ = ("match_id", "epoch", "ending", "ticks", "seats", "detail", "absent_seats")

@@ -2,8 +2,9 @@
 
 /** @type {Record<string, Record<string, number>>} */
 export const ENUMS = {
-  Tag: {"TAG_NONE": 0, "TAG_PLAYER_COMMAND": 1, "TAG_GAME_EVENT": 2, "TAG_COMMAND_ACK": 3, "TAG_SUBSCRIBE_REQUEST": 4, "TAG_GAME_STATE_REQUEST": 5, "TAG_GAME_STATE_RESPONSE": 6, "TAG_HELLO": 32, "TAG_WELCOME": 33, "TAG_PING": 34, "TAG_PONG": 35, "TAG_ERROR": 36, "TAG_GOODBYE": 37, "TAG_OPEN_CHANNEL": 38, "TAG_CHANNEL_OPENED": 39, "TAG_LOGIN": 48, "TAG_LOGGED_IN": 49, "TAG_DONE": 50, "TAG_LIST_GAMES": 51, "TAG_GAME_LIST": 52, "TAG_LIST_ROOMS": 53, "TAG_ROOM_LIST": 54, "TAG_CREATE_ROOM": 55, "TAG_JOIN_ROOM": 56, "TAG_LEAVE_ROOM": 57, "TAG_SET_TEAM": 58, "TAG_SET_PICK": 59, "TAG_SET_READY": 60, "TAG_SAY": 61, "TAG_KICK": 62, "TAG_ADD_BOT": 63, "TAG_START": 64, "TAG_CANCEL_START": 65, "TAG_LOADED": 66, "TAG_REMATCH": 67, "TAG_GET_TICKET": 68, "TAG_SPECTATE": 69, "TAG_ROOM_STATE": 70, "TAG_ROOM_LEFT": 71, "TAG_CHAT": 72, "TAG_TICKET": 73, "TAG_LINK_ACCOUNT": 74, "TAG_RENEW_TOKEN": 75, "TAG_TOKEN": 76, "TAG_LOGOUT": 77, "TAG_GET_PROFILE": 78, "TAG_PROFILE": 79, "TAG_FIND_MATCH": 80, "TAG_CANCEL_SEARCH": 81, "TAG_CREATE_PARTY": 82, "TAG_JOIN_PARTY": 83, "TAG_LEAVE_PARTY": 84, "TAG_PARTY_STATE": 85, "TAG_CHANGE_PASSWORD": 86, "TAG_ROOM_CHANGE": 87, "TAG_GET_ROOM": 88, "TAG_QUEUED": 95, "TAG_JOIN_MATCH": 96, "TAG_MATCH_JOINED": 97, "TAG_PACE": 98, "TAG_SET_PACE": 99, "TAG_INPUT": 100, "TAG_INPUT_ACK": 101, "TAG_FRAME": 102, "TAG_CHECKPOINT": 103, "TAG_DESYNC": 104, "TAG_STATE": 105, "TAG_NEED_FULL_STATE": 106, "TAG_VIEWPORT": 107, "TAG_MATCH_RESULT": 108, "TAG_SEEK": 109, "TAG_GET_CONTENT": 110, "TAG_CONTENT": 111, "TAG_INPUT_AGAIN": 112, "TAG_OCCUPANT": 113},
-  ErrorCode: {"UNSPECIFIED": 0, "INTERNAL": 1, "MALFORMED": 2, "TOO_LARGE": 3, "UNKNOWN_TAG": 4, "OUT_OF_TURN": 5, "VERSION_MISMATCH": 6, "TIMED_OUT": 7, "SERVER_FULL": 8, "RATE_LIMITED": 9, "TOO_SLOW": 10, "SHUTTING_DOWN": 11, "REPLACED": 12, "INVALID_ARGUMENT": 13, "DISCONNECTED": 14, "UNAVAILABLE": 15, "NOT_FOUND": 16, "BAD_TOKEN": 20, "UNKNOWN_GAME": 21, "ROOM_NOT_FOUND": 22, "ROOM_FULL": 23, "WRONG_PASSWORD": 24, "ALREADY_IN_ROOM": 25, "NOT_IN_ROOM": 26, "NOT_ALLOWED": 27, "WRONG_PHASE": 28, "NOT_READY": 29, "TEAM_FULL": 30, "WRONG_CREDENTIALS": 31, "ALREADY_TAKEN": 32, "BANNED": 33, "KICKED": 34, "REFUSED": 35, "PARTY_NOT_FOUND": 36, "PARTY_FULL": 37, "BAD_TICKET": 40, "MATCH_NOT_FOUND": 41, "RULES_MISMATCH": 42, "FEED_UNAVAILABLE": 43, "INPUT_REFUSED": 44, "MATCH_MOVED": 45},
+  Tag: {"TAG_NONE": 0, "TAG_PLAYER_COMMAND": 1, "TAG_GAME_EVENT": 2, "TAG_COMMAND_ACK": 3, "TAG_SUBSCRIBE_REQUEST": 4, "TAG_GAME_STATE_REQUEST": 5, "TAG_GAME_STATE_RESPONSE": 6, "TAG_GET_WALLET": 26, "TAG_WALLET": 27, "TAG_GET_LEDGER": 28, "TAG_LEDGER": 29, "TAG_HELLO": 32, "TAG_WELCOME": 33, "TAG_PING": 34, "TAG_PONG": 35, "TAG_ERROR": 36, "TAG_GOODBYE": 37, "TAG_OPEN_CHANNEL": 38, "TAG_CHANNEL_OPENED": 39, "TAG_LOGIN": 48, "TAG_LOGGED_IN": 49, "TAG_DONE": 50, "TAG_LIST_GAMES": 51, "TAG_GAME_LIST": 52, "TAG_LIST_ROOMS": 53, "TAG_ROOM_LIST": 54, "TAG_CREATE_ROOM": 55, "TAG_JOIN_ROOM": 56, "TAG_LEAVE_ROOM": 57, "TAG_SET_TEAM": 58, "TAG_SET_PICK": 59, "TAG_SET_READY": 60, "TAG_SAY": 61, "TAG_KICK": 62, "TAG_ADD_BOT": 63, "TAG_START": 64, "TAG_CANCEL_START": 65, "TAG_LOADED": 66, "TAG_REMATCH": 67, "TAG_GET_TICKET": 68, "TAG_SPECTATE": 69, "TAG_ROOM_STATE": 70, "TAG_ROOM_LEFT": 71, "TAG_CHAT": 72, "TAG_TICKET": 73, "TAG_LINK_ACCOUNT": 74, "TAG_RENEW_TOKEN": 75, "TAG_TOKEN": 76, "TAG_LOGOUT": 77, "TAG_GET_PROFILE": 78, "TAG_PROFILE": 79, "TAG_FIND_MATCH": 80, "TAG_CANCEL_SEARCH": 81, "TAG_CREATE_PARTY": 82, "TAG_JOIN_PARTY": 83, "TAG_LEAVE_PARTY": 84, "TAG_PARTY_STATE": 85, "TAG_CHANGE_PASSWORD": 86, "TAG_ROOM_CHANGE": 87, "TAG_GET_ROOM": 88, "TAG_LIST_LEADERBOARDS": 89, "TAG_LEADERBOARD_LIST": 90, "TAG_GET_LEADERBOARD": 91, "TAG_LEADERBOARD_PAGE": 92, "TAG_QUEUED": 95, "TAG_JOIN_MATCH": 96, "TAG_MATCH_JOINED": 97, "TAG_PACE": 98, "TAG_SET_PACE": 99, "TAG_INPUT": 100, "TAG_INPUT_ACK": 101, "TAG_FRAME": 102, "TAG_CHECKPOINT": 103, "TAG_DESYNC": 104, "TAG_STATE": 105, "TAG_NEED_FULL_STATE": 106, "TAG_VIEWPORT": 107, "TAG_MATCH_RESULT": 108, "TAG_SEEK": 109, "TAG_GET_CONTENT": 110, "TAG_CONTENT": 111, "TAG_INPUT_AGAIN": 112, "TAG_OCCUPANT": 113},
+  ErrorCode: {"UNSPECIFIED": 0, "INTERNAL": 1, "MALFORMED": 2, "TOO_LARGE": 3, "UNKNOWN_TAG": 4, "OUT_OF_TURN": 5, "VERSION_MISMATCH": 6, "TIMED_OUT": 7, "SERVER_FULL": 8, "RATE_LIMITED": 9, "TOO_SLOW": 10, "SHUTTING_DOWN": 11, "REPLACED": 12, "INVALID_ARGUMENT": 13, "DISCONNECTED": 14, "UNAVAILABLE": 15, "NOT_FOUND": 16, "BAD_TOKEN": 20, "UNKNOWN_GAME": 21, "ROOM_NOT_FOUND": 22, "ROOM_FULL": 23, "WRONG_PASSWORD": 24, "ALREADY_IN_ROOM": 25, "NOT_IN_ROOM": 26, "NOT_ALLOWED": 27, "WRONG_PHASE": 28, "NOT_READY": 29, "TEAM_FULL": 30, "WRONG_CREDENTIALS": 31, "ALREADY_TAKEN": 32, "BANNED": 33, "KICKED": 34, "REFUSED": 35, "PARTY_NOT_FOUND": 36, "PARTY_FULL": 37, "BAD_TICKET": 40, "MATCH_NOT_FOUND": 41, "RULES_MISMATCH": 42, "FEED_UNAVAILABLE": 43, "INPUT_REFUSED": 44, "MATCH_MOVED": 45, "INSUFFICIENT_FUNDS": 55, "KEY_REUSED": 56, "WALLET_FULL": 57},
+  Origin: {"ORIGIN_UNKNOWN": 0, "ORIGIN_PRIVATE": 1, "ORIGIN_MATCHMADE": 2, "ORIGIN_SERVER": 3},
   Mode: {"MODE_DEFAULT": 0, "MODE_FRAMESYNC": 1, "MODE_STATESYNC": 2},
   Phase: {"PHASE_LOBBY": 0, "PHASE_LOADING": 1, "PHASE_STARTING": 2, "PHASE_IN_BATTLE": 3, "PHASE_CLOSED": 4},
   Feed: {"FEED_STATE": 0, "FEED_FRAME": 1},
@@ -31,7 +32,7 @@ export const MESSAGES = {
   Logout: [[1, "request", "uint32", "single"]],
   GetProfile: [[1, "request", "uint32", "single"], [2, "offset", "uint32", "single"], [3, "after", "string", "single"]],
   Rating: [[1, "game", "string", "single"], [2, "rating", "sint32", "single"], [3, "uncertainty", "uint32", "single"], [4, "matches", "uint32", "single"]],
-  PastMatch: [[1, "game", "string", "single"], [2, "ended_at_ms", "uint64", "single"], [3, "result", "MatchResult", "optional"]],
+  PastMatch: [[1, "game", "string", "single"], [2, "ended_at_ms", "uint64", "single"], [3, "result", "MatchResult", "optional"], [55, "origin", "Origin", "single"], [56, "rated", "bool", "single"]],
   Profile: [[1, "request", "uint32", "single"], [2, "logins", "string", "list"], [3, "ratings", "Rating", "list"], [4, "matches", "PastMatch", "list"]],
   Done: [[1, "request", "uint32", "single"]],
   GameOption: [[1, "name", "string", "single"], [2, "default", "string", "single"], [3, "low", "sint64", "single"], [4, "high", "sint64", "single"], [5, "choices", "string", "list"], [6, "lifted_by", "string", "single"]],
@@ -72,6 +73,17 @@ export const MESSAGES = {
   PartyMember: [[1, "user_id", "string", "single"], [2, "name", "string", "single"], [3, "online", "bool", "single"], [4, "searching", "bool", "single"]],
   PartyState: [[1, "code", "string", "single"], [2, "members", "PartyMember", "list"], [3, "settings", "RoomSettings", "optional"], [4, "region", "string", "single"], [5, "notice", "string", "single"]],
   Ticket: [[1, "request", "uint32", "single"], [2, "ticket", "string", "single"], [3, "match_id", "string", "single"], [4, "urls", "string", "list"], [5, "mode", "Mode", "single"], [6, "game", "string", "single"], [7, "epoch", "uint64", "single"]],
+  GetWallet: [[1, "request", "uint32", "single"]],
+  Wallet: [[1, "request", "uint32", "single"], [2, "balances", "sint64", "map"]],
+  GetLedger: [[1, "request", "uint32", "single"], [2, "after", "string", "single"], [3, "limit", "uint32", "single"]],
+  LedgerEntry: [[1, "number", "uint64", "single"], [2, "at_ms", "uint64", "single"], [3, "source", "string", "single"], [4, "key", "string", "single"], [5, "reason", "string", "single"], [6, "amounts", "sint64", "map"], [7, "balances", "sint64", "map"]],
+  Ledger: [[1, "request", "uint32", "single"], [2, "entries", "LedgerEntry", "list"], [3, "next", "string", "single"]],
+  ListLeaderboards: [[1, "request", "uint32", "single"]],
+  LeaderboardInfo: [[1, "name", "string", "single"], [2, "keep", "string", "single"], [3, "lower_is_better", "bool", "single"], [4, "period", "string", "single"], [5, "past_periods", "uint32", "single"]],
+  LeaderboardList: [[1, "request", "uint32", "single"], [2, "leaderboards", "LeaderboardInfo", "list"]],
+  GetLeaderboard: [[1, "request", "uint32", "single"], [2, "name", "string", "single"], [3, "periods_ago", "uint32", "single"], [4, "limit", "uint32", "single"], [5, "after", "string", "single"], [6, "around", "string", "single"]],
+  LeaderboardEntry: [[1, "rank", "uint64", "single"], [2, "user_id", "string", "single"], [3, "name", "string", "single"], [4, "score", "sint64", "single"], [5, "at_ms", "uint64", "single"]],
+  LeaderboardPage: [[1, "request", "uint32", "single"], [2, "entries", "LeaderboardEntry", "list"], [3, "next", "string", "single"], [4, "total", "uint64", "single"], [5, "starts_at_ms", "sint64", "single"], [6, "ends_at_ms", "sint64", "single"]],
   GetContent: [[1, "ticket", "string", "single"]],
   Content: [[1, "content_json", "string", "single"], [2, "revisions", "uint32", "map"]],
   JoinMatch: [[1, "ticket", "string", "single"], [2, "feed", "Feed", "single"], [3, "rules_hash", "string", "single"], [4, "epoch", "uint64", "single"], [5, "last_tick", "uint32", "single"], [6, "last_event", "uint64", "single"]],
@@ -95,7 +107,7 @@ export const MESSAGES = {
   State: [[1, "tick", "uint32", "single"], [2, "back", "uint32", "single"], [3, "delta", "bytes", "single"], [4, "events", "WorldEvent", "list"], [5, "first_event", "uint64", "single"], [6, "event_gap", "bool", "single"]],
   NeedFullState: [],
   Viewport: [[1, "x", "sint64", "single"], [2, "y", "sint64", "single"], [3, "half_width", "uint64", "single"], [4, "half_height", "uint64", "single"]],
-  SeatResult: [[1, "seat", "uint32", "single"], [2, "user_id", "string", "single"], [3, "name", "string", "single"], [4, "score", "sint64", "single"], [5, "won", "bool", "single"], [6, "team", "uint32", "single"], [7, "bot", "bool", "single"], [8, "standing", "Standing", "single"]],
+  SeatResult: [[1, "seat", "uint32", "single"], [2, "user_id", "string", "single"], [3, "name", "string", "single"], [4, "score", "sint64", "single"], [5, "won", "bool", "single"], [6, "team", "uint32", "single"], [7, "bot", "bool", "single"], [8, "standing", "Standing", "single"], [55, "stats", "sint64", "map"], [56, "grants", "sint64", "map"]],
   MatchResult: [[1, "match_id", "string", "single"], [2, "epoch", "uint64", "single"], [3, "ending", "Ending", "single"], [4, "ticks", "uint32", "single"], [5, "seats", "SeatResult", "list"], [6, "detail", "string", "single"], [7, "absent_seats", "uint32", "list"]],
   OpenChannel: [[1, "request", "uint32", "single"], [2, "credential", "string", "single"]],
   ChannelOpened: [[1, "request", "uint32", "single"], [2, "ticket", "string", "single"], [3, "match_id", "string", "single"], [4, "seat", "sint32", "single"]],
@@ -125,7 +137,7 @@ export const MESSAGES = {
 /** @typedef {{request: number}} Logout */
 /** @typedef {{request: number, offset: number, after: string}} GetProfile */
 /** @typedef {{game: string, rating: number, uncertainty: number, matches: number}} Rating */
-/** @typedef {{game: string, ended_at_ms: number | bigint, result?: MatchResult}} PastMatch */
+/** @typedef {{game: string, ended_at_ms: number | bigint, result?: MatchResult, origin: string, rated: boolean}} PastMatch */
 /** @typedef {{request: number, logins: Array<string>, ratings: Array<Rating>, matches: Array<PastMatch>}} Profile */
 /** @typedef {{request: number}} Done */
 /** @typedef {{name: string, default: string, low: number | bigint, high: number | bigint, choices: Array<string>, lifted_by: string}} GameOption */
@@ -166,6 +178,17 @@ export const MESSAGES = {
 /** @typedef {{user_id: string, name: string, online: boolean, searching: boolean}} PartyMember */
 /** @typedef {{code: string, members: Array<PartyMember>, settings?: RoomSettings, region: string, notice: string}} PartyState */
 /** @typedef {{request: number, ticket: string, match_id: string, urls: Array<string>, mode: string, game: string, epoch: number | bigint}} Ticket */
+/** @typedef {{request: number}} GetWallet */
+/** @typedef {{request: number, balances: Record<string, number | bigint>}} Wallet */
+/** @typedef {{request: number, after: string, limit: number}} GetLedger */
+/** @typedef {{number: number | bigint, at_ms: number | bigint, source: string, key: string, reason: string, amounts: Record<string, number | bigint>, balances: Record<string, number | bigint>}} LedgerEntry */
+/** @typedef {{request: number, entries: Array<LedgerEntry>, next: string}} Ledger */
+/** @typedef {{request: number}} ListLeaderboards */
+/** @typedef {{name: string, keep: string, lower_is_better: boolean, period: string, past_periods: number}} LeaderboardInfo */
+/** @typedef {{request: number, leaderboards: Array<LeaderboardInfo>}} LeaderboardList */
+/** @typedef {{request: number, name: string, periods_ago: number, limit: number, after: string, around: string}} GetLeaderboard */
+/** @typedef {{rank: number | bigint, user_id: string, name: string, score: number | bigint, at_ms: number | bigint}} LeaderboardEntry */
+/** @typedef {{request: number, entries: Array<LeaderboardEntry>, next: string, total: number | bigint, starts_at_ms: number | bigint, ends_at_ms: number | bigint}} LeaderboardPage */
 /** @typedef {{ticket: string}} GetContent */
 /** @typedef {{content_json: string, revisions: Record<string, number>}} Content */
 /** @typedef {{ticket: string, feed: string, rules_hash: string, epoch: number | bigint, last_tick: number, last_event: number | bigint}} JoinMatch */
@@ -189,7 +212,7 @@ export const MESSAGES = {
 /** @typedef {{tick: number, back: number, delta: Uint8Array, events: Array<WorldEvent>, first_event: number | bigint, event_gap: boolean}} State */
 /** @typedef {{}} NeedFullState */
 /** @typedef {{x: number | bigint, y: number | bigint, half_width: number | bigint, half_height: number | bigint}} Viewport */
-/** @typedef {{seat: number, user_id: string, name: string, score: number | bigint, won: boolean, team: number, bot: boolean, standing: string}} SeatResult */
+/** @typedef {{seat: number, user_id: string, name: string, score: number | bigint, won: boolean, team: number, bot: boolean, standing: string, stats: Record<string, number | bigint>, grants: Record<string, number | bigint>}} SeatResult */
 /** @typedef {{match_id: string, epoch: number | bigint, ending: string, ticks: number, seats: Array<SeatResult>, detail: string, absent_seats: Array<number>}} MatchResult */
 /** @typedef {{request: number, credential: string}} OpenChannel */
 /** @typedef {{request: number, ticket: string, match_id: string, seat: number}} ChannelOpened */
