@@ -95,7 +95,7 @@ class Soak:
             match.send(**{each.name: each.high for each in game.input_fields if not each.once})
             await asyncio.sleep(random.uniform(1, 6))
             self.totals[fate] += 1
-            if dial := {"drop": match._server, "drop_gateway": client._link._server}.get(fate):
+            if dial := {"drop": match.link.server, "drop_gateway": client._link._server}.get(fate):
                 dial.connection.drop(lost("the soak cut it"))
             if fate != "leave":
                 finished = (await match.result()).ending == wire.ENDING_FINISHED

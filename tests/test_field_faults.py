@@ -97,7 +97,7 @@ async def test_a_delayed_join_gets_the_full_state_before_any_change(transport, m
 
 def link_of(match):
     for link in virtual_network().links:
-        if layer_above(link.ends[0].protocol, Connection) is match._server.connection:
+        if layer_above(link.ends[0].protocol, Connection) is match.link.server.connection:
             return link
     raise LookupError(match.id)
 
@@ -134,10 +134,10 @@ async def test_one_of_ten_stops_reading_for_a_minute_and_then_catches_up(transpo
             link_of(slow),
             server.workers[0].matches[slow.id].attendance.subscribers()[0],
         )
-        slow._server._heartbeat.cancel()
+        slow.link.server._heartbeat.cancel()
         link.set(reading=False)
         for _ in range(60):
-            slow._server.send(wire.Ping())
+            slow.link.server.send(wire.Ping())
             await asyncio.sleep(1)
             assert subscriber.outlet.backlog < 100_000
         assert max(each.stats.longest_stall_ms for each in others) < 210

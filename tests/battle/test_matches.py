@@ -217,10 +217,10 @@ async def test_a_client_that_stops_reading_costs_little_and_catches_up():
     async with lobby(swarm.game) as server:
         game = await start_match(server, swarm.game, 3, options={"npcs": 500, "ticks": 9999})
         link, slow = virtual_network().links[-1], game.matches[-1]
-        slow._server._heartbeat.cancel()
+        slow.link.server._heartbeat.cancel()
         link.set(reading=False)
         for _ in range(60):
-            slow._server.send(wire.Ping())
+            slow.link.server.send(wire.Ping())
             await asyncio.sleep(1)
         assert link.ends[1].get_write_buffer_size() < 20_000
         assert game.matches[0].stats.longest_stall_ms < 40
@@ -342,6 +342,6 @@ async def test_a_resync_loses_no_event_and_rules_that_raise_on_a_client_are_a_de
 async def test_only_a_desync_may_be_large_and_only_about_as_large_as_the_world(message):
     async with lobby(walkers) as server:
         match = (await start_match(server, walkers, 1)).matches[0]
-        match._server.send(message)
+        match.link.server.send(message)
         with refused(wire.TOO_LARGE):
             await match.result()

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.games import Walker, walkers
 from tests.support.play import RawClient, lobby, refused, start_match, virtual
-from tickwright.clients import wire
+from tickwright.clients import MatchState, TickwrightError, wire
 from tickwright.testing import Conditions, virtual_network
 
 every_transport = pytest.mark.parametrize("transport", ["tcp", "kcp", "kcps"])
@@ -76,7 +76,7 @@ async def test_a_spectator_who_is_removed_between_connections_cannot_resume(acti
         game = await start_match(server, walkers, 1, spectators=True, **LONG_MATCH)
         watcher = await server.player("eve")
         match = await watcher.spectate(game.rooms[0].code)
-        ticket = match._ticket.ticket
+        ticket = match.link.ticket.ticket
         match.close()
         await asyncio.sleep(0.5)
         await server.admin(action, reason="", target=watcher.user_id, **details)
@@ -131,3 +131,20 @@ async def test_a_change_of_speed_leaves_a_match_waiting_for_its_players():
         assert match.confirmed_tick <= 2
         await asyncio.sleep(1)
         assert match.confirmed_tick == pytest.approx(60, abs=4)
+
+
+@virtual(Conditions(latency_ms=40))
+async def test_a_match_says_which_state_it_is_in():
+    async with lobby(walkers) as server:
+        game = await start_match(server, walkers, 2, options={"ticks": 120})
+        stays, leaves = game.matches
+        assert stays.state is MatchState.CONNECTED
+        leaves.close()
+        assert (leaves.state, leaves.closed, leaves.connected) == (MatchState.CLOSED, True, False)
+        stays.link.server.connection.close(TickwrightError(wire.DISCONNECTED, "cut"))
+        await asyncio.sleep(0.02)
+        assert (stays.state, stays.closed) == (MatchState.RESUMING, False)
+        await asyncio.sleep(1)
+        assert (stays.state, stays.stats.reconnects) == (MatchState.CONNECTED, 1)
+        await stays.result()
+        assert (stays.state, stays.closed) == (MatchState.ENDED, True)

@@ -3,6 +3,7 @@
 from tickwright.clients.channel import Channel, open_channel
 from tickwright.clients.client import Client, connect
 from tickwright.clients.match import Match
+from tickwright.clients.match_link import MatchState
 from tickwright.clients.room import Room
 from tickwright.clients.waiting import Waiting
 from tickwright.protocol import TickwrightError, wire
@@ -15,6 +16,7 @@ __all__ = [
     "Client",
     "Conditions",
     "Match",
+    "MatchState",
     "Netcode",
     "Room",
     "Stats",

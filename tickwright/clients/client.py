@@ -4,7 +4,6 @@ import asyncio
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any, TypedDict, Unpack
 
@@ -12,11 +11,11 @@ from tickwright.clients.gateway_link import GatewayLink
 from tickwright.clients.match import Match
 from tickwright.clients.room import Room
 from tickwright.clients.room_changes import changed_room
+from tickwright.clients.session import ClientSession
 from tickwright.clients.waiting import Waiting, with_backoff
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.modes import mode_number
 from tickwright.sim import Game
-from tickwright.sim.kernels import kernels_called_by, unloaded_kernels
 from tickwright.sync.match_client import Netcode
 from tickwright.transport.conditions import Conditions
 from tickwright.transport.endpoint import Endpoint, is_local
@@ -102,10 +101,9 @@ class Client:
         """Your party and its search. It has no members while you have neither."""
         self.on_party: Callable[[wire.PartyState], None] | None = None
         self._may_send_password = False
-        self._game = game
-        self._netcode = netcode
         self._link = GatewayLink(endpoint, conditions, trust, self._on_push, self._is_playing)
-        self._matches: list[Match] = []
+        self.session = ClientSession(self._link, game, netcode)
+        """What the client shares with its room. It is not part of the public API."""
         self._cancelled_login: wire.Login | None = None
         self._has_missed_change = False
         self._fetching_room: asyncio.Task[None] | None = None
@@ -236,9 +234,9 @@ class Client:
         """Watch a room's match, with no seat in it."""
         request = partial(wire.Spectate, room=id_or_code, password=self._guarded(password))
         ticket = await self._link.request(request())
-        if await self._load_kernels(ticket.mode):  # That may have outlasted the ticket.
+        if await self.session.load_kernels(ticket.mode):  # That may have outlasted the ticket.
             ticket = await self._link.request(request())
-        return await self._open_match(ticket, request)
+        return await self.session.open_match(ticket, request)
 
     @property
     def _searching(self) -> bool:
@@ -297,41 +295,6 @@ class Client:
             raise TickwrightError(wire.NOT_IN_ROOM, "the room closed as you entered it")
         return self.room
 
-    async def _load_kernels(self, mode: int) -> bool:
-        """Load what a match in this sync mode will run here, so that nothing compiles in play.
-
-        Returns whether there was anything to load.
-        """
-        if self._game is None or not self._netcode.decode:
-            return False
-        if self._feed_for(self._game, mode) == "frame":
-            needed = unloaded_kernels()
-        else:
-            needed = kernels_called_by(predictor.step for predictor in self._game.predictors)
-        missing = [each for each in needed if not each.is_loaded]
-        for each in missing:
-            await asyncio.to_thread(each.load)
-        return bool(missing)
-
-    def _feed_for(self, game: Game | None, mode: int) -> str:
-        if self._netcode.feed != "auto":
-            return self._netcode.feed
-        return "frame" if game and mode == wire.MODE_FRAMESYNC else "state"
-
-    def _rules_hash(self, game_name: str) -> str:
-        return self._game.rules_hash if self._game and self._game.name == game_name else ""
-
-    async def _open_match(self, ticket: wire.Ticket, request: Callable[[], Any]) -> Match:
-        game = self._game if self._rules_hash(ticket.game) else None
-        feed = self._feed_for(game, ticket.mode)
-        if feed == "frame" and game is None:
-            message = f"the frame feed needs the rules: pass the {ticket.game} Game to connect()"
-            raise TickwrightError(wire.FEED_UNAVAILABLE, message)
-        match = Match(ticket, game, replace(self._netcode, feed=feed), self._link, request)
-        self._matches = [each for each in self._matches if not each.closed] + [match]
-        await match._open()
-        return match
-
     def _on_room_change(self, change: wire.RoomChange) -> None:
         if self.room and (state := changed_room(self.room.state, change)):
             self._on_push(state)
@@ -368,24 +331,20 @@ class Client:
             if self.on_party:
                 asyncio.get_running_loop().call_soon(self.on_party, message)
         elif isinstance(message, wire.Ticket):
-            for match in self._matches:
-                match._on_ticket(message)
+            self.session.on_ticket(message)
         elif isinstance(message, wire.RoomState):
             if self.room and self.room.state.id != message.id:
                 self._on_push(wire.RoomLeft(reason="you are in another room"))
             self.room = self.room or Room(self, message)
-            for match in self._matches:
-                if match.id == message.last_result.match_id:
-                    match._on_room_result(message.last_result)
+            self.session.on_room_result(message.last_result)
         if self.room:
-            self.room._on_push(message)
+            self.room.receive(message)
             if isinstance(message, wire.RoomLeft):
                 self.room = None
         self._link.changes.notify()
 
     def _close(self) -> None:
-        for match in self._matches:
-            match.close()
+        self.session.close_matches()
         if self._fetching_room:
             self._fetching_room.cancel()
         self._link.close()

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from tickwright.clients.match import Match
+from tickwright.clients.match_link import MatchState
 from tickwright.clients.waiting import Changes, with_backoff
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.tickets import TICKET_LIFE_S
@@ -21,6 +22,7 @@ class Room:
         self.on_change: Callable[[wire.RoomState], None] | None = None
         self.on_chat: Callable[[wire.Chat], None] | None = None
         self._client = client
+        self._session = client.session
         self._changes = Changes()
         self._ticket: wire.Ticket | None = None
         self._ticket_at = 0.0
@@ -82,9 +84,9 @@ class Room:
         Raises if a start fails and the room goes back to its lobby.
         """
         await self._started(self._has_match_to_join)
-        await self._client._load_kernels(self.state.settings.mode)
+        await self._session.load_kernels(self.state.settings.mode)
         ticket = await with_backoff(self._get_ticket)
-        self._entered = await self._client._open_match(ticket, wire.GetTicket)
+        self._entered = await self._session.open_match(ticket, wire.GetTicket)
         return self._entered
 
     async def ticket(self) -> str:
@@ -95,10 +97,10 @@ class Room:
     async def _request(self, message: Any) -> Any:
         """Send a request, unless the player has left: it would act on their new room."""
         client = self._client
-        await client._link.ready()
+        await self._session.link.ready()
         if self._changes.failure and not (client.room and client.room.code == self.code):
             raise self._changes.failure
-        return await client._link.request(message)
+        return await self._session.link.request(message)
 
     async def _started(self, condition: Callable[[], object]) -> None:
         await self._changes.until(lambda: self._setback or condition())
@@ -108,7 +110,8 @@ class Room:
 
     def _has_match_to_join(self) -> bool:
         entered, running = self._entered, self.state.match_id
-        return bool(running) and (not entered or entered.id != running or entered._interrupted())
+        has_entered = entered and entered.id == running and entered.state is not MatchState.CLOSED
+        return bool(running) and not has_entered
 
     async def _get_ticket(self, _: int) -> wire.Ticket:
         ticket, age_s = self._ticket, asyncio.get_running_loop().time() - self._ticket_at
@@ -121,7 +124,8 @@ class Room:
                 raise TickwrightError(wire.TIMED_OUT, error.message) from None
             raise
 
-    def _on_push(self, message: Any) -> None:
+    def receive(self, message: Any) -> None:
+        """Take what the gateway has pushed. The client calls this; it is not public API."""
         if isinstance(message, wire.RoomState):
             self._take_state(message)
         elif isinstance(message, wire.Ticket):
@@ -152,11 +156,9 @@ class Room:
 
     async def _load(self, generation: int) -> None:
         client = self._client
-        # A game that can take the match's content is checked on joining, once it has.
-        adaptable = client._game and client._game.source
-        rules_hash = "" if adaptable else client._rules_hash(self.state.settings.game)
+        rules_hash = self._session.rules_hash_to_report(self.state.settings.game)
         try:
-            await client._load_kernels(self.state.settings.mode)
+            await self._session.load_kernels(self.state.settings.mode)
             if client.on_loading:
                 await client.on_loading(self)
             report = wire.Loaded(generation=generation, rules_hash=rules_hash)
