@@ -49,18 +49,22 @@ async def listening(host):
 
 @only_linux
 @pytest.mark.parametrize("loop", ["asyncio", "uvloop"])
-def test_a_crowd_is_accepted_in_a_few_turns_of_the_loop(loop):
+@pytest.mark.parametrize(("a_turn", "turns"), [(32, 20), (512, 2)])
+def test_a_crowd_is_accepted_in_a_few_turns_of_the_loop(loop, a_turn, turns):
     accepted = []
 
+    def on_stream(stream, _):
+        accepted.append(stream)
+
     async def main():
-        stop, port = await listen_for_streams(lambda each, _: accepted.append(each), "127.0.0.1", 0)
+        stop, port = await listen_for_streams(on_stream, "127.0.0.1", 0, a_turn)
         with pytest.raises(OSError) as taken:
             await listen_for_streams(print, "127.0.0.1", port)
         assert taken.value.errno == errno.EADDRINUSE
         with ExitStack() as clients:
             for _ in range(100):
                 clients.enter_context(socket.create_connection(("127.0.0.1", port)))
-            for _ in range(20):
+            for _ in range(turns):
                 await asyncio.sleep(0)
             assert len(accepted) == 100
             for each in accepted:

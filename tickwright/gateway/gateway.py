@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from dataclasses import replace
 from itertools import count
 
 from tickwright.cluster.background import Background
@@ -24,6 +25,9 @@ from tickwright.transport.security import PLAIN, Security
 from tickwright.transport.web import Web
 
 _MAX_RETURN_S = 600
+_ACCEPTS_A_TURN = 512
+"""More than the logins of a turn. So a crowd waits in the login queue, where the players of live
+matches go first, and not in the kernel's, where nobody can be told apart."""
 
 
 class Gateway:
@@ -46,7 +50,7 @@ class Gateway:
         self._crowd_return_s = min(limits.max_connections / arrivals_per_second, _MAX_RETURN_S)
         numbers = count(1)
         self._listeners = Listeners(
-            limits,
+            replace(limits, accepts_a_turn=_ACCEPTS_A_TURN),
             lambda connection, registry: GatewaySession(connection, registry, self, next(numbers)),
             security,
         )

@@ -13,6 +13,9 @@ UNKNOWN_ADDRESS = IPv4Address(0)
 LOGINS_A_SECOND = 1000
 """The rate at which a crowd is asked to come back. A core logs in more than this by token."""
 
+ACCEPTS_A_TURN = 32
+"""Few enough that a flood of connections does not delay a worker's ticks."""
+
 _WITH_PORT = re.compile(r"\[(?P<bracketed>.*)\](:\d+)?|(?P<bare>.*):\d+")
 
 
@@ -26,6 +29,8 @@ class Limits:
     """They are exempt too, and are believed about whom they forward for."""
     max_anonymous: int = 2048
     """Connections that have not yet logged in or joined a match."""
+    accepts_a_turn: int = ACCEPTS_A_TURN
+    """How many TCP connections each port accepts in one turn of the event loop."""
     handshakes_per_second: int = 200
     login_timeout_s: float = 10
     idle_timeout_s: float = 15

@@ -10,6 +10,7 @@ from typing import Any
 import structlog
 
 from tickwright.transport.endpoint import unmapped
+from tickwright.transport.limits import ACCEPTS_A_TURN
 from tickwright.transport.loop_sockets import LoopStream, LoopUdpPort
 from tickwright.transport.stream_socket import StreamSocket
 from tickwright.transport.udp_port import UdpPort
@@ -23,7 +24,6 @@ HAS_NATIVE_SOCKETS = sys.platform == "linux"
 _ANY_IPV6 = "::"
 _BACKLOG = 4096
 """Linux's usual ceiling. A client that overflows it is ignored, and tries again a second later."""
-_ACCEPTS_A_TURN = 32
 _REST_S = 0.5
 # The kernel would otherwise queue megabytes for a stalled client before we saw any backlog.
 _TCP_SEND_BUFFER_BYTES = 128 << 10
@@ -31,7 +31,10 @@ _UDP_BUFFER_BYTES = 4 << 20
 
 
 async def listen_for_streams(
-    on_stream: Callable[[Stream, str], None], host: str, port: int
+    on_stream: Callable[[Stream, str], None],
+    host: str,
+    port: int,
+    accepts_a_turn: int = ACCEPTS_A_TURN,
 ) -> tuple[Callable[[], None], int]:
     """Call `on_stream(stream, peer's host)` for each TCP client. The host "::" takes IPv4 too.
 
@@ -50,7 +53,7 @@ async def listen_for_streams(
     listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     port = listening.getsockname()[1]
     if HAS_NATIVE_SOCKETS:
-        return _Acceptor(listening, on_stream).close, port
+        return _Acceptor(listening, on_stream, accepts_a_turn).close, port
     server = await loop.create_server(
         lambda: LoopStream(on_stream), sock=listening, backlog=_BACKLOG
     )
@@ -104,7 +107,10 @@ class _Acceptor:
     would queue for seconds.
     """
 
-    def __init__(self, listening: socket.socket, on_stream: Callable[[Stream, str], None]) -> None:
+    def __init__(
+        self, listening: socket.socket, on_stream: Callable[[Stream, str], None], a_turn: int
+    ) -> None:
+        self._a_turn = a_turn
         self._listening = listening
         self._on_stream = on_stream
         self._loop = asyncio.get_running_loop()
@@ -121,7 +127,7 @@ class _Acceptor:
         self._loop.add_reader(self._listening.fileno(), self._accept)
 
     def _accept(self) -> None:
-        for _ in range(_ACCEPTS_A_TURN):
+        for _ in range(self._a_turn):
             try:
                 accepted, address = self._listening.accept()
             except (BlockingIOError, ConnectionError):

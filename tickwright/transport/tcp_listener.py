@@ -25,7 +25,7 @@ async def listen_tcp(
             stack(stream, connection)
         admission.accept_or_refuse(connection)
 
-    return await listen_for_streams(on_stream, host, port)
+    return await listen_for_streams(on_stream, host, port, admission.limits.accepts_a_turn)
 
 
 class _TlsDetector(Layer):

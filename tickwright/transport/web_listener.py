@@ -75,7 +75,7 @@ class WebListener:
         make_request = self._runner.server.request_factory
         self._runner.server.request_factory = lambda *parts: _with_safe_expect(make_request(*parts))
         self._stop_listening, port = await listen_for_streams(
-            self._on_stream, self._host, self._options.port
+            self._on_stream, self._host, self._options.port, self._limits.accepts_a_turn
         )
         return port
 
