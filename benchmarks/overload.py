@@ -222,6 +222,7 @@ async def kill() -> None:
         survivor, victim = players.ready["battle_pids"]
         await fill_to(players, 0.8)
         cores = await asyncio.gather(*(core_used(each, WINDOW_S) for each in (survivor, victim)))
+        loads = [each["load_percent"] for each in await players.workers()]
         rows = await asyncio.to_thread(admin, players.ready, f"matches?search={survivor}")
         bystanders = {each["id"] for each in rows if each["pid"] == survivor}
         os.kill(victim, signal.SIGKILL)
@@ -239,6 +240,7 @@ async def kill() -> None:
         report(
             benchmark="kill",
             cores_before=cores,
+            loads_before=loads,
             replacement_ready_s=round(ready_at - killed_at, 1),
             all_at_full_rate_s=round(back_s, 1),
             slowest_hz_afterwards=round(min(players.rates_hz(WINDOW_S)), 1),

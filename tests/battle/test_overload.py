@@ -134,7 +134,7 @@ async def test_a_worker_with_half_a_core_is_full_in_time(period_s):
         crowd = await Crowd(server).start(12)
         await asyncio.sleep(6)
         assert min(await crowd.rates(5)) >= 0.98 * TICK_HZ
-        assert 5 <= len(crowd.matches) <= 8 and {each.epoch for each in crowd.matches} == {1}
+        assert 4 <= len(crowd.matches) <= 6 and {each.epoch for each in crowd.matches} == {1}
         assert server.workers[0].metrics()["full"]
         crowd.stop()
 

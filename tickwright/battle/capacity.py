@@ -14,6 +14,10 @@ from tickwright.protocol.pb import control_pb2 as control
 _LEAST_READING_S = 0.4
 _STARVED_BELOW = 0.8
 _LATE_FROM = 0.15
+_SHARED_BELOW = 0.7
+_SHARED_CORE_RESERVE = 0.2
+"""The part of its limit that a worker keeps from new matches beside a busy process. There a tick
+waits out the other's turns and finds its caches cold, so the last matches cost the most."""
 
 
 class Capacity:
@@ -64,9 +68,10 @@ class Capacity:
         next_cost = meter.mean_cost() if next_cost is None else next_cost
         if self._count_degraded():
             return "it has degraded matches"
-        if self._expected_load(arriving_cost + next_cost) <= self._max_load:
+        limit = self._limit_for_new_matches()
+        if self._expected_load(arriving_cost + next_cost) <= limit:
             return "its ticks are late" if meter.behind_share > self._max_load else ""
-        if meter.load() + next_cost / meter.core_share <= self._max_load:
+        if meter.load() + next_cost / meter.core_share <= limit:
             return "the matches that it is starting will fill it"
         if meter.core_share < _STARVED_BELOW:
             return f"it gets only {meter.core_share:.0%} of a core"
@@ -105,6 +110,11 @@ class Capacity:
             "core_share": self._meter.core_share,
             "degraded_matches": self._count_degraded(),
         }
+
+    def _limit_for_new_matches(self) -> float:
+        if self._meter.uncontested_share < _SHARED_BELOW:
+            return self._max_load * (1 - _SHARED_CORE_RESERVE)
+        return self._max_load
 
     def _count_degraded(self) -> int:
         return sum(each.result is None for each in self._degraded)

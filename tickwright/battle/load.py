@@ -63,6 +63,8 @@ class LoadMeter:
         """How much of a core the worker has lately used, for anything."""
         self.core_share = core_quota
         """How much of a core it gets when it wants one."""
+        self.uncontested_share = 1.0
+        """The same, as far as other processes and its host allow, whatever its quota."""
         self.lateness = 0.0
         """The part of its load that is ticks waiting for something other than its own work."""
         self.behind_share = 0.0
@@ -128,7 +130,8 @@ class LoadMeter:
         speed = (window.ticking_cpu_s + _NEGLIGIBLE_S) / (window.ticking_s + _NEGLIGIBLE_S)
         waiting = max(window.behind_s - window.cpu_s / speed, 0) / window.elapsed_s
         self._speeds.append(min(max(speed * (1 - waiting), _LEAST_SPEED), 1))
-        self.core_share = min(_share_when_busy(median_high(self._speeds)), self._core_quota)
+        self.uncontested_share = _share_when_busy(median_high(self._speeds))
+        self.core_share = min(self.uncontested_share, self._core_quota)
         explained_s = window.cpu_s / self.core_share
         self._latenesses.append(min(max(window.behind_s - explained_s, 0) / window.elapsed_s, 1))
         self.lateness = median_low(self._latenesses)
