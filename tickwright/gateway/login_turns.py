@@ -83,8 +83,8 @@ class LoginTurns:
             self._start_logins()
 
     def on_enrolled(self) -> None:
-        """A lobby has answered this gateway's hello. It has yet to hear who is waiting."""
-        self.close()
+        """Start the logins that waited for a lobby, and ask it which of the rest are playing."""
+        self._cancel_lobby_deadline()
         self._has_given_up_on_lobby = False
         self._start_logins()
         self._unasked = dict.fromkeys(self._queue.waiting_in(Lane.TOKEN))
@@ -107,6 +107,9 @@ class LoginTurns:
                     await self._promote_players(places)
 
     def close(self) -> None:
+        self._cancel_lobby_deadline()
+
+    def _cancel_lobby_deadline(self) -> None:
         if self._lobby_deadline:
             self._lobby_deadline.cancel()
             self._lobby_deadline = None

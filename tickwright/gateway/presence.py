@@ -15,6 +15,8 @@ _RETURN_MARGIN_S = 5.0
 """Covers a client's jitter, its login, and the gap between a gateway's reports."""
 MAX_CROWD_WAIT_S = 600
 """If logins wait for longer, seats get a moment in which to lapse, or no room would close."""
+_LAPSING_S = 2 * _RETURN_MARGIN_S
+"""That moment. Its first half goes on the margin that was last given."""
 
 
 class Visit(NamedTuple):
@@ -136,7 +138,7 @@ class Presence:
 
     def sweep(self, elapsed_s: float) -> None:
         """Give up on the gateways that have been silent for a whole lease, and on their users."""
-        self._wait_for_crowd(elapsed_s)
+        self._count_down_to_crowd(elapsed_s)
         for gateway, entry in list(self.gateways.items()):
             entry.silent_s += elapsed_s
             if entry.silent_s > LEASE_S and gateway != self._bus.id:
@@ -146,13 +148,17 @@ class Presence:
                     [u for u, visit in self.online.items() if visit.gateway == gateway]
                 )
 
-    def _wait_for_crowd(self, elapsed_s: float) -> None:
-        is_overdue = 0 <= self._crowd_waited_s - MAX_CROWD_WAIT_S < 2 * _RETURN_MARGIN_S
-        if self.crowd_due_in_s or is_overdue:
+    def _count_down_to_crowd(self, elapsed_s: float) -> None:
+        """Bring the crowd nearer, and keep count of how long seats have been held for it."""
+        if self.crowd_due_in_s or self._is_letting_seats_lapse():
             self._crowd_waited_s += elapsed_s
         else:
             self._crowd_waited_s = 0
         self.crowd_due_in_s = max(self.crowd_due_in_s - elapsed_s, 0)
+
+    def _is_letting_seats_lapse(self) -> bool:
+        """Whether this is the moment that follows the longest wait for a crowd."""
+        return MAX_CROWD_WAIT_S <= self._crowd_waited_s < MAX_CROWD_WAIT_S + _LAPSING_S
 
     def _set_offline(self, user_ids: list[str]) -> None:
         for user_id in user_ids:

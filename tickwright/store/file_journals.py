@@ -165,7 +165,6 @@ class _FileWriter(JournalWriter):
     ) -> None:
         self.segmenting = segmenting
         self.uncopied = uncopied
-        self.closed = False
         self.size = part.end()
         if uncopied:
             self.size = uncopied.part.start + len(uncopied.data) - uncopied.part.header_size

@@ -48,6 +48,8 @@ class JournalWriter(ABC):
     """A later epoch has the match. What was appended last did not count."""
     lost = False
     """Neither the store nor this writer has a whole segment. Call `accept_loss` and begin again."""
+    closed = False
+    """Its owner has let go of the journal."""
     failure: OSError | None = None
     """Why an append that was accepted has not reached the store."""
 

@@ -34,7 +34,6 @@ class SharedWriter(JournalWriter):
         self.epoch = layout.owner
         self.segmenting = segmenting
         self.size = layout.size
-        self.closed = False
         self._store = store
         self._health = health
         self._queue = queue

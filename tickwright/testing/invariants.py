@@ -15,7 +15,6 @@ from tickwright.sim import View
 from tickwright.store.database import Database
 from tickwright.store.journal_store import Append
 from tickwright.store.results import Results
-from tickwright.store.shared_writer import SharedWriter
 from tickwright.store.sql_tables import archive, archive_chunks, matches, ratings
 from tickwright.sync.replay import Replay
 from tickwright.testing import tally
@@ -83,7 +82,7 @@ class Invariants:
         if isinstance(worker := host.running, Worker):
             for match in worker.matches.values():
                 writer = match.journal.writer
-                if isinstance(writer, SharedWriter) and writer.closed:
+                if writer.closed:
                     continue  # It keeps the failure that it ended with.
                 failure = writer.failure
                 if failure and f"match {match.id} is too long" not in str(failure):

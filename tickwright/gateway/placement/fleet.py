@@ -52,12 +52,8 @@ class Fleet:
 
     def space(self, rules_hash: str) -> int:
         """About how many more typical matches of a build could start."""
-        core = max(self.costs.of_build(rules_hash).core, 1e-6)
-        return sum(
-            int(min(each.free_slots, max(each.free_core / core, not each.matches)))
-            for each in self.workers.values()
-            if each.runs(rules_hash) and not (each.report.draining or each.report.overloaded)
-        )
+        cost = self.costs.of_build(rules_hash)
+        return sum(each.space(cost) for each in self.workers.values() if each.runs(rules_hash))
 
     def able_to_run(self, match: control.SavedMatch, *, rescue: bool = False) -> list[WorkerEntry]:
         """The workers that could take a match, if they had the capacity.

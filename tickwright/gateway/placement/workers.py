@@ -21,6 +21,7 @@ _RESERVE = 0.05
 """How far past its limit a worker takes matches that have begun, so that a new worker can hold all
 that a full one did."""
 _RESERVE_UP_TO = 0.95
+_LEAST_CORE = 1e-6
 _UNLIMITED = control.WorkerLoad(limit=math.inf, core_share=1)
 """For a worker of the first release, which says only whether it is overloaded."""
 
@@ -117,9 +118,9 @@ class WorkerEntry:
     def admits(self, cost: Cost) -> bool:
         """Whether it may be given a new match, whose cost is only an estimate.
 
-        Estimates count twice, and only so many may be outstanding. A burst therefore fills the
-        worker in shrinking steps, and each step is measured before the next. While there is only a
-        guess, a step is one match.
+        Matches that it has yet to measure may take only half of what was free, and only so much in
+        all. A burst therefore fills the worker in shrinking steps, and each step is measured before
+        the next. While there is only a guess, a step is one match.
         """
         if self.report.overloaded or self.has_refused or self.free_slots <= 0:
             return False
@@ -131,6 +132,14 @@ class WorkerEntry:
         step = max(_FIRST_STEP * load.limit - load.used, _LATER_STEP * load.limit)
         outstanding = self._unmeasured_core + self._unmeasured_setup_s / _SETUP_SPREAD_S
         return outstanding < step * load.core_share and outstanding + cost.core <= self.free_core
+
+    def space(self, cost: Cost) -> int:
+        """About how many new matches of this cost it would admit in the end, step by step."""
+        if self.report.draining or self.report.overloaded:
+            return 0
+        fitting = int(min(self.free_core / max(cost.core, _LEAST_CORE), self.free_slots))
+        at_least = 0 if self.matches else 1
+        return max(fitting, at_least)
 
     def book(self, match_id: str, booking: Booking) -> None:
         """Count a match in its load, in place of any earlier booking of that match."""
