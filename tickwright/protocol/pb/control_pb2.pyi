@@ -1,3 +1,4 @@
+from tickwright.protocol.pb import journal_pb2 as _journal_pb2
 from tickwright.protocol.pb import wire_pb2 as _wire_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
@@ -235,6 +236,36 @@ class SteerMatch(_message.Message):
     evict: str
     def __init__(self, match_id: _Optional[str] = ..., pace: _Optional[_Union[_wire_pb2.SetPace, _Mapping]] = ..., stop: _Optional[str] = ..., evict: _Optional[str] = ...) -> None: ...
 
+class MatchEvents(_message.Message):
+    __slots__ = ("match_id", "epoch", "log")
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    LOG_FIELD_NUMBER: _ClassVar[int]
+    match_id: str
+    epoch: int
+    log: _journal_pb2.EventLog
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., log: _Optional[_Union[_journal_pb2.EventLog, _Mapping]] = ...) -> None: ...
+
+class StoreEvents(_message.Message):
+    __slots__ = ("matches",)
+    MATCHES_FIELD_NUMBER: _ClassVar[int]
+    matches: _containers.RepeatedCompositeFieldContainer[MatchEvents]
+    def __init__(self, matches: _Optional[_Iterable[_Union[MatchEvents, _Mapping]]] = ...) -> None: ...
+
+class EventsStored(_message.Message):
+    __slots__ = ("match_ids",)
+    MATCH_IDS_FIELD_NUMBER: _ClassVar[int]
+    match_ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, match_ids: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class ResultWithEvents(_message.Message):
+    __slots__ = ("result", "log")
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    LOG_FIELD_NUMBER: _ClassVar[int]
+    result: _wire_pb2.MatchResult
+    log: _journal_pb2.EventLog
+    def __init__(self, result: _Optional[_Union[_wire_pb2.MatchResult, _Mapping]] = ..., log: _Optional[_Union[_journal_pb2.EventLog, _Mapping]] = ...) -> None: ...
+
 class DesyncReport(_message.Message):
     __slots__ = ("match_id", "number", "json")
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
@@ -451,7 +482,7 @@ class ChannelCall(_message.Message):
     def __init__(self, viewer: _Optional[_Union[Viewer, _Mapping]] = ..., command: _Optional[_Union[_wire_pb2.PlayerCommand, _Mapping]] = ..., query: _Optional[_Union[_wire_pb2.GameStateRequest, _Mapping]] = ..., read: _Optional[_Union[ReadEvents, _Mapping]] = ...) -> None: ...
 
 class Control(_message.Message):
-    __slots__ = ("sender", "term", "call", "answers", "wants_progress", "working_on", "error", "leading", "who_leads", "worker_hello", "enrolled", "worker_report", "worker_fault", "drain", "start_match", "prepare_move", "drop_match", "roster", "steer_match", "desync_report", "match_result", "gateway_hello", "gateway_report", "arrive", "depart", "request", "delivery", "get_build", "build", "admin_call", "locate", "located", "channel_call", "event_batch", "game_state_response", "list_relay_targets", "relay_targets", "logins_waiting", "playing", "worker_progress", "read_segments", "archived_segments")
+    __slots__ = ("sender", "term", "call", "answers", "wants_progress", "working_on", "error", "leading", "who_leads", "worker_hello", "enrolled", "worker_report", "worker_fault", "drain", "start_match", "prepare_move", "drop_match", "roster", "steer_match", "desync_report", "match_result", "gateway_hello", "gateway_report", "arrive", "depart", "request", "delivery", "get_build", "build", "admin_call", "locate", "located", "channel_call", "event_batch", "game_state_response", "list_relay_targets", "relay_targets", "logins_waiting", "playing", "worker_progress", "read_segments", "archived_segments", "store_events", "events_stored", "result_with_events")
     SENDER_FIELD_NUMBER: _ClassVar[int]
     TERM_FIELD_NUMBER: _ClassVar[int]
     CALL_FIELD_NUMBER: _ClassVar[int]
@@ -494,6 +525,9 @@ class Control(_message.Message):
     WORKER_PROGRESS_FIELD_NUMBER: _ClassVar[int]
     READ_SEGMENTS_FIELD_NUMBER: _ClassVar[int]
     ARCHIVED_SEGMENTS_FIELD_NUMBER: _ClassVar[int]
+    STORE_EVENTS_FIELD_NUMBER: _ClassVar[int]
+    EVENTS_STORED_FIELD_NUMBER: _ClassVar[int]
+    RESULT_WITH_EVENTS_FIELD_NUMBER: _ClassVar[int]
     sender: str
     term: int
     call: int
@@ -536,7 +570,10 @@ class Control(_message.Message):
     worker_progress: WorkerProgress
     read_segments: ReadSegments
     archived_segments: ArchivedSegments
-    def __init__(self, sender: _Optional[str] = ..., term: _Optional[int] = ..., call: _Optional[int] = ..., answers: _Optional[int] = ..., wants_progress: _Optional[bool] = ..., working_on: _Optional[int] = ..., error: _Optional[_Union[_wire_pb2.Error, _Mapping]] = ..., leading: _Optional[_Union[Leading, _Mapping]] = ..., who_leads: _Optional[_Union[WhoLeads, _Mapping]] = ..., worker_hello: _Optional[_Union[WorkerHello, _Mapping]] = ..., enrolled: _Optional[_Union[Enrolled, _Mapping]] = ..., worker_report: _Optional[_Union[WorkerReport, _Mapping]] = ..., worker_fault: _Optional[_Union[WorkerFault, _Mapping]] = ..., drain: _Optional[_Union[Drain, _Mapping]] = ..., start_match: _Optional[_Union[StartMatch, _Mapping]] = ..., prepare_move: _Optional[_Union[PrepareMove, _Mapping]] = ..., drop_match: _Optional[_Union[DropMatch, _Mapping]] = ..., roster: _Optional[_Union[Roster, _Mapping]] = ..., steer_match: _Optional[_Union[SteerMatch, _Mapping]] = ..., desync_report: _Optional[_Union[DesyncReport, _Mapping]] = ..., match_result: _Optional[_Union[_wire_pb2.MatchResult, _Mapping]] = ..., gateway_hello: _Optional[_Union[GatewayHello, _Mapping]] = ..., gateway_report: _Optional[_Union[GatewayReport, _Mapping]] = ..., arrive: _Optional[_Union[Arrive, _Mapping]] = ..., depart: _Optional[_Union[Depart, _Mapping]] = ..., request: _Optional[_Union[Request, _Mapping]] = ..., delivery: _Optional[_Union[Delivery, _Mapping]] = ..., get_build: _Optional[_Union[GetBuild, _Mapping]] = ..., build: _Optional[_Union[Build, _Mapping]] = ..., admin_call: _Optional[_Union[AdminCall, _Mapping]] = ..., locate: _Optional[_Union[Locate, _Mapping]] = ..., located: _Optional[_Union[Located, _Mapping]] = ..., channel_call: _Optional[_Union[ChannelCall, _Mapping]] = ..., event_batch: _Optional[_Union[EventBatch, _Mapping]] = ..., game_state_response: _Optional[_Union[_wire_pb2.GameStateResponse, _Mapping]] = ..., list_relay_targets: _Optional[_Union[ListRelayTargets, _Mapping]] = ..., relay_targets: _Optional[_Union[RelayTargets, _Mapping]] = ..., logins_waiting: _Optional[_Union[LoginsWaiting, _Mapping]] = ..., playing: _Optional[_Union[Playing, _Mapping]] = ..., worker_progress: _Optional[_Union[WorkerProgress, _Mapping]] = ..., read_segments: _Optional[_Union[ReadSegments, _Mapping]] = ..., archived_segments: _Optional[_Union[ArchivedSegments, _Mapping]] = ...) -> None: ...
+    store_events: StoreEvents
+    events_stored: EventsStored
+    result_with_events: ResultWithEvents
+    def __init__(self, sender: _Optional[str] = ..., term: _Optional[int] = ..., call: _Optional[int] = ..., answers: _Optional[int] = ..., wants_progress: _Optional[bool] = ..., working_on: _Optional[int] = ..., error: _Optional[_Union[_wire_pb2.Error, _Mapping]] = ..., leading: _Optional[_Union[Leading, _Mapping]] = ..., who_leads: _Optional[_Union[WhoLeads, _Mapping]] = ..., worker_hello: _Optional[_Union[WorkerHello, _Mapping]] = ..., enrolled: _Optional[_Union[Enrolled, _Mapping]] = ..., worker_report: _Optional[_Union[WorkerReport, _Mapping]] = ..., worker_fault: _Optional[_Union[WorkerFault, _Mapping]] = ..., drain: _Optional[_Union[Drain, _Mapping]] = ..., start_match: _Optional[_Union[StartMatch, _Mapping]] = ..., prepare_move: _Optional[_Union[PrepareMove, _Mapping]] = ..., drop_match: _Optional[_Union[DropMatch, _Mapping]] = ..., roster: _Optional[_Union[Roster, _Mapping]] = ..., steer_match: _Optional[_Union[SteerMatch, _Mapping]] = ..., desync_report: _Optional[_Union[DesyncReport, _Mapping]] = ..., match_result: _Optional[_Union[_wire_pb2.MatchResult, _Mapping]] = ..., gateway_hello: _Optional[_Union[GatewayHello, _Mapping]] = ..., gateway_report: _Optional[_Union[GatewayReport, _Mapping]] = ..., arrive: _Optional[_Union[Arrive, _Mapping]] = ..., depart: _Optional[_Union[Depart, _Mapping]] = ..., request: _Optional[_Union[Request, _Mapping]] = ..., delivery: _Optional[_Union[Delivery, _Mapping]] = ..., get_build: _Optional[_Union[GetBuild, _Mapping]] = ..., build: _Optional[_Union[Build, _Mapping]] = ..., admin_call: _Optional[_Union[AdminCall, _Mapping]] = ..., locate: _Optional[_Union[Locate, _Mapping]] = ..., located: _Optional[_Union[Located, _Mapping]] = ..., channel_call: _Optional[_Union[ChannelCall, _Mapping]] = ..., event_batch: _Optional[_Union[EventBatch, _Mapping]] = ..., game_state_response: _Optional[_Union[_wire_pb2.GameStateResponse, _Mapping]] = ..., list_relay_targets: _Optional[_Union[ListRelayTargets, _Mapping]] = ..., relay_targets: _Optional[_Union[RelayTargets, _Mapping]] = ..., logins_waiting: _Optional[_Union[LoginsWaiting, _Mapping]] = ..., playing: _Optional[_Union[Playing, _Mapping]] = ..., worker_progress: _Optional[_Union[WorkerProgress, _Mapping]] = ..., read_segments: _Optional[_Union[ReadSegments, _Mapping]] = ..., archived_segments: _Optional[_Union[ArchivedSegments, _Mapping]] = ..., store_events: _Optional[_Union[StoreEvents, _Mapping]] = ..., events_stored: _Optional[_Union[EventsStored, _Mapping]] = ..., result_with_events: _Optional[_Union[ResultWithEvents, _Mapping]] = ...) -> None: ...
 
 class SavedMatch(_message.Message):
     __slots__ = ("match_id", "rules_hash", "settings", "seed", "members", "rated", "game_version", "party_of", "room_id", "expected_cost", "withholds_grants", "origin")

@@ -42,8 +42,65 @@ class JournalHeader(_message.Message):
     revisions: _containers.ScalarMap[str, int]
     def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., game: _Optional[str] = ..., game_version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., content_json: _Optional[str] = ..., mode: _Optional[_Union[_wire_pb2.Mode, str]] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[_wire_pb2.MatchSetup, _Mapping]] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., started_at_ms: _Optional[int] = ..., revisions: _Optional[_Mapping[str, int]] = ...) -> None: ...
 
+class BackendEvent(_message.Message):
+    __slots__ = ("epoch", "tick", "name", "json", "cells")
+    class CellsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    JSON_FIELD_NUMBER: _ClassVar[int]
+    CELLS_FIELD_NUMBER: _ClassVar[int]
+    epoch: int
+    tick: int
+    name: str
+    json: str
+    cells: _containers.ScalarMap[str, int]
+    def __init__(self, epoch: _Optional[int] = ..., tick: _Optional[int] = ..., name: _Optional[str] = ..., json: _Optional[str] = ..., cells: _Optional[_Mapping[str, int]] = ...) -> None: ...
+
+class Seating(_message.Message):
+    __slots__ = ("members", "left", "leavers")
+    MEMBERS_FIELD_NUMBER: _ClassVar[int]
+    LEFT_FIELD_NUMBER: _ClassVar[int]
+    LEAVERS_FIELD_NUMBER: _ClassVar[int]
+    members: _containers.RepeatedCompositeFieldContainer[_wire_pb2.Member]
+    left: _containers.RepeatedScalarFieldContainer[int]
+    leavers: _containers.RepeatedCompositeFieldContainer[_wire_pb2.Member]
+    def __init__(self, members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., left: _Optional[_Iterable[int]] = ..., leavers: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ...) -> None: ...
+
+class EventLog(_message.Message):
+    __slots__ = ("events", "seatings", "stored", "raised")
+    class EventsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: int
+        value: BackendEvent
+        def __init__(self, key: _Optional[int] = ..., value: _Optional[_Union[BackendEvent, _Mapping]] = ...) -> None: ...
+    class SeatingsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: int
+        value: Seating
+        def __init__(self, key: _Optional[int] = ..., value: _Optional[_Union[Seating, _Mapping]] = ...) -> None: ...
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    SEATINGS_FIELD_NUMBER: _ClassVar[int]
+    STORED_FIELD_NUMBER: _ClassVar[int]
+    RAISED_FIELD_NUMBER: _ClassVar[int]
+    events: _containers.MessageMap[int, BackendEvent]
+    seatings: _containers.MessageMap[int, Seating]
+    stored: int
+    raised: int
+    def __init__(self, events: _Optional[_Mapping[int, BackendEvent]] = ..., seatings: _Optional[_Mapping[int, Seating]] = ..., stored: _Optional[int] = ..., raised: _Optional[int] = ...) -> None: ...
+
 class HandoverState(_message.Message):
-    __slots__ = ("epoch", "members", "commands", "speed", "paused", "joined_at", "parting_scores", "last_ticks")
+    __slots__ = ("epoch", "members", "commands", "speed", "paused", "joined_at", "parting_scores", "last_ticks", "backend_events")
     class MembersEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -87,6 +144,7 @@ class HandoverState(_message.Message):
     JOINED_AT_FIELD_NUMBER: _ClassVar[int]
     PARTING_SCORES_FIELD_NUMBER: _ClassVar[int]
     LAST_TICKS_FIELD_NUMBER: _ClassVar[int]
+    BACKEND_EVENTS_FIELD_NUMBER: _ClassVar[int]
     epoch: int
     members: _containers.MessageMap[int, _wire_pb2.Member]
     commands: _containers.ScalarMap[int, int]
@@ -95,4 +153,5 @@ class HandoverState(_message.Message):
     joined_at: _containers.ScalarMap[int, int]
     parting_scores: _containers.ScalarMap[int, int]
     last_ticks: _containers.ScalarMap[int, int]
-    def __init__(self, epoch: _Optional[int] = ..., members: _Optional[_Mapping[int, _wire_pb2.Member]] = ..., commands: _Optional[_Mapping[int, int]] = ..., speed: _Optional[int] = ..., paused: _Optional[bool] = ..., joined_at: _Optional[_Mapping[int, int]] = ..., parting_scores: _Optional[_Mapping[int, int]] = ..., last_ticks: _Optional[_Mapping[int, int]] = ...) -> None: ...
+    backend_events: EventLog
+    def __init__(self, epoch: _Optional[int] = ..., members: _Optional[_Mapping[int, _wire_pb2.Member]] = ..., commands: _Optional[_Mapping[int, int]] = ..., speed: _Optional[int] = ..., paused: _Optional[bool] = ..., joined_at: _Optional[_Mapping[int, int]] = ..., parting_scores: _Optional[_Mapping[int, int]] = ..., last_ticks: _Optional[_Mapping[int, int]] = ..., backend_events: _Optional[_Union[EventLog, _Mapping]] = ...) -> None: ...
