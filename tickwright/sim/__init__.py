@@ -21,6 +21,7 @@ from tickwright.sim.snapshot import Difference, Snapshot
 from tickwright.sim.spatial import SpatialIndex, SweepAndPrune
 from tickwright.sim.systems import Tick
 from tickwright.sim.table import Batch, Table
+from tickwright.sim.text import Text
 from tickwright.sim.trees import Bvh, Quadtree
 from tickwright.sim.view import View
 from tickwright.sim.visibility import Interest, Vision
@@ -69,6 +70,7 @@ __all__ = [
     "SpatialIndex",
     "SweepAndPrune",
     "Table",
+    "Text",
     "Tick",
     "View",
     "Vision",

@@ -16,7 +16,7 @@ from tickwright.sim.borrowing import borrowers
 from tickwright.sim.errors import KernelWarning, RulesError
 from tickwright.sim.kernel_entry import entry_point, type_of
 from tickwright.sim.kernel_key import KernelKey
-from tickwright.sim.parameters import Parameter
+from tickwright.sim.parameters import Parameter, Passing
 from tickwright.sim.pipelines import (
     HELPER_OPTIONS,
     OPTIONS,
@@ -55,6 +55,7 @@ class Build:
 
     def __init__(self, function: Any, parameters: Sequence[Parameter]) -> None:
         self._name = function.__qualname__
+        self._parameters = parameters
         self._types = tuple(type_of(each) for each in parameters)
         self._key = KernelKey(function, str(self._types))
         self.size = sum(len(each.__code__.co_code) for each in (function, *self._key.helpers))
@@ -89,7 +90,22 @@ class Build:
             self._note_floats_in_jitted()
             return self._compile_entry()
         except errors.NumbaError as error:
-            raise RulesError(f"kernel {self._name} does not compile: {error}") from None
+            why = f"{self._text_note(error)}{error}"
+            raise RulesError(f"kernel {self._name} does not compile: {why}") from None
+        except KeyError as error:  # Numba lets this out for an attribute that a record lacks.
+            if note := self._text_note(error):
+                raise RulesError(f"kernel {self._name} does not compile: {note.strip()}") from None
+            raise
+
+    def _text_note(self, error: Exception) -> str:
+        """Numba says only that a record has no such field, since text is left out of records."""
+        specs = [each.kind.__table__ for each in self._parameters if each.passing is Passing.ROWS]
+        for spec in specs:
+            for column in spec.columns:
+                if column.text_bytes and f"'{column.name}'" in str(error):
+                    label = f"{spec.name}.{column.name}"
+                    return f"a kernel cannot use text, such as {label}; use a plain system.\n"
+        return ""
 
     def _note_floats_in_jitted(self) -> None:
         """A function that the game gave to Numba itself has not been through our pipelines."""

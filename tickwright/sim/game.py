@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, Protocol
 import xxhash
 
 from tickwright.sim.errors import RulesError, SetupError
-from tickwright.sim.game_checks import check_field_types
+from tickwright.sim.game_checks import check_column_types, check_field_types
 from tickwright.sim.parts import Part, Revision
 from tickwright.sim.preconditions import check_instance
 from tickwright.sim.rng import Rng
 from tickwright.sim.rows import INPUT_FIELDS_START, Event, Input, Row, extended_kinds
-from tickwright.sim.schema import INT64_MAX, Audience, Column, TableSpec
+from tickwright.sim.schema import INT64_MAX, NOT_HASHED, Audience, Column, TableSpec
 from tickwright.sim.seats import MAX_SEATS
 from tickwright.sim.view import View
 from tickwright.sim.visibility import Interest, Vision
@@ -111,9 +111,12 @@ class GlobalPredictor:
 
 def _declared(spec: TableSpec | Column) -> dict[str, Any]:
     """What differs from the defaults, so that a new kind of declaration keeps old hashes."""
-    given = {f.name: value for f in fields(spec) if (value := getattr(spec, f.name)) != f.default}
+    hashed = [f for f in fields(spec) if f.metadata != NOT_HASHED]
+    given = {f.name: value for f in hashed if (value := getattr(spec, f.name)) != f.default}
     if isinstance(spec, TableSpec):
         given["columns"] = [_declared(each) for each in spec.columns]
+    elif spec.enum:
+        given["enum"] = sorted((value, each.name) for value, each in spec.members.items())
     return dict(sorted(given.items()))
 
 
@@ -204,6 +207,7 @@ class Game(Part):
             not any(issubclass(each, Event | Input) for each in self.tables),
             "its Events in events and its Input in input, not in tables",
         )
+        check_column_types(self)
         for each in self.input_fields:
             self._need(each.high < INT64_MAX, f"held(...) or once(...) on input field {each.name}")
         styles = {type(each) for each in self.predictors}
@@ -236,6 +240,16 @@ class Game(Part):
     @cached_property
     def input_fields(self) -> tuple[Column, ...]:
         return self.input.__table__.columns[INPUT_FIELDS_START:]
+
+    @cached_property
+    def external_events(self) -> tuple[type[Event], ...]:
+        """The events that the server's own code may raise, in the order of the manifest."""
+        return tuple(kind for kind in self.events if kind.__table__.external)
+
+    @cached_property
+    def backend_events(self) -> tuple[type[Event], ...]:
+        """The events for `Audience.BACKEND`, in the order of the manifest."""
+        return tuple(kind for kind in self.events if kind.__table__.audience is Audience.BACKEND)
 
     @cached_property
     def all_options(self) -> tuple[Option, ...]:

@@ -43,3 +43,23 @@ def check_field_types(game: "Game") -> None:
         need(callable(predictor.step), "a predictor's step", "a function", predictor.step)
         table = getattr(predictor, "table", Row)
         need(is_subclass(table, Row), "a predictor's table", "a Row class", table)
+
+
+def check_column_types(game: "Game") -> None:
+    """Raise a RulesError for a column whose type or range would mean nothing where it is."""
+    for kind in game.tables:
+        for each in kind.__table__.columns:
+            if each.has_range:
+                why = "low and high check what enters a match, so a table cannot have them"
+                raise RulesError(f"{kind.__name__}.{each.name}: {why}")
+    for each in game.input_fields:
+        label = f"{game.input.__name__}.{each.name}"
+        if each.is_text:
+            raise RulesError(f"{label}: text cannot be an input; send a command")
+        if not each.low <= 0 <= each.high:
+            raise RulesError(f"{label}: an input's range must include 0, its rest value")
+        # An input is checked only against its range.
+        in_range = sum(each.low <= value <= each.high for value in each.members)
+        if each.enum and in_range != each.high - each.low + 1:
+            wanted = f"a range in which each value is a {each.enum.__name__}"
+            raise RulesError(f"{label} needs held(...) or once(...), with {wanted}")

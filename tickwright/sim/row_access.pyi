@@ -1,4 +1,4 @@
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from typing import Any, Self, final
 
 from tickwright.sim.rows import Row
@@ -13,12 +13,12 @@ class Field:
 
 @final
 class RowLayout:
-    def __new__(cls, spec: TableSpec, booleans: Container[str], is_event: bool) -> Self: ...
+    def __new__(cls, spec: TableSpec, is_event: bool) -> Self: ...
     @property
     def fields(self) -> dict[str, Field]: ...
 
 class RowBase:
-    def __init__(self, **values: int) -> None: ...
+    def __init__(self, **values: int | str) -> None: ...
     @property
     def id(self) -> int:
         """Stable for the entity's life and never used again; 0 for a loose row."""

@@ -1,6 +1,7 @@
 """Reading and writing the cells of one row. `rows.py` has the class that games declare with."""
 
 from tickwright.sim.errors import RulesError
+from tickwright.sim.schema import shown_value
 
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
@@ -9,7 +10,7 @@ from cpython.type cimport PyType_Check, PyType_IsSubtype
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from tickwright.sim.arguments cimport as_integer, cells_in, zeros
+from tickwright.sim.arguments cimport as_integer, cells_in, read_plain_integer, zeros
 from tickwright.sim.storage cimport Storage
 
 
@@ -18,7 +19,7 @@ cdef tuple NO_ARGUMENTS = ()
 
 @cython.final
 cdef class Field:
-    """The descriptor behind one column's attribute."""
+    """The descriptor of a number's column. `typed_fields.pyx` has those of text and enums."""
 
     def __cinit__(self, Py_ssize_t place, str label, bint is_boolean, bint is_key):
         if place < 1:
@@ -48,16 +49,20 @@ cdef class Field:
 
 @cython.final
 cdef class RowLayout:
-    """What native code needs of a `TableSpec`, worked out once for each row class."""
+    """What native code needs of a `TableSpec`, worked out once for each row class.
 
-    def __cinit__(self, spec, booleans, bint is_event):
+    `fields` has only the columns that take any integer, so not those of text or enums.
+    """
+
+    def __cinit__(self, spec, bint is_event):
         self.width = len(spec.columns)
         self.is_event = is_event
         self.defaults = zeros(self.width)
         self.fields = {}
         for place, column in enumerate(spec.columns[1:], 1):
             label = f"{spec.name}.{column.name}"
-            self.fields[column.name] = Field(place, label, column.name in booleans, column.key)
+            if not (column.is_text or column.enum):
+                self.fields[column.name] = Field(place, label, column.boolean, column.key)
             self.defaults[place] = as_integer(column.default, label)
 
 
@@ -77,7 +82,9 @@ cdef class RowBase:
         for name, value in values.items():
             field = layout.fields.get(name)
             if field is None:
-                field = field_named(layout, name, self.__table__)
+                field_named(layout, name, self.__table__)
+                setattr(self, name, value)
+                continue
             whole = as_cell(value, field)
             cell_of(self, field)[0] = whole
 
@@ -108,15 +115,15 @@ cdef class RowBase:
 
     def __repr__(self):
         try:
-            pairs = zip(self.__table__.columns, cells_of(self))
+            pairs = self.__table__.values_of(cells_of(self)).items()
         except RulesError:
             return f"{type(self).__name__}(id={self.id}, despawned)"
-        values = ", ".join([f"{column.name}={value}" for column, value in pairs])
+        values = ", ".join([f"{name}={shown_value(value)}" for name, value in pairs])
         return f"{type(self).__name__}({values})"
 
 
 def cells_of(row):
-    """Every column of a row, the id first."""
+    """Every cell of a row, the id first."""
     cdef RowBase checked = as_row(row, "row")
     cdef list values = [None] * checked.width
     cdef int64_t* cells = current_cells(checked)
@@ -127,16 +134,19 @@ def cells_of(row):
 
 
 def loose_row(kind, values):
-    """A row outside any table, from every column but the id."""
+    """A row outside any table, from every cell but the id."""
     cdef RowLayout layout = <RowLayout?>kind.__layout__
     cdef RowBase row = new_row(kind)
-    cdef Field field
+    cdef Py_ssize_t place
     if len(values) != layout.width - 1:
         name = kind.__table__.name
         raise ValueError(f"a row of {name} has {layout.width - 1} values, not {len(values)}")
     own_copy(row, cells_in(layout.defaults), layout.width)
-    for field in layout.fields.values():
-        row.cells[field.place] = as_cell(values[field.place - 1], field)
+    for place in range(1, layout.width):
+        value = values[place - 1]
+        if not read_plain_integer(value, row.cells + place):
+            spec = kind.__table__
+            row.cells[place] = as_integer(value, f"{spec.name}.{spec.columns[place].name}")
     return row
 
 
@@ -186,10 +196,16 @@ cdef int64_t* find_again(RowBase row) except NULL:
 
 
 cdef Field field_named(RowLayout layout, name, spec):
-    """The field of a column that can be written, which is any but the id."""
+    """The field of a column that can be written, which is any but the id.
+
+    For a column of text or an enum it is None, and the row's class has the descriptor.
+    """
     field = layout.fields.get(name)
     if field is None:
-        raise RulesError(f"{spec.name} has no column {name!r}; it has {', '.join(layout.fields)}")
+        place = spec.index.get(name)
+        if not place or spec.columns[place].text_part:
+            known = ", ".join([column.name for _, column in spec.named_columns[1:]])
+            raise RulesError(f"{spec.name} has no column {name!r}; it has {known}")
     return field
 
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, dataclass_transform, get_origin, get_type_hints
 
+from tickwright.sim.column_types import annotation_of, declare_column
 from tickwright.sim.errors import RulesError
-from tickwright.sim.fixed import Fixed
 from tickwright.sim.row_access import RowBase, RowLayout
 from tickwright.sim.schema import Audience, Column, TableSpec
+from tickwright.sim.typed_fields import EnumField, TextField
 
 _ROOT = TableSpec(
     name="row", columns=(Column(name="id"),), limit=65_536, audience=Audience.EVERYONE
@@ -26,7 +27,7 @@ class _Slotted(type):
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
 class Row(RowBase, metaclass=_Slotted):
-    """Subclass this to declare a table: each annotated field is an int64 column.
+    """Subclass this to declare a table: each annotated field is a column.
 
     `Hero(hp=100)` makes a loose row, and `world.spawn` puts it in its table.
     """
@@ -50,16 +51,14 @@ class Row(RowBase, metaclass=_Slotted):
         max_loops: int | None = None,
         timed: bool | None = None,
         extensible: bool | None = None,
+        external: bool | None = None,
     ) -> None:
         parent = getattr(cls, "__table__", _ROOT)
-        columns = {each.name: each for each in parent.columns}
         hints = get_type_hints(cls, include_extras=True)
         declared = [each for each in cls.__annotations__ if get_origin(hints[each]) is not ClassVar]
-        for field in declared:
-            columns[field] = _declare(cls, field, hints[field])
         given: dict[str, Any] = {
             "name": name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower(),
-            "columns": tuple(columns.values()),
+            "columns": _columns_of(cls, parent, {field: hints[field] for field in declared}),
             "limit": limit,
             "audience": audience,
             "owner": owner,
@@ -71,13 +70,21 @@ class Row(RowBase, metaclass=_Slotted):
             "max_loops": max_loops,
             "timed": timed,
             "extensible": extensible,
+            "external": external,
         }
         # What is not given is inherited, so a subclass of a private table is private too.
         cls.__table__ = replace(parent, **{k: v for k, v in given.items() if v is not None})
-        booleans = {field for field in columns if hints.get(field) is bool}
-        cls.__layout__ = RowLayout(cls.__table__, booleans, cls._is_event)
+        if not cls._is_event and cls.__table__.external:
+            raise RulesError(f"{cls.__name__}: only an Event can be external")
+        if not cls._is_event and cls.__table__.audience is Audience.BACKEND:
+            raise RulesError(f"{cls.__name__}: only an Event can have Audience.BACKEND")
+        cls.__layout__ = RowLayout(cls.__table__, cls._is_event)
         for field in declared:
-            setattr(cls, field, cls.__layout__.fields[field])
+            setattr(cls, field, _descriptor(cls, field))
+
+    def _asdict(self) -> dict[str, Any]:
+        """Every column's value by name, without the id, as a named tuple gives them."""
+        return {each.name: getattr(self, each.name) for _, each in self.__table__.named_columns[1:]}
 
 
 def extended_kinds(kind: type[Row]) -> list[type[Row]]:
@@ -92,8 +99,9 @@ def row_class(base: type[Row], name: str, columns: Sequence[Column], **keywords:
         raise RulesError(f"a table cannot be called {name!r}")
     for each in columns:  # Before the class is made, where a name such as __slots__ has a meaning.
         _check_column_name(name, each.name)
-    namespace: dict[str, Any] = {each.name: each for each in columns}
-    namespace["__annotations__"] = {each.name: Fixed if each.fixed else int for each in columns}
+    fields = [each for each in columns if not each.text_part]
+    namespace: dict[str, Any] = {each.name: each for each in fields}
+    namespace["__annotations__"] = {each.name: annotation_of(each) for each in fields}
     return _Slotted(name, (base,), namespace, name=name, **keywords)
 
 
@@ -103,20 +111,40 @@ def _check_column_name(table: str, field: str) -> None:
         raise RulesError(f"{table}.{field}: {why}")
 
 
-def _declare(cls: type, field: str, hint: object) -> Column:
-    place = f"{cls.__name__}.{field}"
-    _check_column_name(cls.__name__, field)
-    if hint not in (int, bool, Fixed):
-        raise RulesError(f"{place}: a column is int, bool or Fixed, not {hint!r}")
-    declared = cls.__dict__.get(field, 0)
-    spec = declared if isinstance(declared, Column) else Column(default=declared)
-    if not isinstance(spec.default, int):
-        raise RulesError(f"{place}: the default {spec.default!r} is not an integer")
-    return replace(spec, name=field, default=int(spec.default), fixed=hint == Fixed)
+def _columns_of(cls: type, parent: TableSpec, declared: dict[str, object]) -> tuple[Column, ...]:
+    """The parent's columns, and then those of the fields in `declared`, which has their hints."""
+    fields = {
+        each.name: parent.columns[place : place + each.width]
+        for place, each in parent.named_columns
+    }
+    for field, hint in declared.items():
+        label = f"{cls.__name__}.{field}"
+        _check_column_name(cls.__name__, field)
+        cells = tuple(declare_column(label, field, hint, cls.__dict__.get(field, 0)))
+        # The inherited columns after it must stay where they are.
+        if len(fields.get(field, cells)) != len(cells):
+            raise RulesError(f"{label}: a subclass cannot change the size of a column")
+        fields[field] = cells
+    return tuple(each for cells in fields.values() for each in cells)
+
+
+def _descriptor(cls: type[Row], field: str) -> object:
+    spec = cls.__table__
+    place = spec.index[field]
+    column = spec.columns[place]
+    label = f"{spec.name}.{field}"
+    if column.text_bytes:
+        return TextField(place, label, column.text_bytes)
+    if column.enum:
+        return EnumField(place, label, column.enum, column.key)
+    return cls.__layout__.fields[field]
 
 
 class Event(Row, audience=Audience.NOBODY):
-    """Subclass this to declare an event. With an `audience`, players are told of it too."""
+    """Subclass this to declare an event. With an `audience`, players are told of it too.
+
+    The server's own code can raise one that is `external`, and hears one for `Audience.BACKEND`.
+    """
 
     _is_event: ClassVar[bool] = True
 

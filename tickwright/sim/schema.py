@@ -1,7 +1,7 @@
 """What is declared about a table and its columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from typing import Any
@@ -10,9 +10,13 @@ import numpy as np
 
 from tickwright.sim.errors import RulesError
 from tickwright.sim.preconditions import check_declared_number
+from tickwright.sim.text import cell_count, is_packed_text, unpack_text
 
 INT64_MIN, INT64_MAX = -(1 << 63), (1 << 63) - 1
 MAX_PRIORITY = 15
+NOT_HASHED = {"hashed": False}
+"""The metadata of a field of `Column` or `TableSpec` that the rules hash leaves out."""
+_CELL_BYTES = 8
 
 
 class Audience(IntEnum):
@@ -24,10 +28,14 @@ class Audience(IntEnum):
     NOBODY = 3
     VIEWERS = 4
     """Those whose interest and vision cover its position. For tables and events only."""
+    BACKEND = 5
+    """The studio's own server code, and no player or spectator. For events only."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Column:
+    """One cell of a row. Text takes a run of cells, the first of which has the field's name."""
+
     name: str = ""
     default: int = 0
     fixed: bool = False
@@ -39,16 +47,64 @@ class Column:
     high: int = INT64_MAX
     once: bool = False
     key: bool = False
+    boolean: bool = field(default=False, metadata=NOT_HASHED)
+    enum: type[IntEnum] | None = None
+    text_bytes: int = 0
+    """On the first cell of a text: the most bytes that it holds."""
+    text_part: int = 0
+    """On each further cell of a text: 1, 2 and so on."""
+    default_text: str | None = field(default=None, metadata=NOT_HASHED)
+    """A text's default as it was declared. Its cells have it as their `default`."""
+
+    @property
+    def has_range(self) -> bool:
+        return (self.low, self.high) != (INT64_MIN, INT64_MAX)
+
+    @property
+    def is_text(self) -> bool:
+        return bool(self.text_bytes or self.text_part)
+
+    @cached_property
+    def width(self) -> int:
+        """How many cells the field that begins here takes."""
+        return cell_count(self.text_bytes) or 1
+
+    @cached_property
+    def members(self) -> dict[int, IntEnum]:
+        """An enum's members by value."""
+        return {int(member): member for member in self.enum or ()}
+
+    def value_of(self, cells: Sequence[int]) -> int | str:
+        """This field's own cells as text, as a member of its enum, or else as a number."""
+        if self.text_bytes:
+            return unpack_text(cells, self.text_bytes)
+        return self.members.get(cells[0], cells[0])
+
+    def fault_in(self, cells: Sequence[int]) -> str:
+        """Why this field's own cells may not enter a match, or "" if they may."""
+        if self.text_bytes:
+            wanted = f"at most {self.text_bytes} bytes of UTF-8, padded with zeros"
+            return "" if is_packed_text(cells, self.text_bytes) else f"must be {wanted}"
+        (cell,) = cells
+        if self.enum and cell not in self.members:
+            return f"must be a {self.enum.__name__}, not {cell}"
+        if self.boolean and cell not in (0, 1):
+            return f"must be true or false, not {cell}"
+        if not self.low <= cell <= self.high:
+            return f"must be from {self.low} to {self.high}, not {cell}"
+        return ""
 
 
 def column(
-    default: int = 0,
+    default: int | str = 0,
     *,
     audience: Audience = Audience.EVERYONE,
     precision: int = 1,
     smooth: bool = False,
     predicted: bool = False,
     key: bool = False,
+    low: int = INT64_MIN,
+    high: int = INT64_MAX,
 ) -> Any:
     """Declare how a column travels on the state feed, and whether rows are found by it.
 
@@ -56,22 +112,34 @@ def column(
     `smooth` column, as they do a position. A `predicted` column is one that the game's predictors
     write; it is always sent exactly. A `key` column serves `table.where` and `table.index`; change
     it through a row, never in a kernel or an array.
+
+    A command or an external event is refused as it enters a match unless the column is from `low`
+    to `high`. Raises RulesError for a declaration that cannot be used.
     """
+    if not (isinstance(low, int) and isinstance(high, int)):
+        raise RulesError(f"a column's low and high must be integers, not {low!r} and {high!r}")
+    if not INT64_MIN <= low <= high <= INT64_MAX:
+        raise RulesError(f"a column needs low <= high, both in 64 bits; got {low} to {high}")
     if not isinstance(precision, int) or precision < 1 or precision & (precision - 1):
         raise RulesError(f"a column's precision must be a power of two, not {precision!r}")
     audience = _as_audience(audience, "a column's audience")
     if audience is Audience.VIEWERS:
         raise RulesError("Audience.VIEWERS is for a whole table or event, not for a column")
+    if audience is Audience.BACKEND:
+        raise RulesError("Audience.BACKEND is for a whole event, not for a column")
     if predicted and audience is Audience.NOBODY:
         raise RulesError("a predicted column must reach its owner, so it cannot be for NOBODY")
     drop_bits = 0 if predicted else precision.bit_length() - 1
     return Column(
-        default=default,
+        default=0 if isinstance(default, str) else default,
+        default_text=default if isinstance(default, str) else None,
         audience=audience,
         drop_bits=drop_bits,
         smooth=smooth,
         predicted=predicted,
         key=key,
+        low=int(low),
+        high=int(high),
     )
 
 
@@ -83,6 +151,11 @@ def held(low: int, high: int) -> Any:
 def once(low: int = 0, high: int = 1) -> Any:
     """Declare an input field that applies on exactly one tick and is otherwise 0, like a cast."""
     return _input_field(low, high, once=True)
+
+
+def shown_value(value: object) -> str:
+    """A column's value as source code would have it, such as `7`, `'hi'` or `Suit.CLUBS`."""
+    return f"{type(value).__name__}.{value.name}" if isinstance(value, IntEnum) else repr(value)
 
 
 def _as_audience(value: Any, name: str) -> Audience:
@@ -103,7 +176,7 @@ def _input_field(low: int, high: int, *, once: bool) -> Column:
 
 @dataclass(frozen=True, kw_only=True)
 class TableSpec:
-    """A table's declaration. `columns[0]` is always the id."""
+    """A table's declaration. It has a `Column` for each cell, and `columns[0]` is the id."""
 
     name: str
     columns: tuple[Column, ...]
@@ -118,6 +191,7 @@ class TableSpec:
     max_loops: int | None = None
     timed: bool = False
     extensible: bool = False
+    external: bool = False
 
     def __post_init__(self) -> None:
         self._need(isinstance(self.name, str), "text as its name")
@@ -135,6 +209,11 @@ class TableSpec:
         for role, name in (*named, *(("position", name) for name in self.position or ())):
             if not (isinstance(name, str) and name in self.index):
                 raise RulesError(f"table {self.name} has no column {name!r}, for its {role}")
+            chosen = self.columns[self.index[name]]
+            is_distance = role in ("position", "sight")
+            is_number = not (chosen.is_text or (chosen.enum and is_distance))
+            self._need(is_number, f"a number as its {role}, which {name} is not")
+        self._need(len(self.index) == self.width, "a different name for each column")
         audiences = {self.audience, *(each.audience for each in self.columns)}
         self._need(self.limit >= 1, "a limit of at least 1")
         self._need(0 <= self.priority <= MAX_PRIORITY, f"a priority from 0 to {MAX_PRIORITY}")
@@ -172,4 +251,34 @@ class TableSpec:
 
     @cached_property
     def record_type(self) -> np.dtype[np.void]:
-        return np.dtype([(each.name, np.int64) for each in self.columns], align=True)
+        """A row as a kernel sees it, which is without its text."""
+        places = {each.name: place for place, each in enumerate(self.columns) if not each.is_text}
+        layout: Any = {
+            "names": list(places),
+            "formats": [np.int64] * len(places),
+            "offsets": [place * _CELL_BYTES for place in places.values()],
+            "itemsize": self.width * _CELL_BYTES,
+        }
+        record: np.dtype[np.void] = np.dtype(layout, align=True)
+        return record
+
+    @cached_property
+    def named_columns(self) -> tuple[tuple[int, Column], ...]:
+        """The place and the first column of each field that a row has, the id included."""
+        return tuple((place, each) for place, each in enumerate(self.columns) if not each.text_part)
+
+    def values_of(self, cells: Sequence[int]) -> dict[str, int | str]:
+        """A row's cells, the id first, as values by name."""
+        return {
+            each.name: each.value_of(cells[place : place + each.width])
+            for place, each in self.named_columns
+        }
+
+    def fault_in(self, cells: Sequence[int]) -> str:
+        """Why a row's cells, the id first, may not enter a match, or "" if they may."""
+        if len(cells) != self.width:
+            return f"{self.name} has {self.width - 1} cells, not {len(cells) - 1}"
+        for place, each in self.named_columns:
+            if fault := each.fault_in(cells[place : place + each.width]):
+                return f"{self.name}.{each.name} {fault}"
+        return ""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tickwright.sim.errors import SnapshotError
 from tickwright.sim.preconditions import check_instance, check_integer
-from tickwright.sim.schema import INT64_MAX, TableSpec
+from tickwright.sim.schema import INT64_MAX, TableSpec, shown_value
 
 _CELL_BYTES = 8
 LARGEST_ID = INT64_MAX >> 1
@@ -23,11 +23,12 @@ class Difference(NamedTuple):
     table: str
     entity: int
     field: str
-    left: int | None
-    right: int | None
+    left: int | str | None
+    right: int | str | None
 
     def __str__(self) -> str:
-        left, right = ("absent" if side is None else side for side in (self.left, self.right))
+        sides = (self.left, self.right)
+        left, right = ("absent" if side is None else shown_value(side) for side in sides)
         return f"{self.table} {self.entity} {self.field}: {left} != {right}"
 
 
@@ -107,9 +108,26 @@ def _diff_rows(
             sides = (None, entity) if ours is None else (entity, None)
             yield Difference(spec.name, entity, "id", *sides)
             continue
-        for each, mine, yours in zip(spec.columns, ours, theirs, strict=True):
+        for field, mine, yours in _diff_fields(spec, ours, theirs):
+            yield Difference(spec.name, entity, field, mine, yours)
+
+
+def _diff_fields(
+    spec: TableSpec, left: list[int], right: list[int]
+) -> Iterator[tuple[str, int | str, int | str]]:
+    for first, column in spec.named_columns:
+        own = slice(first, first + column.width)
+        if left[own] == right[own]:
+            continue
+        mine = column.value_of(left[own])
+        yours = column.value_of(right[own])
+        if mine != yours:
+            yield column.name, mine, yours
+            continue
+        # Cells that were not written as text can differ and still read alike.
+        for each, mine, yours in zip(spec.columns[own], left[own], right[own], strict=True):
             if mine != yours:
-                yield Difference(spec.name, entity, each.name, mine, yours)
+                yield each.name, mine, yours
 
 
 def _find(rows: NDArray[np.int64], entity: int) -> list[int] | None:

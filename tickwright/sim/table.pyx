@@ -214,15 +214,19 @@ cdef class Table(Storage):
             return (<Field>field).place
         if column == "id":
             return 0
-        raise RulesError(f"table {self.spec.name} has no column {column!r}")
+        place = self.spec.index.get(column)
+        if place is None or not 0 < place < self.width:
+            raise RulesError(f"table {self.spec.name} has no column {column!r}")
+        if self.spec.columns[place].is_text:
+            raise RulesError(f"{self.spec.name}.{column} is text, so read it through each row")
+        return place
 
     cdef Index index_on(self, column):
         """The up-to-date index of a column, by slot."""
         cdef Index index = self.indexes.get(column_name(column))
-        cdef Field field
         if index is None:
-            field = self.row_layout.fields.get(column)
-            if column != "id" and (field is None or not field.is_key):
+            place = self.spec.index.get(column)
+            if column != "id" and (place is None or not self.spec.columns[place].key):
                 raise RulesError(f"{self.spec.name}.{column} must be declared as column(key=True)")
             index = self.indexes[column] = Index(self.place_of(column))
         index.catch_up(self)

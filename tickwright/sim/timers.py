@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 def timer_table(kind: type[Event]) -> type[Row]:
     """The table in which events of this type wait. `events.pyx` fires them."""
     spec = kind.__table__
-    payload = [Column(name=each.name, fixed=each.fixed) for each in spec.columns[1:]]
+    payload = [
+        Column(name=each.name, fixed=each.fixed, enum=each.enum, text_bytes=each.text_bytes)
+        for _, each in spec.named_columns[1:]
+    ]
     columns = [Column(name="timer_due"), Column(name="timer_every"), *payload]
     table: type[Row] = row_class(
         Row, f"{spec.name}_timer", columns, audience=Audience.NOBODY, limit=spec.limit

@@ -67,26 +67,27 @@ cdef class WorldState(View):
     def spawn_many(self, kind, count, /, **columns):
         """Spawn rows or raise events in bulk. Each column is one value or an array of `count`.
 
-        Returns the new rows as a matrix, with their ids in column 0.
+        Text is one `str` or a list of them. Returns the new rows as a matrix, with their ids in
+        column 0.
         """
         cdef Table table = self.table_for(kind)
-        cdef Py_ssize_t added = as_count(count, "spawn_many's count"), row
+        cdef Py_ssize_t added = as_count(count, "spawn_many's count"), row, place
         cdef cnp.ndarray shared = cnp.PyArray_Copy(table.row_layout.defaults), values
         cdef list varying = []
         cdef Field field
         table.check_room(table.slots - table.removed_count, added)
         for name, given in columns.items():
             field = field_named(table.row_layout, name, table.spec)
-            if isinstance(given, int):
+            if field is None:
+                varying += typed_cells(table, name, given, added)
+            elif isinstance(given, int):
                 cells_in(shared)[field.place] = as_integer(given, field.label)
             else:
-                varying.append((field, one_for_each(given, added, field.label)))
+                varying.append((field.place, one_for_each(given, added, field.label)))
         cdef int64_t* cells = self.spawn_copies(table, added, cells_in(shared))
-        for field, values in varying:
+        for place, values in varying:
             for row in range(added):
-                cells[row * table.width + field.place] = (
-                    <int64_t*>cnp.PyArray_GETPTR1(values, row)
-                )[0]
+                cells[row * table.width + place] = (<int64_t*>cnp.PyArray_GETPTR1(values, row))[0]
         return table.matrix_from(cells, added)
 
     def despawn(self, row):
@@ -152,6 +153,19 @@ cdef cnp.ndarray one_for_each(given, Py_ssize_t count, str label):
     if cnp.PyArray_SIZE(values) == 1 or np.shape(values) == (1, count):
         return np.broadcast_to(values.ravel(), count)
     raise ValueError(f"{label} needs one value or {count}, not the shape {np.shape(values)}")
+
+
+cdef list typed_cells(Table table, str name, given, Py_ssize_t count):
+    """A text or enum column's checked values, as a place and a vector for each of its cells."""
+    cdef Py_ssize_t first = table.spec.index[name], width = table.spec.columns[first].width
+    if first + width > table.width:
+        raise RulesError(f"table {table.spec.name} has no column {name!r}")
+    field = getattr(table.kind, name)
+    is_single = isinstance(given, (str, bytes)) or not np.iterable(given)
+    rows = [field.cells_for(value) for value in ([given] if is_single else given)]
+    matrix = np.array(rows, np.int64).reshape(len(rows), width)
+    label = f"{table.spec.name}.{name}"
+    return [(first + part, one_for_each(matrix[:, part], count, label)) for part in range(width)]
 
 
 cdef inline Py_ssize_t rows_in(Table table, bytes data) noexcept:

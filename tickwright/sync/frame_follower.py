@@ -209,6 +209,8 @@ class FrameFollower(Follower):
 
     def _may_hear(self, world: World, event: Event) -> bool:
         audience = event.__table__.audience
+        if audience is Audience.BACKEND:
+            return False
         if self._seat == NONE or audience in (Audience.EVERYONE, Audience.VIEWERS):
             return True
         return audience <= self._scenes[world].clearance_for(event, self._seat)

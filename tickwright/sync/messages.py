@@ -10,6 +10,7 @@ from tickwright.sim.frame_checks import checked_changes
 from tickwright.sim.row_access import cells_of
 from tickwright.sim.rows import INPUT_FIELDS_START
 from tickwright.sync.inputs import input_fault
+from tickwright.sync.schema import full_schema
 
 
 def manifest(game: Game) -> wire.Manifest:
@@ -39,6 +40,8 @@ def manifest(game: Game) -> wire.Manifest:
         late_join=game.late_join,
         pace_control=game.pace_control,
         has_bot=game.bot is not None,
+        external_events=[full_schema(kind) for kind in game.external_events],
+        backend_events=[full_schema(kind) for kind in game.backend_events],
     )
 
 

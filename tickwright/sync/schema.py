@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from enum import IntEnum
 from functools import lru_cache
 from typing import Any
 
 from tickwright.protocol import TickwrightError, wire
 from tickwright.sim import Audience, Event, Game, Input, Row, RulesError, Seat, SeatChanged
+from tickwright.sim.row_access import loose_row
 from tickwright.sim.rows import INPUT_FIELDS_START, row_class
 from tickwright.sim.schema import Column, TableSpec
 from tickwright.sync.table_format import TableFormat
+
+_NO_CLIENT = (Audience.NOBODY, Audience.BACKEND)
 
 
 def sent_columns(spec: TableSpec) -> list[Column]:
@@ -46,10 +50,14 @@ class WireSchema:
     def event_from(self, message: wire.WorldEvent) -> Event:
         try:
             kind = self.events[message.type]
-            names = [each.name for each in sent_columns(kind.__table__)]
-            return kind(**dict(zip(names, message.values, strict=True)))
+            spec = kind.__table__
+            cells = [0 if each.is_text else each.default for each in spec.columns]
+            for each, value in zip(sent_columns(spec), message.values, strict=True):
+                cells[spec.index[each.name]] = value
         except (IndexError, ValueError):
             raise TickwrightError(wire.MALFORMED, "an event does not fit the schema") from None
+        event: Event = loose_row(kind, cells[1:])
+        return event
 
     def to_message(self) -> wire.Schema:
         return wire.Schema(
@@ -76,13 +84,32 @@ class WireSchema:
 @lru_cache(maxsize=64)  # Each reload of content makes a new game.
 def schema_of(game: Game, *, exact: bool = False) -> WireSchema:
     def sent(kinds: Sequence[Any]) -> list[Any]:
-        return [kind for kind in kinds if kind.__table__.audience is not Audience.NOBODY]
+        return [kind for kind in kinds if kind.__table__.audience not in _NO_CLIENT]
 
     # Tables that depend on position go last, so that one index covers a single run of rows.
     tables = sorted(
         sent([Seat, *game.tables]), key=lambda k: k.__table__.audience is Audience.VIEWERS
     )
     return WireSchema(tables, sent([SeatChanged, *game.events]), game.input, exact=exact)
+
+
+def full_schema(kind: type[Row], first: int = 1) -> wire.TableSchema:
+    """A kind of row that enters or leaves a match, as `protocol.rows` needs it.
+
+    It has every column from the place `first` on, whatever its audience, with its range and its
+    default.
+    """
+    spec = kind.__table__
+    message = wire.TableSchema(name=spec.name, limit=int(spec.limit))
+    for each in spec.columns[first:]:
+        message.columns.append(_column_message(each, ranged=not each.is_text))
+        message.columns[-1].default = each.default
+    return message
+
+
+def _enum_message(enum: type[IntEnum]) -> wire.EnumSchema:
+    members = [wire.EnumMember(name=each.name, value=each.value) for each in enum]
+    return wire.EnumSchema(name=enum.__name__, members=members)
 
 
 def _column_message(each: Column, *, ranged: bool = False) -> wire.ColumnSchema:
@@ -96,6 +123,10 @@ def _column_message(each: Column, *, ranged: bool = False) -> wire.ColumnSchema:
         low=each.low if ranged else 0,
         high=each.high if ranged else 0,
         once=each.once,
+        boolean=each.boolean,
+        text_bytes=each.text_bytes,
+        text_part=each.text_part,
+        enumeration=_enum_message(each.enum) if each.enum else None,
     )
 
 
@@ -112,8 +143,13 @@ def _table_message(spec: TableSpec, columns: Sequence[Column]) -> wire.TableSche
 
 
 def _column_from(each: wire.ColumnSchema) -> Column:
+    """A boolean stays a number, which is what a client with no game code has always read."""
+    if each.text_bytes or each.text_part:
+        return Column(name=each.name, text_bytes=each.text_bytes, text_part=each.text_part)
+    members = tuple((member.name, member.value) for member in each.enumeration.members)
     return Column(
         name=each.name,
+        enum=_enum_from(each.enumeration.name, members) if members else None,
         fixed=each.fixed,
         drop_bits=min(each.drop_bits, 63),
         smooth=each.smooth,
@@ -123,8 +159,16 @@ def _column_from(each: wire.ColumnSchema) -> Column:
     )
 
 
+@lru_cache(maxsize=256)  # So that columns of one enum read as members of one class.
+def _enum_from(name: str, members: tuple[tuple[str, int], ...]) -> Any:
+    try:
+        return IntEnum(name, members)
+    except (TypeError, ValueError, AttributeError) as error:
+        raise RulesError(f"the enum {name!r:.60} cannot be made: {error}") from None
+
+
 def _declare(base: type[Row], table: wire.TableSchema) -> Any:
-    return row_class(
+    kind = row_class(
         base,
         table.name,
         [_column_from(each) for each in table.columns],
@@ -133,3 +177,7 @@ def _declare(base: type[Row], table: wire.TableSchema) -> Any:
         team=table.team or None,
         position=tuple(table.position) or None,
     )
+    names = [each.name for each in kind.__table__.columns[1:]]
+    if names != [each.name for each in table.columns]:
+        raise RulesError(f"the cells of table {table.name} do not match its columns")
+    return kind

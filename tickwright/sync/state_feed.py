@@ -16,6 +16,7 @@ from tickwright.sync.subscriber import Subscriber
 from tickwright.sync.viewpoint import Viewpoint
 
 _MAX_IDLE_SPECTATOR_STREAMS = 64
+_BACKEND = Audience.BACKEND
 
 
 class History(NamedTuple):
@@ -96,6 +97,8 @@ class StateFeed:
         """Note the events of the tick just run, also for views whose players are away."""
         world = self._world
         for event in world.announced:
+            if event.__table__.audience is _BACKEND:
+                continue
             by_clearance: dict[int, ShownEvent] = {}
             for stream in self._streams.values():
                 clearance = stream.viewpoint.hears(event)

@@ -585,7 +585,7 @@ class PickCard(_message.Message):
     def __init__(self, title: _Optional[str] = ..., description: _Optional[str] = ..., icon: _Optional[str] = ..., details: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Manifest(_message.Message):
-    __slots__ = ("name", "version", "rules_hash", "min_players", "max_players", "teams", "picks", "options", "modes", "tick_hz", "late_join", "has_bot", "pace_control", "team_names", "pick_cards")
+    __slots__ = ("name", "version", "rules_hash", "min_players", "max_players", "teams", "picks", "options", "modes", "tick_hz", "late_join", "has_bot", "pace_control", "team_names", "pick_cards", "external_events", "backend_events")
     NAME_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     RULES_HASH_FIELD_NUMBER: _ClassVar[int]
@@ -601,6 +601,8 @@ class Manifest(_message.Message):
     PACE_CONTROL_FIELD_NUMBER: _ClassVar[int]
     TEAM_NAMES_FIELD_NUMBER: _ClassVar[int]
     PICK_CARDS_FIELD_NUMBER: _ClassVar[int]
+    EXTERNAL_EVENTS_FIELD_NUMBER: _ClassVar[int]
+    BACKEND_EVENTS_FIELD_NUMBER: _ClassVar[int]
     name: str
     version: int
     rules_hash: str
@@ -616,7 +618,9 @@ class Manifest(_message.Message):
     pace_control: bool
     team_names: _containers.RepeatedScalarFieldContainer[str]
     pick_cards: _containers.RepeatedCompositeFieldContainer[PickCard]
-    def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., min_players: _Optional[int] = ..., max_players: _Optional[int] = ..., teams: _Optional[int] = ..., picks: _Optional[_Iterable[str]] = ..., options: _Optional[_Iterable[_Union[GameOption, _Mapping]]] = ..., modes: _Optional[_Iterable[_Union[Mode, str]]] = ..., tick_hz: _Optional[int] = ..., late_join: _Optional[bool] = ..., has_bot: _Optional[bool] = ..., pace_control: _Optional[bool] = ..., team_names: _Optional[_Iterable[str]] = ..., pick_cards: _Optional[_Iterable[_Union[PickCard, _Mapping]]] = ...) -> None: ...
+    external_events: _containers.RepeatedCompositeFieldContainer[TableSchema]
+    backend_events: _containers.RepeatedCompositeFieldContainer[TableSchema]
+    def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., min_players: _Optional[int] = ..., max_players: _Optional[int] = ..., teams: _Optional[int] = ..., picks: _Optional[_Iterable[str]] = ..., options: _Optional[_Iterable[_Union[GameOption, _Mapping]]] = ..., modes: _Optional[_Iterable[_Union[Mode, str]]] = ..., tick_hz: _Optional[int] = ..., late_join: _Optional[bool] = ..., has_bot: _Optional[bool] = ..., pace_control: _Optional[bool] = ..., team_names: _Optional[_Iterable[str]] = ..., pick_cards: _Optional[_Iterable[_Union[PickCard, _Mapping]]] = ..., external_events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., backend_events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ...) -> None: ...
 
 class ListGames(_message.Message):
     __slots__ = ("request",)
@@ -1193,8 +1197,24 @@ class JoinMatch(_message.Message):
     last_event: int
     def __init__(self, ticket: _Optional[str] = ..., feed: _Optional[_Union[Feed, str]] = ..., rules_hash: _Optional[str] = ..., epoch: _Optional[int] = ..., last_tick: _Optional[int] = ..., last_event: _Optional[int] = ...) -> None: ...
 
+class EnumMember(_message.Message):
+    __slots__ = ("name", "value")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    value: int
+    def __init__(self, name: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+
+class EnumSchema(_message.Message):
+    __slots__ = ("name", "members")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    MEMBERS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    members: _containers.RepeatedCompositeFieldContainer[EnumMember]
+    def __init__(self, name: _Optional[str] = ..., members: _Optional[_Iterable[_Union[EnumMember, _Mapping]]] = ...) -> None: ...
+
 class ColumnSchema(_message.Message):
-    __slots__ = ("name", "fixed", "audience", "drop_bits", "smooth", "predicted", "low", "high", "once")
+    __slots__ = ("name", "fixed", "audience", "drop_bits", "smooth", "predicted", "low", "high", "once", "boolean", "text_bytes", "text_part", "enumeration", "default")
     NAME_FIELD_NUMBER: _ClassVar[int]
     FIXED_FIELD_NUMBER: _ClassVar[int]
     AUDIENCE_FIELD_NUMBER: _ClassVar[int]
@@ -1204,6 +1224,11 @@ class ColumnSchema(_message.Message):
     LOW_FIELD_NUMBER: _ClassVar[int]
     HIGH_FIELD_NUMBER: _ClassVar[int]
     ONCE_FIELD_NUMBER: _ClassVar[int]
+    BOOLEAN_FIELD_NUMBER: _ClassVar[int]
+    TEXT_BYTES_FIELD_NUMBER: _ClassVar[int]
+    TEXT_PART_FIELD_NUMBER: _ClassVar[int]
+    ENUMERATION_FIELD_NUMBER: _ClassVar[int]
+    DEFAULT_FIELD_NUMBER: _ClassVar[int]
     name: str
     fixed: bool
     audience: Audience
@@ -1213,7 +1238,12 @@ class ColumnSchema(_message.Message):
     low: int
     high: int
     once: bool
-    def __init__(self, name: _Optional[str] = ..., fixed: _Optional[bool] = ..., audience: _Optional[_Union[Audience, str]] = ..., drop_bits: _Optional[int] = ..., smooth: _Optional[bool] = ..., predicted: _Optional[bool] = ..., low: _Optional[int] = ..., high: _Optional[int] = ..., once: _Optional[bool] = ...) -> None: ...
+    boolean: bool
+    text_bytes: int
+    text_part: int
+    enumeration: EnumSchema
+    default: int
+    def __init__(self, name: _Optional[str] = ..., fixed: _Optional[bool] = ..., audience: _Optional[_Union[Audience, str]] = ..., drop_bits: _Optional[int] = ..., smooth: _Optional[bool] = ..., predicted: _Optional[bool] = ..., low: _Optional[int] = ..., high: _Optional[int] = ..., once: _Optional[bool] = ..., boolean: _Optional[bool] = ..., text_bytes: _Optional[int] = ..., text_part: _Optional[int] = ..., enumeration: _Optional[_Union[EnumSchema, _Mapping]] = ..., default: _Optional[int] = ...) -> None: ...
 
 class TableSchema(_message.Message):
     __slots__ = ("name", "columns", "limit", "owner", "team", "position")

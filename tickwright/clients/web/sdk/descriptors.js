@@ -37,7 +37,7 @@ export const MESSAGES = {
   Done: [[1, "request", "uint32", "single"]],
   GameOption: [[1, "name", "string", "single"], [2, "default", "string", "single"], [3, "low", "sint64", "single"], [4, "high", "sint64", "single"], [5, "choices", "string", "list"], [6, "lifted_by", "string", "single"]],
   PickCard: [[1, "title", "string", "single"], [2, "description", "string", "single"], [3, "icon", "string", "single"], [4, "details", "string", "list"]],
-  Manifest: [[1, "name", "string", "single"], [2, "version", "uint32", "single"], [3, "rules_hash", "string", "single"], [4, "min_players", "uint32", "single"], [5, "max_players", "uint32", "single"], [6, "teams", "uint32", "single"], [7, "picks", "string", "list"], [8, "options", "GameOption", "list"], [9, "modes", "Mode", "list"], [10, "tick_hz", "uint32", "single"], [11, "late_join", "bool", "single"], [12, "has_bot", "bool", "single"], [13, "pace_control", "bool", "single"], [14, "team_names", "string", "list"], [15, "pick_cards", "PickCard", "list"]],
+  Manifest: [[1, "name", "string", "single"], [2, "version", "uint32", "single"], [3, "rules_hash", "string", "single"], [4, "min_players", "uint32", "single"], [5, "max_players", "uint32", "single"], [6, "teams", "uint32", "single"], [7, "picks", "string", "list"], [8, "options", "GameOption", "list"], [9, "modes", "Mode", "list"], [10, "tick_hz", "uint32", "single"], [11, "late_join", "bool", "single"], [12, "has_bot", "bool", "single"], [13, "pace_control", "bool", "single"], [14, "team_names", "string", "list"], [15, "pick_cards", "PickCard", "list"], [20, "external_events", "TableSchema", "list"], [21, "backend_events", "TableSchema", "list"]],
   ListGames: [[1, "request", "uint32", "single"]],
   GameList: [[1, "request", "uint32", "single"], [2, "games", "Manifest", "list"]],
   RoomSettings: [[1, "game", "string", "single"], [2, "mode", "Mode", "single"], [3, "title", "string", "single"], [4, "seats", "uint32", "single"], [5, "options", "string", "map"], [6, "unlisted", "bool", "single"], [7, "auto_start", "bool", "single"], [8, "late_join", "bool", "single"], [9, "spectators", "bool", "single"], [10, "spectator_delay_s", "uint32", "single"], [11, "pace_control", "bool", "single"]],
@@ -87,7 +87,9 @@ export const MESSAGES = {
   GetContent: [[1, "ticket", "string", "single"]],
   Content: [[1, "content_json", "string", "single"], [2, "revisions", "uint32", "map"]],
   JoinMatch: [[1, "ticket", "string", "single"], [2, "feed", "Feed", "single"], [3, "rules_hash", "string", "single"], [4, "epoch", "uint64", "single"], [5, "last_tick", "uint32", "single"], [6, "last_event", "uint64", "single"]],
-  ColumnSchema: [[1, "name", "string", "single"], [2, "fixed", "bool", "single"], [3, "audience", "Audience", "single"], [4, "drop_bits", "uint32", "single"], [5, "smooth", "bool", "single"], [6, "predicted", "bool", "single"], [7, "low", "sint64", "single"], [8, "high", "sint64", "single"], [9, "once", "bool", "single"]],
+  EnumMember: [[1, "name", "string", "single"], [2, "value", "sint32", "single"]],
+  EnumSchema: [[1, "name", "string", "single"], [2, "members", "EnumMember", "list"]],
+  ColumnSchema: [[1, "name", "string", "single"], [2, "fixed", "bool", "single"], [3, "audience", "Audience", "single"], [4, "drop_bits", "uint32", "single"], [5, "smooth", "bool", "single"], [6, "predicted", "bool", "single"], [7, "low", "sint64", "single"], [8, "high", "sint64", "single"], [9, "once", "bool", "single"], [20, "boolean", "bool", "single"], [21, "text_bytes", "uint32", "single"], [22, "text_part", "uint32", "single"], [23, "enumeration", "EnumSchema", "optional"], [24, "default", "sint64", "single"]],
   TableSchema: [[1, "name", "string", "single"], [2, "columns", "ColumnSchema", "list"], [3, "limit", "uint32", "single"], [4, "owner", "string", "single"], [5, "team", "string", "single"], [6, "position", "string", "list"]],
   Schema: [[1, "tables", "TableSchema", "list"], [2, "events", "TableSchema", "list"], [3, "input", "ColumnSchema", "list"]],
   SeatChange: [[1, "seat", "uint32", "single"], [2, "presence", "uint32", "single"], [3, "team", "uint32", "single"], [4, "pick", "uint32", "single"]],
@@ -142,7 +144,7 @@ export const MESSAGES = {
 /** @typedef {{request: number}} Done */
 /** @typedef {{name: string, default: string, low: number | bigint, high: number | bigint, choices: Array<string>, lifted_by: string}} GameOption */
 /** @typedef {{title: string, description: string, icon: string, details: Array<string>}} PickCard */
-/** @typedef {{name: string, version: number, rules_hash: string, min_players: number, max_players: number, teams: number, picks: Array<string>, options: Array<GameOption>, modes: Array<string>, tick_hz: number, late_join: boolean, has_bot: boolean, pace_control: boolean, team_names: Array<string>, pick_cards: Array<PickCard>}} Manifest */
+/** @typedef {{name: string, version: number, rules_hash: string, min_players: number, max_players: number, teams: number, picks: Array<string>, options: Array<GameOption>, modes: Array<string>, tick_hz: number, late_join: boolean, has_bot: boolean, pace_control: boolean, team_names: Array<string>, pick_cards: Array<PickCard>, external_events: Array<TableSchema>, backend_events: Array<TableSchema>}} Manifest */
 /** @typedef {{request: number}} ListGames */
 /** @typedef {{request: number, games: Array<Manifest>}} GameList */
 /** @typedef {{game: string, mode: string, title: string, seats: number, options: Record<string, string>, unlisted: boolean, auto_start: boolean, late_join: boolean, spectators: boolean, spectator_delay_s: number, pace_control: boolean}} RoomSettings */
@@ -192,7 +194,9 @@ export const MESSAGES = {
 /** @typedef {{ticket: string}} GetContent */
 /** @typedef {{content_json: string, revisions: Record<string, number>}} Content */
 /** @typedef {{ticket: string, feed: string, rules_hash: string, epoch: number | bigint, last_tick: number, last_event: number | bigint}} JoinMatch */
-/** @typedef {{name: string, fixed: boolean, audience: string, drop_bits: number, smooth: boolean, predicted: boolean, low: number | bigint, high: number | bigint, once: boolean}} ColumnSchema */
+/** @typedef {{name: string, value: number}} EnumMember */
+/** @typedef {{name: string, members: Array<EnumMember>}} EnumSchema */
+/** @typedef {{name: string, fixed: boolean, audience: string, drop_bits: number, smooth: boolean, predicted: boolean, low: number | bigint, high: number | bigint, once: boolean, boolean: boolean, text_bytes: number, text_part: number, enumeration?: EnumSchema, default: number | bigint}} ColumnSchema */
 /** @typedef {{name: string, columns: Array<ColumnSchema>, limit: number, owner: string, team: string, position: Array<string>}} TableSchema */
 /** @typedef {{tables: Array<TableSchema>, events: Array<TableSchema>, input: Array<ColumnSchema>}} Schema */
 /** @typedef {{seat: number, presence: number, team: number, pick: number}} SeatChange */
