@@ -167,7 +167,14 @@ class Drain(_message.Message):
     def __init__(self) -> None: ...
 
 class StartMatch(_message.Message):
-    __slots__ = ("match_id", "epoch", "rules_hash", "settings", "seed", "members", "roster_revision", "begun", "rated", "game_version", "expected_cost", "degraded", "withholds_grants")
+    __slots__ = ("match_id", "epoch", "rules_hash", "settings", "seed", "members", "roster_revision", "begun", "rated", "game_version", "expected_cost", "degraded", "withholds_grants", "start_events", "loadouts")
+    class LoadoutsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: int
+        value: Loadout
+        def __init__(self, key: _Optional[int] = ..., value: _Optional[_Union[Loadout, _Mapping]] = ...) -> None: ...
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     RULES_HASH_FIELD_NUMBER: _ClassVar[int]
@@ -181,6 +188,8 @@ class StartMatch(_message.Message):
     EXPECTED_COST_FIELD_NUMBER: _ClassVar[int]
     DEGRADED_FIELD_NUMBER: _ClassVar[int]
     WITHHOLDS_GRANTS_FIELD_NUMBER: _ClassVar[int]
+    START_EVENTS_FIELD_NUMBER: _ClassVar[int]
+    LOADOUTS_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     epoch: int
     rules_hash: str
@@ -194,7 +203,9 @@ class StartMatch(_message.Message):
     expected_cost: float
     degraded: bool
     withholds_grants: bool
-    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., rules_hash: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., seed: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., roster_revision: _Optional[int] = ..., begun: _Optional[bool] = ..., rated: _Optional[bool] = ..., game_version: _Optional[int] = ..., expected_cost: _Optional[float] = ..., degraded: _Optional[bool] = ..., withholds_grants: _Optional[bool] = ...) -> None: ...
+    start_events: _containers.RepeatedCompositeFieldContainer[ExternalEvent]
+    loadouts: _containers.MessageMap[int, Loadout]
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., rules_hash: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., seed: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., roster_revision: _Optional[int] = ..., begun: _Optional[bool] = ..., rated: _Optional[bool] = ..., game_version: _Optional[int] = ..., expected_cost: _Optional[float] = ..., degraded: _Optional[bool] = ..., withholds_grants: _Optional[bool] = ..., start_events: _Optional[_Iterable[_Union[ExternalEvent, _Mapping]]] = ..., loadouts: _Optional[_Mapping[int, Loadout]] = ...) -> None: ...
 
 class PrepareMove(_message.Message):
     __slots__ = ("match_id", "hold")
@@ -215,14 +226,23 @@ class DropMatch(_message.Message):
     def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., discard: _Optional[bool] = ...) -> None: ...
 
 class Roster(_message.Message):
-    __slots__ = ("match_id", "revision", "members")
+    __slots__ = ("match_id", "revision", "members", "loadouts")
+    class LoadoutsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: int
+        value: Loadout
+        def __init__(self, key: _Optional[int] = ..., value: _Optional[_Union[Loadout, _Mapping]] = ...) -> None: ...
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     MEMBERS_FIELD_NUMBER: _ClassVar[int]
+    LOADOUTS_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     revision: int
     members: _containers.RepeatedCompositeFieldContainer[_wire_pb2.Member]
-    def __init__(self, match_id: _Optional[str] = ..., revision: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ...) -> None: ...
+    loadouts: _containers.MessageMap[int, Loadout]
+    def __init__(self, match_id: _Optional[str] = ..., revision: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., loadouts: _Optional[_Mapping[int, Loadout]] = ...) -> None: ...
 
 class SteerMatch(_message.Message):
     __slots__ = ("match_id", "pace", "stop", "evict")
@@ -401,6 +421,120 @@ class AdminCall(_message.Message):
     json: str
     def __init__(self, action: _Optional[str] = ..., json: _Optional[str] = ...) -> None: ...
 
+class ExternalEvent(_message.Message):
+    __slots__ = ("type", "cells")
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    CELLS_FIELD_NUMBER: _ClassVar[int]
+    type: str
+    cells: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, type: _Optional[str] = ..., cells: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class Loadout(_message.Message):
+    __slots__ = ("events",)
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    events: _containers.RepeatedCompositeFieldContainer[ExternalEvent]
+    def __init__(self, events: _Optional[_Iterable[_Union[ExternalEvent, _Mapping]]] = ...) -> None: ...
+
+class Inject(_message.Message):
+    __slots__ = ("match_id", "key", "json")
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    JSON_FIELD_NUMBER: _ClassVar[int]
+    match_id: str
+    key: str
+    json: str
+    def __init__(self, match_id: _Optional[str] = ..., key: _Optional[str] = ..., json: _Optional[str] = ...) -> None: ...
+
+class InjectOutcome(_message.Message):
+    __slots__ = ("tick",)
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    tick: int
+    def __init__(self, tick: _Optional[int] = ...) -> None: ...
+
+class InjectionsWaiting(_message.Message):
+    __slots__ = ("match_id",)
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    match_id: str
+    def __init__(self, match_id: _Optional[str] = ...) -> None: ...
+
+class FetchInjections(_message.Message):
+    __slots__ = ("match_id", "epoch", "applied")
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    APPLIED_FIELD_NUMBER: _ClassVar[int]
+    match_id: str
+    epoch: int
+    applied: _journal_pb2.InjectedBatch
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., applied: _Optional[_Union[_journal_pb2.InjectedBatch, _Mapping]] = ...) -> None: ...
+
+class Injections(_message.Message):
+    __slots__ = ("events",)
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    events: _containers.RepeatedCompositeFieldContainer[ExternalEvent]
+    def __init__(self, events: _Optional[_Iterable[_Union[ExternalEvent, _Mapping]]] = ...) -> None: ...
+
+class ReservedSeat(_message.Message):
+    __slots__ = ("user_id", "team", "pick")
+    USER_ID_FIELD_NUMBER: _ClassVar[int]
+    TEAM_FIELD_NUMBER: _ClassVar[int]
+    PICK_FIELD_NUMBER: _ClassVar[int]
+    user_id: str
+    team: int
+    pick: int
+    def __init__(self, user_id: _Optional[str] = ..., team: _Optional[int] = ..., pick: _Optional[int] = ...) -> None: ...
+
+class OpenRoom(_message.Message):
+    __slots__ = ("key", "label", "settings", "players", "bots", "events_json", "wait_ms", "no_show", "ready_check")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    PLAYERS_FIELD_NUMBER: _ClassVar[int]
+    BOTS_FIELD_NUMBER: _ClassVar[int]
+    EVENTS_JSON_FIELD_NUMBER: _ClassVar[int]
+    WAIT_MS_FIELD_NUMBER: _ClassVar[int]
+    NO_SHOW_FIELD_NUMBER: _ClassVar[int]
+    READY_CHECK_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    label: str
+    settings: _wire_pb2.RoomSettings
+    players: _containers.RepeatedCompositeFieldContainer[ReservedSeat]
+    bots: int
+    events_json: str
+    wait_ms: int
+    no_show: str
+    ready_check: bool
+    def __init__(self, key: _Optional[str] = ..., label: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., players: _Optional[_Iterable[_Union[ReservedSeat, _Mapping]]] = ..., bots: _Optional[int] = ..., events_json: _Optional[str] = ..., wait_ms: _Optional[int] = ..., no_show: _Optional[str] = ..., ready_check: _Optional[bool] = ...) -> None: ...
+
+class FindOpening(_message.Message):
+    __slots__ = ("key", "cancel")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    CANCEL_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    cancel: str
+    def __init__(self, key: _Optional[str] = ..., cancel: _Optional[str] = ...) -> None: ...
+
+class RoomOpening(_message.Message):
+    __slots__ = ("key", "digest", "room_id", "code", "label", "status", "match_id", "absent", "reason")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    ROOM_ID_FIELD_NUMBER: _ClassVar[int]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    ABSENT_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    digest: bytes
+    room_id: str
+    code: str
+    label: str
+    status: str
+    match_id: str
+    absent: _containers.RepeatedScalarFieldContainer[str]
+    reason: str
+    def __init__(self, key: _Optional[str] = ..., digest: _Optional[bytes] = ..., room_id: _Optional[str] = ..., code: _Optional[str] = ..., label: _Optional[str] = ..., status: _Optional[str] = ..., match_id: _Optional[str] = ..., absent: _Optional[_Iterable[str]] = ..., reason: _Optional[str] = ...) -> None: ...
+
 class Viewer(_message.Message):
     __slots__ = ("operator", "match_id", "seat", "user_id")
     OPERATOR_FIELD_NUMBER: _ClassVar[int]
@@ -482,7 +616,7 @@ class ChannelCall(_message.Message):
     def __init__(self, viewer: _Optional[_Union[Viewer, _Mapping]] = ..., command: _Optional[_Union[_wire_pb2.PlayerCommand, _Mapping]] = ..., query: _Optional[_Union[_wire_pb2.GameStateRequest, _Mapping]] = ..., read: _Optional[_Union[ReadEvents, _Mapping]] = ...) -> None: ...
 
 class Control(_message.Message):
-    __slots__ = ("sender", "term", "call", "answers", "wants_progress", "working_on", "error", "leading", "who_leads", "worker_hello", "enrolled", "worker_report", "worker_fault", "drain", "start_match", "prepare_move", "drop_match", "roster", "steer_match", "desync_report", "match_result", "gateway_hello", "gateway_report", "arrive", "depart", "request", "delivery", "get_build", "build", "admin_call", "locate", "located", "channel_call", "event_batch", "game_state_response", "list_relay_targets", "relay_targets", "logins_waiting", "playing", "worker_progress", "read_segments", "archived_segments", "store_events", "events_stored", "result_with_events")
+    __slots__ = ("sender", "term", "call", "answers", "wants_progress", "working_on", "error", "leading", "who_leads", "worker_hello", "enrolled", "worker_report", "worker_fault", "drain", "start_match", "prepare_move", "drop_match", "roster", "steer_match", "desync_report", "match_result", "gateway_hello", "gateway_report", "arrive", "depart", "request", "delivery", "get_build", "build", "admin_call", "locate", "located", "channel_call", "event_batch", "game_state_response", "list_relay_targets", "relay_targets", "logins_waiting", "playing", "worker_progress", "read_segments", "archived_segments", "store_events", "events_stored", "result_with_events", "inject", "inject_outcome", "injections_waiting", "fetch_injections", "injections", "open_room", "find_opening", "room_opening")
     SENDER_FIELD_NUMBER: _ClassVar[int]
     TERM_FIELD_NUMBER: _ClassVar[int]
     CALL_FIELD_NUMBER: _ClassVar[int]
@@ -528,6 +662,14 @@ class Control(_message.Message):
     STORE_EVENTS_FIELD_NUMBER: _ClassVar[int]
     EVENTS_STORED_FIELD_NUMBER: _ClassVar[int]
     RESULT_WITH_EVENTS_FIELD_NUMBER: _ClassVar[int]
+    INJECT_FIELD_NUMBER: _ClassVar[int]
+    INJECT_OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    INJECTIONS_WAITING_FIELD_NUMBER: _ClassVar[int]
+    FETCH_INJECTIONS_FIELD_NUMBER: _ClassVar[int]
+    INJECTIONS_FIELD_NUMBER: _ClassVar[int]
+    OPEN_ROOM_FIELD_NUMBER: _ClassVar[int]
+    FIND_OPENING_FIELD_NUMBER: _ClassVar[int]
+    ROOM_OPENING_FIELD_NUMBER: _ClassVar[int]
     sender: str
     term: int
     call: int
@@ -573,10 +715,18 @@ class Control(_message.Message):
     store_events: StoreEvents
     events_stored: EventsStored
     result_with_events: ResultWithEvents
-    def __init__(self, sender: _Optional[str] = ..., term: _Optional[int] = ..., call: _Optional[int] = ..., answers: _Optional[int] = ..., wants_progress: _Optional[bool] = ..., working_on: _Optional[int] = ..., error: _Optional[_Union[_wire_pb2.Error, _Mapping]] = ..., leading: _Optional[_Union[Leading, _Mapping]] = ..., who_leads: _Optional[_Union[WhoLeads, _Mapping]] = ..., worker_hello: _Optional[_Union[WorkerHello, _Mapping]] = ..., enrolled: _Optional[_Union[Enrolled, _Mapping]] = ..., worker_report: _Optional[_Union[WorkerReport, _Mapping]] = ..., worker_fault: _Optional[_Union[WorkerFault, _Mapping]] = ..., drain: _Optional[_Union[Drain, _Mapping]] = ..., start_match: _Optional[_Union[StartMatch, _Mapping]] = ..., prepare_move: _Optional[_Union[PrepareMove, _Mapping]] = ..., drop_match: _Optional[_Union[DropMatch, _Mapping]] = ..., roster: _Optional[_Union[Roster, _Mapping]] = ..., steer_match: _Optional[_Union[SteerMatch, _Mapping]] = ..., desync_report: _Optional[_Union[DesyncReport, _Mapping]] = ..., match_result: _Optional[_Union[_wire_pb2.MatchResult, _Mapping]] = ..., gateway_hello: _Optional[_Union[GatewayHello, _Mapping]] = ..., gateway_report: _Optional[_Union[GatewayReport, _Mapping]] = ..., arrive: _Optional[_Union[Arrive, _Mapping]] = ..., depart: _Optional[_Union[Depart, _Mapping]] = ..., request: _Optional[_Union[Request, _Mapping]] = ..., delivery: _Optional[_Union[Delivery, _Mapping]] = ..., get_build: _Optional[_Union[GetBuild, _Mapping]] = ..., build: _Optional[_Union[Build, _Mapping]] = ..., admin_call: _Optional[_Union[AdminCall, _Mapping]] = ..., locate: _Optional[_Union[Locate, _Mapping]] = ..., located: _Optional[_Union[Located, _Mapping]] = ..., channel_call: _Optional[_Union[ChannelCall, _Mapping]] = ..., event_batch: _Optional[_Union[EventBatch, _Mapping]] = ..., game_state_response: _Optional[_Union[_wire_pb2.GameStateResponse, _Mapping]] = ..., list_relay_targets: _Optional[_Union[ListRelayTargets, _Mapping]] = ..., relay_targets: _Optional[_Union[RelayTargets, _Mapping]] = ..., logins_waiting: _Optional[_Union[LoginsWaiting, _Mapping]] = ..., playing: _Optional[_Union[Playing, _Mapping]] = ..., worker_progress: _Optional[_Union[WorkerProgress, _Mapping]] = ..., read_segments: _Optional[_Union[ReadSegments, _Mapping]] = ..., archived_segments: _Optional[_Union[ArchivedSegments, _Mapping]] = ..., store_events: _Optional[_Union[StoreEvents, _Mapping]] = ..., events_stored: _Optional[_Union[EventsStored, _Mapping]] = ..., result_with_events: _Optional[_Union[ResultWithEvents, _Mapping]] = ...) -> None: ...
+    inject: Inject
+    inject_outcome: InjectOutcome
+    injections_waiting: InjectionsWaiting
+    fetch_injections: FetchInjections
+    injections: Injections
+    open_room: OpenRoom
+    find_opening: FindOpening
+    room_opening: RoomOpening
+    def __init__(self, sender: _Optional[str] = ..., term: _Optional[int] = ..., call: _Optional[int] = ..., answers: _Optional[int] = ..., wants_progress: _Optional[bool] = ..., working_on: _Optional[int] = ..., error: _Optional[_Union[_wire_pb2.Error, _Mapping]] = ..., leading: _Optional[_Union[Leading, _Mapping]] = ..., who_leads: _Optional[_Union[WhoLeads, _Mapping]] = ..., worker_hello: _Optional[_Union[WorkerHello, _Mapping]] = ..., enrolled: _Optional[_Union[Enrolled, _Mapping]] = ..., worker_report: _Optional[_Union[WorkerReport, _Mapping]] = ..., worker_fault: _Optional[_Union[WorkerFault, _Mapping]] = ..., drain: _Optional[_Union[Drain, _Mapping]] = ..., start_match: _Optional[_Union[StartMatch, _Mapping]] = ..., prepare_move: _Optional[_Union[PrepareMove, _Mapping]] = ..., drop_match: _Optional[_Union[DropMatch, _Mapping]] = ..., roster: _Optional[_Union[Roster, _Mapping]] = ..., steer_match: _Optional[_Union[SteerMatch, _Mapping]] = ..., desync_report: _Optional[_Union[DesyncReport, _Mapping]] = ..., match_result: _Optional[_Union[_wire_pb2.MatchResult, _Mapping]] = ..., gateway_hello: _Optional[_Union[GatewayHello, _Mapping]] = ..., gateway_report: _Optional[_Union[GatewayReport, _Mapping]] = ..., arrive: _Optional[_Union[Arrive, _Mapping]] = ..., depart: _Optional[_Union[Depart, _Mapping]] = ..., request: _Optional[_Union[Request, _Mapping]] = ..., delivery: _Optional[_Union[Delivery, _Mapping]] = ..., get_build: _Optional[_Union[GetBuild, _Mapping]] = ..., build: _Optional[_Union[Build, _Mapping]] = ..., admin_call: _Optional[_Union[AdminCall, _Mapping]] = ..., locate: _Optional[_Union[Locate, _Mapping]] = ..., located: _Optional[_Union[Located, _Mapping]] = ..., channel_call: _Optional[_Union[ChannelCall, _Mapping]] = ..., event_batch: _Optional[_Union[EventBatch, _Mapping]] = ..., game_state_response: _Optional[_Union[_wire_pb2.GameStateResponse, _Mapping]] = ..., list_relay_targets: _Optional[_Union[ListRelayTargets, _Mapping]] = ..., relay_targets: _Optional[_Union[RelayTargets, _Mapping]] = ..., logins_waiting: _Optional[_Union[LoginsWaiting, _Mapping]] = ..., playing: _Optional[_Union[Playing, _Mapping]] = ..., worker_progress: _Optional[_Union[WorkerProgress, _Mapping]] = ..., read_segments: _Optional[_Union[ReadSegments, _Mapping]] = ..., archived_segments: _Optional[_Union[ArchivedSegments, _Mapping]] = ..., store_events: _Optional[_Union[StoreEvents, _Mapping]] = ..., events_stored: _Optional[_Union[EventsStored, _Mapping]] = ..., result_with_events: _Optional[_Union[ResultWithEvents, _Mapping]] = ..., inject: _Optional[_Union[Inject, _Mapping]] = ..., inject_outcome: _Optional[_Union[InjectOutcome, _Mapping]] = ..., injections_waiting: _Optional[_Union[InjectionsWaiting, _Mapping]] = ..., fetch_injections: _Optional[_Union[FetchInjections, _Mapping]] = ..., injections: _Optional[_Union[Injections, _Mapping]] = ..., open_room: _Optional[_Union[OpenRoom, _Mapping]] = ..., find_opening: _Optional[_Union[FindOpening, _Mapping]] = ..., room_opening: _Optional[_Union[RoomOpening, _Mapping]] = ...) -> None: ...
 
 class SavedMatch(_message.Message):
-    __slots__ = ("match_id", "rules_hash", "settings", "seed", "members", "rated", "game_version", "party_of", "room_id", "expected_cost", "withholds_grants", "origin")
+    __slots__ = ("match_id", "rules_hash", "settings", "seed", "members", "rated", "game_version", "party_of", "room_id", "expected_cost", "withholds_grants", "origin", "label", "start_events")
     class PartyOfEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -596,6 +746,8 @@ class SavedMatch(_message.Message):
     EXPECTED_COST_FIELD_NUMBER: _ClassVar[int]
     WITHHOLDS_GRANTS_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    START_EVENTS_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     rules_hash: str
     settings: _wire_pb2.RoomSettings
@@ -608,10 +760,12 @@ class SavedMatch(_message.Message):
     expected_cost: float
     withholds_grants: bool
     origin: _wire_pb2.Origin
-    def __init__(self, match_id: _Optional[str] = ..., rules_hash: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., seed: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., rated: _Optional[bool] = ..., game_version: _Optional[int] = ..., party_of: _Optional[_Mapping[str, str]] = ..., room_id: _Optional[str] = ..., expected_cost: _Optional[float] = ..., withholds_grants: _Optional[bool] = ..., origin: _Optional[_Union[_wire_pb2.Origin, str]] = ...) -> None: ...
+    label: str
+    start_events: _containers.RepeatedCompositeFieldContainer[ExternalEvent]
+    def __init__(self, match_id: _Optional[str] = ..., rules_hash: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., seed: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., rated: _Optional[bool] = ..., game_version: _Optional[int] = ..., party_of: _Optional[_Mapping[str, str]] = ..., room_id: _Optional[str] = ..., expected_cost: _Optional[float] = ..., withholds_grants: _Optional[bool] = ..., origin: _Optional[_Union[_wire_pb2.Origin, str]] = ..., label: _Optional[str] = ..., start_events: _Optional[_Iterable[_Union[ExternalEvent, _Mapping]]] = ...) -> None: ...
 
 class SavedRoom(_message.Message):
-    __slots__ = ("state", "manifest", "password", "played", "match_id", "region", "rating", "created_at_ms", "kicked", "party_of", "term")
+    __slots__ = ("state", "manifest", "password", "played", "match_id", "region", "rating", "created_at_ms", "kicked", "party_of", "term", "loadouts", "awaiting_loadout", "reservation")
     class PartyOfEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -619,6 +773,13 @@ class SavedRoom(_message.Message):
         key: str
         value: str
         def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    class LoadoutsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Loadout
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Loadout, _Mapping]] = ...) -> None: ...
     STATE_FIELD_NUMBER: _ClassVar[int]
     MANIFEST_FIELD_NUMBER: _ClassVar[int]
     PASSWORD_FIELD_NUMBER: _ClassVar[int]
@@ -630,6 +791,9 @@ class SavedRoom(_message.Message):
     KICKED_FIELD_NUMBER: _ClassVar[int]
     PARTY_OF_FIELD_NUMBER: _ClassVar[int]
     TERM_FIELD_NUMBER: _ClassVar[int]
+    LOADOUTS_FIELD_NUMBER: _ClassVar[int]
+    AWAITING_LOADOUT_FIELD_NUMBER: _ClassVar[int]
+    RESERVATION_FIELD_NUMBER: _ClassVar[int]
     state: _wire_pb2.RoomState
     manifest: _wire_pb2.Manifest
     password: str
@@ -641,7 +805,22 @@ class SavedRoom(_message.Message):
     kicked: _containers.RepeatedScalarFieldContainer[str]
     party_of: _containers.ScalarMap[str, str]
     term: int
-    def __init__(self, state: _Optional[_Union[_wire_pb2.RoomState, _Mapping]] = ..., manifest: _Optional[_Union[_wire_pb2.Manifest, _Mapping]] = ..., password: _Optional[str] = ..., played: _Optional[bool] = ..., match_id: _Optional[str] = ..., region: _Optional[str] = ..., rating: _Optional[int] = ..., created_at_ms: _Optional[int] = ..., kicked: _Optional[_Iterable[str]] = ..., party_of: _Optional[_Mapping[str, str]] = ..., term: _Optional[int] = ...) -> None: ...
+    loadouts: _containers.MessageMap[str, Loadout]
+    awaiting_loadout: _containers.RepeatedScalarFieldContainer[str]
+    reservation: SavedReservation
+    def __init__(self, state: _Optional[_Union[_wire_pb2.RoomState, _Mapping]] = ..., manifest: _Optional[_Union[_wire_pb2.Manifest, _Mapping]] = ..., password: _Optional[str] = ..., played: _Optional[bool] = ..., match_id: _Optional[str] = ..., region: _Optional[str] = ..., rating: _Optional[int] = ..., created_at_ms: _Optional[int] = ..., kicked: _Optional[_Iterable[str]] = ..., party_of: _Optional[_Mapping[str, str]] = ..., term: _Optional[int] = ..., loadouts: _Optional[_Mapping[str, Loadout]] = ..., awaiting_loadout: _Optional[_Iterable[str]] = ..., reservation: _Optional[_Union[SavedReservation, _Mapping]] = ...) -> None: ...
+
+class SavedReservation(_message.Message):
+    __slots__ = ("order", "opening", "holders", "declined")
+    ORDER_FIELD_NUMBER: _ClassVar[int]
+    OPENING_FIELD_NUMBER: _ClassVar[int]
+    HOLDERS_FIELD_NUMBER: _ClassVar[int]
+    DECLINED_FIELD_NUMBER: _ClassVar[int]
+    order: OpenRoom
+    opening: RoomOpening
+    holders: _containers.RepeatedCompositeFieldContainer[_wire_pb2.Member]
+    declined: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, order: _Optional[_Union[OpenRoom, _Mapping]] = ..., opening: _Optional[_Union[RoomOpening, _Mapping]] = ..., holders: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., declined: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class SavedParty(_message.Message):
     __slots__ = ("state", "picks", "ratings", "id")
@@ -670,9 +849,11 @@ class SavedParty(_message.Message):
     def __init__(self, state: _Optional[_Union[_wire_pb2.PartyState, _Mapping]] = ..., picks: _Optional[_Mapping[str, int]] = ..., ratings: _Optional[_Mapping[str, int]] = ..., id: _Optional[str] = ...) -> None: ...
 
 class Saved(_message.Message):
-    __slots__ = ("room", "party")
+    __slots__ = ("room", "party", "opening")
     ROOM_FIELD_NUMBER: _ClassVar[int]
     PARTY_FIELD_NUMBER: _ClassVar[int]
+    OPENING_FIELD_NUMBER: _ClassVar[int]
     room: SavedRoom
     party: SavedParty
-    def __init__(self, room: _Optional[_Union[SavedRoom, _Mapping]] = ..., party: _Optional[_Union[SavedParty, _Mapping]] = ...) -> None: ...
+    opening: RoomOpening
+    def __init__(self, room: _Optional[_Union[SavedRoom, _Mapping]] = ..., party: _Optional[_Union[SavedParty, _Mapping]] = ..., opening: _Optional[_Union[RoomOpening, _Mapping]] = ...) -> None: ...

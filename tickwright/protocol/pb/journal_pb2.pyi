@@ -99,8 +99,18 @@ class EventLog(_message.Message):
     raised: int
     def __init__(self, events: _Optional[_Mapping[int, BackendEvent]] = ..., seatings: _Optional[_Mapping[int, Seating]] = ..., stored: _Optional[int] = ..., raised: _Optional[int] = ...) -> None: ...
 
+class InjectedBatch(_message.Message):
+    __slots__ = ("first", "last", "tick")
+    FIRST_FIELD_NUMBER: _ClassVar[int]
+    LAST_FIELD_NUMBER: _ClassVar[int]
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    first: int
+    last: int
+    tick: int
+    def __init__(self, first: _Optional[int] = ..., last: _Optional[int] = ..., tick: _Optional[int] = ...) -> None: ...
+
 class HandoverState(_message.Message):
-    __slots__ = ("epoch", "members", "commands", "speed", "paused", "joined_at", "parting_scores", "last_ticks", "backend_events")
+    __slots__ = ("epoch", "members", "commands", "speed", "paused", "joined_at", "parting_scores", "last_ticks", "backend_events", "injected")
     class MembersEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -145,6 +155,7 @@ class HandoverState(_message.Message):
     PARTING_SCORES_FIELD_NUMBER: _ClassVar[int]
     LAST_TICKS_FIELD_NUMBER: _ClassVar[int]
     BACKEND_EVENTS_FIELD_NUMBER: _ClassVar[int]
+    INJECTED_FIELD_NUMBER: _ClassVar[int]
     epoch: int
     members: _containers.MessageMap[int, _wire_pb2.Member]
     commands: _containers.ScalarMap[int, int]
@@ -154,4 +165,5 @@ class HandoverState(_message.Message):
     parting_scores: _containers.ScalarMap[int, int]
     last_ticks: _containers.ScalarMap[int, int]
     backend_events: EventLog
-    def __init__(self, epoch: _Optional[int] = ..., members: _Optional[_Mapping[int, _wire_pb2.Member]] = ..., commands: _Optional[_Mapping[int, int]] = ..., speed: _Optional[int] = ..., paused: _Optional[bool] = ..., joined_at: _Optional[_Mapping[int, int]] = ..., parting_scores: _Optional[_Mapping[int, int]] = ..., last_ticks: _Optional[_Mapping[int, int]] = ..., backend_events: _Optional[_Union[EventLog, _Mapping]] = ...) -> None: ...
+    injected: InjectedBatch
+    def __init__(self, epoch: _Optional[int] = ..., members: _Optional[_Mapping[int, _wire_pb2.Member]] = ..., commands: _Optional[_Mapping[int, int]] = ..., speed: _Optional[int] = ..., paused: _Optional[bool] = ..., joined_at: _Optional[_Mapping[int, int]] = ..., parting_scores: _Optional[_Mapping[int, int]] = ..., last_ticks: _Optional[_Mapping[int, int]] = ..., backend_events: _Optional[_Union[EventLog, _Mapping]] = ..., injected: _Optional[_Union[InjectedBatch, _Mapping]] = ...) -> None: ...

@@ -130,6 +130,7 @@ class ErrorCode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     REFUSED: _ClassVar[ErrorCode]
     PARTY_NOT_FOUND: _ClassVar[ErrorCode]
     PARTY_FULL: _ClassVar[ErrorCode]
+    MATCH_ENDED: _ClassVar[ErrorCode]
     BAD_TICKET: _ClassVar[ErrorCode]
     MATCH_NOT_FOUND: _ClassVar[ErrorCode]
     RULES_MISMATCH: _ClassVar[ErrorCode]
@@ -309,6 +310,7 @@ KICKED: ErrorCode
 REFUSED: ErrorCode
 PARTY_NOT_FOUND: ErrorCode
 PARTY_FULL: ErrorCode
+MATCH_ENDED: ErrorCode
 BAD_TICKET: ErrorCode
 MATCH_NOT_FOUND: ErrorCode
 RULES_MISMATCH: ErrorCode
@@ -694,7 +696,7 @@ class Member(_message.Message):
     def __init__(self, user_id: _Optional[str] = ..., name: _Optional[str] = ..., seat: _Optional[int] = ..., team: _Optional[int] = ..., pick: _Optional[int] = ..., bot: _Optional[bool] = ..., ready: _Optional[bool] = ..., online: _Optional[bool] = ..., loaded: _Optional[bool] = ..., wants_rematch: _Optional[bool] = ...) -> None: ...
 
 class RoomState(_message.Message):
-    __slots__ = ("id", "code", "revision", "phase", "settings", "owner_id", "members", "generation", "rules_hash", "match_id", "last_result", "notice", "matchmade", "has_password", "rated")
+    __slots__ = ("id", "code", "revision", "phase", "settings", "owner_id", "members", "generation", "rules_hash", "match_id", "last_result", "notice", "matchmade", "has_password", "rated", "reservation")
     ID_FIELD_NUMBER: _ClassVar[int]
     CODE_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
@@ -710,6 +712,7 @@ class RoomState(_message.Message):
     MATCHMADE_FIELD_NUMBER: _ClassVar[int]
     HAS_PASSWORD_FIELD_NUMBER: _ClassVar[int]
     RATED_FIELD_NUMBER: _ClassVar[int]
+    RESERVATION_FIELD_NUMBER: _ClassVar[int]
     id: str
     code: str
     revision: int
@@ -725,7 +728,20 @@ class RoomState(_message.Message):
     matchmade: bool
     has_password: bool
     rated: bool
-    def __init__(self, id: _Optional[str] = ..., code: _Optional[str] = ..., revision: _Optional[int] = ..., phase: _Optional[_Union[Phase, str]] = ..., settings: _Optional[_Union[RoomSettings, _Mapping]] = ..., owner_id: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., generation: _Optional[int] = ..., rules_hash: _Optional[str] = ..., match_id: _Optional[str] = ..., last_result: _Optional[_Union[MatchResult, _Mapping]] = ..., notice: _Optional[str] = ..., matchmade: _Optional[bool] = ..., has_password: _Optional[bool] = ..., rated: _Optional[bool] = ...) -> None: ...
+    reservation: Reservation
+    def __init__(self, id: _Optional[str] = ..., code: _Optional[str] = ..., revision: _Optional[int] = ..., phase: _Optional[_Union[Phase, str]] = ..., settings: _Optional[_Union[RoomSettings, _Mapping]] = ..., owner_id: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., generation: _Optional[int] = ..., rules_hash: _Optional[str] = ..., match_id: _Optional[str] = ..., last_result: _Optional[_Union[MatchResult, _Mapping]] = ..., notice: _Optional[str] = ..., matchmade: _Optional[bool] = ..., has_password: _Optional[bool] = ..., rated: _Optional[bool] = ..., reservation: _Optional[_Union[Reservation, _Mapping]] = ...) -> None: ...
+
+class Reservation(_message.Message):
+    __slots__ = ("awaited", "deadline_ms", "seats_with_fixed_picks", "ready_check")
+    AWAITED_FIELD_NUMBER: _ClassVar[int]
+    DEADLINE_MS_FIELD_NUMBER: _ClassVar[int]
+    SEATS_WITH_FIXED_PICKS_FIELD_NUMBER: _ClassVar[int]
+    READY_CHECK_FIELD_NUMBER: _ClassVar[int]
+    awaited: _containers.RepeatedCompositeFieldContainer[Member]
+    deadline_ms: int
+    seats_with_fixed_picks: _containers.RepeatedScalarFieldContainer[int]
+    ready_check: bool
+    def __init__(self, awaited: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., deadline_ms: _Optional[int] = ..., seats_with_fixed_picks: _Optional[_Iterable[int]] = ..., ready_check: _Optional[bool] = ...) -> None: ...
 
 class RoomChange(_message.Message):
     __slots__ = ("code", "base_revision", "revision", "fields", "values", "left", "changed", "joined")
@@ -914,12 +930,14 @@ class Spectate(_message.Message):
     def __init__(self, request: _Optional[int] = ..., room: _Optional[str] = ..., password: _Optional[str] = ...) -> None: ...
 
 class RoomLeft(_message.Message):
-    __slots__ = ("room_id", "reason")
+    __slots__ = ("room_id", "reason", "code")
     ROOM_ID_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
+    CODE_FIELD_NUMBER: _ClassVar[int]
     room_id: str
     reason: str
-    def __init__(self, room_id: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
+    code: ErrorCode
+    def __init__(self, room_id: _Optional[str] = ..., reason: _Optional[str] = ..., code: _Optional[_Union[ErrorCode, str]] = ...) -> None: ...
 
 class Chat(_message.Message):
     __slots__ = ("user_id", "name", "text")
