@@ -60,9 +60,8 @@ def test_the_sdk_installs_as_a_package_of_this_version(tmp_path):
     names = run(
         "node", "-e", "import('tickwright').then(sdk => console.log(`${Object.keys(sdk)}`))"
     )
-    assert (
-        names.stdout.strip()
-        == "TickwrightError,byId,collision,connect,dom,fixed,hasTag,modifiers,openReplay,shapes"
+    assert names.stdout.strip() == (
+        "GLOBAL,TickwrightError,byId,collision,connect,dom,fixed,hasTag,modifiers,openReplay,shapes"
     )
     installed = json.loads((tmp_path / "node_modules/tickwright/package.json").read_text())
     assert installed["version"] == __version__

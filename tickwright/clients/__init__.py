@@ -5,21 +5,27 @@ from tickwright.clients.client import Client, connect
 from tickwright.clients.match import Match
 from tickwright.clients.match_link import MatchState
 from tickwright.clients.room import Room
+from tickwright.clients.storage import Storage
 from tickwright.clients.waiting import Waiting
 from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.documents import GLOBAL, Document, DocumentPage
 from tickwright.sync.follower import Stats
 from tickwright.sync.match_client import Netcode
 from tickwright.transport.conditions import Conditions
 
 __all__ = [
+    "GLOBAL",
     "Channel",
     "Client",
     "Conditions",
+    "Document",
+    "DocumentPage",
     "Match",
     "MatchState",
     "Netcode",
     "Room",
     "Stats",
+    "Storage",
     "TickwrightError",
     "Waiting",
     "connect",

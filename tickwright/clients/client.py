@@ -12,6 +12,7 @@ from tickwright.clients.match import Match
 from tickwright.clients.room import Room
 from tickwright.clients.room_changes import changed_room
 from tickwright.clients.session import ClientSession
+from tickwright.clients.storage import Storage
 from tickwright.clients.waiting import Waiting, with_backoff
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.modes import mode_number
@@ -102,6 +103,7 @@ class Client:
         self.on_party: Callable[[wire.PartyState], None] | None = None
         self._may_send_password = False
         self._link = GatewayLink(endpoint, conditions, trust, self._on_push, self._is_playing)
+        self.storage = Storage(self._link)
         self.session = ClientSession(self._link, game, netcode)
         """What the client shares with its room. It is not part of the public API."""
         self._cancelled_login: wire.Login | None = None

@@ -49,6 +49,8 @@ class GatewayLink:
         self.conditions = conditions
         self.trust = trust
         self.token = ""
+        self.max_document_bytes = 0
+        """As the server said at the last login."""
         self.changes = Changes()
         self.waits_if_busy = False
         """Whether connecting and the first login also wait, when the server says "later"."""
@@ -226,6 +228,7 @@ class GatewayLink:
             return
         if isinstance(message, wire.LoggedIn):
             self._login_ms = message.login_ms
+            self.max_document_bytes = message.max_document_bytes
             self._set_waiting(None)
         if isinstance(message, wire.LoggedIn | wire.Token):
             self.token = message.token

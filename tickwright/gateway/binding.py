@@ -20,6 +20,11 @@ class Binding:
         self._gateways: dict[Hashable, Gateway] = {}
         """By process, in the order that they started."""
 
+    @property
+    def is_bound(self) -> bool:
+        """Whether a gateway is running."""
+        return bool(self._gateways)
+
     @contextmanager
     def bound_to(self, gateway: "Gateway") -> Iterator[None]:
         """Send this process's calls to a gateway, until the block ends."""

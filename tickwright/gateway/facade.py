@@ -1,6 +1,7 @@
 """What a studio's own code can ask of the server, from a hook, a route or a test."""
 
 from tickwright.gateway.hooks import Hooks
+from tickwright.gateway.storage import Storage
 
 
 class Facade:
@@ -12,3 +13,4 @@ class Facade:
 
     def __init__(self, hooks: Hooks) -> None:
         self.hooks = hooks
+        self.storage = Storage(hooks)

@@ -13,7 +13,9 @@ import structlog
 
 from tickwright.gateway.binding import Binding
 from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.documents import Document
 from tickwright.room.matchmaking import Matcher, match_by_rating
+from tickwright.store.key_rules import KeyRule
 
 log = structlog.get_logger()
 
@@ -37,6 +39,8 @@ class LoginAttempt:
     address: str
     claims: Mapping[str, Any]
     """Those of a provider's token."""
+    is_rename: bool = False
+    """The player asks to take `name` from now on. `method` is then token."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +71,19 @@ class PickAttempt:
     pick: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class WriteAttempt:
+    """A player's request to put or delete a document of theirs, under a key that they may write."""
+
+    user_id: str
+    key: str
+    value: Any
+    """Any JSON value that is within the limits, or None for a delete."""
+    is_delete: bool
+    current: Document | None
+    """What is stored now. If that changes before the write is made, the write is refused."""
+
+
 class Hooks:
     """The hooks of each kind (login, join, pick and result), and the matching function."""
 
@@ -74,6 +91,9 @@ class Hooks:
         self.timeout_s = timeout_s
         self.matcher: Matcher = match_by_rating
         self.binding = Binding()
+        self.key_rules: list[KeyRule] = []
+        self._write_kinds: dict[str, KeyRule] = {}
+        """Each pattern's write hooks are a kind of their own."""
         self.failures: Counter[str] = Counter()
         self._hooks: dict[str, list[Hook]] = {}
         self._threads: dict[str, ThreadPoolExecutor] = {}
@@ -83,6 +103,16 @@ class Hooks:
 
     def add(self, kind: str, hook: Hook) -> None:
         self._hooks.setdefault(kind, []).append(hook)
+
+    def add_for_writes(self, pattern: str, hook: Hook) -> None:
+        """Add a hook for the keys that a pattern covers. Raises ValueError for a bad pattern."""
+        kind = f"write of {pattern}"
+        self._write_kinds[kind] = KeyRule(pattern)
+        self.add(kind, hook)
+
+    def write_kinds(self, key: str) -> list[str]:
+        """The kinds of hook to consult before a player writes this key."""
+        return [kind for kind, rule in self._write_kinds.items() if rule.covers(key)]
 
     async def consult(self, kind: str, attempt: object) -> None:
         """Ask each hook of a kind. Raises REFUSED if one refuses, or UNAVAILABLE if one fails."""

@@ -8,14 +8,20 @@ from tickwright.gateway.hooks import Hooks
 from tickwright.gateway.provider import Provider
 from tickwright.gateway.room_locks import RoomLocks
 from tickwright.gateway.webhook import Webhook
+from tickwright.protocol.documents import DocumentLimits
+from tickwright.protocol.rate import KeyedBuckets
 from tickwright.protocol.tickets import Signer, ticket_key
 from tickwright.room.matchmaking import SearchLimits
 from tickwright.room.room import Timeouts
 from tickwright.store.accounts import Accounts
 from tickwright.store.archive import Archive
 from tickwright.store.database import Database
+from tickwright.store.documents import Documents
+from tickwright.store.key_rules import KeyRule, KeyRules
 from tickwright.store.results import Results
 from tickwright.transport.public_url import PublicUrl
+
+_STORAGE_BURST_S = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +33,8 @@ class GatewayOptions:
     chats_per_second: int
     signups_per_minute: int
     max_subscriptions: int
+    document_limits: DocumentLimits
+    key_rules: tuple[KeyRule, ...]
     open_queries: bool
     admin_token: str = field(repr=False)
     spare_secret: str = field(repr=False)
@@ -59,6 +67,11 @@ class Services:
         self.hooks = hooks
         self.clock = clock
         self.accounts = Accounts(database)
+        self.documents = Documents(database, options.document_limits)
+        self.key_rules = KeyRules([*options.key_rules, *hooks.key_rules])
+        storage_rate = options.document_limits.requests_per_second
+        self.storage_allowances = KeyedBuckets(storage_rate, storage_rate * _STORAGE_BURST_S)
+        """By user id."""
         self.results = Results(database, announce=options.webhook is not None)
         secrets = [each.encode() for each in (secret, options.spare_secret) if each]
         self.tokens = Signer(secrets[0], clock, secrets[1:])

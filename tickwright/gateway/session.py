@@ -29,6 +29,8 @@ from tickwright.transport.connection import Connection
 from tickwright.transport.session import Handlers, Session, SessionRegistry
 
 _CHAT_BURST_S = 5
+_PUT_MARGIN_BYTES = 4096
+"""Room in a PutDocument for its key, and for a value that is just too large to be told so."""
 _REQUEST_RETRY_S = 0.25
 """Refusing a request is cheap, so these do not use up the times that logins are given."""
 
@@ -156,6 +158,7 @@ class GatewaySession(Session):
         visitor.since_ms = gateway.services.database.now_ms()
         visitor.login_ms = min(request.resumes_login_ms or visitor.since_ms, visitor.since_ms)
         visitor.takes_room_changes = request.takes_room_changes
+        self.connection.set_frame_limit(wire.TAG_PUT_DOCUMENT, self._largest_put_bytes)
         gateway.sessions[visitor.session] = self
         token = gateway.services.tokens.token(user)
         reply = wire.LoggedIn(
@@ -164,6 +167,7 @@ class GatewaySession(Session):
             name=user.name,
             token=token,
             login_ms=visitor.login_ms,
+            max_document_bytes=gateway.services.documents.limits.max_document_bytes,
         )
         try:
             await self._ask_lobby(control.Arrive(visitor=visitor, reply=reply))
@@ -206,6 +210,10 @@ class GatewaySession(Session):
 
     async def _answer_from_database(self, request: Any) -> Any:
         return await PLAYER_REQUESTS[type(request)](self._gateway.services, self._user.id, request)
+
+    def _largest_put_bytes(self) -> int:
+        value_bytes = self._gateway.services.documents.limits.max_document_bytes
+        return max(self.limits.max_frame_bytes, value_bytes + _PUT_MARGIN_BYTES)
 
     @property
     def _peer(self) -> Peer:

@@ -5,24 +5,32 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tickwright.server.embedding import (
+        GLOBAL,
         JoinAttempt,
         LoginAttempt,
         PickAttempt,
         Queue,
         Refusal,
         Server,
+        Storage,
         Ticket,
+        Write,
+        WriteAttempt,
         match_by_rating,
     )
 
 __all__ = [
+    "GLOBAL",
     "JoinAttempt",
     "LoginAttempt",
     "PickAttempt",
     "Queue",
     "Refusal",
     "Server",
+    "Storage",
     "Ticket",
+    "Write",
+    "WriteAttempt",
     "match_by_rating",
 ]
 

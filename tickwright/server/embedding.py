@@ -9,26 +9,41 @@ import structlog
 from aiohttp import web
 
 from tickwright.gateway.facade import Facade
-from tickwright.gateway.hooks import Hooks, JoinAttempt, LoginAttempt, PickAttempt, Refusal
+from tickwright.gateway.hooks import (
+    Hooks,
+    JoinAttempt,
+    LoginAttempt,
+    PickAttempt,
+    Refusal,
+    WriteAttempt,
+)
+from tickwright.gateway.storage import Storage
+from tickwright.protocol.documents import GLOBAL
 from tickwright.room.matchmaking import Matcher, Queue, Ticket, match_by_rating
 from tickwright.server.logs import configure_logs
 from tickwright.server.node import Node, running_server, serve_until_stopped
 from tickwright.server.settings import load_settings
+from tickwright.store.documents import Write
 
 __all__ = [
+    "GLOBAL",
     "JoinAttempt",
     "LoginAttempt",
     "PickAttempt",
     "Queue",
     "Refusal",
     "Server",
+    "Storage",
     "Ticket",
+    "Write",
+    "WriteAttempt",
     "match_by_rating",
 ]
 
 Login = TypeVar("Login", bound=Callable[[LoginAttempt], object])
 Join = TypeVar("Join", bound=Callable[[JoinAttempt], object])
 Pick = TypeVar("Pick", bound=Callable[[PickAttempt], object])
+Vet = TypeVar("Vet", bound=Callable[[WriteAttempt], object])
 Result = TypeVar("Result", bound=Callable[[dict[str, Any]], object])
 
 
@@ -63,6 +78,15 @@ class Server(Facade):
     def on_pick(self, hook: Pick) -> Pick:
         self.hooks.add("pick", hook)
         return hook
+
+    def on_write(self, key: str) -> Callable[[Vet], Vet]:
+        """Vet players' puts and deletes of a key or, with `*` at its end, of all that begin so."""
+
+        def add(hook: Vet) -> Vet:
+            self.hooks.add_for_writes(key, hook)
+            return hook
+
+        return add
 
     def on_result(self, hook: Result) -> Result:
         self.hooks.add("result", hook)

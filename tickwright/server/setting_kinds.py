@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from tickwright.store.key_rules import KeyRule
 from tickwright.transport.endpoint import SCHEMES, is_host, split_url
 from tickwright.transport.public_url import PublicUrl
 from tickwright.transport.web import Origin
@@ -144,6 +145,11 @@ def _network(value: str) -> str:
         return str(ip_network(value, strict=False))
     except ValueError:
         raise ValueError("it should be an address or a network, such as 10.0.0.0/8") from None
+
+
+def key_rule(value: str) -> str:
+    KeyRule.parse(value)
+    return value
 
 
 def option_limit(value: str) -> str:

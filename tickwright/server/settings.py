@@ -13,6 +13,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from tickwright.protocol.documents import DocumentLimits
 from tickwright.room.matchmaking import SearchLimits
 from tickwright.room.room import Timeouts
 from tickwright.room.text import MAX_CHAT_CHARS, MAX_NAME_CHARS
@@ -34,6 +35,7 @@ from tickwright.server.setting_kinds import (
     broker,
     endpoint_url,
     host_name,
+    key_rule,
     listed,
     not_a_key,
     option_limit,
@@ -221,6 +223,21 @@ class Settings(BaseModel):
     """Signs them."""
     hook_timeout_s: Annotated[Seconds, Field(le=5)] = 2
     """How long an embedding program's hook may take."""
+
+    storage_keys: Annotated[
+        list[Annotated[str, AfterValidator(key_rule)]], BeforeValidator(listed)
+    ] = []
+    """Who may read and write a key, as profile=anyone/owner; by default, the server alone."""
+    max_document_bytes: Annotated[Count, Field(ge=256, le=512 << 10)] = (
+        DocumentLimits.max_document_bytes
+    )
+    """One document's value, as JSON."""
+    max_documents: Annotated[Count, Field(le=10_000)] = DocumentLimits.max_documents
+    """That one player has written; the server may keep as many again for each account."""
+    max_storage_bytes: Count = DocumentLimits.max_storage_bytes
+    """Of those documents' keys and values."""
+    storage_requests_per_second: Count = DocumentLimits.requests_per_second
+    """From one player."""
 
     rating_window: Amount = SearchLimits.window
     """The spread of ratings that a new ticket accepts."""

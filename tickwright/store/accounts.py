@@ -1,11 +1,13 @@
 """Accounts, their credentials, and bans."""
 
+import re
 import secrets
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
+from tickwright.protocol import TickwrightError, wire
 from tickwright.store.database import Database
 from tickwright.store.sql_tables import accounts, logins, ratings
 from tickwright.store.workloads import Work, Workload
@@ -55,6 +57,15 @@ class Credential(NamedTuple):
 
 def new_user_id() -> str:
     return secrets.token_hex(8)
+
+
+def is_user_id(given: object) -> bool:
+    """Whether this could be an account's id, so that it is safe to look for in any database."""
+    return isinstance(given, str) and bool(re.fullmatch(r"[\w-]{1,32}", given, re.ASCII))
+
+
+def no_such_account(given: object) -> TickwrightError:
+    return TickwrightError(wire.NOT_FOUND, f"user_id: there is no account {given!r:.50}")
 
 
 def read_login_methods(db: sa.Connection, user_id: str) -> list[str]:

@@ -99,6 +99,62 @@ logins = sa.Table(
     sa.Column("password_hash", sa.Text, nullable=False),
 )
 
+# Accounts that were renamed or deleted, until the lobby has acted on it.
+account_changes = sa.Table(
+    "account_changes",
+    metadata,
+    sa.Column("user_id", sa.String(32), primary_key=True),
+    # Each change raises it, so that the lobby removes only what it has seen.
+    sa.Column("serial", sa.BigInteger, nullable=False),
+)
+
+# Kept for good, so that a match which ends at any later time stores no name for these.
+deleted_accounts = sa.Table(
+    "deleted_accounts", metadata, sa.Column("user_id", sa.String(32), primary_key=True)
+)
+
+# Accounts that have gone, and had more data than one transaction erases.
+erasures = sa.Table("erasures", metadata, sa.Column("user_id", sa.String(32), primary_key=True))
+
+# The credentials of accounts that were deleted while banned, until the ban ends.
+banned_logins = sa.Table(
+    "banned_logins",
+    metadata,
+    sa.Column("digest", sa.String(64), primary_key=True),
+    sa.Column("user_id", sa.String(32), nullable=False, index=True),
+    sa.Column("until_ms", sa.BigInteger, nullable=False, index=True),
+)
+
+documents = sa.Table(
+    "documents",
+    metadata,
+    # Or "global".
+    sa.Column("user_id", sa.String(32), primary_key=True),
+    sa.Column(
+        "key", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), primary_key=True
+    ),
+    sa.Column("version", sa.BigInteger, nullable=False),
+    # The bytes of its key and its value.
+    sa.Column("size", sa.Integer, nullable=False),
+    # Whether its owner wrote it last, so that it counts against their quota and not the server's.
+    sa.Column("by_player", sa.Boolean, nullable=False),
+    sa.Column("updated_at_ms", sa.BigInteger, nullable=False),
+    # JSON as plain text, since PostgreSQL's own types refuse or alter some of it.
+    sa.Column("value", sa.Text, nullable=False),
+)
+
+document_totals = sa.Table(
+    "document_totals",
+    metadata,
+    sa.Column("user_id", sa.String(32), primary_key=True),
+    sa.Column("player_documents", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("player_bytes", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("server_documents", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("server_bytes", sa.BigInteger, nullable=False, server_default="0"),
+    # The highest that any of its deleted documents had. A new document's version is the next.
+    sa.Column("deleted_version", sa.BigInteger, nullable=False, server_default="0"),
+)
+
 ratings = sa.Table(
     "ratings",
     metadata,

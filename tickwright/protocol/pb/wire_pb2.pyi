@@ -16,6 +16,16 @@ class Tag(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     TAG_SUBSCRIBE_REQUEST: _ClassVar[Tag]
     TAG_GAME_STATE_REQUEST: _ClassVar[Tag]
     TAG_GAME_STATE_RESPONSE: _ClassVar[Tag]
+    TAG_GET_DOCUMENT: _ClassVar[Tag]
+    TAG_PUT_DOCUMENT: _ClassVar[Tag]
+    TAG_DELETE_DOCUMENT: _ClassVar[Tag]
+    TAG_LIST_DOCUMENTS: _ClassVar[Tag]
+    TAG_DOCUMENT_LIST: _ClassVar[Tag]
+    TAG_RENAME: _ClassVar[Tag]
+    TAG_RENAMED: _ClassVar[Tag]
+    TAG_EXPORT_ACCOUNT: _ClassVar[Tag]
+    TAG_EXPORT_PART: _ClassVar[Tag]
+    TAG_DELETE_ACCOUNT: _ClassVar[Tag]
     TAG_GET_WALLET: _ClassVar[Tag]
     TAG_WALLET: _ClassVar[Tag]
     TAG_GET_LEDGER: _ClassVar[Tag]
@@ -137,6 +147,9 @@ class ErrorCode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     FEED_UNAVAILABLE: _ClassVar[ErrorCode]
     INPUT_REFUSED: _ClassVar[ErrorCode]
     MATCH_MOVED: _ClassVar[ErrorCode]
+    CONFLICT: _ClassVar[ErrorCode]
+    QUOTA_EXCEEDED: _ClassVar[ErrorCode]
+    ACCOUNT_DELETED: _ClassVar[ErrorCode]
     INSUFFICIENT_FUNDS: _ClassVar[ErrorCode]
     KEY_REUSED: _ClassVar[ErrorCode]
     WALLET_FULL: _ClassVar[ErrorCode]
@@ -199,6 +212,16 @@ TAG_COMMAND_ACK: Tag
 TAG_SUBSCRIBE_REQUEST: Tag
 TAG_GAME_STATE_REQUEST: Tag
 TAG_GAME_STATE_RESPONSE: Tag
+TAG_GET_DOCUMENT: Tag
+TAG_PUT_DOCUMENT: Tag
+TAG_DELETE_DOCUMENT: Tag
+TAG_LIST_DOCUMENTS: Tag
+TAG_DOCUMENT_LIST: Tag
+TAG_RENAME: Tag
+TAG_RENAMED: Tag
+TAG_EXPORT_ACCOUNT: Tag
+TAG_EXPORT_PART: Tag
+TAG_DELETE_ACCOUNT: Tag
 TAG_GET_WALLET: Tag
 TAG_WALLET: Tag
 TAG_GET_LEDGER: Tag
@@ -317,6 +340,9 @@ RULES_MISMATCH: ErrorCode
 FEED_UNAVAILABLE: ErrorCode
 INPUT_REFUSED: ErrorCode
 MATCH_MOVED: ErrorCode
+CONFLICT: ErrorCode
+QUOTA_EXCEEDED: ErrorCode
+ACCOUNT_DELETED: ErrorCode
 INSUFFICIENT_FUNDS: ErrorCode
 KEY_REUSED: ErrorCode
 WALLET_FULL: ErrorCode
@@ -447,7 +473,7 @@ class Queued(_message.Message):
     def __init__(self, ahead: _Optional[int] = ..., wait_ms: _Optional[int] = ...) -> None: ...
 
 class LoggedIn(_message.Message):
-    __slots__ = ("request", "user_id", "name", "token", "room", "party", "chat", "login_ms")
+    __slots__ = ("request", "user_id", "name", "token", "room", "party", "chat", "login_ms", "max_document_bytes")
     REQUEST_FIELD_NUMBER: _ClassVar[int]
     USER_ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -456,6 +482,7 @@ class LoggedIn(_message.Message):
     PARTY_FIELD_NUMBER: _ClassVar[int]
     CHAT_FIELD_NUMBER: _ClassVar[int]
     LOGIN_MS_FIELD_NUMBER: _ClassVar[int]
+    MAX_DOCUMENT_BYTES_FIELD_NUMBER: _ClassVar[int]
     request: int
     user_id: str
     name: str
@@ -464,7 +491,8 @@ class LoggedIn(_message.Message):
     party: PartyState
     chat: _containers.RepeatedCompositeFieldContainer[Chat]
     login_ms: int
-    def __init__(self, request: _Optional[int] = ..., user_id: _Optional[str] = ..., name: _Optional[str] = ..., token: _Optional[str] = ..., room: _Optional[_Union[RoomState, _Mapping]] = ..., party: _Optional[_Union[PartyState, _Mapping]] = ..., chat: _Optional[_Iterable[_Union[Chat, _Mapping]]] = ..., login_ms: _Optional[int] = ...) -> None: ...
+    max_document_bytes: int
+    def __init__(self, request: _Optional[int] = ..., user_id: _Optional[str] = ..., name: _Optional[str] = ..., token: _Optional[str] = ..., room: _Optional[_Union[RoomState, _Mapping]] = ..., party: _Optional[_Union[PartyState, _Mapping]] = ..., chat: _Optional[_Iterable[_Union[Chat, _Mapping]]] = ..., login_ms: _Optional[int] = ..., max_document_bytes: _Optional[int] = ...) -> None: ...
 
 class LinkAccount(_message.Message):
     __slots__ = ("request", "credentials")
@@ -551,6 +579,118 @@ class Profile(_message.Message):
     ratings: _containers.RepeatedCompositeFieldContainer[Rating]
     matches: _containers.RepeatedCompositeFieldContainer[PastMatch]
     def __init__(self, request: _Optional[int] = ..., logins: _Optional[_Iterable[str]] = ..., ratings: _Optional[_Iterable[_Union[Rating, _Mapping]]] = ..., matches: _Optional[_Iterable[_Union[PastMatch, _Mapping]]] = ...) -> None: ...
+
+class Rename(_message.Message):
+    __slots__ = ("request", "name")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    name: str
+    def __init__(self, request: _Optional[int] = ..., name: _Optional[str] = ...) -> None: ...
+
+class Renamed(_message.Message):
+    __slots__ = ("name",)
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    def __init__(self, name: _Optional[str] = ...) -> None: ...
+
+class ExportAccount(_message.Message):
+    __slots__ = ("request", "after")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    after: str
+    def __init__(self, request: _Optional[int] = ..., after: _Optional[str] = ...) -> None: ...
+
+class ExportPart(_message.Message):
+    __slots__ = ("request", "text", "next")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    NEXT_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    text: str
+    next: str
+    def __init__(self, request: _Optional[int] = ..., text: _Optional[str] = ..., next: _Optional[str] = ...) -> None: ...
+
+class DeleteAccount(_message.Message):
+    __slots__ = ("request", "password")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    PASSWORD_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    password: str
+    def __init__(self, request: _Optional[int] = ..., password: _Optional[str] = ...) -> None: ...
+
+class Document(_message.Message):
+    __slots__ = ("key", "value", "version", "updated_at_ms")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    UPDATED_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    value: str
+    version: int
+    updated_at_ms: int
+    def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ..., version: _Optional[int] = ..., updated_at_ms: _Optional[int] = ...) -> None: ...
+
+class GetDocument(_message.Message):
+    __slots__ = ("request", "key", "owner")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    OWNER_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    key: str
+    owner: str
+    def __init__(self, request: _Optional[int] = ..., key: _Optional[str] = ..., owner: _Optional[str] = ...) -> None: ...
+
+class PutDocument(_message.Message):
+    __slots__ = ("request", "key", "value", "version", "create_only")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    CREATE_ONLY_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    key: str
+    value: str
+    version: int
+    create_only: bool
+    def __init__(self, request: _Optional[int] = ..., key: _Optional[str] = ..., value: _Optional[str] = ..., version: _Optional[int] = ..., create_only: _Optional[bool] = ...) -> None: ...
+
+class DeleteDocument(_message.Message):
+    __slots__ = ("request", "key", "version", "create_only")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    CREATE_ONLY_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    key: str
+    version: int
+    create_only: bool
+    def __init__(self, request: _Optional[int] = ..., key: _Optional[str] = ..., version: _Optional[int] = ..., create_only: _Optional[bool] = ...) -> None: ...
+
+class ListDocuments(_message.Message):
+    __slots__ = ("request", "owner", "prefix", "after", "limit")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    OWNER_FIELD_NUMBER: _ClassVar[int]
+    PREFIX_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    owner: str
+    prefix: str
+    after: str
+    limit: int
+    def __init__(self, request: _Optional[int] = ..., owner: _Optional[str] = ..., prefix: _Optional[str] = ..., after: _Optional[str] = ..., limit: _Optional[int] = ...) -> None: ...
+
+class DocumentList(_message.Message):
+    __slots__ = ("request", "documents", "next")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    documents: _containers.RepeatedCompositeFieldContainer[Document]
+    next: str
+    def __init__(self, request: _Optional[int] = ..., documents: _Optional[_Iterable[_Union[Document, _Mapping]]] = ..., next: _Optional[str] = ...) -> None: ...
 
 class Done(_message.Message):
     __slots__ = ("request",)

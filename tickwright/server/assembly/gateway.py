@@ -17,6 +17,7 @@ from tickwright.gateway.provider import Provider
 from tickwright.gateway.relay_targets import RelayTargets
 from tickwright.gateway.services import GatewayOptions, Services
 from tickwright.gateway.webhook import Webhook
+from tickwright.protocol.documents import DocumentLimits
 from tickwright.room.matchmaking import SearchLimits
 from tickwright.room.room import Timeouts
 from tickwright.server.api import Api
@@ -27,6 +28,7 @@ from tickwright.server.settings import Settings
 from tickwright.server.site import Site
 from tickwright.store.archive import Archive
 from tickwright.store.database import Database
+from tickwright.store.key_rules import KeyRule
 from tickwright.transport.security import Security
 from tickwright.transport.web import Web
 
@@ -123,6 +125,13 @@ def _gateway_options(settings: Settings, admin_token: str) -> GatewayOptions:
         chats_per_second=settings.chats_per_second,
         signups_per_minute=settings.signups_per_minute,
         max_subscriptions=settings.max_subscriptions,
+        document_limits=DocumentLimits(
+            max_document_bytes=settings.max_document_bytes,
+            max_documents=settings.max_documents,
+            max_storage_bytes=settings.max_storage_bytes,
+            requests_per_second=settings.storage_requests_per_second,
+        ),
+        key_rules=tuple(map(KeyRule.parse, settings.storage_keys)),
         open_queries=settings.open_queries,
         admin_token=admin_token,
         spare_secret=settings.spare_secret,

@@ -7,6 +7,7 @@ import { GatewayLink, openFirstSocket } from "./gateway_link.js";
 import { Rejoiner, routeOf } from "./join.js";
 import { Match } from "./match.js";
 import { changedRoom } from "./room_changes.js";
+import { Storage } from "./storage.js";
 
 /** @import { Waiting } from "./backoff.js" */
 /** @import { Chat, Credentials, Manifest, PartyState, Profile, RoomChange, RoomListing, RoomSettings, RoomState, Ticket } from "./descriptors.js" */
@@ -87,6 +88,7 @@ export class Client extends Emitter {
     });
     this.#link.on("status", (status, error) => this.emit("status", status, error));
     this.#link.on("waiting", (waiting) => this.emit("waiting", waiting));
+    this.storage = new Storage(this.#link);
   }
 
   /** Pass it to `login` to be this user again, in the same seat, for up to 24 hours. */

@@ -2,8 +2,8 @@
 
 /** @type {Record<string, Record<string, number>>} */
 export const ENUMS = {
-  Tag: {"TAG_NONE": 0, "TAG_PLAYER_COMMAND": 1, "TAG_GAME_EVENT": 2, "TAG_COMMAND_ACK": 3, "TAG_SUBSCRIBE_REQUEST": 4, "TAG_GAME_STATE_REQUEST": 5, "TAG_GAME_STATE_RESPONSE": 6, "TAG_GET_WALLET": 26, "TAG_WALLET": 27, "TAG_GET_LEDGER": 28, "TAG_LEDGER": 29, "TAG_HELLO": 32, "TAG_WELCOME": 33, "TAG_PING": 34, "TAG_PONG": 35, "TAG_ERROR": 36, "TAG_GOODBYE": 37, "TAG_OPEN_CHANNEL": 38, "TAG_CHANNEL_OPENED": 39, "TAG_LOGIN": 48, "TAG_LOGGED_IN": 49, "TAG_DONE": 50, "TAG_LIST_GAMES": 51, "TAG_GAME_LIST": 52, "TAG_LIST_ROOMS": 53, "TAG_ROOM_LIST": 54, "TAG_CREATE_ROOM": 55, "TAG_JOIN_ROOM": 56, "TAG_LEAVE_ROOM": 57, "TAG_SET_TEAM": 58, "TAG_SET_PICK": 59, "TAG_SET_READY": 60, "TAG_SAY": 61, "TAG_KICK": 62, "TAG_ADD_BOT": 63, "TAG_START": 64, "TAG_CANCEL_START": 65, "TAG_LOADED": 66, "TAG_REMATCH": 67, "TAG_GET_TICKET": 68, "TAG_SPECTATE": 69, "TAG_ROOM_STATE": 70, "TAG_ROOM_LEFT": 71, "TAG_CHAT": 72, "TAG_TICKET": 73, "TAG_LINK_ACCOUNT": 74, "TAG_RENEW_TOKEN": 75, "TAG_TOKEN": 76, "TAG_LOGOUT": 77, "TAG_GET_PROFILE": 78, "TAG_PROFILE": 79, "TAG_FIND_MATCH": 80, "TAG_CANCEL_SEARCH": 81, "TAG_CREATE_PARTY": 82, "TAG_JOIN_PARTY": 83, "TAG_LEAVE_PARTY": 84, "TAG_PARTY_STATE": 85, "TAG_CHANGE_PASSWORD": 86, "TAG_ROOM_CHANGE": 87, "TAG_GET_ROOM": 88, "TAG_LIST_LEADERBOARDS": 89, "TAG_LEADERBOARD_LIST": 90, "TAG_GET_LEADERBOARD": 91, "TAG_LEADERBOARD_PAGE": 92, "TAG_QUEUED": 95, "TAG_JOIN_MATCH": 96, "TAG_MATCH_JOINED": 97, "TAG_PACE": 98, "TAG_SET_PACE": 99, "TAG_INPUT": 100, "TAG_INPUT_ACK": 101, "TAG_FRAME": 102, "TAG_CHECKPOINT": 103, "TAG_DESYNC": 104, "TAG_STATE": 105, "TAG_NEED_FULL_STATE": 106, "TAG_VIEWPORT": 107, "TAG_MATCH_RESULT": 108, "TAG_SEEK": 109, "TAG_GET_CONTENT": 110, "TAG_CONTENT": 111, "TAG_INPUT_AGAIN": 112, "TAG_OCCUPANT": 113},
-  ErrorCode: {"UNSPECIFIED": 0, "INTERNAL": 1, "MALFORMED": 2, "TOO_LARGE": 3, "UNKNOWN_TAG": 4, "OUT_OF_TURN": 5, "VERSION_MISMATCH": 6, "TIMED_OUT": 7, "SERVER_FULL": 8, "RATE_LIMITED": 9, "TOO_SLOW": 10, "SHUTTING_DOWN": 11, "REPLACED": 12, "INVALID_ARGUMENT": 13, "DISCONNECTED": 14, "UNAVAILABLE": 15, "NOT_FOUND": 16, "BAD_TOKEN": 20, "UNKNOWN_GAME": 21, "ROOM_NOT_FOUND": 22, "ROOM_FULL": 23, "WRONG_PASSWORD": 24, "ALREADY_IN_ROOM": 25, "NOT_IN_ROOM": 26, "NOT_ALLOWED": 27, "WRONG_PHASE": 28, "NOT_READY": 29, "TEAM_FULL": 30, "WRONG_CREDENTIALS": 31, "ALREADY_TAKEN": 32, "BANNED": 33, "KICKED": 34, "REFUSED": 35, "PARTY_NOT_FOUND": 36, "PARTY_FULL": 37, "MATCH_ENDED": 39, "BAD_TICKET": 40, "MATCH_NOT_FOUND": 41, "RULES_MISMATCH": 42, "FEED_UNAVAILABLE": 43, "INPUT_REFUSED": 44, "MATCH_MOVED": 45, "INSUFFICIENT_FUNDS": 55, "KEY_REUSED": 56, "WALLET_FULL": 57},
+  Tag: {"TAG_NONE": 0, "TAG_PLAYER_COMMAND": 1, "TAG_GAME_EVENT": 2, "TAG_COMMAND_ACK": 3, "TAG_SUBSCRIBE_REQUEST": 4, "TAG_GAME_STATE_REQUEST": 5, "TAG_GAME_STATE_RESPONSE": 6, "TAG_GET_DOCUMENT": 16, "TAG_PUT_DOCUMENT": 17, "TAG_DELETE_DOCUMENT": 18, "TAG_LIST_DOCUMENTS": 19, "TAG_DOCUMENT_LIST": 20, "TAG_RENAME": 21, "TAG_RENAMED": 22, "TAG_EXPORT_ACCOUNT": 23, "TAG_EXPORT_PART": 24, "TAG_DELETE_ACCOUNT": 25, "TAG_GET_WALLET": 26, "TAG_WALLET": 27, "TAG_GET_LEDGER": 28, "TAG_LEDGER": 29, "TAG_HELLO": 32, "TAG_WELCOME": 33, "TAG_PING": 34, "TAG_PONG": 35, "TAG_ERROR": 36, "TAG_GOODBYE": 37, "TAG_OPEN_CHANNEL": 38, "TAG_CHANNEL_OPENED": 39, "TAG_LOGIN": 48, "TAG_LOGGED_IN": 49, "TAG_DONE": 50, "TAG_LIST_GAMES": 51, "TAG_GAME_LIST": 52, "TAG_LIST_ROOMS": 53, "TAG_ROOM_LIST": 54, "TAG_CREATE_ROOM": 55, "TAG_JOIN_ROOM": 56, "TAG_LEAVE_ROOM": 57, "TAG_SET_TEAM": 58, "TAG_SET_PICK": 59, "TAG_SET_READY": 60, "TAG_SAY": 61, "TAG_KICK": 62, "TAG_ADD_BOT": 63, "TAG_START": 64, "TAG_CANCEL_START": 65, "TAG_LOADED": 66, "TAG_REMATCH": 67, "TAG_GET_TICKET": 68, "TAG_SPECTATE": 69, "TAG_ROOM_STATE": 70, "TAG_ROOM_LEFT": 71, "TAG_CHAT": 72, "TAG_TICKET": 73, "TAG_LINK_ACCOUNT": 74, "TAG_RENEW_TOKEN": 75, "TAG_TOKEN": 76, "TAG_LOGOUT": 77, "TAG_GET_PROFILE": 78, "TAG_PROFILE": 79, "TAG_FIND_MATCH": 80, "TAG_CANCEL_SEARCH": 81, "TAG_CREATE_PARTY": 82, "TAG_JOIN_PARTY": 83, "TAG_LEAVE_PARTY": 84, "TAG_PARTY_STATE": 85, "TAG_CHANGE_PASSWORD": 86, "TAG_ROOM_CHANGE": 87, "TAG_GET_ROOM": 88, "TAG_LIST_LEADERBOARDS": 89, "TAG_LEADERBOARD_LIST": 90, "TAG_GET_LEADERBOARD": 91, "TAG_LEADERBOARD_PAGE": 92, "TAG_QUEUED": 95, "TAG_JOIN_MATCH": 96, "TAG_MATCH_JOINED": 97, "TAG_PACE": 98, "TAG_SET_PACE": 99, "TAG_INPUT": 100, "TAG_INPUT_ACK": 101, "TAG_FRAME": 102, "TAG_CHECKPOINT": 103, "TAG_DESYNC": 104, "TAG_STATE": 105, "TAG_NEED_FULL_STATE": 106, "TAG_VIEWPORT": 107, "TAG_MATCH_RESULT": 108, "TAG_SEEK": 109, "TAG_GET_CONTENT": 110, "TAG_CONTENT": 111, "TAG_INPUT_AGAIN": 112, "TAG_OCCUPANT": 113},
+  ErrorCode: {"UNSPECIFIED": 0, "INTERNAL": 1, "MALFORMED": 2, "TOO_LARGE": 3, "UNKNOWN_TAG": 4, "OUT_OF_TURN": 5, "VERSION_MISMATCH": 6, "TIMED_OUT": 7, "SERVER_FULL": 8, "RATE_LIMITED": 9, "TOO_SLOW": 10, "SHUTTING_DOWN": 11, "REPLACED": 12, "INVALID_ARGUMENT": 13, "DISCONNECTED": 14, "UNAVAILABLE": 15, "NOT_FOUND": 16, "BAD_TOKEN": 20, "UNKNOWN_GAME": 21, "ROOM_NOT_FOUND": 22, "ROOM_FULL": 23, "WRONG_PASSWORD": 24, "ALREADY_IN_ROOM": 25, "NOT_IN_ROOM": 26, "NOT_ALLOWED": 27, "WRONG_PHASE": 28, "NOT_READY": 29, "TEAM_FULL": 30, "WRONG_CREDENTIALS": 31, "ALREADY_TAKEN": 32, "BANNED": 33, "KICKED": 34, "REFUSED": 35, "PARTY_NOT_FOUND": 36, "PARTY_FULL": 37, "MATCH_ENDED": 39, "BAD_TICKET": 40, "MATCH_NOT_FOUND": 41, "RULES_MISMATCH": 42, "FEED_UNAVAILABLE": 43, "INPUT_REFUSED": 44, "MATCH_MOVED": 45, "CONFLICT": 50, "QUOTA_EXCEEDED": 51, "ACCOUNT_DELETED": 52, "INSUFFICIENT_FUNDS": 55, "KEY_REUSED": 56, "WALLET_FULL": 57},
   Origin: {"ORIGIN_UNKNOWN": 0, "ORIGIN_PRIVATE": 1, "ORIGIN_MATCHMADE": 2, "ORIGIN_SERVER": 3},
   Mode: {"MODE_DEFAULT": 0, "MODE_FRAMESYNC": 1, "MODE_STATESYNC": 2},
   Phase: {"PHASE_LOBBY": 0, "PHASE_LOADING": 1, "PHASE_STARTING": 2, "PHASE_IN_BATTLE": 3, "PHASE_CLOSED": 4},
@@ -24,7 +24,7 @@ export const MESSAGES = {
   Credentials: [[1, "device_id", "string", "single"], [2, "username", "string", "single"], [3, "password", "string", "single"], [4, "provider_token", "string", "single"]],
   Login: [[1, "request", "uint32", "single"], [2, "name", "string", "single"], [3, "token", "string", "single"], [4, "credentials", "Credentials", "optional"], [5, "register", "bool", "single"], [6, "rename", "bool", "single"], [7, "resumes_login_ms", "uint64", "single"], [12, "takes_room_changes", "bool", "single"]],
   Queued: [[1, "ahead", "uint32", "single"], [2, "wait_ms", "uint32", "single"]],
-  LoggedIn: [[1, "request", "uint32", "single"], [2, "user_id", "string", "single"], [3, "name", "string", "single"], [4, "token", "string", "single"], [5, "room", "RoomState", "optional"], [6, "party", "PartyState", "optional"], [7, "chat", "Chat", "list"], [8, "login_ms", "uint64", "single"]],
+  LoggedIn: [[1, "request", "uint32", "single"], [2, "user_id", "string", "single"], [3, "name", "string", "single"], [4, "token", "string", "single"], [5, "room", "RoomState", "optional"], [6, "party", "PartyState", "optional"], [7, "chat", "Chat", "list"], [8, "login_ms", "uint64", "single"], [50, "max_document_bytes", "uint32", "single"]],
   LinkAccount: [[1, "request", "uint32", "single"], [2, "credentials", "Credentials", "optional"]],
   ChangePassword: [[1, "request", "uint32", "single"], [2, "old_password", "string", "single"], [3, "new_password", "string", "single"]],
   RenewToken: [[1, "request", "uint32", "single"]],
@@ -34,6 +34,17 @@ export const MESSAGES = {
   Rating: [[1, "game", "string", "single"], [2, "rating", "sint32", "single"], [3, "uncertainty", "uint32", "single"], [4, "matches", "uint32", "single"]],
   PastMatch: [[1, "game", "string", "single"], [2, "ended_at_ms", "uint64", "single"], [3, "result", "MatchResult", "optional"], [55, "origin", "Origin", "single"], [56, "rated", "bool", "single"]],
   Profile: [[1, "request", "uint32", "single"], [2, "logins", "string", "list"], [3, "ratings", "Rating", "list"], [4, "matches", "PastMatch", "list"]],
+  Rename: [[1, "request", "uint32", "single"], [2, "name", "string", "single"]],
+  Renamed: [[1, "name", "string", "single"]],
+  ExportAccount: [[1, "request", "uint32", "single"], [2, "after", "string", "single"]],
+  ExportPart: [[1, "request", "uint32", "single"], [2, "text", "string", "single"], [3, "next", "string", "single"]],
+  DeleteAccount: [[1, "request", "uint32", "single"], [2, "password", "string", "single"]],
+  Document: [[1, "key", "string", "single"], [2, "value", "string", "single"], [3, "version", "uint64", "single"], [4, "updated_at_ms", "uint64", "single"]],
+  GetDocument: [[1, "request", "uint32", "single"], [2, "key", "string", "single"], [3, "owner", "string", "single"]],
+  PutDocument: [[1, "request", "uint32", "single"], [2, "key", "string", "single"], [3, "value", "string", "single"], [4, "version", "uint64", "single"], [5, "create_only", "bool", "single"]],
+  DeleteDocument: [[1, "request", "uint32", "single"], [2, "key", "string", "single"], [3, "version", "uint64", "single"], [4, "create_only", "bool", "single"]],
+  ListDocuments: [[1, "request", "uint32", "single"], [2, "owner", "string", "single"], [3, "prefix", "string", "single"], [4, "after", "string", "single"], [5, "limit", "uint32", "single"]],
+  DocumentList: [[1, "request", "uint32", "single"], [2, "documents", "Document", "list"], [3, "next", "string", "single"]],
   Done: [[1, "request", "uint32", "single"]],
   GameOption: [[1, "name", "string", "single"], [2, "default", "string", "single"], [3, "low", "sint64", "single"], [4, "high", "sint64", "single"], [5, "choices", "string", "list"], [6, "lifted_by", "string", "single"]],
   PickCard: [[1, "title", "string", "single"], [2, "description", "string", "single"], [3, "icon", "string", "single"], [4, "details", "string", "list"]],
@@ -132,7 +143,7 @@ export const MESSAGES = {
 /** @typedef {{device_id: string, username: string, password: string, provider_token: string}} Credentials */
 /** @typedef {{request: number, name: string, token: string, credentials?: Credentials, register: boolean, rename: boolean, resumes_login_ms: number | bigint, takes_room_changes: boolean}} Login */
 /** @typedef {{ahead: number, wait_ms: number}} Queued */
-/** @typedef {{request: number, user_id: string, name: string, token: string, room?: RoomState, party?: PartyState, chat: Array<Chat>, login_ms: number | bigint}} LoggedIn */
+/** @typedef {{request: number, user_id: string, name: string, token: string, room?: RoomState, party?: PartyState, chat: Array<Chat>, login_ms: number | bigint, max_document_bytes: number}} LoggedIn */
 /** @typedef {{request: number, credentials?: Credentials}} LinkAccount */
 /** @typedef {{request: number, old_password: string, new_password: string}} ChangePassword */
 /** @typedef {{request: number}} RenewToken */
@@ -142,6 +153,17 @@ export const MESSAGES = {
 /** @typedef {{game: string, rating: number, uncertainty: number, matches: number}} Rating */
 /** @typedef {{game: string, ended_at_ms: number | bigint, result?: MatchResult, origin: string, rated: boolean}} PastMatch */
 /** @typedef {{request: number, logins: Array<string>, ratings: Array<Rating>, matches: Array<PastMatch>}} Profile */
+/** @typedef {{request: number, name: string}} Rename */
+/** @typedef {{name: string}} Renamed */
+/** @typedef {{request: number, after: string}} ExportAccount */
+/** @typedef {{request: number, text: string, next: string}} ExportPart */
+/** @typedef {{request: number, password: string}} DeleteAccount */
+/** @typedef {{key: string, value: string, version: number | bigint, updated_at_ms: number | bigint}} Document */
+/** @typedef {{request: number, key: string, owner: string}} GetDocument */
+/** @typedef {{request: number, key: string, value: string, version: number | bigint, create_only: boolean}} PutDocument */
+/** @typedef {{request: number, key: string, version: number | bigint, create_only: boolean}} DeleteDocument */
+/** @typedef {{request: number, owner: string, prefix: string, after: string, limit: number}} ListDocuments */
+/** @typedef {{request: number, documents: Array<Document>, next: string}} DocumentList */
 /** @typedef {{request: number}} Done */
 /** @typedef {{name: string, default: string, low: number | bigint, high: number | bigint, choices: Array<string>, lifted_by: string}} GameOption */
 /** @typedef {{title: string, description: string, icon: string, details: Array<string>}} PickCard */

@@ -57,6 +57,8 @@ function whileBusy(waitIfBusy) {
  */
 export class GatewayLink extends Emitter {
   token = "";
+  /** As the server said at the last login. */
+  maxDocumentBytes = 0;
   /** @type {Status} */
   status = "connected";
   /** @type {Waiting | null} */
@@ -246,6 +248,7 @@ export class GatewayLink extends Emitter {
     if (type === "LoggedIn" || type === "Token") this.token = message.token;
     if (type === "LoggedIn") {
       this.#loginMs = message.login_ms;
+      this.maxDocumentBytes = message.max_document_bytes;
       this.#setWaiting(null);
       // One that fails is made up for by the next, or by logging in again.
       const renew = () => this.request("RenewToken").catch(() => {});

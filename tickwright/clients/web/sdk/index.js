@@ -7,8 +7,10 @@ export * as fixed from "./fixed.js";
 export { openReplay } from "./match.js";
 export * as modifiers from "./modifiers.js";
 export * as shapes from "./shapes.js";
+export { GLOBAL } from "./storage.js";
 
 /** @typedef {import("./client.js").Client} Client */
+/** @typedef {import("./storage.js").Document} Document */
 /** @typedef {import("./backoff.js").Waiting} Waiting */
 /** @typedef {import("./match.js").Match} Match */
 /** @typedef {import("./match.js").InputChanges} InputChanges */
