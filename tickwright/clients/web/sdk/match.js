@@ -1,5 +1,6 @@
 // A match, as one player or spectator follows it on the state feed.
 
+import { enumsOf, valuesFrom } from "./cells.js";
 import { InputClock } from "./clock.js";
 import { applyDelta } from "./delta.js";
 import { Emitter } from "./emitter.js";
@@ -128,6 +129,8 @@ export class Match extends Emitter {
     this.seat = joined.seat;
     this.tickHz = joined.tick_hz;
     this.schema = joined.schema;
+    /** The values of the enums that columns hold, as in `enums.Suit.HEARTS`. */
+    this.enums = enumsOf(joined.schema);
     /** Empty in a game without teams. */
     this.teamNames = joined.team_names;
     this.content = JSON.parse(joined.content_json);
@@ -385,9 +388,8 @@ export class Match extends Emitter {
       const kind = this.schema.events[type];
       if (kind?.columns.length !== values.length)
         throw malformed("an event does not fit the schema");
-      const fields = kind.columns.map(({ name }, place) => [name, Number(values[place])]);
       /** @type {MatchEvents["event"]} */
-      const event = [kind.name, Object.fromEntries(fields), tick];
+      const event = [kind.name, valuesFrom(kind, values), tick];
       if (this.#heldEvents) this.#heldEvents.push(event);
       else this.emit("event", ...event);
     }

@@ -1,11 +1,16 @@
 // A picture as ordinary objects, for a game's code.
 
+import { readText } from "./cells.js";
 import { ID, VALUES } from "./delta.js";
 
 /** @import { Picture } from "./delta.js" */
 /** @import { Schema, TableSchema } from "./descriptors.js" */
 
-/** `id`, and each column by name. One that this viewer is not sent reads 0. @typedef {Record<string, number>} Row */
+/**
+ * `id`, and each column by name: a string for text, and otherwise a number. One that this viewer is
+ * not sent reads 0, or "". Only the types from `tickwright generate` know which columns are text.
+ * @typedef {Record<string, number>} Row
+ */
 /** Each table's rows by the table's name, in order of id. @typedef {{tick: number, tables: Record<string, Row[]>}} View */
 
 /** @param {Schema} schema @param {Picture} picture @returns {View} */
@@ -13,9 +18,12 @@ export function viewOf(schema, picture) {
   const tables = schema.tables.map(({ name, columns }, place) => {
     const scales = columns.map((column) => 2 ** column.drop_bits);
     const rows = picture.tables[place].map((cells) => {
-      /** @type {Row} */
+      /** @type {Record<string, number | string>} */
       const row = { id: cells[ID] };
-      columns.forEach((column, at) => (row[column.name] = cells[VALUES + 2 * at] * scales[at]));
+      columns.forEach(({ name, text_bytes: size, text_part: part }, at) => {
+        if (size) row[name] = readText(cells, VALUES + 2 * at, 2, size);
+        else if (!part) row[name] = cells[VALUES + 2 * at] * scales[at];
+      });
       return row;
     });
     return [name, rows];
