@@ -166,6 +166,11 @@ REFUSALS = {
         "delattr(creeps[0], 'x')": "creep.x",
         "Creep.__new__(Creep).x": "__init__",
     },
+    "Command.__init_subclass__": {"declare(Command, {'seat': 0})": "has `seat` already"},
+    "Command.refuse": {
+        "Command().refuse('no')": "enum",
+        "Command().refuse(Presence.LEFT)": "handled",
+    },
     "Row.__init_subclass__": {
         "declare(name=5)": "name",
         "declare(limit=0)": "limit",

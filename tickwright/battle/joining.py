@@ -34,7 +34,12 @@ def join_feed(
     if inbox:
         inbox.reconnect(rewinds=join.feed != wire.FEED_FRAME)
     refusals = inbox.refusals if inbox else ()
-    outlet.send(b"".join(map(encode, [joined, *refusals, match.schedule.message(now)])))
+    replies = []
+    if player and (commands := match.seats.commands):
+        joined.last_command = commands.last_sequence(player)
+        if join.oldest_unanswered:
+            replies = commands.missed_replies(player, join.oldest_unanswered)
+    outlet.send(b"".join(map(encode, [joined, *refusals, *replies, match.schedule.message(now)])))
     broadcast = attendance.broadcast_for(subscriber)
     broadcast.subscribe(
         subscriber,

@@ -238,6 +238,8 @@ class Match:
                 journal.recorder.record_failed(schedule.next_tick, frame)
                 raise
             schedule.count_tick()
+            if self.seats.commands is not None:
+                self._answer_commands()
             journal.add_tick(frame)
             if (change := self.seats.take_handover_change()) is not None:
                 journal.recorder.note(change)
@@ -246,6 +248,12 @@ class Match:
             self.end(wire.ENDING_FINISHED)
         else:
             journal.recorder.checkpoint_if_affordable()
+
+    def _answer_commands(self) -> None:
+        """Journal the replies before their frame, so that no journal has a command but no reply."""
+        logs = self.seats.commands.answer(self.world.tick, self.world.refusals)
+        if logs is not None:
+            self.journal.recorder.note(logs)
 
     def _wait(self, now: float) -> None:
         """While gathering or paused, decide whether to play on."""
@@ -300,6 +308,8 @@ class Match:
     def _send_durable(self, durable: Durable, now: float) -> None:
         for newcomer in self.seats.take_newcomers():
             self._send_to_all(encode(newcomer))
+        if self.seats.commands is not None:
+            self.seats.commands.publish(durable.last_tick)
         if self.delayed:
             self.delayed.withhold(durable, now)
         self.live.publish(durable)

@@ -68,12 +68,12 @@ cdef class Seat:
         self.connected_in_world = connected
 
 
-def close_frame(list seats, int64_t tick, int64_t grace_ticks, report_change, note_command):
+def close_frame(list seats, int64_t tick, int64_t grace_ticks, report_change, note_once):
     """The frame for a tick, with whatever has arrived.
 
     `report_change(seat, connected, tick)` gives the `SeatChange`s for a seat about which the world
-    is out of date; a drop counts only after `grace_ticks`. `note_command(seat)` hears of each
-    one-off command that a person's seat applies.
+    is out of date; a drop counts only after `grace_ticks`. `note_once(seat)` hears of each
+    input with a `once` field that a person's seat applies.
     """
     cdef list inputs = [], changes = []
     cdef Seat seat
@@ -94,11 +94,11 @@ def close_frame(list seats, int64_t tick, int64_t grace_ticks, report_change, no
         if seat.queue.waiting:
             entry = seat.queue.take(tick)
             if entry is not None and seat.queue.applied and entry != seat.queue.held:
-                note_command(seat)
+                note_once(seat)
         elif not connected:
             entry = seat.queue.release()
         if entry is not None:
             inputs.append((seat.index,) + entry)
     if not (inputs or changes):
         return empty_frame
-    return make_tuple(Frame, (tuple(inputs), tuple(changes)))
+    return make_tuple(Frame, (tuple(inputs), tuple(changes), (), ()))

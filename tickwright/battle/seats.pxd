@@ -1,6 +1,6 @@
 cdef class Seats:
     cdef readonly dict last_members
-    cdef readonly object occupants
+    cdef readonly object occupants, external, commands
     cdef object _replicated, _game, _limits, _grace_ticks, _handover_change
     cdef dict _parting_scores
     cdef list _newcomers, _seats, _bots

@@ -6,9 +6,11 @@ This module is compiled, and seats.pxd declares its classes' attributes.
 from collections import deque
 from collections.abc import Sequence
 
+from tickwright.battle.command_queue import CommandQueue
+from tickwright.battle.external_events import ExternalEvents
 from tickwright.battle.seat import Player, Seat, close_frame
 from tickwright.protocol import wire
-from tickwright.protocol.pb.journal_pb2 import HandoverState
+from tickwright.protocol.pb.journal_pb2 import CommandLog, HandoverState
 from tickwright.sim import Frame, Outcome, Presence, SeatChange
 from tickwright.sim.engine_tables import max_lag_ticks
 from tickwright.sim.row_access import cells_of
@@ -51,6 +53,9 @@ class Seats:
         """Who took each seat and when, oldest first."""
         for since, index in sorted((handover.joined_at.get(n, 0), n) for n in handover.members):
             self.occupants.append(wire.Occupant(since_tick=since, member=handover.members[index]))
+        self.external = ExternalEvents(game) if game.external_events else None
+        schemas = replicated.schema.commands
+        self.commands = CommandQueue(schemas, world.tick) if schemas else None
         self._replicated = replicated
         self._game = game
         self._limits = limits
@@ -71,7 +76,8 @@ class Seats:
                 seat.queue.restart(held)
                 continue
             seat.queue.restart(held, applied=handover.commands.get(seat.index, 0))
-            seat.tell_world(self._sit(handover.members[seat.index]), presence != Presence.DROPPED)
+            player = self._sit(handover.members[seat.index], handover.command_logs.get(seat.index))
+            seat.tell_world(player, presence != Presence.DROPPED)
         self._list_bots()
 
     def follow(self, members: Sequence[wire.Member]) -> list[Player]:
@@ -82,6 +88,8 @@ class Seats:
             member = wanted.get(seat.index)
             if seat.player and (member is None or member.user_id != seat.player.member.user_id):
                 gone.append(seat.player)
+                if self.commands:
+                    self.commands.remove_player(seat.player)
                 seat.vacate()
             if member and seat.player is None:
                 self._sit(member)
@@ -93,7 +101,21 @@ class Seats:
         if self._bots:
             run_bots(self._bots)
         grace_ticks = self._grace_ticks
-        return close_frame(self._seats, tick, grace_ticks, self._report_change, self._note_command)
+        frame = close_frame(self._seats, tick, grace_ticks, self._report_change, self._note_once)
+        if self.external is not None:
+            frame = frame._replace(events=self.external.take(tick, self._joiners(frame, tick)))
+        if self.commands is not None:
+            commands = self.commands.take(self.in_world)
+            for bot in self._bots:
+                commands += bot.take_commands()
+            frame = frame._replace(commands=commands)
+        return frame
+
+    def pending_change(self) -> HandoverState:
+        """What will be journalled with the frame being closed, for the caller to add to."""
+        if self._handover_change is None:
+            self._handover_change = HandoverState()
+        return self._handover_change
 
     def take_handover_change(self) -> HandoverState | None:
         """What the journal should be told of the frames closed since the last call."""
@@ -153,16 +175,25 @@ class Seats:
                 by_user[key] = member
         return sorted(by_user.values(), key=lambda member: member.seat)
 
-    def _sit(self, member: wire.Member) -> Player:
+    def _sit(self, member: wire.Member, log: CommandLog | None = None) -> Player:
         seat, game = self._seats[member.seat], self._game
         inbox = Inbox(game.input_fields, seat.queue, game.tick_hz, self._limits)
         bot = BotSeat(self._replicated, member.seat, seat.queue) if member.bot else None
         player = Player(member, inbox, bot)
         seat.sit(player)
+        if self.commands:
+            self.commands.add_player(player, log)
         return player
 
     def _list_bots(self) -> None:
         self._bots = [seat.player.bot for seat in self._seats if seat.player and seat.player.bot]
+
+    def _joiners(self, frame: Frame, tick: int) -> list[wire.Member]:
+        """Those for whom this frame is the first. On tick 1 that is everyone in the world."""
+        if tick == 1:
+            return [seat.player_in_world.member for seat in self._seats if seat.player_in_world]
+        joined = [change.seat for change in frame.changes if change.presence == Presence.JOINED]
+        return [self.last_members[index] for index in joined]
 
     def _report_change(self, seat: Seat, connected: bool, tick: int) -> list[SeatChange]:
         """What the world must be told on this tick to be up to date about a seat."""
@@ -181,12 +212,14 @@ class Seats:
             in_world = seat.player
             changes.append(joining(in_world.member))
             self._note_newcomer(seat, in_world.member, tick)
+            if self.commands:
+                self.commands.note_newcomer(in_world)
         seat.tell_world(in_world, connected)
         return changes
 
     def _note_newcomer(self, seat: Seat, member: wire.Member, tick: int) -> None:
         self.last_members[seat.index] = member
-        change = self._pending_change()
+        change = self.pending_change()
         change.members[seat.index].CopyFrom(member)
         change.commands[seat.index] = 0
         change.joined_at[seat.index] = tick
@@ -195,14 +228,9 @@ class Seats:
         self.occupants.append(occupant)
         self._newcomers.append(occupant)
 
-    def _note_command(self, seat: Seat) -> None:
-        self._pending_change().commands[seat.index] = seat.queue.applied
+    def _note_once(self, seat: Seat) -> None:
+        self.pending_change().commands[seat.index] = seat.queue.applied
 
     def _note_parting_score(self, seat: Seat, score: int) -> None:
         self._parting_scores[seat.index] = score
-        self._pending_change().parting_scores[seat.index] = score
-
-    def _pending_change(self) -> HandoverState:
-        if self._handover_change is None:
-            self._handover_change = HandoverState()
-        return self._handover_change
+        self.pending_change().parting_scores[seat.index] = score

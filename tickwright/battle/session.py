@@ -8,10 +8,13 @@ from tickwright.battle.desyncs import Desyncs
 from tickwright.battle.joining import join_feed
 from tickwright.battle.match import Match
 from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.commands import failed_reply
+from tickwright.protocol.frames import parse
 from tickwright.protocol.rate import TokenBucket
 from tickwright.protocol.tickets import SPECTATOR, TOKEN_LIFE_S, Admission, Signer
 from tickwright.sync.desync import upload_limit
 from tickwright.sync.inbox import InputRoute
+from tickwright.sync.input_limits import COMMAND_BURST, COMMANDS_A_SECOND
 from tickwright.sync.subscriber import Subscriber
 from tickwright.transport.batch import SocketBatch
 from tickwright.transport.connection import Connection
@@ -19,6 +22,9 @@ from tickwright.transport.session import Handlers, Session, SessionRegistry
 
 _RESYNCS_A_SECOND = 2
 _RESYNC_BURST = 10
+# Past a player's own allowance a command gets a refusal. This far past it is a flood.
+_FLOOD_A_SECOND = 4 * COMMANDS_A_SECOND
+_FLOOD_BURST = 8 * COMMAND_BURST
 
 
 class SessionWorker(Protocol):
@@ -48,6 +54,14 @@ class BattleSession(Session):
         super().__init__(connection, registry, first)
         self._worker = worker
         self._joined: _Joined | None = None
+
+    def on_frame(self, tag: int, payload: bytes) -> None:
+        if tag != wire.TAG_SEND_COMMAND or self._joined is None:
+            super().on_frame(tag, payload)
+        elif reply := self._joined.take_command(parse(wire.SendCommand, payload)):
+            if not reply.tick:
+                self._registry.count_refusal(reply.code)
+            self.send(reply)
 
     def on_close(self, error: TickwrightError | None) -> None:
         super().on_close(error)
@@ -109,6 +123,7 @@ class _Joined:
         self._broadcast = match.attendance.broadcast_for(subscriber)
         self._desyncs = desyncs
         self._resyncs = TokenBucket(_RESYNCS_A_SECOND, _RESYNC_BURST)
+        self._flood = TokenBucket(_FLOOD_A_SECOND, _FLOOD_BURST)
 
     def handlers(self, feed: wire.Feed) -> Handlers:
         if feed == wire.FEED_FRAME:
@@ -123,6 +138,25 @@ class _Joined:
         """A Desync carries a whole state, so it may be larger than other frames."""
         largest = self._broadcast.frames.largest_state
         return upload_limit(largest) + self._session.limits.max_frame_bytes
+
+    def take_command(self, command: wire.SendCommand) -> wire.CommandReply | None:
+        """Queue a typed command, and return its reply unless that must wait for a tick.
+
+        Commands have a budget of their own, as inputs do. Raises RATE_LIMITED for a flood.
+        """
+        now = self._session.connection.heard_at
+        if not self._flood.take(now):
+            why = f"more than {_FLOOD_A_SECOND} commands a second"
+            raise TickwrightError(wire.RATE_LIMITED, why)
+        seats = self._match.seats
+        player = seats.find(self._subscriber.user_id)
+        if player is None or player.subscriber is not self._subscriber:
+            error = TickwrightError(wire.NOT_ALLOWED, "only a player can send commands")
+        elif seats.commands is None:
+            error = TickwrightError(wire.INVALID_ARGUMENT, "the game has no commands")
+        else:
+            return seats.commands.accept(player, command, now)
+        return failed_reply(command.sequence, error)
 
     def leave(self) -> None:
         self._match.attendance.leave(self._subscriber)

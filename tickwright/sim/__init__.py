@@ -1,6 +1,7 @@
 """Everything a game is written with. See docs/games.md."""
 
 from tickwright.sim import fixed
+from tickwright.sim.commands import Command
 from tickwright.sim.discovery import find_game
 from tickwright.sim.errors import RulesError, SetupError, SnapshotError
 from tickwright.sim.fixed import ONE, Fixed
@@ -34,6 +35,7 @@ __all__ = [
     "Batch",
     "Box",
     "Bvh",
+    "Command",
     "Difference",
     "EntityPredictor",
     "Event",

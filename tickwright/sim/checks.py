@@ -44,5 +44,7 @@ def _compare(world: World, twin: World, when: str, cause: str) -> None:
     found = [str(each) for each in islice(world.snapshot().diff(twin.snapshot()), _FIELDS_SHOWN)]
     if not found and world.announced != twin.announced:
         found = [f"events {world.announced} != {twin.announced}"]
+    if not found and world.refusals != twin.refusals:
+        found = [f"refusals {world.refusals} != {twin.refusals}"]
     if found:
         raise DeterminismError(f"tick {world.tick} differs {when}, so {cause}: {'; '.join(found)}")

@@ -74,6 +74,11 @@ cdef class EventQueue:
         return 0
 
 
+def table_of(RowBase row not None):
+    """The table that holds a row, or None if it is loose. A command is refused through this."""
+    return row.table
+
+
 cdef int dispatch(tuple queues, list announced) except -1:
     """Run passes until nothing is pending, adding what players may be told of to `announced`."""
     cdef EventQueue queue, busiest = None

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import xxhash
 
+from tickwright.sim.commands import Command
 from tickwright.sim.errors import RulesError, SetupError
-from tickwright.sim.game_checks import check_column_types, check_field_types
+from tickwright.sim.game_checks import check_column_types, check_commands, check_field_types
 from tickwright.sim.parts import Part, Revision
 from tickwright.sim.preconditions import check_instance
 from tickwright.sim.rng import Rng
@@ -131,6 +132,14 @@ class ContentSource(Hashable, Protocol):
     def rebuild(self, content: Mapping[str, Any]) -> "Game": ...
 
 
+class NoInput(Input):
+    """The input of a game that declares none, since its players only send commands."""
+
+
+Moves = Input | Command | Sequence[Input | Command] | None
+"""What a bot does in one turn: its input, a command, a list of those, or nothing."""
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Game(Part):
     """Everything the engine needs to run a game. It holds no run state."""
@@ -138,7 +147,7 @@ class Game(Part):
     name: str
     version: int
     """Raise this whenever the rules' behaviour changes."""
-    input: type[Input]
+    input: type[Input] = NoInput
     setup: "Callable[[World], Iterator[None] | None] | None" = None
     """A long one can `yield` now and then, so that a worker's other matches tick meanwhile."""
     streams: Sequence[str] = ("rng",)
@@ -168,7 +177,7 @@ class Game(Part):
     predictors: Sequence[EntityPredictor | GlobalPredictor] = ()
     result: "Callable[[World], Outcome] | None" = None
     counters: "Callable[[World], Mapping[str, int]] | None" = None
-    bot: Callable[[View, int, Rng], Input] | None = None
+    bot: Callable[[View, int, Rng], Moves] | None = None
     bot_interval: int = 1
     """Ticks between one bot's turns to think. Its held inputs stay as they are meanwhile."""
     view: Path | None = None
@@ -178,6 +187,7 @@ class Game(Part):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_field_types(self)
+        check_commands(self)
         if not self.modes:
             secretive = self.vision or self.audiences & {Audience.TEAM, Audience.OWNER}
             object.__setattr__(self, "modes", MODES[::-1] if secretive else MODES)
@@ -252,6 +262,11 @@ class Game(Part):
         return tuple(kind for kind in self.events if kind.__table__.audience is Audience.BACKEND)
 
     @cached_property
+    def takes_rows(self) -> bool:
+        """Whether its frames may have commands or external events."""
+        return bool(self.commands or self.external_events)
+
+    @cached_property
     def all_options(self) -> tuple[Option, ...]:
         return (TICKS, *self.options)
 
@@ -271,6 +286,8 @@ class Game(Part):
     def rules_hash(self) -> str:
         """Covers versions, schema and content but not source text, so a deploy keeps it."""
         schema = [_declared(kind.__table__) for kind in (self.input, *self.tables, *self.events)]
+        if self.commands:
+            schema.append({"commands": [_declared(kind.__table__) for kind in self.commands]})
         declared = [self.name, self.version, SIMULATION_VERSION, self.tick_hz, list(self.streams)]
         declared.extend(self.revision_numbers.items())
         return xxhash.xxh3_64_hexdigest(json.dumps([declared, schema, self.content_json]).encode())

@@ -1,10 +1,12 @@
-"""Checks that each field of a `Game` has the right type, before `Game` checks what they mean."""
+"""Checks on a `Game` as it is declared: the type of each field, and its commands."""
 
 from typing import TYPE_CHECKING
 
+from tickwright.sim.commands import Command
 from tickwright.sim.errors import RulesError
 from tickwright.sim.preconditions import check_declared_list, check_declared_number, is_subclass
 from tickwright.sim.rows import Input, Row
+from tickwright.sim.systems import handled_event
 
 if TYPE_CHECKING:
     from tickwright.sim.game import Game
@@ -63,3 +65,16 @@ def check_column_types(game: "Game") -> None:
         if each.enum and in_range != each.high - each.low + 1:
             wanted = f"a range in which each value is a {each.enum.__name__}"
             raise RulesError(f"{label} needs held(...) or once(...), with {wanted}")
+
+
+def check_commands(game: "Game") -> None:
+    """Raise a RulesError for a command that is in the wrong list, shares a name or is unhandled."""
+    for kind in (*game.tables, *game.events):
+        if issubclass(kind, Command):
+            raise RulesError(f"game {game.name} needs {kind.__name__} in commands")
+    names = [kind.__table__.name for kind in game.commands]
+    for kind in game.commands:
+        if names.count(kind.__table__.name) > 1:
+            raise RulesError(f"game {game.name} has two commands called {kind.__table__.name}")
+        if not any(handled_event(handler) is kind for handler in game.handlers):
+            raise RulesError(f"game {game.name} needs a handler that takes Batch[{kind.__name__}]")

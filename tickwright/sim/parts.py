@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from tickwright.sim.commands import Command
 from tickwright.sim.errors import RulesError
 from tickwright.sim.preconditions import check_declared_list, check_declared_number, is_subclass
 from tickwright.sim.rows import Event, Row, extended_kinds
@@ -16,6 +17,7 @@ _ITEMS: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "systems": ("a function or a Part", lambda item: callable(item) or isinstance(item, Part)),
     "tables": ("a Row class", lambda item: is_subclass(item, Row)),
     "events": ("an Event class", lambda item: is_subclass(item, Row)),
+    "commands": ("a Command class", lambda item: is_subclass(item, Command)),
     "handlers": ("a function", callable),
     "streams": ("a name", lambda item: isinstance(item, str)),
     "services": ("a Service", lambda item: isinstance(item, Service)),
@@ -52,6 +54,7 @@ class Part:
     systems: "Sequence[System | Part]" = ()
     tables: Sequence[type[Row]] = ()
     events: Sequence[type[Event]] = ()
+    commands: Sequence[type[Command]] = ()
     handlers: Sequence[System] = ()
     streams: Sequence[str] = ()
     services: Sequence[Service] = ()

@@ -42,9 +42,17 @@ class SeatChange(NamedTuple):
     pick: int = 0
 
 
+FrameRow = tuple[int, ...]
+"""An external event or a command: the place of its type, and then each cell but the id."""
+
+
 class Frame(NamedTuple):
     """Everything from outside that one tick depends on."""
 
     inputs: tuple[tuple[int, ...], ...] = ()
     """(seat, lag, *fields) for each seat whose input changed; the other seats repeat theirs."""
     changes: tuple[SeatChange, ...] = ()
+    events: tuple[FrameRow, ...] = ()
+    """Their types are places in `Game.external_events`."""
+    commands: tuple[FrameRow, ...] = ()
+    """Their types are places in `Game.commands`, and each one's first cell is its seat."""

@@ -23,10 +23,17 @@ class Stepper:
         cls,
         world: World,
         game: Game,
+        before_tick: Iterable[Callable[[], object]],
         systems: Iterable[Callable[[], object]],
         after_tick: Iterable[Callable[[], object]],
         queues: Iterable[EventQueue],
         history: History,
     ) -> Self: ...
-    def step(self, inputs: Sequence[Sequence[int]], changes: Iterable[SeatChange]) -> None: ...
+    def step(
+        self,
+        inputs: Sequence[Sequence[int]],
+        changes: Iterable[SeatChange],
+        deliver_rows: Callable[[], object] | None = None,
+    ) -> None: ...
+    def dispatch_events(self) -> None: ...
     def close_tick(self) -> None: ...

@@ -1,4 +1,8 @@
-"""The order of one tick: seats, inputs, timers, systems, events, and then history."""
+"""The order of one tick: seats, inputs, timers, systems, events, and then history.
+
+A game that declares commands or external events has one more stage, after its `before_tick`
+systems: the seats' changes are handled, and then the frame's rows. Its timers fire after that.
+"""
 
 from tickwright.sim.engine_tables import max_lag_ticks
 from tickwright.sim.errors import SetupError
@@ -62,7 +66,9 @@ cdef class Stepper:
 
     cdef WorldState world
     cdef History history
-    cdef tuple systems, after_tick, queues
+    cdef tuple before_tick, systems, after_tick, queues
+    # Whether the game declares commands or external events.
+    cdef bint takes_rows
     cdef Table inputs
     # For each value of an entry, which is (seat, lag, *fields).
     cdef list ranges
@@ -71,10 +77,19 @@ cdef class Stepper:
     cdef int64_t last_tick
 
     def __cinit__(
-        self, WorldState world not None, game, systems, after_tick, queues, History history not None
+        self,
+        WorldState world not None,
+        game,
+        before_tick,
+        systems,
+        after_tick,
+        queues,
+        History history not None,
     ):
         self.world = world
         self.history = history
+        self.takes_rows = game.takes_rows
+        self.before_tick = tuple(before_tick)
         self.systems = tuple(systems)
         self.after_tick = tuple(after_tick)
         self.queues = tuple([<EventQueue?>each for each in queues])
@@ -90,41 +105,60 @@ cdef class Stepper:
             if field.once:
                 self.once_places.append(place)
 
-    def step(self, inputs, changes):
-        """Run one tick. Bad inputs raise before anything changes; `changes` are already checked."""
+    def step(self, inputs, changes, deliver_rows=None):
+        """Run one tick. Bad inputs raise before anything changes; `changes` are already checked.
+
+        `deliver_rows` handles the frame's external events and commands, if it has any.
+        """
         cdef WorldState world = self.world
         cdef cnp.ndarray entries = None if inputs is NO_INPUTS else self.checked_entries(inputs)
         cdef EventQueue queue
         world.progress[TICK] += 1
         world.announced = []
+        for queue in self.queues:
+            queue.turns = 0
         for change in changes:
             world._change_seat(change)
         if entries is not None:
             self.apply_inputs(entries)
-        for queue in self.queues:
-            if queue.timers is not None:
-                queue.fire_timers(world)
+        if not self.takes_rows:
+            self.fire_timers()
+        for system in self.before_tick:
+            system()
+        if self.takes_rows:
+            self.dispatch_events()
+            if deliver_rows is not None:
+                deliver_rows()
+            self.fire_timers()
         for system in self.systems:
             system()
         if world.progress[TICK] == self.last_tick:
             world.progress[FINISHED] = True
         self.close_tick()
         if entries is not None:
-            self.clear_commands(entries)
+            self.clear_once_fields(entries)
 
     cpdef close_tick(self):
         """Deliver the events, run the `after_tick` systems and record positions."""
         cdef WorldState world = self.world
-        cdef EventQueue queue
-        for queue in self.queues:
-            queue.turns = 0
-        dispatch(self.queues, world.announced)
+        self.dispatch_events()
         cdef int64_t next_event = world.progress[NEXT_EVENT]
         for system in self.after_tick:
             system()
         if world.progress[NEXT_EVENT] != next_event:
-            dispatch(self.queues, world.announced)
+            self.dispatch_events()
         self.history.record(world.progress[TICK])
+
+    cpdef dispatch_events(self):
+        """Run handlers until no event is pending."""
+        dispatch(self.queues, self.world.announced)
+
+    cdef int fire_timers(self) except -1:
+        cdef EventQueue queue
+        for queue in self.queues:
+            if queue.timers is not None:
+                queue.fire_timers(self.world)
+        return 0
 
     cdef cnp.ndarray checked_entries(self, inputs):
         """A frame's inputs as one vector, once each value is known to be in range."""
@@ -162,7 +196,7 @@ cdef class Stepper:
             memcpy(self.inputs.cells + entry[0] * width + 1, entry, (width - 1) * sizeof(int64_t))
             start += width - 1
 
-    cdef int clear_commands(self, cnp.ndarray entries) except -1:
+    cdef int clear_once_fields(self, cnp.ndarray entries) except -1:
         """Put the `once` fields of the seats that sent anything back to 0."""
         cdef Py_ssize_t width = self.inputs.width, start = 0, place
         while start < cnp.PyArray_DIM(entries, 0):

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, NewType, get_args, get_origin, get_type_h
 
 from tickwright.sim.errors import RulesError
 from tickwright.sim.rng import Rng
-from tickwright.sim.rows import Event
 from tickwright.sim.stepper import BoundSystem
 from tickwright.sim.table import Batch, Table
 
@@ -28,11 +27,12 @@ def name_of(system: Callable[..., object]) -> str:
     return getattr(system, "__name__", type(system).__name__)
 
 
-def handled_event(handler: Callable[..., object]) -> type[Event]:
+def handled_event(handler: Callable[..., object]) -> type[Any]:
+    """The type of event or command in a handler's batch."""
     kinds = [get_args(hint)[0] for _, hint in _parameters(handler) if get_origin(hint) is Batch]
     if len(kinds) != 1:
         raise RulesError(f"handler {name_of(handler)} needs exactly one Batch[...] parameter")
-    kind: type[Event] = kinds[0]
+    kind: type[Any] = kinds[0]
     return kind
 
 

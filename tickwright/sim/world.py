@@ -1,23 +1,27 @@
 """A world: a game's tables, and the step that takes them from one tick to the next."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
+from functools import partial
 from typing import NoReturn, TypeVar
 
 import numpy as np
 
+from tickwright.sim.commands import Command
 from tickwright.sim.engine_tables import Past, Progress, RngState
 from tickwright.sim.errors import RulesError, SetupError, SnapshotError
 from tickwright.sim.events import EventQueue
 from tickwright.sim.fixed import Fixed
-from tickwright.sim.frame_checks import check_frame, checked_changes
+from tickwright.sim.frame_checks import checked_changes, checked_commands, checked_events
 from tickwright.sim.game import Game, Outcome
 from tickwright.sim.history import History
 from tickwright.sim.preconditions import check_instance, check_integer
 from tickwright.sim.profiler import Profiler
 from tickwright.sim.rng import Rng, seeded_words
 from tickwright.sim.row_access import loose_row
-from tickwright.sim.rows import Event, Row
+from tickwright.sim.row_delivery import RowDelivery
+from tickwright.sim.rows import Event, Input, Row
 from tickwright.sim.seats import Frame, Presence, Seat, SeatChange, SeatChanged
 from tickwright.sim.services import Services
 from tickwright.sim.snapshot import LARGEST_ID, Snapshot
@@ -25,6 +29,7 @@ from tickwright.sim.stepper import Stepper
 from tickwright.sim.systems import bind, handled_event, name_of
 from tickwright.sim.table import Batch
 from tickwright.sim.timers import Timers, timer_table
+from tickwright.sim.typed_frames import typed_frame
 from tickwright.sim.world_state import WorldState
 
 S = TypeVar("S")
@@ -85,6 +90,8 @@ class World(WorldState):
         self.game = game
         self.setup = setup
         self.profiler = profiler
+        self.refusals: Sequence[Enum | None] = []
+        """For each command of the last tick, why it was refused, or None. This is not state."""
         self.services = Services(game.services, self)
 
         for seat in range(setup.seats):
@@ -98,11 +105,13 @@ class World(WorldState):
         self._stepper = Stepper(
             self,
             game,
-            [bind(system, self) for system in (*game.before_tick, *game.systems)],
+            [bind(system, self) for system in game.before_tick],
+            [bind(system, self) for system in game.systems],
             [bind(system, self) for system in game.after_tick],
             self._event_queues(events),
             self._history,
         )
+        self._delivery = RowDelivery(self, self._stepper.dispatch_events)
 
         self._setting_up = self._set_up(checked_changes(game, setup.seats, setup.roster))
         if not gradually:
@@ -157,15 +166,30 @@ class World(WorldState):
         then = self._history.position(row.id, self.tick - lag) if lag else None
         return then or (getattr(row, spec.position[0]), getattr(row, spec.position[1]))
 
-    def step(self, frame: Frame = _EMPTY_FRAME) -> None:
-        """Run one tick. A frame that does not fit the game raises, and changes nothing."""
+    def step(
+        self,
+        frame: Frame | Mapping[int, Input] = _EMPTY_FRAME,
+        *,
+        commands: Iterable[Command] = (),
+        events: Iterable[Event] = (),
+    ) -> None:
+        """Run one tick, with a frame or with inputs by seat, such as `{0: Keys(step=1)}`.
+
+        `commands` and external `events` are added to that, and `refusals` then has each command's
+        answer. What does not fit the game raises TypeError or SetupError, and changes nothing.
+        """
         # This stays a Python function, because the watchdog looks for it on the stack.
-        if type(frame) is not Frame:
-            check_frame(frame)
+        if type(frame) is not Frame or commands or events:
+            frame = typed_frame(self.game, frame, commands, events)
         changes = frame.changes
         if changes != ():
             changes = checked_changes(self.game, self.setup.seats, changes)
-        self._stepper.step(frame.inputs, changes)
+        if frame.events or frame.commands:
+            self._stepper.step(frame.inputs, changes, self._checked_delivery(frame))
+        else:
+            self._stepper.step(frame.inputs, changes)
+            if self.refusals:
+                self.refusals = []
 
     def snapshot(self) -> Snapshot:
         """A copy of the whole state."""
@@ -183,6 +207,7 @@ class World(WorldState):
         self._load_tables(snapshot.tables)
         self.services.restore()
         self.announced = []
+        self.refusals = []
 
     def parse_snapshot(self, data: bytes, tick: int) -> Snapshot:
         """Check that bytes from a file or a peer are a state of this world at `tick`."""
@@ -202,6 +227,12 @@ class World(WorldState):
             raise SnapshotError(f"the state is of tick {found}, not {tick}")
         return snapshot
 
+    def _checked_delivery(self, frame: Frame) -> Callable[[], None]:
+        """The call that handles a frame's rows. Raises if one does not fit the game."""
+        events = checked_events(self.game, frame.events)
+        commands = checked_commands(self.game, self.setup.seats, frame.commands)
+        return partial(self._delivery.deliver, events, commands)
+
     def _fixed_tables(self) -> tuple[type[Row], ...]:
         """The tables that have the same rows for the whole match."""
         return self.game.input, Seat, RngState, Progress
@@ -219,8 +250,11 @@ class World(WorldState):
         handlers: dict[type[Event], list[Callable[[], object]]] = {kind: [] for kind in events}
         for handler in self.game.handlers:
             kind = handled_event(handler)
+            if kind in self.game.commands:
+                continue
             if kind not in batches:
-                raise RulesError(f"{name_of(handler)} handles {kind.__name__}: add it to events")
+                place = "commands" if issubclass(kind, Command) else "events"
+                raise RulesError(f"{name_of(handler)} handles {kind.__name__}: add it to {place}")
             handlers[kind].append(bind(handler, self, batches[kind]))
         timers = {kind: self[timer_table(kind)] for kind in events if kind.__table__.timed}
         return [EventQueue(batches[kind], handlers[kind], timers.get(kind)) for kind in events]

@@ -2,6 +2,12 @@
 
 from dataclasses import dataclass
 
+COMMANDS_A_SECOND = 60
+COMMAND_BURST = 64
+MAX_UNANSWERED_COMMANDS = 32
+"""Those that wait for a tick, and those whose replies their sender has not confirmed."""
+KEYED_REPLIES_KEPT = 32
+
 
 @dataclass(frozen=True, kw_only=True)
 class InputLimits:

@@ -1,14 +1,16 @@
 """Between the simulation's values and their wire messages."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.modes import mode_number
 from tickwright.sim import Frame, Game, Input, Presence, SeatChange, Setup, SetupError, World
 from tickwright.sim.engine_tables import max_lag_ticks
-from tickwright.sim.frame_checks import checked_changes
+from tickwright.sim.frame_checks import checked_changes, checked_commands, checked_events
 from tickwright.sim.row_access import cells_of
 from tickwright.sim.rows import INPUT_FIELDS_START
+from tickwright.sim.seats import FrameRow
 from tickwright.sync.inputs import input_fault
 from tickwright.sync.schema import full_schema
 
@@ -86,14 +88,25 @@ def frame_from(message: wire.Frame, world: World) -> Frame:
             fault = f"a lag of {entry[1]} ticks is out of range"
         if fault:
             raise TickwrightError(wire.MALFORMED, f"the frame of tick {message.tick}: {fault}")
-    if not message.changes:
+    if not (message.changes or message.events or message.commands):
         return Frame(entries)
     try:
         changes = checked_changes(game, seats, [_change_from(it, seats) for it in message.changes])
+        events = checked_events(game, rows_from(message.events))
+        commands = checked_commands(game, seats, rows_from(message.commands))
     except SetupError as error:
         why = f"the frame of tick {message.tick}: {error}"
         raise TickwrightError(wire.MALFORMED, why) from None
-    return Frame(entries, changes)
+    return Frame(entries, changes, events, commands)
+
+
+def row_messages(rows: Iterable[FrameRow]) -> list[wire.FrameRow]:
+    return [wire.FrameRow(type=row[0], values=row[1:]) for row in rows]
+
+
+def rows_from(messages: Iterable[wire.FrameRow]) -> tuple[FrameRow, ...]:
+    """External events or commands as a frame has them. They are not checked."""
+    return tuple((each.type, *each.values) for each in messages)
 
 
 def check_changes(changes: Sequence[SeatChange], taken: set[int]) -> None:
@@ -110,6 +123,13 @@ def check_changes(changes: Sequence[SeatChange], taken: set[int]) -> None:
 
 def input_values(controls: Input) -> tuple[int, ...]:
     return tuple(cells_of(controls)[INPUT_FIELDS_START:])
+
+
+def listed_moves(moves: Any) -> Sequence[Any]:
+    """What a bot or a controller gave, whether that was one move, a list of them, or None."""
+    if isinstance(moves, list | tuple):
+        return moves
+    return () if moves is None else (moves,)
 
 
 def _change_from(message: wire.SeatChange, seats: int) -> SeatChange:

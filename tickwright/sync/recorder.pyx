@@ -5,7 +5,7 @@ from math import ceil
 from tickwright.protocol import encode, wire
 from tickwright.protocol.pb.journal_pb2 import HandoverState, JournalHeader
 from tickwright.sync.journal import HASH_EVERY_TICKS, PREAMBLE, TAG_HANDOVER, TAG_HEADER
-from tickwright.sync.messages import setup_message
+from tickwright.sync.messages import row_messages, setup_message
 from tickwright.sync.saved_match import OVERLAP_S
 
 cimport cython
@@ -177,6 +177,11 @@ cdef class Recorder:
         if changes or world_hash is not None:
             rest = wire.Frame(changes=[each._asdict() for each in changes], hash=world_hash)
             payload += rest.SerializeToString()
+        events = frame.events
+        commands = frame.commands
+        if events or commands:
+            rows = wire.Frame(events=row_messages(events), commands=row_messages(commands))
+            payload += rows.SerializeToString()
         return make_frame(frame_tag, payload)
 
     cdef skip_to_now(self):

@@ -37,6 +37,11 @@ class Divergence:
     differences: list[Difference] = field(default_factory=list)
 
 
+def _contents(frame: wire.Frame) -> tuple[object, ...]:
+    """All that a frame brings to a world."""
+    return frame.inputs, frame.changes, frame.events, frame.commands
+
+
 class Replay:
     """A recorded match. Reading needs no game; playing needs the rules it was recorded with."""
 
@@ -221,7 +226,7 @@ class Replay:
                 reason = f"the setups differ in {unlike}" if unlike else "the states differ"
                 return Divergence(ours.tick, reason, found)
             frames = [each.frames.get(ours.tick, wire.Frame()) for each in (self, other)]
-            if (frames[0].inputs, frames[0].changes) != (frames[1].inputs, frames[1].changes):
+            if _contents(frames[0]) != _contents(frames[1]):
                 return Divergence(ours.tick, "the inputs differ")
             if all(f.HasField("hash") for f in frames) and frames[0].hash != frames[1].hash:
                 return self._recorded_difference(other, ours)

@@ -8,6 +8,7 @@ from typing import Any
 
 from tickwright.protocol import TickwrightError, wire
 from tickwright.sim import Audience, Event, Game, Input, Row, RulesError, Seat, SeatChanged
+from tickwright.sim.commands import COMMAND_FIELDS_START
 from tickwright.sim.row_access import loose_row
 from tickwright.sim.rows import INPUT_FIELDS_START, row_class
 from tickwright.sim.schema import Column, TableSpec
@@ -28,12 +29,14 @@ class WireSchema:
         events: Sequence[type[Event]],
         controls: type[Input],
         *,
+        commands: Sequence[wire.TableSchema] = (),
         exact: bool = False,
     ) -> None:
         """An `exact` schema ignores each column's `precision`, and sends all its bits."""
         self.tables = tables
         self.events = events
         self.input = controls
+        self.commands = commands
         self.input_fields = controls.__table__.columns[INPUT_FIELDS_START:]
         self.columns = [sent_columns(kind.__table__) for kind in tables]
         if exact:
@@ -67,6 +70,7 @@ class WireSchema:
             ],
             events=[_table_message(e.__table__, sent_columns(e.__table__)) for e in self.events],
             input=[_column_message(each, ranged=True) for each in self.input_fields],
+            commands=self.commands,
         )
 
     @classmethod
@@ -76,6 +80,7 @@ class WireSchema:
                 [Seat if each.name == "seat" else _declare(Row, each) for each in message.tables],
                 [_declare(Event, each) for each in message.events],
                 row_class(Input, "input", [_column_from(each) for each in message.input]),
+                commands=list(message.commands),
             )
         except RulesError as error:
             raise TickwrightError(wire.MALFORMED, f"the schema is unusable: {error}") from None
@@ -90,7 +95,9 @@ def schema_of(game: Game, *, exact: bool = False) -> WireSchema:
     tables = sorted(
         sent([Seat, *game.tables]), key=lambda k: k.__table__.audience is Audience.VIEWERS
     )
-    return WireSchema(tables, sent([SeatChanged, *game.events]), game.input, exact=exact)
+    events = sent([SeatChanged, *game.events])
+    commands = [full_schema(kind, COMMAND_FIELDS_START) for kind in game.commands]
+    return WireSchema(tables, events, game.input, commands=commands, exact=exact)
 
 
 def full_schema(kind: type[Row], first: int = 1) -> wire.TableSchema:

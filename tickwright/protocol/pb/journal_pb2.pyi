@@ -110,7 +110,7 @@ class InjectedBatch(_message.Message):
     def __init__(self, first: _Optional[int] = ..., last: _Optional[int] = ..., tick: _Optional[int] = ...) -> None: ...
 
 class HandoverState(_message.Message):
-    __slots__ = ("epoch", "members", "commands", "speed", "paused", "joined_at", "parting_scores", "last_ticks", "backend_events", "injected")
+    __slots__ = ("epoch", "members", "commands", "speed", "paused", "joined_at", "parting_scores", "last_ticks", "command_logs", "backend_events", "injected")
     class MembersEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -146,6 +146,13 @@ class HandoverState(_message.Message):
         key: int
         value: int
         def __init__(self, key: _Optional[int] = ..., value: _Optional[int] = ...) -> None: ...
+    class CommandLogsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: int
+        value: CommandLog
+        def __init__(self, key: _Optional[int] = ..., value: _Optional[_Union[CommandLog, _Mapping]] = ...) -> None: ...
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     MEMBERS_FIELD_NUMBER: _ClassVar[int]
     COMMANDS_FIELD_NUMBER: _ClassVar[int]
@@ -154,6 +161,7 @@ class HandoverState(_message.Message):
     JOINED_AT_FIELD_NUMBER: _ClassVar[int]
     PARTING_SCORES_FIELD_NUMBER: _ClassVar[int]
     LAST_TICKS_FIELD_NUMBER: _ClassVar[int]
+    COMMAND_LOGS_FIELD_NUMBER: _ClassVar[int]
     BACKEND_EVENTS_FIELD_NUMBER: _ClassVar[int]
     INJECTED_FIELD_NUMBER: _ClassVar[int]
     epoch: int
@@ -164,6 +172,27 @@ class HandoverState(_message.Message):
     joined_at: _containers.ScalarMap[int, int]
     parting_scores: _containers.ScalarMap[int, int]
     last_ticks: _containers.ScalarMap[int, int]
+    command_logs: _containers.MessageMap[int, CommandLog]
     backend_events: EventLog
     injected: InjectedBatch
-    def __init__(self, epoch: _Optional[int] = ..., members: _Optional[_Mapping[int, _wire_pb2.Member]] = ..., commands: _Optional[_Mapping[int, int]] = ..., speed: _Optional[int] = ..., paused: _Optional[bool] = ..., joined_at: _Optional[_Mapping[int, int]] = ..., parting_scores: _Optional[_Mapping[int, int]] = ..., last_ticks: _Optional[_Mapping[int, int]] = ..., backend_events: _Optional[_Union[EventLog, _Mapping]] = ..., injected: _Optional[_Union[InjectedBatch, _Mapping]] = ...) -> None: ...
+    def __init__(self, epoch: _Optional[int] = ..., members: _Optional[_Mapping[int, _wire_pb2.Member]] = ..., commands: _Optional[_Mapping[int, int]] = ..., speed: _Optional[int] = ..., paused: _Optional[bool] = ..., joined_at: _Optional[_Mapping[int, int]] = ..., parting_scores: _Optional[_Mapping[int, int]] = ..., last_ticks: _Optional[_Mapping[int, int]] = ..., command_logs: _Optional[_Mapping[int, CommandLog]] = ..., backend_events: _Optional[_Union[EventLog, _Mapping]] = ..., injected: _Optional[_Union[InjectedBatch, _Mapping]] = ...) -> None: ...
+
+class CommandLog(_message.Message):
+    __slots__ = ("answered", "replies", "keyed_replies")
+    ANSWERED_FIELD_NUMBER: _ClassVar[int]
+    REPLIES_FIELD_NUMBER: _ClassVar[int]
+    KEYED_REPLIES_FIELD_NUMBER: _ClassVar[int]
+    answered: int
+    replies: _containers.RepeatedCompositeFieldContainer[_wire_pb2.CommandReply]
+    keyed_replies: _containers.RepeatedCompositeFieldContainer[KeyedReply]
+    def __init__(self, answered: _Optional[int] = ..., replies: _Optional[_Iterable[_Union[_wire_pb2.CommandReply, _Mapping]]] = ..., keyed_replies: _Optional[_Iterable[_Union[KeyedReply, _Mapping]]] = ...) -> None: ...
+
+class KeyedReply(_message.Message):
+    __slots__ = ("key", "fingerprint", "reply")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
+    REPLY_FIELD_NUMBER: _ClassVar[int]
+    key: int
+    fingerprint: int
+    reply: _wire_pb2.CommandReply
+    def __init__(self, key: _Optional[int] = ..., fingerprint: _Optional[int] = ..., reply: _Optional[_Union[_wire_pb2.CommandReply, _Mapping]] = ...) -> None: ...

@@ -102,6 +102,8 @@ class Tag(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     TAG_CONTENT: _ClassVar[Tag]
     TAG_INPUT_AGAIN: _ClassVar[Tag]
     TAG_OCCUPANT: _ClassVar[Tag]
+    TAG_SEND_COMMAND: _ClassVar[Tag]
+    TAG_COMMAND_REPLY: _ClassVar[Tag]
 
 class ErrorCode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -147,6 +149,7 @@ class ErrorCode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     FEED_UNAVAILABLE: _ClassVar[ErrorCode]
     INPUT_REFUSED: _ClassVar[ErrorCode]
     MATCH_MOVED: _ClassVar[ErrorCode]
+    COMMAND_REFUSED: _ClassVar[ErrorCode]
     CONFLICT: _ClassVar[ErrorCode]
     QUOTA_EXCEEDED: _ClassVar[ErrorCode]
     ACCOUNT_DELETED: _ClassVar[ErrorCode]
@@ -298,6 +301,8 @@ TAG_GET_CONTENT: Tag
 TAG_CONTENT: Tag
 TAG_INPUT_AGAIN: Tag
 TAG_OCCUPANT: Tag
+TAG_SEND_COMMAND: Tag
+TAG_COMMAND_REPLY: Tag
 UNSPECIFIED: ErrorCode
 INTERNAL: ErrorCode
 MALFORMED: ErrorCode
@@ -340,6 +345,7 @@ RULES_MISMATCH: ErrorCode
 FEED_UNAVAILABLE: ErrorCode
 INPUT_REFUSED: ErrorCode
 MATCH_MOVED: ErrorCode
+COMMAND_REFUSED: ErrorCode
 CONFLICT: ErrorCode
 QUOTA_EXCEEDED: ErrorCode
 ACCOUNT_DELETED: ErrorCode
@@ -1340,20 +1346,22 @@ class Content(_message.Message):
     def __init__(self, content_json: _Optional[str] = ..., revisions: _Optional[_Mapping[str, int]] = ...) -> None: ...
 
 class JoinMatch(_message.Message):
-    __slots__ = ("ticket", "feed", "rules_hash", "epoch", "last_tick", "last_event")
+    __slots__ = ("ticket", "feed", "rules_hash", "epoch", "last_tick", "last_event", "oldest_unanswered")
     TICKET_FIELD_NUMBER: _ClassVar[int]
     FEED_FIELD_NUMBER: _ClassVar[int]
     RULES_HASH_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     LAST_TICK_FIELD_NUMBER: _ClassVar[int]
     LAST_EVENT_FIELD_NUMBER: _ClassVar[int]
+    OLDEST_UNANSWERED_FIELD_NUMBER: _ClassVar[int]
     ticket: str
     feed: Feed
     rules_hash: str
     epoch: int
     last_tick: int
     last_event: int
-    def __init__(self, ticket: _Optional[str] = ..., feed: _Optional[_Union[Feed, str]] = ..., rules_hash: _Optional[str] = ..., epoch: _Optional[int] = ..., last_tick: _Optional[int] = ..., last_event: _Optional[int] = ...) -> None: ...
+    oldest_unanswered: int
+    def __init__(self, ticket: _Optional[str] = ..., feed: _Optional[_Union[Feed, str]] = ..., rules_hash: _Optional[str] = ..., epoch: _Optional[int] = ..., last_tick: _Optional[int] = ..., last_event: _Optional[int] = ..., oldest_unanswered: _Optional[int] = ...) -> None: ...
 
 class EnumMember(_message.Message):
     __slots__ = ("name", "value")
@@ -1420,14 +1428,16 @@ class TableSchema(_message.Message):
     def __init__(self, name: _Optional[str] = ..., columns: _Optional[_Iterable[_Union[ColumnSchema, _Mapping]]] = ..., limit: _Optional[int] = ..., owner: _Optional[str] = ..., team: _Optional[str] = ..., position: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Schema(_message.Message):
-    __slots__ = ("tables", "events", "input")
+    __slots__ = ("tables", "events", "input", "commands")
     TABLES_FIELD_NUMBER: _ClassVar[int]
     EVENTS_FIELD_NUMBER: _ClassVar[int]
     INPUT_FIELD_NUMBER: _ClassVar[int]
+    COMMANDS_FIELD_NUMBER: _ClassVar[int]
     tables: _containers.RepeatedCompositeFieldContainer[TableSchema]
     events: _containers.RepeatedCompositeFieldContainer[TableSchema]
     input: _containers.RepeatedCompositeFieldContainer[ColumnSchema]
-    def __init__(self, tables: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., input: _Optional[_Iterable[_Union[ColumnSchema, _Mapping]]] = ...) -> None: ...
+    commands: _containers.RepeatedCompositeFieldContainer[TableSchema]
+    def __init__(self, tables: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., input: _Optional[_Iterable[_Union[ColumnSchema, _Mapping]]] = ..., commands: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ...) -> None: ...
 
 class SeatChange(_message.Message):
     __slots__ = ("seat", "presence", "team", "pick")
@@ -1470,7 +1480,7 @@ class MatchSetup(_message.Message):
     def __init__(self, seats: _Optional[int] = ..., roster: _Optional[_Iterable[_Union[SeatChange, _Mapping]]] = ..., seed: _Optional[int] = ..., numbers: _Optional[_Mapping[str, int]] = ..., choices: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class MatchJoined(_message.Message):
-    __slots__ = ("match_id", "epoch", "seat", "tick_hz", "setup", "schema", "content_json", "last_input", "resume_ticket", "game", "members", "replay_ticks", "mode", "occupants", "team_names")
+    __slots__ = ("match_id", "epoch", "seat", "tick_hz", "setup", "schema", "content_json", "last_input", "resume_ticket", "game", "members", "replay_ticks", "mode", "occupants", "team_names", "last_command")
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     SEAT_FIELD_NUMBER: _ClassVar[int]
@@ -1486,6 +1496,7 @@ class MatchJoined(_message.Message):
     MODE_FIELD_NUMBER: _ClassVar[int]
     OCCUPANTS_FIELD_NUMBER: _ClassVar[int]
     TEAM_NAMES_FIELD_NUMBER: _ClassVar[int]
+    LAST_COMMAND_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     epoch: int
     seat: int
@@ -1501,7 +1512,8 @@ class MatchJoined(_message.Message):
     mode: Mode
     occupants: _containers.RepeatedCompositeFieldContainer[Occupant]
     team_names: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., seat: _Optional[int] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[MatchSetup, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., content_json: _Optional[str] = ..., last_input: _Optional[int] = ..., resume_ticket: _Optional[str] = ..., game: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., replay_ticks: _Optional[int] = ..., mode: _Optional[_Union[Mode, str]] = ..., occupants: _Optional[_Iterable[_Union[Occupant, _Mapping]]] = ..., team_names: _Optional[_Iterable[str]] = ...) -> None: ...
+    last_command: int
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., seat: _Optional[int] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[MatchSetup, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., content_json: _Optional[str] = ..., last_input: _Optional[int] = ..., resume_ticket: _Optional[str] = ..., game: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., replay_ticks: _Optional[int] = ..., mode: _Optional[_Union[Mode, str]] = ..., occupants: _Optional[_Iterable[_Union[Occupant, _Mapping]]] = ..., team_names: _Optional[_Iterable[str]] = ..., last_command: _Optional[int] = ...) -> None: ...
 
 class Occupant(_message.Message):
     __slots__ = ("since_tick", "member")
@@ -1565,17 +1577,59 @@ class InputAck(_message.Message):
     margin_from: int
     def __init__(self, sequence: _Optional[int] = ..., margin_ms: _Optional[int] = ..., margin_from: _Optional[int] = ...) -> None: ...
 
+class SendCommand(_message.Message):
+    __slots__ = ("sequence", "type", "values", "oldest_unanswered")
+    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    OLDEST_UNANSWERED_FIELD_NUMBER: _ClassVar[int]
+    sequence: int
+    type: int
+    values: _containers.RepeatedScalarFieldContainer[int]
+    oldest_unanswered: int
+    def __init__(self, sequence: _Optional[int] = ..., type: _Optional[int] = ..., values: _Optional[_Iterable[int]] = ..., oldest_unanswered: _Optional[int] = ...) -> None: ...
+
+class CommandReply(_message.Message):
+    __slots__ = ("sequence", "tick", "code", "message", "reason", "reason_enum", "field")
+    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    REASON_ENUM_FIELD_NUMBER: _ClassVar[int]
+    FIELD_FIELD_NUMBER: _ClassVar[int]
+    sequence: int
+    tick: int
+    code: ErrorCode
+    message: str
+    reason: str
+    reason_enum: str
+    field: str
+    def __init__(self, sequence: _Optional[int] = ..., tick: _Optional[int] = ..., code: _Optional[_Union[ErrorCode, str]] = ..., message: _Optional[str] = ..., reason: _Optional[str] = ..., reason_enum: _Optional[str] = ..., field: _Optional[str] = ...) -> None: ...
+
+class FrameRow(_message.Message):
+    __slots__ = ("type", "values")
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    type: int
+    values: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, type: _Optional[int] = ..., values: _Optional[_Iterable[int]] = ...) -> None: ...
+
 class Frame(_message.Message):
-    __slots__ = ("tick", "inputs", "changes", "hash")
+    __slots__ = ("tick", "inputs", "changes", "hash", "events", "commands")
     TICK_FIELD_NUMBER: _ClassVar[int]
     INPUTS_FIELD_NUMBER: _ClassVar[int]
     CHANGES_FIELD_NUMBER: _ClassVar[int]
     HASH_FIELD_NUMBER: _ClassVar[int]
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    COMMANDS_FIELD_NUMBER: _ClassVar[int]
     tick: int
     inputs: _containers.RepeatedScalarFieldContainer[int]
     changes: _containers.RepeatedCompositeFieldContainer[SeatChange]
     hash: int
-    def __init__(self, tick: _Optional[int] = ..., inputs: _Optional[_Iterable[int]] = ..., changes: _Optional[_Iterable[_Union[SeatChange, _Mapping]]] = ..., hash: _Optional[int] = ...) -> None: ...
+    events: _containers.RepeatedCompositeFieldContainer[FrameRow]
+    commands: _containers.RepeatedCompositeFieldContainer[FrameRow]
+    def __init__(self, tick: _Optional[int] = ..., inputs: _Optional[_Iterable[int]] = ..., changes: _Optional[_Iterable[_Union[SeatChange, _Mapping]]] = ..., hash: _Optional[int] = ..., events: _Optional[_Iterable[_Union[FrameRow, _Mapping]]] = ..., commands: _Optional[_Iterable[_Union[FrameRow, _Mapping]]] = ...) -> None: ...
 
 class Checkpoint(_message.Message):
     __slots__ = ("tick", "state")
@@ -1714,28 +1768,36 @@ class ChannelOpened(_message.Message):
     def __init__(self, request: _Optional[int] = ..., ticket: _Optional[str] = ..., match_id: _Optional[str] = ..., seat: _Optional[int] = ...) -> None: ...
 
 class PlayerCommand(_message.Message):
-    __slots__ = ("player_name", "msg_type", "action", "data_json")
+    __slots__ = ("player_name", "msg_type", "action", "data_json", "key")
     PLAYER_NAME_FIELD_NUMBER: _ClassVar[int]
     MSG_TYPE_FIELD_NUMBER: _ClassVar[int]
     ACTION_FIELD_NUMBER: _ClassVar[int]
     DATA_JSON_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
     player_name: str
     msg_type: str
     action: str
     data_json: bytes
-    def __init__(self, player_name: _Optional[str] = ..., msg_type: _Optional[str] = ..., action: _Optional[str] = ..., data_json: _Optional[bytes] = ...) -> None: ...
+    key: str
+    def __init__(self, player_name: _Optional[str] = ..., msg_type: _Optional[str] = ..., action: _Optional[str] = ..., data_json: _Optional[bytes] = ..., key: _Optional[str] = ...) -> None: ...
 
 class CommandAck(_message.Message):
-    __slots__ = ("ok", "message", "code", "retry_after_ms")
+    __slots__ = ("ok", "message", "code", "retry_after_ms", "tick", "reason", "field")
     OK_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     CODE_FIELD_NUMBER: _ClassVar[int]
     RETRY_AFTER_MS_FIELD_NUMBER: _ClassVar[int]
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    FIELD_FIELD_NUMBER: _ClassVar[int]
     ok: bool
     message: str
     code: ErrorCode
     retry_after_ms: int
-    def __init__(self, ok: _Optional[bool] = ..., message: _Optional[str] = ..., code: _Optional[_Union[ErrorCode, str]] = ..., retry_after_ms: _Optional[int] = ...) -> None: ...
+    tick: int
+    reason: str
+    field: str
+    def __init__(self, ok: _Optional[bool] = ..., message: _Optional[str] = ..., code: _Optional[_Union[ErrorCode, str]] = ..., retry_after_ms: _Optional[int] = ..., tick: _Optional[int] = ..., reason: _Optional[str] = ..., field: _Optional[str] = ...) -> None: ...
 
 class SubscribeRequest(_message.Message):
     __slots__ = ("player_name", "match_id", "cursor")

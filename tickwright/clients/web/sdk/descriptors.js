@@ -2,8 +2,8 @@
 
 /** @type {Record<string, Record<string, number>>} */
 export const ENUMS = {
-  Tag: {"TAG_NONE": 0, "TAG_PLAYER_COMMAND": 1, "TAG_GAME_EVENT": 2, "TAG_COMMAND_ACK": 3, "TAG_SUBSCRIBE_REQUEST": 4, "TAG_GAME_STATE_REQUEST": 5, "TAG_GAME_STATE_RESPONSE": 6, "TAG_GET_DOCUMENT": 16, "TAG_PUT_DOCUMENT": 17, "TAG_DELETE_DOCUMENT": 18, "TAG_LIST_DOCUMENTS": 19, "TAG_DOCUMENT_LIST": 20, "TAG_RENAME": 21, "TAG_RENAMED": 22, "TAG_EXPORT_ACCOUNT": 23, "TAG_EXPORT_PART": 24, "TAG_DELETE_ACCOUNT": 25, "TAG_GET_WALLET": 26, "TAG_WALLET": 27, "TAG_GET_LEDGER": 28, "TAG_LEDGER": 29, "TAG_HELLO": 32, "TAG_WELCOME": 33, "TAG_PING": 34, "TAG_PONG": 35, "TAG_ERROR": 36, "TAG_GOODBYE": 37, "TAG_OPEN_CHANNEL": 38, "TAG_CHANNEL_OPENED": 39, "TAG_LOGIN": 48, "TAG_LOGGED_IN": 49, "TAG_DONE": 50, "TAG_LIST_GAMES": 51, "TAG_GAME_LIST": 52, "TAG_LIST_ROOMS": 53, "TAG_ROOM_LIST": 54, "TAG_CREATE_ROOM": 55, "TAG_JOIN_ROOM": 56, "TAG_LEAVE_ROOM": 57, "TAG_SET_TEAM": 58, "TAG_SET_PICK": 59, "TAG_SET_READY": 60, "TAG_SAY": 61, "TAG_KICK": 62, "TAG_ADD_BOT": 63, "TAG_START": 64, "TAG_CANCEL_START": 65, "TAG_LOADED": 66, "TAG_REMATCH": 67, "TAG_GET_TICKET": 68, "TAG_SPECTATE": 69, "TAG_ROOM_STATE": 70, "TAG_ROOM_LEFT": 71, "TAG_CHAT": 72, "TAG_TICKET": 73, "TAG_LINK_ACCOUNT": 74, "TAG_RENEW_TOKEN": 75, "TAG_TOKEN": 76, "TAG_LOGOUT": 77, "TAG_GET_PROFILE": 78, "TAG_PROFILE": 79, "TAG_FIND_MATCH": 80, "TAG_CANCEL_SEARCH": 81, "TAG_CREATE_PARTY": 82, "TAG_JOIN_PARTY": 83, "TAG_LEAVE_PARTY": 84, "TAG_PARTY_STATE": 85, "TAG_CHANGE_PASSWORD": 86, "TAG_ROOM_CHANGE": 87, "TAG_GET_ROOM": 88, "TAG_LIST_LEADERBOARDS": 89, "TAG_LEADERBOARD_LIST": 90, "TAG_GET_LEADERBOARD": 91, "TAG_LEADERBOARD_PAGE": 92, "TAG_QUEUED": 95, "TAG_JOIN_MATCH": 96, "TAG_MATCH_JOINED": 97, "TAG_PACE": 98, "TAG_SET_PACE": 99, "TAG_INPUT": 100, "TAG_INPUT_ACK": 101, "TAG_FRAME": 102, "TAG_CHECKPOINT": 103, "TAG_DESYNC": 104, "TAG_STATE": 105, "TAG_NEED_FULL_STATE": 106, "TAG_VIEWPORT": 107, "TAG_MATCH_RESULT": 108, "TAG_SEEK": 109, "TAG_GET_CONTENT": 110, "TAG_CONTENT": 111, "TAG_INPUT_AGAIN": 112, "TAG_OCCUPANT": 113},
-  ErrorCode: {"UNSPECIFIED": 0, "INTERNAL": 1, "MALFORMED": 2, "TOO_LARGE": 3, "UNKNOWN_TAG": 4, "OUT_OF_TURN": 5, "VERSION_MISMATCH": 6, "TIMED_OUT": 7, "SERVER_FULL": 8, "RATE_LIMITED": 9, "TOO_SLOW": 10, "SHUTTING_DOWN": 11, "REPLACED": 12, "INVALID_ARGUMENT": 13, "DISCONNECTED": 14, "UNAVAILABLE": 15, "NOT_FOUND": 16, "BAD_TOKEN": 20, "UNKNOWN_GAME": 21, "ROOM_NOT_FOUND": 22, "ROOM_FULL": 23, "WRONG_PASSWORD": 24, "ALREADY_IN_ROOM": 25, "NOT_IN_ROOM": 26, "NOT_ALLOWED": 27, "WRONG_PHASE": 28, "NOT_READY": 29, "TEAM_FULL": 30, "WRONG_CREDENTIALS": 31, "ALREADY_TAKEN": 32, "BANNED": 33, "KICKED": 34, "REFUSED": 35, "PARTY_NOT_FOUND": 36, "PARTY_FULL": 37, "MATCH_ENDED": 39, "BAD_TICKET": 40, "MATCH_NOT_FOUND": 41, "RULES_MISMATCH": 42, "FEED_UNAVAILABLE": 43, "INPUT_REFUSED": 44, "MATCH_MOVED": 45, "CONFLICT": 50, "QUOTA_EXCEEDED": 51, "ACCOUNT_DELETED": 52, "INSUFFICIENT_FUNDS": 55, "KEY_REUSED": 56, "WALLET_FULL": 57},
+  Tag: {"TAG_NONE": 0, "TAG_PLAYER_COMMAND": 1, "TAG_GAME_EVENT": 2, "TAG_COMMAND_ACK": 3, "TAG_SUBSCRIBE_REQUEST": 4, "TAG_GAME_STATE_REQUEST": 5, "TAG_GAME_STATE_RESPONSE": 6, "TAG_GET_DOCUMENT": 16, "TAG_PUT_DOCUMENT": 17, "TAG_DELETE_DOCUMENT": 18, "TAG_LIST_DOCUMENTS": 19, "TAG_DOCUMENT_LIST": 20, "TAG_RENAME": 21, "TAG_RENAMED": 22, "TAG_EXPORT_ACCOUNT": 23, "TAG_EXPORT_PART": 24, "TAG_DELETE_ACCOUNT": 25, "TAG_GET_WALLET": 26, "TAG_WALLET": 27, "TAG_GET_LEDGER": 28, "TAG_LEDGER": 29, "TAG_HELLO": 32, "TAG_WELCOME": 33, "TAG_PING": 34, "TAG_PONG": 35, "TAG_ERROR": 36, "TAG_GOODBYE": 37, "TAG_OPEN_CHANNEL": 38, "TAG_CHANNEL_OPENED": 39, "TAG_LOGIN": 48, "TAG_LOGGED_IN": 49, "TAG_DONE": 50, "TAG_LIST_GAMES": 51, "TAG_GAME_LIST": 52, "TAG_LIST_ROOMS": 53, "TAG_ROOM_LIST": 54, "TAG_CREATE_ROOM": 55, "TAG_JOIN_ROOM": 56, "TAG_LEAVE_ROOM": 57, "TAG_SET_TEAM": 58, "TAG_SET_PICK": 59, "TAG_SET_READY": 60, "TAG_SAY": 61, "TAG_KICK": 62, "TAG_ADD_BOT": 63, "TAG_START": 64, "TAG_CANCEL_START": 65, "TAG_LOADED": 66, "TAG_REMATCH": 67, "TAG_GET_TICKET": 68, "TAG_SPECTATE": 69, "TAG_ROOM_STATE": 70, "TAG_ROOM_LEFT": 71, "TAG_CHAT": 72, "TAG_TICKET": 73, "TAG_LINK_ACCOUNT": 74, "TAG_RENEW_TOKEN": 75, "TAG_TOKEN": 76, "TAG_LOGOUT": 77, "TAG_GET_PROFILE": 78, "TAG_PROFILE": 79, "TAG_FIND_MATCH": 80, "TAG_CANCEL_SEARCH": 81, "TAG_CREATE_PARTY": 82, "TAG_JOIN_PARTY": 83, "TAG_LEAVE_PARTY": 84, "TAG_PARTY_STATE": 85, "TAG_CHANGE_PASSWORD": 86, "TAG_ROOM_CHANGE": 87, "TAG_GET_ROOM": 88, "TAG_LIST_LEADERBOARDS": 89, "TAG_LEADERBOARD_LIST": 90, "TAG_GET_LEADERBOARD": 91, "TAG_LEADERBOARD_PAGE": 92, "TAG_QUEUED": 95, "TAG_JOIN_MATCH": 96, "TAG_MATCH_JOINED": 97, "TAG_PACE": 98, "TAG_SET_PACE": 99, "TAG_INPUT": 100, "TAG_INPUT_ACK": 101, "TAG_FRAME": 102, "TAG_CHECKPOINT": 103, "TAG_DESYNC": 104, "TAG_STATE": 105, "TAG_NEED_FULL_STATE": 106, "TAG_VIEWPORT": 107, "TAG_MATCH_RESULT": 108, "TAG_SEEK": 109, "TAG_GET_CONTENT": 110, "TAG_CONTENT": 111, "TAG_INPUT_AGAIN": 112, "TAG_OCCUPANT": 113, "TAG_SEND_COMMAND": 114, "TAG_COMMAND_REPLY": 115},
+  ErrorCode: {"UNSPECIFIED": 0, "INTERNAL": 1, "MALFORMED": 2, "TOO_LARGE": 3, "UNKNOWN_TAG": 4, "OUT_OF_TURN": 5, "VERSION_MISMATCH": 6, "TIMED_OUT": 7, "SERVER_FULL": 8, "RATE_LIMITED": 9, "TOO_SLOW": 10, "SHUTTING_DOWN": 11, "REPLACED": 12, "INVALID_ARGUMENT": 13, "DISCONNECTED": 14, "UNAVAILABLE": 15, "NOT_FOUND": 16, "BAD_TOKEN": 20, "UNKNOWN_GAME": 21, "ROOM_NOT_FOUND": 22, "ROOM_FULL": 23, "WRONG_PASSWORD": 24, "ALREADY_IN_ROOM": 25, "NOT_IN_ROOM": 26, "NOT_ALLOWED": 27, "WRONG_PHASE": 28, "NOT_READY": 29, "TEAM_FULL": 30, "WRONG_CREDENTIALS": 31, "ALREADY_TAKEN": 32, "BANNED": 33, "KICKED": 34, "REFUSED": 35, "PARTY_NOT_FOUND": 36, "PARTY_FULL": 37, "MATCH_ENDED": 39, "BAD_TICKET": 40, "MATCH_NOT_FOUND": 41, "RULES_MISMATCH": 42, "FEED_UNAVAILABLE": 43, "INPUT_REFUSED": 44, "MATCH_MOVED": 45, "COMMAND_REFUSED": 46, "CONFLICT": 50, "QUOTA_EXCEEDED": 51, "ACCOUNT_DELETED": 52, "INSUFFICIENT_FUNDS": 55, "KEY_REUSED": 56, "WALLET_FULL": 57},
   Origin: {"ORIGIN_UNKNOWN": 0, "ORIGIN_PRIVATE": 1, "ORIGIN_MATCHMADE": 2, "ORIGIN_SERVER": 3},
   Mode: {"MODE_DEFAULT": 0, "MODE_FRAMESYNC": 1, "MODE_STATESYNC": 2},
   Phase: {"PHASE_LOBBY": 0, "PHASE_LOADING": 1, "PHASE_STARTING": 2, "PHASE_IN_BATTLE": 3, "PHASE_CLOSED": 4},
@@ -98,15 +98,15 @@ export const MESSAGES = {
   LeaderboardPage: [[1, "request", "uint32", "single"], [2, "entries", "LeaderboardEntry", "list"], [3, "next", "string", "single"], [4, "total", "uint64", "single"], [5, "starts_at_ms", "sint64", "single"], [6, "ends_at_ms", "sint64", "single"]],
   GetContent: [[1, "ticket", "string", "single"]],
   Content: [[1, "content_json", "string", "single"], [2, "revisions", "uint32", "map"]],
-  JoinMatch: [[1, "ticket", "string", "single"], [2, "feed", "Feed", "single"], [3, "rules_hash", "string", "single"], [4, "epoch", "uint64", "single"], [5, "last_tick", "uint32", "single"], [6, "last_event", "uint64", "single"]],
+  JoinMatch: [[1, "ticket", "string", "single"], [2, "feed", "Feed", "single"], [3, "rules_hash", "string", "single"], [4, "epoch", "uint64", "single"], [5, "last_tick", "uint32", "single"], [6, "last_event", "uint64", "single"], [25, "oldest_unanswered", "uint32", "single"]],
   EnumMember: [[1, "name", "string", "single"], [2, "value", "sint32", "single"]],
   EnumSchema: [[1, "name", "string", "single"], [2, "members", "EnumMember", "list"]],
   ColumnSchema: [[1, "name", "string", "single"], [2, "fixed", "bool", "single"], [3, "audience", "Audience", "single"], [4, "drop_bits", "uint32", "single"], [5, "smooth", "bool", "single"], [6, "predicted", "bool", "single"], [7, "low", "sint64", "single"], [8, "high", "sint64", "single"], [9, "once", "bool", "single"], [20, "boolean", "bool", "single"], [21, "text_bytes", "uint32", "single"], [22, "text_part", "uint32", "single"], [23, "enumeration", "EnumSchema", "optional"], [24, "default", "sint64", "single"]],
   TableSchema: [[1, "name", "string", "single"], [2, "columns", "ColumnSchema", "list"], [3, "limit", "uint32", "single"], [4, "owner", "string", "single"], [5, "team", "string", "single"], [6, "position", "string", "list"]],
-  Schema: [[1, "tables", "TableSchema", "list"], [2, "events", "TableSchema", "list"], [3, "input", "ColumnSchema", "list"]],
+  Schema: [[1, "tables", "TableSchema", "list"], [2, "events", "TableSchema", "list"], [3, "input", "ColumnSchema", "list"], [25, "commands", "TableSchema", "list"]],
   SeatChange: [[1, "seat", "uint32", "single"], [2, "presence", "uint32", "single"], [3, "team", "uint32", "single"], [4, "pick", "uint32", "single"]],
   MatchSetup: [[1, "seats", "uint32", "single"], [2, "roster", "SeatChange", "list"], [3, "seed", "uint64", "single"], [4, "numbers", "sint64", "map"], [5, "choices", "string", "map"]],
-  MatchJoined: [[1, "match_id", "string", "single"], [2, "epoch", "uint64", "single"], [3, "seat", "sint32", "single"], [4, "tick_hz", "uint32", "single"], [5, "setup", "MatchSetup", "optional"], [6, "schema", "Schema", "optional"], [7, "content_json", "string", "single"], [8, "last_input", "uint32", "single"], [9, "resume_ticket", "string", "single"], [10, "game", "string", "single"], [11, "members", "Member", "list"], [12, "replay_ticks", "uint32", "single"], [13, "mode", "Mode", "single"], [14, "occupants", "Occupant", "list"], [15, "team_names", "string", "list"]],
+  MatchJoined: [[1, "match_id", "string", "single"], [2, "epoch", "uint64", "single"], [3, "seat", "sint32", "single"], [4, "tick_hz", "uint32", "single"], [5, "setup", "MatchSetup", "optional"], [6, "schema", "Schema", "optional"], [7, "content_json", "string", "single"], [8, "last_input", "uint32", "single"], [9, "resume_ticket", "string", "single"], [10, "game", "string", "single"], [11, "members", "Member", "list"], [12, "replay_ticks", "uint32", "single"], [13, "mode", "Mode", "single"], [14, "occupants", "Occupant", "list"], [15, "team_names", "string", "list"], [25, "last_command", "uint32", "single"]],
   Occupant: [[1, "since_tick", "uint32", "single"], [2, "member", "Member", "optional"]],
   Pace: [[1, "next_tick", "uint32", "single"], [2, "next_in_us", "uint32", "single"], [3, "speed", "uint32", "single"], [4, "paused", "bool", "single"], [5, "gathering", "bool", "single"]],
   SetPace: [[1, "speed", "uint32", "single"], [2, "paused", "bool", "optional"]],
@@ -114,7 +114,10 @@ export const MESSAGES = {
   Input: [[1, "sequence", "uint32", "single"], [2, "tick", "uint32", "single"], [3, "values", "sint64", "list"], [4, "view_tick", "uint32", "single"]],
   InputAgain: [],
   InputAck: [[1, "sequence", "uint32", "single"], [2, "margin_ms", "sint32", "optional"], [3, "margin_from", "uint32", "single"]],
-  Frame: [[1, "tick", "uint32", "single"], [2, "inputs", "sint64", "list"], [3, "changes", "SeatChange", "list"], [4, "hash", "fixed64", "optional"]],
+  SendCommand: [[1, "sequence", "uint32", "single"], [2, "type", "uint32", "single"], [3, "values", "sint64", "list"], [4, "oldest_unanswered", "uint32", "single"]],
+  CommandReply: [[1, "sequence", "uint32", "single"], [2, "tick", "uint32", "single"], [3, "code", "ErrorCode", "single"], [4, "message", "string", "single"], [5, "reason", "string", "single"], [6, "reason_enum", "string", "single"], [7, "field", "string", "single"]],
+  FrameRow: [[1, "type", "uint32", "single"], [2, "values", "sint64", "list"]],
+  Frame: [[1, "tick", "uint32", "single"], [2, "inputs", "sint64", "list"], [3, "changes", "SeatChange", "list"], [4, "hash", "fixed64", "optional"], [25, "events", "FrameRow", "list"], [26, "commands", "FrameRow", "list"]],
   Checkpoint: [[1, "tick", "uint32", "single"], [2, "state", "bytes", "single"]],
   Desync: [[1, "tick", "uint32", "single"], [2, "state", "bytes", "single"], [3, "error", "string", "single"]],
   WorldEvent: [[1, "tick", "uint32", "single"], [2, "type", "uint32", "single"], [3, "values", "sint64", "list"]],
@@ -125,8 +128,8 @@ export const MESSAGES = {
   MatchResult: [[1, "match_id", "string", "single"], [2, "epoch", "uint64", "single"], [3, "ending", "Ending", "single"], [4, "ticks", "uint32", "single"], [5, "seats", "SeatResult", "list"], [6, "detail", "string", "single"], [7, "absent_seats", "uint32", "list"]],
   OpenChannel: [[1, "request", "uint32", "single"], [2, "credential", "string", "single"]],
   ChannelOpened: [[1, "request", "uint32", "single"], [2, "ticket", "string", "single"], [3, "match_id", "string", "single"], [4, "seat", "sint32", "single"]],
-  PlayerCommand: [[1, "player_name", "string", "single"], [2, "msg_type", "string", "single"], [3, "action", "string", "single"], [4, "data_json", "bytes", "single"]],
-  CommandAck: [[1, "ok", "bool", "single"], [2, "message", "string", "single"], [61, "code", "ErrorCode", "single"], [62, "retry_after_ms", "uint32", "single"]],
+  PlayerCommand: [[1, "player_name", "string", "single"], [2, "msg_type", "string", "single"], [3, "action", "string", "single"], [4, "data_json", "bytes", "single"], [61, "key", "string", "single"]],
+  CommandAck: [[1, "ok", "bool", "single"], [2, "message", "string", "single"], [61, "code", "ErrorCode", "single"], [62, "retry_after_ms", "uint32", "single"], [63, "tick", "uint32", "single"], [64, "reason", "string", "single"], [65, "field", "string", "single"]],
   SubscribeRequest: [[1, "player_name", "string", "single"], [61, "match_id", "string", "single"], [62, "cursor", "string", "single"]],
   JsonEvent: [[1, "msg_type", "string", "single"], [2, "action", "string", "single"], [3, "json", "bytes", "single"]],
   GameEvent: [[1, "sequence", "uint64", "single"], [60, "event", "JsonEvent", "optional"], [61, "tick", "uint32", "single"], [62, "cursor", "string", "single"]],
@@ -217,15 +220,15 @@ export const MESSAGES = {
 /** @typedef {{request: number, entries: Array<LeaderboardEntry>, next: string, total: number | bigint, starts_at_ms: number | bigint, ends_at_ms: number | bigint}} LeaderboardPage */
 /** @typedef {{ticket: string}} GetContent */
 /** @typedef {{content_json: string, revisions: Record<string, number>}} Content */
-/** @typedef {{ticket: string, feed: string, rules_hash: string, epoch: number | bigint, last_tick: number, last_event: number | bigint}} JoinMatch */
+/** @typedef {{ticket: string, feed: string, rules_hash: string, epoch: number | bigint, last_tick: number, last_event: number | bigint, oldest_unanswered: number}} JoinMatch */
 /** @typedef {{name: string, value: number}} EnumMember */
 /** @typedef {{name: string, members: Array<EnumMember>}} EnumSchema */
 /** @typedef {{name: string, fixed: boolean, audience: string, drop_bits: number, smooth: boolean, predicted: boolean, low: number | bigint, high: number | bigint, once: boolean, boolean: boolean, text_bytes: number, text_part: number, enumeration?: EnumSchema, default: number | bigint}} ColumnSchema */
 /** @typedef {{name: string, columns: Array<ColumnSchema>, limit: number, owner: string, team: string, position: Array<string>}} TableSchema */
-/** @typedef {{tables: Array<TableSchema>, events: Array<TableSchema>, input: Array<ColumnSchema>}} Schema */
+/** @typedef {{tables: Array<TableSchema>, events: Array<TableSchema>, input: Array<ColumnSchema>, commands: Array<TableSchema>}} Schema */
 /** @typedef {{seat: number, presence: number, team: number, pick: number}} SeatChange */
 /** @typedef {{seats: number, roster: Array<SeatChange>, seed: number | bigint, numbers: Record<string, number | bigint>, choices: Record<string, string>}} MatchSetup */
-/** @typedef {{match_id: string, epoch: number | bigint, seat: number, tick_hz: number, setup?: MatchSetup, schema?: Schema, content_json: string, last_input: number, resume_ticket: string, game: string, members: Array<Member>, replay_ticks: number, mode: string, occupants: Array<Occupant>, team_names: Array<string>}} MatchJoined */
+/** @typedef {{match_id: string, epoch: number | bigint, seat: number, tick_hz: number, setup?: MatchSetup, schema?: Schema, content_json: string, last_input: number, resume_ticket: string, game: string, members: Array<Member>, replay_ticks: number, mode: string, occupants: Array<Occupant>, team_names: Array<string>, last_command: number}} MatchJoined */
 /** @typedef {{since_tick: number, member?: Member}} Occupant */
 /** @typedef {{next_tick: number, next_in_us: number, speed: number, paused: boolean, gathering: boolean}} Pace */
 /** @typedef {{speed: number, paused?: boolean}} SetPace */
@@ -233,7 +236,10 @@ export const MESSAGES = {
 /** @typedef {{sequence: number, tick: number, values: Array<number | bigint>, view_tick: number}} Input */
 /** @typedef {{}} InputAgain */
 /** @typedef {{sequence: number, margin_ms?: number, margin_from: number}} InputAck */
-/** @typedef {{tick: number, inputs: Array<number | bigint>, changes: Array<SeatChange>, hash?: number | bigint}} Frame */
+/** @typedef {{sequence: number, type: number, values: Array<number | bigint>, oldest_unanswered: number}} SendCommand */
+/** @typedef {{sequence: number, tick: number, code: string, message: string, reason: string, reason_enum: string, field: string}} CommandReply */
+/** @typedef {{type: number, values: Array<number | bigint>}} FrameRow */
+/** @typedef {{tick: number, inputs: Array<number | bigint>, changes: Array<SeatChange>, hash?: number | bigint, events: Array<FrameRow>, commands: Array<FrameRow>}} Frame */
 /** @typedef {{tick: number, state: Uint8Array}} Checkpoint */
 /** @typedef {{tick: number, state: Uint8Array, error: string}} Desync */
 /** @typedef {{tick: number, type: number, values: Array<number | bigint>}} WorldEvent */
@@ -244,8 +250,8 @@ export const MESSAGES = {
 /** @typedef {{match_id: string, epoch: number | bigint, ending: string, ticks: number, seats: Array<SeatResult>, detail: string, absent_seats: Array<number>}} MatchResult */
 /** @typedef {{request: number, credential: string}} OpenChannel */
 /** @typedef {{request: number, ticket: string, match_id: string, seat: number}} ChannelOpened */
-/** @typedef {{player_name: string, msg_type: string, action: string, data_json: Uint8Array}} PlayerCommand */
-/** @typedef {{ok: boolean, message: string, code: string, retry_after_ms: number}} CommandAck */
+/** @typedef {{player_name: string, msg_type: string, action: string, data_json: Uint8Array, key: string}} PlayerCommand */
+/** @typedef {{ok: boolean, message: string, code: string, retry_after_ms: number, tick: number, reason: string, field: string}} CommandAck */
 /** @typedef {{player_name: string, match_id: string, cursor: string}} SubscribeRequest */
 /** @typedef {{msg_type: string, action: string, json: Uint8Array}} JsonEvent */
 /** @typedef {{sequence: number | bigint, event?: JsonEvent, tick: number, cursor: string}} GameEvent */
