@@ -37,7 +37,18 @@ def vectors_file(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "name", ["codec", "state_feed", "netcode", "words", "numbers", "rooms", "backoff", "waiting"]
+    "name",
+    [
+        "codec",
+        "state_feed",
+        "netcode",
+        "words",
+        "numbers",
+        "rooms",
+        "backoff",
+        "waiting",
+        "columns",
+    ],
 )
 def test_under_node(name, vectors_file):
     done = subprocess.run(

@@ -111,7 +111,7 @@ def decoded_states(joined_frame, frames):
         (state,) = messages_in(bytes.fromhex(frame))
         client.receive(state, 0, 0)
         tables = {
-            schema.name: rows_of(table, [each.name for each in schema.columns])
+            schema.name: rows_of(table, [it.name for it in schema.columns if not it.text_part])
             for schema, table in zip(joined.schema.tables, client.follower.view.tables, strict=True)
         }
         states.append({"frame": frame, "tick": state.tick, "tables": tables})

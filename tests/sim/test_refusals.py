@@ -269,6 +269,7 @@ REFUSALS = {
         "creeps.reset(7)": "full",
         "world.seats.reset(0)": "same rows",
     },
+    "Text": {"Text['48']": "1 to 1024 bytes", "Text[0]": "1 to 1024 bytes"},
     "Table.where": {"creeps.where('x', 1)": "key=True", "creeps.where('seat', 'a')": "key"},
     "View": {
         "View(Creep, {})": "kinds",

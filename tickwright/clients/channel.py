@@ -61,7 +61,7 @@ class Channel:
         found: Json = json.loads(response.data_json)
         return found
 
-    async def send(self, **fields: float) -> None:
+    async def send(self, **fields: float | str) -> None:
         """Set some of the input's fields. Held ones stay until they are changed or released."""
         await self._command("set", fields)
 

@@ -1,7 +1,7 @@
 """Between a row's named values and its integer cells, from a `TableSchema` alone.
 
 The gateway loads no game, so this is how it checks what enters a match and reads what leaves one.
-Cells never include the id. A schema must have its columns' ranges, as those of a manifest do.
+Cells never include the id. To make or check them, a schema needs its ranges, as a manifest's has.
 
 Values come in two forms. Plain values are what a row's attributes hold: fixed point is its raw
 integer, and an enum is a number. In JSON, fixed point is in whole units, and an enum is a name.

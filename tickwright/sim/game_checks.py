@@ -49,11 +49,12 @@ def check_field_types(game: "Game") -> None:
 
 def check_column_types(game: "Game") -> None:
     """Raise a RulesError for a column whose type or range would mean nothing where it is."""
-    for kind in game.tables:
+    for kind in (*game.tables, *game.events):
         for each in kind.__table__.columns:
-            if each.has_range:
-                why = "low and high check what enters a match, so a table cannot have them"
+            if each.has_range and not kind.__table__.external:
+                why = "low and high are for a command or an external event, as it enters a match"
                 raise RulesError(f"{kind.__name__}.{each.name}: {why}")
+    _check_enum_names(game)
     for each in game.input_fields:
         label = f"{game.input.__name__}.{each.name}"
         if each.is_text:
@@ -78,3 +79,13 @@ def check_commands(game: "Game") -> None:
             raise RulesError(f"game {game.name} has two commands called {kind.__table__.name}")
         if not any(handled_event(handler) is kind for handler in game.handlers):
             raise RulesError(f"game {game.name} needs a handler that takes Batch[{kind.__name__}]")
+
+
+def _check_enum_names(game: "Game") -> None:
+    """Clients know an enum only by its name."""
+    members_by_name: dict[str, dict[int, str]] = {}
+    for kind in (game.input, *game.tables, *game.events, *game.commands):
+        for each in kind.__table__.columns:
+            members = {value: member.name for value, member in each.members.items()}
+            if each.enum and members_by_name.setdefault(each.enum.__name__, members) != members:
+                raise RulesError(f"game {game.name} has two enums called {each.enum.__name__}")

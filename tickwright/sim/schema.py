@@ -158,6 +158,11 @@ def shown_value(value: object) -> str:
     return f"{type(value).__name__}.{value.name}" if isinstance(value, IntEnum) else repr(value)
 
 
+def json_value(value: int | str | None) -> int | str | None:
+    """A column's value as reports give it, with an enum's member by its name."""
+    return value.name if isinstance(value, IntEnum) else value
+
+
 def _as_audience(value: Any, name: str) -> Audience:
     """A plain number would slip past each test of `is`, and so past the checks that follow it."""
     try:

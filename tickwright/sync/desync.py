@@ -5,6 +5,7 @@ from typing import Any
 
 from tickwright.protocol import wire
 from tickwright.sim import Snapshot, SnapshotError
+from tickwright.sim.schema import json_value
 
 REPORT_FORMAT = 1
 MAX_ERROR_CHARS = 500
@@ -27,10 +28,11 @@ def compare(ours: Snapshot | None, claim: wire.Desync) -> dict[str, Any]:
     except SnapshotError as error:
         return report | {"note": f"the client's state is missing or unreadable: {error}"}
     found = list(islice(ours.diff(theirs), _MAX_FIELDS + 1))
-    report["differences"] = [
-        {"table": table, "entity": entity, "field": field, "server": server, "client": client}
-        for table, entity, field, server, client in found[:_MAX_FIELDS]
-    ]
+    for difference in found[:_MAX_FIELDS]:
+        table, entity, field, server, client = map(json_value, difference)
+        report["differences"].append(
+            {"table": table, "entity": entity, "field": field, "server": server, "client": client}
+        )
     if len(found) > _MAX_FIELDS:
         report["note"] = f"only the first {_MAX_FIELDS} differences are listed"
     return report

@@ -36,13 +36,25 @@ def describe_input(game: Game) -> Json:
             "low": number(each.low, each.fixed),
             "high": number(each.high, each.fixed),
         }
+        | ({"choices": list(_choices(each))} if each.enum else {})
         for each in game.input_fields
     ]
     return {"game": game.name, "fields": fields}
 
 
+def _choices(field: Column) -> dict[str, int]:
+    """The members of a field's enum that are in its range, by name."""
+    members = field.members.items()
+    return {each.name: value for value, each in members if field.low <= value <= field.high}
+
+
 def _cell(field: Column, value: object) -> int:
     shown = json.dumps(value)[:50] if not isinstance(value, list | dict) else "a collection"
+    if field.enum and isinstance(value, str):
+        if value not in (choices := _choices(field)):
+            why = f"input {field.name} must be one of {', '.join(choices)}, not {shown}"
+            raise TickwrightError(wire.INPUT_REFUSED, why)
+        return choices[value]
     if not (isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))):
         raise invalid(f"input {field.name} must be a number, not {shown}")
     low, high = number(field.low, field.fixed), number(field.high, field.fixed)

@@ -8,6 +8,7 @@ from tickwright.protocol.channel import PAGE_ROWS, Json, invalid, number
 from tickwright.protocol.pb.control_pb2 import Viewer
 from tickwright.sim import Audience, Seat, Table
 from tickwright.sim.row_access import cells_of
+from tickwright.sim.schema import Column, json_value
 from tickwright.sync.audience import NONE
 from tickwright.sync.replica import Replica
 from tickwright.sync.viewpoint import Viewpoint
@@ -63,8 +64,13 @@ class Sight:
             true_row: Any = world[table.kind].get(entity)
             clearance = self._replicated.clearance_for(true_row, seat, self._all_seeing)
         row: Any = table.get(entity)
+        cells = cells_of(row)
         return {
-            column.name: number(value, column.fixed)
-            for column, value in zip(table.spec.columns, cells_of(row), strict=True)
+            column.name: _json_of(column, cells[place : place + column.width])
+            for place, column in table.spec.named_columns
             if column.audience <= clearance
         }
+
+
+def _json_of(column: Column, cells: list[int]) -> object:
+    return number(cells[0], True) if column.fixed else json_value(column.value_of(cells))

@@ -81,7 +81,7 @@ class Loader:
         declared["events"] = [*EVENTS, *declared["signals"]]
         declared["hooks"] = sorted(hooks)
         declared["subjects"] = [*declared["buffs"], *declared["skills"], *declared["damage_types"]]
-        columns = {each.name: each.fixed for each in unit.__table__.columns}
+        columns = {each.name: each.fixed for each in unit.__table__.columns if not each.is_text}
         self._check_attribute_columns(unit)
         self.names = Names(
             declared,

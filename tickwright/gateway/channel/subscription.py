@@ -9,8 +9,9 @@ from collections.abc import AsyncIterator, Callable
 
 from tickwright.gateway.channel.routes import Routes
 from tickwright.protocol import wire
-from tickwright.protocol.channel import Json, dumps, invalid, number
+from tickwright.protocol.channel import Json, dumps, invalid
 from tickwright.protocol.pb import control_pb2 as control
+from tickwright.protocol.rows import json_from
 from tickwright.store.results import describe
 
 _CURSOR = re.compile(r"(\w{1,32})\.(\d{1,18})\.(\d{1,9})\.(\d{1,9})\.(\d{1,18})", re.ASCII)
@@ -67,8 +68,7 @@ class Subscription:
         for each in batch.events:
             place.skip = place.skip + 1 if each.tick == place.tick else 1
             place.tick, schema = each.tick, self._first.schema[each.type]
-            values = zip(schema.columns, each.values, strict=True)
-            fields = {column.name: number(value, column.fixed) for column, value in values}
+            fields = json_from(schema, each.values)
             events.append(self._number("event", schema.name, fields, place))
         if batch.HasField("result"):
             result = describe(wire.PastMatch(game=self._first.game, result=batch.result))

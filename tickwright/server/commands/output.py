@@ -59,5 +59,9 @@ def _cell(value: Any) -> str:
         value = ", ".join(f"{key}={each}" for key, each in value.items())
     elif isinstance(value, list):
         return ("\n" if value and isinstance(value[0], str) else ", ").join(map(_cell, value))
-    # Text from a file or a player is neither markup nor terminal codes.
+    return printable(value)
+
+
+def printable(value: object) -> str:
+    """A value with its control characters escaped, so a player's text cannot drive a terminal."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))

@@ -12,7 +12,7 @@ from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.channel import QUERIES, Json
 from tickwright.server.bridges.extras import needing
 from tickwright.server.commands.admin import Folder, Token
-from tickwright.server.commands.output import JsonFlag, finish, print_table
+from tickwright.server.commands.output import JsonFlag, finish, print_table, printable
 from tickwright.server.runtime import run
 from tickwright.server.settings import ENV_PREFIX, Settings
 from tickwright.store.folder import DataFolder, read_secret
@@ -117,7 +117,7 @@ def _show(found: Json) -> None:
             print_table(rows)
         else:
             for row in rows:
-                print(" ", " ".join(f"{key}={value}" for key, value in row.items()))
+                print(" ", " ".join(f"{key}={printable(value)}" for key, value in row.items()))
     if nested:
         print(json.dumps(nested, indent=2))
     if more:

@@ -193,7 +193,12 @@ def _condition(replay: "Replay") -> dict[str, Any]:
 
 
 def _describe(found: "Divergence | None") -> dict[str, Any]:
+    from tickwright.sim.schema import json_value
+
     if found is None:
         return {}
-    fields = [each._asdict() for each in found.differences]
+    fields = [
+        {key: json_value(value) for key, value in each._asdict().items()}
+        for each in found.differences
+    ]
     return {"tick": found.tick, "reason": found.reason, "differences": fields}

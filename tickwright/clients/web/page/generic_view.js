@@ -1,16 +1,23 @@
-// For a game with no view of its own: a map of its positioned rows, with the inspector open.
+// For a game with no view of its own: a map of its positioned rows, with the inspector open. A row's
+// first text is its caption, and events that have text go to the feed.
 
 import { titled } from "./dom.js";
 import { placedRows } from "./geometry.js";
 
-/** @import { GameView, Host, InputChanges, Scene } from "tickwright" */
+/** @import { GameView, Host, InputChanges, Row, Scene } from "tickwright" */
+/** @import { TableSchema } from "../sdk/descriptors.js" */
 
 const TABLE_COLOURS = ["#8fa8ff", "#ffd166", "#5fe3a1", "#c59bff"];
 const MAX_ACTIONS = 3;
 const MARGIN = 0.06;
+const MAX_CAPTION_PIXELS = 240;
+
+/** A row's texts that are not empty. @param {TableSchema} table @param {Row} row */
+const textsOf = (table, row) =>
+  table.columns.flatMap(({ name, text_bytes }) => (text_bytes && row[name] ? `${row[name]}` : []));
 
 /** @param {Host} host @returns {Scene} */
-function create({ match: { schema }, colourOf, nameOf }) {
+function create({ match: { schema }, colourOf, nameOf, announce }) {
   const axes = schema.input.filter((field) => !field.once && field.low < 0).slice(0, 2);
   const buttons = schema.input
     .filter(({ low, high }) => low === 0 && high === 1)
@@ -51,6 +58,13 @@ function create({ match: { schema }, colourOf, nameOf }) {
       return changes;
     },
 
+    onEvent(name, fields) {
+      const event = schema.events.find((each) => each.name === name);
+      const words = event ? textsOf(event, fields) : [];
+      if (!event || !words.length) return;
+      announce(event.owner ? fields[event.owner] : titled(name), `: ${words.join(" · ")}`);
+    },
+
     draw(paint, view, pixel) {
       paint.fillStyle = "#131b2e";
       const edge = 16 * pixel;
@@ -75,6 +89,8 @@ function create({ match: { schema }, colourOf, nameOf }) {
         paint.arc(x, y, (first ? 8 : 3) * pixel, 0, 2 * Math.PI);
         paint.fill();
         if (first) paint.fillText(nameOf(seat), x, y - 14 * pixel);
+        const [caption] = textsOf(table, row);
+        if (caption) paint.fillText(caption, x, y + 20 * pixel, MAX_CAPTION_PIXELS * pixel);
         named.add(seat);
       }
     },

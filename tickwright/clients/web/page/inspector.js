@@ -1,6 +1,7 @@
 // A panel that shows any table's rows, and one row's columns as they change.
 
 import { byId } from "tickwright";
+import { memberName, namedColumns } from "../sdk/cells.js";
 import { el, refresh, select } from "./dom.js";
 import { placedRows, scaleOf } from "./geometry.js";
 import { PRESENCES } from "./scores.js";
@@ -90,13 +91,17 @@ export class Inspector {
       el("dd", "", value),
     ];
     const values = row
-      ? table.columns.flatMap((column) => pair(column.name, this.#textOf(table, column, row)))
+      ? namedColumns(table).flatMap((column) => pair(column.name, this.#textOf(table, column, row)))
       : pair("not there at this tick", "");
     refresh(this.#columns, ...pair("rows in table", `${rows.length}`), ...values);
   }
 
   /** @param {TableSchema} table @param {ColumnSchema} column @param {Row} row */
-  #textOf(table, { name, drop_bits }, row) {
+  #textOf(table, column, row) {
+    const { name, drop_bits } = column;
+    if (column.text_bytes) return `“${row[name]}”`;
+    if (column.boolean) return `${row[name] !== 0}`;
+    if (column.enumeration) return memberName(column, row[name]) ?? `${row[name]}`;
     const value = Number((row[name] / scaleOf(table, name)).toFixed(this.#decimals));
     if (table.name === "seat" && name === "presence") return PRESENCES[value];
     const definition = DEFINITION_COLUMNS.includes(name) && this.#definitions.get(value);

@@ -23,7 +23,7 @@ export const memberName = (column, value) =>
  * @param {Schema} schema @returns {Record<string, Record<string, number>>}
  */
 export function enumsOf(schema) {
-  const tables = [...schema.tables, ...schema.events];
+  const tables = [...schema.tables, ...schema.events, ...schema.commands];
   const columns = [...tables.flatMap((table) => table.columns), ...schema.input];
   return Object.fromEntries(
     columns
