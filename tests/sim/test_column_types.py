@@ -23,6 +23,7 @@ from tickwright.sim import (
     column,
     held,
     kernel,
+    lazy_kernel,
 )
 from tickwright.sim.checks import DeterminismError, step_checked
 from tickwright.sim.row_access import cells_of
@@ -155,13 +156,12 @@ def test_a_kernel_has_the_columns_around_text_and_is_told_why_not_the_text():
     world.step()
     assert [(each.title, each.power) for each in world[Card]] == [("untitled", 5), ("untitled", 6)]
 
+    @lazy_kernel  # Or a later `load_kernels` would try it again.
+    def erase(cards: Table[Card]) -> None:
+        cards[0].title = 0
+
     with pytest.raises(RulesError, match=r"cannot use text, such as card\.title"):
-
-        @kernel
-        def erase(cards: Table[Card]) -> None:
-            cards[0].title = 0
-
-        world_of(systems=[erase]).step()
+        erase(world[Card])
 
 
 def test_a_timer_keeps_text():
@@ -243,7 +243,6 @@ def test_the_rules_hash_covers_new_declarations_but_not_booleans():
         (lambda: column(low=2, high=1), "low <= high"),
         (lambda: column(high=1.5), "must be integers"),
         (lambda: game_of(tables=[declare(int, column(low=0))]), "low and high are for"),
-        (lambda: game_of(events=[declare(int, column(low=0), Event)]), "low and high are for"),
         (lambda: game_of(input=declare(int, column(low=1, high=2), Input)), "must include 0"),
         (lambda: declare(int, external=True), "only an Event can be external"),
         (lambda: declare(int, audience=Audience.BACKEND), "only an Event can have"),

@@ -49,9 +49,9 @@ def check_field_types(game: "Game") -> None:
 
 def check_column_types(game: "Game") -> None:
     """Raise a RulesError for a column whose type or range would mean nothing where it is."""
-    for kind in (*game.tables, *game.events):
+    for kind in game.tables:
         for each in kind.__table__.columns:
-            if each.has_range and not kind.__table__.external:
+            if each.has_range:
                 why = "low and high are for a command or an external event, as it enters a match"
                 raise RulesError(f"{kind.__name__}.{each.name}: {why}")
     _check_enum_names(game)
