@@ -15,11 +15,14 @@ from tickwright.cluster.errors import StoreError
 from tickwright.protocol import wire
 from tickwright.protocol.pb.control_pb2 import SavedMatch
 from tickwright.store import accounts as accounts_module
+from tickwright.store import leaderboards as leaderboards_module
 from tickwright.store import paging, replay_index
 from tickwright.store.account_lists import AccountLists
 from tickwright.store.accounts import Accounts, Credential
+from tickwright.store.board_rules import Leaderboard
 from tickwright.store.database import Database
 from tickwright.store.engines import make_engines
+from tickwright.store.leaderboards import LeaderboardStore
 from tickwright.store.lobby_records import LobbyRecords
 from tickwright.store.outbox import Outbox
 from tickwright.store.paging import PageRequest
@@ -28,10 +31,21 @@ from tickwright.store.result_lists import ResultLists
 from tickwright.store.results import Results
 from tickwright.store.schema import Migration
 from tickwright.store.sql_tables import archive
+from tickwright.store.wallets import WalletStore
 
 SIZE = 20_000
 VETERAN = data.id_of(data.VETERAN)
-STORES = (Accounts, AccountLists, Results, ResultLists, Outbox, LobbyRecords, ReplayIndex)
+STORES = (
+    WalletStore,
+    LeaderboardStore,
+    Accounts,
+    AccountLists,
+    Results,
+    ResultLists,
+    Outbox,
+    LobbyRecords,
+    ReplayIndex,
+)
 # The veteran's history, of 2,000 matches, is the least that a careless query could go through.
 MOST_WORK = {"sqlite": 5000, "postgresql": 500}
 """For one transaction: SQLite's instructions, and the rows that PostgreSQL reads."""
@@ -144,6 +158,23 @@ async def use_results(database, deep_match):
     await outbox.record({first.match_id: None, second.match_id: 5})
 
 
+async def use_economy(database):
+    wallets = WalletStore(database)
+    for _ in range(2):
+        await wallets.change(VETERAN, {"coins": 1}, source="server", key="order", reason="")
+    assert await wallets.balances(VETERAN) == {"coins": 1}
+    for after in ("", "100"):
+        assert len((await wallets.ledger(VETERAN, after, 5)).entries) == 5
+    declared = [Leaderboard("ladder", ratings="swarm"), Leaderboard("daily", period="day")]
+    boards = LeaderboardStore(database, {each.name: each for each in declared})
+    middle = await boards.page("ladder", around=data.id_of(SIZE // 2), limit=5)
+    for after in ("", middle.next):
+        assert len((await boards.page("ladder", after=after, limit=5)).entries) == 5
+    assert await boards.submit("daily", VETERAN, 5, "key")
+    assert await boards.remove(VETERAN, "daily") == 1
+    assert await boards.prune() == 300
+
+
 async def use_lobby_records(database):
     records = LobbyRecords(database)
     await Results(database).claim(0, SavedMatch(match_id="live"), "w")
@@ -188,7 +219,15 @@ async def test_no_transaction_reads_more_than_a_few_rows_of_a_large_database(whe
         f"INSERT INTO outbox SELECT match_id, '', 3, 5 {some}",
         f"INSERT INTO lobby_records SELECT 'room/' || match_id, '' {some}",
         f"INSERT INTO archive SELECT match_id || '.replay', 1, 5, '' {some}",
-        "ANALYZE outbox, lobby_records, archive" if database.is_postgres else "SELECT 1",
+        f"INSERT INTO wallet_ledger SELECT '{VETERAN}', row_number() OVER (), 5, 'match', "
+        f"match_id, '', '{{}}', '{{}}' {some}",
+        "INSERT INTO leaderboard_entries SELECT id, 'daily', 5, 1, -1 FROM accounts "
+        "WHERE guest LIMIT 300",
+        "INSERT INTO leaderboard_keys SELECT id, 'daily', 'old', 1, 5 FROM accounts LIMIT 300",
+        f"INSERT INTO leaderboard_keys SELECT match_id, 'daily', 'new', 1, {1 << 50} {some}",
+        "ANALYZE wallet_ledger, leaderboard_keys, outbox, lobby_records, archive"
+        if database.is_postgres
+        else "SELECT 1",
     )
     deep = PageRequest(5, offset=SIZE * 9 // 10)
     cursors = [(await AccountLists(database).everyone([], deep)).next]
@@ -198,6 +237,7 @@ async def test_no_transaction_reads_more_than_a_few_rows_of_a_large_database(whe
     monkeypatch.setattr(paging, "SKIP_ROWS", 100)
     monkeypatch.setattr(accounts_module, "BATCH_ROWS", 20)
     monkeypatch.setattr(replay_index, "BATCH_ROWS", 20)
+    monkeypatch.setattr(leaderboards_module, "BATCH_ROWS", 20)
     uncalled = uncalled_methods(monkeypatch)
     most = MOST_WORK["postgresql" if database.is_postgres else "sqlite"]
 
@@ -205,6 +245,7 @@ async def test_no_transaction_reads_more_than_a_few_rows_of_a_large_database(whe
         await use_accounts(database)
         await use_results(database, deep_match.result.match_id)
         await use_lobby_records(database)
+        await use_economy(database)
         await use_replay_index(database)
         await use_lists(database, cursors)
         assert await Accounts(database).forget_guests(database.now_ms() - 7 * 86_400_000) == 1000
@@ -223,7 +264,8 @@ def store_as_released(where, match_id):
         where,
         f"UPDATE accounts SET seen_at_ms = 5 WHERE id = '{VETERAN}'",
         f"INSERT INTO matches VALUES ('{match_id}', 'g', 1, 'w', {now}, NULL, false)",
-        f"INSERT INTO results VALUES ('{match_id}', 1, 'ENDING_FINISHED', '', 9, {now})",
+        "INSERT INTO results (match_id, epoch, ending, detail, ticks, ended_at) "
+        f"VALUES ('{match_id}', 1, 'ENDING_FINISHED', '', 9, {now})",
         "INSERT INTO result_seats (match_id, seat, user_id, name, score, won, team, bot) "
         f"VALUES ('{match_id}', 0, '0', 'Ada', 1, true, 0, false)",
         f"INSERT INTO result_leavers VALUES ('{match_id}', 'leaver')",

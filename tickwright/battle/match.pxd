@@ -16,7 +16,7 @@ cdef class Match:
     cdef readonly MatchJournal journal
     cdef readonly Schedule schedule
     cdef readonly bint is_published
-    cdef object _limits, _inherited
+    cdef object _limits, _inherited, _withholds_grants
     cdef double _wait_until, _gather_until, _attended_at
     cdef list _after_publish
     cdef object __weakref__

@@ -19,7 +19,7 @@ from tickwright.protocol.pb.control_pb2 import StartMatch
 from tickwright.protocol.pb.journal_pb2 import HandoverState
 from tickwright.sim import Outcome
 from tickwright.sync.schedule import MAX_SPEED, Schedule, requested_pause
-from tickwright.sync.standings import outcome_so_far
+from tickwright.sync.standings import final_outcome, outcome_so_far
 
 log = structlog.get_logger()
 
@@ -105,6 +105,7 @@ class Match:
         """The setting whose limit ended the match, if one did."""
         self.roster_revision = 0
         self._limits = limits
+        self._withholds_grants = start.withholds_grants
         self._inherited = past.last_ticks
         self._wait_until = now + limits.start_wait_s
         """When a match that is gathering or paused plays on regardless."""
@@ -329,7 +330,7 @@ class Match:
     def _outcome(self, ending: wire.Ending) -> Outcome | None:
         """A match that is cut short has its scores so far, and no winner."""
         if ending == wire.ENDING_FINISHED:
-            return self.world.outcome()
+            return final_outcome(self.world, with_grants=not self._withholds_grants)
         if ending == wire.ENDING_GAME_ERROR:  # That world stopped in mid-tick.
             return None
         try:

@@ -5,6 +5,7 @@ This module is compiled, and seats.pxd declares its classes' attributes.
 
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tickwright.battle.command_queue import CommandQueue
 from tickwright.battle.external_events import ExternalEvents
@@ -158,7 +159,7 @@ class Seats:
             if seat.player is None or seat.player is not seat.player_in_world
         ]
         scores = {index: self._parting_scores.get(index, 0) for index in left}
-        scored = Outcome(outcome.winners, {**scores, **outcome.scores}, outcome.draw)
+        scored = replace(outcome, scores={**scores, **outcome.scores})
         return seat_results(scored, members, teams=teams, left=left)
 
     def absent(self, tick: int) -> list[int]:

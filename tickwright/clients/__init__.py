@@ -2,6 +2,7 @@
 
 from tickwright.clients.channel import Channel, open_channel
 from tickwright.clients.client import Client, connect
+from tickwright.clients.economy import Leaderboards, Wallet
 from tickwright.clients.match import Match
 from tickwright.clients.match_link import MatchState
 from tickwright.clients.room import Room
@@ -20,6 +21,7 @@ __all__ = [
     "Conditions",
     "Document",
     "DocumentPage",
+    "Leaderboards",
     "Match",
     "MatchState",
     "Netcode",
@@ -28,6 +30,7 @@ __all__ = [
     "Storage",
     "TickwrightError",
     "Waiting",
+    "Wallet",
     "connect",
     "open_channel",
     "wire",

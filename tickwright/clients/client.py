@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any, TypedDict, Unpack
 
+from tickwright.clients.economy import Leaderboards, Wallet
 from tickwright.clients.gateway_link import GatewayLink
 from tickwright.clients.match import Match
 from tickwright.clients.room import Room
@@ -103,6 +104,8 @@ class Client:
         self.on_party: Callable[[wire.PartyState], None] | None = None
         self._may_send_password = False
         self._link = GatewayLink(endpoint, conditions, trust, self._on_push, self._is_playing)
+        self.wallet = Wallet(self._link)
+        self.leaderboards = Leaderboards(self._link, lambda: self.user_id)
         self.storage = Storage(self._link)
         self.session = ClientSession(self._link, game, netcode)
         """What the client shares with its room. It is not part of the public API."""

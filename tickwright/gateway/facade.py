@@ -1,5 +1,6 @@
 """What a studio's own code can ask of the server, from a hook, a route or a test."""
 
+from tickwright.gateway.economy import Leaderboards, Wallet
 from tickwright.gateway.hooks import Hooks
 from tickwright.gateway.storage import Storage
 
@@ -13,4 +14,6 @@ class Facade:
 
     def __init__(self, hooks: Hooks) -> None:
         self.hooks = hooks
+        self.wallet = Wallet(hooks.binding)
+        self.leaderboards = Leaderboards(hooks.binding, hooks.leaderboards)
         self.storage = Storage(hooks)

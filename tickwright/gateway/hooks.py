@@ -15,6 +15,7 @@ from tickwright.gateway.binding import Binding
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.documents import Document
 from tickwright.room.matchmaking import Matcher, match_by_rating
+from tickwright.store.board_rules import Leaderboard
 from tickwright.store.key_rules import KeyRule
 
 log = structlog.get_logger()
@@ -90,6 +91,8 @@ class Hooks:
     def __init__(self, timeout_s: float = 2) -> None:
         self.timeout_s = timeout_s
         self.matcher: Matcher = match_by_rating
+        self.leaderboards: dict[str, Leaderboard] = {}
+        """Those that are declared in code, by name."""
         self.binding = Binding()
         self.key_rules: list[KeyRule] = []
         self._write_kinds: dict[str, KeyRule] = {}

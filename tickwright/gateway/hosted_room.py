@@ -27,6 +27,7 @@ from tickwright.protocol.pb import control_pb2 as control
 from tickwright.protocol.tickets import SPECTATOR
 from tickwright.room.errors import RoomError
 from tickwright.room.room import Member, Phase, Room, Snapshot
+from tickwright.store.board_rules import admits
 
 _LEAVERS_KEPT = 256
 _CHAT_LINES_KEPT = 50
@@ -371,6 +372,9 @@ class HostedRoom:
         is_from_queue = room.matchmade and not room.played
         is_one_party = len(set(self.party_of.values())) == 1
         is_fair = not is_one_party and not any(each.bot for each in room.members.values())
+        rated = is_from_queue and is_fair and self._queue_is_rated()
+        origin = wire.ORIGIN_MATCHMADE if is_from_queue else wire.ORIGIN_PRIVATE
+        grants_from = self._registry.services.options.grants_from
         return control.SavedMatch(
             match_id=secrets.token_hex(8),
             room_id=self.id,
@@ -379,7 +383,9 @@ class HostedRoom:
             settings=self.settings,
             seed=self._registry.services.seeds.getrandbits(63),
             members=self._members(),
-            rated=is_from_queue and is_fair and self._queue_is_rated(),
+            rated=rated,
+            origin=origin,
+            withholds_grants=not admits(grants_from, origin, rated=rated),
             party_of=self.party_of,
         )
 

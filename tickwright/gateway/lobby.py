@@ -176,6 +176,7 @@ class Lobby:
         self._tasks.spawn(self._give_up_on_absentees())
         loops = [self._saver.run, self._lease_loop, self._maintenance_loop, self._restore_and_match]
         loops.append(self._account_retention_loop)
+        loops.append(self._leaderboard_retention_loop)
         loops.append(self._services.archive.carry_segments)
         if self._webhooks:
             loops.append(self._webhooks.run)
@@ -191,7 +192,11 @@ class Lobby:
     def _announce(self, match: control.SavedMatch, result: wire.MatchResult) -> None:
         """Count a result, and tell the studio's hook and the webhook's sender of it."""
         game, now_ms = match.settings.game, self._services.database.now_ms()
-        news = describe(wire.PastMatch(game=game, ended_at_ms=now_ms, result=result))
+        news = describe(
+            wire.PastMatch(
+                game=game, ended_at_ms=now_ms, result=result, origin=match.origin, rated=match.rated
+            )
+        )
         news["leavers"] = leavers(match.members, result)
         self._endings[news["ending"]] += 1
         self._tasks.spawn(self._services.hooks.inform("result", news))
@@ -246,3 +251,11 @@ class Lobby:
                 ):
                     log.info("deleted expired guests", count=gone)
             await asyncio.sleep(_MAINTAIN_EVERY_S)
+
+    async def _leaderboard_retention_loop(self) -> None:
+        """Delete the periods that leaderboards no longer keep."""
+        while True:
+            await asyncio.sleep(_MAINTAIN_EVERY_S)
+            with suppress(StoreError):  # The database reports it, and the next pass goes on.
+                if gone := await self._services.leaderboards.prune():
+                    log.info("deleted leaderboards' old entries", count=gone)

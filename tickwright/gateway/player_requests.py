@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from tickwright.gateway import document_requests
+from tickwright.gateway.economy_requests import ECONOMY_REQUESTS
 from tickwright.gateway.services import Services
 from tickwright.protocol import wire
 
@@ -19,6 +20,7 @@ async def _get_profile(services: Services, user_id: str, request: wire.GetProfil
 
 PLAYER_REQUESTS: dict[Any, PlayerRequest] = {
     wire.GetProfile: _get_profile,
+    **ECONOMY_REQUESTS,
     wire.GetDocument: document_requests.get_document,
     wire.ListDocuments: document_requests.list_documents,
     wire.PutDocument: document_requests.put_document,

@@ -1,5 +1,6 @@
 """What a gateway is given: its limits, its stores, and the studio's own code."""
 
+from collections import ChainMap
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from random import Random, SystemRandom
@@ -15,10 +16,13 @@ from tickwright.room.matchmaking import SearchLimits
 from tickwright.room.room import Timeouts
 from tickwright.store.accounts import Accounts
 from tickwright.store.archive import Archive
+from tickwright.store.board_rules import Leaderboard, MatchFilter
 from tickwright.store.database import Database
 from tickwright.store.documents import Documents
 from tickwright.store.key_rules import KeyRule, KeyRules
+from tickwright.store.leaderboards import LeaderboardStore
 from tickwright.store.results import Results
+from tickwright.store.wallets import WalletStore
 from tickwright.transport.public_url import PublicUrl
 
 _STORAGE_BURST_S = 5
@@ -41,6 +45,8 @@ class GatewayOptions:
     timeouts: Timeouts
     search_limits: SearchLimits
     rated_queues: frozenset[str]
+    grants_from: MatchFilter
+    leaderboards: tuple[Leaderboard, ...]
     capacity_wait_s: float
     recovery_wait_s: float
     replay_days: float
@@ -72,7 +78,10 @@ class Services:
         storage_rate = options.document_limits.requests_per_second
         self.storage_allowances = KeyedBuckets(storage_rate, storage_rate * _STORAGE_BURST_S)
         """By user id."""
-        self.results = Results(database, announce=options.webhook is not None)
+        boards = ChainMap(hooks.leaderboards, {each.name: each for each in options.leaderboards})
+        self.leaderboards = LeaderboardStore(database, boards)
+        self.wallets = WalletStore(database)
+        self.results = Results(database, announce=options.webhook is not None, boards=boards)
         secrets = [each.encode() for each in (secret, options.spare_secret) if each]
         self.tokens = Signer(secrets[0], clock, secrets[1:])
         self.ticket_keys = [ticket_key(each) for each in secrets]

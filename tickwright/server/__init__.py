@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from tickwright.server.embedding import (
         GLOBAL,
         JoinAttempt,
+        Leaderboard,
+        Leaderboards,
         LoginAttempt,
         PickAttempt,
         Queue,
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
         Server,
         Storage,
         Ticket,
+        Wallet,
         Write,
         WriteAttempt,
         match_by_rating,
@@ -22,6 +25,8 @@ if TYPE_CHECKING:
 __all__ = [
     "GLOBAL",
     "JoinAttempt",
+    "Leaderboard",
+    "Leaderboards",
     "LoginAttempt",
     "PickAttempt",
     "Queue",
@@ -29,6 +34,7 @@ __all__ = [
     "Server",
     "Storage",
     "Ticket",
+    "Wallet",
     "Write",
     "WriteAttempt",
     "match_by_rating",

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self, TypeVar
 import structlog
 from aiohttp import web
 
+from tickwright.gateway.economy import Leaderboards, Wallet
 from tickwright.gateway.facade import Facade
 from tickwright.gateway.hooks import (
     Hooks,
@@ -23,11 +24,14 @@ from tickwright.room.matchmaking import Matcher, Queue, Ticket, match_by_rating
 from tickwright.server.logs import configure_logs
 from tickwright.server.node import Node, running_server, serve_until_stopped
 from tickwright.server.settings import load_settings
+from tickwright.store.board_rules import Leaderboard
 from tickwright.store.documents import Write
 
 __all__ = [
     "GLOBAL",
     "JoinAttempt",
+    "Leaderboard",
+    "Leaderboards",
     "LoginAttempt",
     "PickAttempt",
     "Queue",
@@ -35,6 +39,7 @@ __all__ = [
     "Server",
     "Storage",
     "Ticket",
+    "Wallet",
     "Write",
     "WriteAttempt",
     "match_by_rating",

@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from tickwright.store.board_rules import Leaderboard, add_board, parse_board
 from tickwright.store.key_rules import KeyRule
 from tickwright.transport.endpoint import SCHEMES, is_host, split_url
 from tickwright.transport.public_url import PublicUrl
@@ -158,6 +159,13 @@ def option_limit(value: str) -> str:
     return "".join(value.split())
 
 
+def _distinct_boards(boards: list[Leaderboard]) -> list[Leaderboard]:
+    by_name: dict[str, Leaderboard] = {}
+    for each in boards:
+        add_board(by_name, each)
+    return list(by_name.values())
+
+
 def _secret(value: str) -> str:
     value = value.strip()
     if value and not (len(value) >= _MIN_SECRET_CHARS and value.isascii() and value.isprintable()):
@@ -191,3 +199,8 @@ Words = Annotated[list[str], BeforeValidator(listed)]
 OneOrMore = Annotated[str | list[str], BeforeValidator(_texts), BeforeValidator(_json_list)]
 """Exact text, or a list of it. Unlike `Words`, it is never split, trimmed or made a list."""
 File = Annotated[Path | None, BeforeValidator(as_path)]
+Boards = Annotated[
+    list[Annotated[Leaderboard, BeforeValidator(parse_board)]],
+    BeforeValidator(listed),
+    AfterValidator(_distinct_boards),
+]

@@ -20,6 +20,7 @@ from tickwright.room.text import MAX_CHAT_CHARS, MAX_NAME_CHARS
 from tickwright.server.cores import usable_cores
 from tickwright.server.setting_kinds import (
     Amount,
+    Boards,
     Count,
     File,
     LoginMethod,
@@ -44,6 +45,7 @@ from tickwright.server.setting_kinds import (
     url,
     web_url,
 )
+from tickwright.store.board_rules import MatchFilter
 from tickwright.sync.input_limits import InputLimits
 from tickwright.sync.journal import HASH_EVERY_TICKS
 from tickwright.transport.endpoint import DEFAULT_PORT, is_local
@@ -247,6 +249,10 @@ class Settings(BaseModel):
     """How long a ticket waits before bots fill its match."""
     rated_queues: Words = []
     """A queue whose matches are rated, as game or game/region; by default, every one."""
+    grants_from: Annotated[MatchFilter, Word] = "all"
+    """The matches whose grants are paid: all, not_private or rated."""
+    leaderboards: Boards = []
+    """A leaderboard, as 'wins stat=wins keep=sum period=week'."""
     replay_days: Annotated[Amount, Field(gt=0)] = 30
     """Replays and desync reports are deleted at this age."""
     replay_megabytes: Count = 10_000

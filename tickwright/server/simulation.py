@@ -13,7 +13,7 @@ from tickwright.sim import Frame, Game, Profiler, Setup, SetupError, World
 from tickwright.sim.checks import step_checked
 from tickwright.sync.recorder import Recorder
 from tickwright.sync.replicated_world import ReplicatedWorld
-from tickwright.sync.standings import seat_results
+from tickwright.sync.standings import final_outcome, seat_results
 
 MAX_UNENDED_S = 4 * 3600
 """Of game time: a match with no `ticks` that is not over by then never will be."""
@@ -63,7 +63,7 @@ def simulate(
         if on_tick:
             on_tick(world)
     if recorder:
-        results = seat_results(world.outcome(), members, teams=game.teams)
+        results = seat_results(final_outcome(world), members, teams=game.teams)
         recorder.record_result(wire.MatchResult(epoch=1, ticks=world.tick, seats=results))
         recorder.commit()
         if recorder.failure:

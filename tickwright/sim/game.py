@@ -73,6 +73,10 @@ class Outcome:
     scores: Mapping[int, int] = field(default_factory=dict)
     draw: bool = field(default=False, compare=False)
     """Whether the winners tied rather than won together. With no winners, everyone tied."""
+    stats: Mapping[int, Mapping[str, int]] = field(default_factory=dict)
+    """By seat, named figures for the result, the player's history and leaderboards."""
+    grants: Mapping[int, Mapping[str, int]] = field(default_factory=dict)
+    """By seat, what to add to the player's wallet in each currency. A negative amount takes."""
 
     @classmethod
     def by_score(cls, scores: Mapping[int, int]) -> "Outcome":

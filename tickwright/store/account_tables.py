@@ -6,7 +6,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from tickwright.store.sql_tables import ratings
+from tickwright.store.board_entries import delete_entries, describe_entry
+from tickwright.store.sql_tables import (
+    leaderboard_entries,
+    leaderboard_keys,
+    ratings,
+    wallet_balances,
+    wallet_ledger,
+)
 
 ERASE_ROWS = 200
 """How many of a table's rows one transaction of a deletion removes."""
@@ -26,10 +33,20 @@ class AccountTable:
     """The name of its list in an export, or nothing if it only repeats another table."""
     describe: Callable[[sa.Row[Any]], dict[str, Any]] | None = None
     """A row as an export has it. By default, that is every column but `user_id`."""
-    before_erasing: Callable[[sa.Connection, Sequence[sa.Row[Any]]], None] | None = None
+    before_erasing: Callable[[sa.Connection, Sequence[sa.Row[Any]]], object] | None = None
     """Gets each batch of rows in the transaction that deletes them, to update what counts them."""
 
 
 ACCOUNT_TABLES = [
     AccountTable(table=ratings, order=["game"], section="ratings"),
+    AccountTable(
+        table=leaderboard_entries,
+        order=["board", "period"],
+        section="leaderboards",
+        describe=describe_entry,
+        before_erasing=delete_entries,
+    ),
+    AccountTable(table=leaderboard_keys, order=["board", "key"], section="leaderboard_submissions"),
+    AccountTable(table=wallet_balances, order=["currency"], section="wallet"),
+    AccountTable(table=wallet_ledger, order=["number"], section="ledger"),
 ]

@@ -151,7 +151,10 @@ class Database:
         return await self._submit(work, workload, writes=True)
 
     async def read(self, work: Work[T], workload: Workload = Workload.LOBBY) -> T:
-        """The same for work that writes nothing, which on SQLite runs beside the writer."""
+        """The same for work that writes nothing. All its queries see the data as of one moment.
+
+        On SQLite it runs beside the writer.
+        """
         return await self._submit(work, workload, writes=False)
 
     async def in_batches(self, batch: Work[bool]) -> None:
@@ -323,12 +326,16 @@ class Database:
 
     async def _run(self, transaction: Transaction[T]) -> T:
         reader = None if transaction.writes else self._reader
+        options: dict[str, Any] = {
+            "limit_s": transaction.limit_s,
+            "only_reads": not transaction.writes,
+        }
 
         def run() -> T:
             with (
                 nullcontext() if reader else self._writer_lock,
                 (reader or self._engine).connect() as db,
-                db.execution_options(limit_s=transaction.limit_s).begin(),
+                db.execution_options(**options).begin(),
             ):
                 return transaction(db)
 

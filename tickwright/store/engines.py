@@ -217,8 +217,10 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
     def begin(db: sa.Connection) -> None:
         if not db.get_execution_options().get("outside_transaction"):
             settings = [f"SET LOCAL {name} = {int(_limit_s(db) * 1000)}" for name in limits]
+            only_reads = db.get_execution_options().get("only_reads")
+            opening = "BEGIN ISOLATION LEVEL REPEATABLE READ" if only_reads else "BEGIN"
             # Compiling a query takes longer than running any of ours.
-            db.exec_driver_sql("; ".join(["BEGIN", "SET LOCAL jit = off", *settings]))
+            db.exec_driver_sql("; ".join([opening, "SET LOCAL jit = off", *settings]))
 
     sa.event.listen(engine, "begin", begin)
     sa.event.listen(engine, "handle_error", _reconnect_if_read_only)

@@ -36,8 +36,8 @@ def rate(
     starters: Sequence[wire.Member],
     party_of: Mapping[str, str],
     result: wire.MatchResult,
-) -> None:
-    """Rate those who began the match.
+) -> dict[str, int]:
+    """Rate those who began the match. Returns their new ratings, by user id.
 
     One who gave up their seat counts as beaten. One who disconnected and stayed away shares their
     side's loss but not its gain, since a bot or their allies earned that. Members of one party
@@ -54,7 +54,7 @@ def rate(
     for each in starters:
         teams.setdefault(each.team if teamed else each.seat, []).append(each.user_id)
     if len(teams) < 2:
-        return
+        return {}
     sides = list(teams.values())
 
     def standing(side: list[str]) -> tuple[bool, bool, int]:
@@ -78,6 +78,7 @@ def rate(
 
     parties = [{party_of.get(user, user) for user in side} for side in sides]
     after = rated(ranks)
+    points = {}
     for place, side in enumerate(sides):
         field = {
             n: rank for n, rank in ranks.items() if n == place or not parties[n] & parties[place]
@@ -92,3 +93,5 @@ def rate(
             change = ratings.update().where(ratings.c.user_id == user, ratings.c.game == game)
             played = ratings.c.matches + 1
             db.execute(change.values(mu=rating.mu, sigma=rating.sigma, matches=played))
+            points[user] = round(rating.mu * _POINTS)
+    return points

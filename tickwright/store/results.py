@@ -5,6 +5,7 @@ import json
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from enum import Enum, auto
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -12,10 +13,12 @@ import sqlalchemy as sa
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb.control_pb2 import SavedMatch
 from tickwright.store.accounts import read_login_methods
+from tickwright.store.board_rules import Leaderboard
 from tickwright.store.database import Database
 from tickwright.store.lobby_records import check_term
 from tickwright.store.paging import Index
-from tickwright.store.ratings import rate, read_ratings
+from tickwright.store.ratings import read_ratings
+from tickwright.store.rewards import reward
 from tickwright.store.sql_tables import (
     history,
     matches,
@@ -30,6 +33,7 @@ _IDS_A_QUERY = 5000
 """Each is a parameter, and a statement can have only so many."""
 _MAX_OFFSET = (1 << 31) - 1
 _SEAT_FIELDS = ("seat", "user_id", "name", "score", "won", "team", "bot", "standing")
+_SEAT_FIGURES = ("stats", "grants")
 STANDING_WORDS = {wire.STANDING_WON: "won", wire.STANDING_DREW: "drew", wire.STANDING_LEFT: "left"}
 
 
@@ -59,12 +63,25 @@ def describe(match: wire.PastMatch) -> dict[str, Any]:
         "detail": result.detail,
         "ticks": result.ticks,
         "ended_at_ms": match.ended_at_ms,
+        "origin": wire.Origin.Name(match.origin).removeprefix("ORIGIN_").lower(),
+        "rated": match.rated,
         "seats": [_describe_seat(seat) for seat in result.seats],
     }
 
 
 def _describe_seat(seat: wire.SeatResult) -> dict[str, Any]:
-    return {name: getattr(seat, name) for name in _SEAT_FIELDS} | {"standing": standing_name(seat)}
+    fields = {name: getattr(seat, name) for name in _SEAT_FIELDS}
+    return fields | {"standing": standing_name(seat)} | figures_of(seat)
+
+
+def figures_of(seat: wire.SeatResult) -> dict[str, dict[str, int]]:
+    """A seat's stats and its grants, each in order of name."""
+    return {name: dict(sorted(getattr(seat, name).items())) for name in _SEAT_FIGURES}
+
+
+def _seat_row(seat: wire.SeatResult) -> dict[str, Any]:
+    figures = {name: values or None for name, values in figures_of(seat).items()}
+    return {name: getattr(seat, name) for name in _SEAT_FIELDS} | figures
 
 
 def standing_name(seat: wire.SeatResult) -> str:
@@ -99,10 +116,20 @@ def leavers(starters: Sequence[wire.Member], result: wire.MatchResult) -> list[d
 class Results:
     """Each method raises StoreError while the database cannot be reached."""
 
-    def __init__(self, database: Database, *, announce: bool = False) -> None:
-        """With `announce`, each result also goes into the webhook's outbox."""
+    def __init__(
+        self,
+        database: Database,
+        *,
+        announce: bool = False,
+        boards: Mapping[str, Leaderboard] = MappingProxyType({}),
+    ) -> None:
+        """With `announce`, each result also goes into the webhook's outbox.
+
+        Results feed the leaderboards in `boards`, to which more may be added later.
+        """
         self._database = database
         self._announce = announce
+        self._boards = boards
         self._committing: dict[tuple[str, int], asyncio.Task[Verdict]] = {}
         """By match id and epoch."""
 
@@ -127,7 +154,7 @@ class Results:
         return await self._database.transact(work)
 
     async def commit(self, result: wire.MatchResult) -> Verdict:
-        """Store the owner's result, its ratings and its webhook, in one transaction.
+        """Store the owner's result, its rewards and its webhook, in one transaction.
 
         A worker that tires of waiting offers its result again. That waits for the first offer's
         transaction, since a second would only lengthen the queue that delayed the first.
@@ -142,6 +169,7 @@ class Results:
 
     async def _store(self, result: wire.MatchResult) -> Verdict:
         match_id = result.match_id
+        boards = list(self._boards.values())
 
         def work(db: sa.Connection) -> Verdict:
             owned = matches.select().where(matches.c.id == match_id).with_for_update()
@@ -150,6 +178,7 @@ class Results:
                 return Verdict.STALE
             if db.scalar(sa.select(results.c.epoch).where(results.c.match_id == match_id)):
                 return Verdict.REPEATED
+            start = SavedMatch.FromString(match.start or b"")
             row = {
                 "match_id": match_id,
                 "epoch": result.epoch,
@@ -157,17 +186,16 @@ class Results:
                 "detail": result.detail.replace("\0", ""),  # PostgreSQL's text cannot hold one.
                 "ticks": result.ticks,
                 "ended_at": self._now(),
+                "origin": start.origin,
+                "rated": start.rated,
             }
             db.execute(results.insert(), row)
-            if seats := [{name: getattr(s, name) for name in _SEAT_FIELDS} for s in result.seats]:
+            if seats := [_seat_row(each) for each in result.seats]:
                 db.execute(result_seats.insert().values(match_id=match_id), seats)
-            start = SavedMatch.FromString(match.start or b"")
             for each in (gone := leavers(start.members, result)):
                 db.execute(
                     result_leavers.insert().values(match_id=match_id, user_id=each["user_id"])
                 )
-            if start.rated and result.ending == wire.ENDING_FINISHED:
-                rate(self._database, db, match.game, start.members, start.party_of, result)
             if self._announce:
                 (past,) = read_past(db, [match_id])
                 news = {"format": 1, "type": "match.ended", **describe(past), "leavers": gone}
@@ -175,6 +203,8 @@ class Results:
                 db.execute(
                     outbox.insert().values(match_id=match_id, body=body, attempts=0, due_at_ms=0)
                 )
+            if result.ending == wire.ENDING_FINISHED:
+                reward(self._database, db, start, result, boards)
             return Verdict.STORED
 
         return await self._database.transact(work)
@@ -282,10 +312,15 @@ def _read(db: sa.Connection, match_ids: Sequence[str]) -> list[wire.PastMatch]:
             ticks=row.ticks,
         )
         found[row.match_id] = wire.PastMatch(
-            game=row.game, ended_at_ms=round(ended.timestamp() * 1000), result=result
+            game=row.game,
+            ended_at_ms=round(ended.timestamp() * 1000),
+            result=result,
+            origin=row.origin,
+            rated=row.rated,
         )
     seats = result_seats.select().where(result_seats.c.match_id.in_(found))
     in_order = seats.order_by(result_seats.c.match_id, result_seats.c.seat)
     for seat in db.execute(in_order).mappings():
-        found[seat["match_id"]].result.seats.add(**{name: seat[name] for name in _SEAT_FIELDS})
+        fields = {name: seat[name] for name in (*_SEAT_FIELDS, *_SEAT_FIGURES)}
+        found[seat["match_id"]].result.seats.add(**fields)
     return list(found.values())

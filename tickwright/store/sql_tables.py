@@ -26,6 +26,9 @@ results = sa.Table(
     sa.Column("detail", sa.Text, nullable=False),
     sa.Column("ticks", sa.BigInteger, nullable=False),
     sa.Column("ended_at", sa.DateTime(timezone=True), nullable=False),
+    # A wire.Origin.
+    sa.Column("origin", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("rated", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Index("ix_results_newest", "ended_at", "match_id"),
 )
 
@@ -42,6 +45,9 @@ result_seats = sa.Table(
     sa.Column("bot", sa.Boolean, nullable=False, server_default=sa.false()),
     # A wire.Standing.
     sa.Column("standing", sa.Integer, nullable=False, server_default="0"),
+    # Integers by name, or NULL for none.
+    sa.Column("stats", sa.JSON(none_as_null=True)),
+    sa.Column("grants", sa.JSON(none_as_null=True)),
 )
 
 result_leavers = sa.Table(
@@ -163,6 +169,79 @@ ratings = sa.Table(
     sa.Column("mu", sa.Double, nullable=False),
     sa.Column("sigma", sa.Double, nullable=False),
     sa.Column("matches", sa.Integer, nullable=False),
+)
+
+wallet_balances = sa.Table(
+    "wallet_balances",
+    metadata,
+    sa.Column("user_id", sa.Text, primary_key=True),
+    sa.Column("currency", sa.Text, primary_key=True),
+    sa.Column("balance", sa.BigInteger, nullable=False),
+    sa.CheckConstraint("balance >= 0", name="ck_wallet_balances_not_overdrawn"),
+    sqlite_with_rowid=False,
+)
+
+# Each row is a wire.LedgerEntry.
+wallet_ledger = sa.Table(
+    "wallet_ledger",
+    metadata,
+    sa.Column("user_id", sa.Text, primary_key=True),
+    sa.Column("number", sa.BigInteger, primary_key=True),
+    sa.Column("at_ms", sa.BigInteger, nullable=False),
+    sa.Column("source", sa.Text, nullable=False),
+    sa.Column("key", sa.Text, nullable=False),
+    sa.Column("reason", sa.Text, nullable=False),
+    sa.Column("amounts", sa.JSON, nullable=False),
+    sa.Column("balances", sa.JSON, nullable=False),
+    sa.Index("ix_wallet_ledger_key", "key", "source", "user_id", unique=True),
+)
+
+# It holds for every entry. Only a query that repeats it can use the index of ranks, which
+# PostgreSQL might otherwise search for one user, in a new period that it takes to be empty.
+IS_RANKED = sa.text("tiebreak <> 0")
+
+leaderboard_entries = sa.Table(
+    "leaderboard_entries",
+    metadata,
+    sa.Column("user_id", sa.Text, primary_key=True),
+    sa.Column("board", sa.Text, primary_key=True),
+    # When the period ends, or 0 for all time.
+    sa.Column("period", sa.BigInteger, primary_key=True),
+    sa.Column("score", sa.BigInteger, nullable=False),
+    # When the score was reached. It is negated where higher is better, so that in the direction
+    # from the best score to the worst, the earliest of equal scores always comes first.
+    sa.Column("tiebreak", sa.BigInteger, nullable=False),
+    _partial_index(
+        "ix_leaderboard_entries_ranked",
+        *("board", "period", "score", "tiebreak", "user_id"),
+        where=IS_RANKED.text,
+    ),
+    sqlite_with_rowid=False,
+)
+
+# See rank_counts.py.
+leaderboard_counts = sa.Table(
+    "leaderboard_counts",
+    metadata,
+    sa.Column("board", sa.Text, primary_key=True),
+    sa.Column("period", sa.BigInteger, primary_key=True),
+    sa.Column("level", sa.Integer, primary_key=True),
+    sa.Column("bucket", sa.BigInteger, primary_key=True),
+    sa.Column("stripe", sa.Integer, primary_key=True),
+    sa.Column("entries", sa.Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# The idempotency keys of the values that server code has submitted lately.
+leaderboard_keys = sa.Table(
+    "leaderboard_keys",
+    metadata,
+    sa.Column("user_id", sa.Text, primary_key=True),
+    sa.Column("board", sa.Text, primary_key=True),
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("value", sa.BigInteger, nullable=False),
+    sa.Column("at_ms", sa.BigInteger, nullable=False, index=True),
+    sqlite_with_rowid=False,
 )
 
 outbox = sa.Table(

@@ -23,7 +23,7 @@ from tickwright.sim import (
 from tickwright.sync.journal import TAG_HANDOVER, TAG_HEADER, JournalError, Record
 from tickwright.sync.messages import check_changes, frame_from, setup_from
 from tickwright.sync.replay_source import FileSource, FramesOnDemand, MemorySource, Source
-from tickwright.sync.standings import outcome_so_far
+from tickwright.sync.standings import final_outcome, outcome_so_far
 
 READ_WHOLE_BYTES = 4 << 20
 """A file that is larger is left on disk, and its frames are read as they are needed."""
@@ -200,7 +200,8 @@ class Replay:
                 progress(tick)
             parting_scores |= self._parting_scores(world)
         if self.result and self.result.ending == wire.ENDING_FINISHED:
-            outcome = world.outcome()
+            # A server may withhold all of a match's grants, which its replay does not record.
+            outcome = final_outcome(world, with_grants=any(s.grants for s in self.result.seats))
             for seat in self.result.seats:
                 score = 0
                 if seat.standing == wire.STANDING_LEFT:  # They may have left during a gap.
@@ -208,6 +209,11 @@ class Replay:
                 ours_for_seat = (outcome.scores.get(seat.seat, score), seat.seat in outcome.winners)
                 if not world.over or ours_for_seat != (seat.score, seat.won):
                     return Divergence(world.tick, f"the result differs for seat {seat.seat}")
+                figures = (outcome.stats.get(seat.seat, {}), outcome.grants.get(seat.seat, {}))
+                if figures != (dict(seat.stats), dict(seat.grants)):
+                    return Divergence(
+                        world.tick, f"the stats or grants differ for seat {seat.seat}"
+                    )
         return None
 
     def diff(self, other: "Replay", game: Game) -> Divergence | None:

@@ -1,9 +1,19 @@
 """From the rules' outcome to what a result says of each seat."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 from tickwright.protocol import wire
 from tickwright.sim import Outcome, World
+from tickwright.sim.rewards import checked_figures
+
+
+def final_outcome(world: World, *, with_grants: bool = True) -> Outcome:
+    """The outcome of a match that is over. Raises RulesError for a bad stat or grant."""
+    outcome, seats = world.outcome(), world.setup.seats
+    stats = checked_figures(outcome.stats, "stats", seats)
+    grants = checked_figures(outcome.grants, "grants", seats)
+    return replace(outcome, stats=stats, grants=grants if with_grants else {})
 
 
 def outcome_so_far(world: World) -> Outcome | None:
@@ -40,6 +50,8 @@ def seat_results(
             team=each.team,
             bot=each.bot,
             standing=standings[each.seat],
+            stats=outcome.stats.get(each.seat),
+            grants=outcome.grants.get(each.seat),
         )
         for each in sorted(members, key=lambda each: each.seat)
     ]

@@ -72,7 +72,8 @@ class Subscription:
             events.append(self._number("event", schema.name, fields, place))
         if batch.HasField("result"):
             result = describe(wire.PastMatch(game=self._first.game, result=batch.result))
-            del result["ended_at_ms"]
+            for known_only_to_the_lobby in ("ended_at_ms", "origin", "rated"):
+                del result[known_only_to_the_lobby]
             events.append(self._number("match", "ended", result, batch.next))
             events[-1].tick = batch.result.ticks
         return events

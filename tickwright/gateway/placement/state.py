@@ -214,6 +214,7 @@ class Placement:
             settings=record.settings,
             seed=record.seed,
             rated=record.rated,
+            withholds_grants=record.withholds_grants,
             epoch=self.claimed_epoch,
             members=self.members,
             roster_revision=self.roster_revision,

@@ -146,6 +146,8 @@ def _gateway_options(settings: Settings, admin_token: str) -> GatewayOptions:
             bots_after_s=settings.bots_after_s,
         ),
         rated_queues=frozenset(each.casefold() for each in settings.rated_queues),
+        grants_from=settings.grants_from,
+        leaderboards=tuple(settings.leaderboards),
         capacity_wait_s=settings.capacity_wait_s,
         recovery_wait_s=settings.recovery_wait_s,
         replay_days=settings.replay_days,

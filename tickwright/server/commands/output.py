@@ -56,6 +56,8 @@ def _cell(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, dict):
+        if any(isinstance(each, dict) for each in value.values()):
+            return "\n".join(f"{_cell(key)}: {_cell(each)}" for key, each in value.items())
         value = ", ".join(f"{key}={each}" for key, each in value.items())
     elif isinstance(value, list):
         return ("\n" if value and isinstance(value[0], str) else ", ").join(map(_cell, value))

@@ -30,7 +30,7 @@ RulesFlag = Annotated[
 @app.command()
 def info(file: Path, as_json: JsonFlag = False) -> None:
     """Describe a replay. This needs no game, so it reads any replay."""
-    from tickwright.store.results import standing_name
+    from tickwright.store.results import figures_of, standing_name
     from tickwright.sync.journal import JOURNAL_FORMAT
     from tickwright.sync.messages import options_from
 
@@ -44,6 +44,9 @@ def info(file: Path, as_json: JsonFlag = False) -> None:
             {name: getattr(seat, name) for name in fields} | {"standing": standing_name(seat)}
             for seat in result.seats
         ]
+        if any(seat.stats or seat.grants for seat in result.seats):
+            for player, seat in zip(players, result.seats, strict=True):
+                player |= figures_of(seat)
     summary = {
         "format": JOURNAL_FORMAT,
         "match_id": header.match_id,

@@ -40,6 +40,7 @@ def sim(
         from tickwright.server.simulation import simulate
         from tickwright.sim import Profiler, Setup, SetupError, find_game
         from tickwright.sim.checks import DeterminismError
+        from tickwright.sync.standings import final_outcome
 
         rules = find_game(game)
     options = rules.resolve_options(match_options(option, ticks))
@@ -69,7 +70,7 @@ def sim(
             record.write_bytes(recorded)
         except OSError as error:
             raise typer.BadParameter(f"{record}: {error.strerror}", param_hint="--record") from None
-    ordered, outcome = sorted(tick_ms) or [0.0], world.outcome()
+    ordered, outcome = sorted(tick_ms) or [0.0], final_outcome(world)
     summary: dict[str, Any] = {
         "ok": True,
         "game": rules.name,
@@ -80,6 +81,8 @@ def sim(
         "tick_ms_p99": round(ordered[len(ordered) * 99 // 100], 4),
         "winners": list(outcome.winners),
         "scores": dict(outcome.scores),
+        "stats": outcome.stats,
+        "grants": outcome.grants,
         "counters": dict(rules.counters(world)) if rules.counters else {},
     }
     if profiler:

@@ -1,6 +1,7 @@
 // A player's session with a gateway.
 
 import { Backoff } from "./backoff.js";
+import { Leaderboards, Wallet } from "./economy.js";
 import { Emitter } from "./emitter.js";
 import { TickwrightError } from "./errors.js";
 import { GatewayLink, openFirstSocket } from "./gateway_link.js";
@@ -88,6 +89,8 @@ export class Client extends Emitter {
     });
     this.#link.on("status", (status, error) => this.emit("status", status, error));
     this.#link.on("waiting", (waiting) => this.emit("waiting", waiting));
+    this.wallet = new Wallet(this.#link);
+    this.leaderboards = new Leaderboards(this.#link, () => this.userId);
     this.storage = new Storage(this.#link);
   }
 

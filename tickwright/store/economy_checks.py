@@ -1,0 +1,46 @@
+"""Checks on the arguments of wallets and leaderboards. Each raises INVALID_ARGUMENT."""
+
+import re
+
+from tickwright.protocol import TickwrightError, wire
+
+MAX_AMOUNT = 2**53 - 1
+"""For amounts, balances and scores: the largest integer that JavaScript holds exactly."""
+MAX_KEY_CHARS = 128
+MAX_REASON_CHARS = 200
+USUAL_PAGE = 20
+MAX_PAGE = 100
+NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
+"""Of a currency, a stat or a leaderboard."""
+NAME_RULE = "up to 32 of a-z, 0-9 and _, beginning with a letter"
+
+_MAX_ID_CHARS = 64
+
+
+def invalid(field: str, wanted: str, given: object) -> TickwrightError:
+    """The error for a field that has an unusable value."""
+    return TickwrightError(
+        wire.INVALID_ARGUMENT, f"{field}: it should be {wanted}, not {given!r:.60}"
+    )
+
+
+def check_integer(
+    value: object, field: str, low: int = -MAX_AMOUNT, high: int = MAX_AMOUNT
+) -> None:
+    if isinstance(value, bool) or not isinstance(value, int) or not low <= value <= high:
+        raise invalid(field, f"an integer from {low} to {high}", value)
+
+
+def check_text(value: object, field: str, shortest: int, longest: int) -> None:
+    if not (isinstance(value, str) and shortest <= len(value) <= longest and value.isprintable()):
+        raise invalid(field, f"{shortest} to {longest} printable characters", value)
+
+
+def check_user_id(value: object, field: str = "user_id") -> None:
+    check_text(value, field, 1, _MAX_ID_CHARS)
+
+
+def page_size(limit: int) -> int:
+    """How many rows a page has, given the limit that was asked for."""
+    check_integer(limit, "limit", 0, MAX_PAGE)
+    return limit or USUAL_PAGE
