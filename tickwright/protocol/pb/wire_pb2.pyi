@@ -1428,16 +1428,68 @@ class TableSchema(_message.Message):
     def __init__(self, name: _Optional[str] = ..., columns: _Optional[_Iterable[_Union[ColumnSchema, _Mapping]]] = ..., limit: _Optional[int] = ..., owner: _Optional[str] = ..., team: _Optional[str] = ..., position: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Schema(_message.Message):
-    __slots__ = ("tables", "events", "input", "commands")
+    __slots__ = ("tables", "events", "input", "commands", "predictor")
     TABLES_FIELD_NUMBER: _ClassVar[int]
     EVENTS_FIELD_NUMBER: _ClassVar[int]
     INPUT_FIELD_NUMBER: _ClassVar[int]
     COMMANDS_FIELD_NUMBER: _ClassVar[int]
+    PREDICTOR_FIELD_NUMBER: _ClassVar[int]
     tables: _containers.RepeatedCompositeFieldContainer[TableSchema]
     events: _containers.RepeatedCompositeFieldContainer[TableSchema]
     input: _containers.RepeatedCompositeFieldContainer[ColumnSchema]
     commands: _containers.RepeatedCompositeFieldContainer[TableSchema]
-    def __init__(self, tables: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., input: _Optional[_Iterable[_Union[ColumnSchema, _Mapping]]] = ..., commands: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ...) -> None: ...
+    predictor: bytes
+    def __init__(self, tables: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., input: _Optional[_Iterable[_Union[ColumnSchema, _Mapping]]] = ..., commands: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., predictor: _Optional[bytes] = ...) -> None: ...
+
+class Program(_message.Message):
+    __slots__ = ("version", "code", "registers", "constants", "arrays", "tables", "columns", "inputs", "options", "files", "lines")
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    REGISTERS_FIELD_NUMBER: _ClassVar[int]
+    CONSTANTS_FIELD_NUMBER: _ClassVar[int]
+    ARRAYS_FIELD_NUMBER: _ClassVar[int]
+    TABLES_FIELD_NUMBER: _ClassVar[int]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    INPUTS_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    LINES_FIELD_NUMBER: _ClassVar[int]
+    version: int
+    code: _containers.RepeatedScalarFieldContainer[int]
+    registers: int
+    constants: _containers.RepeatedScalarFieldContainer[int]
+    arrays: _containers.RepeatedCompositeFieldContainer[ProgramArray]
+    tables: _containers.RepeatedScalarFieldContainer[str]
+    columns: _containers.RepeatedCompositeFieldContainer[ProgramColumn]
+    inputs: _containers.RepeatedScalarFieldContainer[str]
+    options: _containers.RepeatedCompositeFieldContainer[ProgramOption]
+    files: _containers.RepeatedScalarFieldContainer[str]
+    lines: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, version: _Optional[int] = ..., code: _Optional[_Iterable[int]] = ..., registers: _Optional[int] = ..., constants: _Optional[_Iterable[int]] = ..., arrays: _Optional[_Iterable[_Union[ProgramArray, _Mapping]]] = ..., tables: _Optional[_Iterable[str]] = ..., columns: _Optional[_Iterable[_Union[ProgramColumn, _Mapping]]] = ..., inputs: _Optional[_Iterable[str]] = ..., options: _Optional[_Iterable[_Union[ProgramOption, _Mapping]]] = ..., files: _Optional[_Iterable[str]] = ..., lines: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class ProgramArray(_message.Message):
+    __slots__ = ("values",)
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    values: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, values: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class ProgramColumn(_message.Message):
+    __slots__ = ("table", "name", "scratch")
+    TABLE_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SCRATCH_FIELD_NUMBER: _ClassVar[int]
+    table: int
+    name: str
+    scratch: bool
+    def __init__(self, table: _Optional[int] = ..., name: _Optional[str] = ..., scratch: _Optional[bool] = ...) -> None: ...
+
+class ProgramOption(_message.Message):
+    __slots__ = ("name", "choices")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    CHOICES_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    choices: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, name: _Optional[str] = ..., choices: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class SeatChange(_message.Message):
     __slots__ = ("seat", "presence", "team", "pick")

@@ -103,7 +103,11 @@ export const MESSAGES = {
   EnumSchema: [[1, "name", "string", "single"], [2, "members", "EnumMember", "list"]],
   ColumnSchema: [[1, "name", "string", "single"], [2, "fixed", "bool", "single"], [3, "audience", "Audience", "single"], [4, "drop_bits", "uint32", "single"], [5, "smooth", "bool", "single"], [6, "predicted", "bool", "single"], [7, "low", "sint64", "single"], [8, "high", "sint64", "single"], [9, "once", "bool", "single"], [20, "boolean", "bool", "single"], [21, "text_bytes", "uint32", "single"], [22, "text_part", "uint32", "single"], [23, "enumeration", "EnumSchema", "optional"], [24, "default", "sint64", "single"]],
   TableSchema: [[1, "name", "string", "single"], [2, "columns", "ColumnSchema", "list"], [3, "limit", "uint32", "single"], [4, "owner", "string", "single"], [5, "team", "string", "single"], [6, "position", "string", "list"]],
-  Schema: [[1, "tables", "TableSchema", "list"], [2, "events", "TableSchema", "list"], [3, "input", "ColumnSchema", "list"], [25, "commands", "TableSchema", "list"]],
+  Schema: [[1, "tables", "TableSchema", "list"], [2, "events", "TableSchema", "list"], [3, "input", "ColumnSchema", "list"], [25, "commands", "TableSchema", "list"], [70, "predictor", "bytes", "single"]],
+  Program: [[1, "version", "uint32", "single"], [2, "code", "uint32", "list"], [3, "registers", "uint32", "single"], [4, "constants", "sint64", "list"], [5, "arrays", "ProgramArray", "list"], [6, "tables", "string", "list"], [7, "columns", "ProgramColumn", "list"], [8, "inputs", "string", "list"], [9, "options", "ProgramOption", "list"], [10, "files", "string", "list"], [11, "lines", "uint32", "list"]],
+  ProgramArray: [[1, "values", "sint64", "list"]],
+  ProgramColumn: [[1, "table", "uint32", "single"], [2, "name", "string", "single"], [3, "scratch", "bool", "single"]],
+  ProgramOption: [[1, "name", "string", "single"], [2, "choices", "string", "list"]],
   SeatChange: [[1, "seat", "uint32", "single"], [2, "presence", "uint32", "single"], [3, "team", "uint32", "single"], [4, "pick", "uint32", "single"]],
   MatchSetup: [[1, "seats", "uint32", "single"], [2, "roster", "SeatChange", "list"], [3, "seed", "uint64", "single"], [4, "numbers", "sint64", "map"], [5, "choices", "string", "map"]],
   MatchJoined: [[1, "match_id", "string", "single"], [2, "epoch", "uint64", "single"], [3, "seat", "sint32", "single"], [4, "tick_hz", "uint32", "single"], [5, "setup", "MatchSetup", "optional"], [6, "schema", "Schema", "optional"], [7, "content_json", "string", "single"], [8, "last_input", "uint32", "single"], [9, "resume_ticket", "string", "single"], [10, "game", "string", "single"], [11, "members", "Member", "list"], [12, "replay_ticks", "uint32", "single"], [13, "mode", "Mode", "single"], [14, "occupants", "Occupant", "list"], [15, "team_names", "string", "list"], [25, "last_command", "uint32", "single"]],
@@ -225,7 +229,11 @@ export const MESSAGES = {
 /** @typedef {{name: string, members: Array<EnumMember>}} EnumSchema */
 /** @typedef {{name: string, fixed: boolean, audience: string, drop_bits: number, smooth: boolean, predicted: boolean, low: number | bigint, high: number | bigint, once: boolean, boolean: boolean, text_bytes: number, text_part: number, enumeration?: EnumSchema, default: number | bigint}} ColumnSchema */
 /** @typedef {{name: string, columns: Array<ColumnSchema>, limit: number, owner: string, team: string, position: Array<string>}} TableSchema */
-/** @typedef {{tables: Array<TableSchema>, events: Array<TableSchema>, input: Array<ColumnSchema>, commands: Array<TableSchema>}} Schema */
+/** @typedef {{tables: Array<TableSchema>, events: Array<TableSchema>, input: Array<ColumnSchema>, commands: Array<TableSchema>, predictor: Uint8Array}} Schema */
+/** @typedef {{version: number, code: Array<number>, registers: number, constants: Array<number | bigint>, arrays: Array<ProgramArray>, tables: Array<string>, columns: Array<ProgramColumn>, inputs: Array<string>, options: Array<ProgramOption>, files: Array<string>, lines: Array<number>}} Program */
+/** @typedef {{values: Array<number | bigint>}} ProgramArray */
+/** @typedef {{table: number, name: string, scratch: boolean}} ProgramColumn */
+/** @typedef {{name: string, choices: Array<string>}} ProgramOption */
 /** @typedef {{seat: number, presence: number, team: number, pick: number}} SeatChange */
 /** @typedef {{seats: number, roster: Array<SeatChange>, seed: number | bigint, numbers: Record<string, number | bigint>, choices: Record<string, string>}} MatchSetup */
 /** @typedef {{match_id: string, epoch: number | bigint, seat: number, tick_hz: number, setup?: MatchSetup, schema?: Schema, content_json: string, last_input: number, resume_ticket: string, game: string, members: Array<Member>, replay_ticks: number, mode: string, occupants: Array<Occupant>, team_names: Array<string>, last_command: number}} MatchJoined */
