@@ -13,7 +13,7 @@ from benchmarks import large_database as data
 from tests.support.services import PgBouncer, running
 from tickwright.cluster.errors import StoreError
 from tickwright.protocol import wire
-from tickwright.protocol.pb.control_pb2 import SavedMatch
+from tickwright.protocol.pb.control_pb2 import ExternalEvent, FetchInjections, Saved, SavedMatch
 from tickwright.store import accounts as accounts_module
 from tickwright.store import leaderboards as leaderboards_module
 from tickwright.store import paging, replay_index
@@ -22,6 +22,7 @@ from tickwright.store.accounts import Accounts, Credential
 from tickwright.store.board_rules import Leaderboard
 from tickwright.store.database import Database
 from tickwright.store.engines import make_engines
+from tickwright.store.injections import Injections
 from tickwright.store.leaderboards import LeaderboardStore
 from tickwright.store.lobby_records import LobbyRecords
 from tickwright.store.outbox import Outbox
@@ -44,6 +45,7 @@ STORES = (
     ResultLists,
     Outbox,
     LobbyRecords,
+    Injections,
     ReplayIndex,
 )
 # The veteran's history, of 2,000 matches, is the least that a careless query could go through.
@@ -127,6 +129,7 @@ async def use_accounts(database):
     assert await accounts.create("Zed", password) is None
     assert await accounts.find(password)
     assert await accounts.visit_many([user.id])
+    assert await accounts.names([user.id, "nobody"]) == {user.id: "Zed"}
     await accounts.rename(user.id, "Zoë")
     assert await accounts.link(user.id, Credential("device", "d"))
     assert await accounts.login_methods(user.id) == ["device", "password"]
@@ -183,6 +186,24 @@ async def use_lobby_records(database):
     assert (await records.latest_term(), live) == (term, ["live"])
     assert len(await records.page(max(first_page), 5)) == 5
     assert len((await records.live_matches(live))[0]) == 1
+    await records.save(term, {"opening/k": Saved(opening={"code": "ABC"}).SerializeToString()})
+    await records.forget_old_openings()
+    assert (await records.opening("k")).code == "ABC"
+    assert await records.opening("u1") is None
+    await use_injections(Injections(database), term)
+
+
+async def use_injections(injections, term):
+    event = ExternalEvent(type="Granted", cells=[1])
+    added = await injections.add(term, "live", "new", wire.TableSchema(), event)
+    last = added.injection.sequence
+    assert last > 1000
+    assert await injections.backlogs() == {"live": (last, last)}
+    asked = FetchInjections(match_id="live", epoch=1)
+    asked.applied.first = asked.applied.last = asked.applied.tick = last - 1
+    assert await injections.fetch(asked) == [event]
+    await injections.forget_old()
+    assert await injections.find("live", "new") == added
 
 
 async def use_replay_index(database):
@@ -228,6 +249,14 @@ async def test_no_transaction_reads_more_than_a_few_rows_of_a_large_database(whe
         "ANALYZE wallet_ledger, leaderboard_keys, outbox, lobby_records, archive"
         if database.is_postgres
         else "SELECT 1",
+    )
+    numbered = "SELECT match_id, row_number() OVER () AS n FROM results LIMIT 3000"
+    execute(
+        where,
+        f"INSERT INTO injections SELECT 'live', n, match_id, '', '', 5, {1 << 50} "
+        f"FROM ({numbered}) AS each",
+        f"INSERT INTO room_openings SELECT match_id, '', {1 << 50} {some}",
+        "ANALYZE injections, room_openings" if database.is_postgres else "SELECT 1",
     )
     deep = PageRequest(5, offset=SIZE * 9 // 10)
     cursors = [(await AccountLists(database).everyone([], deep)).next]

@@ -113,6 +113,8 @@ def resumed_match(
         recorder.note(HandoverState(epoch=start.epoch))
     past = Past(dict(handover.last_ticks), handover.speed or 1, handover.paused, result)
     seats = Seats(live.replicated, handover, limits.inputs)
+    if seats.external and seats.external.applied != handover.injected:
+        recorder.note(HandoverState(injected=seats.external.applied))
     match = Match(start, limits, *broadcasts, seats, journal, now, past)
     match.flush(now)
     return match

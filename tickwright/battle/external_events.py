@@ -1,19 +1,14 @@
 """External events that wait for their frame: the next one, or the one in which a seat joins."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.pb.control_pb2 import ExternalEvent
+from tickwright.protocol.pb.journal_pb2 import HandoverState, InjectedBatch
 from tickwright.sim import Game, SetupError
 from tickwright.sim.frame_checks import checked_events
 from tickwright.sim.seats import FrameRow
-
-MAX_WAITING_EVENTS = 4096
-
-
-class _Addition(NamedTuple):
-    rows: tuple[FrameRow, ...]
-    on_taken: Callable[[int], None] | None
 
 
 class _Loadout(NamedTuple):
@@ -22,50 +17,72 @@ class _Loadout(NamedTuple):
 
 
 class ExternalEvents:
-    """Nothing here is journalled until a frame takes it, so it does not move with its match."""
+    """Nothing here is journalled until a frame takes it. The lobby gives a new owner the rest.
 
-    def __init__(self, game: Game) -> None:
+    Each method that is given events raises INVALID_ARGUMENT if one does not fit the game.
+    """
+
+    def __init__(self, game: Game, handover: HandoverState, tick: int) -> None:
+        """`handover` and `tick` are as the journal leaves them."""
+        self.may_be_behind = handover.HasField("epoch")
+        """It has resumed, perhaps without ticks that had injected events, and has yet to fetch."""
+        self.applied = InjectedBatch()
+        """The latest batch of injected events that the rules have run to the end of its tick."""
+        self.applied.CopyFrom(handover.injected)
+        if self.applied.tick > tick:  # The journal was cut between this record and its frame.
+            self.applied.last = self.applied.first - 1
         self._game = game
-        self._additions: list[_Addition] = []
+        self._places = {kind.__table__.name: n for n, kind in enumerate(game.external_events)}
+        self._start_rows: tuple[FrameRow, ...] = ()
         self._loadouts: dict[int, _Loadout] = {}
         """By seat."""
+        self._batch: tuple[FrameRow, ...] = ()
 
-    def add(self, rows: Iterable[FrameRow], on_taken: Callable[[int], None] | None = None) -> None:
-        """Put rows into the next frame. `on_taken` is given its tick, before it is journalled.
+    @property
+    def has_batch_waiting(self) -> bool:
+        return bool(self._batch)
 
-        Raises INVALID_ARGUMENT if a row does not fit the game, and RATE_LIMITED if too many would
-        be waiting. Then none is added.
+    def add_at_start(self, events: Sequence[ExternalEvent]) -> None:
+        """Put events first in the next frame, which must be the match's first."""
+        self._start_rows = self._rows(events)
+
+    def add_on_join(self, member: wire.Member, events: Sequence[ExternalEvent]) -> None:
+        """Put events into the frame in which a member enters the world: tick 1, at the start.
+
+        They replace any that wait for that seat.
         """
-        checked = self._checked(rows)
-        if len(checked) + sum(len(each.rows) for each in self._additions) > MAX_WAITING_EVENTS:
-            why = f"at most {MAX_WAITING_EVENTS} external events can wait for a tick"
-            raise TickwrightError(wire.RATE_LIMITED, why)
-        self._additions.append(_Addition(checked, on_taken))
+        self._loadouts[member.seat] = _Loadout(member.user_id, self._rows(events))
 
-    def add_on_join(self, member: wire.Member, rows: Iterable[FrameRow]) -> None:
-        """Put rows into the frame in which a member enters the world, which is tick 1 at the start.
+    def inject(self, events: Sequence[ExternalEvent]) -> None:
+        """Put into the next frame the injected events, if any, that follow `applied`."""
+        assert not self._batch, "a match has one batch at a time"
+        self._batch = self._rows(events)
+        self.may_be_behind = False
 
-        They replace any that wait for that seat, and are never used if that frame has passed. So a
-        caller may repeat this freely. Raises INVALID_ARGUMENT if a row does not fit the game.
+    def take(self, joiners: Sequence[wire.Member]) -> tuple[FrameRow, ...]:
+        """The rows for the next frame, in which `joiners` enter the world.
+
+        Injected events come last, so that they find every seat with its loadout.
         """
-        self._loadouts[member.seat] = _Loadout(member.user_id, self._checked(rows))
-
-    def take(self, tick: int, joiners: Sequence[wire.Member]) -> tuple[FrameRow, ...]:
-        """The rows for the frame of this tick, in which `joiners` enter the world."""
-        rows: list[FrameRow] = []
-        additions = self._additions
-        self._additions = []
-        for addition in additions:
-            rows += addition.rows
-            if addition.on_taken:
-                addition.on_taken(tick)
+        rows = self._start_rows
+        self._start_rows = ()
         for member in joiners:
             loadout = self._loadouts.pop(member.seat, None)
             if loadout and loadout.user_id == member.user_id:
                 rows += loadout.rows
-        return tuple(rows)
+        return rows + self._batch
 
-    def _checked(self, rows: Iterable[FrameRow]) -> tuple[FrameRow, ...]:
+    def on_stepped(self, tick: int) -> HandoverState | None:
+        """The rules have run that frame. Returns what to journal before it, if anything."""
+        if not self._batch:
+            return None
+        earlier = self.applied.last
+        self.applied = InjectedBatch(first=earlier + 1, last=earlier + len(self._batch), tick=tick)
+        self._batch = ()
+        return HandoverState(injected=self.applied)
+
+    def _rows(self, events: Sequence[ExternalEvent]) -> tuple[FrameRow, ...]:
+        rows = [(self._places.get(each.type, -1), *each.cells) for each in events]
         try:
             return checked_events(self._game, rows)
         except SetupError as error:

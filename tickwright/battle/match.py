@@ -113,6 +113,9 @@ class Match:
         self._attended_at = now
         self._after_publish: list[Callable[[], None]] = []
         self.follow(start.roster_revision, start.members)
+        seats.add_loadouts(start.loadouts)
+        if seats.external is not None and self.world.tick == 0:
+            seats.external.add_at_start(start.start_events)
         self._enter(Phase.PAUSED if past.paused else Phase.GATHERING, past.speed, now)
         if past.result:
             self.phase = Phase.ENDING
@@ -241,6 +244,8 @@ class Match:
             schedule.count_tick()
             if self.seats.commands is not None:
                 self._answer_commands()
+            if self.seats.external is not None:
+                self._note_injected()
             journal.add_tick(frame)
             if (change := self.seats.take_handover_change()) is not None:
                 journal.recorder.note(change)
@@ -256,6 +261,11 @@ class Match:
         if logs is not None:
             self.journal.recorder.note(logs)
 
+    def _note_injected(self) -> None:
+        """Journal a batch before its frame, so that no journal has its events but not its end."""
+        if (change := self.seats.external.on_stepped(self.world.tick)) is not None:
+            self.journal.recorder.note(change)
+
     def _wait(self, now: float) -> None:
         """While gathering or paused, decide whether to play on."""
         if self.world.over:
@@ -267,6 +277,8 @@ class Match:
         all_here = False
         if self.phase is Phase.GATHERING:
             all_here = all(each.subscriber for each in self.seats.expected())
+            if self.seats.external is not None and self.seats.external.may_be_behind:
+                all_here = False
             if self._inherited and any(each.subscriber for each in self.seats.humans()):
                 self._wait_until = min(self._wait_until, now + REGROUP_S)
         if (all_here or now >= self._wait_until) and now >= self._gather_until:

@@ -4,13 +4,14 @@ This module is compiled, and seats.pxd declares its classes' attributes.
 """
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from tickwright.battle.command_queue import CommandQueue
 from tickwright.battle.external_events import ExternalEvents
 from tickwright.battle.seat import Player, Seat, close_frame
 from tickwright.protocol import wire
+from tickwright.protocol.pb.control_pb2 import Loadout
 from tickwright.protocol.pb.journal_pb2 import CommandLog, HandoverState
 from tickwright.sim import Frame, Outcome, Presence, SeatChange
 from tickwright.sim.engine_tables import max_lag_ticks
@@ -54,7 +55,7 @@ class Seats:
         """Who took each seat and when, oldest first."""
         for since, index in sorted((handover.joined_at.get(n, 0), n) for n in handover.members):
             self.occupants.append(wire.Occupant(since_tick=since, member=handover.members[index]))
-        self.external = ExternalEvents(game) if game.external_events else None
+        self.external = ExternalEvents(game, handover, world.tick) if game.external_events else None
         schemas = replicated.schema.commands
         self.commands = CommandQueue(schemas, world.tick) if schemas else None
         self._replicated = replicated
@@ -97,6 +98,16 @@ class Seats:
         self._list_bots()
         return gone
 
+    def add_loadouts(self, loadouts: Mapping[int, Loadout]) -> None:
+        """Keep these, by seat, for those of the players who have yet to have their first tick."""
+        if self.external is None:
+            return
+        has_ticked = self._replicated.world.tick > 0
+        for index, loadout in loadouts.items():
+            player = self._seats[index].player
+            if player and not (has_ticked and self.in_world(player)):
+                self.external.add_on_join(player.member, loadout.events)
+
     def frame(self, tick: int) -> Frame:
         """Close the frame for a tick with whatever has arrived. Bots think first."""
         if self._bots:
@@ -104,7 +115,7 @@ class Seats:
         grace_ticks = self._grace_ticks
         frame = close_frame(self._seats, tick, grace_ticks, self._report_change, self._note_once)
         if self.external is not None:
-            frame = frame._replace(events=self.external.take(tick, self._joiners(frame, tick)))
+            frame = frame._replace(events=self.external.take(self._joiners(frame, tick)))
         if self.commands is not None:
             commands = self.commands.take(self.in_world)
             for bot in self._bots:

@@ -18,6 +18,7 @@ from tickwright.battle.capacity import Capacity
 from tickwright.battle.channel.calls import ChannelCalls
 from tickwright.battle.departures import Departures
 from tickwright.battle.desyncs import Desyncs
+from tickwright.battle.injections import InjectionFetcher
 from tickwright.battle.intake import Intake
 from tickwright.battle.limits import MatchLimits
 from tickwright.battle.match import Match, Phase
@@ -110,6 +111,7 @@ class Worker:
         self._tasks = Background()
         self._arrivals = Arrivals(self._tasks, limits.max_matches)
         self._departures = Departures(self._ticker)
+        self._injections = InjectionFetcher(bus, self._tasks)
         self.desyncs = Desyncs(bus, self._tasks)
         self._drained_by: float | None = None
         self._stop: Stop | None = None
@@ -158,6 +160,7 @@ class Worker:
                 control.DropMatch: self._on_drop,
                 control.Roster: self._on_roster,
                 control.SteerMatch: self._steer,
+                control.InjectionsWaiting: self._on_injections_waiting,
                 control.ChannelCall: self._channel.on_call,
                 control.Drain: lambda *_: self.drain(),
             }
@@ -270,6 +273,8 @@ class Worker:
             self._drop(earlier)
         self.matches[match.id], self._unreported[match] = match, None
         self._capacity.add(match, start, setup_s)
+        if match.seats.external and match.seats.external.may_be_behind:
+            self._injections.fetch(match)
         news = "match resumed" if start.begun else "match started"
         match.log.info(news, game=game.name, epoch=match.epoch, tick=match.world.tick)
         return match
@@ -295,6 +300,10 @@ class Worker:
         match = self._running(roster.match_id)
         if roster.revision > match.roster_revision:
             match.follow(roster.revision, roster.members)
+            match.seats.add_loadouts(roster.loadouts)
+
+    def _on_injections_waiting(self, news: control.InjectionsWaiting, _: str) -> None:
+        self._injections.fetch(self.matches.get(news.match_id))
 
     def _steer(self, order: control.SteerMatch, _: str) -> None:
         match = self._running(order.match_id)
@@ -339,6 +348,7 @@ class Worker:
         while match in self._unreported:
             await self._journalled(match)
             try:
+                await self._injections.store_last_tick(match)
                 await self.bus.call(self.bus.lobby, result, with_progress=True)
             except TickwrightError as error:
                 if error.code == wire.MATCH_MOVED and match in self._unreported:

@@ -1,11 +1,14 @@
 """What one part of the lobby tells the others. `Lobby._route` says who hears each event."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from tickwright.gateway.placement.orders import RoomNews
+from tickwright.gateway.room_spec import RoomSpec
 from tickwright.protocol import wire
 from tickwright.protocol.pb import control_pb2 as control
+from tickwright.room.matchmaking import Ticket
+from tickwright.room.room import Member
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,26 @@ class PresenceChanged:
 
     user_id: str
     online: bool
+
+
+@dataclass(frozen=True)
+class RoomChanged:
+    """A room has changed or closed, or a reserved one has been restored."""
+
+    room_id: str
+    moved: Sequence[str] = ()
+    """The ids of the users who entered or left in that change."""
+
+
+@dataclass(frozen=True)
+class MatchCalledOff:
+    """A matchmade room has closed, because the seat hook refused too many of its players."""
+
+    spec: RoomSpec
+    tickets: Sequence[Ticket]
+    """Those that it was made of."""
+    members: Sequence[Member]
+    """The players who were not refused."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +62,14 @@ class TermEnded:
     """The lobby cannot go on: the database has begun a later term, or one of its loops failed."""
 
 
-Event = PresenceChanged | RoomNews | MatchEnded | ResultStored | TermEnded
+Event = (
+    PresenceChanged
+    | RoomChanged
+    | MatchCalledOff
+    | RoomNews
+    | MatchEnded
+    | ResultStored
+    | TermEnded
+)
 Emit = Callable[[Event], None]
 """Delivers an event. Everyone who hears it has acted by the time that this returns."""

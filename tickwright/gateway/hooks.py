@@ -85,6 +85,30 @@ class WriteAttempt:
     """What is stored now. If that changes before the write is made, the write is refused."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class SeatAttempt:
+    """A player or a bot who is about to take a seat in a match."""
+
+    user_id: str
+    """A bot's names no account."""
+    name: str
+    index: int
+    """The seat's number, as the rules know it."""
+    team: int
+    pick: str
+    """Its name, or nothing in a game with no picks."""
+    bot: bool
+    late: bool
+    """The match has already begun."""
+    game: str
+    mode: str
+    options: Mapping[str, str]
+    room_id: str
+    match_id: str
+    label: str
+    """What `open_room` was given, if that opened the room."""
+
+
 class Hooks:
     """The hooks of each kind (login, join, pick and result), and the matching function."""
 
@@ -117,14 +141,19 @@ class Hooks:
         """The kinds of hook to consult before a player writes this key."""
         return [kind for kind, rule in self._write_kinds.items() if rule.covers(key)]
 
-    async def consult(self, kind: str, attempt: object) -> None:
-        """Ask each hook of a kind. Raises REFUSED if one refuses, or UNAVAILABLE if one fails."""
+    def has(self, kind: str) -> bool:
+        return kind in self._hooks
+
+    async def consult(self, kind: str, attempt: object) -> list[Any]:
+        """Ask each hook of a kind, and return their answers.
+
+        Raises REFUSED if one refuses, or UNAVAILABLE if one fails.
+        """
         if kind not in self._hooks:
-            return
+            return []
         try:
             async with self._turn_at_thread(kind), asyncio.timeout(self.timeout_s):
-                for hook in self._hooks[kind]:
-                    await self.run(kind, hook, attempt)
+                return [await self.run(kind, hook, attempt) for hook in self._hooks[kind]]
         except Refusal as refusal:
             raise TickwrightError(wire.REFUSED, str(refusal) or f"the {kind} was refused") from None
         except Exception as error:

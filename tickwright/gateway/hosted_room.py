@@ -1,14 +1,18 @@
 """A room in the lobby: tells members of each change, keeps its timer, and starts its matches."""
 
 import asyncio
+import json
 import secrets
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, Protocol
 
 from tickwright.cluster.background import Background
+from tickwright.gateway.external_events import pack_all
+from tickwright.gateway.hooks import SeatAttempt
+from tickwright.gateway.loadouts import Answer, LateLoadouts, ask_for_loadout, ask_for_loadouts
 from tickwright.gateway.messages import (
     member_from,
     member_message,
@@ -19,6 +23,7 @@ from tickwright.gateway.pacing import ROOM_UNITS, PacedQueue
 from tickwright.gateway.placement.runner import PlacementRunner
 from tickwright.gateway.placement.state import Placement
 from tickwright.gateway.presence import Presence
+from tickwright.gateway.reservations import HostedReservation
 from tickwright.gateway.room_feed import RoomFeed
 from tickwright.gateway.room_spec import GameBuild, RoomSpec
 from tickwright.gateway.services import Services
@@ -26,6 +31,7 @@ from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.protocol.tickets import SPECTATOR
 from tickwright.room.errors import RoomError
+from tickwright.room.matchmaking import Ticket
 from tickwright.room.room import Member, Phase, Room, Snapshot
 from tickwright.store.board_rules import admits
 
@@ -47,7 +53,9 @@ class RoomRegistry(Protocol):
     def released(self, user_id: str) -> None: ...
     def launched(self, hosted: "HostedRoom", match_id: str) -> None: ...
     def cancelled(self, match_id: str) -> None: ...
-    def relist(self, hosted: "HostedRoom", moved: Iterable[str]) -> None: ...
+    def relist(self, hosted: "HostedRoom", moved: Sequence[str]) -> None: ...
+    def called_off(self, hosted: "HostedRoom", members: Sequence[Member]) -> None: ...
+    async def save(self, hosted: "HostedRoom") -> None: ...
 
 
 class HostedRoom:
@@ -67,6 +75,7 @@ class HostedRoom:
         created_at_ms: int,
         last_result: wire.MatchResult | None = None,
         placement: Placement | None = None,
+        reservation: HostedReservation | None = None,
     ) -> None:
         self.id = room_id
         self.code = code
@@ -75,6 +84,10 @@ class HostedRoom:
         self.settings = settings_message(room.game.name, room.settings)
         self.placement = placement
         """The match that it is starting or playing."""
+        self.match_id = ""
+        """That of its latest match."""
+        self.reservation = reservation
+        """Set if the server's own code opened it."""
         self.lock = lock
         """The digest of its password, if it has one."""
         self.region = region
@@ -82,6 +95,8 @@ class HostedRoom:
         """The mean of those whom matchmaking first put here."""
         self.party_of: dict[str, str] = {}
         """By user id, the party that each of those queued with."""
+        self.queue_tickets: Sequence[Ticket] = ()
+        """Their places in the queue, in case they have to go back. These are not saved."""
         self.leavers: deque[str] = deque(maxlen=_LEAVERS_KEPT)
         self.created_at_ms = created_at_ms
         self._registry = registry
@@ -89,6 +104,11 @@ class HostedRoom:
         self._last_result = last_result
         self._seating: set[str] = set()
         """Late joiners whose seat the match's worker has yet to confirm."""
+        self._late = LateLoadouts()
+        self._loading_seats: asyncio.Task[None] | None = None
+        """While the room is starting and has no match yet, what asks the seat hook."""
+        self._refusal_codes: dict[str, wire.ErrorCode] = {}
+        """By user id, for those whose seats have been refused and who are about to be told."""
         self._chat: dict[str, deque[wire.Chat]] = {}
         """By user id, the latest lines that were said while each member was in the room."""
         self._feed = RoomFeed(room.revision, self._fields(), room.members.values())
@@ -118,7 +138,14 @@ class HostedRoom:
             lobbies_since=max(registry.term - saved.term, 1),
         )
         build, timeouts = GameBuild.of(saved.manifest), registry.services.options.timeouts
-        room = Room.restore(build.limits, settings_from(state.settings), timeouts, snapshot, now)
+        settings, reservation = settings_from(state.settings), None
+        if saved.HasField("reservation"):
+            now_ms = registry.services.database.now_ms()
+            reservation = HostedReservation.restore(
+                saved, build.limits, settings, timeouts, now, now_ms
+            )
+        room = reservation.room if reservation else Room(build.limits, settings, timeouts)
+        room.carry_on(snapshot, now)
         self = cls(
             registry,
             room,
@@ -131,12 +158,17 @@ class HostedRoom:
             created_at_ms=saved.created_at_ms,
             last_result=state.last_result if state.HasField("last_result") else None,
             placement=registry.placements.live.get(saved.match_id),
+            reservation=reservation,
         )
+        self.match_id = saved.match_id
         self.party_of = dict(saved.party_of)
         if self.placement:
             if room.phase is Phase.STARTING:  # It may have begun since that was saved.
                 room.battle_started()
+            self._late = LateLoadouts(saved.loadouts, saved.awaiting_loadout)
             self._tell_roster()
+            for user_id in saved.awaiting_loadout:
+                self.admit(room.members[user_id])
         elif room.phase is Phase.IN_BATTLE or saved.match_id in results:
             self._end_battle(results.get(saved.match_id))
         return self
@@ -161,6 +193,9 @@ class HostedRoom:
             kicked=self.room.kicked,
             party_of=self.party_of,
             term=self._registry.term,
+            loadouts=self._late.loadouts,
+            awaiting_loadout=sorted(self._late.awaited),
+            reservation=self.reservation.saved() if self.reservation else None,
         )
         return control.Saved(room=record)
 
@@ -192,6 +227,7 @@ class HostedRoom:
             "members": [member.name for member in room.members.values()],
             "matchmade": room.matchmade,
             "match": self.placement.id if self.placement else "",
+            "key": self.reservation.order.key if self.reservation else "",
         }
 
     def check_password(self, password: str) -> None:
@@ -230,10 +266,16 @@ class HostedRoom:
                 self.build = build
                 self.settings = settings_message(build.limits.name, self.room.settings)
 
+    def follow_newest_build(self) -> None:
+        if newest := self._registry.placements.fleet.games().get(self.manifest.name):
+            self.follow_build(GameBuild.of(newest))
+
     def admit(self, member: Member) -> None:
         """Give someone who joined during a battle their seat in it."""
         if self.placement:
             self._seating.add(member.user_id)
+            if self._registry.services.hooks.has("seat"):
+                self._late.expect(member.user_id)
             self._tell_roster()
             self._registry.tasks.spawn(self._seat_late(self.placement, member))
 
@@ -273,12 +315,13 @@ class HostedRoom:
 
     def on_match_failed(self, why: str) -> None:
         self.placement = None
-        self.room.abort_start(f"the match could not start: {why}")
+        self.room.fail_start(why)
         self.settle()
 
     def _end_battle(self, result: wire.MatchResult | None) -> None:
         self.placement, self._last_result = None, result
         self._seating.clear()
+        self._late = LateLoadouts()
         if self.room.phase is Phase.STARTING:
             self.room.battle_started()
         self.room.battle_ended(self._loop.time())
@@ -300,6 +343,7 @@ class HostedRoom:
             "matchmade": room.matchmade,
             "has_password": bool(self.lock),
             "rated": bool(placement and placement.record.rated),
+            "reservation": self.reservation.message() if self.reservation else None,
         }
 
     def _push(self, change: wire.RoomChange, joiners: set[str]) -> None:
@@ -318,12 +362,12 @@ class HostedRoom:
         if take_whole:
             presence.push(take_whole, encode(self.state()))
 
-    def _members(self) -> list[wire.Member]:
-        return [member_message(member) for member in self.room.members.values()]
-
     def _tell_roster(self) -> None:
         if self.placement:
-            self._registry.placements.set_roster(self.placement, self._members())
+            members = self._late.on_roster(self.room.members.values())
+            self._registry.placements.set_roster(
+                self.placement, list(map(member_message, members)), self._late.by_seat(members)
+            )
 
     def _push_tickets(self) -> None:
         for user_id in self.room.members:
@@ -338,6 +382,8 @@ class HostedRoom:
             self.stop_timer()
             self._timer = self._loop.call_later(max(wait_s, 1), self._on_timer, deadline)
             return
+        if self.reservation:  # It may be about to start, after a long wait with no request.
+            self.follow_newest_build()
         self.room.expire(max(deadline, self._loop.time()))  # A timer may fire a little early.
         self.settle()
 
@@ -349,7 +395,9 @@ class HostedRoom:
             self.leavers.append(member.user_id)
             self._chat.pop(member.user_id, None)
             self._seating.discard(member.user_id)
-            left = wire.RoomLeft(room_id=self.id, reason=reason)
+            self._late.forget(member.user_id)
+            code = self._refusal_codes.pop(member.user_id, None)
+            left = wire.RoomLeft(room_id=self.id, reason=reason, code=code)
             self._registry.presence.push([member.user_id], encode(left))
         if departures:
             self._tell_roster()
@@ -358,35 +406,104 @@ class HostedRoom:
     def _launch_or_cancel(self) -> None:
         """Have a match that has not begun for exactly as long as the room is starting."""
         registry, is_starting = self._registry, self.room.phase is Phase.STARTING
-        if self.placement is None:
-            if is_starting:
-                self.placement = registry.placements.launch(self._new_match())
-                registry.launched(self, self.placement.id)
+        if self._loading_seats:
+            if not is_starting:
+                self._loading_seats.cancel()
+                self._loading_seats = None
+        elif self.placement is None:
+            if is_starting and (self.reservation or registry.services.hooks.has("seat")):
+                self._loading_seats = registry.tasks.spawn(self._load_seats_and_launch())
+            elif is_starting:
+                self._launch(self._new_match(_new_match_id()))
         elif not (is_starting or self.placement.begun):
             registry.placements.cancel(self.placement)
             registry.cancelled(self.placement.id)
             self.placement = None
 
-    def _new_match(self) -> control.SavedMatch:
+    async def _load_seats_and_launch(self) -> None:
+        """Ask the seat hook about every member, and then start with those whom it allows."""
+        match_id, members = _new_match_id(), list(self.room.members.values())
+        attempts = [self._seat_attempt(each, match_id, late=False) for each in members]
+        answers = await ask_for_loadouts(self._registry.services.hooks, self.manifest, attempts)
+        self._loading_seats = None
+        if self._registry.closed:
+            return
+        refusals = {k: each for k, each in answers.items() if isinstance(each, TickwrightError)}
+        if refusals:
+            self._refusal_codes = {user_id: each.code for user_id, each in refusals.items()}
+            self.room.refuse_starters({user_id: each.message for user_id, each in refusals.items()})
+        if self.room.phase is Phase.STARTING:
+            self._launch_with(match_id, answers)
+        self.settle()
+        self._refusal_codes.clear()
+        # Each round then removes a player, so a hook that refuses only bots cannot make a loop.
+        has_lost_player = any(each.user_id in refusals and not each.bot for each in members)
+        if self.room.matchmade and self.room.phase is Phase.CLOSED and has_lost_player:
+            rest = [each for each in members if not (each.bot or each.user_id in refusals)]
+            self._registry.called_off(self, rest)
+
+    def _launch_with(self, match_id: str, answers: Mapping[str, Answer]) -> None:
+        """Launch a match with each seat's loadout, and with the room's own events."""
+        record = self._new_match(match_id, is_short=len(self.room.members) < len(answers))
+        if self.reservation:
+            try:  # The game may have a new build since they were checked.
+                own = pack_all(self.manifest, json.loads(self.reservation.order.events_json))
+            except TickwrightError as error:
+                self.room.fail_start(error.message)
+                return
+            record.start_events.extend(own.events)
+        for member in self.room.members.values():
+            if isinstance(loadout := answers[member.user_id], control.Loadout):
+                record.loadouts[member.seat].CopyFrom(loadout)
+        self._launch(record)
+
+    def _launch(self, record: control.SavedMatch) -> None:
+        self.match_id = record.match_id
+        self.placement = self._registry.placements.launch(record)
+        self._registry.launched(self, record.match_id)
+
+    def _seat_attempt(self, member: Member, match_id: str, *, late: bool) -> SeatAttempt:
+        picks, settings = self.manifest.picks, self.room.settings
+        return SeatAttempt(
+            user_id=member.user_id,
+            name=member.name,
+            index=member.seat,
+            team=member.team,
+            pick=picks[member.pick] if picks else "",
+            bot=member.bot,
+            late=late,
+            game=self.manifest.name,
+            mode=settings.mode,
+            options=dict(settings.options),
+            room_id=self.id,
+            match_id=match_id,
+            label=self.reservation.order.label if self.reservation else "",
+        )
+
+    def _new_match(self, match_id: str, *, is_short: bool = False) -> control.SavedMatch:
+        """It `is_short` if the seat hook has refused some of those who were to play."""
         room = self.room
         is_from_queue = room.matchmade and not room.played
         is_one_party = len(set(self.party_of.values())) == 1
         is_fair = not is_one_party and not any(each.bot for each in room.members.values())
-        rated = is_from_queue and is_fair and self._queue_is_rated()
+        rated = is_from_queue and is_fair and not is_short and self._queue_is_rated()
         origin = wire.ORIGIN_MATCHMADE if is_from_queue else wire.ORIGIN_PRIVATE
+        if self.reservation:
+            origin = wire.ORIGIN_SERVER
         grants_from = self._registry.services.options.grants_from
         return control.SavedMatch(
-            match_id=secrets.token_hex(8),
+            match_id=match_id,
             room_id=self.id,
             rules_hash=room.game.rules_hash,
             game_version=self.manifest.version,
             settings=self.settings,
             seed=self._registry.services.seeds.getrandbits(63),
-            members=self._members(),
+            members=map(member_message, room.members.values()),
             rated=rated,
             origin=origin,
             withholds_grants=not admits(grants_from, origin, rated=rated),
             party_of=self.party_of,
+            label=self.reservation.order.label if self.reservation else "",
         )
 
     def _queue_is_rated(self) -> bool:
@@ -396,7 +513,36 @@ class HostedRoom:
         return not rated or (queue in rated and self.room.settings.options == usual)
 
     async def _seat_late(self, placement: Placement, member: Member) -> None:
-        await self._registry.placements.confirm_roster(placement)
-        if self.placement is placement and self.room.members.get(member.user_id) is member:
+        if member.user_id in self._late.awaited:
+            await self._load_late_seat(placement, member)
+        if self._is_seated(placement, member):
+            await self._registry.placements.confirm_roster(placement)
+        if self._is_seated(placement, member):
             self._seating.discard(member.user_id)
             self.push_ticket(member.user_id)
+
+    async def _load_late_seat(self, placement: Placement, member: Member) -> None:
+        """Ask the seat hook about a late joiner, and put them on the roster or out of the room."""
+        attempt = self._seat_attempt(member, placement.id, late=True)
+        answer = await ask_for_loadout(self._registry.services.hooks, self.manifest, attempt)
+        if not self._is_seated(placement, member):
+            return
+        if isinstance(answer, TickwrightError):
+            self._refusal_codes[member.user_id] = answer.code
+            self.room.leave(member.user_id, self._loop.time(), answer.message, kicked=True)
+            self.settle()
+            return
+        self._late.on_answer(member.user_id, answer)
+        await self._registry.save(self)
+        if self._is_seated(placement, member):
+            self._late.on_saved(member.user_id)
+            self._tell_roster()
+
+    def _is_seated(self, placement: Placement, member: Member) -> bool:
+        """Whether the room still has this match and this member, after a wait."""
+        is_same = self.placement is placement and self.room.members.get(member.user_id) is member
+        return is_same and not self._registry.closed
+
+
+def _new_match_id() -> str:
+    return secrets.token_hex(8)

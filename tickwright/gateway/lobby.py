@@ -14,7 +14,16 @@ from tickwright.cluster.errors import StoreError
 from tickwright.gateway.admin import Admin
 from tickwright.gateway.catch_up import CatchUp
 from tickwright.gateway.channel.lookup import ChannelLookup
-from tickwright.gateway.events import Event, MatchEnded, PresenceChanged, ResultStored, TermEnded
+from tickwright.gateway.events import (
+    Event,
+    MatchCalledOff,
+    MatchEnded,
+    PresenceChanged,
+    ResultStored,
+    RoomChanged,
+    TermEnded,
+)
+from tickwright.gateway.injections import LobbyInjections
 from tickwright.gateway.lobby_requests import LobbyRequests
 from tickwright.gateway.logins import Logins
 from tickwright.gateway.matchmaker import Matchmaker
@@ -23,6 +32,7 @@ from tickwright.gateway.placement.orders import MatchFailed, MatchNotice, MatchR
 from tickwright.gateway.placement.runner import PlacementRunner
 from tickwright.gateway.presence import Presence
 from tickwright.gateway.relay_targets import behind_relay, list_targets
+from tickwright.gateway.reserved_rooms import ReservedRooms
 from tickwright.gateway.restorer import Restorer
 from tickwright.gateway.rooms import Rooms
 from tickwright.gateway.saved_lobby import SavedLobby
@@ -34,6 +44,7 @@ from tickwright.protocol.metrics import Metrics, labelled
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.protocol.tickets import TOKEN_LIFE_S
 from tickwright.store.folder import report_name
+from tickwright.store.injections import Injections
 from tickwright.store.lobby_records import LobbyRecords
 from tickwright.store.outbox import Outbox
 from tickwright.store.results import describe, leavers
@@ -62,10 +73,16 @@ class Lobby:
         self.presence = Presence(bus, self._route)
         self.placements = PlacementRunner(bus, services, saver, tasks, self._route)
         self.fleet = self.placements.fleet
-        self.rooms = Rooms(services, self.presence, self.placements, saved, saver, tasks)
+        self.rooms = Rooms(
+            services, self.presence, self.placements, saved, saver, tasks, self._route
+        )
         self.matchmaker = Matchmaker(services, self.presence, self.fleet, self.rooms, saved, saver)
         self.restorer = Restorer(saved, self.rooms, self.matchmaker)
         self._catch_up = CatchUp(self.presence, self.rooms, self.matchmaker, self.restorer, tasks)
+        self._injections = LobbyInjections(bus, services, self.placements, self.rooms)
+        self._reserved = ReservedRooms(
+            services, self.presence, self.rooms, self.matchmaker, self.restorer, saver, tasks
+        )
         webhook = services.options.webhook
         self._webhooks = webhook and WebhookSender(
             webhook, Outbox(services.database), services.clock
@@ -107,6 +124,8 @@ class Lobby:
             "rooms": self.rooms.count,
             "queued_players": self.matchmaker.queued_players(),
             "workers": len(self.fleet.workers),
+            **self._injections.metrics(),
+            **self._reserved.metrics(),
             "matches_without_worker": self.placements.count_without_worker(),
             **{
                 labelled("waiting_matches", kind): n
@@ -147,6 +166,10 @@ class Lobby:
             control.GetBuild: lambda asked, _: self.fleet.build(asked.game),
             control.DesyncReport: self._save_desync_report,
             control.ReadSegments: lambda asked, _: services.archive.read_segments(asked),
+            control.Inject: self._injections.on_inject,
+            control.FetchInjections: self._injections.on_fetch,
+            control.OpenRoom: self._reserved.on_open,
+            control.FindOpening: self._reserved.on_find,
             control.AdminCall: admin.on_call,
             control.Locate: lookup.on_locate,
             control.ChannelCall: lookup.on_list,
@@ -157,6 +180,12 @@ class Lobby:
         match event:
             case PresenceChanged(user_id, online):
                 self._catch_up.on_presence(user_id, online)
+                if online:
+                    self._reserved.on_login(user_id)
+            case RoomChanged(room_id, moved):
+                self._reserved.on_room_changed(room_id, moved)
+            case MatchCalledOff():
+                self.matchmaker.on_called_off(event)
             case MatchRunning(match_id):
                 self.rooms.on_match_running(match_id)
             case MatchNotice(match_id, text):
@@ -165,6 +194,7 @@ class Lobby:
                 self.rooms.on_match_failed(match_id, why)
             case MatchEnded(result):
                 self.rooms.on_match_ended(result)
+                self._injections.on_match_ended(result.match_id)
             case ResultStored(match, result):
                 self._announce(match, result)
             case TermEnded():
@@ -176,6 +206,8 @@ class Lobby:
         self._tasks.spawn(self._give_up_on_absentees())
         loops = [self._saver.run, self._lease_loop, self._maintenance_loop, self._restore_and_match]
         loops.append(self._account_retention_loop)
+        loops.append(self._injections.run)
+        loops.append(self._key_retention_loop)
         loops.append(self._leaderboard_retention_loop)
         loops.append(self._services.archive.carry_segments)
         if self._webhooks:
@@ -187,6 +219,7 @@ class Lobby:
     async def _restore_and_match(self) -> None:
         """Matchmaking chooses among all parties and rooms, so it begins once they are restored."""
         await self.restorer.run()
+        await self._reserved.place_restored()
         await self.matchmaker.run()
 
     def _announce(self, match: control.SavedMatch, result: wire.MatchResult) -> None:
@@ -198,6 +231,7 @@ class Lobby:
             )
         )
         news["leavers"] = leavers(match.members, result)
+        news |= {"room_id": match.room_id, "label": match.label}
         self._endings[news["ending"]] += 1
         self._tasks.spawn(self._services.hooks.inform("result", news))
         if self._webhooks:
@@ -239,6 +273,15 @@ class Lobby:
             except StoreError as error:
                 log.warning("old replays could not be deleted", error=str(error))
             await asyncio.sleep(_MAINTAIN_EVERY_S)
+
+    async def _key_retention_loop(self) -> None:
+        """Delete what was kept to answer retries of `inject` and `open_room`, once it is old."""
+        database = self._services.database
+        while True:
+            await asyncio.sleep(_MAINTAIN_EVERY_S)
+            with suppress(StoreError):  # The database reports it, and the next pass goes on.
+                await Injections(database).forget_old()
+                await LobbyRecords(database).forget_old_openings()
 
     async def _account_retention_loop(self) -> None:
         """Delete expired guests and lift expired bans. A long pass delays no other retention."""

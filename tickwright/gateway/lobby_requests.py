@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from tickwright.cluster.bus import unavailable
+from tickwright.gateway.codes import as_issued
 from tickwright.gateway.hooks import Hooks, JoinAttempt, PickAttempt
 from tickwright.gateway.hosted_room import HostedRoom
 from tickwright.gateway.matchmaker import Matchmaker
@@ -20,7 +21,7 @@ from tickwright.gateway.placement.fleet import Fleet
 from tickwright.gateway.presence import Presence, Visit
 from tickwright.gateway.restorer import Needs, Restorer
 from tickwright.gateway.room_locks import check_password_length
-from tickwright.gateway.room_spec import GameBuild, RoomSpec
+from tickwright.gateway.room_spec import RoomSpec
 from tickwright.gateway.rooms import Rooms
 from tickwright.gateway.services import Services
 from tickwright.protocol import TickwrightError, decode, encode, wire
@@ -163,15 +164,26 @@ class LobbyRequests:
         return spec, None
 
     async def _prepare_join(self, call: _Call) -> None:
+        if self._is_placed_there(call):
+            return
         self._rooms.require_no_room(call.user_id)
         hosted = self._rooms.find(call.request.room)
         await self._consult_join_hook(call, "join", hosted.spec(), hosted.id)
 
     def _join(self, call: _Call) -> None:
+        if self._is_placed_there(call):
+            return
         self._rooms.require_no_room(call.user_id)
         hosted = self._rooms.find(call.request.room)
         hosted.check_password(call.request.password)
         self._enter(call, hosted)
+
+    def _is_placed_there(self, call: _Call) -> bool:
+        """Whether a JoinRoom names a reserved room that the user has already been put in."""
+        hosted = self._rooms.of_user.get(call.user_id)
+        if hosted is None or hosted.reservation is None:
+            return False
+        return as_issued(call.request.room) in (hosted.id, hosted.code)
 
     def _enter(self, call: _Call, hosted: HostedRoom) -> None:
         member = hosted.room.join(call.user_id, call.name)
@@ -204,8 +216,7 @@ class LobbyRequests:
 
     def _change_room(self, call: _Call, transition: "_Transition") -> None:
         hosted = self._rooms.room_of(call.user_id)
-        if newest := self._fleet.games().get(hosted.manifest.name):
-            hosted.follow_build(GameBuild.of(newest))
+        hosted.follow_newest_build()
         try:
             transition(hosted.room, call.user_id, call.request, self._loop.time())
         finally:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from tickwright.gateway.codes import as_issued, new_code
+from tickwright.gateway.events import MatchCalledOff
 from tickwright.gateway.hosted_room import HostedRoom
 from tickwright.gateway.pacing import Pacer
 from tickwright.gateway.placement.fleet import Fleet
@@ -123,6 +124,20 @@ class Matchmaker:
         party.seek(user_id, search, pick, rating, team_size, self._loop.time())
         self.of_user[user_id] = party
         self._settle(party)
+
+    def on_called_off(self, news: MatchCalledOff) -> None:
+        """Put back in their queue, in their old places, the parties that are still whole."""
+        members = {e.user_id: e for e in news.members if e.user_id in self._presence.online}
+        for ticket in news.tickets:
+            first = ticket.players[0]
+            together = self.of_user[first].members if first in self.of_user else [first]
+            if set(together) != set(ticket.players) or not members.keys() >= set(together):
+                continue
+            with suppress(RoomError):  # The party has begun another search.
+                for each in map(members.__getitem__, ticket.players):
+                    self.seek(each.user_id, each.name, news.spec, each.pick, ticket.rating)
+                self.of_user[first].since = ticket.since
+                self._requeue(self.of_user[first])
 
     def stop(self, user_id: str, notice: str) -> None:
         """End the search of the user's party, if it has one, and tell its members why."""
@@ -248,6 +263,7 @@ class Matchmaker:
         players = sum(len(each.players) for each in tickets)
         rating = sum(each.rating * len(each.players) for each in tickets) // players
         hosted = self._rooms.create(spec, rating=rating)
+        hosted.queue_tickets = tickets
         hosted.party_of = {user_id: each.id for each in tickets for user_id in each.players}
         for team, parties in enumerate(teams):
             for ticket in parties:

@@ -2,28 +2,34 @@
 
 import asyncio
 import secrets
-from collections.abc import Iterable
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 
 import structlog
 
 from tickwright.cluster.background import Background
+from tickwright.cluster.errors import StoreError
 from tickwright.gateway.admin_lists import PAGE, Json, listing
 from tickwright.gateway.codes import as_issued, new_code
+from tickwright.gateway.events import Emit, MatchCalledOff, RoomChanged
 from tickwright.gateway.hosted_room import HostedRoom
 from tickwright.gateway.pacing import ROOM_UNITS, PacedQueue
 from tickwright.gateway.placement.runner import PlacementRunner
 from tickwright.gateway.presence import Presence
+from tickwright.gateway.reservations import HostedReservation
 from tickwright.gateway.room_index import RoomIndex
 from tickwright.gateway.room_spec import RoomSpec
 from tickwright.gateway.saved_lobby import SavedLobby
 from tickwright.gateway.saver import Saver
 from tickwright.gateway.services import Services
 from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.pb import control_pb2 as control
 from tickwright.protocol.rate import KeyedBuckets
 from tickwright.room.errors import RoomError
+from tickwright.room.matchmaking import Ticket
 from tickwright.room.room import Member, Phase, Room
-from tickwright.store.lobby_records import ROOM_PREFIX
+from tickwright.store.lobby_records import OPENING_PREFIX, ROOM_PREFIX
 from tickwright.store.search import search_words
 
 log = structlog.get_logger()
@@ -31,6 +37,7 @@ log = structlog.get_logger()
 ROOMS_A_PAGE = 50
 _QUICK_PLAY_CANDIDATES = 32
 """How many of the oldest suitable rooms quick play compares."""
+_RETRY_SAVE_S = 0.5
 
 
 class Rooms:
@@ -42,6 +49,7 @@ class Rooms:
         saved: SavedLobby,
         saver: Saver,
         tasks: Background,
+        emit: Emit,
     ) -> None:
         self.services = services
         self.presence = presence
@@ -58,6 +66,7 @@ class Rooms:
         self._of_match: dict[str, HostedRoom] = {}
         self._saved = saved
         self._saver = saver
+        self._emit = emit
         self._loop = asyncio.get_running_loop()
         per_minute = services.options.rooms_per_minute
         self._openings = KeyedBuckets(per_minute / 60, per_minute)
@@ -90,6 +99,8 @@ class Rooms:
         if hosted.placement:
             self.launched(hosted, hosted.placement.id)
         hosted.settle()
+        if hosted.reservation:
+            self._emit(RoomChanged(hosted.id))
         return ROOM_UNITS + len(record.state.members)
 
     def close(self) -> None:
@@ -102,6 +113,9 @@ class Rooms:
         if user_id not in self.of_user:
             raise TickwrightError(wire.NOT_IN_ROOM, "you are not in a room")
         return self.of_user[user_id]
+
+    def of_match(self, match_id: str) -> HostedRoom | None:
+        return self._of_match.get(match_id)
 
     def state_for(self, user_id: str) -> wire.RoomState | wire.RoomLeft:
         """What tells a client that may have missed pushes how its room stands."""
@@ -134,12 +148,20 @@ class Rooms:
         found = self.index.showing(words, offset, PAGE + 1)
         return listing("rooms", (each.operator_row() for each in found))
 
-    def create(self, spec: RoomSpec, *, password: str = "", rating: int = 0) -> HostedRoom:
+    def create(
+        self,
+        spec: RoomSpec,
+        *,
+        password: str = "",
+        rating: int = 0,
+        reservation: HostedReservation | None = None,
+    ) -> HostedRoom:
         """An empty room. It is listed and saved once someone has entered it and it is settled."""
         services, room_id = self.services, secrets.token_hex(8)
+        timeouts = services.options.timeouts
         return HostedRoom(
             self,
-            Room(spec.game, spec.settings, services.options.timeouts),
+            reservation.room if reservation else Room(spec.game, spec.settings, timeouts),
             spec.build,
             room_id=room_id,
             code=new_code(self.index.by_code, self._saved.rooms.id_of_code),
@@ -147,6 +169,7 @@ class Rooms:
             region=spec.region,
             rating=rating,
             created_at_ms=services.database.now_ms(),
+            reservation=reservation,
         )
 
     def pick_for_quick_play(self, spec: RoomSpec, user_id: str) -> HostedRoom | None:
@@ -177,6 +200,9 @@ class Rooms:
     def entered(self, hosted: HostedRoom, member: Member) -> None:
         self.of_user[member.user_id] = hosted
         hosted.admit(member)
+        if hosted.reservation:
+            hosted.follow_newest_build()
+            hosted.reservation.room.start_if_complete(self._loop.time())
 
     def set_online(self, user_id: str, online: bool) -> None:
         if hosted := self.of_user.get(user_id):
@@ -214,13 +240,38 @@ class Rooms:
     def cancelled(self, match_id: str) -> None:
         del self._of_match[match_id]
 
-    def relist(self, hosted: HostedRoom, moved: Iterable[str]) -> None:
+    def called_off(self, hosted: HostedRoom, members: Sequence[Member]) -> None:
+        """Send these players of a matchmade room back to their queue."""
+        tickets = list(hosted.queue_tickets)
+        if not tickets:  # An earlier lobby made the room, and its queue's waits are forgotten.
+            for party_id in dict.fromkeys(hosted.party_of.values()):
+                players = sorted(user for user, its in hosted.party_of.items() if its == party_id)
+                tickets.append(Ticket(party_id, tuple(players), hosted.rating, self._loop.time()))
+        self._emit(MatchCalledOff(hosted.spec(), tickets, members))
+
+    async def save(self, hosted: HostedRoom) -> None:
+        """Return once the room is stored as it is now, however long the database is away."""
+        self._saver.changed(ROOM_PREFIX + hosted.id, hosted.saved)
+        while True:
+            with suppress(StoreError):  # The database reports it.
+                return await self._saver.save_now(ROOM_PREFIX + hosted.id)
+            await asyncio.sleep(_RETRY_SAVE_S)
+
+    def relist(self, hosted: HostedRoom, moved: Sequence[str]) -> None:
         """Bring the indexes and the saved record up to date with a room that has changed.
 
         `moved` has the ids of the users who entered or left in that change.
         """
         self.index.update(hosted, self.services.database.now_ms())
+        links = list(moved)
+        if reservation := hosted.reservation:
+            reservation.update(hosted.id, hosted.code, hosted.match_id)
+            key = OPENING_PREFIX + reservation.order.key
+            # As if one user had moved between the two records, so that they are stored together.
+            self._saver.changed(key, lambda: control.Saved(opening=reservation.opening), [key])
+            links.append(key)
         if hosted.room.phase is Phase.CLOSED:
-            self._saver.deleted(ROOM_PREFIX + hosted.id, moved)
+            self._saver.deleted(ROOM_PREFIX + hosted.id, links)
         else:
-            self._saver.changed(ROOM_PREFIX + hosted.id, hosted.saved, moved)
+            self._saver.changed(ROOM_PREFIX + hosted.id, hosted.saved, links)
+        self._emit(RoomChanged(hosted.id, moved))

@@ -9,7 +9,7 @@ from itertools import chain
 from tickwright.cluster.errors import DeposedError, StoreError
 from tickwright.gateway.pacing import PageSize
 from tickwright.protocol.pb.control_pb2 import Saved
-from tickwright.store.lobby_records import LobbyRecords
+from tickwright.store.lobby_records import OPENING_PREFIX, LobbyRecords
 
 _GAP_S = 0.05
 _RETRY_S = 0.5
@@ -170,7 +170,8 @@ class Saver:
                 size += len(record or b"")
                 for user_id in change.moved:
                     linked += self._keys_of_mover.get(user_id, ())
-        self._stored.update(records)
+        # Openings are never deleted through here, so remembering them would only leak.
+        self._stored.update(key for key in records if not key.startswith(OPENING_PREFIX))
         return records
 
     def _put_page_back(self) -> None:

@@ -1,7 +1,7 @@
 """One room, from its lobby through loading and battle and back."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import count
@@ -94,31 +94,31 @@ class Room:
         self._timeouts = timeouts
         self._loading_ends = 0.0
 
-    @classmethod
-    def restore(
-        cls, game: GameLimits, settings: Settings, timeouts: Timeouts, saved: Snapshot, now: float
-    ) -> "Room":
-        """Carry on from a snapshot. Loading, if it was under way, begins again.
+    def carry_on(self, saved: Snapshot, now: float) -> None:
+        """Make a new room carry on from a snapshot. Loading, if it was under way, begins again.
 
         Members may have seen later changes that were never saved, so the counters skip ahead.
         They skip once for each lobby since, because restoring a room does not save it again.
         """
         skipped = _UNSAVED_CHANGES * saved.lobbies_since
-        room = cls(game, settings, timeouts)
-        room.phase = saved.phase
-        room.revision = saved.revision + skipped
-        room.generation = saved.generation
-        room.owner_id = saved.owner_id
-        room.notice = saved.notice
-        room.played = saved.played
-        room.matchmade = saved.matchmade
-        room.members = {each.user_id: each for each in saved.members}
-        room.kicked.extend(saved.kicked)
-        if room.phase in (Phase.LOBBY, Phase.LOADING):
-            room.generation += skipped
-        if room.phase is Phase.LOADING:
-            room._begin_loading(now)
-        return room
+        self.phase = saved.phase
+        self.revision = saved.revision + skipped
+        self.generation = saved.generation
+        self.owner_id = saved.owner_id
+        self.notice = saved.notice
+        self.played = saved.played
+        self.matchmade = saved.matchmade
+        self.members = {each.user_id: each for each in saved.members}
+        self.kicked.extend(saved.kicked)
+        if self.phase in (Phase.LOBBY, Phase.LOADING):
+            self.generation += skipped
+        if self.phase is Phase.LOADING:
+            self._begin_loading(now)
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether a member could be taken away without spoiling a match, present or promised."""
+        return self.phase is Phase.LOBBY
 
     @property
     def joinable(self) -> bool:
@@ -180,11 +180,7 @@ class Room:
         """In the lobby, take on a game's new build, if the settings and members still fit it."""
         if self.phase is Phase.LOBBY:
             settings = self.settings.checked(game)
-            fits = all(
-                each.pick < max(game.picks, 1) and each.team < max(game.teams, 1)
-                for each in self.members.values()
-            )
-            require(fits, Refusal.RULES_MISMATCH, f"{game.name}'s picks or teams have changed")
+            self._require_fit(game, self.members.values())
             self.game, self.settings = game, settings
             self._changed()
 
@@ -200,14 +196,8 @@ class Room:
         member = self._member(user_id)
         if kicked and not member.bot:
             self.kicked.append(user_id)
-        del self.members[user_id]
-        self._departures.append((member, reason))
-        if not self._humans():
-            self.close("the last player left")
-        elif self.phase in (Phase.LOADING, Phase.STARTING):
-            self.abort_start(f"{member.name} left")
-        else:
-            self._start_if_agreed(now)
+        self._remove({user_id: reason})
+        self._on_member_left(member, now)
 
     def kick(self, user_id: str, target_id: str, now: float) -> None:
         self._require_owner(user_id, Phase.LOBBY, Phase.LOADING)
@@ -285,6 +275,24 @@ class Room:
             self.notice = notice
             self._changed()
 
+    def refuse_starters(self, reasons: Mapping[str, str]) -> None:
+        """While starting, remove these members, each told their own reason, by user id.
+
+        The room goes on starting if the game can be played by the rest.
+        """
+        starters = list(self.members.values())
+        names = ", ".join(self.members[each].name for each in reasons)
+        self._remove(reasons)
+        if not self._humans():
+            self.close("the last player left")
+        elif self._can_start_with(self.members.values(), starters):
+            self._changed()
+        else:
+            self.abort_start(f"{names} could not be seated")
+
+    def fail_start(self, why: str) -> None:
+        self.abort_start(f"the match could not start: {why}")
+
     def battle_started(self) -> None:
         self.phase, self.played = Phase.IN_BATTLE, True
         self._changed()
@@ -358,10 +366,38 @@ class Room:
         return member
 
     def _seat_bot(self) -> None:
+        bot = self._seat(*self._name_a_bot())
+        bot.bot = bot.ready = True
+
+    def _name_a_bot(self) -> tuple[str, str]:
+        """An id and a name that no member has."""
         names = {member.name for member in self.members.values()}
         number = next(each for each in count(1) if f"Bot {each}" not in names)
-        bot = self._seat(f"bot-{self.revision}-{number}", f"Bot {number}")
-        bot.bot = bot.ready = True
+        return f"bot-{self.revision}-{number}", f"Bot {number}"
+
+    def _remove(self, reasons: Mapping[str, str]) -> None:
+        for user_id, reason in reasons.items():
+            self._departures.append((self.members.pop(user_id), reason))
+
+    def _on_member_left(self, member: Member, now: float) -> None:
+        if not self._humans():
+            self.close("the last player left")
+        elif self.phase in (Phase.LOADING, Phase.STARTING):
+            self.abort_start(f"{member.name} left")
+        else:
+            self._start_if_agreed(now)
+
+    def _can_start_with(self, members: Collection[Member], intended: Iterable[Member]) -> bool:
+        """Whether these of the intended members are enough, and leave no team empty."""
+        has_every_team = {each.team for each in members} == {each.team for each in intended}
+        return has_every_team and len(members) >= self.game.min_players
+
+    @staticmethod
+    def _require_fit(game: GameLimits, members: Iterable[Member]) -> None:
+        fits = all(
+            each.pick < max(game.picks, 1) and each.team < max(game.teams, 1) for each in members
+        )
+        require(fits, Refusal.RULES_MISMATCH, f"{game.name}'s picks or teams have changed")
 
     def _member(self, user_id: str, *phases: Phase) -> Member:
         require(user_id in self.members, Refusal.NOT_IN_ROOM, "you are not in this room")

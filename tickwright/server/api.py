@@ -20,6 +20,7 @@ from tickwright.protocol.pb import control_pb2 as control
 from tickwright.server.downloads import OPERATOR, Downloads
 from tickwright.server.probes import Process, probe_routes
 from tickwright.server.site import Site, ViewFiles
+from tickwright.server.trusted_api import TrustedApi
 from tickwright.store.folder import replay_name
 
 Route = Callable[[web.Request], Awaitable[Any]]
@@ -32,6 +33,11 @@ _STATUSES = {
     wire.BAD_TOKEN: 401,
     wire.BANNED: 403,
     wire.NOT_FOUND: 404,
+    wire.UNKNOWN_GAME: 404,
+    wire.KEY_REUSED: 409,
+    wire.MATCH_ENDED: 410,
+    wire.TOO_LARGE: 413,
+    wire.RATE_LIMITED: 429,
     wire.INTERNAL: 500,
 }
 
@@ -98,6 +104,7 @@ class Api:
             web.get("{kind:workers|rooms|players|matches}", self._live_list),
             web.get("{kind:accounts|bans|results|replays|desyncs}", self._stored_list),
             web.get("{kind:replays|desyncs}/{name}", self._download),
+            *TrustedApi(self._services.hooks.binding).routes(),
             web.post("{kind}/{target:[\\w.-]{1,100}}/{order}", self._run_command),
             web.route("*", "{anything:.*}", self._no_such_route),
         ]

@@ -16,8 +16,10 @@ from tickwright.gateway.hooks import (
     LoginAttempt,
     PickAttempt,
     Refusal,
+    SeatAttempt,
     WriteAttempt,
 )
+from tickwright.gateway.match_handles import MatchHandle, OpenedRoom, ReservedSeat, RoomHandle
 from tickwright.gateway.storage import Storage
 from tickwright.protocol.documents import GLOBAL
 from tickwright.room.matchmaking import Matcher, Queue, Ticket, match_by_rating
@@ -33,9 +35,14 @@ __all__ = [
     "Leaderboard",
     "Leaderboards",
     "LoginAttempt",
+    "MatchHandle",
+    "OpenedRoom",
     "PickAttempt",
     "Queue",
     "Refusal",
+    "ReservedSeat",
+    "RoomHandle",
+    "SeatAttempt",
     "Server",
     "Storage",
     "Ticket",
@@ -49,6 +56,7 @@ Login = TypeVar("Login", bound=Callable[[LoginAttempt], object])
 Join = TypeVar("Join", bound=Callable[[JoinAttempt], object])
 Pick = TypeVar("Pick", bound=Callable[[PickAttempt], object])
 Vet = TypeVar("Vet", bound=Callable[[WriteAttempt], object])
+Seat = TypeVar("Seat", bound=Callable[[SeatAttempt], object])
 Result = TypeVar("Result", bound=Callable[[dict[str, Any]], object])
 
 
@@ -92,6 +100,11 @@ class Server(Facade):
             return hook
 
         return add
+
+    def on_seat(self, hook: Seat) -> Seat:
+        """Add a hook that returns the external events with which each seat enters a match."""
+        self.hooks.add("seat", hook)
+        return hook
 
     def on_result(self, hook: Result) -> Result:
         self.hooks.add("result", hook)

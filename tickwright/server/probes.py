@@ -48,6 +48,8 @@ METRICS = {
     "players": ("Players logged in", ""),
     "rooms": ("Open rooms", ""),
     "queued_players": ("Players in matchmaking queues", ""),
+    "reserved_rooms_waiting": ("Reserved rooms whose matches have yet to start", ""),
+    "injections_waiting": ("Injected events that have no durable tick yet", ""),
     "workers": ("Workers with a lease", ""),
     "matches_without_worker": ("Matches being started or recovered", ""),
     "waiting_matches": ("Matches that wait for a worker with the capacity", "kind"),

@@ -120,6 +120,11 @@ class Accounts:
         row = await self._read(lambda db: db.execute(query).first())
         return (row.user_id, row.password_hash) if row else None
 
+    async def names(self, user_ids: Sequence[str]) -> dict[str, str]:
+        """By id, the names of those of these accounts that exist."""
+        query = sa.select(accounts.c.id, accounts.c.name).where(accounts.c.id.in_(user_ids))
+        return {row.id: row.name for row in await self._read(lambda db: db.execute(query).all())}
+
     async def visit_many(self, user_ids: Sequence[str]) -> dict[str, Account]:
         """Read accounts, and note that they were seen just now. Returns those that exist, by id."""
         values = {"user_ids": user_ids, "now_ms": self._database.now_ms()}

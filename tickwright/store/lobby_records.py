@@ -6,9 +6,10 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from tickwright.cluster.errors import DeposedError
-from tickwright.protocol.pb.control_pb2 import SavedMatch
+from tickwright.protocol.pb.control_pb2 import RoomOpening, Saved, SavedMatch
 from tickwright.store.database import Database
-from tickwright.store.sql_tables import lobby_records, lobby_term, matches
+from tickwright.store.sql_tables import lobby_records, lobby_term, matches, room_openings
+from tickwright.store.workloads import Workload
 
 Records = dict[str, bytes]
 """Serialized `Saved` messages, by key."""
@@ -16,6 +17,10 @@ Records = dict[str, bytes]
 ROOM_PREFIX = "room/"
 PARTY_PREFIX = "party/"
 """Every party's key sorts before every room's."""
+OPENING_PREFIX = "opening/"
+"""These records say what became of a reserved room. They outlast it, in a table of their own."""
+KEEP_OPENINGS_DAYS = 7
+_FORGOTTEN_ROWS = 200
 
 # Built once: building a statement takes longer than running it, and these run at every change.
 _READ_TERM = sa.select(lobby_term.c.term)
@@ -47,6 +52,11 @@ class LobbyRecords:
         adding = database.insert(lobby_records)
         self._upsert = adding.on_conflict_do_update(
             index_elements=["key"], set_={"record": adding.excluded.record}
+        )
+        adding = database.insert(room_openings)
+        self._upsert_opening = adding.on_conflict_do_update(
+            index_elements=["key"],
+            set_={"record": adding.excluded.record, "saved_at_ms": adding.excluded.saved_at_ms},
         )
 
     async def take_over(self, page_size: int) -> NewTerm:
@@ -87,7 +97,9 @@ class LobbyRecords:
 
     async def save(self, term: int, changes: Mapping[str, bytes | None]) -> None:
         """Store all of these changes or none. None deletes a record."""
-        kept = [{"key": key, "record": each} for key, each in changes.items() if each is not None]
+        rows = [{"key": key, "record": each} for key, each in changes.items() if each is not None]
+        kept = [each for each in rows if not str(each["key"]).startswith(OPENING_PREFIX)]
+        openings = [each for each in rows if str(each["key"]).startswith(OPENING_PREFIX)]
         gone = [{"gone": key} for key, each in changes.items() if each is None]
 
         def work(db: sa.Connection) -> None:
@@ -96,8 +108,31 @@ class LobbyRecords:
                 db.execute(_DELETE, gone)
             if kept:
                 db.execute(self._upsert, kept)
+            if openings:
+                saved_at = {"saved_at_ms": self._database.now_ms()}
+                db.execute(self._upsert_opening, [{**each, **saved_at} for each in openings])
 
         await self._database.transact(work)
+
+    async def opening(self, key: str) -> RoomOpening | None:
+        """What became of the reserved room that has this key."""
+        query = sa.select(room_openings.c.record).where(room_openings.c.key == OPENING_PREFIX + key)
+        record = await self._database.read(lambda db: db.scalar(query), Workload.PLAYER_DATA)
+        return Saved.FromString(record).opening if record else None
+
+    async def forget_old_openings(self) -> None:
+        """Delete those whose rooms last changed `KEEP_OPENINGS_DAYS` ago."""
+        columns = room_openings.c
+
+        def batch(db: sa.Connection) -> bool:
+            is_old = columns.saved_at_ms < self._database.now_ms() - KEEP_OPENINGS_DAYS * 86_400_000
+            oldest = sa.select(columns.key).where(is_old).order_by(columns.saved_at_ms)
+            keys = db.scalars(oldest.limit(_FORGOTTEN_ROWS)).all()
+            if keys:
+                db.execute(room_openings.delete().where(columns.key.in_(keys), is_old))
+            return len(keys) == _FORGOTTEN_ROWS
+
+        await self._database.in_batches(batch)
 
 
 def _page(db: sa.Connection, after: str, size: int) -> Records:

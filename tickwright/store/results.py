@@ -199,6 +199,7 @@ class Results:
             if self._announce:
                 (past,) = read_past(db, [match_id])
                 news = {"format": 1, "type": "match.ended", **describe(past), "leavers": gone}
+                news |= {"room_id": start.room_id, "label": start.label}
                 body = json.dumps(news).encode()
                 db.execute(
                     outbox.insert().values(match_id=match_id, body=body, attempts=0, due_at_ms=0)

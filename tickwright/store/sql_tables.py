@@ -320,6 +320,31 @@ lobby_records = sa.Table(
     sa.Column("record", sa.LargeBinary, nullable=False),
 )
 
+room_openings = sa.Table(
+    "room_openings",
+    metadata,
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("record", sa.LargeBinary, nullable=False),
+    sa.Column("saved_at_ms", sa.BigInteger, nullable=False, index=True),
+)
+
+injections = sa.Table(
+    "injections",
+    metadata,
+    sa.Column("match_id", sa.String(32), primary_key=True),
+    sa.Column("sequence", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("key", sa.Text, nullable=False),
+    # A TableSchema, and an ExternalEvent.
+    sa.Column("event_schema", sa.LargeBinary, nullable=False),
+    sa.Column("event", sa.LargeBinary, nullable=False),
+    # The one that applied it, once that is durable.
+    sa.Column("tick", sa.BigInteger),
+    # When to look whether its match ended long enough ago for it to be deleted.
+    sa.Column("review_at_ms", sa.BigInteger, nullable=False, index=True),
+    sa.Index("ix_injections_key", "match_id", "key", unique=True),
+    _partial_index("ix_injections_waiting", "match_id", "sequence", where="tick IS NULL"),
+)
+
 shared_keys = sa.Table(
     "shared_keys",
     metadata,

@@ -5,7 +5,7 @@ ought to be so, and whatever differs is ordered again.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 
 from tickwright.gateway.placement import rebalancing
@@ -76,9 +76,15 @@ class Placer:
             self._close(placement, State.CANCELLED)
         return self._take_orders()
 
-    def set_roster(self, match_id: str, members: Sequence[wire.Member]) -> list[Order]:
+    def set_roster(
+        self,
+        match_id: str,
+        members: Sequence[wire.Member],
+        loadouts: Mapping[int, control.Loadout] | None = None,
+    ) -> list[Order]:
         if placement := self.live.get(match_id):
             placement.members = members
+            placement.loadouts = loadouts or {}
             placement.roster_revision = next(self._roster_revisions)
             if placement.worker:
                 self._agenda.send_roster(placement, placement.worker)

@@ -96,8 +96,13 @@ class PlacementRunner:
     def cancel(self, placement: Placement) -> None:
         self._run(self._placer.cancel(placement.id))
 
-    def set_roster(self, placement: Placement, members: Sequence[wire.Member]) -> None:
-        self._run(self._placer.set_roster(placement.id, members))
+    def set_roster(
+        self,
+        placement: Placement,
+        members: Sequence[wire.Member],
+        loadouts: Mapping[int, control.Loadout],
+    ) -> None:
+        self._run(self._placer.set_roster(placement.id, members, loadouts))
 
     async def confirm_roster(self, placement: Placement) -> None:
         """Return once the match's worker has the roster, or the match is over."""
@@ -138,6 +143,13 @@ class PlacementRunner:
 
     def on_fault(self, fault: control.WorkerFault, _: str) -> None:
         self._run(self._placer.on_fault(fault, self._loop.time()))
+
+    def on_stale_owner(self, match_id: str, epoch: int) -> None:
+        """The database has refused a worker's epoch. Unless the match is moving, recover it."""
+        placement = self.live.get(match_id)
+        if placement and placement.state is State.RUNNING:
+            refused = wire.MatchResult(match_id=match_id, epoch=epoch)
+            self._run(self._placer.on_stale_result(refused, self._loop.time()))
 
     async def on_result(self, result: wire.MatchResult, _: str) -> None:
         """Store a worker's result. The worker is answered once its room has been told."""

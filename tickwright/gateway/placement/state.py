@@ -1,6 +1,6 @@
 """What the lobby knows of one live match, and the states that the match passes through."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
@@ -138,6 +138,8 @@ class Placement:
     state: State
     members: Sequence[wire.Member]
     """Who has a seat now."""
+    loadouts: Mapping[int, control.Loadout] = field(default_factory=dict)
+    """By seat, for those of them who joined after the start."""
     roster_revision: int = 0
     is_saved: bool = False
     """Its room's record names it."""
@@ -201,8 +203,22 @@ class Placement:
             raise TickwrightError(wire.MATCH_MOVED, "the match is moving to another worker")
         return self.worker
 
+    def _all_loadouts(self) -> dict[int, control.Loadout]:
+        """The starters' too, since a match that has begun may not have had its first tick."""
+        first = self.record.loadouts
+        seated = {(each.seat, each.user_id) for each in self.members}
+        starters = [
+            each.seat for each in self.record.members if (each.seat, each.user_id) in seated
+        ]
+        return {**{seat: first[seat] for seat in starters if seat in first}, **self.loadouts}
+
     def roster_message(self) -> control.Roster:
-        return control.Roster(match_id=self.id, revision=self.roster_revision, members=self.members)
+        return control.Roster(
+            match_id=self.id,
+            revision=self.roster_revision,
+            members=self.members,
+            loadouts=self.loadouts,
+        )
 
     def start_message(self, expected_cost: float, *, degraded: bool) -> control.StartMatch:
         """What asks a worker to run the match as it is now, under the latest epoch."""
@@ -217,6 +233,8 @@ class Placement:
             withholds_grants=record.withholds_grants,
             epoch=self.claimed_epoch,
             members=self.members,
+            loadouts=self._all_loadouts(),
+            start_events=record.start_events,
             roster_revision=self.roster_revision,
             begun=self.begun,
             expected_cost=expected_cost,

@@ -736,7 +736,7 @@ class Control(_message.Message):
     def __init__(self, sender: _Optional[str] = ..., term: _Optional[int] = ..., call: _Optional[int] = ..., answers: _Optional[int] = ..., wants_progress: _Optional[bool] = ..., working_on: _Optional[int] = ..., error: _Optional[_Union[_wire_pb2.Error, _Mapping]] = ..., leading: _Optional[_Union[Leading, _Mapping]] = ..., who_leads: _Optional[_Union[WhoLeads, _Mapping]] = ..., worker_hello: _Optional[_Union[WorkerHello, _Mapping]] = ..., enrolled: _Optional[_Union[Enrolled, _Mapping]] = ..., worker_report: _Optional[_Union[WorkerReport, _Mapping]] = ..., worker_fault: _Optional[_Union[WorkerFault, _Mapping]] = ..., drain: _Optional[_Union[Drain, _Mapping]] = ..., start_match: _Optional[_Union[StartMatch, _Mapping]] = ..., prepare_move: _Optional[_Union[PrepareMove, _Mapping]] = ..., drop_match: _Optional[_Union[DropMatch, _Mapping]] = ..., roster: _Optional[_Union[Roster, _Mapping]] = ..., steer_match: _Optional[_Union[SteerMatch, _Mapping]] = ..., desync_report: _Optional[_Union[DesyncReport, _Mapping]] = ..., match_result: _Optional[_Union[_wire_pb2.MatchResult, _Mapping]] = ..., gateway_hello: _Optional[_Union[GatewayHello, _Mapping]] = ..., gateway_report: _Optional[_Union[GatewayReport, _Mapping]] = ..., arrive: _Optional[_Union[Arrive, _Mapping]] = ..., depart: _Optional[_Union[Depart, _Mapping]] = ..., request: _Optional[_Union[Request, _Mapping]] = ..., delivery: _Optional[_Union[Delivery, _Mapping]] = ..., get_build: _Optional[_Union[GetBuild, _Mapping]] = ..., build: _Optional[_Union[Build, _Mapping]] = ..., admin_call: _Optional[_Union[AdminCall, _Mapping]] = ..., command_reply: _Optional[_Union[_wire_pb2.CommandReply, _Mapping]] = ..., locate: _Optional[_Union[Locate, _Mapping]] = ..., located: _Optional[_Union[Located, _Mapping]] = ..., channel_call: _Optional[_Union[ChannelCall, _Mapping]] = ..., event_batch: _Optional[_Union[EventBatch, _Mapping]] = ..., game_state_response: _Optional[_Union[_wire_pb2.GameStateResponse, _Mapping]] = ..., list_relay_targets: _Optional[_Union[ListRelayTargets, _Mapping]] = ..., relay_targets: _Optional[_Union[RelayTargets, _Mapping]] = ..., logins_waiting: _Optional[_Union[LoginsWaiting, _Mapping]] = ..., playing: _Optional[_Union[Playing, _Mapping]] = ..., worker_progress: _Optional[_Union[WorkerProgress, _Mapping]] = ..., read_segments: _Optional[_Union[ReadSegments, _Mapping]] = ..., archived_segments: _Optional[_Union[ArchivedSegments, _Mapping]] = ..., store_events: _Optional[_Union[StoreEvents, _Mapping]] = ..., events_stored: _Optional[_Union[EventsStored, _Mapping]] = ..., result_with_events: _Optional[_Union[ResultWithEvents, _Mapping]] = ..., inject: _Optional[_Union[Inject, _Mapping]] = ..., inject_outcome: _Optional[_Union[InjectOutcome, _Mapping]] = ..., injections_waiting: _Optional[_Union[InjectionsWaiting, _Mapping]] = ..., fetch_injections: _Optional[_Union[FetchInjections, _Mapping]] = ..., injections: _Optional[_Union[Injections, _Mapping]] = ..., open_room: _Optional[_Union[OpenRoom, _Mapping]] = ..., find_opening: _Optional[_Union[FindOpening, _Mapping]] = ..., room_opening: _Optional[_Union[RoomOpening, _Mapping]] = ..., accounts_changed: _Optional[_Union[AccountsChanged, _Mapping]] = ...) -> None: ...
 
 class SavedMatch(_message.Message):
-    __slots__ = ("match_id", "rules_hash", "settings", "seed", "members", "rated", "game_version", "party_of", "room_id", "expected_cost", "withholds_grants", "origin", "label", "start_events")
+    __slots__ = ("match_id", "rules_hash", "settings", "seed", "members", "rated", "game_version", "party_of", "room_id", "expected_cost", "withholds_grants", "origin", "label", "start_events", "loadouts")
     class PartyOfEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -744,6 +744,13 @@ class SavedMatch(_message.Message):
         key: str
         value: str
         def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    class LoadoutsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: int
+        value: Loadout
+        def __init__(self, key: _Optional[int] = ..., value: _Optional[_Union[Loadout, _Mapping]] = ...) -> None: ...
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     RULES_HASH_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_FIELD_NUMBER: _ClassVar[int]
@@ -758,6 +765,7 @@ class SavedMatch(_message.Message):
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     LABEL_FIELD_NUMBER: _ClassVar[int]
     START_EVENTS_FIELD_NUMBER: _ClassVar[int]
+    LOADOUTS_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     rules_hash: str
     settings: _wire_pb2.RoomSettings
@@ -772,7 +780,8 @@ class SavedMatch(_message.Message):
     origin: _wire_pb2.Origin
     label: str
     start_events: _containers.RepeatedCompositeFieldContainer[ExternalEvent]
-    def __init__(self, match_id: _Optional[str] = ..., rules_hash: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., seed: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., rated: _Optional[bool] = ..., game_version: _Optional[int] = ..., party_of: _Optional[_Mapping[str, str]] = ..., room_id: _Optional[str] = ..., expected_cost: _Optional[float] = ..., withholds_grants: _Optional[bool] = ..., origin: _Optional[_Union[_wire_pb2.Origin, str]] = ..., label: _Optional[str] = ..., start_events: _Optional[_Iterable[_Union[ExternalEvent, _Mapping]]] = ...) -> None: ...
+    loadouts: _containers.MessageMap[int, Loadout]
+    def __init__(self, match_id: _Optional[str] = ..., rules_hash: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., seed: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., rated: _Optional[bool] = ..., game_version: _Optional[int] = ..., party_of: _Optional[_Mapping[str, str]] = ..., room_id: _Optional[str] = ..., expected_cost: _Optional[float] = ..., withholds_grants: _Optional[bool] = ..., origin: _Optional[_Union[_wire_pb2.Origin, str]] = ..., label: _Optional[str] = ..., start_events: _Optional[_Iterable[_Union[ExternalEvent, _Mapping]]] = ..., loadouts: _Optional[_Mapping[int, Loadout]] = ...) -> None: ...
 
 class SavedRoom(_message.Message):
     __slots__ = ("state", "manifest", "password", "played", "match_id", "region", "rating", "created_at_ms", "kicked", "party_of", "term", "loadouts", "awaiting_loadout", "reservation")

@@ -60,6 +60,7 @@ _ONLY_IN_JSON = {
     "connected",
     "matchmade",
     "match",
+    "key",
     "has_replay",
 }
 _DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT + 1}"
@@ -82,6 +83,7 @@ Offset = Annotated[int, typer.Option(min=0, help="Rows to skip.")]
 Reason = Annotated[str, typer.Option(help="Shown to the players.")]
 Player = Annotated[str, typer.Argument(help="A player's id.")]
 MatchId = Annotated[str, typer.Argument(help="A match's id.")]
+RoomKey = Annotated[str, typer.Argument(help="The key that the room was opened with.")]
 
 
 @app.callback()
@@ -312,6 +314,51 @@ def resume(context: typer.Context, match: MatchId, as_json: JsonFlag = False) ->
 def speed(context: typer.Context, match: MatchId, times: int, as_json: JsonFlag = False) -> None:
     """Run a match at 1 to 16 times its speed."""
     _order(context, "matches", match, "speed", speed=times)
+
+
+def _json_argument(name: str, text: str) -> dict[str, Any]:
+    if (found := _json_object(text.encode(errors="replace"))) is None:
+        raise SettingsError(f"{name}: it should be a JSON object")
+    return found
+
+
+@app.command()
+def inject(
+    context: typer.Context,
+    match: MatchId,
+    event: Annotated[str, typer.Argument(help="The name of one of the game's external events.")],
+    key: Annotated[str, typer.Option(help="It applies once for each key, however often sent.")],
+    fields: Annotated[str, typer.Argument(help="Its fields, as a JSON object.")] = "{}",
+    as_json: JsonFlag = False,
+) -> None:
+    """Have a match apply an external event, and print its tick."""
+    given = {"type": event, "fields": _json_argument("fields", fields)}
+    _order(context, "matches", match, "inject", event=given, key=key)
+
+
+@app.command()
+def open_room(
+    context: typer.Context,
+    room: Annotated[str, typer.Argument(help="A JSON object, with its game and its players.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Open a room with reserved seats."""
+    finish(_fetch_json(context, "rooms", _json_argument("room", room)), as_json=as_json)
+
+
+@app.command()
+def room(context: typer.Context, key: RoomKey, as_json: JsonFlag = False) -> None:
+    """Show what has become of a reserved room."""
+    finish(_fetch_json(context, f"rooms/{_quoted(key)}"), as_json=as_json)
+
+
+@app.command()
+def cancel_room(
+    context: typer.Context, key: RoomKey, reason: Reason = "", as_json: JsonFlag = False
+) -> None:
+    """Close a reserved room, unless its match has started."""
+    answer = _fetch_json(context, f"rooms/{_quoted(key)}/cancel", {"reason": reason})
+    finish(answer, as_json=as_json)
 
 
 @app.command()

@@ -1,0 +1,78 @@
+"""Asks the studio's seat hook what enters a match with each seat."""
+
+import asyncio
+from collections.abc import Iterable, Mapping, Sequence
+
+from tickwright.gateway.external_events import pack_all, plain_events
+from tickwright.gateway.hooks import Hooks, SeatAttempt
+from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.pb import control_pb2 as control
+from tickwright.room.room import Member
+
+Answer = control.Loadout | TickwrightError
+"""A seat's loadout, or what its player is told instead."""
+
+_MAX_REASON_CHARS = 500
+
+
+async def ask_for_loadout(hooks: Hooks, manifest: wire.Manifest, attempt: SeatAttempt) -> Answer:
+    """Run the seat hooks for one seat, and check their events. A bad one is the hook's failure."""
+    try:
+        answers = await hooks.consult("seat", attempt)
+    except TickwrightError as error:
+        return TickwrightError(error.code, error.message[:_MAX_REASON_CHARS])
+    try:
+        return pack_all(manifest, [event for each in answers for event in plain_events(each)])
+    except Exception as error:  # A hook may return a generator, which can raise anything.
+        hooks.note_failure("seat", error)
+        return TickwrightError(wire.UNAVAILABLE, "the seat's loadout was not valid")
+
+
+async def ask_for_loadouts(
+    hooks: Hooks, manifest: wire.Manifest, attempts: Sequence[SeatAttempt]
+) -> dict[str, Answer]:
+    """The same for many seats at once. The answers are by user id, in the order asked."""
+    answers = await asyncio.gather(*(ask_for_loadout(hooks, manifest, each) for each in attempts))
+    return {attempt.user_id: answer for attempt, answer in zip(attempts, answers, strict=True)}
+
+
+class LateLoadouts:
+    """The loadouts of those who join one match after its start.
+
+    A joiner stays off the match's roster until their loadout is saved with the room. So no lobby
+    asks the hook again for a seat that a worker has heard of, and every owner gets the same events.
+    """
+
+    def __init__(
+        self, loadouts: Mapping[str, control.Loadout] | None = None, awaited: Iterable[str] = ()
+    ) -> None:
+        self.loadouts = dict(loadouts or {})
+        """By user id. Each is kept while its player has the seat, since a worker may lose ticks."""
+        self.awaited = set(awaited)
+        """The users for whom the hook has yet to answer."""
+        self._unsaved: set[str] = set()
+
+    def expect(self, user_id: str) -> None:
+        self.awaited.add(user_id)
+
+    def on_answer(self, user_id: str, loadout: control.Loadout) -> None:
+        self.awaited.discard(user_id)
+        self.loadouts[user_id] = loadout
+        self._unsaved.add(user_id)
+
+    def on_saved(self, user_id: str) -> None:
+        self._unsaved.discard(user_id)
+
+    def forget(self, user_id: str) -> None:
+        self.awaited.discard(user_id)
+        self._unsaved.discard(user_id)
+        self.loadouts.pop(user_id, None)
+
+    def on_roster(self, members: Iterable[Member]) -> list[Member]:
+        """Those of a room's members whom the match may seat."""
+        held_back = self.awaited | self._unsaved
+        return [each for each in members if each.user_id not in held_back]
+
+    def by_seat(self, members: Iterable[Member]) -> dict[int, control.Loadout]:
+        loadouts = self.loadouts
+        return {each.seat: loadouts[each.user_id] for each in members if each.user_id in loadouts}

@@ -1,0 +1,63 @@
+"""The admin API's routes that inject events and open reserved rooms."""
+
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from aiohttp import web
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter
+
+from tickwright.gateway.binding import Binding
+from tickwright.gateway.match_handles import INJECT_TIMEOUT_S, MatchHandle, RoomHandle, open_room
+
+_MAX_TIMEOUT_S = 50
+"""An HTTP connection on which nothing moves is closed after a minute."""
+
+
+class _Injection(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    key: str
+    event: dict[str, JsonValue]
+    timeout_s: Annotated[float, Field(gt=0, le=_MAX_TIMEOUT_S)] = INJECT_TIMEOUT_S
+
+
+class _Cancellation(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    reason: str = ""
+
+
+_OBJECT = TypeAdapter(dict[str, Any])
+
+
+class TrustedApi:
+    """Each route makes the call that a studio's own code would."""
+
+    def __init__(self, binding: Binding) -> None:
+        self._binding = binding
+
+    def routes(self) -> list[web.RouteDef]:
+        """Their paths are relative to the admin API's."""
+        return [
+            web.post("matches/{match_id}/inject", self._inject),
+            web.post("rooms", self._open_room),
+            web.get("rooms/{key:[^/]+}", self._room_status),
+            web.post("rooms/{key:[^/]+}/cancel", self._cancel_room),
+        ]
+
+    async def _inject(self, request: web.Request) -> Any:
+        given = _Injection.model_validate_json(await request.read())
+        match = MatchHandle(self._binding, request.match_info["match_id"])
+        tick = await match.inject(given.event, key=given.key, timeout_s=given.timeout_s)
+        return {"ok": True, "tick": tick}
+
+    async def _open_room(self, request: web.Request) -> Any:
+        return asdict(await open_room(self._binding, _OBJECT.validate_json(await request.read())))
+
+    async def _room_status(self, request: web.Request) -> Any:
+        return asdict(await RoomHandle(self._binding, request.match_info["key"]).status())
+
+    async def _cancel_room(self, request: web.Request) -> Any:
+        given = _Cancellation.model_validate_json(await request.read() or b"{}")
+        room = RoomHandle(self._binding, request.match_info["key"])
+        return asdict(await room.cancel(given.reason))
