@@ -38,7 +38,7 @@ def chromium():
 
 @pytest.fixture(scope="module")
 def server(chromium, tmp_path_factory):
-    games = "arena,tests.support.games:walkers"
+    games = "arena,tests.support.games:walkers,tests.support.command_games:cards"
     with serving(tmp_path_factory.mktemp("server"), "--workers", 1, "--game", games) as running:
         yield running
 

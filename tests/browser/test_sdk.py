@@ -52,6 +52,41 @@ async def test_commands_and_events_happen_once_across_lost_connections(server, w
     }
 
 
+async def test_typed_commands_are_answered_once_across_lost_connections(server, window):
+    page = await window(server.http)
+    script = """async (url) => {
+      const { connect } = await import("tickwright");
+      const client = await connect(url);
+      await client.login({ name: "Ada" });
+      await client.createRoom({ game: "cards" });
+      await client.start();
+      const match = await client.match();
+      const answer = (name, fields) => match.command(name, fields).then(
+        (tick) => tick > 0, ({ code, reason, field }) => reason || `${code} ${field}`);
+      const purse = () => match.view.tables.purse[0];
+      const answers = [await answer("taunt", { number: 1, words: "hé" }), purse().words];
+      answers.push(await answer("taunt", { words: "x".repeat(13) }));
+      answers.push(await answer("play", { suit: "CLUBS" }));
+      for (const first of [2, 12]) {
+        const sent = [answer("play", { number: first }), answer("play", { number: first + 1 })];
+        sockets.at(-1).close();
+        sent.push(answer("play", { number: first + 2, suit: match.enums.Suit.SPADES }));
+        answers.push(...(await Promise.all(sent)));
+      }
+      const last = [answer("win")];
+      sockets.at(-1).close();
+      last.push(answer("play", { number: 99 }));
+      answers.push(...(await Promise.all(last)));
+      await match.finished();
+      return [...answers, await answer("win"), purse().applied, purse().disorders];
+    }"""
+    assert await asyncio.wait_for(page.evaluate(script, server.ws), 60) == [
+        *(True, "hé", "TOO_LARGE words", "INVALID_ARGUMENT suit"),
+        *(True, "UNLUCKY", True, True, "UNLUCKY", True),
+        *(True, "MATCH_ENDED ", "MATCH_ENDED ", 5, 0),
+    ]
+
+
 async def test_own_movement_shows_before_the_server_confirms_it(server, window):
     page = await window(server.http)
     script = """

@@ -9,7 +9,9 @@ from tickwright.clients.room import Room
 from tickwright.clients.storage import Storage
 from tickwright.clients.waiting import Waiting
 from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.commands import CommandRefused
 from tickwright.protocol.documents import GLOBAL, Document, DocumentPage
+from tickwright.protocol.rows import FieldError
 from tickwright.sync.follower import Stats
 from tickwright.sync.match_client import Netcode
 from tickwright.transport.conditions import Conditions
@@ -18,9 +20,11 @@ __all__ = [
     "GLOBAL",
     "Channel",
     "Client",
+    "CommandRefused",
     "Conditions",
     "Document",
     "DocumentPage",
+    "FieldError",
     "Leaderboards",
     "Match",
     "MatchState",

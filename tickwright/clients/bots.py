@@ -11,7 +11,8 @@ from tickwright.clients.match import Match
 from tickwright.clients.room import Room
 from tickwright.clients.waiting import with_backoff
 from tickwright.protocol import TickwrightError, wire
-from tickwright.sim import Game, Input, Rng, View
+from tickwright.sim import Game, Rng, View
+from tickwright.sim.game import Moves
 from tickwright.sim.kernels import kernels_called_by
 from tickwright.sync.match_client import Netcode
 from tickwright.transport.conditions import Conditions
@@ -173,6 +174,9 @@ class BotRun:
                 "confirmed_ticks_lost",
             )
         }
+        if self._plan.game.commands:
+            totals["commands_accepted"] = sum(each.commands_accepted for each in stats)
+            totals["commands_refused"] = sum(each.commands_refused for each in stats)
         sound = not (self._errors or totals["desyncs"] or totals["confirmed_ticks_lost"])
         return {
             "ok": sound and finished >= self._plan.rooms,
@@ -190,7 +194,7 @@ class BotRun:
 
 
 class _Thinker:
-    """Asks a game's bot for an input on its turns. In between, its held inputs stay as they are."""
+    """Asks a game's bot for moves on its turns. In between, its held inputs stay as they are."""
 
     def __init__(self, game: Game, seat: int, rng: Rng) -> None:
         self._game = game
@@ -198,7 +202,7 @@ class _Thinker:
         self._rng = rng
         self._last_turn = -1
 
-    def __call__(self, view: View) -> Input | None:
+    def __call__(self, view: View) -> Moves:
         game = self._game
         # On the state feed a view may stand still for a tick, and one turn must not count twice.
         is_repeat = game.bot_interval > 1 and view.tick == self._last_turn

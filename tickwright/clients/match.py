@@ -8,8 +8,10 @@ from typing import Any, TypeVar
 
 from tickwright.clients.gateway_link import GatewayLink
 from tickwright.clients.match_link import LinkHandlers, MatchLink, MatchState
+from tickwright.clients.pending_commands import PendingCommands, too_late
 from tickwright.protocol import TickwrightError, encode, wire
-from tickwright.sim import Event, Game, Input, View
+from tickwright.sim import Command, Event, Game, Input, View
+from tickwright.sim.game import Moves
 from tickwright.sync.follower import Stage, Stats
 from tickwright.sync.match_client import MatchClient, Netcode
 from tickwright.transport.layer import lost
@@ -36,13 +38,16 @@ class Match:
     ) -> None:
         self.id = ticket.match_id
         self.on_refusal: Callable[[TickwrightError], None] | None = None
-        """Told when the server declines `set_pace`."""
-        handlers = LinkHandlers(self._prepare_join, self._on_message, self._on_state)
+        """Told when the server declines `set_pace`, or a command that nobody awaits."""
+        handlers = LinkHandlers(
+            self._prepare_join, self._on_message, self._on_state, self._awaits_reply
+        )
         self.link = MatchLink(ticket, game, gateway, ticket_request, handlers)
         """The connection, for the rest of the SDK. It is not part of the public API."""
         self._netcode = netcode
         self._joined_core: MatchClient | None = None
         """It is made from the first worker's answer, so it is None until then."""
+        self._pending_commands: PendingCommands | None = None
         self._loop = asyncio.get_running_loop()
         self._changes = self.link.changes
         self._timer: asyncio.TimerHandle | None = None
@@ -118,8 +123,28 @@ class Match:
         """Set the input for the next tick, whole or by field. Held fields keep their values."""
         self._core.set_input(fields if controls is None else controls)
 
-    def drive(self, controller: Callable[[View], Input | None] | None) -> None:
-        """Have `controller` choose each input at the last moment, just before it is sent."""
+    async def command(self, command: Command | str, /, **fields: object) -> int:
+        """Send a typed command, whole or by name and fields, and return the tick that accepted it.
+
+        It applies once and in the order sent, across resumes and moves, and `view` then shows what
+        it did. Cancelling the wait does not take it back.
+
+        Raises CommandRefused with the rules' reason, FieldError for a value that does not fit, and
+        otherwise TickwrightError. Only with the code DISCONNECTED may the command have applied.
+        """
+        if self.closed or self._pending_commands is None:
+            raise too_late(has_result=self.link.result is not None)
+        reply = self._pending_commands.expect(self._core.add_command(command, fields))
+        if self.connected and self.link.server:
+            for message in self._core.commands.take_unsent():
+                self.link.server.send(message)
+        return await reply
+
+    def drive(self, controller: Callable[[View], Moves] | None) -> None:
+        """Have `controller` choose each input at the last moment, just before it is sent.
+
+        Like a game's bot, it may also give commands. It then rests until they have their replies.
+        """
         self._core.controller = controller
 
     def watch(self, observer: Callable[[View], None]) -> None:
@@ -212,6 +237,14 @@ class Match:
             self._joined_core.connected = state is MatchState.CONNECTED
         if self.closed and self._timer:
             self._timer.cancel()
+        if self.closed and self._pending_commands:
+            self._pending_commands.close(
+                has_result=self.link.result is not None,
+                has_all_replies=self._core.result is not None,
+            )
+
+    def _awaits_reply(self) -> bool:
+        return not self.closed and self._core.commands.is_in_doubt
 
     def _on_message(self, message: Any) -> None:
         assert self.link.server
@@ -227,6 +260,7 @@ class Match:
     def _on_joined(self, joined: wire.MatchJoined) -> None:
         if self.state is MatchState.JOINING:
             self._joined_core = MatchClient(joined, self.link.game, self._netcode)
+            self._pending_commands = PendingCommands(self._core.commands, self.link.game)
         else:
             self._core.stats.reconnects += 1
         self._core.on_joined(joined)
@@ -259,6 +293,9 @@ class Match:
             for stage, event in notices:
                 for handler in self._handlers.get((event.__table__.name, stage), ()):
                     handler(event)
+        for refusal in self._pending_commands.settle() if self._pending_commands else ():
+            if self.on_refusal:
+                self.on_refusal(refusal)
         if core.clock.next_at < self._timer_at and not self.closed:
             if self._timer:
                 self._timer.cancel()

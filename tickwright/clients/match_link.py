@@ -16,6 +16,7 @@ from tickwright.transport.layer import lost
 _ANY_HOST = ("0.0.0.0", "::")
 _TRIES_A_TRANSPORT = 2
 _ASK_EVERY_S = 1.0
+_LAST_REPLY_WAIT_S = 5.0
 _ELSEWHERE = (wire.MATCH_NOT_FOUND, wire.BAD_TICKET)
 
 
@@ -49,6 +50,8 @@ class LinkHandlers(NamedTuple):
     """Fills in the feed, and where a resuming client had got to."""
     on_message: Callable[[Any], None]
     on_state: Callable[[MatchState], None]
+    awaits_reply: Callable[[], bool]
+    """Whether a command may have applied, and only a worker can say."""
 
 
 class MatchLink:
@@ -83,6 +86,7 @@ class MatchLink:
         self._joining: asyncio.Task[None] | None = None
         self._asking: asyncio.Task[None] | None = None
         self._room_result: wire.MatchResult | None = None
+        self._last_reply_timer: asyncio.TimerHandle | None = None
         self._earlier_bytes = (0, 0)
 
     @property
@@ -118,10 +122,13 @@ class MatchLink:
         if self._joined_epoch is None:
             self.close(TickwrightError(wire.MATCH_NOT_FOUND, "the match is over"))
         elif self.state is not MatchState.CONNECTED or self._joined_epoch != result.epoch:
-            self._end(result)
+            self._end_once_answered(result)
 
     def close(self, error: BaseException | None = None) -> None:
         """Disconnect for good. Whoever is still waiting for something gets `error`."""
+        if self._last_reply_timer:
+            self._last_reply_timer.cancel()
+            self.result = self.result or self._room_result
         self.changes.fail(error or lost("the match was closed"))
         self._enter(MatchState.ENDED if self.result else MatchState.CLOSED)
         for task in (self._joining, self._asking):
@@ -138,6 +145,14 @@ class MatchLink:
     def _end(self, result: wire.MatchResult) -> None:
         self.result = self.result or result
         self.close()
+
+    def _end_once_answered(self, result: wire.MatchResult) -> None:
+        """A worker keeps an ended match a while, so the reply to a winning move can be fetched."""
+        if not self._handlers.awaits_reply():
+            self._end(result)
+        elif self._last_reply_timer is None:
+            loop = asyncio.get_running_loop()
+            self._last_reply_timer = loop.call_later(_LAST_REPLY_WAIT_S, self._end, result)
 
     def _connect(self, drop: TickwrightError | None = None) -> None:
         """Try the worker that the ticket names. Meanwhile, ask whether there is a newer one."""
@@ -269,8 +284,8 @@ class MatchLink:
             self._join_answer.set_result(error or lost("the match was closed"))
         elif error and may_pass(error) and not self.is_closed:
             if self._room_result:
-                self._end(self._room_result)
-            else:
+                self._end_once_answered(self._room_result)
+            if not self.is_closed:
                 self._connect(error)
         elif error:
             self.close(error)

@@ -35,6 +35,8 @@ class Stats:
     reconnects: int = 0
     bytes_in: int = 0
     bytes_out: int = 0
+    commands_accepted: int = 0
+    commands_refused: int = 0
 
 
 class Stage(Enum):
@@ -64,6 +66,11 @@ class Follower:
     @property
     def view(self) -> View:
         raise TickwrightError(wire.FEED_UNAVAILABLE, "this client does not decode its feed")
+
+    @property
+    def applied_tick(self) -> int:
+        """The last of the server's ticks that the view includes, after `advance` or `confirm`."""
+        return self.received_tick
 
     def interpolated(self, now: float) -> View:
         return self.view

@@ -70,6 +70,10 @@ class FrameFollower(Follower):
     def view(self) -> View:
         return self.confirmed if self._mispredicted or not self._predicted else self._predicted
 
+    @property
+    def applied_tick(self) -> int:
+        return self.received_tick - len(self._unapplied)
+
     def resume_point(self, join: wire.JoinMatch) -> None:
         super().resume_point(join)
         if self._awaiting_resync:  # The request may have been lost with the connection.

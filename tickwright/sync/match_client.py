@@ -11,13 +11,16 @@ from typing import Any
 from google.protobuf.message import Message
 
 from tickwright.protocol import TickwrightError, wire
-from tickwright.sim import Game, Input, View
+from tickwright.protocol.rows import name_and_values
+from tickwright.sim import Command, Game, Input, View
+from tickwright.sim.game import Moves
 from tickwright.sync.audience import NONE
+from tickwright.sync.command_outbox import CommandOutbox
 from tickwright.sync.follower import Follower, Stats
 from tickwright.sync.frame_follower import MAX_PREDICTION, FrameFollower
 from tickwright.sync.input_clock import InputClock
 from tickwright.sync.inputs import TimedInput, input_fault
-from tickwright.sync.messages import input_values, options_from, setup_from
+from tickwright.sync.messages import input_values, listed_moves, options_from, setup_from
 from tickwright.sync.outbox import Outbox
 from tickwright.sync.schema import WireSchema, schema_of
 from tickwright.sync.state_follower import StateFollower
@@ -65,7 +68,8 @@ class MatchClient:
         self.schema = schema_of(game) if game else WireSchema.from_message(joined.schema)
         self.stats = Stats()
         self.result: wire.MatchResult | None = None
-        self.controller: Callable[[View], Input | None] | None = None
+        self.controller: Callable[[View], Moves] | None = None
+        self.commands = CommandOutbox(self.schema.commands)
         self.clock = InputClock(joined.tick_hz, netcode.margin_ms / 1000)
         self.connected = False
         self.local_tick = 0
@@ -74,9 +78,11 @@ class MatchClient:
         self._fields = self.schema.input_fields
         self._outbox = Outbox(self._fields)
         self._held = (0,) * len(self._fields)
-        self._commands: deque[tuple[int, ...]] = deque()
+        self._once_inputs: deque[tuple[int, ...]] = deque()
         self._retries: deque[tuple[int, ...]] = deque()
         self._acknowledged = 0
+        self._driven_commands: list[int] = []
+        """The sequences of those that the controller last gave."""
         self._progressed_at = math.inf
         self._gathering = True
         self._outgoing: list[Message] = []
@@ -87,9 +93,12 @@ class MatchClient:
     def take_outgoing(self) -> list[Message]:
         messages = self._outgoing + self.follower.replies
         self._outgoing, self.follower.replies = [], []
+        if self.connected and self.commands.schemas:
+            messages += self.commands.take_unsent()
         return messages
 
     def resume_point(self, join: wire.JoinMatch) -> None:
+        join.oldest_unanswered = self.commands.oldest_unanswered
         if self.follower.received_tick >= 0:
             join.epoch = self.followed_epoch
             self.follower.resume_point(join)
@@ -98,6 +107,7 @@ class MatchClient:
         """A connection is up. Inputs that the server never received go again, once."""
         self.connected, self.epoch, outbox = True, joined.epoch, self._outbox
         outbox.sequence = max(outbox.sequence, joined.last_input)
+        self.commands.reconnect(joined.last_command)
         self._again = None
         self._outgoing = [
             self._message_for(each)
@@ -106,7 +116,7 @@ class MatchClient:
         ]
 
     def set_input(self, changes: Input | Mapping[str, int]) -> None:
-        """Change held fields, and queue a one-off command if any such field is not 0."""
+        """Change held fields, and queue the input if any of its `once` fields is not 0."""
         if isinstance(changes, Input):
             values = input_values(changes)
         elif not isinstance(changes, Mapping):
@@ -121,11 +131,22 @@ class MatchClient:
             raise ValueError(fault)
         held = self._outbox.plan.without_command(values)
         if held != values:
-            if len(self._commands) >= MAX_QUEUED_COMMANDS:
+            if len(self._once_inputs) >= MAX_QUEUED_COMMANDS:
                 message = f"{MAX_QUEUED_COMMANDS} commands are already waiting to be sent"
                 raise TickwrightError(wire.RATE_LIMITED, message)
-            self._commands.append(values)
+            self._once_inputs.append(values)
         self._held = held
+
+    def add_command(self, command: Command | str, fields: Mapping[str, object]) -> int:
+        """Queue a typed command, given whole or by its name and fields. Returns its sequence."""
+        if not isinstance(command, str):
+            if fields or not isinstance(command, Command):
+                raise TypeError(f"give a Command, or a name and fields, not {command!r:.60}")
+            command, values = name_and_values(command)
+            fields = {name: value for name, value in values.items() if name != "seat"}
+        if self.seat == NONE:
+            raise TickwrightError(wire.NOT_ALLOWED, "only a player can send commands")
+        return self.commands.add(command, fields)
 
     def receive(self, message: Any, now: float, round_trip_s: float) -> None:
         if isinstance(message, wire.InputAck):
@@ -138,15 +159,17 @@ class MatchClient:
         elif isinstance(message, wire.Pace):
             self.clock.set_pace(message, now, round_trip_s, self._outbox.sequence)
             self.follower.set_speed(self.clock.speed)
-            self.follower.confirm()
+            self._confirm()
             self._gathering = message.gathering
             if message.paused and not message.gathering:  # The wait after a move is a stall.
                 self._progressed_at = math.inf
         elif isinstance(message, wire.MatchResult):
             self.result = message
-            self.follower.confirm()
+            self._confirm()
+        elif isinstance(message, wire.CommandReply):
+            self._take_reply(message)
         elif isinstance(message, wire.Error) and message.code == wire.INPUT_REFUSED:
-            # Ranges are checked here first, so it was a matter of timing: a command goes again.
+            # Ranges are checked here first, so it was a matter of timing: a `once` goes again.
             self.stats.inputs_refused += 1
             refused = self._outbox.withdraw(message.request)
             if refused and self._outbox.plan.has_command(refused.values):
@@ -160,16 +183,42 @@ class MatchClient:
             return False
         flowing = self.connected and len(self._outbox.unacknowledged) < _MAX_UNACKNOWLEDGED
         if self.seat != NONE and flowing:
-            if self.controller and (controls := self.controller(follower.view)) is not None:
-                self.set_input(controls)
-            commands = self._retries or self._commands
-            values = commands.popleft() if commands else self._held
+            if self.controller:
+                self._drive(self.controller)
+            queued = self._retries or self._once_inputs
+            values = queued.popleft() if queued else self._held
             timed = self._outbox.add(tick, values, follower.view_tick(now))
             self._outgoing.append(self._message_for(timed))
             self.stats.inputs_sent += 1
         self.local_tick = tick + self.clock.speed - 1
         follower.advance(self.local_tick)
+        self.commands.release_through(follower.applied_tick)
         return True
+
+    def _drive(self, controller: Callable[[View], Moves]) -> None:
+        """Until the view shows what its last commands did, a controller would only repeat them."""
+        if any(map(self.commands.is_pending, self._driven_commands)):
+            return
+        self._driven_commands = []
+        for move in listed_moves(controller(self.follower.view)):
+            if isinstance(move, Command):
+                self._driven_commands.append(self.add_command(move, {}))
+            else:
+                self.set_input(move)
+
+    def _take_reply(self, reply: wire.CommandReply) -> None:
+        if not self.commands.receive(reply):
+            return
+        if reply.code:
+            self.stats.commands_refused += 1
+        else:
+            self.stats.commands_accepted += 1
+        if self.clock.paused:  # No tick of the client's own will release it.
+            self._confirm()
+
+    def _confirm(self) -> None:
+        self.follower.confirm()
+        self.commands.release_through(self.follower.applied_tick)
 
     def _message_for(self, timed: TimedInput) -> Message:
         is_repeat = timed == self._again
@@ -187,7 +236,7 @@ class MatchClient:
         # Not on joining: until now, what this client had was still the last owner's.
         self.followed_epoch = self.epoch
         if before < 0 or self.clock.paused:
-            follower.confirm()
+            self._confirm()
         gained = follower.received_tick - before
         if before >= 0 and gained:
             stats.confirmed_ticks_lost += max(-gained, 0)

@@ -4,6 +4,7 @@
 import { TickwrightError } from "./errors.js";
 
 /** @import { ColumnSchema, Schema, TableSchema } from "./descriptors.js" */
+/** @typedef {{table: string, field: string}} Label */
 
 const BYTES_PER_CELL = 6;
 const CELL_VALUES = 2 ** (8 * BYTES_PER_CELL);
@@ -83,12 +84,12 @@ export function cellsFrom(table, values) {
   const names = namedColumns(table).map((column) => column.name);
   const unknown = Object.keys(values).find((name) => !names.includes(name));
   if (unknown !== undefined) {
-    const label = `${table.name}.${unknown.slice(0, SHOWN_CHARS)}`;
-    throw invalid(`${label} is not a field; there are ${names.join(", ")}`);
+    const label = { table: table.name, field: unknown.slice(0, SHOWN_CHARS) };
+    throw invalid(label, `is not a field; there are ${names.join(", ")}`);
   }
   return table.columns.flatMap((column, place) => {
     if (column.text_part) return [];
-    const label = `${table.name}.${column.name}`;
+    const label = { table: table.name, field: column.name };
     const value = Object.hasOwn(values, column.name) ? values[column.name] : undefined;
     if (!column.text_bytes) return [numberCell(label, column, value)];
     if (value !== undefined) return textCells(label, column.text_bytes, value);
@@ -97,12 +98,12 @@ export function cellsFrom(table, values) {
   });
 }
 
-/** @param {string} label @param {ColumnSchema} column @param {unknown} value */
+/** @param {Label} label @param {ColumnSchema} column @param {unknown} value */
 function numberCell(label, column, value) {
   const inRange = (/** @type {number | bigint} */ cell) =>
     column.low <= cell && cell <= column.high;
   if (value === undefined) {
-    if (!inRange(column.default)) throw invalid(`${label} must be given`);
+    if (!inRange(column.default)) throw invalid(label, `must be given`);
     return column.default;
   }
   /** @type {unknown} */
@@ -112,31 +113,31 @@ function numberCell(label, column, value) {
     cell = members.find((member) => member.name === cell || member.value === cell)?.value;
     if (cell === undefined) {
       const names = members.map((member) => member.name).join(", ");
-      throw invalid(`${label} cannot be ${shown(value)}; it is one of ${names}`);
+      throw invalid(label, `cannot be ${shown(value)}; it is one of ${names}`);
     }
   }
   if (!(typeof cell === "bigint" || (typeof cell === "number" && Number.isSafeInteger(cell)))) {
-    throw invalid(`${label} must be a whole number, not ${shown(value)}`);
+    throw invalid(label, `must be a whole number, not ${shown(value)}`);
   }
   if (column.boolean && !(0 <= cell && cell <= 1)) {
-    throw invalid(`${label} must be true or false, not ${shown(value)}`);
+    throw invalid(label, `must be true or false, not ${shown(value)}`);
   }
   if (!inRange(cell)) {
-    throw invalid(`${label} must be from ${column.low} to ${column.high}, not ${shown(value)}`);
+    throw invalid(label, `must be from ${column.low} to ${column.high}, not ${shown(value)}`);
   }
   return cell;
 }
 
-/** @param {string} label @param {number} size @param {unknown} text */
+/** @param {Label} label @param {number} size @param {unknown} text */
 function textCells(label, size, text) {
-  if (typeof text !== "string") throw invalid(`${label} must be text, not ${shown(text)}`);
-  if (/\p{Surrogate}/u.test(text)) throw invalid(`${label} cannot hold a lone surrogate`);
+  if (typeof text !== "string") throw invalid(label, `must be text, not ${shown(text)}`);
+  if (/\p{Surrogate}/u.test(text)) throw invalid(label, `cannot hold a lone surrogate`);
   const bytes = encoder.encode(text);
   if (bytes.length > size) {
-    const why = `${label} holds ${size} bytes of UTF-8, not ${bytes.length}`;
-    throw new TickwrightError("TOO_LARGE", why);
+    const why = `holds ${size} bytes of UTF-8, not ${bytes.length}`;
+    throw invalid(label, why, "TOO_LARGE");
   }
-  if (bytes.includes(0)) throw invalid(`${label} cannot hold a NUL character`);
+  if (bytes.includes(0)) throw invalid(label, `cannot hold a NUL character`);
   return Array.from({ length: Math.ceil(size / BYTES_PER_CELL) }, (_, part) =>
     bytes
       .subarray(part * BYTES_PER_CELL, (part + 1) * BYTES_PER_CELL)
@@ -144,8 +145,9 @@ function textCells(label, size, text) {
   );
 }
 
-/** @param {string} why */
-const invalid = (why) => new TickwrightError("INVALID_ARGUMENT", why);
+/** @param {Label} label @param {string} why */
+const invalid = ({ table, field }, why, code = "INVALID_ARGUMENT") =>
+  Object.assign(new TickwrightError(code, `${table}.${field} ${why}`), { field });
 
 /** @param {unknown} value */
 function shown(value) {

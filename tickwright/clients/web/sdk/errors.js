@@ -18,6 +18,12 @@ export class TickwrightError extends Error {
     this.code = code;
     /** If not 0, the server is only busy, and asks to be tried again after this long. */
     this.retryAfterMs = retryAfterMs;
+    /** For COMMAND_REFUSED: the name of the rules' reason. */
+    this.reason = "";
+    /** For COMMAND_REFUSED: the tick on which the rules had the command. */
+    this.tick = 0;
+    /** For a value that does not fit: its field. */
+    this.field = "";
   }
 }
 

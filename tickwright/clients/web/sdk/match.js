@@ -2,6 +2,7 @@
 
 import { enumsOf, valuesFrom } from "./cells.js";
 import { InputClock } from "./clock.js";
+import { CommandOutbox, tooLate } from "./commands.js";
 import { applyDelta } from "./delta.js";
 import { Emitter } from "./emitter.js";
 import { TickwrightError, lost, malformed, mayPass } from "./errors.js";
@@ -27,6 +28,7 @@ import { viewOf } from "./view.js";
 
 const DEFAULT_MARGIN_MS = 10;
 const VIEWPORT_EVERY_MS = 100;
+const LAST_REPLY_WAIT_MS = 5000;
 const MAX_OCCUPANTS_A_SEAT = 4096;
 
 /** Follow the replay that `tickwright replay view` serves at `ws://host:port`. @param {string} url */
@@ -72,6 +74,10 @@ export class Match extends Emitter {
   #stats;
   #clock;
   #outbox;
+  #commands;
+  /** Whether the worker has sent the result, which comes after every reply. */
+  #hasAllReplies = false;
+  #lastReplyTimer = 0;
   #interpolator;
   #prediction;
   /** @type {Picture | null} */
@@ -142,6 +148,7 @@ export class Match extends Emitter {
     this.#stats = stats;
     this.#clock = new InputClock(this.tickHz, marginMs);
     this.#outbox = new Outbox(this.schema.input);
+    this.#commands = new CommandOutbox(this.schema.commands);
     this.#interpolator = new Interpolator(this.schema, this.tickHz);
     this.#prediction =
       predict && this.seat >= 0 ? new Prediction(this.schema, predict, this.seat) : null;
@@ -207,6 +214,21 @@ export class Match extends Emitter {
     this.#outbox.set(changes);
   }
 
+  /**
+   * Send a typed command. It applies once and in the order sent, across resumes and moves.
+   * Resolves with the tick that accepted it, once `view` shows that tick. Rejects with a
+   * TickwrightError, whose `reason` is the rules' for the code COMMAND_REFUSED. Only with the code
+   * DISCONNECTED may the command have applied.
+   * @param {string} name @param {Record<string, unknown>} [fields] @returns {Promise<number>}
+   */
+  async command(name, fields = {}) {
+    if (this.status === "closed") throw tooLate(this.result !== null);
+    if (this.seat < 0) throw new TickwrightError("NOT_ALLOWED", "only a player can send commands");
+    const reply = this.#commands.add(name, fields);
+    this.#sendCommands();
+    return reply;
+  }
+
   /** Have `controller` choose each input just before it is sent. @param {((view: View) => InputChanges | void) | null} controller */
   drive(controller) {
     this.#controller = controller;
@@ -253,7 +275,8 @@ export class Match extends Emitter {
   /** And the stored result. While its worker is connected, the last ticks come first. @param {MatchResult} result */
   settle(result) {
     this.#storedResult = result;
-    if (this.status !== "connected" || Number(result.epoch) !== this.epoch) this.end(result);
+    if (this.status !== "connected" || Number(result.epoch) !== this.epoch)
+      this.#endOnceAnswered(result);
   }
 
   /** Take the result, from the worker or else from the gateway. @param {MatchResult} result */
@@ -290,11 +313,28 @@ export class Match extends Emitter {
     });
   }
 
+  /** A worker keeps an ended match a while, so the reply to a winning move can be fetched. @param {MatchResult} result */
+  #endOnceAnswered(result) {
+    if (!this.#commands.isInDoubt) this.end(result);
+    else this.#lastReplyTimer ||= setTimeout(() => this.end(result), LAST_REPLY_WAIT_MS);
+  }
+
+  #sendCommands() {
+    if (!this.#link) return;
+    for (const command of this.#commands.takeUnsent()) this.#link.send("SendCommand", command);
+  }
+
   /** @param {Status} status @param {Error} [error] */
   #setStatus(status, error) {
     if (this.status === "closed") return;
+    const awaited = this.#lastReplyTimer && !this.result && this.#storedResult;
+    if (status === "closed" && awaited) return this.end(awaited);
     [this.status, this.failure] = [status, error];
-    if (status === "closed") this.#rejoiner.close();
+    if (status === "closed") {
+      this.#rejoiner.close();
+      clearTimeout(this.#lastReplyTimer);
+      this.#commands.close({ hasResult: this.result !== null, hasAllReplies: this.#hasAllReplies });
+    }
     if (status !== "connected") {
       this.#link?.close();
       this.#link = null;
@@ -321,6 +361,8 @@ export class Match extends Emitter {
     for (const input of outbox.unacknowledged) {
       if (input.sequence > joined.last_input) link.send(...outbox.messageFor(input));
     }
+    this.#commands.reconnected(joined.last_command);
+    this.#sendCommands();
     if (this.#viewport) link.send("Viewport", this.#viewport);
     this.#setStatus("connected");
   }
@@ -336,11 +378,13 @@ export class Match extends Emitter {
   /** @param {Error} [drop] */
   async #resume(drop) {
     this.#setStatus("reconnecting");
-    if (this.#storedResult) return this.end(this.#storedResult);
+    if (this.#storedResult) this.#endOnceAnswered(this.#storedResult);
+    if (this.result) return;
     const from = {
       epoch: this.#followedEpoch,
       last_tick: this.confirmedTick,
       last_event: this.#lastEvent,
+      oldest_unanswered: this.#commands.oldestUnanswered,
     };
     try {
       const adopt = this.#adopt.bind(this);
@@ -369,7 +413,10 @@ export class Match extends Emitter {
       this.emit("pace");
     } else if (type === "Occupant") {
       this.#seat(message);
+    } else if (type === "CommandReply") {
+      this.#commands.receive(message);
     } else if (type === "MatchResult") {
+      this.#hasAllReplies = true;
       this.end(message);
     } else if (type === "Error" && message.code === "INPUT_REFUSED") {
       this.#stats.inputsRefused++;
@@ -377,6 +424,8 @@ export class Match extends Emitter {
     } else if (type === "Error") {
       this.emit("refusal", new TickwrightError(message.code, message.message));
     }
+    // A predicted view takes in the new state only on this client's next tick.
+    if (!this.#predicting) this.#commands.settleThrough(this.confirmedTick);
     this.#setTimer();
   }
 
@@ -422,6 +471,7 @@ export class Match extends Emitter {
         this.#timerAt = Infinity;
         try {
           this.#step();
+          this.#commands.settleThrough(this.confirmedTick);
           this.#setTimer();
         } catch (error) {
           this.#setStatus("closed", /** @type {Error} */ (error));
