@@ -22,7 +22,7 @@ from harness import beside_benchmarks, percentile, postgres_server, report, serv
 
 from tickwright.clients import Client, connect
 from tickwright.server.runtime import run
-from tickwright.store.accounts import Accounts
+from tickwright.store.account_deletion import AccountDeletion
 from tickwright.store.database import Database
 from tickwright.store.sql_tables import accounts, lobby_records
 
@@ -158,7 +158,8 @@ async def expire_guests(url: str, size: int) -> float:
     """Add guests for the server to delete. Returns how long a pass took before, with none."""
     database = await Database.open(url)
     week_ago_ms = database.now_ms() - 7 * 86_400_000
-    passes = [await timed_ms(Accounts(database).forget_guests(week_ago_ms)) for _ in range(ROUNDS)]
+    deletion = AccountDeletion(database)
+    passes = [await timed_ms(deletion.forget_guests(week_ago_ms)) for _ in range(ROUNDS)]
     await database.transact(lambda db: data.add_expired_guests(db, EXPIRED_GUESTS, size))
     # Or restoring them would be counted as the pass's cost. rooms.py times a start with rooms.
     await database.transact(lambda db: db.execute(lobby_records.delete()))

@@ -1,6 +1,7 @@
 """The console, and the page's accounts and matchmaking, in Chromium."""
 
 import asyncio
+import json
 import os
 import signal
 
@@ -100,6 +101,29 @@ async def test_an_operator_watches_steers_ends_and_bans(server, window):
     await button(page, "Confirm").click()
     await expect(page.locator("tbody")).to_contain_text("Banned")
     assert http(server, "/api/admin/bans")[1]["bans"][0]["reason"] == "rude while offline"
+
+    await button(page, "Details").click()
+    await expect(page.get_by_role("heading", level=1)).to_have_text(NAME)
+    await expect(labelled(page, "Account")).to_contain_text("rude while offline")
+    documents, stored = labelled(page, "Documents"), f"/api/admin/accounts/{client.user_id}"
+    await button(page, "New document").click()
+    await labelled(page, "Key").fill("deck/1")
+    await labelled(page, "JSON").fill(json.dumps({"name": NAME}))
+    await button(page, "Save").click()
+    await expect(documents.locator("code")).to_contain_text(NAME)
+    await button(documents, "Edit").click()
+    http(server, f"{stored}/documents/deck/1", {"value": "meanwhile"}, method="PUT")
+    await button(page, "Save").click()
+    await expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("at version 2")
+    await button(page, "Cancel").click()
+    await expect(documents.locator("code")).to_have_text('"meanwhile"')
+    await button(documents, "Delete").click()
+    await button(page, "Confirm").click()
+    await expect(documents).to_contain_text("No documents.")
+    await button(page, "Delete account").click()
+    await button(page, "Delete for good").click()
+    await expect(button(page, "Sign out")).to_be_visible()
+    assert http(server, stored)[0] == 404
 
 
 async def test_a_long_name_leaves_a_matchs_buttons_in_sight(server, window):

@@ -1,6 +1,7 @@
 """The home screen and rooms, for someone who double clicks, reloads and changes their mind."""
 
 import asyncio
+import json
 
 from playwright.async_api import expect
 
@@ -119,7 +120,7 @@ async def test_a_search_is_cancelled_and_then_finds_a_match_for_someone_watching
         await expect(button(page, refused)).to_have_count(0)
 
 
-async def test_a_guest_renames_signs_in_and_logs_out(server, window):
+async def test_a_player_renames_signs_in_logs_out_exports_and_deletes(server, window):
     async def give_credentials(within):
         await labelled(within, "Username").fill("lovelace")
         await labelled(within, "Account password").fill("correct horse")
@@ -148,3 +149,19 @@ async def test_a_guest_renames_signs_in_and_logs_out(server, window):
     await expect_no_error(page)
     await page.reload()
     await expect(name).to_have_text("Countess")
+
+    await button(page, "Rename").click()
+    await enter(dialog, "<b>Ada</b>", "Save")
+    await expect(name).to_have_text("<b>Ada</b>")
+    await page.get_by_text("Your data").click()
+    async with page.expect_download() as saving:
+        await button(page, "Download").click()
+    assert json.loads((await (await saving.value).path()).read_text())["name"] == "<b>Ada</b>"
+    await button(page, "Delete account").click()
+    await labelled(dialog, "Account password").fill("wrong horse")
+    await button(dialog, "Delete for good").click()
+    await expect(dialog.get_by_role("alert")).to_have_text("Password: it is wrong")
+    await labelled(dialog, "Account password").fill("correct horse")
+    await button(dialog, "Delete for good").click()
+    await expect(button(page, "Continue")).to_be_visible()
+    await expect_no_error(page)

@@ -11,6 +11,7 @@ import sys
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.support.commands import invoke
 from tests.support.games import walkers
 from tests.support.play import refused
 from tests.support.processes import COMMAND, ROOT, http, is_running, serving, tickwright, wait_for
@@ -84,6 +85,45 @@ def test_nothing_under_the_admin_api_answers_without_the_token(server):
         answer = http(server, f"/api/admin/{path}", body)
         assert (answer[0], words in answer[1]["error"]) == (status, True), answer
     assert token not in server.log.read_text()
+
+
+async def test_an_operator_edits_exports_and_deletes_an_account(server, tmp_path):
+    def run(*arguments):
+        where = ["--url", server.http, "--data-dir", server.data]
+        return invoke("admin", *arguments, *where, cwd=tmp_path)
+
+    async with connect(server.tcp) as client:
+        await client.login("ada")
+        ada = client.user_id
+        assert run("put-document", ada, "deck/1", '["\\u001b"]', "--json").summary["version"] == 1
+        assert "at version 1" in run("put-document", ada, "deck/1", "2", "--version", 0).stderr
+        assert json.loads(run("document", ada, "deck/1").stdout) == ["\x1b"]
+        assert "deck/1" in run("documents", ada).stdout
+        assert run("rename", ada, "Ada").returncode == 0
+        assert "Ada" in run("account", ada).stdout
+        assert run("export", ada).returncode == 0
+        assert json.loads((tmp_path / f"{ada}.json").read_text())["documents"][0]["key"] == "deck/1"
+        account = f"/api/admin/accounts/{ada}"
+        for method, path, body, status, words in (
+            ("PUT", "/documents/k", {"value": float("nan")}, 400, "value: a number"),
+            ("PUT", "/documents/k", {"value": "x" * 40_000}, 413, "value: "),
+            ("PUT", "/documents/k", {"value": 1, "version": True}, 400, "version: "),
+            ("PUT", "/documents/%00", {"value": 1}, 400, "key: "),
+            ("DELETE", "/documents/deck/1?version=2", None, 409, "version: "),
+            ("GET", "/documents?limit=101", None, 400, "limit: "),
+            ("POST", "/rename", {"name": "a\0"}, 400, "name"),
+            ("GET", "%00/export", None, 404, "no account"),
+        ):
+            answer = http(server, account + path, body, method=method)
+            assert (answer[0], words in answer[1]["error"]) == (status, True), answer
+            assert http(server, account + path, body, token="", method=method)[0] == 401
+        assert run("delete-document", ada, "deck/1", "--version", 1).returncode == 0
+        assert run("documents", ada).stdout == "No documents.\n"
+        assert run("delete-account", ada, "--yes").returncode == 0
+        with refused(wire.ACCOUNT_DELETED):
+            await client.profile()
+    assert "no account" in run("export", ada, "--out", "gone.json").stderr
+    assert not (tmp_path / "gone.json").exists()
 
 
 async def test_an_operator_steers_and_ends_a_match_and_its_replay_can_be_fetched(server, tmp_path):

@@ -15,6 +15,7 @@ from tickwright.cluster.errors import DeposedError, StoreError
 from tickwright.protocol import wire
 from tickwright.protocol.pb.control_pb2 import Saved, SavedMatch, SavedRoom
 from tickwright.store import paging
+from tickwright.store.account_deletion import AccountDeletion
 from tickwright.store.account_lists import AccountLists
 from tickwright.store.accounts import FOR_EVER_MS, Accounts, Credential
 from tickwright.store.database import Database
@@ -105,7 +106,7 @@ async def test_a_credential_has_one_account_and_only_old_guests_are_forgotten(da
     await accounts.ban(ada.id, FOR_EVER_MS, "why")
     ((banned, _),) = (await AccountLists(database).banned([], PageRequest(9))).rows
     assert (banned.name, banned.ban_reason) == (NAME, "why")
-    await accounts.forget_guests(database.now_ms() + 1)
+    await AccountDeletion(database).forget_guests(database.now_ms() + 1)
     assert [bool(await accounts.visit_many([e.id])) for e in (ada, guest, upgraded)] == [
         True,
         False,

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import json
 from contextlib import contextmanager
 from functools import wraps
 
@@ -13,14 +14,19 @@ from benchmarks import large_database as data
 from tests.support.services import PgBouncer, running
 from tickwright.cluster.errors import StoreError
 from tickwright.protocol import wire
+from tickwright.protocol.documents import DocumentLimits
 from tickwright.protocol.pb.control_pb2 import ExternalEvent, FetchInjections, Saved, SavedMatch
+from tickwright.store import account_deletion, account_export, paging, replay_index
 from tickwright.store import accounts as accounts_module
 from tickwright.store import leaderboards as leaderboards_module
-from tickwright.store import paging, replay_index
+from tickwright.store.account_changes import AccountChanges
+from tickwright.store.account_deletion import AccountDeletion
+from tickwright.store.account_export import AccountExport
 from tickwright.store.account_lists import AccountLists
 from tickwright.store.accounts import Accounts, Credential
 from tickwright.store.board_rules import Leaderboard
 from tickwright.store.database import Database
+from tickwright.store.documents import Documents, Write
 from tickwright.store.engines import make_engines
 from tickwright.store.injections import Injections
 from tickwright.store.leaderboards import LeaderboardStore
@@ -40,6 +46,10 @@ STORES = (
     WalletStore,
     LeaderboardStore,
     Accounts,
+    AccountChanges,
+    AccountDeletion,
+    AccountExport,
+    Documents,
     AccountLists,
     Results,
     ResultLists,
@@ -178,6 +188,26 @@ async def use_economy(database):
     assert await boards.prune() == 300
 
 
+async def use_player_data(database):
+    documents, export = Documents(database, DocumentLimits()), AccountExport(database)
+    await documents.write(VETERAN, documents.check_all([Write("8", 1), Write("9", delete=True)]))
+    assert await documents.get(VETERAN, "8")
+    for after in ("", "8"):
+        assert len((await documents.page(VETERAN, "", after, 5)).documents) == 5
+    assert await export.summary(VETERAN)
+    for place in (["matches"], ["documents", "8"], ["ledger", 2000]):
+        part = await export.part(VETERAN, json.dumps(place).encode().hex())
+        assert (await export.part(VETERAN, part.next)).next
+    deletion, changes = AccountDeletion(database), AccountChanges(database)
+    for user_id in (data.id_of(SIZE // 2), VETERAN):
+        await deletion.delete(user_id)
+        if user_id != VETERAN:  # The veteran's would be three hundred more of the same batches.
+            await deletion.finish_erasures()
+    assert not await deletion.ban_on(Credential("device", "d"))
+    assert not await deletion.lift_ban("nobody")
+    await changes.forget(await LobbyRecords(database).latest_term(), await changes.pending(5))
+
+
 async def use_lobby_records(database):
     records = LobbyRecords(database)
     await Results(database).claim(0, SavedMatch(match_id="live"), "w")
@@ -242,11 +272,13 @@ async def test_no_transaction_reads_more_than_a_few_rows_of_a_large_database(whe
         f"INSERT INTO archive SELECT match_id || '.replay', 1, 5, '' {some}",
         f"INSERT INTO wallet_ledger SELECT '{VETERAN}', row_number() OVER (), 5, 'match', "
         f"match_id, '', '{{}}', '{{}}' {some}",
+        f"INSERT INTO documents SELECT '{VETERAN}', '' || row_number() OVER (), 1, 9, false, 5, "
+        f"'1' {some}",
         "INSERT INTO leaderboard_entries SELECT id, 'daily', 5, 1, -1 FROM accounts "
         "WHERE guest LIMIT 300",
         "INSERT INTO leaderboard_keys SELECT id, 'daily', 'old', 1, 5 FROM accounts LIMIT 300",
         f"INSERT INTO leaderboard_keys SELECT match_id, 'daily', 'new', 1, {1 << 50} {some}",
-        "ANALYZE wallet_ledger, leaderboard_keys, outbox, lobby_records, archive"
+        "ANALYZE documents, wallet_ledger, leaderboard_keys, outbox, lobby_records, archive"
         if database.is_postgres
         else "SELECT 1",
     )
@@ -267,6 +299,9 @@ async def test_no_transaction_reads_more_than_a_few_rows_of_a_large_database(whe
     monkeypatch.setattr(accounts_module, "BATCH_ROWS", 20)
     monkeypatch.setattr(replay_index, "BATCH_ROWS", 20)
     monkeypatch.setattr(leaderboards_module, "BATCH_ROWS", 20)
+    monkeypatch.setattr(account_deletion, "ERASE_ROWS", 10)
+    monkeypatch.setattr(account_export, "PART_ROWS", 10)
+    monkeypatch.setattr(account_export, "PART_MATCHES", 5)
     uncalled = uncalled_methods(monkeypatch)
     most = MOST_WORK["postgresql" if database.is_postgres else "sqlite"]
 
@@ -277,7 +312,11 @@ async def test_no_transaction_reads_more_than_a_few_rows_of_a_large_database(whe
         await use_economy(database)
         await use_replay_index(database)
         await use_lists(database, cursors)
-        assert await Accounts(database).forget_guests(database.now_ms() - 7 * 86_400_000) == 1000
+        assert (
+            await AccountDeletion(database).forget_guests(database.now_ms() - 7 * 86_400_000)
+            == 1000
+        )
+        await use_player_data(database)
         assert [each for each in counted if each[0] > most] == []
         assert uncalled == set(), "each of a store's methods belongs in this test"
         careless = f"SELECT max(score) FROM result_seats WHERE user_id = '{VETERAN}'"

@@ -70,11 +70,11 @@ def serving(folder, *flags, prefix=(), role="serve"):
             process.kill()
 
 
-def http(server, path, body=None, token=None, trust=None):
+def http(server, path, body=None, token=None, trust=None, method=None):
     """The status and the body, parsed if it is JSON. By default it bears the admin token."""
     token = (server.data / "admin-token").read_text().strip() if token is None else token
     data = None if body is None else json.dumps(body).encode()
-    request = Request(server.http + path, data, {"Authorization": f"Bearer {token}"})
+    request = Request(server.http + path, data, {"Authorization": f"Bearer {token}"}, method=method)
     try:
         response = build_opener(ProxyHandler({}), HTTPSHandler(context=trust)).open(
             request, timeout=30

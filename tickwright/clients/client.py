@@ -151,6 +151,32 @@ class Client:
         await self._link.request(wire.Logout())
         self._close()
 
+    async def rename(self, name: str) -> None:
+        """Take another name. Raises INVALID_ARGUMENT, RATE_LIMITED, or REFUSED by the game."""
+        await self._link.request(wire.Rename(name=name))
+
+    async def export_account(self) -> AsyncIterator[str]:
+        """What you may see of your account, in pieces of text that join into one JSON object."""
+        request = wire.ExportAccount()
+        while True:
+            part = await self._link.request(request)
+            yield part.text
+            if not part.next:
+                return
+            request = wire.ExportAccount(after=part.next)
+
+    async def delete_account(self, password: str = "") -> None:
+        """Delete your account and its data for good, and disconnect.
+
+        If the account has a password, anything else raises WRONG_CREDENTIALS.
+        """
+        try:
+            await self._link.request(wire.DeleteAccount(password=self._guarded(password)))
+        except TickwrightError as error:
+            if error.code != wire.ACCOUNT_DELETED:  # That can overtake the reply.
+                raise
+        self._close()
+
     async def profile(self, *, offset: int = 0, after: str = "") -> wire.Profile:
         """Your ways to log in, your ratings, and 20 of your matches, newest first.
 
@@ -326,6 +352,8 @@ class Client:
             return
         if isinstance(message, wire.RoomState | wire.RoomLeft):
             self._has_missed_change = False
+        if isinstance(message, wire.Renamed):
+            self.name = message.name
         if isinstance(message, wire.LoggedIn):
             self.user_id, self.name = message.user_id, message.name
             left = wire.RoomLeft(reason="your seat was not kept while you were away")

@@ -178,7 +178,7 @@ class Admin:
         if target not in self._presence.online and target not in self._rooms.of_user:
             raise TickwrightError(wire.NOT_FOUND, f"no player {target!r} is online or seated")
         why = f"an operator removed you: {reason}" if reason else "an operator removed you"
-        self._expel(target, TickwrightError(wire.KICKED, why))
+        self.expel(target, TickwrightError(wire.KICKED, why))
 
     async def _ban(self, target: str, reason: str, hours: float | None) -> None:
         now_ms = self._services.database.now_ms()
@@ -187,9 +187,10 @@ class Admin:
         if account is None:
             raise TickwrightError(wire.NOT_FOUND, f"there is no account {target!r}")
         self._logins.note_ban(account)
-        self._expel(target, ban_error(account))
+        self.expel(target, ban_error(account.banned_until_ms, account.ban_reason))
 
-    def _expel(self, user_id: str, error: TickwrightError) -> None:
+    def expel(self, user_id: str, error: TickwrightError) -> None:
+        """Disconnect a user, take their seat, and close any match that they watch."""
         self._logins.expel(user_id, error)
         for each in self._placements.live.values():
             if each.worker and each.settings.spectators:
@@ -198,9 +199,10 @@ class Admin:
                 )
 
     async def _unban(self, target: str) -> None:
-        if not (account := await self._services.accounts.ban(target, 0, "")):
+        if account := await self._services.accounts.ban(target, 0, ""):
+            self._logins.note_ban(account)
+        elif not await self._services.account_deletion.lift_ban(target):
             raise TickwrightError(wire.NOT_FOUND, f"there is no account {target!r}")
-        self._logins.note_ban(account)
 
     async def _drain(self, target: str) -> None:
         workers = self._fleet.workers

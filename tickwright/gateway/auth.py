@@ -26,18 +26,23 @@ from tickwright.store.accounts import FOR_EVER_MS, Account, Credential, new_user
 from tickwright.transport.limits import Limits
 
 MIN_DEVICE_ID_CHARS = 16
+RENAMES_A_MINUTE = 5
 _UNNAMED = "Player"
 _NAME_CLAIMS = ("name", "nickname", "usn")
 _MAX_ROOM_ID_CHARS = 32
 
 
-def ban_error(account: Account) -> TickwrightError:
+def ban_error(until_ms: int, reason: str = "") -> TickwrightError:
     """The refusal that tells a banned player for how long, and why."""
     until = ""
-    if account.banned_until_ms < FOR_EVER_MS:
-        until = f" until {datetime.fromtimestamp(account.banned_until_ms / 1000, UTC):%F %R} UTC"
-    reason = f": {account.ban_reason}" if account.ban_reason else ""
-    return TickwrightError(wire.BANNED, f"you are banned{until}{reason}")
+    if until_ms < FOR_EVER_MS:
+        until = f" until {datetime.fromtimestamp(until_ms / 1000, UTC):%F %R} UTC"
+    why = f": {reason}" if reason else ""
+    return TickwrightError(wire.BANNED, f"you are banned{until}{why}")
+
+
+def deletion_error() -> TickwrightError:
+    return TickwrightError(wire.ACCOUNT_DELETED, "this account has been deleted")
 
 
 class Authenticator:
@@ -47,6 +52,7 @@ class Authenticator:
         signups = services.options.signups_per_minute
         provider = services.options.provider
         self._signups = KeyedBuckets(signups / 60, signups)
+        self._renames = KeyedBuckets(RENAMES_A_MINUTE / 60, RENAMES_A_MINUTE)
         self._counted_as = limits.counted_as
         self._services = services
         self._accounts = services.accounts
@@ -85,7 +91,9 @@ class Authenticator:
     async def renew(self, user: User) -> User:
         """Check that a token's account has not since logged out, or been banned."""
         account = await self._reader.visit(user.id)
-        if account is None or account.generation != user.generation:
+        if account is None:
+            raise TickwrightError(wire.BAD_TOKEN, "the token's account no longer exists")
+        if account.generation != user.generation:
             raise TickwrightError(
                 wire.BAD_TOKEN, "the token was ended by logging out, or by a new password"
             )
@@ -102,6 +110,7 @@ class Authenticator:
             credential = await self._new_password(given, peer)
         else:
             credential, _ = await self._device_or_provider(given)
+        await self._require_no_kept_ban(credential)
         if not await self._accounts.link(user.id, credential):
             raise _taken("username" if method == "password" else f"{method} login")
 
@@ -111,14 +120,30 @@ class Authenticator:
         if old is None:
             raise TickwrightError(wire.NOT_ALLOWED, "this account has no password; link one")
         account = None
-        # These guesses are counted apart from those at the username, which anyone can make.
-        target = f"account {user.id}"
-        if await self._passwords.matches(request.old_password, old.password_hash, peer, target):
+        if await self._is_own_password(user, request.old_password, old, peer):
             new_hash = await self._passwords.hash(request.new_password, peer)
             account = await self._accounts.change_password(old, new_hash)
         if account is None:
             raise TickwrightError(wire.WRONG_CREDENTIALS, "the old password is wrong")
         return self._admit(account)
+
+    async def rename(self, user: User, typed: str, peer: Peer) -> User:
+        """Store a player's new name, if the login hook would let them in under it."""
+        user = user._replace(name=self._clean_name(typed))
+        if not self._renames[user.id].take(asyncio.get_running_loop().time()):
+            why = f"name: you may change it {RENAMES_A_MINUTE} times a minute"
+            raise TickwrightError(wire.RATE_LIMITED, why)
+        await self._consult_hook(user, "token", peer, is_rename=True)
+        await self._accounts.rename(user.id, user.name)
+        return user
+
+    async def delete_account(self, user: User, password: str, peer: Peer) -> None:
+        """Delete a player's own account. If it has a password, a token alone is not enough."""
+        stored = await self._accounts.password_of(user.id)
+        if stored and not (password and await self._is_own_password(user, password, stored, peer)):
+            fault = "it is wrong" if password else "deleting this account needs it"
+            raise TickwrightError(wire.WRONG_CREDENTIALS, f"password: {fault}")
+        await self._services.account_deletion.delete(user.id, generation=user.generation)
 
     @contextmanager
     def limiting_room_guesses(self, request: object, peer: Peer) -> Iterator[None]:
@@ -146,13 +171,11 @@ class Authenticator:
     async def _login_by_token(self, request: wire.Login, peer: Peer, bearer: User) -> User:
         user = await self.renew(bearer)
         if request.rename:
-            # A guest could take any name by starting afresh. Others' may be the studio's to give.
+            # The first release's contract. Any account can rename itself once it has logged in.
             if await self._accounts.login_methods(user.id):
                 raise TickwrightError(wire.NOT_ALLOWED, "only a guest can change their name")
-            user = user._replace(name=self._clean_name(request.name))
+            return await self.rename(user, request.name, peer)
         await self._consult_hook(user, "token", peer)
-        if request.rename:
-            await self._accounts.rename(user.id, user.name)
         return user
 
     async def _login_by_password(self, given: wire.Credentials, peer: Peer) -> User:
@@ -197,14 +220,40 @@ class Authenticator:
         address = self._counted_as(peer.host)
         if address and not self._signups[address].take(asyncio.get_running_loop().time()):
             raise TickwrightError(wire.RATE_LIMITED, "too many new accounts from this address")
+        if credential:
+            await self._require_no_kept_ban(credential)
         await self._consult_hook(user, credential.kind if credential else "guest", peer, claims)
         return user if await self._accounts.create(user.name, credential, user.id) else None
 
+    async def _is_own_password(
+        self, user: User, given: str, stored: Credential, peer: Peer
+    ) -> bool:
+        """These guesses are counted apart from those at the username, which anyone can make."""
+        return await self._passwords.matches(
+            given, stored.password_hash, peer, f"account {user.id}"
+        )
+
+    async def _require_no_kept_ban(self, credential: Credential) -> None:
+        """Raise BANNED for the credential of an account that was deleted while it was banned."""
+        if until_ms := await self._services.account_deletion.ban_on(credential):
+            raise ban_error(until_ms)
+
     async def _consult_hook(
-        self, user: User, method: str, peer: Peer, claims: Mapping[str, Any] | None = None
+        self,
+        user: User,
+        method: str,
+        peer: Peer,
+        claims: Mapping[str, Any] | None = None,
+        *,
+        is_rename: bool = False,
     ) -> None:
         attempt = LoginAttempt(
-            user_id=user.id, name=user.name, method=method, address=peer.host, claims=claims or {}
+            user_id=user.id,
+            name=user.name,
+            method=method,
+            address=peer.host,
+            claims=claims or {},
+            is_rename=is_rename,
         )
         await self._services.hooks.consult("login", attempt)
 
@@ -251,10 +300,10 @@ class Authenticator:
 
     def _admit(self, account: Account | None) -> User:
         """The account's user, unless it is banned."""
-        if account is None:  # Its registration was abandoned while this login was being checked.
+        if account is None:  # It was deleted while this login was being checked.
             raise TickwrightError(wire.WRONG_CREDENTIALS, "the account no longer exists")
         if account.banned_until_ms > self._services.database.now_ms():
-            raise ban_error(account)
+            raise ban_error(account.banned_until_ms, account.ban_reason)
         return User(account.id, account.name, account.generation)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal, Unpack
 
+from tickwright.gateway.accounts import Accounts
 from tickwright.gateway.economy import Leaderboards, Wallet
 from tickwright.gateway.hooks import Hooks
 from tickwright.gateway.match_handles import (
@@ -29,6 +30,7 @@ class Facade:
         self.wallet = Wallet(hooks.binding)
         self.leaderboards = Leaderboards(hooks.binding, hooks.leaderboards)
         self.storage = Storage(hooks)
+        self.accounts = Accounts(hooks.binding)
 
     def match(self, match_id: str) -> MatchHandle:
         """A handle with which to inject events into the match that has this id."""

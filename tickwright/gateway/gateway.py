@@ -111,5 +111,7 @@ class Gateway:
                 if delivery.HasField("close"):
                     del self.sessions[number]
                     session.connection.close(TickwrightError.from_wire(delivery.close))
+                elif delivery.name:
+                    session.on_renamed(delivery.name)
                 else:
                     session.connection.send(delivery.frames)

@@ -11,6 +11,7 @@ from tickwright.cluster.background import Background
 from tickwright.cluster.bus import BEAT_S, Bus, Handler
 from tickwright.cluster.directory import LEASE_S
 from tickwright.cluster.errors import StoreError
+from tickwright.gateway.account_updates import AccountUpdates
 from tickwright.gateway.admin import Admin
 from tickwright.gateway.catch_up import CatchUp
 from tickwright.gateway.channel.lookup import ChannelLookup
@@ -43,6 +44,7 @@ from tickwright.protocol import wire
 from tickwright.protocol.metrics import Metrics, labelled
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.protocol.tickets import TOKEN_LIFE_S
+from tickwright.store.account_changes import AccountChanges
 from tickwright.store.folder import report_name
 from tickwright.store.injections import Injections
 from tickwright.store.lobby_records import LobbyRecords
@@ -79,6 +81,24 @@ class Lobby:
         self.matchmaker = Matchmaker(services, self.presence, self.fleet, self.rooms, saved, saver)
         self.restorer = Restorer(saved, self.rooms, self.matchmaker)
         self._catch_up = CatchUp(self.presence, self.rooms, self.matchmaker, self.restorer, tasks)
+        self._logins = Logins(services, self.presence, self.rooms, self.matchmaker, self._catch_up)
+        self._admin = Admin(
+            bus,
+            services,
+            self.presence,
+            self.placements,
+            self.rooms,
+            self.restorer,
+            self._logins,
+            self.metrics,
+        )
+        self._account_updates = AccountUpdates(
+            AccountChanges(services.database),
+            saved.term,
+            self._logins,
+            self.restorer,
+            self._admin.expel,
+        )
         self._injections = LobbyInjections(bus, services, self.placements, self.rooms)
         self._reserved = ReservedRooms(
             services, self.presence, self.rooms, self.matchmaker, self.restorer, saver, tasks
@@ -140,14 +160,12 @@ class Lobby:
         """Who takes each message from another process."""
         services, presence, placements = self._services, self.presence, self.placements
         rooms, matchmaker, restorer = self.rooms, self.matchmaker, self.restorer
-        logins = Logins(services, presence, rooms, matchmaker, self._catch_up)
+        logins, admin = self._logins, self._admin
         requests = LobbyRequests(services, presence, self.fleet, rooms, matchmaker, restorer)
-        admin = Admin(
-            self._bus, services, presence, placements, rooms, restorer, logins, self.metrics
-        )
         lookup = ChannelLookup(presence, placements, logins.ban_of)
         return {
-            control.GatewayHello: logins.on_hello,
+            control.GatewayHello: self._on_gateway_hello,
+            control.AccountsChanged: self._account_updates.on_changed,
             control.GatewayReport: presence.on_report,
             control.LoginsWaiting: logins.on_waiting,
             control.Arrive: restorer.for_visitor(logins.on_arrive),
@@ -174,6 +192,10 @@ class Lobby:
             control.Locate: lookup.on_locate,
             control.ChannelCall: lookup.on_list,
         }
+
+    def _on_gateway_hello(self, hello: control.GatewayHello, gateway: str) -> None:
+        self._logins.on_hello(hello, gateway)
+        self._account_updates.wake()
 
     def _route(self, event: Event) -> None:
         """Who hears each event from another part of the lobby."""
@@ -205,7 +227,7 @@ class Lobby:
     def _start_loops(self) -> None:
         self._tasks.spawn(self._give_up_on_absentees())
         loops = [self._saver.run, self._lease_loop, self._maintenance_loop, self._restore_and_match]
-        loops.append(self._account_retention_loop)
+        loops += [self._account_retention_loop, self._account_updates.run]
         loops.append(self._injections.run)
         loops.append(self._key_retention_loop)
         loops.append(self._leaderboard_retention_loop)
@@ -284,15 +306,17 @@ class Lobby:
                 await LobbyRecords(database).forget_old_openings()
 
     async def _account_retention_loop(self) -> None:
-        """Delete expired guests and lift expired bans. A long pass delays no other retention."""
+        """Lift expired bans, delete expired guests, and erase what deleted accounts have left."""
         accounts, database = self._services.accounts, self._services.database
+        deletion = self._services.account_deletion
         while True:
             with suppress(StoreError):  # The database reports it, and the next pass goes on.
                 await accounts.lift_expired_bans()
-                if gone := await accounts.forget_guests(
+                if gone := await deletion.forget_guests(
                     database.now_ms() - 7 * TOKEN_LIFE_S * 1000
                 ):
                     log.info("deleted expired guests", count=gone)
+                await deletion.finish_erasures()
             await asyncio.sleep(_MAINTAIN_EVERY_S)
 
     async def _leaderboard_retention_loop(self) -> None:

@@ -80,10 +80,10 @@ class LobbyRequests:
         visitor, request = passed.visitor, decode(passed.tag, passed.payload)
         call, handler = _Call(visitor.user_id, visitor.name, request), _HANDLERS[type(request)]
         try:
-            self._require_current(visitor, gateway)
+            call.name = self._current_visit(visitor, gateway).name
             if handler.prepare or not self._restorer.is_done:
                 await self._in_time(self._prepare(call, handler))
-                self._require_current(visitor, gateway)
+                call.name = self._current_visit(visitor, gateway).name
             reply = handler.act(self, call) or wire.Done()
         except RoomError as error:
             raise coded(error) from None
@@ -97,13 +97,14 @@ class LobbyRequests:
         if handler.prepare:
             await handler.prepare(self, call)
 
-    def _require_current(self, visitor: control.Visitor, gateway: str) -> None:
-        """Raise unless this lobby is open, and the request is from the user's present login."""
+    def _current_visit(self, visitor: control.Visitor, gateway: str) -> Visit:
+        """The user's present login. Raises unless the request is from it, and the lobby is open."""
         known = self._presence.online.get(visitor.user_id)
         if self._rooms.closed or known is None:
             raise unavailable("the lobby is moving; try again shortly")
         if known != Visit.of(visitor, gateway):
             raise TickwrightError(wire.REPLACED, "you logged in from somewhere else")
+        return known
 
     async def _in_time(self, preparing: Awaitable[None]) -> None:
         timeout_s = _prepare_timeout_s(self._services.hooks)

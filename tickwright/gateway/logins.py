@@ -1,6 +1,8 @@
 """The lobby's side of logging in and out: who may arrive, and what they are told when they do."""
 
-from tickwright.gateway.auth import ban_error
+from typing import TypeVar
+
+from tickwright.gateway.auth import ban_error, deletion_error
 from tickwright.gateway.catch_up import CatchUp
 from tickwright.gateway.matchmaker import Matchmaker
 from tickwright.gateway.presence import Presence, Visit
@@ -10,7 +12,9 @@ from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.store.accounts import Account
 
-_MAX_RECENT_BANS = 10_000
+T = TypeVar("T")
+
+_MAX_RECENT = 10_000
 
 
 class Logins:
@@ -29,13 +33,17 @@ class Logins:
         self._catch_up = catch_up
         # A login that was under way, or a gateway that was cut off, may not have heard of these.
         self._recent_bans: dict[str, Account] = {}
+        self._recent_names: dict[str, str | None] = {}
+        """By user id. None is for an account that has been deleted."""
 
     def on_hello(self, hello: control.GatewayHello, gateway: str) -> None:
         """Enrol a gateway. Its users may have missed pushes, so each is told how things stand."""
         present = self._presence.enrol(gateway, hello)
         for user_id in present:
-            if user_id in self._recent_bans and (ban := self.ban_of(user_id)):
+            if ban := self.ban_of(user_id):
                 self.expel(user_id, ban)
+            elif name := self._recent_names.get(user_id):
+                self._presence.rename(user_id, name)
         self._catch_up.greet(present)
 
     def on_waiting(self, waiting: control.LoginsWaiting, _: str) -> control.Playing:
@@ -53,13 +61,15 @@ class Logins:
             raise ban
         visit = Visit.of(arrival.visitor, gateway)
         self._presence.require_not_replaced(user_id, visit)
-        self._matchmaker.rename(user_id, arrival.visitor.name)
+        name = self._recent_names.get(user_id) or visit.name
+        self._matchmaker.rename(user_id, name)
         self._presence.arrive(user_id, visit)
         if hosted := self._rooms.of_user.get(user_id):
             reply.room.CopyFrom(hosted.state())
             reply.chat.extend(hosted.chat_for(user_id))
         reply.party.CopyFrom(self._matchmaker.state_for(user_id))
         self._presence.push([user_id], encode(reply))
+        self._presence.rename(user_id, name)
         if hosted:
             hosted.push_ticket(user_id)
 
@@ -79,12 +89,29 @@ class Logins:
 
     def note_ban(self, account: Account) -> None:
         """Remember that the account has just been banned, or its ban lifted."""
-        self._recent_bans.pop(account.id, None)
-        self._recent_bans[account.id] = account
-        if len(self._recent_bans) > _MAX_RECENT_BANS:
-            del self._recent_bans[next(iter(self._recent_bans))]
+        _remember(self._recent_bans, account.id, account)
+
+    def note_change(self, user_id: str, name: str | None) -> None:
+        """Show an account's new name wherever it is. With None, remember that it was deleted."""
+        _remember(self._recent_names, user_id, name)
+        if name is not None:
+            self._presence.rename(user_id, name)
+            self._matchmaker.rename(user_id, name)
+            if hosted := self._rooms.of_user.get(user_id):
+                hosted.rename(user_id, name)
 
     def ban_of(self, user_id: str) -> TickwrightError | None:
-        """The refusal for a user whom this lobby has seen banned, while the ban lasts."""
-        account, now_ms = self._recent_bans.get(user_id), self._services.database.now_ms()
-        return ban_error(account) if account and account.banned_until_ms > now_ms else None
+        """The refusal for a user whom this lobby has seen deleted, or banned until a later time."""
+        if self._recent_names.get(user_id, "") is None:
+            return deletion_error()
+        account = self._recent_bans.get(user_id)
+        if account and account.banned_until_ms > self._services.database.now_ms():
+            return ban_error(account.banned_until_ms, account.ban_reason)
+        return None
+
+
+def _remember(recent: dict[str, T], user_id: str, news: T) -> None:
+    recent.pop(user_id, None)
+    recent[user_id] = news
+    if len(recent) > _MAX_RECENT:
+        del recent[next(iter(recent))]

@@ -146,9 +146,11 @@ class Matchmaker:
             self._settle(party)
 
     def rename(self, user_id: str, name: str) -> None:
-        """Change a member's name. Their party hears of it with its next change."""
-        if party := self.of_user.get(user_id):
+        """Change a member's name, and tell their party."""
+        party = self.of_user.get(user_id)
+        if party and party.members[user_id].name != name:
             party.members[user_id].name = name
+            self._settle(party)
 
     def set_online(self, user_id: str, online: bool) -> None:
         if party := self.of_user.get(user_id):

@@ -1,8 +1,7 @@
 """Who is online, and at which gateway."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
 from tickwright.cluster.bus import Bus, unavailable
 from tickwright.cluster.directory import LEASE_S
@@ -19,12 +18,14 @@ _LAPSING_S = 2 * _RETURN_MARGIN_S
 """That moment. Its first half goes on the margin that was last given."""
 
 
-class Visit(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Visit:
     """One user's logged-in connection to one gateway."""
 
     gateway: str
     session: int
-    name: str
+    name: str = field(compare=False)
+    """The lobby may hear of a new one before the gateway does."""
     since_ms: int
     login_ms: int
     """Earlier than `since_ms`, for a session that resumes a login."""
@@ -126,6 +127,13 @@ class Presence:
         if visit := self.online.get(user_id):
             self._close(visit, error)
             self._set_offline([user_id])
+
+    def rename(self, user_id: str, name: str) -> None:
+        """Give a user who is online another name, and have their gateway tell them."""
+        visit = self.online.get(user_id)
+        if visit and visit.name != name:
+            self.online[user_id] = replace(visit, name=name)
+            self._bus.notify(visit.gateway, control.Delivery(sessions=[visit.session], name=name))
 
     def push(self, user_ids: Iterable[str], frames: bytes) -> None:
         """Send encoded frames to those of these users who are online."""

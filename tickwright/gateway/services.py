@@ -14,6 +14,8 @@ from tickwright.protocol.rate import KeyedBuckets
 from tickwright.protocol.tickets import Signer, ticket_key
 from tickwright.room.matchmaking import SearchLimits
 from tickwright.room.room import Timeouts
+from tickwright.store.account_deletion import AccountDeletion
+from tickwright.store.account_export import AccountExport
 from tickwright.store.accounts import Accounts
 from tickwright.store.archive import Archive
 from tickwright.store.board_rules import Leaderboard, MatchFilter
@@ -73,6 +75,8 @@ class Services:
         self.hooks = hooks
         self.clock = clock
         self.accounts = Accounts(database)
+        self.account_export = AccountExport(database)
+        self.account_deletion = AccountDeletion(database)
         self.documents = Documents(database, options.document_limits)
         self.key_rules = KeyRules([*options.key_rules, *hooks.key_rules])
         storage_rate = options.document_limits.requests_per_second

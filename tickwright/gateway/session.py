@@ -6,7 +6,8 @@ from typing import Any, Protocol
 
 from tickwright.cluster.background import Background
 from tickwright.cluster.bus import Bus, as_refusal, unavailable
-from tickwright.gateway.auth import Authenticator
+from tickwright.gateway.accounts import tell_lobby_of_change
+from tickwright.gateway.auth import Authenticator, deletion_error
 from tickwright.gateway.channel.frames import ChannelFrames
 from tickwright.gateway.channel.service import ChannelService
 from tickwright.gateway.guesses import Peer
@@ -88,6 +89,12 @@ class GatewaySession(Session):
         # A client can send any error before it closes, and must not lengthen its own seat's hold.
         self._depart(grace_s=error.retry_after_s if error and self._gateway.is_closing else 0)
 
+    def on_renamed(self, name: str) -> None:
+        """Take the account's new name, and tell the client if that is news."""
+        if name != self.visitor.name:
+            self.visitor.name = name
+            self.send(wire.Renamed(name=name))
+
     def _depart(self, *, for_good: bool = False, grace_s: float = 0) -> None:
         bus = self._gateway.bus
         if self._gateway.sessions.pop(self.visitor.session, None):
@@ -151,6 +158,8 @@ class GatewaySession(Session):
         gateway, visitor = self._gateway, self.visitor
         self._require_lobby()
         user = self._user = await gateway.authenticator.login(request, self._peer, bearer)
+        if request.rename:
+            await tell_lobby_of_change(gateway.bus)
         if self.connection.closed:
             await gateway.authenticator.abandon(request, user)
             return
@@ -208,6 +217,19 @@ class GatewaySession(Session):
         self.send(wire.Done(request=request.request))
         self.connection.close(TickwrightError(wire.BAD_TOKEN, "you have logged out"))
 
+    async def _rename(self, request: wire.Rename) -> wire.Done:
+        self._user = await self._gateway.authenticator.rename(self._user, request.name, self._peer)
+        self.on_renamed(self._user.name)
+        await tell_lobby_of_change(self._gateway.bus)
+        return wire.Done()
+
+    async def _delete_account(self, request: wire.DeleteAccount) -> None:
+        gateway = self._gateway
+        await gateway.authenticator.delete_account(self._user, request.password, self._peer)
+        self.send(wire.Done(request=request.request))
+        self.connection.close(deletion_error())
+        await tell_lobby_of_change(gateway.bus)
+
     async def _answer_from_database(self, request: Any) -> Any:
         return await PLAYER_REQUESTS[type(request)](self._gateway.services, self._user.id, request)
 
@@ -237,5 +259,7 @@ _AFTER_LOGIN: dict[Any, Callable[[GatewaySession, Any], Awaitable[Any]]] = {
     wire.ChangePassword: GatewaySession._change_password,
     wire.RenewToken: GatewaySession._renew_token,
     wire.Logout: GatewaySession._logout,
+    wire.Rename: GatewaySession._rename,
+    wire.DeleteAccount: GatewaySession._delete_account,
 }
 """What answers each request of a logged-in user. It returns the reply, unless that is sent."""

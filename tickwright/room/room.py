@@ -206,6 +206,10 @@ class Room:
         require(target_id in self.members, Refusal.INVALID_ARGUMENT, "that user is not in the room")
         self.leave(target_id, now, "the owner removed you", kicked=True)
 
+    def rename(self, user_id: str, name: str) -> None:
+        self._member(user_id).name = name
+        self._changed()
+
     def set_online(self, user_id: str, online: bool, now: float) -> None:
         member = self._member(user_id)
         if member.online != online:

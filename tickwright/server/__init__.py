@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tickwright.server.embedding import (
         GLOBAL,
+        Accounts,
         JoinAttempt,
         Leaderboard,
         Leaderboards,
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "GLOBAL",
+    "Accounts",
     "JoinAttempt",
     "Leaderboard",
     "Leaderboards",

@@ -12,11 +12,13 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from tickwright.cluster.bus import as_refusal
 from tickwright.cluster.errors import StoreError
 from tickwright.cluster.health import describe_outages
+from tickwright.gateway.facade import Facade
 from tickwright.gateway.gateway import Gateway
 from tickwright.gateway.stored_lists import StoredLists
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.errors import retry_after_header, with_retry_time
 from tickwright.protocol.pb import control_pb2 as control
+from tickwright.server.account_api import AccountApi
 from tickwright.server.downloads import OPERATOR, Downloads
 from tickwright.server.probes import Process, probe_routes
 from tickwright.server.site import Site, ViewFiles
@@ -33,6 +35,8 @@ _STATUSES = {
     wire.BAD_TOKEN: 401,
     wire.BANNED: 403,
     wire.NOT_FOUND: 404,
+    wire.CONFLICT: 409,
+    wire.QUOTA_EXCEEDED: 409,
     wire.UNKNOWN_GAME: 404,
     wire.KEY_REUSED: 409,
     wire.MATCH_ENDED: 410,
@@ -105,6 +109,7 @@ class Api:
             web.get("{kind:accounts|bans|results|replays|desyncs}", self._stored_list),
             web.get("{kind:replays|desyncs}/{name}", self._download),
             *TrustedApi(self._services.hooks.binding).routes(),
+            *AccountApi(Facade(self._services.hooks)).routes(),
             web.post("{kind}/{target:[\\w.-]{1,100}}/{order}", self._run_command),
             web.route("*", "{anything:.*}", self._no_such_route),
         ]

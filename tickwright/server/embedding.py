@@ -8,6 +8,7 @@ from typing import Any, Literal, Self, TypeVar
 import structlog
 from aiohttp import web
 
+from tickwright.gateway.accounts import Accounts
 from tickwright.gateway.economy import Leaderboards, Wallet
 from tickwright.gateway.facade import Facade
 from tickwright.gateway.hooks import (
@@ -31,6 +32,7 @@ from tickwright.store.documents import Write
 
 __all__ = [
     "GLOBAL",
+    "Accounts",
     "JoinAttempt",
     "Leaderboard",
     "Leaderboards",

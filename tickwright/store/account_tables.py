@@ -8,15 +8,16 @@ import sqlalchemy as sa
 
 from tickwright.store.board_entries import delete_entries, describe_entry
 from tickwright.store.sql_tables import (
+    document_totals,
+    documents,
+    history,
     leaderboard_entries,
     leaderboard_keys,
     ratings,
+    result_leavers,
     wallet_balances,
     wallet_ledger,
 )
-
-ERASE_ROWS = 200
-"""How many of a table's rows one transaction of a deletion removes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +31,7 @@ class AccountTable:
     order: Sequence[str]
     """The columns that follow `user_id` in an index, and tell one account's rows apart."""
     section: str
-    """The name of its list in an export, or nothing if it only repeats another table."""
+    """The name of its list in an export, or nothing if another part of the export covers it."""
     describe: Callable[[sa.Row[Any]], dict[str, Any]] | None = None
     """A row as an export has it. By default, that is every column but `user_id`."""
     before_erasing: Callable[[sa.Connection, Sequence[sa.Row[Any]]], object] | None = None
@@ -38,7 +39,9 @@ class AccountTable:
 
 
 ACCOUNT_TABLES = [
-    AccountTable(table=ratings, order=["game"], section="ratings"),
+    AccountTable(table=documents, order=["key"], section=""),
+    AccountTable(table=document_totals, order=[], section=""),
+    AccountTable(table=ratings, order=["game"], section=""),
     AccountTable(
         table=leaderboard_entries,
         order=["board", "period"],
@@ -50,3 +53,9 @@ ACCOUNT_TABLES = [
     AccountTable(table=wallet_balances, order=["currency"], section="wallet"),
     AccountTable(table=wallet_ledger, order=["number"], section="ledger"),
 ]
+
+RESULT_TABLES = [
+    AccountTable(table=history, order=["ended_at", "match_id"], section=""),
+    AccountTable(table=result_leavers, order=["match_id"], section=""),
+]
+"""What ties an account to its matches, beside its seats. An expired guest's rows are kept."""

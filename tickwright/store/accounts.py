@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 import sqlalchemy as sa
 
 from tickwright.protocol import TickwrightError, wire
+from tickwright.store.account_changes import AccountChanges
 from tickwright.store.database import Database
-from tickwright.store.sql_tables import accounts, logins, ratings
+from tickwright.store.sql_tables import accounts, logins
 from tickwright.store.workloads import Work, Workload
 
 T = TypeVar("T")
@@ -21,7 +22,7 @@ BATCH_ROWS = 100
 # SQLite uses a partial index only for a query that repeats its condition word for word.
 EVER_BANNED = sa.text("banned_until_ms > 0")
 _BANNED_FOR_A_TIME = sa.text(f"banned_until_ms > 0 AND banned_until_ms < {FOR_EVER_MS}")
-_IS_GUEST = sa.text("guest")
+IS_GUEST = sa.text("guest")
 IS_PASSWORD = logins.c.kind.concat("") == "password"
 """For a query by account. Given the plain column, SQLite may go through everyone's passwords."""
 
@@ -132,12 +133,21 @@ class Accounts:
         return {row.id: Account._make(row) for row in rows}
 
     async def rename(self, user_id: str, name: str) -> None:
-        await self._update(user_id, name=name)
+        """Change a name, and note that for the lobby. Raises NOT_FOUND."""
+
+        def work(db: sa.Connection) -> None:
+            if not (is_user_id(user_id) and _update(db, user_id, {"name": name})):
+                raise no_such_account(user_id)
+            AccountChanges(self._database).note(db, user_id)
+
+        await self._write(work)
 
     async def link(self, user_id: str, credential: Credential) -> bool:
         """Add a credential to an account. False if it is another account's."""
 
         def work(db: sa.Connection) -> bool:
+            if not lock_accounts(db, [user_id]):
+                raise no_such_account(user_id)
             if linked := self._add(db, user_id, credential):
                 db.execute(accounts.update().where(accounts.c.id == user_id).values(guest=False))
             return linked
@@ -175,19 +185,6 @@ class Accounts:
         # The lobby asks for this, and should not wait behind a crowd of logins.
         return await self._database.transact(lambda db: _update(db, user_id, values))
 
-    async def forget_guests(self, unseen_since_ms: int) -> int:
-        """Delete guests whose last token has expired, and their ratings. Returns how many.
-
-        Results keep the name.
-        """
-        gone = [_IS_GUEST, accounts.c.seen_at_ms < unseen_since_ms]
-
-        def delete(db: sa.Connection, ids: list[str]) -> None:
-            db.execute(ratings.delete().where(ratings.c.user_id.in_(ids)))
-            db.execute(accounts.delete().where(accounts.c.id.in_(ids)))
-
-        return await self._sweep(gone, accounts.c.seen_at_ms, delete)
-
     async def lift_expired_bans(self) -> int:
         """Clear bans that have run out, so that the list need not pass them. Returns how many."""
         expired = [_BANNED_FOR_A_TIME, accounts.c.banned_until_ms <= self._database.now_ms()]
@@ -195,35 +192,7 @@ class Accounts:
         def lift(db: sa.Connection, ids: list[str]) -> None:
             db.execute(accounts.update().where(accounts.c.id.in_(ids)).values(banned_until_ms=0))
 
-        return await self._sweep(expired, accounts.c.banned_until_ms, lift)
-
-    async def _sweep(
-        self,
-        conditions: Sequence[Any],
-        order: sa.Column[int],
-        change: Callable[[sa.Connection, list[str]], None],
-    ) -> int:
-        """Change the accounts that meet the conditions, a batch at a time. Returns how many.
-
-        An index on `order` must hold them together, and the change must take them out of it.
-        """
-        query = sa.select(accounts.c.id, order).where(*conditions).order_by(order)
-        query = query.limit(BATCH_ROWS).with_for_update(skip_locked=True)
-        count = 0
-        # PostgreSQL's index keeps deleted rows for a while, so a batch begins where the last ended.
-        onward = query
-
-        def batch(db: sa.Connection) -> bool:
-            nonlocal count, onward
-            rows = db.execute(onward).all()
-            if rows:
-                change(db, [row.id for row in rows])
-                count += len(rows)
-                onward = query.where(order >= rows[-1][1])
-            return len(rows) == BATCH_ROWS
-
-        await self._database.in_batches(batch)
-        return count
+        return await sweep_accounts(self._database, expired, accounts.c.banned_until_ms, lift)
 
     async def _write(self, work: Work[T]) -> T:
         return await self._database.transact(work, Workload.LOGINS)
@@ -241,6 +210,35 @@ class Accounts:
 
     async def _update(self, user_id: str, **values: object) -> Account | None:
         return await self._write(lambda db: _update(db, user_id, values))
+
+
+async def sweep_accounts(
+    database: Database,
+    conditions: Sequence[Any],
+    order: sa.Column[int],
+    change: Callable[[sa.Connection, list[str]], None],
+) -> int:
+    """Change the accounts that meet the conditions, a batch at a time. Returns how many.
+
+    An index on `order` must hold them together, and the change must take them out of it.
+    """
+    query = sa.select(accounts.c.id, order).where(*conditions).order_by(order)
+    query = query.limit(BATCH_ROWS).with_for_update(skip_locked=True)
+    count = 0
+    # PostgreSQL's index keeps deleted rows for a while, so a batch begins where the last ended.
+    onward = query
+
+    def batch(db: sa.Connection) -> bool:
+        nonlocal count, onward
+        rows = db.execute(onward).all()
+        if rows:
+            change(db, [row.id for row in rows])
+            count += len(rows)
+            onward = query.where(order >= rows[-1][1])
+        return len(rows) == BATCH_ROWS
+
+    await database.in_batches(batch)
+    return count
 
 
 def _update(db: sa.Connection, user_id: str, values: Mapping[str, object]) -> Account | None:

@@ -65,7 +65,7 @@ class Index:
     conditions: Sequence[Any] = ()
 
     def keys(self, db: sa.Connection, after: Key | None, offset: int, limit: int) -> list[Key]:
-        query = self._following(after).with_only_columns(_untyped(self.time), self.id)
+        query = self._following(after).with_only_columns(untyped(self.time), self.id)
         return [Key(*row) for row in db.execute(query.offset(offset).limit(limit))]
 
     def matching(
@@ -81,7 +81,7 @@ class Index:
         return self._wanted(db, rows, search, len(ids)) if ids else []
 
     def key_of(self, db: sa.Connection, row_id: str) -> Key | None:
-        row = db.execute(sa.select(_untyped(self.time), self.id).where(self.id == row_id)).first()
+        row = db.execute(sa.select(untyped(self.time), self.id).where(self.id == row_id)).first()
         return Key(*row) if row else None
 
     def parse(self, cursor: str) -> Key:
@@ -110,7 +110,7 @@ class Index:
     ) -> list[Key]:
         columns = rows.subquery().c
         time, row_id = columns[self.time.name], columns[self.id.name]
-        query = sa.select(_untyped(time), row_id).where(search.condition(columns))
+        query = sa.select(untyped(time), row_id).where(search.condition(columns))
         query = query.order_by(time.desc(), row_id.desc()).limit(limit)
         return [Key(*row) for row in db.execute(query)]
 
@@ -121,7 +121,8 @@ class _Untyped(sa.types.UserDefinedType[Any]):
     cache_ok = True
 
 
-def _untyped(column: Any) -> Any:
+def untyped(column: Any) -> Any:
+    """A column whose values are exactly as the driver gives and takes them."""
     return sa.type_coerce(column, _Untyped())
 
 

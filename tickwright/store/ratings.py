@@ -1,6 +1,6 @@
 """Skill ratings, one for each account and game: Weng and Lin's Plackett-Luce model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import sqlalchemy as sa
 from openskill.models import PlackettLuce, PlackettLuceRating
@@ -27,6 +27,11 @@ def read_ratings(db: sa.Connection, user_id: str) -> list[wire.Rating]:
         )
         for row in rows
     ]
+
+
+def forget_ratings(db: sa.Connection, user_ids: Collection[str]) -> None:
+    if user_ids:
+        db.execute(ratings.delete().where(ratings.c.user_id.in_(sorted(user_ids))))
 
 
 def rate(

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from enum import Enum, auto
 from types import MappingProxyType
@@ -12,12 +12,13 @@ import sqlalchemy as sa
 
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb.control_pb2 import SavedMatch
+from tickwright.store.account_deletion import ANONYMOUS, deleted_among
 from tickwright.store.accounts import read_login_methods
 from tickwright.store.board_rules import Leaderboard
 from tickwright.store.database import Database
 from tickwright.store.lobby_records import check_term
 from tickwright.store.paging import Index
-from tickwright.store.ratings import read_ratings
+from tickwright.store.ratings import forget_ratings, read_ratings
 from tickwright.store.rewards import reward
 from tickwright.store.sql_tables import (
     history,
@@ -190,12 +191,8 @@ class Results:
                 "rated": start.rated,
             }
             db.execute(results.insert(), row)
-            if seats := [_seat_row(each) for each in result.seats]:
-                db.execute(result_seats.insert().values(match_id=match_id), seats)
-            for each in (gone := leavers(start.members, result)):
-                db.execute(
-                    result_leavers.insert().values(match_id=match_id, user_id=each["user_id"])
-                )
+            deleted = deleted_among(db, {each.user_id for each in (*start.members, *result.seats)})
+            gone = _store_players(db, start, result, deleted)
             if self._announce:
                 (past,) = read_past(db, [match_id])
                 news = {"format": 1, "type": "match.ended", **describe(past), "leavers": gone}
@@ -206,6 +203,7 @@ class Results:
                 )
             if result.ending == wire.ENDING_FINISHED:
                 reward(self._database, db, start, result, boards)
+                forget_ratings(db, deleted)  # They were needed to rate the others.
             return Verdict.STORED
 
         return await self._database.transact(work)
@@ -272,6 +270,22 @@ class Results:
 
     def _now(self) -> datetime:
         return datetime.fromtimestamp(self._database.now_ms() / 1000, UTC)
+
+
+def _store_players(
+    db: sa.Connection, start: SavedMatch, result: wire.MatchResult, deleted: Collection[str]
+) -> list[dict[str, Any]]:
+    """Store a result's seats and leavers, without naming the `deleted`. Returns the leavers."""
+
+    def anonymised(players: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        return [each | ANONYMOUS if each["user_id"] in deleted else each for each in players]
+
+    if seats := anonymised([_seat_row(each) for each in result.seats]):
+        db.execute(result_seats.insert().values(match_id=result.match_id), seats)
+    gone = anonymised(leavers(start.members, result))
+    if rows := [{"user_id": each["user_id"]} for each in gone if each["user_id"]]:
+        db.execute(result_leavers.insert().values(match_id=result.match_id), rows)
+    return gone
 
 
 def history_index(user_id: str) -> Index:

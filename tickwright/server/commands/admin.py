@@ -1,25 +1,24 @@
 """`tickwright admin`: the admin API from a terminal."""
 
-import json
-from collections.abc import Mapping
-from contextlib import suppress
-from datetime import datetime
 from functools import partial
-from http.client import HTTPException, HTTPResponse
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.error import HTTPError
-from urllib.parse import quote
-from urllib.request import ProxyHandler, Request, build_opener
 
 import typer
 from typer.core import TyperGroup
 
-from tickwright.server.commands.fetching import TryLaterError, save_download
+from tickwright.server.commands import admin_accounts
+from tickwright.server.commands.admin_client import (
+    DEFAULT_URL,
+    fetch_json,
+    json_object,
+    open_request,
+    quoted,
+    readable,
+)
+from tickwright.server.commands.fetching import save_download
 from tickwright.server.commands.output import JsonFlag, finish, print_json, print_table
-from tickwright.server.settings import ENV_PREFIX, Settings, SettingsError
-from tickwright.store.folder import DataFolder, read_secret
-from tickwright.transport.endpoint import DEFAULT_PORT, split_url
+from tickwright.server.settings import ENV_PREFIX, SettingsError
 
 
 class _Group(TyperGroup):
@@ -36,9 +35,8 @@ class _Group(TyperGroup):
 
 
 app = typer.Typer(cls=_Group, no_args_is_help=True, help="Operate a running server.")
+app.add_typer(admin_accounts.app)
 
-_TIMEOUT_S = 60
-"""Longer than a gateway waits for its database, so that its own error is the one shown."""
 _LISTS = {
     "workers": "Battle workers.",
     "rooms": "Open rooms.",
@@ -51,24 +49,11 @@ _LISTS = {
     "bans": "Banned accounts.",
 }
 _PAGED_BY_CURSOR = ("accounts", "results", "bans", "replays", "desyncs")
-_ONLY_IN_JSON = {
-    "urls",
-    "connections",
-    "worker",
-    "mode",
-    "epoch",
-    "connected",
-    "matchmade",
-    "match",
-    "key",
-    "has_replay",
-}
-_DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT + 1}"
 
 Url = Annotated[
     str | None,
     typer.Option(
-        envvar=f"{ENV_PREFIX}URL", help="A gateway's HTTP address.", show_default=_DEFAULT_URL
+        envvar=f"{ENV_PREFIX}URL", help="A gateway's HTTP address.", show_default=DEFAULT_URL
     ),
 ]
 Token = Annotated[
@@ -93,107 +78,9 @@ def _connection(
     context.obj = {"url": url, "token": token, "data_dir": data_dir}
 
 
-def _checked_url(typed: str) -> str:
-    """A gateway's HTTP address, ready to have a path added."""
-    if not typed.strip().lower().startswith(("http://", "https://")):
-        raise SettingsError(f"--url: it should be the gateway's http:// address, as {_DEFAULT_URL}")
-    try:
-        parts = split_url(typed)
-    except ValueError as error:
-        raise SettingsError(f"--url: {error}") from None
-    if "@" in parts.netloc or parts.query or parts.fragment:
-        raise SettingsError("--url: it should have no user, ? or #; give the token as --token")
-    return parts._replace(path=quote(parts.path.rstrip("/"), safe="/%", errors="replace")).geturl()
-
-
-def _fetch_json(
-    context: typer.Context, path: str, body: dict[str, Any] | None = None, *, expect: str = ""
-) -> dict[str, Any]:
-    """Call the admin API, and return its JSON object, which must have any key `expect`."""
-    answer = _json_object(_request(context, path, body))
-    if answer is None or (expect and expect not in answer):
-        raise SettingsError("--url: what answered is not a gateway's admin API; check the address")
-    return answer
-
-
-def _json_object(body: bytes) -> dict[str, Any] | None:
-    try:
-        found = json.loads(body)
-    except ValueError:
-        return None
-    return found if isinstance(found, dict) else None
-
-
-def _request(context: typer.Context, path: str, body: dict[str, Any] | None = None) -> bytes:
-    """GET a path of the admin API or, with a `body`, POST to it. Failures are SettingsErrors."""
-    try:
-        with _open(context, path, {}, body) as response:
-            return response.read()
-    except (OSError, HTTPException) as error:
-        raise SettingsError(f"the answer was cut off: {error}") from None
-
-
-def _open(
-    context: typer.Context,
-    path: str,
-    headers: Mapping[str, str],
-    body: dict[str, Any] | None = None,
-) -> HTTPResponse:
-    """As `_request`, but the answer has yet to be read."""
-    given = context.obj
-    url, token = _checked_url(given["url"] or _DEFAULT_URL), (given["token"] or "").strip()
-    if not token:
-        file = DataFolder(given["data_dir"] or Settings().data_dir).admin_token
-        try:
-            token = read_secret(file)
-        except OSError as error:
-            raise SettingsError(f"{file}: {error.strerror}; give --data-dir or --token") from None
-    if not (token.isascii() and token.isprintable()):
-        raise SettingsError("the admin token has characters that a token cannot have")
-    data = None if body is None else json.dumps(body).encode()
-    request = Request(
-        f"{url}/api/admin/{path}", data, {"Content-Type": "application/json", **headers}
-    )
-    request.add_unredirected_header("Authorization", f"Bearer {token}")
-    try:
-        # No proxy, which would be handed the token.
-        response: HTTPResponse = build_opener(ProxyHandler({})).open(request, timeout=_TIMEOUT_S)
-        return response
-    except HTTPError as error:
-        why = None
-        with error, suppress(OSError, HTTPException):
-            why = (_json_object(error.read()) or {}).get("error")
-        if why and (wait_s := error.headers.get("Retry-After", "")).isdecimal():
-            raise TryLaterError(why, max(int(wait_s), 1)) from None
-        hint = "; --url should be the page's address, without /admin" if error.code == 404 else ""
-        raise SettingsError(why or f"{url} answered {error.code}{hint}") from None
-    except (OSError, HTTPException, ValueError) as error:
-        raise SettingsError(f"cannot reach {url}: {getattr(error, 'reason', error)}") from None
-
-
-def _quoted(argument: str) -> str:
-    """An argument as part of a URL. A terminal may pass bytes that are not UTF-8."""
-    return quote(argument, safe="", errors="replace")
-
-
 def _order(context: typer.Context, kind: str, target: str, order: str, **body: Any) -> None:
-    answer = _fetch_json(context, f"{kind}/{_quoted(target.strip())}/{order}", body)
+    answer = fetch_json(context, f"{kind}/{quoted(target.strip())}/{order}", body)
     finish(answer, as_json=context.params["as_json"])
-
-
-def _readable(row: dict[str, Any]) -> dict[str, Any]:
-    from tickwright.store.results import seats_in_words
-
-    shown = {}
-    for key, value in row.items():
-        if key.endswith("_ms"):
-            moment = value and f"{datetime.fromtimestamp(value / 1000):%F %T}"
-            key, value = key.removesuffix("_ms"), moment or "for good"
-        elif key == "seats" and isinstance(value, list):
-            value = seats_in_words(row)
-        if key not in _ONLY_IN_JSON:
-            shown[key.removesuffix("_percent")] = value
-    return shown
 
 
 def _fetch_page(
@@ -201,10 +88,10 @@ def _fetch_page(
 ) -> dict[str, Any]:
     """A page of a list. One request searches only so far, so this asks on until it finds a row."""
     while True:
-        query = f"search={_quoted(search)}&offset={offset}"
+        query = f"search={quoted(search)}&offset={offset}"
         if after:  # A gateway of an earlier release would refuse even an empty one.
-            query += f"&after={_quoted(after)}"
-        page = _fetch_json(context, f"{kind}?{query}", expect=kind)
+            query += f"&after={quoted(after)}"
+        page = fetch_json(context, f"{kind}?{query}", expect=kind)
         if page[kind] or not page.get("next"):
             return page
         offset, after = 0, page["next"]
@@ -227,7 +114,7 @@ def _add_list(kind: str, help_text: str) -> None:
         if as_json:
             print_json({key: page[key] for key in (kind, "more", "next") if key in page})
         elif page[kind]:
-            print_table([_readable(row) for row in page[kind]])
+            print_table([readable(row) for row in page[kind]])
             if page.get("next"):
                 further = "There are more" if page["more"] else "There may be older ones"
                 instead = " in place of --offset" if offset else ""
@@ -243,7 +130,7 @@ def _add_list(kind: str, help_text: str) -> None:
 @app.command()
 def status(context: typer.Context, as_json: JsonFlag = False) -> None:
     """Totals, and the build of each game that new matches get."""
-    found = _fetch_json(context, "status", expect="totals")
+    found = fetch_json(context, "status", expect="totals")
     finish({k: v for k, v in found.items() if as_json or k != "totals"}, as_json=as_json)
 
 
@@ -260,7 +147,7 @@ def download(
 ) -> None:
     """Save a replay or a desync report."""
     out = out or Path(name if "." in name else f"{name}.replay")
-    size = save_download(partial(_open, context, f"replays/{_quoted(name)}"), out)
+    size = save_download(partial(open_request, context, f"replays/{quoted(name)}"), out)
     finish({"ok": True, "file": str(out), "bytes": size}, as_json=as_json)
 
 
@@ -317,7 +204,7 @@ def speed(context: typer.Context, match: MatchId, times: int, as_json: JsonFlag 
 
 
 def _json_argument(name: str, text: str) -> dict[str, Any]:
-    if (found := _json_object(text.encode(errors="replace"))) is None:
+    if (found := json_object(text.encode(errors="replace"))) is None:
         raise SettingsError(f"{name}: it should be a JSON object")
     return found
 
@@ -343,13 +230,13 @@ def open_room(
     as_json: JsonFlag = False,
 ) -> None:
     """Open a room with reserved seats."""
-    finish(_fetch_json(context, "rooms", _json_argument("room", room)), as_json=as_json)
+    finish(fetch_json(context, "rooms", _json_argument("room", room)), as_json=as_json)
 
 
 @app.command()
 def room(context: typer.Context, key: RoomKey, as_json: JsonFlag = False) -> None:
     """Show what has become of a reserved room."""
-    finish(_fetch_json(context, f"rooms/{_quoted(key)}"), as_json=as_json)
+    finish(fetch_json(context, f"rooms/{quoted(key)}"), as_json=as_json)
 
 
 @app.command()
@@ -357,7 +244,7 @@ def cancel_room(
     context: typer.Context, key: RoomKey, reason: Reason = "", as_json: JsonFlag = False
 ) -> None:
     """Close a reserved room, unless its match has started."""
-    answer = _fetch_json(context, f"rooms/{_quoted(key)}/cancel", {"reason": reason})
+    answer = fetch_json(context, f"rooms/{quoted(key)}/cancel", {"reason": reason})
     finish(answer, as_json=as_json)
 
 

@@ -1,15 +1,18 @@
-// Signing in, and the card with a player's ratings and recent matches.
+// Signing in, and the card with a player's ratings, recent matches and account controls.
 
 import { ask } from "./dialog.js";
-import { attempt, button, el, field, fill, form, titled } from "./dom.js";
+import { attempt, button, el, field, fill, form, save, titled } from "./dom.js";
 import { outcomeFor } from "./verdict.js";
 
 /** @import { PastMatch } from "../sdk/descriptors.js" */
+/** @import { Client } from "tickwright" */
 /** @import { Party } from "./party.js" */
 
 const RECENT_MATCHES = 5;
 const MAX_NAME_CHARS = 32;
 const GUEST_IS_LOST = "A guest has no password, so this one's ratings and matches will be lost.";
+const DELETION_IS_FINAL =
+  "Your name, ratings, history and all that you have saved or won will go. This cannot be undone.";
 
 /** @param {string} value */
 export function nameInput(value) {
@@ -74,11 +77,55 @@ export function accountCard(party) {
         el("p", "", `${titled(game)} rating ${rating}, after ${count} rated`),
       ),
       matches.length > 0 && el("ul", "rows", ...matches.slice(0, RECENT_MATCHES).map(played)),
-      ...(logins.length ? [button("Log out", () => party.logout())] : guestControls(party, load)),
+      ...(logins.length ? [memberControls(party)] : guestControls(party, load)),
+      dataControls(party, logins.includes("password")),
     );
   }
   attempt(load);
   return card;
+}
+
+/** @param {Client} player */
+function renameButton(player) {
+  return button("Rename", () => {
+    const name = nameInput(player.name);
+    const rename = () => player.rename(name.value);
+    return ask("Change your name", "Save", rename, field("Your name", name));
+  });
+}
+
+/** @param {Party} party */
+function memberControls(party) {
+  const logOut = button("Log out", () => party.logout());
+  return el("div", "actions", renameButton(party.players[0]), logOut);
+}
+
+/** @param {Party} party @param {boolean} hasPassword */
+function dataControls(party, hasPassword) {
+  const [player] = party.players;
+
+  async function download() {
+    const pieces = [];
+    for await (const piece of player.exportAccount()) pieces.push(piece);
+    save(new Blob(pieces, { type: "application/json" }), `${player.userId}.json`);
+  }
+  function confirmDeletion() {
+    const password = el("input", {
+      required: true,
+      type: "password",
+      autocomplete: "current-password",
+    });
+    return ask(
+      "Delete your account?",
+      "Delete for good",
+      () => party.deleteAccount(password.value),
+      el("p", "muted", DELETION_IS_FINAL),
+      hasPassword && field("Account password", password),
+    );
+  }
+
+  const buttons = [button("Download", download), button("Delete account", confirmDeletion)];
+  return el("details", "", el("summary", "", "Your data"), el("div", "actions", ...buttons));
 }
 
 /** @param {Party} party @param {() => unknown} onLinked */
@@ -86,11 +133,6 @@ function guestControls(party, onLinked) {
   const [player] = party.players;
   const warning = () => el("p", "muted", GUEST_IS_LOST);
 
-  function rename() {
-    const name = nameInput(player.name);
-    const act = () => party.signIn({ token: player.token, name: name.value, rename: true });
-    return ask("Change your name", "Save", act, field("Your name", name));
-  }
   function signIn() {
     const { element, read } = credentialFields("current-password");
     return ask("Use an account", "Sign in", () => party.signIn(read()), element, warning());
@@ -109,7 +151,7 @@ function guestControls(party, onLinked) {
     el(
       "div",
       "actions",
-      button("Rename", rename),
+      renameButton(player),
       button("Sign in", signIn),
       button("Log out", logOut),
     ),

@@ -1,6 +1,7 @@
 // The operator's console. Its address holds the screen, so Back, a reload and a shared link work.
 
-import { TickwrightError } from "tickwright";
+import { GLOBAL, TickwrightError } from "tickwright";
+import { showAccount } from "./admin_account.js";
 import { api, token } from "./admin_api.js";
 import { charts } from "./admin_charts.js";
 import { Lists } from "./admin_lists.js";
@@ -24,30 +25,32 @@ const POLL_MS = 1000;
 const graphs = charts();
 const lists = new Lists();
 const summary = el("span", "muted");
+const globals = button("Globals", () => (location.hash = `account?id=${GLOBAL}`), "quiet");
 const page = el(
   "main",
   "page wide",
-  masthead(el("div", "inline", summary, button("Sign out", signOut, "quiet"))),
+  masthead(el("div", "inline", summary, globals, button("Sign out", signOut, "quiet"))),
   el("div", "stack", graphs.element, lists.element),
 );
 /** Aborted on leaving the screen that is shown. */
 let visit = new AbortController();
 
-/** Show what the address names: `#results?search=ada`, or `#spectate?match=ID`. */
+/** Show what the address names: `#results?search=ada`, `#account?id=ID` or `#spectate?match=ID`. */
 async function route() {
   visit.abort();
   const { signal } = (visit = new AbortController());
   if (!token.get()) return askForToken();
   const [name, query] = location.hash.slice(1).split("?");
   const parameters = new URLSearchParams(query);
-  if (name !== "spectate") {
+  if (name !== "spectate" && name !== "account") {
     show(page);
     return lists.open(name, parameters).catch(report);
   }
   try {
-    await spectate(parameters.get("match") ?? "", signal);
+    if (name === "account") await showAccount(parameters.get("id") ?? "", signal);
+    else await spectate(parameters.get("match") ?? "", signal);
   } catch (error) {
-    if (!signal.aborted) location.replace("#matches");
+    if (!signal.aborted) location.replace(name === "account" ? "#accounts" : "#matches");
     throw error;
   }
 }

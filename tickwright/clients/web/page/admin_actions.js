@@ -55,6 +55,9 @@ const unban = ({ id }, reload) =>
 /** @param {Row} player */
 const pastMatches = ({ id }) => button("History", () => (location.hash = `results?search=${id}`));
 
+/** @param {Row} player */
+const details = ({ id }) => button("Details", () => (location.hash = `account?id=${id}`));
+
 /** @param {Row} match */
 function speedChoice({ id, speed }) {
   const speeds = [...new Set([...SPEEDS, speed])].sort((a, b) => a - b);
@@ -109,12 +112,17 @@ export const TABS = {
   players: {
     live: true,
     actions: (row, reload) => [
+      details(row),
       confirmed("Kick", row.name, `players/${row.id}/kick`, reload, ["reason"]),
       ban(row, reload),
     ],
   },
   accounts: {
-    actions: (row, reload) => [pastMatches(row), (row.banned ? unban : ban)(row, reload)],
+    actions: (row, reload) => [
+      details(row),
+      pastMatches(row),
+      (row.banned ? unban : ban)(row, reload),
+    ],
   },
   bans: { actions: (row, reload) => [unban(row, reload)] },
   results: {

@@ -1,6 +1,7 @@
 // The admin API, with the token that this tab was given.
 
 import { TickwrightError } from "tickwright";
+import { save } from "./dom.js";
 
 const STORAGE_KEY = "tickwright.admin";
 
@@ -10,11 +11,12 @@ export const token = {
   set: (value) => sessionStorage.setItem(STORAGE_KEY, value),
 };
 
-/** @param {string} path @param {object} [body] Makes it a POST. */
-export async function request(path, body, bearer = token.get()) {
+/** @param {string} method @param {string} path @param {string} [body] */
+export async function send(method, path, body, bearer = token.get()) {
   const response = await fetch(`api/admin/${path}`, {
     headers: { Authorization: `Bearer ${bearer.replace(/[^ -~]/g, "?")}` },
-    ...(body && { method: "POST", body: JSON.stringify(body) }),
+    method,
+    body,
   }).catch(() => {
     throw new TickwrightError("DISCONNECTED", "the server cannot be reached");
   });
@@ -25,12 +27,12 @@ export async function request(path, body, bearer = token.get()) {
   throw new TickwrightError(code, error);
 }
 
-/** @param {string} path @param {object} [body] @param {string} [bearer] */
-export const api = async (path, body, bearer) => (await request(path, body, bearer)).json();
+/** @param {string} path @param {object} [body] Makes it a POST. @param {string} [bearer] */
+export async function api(path, body, bearer) {
+  return (await send(body ? "POST" : "GET", path, body && JSON.stringify(body), bearer)).json();
+}
 
 /** A link cannot carry the token, so the file is fetched first. @param {string} name */
-export async function download(name) {
-  const href = URL.createObjectURL(await (await request(`replays/${name}`)).blob());
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+export async function download(name, path = `replays/${name}`) {
+  save(await (await send("GET", path)).blob(), name);
 }

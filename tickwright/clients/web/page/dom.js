@@ -137,5 +137,12 @@ export const masthead = (...extras) =>
 export const notice = (...children) =>
   el("main", "centred", masthead(), el("section", "card", ...children));
 
+/** Have the browser save a file. @param {Blob} contents @param {string} name */
+export function save(contents, name) {
+  const href = URL.createObjectURL(contents);
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 /** The WebSocket of whatever served this page. */
 export const ownSocket = () => new URL(".", location.href).href.replace(/^http/, "ws");

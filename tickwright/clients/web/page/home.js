@@ -104,10 +104,11 @@ export function lobbyScreen(party, watch, linkedCode) {
     el("button", "", "Join by code"),
   );
   const search = searchCard(party);
+  const ownName = el("bdi", "muted clipped", player.name);
   const element = el(
     "main",
     "page",
-    masthead(el("bdi", "muted clipped", player.name)),
+    masthead(ownName),
     el(
       "div",
       "columns",
@@ -126,5 +127,9 @@ export function lobbyScreen(party, watch, linkedCode) {
       ),
     ),
   );
-  return { element, update: search.update };
+  function update() {
+    refresh(ownName, player.name);
+    search.update();
+  }
+  return { element, update };
 }

@@ -127,9 +127,15 @@ export class Party {
   /** A second player follows the first out. */
   leaveRoom = () => this.players[0].leaveRoom();
 
-  async logout() {
+  logout = () => this.#retire(() => this.players[0].logout());
+
+  /** @param {string} password */
+  deleteAccount = (password) => this.#retire(() => this.players[0].deleteAccount(password));
+
+  /** End the first player's login for good, and start afresh. @param {() => Promise<unknown>} end */
+  async #retire(end) {
     this.#retiring = true;
-    await this.players[0].logout().finally(() => (this.#retiring = false));
+    await end().finally(() => (this.#retiring = false));
     this.players = [];
     this.#save();
     location.reload();
@@ -161,6 +167,7 @@ export class Party {
     player.on("token", () => this.#save());
     player.on("room", () => this.onChange());
     player.on("party", () => this.onChange());
+    player.on("name", () => this.onChange());
     player.on("status", (status, error) => {
       if (!this.players.includes(player)) return;
       if (status === "closed" && first && !this.#retiring) this.failure = error;

@@ -48,6 +48,7 @@ export async function connect(url, { trustedNetwork = false, waitIfBusy = false,
  * @property {[Status, Error?]} status
  * @property {[Waiting | null]} waiting
  * @property {[string]} token
+ * @property {[string]} name
  */
 
 /**
@@ -143,6 +144,32 @@ export class Client extends Emitter {
   /** Void all of this account's tokens, give up your seat, and disconnect. */
   async logout() {
     await this.#link.request("Logout");
+    this.close();
+  }
+
+  /** Take another name. @param {string} name */
+  async rename(name) {
+    await this.#link.request("Rename", { name });
+  }
+
+  /**
+   * What you may see of your account, in pieces of text that join into one JSON object.
+   * @returns {AsyncGenerator<string>}
+   */
+  async *exportAccount() {
+    let after = "";
+    do {
+      const part = await this.#link.request("ExportAccount", { after });
+      yield part.text;
+      after = part.next;
+    } while (after);
+  }
+
+  /** Delete your account and its data for good, and disconnect. Give its password, if it has one. */
+  async deleteAccount(password = "") {
+    await this.#link.request("DeleteAccount", this.#checked({ password })).catch((error) => {
+      if (error.code !== "ACCOUNT_DELETED") throw error; // That can overtake the reply.
+    });
     this.close();
   }
 
@@ -335,7 +362,9 @@ export class Client extends Emitter {
   #receive(type, message) {
     if (["LoggedIn", "RoomState", "RoomLeft"].includes(type)) this.#hasMissedChange = false;
     if (type === "LoggedIn") {
+      const wasRenamed = this.name !== "" && this.name !== message.name;
       ({ user_id: this.userId, name: this.name } = message);
+      if (wasRenamed) this.emit("name", this.name);
       this.emit("token", message.token);
       // A lobby that has just taken over has no chat to give.
       if (message.chat.length || message.room?.id !== this.room?.id) this.chat = message.chat;
@@ -347,6 +376,7 @@ export class Client extends Emitter {
     else if (type === "RoomLeft" && this.room) this.#leftRoom(message.reason);
     else if (type === "PartyState") this.emit("party", (this.party = message));
     else if (type === "Token") this.emit("token", message.token);
+    else if (type === "Renamed") this.emit("name", (this.name = message.name));
     else if (type === "Ticket") this.#takeTicket(message);
     else if (type === "Chat") this.#takeChat(message);
   }

@@ -1,0 +1,171 @@
+"""Renaming, exporting and deleting accounts, as players and a studio's code do."""
+
+import asyncio
+import json
+from contextlib import AsyncExitStack
+from random import Random
+
+from tests.support.games import walkers
+from tests.support.play import lobby, refused, virtual
+from tickwright.clients import connect, wire
+from tickwright.gateway.facade import Facade
+from tickwright.server import Refusal, Server
+from tickwright.server.settings import Settings
+from tickwright.testing.cluster import Cluster
+from tickwright.testing.shared_stores import ScratchDatabase
+
+DEVICE, PASSWORD = "0123456789abcdef", "correct horse"
+
+
+async def joined(pieces):
+    return json.loads("".join([each async for each in pieces]))
+
+
+def names(state):
+    return sorted(each.name for each in state.members)
+
+
+@virtual()
+async def test_a_new_name_passes_the_login_hook_and_reaches_the_room_the_party_and_chat():
+    studio = Server()
+
+    @studio.on_login
+    async def no_admins(attempt):
+        if attempt.is_rename and attempt.name == "admin":
+            raise Refusal("that name is reserved")
+
+    async with lobby(walkers, hooks=studio.hooks) as server:
+        ada, bo = await server.stranger(), await server.player("bo")
+        await ada.register("ada", PASSWORD)
+        await bo.join_party(await ada.create_party())
+        room = await ada.create_room("walkers")
+        seen = await bo.join_room(room.code)
+        for name, code in (("admin", wire.REFUSED), ("\u200b", wire.INVALID_ARGUMENT)):
+            with refused(code):
+                await ada.rename(name)
+        await ada.rename("  Ada   L ")
+        assert (ada.name, names(room.state)) == ("Ada L", ["Ada L", "bo"])
+        with refused(wire.INVALID_ARGUMENT, "name has 33"):
+            await server.accounts.rename(ada.user_id, "x" * 33)
+        await server.accounts.rename(ada.user_id, "admin")
+        await seen.until(lambda state: names(state) == ["admin", "bo"])
+        heard = []
+        seen.on_chat = heard.append
+        await room.say("hello")
+        await asyncio.sleep(0.1)
+        assert (ada.name, heard[-1].name) == ("admin", "admin")
+        assert names(bo.party) == ["admin", "bo"]
+        with refused(wire.RATE_LIMITED, "name: "):
+            for number in range(5):
+                await ada.rename(f"ada {number}")
+        again = await server.stranger()
+        await again.login(username="ada", password=PASSWORD)
+        assert again.name == "ada 2"
+
+
+@virtual()
+async def test_a_player_exports_their_account_and_deletes_it_in_mid_match():
+    async with lobby(walkers, storage_keys=["mine/*=owner/owner"]) as server:
+        ada, bo = await server.stranger(), await server.player("bo")
+        await ada.register("lovelace", PASSWORD, "Countess")
+        await ada.link(device_id=DEVICE)
+        await ada.storage.put("mine/deck", [1])
+        await server.storage.put(ada.user_id, "notes", "hidden")
+
+        async def play():
+            rooms = await asyncio.gather(
+                *(each.find_match("walkers", seats=2) for each in (ada, bo))
+            )
+            matches = await asyncio.gather(*(each.match() for each in rooms))
+            await asyncio.gather(*(each.started() for each in matches))
+            return rooms[1], matches[1]
+
+        async def finish(room, match):
+            await server.admin("end", target=match.id, reason="")
+            await room.until(lambda state: state.last_result.match_id == match.id)
+
+        await finish(*await play())
+        for each in (ada, bo):
+            await each.room.leave()
+        own, whole = (
+            await joined(ada.export_account()),
+            await joined(server.accounts.export(ada.user_id)),
+        )
+        assert own["logins"] == {"username": "lovelace", "provider_user": None, "devices": 1}
+        assert [each["seat"]["name"] for each in own["matches"]] == ["Countess"]
+        assert [(each["key"], each["value"]) for each in own["documents"]] == [("mine/deck", [1])]
+        assert [each["key"] for each in whole["documents"]] == ["mine/deck", "notes"]
+        assert "argon2" not in json.dumps(whole) and bo.user_id not in json.dumps(whole)
+
+        room, match = await play()
+        for guess in ("", "wrong horse"):
+            with refused(wire.WRONG_CREDENTIALS, "password: "):
+                await ada.delete_account(guess)
+        await ada.delete_account(PASSWORD)
+        await room.until(lambda state: names(state) == ["bo"])
+        await finish(room, match)
+        past = (await bo.profile()).matches
+        assert len(past) == 2 and "Countess" not in str(past) and ada.user_id not in str(past)
+        with refused(wire.BAD_TOKEN):
+            await server.player("", token=ada.token)
+        with refused(wire.NOT_FOUND):
+            await server.storage.put(ada.user_id, "notes", "again")
+        newcomer = await server.stranger()
+        await newcomer.register("lovelace", "another password")
+        await newcomer.link(device_id=DEVICE)
+
+
+@virtual()
+async def test_a_ban_outlasts_its_account():
+    async with lobby(walkers) as server:
+        eve, bo = await server.stranger(), await server.player("bo")
+        await eve.login("eve", device_id=DEVICE)
+        await server.admin("ban", target=eve.user_id, reason="cheating", hours=None)
+        for _ in range(2):
+            await server.accounts.delete(eve.user_id)
+        again = await server.stranger()
+        for attempt in (again.login("eve", device_id=DEVICE), bo.link(device_id=DEVICE)):
+            with refused(wire.BANNED):
+                await attempt
+        await server.admin("unban", target=eve.user_id)
+        await again.login("eve", device_id=DEVICE)
+        assert again.user_id != eve.user_id
+
+
+@virtual()
+async def test_changes_reach_another_gateway_even_if_theirs_cannot_tell_the_lobby():
+    studio = Server()
+    database = ScratchDatabase(asyncio.get_running_loop().time)
+    cluster = Cluster(walkers, Settings(), database, Random(1), studio.hooks)
+    for host in (*cluster.gateways, cluster.workers[0]):
+        cluster.boot(host)
+        await asyncio.sleep(2)
+    leader, other = cluster.gateways
+    accounts = Facade(studio.hooks).accounts
+
+    def at(host, call):
+        return host.machine.call(asyncio.create_task, call)
+
+    async with AsyncExitStack() as stack:
+        ada, bo = [
+            await stack.enter_async_context(connect(f"tcp://{each.address}:{Settings().port}"))
+            for each in (other, leader)
+        ]
+        await ada.login("ada")
+        await bo.login("bo")
+        room = await bo.join_room((await ada.create_room("walkers")).code)
+        await at(leader, accounts.rename(ada.user_id, "Ada"))
+        await asyncio.sleep(0.1)
+        assert (ada.name, names(room.state)) == ("Ada", ["Ada", "bo"])
+
+        other.cut_from.add("directory")
+        await at(other, accounts.rename(ada.user_id, "Lovelace"))
+        await at(other, accounts.delete(bo.user_id))
+        other.cut_from.clear()
+        with refused(wire.ACCOUNT_DELETED):
+            await room.until(lambda state: False)
+        await asyncio.sleep(5)
+        assert (ada.name, names(ada.room.state)) == ("Lovelace", ["Lovelace"])
+    for host in cluster.hosts:
+        host.stop()
+    await database.close()
