@@ -12,6 +12,7 @@ from tests.browser.pages import button, enter, expect_no_error, expect_open_sock
 from tests.support.games import Walker, walkers
 from tests.support.play import refused
 from tests.support.processes import http, serving, wait_for
+from tests.support.trusted_game import gifts
 from tickwright.clients import connect, wire
 from tickwright.testing import Replay
 
@@ -20,7 +21,8 @@ NAME = "<img src=x onerror=alert(1)>"
 
 @pytest.fixture(scope="module")
 def server(chromium, tmp_path_factory):
-    flags = ["--workers", 2, "--game", "tests.support.games:walkers", "--hash-every", 1]
+    games = "tests.support.games:walkers,tests.support.trusted_game:gifts"
+    flags = ["--workers", 2, "--game", games, "--hash-every", 1]
     with serving(tmp_path_factory.mktemp("server"), *flags) as running:
         yield running
 
@@ -177,3 +179,33 @@ async def test_a_party_is_matched_on_the_page_and_plays_on_when_its_worker_is_ki
     await expect(ada.get_by_text("after 1 rated")).to_be_visible()
     await button(ada, "Log out").click()
     await expect(labelled(ada, "Your name")).to_be_visible()
+
+
+async def test_a_player_is_put_in_a_reserved_room_and_an_operator_injects_an_event(server, window):
+    page = await enter(await window(server.http), "Reserved")
+    await expect(button(page, "Create room")).to_be_visible()
+    (player,) = http(server, "/api/admin/players?search=Reserved")[1]["players"]
+    async with connect(server.tcp) as rival:
+        await rival.login(NAME)
+    order = {"game": "gifts", "players": [{"user_id": player["id"], "pick": 1}, rival.user_id]}
+    opened = http(server, "/api/admin/rooms", order)[1]
+    await expect(page.locator(".rows .name")).to_have_text(["Reserved", NAME])
+    await expect(page.get_by_text("Seats are kept until")).to_be_visible()
+    await expect(page.get_by_role("button")).to_have_text(["Leave", "Send"])
+    await button(page, "Leave").click()
+    await expect(page.locator("#toast")).to_contain_text(f"Join room {opened['code']} to take")
+    await page.goto(f"{server.http}/?room={opened['code']}")
+
+    async with connect(server.tcp, gifts) as back:
+        await back.login(token=rival.token)
+        match = await back.room.match()
+        await page.locator("canvas").wait_for()
+        await page.goto(f"{server.http}/admin")
+        await labelled(page, "Admin token").fill((server.data / "admin-token").read_text())
+        await button(page, "Open").click()
+        await button(page, "Inject").click()
+        await labelled(page, "Event").fill("given")
+        await labelled(page, "Fields, as JSON").fill('{"seat": 1, "item": 98}')
+        await button(page, "Confirm").click()
+        ticks = (await match.result()).ticks
+        await expect(page.locator("#toast")).to_contain_text(f"applied on tick {ticks}")

@@ -8,17 +8,8 @@ import pytest
 
 from tests.battle.test_recovery import kill, owner
 from tests.support.play import refused, start_match, virtual
-from tests.support.trusted import (
-    CRASH,
-    FINISH,
-    Given,
-    Owned,
-    change_lobby,
-    gifts,
-    owned,
-    running,
-    studio,
-)
+from tests.support.trusted import change_lobby, owned, running, studio
+from tests.support.trusted_game import CRASH, FINISH, Given, Owned, gifts
 from tests.support.waiting import until
 from tickwright.clients import connect, wire
 from tickwright.gateway.facade import Facade

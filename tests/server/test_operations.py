@@ -15,6 +15,7 @@ from tests.support.commands import invoke
 from tests.support.games import walkers
 from tests.support.play import refused
 from tests.support.processes import COMMAND, ROOT, http, is_running, serving, tickwright, wait_for
+from tests.support.trusted_game import Owned, gifts
 from tickwright.clients import connect, wire
 from tickwright.server.encryption import advertised
 from tickwright.server.probes import METRICS
@@ -22,6 +23,7 @@ from tickwright.server.settings import SettingsError, load_settings
 from tickwright.testing import Replay
 
 GAMES = ",".join(f"tests.support.games:{name}" for name in ("walkers", "looping", "spinning"))
+GAMES += ",tests.support.trusted_game:gifts"
 
 
 @pytest.fixture(scope="module")
@@ -297,3 +299,55 @@ def test_a_bad_setting_is_named_without_its_secret(flags, words):
     with pytest.raises(SettingsError, match=words) as refusal:
         load_settings(None, flags)
     assert "hunter2" not in str(refusal.value)
+
+
+async def test_another_service_opens_a_room_and_injects_an_event(server):
+    async with connect(server.tcp, gifts) as client:
+        await client.login("ada")
+        given = {"type": "given", "fields": {"item": 1}}
+        order = {
+            "game": "gifts",
+            "players": [client.user_id],
+            "key": "cup/1 {é}",
+            "events": [given],
+        }
+        opened = json.loads((await admin(server, "open-room", json.dumps(order), "--json")).stdout)
+        match = await (await client.next_room()).match()
+        inject = f"/api/admin/matches/{match.id}/inject"
+
+        async def post(path, body):
+            return await asyncio.to_thread(http, server, path, body)
+
+        done = await admin(
+            server, "inject", match.id, "given", '{"item": 2}', "--key", "k", "--json"
+        )
+        tick = json.loads(done.stdout)["tick"]
+        async for _ in match:
+            if match.confirmed_tick >= tick:
+                break
+        assert [(each.item, each.tick) for each in match.view[Owned]] == [(1, 1), (2, tick)]
+        for path, body, status, words in [
+            (inject, {"key": "k", "event": given}, 409, "KEY_REUSED"),
+            (
+                inject,
+                {"key": "x", "event": {"type": "given", "fields": {"item": 100}}},
+                400,
+                "item",
+            ),
+            (inject, {"event": given}, 400, "key"),
+            (
+                inject,
+                {"key": "end", "event": {"type": "given", "fields": {"item": 98}}},
+                200,
+                "tick",
+            ),
+            (inject, {"key": "late", "event": given}, 410, "MATCH_ENDED"),
+            ("/api/admin/rooms", [], 400, "the body"),
+            ("/api/admin/rooms", {**order, "players": [{"user_id": 5}]}, 400, "players.0.user_id"),
+            ("/api/admin/rooms/unknown/cancel", {}, 404, "unknown"),
+        ]:
+            answer = await post(path, body)
+            assert (answer[0], words in str(answer[1])) == (status, True), answer
+        found = json.loads((await admin(server, "room", order["key"], "--json")).stdout)
+        assert found == opened | {"status": "started", "match_id": match.id}
+        await client.room.leave()

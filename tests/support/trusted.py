@@ -1,66 +1,13 @@
-"""A game whose world lists every external event that it has been given."""
+"""A virtual server with a studio's hooks, and ways to look into its matches."""
 
 import asyncio
 from contextlib import asynccontextmanager
 
+from structlog.testing import capture_logs
+
 from tests.support.play import lobby
+from tests.support.trusted_game import Owned, gifts
 from tickwright.server import Server
-from tickwright.sim import (
-    Audience,
-    Batch,
-    Event,
-    Fixed,
-    Game,
-    Outcome,
-    Row,
-    Text,
-    World,
-    column,
-)
-
-FINISH, CRASH = 98, 99
-
-
-class Given(Event, external=True):
-    seat: int = 0
-    item: int = column(low=0, high=99)
-    weight: Fixed = 0
-    note: Text[8] = ""
-
-
-class Essay(Event, external=True):
-    words: Text[1000] = ""
-
-
-class Owned(Row, audience=Audience.OWNER, owner="seat"):
-    seat: int
-    item: int
-    tick: int
-
-
-def give(world: World, events: Batch[Given]) -> None:
-    for event in events:
-        if event.item == CRASH:
-            raise ValueError("that item is cursed")
-        world.spawn(Owned(seat=event.seat, item=event.item, tick=world.tick))
-        if event.item == FINISH:
-            world.finish()
-
-
-gifts = Game(
-    name="gifts",
-    version=1,
-    tick_hz=5,
-    max_players=4,
-    tables=[Owned],
-    events=[Given, Essay],
-    handlers=[give],
-    picks=["knight", "mage"],
-    modes=["statesync", "framesync"],
-    late_join=True,
-    result=lambda world: Outcome(),
-    bot=lambda view, seat, rng: None,
-)
 
 
 @asynccontextmanager
@@ -74,9 +21,10 @@ async def studio(game=gifts, on_seat=None, **settings):
     async def note(result):
         news.append(result)
 
-    async with lobby(game, hooks=embedded.hooks, **settings) as server:
-        server.news = news
-        yield server
+    with capture_logs():  # Drawing the expected failures' tracebacks would take seconds.
+        async with lobby(game, hooks=embedded.hooks, **settings) as server:
+            server.news = news
+            yield server
 
 
 def running(server, match_id):

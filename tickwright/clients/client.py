@@ -110,6 +110,8 @@ class Client:
         self.session = ClientSession(self._link, game, netcode)
         """What the client shares with its room. It is not part of the public API."""
         self._cancelled_login: wire.Login | None = None
+        self._seat_refusal: TickwrightError | None = None
+        """Why the seat hook refused the last room's seat, which it may do at once."""
         self._has_missed_change = False
         self._fetching_room: asyncio.Task[None] | None = None
 
@@ -209,6 +211,7 @@ class Client:
         and gives up a room that was found too late.
         """
         link, earlier = self._link, self.room
+        self._seat_refusal = None
 
         def stop_searching() -> wire.CancelSearch | None:
             return wire.CancelSearch() if self._searching else None
@@ -221,6 +224,8 @@ class Client:
         except asyncio.CancelledError:
             link.undo(stop_searching, leave_room)
             raise
+        if self.room is None and self._seat_refusal:
+            raise self._seat_refusal
         if self.room is None or not self.room.state.matchmade:
             raise TickwrightError(wire.NOT_READY, self.party.notice or "the search was not kept")
         return self.room
@@ -260,6 +265,16 @@ class Client:
     async def join_room(self, id_or_code: str, *, password: str = "") -> Room:
         """Join a room: in mid-match too, if it allows `late_join`."""
         return await self._enter(wire.JoinRoom(room=id_or_code, password=self._guarded(password)))
+
+    async def next_room(self) -> Room:
+        """Your room, once you have one that is not a reserved room whose match is over.
+
+        The server puts you in a room that has a seat reserved for you, and in a new one if it has
+        sent you back to a queue.
+        """
+        await self._link.changes.until(lambda: self.room and not _is_used_up(self.room.state))
+        assert self.room
+        return self.room
 
     async def spectate(self, id_or_code: str, *, password: str = "") -> Match:
         """Watch a room's match, with no seat in it."""
@@ -323,7 +338,8 @@ class Client:
         leave_room = partial(self._leaving_new_room, self.room, matchmade=False)
         await self._link.request_undoable(request, leave_room)
         if self.room is None:
-            raise TickwrightError(wire.NOT_IN_ROOM, "the room closed as you entered it")
+            closed = TickwrightError(wire.NOT_IN_ROOM, "the room closed as you entered it")
+            raise self._seat_refusal or closed
         return self.room
 
     def _on_room_change(self, change: wire.RoomChange) -> None:
@@ -374,6 +390,8 @@ class Client:
             self.room.receive(message)
             if isinstance(message, wire.RoomLeft):
                 self.room = None
+                refusal = TickwrightError(message.code, message.reason)
+                self._seat_refusal = refusal if message.code else None
         self._link.changes.notify()
 
     def _close(self) -> None:
@@ -381,6 +399,10 @@ class Client:
         if self._fetching_room:
             self._fetching_room.cancel()
         self._link.close()
+
+
+def _is_used_up(room: wire.RoomState) -> bool:
+    return room.HasField("reservation") and room.HasField("last_result")
 
 
 def _settings(game: str, given: RoomOptions) -> wire.RoomSettings:

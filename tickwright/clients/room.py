@@ -1,7 +1,8 @@
 """A room, as one of its members sees it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from tickwright.clients.match import Match
@@ -30,6 +31,7 @@ class Room:
         self._loading: asyncio.Task[None] | None = None
         self._loaded_generation = 0
         self._setback: BaseException | None = None
+        self._departure: TickwrightError | None = None
 
     @property
     def code(self) -> str:
@@ -81,18 +83,30 @@ class Room:
     async def match(self) -> Match:
         """Wait for the room's next match, or its current one, and join it.
 
-        Raises if a start fails and the room goes back to its lobby.
+        Raises if a start fails and the room goes back to its lobby, or if your seat is refused.
         """
-        await self._started(self._has_match_to_join)
-        await self._session.load_kernels(self.state.settings.mode)
-        ticket = await with_backoff(self._get_ticket)
+        with self._explaining_departure():
+            await self._started(self._has_match_to_join)
+            await self._session.load_kernels(self.state.settings.mode)
+            ticket = await with_backoff(self._get_ticket)
         self._entered = await self._session.open_match(ticket, wire.GetTicket)
         return self._entered
 
     async def ticket(self) -> str:
         """Wait for a match as `match` does, and give its ticket for `open_channel`."""
-        await self._started(lambda: self.state.match_id)
-        return (await with_backoff(self._get_ticket)).ticket
+        with self._explaining_departure():
+            await self._started(lambda: self.state.match_id)
+            return (await with_backoff(self._get_ticket)).ticket
+
+    @contextmanager
+    def _explaining_departure(self) -> Iterator[None]:
+        """Replace NOT_IN_ROOM with the reason and the code that the server gave, if it has."""
+        try:
+            yield
+        except TickwrightError as error:
+            if error.code == wire.NOT_IN_ROOM and self._departure:
+                raise self._departure from None
+            raise
 
     async def _request(self, message: Any) -> Any:
         """Send a request, unless the player has left: it would act on their new room."""
@@ -134,6 +148,7 @@ class Room:
             asyncio.get_running_loop().call_soon(self.on_chat, message)
         elif isinstance(message, wire.RoomLeft | TickwrightError):
             if isinstance(message, wire.RoomLeft):
+                self._departure = TickwrightError(message.code or wire.NOT_IN_ROOM, message.reason)
                 message = TickwrightError(wire.NOT_IN_ROOM, message.reason)
             self._changes.fail(message)
             if self._loading:

@@ -156,7 +156,7 @@ class Admin:
 
     def _matches(self) -> Iterable[Json]:
         for placement in self._placements.live.values():
-            report = placement.report
+            report, hosted = placement.report, self._rooms.of_match(placement.id)
             yield {
                 "id": placement.id,
                 "game": placement.settings.game,
@@ -171,6 +171,7 @@ class Admin:
                 "degraded": report.degraded,
                 "protected": not report.unprotected,
                 "connected": report.connected,
+                "takes_events": bool(hosted and hosted.manifest.external_events),
                 "players": [member.name for member in placement.members],
             }
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import secrets
 from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -11,8 +10,6 @@ from typing import Any, Protocol
 
 from tickwright.cluster.background import Background
 from tickwright.gateway.external_events import pack_all
-from tickwright.gateway.hooks import SeatAttempt
-from tickwright.gateway.loadouts import Answer, LateLoadouts, ask_for_loadout, ask_for_loadouts
 from tickwright.gateway.messages import (
     member_from,
     member_message,
@@ -26,6 +23,7 @@ from tickwright.gateway.presence import Presence
 from tickwright.gateway.reservations import HostedReservation
 from tickwright.gateway.room_feed import RoomFeed
 from tickwright.gateway.room_spec import GameBuild, RoomSpec
+from tickwright.gateway.seating import Seating
 from tickwright.gateway.services import Services
 from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.protocol.pb import control_pb2 as control
@@ -102,13 +100,7 @@ class HostedRoom:
         self._registry = registry
         self._loop = asyncio.get_running_loop()
         self._last_result = last_result
-        self._seating: set[str] = set()
-        """Late joiners whose seat the match's worker has yet to confirm."""
-        self._late = LateLoadouts()
-        self._loading_seats: asyncio.Task[None] | None = None
-        """While the room is starting and has no match yet, what asks the seat hook."""
-        self._refusal_codes: dict[str, wire.ErrorCode] = {}
-        """By user id, for those whose seats have been refused and who are about to be told."""
+        self._seating = Seating(registry, self)
         self._chat: dict[str, deque[wire.Chat]] = {}
         """By user id, the latest lines that were said while each member was in the room."""
         self._feed = RoomFeed(room.revision, self._fields(), room.members.values())
@@ -165,10 +157,7 @@ class HostedRoom:
         if self.placement:
             if room.phase is Phase.STARTING:  # It may have begun since that was saved.
                 room.battle_started()
-            self._late = LateLoadouts(saved.loadouts, saved.awaiting_loadout)
-            self._tell_roster()
-            for user_id in saved.awaiting_loadout:
-                self.admit(room.members[user_id])
+            self._seating.restore(saved)
         elif room.phase is Phase.IN_BATTLE or saved.match_id in results:
             self._end_battle(results.get(saved.match_id))
         return self
@@ -176,6 +165,11 @@ class HostedRoom:
     @property
     def manifest(self) -> wire.Manifest:
         return self.build.manifest
+
+    @property
+    def label(self) -> str:
+        """What `open_room` was given, if that opened the room."""
+        return self.reservation.order.label if self.reservation else ""
 
     def spec(self) -> RoomSpec:
         return RoomSpec(self.build, self.room.settings, self.region)
@@ -193,10 +187,9 @@ class HostedRoom:
             kicked=self.room.kicked,
             party_of=self.party_of,
             term=self._registry.term,
-            loadouts=self._late.loadouts,
-            awaiting_loadout=sorted(self._late.awaited),
             reservation=self.reservation.saved() if self.reservation else None,
         )
+        self._seating.save_to(record)
         return control.Saved(room=record)
 
     def state(self) -> wire.RoomState:
@@ -228,6 +221,7 @@ class HostedRoom:
             "matchmade": room.matchmade,
             "match": self.placement.id if self.placement else "",
             "key": self.reservation.order.key if self.reservation else "",
+            "is_waiting": self.reservation is not None and not room.played,
         }
 
     def check_password(self, password: str) -> None:
@@ -247,7 +241,8 @@ class HostedRoom:
 
     def ticket(self, user_id: str) -> wire.Ticket:
         """A ticket to the running match: a member's for their seat, anyone else's to spectate."""
-        if not (self.placement and self.room.phase is Phase.IN_BATTLE) or user_id in self._seating:
+        is_seated = self.room.phase is Phase.IN_BATTLE and self._seating.is_confirmed(user_id)
+        if not (self.placement and is_seated):
             raise TickwrightError(wire.WRONG_PHASE, "the room has no match for you yet")
         member = self.room.members.get(user_id)
         seat = member.seat if member else SPECTATOR
@@ -272,20 +267,23 @@ class HostedRoom:
 
     def admit(self, member: Member) -> None:
         """Give someone who joined during a battle their seat in it."""
-        if self.placement:
-            self._seating.add(member.user_id)
-            if self._registry.services.hooks.has("seat"):
-                self._late.expect(member.user_id)
-            self._tell_roster()
-            self._registry.tasks.spawn(self._seat_late(self.placement, member))
+        self._seating.admit(member)
 
-    def rename(self, user_id: str, name: str) -> None:
-        """Show a member's new name. A RoomChange cannot carry one, so the whole room is pushed."""
-        if self.room.members[user_id].name != name:
-            self.room.rename(user_id, name)
-            self._has_pushed = False
-            self._tell_roster()
-            self.settle()
+    def launch(
+        self, match_id: str, loadouts: Mapping[int, control.Loadout], *, is_short: bool = False
+    ) -> None:
+        """Start a match with these loadouts, by seat. It `is_short` if some seats were refused."""
+        record = self._new_match(match_id, loadouts, is_short=is_short)
+        if self.reservation:
+            try:  # The game may have a new build since they were checked.
+                own = pack_all(self.manifest, json.loads(self.reservation.order.events_json))
+            except TickwrightError as error:
+                self.room.fail_start(error.message)
+                return
+            record.start_events.extend(own.events)
+        self.match_id = match_id
+        self.placement = self._registry.placements.launch(record)
+        self._registry.launched(self, match_id)
 
     def settle(self) -> None:
         """Act on whatever the room's last transition changed."""
@@ -328,8 +326,7 @@ class HostedRoom:
 
     def _end_battle(self, result: wire.MatchResult | None) -> None:
         self.placement, self._last_result = None, result
-        self._seating.clear()
-        self._late = LateLoadouts()
+        self._seating.on_match_ended()
         if self.room.phase is Phase.STARTING:
             self.room.battle_started()
         self.room.battle_ended(self._loop.time())
@@ -370,13 +367,6 @@ class HostedRoom:
         if take_whole:
             presence.push(take_whole, encode(self.state()))
 
-    def _tell_roster(self) -> None:
-        if self.placement:
-            members = self._late.on_roster(self.room.members.values())
-            self._registry.placements.set_roster(
-                self.placement, list(map(member_message, members)), self._late.by_seat(members)
-            )
-
     def _push_tickets(self) -> None:
         for user_id in self.room.members:
             self.push_ticket(user_id)
@@ -402,94 +392,29 @@ class HostedRoom:
             self._registry.released(member.user_id)
             self.leavers.append(member.user_id)
             self._chat.pop(member.user_id, None)
-            self._seating.discard(member.user_id)
-            self._late.forget(member.user_id)
-            code = self._refusal_codes.pop(member.user_id, None)
+            code = self._seating.release(member.user_id)
             left = wire.RoomLeft(room_id=self.id, reason=reason, code=code)
             self._registry.presence.push([member.user_id], encode(left))
         if departures:
-            self._tell_roster()
+            self._seating.tell_roster()
         return [member.user_id for member, _ in departures]
 
     def _launch_or_cancel(self) -> None:
         """Have a match that has not begun for exactly as long as the room is starting."""
         registry, is_starting = self._registry, self.room.phase is Phase.STARTING
-        if self._loading_seats:
-            if not is_starting:
-                self._loading_seats.cancel()
-                self._loading_seats = None
-        elif self.placement is None:
-            if is_starting and (self.reservation or registry.services.hooks.has("seat")):
-                self._loading_seats = registry.tasks.spawn(self._load_seats_and_launch())
-            elif is_starting:
-                self._launch(self._new_match(_new_match_id()))
+        if self.placement is None:
+            if is_starting:
+                self._seating.start()
+            else:
+                self._seating.cancel_start()
         elif not (is_starting or self.placement.begun):
             registry.placements.cancel(self.placement)
             registry.cancelled(self.placement.id)
             self.placement = None
 
-    async def _load_seats_and_launch(self) -> None:
-        """Ask the seat hook about every member, and then start with those whom it allows."""
-        match_id, members = _new_match_id(), list(self.room.members.values())
-        attempts = [self._seat_attempt(each, match_id, late=False) for each in members]
-        answers = await ask_for_loadouts(self._registry.services.hooks, self.manifest, attempts)
-        self._loading_seats = None
-        if self._registry.closed:
-            return
-        refusals = {k: each for k, each in answers.items() if isinstance(each, TickwrightError)}
-        if refusals:
-            self._refusal_codes = {user_id: each.code for user_id, each in refusals.items()}
-            self.room.refuse_starters({user_id: each.message for user_id, each in refusals.items()})
-        if self.room.phase is Phase.STARTING:
-            self._launch_with(match_id, answers)
-        self.settle()
-        self._refusal_codes.clear()
-        # Each round then removes a player, so a hook that refuses only bots cannot make a loop.
-        has_lost_player = any(each.user_id in refusals and not each.bot for each in members)
-        if self.room.matchmade and self.room.phase is Phase.CLOSED and has_lost_player:
-            rest = [each for each in members if not (each.bot or each.user_id in refusals)]
-            self._registry.called_off(self, rest)
-
-    def _launch_with(self, match_id: str, answers: Mapping[str, Answer]) -> None:
-        """Launch a match with each seat's loadout, and with the room's own events."""
-        record = self._new_match(match_id, is_short=len(self.room.members) < len(answers))
-        if self.reservation:
-            try:  # The game may have a new build since they were checked.
-                own = pack_all(self.manifest, json.loads(self.reservation.order.events_json))
-            except TickwrightError as error:
-                self.room.fail_start(error.message)
-                return
-            record.start_events.extend(own.events)
-        for member in self.room.members.values():
-            if isinstance(loadout := answers[member.user_id], control.Loadout):
-                record.loadouts[member.seat].CopyFrom(loadout)
-        self._launch(record)
-
-    def _launch(self, record: control.SavedMatch) -> None:
-        self.match_id = record.match_id
-        self.placement = self._registry.placements.launch(record)
-        self._registry.launched(self, record.match_id)
-
-    def _seat_attempt(self, member: Member, match_id: str, *, late: bool) -> SeatAttempt:
-        picks, settings = self.manifest.picks, self.room.settings
-        return SeatAttempt(
-            user_id=member.user_id,
-            name=member.name,
-            index=member.seat,
-            team=member.team,
-            pick=picks[member.pick] if picks else "",
-            bot=member.bot,
-            late=late,
-            game=self.manifest.name,
-            mode=settings.mode,
-            options=dict(settings.options),
-            room_id=self.id,
-            match_id=match_id,
-            label=self.reservation.order.label if self.reservation else "",
-        )
-
-    def _new_match(self, match_id: str, *, is_short: bool = False) -> control.SavedMatch:
-        """It `is_short` if the seat hook has refused some of those who were to play."""
+    def _new_match(
+        self, match_id: str, loadouts: Mapping[int, control.Loadout], *, is_short: bool
+    ) -> control.SavedMatch:
         room = self.room
         is_from_queue = room.matchmade and not room.played
         is_one_party = len(set(self.party_of.values())) == 1
@@ -511,7 +436,8 @@ class HostedRoom:
             origin=origin,
             withholds_grants=not admits(grants_from, origin, rated=rated),
             party_of=self.party_of,
-            label=self.reservation.order.label if self.reservation else "",
+            label=self.label,
+            loadouts=loadouts,
         )
 
     def _queue_is_rated(self) -> bool:
@@ -519,38 +445,3 @@ class HostedRoom:
         queue = f"{game.name.casefold()}/{self.region}".removesuffix("/")
         usual = {name: each.default for name, each in game.options.items()}
         return not rated or (queue in rated and self.room.settings.options == usual)
-
-    async def _seat_late(self, placement: Placement, member: Member) -> None:
-        if member.user_id in self._late.awaited:
-            await self._load_late_seat(placement, member)
-        if self._is_seated(placement, member):
-            await self._registry.placements.confirm_roster(placement)
-        if self._is_seated(placement, member):
-            self._seating.discard(member.user_id)
-            self.push_ticket(member.user_id)
-
-    async def _load_late_seat(self, placement: Placement, member: Member) -> None:
-        """Ask the seat hook about a late joiner, and put them on the roster or out of the room."""
-        attempt = self._seat_attempt(member, placement.id, late=True)
-        answer = await ask_for_loadout(self._registry.services.hooks, self.manifest, attempt)
-        if not self._is_seated(placement, member):
-            return
-        if isinstance(answer, TickwrightError):
-            self._refusal_codes[member.user_id] = answer.code
-            self.room.leave(member.user_id, self._loop.time(), answer.message, kicked=True)
-            self.settle()
-            return
-        self._late.on_answer(member.user_id, answer)
-        await self._registry.save(self)
-        if self._is_seated(placement, member):
-            self._late.on_saved(member.user_id)
-            self._tell_roster()
-
-    def _is_seated(self, placement: Placement, member: Member) -> bool:
-        """Whether the room still has this match and this member, after a wait."""
-        is_same = self.placement is placement and self.room.members.get(member.user_id) is member
-        return is_same and not self._registry.closed
-
-
-def _new_match_id() -> str:
-    return secrets.token_hex(8)

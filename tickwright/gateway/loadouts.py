@@ -30,10 +30,9 @@ async def ask_for_loadout(hooks: Hooks, manifest: wire.Manifest, attempt: SeatAt
 
 async def ask_for_loadouts(
     hooks: Hooks, manifest: wire.Manifest, attempts: Sequence[SeatAttempt]
-) -> dict[str, Answer]:
-    """The same for many seats at once. The answers are by user id, in the order asked."""
-    answers = await asyncio.gather(*(ask_for_loadout(hooks, manifest, each) for each in attempts))
-    return {attempt.user_id: answer for attempt, answer in zip(attempts, answers, strict=True)}
+) -> list[Answer]:
+    """The same for many seats at once."""
+    return await asyncio.gather(*(ask_for_loadout(hooks, manifest, each) for each in attempts))
 
 
 class LateLoadouts:

@@ -3,11 +3,14 @@
 from dataclasses import asdict
 from typing import Annotated, Any
 
+import structlog
 from aiohttp import web
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter
 
 from tickwright.gateway.binding import Binding
 from tickwright.gateway.match_handles import INJECT_TIMEOUT_S, MatchHandle, RoomHandle, open_room
+
+log = structlog.get_logger()
 
 _MAX_TIMEOUT_S = 50
 """An HTTP connection on which nothing moves is closed after a minute."""
@@ -49,6 +52,7 @@ class TrustedApi:
         given = _Injection.model_validate_json(await request.read())
         match = MatchHandle(self._binding, request.match_info["match_id"])
         tick = await match.inject(given.event, key=given.key, timeout_s=given.timeout_s)
+        log.info("an operator's order", order="inject", target=match.id, key=given.key)
         return {"ok": True, "tick": tick}
 
     async def _open_room(self, request: web.Request) -> Any:
@@ -60,4 +64,6 @@ class TrustedApi:
     async def _cancel_room(self, request: web.Request) -> Any:
         given = _Cancellation.model_validate_json(await request.read() or b"{}")
         room = RoomHandle(self._binding, request.match_info["key"])
-        return asdict(await room.cancel(given.reason))
+        opened = await room.cancel(given.reason)
+        log.info("an operator's order", order="cancel", target=opened.id, reason=given.reason)
+        return asdict(opened)

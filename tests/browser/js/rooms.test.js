@@ -60,3 +60,22 @@ test("a login says that it takes changes", async () => {
   assert.equal(sent[0][1].takes_room_changes, true);
   client.close();
 });
+
+test("a refused seat rejects `match` with its reason, and `nextRoom` waits for another", async () => {
+  const { client, sent, link } = member();
+  const room = decoded(histories.golden[0].state)[1];
+  link.onMessage("RoomState", room);
+  const joining = client.match();
+  link.onMessage("RoomLeft", { reason: "the deck is not legal", code: "UNAVAILABLE" });
+  const next = client.nextRoom();
+  await settled();
+  const [, { request }] = sent.find(([type]) => type === "GetTicket");
+  link.onMessage("Error", { request, code: "NOT_IN_ROOM", message: "you are not in a room" });
+  await assert.rejects(joining, { code: "UNAVAILABLE", message: "the deck is not legal" });
+
+  link.onMessage("RoomState", { ...room, id: "over", reservation: {}, last_result: {} });
+  await settled();
+  link.onMessage("RoomState", { ...room, id: "next", reservation: {} });
+  assert.equal((await next).id, "next");
+  client.close();
+});

@@ -4,23 +4,18 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
-from functools import partial
 from http.client import HTTPException, HTTPResponse
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import quote
 from urllib.request import ProxyHandler, Request, build_opener
 
 import typer
-from typer.core import TyperGroup
 
-from tickwright.server.commands.fetching import TryLaterError, save_download
-from tickwright.server.commands.output import JsonFlag, finish, print_json, print_table
-from tickwright.server.settings import ENV_PREFIX, Settings, SettingsError
+from tickwright.server.commands.fetching import TryLaterError
+from tickwright.server.settings import Settings, SettingsError
 from tickwright.store.folder import DataFolder, read_secret
 from tickwright.transport.endpoint import DEFAULT_PORT, split_url
-
 
 _TIMEOUT_S = 60
 """Longer than a gateway waits for its database, so that its own error is the one shown."""
@@ -35,6 +30,8 @@ _ONLY_IN_JSON = {
     "match",
     "key",
     "has_replay",
+    "is_waiting",
+    "takes_events",
 }
 DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT + 1}"
 
@@ -53,7 +50,12 @@ def _checked_url(typed: str) -> str:
 
 
 def fetch_json(
-    context: typer.Context, path: str, body: dict[str, Any] | None = None, *, expect: str = "", method: str | None = None
+    context: typer.Context,
+    path: str,
+    body: dict[str, Any] | None = None,
+    *,
+    expect: str = "",
+    method: str | None = None,
 ) -> dict[str, Any]:
     """Call the admin API, and return its JSON object, which must have any key `expect`."""
     try:
@@ -97,7 +99,10 @@ def open_request(
         raise SettingsError("the admin token has characters that a token cannot have")
     data = None if body is None else json.dumps(body).encode()
     request = Request(
-        f"{url}/api/admin/{path}", data, {"Content-Type": "application/json", **headers}, method=method
+        f"{url}/api/admin/{path}",
+        data,
+        {"Content-Type": "application/json", **headers},
+        method=method,
     )
     request.add_unredirected_header("Authorization", f"Bearer {token}")
     try:
@@ -135,5 +140,3 @@ def readable(row: dict[str, Any]) -> dict[str, Any]:
         if key not in _ONLY_IN_JSON:
             shown[key.removesuffix("_percent")] = value
     return shown
-
-

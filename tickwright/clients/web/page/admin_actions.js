@@ -2,7 +2,7 @@
 
 import { api, download } from "./admin_api.js";
 import { ask, dialog } from "./dialog.js";
-import { attempt, button, el, field, select } from "./dom.js";
+import { attempt, button, el, field, select, toast } from "./dom.js";
 import { SPEEDS } from "./playback.js";
 
 /** @import { Child } from "./dom.js" */
@@ -71,6 +71,22 @@ function speedChoice({ id, speed }) {
   return choice;
 }
 
+/** The key is made once, so confirming again after a timeout applies nothing twice. @param {Row} match */
+function injectEvent({ id }) {
+  return button("Inject", () => {
+    const type = el("input", { required: true });
+    const fields = el("input", { required: true, value: "{}" });
+    const key = el("input", { required: true, value: `console-${Date.now()}` });
+    const send = async () => {
+      const event = { type: type.value.trim(), fields: JSON.parse(fields.value) };
+      const { tick } = await api(`matches/${id}/inject`, { event, key: key.value, timeout_s: 5 });
+      toast(`it was applied on tick ${tick}`);
+    };
+    const inputs = [field("Event", type), field("Fields, as JSON", fields), field("Key", key)];
+    return ask(`Inject an event into match ${id}?`, "Confirm", send, ...inputs);
+  });
+}
+
 /** @param {string} name */
 async function showReport(name) {
   const { tick, seat, differences, note, client_error } = await api(`desyncs/${name}`);
@@ -101,6 +117,7 @@ export const TABS = {
         api(`matches/${row.id}/${row.paused ? "resume" : "pause"}`, {}).then(reload),
       ),
       speedChoice(row),
+      row.takes_events && injectEvent(row),
       confirmed("End", `match ${row.id}`, `matches/${row.id}/end`, reload, ["reason"]),
     ],
   },
@@ -108,7 +125,19 @@ export const TABS = {
     live: true,
     actions: (row, reload) => [confirmed("Drain", row.id, `workers/${row.id}/drain`, reload)],
   },
-  rooms: { live: true },
+  rooms: {
+    live: true,
+    actions: (row, reload) => [
+      row.is_waiting &&
+        confirmed(
+          "Cancel",
+          `room ${row.code}`,
+          `rooms/${encodeURIComponent(row.key)}/cancel`,
+          reload,
+          ["reason"],
+        ),
+    ],
+  },
   players: {
     live: true,
     actions: (row, reload) => [

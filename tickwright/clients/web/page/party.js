@@ -165,7 +165,11 @@ export class Party {
   #keep(player) {
     const first = this.players.push(player) === 1;
     player.on("token", () => this.#save());
-    player.on("room", () => this.onChange());
+    let reservedCode = "";
+    player.on("room", (room) => {
+      reservedCode = room?.reservation && !room.match_id && !room.last_result ? room.code : "";
+      this.onChange();
+    });
     player.on("party", () => this.onChange());
     player.on("name", () => this.onChange());
     player.on("status", (status, error) => {
@@ -175,6 +179,8 @@ export class Party {
       this.onChange();
     });
     player.on("left", (reason) => {
+      const isSeatKept = reservedCode && !reason.startsWith("the match was called off");
+      if (isSeatKept) return toast(`${reason}. Join room ${reservedCode} to take your seat again`);
       const asked = reason === "you left" || (!first && this.owner);
       if (!asked) toast(first ? reason : `${player.name}, ${reason}`);
       if (!first) return this.#remove(player);

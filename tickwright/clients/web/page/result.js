@@ -51,7 +51,7 @@ export function scoreboard(result, teamNames, figuresOf) {
 
 /** The button that votes for this window's players, and a line on how the vote stands. @param {Party} party */
 export function rematchVote({ room, game, players }) {
-  if (!room) return {};
+  if (!room || room.reservation) return {};
   const own = players.map(({ userId }) => userId);
   const { words, canVote } = rematchState(room, game?.min_players ?? 1, own);
   const vote = () => Promise.all(players.map((player) => player.rematch()));

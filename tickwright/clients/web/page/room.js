@@ -87,8 +87,7 @@ export function roomScreen(party, entered) {
       el(
         "div",
         "stack",
-        // Only matchmaking fills a room that it made.
-        !entered.matchmade &&
+        isOpen(entered) &&
           el(
             "section",
             "card",
@@ -112,23 +111,26 @@ export function roomScreen(party, entered) {
   function update(room) {
     const { owner, players, game: manifest } = party;
     if (room.settings) refresh(facts, `${game} · ${settingsInWords(room.settings, manifest)}`);
-    const free = seats - room.members.length;
+    const free = room.reservation ? 0 : seats - room.members.length;
     const bySeat = room.members.toSorted((a, b) => a.seat - b.seat);
     refresh(
       members,
       ...bySeat.map((each) => memberRow(party, room, each)),
+      ...(room.reservation?.awaited.map(awaitedRow) ?? []),
       free > 0 && el("li", "empty", `${free} open seat${free > 1 ? "s" : ""}`),
     );
     const usual = room.settings?.auto_start
       ? "The match starts when every seat is taken and ready."
       : "The owner starts the match when everyone is ready.";
     const rematch = wantsRematch(room) ? rematchVote(party) : {};
-    refresh(hint, room.notice ? sentence(room.notice) : rematch.status || usual);
+    const notice = room.notice && sentence(room.notice);
+    if (room.reservation) refresh(hint, `${notice} ${reservationInWords(room)}`.trim());
+    else refresh(hint, notice || rematch.status || usual);
     refresh(
       actions,
       free > 0 &&
         party.hasSpace &&
-        !room.matchmade &&
+        isOpen(room) &&
         button("Add a player on this keyboard", () =>
           party.addPlayer(`Player ${(party.room ?? room).members.length + 1}`),
         ),
@@ -138,7 +140,8 @@ export function roomScreen(party, entered) {
     );
     const galleries = room.members.map((member) => {
       const player = players.find(({ userId }) => userId === member.user_id);
-      return player && manifest?.pick_cards[member.pick] && pickGallery(manifest, player, member);
+      const hasCards = manifest?.pick_cards[member.pick] && mayPick(room, member);
+      return player && manifest && hasCards && pickGallery(manifest, player, member);
     });
     refresh(picks, ...galleries);
     const seatOf = (/** @type {string} */ id) =>
@@ -155,6 +158,29 @@ export function roomScreen(party, entered) {
   }
   return { element, update };
 }
+
+/** Whether players may bring others in. Only the server fills a room that it made. @param {RoomState} room */
+const isOpen = (room) => !room.matchmade && !room.reservation;
+
+/** @param {RoomState} room @param {Member} member */
+const mayPick = (room, member) => !room.reservation?.seats_with_fixed_picks.includes(member.seat);
+
+/** @param {RoomState} room */
+function reservationInWords({ reservation, last_result }) {
+  if (!reservation || last_result) return "This room was opened for one match, which is over.";
+  const until = new Date(Number(reservation.deadline_ms)).toLocaleTimeString();
+  const ready = reservation.ready_check ? " and ready" : "";
+  return `The match starts when everyone is here${ready}. Seats are kept until ${until}.`;
+}
+
+/** @param {Member} member */
+const awaitedRow = ({ seat, name }) =>
+  el(
+    "li",
+    "",
+    el("div", "grow", nameTag(seat, name), el("small", "", "reserved")),
+    el("span", "state", "Not here yet"),
+  );
 
 /** @param {RoomState} room */
 const wantsRematch = (room) => room.members.some((member) => member.wants_rematch);
@@ -207,7 +233,8 @@ function memberRow(party, room, member) {
     !member.ready && wantsRematch(party.room ?? room)
       ? player?.rematch()
       : player?.setReady(!member.ready);
-  const ready = player && button("Ready", toggle, "toggle");
+  const hasReady = !room.reservation || (room.reservation.ready_check && !room.last_result);
+  const ready = player && hasReady && button("Ready", toggle, "toggle");
   if (ready) ready.ariaPressed = `${member.ready}`;
   const row = el(
     "li",
@@ -218,15 +245,22 @@ function memberRow(party, room, member) {
       nameTag(member.seat, member.name),
       el("small", "", roles.filter(Boolean).join(" · ")),
     ),
-    game && chooser("Team", game.team_names, member.team, player?.setTeam),
     game &&
-      chooser("Pick", pickTitles(game), member.pick, hasGallery ? undefined : player?.setPick),
+      chooser("Team", game.team_names, member.team, room.reservation ? undefined : player?.setTeam),
+    game &&
+      chooser(
+        "Pick",
+        pickTitles(game),
+        member.pick,
+        hasGallery || !mayPick(room, member) ? undefined : player?.setPick,
+      ),
     party.owner &&
       !room.matchmade &&
       player !== party.owner &&
       button("Remove", () => party.owner?.kick(member.user_id), "quiet"),
     ready ||
-      el("span", member.ready ? "state good" : "state", member.ready ? "Ready" : "Not ready"),
+      (hasReady &&
+        el("span", member.ready ? "state good" : "state", member.ready ? "Ready" : "Not ready")),
   );
   row.dataset.user = member.user_id;
   return row;

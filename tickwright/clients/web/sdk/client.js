@@ -73,6 +73,8 @@ export class Client extends Emitter {
   #maySendPassword;
   #loading = "";
   #enteredMatch = "";
+  /** Why the player is out of their last room, until they have another. @type {TickwrightError | null} */
+  #departure = null;
   #hasMissedChange = false;
   #isFetchingRoom = false;
   /** @type {Set<Match>} */
@@ -202,10 +204,12 @@ export class Client extends Emitter {
    */
   async findMatch(settings, { region = "", pick = 0 } = {}) {
     const earlier = this.room?.id;
+    this.#departure = null;
     const found = () => Boolean(this.room?.matchmade && this.room.id !== earlier);
     await this.#enter("FindMatch", { settings, region, pick }, () => this.searching || found());
     await this.#until(() => this.room !== null || !this.searching);
     if (this.room?.matchmade) return this.room;
+    if (this.#departure) throw this.#departure;
     throw new TickwrightError("NOT_READY", this.party.notice || "the search was not kept");
   }
 
@@ -239,6 +243,20 @@ export class Client extends Emitter {
     return this.#enterRoom("JoinRoom", this.#checked({ room: idOrCode, password }));
   }
 
+  /**
+   * Your room, once you have one that is not a reserved room whose match is over. The server puts
+   * you in a room that has a seat reserved for you, and in a new one if it has sent you back to a queue.
+   * @returns {Promise<RoomState>}
+   */
+  async nextRoom() {
+    const usable = () => (this.room?.reservation && this.room.last_result ? null : this.room);
+    for (;;) {
+      await this.#until(() => usable() !== null);
+      const room = usable();
+      if (room) return room;
+    }
+  }
+
   leaveRoom = () => this.#link.request("LeaveRoom");
   setReady = (ready = true) => this.#link.request("SetReady", { ready });
   /** @param {number} team */
@@ -267,7 +285,9 @@ export class Client extends Emitter {
         const beingSeated = error.code === "WRONG_PHASE" && this.room?.match_id;
         throw beingSeated ? new TickwrightError("TIMED_OUT", error.message) : error;
       });
-    const ticket = await new Backoff(() => !this.#link.failure).run(getTicket);
+    const ticket = await new Backoff(() => !this.#link.failure).run(getTicket).catch((error) => {
+      throw (error.code === "NOT_IN_ROOM" && this.#departure) || error;
+    });
     const match = await this.#open(ticket, getTicket, options);
     this.#enteredMatch = match.id;
     // One that closes before its end can be joined again.
@@ -373,7 +393,7 @@ export class Client extends Emitter {
       this.emit("party", (this.party = message.party));
     } else if (type === "RoomState") this.#takeRoom(message);
     else if (type === "RoomChange") this.#takeRoomChange(message);
-    else if (type === "RoomLeft" && this.room) this.#leftRoom(message.reason);
+    else if (type === "RoomLeft" && this.room) this.#leftRoom(message.reason, message.code);
     else if (type === "PartyState") this.emit("party", (this.party = message));
     else if (type === "Token") this.emit("token", message.token);
     else if (type === "Renamed") this.emit("name", (this.name = message.name));
@@ -394,7 +414,8 @@ export class Client extends Emitter {
   }
 
   /** @param {string} reason */
-  #leftRoom(reason) {
+  #leftRoom(reason, code = "UNSPECIFIED") {
+    this.#departure = new TickwrightError(code === "UNSPECIFIED" ? "NOT_IN_ROOM" : code, reason);
     this.room = null;
     this.chat = [];
     this.#enteredMatch = "";
@@ -428,6 +449,7 @@ export class Client extends Emitter {
   /** @param {RoomState} room */
   #takeRoom(room) {
     this.room = room;
+    this.#departure = null;
     const result = room.last_result;
     for (const match of this.#matches) if (result?.match_id === match.id) match.settle(result);
     const loading = `${room.id}/${room.generation}`;
