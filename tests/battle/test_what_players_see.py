@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.games import Cast, Unit, fog, walkers
 from tests.support.play import lobby, start_match, virtual
+from tickwright.clients import Netcode
 from tickwright.clients.bots import BotPlan, BotRun
 from tickwright.games import arena, swarm
 from tickwright.games.arena.tables import AIM_STEPS
@@ -17,7 +18,10 @@ FAR = Conditions(latency_ms=200)
 @virtual(FAR)
 async def test_a_shot_at_where_a_moving_target_is_drawn_hits_and_the_replay_has_the_lag():
     async with lobby(arena.game) as server:
-        game = await start_match(server, arena.game, mode="statesync", options={"ticks": 150})
+        client = {"netcode": Netcode(interpolation_delay_ms=100)}
+        game = await start_match(
+            server, arena.game, client=client, mode="statesync", options={"ticks": 150}
+        )
         (shooter, runner), hits = game.matches, []
         shooter.on(arena.Wound, hits.append)
         await asyncio.sleep(2)

@@ -1,5 +1,6 @@
 import json
 
+from tests.browser.motion_vectors import GOLDEN_MOTION, Player
 from tests.browser.vectors import GOLDEN, as_json, decoded_states, messages_in, unpublished
 from tickwright.clients.room_changes import changed_room
 from tickwright.protocol import encode, wire
@@ -33,3 +34,10 @@ def test_the_state_feed_decodes_to_its_tables():
     feed = golden["state_feed"]
     frames = [each["frame"] for each in feed["states"]]
     assert decoded_states(feed["joined"], frames) == feed["states"]
+
+
+def test_the_motion_script_is_drawn_as_published():
+    script = json.loads(GOLDEN_MOTION.read_text())
+    player = Player(script["joined"])
+    for step in script["steps"]:
+        assert player.take(step) == step

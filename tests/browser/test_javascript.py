@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.browser import game_vectors, vectors
+from tests.browser import game_vectors, motion_vectors, vectors
 from tests.support.processes import ROOT
 from tickwright import __version__
 from tickwright.games import arena, swarm
@@ -31,6 +31,10 @@ def vectors_file(tmp_path_factory):
     made["orders"] = game_vectors.td_orders()
     made["room_changes"] = vectors.room_changes(2, 150)
     made["death"] = game_vectors.moba_death()
+    made["motion"] = {
+        "seldom updated": motion_vectors.script(2, 150, period=4),
+        "fixed delay": motion_vectors.script(3, 100, delay_ms=15),
+    }
     path = tmp_path_factory.mktemp("vectors") / "vectors.json"
     path.write_text(json.dumps(made))
     return path
@@ -42,6 +46,7 @@ def vectors_file(tmp_path_factory):
         "codec",
         "state_feed",
         "netcode",
+        "motion",
         "words",
         "numbers",
         "rooms",

@@ -189,6 +189,8 @@ def fixed_point():
     angles = [[each] for each in range(-ONE, 2 * ONE, 21)]
     cases = {"sin": angles, "cos": angles, "mul": some(2), "div": some(2), "length": some(2)}
     cases["resize"] = [[x, y, abs(size)] for x, y, size in [[0, 0, ONE], *some(3)]]
+    cases["resize3"] = [[x, y, z, abs(size)] for x, y, z, size in [[0, 0, 0, ONE], *some(4)]]
+    cases |= {"length3": some(3), "dot3": some(6), "cross3": some(6)}
     return {
         name: [[arguments, getattr(fixed, name)(*arguments)] for arguments in each]
         for name, each in cases.items()

@@ -185,6 +185,8 @@ REFUSALS = {
         "declare(owner='seat')": "'seat', for its owner",
         "declare(position='hp')": "position",
         "declare(position=5)": "position",
+        "declare(position=('hp',) * 4)": "two columns as position, or three",
+        "declare(shared='yes')": "shared",
         "declare(sight='hp')": "for sight",
         "declare(rewind=True)": "position=.* for rewind",
         "declare(priority=16)": "priority",
@@ -278,6 +280,15 @@ REFUSALS = {
         "world[['creep']]": "no table",
         "World.__new__(World)[Creep]": "no table Creep",
     },
+    "View.mark_jump": {
+        "world.mark_jump(1)": "what jumped must be",
+        "world.mark_jump(Stranger())": "no table Stranger",
+    },
+    "World.mark_jump": {
+        "world.mark_jump(Creep())": "spawned here",
+        "world.mark_jump(Ring())": "spawned here",
+        "world.mark_jump(yard()[Creep][0])": "spawned here",
+    },
     "View.option": {"world.option('speed')": "'speed'", "world.option([])": "option"},
     "View.owned": {"world.owned(Wall, 0)": "owner", "world.owned(Creep, 'a')": "seat"},
     "Vision": {"Vision(obstacles=Stranger)": "obstacles", "Vision(obstacles=wall)": "obstacles"},
@@ -358,6 +369,8 @@ REFUSALS = {
     },
     "column": {
         "column(precision=3)": "precision",
+        "column(angle=1)": "angle",
+        "column(angle=6.28)": "angle",
         "column(audience='owner')": "audience",
         "column(audience=Audience.VIEWERS)": "VIEWERS",
         "column(audience=3, predicted=True)": "predicted",
@@ -386,7 +399,17 @@ REFUSALS = {
     "sqrt": {"fixed.sqrt(-1)": "sqrt's value"},
 }
 # These have no world to spoil. They hold what they are given, or do plain arithmetic on it.
-UNCHECKED = {"Outcome", "PickCard", "clamp", "ray_circle"}
+UNCHECKED = {
+    "cross3",
+    "dot3",
+    "length3",
+    "resize3",
+    "mark_jump",
+    "Outcome",
+    "PickCard",
+    "clamp",
+    "ray_circle",
+}
 ERRORS = (RulesError, TypeError, ValueError, ArithmeticError, IndexError, AttributeError)
 CALLS = {call: says for calls in REFUSALS.values() for call, says in calls.items()}
 

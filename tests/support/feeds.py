@@ -12,12 +12,15 @@ from tickwright.sync.subscriber import Subscriber
 
 
 class Viewer:
-    """A client with no game code: it has only the schema that was sent."""
+    """A client with no game code: it has only the schema that was sent.
+
+    It takes any game to run at 30 Hz, and draws three ticks behind.
+    """
 
     def __init__(self, stage, seat):
         schema = WireSchema.from_message(schema_of(stage.world.game).to_message())
         self.seat, self.backlog, self.stats = seat, 0, Stats()
-        self.follower = StateFollower(schema, {}, 30, seat, (), Outbox(()), self.stats)
+        self.follower = StateFollower(schema, {}, 30, seat, (), Outbox(()), self.stats, 0.1)
         self.subscriber = Subscriber(self, f"user{seat}", seat, None)
         self.states = []
         self._world = stage.world

@@ -130,8 +130,8 @@ class BotRun:
             match.drive(_Thinker(plan.game, match.seat, rng))
         else:
             self._wander(match, rng)
-        if plan.light and bot == 0 and plan.game.name == "swarm":
-            match.watch(_SwarmCheck(match, self._errors))
+        if plan.light and bot == 0 and plan.game.feed_check:
+            match.watch(_FeedCheck(plan.game.feed_check, match, self._errors))
         await match.started()
         stats = match.stats
         seat = _Seat(match, loop.time(), match.confirmed_tick, stats.inputs_sent, stats.bytes_in)
@@ -212,30 +212,23 @@ class _Thinker:
         return game.bot(view, self._seat, self._rng)
 
 
-class _SwarmCheck:
-    """Keeps the benchmark honest: the decoding bot must see every npc move on every tick.
+class _FeedCheck:
+    """Shows a game's `feed_check` each state that a bot decodes, and reports its first fault."""
 
-    It begins after a second, since matches that start in a crowd may send their first ticks as one.
-    """
-
-    _FROM_TICK = 30
-
-    def __init__(self, match: Match, errors: list[str]) -> None:
+    def __init__(
+        self, make_check: Callable[[], Callable[[View], str]], match: Match, errors: list[str]
+    ) -> None:
+        self._make_check = make_check
+        self._check = make_check()
         self._match = match
         self._epoch = match.epoch
         self._errors = errors
-        self._tick = -1
-        self._places: Any = None
         self._failed = False
 
     def __call__(self, view: View) -> None:
-        npcs = view["npc"]
-        places = npcs.column("x") << 32 | npcs.column("y")
         if self._epoch != self._match.epoch:  # A move may swallow the ticks that were on their way.
-            self._epoch, self._tick = self._match.epoch, -1
-        if self._tick >= self._FROM_TICK and view.tick != self._tick and not self._failed:
-            whole = view.tick == self._tick + 1 and len(places) == view.option("npcs")
-            if not whole or (places == self._places).any():
-                self._failed = True
-                self._errors.append(f"not every npc moved from tick {self._tick} to {view.tick}")
-        self._tick, self._places = view.tick, places
+            self._epoch = self._match.epoch
+            self._check = self._make_check()
+        if not self._failed and (fault := self._check(view)):
+            self._failed = True
+            self._errors.append(fault)

@@ -75,11 +75,11 @@ class Match:
 
     @property
     def view(self) -> View:
-        """The newest state, with your own rows predicted. Read it; do not change it."""
+        """The newest state, with your own and shared rows predicted. Read it; do not change it."""
         return self._core.follower.view
 
     def interpolated(self) -> View:
-        """What to draw now: on the state feed, other entities glide three ticks behind."""
+        """What to draw now: predicted rows glide between ticks, and others a little behind."""
         return self._core.follower.interpolated(self._loop.time())
 
     @property

@@ -153,7 +153,7 @@ class Placed(Caused, audience=_VIEWERS, owner="seat", team="team", position=("x"
     team: int = 0
     x: Fixed = column(precision=ONE // 4)
     y: Fixed = column(precision=ONE // 4)
-    angle: Fixed = column(precision=ONE // 256)
+    angle: Fixed = column(precision=ONE // 256, angle=True)
     radius: Fixed = 0
     rank: int = column(1, audience=_NOBODY)
     strength: Fixed = column(ONE, audience=_NOBODY)

@@ -3,6 +3,8 @@
 `benchmarks/peers/colyseus/server.mjs` defines the workload. Positions are whole units.
 """
 
+from typing import Any
+
 from tickwright.sim import (
     Audience,
     Batch,
@@ -127,6 +129,31 @@ def bot(view: View, seat: int, rng: Rng) -> Stick:
     return Stick(dx=fixed.clamp(quarry.x - me.x, -1, 1), dy=fixed.clamp(quarry.y - me.y, -1, 1))
 
 
+class EveryNpcMoves:
+    """Keeps the benchmark honest: a client must see every npc move on every tick.
+
+    It begins after a second, since matches that start in a crowd may send their first ticks as one.
+    """
+
+    _FROM_TICK = 30
+
+    def __init__(self) -> None:
+        self._tick = -1
+        self._places: Any = None
+
+    def __call__(self, view: View) -> str:
+        npcs = view["npc"]
+        last_tick, last_places = self._tick, self._places
+        self._tick = view.tick
+        self._places = places = npcs.column("x") << 32 | npcs.column("y")
+        if last_tick < self._FROM_TICK or view.tick == last_tick:
+            return ""
+        is_whole = view.tick == last_tick + 1 and len(places) == view.option("npcs")
+        if is_whole and (places != last_places).all():
+            return ""
+        return f"not every npc moved from tick {last_tick} to {view.tick}"
+
+
 game = Game(
     name="swarm",
     version=1,
@@ -142,4 +169,5 @@ game = Game(
     result=result,
     counters=lambda world: {"npcs": len(world[Npc])},
     bot=bot,
+    feed_check=EveryNpcMoves,
 )

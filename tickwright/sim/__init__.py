@@ -7,6 +7,7 @@ from tickwright.sim.errors import RulesError, SetupError, SnapshotError
 from tickwright.sim.fixed import ONE, Fixed
 from tickwright.sim.game import EntityPredictor, Game, GlobalPredictor, Option, Outcome, PickCard
 from tickwright.sim.grid import Grid
+from tickwright.sim.jumps import Jumps, mark_jump
 from tickwright.sim.kernels import Ints, Matrix, kernel, lazy_kernel, load_kernels
 from tickwright.sim.keys import Index
 from tickwright.sim.parts import Part, Revision
@@ -48,6 +49,7 @@ __all__ = [
     "Input",
     "Interest",
     "Ints",
+    "Jumps",
     "Lifetime",
     "Matrix",
     "Option",
@@ -84,6 +86,7 @@ __all__ = [
     "kernel",
     "lazy_kernel",
     "load_kernels",
+    "mark_jump",
     "once",
     "ray_box",
     "ray_boxes",

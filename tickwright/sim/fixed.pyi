@@ -1,5 +1,7 @@
 from typing import Annotated, Final, TypeAlias
 
+from tickwright.sim.vectors import cross3, dot3, length3, resize3
+
 __all__ = [
     "BITS",
     "ONE",
@@ -7,11 +9,15 @@ __all__ = [
     "atan2",
     "clamp",
     "cos",
+    "cross3",
     "div",
+    "dot3",
     "length",
+    "length3",
     "mul",
     "of",
     "resize",
+    "resize3",
     "sin",
     "sqrt",
 ]

@@ -12,6 +12,7 @@ from fractions import Fraction
 from typing import Annotated
 
 from tickwright.sim import trigonometry
+from tickwright.sim.vectors import cross3, dot3, length3, resize3
 
 cimport cython
 from libc cimport math
@@ -26,11 +27,15 @@ __all__ = [
     "atan2",
     "clamp",
     "cos",
+    "cross3",
     "div",
+    "dot3",
     "length",
+    "length3",
     "mul",
     "of",
     "resize",
+    "resize3",
     "sin",
     "sqrt",
 ]

@@ -101,7 +101,10 @@ class PickCard:
 
 @dataclass(frozen=True)
 class EntityPredictor:
-    """Predicts each row a seat owns by itself: `step(view, row, input)`."""
+    """Predicts each row a seat owns by itself: `step(view, row, input)`.
+
+    In a shared table with no owner it predicts every row, and is given the seat's own input.
+    """
 
     table: type[Row]
     step: Callable[[View, Any, Any], None]
@@ -109,7 +112,7 @@ class EntityPredictor:
 
 @dataclass(frozen=True)
 class GlobalPredictor:
-    """Predicts all that a seat owns together: `step(view, seat, input)`."""
+    """Predicts all that a seat owns, and all that is shared: `step(view, seat, input)`."""
 
     step: Callable[[View, int, Any], None]
 
@@ -184,6 +187,8 @@ class Game(Part):
     bot: Callable[[View, int, Rng], Moves] | None = None
     bot_interval: int = 1
     """Ticks between one bot's turns to think. Its held inputs stay as they are meanwhile."""
+    feed_check: Callable[[], Callable[[View], str]] | None = None
+    """For load tests: makes a function that is shown each confirmed state, and names any fault."""
     view: Path | None = None
     """A folder with a `view.js` that draws the game in a browser. It is not hashed."""
     source: ContentSource | None = None
@@ -226,6 +231,11 @@ class Game(Part):
             self._need(each.high < INT64_MAX, f"held(...) or once(...) on input field {each.name}")
         styles = {type(each) for each in self.predictors}
         self._need(len(styles) <= 1, "predictors of one style, per entity or global")
+        for spec in (kind.__table__ for kind in self.tables):
+            self._need(
+                not (spec.shared and spec.owner and EntityPredictor in styles),
+                f"a GlobalPredictor, to step the rows of {spec.name} that other seats own",
+            )
         for option in self.options:
             try:
                 option.parse(option.default)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _NUMBERS = ("version", "min_players", "max_players", "teams", "drop_grace_s", "tick_hz")
 _LISTS = ("options", "team_names", "picks", "pick_cards", "modes", "predictors")
-_OPTIONAL_FUNCTIONS = ("setup", "result", "counters", "bot")
+_OPTIONAL_FUNCTIONS = ("setup", "result", "counters", "bot", "feed_check")
 
 
 def check_field_types(game: "Game") -> None:

@@ -8,7 +8,7 @@ from tickwright.sim.table cimport Table
 cdef class History:
     cdef Table past
     cdef int64_t depth
-    # (table, place of x, place of y) for each table with `rewind`.
+    # (table, place of x, of y, and of z or 0) for each table with `rewind`.
     cdef list tracked
 
     cdef int record(self, int64_t tick) except -1

@@ -11,9 +11,13 @@ from tickwright.sim.table cimport Table
 from tickwright.sim.view cimport View
 
 
-# A row of `Past`.
+# A row of `Past`. Only a row of `Past3` goes on to `z`.
 cdef struct Entry:
-    int64_t id, tick, entity, x, y
+    int64_t id, tick, entity, x, y, z
+
+
+cdef enum:
+    PLANAR_WIDTH = 5
 
 
 @cython.final
@@ -27,18 +31,26 @@ cdef class History:
         self.tracked = []
         for table in world.tables:
             if table.spec.rewind:
-                x, y = table.spec.position
-                self.tracked.append((table, table.place_of(x), table.place_of(y)))
+                places = [table.place_of(name) for name in table.spec.position]
+                z_place = places[2] if len(places) == 3 else 0
+                self.tracked.append((table, places[0], places[1], z_place))
 
     def position(self, int64_t entity, int64_t tick):
-        """Where an entity was at the end of a tick, or None if that is not known."""
+        """Where an entity was at the end of a tick, or None if that is not known.
+
+        If any table that rewinds has three coordinates, every position does.
+        """
         cdef Py_ssize_t first = self.first_from(tick), place
-        cdef Entry* entries = <Entry*>self.past.cells
+        cdef Entry* entry
         for place in range(first, self.past.slots):
-            if entries[place].tick != tick:
+            entry = entry_at(self.past, place)
+            if entry.tick != tick:
                 break
-            if entries[place].entity == entity:
-                return entries[place].x, entries[place].y
+            if entry.entity != entity:
+                continue
+            if self.past.width == PLANAR_WIDTH:
+                return entry.x, entry.y
+            return entry.x, entry.y, entry.z
         return None
 
     cdef int record(self, int64_t tick) except -1:
@@ -46,19 +58,25 @@ cdef class History:
         if not self.tracked:
             return 0
         cdef Table past = self.past, table
-        cdef Py_ssize_t count = settled_count(past), x_place, y_place, row
-        cdef int64_t next_id = (<Entry*>past.cells)[count - 1].id + 1 if count else 1
-        cdef Entry* entries
+        cdef Py_ssize_t count = settled_count(past), x_place, y_place, z_place, row
+        cdef int64_t next_id = entry_at(past, count - 1).id + 1 if count else 1
+        cdef int64_t* added
+        cdef int64_t* source
+        cdef Entry* entry
         past.drop_first(self.first_from(tick + 1 - self.depth))
-        for table, x_place, y_place in self.tracked:
+        for table, x_place, y_place, z_place in self.tracked:
             count = settled_count(table)
-            entries = <Entry*>past.add_rows(count, next_id, cells_in(past.row_layout.defaults))
+            added = past.add_rows(count, next_id, cells_in(past.row_layout.defaults))
             next_id += count
             for row in range(count):
-                entries[row].tick = tick
-                entries[row].entity = table.cells[row * table.width]
-                entries[row].x = table.cells[row * table.width + x_place]
-                entries[row].y = table.cells[row * table.width + y_place]
+                source = table.cells + row * table.width
+                entry = <Entry*>(added + row * past.width)
+                entry.tick = tick
+                entry.entity = source[0]
+                entry.x = source[x_place]
+                entry.y = source[y_place]
+                if z_place:
+                    entry.z = source[z_place]
         return 0
 
     cdef Py_ssize_t first_from(self, int64_t tick) noexcept:
@@ -66,8 +84,12 @@ cdef class History:
         cdef Py_ssize_t low = 0, high = settled_count(self.past), middle
         while low < high:
             middle = (low + high) >> 1
-            if (<Entry*>self.past.cells)[middle].tick < tick:
+            if entry_at(self.past, middle).tick < tick:
                 low = middle + 1
             else:
                 high = middle
         return low
+
+
+cdef inline Entry* entry_at(Table past, Py_ssize_t position) noexcept:
+    return <Entry*>(past.cells + position * past.width)

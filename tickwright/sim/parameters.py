@@ -9,6 +9,7 @@ import numpy as np
 
 from tickwright.sim.errors import RulesError
 from tickwright.sim.fixed import Fixed
+from tickwright.sim.jumps import Jumps
 from tickwright.sim.keys import Index
 from tickwright.sim.preconditions import is_subclass
 from tickwright.sim.rng import Rng
@@ -50,6 +51,8 @@ def _parameter(function: Callable[..., object], name: str, hint: Any) -> Paramet
     arguments = get_args(hint)
     if getattr(hint, "__supertype__", hint) in (int, bool, Fixed):
         return Parameter(label, Passing.INTEGER)
+    if hint is Jumps:
+        return Parameter(label, Passing.VECTOR)
     if get_origin(hint) in (Table, Batch) and is_subclass(arguments[0], Row):
         return Parameter(label, Passing.ROWS, arguments[0])
     for packed in PACKED_CLASSES:
@@ -59,5 +62,5 @@ def _parameter(function: Callable[..., object], name: str, hint: Any) -> Paramet
         return Parameter(label, Passing.VECTOR if arguments[2] == 1 else Passing.MATRIX)
     raise RulesError(
         f"kernel {function.__qualname__}: annotate {name!r} as int, Fixed, Tick, Table[...], "
-        f"Batch[...], Rng, Index, SpatialIndex, Ints or Matrix, not {hint!r}"
+        f"Batch[...], Rng, Index, SpatialIndex, Jumps, Ints or Matrix, not {hint!r}"
     )

@@ -44,7 +44,7 @@ class Row(RowBase, metaclass=_Slotted):
         audience: Audience | None = None,
         owner: str | None = None,
         team: str | None = None,
-        position: tuple[str, str] | None = None,
+        position: tuple[str, ...] | None = None,
         sight: str | None = None,
         priority: int | None = None,
         rewind: bool | None = None,
@@ -52,6 +52,7 @@ class Row(RowBase, metaclass=_Slotted):
         timed: bool | None = None,
         extensible: bool | None = None,
         external: bool | None = None,
+        shared: bool | None = None,
     ) -> None:
         parent = getattr(cls, "__table__", _ROOT)
         hints = get_type_hints(cls, include_extras=True)
@@ -71,6 +72,7 @@ class Row(RowBase, metaclass=_Slotted):
             "timed": timed,
             "extensible": extensible,
             "external": external,
+            "shared": shared,
         }
         # What is not given is inherited, so a subclass of a private table is private too.
         cls.__table__ = replace(parent, **{k: v for k, v in given.items() if v is not None})

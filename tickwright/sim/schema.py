@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 
 from tickwright.sim.errors import RulesError
+from tickwright.sim.fixed import ONE
 from tickwright.sim.preconditions import check_declared_number
 from tickwright.sim.text import cell_count, is_packed_text, unpack_text
 
 INT64_MIN, INT64_MAX = -(1 << 63), (1 << 63) - 1
 MAX_PRIORITY = 15
+MAX_TURN = 1 << 48
+"""The largest whole turn of an angle. JavaScript adds such numbers exactly."""
 NOT_HASHED = {"hashed": False}
 """The metadata of a field of `Column` or `TableSpec` that the rules hash leaves out."""
 _CELL_BYTES = 8
@@ -47,6 +50,8 @@ class Column:
     high: int = INT64_MAX
     once: bool = False
     key: bool = False
+    turn: int = field(default=0, metadata=NOT_HASHED)
+    """For an angle, the value of a whole turn."""
     boolean: bool = field(default=False, metadata=NOT_HASHED)
     enum: type[IntEnum] | None = None
     text_bytes: int = 0
@@ -105,6 +110,7 @@ def column(
     key: bool = False,
     low: int = INT64_MIN,
     high: int = INT64_MAX,
+    angle: bool | int = False,
 ) -> Any:
     """Declare how a column travels on the state feed, and whether rows are found by it.
 
@@ -112,6 +118,9 @@ def column(
     `smooth` column, as they do a position. A `predicted` column is one that the game's predictors
     write; it is always sent exactly. A `key` column serves `table.where` and `table.index`; change
     it through a row, never in a kernel or an array.
+
+    Clients interpolate an `angle` the short way round. True is for `Fixed` turns, and a number,
+    such as 360, is the value of a whole turn.
 
     A command or an external event is refused as it enters a match unless the column is from `low`
     to `high`. Raises RulesError for a declaration that cannot be used.
@@ -129,6 +138,10 @@ def column(
         raise RulesError("Audience.BACKEND is for a whole event, not for a column")
     if predicted and audience is Audience.NOBODY:
         raise RulesError("a predicted column must reach its owner, so it cannot be for NOBODY")
+    turn = ONE if angle is True else angle
+    if angle is not False and not (isinstance(turn, int) and 2 <= turn <= MAX_TURN):
+        wanted = f"True, or the value of a whole turn from 2 to {MAX_TURN}"
+        raise RulesError(f"a column's angle must be {wanted}, not {angle!r:.60}")
     drop_bits = 0 if predicted else precision.bit_length() - 1
     return Column(
         default=0 if isinstance(default, str) else default,
@@ -140,6 +153,7 @@ def column(
         key=key,
         low=int(low),
         high=int(high),
+        turn=int(turn),
     )
 
 
@@ -189,7 +203,7 @@ class TableSpec:
     audience: Audience
     owner: str | None = None
     team: str | None = None
-    position: tuple[str, str] | None = None
+    position: tuple[str, ...] | None = None
     sight: str | None = None
     priority: int = 0
     rewind: bool = False
@@ -197,6 +211,7 @@ class TableSpec:
     timed: bool = False
     extensible: bool = False
     external: bool = False
+    shared: bool = field(default=False, metadata=NOT_HASHED)
 
     def __post_init__(self) -> None:
         self._need(isinstance(self.name, str), "text as its name")
@@ -206,9 +221,11 @@ class TableSpec:
             if (value := getattr(self, number)) is not None:
                 check_declared_number(value, f"table {self.name}'s {number}")
         if self.position is not None and (
-            not isinstance(self.position, tuple | list) or len(self.position) != 2
+            not isinstance(self.position, tuple | list) or len(self.position) not in (2, 3)
         ):
-            raise RulesError(f"table {self.name} needs two columns as position: {self.position!r}")
+            wanted = "two columns as position, or three"
+            raise RulesError(f"table {self.name} needs {wanted}: {self.position!r}")
+        self._need(isinstance(self.shared, bool), "True or False as shared")
         roles = [(role, getattr(self, role)) for role in ("owner", "team", "sight")]
         named = [(role, name) for role, name in roles if name is not None]
         for role, name in (*named, *(("position", name) for name in self.position or ())):
@@ -226,7 +243,11 @@ class TableSpec:
         owner = 'owner="<column>", to say which seat a row belongs to, since'
         for each in self.columns:
             if each.predicted:
-                self._need(self.owner, f"{owner} {each.name} has predicted=True")
+                why = f"{each.name} has predicted=True; or shared=True, for everyone to predict it"
+                self._need(self.owner or self.shared, f"{owner} {why}")
+            if each.turn:
+                is_number = not (each.is_text or each.enum or each.boolean)
+                self._need(is_number, f"a number as an angle, which {each.name} is not")
         if Audience.OWNER in audiences:
             self._need(self.owner, f"{owner} it or a column has Audience.OWNER")
         if Audience.TEAM in audiences or self.sight:

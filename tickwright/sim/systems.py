@@ -6,6 +6,7 @@ from inspect import signature, unwrap
 from typing import TYPE_CHECKING, Any, NewType, get_args, get_origin, get_type_hints
 
 from tickwright.sim.errors import RulesError
+from tickwright.sim.jumps import Jumps
 from tickwright.sim.rng import Rng
 from tickwright.sim.stepper import BoundSystem
 from tickwright.sim.table import Batch, Table
@@ -44,6 +45,8 @@ def bind(system: Any, world: "World", batch: Batch[Any] | None = None) -> Callab
         arguments.append(None)
         if hint is Tick:
             changing.append((place, partial(getattr, world, "tick")))
+        elif hint is Jumps:
+            changing.append((place, partial(getattr, world, "jumps")))
         elif get_origin(hint) is Table:
             arguments[place] = world[get_args(hint)[0]]
         elif get_origin(hint) is Batch and batch is not None:
@@ -54,8 +57,8 @@ def bind(system: Any, world: "World", batch: Batch[Any] | None = None) -> Callab
             arguments[place] = world
         elif hint not in world.services.declared:
             raise RulesError(
-                f"{name_of(system)}: annotate {name!r} as World, Table[...], Rng, Tick or one of "
-                "the game's services; a handler also takes one Batch[...]"
+                f"{name_of(system)}: annotate {name!r} as World, Table[...], Rng, Tick, Jumps or "
+                "one of the game's services; a handler also takes one Batch[...]"
             )
         elif world.services.is_lasting(hint):
             arguments[place] = world.service(hint)

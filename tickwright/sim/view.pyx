@@ -7,6 +7,7 @@ from tickwright.sim.seats import Seat
 from libc.stdint cimport int64_t
 
 from tickwright.sim.arguments cimport saturated
+from tickwright.sim.row_access cimport RowBase, as_row
 from tickwright.sim.storage cimport settled_count
 from tickwright.sim.table cimport Table
 
@@ -72,6 +73,18 @@ cdef class View:
             if table.cells[position * table.width + place] == wanted:
                 return table.row_at(position)
         return None
+
+    def mark_jump(self, row):
+        """Say that a row got to its new values in this tick without passing those in between.
+
+        Clients then draw it at one end or the other. This changes no state, and so no hash.
+        Raises RulesError for an event, and for a row that has not been spawned.
+        """
+        cdef RowBase jumping = as_row(row, "what jumped")
+        cdef Table table = self.table_for(type(row))
+        if table.row_layout.is_event or jumping.table is not table:
+            name = table.spec.name
+            raise RulesError(f"only a row that was spawned here can jump, and this {name} was not")
 
     cdef Table table_for(self, key):
         try:

@@ -17,6 +17,7 @@ class Interest:
     """Send each seat only what is around its own row, or inside the viewport it asks for.
 
     A row enters at `radius` and leaves `margin` farther out, so one on the edge does not flicker.
+    Between two positions of three columns the reach is a sphere. A viewport takes in every height.
     """
 
     follow: type[Row] | None
@@ -48,7 +49,10 @@ class Interest:
 
 @dataclass(frozen=True, kw_only=True)
 class Vision:
-    """Send each team only what is within the `sight` of one of its rows and not in a shadow."""
+    """Send each team only what is within the `sight` of one of its rows and not in a shadow.
+
+    It is planar: of a position with three columns, it reads the first two.
+    """
 
     obstacles: type[Box] | None = None
 

@@ -9,13 +9,14 @@ from typing import NoReturn, TypeVar
 import numpy as np
 
 from tickwright.sim.commands import Command
-from tickwright.sim.engine_tables import Past, Progress, RngState
+from tickwright.sim.engine_tables import Progress, RngState, past_table
 from tickwright.sim.errors import RulesError, SetupError, SnapshotError
 from tickwright.sim.events import EventQueue
 from tickwright.sim.fixed import Fixed
 from tickwright.sim.frame_checks import checked_changes, checked_commands, checked_events
 from tickwright.sim.game import Game, Outcome
 from tickwright.sim.history import History
+from tickwright.sim.jumps import JumpLog, Jumps, mark_jump
 from tickwright.sim.preconditions import check_instance, check_integer
 from tickwright.sim.profiler import Profiler
 from tickwright.sim.rng import Rng, seeded_words
@@ -81,7 +82,8 @@ class World(WorldState):
         events: tuple[type[Event], ...] = (SeatChanged, *game.events)
         timers = [timer_table(kind) for kind in events if kind.__table__.timed]
         # The engine's tables go last, so that a diff names the game's own fields first.
-        kinds: list[type[Row]] = [*game.tables, *events, *timers, game.input, Seat, Past, RngState]
+        past = past_table(game.tables)
+        kinds: list[type[Row]] = [*game.tables, *events, *timers, game.input, Seat, past, RngState]
         super().__init__(kinds, game.resolve_options(setup.options))
         self.specs = tuple(table.spec for table in self.tables)
         names = [spec.name for spec in self.specs]
@@ -92,6 +94,7 @@ class World(WorldState):
         self.profiler = profiler
         self.refusals: Sequence[Enum | None] = []
         """For each command of the last tick, why it was refused, or None. This is not state."""
+        self.jump_log = JumpLog()
         self.services = Services(game.services, self)
 
         for seat in range(setup.seats):
@@ -152,8 +155,20 @@ class World(WorldState):
         """Stop the timer with this id, if it is still waiting."""
         self._timers.cancel(timer)
 
-    def seen_by(self, seat: int, row: Row) -> tuple[Fixed, Fixed]:
-        """Where `row` was on this seat's screen when it sent its input, at most 400 ms ago."""
+    def mark_jump(self, row: Row) -> None:
+        super().mark_jump(row)
+        mark_jump(self.jumps, row)
+
+    @property
+    def jumps(self) -> Jumps:
+        """What to give a kernel that marks jumps. It is good for this tick only."""
+        return self.jump_log.for_tick(self.tick)
+
+    def seen_by(self, seat: int, row: Row) -> tuple[Fixed, ...]:
+        """Where `row` was on this seat's screen when it sent its input, at most 400 ms ago.
+
+        That is a value for each of the two or three columns of its `position`.
+        """
         if not isinstance(row, Row):
             raise TypeError(f"seen_by's row must be a Row, not {row!r:.60}")
         check_integer(seat, "seen_by's seat")
@@ -164,7 +179,9 @@ class World(WorldState):
             raise RulesError(f"table {spec.name} needs rewind=True for lag compensation")
         lag = self[self.game.input][seat].lag
         then = self._history.position(row.id, self.tick - lag) if lag else None
-        return then or (getattr(row, spec.position[0]), getattr(row, spec.position[1]))
+        if then:
+            return then[: len(spec.position)]
+        return tuple([getattr(row, name) for name in spec.position])
 
     def step(
         self,
@@ -204,7 +221,10 @@ class World(WorldState):
         check_instance(snapshot, Snapshot, "the snapshot to restore")
         if snapshot.specs is not self.specs:
             snapshot.check_fits(self.specs)
+        tick_before = self.tick
         self._load_tables(snapshot.tables)
+        if self.tick != tick_before:
+            self.jump_log.note_gap()
         self.services.restore()
         self.announced = []
         self.refusals = []

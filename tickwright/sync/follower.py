@@ -24,6 +24,7 @@ class Stats:
     rollback_depth: int = 0
     """Ticks replayed by the last rollback or correction."""
     rollbacks: int = 0
+    """Times that the server disagreed with the prediction, on either feed."""
     hash_checks: int = 0
     desyncs: int = 0
     event_gaps: int = 0
@@ -37,6 +38,8 @@ class Stats:
     bytes_out: int = 0
     commands_accepted: int = 0
     commands_refused: int = 0
+    interpolation_delay_ms: float = 0
+    """How far behind the state feed `interpolated` draws, as of its last call."""
 
 
 class Stage(Enum):
@@ -82,7 +85,7 @@ class Follower:
     def resume_point(self, join: wire.JoinMatch) -> None:
         join.last_tick = self.received_tick
 
-    def set_speed(self, speed: int) -> None:
+    def set_pace(self, speed: int, paused: bool) -> None:
         """The server's clock has started, stopped or changed."""
 
     def receive(self, message: Any, acknowledged: int, now: float) -> None:
@@ -95,3 +98,6 @@ class Follower:
 
     def advance(self, local_tick: int) -> None:
         """Bring the view up to the client's own tick."""
+
+    def begin_drawing_tick(self, due_at: float, now: float) -> None:
+        """The view has advanced, for a tick that was due at `due_at`. Start gliding towards it."""

@@ -13,6 +13,7 @@ from tickwright.sim.row_access import cells_of
 from tickwright.sync.audience import NONE
 from tickwright.sync.desync import MAX_ERROR_CHARS, upload_limit
 from tickwright.sync.follower import Follower, Notice, Stage, Stats
+from tickwright.sync.frame_drawing import FrameDrawing
 from tickwright.sync.messages import frame_from
 from tickwright.sync.outbox import Outbox
 from tickwright.sync.replicated_world import ReplicatedWorld
@@ -58,6 +59,9 @@ class FrameFollower(Follower):
         self._max_prediction = max_prediction
         self._delay = _InputDelay()
         self._speed = 1
+        self._paused = False
+        self._drawing: FrameDrawing | None = None
+        """It is made on demand, since most bots never draw, and only while the match runs."""
         self._unapplied: deque[tuple[wire.Frame, int]] = deque()
         self._guesses: dict[int, Frame] = {}
         self._shown_events: dict[int, dict[_EventId, Event]] = {}
@@ -67,20 +71,31 @@ class FrameFollower(Follower):
         self._agreed_bytes = 0
 
     @property
-    def view(self) -> View:
+    def view(self) -> World:
         return self.confirmed if self._mispredicted or not self._predicted else self._predicted
 
     @property
     def applied_tick(self) -> int:
         return self.received_tick - len(self._unapplied)
 
+    def interpolated(self, now: float) -> View:
+        if self._paused:
+            return self.view
+        self._drawing = self._drawing or FrameDrawing(self.view, self._speed)
+        return self._drawing.view_at(now)
+
     def resume_point(self, join: wire.JoinMatch) -> None:
         super().resume_point(join)
         if self._awaiting_resync:  # The request may have been lost with the connection.
             join.epoch = 0
 
-    def set_speed(self, speed: int) -> None:
+    def set_pace(self, speed: int, paused: bool) -> None:
         self._speed, self._delay = speed, _InputDelay()
+        self._paused = paused
+        if paused:
+            self._drawing = None
+        elif self._drawing:
+            self._drawing.set_speed(speed)
 
     def receive(self, message: Any, acknowledged: int, now: float) -> None:
         if isinstance(message, wire.Checkpoint):
@@ -120,6 +135,10 @@ class FrameFollower(Follower):
         if self._predicted and not (self._unapplied or self._halted):
             self._predict(self._predicted, target, ahead)
 
+    def begin_drawing_tick(self, due_at: float, now: float) -> None:
+        if self._drawing:
+            self._drawing.begin_tick(self.view, self.confirmed.tick, due_at, now)
+
     def _restore(self, checkpoint: wire.Checkpoint, acknowledged: int) -> None:
         self.confirm()
         self._stats.event_gaps += 0 <= self.received_tick < checkpoint.tick
@@ -130,6 +149,8 @@ class FrameFollower(Follower):
         except SnapshotError as error:
             raise TickwrightError(wire.MALFORMED, f"the checkpoint is bad: {error}") from None
         self._outbox.acknowledge(acknowledged)
+        if self._drawing:
+            self._drawing.note_checkpoint(checkpoint.tick)
         self._awaiting_resync = self._halted = False
         self._agreed_bytes = len(checkpoint.state)
         # Whether these happened can no longer be known, so they stand.
@@ -150,6 +171,8 @@ class FrameFollower(Follower):
             self._stats.event_gaps += 1
             self._report_desync(repr(error)[:MAX_ERROR_CHARS])
             return
+        if self._drawing:
+            self._drawing.note_step(world)
         self._show_events(world, confirmed=True)
         if self.observer:
             self.observer(world)
@@ -188,6 +211,8 @@ class FrameFollower(Follower):
                 self._mispredicted = True
                 return
             self._guesses[world.tick] = guess
+            if self._drawing:
+                self._drawing.note_step(world)
             self._show_events(world, confirmed=False)
 
     def _show_events(self, world: World, *, confirmed: bool) -> None:

@@ -46,17 +46,18 @@ cdef class AreaOfInterest:
         if self.is_following:
             self.half_width = self.half_height = self.radius
             return
+        self.is_sphere = False
         self.x = min(max(x, -MAX_COORDINATE), MAX_COORDINATE)
         self.y = min(max(y, -MAX_COORDINATE), MAX_COORDINATE)
         self.half_width = min(half_width, <object>self.largest_viewport)
         self.half_height = min(half_height, <object>self.largest_viewport)
 
-    cdef bint covers(self, int64_t x, int64_t y, int64_t margin) noexcept:
+    cdef bint covers(self, int64_t x, int64_t y, int64_t dz, int64_t margin) noexcept:
         cdef int64_t dx = magnitude(x - self.x), dy = magnitude(y - self.y)
         cdef int64_t reach = self.half_width + margin
-        if dx > reach or dy > self.half_height + margin:
+        if dx > reach or dy > self.half_height + margin or not -reach <= dz <= reach:
             return False
-        return not self.is_following or dx * dx + dy * dy <= reach * reach
+        return not self.is_following or dx * dx + dy * dy + dz * dz <= reach * reach
 
     cdef uint8_t* mark_candidates(self, ReplicatedWorld replicated, int64_t seat) except NULL:
         """A byte for each positioned row, set out to where rows leave and for the seat's own."""
@@ -77,13 +78,17 @@ cdef class AreaOfInterest:
             number = replicated.positioned[number].next_owned
         return marks
 
-    cdef bint judge(self, Pick* pick, Positioned row, TableSnapshot old, int64_t tick) noexcept:
+    cdef bint judge(
+        self, Pick* pick, Positioned row, int64_t dz, TableSnapshot old, int64_t tick
+    ) noexcept:
         """Say whether another's row is in reach and, if so, set when it is sent and its rank."""
         cdef bint is_known = pick.last_position != NONE
-        if not self.covers(row.x, row.y, self.margin if is_known else 0):
+        if not self.covers(row.x, row.y, dz, self.margin if is_known else 0):
             return False
+        if old.format.is_shared:  # Players predict on from it, so it is never held back.
+            return True
         cdef int64_t dx = row.x - self.x, dy = row.y - self.y
-        cdef int64_t square = dx * dx + dy * dy
+        cdef int64_t square = dx * dx + dy * dy + dz * dz
         cdef int64_t reach = max(self.half_width, self.half_height)
         cdef int64_t near = reach * reach // 9
         cdef int64_t period = self.periods[0 if square <= near else 1 if square <= 4 * near else 2]

@@ -1,84 +1,118 @@
-"""Draws the state feed a little in the past, between two states that have both arrived."""
+"""Draws the state feed a little in the past, between two states that have both arrived.
 
+`sdk/interpolation.js` is the same for the browser.
+"""
+
+import math
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tickwright.protocol import wire
+from tickwright.sim.jumps import Jump
+from tickwright.sync.jump_history import JumpHistory, jumps_in
+from tickwright.sync.render_clock import MAX_EXTRAPOLATION_TICKS, RenderClock
+from tickwright.sync.replica import Replica
 from tickwright.sync.schema import WireSchema
+from tickwright.sync.smooth_columns import SmoothColumns
 from tickwright.sync.view_snapshot import AS_OF, ID, VALUES, ViewSnapshot
 
-DELAY_TICKS = 3
-MAX_EXTRAPOLATION_TICKS = 3
-_SNAPSHOTS_KEPT = 32
-_SMOOTHING = 0.05
+_LEAST_SNAPSHOTS_KEPT = 32
+_KEPT_S = 0.6
+"""Enough for the longest delay that jitter can call for."""
 
 
 class Interpolator:
-    def __init__(self, schema: WireSchema, tick_hz: int) -> None:
-        self._tick_hz = tick_hz
-        self._speed = 1
-        self._snapshots: deque[ViewSnapshot] = deque(maxlen=_SNAPSHOTS_KEPT)
-        self._offset: float | None = None
-        self._drawn_tick = 0.0
-        self._smooth_cells = [
-            [
-                VALUES + 2 * place
-                for place, each in enumerate(columns)
-                if each.smooth or each.name in (kind.__table__.position or ())
-            ]
+    """The recent snapshots and jumps, and the clock that says which tick to draw."""
+
+    def __init__(self, schema: WireSchema, tick_hz: int, fixed_delay_s: float | None) -> None:
+        self.clock = RenderClock(tick_hz, schema.update_period, fixed_delay_s)
+        kept = math.ceil((_KEPT_S + (fixed_delay_s or 0)) * tick_hz)
+        self._snapshots: deque[ViewSnapshot] = deque(maxlen=max(kept, _LEAST_SNAPSHOTS_KEPT))
+        self._jumps = JumpHistory()
+        self._smooth = [
+            SmoothColumns(kind.__table__, columns)
             for kind, columns in zip(schema.tables, schema.columns, strict=True)
         ]
+        self._value_cells = [
+            [VALUES + 2 * columns.index(each) for each in smooth.columns]
+            for smooth, columns in zip(self._smooth, schema.columns, strict=True)
+        ]
 
-    def set_speed(self, speed: int) -> None:
-        self._speed, self._offset = speed, None
-
-    def add(self, snapshot: ViewSnapshot, now: float) -> None:
+    def add(self, snapshot: ViewSnapshot, state: wire.State, now: float) -> list[Jump]:
+        """Keep the snapshot that `state` led to, and return the jumps that are news."""
         if self._snapshots and snapshot.tick <= self._snapshots[-1].tick:
             self._snapshots.clear()
-            self._drawn_tick, self._offset = 0, None
+            self._jumps = JumpHistory()
+            self.clock.restart()
+        previous_tick = self._snapshots[-1].tick if self._snapshots else -1
         self._snapshots.append(snapshot)
-        # Averaging when states arrive hides the jitter of each one.
-        offset = snapshot.tick - now * self._tick_hz * self._speed
-        known = offset if self._offset is None else self._offset
-        self._offset = known + (offset - known) * _SMOOTHING
+        self.clock.note_arrival(snapshot.tick, now)
+        jumps = jumps_in(state, previous_tick)
+        self._jumps.add(jumps, previous_tick)
+        self._jumps.forget_before(self._snapshots[0].tick)
+        return jumps
 
     def render_tick(self, now: float) -> float:
-        """Never goes backwards, and never far past the newest state."""
-        newest, speed = self._snapshots[-1].tick, self._speed
-        if self._offset is None:
-            return max(self._drawn_tick, newest)
-        wanted = self._offset + (now * self._tick_hz - DELAY_TICKS) * speed
-        wanted = min(wanted, newest + MAX_EXTRAPOLATION_TICKS * speed)
-        self._drawn_tick = max(self._drawn_tick, wanted, self._snapshots[0].tick)
-        return self._drawn_tick
+        return self.clock.tick_at(now, self._snapshots[0].tick, self._snapshots[-1].tick)
 
-    def at(self, tick: float) -> ViewSnapshot:
+    def view_tick(self, now: float) -> int:
+        """The whole tick nearest to what is drawn, which is never one whose jump is yet to show."""
+        drawn = self.render_tick(now)
+        nearest = math.floor(drawn + 0.5)
+        return nearest - 1 if nearest > drawn and self._jumps.has_any_at(nearest) else nearest
+
+    def draw(self, view: Replica, tick: float) -> None:
+        """Fill a view with the rows as they were at a tick, which may be fractional."""
         earlier = [each for each in self._snapshots if each.tick <= tick] or [self._snapshots[0]]
         later = list(self._snapshots)[len(earlier) :]
         base = earlier.pop()
-        drawn = base.copy()
-        for table, cells in enumerate(self._smooth_cells):
-            rows = drawn.table(table)
-            if not cells or not len(rows):
+        view.show(base)
+        for table, smooth in enumerate(self._smooth):
+            rows = base.table(table)
+            if not smooth.columns or not len(rows):
                 continue
-            # Rows may update at different rates, so each has a next sample of its own.
-            other = _other_samples(rows, table, later)
-            lacking = other[:, AS_OF] == rows[:, AS_OF]
-            ending = _gone(rows, table, later[0]) if later else np.zeros(len(rows), bool)
-            if lacking.any():
-                other[lacking] = _other_samples(rows[lacking], table, reversed(earlier))
-            until = np.where(ending, base.tick, tick)  # One about to go stays where it had got to.
+            jumps_at = self._jumps.first_after(rows[:, ID], rows[:, AS_OF])
+            other = self._samples_to_blend(rows, table, jumps_at, earlier, later)
+            # A row that is about to jump or to go stays where it had got to.
+            until = np.minimum(jumps_at - 1, tick)
+            if later:
+                until = np.where(_is_gone(rows, table, later[0]), until.clip(max=base.tick), until)
             span = other[:, AS_OF] - rows[:, AS_OF]
-            reach = np.maximum(abs(span), MAX_EXTRAPOLATION_TICKS * self._speed)
+            reach = np.maximum(abs(span), MAX_EXTRAPOLATION_TICKS * self.clock.speed)
             share = np.clip(until - rows[:, AS_OF], 0, reach) / np.where(span == 0, 1, span)
-            change = (other[:, cells] - rows[:, cells]) * share[:, None]
-            rows[:, cells] += np.rint(change).astype(np.int64)
-        return drawn
+            start = self._values(rows, table)
+            change = smooth.change(start, self._values(other, table)) * share[:, None]
+            view.tables[table].matrix()[:, smooth.places] = smooth.moved(start, change)
+
+    def _samples_to_blend(
+        self,
+        rows: NDArray[np.int64],
+        table: int,
+        jumps_at: NDArray[np.int64],
+        earlier: Sequence[ViewSnapshot],
+        later: Sequence[ViewSnapshot],
+    ) -> NDArray[np.int64]:
+        """For each row its next update, or else its last, or else itself. None is across a jump."""
+        # Rows may update at different rates, so each has a next sample of its own.
+        other = _other_samples(rows, table, later)
+        lacking = (other[:, AS_OF] == rows[:, AS_OF]) | (other[:, AS_OF] >= jumps_at)
+        if lacking.any():
+            current = rows[lacking]
+            last = _other_samples(current, table, reversed(earlier))
+            has_jumped = self._jumps.first_after(last[:, ID], last[:, AS_OF]) <= current[:, AS_OF]
+            other[lacking] = np.where(has_jumped[:, None], current, last)
+        return other
+
+    def _values(self, rows: NDArray[np.int64], table: int) -> NDArray[np.int64]:
+        """The real values of the smooth columns, from a snapshot's rows."""
+        drop_bits = [each.drop_bits for each in self._smooth[table].columns]
+        return rows[:, self._value_cells[table]] << np.array(drop_bits)
 
 
-def _gone(rows: NDArray[np.int64], table: int, snapshot: ViewSnapshot) -> NDArray[np.bool_]:
+def _is_gone(rows: NDArray[np.int64], table: int, snapshot: ViewSnapshot) -> NDArray[np.bool_]:
     return ~np.isin(rows[:, ID], snapshot.table(table)[:, ID])
 
 

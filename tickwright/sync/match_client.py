@@ -22,6 +22,7 @@ from tickwright.sync.input_clock import InputClock
 from tickwright.sync.inputs import TimedInput, input_fault
 from tickwright.sync.messages import input_values, listed_moves, options_from, setup_from
 from tickwright.sync.outbox import Outbox
+from tickwright.sync.render_clock import MAX_FIXED_DELAY_S
 from tickwright.sync.schema import WireSchema, schema_of
 from tickwright.sync.state_follower import StateFollower
 
@@ -42,12 +43,17 @@ class Netcode:
     """How early inputs should reach the server."""
     decode: bool = True
     """False counts ticks without reading them, for load tests."""
+    interpolation_delay_ms: float | None = None
+    """How far behind the state feed to draw. By default the delay follows the measured jitter."""
 
     def __post_init__(self) -> None:
         if self.feed not in ("auto", "frame", "state"):
             raise ValueError(f'feed is "auto", "frame" or "state", not {self.feed!r}')
         if not 0 <= self.max_prediction <= MAX_PREDICTION:
             raise ValueError(f"max_prediction is from 0 to {MAX_PREDICTION}")
+        longest_ms = MAX_FIXED_DELAY_S * 1000
+        if not 0 <= (self.interpolation_delay_ms or 0) <= longest_ms:
+            raise ValueError(f"interpolation_delay_ms is from 0 to {longest_ms:g}, or None")
 
 
 def _input_value(name: str, value: Any) -> int:
@@ -158,13 +164,14 @@ class MatchClient:
             self._follow(message, now)
         elif isinstance(message, wire.Pace):
             self.clock.set_pace(message, now, round_trip_s, self._outbox.sequence)
-            self.follower.set_speed(self.clock.speed)
+            self.follower.set_pace(self.clock.speed, self.clock.paused)
             self._confirm()
             self._gathering = message.gathering
             if message.paused and not message.gathering:  # The wait after a move is a stall.
                 self._progressed_at = math.inf
         elif isinstance(message, wire.MatchResult):
             self.result = message
+            self.follower.set_pace(1, paused=True)
             self._confirm()
         elif isinstance(message, wire.CommandReply):
             self._take_reply(message)
@@ -193,6 +200,7 @@ class MatchClient:
         self.local_tick = tick + self.clock.speed - 1
         follower.advance(self.local_tick)
         self.commands.release_through(follower.applied_tick)
+        follower.begin_drawing_tick(self.clock.next_at - 1 / self.tick_hz, now)
         return True
 
     def _drive(self, controller: Callable[[View], Moves]) -> None:
@@ -257,4 +265,8 @@ class MatchClient:
             game.predictors if game and netcode.max_prediction and self.seat != NONE else ()
         )
         options = options_from(joined.setup)
-        return StateFollower(self.schema, options, self.tick_hz, self.seat, predictors, *shared)
+        delay_ms = netcode.interpolation_delay_ms
+        delay_s = None if delay_ms is None else delay_ms / 1000
+        return StateFollower(
+            self.schema, options, self.tick_hz, self.seat, predictors, *shared, delay_s
+        )

@@ -1,25 +1,35 @@
-"""Predicts a seat's own rows on the state feed, and reconciles them with the server's."""
+"""Predicts a seat's own rows and the shared ones on the state feed, and reconciles them.
 
-from collections.abc import Collection, Sequence
+`sdk/prediction.js` is the same for the browser.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from tickwright.sim import EntityPredictor, GlobalPredictor, Row
+import numpy as np
+
+from tickwright.sim import Audience, EntityPredictor, GlobalPredictor, Row, Table
+from tickwright.sim.jumps import Jump
 from tickwright.sim.row_access import loose_row
 from tickwright.sync.follower import Stats
 from tickwright.sync.outbox import Outbox
 from tickwright.sync.replica import Replica
 from tickwright.sync.schema import WireSchema
+from tickwright.sync.smooth_columns import SmoothColumns
+from tickwright.sync.smoothing import Sample, Smoother
 
 MAX_TICKS = 60
 
-_Values = dict[tuple[type[Row], int], list[int]]
-"""The predicted columns of each owned row, by table and id."""
+_Key = tuple[type[Row], int]
+_Values = dict[_Key, list[int]]
+"""The predicted columns of each predicted row, by table and id."""
 
 
 class Prediction:
     """One buffer of predicted values by tick serves both styles of predictor.
 
     Per entity, only the rows that were wrong are replayed. Globally, any wrong row replays all.
+    With a shared table every state replays all, since it may say what another player is doing.
     """
 
     def __init__(
@@ -30,6 +40,7 @@ class Prediction:
         seat: int,
         outbox: Outbox,
         stats: Stats,
+        tick_hz: int,
     ) -> None:
         self._predictors = predictors
         self._input = schema.input
@@ -38,31 +49,50 @@ class Prediction:
         self._outbox = outbox
         self._stats = stats
         self._buffer: dict[int, _Values] = {}
+        """The server's newest tick, and each predicted one after it."""
         self._tick = 0
         self._columns = {
-            kind: names
+            kind: columns
             for kind in schema.tables
-            if (names := [each.name for each in kind.__table__.columns if each.predicted])
+            if (columns := [each for each in kind.__table__.columns if each.predicted])
         }
+        self._has_shared = any(kind.__table__.shared for kind in self._columns)
+        smooth = {kind: SmoothColumns(kind.__table__, it) for kind, it in self._columns.items()}
+        self._smoother = Smoother(smooth, tick_hz)
+
+    def set_pace(self, speed: int, paused: bool) -> None:
+        self._smoother.set_pace(speed, paused)
+
+    def note_jumps(self, jumps: Iterable[Jump]) -> None:
+        """Take the jumps that the server reports."""
+        self._smoother.note_jumps(jumps)
 
     def reconcile(self) -> None:
         """The view has just taken a state from the server: put the prediction back on top."""
         server_tick, actual = self._view.tick, self._read()
         expected = self._buffer.get(server_tick, {})
         wrong = [key for key, values in actual.items() if expected.get(key) != values]
-        if wrong and isinstance(self._predictors[0], GlobalPredictor):
-            wrong = list(actual)
-        if any(key in expected for key in wrong) and self._tick > server_tick:
+        if any(
+            self._was_wrong(key, expected[key], actual[key]) for key in wrong if key in expected
+        ):
             self._stats.rollbacks += 1
-            self._stats.rollback_depth = self._tick - server_tick
-        self._buffer = {t: values for t, values in self._buffer.items() if t > server_tick}
-        latest = self._buffer.get(self._tick, {})
-        self.write(self._view, {key: v for key, v in latest.items() if key not in wrong})
+            self._stats.rollback_depth = max(self._tick - server_tick, 0)
+        if self._has_shared or (wrong and isinstance(self._predictors[0], GlobalPredictor)):
+            wrong = list(actual)
+        right = actual.keys() - wrong
+        self._buffer = {
+            tick: {key: row for key, row in values.items() if key in right}
+            for tick, values in self._buffer.items()
+            if tick > server_tick
+        }
+        self._write(self._view, self._buffer.get(self._tick, {}))
+        self._buffer[server_tick] = actual
         self._tick = max(self._tick, server_tick)
         if wrong or self._tick == server_tick:
             self._outbox.replan()
+            replayed = set(wrong)
             for tick in range(server_tick + 1, self._tick + 1):
-                self._step(tick, wrong)
+                self._step(tick, replayed)
 
     def advance(self, local_tick: int) -> None:
         while self._tick < min(local_tick, self._view.tick + MAX_TICKS):
@@ -73,14 +103,33 @@ class Prediction:
         self._buffer.clear()
         self._tick = 0
 
-    def write(self, view: Replica, values: _Values | None = None) -> None:
-        """Put predicted values, by default the latest, into a view."""
-        for (kind, entity), row_values in (self._read() if values is None else values).items():
-            if row := view[kind].get(entity):
-                for name, value in zip(self._columns[kind], row_values, strict=True):
-                    setattr(row, name, value)
+    def begin_drawing_tick(self, due_at: float, now: float) -> None:
+        """Start the predicted rows gliding to their newest values."""
+        self._smoother.begin_tick(self._sample_at, self._tick, self._view.tick, due_at, now)
 
-    def _step(self, tick: int, only: Collection[tuple[type[Row], int]] | None) -> None:
+    def draw(self, view: Replica, now: float) -> None:
+        """Put the predicted rows, as they should look now, into an interpolated view."""
+        latest = self._read()
+        if view.tick < self._view.tick:
+            # A row that has gone would otherwise be seen to fall back to its interpolated place.
+            for kind in self._columns:
+                for row in self._predicted_rows(view[kind]):
+                    if row.id not in self._view[kind]:
+                        view[kind].despawn(row.id)
+        self._write(view, latest)
+        self._smoother.write(view, now)
+
+    def _was_wrong(self, key: _Key, expected: list[int], actual: list[int]) -> bool:
+        """Another seat's private columns may read 0 whatever they hold, so they do not count."""
+        kind, entity = key
+        owner = kind.__table__.owner
+        is_own = owner is not None and getattr(self._view[kind].get(entity), owner) == self._seat
+        return any(
+            guess != value and (is_own or column.audience is Audience.EVERYONE)
+            for column, guess, value in zip(self._columns[kind], expected, actual, strict=True)
+        )
+
+    def _step(self, tick: int, only: Collection[_Key] | None) -> None:
         view, plan, server_tick = self._view, self._outbox.plan, self._view.tick
         controls = loose_row(self._input, (self._seat, *(plan.take(tick) or plan.held)))
         view.shown_tick = tick
@@ -88,21 +137,45 @@ class Prediction:
             if isinstance(predictor, GlobalPredictor):
                 predictor.step(view, self._seat, controls)
                 continue
-            for row in self._owned(predictor.table):
-                if only is None or (predictor.table, row.id) in only:
+            table = view[predictor.table]
+            for row in self._owned_rows(table) if table.spec.owner else list(table):
+                if only is None or (table.kind, row.id) in only:
                     predictor.step(view, row, controls)
         view.shown_tick = server_tick
+        self._smoother.note_jumps(Jump(entity, tick) for entity in view.take_jumped_ids())
         stepped = {key: v for key, v in self._read().items() if only is None or key in only}
         self._buffer.setdefault(tick, {}).update(stepped)
 
-    def _owned(self, kind: type[Row]) -> list[Any]:
-        table = self._view[kind]
+    def _owned_rows(self, table: Table[Any]) -> list[Any]:
         places = (table.column(table.spec.owner or "") == self._seat).nonzero()[0]
         return [table[place] for place in places.tolist()]
 
+    def _predicted_rows(self, table: Table[Any]) -> list[Any]:
+        return list(table) if table.spec.shared else self._owned_rows(table)
+
     def _read(self) -> _Values:
         return {
-            (kind, row.id): [getattr(row, name) for name in names]
-            for kind, names in self._columns.items()
-            for row in self._owned(kind)
+            (kind, row.id): [getattr(row, each.name) for each in columns]
+            for kind, columns in self._columns.items()
+            for row in self._predicted_rows(self._view[kind])
         }
+
+    def _write(self, view: Replica, values: _Values) -> None:
+        for (kind, entity), row_values in values.items():
+            if row := view[kind].get(entity):
+                for column, value in zip(self._columns[kind], row_values, strict=True):
+                    setattr(row, column.name, value)
+
+    def _sample_at(self, tick: int) -> Sample | None:
+        if tick not in self._buffer:
+            return None
+        sample = {}
+        for kind, smooth in self._smoother.tables.items():
+            numbers = [self._columns[kind].index(each) for each in smooth.columns]
+            rows = sorted(
+                [entity, *(values[number] for number in numbers)]
+                for (table, entity), values in self._buffer[tick].items()
+                if table is kind
+            )
+            sample[kind] = np.array(rows, np.int64).reshape(len(rows), 1 + len(numbers))
+        return sample

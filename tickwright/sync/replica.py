@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from tickwright.sim import View
+from tickwright.sim import Row, View
 from tickwright.sync.schema import WireSchema
 from tickwright.sync.view_snapshot import ViewSnapshot
 
@@ -13,10 +13,20 @@ class Replica(View):
     def __init__(self, schema: WireSchema, options: Mapping[str, int | str]) -> None:
         super().__init__(schema.tables, options)
         self.shown_tick = 0
+        self._jumped_ids: set[int] = set()
 
     @property
     def tick(self) -> int:
         return self.shown_tick
+
+    def mark_jump(self, row: Row) -> None:
+        super().mark_jump(row)
+        self._jumped_ids.add(row.id)
+
+    def take_jumped_ids(self) -> set[int]:
+        """The rows that a predictor has marked since the last call."""
+        taken, self._jumped_ids = self._jumped_ids, set()
+        return taken
 
     def show(self, snapshot: ViewSnapshot) -> "Replica":
         """Replace every table's rows by the snapshot's."""

@@ -11,10 +11,12 @@ from tickwright.sim import Audience, Event, Game, Input, Row, RulesError, Seat, 
 from tickwright.sim.commands import COMMAND_FIELDS_START
 from tickwright.sim.row_access import loose_row
 from tickwright.sim.rows import INPUT_FIELDS_START, row_class
-from tickwright.sim.schema import Column, TableSpec
+from tickwright.sim.schema import MAX_TURN, Column, TableSpec
 from tickwright.sync.table_format import TableFormat
 
 _NO_CLIENT = (Audience.NOBODY, Audience.BACKEND)
+_MAX_UPDATE_PERIOD = 3
+"""Rows that are updated more seldom are partly extrapolated, rather than all being delayed."""
 
 
 def sent_columns(spec: TableSpec) -> list[Column]:
@@ -31,8 +33,11 @@ class WireSchema:
         *,
         commands: Sequence[wire.TableSchema] = (),
         exact: bool = False,
+        update_period: int = 1,
     ) -> None:
         """An `exact` schema ignores each column's `precision`, and sends all its bits."""
+        self.update_period = min(max(update_period, 1), _MAX_UPDATE_PERIOD)
+        """The ticks between one row's updates that the interpolation delay covers."""
         self.tables = tables
         self.events = events
         self.input = controls
@@ -64,6 +69,7 @@ class WireSchema:
 
     def to_message(self) -> wire.Schema:
         return wire.Schema(
+            update_period=self.update_period,
             tables=[
                 _table_message(kind.__table__, columns)
                 for kind, columns in zip(self.tables, self.columns, strict=True)
@@ -81,6 +87,7 @@ class WireSchema:
                 [_declare(Event, each) for each in message.events],
                 row_class(Input, "input", [_column_from(each) for each in message.input]),
                 commands=list(message.commands),
+                update_period=message.update_period,
             )
         except RulesError as error:
             raise TickwrightError(wire.MALFORMED, f"the schema is unusable: {error}") from None
@@ -97,7 +104,21 @@ def schema_of(game: Game, *, exact: bool = False) -> WireSchema:
     )
     events = sent([SeatChanged, *game.events])
     commands = [full_schema(kind, COMMAND_FIELDS_START) for kind in game.commands]
-    return WireSchema(tables, events, game.input, commands=commands, exact=exact)
+    return WireSchema(
+        tables,
+        events,
+        game.input,
+        commands=commands,
+        exact=exact,
+        update_period=_update_period(game),
+    )
+
+
+def _update_period(game: Game) -> int:
+    """The most ticks that one row may wait between its updates."""
+    if not game.interest:
+        return 1
+    return _MAX_UPDATE_PERIOD if game.interest.budget_bytes else int(max(game.interest.periods))
 
 
 def full_schema(kind: type[Row], first: int = 1) -> wire.TableSchema:
@@ -127,6 +148,7 @@ def _column_message(each: Column, *, ranged: bool = False) -> wire.ColumnSchema:
         drop_bits=each.drop_bits,
         smooth=each.smooth,
         predicted=each.predicted,
+        turn=each.turn,
         low=each.low if ranged else 0,
         high=each.high if ranged else 0,
         once=each.once,
@@ -146,6 +168,7 @@ def _table_message(spec: TableSpec, columns: Sequence[Column]) -> wire.TableSche
         owner=spec.owner if spec.owner in names else "",
         team=spec.team if spec.team in names else "",
         position=spec.position if names.issuperset(spec.position or ()) else (),
+        shared=spec.shared,
     )
 
 
@@ -160,6 +183,7 @@ def _column_from(each: wire.ColumnSchema) -> Column:
         fixed=each.fixed,
         drop_bits=min(each.drop_bits, 63),
         smooth=each.smooth,
+        turn=min(each.turn, MAX_TURN),
         low=each.low,
         high=each.high,
         once=each.once,
@@ -174,15 +198,26 @@ def _enum_from(name: str, members: tuple[tuple[str, int], ...]) -> Any:
         raise RulesError(f"the enum {name!r:.60} cannot be made: {error}") from None
 
 
+def _table_column_from(each: wire.ColumnSchema, table: wire.TableSchema) -> Column:
+    """It is predicted only if the client can tell which rows to predict."""
+    column = _column_from(each)
+    if not (each.predicted and (table.owner or table.shared)):
+        return column
+    is_private = table.owner and each.audience != wire.AUDIENCE_EVERYONE
+    audience = Audience.OWNER if is_private else Audience.EVERYONE
+    return replace(column, predicted=True, audience=audience)
+
+
 def _declare(base: type[Row], table: wire.TableSchema) -> Any:
     kind = row_class(
         base,
         table.name,
-        [_column_from(each) for each in table.columns],
+        [_table_column_from(each, table) for each in table.columns],
         limit=table.limit,
         owner=table.owner or None,
         team=table.team or None,
         position=tuple(table.position) or None,
+        shared=table.shared,
     )
     names = [each.name for each in kind.__table__.columns[1:]]
     if names != [each.name for each in table.columns]:

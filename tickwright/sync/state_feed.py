@@ -123,13 +123,16 @@ class StateFeed:
                 self.unsubscribe(subscriber)
                 self.subscribe(subscriber, None)
 
+    def _new_stream(self, viewpoint: Viewpoint) -> Stream:
+        return Stream(viewpoint, self._encoder, self._world.jump_log, self._world.tick + 1)
+
     def _whole_map_stream(self, all_seeing: bool) -> Stream:
         if not (self._by_seat or self._by_team):
             return self._stream_for(NONE, "")
         key = ("whole map", all_seeing)
         if key not in self._streams:
             viewpoint = Viewpoint(self._replicated, all_seeing=all_seeing, whole=True)
-            self._streams[key] = Stream(viewpoint, self._encoder, self._world.tick + 1)
+            self._streams[key] = self._new_stream(viewpoint)
         return self._streams[key]
 
     def _stream_for(self, seat: int, user_id: str) -> Stream:
@@ -147,5 +150,5 @@ class StateFeed:
             key = ("team", team)
         if key not in self._streams:
             viewpoint = Viewpoint(self._replicated, seat=seat, team=team, all_seeing=all_seeing)
-            self._streams[key] = Stream(viewpoint, self._encoder, self._world.tick + 1)
+            self._streams[key] = self._new_stream(viewpoint)
         return self._streams[key]

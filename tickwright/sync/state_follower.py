@@ -25,17 +25,20 @@ class StateFollower(Follower):
         predictors: Sequence[EntityPredictor | GlobalPredictor],
         outbox: Outbox,
         stats: Stats,
+        fixed_delay_s: float | None = None,
     ) -> None:
         super().__init__(outbox, stats)
         self.snapshot: ViewSnapshot | None = None
         self._schema = schema
         self._decoder = DeltaDecoder(schema)
-        self._interpolator = Interpolator(schema, tick_hz)
+        self._interpolator = Interpolator(schema, tick_hz, fixed_delay_s)
         self._view = Replica(schema, options)
         self._drawn = Replica(schema, options)
         self._observed = Replica(schema, options)
         self._prediction = (
-            Prediction(predictors, schema, self._view, seat, outbox, stats) if predictors else None
+            Prediction(predictors, schema, self._view, seat, outbox, stats, tick_hz)
+            if predictors
+            else None
         )
         self._shown: ViewSnapshot | None = None
         self._last_event = 0
@@ -50,20 +53,23 @@ class StateFollower(Follower):
         if self.snapshot is None:
             return self._view
         self._draws = True
-        self._drawn.show(self._interpolator.at(self._interpolator.render_tick(now)))
+        self._interpolator.draw(self._drawn, self._interpolator.render_tick(now))
+        self._stats.interpolation_delay_ms = self._interpolator.clock.delay_s * 1000
         if self._prediction:
-            self._prediction.write(self._drawn)
+            self._prediction.draw(self._drawn, now)
         return self._drawn
 
     def view_tick(self, now: float) -> int:
-        return round(self._interpolator.render_tick(now)) if self._draws else self._view.tick
+        return self._interpolator.view_tick(now) if self._draws else self._view.tick
 
     def resume_point(self, join: wire.JoinMatch) -> None:
         super().resume_point(join)
         join.last_event = self._last_event
 
-    def set_speed(self, speed: int) -> None:
-        self._interpolator.set_speed(speed)
+    def set_pace(self, speed: int, paused: bool) -> None:
+        self._interpolator.clock.set_pace(speed, paused)
+        if self._prediction:
+            self._prediction.set_pace(speed, paused)
 
     def receive(self, message: Any, acknowledged: int, now: float) -> None:
         if not isinstance(message, wire.State):
@@ -79,7 +85,9 @@ class StateFollower(Follower):
         baseline = self.snapshot if message.back else None
         self.snapshot = self._decoder.decode(baseline, message.tick, message.delta)
         self._awaiting_full_state = False
-        self._interpolator.add(self.snapshot, now)
+        jumps = self._interpolator.add(self.snapshot, message, now)
+        if jumps and self._prediction:
+            self._prediction.note_jumps(jumps)
         super().receive(message, acknowledged, now)
         if self.observer:
             self.observer(self._observed.show(self.snapshot))
@@ -100,6 +108,10 @@ class StateFollower(Follower):
                 self._prediction.reconcile()
         if self._prediction:
             self._prediction.advance(local_tick)
+
+    def begin_drawing_tick(self, due_at: float, now: float) -> None:
+        if self._draws and self._prediction:
+            self._prediction.begin_drawing_tick(due_at, now)
 
     def _take_events(self, state: wire.State) -> None:
         self._stats.event_gaps += state.event_gap

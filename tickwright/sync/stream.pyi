@@ -2,6 +2,7 @@ from collections import deque
 from typing import Final, Self, final
 
 from tickwright.protocol import wire
+from tickwright.sim.jumps import JumpLog
 from tickwright.sync.delta_encoder import DeltaEncoder
 from tickwright.sync.subscriber import Subscriber
 from tickwright.sync.viewpoint import Viewpoint
@@ -17,7 +18,9 @@ class ShownEvent:
 @final
 class Stream:
     first_tick: int
-    def __new__(cls, viewpoint: Viewpoint, encoder: DeltaEncoder, first_tick: int) -> Self: ...
+    def __new__(
+        cls, viewpoint: Viewpoint, encoder: DeltaEncoder, jump_log: JumpLog, first_tick: int
+    ) -> Self: ...
     @property
     def viewpoint(self) -> Viewpoint: ...
     @property

@@ -14,6 +14,8 @@ from tickwright.protocol.frames cimport frame
 from tickwright.protocol.varint cimport MAX_VARINT_BYTES, put_field
 from tickwright.sync.scratch cimport room_in
 from tickwright.sync.subscriber cimport NO_TICK, Subscriber
+from tickwright.sync.view_jumps cimport ViewJumps
+from tickwright.sync.view_snapshot cimport ViewSnapshot
 
 EVENTS_KEPT = 512
 
@@ -46,9 +48,10 @@ cdef class ShownEvent:
 cdef class Stream:
     """A view, and its events. They are numbered by view, so a number betrays no hidden event."""
 
-    def __cinit__(self, viewpoint, encoder, int64_t first_tick):
+    def __cinit__(self, viewpoint, encoder, jump_log, int64_t first_tick):
         self.viewpoint = viewpoint
         self.encoder = encoder
+        self.jumps = ViewJumps(jump_log)
         self.first_tick = first_tick
         self.subscribers = []
         self.events = deque(maxlen=EVENTS_KEPT)
@@ -83,12 +86,18 @@ cdef class Stream:
         cdef int64_t baseline = self.tick, first_unsent = self.next_event - len(self.unsent)
         cdef Subscriber subscriber
         cdef bint is_up_to_date
-        cdef bytes shared = None, full = None, state
+        cdef bytes shared = None, full = None, state, jumps
+        cdef ViewSnapshot previous, snapshot
         if baseline != tick:
             self.tick = tick
             snapshot = self.viewpoint.look()
-            delta = self.encoder.encode(self.viewpoint.previous, snapshot)
-            shared = frame(state_tag, self.state_payload(tick - baseline, delta, first_unsent))
+            previous = self.viewpoint.previous
+            delta = self.encoder.encode(previous, snapshot)
+            if baseline == NO_TICK:
+                self.jumps.start(tick)
+            jumps = self.jumps.for_delta(previous, snapshot)
+            payload = self.state_payload(tick - baseline, delta, jumps, first_unsent)
+            shared = frame(state_tag, payload)
         for subscriber in due:
             is_up_to_date = subscriber.tick == baseline and subscriber.next_event == first_unsent
             if baseline != NO_TICK and is_up_to_date:
@@ -99,10 +108,10 @@ cdef class Stream:
             subscriber.send_state(tick, self.next_event, state)
         return 0
 
-    cdef bytes state_payload(self, int64_t back, bytes delta, int64_t first_unsent):
+    cdef bytes state_payload(self, int64_t back, bytes delta, bytes jumps, int64_t first_unsent):
         """A `wire.State`'s bytes. Building the message would cost more than the delta does."""
         cdef bytes events = b"".join(self.unsent) if self.unsent else b""
-        cdef Py_ssize_t most = len(delta) + len(events) + 4 * (1 + MAX_VARINT_BYTES)
+        cdef Py_ssize_t most = len(delta) + len(events) + len(jumps) + 4 * (1 + MAX_VARINT_BYTES)
         cdef uint8_t* start = <uint8_t*>room_in(self.payload, most, 1)
         cdef uint8_t* out = put_field(start, TICK_KEY, self.tick)
         out = put_field(out, BACK_KEY, back)
@@ -112,6 +121,8 @@ cdef class Stream:
         if events:
             memcpy(out, <char*>events, len(events))
             out = put_field(out + len(events), FIRST_EVENT_KEY, first_unsent)
+        memcpy(out, <char*>jumps, len(jumps))
+        out += len(jumps)
         return PyBytes_FromStringAndSize(<char*>start, out - start)
 
     cdef bytes catch_up(self, Subscriber subscriber, int64_t tick, bytes full):
@@ -126,4 +137,6 @@ cdef class Stream:
             first_event=first,
             event_gap=has_gap or subscriber.event_gap,
         )
+        if full:
+            self.jumps.add_to_full_state(state)
         return encode(state)

@@ -25,13 +25,14 @@ cdef struct SentColumn:
 cdef class TableFormat:
     cdef readonly object kind
     cdef int64_t audience, priority
+    cdef bint is_shared
     cdef Py_ssize_t limit, row_width
     # The columns in the order sent, and again with the `public_count` for everyone first.
     cdef SentColumn* columns
     cdef SentColumn* public_first
     cdef Py_ssize_t column_count, public_count
     # Places in a row of the world's table, or NONE.
-    cdef Py_ssize_t owner, team, x, y, sight
+    cdef Py_ssize_t owner, team, x, y, z, sight
 
 
 cdef inline bint has_private_columns(TableFormat table) noexcept:

@@ -18,9 +18,11 @@ cdef class TableFormat:
         self.priority = int(spec.priority)
         self.limit = int(min(spec.limit, 0x7FFFFFFF))
         self.row_width = spec.width
-        x, y = spec.position or (None, None)
-        self.x = spec.index.get(x, NONE)
-        self.y = spec.index.get(y, NONE)
+        self.is_shared = spec.shared
+        places = [spec.index[name] for name in spec.position or ()]
+        self.x = places[0] if places else NONE
+        self.y = places[1] if places else NONE
+        self.z = places[2] if len(places) == 3 else NONE
         self.owner = spec.index.get(spec.owner, NONE)
         self.team = spec.index.get(spec.team, NONE)
         self.sight = spec.index.get(spec.sight, NONE)

@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memchr
 
 from tickwright.sim.row_access cimport RowBase, as_row, current_cells
-from tickwright.sync.interest cimport AreaOfInterest
+from tickwright.sync.interest cimport AreaOfInterest, height_above
 from tickwright.sync.view_snapshot cimport ViewSnapshot, TableSnapshot, find_row, new_snapshot
 from tickwright.sync.replicated_table cimport SEND, Pick, ReplicatedTable, source_row
 from tickwright.sync.replicated_world cimport (
@@ -114,8 +114,9 @@ cdef class Viewpoint:
             return allowed
         self.follow()
         cdef int64_t x = cells[format.x], y = cells[format.y]
-        if self.area is not None and not self.area.covers(x, y, 0):
-            return None
+        if self.area is not None:
+            if not self.area.covers(x, y, height_above(self.area, format, cells), 0):
+                return None
         cdef bint needs_sight = self.is_fogged and allowed < TEAM
         if needs_sight and not self.replicated.sees_point(self.who.team, x, y):
             return None
@@ -139,6 +140,9 @@ cdef class Viewpoint:
             format = (<ReplicatedTable>replicated.tables[replicated.followed_table]).format
             self.area.x = followed[format.x]
             self.area.y = followed[format.y]
+            self.area.is_sphere = format.z != NONE
+            if self.area.is_sphere:
+                self.area.z = followed[format.z]
         return 0
 
     cdef Py_ssize_t pick_rows(
@@ -174,9 +178,11 @@ cdef class Viewpoint:
             pick = Pick(place, position, NONE, row[0], allowed, SEND, NONE, 0)
             pick.last_position = find_row(old, pick.id, &last)
             if nearby and self.who.seat != NONE and owner_of(format, row) == self.who.seat:
-                pick.rank = 0  # The seat's own rows are sent wherever they are, and first.
+                # The seat's own rows are sent wherever they are, and first.
+                pick.rank = NONE if format.is_shared else 0
             elif nearby and not self.area.judge(
-                &pick, positioned[position], old, replicated.tick
+                &pick, positioned[position], height_above(self.area, format, row), old,
+                replicated.tick,
             ):
                 continue
             picks[count] = pick

@@ -18,6 +18,8 @@ const schema = {
     { name: "cast", low: 0, high: 9, once: true },
   ],
 };
+const add = (interpolator, added, now) =>
+  interpolator.add(added, { tick: added.tick, back: 1, jumps: [] }, now);
 const picture = (tick, x, asOf = tick) => ({ tick, tables: [[[1, asOf, 0, 0, x, 0]]] });
 
 function runningClock() {
@@ -77,6 +79,7 @@ test("prediction replays later inputs on the server's state, and notices disagre
     schema,
     ({ tables }, _, { step }) => (tables.walker[0].x += step),
     0,
+    50,
   );
   const run = (tick, x) => {
     const view = { tick, tables: { walker: [{ id: 1, seat: 0, x }] } };
@@ -96,11 +99,11 @@ test("prediction replays later inputs on the server's state, and notices disagre
   );
 });
 
-test("rows glide between their own updates, three ticks behind, and stop soon after the last", () => {
-  const interpolator = new Interpolator(schema, 50);
+test("rows glide between their own updates, and stop soon after the last", () => {
+  const interpolator = new Interpolator(schema, 50, 60);
   for (let tick = 0; tick <= 8; tick++) {
     const asOf = tick - (tick % 2);
-    interpolator.add(picture(tick, 10 * asOf, asOf), 20 * tick);
+    add(interpolator, picture(tick, 10 * asOf, asOf), 20 * tick);
   }
   const drawn = (now) =>
     Math.round(interpolator.viewAt(interpolator.renderTick(now)).tables.walker[0].x);
@@ -109,7 +112,7 @@ test("rows glide between their own updates, three ticks behind, and stop soon af
 
 test("states that nobody draws do not pile up", () => {
   const interpolator = new Interpolator(schema, 50);
-  for (let tick = 0; tick < 10_000; tick++) interpolator.add(picture(tick, 0), 20 * tick);
+  for (let tick = 0; tick < 10_000; tick++) add(interpolator, picture(tick, 0), 20 * tick);
   assert.equal(interpolator.pictures.length, 32);
 });
 

@@ -33,6 +33,8 @@ class Areas:
         self._units = core.world[Unit]
         self._newest_at_start = 0
         """The id of the newest area when this tick's moves began."""
+        self._jumps_read = 0
+        """The count of the world's jumps at the last sweep. No state depends on it."""
 
     def spawn(self, name: str, cause: BaseContext, x: Fixed, y: Fixed) -> Area:
         """Lay an area, turned towards the cause's aim. A duration of 0 is for good."""
@@ -55,8 +57,21 @@ class Areas:
 
     def sweep(self) -> None:
         if len(self._table):
+            self._mark_carried_jumps()
             for area in self._table:
                 self._sweep(area, self._kinds[area.kind])
+
+    def _mark_carried_jumps(self) -> None:
+        """An area that follows its source jumps when it catches up with that one's jump."""
+        world = self._core.world
+        count = world.jump_log.count
+        if count == self._jumps_read:
+            return
+        jumped = {each.id for each in world.jump_log.since(self._jumps_read) or ()}
+        for area in self._table:
+            if area.source in jumped and self._kinds[area.kind].follows == "source":
+                world.mark_jump(area)
+        self._jumps_read = world.jump_log.count
 
     def _sweep(self, area: Area, kind: AreaType) -> None:
         core = self._core

@@ -27,7 +27,7 @@ from tickwright.combat.tables import (
     TagCount,
     Unit,
 )
-from tickwright.sim import Batch, Row, RulesError, fixed
+from tickwright.sim import Batch, Row, RulesError, fixed, mark_jump
 
 _REGENERATIONS_A_SECOND = 2
 """Few, because each one changes a column that clients are sent."""
@@ -85,13 +85,14 @@ class Units:
         return unit
 
     def revive(self, unit: Unit) -> None:
-        """Restore a dead unit that `remains`."""
+        """Restore a dead unit that `remains`. It counts as a jump, so move it in the same tick."""
         if not unit.hp and unit.leaves_at == NEVER:
             unit.hp, unit.last_attacker = 1, 0
             for ability in self._skills.of(unit):
                 self._skills.grant_passive(unit, ability)
             self._runs.stop_all(unit, "its unit died")  # If a death's own hook revives it.
             self._bring_to_life(unit)
+            mark_jump(self._core.world.jumps, unit)
             self._targets.moved()
             self._triggers.fire("respawn", unit)
 

@@ -39,7 +39,7 @@ class Body(Row, extensible=True, position=("x", "y")):
     height: Fixed = 0
     """For the game's own use, in jumps and vision. Collision is flat."""
     radius: Fixed = 0
-    facing: Fixed = 0
+    facing: Fixed = column(angle=True)
     """In turns. It follows the direction in which the body walks."""
     speed: Fixed = 0
     """In units a second."""

@@ -27,7 +27,7 @@ from tickwright.combat.space.stepping import (
     move_bodies,
     separate_bodies,
 )
-from tickwright.sim import ONE, Fixed, Grid, Matrix, Part, RulesError, Service, World
+from tickwright.sim import ONE, Fixed, Grid, Matrix, Part, RulesError, Service, World, mark_jump
 
 _TIDY_EVERY_TICKS = 32
 _TIDY_ABOVE_WAYPOINTS = Waypoint.__table__.limit // 2
@@ -120,7 +120,7 @@ class Movement:
         place = self._landing(body).place((body.x, body.y), (x, y), walls, home)
         if place is None:
             return False
-        body.x, body.y = place
+        self._put(body, place)
         body.waypoint, body.arrived = 0, False
         for motion in self._motions.where("body", body.id):
             motion.start_x, motion.start_y = place
@@ -278,7 +278,13 @@ class Movement:
         place = landing.place(start, (body.x, body.y), motion.walls & ~REACHABLE, home)
         if place is None and self._revised:  # Something may have been built on its start since.
             place = landing.free_place(start)
-        body.x, body.y = place or start
+        self._put(body, place or start)
+
+    def _put(self, body: Body, place: Point) -> None:
+        """Move a body at once, so that clients do not draw it on the way."""
+        if place != (body.x, body.y):
+            body.x, body.y = place
+            mark_jump(self._world.jumps, body)
 
     def _landing(self, body: Body) -> Landing:
         return Landing(body, self._obstacles, self._navigator)
@@ -314,6 +320,12 @@ def movement_part(
         raise RulesError(
             "movement needs a positive cell_size and a clearance of 0 or more, both fixed-point; "
             f"got {cell_size} and {clearance}"
+        )
+    position = body.__table__.position or ()
+    if len(position) == 3 and tuple(position[:2]) != ("x", "y"):
+        raise RulesError(
+            f"movement is planar, so {body.__table__.name}'s position must begin with x and y, "
+            f'as ("x", "y", "height") does; got {position}'
         )
     if separation:
         separate_bodies.require()

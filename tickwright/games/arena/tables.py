@@ -19,7 +19,7 @@ class Hero(Unit, limit=64, audience=Audience.EVERYONE, rewind=True):
     x: Fixed = column(predicted=True)
     y: Fixed = column(predicted=True)
     facing: Fixed = column(audience=Audience.NOBODY)
-    aim: int = column(predicted=True)
+    aim: int = column(predicted=True, angle=AIM_STEPS)
     dash_left: int = column(predicted=True)
     dash_wait: int = column(audience=Audience.OWNER, predicted=True)
     respawn_at: int = 0

@@ -46,7 +46,8 @@ class Rail(Action):
         dx, dy = fixed.resize(context.x - x, context.y - y, self.range)
         nearest, victim = min(first_wall(x, y, dx, dy, 0, world[Obstacle]), ONE), None
         for other in world[Hero]:
-            reach = ray_circle(x, y, dx, dy, *world.seen_by(hero.seat, other), other.radius)
+            seen_x, seen_y = world.seen_by(hero.seat, other)
+            reach = ray_circle(x, y, dx, dy, seen_x, seen_y, other.radius)
             if reach < nearest and combat.targets.accepts(None, other, context):
                 nearest, victim = reach, other
         to_x, to_y = x + fixed.mul(dx, nearest), y + fixed.mul(dy, nearest)

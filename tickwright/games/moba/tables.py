@@ -71,7 +71,7 @@ class Orders(Input):
 class Fighter(Unit, name="unit"):
     x: Fixed = column(predicted=True)
     y: Fixed = column(predicted=True)
-    facing: Fixed = column(precision=ONE // 64)
+    facing: Fixed = column(precision=ONE // 64, angle=True)
     role: int = CREEP
     lane: int = column(NO_LANE, audience=_TEAM)
     summoner: int = column(audience=_TEAM, key=True)

@@ -4,7 +4,7 @@ from tickwright.combat import Combat, Cue, Died, displacement
 from tickwright.games.td.catalogue import TICK_HZ, Catalogue
 from tickwright.games.td.names import Buffs, Cues
 from tickwright.games.td.tables import FULL_HEALTH, Battle, Creep, Leg, Player, Tower
-from tickwright.sim import ONE, Batch, Fixed, Table, World, kernel
+from tickwright.sim import ONE, Batch, Fixed, Jumps, Table, World, kernel, mark_jump
 
 CREEP_TEAM = 1
 SPLIT_GAP = 24 * ONE
@@ -43,7 +43,7 @@ def _stand(creep: Creep, legs: Table[Leg]) -> None:
 
 
 @kernel
-def _march(creeps: Table[Creep], legs: Table[Leg], loop: bool, tick: int) -> int:
+def _march(creeps: Table[Creep], legs: Table[Leg], loop: bool, tick: int, jumps: Jumps) -> int:
     """Returns how many have come to the end."""
     through = 0
     for creep in creeps:
@@ -53,6 +53,7 @@ def _march(creeps: Table[Creep], legs: Table[Leg], loop: bool, tick: int) -> int
         if creep.remaining <= 0 and loop:
             creep.leg = creep.entrance
             creep.remaining += legs[creep.leg].length + legs[creep.leg].beyond
+            mark_jump(jumps, creep)
         if creep.remaining > 0:
             _stand(creep, legs)
         else:
@@ -62,7 +63,7 @@ def _march(creeps: Table[Creep], legs: Table[Leg], loop: bool, tick: int) -> int
 
 def march(world: World, combat: Combat, catalogue: Catalogue) -> None:
     creeps = world[Creep]
-    if not _march(creeps, world[Leg], catalogue.scenario(world).loop, world.tick):
+    if not _march(creeps, world[Leg], catalogue.scenario(world).loop, world.tick, world.jumps):
         return
     battle = world[Battle][0]
     for place in (creeps.column("remaining") <= 0).nonzero()[0].tolist():

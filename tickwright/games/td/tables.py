@@ -119,7 +119,7 @@ class Creep(Unit, priority=1):
     # A thousand of these can be on one screen, so players are sent only what is drawn.
     x: Fixed = column(precision=ONE)
     y: Fixed = column(precision=ONE)
-    facing: Fixed = column(precision=ONE // 64)
+    facing: Fixed = column(precision=ONE // 64, angle=True)
     hp: Fixed = column(audience=Audience.OWNER, precision=ONE)
     max_hp: Fixed = column(audience=Audience.OWNER, precision=ONE)
     speed: Fixed = column(audience=Audience.OWNER, precision=ONE)
@@ -132,7 +132,7 @@ class Tower(Row, audience=_VIEWERS, owner="seat", position=("x", "y"), priority=
     """`NO_SEAT` if it came with the map or its builder has left. Then anyone may command it."""
     x: Fixed = column(precision=ONE)
     y: Fixed = column(precision=ONE)
-    angle: Fixed = column(precision=ONE // 64)
+    angle: Fixed = column(precision=ONE // 64, angle=True)
     priority: int = 0
     level_1: int = 0
     level_2: int = 0

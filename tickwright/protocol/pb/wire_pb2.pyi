@@ -1380,7 +1380,7 @@ class EnumSchema(_message.Message):
     def __init__(self, name: _Optional[str] = ..., members: _Optional[_Iterable[_Union[EnumMember, _Mapping]]] = ...) -> None: ...
 
 class ColumnSchema(_message.Message):
-    __slots__ = ("name", "fixed", "audience", "drop_bits", "smooth", "predicted", "low", "high", "once", "boolean", "text_bytes", "text_part", "enumeration", "default")
+    __slots__ = ("name", "fixed", "audience", "drop_bits", "smooth", "predicted", "low", "high", "once", "boolean", "text_bytes", "text_part", "enumeration", "default", "turn")
     NAME_FIELD_NUMBER: _ClassVar[int]
     FIXED_FIELD_NUMBER: _ClassVar[int]
     AUDIENCE_FIELD_NUMBER: _ClassVar[int]
@@ -1395,6 +1395,7 @@ class ColumnSchema(_message.Message):
     TEXT_PART_FIELD_NUMBER: _ClassVar[int]
     ENUMERATION_FIELD_NUMBER: _ClassVar[int]
     DEFAULT_FIELD_NUMBER: _ClassVar[int]
+    TURN_FIELD_NUMBER: _ClassVar[int]
     name: str
     fixed: bool
     audience: Audience
@@ -1409,37 +1410,42 @@ class ColumnSchema(_message.Message):
     text_part: int
     enumeration: EnumSchema
     default: int
-    def __init__(self, name: _Optional[str] = ..., fixed: _Optional[bool] = ..., audience: _Optional[_Union[Audience, str]] = ..., drop_bits: _Optional[int] = ..., smooth: _Optional[bool] = ..., predicted: _Optional[bool] = ..., low: _Optional[int] = ..., high: _Optional[int] = ..., once: _Optional[bool] = ..., boolean: _Optional[bool] = ..., text_bytes: _Optional[int] = ..., text_part: _Optional[int] = ..., enumeration: _Optional[_Union[EnumSchema, _Mapping]] = ..., default: _Optional[int] = ...) -> None: ...
+    turn: int
+    def __init__(self, name: _Optional[str] = ..., fixed: _Optional[bool] = ..., audience: _Optional[_Union[Audience, str]] = ..., drop_bits: _Optional[int] = ..., smooth: _Optional[bool] = ..., predicted: _Optional[bool] = ..., low: _Optional[int] = ..., high: _Optional[int] = ..., once: _Optional[bool] = ..., boolean: _Optional[bool] = ..., text_bytes: _Optional[int] = ..., text_part: _Optional[int] = ..., enumeration: _Optional[_Union[EnumSchema, _Mapping]] = ..., default: _Optional[int] = ..., turn: _Optional[int] = ...) -> None: ...
 
 class TableSchema(_message.Message):
-    __slots__ = ("name", "columns", "limit", "owner", "team", "position")
+    __slots__ = ("name", "columns", "limit", "owner", "team", "position", "shared")
     NAME_FIELD_NUMBER: _ClassVar[int]
     COLUMNS_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     OWNER_FIELD_NUMBER: _ClassVar[int]
     TEAM_FIELD_NUMBER: _ClassVar[int]
     POSITION_FIELD_NUMBER: _ClassVar[int]
+    SHARED_FIELD_NUMBER: _ClassVar[int]
     name: str
     columns: _containers.RepeatedCompositeFieldContainer[ColumnSchema]
     limit: int
     owner: str
     team: str
     position: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, name: _Optional[str] = ..., columns: _Optional[_Iterable[_Union[ColumnSchema, _Mapping]]] = ..., limit: _Optional[int] = ..., owner: _Optional[str] = ..., team: _Optional[str] = ..., position: _Optional[_Iterable[str]] = ...) -> None: ...
+    shared: bool
+    def __init__(self, name: _Optional[str] = ..., columns: _Optional[_Iterable[_Union[ColumnSchema, _Mapping]]] = ..., limit: _Optional[int] = ..., owner: _Optional[str] = ..., team: _Optional[str] = ..., position: _Optional[_Iterable[str]] = ..., shared: _Optional[bool] = ...) -> None: ...
 
 class Schema(_message.Message):
-    __slots__ = ("tables", "events", "input", "commands", "predictor")
+    __slots__ = ("tables", "events", "input", "commands", "predictor", "update_period")
     TABLES_FIELD_NUMBER: _ClassVar[int]
     EVENTS_FIELD_NUMBER: _ClassVar[int]
     INPUT_FIELD_NUMBER: _ClassVar[int]
     COMMANDS_FIELD_NUMBER: _ClassVar[int]
     PREDICTOR_FIELD_NUMBER: _ClassVar[int]
+    UPDATE_PERIOD_FIELD_NUMBER: _ClassVar[int]
     tables: _containers.RepeatedCompositeFieldContainer[TableSchema]
     events: _containers.RepeatedCompositeFieldContainer[TableSchema]
     input: _containers.RepeatedCompositeFieldContainer[ColumnSchema]
     commands: _containers.RepeatedCompositeFieldContainer[TableSchema]
     predictor: bytes
-    def __init__(self, tables: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., input: _Optional[_Iterable[_Union[ColumnSchema, _Mapping]]] = ..., commands: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., predictor: _Optional[bytes] = ...) -> None: ...
+    update_period: int
+    def __init__(self, tables: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., input: _Optional[_Iterable[_Union[ColumnSchema, _Mapping]]] = ..., commands: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., predictor: _Optional[bytes] = ..., update_period: _Optional[int] = ...) -> None: ...
 
 class Program(_message.Message):
     __slots__ = ("version", "code", "registers", "constants", "arrays", "tables", "columns", "inputs", "options", "files", "lines")
@@ -1711,21 +1717,33 @@ class WorldEvent(_message.Message):
     values: _containers.RepeatedScalarFieldContainer[int]
     def __init__(self, tick: _Optional[int] = ..., type: _Optional[int] = ..., values: _Optional[_Iterable[int]] = ...) -> None: ...
 
+class Jump(_message.Message):
+    __slots__ = ("id", "age")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    AGE_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    age: int
+    def __init__(self, id: _Optional[int] = ..., age: _Optional[int] = ...) -> None: ...
+
 class State(_message.Message):
-    __slots__ = ("tick", "back", "delta", "events", "first_event", "event_gap")
+    __slots__ = ("tick", "back", "delta", "events", "first_event", "event_gap", "jumps", "jump_history")
     TICK_FIELD_NUMBER: _ClassVar[int]
     BACK_FIELD_NUMBER: _ClassVar[int]
     DELTA_FIELD_NUMBER: _ClassVar[int]
     EVENTS_FIELD_NUMBER: _ClassVar[int]
     FIRST_EVENT_FIELD_NUMBER: _ClassVar[int]
     EVENT_GAP_FIELD_NUMBER: _ClassVar[int]
+    JUMPS_FIELD_NUMBER: _ClassVar[int]
+    JUMP_HISTORY_FIELD_NUMBER: _ClassVar[int]
     tick: int
     back: int
     delta: bytes
     events: _containers.RepeatedCompositeFieldContainer[WorldEvent]
     first_event: int
     event_gap: bool
-    def __init__(self, tick: _Optional[int] = ..., back: _Optional[int] = ..., delta: _Optional[bytes] = ..., events: _Optional[_Iterable[_Union[WorldEvent, _Mapping]]] = ..., first_event: _Optional[int] = ..., event_gap: _Optional[bool] = ...) -> None: ...
+    jumps: _containers.RepeatedCompositeFieldContainer[Jump]
+    jump_history: int
+    def __init__(self, tick: _Optional[int] = ..., back: _Optional[int] = ..., delta: _Optional[bytes] = ..., events: _Optional[_Iterable[_Union[WorldEvent, _Mapping]]] = ..., first_event: _Optional[int] = ..., event_gap: _Optional[bool] = ..., jumps: _Optional[_Iterable[_Union[Jump, _Mapping]]] = ..., jump_history: _Optional[int] = ...) -> None: ...
 
 class NeedFullState(_message.Message):
     __slots__ = ()

@@ -101,9 +101,9 @@ export const MESSAGES = {
   JoinMatch: [[1, "ticket", "string", "single"], [2, "feed", "Feed", "single"], [3, "rules_hash", "string", "single"], [4, "epoch", "uint64", "single"], [5, "last_tick", "uint32", "single"], [6, "last_event", "uint64", "single"], [25, "oldest_unanswered", "uint32", "single"]],
   EnumMember: [[1, "name", "string", "single"], [2, "value", "sint32", "single"]],
   EnumSchema: [[1, "name", "string", "single"], [2, "members", "EnumMember", "list"]],
-  ColumnSchema: [[1, "name", "string", "single"], [2, "fixed", "bool", "single"], [3, "audience", "Audience", "single"], [4, "drop_bits", "uint32", "single"], [5, "smooth", "bool", "single"], [6, "predicted", "bool", "single"], [7, "low", "sint64", "single"], [8, "high", "sint64", "single"], [9, "once", "bool", "single"], [20, "boolean", "bool", "single"], [21, "text_bytes", "uint32", "single"], [22, "text_part", "uint32", "single"], [23, "enumeration", "EnumSchema", "optional"], [24, "default", "sint64", "single"]],
-  TableSchema: [[1, "name", "string", "single"], [2, "columns", "ColumnSchema", "list"], [3, "limit", "uint32", "single"], [4, "owner", "string", "single"], [5, "team", "string", "single"], [6, "position", "string", "list"]],
-  Schema: [[1, "tables", "TableSchema", "list"], [2, "events", "TableSchema", "list"], [3, "input", "ColumnSchema", "list"], [25, "commands", "TableSchema", "list"], [70, "predictor", "bytes", "single"]],
+  ColumnSchema: [[1, "name", "string", "single"], [2, "fixed", "bool", "single"], [3, "audience", "Audience", "single"], [4, "drop_bits", "uint32", "single"], [5, "smooth", "bool", "single"], [6, "predicted", "bool", "single"], [7, "low", "sint64", "single"], [8, "high", "sint64", "single"], [9, "once", "bool", "single"], [20, "boolean", "bool", "single"], [21, "text_bytes", "uint32", "single"], [22, "text_part", "uint32", "single"], [23, "enumeration", "EnumSchema", "optional"], [24, "default", "sint64", "single"], [75, "turn", "uint64", "single"]],
+  TableSchema: [[1, "name", "string", "single"], [2, "columns", "ColumnSchema", "list"], [3, "limit", "uint32", "single"], [4, "owner", "string", "single"], [5, "team", "string", "single"], [6, "position", "string", "list"], [75, "shared", "bool", "single"]],
+  Schema: [[1, "tables", "TableSchema", "list"], [2, "events", "TableSchema", "list"], [3, "input", "ColumnSchema", "list"], [25, "commands", "TableSchema", "list"], [70, "predictor", "bytes", "single"], [75, "update_period", "uint32", "single"]],
   Program: [[1, "version", "uint32", "single"], [2, "code", "uint32", "list"], [3, "registers", "uint32", "single"], [4, "constants", "sint64", "list"], [5, "arrays", "ProgramArray", "list"], [6, "tables", "string", "list"], [7, "columns", "ProgramColumn", "list"], [8, "inputs", "string", "list"], [9, "options", "ProgramOption", "list"], [10, "files", "string", "list"], [11, "lines", "uint32", "list"]],
   ProgramArray: [[1, "values", "sint64", "list"]],
   ProgramColumn: [[1, "table", "uint32", "single"], [2, "name", "string", "single"], [3, "scratch", "bool", "single"]],
@@ -125,7 +125,8 @@ export const MESSAGES = {
   Checkpoint: [[1, "tick", "uint32", "single"], [2, "state", "bytes", "single"]],
   Desync: [[1, "tick", "uint32", "single"], [2, "state", "bytes", "single"], [3, "error", "string", "single"]],
   WorldEvent: [[1, "tick", "uint32", "single"], [2, "type", "uint32", "single"], [3, "values", "sint64", "list"]],
-  State: [[1, "tick", "uint32", "single"], [2, "back", "uint32", "single"], [3, "delta", "bytes", "single"], [4, "events", "WorldEvent", "list"], [5, "first_event", "uint64", "single"], [6, "event_gap", "bool", "single"]],
+  Jump: [[1, "id", "uint64", "single"], [2, "age", "uint32", "single"]],
+  State: [[1, "tick", "uint32", "single"], [2, "back", "uint32", "single"], [3, "delta", "bytes", "single"], [4, "events", "WorldEvent", "list"], [5, "first_event", "uint64", "single"], [6, "event_gap", "bool", "single"], [75, "jumps", "Jump", "list"], [76, "jump_history", "uint32", "single"]],
   NeedFullState: [],
   Viewport: [[1, "x", "sint64", "single"], [2, "y", "sint64", "single"], [3, "half_width", "uint64", "single"], [4, "half_height", "uint64", "single"]],
   SeatResult: [[1, "seat", "uint32", "single"], [2, "user_id", "string", "single"], [3, "name", "string", "single"], [4, "score", "sint64", "single"], [5, "won", "bool", "single"], [6, "team", "uint32", "single"], [7, "bot", "bool", "single"], [8, "standing", "Standing", "single"], [55, "stats", "sint64", "map"], [56, "grants", "sint64", "map"]],
@@ -227,9 +228,9 @@ export const MESSAGES = {
 /** @typedef {{ticket: string, feed: string, rules_hash: string, epoch: number | bigint, last_tick: number, last_event: number | bigint, oldest_unanswered: number}} JoinMatch */
 /** @typedef {{name: string, value: number}} EnumMember */
 /** @typedef {{name: string, members: Array<EnumMember>}} EnumSchema */
-/** @typedef {{name: string, fixed: boolean, audience: string, drop_bits: number, smooth: boolean, predicted: boolean, low: number | bigint, high: number | bigint, once: boolean, boolean: boolean, text_bytes: number, text_part: number, enumeration?: EnumSchema, default: number | bigint}} ColumnSchema */
-/** @typedef {{name: string, columns: Array<ColumnSchema>, limit: number, owner: string, team: string, position: Array<string>}} TableSchema */
-/** @typedef {{tables: Array<TableSchema>, events: Array<TableSchema>, input: Array<ColumnSchema>, commands: Array<TableSchema>, predictor: Uint8Array}} Schema */
+/** @typedef {{name: string, fixed: boolean, audience: string, drop_bits: number, smooth: boolean, predicted: boolean, low: number | bigint, high: number | bigint, once: boolean, boolean: boolean, text_bytes: number, text_part: number, enumeration?: EnumSchema, default: number | bigint, turn: number | bigint}} ColumnSchema */
+/** @typedef {{name: string, columns: Array<ColumnSchema>, limit: number, owner: string, team: string, position: Array<string>, shared: boolean}} TableSchema */
+/** @typedef {{tables: Array<TableSchema>, events: Array<TableSchema>, input: Array<ColumnSchema>, commands: Array<TableSchema>, predictor: Uint8Array, update_period: number}} Schema */
 /** @typedef {{version: number, code: Array<number>, registers: number, constants: Array<number | bigint>, arrays: Array<ProgramArray>, tables: Array<string>, columns: Array<ProgramColumn>, inputs: Array<string>, options: Array<ProgramOption>, files: Array<string>, lines: Array<number>}} Program */
 /** @typedef {{values: Array<number | bigint>}} ProgramArray */
 /** @typedef {{table: number, name: string, scratch: boolean}} ProgramColumn */
@@ -251,7 +252,8 @@ export const MESSAGES = {
 /** @typedef {{tick: number, state: Uint8Array}} Checkpoint */
 /** @typedef {{tick: number, state: Uint8Array, error: string}} Desync */
 /** @typedef {{tick: number, type: number, values: Array<number | bigint>}} WorldEvent */
-/** @typedef {{tick: number, back: number, delta: Uint8Array, events: Array<WorldEvent>, first_event: number | bigint, event_gap: boolean}} State */
+/** @typedef {{id: number | bigint, age: number}} Jump */
+/** @typedef {{tick: number, back: number, delta: Uint8Array, events: Array<WorldEvent>, first_event: number | bigint, event_gap: boolean, jumps: Array<Jump>, jump_history: number}} State */
 /** @typedef {{}} NeedFullState */
 /** @typedef {{x: number | bigint, y: number | bigint, half_width: number | bigint, half_height: number | bigint}} Viewport */
 /** @typedef {{seat: number, user_id: string, name: string, score: number | bigint, won: boolean, team: number, bot: boolean, standing: string, stats: Record<string, number | bigint>, grants: Record<string, number | bigint>}} SeatResult */

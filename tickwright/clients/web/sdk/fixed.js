@@ -34,6 +34,34 @@ export function resize(x, y, size) {
   return [x, y].map((part) => (current ? Number((BigInt(part) * BigInt(size)) / current) : 0));
 }
 
+/** Rounds down. @param {number} x @param {number} y @param {number} z */
+export function length3(x, y, z) {
+  const square = BigInt(x) ** 2n + BigInt(y) ** 2n + BigInt(z) ** 2n;
+  let root = BigInt(Math.ceil(Math.hypot(x, y, z))) + 1n;
+  while (root * root > square) root--;
+  return Number(root);
+}
+
+/** The vector of length `size` along (x, y, z). @param {number} x @param {number} y @param {number} z @param {number} size */
+export function resize3(x, y, z, size) {
+  const current = BigInt(length3(x, y, z));
+  return [x, y, z].map((part) => (current ? Number((BigInt(part) * BigInt(size)) / current) : 0));
+}
+
+/** @typedef {[ax: number, ay: number, az: number, bx: number, by: number, bz: number]} TwoVectors */
+
+/** Rounds towards negative infinity. @param {TwoVectors} parts */
+export function dot3(...parts) {
+  const [ax, ay, az, bx, by, bz] = parts.map(BigInt);
+  return Number((ax * bx + ay * by + az * bz) >> 16n);
+}
+
+/** Rounds towards negative infinity. @param {TwoVectors} parts */
+export function cross3(...parts) {
+  const [ax, ay, az, bx, by, bz] = parts.map(BigInt);
+  return [ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx].map((it) => Number(it >> 16n));
+}
+
 /** @param {number} angle */
 export function sin(angle) {
   const withinHalf = modulo(angle, 2 * QUARTER);

@@ -1,78 +1,96 @@
 // Draws the state feed a little in the past, between two states that have both arrived.
+// sync/interpolation.py is the same for Python.
 
 import { AS_OF, ID, VALUES } from "./delta.js";
-import { isSmooth, viewOf } from "./view.js";
+import { JumpHistory, jumpsIn } from "./jumps.js";
+import { MAX_EXTRAPOLATION_TICKS, RenderClock } from "./render_clock.js";
+import { change, isSmooth, turnOf, wrapped } from "./smooth_columns.js";
+import { viewOf } from "./view.js";
 
 /** @import { Picture } from "./delta.js" */
 /** @import { Schema } from "./descriptors.js" */
+/** @import { StateJumps } from "./jumps.js" */
 
-const DELAY_TICKS = 3;
-const MAX_EXTRAPOLATION_TICKS = 3;
 const MIN_PICTURES = 32;
+// Enough for the longest delay that jitter can call for.
+const KEPT_MS = 600;
 const MAX_CELLS = 4_000_000;
-const SMOOTHING = 0.05;
+const MAX_UPDATE_PERIOD = 3;
 // How many pictures to search for a row that is updated less often than every tick.
-const SAMPLE_REACH = 16;
+const SAMPLE_REACH = 32;
 
-/** The recent pictures, and the tick to draw. */
+/** The recent pictures and jumps, and the clock that says which tick to draw. */
 export class Interpolator {
   /** How many pictures to keep, as far as memory allows. */
   keep = MIN_PICTURES;
   /** @type {Picture[]} */
   pictures = [];
   #schema;
-  #ticksPerMs;
-  #speed = 1;
-  #paused = false;
-  /** @type {number | null} */
-  #offset = null;
-  #drawnTick = 0;
+  #leastKept;
+  /** For each table: the cell of each smooth column, and its whole turn in the wire's units. */
+  #smooth;
+  #jumps = new JumpHistory();
   #cells = 0;
 
-  /** @param {Schema} schema @param {number} tickHz */
-  constructor(schema, tickHz) {
+  /** @param {Schema} schema @param {number} tickHz @param {number} [fixedDelayMs] */
+  constructor(schema, tickHz, fixedDelayMs) {
+    const updatePeriod = Math.min(schema.update_period || 1, MAX_UPDATE_PERIOD);
+    this.clock = new RenderClock(tickHz, updatePeriod, fixedDelayMs);
     this.#schema = schema;
-    this.#ticksPerMs = tickHz / 1000;
-  }
-
-  /** @param {number} speed @param {boolean} paused */
-  setPace(speed, paused) {
-    [this.#speed, this.#paused, this.#offset] = [speed, paused, null];
+    const needed = Math.ceil(((KEPT_MS + (fixedDelayMs ?? 0)) * tickHz) / 1000);
+    this.#leastKept = Math.max(needed, MIN_PICTURES);
+    this.#smooth = schema.tables.map((table) =>
+      table.columns.flatMap((column, place) => {
+        const turn = turnOf(column) / 2 ** column.drop_bits;
+        return isSmooth(table, column) ? [{ cell: VALUES + 2 * place, turn }] : [];
+      }),
+    );
   }
 
   forget() {
-    [this.pictures, this.#cells, this.#drawnTick, this.#offset] = [[], 0, 0, null];
+    this.pictures = [];
+    this.#cells = 0;
+    this.#jumps = new JumpHistory();
+    this.clock.restart();
   }
 
-  /** @param {Picture} picture @param {number} now */
-  add(picture, now) {
+  /**
+   * Keep the picture that `state` led to, and return the jumps that are news.
+   * @param {Picture} picture @param {StateJumps} state @param {number} now
+   */
+  add(picture, state, now) {
     if (picture.tick <= (this.pictures.at(-1)?.tick ?? -1)) this.forget();
     const { pictures } = this;
+    const previousTick = pictures.at(-1)?.tick ?? -1;
     pictures.push(picture);
     this.#cells += cellsOf(picture);
     while (
-      pictures.length > MIN_PICTURES &&
+      pictures.length > this.#leastKept &&
       (pictures.length > this.keep || this.#cells > MAX_CELLS)
     ) {
       this.#cells -= cellsOf(pictures.splice(0, 1)[0]);
     }
-    // Averaging when states arrive hides the jitter of each one.
-    const offset = picture.tick - now * this.#ticksPerMs * this.#speed;
-    const known = this.#offset ?? offset;
-    this.#offset = known + (offset - known) * SMOOTHING;
+    this.clock.noteArrival(picture.tick, now);
+    const jumps = jumpsIn(state, previousTick);
+    this.#jumps.add(jumps, previousTick);
+    this.#jumps.forgetBefore(pictures[0].tick);
+    return jumps;
   }
 
-  /** Never goes backwards, and never far past the newest state. @param {number} now */
+  /** @param {number} now */
   renderTick(now) {
-    const newest = this.pictures[this.pictures.length - 1].tick;
-    if (this.#paused || this.#offset === null) return (this.#drawnTick = newest);
-    const wanted = this.#offset + (now * this.#ticksPerMs - DELAY_TICKS) * this.#speed;
-    const furthest = newest + MAX_EXTRAPOLATION_TICKS * this.#speed;
-    this.#drawnTick = Math.max(this.#drawnTick, Math.min(wanted, furthest), this.pictures[0].tick);
-    return this.#drawnTick;
+    const { pictures } = this;
+    return this.clock.tickAt(now, pictures[0].tick, pictures[pictures.length - 1].tick);
   }
 
-  /** @param {number} tick */
+  /** The whole tick nearest to what is drawn, which is never one whose jump is yet to show. @param {number} now */
+  viewTick(now) {
+    const drawn = this.renderTick(now);
+    const nearest = Math.round(drawn);
+    return nearest > drawn && this.#jumps.hasAnyAt(nearest) ? nearest - 1 : nearest;
+  }
+
+  /** The rows as they were at a tick, which may be fractional. @param {number} tick */
   viewAt(tick) {
     const { pictures } = this;
     const at = Math.max(
@@ -81,27 +99,39 @@ export class Interpolator {
     );
     const later = pictures.slice(at + 1, at + 1 + SAMPLE_REACH);
     const earlier = pictures.slice(Math.max(at - SAMPLE_REACH, 0), at).reverse();
-    const tables = this.#schema.tables.map((table, place) => {
-      const smooth = table.columns.flatMap((_, n) => (isSmooth(table, n) ? [VALUES + 2 * n] : []));
-      const rows = pictures[at].tables[place];
+    const tables = this.#smooth.map((smooth, table) => {
+      const rows = pictures[at].tables[table];
       if (!smooth.length) return rows;
       return rows.map((row) => {
-        const ending = later.length > 0 && !findRow(later[0].tables[place], row[ID]);
-        // Rows may update at different rates, so each has a next sample of its own.
-        const next = ending ? null : otherSample(row, place, later);
-        const other = next ?? otherSample(row, place, earlier);
-        // One that is about to go stays where it had got to.
-        const until = ending ? pictures[at].tick : tick;
-        if (!other) return row;
+        const jumpsAt = this.#jumps.firstAfter(row[ID], row[AS_OF]);
+        const other = this.#sampleToBlend(row, table, jumpsAt, earlier, later);
+        // A row that is about to jump or to go stays where it had got to.
+        const isGone = later.length > 0 && !findRow(later[0].tables[table], row[ID]);
+        const until = Math.min(tick, jumpsAt - 1, isGone ? pictures[at].tick : tick);
         const span = other[AS_OF] - row[AS_OF];
-        const reach = Math.max(Math.abs(span), MAX_EXTRAPOLATION_TICKS * this.#speed);
-        const share = Math.min(Math.max(until - row[AS_OF], 0), reach) / span;
+        const reach = Math.max(Math.abs(span), MAX_EXTRAPOLATION_TICKS * this.clock.speed);
+        const share = Math.min(Math.max(until - row[AS_OF], 0), reach) / (span || 1);
         const drawn = row.slice();
-        for (const cell of smooth) drawn[cell] += (other[cell] - row[cell]) * share;
+        for (const { cell, turn } of smooth) {
+          drawn[cell] = wrapped(row[cell] + change(row[cell], other[cell], turn) * share, turn);
+        }
         return drawn;
       });
     });
     return viewOf(this.#schema, { tick, tables });
+  }
+
+  /**
+   * A row's next update, or else its last, or else itself. None is across a jump.
+   * @param {number[]} row @param {number} table @param {number} jumpsAt
+   * @param {Picture[]} earlier @param {Picture[]} later
+   */
+  #sampleToBlend(row, table, jumpsAt, earlier, later) {
+    // Rows may update at different rates, so each has a next sample of its own.
+    const next = otherSample(row, table, later);
+    if (next && next[AS_OF] < jumpsAt) return next;
+    const last = otherSample(row, table, earlier);
+    return last && this.#jumps.firstAfter(row[ID], last[AS_OF]) > row[AS_OF] ? last : row;
   }
 }
 

@@ -30,6 +30,8 @@ export function newStats() {
   return {
     /** How early inputs reach the server; negative is late. */
     inputMarginMs: 0,
+    /** How far behind the feed `interpolated` draws, as of its last call. */
+    interpolationDelayMs: 0,
     /** Times that the server disagreed with the prediction. */
     corrections: 0,
     /** Times that events were missed, because the client was too far behind. */

@@ -10,6 +10,7 @@ import { Interpolator } from "./interpolation.js";
 import { Rejoiner, newStats } from "./join.js";
 import { Outbox } from "./outbox.js";
 import { Prediction } from "./prediction.js";
+import { MAX_FIXED_DELAY_MS } from "./render_clock.js";
 import { viewOf } from "./view.js";
 
 /** @import { Status } from "./client.js" */
@@ -24,6 +25,7 @@ import { viewOf } from "./view.js";
  * @typedef {object} MatchOptions
  * @property {Predictor} [predict] Without one, your own rows are interpolated like the rest.
  * @property {number} [marginMs] How early inputs should reach the server.
+ * @property {number} [interpolationDelayMs] How far behind the feed to draw. By default the delay follows the measured jitter.
  */
 
 const DEFAULT_MARGIN_MS = 10;
@@ -96,7 +98,6 @@ export class Match extends Emitter {
   #awaitingFullState = false;
   #timer = 0;
   #timerAt = Infinity;
-  #steppedAt = 0;
 
   /**
    * Resolves once there is a state to show.
@@ -104,6 +105,9 @@ export class Match extends Emitter {
    * @returns {Promise<Match>}
    */
   static async open(rejoiner, options = {}) {
+    const delayMs = options.interpolationDelayMs ?? 0;
+    if (!(typeof delayMs === "number" && delayMs >= 0 && delayMs <= MAX_FIXED_DELAY_MS))
+      throw new RangeError(`interpolationDelayMs is a number from 0 to ${MAX_FIXED_DELAY_MS}`);
     const stats = newStats();
     const match = await rejoiner.join(stats, {}, (link, joined) => {
       const match = new Match(rejoiner, joined, stats, options);
@@ -125,7 +129,12 @@ export class Match extends Emitter {
    * @param {Rejoiner} rejoiner @param {MatchJoined} joined @param {ReturnType<typeof newStats>} stats
    * @param {MatchOptions} options
    */
-  constructor(rejoiner, joined, stats, { predict, marginMs = DEFAULT_MARGIN_MS }) {
+  constructor(
+    rejoiner,
+    joined,
+    stats,
+    { predict, marginMs = DEFAULT_MARGIN_MS, interpolationDelayMs },
+  ) {
     super();
     if (!joined.schema) throw malformed("the match has no schema");
     this.id = joined.match_id;
@@ -149,9 +158,11 @@ export class Match extends Emitter {
     this.#clock = new InputClock(this.tickHz, marginMs);
     this.#outbox = new Outbox(this.schema.input);
     this.#commands = new CommandOutbox(this.schema.commands);
-    this.#interpolator = new Interpolator(this.schema, this.tickHz);
+    this.#interpolator = new Interpolator(this.schema, this.tickHz, interpolationDelayMs);
     this.#prediction =
-      predict && this.seat >= 0 ? new Prediction(this.schema, predict, this.seat) : null;
+      predict && this.seat >= 0
+        ? new Prediction(this.schema, predict, this.seat, this.tickHz)
+        : null;
   }
 
   get paused() {
@@ -180,17 +191,17 @@ export class Match extends Emitter {
     return { ...this.#stats, roundTripMs: this.#link?.roundTripMs ?? 0 };
   }
 
-  /** The newest state, with your own rows predicted. Read it; do not change it. */
+  /** The newest state, with your own and shared rows predicted. Read it; do not change it. */
   get view() {
     return (this.#view ??= viewOf(this.schema, /** @type {Picture} */ (this.#picture)));
   }
 
-  /** What to draw now: others glide three ticks behind, and your own rows are predicted. */
+  /** What to draw now: predicted rows glide between ticks, and others a little behind. */
   interpolated() {
     const now = performance.now();
     const view = this.viewAt(this.#interpolator.renderTick(now));
-    const share = Math.min((now - this.#steppedAt) / this.#clock.periodMs, 1);
-    if (this.#predicting) this.#prediction?.write(view, share);
+    this.#stats.interpolationDelayMs = this.#interpolator.clock.delayMs;
+    if (this.#predicting) this.#prediction?.draw(view, now);
     return view;
   }
 
@@ -284,7 +295,7 @@ export class Match extends Emitter {
     if (this.status === "closed") return;
     this.result = result;
     this.#view = null;
-    this.#interpolator.setPace(1, true);
+    this.#interpolator.clock.setPace(1, true);
     this.emit("result", result);
     this.close();
   }
@@ -408,7 +419,8 @@ export class Match extends Emitter {
       this.#clock.steer(message, this.#outbox.sequence);
     } else if (type === "Pace") {
       this.#clock.setPace(message, performance.now(), link.roundTripMs, this.#outbox.sequence);
-      this.#interpolator.setPace(this.speed, this.paused);
+      this.#interpolator.clock.setPace(this.speed, this.paused);
+      this.#prediction?.setPace(this.speed, this.paused);
       this.#gathering = message.gathering;
       this.emit("pace");
     } else if (type === "Occupant") {
@@ -445,7 +457,8 @@ export class Match extends Emitter {
   }
 
   /** @param {Link} link @param {State} state */
-  #takeState(link, { tick, back, delta }) {
+  #takeState(link, state) {
+    const { tick, back, delta } = state;
     if (back && tick - back !== this.#picture?.tick) {
       if (!this.#awaitingFullState) link.send("NeedFullState");
       this.#awaitingFullState = true;
@@ -455,7 +468,8 @@ export class Match extends Emitter {
     this.#picture = applyDelta(this.schema, back ? this.#picture : null, tick, delta);
     // After a seek there is nothing to glide from.
     if (!back && this.replayTicks) this.#interpolator.forget();
-    this.#interpolator.add(this.#picture, performance.now());
+    const jumps = this.#interpolator.add(this.#picture, state, performance.now());
+    this.#prediction?.noteJumps(jumps);
     this.#outbox.acknowledge(this.#acknowledged);
     if (!this.#predicting) this.#view = null;
     this.emit("state", tick);
@@ -488,8 +502,7 @@ export class Match extends Emitter {
     if (!this.#outbox.full) {
       const changes = this.#controller?.(this.view);
       if (changes) this.send(changes);
-      const viewTick = Math.round(this.#interpolator.renderTick(now));
-      const input = this.#outbox.stamp(tick, viewTick);
+      const input = this.#outbox.stamp(tick, this.#interpolator.viewTick(now));
       this.#link?.stream(...this.#outbox.messageFor(input));
       this.#stats.inputsSent++;
     }
@@ -497,6 +510,6 @@ export class Match extends Emitter {
     this.#view = viewOf(this.schema, this.#picture);
     if (this.#prediction.run(this.#view, this.#outbox, tick + this.speed - 1))
       this.#stats.corrections++;
-    this.#steppedAt = now;
+    this.#prediction.beginDrawingTick(this.#clock.nextAt - this.#clock.periodMs, now);
   }
 }

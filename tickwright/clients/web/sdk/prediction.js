@@ -1,38 +1,65 @@
-// Predicts a seat's own rows: the server's newest state, with the later inputs replayed on top.
+// Predicts a seat's own rows and the shared ones: the server's newest state, with the later inputs
+// replayed on top. sync/prediction.py is the same for Python.
 
-import { isSmooth } from "./view.js";
+import { isSmooth, turnOf } from "./smooth_columns.js";
+import { Smoother } from "./smoothing.js";
 
-/** @import { Schema } from "./descriptors.js" */
+/** @import { ColumnSchema, Schema } from "./descriptors.js" */
+/** @import { Jump } from "./jumps.js" */
 /** @import { Outbox } from "./outbox.js" */
+/** @import { Sample } from "./smoothing.js" */
 /** @import { Row, View } from "./view.js" */
-/** Moves what `seat` owns on by one tick. @typedef {(view: View, seat: number, input: Row) => void} Predictor */
-/** The predicted columns of each owned row, by "table/id". @typedef {Map<string, number[]>} Values */
+/** Moves what `seat` owns, and what is shared, on by one tick. @typedef {(view: View, seat: number, input: Row) => void} Predictor */
+/**
+ * @typedef {object} PredictedTable
+ * @property {string} name
+ * @property {string} owner
+ * @property {boolean} shared
+ * @property {ColumnSchema[]} columns The predicted ones.
+ * @property {number[]} smooth The places among those of the smooth ones.
+ * @property {number[]} turns The `turnOf` each smooth one.
+ */
+/** The predicted columns of each predicted row, by id. @typedef {Map<number, {table: PredictedTable, isOwn: boolean, values: number[]}>} Values */
 
 const MAX_TICKS = 60;
 
 export class Prediction {
+  /** @type {PredictedTable[]} */
   #tables;
   #predict;
   #seat;
-  /** @type {Map<number, Values>} */
-  #expected = new Map();
-  /** @type {Values} */
-  #latest = new Map();
-  /** @type {Values} */
-  #previous = new Map();
+  #smoother;
+  /** The server's newest tick, and each predicted one after it. @type {Map<number, Values>} */
+  #buffer = new Map();
+  /** The server's newest rows, predicted or not. @type {View["tables"]} */
+  #newestTables = {};
+  #serverTick = -1;
+  #tick = -1;
 
-  /** @param {Schema} schema @param {Predictor} predict @param {number} seat */
-  constructor(schema, predict, seat) {
+  /** @param {Schema} schema @param {Predictor} predict @param {number} seat @param {number} tickHz */
+  constructor(schema, predict, seat, tickHz) {
     this.#predict = predict;
     this.#seat = seat;
-    this.#tables = schema.tables
-      .map((table) => ({
-        ...table,
-        predicted: table.columns.flatMap(({ name, predicted }, place) =>
-          predicted ? [{ name, smooth: isSmooth(table, place) }] : [],
-        ),
-      }))
-      .filter((table) => table.predicted.length);
+    this.#smoother = new Smoother(tickHz);
+    this.#tables = schema.tables.flatMap((table) => {
+      const { name, owner, shared } = table;
+      const columns = table.columns.filter((column) => column.predicted);
+      const smooth = [...columns.keys()].filter((place) => isSmooth(table, columns[place]));
+      const turns = smooth.map((place) => turnOf(columns[place]));
+      return columns.length ? [{ name, owner, shared, columns, smooth, turns }] : [];
+    });
+  }
+
+  /** @param {number} speed @param {boolean} paused */
+  setPace(speed, paused) {
+    this.#smoother.setPace(speed, paused);
+    // What was predicted for later ticks rested on a schedule that no longer holds.
+    if (paused) this.#buffer.clear();
+  }
+
+  /** Take the jumps that the server reports. @param {Jump[]} jumps */
+  noteJumps(jumps) {
+    this.#smoother.noteJumps(jumps);
   }
 
   /**
@@ -42,52 +69,100 @@ export class Prediction {
    */
   run(view, outbox, localTick) {
     const serverTick = view.tick;
-    let values = this.#read(view);
-    const expected = this.#expected.get(serverTick);
-    const corrected = [...values].some(([key, actual]) =>
-      expected?.get(key)?.some((value, place) => value !== actual[place]),
-    );
-    this.#expected.clear();
-    for (const [tick, input] of outbox.plan(
-      serverTick + 1,
-      Math.min(localTick, serverTick + MAX_TICKS),
-    )) {
-      view.tick = tick;
-      this.#predict(view, this.#seat, input);
-      this.#expected.set(tick, (values = this.#read(view)));
+    const actual = this.#read(view);
+    const corrected = wasWrong(this.#buffer.get(serverTick), actual);
+    this.#buffer = new Map([[serverTick, actual]]);
+    this.#newestTables = view.tables;
+    this.#serverTick = this.#tick = serverTick;
+    view.markJump = ({ id }) => this.#smoother.noteJumps([{ id, tick: view.tick }]);
+    try {
+      const lastTick = Math.min(localTick, serverTick + MAX_TICKS);
+      for (const [tick, input] of outbox.plan(serverTick + 1, lastTick)) {
+        view.tick = tick;
+        this.#predict(view, this.#seat, input);
+        this.#buffer.set(tick, this.#read(view));
+        this.#tick = tick;
+      }
+    } finally {
+      view.tick = serverTick;
+      delete view.markJump;
     }
-    view.tick = serverTick;
-    [this.#previous, this.#latest] = [this.#latest, values];
     return corrected;
   }
 
-  /**
-   * Put the prediction into a view to be drawn, `share` of the way from the one before it.
-   * @param {View} view @param {number} share
-   */
-  write(view, share) {
-    for (const [key, row, columns] of this.#owned(view)) {
-      const latest = this.#latest.get(key);
-      if (!latest) continue;
-      const previous = this.#previous.get(key) ?? latest;
-      columns.forEach(({ name, smooth }, place) => {
-        row[name] = latest[place] - (smooth ? (latest[place] - previous[place]) * (1 - share) : 0);
-      });
+  /** Start the predicted rows gliding to their newest values. @param {number} dueAt @param {number} now */
+  beginDrawingTick(dueAt, now) {
+    const sampleAt = (/** @type {number} */ tick) => {
+      const values = this.#buffer.get(tick);
+      return values && sampleOf(values);
+    };
+    this.#smoother.beginTick(sampleAt, this.#tick, this.#serverTick, dueAt, now);
+  }
+
+  /** Put the predicted rows, as they should look now, into an interpolated view. @param {View} view @param {number} now */
+  draw(view, now) {
+    const latest = this.#buffer.get(this.#tick);
+    if (!latest) return;
+    for (const table of this.#tables) {
+      if (view.tick < this.#serverTick) this.#dropGoneRows(view, table);
+      for (const row of view.tables[table.name]) {
+        const values = latest.get(row.id)?.values;
+        if (!values) continue;
+        table.columns.forEach(({ name }, place) => (row[name] = values[place]));
+        this.#smoother
+          .valuesAt(row.id, now)
+          ?.forEach((value, number) => (row[table.columns[table.smooth[number]].name] = value));
+      }
     }
   }
 
-  /** @param {View} view @returns {Values} */
-  #read(view) {
-    const owned = this.#owned(view);
-    return new Map(owned.map(([key, row, columns]) => [key, columns.map(({ name }) => row[name])]));
+  /** They would otherwise be seen to fall back to their interpolated places. @param {View} view @param {PredictedTable} table */
+  #dropGoneRows(view, table) {
+    const present = new Set(this.#newestTables[table.name].map((row) => row.id));
+    view.tables[table.name] = view.tables[table.name].filter(
+      (row) => !this.#isPredicted(table, row) || present.has(row.id),
+    );
+  }
+
+  /** @param {PredictedTable} table @param {Row} row */
+  #isPredicted(table, row) {
+    return table.shared || row[table.owner] === this.#seat;
   }
 
   /** @param {View} view */
-  #owned(view) {
-    return this.#tables.flatMap(({ name, owner, predicted }) =>
-      view.tables[name]
-        .filter((row) => row[owner] === this.#seat)
-        .map((row) => /** @type {const} */ ([`${name}/${row.id}`, row, predicted])),
-    );
+  #read(view) {
+    /** @type {Values} */
+    const read = new Map();
+    for (const table of this.#tables) {
+      for (const row of view.tables[table.name]) {
+        if (!this.#isPredicted(table, row)) continue;
+        const values = table.columns.map(({ name }) => row[name]);
+        read.set(row.id, { table, isOwn: row[table.owner] === this.#seat, values });
+      }
+    }
+    return read;
   }
+}
+
+/**
+ * Another seat's private columns may read 0 whatever they hold, so they do not count.
+ * @param {Values | undefined} expected @param {Values} actual
+ */
+function wasWrong(expected, actual) {
+  return [...actual].some(([id, { table, isOwn, values }]) =>
+    expected?.get(id)?.values.some((guess, place) => {
+      const counts = isOwn || table.columns[place].audience === "AUDIENCE_EVERYONE";
+      return counts && guess !== values[place];
+    }),
+  );
+}
+
+/** @param {Values} rows @returns {Sample} */
+function sampleOf(rows) {
+  return new Map(
+    [...rows].map(([id, { table, values }]) => [
+      id,
+      { values: table.smooth.map((place) => values[place]), turns: table.turns },
+    ]),
+  );
 }

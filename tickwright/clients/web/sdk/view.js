@@ -4,14 +4,19 @@ import { readText } from "./cells.js";
 import { ID, VALUES } from "./delta.js";
 
 /** @import { Picture } from "./delta.js" */
-/** @import { Schema, TableSchema } from "./descriptors.js" */
+/** @import { Schema } from "./descriptors.js" */
 
 /**
  * `id`, and each column by name: a string for text, and otherwise a number. One that this viewer is
  * not sent reads 0, or "". Only the types from `tickwright generate` know which columns are text.
  * @typedef {Record<string, number>} Row
  */
-/** Each table's rows by the table's name, in order of id. @typedef {{tick: number, tables: Record<string, Row[]>}} View */
+/**
+ * @typedef {object} View
+ * @property {number} tick
+ * @property {Record<string, Row[]>} tables Each table's rows by the table's name, in order of id.
+ * @property {(row: Row) => void} [markJump] Only while a predictor runs: says that a row jumped in this tick.
+ */
 
 /** @param {Schema} schema @param {Picture} picture @returns {View} */
 export function viewOf(schema, picture) {
@@ -29,10 +34,4 @@ export function viewOf(schema, picture) {
     return [name, rows];
   });
   return { tick: picture.tick, tables: Object.fromEntries(tables) };
-}
-
-/** Whether a column glides between ticks. @param {TableSchema} table @param {number} place */
-export function isSmooth(table, place) {
-  const column = table.columns[place];
-  return column.smooth || table.position.includes(column.name);
 }

@@ -1,7 +1,7 @@
 // Towers, creeps and shots, and what must be remembered between frames to animate them.
 
 import { hasTag, shapes } from "tickwright";
-import { FULL_HEALTH, isOnPath, levelsOf, nearest, placeOf } from "./rules.js";
+import { FULL_HEALTH, levelsOf, nearest, placeOf } from "./rules.js";
 import { Sprites, stamp } from "./sprites.js";
 
 /** @import { Host, Row, View } from "tickwright" */
@@ -27,7 +27,7 @@ export class Figures {
   #tickHz;
   #sprites = new Sprites();
   #tick = 0;
-  /** @type {Map<number, {turns: number, firedAt: number}>} */
+  /** @type {Map<number, {firedAt: number}>} */
   #barrels = new Map();
   /** @type {Map<number, {at: Point, splash: number, chills: boolean}>} */
   #shots = new Map();
@@ -47,11 +47,9 @@ export class Figures {
     this.#tick = view.tick;
     if (!steady) [this.#barrels, this.#shots] = [new Map(), new Map()];
     this.#followShots(view);
-    // One that starts over would otherwise be seen gliding back across the grass.
-    const { loops } = this.#catalogue;
-    const creeps = view.tables.creep.filter((it) => !loops || isOnPath(view, placeOf(it)));
+    const creeps = view.tables.creep;
     for (const creep of creeps) this.#drawCreep(paint, creep);
-    this.#drawTowers(paint, view.tables.tower, steady ? 1 - 0.35 ** step : 1);
+    this.#drawTowers(paint, view.tables.tower);
     for (const creep of creeps) this.#drawHealth(paint, creep);
     for (const shot of view.tables.projectile) this.#drawShot(paint, shot);
   }
@@ -91,24 +89,23 @@ export class Figures {
     return { splash: units(tower?.splash ?? 0), chills: Boolean(kind.buff) };
   }
 
-  /** @param {Paint} paint @param {Row[]} towers @param {number} share Of the way to its aim that a barrel turns. */
-  #drawTowers(paint, towers, share) {
+  /** @param {Paint} paint @param {Row[]} towers */
+  #drawTowers(paint, towers) {
     const [{ radius }, before] = [this.#catalogue, this.#barrels];
     this.#barrels = new Map();
     for (const tower of towers) {
       const [at, aim] = [placeOf(tower), units(tower.angle)];
-      const barrel = before.get(tower.id) ?? { turns: aim, firedAt: -Infinity };
+      const barrel = before.get(tower.id) ?? { firedAt: -Infinity };
       this.#barrels.set(tower.id, barrel);
-      barrel.turns += (aim - barrel.turns - Math.round(aim - barrel.turns)) * share;
       const kick = Math.max(1 - (this.#tick - barrel.firedAt) / RECOIL_TICKS, 0) * 0.2 * radius;
       const back = tower.shots > 1 ? 0 : kick;
-      const angle = barrel.turns * TURN;
+      const angle = aim * TURN;
       const pivot = { x: at.x - Math.cos(angle) * back, y: at.y - Math.sin(angle) * back };
       const levels = levelsOf(tower);
       const size = radius * (0.85 + 0.04 * Math.max(...levels)) + kick - back;
       const turret = this.#sprites.turret(this.#catalogue.towers.get(tower.kind));
       stamp(paint, this.#sprites.plinth(this.#colourOf(tower.seat)), at, radius);
-      stamp(paint, turret, pivot, size, barrel.turns);
+      stamp(paint, turret, pivot, size, aim);
       const marks = levels.flatMap((level, path) => Array(level).fill(PATH_COLOURS[path]));
       marks.forEach((colour, place) => {
         const round = TURN / 4 - (place - (marks.length - 1) / 2) * 0.38;

@@ -105,10 +105,6 @@ function gapTo({ x, y }, shape) {
   return Math.hypot(across, down) - units(shape.radius);
 }
 
-/** @param {View} view @param {Point} point */
-export const isOnPath = ({ tables }, point) =>
-  tables.obstacle.some((shape) => shape.layer === PATH_LAYER && gapTo(point, shape) <= 0);
-
 /** Why a tower cannot stand here, or "". @param {View} view @param {Point} point @param {number} radius */
 export function placementFault({ tables }, point, radius) {
   const holds = (/** @type {Row} */ plot) =>

@@ -1,0 +1,84 @@
+"""Which of a world's jumps one view is told of, in its deltas and in its full states."""
+
+from collections import deque
+
+from tickwright.protocol import wire
+from tickwright.sim import Seat
+from tickwright.sim.jumps import ANY_ROW, JumpLog
+
+cimport cython
+from libc.stdint cimport int64_t
+
+from tickwright.sim.arguments cimport cells_in
+from tickwright.sync.view_snapshot cimport TableSnapshot, ViewSnapshot, row_of
+
+JUMPS_REMEMBERED = 256
+HISTORY_TICKS = 600
+
+
+@cython.final
+cdef class ViewJumps:
+    """A view hears only of rows that it has both before and after, so the fog hides a jump.
+
+    It hears at once, even of a row whose new values are held back until a later update.
+    """
+
+    def __cinit__(self, log):
+        if not isinstance(log, JumpLog):
+            raise TypeError(f"log must be a JumpLog, not {repr(log)[:60]}")
+        self.log = log
+        self.mark_count = cells_in(log.cells)
+        self.told = deque()
+
+    cdef void start(self, int64_t tick) noexcept:
+        """The view has taken its first snapshot, and knows nothing of earlier ticks."""
+        self.marks_read = self.mark_count[0]
+        self.complete_after = tick
+
+    cdef bytes for_delta(self, ViewSnapshot old, ViewSnapshot new):
+        """The bytes that add the jumps between two snapshots to a `wire.State`."""
+        if self.marks_read == self.mark_count[0]:
+            return b""
+        marks = self.log.since(self.marks_read)
+        self.marks_read = self.mark_count[0]
+        state = wire.State()
+        if marks is None:
+            self.told.clear()
+            self.complete_after = new.tick
+            state.jumps.add(id=ANY_ROW)
+        for entity, tick in dict.fromkeys(marks or ()):
+            if has_row(old, entity) and has_row(new, entity):
+                # A mark that was made between two ticks shows in the later one.
+                tick = min(max(tick, old.tick + 1), new.tick)
+                state.jumps.add(id=entity, age=new.tick - tick)
+                self.told.append((entity, tick))
+        while len(self.told) > JUMPS_REMEMBERED:
+            self.complete_after = max(self.complete_after, self.told.popleft()[1])
+        return state.SerializeToString()
+
+    cdef int add_to_full_state(self, state) except -1:
+        """List the recent jumps, for a client that has missed the deltas that had them."""
+        state.jump_history = max(min(state.tick - self.complete_after, HISTORY_TICKS), 0)
+        for entity, tick in self.told:
+            if 0 <= state.tick - tick < state.jump_history:
+                state.jumps.add(id=entity, age=state.tick - tick)
+        return 0
+
+
+cdef bint has_row(ViewSnapshot snapshot, int64_t entity) except -1:
+    cdef TableSnapshot rows
+    cdef Py_ssize_t low, high, middle
+    for rows in snapshot.tables:
+        if rows.format.kind is Seat:  # Seats are numbered apart from every other row.
+            continue
+        low = 0
+        high = rows.count
+        while low < high:
+            middle = (low + high) >> 1
+            if row_of(rows, middle).id < entity:
+                low = middle + 1
+            else:
+                high = middle
+        if low < rows.count and row_of(rows, low).id == entity:
+            return True
+    return False
