@@ -21,8 +21,9 @@ NAME = "<img src=x onerror=alert(1)>"
 
 @pytest.fixture(scope="module")
 def server(chromium, tmp_path_factory):
-    games = "tests.support.games:walkers,tests.support.trusted_game:gifts"
+    games = "tests.support.prizes:paying_walkers,tests.support.trusted_game:gifts"
     flags = ["--workers", 2, "--game", games, "--hash-every", 1]
+    flags += ["--leaderboards", "wins stat=wins keep=sum"]
     with serving(tmp_path_factory.mktemp("server"), *flags) as running:
         yield running
 
@@ -128,6 +129,55 @@ async def test_an_operator_watches_steers_ends_and_bans(server, window):
     assert http(server, stored)[0] == 404
 
 
+READ_ECONOMY = """async ([url, token]) => {
+  const client = await (await import("tickwright")).connect(url);
+  await client.login({ token });
+  const { coins } = await client.wallet.balances();
+  const newest = await client.wallet.ledger({ limit: 1 });
+  const older = await client.wallet.ledger({ after: newest.next });
+  const [{ name }] = await client.leaderboards.list();
+  const [{ user_id }] = (await client.leaderboards.around(name, { limit: 1 })).entries;
+  const [{ rank }] = (await client.leaderboards.top(name)).entries;
+  client.close();
+  return [coins === Number.MAX_SAFE_INTEGER, older.entries[0].amounts, user_id, rank];
+}"""
+
+
+async def test_an_operator_adjusts_a_wallet_and_removes_a_leaderboards_entry(server, window):
+    async with connect(server.tcp) as client:
+        await client.login(NAME)
+        room = await client.create_room("walkers", options={"ticks": 2})
+        await room.start()
+        await room.match()
+        await room.until(lambda state: state.last_result.ticks)
+        await room.leave()
+    page = await window(f"{server.http}/admin#account?id={client.user_id}")
+    window.expected = "status of 409"
+    await labelled(page, "Admin token").fill((server.data / "admin-token").read_text())
+    await button(page, "Open").click()
+    await button(page, "Adjust").click()
+    await labelled(page, "Currency").fill("coins")
+    await page.get_by_label("Reason").fill(NAME)
+    await page.get_by_label("Amount").fill("-11")
+    await button(page, "Confirm").click()
+    await expect(page.get_by_role("dialog")).to_contain_text("Not enough coins")
+    await page.get_by_label("Amount").fill(str(2**53 - 11))
+    await button(page, "Confirm").click()
+    await expect(labelled(page, "Wallet")).to_contain_text(f"{2**53 - 1:,} coinsoperator{NAME}")
+    read = await page.evaluate(READ_ECONOMY, [server.ws, client.token])
+    assert read == [True, {"coins": 10}, client.user_id, 1]
+
+    await button(page, "Back to accounts").click()
+    await button(page, "Leaderboards").click()
+    await button(page, "Show").click()
+    entry = page.get_by_role("dialog").get_by_role("row").filter(has_text=client.user_id)
+    await expect(entry).to_contain_text(f"1{NAME}")
+    await button(entry, "Remove").click()
+    await button(page, "Confirm").click()
+    await expect(entry).to_have_count(0)
+    assert http(server, f"/api/admin/leaderboards/wins?around={client.user_id}")[1]["entries"] == []
+
+
 async def test_a_long_name_leaves_a_matchs_buttons_in_sight(server, window):
     page = await window(f"{server.http}/admin", viewport={"width": 1280, "height": 720})
     await labelled(page, "Admin token").fill((server.data / "admin-token").read_text())
@@ -171,12 +221,14 @@ async def test_a_party_is_matched_on_the_page_and_plays_on_when_its_worker_is_ki
         match.send(cast=1)
         for page in (ada, bo):
             await expect(page.get_by_text("Cy wins")).to_be_visible()
+        await expect(labelled(ada, "Scoreboard")).to_contain_text("+10 coins · casts 1")
         assert sum(each.drops for each in match.view["walker"]) == sum(
             e.returns for e in match.view["walker"]
         )
     await button(ada, "Back to room").click()
     await button(ada, "Leave").click()
     await expect(ada.get_by_text("after 1 rated")).to_be_visible()
+    await expect(labelled(ada, "Account")).to_contain_text("casts 0")
     await button(ada, "Log out").click()
     await expect(labelled(ada, "Your name")).to_be_visible()
 

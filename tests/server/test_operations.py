@@ -31,6 +31,7 @@ def running(tmp_path_factory):
     # A runaway is found by CPU time. On a busy machine that lags behind the clock, which times
     # hangs and leases.
     flags = ["--workers", 2, "--game", GAMES, "--hang-timeout-s", 120, "--max-tick-s", 0.05]
+    flags += ["--leaderboards", "played stat=matches keep=sum period=month"]
     with serving(tmp_path_factory.mktemp("server"), *flags) as server:
         yield server
 
@@ -272,6 +273,47 @@ async def test_a_tick_that_outlasts_the_lease_but_not_its_limit_costs_no_worker(
             assert match.epoch == 1
             await ada.logout()
     assert not re.search("lapsed|has hung", server.log.read_text())
+
+
+async def test_an_operator_reads_and_changes_wallets_and_leaderboards(server):
+    def run(*arguments):
+        return invoke("admin", *arguments, "--url", server.http, "--data-dir", server.data)
+
+    async with connect(server.tcp) as client:
+        await client.login("ada")
+        room = await client.create_room("walkers", options={"ticks": 2})
+        await room.start()
+        await room.match()
+        await room.until(lambda state: state.last_result.ticks)
+    user = client.user_id
+    for _ in range(2):
+        assert run("adjust", user, "coins=5", "--reason", "sorry", "--key", "k").returncode == 0
+    for amount, words in (("coins=-6", "not enough coins"), ("coins", "as coins=50")):
+        failed = run("adjust", user, amount, "--reason", "fine")
+        assert (failed.returncode, words in failed.stderr) == (2, True)
+    for body, status in [
+        ({"amounts": {"coins": -6}, "reason": "fine"}, 409),
+        ({"amounts": {"coins": 6}, "reason": "sorry", "key": "k"}, 409),
+        ({"amounts": {"coins": 1}, "reason": " "}, 400),
+        ({"amounts": {"coins": 1.5}, "reason": "half"}, 400),
+    ]:
+        assert http(server, f"/api/admin/accounts/{user}/adjust", body)[0] == status
+    assert re.search("balances +coins=5.*sorry", run("wallet", user).stdout, re.S)
+    export = http(server, f"/api/admin/accounts/{user}/export")[1]
+    assert (
+        export["wallet"],
+        export["ledger"][0]["amounts"],
+        export["leaderboards"][0]["score"],
+    ) == (
+        [{"currency": "coins", "balance": 5}],
+        {"coins": 5},
+        1,
+    )
+    assert "played" in run("leaderboards").stdout
+    assert "ada" in run("leaderboard", "played", "--around", user).stdout
+    assert run("unrank", user, "--leaderboard", "played", "--json").summary["removed"] == 1
+    assert run("leaderboard", "played", "--around", user, "--json").summary["entries"] == []
+    assert "no leaderboard" in run("leaderboard", "nothing").stderr
 
 
 def test_each_transport_can_have_a_public_address_of_its_own():

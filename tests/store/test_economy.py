@@ -17,7 +17,9 @@ from tickwright.protocol.pb.control_pb2 import SavedMatch
 from tickwright.server import Leaderboard
 from tickwright.store import leaderboards as leaderboards_module
 from tickwright.store import wallets as wallets_module
+from tickwright.store.account_deletion import AccountDeletion
 from tickwright.store.accounts import FOR_EVER_MS, Accounts
+from tickwright.store.board_entries import post_values
 from tickwright.store.database import Database
 from tickwright.store.leaderboards import LeaderboardStore
 from tickwright.store.results import Results, Verdict, describe
@@ -339,6 +341,34 @@ async def test_results_spending_and_removals_side_by_side_neither_deadlock_nor_m
         for _, user, score in rows:
             rank = 1 + sum(other > score for *_, other in rows)
             assert await table(stores, name, around=user, limit=1) == [(rank, user, score)]
+
+
+async def test_deleting_an_account_erases_its_wallet_and_counts_its_entries_out(stores):
+    stores.declare("xp", keep="sum")
+    for user, score in (("u00", 300), ("u01", 200)):
+        await change(stores, "gift", user, coins=1)
+        await stores.boards.submit("xp", user, score, "key")
+    await AccountDeletion(stores.database).delete("u00")
+    await play(stores, "later", seat(0, "u00", grants={"coins": 1}), seat(1, "u02"), rated=True)
+    assert await table(stores, "xp") == [(1, "u01", 200)]
+    for name in ("wallet_balances", "wallet_ledger", "leaderboard_entries", "leaderboard_keys"):
+        owners = sa.select(metadata.tables[name].c.user_id)
+        found = await stores.database.read(lambda db, owners=owners: set(db.scalars(owners)))
+        assert found - {"u02"} == {"u01"}
+
+
+@pytest.mark.parametrize("where", ["postgres"], indirect=True)
+async def test_a_score_is_not_held_up_by_another_players_equal_one(stores):
+    stores.declare("wins", keep="sum")
+    loop = asyncio.get_running_loop()
+
+    def post_and_stay_open(db):
+        post_values(db, [(Leaderboard("wins"), {"u00": 1})], 1)
+        others = stores.rival.boards.submit("wins", "u01", 1, "key")
+        return asyncio.run_coroutine_threadsafe(others, loop).result(4)
+
+    assert await stores.database.transact(post_and_stay_open)
+    assert await table(stores, "wins") == [(1, "u00", 1), (1, "u01", 1)]
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])

@@ -16,3 +16,4 @@ def result(world: World) -> Outcome:
 
 
 prizes = replace(walkers, name="prizes", result=result)
+paying_walkers = replace(walkers, result=result)

@@ -109,6 +109,12 @@ _COLUMNS: dict[str, Columns] = {
         "Players": seats_in_words,
         "Ended (UTC)": lambda row: _moment(row["ended_at_ms"]),
     },
+    "leaderboards": {
+        "Name": lambda row: row["name"],
+        "Keeps": lambda row: row["keep"],
+        "Better": lambda row: "lower" if row["lower_is_better"] else "higher",
+        "Period": lambda row: row["period"].replace("_", " "),
+    },
     "replays": _FILE_COLUMNS,
     "desyncs": _FILE_COLUMNS,
 }

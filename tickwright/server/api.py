@@ -20,6 +20,7 @@ from tickwright.protocol.errors import retry_after_header, with_retry_time
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.server.account_api import AccountApi
 from tickwright.server.downloads import OPERATOR, Downloads
+from tickwright.server.economy_api import EconomyApi
 from tickwright.server.probes import Process, probe_routes
 from tickwright.server.site import Site, ViewFiles
 from tickwright.server.trusted_api import TrustedApi
@@ -42,6 +43,8 @@ _STATUSES = {
     wire.MATCH_ENDED: 410,
     wire.TOO_LARGE: 413,
     wire.RATE_LIMITED: 429,
+    wire.INSUFFICIENT_FUNDS: 409,
+    wire.WALLET_FULL: 409,
     wire.INTERNAL: 500,
 }
 
@@ -110,6 +113,7 @@ class Api:
             web.get("{kind:replays|desyncs}/{name}", self._download),
             *TrustedApi(self._services.hooks.binding).routes(),
             *AccountApi(Facade(self._services.hooks)).routes(),
+            *EconomyApi(self._services).routes(),
             web.post("{kind}/{target:[\\w.-]{1,100}}/{order}", self._run_command),
             web.route("*", "{anything:.*}", self._no_such_route),
         ]

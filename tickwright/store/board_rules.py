@@ -150,9 +150,13 @@ def period_at(board: Leaderboard, now_ms: int, periods_ago: int = 0) -> Period:
     return Period((first - _FIRST_DAY).days * _DAY_MS, (following - _FIRST_DAY).days * _DAY_MS)
 
 
+def _keep_of(board: Leaderboard) -> Keep:
+    return "latest" if board.ratings else board.keep
+
+
 def next_score(board: Leaderboard, score: int | None, value: int) -> int:
     """A player's score after a new value. It stops at the limit, so that no value is refused."""
-    keep = "latest" if board.ratings else board.keep
+    keep = _keep_of(board)
     if score is not None and keep == "sum":
         value += score
     elif score is not None and keep == "best":
@@ -164,7 +168,7 @@ def board_info(board: Leaderboard) -> wire.LeaderboardInfo:
     """What players are told of a board."""
     return wire.LeaderboardInfo(
         name=board.name,
-        keep="latest" if board.ratings else board.keep,
+        keep=_keep_of(board),
         lower_is_better=board.lower_is_better,
         period=board.period,
         past_periods=readable_periods(board),

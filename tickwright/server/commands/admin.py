@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from tickwright.server.commands import admin_accounts
+from tickwright.server.commands import admin_accounts, admin_economy
 from tickwright.server.commands.admin_client import (
     DEFAULT_URL,
     fetch_json,
@@ -36,6 +36,7 @@ class _Group(TyperGroup):
 
 app = typer.Typer(cls=_Group, no_args_is_help=True, help="Operate a running server.")
 app.add_typer(admin_accounts.app)
+app.add_typer(admin_economy.app)
 
 _LISTS = {
     "workers": "Battle workers.",
@@ -47,6 +48,7 @@ _LISTS = {
     "replays": "Stored replays.",
     "desyncs": "Stored desync reports.",
     "bans": "Banned accounts.",
+    "leaderboards": "The leaderboards that are declared.",
 }
 _PAGED_BY_CURSOR = ("accounts", "results", "bans", "replays", "desyncs")
 

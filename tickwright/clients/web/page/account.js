@@ -2,6 +2,7 @@
 
 import { ask } from "./dialog.js";
 import { attempt, button, el, field, fill, form, save, titled } from "./dom.js";
+import { figuresInWords } from "./figures.js";
 import { outcomeFor } from "./verdict.js";
 
 /** @import { PastMatch } from "../sdk/descriptors.js" */
@@ -59,10 +60,12 @@ export function accountCard(party) {
     if (!result) return null;
     const { word, score } = outcomeFor(result, player.userId);
     const when = new Date(Number(ended_at_ms)).toLocaleString();
+    const own = result.seats.find((seat) => seat.user_id === player.userId);
+    const figures = own && figuresInWords(own);
     return el(
       "li",
       "",
-      el("div", "grow", titled(game), el("small", "", when)),
+      el("div", "grow", titled(game), el("small", "", when), figures && el("small", "", figures)),
       el("span", word === "Won" ? "good" : "muted", word),
       el("b", "score", score),
     );

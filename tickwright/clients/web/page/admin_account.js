@@ -3,6 +3,7 @@
 import { GLOBAL } from "tickwright";
 import { api, download, send } from "./admin_api.js";
 import { documentsPanel } from "./admin_documents.js";
+import { walletPanel } from "./admin_economy.js";
 import { ask } from "./dialog.js";
 import { button, el, field, fill, masthead, show } from "./dom.js";
 
@@ -12,7 +13,7 @@ import { button, el, field, fill, masthead, show } from "./dom.js";
  * The cards below the account's own. Each loads what it shows.
  * @type {((userId: string, call: typeof api) => HTMLElement)[]}
  */
-const ACCOUNT_PANELS = [documentsPanel];
+const ACCOUNT_PANELS = [walletPanel, documentsPanel];
 const DELETION_IS_FINAL =
   "Its logins, documents, wallet and leaderboard entries will go, and results will lose its " +
   "name. This cannot be undone.";

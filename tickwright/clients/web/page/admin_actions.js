@@ -1,6 +1,7 @@
 // The console's tabs, and what can be done to a row of each.
 
 import { api, download } from "./admin_api.js";
+import { showLeaderboard } from "./admin_economy.js";
 import { ask, dialog } from "./dialog.js";
 import { attempt, button, el, field, select, toast } from "./dom.js";
 import { SPEEDS } from "./playback.js";
@@ -161,6 +162,7 @@ export const TABS = {
         : el("small", "", "No replay"),
     ],
   },
+  leaderboards: { actions: (row) => [button("Show", () => showLeaderboard(row))] },
   replays: { actions: (row) => [button("Download", () => download(row.name))] },
   desyncs: {
     actions: (row) => [

@@ -1,6 +1,7 @@
 // A match's result on the page: its scoreboard, and the vote for a rematch.
 
 import { button, el, nameTag } from "./dom.js";
+import { figuresInWords } from "./figures.js";
 import { hasScores, rematchState, standingOf } from "./verdict.js";
 
 /** @import { MatchResult, SeatResult } from "../sdk/descriptors.js" */
@@ -25,12 +26,16 @@ export function scoreboard(result, teamNames, figuresOf) {
   const headings = [...new Set(ranked.flatMap((seat) => Object.keys(columnsOf(seat))))];
 
   /** @param {SeatResult} seat */
-  function row(seat) {
+  function rows(seat) {
     const standing = standingOf(result, seat);
     const badge =
       BADGES[standing] && el("small", standing === "won" ? "good" : "", BADGES[standing]);
     const figures = headings.map((each) => el("td", "score", `${columnsOf(seat)[each] ?? ""}`));
-    return el("tr", "", el("td", "", nameTag(seat.seat, seat.name), badge), ...figures);
+    const words = figuresInWords(seat);
+    return [
+      el("tr", "", el("td", "", nameTag(seat.seat, seat.name), badge), ...figures),
+      words && el("tr", "figures", el("td", { colSpan: headings.length + 1 }, words)),
+    ];
   }
 
   /** @param {string} title @param {SeatResult[]} seats */
@@ -39,7 +44,7 @@ export function scoreboard(result, teamNames, figuresOf) {
       "tbody",
       "",
       el("tr", "", ...[title, ...headings].map((each) => el("th", { scope: "col" }, each))),
-      ...seats.map(row),
+      ...seats.flatMap(rows),
     );
   const teams = [...new Set(ranked.map(({ team }) => team))];
   const membersOf = (/** @type {number} */ team) => ranked.filter((seat) => seat.team === team);

@@ -1,0 +1,114 @@
+"""The admin API's routes for wallets and leaderboards. Any gateway answers them, with no lobby."""
+
+import secrets
+from typing import Annotated, Any
+
+import structlog
+from aiohttp import web
+from google.protobuf.message import Message
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, StringConstraints
+
+from tickwright.gateway.admin_lists import PAGE, Json, listing
+from tickwright.gateway.services import Services
+
+log = structlog.get_logger()
+
+
+class _Arguments(BaseModel):
+    """The stores check the values, in the same way for every caller."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class _LedgerQuery(_Arguments):
+    after: str = ""
+    limit: int = 0
+
+
+class _BoardQuery(_LedgerQuery):
+    around: str = ""
+    periods_ago: int = 0
+
+
+class _BoardListQuery(_Arguments):
+    search: Annotated[str, Field(max_length=100)] = ""
+    offset: Annotated[int, Field(ge=0, le=PAGE)] = 0
+
+
+class _Adjustment(_Arguments):
+    amounts: dict[str, StrictInt]
+    reason: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+    key: str = Field(default_factory=lambda: secrets.token_hex(8))
+
+
+class _Removal(_Arguments):
+    leaderboard: Annotated[str, Field(min_length=1)] | None = None
+    periods_ago: StrictInt | None = None
+
+
+class EconomyApi:
+    def __init__(self, services: Services) -> None:
+        self._wallets = services.wallets
+        self._leaderboards = services.leaderboards
+
+    def routes(self) -> list[web.RouteDef]:
+        """Their paths are under the admin API's. Each handler returns its JSON."""
+        handlers: list[tuple[str, str, Any]] = [
+            ("GET", "accounts/{id}/wallet", self._wallet),
+            ("POST", "accounts/{id}/adjust", self._adjust),
+            ("POST", "accounts/{id}/unrank", self._unrank),
+            ("GET", "leaderboards", self._boards),
+            ("GET", "leaderboards/{name}", self._board),
+        ]
+        return [web.route(*each) for each in handlers]
+
+    async def _wallet(self, request: web.Request) -> Json:
+        user_id = request.match_info["id"]
+        query = _LedgerQuery.model_validate(dict(request.query))
+        page = await self._wallets.ledger(user_id, query.after, query.limit)
+        return {
+            "balances": await self._wallets.balances(user_id),
+            "ledger": [_as_json(each) for each in page.entries],
+            "next": page.next,
+        }
+
+    async def _adjust(self, request: web.Request) -> Json:
+        user_id = request.match_info["id"]
+        given = _Adjustment.model_validate_json(await request.read() or b"{}").model_dump()
+        entry = await self._wallets.change(user_id, source="operator", **given)
+        log.info("an operator's order", order="adjust", target=user_id, **given)
+        return {"ok": True, **_as_json(entry)}
+
+    async def _unrank(self, request: web.Request) -> Json:
+        user_id = request.match_info["id"]
+        given = _Removal.model_validate_json(await request.read() or b"{}")
+        removed = await self._leaderboards.remove(
+            user_id, given.leaderboard or "", given.periods_ago
+        )
+        log.info("an operator's order", order="unrank", target=user_id, **given.model_dump())
+        return {"ok": True, "removed": removed}
+
+    async def _boards(self, request: web.Request) -> Json:
+        query = _BoardListQuery.model_validate(dict(request.query))
+        boards = map(_as_json, self._leaderboards.declared())
+        return listing("leaderboards", boards, query.search, query.offset)
+
+    async def _board(self, request: web.Request) -> Json:
+        query = _BoardQuery.model_validate(dict(request.query))
+        page = await self._leaderboards.page(request.match_info["name"], **query.model_dump())
+        return {
+            "entries": [_as_json(each) for each in page.entries],
+            "next": page.next,
+            "total": page.total,
+            "starts_at_ms": page.starts_at_ms,
+            "ends_at_ms": page.ends_at_ms,
+        }
+
+
+def _as_json(message: Message) -> Json:
+    """A message of plain fields and maps. Protobuf's own JSON would make text of its integers."""
+    values = {}
+    for field in message.DESCRIPTOR.fields:
+        value = getattr(message, field.name)
+        values[field.name] = dict(sorted(value.items())) if field.message_type else value
+    return values
