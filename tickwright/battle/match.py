@@ -11,6 +11,7 @@ import structlog
 
 from tickwright.battle.attendance import Attendance
 from tickwright.battle.broadcast import Broadcast, DelayedBroadcast
+from tickwright.battle.external_events import ExternalEvents
 from tickwright.battle.limits import MatchLimits, OverLimit, check_size
 from tickwright.battle.match_journal import Durable, MatchJournal
 from tickwright.battle.seats import Seats
@@ -245,7 +246,7 @@ class Match:
             if self.seats.commands is not None:
                 self._answer_commands()
             if self.seats.external is not None:
-                self._note_injected()
+                self._note_injected(self.seats.external)
             journal.add_tick(frame)
             if (change := self.seats.take_handover_change()) is not None:
                 journal.recorder.note(change)
@@ -261,9 +262,9 @@ class Match:
         if logs is not None:
             self.journal.recorder.note(logs)
 
-    def _note_injected(self) -> None:
+    def _note_injected(self, external: ExternalEvents) -> None:
         """Journal a batch before its frame, so that no journal has its events but not its end."""
-        if (change := self.seats.external.on_stepped(self.world.tick)) is not None:
+        if (change := external.on_stepped(self.world.tick)) is not None:
             self.journal.recorder.note(change)
 
     def _wait(self, now: float) -> None:

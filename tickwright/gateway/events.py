@@ -17,6 +17,8 @@ class PresenceChanged:
 
     user_id: str
     online: bool
+    name: str = ""
+    """That with which they have logged in."""
 
 
 @dataclass(frozen=True)

@@ -285,6 +285,14 @@ class HostedRoom:
         self.placement = self._registry.placements.launch(record)
         self._registry.launched(self, match_id)
 
+    def rename(self, user_id: str, name: str) -> None:
+        """Show a member's new name. A RoomChange cannot carry one, so the whole room is pushed."""
+        if self.room.members[user_id].name != name:
+            self.room.rename(user_id, name)
+            self._has_pushed = False
+            self._seating.tell_roster()
+            self.settle()
+
     def settle(self) -> None:
         """Act on whatever the room's last transition changed."""
         if self._registry.closed:

@@ -59,6 +59,7 @@ class LobbyInjections:
         self._placements = placements
         self._rooms = rooms
         self._inboxes: dict[str, _Inbox] = {}
+        self._has_inboxes = asyncio.Event()
 
     def metrics(self) -> Metrics:
         waiting = sum(each.last + 1 - each.first for each in self._inboxes.values())
@@ -107,9 +108,12 @@ class LobbyInjections:
             self._note(match_id, backlog)
         pacer = Pacer()
         while True:
+            await self._has_inboxes.wait()
             for match_id in list(self._inboxes):
                 self._remind(match_id)
                 await pacer.spend()
+            if not self._inboxes:
+                self._has_inboxes.clear()
             await asyncio.sleep(BEAT_S)
 
     async def _read_backlogs(self) -> Mapping[str, Backlog]:
@@ -130,6 +134,7 @@ class LobbyInjections:
         inbox = self._inboxes.setdefault(match_id, _Inbox(*backlog))
         inbox.first = min(inbox.first, backlog.first)
         inbox.last = max(inbox.last, backlog.last)
+        self._has_inboxes.set()
         return inbox
 
     def _remind(self, match_id: str) -> None:

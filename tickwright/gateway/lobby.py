@@ -200,10 +200,10 @@ class Lobby:
     def _route(self, event: Event) -> None:
         """Who hears each event from another part of the lobby."""
         match event:
-            case PresenceChanged(user_id, online):
+            case PresenceChanged(user_id, online, name):
                 self._catch_up.on_presence(user_id, online)
                 if online:
-                    self._reserved.on_login(user_id)
+                    self._reserved.on_login(user_id, name)
             case RoomChanged(room_id, moved):
                 self._reserved.on_room_changed(room_id, moved)
             case MatchCalledOff():

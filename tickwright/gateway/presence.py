@@ -116,7 +116,7 @@ class Presence:
         if earlier and earlier != visit:
             self._close(earlier, _replaced())
         # First, so that nothing is pushed ahead of the reply.
-        self._emit(PresenceChanged(user_id, online=True))
+        self._emit(PresenceChanged(user_id, online=True, name=visit.name))
         self.online[user_id] = visit
 
     def depart(self, user_id: str, visit: Visit) -> None:

@@ -99,10 +99,10 @@ class ReservedRooms:
                 self._rooms.by_id[opening.room_id].settle()
             return await self._read(asked.key) or opening
 
-    def on_login(self, user_id: str) -> None:
+    def on_login(self, user_id: str, name: str) -> None:
         """Place a user who is logging in, so that their reply has the room."""
         if user_id in self._of_holder and self._restorer.is_done:
-            self._place(user_id)
+            self._place(user_id, name)
 
     def on_room_changed(self, room_id: str, moved: Iterable[str]) -> None:
         """Note a reserved room's state, and place whoever any room's change has made free."""
@@ -158,8 +158,8 @@ class ReservedRooms:
         hosted.settle()
         log.info("a reserved room was opened", room=hosted.id, key=order.key)
         for player in order.players:
-            if player.user_id in self._presence.online:
-                self._place(player.user_id)
+            if visit := self._presence.online.get(player.user_id):
+                self._place(player.user_id, visit.name)
         return reservation
 
     def _index(self, room_id: str, hosted: HostedRoom | None) -> None:
@@ -177,10 +177,11 @@ class ReservedRooms:
     async def _place_online(self, user_ids: Iterable[str]) -> None:
         pacer = Pacer()
         for user_id in user_ids:
-            if user_id in self._presence.online and self._place(user_id):
+            visit = self._presence.online.get(user_id)
+            if visit and self._place(user_id, visit.name):
                 await pacer.spend(ROOM_UNITS)
 
-    def _place(self, user_id: str) -> bool:
+    def _place(self, user_id: str, name: str) -> bool:
         """Put a user in the oldest room that expects them, unless they are busy in another."""
         rooms = self._rooms
         present = rooms.of_user.get(user_id)
@@ -188,8 +189,6 @@ class ReservedRooms:
             return False
         for room_id, room in self._of_holder.get(user_id, {}).items():
             if room.expects(user_id):
-                visit = self._presence.online.get(user_id)
-                name = visit.name if visit else room.reservation.holders[user_id].name
                 rooms.remove(user_id, "a seat is reserved for you in another room")
                 self._matchmaker.stop(user_id, f"{name} went into a reserved room")
                 hosted = rooms.by_id[room_id]
