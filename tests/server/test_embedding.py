@@ -5,11 +5,13 @@ import hmac
 import json
 import threading
 from base64 import b64encode
+from functools import partial
 
 import aiohttp
 from aiohttp import web
 from aiohttp.test_utils import TestServer as LocalServer
 
+from tests.support.commands import invoke
 from tests.support.play import refused
 from tests.support.services import Postgres, running
 from tickwright.clients import connect, wire
@@ -20,11 +22,12 @@ KEY = b"k" * 32
 
 async def test_matches_go_on_without_the_database_and_their_results_reach_the_webhook(tmp_path):
     deliveries, heard, unblock = asyncio.Queue(), [], threading.Event()
+    is_refusing = False
 
     async def receive(request):
         heard.append(request)
         deliveries.put_nowait((request.headers, await request.read()))
-        return web.Response(status=204 if len(heard) > 2 else 500)
+        return web.Response(status=500 if len(heard) <= 2 or is_refusing else 204)
 
     studio = web.Application()
     studio.router.add_post("/results", receive)
@@ -33,11 +36,12 @@ async def test_matches_go_on_without_the_database_and_their_results_reach_the_we
             server = Server(
                 port=0,
                 workers=1,
-                game=["tests.support.games:walkers"],
+                game=["tests.support.games:walkers", "tests.support.backend:shop"],
                 data_dir=tmp_path,
                 database=postgres.fresh(),
                 webhook_url=str(receiver.make_url("/results")),
                 webhook_secret="whsec_" + b64encode(KEY).decode(),
+                webhook_events=["beat"],
                 hook_timeout_s=1,
             )
             server.on_login(lambda attempt: attempt.name == "blocker" and unblock.wait(60))
@@ -88,11 +92,33 @@ async def test_matches_go_on_without_the_database_and_their_results_reach_the_we
                 await asyncio.wait_for(room.until(lambda state: state.last_result == result), 60)
                 await bo.login("bo")
                 attempts = [await asyncio.wait_for(deliveries.get(), 60) for _ in range(3)]
-    for headers, body in attempts:
-        signed = f"{match.id}.{headers['webhook-timestamp']}.".encode() + body
+
+                is_refusing = True
+                await room.leave()
+                await (await ada.create_room("shop", options={"ticks": 1})).start()
+                await (await ada.room.match()).result()
+                for _ in range(2):  # By the second attempt, the first failure is stored.
+                    await asyncio.wait_for(deliveries.get(), 60)
+                admin = partial(invoke, "admin", "--url", url, "--data-dir", tmp_path)
+                listed = await asyncio.to_thread(admin, "deliveries", "--json")
+                (stuck,) = json.loads(listed.stdout)["deliveries"]
+                assert (stuck["error"], stuck["fields"]["tick"]) == ("status 500", 0)
+                assert (await asyncio.to_thread(admin, "drop", stuck["id"])).returncode == 0
+                is_refusing = False
+                assert (await asyncio.to_thread(admin, "retry", "all")).returncode == 0
+                posts = [await asyncio.wait_for(deliveries.get(), 60)]
+                while b"match.ended" not in posts[-1][1]:
+                    posts.append(await asyncio.wait_for(deliveries.get(), 60))
+    event_headers, event = posts[-2][0], json.loads(posts[-2][1])
+    assert (event["type"], event["fields"]) == ("match.event", {"tick": 1, "bought": 0})
+    assert (event["key"], event["seats"][0]["name"]) == (event_headers["webhook-id"], "ada")
+    for headers, body in [*posts, *attempts]:
+        signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
         assert (
             headers["webhook-signature"]
             == "v1," + b64encode(hmac.digest(KEY, signed, "sha256")).decode()
         )
-        assert (headers["Idempotency-Key"], body) == (match.id, attempts[0][1])
-    assert (json.loads(body)["seats"][0]["user_id"], len(heard)) == (ada.user_id, 3)
+        assert headers["Idempotency-Key"] == headers["webhook-id"]
+    assert {(each["webhook-id"], sent) for each, sent in attempts} == {(match.id, body)}
+    assert json.loads(body)["seats"][0]["user_id"] == ada.user_id
+    assert sum(each.headers["webhook-id"] == match.id for each in heard) == 3

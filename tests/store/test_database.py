@@ -21,7 +21,7 @@ from tickwright.store.accounts import FOR_EVER_MS, Accounts, Credential
 from tickwright.store.database import Database
 from tickwright.store.folder import DataFolder
 from tickwright.store.lobby_records import LobbyRecords
-from tickwright.store.outbox import Outbox
+from tickwright.store.outbox import Destination, Outbox
 from tickwright.store.paging import PageRequest
 from tickwright.store.result_lists import ResultLists
 from tickwright.store.results import Results, Verdict
@@ -62,18 +62,19 @@ def result(epoch, match_id="m", second="b"):
 
 
 async def test_only_the_highest_epoch_commits_and_it_all_applies_once(database):
-    store = Results(database, announce=True)
+    outbox = Outbox(database, lambda _: [Destination.WEBHOOK])
+    store = Results(database, outbox)
     assert sorted(await asyncio.gather(*(store.claim(0, start(), w) for w in "xyz"))) == [1, 2, 3]
     assert await store.commit(result(2)) is Verdict.STALE
     assert await store.get("m") is None
     assert [each.epoch for each in await store.live()] == [3]
-    rival = Results(database, announce=True)
+    rival = Results(database, outbox)
     verdicts = await asyncio.gather(*(each.commit(result(3)) for each in (store, rival) * 2))
     assert (verdicts.count(Verdict.STORED), verdicts.count(Verdict.REPEATED)) == (1, 3)
     assert (await store.get("m"), await store.claim(0, start(), "x")) == (result(3), None)
     (winner,), (loser,) = await store.ratings("a"), await store.ratings("b")
     assert (winner.matches, winner.rating > 1000 > loser.rating) == (1, True)
-    (letter,) = await Outbox(database).due(9)
+    ((letter,),) = (await outbox.due(Destination.WEBHOOK, 9, 9)).turns
     assert json.loads(letter.body)["seats"][0]["name"] == NAME
     await store.retire("m")
     await store.cancel("m")
@@ -90,7 +91,7 @@ async def test_leaving_is_a_loss_and_a_friendly_match_is_not_rated(database):
         await store.commit(result(1, match_id, second="newcomer"))
     (leaver,) = await store.ratings("b")
     assert (leaver.matches, leaver.rating < 1000, await store.ratings("newcomer")) == (1, True, [])
-    assert await Outbox(database).due(9) == []
+    assert (await Outbox(database).due(Destination.WEBHOOK, 9, 9)).turns == []
 
 
 async def test_a_credential_has_one_account_and_only_old_guests_are_forgotten(database):

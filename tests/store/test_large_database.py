@@ -5,20 +5,29 @@ import inspect
 import json
 from contextlib import contextmanager
 from functools import wraps
+from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
 from structlog.testing import capture_logs
 
 from benchmarks import large_database as data
+from tests.support.backend import event_log
 from tests.support.services import PgBouncer, running
 from tickwright.cluster.errors import StoreError
 from tickwright.protocol import wire
 from tickwright.protocol.documents import DocumentLimits
-from tickwright.protocol.pb.control_pb2 import ExternalEvent, FetchInjections, Saved, SavedMatch
+from tickwright.protocol.pb.control_pb2 import (
+    ExternalEvent,
+    FetchInjections,
+    MatchEvents,
+    Saved,
+    SavedMatch,
+)
 from tickwright.store import account_deletion, account_export, paging, replay_index
 from tickwright.store import accounts as accounts_module
 from tickwright.store import leaderboards as leaderboards_module
+from tickwright.store import outbox as outbox_module
 from tickwright.store.account_changes import AccountChanges
 from tickwright.store.account_deletion import AccountDeletion
 from tickwright.store.account_export import AccountExport
@@ -31,13 +40,14 @@ from tickwright.store.engines import make_engines
 from tickwright.store.injections import Injections
 from tickwright.store.leaderboards import LeaderboardStore
 from tickwright.store.lobby_records import LobbyRecords
-from tickwright.store.outbox import Outbox
+from tickwright.store.outbox import Destination, Failure, Outbox, Progress
 from tickwright.store.paging import PageRequest
 from tickwright.store.replay_index import ReplayIndex
 from tickwright.store.result_lists import ResultLists
 from tickwright.store.results import Results
 from tickwright.store.schema import Migration
 from tickwright.store.sql_tables import archive
+from tickwright.store.stuck_deliveries import StuckDeliveries
 from tickwright.store.wallets import WalletStore
 
 SIZE = 20_000
@@ -54,6 +64,7 @@ STORES = (
     Results,
     ResultLists,
     Outbox,
+    StuckDeliveries,
     LobbyRecords,
     Injections,
     ReplayIndex,
@@ -151,7 +162,7 @@ async def use_accounts(database):
 
 
 async def use_results(database, deep_match):
-    results, outbox = Results(database, announce=True), Outbox(database)
+    results = Results(database, Outbox(database, lambda _: list(Destination)))
     members = [wire.Member(user_id=VETERAN), wire.Member(user_id="leaver", seat=1)]
     for match_id in ("played", "cancelled"):
         await results.claim(0, SavedMatch(match_id=match_id, members=members, rated=True), "w")
@@ -167,8 +178,45 @@ async def use_results(database, deep_match):
         assert len((await results.profile(VETERAN, after, 0, 5)).matches) == 5
     assert await results.played_in(VETERAN, deep_match)
     assert len(await results.ratings(VETERAN)) == 2
-    first, second = await outbox.due(2, ["played"])
-    await outbox.record({first.match_id: None, second.match_id: 5})
+
+
+async def use_outbox(database):
+    outbox, stuck = Outbox(database, lambda _: list(Destination)), StuckDeliveries(database)
+    match, hooks = SavedMatch(match_id="busy"), Destination.HOOKS
+    await Results(database).claim(0, match, "w")
+    offer = MatchEvents(match_id="busy", epoch=1, log=event_log(range(5001, 5004)))
+    assert await outbox.add_events([(match, offer)]) == ["busy"]
+    await outbox.adopt_released_rows()
+    assert len((await outbox.due(Destination.WEBHOOK, 3, 3, ["busy"])).turns) == 3
+    busy, retried = (await outbox.due(hooks, 2, 1, ["played"])).turns
+    assert (len(busy), retried[0].attempts) == (outbox_module.ROWS_A_TURN, 3)
+    await outbox.record(hooks, {"busy": Progress(busy[1].position, Failure(busy[2].id, "no", 5))})
+    assert len((await stuck.page([], PageRequest(3))).rows) == 3
+    assert len((await stuck.page(["buy"], PageRequest(3))).rows) == 1
+    assert await stuck.retry_all() == 1
+    assert await stuck.retry(busy[2].id)
+    assert (await stuck.drop(busy[2].id, later_events=True))[1] == 1001
+    await Results(database).cancel("busy")
+
+
+def add_deliveries(where):
+    """Many queues that are untried, many that have failed, and one that is long."""
+    some = "FROM results LIMIT 1000"
+    few = "FROM results LIMIT 30"
+    body = """'{"fields": {}}'"""
+    empty = "X''" if isinstance(where, Path) else "''"
+    execute(
+        where,
+        f"INSERT INTO outbox SELECT 'x' || substr(match_id, 2), {empty}, 3, 5 {few}",
+        "INSERT INTO deliveries SELECT 'w' || match_id, 'webhook', match_id, 1, '', "
+        f"'match_ended', 5, 5, 0, '', '' {some}",
+        "INSERT INTO deliveries SELECT 'h' || match_id, 'hooks', match_id, 1, '', "
+        f"'match_ended', 5, 5, 3, '', '' {some}",
+        "INSERT INTO deliveries SELECT 'b' || match_id, 'hooks', 'busy', row_number() OVER (), '', "
+        f"'event:buy', 6, NULL, 0, '', {body} {some}",
+        "UPDATE deliveries SET due_at_ms = 5 WHERE match_id = 'busy' AND position = 1",
+        f"INSERT INTO event_marks SELECT match_id, 1, 1 {some}",
+    )
 
 
 async def use_economy(database):
@@ -264,10 +312,10 @@ async def use_lists(database, cursors):
 async def test_no_transaction_reads_more_than_a_few_rows_of_a_large_database(where, monkeypatch):
     database = await Database.open(released(where, SIZE))
     await database.transact(lambda db: data.add_expired_guests(db, 1000, SIZE))
+    add_deliveries(where)
     some = "FROM results LIMIT 3000"
     execute(
         where,
-        f"INSERT INTO outbox SELECT match_id, '', 3, 5 {some}",
         f"INSERT INTO lobby_records SELECT 'room/' || match_id, '' {some}",
         f"INSERT INTO archive SELECT match_id || '.replay', 1, 5, '' {some}",
         f"INSERT INTO wallet_ledger SELECT '{VETERAN}', row_number() OVER (), 5, 'match', "
@@ -278,7 +326,8 @@ async def test_no_transaction_reads_more_than_a_few_rows_of_a_large_database(whe
         "WHERE guest LIMIT 300",
         "INSERT INTO leaderboard_keys SELECT id, 'daily', 'old', 1, 5 FROM accounts LIMIT 300",
         f"INSERT INTO leaderboard_keys SELECT match_id, 'daily', 'new', 1, {1 << 50} {some}",
-        "ANALYZE documents, wallet_ledger, leaderboard_keys, outbox, lobby_records, archive"
+        "ANALYZE documents, wallet_ledger, leaderboard_keys, deliveries, event_marks, "
+        "lobby_records, archive"
         if database.is_postgres
         else "SELECT 1",
     )
@@ -302,12 +351,15 @@ async def test_no_transaction_reads_more_than_a_few_rows_of_a_large_database(whe
     monkeypatch.setattr(account_deletion, "ERASE_ROWS", 10)
     monkeypatch.setattr(account_export, "PART_ROWS", 10)
     monkeypatch.setattr(account_export, "PART_MATCHES", 5)
+    for name in ("BATCH_ROWS", "MOST_COUNTED", "ROWS_A_TURN"):
+        monkeypatch.setattr(outbox_module, name, 10)
     uncalled = uncalled_methods(monkeypatch)
     most = MOST_WORK["postgresql" if database.is_postgres else "sqlite"]
 
     with counting_work(database) as counted:
         await use_accounts(database)
         await use_results(database, deep_match.result.match_id)
+        await use_outbox(database)
         await use_lobby_records(database)
         await use_economy(database)
         await use_replay_index(database)

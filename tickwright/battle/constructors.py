@@ -66,6 +66,8 @@ def new_match(
     journal = MatchJournal(writer, recorder, 0, log.bind(match=start.match_id))
     seats = Seats(live.replicated, first_seating(start.members), limits.inputs)
     match = Match(start, limits, *broadcasts, seats, journal, now)
+    if match.backlog is not None:
+        match.backlog.collect(())
     match.flush(now)
     return match
 
@@ -116,6 +118,8 @@ def resumed_match(
     if seats.external and seats.external.applied != handover.injected:
         recorder.note(HandoverState(injected=seats.external.applied))
     match = Match(start, limits, *broadcasts, seats, journal, now, past)
+    if match.backlog is not None:
+        match.backlog.inherit(handover.backend_events, has_ended=result is not None)
     match.flush(now)
     return match
 

@@ -19,6 +19,7 @@ class MatchLimits:
     max_spectators: int
     max_entities: int
     max_match_megabytes: int
+    max_event_backlog_bytes: int
     inputs: InputLimits
     max_setup_s: float
     """CPU time in all, for a setup that yields."""

@@ -14,6 +14,7 @@ cdef class Match:
     cdef readonly DelayedBroadcast delayed
     cdef readonly Seats seats
     cdef readonly MatchJournal journal
+    cdef readonly object backlog
     cdef readonly Schedule schedule
     cdef readonly bint is_published
     cdef object _limits, _inherited, _withholds_grants

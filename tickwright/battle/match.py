@@ -11,6 +11,7 @@ import structlog
 
 from tickwright.battle.attendance import Attendance
 from tickwright.battle.broadcast import Broadcast, DelayedBroadcast
+from tickwright.battle.event_backlog import EventBacklog
 from tickwright.battle.external_events import ExternalEvents
 from tickwright.battle.limits import MatchLimits, OverLimit, check_size
 from tickwright.battle.match_journal import Durable, MatchJournal
@@ -34,7 +35,10 @@ class Phase(Enum):
     """Where a match is in its life on this worker. Only RUNNING has ticks."""
 
     GATHERING = auto()
-    """It waits for its players, at its start or after a move, until all are here or time is up."""
+    """It waits for its players, at its start or after a move, until all are here or time is up.
+
+    It also waits here while its backlog of backend events is full.
+    """
     RUNNING = auto()
     PAUSED = auto()
     """On purpose, until it is told to play on or `MAX_PAUSE_S` has passed."""
@@ -95,6 +99,11 @@ class Match:
         self.delayed = delayed
         self.seats = seats
         self.journal = journal
+        self.backlog: EventBacklog | None = None
+        """Only if the game has backend events."""
+        if self.game.backend_events:
+            most = limits.max_event_backlog_bytes
+            self.backlog = EventBacklog(self.world, seats, journal.recorder, start.epoch, most)
         self.attendance = Attendance(seats, live, delayed, limits.max_spectators)
         self.schedule = Schedule(self.game.tick_hz, now, self.world.tick + 1)
         self.log = log.bind(match=self.id)
@@ -158,6 +167,8 @@ class Match:
         try:
             if phase is _RUNNING:
                 self._run(due)
+                if self.backlog is not None and self.backlog.is_full and self.result is None:
+                    self._wait_for_backlog(now)
                 if now - self._attended_at >= _REVIEW_EVERY_S and self.result is None:
                     self._review(now)
             elif phase is Phase.GATHERING or phase is Phase.PAUSED:
@@ -233,12 +244,14 @@ class Match:
     def _run(self, ticks: int) -> None:
         world, schedule, journal = self.world, self.schedule, self.journal
         for _ in range(ticks):
-            if world.over:
+            if world.over or (self.backlog is not None and self.backlog.is_full):
                 break
             self.is_published = False
             frame = self.seats.frame(schedule.next_tick)
             try:
                 world.step(frame)
+                if self.backlog is not None:
+                    self.backlog.collect(frame.changes)
             except (Exception, OverLimit):
                 journal.recorder.record_failed(schedule.next_tick, frame)
                 raise
@@ -273,7 +286,7 @@ class Match:
             self.end(wire.ENDING_FINISHED)
             return
         self._review(now)
-        if self.result:
+        if self.result or (self.backlog is not None and self.backlog.is_full):
             return
         all_here = False
         if self.phase is Phase.GATHERING:
@@ -284,6 +297,13 @@ class Match:
                 self._wait_until = min(self._wait_until, now + REGROUP_S)
         if (all_here or now >= self._wait_until) and now >= self._gather_until:
             self._change_pace(Phase.RUNNING, self.schedule.speed, now)
+
+    def _wait_for_backlog(self, now: float) -> None:
+        self.log.warning(
+            "the match waits until its backend events are stored", tick=self.world.tick
+        )
+        self._wait_until = now
+        self._enter(Phase.GATHERING, self.schedule.speed, now)
 
     def _review(self, now: float) -> None:
         """End a match that has outgrown its limits, or that its players have left."""
@@ -327,6 +347,8 @@ class Match:
         if self.delayed:
             self.delayed.withhold(durable, now)
         self.live.publish(durable)
+        if self.backlog is not None and not self.journal.unprotected:
+            self.backlog.note_durable()
         if durable.result:
             self.phase = Phase.ENDED
 

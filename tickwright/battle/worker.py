@@ -18,6 +18,7 @@ from tickwright.battle.capacity import Capacity
 from tickwright.battle.channel.calls import ChannelCalls
 from tickwright.battle.departures import Departures
 from tickwright.battle.desyncs import Desyncs
+from tickwright.battle.event_uploader import EventUploader
 from tickwright.battle.injections import InjectionFetcher
 from tickwright.battle.intake import Intake
 from tickwright.battle.limits import MatchLimits
@@ -112,6 +113,7 @@ class Worker:
         self._arrivals = Arrivals(self._tasks, limits.max_matches)
         self._departures = Departures(self._ticker)
         self._injections = InjectionFetcher(bus, self._tasks)
+        self._event_uploader = EventUploader(bus, self._tasks)
         self.desyncs = Desyncs(bus, self._tasks)
         self._drained_by: float | None = None
         self._stop: Stop | None = None
@@ -182,6 +184,7 @@ class Worker:
 
     def metrics(self) -> Metrics:
         running = [each for each in self._unreported if each.result is None]
+        backlogs = [each.backlog for each in self._unreported if each.backlog is not None]
         stops = self._limit_stops + Counter(max_worker_load=self._capacity.slowdowns)
         return {
             **self._listeners.metrics(),
@@ -191,6 +194,8 @@ class Worker:
             "arriving_matches": len(self._arrivals),
             "unprotected_matches": sum(each.journal.unprotected for each in running),
             "unstored_results": len(self._unreported) - len(running),
+            "unstored_events": sum(map(len, backlogs)),
+            "matches_waiting_for_events": sum(each.is_full for each in backlogs),
             "desyncs_total": self.desyncs.total,
             **{labelled("limit_stops_total", name): n for name, n in stops.items()},
             "full": bool(self._why_full()),
@@ -275,6 +280,7 @@ class Worker:
         self._capacity.add(match, start, setup_s)
         if match.seats.external and match.seats.external.may_be_behind:
             self._injections.fetch(match)
+        self._event_uploader.watch(match)
         news = "match resumed" if start.begun else "match started"
         match.log.info(news, game=game.name, epoch=match.epoch, tick=match.world.tick)
         return match
@@ -349,7 +355,8 @@ class Worker:
             await self._journalled(match)
             try:
                 await self._injections.store_last_tick(match)
-                await self.bus.call(self.bus.lobby, result, with_progress=True)
+                last_word = await self._event_uploader.with_events(match, result)
+                await self.bus.call(self.bus.lobby, last_word, with_progress=True)
             except TickwrightError as error:
                 if error.code == wire.MATCH_MOVED and match in self._unreported:
                     self._drop(match)

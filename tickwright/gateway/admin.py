@@ -13,6 +13,7 @@ import structlog
 from tickwright.cluster.bus import CALL_TIMEOUT_S, Bus, unavailable
 from tickwright.gateway.admin_lists import Json, listing
 from tickwright.gateway.auth import ban_error
+from tickwright.gateway.backend.deliveries import Deliveries
 from tickwright.gateway.logins import Logins
 from tickwright.gateway.placement.runner import PlacementRunner
 from tickwright.gateway.placement.state import Placement, State
@@ -54,6 +55,7 @@ class Admin:
         rooms: Rooms,
         restorer: Restorer,
         logins: Logins,
+        deliveries: Deliveries,
         metrics: Callable[[], Metrics],
     ) -> None:
         self._metrics = metrics
@@ -85,6 +87,8 @@ class Admin:
             "pause": lambda target: self._steer(target, pace=wire.SetPace(paused=True)),
             "resume": lambda target: self._steer(target, pace=wire.SetPace()),
             "speed": self._set_speed,
+            "retry": deliveries.retry,
+            "drop": deliveries.drop,
         }
 
     async def on_call(self, call: control.AdminCall, _: str) -> control.AdminCall:

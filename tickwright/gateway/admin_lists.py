@@ -115,6 +115,15 @@ _COLUMNS: dict[str, Columns] = {
         "Better": lambda row: "lower" if row["lower_is_better"] else "higher",
         "Period": lambda row: row["period"].replace("_", " "),
     },
+    "deliveries": {
+        "Id": lambda row: row["id"],
+        "Topic": lambda row: row["topic"],
+        "Error": lambda row: row["error"],
+        "Attempts": lambda row: row["attempts"],
+        "Behind it": lambda row: row["behind"],
+        "Queued (UTC)": lambda row: _moment(row["queued_at_ms"]),
+        "Next attempt (UTC)": lambda row: _moment(row["retry_at_ms"]),
+    },
     "replays": _FILE_COLUMNS,
     "desyncs": _FILE_COLUMNS,
 }

@@ -1,8 +1,9 @@
 """Runs an embedding program's hooks, so that each can delay or fail only its own request."""
 
 import asyncio
+import math
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -17,12 +18,14 @@ from tickwright.protocol.documents import Document
 from tickwright.room.matchmaking import Matcher, match_by_rating
 from tickwright.store.board_rules import Leaderboard
 from tickwright.store.key_rules import KeyRule
+from tickwright.timeouts import AwakeTimeout
 
 log = structlog.get_logger()
 
 Hook = Callable[[Any], object]
 
 _THREADS_A_KIND = 8
+_RESTARTS_A_TIMEOUT = 8
 
 
 class Refusal(Exception):
@@ -109,6 +112,36 @@ class SeatAttempt:
     """What `open_room` was given, if that opened the room."""
 
 
+class _ThreadTurns:
+    """Shares out one kind's threads. A wait times out only if no hook finishes meanwhile."""
+
+    def __init__(self, timeout_s: float) -> None:
+        self._free = asyncio.Semaphore(_THREADS_A_KIND)
+        self._waits: dict[AwakeTimeout, None] = {}
+        # A rush has thousands of waits, so they are restarted only so often, and allow for that.
+        self._restart_every_s = timeout_s / _RESTARTS_A_TIMEOUT
+        self._wait_s = timeout_s + self._restart_every_s
+        self._restarted_at = -math.inf
+
+    async def acquire(self) -> None:
+        """Wait for a thread. Raises TimeoutError."""
+        async with AwakeTimeout(self._wait_s) as wait:
+            self._waits[wait] = None
+            try:
+                await self._free.acquire()
+            finally:
+                del self._waits[wait]
+
+    def release(self, *, was_answered: bool) -> None:
+        """Give a thread back. An answer shows those who wait that their turn will come."""
+        self._free.release()
+        now = asyncio.get_running_loop().time()
+        if was_answered and now - self._restarted_at >= self._restart_every_s:
+            self._restarted_at = now
+            for wait in self._waits:
+                wait.restart()
+
+
 class Hooks:
     """The hooks of each kind (login, join, pick and result), and the matching function."""
 
@@ -124,9 +157,12 @@ class Hooks:
         self.failures: Counter[str] = Counter()
         self._hooks: dict[str, list[Hook]] = {}
         self._threads: dict[str, ThreadPoolExecutor] = {}
-        self._free_threads: dict[str, asyncio.Semaphore] = {}
-        self._in_time: Counter[str] = Counter()
-        """By kind, how many turns at a thread have ended with an answer."""
+        self._turns: dict[str, _ThreadTurns] = {}
+
+    @property
+    def kinds(self) -> Collection[str]:
+        """Those that have a hook."""
+        return self._hooks.keys()
 
     def add(self, kind: str, hook: Hook) -> None:
         self._hooks.setdefault(kind, []).append(hook)
@@ -171,6 +207,21 @@ class Hooks:
             except Exception as error:
                 self.note_failure(kind, error)
 
+    async def deliver(self, kind: str, news: object, timeout_s: float) -> None:
+        """Tell each hook of a kind in turn. The first failure is counted, and raised."""
+        try:
+            async with self._turn_at_thread(kind), AwakeTimeout(timeout_s):
+                for hook in self._hooks[kind]:
+                    await self.run(kind, hook, news)
+        except Exception:
+            self.failures[kind] += 1
+            raise
+        except asyncio.CancelledError as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            self.failures[kind] += 1
+            raise RuntimeError("the hook awaited something that was cancelled") from error
+
     async def run(self, kind: str, function: Callable[..., Any], *arguments: Any) -> Any:
         """Call a hook. A plain function runs in its kind's own threads, so it blocks no other."""
         if iscoroutinefunction(function):
@@ -192,7 +243,7 @@ class Hooks:
     def close(self) -> None:
         while self._threads:
             self._threads.popitem()[1].shutdown(wait=False, cancel_futures=True)
-        self._free_threads.clear()
+        self._turns.clear()
 
     @asynccontextmanager
     async def _turn_at_thread(self, kind: str) -> AsyncIterator[None]:
@@ -203,29 +254,16 @@ class Hooks:
         if all(map(iscoroutinefunction, self._hooks[kind])):
             yield
             return
-        free = self._free_threads.setdefault(kind, asyncio.Semaphore(_THREADS_A_KIND))
-        loop = asyncio.get_running_loop()
-        timer: asyncio.TimerHandle
-
-        def check_progress(earlier: int) -> None:
-            nonlocal timer
-            if self._in_time[kind] == earlier:
-                limit.reschedule(loop.time())
-            else:
-                timer = loop.call_later(self.timeout_s, check_progress, self._in_time[kind])
-
-        async with asyncio.timeout(None) as limit:
-            timer = loop.call_later(self.timeout_s, check_progress, self._in_time[kind])
-            try:
-                await free.acquire()
-            finally:
-                timer.cancel()
+        if kind not in self._turns:
+            self._turns[kind] = _ThreadTurns(self.timeout_s)
+        turns = self._turns[kind]
+        await turns.acquire()
+        was_answered = False
         try:
             yield
+            was_answered = True
         except Refusal:
-            self._in_time[kind] += 1
+            was_answered = True
             raise
-        else:
-            self._in_time[kind] += 1
         finally:
-            free.release()
+            turns.release(was_answered=was_answered)

@@ -13,6 +13,7 @@ from tickwright.cluster.directory import LEASE_S
 from tickwright.cluster.errors import StoreError
 from tickwright.gateway.account_updates import AccountUpdates
 from tickwright.gateway.admin import Admin
+from tickwright.gateway.backend.deliveries import Deliveries
 from tickwright.gateway.catch_up import CatchUp
 from tickwright.gateway.channel.lookup import ChannelLookup
 from tickwright.gateway.events import (
@@ -39,7 +40,6 @@ from tickwright.gateway.rooms import Rooms
 from tickwright.gateway.saved_lobby import SavedLobby
 from tickwright.gateway.saver import Saver
 from tickwright.gateway.services import Services
-from tickwright.gateway.webhook import WebhookSender
 from tickwright.protocol import wire
 from tickwright.protocol.metrics import Metrics, labelled
 from tickwright.protocol.pb import control_pb2 as control
@@ -48,7 +48,6 @@ from tickwright.store.account_changes import AccountChanges
 from tickwright.store.folder import report_name
 from tickwright.store.injections import Injections
 from tickwright.store.lobby_records import LobbyRecords
-from tickwright.store.outbox import Outbox
 from tickwright.store.results import describe, leavers
 
 log = structlog.get_logger()
@@ -82,6 +81,7 @@ class Lobby:
         self.restorer = Restorer(saved, self.rooms, self.matchmaker)
         self._catch_up = CatchUp(self.presence, self.rooms, self.matchmaker, self.restorer, tasks)
         self._logins = Logins(services, self.presence, self.rooms, self.matchmaker, self._catch_up)
+        self._deliveries = Deliveries(services, self.placements.live)
         self._admin = Admin(
             bus,
             services,
@@ -90,6 +90,7 @@ class Lobby:
             self.rooms,
             self.restorer,
             self._logins,
+            self._deliveries,
             self.metrics,
         )
         self._account_updates = AccountUpdates(
@@ -102,10 +103,6 @@ class Lobby:
         self._injections = LobbyInjections(bus, services, self.placements, self.rooms)
         self._reserved = ReservedRooms(
             services, self.presence, self.rooms, self.matchmaker, self.restorer, saver, tasks
-        )
-        webhook = services.options.webhook
-        self._webhooks = webhook and WebhookSender(
-            webhook, Outbox(services.database), services.clock
         )
 
     async def restore_live(self) -> None:
@@ -151,7 +148,7 @@ class Lobby:
                 labelled("waiting_matches", kind): n
                 for kind, n in self.placements.waiting().items()
             },
-            "webhook_failures_total": self._webhooks.failures if self._webhooks else 0,
+            **self._deliveries.metrics(),
             **{labelled("results_total", name): n for name, n in self._endings.items()},
             **{labelled("match_moves_total", why): n for why, n in self.placements.moves.items()},
         }
@@ -181,6 +178,10 @@ class Lobby:
             control.WorkerProgress: placements.on_progress,
             control.WorkerFault: placements.on_fault,
             wire.MatchResult: placements.on_result,
+            control.ResultWithEvents: lambda last, worker_id: placements.on_result(
+                last.result, worker_id, last.log
+            ),
+            control.StoreEvents: self._deliveries.on_events,
             control.GetBuild: lambda asked, _: self.fleet.build(asked.game),
             control.DesyncReport: self._save_desync_report,
             control.ReadSegments: lambda asked, _: services.archive.read_segments(asked),
@@ -232,8 +233,7 @@ class Lobby:
         loops.append(self._key_retention_loop)
         loops.append(self._leaderboard_retention_loop)
         loops.append(self._services.archive.carry_segments)
-        if self._webhooks:
-            loops.append(self._webhooks.run)
+        loops += self._deliveries.loops()
         for loop in loops:
             # Each runs until this lobby is replaced. If one fails, a new term restarts it.
             self._tasks.spawn(loop()).add_done_callback(lambda _: self._route(TermEnded()))
@@ -245,7 +245,7 @@ class Lobby:
         await self.matchmaker.run()
 
     def _announce(self, match: control.SavedMatch, result: wire.MatchResult) -> None:
-        """Count a result, and tell the studio's hook and the webhook's sender of it."""
+        """Count a result, and tell the studio's hook of it."""
         game, now_ms = match.settings.game, self._services.database.now_ms()
         news = describe(
             wire.PastMatch(
@@ -256,8 +256,6 @@ class Lobby:
         news |= {"room_id": match.room_id, "label": match.label}
         self._endings[news["ending"]] += 1
         self._tasks.spawn(self._services.hooks.inform("result", news))
-        if self._webhooks:
-            self._webhooks.wake()
 
     async def _save_desync_report(self, report: control.DesyncReport, _: str) -> None:
         await self._services.archive.save(report_name(report.match_id, report.number), report.json)

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from random import Random, SystemRandom
 
+from tickwright.gateway.backend.routing import Routing
+from tickwright.gateway.backend.webhook import Webhook
 from tickwright.gateway.hooks import Hooks
 from tickwright.gateway.provider import Provider
 from tickwright.gateway.room_locks import RoomLocks
-from tickwright.gateway.webhook import Webhook
 from tickwright.protocol.documents import DocumentLimits
 from tickwright.protocol.rate import KeyedBuckets
 from tickwright.protocol.tickets import Signer, ticket_key
@@ -23,6 +24,7 @@ from tickwright.store.database import Database
 from tickwright.store.documents import Documents
 from tickwright.store.key_rules import KeyRule, KeyRules
 from tickwright.store.leaderboards import LeaderboardStore
+from tickwright.store.outbox import Outbox
 from tickwright.store.results import Results
 from tickwright.store.wallets import WalletStore
 from tickwright.transport.public_url import PublicUrl
@@ -85,7 +87,9 @@ class Services:
         boards = ChainMap(hooks.leaderboards, {each.name: each for each in options.leaderboards})
         self.leaderboards = LeaderboardStore(database, boards)
         self.wallets = WalletStore(database)
-        self.results = Results(database, announce=options.webhook is not None, boards=boards)
+        self.routing = Routing(hooks, options.webhook)
+        self.outbox = Outbox(database, self.routing.destinations_of)
+        self.results = Results(database, self.outbox, boards=boards)
         secrets = [each.encode() for each in (secret, options.spare_secret) if each]
         self.tokens = Signer(secrets[0], clock, secrets[1:])
         self.ticket_keys = [ticket_key(each) for each in secrets]

@@ -12,6 +12,7 @@ from tickwright.store.replay_index import Entry
 from tickwright.store.result_lists import ResultLists
 from tickwright.store.results import describe, seats_in_words
 from tickwright.store.search import search_words
+from tickwright.store.stuck_deliveries import StuckDeliveries
 
 SEARCHED_FILES = 10 * PAGE
 """A search of the archive stops after this many, unless it has an offset to pass over."""
@@ -22,10 +23,16 @@ class StoredLists:
         self._services = services
         self._account_lists = AccountLists(services.database)
         self._result_lists = ResultLists(services.database)
+        self._stuck = StuckDeliveries(services.database)
 
     async def page(self, kind: str, search: str, offset: int, after: str = "") -> Json:
         """A page of a list. `after` is the `next` of an earlier page."""
-        readers = {"accounts": self._accounts, "results": self._results, "bans": self._bans}
+        readers = {
+            "accounts": self._accounts,
+            "results": self._results,
+            "bans": self._bans,
+            "deliveries": self._stuck.page,
+        }
         request = PageRequest(PAGE, offset, after)
         if kind in readers:
             page = await readers[kind](search_words(search), request)

@@ -74,6 +74,10 @@ class _Speed(_NoArguments):
     speed: Annotated[int, Field(ge=1, le=16)]
 
 
+class _Drop(_NoArguments):
+    later_events: bool = False
+
+
 _COMMANDS: dict[str, dict[str, type[BaseModel]]] = {
     "players": {"kick": _Reason, "ban": _Ban, "unban": _NoArguments},
     "matches": {
@@ -84,6 +88,7 @@ _COMMANDS: dict[str, dict[str, type[BaseModel]]] = {
         "spectate": _NoArguments,
     },
     "workers": {"drain": _NoArguments},
+    "deliveries": {"retry": _NoArguments, "drop": _Drop},
 }
 
 
@@ -109,7 +114,7 @@ class Api:
         admin = [
             web.get("status", self._status),
             web.get("{kind:workers|rooms|players|matches}", self._live_list),
-            web.get("{kind:accounts|bans|results|replays|desyncs}", self._stored_list),
+            web.get("{kind:accounts|bans|results|replays|desyncs|deliveries}", self._stored_list),
             web.get("{kind:replays|desyncs}/{name}", self._download),
             *TrustedApi(self._services.hooks.binding).routes(),
             *AccountApi(Facade(self._services.hooks)).routes(),

@@ -9,6 +9,12 @@ import structlog
 from aiohttp import web
 
 from tickwright.gateway.accounts import Accounts
+from tickwright.gateway.backend.handlers import (
+    LiveMatch,
+    Occupant,
+    add_event_handler,
+    event_name,
+)
 from tickwright.gateway.economy import Leaderboards, Wallet
 from tickwright.gateway.facade import Facade
 from tickwright.gateway.hooks import (
@@ -22,6 +28,7 @@ from tickwright.gateway.hooks import (
 )
 from tickwright.gateway.match_handles import MatchHandle, OpenedRoom, ReservedSeat, RoomHandle
 from tickwright.gateway.storage import Storage
+from tickwright.protocol import topics
 from tickwright.protocol.documents import GLOBAL
 from tickwright.room.matchmaking import Matcher, Queue, Ticket, match_by_rating
 from tickwright.server.logs import configure_logs
@@ -36,8 +43,10 @@ __all__ = [
     "JoinAttempt",
     "Leaderboard",
     "Leaderboards",
+    "LiveMatch",
     "LoginAttempt",
     "MatchHandle",
+    "Occupant",
     "OpenedRoom",
     "PickAttempt",
     "Queue",
@@ -59,6 +68,7 @@ Join = TypeVar("Join", bound=Callable[[JoinAttempt], object])
 Pick = TypeVar("Pick", bound=Callable[[PickAttempt], object])
 Vet = TypeVar("Vet", bound=Callable[[WriteAttempt], object])
 Seat = TypeVar("Seat", bound=Callable[[SeatAttempt], object])
+Handler = TypeVar("Handler", bound=Callable[[LiveMatch, Any, str], object])
 Result = TypeVar("Result", bound=Callable[[dict[str, Any]], object])
 
 
@@ -111,6 +121,25 @@ class Server(Facade):
     def on_result(self, hook: Result) -> Result:
         self.hooks.add("result", hook)
         return hook
+
+    def on_match_ended(self, hook: Result) -> Result:
+        """As `on_result`, but after the match's events, and again until the hook returns."""
+        self.hooks.add(topics.RESULT, hook)
+        return hook
+
+    def on_event(self, event: type | str) -> Callable[[Handler], Handler]:
+        """Decorates a `handler(match, event, key)`, which is called until it returns.
+
+        With a backend event's class the handler gets instances of it, and with a name it gets
+        dicts. Raises TypeError for anything else, and ValueError for another audience's class.
+        """
+        event_name(event)
+
+        def add(handler: Handler) -> Handler:
+            add_event_handler(self.hooks, event, handler)
+            return handler
+
+        return add
 
     def matcher(self, function: Matcher) -> Matcher:
         self.hooks.matcher = function

@@ -170,6 +170,8 @@ class Settings(BaseModel):
     """CPU time after which a tick is taken for a runaway loop, and its match is ended."""
     max_match_megabytes: Count = 1000
     """One match's journal."""
+    max_event_backlog_bytes: Annotated[Count, Field(le=1 << 20)] = 1 << 19
+    """One match's backend events that are not stored yet, after which it waits."""
     max_worker_load: Annotated[Amount, Field(gt=0)] = 0.85
     """The share of its time that a worker gives to matches before it takes no more."""
     capacity_wait_s: Seconds = 60
@@ -223,6 +225,8 @@ class Settings(BaseModel):
     """Gets each result, until it accepts."""
     webhook_secret: Secret = ""
     """Signs them."""
+    webhook_events: Words = []
+    """The name of a backend event that it also gets, or * for all."""
     hook_timeout_s: Annotated[Seconds, Field(le=5)] = 2
     """How long an embedding program's hook may take."""
 
@@ -323,6 +327,7 @@ _NEEDS = {
     "jwt_secret": "jwt_audience",
     "jwks_url": "jwt_audience",
     "webhook_url": "webhook_secret",
+    "webhook_events": "webhook_url",
     "tls_cert": "tls_key",
     "tls_key": "tls_cert",
 }

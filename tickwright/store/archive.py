@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from tickwright.cluster.health import StoreHealth
 from tickwright.protocol.pb.control_pb2 import ArchivedSegments, ReadSegments
 from tickwright.store.database import Database
+from tickwright.store.journals import Journals
 from tickwright.store.paging import Page, PageRequest
 from tickwright.store.replay_index import Entry, ReplayIndex
 from tickwright.store.sql_tables import matches, results
@@ -26,6 +27,10 @@ class Archive(ABC):
     def __init__(self, database: Database, table: sa.Table) -> None:
         self._database = database
         self._index = ReplayIndex(database, table)
+
+    @abstractmethod
+    def open_journals(self) -> Journals:
+        """The live journals that it seals, as a worker sees them. The caller closes this."""
 
     @abstractmethod
     async def seal(self, match_id: str) -> None:

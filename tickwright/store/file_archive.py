@@ -18,9 +18,10 @@ from tickwright.cluster.errors import StoreError
 from tickwright.cluster.health import StoreHealth
 from tickwright.store.archive import Archive
 from tickwright.store.database import Database
+from tickwright.store.file_journals import FileJournals
 from tickwright.store.folder import DataFolder, on_disk, probe_disk, replay_name, write_atomically
 from tickwright.store.journal_parts import REPLAY_MODE, delete_journal, prepare_replay
-from tickwright.store.journals import PIECE_BYTES
+from tickwright.store.journals import PIECE_BYTES, Journals
 from tickwright.store.paging import Page, PageRequest
 from tickwright.store.replay_index import BATCH_ROWS, NAME, Entry
 from tickwright.store.sql_tables import archive_totals, replay_files
@@ -53,6 +54,9 @@ class FileArchive(Archive):
         """Names that have changed in the folder, and not yet in the index."""
         self._sealing: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         """By match id. A cancelled seal's thread runs on, and would cut a later seal's file."""
+
+    def open_journals(self) -> Journals:
+        return FileJournals(self._folder)
 
     async def seal(self, match_id: str) -> None:
         name = replay_name(match_id)

@@ -1,7 +1,6 @@
 """Ownership epochs and results: the part of a match that must be decided exactly once."""
 
 import asyncio
-import json
 from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from enum import Enum, auto
@@ -12,18 +11,20 @@ import sqlalchemy as sa
 
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb.control_pb2 import SavedMatch
+from tickwright.protocol.pb.journal_pb2 import EventLog
+from tickwright.protocol.topics import RESULT
 from tickwright.store.account_deletion import ANONYMOUS, deleted_among
 from tickwright.store.accounts import read_login_methods
 from tickwright.store.board_rules import Leaderboard
 from tickwright.store.database import Database
 from tickwright.store.lobby_records import check_term
+from tickwright.store.outbox import Outbox
 from tickwright.store.paging import Index
 from tickwright.store.ratings import forget_ratings, read_ratings
 from tickwright.store.rewards import reward
 from tickwright.store.sql_tables import (
     history,
     matches,
-    outbox,
     result_leavers,
     result_seats,
     results,
@@ -120,16 +121,16 @@ class Results:
     def __init__(
         self,
         database: Database,
+        outbox: Outbox | None = None,
         *,
-        announce: bool = False,
         boards: Mapping[str, Leaderboard] = MappingProxyType({}),
     ) -> None:
-        """With `announce`, each result also goes into the webhook's outbox.
+        """Each result also goes into the `outbox`, for those who take it.
 
         Results feed the leaderboards in `boards`, to which more may be added later.
         """
         self._database = database
-        self._announce = announce
+        self._outbox = outbox or Outbox(database)
         self._boards = boards
         self._committing: dict[tuple[str, int], asyncio.Task[Verdict]] = {}
         """By match id and epoch."""
@@ -154,8 +155,8 @@ class Results:
 
         return await self._database.transact(work)
 
-    async def commit(self, result: wire.MatchResult) -> Verdict:
-        """Store the owner's result, its rewards and its webhook, in one transaction.
+    async def commit(self, result: wire.MatchResult, events: EventLog | None = None) -> Verdict:
+        """Store the owner's result, its rewards, its news and its last `events` together.
 
         A worker that tires of waiting offers its result again. That waits for the first offer's
         transaction, since a second would only lengthen the queue that delayed the first.
@@ -164,11 +165,12 @@ class Results:
         if earlier := self._committing.get(key):
             verdict = await asyncio.shield(earlier)
             return Verdict.REPEATED if verdict is Verdict.STORED else verdict
-        storing = self._committing[key] = asyncio.create_task(self._store(result))
+        storing = asyncio.create_task(self._store(result, events or EventLog()))
+        self._committing[key] = storing
         storing.add_done_callback(lambda _: self._committing.pop(key))
         return await asyncio.shield(storing)
 
-    async def _store(self, result: wire.MatchResult) -> Verdict:
+    async def _store(self, result: wire.MatchResult, events: EventLog) -> Verdict:
         match_id = result.match_id
         boards = list(self._boards.values())
 
@@ -193,20 +195,21 @@ class Results:
             db.execute(results.insert(), row)
             deleted = deleted_among(db, {each.user_id for each in (*start.members, *result.seats)})
             gone = _store_players(db, start, result, deleted)
-            if self._announce:
+            self._outbox.add_last_events(db, start, result.epoch, events)
+            if self._outbox.destinations_of(RESULT):
                 (past,) = read_past(db, [match_id])
                 news = {"format": 1, "type": "match.ended", **describe(past), "leavers": gone}
                 news |= {"room_id": start.room_id, "label": start.label}
-                body = json.dumps(news).encode()
-                db.execute(
-                    outbox.insert().values(match_id=match_id, body=body, attempts=0, due_at_ms=0)
-                )
+                self._outbox.add_news(db, RESULT, match_id, news)
             if result.ending == wire.ENDING_FINISHED:
                 reward(self._database, db, start, result, boards)
                 forget_ratings(db, deleted)  # They were needed to rate the others.
             return Verdict.STORED
 
-        return await self._database.transact(work)
+        verdict = await self._database.transact(work)
+        if verdict is not Verdict.STALE:
+            self._outbox.note_result_stored(events)
+        return verdict
 
     async def retire(self, match_id: str) -> None:
         """Its replay is sealed, so no later lobby need look after it."""

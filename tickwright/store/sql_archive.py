@@ -14,7 +14,7 @@ from tickwright.store.database import Database
 from tickwright.store.folder import replay_name
 from tickwright.store.journal_store import SEALED_EPOCH, JournalStore, Layout
 from tickwright.store.journal_tail import MID_SEGMENT
-from tickwright.store.journals import PIECE_BYTES
+from tickwright.store.journals import PIECE_BYTES, Journals
 from tickwright.store.replay_chunks import (
     Added,
     Piece,
@@ -25,6 +25,7 @@ from tickwright.store.replay_chunks import (
     stored_size,
 )
 from tickwright.store.replay_index import NAME, Entry
+from tickwright.store.shared_journals import SharedJournals
 from tickwright.store.sql_tables import archive, archive_trash, matches, results
 from tickwright.store.workloads import Workload
 
@@ -52,6 +53,9 @@ class SqlArchive(Archive):
         self._journals = journals
         self._carrying = asyncio.Semaphore(_PIECES_AT_ONCE)
         self._sealing = asyncio.Semaphore(_PIECES_AT_ONCE)
+
+    def open_journals(self) -> Journals:
+        return SharedJournals(self._journals)
 
     async def seal(self, match_id: str) -> None:
         layout = await self._journals.take(match_id, SEALED_EPOCH)

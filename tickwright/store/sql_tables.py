@@ -244,6 +244,7 @@ leaderboard_keys = sa.Table(
     sqlite_with_rowid=False,
 )
 
+# Only a gateway of the first release writes here. The lobby moves its rows to deliveries.
 outbox = sa.Table(
     "outbox",
     metadata,
@@ -251,6 +252,40 @@ outbox = sa.Table(
     sa.Column("body", sa.LargeBinary, nullable=False),
     sa.Column("attempts", sa.Integer, nullable=False),
     sa.Column("due_at_ms", sa.BigInteger, nullable=False, index=True),
+)
+
+IS_UNTRIED = sa.text("attempts = 0 AND due_at_ms IS NOT NULL")
+HAS_FAILED = sa.text("attempts > 0")
+
+# The queues that store/outbox.py describes.
+deliveries = sa.Table(
+    "deliveries",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("destination", sa.Text, nullable=False),
+    sa.Column("match_id", sa.String(32), nullable=False),
+    sa.Column("position", sa.BigInteger, nullable=False),
+    sa.Column("key", sa.Text, nullable=False),
+    sa.Column("topic", sa.Text, nullable=False),
+    sa.Column("queued_at_ms", sa.BigInteger, nullable=False),
+    sa.Column("due_at_ms", sa.BigInteger),
+    sa.Column("attempts", sa.Integer, nullable=False),
+    sa.Column("error", sa.Text, nullable=False),
+    sa.Column("body", sa.LargeBinary, nullable=False),
+    sa.Index("ix_deliveries_queues", "match_id", "destination", "position"),
+    _partial_index("ix_deliveries_fronts", "match_id", where="due_at_ms IS NOT NULL"),
+    _partial_index("ix_deliveries_untried", "destination", "due_at_ms", where=IS_UNTRIED.text),
+    _partial_index("ix_deliveries_retries", "destination", "due_at_ms", where=HAS_FAILED.text),
+    _partial_index("ix_deliveries_stuck", "queued_at_ms", "id", where=HAS_FAILED.text),
+)
+
+# For each epoch that has raised events in a running match, the number of the last that was queued.
+event_marks = sa.Table(
+    "event_marks",
+    metadata,
+    sa.Column("match_id", sa.String(32), primary_key=True),
+    sa.Column("epoch", sa.BigInteger, primary_key=True),
+    sa.Column("number", sa.BigInteger, nullable=False),
 )
 
 # Until it has statistics, PostgreSQL expects few rows of a LIKE, and would sort them all.

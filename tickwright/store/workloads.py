@@ -26,7 +26,9 @@ class Workload(StrEnum):
     PLAYER_DATA = "player_data"
     """Documents, wallets and leaderboards."""
     BACKGROUND = "background"
-    """The operator's lists, retention and the webhook's outbox."""
+    """The operator's lists and retention."""
+    OUTBOX = "outbox"
+    """Finding results and backend events to deliver, and noting how that went."""
     SEGMENTS = "segments"
     """Journals on their way into the archive."""
     DOWNLOADS = "downloads"
@@ -39,6 +41,7 @@ POSTGRES_THREADS = {
     Workload.PROFILES: 2,
     Workload.PLAYER_DATA: 4,
     Workload.BACKGROUND: 2,
+    Workload.OUTBOX: 2,
     Workload.SEGMENTS: 2,
     Workload.DOWNLOADS: 2,
     Workload.HEALTH: 1,

@@ -3,6 +3,7 @@
 from math import ceil
 
 from tickwright.protocol import encode, wire
+from tickwright.protocol.event_log import trim
 from tickwright.protocol.pb.journal_pb2 import HandoverState, JournalHeader
 from tickwright.sync.journal import HASH_EVERY_TICKS, PREAMBLE, TAG_HANDOVER, TAG_HEADER
 from tickwright.sync.messages import row_messages, setup_message
@@ -111,6 +112,14 @@ cdef class Recorder:
         """Add a change to the `HandoverState`."""
         self.handover.MergeFrom(change)
         self.spool += make_record(make_frame(TAG_HANDOVER, change.SerializeToString()))
+
+    def note_events(self, change):
+        """Add a change to the `EventLog`. Later segments leave out the events that are stored."""
+        self.note(HandoverState(backend_events=change))
+        if change.HasField("stored"):
+            trim(self.handover.backend_events)
+            # A message frees what is deleted from it only when it goes itself.
+            self.handover = HandoverState.FromString(self.handover.SerializeToString())
 
     cpdef Tick record(self, frame):
         """Add the tick that the world has just run with this frame, and return it."""

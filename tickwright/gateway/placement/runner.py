@@ -11,6 +11,7 @@ from tickwright.cluster.background import Background
 from tickwright.cluster.bus import Bus, as_refusal
 from tickwright.cluster.directory import LEASE_S
 from tickwright.cluster.errors import DeposedError, OutageError, StoreError
+from tickwright.gateway.backend.salvage import salvage_events
 from tickwright.gateway.events import Emit, MatchEnded, ResultStored, TermEnded
 from tickwright.gateway.placement import orders
 from tickwright.gateway.placement.dispatcher import WaitLimits
@@ -20,6 +21,7 @@ from tickwright.gateway.saver import Saver
 from tickwright.gateway.services import Services
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb import control_pb2 as control
+from tickwright.protocol.pb.journal_pb2 import EventLog
 from tickwright.protocol.tickets import Admission
 from tickwright.store.lobby_records import ROOM_PREFIX
 from tickwright.store.results import LiveMatch, Verdict
@@ -151,10 +153,12 @@ class PlacementRunner:
             refused = wire.MatchResult(match_id=match_id, epoch=epoch)
             self._run(self._placer.on_stale_result(refused, self._loop.time()))
 
-    async def on_result(self, result: wire.MatchResult, _: str) -> None:
+    async def on_result(
+        self, result: wire.MatchResult, _: str, events: EventLog | None = None
+    ) -> None:
         """Store a worker's result. The worker is answered once its room has been told."""
         placement = self.live.get(result.match_id)
-        verdict = await self._results.commit(result)
+        verdict = await self._results.commit(result, events)
         if verdict is Verdict.STALE:
             log.warning(
                 "ignored a former owner's result", match=result.match_id, epoch=result.epoch
@@ -268,7 +272,11 @@ class PlacementRunner:
 
     async def _give_up(self, record: control.SavedMatch, lost: wire.MatchResult) -> None:
         try:
-            verdict = await self._results.commit(lost)
+            events = None
+            if self._services.routing.takes_any_event:
+                journals = self._services.archive.open_journals()
+                events = await salvage_events(journals, lost.match_id, lost.epoch)
+            verdict = await self._results.commit(lost, events)
             result = await self._stored_result(lost.match_id)
         except StoreError as error:
             self._fail(lost.match_id, "a lost match's result was not stored", error)

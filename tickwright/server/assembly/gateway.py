@@ -11,12 +11,12 @@ from typing import NamedTuple
 from aiohttp.web import AbstractRouteDef
 
 from tickwright.cluster.bus import Bus
+from tickwright.gateway.backend.webhook import Webhook
 from tickwright.gateway.gateway import Gateway
 from tickwright.gateway.hooks import Hooks
 from tickwright.gateway.provider import Provider
 from tickwright.gateway.relay_targets import RelayTargets
 from tickwright.gateway.services import GatewayOptions, Services
-from tickwright.gateway.webhook import Webhook
 from tickwright.protocol.documents import DocumentLimits
 from tickwright.room.matchmaking import SearchLimits
 from tickwright.room.room import Timeouts
@@ -117,6 +117,8 @@ def _gateway_options(settings: Settings, admin_token: str) -> GatewayOptions:
         secret=settings.jwt_secret,
         jwks_url=settings.jwks_url,
     )
+    events = frozenset(settings.webhook_events)
+    webhook = Webhook(settings.webhook_url, settings.webhook_secret, events)
     return GatewayOptions(
         max_rooms=settings.max_rooms,
         rooms_per_minute=settings.rooms_per_minute,
@@ -154,8 +156,6 @@ def _gateway_options(settings: Settings, admin_token: str) -> GatewayOptions:
         replay_megabytes=settings.replay_megabytes,
         login_methods=tuple(settings.login_methods),
         provider=provider if provider.secret or provider.jwks_url else None,
-        webhook=Webhook(settings.webhook_url, settings.webhook_secret)
-        if settings.webhook_url
-        else None,
+        webhook=webhook if webhook.url else None,
         public_url=settings.public,
     )

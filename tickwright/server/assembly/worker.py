@@ -141,6 +141,7 @@ def _worker_limits(settings: Settings, *, measures_cpu: bool, is_real: bool) -> 
             max_spectators=settings.max_spectators,
             max_entities=settings.max_entities,
             max_match_megabytes=settings.max_match_megabytes,
+            max_event_backlog_bytes=settings.max_event_backlog_bytes,
             max_setup_s=SETUP_TICKS * settings.max_tick_s if measures_cpu else math.inf,
             inputs=InputLimits(
                 max_bytes=settings.max_input_bytes, per_tick=settings.inputs_per_tick

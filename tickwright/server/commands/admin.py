@@ -49,8 +49,9 @@ _LISTS = {
     "desyncs": "Stored desync reports.",
     "bans": "Banned accounts.",
     "leaderboards": "The leaderboards that are declared.",
+    "deliveries": "Results and backend events that a hook or the webhook has failed to take.",
 }
-_PAGED_BY_CURSOR = ("accounts", "results", "bans", "replays", "desyncs")
+_PAGED_BY_CURSOR = ("accounts", "results", "bans", "replays", "desyncs", "deliveries")
 
 Url = Annotated[
     str | None,
@@ -248,6 +249,29 @@ def cancel_room(
     """Close a reserved room, unless its match has started."""
     answer = fetch_json(context, f"rooms/{quoted(key)}/cancel", {"reason": reason})
     finish(answer, as_json=as_json)
+
+
+@app.command()
+def retry(
+    context: typer.Context,
+    delivery: Annotated[str, typer.Argument(help="A stuck delivery's id, or all.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Try a stuck delivery again now."""
+    _order(context, "deliveries", delivery, "retry")
+
+
+@app.command()
+def drop(
+    context: typer.Context,
+    delivery: Annotated[str, typer.Argument(help="A stuck delivery's id.")],
+    later_events: Annotated[
+        bool, typer.Option("--later-events", help="Also drop the events that wait behind it.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Give up on a stuck delivery, so that its match's others go on."""
+    _order(context, "deliveries", delivery, "drop", later_events=later_events)
 
 
 @app.command()

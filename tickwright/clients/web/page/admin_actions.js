@@ -163,6 +163,12 @@ export const TABS = {
     ],
   },
   leaderboards: { actions: (row) => [button("Show", () => showLeaderboard(row))] },
+  deliveries: {
+    actions: (row, reload) => [
+      button("Retry", () => api(`deliveries/${row.id}/retry`, {}).then(reload)),
+      confirmed("Drop", row.id, `deliveries/${row.id}/drop`, reload),
+    ],
+  },
   replays: { actions: (row) => [button("Download", () => download(row.name))] },
   desyncs: {
     actions: (row) => [

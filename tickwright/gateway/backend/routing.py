@@ -1,0 +1,28 @@
+"""Who takes each result and backend event, as this gateway is set up."""
+
+from tickwright.gateway.backend.webhook import Webhook
+from tickwright.gateway.hooks import Hooks
+from tickwright.protocol.topics import is_event
+from tickwright.store.outbox import Destination
+
+
+class Routing:
+    """It is asked as each result or event is stored, so a hook may be added at any time."""
+
+    def __init__(self, hooks: Hooks, webhook: Webhook | None) -> None:
+        self._hooks = hooks
+        self._webhook = webhook
+
+    @property
+    def takes_any_event(self) -> bool:
+        """Whether a backend event of any name would be queued."""
+        return any(map(is_event, self._hooks.kinds)) or bool(self._webhook and self._webhook.events)
+
+    def destinations_of(self, topic: str) -> list[Destination]:
+        """Who takes a topic."""
+        found = []
+        if topic in self._hooks.kinds:
+            found.append(Destination.HOOKS)
+        if self._webhook and self._webhook.takes(topic):
+            found.append(Destination.WEBHOOK)
+        return found
