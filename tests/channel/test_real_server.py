@@ -332,6 +332,24 @@ async def test_mcp_tools_inspect_and_explain(server):
         assert failed.is_error and "no player 'zed'" in failed.content[0].text
 
 
+async def test_mcp_sends_commands_only_when_allowed_to():
+    from mcp import Client
+
+    from tickwright.server.bridges.mcp_tools import mcp_server
+
+    async def command(name, fields):
+        if fields:
+            raise TickwrightError(wire.COMMAND_REFUSED, f"{name} was refused: UNLUCKY")
+        return 7
+
+    async with Client(mcp_server(None, command)) as client:
+        accepted = await client.call_tool("send_command", {"name": "play"})
+        refused = await client.call_tool("send_command", {"name": "play", "fields": {"number": 3}})
+    assert json.loads(accepted.content[0].text) == {"tick": 7}
+    assert refused.is_error and "play was refused: UNLUCKY" in refused.content[0].text
+    assert "needs a player's --ticket" in invoke("mcp", "--allow-commands").stderr
+
+
 def test_the_query_command_prints_and_exits_as_documented(server, tmp_path):
     def query(*arguments):
         return invoke("query", *arguments, "--url", server.plain, cwd=tmp_path)

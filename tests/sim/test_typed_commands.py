@@ -1,10 +1,12 @@
 """Commands and external events in a world: declaring them, their order, and typed stepping."""
 
+import json
 from dataclasses import replace
 
 import pytest
 
 from tests.support.command_games import Applied, Granted, Play, Purse, Taunt, Why, Win, cards
+from tests.support.commands import invoke
 from tests.support.games import walkers
 from tickwright.protocol import wire
 from tickwright.server.simulation import simulate
@@ -190,3 +192,18 @@ def test_bots_commands_are_simulated_rolled_back_and_replayed():
     assert (found.tick, found.reason) == (3, "the inputs differ")
     with pytest.raises(RulesError, match=r"seat 0 gave a bad command: play.number"):
         recorded(replace(cards, bot=lambda *_: Play(number=-1)))
+
+
+def test_the_command_line_counts_and_lists_commands(tmp_path):
+    game = ["--game", "tests.support.command_games:cards", "--json"]
+    file = tmp_path / "cards.replay"
+    done = invoke("sim", *game, "--players", 2, "--ticks", 50, "--record", file)
+    assert done.summary["commands"] == {"accepted": 21, "UNLUCKY": 10, "MATCH_OVER": 1}
+    done = invoke("replay", "commands", file, *game)
+    assert done.summary["commands"] == 32
+    assert json.loads(done.stdout.splitlines()[1]) == {
+        "tick": 1,
+        "command": "play",
+        "fields": {"seat": 0, "number": 13, "suit": "HEARTS"},
+        "answer": "UNLUCKY",
+    }

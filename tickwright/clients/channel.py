@@ -11,7 +11,8 @@ from typing import Any
 from google.protobuf.message import Message
 
 from tickwright.protocol import TickwrightError, wire
-from tickwright.protocol.channel import Json, dumps, event_json
+from tickwright.protocol.channel import TYPED_COMMAND, Json, dumps, event_json
+from tickwright.protocol.commands import error_of
 from tickwright.transport.client_connection import ClientConnection
 from tickwright.transport.endpoint import Endpoint, is_local
 from tickwright.transport.layer import lost
@@ -63,10 +64,23 @@ class Channel:
 
     async def send(self, **fields: float | str) -> None:
         """Set some of the input's fields. Held ones stay until they are changed or released."""
-        await self._command("set", fields)
+        await self._set_input("set", fields)
 
     async def release(self) -> None:
-        await self._command("release", {})
+        await self._set_input("release", {})
+
+    async def command(self, name: str, fields: Json | None = None, *, key: str = "") -> int:
+        """Send one of the game's typed commands, and return the tick that accepted it.
+
+        A repeat with the same `key` gets the first answer, and is not applied. Raises
+        CommandRefused with the name of the rules' reason, or FieldError for a bad value.
+        """
+        data = dumps(fields or {})
+        command = wire.PlayerCommand(msg_type=TYPED_COMMAND, action=name, data_json=data, key=key)
+        ack: wire.CommandAck = await self._link.ask(command)
+        if not ack.ok:
+            raise error_of(ack)
+        return ack.tick
 
     async def events(
         self, player_name: str = "", *, match_id: str = "", cursor: str = ""
@@ -84,7 +98,7 @@ class Channel:
                     if event.event.msg_type == "match":
                         return
 
-    async def _command(self, action: str, fields: Json) -> None:
+    async def _set_input(self, action: str, fields: Json) -> None:
         command = wire.PlayerCommand(msg_type="input", action=action, data_json=dumps(fields))
         if not (ack := await self._link.ask(command)).ok:
             raise TickwrightError(ack.code, ack.message, ack.retry_after_ms / 1000)

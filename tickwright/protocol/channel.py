@@ -30,6 +30,8 @@ QUERIES = {
     "explain_damage": Needs.MATCH,
 }
 
+TYPED_COMMAND = "command"
+"""The `msg_type` of a PlayerCommand that holds one of the game's typed commands."""
 PAGE_ROWS = 200
 EXPLAIN_TIMEOUT_S = 20.0
 ROUTE_KEPT_S = 1.0

@@ -8,10 +8,11 @@ from tickwright.battle.channel.access import Access, moved, next_publish
 from tickwright.battle.channel.commands import input_fields
 from tickwright.battle.channel.events import events_from, present
 from tickwright.battle.channel.queries import Queries
+from tickwright.battle.channel.typed_commands import answer_command
 from tickwright.battle.match import Match, Phase
 from tickwright.cluster.bus import Bus, unavailable
 from tickwright.protocol import TickwrightError, wire
-from tickwright.protocol.channel import answer
+from tickwright.protocol.channel import TYPED_COMMAND, answer
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.sim import Game
 from tickwright.sync.inputs import InputQueue, TimedInput
@@ -44,19 +45,23 @@ class ChannelCalls:
 
     async def on_call(
         self, call: control.ChannelCall, _: str
-    ) -> wire.GameStateResponse | control.EventBatch | None:
+    ) -> wire.GameStateResponse | control.EventBatch | wire.CommandReply | None:
         if call.HasField("read"):
             return await self._read(call.viewer, call.read)
         if call.HasField("query"):
             return answer(await self._queries.answer(call.viewer, call.query))
-        await self._command(call.viewer, call.command)
-        return None
+        return await self._command(call.viewer, call.command)
 
-    async def _command(self, viewer: control.Viewer, command: wire.PlayerCommand) -> None:
+    async def _command(
+        self, viewer: control.Viewer, command: wire.PlayerCommand
+    ) -> wire.CommandReply | None:
         visit = self.access.admit(viewer)
         match, player = visit.match, visit.player
         if player is None:
             raise TickwrightError(wire.NOT_ALLOWED, "only a player's ticket can send commands")
+        if command.msg_type == TYPED_COMMAND:
+            self.access.attend(visit)
+            return await answer_command(match, player, command)
         if match.result:
             raise TickwrightError(wire.MATCH_NOT_FOUND, "the match is over")
         if match.phase is Phase.SUSPENDED:
@@ -66,6 +71,7 @@ class ChannelCalls:
         self.access.attend(visit)
         if self._worker.draining:
             await self._until_durable(match, player.inbox.queue, queued)
+        return None
 
     async def _until_durable(self, match: Match, queue: InputQueue, command: TimedInput) -> None:
         """A waiting input does not move with its match, so the gateway must know to repeat it."""

@@ -1,4 +1,4 @@
-"""From a JSON command to the fields of a game's input."""
+"""From a JSON command to the fields of a game's input, and what a caller may send."""
 
 import json
 import math
@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.channel import FIXED_ONE, Json, invalid, loads, number
-from tickwright.sim import Game
+from tickwright.sim import Command, Game
+from tickwright.sim.commands import COMMAND_FIELDS_START
 from tickwright.sim.schema import Column
 
 
@@ -18,7 +19,9 @@ def input_fields(
         raise TickwrightError(wire.TOO_LARGE, excess)
     if command.msg_type != "input" or command.action not in ("set", "release"):
         asked = f"{command.msg_type[:50]}/{command.action[:50]}"
-        raise invalid(f"unknown command {asked!r}; there are input/set and input/release")
+        raise invalid(
+            f"unknown command {asked!r}; there are input/set, input/release and command/NAME"
+        )
     known = {each.name: each for each in fields}
     values = dict.fromkeys(known, 0) if command.action == "release" else {}
     for name, value in loads(command.data_json, "data_json").items():
@@ -39,7 +42,28 @@ def describe_input(game: Game) -> Json:
         | ({"choices": list(_choices(each))} if each.enum else {})
         for each in game.input_fields
     ]
-    return {"game": game.name, "fields": fields}
+    commands = [_describe_command(kind) for kind in game.commands]
+    return {"game": game.name, "fields": fields} | ({"commands": commands} if commands else {})
+
+
+def _describe_command(kind: type[Command]) -> Json:
+    columns = kind.__table__.named_columns
+    fields = [_describe_field(each) for place, each in columns if place >= COMMAND_FIELDS_START]
+    return {"name": kind.__table__.name, "fields": fields}
+
+
+def _describe_field(field: Column) -> Json:
+    if field.text_bytes:
+        return {"name": field.name, "kind": "text", "max_bytes": field.text_bytes}
+    if field.enum:
+        return {"name": field.name, "kind": "enum", "choices": list(_choices(field))}
+    if field.boolean:
+        return {"name": field.name, "kind": "boolean"}
+    described: Json = {"name": field.name, "kind": "decimal" if field.fixed else "integer"}
+    if field.has_range:
+        described["low"] = number(field.low, field.fixed)
+        described["high"] = number(field.high, field.fixed)
+    return described
 
 
 def _choices(field: Column) -> dict[str, int]:

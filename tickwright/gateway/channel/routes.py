@@ -6,7 +6,7 @@ from typing import Any
 
 from tickwright.cluster.bus import CALL_TIMEOUT_S, Bus
 from tickwright.protocol import TickwrightError, wire
-from tickwright.protocol.channel import ROUTE_KEPT_S, invalid
+from tickwright.protocol.channel import ROUTE_KEPT_S, TYPED_COMMAND, invalid
 from tickwright.protocol.pb import control_pb2 as control
 
 _RETRY_FOR_S = 10.0
@@ -37,6 +37,8 @@ class Routes:
         key, give_up_at = asked.SerializeToString(), self._loop.time() + retry_for_s
         if len(key) > _MAX_KEY_BYTES:
             raise invalid("player_name, match_id or game is too long")
+        is_typed = call.command.msg_type == TYPED_COMMAND
+        may_have_applied = False
         while True:
             located = None
             try:
@@ -44,14 +46,20 @@ class Routes:
                 call.viewer.CopyFrom(located.viewer)
                 return located.viewer, await self._bus.call(located.worker_id, call, timeout_s)
             except TickwrightError as error:
-                if error.code not in _TRANSIENT:
-                    raise
-                self._known.pop(key, None)
-                # A worker that did not answer may have acted, and a command applies only once.
-                if located and call.HasField("command") and error.code != wire.MATCH_MOVED:
+                may_retry = error.code in _TRANSIENT and self._loop.time() < give_up_at
+                if error.code in _TRANSIENT:
+                    self._known.pop(key, None)
+                    reached_worker = located is not None and call.HasField("command")
+                    may_have_applied |= reached_worker and (
+                        is_typed or error.code != wire.MATCH_MOVED
+                    )
+                # A typed command has a key, so it can be repeated. An input would apply twice.
+                if may_have_applied and not (is_typed and may_retry):
                     why = f"the command may or may not have been taken: {error.message}"
-                    raise TickwrightError(error.code, why) from None
-                if self._loop.time() >= give_up_at:
+                    raise TickwrightError(
+                        wire.UNAVAILABLE if is_typed else error.code, why
+                    ) from None
+                if not may_retry:
                     raise
             await asyncio.sleep(_RETRY_S)
 

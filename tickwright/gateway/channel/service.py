@@ -1,6 +1,7 @@
 """The channel itself. Frames, gRPC and MQTT all come here, so they share its rules and limits."""
 
 import asyncio
+import secrets
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -15,6 +16,7 @@ from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.channel import (
     EXPLAIN_TIMEOUT_S,
     QUERIES,
+    TYPED_COMMAND,
     Needs,
     failed_command,
     failed_query,
@@ -85,10 +87,21 @@ class ChannelService:
             if caller.seat == SPECTATOR:
                 raise TickwrightError(wire.NOT_ALLOWED, "only a player's ticket can send commands")
             asked = control.Locate(caller=caller, player_name=command.player_name)
-            await self._routes.call(asked, control.ChannelCall(command=command))
+            call = control.ChannelCall(command=command)
+            if command.msg_type == TYPED_COMMAND and not command.key:
+                call.command.key = secrets.token_hex(16)  # So that the gateway can repeat it.
+            _, reply = await self._routes.call(asked, call)
         except Exception as error:
             return failed_command(self.refusal(error))
-        return wire.CommandAck(ok=True)
+        if not isinstance(reply, wire.CommandReply):
+            return wire.CommandAck(ok=True)
+        ack = wire.CommandAck(ok=True)
+        if reply.code:
+            ack = failed_command(self.refusal(TickwrightError(reply.code, reply.message)))
+        ack.tick = reply.tick
+        ack.reason = reply.reason
+        ack.field = reply.field
+        return ack
 
     async def query(self, caller: Caller, query: wire.GameStateRequest) -> wire.GameStateResponse:
         """Ask the lobby or a worker. A failure is in the response, and is not raised."""

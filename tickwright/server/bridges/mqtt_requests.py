@@ -113,9 +113,11 @@ class Requests:
         command = _parse(wire.PlayerCommand(), fields)
         command.data_json = data
         ack = await self._channel.command(caller, command)
+        typed = {"tick": ack.tick, "reason": ack.reason, "field": ack.field}
+        reply: Json = {name: value for name, value in typed.items() if value}
         if not ack.ok:
-            return _failure(TickwrightError(ack.code, ack.message, ack.retry_after_ms / 1000))
-        return {}
+            reply |= _failure(TickwrightError(ack.code, ack.message, ack.retry_after_ms / 1000))
+        return reply
 
     async def _query(self, _: str, caller: Caller, fields: Json) -> Json:
         response = await self._channel.query(caller, _parse(wire.GameStateRequest(), fields))

@@ -1,10 +1,10 @@
 """`tickwright query` and `tickwright mcp`: the channel's queries, for a shell and for a model."""
 
 import json
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,6 +17,9 @@ from tickwright.server.runtime import run
 from tickwright.server.settings import ENV_PREFIX, Settings
 from tickwright.store.folder import DataFolder, read_secret
 from tickwright.transport.endpoint import DEFAULT_PORT, Endpoint
+
+if TYPE_CHECKING:
+    from tickwright.clients.channel import Channel
 
 _DEFAULT_URL = f"kcp://127.0.0.1:{DEFAULT_PORT}"
 _NOTHING_FOUND = (wire.NOT_FOUND, wire.MATCH_NOT_FOUND)
@@ -49,7 +52,7 @@ def query(
     query_type = query_type.strip().replace("-", "_")
     if query_type not in QUERIES:
         raise typer.BadParameter(f"unknown query {query_type!r}; there are {', '.join(QUERIES)}")
-    ask = _asker(url, ticket, token, data_dir)
+    ask = _Caller(url, ticket, token, data_dir).query
     given = {"match_id": match, "game": game, "table": table, "entity": entity, "tick": tick}
     try:
         found = run(ask(query_type, player_name=name, offset=offset, **given))
@@ -64,32 +67,51 @@ def query(
 
 
 def mcp(
-    url: Url = _DEFAULT_URL, ticket: Ticket = "", token: Token = None, data_dir: Folder = None
+    url: Url = _DEFAULT_URL,
+    ticket: Ticket = "",
+    token: Token = None,
+    data_dir: Folder = None,
+    allow_commands: Annotated[
+        bool, typer.Option("--allow-commands", help="Also offer to play the ticket's seat.")
+    ] = False,
 ) -> None:
     """Offer the queries as read-only Model Context Protocol tools, on standard input and output."""
+    if allow_commands and not ticket:
+        raise typer.BadParameter("it needs a player's --ticket", param_hint="--allow-commands")
     with needing("mcp", "tickwright mcp"):
         from tickwright.server.bridges.mcp_tools import mcp_server
 
+    caller = _Caller(url, ticket, token, data_dir)
     with suppress(KeyboardInterrupt):
-        run(mcp_server(_asker(url, ticket, token, data_dir)).run_stdio_async())
+        run(mcp_server(caller.query, caller.command if allow_commands else None).run_stdio_async())
 
 
-def _asker(
-    url: str, ticket: str, token: str | None, data_dir: Path | None
-) -> Callable[..., Coroutine[Any, Any, Json]]:
-    """Each query has a connection of its own, so the server may start later, or restart."""
-    from tickwright.clients.channel import open_channel
+class _Caller:
+    """Each call has a connection of its own, so the server may start later, or restart."""
 
-    Endpoint.parse(url)
+    def __init__(self, url: str, ticket: str, token: str | None, data_dir: Path | None) -> None:
+        Endpoint.parse(url)
+        self._url = url
+        self._ticket = ticket
+        self._token = token
+        self._data_dir = data_dir
 
-    async def ask(query_type: str, **arguments: Any) -> Json:
-        nonlocal ticket
-        admin_token = "" if ticket else (token or _stored_token(data_dir))
-        async with open_channel(url, ticket=ticket, admin_token=admin_token) as channel:
-            ticket = channel.ticket
+    async def query(self, query_type: str, **arguments: Any) -> Json:
+        async with self._channel() as channel:
             return await channel.query(query_type, **arguments)
 
-    return ask
+    async def command(self, name: str, fields: Json) -> int:
+        async with self._channel() as channel:
+            return await channel.command(name, fields)
+
+    @asynccontextmanager
+    async def _channel(self) -> AsyncIterator["Channel"]:
+        from tickwright.clients.channel import open_channel
+
+        admin_token = "" if self._ticket else (self._token or _stored_token(self._data_dir))
+        async with open_channel(self._url, ticket=self._ticket, admin_token=admin_token) as channel:
+            self._ticket = channel.ticket
+            yield channel
 
 
 def _stored_token(data_dir: Path | None) -> str:

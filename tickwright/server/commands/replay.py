@@ -11,7 +11,7 @@ import typer
 from tickwright.protocol import wire
 from tickwright.protocol.modes import mode_name
 from tickwright.server.commands.browser import NoBrowserFlag, show_page
-from tickwright.server.commands.output import JsonFlag, finish
+from tickwright.server.commands.output import JsonFlag, finish, print_json, printable
 from tickwright.server.progress import prepare_kernels, progress
 from tickwright.server.runtime import run, until_stop_signal
 
@@ -93,6 +93,24 @@ def diff(left: Path, right: Path, game: RulesFlag = "", as_json: JsonFlag = Fals
         finish({"ok": False, "tick": 0, "reason": reason, "differences": []}, as_json=as_json)
     found = ours.diff(theirs, _rules(ours, game))
     finish({"ok": found is None, **_describe(found)}, as_json=as_json)
+
+
+@app.command()
+def commands(file: Path, game: RulesFlag = "", as_json: JsonFlag = False) -> None:
+    """List the commands with their answers, and the external events, in the order handled."""
+    from tickwright.sync.replay_rows import replay_rows
+
+    replay = _open(file)
+    counts = {"commands": 0, "external_events": 0}
+    for row in replay_rows(replay, _rules(replay, game)):
+        counts["commands" if "command" in row else "external_events"] += 1
+        if as_json:
+            print_json(row)
+        else:
+            name = row.get("command") or row["event"]
+            fields = ", ".join(f"{field}={value!r}" for field, value in row["fields"].items())
+            print(printable(f"{row['tick']:>7}  {name}({fields})  {row.get('answer', 'external')}"))
+    finish({"ok": True, **counts, **_condition(replay)}, as_json=as_json)
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """`tickwright sim`."""
 
 import time
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -38,8 +39,9 @@ def sim(
     with gc_paused():
         from tickwright.server.endings import why_endless
         from tickwright.server.simulation import simulate
-        from tickwright.sim import Profiler, Setup, SetupError, find_game
+        from tickwright.sim import Profiler, Setup, SetupError, World, find_game
         from tickwright.sim.checks import DeterminismError
+        from tickwright.sync.replay_rows import answer_name
         from tickwright.sync.standings import final_outcome
 
         rules = find_game(game)
@@ -51,15 +53,22 @@ def sim(
     doing = "simulating" if options["ticks"] else "simulating until the rules call world.finish()"
     recorded = bytearray()
     profiler = Profiler(time.perf_counter_ns) if profile else None
+    answers: Counter[str] = Counter()
     try:
         with progress(doing) as update:
+
+            def on_tick(world: World) -> None:
+                update(world.tick, world.option("ticks"))
+                if world.refusals:
+                    answers.update(map(answer_name, world.refusals))
+
             world, tick_ms = simulate(
                 rules,
                 setup,
                 check_rollback=check_rollback,
                 check_overflow=check_overflow,
                 journal=recorded.extend if record else None,
-                on_tick=lambda world: update(world.tick, world.option("ticks")),
+                on_tick=on_tick,
                 profiler=profiler,
             )
     except DeterminismError as error:
@@ -85,6 +94,8 @@ def sim(
         "grants": outcome.grants,
         "counters": dict(rules.counters(world)) if rules.counters else {},
     }
+    if rules.commands:
+        summary["commands"] = dict(answers)
     if profiler:
         summary["profile"] = [
             {

@@ -12,7 +12,10 @@ import { titled } from "./dom.js";
 export function commandForms(match) {
   const reply = el("output", { ariaLabel: "Reply" });
   const forms = match.schema.commands.map((schema) => commandForm(match, schema, reply));
-  return el("section", { className: "commands", ariaLabel: "Commands" }, ...forms, reply);
+  const panel = el("section", { className: "commands", ariaLabel: "Commands" }, ...forms, reply);
+  // What is typed here is not for the pad.
+  panel.onkeydown = (event) => event.stopPropagation();
+  return panel;
 }
 
 /** @param {Match} match @param {TableSchema} schema @param {HTMLOutputElement} reply */

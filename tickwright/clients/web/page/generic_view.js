@@ -1,6 +1,7 @@
 // For a game with no view of its own: a map of its positioned rows, with the inspector open. A row's
-// first text is its caption, and events that have text go to the feed.
+// first text is its caption, and events that have text go to the feed. Each command has a form.
 
+import { commandForms } from "./command_forms.js";
 import { titled } from "./dom.js";
 import { placedRows } from "./geometry.js";
 
@@ -17,7 +18,9 @@ const textsOf = (table, row) =>
   table.columns.flatMap(({ name, text_bytes }) => (text_bytes && row[name] ? `${row[name]}` : []));
 
 /** @param {Host} host @returns {Scene} */
-function create({ match: { schema }, colourOf, nameOf, announce }) {
+function create({ match, hud, colourOf, nameOf, announce }) {
+  const { schema } = match;
+  if (schema.commands.length && match.seat >= 0) hud.append(commandForms(match));
   const axes = schema.input.filter((field) => !field.once && field.low < 0).slice(0, 2);
   const buttons = schema.input
     .filter(({ low, high }) => low === 0 && high === 1)
