@@ -1,14 +1,16 @@
 """Typed commands from a player to the rules and back, on the virtual clock."""
 
 import asyncio
+from random import Random
 
 import pytest
 
 from tests.battle.test_recovery import kill, owner
+from tests.channel.test_channel import clustered, start_room
 from tests.support.command_games import Play, Purse, Taunt, Why, Win, cards
 from tests.support.games import walkers
 from tests.support.play import RawClient, lobby, refused, start_match, virtual
-from tickwright.clients import CommandRefused, Netcode, TickwrightError, wire
+from tickwright.clients import CommandRefused, Netcode, TickwrightError, connect, wire
 from tickwright.clients.bots import BotPlan, BotRun
 from tickwright.protocol.pb.journal_pb2 import HandoverState
 from tickwright.sync.journal import TAG_HANDOVER, read_records
@@ -150,6 +152,35 @@ async def test_each_applies_once_and_in_order_with_the_same_reply_whatever_fails
         assert [each is Why.UNLUCKY for each in answers].count(True) == 12
 
 
+@pytest.mark.parametrize("seed", [0, 1])
+@virtual(LAGGY)
+async def test_in_a_cluster_with_a_slow_store_no_reply_is_ahead_of_the_journal(seed):
+    """Each crash finds ticks that have run, and that the store has only some of."""
+    random = Random(seed)
+    async with clustered(cards) as (cluster, url), connect(url, cards) as client:
+        cluster.directory_delay_s = 0.15
+        await client.login("ada")
+        mode = ("statesync", "framesync")[seed % 2]
+        (room,) = await start_room([client], cards, {"mode": mode})
+        match = await room.match()
+        answers = []
+        for first in (1, 21):
+            waits = []
+            crash_after = first + random.randrange(5, 20)
+            for number in range(first, first + 20):
+                waits.append(asyncio.create_task(answer(match, numbered(number))))
+                await asyncio.sleep(random.uniform(0, 0.06))
+                if number == crash_after:
+                    host = next(it for it in cluster.workers if it.running and it.running.matches)
+                    cluster.crash(host, silently=random.random() < 0.5)
+            answers += await asyncio.gather(*waits)
+        purse = match.view.owned(Purse, 0)
+        assert (match.epoch, purse.applied, purse.disorders, purse.last) == (3, 36, 0, 40)
+        assert [n for n, each in enumerate(answers, 1) if each is Why.UNLUCKY] == [3, 13, 23, 33]
+        accepted = [each for each in answers if each is not Why.UNLUCKY]
+        assert accepted == sorted(accepted)
+
+
 @pytest.mark.parametrize("wait_s", [0.1, 25])
 @virtual()
 async def test_a_new_owner_repeats_the_replies_even_from_a_later_checkpoint(wait_s):
@@ -272,18 +303,27 @@ async def test_commands_wait_out_a_pause_and_a_reloaded_client_numbers_its_own_a
         assert reloaded.view.owned(Purse, 0).last == 2
 
 
+@pytest.mark.parametrize("lost", ["connection", "worker"])
 @virtual(LAGGY)
-async def test_the_winning_move_gets_its_reply_though_the_connection_is_lost_with_it():
-    async with lobby(cards) as server:
+async def test_the_winning_move_gets_its_reply_though_that_is_lost_on_its_way(lost):
+    async with lobby(cards, workers=2) as server:
         game = await start_match(server, cards)
         match = game.matches[0]
-        outlet = running(server, match).seats.humans()[0].subscriber.outlet
+        live, worker = running(server, match), owner(server, match)
+        outlet = live.seats.humans()[0].subscriber.outlet
+
+        def kill_at_the_end():
+            return kill(server, worker) if live.result else live.after_publish(kill_at_the_end)
+
+        if lost == "worker":
+            kill_at_the_end()
         winning = asyncio.create_task(answer(match, Win()))
         await asyncio.sleep(0.001)
         match.link.server._on_message = lambda _: None
         async with asyncio.timeout(5):
             await game.rooms[0].until(lambda state: state.last_result.ticks)
-        outlet.close(TickwrightError(wire.TOO_SLOW, "dropped"))
+        if lost == "connection":
+            outlet.close(TickwrightError(wire.TOO_SLOW, "dropped"))
         assert await winning == (await match.result()).ticks
 
 

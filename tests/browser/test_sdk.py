@@ -87,6 +87,20 @@ async def test_typed_commands_are_answered_once_across_lost_connections(server, 
     ]
 
 
+async def test_a_game_with_no_view_has_a_form_for_each_command(server, window):
+    page = await enter(await window(server.http), "Ada")
+    await labelled(page, "Game").select_option("cards")
+    await button(page, "Create room").click()
+    await button(page, "Start match").click()
+    await labelled(page, "number").first.fill("3")
+    await button(page, "Play").click()
+    await expect(labelled(page, "Reply")).to_have_text("play was refused: UNLUCKY")
+    await labelled(page, "words").press_sequentially("<b> wasd")
+    await button(page, "Taunt").click()
+    await expect(labelled(page, "Reply")).to_contain_text("taunt was accepted on tick")
+    await expect(column(page, "words")).to_contain_text("<b> wasd")
+
+
 async def test_own_movement_shows_before_the_server_confirms_it(server, window):
     page = await window(server.http)
     script = """

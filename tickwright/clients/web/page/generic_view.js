@@ -29,7 +29,7 @@ function create({ match, hud, colourOf, nameOf, announce }) {
   const seen = { left: Infinity, top: Infinity, right: -Infinity, bottom: -Infinity };
 
   return {
-    actions: buttons.map((field) => titled(field.name)),
+    actions: schema.input.length ? buttons.map((field) => titled(field.name)) : undefined,
     inspecting: true,
 
     camera(view) {
