@@ -7,6 +7,7 @@ systems: the seats' changes are handled, and then the frame's rows. Its timers f
 from tickwright.sim.engine_tables import max_lag_ticks
 from tickwright.sim.errors import SetupError
 from tickwright.sim.rows import INPUT_FIELDS_START
+from tickwright.sim.seats import Frame
 
 cimport cython
 cimport numpy as cnp
@@ -21,7 +22,8 @@ from tickwright.sim.world_state cimport FINISHED, NEXT_EVENT, TICK, WorldState
 
 cnp.import_array()
 
-cdef tuple NO_INPUTS = ()
+cdef tuple NOTHING = ()
+cdef object frame_class = Frame
 
 
 @cython.final
@@ -105,13 +107,23 @@ cdef class Stepper:
             if field.once:
                 self.once_places.append(place)
 
-    def step(self, inputs, changes, deliver_rows=None):
+    def step_if_plain(self, frame):
+        """Run a tick whose frame has only inputs, as most do. Returns False for any other."""
+        if self.takes_rows or type(frame) is not frame_class:
+            return False
+        inputs, changes, events, commands = <tuple>frame
+        if not (changes is NOTHING and events is NOTHING and commands is NOTHING):
+            return False
+        self.step(inputs, NOTHING, None)
+        return True
+
+    cpdef step(self, inputs, changes, deliver_rows):
         """Run one tick. Bad inputs raise before anything changes; `changes` are already checked.
 
         `deliver_rows` handles the frame's external events and commands, if it has any.
         """
         cdef WorldState world = self.world
-        cdef cnp.ndarray entries = None if inputs is NO_INPUTS else self.checked_entries(inputs)
+        cdef cnp.ndarray entries = None if inputs is NOTHING else self.checked_entries(inputs)
         cdef EventQueue queue
         world.progress[TICK] += 1
         world.announced = []

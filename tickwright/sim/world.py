@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import partial
-from typing import NoReturn, TypeVar
+from typing import NoReturn, TypeVar, cast
 
 import numpy as np
 
@@ -196,17 +196,8 @@ class World(WorldState):
         answer. What does not fit the game raises TypeError or SetupError, and changes nothing.
         """
         # This stays a Python function, because the watchdog looks for it on the stack.
-        if type(frame) is not Frame or commands or events:
-            frame = typed_frame(self.game, frame, commands, events)
-        changes = frame.changes
-        if changes != ():
-            changes = checked_changes(self.game, self.setup.seats, changes)
-        if frame.events or frame.commands:
-            self._stepper.step(frame.inputs, changes, self._checked_delivery(frame))
-        else:
-            self._stepper.step(frame.inputs, changes)
-            if self.refusals:
-                self.refusals = []
+        if commands or events or not self._stepper.step_if_plain(frame):
+            self._check_and_step(frame, commands, events)
 
     def snapshot(self) -> Snapshot:
         """A copy of the whole state."""
@@ -247,11 +238,20 @@ class World(WorldState):
             raise SnapshotError(f"the state is of tick {found}, not {tick}")
         return snapshot
 
-    def _checked_delivery(self, frame: Frame) -> Callable[[], None]:
-        """The call that handles a frame's rows. Raises if one does not fit the game."""
-        events = checked_events(self.game, frame.events)
-        commands = checked_commands(self.game, self.setup.seats, frame.commands)
-        return partial(self._delivery.deliver, events, commands)
+    def _check_and_step(
+        self, given: object, commands: Iterable[Command], events: Iterable[Event]
+    ) -> None:
+        game, seats = self.game, self.setup.seats
+        is_whole = type(given) is Frame and not (commands or events)
+        frame = cast(Frame, given) if is_whole else typed_frame(game, given, commands, events)
+        changes = () if frame.changes == () else checked_changes(game, seats, frame.changes)
+        deliver_rows = None
+        if frame.events or frame.commands:
+            rows = checked_events(game, frame.events), checked_commands(game, seats, frame.commands)
+            deliver_rows = partial(self._delivery.deliver, *rows)
+        self._stepper.step(frame.inputs, changes, deliver_rows)
+        if deliver_rows is None:
+            self.refusals = []
 
     def _fixed_tables(self) -> tuple[type[Row], ...]:
         """The tables that have the same rows for the whole match."""

@@ -170,7 +170,10 @@ cdef class Recorder:
 
     cdef bytes encode_frame(self, int64_t number, frame, world_hash):
         """A `wire.Frame` as a frame. Most have only a tick and inputs, which are written here."""
-        cdef tuple inputs = tuple(frame.inputs)
+        if not isinstance(frame, tuple):
+            raise TypeError(f"a frame is a Frame, not {repr(frame)[:80]}")
+        entries, changes, events, commands = <tuple>frame
+        cdef tuple inputs = tuple(entries)
         cdef list values = [value for entry in inputs for value in entry]
         cdef Py_ssize_t inputs_size = 0
         for value in values:
@@ -182,12 +185,9 @@ cdef class Recorder:
         for value in values:
             out = put(out, zigzag(value))
         cdef bytes payload = PyBytes_FromStringAndSize(<char*>start, out - start)
-        changes = frame.changes
         if changes or world_hash is not None:
             rest = wire.Frame(changes=[each._asdict() for each in changes], hash=world_hash)
             payload += rest.SerializeToString()
-        events = frame.events
-        commands = frame.commands
         if events or commands:
             rows = wire.Frame(events=row_messages(events), commands=row_messages(commands))
             payload += rows.SerializeToString()
