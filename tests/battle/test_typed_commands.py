@@ -7,11 +7,12 @@ import pytest
 
 from tests.battle.test_recovery import kill, owner
 from tests.channel.test_channel import clustered, start_room
-from tests.support.command_games import Play, Purse, Taunt, Why, Win, cards
+from tests.support.command_games import Granted, Play, Purse, Taunt, Why, Win, cards
 from tests.support.games import walkers
 from tests.support.play import RawClient, lobby, refused, start_match, virtual
 from tickwright.clients import CommandRefused, Netcode, TickwrightError, connect, wire
 from tickwright.clients.bots import BotPlan, BotRun
+from tickwright.gateway.hooks import Hooks
 from tickwright.protocol.pb.journal_pb2 import HandoverState
 from tickwright.sync.journal import TAG_HANDOVER, read_records
 from tickwright.testing import Conditions
@@ -329,18 +330,18 @@ async def test_the_winning_move_gets_its_reply_though_that_is_lost_on_its_way(lo
 
 @virtual()
 async def test_a_seats_events_come_on_the_tick_that_it_joins_and_its_history_is_its_own():
-    async with lobby(cards, workers=2, hash_every=1) as server:
+    async def grant(seat):
+        return [Granted(seat=seat.index, coins=7 if seat.late else 1)]
+
+    async with lobby(cards, hooks=Hooks(on_seat=grant), workers=2, hash_every=1) as server:
         game = await start_match(server, cards, mode="framesync", late_join=True, seats=2)
         await game.matches[1].command(Play(number=1))
         await game.rooms[1].leave()
         room = await (await server.player("di")).join_room(game.rooms[0].code)
-        await asyncio.sleep(0.1)
-        live = running(server, game.matches[0])
-        live.seats.external.add_on_join(live.seats.humans()[1].member, [(0, 1, 7)])
         late = await room.match()
         await late.started()
         await asyncio.sleep(0.2)
-        assert game.matches[0].view.owned(Purse, 1).coins == 7
+        assert [each.coins for each in game.matches[0].view[Purse]] == [1, 7]
         kill(server, owner(server, late))
         assert await answer(late, Play(number=3)) is Why.UNLUCKY
         assert [each.stats.desyncs for each in (game.matches[0], late)] == [0, 0]

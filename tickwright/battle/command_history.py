@@ -37,7 +37,7 @@ class CommandHistory:
             keyed_replies=self._keyed.values(),
         )
 
-    def listen(self, subscriber: Subscriber, oldest_unanswered: int) -> None:
+    def listen(self, subscriber: Subscriber | None, oldest_unanswered: int) -> None:
         """Reply on this connection from now on, and forget the replies that it has had."""
         self.listener = subscriber
         self._answered = max(self._answered, oldest_unanswered - 1)
