@@ -10,9 +10,9 @@ from tests.channel.test_channel import clustered, start_room
 from tests.support.command_games import Granted, Play, Purse, Taunt, Why, Win, cards
 from tests.support.games import walkers
 from tests.support.play import RawClient, lobby, refused, start_match, virtual
+from tests.support.trusted import studio
 from tickwright.clients import CommandRefused, Netcode, TickwrightError, connect, wire
 from tickwright.clients.bots import BotPlan, BotRun
-from tickwright.gateway.hooks import Hooks
 from tickwright.protocol.pb.journal_pb2 import HandoverState
 from tickwright.sync.journal import TAG_HANDOVER, read_records
 from tickwright.testing import Conditions
@@ -333,7 +333,7 @@ async def test_a_seats_events_come_on_the_tick_that_it_joins_and_its_history_is_
     async def grant(seat):
         return [Granted(seat=seat.index, coins=7 if seat.late else 1)]
 
-    async with lobby(cards, hooks=Hooks(on_seat=grant), workers=2, hash_every=1) as server:
+    async with studio(cards, grant, workers=2, hash_every=1) as server:
         game = await start_match(server, cards, mode="framesync", late_join=True, seats=2)
         await game.matches[1].command(Play(number=1))
         await game.rooms[1].leave()

@@ -12,6 +12,7 @@ import structlog
 from tickwright.battle.attendance import Attendance
 from tickwright.battle.broadcast import Broadcast, DelayedBroadcast
 from tickwright.battle.event_backlog import EventBacklog
+from tickwright.battle.command_queue import CommandQueue
 from tickwright.battle.external_events import ExternalEvents
 from tickwright.battle.limits import MatchLimits, OverLimit, check_size
 from tickwright.battle.match_journal import Durable, MatchJournal
@@ -257,7 +258,7 @@ class Match:
                 raise
             schedule.count_tick()
             if self.seats.commands is not None:
-                self._answer_commands()
+                self._answer_commands(self.seats.commands)
             if self.seats.external is not None:
                 self._note_injected(self.seats.external)
             journal.add_tick(frame)
@@ -269,9 +270,9 @@ class Match:
         else:
             journal.recorder.checkpoint_if_affordable()
 
-    def _answer_commands(self) -> None:
+    def _answer_commands(self, commands: CommandQueue) -> None:
         """Journal the replies before their frame, so that no journal has a command but no reply."""
-        logs = self.seats.commands.answer(self.world.tick, self.world.refusals)
+        logs = commands.answer(self.world.tick, self.world.refusals)
         if logs is not None:
             self.journal.recorder.note(logs)
 
