@@ -39,7 +39,8 @@ def chromium():
 @pytest.fixture(scope="module")
 def server(chromium, tmp_path_factory):
     games = "arena,tests.support.games:walkers,tests.support.command_games:cards"
-    with serving(tmp_path_factory.mktemp("server"), "--workers", 1, "--game", games) as running:
+    flags = ["--workers", 1, "--game", games, "--storage-keys", "deck/*=anyone/owner"]
+    with serving(tmp_path_factory.mktemp("server"), *flags) as running:
         yield running
 
 

@@ -101,6 +101,45 @@ async def test_a_game_with_no_view_has_a_form_for_each_command(server, window):
     await expect(column(page, "words")).to_contain_text("<b> wasd")
 
 
+async def test_documents_are_stored_as_they_were_given_or_refused_by_field(server, window):
+    page = await window(server.http)
+    script = """async (url) => {
+      const { connect } = await import("tickwright");
+      const [ada, bo] = [await connect(url), await connect(url)];
+      await Promise.all([ada.login({ name: "Ada" }), bo.login({ name: "Bo" })]);
+      const { storage, userId: owner } = ada;
+      const { version } = await storage.put("deck/a", { cards: ["\\0é"] }, { version: 0 });
+      await storage.put("deck/b", "x".repeat(30_000));
+      const refusals = [];
+      for (const attempt of [
+        () => storage.put("deck/a", 1, { version: 0 }),
+        () => storage.delete("deck/a", { version: version + 1 }),
+        () => storage.put("deck/a", { cards: [1, NaN] }),
+        () => storage.put("deck/a", [2 ** 53]),
+        () => storage.put("deck/a", undefined),
+        () => storage.put("deck/a", "x".repeat(1e6)),
+        () => storage.get("coins"),
+      ])
+        refusals.push(await attempt().catch((it) => `${it.code} ${it.message.split(":")[0]}`));
+      const first = await bo.storage.list("deck/", { owner, limit: 1 });
+      const last = await bo.storage.list("deck/", { owner, after: first.next });
+      await storage.delete("deck/a", { version });
+      const [{ value }] = first.documents;
+      return [value, last.documents[0].value.length, await storage.get("deck/a"), ...refusals];
+    }"""
+    assert await asyncio.wait_for(page.evaluate(script, server.ws), 60) == [
+        {"cards": ["\0é"]},
+        30_000,
+        None,
+        *["CONFLICT version"] * 2,
+        "INVALID_ARGUMENT value.cards[1]",
+        "INVALID_ARGUMENT value[0]",
+        "INVALID_ARGUMENT value",
+        "TOO_LARGE value",
+        "NOT_ALLOWED key",
+    ]
+
+
 async def test_own_movement_shows_before_the_server_confirms_it(server, window):
     page = await window(server.http)
     script = """

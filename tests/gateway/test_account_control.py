@@ -65,7 +65,19 @@ async def test_a_new_name_passes_the_login_hook_and_reaches_the_room_the_party_a
 
 @virtual()
 async def test_a_player_exports_their_account_and_deletes_it_in_mid_match():
-    async with lobby(walkers, storage_keys=["mine/*=owner/owner"]) as server:
+    studio, deletions, results = Server(), [], []
+
+    @studio.on_account_deleted
+    async def fails_once(news):
+        deletions.append(news["user_id"])
+        assert len(deletions) > 1
+
+    @studio.on_result
+    @studio.on_match_ended
+    async def note(news):
+        results.append([each["name"] for each in news["seats"]])
+
+    async with lobby(walkers, hooks=studio.hooks, storage_keys=["mine/*=owner/owner"]) as server:
         ada, bo = await server.stranger(), await server.player("bo")
         await ada.register("lovelace", PASSWORD, "Countess")
         await ada.link(device_id=DEVICE)
@@ -106,6 +118,10 @@ async def test_a_player_exports_their_account_and_deletes_it_in_mid_match():
         await finish(room, match)
         past = (await bo.profile()).matches
         assert len(past) == 2 and "Countess" not in str(past) and ada.user_id not in str(past)
+        await asyncio.sleep(2)
+        assert deletions == [ada.user_id] * 2
+        assert [sorted(each) for each in results[2:]] == [["Deleted player", "bo"]] * 2
+        assert "Countess" not in str(room.state)
         with refused(wire.BAD_TOKEN):
             await server.player("", token=ada.token)
         with refused(wire.NOT_FOUND):

@@ -9,8 +9,10 @@ from tickwright.cluster.errors import StoreError
 from tickwright.gateway.auth import deletion_error
 from tickwright.gateway.logins import Logins
 from tickwright.gateway.restorer import Restorer
+from tickwright.gateway.services import Services
 from tickwright.protocol import TickwrightError
 from tickwright.protocol.pb import control_pb2 as control
+from tickwright.protocol.topics import ACCOUNT_DELETED
 from tickwright.store.account_changes import AccountChanges
 
 _CHANGES_A_PASS = 100
@@ -23,14 +25,15 @@ class AccountUpdates:
 
     def __init__(
         self,
-        changes: AccountChanges,
+        services: Services,
         term: int,
         logins: Logins,
         restorer: Restorer,
         expel: Callable[[str, TickwrightError], None],
     ) -> None:
         """`expel` disconnects a user from their gateway, and from any match that they watch."""
-        self._changes = changes
+        self._changes = AccountChanges(services.database)
+        self._outbox = services.outbox
         self._term = term
         self._logins = logins
         self._restorer = restorer
@@ -70,6 +73,7 @@ class AccountUpdates:
             self._logins.note_change(user_id, name)
             if name is None:
                 self._expel(user_id, deletion_error())
+                self._outbox.wake(ACCOUNT_DELETED)
         if changes:
             await self._changes.forget(self._term, changes)
         return len(changes)

@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from contextlib import suppress
+from copy import deepcopy
 from typing import Any, assert_never
 
 import structlog
@@ -44,7 +45,7 @@ from tickwright.protocol import wire
 from tickwright.protocol.metrics import Metrics, labelled
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.protocol.tickets import TOKEN_LIFE_S
-from tickwright.store.account_changes import AccountChanges
+from tickwright.store.account_deletion import ANONYMOUS
 from tickwright.store.folder import report_name
 from tickwright.store.injections import Injections
 from tickwright.store.lobby_records import LobbyRecords
@@ -94,7 +95,7 @@ class Lobby:
             self.metrics,
         )
         self._account_updates = AccountUpdates(
-            AccountChanges(services.database),
+            services,
             saved.term,
             self._logins,
             self.restorer,
@@ -216,7 +217,7 @@ class Lobby:
             case MatchFailed(match_id, why):
                 self.rooms.on_match_failed(match_id, why)
             case MatchEnded(result):
-                self.rooms.on_match_ended(result)
+                self.rooms.on_match_ended(self._without_deleted(result))
                 self._injections.on_match_ended(result.match_id)
             case ResultStored(match, result):
                 self._announce(match, result)
@@ -247,15 +248,28 @@ class Lobby:
     def _announce(self, match: control.SavedMatch, result: wire.MatchResult) -> None:
         """Count a result, and tell the studio's hook of it."""
         game, now_ms = match.settings.game, self._services.database.now_ms()
+        gone = leavers(match.members, result)
+        result = self._without_deleted(result)
         news = describe(
             wire.PastMatch(
                 game=game, ended_at_ms=now_ms, result=result, origin=match.origin, rated=match.rated
             )
         )
-        news["leavers"] = leavers(match.members, result)
+        news["leavers"] = [
+            each | ANONYMOUS if self._logins.is_deleted(each["user_id"]) else each for each in gone
+        ]
         news |= {"room_id": match.room_id, "label": match.label}
         self._endings[news["ending"]] += 1
         self._tasks.spawn(self._services.hooks.inform("result", news))
+
+    def _without_deleted(self, result: wire.MatchResult) -> wire.MatchResult:
+        """A copy of a result that names no account which this lobby has seen deleted."""
+        copy = deepcopy(result)
+        for seat in copy.seats:
+            if self._logins.is_deleted(seat.user_id):
+                seat.user_id = ANONYMOUS["user_id"]
+                seat.name = ANONYMOUS["name"]
+        return copy
 
     async def _save_desync_report(self, report: control.DesyncReport, _: str) -> None:
         await self._services.archive.save(report_name(report.match_id, report.number), report.json)

@@ -100,9 +100,13 @@ class Logins:
             if hosted := self._rooms.of_user.get(user_id):
                 hosted.rename(user_id, name)
 
+    def is_deleted(self, user_id: str) -> bool:
+        """Whether this lobby has seen the account deleted."""
+        return self._recent_names.get(user_id, "") is None
+
     def ban_of(self, user_id: str) -> TickwrightError | None:
         """The refusal for a user whom this lobby has seen deleted, or banned until a later time."""
-        if self._recent_names.get(user_id, "") is None:
+        if self.is_deleted(user_id):
             return deletion_error()
         account = self._recent_bans.get(user_id)
         if account and account.banned_until_ms > self._services.database.now_ms():

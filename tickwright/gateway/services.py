@@ -78,7 +78,6 @@ class Services:
         self.clock = clock
         self.accounts = Accounts(database)
         self.account_export = AccountExport(database)
-        self.account_deletion = AccountDeletion(database)
         self.documents = Documents(database, options.document_limits)
         self.key_rules = KeyRules([*options.key_rules, *hooks.key_rules])
         storage_rate = options.document_limits.requests_per_second
@@ -89,6 +88,7 @@ class Services:
         self.wallets = WalletStore(database)
         self.routing = Routing(hooks, options.webhook)
         self.outbox = Outbox(database, self.routing.destinations_of)
+        self.account_deletion = AccountDeletion(database, self.outbox)
         self.results = Results(database, self.outbox, boards=boards)
         secrets = [each.encode() for each in (secret, options.spare_secret) if each]
         self.tokens = Signer(secrets[0], clock, secrets[1:])

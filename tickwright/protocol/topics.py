@@ -1,6 +1,7 @@
 """What a delivery to the studio is about. A topic is also the kind of the hooks that take it."""
 
 RESULT = "match_ended"
+ACCOUNT_DELETED = "account_deleted"
 _EVENT_PREFIX = "event:"
 
 

@@ -127,6 +127,11 @@ class Server(Facade):
         self.hooks.add(topics.RESULT, hook)
         return hook
 
+    def on_account_deleted(self, hook: Result) -> Result:
+        """Hear of each account that is deleted on request, again until the hook returns."""
+        self.hooks.add(topics.ACCOUNT_DELETED, hook)
+        return hook
+
     def on_event(self, event: type | str) -> Callable[[Handler], Handler]:
         """Decorates a `handler(match, event, key)`, which is called until it returns.
 

@@ -4,13 +4,14 @@ One transaction removes the account and a batch of each table's rows, which is a
 `finish_erasures` removes any others. No request reaches those meanwhile, and none adds to them.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from hashlib import sha256
 from typing import Any
 
 import sqlalchemy as sa
 
 from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.topics import ACCOUNT_DELETED
 from tickwright.store.account_changes import AccountChanges
 from tickwright.store.account_tables import ACCOUNT_TABLES, RESULT_TABLES, AccountTable
 from tickwright.store.accounts import (
@@ -22,6 +23,7 @@ from tickwright.store.accounts import (
     sweep_accounts,
 )
 from tickwright.store.database import Database
+from tickwright.store.outbox import Outbox
 from tickwright.store.paging import untyped
 from tickwright.store.sql_tables import (
     accounts,
@@ -42,14 +44,10 @@ ANONYMOUS = {"user_id": "", "name": "Deleted player"}
 class AccountDeletion:
     """Each method raises StoreError while the database cannot be reached."""
 
-    def __init__(
-        self,
-        database: Database,
-        announce: Callable[[sa.Connection, str], None] = lambda db, user_id: None,
-    ) -> None:
-        """`announce` is called in the transaction of each deletion that was asked for."""
+    def __init__(self, database: Database, outbox: Outbox | None = None) -> None:
+        """Each deletion that was asked for goes into `outbox`, for the studio's backend."""
         self._database = database
-        self._announce = announce
+        self._outbox = outbox or Outbox(database)
 
     async def delete(self, user_id: str, *, generation: int | None = None) -> None:
         """Delete an account. It is no error if that has been done already.
@@ -129,6 +127,16 @@ class AccountDeletion:
         """Free the credentials of an account deleted while banned. False if none are held."""
         lifting = banned_logins.delete().where(banned_logins.c.user_id == user_id)
         return await self._database.transact(lambda db: db.execute(lifting).rowcount > 0)
+
+    def _announce(self, db: sa.Connection, user_id: str) -> None:
+        """The news has a queue of its own, as if it were a match's."""
+        news = {
+            "format": 1,
+            "type": "account.deleted",
+            "user_id": user_id,
+            "deleted_at_ms": self._database.now_ms(),
+        }
+        self._outbox.add_news(db, ACCOUNT_DELETED, f"account-{user_id}", news)
 
     def _keep_ban(self, db: sa.Connection, user_id: str, until_ms: int) -> None:
         credentials = sa.select(logins.c.kind, logins.c.key).where(logins.c.user_id == user_id)

@@ -6,7 +6,7 @@ from tickwright.gateway.backend.handlers import EventNews
 from tickwright.gateway.backend.sender import DeliveryError
 from tickwright.gateway.facade import Facade
 from tickwright.gateway.hooks import Hooks
-from tickwright.protocol.topics import RESULT, is_event
+from tickwright.protocol.topics import ACCOUNT_DELETED, RESULT, is_event
 from tickwright.store.outbox import Delivery, Destination
 
 
@@ -22,7 +22,9 @@ class HookReceiver:
 
     @property
     def is_set_up(self) -> bool:
-        return any(kind == RESULT or is_event(kind) for kind in self._hooks.kinds)
+        return any(
+            kind in (RESULT, ACCOUNT_DELETED) or is_event(kind) for kind in self._hooks.kinds
+        )
 
     async def deliver(self, delivery: Delivery, timeout_s: float) -> None:
         """Call each hook once. Raises what a hook raises, TimeoutError or DeliveryError."""
