@@ -205,6 +205,7 @@ async def test_a_party_is_matched_on_the_page_and_plays_on_when_its_worker_is_ki
     await labelled(bo, "Party code").fill(await ada.locator(".badge").inner_text())
     await button(bo, "Join party").click()
     await expect(ada.locator(".rows bdi")).to_contain_text(["Bo"])
+    await labelled(ada, "Game").select_option("walkers")
     await labelled(ada, "Seats").fill("3")
     await labelled(ada, "Tick limit (0 is none)").fill("150")
     await button(ada, "Find a match").click()
