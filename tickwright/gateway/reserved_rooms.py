@@ -138,7 +138,10 @@ class ReservedRooms:
     ) -> HostedReservation:
         self._require_open()
         self._rooms.require_space()
-        spec = RoomSpec.check(self._rooms.placements.fleet, order.settings)
+        fleet = self._rooms.placements.fleet
+        if not fleet.workers:  # As just after a change of lobby. The caller repeats this error.
+            raise unavailable("no battle worker is ready yet")
+        spec = RoomSpec.check(fleet, order.settings)
         if (order.bots or order.no_show == NoShow.BOTS) and not spec.game.has_bot:
             raise invalid(f"{'bots' if order.bots else 'no_show'}: {spec.game.name} has no bot")
         pack_all(spec.manifest, json.loads(order.events_json))
