@@ -196,8 +196,8 @@ async def test_a_match_that_does_not_name_its_room_waits_for_every_room_to_be_re
 ):
     new_match = HostedRoom._new_match
 
-    def as_the_first_release_saved_it(self):
-        record = new_match(self)
+    def as_the_first_release_saved_it(*arguments, **keywords):
+        record = new_match(*arguments, **keywords)
         record.ClearField("room_id")
         return record
 
