@@ -8,7 +8,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.browser.pages import button, command_serving, enter, labelled
-from tests.browser.vectors import rows_of
+from tests.browser.vectors import rows_of, served_schema
 from tests.games.test_moba import Match
 from tests.games.test_moba_matches import seen_by
 from tests.support.processes import ROOT
@@ -20,10 +20,13 @@ PREDICTED = ["x", "y", "order", "corner"]
 CHECK = """
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { predict } from "./web/predict.js";
+import { servedPredictor } from "./node_modules/tickwright/sdk/interpreter.js";
+import { decodeMessage } from "./node_modules/tickwright/sdk/protobuf.js";
 import { Command, REASONS } from "./web/protocol.js";
 
-const { commands, reasons, obstacle, steps } = JSON.parse(readFileSync("vectors.json", "utf8"));
+const vectors = JSON.parse(readFileSync("vectors.json", "utf8"));
+const { commands, reasons, schema, obstacle, steps } = vectors;
+const predict = servedPredictor(decodeMessage("Schema", Buffer.from(schema, "hex")), {});
 assert.deepEqual([Command, Object.keys(REASONS)], [commands, reasons]);
 for (const { tick, unit, corner, orders, after } of steps) {
   predict({ tick, tables: { unit, corner, obstacle } }, 0, orders);
@@ -74,11 +77,15 @@ def walks():
     assert {(each["after"]["order"], bool(each["after"]["corner"])) for each in steps} >= {
         (order, bends) for order in (1, 2) for bends in (False, True)
     }
-    return {"obstacle": all_of(view["obstacle"]), "steps": steps}
+    return {
+        "schema": served_schema(moba.game),
+        "obstacle": all_of(view["obstacle"]),
+        "steps": steps,
+    }
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
-def test_both_predictors_walk_as_the_server_does(tmp_path):
+def test_the_predictor_walks_as_the_server_does_in_python_and_as_bytecode(tmp_path):
     names = {"commands": {it.name: it.value for it in Command}, "reasons": list(Reason.__members__)}
     (tmp_path / "vectors.json").write_text(json.dumps(walks() | names))
     (tmp_path / "package.json").write_text('{"type": "module"}')

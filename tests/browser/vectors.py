@@ -15,12 +15,14 @@ from google.protobuf.json_format import MessageToDict
 from tests.support.games import Bang, Unit, fog
 from tests.support.rooms import busy_room
 from tickwright.games import arena
+from tickwright.portable.programs import compiled_predictors
 from tickwright.protocol import FrameDecoder, decode, encode, wire
 from tickwright.protocol.frames import MAX_STATE_BYTES, MESSAGE_TYPES
 from tickwright.server.simulation import simulate
 from tickwright.sim import ONE, Frame, Setup, World, fixed
 from tickwright.sync.match_client import MatchClient, Netcode
 from tickwright.sync.replicated_world import ReplicatedWorld
+from tickwright.sync.schema import schema_of
 from tickwright.sync.state_feed import StateFeed
 from tickwright.sync.subscriber import Subscriber
 from tickwright.testing import run_virtual
@@ -149,6 +151,13 @@ def room_changes(seed, steps):
     return [{"frame": encode(each).hex(), "state": encode(whole).hex()} for each, whole in pushes]
 
 
+def served_schema(game):
+    """A game's schema with its predictors, as a player is sent it."""
+    schema = schema_of(game).to_message()
+    schema.predictor = compiled_predictors(game).program
+    return schema.SerializeToString().hex()
+
+
 def arena_movement():
     """One hero under random controls, with its place after each of the server's ticks."""
     world, random = World(arena.game, Setup.filled(arena.game, 2)), Random(2)
@@ -177,7 +186,7 @@ def arena_movement():
         controls |= {"dash": int(random.random() < 0.1), "rail": 0}
         world.step(Frame(((0, 0, *controls.values()),)))
         steps.append({"input": controls, "hero": rows_of(world[arena.Hero], columns)[0]})
-    return {"tables": tables, "steps": steps}
+    return {"schema": served_schema(arena.game), "tables": tables, "steps": steps}
 
 
 def fixed_point():

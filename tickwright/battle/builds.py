@@ -2,10 +2,15 @@
 
 from collections.abc import Mapping
 
+import structlog
+
+from tickwright.portable.programs import compiled_predictors
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.sim import Game
 from tickwright.sync.messages import manifest
+
+log = structlog.get_logger()
 
 MAX_BUILDS_A_GAME = 8
 
@@ -26,6 +31,8 @@ class Builds:
 
     def add(self, game: Game, view: Mapping[str, bytes] | None, wall_ms: int) -> None:
         """Make this the newest build of its game."""
+        for place, fault in compiled_predictors(game).problems:
+            log.warning("a predictor is not portable", game=game.name, place=place, fault=fault)
         build = control.Build(
             manifest=manifest(game),
             offered_at_ms=max([wall_ms] + [each.offered_at_ms + 1 for each in self.messages()]),

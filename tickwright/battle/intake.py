@@ -10,6 +10,7 @@ from tickwright.battle.match import Match
 from tickwright.battle.seats import joining
 from tickwright.battle.spare_time import SpareTime
 from tickwright.cluster.errors import StoreError
+from tickwright.portable.programs import compiled_predictors
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb.control_pb2 import StartMatch
 from tickwright.sim import Game, Setup, SnapshotError, World
@@ -74,6 +75,8 @@ class Intake:
             game = game.with_revisions(saved.header.revisions)
             if game.rules_hash != start.rules_hash:
                 raise TickwrightError(wire.RULES_MISMATCH, "this worker does not have those rules")
+            if game.predictors:  # Now, so that no player's joining has to.
+                await asyncio.to_thread(compiled_predictors, game)
         broadcasts = await self._make_worlds(game, start, setup_from(saved.header.setup))
         try:
             await self._spare_time.run(

@@ -2,6 +2,7 @@
 
 from tickwright.battle.attendance import Recency
 from tickwright.battle.match import Match
+from tickwright.portable.programs import compiled_predictors
 from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.protocol.tickets import Admission
 from tickwright.sync.messages import setup_message, team_names
@@ -70,13 +71,16 @@ def _greeting(
     match: Match, subscriber: Subscriber, join: wire.JoinMatch, resume_ticket: str
 ) -> wire.MatchJoined:
     game = match.game
+    schema = match.live.replicated.schema.to_message()
+    if subscriber.inbox and join.feed != wire.FEED_FRAME:
+        schema.predictor = compiled_predictors(game).program
     return wire.MatchJoined(
         match_id=match.id,
         epoch=match.epoch,
         seat=subscriber.seat,
         tick_hz=game.tick_hz,
         setup=setup_message(match.world, with_seed=join.feed == wire.FEED_FRAME),
-        schema=match.live.replicated.schema.to_message(),
+        schema=schema,
         content_json=game.content_json,
         last_input=subscriber.inbox.received if subscriber.inbox else 0,
         resume_ticket=resume_ticket,

@@ -83,6 +83,11 @@ class Match:
         return self._core.follower.interpolated(self._loop.time())
 
     @property
+    def prediction_failure(self) -> Exception | None:
+        """With no game code: why the server's predictors are no longer run, if they failed."""
+        return self._core.prediction_failure
+
+    @property
     def content(self) -> Mapping[str, Any]:
         return self._core.content
 

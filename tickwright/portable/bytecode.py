@@ -9,6 +9,8 @@ WORDS_PER_LINE = 3
 MAX_PROGRAM_BYTES = 1 << 20
 MAX_INSTRUCTIONS = 1 << 15
 MAX_REGISTERS = 1 << 16
+MAX_NAMES = 4096
+"""The most arrays, tables, columns, inputs or options in a program."""
 MAX_STEPS = 1_000_000
 """The most instructions that one tick of prediction may run."""
 MAX_CELL = (1 << 53) - 1

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import structlog
 
+from tickwright.portable.programs import compiled_predictors
 from tickwright.server.site import ViewFiles, read_views
 from tickwright.sim import Game, Setup, World
 
@@ -17,6 +18,7 @@ async def follow_changes(game: Game, offer: Callable[[Game, ViewFiles | None], N
     def load() -> tuple[Game, ViewFiles | None]:
         fresh = game.source.reload() if game.source else game
         World(fresh, Setup.filled(fresh, fresh.min_players))
+        compiled_predictors(fresh)
         return fresh, read_views([fresh]).get(fresh.name)
 
     folders = [each for each in (game.source and game.source.folder, game.view) if each]

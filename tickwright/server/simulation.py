@@ -42,10 +42,7 @@ def simulate(
     # A caller that watches may end the match itself.
     if not on_tick and (why := why_endless(game, {"ticks": world.option("ticks")})):
         raise SetupError(why)
-    members = [
-        wire.Member(seat=seat, team=team, pick=pick, name=f"Bot {seat + 1}", bot=True)
-        for seat, _, team, pick in setup.roster
-    ]
+    members = bot_members(setup)
     seats = Seats(ReplicatedWorld(world), first_seating(members)) if game.bot else None
     header = JournalHeader(epoch=1, mode=mode_number(game.modes[0]), members=members)
     recorder = Recorder(world, header, journal) if journal else None
@@ -69,6 +66,14 @@ def simulate(
         if recorder.failure:
             raise recorder.failure
     return run
+
+
+def bot_members(setup: Setup) -> list[wire.Member]:
+    """A bot for each seat of a roster."""
+    return [
+        wire.Member(seat=seat, team=team, pick=pick, name=f"Bot {seat + 1}", bot=True)
+        for seat, _, team, pick in setup.roster
+    ]
 
 
 def _why_unended(game: Game, tick: int) -> str:

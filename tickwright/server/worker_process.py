@@ -29,6 +29,7 @@ from tickwright.cluster.bus import Bus
 from tickwright.cluster.errors import StoreError
 from tickwright.cluster.heartbeat import WorkerHeartbeat
 from tickwright.cluster.local_directory import LocalLink
+from tickwright.portable.programs import compiled_predictors
 from tickwright.server.assembly.worker import running_worker
 from tickwright.server.cluster import node_id, redis_stores
 from tickwright.server.logs import configure_logs, send_warnings_to
@@ -100,6 +101,7 @@ def load_games(references: Sequence[str], index: int = 0) -> list[Game]:
     prepare_kernels(bar=False, backwards=index % 2 == 1)
     for game in games:  # So that a mistake in a declaration shows now, not when a room starts.
         World(game, Setup.filled(game, game.min_players))
+        compiled_predictors(game)
     return games
 
 

@@ -1,6 +1,7 @@
 """A client's side of a match, with no sockets and no clock: messages in, messages out."""
 
 import json
+import logging
 import math
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -10,9 +11,10 @@ from typing import Any
 
 from google.protobuf.message import Message
 
+from tickwright.portable.bytecode import ProgramError
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.rows import name_and_values
-from tickwright.sim import Command, Game, Input, View
+from tickwright.sim import Command, Game, GlobalPredictor, Input, View
 from tickwright.sim.game import Moves
 from tickwright.sync.audience import NONE
 from tickwright.sync.command_outbox import CommandOutbox
@@ -24,6 +26,7 @@ from tickwright.sync.messages import input_values, listed_moves, options_from, s
 from tickwright.sync.outbox import Outbox
 from tickwright.sync.render_clock import MAX_FIXED_DELAY_S
 from tickwright.sync.schema import WireSchema, schema_of
+from tickwright.sync.served_predictor import ServedPredictor
 from tickwright.sync.state_follower import StateFollower
 
 MAX_QUEUED_COMMANDS = 64
@@ -94,6 +97,8 @@ class MatchClient:
         self._outgoing: list[Message] = []
         self._again: TimedInput | None = None
         """What InputAgain would stand for."""
+        self.prediction_failure: ProgramError | None = None
+        self._served: ServedPredictor | None = None
         self.follower = self._make_follower(joined, game, netcode)
 
     def take_outgoing(self) -> list[Message]:
@@ -199,9 +204,18 @@ class MatchClient:
             self.stats.inputs_sent += 1
         self.local_tick = tick + self.clock.speed - 1
         follower.advance(self.local_tick)
+        if self._served and self._served.failure:
+            self._stop_predicting(self._served.failure)
         self.commands.release_through(follower.applied_tick)
         follower.begin_drawing_tick(self.clock.next_at - 1 / self.tick_hz, now)
         return True
+
+    def _stop_predicting(self, failure: ProgramError) -> None:
+        assert isinstance(self.follower, StateFollower)
+        self.follower.stop_predicting()
+        self._served = None
+        self.prediction_failure = failure
+        logging.getLogger("tickwright").warning("playing on without prediction: %s", failure)
 
     def _drive(self, controller: Callable[[View], Moves]) -> None:
         """Until the view shows what its last commands did, a controller would only repeat them."""
@@ -261,9 +275,12 @@ class MatchClient:
         if game and netcode.feed == "frame":
             setup = setup_from(joined.setup)
             return FrameFollower(game, setup, self.seat, *shared, netcode.max_prediction)
-        predictors = (
-            game.predictors if game and netcode.max_prediction and self.seat != NONE else ()
-        )
+        predictors = game.predictors if game else ()
+        if not netcode.max_prediction or self.seat == NONE:
+            predictors = ()
+        elif not game and joined.schema.predictor:
+            self._served = ServedPredictor(joined.schema.predictor)
+            predictors = [GlobalPredictor(self._served.step)]
         options = options_from(joined.setup)
         delay_ms = netcode.interpolation_delay_ms
         delay_s = None if delay_ms is None else delay_ms / 1000

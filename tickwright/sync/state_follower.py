@@ -109,6 +109,11 @@ class StateFollower(Follower):
         if self._prediction:
             self._prediction.advance(local_tick)
 
+    def stop_predicting(self) -> None:
+        """Show only what the server sends from now on."""
+        self._prediction = None
+        self.confirm()
+
     def begin_drawing_tick(self, due_at: float, now: float) -> None:
         if self._draws and self._prediction:
             self._prediction.begin_drawing_tick(due_at, now)

@@ -4,8 +4,10 @@ import test from "node:test";
 import { fixed } from "tickwright";
 import { applyDelta } from "../../../tickwright/clients/web/sdk/delta.js";
 import { FrameDecoder } from "../../../tickwright/clients/web/sdk/frames.js";
+import { servedPredictor } from "../../../tickwright/clients/web/sdk/interpreter.js";
+import { decodeMessage } from "../../../tickwright/clients/web/sdk/protobuf.js";
 import { viewOf } from "../../../tickwright/clients/web/sdk/view.js";
-import { predict } from "../../../tickwright/games/arena/web/movement.js";
+import { predict as byHand } from "../../../benchmarks/prediction_step/by_hand.js";
 
 const read = (path) => JSON.parse(readFileSync(path, "utf8"));
 const vectors = read(process.env.VECTORS);
@@ -34,14 +36,18 @@ test("a delta that is cut short or too long is refused", () => {
   }
 });
 
-test("arena's predictor moves a hero exactly as the server's rules do", () => {
-  const { tables, steps } = vectors.movement;
-  assert.ok(steps.some(({ hero }) => hero.dash_left));
-  for (const [tick, { input, hero }] of steps.entries()) {
-    predict({ tick: tick + 2, tables }, 0, input);
-    assert.deepEqual(tables.hero[0], hero, `tick ${tick}`);
-  }
-});
+const arena = decodeMessage("Schema", Buffer.from(vectors.movement.schema, "hex"));
+const predictors = { compiled: servedPredictor(arena, {}), "made of the SDK's helpers": byHand };
+for (const [name, predict] of Object.entries(predictors)) {
+  test(`arena's predictor, ${name}, moves a hero exactly as the server's rules do`, () => {
+    const { tables, steps } = structuredClone(vectors.movement);
+    assert.ok(steps.some(({ hero }) => hero.dash_left));
+    for (const [tick, { input, hero }] of steps.entries()) {
+      predict({ tick: tick + 2, tables }, 0, input);
+      assert.deepEqual(tables.hero[0], hero, `tick ${tick}`);
+    }
+  });
+}
 
 test("fixed point rounds as it does on the server", () => {
   for (const [name, cases] of Object.entries(vectors.fixed)) {

@@ -1,7 +1,8 @@
 """Overlap, ray cast and sweep against circles and oriented boxes, in Python and in kernels.
 
 Every shape is a box with rounded corners: a circle has no box, and a plain box has no rounding.
-The browser's sdk/collision.js mirrors `slide` and all that it calls, bit for bit.
+The browser's sdk/collision.js mirrors `slide` and all that it calls, bit for bit, for predictors
+that are written by hand.
 """
 
 from typing import Self

@@ -1,4 +1,4 @@
-"""Routes, and the prediction of a hero that follows one. web/predict.js mirrors `predict`."""
+"""Routes, and the prediction of a hero that follows one."""
 
 from collections.abc import Sequence
 

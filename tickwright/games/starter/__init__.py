@@ -5,7 +5,7 @@ from pathlib import Path
 from tickwright.combat import Rules, combat_part, game_from
 from tickwright.games.starter import rules
 from tickwright.games.starter.bot import bot
-from tickwright.sim import Game, Option
+from tickwright.sim import EntityPredictor, Game, Option
 
 HERE = Path(__file__).parent
 
@@ -14,6 +14,7 @@ def build(content: Rules) -> Game:
     return Game(
         name="starter",
         version=1,
+        tick_hz=rules.TICK_HZ,
         min_players=2,
         max_players=4,
         input=rules.Controls,
@@ -22,6 +23,7 @@ def build(content: Rules) -> Game:
         setup=rules.build_walls,
         systems=[rules.obey, combat_part(content)],
         handlers=[rules.seat_wizards, rules.score_kills, rules.respawn],
+        predictors=[EntityPredictor(content.unit_table, rules.predict)],
         result=rules.result,
         bot=bot,
         view=HERE / "web",

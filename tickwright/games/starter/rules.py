@@ -1,22 +1,26 @@
 """What the content cannot say: controls, the field and the score."""
 
-from tickwright.combat import Combat, Died, Obstacle, Unit
+from tickwright.combat import Combat, Died, Obstacle, Unit, displacement, slide
 from tickwright.games.starter.names import Units
 from tickwright.sim import (
     ONE,
     Batch,
     Event,
+    Fixed,
     Input,
     Outcome,
     Presence,
     SeatChanged,
     Table,
+    View,
     World,
+    column,
     fixed,
     held,
     once,
 )
 
+TICK_HZ = 30
 WIDTH, HEIGHT, WALL = 960 * ONE, 600 * ONE, 20 * ONE
 RESPAWN_TICKS = 60
 
@@ -31,6 +35,8 @@ class Controls(Input):
 
 
 class Wizard(Unit):
+    x: Fixed = column(predicted=True)
+    y: Fixed = column(predicted=True)
     kills: int = 0
 
 
@@ -57,12 +63,30 @@ def seat_wizards(world: World, combat: Combat, changes: Batch[SeatChanged]) -> N
             place(world, combat.units.spawn(Units.WIZARD, seat=change.seat, team=change.seat))
 
 
+def heading(controls: Controls) -> tuple[Fixed, Fixed]:
+    return fixed.resize(controls.move_x * ONE, controls.move_y * ONE, ONE)
+
+
+def predict(view: View, wizard: Wizard, controls: Controls) -> None:
+    """Walk as the toolkit is about to, so that a player need not wait for the server to see it."""
+    if wizard.rooted or not wizard.hp:
+        return
+    dx, dy = (
+        displacement(fixed.mul(wizard.speed, part), view.tick, TICK_HZ)
+        for part in heading(controls)
+    )
+    if dx or dy:
+        wizard.x, wizard.y = slide(
+            wizard.x, wizard.y, dx, dy, wizard.radius, wizard.blocked_by, view[Obstacle]
+        )
+
+
 def obey(combat: Combat, wizards: Table[Wizard], controls: Table[Controls]) -> None:
     for wizard in wizards:
         if wizard.seat < 0:  # A summon.
             continue
         wanted = controls[wizard.seat]
-        wizard.walk_x, wizard.walk_y = fixed.resize(wanted.move_x * ONE, wanted.move_y * ONE, ONE)
+        wizard.walk_x, wizard.walk_y = heading(wanted)
         if wanted.cast and wanted.cast <= len(skills := combat.skills.of(wizard)):
             skill = combat.rules.skills[skills[wanted.cast - 1].kind]
             combat.skills.press(wizard, skill.name, point=(wanted.aim_x * ONE, wanted.aim_y * ONE))

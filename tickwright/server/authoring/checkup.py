@@ -10,6 +10,7 @@ from typing import NamedTuple, TextIO
 from tickwright import sim
 from tickwright.battle.toolkit import uses_toolkit
 from tickwright.server.authoring.hazards import hazards_in
+from tickwright.server.authoring.predictor_checks import predictor_problems
 from tickwright.server.progress import prepare_kernels, progress
 from tickwright.server.simulation import simulate
 from tickwright.sim import Game, RulesError, Setup, SetupError, find_game
@@ -25,13 +26,13 @@ class Findings(NamedTuple):
     problems: list[Problem]
     """Any of these fails the check."""
     doubts: list[Problem]
-    """Content that was guessed at."""
+    """Content that was guessed at, and what may or may not be wrong with a predictor."""
 
 
 def check_game(reference: str, ticks: int, *, write_names: bool) -> Findings:
     found = Findings([], [])
     with _warnings_into(found):
-        for problem in _problems_of(reference, ticks, write_names):
+        for problem in _problems_of(reference, ticks, write_names, found.doubts):
             found.problems.append(problem)
     return found
 
@@ -79,7 +80,9 @@ def _place(file: Path, line: int | None) -> str:
     return f"{shown}, line {line}"
 
 
-def _problems_of(reference: str, ticks: int, write_names: bool) -> Iterator[Problem]:
+def _problems_of(
+    reference: str, ticks: int, write_names: bool, doubts: list[Problem]
+) -> Iterator[Problem]:
     source = source_of(reference)
     yield from hazards_in(source)
     try:
@@ -92,6 +95,7 @@ def _problems_of(reference: str, ticks: int, write_names: bool) -> Iterator[Prob
             names = (source if source.is_dir() else source.parent) / "names.py"
             yield from content_problems(game, names, write_names=write_names)
         _play(game, ticks)
+        yield from predictor_problems(game, ticks, doubts)
     except ContentError as error:
         yield from error.problems
     except DeterminismError as error:

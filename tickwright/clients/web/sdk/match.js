@@ -7,9 +7,11 @@ import { applyDelta } from "./delta.js";
 import { Emitter } from "./emitter.js";
 import { TickwrightError, lost, malformed, mayPass } from "./errors.js";
 import { Interpolator } from "./interpolation.js";
+import { servedPredictor } from "./interpreter.js";
 import { Rejoiner, newStats } from "./join.js";
 import { Outbox } from "./outbox.js";
 import { Prediction } from "./prediction.js";
+import { PredictionError } from "./program.js";
 import { MAX_FIXED_DELAY_MS } from "./render_clock.js";
 import { viewOf } from "./view.js";
 
@@ -23,7 +25,7 @@ import { viewOf } from "./view.js";
 /** @typedef {Record<string, number | boolean | undefined>} InputChanges */
 /**
  * @typedef {object} MatchOptions
- * @property {Predictor} [predict] Without one, your own rows are interpolated like the rest.
+ * @property {Predictor | null} [predict] It takes the place of the game's own predictors. With null, nothing is predicted.
  * @property {number} [marginMs] How early inputs should reach the server.
  * @property {number} [interpolationDelayMs] How far behind the feed to draw. By default the delay follows the measured jitter.
  */
@@ -44,6 +46,7 @@ export const openReplay = (url) => Match.open(new Rejoiner({ url, ticket: "", ep
  * @property {[MatchResult]} result
  * @property {[]} pace `paused` or `speed` may have changed.
  * @property {[TickwrightError]} refusal The server declined `setPace`.
+ * @property {[PredictionError]} predictionFailure The game's predictors were refused or stopped. Play goes on without them.
  */
 
 /**
@@ -58,6 +61,8 @@ export class Match extends Emitter {
   result = null;
   /** Why it closed, if not by your choice or with a result. @type {Error | undefined} */
   failure;
+  /** Why the game's predictors are no longer run, if they failed. @type {PredictionError | undefined} */
+  predictionFailure;
   /** Who sat where when this client last connected. @type {Member[]} */
   members = [];
 
@@ -159,9 +164,10 @@ export class Match extends Emitter {
     this.#outbox = new Outbox(this.schema.input);
     this.#commands = new CommandOutbox(this.schema.commands);
     this.#interpolator = new Interpolator(this.schema, this.tickHz, interpolationDelayMs);
+    const predictor = predict === undefined ? servedPredictor(this.schema, this.options) : predict;
     this.#prediction =
-      predict && this.seat >= 0
-        ? new Prediction(this.schema, predict, this.seat, this.tickHz)
+      predictor && this.seat >= 0
+        ? new Prediction(this.schema, predictor, this.seat, this.tickHz)
         : null;
   }
 
@@ -508,8 +514,22 @@ export class Match extends Emitter {
     }
     if (!this.#prediction) return;
     this.#view = viewOf(this.schema, this.#picture);
-    if (this.#prediction.run(this.#view, this.#outbox, tick + this.speed - 1))
-      this.#stats.corrections++;
-    this.#prediction.beginDrawingTick(this.#clock.nextAt - this.#clock.periodMs, now);
+    try {
+      if (this.#prediction.run(this.#view, this.#outbox, tick + this.speed - 1))
+        this.#stats.corrections++;
+      this.#prediction.beginDrawingTick(this.#clock.nextAt - this.#clock.periodMs, now);
+    } catch (error) {
+      if (!(error instanceof PredictionError)) throw error;
+      this.#stopPredicting(error);
+    }
+  }
+
+  /** @param {PredictionError} error */
+  #stopPredicting(error) {
+    this.#prediction = null;
+    this.#view = null;
+    this.predictionFailure = error;
+    console.warn(`Tickwright is playing on without prediction: ${error.message}`);
+    this.emit("predictionFailure", error);
   }
 }

@@ -1,10 +1,13 @@
 // How each thing in the arena is drawn.
 
 import { shapes } from "tickwright";
-import { AIM_STEPS, DASH_WAIT } from "./movement.js";
 
 /** @import { Row } from "tickwright" */
 /** @typedef {CanvasRenderingContext2D} Paint */
+
+// As in tables.py and movement.py.
+export const AIM_STEPS = 1024;
+const DASH_WAIT = 45;
 
 const { TURN, disc, line, ring, slab, units } = shapes;
 const RESPAWN_WAIT = 45;

@@ -2,8 +2,7 @@
 
 import { byId, hasTag, modifiers, shapes } from "tickwright";
 import { Effects } from "./effects.js";
-import { AIM_STEPS, predict } from "./movement.js";
-import { paintBullet, paintFloor, paintHero, paintPickup, paintWall } from "./paint.js";
+import { AIM_STEPS, paintBullet, paintFloor, paintHero, paintPickup, paintWall } from "./paint.js";
 
 /** @import { GameView, Host, Row, Scene, View } from "tickwright" */
 
@@ -130,4 +129,4 @@ function create({ match, localSeats, nameOf, colourOf, announce }) {
 }
 
 /** @type {GameView} */
-export default { create, predict };
+export default { create };

@@ -9,7 +9,6 @@ import { Effects } from "./effects.js";
 import { AREAS, SHOTS, paintBars, paintStructure, paintUnit } from "./figures.js";
 import { Hud } from "./hud.js";
 import { Minimap } from "./minimap.js";
-import { predict } from "./predict.js";
 import { HERO, REASONS, STRUCTURE } from "./protocol.js";
 import { Terrain } from "./terrain.js";
 
@@ -229,4 +228,4 @@ function create(host) {
 }
 
 /** @type {GameView} */
-export default { create, predict };
+export default { create };

@@ -1,11 +1,11 @@
-// movement.py for the browser. The tests hold the two to the same results.
+// Arena's movement.py, written again by hand: the baseline for the interpreter.
 
 import { collision, fixed } from "tickwright";
 
 /** @import { Predictor } from "tickwright" */
 
-export const AIM_STEPS = 1024;
-export const DASH_WAIT = 45;
+const AIM_STEPS = 1024;
+const DASH_WAIT = 45;
 const TICK_HZ = 30;
 const DASH_PACE = 3 * fixed.ONE;
 const DASH_TICKS = 5;

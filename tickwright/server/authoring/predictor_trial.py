@@ -1,0 +1,95 @@
+"""Plays a game, and compares each tick with what a seat would have predicted for it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from tickwright.battle.seats import Seats, first_seating
+from tickwright.portable.bytecode import ProgramError
+from tickwright.server.authoring.disagreements import Disagreements
+from tickwright.server.authoring.predicted_tick import PredictedTick, SeatPredictor
+from tickwright.server.simulation import bot_members
+from tickwright.sim import Frame, Game, Rng, Setup, World
+from tickwright.sim.problems import Problem
+from tickwright.sync.replicated_world import ReplicatedWorld
+
+_TICKS_A_HOLD = 45
+"""Random inputs last up to this long, so that a player reaches the walls."""
+_TICKS_A_PRESS = 10
+
+_Frames = Callable[[int], Frame]
+
+
+class _RulesFailed(Exception):
+    """The game's own rules raised an exception."""
+
+
+def trial_problems(game: Game, program: bytes, ticks: int, doubts: list[Problem]) -> list[Problem]:
+    """Play with a bot in every seat, and then with one player alone: a bot, and random inputs.
+
+    Among others a player is rightly corrected now and then. Alone, far less can excuse it.
+    """
+    options = {"ticks": ticks}
+    crowd = Setup.filled(game, game.max_players, options=options)
+    alone = Setup(seats=crowd.seats, roster=crowd.roster[:1], options=options)
+    among_others, on_its_own = Disagreements(is_alone=False), Disagreements(is_alone=True)
+    runs = [(crowd, _bots, among_others), (alone, _bots, on_its_own)] if game.bot else []
+    found: dict[Problem, None] = {}
+    try:
+        for setup, frames_for, disagreements in (*runs, (alone, _random_inputs, on_its_own)):
+            # Rules need not work with too few players, and the rollback check has tried a crowd.
+            with suppress(_RulesFailed):
+                for tick in _play(game, program, setup, frames_for):
+                    found.update(dict.fromkeys(tick.problems))
+                    disagreements.add(tick)
+    except ProgramError as error:
+        found[Problem(error.place, f"the predictor would be stopped: {error.reason}")] = None
+    # Those found so far are causes of disagreement, and say more.
+    problems = list(found) or on_its_own.problems() or among_others.problems()
+    if not problems:
+        doubts.extend(on_its_own.doubts())
+    return problems
+
+
+def _play(
+    game: Game, program: bytes, setup: Setup, frames_for: Callable[[World], _Frames]
+) -> Iterator[PredictedTick]:
+    try:
+        world = World(game, setup)
+    except Exception as error:
+        raise _RulesFailed from error
+    replicated = ReplicatedWorld(world)
+    seats = [SeatPredictor(replicated, each.seat, program) for each in setup.roster]
+    next_frame = frames_for(world)
+    while not world.over:
+        try:
+            frame = next_frame(world.tick + 1)
+        except Exception as error:
+            raise _RulesFailed from error
+        seat = seats[world.tick % len(seats)]  # They take turns, to keep the check quick.
+        seat.predict(frame)
+        try:
+            world.step(frame)
+        except Exception as error:
+            raise _RulesFailed from error
+        yield seat.compare()
+
+
+def _bots(world: World) -> _Frames:
+    return Seats(ReplicatedWorld(world), first_seating(bot_members(world.setup))).frame
+
+
+def _random_inputs(world: World) -> _Frames:
+    rng = Rng.seeded(0, "inputs")
+    fields = world.game.input_fields
+    values = [0] * len(fields)
+
+    def next_frame(tick: int) -> Frame:
+        for place, field in enumerate(fields):
+            if rng.below(_TICKS_A_PRESS if field.once else _TICKS_A_HOLD) == 0 or tick == 1:
+                span = min(field.high - field.low + 1, 1 << 32)
+                values[place] = field.high - rng.below(span)
+            elif field.once:
+                values[place] = 0
+        return Frame(((0, 0, *values),))
+
+    return next_frame
