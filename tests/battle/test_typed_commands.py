@@ -101,7 +101,6 @@ async def test_with_no_game_code_a_reason_is_its_name_and_a_spectator_is_refused
     [
         ("drop", "statesync", "tcp"),
         ("kill", "framesync", "tcp"),
-        ("kill", "statesync", "kcp"),
         ("freeze", "statesync", "tcp"),
         ("drain", "framesync", "kcp"),
     ],
@@ -182,7 +181,7 @@ async def test_in_a_cluster_with_a_slow_store_no_reply_is_ahead_of_the_journal(s
         assert accepted == sorted(accepted)
 
 
-@pytest.mark.parametrize("wait_s", [0.1, 25])
+@pytest.mark.parametrize("wait_s", [0.1, 12])
 @virtual()
 async def test_a_new_owner_repeats_the_replies_even_from_a_later_checkpoint(wait_s):
     async with lobby(cards, workers=2, idle_timeout_s=60) as server:

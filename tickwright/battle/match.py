@@ -11,8 +11,8 @@ import structlog
 
 from tickwright.battle.attendance import Attendance
 from tickwright.battle.broadcast import Broadcast, DelayedBroadcast
-from tickwright.battle.event_backlog import EventBacklog
 from tickwright.battle.command_queue import CommandQueue
+from tickwright.battle.event_backlog import EventBacklog
 from tickwright.battle.external_events import ExternalEvents
 from tickwright.battle.limits import MatchLimits, OverLimit, check_size
 from tickwright.battle.match_journal import Durable, MatchJournal
