@@ -298,7 +298,7 @@ async def test_an_operator_reads_and_changes_wallets_and_leaderboards(server):
         ({"amounts": {"coins": 1.5}, "reason": "half"}, 400),
     ]:
         assert http(server, f"/api/admin/accounts/{user}/adjust", body)[0] == status
-    assert re.search("balances +coins=5.*sorry", run("wallet", user).stdout, re.S)
+    assert re.search("balances +coins=5.*sorry.* k ", run("wallet", user).stdout, re.S)
     export = http(server, f"/api/admin/accounts/{user}/export")[1]
     assert (
         export["wallet"],

@@ -193,7 +193,8 @@ class Results:
                 "rated": start.rated,
             }
             db.execute(results.insert(), row)
-            deleted = deleted_among(db, {each.user_id for each in (*start.members, *result.seats)})
+            starters = {each.user_id for each in start.members}
+            deleted = deleted_among(db, starters | {each.user_id for each in result.seats})
             gone = _store_players(db, start, result, deleted)
             self._outbox.add_last_events(db, start, result.epoch, events)
             if self._outbox.destinations_of(RESULT):

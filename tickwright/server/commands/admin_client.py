@@ -30,6 +30,8 @@ _ONLY_IN_JSON = {
     "match",
     "key",
     "has_replay",
+    "origin",
+    "rated",
     "destination",
     "fields",
     "is_waiting",

@@ -56,7 +56,7 @@ def adjust(
         entry = fetch_json(context, f"{_account(player)}/adjust", body)
     except SettingsError as error:  # The change may have been made, and only its answer lost.
         raise SettingsError(f"{error}\nTo try again safely, give --key {body['key']}") from None
-    finish(entry if as_json else readable(entry), as_json=as_json)
+    finish(entry if as_json else _readable(entry), as_json=as_json)
 
 
 @app.command()
@@ -112,9 +112,14 @@ def _parse_amounts(typed: list[str]) -> dict[str, int]:
     return amounts
 
 
+def _readable(row: dict[str, Any]) -> dict[str, Any]:
+    """Unlike other lists, a ledger shows its keys, since they tie a change to its order."""
+    return readable(row) | ({"key": row["key"]} if "key" in row else {})
+
+
 def _print_rows(rows: list[dict[str, Any]], following: str, instead_of: str = "") -> None:
     if rows:
-        print_table([readable(each) for each in rows])
+        print_table([_readable(each) for each in rows])
     if following:
         instead = f" in place of {instead_of}" if instead_of else ""
         print(f"There are more: add --after {following}{instead}")
