@@ -31,6 +31,10 @@ _COMMANDS = {
         "authoring:catalog",
         "Write one HTML page of a game's units, skills, items, stat keys and hooks.",
     ),
+    "generate": (
+        "generate:generate",
+        "Write a client's types for a game's tables, events, input, commands and options.",
+    ),
     "gateway": ("serve:gateway", "Run one gateway of a cluster."),
     "battle": ("serve:battle", "Run one host's supervised battle workers for a cluster."),
     "compile": (

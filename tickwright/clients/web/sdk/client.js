@@ -11,7 +11,8 @@ import { changedRoom } from "./room_changes.js";
 import { Storage } from "./storage.js";
 
 /** @import { Waiting } from "./backoff.js" */
-/** @import { Chat, Credentials, Manifest, PartyState, Profile, RoomChange, RoomListing, RoomSettings, RoomState, Ticket } from "./descriptors.js" */
+/** @import { Chat, Credentials, Manifest, PartyState, Profile, RoomChange, RoomListing, RoomState, Ticket } from "./descriptors.js" */
+/** @import { AnyGame, GameTypes, SettingsOf } from "./game_types.js" */
 /** @import { Link } from "./link.js" */
 /** @import { MatchOptions } from "./match.js" */
 /** @typedef {import("./gateway_link.js").Status} Status */
@@ -22,6 +23,7 @@ const LOCAL = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 /**
  * Connect to a gateway at `ws://host:port`. Passwords and other credentials are sent only over
  * `wss:`, to loopback, or on a `trustedNetwork`.
+ * @template {GameTypes} [G=AnyGame] A game's type from `tickwright generate`.
  * @param {string} url
  * @param {object} [options]
  * @param {boolean} [options.trustedNetwork]
@@ -34,6 +36,7 @@ export async function connect(url, { trustedNetwork = false, waitIfBusy = false,
   const { protocol, hostname } = new URL(url);
   const safe = trustedNetwork || protocol === "wss:" || LOCAL.test(hostname);
   const socket = await openFirstSocket(url, waitIfBusy, onWaiting);
+  /** @type {Client<G>} */
   const client = new Client(url, socket, safe, waitIfBusy);
   if (onWaiting) client.on("waiting", onWaiting);
   return client;
@@ -54,6 +57,7 @@ export async function connect(url, { trustedNetwork = false, waitIfBusy = false,
 /**
  * After a drop it logs in again by itself, and keeps its room. A refused request rejects with a
  * TickwrightError; otherwise `room` already shows its effect.
+ * @template {GameTypes} [G=AnyGame]
  * @extends {Emitter<ClientEvents>}
  */
 export class Client extends Emitter {
@@ -77,7 +81,7 @@ export class Client extends Emitter {
   #departure = null;
   #hasMissedChange = false;
   #isFetchingRoom = false;
-  /** @type {Set<Match>} */
+  /** @type {Set<Match<G>>} */
   #matches = new Set();
 
   /** @param {string} url @param {Link} socket @param {boolean} maySendPassword */
@@ -200,7 +204,7 @@ export class Client extends Emitter {
 
   /**
    * Wait in a queue, until there is a room that is already loading. Each member of a party calls it.
-   * @param {Partial<RoomSettings>} settings
+   * @param {SettingsOf<G>} settings
    */
   async findMatch(settings, { region = "", pick = 0 } = {}) {
     const earlier = this.room?.id;
@@ -227,12 +231,12 @@ export class Client extends Emitter {
     return (await this.#link.request("ListRooms", query)).rooms;
   }
 
-  /** @param {Partial<RoomSettings>} settings */
+  /** @param {SettingsOf<G>} settings */
   async createRoom(settings, password = "") {
     return this.#enterRoom("CreateRoom", this.#checked({ settings, password }));
   }
 
-  /** Join an open room with these settings, or make one. @param {Partial<RoomSettings>} settings */
+  /** Join an open room with these settings, or make one. @param {SettingsOf<G>} settings */
   joinOrCreate(settings) {
     const request = { settings: { auto_start: true, ...settings }, join_existing: true };
     return this.#enterRoom("CreateRoom", request);
@@ -277,7 +281,7 @@ export class Client extends Emitter {
     await this.#link.request("Rematch");
   }
 
-  /** Wait for the room's next match, or its current one, and join it. @param {MatchOptions} [options] */
+  /** Wait for the room's next match, or its current one, and join it. @param {MatchOptions<G>} [options] */
   async match(options) {
     await this.#until(() => !this.room || !["", this.#enteredMatch].includes(this.room.match_id));
     const getTicket = () =>
@@ -322,7 +326,7 @@ export class Client extends Emitter {
     return credentials;
   }
 
-  /** @param {Ticket} ticket @param {() => Promise<Ticket>} askAgain @param {MatchOptions} [options] */
+  /** @param {Ticket} ticket @param {() => Promise<Ticket>} askAgain @param {MatchOptions<G>} [options] */
   async #open(ticket, askAgain, options) {
     const ask = async () => {
       const again = await askAgain();

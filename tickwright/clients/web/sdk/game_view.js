@@ -2,20 +2,21 @@
 // fixed-point column's value divided by `fixed.ONE`, or a plain column's value as it is.
 
 /** @import { MatchResult } from "./descriptors.js" */
-/** @import { InputChanges, Match } from "./match.js" */
-/** @import { Predictor } from "./prediction.js" */
-/** @import { Row, View } from "./view.js" */
+/** @import { EventOf, GameTypes, InputOf, PredictorOf, ViewOf } from "./game_types.js" */
+/** @import { Match } from "./match.js" */
 
 /**
  * The default export of view.js.
+ * @template {GameTypes} G
  * @typedef {object} GameView
- * @property {(host: Host) => Scene} create Called once for each match.
- * @property {Predictor} [predict]
+ * @property {(host: Host<G>) => Scene<G>} create Called once for each match.
+ * @property {PredictorOf<G>} [predict]
  */
 
 /**
+ * @template {GameTypes} G
  * @typedef {object} Host
- * @property {Match} match
+ * @property {Match<G>} match
  * @property {number[]} localSeats The seats played in this window.
  * @property {(seat: number) => string} nameOf As of the tick being drawn.
  * @property {(seat: number) => string} colourOf
@@ -40,15 +41,16 @@
 /** @typedef {{left: number, top: number, right: number, bottom: number}} Bounds */
 
 /**
+ * @template {GameTypes} G
  * @typedef {object} Scene
  * @property {string[]} [actions] The names of up to three buttons. Without it the pad is idle, and the view has its own controls.
  * @property {number} [seat] With two players in the window, the one whose picture and events to show.
  * @property {boolean} [inspecting] Start with the inspector open.
- * @property {(view: View, screen: {width: number, height: number}) => Bounds} camera What to fit on the screen.
- * @property {(paint: CanvasRenderingContext2D, view: View, pixel: number) => void} draw `pixel` is a screen pixel in world units.
- * @property {(view: View, seat: number, pad: Pad) => InputChanges} input
- * @property {(name: string, fields: Row, view: View) => void} [onEvent] Called as its tick is drawn.
- * @property {(view: View) => {seat: number, score: number}[]} [scores]
+ * @property {(view: ViewOf<G>, screen: {width: number, height: number}) => Bounds} camera What to fit on the screen.
+ * @property {(paint: CanvasRenderingContext2D, view: ViewOf<G>, pixel: number) => void} draw `pixel` is a screen pixel in world units.
+ * @property {(view: ViewOf<G>, seat: number, pad: Pad) => InputOf<G>} input
+ * @property {(...event: EventOf<G, [view: ViewOf<G>]>) => void} [onEvent] Called as its tick is drawn.
+ * @property {(view: ViewOf<G>) => {seat: number, score: number}[]} [scores]
  * @property {(result: MatchResult) => string | undefined} [verdict] The heading of a finished match's result, in place of the page's.
  * @property {(seat: number) => Record<string, number> | undefined} [figures] A seat's columns in the result, by heading, in place of its score.
  */

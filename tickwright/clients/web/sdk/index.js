@@ -9,15 +9,41 @@ export * as modifiers from "./modifiers.js";
 export * as shapes from "./shapes.js";
 export { GLOBAL } from "./storage.js";
 
-/** @typedef {import("./client.js").Client} Client */
+/** @typedef {import("./game_types.js").AnyGame} AnyGame */
+/** @typedef {import("./game_types.js").GameTypes} GameTypes */
 /** @typedef {import("./storage.js").Document} Document */
 /** @typedef {import("./backoff.js").Waiting} Waiting */
-/** @typedef {import("./match.js").Match} Match */
-/** @typedef {import("./match.js").InputChanges} InputChanges */
-/** @typedef {import("./prediction.js").Predictor} Predictor */
 /** @typedef {import("./view.js").Row} Row */
-/** @typedef {import("./view.js").View} View */
-/** @typedef {import("./game_view.js").GameView} GameView */
-/** @typedef {import("./game_view.js").Host} Host */
 /** @typedef {import("./game_view.js").Pad} Pad */
-/** @typedef {import("./game_view.js").Scene} Scene */
+/**
+ * @template {GameTypes} [G=AnyGame]
+ * @typedef {import("./client.js").Client<G>} Client
+ */
+/**
+ * @template {GameTypes} [G=AnyGame]
+ * @typedef {import("./match.js").Match<G>} Match
+ */
+/**
+ * @template {GameTypes} [G=AnyGame]
+ * @typedef {import("./game_types.js").InputOf<G>} InputChanges
+ */
+/**
+ * @template {GameTypes} [G=AnyGame]
+ * @typedef {import("./game_types.js").PredictorOf<G>} Predictor
+ */
+/**
+ * @template {GameTypes} [G=AnyGame]
+ * @typedef {import("./game_types.js").ViewOf<G>} View
+ */
+/**
+ * @template {GameTypes} [G=AnyGame]
+ * @typedef {import("./game_view.js").GameView<G>} GameView
+ */
+/**
+ * @template {GameTypes} [G=AnyGame]
+ * @typedef {import("./game_view.js").Host<G>} Host
+ */
+/**
+ * @template {GameTypes} [G=AnyGame]
+ * @typedef {import("./game_view.js").Scene<G>} Scene
+ */

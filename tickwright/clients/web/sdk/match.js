@@ -18,14 +18,15 @@ import { viewOf } from "./view.js";
 /** @import { Status } from "./client.js" */
 /** @import { Picture } from "./delta.js" */
 /** @import { MatchJoined, MatchResult, Member, Occupant, State, Viewport } from "./descriptors.js" */
+/** @import { AnyGame, EventOf, FieldsArgument, GameTypes, InputOf, PredictorOf, ViewOf } from "./game_types.js" */
 /** @import { Route } from "./join.js" */
 /** @import { Link } from "./link.js" */
 /** @import { Predictor } from "./prediction.js" */
-/** @import { Row, View } from "./view.js" */
-/** @typedef {Record<string, number | boolean | undefined>} InputChanges */
+/** @import { View } from "./view.js" */
 /**
+ * @template {GameTypes} [G=AnyGame]
  * @typedef {object} MatchOptions
- * @property {Predictor | null} [predict] It takes the place of the game's own predictors. With null, nothing is predicted.
+ * @property {PredictorOf<G> | null} [predict] It takes the place of the game's own predictors. With null, nothing is predicted.
  * @property {number} [marginMs] How early inputs should reach the server.
  * @property {number} [interpolationDelayMs] How far behind the feed to draw. By default the delay follows the measured jitter.
  */
@@ -35,12 +36,17 @@ const VIEWPORT_EVERY_MS = 100;
 const LAST_REPLY_WAIT_MS = 5000;
 const MAX_OCCUPANTS_A_SEAT = 4096;
 
-/** Follow the replay that `tickwright replay view` serves at `ws://host:port`. @param {string} url */
+/**
+ * Follow the replay that `tickwright replay view` serves at `ws://host:port`.
+ * @template {GameTypes} [G=AnyGame]
+ * @param {string} url @returns {Promise<Match<G>>}
+ */
 export const openReplay = (url) => Match.open(new Rejoiner({ url, ticket: "", epoch: 0 }));
 
 /**
+ * @template {GameTypes} G
  * @typedef {object} MatchEvents
- * @property {[name: string, fields: Row, tick: number]} event
+ * @property {EventOf<G, [tick: number]>} event
  * @property {[tick: number]} state
  * @property {[Status, Error?]} status
  * @property {[MatchResult]} result
@@ -52,7 +58,8 @@ export const openReplay = (url) => Match.open(new Rejoiner({ url, ticket: "", ep
 /**
  * After a drop it resumes by itself, on another worker if need be, and each event is still
  * delivered once.
- * @extends {Emitter<MatchEvents>}
+ * @template {GameTypes} [G=AnyGame]
+ * @extends {Emitter<MatchEvents<G>>}
  */
 export class Match extends Emitter {
   /** @type {Status} */
@@ -91,14 +98,14 @@ export class Match extends Emitter {
   #picture = null;
   /** @type {View | null} */
   #view = null;
-  /** @type {((view: View) => InputChanges | void) | null} */
+  /** @type {((view: ViewOf<G>) => InputOf<G> | void) | null} */
   #controller = null;
   /** @type {Viewport | null} */
   #viewport = null;
   #viewportTimer = 0;
   #acknowledged = 0;
   #lastEvent = 0;
-  /** @type {MatchEvents["event"][] | null} */
+  /** @type {EventOf<G, [tick: number]>[] | null} */
   #heldEvents = [];
   #awaitingFullState = false;
   #timer = 0;
@@ -106,8 +113,9 @@ export class Match extends Emitter {
 
   /**
    * Resolves once there is a state to show.
-   * @param {Rejoiner} rejoiner @param {MatchOptions} [options]
-   * @returns {Promise<Match>}
+   * @template {GameTypes} [G=AnyGame]
+   * @param {Rejoiner} rejoiner @param {MatchOptions<G>} [options]
+   * @returns {Promise<Match<G>>}
    */
   static async open(rejoiner, options = {}) {
     const delayMs = options.interpolationDelayMs ?? 0;
@@ -132,7 +140,7 @@ export class Match extends Emitter {
   /**
    * @private
    * @param {Rejoiner} rejoiner @param {MatchJoined} joined @param {ReturnType<typeof newStats>} stats
-   * @param {MatchOptions} options
+   * @param {MatchOptions<G>} options
    */
   constructor(
     rejoiner,
@@ -150,11 +158,12 @@ export class Match extends Emitter {
     this.tickHz = joined.tick_hz;
     this.schema = joined.schema;
     /** The values of the enums that columns hold, as in `enums.Suit.HEARTS`. */
-    this.enums = enumsOf(joined.schema);
+    this.enums = /** @type {G["enums"]} */ (enumsOf(joined.schema));
     /** Empty in a game without teams. */
     this.teamNames = joined.team_names;
     this.content = JSON.parse(joined.content_json);
-    this.options = { ...joined.setup?.numbers, ...joined.setup?.choices };
+    const options = { ...joined.setup?.numbers, ...joined.setup?.choices };
+    this.options = /** @type {G["options"]} */ (options);
     /** The length of a replay; 0 for a live match. */
     this.replayTicks = joined.replay_ticks;
     this.#rejoiner = rejoiner;
@@ -164,10 +173,10 @@ export class Match extends Emitter {
     this.#outbox = new Outbox(this.schema.input);
     this.#commands = new CommandOutbox(this.schema.commands);
     this.#interpolator = new Interpolator(this.schema, this.tickHz, interpolationDelayMs);
-    const predictor = predict === undefined ? servedPredictor(this.schema, this.options) : predict;
+    const predictor = predict === undefined ? servedPredictor(this.schema, options) : predict;
     this.#prediction =
       predictor && this.seat >= 0
-        ? new Prediction(this.schema, predictor, this.seat, this.tickHz)
+        ? new Prediction(this.schema, /** @type {Predictor} */ (predictor), this.seat, this.tickHz)
         : null;
   }
 
@@ -199,21 +208,22 @@ export class Match extends Emitter {
 
   /** The newest state, with your own and shared rows predicted. Read it; do not change it. */
   get view() {
-    return (this.#view ??= viewOf(this.schema, /** @type {Picture} */ (this.#picture)));
+    this.#view ??= viewOf(this.schema, /** @type {Picture} */ (this.#picture));
+    return /** @type {ViewOf<G>} */ (this.#view);
   }
 
   /** What to draw now: predicted rows glide between ticks, and others a little behind. */
   interpolated() {
     const now = performance.now();
-    const view = this.viewAt(this.#interpolator.renderTick(now));
+    const view = this.#interpolator.viewAt(this.#interpolator.renderTick(now));
     this.#stats.interpolationDelayMs = this.#interpolator.clock.delayMs;
     if (this.#predicting) this.#prediction?.draw(view, now);
-    return view;
+    return /** @type {ViewOf<G>} */ (view);
   }
 
   /** A recent tick, which may be fractional, with nothing predicted. @param {number} tick */
   viewAt(tick) {
-    return this.#interpolator.viewAt(tick);
+    return /** @type {ViewOf<G>} */ (this.#interpolator.viewAt(tick));
   }
 
   /** Who had a seat at a tick, or had last had it. @param {number} seat @param {number} tick */
@@ -226,7 +236,7 @@ export class Match extends Emitter {
     this.#interpolator.keep = states;
   }
 
-  /** Set the next tick's input. Held fields keep their values. @param {InputChanges} changes */
+  /** Set the next tick's input. Held fields keep their values. @param {InputOf<G>} changes */
   send(changes) {
     this.#outbox.set(changes);
   }
@@ -236,9 +246,11 @@ export class Match extends Emitter {
    * Resolves with the tick that accepted it, once `view` shows that tick. Rejects with a
    * TickwrightError, whose `reason` is the rules' for the code COMMAND_REFUSED. Only with the code
    * DISCONNECTED may the command have applied.
-   * @param {string} name @param {Record<string, unknown>} [fields] @returns {Promise<number>}
+   * @template {keyof G["commands"] & string} Name
+   * @param {Name} name @param {FieldsArgument<G["commands"][Name]>} given @returns {Promise<number>}
    */
-  async command(name, fields = {}) {
+  async command(name, ...given) {
+    const fields = /** @type {Record<string, unknown>} */ (given[0] ?? {});
     if (this.status === "closed") throw tooLate(this.result !== null);
     if (this.seat < 0) throw new TickwrightError("NOT_ALLOWED", "only a player can send commands");
     const reply = this.#commands.add(name, fields);
@@ -246,17 +258,23 @@ export class Match extends Emitter {
     return reply;
   }
 
-  /** Have `controller` choose each input just before it is sent. @param {((view: View) => InputChanges | void) | null} controller */
+  /** Have `controller` choose each input just before it is sent. @param {((view: ViewOf<G>) => InputOf<G> | void) | null} controller */
   drive(controller) {
     this.#controller = controller;
   }
 
-  /** Call `handler` for each event of one type. @param {string} name @param {(fields: Row, tick: number) => void} handler */
+  /**
+   * Call `handler` for each event of one type.
+   * @template {keyof G["events"] & string} Name
+   * @param {Name} name @param {(fields: G["events"][Name], tick: number) => void} handler
+   */
   onEvent(name, handler) {
     const known = this.schema.events.map((event) => event.name);
     if (!known.includes(name))
       throw new RangeError(`there is no event ${name}, only ${known.join(", ")}`);
-    return this.on("event", (each, fields, tick) => each === name && handler(fields, tick));
+    return this.on("event", (...[each, fields, tick]) => {
+      if (each === name) handler(/** @type {G["events"][Name]} */ (fields), tick);
+    });
   }
 
   /** Ask for what is in this box, in a game with interest management. @param {Viewport} viewport */
@@ -455,8 +473,8 @@ export class Match extends Emitter {
       const kind = this.schema.events[type];
       if (kind?.columns.length !== values.length)
         throw malformed("an event does not fit the schema");
-      /** @type {MatchEvents["event"]} */
-      const event = [kind.name, valuesFrom(kind, values), tick];
+      const heard = [kind.name, valuesFrom(kind, values), tick];
+      const event = /** @type {EventOf<G, [tick: number]>} */ (heard);
       if (this.#heldEvents) this.#heldEvents.push(event);
       else this.emit("event", ...event);
     }

@@ -1,0 +1,52 @@
+"""Writes generated files into a folder, or checks that the folder has them."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from tickwright.server.authoring.generate.description import (
+    GENERATED_MARK,
+    GameDescription,
+    describe,
+)
+from tickwright.server.authoring.generate.typescript import typescript_files
+from tickwright.sim import Game, SetupError
+
+LANGUAGES: Mapping[str, Callable[[GameDescription], Mapping[str, str]]] = {
+    "typescript": typescript_files
+}
+"""For each language, what gives its files' texts by their names."""
+
+
+def generated_files(game: Game, language: str, folder: Path) -> dict[Path, str]:
+    """Each file's text, by where it belongs. Raises SetupError for an unknown language."""
+    if language not in LANGUAGES:
+        raise SetupError(f"there is no language {language!r}, only {', '.join(LANGUAGES)}")
+    return {folder / name: text for name, text in LANGUAGES[language](describe(game)).items()}
+
+
+def stale_files(files: Mapping[Path, str]) -> list[Path]:
+    """Those that are missing or differ, other than in their line endings. Raises OSError."""
+    return [path for path, text in files.items() if _text_of(path) != text]
+
+
+def write_files(files: Mapping[Path, str]) -> list[Path]:
+    """Write those that are stale, so that a watcher rebuilds nothing else, and return them.
+
+    Raises OSError. Raises SetupError, and writes nothing, if one would replace a person's file.
+    """
+    stale = stale_files(files)
+    for path in stale:
+        text = _text_of(path)
+        if text and GENERATED_MARK not in text.partition("\n")[0]:
+            raise SetupError(f"{path} was not generated, so it is not overwritten")
+    for path in stale:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(files[path], "utf-8", newline="\n")
+    return stale
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig", "replace")
+    except FileNotFoundError:
+        return ""
