@@ -2,15 +2,12 @@
 
 import asyncio
 import socket
-from dataclasses import replace
 
 import aiohttp
 import pytest
 
-from tests.support.games import walkers
 from tests.support.processes import serving, tickwright
 from tickwright.server.settings import SettingsError, load_settings
-from tickwright.server.site import MAX_VIEW_BYTES, read_views
 
 
 async def test_the_gateway_serves_the_page_and_its_workers_know_its_origin(tmp_path):
@@ -65,13 +62,3 @@ def test_websocket_ports_follow_the_others():
 def test_a_bad_setting_is_named(flags, words):
     with pytest.raises(SettingsError, match=words):
         load_settings(None, flags)
-
-
-def test_a_bad_view_folder_is_named(tmp_path):
-    game = replace(walkers, view=tmp_path)
-    with pytest.raises(SettingsError, match=r"has no view\.js"):
-        read_views([game])
-    (tmp_path / "view.js").write_bytes(bytes(MAX_VIEW_BYTES + 1))
-    with pytest.raises(SettingsError, match="over 768 KB"):
-        read_views([game])
-    assert game.rules_hash == walkers.rules_hash

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import structlog
 
+from tickwright.battle.view_files import DiskFile, ViewFiles
 from tickwright.portable.programs import compiled_predictors
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb import control_pb2 as control
@@ -21,6 +22,8 @@ class Builds:
     def __init__(self, option_limits: Mapping[str, int]) -> None:
         self._option_limits = option_limits
         self._by_hash: dict[str, tuple[Game, control.Build]] = {}
+        self._views: dict[str, ViewFiles] = {}
+        """By game, that of its newest build."""
 
     def games(self) -> list[Game]:
         return [game for game, _ in self._by_hash.values()]
@@ -29,27 +32,35 @@ class Builds:
         """As the lobby is told of them."""
         return [build for _, build in self._by_hash.values()]
 
-    def add(self, game: Game, view: Mapping[str, bytes] | None, wall_ms: int) -> None:
+    def add(self, game: Game, view: ViewFiles | None, wall_ms: int) -> None:
         """Make this the newest build of its game."""
         for place, fault in compiled_predictors(game).problems:
             log.warning("a predictor is not portable", game=game.name, place=place, fault=fault)
         build = control.Build(
             manifest=manifest(game),
             offered_at_ms=max([wall_ms] + [each.offered_at_ms + 1 for each in self.messages()]),
-            view=view,
             takes_content=game.source is not None or bool(game.revisions),
         )
+        if view:
+            build.MergeFrom(view.to_message())
+        self._views[game.name] = view or ViewFiles()
         for declared, option in zip(game.all_options, build.manifest.options, strict=True):
             usual = option.high if declared.room_high is None else declared.room_high
             most = self._option_limits.get(f"{game.name}.{option.name}", usual)
             option.high = min(option.high, most)
         self._by_hash.pop(game.rules_hash, None)
         earlier = [key for key, (other, _) in self._by_hash.items() if other.name == game.name]
-        for key in earlier:
-            self._by_hash[key][1].ClearField("view")  # Only the newest is served.
+        for key in earlier:  # Only the newest view is served.
+            for field in ("view", "listed_files", "view_digest"):
+                self._by_hash[key][1].ClearField(field)
         for key in earlier[: 1 - MAX_BUILDS_A_GAME]:
             del self._by_hash[key]
         self._by_hash[game.rules_hash] = (game, build)
+
+    def find_view_file(self, digest: str) -> DiskFile | None:
+        """The file with this content, in any game's newest view."""
+        views = self._views.values()
+        return next((each.by_digest[digest] for each in views if digest in each.by_digest), None)
 
     def game_for(self, start: control.StartMatch) -> Game:
         """The match's own build or, for one with a journal, a build to make that again from.

@@ -26,6 +26,7 @@ from tickwright.battle.match import Match, Phase
 from tickwright.battle.session import BattleSession
 from tickwright.battle.spare_time import SpareTime
 from tickwright.battle.ticker import Ticker
+from tickwright.battle.view_files import PieceReader, ViewFiles
 from tickwright.cluster.background import Background, wait_for_event
 from tickwright.cluster.bus import Bus
 from tickwright.cluster.health import health_metrics
@@ -127,7 +128,7 @@ class Worker:
     def games(self) -> list[Game]:
         return self._builds.games()
 
-    def offer(self, game: Game, view: Mapping[str, bytes] | None = None) -> None:
+    def offer(self, game: Game, view: ViewFiles | None = None) -> None:
         """Run this build for new matches. Those that have begun keep theirs."""
         if (size := len(game.content_json)) > (most := self._limits.max_content_bytes):
             self._limit_stops["max_content_bytes"] += 1
@@ -164,6 +165,7 @@ class Worker:
                 control.SteerMatch: self._steer,
                 control.InjectionsWaiting: self._on_injections_waiting,
                 control.ChannelCall: self._channel.on_call,
+                control.ReadViewPiece: PieceReader(self._builds.find_view_file).answer,
                 control.Drain: lambda *_: self.drain(),
             }
         )

@@ -41,6 +41,7 @@ from tickwright.gateway.rooms import Rooms
 from tickwright.gateway.saved_lobby import SavedLobby
 from tickwright.gateway.saver import Saver
 from tickwright.gateway.services import Services
+from tickwright.gateway.view_lookup import describe_view
 from tickwright.protocol import wire
 from tickwright.protocol.metrics import Metrics, labelled
 from tickwright.protocol.pb import control_pb2 as control
@@ -183,7 +184,7 @@ class Lobby:
                 last.result, worker_id, last.log
             ),
             control.StoreEvents: self._deliveries.on_events,
-            control.GetBuild: lambda asked, _: self.fleet.build(asked.game),
+            control.GetBuild: lambda asked, _: describe_view(self.fleet, asked),
             control.DesyncReport: self._save_desync_report,
             control.ReadSegments: lambda asked, _: services.archive.read_segments(asked),
             control.Inject: self._injections.on_inject,

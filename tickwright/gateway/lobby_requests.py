@@ -118,7 +118,11 @@ class LobbyRequests:
     # ---- Lists and tickets ----
 
     def _list_games(self, _: _Call) -> wire.GameList:
-        return wire.GameList(games=self._fleet.games().values())
+        listed = wire.GameList(games=self._fleet.games().values())
+        for manifest in listed.games:  # These are between the game and the studio's own code.
+            manifest.ClearField("external_events")
+            manifest.ClearField("backend_events")
+        return listed
 
     def _list_rooms(self, call: _Call) -> wire.RoomList:
         return self._rooms.listed(call.request)

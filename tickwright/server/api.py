@@ -1,6 +1,5 @@
 """A gateway's HTTP routes: probes, games' views, players' replays, and the admin API."""
 
-import asyncio
 import json
 from collections.abc import Awaitable, Callable, Iterator
 from hmac import compare_digest
@@ -22,14 +21,15 @@ from tickwright.server.account_api import AccountApi
 from tickwright.server.downloads import OPERATOR, Downloads
 from tickwright.server.economy_api import EconomyApi
 from tickwright.server.probes import Process, probe_routes
-from tickwright.server.site import Site, ViewFiles
+from tickwright.server.site import Site
 from tickwright.server.trusted_api import TrustedApi
+from tickwright.server.view_cache import ViewCache
+from tickwright.server.view_route import VIEW_PATH, ViewRoute
 from tickwright.store.folder import replay_name
 
 Route = Callable[[web.Request], Awaitable[Any]]
 
 _ADMIN = "/api/admin/"
-_VIEW_CACHE_S = 1.0
 _RETRY_AFTER_S = 1.0
 _STATUSES = {
     wire.INVALID_ARGUMENT: 400,
@@ -95,15 +95,16 @@ _COMMANDS: dict[str, dict[str, type[BaseModel]]] = {
 class Api:
     """The handlers of a gateway's own routes. Live state comes from the lobby, over the bus."""
 
-    def __init__(self, gateway: Gateway, site: Site, admin_token: str) -> None:
+    def __init__(
+        self, gateway: Gateway, site: Site, admin_token: str, view_cache_bytes: int = 0
+    ) -> None:
         self._gateway = gateway
         self._services = gateway.services
         self._bus = gateway.bus
-        self._site = site
         self._stored = StoredLists(gateway.services)
         self._downloads = Downloads(gateway.services.archive)
         self._admin_token = admin_token.encode()
-        self._views: dict[str, tuple[float, ViewFiles]] = {}
+        self._views = ViewRoute(site, ViewCache(self._bus, gateway.tasks, view_cache_bytes))
 
     def probes(self) -> list[web.RouteDef]:
         """The routes for health, readiness and metrics."""
@@ -124,7 +125,7 @@ class Api:
         ]
         return [
             web.get("/admin/", _to_console),
-            web.get("/games/{game}/{file:.*}", _as_json(self._view_file)),
+            web.get(VIEW_PATH, _as_json(self._views.answer)),
             web.get("/api/replays/{name:[0-9a-f]+}", _as_json(self._own_replay)),
             *(
                 web.route(r.method, _ADMIN + r.path, _as_json(self._admin_only(r.handler)))
@@ -177,23 +178,6 @@ class Api:
         if lobby := self._gateway.lobby:
             for worker in lobby.fleet.workers.values():
                 yield "worker", worker.id, dict(worker.report.metrics)
-
-    async def _view_file(self, request: web.Request) -> web.Response:
-        game, now = request.match_info["game"], asyncio.get_running_loop().time()
-        fetched_at, view = self._views.get(game, (-_VIEW_CACHE_S, {}))
-        if now - fetched_at >= _VIEW_CACHE_S:
-            try:
-                view = dict(
-                    (await self._bus.call(self._bus.lobby, control.GetBuild(game=game))).view
-                )
-                self._views[game] = (now, view)
-            except TickwrightError as error:
-                if error.code != wire.UNKNOWN_GAME and game not in self._views:
-                    raise
-        document = self._site.view_file(view, request.match_info["file"])
-        if document is None:
-            raise web.HTTPNotFound
-        return web.Response(body=document.body, headers=document.headers)
 
     async def _own_replay(self, request: web.Request) -> web.StreamResponse:
         user_id, match_id = await self.user_of(request), request.match_info["name"]

@@ -10,6 +10,7 @@ from aiohttp import hdrs, web
 
 from tickwright.cluster.errors import StoreError
 from tickwright.protocol import TickwrightError, wire
+from tickwright.server.byte_ranges import apply_range
 from tickwright.store.archive import Archive
 from tickwright.store.replay_index import NAME
 
@@ -68,19 +69,11 @@ class Downloads:
             f"application/{'json' if name.endswith('.json') else 'octet-stream'}"
         )
         response.headers[hdrs.CONTENT_DISPOSITION] = f'attachment; filename="{name}"'
-        response.headers[hdrs.ACCEPT_RANGES] = "bytes"
-        start, end = 0, size
-        if (wanted := _wanted_range(request)) is not None:
-            start, end, _ = wanted.indices(size)
-            if start >= end:
-                return web.Response(status=416, headers={hdrs.CONTENT_RANGE: f"bytes */{size}"})
-            response.set_status(206)
-            response.headers[hdrs.CONTENT_RANGE] = f"bytes {start}-{end - 1}/{size}"
-        response.content_length = end - start
+        part = apply_range(request, response, size)
         await response.prepare(request)
-        if request.method != hdrs.METH_HEAD:
+        if part and request.method != hdrs.METH_HEAD:
             try:
-                await self._write(response, name, start, end)
+                await self._write(response, name, part.start, part.stop)
             except StoreError as error:
                 log.warning("a download was cut short", name=name, error=str(error))
                 response.force_close()  # The client then finds fewer bytes than it was promised.
@@ -108,13 +101,3 @@ class Downloads:
 
 def _try_later(why: str) -> TickwrightError:
     return TickwrightError(wire.UNAVAILABLE, why, _RETRY_AFTER_S)
-
-
-def _wanted_range(request: web.Request) -> slice | None:
-    """HTTP has a server send the whole file for a range that it does not understand or trust."""
-    if hdrs.RANGE not in request.headers or hdrs.IF_RANGE in request.headers:
-        return None
-    try:
-        return request.http_range
-    except ValueError:
-        return None

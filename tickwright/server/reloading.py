@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 import structlog
 
+from tickwright.battle.view_files import ViewFiles
 from tickwright.portable.programs import compiled_predictors
-from tickwright.server.site import ViewFiles, read_views
+from tickwright.server.view_folder import read_views
 from tickwright.sim import Game, Setup, World
 
 log = structlog.get_logger()

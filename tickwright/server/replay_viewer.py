@@ -6,8 +6,13 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 
+from aiohttp import web
+
+from tickwright.battle.view_files import PieceReader, ViewFiles
 from tickwright.protocol import TickwrightError, wire
-from tickwright.server.site import Site, read_views
+from tickwright.server.site import Site
+from tickwright.server.view_folder import read_views
+from tickwright.server.view_route import VIEW_PATH, Listing, ViewRoute, listing_of
 from tickwright.sim import Game
 from tickwright.sync.audience import NONE
 from tickwright.sync.journal import JournalError
@@ -124,15 +129,37 @@ class _Viewing(Session):
         )
 
 
+class _LocalView:
+    """A `ViewSource` for the one game whose replay is shown."""
+
+    def __init__(self, site: Site, files: ViewFiles) -> None:
+        self._listing = listing_of(files.to_message())
+        self._reader = PieceReader(files.by_digest.get)
+        self._route = ViewRoute(site, self)
+
+    async def listing(self, game: str) -> Listing:
+        return self._listing
+
+    async def piece(self, game: str, digest: str, number: int) -> bytes:
+        return await self._reader.read(digest, number)
+
+    async def answer(self, request: web.Request) -> web.StreamResponse:
+        try:
+            return await self._route.answer(request)
+        except TickwrightError as error:
+            raise web.HTTPServiceUnavailable(text=error.message) from None
+
+
 @asynccontextmanager
 async def replay_viewer(replay: Replay, game: Game, host: str, port: int) -> AsyncIterator[str]:
     """Yields the page's address."""
     if game.interest:  # Or the inspector would show a row as it was a few ticks before.
         game = replace(game, interest=replace(game.interest, periods=(1, 1, 1), budget_bytes=0))
     views = await asyncio.to_thread(read_views, [game])
-    site = await asyncio.to_thread(Site, "replay.html", views)
+    site = await asyncio.to_thread(Site, "replay.html")
+    routes = [web.get(VIEW_PATH, _LocalView(site, views.get(game.name, ViewFiles())).answer)]
     listeners = Listeners(_LIMITS, partial(_Viewing, replay=replay, game=game))
-    url = await listeners.listen_web(host, Web(port=port, find_document=site.find))
+    url = await listeners.listen_web(host, Web(port=port, find_document=site.find, routes=routes))
     try:
         yield url.replace("ws", "http", 1)
     finally:

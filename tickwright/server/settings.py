@@ -152,6 +152,8 @@ class Settings(BaseModel):
     """From one player, on average."""
     max_content_bytes: Count = 4 << 20
     """A game's content as JSON, which goes to each client and into each replay."""
+    view_cache_megabytes: Count = 128
+    """The memory in which a gateway keeps the large files of games' views."""
     signups_per_minute: Count = 600
     """New accounts from one address, guests included."""
     max_name_chars: Annotated[Count, Field(ge=8, le=MAX_NAME_CHARS)] = MAX_NAME_CHARS

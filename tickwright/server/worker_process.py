@@ -22,6 +22,7 @@ from typing import Any, NamedTuple
 
 import structlog
 
+from tickwright.battle.view_files import ViewFiles
 from tickwright.battle.watchdog import stopping_runaways
 from tickwright.battle.worker import Worker
 from tickwright.cluster.background import Background
@@ -37,7 +38,7 @@ from tickwright.server.progress import prepare_kernels
 from tickwright.server.reloading import follow_changes
 from tickwright.server.runtime import on_stop_signal, run
 from tickwright.server.settings import Settings, SettingsError
-from tickwright.server.site import ViewFiles, read_views
+from tickwright.server.view_folder import read_views
 from tickwright.sim import Game, RulesError, Setup, SetupError, World, find_game
 from tickwright.sim.discovery import installed_games
 from tickwright.store.file_journals import FileJournals

@@ -16,8 +16,30 @@ class WhoLeads(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
 
+class ListedFile(_message.Message):
+    __slots__ = ("digest", "size")
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    digest: str
+    size: int
+    def __init__(self, digest: _Optional[str] = ..., size: _Optional[int] = ...) -> None: ...
+
+class ReadViewPiece(_message.Message):
+    __slots__ = ("digest", "number")
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    NUMBER_FIELD_NUMBER: _ClassVar[int]
+    digest: str
+    number: int
+    def __init__(self, digest: _Optional[str] = ..., number: _Optional[int] = ...) -> None: ...
+
+class ViewPiece(_message.Message):
+    __slots__ = ("data",)
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    data: bytes
+    def __init__(self, data: _Optional[bytes] = ...) -> None: ...
+
 class Build(_message.Message):
-    __slots__ = ("manifest", "offered_at_ms", "view", "takes_content")
+    __slots__ = ("manifest", "offered_at_ms", "view", "takes_content", "listed_files", "view_digest", "view_worker_ids")
     class ViewEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -25,15 +47,28 @@ class Build(_message.Message):
         key: str
         value: bytes
         def __init__(self, key: _Optional[str] = ..., value: _Optional[bytes] = ...) -> None: ...
+    class ListedFilesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: ListedFile
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[ListedFile, _Mapping]] = ...) -> None: ...
     MANIFEST_FIELD_NUMBER: _ClassVar[int]
     OFFERED_AT_MS_FIELD_NUMBER: _ClassVar[int]
     VIEW_FIELD_NUMBER: _ClassVar[int]
     TAKES_CONTENT_FIELD_NUMBER: _ClassVar[int]
+    LISTED_FILES_FIELD_NUMBER: _ClassVar[int]
+    VIEW_DIGEST_FIELD_NUMBER: _ClassVar[int]
+    VIEW_WORKER_IDS_FIELD_NUMBER: _ClassVar[int]
     manifest: _wire_pb2.Manifest
     offered_at_ms: int
     view: _containers.ScalarMap[str, bytes]
     takes_content: bool
-    def __init__(self, manifest: _Optional[_Union[_wire_pb2.Manifest, _Mapping]] = ..., offered_at_ms: _Optional[int] = ..., view: _Optional[_Mapping[str, bytes]] = ..., takes_content: _Optional[bool] = ...) -> None: ...
+    listed_files: _containers.MessageMap[str, ListedFile]
+    view_digest: str
+    view_worker_ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, manifest: _Optional[_Union[_wire_pb2.Manifest, _Mapping]] = ..., offered_at_ms: _Optional[int] = ..., view: _Optional[_Mapping[str, bytes]] = ..., takes_content: _Optional[bool] = ..., listed_files: _Optional[_Mapping[str, ListedFile]] = ..., view_digest: _Optional[str] = ..., view_worker_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class WorkerHello(_message.Message):
     __slots__ = ("pid", "urls", "builds", "max_matches", "report", "relay_target")
@@ -414,10 +449,12 @@ class AccountsChanged(_message.Message):
     def __init__(self) -> None: ...
 
 class GetBuild(_message.Message):
-    __slots__ = ("game",)
+    __slots__ = ("game", "known_view_digest")
     GAME_FIELD_NUMBER: _ClassVar[int]
+    KNOWN_VIEW_DIGEST_FIELD_NUMBER: _ClassVar[int]
     game: str
-    def __init__(self, game: _Optional[str] = ...) -> None: ...
+    known_view_digest: str
+    def __init__(self, game: _Optional[str] = ..., known_view_digest: _Optional[str] = ...) -> None: ...
 
 class AdminCall(_message.Message):
     __slots__ = ("action", "json")
@@ -622,7 +659,7 @@ class ChannelCall(_message.Message):
     def __init__(self, viewer: _Optional[_Union[Viewer, _Mapping]] = ..., command: _Optional[_Union[_wire_pb2.PlayerCommand, _Mapping]] = ..., query: _Optional[_Union[_wire_pb2.GameStateRequest, _Mapping]] = ..., read: _Optional[_Union[ReadEvents, _Mapping]] = ...) -> None: ...
 
 class Control(_message.Message):
-    __slots__ = ("sender", "term", "call", "answers", "wants_progress", "working_on", "error", "leading", "who_leads", "worker_hello", "enrolled", "worker_report", "worker_fault", "drain", "start_match", "prepare_move", "drop_match", "roster", "steer_match", "desync_report", "match_result", "gateway_hello", "gateway_report", "arrive", "depart", "request", "delivery", "get_build", "build", "admin_call", "command_reply", "locate", "located", "channel_call", "event_batch", "game_state_response", "list_relay_targets", "relay_targets", "logins_waiting", "playing", "worker_progress", "read_segments", "archived_segments", "store_events", "events_stored", "result_with_events", "inject", "inject_outcome", "injections_waiting", "fetch_injections", "injections", "open_room", "find_opening", "room_opening", "accounts_changed")
+    __slots__ = ("sender", "term", "call", "answers", "wants_progress", "working_on", "error", "leading", "who_leads", "worker_hello", "enrolled", "worker_report", "worker_fault", "drain", "start_match", "prepare_move", "drop_match", "roster", "steer_match", "desync_report", "match_result", "gateway_hello", "gateway_report", "arrive", "depart", "request", "delivery", "get_build", "build", "admin_call", "command_reply", "locate", "located", "channel_call", "event_batch", "game_state_response", "list_relay_targets", "relay_targets", "logins_waiting", "playing", "worker_progress", "read_segments", "archived_segments", "read_view_piece", "view_piece", "store_events", "events_stored", "result_with_events", "inject", "inject_outcome", "injections_waiting", "fetch_injections", "injections", "open_room", "find_opening", "room_opening", "accounts_changed")
     SENDER_FIELD_NUMBER: _ClassVar[int]
     TERM_FIELD_NUMBER: _ClassVar[int]
     CALL_FIELD_NUMBER: _ClassVar[int]
@@ -666,6 +703,8 @@ class Control(_message.Message):
     WORKER_PROGRESS_FIELD_NUMBER: _ClassVar[int]
     READ_SEGMENTS_FIELD_NUMBER: _ClassVar[int]
     ARCHIVED_SEGMENTS_FIELD_NUMBER: _ClassVar[int]
+    READ_VIEW_PIECE_FIELD_NUMBER: _ClassVar[int]
+    VIEW_PIECE_FIELD_NUMBER: _ClassVar[int]
     STORE_EVENTS_FIELD_NUMBER: _ClassVar[int]
     EVENTS_STORED_FIELD_NUMBER: _ClassVar[int]
     RESULT_WITH_EVENTS_FIELD_NUMBER: _ClassVar[int]
@@ -721,6 +760,8 @@ class Control(_message.Message):
     worker_progress: WorkerProgress
     read_segments: ReadSegments
     archived_segments: ArchivedSegments
+    read_view_piece: ReadViewPiece
+    view_piece: ViewPiece
     store_events: StoreEvents
     events_stored: EventsStored
     result_with_events: ResultWithEvents
@@ -733,7 +774,7 @@ class Control(_message.Message):
     find_opening: FindOpening
     room_opening: RoomOpening
     accounts_changed: AccountsChanged
-    def __init__(self, sender: _Optional[str] = ..., term: _Optional[int] = ..., call: _Optional[int] = ..., answers: _Optional[int] = ..., wants_progress: _Optional[bool] = ..., working_on: _Optional[int] = ..., error: _Optional[_Union[_wire_pb2.Error, _Mapping]] = ..., leading: _Optional[_Union[Leading, _Mapping]] = ..., who_leads: _Optional[_Union[WhoLeads, _Mapping]] = ..., worker_hello: _Optional[_Union[WorkerHello, _Mapping]] = ..., enrolled: _Optional[_Union[Enrolled, _Mapping]] = ..., worker_report: _Optional[_Union[WorkerReport, _Mapping]] = ..., worker_fault: _Optional[_Union[WorkerFault, _Mapping]] = ..., drain: _Optional[_Union[Drain, _Mapping]] = ..., start_match: _Optional[_Union[StartMatch, _Mapping]] = ..., prepare_move: _Optional[_Union[PrepareMove, _Mapping]] = ..., drop_match: _Optional[_Union[DropMatch, _Mapping]] = ..., roster: _Optional[_Union[Roster, _Mapping]] = ..., steer_match: _Optional[_Union[SteerMatch, _Mapping]] = ..., desync_report: _Optional[_Union[DesyncReport, _Mapping]] = ..., match_result: _Optional[_Union[_wire_pb2.MatchResult, _Mapping]] = ..., gateway_hello: _Optional[_Union[GatewayHello, _Mapping]] = ..., gateway_report: _Optional[_Union[GatewayReport, _Mapping]] = ..., arrive: _Optional[_Union[Arrive, _Mapping]] = ..., depart: _Optional[_Union[Depart, _Mapping]] = ..., request: _Optional[_Union[Request, _Mapping]] = ..., delivery: _Optional[_Union[Delivery, _Mapping]] = ..., get_build: _Optional[_Union[GetBuild, _Mapping]] = ..., build: _Optional[_Union[Build, _Mapping]] = ..., admin_call: _Optional[_Union[AdminCall, _Mapping]] = ..., command_reply: _Optional[_Union[_wire_pb2.CommandReply, _Mapping]] = ..., locate: _Optional[_Union[Locate, _Mapping]] = ..., located: _Optional[_Union[Located, _Mapping]] = ..., channel_call: _Optional[_Union[ChannelCall, _Mapping]] = ..., event_batch: _Optional[_Union[EventBatch, _Mapping]] = ..., game_state_response: _Optional[_Union[_wire_pb2.GameStateResponse, _Mapping]] = ..., list_relay_targets: _Optional[_Union[ListRelayTargets, _Mapping]] = ..., relay_targets: _Optional[_Union[RelayTargets, _Mapping]] = ..., logins_waiting: _Optional[_Union[LoginsWaiting, _Mapping]] = ..., playing: _Optional[_Union[Playing, _Mapping]] = ..., worker_progress: _Optional[_Union[WorkerProgress, _Mapping]] = ..., read_segments: _Optional[_Union[ReadSegments, _Mapping]] = ..., archived_segments: _Optional[_Union[ArchivedSegments, _Mapping]] = ..., store_events: _Optional[_Union[StoreEvents, _Mapping]] = ..., events_stored: _Optional[_Union[EventsStored, _Mapping]] = ..., result_with_events: _Optional[_Union[ResultWithEvents, _Mapping]] = ..., inject: _Optional[_Union[Inject, _Mapping]] = ..., inject_outcome: _Optional[_Union[InjectOutcome, _Mapping]] = ..., injections_waiting: _Optional[_Union[InjectionsWaiting, _Mapping]] = ..., fetch_injections: _Optional[_Union[FetchInjections, _Mapping]] = ..., injections: _Optional[_Union[Injections, _Mapping]] = ..., open_room: _Optional[_Union[OpenRoom, _Mapping]] = ..., find_opening: _Optional[_Union[FindOpening, _Mapping]] = ..., room_opening: _Optional[_Union[RoomOpening, _Mapping]] = ..., accounts_changed: _Optional[_Union[AccountsChanged, _Mapping]] = ...) -> None: ...
+    def __init__(self, sender: _Optional[str] = ..., term: _Optional[int] = ..., call: _Optional[int] = ..., answers: _Optional[int] = ..., wants_progress: _Optional[bool] = ..., working_on: _Optional[int] = ..., error: _Optional[_Union[_wire_pb2.Error, _Mapping]] = ..., leading: _Optional[_Union[Leading, _Mapping]] = ..., who_leads: _Optional[_Union[WhoLeads, _Mapping]] = ..., worker_hello: _Optional[_Union[WorkerHello, _Mapping]] = ..., enrolled: _Optional[_Union[Enrolled, _Mapping]] = ..., worker_report: _Optional[_Union[WorkerReport, _Mapping]] = ..., worker_fault: _Optional[_Union[WorkerFault, _Mapping]] = ..., drain: _Optional[_Union[Drain, _Mapping]] = ..., start_match: _Optional[_Union[StartMatch, _Mapping]] = ..., prepare_move: _Optional[_Union[PrepareMove, _Mapping]] = ..., drop_match: _Optional[_Union[DropMatch, _Mapping]] = ..., roster: _Optional[_Union[Roster, _Mapping]] = ..., steer_match: _Optional[_Union[SteerMatch, _Mapping]] = ..., desync_report: _Optional[_Union[DesyncReport, _Mapping]] = ..., match_result: _Optional[_Union[_wire_pb2.MatchResult, _Mapping]] = ..., gateway_hello: _Optional[_Union[GatewayHello, _Mapping]] = ..., gateway_report: _Optional[_Union[GatewayReport, _Mapping]] = ..., arrive: _Optional[_Union[Arrive, _Mapping]] = ..., depart: _Optional[_Union[Depart, _Mapping]] = ..., request: _Optional[_Union[Request, _Mapping]] = ..., delivery: _Optional[_Union[Delivery, _Mapping]] = ..., get_build: _Optional[_Union[GetBuild, _Mapping]] = ..., build: _Optional[_Union[Build, _Mapping]] = ..., admin_call: _Optional[_Union[AdminCall, _Mapping]] = ..., command_reply: _Optional[_Union[_wire_pb2.CommandReply, _Mapping]] = ..., locate: _Optional[_Union[Locate, _Mapping]] = ..., located: _Optional[_Union[Located, _Mapping]] = ..., channel_call: _Optional[_Union[ChannelCall, _Mapping]] = ..., event_batch: _Optional[_Union[EventBatch, _Mapping]] = ..., game_state_response: _Optional[_Union[_wire_pb2.GameStateResponse, _Mapping]] = ..., list_relay_targets: _Optional[_Union[ListRelayTargets, _Mapping]] = ..., relay_targets: _Optional[_Union[RelayTargets, _Mapping]] = ..., logins_waiting: _Optional[_Union[LoginsWaiting, _Mapping]] = ..., playing: _Optional[_Union[Playing, _Mapping]] = ..., worker_progress: _Optional[_Union[WorkerProgress, _Mapping]] = ..., read_segments: _Optional[_Union[ReadSegments, _Mapping]] = ..., archived_segments: _Optional[_Union[ArchivedSegments, _Mapping]] = ..., read_view_piece: _Optional[_Union[ReadViewPiece, _Mapping]] = ..., view_piece: _Optional[_Union[ViewPiece, _Mapping]] = ..., store_events: _Optional[_Union[StoreEvents, _Mapping]] = ..., events_stored: _Optional[_Union[EventsStored, _Mapping]] = ..., result_with_events: _Optional[_Union[ResultWithEvents, _Mapping]] = ..., inject: _Optional[_Union[Inject, _Mapping]] = ..., inject_outcome: _Optional[_Union[InjectOutcome, _Mapping]] = ..., injections_waiting: _Optional[_Union[InjectionsWaiting, _Mapping]] = ..., fetch_injections: _Optional[_Union[FetchInjections, _Mapping]] = ..., injections: _Optional[_Union[Injections, _Mapping]] = ..., open_room: _Optional[_Union[OpenRoom, _Mapping]] = ..., find_opening: _Optional[_Union[FindOpening, _Mapping]] = ..., room_opening: _Optional[_Union[RoomOpening, _Mapping]] = ..., accounts_changed: _Optional[_Union[AccountsChanged, _Mapping]] = ...) -> None: ...
 
 class SavedMatch(_message.Message):
     __slots__ = ("match_id", "rules_hash", "settings", "seed", "members", "rated", "game_version", "party_of", "room_id", "expected_cost", "withholds_grants", "origin", "label", "start_events", "loadouts")

@@ -78,7 +78,7 @@ async def running_gateway(
     web = None
     if routes is not None or targets:
         site = await asyncio.to_thread(Site)
-        api = Api(gateway, site, options.admin_token)
+        api = Api(gateway, site, options.admin_token, settings.view_cache_megabytes << 20)
         routes = [*public_probes(settings, api.probes()), *api.routes(), *(routes or ())]
         web = Web(
             port=settings.gateway_http_port,

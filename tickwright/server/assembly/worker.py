@@ -11,6 +11,7 @@ from hashlib import sha256
 from urllib.parse import urlsplit
 
 from tickwright.battle.limits import SETUP_TICKS, MatchLimits
+from tickwright.battle.view_files import ViewFiles
 from tickwright.battle.worker import Worker, WorkerLimits
 from tickwright.cluster.bus import Bus
 from tickwright.cluster.health import describe_outages
@@ -22,7 +23,6 @@ from tickwright.server.cores import core_quota
 from tickwright.server.encryption import advertised, by_name, worker_security
 from tickwright.server.probes import probe_routes
 from tickwright.server.settings import Settings
-from tickwright.server.site import ViewFiles
 from tickwright.sim import Game
 from tickwright.store.journals import Journals
 from tickwright.sync.input_limits import InputLimits
