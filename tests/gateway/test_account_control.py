@@ -96,7 +96,13 @@ async def test_a_player_exports_their_account_and_deletes_it_in_mid_match():
             await server.admin("end", target=match.id, reason="")
             await room.until(lambda state: state.last_result.match_id == match.id)
 
-        await finish(*await play())
+        room, match = await play()
+        await ada.rename("Lady King")
+        await asyncio.sleep(2)
+        await ada.rename("Countess")
+        await finish(room, match)
+        seats = room.state.last_result.seats
+        assert len(seats) == 2 and wire.STANDING_LEFT not in [each.standing for each in seats]
         for each in (ada, bo):
             await each.room.leave()
         own, whole = (
