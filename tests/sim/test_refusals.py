@@ -187,6 +187,7 @@ REFUSALS = {
         "declare(position=5)": "position",
         "declare(position=('hp',) * 4)": "two columns as position, or three",
         "declare(shared='yes')": "shared",
+        "declare(Creep, shared=True)": "only one of shared and rewind",
         "declare(sight='hp')": "for sight",
         "declare(rewind=True)": "position=.* for rewind",
         "declare(priority=16)": "priority",

@@ -1,6 +1,6 @@
 """A small game with all that is drawn specially: shared rows, jumps and an angle.
 
-docs/protocol.md describes its predictor, and tests/browser/js/motion.test.js has a copy.
+proto/golden_motion.json is a match of it, and tests/browser/js/motion.test.js has its predictor.
 """
 
 from tickwright.sim import (

@@ -82,6 +82,14 @@ def test_a_jump_is_told_only_to_those_who_see_both_of_its_ends():
     assert jumps_told(viewer) == [(units[-1].id, 2)] * 2
 
 
+def test_a_jump_whose_values_are_held_back_is_told_at_once_and_again_with_them():
+    seldom = Interest(follow=None, radius=1 << 20, margin=0, periods=(5, 5, 5))
+    theatre = Theatre(replace(pitch, interest=seldom), players=1)
+    viewer, bird = theatre.viewer(0), theatre.world[Bird][0]
+    theatre.tick(22)
+    assert jumps_told(viewer) == [(bird.id, FLIGHT_TICKS), (bird.id, 16)]
+
+
 @pytest.mark.parametrize("how", ["too many", "restored"])
 def test_jumps_that_are_not_known_one_by_one_count_for_every_row(how):
     theatre = Theatre(pitch, players=1)

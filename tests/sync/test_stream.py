@@ -6,6 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tickwright.protocol import encode, wire
+from tickwright.sim.jumps import JumpLog
 from tickwright.sync.stream import ShownEvent, Stream
 from tickwright.sync.subscriber import Subscriber
 
@@ -33,7 +34,7 @@ events = st.builds(
 )
 def test_an_update_has_protobufs_bytes(ticks, delta, earlier_events, new_events):
     viewpoint = SimpleNamespace(look=lambda: None, previous=None, snapshot=None)
-    stream = Stream(viewpoint, SimpleNamespace(encode=lambda old, new: delta), 0)
+    stream = Stream(viewpoint, SimpleNamespace(encode=lambda old, new: delta), JumpLog(), 0)
     sent = []
     stream.subscribers.append(Subscriber(SimpleNamespace(backlog=0, send=sent.append), "", 0, None))
     for _ in range(earlier_events):

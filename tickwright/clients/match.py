@@ -283,7 +283,8 @@ class Match:
     def _send_viewport(self) -> None:
         """Send at most ten a second, however often the camera moves."""
         every = max(self._core.tick_hz // 10, 1)
-        if self._viewport_due and self.link.server and self._steps % every == 0:
+        is_due = self._viewport_due and self._steps % every == 0
+        if is_due and self._viewport and self.link.server:
             self._viewport_due = False
             self.link.server.send(self._viewport)
 

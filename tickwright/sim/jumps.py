@@ -67,7 +67,7 @@ class JumpLog:
 
     def ids_at(self, tick: int) -> list[int]:
         """The rows that jumped in the tick just run, or `ANY_ROW` if they are too many to keep."""
-        ids = []
+        ids: list[int] = []
         for number in reversed(range(self._complete_from, self.count)):
             jump = self._jump(number)
             if jump.tick != tick:

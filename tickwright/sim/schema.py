@@ -226,6 +226,8 @@ class TableSpec:
             wanted = "two columns as position, or three"
             raise RulesError(f"table {self.name} needs {wanted}: {self.position!r}")
         self._need(isinstance(self.shared, bool), "True or False as shared")
+        why = "players see shared rows in the present"
+        self._need(not (self.shared and self.rewind), f"only one of shared and rewind: {why}")
         roles = [(role, getattr(self, role)) for role in ("owner", "team", "sight")]
         named = [(role, name) for role, name in roles if name is not None]
         for role, name in (*named, *(("position", name) for name in self.position or ())):

@@ -109,7 +109,8 @@ class Interpolator:
     def _values(self, rows: NDArray[np.int64], table: int) -> NDArray[np.int64]:
         """The real values of the smooth columns, from a snapshot's rows."""
         drop_bits = [each.drop_bits for each in self._smooth[table].columns]
-        return rows[:, self._value_cells[table]] << np.array(drop_bits)
+        values: NDArray[np.int64] = rows[:, self._value_cells[table]] << np.array(drop_bits)
+        return values
 
 
 def _is_gone(rows: NDArray[np.int64], table: int, snapshot: ViewSnapshot) -> NDArray[np.bool_]:

@@ -139,7 +139,7 @@ class Smoother:
             old.end[in_old] + old.change[in_old] * (old_share - 1),
         )
         # With no gap, an earlier error carries on fading, so that it ends on time.
-        has_gap = (abs(gap) > _NEGLIGIBLE).any(axis=1)
+        has_gap = abs(gap).max(axis=1) > _NEGLIGIBLE
         renewed = old.error_left(now)[in_old] + gap
         new.error[in_new] = np.where(has_gap[:, None], renewed, old.error[in_old])
         new.error_at[in_new] = np.where(has_gap, now, old.error_at[in_old])

@@ -13,6 +13,8 @@ cdef class ViewJumps:
     # The latest jumps that the view was told of. It has every one after `complete_after`.
     cdef object told
     cdef int64_t complete_after
+    # The tick of each row's jump, for those whose new values the view has yet to be sent.
+    cdef dict held_back
 
     cdef void start(self, int64_t tick) noexcept
     cdef bytes for_delta(self, ViewSnapshot old, ViewSnapshot new)

@@ -10,7 +10,7 @@ cimport cython
 from libc.stdint cimport int64_t
 
 from tickwright.sim.arguments cimport cells_in
-from tickwright.sync.view_snapshot cimport TableSnapshot, ViewSnapshot, row_of
+from tickwright.sync.view_snapshot cimport RowHeader, TableSnapshot, ViewSnapshot, row_of
 
 JUMPS_REMEMBERED = 256
 HISTORY_TICKS = 600
@@ -20,7 +20,8 @@ HISTORY_TICKS = 600
 cdef class ViewJumps:
     """A view hears only of rows that it has both before and after, so the fog hides a jump.
 
-    It hears at once, even of a row whose new values are held back until a later update.
+    It hears at once, so that it stops extrapolating. If a row's new values are held back, it hears
+    again when they come, so that a predicted row does not fade to them.
     """
 
     def __cinit__(self, log):
@@ -29,6 +30,7 @@ cdef class ViewJumps:
         self.log = log
         self.mark_count = cells_in(log.cells)
         self.told = deque()
+        self.held_back = {}
 
     cdef void start(self, int64_t tick) noexcept:
         """The view has taken its first snapshot, and knows nothing of earlier ticks."""
@@ -37,7 +39,7 @@ cdef class ViewJumps:
 
     cdef bytes for_delta(self, ViewSnapshot old, ViewSnapshot new):
         """The bytes that add the jumps between two snapshots to a `wire.State`."""
-        if self.marks_read == self.mark_count[0]:
+        if self.marks_read == self.mark_count[0] and not self.held_back:
             return b""
         marks = self.log.since(self.marks_read)
         self.marks_read = self.mark_count[0]
@@ -46,12 +48,25 @@ cdef class ViewJumps:
             self.told.clear()
             self.complete_after = new.tick
             state.jumps.add(id=ANY_ROW)
-        for entity, tick in dict.fromkeys(marks or ()):
-            if has_row(old, entity) and has_row(new, entity):
+        cdef RowHeader* row
+        cdef list news = []
+        for entity, tick in list(self.held_back.items()):
+            row = find_entity(new, entity)
+            if row == NULL or row.as_of >= tick:
+                del self.held_back[entity]
+            if row != NULL and row.as_of >= tick:
+                news.append((entity, new.tick))
+        for entity, tick in marks or ():
+            row = find_entity(new, entity)
+            if row != NULL and find_entity(old, entity) != NULL:
                 # A mark that was made between two ticks shows in the later one.
                 tick = min(max(tick, old.tick + 1), new.tick)
-                state.jumps.add(id=entity, age=new.tick - tick)
-                self.told.append((entity, tick))
+                news.append((entity, tick))
+                if row.as_of < tick:
+                    self.held_back[entity] = tick
+        for entity, tick in dict.fromkeys(news):
+            state.jumps.add(id=entity, age=new.tick - tick)
+            self.told.append((entity, tick))
         while len(self.told) > JUMPS_REMEMBERED:
             self.complete_after = max(self.complete_after, self.told.popleft()[1])
         return state.SerializeToString()
@@ -65,7 +80,8 @@ cdef class ViewJumps:
         return 0
 
 
-cdef bint has_row(ViewSnapshot snapshot, int64_t entity) except -1:
+cdef RowHeader* find_entity(ViewSnapshot snapshot, int64_t entity) except? NULL:
+    """The row with this id in any table, or NULL."""
     cdef TableSnapshot rows
     cdef Py_ssize_t low, high, middle
     for rows in snapshot.tables:
@@ -80,5 +96,5 @@ cdef bint has_row(ViewSnapshot snapshot, int64_t entity) except -1:
             else:
                 high = middle
         if low < rows.count and row_of(rows, low).id == entity:
-            return True
-    return False
+            return row_of(rows, low)
+    return NULL

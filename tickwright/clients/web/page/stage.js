@@ -214,7 +214,8 @@ export class Stage {
     const view = this.#playback?.view() ?? first.interpolated();
     if (second?.status !== "connected") return view;
     const theirs = second.interpolated();
-    for (const { name, owner } of first.schema.tables.filter((table) => table.owner)) {
+    // Shared rows push one another about, so they all come from one prediction.
+    for (const { name, owner } of first.schema.tables.filter((it) => it.owner && !it.shared)) {
       const others = view.tables[name].filter((row) => row[owner] !== second.seat);
       const own = theirs.tables[name].filter((row) => row[owner] === second.seat);
       view.tables[name] = others.concat(own).sort((a, b) => a.id - b.id);
