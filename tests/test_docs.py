@@ -59,7 +59,9 @@ def test_a_pages_commands_and_programs_run(page, server, tmp_path, monkeypatch):
 
 
 def test_the_first_game_type_checks(tmp_path):
-    (tmp_path / "coins.py").write_text("\n".join(blocks(ROOT / "docs" / "games.md", "python")))
+    code = blocks(ROOT / "docs" / "games.md", "python")
+    code.append("from typing import assert_type\nassert_type(Sign(mood=Mood.CALM).words, str)")
+    (tmp_path / "coins.py").write_text("\n".join(code))
     command = [sys.executable, "-m", "mypy", "--strict", tmp_path / "coins.py"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout

@@ -16,7 +16,7 @@ from tests.support.signs import Wood, signs
 from tickwright.games import arena
 from tickwright.server.authoring.generate.output import generated_files, write_files
 from tickwright.server.commands.listing import app
-from tickwright.sim import Batch, Command, Game, Option, Row, SetupError, Text, column
+from tickwright.sim import Batch, Command, Game, Input, Option, Row, SetupError, Text, column, held
 from tickwright.sim.rows import row_class
 from tickwright.sim.schema import Column
 
@@ -41,6 +41,11 @@ class Delete(Command):
     constructor: int
 
 
+class OddKeys(Input):
+    constructor: int = held(0, 1)
+    new: int = held(0, 1)
+
+
 def carve(commands: Batch[Carve]) -> None: ...
 def wave(commands: Batch[Wave]) -> None: ...
 def delete(commands: Batch[Delete]) -> None: ...
@@ -55,7 +60,14 @@ def games():
     return [
         arena.game,
         replace(signs, commands=[Carve, Wave], handlers=[carve, wave], options=[weather]),
-        Game(name="../1st", version=1, tables=tables, commands=[Delete], handlers=[delete]),
+        Game(
+            name="../1st",
+            version=1,
+            input=OddKeys,
+            tables=tables,
+            commands=[Delete],
+            handlers=[delete],
+        ),
     ]
 
 

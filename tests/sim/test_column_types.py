@@ -153,7 +153,7 @@ def test_a_kernel_has_the_columns_around_text_and_is_told_why_not_the_text():
 
     world = world_of(systems=[promote])
     world.spawn_many(Card, 2, suit=[2, 1])
-    world.step()
+    step_checked(world, Frame(), rollback=True, overflow=True)
     assert [(each.title, each.power) for each in world[Card]] == [("untitled", 5), ("untitled", 6)]
 
     @lazy_kernel  # Or a later `load_kernels` would try it again.

@@ -110,6 +110,8 @@ async def test_a_python_client_reads_them_with_or_without_the_rules(game):
         assert type(heard[0].wood) is type(mine.wood)
         assert game is None or (heard[0].thought, heard[0].wood) == ("", Wood.ASH)
         assert [each.name for each in schema_of(signs).to_message().events] == ["said"]
+        (listed,) = await play.clients[0].games()
+        assert not (listed.external_events or listed.backend_events)
 
 
 @virtual()

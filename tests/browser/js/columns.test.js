@@ -9,6 +9,7 @@ import {
 } from "../../../tickwright/clients/web/sdk/cells.js";
 import { applyDelta } from "../../../tickwright/clients/web/sdk/delta.js";
 import { FrameDecoder } from "../../../tickwright/clients/web/sdk/frames.js";
+import { Outbox } from "../../../tickwright/clients/web/sdk/outbox.js";
 import { viewOf } from "../../../tickwright/clients/web/sdk/view.js";
 
 const { feed, text, rows } = JSON.parse(readFileSync("proto/golden_columns.json", "utf8"));
@@ -41,4 +42,11 @@ test("a row is packed, or refused by its field, as in Python", () => {
     if (cells) assert.deepEqual(pack(), cells);
     else assert.throws(pack, { code, message: new RegExp(`^painted.${field} `) });
   }
+});
+
+test("an input may have a name that every object inherits", () => {
+  const outbox = new Outbox(["constructor", "new"].map((name) => ({ name, low: 0, high: 9 })));
+  outbox.set({ constructor: 4 });
+  outbox.set({ new: 2 });
+  assert.deepEqual(outbox.stamp(1, 0).values, [4, 2]);
 });

@@ -6,6 +6,7 @@ export async function odd(match: Match<N1stGame>) {
   const text: string = row["größe"];
   const sum: number = row.new + row.constructor + row["a-b"] + row['q"*/'];
   const other: number = match.view.tables.my_table[0].default;
+  match.send({ new: true });
   await match.command("delete", { void: Class["two words"] });
   return [text, sum, other, row.typeof === Object2.default];
 }

@@ -37,10 +37,13 @@
  */
 
 /**
- * Some fields of the input. A boolean may stand for 0 or 1, but not for a member of an enum.
+ * Some fields of the input. A boolean may stand for 0 or 1, but not for a member of an enum. A
+ * field that is left out may still be inherited, as `constructor` is.
  * @template {GameTypes} G
  * @typedef {{
- *   [Name in keyof G["input"]]?: number extends G["input"][Name] ? number | boolean : G["input"][Name]
+ *   [Name in keyof G["input"]]?:
+ *     | (number extends G["input"][Name] ? number | boolean : G["input"][Name])
+ *     | (Name extends keyof Object ? Object[Name] : never)
  * }} InputOf
  */
 

@@ -32,13 +32,15 @@ export class Outbox {
     return this.unacknowledged.length >= MAX_UNACKNOWLEDGED;
   }
 
-  /** @param {Record<string, number | boolean | undefined>} changes */
+  /** @param {Record<string, unknown>} changes */
   set(changes) {
     const names = this.#fields.map((field) => field.name);
     const unknown = Object.keys(changes).find((name) => !names.includes(name));
     if (unknown) throw new RangeError(`there is no input ${unknown}, only ${names.join(", ")}`);
     const values = this.#fields.map(({ name, low, high }, place) => {
-      const value = Number(changes[name] ?? this.#held[place]);
+      // Every object inherits some names, such as `constructor`.
+      const isLeftOut = name in Object.prototype && !Object.hasOwn(changes, name);
+      const value = Number(isLeftOut ? this.#held[place] : (changes[name] ?? this.#held[place]));
       if (Number.isInteger(value) && low <= value && value <= high) return value;
       throw new RangeError(`input ${name} must be an integer from ${low} to ${high}, not ${value}`);
     });
