@@ -31,6 +31,9 @@ lint: $(VENV)/.dev node_modules
 	$(BIN)/ruff format --check .
 	PATH="$(BIN):$$PATH" cython-lint $(CYTHON_SOURCES)
 	$(BIN)/mypy
+	for package in $(wildcard tickwright/templates/*/my_game); do project=$${package%/*}; \
+		MYPYPATH=$$project $(BIN)/mypy --explicit-package-bases \
+			$$(find $$project -name '*.py' -not -path '*/tests/*') || exit; done
 	$(BIN)/stubtest --concise --ignore-disjoint-bases --mypy-config-file pyproject.toml \
 		--allowlist scripts/stubtest_allowlist.txt $(NATIVE_MODULES)
 	$(BIN)/lint-imports

@@ -4,13 +4,13 @@ import signal
 
 from tests.support.processes import http, serving, wait_for
 from tickwright.clients import connect
-from tickwright.server.authoring.scaffold import scaffold
+from tickwright.server.authoring.scaffold import find_template, scaffold
 from tickwright.sim import find_game
 
 
 async def test_new_matches_take_changed_content_and_a_running_one_keeps_its_own(tmp_path):
     project = tmp_path / "reloaded"
-    name = scaffold(project)
+    name = scaffold(project, find_template("starter"))
     game, units = find_game(str(project)), project / name / "content" / "units.csv"
     written = units.read_text()
 

@@ -10,13 +10,20 @@ from tickwright.server.commands.match_flags import GameFlag
 from tickwright.server.commands.output import JsonFlag, finish
 
 
-def new(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")]) -> None:
+def new(
+    folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
+    template: Annotated[
+        str, typer.Option(help="The kind of game, such as cards. An unknown name lists them all.")
+    ] = "starter",
+) -> None:
     """Make a small working game, with rules, content, a bot, a view and tests."""
-    from tickwright.server.authoring.scaffold import scaffold
+    from tickwright.server.authoring.scaffold import find_template, scaffold
 
-    name = scaffold(folder)
+    chosen = find_template(template)
+    name = scaffold(folder, chosen)
     print(f"Made the game {name}. Next:\n\n  cd {shlex.quote(str(folder))}")
-    print("  tickwright play --game .\n  tickwright check")
+    for command in chosen.next:
+        print(f"  {command}")
 
 
 def check(
