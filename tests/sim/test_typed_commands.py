@@ -1,6 +1,7 @@
 """Commands and external events in a world: declaring them, their order, and typed stepping."""
 
 import json
+from copy import copy
 from dataclasses import replace
 
 import pytest
@@ -123,12 +124,20 @@ def test_inputs_can_be_given_by_seat():
         ({"events": [Applied()]}, SetupError, "not among the game's external events"),
         ({"events": [Granted(coins=100)]}, SetupError, "granted.coins must be from 0 to 99"),
         ({"frame": {0: Play()}}, TypeError, "the input of seat 0"),
-        ({"frame": Frame(commands=((0, 0, 1, 7),))}, SetupError, "play.suit must be a Suit"),
-        ({"frame": Frame(commands=((1, 0, 1, 255, 0),))}, SetupError, "taunt.words must be"),
-        ({"frame": Frame(commands=((3, 0),))}, SetupError, "no command of type 3"),
-        ({"frame": Frame(events=((0, 0),))}, SetupError, "has 2 cells, not 1"),
-        ({"frame": Frame(events=((0, 1 << 63, 0),))}, SetupError, "64-bit"),
-        ({"frame": Frame(events=((0, 0.5, 0),))}, TypeError, "is a tuple"),
+        (
+            {"frame": Frame().with_rows(commands=((0, 0, 1, 7),))},
+            SetupError,
+            "play.suit must be a Suit",
+        ),
+        (
+            {"frame": Frame().with_rows(commands=((1, 0, 1, 255, 0),))},
+            SetupError,
+            "taunt.words must be",
+        ),
+        ({"frame": Frame().with_rows(commands=((3, 0),))}, SetupError, "no command of type 3"),
+        ({"frame": Frame().with_rows(events=((0, 0),))}, SetupError, "has 2 cells, not 1"),
+        ({"frame": Frame().with_rows(events=((0, 1 << 63, 0),))}, SetupError, "64-bit"),
+        ({"frame": Frame().with_rows(events=((0, 0.5, 0),))}, TypeError, "is a tuple"),
     ],
 )
 def test_a_row_that_does_not_fit_raises_and_changes_nothing(given, error, words):
@@ -207,3 +216,12 @@ def test_the_command_line_counts_and_lists_commands(tmp_path):
         "fields": {"seat": 0, "number": 13, "suit": "HEARTS"},
         "answer": "UNLUCKY",
     }
+
+
+def test_a_frame_with_rows_still_unpacks_as_a_pair_and_equals_no_other():
+    plain = Frame(((0, 0),))
+    frame = plain.with_rows(commands=((0, 0, 1, 1),))
+    inputs, changes = frame
+    assert (inputs, changes) == plain == plain.with_rows()
+    assert frame == plain.with_rows(commands=((0, 0, 1, 1),)) == copy(frame)
+    assert plain != frame != plain.with_rows(events=frame.commands)

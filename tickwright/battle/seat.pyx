@@ -101,4 +101,4 @@ def close_frame(list seats, int64_t tick, int64_t grace_ticks, report_change, no
             inputs.append((seat.index,) + entry)
     if not (inputs or changes):
         return empty_frame
-    return make_tuple(Frame, (tuple(inputs), tuple(changes), (), ()))
+    return make_tuple(Frame, (tuple(inputs), tuple(changes)))

@@ -115,12 +115,12 @@ class Seats:
         grace_ticks = self._grace_ticks
         frame = close_frame(self._seats, tick, grace_ticks, self._report_change, self._note_once)
         if self.external is not None:
-            frame = frame._replace(events=self.external.take(self._joiners(frame, tick)))
+            frame = frame.with_rows(self.external.take(self._joiners(frame, tick)))
         if self.commands is not None:
             commands = self.commands.take(self.in_world)
             for bot in self._bots:
                 commands += bot.take_commands()
-            frame = frame._replace(commands=commands)
+            frame = frame.with_rows(frame.events, commands)
         return frame
 
     def pending_change(self) -> HandoverState:

@@ -52,7 +52,51 @@ class Frame(NamedTuple):
     inputs: tuple[tuple[int, ...], ...] = ()
     """(seat, lag, *fields) for each seat whose input changed; the other seats repeat theirs."""
     changes: tuple[SeatChange, ...] = ()
-    events: tuple[FrameRow, ...] = ()
-    """Their types are places in `Game.external_events`."""
-    commands: tuple[FrameRow, ...] = ()
-    """Their types are places in `Game.commands`, and each one's first cell is its seat."""
+
+    # A frame unpacks as `inputs, changes`, so its rows are not among its fields.
+
+    @property
+    def events(self) -> tuple[FrameRow, ...]:
+        """Its external events. Their types are places in `Game.external_events`."""
+        return ()
+
+    @property
+    def commands(self) -> tuple[FrameRow, ...]:
+        """Their types are places in `Game.commands`, and each one's first cell is its seat."""
+        return ()
+
+    def with_rows(
+        self, events: tuple[FrameRow, ...] = (), commands: tuple[FrameRow, ...] = ()
+    ) -> "Frame":
+        """The same inputs and changes, with these external events and commands."""
+        if not (events or commands):
+            return Frame(self.inputs, self.changes)
+        frame = _FrameWithRows(self.inputs, self.changes)
+        frame.rows = events, commands
+        return frame
+
+
+class _FrameWithRows(Frame):
+    """A frame that has external events or commands."""
+
+    rows: tuple[tuple[FrameRow, ...], tuple[FrameRow, ...]]
+
+    @property
+    def events(self) -> tuple[FrameRow, ...]:
+        return self.rows[0]
+
+    @property
+    def commands(self) -> tuple[FrameRow, ...]:
+        return self.rows[1]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _FrameWithRows) and (*self, self.rows) == (*other, other.rows)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash((*self, self.rows))
+
+    def __repr__(self) -> str:
+        return f"{Frame(*self)!r}.with_rows{self.rows!r}"

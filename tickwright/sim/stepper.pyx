@@ -111,8 +111,8 @@ cdef class Stepper:
         """Run a tick whose frame has only inputs, as most do. Returns False for any other."""
         if self.takes_rows or type(frame) is not frame_class:
             return False
-        inputs, changes, events, commands = <tuple>frame
-        if not (changes is NOTHING and events is NOTHING and commands is NOTHING):
+        inputs, changes = <tuple>frame
+        if changes is not NOTHING:
             return False
         self.step(inputs, NOTHING, None)
         return True

@@ -23,9 +23,7 @@ def typed_frame(game: Game, given: Any, commands: Iterable[Row], events: Iterabl
     check_frame(given)
     event_rows = _rows(game.external_events, events, "external events")
     command_rows = _rows(game.commands, commands, "commands")
-    return Frame(
-        given.inputs,
-        given.changes,
+    return Frame(given.inputs, given.changes).with_rows(
         (*getattr(given, "events", ()), *event_rows),
         (*getattr(given, "commands", ()), *command_rows),
     )

@@ -242,7 +242,7 @@ class World(WorldState):
         self, given: object, commands: Iterable[Command], events: Iterable[Event]
     ) -> None:
         game, seats = self.game, self.setup.seats
-        is_whole = type(given) is Frame and not (commands or events)
+        is_whole = isinstance(given, Frame) and not (commands or events)
         frame = cast(Frame, given) if is_whole else typed_frame(game, given, commands, events)
         changes = () if frame.changes == () else checked_changes(game, seats, frame.changes)
         deliver_rows = None

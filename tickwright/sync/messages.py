@@ -97,7 +97,7 @@ def frame_from(message: wire.Frame, world: World) -> Frame:
     except SetupError as error:
         why = f"the frame of tick {message.tick}: {error}"
         raise TickwrightError(wire.MALFORMED, why) from None
-    return Frame(entries, changes, events, commands)
+    return Frame(entries, changes).with_rows(events, commands)
 
 
 def row_messages(rows: Iterable[FrameRow]) -> list[wire.FrameRow]:

@@ -5,6 +5,7 @@ from math import ceil
 from tickwright.protocol import encode, wire
 from tickwright.protocol.event_log import trim
 from tickwright.protocol.pb.journal_pb2 import HandoverState, JournalHeader
+from tickwright.sim import Frame
 from tickwright.sync.journal import HASH_EVERY_TICKS, PREAMBLE, TAG_HANDOVER, TAG_HEADER
 from tickwright.sync.messages import row_messages, setup_message
 from tickwright.sync.saved_match import OVERLAP_S
@@ -32,6 +33,7 @@ cdef enum:
     INPUTS_KEY = 2 << 3 | 2
 
 cdef int frame_tag = wire.TAG_FRAME
+cdef object plain_frame = Frame
 
 
 @cython.final
@@ -172,7 +174,7 @@ cdef class Recorder:
         """A `wire.Frame` as a frame. Most have only a tick and inputs, which are written here."""
         if not isinstance(frame, tuple):
             raise TypeError(f"a frame is a Frame, not {repr(frame)[:80]}")
-        entries, changes, events, commands = <tuple>frame
+        entries, changes = <tuple>frame
         cdef tuple inputs = tuple(entries)
         cdef list values = [value for entry in inputs for value in entry]
         cdef Py_ssize_t inputs_size = 0
@@ -188,8 +190,9 @@ cdef class Recorder:
         if changes or world_hash is not None:
             rest = wire.Frame(changes=[each._asdict() for each in changes], hash=world_hash)
             payload += rest.SerializeToString()
-        if events or commands:
-            rows = wire.Frame(events=row_messages(events), commands=row_messages(commands))
+        if type(frame) is not plain_frame:
+            events, commands = row_messages(frame.events), row_messages(frame.commands)
+            rows = wire.Frame(events=events, commands=commands)
             payload += rows.SerializeToString()
         return make_frame(frame_tag, payload)
 
