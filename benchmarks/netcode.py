@@ -1,9 +1,10 @@
-"""What a rollback and interest management cost, each beside its baseline in the same run."""
+"""What a rollback, a jump and interest management cost, each beside a baseline in the same run."""
 
 import subprocess
 import sys
 import time
 from statistics import median
+from types import SimpleNamespace
 
 import numpy as np
 from harness import PEERS, report
@@ -30,6 +31,8 @@ from tickwright.sync.frame_follower import FrameFollower
 from tickwright.sync.messages import frame_from
 from tickwright.sync.outbox import Outbox
 from tickwright.sync.replicated_world import ReplicatedWorld
+from tickwright.sync.state_feed import StateFeed
+from tickwright.sync.subscriber import Subscriber
 from tickwright.sync.viewpoint import Viewpoint
 from tickwright.testing import Replay, simulate
 
@@ -119,6 +122,26 @@ def interest_ms() -> tuple[float, float]:
     return spent / INTEREST_TICKS * 1000, sum(len(each.table(1)) for each in snapshots) / VIEWERS
 
 
+def jump_in_plain_ticks() -> float:
+    """Sending every viewer a tick in which one row jumps, against the ticks in between."""
+    world = World(CROWD, Setup.filled(CROWD, VIEWERS))
+    feed = StateFeed(ReplicatedWorld(world), spectators_see_all=False)
+    for seat in range(VIEWERS):
+        outlet = SimpleNamespace(backlog=0, send=len)
+        feed.subscribe(Subscriber(outlet, f"user {seat}", seat, None), None)
+    spent: dict[bool, list[float]] = {False: [], True: []}
+    for number in range(INTEREST_TICKS):
+        world.step()
+        # Three shares no factor with the periods, so both kinds of tick send as many rows.
+        has_jump = number % 3 == 0
+        if has_jump:
+            world.mark_jump(world[Unit][number])
+        began = time.process_time()
+        feed.publish()
+        spent[has_jump].append(time.process_time() - began)
+    return median(spent[True]) / median(spent[False])
+
+
 def yardstick_ms() -> float:
     return float(subprocess.check_output([sys.executable, PEERS / "yardstick.py"]))
 
@@ -128,6 +151,8 @@ def main() -> None:
     for players in (2, 8):
         cost = median(rollback_in_ticks(players) for _ in range(ROUNDS))
         report(benchmark="rollback", players=players, depth=DEPTH, plain_ticks=round(cost, 2))
+    cost = median(jump_in_plain_ticks() for _ in range(ROUNDS))
+    report(benchmark="jump", viewers=VIEWERS, plain_ticks=round(cost, 2))
     rounds = [(*interest_ms(), yardstick_ms()) for _ in range(ROUNDS)]
     ours, rows, yardstick = (median(each) for each in zip(*rounds, strict=True))
     report(

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 from tests.browser.vectors import GOLDEN, messages_in
 from tests.support.pitch import Ball, Disc, Stick, pitch
+from tickwright.portable.programs import compiled_predictors
 from tickwright.protocol import encode, wire
 from tickwright.sim import Interest, Setup, World
 from tickwright.sync.match_client import MatchClient, Netcode
@@ -25,9 +26,8 @@ DRAWN = {"disc": ["x", "heading"], "ball": ["x"], "bird": ["x", "heading"]}
 class Player:
     """Runs a script's steps in the Python SDK's core."""
 
-    def __init__(self, joined_frame, game=pitch, delay_ms=None):
+    def __init__(self, joined_frame, game, delay_ms=None):
         (joined,) = messages_in(bytes.fromhex(joined_frame))
-        joined.setup.seats = 2
         self.client = MatchClient(
             joined, game, Netcode(feed="state", interpolation_delay_ms=delay_ms)
         )
@@ -58,8 +58,11 @@ class Player:
         return {"at": step["at"], "drawn": drawn, **figures}
 
 
-def script(seed, ticks, *, period=1, delay_ms=None):
-    """A match in which states come unevenly or not at all, and the other player turns at random."""
+def script(seed, ticks, *, period=1, delay_ms=None, is_served=True):
+    """A match in which states come unevenly or not at all, and the other player turns at random.
+
+    Unless its predictor `is_served` as bytecode, the client must bring one.
+    """
     game, random = pitch, Random(seed)
     if period > 1:
         reach = Interest(follow=None, radius=1 << 20, margin=0, periods=(period,) * 3)
@@ -69,6 +72,8 @@ def script(seed, ticks, *, period=1, delay_ms=None):
     feed = StateFeed(replicated, spectators_see_all=False)
     feed.subscribe(Subscriber(outlet, "", 0, None), None)
     schema = replicated.schema.to_message()
+    if is_served:
+        schema.predictor = compiled_predictors(game).program
     joined = encode(wire.MatchJoined(tick_hz=50, schema=schema, content_json="{}")).hex()
     player, steps, inputs = Player(joined, game, delay_ms), [], {}
 

@@ -1,7 +1,10 @@
 import json
 
+import pytest
+
 from tests.browser.motion_vectors import GOLDEN_MOTION, Player
 from tests.browser.vectors import GOLDEN, as_json, decoded_states, messages_in, unpublished
+from tests.support.pitch import pitch
 from tickwright.clients.room_changes import changed_room
 from tickwright.protocol import encode, wire
 from tickwright.protocol.frames import COMPRESSED
@@ -36,8 +39,9 @@ def test_the_state_feed_decodes_to_its_tables():
     assert decoded_states(feed["joined"], frames) == feed["states"]
 
 
-def test_the_motion_script_is_drawn_as_published():
+@pytest.mark.parametrize("game", [pitch, None], ids=["with the game", "from its bytecode"])
+def test_the_motion_script_is_drawn_as_published(game):
     script = json.loads(GOLDEN_MOTION.read_text())
-    player = Player(script["joined"])
+    player = Player(script["joined"], game)
     for step in script["steps"]:
         assert player.take(step) == step

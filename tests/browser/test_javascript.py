@@ -33,7 +33,9 @@ def vectors_file(tmp_path_factory):
     made["death"] = game_vectors.moba_death()
     made["motion"] = {
         "seldom updated": motion_vectors.script(2, 150, period=4),
-        "fixed delay": motion_vectors.script(3, 100, delay_ms=15),
+        "fixed delay and own predictor": motion_vectors.script(
+            3, 100, delay_ms=15, is_served=False
+        ),
     }
     path = tmp_path_factory.mktemp("vectors") / "vectors.json"
     path.write_text(json.dumps(made))

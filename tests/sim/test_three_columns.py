@@ -89,7 +89,7 @@ def test_a_kernel_has_the_helpers_and_can_mark_a_jump():
     for _ in range(5):
         step_checked(world, Frame(), rollback=False, overflow=True)
     assert fixed.length3(ship.x, ship.y, ship.z) == pytest.approx(77 * ONE, abs=3)
-    assert world.jump_log.since(3) == [(ship.id, 4), (ship.id, 5)]
+    assert world.jump_log.since(3) == ((ship.id, 4), (ship.id, 5))
 
 
 def test_lag_compensation_gives_each_table_its_own_number_of_columns():

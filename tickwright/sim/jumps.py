@@ -43,6 +43,8 @@ class JumpLog:
     def __init__(self) -> None:
         self.cells = Jumps(np.zeros(_RING + 2 * JUMPS_KEPT, np.int64))
         self._complete_from = 0
+        self._last_read: tuple[range, tuple[Jump, ...]] = range(0), ()
+        """The last answer of `since`, which every view of a world asks for in turn."""
 
     @property
     def count(self) -> int:
@@ -59,11 +61,14 @@ class JumpLog:
         self.cells[_COUNT] += 1
         self._complete_from = self.count
 
-    def since(self, count: int) -> list[Jump] | None:
+    def since(self, count: int) -> tuple[Jump, ...] | None:
         """The marks made since there were `count`, or None if some of them are not known."""
-        if count < max(self._complete_from, self.count - JUMPS_KEPT):
+        numbers = range(count, self.count)
+        if count < self._complete_from or len(numbers) > JUMPS_KEPT:
             return None
-        return [self._jump(number) for number in range(count, self.count)]
+        if numbers != self._last_read[0]:
+            self._last_read = numbers, tuple(map(self._jump, numbers))
+        return self._last_read[1]
 
     def ids_at(self, tick: int) -> list[int]:
         """The rows that jumped in the tick just run, or `ANY_ROW` if they are too many to keep."""

@@ -1,10 +1,11 @@
 """Which of a world's jumps one view is told of, in its deltas and in its full states."""
 
 from collections import deque
+from functools import lru_cache
 
 from tickwright.protocol import wire
 from tickwright.sim import Seat
-from tickwright.sim.jumps import ANY_ROW, JumpLog
+from tickwright.sim.jumps import ANY_ROW, JUMPS_KEPT, JumpLog
 
 cimport cython
 from libc.stdint cimport int64_t
@@ -43,11 +44,9 @@ cdef class ViewJumps:
             return b""
         marks = self.log.since(self.marks_read)
         self.marks_read = self.mark_count[0]
-        state = wire.State()
         if marks is None:
             self.told.clear()
             self.complete_after = new.tick
-            state.jumps.add(id=ANY_ROW)
         cdef RowHeader* row
         cdef list news = []
         for entity, tick in list(self.held_back.items()):
@@ -64,12 +63,13 @@ cdef class ViewJumps:
                 news.append((entity, tick))
                 if row.as_of < tick:
                     self.held_back[entity] = tick
+        cdef list encoded = [encoded_jump(ANY_ROW, 0)] if marks is None else []
         for entity, tick in dict.fromkeys(news):
-            state.jumps.add(id=entity, age=new.tick - tick)
+            encoded.append(encoded_jump(entity, new.tick - tick))
             self.told.append((entity, tick))
         while len(self.told) > JUMPS_REMEMBERED:
             self.complete_after = max(self.complete_after, self.told.popleft()[1])
-        return state.SerializeToString()
+        return b"".join(encoded)
 
     cdef int add_to_full_state(self, state) except -1:
         """List the recent jumps, for a client that has missed the deltas that had them."""
@@ -78,6 +78,15 @@ cdef class ViewJumps:
             if 0 <= state.tick - tick < state.jump_history:
                 state.jumps.add(id=entity, age=state.tick - tick)
         return 0
+
+
+def _encode_jump(entity, age):
+    """The bytes that add one jump to a `wire.State`."""
+    return wire.State(jumps=[wire.Jump(id=entity, age=age)]).SerializeToString()
+
+
+# Most views that are told of a jump are told the same.
+cdef object encoded_jump = lru_cache(JUMPS_KEPT)(_encode_jump)
 
 
 cdef RowHeader* find_entity(ViewSnapshot snapshot, int64_t entity) except? NULL:

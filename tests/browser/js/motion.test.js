@@ -8,7 +8,7 @@ const read = (path) => JSON.parse(readFileSync(path, "utf8"));
 const scripts = { golden: read("proto/golden_motion.json"), ...read(process.env.VECTORS).motion };
 const messagesIn = (hex) => [...new FrameDecoder().feed(Buffer.from(hex, "hex"))];
 
-/** The predictor of tests/support/pitch.py. */
+/** The predictor of tests/support/pitch.py, as a view would write it by hand. */
 function predict(view, seat, stick) {
   const { disc: discs, ball: balls } = view.tables;
   const own = discs.find((disc) => disc.seat === seat);
@@ -56,7 +56,8 @@ async function openMatch(context, { joined, steps: [first], delay_ms: delayMs })
     receive(first.receive);
     return match;
   };
-  const options = { predict, interpolationDelayMs: delayMs ?? undefined };
+  const isServed = messagesIn(joined)[0][1].schema.predictor.length > 0;
+  const options = { interpolationDelayMs: delayMs ?? undefined, ...(!isServed && { predict }) };
   return { match: await Match.open({ join, close() {} }, options), runUntil, receive };
 }
 
