@@ -2,6 +2,8 @@ from typing import Final, Self, final
 
 from tickwright.sim.jumps import JumpLog
 
+ANY_ROW: Final[int]
+JUMPS_KEPT: Final[int]
 JUMPS_REMEMBERED: Final[int]
 HISTORY_TICKS: Final[int]
 
