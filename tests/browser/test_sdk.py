@@ -7,6 +7,7 @@ from textwrap import dedent
 from playwright.async_api import expect
 
 from tests.browser.pages import button, column, command_serving, enter, hold, labelled
+from tests.portable.test_served_programs import HALF_WRITTEN
 from tests.support.processes import ROOT
 
 CLIENT_EXAMPLE, VIEW_EXAMPLE = re.findall(
@@ -284,3 +285,51 @@ async def test_the_page_says_that_it_is_waiting_for_a_busy_server_and_keeps_to_i
         "Waiting for the server: 1200 ahead of you, about 3 s…",
         "Waiting for the server: it is busy, and will let you in when it can…",
     ]
+
+
+async def test_the_games_own_predictor_runs_unless_it_is_replaced_or_fails(server, window):
+    page = await window(server.http)
+    warnings = []
+    page.on("console", lambda line: line.type == "warning" and warnings.append(line.text))
+    script = """async ([url, endless]) => {
+      const { connect } = await import("tickwright");
+      async function walk(options, prepare) {
+        const client = await connect(url);
+        await client.login({ name: "Ada" });
+        await client.createRoom({ game: "walkers" });
+        await client.start();
+        const match = await client.match({ marginMs: 150, ...options });
+        const faults = [];
+        match.on("predictionFailure", (error) => faults.push(error.fault));
+        prepare?.(match);
+        match.send({ step: 1 });
+        const confirmed = () => match.viewAt(match.confirmedTick).tables.walker[0].x;
+        await new Promise((done) => match.on("state", () => confirmed() > 15 && done()));
+        const ahead = Math.sign(match.view.tables.walker[0].x - confirmed());
+        const outcome = [ahead, faults, match.predictionFailure?.code, match.status];
+        await client.leaveRoom();
+        client.close();
+        return outcome;
+      }
+      const { imports } = JSON.parse(document.querySelector("[type=importmap]").text);
+      const sdk = new URL(imports.tickwright, location);
+      const { servedPredictor } = await import(new URL("interpreter.js", sdk));
+      let stalling;
+      const stall = ({ schema }) => {
+        stalling = servedPredictor({ ...schema, predictor: Uint8Array.from(endless) }, {});
+      };
+      return Promise.all([
+        walk({}),
+        walk({ predict: null }),
+        walk({ predict: ({ tables }) => (tables.walker[0].x = -1) }),
+        walk({ predict: (...given) => stalling?.(...given) }, stall),
+      ]);
+    }"""
+    outcomes = await page.evaluate(script, [server.ws, list(HALF_WRITTEN)])
+    assert outcomes == [
+        [1, [], None, "connected"],
+        [0, [], None, "connected"],
+        [-1, [], None, "connected"],
+        [0, ["endless"], "PREDICTION_FAILED", "connected"],
+    ]
+    assert sum("playing on without prediction" in each for each in warnings) == 1

@@ -11,6 +11,7 @@ from tickwright.portable.bytecode import EXPLANATIONS, Fault, Op, ProgramError
 from tickwright.portable.validation import instructions_of, need, place_of, read_program
 from tickwright.protocol import wire
 from tickwright.sim import Input, Table, View
+from tickwright.sim.rows import INPUT_FIELDS_START
 from tickwright.sim.schema import INT64_MAX, INT64_MIN
 
 _WORD_BITS = 64
@@ -66,8 +67,9 @@ class Interpreter:
         self._first_registers = [*program.constants, *blank]
         self._options = [_option_value(each, view) for each in program.options]
         self._columns = _bind_columns(program, view)
+        fields = {each.name for each in controls.__table__.columns[INPUT_FIELDS_START:]}
         for name in program.inputs:
-            need(name in controls.__table__.index, f"there is no input {name}")
+            need(name in fields, f"there is no input {name}")
         self._tables: list[Table[Any]] = []
         self._rows: list[list[list[int]]] = []
         self._written: dict[tuple[int, int], int] = {}

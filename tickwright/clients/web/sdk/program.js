@@ -180,7 +180,8 @@ function checkNames(program, schema, options) {
   }
   for (const { name, choices } of program.options) {
     const value = options[name];
-    if (choices.length) need(choices.includes(`${value}`), `option ${name} has no known choice`);
+    const isChoice = typeof value === "string" && choices.includes(value);
+    if (choices.length) need(isChoice, `option ${name} has no known choice`);
     else need(["number", "bigint"].includes(typeof value), `there is no numeric option ${name}`);
   }
 }
