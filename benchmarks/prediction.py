@@ -4,6 +4,7 @@ import argparse
 import json
 import subprocess
 import time
+from operator import truediv
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -42,7 +43,8 @@ def record(ticks: int) -> dict[str, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ticks", type=int, default=600)
-    parser.add_argument("--rounds", type=int, default=60)
+    parser.add_argument("--rounds", type=int, default=40)
+    parser.add_argument("--processes", type=int, default=7)
     flags = parser.parse_args()
     began = time.process_time()
     program = compiled_predictors(arena.game).program
@@ -53,13 +55,16 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         path = Path(folder, "ticks.json")
         path.write_text(json.dumps(given | {"rounds": flags.rounds}))
-        timed = json.loads(subprocess.check_output(["node", COMPARE, path]))
-    by_hand, bytecode = median(timed["by_hand"]), median(timed["bytecode"])
+        # Each process may optimise the code in its own way.
+        command = ["node", COMPARE, path]
+        runs = [json.loads(subprocess.check_output(command)) for _ in range(flags.processes)]
+    ratios = [median(map(truediv, run["bytecode"], run["by_hand"])) for run in runs]
     report(
-        steps=timed["steps"],
-        by_hand_us=round(by_hand, 2),
-        bytecode_us=round(bytecode, 2),
-        ratio=round(bytecode / by_hand, 2),
+        steps=runs[0]["steps"],
+        by_hand_us=round(median(median(run["by_hand"]) for run in runs), 2),
+        bytecode_us=round(median(median(run["bytecode"]) for run in runs), 2),
+        ratio=round(median(ratios), 2),
+        ratio_by_process=[round(each, 2) for each in ratios],
         program_bytes=len(program),
         import_and_compile_ms=round(compile_ms),
     )

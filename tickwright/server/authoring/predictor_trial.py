@@ -13,8 +13,8 @@ from tickwright.sim.problems import Problem
 from tickwright.sync.replicated_world import ReplicatedWorld
 
 _TICKS_A_HOLD = 45
-"""Random inputs last up to this long, so that a player reaches the walls."""
-_TICKS_A_PRESS = 10
+"""Random inputs last about this long, so that a player reaches the walls."""
+_TICKS_A_PRESS = 20
 
 _Frames = Callable[[int], Frame]
 
@@ -79,17 +79,18 @@ def _bots(world: World) -> _Frames:
 
 
 def _random_inputs(world: World) -> _Frames:
+    """Sticks and buttons only. Rules would rightly refuse or amend orders that are nonsense."""
     rng = Rng.seeded(0, "inputs")
     fields = world.game.input_fields
     values = [0] * len(fields)
 
     def next_frame(tick: int) -> Frame:
         for place, field in enumerate(fields):
-            if rng.below(_TICKS_A_PRESS if field.once else _TICKS_A_HOLD) == 0 or tick == 1:
+            if field.once:
+                values[place] = int(field.high == 1 and rng.below(_TICKS_A_PRESS) == 0)
+            elif tick == 1 or rng.below(_TICKS_A_HOLD) == 0:
                 span = min(field.high - field.low + 1, 1 << 32)
                 values[place] = field.high - rng.below(span)
-            elif field.once:
-                values[place] = 0
         return Frame(((0, 0, *values),))
 
     return next_frame
