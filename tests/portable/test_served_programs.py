@@ -45,7 +45,9 @@ async def test_a_predictor_that_is_not_portable_is_logged_and_the_game_runs_with
         async with lobby(game) as server:
             match, ahead = await walk_for_a_second(server, game)
     (entry,) = [each for each in logs if each["event"] == "a predictor is not portable"]
-    assert entry["place"].endswith(f"test_served_programs.py, line {step.__code__.co_firstlineno + 1}")
+    assert entry["place"].endswith(
+        f"test_served_programs.py, line {step.__code__.co_firstlineno + 1}"
+    )
     assert (ahead, match.prediction_failure) == (0, None)
 
 
