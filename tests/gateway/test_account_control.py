@@ -155,7 +155,7 @@ async def test_a_ban_outlasts_its_account():
 
 
 @virtual()
-async def test_changes_reach_another_gateway_even_if_theirs_cannot_tell_the_lobby():
+async def test_changes_reach_another_gateway_even_if_it_or_theirs_is_cut_off():
     studio = Server()
     database = ScratchDatabase(asyncio.get_running_loop().time)
     cluster = Cluster(walkers, Settings(), database, Random(1), studio.hooks)
@@ -188,6 +188,20 @@ async def test_changes_reach_another_gateway_even_if_theirs_cannot_tell_the_lobb
             await room.until(lambda state: False)
         await asyncio.sleep(5)
         assert (ada.name, names(ada.room.state)) == ("Lovelace", ["Lovelace"])
+
+        url = f"tcp://{other.address}:{Settings().port}"
+        cy = await stack.enter_async_context(connect(url))
+        await cy.login("cy")
+        room = await cy.join_room(ada.room.code)
+        other.cut_from.add("directory")
+        await at(leader, accounts.rename(ada.user_id, "Countess"))
+        await at(leader, accounts.delete(cy.user_id))
+        cluster.crash(leader, silently=True)  # So the next lobby has heard of neither.
+        other.cut_from.clear()
+        with refused(wire.ACCOUNT_DELETED):
+            await asyncio.wait_for(room.until(lambda state: False), 30)
+        await asyncio.sleep(1)
+        assert (ada.name, names(ada.room.state)) == ("Countess", ["Countess"])
     for host in cluster.hosts:
         host.stop()
     await database.close()

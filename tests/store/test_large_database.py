@@ -253,6 +253,7 @@ async def use_player_data(database):
             await deletion.finish_erasures()
     assert not await deletion.ban_on(Credential("device", "d"))
     assert not await deletion.lift_ban("nobody")
+    assert await changes.names_now([VETERAN, "nobody"]) == {VETERAN: None}
     await changes.forget(await LobbyRecords(database).latest_term(), await changes.pending(5))
 
 

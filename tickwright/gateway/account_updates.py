@@ -1,8 +1,9 @@
 """Brings the lobby up to date with accounts that have been renamed or deleted, at any gateway."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import islice
 
 from tickwright.cluster.background import wait_for_event
 from tickwright.cluster.errors import StoreError
@@ -16,6 +17,7 @@ from tickwright.protocol.topics import ACCOUNT_DELETED
 from tickwright.store.account_changes import AccountChanges
 
 _CHANGES_A_PASS = 100
+_USERS_A_CHECK = 500
 _LOOK_EVERY_S = 60
 """For a change whose gateway died before it could say so."""
 
@@ -38,16 +40,22 @@ class AccountUpdates:
         self._logins = logins
         self._restorer = restorer
         self._expel = expel
+        self._unchecked: dict[str, None] = {}
+        """The users whom a gateway's hello has named, until their accounts have been read."""
         self._woken = asyncio.Event()
         self._next_pass_done = asyncio.Event()
 
     async def on_changed(self, _message: control.AccountsChanged, _gateway: str) -> None:
         """Answer after a pass that began once the sender's change was stored."""
-        self.wake()
+        self._woken.set()
         await self._next_pass_done.wait()
 
-    def wake(self) -> None:
-        """Look for changes now, since a gateway may have been unable to tell of one."""
+    def on_hello(self, user_ids: Iterable[str]) -> None:
+        """A gateway may have been cut off. Look for changes that it made, and any that it missed.
+
+        Its users' accounts are read, since an earlier lobby may have dealt with a change and gone.
+        """
+        self._unchecked.update(dict.fromkeys(user_ids))
         self._woken.set()
 
     async def run(self) -> None:
@@ -60,6 +68,7 @@ class AccountUpdates:
                 with suppress(StoreError):  # The database reports it, and the next pass goes on.
                     while await self._apply_some() == _CHANGES_A_PASS:
                         pass
+                    await self._check_some()
                 done.set()
                 await wait_for_event(self._woken, _LOOK_EVERY_S)
         finally:
@@ -69,11 +78,27 @@ class AccountUpdates:
     async def _apply_some(self) -> int:
         changes = await self._changes.pending(_CHANGES_A_PASS)
         for user_id, _, name in changes:
-            await self._restorer.wait_for(user_id)
-            self._logins.note_change(user_id, name)
-            if name is None:
-                self._expel(user_id, deletion_error())
-                self._outbox.wake(ACCOUNT_DELETED)
+            await self._apply(user_id, name)
         if changes:
             await self._changes.forget(self._term, changes)
         return len(changes)
+
+    async def _check_some(self) -> None:
+        """Compare some unchecked users with their accounts. Any others get the next pass."""
+        user_ids = list(islice(self._unchecked, _USERS_A_CHECK))
+        if not user_ids:
+            return
+        for user_id, name in (await self._changes.names_now(user_ids)).items():
+            if self._logins.is_online_under_other_name(user_id, name):
+                await self._apply(user_id, name)
+        for user_id in user_ids:
+            del self._unchecked[user_id]
+        if self._unchecked:
+            self._woken.set()
+
+    async def _apply(self, user_id: str, name: str | None) -> None:
+        await self._restorer.wait_for(user_id)
+        self._logins.note_change(user_id, name)
+        if name is None:
+            self._expel(user_id, deletion_error())
+            self._outbox.wake(ACCOUNT_DELETED)

@@ -198,7 +198,7 @@ class Lobby:
 
     def _on_gateway_hello(self, hello: control.GatewayHello, gateway: str) -> None:
         self._logins.on_hello(hello, gateway)
-        self._account_updates.wake()
+        self._account_updates.on_hello(each.user_id for each in hello.visitors)
 
     def _route(self, event: Event) -> None:
         """Who hears each event from another part of the lobby."""

@@ -100,6 +100,11 @@ class Logins:
             if hosted := self._rooms.of_user.get(user_id):
                 hosted.rename(user_id, name)
 
+    def is_online_under_other_name(self, user_id: str, name: str | None) -> bool:
+        """Whether a user's session has missed a change. None is for a deleted account."""
+        visit = self._presence.online.get(user_id)
+        return visit is not None and visit.name != name
+
     def is_deleted(self, user_id: str) -> bool:
         """Whether this lobby has seen the account deleted."""
         return self._recent_names.get(user_id, "") is None

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from tickwright.store.database import Database
 from tickwright.store.lobby_records import check_term
-from tickwright.store.sql_tables import account_changes, accounts
+from tickwright.store.sql_tables import account_changes, accounts, deleted_accounts
 from tickwright.store.workloads import Workload
 
 _row = account_changes.c
@@ -43,6 +43,17 @@ class AccountChanges:
         query = sa.select(_row.user_id, _row.serial, name).order_by(_row.user_id).limit(limit)
         rows = await self._database.read(lambda db: db.execute(query).all(), Workload.PLAYER_DATA)
         return [AccountChange._make(row) for row in rows]
+
+    async def names_now(self, user_ids: Sequence[str]) -> dict[str, str | None]:
+        """By id, the present names of these accounts, with None for one that has been deleted."""
+        present = sa.select(accounts.c.id, accounts.c.name).where(accounts.c.id.in_(user_ids))
+        deleted = deleted_accounts.select().where(deleted_accounts.c.user_id.in_(user_ids))
+
+        def work(db: sa.Connection) -> dict[str, str | None]:
+            names = {row.id: row.name for row in db.execute(present)}
+            return names | dict.fromkeys(db.scalars(deleted))
+
+        return await self._database.read(work, Workload.PLAYER_DATA)
 
     async def forget(self, term: int, changes: Sequence[AccountChange]) -> None:
         """Remove these, but for any account that has changed again since they were read.
