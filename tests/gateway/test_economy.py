@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 
 import pytest
+from structlog.testing import capture_logs
 
 from tests.support.commands import invoke
 from tests.support.play import lobby, refused, start_match, virtual
@@ -69,6 +70,19 @@ async def test_a_win_reaches_the_wallet_the_boards_the_history_and_the_hook():
         assert replay.verify(prizes) is None
         replay.result.seats[1].grants["coins"] = 11
         assert replay.verify(prizes).reason == "the stats or grants differ for seat 1"
+
+
+@virtual()
+async def test_a_board_with_a_mistyped_name_gets_one_warning():
+    wrong = ["a stat=cast", "b stat=wins game=prize", "c ratings=prize"]
+    right = ["d stat=casts game=prizes", "e stat=score", "f ratings=prizes", "g"]
+    async with lobby(prizes, leaderboards=wrong + right) as server:
+        with capture_logs() as logs:
+            for _ in range(2):
+                await finish((await start_match(server, prizes, options={"ticks": 2})).rooms[0])
+    warnings = [each for each in logs if "leaderboard" in each]
+    assert [each["leaderboard"] for each in warnings] == ["a", "b", "c"]
+    assert warnings[0]["stats"] == ["casts", "matches", "score", "wins"]
 
 
 @virtual()

@@ -15,6 +15,7 @@ from tickwright.cluster.errors import StoreError
 from tickwright.gateway.account_updates import AccountUpdates
 from tickwright.gateway.admin import Admin
 from tickwright.gateway.backend.deliveries import Deliveries
+from tickwright.gateway.board_warnings import BoardWarnings
 from tickwright.gateway.catch_up import CatchUp
 from tickwright.gateway.channel.lookup import ChannelLookup
 from tickwright.gateway.events import (
@@ -71,6 +72,7 @@ class Lobby:
         self._term_ended = False
         self._link_losses = bus.link_losses
         self._endings: Counter[str] = Counter()
+        self._board_warnings = BoardWarnings()
         self._tasks = tasks = Background()
         self._saver = saver = Saver(LobbyRecords(services.database), saved.term)
         self.presence = Presence(bus, self._route)
@@ -261,6 +263,8 @@ class Lobby:
         ]
         news |= {"room_id": match.room_id, "label": match.label}
         self._endings[news["ending"]] += 1
+        if boards := self._services.leaderboards.rules():
+            self._board_warnings.check(boards, game, result, self.fleet.games())
         self._tasks.spawn(self._services.hooks.inform("result", news))
 
     def _without_deleted(self, result: wire.MatchResult) -> wire.MatchResult:

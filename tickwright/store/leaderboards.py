@@ -42,9 +42,13 @@ class LeaderboardStore:
         self._database = database
         self._boards = boards
 
-    def declared(self) -> list[wire.LeaderboardInfo]:
+    def rules(self) -> list[Leaderboard]:
         """Every board, in order of name."""
-        return [board_info(self._boards[name]) for name in sorted(self._boards)]
+        return [self._boards[name] for name in sorted(self._boards)]
+
+    def declared(self) -> list[wire.LeaderboardInfo]:
+        """What players are told of every board, in order of name."""
+        return [board_info(each) for each in self.rules()]
 
     async def page(
         self, name: str, *, periods_ago: int = 0, limit: int = 0, after: str = "", around: str = ""

@@ -53,14 +53,15 @@ def _is_fed_by(board: Leaderboard, start: SavedMatch) -> bool:
     return bool(board.stat) and is_of_game and is_admitted
 
 
+def stats_of(seat: wire.SeatResult) -> dict[str, int]:
+    """What a seat can be ranked by. The game's own stats replace those that every result has."""
+    stats = {"matches": 1, "wins": int(seat.standing == wire.STANDING_WON)}
+    if seat.standing != wire.STANDING_LEFT:  # Or leaving at once would be the best low score.
+        stats["score"] = seat.score
+    return stats | dict(seat.stats)
+
+
 def _stat_by_user(seats: dict[str, wire.SeatResult], stat: str) -> dict[str, int]:
-    """The stat of each seat that has it. The game's own come before those that every result has."""
-    values = {}
-    for user_id, seat in seats.items():
-        stats = {"matches": 1, "wins": int(seat.standing == wire.STANDING_WON)}
-        if seat.standing != wire.STANDING_LEFT:  # Or leaving at once would be the best low score.
-            stats["score"] = seat.score
-        stats.update(seat.stats)
-        if stat in stats:
-            values[user_id] = stats[stat]
-    return values
+    """The stat of each seat that has it."""
+    by_user = {user_id: stats_of(seat) for user_id, seat in seats.items()}
+    return {user_id: stats[stat] for user_id, stats in by_user.items() if stat in stats}
