@@ -8,6 +8,7 @@ from tickwright.protocol.pb.control_pb2 import MatchEvents
 from tickwright.store.outbox import Destination, Failure, Outbox, Progress
 from tickwright.store.paging import PageRequest
 from tickwright.store.results import Results
+from tickwright.store.sql_tables import event_marks
 from tickwright.store.stuck_deliveries import StuckDeliveries
 
 HOOKS, WEBHOOK = Destination.HOOKS, Destination.WEBHOOK
@@ -50,6 +51,8 @@ async def test_a_queue_has_each_event_once_and_in_order_whoever_offers_it(databa
     await outbox.record(HOOKS, {"m": Progress(first_turn[-1].position)})  # A former lobby's.
     await results.commit(result(3), event_log([5], epoch=3))
     assert await offer(outbox, [5, 6], owner=3) == []
+
+    assert await database.read(lambda db: db.execute(event_marks.select()).all()) == []
 
     later = ["m-2-3", "m-1-4", "m-3-5", "m"]
     assert await drain(outbox, HOOKS) == later

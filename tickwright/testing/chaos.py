@@ -24,9 +24,11 @@ from tickwright.testing.load_invariants import LoadInvariants
 from tickwright.testing.loop import run_virtual
 from tickwright.testing.machine import Cpu
 from tickwright.testing.shared_stores import Keys, ScratchDatabase
+from tickwright.testing.studio import Studio
 from tickwright.transport.conditions import Conditions
 
 _PLAYERS = 5
+_MATCH_TICKS = 44
 _TINY_SEGMENTS = Segmenting(seconds=1, carry_bytes=1)
 """So that faults find every match with some segments archived, and others on their way."""
 _PUBLIC_ADDRESS = "192.0.2.5:80"
@@ -119,6 +121,7 @@ class _Run:
 
     _cluster: Cluster
     _checks: Invariants
+    _studio: Studio
 
     def __init__(self, seed: int, random: Random, folder: DataFolder | None) -> None:
         self._random = random
@@ -144,7 +147,8 @@ class _Run:
         cluster = Cluster(game, settings, database, self._random, hooks, self._folder)
         cluster.segmenting = _TINY_SEGMENTS
         self._cluster = cluster
-        checks = self._checks = Invariants(cluster, database, hooks)
+        self._studio = Studio(cluster, hooks, Random(self._report.seed))
+        checks = self._checks = Invariants(cluster, database, hooks, self._studio)
         load_checks = LoadInvariants(cluster)
         for host in cluster.hosts:
             host.cpu = Cpu() if self._report.is_loaded else None
@@ -332,7 +336,8 @@ class _Run:
             await asyncio.sleep(1)
 
     async def _play_match(self, client: Client, random: Random) -> bool:
-        mode, ticks = random.choice(["framesync", "statesync"]), 4 if self._healed else 44
+        mode = random.choice(["framesync", "statesync"])
+        ticks = 4 if self._healed else _MATCH_TICKS
         if client.room and client.room.state.phase == wire.PHASE_LOBBY:
             await client.room.leave()
         if not client.room:
@@ -351,6 +356,7 @@ class _Run:
         match = await room.match()
         try:
             self._follow(match)
+            self._studio.serve(match, client.user_id)
             if random.random() < 0.15 and not self._healed:
                 await asyncio.sleep(random.uniform(0, 8))
                 await room.leave()

@@ -19,7 +19,9 @@ from tickwright.store.sql_tables import archive, archive_chunks, matches, rating
 from tickwright.sync.replay import Replay
 from tickwright.testing import tally
 from tickwright.testing.cluster import Cluster, Host
+from tickwright.testing.data_invariants import DataInvariants, History
 from tickwright.testing.shared_stores import DistantDatabase
+from tickwright.testing.studio import Studio
 
 QUEUE_SEATS = 3
 
@@ -27,10 +29,12 @@ QUEUE_SEATS = 3
 class Invariants:
     """Watches a cluster. Each check raises AssertionError, at once or at the next `check`."""
 
-    def __init__(self, cluster: Cluster, database: Database, hooks: Hooks) -> None:
+    def __init__(self, cluster: Cluster, database: Database, hooks: Hooks, studio: Studio) -> None:
         self._cluster = cluster
         self._database = database
         self._results = Results(database)
+        self._studio = studio
+        self._data = DataInvariants(database, studio.records)
         self._broken: list[str] = []
         self._writers: dict[str, int] = {}
         self._seen: dict[tuple[str, int, int, bool], object] = {}
@@ -105,13 +109,18 @@ class Invariants:
         assert not (has_lapsed and holder.startswith(host.machine.name)), "the lease lapsed"
 
     async def has_settled(self) -> bool:
-        """Whether every match is put away, and every process finds its stores well again."""
-        return not (await self._results.live() or self._shown_outages())
+        """Whether all is put away and delivered, and every process finds its stores well."""
+        if await self._results.live() or self._shown_outages():
+            return False
+        return self._studio.is_idle and not await self._data.undelivered()
 
     async def outstanding(self) -> str:
         """What keeps it from having settled."""
         live = [each.record.match_id for each in await self._results.live()]
-        return f"live matches {live}, outages {self._shown_outages()}"
+        return (
+            f"live matches {live}, outages {self._shown_outages()}, "
+            f"deliveries {await self._data.undelivered()}, studio idle: {self._studio.is_idle}"
+        )
 
     async def check_results(self, *, lossless: bool, whole_replays: bool) -> list[wire.MatchResult]:
         """Once it has healed.
@@ -130,13 +139,12 @@ class Invariants:
             e.ending == wire.ENDING_FINISHED and e.match_id in self._rated for e in past.values()
         )
         assert sum(await self._column(ratings.c.matches)) == QUEUE_SEATS * rated, "ratings are out"
-        replays = {each.header.match_id: each for each in map(Replay, await self._replays())}
+        stored = await self._replays()
+        replays = {match_id: Replay(data) for match_id, data in stored.items()}
         for match_id, result in past.items():
             replay = replays.get(match_id)
             assert replay is None or replay.verify(tally.game) is None, f"{match_id} diverges"
             if replay:
-                world = replay.seek(tally.game, replay.ticks)
-                assert not any(each.repeats for each in world[tally.Tally]), "a command repeated"
                 is_whole = (replay.checkpoint_ticks[0], replay.gaps) == (0, [])
                 assert is_whole, f"the replay of {match_id} has lost its history"
             lost = result.ending == wire.ENDING_WORKER_LOST
@@ -147,6 +155,8 @@ class Invariants:
         # A failover can bring back a journal that was erased. That one is left to expire.
         unfreed = past.keys() & self._cluster.directory.keys.journals.keys()
         assert self._has_lost_keys or not unfreed, f"journals were not freed: {unfreed}"
+        histories = {match_id: History(e, stored.get(match_id)) for match_id, e in past.items()}
+        await self._data.check(histories, lossless=lossless, has_lost_keys=self._has_lost_keys)
         return list(past.values())
 
     def _shown_outages(self) -> list[str]:
@@ -181,16 +191,17 @@ class Invariants:
     async def _announce(self, result: dict[str, Any]) -> None:
         self._announced[result["match_id"]] += 1
 
-    async def _replays(self) -> list[bytes]:
+    async def _replays(self) -> dict[str, bytes]:
+        """By match id."""
         if folder := self._cluster.folder:
-            return [path.read_bytes() for path in folder.replays.glob("*.replay")]
+            return {path.stem: path.read_bytes() for path in folder.replays.glob("*.replay")}
         query = sa.select(archive_chunks).order_by(archive_chunks.c.position)
         replays = dict.fromkeys(await self._column(archive.c.name), b"")
         for chunk in await self._database.transact(lambda db: db.execute(query).all()):
             assert chunk.name in replays, f"{chunk.name} is left half stored"
             assert chunk.position == len(replays[chunk.name]), f"{chunk.name} lacks a chunk"
             replays[chunk.name] += chunk.data
-        return list(replays.values())
+        return {name.removesuffix(".replay"): data for name, data in replays.items()}
 
     async def _column(self, column: Any) -> list[Any]:
         return await self._database.transact(lambda db: list(db.scalars(sa.select(column))))

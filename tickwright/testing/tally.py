@@ -1,8 +1,13 @@
 """The game that the cluster simulation plays: cheap, and quick to show a lost or repeated input."""
 
+from dataclasses import replace
+from enum import IntEnum
+from typing import Annotated
+
 from tickwright.sim import (
     Audience,
     Batch,
+    Command,
     Event,
     Game,
     Input,
@@ -11,9 +16,13 @@ from tickwright.sim import (
     Row,
     SeatChanged,
     Table,
+    Text,
     World,
     once,
 )
+
+PRIZE = 3
+"""The coins that each seat is granted at the end."""
 
 
 class Call(Input):
@@ -26,6 +35,42 @@ class Tally(Row, owner="seat"):
     calls: int = 0
     repeats: int = 0
     """Numbers that were no higher than the one before."""
+    loadouts: int = 0
+    token: int = 0
+    """That of its last loadout."""
+
+
+class Why(IntEnum):
+    UNLUCKY = 1
+
+
+class Order(Command):
+    """Every fifth number is refused."""
+
+    number: int
+    buys: bool
+
+
+class Loadout(Event, external=True):
+    seat: int
+    token: int
+
+
+class Parcel(Event, external=True, audience=Audience.EVERYONE):
+    """A gift, or the answer to an order."""
+
+    key: Annotated[str, Text[30]]
+    is_paid: bool
+
+
+class Ordered(Event, audience=Audience.BACKEND):
+    seat: int
+    number: int
+    buys: bool
+
+
+class Closed(Event, audience=Audience.BACKEND):
+    """It is raised on the last tick."""
 
 
 class Called(Event, audience=Audience.EVERYONE):
@@ -39,6 +84,28 @@ def count(world: World, tallies: Table[Tally], inputs: Table[Call]) -> None:
             tally.repeats += number <= tally.last
             tally.last, tally.calls = number, tally.calls + 1
             world.emit(Called(seat=tally.seat, number=number))
+    if world.tick == world.option("ticks"):
+        world.emit(Closed())
+
+
+def take_orders(world: World, orders: Batch[Order]) -> None:
+    for order in orders:
+        if order.number % 5 == 0:
+            order.refuse(Why.UNLUCKY)
+        else:
+            world.emit(Ordered(seat=order.seat, number=order.number, buys=order.buys))
+
+
+def equip(world: World, loadouts: Batch[Loadout]) -> None:
+    for loadout in loadouts:
+        if tally := world.owned(Tally, loadout.seat):
+            tally.loadouts += 1
+            tally.token = loadout.token
+
+
+def outcome(world: World) -> Outcome:
+    by_score = Outcome.by_score({each.seat: each.calls for each in world[Tally]})
+    return replace(by_score, grants={seat: {"coins": PRIZE} for seat in range(world.setup.seats)})
 
 
 def seat_players(world: World, changes: Batch[SeatChanged]) -> None:
@@ -55,11 +122,12 @@ game = Game(
     tick_hz=4,
     input=Call,
     tables=[Tally],
-    events=[Called],
+    events=[Called, Loadout, Parcel, Ordered, Closed],
+    commands=[Order],
     systems=[count],
-    handlers=[seat_players],
+    handlers=[seat_players, equip, take_orders],
     late_join=True,
     modes=["framesync", "statesync"],
-    result=lambda world: Outcome.by_score({each.seat: each.calls for each in world[Tally]}),
+    result=outcome,
     bot=lambda view, seat, rng: Call(),
 )
