@@ -1,6 +1,7 @@
 """Probes, the admin API and command, and recovery, on one real server."""
 
 import asyncio
+import io
 import json
 import os
 import re
@@ -90,7 +91,7 @@ def test_nothing_under_the_admin_api_answers_without_the_token(server):
     assert token not in server.log.read_text()
 
 
-async def test_an_operator_edits_exports_and_deletes_an_account(server, tmp_path):
+async def test_an_operator_edits_exports_and_deletes_an_account(server, tmp_path, monkeypatch):
     def run(*arguments):
         where = ["--url", server.http, "--data-dir", server.data]
         return invoke("admin", *arguments, *where, cwd=tmp_path)
@@ -122,6 +123,12 @@ async def test_an_operator_edits_exports_and_deletes_an_account(server, tmp_path
             assert http(server, account + path, body, token="", method=method)[0] == 401
         assert run("delete-document", ada, "deck/1", "--version", 1).returncode == 0
         assert run("documents", ada).stdout == "No documents.\n"
+        assert "no account 'Global'" in run("documents", "Global").stderr
+        for encoding in ("utf-8", "utf-8-sig", "utf-16"):  # Whatever the terminal's own is.
+            piped = io.TextIOWrapper(io.BytesIO('"Zoë"'.encode(encoding)), "cp1252")
+            monkeypatch.setattr("sys.stdin", piped)
+            assert run("put-document", ada, encoding, "-").returncode == 0
+            assert json.loads(run("document", ada, encoding).stdout) == "Zoë"
         assert run("delete-account", ada, "--yes").returncode == 0
         with refused(wire.ACCOUNT_DELETED):
             await client.profile()
@@ -290,6 +297,7 @@ async def test_an_operator_reads_and_changes_wallets_and_leaderboards(server):
         assert run("adjust", user, "coins=5", "--reason", "sorry", "--key", "k").returncode == 0
     for amount, words in (("coins=-6", "not enough coins"), ("coins", "as coins=50")):
         failed = run("adjust", user, amount, "--reason", "fine")
+        assert "try again" not in failed.stderr
         assert (failed.returncode, words in failed.stderr) == (2, True)
     for body, status in [
         ({"amounts": {"coins": -6}, "reason": "fine"}, 409),

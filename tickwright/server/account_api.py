@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from tickwright.gateway.facade import Facade
 from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.documents import GLOBAL
 from tickwright.store.documents import PAGE_DOCUMENTS
 
 log = structlog.get_logger()
@@ -97,8 +98,11 @@ class AccountApi:
         return response
 
     async def _list_documents(self, request: web.Request) -> Any:
+        owner = request.match_info["user_id"]
         query = _PageQuery.model_validate(dict(request.query))
-        page = await self._storage.list(request.match_info["user_id"], **query.model_dump())
+        page = await self._storage.list(owner, **query.model_dump())
+        if not page.documents and owner != GLOBAL:
+            await self._accounts.get(owner)  # So that a mistyped id is NOT_FOUND.
         return asdict(page)
 
     async def _get_document(self, request: web.Request) -> Any:

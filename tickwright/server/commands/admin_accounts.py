@@ -108,7 +108,7 @@ def put_document(
     """Store a document."""
     try:
         body = {
-            "value": json.loads(sys.stdin.read() if value == "-" else value),
+            "value": json.loads(sys.stdin.buffer.read() if value == "-" else value),
             "version": version,
         }
     except (ValueError, RecursionError) as error:

@@ -40,6 +40,10 @@ _ONLY_IN_JSON = {
 DEFAULT_URL = f"http://127.0.0.1:{DEFAULT_PORT + 1}"
 
 
+class RefusedError(SettingsError):
+    """The server has refused a request, and so has changed nothing."""
+
+
 def _checked_url(typed: str) -> str:
     """A gateway's HTTP address, ready to have a path added."""
     if not typed.strip().lower().startswith(("http://", "https://")):
@@ -119,6 +123,8 @@ def open_request(
             why = (json_object(error.read()) or {}).get("error")
         if why and (wait_s := error.headers.get("Retry-After", "")).isdecimal():
             raise TryLaterError(why, max(int(wait_s), 1)) from None
+        if why and error.code < 500:
+            raise RefusedError(why) from None
         hint = "; --url should be the page's address, without /admin" if error.code == 404 else ""
         raise SettingsError(why or f"{url} answered {error.code}{hint}") from None
     except (OSError, HTTPException, ValueError) as error:

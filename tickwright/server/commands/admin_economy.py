@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import typer
 
 from tickwright.server.commands.admin_accounts import UserId
-from tickwright.server.commands.admin_client import fetch_json, quoted, readable
+from tickwright.server.commands.admin_client import RefusedError, fetch_json, quoted, readable
 from tickwright.server.commands.output import JsonFlag, finish, print_json, print_table
 from tickwright.server.settings import SettingsError
 
@@ -54,6 +54,8 @@ def adjust(
     }
     try:
         entry = fetch_json(context, f"{_account(player)}/adjust", body)
+    except RefusedError:
+        raise
     except SettingsError as error:  # The change may have been made, and only its answer lost.
         raise SettingsError(f"{error}\nTo try again safely, give --key {body['key']}") from None
     finish(entry if as_json else _readable(entry), as_json=as_json)
