@@ -203,7 +203,7 @@ def test_a_board_is_declared_in_a_file_a_variable_or_a_flag(tmp_path, monkeypatc
     words = "lap stat=ms lower_is_better period=day past_periods=7"
     (file := tmp_path / "a.toml").write_text(
         '[[leaderboards]]\nname = "lap"\nstat = "ms"\nlower_is_better = true\n'
-        'period = "day"\npast_periods = 7\n'
+        'period = "Day"\npast_periods = "7"\n'
     )
     settings = load_settings(file, {})
     assert settings.leaderboards == Settings(**settings.for_worker()).leaderboards == [lap]

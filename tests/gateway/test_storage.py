@@ -10,7 +10,12 @@ from tickwright.clients import wire
 from tickwright.server import GLOBAL, Refusal, Server, Write
 from tickwright.server.settings import SettingsError
 
-KEYS = ["deck/*=owner/owner", "deck/locked=server/server", "card=anyone/owner", "rank=owner/server"]
+KEYS = [
+    "deck/*=owner/owner",
+    "deck/locked=server/server",
+    "card = Anyone / Owner",
+    "rank=owner/server",
+]
 
 
 async def keys_of(storage, *arguments, **options):
@@ -147,7 +152,9 @@ async def test_a_player_is_held_to_a_size_and_a_rate():
         await again.storage.delete("card")
 
 
-@pytest.mark.parametrize("rule", ["a", "a=all/owner", "a=server/owner", "a*b=owner/owner"])
+@pytest.mark.parametrize(
+    "rule", ["a", "a=all/owner", "a=server/owner", "a*b=owner/owner", "a b=owner/owner"]
+)
 def test_a_rule_that_could_not_be_obeyed_is_refused(rule):
     with pytest.raises(SettingsError, match="storage-keys"):
         Server(storage_keys=[rule])

@@ -97,7 +97,19 @@ def parse_board(given: object) -> Leaderboard:
     for name in values:
         if name not in known:
             raise ValueError(f"a leaderboard has no {name!r}, only {', '.join(known)}")
-    return Leaderboard(**values)
+    return Leaderboard(**{name: _as_meant(name, value) for name, value in values.items()})
+
+
+def _as_meant(field: str, value: Any) -> Any:
+    """As in other settings, a choice may be in any case, and a number or a flag may be text."""
+    if not isinstance(value, str):
+        return value
+    word = value.strip().lower()
+    if field == "lower_is_better":
+        return {"true": True, "false": False}.get(word, value)
+    if field == "past_periods" and word.isdecimal():
+        return int(word)
+    return word if field in ("from_matches", "keep", "period") else value
 
 
 def _parse_words(text: str) -> dict[str, Any]:
@@ -105,13 +117,9 @@ def _parse_words(text: str) -> dict[str, Any]:
     values: dict[str, Any] = {"name": name}
     for word in words:
         field, _, value = word.partition("=")
-        values[field] = value
-        if field == "lower_is_better":
-            values[field] = {"": True, "true": True, "false": False}.get(value, value)
-        elif field == "past_periods" and value.isdecimal():
-            values[field] = int(value)
-        elif not value:
+        if not value and field != "lower_is_better":
             raise ValueError(f"after a leaderboard's name come words like keep=sum, not {word!r}")
+        values[field] = value or True
     return values
 
 

@@ -41,11 +41,11 @@ class KeyRule:
     @classmethod
     def parse(cls, text: str) -> "KeyRule":
         """Read a rule as a setting has it. Raises ValueError."""
-        pattern, _, access = "".join(text.split()).partition("=")
-        read, slash, write = access.partition("/")
+        pattern, _, access = text.partition("=")
+        read, slash, write = access.lower().partition("/")
         if not slash:
             raise ValueError("it should be KEY=READ/WRITE, such as profile=anyone/owner")
-        return cls(pattern, read, write)  # type: ignore[arg-type]
+        return cls(pattern.strip(), read.strip(), write.strip())  # type: ignore[arg-type]
 
     @property
     def is_prefix(self) -> bool:
