@@ -126,6 +126,7 @@ REFUSALS = {
     "Index": {"Index('seat')": "column"},
     "Index.first": {"creeps.index().first('a')": "key"},
     "Index.next": {"creeps.index().next(99)": "position", "creeps.index().next(-2)": "position"},
+    "DropIn": {"DropIn(hold_s=1.5)": "hold_s", "DropIn(replay_s=1)": "replay_s"},
     "Interest": {
         "interest(follow='creep')": "follow",
         "interest(radius='9')": "radius",
@@ -307,6 +308,11 @@ REFUSALS = {
         "world.after(1, SeatChanged())": "timed=True",
     },
     "World.cancel": {"world.cancel(None)": "timer"},
+    "World.free_seat": {
+        "world.free_seat('0', 'why')": "seat",
+        "world.free_seat(0, None)": "reason",
+        "world.free_seat(0, 'why')": "needs drop_in",
+    },
     "World.despawn": {
         "world.despawn(1)": "despawned must be",
         "world.despawn(Stranger())": "no table Stranger",

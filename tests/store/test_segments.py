@@ -21,6 +21,7 @@ from tickwright.protocol.pb.journal_pb2 import HandoverState, JournalHeader
 from tickwright.sim import Frame, Setup, World
 from tickwright.store import (
     file_archive,
+    file_journals,
     journal_parts,
     journal_tail,
     shared_journals,
@@ -32,6 +33,7 @@ from tickwright.store.file_journals import FileJournals
 from tickwright.store.folder import DataFolder
 from tickwright.store.journals import Segmenting
 from tickwright.store.lobby_records import LobbyRecords
+from tickwright.store.paging import PageRequest
 from tickwright.store.results import Results
 from tickwright.store.shared_journals import SharedJournals
 from tickwright.store.sql_archive import SqlArchive
@@ -75,9 +77,11 @@ async def stores(request, tmp_path, monkeypatch):
         stack.push_async_callback(journals.close)
         term, *_ = await LobbyRecords(database).take_over(1)
 
-        async def new_owner(step=1):
-            epoch = await Results(database).claim(term, SavedMatch(match_id="ab"), "worker")
+        async def new_owner(step=1, replay_ticks=0):
+            record = SavedMatch(match_id="ab", replay_ticks=replay_ticks)
+            epoch = await Results(database).claim(term, record, "worker")
             owner = await Owner.take(journals, epoch, step)
+            owner.writer.replay_ticks = replay_ticks
             stack.callback(owner.writer.close)
             return owner
 
@@ -177,6 +181,59 @@ async def test_a_new_owner_reads_and_a_store_holds_no_more_of_an_old_match(store
     assert (
         not stores.server.held("ab") if stores.server else not any(stores.folder.journals.iterdir())
     )
+
+
+@everywhere
+async def test_a_running_world_leaves_replays_that_have_every_tick_and_can_be_pruned(stores):
+    async def listed():
+        return sorted(each.name for each in (await stores.archive.page(PageRequest(50))).rows)
+
+    async def unlisted_bytes():
+        if not stores.server:
+            return sum(each.stat().st_size for each in stores.folder.journals.iterdir())
+        query = archive_chunks.select().where(archive_chunks.c.name == "ab.replay")
+        return await stores.database.read(lambda db: sum(each.size for each in db.execute(query)))
+
+    held = []
+    for _ in range(2):
+        owner = await stores.new_owner(replay_ticks=3 * SECOND)
+        for _ in range(9):
+            await owner.play(1)
+            await carry(stores)
+            await stores.archive.collect_world_replays("ab")
+            held.append(await unlisted_bytes())
+    assert max(held[9:]) < 1.5 * max(held[:9]) < owner.writer.size
+    assert Replay(await owner.writer.read_ticks(0, 18 * SECOND, 1 << 20)).ticks == 18 * SECOND
+    while_running = await listed()
+    assert len(while_running) >= 4
+    await stores.archive.seal("ab")
+    assert await listed() == [*while_running, "ab.replay"]
+    reached = 0
+    for name in await listed():
+        replay = Replay(await archived(stores.archive, name))
+        assert (replay.verify(walkers), replay.gaps) == (None, [])
+        assert replay.checkpoint_ticks[0] <= reached < replay.ticks
+        reached = replay.ticks
+    assert reached == 18 * SECOND
+    assert await stores.archive.prune(0, 0) == len(while_running) + 1
+    assert await unlisted_bytes() == 0
+
+
+@on_files
+async def test_a_world_that_begins_a_part_as_it_is_taken_over_loses_no_tick(stores, monkeypatch):
+    owner = await stores.new_owner(replay_ticks=2 * SECOND)
+    await owner.play(2)
+    write_whole = file_journals._write_whole
+
+    def after_a_new_owner_has_listed_the_parts(*arguments):
+        journal_parts.Part.named(stores.folder, "ab", 2).path.touch()
+        write_whole(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(file_journals, "_write_whole", after_a_new_owner_has_listed_the_parts)
+        await owner.play(1)
+    assert owner.writer.fenced
+    assert (await stores.new_owner()).world.tick == 3 * SECOND
 
 
 @on_files

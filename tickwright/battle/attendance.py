@@ -1,7 +1,7 @@
 """Who may come into a match, and who is there: its players' connections, and its spectators."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from tickwright.battle.broadcast import Broadcast, DelayedBroadcast
@@ -97,13 +97,13 @@ class Attendance:
             if subscriber.user_id == user_id and subscriber.seat == SPECTATOR:
                 self._close(subscriber, _evicted())
 
-    def follow(self, members: Sequence[wire.Member]) -> None:
-        """Seat and unseat players as the room's roster says."""
+    def follow(self, members: Sequence[wire.Member], reasons: Mapping[int, str]) -> None:
+        """Seat and unseat players as a roster says. `reasons` has, by seat, why some have to go."""
         gone = {(each.member.user_id, each.member.seat) for each in self._seats.follow(members)}
         for subscriber in self._live.subscribers:
             if (subscriber.user_id, subscriber.seat) in gone:
-                error = TickwrightError(wire.NOT_IN_ROOM, "you are no longer in the room")
-                self._close(subscriber, error)
+                reason = reasons.get(subscriber.seat, "you are no longer in the room")
+                self._close(subscriber, TickwrightError(wire.NOT_IN_ROOM, reason))
 
     def subscribers(self) -> list[Subscriber]:
         return self._live.subscribers + (self._delayed.subscribers if self._delayed else [])

@@ -13,7 +13,7 @@ from tickwright.battle.seats import Seats, first_seating
 from tickwright.protocol import encode, wire
 from tickwright.protocol.pb.control_pb2 import StartMatch
 from tickwright.protocol.pb.journal_pb2 import HandoverState, JournalHeader
-from tickwright.sim import World
+from tickwright.sim import Game, World
 from tickwright.store.journals import JournalWriter
 from tickwright.sync.journal import JournalError
 from tickwright.sync.messages import frame_from
@@ -42,6 +42,11 @@ class Broadcasts(NamedTuple):
         return cls(live, DelayedBroadcast(worlds[1], delay_s, spectators_see_all=see_all))
 
 
+def starters(game: Game, start: StartMatch) -> Sequence[wire.Member]:
+    """Who is seated at tick 0. A drop-in world starts empty, and players join as they connect."""
+    return () if game.drop_in else start.members
+
+
 def new_match(
     broadcasts: Broadcasts,
     start: StartMatch,
@@ -53,18 +58,19 @@ def new_match(
     """A match at tick 0, whose journal has been begun."""
     live = broadcasts.live
     check_size(live.world, 0, limits)
-    live.open_seats(member.seat for member in start.members)
+    members = starters(live.world.game, start)
+    live.open_seats(member.seat for member in members)
     header = JournalHeader(
         match_id=start.match_id,
         epoch=start.epoch,
         mode=start.settings.mode,
-        members=start.members,
+        members=members,
         started_at_ms=wall_ms,
     )
     recorder = _recorder(live.world, header, writer, limits, None)
     recorder.note(HandoverState(epoch=start.epoch))
     journal = MatchJournal(writer, recorder, 0, log.bind(match=start.match_id))
-    seats = Seats(live.replicated, first_seating(start.members), limits.inputs)
+    seats = Seats(live.replicated, first_seating(members), limits.inputs)
     match = Match(start, limits, *broadcasts, seats, journal, now)
     if match.backlog is not None:
         match.backlog.collect(())
@@ -113,7 +119,9 @@ def resumed_match(
         journal.add_result(result, is_stored=True)
     else:
         recorder.note(HandoverState(epoch=start.epoch))
-    past = Past(dict(handover.last_ticks), handover.speed or 1, handover.paused, result)
+    past = Past(
+        dict(handover.last_ticks), handover.speed or 1, handover.paused, result, handover.freed
+    )
     seats = Seats(live.replicated, handover, limits.inputs)
     if seats.external and seats.external.applied != handover.injected:
         recorder.note(HandoverState(injected=seats.external.applied))
@@ -131,6 +139,8 @@ def _recorder(
     limits: MatchLimits,
     saved: SavedMatch | None,
 ) -> Recorder:
+    if drop_in := world.game.drop_in:
+        writer.replay_ticks = drop_in.replay_s * world.game.tick_hz
     return Recorder(
         world,
         header,

@@ -4,7 +4,13 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterator
 
-from tickwright.battle.constructors import Broadcasts, new_match, replay_saved, resumed_match
+from tickwright.battle.constructors import (
+    Broadcasts,
+    new_match,
+    replay_saved,
+    resumed_match,
+    starters,
+)
 from tickwright.battle.limits import MatchLimits, OverLimit
 from tickwright.battle.match import Match
 from tickwright.battle.seats import joining
@@ -46,7 +52,7 @@ class Intake:
                 return await self._resume(game, start, journal)
             if start.begun:
                 raise TickwrightError(wire.MATCH_NOT_FOUND, "its journal was lost")
-            broadcasts = await self._make_worlds(game, start, _setup_of(start))
+            broadcasts = await self._make_worlds(game, start, _setup_of(game, start))
             return new_match(broadcasts, start, self._limits, journal, self._loop.time(), wall_ms)
         except OverLimit as error:
             journal.close()
@@ -100,7 +106,7 @@ class Intake:
         return Broadcasts.of(worlds, start.settings)
 
 
-def _setup_of(start: StartMatch) -> Setup:
-    roster = [joining(each) for each in sorted(start.members, key=lambda each: each.seat)]
+def _setup_of(game: Game, start: StartMatch) -> Setup:
+    roster = [joining(each) for each in sorted(starters(game, start), key=lambda each: each.seat)]
     options = dict(start.settings.options)
     return Setup(seats=start.settings.seats, roster=roster, seed=start.seed, options=options)

@@ -25,12 +25,16 @@ def join_feed(
     Raises, with nothing changed, if the ticket or the feed is refused.
     """
     _check_feed(match, join)
+    if match.drop_in:
+        match.drop_in.refuse_if_freed(admission)
     attendance = match.attendance
     player = attendance.admit(admission, now)
     attendance.make_way(admission.user_id, recency)
     inbox = player.inbox if player else None
     subscriber = Subscriber(outlet, admission.user_id, admission.seat, inbox)
     attendance.attend(subscriber, player)
+    if player and match.drop_in:
+        match.drop_in.on_connected(player, now)
     joined = _greeting(match, subscriber, join, resume_ticket)
     if inbox:
         inbox.reconnect(rewinds=join.feed != wire.FEED_FRAME)
@@ -87,6 +91,6 @@ def _greeting(
         game=game.name,
         members=match.seats.last_members.values(),
         mode=match.settings.mode,
-        occupants=match.seats.occupants,
+        occupants=match.seats.known_occupants(),
         team_names=team_names(game),
     )

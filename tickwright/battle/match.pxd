@@ -14,7 +14,7 @@ cdef class Match:
     cdef readonly DelayedBroadcast delayed
     cdef readonly Seats seats
     cdef readonly MatchJournal journal
-    cdef readonly object backlog
+    cdef readonly object backlog, drop_in
     cdef readonly Schedule schedule
     cdef readonly bint is_published
     cdef object _limits, _inherited, _withholds_grants
@@ -25,6 +25,6 @@ cdef class Match:
     cpdef step(self, double now, int most_slots)
     cpdef commit(self)
     cpdef publish(self, double now)
-    cdef _run(self, Py_ssize_t ticks)
+    cdef _run(self, Py_ssize_t ticks, bint is_last=*)
     cdef _publish_live(self, double now)
     cdef _send_durable(self, Durable durable, double now)

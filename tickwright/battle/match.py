@@ -12,6 +12,7 @@ import structlog
 from tickwright.battle.attendance import Attendance
 from tickwright.battle.broadcast import Broadcast, DelayedBroadcast
 from tickwright.battle.command_queue import CommandQueue
+from tickwright.battle.drop_in_seats import DropInSeats
 from tickwright.battle.event_backlog import EventBacklog
 from tickwright.battle.external_events import ExternalEvents
 from tickwright.battle.limits import MatchLimits, OverLimit, check_size
@@ -19,8 +20,9 @@ from tickwright.battle.match_journal import Durable, MatchJournal
 from tickwright.battle.seats import Seats
 from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.protocol.pb.control_pb2 import StartMatch
-from tickwright.protocol.pb.journal_pb2 import HandoverState
+from tickwright.protocol.pb.journal_pb2 import FreedSeat, HandoverState
 from tickwright.sim import Outcome
+from tickwright.sim.drop_in import LAST_TICK
 from tickwright.sync.schedule import MAX_SPEED, Schedule, requested_pause
 from tickwright.sync.standings import final_outcome, outcome_so_far
 
@@ -30,6 +32,7 @@ MAX_PAUSE_S = 300
 REGROUP_S = 2.0
 """How long a resumed match waits for the rest, once one player is back."""
 _REVIEW_EVERY_S = 0.5
+_ENDINGS_BY_RULES = (wire.ENDING_FINISHED, wire.ENDING_GAME_ERROR)
 
 
 class Phase(Enum):
@@ -67,9 +70,10 @@ class Past(NamedTuple):
     speed: int
     paused: bool
     result: wire.MatchResult | None
+    freed: Mapping[int, FreedSeat]
 
 
-_NO_PAST = Past({}, speed=1, paused=False, result=None)
+_NO_PAST = Past({}, speed=1, paused=False, result=None, freed={})
 
 
 class Match:
@@ -106,6 +110,10 @@ class Match:
             most = limits.max_event_backlog_bytes
             self.backlog = EventBacklog(self.world, seats, journal.recorder, start.epoch, most)
         self.attendance = Attendance(seats, live, delayed, limits.max_spectators)
+        self.drop_in: DropInSeats | None = None
+        """Only if the match is a drop-in world."""
+        if drop_in := self.game.drop_in:
+            self.drop_in = DropInSeats(drop_in, seats, self.attendance, past.freed, now)
         self.schedule = Schedule(self.game.tick_hz, now, self.world.tick + 1)
         self.log = log.bind(match=self.id)
         self.phase = Phase.GATHERING
@@ -143,7 +151,10 @@ class Match:
     def follow(self, revision: int, members: Sequence[wire.Member]) -> None:
         """Seat and unseat players as this revision of the room's roster says."""
         self.roster_revision = revision
-        self.attendance.follow(members)
+        if self.drop_in is None:
+            self.attendance.follow(members, {})
+        else:
+            self.drop_in.follow(members)
 
     def gather_until(self, time: float) -> None:
         """Go on gathering until then, even with every player here."""
@@ -220,6 +231,10 @@ class Match:
         """Give the match its result, unless it has one. It is published as a tick is."""
         if self.result or self.phase is Phase.CLOSED:
             return
+        if self.drop_in is not None and ending not in _ENDINGS_BY_RULES:
+            self._let_everyone_leave()
+            if self.result:
+                return
         self.result = wire.MatchResult(
             match_id=self.id,
             epoch=self.epoch,
@@ -242,10 +257,19 @@ class Match:
             subscriber.outlet.close(error)
         self._call_waiters()
 
-    def _run(self, ticks: int) -> None:
+    def _let_everyone_leave(self) -> None:
+        """Run a world's last tick, so that its rules can settle up with each player as usual."""
+        self.seats.follow(())
+        if self.seats.has_anyone_in_world():
+            try:
+                self._run(1, is_last=True)
+            except (Exception, OverLimit) as error:
+                self._fail(error, self.live)
+
+    def _run(self, ticks: int, is_last: bool = False) -> None:
         world, schedule, journal = self.world, self.schedule, self.journal
         for _ in range(ticks):
-            if world.over or (self.backlog is not None and self.backlog.is_full):
+            if world.over or (self.backlog is not None and self.backlog.is_full and not is_last):
                 break
             self.is_published = False
             frame = self.seats.frame(schedule.next_tick)
@@ -261,6 +285,8 @@ class Match:
                 self._answer_commands(self.seats.commands)
             if self.seats.external is not None:
                 self._note_injected(self.seats.external)
+            if self.drop_in is not None:
+                self.drop_in.on_stepped(world.freed_seats)
             journal.add_tick(frame)
             if (change := self.seats.take_handover_change()) is not None:
                 journal.recorder.note(change)
@@ -308,12 +334,25 @@ class Match:
 
     def _review(self, now: float) -> None:
         """End a match that has outgrown its limits, or that its players have left."""
+        if self.drop_in is not None:
+            self._review_world(self.drop_in, now)
+            return
         check_size(self.world, self.journal.recorder.written, self._limits)
         humans = self.seats.humans()
         if any(each.subscriber for each in humans):
             self._attended_at = now
         elif not humans or now - self._attended_at > self._limits.abandon_after_s:
             self.end(wire.ENDING_ABANDONED, "no player was connected")
+
+    def _review_world(self, drop_in: DropInSeats, now: float) -> None:
+        """As `_review`. A world's journal leaves as replays, so it has no limit."""
+        check_size(self.world, 0, self._limits)
+        self._attended_at = now
+        drop_in.review(now)
+        if drop_in.is_abandoned(now):
+            self.end(wire.ENDING_ABANDONED, "the world was empty")
+        elif self.world.tick >= LAST_TICK:
+            self.end(wire.ENDING_STOPPED, "the world has run for as many ticks as one can")
 
     def _change_pace(self, phase: Phase, speed: int, now: float) -> None:
         """As `_enter`, and journal the change, so that a new owner keeps it."""
@@ -352,6 +391,8 @@ class Match:
             self.backlog.note_durable()
         if durable.result:
             self.phase = Phase.ENDED
+        elif self.drop_in is not None:
+            self.drop_in.on_published()
 
     def _send_to_all(self, frames: bytes) -> None:
         for subscriber in self.attendance.subscribers():

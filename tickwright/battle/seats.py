@@ -37,6 +37,15 @@ def first_seating(members: Sequence[wire.Member]) -> HandoverState:
     return HandoverState(members={member.seat: member for member in members})
 
 
+def _is_same_stay(one: wire.Member, other: wire.Member) -> bool:
+    return one.user_id == other.user_id and one.stay == other.stay
+
+
+def _detached(member: wire.Member) -> wire.Member:
+    """A copy, since a part of a message would keep its whole roster in memory."""
+    return wire.Member.FromString(member.SerializeToString())
+
+
 class Seats:
     """A match's seats. It follows the room's roster, and tells the world through frames."""
 
@@ -63,6 +72,9 @@ class Seats:
         self._limits = limits
         self._grace_ticks = game.drop_grace_s * game.tick_hz
         self._parting_scores = dict(handover.parting_scores)
+        self._joined_at = dict(handover.joined_at)
+        self._people: dict[str, Player] = {}
+        """By user id, the players who are not bots."""
         self._newcomers: list[wire.Occupant] = []
         self._handover_change: HandoverState | None = None
         self._bots: list[BotSeat] = []
@@ -88,13 +100,17 @@ class Seats:
         gone = []
         for seat in self._seats:
             member = wanted.get(seat.index)
-            if seat.player and (member is None or member.user_id != seat.player.member.user_id):
+            if seat.player and (member is None or not _is_same_stay(member, seat.player.member)):
                 gone.append(seat.player)
+                if self._people.get(seat.player.member.user_id) is seat.player:
+                    del self._people[seat.player.member.user_id]
                 if self.commands:
                     self.commands.remove_player(seat.player)
                 seat.vacate()
             if member and seat.player is None:
-                self._sit(member)
+                self._sit(_detached(member))
+            elif member and self._game.drop_in and seat.player is seat.player_in_world:
+                self._follow_name(member)
         self._list_bots()
         return gone
 
@@ -150,11 +166,27 @@ class Seats:
         return [player for player in connected if player and not player.bot]
 
     def find(self, user_id: str) -> Player | None:
-        return next((each for each in self.humans() if each.member.user_id == user_id), None)
+        return self._people.get(user_id)
+
+    def player_at(self, index: int) -> Player | None:
+        return self._seats[index].player
+
+    def known_occupants(self) -> list[wire.Occupant]:
+        """The latest `occupants`, after the last one of each seat that they leave out."""
+        recent = {each.member.seat for each in self.occupants}
+        earlier = [
+            wire.Occupant(since_tick=self._joined_at.get(index, 0), member=member)
+            for index, member in self.last_members.items()
+            if index not in recent
+        ]
+        return [*sorted(earlier, key=lambda each: each.since_tick), *self.occupants]
 
     def in_world(self, player: Player) -> bool:
         """A late joiner has a seat before the world has heard of them."""
         return self._seats[player.member.seat].player_in_world is player
+
+    def has_anyone_in_world(self) -> bool:
+        return any(seat.player_in_world for seat in self._seats)
 
     def results(self, outcome: Outcome | None) -> list[wire.SeatResult]:
         """A result's rows. With no outcome, they say only who played."""
@@ -193,6 +225,8 @@ class Seats:
         bot = BotSeat(self._replicated, member.seat, seat.queue) if member.bot else None
         player = Player(member, inbox, bot)
         seat.sit(player)
+        if bot is None:
+            self._people[member.user_id] = player
         if self.commands:
             self.commands.add_player(player, log)
         return player
@@ -230,12 +264,20 @@ class Seats:
         return changes
 
     def _note_newcomer(self, seat: Seat, member: wire.Member, tick: int) -> None:
-        self.last_members[seat.index] = member
-        change = self.pending_change()
-        change.members[seat.index].CopyFrom(member)
-        change.commands[seat.index] = 0
-        change.joined_at[seat.index] = tick
+        self.pending_change().commands[seat.index] = 0
         self._note_parting_score(seat, 0)
+        self._note_occupant(member, tick)
+
+    def _follow_name(self, member: wire.Member) -> None:
+        if member.name != self.last_members[member.seat].name:
+            self._note_occupant(_detached(member), self._replicated.world.tick + 1)
+
+    def _note_occupant(self, member: wire.Member, tick: int) -> None:
+        self.last_members[member.seat] = member
+        self._joined_at[member.seat] = tick
+        change = self.pending_change()
+        change.members[member.seat].CopyFrom(member)
+        change.joined_at[member.seat] = tick
         occupant = wire.Occupant(since_tick=tick, member=member)
         self.occupants.append(occupant)
         self._newcomers.append(occupant)

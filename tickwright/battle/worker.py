@@ -390,6 +390,7 @@ class Worker:
             self._verify_journals_after_outage()
             now = self._loop.time()
             self._forget_ended(now)
+            self._report_freed_seats()
             if self._capacity.review():
                 self.bus.report_now()  # The lobby may be waiting for a cost, to place more.
             needed = self._unreported or self._arrivals or self._channel.access.expecting_calls
@@ -403,6 +404,12 @@ class Worker:
             self._link_losses_seen = self.bus.link_losses
             for match in self._unreported:
                 match.journal.writer.verify()
+
+    def _report_freed_seats(self) -> None:
+        for match in self._unreported:
+            if match.drop_in and not match.result and (seats := match.drop_in.still_on_roster()):
+                freed = control.FreedSeats(match_id=match.id, epoch=match.epoch, seats=seats)
+                self.bus.notify(self.bus.lobby, freed)
 
     def _forget_ended(self, now: float) -> None:
         for match, ended_at in list(self._ended_at.items()):

@@ -22,6 +22,10 @@ from tickwright.sync.match_client import Netcode
 from tickwright.transport.conditions import Conditions
 from tickwright.transport.endpoint import Endpoint, is_local
 
+_PLAY_TRIES = 3
+_PLAY_AGAIN_S = 2.0
+_SEAT_WENT = (wire.NOT_IN_ROOM, wire.MATCH_NOT_FOUND)
+
 
 class RoomOptions(TypedDict, total=False):
     mode: str
@@ -262,6 +266,32 @@ class Client:
         request = wire.CreateRoom(settings=_settings(game, settings), join_existing=True)
         return await self._enter(request)
 
+    async def play(
+        self, game: str, *, region: str = "", pick: int = 0, **settings: Unpack[RoomOptions]
+    ) -> Match:
+        """Join the fullest drop-in world that has room for you and your party, or start one.
+
+        If you have a seat in a world of this game, it goes back there. Of the settings, only
+        `mode`, `seats`, `options` and `spectators` count. Cancelling it gives up a new seat.
+        """
+        leave_room = partial(self._leaving_new_room, self.room, matchmade=False)
+        tries_left = _PLAY_TRIES
+        while True:
+            request = wire.Play(settings=_settings(game, settings), region=region, pick=pick)
+            try:
+                return await (await self._enter(request)).open_or_next_match()
+            except asyncio.CancelledError:
+                self._link.undo(leave_room)
+                raise
+            except TickwrightError as error:
+                tries_left -= 1
+                if error.code not in _SEAT_WENT or not tries_left:
+                    raise
+            # The world has just ended or freed the seat, and the lobby is about to hear.
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_PLAY_AGAIN_S):
+                    await self._link.changes.until(lambda: self.room is None)
+
     async def join_room(self, id_or_code: str, *, password: str = "") -> Room:
         """Join a room: in mid-match too, if it allows `late_join`."""
         return await self._enter(wire.JoinRoom(room=id_or_code, password=self._guarded(password)))
@@ -334,7 +364,7 @@ class Client:
         is_new = room and room is not earlier and room.state.matchmade == matchmade
         return wire.LeaveRoom() if is_new else None
 
-    async def _enter(self, request: wire.CreateRoom | wire.JoinRoom) -> Room:
+    async def _enter(self, request: wire.CreateRoom | wire.JoinRoom | wire.Play) -> Room:
         leave_room = partial(self._leaving_new_room, self.room, matchmade=False)
         await self._link.request_undoable(request, leave_room)
         if self.room is None:

@@ -124,6 +124,10 @@ class Match:
             stats.round_trip_ms = server.round_trip_s * 1000
         return stats
 
+    def occupant_at(self, seat: int, tick: int | None = None) -> wire.Member | None:
+        """Who had a seat at a recent tick, or had last had it. By default, at the confirmed one."""
+        return self._core.occupants.at(seat, self.confirmed_tick if tick is None else tick)
+
     def send(self, controls: Input | None = None, /, **fields: int) -> None:
         """Set the input for the next tick, whole or by field. Held fields keep their values."""
         self._core.set_input(fields if controls is None else controls)

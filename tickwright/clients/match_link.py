@@ -209,6 +209,8 @@ class MatchLink:
         if error is None:
             self.transport = endpoint.transport
             return
+        if error.code == wire.BAD_TICKET:  # A world can outlast even the worker's ticket.
+            self._has_resume_ticket = False
         if error.code in _ELSEWHERE:  # Only the gateway can say whether it is gone for good.
             raise TickwrightError(wire.MATCH_MOVED, error.message)
         if error.code == wire.RULES_MISMATCH and await self._adopt_content(endpoint):

@@ -92,6 +92,10 @@ class Room:
         self._entered = await self._session.open_match(ticket, wire.GetTicket)
         return self._entered
 
+    async def open_or_next_match(self) -> Match:
+        """As `match`, but it gives one that is open already. It is not part of the public API."""
+        return self._entered if self._entered and not self._entered.closed else await self.match()
+
     async def ticket(self) -> str:
         """Wait for a match as `match` does, and give its ticket for `open_channel`."""
         with self._explaining_departure():

@@ -31,6 +31,7 @@ from tickwright.protocol.tickets import SPECTATOR
 from tickwright.room.errors import RoomError
 from tickwright.room.matchmaking import Ticket
 from tickwright.room.room import Member, Phase, Room, Snapshot
+from tickwright.room.world_room import room_for
 from tickwright.store.board_rules import admits
 
 _LEAVERS_KEPT = 256
@@ -136,7 +137,7 @@ class HostedRoom:
             reservation = HostedReservation.restore(
                 saved, build.limits, settings, timeouts, now, now_ms
             )
-        room = reservation.room if reservation else Room(build.limits, settings, timeouts)
+        room = reservation.room if reservation else room_for(build.limits, settings, timeouts)
         room.carry_on(snapshot, now)
         self = cls(
             registry,
@@ -267,7 +268,7 @@ class HostedRoom:
 
     def admit(self, member: Member) -> None:
         """Give someone who joined during a battle their seat in it."""
-        self._seating.admit(member)
+        self._seating.admit(member, *self._seating.take_new_bots())
 
     def launch(
         self, match_id: str, loadouts: Mapping[int, control.Loadout], *, is_short: bool = False
@@ -297,6 +298,8 @@ class HostedRoom:
         """Act on whatever the room's last transition changed."""
         if self._registry.closed:
             return
+        # First, so that no roster has a bot before its loadout.
+        self._seating.admit(*self._seating.take_new_bots())
         leavers = self._release_leavers()
         self._launch_or_cancel()
         if self.room.revision != self._feed.revision:
@@ -324,11 +327,15 @@ class HostedRoom:
         self.settle()
 
     def on_match_ended(self, result: wire.MatchResult) -> None:
+        if self.manifest.drop_in:  # Its room is about to close, so its members hear this first.
+            self._last_result = result
+            self.on_match_notice("the world has ended")
         self._end_battle(result)
         self.settle()
 
     def on_match_failed(self, why: str) -> None:
         self.placement = None
+        self._seating.on_match_failed()
         self.room.fail_start(why)
         self.settle()
 
@@ -365,10 +372,15 @@ class HostedRoom:
         online = presence.online
         take_change: list[str] = []
         take_whole: list[str] = []
+        # Sending a whole world to each of its members at every join would cost its seats squared.
+        skips_whole = self.manifest.drop_in and not change.fields
         for user_id in self.room.members:
             if visit := online.get(user_id):
-                can_apply = visit.takes_room_changes and self._has_pushed and user_id not in joiners
-                (take_change if can_apply else take_whole).append(user_id)
+                is_following = self._has_pushed and user_id not in joiners
+                if is_following and visit.takes_room_changes:
+                    take_change.append(user_id)
+                elif not (is_following and skips_whole):
+                    take_whole.append(user_id)
         self._has_pushed = True
         if take_change:
             presence.push(take_change, encode(change))
@@ -428,7 +440,8 @@ class HostedRoom:
         is_one_party = len(set(self.party_of.values())) == 1
         is_fair = not is_one_party and not any(each.bot for each in room.members.values())
         rated = is_from_queue and is_fair and not is_short and self._queue_is_rated()
-        origin = wire.ORIGIN_MATCHMADE if is_from_queue else wire.ORIGIN_PRIVATE
+        is_open_world = room.game.drop_in and not (self.lock or room.settings.unlisted)
+        origin = wire.ORIGIN_MATCHMADE if is_from_queue or is_open_world else wire.ORIGIN_PRIVATE
         if self.reservation:
             origin = wire.ORIGIN_SERVER
         grants_from = self._registry.services.options.grants_from
@@ -439,7 +452,8 @@ class HostedRoom:
             game_version=self.manifest.version,
             settings=self.settings,
             seed=self._registry.services.seeds.getrandbits(63),
-            members=map(member_message, room.members.values()),
+            members=() if room.game.drop_in else map(member_message, room.members.values()),
+            replay_ticks=self.manifest.replay_ticks,
             rated=rated,
             origin=origin,
             withholds_grants=not admits(grants_from, origin, rated=rated),

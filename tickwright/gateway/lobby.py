@@ -43,6 +43,7 @@ from tickwright.gateway.saved_lobby import SavedLobby
 from tickwright.gateway.saver import Saver
 from tickwright.gateway.services import Services
 from tickwright.gateway.view_lookup import describe_view
+from tickwright.gateway.worlds import Worlds
 from tickwright.protocol import wire
 from tickwright.protocol.metrics import Metrics, labelled
 from tickwright.protocol.pb import control_pb2 as control
@@ -83,6 +84,7 @@ class Lobby:
         )
         self.matchmaker = Matchmaker(services, self.presence, self.fleet, self.rooms, saved, saver)
         self.restorer = Restorer(saved, self.rooms, self.matchmaker)
+        self._worlds = Worlds(self.rooms, self.matchmaker)
         self._catch_up = CatchUp(self.presence, self.rooms, self.matchmaker, self.restorer, tasks)
         self._logins = Logins(services, self.presence, self.rooms, self.matchmaker, self._catch_up)
         self._deliveries = Deliveries(services, self.placements.live)
@@ -162,7 +164,9 @@ class Lobby:
         services, presence, placements = self._services, self.presence, self.placements
         rooms, matchmaker, restorer = self.rooms, self.matchmaker, self.restorer
         logins, admin = self._logins, self._admin
-        requests = LobbyRequests(services, presence, self.fleet, rooms, matchmaker, restorer)
+        requests = LobbyRequests(
+            services, presence, self.fleet, rooms, matchmaker, restorer, self._worlds
+        )
         lookup = ChannelLookup(presence, placements, logins.ban_of)
         return {
             control.GatewayHello: self._on_gateway_hello,
@@ -189,6 +193,7 @@ class Lobby:
             control.GetBuild: lambda asked, _: describe_view(self.fleet, asked),
             control.DesyncReport: self._save_desync_report,
             control.ReadSegments: lambda asked, _: services.archive.read_segments(asked),
+            control.FreedSeats: self._worlds.on_freed,
             control.Inject: self._injections.on_inject,
             control.FetchInjections: self._injections.on_fetch,
             control.OpenRoom: self._reserved.on_open,
@@ -237,6 +242,7 @@ class Lobby:
         loops.append(self._key_retention_loop)
         loops.append(self._leaderboard_retention_loop)
         loops.append(self._services.archive.carry_segments)
+        loops.append(self._worlds.collect_replays)
         loops += self._deliveries.loops()
         for loop in loops:
             # Each runs until this lobby is replaced. If one fails, a new term restarts it.

@@ -24,6 +24,7 @@ from tickwright.gateway.room_locks import check_password_length
 from tickwright.gateway.room_spec import RoomSpec
 from tickwright.gateway.rooms import Rooms
 from tickwright.gateway.services import Services
+from tickwright.gateway.worlds import Worlds
 from tickwright.protocol import TickwrightError, decode, encode, wire
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.room.errors import RoomError
@@ -66,6 +67,7 @@ class LobbyRequests:
         rooms: Rooms,
         matchmaker: Matchmaker,
         restorer: Restorer,
+        worlds: Worlds,
     ) -> None:
         self._services = services
         self._presence = presence
@@ -73,6 +75,7 @@ class LobbyRequests:
         self._rooms = rooms
         self._matchmaker = matchmaker
         self._restorer = restorer
+        self._worlds = worlds
         self._loop = asyncio.get_running_loop()
 
     async def on_request(self, passed: control.Request, gateway: str) -> None:
@@ -160,8 +163,11 @@ class LobbyRequests:
         self._enter(call, hosted)
 
     def _destination(self, call: _Call) -> tuple[RoomSpec, HostedRoom | None]:
-        """The room that a CreateRoom asks for, and the open one that it would join instead."""
+        """The room that a CreateRoom or Play asks for, and the open one that it joins instead."""
         request = call.request
+        if isinstance(request, wire.Play):
+            spec = self._world_spec(request)
+            return spec, self._worlds.choose(spec, call.user_id)
         spec = RoomSpec.check(self._fleet, request.settings)
         check_password_length(request.password)
         if request.join_existing and not request.password:
@@ -209,6 +215,48 @@ class LobbyRequests:
             raise TickwrightError(wire.NOT_ALLOWED, "you cannot spectate your own match")
         return hosted.ticket(call.user_id)
 
+    # ---- Worlds ----
+
+    async def _prepare_play(self, call: _Call) -> None:
+        if not self._is_in_that_world(call):
+            await self._consult_pick_hook(call, self._world_spec(call.request).manifest)
+            await self._prepare_create(call)
+
+    def _play(self, call: _Call) -> None:
+        if self._is_in_that_world(call):
+            return
+        rooms = self._rooms
+        rooms.require_no_room(call.user_id)
+        spec, hosted = self._destination(call)
+        if hosted is None:
+            rooms.require_space()
+            rooms.charge_opening(call.user_id)
+            hosted = rooms.create(spec)
+        pick = call.request.pick if call.request.pick < len(hosted.manifest.picks) else 0
+        self._worlds.enter(hosted, call.user_id, call.name, pick)
+
+    def _is_in_that_world(self, call: _Call) -> bool:
+        hosted = self._rooms.of_user.get(call.user_id)
+        if hosted is None or not hosted.manifest.drop_in:
+            return False
+        return bool(hosted.manifest.name == call.request.settings.game)
+
+    def _world_spec(self, request: wire.Play) -> RoomSpec:
+        """Only the settings that name a kind of world are kept."""
+        asked = request.settings
+        settings = wire.RoomSettings(
+            game=asked.game,
+            mode=asked.mode,
+            seats=asked.seats,
+            options=asked.options,
+            spectators=asked.spectators,
+        )
+        spec = RoomSpec.check(self._fleet, settings, _region_of(request))
+        if not spec.game.drop_in:
+            why = f"{spec.game.name} is not a drop-in world; create a room or find a match"
+            raise TickwrightError(wire.INVALID_ARGUMENT, why)
+        return spec
+
     # ---- Inside a room ----
 
     def _say(self, call: _Call) -> None:
@@ -255,8 +303,11 @@ class LobbyRequests:
             spectators=asked.spectators,
             unlisted=True,
         )
-        region = clean_text(request.region, "region", MAX_NAME_CHARS, optional=True)
-        return RoomSpec.check(self._fleet, settings, region.casefold())
+        spec = RoomSpec.check(self._fleet, settings, _region_of(request))
+        if spec.game.drop_in:
+            why = f"{spec.game.name} is a drop-in world, which has no queue; use play"
+            raise TickwrightError(wire.INVALID_ARGUMENT, why)
+        return spec
 
     def _cancel_search(self, call: _Call) -> None:
         self._matchmaker.stop(call.user_id, f"{call.name} cancelled the search")
@@ -298,6 +349,10 @@ class LobbyRequests:
         elif pick:
             why = f"no pick {pick}; the game has {len(picks)}"
             raise TickwrightError(wire.INVALID_ARGUMENT, why)
+
+
+def _region_of(request: wire.FindMatch | wire.Play) -> str:
+    return clean_text(request.region, "region", MAX_NAME_CHARS, optional=True).casefold()
 
 
 _Prepare = Callable[[LobbyRequests, _Call], Awaitable[None]]
@@ -343,6 +398,7 @@ _HANDLERS: dict[Any, _Handler] = {
     wire.GetTicket: _Handler(LobbyRequests._get_ticket),
     wire.Say: _Handler(LobbyRequests._say),
     wire.CreateRoom: _among_all(LobbyRequests._create, LobbyRequests._prepare_create),
+    wire.Play: _among_all(LobbyRequests._play, LobbyRequests._prepare_play),
     wire.JoinRoom: _among_all(LobbyRequests._join, LobbyRequests._prepare_join),
     wire.Spectate: _among_all(LobbyRequests._spectate, LobbyRequests._prepare_spectate),
     wire.FindMatch: _among_all(LobbyRequests._search, LobbyRequests._prepare_search),

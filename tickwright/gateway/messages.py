@@ -26,6 +26,8 @@ def game_limits(manifest: wire.Manifest) -> GameLimits:
         late_join=manifest.late_join,
         pace_control=manifest.pace_control,
         has_bot=manifest.has_bot,
+        drop_in=manifest.drop_in,
+        fill_with_bots=manifest.fill_with_bots,
         options={
             each.name: OptionLimits(
                 default=each.default, low=each.low, high=each.high, choices=list(each.choices)

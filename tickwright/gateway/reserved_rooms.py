@@ -142,6 +142,8 @@ class ReservedRooms:
         if not fleet.workers:  # As just after a change of lobby. The caller repeats this error.
             raise unavailable("no battle worker is ready yet")
         spec = RoomSpec.check(fleet, order.settings)
+        if spec.game.drop_in:
+            raise invalid(f"game: {spec.game.name} is a drop-in world, which has no reserved rooms")
         if (order.bots or order.no_show == NoShow.BOTS) and not spec.game.has_bot:
             raise invalid(f"{'bots' if order.bots else 'no_show'}: {spec.game.name} has no bot")
         pack_all(spec.manifest, json.loads(order.events_json))

@@ -16,6 +16,7 @@ from tickwright.room.matchmaking import Ticket
 from tickwright.room.party import MAX_PARTY, Search
 from tickwright.room.room import Phase
 from tickwright.room.settings import Settings
+from tickwright.room.world_room import WorldRoom
 
 _BACKFILL_LOOKS = 24
 """How many running matches, on each side of its rating, a waiting party is offered to."""
@@ -37,6 +38,7 @@ class _Alike(NamedTuple):
 
     build: GameBuild
     settings: Settings
+    region: str = ""
 
 
 class _Vacant(NamedTuple):
@@ -54,7 +56,7 @@ class _Filing(NamedTuple):
     listed: _Listed | None = None
     """The narrowest query that finds it."""
     opened: _Rank | None = None
-    """Since when anyone has been free to join it."""
+    """Since when anyone has been free to join it. For a world, minus the places that are taken."""
     alike: _Alike | None = None
     short_since: int = 0
     """A number that rises with each match that becomes short of players."""
@@ -143,9 +145,14 @@ class RoomIndex:
         found = (each for each in rooms if all(map(texts[each].__contains__, words)))
         return list(islice(found, offset, offset + limit))
 
-    def for_quick_play(self, build: GameBuild, settings: Settings) -> Sequence[HostedRoom]:
-        """The rooms that quick play may choose, in the order that they became open to anyone."""
-        return self._rooms_in(_Alike(build, settings))
+    def for_quick_play(
+        self, build: GameBuild, settings: Settings, region: str = ""
+    ) -> Sequence[HostedRoom]:
+        """The rooms that quick play may choose, in the order that they became open to anyone.
+
+        Worlds are in order of how full they are, from the fullest.
+        """
+        return self._rooms_in(_Alike(build, settings, region))
 
     def under_other_builds(
         self, build: GameBuild, settings: Settings
@@ -207,8 +214,10 @@ class RoomIndex:
             listed = _Listed(hosted.settings.game, hosted.settings.mode, joinable)
         if listed and joinable and not hosted.lock:
             opened = old.opened or (now_ms, next(self._numbers))
+            if isinstance(room, WorldRoom):
+                opened = (-room.places_taken, old.created[1])
             if room.suits_quick_play:
-                alike = _Alike(hosted.build, room.settings)
+                alike = _Alike(hosted.build, room.settings, hosted.region)
         if room.matchmade and room.phase is Phase.IN_BATTLE and joinable and not room.is_deserted:
             short_since = old.short_since or next(self._numbers)
             largest_party = min(max(room.free_places()), MAX_PARTY)

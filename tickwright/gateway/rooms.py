@@ -28,7 +28,8 @@ from tickwright.protocol.pb import control_pb2 as control
 from tickwright.protocol.rate import KeyedBuckets
 from tickwright.room.errors import RoomError
 from tickwright.room.matchmaking import Ticket
-from tickwright.room.room import Member, Phase, Room
+from tickwright.room.room import Member, Phase
+from tickwright.room.world_room import room_for
 from tickwright.store.lobby_records import OPENING_PREFIX, ROOM_PREFIX
 from tickwright.store.search import search_words
 
@@ -161,7 +162,7 @@ class Rooms:
         timeouts = services.options.timeouts
         return HostedRoom(
             self,
-            reservation.room if reservation else Room(spec.game, spec.settings, timeouts),
+            reservation.room if reservation else room_for(spec.game, spec.settings, timeouts),
             spec.build,
             room_id=room_id,
             code=new_code(self.index.by_code, self._saved.rooms.id_of_code),

@@ -12,6 +12,7 @@ from tickwright.gateway.placement.state import Placement
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.room.room import Member, Phase
+from tickwright.room.world_room import WorldRoom
 
 if TYPE_CHECKING:
     from tickwright.gateway.hosted_room import HostedRoom, RoomRegistry
@@ -44,7 +45,10 @@ class Seating:
         if self._starting:
             return
         match_id = secrets.token_hex(8)
-        if self._hosted.reservation or self._hooks.has("seat"):
+        if isinstance(self._room, WorldRoom):  # It starts empty, and everyone joins it late.
+            self._hosted.launch(match_id, {})
+            self.admit(*self._room.members.values())
+        elif self._hosted.reservation or self._hooks.has("seat"):
             self._starting = self._registry.tasks.spawn(self._seat_starters(match_id))
         else:
             self._hosted.launch(match_id, {})
@@ -54,14 +58,24 @@ class Seating:
             self._starting.cancel()
             self._starting = None
 
-    def admit(self, member: Member) -> None:
-        """Give someone who joined during a battle their seat in it."""
-        if placement := self._hosted.placement:
-            self._unconfirmed.add(member.user_id)
-            if self._hooks.has("seat"):
-                self._late.expect(member.user_id)
+    def admit(self, *members: Member) -> None:
+        """Give those who joined during a battle their seats in it."""
+        if members and (placement := self._hosted.placement):
+            for member in members:
+                self._unconfirmed.add(member.user_id)
+                if self._hooks.has("seat"):
+                    self._late.expect(member.user_id)
+                self._registry.tasks.spawn(self._seat_late(placement, member))
             self.tell_roster()
-            self._registry.tasks.spawn(self._seat_late(placement, member))
+
+    def take_new_bots(self) -> list[Member]:
+        """The bots that a world has added since the last call."""
+        return self._room.take_new_bots() if isinstance(self._room, WorldRoom) else []
+
+    def on_match_failed(self) -> None:
+        """A world has no lobby to go back to, so its members are about to leave with an error."""
+        if isinstance(self._room, WorldRoom):
+            self._refusal_codes = dict.fromkeys(self._room.members, wire.UNAVAILABLE)
 
     def release(self, user_id: str) -> wire.ErrorCode | None:
         """Forget a member who has gone. Returns a code if that was because of the hook."""
@@ -89,8 +103,7 @@ class Seating:
         """Set a live match's roster, and ask again about those whose answers were not saved."""
         self._late = LateLoadouts(record.loadouts, record.awaiting_loadout)
         self.tell_roster()
-        for user_id in record.awaiting_loadout:
-            self.admit(self._room.members[user_id])
+        self.admit(*(self._room.members[user_id] for user_id in record.awaiting_loadout))
 
     async def _seat_starters(self, match_id: str) -> None:
         """Ask the hook about every member, and then start with those whom it allows."""
@@ -127,7 +140,9 @@ class Seating:
     async def _seat_late(self, placement: Placement, member: Member) -> None:
         if member.user_id in self._late.awaited and self._is_seated(placement, member):
             await self._load_late_seat(placement, member)
-        if self._is_seated(placement, member):
+        elif self._room.game.drop_in and not member.bot and self._is_seated(placement, member):
+            await self._registry.save(self._hosted)  # Or the next lobby would take the seat back.
+        if self._is_seated(placement, member) and not member.bot:
             await self._registry.placements.confirm_roster(placement)
         if self._is_seated(placement, member):
             self._unconfirmed.discard(member.user_id)

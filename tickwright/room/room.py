@@ -48,6 +48,8 @@ class Member:
     loaded: bool = False
     wants_rematch: bool = False
     offline_since: float | None = None
+    stay: int = 0
+    """In a world, it differs each time that one user takes a seat."""
 
     @property
     def online(self) -> bool:

@@ -46,6 +46,8 @@ class GameLimits:
     has_bot: bool = False
     pace_control: bool = False
     options: Mapping[str, OptionLimits] = field(default_factory=dict)
+    drop_in: bool = False
+    fill_with_bots: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +78,7 @@ class Settings:
                 game.min_players <= seats <= game.max_players,
                 f"{game.name} takes {game.min_players} to {game.max_players} players, not {seats}",
             ),
+            (not (game.drop_in and self.pace_control), "a world cannot have pace_control"),
             (game.late_join or not self.late_join, f"{game.name} cannot be joined late"),
             (
                 self.spectator_delay_s <= MAX_SPECTATOR_DELAY_S,
@@ -95,6 +98,7 @@ class Settings:
         }
         title = clean_text(self.title, "title", MAX_TITLE_CHARS, optional=True)
         paced = self.pace_control or game.pace_control
-        return replace(
+        filled = replace(
             self, mode=mode, seats=seats, options=options, title=title, pace_control=paced
         )
+        return replace(filled, late_join=True, auto_start=False) if game.drop_in else filled

@@ -3,6 +3,7 @@
 from tickwright.sim import fixed
 from tickwright.sim.commands import Command
 from tickwright.sim.discovery import find_game
+from tickwright.sim.drop_in import DropIn
 from tickwright.sim.errors import RulesError, SetupError, SnapshotError
 from tickwright.sim.fixed import ONE, Fixed
 from tickwright.sim.game import EntityPredictor, Game, GlobalPredictor, Option, Outcome, PickCard
@@ -38,6 +39,7 @@ __all__ = [
     "Bvh",
     "Command",
     "Difference",
+    "DropIn",
     "EntityPredictor",
     "Event",
     "Fixed",

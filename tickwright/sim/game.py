@@ -10,14 +10,20 @@ from typing import TYPE_CHECKING, Any, Protocol
 import xxhash
 
 from tickwright.sim.commands import Command
+from tickwright.sim.drop_in import LAST_TICK, DropIn
 from tickwright.sim.errors import RulesError, SetupError
-from tickwright.sim.game_checks import check_column_types, check_commands, check_field_types
+from tickwright.sim.game_checks import (
+    check_column_types,
+    check_commands,
+    check_drop_in,
+    check_field_types,
+)
 from tickwright.sim.parts import Part, Revision
 from tickwright.sim.preconditions import check_instance
 from tickwright.sim.rng import Rng
 from tickwright.sim.rows import INPUT_FIELDS_START, Event, Input, Row, extended_kinds
 from tickwright.sim.schema import INT64_MAX, NOT_HASHED, Audience, Column, TableSpec
-from tickwright.sim.seats import MAX_SEATS
+from tickwright.sim.seats import MAX_ROOM_SEATS, MAX_SEATS
 from tickwright.sim.view import View
 from tickwright.sim.visibility import Interest, Vision
 
@@ -192,11 +198,16 @@ class Game(Part):
     view: Path | None = None
     """A folder with a `view.js` that draws the game in a browser. It is not hashed."""
     source: ContentSource | None = None
+    drop_in: DropIn | None = None
+    """Makes each match a world that players come and go from. It implies `late_join`."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_field_types(self)
         check_commands(self)
+        if self.drop_in is not None:
+            check_drop_in(self)
+            object.__setattr__(self, "late_join", True)
         if not self.modes:
             secretive = self.vision or self.audiences & {Audience.TEAM, Audience.OWNER}
             object.__setattr__(self, "modes", MODES[::-1] if secretive else MODES)
@@ -210,8 +221,11 @@ class Game(Part):
             )
         self._need(1 <= self.tick_hz <= MAX_TICK_HZ, f"tick_hz from 1 to {MAX_TICK_HZ}")
         self._need(
-            1 <= self.min_players <= self.max_players <= MAX_SEATS,
-            f"1 <= min_players <= max_players <= {MAX_SEATS}",
+            1
+            <= self.min_players
+            <= self.max_players
+            <= (MAX_SEATS if self.drop_in else MAX_ROOM_SEATS),
+            f"1 <= min_players <= max_players <= {MAX_ROOM_SEATS}, or {MAX_SEATS} with drop_in",
         )
         self._need(len(self.team_names) in (0, self.teams), "a team name for each team, or none")
         self._need(len(self.pick_cards) in (0, len(self.picks)), "a card for each pick, or none")
@@ -282,7 +296,7 @@ class Game(Part):
 
     @cached_property
     def all_options(self) -> tuple[Option, ...]:
-        return (TICKS, *self.options)
+        return (replace(TICKS, high=LAST_TICK) if self.drop_in else TICKS, *self.options)
 
     @cached_property
     def content_json(self) -> str:

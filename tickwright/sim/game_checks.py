@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from tickwright.sim.commands import Command
+from tickwright.sim.drop_in import DropIn
 from tickwright.sim.errors import RulesError
 from tickwright.sim.preconditions import check_declared_list, check_declared_number, is_subclass
 from tickwright.sim.rows import Input, Row
@@ -79,6 +80,21 @@ def check_commands(game: "Game") -> None:
             raise RulesError(f"game {game.name} has two commands called {kind.__table__.name}")
         if not any(handled_event(handler) is kind for handler in game.handlers):
             raise RulesError(f"game {game.name} needs a handler that takes Batch[{kind.__name__}]")
+
+
+def check_drop_in(game: "Game") -> None:
+    """Raise a RulesError if the game declares something that a world cannot have."""
+    if not isinstance(drop_in := game.drop_in, DropIn):
+        raise RulesError(f"game {game.name}: drop_in must be a DropIn, not {drop_in!r:.60}")
+    needs = [
+        (game.min_players == 1, "min_players=1, since a world starts with its first player"),
+        (not game.pace_control, "no pace_control, since strangers share a world"),
+        (game.bot or not drop_in.bots, "a bot, for drop_in's bots"),
+        (drop_in.bots <= game.max_players, "drop_in's bots to be at most max_players"),
+    ]
+    for holds, what in needs:
+        if not holds:
+            raise RulesError(f"game {game.name} needs {what}")
 
 
 def _check_enum_names(game: "Game") -> None:

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from tickwright.sim.rows import Event, Row
 
-MAX_SEATS = 64
+MAX_SEATS = 256
+MAX_ROOM_SEATS = 64
+"""Of a game that is not a drop-in world, and so gathers all its players before it starts."""
 
 
 class Presence(IntEnum):

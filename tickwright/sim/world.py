@@ -9,6 +9,7 @@ from typing import NoReturn, TypeVar, cast
 import numpy as np
 
 from tickwright.sim.commands import Command
+from tickwright.sim.drop_in import MAX_REASON_CHARS
 from tickwright.sim.engine_tables import Progress, RngState, past_table
 from tickwright.sim.errors import RulesError, SetupError, SnapshotError
 from tickwright.sim.events import EventQueue
@@ -95,6 +96,7 @@ class World(WorldState):
         self.refusals: Sequence[Enum | None] = []
         """For each command of the last tick, why it was refused, or None. This is not state."""
         self.jump_log = JumpLog()
+        self._freed: tuple[int, dict[int, str]] = (0, {})
         self.services = Services(game.services, self)
 
         for seat in range(setup.seats):
@@ -154,6 +156,31 @@ class World(WorldState):
     def cancel(self, timer: int) -> None:
         """Stop the timer with this id, if it is still waiting."""
         self._timers.cancel(timer)
+
+    def free_seat(self, seat: int, reason: str) -> None:
+        """Take a seat of a drop-in world from its player, who is told the reason.
+
+        The rules then hear that the seat has LEFT, usually on the next tick. Freeing a seat that
+        nobody has does nothing. Raises RulesError in another kind of game, or for a long reason.
+        """
+        check_integer(seat, "free_seat's seat")
+        check_instance(reason, str, "free_seat's reason")
+        if not self.game.drop_in:
+            raise RulesError(f"game {self.game.name} needs drop_in, to free a seat")
+        if not 0 <= seat < self.setup.seats:
+            raise IndexError(f"there is no seat {seat} among {self.setup.seats}")
+        if not (0 < len(reason) <= MAX_REASON_CHARS and reason.isprintable()):
+            wanted = f"1 to {MAX_REASON_CHARS} printable characters"
+            raise RulesError(f"free_seat's reason must be {wanted}")
+        if self._freed[0] != self.tick:
+            self._freed = (self.tick, {})
+        self._freed[1].setdefault(int(seat), reason)
+
+    @property
+    def freed_seats(self) -> Mapping[int, str]:
+        """By seat, the reasons that the last tick gave to `free_seat`. This is not state."""
+        tick, reasons = self._freed
+        return reasons if tick == self.tick else {}
 
     def mark_jump(self, row: Row) -> None:
         super().mark_jump(row)
@@ -219,6 +246,7 @@ class World(WorldState):
         self.services.restore()
         self.announced = []
         self.refusals = []
+        self._freed = (0, {})
 
     def parse_snapshot(self, data: bytes, tick: int) -> Snapshot:
         """Check that bytes from a file or a peer are a state of this world at `tick`."""

@@ -82,6 +82,9 @@ class Archive(ABC):
         """For the lobby's whole term, take in the closed segments of running matches."""
         await asyncio.Event().wait()
 
+    async def collect_world_replays(self, match_id: str) -> None:  # noqa: B027
+        """Take in the replays that a running world has closed, unless `carry_segments` does so."""
+
     async def read_segments(self, asked: ReadSegments) -> ArchivedSegments:
         """A piece of what `carry_segments` has taken in, for the match's worker."""
         return ArchivedSegments()

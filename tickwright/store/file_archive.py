@@ -19,8 +19,23 @@ from tickwright.cluster.health import StoreHealth
 from tickwright.store.archive import Archive
 from tickwright.store.database import Database
 from tickwright.store.file_journals import FileJournals
-from tickwright.store.folder import DataFolder, on_disk, probe_disk, replay_name, write_atomically
-from tickwright.store.journal_parts import REPLAY_MODE, delete_journal, prepare_replay
+from tickwright.store.folder import (
+    DataFolder,
+    on_disk,
+    probe_disk,
+    replay_name,
+    world_replay_name,
+    write_atomically,
+)
+from tickwright.store.journal_parts import (
+    REPLAY_MODE,
+    Part,
+    closed_parts,
+    delete_journal,
+    is_sealed,
+    journal_parts,
+    prepare_replay,
+)
 from tickwright.store.journals import PIECE_BYTES, Journals
 from tickwright.store.paging import Page, PageRequest
 from tickwright.store.replay_index import BATCH_ROWS, NAME, Entry
@@ -78,6 +93,30 @@ class FileArchive(Archive):
                 pass
             await self._refresh([name], Workload.LOBBY)
 
+    async def collect_world_replays(self, match_id: str) -> None:
+        sealing = self._sealing.setdefault(match_id, threading.Lock())
+
+        def find() -> list[tuple[Part, int]]:
+            with sealing, suppress(FileNotFoundError):  # A new owner may delete a part meanwhile.
+                return closed_parts(self._folder, match_id)
+            return []
+
+        def move(part: Part, name: str) -> None:
+            with sealing, suppress(FileNotFoundError):
+                if is_sealed(self._folder, match_id):
+                    return
+                part.path.chmod(REPLAY_MODE)
+                with self._own_change():
+                    part.path.replace(self._folder.replays / name)
+                if all(each.epoch != part.epoch for each in journal_parts(self._folder, match_id)):
+                    part.index_path.unlink()
+
+        for part, end_offset in await self._on_disk(find):
+            name = world_replay_name(match_id, end_offset)
+            with self._until_indexed([name]):
+                await self._on_disk(partial(move, part, name))
+                await self._index_new_file(name)
+
     async def discard(self, match_id: str) -> None:
         await self._on_disk(lambda: delete_journal(self._folder, match_id))
 
@@ -88,10 +127,7 @@ class FileArchive(Archive):
 
         with self._until_indexed([name]):
             await self._on_disk(write)
-            try:
-                await self._refresh([name])
-            except StoreError:  # The report is safe, and the next pass finds it.
-                self._known_stamp = _OUT_OF_STEP
+            await self._index_new_file(name)
 
     async def find(self, name: str) -> Entry | None:
         found = await self._on_disk(lambda: self._look_up([name]))
@@ -142,6 +178,12 @@ class FileArchive(Archive):
         if await self._correct(entries):
             return 0
         return await super()._expire(entries)
+
+    async def _index_new_file(self, name: str) -> None:
+        try:
+            await self._refresh([name])
+        except StoreError:  # The file is safe, and the next pass finds it.
+            self._known_stamp = _OUT_OF_STEP
 
     async def _follow_the_folder(self) -> None:
         """If the folder has changed behind the index's back, compare the two, in batches."""

@@ -23,7 +23,13 @@ from tickwright.store.journal_parts import (
     journal_parts,
     read_history,
 )
-from tickwright.store.journals import PIECE_BYTES, SEGMENTING, JournalWriter, Segmenting
+from tickwright.store.journals import (
+    PIECE_BYTES,
+    SEGMENTING,
+    WORLD_REPLAY_BYTES,
+    JournalWriter,
+    Segmenting,
+)
 
 _COPY_AGAIN_S = 1.0
 
@@ -125,13 +131,12 @@ class FileJournals:
                 return
 
     def _writer(self, match_id: str, part: Part, uncopied: _Uncopied | None) -> "_FileWriter":
-        list_parts = partial(journal_parts, self._folder, match_id)
-        return _FileWriter(part, list_parts, self._segmenting, self.health, uncopied)
+        return _FileWriter(self._folder, match_id, part, self._segmenting, self.health, uncopied)
 
     def _confirm(self, match_id: str, part: Part, *, copied: bool) -> bool:
         """Whether the match is still this epoch's. If so, the parts that add nothing can go."""
         parts = journal_parts(self._folder, match_id)
-        if (parts and parts[-1].epoch > part.epoch) or is_sealed(self._folder, match_id):
+        if _is_shut_out(self._folder, match_id, part.epoch, parts):
             return False
         for earlier in parts if copied else ():
             if earlier.epoch < part.epoch and (earlier.start >= part.start or not earlier.end()):
@@ -139,6 +144,10 @@ class FileJournals:
                     earlier.index_path.unlink(missing_ok=True)
                 earlier.path.unlink(missing_ok=True)
         return True
+
+
+def _is_shut_out(folder: DataFolder, match_id: str, epoch: int, parts: list[Part]) -> bool:
+    return (bool(parts) and parts[-1].epoch > epoch) or is_sealed(folder, match_id)
 
 
 def _write_whole(path: Path, pieces: Iterable[bytes], size: int) -> None:
@@ -157,8 +166,9 @@ class _FileWriter(JournalWriter):
 
     def __init__(
         self,
+        folder: DataFolder,
+        match_id: str,
         part: Part,
-        list_parts: Callable[[], list[Part]],
         segmenting: Segmenting,
         health: StoreHealth,
         uncopied: _Uncopied | None,
@@ -169,7 +179,10 @@ class _FileWriter(JournalWriter):
         if uncopied:
             self.size = uncopied.part.start + len(uncopied.data) - uncopied.part.header_size
         self._part = part
-        self._list_parts = list_parts
+        self._folder = folder
+        self._match_id = match_id
+        self._part_tick: int | None = None
+        """That of the first segment which this owner opened in its part."""
         self._health = health
         self._was_refused = False
         self._file: FileIO | None = None
@@ -204,6 +217,12 @@ class _FileWriter(JournalWriter):
             self._clear_refusal()
 
     def close_segment(self, offset: int, tick: int, header: bytes) -> None:
+        if self.replay_ticks and not self.fenced and self._is_replay_due(offset, tick):
+            with suppress(OSError):  # It goes on in the same part, and tries at the next segment.
+                self._begin_part(offset, header)
+                self._part_tick = None
+        if self._part_tick is None:
+            self._part_tick = tick
         if not self.fenced:
             with suppress(OSError):  # The next owner then reads one segment more.
                 self._part.add_to_index(offset, tick, len(header), self.size)
@@ -219,17 +238,21 @@ class _FileWriter(JournalWriter):
 
     async def read_ticks(self, first: int, last: int, max_bytes: int) -> bytes | None:
         def read(end: int) -> bytes | None:
-            history = history_of([p for p in self._list_parts() if p.epoch <= self._part.epoch])
-            start = header_size = 0
+            parts = journal_parts(self._folder, self._match_id)
+            history = history_of([each for each in parts if each.epoch <= self._part.epoch])
+            if not history:
+                return None
+            start, header_size = history[0].start, history[0].header_size
             for entry in (entry for part in reversed(history) for entry in part.segments()):
                 if entry.tick > last:
                     end = min(end, entry.offset)
                 elif entry.tick <= first:
                     start, header_size = entry.offset, entry.header_size
                     break
-            if not history or end - start > max_bytes:
-                return None
-            return history[-1].header(header_size) + read_history(history, start, end)
+            if 0 < end - start <= max_bytes:
+                with suppress(FileNotFoundError):  # The archive has just taken a world's part.
+                    return history[-1].header(header_size) + read_history(history, start, end)
+            return None
 
         return await on_disk(self._part.path.parent, self._health, partial(read, self.size))
 
@@ -261,6 +284,33 @@ class _FileWriter(JournalWriter):
             for path in (self._part.path, self._part.index_path, placeholder):
                 with suppress(OSError):
                     path.unlink()
+
+    def _is_replay_due(self, offset: int, tick: int) -> bool:
+        first = tick if self._part_tick is None else self._part_tick
+        is_long = tick // self.replay_ticks > first // self.replay_ticks
+        return is_long or offset - self._part.start >= WORLD_REPLAY_BYTES
+
+    def _begin_part(self, offset: int, header: bytes) -> None:
+        """Go on in a new part that starts as a copy of the open segment. Raises OSError.
+
+        A new owner makes a file before it lists the parts, and this makes its part before it lists
+        them. So either that owner shuts out the new part too, or this one finds that it is fenced.
+        """
+        folder, match_id, old = self._folder, self._match_id, self._part
+        part = Part.named(folder, match_id, old.epoch, offset, len(header))
+        pieces = chain([header], old.pieces(offset, self.size))
+        _write_whole(part.path, pieces, part.place_of(self.size))
+        try:
+            self.fenced = _is_shut_out(folder, match_id, old.epoch, journal_parts(folder, match_id))
+            if not self.fenced:
+                part.index_path.unlink(missing_ok=True)
+                old_file, self._file = self._file, FileIO(part.path, "a")
+                self._part = part
+                if old_file:
+                    old_file.close()
+        finally:
+            if self._part is old:  # A part that is left behind would hide the later appends.
+                part.path.unlink(missing_ok=True)
 
     def _open(self) -> FileIO:
         try:

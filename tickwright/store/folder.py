@@ -34,6 +34,11 @@ def replay_name(match_id: str) -> str:
     return f"{match_id}.replay"
 
 
+def world_replay_name(match_id: str, end_offset: int) -> str:
+    """What the archive calls a running world's replay that reaches this offset of its journal."""
+    return f"{match_id}.{end_offset:014}.replay"
+
+
 def report_name(match_id: str, number: int) -> str:
     """What the archive calls one of a match's desync reports."""
     return f"{match_id}.desync-{number}.json"

@@ -19,7 +19,7 @@ from tickwright.store.sql_tables import injections, matches, results
 from tickwright.store.workloads import Workload
 
 KEEP_DAYS = 7
-"""How long after a match's end its keys are remembered."""
+"""How long after a match's end its keys are remembered, and a running world's after their use."""
 MAX_WAITING = 1000
 """Events of one match that have no tick yet."""
 BATCH_EVENTS = 64
@@ -144,7 +144,7 @@ class Injections:
         return {match_id: Backlog(first, last) for match_id, first, last in rows if first}
 
     async def forget_old(self) -> None:
-        """Delete the events of matches that ended `KEEP_DAYS` ago."""
+        """Delete the events of matches that ended `KEEP_DAYS` ago, and a world's of that age."""
 
         def batch(db: sa.Connection) -> bool:
             now_ms, columns = self._database.now_ms(), injections.c
@@ -156,8 +156,14 @@ class Injections:
             for match_id, sequence in rows:
                 sequences.setdefault(match_id, []).append(sequence)
             ended_at_ms = _ended_at_ms(db, list(sequences))
+            worlds = _running_worlds(db, list(sequences.keys() - ended_at_ms.keys()))
             for match_id, its_sequences in sequences.items():
                 these = (columns.match_id == match_id, columns.sequence.in_(its_sequences))
+                if match_id in worlds:  # Its last event stays, since the next is numbered from it.
+                    of_match = columns.match_id == match_id
+                    last = db.scalar(sa.select(sa.func.max(columns.sequence)).where(of_match))
+                    is_spent = (~_IS_WAITING, columns.sequence < last)
+                    db.execute(injections.delete().where(*these, *is_spent))
                 keep_until_ms = ended_at_ms.get(match_id, now_ms) + _KEEP_MS
                 if keep_until_ms <= now_ms:
                     db.execute(injections.delete().where(*these))
@@ -190,6 +196,15 @@ def _lock_match(db: sa.Connection, match_id: str) -> int | None:
         sa.select(matches.c.epoch).where(matches.c.id == match_id).with_for_update()
     )
     return epoch
+
+
+def _running_worlds(db: sa.Connection, match_ids: Sequence[str]) -> set[str]:
+    query = sa.select(matches.c.id, matches.c.start).where(matches.c.id.in_(match_ids))
+    return {
+        match_id
+        for match_id, start in db.execute(query)
+        if control.SavedMatch.FromString(start or b"").replay_ticks
+    }
 
 
 def _ended_at_ms(db: sa.Connection, match_ids: Sequence[str]) -> dict[str, int]:

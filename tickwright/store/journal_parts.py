@@ -1,7 +1,8 @@
 """The files of a live journal, and joining them into a replay. Everything here blocks.
 
 Each owner writes a *part*: the header, and then the journal from the segment that was open when it
-took over. So a part is itself a replay, and parts overlap a little.
+took over. So a part is itself a replay, and parts overlap a little. A drop-in world's owner also
+begins a new part now and then, and the archive takes those before it as they are.
 
     <match>.<epoch>.journal                    a part that begins at the start
     <match>.<epoch>.<header>-<start>.journal   one that has a header of that size, and goes on there
@@ -15,6 +16,7 @@ import struct
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -140,6 +142,22 @@ def read_history(history: Sequence[Part], start: int, end: int) -> bytes:
         part.read(max(start, part.start), min(end, part_end))
         for part, part_end in zip(history, ends, strict=True)
     )
+
+
+def closed_parts(folder: DataFolder, match_id: str) -> list[tuple[Part, int]]:
+    """The parts that no owner will need again, flushed, each with where the next one starts.
+
+    The last part has to have closed a segment, since an owner that came too late deletes its copy.
+    """
+    history = history_of(journal_parts(folder, match_id))
+    if len(history) < 2 or is_sealed(folder, match_id):
+        return []
+    if history[-1].open_segment()[0] == history[-1].start:
+        history.pop()
+    for part in history if len(history) > 1 else ():
+        with part.path.open("rb") as file:
+            os.fsync(file.fileno())
+    return [(part, following.start) for part, following in pairwise(history)]
 
 
 def is_sealed(folder: DataFolder, match_id: str) -> bool:

@@ -9,7 +9,8 @@ Files and shared stores all keep one rule, the *fence*:
 A journal is a header and then *segments*, each of which begins with a checkpoint and the whole
 handover state. So the header and any run of segments make a replay. The *open* segment is where a
 new owner begins to read, and those before it are *closed*. An offset counts from the start of the
-whole journal, wherever its closed segments are by now.
+whole journal, wherever its closed segments are by now. A drop-in world's closed segments become
+replays of their own while it runs.
 """
 
 from abc import ABC, abstractmethod
@@ -22,6 +23,8 @@ FENCE_LIFE_S = 24 * 3600
 """A store may forget a journal that nobody has touched for this long, and that it was sealed."""
 PIECE_BYTES = 1 << 19
 """The most of a journal or a replay that one call to a store reads or copies."""
+WORLD_REPLAY_BYTES = 32 << 20
+"""A world's replay is closed at the first segment past this size, however few its ticks."""
 
 
 class Segmenting(NamedTuple):
@@ -42,6 +45,8 @@ class JournalWriter(ABC):
     segmenting: Segmenting
     size: int
     """The offset up to which the store has the journal."""
+    replay_ticks = 0
+    """For a drop-in world, about how many ticks each of its replays has."""
     pending = False
     """An append is on its way to the store. Nobody may be told of it yet."""
     fenced = False

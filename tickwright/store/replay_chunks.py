@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from tickwright.store.journal_tail import MID_SEGMENT, Mark
+from tickwright.store.journals import WORLD_REPLAY_BYTES
 from tickwright.store.sql_tables import archive_chunks, archive_trash
 
 _CHUNKS_A_DELETE = 16
@@ -70,6 +71,23 @@ def add_piece(db: sa.Connection, name: str, piece: Piece, header: bytes | None) 
         position = len(header)
     _insert(db, name, position, piece)
     return Added.DONE
+
+
+def is_replay_due(db: sa.Connection, name: str, piece: Piece, replay_ticks: int) -> bool:
+    """Whether a world's replay is long enough to close, and this piece could begin the next."""
+    last, start = _last_chunk(db, name), piece.start
+    if last is None or start.tick == MID_SEGMENT or last.epoch > piece.epoch:
+        return False
+    if (last.start + last.size, last.end_checksum) != (start.offset, start.checksum):
+        return False
+    query = sa.select(_C.end_tick).where(_C.name == name, _C.end_tick > 0).order_by(_C.position)
+    first_tick = db.scalar(query.limit(1)) or start.tick
+    is_long = start.tick // replay_ticks > first_tick // replay_ticks
+    return bool(is_long or last.position + last.size >= WORLD_REPLAY_BYTES)
+
+
+def rename_chunks(db: sa.Connection, name: str, new_name: str) -> None:
+    db.execute(archive_chunks.update().where(_C.name == name).values(name=new_name))
 
 
 def stored_size(db: sa.Connection, name: str) -> int:

@@ -11,7 +11,7 @@ from tickwright.store.paging import Index, Key, Page, PageRequest, read_page
 from tickwright.store.sql_tables import IS_REPLAY, IS_REPORT, archive_totals
 from tickwright.store.workloads import Workload
 
-NAME = re.compile(r"[0-9a-f]{1,32}\.(replay|desync-\d{1,12}\.json)")
+NAME = re.compile(r"[0-9a-f]{1,32}\.((\d{14}\.)?replay|desync-\d{1,12}\.json)")
 BATCH_ROWS = 200
 """How many entries retention, or a check of the folder, deals with in one transaction."""
 BATCH_BYTES = 32 << 20

@@ -8,10 +8,10 @@ import sqlalchemy as sa
 import structlog
 
 from tickwright.cluster.errors import OutageError, StoreError
-from tickwright.protocol.pb.control_pb2 import ArchivedSegments, ReadSegments
+from tickwright.protocol.pb.control_pb2 import ArchivedSegments, ReadSegments, SavedMatch
 from tickwright.store.archive import Archive
 from tickwright.store.database import Database
-from tickwright.store.folder import replay_name
+from tickwright.store.folder import replay_name, world_replay_name
 from tickwright.store.journal_store import SEALED_EPOCH, JournalStore, Layout
 from tickwright.store.journal_tail import MID_SEGMENT
 from tickwright.store.journals import PIECE_BYTES, Journals
@@ -20,7 +20,9 @@ from tickwright.store.replay_chunks import (
     Piece,
     add_piece,
     empty_some_trash,
+    is_replay_due,
     read_chunk,
+    rename_chunks,
     span_of_ticks,
     stored_size,
 )
@@ -184,10 +186,15 @@ class SqlArchive(Archive):
         name = replay_name(match_id)
 
         def work(header: bytes | None, db: sa.Connection) -> Added | None:
-            if _lock_owner(db, match_id) != piece.epoch and not is_sealed:
+            epoch, replay_ticks = _lock_owner(db, match_id)
+            if epoch != piece.epoch and not is_sealed:
                 return None
             if self._index.find(db, [name]):
                 return Added.DONE
+            if replay_ticks and not is_sealed and is_replay_due(db, name, piece, replay_ticks):
+                if header is None:
+                    return Added.NEEDS_HEADER
+                self._close_world_replay(db, match_id, piece.start.offset)
             added = add_piece(db, name, piece, header)
             if added is Added.DONE and is_last:
                 self._finish(match_id, db)
@@ -205,6 +212,14 @@ class SqlArchive(Archive):
                     return None
             elif added is not Added.AGAIN:
                 return added
+
+    def _close_world_replay(self, db: sa.Connection, match_id: str, end_offset: int) -> None:
+        """Make a replay of what has been carried, unless a history that was lost took its name."""
+        name = world_replay_name(match_id, end_offset)
+        is_deleted = db.scalar(archive_trash.select().where(archive_trash.c.name == name))
+        if not (is_deleted or stored_size(db, name)):
+            rename_chunks(db, replay_name(match_id), name)
+            self._add_row(db, name, stored_size(db, name), None)
 
     def _finish(self, match_id: str, db: sa.Connection) -> None:
         name = replay_name(match_id)
@@ -233,11 +248,13 @@ class SqlArchive(Archive):
             return bytes(blob[position : position + _WHOLE_ROW_PIECE_BYTES])
 
 
-def _lock_owner(db: sa.Connection, match_id: str) -> int | None:
-    """Lock a match, and return its epoch. It is None once the match has ended, or been cancelled.
+def _lock_owner(db: sa.Connection, match_id: str) -> tuple[int | None, int]:
+    """Lock a match, and return its epoch and, if it is a world, the ticks of each of its replays.
 
-    Only the database knows the owner: a store that has failed over may have forgotten.
+    The epoch is None once the match has ended, or been cancelled. Only the database knows the
+    owner: a store that has failed over may have forgotten.
     """
-    epoch = db.scalar(sa.select(matches.c.epoch).where(matches.c.id == match_id).with_for_update())
+    query = sa.select(matches.c.epoch, matches.c.start).where(matches.c.id == match_id)
+    epoch, start = db.execute(query.with_for_update()).first() or (None, None)
     has_ended = db.scalar(sa.select(results.c.epoch).where(results.c.match_id == match_id))
-    return None if has_ended else epoch
+    return None if has_ended else epoch, SavedMatch.FromString(start or b"").replay_ticks

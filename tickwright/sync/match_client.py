@@ -23,6 +23,7 @@ from tickwright.sync.frame_follower import MAX_PREDICTION, FrameFollower
 from tickwright.sync.input_clock import InputClock
 from tickwright.sync.inputs import TimedInput, input_fault
 from tickwright.sync.messages import input_values, listed_moves, options_from, setup_from
+from tickwright.sync.occupants import Occupants
 from tickwright.sync.outbox import Outbox
 from tickwright.sync.render_clock import MAX_FIXED_DELAY_S
 from tickwright.sync.schema import WireSchema, schema_of
@@ -76,6 +77,7 @@ class MatchClient:
         self.content: Mapping[str, Any] = json.loads(joined.content_json)
         self.schema = schema_of(game) if game else WireSchema.from_message(joined.schema)
         self.stats = Stats()
+        self.occupants = Occupants()
         self.result: wire.MatchResult | None = None
         self.controller: Callable[[View], Moves] | None = None
         self.commands = CommandOutbox(self.schema.commands)
@@ -119,6 +121,7 @@ class MatchClient:
         self.connected, self.epoch, outbox = True, joined.epoch, self._outbox
         outbox.sequence = max(outbox.sequence, joined.last_input)
         self.commands.reconnect(joined.last_command)
+        self.occupants.on_joined(joined)
         self._again = None
         self._outgoing = [
             self._message_for(each)
@@ -178,6 +181,8 @@ class MatchClient:
             self.result = message
             self.follower.set_pace(1, paused=True)
             self._confirm()
+        elif isinstance(message, wire.Occupant):
+            self.occupants.add(message)
         elif isinstance(message, wire.CommandReply):
             self._take_reply(message)
         elif isinstance(message, wire.Error) and message.code == wire.INPUT_REFUSED:

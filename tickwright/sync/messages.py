@@ -16,6 +16,7 @@ from tickwright.sync.schema import full_schema
 
 
 def manifest(game: Game) -> wire.Manifest:
+    drop_in = game.drop_in
     return wire.Manifest(
         name=game.name,
         version=game.version,
@@ -40,6 +41,9 @@ def manifest(game: Game) -> wire.Manifest:
         modes=[mode_number(mode) for mode in game.modes],
         tick_hz=game.tick_hz,
         late_join=game.late_join,
+        drop_in=drop_in is not None,
+        fill_with_bots=drop_in.bots if drop_in else 0,
+        replay_ticks=drop_in.replay_s * game.tick_hz if drop_in else 0,
         pace_control=game.pace_control,
         has_bot=game.bot is not None,
         external_events=[full_schema(kind) for kind in game.external_events],

@@ -120,8 +120,6 @@ cdef class Recorder:
         self.note(HandoverState(backend_events=change))
         if change.HasField("stored"):
             trim(self.handover.backend_events)
-            # A message frees what is deleted from it only when it goes itself.
-            self.handover = HandoverState.FromString(self.handover.SerializeToString())
 
     cpdef Tick record(self, frame):
         """Add the tick that the world has just run with this frame, and return it."""
@@ -207,7 +205,10 @@ cdef class Recorder:
         self.closes_at = self.world.tick + self.overlap_ticks
         self.add_checkpoint(snapshot)
         if self.handover.ByteSize():
-            self.spool += make_record(make_frame(TAG_HANDOVER, self.handover.SerializeToString()))
+            serialized = self.handover.SerializeToString()
+            self.spool += make_record(make_frame(TAG_HANDOVER, serialized))
+            # A message frees what is replaced or deleted in it only when it goes itself.
+            self.handover = HandoverState.FromString(serialized)
 
     cdef add_checkpoint(self, snapshot):
         world = self.world

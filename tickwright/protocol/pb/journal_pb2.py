@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from tickwright.protocol.pb import wire_pb2 as tickwright_dot_protocol_dot_pb_dot_wire__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$tickwright/protocol/pb/journal.proto\x12\ntickwright\x1a!tickwright/protocol/pb/wire.proto\"\x81\x03\n\rJournalHeader\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\r\n\x05\x65poch\x18\x02 \x01(\x04\x12\x0c\n\x04game\x18\x03 \x01(\t\x12\x14\n\x0cgame_version\x18\x04 \x01(\r\x12\x12\n\nrules_hash\x18\x05 \x01(\t\x12\x14\n\x0c\x63ontent_json\x18\x06 \x01(\t\x12\x1e\n\x04mode\x18\x07 \x01(\x0e\x32\x10.tickwright.Mode\x12\x0f\n\x07tick_hz\x18\x08 \x01(\r\x12%\n\x05setup\x18\t \x01(\x0b\x32\x16.tickwright.MatchSetup\x12#\n\x07members\x18\n \x03(\x0b\x32\x12.tickwright.Member\x12\x15\n\rstarted_at_ms\x18\x0b \x01(\x04\x12;\n\trevisions\x18\x0c \x03(\x0b\x32(.tickwright.JournalHeader.RevisionsEntry\x1a\x30\n\x0eRevisionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"\xa9\x01\n\x0c\x42\x61\x63kendEvent\x12\r\n\x05\x65poch\x18\x01 \x01(\x04\x12\x0c\n\x04tick\x18\x02 \x01(\x04\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0c\n\x04json\x18\x04 \x01(\t\x12\x32\n\x05\x63\x65lls\x18\x05 \x03(\x0b\x32#.tickwright.BackendEvent.CellsEntry\x1a,\n\nCellsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x12:\x02\x38\x01\"a\n\x07Seating\x12#\n\x07members\x18\x01 \x03(\x0b\x32\x12.tickwright.Member\x12\x0c\n\x04left\x18\x02 \x03(\r\x12#\n\x07leavers\x18\x03 \x03(\x0b\x32\x12.tickwright.Member\"\xc1\x02\n\x08\x45ventLog\x12\x30\n\x06\x65vents\x18\x01 \x03(\x0b\x32 .tickwright.EventLog.EventsEntry\x12\x34\n\x08seatings\x18\x02 \x03(\x0b\x32\".tickwright.EventLog.SeatingsEntry\x12\x13\n\x06stored\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\x13\n\x06raised\x18\x04 \x01(\x04H\x01\x88\x01\x01\x1aG\n\x0b\x45ventsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\'\n\x05value\x18\x02 \x01(\x0b\x32\x18.tickwright.BackendEvent:\x02\x38\x01\x1a\x44\n\rSeatingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.tickwright.Seating:\x02\x38\x01\x42\t\n\x07_storedB\t\n\x07_raised\"H\n\rInjectedBatch\x12\r\n\x05\x66irst\x18\x01 \x01(\x04\x12\x11\n\x04last\x18\x02 \x01(\x04H\x00\x88\x01\x01\x12\x0c\n\x04tick\x18\x03 \x01(\rB\x07\n\x05_last\"\x96\x07\n\rHandoverState\x12\x12\n\x05\x65poch\x18\x01 \x01(\x04H\x00\x88\x01\x01\x12\x37\n\x07members\x18\x02 \x03(\x0b\x32&.tickwright.HandoverState.MembersEntry\x12\x39\n\x08\x63ommands\x18\x03 \x03(\x0b\x32\'.tickwright.HandoverState.CommandsEntry\x12\x12\n\x05speed\x18\x04 \x01(\rH\x01\x88\x01\x01\x12\x13\n\x06paused\x18\x05 \x01(\x08H\x02\x88\x01\x01\x12:\n\tjoined_at\x18\x06 \x03(\x0b\x32\'.tickwright.HandoverState.JoinedAtEntry\x12\x44\n\x0eparting_scores\x18\x07 \x03(\x0b\x32,.tickwright.HandoverState.PartingScoresEntry\x12<\n\nlast_ticks\x18\x08 \x03(\x0b\x32(.tickwright.HandoverState.LastTicksEntry\x12@\n\x0c\x63ommand_logs\x18\x19 \x03(\x0b\x32*.tickwright.HandoverState.CommandLogsEntry\x12,\n\x0e\x62\x61\x63kend_events\x18( \x01(\x0b\x32\x14.tickwright.EventLog\x12+\n\x08injected\x18\x1e \x01(\x0b\x32\x19.tickwright.InjectedBatch\x1a\x42\n\x0cMembersEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.tickwright.Member:\x02\x38\x01\x1a/\n\rCommandsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\x1a/\n\rJoinedAtEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\x1a\x34\n\x12PartingScoresEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\x12:\x02\x38\x01\x1a\x30\n\x0eLastTicksEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\x1aJ\n\x10\x43ommandLogsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12%\n\x05value\x18\x02 \x01(\x0b\x32\x16.tickwright.CommandLog:\x02\x38\x01\x42\x08\n\x06_epochB\x08\n\x06_speedB\t\n\x07_paused\"x\n\nCommandLog\x12\x10\n\x08\x61nswered\x18\x01 \x01(\r\x12)\n\x07replies\x18\x02 \x03(\x0b\x32\x18.tickwright.CommandReply\x12-\n\rkeyed_replies\x18\x03 \x03(\x0b\x32\x16.tickwright.KeyedReply\"W\n\nKeyedReply\x12\x0b\n\x03key\x18\x01 \x01(\x06\x12\x13\n\x0b\x66ingerprint\x18\x02 \x01(\x07\x12\'\n\x05reply\x18\x03 \x01(\x0b\x32\x18.tickwright.CommandReplyb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$tickwright/protocol/pb/journal.proto\x12\ntickwright\x1a!tickwright/protocol/pb/wire.proto\"\x81\x03\n\rJournalHeader\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\r\n\x05\x65poch\x18\x02 \x01(\x04\x12\x0c\n\x04game\x18\x03 \x01(\t\x12\x14\n\x0cgame_version\x18\x04 \x01(\r\x12\x12\n\nrules_hash\x18\x05 \x01(\t\x12\x14\n\x0c\x63ontent_json\x18\x06 \x01(\t\x12\x1e\n\x04mode\x18\x07 \x01(\x0e\x32\x10.tickwright.Mode\x12\x0f\n\x07tick_hz\x18\x08 \x01(\r\x12%\n\x05setup\x18\t \x01(\x0b\x32\x16.tickwright.MatchSetup\x12#\n\x07members\x18\n \x03(\x0b\x32\x12.tickwright.Member\x12\x15\n\rstarted_at_ms\x18\x0b \x01(\x04\x12;\n\trevisions\x18\x0c \x03(\x0b\x32(.tickwright.JournalHeader.RevisionsEntry\x1a\x30\n\x0eRevisionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\"\xa9\x01\n\x0c\x42\x61\x63kendEvent\x12\r\n\x05\x65poch\x18\x01 \x01(\x04\x12\x0c\n\x04tick\x18\x02 \x01(\x04\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0c\n\x04json\x18\x04 \x01(\t\x12\x32\n\x05\x63\x65lls\x18\x05 \x03(\x0b\x32#.tickwright.BackendEvent.CellsEntry\x1a,\n\nCellsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x12:\x02\x38\x01\"a\n\x07Seating\x12#\n\x07members\x18\x01 \x03(\x0b\x32\x12.tickwright.Member\x12\x0c\n\x04left\x18\x02 \x03(\r\x12#\n\x07leavers\x18\x03 \x03(\x0b\x32\x12.tickwright.Member\"\xc1\x02\n\x08\x45ventLog\x12\x30\n\x06\x65vents\x18\x01 \x03(\x0b\x32 .tickwright.EventLog.EventsEntry\x12\x34\n\x08seatings\x18\x02 \x03(\x0b\x32\".tickwright.EventLog.SeatingsEntry\x12\x13\n\x06stored\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\x13\n\x06raised\x18\x04 \x01(\x04H\x01\x88\x01\x01\x1aG\n\x0b\x45ventsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\'\n\x05value\x18\x02 \x01(\x0b\x32\x18.tickwright.BackendEvent:\x02\x38\x01\x1a\x44\n\rSeatingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.tickwright.Seating:\x02\x38\x01\x42\t\n\x07_storedB\t\n\x07_raised\"H\n\rInjectedBatch\x12\r\n\x05\x66irst\x18\x01 \x01(\x04\x12\x11\n\x04last\x18\x02 \x01(\x04H\x00\x88\x01\x01\x12\x0c\n\x04tick\x18\x03 \x01(\rB\x07\n\x05_last\"H\n\tFreedSeat\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x0c\n\x04stay\x18\x03 \x01(\x04\x12\x0e\n\x06reason\x18\x04 \x01(\t\"\x90\x08\n\rHandoverState\x12\x12\n\x05\x65poch\x18\x01 \x01(\x04H\x00\x88\x01\x01\x12\x37\n\x07members\x18\x02 \x03(\x0b\x32&.tickwright.HandoverState.MembersEntry\x12\x39\n\x08\x63ommands\x18\x03 \x03(\x0b\x32\'.tickwright.HandoverState.CommandsEntry\x12\x12\n\x05speed\x18\x04 \x01(\rH\x01\x88\x01\x01\x12\x13\n\x06paused\x18\x05 \x01(\x08H\x02\x88\x01\x01\x12:\n\tjoined_at\x18\x06 \x03(\x0b\x32\'.tickwright.HandoverState.JoinedAtEntry\x12\x44\n\x0eparting_scores\x18\x07 \x03(\x0b\x32,.tickwright.HandoverState.PartingScoresEntry\x12<\n\nlast_ticks\x18\x08 \x03(\x0b\x32(.tickwright.HandoverState.LastTicksEntry\x12@\n\x0c\x63ommand_logs\x18\x19 \x03(\x0b\x32*.tickwright.HandoverState.CommandLogsEntry\x12,\n\x0e\x62\x61\x63kend_events\x18( \x01(\x0b\x32\x14.tickwright.EventLog\x12+\n\x08injected\x18\x1e \x01(\x0b\x32\x19.tickwright.InjectedBatch\x12\x33\n\x05\x66reed\x18Z \x03(\x0b\x32$.tickwright.HandoverState.FreedEntry\x1a\x42\n\x0cMembersEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.tickwright.Member:\x02\x38\x01\x1a/\n\rCommandsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\x1a/\n\rJoinedAtEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\x1a\x34\n\x12PartingScoresEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\x12:\x02\x38\x01\x1a\x30\n\x0eLastTicksEntry\x12\x0b\n\x03key\x18\x01 \x01(\x04\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\x1aJ\n\x10\x43ommandLogsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12%\n\x05value\x18\x02 \x01(\x0b\x32\x16.tickwright.CommandLog:\x02\x38\x01\x1a\x43\n\nFreedEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.tickwright.FreedSeat:\x02\x38\x01\x42\x08\n\x06_epochB\x08\n\x06_speedB\t\n\x07_paused\"x\n\nCommandLog\x12\x10\n\x08\x61nswered\x18\x01 \x01(\r\x12)\n\x07replies\x18\x02 \x03(\x0b\x32\x18.tickwright.CommandReply\x12-\n\rkeyed_replies\x18\x03 \x03(\x0b\x32\x16.tickwright.KeyedReply\"W\n\nKeyedReply\x12\x0b\n\x03key\x18\x01 \x01(\x06\x12\x13\n\x0b\x66ingerprint\x18\x02 \x01(\x07\x12\'\n\x05reply\x18\x03 \x01(\x0b\x32\x18.tickwright.CommandReplyb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -52,6 +52,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_HANDOVERSTATE_LASTTICKSENTRY']._serialized_options = b'8\001'
   _globals['_HANDOVERSTATE_COMMANDLOGSENTRY']._loaded_options = None
   _globals['_HANDOVERSTATE_COMMANDLOGSENTRY']._serialized_options = b'8\001'
+  _globals['_HANDOVERSTATE_FREEDENTRY']._loaded_options = None
+  _globals['_HANDOVERSTATE_FREEDENTRY']._serialized_options = b'8\001'
   _globals['_JOURNALHEADER']._serialized_start=88
   _globals['_JOURNALHEADER']._serialized_end=473
   _globals['_JOURNALHEADER_REVISIONSENTRY']._serialized_start=425
@@ -70,22 +72,26 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_EVENTLOG_SEATINGSENTRY']._serialized_end=1046
   _globals['_INJECTEDBATCH']._serialized_start=1070
   _globals['_INJECTEDBATCH']._serialized_end=1142
-  _globals['_HANDOVERSTATE']._serialized_start=1145
-  _globals['_HANDOVERSTATE']._serialized_end=2063
-  _globals['_HANDOVERSTATE_MEMBERSENTRY']._serialized_start=1688
-  _globals['_HANDOVERSTATE_MEMBERSENTRY']._serialized_end=1754
-  _globals['_HANDOVERSTATE_COMMANDSENTRY']._serialized_start=1756
-  _globals['_HANDOVERSTATE_COMMANDSENTRY']._serialized_end=1803
-  _globals['_HANDOVERSTATE_JOINEDATENTRY']._serialized_start=1805
-  _globals['_HANDOVERSTATE_JOINEDATENTRY']._serialized_end=1852
-  _globals['_HANDOVERSTATE_PARTINGSCORESENTRY']._serialized_start=1854
-  _globals['_HANDOVERSTATE_PARTINGSCORESENTRY']._serialized_end=1906
-  _globals['_HANDOVERSTATE_LASTTICKSENTRY']._serialized_start=1908
-  _globals['_HANDOVERSTATE_LASTTICKSENTRY']._serialized_end=1956
-  _globals['_HANDOVERSTATE_COMMANDLOGSENTRY']._serialized_start=1958
-  _globals['_HANDOVERSTATE_COMMANDLOGSENTRY']._serialized_end=2032
-  _globals['_COMMANDLOG']._serialized_start=2065
-  _globals['_COMMANDLOG']._serialized_end=2185
-  _globals['_KEYEDREPLY']._serialized_start=2187
-  _globals['_KEYEDREPLY']._serialized_end=2274
+  _globals['_FREEDSEAT']._serialized_start=1144
+  _globals['_FREEDSEAT']._serialized_end=1216
+  _globals['_HANDOVERSTATE']._serialized_start=1219
+  _globals['_HANDOVERSTATE']._serialized_end=2259
+  _globals['_HANDOVERSTATE_MEMBERSENTRY']._serialized_start=1815
+  _globals['_HANDOVERSTATE_MEMBERSENTRY']._serialized_end=1881
+  _globals['_HANDOVERSTATE_COMMANDSENTRY']._serialized_start=1883
+  _globals['_HANDOVERSTATE_COMMANDSENTRY']._serialized_end=1930
+  _globals['_HANDOVERSTATE_JOINEDATENTRY']._serialized_start=1932
+  _globals['_HANDOVERSTATE_JOINEDATENTRY']._serialized_end=1979
+  _globals['_HANDOVERSTATE_PARTINGSCORESENTRY']._serialized_start=1981
+  _globals['_HANDOVERSTATE_PARTINGSCORESENTRY']._serialized_end=2033
+  _globals['_HANDOVERSTATE_LASTTICKSENTRY']._serialized_start=2035
+  _globals['_HANDOVERSTATE_LASTTICKSENTRY']._serialized_end=2083
+  _globals['_HANDOVERSTATE_COMMANDLOGSENTRY']._serialized_start=2085
+  _globals['_HANDOVERSTATE_COMMANDLOGSENTRY']._serialized_end=2159
+  _globals['_HANDOVERSTATE_FREEDENTRY']._serialized_start=2161
+  _globals['_HANDOVERSTATE_FREEDENTRY']._serialized_end=2228
+  _globals['_COMMANDLOG']._serialized_start=2261
+  _globals['_COMMANDLOG']._serialized_end=2381
+  _globals['_KEYEDREPLY']._serialized_start=2383
+  _globals['_KEYEDREPLY']._serialized_end=2470
 # @@protoc_insertion_point(module_scope)

@@ -109,8 +109,20 @@ class InjectedBatch(_message.Message):
     tick: int
     def __init__(self, first: _Optional[int] = ..., last: _Optional[int] = ..., tick: _Optional[int] = ...) -> None: ...
 
+class FreedSeat(_message.Message):
+    __slots__ = ("seat", "user_id", "stay", "reason")
+    SEAT_FIELD_NUMBER: _ClassVar[int]
+    USER_ID_FIELD_NUMBER: _ClassVar[int]
+    STAY_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    seat: int
+    user_id: str
+    stay: int
+    reason: str
+    def __init__(self, seat: _Optional[int] = ..., user_id: _Optional[str] = ..., stay: _Optional[int] = ..., reason: _Optional[str] = ...) -> None: ...
+
 class HandoverState(_message.Message):
-    __slots__ = ("epoch", "members", "commands", "speed", "paused", "joined_at", "parting_scores", "last_ticks", "command_logs", "backend_events", "injected")
+    __slots__ = ("epoch", "members", "commands", "speed", "paused", "joined_at", "parting_scores", "last_ticks", "command_logs", "backend_events", "injected", "freed")
     class MembersEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -153,6 +165,13 @@ class HandoverState(_message.Message):
         key: int
         value: CommandLog
         def __init__(self, key: _Optional[int] = ..., value: _Optional[_Union[CommandLog, _Mapping]] = ...) -> None: ...
+    class FreedEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: int
+        value: FreedSeat
+        def __init__(self, key: _Optional[int] = ..., value: _Optional[_Union[FreedSeat, _Mapping]] = ...) -> None: ...
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     MEMBERS_FIELD_NUMBER: _ClassVar[int]
     COMMANDS_FIELD_NUMBER: _ClassVar[int]
@@ -164,6 +183,7 @@ class HandoverState(_message.Message):
     COMMAND_LOGS_FIELD_NUMBER: _ClassVar[int]
     BACKEND_EVENTS_FIELD_NUMBER: _ClassVar[int]
     INJECTED_FIELD_NUMBER: _ClassVar[int]
+    FREED_FIELD_NUMBER: _ClassVar[int]
     epoch: int
     members: _containers.MessageMap[int, _wire_pb2.Member]
     commands: _containers.ScalarMap[int, int]
@@ -175,7 +195,8 @@ class HandoverState(_message.Message):
     command_logs: _containers.MessageMap[int, CommandLog]
     backend_events: EventLog
     injected: InjectedBatch
-    def __init__(self, epoch: _Optional[int] = ..., members: _Optional[_Mapping[int, _wire_pb2.Member]] = ..., commands: _Optional[_Mapping[int, int]] = ..., speed: _Optional[int] = ..., paused: _Optional[bool] = ..., joined_at: _Optional[_Mapping[int, int]] = ..., parting_scores: _Optional[_Mapping[int, int]] = ..., last_ticks: _Optional[_Mapping[int, int]] = ..., command_logs: _Optional[_Mapping[int, CommandLog]] = ..., backend_events: _Optional[_Union[EventLog, _Mapping]] = ..., injected: _Optional[_Union[InjectedBatch, _Mapping]] = ...) -> None: ...
+    freed: _containers.MessageMap[int, FreedSeat]
+    def __init__(self, epoch: _Optional[int] = ..., members: _Optional[_Mapping[int, _wire_pb2.Member]] = ..., commands: _Optional[_Mapping[int, int]] = ..., speed: _Optional[int] = ..., paused: _Optional[bool] = ..., joined_at: _Optional[_Mapping[int, int]] = ..., parting_scores: _Optional[_Mapping[int, int]] = ..., last_ticks: _Optional[_Mapping[int, int]] = ..., command_logs: _Optional[_Mapping[int, CommandLog]] = ..., backend_events: _Optional[_Union[EventLog, _Mapping]] = ..., injected: _Optional[_Union[InjectedBatch, _Mapping]] = ..., freed: _Optional[_Mapping[int, FreedSeat]] = ...) -> None: ...
 
 class CommandLog(_message.Message):
     __slots__ = ("answered", "replies", "keyed_replies")

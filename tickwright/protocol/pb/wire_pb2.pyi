@@ -38,6 +38,7 @@ class Tag(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     TAG_GOODBYE: _ClassVar[Tag]
     TAG_OPEN_CHANNEL: _ClassVar[Tag]
     TAG_CHANNEL_OPENED: _ClassVar[Tag]
+    TAG_PLAY: _ClassVar[Tag]
     TAG_LOGIN: _ClassVar[Tag]
     TAG_LOGGED_IN: _ClassVar[Tag]
     TAG_DONE: _ClassVar[Tag]
@@ -237,6 +238,7 @@ TAG_ERROR: Tag
 TAG_GOODBYE: Tag
 TAG_OPEN_CHANNEL: Tag
 TAG_CHANNEL_OPENED: Tag
+TAG_PLAY: Tag
 TAG_LOGIN: Tag
 TAG_LOGGED_IN: Tag
 TAG_DONE: Tag
@@ -733,7 +735,7 @@ class PickCard(_message.Message):
     def __init__(self, title: _Optional[str] = ..., description: _Optional[str] = ..., icon: _Optional[str] = ..., details: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Manifest(_message.Message):
-    __slots__ = ("name", "version", "rules_hash", "min_players", "max_players", "teams", "picks", "options", "modes", "tick_hz", "late_join", "has_bot", "pace_control", "team_names", "pick_cards", "external_events", "backend_events")
+    __slots__ = ("name", "version", "rules_hash", "min_players", "max_players", "teams", "picks", "options", "modes", "tick_hz", "late_join", "has_bot", "pace_control", "team_names", "pick_cards", "external_events", "backend_events", "drop_in", "fill_with_bots", "replay_ticks")
     NAME_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     RULES_HASH_FIELD_NUMBER: _ClassVar[int]
@@ -751,6 +753,9 @@ class Manifest(_message.Message):
     PICK_CARDS_FIELD_NUMBER: _ClassVar[int]
     EXTERNAL_EVENTS_FIELD_NUMBER: _ClassVar[int]
     BACKEND_EVENTS_FIELD_NUMBER: _ClassVar[int]
+    DROP_IN_FIELD_NUMBER: _ClassVar[int]
+    FILL_WITH_BOTS_FIELD_NUMBER: _ClassVar[int]
+    REPLAY_TICKS_FIELD_NUMBER: _ClassVar[int]
     name: str
     version: int
     rules_hash: str
@@ -768,7 +773,10 @@ class Manifest(_message.Message):
     pick_cards: _containers.RepeatedCompositeFieldContainer[PickCard]
     external_events: _containers.RepeatedCompositeFieldContainer[TableSchema]
     backend_events: _containers.RepeatedCompositeFieldContainer[TableSchema]
-    def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., min_players: _Optional[int] = ..., max_players: _Optional[int] = ..., teams: _Optional[int] = ..., picks: _Optional[_Iterable[str]] = ..., options: _Optional[_Iterable[_Union[GameOption, _Mapping]]] = ..., modes: _Optional[_Iterable[_Union[Mode, str]]] = ..., tick_hz: _Optional[int] = ..., late_join: _Optional[bool] = ..., has_bot: _Optional[bool] = ..., pace_control: _Optional[bool] = ..., team_names: _Optional[_Iterable[str]] = ..., pick_cards: _Optional[_Iterable[_Union[PickCard, _Mapping]]] = ..., external_events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., backend_events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ...) -> None: ...
+    drop_in: bool
+    fill_with_bots: int
+    replay_ticks: int
+    def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., min_players: _Optional[int] = ..., max_players: _Optional[int] = ..., teams: _Optional[int] = ..., picks: _Optional[_Iterable[str]] = ..., options: _Optional[_Iterable[_Union[GameOption, _Mapping]]] = ..., modes: _Optional[_Iterable[_Union[Mode, str]]] = ..., tick_hz: _Optional[int] = ..., late_join: _Optional[bool] = ..., has_bot: _Optional[bool] = ..., pace_control: _Optional[bool] = ..., team_names: _Optional[_Iterable[str]] = ..., pick_cards: _Optional[_Iterable[_Union[PickCard, _Mapping]]] = ..., external_events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., backend_events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., drop_in: _Optional[bool] = ..., fill_with_bots: _Optional[int] = ..., replay_ticks: _Optional[int] = ...) -> None: ...
 
 class ListGames(_message.Message):
     __slots__ = ("request",)
@@ -818,7 +826,7 @@ class RoomSettings(_message.Message):
     def __init__(self, game: _Optional[str] = ..., mode: _Optional[_Union[Mode, str]] = ..., title: _Optional[str] = ..., seats: _Optional[int] = ..., options: _Optional[_Mapping[str, str]] = ..., unlisted: _Optional[bool] = ..., auto_start: _Optional[bool] = ..., late_join: _Optional[bool] = ..., spectators: _Optional[bool] = ..., spectator_delay_s: _Optional[int] = ..., pace_control: _Optional[bool] = ...) -> None: ...
 
 class Member(_message.Message):
-    __slots__ = ("user_id", "name", "seat", "team", "pick", "bot", "ready", "online", "loaded", "wants_rematch")
+    __slots__ = ("user_id", "name", "seat", "team", "pick", "bot", "ready", "online", "loaded", "wants_rematch", "stay")
     USER_ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     SEAT_FIELD_NUMBER: _ClassVar[int]
@@ -829,6 +837,7 @@ class Member(_message.Message):
     ONLINE_FIELD_NUMBER: _ClassVar[int]
     LOADED_FIELD_NUMBER: _ClassVar[int]
     WANTS_REMATCH_FIELD_NUMBER: _ClassVar[int]
+    STAY_FIELD_NUMBER: _ClassVar[int]
     user_id: str
     name: str
     seat: int
@@ -839,7 +848,8 @@ class Member(_message.Message):
     online: bool
     loaded: bool
     wants_rematch: bool
-    def __init__(self, user_id: _Optional[str] = ..., name: _Optional[str] = ..., seat: _Optional[int] = ..., team: _Optional[int] = ..., pick: _Optional[int] = ..., bot: _Optional[bool] = ..., ready: _Optional[bool] = ..., online: _Optional[bool] = ..., loaded: _Optional[bool] = ..., wants_rematch: _Optional[bool] = ...) -> None: ...
+    stay: int
+    def __init__(self, user_id: _Optional[str] = ..., name: _Optional[str] = ..., seat: _Optional[int] = ..., team: _Optional[int] = ..., pick: _Optional[int] = ..., bot: _Optional[bool] = ..., ready: _Optional[bool] = ..., online: _Optional[bool] = ..., loaded: _Optional[bool] = ..., wants_rematch: _Optional[bool] = ..., stay: _Optional[int] = ...) -> None: ...
 
 class RoomState(_message.Message):
     __slots__ = ("id", "code", "revision", "phase", "settings", "owner_id", "members", "generation", "rules_hash", "match_id", "last_result", "notice", "matchmade", "has_password", "rated", "reservation")
@@ -968,6 +978,18 @@ class CreateRoom(_message.Message):
     password: str
     join_existing: bool
     def __init__(self, request: _Optional[int] = ..., settings: _Optional[_Union[RoomSettings, _Mapping]] = ..., password: _Optional[str] = ..., join_existing: _Optional[bool] = ...) -> None: ...
+
+class Play(_message.Message):
+    __slots__ = ("request", "settings", "region", "pick")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    REGION_FIELD_NUMBER: _ClassVar[int]
+    PICK_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    settings: RoomSettings
+    region: str
+    pick: int
+    def __init__(self, request: _Optional[int] = ..., settings: _Optional[_Union[RoomSettings, _Mapping]] = ..., region: _Optional[str] = ..., pick: _Optional[int] = ...) -> None: ...
 
 class JoinRoom(_message.Message):
     __slots__ = ("request", "room", "password")

@@ -1,0 +1,41 @@
+"""What a game declares to be played as a world that players drop into. See docs/worlds.md."""
+
+from dataclasses import dataclass
+
+from tickwright.sim.errors import RulesError
+
+LAST_TICK = (1 << 31) - (1 << 20)
+"""A world ends here, so that its ticks fit in any client's 32-bit integer."""
+MAX_REASON_CHARS = 200
+
+_DAY_S = 86_400
+_RANGES = {
+    "hold_s": (0, _DAY_S),
+    "keep_empty_s": (0, 365 * _DAY_S),
+    "bots": (0, 256),
+    "replay_s": (10, _DAY_S),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class DropIn:
+    """Makes each match of a game a world: it has no lobby, and players come and go as it runs.
+
+    None of this is in the rules hash. Raises RulesError for a number that is out of range.
+    """
+
+    hold_s: int = 20
+    """How long a player who is not connected keeps their seat."""
+    keep_empty_s: int = 600
+    """How long a world goes on once no person has a seat."""
+    bots: int = 0
+    """While a person is there, bots make the players up to this many. They give way to people."""
+    replay_s: int = 600
+    """About how much play each of a world's replays has."""
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in _RANGES.items():
+            value = getattr(self, name)
+            if not (isinstance(value, int) and low <= value <= high):
+                wanted = f"an integer from {low} to {high}"
+                raise RulesError(f"drop_in's {name} must be {wanted}, not {value!r:.60}")

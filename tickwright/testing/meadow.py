@@ -1,0 +1,77 @@
+"""A drop-in world for tests. It counts each player's calls, and reports them on leaving."""
+
+from tickwright.sim import (
+    Audience,
+    Batch,
+    DropIn,
+    Event,
+    Game,
+    Input,
+    Presence,
+    Rng,
+    Row,
+    SeatChanged,
+    Table,
+    View,
+    World,
+    once,
+)
+
+BANISH = 999
+"""A call of this number makes the rules free the caller's seat."""
+BANISHED = "the rules have sent you away"
+
+
+class Call(Input):
+    number: int = once(0, BANISH)
+
+
+class Walker(Row, owner="seat"):
+    seat: int
+    total: int = 0
+
+
+class Left(Event, audience=Audience.BACKEND):
+    seat: int
+    total: int
+
+
+def come_and_go(world: World, changes: Batch[SeatChanged]) -> None:
+    for change in changes:
+        walker = world.owned(Walker, change.seat)
+        if change.presence == Presence.JOINED:
+            assert walker is None, "a seat was taken twice"
+            world.spawn(Walker(seat=change.seat))
+        elif change.presence == Presence.LEFT:
+            assert walker, "an empty seat was left"
+            world.emit(Left(seat=change.seat, total=walker.total))
+            world.despawn(walker)
+
+
+def count(world: World, walkers: Table[Walker], calls: Table[Call]) -> None:
+    for walker in walkers:
+        number = calls[walker.seat].number
+        if number == BANISH:
+            world.free_seat(walker.seat, BANISHED)
+        else:
+            walker.total += number
+
+
+def idle(view: View, seat: int, rng: Rng) -> Call:
+    return Call()
+
+
+game = Game(
+    name="meadow",
+    version=1,
+    tick_hz=10,
+    max_players=256,
+    modes=["statesync", "framesync"],
+    drop_in=DropIn(hold_s=3, keep_empty_s=5, replay_s=10),
+    input=Call,
+    tables=[Walker],
+    events=[Left],
+    systems=[count],
+    handlers=[come_and_go],
+    bot=idle,
+)
