@@ -15,7 +15,7 @@ from tests.support.commands import invoke
 from tests.support.play import refused
 from tests.support.services import Postgres, running
 from tickwright.clients import connect, wire
-from tickwright.server import Server
+from tickwright.server import Refusal, Server
 
 KEY = b"k" * 32
 
@@ -50,6 +50,12 @@ async def test_matches_go_on_without_the_database_and_their_results_reach_the_we
             async def me(request):
                 return web.json_response({"id": await server.user_of(request)})
 
+            @server.routes.post("/buy/{item}")
+            async def buy(request):
+                if request.match_info["item"] != "hat":
+                    raise Refusal("we sell only hats")
+                await server.wallet.change(await server.user_of(request), {"coins": -1}, key="hat")
+
             async with (
                 server,
                 connect(server.addresses["tcp"]) as ada,
@@ -67,6 +73,14 @@ async def test_matches_go_on_without_the_database_and_their_results_reach_the_we
                     {"id": ada.user_id},
                     401,
                 )
+                for item, status, code in (
+                    ("hat", 409, "INSUFFICIENT_FUNDS"),
+                    ("x", 403, "REFUSED"),
+                ):
+                    answer = await http.post(
+                        f"{url}/buy/{item}", headers={"Authorization": f"Bearer {ada.token}"}
+                    )
+                    assert (answer.status, (await answer.json())["code"]) == (status, code)
                 room = await ada.create_room("walkers", options={"ticks": 30}, pace_control=True)
                 await room.start()
                 match = await room.match()

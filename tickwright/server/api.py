@@ -1,7 +1,7 @@
 """A gateway's HTTP routes: probes, games' views, players' replays, and the admin API."""
 
 import json
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from hmac import compare_digest
 from typing import Annotated, Any
 
@@ -13,6 +13,7 @@ from tickwright.cluster.errors import StoreError
 from tickwright.cluster.health import describe_outages
 from tickwright.gateway.facade import Facade
 from tickwright.gateway.gateway import Gateway
+from tickwright.gateway.hooks import Refusal
 from tickwright.gateway.stored_lists import StoredLists
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.errors import retry_after_header, with_retry_time
@@ -35,6 +36,8 @@ _STATUSES = {
     wire.INVALID_ARGUMENT: 400,
     wire.BAD_TOKEN: 401,
     wire.BANNED: 403,
+    wire.NOT_ALLOWED: 403,
+    wire.REFUSED: 403,
     wire.NOT_FOUND: 404,
     wire.CONFLICT: 409,
     wire.QUOTA_EXCEEDED: 409,
@@ -251,10 +254,39 @@ def _as_json(route: Route) -> Callable[[web.Request], Awaitable[web.StreamRespon
             error = TickwrightError(wire.INVALID_ARGUMENT, "; ".join(faults))
         except (TickwrightError, StoreError) as failure:
             error = _as_http_refusal(failure)
-        headers |= retry_after_header(error)
-        if error.code == wire.BAD_TOKEN:
-            headers[hdrs.WWW_AUTHENTICATE] = "Bearer"
-        body = {"error": error.message, "code": error.code_name}
-        return web.json_response(body, status=_STATUSES.get(error.code, 503), headers=headers)
+        return _error_response(error)
+
+    return answer
+
+
+def _error_response(error: TickwrightError) -> web.Response:
+    headers = {"Cache-Control": "no-store", **retry_after_header(error)}
+    if error.code == wire.BAD_TOKEN:
+        headers[hdrs.WWW_AUTHENTICATE] = "Bearer"
+    body = {"error": error.message, "code": error.code_name}
+    return web.json_response(body, status=_STATUSES.get(error.code, 503), headers=headers)
+
+
+def answering_refusals(routes: Iterable[web.AbstractRouteDef]) -> Iterator[web.AbstractRouteDef]:
+    """A studio's routes, with a Refusal or a TickwrightError answered as the server's own are.
+
+    Otherwise a wallet with too few coins would be status 500, and a traceback in the log.
+    """
+    for route in routes:
+        if isinstance(route, web.RouteDef):
+            handler = _answering_refusals(route.handler)
+            yield web.route(route.method, route.path, handler, **route.kwargs)
+        else:
+            yield route
+
+
+def _answering_refusals(handler: Any) -> Route:
+    async def answer(request: web.Request) -> Any:
+        try:
+            return await handler(request)
+        except Refusal as refusal:
+            return _error_response(TickwrightError(wire.REFUSED, str(refusal) or "it was refused"))
+        except TickwrightError as error:
+            return _error_response(_as_http_refusal(error))
 
     return answer

@@ -159,9 +159,21 @@ class Server(Facade):
         """The id of the player whose token a request bears. Otherwise it answers 401."""
         return await self._node.api.user_of(request)
 
-    def run(self) -> None:
-        """Serve until Ctrl-C or SIGTERM, as the command does."""
-        serve_until_stopped(self.settings, self._role, self.hooks, self.routes, self._adopt)
+    def run(self, *, open_page: bool = False) -> None:
+        """Serve until Ctrl-C or SIGTERM, as the command does.
+
+        With `open_page`, it prints the page's address, and opens it if there is a desktop.
+        """
+
+        def on_ready() -> None:
+            if open_page:
+                from tickwright.server.commands.browser import show_page
+
+                show_page("Play at", self.addresses["http"], open_browser=True)
+
+        serve_until_stopped(
+            self.settings, self._role, self.hooks, self.routes, self._adopt, on_ready=on_ready
+        )
 
     async def __aenter__(self) -> Self:
         if not structlog.is_configured():  # Its own default would print a traceback's variables.

@@ -173,12 +173,15 @@ async def running_server(
         yield node
 
 
-def serve_until_stopped(settings: Settings, *more: Any) -> None:
+def serve_until_stopped(
+    settings: Settings, *more: Any, on_ready: Callable[[], None] = lambda: None
+) -> None:
     """Run `running_server`, with these arguments, until Ctrl-C or SIGTERM."""
 
     async def serve() -> None:
         async with running_server(settings, *more) as node:
             log.info("ready", data_dir=str(settings.data_dir), **node.addresses())
+            on_ready()
             await asyncio.Event().wait()
 
     configure_logs(settings.log_level, settings.log_format)

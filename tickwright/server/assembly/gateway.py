@@ -20,7 +20,7 @@ from tickwright.gateway.services import GatewayOptions, Services
 from tickwright.protocol.documents import DocumentLimits
 from tickwright.room.matchmaking import SearchLimits
 from tickwright.room.room import Timeouts
-from tickwright.server.api import Api
+from tickwright.server.api import Api, answering_refusals
 from tickwright.server.assembly.probe_port import public_probes, serving_probes
 from tickwright.server.encryption import gateway_security
 from tickwright.server.setting_kinds import each_of
@@ -79,7 +79,8 @@ async def running_gateway(
     if routes is not None or targets:
         site = await asyncio.to_thread(Site)
         api = Api(gateway, site, options.admin_token, settings.view_cache_megabytes << 20)
-        routes = [*public_probes(settings, api.probes()), *api.routes(), *(routes or ())]
+        studio_routes = answering_refusals(routes or ())
+        routes = [*public_probes(settings, api.probes()), *api.routes(), *studio_routes]
         web = Web(
             port=settings.gateway_http_port,
             allowed_origins=settings.allowed_origins,

@@ -79,7 +79,7 @@ export async function attempt(action) {
 }
 
 /** What someone does next supersedes the last error that they were shown. @param {() => unknown} action */
-function act(action) {
+export function act(action) {
   byId("toast").hidden = true;
   return attempt(action);
 }

@@ -2,6 +2,7 @@
 
 import { accountCard, nameInput, signInForm } from "./account.js";
 import { button, el, field, form, masthead, notice, refresh, titled } from "./dom.js";
+import { gamePanel } from "./game_panel.js";
 import { searchCard } from "./search.js";
 import { creationForm } from "./settings.js";
 
@@ -104,11 +105,13 @@ export function lobbyScreen(party, watch, linkedCode) {
     el("button", "", "Join by code"),
   );
   const search = searchCard(party);
+  const panel = gamePanel(party);
   const ownName = el("bdi", "muted clipped", player.name);
   const element = el(
     "main",
     "page",
     masthead(ownName),
+    panel.element,
     el(
       "div",
       "columns",
@@ -122,7 +125,7 @@ export function lobbyScreen(party, watch, linkedCode) {
       el(
         "div",
         "stack",
-        el("section", "card", el("h2", "", "Play"), creationForm(party)),
+        el("section", "card", el("h2", "", "Play"), creationForm(party, panel.show)),
         accountCard(party),
       ),
     ),
@@ -131,5 +134,5 @@ export function lobbyScreen(party, watch, linkedCode) {
     refresh(ownName, player.name);
     search.update();
   }
-  return { element, update };
+  return { element, update, close: panel.close };
 }

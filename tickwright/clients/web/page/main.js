@@ -19,7 +19,7 @@ const link = new URLSearchParams(location.search);
 const loading = el("div");
 /** While true the screen holds still, so a sequence of requests does not flicker through screens. */
 let arriving = true;
-/** @type {{key: unknown, element: HTMLElement, update?: (room?: any) => void} | null} */
+/** @type {{key: unknown, element: HTMLElement, update?: (room?: any) => void, close?: () => void} | null} */
 let screen = null;
 /** @type {{stage: Stage, matches: Match[], watching: string, dismissed?: boolean} | null} */
 let current = null;
@@ -51,6 +51,7 @@ function render() {
   if (query !== location.search) history[step](null, "", query || location.pathname);
 
   if (current) {
+    screen?.close?.();
     screen = null;
     show(current.stage.element);
     showResult(current);
@@ -95,7 +96,10 @@ function isOutdated({ watching, matches }, room) {
 
 /** @param {unknown} key @param {() => Omit<NonNullable<typeof screen>, "key">} build */
 function showOnce(key, build) {
-  if (!screen || screen.key !== key) screen = { key, ...build() };
+  if (!screen || screen.key !== key) {
+    screen?.close?.();
+    screen = { key, ...build() };
+  }
   show(screen.element);
 }
 
@@ -116,9 +120,12 @@ function showResult(shown) {
   const back = () => (closeStage(), render());
   const lookBack = () => ((shown.dismissed = true), shown.stage.cover());
   const rematch = rematchVote(party);
+  // Once the room has the result it is stored, so the home screen will show what it paid.
+  const disabled = party.room?.last_result?.match_id !== result.match_id;
+  const home = shown.stage.hasHome && Object.assign(button("Home", party.leaveRoom), { disabled });
   const actions = shown.watching
     ? [button("Look back", lookBack), button("Back to rooms", back, "primary")]
-    : [button("Back to room", back), rematch.button];
+    : [home, button("Back to room", back), rematch.button];
   shown.stage.cover(
     ...shown.stage.summary(result),
     rematch.status,

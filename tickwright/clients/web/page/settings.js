@@ -19,8 +19,8 @@ export function settingsInWords({ mode, seats, options }, game) {
   return [titled(mode).toLowerCase(), size, ...chosen].join(" · ");
 }
 
-/** @param {Party} party */
-export function creationForm(party) {
+/** @param {Party} party @param {(game: Manifest) => void} onGame Hears which game is chosen. */
+export function creationForm(party, onGame) {
   const game = select(
     "Game",
     party.games.map(({ name }) => [name, titled(name)]),
@@ -37,6 +37,7 @@ export function creationForm(party) {
     const { elements, read } = gameFields(manifest);
     fill(details, ...elements);
     chosen = read;
+    onGame(manifest);
   }
   game.onchange = showGame;
   showGame();

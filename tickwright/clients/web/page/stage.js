@@ -73,6 +73,8 @@ export class Stage {
     const [match] = (this.#matches = matches);
     const localSeats = matches.map(({ seat }) => seat).filter((seat) => seat >= 0);
     this.#isOffline = isOffline;
+    /** Whether the game has a panel on the home screen. */
+    this.hasHome = Boolean(gameView.home);
     const announce = this.announce.bind(this);
     this.#scene = gameView.create({
       match,
@@ -195,7 +197,7 @@ export class Stage {
     this.#matches.forEach((match, player) =>
       match.drive((view) => {
         const pointer = pads.mouse && this.#toWorld(pads.mouse);
-        return this.#scene.input(view, match.seat, { ...pads.read(player), pointer });
+        return this.#scene.input?.(view, match.seat, { ...pads.read(player), pointer }) ?? {};
       }),
     );
     const players = seats.map((seat) => ({ seat, name: this.#nameOf(seat) }));
@@ -234,6 +236,7 @@ export class Stage {
     const view = this.#view();
     try {
       this.#showEvents(view);
+      this.#scene.update?.(view);
       this.#paint(view);
       if (now - this.#panelsAt >= PANELS_EVERY_MS) this.#updatePanels(view, now);
     } catch (error) {
@@ -257,6 +260,7 @@ export class Stage {
 
   /** @param {View} view */
   #paint(view) {
+    if (!this.#scene.camera || !this.#scene.draw) return;
     const canvas = this.#canvas;
     const { clientWidth: width, clientHeight: height } = canvas;
     const paint = canvas.getContext("2d");

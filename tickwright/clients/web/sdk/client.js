@@ -8,6 +8,7 @@ import { GatewayLink, openFirstSocket } from "./gateway_link.js";
 import { Rejoiner, routeOf } from "./join.js";
 import { Match } from "./match.js";
 import { changedRoom } from "./room_changes.js";
+import { callRoute } from "./routes.js";
 import { Storage } from "./storage.js";
 
 /** @import { Waiting } from "./backoff.js" */
@@ -113,6 +114,17 @@ export class Client extends Emitter {
   /** Set while it is reconnecting, or waiting for a busy server. */
   get waiting() {
     return this.#link.waiting;
+  }
+
+  /**
+   * Call one of the server's own HTTP routes as this player, and give the JSON or text of its
+   * answer. A `body` is sent as JSON, by POST unless `method` says otherwise. Any status but a
+   * success rejects with a TickwrightError.
+   * @param {string} path @param {{method?: string, body?: unknown, signal?: AbortSignal}} [options]
+   * @returns {Promise<any>}
+   */
+  fetch(path, options = {}) {
+    return callRoute(this.#url, this.token, path, options);
   }
 
   /**

@@ -41,6 +41,10 @@ export { GLOBAL } from "./storage.js";
  */
 /**
  * @template {GameTypes} [G=AnyGame]
+ * @typedef {import("./game_view.js").Home<G>} Home
+ */
+/**
+ * @template {GameTypes} [G=AnyGame]
  * @typedef {import("./game_view.js").Host<G>} Host
  */
 /**
