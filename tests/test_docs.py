@@ -15,6 +15,7 @@ from tickwright.server.settings import Settings, load_settings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TUTORIAL = ROOT / "docs" / "tutorial.md"  # tests/browser/test_tutorial.py follows it.
+CARD_GAME = ROOT / "docs" / "card-game.md"  # And tests/server/test_templates.py this.
 NEVER_END = (["serve"], ["gateway"], ["battle"], ["play"], ["replay", "view"])
 # These are only parsed here, because tests/server runs them in full.
 ELSEWHERE = (*NEVER_END, ["smoke"])
@@ -33,7 +34,11 @@ def server(tmp_path_factory):
 
 @pytest.mark.parametrize(
     "page",
-    [p for p in PAGES if p != TUTORIAL and (blocks(p, "python") or blocks(p, "sh"))],
+    [
+        p
+        for p in PAGES
+        if p not in (TUTORIAL, CARD_GAME) and (blocks(p, "python") or blocks(p, "sh"))
+    ],
     ids=lambda p: p.name,
 )
 def test_a_pages_commands_and_programs_run(page, server, tmp_path, monkeypatch):

@@ -69,10 +69,10 @@ async def expect_at(page, x, y):
 
 
 @asynccontextmanager
-async def command_serving(*arguments, env=None, cwd=ROOT):
+async def command_serving(*arguments, env=None, cwd=ROOT, program=COMMAND):
     """Yields the address that a command prints. It must then stop cleanly on Ctrl-C."""
     process = await asyncio.create_subprocess_exec(
-        *COMMAND, *map(str, arguments), stdout=asyncio.subprocess.PIPE, cwd=cwd, env=env
+        *program, *map(str, arguments), stdout=asyncio.subprocess.PIPE, cwd=cwd, env=env
     )
     try:
         line = await asyncio.wait_for(process.stdout.readline(), 120)
