@@ -158,7 +158,7 @@ async def use_accounts(database):
     await accounts.void_tokens(user.id)
     await accounts.ban(user.id, 1, "long ago")
     assert await accounts.lift_expired_bans() == 1
-    await accounts.discard(user.id)
+    await AccountDeletion(database).discard(user.id)
 
 
 async def use_results(database, deep_match):

@@ -24,11 +24,24 @@ from tickwright.store.sql_tables import metadata
 from tickwright.store.wallets import WalletStore
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
-async def database(request, tmp_path):
-    is_sqlite = request.param == "sqlite"
-    where = tmp_path / "db" if is_sqlite else request.getfixturevalue("postgres").fresh()
+@pytest.fixture(scope="module", params=["sqlite", "postgres"])
+def where(request, tmp_path_factory):
+    if request.param == "sqlite":
+        return tmp_path_factory.mktemp("player_data") / "db"
+    return request.getfixturevalue("postgres").fresh()
+
+
+@pytest.fixture
+async def database(where):
+    """The tests share one of each kind, since emptying it is quicker than migrating another."""
+
+    def empty(db):
+        for table in reversed(metadata.sorted_tables):
+            if table.name != "lobby_term":
+                db.execute(table.delete())
+
     opened = await Database.open(where)
+    await opened.transact(empty)
     yield opened
     await opened.close()
 
@@ -101,6 +114,16 @@ async def test_quotas_and_conditions_hold_under_concurrent_writes(database):
     lowered = Documents(database, DocumentLimits(max_storage_bytes=10))
     await writer(lowered, ada, by_player=True)(Write("mine", "x" * 50))
     await as_player(Write("mine", delete=True), Write("ours", "x" * 94))
+
+
+async def test_starting_data_comes_and_goes_with_its_account(database):
+    accounts, wallets = Accounts(database), WalletStore(database)
+    for user_id in ("winner", "loser"):
+        opening = wallets.prepare_opening(user_id, {"coins": 5})
+        await accounts.create("Ada", Credential("device", "same"), user_id, opening)
+    assert await wallets.balances("winner") == {"coins": 5}
+    await AccountDeletion(database).discard("winner")
+    assert await tables_with(database, "winner", "loser") == set()
 
 
 BOARDS = {"best": Leaderboard("best")}

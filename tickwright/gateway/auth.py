@@ -17,6 +17,7 @@ from tickwright.gateway.hooks import LoginAttempt
 from tickwright.gateway.passwords import Passwords
 from tickwright.gateway.provider import ProviderTokens
 from tickwright.gateway.services import Services
+from tickwright.gateway.starting_data import ask_for_starting_data
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.rate import KeyedBuckets
 from tickwright.protocol.tickets import User
@@ -86,7 +87,7 @@ class Authenticator:
         given = request.credentials
         if request.register and given.username and not request.token:
             with suppress(StoreError):  # The database reports its own outages.
-                await self._accounts.discard(user.id)
+                await self._services.account_deletion.discard(user.id)
 
     async def renew(self, user: User) -> User:
         """Check that a token's account has not since logged out, or been banned."""
@@ -222,8 +223,11 @@ class Authenticator:
             raise TickwrightError(wire.RATE_LIMITED, "too many new accounts from this address")
         if credential:
             await self._require_no_kept_ban(credential)
-        await self._consult_hook(user, credential.kind if credential else "guest", peer, claims)
-        return user if await self._accounts.create(user.name, credential, user.id) else None
+        method = credential.kind if credential else "guest"
+        attempt = await self._consult_hook(user, method, peer, claims, is_new=True)
+        store_data = await ask_for_starting_data(self._services, attempt)
+        account = await self._accounts.create(user.name, credential, user.id, store_data)
+        return user if account else None
 
     async def _is_own_password(
         self, user: User, given: str, stored: Credential, peer: Peer
@@ -246,7 +250,9 @@ class Authenticator:
         claims: Mapping[str, Any] | None = None,
         *,
         is_rename: bool = False,
-    ) -> None:
+        is_new: bool = False,
+    ) -> LoginAttempt:
+        """Ask the login hooks, and return what they were shown."""
         attempt = LoginAttempt(
             user_id=user.id,
             name=user.name,
@@ -254,8 +260,10 @@ class Authenticator:
             address=peer.host,
             claims=claims or {},
             is_rename=is_rename,
+            is_new=is_new,
         )
         await self._services.hooks.consult("login", attempt)
+        return attempt
 
     def _method_of(self, given: wire.Credentials) -> str:
         """Which login method the credentials are for, if this server offers it."""

@@ -45,6 +45,8 @@ class LoginAttempt:
     """Those of a provider's token."""
     is_rename: bool = False
     """The player asks to take `name` from now on. `method` is then token."""
+    is_new: bool = False
+    """The login would make an account, which does not exist yet."""
 
 
 @dataclass(frozen=True, kw_only=True)

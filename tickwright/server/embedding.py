@@ -27,6 +27,7 @@ from tickwright.gateway.hooks import (
     WriteAttempt,
 )
 from tickwright.gateway.match_handles import MatchHandle, OpenedRoom, ReservedSeat, RoomHandle
+from tickwright.gateway.starting_data import NEW_ACCOUNT, StartingData
 from tickwright.gateway.storage import Storage
 from tickwright.protocol import topics
 from tickwright.protocol.documents import GLOBAL
@@ -55,6 +56,7 @@ __all__ = [
     "RoomHandle",
     "SeatAttempt",
     "Server",
+    "StartingData",
     "Storage",
     "Ticket",
     "Wallet",
@@ -94,6 +96,11 @@ class Server(Facade):
 
     def on_login(self, hook: Login) -> Login:
         self.hooks.add("login", hook)
+        return hook
+
+    def on_new_account(self, hook: Login) -> Login:
+        """Add a hook that returns the `StartingData` of each account that is about to be made."""
+        self.hooks.add(NEW_ACCOUNT, hook)
         return hook
 
     def on_join(self, hook: Join) -> Join:

@@ -82,19 +82,23 @@ class AccountDeletion:
             raise no_such_account(user_id)
         await self._database.transact(work, Workload.PLAYER_DATA)
 
+    async def discard(self, user_id: str) -> None:
+        """Undo the making of an account that has never been used, and erase its starting data."""
+
+        def work(db: sa.Connection) -> None:
+            lock_accounts(db, [user_id])
+            db.execute(logins.delete().where(logins.c.user_id == user_id))
+            _forget(db, [user_id])
+
+        await self._database.transact(work, Workload.LOGINS)
+
     async def forget_guests(self, unseen_since_ms: int) -> int:
         """Delete guests whose last token has expired, and their data. Returns how many.
 
         Results keep the name.
         """
-
-        def delete(db: sa.Connection, ids: list[str]) -> None:
-            db.execute(accounts.delete().where(accounts.c.id.in_(ids)))
-            if _erase_batch(db, ids, with_results=False):
-                db.execute(erasures.insert(), [{"user_id": each} for each in ids])
-
         gone = [IS_GUEST, accounts.c.seen_at_ms < unseen_since_ms]
-        return await sweep_accounts(self._database, gone, accounts.c.seen_at_ms, delete)
+        return await sweep_accounts(self._database, gone, accounts.c.seen_at_ms, _forget)
 
     async def finish_erasures(self) -> None:
         """Erase what deletions have left, and the kept bans that have run out."""
@@ -155,6 +159,13 @@ def deleted_among(db: sa.Connection, user_ids: Collection[str]) -> set[str]:
 def _find_deleted(db: sa.Connection, user_ids: Collection[str]) -> set[str]:
     user_id = deleted_accounts.c.user_id
     return set(db.scalars(sa.select(user_id).where(user_id.in_(sorted(user_ids)))))
+
+
+def _forget(db: sa.Connection, user_ids: Sequence[str]) -> None:
+    """Delete locked accounts that have no logins, and their data. Results keep their names."""
+    db.execute(accounts.delete().where(accounts.c.id.in_(user_ids)))
+    if _erase_batch(db, user_ids, with_results=False):
+        db.execute(erasures.insert(), [{"user_id": each} for each in user_ids])
 
 
 def _erase_batch(db: sa.Connection, user_ids: Sequence[str], *, with_results: bool) -> bool:

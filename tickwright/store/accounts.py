@@ -90,9 +90,16 @@ class Accounts:
         self._database = database
 
     async def create(
-        self, name: str, credential: Credential | None = None, user_id: str = ""
+        self,
+        name: str,
+        credential: Credential | None = None,
+        user_id: str = "",
+        also: Work[None] | None = None,
     ) -> Account | None:
-        """Make an account: with no credential, a guest. None if the credential is taken."""
+        """Make an account: with no credential, a guest. None if the credential is taken.
+
+        `also` is further work for the same transaction, which runs only if the account is made.
+        """
         now_ms = self._database.now_ms()
         account = Account(user_id or new_user_id(), name, credential is None, 0, 0, "", now_ms)
 
@@ -101,18 +108,11 @@ class Accounts:
             if credential and not self._add(db, account.id, credential):
                 db.execute(accounts.delete().where(accounts.c.id == account.id))
                 return None
+            if also:
+                also(db)
             return account
 
         return await self._write(work)
-
-    async def discard(self, user_id: str) -> None:
-        """Undo `create`."""
-
-        def work(db: sa.Connection) -> None:
-            db.execute(logins.delete().where(logins.c.user_id == user_id))
-            db.execute(accounts.delete().where(accounts.c.id == user_id))
-
-        await self._write(work)
 
     async def find(self, credential: Credential) -> tuple[str, str] | None:
         """The id of the account that has this credential, and its password hash."""

@@ -28,7 +28,7 @@ from tickwright.store.economy_checks import (
     page_size,
 )
 from tickwright.store.sql_tables import accounts, wallet_balances, wallet_ledger
-from tickwright.store.workloads import Workload
+from tickwright.store.workloads import Work, Workload
 
 log = structlog.get_logger()
 
@@ -38,6 +38,8 @@ Source = Literal["match", "server", "operator"]
 MAX_CURRENCIES = 256
 """In one wallet."""
 MAX_CURRENCIES_A_CHANGE = 16
+OPENING_KEY = "new_account"
+"""The key of the change that gives a new account its balances."""
 
 _PUT_BALANCE = sa.text(
     "INSERT INTO wallet_balances VALUES (:user_id, :currency, :balance) "
@@ -128,7 +130,7 @@ class WalletStore:
         `also` is further work for the same transaction. A repeat of the key does not run it.
         """
         check_user_id(user_id)
-        amounts = _checked_amounts(amounts)
+        amounts = checked_amounts(amounts)
         check_text(key, "key", 1, MAX_KEY_CHARS)
         check_text(reason, "reason", 0, MAX_REASON_CHARS)
         with_key = wallet_ledger.select().filter_by(key=key, source=source, user_id=user_id)
@@ -151,6 +153,17 @@ class WalletStore:
             return _entry(row)
 
         return await self._database.transact(work, Workload.PLAYER_DATA)
+
+    def prepare_opening(self, user_id: str, balances: Mapping[str, int]) -> Work[None]:
+        """Check a new account's balances now, and return the work that stores them with it."""
+        if not balances:
+            return lambda _: None
+        amounts = checked_amounts(balances)
+        wallet = _Wallet(user_id, last_number=0)
+        wallet.check_fits(amounts)
+        now_ms = self._database.now_ms()
+        row = wallet.ledger_row(amounts, source="server", key=OPENING_KEY, reason="", at_ms=now_ms)
+        return lambda db: _write(db, [row])
 
     async def ledger(self, user_id: str, after: str = "", limit: int = 0) -> wire.Ledger:
         """A page of changes, newest first. `after` is the `next` of the page before."""
@@ -196,7 +209,8 @@ def pay_grants(
         _write(db, rows)
 
 
-def _checked_amounts(amounts: object) -> dict[str, int]:
+def checked_amounts(amounts: object) -> dict[str, int]:
+    """A copy of the amounts of one change. Raises INVALID_ARGUMENT."""
     if not (isinstance(amounts, Mapping) and 1 <= len(amounts) <= MAX_CURRENCIES_A_CHANGE):
         raise invalid("amounts", f"1 to {MAX_CURRENCIES_A_CHANGE} integers by currency", amounts)
     for currency, amount in amounts.items():
