@@ -8,6 +8,7 @@ from random import Random
 from tests.support.games import walkers
 from tests.support.play import lobby, refused, virtual
 from tickwright.clients import connect, wire
+from tickwright.gateway.backend.webhook import WebhookReceiver
 from tickwright.gateway.facade import Facade
 from tickwright.server import Refusal, Server
 from tickwright.server.settings import Settings
@@ -135,6 +136,28 @@ async def test_a_player_exports_their_account_and_deletes_it_in_mid_match():
         newcomer = await server.stranger()
         await newcomer.register("lovelace", "another password")
         await newcomer.link(device_id=DEVICE)
+
+
+@virtual()
+async def test_the_webhook_hears_of_a_deleted_account_and_of_an_expired_guest(monkeypatch):
+    posts = {}
+
+    async def post(_receiver, delivery, _timeout_s):
+        posts[delivery.key] = json.loads(delivery.body)
+
+    monkeypatch.setattr(WebhookReceiver, "deliver", post)
+    webhook = {"webhook_url": "http://localhost/news", "webhook_secret": "s" * 32}
+    async with lobby(walkers, webhook_events=["account_deleted"], **webhook) as server:
+        services = server.gateway.services
+        ada, bo = await server.player("ada"), await server.player("bo")
+        await ada.delete_account()
+        await services.account_deletion.forget_guests(services.database.now_ms() + 1)
+        await asyncio.sleep(1)
+    told = {key: (each["type"], each["user_id"], each["reason"]) for key, each in posts.items()}
+    assert told == {
+        f"account-{ada.user_id}": ("account.deleted", ada.user_id, "requested"),
+        f"account-{bo.user_id}": ("account.deleted", bo.user_id, "expired"),
+    }
 
 
 @virtual()

@@ -126,6 +126,25 @@ async def test_starting_data_comes_and_goes_with_its_account(database):
     assert await tables_with(database, "winner", "loser") == set()
 
 
+async def test_an_expired_guest_is_kept_only_if_they_may_have_paid(database):
+    accounts, wallets = Accounts(database), WalletStore(database)
+    guests = {}
+    for name in ("winner", "trader", "buyer", "helped"):
+        opening = wallets.prepare_opening(name, {"coins": 5})
+        guests[name] = await accounts.create(name, None, name, opening)
+    await (await begin_match(database, "m", guests["winner"]))()
+    for user_id, source, amounts in (
+        ("trader", "server", {"coins": -5, "gems": 1}),
+        ("buyer", "server", {"gems": 500}),
+        ("helped", "operator", {"coins": 1}),
+    ):
+        await wallets.change(user_id, amounts, source=source, key="order", reason="")
+    for expected in (2, 0):
+        assert await AccountDeletion(database).forget_guests(database.now_ms() + 1) == expected
+    assert (await accounts.names(list(guests))).keys() == {"buyer", "helped"}
+    assert await wallets.balances("buyer") == {"coins": 5, "gems": 500}
+
+
 BOARDS = {"best": Leaderboard("best")}
 
 
@@ -182,7 +201,7 @@ async def test_an_export_has_everything_and_a_deletion_leaves_only_the_id(databa
         for key in "abc":
             await boards.submit("best", each.id, 7, key)
             await WalletStore(database).change(
-                each.id, {key: 1}, source="server", key=key, reason=""
+                each.id, {key: 1}, source="match", key=key, reason=""
             )
     everywhere = {each.table.name for each in (*ACCOUNT_TABLES, *RESULT_TABLES)}
     assert await tables_with(database, ada.id) > everywhere, "this test should fill each table"

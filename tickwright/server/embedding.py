@@ -135,7 +135,7 @@ class Server(Facade):
         return hook
 
     def on_account_deleted(self, hook: Result) -> Result:
-        """Hear of each account that is deleted on request, again until the hook returns."""
+        """Hear of each deleted account and each expired guest, again until the hook returns."""
         self.hooks.add(topics.ACCOUNT_DELETED, hook)
         return hook
 

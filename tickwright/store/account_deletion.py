@@ -6,7 +6,7 @@ One transaction removes the account and a batch of each table's rows, which is a
 
 from collections.abc import Collection, Sequence
 from hashlib import sha256
-from typing import Any
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
@@ -33,6 +33,7 @@ from tickwright.store.sql_tables import (
     logins,
     result_seats,
 )
+from tickwright.store.wallets import paid_into
 from tickwright.store.workloads import Workload
 
 ERASE_ROWS = 200
@@ -45,7 +46,7 @@ class AccountDeletion:
     """Each method raises StoreError while the database cannot be reached."""
 
     def __init__(self, database: Database, outbox: Outbox | None = None) -> None:
-        """Each deletion that was asked for goes into `outbox`, for the studio's backend."""
+        """News of each deletion goes into `outbox`, for the studio's backend."""
         self._database = database
         self._outbox = outbox or Outbox(database)
 
@@ -74,7 +75,7 @@ class AccountDeletion:
             db.execute(accounts.delete().where(theirs))
             db.execute(deleted_accounts.insert().values(user_id=user_id))
             AccountChanges(self._database).note(db, user_id)
-            self._announce(db, user_id)
+            self._announce(db, user_id, "requested")
             if _erase_batch(db, [user_id], with_results=True):
                 db.execute(erasures.insert().values(user_id=user_id))
 
@@ -95,10 +96,26 @@ class AccountDeletion:
     async def forget_guests(self, unseen_since_ms: int) -> int:
         """Delete guests whose last token has expired, and their data. Returns how many.
 
-        Results keep the name.
+        Results keep the name. One who may have bought something is kept, and is a guest no longer.
         """
+        count = 0
+
+        def expire(db: sa.Connection, ids: list[str]) -> None:
+            nonlocal count
+            if kept := paid_into(db, ids):
+                keeping = accounts.update().where(accounts.c.id.in_(sorted(kept)))
+                db.execute(keeping.values(guest=False))
+            if others := [each for each in ids if each not in kept]:
+                for user_id in others:
+                    self._announce(db, user_id, "expired")
+                _forget(db, others)
+                count += len(others)
+
         gone = [IS_GUEST, accounts.c.seen_at_ms < unseen_since_ms]
-        return await sweep_accounts(self._database, gone, accounts.c.seen_at_ms, _forget)
+        await sweep_accounts(self._database, gone, accounts.c.seen_at_ms, expire)
+        if count:
+            self._outbox.wake(ACCOUNT_DELETED)
+        return count
 
     async def finish_erasures(self) -> None:
         """Erase what deletions have left, and the kept bans that have run out."""
@@ -132,12 +149,15 @@ class AccountDeletion:
         lifting = banned_logins.delete().where(banned_logins.c.user_id == user_id)
         return await self._database.transact(lambda db: db.execute(lifting).rowcount > 0)
 
-    def _announce(self, db: sa.Connection, user_id: str) -> None:
+    def _announce(
+        self, db: sa.Connection, user_id: str, reason: Literal["requested", "expired"]
+    ) -> None:
         """The news has a queue of its own, as if it were a match's."""
         news = {
             "format": 1,
             "type": "account.deleted",
             "user_id": user_id,
+            "reason": reason,
             "deleted_at_ms": self._database.now_ms(),
         }
         self._outbox.add_news(db, ACCOUNT_DELETED, f"account-{user_id}", news)
