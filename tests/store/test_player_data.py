@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 
 import pytest
 
@@ -13,14 +14,14 @@ from tickwright.store import account_deletion, account_export
 from tickwright.store.account_deletion import AccountDeletion
 from tickwright.store.account_export import AccountExport
 from tickwright.store.account_tables import ACCOUNT_TABLES, RESULT_TABLES
-from tickwright.store.accounts import FOR_EVER_MS, Accounts, Credential
+from tickwright.store.accounts import FOR_EVER_MS, Accounts, Credential, lock_accounts
 from tickwright.store.board_rules import Leaderboard
 from tickwright.store.database import Database
 from tickwright.store.documents import Documents, Write, readable
 from tickwright.store.key_rules import KeyRule, KeyRules
 from tickwright.store.leaderboards import LeaderboardStore
 from tickwright.store.results import Results
-from tickwright.store.sql_tables import metadata
+from tickwright.store.sql_tables import logins, metadata
 from tickwright.store.wallets import WalletStore
 
 
@@ -145,6 +146,25 @@ async def test_an_expired_guest_is_kept_only_if_they_may_have_paid(database):
     assert await wallets.balances("buyer") == {"coins": 5, "gems": 500}
 
 
+@pytest.mark.parametrize("where", ["postgres"], indirect=True)
+async def test_a_change_of_password_does_not_deadlock_with_a_deletion(database):
+    accounts, password = Accounts(database), Credential("password", "ada", "a-hash")
+    ada = await accounts.create("Ada", password)
+    loop = asyncio.get_running_loop()
+
+    def delete_logins_once_the_change_waits(db):
+        lock_accounts(db, [ada.id])
+        change = asyncio.run_coroutine_threadsafe(accounts.change_password(password, "new"), loop)
+        while not (change.done() or db.exec_driver_sql(WAITING_LOCKS).first()):
+            time.sleep(0.01)
+        db.execute(logins.delete())
+        return change
+
+    change = await database.transact(delete_logins_once_the_change_waits)
+    assert await asyncio.wrap_future(change) is None
+
+
+WAITING_LOCKS = "SELECT 1 FROM pg_locks WHERE NOT granted"
 BOARDS = {"best": Leaderboard("best")}
 
 

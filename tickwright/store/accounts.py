@@ -167,11 +167,14 @@ class Accounts:
     async def change_password(self, old: Credential, new_hash: str) -> Account | None:
         """Replace a password and void the account's tokens. None if it is no longer `old`."""
         change = logins.update().values(password_hash=new_hash).returning(logins.c.user_id)
-        change = change.where(*(logins.c[name] == value for name, value in old._asdict().items()))
+        is_old = sa.and_(*(logins.c[name] == value for name, value in old._asdict().items()))
         voiding = accounts.update().values(generation=accounts.c.generation + 1).returning(accounts)
 
         def work(db: sa.Connection) -> Account | None:
-            row = db.execute(voiding.where(accounts.c.id == db.scalar(change))).first()
+            # The account is locked before its login, as when it is deleted.
+            lock_accounts(db, list(db.scalars(sa.select(logins.c.user_id).where(is_old))))
+            user_id = db.scalar(change.where(is_old))
+            row = db.execute(voiding.where(accounts.c.id == user_id)).first()
             return Account._make(row) if row else None
 
         return await self._write(work)
