@@ -148,7 +148,16 @@ async def test_two_gateways_spending_at_once_cannot_overdraw_or_apply_a_key_twic
     assert await stores.wallets.balances("u00") == {"coins": 0, "gems": 25}
 
 
-@pytest.mark.parametrize(("keep", "lower"), [("best", True), ("sum", False), ("latest", False)])
+@pytest.mark.parametrize(
+    ("where", "keep", "lower"),
+    [  # Each database is read in both directions. What is kept does not depend on the database.
+        ("sqlite", "best", True),
+        ("sqlite", "sum", False),
+        ("postgres", "best", True),
+        ("postgres", "latest", False),
+    ],
+    indirect=["where"],
+)
 async def test_ranks_are_those_of_a_sorted_list(stores, keep, lower):
     stores.declare("b", keep=keep, lower_is_better=lower)
     random, scores, reached = Random(keep), {}, {}
