@@ -156,5 +156,11 @@ async def test_a_player_is_held_to_a_size_and_a_rate():
     "rule", ["a", "a=all/owner", "a=server/owner", "a*b=owner/owner", "a b=owner/owner"]
 )
 def test_a_rule_that_could_not_be_obeyed_is_refused(rule):
-    with pytest.raises(SettingsError, match="storage-keys"):
+    with pytest.raises(SettingsError, match="storage-keys") as caught:
         Server(storage_keys=[rule])
+    assert str(caught.value).count(", not ") == 1
+
+
+def test_a_key_has_one_rule():
+    with pytest.raises(SettingsError, match="only one rule for a"):
+        Server(storage_keys=["a=owner/server", "a=owner/owner"])

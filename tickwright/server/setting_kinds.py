@@ -148,9 +148,18 @@ def _network(value: str) -> str:
         raise ValueError("it should be an address or a network, such as 10.0.0.0/8") from None
 
 
-def key_rule(value: str) -> str:
+def _key_rule(value: str) -> str:
     KeyRule.parse(value)
     return value
+
+
+def _distinct_key_rules(texts: list[str]) -> list[str]:
+    """If the later of two rules won, a key could be open to players by accident."""
+    by_pattern: dict[str, KeyRule] = {}
+    for rule in map(KeyRule.parse, texts):
+        if by_pattern.setdefault(rule.pattern, rule) != rule:
+            raise ValueError(f"it should have only one rule for {rule.pattern}")
+    return texts
 
 
 def option_limit(value: str) -> str:
@@ -199,6 +208,11 @@ Words = Annotated[list[str], BeforeValidator(listed)]
 OneOrMore = Annotated[str | list[str], BeforeValidator(_texts), BeforeValidator(_json_list)]
 """Exact text, or a list of it. Unlike `Words`, it is never split, trimmed or made a list."""
 File = Annotated[Path | None, BeforeValidator(as_path)]
+StorageKeys = Annotated[
+    list[Annotated[str, AfterValidator(_key_rule)]],
+    BeforeValidator(listed),
+    AfterValidator(_distinct_key_rules),
+]
 Boards = Annotated[
     list[Annotated[Leaderboard, BeforeValidator(parse_board)]],
     BeforeValidator(listed),

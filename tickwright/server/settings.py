@@ -30,13 +30,13 @@ from tickwright.server.setting_kinds import (
     Private,
     Seconds,
     Secret,
+    StorageKeys,
     Word,
     Words,
     as_path,
     broker,
     endpoint_url,
     host_name,
-    key_rule,
     listed,
     not_a_key,
     option_limit,
@@ -232,9 +232,7 @@ class Settings(BaseModel):
     hook_timeout_s: Annotated[Seconds, Field(le=5)] = 2
     """How long an embedding program's hook may take."""
 
-    storage_keys: Annotated[
-        list[Annotated[str, AfterValidator(key_rule)]], BeforeValidator(listed)
-    ] = []
+    storage_keys: StorageKeys = []
     """Who may read and write a key, as profile=anyone/owner; by default, the server alone."""
     max_document_bytes: Annotated[Count, Field(ge=256, le=512 << 10)] = (
         DocumentLimits.max_document_bytes
@@ -412,7 +410,8 @@ def _explain(error: Any, origins: dict[str, str]) -> str:
     if str(error["input"]).startswith(('"', "'")):  # `docker --env-file` keeps them, for one.
         why = "it should have no quotes around it"
     may_be_secret = not Settings.model_fields[name].repr or "@" in str(error["input"])
-    shown = "" if may_be_secret else f", not {error['input']!r}"
+    names_the_value = ", not " in why
+    shown = "" if may_be_secret or names_the_value else f", not {error['input']!r}"
     return f"{origins[name]}: {why}{shown}"
 
 
