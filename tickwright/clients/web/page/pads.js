@@ -1,4 +1,4 @@
-// Keyboard, mouse and touch, as one pad for each player in the window.
+// Keyboard, mouse, gamepads and touch, as one pad for each player in the window.
 
 import { el, nameTag } from "./dom.js";
 
@@ -43,6 +43,11 @@ const LAYOUTS = [
   ],
 ];
 const STICK_DEAD_ZONE = 0.3;
+// Buttons of the standard gamepad. The actions are the bottom, right and left face buttons.
+const D_PAD = { up: 12, down: 13, left: 14, right: 15 };
+const GAMEPAD_ACTIONS = [0, 1, 2];
+// The sine of a sixteenth of a turn, so that each of the eight directions has an equal slice.
+const DIAGONAL_SHARE = Math.sin(Math.PI / 8);
 
 export class Pads {
   /** In the canvas's CSS pixels. @type {{x: number, y: number} | null} */
@@ -52,10 +57,16 @@ export class Pads {
   #down = new Set();
   /** @type {Set<string>} */
   #tapped = new Set();
+  #onAction;
+  #gamepadFrame = 0;
 
-  /** @param {number} players @param {HTMLElement} canvas @param {AbortSignal} signal */
-  constructor(players, canvas, signal) {
-    this.#layouts = LAYOUTS[players - 1];
+  /**
+   * @param {number} players @param {HTMLElement} canvas @param {AbortSignal} signal
+   * @param {(player: number, action: number) => void} onAction Called as an action's button goes down.
+   */
+  constructor(players, canvas, signal, onAction) {
+    this.#layouts = LAYOUTS[players - 1].map(withGamepad);
+    this.#onAction = onAction;
     const used = new Set(
       this.#layouts.flatMap((each) =>
         [each.up, each.left, each.down, each.right, ...each.actions].flat(),
@@ -74,6 +85,8 @@ export class Pads {
     // A key let go of in another window would otherwise stay down here.
     addEventListener("blur", () => this.#down.clear(), { signal });
     document.addEventListener("visibilitychange", () => this.#down.clear(), { signal });
+    addEventListener("gamepadconnected", () => this.#pollGamepads(signal), { signal });
+    this.#pollGamepads(signal);
     if (players > 1) return;
     /** @param {PointerEvent} event */
     const onPointer = (event) => {
@@ -157,10 +170,63 @@ export class Pads {
     control.onlostpointercapture = () => follow(null);
   }
 
+  /**
+   * A gamepad raises no events as it is used, so it is read on every frame while one is connected.
+   * The first is the first player's, and the second the second's.
+   * @param {AbortSignal} signal
+   */
+  #pollGamepads(signal) {
+    cancelAnimationFrame(this.#gamepadFrame);
+    if (signal.aborted) return;
+    // Some browsers have no gamepads on a page that is not secure.
+    const gamepads = (navigator.getGamepads?.() ?? []).filter((gamepad) => gamepad !== null);
+    for (const player of this.#layouts.keys()) {
+      for (const [control, down] of Object.entries(controlsOf(gamepads[player])))
+        this.#set(gamepadCode(player, control), down);
+    }
+    if (gamepads.length)
+      this.#gamepadFrame = requestAnimationFrame(() => this.#pollGamepads(signal));
+  }
+
   /** @param {string} code @param {boolean} down */
   #set(code, down) {
-    if (down && !this.#down.has(code)) this.#tapped.add(code);
-    if (down) this.#down.add(code);
-    else this.#down.delete(code);
+    if (!down) this.#down.delete(code);
+    if (!down || this.#down.has(code)) return;
+    this.#down.add(code);
+    this.#tapped.add(code);
+    this.#layouts.forEach(({ actions }, player) => {
+      const action = actions.findIndex((codes) => codes.includes(code));
+      if (action >= 0) this.#onAction(player, action);
+    });
   }
+}
+
+/** @param {number} player @param {string | number} control A direction, or an action's place. */
+const gamepadCode = (player, control) => `Gamepad${player}:${control}`;
+
+/** @param {Layout} layout @param {number} player @returns {Layout} */
+function withGamepad(layout, player) {
+  return {
+    ...layout,
+    up: [...layout.up, gamepadCode(player, "up")],
+    left: [...layout.left, gamepadCode(player, "left")],
+    down: [...layout.down, gamepadCode(player, "down")],
+    right: [...layout.right, gamepadCode(player, "right")],
+    actions: layout.actions.map((codes, action) => [...codes, gamepadCode(player, action)]),
+  };
+}
+
+/** Whether each direction and action is down. With no gamepad, none is. @param {Gamepad | undefined} gamepad */
+function controlsOf(gamepad) {
+  const [x = 0, y = 0] = gamepad?.axes ?? [];
+  const lean = Math.hypot(x, y);
+  const least = lean > STICK_DEAD_ZONE ? lean * DIAGONAL_SHARE : Infinity;
+  const isPressed = (/** @type {number} */ button) => gamepad?.buttons[button]?.pressed ?? false;
+  return {
+    up: -y > least || isPressed(D_PAD.up),
+    down: y > least || isPressed(D_PAD.down),
+    left: -x > least || isPressed(D_PAD.left),
+    right: x > least || isPressed(D_PAD.right),
+    ...Object.fromEntries(GAMEPAD_ACTIONS.map((button, action) => [action, isPressed(button)])),
+  };
 }

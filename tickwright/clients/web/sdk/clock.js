@@ -20,6 +20,8 @@ export class InputClock {
   /** No margin has been reported since the clock was set from a Pace and a round trip. */
   #isGuess = true;
   #shiftedMs = 0;
+  /** When the last tick to be taken early was due. */
+  #earlyUntil = -Infinity;
   /** @type {number[]} */
   #recentSparesMs = [];
 
@@ -53,6 +55,13 @@ export class InputClock {
     this.#nextTick = tick + this.speed;
     this.nextAt += (skipped + 1) * this.periodMs;
     return tick;
+  }
+
+  /** The next tick, due or not. It is null while the last one taken early is not yet due. @param {number} now */
+  takeEarly(now) {
+    if (this.paused || now + TIMER_SLACK_MS < this.#earlyUntil) return null;
+    this.#earlyUntil = this.nextAt;
+    return this.takeDue(Math.max(now, this.nextAt));
   }
 
   /** Quick to run further ahead, slow to fall back. @param {InputAck} ack @param {number} sequence */

@@ -32,6 +32,7 @@
  * @template {GameTypes} G
  * @typedef {object} ViewOf
  * @property {number} tick
+ * @property {number} [predictedTick] Only from `interpolated()`, while predicting: the later tick that own and shared rows are gliding to.
  * @property {{[Name in keyof G["tables"]]: G["tables"][Name][]}} tables Each table's rows by the table's name, in order of id.
  * @property {(row: G["tables"][keyof G["tables"]]) => void} [markJump] Only while a predictor runs: says that a row jumped in this tick.
  */

@@ -110,6 +110,7 @@ export class Match extends Emitter {
   #awaitingFullState = false;
   #timer = 0;
   #timerAt = Infinity;
+  #isInTick = false;
 
   /**
    * Resolves once there is a state to show.
@@ -239,6 +240,18 @@ export class Match extends Emitter {
   /** Set the next tick's input. Held fields keep their values. @param {InputOf<G>} changes */
   send(changes) {
     this.#outbox.set(changes);
+  }
+
+  /**
+   * Send and predict the next tick's input now, so that a press shows on the next frame instead of
+   * waiting for that tick. It applies on the same tick as it would have. This does nothing if that
+   * would put the client more than a tick early, or if nothing is being predicted.
+   */
+  flushInput() {
+    if (!this.#link || !this.#predicting || this.#isInTick) return;
+    const now = performance.now();
+    const tick = this.#clock.takeEarly(now);
+    if (tick !== null) this.#runTick(tick, now);
   }
 
   /**
@@ -506,23 +519,32 @@ export class Match extends Emitter {
     this.#timerAt = nextAt;
     this.#timer = setTimeout(
       () => {
-        this.#timerAt = Infinity;
-        try {
-          this.#step();
-          this.#commands.settleThrough(this.confirmedTick);
-          this.#setTimer();
-        } catch (error) {
-          this.#setStatus("closed", /** @type {Error} */ (error));
-        }
+        const now = performance.now();
+        this.#runTick(this.#clock.takeDue(now), now);
       },
       Math.ceil(nextAt - performance.now()),
     );
   }
 
-  #step() {
-    const now = performance.now();
-    const tick = this.#clock.takeDue(now);
-    if (tick === null || !this.#picture) return;
+  /** Run a tick, if there is one, and set the timer for the next. @param {number | null} tick @param {number} now */
+  #runTick(tick, now) {
+    clearTimeout(this.#timer);
+    this.#timerAt = Infinity;
+    this.#isInTick = true;
+    try {
+      if (tick !== null) this.#step(tick, now);
+      this.#commands.settleThrough(this.confirmedTick);
+      this.#setTimer();
+    } catch (error) {
+      this.#setStatus("closed", /** @type {Error} */ (error));
+    } finally {
+      this.#isInTick = false;
+    }
+  }
+
+  /** @param {number} tick @param {number} now */
+  #step(tick, now) {
+    if (!this.#picture) return;
     if (!this.#outbox.full) {
       const changes = this.#controller?.(this.view);
       if (changes) this.send(changes);

@@ -103,6 +103,7 @@ export class Prediction {
   draw(view, now) {
     const latest = this.#buffer.get(this.#tick);
     if (!latest) return;
+    view.predictedTick = this.#tick;
     for (const table of this.#tables) {
       if (view.tick < this.#serverTick) this.#dropGoneRows(view, table);
       for (const row of view.tables[table.name]) {

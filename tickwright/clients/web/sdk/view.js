@@ -14,6 +14,7 @@ import { ID, VALUES } from "./delta.js";
 /**
  * @typedef {object} View
  * @property {number} tick
+ * @property {number} [predictedTick] Only from `interpolated()`, while predicting: the later tick that own and shared rows are gliding to.
  * @property {Record<string, Row[]>} tables Each table's rows by the table's name, in order of id.
  * @property {(row: Row) => void} [markJump] Only while a predictor runs: says that a row jumped in this tick.
  */
