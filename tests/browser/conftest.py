@@ -7,9 +7,8 @@ from tests.support.processes import serving
 
 PATIENCE_MS = 30_000
 OFFLINE_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-# Lets a test cut the page's connections, and see a banner however briefly it was up. With no GPU,
-# drawing is most of a test's work, so the screen refreshes ten times a second.
-PROBES = """
+# With no GPU, drawing is most of a test's work, so the screen refreshes ten times a second.
+FEWER_FRAMES = """
 const [requestFrame, wanted] = [requestAnimationFrame, new Map()];
 window.requestAnimationFrame = (draw) => {
   const id = setTimeout(() => requestFrame((now) => wanted.delete(id) && draw(now)), 85);
@@ -17,6 +16,9 @@ window.requestAnimationFrame = (draw) => {
   return id;
 };
 window.cancelAnimationFrame = (id) => wanted.delete(id);
+"""
+# Lets a test cut the page's connections, and see a banner however briefly it was up.
+PROBES = """
 window.sockets = [];
 window.WebSocket = class extends WebSocket {
   constructor(url) { super(url); sockets.push(this); }
@@ -51,12 +53,12 @@ async def window(chromium):
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=chromium, args=OFFLINE_FLAGS)
 
-        async def open_window(url, **options):
+        async def open_window(url, every_frame=False, **options):
             page = await browser.new_page(**{"viewport": {"width": 900, "height": 600}} | options)
             page.set_default_timeout(PATIENCE_MS)
             page.on("console", lambda line: line.type == "error" and errors.append(line.text))
             page.on("pageerror", lambda error: errors.append(error.stack))
-            await page.add_init_script(PROBES)
+            await page.add_init_script(PROBES if every_frame else FEWER_FRAMES + PROBES)
             await page.goto(url)
             return page
 

@@ -193,7 +193,9 @@ export class Stage {
   #takeControls(seats) {
     const { actions } = this.#scene;
     const signal = actions ? this.#playing.signal : AbortSignal.abort();
-    const pads = new Pads(seats.length, this.#canvas, signal);
+    const pads = new Pads(seats.length, this.#canvas, signal, (player, action) => {
+      if (actions?.[action]) this.#matches[player].flushInput();
+    });
     this.#matches.forEach((match, player) =>
       match.drive((view) => {
         const pointer = pads.mouse && this.#toWorld(pads.mouse);

@@ -1,4 +1,4 @@
-"""A player. Whoever of a team is better placed goes for the ball, and the other covers the goal."""
+"""A player. Whoever of a team is better placed goes for the ball, and the other covers behind."""
 
 from tickwright.sim import ONE, Fixed, Rng, View, fixed
 
@@ -11,7 +11,7 @@ Point = tuple[Fixed, Fixed]
 LOOK_AHEAD_TICKS = 12
 BRAKING_TICKS = 7
 CLOSE_ENOUGH = 5 * ONE
-SHOOTING_RANGE = 330 * ONE
+SHOOTING_RANGE = 460 * ONE
 LINED_UP = fixed.of("0.85")
 """The cosine of the widest angle between its run and its aim at which a bot goes into the ball."""
 
@@ -23,7 +23,10 @@ def bot(view: View, seat: int, rng: Rng) -> Stick:
     ball = view[Ball][0]
     teammates = [disc for disc in view[Disc] if disc.team == me.team]
     attacker = min(teammates, key=lambda disc: distance_to_attack(disc, ball))
-    x, y = attacking_spot(me, ball) if attacker.id == me.id else covering_spot(me, ball)
+    if attacker.id == me.id:
+        x, y = attacking_spot(me, ball, open_side(view, me, ball))
+    else:
+        x, y = covering_spot(me, ball)
     # A little unsteadiness keeps two bots from leaning on the ball for ever.
     move_x, move_y = steer(me, x, y + rng.between(-8, 8) * ONE)
     return Stick(move_x=move_x, move_y=move_y, kick=int(should_kick(me, ball)))
@@ -35,14 +38,25 @@ def distance_to_attack(disc: Disc, ball: Ball) -> Fixed:
     return fixed.length(ball.x - disc.x, ball.y - disc.y) + 2 * run_past
 
 
-def attacking_spot(me: Disc, ball: Ball) -> Point:
+def open_side(view: View, me: Disc, ball: Ball) -> Fixed:
+    """The y to aim at: inside whichever post the last defender is further from covering."""
+    forwards = pitch.forwards(me.team)
+    rivals = [disc for disc in view[Disc] if disc.team != me.team]
+    keeper = max(rivals, key=lambda disc: disc.x * forwards, default=None)
+    if keeper is None or keeper.x * forwards < ball.x * forwards:
+        return 0
+    inside_post = pitch.GOAL_HALF_WIDTH * 2 // 3
+    return -inside_post if keeper.y > ball.y // 2 else inside_post
+
+
+def attacking_spot(me: Disc, ball: Ball, goal_y: Fixed) -> Point:
     """The ball, once this disc is behind it as seen from the goal. Until then, the way there."""
     ball_x = ball.x + ball.speed_x * LOOK_AHEAD_TICKS
     ball_y = ball.y + ball.speed_y * LOOK_AHEAD_TICKS
     ball_x = fixed.clamp(ball_x, -pitch.HALF_LENGTH, pitch.HALF_LENGTH)
     ball_y = fixed.clamp(ball_y, -pitch.HALF_WIDTH, pitch.HALF_WIDTH)
-    goal_x = pitch.forwards(me.team) * (pitch.HALF_LENGTH + pitch.GOAL_DEPTH)
-    aim_x, aim_y = direction(goal_x - ball_x, -ball_y)
+    goal_x = pitch.forwards(me.team) * pitch.HALF_LENGTH
+    aim_x, aim_y = direction(goal_x - ball_x, goal_y - ball_y)
     run_x, run_y = direction(ball_x - me.x, ball_y - me.y)
     alignment = fixed.mul(run_x, aim_x) + fixed.mul(run_y, aim_y)
     if alignment > LINED_UP:
@@ -58,9 +72,9 @@ def attacking_spot(me: Disc, ball: Ball) -> Point:
 
 
 def covering_spot(me: Disc, ball: Ball) -> Point:
-    """Two fifths of the way from its own goal to the ball."""
+    """Two thirds of the way from its own goal to the ball, and nearer the middle."""
     goal_x = -pitch.forwards(me.team) * pitch.HALF_LENGTH
-    return goal_x + (ball.x - goal_x) * 2 // 5, ball.y * 2 // 5
+    return goal_x + (ball.x - goal_x) * 2 // 3, ball.y // 3
 
 
 def should_kick(me: Disc, ball: Ball) -> bool:

@@ -10,7 +10,7 @@ from . import pitch
 from .tables import Ball, Body, Disc, Match, Stick
 
 ACCELERATION = fixed.of("0.24")
-KICK_SPEED = fixed.of("6.5")
+KICK_SPEED = fixed.of("7.5")
 KICK_REACH = pitch.DISC_RADIUS + pitch.BALL_RADIUS + 8 * ONE
 TICKS_BETWEEN_KICKS = 12
 BALL_TOP_SPEED = 11 * ONE
@@ -18,7 +18,7 @@ BALL_TOP_SPEED = 11 * ONE
 
 # The share of its speed that a body keeps on each tick.
 DISC_GLIDE = fixed.of("0.93")
-BALL_GLIDE = fixed.of("0.984")
+BALL_GLIDE = fixed.of("0.982")
 
 # The share of its speed with which a body comes back from what it hits.
 DISC_BOUNCE = fixed.of("0.3")

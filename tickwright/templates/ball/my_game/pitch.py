@@ -9,7 +9,7 @@ HALF_WIDTH = 230 * ONE
 RUN_OFF = 44 * ONE
 """How far past the lines a disc may go, so that it can get behind a ball that lies on one."""
 
-GOAL_HALF_WIDTH = 80 * ONE
+GOAL_HALF_WIDTH = 95 * ONE
 GOAL_DEPTH = 40 * ONE
 POST_RADIUS = 7 * ONE
 POSTS = (
