@@ -22,7 +22,8 @@ Client.prototype.match = function (options) {
 // client's next tick comes only after that frame.
 const startTimer = setTimeout;
 let heldTimers = null;
-window.setTimeout = (call, ms) => startTimer(() => (heldTimers ? heldTimers.push(call) : call()), ms);
+window.setTimeout = (call, ms) =>
+  startTimer(() => (heldTimers ? heldTimers.push(call) : call()), ms);
 addEventListener("keydown", ({ code }) => {
   if (code !== "Space") return;
   presses.push(frames.length);

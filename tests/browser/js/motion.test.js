@@ -49,7 +49,9 @@ async function openMatch(context, { joined, steps: [first], delay_ms: delayMs })
     }
     now = at;
   }
-  const link = { roundTripMs: 80, send() {}, stream() {}, close() {} };
+  const sent = [];
+  const stream = (type, input) => sent.push(input);
+  const link = { roundTripMs: 80, send() {}, stream, close() {} };
   const receive = (hex) => messagesIn(hex).forEach((each) => link.onMessage(...each));
   const join = async (stats, from, adopt) => {
     const match = adopt(link, messagesIn(joined)[0][1]);
@@ -58,7 +60,7 @@ async function openMatch(context, { joined, steps: [first], delay_ms: delayMs })
   };
   const isServed = messagesIn(joined)[0][1].schema.predictor.length > 0;
   const options = { interpolationDelayMs: delayMs ?? undefined, ...(!isServed && { predict }) };
-  return { match: await Match.open({ join, close() {} }, options), runUntil, receive };
+  return { match: await Match.open({ join, close() {} }, options), runUntil, receive, sent };
 }
 
 function assertDrawn(match, { at, drawn, corrections, delay_ms: delayMs }) {
@@ -94,6 +96,36 @@ for (const [name, script] of Object.entries(scripts)) {
     assert.equal(match.status, "connected");
   });
 }
+
+test("a flushed input goes early for the same tick, and what is drawn does not leap", async (context) => {
+  const { match, runUntil, receive, sent } = await openMatch(context, scripts.golden);
+  const pressedAt = scripts.golden.steps[0].at + 500;
+  for (const step of scripts.golden.steps.slice(1).filter(({ at }) => at < pressedAt)) {
+    runUntil(step.at);
+    if (step.receive) receive(step.receive);
+  }
+  let now = pressedAt;
+  for (const before = sent.length; sent.length === before;) runUntil(++now);
+  runUntil((now += 5));
+  const drawnX = () => match.interpolated().tables.disc.find(({ seat }) => seat === match.seat).x;
+  const [x, { predictedTick }, count] = [drawnX(), match.interpolated(), sent.length];
+
+  match.send({ move: -1 });
+  match.flushInput();
+  match.flushInput();
+  assert.deepEqual([sent.length, sent.at(-1).tick], [count + 1, predictedTick + 1]);
+  assert.equal(match.interpolated().predictedTick, predictedTick + 1);
+  assert.ok(Math.abs(drawnX() - x) < 0.01);
+  runUntil(now + 2);
+  assert.ok(drawnX() < x);
+
+  // The 20 ms ticks carry on as they were due, and a controller cannot start one inside another.
+  match.drive(() => match.flushInput());
+  runUntil(now + 25);
+  assert.equal(sent.length, count + 1);
+  runUntil(now + 40);
+  assert.equal(sent.length, count + 2);
+});
 
 test("a delay that cannot be used is refused", async () => {
   for (const interpolationDelayMs of [-1, 1001, NaN, "80"]) {

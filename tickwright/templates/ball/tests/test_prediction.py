@@ -1,10 +1,10 @@
 """A real server and client, on a virtual clock and a slow virtual network."""
 
-from my_game import game, pitch
-from my_game.tables import Ball, Stick, Team
-
 from tickwright.clients import connect
 from tickwright.testing import Conditions, run_virtual, virtual_server
+
+from my_game import game, pitch
+from my_game.tables import Ball, Stick, Team
 
 
 async def dribble_into_the_goal():

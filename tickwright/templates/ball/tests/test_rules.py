@@ -1,12 +1,12 @@
 """The rules, stepped by hand with no server."""
 
 import pytest
+from tickwright.sim import ONE, Frame, Presence, SeatChange, Setup, World, fixed
+from tickwright.testing import simulate
+
 from my_game import game, pitch
 from my_game.referee import BREAK_TICKS, COUNTDOWN_TICKS
 from my_game.tables import BLUE, RED, TICK_HZ, Ball, Disc, Match, Stick, Team
-
-from tickwright.sim import ONE, Frame, Presence, SeatChange, Setup, World, fixed
-from tickwright.testing import simulate
 
 
 def kicked_off(players=2, **options):

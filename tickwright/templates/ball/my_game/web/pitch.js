@@ -12,6 +12,7 @@ export const TEAM_COLOURS = ["#ff5d5d", "#4d9fff"];
 const CHALK = "#ffffffb0";
 const SHADOW = "#00000038";
 const INK = "#10231a";
+const SPOT = "#55655d";
 const STRIPES = 12;
 const MESH = 10;
 
@@ -84,12 +85,18 @@ export function drawBall(paint, { ballRadius: radius }, ball) {
   circle(paint, x + 2, y + 3, radius, SHADOW);
   circle(paint, x, y, radius, "#ffffff");
   // Its spots are a grid that slides as it moves, which looks like rolling.
-  const gap = 1.3 * radius;
+  const gap = 1.05 * radius;
   paint.save();
   paint.clip();
   for (const across of [-1, 0, 1]) {
     for (const down of [-1, 0, 1])
-      circle(paint, x + ((x / 3) % gap) + across * gap, y + ((y / 3) % gap) + down * gap, 3.4, INK);
+      circle(
+        paint,
+        x + ((x / 3) % gap) + across * gap,
+        y + ((y / 3) % gap) + down * gap,
+        2.3,
+        SPOT,
+      );
   }
   paint.restore();
   ring(paint, x, y, radius - 0.75, INK, 1.5);

@@ -51,10 +51,10 @@ export default {
           effects.drawKick(paint, disc, tick);
           drawDisc(paint, pitch, disc, colourOf(disc.seat), localSeats.includes(disc.seat));
         }
-        drawBall(paint, pitch, balls[0]);
-        effects.drawConfetti(paint);
         for (const disc of discs)
           drawName(paint, pitch, disc, nameOf(disc.seat), pixel, -turn * QUARTER_TURN);
+        drawBall(paint, pitch, balls[0]);
+        effects.drawConfetti(paint);
       },
 
       // Only the server awards a goal, so a celebration never has to be taken back.
