@@ -42,7 +42,7 @@
  */
 
 /**
- * One player's keys, mouse or touch.
+ * One player's keys, mouse, gamepad or touch.
  * @typedef {object} Pad
  * @property {number} x -1, 0 or 1.
  * @property {number} y -1, 0 or 1, which is down.
