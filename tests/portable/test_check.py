@@ -54,7 +54,7 @@ game = Game(
     setup=setup,
     systems=[race],
     predictors=[EntityPredictor(Runner, predict)],
-    bot=lambda view, seat, rng: Keys(step=1 if view.tick % 30 < 18 else -1, dash=view.tick % 9 == 0),
+    bot=lambda view, *_: Keys(step=1 if view.tick % 30 < 18 else -1, dash=view.tick % 9 == 0),
     view=Path(__file__).parent,
 )
 """

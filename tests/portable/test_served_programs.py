@@ -23,9 +23,9 @@ async def walk_for_a_second(server, game):
     match.watch(lambda view: confirmed.append(view["walker"][0].x))
     match.send(step=1)
     await asyncio.sleep(1)
-    async for view in match:
-        assert confirmed[-1] > 10
-        return match, view["walker"][0].x - confirmed[-1]
+    view = await anext(aiter(match))
+    assert confirmed[-1] > 10
+    return match, view["walker"][0].x - confirmed[-1]
 
 
 @virtual(Conditions(latency_ms=100))

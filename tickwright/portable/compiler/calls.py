@@ -94,8 +94,8 @@ def _is_foreign(function: FunctionType) -> bool:
 
 def _named_tuple(kind: Any, arguments: Sequence[Value], keywords: Keywords) -> Value:
     fields = kind._fields
-    given = {name: Const(value) for name, value in kind._field_defaults.items()}
-    given = {**given, **dict(zip(fields, arguments, strict=False)), **keywords}
+    defaults = {name: Const(value) for name, value in kind._field_defaults.items()}
+    given: Keywords = {**defaults, **dict(zip(fields, arguments, strict=False)), **keywords}
     if len(arguments) + len(keywords) > len(fields) or given.keys() != set(fields):
         raise NotPortable(f"{kind.__name__} takes {', '.join(fields)}")
     return items_value([expressions.storable(given[name]) for name in fields], kind)

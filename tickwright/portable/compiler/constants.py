@@ -178,7 +178,8 @@ def _item_of_choice(flow: Flow, container: Choice, key: Value) -> Value:
         return for_each_case(
             flow, container.index, len(options), lambda at: subscript(flow, options[at], key)
         )
-    starts, items = [], []
+    starts = []
+    items: list[Any] = []
     for option in options:
         starts.append(len(items))
         items += listed(option.value)

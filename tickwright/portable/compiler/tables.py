@@ -22,7 +22,8 @@ from tickwright.sim.schema import Column
 
 def table_named(flow: Flow, key: Any) -> TableRef:
     """`view[key]`, for a row class or a table's name."""
-    for kind in (Seat, *flow.game.tables, flow.game.input):
+    kinds: list[type[Row]] = [Seat, *flow.game.tables, flow.game.input]
+    for kind in kinds:
         spec = kind.__table__
         if key in (kind, spec.name, *extended_kinds(kind)):
             if spec.audience is Audience.NOBODY:

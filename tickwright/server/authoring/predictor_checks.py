@@ -8,8 +8,9 @@ from tickwright.portable.programs import compiled_predictors
 from tickwright.portable.validation import instructions_of, place_of, read_program
 from tickwright.protocol import wire
 from tickwright.server.authoring.predictor_trial import trial_problems
-from tickwright.sim import Game, Seat
+from tickwright.sim import Game
 from tickwright.sim.problems import Problem
+from tickwright.sync.schema import schema_of
 
 
 def predictor_problems(game: Game, ticks: int, doubts: list[Problem]) -> Iterator[Problem]:
@@ -41,7 +42,7 @@ def _predicts_by_hand(game: Game) -> bool:
 
 def _column_problems(game: Game, program: wire.Program) -> Iterator[Problem]:
     """A column that nobody is sent may be written and then read, to pass a value to a helper."""
-    specs = {kind.__table__.name: kind.__table__ for kind in (Seat, *game.tables)}
+    specs = {kind.__table__.name: kind.__table__ for kind in schema_of(game).tables}
     first_uses: dict[tuple[int, int], int] = {}
     for number, (op, _, _, column) in enumerate(instructions_of(program)):
         if op in (Op.LOAD, Op.STORE):

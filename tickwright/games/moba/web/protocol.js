@@ -1,7 +1,6 @@
 // The numbers of tables.py, and what each refusal says.
 
 export const [CREEP, HERO, STRUCTURE] = [0, 1, 2];
-export const [IDLE, MOVING, ATTACKING, ADVANCING] = [0, 1, 2, 3];
 export const TICK_HZ = 30;
 export const BAG_SIZE = 6;
 export const MAX_LEVEL = 25;
