@@ -11,6 +11,8 @@ from playwright.async_api import expect
 from tests.browser.pages import PHONE, button, command_serving, enter, labelled
 from tests.support.commands import invoke
 
+# With no GPU, animations would be most of the work.
+STILL = {"reduced_motion": "reduce"}
 TAUNT = "<img src=x onerror=alert(1)><b>boo</b>"
 # A client of the player's own making, logged in as a new guest.
 FORGE = """async () => {
@@ -68,7 +70,7 @@ async def test_a_duel_leaves_coins_a_leaderboard_and_a_replay(window, tmp_path):
     window.expected = "the server responded with a status of 40"  # The forger's two requests.
 
     async with serving(project) as url:
-        ada, bo = await asyncio.gather(window(url), window(url, **PHONE))
+        ada, bo = await asyncio.gather(window(url, **STILL), window(url, **PHONE, **STILL))
         await asyncio.gather(use_account(ada, "Create account"), enter(bo, "<i>Bo</i>"))
         refusals = ["REFUSED", "NOT_ALLOWED", "INSUFFICIENT_FUNDS", "NOT_FOUND"]
         assert await bo.evaluate(FORGE) == refusals

@@ -15,6 +15,7 @@ from my_game.bot import bot
 from my_game.cards import FIRST_DECK
 from my_game.rules import HAND_SIZE, PRIZE
 from my_game.tables import Creature, DeckCard, Duel, HandCard
+
 from server import buy, server
 
 TURTLE_DECK = ["turtle", "crab", "coral", "eel"] * 3
