@@ -215,16 +215,14 @@ def paid_into(db: sa.Connection, user_ids: Collection[str]) -> set[str]:
     Any such change may have been a purchase. Starting balances, grants and exchanges were not.
     """
     entry = wallet_ledger.c
-    payments = sa.select(entry.number).where(
-        entry.user_id == accounts.c.id,
+    payments = sa.select(entry.user_id).where(
+        entry.user_id.in_(list(user_ids)),
         entry.source != "match",
         entry.key != OPENING_KEY,
         # A currency's name has no minus sign, so this is a change that took nothing.
         sa.cast(entry.amounts, sa.Text).not_like("%-%"),
     )
-    first = payments.order_by(entry.number).limit(1).scalar_subquery()
-    rows = db.execute(sa.select(accounts.c.id, first).where(accounts.c.id.in_(list(user_ids))))
-    return {user_id for user_id, number in rows if number}
+    return set(db.scalars(payments.distinct()))
 
 
 def checked_amounts(amounts: object) -> dict[str, int]:
