@@ -39,15 +39,17 @@ from harness import (
 
 from tickwright.clients import Match, connect
 from tickwright.cluster.bus import Bus
+from tickwright.protocol import wire
 from tickwright.protocol.pb.journal_pb2 import HandoverState, JournalHeader
 from tickwright.server.cluster import redis_stores
-from tickwright.sim import Frame, World
+from tickwright.sim import Frame, Game, Presence, SeatChange, World
 from tickwright.store.archive import Archive
 from tickwright.store.database import Database
 from tickwright.store.file_archive import FileArchive
 from tickwright.store.file_journals import FileJournals
 from tickwright.store.folder import DataFolder
 from tickwright.store.journals import Journals, JournalWriter
+from tickwright.store.paging import PageRequest
 from tickwright.store.shared_journals import SharedJournals
 from tickwright.store.sql_archive import SqlArchive
 from tickwright.sync.messages import setup_from
@@ -56,6 +58,7 @@ from tickwright.sync.saved_match import read_saved_match
 
 TICK_HZ = age_game.game.tick_hz
 FLAGS = ["--workers", "1", "--game", "age_game:game", "--seat-hold-s", "900"]
+FLAGS += ["--game", "age_game:drop_in_game"]
 FLAGS += ["--drain-timeout-s", "0.1", "--signups-per-minute", "1000", "--log-level", "error"]
 RESTARTS = 3
 APPEND_BYTES = 256 << 10
@@ -104,7 +107,7 @@ class Stores:
         if not self.redis_url:
             return None
         with redis.Redis.from_url(self.redis_url) as client:
-            return round(sum(client.memory_usage(key) or 0 for key in client.scan_iter()) / 1e6, 2)
+            return round(sum(client.memory_usage(key) or 0 for key in client.scan_iter()) / 1e6, 3)
 
 
 @contextmanager
@@ -120,13 +123,15 @@ def fresh_stores(back_end: str) -> Iterator[Stores]:
             yield Stores(folder, redis_url, database_url)
 
 
-async def enter_match(stack: AsyncExitStack, url: str, number: int, ballast: int = 0) -> Match:
+async def enter_match(
+    stack: AsyncExitStack, url: str, number: int, ballast: int = 0, *, game: Game = age_game.game
+) -> Match:
     """Start this player's match, or go back to it. Returns once it has confirmed a new tick."""
     client = await stack.enter_async_context(connect(url))
     await client.login(f"p{number}", device_id=f"the device of player {number}")
     room = client.room
     if room is None:
-        room = await client.create_room("age", mode="statesync", options={"ballast": ballast})
+        room = await client.create_room(game.name, mode="statesync", options={"ballast": ballast})
         await room.start()
     match = await room.match()
     await match.started()
@@ -137,25 +142,50 @@ async def enter_match(stack: AsyncExitStack, url: str, number: int, ballast: int
     return match
 
 
-async def start_and_suspend(stores: Stores, ballasts: list[int]) -> list[Match]:
+async def start_and_suspend(
+    stores: Stores, ballasts: list[int], game: Game = age_game.game
+) -> list[Match]:
     async with AsyncExitStack() as stack:
         with stores.serving() as ready:
-            return [await enter_match(stack, ready["tcp"], *each) for each in enumerate(ballasts)]
+            return [
+                await enter_match(stack, ready["tcp"], *each, game=game)
+                for each in enumerate(ballasts)
+            ]
 
 
-async def age(journals: Journals, matches: list[Match], *, ticks: int = 0, size: int = 0) -> int:
+def pass_through(world: World, recorder: Recorder) -> None:
+    """Run a tick in which a new player takes one of a world's seats, other than the first."""
+    tick = world.tick + 1
+    seat = 1 + tick // TICK_HZ % (world.setup.seats - 1)
+    leaving = [SeatChange(seat, Presence.LEFT)] if world.seats[seat].presence else []
+    frame = Frame((), (*leaving, SeatChange(seat)))
+    world.step(frame)
+    recorder.record(frame)
+    member = wire.Member(user_id=f"{tick:016x}", name=f"Guest {tick % 997}", seat=seat, stay=tick)
+    recorder.note(HandoverState(members={seat: member}, joined_at={seat: tick}))
+
+
+async def age(
+    journals: Journals,
+    matches: list[Match],
+    *,
+    ticks: int = 0,
+    size: int = 0,
+    game: Game = age_game.game,
+) -> int:
     """Play until a tick or a size, and return the size of one journal.
 
     The matches share one world and one recorder, or this would take an hour. Each keeps its own
-    header, and is given all that the recorder writes after that.
+    header, and is given all that the recorder writes after that. A world has a newcomer each second.
     """
     writers: list[tuple[JournalWriter, bytes]] = []
     for match in matches:
         writer = await journals.take(match.id, match.epoch)
         saved = read_saved_match(b"".join([each async for each in writer.read_open_segment()]))
         writer.rewind(len(saved.header_record))
+        writer.replay_ticks = game.drop_in.replay_s * TICK_HZ if game.drop_in else 0
         writers.append((writer, saved.header_record))
-    world = World(age_game.game, setup_from(saved.header.setup))
+    world = World(game, setup_from(saved.header.setup))
     spool, closed = bytearray(), []
     recorder = Recorder(
         world, JournalHeader(), spool.extend, close_segment=lambda *each: closed.append(each)
@@ -165,6 +195,8 @@ async def age(journals: Journals, matches: list[Match], *, ticks: int = 0, size:
     del spool[: len(read_saved_match(bytes(spool)).header_record)]
     while world.tick < ticks or recorder.written < size:
         while len(spool) < APPEND_BYTES and (world.tick < ticks or recorder.written < size):
+            if game.drop_in and world.tick % TICK_HZ == 0:
+                pass_through(world, recorder)
             frame = Frame(((0, 0, world.tick % 4),))
             world.step(frame)
             recorder.record(frame)
@@ -183,19 +215,25 @@ async def age(journals: Journals, matches: list[Match], *, ticks: int = 0, size:
     return recorder.written
 
 
-async def recover(back_end: str, count: int, seconds: int) -> dict[str, Any]:
+async def recover(
+    back_end: str, count: int, seconds: int, game: Game = age_game.game
+) -> dict[str, Any]:
     """Restart a server whose matches are this old, and time them from its being ready."""
     with fresh_stores(back_end) as stores:
-        matches = await start_and_suspend(stores, [0] * count)
+        matches = await start_and_suspend(stores, [0] * count, game)
         async with stores.opened() as (journals, archive, _):
             carrying = asyncio.create_task(archive.carry_segments())
-            size = await age(journals, matches, ticks=seconds * TICK_HZ)
+            size = await age(journals, matches, ticks=seconds * TICK_HZ, game=game)
             aged_at = time.monotonic()
             while stores.has_closed_segments():  # noqa: ASYNC110
                 await asyncio.sleep(0.2)
             catching_up_s = time.monotonic() - aged_at
             held_mb = stores.redis_megabytes()
             carrying.cancel()
+            for match in matches if game.drop_in else ():
+                await archive.collect_world_replays(match.id)
+            replays = len((await archive.page(PageRequest(1000))).rows)
+            live_mb = sum(each.stat().st_size for each in stores.folder.journals.iterdir()) / 1e6
         waits_s, costs_ms = [], []
         for _ in range(RESTARTS):
             async with AsyncExitStack() as stack:
@@ -211,6 +249,8 @@ async def recover(back_end: str, count: int, seconds: int) -> dict[str, Any]:
         "recovery_s": round(statistics.median(waits_s), 2),
         "worker_cpu_ms": statistics.median(costs_ms),
         "redis_mb": held_mb,
+        "live_files_mb": round(live_mb, 2),
+        "replays": replays,
         "archive_caught_up_s": round(catching_up_s, 1),
     }
 
@@ -329,6 +369,13 @@ async def listing(back_end: str, options: argparse.Namespace) -> None:
     )
 
 
+def silence_logs() -> None:
+    structlog.configure(
+        wrapper_class=structlog.make_filtering_bound_logger(logging.CRITICAL),
+        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
+    )
+
+
 PARTS = {"recovery": recovery, "replay": large_replay, "listing": listing}
 
 if __name__ == "__main__":
@@ -340,10 +387,7 @@ if __name__ == "__main__":
     parser.add_argument("--megabytes", type=int, default=500)
     parser.add_argument("--replays", type=int, default=200_000)
     given = parser.parse_args()
-    structlog.configure(
-        wrapper_class=structlog.make_filtering_bound_logger(logging.CRITICAL),
-        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
-    )
+    silence_logs()
     for part in [given.part] if given.part else PARTS:
         for where in [given.on] if given.on else ["files", "cluster"]:
             asyncio.run(PARTS[part](where, given))

@@ -1,6 +1,8 @@
 """A game that never ends and costs next to nothing, so that the journal is all that is measured."""
 
-from tickwright.sim import Audience, Game, Input, Option, Row, Table, World, column, held
+from dataclasses import replace
+
+from tickwright.sim import Audience, DropIn, Game, Input, Option, Row, Table, World, column, held
 
 
 class Stride(Input):
@@ -40,3 +42,4 @@ game = Game(
     setup=set_up,
     systems=[travel],
 )
+drop_in_game = replace(game, name="age_world", max_players=200, drop_in=DropIn())

@@ -11,6 +11,7 @@ from tickwright import sim
 from tickwright.battle.toolkit import uses_toolkit
 from tickwright.server.authoring.hazards import hazards_in
 from tickwright.server.authoring.predictor_checks import predictor_problems
+from tickwright.server.authoring.predictor_trial import players_to_try
 from tickwright.server.progress import prepare_kernels, progress
 from tickwright.server.simulation import simulate
 from tickwright.sim import Game, RulesError, Setup, SetupError, find_game
@@ -112,6 +113,6 @@ def _problems_of(
 
 
 def _play(game: Game, ticks: int) -> None:
-    setup = Setup.filled(game, game.max_players, options={"ticks": ticks})
+    setup = Setup.filled(game, players_to_try(game), options={"ticks": ticks})
     with progress("checking rollback") as update:
         simulate(game, setup, check_rollback=True, on_tick=lambda world: update(world.tick, ticks))

@@ -23,13 +23,21 @@ class _RulesFailed(Exception):
     """The game's own rules raised an exception."""
 
 
+_WORLD_PLAYERS = 12
+
+
+def players_to_try(game: Game) -> int:
+    """How many seats `check` fills: all of them, but only a few of a world's hundreds."""
+    return min(game.max_players, _WORLD_PLAYERS) if game.drop_in else game.max_players
+
+
 def trial_problems(game: Game, program: bytes, ticks: int, doubts: list[Problem]) -> list[Problem]:
     """Play with a bot in every seat, and then with one player alone: a bot, and random inputs.
 
     Among others a player is rightly corrected now and then. Alone, far less can excuse it.
     """
     options = {"ticks": ticks}
-    crowd = Setup.filled(game, game.max_players, options=options)
+    crowd = Setup.filled(game, players_to_try(game), options=options)
     alone = Setup(seats=crowd.seats, roster=crowd.roster[:1], options=options)
     among_others, on_its_own = Disagreements(is_alone=False), Disagreements(is_alone=True)
     runs = [(crowd, _bots, among_others), (alone, _bots, on_its_own)] if game.bot else []
