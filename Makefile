@@ -47,7 +47,7 @@ proto: $(VENV)/.dev
 bench: $(VENV)/.dev $(BASELINE_VENV)/.installed
 	$(BIN)/python benchmarks/swarm.py --chart docs/images/swarm.svg
 	$(BIN)/python benchmarks/latency.py --relay
-	for script in logins td moba combat netcode prediction matchmaking recovery overload rooms scale leaderboards age \
+	for script in logins td moba combat netcode prediction matchmaking recovery overload rooms scale leaderboards age worlds \
 		assets; do \
 		$(BIN)/python benchmarks/$$script.py || exit; done
 	for script in capacity latency native startup restart; do \

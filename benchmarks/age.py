@@ -176,7 +176,7 @@ async def age(
     """Play until a tick or a size, and return the size of one journal.
 
     The matches share one world and one recorder, or this would take an hour. Each keeps its own
-    header, and is given all that the recorder writes after that. A world has a newcomer each second.
+    header, and is given all that the recorder writes after that. A world gets a newcomer a second.
     """
     writers: list[tuple[JournalWriter, bytes]] = []
     for match in matches:

@@ -49,7 +49,7 @@ def kill_an_owner(patch, after_unprotected_s=0):
             await asyncio.sleep(1)
         run._busy.clear()
 
-    patch.setattr(chaos._Run, "_inflict", inflict)
+    patch.setattr(chaos.ChaosRun, "_inflict", inflict)
 
 
 def queue_commands_twice(patch):
@@ -234,7 +234,7 @@ def test_each_defect_in_handling_a_studios_data_is_caught(monkeypatch, defect, w
     monkeypatch.setattr(chaos, "_PLAYERS", 2)
     monkeypatch.setattr(chaos, "_MATCH_TICKS", 12)
     monkeypatch.setattr(studio, "_LONGEST_PAUSE_S", 2)
-    monkeypatch.setattr(chaos._Run, "_choose_faults", lambda _: (["lose database"], False))
+    monkeypatch.setattr(chaos.ChaosRun, "_choose_faults", lambda _: (["lose database"], False))
     defect(monkeypatch)
     with pytest.raises(AssertionError, match=words), capture_logs():
         for seed in range(0, 100, 5):

@@ -126,6 +126,7 @@ class _Viewing(Session):
             team_names=team_names(self._game),
             mode=header.mode,
             replay_ticks=self._replay.ticks,
+            replay_first_tick=self._replay.checkpoint_ticks[0],
         )
 
 

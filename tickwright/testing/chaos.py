@@ -29,11 +29,11 @@ from tickwright.transport.conditions import Conditions
 
 _PLAYERS = 5
 _MATCH_TICKS = 44
-_TINY_SEGMENTS = Segmenting(seconds=1, carry_bytes=1)
+TINY_SEGMENTS = Segmenting(seconds=1, carry_bytes=1)
 """So that faults find every match with some segments archived, and others on their way."""
-_PUBLIC_ADDRESS = "192.0.2.5:80"
-_CHECK_EVERY_S = 0.2
-_HEAL_WITHIN_S = 240
+PUBLIC_ADDRESS = "192.0.2.5:80"
+CHECK_EVERY_S = 0.2
+HEAL_WITHIN_S = 240
 _PROCESS_FAULTS = ("kill", "power cut", "freeze", "stop")
 _NETWORK_FAULTS = ("isolate", "lose directory", "lose database", "lose clients")
 _STORE_FAULTS = ("directory down", "directory emptied", "database down")
@@ -104,19 +104,24 @@ def simulate_cluster(seed: int, seconds: float = 20, *, files: bool = False) -> 
 
     With `files`, journals are files that every host shares, as on one machine, and not Redis's.
     """
+    return run_seed(ChaosRun, seed, seconds, files=files)
+
+
+def run_seed(kind: "type[ChaosRun]", seed: int, seconds: float, *, files: bool) -> ChaosReport:
+    """As `simulate_cluster`, with the players and the checks of this kind of run."""
     random = Random(seed)
     conditions = Conditions(
         latency_ms=60, jitter_ms=40, loss=random.choice([0, 0.02, 0.1]), seed=seed
     )
     if not files:
-        return run_virtual(_Run(seed, random, None).play(seconds), conditions)
+        return run_virtual(kind(seed, random, None).play(seconds), conditions)
     with TemporaryDirectory() as root:
         folder = DataFolder(Path(root))
         folder.prepare()
-        return run_virtual(_Run(seed, random, folder).play(seconds), conditions)
+        return run_virtual(kind(seed, random, folder).play(seconds), conditions)
 
 
-class _Run:
+class ChaosRun:
     """One seed's cluster, players and faults."""
 
     _cluster: Cluster
@@ -142,10 +147,10 @@ class _Run:
             hash_every=1, bots_after_s=3, seat_hold_s=20, loading_timeout_s=15, drain_timeout_s=20
         )
         if self._report.relayed:
-            settings = settings.model_copy(update={"public_url": f"http://{_PUBLIC_ADDRESS}"})
+            settings = settings.model_copy(update={"public_url": f"http://{PUBLIC_ADDRESS}"})
         game = load_faults.costly_game if self._report.is_loaded else tally.game
         cluster = Cluster(game, settings, database, self._random, hooks, self._folder)
-        cluster.segmenting = _TINY_SEGMENTS
+        cluster.segmenting = TINY_SEGMENTS
         self._cluster = cluster
         self._studio = Studio(cluster, hooks, Random(self._report.seed))
         checks = self._checks = Invariants(cluster, database, hooks, self._studio)
@@ -164,7 +169,7 @@ class _Run:
                 faults.spawn(self._inflict(self._random.choice(kinds)))
                 fault_at += self._random.expovariate(1 / 2)
             self._healed = loop.time() >= heal_at
-            assert loop.time() < heal_at + _HEAL_WITHIN_S, (
+            assert loop.time() < heal_at + HEAL_WITHIN_S, (
                 f"it did not settle: {await checks.outstanding()}"
             )
             checks.check()
@@ -175,7 +180,7 @@ class _Run:
             if self._report.is_only_loaded:
                 load_checks.check_busy_is_not_dead()
                 assert not self._failed_visits, f"a burst's player failed: {self._failed_visits}"
-            await asyncio.sleep(_CHECK_EVERY_S)
+            await asyncio.sleep(CHECK_EVERY_S)
         report = self._report
         results = await checks.check_results(
             lossless=harmless, whole_replays=not self._may_cut_replays
@@ -217,7 +222,7 @@ class _Run:
         )
         if target != "database" and kind not in _LEAVES_LINKS_UP:
             # A process that is stopped drains for as long as it needs.
-            ends_in_s = _HEAL_WITHIN_S if kind == "stop" else lasts_s
+            ends_in_s = HEAL_WITHIN_S if kind == "stop" else lasts_s
             ends_at = asyncio.get_running_loop().time() + ends_in_s
             self._disturbed_until[target] = max(ends_at, self._disturbed_until.get(target, 0))
         if kind in _REFUSALS:
@@ -320,7 +325,7 @@ class _Run:
     def _choose_url(self, random: Random) -> str:
         gateway = random.choice(self._cluster.gateways).address
         url = f"{'kcp' if random.random() < 0.15 else 'tcp'}://{gateway}"
-        return f"ws://{_PUBLIC_ADDRESS}" if self._report.relayed else url
+        return f"ws://{PUBLIC_ADDRESS}" if self._report.relayed else url
 
     async def _player(self, number: int, random: Random) -> None:
         """Plays until the cluster has healed, and then plays one match that must work."""

@@ -139,7 +139,7 @@ class Invariants:
             e.ending == wire.ENDING_FINISHED and e.match_id in self._rated for e in past.values()
         )
         assert sum(await self._column(ratings.c.matches)) == QUEUE_SEATS * rated, "ratings are out"
-        stored = await self._replays()
+        stored = await self.replays()
         replays = {match_id: Replay(data) for match_id, data in stored.items()}
         for match_id, result in past.items():
             replay = replays.get(match_id)
@@ -191,8 +191,8 @@ class Invariants:
     async def _announce(self, result: dict[str, Any]) -> None:
         self._announced[result["match_id"]] += 1
 
-    async def _replays(self) -> dict[str, bytes]:
-        """By match id."""
+    async def replays(self) -> dict[str, bytes]:
+        """Every stored replay, by its name without the suffix."""
         if folder := self._cluster.folder:
             return {path.stem: path.read_bytes() for path in folder.replays.glob("*.replay")}
         query = sa.select(archive_chunks).order_by(archive_chunks.c.position)

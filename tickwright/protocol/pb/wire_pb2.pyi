@@ -1560,7 +1560,7 @@ class MatchSetup(_message.Message):
     def __init__(self, seats: _Optional[int] = ..., roster: _Optional[_Iterable[_Union[SeatChange, _Mapping]]] = ..., seed: _Optional[int] = ..., numbers: _Optional[_Mapping[str, int]] = ..., choices: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class MatchJoined(_message.Message):
-    __slots__ = ("match_id", "epoch", "seat", "tick_hz", "setup", "schema", "content_json", "last_input", "resume_ticket", "game", "members", "replay_ticks", "mode", "occupants", "team_names", "last_command")
+    __slots__ = ("match_id", "epoch", "seat", "tick_hz", "setup", "schema", "content_json", "last_input", "resume_ticket", "game", "members", "replay_ticks", "replay_first_tick", "mode", "occupants", "team_names", "last_command")
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     SEAT_FIELD_NUMBER: _ClassVar[int]
@@ -1573,6 +1573,7 @@ class MatchJoined(_message.Message):
     GAME_FIELD_NUMBER: _ClassVar[int]
     MEMBERS_FIELD_NUMBER: _ClassVar[int]
     REPLAY_TICKS_FIELD_NUMBER: _ClassVar[int]
+    REPLAY_FIRST_TICK_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
     OCCUPANTS_FIELD_NUMBER: _ClassVar[int]
     TEAM_NAMES_FIELD_NUMBER: _ClassVar[int]
@@ -1589,11 +1590,12 @@ class MatchJoined(_message.Message):
     game: str
     members: _containers.RepeatedCompositeFieldContainer[Member]
     replay_ticks: int
+    replay_first_tick: int
     mode: Mode
     occupants: _containers.RepeatedCompositeFieldContainer[Occupant]
     team_names: _containers.RepeatedScalarFieldContainer[str]
     last_command: int
-    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., seat: _Optional[int] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[MatchSetup, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., content_json: _Optional[str] = ..., last_input: _Optional[int] = ..., resume_ticket: _Optional[str] = ..., game: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., replay_ticks: _Optional[int] = ..., mode: _Optional[_Union[Mode, str]] = ..., occupants: _Optional[_Iterable[_Union[Occupant, _Mapping]]] = ..., team_names: _Optional[_Iterable[str]] = ..., last_command: _Optional[int] = ...) -> None: ...
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., seat: _Optional[int] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[MatchSetup, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., content_json: _Optional[str] = ..., last_input: _Optional[int] = ..., resume_ticket: _Optional[str] = ..., game: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., replay_ticks: _Optional[int] = ..., replay_first_tick: _Optional[int] = ..., mode: _Optional[_Union[Mode, str]] = ..., occupants: _Optional[_Iterable[_Union[Occupant, _Mapping]]] = ..., team_names: _Optional[_Iterable[str]] = ..., last_command: _Optional[int] = ...) -> None: ...
 
 class Occupant(_message.Message):
     __slots__ = ("since_tick", "member")

@@ -51,6 +51,12 @@ async def _play(
         (game,) = server.games()
         if bots and not game.has_bot:
             raise SettingsError(f"--bots: {game.name} has no bot")
+        if bots and game.drop_in:
+            raise SettingsError(
+                f"--bots: {game.name} is a world, whose DropIn says how many it has"
+            )
+        if game.drop_in:
+            players = 1  # Each window is one more.
         if game.has_bot:
             bots = max(bots, game.min_players - players)
         room.seats = players + bots

@@ -44,6 +44,16 @@ export function welcomeScreen(link, enter) {
   );
 }
 
+/** One button for each drop-in game, if there are any. @param {Party} party */
+function worldButtons(party) {
+  const buttons = party.games
+    .filter((game) => game.drop_in)
+    .map(({ name }) =>
+      button(`Play ${titled(name)}`, () => party.players[0].enterWorld({ game: name, spectators: true }), "primary grow"),
+    );
+  return buttons.length > 0 && el("section", "card", el("div", "inline", ...buttons));
+}
+
 /**
  * @param {Party} party @param {(code: string) => unknown} watch
  * @param {string} linkedCode Of a room that a link did not enter, as for want of its password.
@@ -111,6 +121,7 @@ export function lobbyScreen(party, watch, linkedCode) {
     "main",
     "page",
     masthead(ownName),
+    worldButtons(party),
     panel.element,
     el(
       "div",

@@ -156,7 +156,9 @@ async function play(room) {
     );
     const isOffline = (/** @type {number} */ seat) =>
       party.room?.members.some((each) => each.seat === seat && !each.online) ?? false;
-    openStage(new Stage(view, matches, { isOffline, leave: confirmLeaving }), matches);
+    const code = { className: "badge code", title: "A friend can join by this code" };
+    const buttons = [party.game?.drop_in && el("span", code, room.code)];
+    openStage(new Stage(view, matches, { isOffline, leave: confirmLeaving, buttons }), matches);
   } catch (error) {
     if (party.room?.match_id === room.match_id) failure = error;
     render();
@@ -164,6 +166,7 @@ async function play(room) {
 }
 
 function confirmLeaving() {
+  if (party.game?.drop_in) return party.leaveRoom();
   const cost = party.room?.rated
     ? "This match is rated. Leaving forfeits it, and lowers your rating as a loss would."
     : "You give up your seat, and the result will say that you left.";
@@ -212,13 +215,15 @@ async function followLink() {
     const options = [...link].flatMap(([key, value]) =>
       key.startsWith("option.") ? [[key.slice("option.".length), value]] : [],
     );
-    await player.joinOrCreate({
+    const settings = {
       game,
       mode: `MODE_${(link.get("mode") ?? "default").toUpperCase()}`,
-      seats: Number(link.get("players")) + bots,
       options: Object.fromEntries(options),
       spectators: true,
-    });
+    };
+    if (party.games.some(({ name, drop_in }) => name === game && drop_in))
+      return player.enterWorld(settings);
+    await player.joinOrCreate({ ...settings, seats: Number(link.get("players")) + bots });
     if (player.room?.members.length === 1)
       for (let added = 0; added < bots; added++) await player.addBot();
   }

@@ -31,18 +31,20 @@ export function creationForm(party, onGame) {
   /** @type {() => object} */
   let chosen = () => ({});
 
+  const find = el("button", "", "Find a match");
+
   function showGame() {
     const manifest = party.games[game.selectedIndex];
     if (!manifest) return;
     const { elements, read } = gameFields(manifest);
     fill(details, ...elements);
     chosen = read;
+    find.hidden = manifest.drop_in;
     onGame(manifest);
   }
   game.onchange = showGame;
   showGame();
 
-  const find = el("button", "", "Find a match");
   /** @param {HTMLElement | null} submitter */
   const create = (submitter) => {
     const settings = { game: game.value, title: title.value, spectators: true, ...chosen() };

@@ -307,7 +307,8 @@ export class Stage {
     if (!before || jumped || tick < before.tick) return;
     members.forEach((member, seat) => {
       const was = before.members[seat];
-      if (was?.user_id === member?.user_id) return;
+      const isWorld = was?.stay || member?.stay;
+      if (was?.user_id === member?.user_id || isWorld) return;
       if (was) this.announce(nameTag(seat, was.name), " left");
       if (member) this.announce(nameTag(seat, member.name), " joined");
     });
@@ -318,9 +319,13 @@ export class Stage {
     const [match] = this.#matches;
     this.#panelsAt = now;
     const scores = this.#scene.scores?.(view) ?? [];
+    // In a world so many come and go that only those whom the game scores get a chip.
+    const seats = view.tables.seat.filter(
+      ({ index }) => !match.occupantAt(index, view.tick)?.stay || scores.some(({ seat }) => seat === index),
+    );
     refresh(
       this.#scores,
-      ...scoreChips(view.tables.seat, scores, match.teamNames, this.#nameOf, this.#isOffline),
+      ...scoreChips(seats, scores, match.teamNames, this.#nameOf, this.#isOffline),
     );
     this.#announceSeatChanges(view);
     this.#inspector.update(view);

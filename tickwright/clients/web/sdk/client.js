@@ -19,6 +19,9 @@ import { Storage } from "./storage.js";
 /** @typedef {import("./gateway_link.js").Status} Status */
 
 const MAX_CHAT_LINES = 100;
+const PLAY_TRIES = 3;
+const PLAY_AGAIN_MS = 2000;
+const SEAT_WENT = ["NOT_IN_ROOM", "MATCH_NOT_FOUND"];
 const LOCAL = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /**
@@ -252,6 +255,37 @@ export class Client extends Emitter {
   joinOrCreate(settings) {
     const request = { settings: { auto_start: true, ...settings }, join_existing: true };
     return this.#enterRoom("CreateRoom", request);
+  }
+
+  /**
+   * Join the fullest drop-in world that has room for you and your party, or start one. If you have
+   * a seat in a world of this game, it goes back there.
+   * @param {string | SettingsOf<G>} game Its name, or its settings.
+   * @param {{region?: string, pick?: number} & MatchOptions<G>} [options]
+   * @returns {Promise<Match<G>>}
+   */
+  async play(game, { region = "", pick = 0, ...options } = {}) {
+    for (let tries = 1; ; tries++) {
+      try {
+        await this.enterWorld(game, { region, pick });
+        const open = [...this.#matches].find(({ id, seat }) => id === this.#enteredMatch && seat >= 0);
+        return open ?? (await this.match(options));
+      } catch (error) {
+        const seatWent = error instanceof TickwrightError && SEAT_WENT.includes(error.code);
+        if (!seatWent || tries === PLAY_TRIES) throw error;
+      }
+      // The world has just ended or freed the seat, and the lobby is about to hear.
+      if (this.room) await new Promise((resolve) => setTimeout(resolve, PLAY_AGAIN_MS));
+    }
+  }
+
+  /**
+   * As `play`, but it only takes the seat. `match` then joins the world.
+   * @param {string | SettingsOf<G>} game
+   */
+  async enterWorld(game, { region = "", pick = 0 } = {}) {
+    const settings = typeof game === "string" ? { game } : game;
+    await this.#enterRoom("Play", { settings, region, pick });
   }
 
   /** @param {string} idOrCode */

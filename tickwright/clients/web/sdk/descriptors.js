@@ -111,7 +111,7 @@ export const MESSAGES = {
   ProgramOption: [[1, "name", "string", "single"], [2, "choices", "string", "list"]],
   SeatChange: [[1, "seat", "uint32", "single"], [2, "presence", "uint32", "single"], [3, "team", "uint32", "single"], [4, "pick", "uint32", "single"]],
   MatchSetup: [[1, "seats", "uint32", "single"], [2, "roster", "SeatChange", "list"], [3, "seed", "uint64", "single"], [4, "numbers", "sint64", "map"], [5, "choices", "string", "map"]],
-  MatchJoined: [[1, "match_id", "string", "single"], [2, "epoch", "uint64", "single"], [3, "seat", "sint32", "single"], [4, "tick_hz", "uint32", "single"], [5, "setup", "MatchSetup", "optional"], [6, "schema", "Schema", "optional"], [7, "content_json", "string", "single"], [8, "last_input", "uint32", "single"], [9, "resume_ticket", "string", "single"], [10, "game", "string", "single"], [11, "members", "Member", "list"], [12, "replay_ticks", "uint32", "single"], [13, "mode", "Mode", "single"], [14, "occupants", "Occupant", "list"], [15, "team_names", "string", "list"], [25, "last_command", "uint32", "single"]],
+  MatchJoined: [[1, "match_id", "string", "single"], [2, "epoch", "uint64", "single"], [3, "seat", "sint32", "single"], [4, "tick_hz", "uint32", "single"], [5, "setup", "MatchSetup", "optional"], [6, "schema", "Schema", "optional"], [7, "content_json", "string", "single"], [8, "last_input", "uint32", "single"], [9, "resume_ticket", "string", "single"], [10, "game", "string", "single"], [11, "members", "Member", "list"], [12, "replay_ticks", "uint32", "single"], [13, "mode", "Mode", "single"], [14, "occupants", "Occupant", "list"], [15, "team_names", "string", "list"], [25, "last_command", "uint32", "single"], [90, "replay_first_tick", "uint32", "single"]],
   Occupant: [[1, "since_tick", "uint32", "single"], [2, "member", "Member", "optional"]],
   Pace: [[1, "next_tick", "uint32", "single"], [2, "next_in_us", "uint32", "single"], [3, "speed", "uint32", "single"], [4, "paused", "bool", "single"], [5, "gathering", "bool", "single"]],
   SetPace: [[1, "speed", "uint32", "single"], [2, "paused", "bool", "optional"]],
@@ -239,7 +239,7 @@ export const MESSAGES = {
 /** @typedef {{name: string, choices: Array<string>}} ProgramOption */
 /** @typedef {{seat: number, presence: number, team: number, pick: number}} SeatChange */
 /** @typedef {{seats: number, roster: Array<SeatChange>, seed: number | bigint, numbers: Record<string, number | bigint>, choices: Record<string, string>}} MatchSetup */
-/** @typedef {{match_id: string, epoch: number | bigint, seat: number, tick_hz: number, setup?: MatchSetup, schema?: Schema, content_json: string, last_input: number, resume_ticket: string, game: string, members: Array<Member>, replay_ticks: number, mode: string, occupants: Array<Occupant>, team_names: Array<string>, last_command: number}} MatchJoined */
+/** @typedef {{match_id: string, epoch: number | bigint, seat: number, tick_hz: number, setup?: MatchSetup, schema?: Schema, content_json: string, last_input: number, resume_ticket: string, game: string, members: Array<Member>, replay_ticks: number, mode: string, occupants: Array<Occupant>, team_names: Array<string>, last_command: number, replay_first_tick: number}} MatchJoined */
 /** @typedef {{since_tick: number, member?: Member}} Occupant */
 /** @typedef {{next_tick: number, next_in_us: number, speed: number, paused: boolean, gathering: boolean}} Pace */
 /** @typedef {{speed: number, paused?: boolean}} SetPace */

@@ -46,7 +46,7 @@ class Blob(Row, audience=Audience.VIEWERS, owner="seat", position=("x", "y")):
     x: Fixed = column(predicted=True)
     y: Fixed = column(predicted=True)
     mass: int = START_MASS
-    radius: Fixed = column(smooth=True, precision=ONE // 4)
+    radius: Fixed = column(smooth=True)
     shield_until: int = 0
     """Until this tick it neither eats other blobs nor is eaten."""
     best: int = column(START_MASS, audience=Audience.OWNER)

@@ -1,0 +1,22 @@
+from playwright.async_api import expect
+
+from tests.browser.pages import button, command_serving, enter, expect_no_error, labelled
+from tests.support.commands import invoke
+
+
+async def test_a_player_drops_into_a_new_world_project_leaves_and_comes_back(window, tmp_path):
+    assert invoke("new", tmp_path / "blob", "--template", "world").returncode == 0
+    flags = ["--game", tmp_path / "blob", "--no-browser", "--port", 0, "--data-dir", tmp_path / "d"]
+    async with command_serving("play", *flags) as url:
+        page = await enter(await window(url), "Ada")
+        await expect(labelled(page, "Top ten").get_by_role("listitem")).to_have_count(10)
+        await expect(labelled(page, "Mass")).to_contain_text("best")
+        code = await page.locator(".stage .code").inner_text()
+
+        await button(page.locator(".stage"), "Leave").click()
+        await button(page, "Play Blob").click()
+        await expect(page.locator(".stage .code")).to_have_text(code)
+        await page.mouse.move(700, 400)
+        await expect(labelled(page, "Mass")).not_to_contain_text("Mass 20 ")
+        await expect_no_error(page)
+        await page.close()
