@@ -49,7 +49,11 @@ function worldButtons(party) {
   const buttons = party.games
     .filter((game) => game.drop_in)
     .map(({ name }) =>
-      button(`Play ${titled(name)}`, () => party.players[0].enterWorld({ game: name, spectators: true }), "primary grow"),
+      button(
+        `Play ${titled(name)}`,
+        () => party.players[0].enterWorld({ game: name, spectators: true }),
+        "primary grow",
+      ),
     );
   return buttons.length > 0 && el("section", "card", el("div", "inline", ...buttons));
 }

@@ -20,7 +20,12 @@ const SEEK_EVERY_MS = 80;
 export function replayPlayback(match) {
   let [wanted, timer] = [0, 0];
   return {
-    state: () => ({ first: match.replayFirstTick, last: match.replayTicks, paused: match.paused, speed: match.speed }),
+    state: () => ({
+      first: match.replayFirstTick,
+      last: match.replayTicks,
+      paused: match.paused,
+      speed: match.speed,
+    }),
     view: () => match.interpolated(),
     seek(tick) {
       wanted = tick;

@@ -321,7 +321,8 @@ export class Stage {
     const scores = this.#scene.scores?.(view) ?? [];
     // In a world so many come and go that only those whom the game scores get a chip.
     const seats = view.tables.seat.filter(
-      ({ index }) => !match.occupantAt(index, view.tick)?.stay || scores.some(({ seat }) => seat === index),
+      ({ index }) =>
+        !match.occupantAt(index, view.tick)?.stay || scores.some(({ seat }) => seat === index),
     );
     refresh(
       this.#scores,

@@ -268,7 +268,9 @@ export class Client extends Emitter {
     for (let tries = 1; ; tries++) {
       try {
         await this.enterWorld(game, { region, pick });
-        const open = [...this.#matches].find(({ id, seat }) => id === this.#enteredMatch && seat >= 0);
+        const open = [...this.#matches].find(
+          ({ id, seat }) => id === this.#enteredMatch && seat >= 0,
+        );
         return open ?? (await this.match(options));
       } catch (error) {
         const seatWent = error instanceof TickwrightError && SEAT_WENT.includes(error.code);

@@ -155,7 +155,8 @@ export class Rejoiner {
     return new Promise((resolve, reject) => {
       link.onDrop = (error) => {
         // A world can outlast even the worker's ticket.
-        if (error instanceof TickwrightError && error.code === "BAD_TICKET") this.#hasResumeTicket = false;
+        if (error instanceof TickwrightError && error.code === "BAD_TICKET")
+          this.#hasResumeTicket = false;
         // Only the gateway can say whether the match is gone for good.
         const moved =
           this.#ask && error instanceof TickwrightError && ELSEWHERE.includes(error.code);

@@ -167,6 +167,8 @@ export class Match extends Emitter {
     this.options = /** @type {G["options"]} */ (options);
     /** The length of a replay; 0 for a live match. */
     this.replayTicks = joined.replay_ticks;
+    /** Where a replay begins. It is not 0 in a world's later ones. */
+    this.replayFirstTick = joined.replay_first_tick;
     this.#rejoiner = rejoiner;
     this.epoch = this.#followedEpoch = Number(joined.epoch);
     this.#stats = stats;

@@ -130,7 +130,8 @@ export default {
       draw(paint, view, pixel) {
         const { tables, tick } = view;
         drawGround(paint, pixel);
-        for (const { id, x, y } of tables.pellet) disc(paint, units(x), units(y), 5, colour(id, 66));
+        for (const { id, x, y } of tables.pellet)
+          disc(paint, units(x), units(y), 5, colour(id, 66));
         for (const blob of tables.blob.toSorted((a, b) => a.mass - b.mass))
           drawBlob(paint, blob, tick, pixel);
         splashes = splashes.filter((each) => Math.abs(tick - each.tick) < SPLASH_TICKS);
