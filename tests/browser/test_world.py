@@ -1,3 +1,5 @@
+import math
+
 from playwright.async_api import expect
 
 from tests.browser.pages import button, command_serving, enter, expect_no_error, labelled
@@ -16,7 +18,11 @@ async def test_a_player_drops_into_a_new_world_project_leaves_and_comes_back(win
         await button(page.locator(".stage"), "Leave").click()
         await button(page, "Play Blob").click()
         await expect(page.locator(".stage .code")).to_have_text(code)
-        await page.mouse.move(700, 400)
-        await expect(labelled(page, "Mass")).not_to_contain_text("Mass 20 ")
+        for turn in range(40):  # It may be against an edge, so it tries every way.
+            await page.mouse.move(450 + 200 * math.cos(turn), 300 + 200 * math.sin(turn))
+            await page.wait_for_timeout(500)
+            if "best 20" not in await labelled(page, "Mass").inner_text():
+                break
+        await expect(labelled(page, "Mass")).not_to_contain_text("best 20")
         await expect_no_error(page)
         await page.close()

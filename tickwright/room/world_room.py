@@ -8,6 +8,8 @@ from tickwright.room.settings import GameLimits, Settings
 
 PARTY_HOLD_S = 30
 """How long places are kept for the rest of a party, once its first member has entered."""
+_REVISIONS = 1 << 31
+"""A revision wraps round, so that it always fits its field on the wire."""
 
 
 class WorldRoom(Room):
@@ -134,8 +136,8 @@ class WorldRoom(Room):
             bot.bot = True
             self._new_bots.append(bot)
 
-    def _pass_ownership(self) -> None:
-        """A world has no owner."""
+    def _changed(self) -> None:
+        self.revision = (self.revision + 1) % _REVISIONS
 
 
 def room_for(game: GameLimits, settings: Settings, timeouts: Timeouts) -> Room:

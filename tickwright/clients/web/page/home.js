@@ -125,7 +125,6 @@ export function lobbyScreen(party, watch, linkedCode) {
     "main",
     "page",
     masthead(ownName),
-    worldButtons(party),
     panel.element,
     el(
       "div",
@@ -133,6 +132,7 @@ export function lobbyScreen(party, watch, linkedCode) {
       el(
         "div",
         "stack",
+        worldButtons(party),
         search.element,
         el("section", "card", el("h2", "", "Rooms"), list),
         el("section", "card", joining),

@@ -76,6 +76,7 @@ export default {
 
     /** @param {CanvasRenderingContext2D} paint @param {number} pixel */
     function drawGround(paint, pixel) {
+      slab(paint, [-6, -6, size + 12, size + 12], 8, "#4cc9f0");
       slab(paint, [0, 0, size, size], 0, "#111a2f");
       for (let at = 0; at <= size; at += GRID) {
         if (at >= seen.left && at <= seen.right) line(paint, [at, 0, at, size], "#1c2847", pixel);
