@@ -109,7 +109,7 @@ async def test_the_old_socket_closing_long_after_a_resume_is_no_drop(transport):
         game = await start_match(server, walkers, 1, transport)
         match, old = game.matches[0], link_of(game.matches[0])
         old.set(blocked=True)
-        match._reconnect()
+        match.link._connect()
         await asyncio.sleep(1)
         old.set()  # Only now does its goodbye arrive.
         await asyncio.sleep(16)
@@ -249,9 +249,9 @@ async def test_a_stop_with_a_hundred_slow_results_stores_each_once_and_then_exit
     async with lobby(game, hooks=hooks) as server:
         commit, worker = server.results.commit, server.workers[0]
 
-        async def slowly(result):
+        async def slowly(*arguments):
             await asyncio.sleep(7)  # Longer than a call waits, so each result is also sent again.
-            return await commit(result)
+            return await commit(*arguments)
 
         async def begin():
             client = await server.player("p", game=None)
@@ -282,10 +282,10 @@ async def test_a_worker_killed_while_cleaning_up_leaves_no_listing_and_its_playe
     async with lobby(walkers, workers=2) as server:
         commit = server.results.commit
 
-        async def crash_meanwhile(result):
+        async def crash_meanwhile(*arguments):
             server.results.commit = commit
             server.machines[owner].crash(silently=True)
-            return await commit(result) if stored else await asyncio.Event().wait()
+            return await commit(*arguments) if stored else await asyncio.Event().wait()
 
         server.results.commit = crash_meanwhile
         game = await start_match(server, walkers, options={"ticks": 30})

@@ -86,7 +86,7 @@ async def test_a_changed_secret_keeps_tokens_pinned_keys_and_running_matches(tmp
         server.workers[0]._take_key(
             Enrolled(ticket_keys=[ticket_key(k.encode()) for k in (NEW, OLD)])
         )
-        game.matches[0]._reconnect()
+        game.matches[0].link._connect()
         await asyncio.sleep(1)
         assert game.matches[0].connected and game.matches[0].stats.reconnects == 1
     async with lobby(walkers, secret=NEW, spare_secret=OLD, **kept) as server:
