@@ -1,5 +1,7 @@
 """A real server and client, on a virtual clock and a slow virtual network."""
 
+import asyncio
+
 from tickwright.clients import connect
 from tickwright.testing import Conditions, run_virtual, virtual_server
 
@@ -16,6 +18,7 @@ async def dribble_into_the_goal():
         drawn = []
         async for view in match:
             match.send(Stick(move_x=int(view[Team][0].goals == 0)))
+            await asyncio.sleep(0.5 / game.tick_hz)  # A streak would show between two ticks.
             drawn.append(match.interpolated()[Ball][0].x)
         return drawn, match.stats.rollbacks
 
