@@ -320,6 +320,8 @@ REFUSALS = {
         "world.despawn(world.seats[0])": "same rows",
     },
     "World.emit": {"world.emit(Ring)": "emitted must be"},
+    "World.skip_to": {"world.skip_to('5')": "tick to skip to", "world.skip_to(99)": "must step"},
+    "World.wait": {"world.wait(1.5)": "ticks to wait", "world.wait(-1)": "cannot wait"},
     "World.restore": {
         "world.restore(saved.to_bytes())": "snapshot",
         "world.restore(Snapshot(saved.specs, (b'', b'a', *saved.tables[2:])))": "table wall",

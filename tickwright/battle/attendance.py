@@ -1,7 +1,7 @@
 """Who may come into a match, and who is there: its players' connections, and its spectators."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from tickwright.battle.broadcast import Broadcast, DelayedBroadcast
@@ -28,8 +28,15 @@ class Attendance:
     """Each user has at most one attendant: the subscriber by which they count as connected."""
 
     def __init__(
-        self, seats: Seats, live: Broadcast, delayed: DelayedBroadcast | None, max_spectators: int
+        self,
+        seats: Seats,
+        live: Broadcast,
+        delayed: DelayedBroadcast | None,
+        max_spectators: int,
+        on_change: Callable[[], None] | None = None,
     ) -> None:
+        """`on_change` is called whenever someone connects or disconnects."""
+        self._on_change = on_change or (lambda: None)
         self._seats = seats
         self._live = live
         self._delayed = delayed
@@ -77,6 +84,7 @@ class Attendance:
         else:
             self._spectators[subscriber.user_id] = subscriber
             _remember(self._has_spectated, subscriber.user_id, True)
+        self._on_change()
 
     def leave(self, subscriber: Subscriber) -> None:
         """Take a subscriber off its feed. If it was its user's attendant, they are now away."""
@@ -85,6 +93,7 @@ class Attendance:
             del self._spectators[subscriber.user_id]
         elif (player := self._seats.find(subscriber.user_id)) and player.subscriber is subscriber:
             player.disconnect()
+        self._on_change()
 
     def evict(self, user_id: str, now: float) -> None:
         """Bar a user from spectating, connected or not, while a ticket of theirs could be valid.

@@ -19,7 +19,8 @@ cdef class Broadcast:
 
 
 cdef class DelayedBroadcast(Broadcast):
-    cdef object _delay_s, _delay_ticks, _withheld, _released, _live_result
+    cdef readonly object delay_ticks
+    cdef object _delay_s, _withheld, _released, _live_result
     cdef bint _on_air
 
     cdef bint _may_show_world(self) except -1

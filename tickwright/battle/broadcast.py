@@ -40,6 +40,12 @@ class Broadcast:
     def subscribers(self) -> list[Subscriber]:
         return list(self._feed_of)
 
+    @property
+    def has_stragglers(self) -> bool:
+        """Whether a subscriber was passed over for its backlog, and needs `catch_up` again."""
+        on_feeds = [each for each, feed in self._feed_of.items() if feed and not each.events_only]
+        return self._may_show_world() and any(each.tick != self.world.tick for each in on_feeds)
+
     def open_seats(self, seats: Iterable[int]) -> None:
         """Start the events of the first players, with any raised during setup."""
         self.first_tick = self.world.tick
@@ -142,7 +148,7 @@ class DelayedBroadcast(Broadcast):
     def __init__(self, world: World, delay_s: float, *, spectators_see_all: bool) -> None:
         super().__init__(world, spectators_see_all=spectators_see_all)
         self._delay_s = delay_s
-        self._delay_ticks = int(delay_s * world.game.tick_hz)
+        self.delay_ticks = int(delay_s * world.game.tick_hz)
         self._withheld: deque[_Withheld] = deque()
         self._released: deque[Tick] = deque()
         """Old enough to show, but not yet run in this world."""
@@ -161,17 +167,24 @@ class DelayedBroadcast(Broadcast):
             self._withheld.append(_Withheld(now + self._delay_s, without_state))
         self._live_result = durable.result
 
-    def advance(self, now: float) -> None:
-        """Run and send the ticks whose delay has passed."""
+    def next_advance_at(self) -> float | None:
+        """The earliest time at which `advance` may have something to do."""
+        if self.is_watched and (self._released or (self._live_result and not self._withheld)):
+            return 0.0
+        return self._withheld[0].release_at if self._withheld else None
+
+    def advance(self, now: float, live_tick: int) -> None:
+        """Run and send the ticks whose delay has passed. The match itself is at `live_tick`."""
         if self._is_world_broken:
             if self._live_result and not self.result:
                 self.finish(self._live_result)
             return
-        self._release(now)
+        self._release(now, live_tick)
         if self.result or not self._feed_of:
             return
         for _ in range(min(len(self._released), _CATCH_UP_TICKS)):
             tick = self._released.popleft()
+            self.world.skip_to(tick.number - 1)
             self.world.step(tick.frame)
             self.note_step(tick.frame)
             self.frames.record(tick)
@@ -179,11 +192,13 @@ class DelayedBroadcast(Broadcast):
         if self._live_result and not (self._withheld or self._released):
             self.finish(self._live_result)
 
-    def _release(self, now: float) -> None:
+    def _release(self, now: float, live_tick: int) -> None:
         # Behind in both time and ticks, so that neither speeding up nor pausing closes the gap.
-        kept = 0 if self._live_result else self._delay_ticks
+        newest = live_tick if self._live_result else live_tick - self.delay_ticks
         self._on_air |= self._live_result is not None
-        while len(self._withheld) > kept and self._withheld[0].release_at <= now:
+        while self._withheld and self._withheld[0].release_at <= now:
+            if self._withheld[0].tick.number > newest:
+                return
             self._on_air = True
             tick = self._withheld.popleft().tick
             self._released.append(tick)

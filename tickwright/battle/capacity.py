@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
+from tickwright.battle.event_match import EventMatch
 from tickwright.battle.load import LoadMeter, Usage
 from tickwright.battle.match import Match, Phase
 from tickwright.battle.spare_time import SpareTime
@@ -47,7 +48,9 @@ class Capacity:
 
     def add(self, match: Match, start: control.StartMatch, setup_s: float) -> None:
         self._setup_s[match] = 0 if start.begun else setup_s
-        if start.degraded:
+        if isinstance(match, EventMatch):  # What it takes counts in the load as overhead.
+            self._ticker.events.add(match)
+        elif start.degraded:
             self._degraded[match] = start.expected_cost
             self._ticker.add_degraded(match)
         else:
@@ -99,7 +102,8 @@ class Capacity:
     def describe_match(self, match: Match, report: control.MatchReport) -> None:
         """Fill in a match's cost."""
         report.degraded = match in self._degraded
-        if (cost := self._meter.cost_of(match)) is not None:
+        cost = self._ticker.events.cost_of(match) or self._meter.cost_of(match)
+        if cost is not None:
             report.cost = cost
             report.setup_s = self._setup_s[match]
 

@@ -5,18 +5,20 @@ from typing import NamedTuple
 
 import structlog
 
+from tickwright.battle.absence import Absence
 from tickwright.battle.broadcast import Broadcast, DelayedBroadcast
+from tickwright.battle.event_match import EventMatch
 from tickwright.battle.limits import MatchLimits, check_size
-from tickwright.battle.match import Match, Past
+from tickwright.battle.match import NO_PAST, Match, Past
 from tickwright.battle.match_journal import Durable, MatchJournal
 from tickwright.battle.seats import Seats, first_seating
-from tickwright.protocol import encode, wire
+from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.protocol.pb.control_pb2 import StartMatch
 from tickwright.protocol.pb.journal_pb2 import HandoverState, JournalHeader
 from tickwright.sim import Game, World
 from tickwright.store.journals import JournalWriter
 from tickwright.sync.journal import JournalError
-from tickwright.sync.messages import frame_from
+from tickwright.sync.messages import frame_from, skip_to_frame
 from tickwright.sync.recorder import Recorder, Tick
 from tickwright.sync.saved_match import SavedMatch
 
@@ -71,7 +73,9 @@ def new_match(
     recorder.note(HandoverState(epoch=start.epoch))
     journal = MatchJournal(writer, recorder, 0, log.bind(match=start.match_id))
     seats = Seats(live.replicated, first_seating(members), limits.inputs)
-    match = Match(start, limits, *broadcasts, seats, journal, now)
+    match = _match(
+        broadcasts, start, limits, seats, journal, now, NO_PAST, HandoverState(), wall_ms
+    )
     if match.backlog is not None:
         match.backlog.collect(())
     match.flush(now)
@@ -90,6 +94,10 @@ def replay_saved(broadcasts: Broadcasts, saved: SavedMatch, now: float) -> Itera
     live.open_seats(saved.handover.members)
     for message in saved.frames:
         frame = frame_from(message, world)
+        try:
+            skip_to_frame(world, message.tick)
+        except TickwrightError as error:
+            raise JournalError(error.message) from None
         world.step(frame)
         if not saved.agrees_with(world, message):
             raise JournalError(f"this build's rules differ from the journal's at {world.tick}")
@@ -108,8 +116,12 @@ def resumed_match(
     writer: JournalWriter,
     now: float,
     saved: SavedMatch,
+    wall_ms: int = 0,
 ) -> Match:
-    """A match that carries on from its journal, once `replay_saved` has run to its end."""
+    """A match that carries on from its journal, once `replay_saved` has run to its end.
+
+    An event-driven one goes on at the tick that `wall_ms` calls for.
+    """
     live, handover = broadcasts.live, saved.handover
     writer.rewind(writer.size - saved.torn_bytes)
     recorder = _recorder(live.world, saved.header, writer, limits, saved)
@@ -125,11 +137,31 @@ def resumed_match(
     seats = Seats(live.replicated, handover, limits.inputs)
     if seats.external and seats.external.applied != handover.injected:
         recorder.note(HandoverState(injected=seats.external.applied))
-    match = Match(start, limits, *broadcasts, seats, journal, now, past)
+    match = _match(broadcasts, start, limits, seats, journal, now, past, handover, wall_ms)
     if match.backlog is not None:
         match.backlog.inherit(handover.backend_events, has_ended=result is not None)
     match.flush(now)
     return match
+
+
+def _match(
+    broadcasts: Broadcasts,
+    start: StartMatch,
+    limits: MatchLimits,
+    seats: Seats,
+    journal: MatchJournal,
+    now: float,
+    past: Past,
+    handover: HandoverState,
+    wall_ms: int,
+) -> Match:
+    """A match of the kind that the game calls for."""
+    game = broadcasts.live.world.game
+    parts = (start, limits, *broadcasts, seats, journal, now, past)
+    if not (game.event_driven or (game.drop_in and game.drop_in.sleeps)):
+        return Match(*parts)
+    absence = Absence(journal.recorder, limits, handover, now, wall_ms)
+    return EventMatch(*parts, absence, handover) if game.event_driven else Match(*parts, absence)
 
 
 def _recorder(

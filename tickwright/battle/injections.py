@@ -48,6 +48,8 @@ class InjectionFetcher:
                 self._must_ask_again[match] = False
                 try:
                     events = (await self._ask(match, external)).events
+                    if match.phase is Phase.ASLEEP:  # They wake it again.
+                        return
                     external.inject(events)
                 except TickwrightError as error:
                     if error.code == wire.MATCH_MOVED:
@@ -94,4 +96,4 @@ async def _until_durable(match: Match, external: ExternalEvents) -> None:
 
 
 def _is_over(match: Match) -> bool:
-    return match.result is not None or match.phase is Phase.CLOSED
+    return match.result is not None or match.phase in (Phase.CLOSED, Phase.ASLEEP)

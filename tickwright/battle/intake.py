@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tickwright.battle.constructors import (
     Broadcasts,
@@ -33,14 +33,16 @@ class Intake:
         limits: MatchLimits,
         spare_time: SpareTime,
         limit_stops: Counter[str],
+        wall_clock: Callable[[], float],
     ) -> None:
+        self._wall_clock = wall_clock
         self._limit_stops = limit_stops
         self._journals = journals
         self._limits = limits
         self._spare_time = spare_time
         self._loop = asyncio.get_running_loop()
 
-    async def take(self, game: Game, start: StartMatch, wall_ms: int) -> Match:
+    async def take(self, game: Game, start: StartMatch) -> Match:
         try:
             journal = await self._journals.take(start.match_id, start.epoch)
         except StoreError as error:
@@ -53,7 +55,8 @@ class Intake:
             if start.begun:
                 raise TickwrightError(wire.MATCH_NOT_FOUND, "its journal was lost")
             broadcasts = await self._make_worlds(game, start, _setup_of(game, start))
-            return new_match(broadcasts, start, self._limits, journal, self._loop.time(), wall_ms)
+            now, wall_ms = self._loop.time(), int(self._wall_clock() * 1000)
+            return new_match(broadcasts, start, self._limits, journal, now, wall_ms)
         except OverLimit as error:
             journal.close()
             self._limit_stops[error.setting] += 1
@@ -90,7 +93,8 @@ class Intake:
             )
         except (JournalError, SnapshotError) as error:
             raise TickwrightError(wire.RULES_MISMATCH, str(error)) from None
-        return resumed_match(broadcasts, start, self._limits, journal, self._loop.time(), saved)
+        now, wall_ms = self._loop.time(), int(self._wall_clock() * 1000)
+        return resumed_match(broadcasts, start, self._limits, journal, now, saved, wall_ms)
 
     async def _make_worlds(self, game: Game, start: StartMatch, setup: Setup) -> Broadcasts:
         """The match's own, and another if spectators are kept behind it."""

@@ -1,7 +1,7 @@
 """Puts a client's connection on one of a match's feeds."""
 
 from tickwright.battle.attendance import Recency
-from tickwright.battle.match import Match
+from tickwright.battle.match import Match, Phase
 from tickwright.portable.programs import compiled_predictors
 from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.protocol.tickets import Admission
@@ -24,9 +24,12 @@ def join_feed(
 
     Raises, with nothing changed, if the ticket or the feed is refused.
     """
+    if match.phase is Phase.ASLEEP:
+        raise TickwrightError(wire.MATCH_MOVED, "the match is going to sleep")
     _check_feed(match, join)
     if match.drop_in:
         match.drop_in.refuse_if_freed(admission)
+    match.pass_time(now)
     attendance = match.attendance
     player = attendance.admit(admission, now)
     attendance.make_way(admission.user_id, recency)
@@ -78,6 +81,7 @@ def _greeting(
     schema = match.live.replicated.schema.to_message()
     if subscriber.inbox and join.feed != wire.FEED_FRAME:
         schema.predictor = compiled_predictors(game).program
+    delayed = match.delayed if game.event_driven and not subscriber.inbox else None
     return wire.MatchJoined(
         match_id=match.id,
         epoch=match.epoch,
@@ -93,4 +97,6 @@ def _greeting(
         mode=match.settings.mode,
         occupants=match.seats.known_occupants(),
         team_names=team_names(game),
+        event_driven=game.event_driven,
+        delay_ticks=delayed.delay_ticks if delayed else 0,
     )

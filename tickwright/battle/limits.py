@@ -23,6 +23,8 @@ class MatchLimits:
     inputs: InputLimits
     max_setup_s: float
     """CPU time in all, for a setup that yields."""
+    sleep_after_s: float
+    sleep_days: float
 
 
 class OverLimit(BaseException):

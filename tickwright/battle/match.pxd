@@ -1,3 +1,5 @@
+cimport cython
+
 from tickwright.battle.broadcast cimport Broadcast, DelayedBroadcast
 from tickwright.battle.match_journal cimport Durable, MatchJournal
 from tickwright.battle.seats cimport Seats
@@ -9,16 +11,19 @@ cdef double _REVIEW_EVERY_S
 
 cdef class Match:
     cdef readonly object id, epoch, settings, world, game, attendance, log
-    cdef readonly object phase, result, broken_limit, roster_revision
+    cdef public object phase, turn
+    cdef readonly object result, broken_limit, roster_revision
     cdef readonly Broadcast live
     cdef readonly DelayedBroadcast delayed
     cdef readonly Seats seats
     cdef readonly MatchJournal journal
-    cdef readonly object backlog, drop_in
+    cdef readonly object backlog, drop_in, absence
     cdef readonly Schedule schedule
     cdef readonly bint is_published
-    cdef object _limits, _inherited, _withholds_grants
-    cdef double _wait_until, _gather_until, _attended_at
+    cdef readonly object _limits
+    cdef object _inherited, _withholds_grants
+    cdef readonly double _wait_until
+    cdef double _gather_until, _attended_at
     cdef list _after_publish
     cdef object __weakref__
 
@@ -26,5 +31,7 @@ cdef class Match:
     cpdef commit(self)
     cpdef publish(self, double now)
     cdef _run(self, Py_ssize_t ticks, bint is_last=*)
+    @cython.locals(journal=MatchJournal)
+    cpdef _step_world(self, tick, frame)
     cdef _publish_live(self, double now)
     cdef _send_durable(self, Durable durable, double now)

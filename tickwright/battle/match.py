@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import structlog
 
+from tickwright.battle.absence import Absence
 from tickwright.battle.attendance import Attendance
 from tickwright.battle.broadcast import Broadcast, DelayedBroadcast
 from tickwright.battle.command_queue import CommandQueue
@@ -21,7 +22,7 @@ from tickwright.battle.seats import Seats
 from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.protocol.pb.control_pb2 import StartMatch
 from tickwright.protocol.pb.journal_pb2 import FreedSeat, HandoverState
-from tickwright.sim import Outcome
+from tickwright.sim import Frame, Outcome
 from tickwright.sim.drop_in import LAST_TICK
 from tickwright.sync.schedule import MAX_SPEED, Schedule, requested_pause
 from tickwright.sync.standings import final_outcome, outcome_so_far
@@ -48,6 +49,8 @@ class Phase(Enum):
     """On purpose, until it is told to play on or `MAX_PAUSE_S` has passed."""
     SUSPENDED = auto()
     """The worker is stopping, and leaves the match in its journal for the next owner."""
+    ASLEEP = auto()
+    """Nobody is connected, and it is being put away. Only a new owner can carry on with it."""
     ENDING = auto()
     """It has a result, which is not yet durable. Any earlier phase can lead here."""
     ENDED = auto()
@@ -73,7 +76,7 @@ class Past(NamedTuple):
     freed: Mapping[int, FreedSeat]
 
 
-_NO_PAST = Past({}, speed=1, paused=False, result=None, freed={})
+NO_PAST = Past({}, speed=1, paused=False, result=None, freed={})
 
 
 class Match:
@@ -93,7 +96,8 @@ class Match:
         seats: Seats,
         journal: MatchJournal,
         now: float,
-        past: Past = _NO_PAST,
+        past: Past = NO_PAST,
+        absence: Absence | None = None,
     ) -> None:
         self.id = start.match_id
         self.epoch = start.epoch
@@ -104,12 +108,17 @@ class Match:
         self.delayed = delayed
         self.seats = seats
         self.journal = journal
+        self.absence = absence
+        """Only if the match can sleep."""
+        self.turn: Sequence[int] | None = None
+        """The seats that an event-driven game is waiting for, once it has been asked."""
         self.backlog: EventBacklog | None = None
         """Only if the game has backend events."""
         if self.game.backend_events:
             most = limits.max_event_backlog_bytes
             self.backlog = EventBacklog(self.world, seats, journal.recorder, start.epoch, most)
-        self.attendance = Attendance(seats, live, delayed, limits.max_spectators)
+        on_change = self.stir if self.game.event_driven else None
+        self.attendance = Attendance(seats, live, delayed, limits.max_spectators, on_change)
         self.drop_in: DropInSeats | None = None
         """Only if the match is a drop-in world."""
         if drop_in := self.game.drop_in:
@@ -148,6 +157,12 @@ class Match:
         """Whether an earlier owner's ticks, up to this one, are part of the match's history."""
         return tick <= self._inherited.get(epoch, -1)
 
+    def stir(self) -> None:
+        """Something waits for a frame, or to be published. Here the next tick will see to it."""
+
+    def pass_time(self, now: float) -> None:
+        """Bring `schedule` up to date, before it is read between ticks. Here it always is."""
+
     def follow(self, revision: int, members: Sequence[wire.Member]) -> None:
         """Seat and unseat players as this revision of the room's roster says."""
         self.roster_revision = revision
@@ -155,6 +170,9 @@ class Match:
             self.attendance.follow(members, {})
         else:
             self.drop_in.follow(members)
+        if self.absence and any(each.online and not each.bot for each in members):
+            self.absence.expect_player()
+        self.stir()
 
     def gather_until(self, time: float) -> None:
         """Go on gathering until then, even with every player here."""
@@ -171,6 +189,7 @@ class Match:
         if (pause := requested_pause(request)) is not None:
             phase = Phase.PAUSED if pause else Phase.RUNNING
         self._change_pace(phase, request.speed or self.schedule.speed, now)
+        self.stir()
 
     def step(self, now: float, most_slots: int) -> None:
         """Run the ticks that are due, and give them to the journal."""
@@ -191,11 +210,23 @@ class Match:
     def checkpoint(self) -> None:
         """Journal the whole state, so that a new owner has no ticks to run again."""
         self.journal.recorder.checkpoint()
+        self.stir()
 
     def suspend(self) -> None:
         """Run no more ticks. The next owner checks that it arrives at this checkpoint's state."""
         self.phase = Phase.SUSPENDED
         self.checkpoint()
+
+    def fall_asleep(self) -> None:
+        """Run no more ticks, and leave a journal whose open segment is only a checkpoint."""
+        self.phase = Phase.ASLEEP
+        self.journal.recorder.note(HandoverState(asleep=True))
+        self.journal.recorder.open_segment_now()
+
+    def wake_at_ms(self) -> int:
+        """For a match that is asleep: when it must run again, even if nobody has come."""
+        assert self.absence
+        return self.absence.expires_at_ms
 
     def commit(self) -> None:
         """Send what the journal has recorded to its store."""
@@ -212,7 +243,7 @@ class Match:
                 self._fail(error, self.live)
         if self.delayed:
             try:
-                self.delayed.advance(now)
+                self.delayed.advance(now, self.schedule.next_tick - 1)
             except (Exception, OverLimit) as error:
                 self._fail(error, self.delayed)
         if self._after_publish and self.is_published:
@@ -226,6 +257,7 @@ class Match:
     def after_publish(self, callback: Callable[[], None]) -> None:
         """Call back once, when the match is next published or closed."""
         self._after_publish.append(callback)
+        self.stir()
 
     def end(self, ending: wire.Ending, detail: str = "") -> None:
         """Give the match its result, unless it has one. It is published as a tick is."""
@@ -239,15 +271,17 @@ class Match:
             match_id=self.id,
             epoch=self.epoch,
             ending=ending,
-            ticks=self.schedule.next_tick - 1,
+            ticks=self.journal.last_tick,
             seats=self.seats.results(self._outcome(ending)),
             detail=detail,
         )
-        if ending == wire.ENDING_FINISHED:
+        # In an event-driven match it is usual to be away, even when one wins.
+        if ending == wire.ENDING_FINISHED and not self.game.event_driven:
             self.result.absent_seats.extend(self.seats.absent(self.result.ticks))
         self.phase = Phase.ENDING
         self.is_published = False
         self.journal.add_result(self.result)
+        self.stir()
 
     def close(self, error: TickwrightError, *, discard: bool = False) -> None:
         """Let go of the journal, or `discard` it, and close every subscriber with this error."""
@@ -271,30 +305,34 @@ class Match:
         for _ in range(ticks):
             if world.over or (self.backlog is not None and self.backlog.is_full and not is_last):
                 break
-            self.is_published = False
-            frame = self.seats.frame(schedule.next_tick)
-            try:
-                world.step(frame)
-                if self.backlog is not None:
-                    self.backlog.collect(frame.changes)
-            except (Exception, OverLimit):
-                journal.recorder.record_failed(schedule.next_tick, frame)
-                raise
+            self._step_world(schedule.next_tick, self.seats.frame(schedule.next_tick))
             schedule.count_tick()
-            if self.seats.commands is not None:
-                self._answer_commands(self.seats.commands)
-            if self.seats.external is not None:
-                self._note_injected(self.seats.external)
-            if self.drop_in is not None:
-                self.drop_in.on_stepped(world.freed_seats)
-            journal.add_tick(frame)
-            if (change := self.seats.take_handover_change()) is not None:
-                journal.recorder.note(change)
-            self.live.note_step(frame)
         if world.over:
             self.end(wire.ENDING_FINISHED)
         else:
             journal.recorder.checkpoint_if_affordable()
+
+    def _step_world(self, tick: int, frame: Frame) -> None:
+        """Run one tick with its frame, and record it."""
+        world, journal = self.world, self.journal
+        self.is_published = False
+        try:
+            world.step(frame)
+            if self.backlog is not None:
+                self.backlog.collect(frame.changes)
+        except (Exception, OverLimit):
+            journal.recorder.record_failed(tick, frame)
+            raise
+        if self.seats.commands is not None:
+            self._answer_commands(self.seats.commands)
+        if self.seats.external is not None:
+            self._note_injected(self.seats.external)
+        if self.drop_in is not None:
+            self.drop_in.on_stepped(world.freed_seats)
+        journal.add_tick(frame)
+        if (change := self.seats.take_handover_change()) is not None:
+            journal.recorder.note(change)
+        self.live.note_step(frame)
 
     def _answer_commands(self, commands: CommandQueue) -> None:
         """Journal the replies before their frame, so that no journal has a command but no reply."""
@@ -349,10 +387,32 @@ class Match:
         check_size(self.world, 0, self._limits)
         self._attended_at = now
         drop_in.review(now)
-        if drop_in.is_abandoned(now):
+        if absence := self.absence:
+            has_player = bool(self.seats.humans())
+            has_anyone = has_player or bool(self.attendance.subscribers())
+            absence.update(now, has_player=has_player, has_anyone=has_anyone)
+        if absence and absence.has_expired(now):
+            self._expire()
+        elif absence and (absence.is_on_errand or drop_in.is_abandoned(now)):
+            if self._may_sleep(now):
+                self.fall_asleep()
+        elif drop_in.is_abandoned(now):
             self.end(wire.ENDING_ABANDONED, "the world was empty")
         elif self.world.tick >= LAST_TICK:
             self.end(wire.ENDING_STOPPED, "the world has run for as many ticks as one can")
+
+    def _expire(self) -> None:
+        days = self._limits.sleep_days
+        self.end(wire.ENDING_ABANDONED, f"no player came back for {days:g} days")
+
+    def _may_sleep(self, now: float) -> bool:
+        """Whether nobody has been here for long enough, and nothing is on its way in or out."""
+        sleep_at, external = self.absence and self.absence.sleep_at, self.seats.external
+        if sleep_at is None or now < sleep_at or self.phase is not Phase.RUNNING:
+            return False
+        if external and (external.may_be_behind or external.has_batch_waiting):
+            return False
+        return not (self.seats.expected() or self.journal.unprotected or self.backlog)
 
     def _change_pace(self, phase: Phase, speed: int, now: float) -> None:
         """As `_enter`, and journal the change, so that a new owner keeps it."""

@@ -11,7 +11,8 @@ cdef class Durable:
 cdef class MatchJournal:
     cdef readonly object writer
     cdef readonly Recorder recorder
-    cdef object _log, _last_tick, _result
+    cdef readonly object last_tick
+    cdef object _log, _result
     cdef list _ticks
     cdef bint _has_uncommitted
 

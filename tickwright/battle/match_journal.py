@@ -36,7 +36,7 @@ class MatchJournal:
         self.recorder = recorder
         self._log = log
         self._ticks: list[Tick] = []
-        self._last_tick = last_tick
+        self.last_tick = last_tick
         self._result: wire.MatchResult | None = None
         self._has_uncommitted = False
 
@@ -49,7 +49,7 @@ class MatchJournal:
         """Record the tick that the world has just run with this frame."""
         tick = self.recorder.record(frame)
         self._ticks.append(tick)
-        self._last_tick = tick.number
+        self.last_tick = tick.number
         self._has_uncommitted = True
 
     def add_result(self, result: wire.MatchResult, *, is_stored: bool = False) -> None:
@@ -72,7 +72,7 @@ class MatchJournal:
             return None
         ticks = self._ticks
         self._ticks = []
-        return Durable(ticks, self._last_tick, self._result)
+        return Durable(ticks, self.last_tick, self._result)
 
     def _begin_again(self) -> None:
         self._log.warning("the store lost ticks, which the replay will lack")

@@ -62,6 +62,10 @@ cdef class Seat:
         self.player = None
         self.queue.restart(self.queue.held)
 
+    def note_connected(self, int64_t tick):
+        """Count its player as connected until this tick, though no frame was closed then."""
+        self.connected_at = tick
+
     def tell_world(self, Player player, bint connected):
         """Note what the world knows of the seat from now on."""
         self.player_in_world = player

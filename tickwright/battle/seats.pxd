@@ -5,6 +5,6 @@ cdef class Seats:
     cdef dict _parting_scores, _people, _joined_at
     cdef list _newcomers, _seats, _bots
 
-    cpdef frame(self, tick)
+    cpdef frame(self, tick, bint with_bots=*)
     cpdef take_handover_change(self)
     cpdef list take_newcomers(self)

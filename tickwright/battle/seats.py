@@ -124,9 +124,9 @@ class Seats:
             if player and not (has_ticked and self.in_world(player)):
                 self.external.add_on_join(player.member, loadout.events)
 
-    def frame(self, tick: int) -> Frame:
+    def frame(self, tick: int, with_bots: bool = True) -> Frame:
         """Close the frame for a tick with whatever has arrived. Bots think first."""
-        if self._bots:
+        if self._bots and with_bots:
             run_bots(self._bots)
         grace_ticks = self._grace_ticks
         frame = close_frame(self._seats, tick, grace_ticks, self._report_change, self._note_once)
@@ -156,6 +156,9 @@ class Seats:
         newcomers = self._newcomers
         self._newcomers = []
         return newcomers
+
+    def all(self) -> Sequence[Seat]:
+        return self._seats
 
     def humans(self) -> list[Player]:
         return [seat.player for seat in self._seats if seat.player and not seat.player.bot]

@@ -20,6 +20,7 @@ from tickwright.transport.batch import SocketBatch
 from tickwright.transport.connection import Connection
 from tickwright.transport.session import Handlers, Session, SessionRegistry
 
+_INPUT_TAGS = (wire.TAG_INPUT, wire.TAG_INPUT_AGAIN)
 _RESYNCS_A_SECOND = 2
 _RESYNC_BURST = 10
 # Past a player's own allowance a command gets a refusal. This far past it is a flood.
@@ -56,7 +57,9 @@ class BattleSession(Session):
         self._joined: _Joined | None = None
 
     def on_frame(self, tag: int, payload: bytes) -> None:
-        if tag != wire.TAG_SEND_COMMAND or self._joined is None:
+        if tag in _INPUT_TAGS and self._joined and self._joined.is_player:
+            self._joined.take_input(tag, payload)
+        elif tag != wire.TAG_SEND_COMMAND or self._joined is None:
             super().on_frame(tag, payload)
         elif reply := self._joined.take_command(parse(wire.SendCommand, payload)):
             if not reply.tick:
@@ -102,7 +105,7 @@ class BattleSession(Session):
         )
         self._joined = _Joined(self, match, subscriber, self._worker.desyncs)
         self.identified()
-        if subscriber.inbox:
+        if subscriber.inbox and not match.game.event_driven:
             # Nearly every frame is an input. Those have a budget of their own, in the inbox.
             connection.route(InputRoute(subscriber.inbox, match.schedule, self.refuse))
             connection.start_ticking(self._worker.sockets)
@@ -125,6 +128,10 @@ class _Joined:
         self._resyncs = TokenBucket(_RESYNCS_A_SECOND, _RESYNC_BURST)
         self._flood = TokenBucket(_FLOOD_A_SECOND, _FLOOD_BURST)
 
+    @property
+    def is_player(self) -> bool:
+        return self._subscriber.inbox is not None
+
     def handlers(self, feed: wire.Feed) -> Handlers:
         if feed == wire.FEED_FRAME:
             return {wire.SetPace: self._set_pace, wire.Desync: self._on_desync}
@@ -138,6 +145,25 @@ class _Joined:
         """A Desync carries a whole state, so it may be larger than other frames."""
         largest = self._broadcast.frames.largest_state
         return upload_limit(largest) + self._session.limits.max_frame_bytes
+
+    def take_input(self, tag: int, payload: bytes) -> None:
+        """Queue an input for an event-driven match, whose sockets are read as bytes arrive."""
+        match, inbox, connection = self._match, self._subscriber.inbox, self._session.connection
+        assert inbox
+        match.pass_time(connection.heard_at)
+        if tag == wire.TAG_INPUT:
+            refusal = inbox.accept(payload, connection.heard_at, match.schedule)
+        else:
+            refusal = inbox.accept_again(connection.heard_at, match.schedule)
+        if refusal is not None:
+            self._session.refuse(refusal)
+        elif inbox.queue.first_tick() is not None:
+            match.stir()
+        elif match.is_published and self._subscriber.tick == match.world.tick:
+            # It changed nothing, so no state will come for an acknowledgement to go with.
+            acknowledgement = inbox.take_acknowledgement()
+            if acknowledgement:
+                connection.send(acknowledgement)
 
     def take_command(self, command: wire.SendCommand) -> wire.CommandReply | None:
         """Queue a typed command, and return its reply unless that must wait for a tick.
@@ -155,6 +181,7 @@ class _Joined:
         elif seats.commands is None:
             error = TickwrightError(wire.INVALID_ARGUMENT, "the game has no commands")
         else:
+            self._match.stir()
             return seats.commands.accept(player, command, now)
         return failed_reply(command.sequence, error)
 

@@ -11,7 +11,7 @@ cdef double _LONGEST_RUN_S, _REST_S, _LONG_TICK_S, _ON_TIME_S
 
 
 cdef class Ticker:
-    cdef readonly object sockets
+    cdef readonly object sockets, events
     cdef readonly double ticking_s, ticking_cpu_s, behind_s, degraded_cpu_s
     cdef WorkerHeartbeat _heartbeat
     cdef Histogram _cost, _lateness

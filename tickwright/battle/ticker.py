@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 import structlog
 
+from tickwright.battle.event_ticker import EventTicker
 from tickwright.battle.lanes import Lane, Lanes, ScheduledMatch
 from tickwright.battle.match import Match, Phase
 from tickwright.cluster.background import wait_for_event
@@ -24,7 +25,7 @@ _AFTER_A_FAULT_S = 0.1
 # Should the journal's store never answer, a timeout calls `settled` before this.
 _RECHECK_S = 1.0
 _EARLY_SHARE, _MOST_EARLY_S = 0.8, 0.005
-_STOPPED = (Phase.ENDED, Phase.CLOSED)
+_STOPPED = (Phase.ASLEEP, Phase.ENDED, Phase.CLOSED)
 _NEVER = float("inf")
 _GROUP_S = 0.0035
 """Once stepping has taken this long, those matches' players are told before any more step."""
@@ -61,8 +62,9 @@ class Ticker:
         heartbeat: WorkerHeartbeat,
         cpu_clock: Callable[[], float],
         on_stopped: Callable[[Match], None],
+        on_new_turn: Callable[[Match], None] = lambda _: None,
     ) -> None:
-        """`on_stopped` hears, perhaps more than once, of a match that is ENDED or CLOSED."""
+        """`on_stopped` hears, perhaps more than once, of a match that will step no more."""
         self.sockets = SocketBatch()
         # The running totals of `Usage`.
         self.ticking_s = 0.0
@@ -79,6 +81,8 @@ class Ticker:
         self._every_lane = [*self._lanes.all, self._degraded]
         self._cost = Histogram()
         self._lateness = Histogram()
+        self.events = EventTicker(heartbeat, self._clock, self._cost, on_stopped, on_new_turn)
+        """For the event-driven matches, which are in no lane."""
         self._run_began_at = 0.0
         self._run_ended_at = 0.0
         self._resting = False
@@ -99,6 +103,7 @@ class Ticker:
     def remove(self, match: Match) -> None:
         for lane in self._every_lane:
             lane.matches.pop(match, None)
+        self.events.remove(match)
 
     def next_wake_at(self) -> float:
         """When a match that is not degraded is next due. It is in the past while any is behind."""
@@ -123,6 +128,7 @@ class Ticker:
                         match.publish(now)
                 self._report_stopped(waiting)
                 self._set_timer(lane, now)  # Waiting for the store does not count as being behind.
+        self.events.settled()
 
     def metrics(self) -> Metrics:
         return {
@@ -135,6 +141,7 @@ class Ticker:
             lane.matches.clear()
             self._set_timer(lane)
         self._put_off.clear()
+        self.events.close()
         self.sockets.close()
 
     def _wake(self, lane: Lane) -> None:

@@ -16,6 +16,7 @@ _FUSE_MARGIN_S = 1.0
 _ENTRIES = {
     World.step.__code__: 1,
     World.outcome.__code__: 1,
+    World.whose_turn.__code__: 1,
     run_bots.__code__: 1,
     World.__init__.__code__: SETUP_TICKS,
     World.set_up_further.__code__: SETUP_TICKS,

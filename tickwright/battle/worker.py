@@ -28,7 +28,7 @@ from tickwright.battle.spare_time import SpareTime
 from tickwright.battle.ticker import Ticker
 from tickwright.battle.view_files import PieceReader, ViewFiles
 from tickwright.cluster.background import Background, wait_for_event
-from tickwright.cluster.bus import Bus
+from tickwright.cluster.bus import Bus, unavailable
 from tickwright.cluster.health import health_metrics
 from tickwright.cluster.heartbeat import WorkerHeartbeat
 from tickwright.protocol import TickwrightError, wire
@@ -94,14 +94,16 @@ class Worker:
         self._wall_clock = wall_clock
         self._loop = asyncio.get_running_loop()
         self._heartbeat = heartbeat or WorkerHeartbeat()
-        self._ticker = Ticker(self._heartbeat, cpu_clock, self._on_stopped)
+        self._ticker = Ticker(self._heartbeat, cpu_clock, self._on_stopped, self._on_new_turn)
         self._spare_time = SpareTime(self._ticker, self._heartbeat, cpu_clock)
         self._capacity = Capacity(
             self._ticker, self._spare_time, cpu_clock, limits.max_load, limits.core_quota
         )
         self.sockets = self._ticker.sockets
         self._limit_stops: Counter[str] = Counter()
-        self._intake = Intake(journals, limits.match, self._spare_time, self._limit_stops)
+        self._intake = Intake(
+            journals, limits.match, self._spare_time, self._limit_stops, wall_clock
+        )
         self._listeners = Listeners(
             limits.connections, partial(BattleSession, worker=self), security
         )
@@ -109,6 +111,7 @@ class Worker:
         self._channel = ChannelCalls(self, limits.connections.idle_timeout_s)
         self._unreported: dict[Match, None] = {}
         self._ended_at: dict[Match, float] = {}
+        self._being_put_away: set[Match] = set()
         self._link_losses_seen = 0
         self._tasks = Background()
         self._arrivals = Arrivals(self._tasks, limits.max_matches)
@@ -236,6 +239,7 @@ class Worker:
                 paused=match.schedule.paused,
                 unprotected=match.journal.unprotected,
                 ended=match.result is not None,
+                turn=match.turn,
             )
             self._capacity.describe_match(match, described)
         return report
@@ -269,7 +273,7 @@ class Worker:
 
     async def _take(self, game: Game, start: control.StartMatch) -> Match:
         try:
-            match = await self._intake.take(game, start, int(self._wall_clock() * 1000))
+            match = await self._intake.take(game, start)
         finally:
             setup_s = self._spare_time.take_spent_s(start.match_id)
         earlier = self.matches.get(match.id)
@@ -291,6 +295,8 @@ class Worker:
         match = self.matches.get(match_id)
         if match is None or match.result:
             raise TickwrightError(wire.NOT_FOUND, "that match is not running here")
+        if match.phase is Phase.ASLEEP:
+            raise TickwrightError(wire.MATCH_MOVED, "the match is going to sleep; try again")
         return match
 
     async def _prepare_move(self, order: control.PrepareMove, _: str) -> None:
@@ -302,7 +308,8 @@ class Worker:
 
     def _on_drop(self, order: control.DropMatch, _: str) -> None:
         if (match := self.matches.get(order.match_id)) and match.epoch <= order.epoch:
-            self._drop(match, discard=order.discard)
+            # The lobby forgets a match that sleeps, so its not knowing one proves nothing.
+            self._drop(match, discard=order.discard and match.absence is None)
 
     def _on_roster(self, roster: control.Roster, _: str) -> None:
         match = self._running(roster.match_id)
@@ -328,9 +335,16 @@ class Worker:
         if match.phase is Phase.CLOSED and match in self._unreported:
             match.log.info("another worker has taken the match", epoch=match.epoch)
             self._drop(match)
+        elif match.phase is Phase.ASLEEP:
+            if match not in self._being_put_away:
+                self._being_put_away.add(match)
+                self._tasks.spawn(self._put_away(match))
         elif match.live.result and match not in self._ended_at:
             self._ended_at[match] = self._loop.time()
             self._tasks.spawn(self._hand_in(match, match.live.result))
+
+    def _on_new_turn(self, match: Match) -> None:
+        self.bus.notify(self.bus.lobby, control.TurnChanged(match_id=match.id, turn=match.turn))
 
     async def _journalled(self, match: Match) -> None:
         """Give the journal's store a moment to catch up, and another if its link comes back."""
@@ -373,6 +387,37 @@ class Worker:
                 match.journal.writer.close()
                 self._changed.set()
 
+    async def _put_away(self, match: Match) -> None:
+        """Hand a match that has fallen asleep to the lobby, as its result would be."""
+        wait_s = 0.25
+        while match in self._unreported and match.phase is Phase.ASLEEP:
+            await self._journalled(match)
+            try:
+                if match.journal.writer.pending or match.journal.unprotected:
+                    raise unavailable("the journal's store lacks the end of the match")
+                await self._injections.store_last_tick(match)
+                request = control.PutAway(
+                    match_id=match.id,
+                    epoch=match.epoch,
+                    roster_revision=match.roster_revision,
+                    journal_size=match.journal.writer.size,
+                    wake_at_ms=match.wake_at_ms(),
+                    turn=match.turn,
+                )
+                outcome = await self.bus.call(self.bus.lobby, request, with_progress=True)
+            except TickwrightError as error:
+                if error.code != wire.MATCH_MOVED:
+                    await asyncio.sleep(wait_s)
+                    wait_s = min(2 * wait_s, _MAX_REPORT_WAIT_S)
+                    match.journal.writer.verify()  # The store may have failed over meanwhile.
+                    continue
+                outcome = control.PutAwayOutcome()
+            if outcome.refusal:
+                match.end(wire.ENDING_ABANDONED, outcome.refusal)
+            elif match in self._unreported and match.result is None:
+                self._drop(match)
+        self._being_put_away.discard(match)
+
     def _drop(self, match: Match, *, discard: bool = False) -> None:
         moved = match in self._unreported and not discard
         self._unreported.pop(match, None)
@@ -404,6 +449,7 @@ class Worker:
             self._link_losses_seen = self.bus.link_losses
             for match in self._unreported:
                 match.journal.writer.verify()
+                match.stir()
 
     def _report_freed_seats(self) -> None:
         for match in self._unreported:
@@ -421,7 +467,9 @@ class Worker:
     async def _put_down_matches(self) -> None:
         running = [match for match in self._unreported if match.result is None]
         for match in running:
-            if self._stop == "end":
+            if match.phase is Phase.ASLEEP:
+                self._capacity.remove(match)
+            elif self._stop == "end":
                 match.end(wire.ENDING_SHUTDOWN, "the server shut down")
             else:
                 self._capacity.remove(match)

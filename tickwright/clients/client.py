@@ -306,6 +306,30 @@ class Client:
         assert self.room
         return self.room
 
+    async def ongoing_matches(self) -> list[wire.OngoingMatch]:
+        """The event-driven matches in which you have a seat, asleep or awake. Oldest first."""
+        return list((await self._link.request(wire.ListOngoingMatches())).matches)
+
+    async def return_to_match(self, match_id: str) -> Room:
+        """Enter the room of one of your ongoing matches, and wake it if it is asleep.
+
+        Raises NOT_FOUND if you have no seat in it, as when it has ended, and ALREADY_IN_ROOM.
+        """
+        earlier = self.room
+
+        def step_out() -> wire.StepOut | None:
+            is_new = self.room and self.room is not earlier
+            return wire.StepOut() if is_new else None
+
+        await self._link.request_undoable(wire.ReturnToMatch(match_id=match_id), step_out)
+        if self.room is None:
+            raise TickwrightError(wire.NOT_IN_ROOM, "the room closed as you entered it")
+        return self.room
+
+    async def resign(self, match_id: str) -> None:
+        """Give up your seat in one of your ongoing matches. Raises NOT_FOUND if you have none."""
+        await self._link.request(wire.Resign(match_id=match_id))
+
     async def spectate(self, id_or_code: str, *, password: str = "") -> Match:
         """Watch a room's match, with no seat in it."""
         request = partial(wire.Spectate, room=id_or_code, password=self._guarded(password))

@@ -24,6 +24,8 @@ _HOLD_FIRST_EVENTS_S = 1.0
 class Match:
     """`async for view in match` yields once for each of the client's ticks, until the result.
 
+    In an event-driven match it yields at once, and then whenever the view has changed.
+
     After a drop it resumes by itself, on another transport if its own stays down, and on another
     worker if the match has moved.
     """
@@ -96,6 +98,11 @@ class Match:
         return self._core.follower.received_tick
 
     @property
+    def present_tick(self) -> int:
+        """The match's time, for a countdown. In an event-driven match it goes on between states."""
+        return self._core.present_tick(self._loop.time())
+
+    @property
     def epoch(self) -> int:
         """It rises whenever the match changes worker."""
         return self._core.epoch
@@ -131,6 +138,7 @@ class Match:
     def send(self, controls: Input | None = None, /, **fields: int) -> None:
         """Set the input for the next tick, whole or by field. Held fields keep their values."""
         self._core.set_input(fields if controls is None else controls)
+        self._set_timer()
 
     async def command(self, command: Command | str, /, **fields: object) -> int:
         """Send a typed command, whole or by name and fields, and return the tick that accepted it.
@@ -153,8 +161,11 @@ class Match:
         """Have `controller` choose each input at the last moment, just before it is sent.
 
         Like a game's bot, it may also give commands. It then rests until they have their replies.
+        In an event-driven match it is asked once, and then after each change.
         """
         self._core.controller = controller
+        self._core.note_news()
+        self._set_timer()
 
     def watch(self, observer: Callable[[View], None]) -> None:
         """Show `observer` each state that the server confirms, with nothing predicted."""
@@ -179,6 +190,9 @@ class Match:
             raise ValueError(f"there is no event {name!r} for players, only {', '.join(known)}")
         self._handlers[name, Stage.EARLY if early else Stage.CONFIRMED].append(handler)
         self._hold_events_until = 0
+        if self._core.event_clock:  # No state may come soon, with which to deliver the first.
+            self._core.event_clock.ask_for_tick()
+            self._set_timer()
         if early and undo:
             self._handlers[name, Stage.UNDONE].append(undo)
 
@@ -199,7 +213,7 @@ class Match:
         self.link.server.send(wire.SetPace(speed=speed, paused=paused))
 
     async def __aiter__(self) -> AsyncIterator[View]:
-        seen = self._steps
+        seen = -1 if self._core.event_clock else self._steps
         while True:
             await self._changes.until(lambda: self._steps != seen or self.link.result)  # noqa: B023
             if self.link.result:
@@ -306,9 +320,13 @@ class Match:
         for refusal in self._pending_commands.settle() if self._pending_commands else ():
             if self.on_refusal:
                 self.on_refusal(refusal)
-        if core.clock.next_at < self._timer_at and not self.closed:
+        self._set_timer()
+        self._changes.notify()
+
+    def _set_timer(self) -> None:
+        next_at = self._core.clock.next_at
+        if next_at < self._timer_at and not self.closed:
             if self._timer:
                 self._timer.cancel()
-            self._timer_at = core.clock.next_at
-            self._timer = self._loop.call_at(self._timer_at, self._tick)
-        self._changes.notify()
+            self._timer_at = next_at
+            self._timer = self._loop.call_at(next_at, self._tick)

@@ -244,7 +244,7 @@ class MatchLink:
                 return
             self._awaits_gateway = True
             try:
-                self.on_ticket(await self._gateway.request(self._ticket_request()))
+                self.on_ticket(await self._fetch_ticket())
                 self._awaits_gateway = False
             except TickwrightError as error:
                 self._awaits_gateway = may_pass(error) and not self._gateway.changes.failure
@@ -253,6 +253,21 @@ class MatchLink:
                 elif self._gateway.changes.failure:
                     return
             await asyncio.sleep(jitter(0.75, 1.25) * _ASK_EVERY_S)
+
+    async def _fetch_ticket(self) -> wire.Ticket:
+        """During a long drop a match may have gone to sleep, and its room with it."""
+        ticket: wire.Ticket
+        try:
+            ticket = await self._gateway.request(self._ticket_request())
+        except TickwrightError as error:
+            if error.code != wire.NOT_IN_ROOM or not self.ticket.keeps_seat:
+                raise
+            try:
+                await self._gateway.request(wire.ReturnToMatch(match_id=self.ticket.match_id))
+            except TickwrightError as refusal:
+                raise (refusal if may_pass(refusal) else error) from None
+            ticket = await self._gateway.request(self._ticket_request())
+        return ticket
 
     def _receive(self, message: Any) -> None:
         if self.server is None or self.is_closed:

@@ -76,6 +76,12 @@ class Room:
     async def leave(self) -> None:
         await self._request(wire.LeaveRoom())
 
+    async def step_out(self) -> None:
+        """Leave the room of an event-driven match, and keep your seat. Its `Match` closes."""
+        match_id = self.state.match_id
+        await self._request(wire.StepOut())
+        self._session.close_match(match_id)
+
     async def until(self, condition: Callable[[wire.RoomState], object]) -> wire.RoomState:
         await self._changes.until(lambda: condition(self.state))
         return self.state

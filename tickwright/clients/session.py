@@ -67,6 +67,11 @@ class ClientSession:
             if match.id == result.match_id:
                 match.link.on_room_result(result)
 
+    def close_match(self, match_id: str) -> None:
+        for match in self._matches:
+            if match.id == match_id:
+                match.close()
+
     def close_matches(self) -> None:
         for match in self._matches:
             match.close()

@@ -30,6 +30,7 @@ from tickwright.transport.session import Session, SessionRegistry
 from tickwright.transport.web import Web
 
 _LIMITS = Limits(max_connections=16, messages_per_second=120)
+_LONGEST_WAIT_S = 1
 
 
 class _Viewing(Session):
@@ -106,10 +107,24 @@ class _Viewing(Session):
 
     def _step(self, ticks: int) -> None:
         for _ in range(ticks):
-            if self._world.tick < self._replay.ticks:
+            if self._world.tick >= self._replay.ticks:
+                return
+            following = self._replay.tick_after(self._world.tick)
+            if following > self._world.tick + 1:
+                self._pass_idle_tick(following)
+            else:
                 self._replay.step_strictly(self._world)
                 self._feed.record()
                 self._schedule.count_tick()
+
+    def _pass_idle_tick(self, next_step: int) -> None:
+        """An event-driven match may have waited for days, so a long wait is cut short."""
+        tick = max(self._world.tick + 1, next_step - _LONGEST_WAIT_S * self._game.tick_hz)
+        self._world.skip_to(tick)
+        if tick == self._schedule.next_tick:
+            self._schedule.count_tick()
+        else:
+            self._schedule.seek(tick + 1)
 
     def _joined(self) -> wire.MatchJoined:
         header, occupants = self._replay.header, self._replay.occupants

@@ -196,6 +196,14 @@ class Settings(BaseModel):
     """How long a room waits at its loading barrier."""
     seat_hold_s: Seconds = Timeouts.seat_hold_s
     """How long a lobby keeps a dropped player's seat, and a match runs with nobody connected."""
+    sleep_after_s: Seconds = 30
+    """How long an event-driven match stays on its worker with nobody connected."""
+    sleep_days: Annotated[float, Field(gt=0, le=365)] = 30
+    """How long a match that can sleep lasts with no player connected. Then it is abandoned."""
+    max_sleeping_matches: Count = 1_000_000
+    """In all. One more is abandoned instead of being put to sleep."""
+    max_matches_per_player: Annotated[int, Field(ge=1, le=200)] = 20
+    """The event-driven matches, asleep or awake, in which one player may have a seat."""
     owner_hold_s: Seconds = Timeouts.owner_hold_s
     """How long a room's owner stays its owner after dropping."""
     start_wait_s: Seconds = 10

@@ -1,9 +1,10 @@
 """A match played by bots with no sockets, as fast as it goes."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from tickwright.battle.event_steps import EventSteps
 from tickwright.battle.seats import Seats, first_seating
 from tickwright.protocol import wire
 from tickwright.protocol.modes import mode_number
@@ -47,10 +48,11 @@ def simulate(
     header = JournalHeader(epoch=1, mode=mode_number(game.modes[0]), members=members)
     recorder = Recorder(world, header, journal) if journal else None
     run = Simulated(world, [])
+    frames = _frames(world, seats)
     while not world.over:
-        if world.tick >= MAX_UNENDED_S * game.tick_hz and not world.option("ticks"):
+        if len(run.tick_ms) >= MAX_UNENDED_S * game.tick_hz and not world.option("ticks"):
             raise SetupError(_why_unended(game, world.tick))
-        frame = seats.frame(world.tick + 1) if seats else Frame()
+        frame = next(frames)
         began = time.perf_counter()
         step_checked(world, frame, rollback=check_rollback, overflow=check_overflow)
         run.tick_ms.append((time.perf_counter() - began) * 1000)
@@ -68,6 +70,24 @@ def simulate(
     return run
 
 
+def _frames(world: World, seats: Seats | None) -> Iterator[Frame]:
+    """The frame of each step. The idle ticks of an event-driven world are skipped before it."""
+    while not world.game.event_driven:
+        yield seats.frame(world.tick + 1) if seats else Frame()
+    steps = EventSteps(world, seats) if seats else None
+    present = world.tick
+    while (tick := steps.next_tick(present) if steps else world.due_tick) is not None:
+        present = tick
+        if (frame := steps.frame(tick) if steps else Frame()) is not None:
+            world.skip_to(tick - 1)
+            yield frame
+    players = "its bots have no move" if seats else "it has no bot"
+    raise SetupError(
+        f"{world.game.name} is event-driven, and nothing happens after tick {world.tick:,}: "
+        f"{players}, and no timer is waiting. Set a length with --ticks (the option `ticks`)"
+    )
+
+
 def bot_members(setup: Setup) -> list[wire.Member]:
     """A bot for each seat of a roster."""
     return [
@@ -80,6 +100,6 @@ def _why_unended(game: Game, tick: int) -> str:
     players = "its bots may never reach the goal" if game.bot else "it has no bot, so nobody plays"
     return (
         f"{game.name} had not called world.finish() after {tick:,} ticks, which is "
-        f"{MAX_UNENDED_S / 3600:g} hours of play; {players}. "
+        f"{tick / game.tick_hz / 3600:g} hours of play; {players}. "
         "Set a length with --ticks (the option `ticks`)"
     )

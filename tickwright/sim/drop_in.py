@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tickwright.sim.errors import RulesError
 
 LAST_TICK = (1 << 31) - (1 << 20)
-"""A world ends here, so that its ticks fit in any client's 32-bit integer."""
+"""A world or an event-driven match ends here, so that its ticks fit in a signed 32-bit integer."""
 MAX_REASON_CHARS = 200
 
 _DAY_S = 86_400
@@ -32,8 +32,12 @@ class DropIn:
     """While a person is there, bots make the players up to this many. They give way to people."""
     replay_s: int = 600
     """About how much play each of a world's replays has."""
+    sleeps: bool = False
+    """Whether an empty world is put away after `keep_empty_s`, rather than ended."""
 
     def __post_init__(self) -> None:
+        if not isinstance(self.sleeps, bool):
+            raise RulesError(f"drop_in's sleeps must be True or False, not {self.sleeps!r:.60}")
         for name, (low, high) in _RANGES.items():
             value = getattr(self, name)
             if not (isinstance(value, int) and low <= value <= high):

@@ -1,7 +1,7 @@
 """The contract between a game and the engine."""
 
 import json
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -12,6 +12,7 @@ import xxhash
 from tickwright.sim.commands import Command
 from tickwright.sim.drop_in import LAST_TICK, DropIn
 from tickwright.sim.errors import RulesError, SetupError
+from tickwright.sim.event_driven import check_event_driven
 from tickwright.sim.game_checks import (
     check_column_types,
     check_commands,
@@ -192,7 +193,10 @@ class Game(Part):
     counters: "Callable[[World], Mapping[str, int]] | None" = None
     bot: Callable[[View, int, Rng], Moves] | None = None
     bot_interval: int = 1
-    """Ticks between one bot's turns to think. Its held inputs stay as they are meanwhile."""
+    """Ticks between one bot's turns to think. Its held inputs stay as they are meanwhile.
+
+    In an event-driven game, a bot thinks once, this many ticks after a step.
+    """
     feed_check: Callable[[], Callable[[View], str]] | None = None
     """For load tests: makes a function that is shown each confirmed state, and names any fault."""
     view: Path | None = None
@@ -200,6 +204,10 @@ class Game(Part):
     source: ContentSource | None = None
     drop_in: DropIn | None = None
     """Makes each match a world that players come and go from. It implies `late_join`."""
+    event_driven: bool = False
+    """Whether the world steps only when something happens. Its matches can then sleep."""
+    whose_turn: "Callable[[World], Iterable[int]] | None" = None
+    """For an event-driven game: the seats that it is waiting for, to show in players' lists."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -208,6 +216,9 @@ class Game(Part):
         if self.drop_in is not None:
             check_drop_in(self)
             object.__setattr__(self, "late_join", True)
+        check_event_driven(self)
+        if self.event_driven and not self.modes:
+            object.__setattr__(self, "modes", ("statesync",))
         if not self.modes:
             secretive = self.vision or self.audiences & {Audience.TEAM, Audience.OWNER}
             object.__setattr__(self, "modes", MODES[::-1] if secretive else MODES)
@@ -318,6 +329,8 @@ class Game(Part):
             schema.append({"commands": [_declared(kind.__table__) for kind in self.commands]})
         declared = [self.name, self.version, SIMULATION_VERSION, self.tick_hz, list(self.streams)]
         declared.extend(self.revision_numbers.items())
+        if self.event_driven:
+            declared.append("event_driven")
         return xxhash.xxh3_64_hexdigest(json.dumps([declared, schema, self.content_json]).encode())
 
     def with_content(self, content_json: str) -> "Game":
@@ -334,7 +347,7 @@ class Game(Part):
 
     def is_bots_turn(self, tick: int, seat: int) -> bool:
         """Whether a seat's bot thinks when it is shown this tick. Seats take different ticks."""
-        return (tick + seat) % self.bot_interval == 0
+        return self.event_driven or (tick + seat) % self.bot_interval == 0
 
     def resolve_options(self, given: Mapping[str, int | str]) -> dict[str, int | str]:
         """Every option's value: the given ones checked, and defaults for the rest."""

@@ -51,6 +51,11 @@ class Timers:
         timer: Row = self._world.spawn(loose_row(table.kind, values))
         return timer.id
 
+    def first_due(self) -> int:
+        """The tick at which the earliest timer is due, or 0 if there is none."""
+        tables = [each for each in self._tables.values() if len(each)]
+        return min((int(each.column("timer_due").min()) for each in tables), default=0)
+
     def cancel(self, timer: int) -> None:
         check_integer(timer, "the timer to cancel")
         for table in self._tables.values():

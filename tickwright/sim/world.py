@@ -9,7 +9,7 @@ from typing import NoReturn, TypeVar, cast
 import numpy as np
 
 from tickwright.sim.commands import Command
-from tickwright.sim.drop_in import MAX_REASON_CHARS
+from tickwright.sim.drop_in import LAST_TICK, MAX_REASON_CHARS
 from tickwright.sim.engine_tables import Progress, RngState, past_table
 from tickwright.sim.errors import RulesError, SetupError, SnapshotError
 from tickwright.sim.events import EventQueue
@@ -137,6 +137,14 @@ class World(WorldState):
         """The game's result as things stand."""
         return self.game.result(self) if self.game.result else Outcome()
 
+    def whose_turn(self) -> list[int]:
+        """The seats that the game's `whose_turn` names, in order. Raises RulesError for others."""
+        given = self.game.whose_turn(self) if self.game.whose_turn else ()
+        seats = list(given) if isinstance(given, Iterable) else [None]
+        if not all(each in range(self.setup.seats) for each in seats):
+            raise RulesError(f"whose_turn must give a list of seats, not {given!r:.60}")
+        return sorted({int(each) for each in seats if each is not None})
+
     def rng(self, stream: str = "rng") -> Rng:
         """One of the random streams that the game declares."""
         if not isinstance(stream, str) or stream not in self._streams:
@@ -225,6 +233,46 @@ class World(WorldState):
         # This stays a Python function, because the watchdog looks for it on the stack.
         if commands or events or not self._stepper.step_if_plain(frame):
             self._check_and_step(frame, commands, events)
+
+    @property
+    def due_tick(self) -> int | None:
+        """The next tick at which the world must step even with an empty frame, if there is one.
+
+        That is always the next tick, unless the game is event-driven.
+        """
+        if not self.game.event_driven or self.tick == 0:
+            return self.tick + 1
+        # An event that has `max_loops` may be left over from the last step.
+        if any(len(self[kind]) for kind in self.game.events):
+            return self.tick + 1
+        ends_at = int(self.option("ticks"))
+        ticks = [each for each in (self._timers.first_due(), ends_at) if each > self.tick]
+        return min(ticks, default=None)
+
+    def skip_to(self, tick: int) -> None:
+        """Go to a later tick without stepping. Raises SetupError unless it is before `due_tick`."""
+        check_integer(tick, "the tick to skip to")
+        if tick == self.tick:
+            return
+        if not self.tick < tick <= LAST_TICK:
+            raise SetupError(f"a world at tick {self.tick} cannot skip to tick {tick}")
+        if (due := self.due_tick) is not None and tick >= due:
+            raise SetupError(f"the world cannot skip to tick {tick}, since it must step at {due}")
+        self[Progress][0].tick = tick
+        self.announced = []
+        self.refusals = []
+
+    def wait(self, ticks: int) -> None:
+        """Let time pass with no input, or until the match is over. Only due ticks are stepped."""
+        check_integer(ticks, "the ticks to wait")
+        until = self.tick + ticks
+        if not self.tick <= until <= LAST_TICK:
+            raise SetupError(f"a world at tick {self.tick} cannot wait {ticks} ticks")
+        while not self.over and (due := self.due_tick) is not None and due <= until:
+            self.skip_to(due - 1)
+            self.step()
+        if not self.over:
+            self.skip_to(until)
 
     def snapshot(self) -> Snapshot:
         """A copy of the whole state."""

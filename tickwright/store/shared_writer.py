@@ -110,6 +110,7 @@ class SharedWriter(JournalWriter):
 
     def verify(self) -> None:
         if not (self.closed or self.failure or self.fenced or self.lost):
+            self._stored_open = None  # Sending it again keeps all of the journal from expiring.
             self._queue(self)
 
     def rewind(self, size: int) -> None:

@@ -31,7 +31,9 @@ class BotSeat:
         self._queue = queue
         self._viewpoint = Viewpoint(replicated, seat=seat)
         self._view = Replica(replicated.schema, world.options)
-        self._rng = Rng.seeded(world.setup.seed, f"bot/{seat}")
+        # A sleeping match's bots are made anew at each waking, and must not repeat themselves.
+        woken = f"/{world.tick}" if world.game.event_driven and world.tick else ""
+        self._rng = Rng.seeded(world.setup.seed, f"bot/{seat}{woken}")
         self._commands: list[FrameRow] = []
 
     def think(self) -> None:

@@ -96,6 +96,10 @@ cdef class InputQueue:
         last.sequence = timed.sequence
         return True
 
+    def first_tick(self):
+        """The tick that the first waiting input is for, or None if none is waiting."""
+        return (<TimedInput>self.waiting[0]).tick if self.waiting else None
+
     def is_waiting(self, timed):
         """Whether this very input has yet to be taken."""
         for each in self.waiting:

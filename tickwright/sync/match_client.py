@@ -18,6 +18,7 @@ from tickwright.sim import Command, Game, GlobalPredictor, Input, View
 from tickwright.sim.game import Moves
 from tickwright.sync.audience import NONE
 from tickwright.sync.command_outbox import CommandOutbox
+from tickwright.sync.event_clock import EventClock
 from tickwright.sync.follower import Follower, Stats
 from tickwright.sync.frame_follower import MAX_PREDICTION, FrameFollower
 from tickwright.sync.input_clock import InputClock
@@ -81,7 +82,11 @@ class MatchClient:
         self.result: wire.MatchResult | None = None
         self.controller: Callable[[View], Moves] | None = None
         self.commands = CommandOutbox(self.schema.commands)
-        self.clock = InputClock(joined.tick_hz, netcode.margin_ms / 1000)
+        self.event_clock = EventClock(joined.tick_hz) if joined.event_driven else None
+        self.clock = self.event_clock or InputClock(joined.tick_hz, netcode.margin_ms / 1000)
+        self._delay_ticks = joined.delay_ticks
+        self._has_news = False
+        """In an event-driven match: there is something that the controller has not been shown."""
         self.connected = False
         self.local_tick = 0
         self.epoch = joined.epoch
@@ -89,6 +94,7 @@ class MatchClient:
         self._fields = self.schema.input_fields
         self._outbox = Outbox(self._fields)
         self._held = (0,) * len(self._fields)
+        self._held_as_sent = self._held
         self._once_inputs: deque[tuple[int, ...]] = deque()
         self._retries: deque[tuple[int, ...]] = deque()
         self._acknowledged = 0
@@ -110,6 +116,19 @@ class MatchClient:
             messages += self.commands.take_unsent()
         return messages
 
+    def present_tick(self, now: float) -> int:
+        """The match's time, which in an event-driven match goes on between states."""
+        received = self.follower.received_tick
+        if self.event_clock is None or self.result:
+            return received
+        return max(self.event_clock.tick_at(now) - self._delay_ticks, received)
+
+    def note_news(self) -> None:
+        """In an event-driven match, have a tick soon, in which the controller is asked."""
+        if self.event_clock:
+            self._has_news = True
+            self.event_clock.ask_for_tick()
+
     def resume_point(self, join: wire.JoinMatch) -> None:
         join.oldest_unanswered = self.commands.oldest_unanswered
         if self.follower.received_tick >= 0:
@@ -123,6 +142,9 @@ class MatchClient:
         self.commands.reconnect(joined.last_command)
         self.occupants.on_joined(joined)
         self._again = None
+        # The server lets go of held inputs when their player drops.
+        if any(self._held):
+            self._held_as_sent = ()
         self._outgoing = [
             self._message_for(each)
             for each in outbox.unacknowledged
@@ -150,6 +172,7 @@ class MatchClient:
                 raise TickwrightError(wire.RATE_LIMITED, message)
             self._once_inputs.append(values)
         self._held = held
+        self._ask_to_send()
 
     def add_command(self, command: Command | str, fields: Mapping[str, object]) -> int:
         """Queue a typed command, given whole or by its name and fields. Returns its sequence."""
@@ -172,7 +195,8 @@ class MatchClient:
             self._follow(message, now)
         elif isinstance(message, wire.Pace):
             self.clock.set_pace(message, now, round_trip_s, self._outbox.sequence)
-            self.follower.set_pace(self.clock.speed, self.clock.paused)
+            self.follower.set_pace(self.clock.speed, self._shows_newest)
+            self._ask_to_send()
             self._confirm()
             self._gathering = message.gathering
             if message.paused and not message.gathering:  # The wait after a move is a stall.
@@ -191,6 +215,7 @@ class MatchClient:
             refused = self._outbox.withdraw(message.request)
             if refused and self._outbox.plan.has_command(refused.values):
                 self._retries.append(refused.values)
+                self._ask_to_send()
 
     def advance(self, now: float) -> bool:
         """Run the client's own tick, if one is due: send an input and update the view."""
@@ -199,14 +224,12 @@ class MatchClient:
         if tick is None or self.result or follower.received_tick < 0:
             return False
         flowing = self.connected and len(self._outbox.unacknowledged) < _MAX_UNACKNOWLEDGED
+        if self.event_clock:
+            return self._advance_on_event(is_playing=self.seat != NONE and flowing)
         if self.seat != NONE and flowing:
             if self.controller:
                 self._drive(self.controller)
-            queued = self._retries or self._once_inputs
-            values = queued.popleft() if queued else self._held
-            timed = self._outbox.add(tick, values, follower.view_tick(now))
-            self._outgoing.append(self._message_for(timed))
-            self.stats.inputs_sent += 1
+            self._send_input(tick, follower.view_tick(now))
         self.local_tick = tick + self.clock.speed - 1
         follower.advance(self.local_tick)
         if self._served and self._served.failure:
@@ -214,6 +237,40 @@ class MatchClient:
         self.commands.release_through(follower.applied_tick)
         follower.begin_drawing_tick(self.clock.next_at - 1 / self.tick_hz, now)
         return True
+
+    @property
+    def _shows_newest(self) -> bool:
+        """Whether each state is shown as it arrives, rather than on the client's own tick."""
+        return self.clock.paused or self.event_clock is not None
+
+    @property
+    def _has_input_to_send(self) -> bool:
+        return bool(self._retries or self._once_inputs) or self._held != self._held_as_sent
+
+    def _ask_to_send(self) -> None:
+        if self.event_clock and self._has_input_to_send:
+            self.event_clock.ask_for_tick()
+
+    def _advance_on_event(self, *, is_playing: bool) -> bool:
+        """Returns whether there was news, and not only an input to send."""
+        had_news = self._has_news
+        self._has_news = False
+        if is_playing:
+            if self.controller and had_news:
+                self._drive(self.controller)
+            if self._has_input_to_send:
+                self._send_input(0, 0)  # It applies as soon as it arrives.
+            self._ask_to_send()
+        return had_news
+
+    def _send_input(self, tick: int, view_tick: int) -> None:
+        queued = self._retries or self._once_inputs
+        values = queued.popleft() if queued else self._held
+        timed = self._outbox.add(tick, values, view_tick)
+        self._outgoing.append(self._message_for(timed))
+        self.stats.inputs_sent += 1
+        if self.event_clock:
+            self._held_as_sent = self._outbox.plan.without_command(values)
 
     def _stop_predicting(self, failure: ProgramError) -> None:
         assert isinstance(self.follower, StateFollower)
@@ -240,8 +297,10 @@ class MatchClient:
             self.stats.commands_refused += 1
         else:
             self.stats.commands_accepted += 1
-        if self.clock.paused:  # No tick of the client's own will release it.
+        if self._shows_newest:  # No tick of the client's own will release it.
             self._confirm()
+        if reply.tick <= self.follower.received_tick:  # No state will follow it.
+            self.note_news()
 
     def _confirm(self) -> None:
         self.follower.confirm()
@@ -262,12 +321,13 @@ class MatchClient:
         follower.receive(message, self._acknowledged, now)
         # Not on joining: until now, what this client had was still the last owner's.
         self.followed_epoch = self.epoch
-        if before < 0 or self.clock.paused:
+        if before < 0 or self._shows_newest:
             self._confirm()
+        self.note_news()
         gained = follower.received_tick - before
         if before >= 0 and gained:
             stats.confirmed_ticks_lost += max(-gained, 0)
-        if before >= 0 and gained and not self._gathering:
+        if before >= 0 and gained and not (self._gathering or self.event_clock):
             stats.longest_stall_ms = max(stats.longest_stall_ms, (now - self._progressed_at) * 1000)
             self._progressed_at = math.inf if self.clock.paused else now
 

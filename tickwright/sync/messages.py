@@ -46,6 +46,7 @@ def manifest(game: Game) -> wire.Manifest:
         replay_ticks=drop_in.replay_s * game.tick_hz if drop_in else 0,
         pace_control=game.pace_control,
         has_bot=game.bot is not None,
+        event_driven=game.event_driven,
         external_events=[full_schema(kind) for kind in game.external_events],
         backend_events=[full_schema(kind) for kind in game.backend_events],
     )
@@ -102,6 +103,14 @@ def frame_from(message: wire.Frame, world: World) -> Frame:
         why = f"the frame of tick {message.tick}: {error}"
         raise TickwrightError(wire.MALFORMED, why) from None
     return Frame(entries, changes).with_rows(events, commands)
+
+
+def skip_to_frame(world: World, tick: int) -> None:
+    """Pass over the idle ticks before a recorded frame. Raises MALFORMED if some are not idle."""
+    try:
+        world.skip_to(tick - 1)
+    except SetupError as error:
+        raise TickwrightError(wire.MALFORMED, f"the frame of tick {tick}: {error}") from None
 
 
 def row_messages(rows: Iterable[FrameRow]) -> list[wire.FrameRow]:

@@ -22,6 +22,9 @@ cdef class Recorder:
     cdef object world
     cdef object append
     cdef object close_segment
+    # An event-driven world's intervals are counted in steps, and any other's in ticks.
+    cdef bint counts_steps
+    cdef int64_t steps
     cdef int64_t hash_every
     cdef int64_t checkpoint_every
     # The tick from which an extra checkpoint is affordable.

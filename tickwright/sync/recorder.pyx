@@ -78,7 +78,8 @@ cdef class Recorder:
             raise ValueError(f"hash_every is at least 1, not {hash_every}")
         self.world = world
         self.append = append
-        self.hash_every = hash_every
+        self.counts_steps = world.game.event_driven
+        self.hash_every = 1 if self.counts_steps else hash_every
         self.close_segment = close_segment
         self.checkpoint_every = segment_s * world.game.tick_hz
         self.overlap_ticks = ceil(OVERLAP_S * world.game.tick_hz)
@@ -110,6 +111,12 @@ cdef class Recorder:
         if self.world.tick >= self.spare_checkpoint_at:
             self.checkpoint()
 
+    def open_segment_now(self):
+        """Begin a segment and close the last, with no overlap, since no client is following."""
+        self.begin_segment(self.world.snapshot())
+        self.closing = self.segment_start
+        self.closes_at = NEVER
+
     def note(self, change):
         """Add a change to the `HandoverState`."""
         self.handover.MergeFrom(change)
@@ -125,13 +132,15 @@ cdef class Recorder:
         """Add the tick that the world has just run with this frame, and return it."""
         world = self.world
         cdef int64_t number = world.tick
-        cdef bint is_checkpoint = number % self.checkpoint_every == 0
+        self.steps += 1
+        cdef int64_t count = self.steps if self.counts_steps else number
+        cdef bint is_checkpoint = count % self.checkpoint_every == 0
         cdef bint is_hashed = is_checkpoint or number % self.hash_every == 0 or world.over
         snapshot = world.snapshot() if is_hashed else None
         world_hash = snapshot.hash() if is_hashed else None
         cdef bytes encoded = self.encode_frame(number, frame, world_hash)
         self.spool += make_record(encoded)
-        if number == self.closes_at:
+        if count == self.closes_at:
             self.closing = self.segment_start
         if is_checkpoint:
             self.begin_segment(snapshot)
@@ -202,7 +211,7 @@ cdef class Recorder:
     cdef begin_segment(self, snapshot):
         spool_offset = len(self.header_record) if self.needs_header else self.written
         self.segment_start = (spool_offset + len(self.spool), self.world.tick)
-        self.closes_at = self.world.tick + self.overlap_ticks
+        self.closes_at = (self.steps if self.counts_steps else self.world.tick) + self.overlap_ticks
         self.add_checkpoint(snapshot)
         if self.handover.ByteSize():
             serialized = self.handover.SerializeToString()
@@ -228,6 +237,7 @@ cdef object described(world, header):
         content_json=game.content_json,
         revisions=game.revision_numbers,
         tick_hz=game.tick_hz,
+        event_driven=game.event_driven,
         setup=setup_message(world, with_seed=True),
     )
     whole.MergeFrom(header)

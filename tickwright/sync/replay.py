@@ -1,6 +1,7 @@
 """Reads a journal, and plays it again: seek, verify and compare."""
 
 import warnings
+from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -21,7 +22,7 @@ from tickwright.sim import (
     World,
 )
 from tickwright.sync.journal import TAG_HANDOVER, TAG_HEADER, JournalError, Record
-from tickwright.sync.messages import check_changes, frame_from, setup_from
+from tickwright.sync.messages import check_changes, frame_from, setup_from, skip_to_frame
 from tickwright.sync.replay_source import FileSource, FramesOnDemand, MemorySource, Source
 from tickwright.sync.standings import final_outcome, outcome_so_far
 
@@ -48,7 +49,10 @@ class Replay:
     name: str
     result: wire.MatchResult | None
     frames: Mapping[int, wire.Frame]
-    """By tick. It is a dict, unless the replay is a large file."""
+    """By tick. It is a dict, unless the replay is a large file.
+
+    An event-driven match has one only for each tick at which it stepped.
+    """
     ticks: int
 
     def __init__(self, data: bytes, name: str = "the replay") -> None:
@@ -70,6 +74,8 @@ class Replay:
         self._source = source
         self._checkpoints: dict[int, tuple[int, int]] = {}
         """By tick, where each one's record begins and ends."""
+        self._step_ticks = array("q")
+        """Those that have frames, in order, if the match is event-driven."""
         self._read_to = 0
         try:
             for record in source.records(0, source.size):
@@ -100,6 +106,13 @@ class Replay:
     @property
     def checkpoint_ticks(self) -> list[int]:
         return list(self._checkpoints)
+
+    def tick_after(self, tick: int) -> int:
+        """The next tick that has a frame or begins a gap. Only an event-driven match skips any."""
+        if not self.header.event_driven or any(first == tick + 1 for first, _ in self.gaps):
+            return tick + 1
+        place = bisect_right(self._step_ticks, tick)
+        return self._step_ticks[place] if place < len(self._step_ticks) else tick + 1
 
     def rules_for(self, game: Game) -> Game:
         """`game` with the content and revisions of this recording. Its code must be the same."""
@@ -144,6 +157,12 @@ class Replay:
         world.restore(self._checkpoint(world, ticks[bisect_right(ticks, tick) - 1]))
         if world.tick == tick:
             return
+        if self.header.event_driven:  # Every step has a hash.
+            while self.tick_after(world.tick) <= tick:
+                self.step_strictly(world)
+                yield world
+            self._skip_before(world, tick + 1)
+            return
         yield from self._run_to(world, tick - 1)
         if (hashed := self._next_hashed(tick)) > tick:
             # Coming back to the tick before leaves the world with the events of the one sought.
@@ -174,7 +193,7 @@ class Replay:
             pass
 
     def play(self, game: Game) -> Iterator[World]:
-        """The same world, at the start and after every tick. It is set up afresh from the seed.
+        """The same world, at the start and after every step. It is set up afresh from the seed.
 
         Raises `JournalError` at the first recorded hash that the rules do not give.
         """
@@ -225,7 +244,8 @@ class Replay:
         for ours, theirs in zip(*plays, strict=False):
             found = list(islice(ours.snapshot().diff(theirs.snapshot()), _MAX_DIFFERENCES))
             if ours.tick != theirs.tick:
-                return Divergence(min(ours.tick, theirs.tick), "one has a gap here")
+                reason = "only one steps here" if game.event_driven else "one has a gap here"
+                return Divergence(min(ours.tick, theirs.tick), reason)
             if found and strayed_at:  # The fields would be those of another match.
                 raise JournalError(self._stray_message(strayed_at))
             if found or unlike:
@@ -245,7 +265,7 @@ class Replay:
 
     def _parting_scores(self, world: World) -> dict[int, int]:
         """The scores of the seats that leave in the next tick."""
-        frame = self.frames.get(world.tick + 1)
+        frame = self.frames.get(self.tick_after(world.tick))
         changes = frame.changes if frame else ()
         leaving = [each.seat for each in changes if each.presence == Presence.LEFT]
         outcome = outcome_so_far(world) if leaving else None
@@ -257,11 +277,12 @@ class Replay:
             self.occupants.append(wire.Occupant(since_tick=since_tick, member=member))
 
     def _advance(self, world: World) -> None:
-        message = self.frames.get(world.tick + 1)
+        message = self.frames.get(self.tick_after(world.tick))
         if message is None:
             after = next(last for first, last in self.gaps if first == world.tick + 1)
             world.restore(self._checkpoint(world, after))
             return
+        self._skip_before(world, message.tick)
         try:
             frame = frame_from(message, world)
             if frame.changes:
@@ -270,6 +291,12 @@ class Replay:
                     frame.changes, {s.index for s in world.seats if s.presence not in vacant}
                 )
             world.step(frame)
+        except TickwrightError as error:
+            raise JournalError(f"{self.name}: {error.message}") from None
+
+    def _skip_before(self, world: World, tick: int) -> None:
+        try:
+            skip_to_frame(world, tick)
         except TickwrightError as error:
             raise JournalError(f"{self.name}: {error.message}") from None
 
@@ -329,8 +356,11 @@ class Replay:
                 self._note_occupant(member, self.ticks)
         elif record.tag == wire.TAG_FRAME:
             frame = parse(wire.Frame, payload)
-            fits = fits and bool(self._checkpoints) and frame.tick == self.ticks + 1
+            may_skip = self.header.event_driven and frame.tick > self.ticks
+            fits = fits and bool(self._checkpoints) and (may_skip or frame.tick == self.ticks + 1)
             if fits:
+                if may_skip:
+                    self._step_ticks.append(frame.tick)
                 self.ticks = frame.tick
                 if isinstance(frames, dict):
                     frames[frame.tick] = frame

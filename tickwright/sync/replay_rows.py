@@ -34,7 +34,7 @@ def replay_rows(replay: Replay, game: Game) -> Iterator[Json]:
         if frame := replay.frames.get(world.tick):
             yield from describe(frame, [answer_name(each) for each in world.refusals])
     # A match that ended in an error also has the frame that caused it.
-    if failed := replay.frames.get(replay.ticks + 1):
+    if failed := replay.frames.get(replay.tick_after(replay.ticks)):
         frame_from(failed, world)  # It raises unless the rows fit the game.
         yield from describe(failed, ["error"] * len(failed.commands))
 

@@ -77,6 +77,19 @@ cdef class Schedule:
             self.go_to_slot(latest)
             self.changed |= not self.paused
 
+    def pass_time(self, double now):
+        """Count every tick whose time has come as past, for a match that steps only at some."""
+        cdef int64_t slot = <int64_t>floor((now + SLACK_S) * self.tick_hz - self.offset) + 1
+        if slot > self.slot:
+            if not self.paused:
+                self.next_tick += (slot - self.slot) * self.speed
+            self.go_to_slot(slot)
+
+    def time_of(self, int64_t tick):
+        """When a tick that is not yet past will be due, if the pace stays as it is."""
+        cdef int64_t slots = max(tick - self.next_tick, 0) // self.speed
+        return self.next_at + <double>slots / self.tick_hz
+
     cpdef void count_tick(self) noexcept:
         """The next tick has run."""
         self.next_tick += 1

@@ -43,7 +43,7 @@ class Access:
     def admit(self, viewer: Viewer) -> Visit:
         """Raises if the match is not here, or the viewer's ticket no longer holds."""
         match = self._matches.get(viewer.match_id)
-        if match is None or match.phase is Phase.CLOSED:
+        if match is None or match.phase in (Phase.CLOSED, Phase.ASLEEP):
             raise moved()
         self._admitted_at = self._loop.time()
         if viewer.operator:

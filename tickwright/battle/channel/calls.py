@@ -68,6 +68,7 @@ class ChannelCalls:
             raise moved()
         fields = input_fields(command, match.game.input_fields, player.inbox.max_bytes)
         queued = player.inbox.accept_fields(fields, self._loop.time(), match.schedule)
+        match.stir()
         self.access.attend(visit)
         if self._worker.draining:
             await self._until_durable(match, player.inbox.queue, queued)

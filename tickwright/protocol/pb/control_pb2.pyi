@@ -115,7 +115,7 @@ class Enrolled(_message.Message):
     def __init__(self, ticket_keys: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class MatchReport(_message.Message):
-    __slots__ = ("match_id", "epoch", "tick", "roster_revision", "connected", "speed", "paused", "unprotected", "ended", "cost", "setup_s", "degraded")
+    __slots__ = ("match_id", "epoch", "tick", "roster_revision", "connected", "speed", "paused", "unprotected", "ended", "cost", "setup_s", "degraded", "turn")
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     TICK_FIELD_NUMBER: _ClassVar[int]
@@ -128,6 +128,7 @@ class MatchReport(_message.Message):
     COST_FIELD_NUMBER: _ClassVar[int]
     SETUP_S_FIELD_NUMBER: _ClassVar[int]
     DEGRADED_FIELD_NUMBER: _ClassVar[int]
+    TURN_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     epoch: int
     tick: int
@@ -140,7 +141,62 @@ class MatchReport(_message.Message):
     cost: float
     setup_s: float
     degraded: bool
-    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., tick: _Optional[int] = ..., roster_revision: _Optional[int] = ..., connected: _Optional[int] = ..., speed: _Optional[int] = ..., paused: _Optional[bool] = ..., unprotected: _Optional[bool] = ..., ended: _Optional[bool] = ..., cost: _Optional[float] = ..., setup_s: _Optional[float] = ..., degraded: _Optional[bool] = ...) -> None: ...
+    turn: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., tick: _Optional[int] = ..., roster_revision: _Optional[int] = ..., connected: _Optional[int] = ..., speed: _Optional[int] = ..., paused: _Optional[bool] = ..., unprotected: _Optional[bool] = ..., ended: _Optional[bool] = ..., cost: _Optional[float] = ..., setup_s: _Optional[float] = ..., degraded: _Optional[bool] = ..., turn: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class TurnChanged(_message.Message):
+    __slots__ = ("match_id", "turn")
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    TURN_FIELD_NUMBER: _ClassVar[int]
+    match_id: str
+    turn: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, match_id: _Optional[str] = ..., turn: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class PutAway(_message.Message):
+    __slots__ = ("match_id", "epoch", "roster_revision", "journal_size", "wake_at_ms", "turn")
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    ROSTER_REVISION_FIELD_NUMBER: _ClassVar[int]
+    JOURNAL_SIZE_FIELD_NUMBER: _ClassVar[int]
+    WAKE_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    TURN_FIELD_NUMBER: _ClassVar[int]
+    match_id: str
+    epoch: int
+    roster_revision: int
+    journal_size: int
+    wake_at_ms: int
+    turn: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., roster_revision: _Optional[int] = ..., journal_size: _Optional[int] = ..., wake_at_ms: _Optional[int] = ..., turn: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class PutAwayOutcome(_message.Message):
+    __slots__ = ("refusal",)
+    REFUSAL_FIELD_NUMBER: _ClassVar[int]
+    refusal: str
+    def __init__(self, refusal: _Optional[str] = ...) -> None: ...
+
+class JournalMark(_message.Message):
+    __slots__ = ("offset", "checksum", "tick")
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
+    CHECKSUM_FIELD_NUMBER: _ClassVar[int]
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    offset: int
+    checksum: int
+    tick: int
+    def __init__(self, offset: _Optional[int] = ..., checksum: _Optional[int] = ..., tick: _Optional[int] = ...) -> None: ...
+
+class ShelvedJournal(_message.Message):
+    __slots__ = ("epoch", "header_size", "open", "end", "position")
+    EPOCH_FIELD_NUMBER: _ClassVar[int]
+    HEADER_SIZE_FIELD_NUMBER: _ClassVar[int]
+    OPEN_FIELD_NUMBER: _ClassVar[int]
+    END_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    epoch: int
+    header_size: int
+    open: JournalMark
+    end: JournalMark
+    position: int
+    def __init__(self, epoch: _Optional[int] = ..., header_size: _Optional[int] = ..., open: _Optional[_Union[JournalMark, _Mapping]] = ..., end: _Optional[_Union[JournalMark, _Mapping]] = ..., position: _Optional[int] = ...) -> None: ...
 
 class WorkerLoad(_message.Message):
     __slots__ = ("used", "limit", "core_share")
@@ -669,7 +725,7 @@ class ChannelCall(_message.Message):
     def __init__(self, viewer: _Optional[_Union[Viewer, _Mapping]] = ..., command: _Optional[_Union[_wire_pb2.PlayerCommand, _Mapping]] = ..., query: _Optional[_Union[_wire_pb2.GameStateRequest, _Mapping]] = ..., read: _Optional[_Union[ReadEvents, _Mapping]] = ...) -> None: ...
 
 class Control(_message.Message):
-    __slots__ = ("sender", "term", "call", "answers", "wants_progress", "working_on", "error", "leading", "who_leads", "worker_hello", "enrolled", "worker_report", "worker_fault", "drain", "start_match", "prepare_move", "drop_match", "roster", "steer_match", "desync_report", "match_result", "gateway_hello", "gateway_report", "arrive", "depart", "request", "delivery", "get_build", "build", "admin_call", "command_reply", "locate", "located", "channel_call", "event_batch", "game_state_response", "list_relay_targets", "relay_targets", "logins_waiting", "playing", "worker_progress", "read_segments", "archived_segments", "read_view_piece", "view_piece", "store_events", "events_stored", "result_with_events", "inject", "inject_outcome", "injections_waiting", "fetch_injections", "injections", "open_room", "find_opening", "room_opening", "accounts_changed", "freed_seats")
+    __slots__ = ("sender", "term", "call", "answers", "wants_progress", "working_on", "error", "leading", "who_leads", "worker_hello", "enrolled", "worker_report", "worker_fault", "drain", "start_match", "prepare_move", "drop_match", "roster", "steer_match", "desync_report", "match_result", "gateway_hello", "gateway_report", "arrive", "depart", "request", "delivery", "get_build", "build", "admin_call", "command_reply", "locate", "located", "channel_call", "event_batch", "game_state_response", "list_relay_targets", "relay_targets", "logins_waiting", "playing", "worker_progress", "read_segments", "archived_segments", "read_view_piece", "view_piece", "store_events", "events_stored", "result_with_events", "inject", "inject_outcome", "injections_waiting", "fetch_injections", "injections", "open_room", "find_opening", "room_opening", "accounts_changed", "freed_seats", "put_away", "put_away_outcome", "turn_changed")
     SENDER_FIELD_NUMBER: _ClassVar[int]
     TERM_FIELD_NUMBER: _ClassVar[int]
     CALL_FIELD_NUMBER: _ClassVar[int]
@@ -728,6 +784,9 @@ class Control(_message.Message):
     ROOM_OPENING_FIELD_NUMBER: _ClassVar[int]
     ACCOUNTS_CHANGED_FIELD_NUMBER: _ClassVar[int]
     FREED_SEATS_FIELD_NUMBER: _ClassVar[int]
+    PUT_AWAY_FIELD_NUMBER: _ClassVar[int]
+    PUT_AWAY_OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    TURN_CHANGED_FIELD_NUMBER: _ClassVar[int]
     sender: str
     term: int
     call: int
@@ -786,10 +845,13 @@ class Control(_message.Message):
     room_opening: RoomOpening
     accounts_changed: AccountsChanged
     freed_seats: FreedSeats
-    def __init__(self, sender: _Optional[str] = ..., term: _Optional[int] = ..., call: _Optional[int] = ..., answers: _Optional[int] = ..., wants_progress: _Optional[bool] = ..., working_on: _Optional[int] = ..., error: _Optional[_Union[_wire_pb2.Error, _Mapping]] = ..., leading: _Optional[_Union[Leading, _Mapping]] = ..., who_leads: _Optional[_Union[WhoLeads, _Mapping]] = ..., worker_hello: _Optional[_Union[WorkerHello, _Mapping]] = ..., enrolled: _Optional[_Union[Enrolled, _Mapping]] = ..., worker_report: _Optional[_Union[WorkerReport, _Mapping]] = ..., worker_fault: _Optional[_Union[WorkerFault, _Mapping]] = ..., drain: _Optional[_Union[Drain, _Mapping]] = ..., start_match: _Optional[_Union[StartMatch, _Mapping]] = ..., prepare_move: _Optional[_Union[PrepareMove, _Mapping]] = ..., drop_match: _Optional[_Union[DropMatch, _Mapping]] = ..., roster: _Optional[_Union[Roster, _Mapping]] = ..., steer_match: _Optional[_Union[SteerMatch, _Mapping]] = ..., desync_report: _Optional[_Union[DesyncReport, _Mapping]] = ..., match_result: _Optional[_Union[_wire_pb2.MatchResult, _Mapping]] = ..., gateway_hello: _Optional[_Union[GatewayHello, _Mapping]] = ..., gateway_report: _Optional[_Union[GatewayReport, _Mapping]] = ..., arrive: _Optional[_Union[Arrive, _Mapping]] = ..., depart: _Optional[_Union[Depart, _Mapping]] = ..., request: _Optional[_Union[Request, _Mapping]] = ..., delivery: _Optional[_Union[Delivery, _Mapping]] = ..., get_build: _Optional[_Union[GetBuild, _Mapping]] = ..., build: _Optional[_Union[Build, _Mapping]] = ..., admin_call: _Optional[_Union[AdminCall, _Mapping]] = ..., command_reply: _Optional[_Union[_wire_pb2.CommandReply, _Mapping]] = ..., locate: _Optional[_Union[Locate, _Mapping]] = ..., located: _Optional[_Union[Located, _Mapping]] = ..., channel_call: _Optional[_Union[ChannelCall, _Mapping]] = ..., event_batch: _Optional[_Union[EventBatch, _Mapping]] = ..., game_state_response: _Optional[_Union[_wire_pb2.GameStateResponse, _Mapping]] = ..., list_relay_targets: _Optional[_Union[ListRelayTargets, _Mapping]] = ..., relay_targets: _Optional[_Union[RelayTargets, _Mapping]] = ..., logins_waiting: _Optional[_Union[LoginsWaiting, _Mapping]] = ..., playing: _Optional[_Union[Playing, _Mapping]] = ..., worker_progress: _Optional[_Union[WorkerProgress, _Mapping]] = ..., read_segments: _Optional[_Union[ReadSegments, _Mapping]] = ..., archived_segments: _Optional[_Union[ArchivedSegments, _Mapping]] = ..., read_view_piece: _Optional[_Union[ReadViewPiece, _Mapping]] = ..., view_piece: _Optional[_Union[ViewPiece, _Mapping]] = ..., store_events: _Optional[_Union[StoreEvents, _Mapping]] = ..., events_stored: _Optional[_Union[EventsStored, _Mapping]] = ..., result_with_events: _Optional[_Union[ResultWithEvents, _Mapping]] = ..., inject: _Optional[_Union[Inject, _Mapping]] = ..., inject_outcome: _Optional[_Union[InjectOutcome, _Mapping]] = ..., injections_waiting: _Optional[_Union[InjectionsWaiting, _Mapping]] = ..., fetch_injections: _Optional[_Union[FetchInjections, _Mapping]] = ..., injections: _Optional[_Union[Injections, _Mapping]] = ..., open_room: _Optional[_Union[OpenRoom, _Mapping]] = ..., find_opening: _Optional[_Union[FindOpening, _Mapping]] = ..., room_opening: _Optional[_Union[RoomOpening, _Mapping]] = ..., accounts_changed: _Optional[_Union[AccountsChanged, _Mapping]] = ..., freed_seats: _Optional[_Union[FreedSeats, _Mapping]] = ...) -> None: ...
+    put_away: PutAway
+    put_away_outcome: PutAwayOutcome
+    turn_changed: TurnChanged
+    def __init__(self, sender: _Optional[str] = ..., term: _Optional[int] = ..., call: _Optional[int] = ..., answers: _Optional[int] = ..., wants_progress: _Optional[bool] = ..., working_on: _Optional[int] = ..., error: _Optional[_Union[_wire_pb2.Error, _Mapping]] = ..., leading: _Optional[_Union[Leading, _Mapping]] = ..., who_leads: _Optional[_Union[WhoLeads, _Mapping]] = ..., worker_hello: _Optional[_Union[WorkerHello, _Mapping]] = ..., enrolled: _Optional[_Union[Enrolled, _Mapping]] = ..., worker_report: _Optional[_Union[WorkerReport, _Mapping]] = ..., worker_fault: _Optional[_Union[WorkerFault, _Mapping]] = ..., drain: _Optional[_Union[Drain, _Mapping]] = ..., start_match: _Optional[_Union[StartMatch, _Mapping]] = ..., prepare_move: _Optional[_Union[PrepareMove, _Mapping]] = ..., drop_match: _Optional[_Union[DropMatch, _Mapping]] = ..., roster: _Optional[_Union[Roster, _Mapping]] = ..., steer_match: _Optional[_Union[SteerMatch, _Mapping]] = ..., desync_report: _Optional[_Union[DesyncReport, _Mapping]] = ..., match_result: _Optional[_Union[_wire_pb2.MatchResult, _Mapping]] = ..., gateway_hello: _Optional[_Union[GatewayHello, _Mapping]] = ..., gateway_report: _Optional[_Union[GatewayReport, _Mapping]] = ..., arrive: _Optional[_Union[Arrive, _Mapping]] = ..., depart: _Optional[_Union[Depart, _Mapping]] = ..., request: _Optional[_Union[Request, _Mapping]] = ..., delivery: _Optional[_Union[Delivery, _Mapping]] = ..., get_build: _Optional[_Union[GetBuild, _Mapping]] = ..., build: _Optional[_Union[Build, _Mapping]] = ..., admin_call: _Optional[_Union[AdminCall, _Mapping]] = ..., command_reply: _Optional[_Union[_wire_pb2.CommandReply, _Mapping]] = ..., locate: _Optional[_Union[Locate, _Mapping]] = ..., located: _Optional[_Union[Located, _Mapping]] = ..., channel_call: _Optional[_Union[ChannelCall, _Mapping]] = ..., event_batch: _Optional[_Union[EventBatch, _Mapping]] = ..., game_state_response: _Optional[_Union[_wire_pb2.GameStateResponse, _Mapping]] = ..., list_relay_targets: _Optional[_Union[ListRelayTargets, _Mapping]] = ..., relay_targets: _Optional[_Union[RelayTargets, _Mapping]] = ..., logins_waiting: _Optional[_Union[LoginsWaiting, _Mapping]] = ..., playing: _Optional[_Union[Playing, _Mapping]] = ..., worker_progress: _Optional[_Union[WorkerProgress, _Mapping]] = ..., read_segments: _Optional[_Union[ReadSegments, _Mapping]] = ..., archived_segments: _Optional[_Union[ArchivedSegments, _Mapping]] = ..., read_view_piece: _Optional[_Union[ReadViewPiece, _Mapping]] = ..., view_piece: _Optional[_Union[ViewPiece, _Mapping]] = ..., store_events: _Optional[_Union[StoreEvents, _Mapping]] = ..., events_stored: _Optional[_Union[EventsStored, _Mapping]] = ..., result_with_events: _Optional[_Union[ResultWithEvents, _Mapping]] = ..., inject: _Optional[_Union[Inject, _Mapping]] = ..., inject_outcome: _Optional[_Union[InjectOutcome, _Mapping]] = ..., injections_waiting: _Optional[_Union[InjectionsWaiting, _Mapping]] = ..., fetch_injections: _Optional[_Union[FetchInjections, _Mapping]] = ..., injections: _Optional[_Union[Injections, _Mapping]] = ..., open_room: _Optional[_Union[OpenRoom, _Mapping]] = ..., find_opening: _Optional[_Union[FindOpening, _Mapping]] = ..., room_opening: _Optional[_Union[RoomOpening, _Mapping]] = ..., accounts_changed: _Optional[_Union[AccountsChanged, _Mapping]] = ..., freed_seats: _Optional[_Union[FreedSeats, _Mapping]] = ..., put_away: _Optional[_Union[PutAway, _Mapping]] = ..., put_away_outcome: _Optional[_Union[PutAwayOutcome, _Mapping]] = ..., turn_changed: _Optional[_Union[TurnChanged, _Mapping]] = ...) -> None: ...
 
 class SavedMatch(_message.Message):
-    __slots__ = ("match_id", "rules_hash", "settings", "seed", "members", "rated", "game_version", "party_of", "room_id", "expected_cost", "withholds_grants", "origin", "label", "start_events", "loadouts", "replay_ticks")
+    __slots__ = ("match_id", "rules_hash", "settings", "seed", "members", "rated", "game_version", "party_of", "room_id", "expected_cost", "withholds_grants", "origin", "label", "start_events", "loadouts", "replay_ticks", "shelved")
     class PartyOfEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -820,6 +882,7 @@ class SavedMatch(_message.Message):
     START_EVENTS_FIELD_NUMBER: _ClassVar[int]
     LOADOUTS_FIELD_NUMBER: _ClassVar[int]
     REPLAY_TICKS_FIELD_NUMBER: _ClassVar[int]
+    SHELVED_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     rules_hash: str
     settings: _wire_pb2.RoomSettings
@@ -836,10 +899,11 @@ class SavedMatch(_message.Message):
     start_events: _containers.RepeatedCompositeFieldContainer[ExternalEvent]
     loadouts: _containers.MessageMap[int, Loadout]
     replay_ticks: int
-    def __init__(self, match_id: _Optional[str] = ..., rules_hash: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., seed: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., rated: _Optional[bool] = ..., game_version: _Optional[int] = ..., party_of: _Optional[_Mapping[str, str]] = ..., room_id: _Optional[str] = ..., expected_cost: _Optional[float] = ..., withholds_grants: _Optional[bool] = ..., origin: _Optional[_Union[_wire_pb2.Origin, str]] = ..., label: _Optional[str] = ..., start_events: _Optional[_Iterable[_Union[ExternalEvent, _Mapping]]] = ..., loadouts: _Optional[_Mapping[int, Loadout]] = ..., replay_ticks: _Optional[int] = ...) -> None: ...
+    shelved: ShelvedJournal
+    def __init__(self, match_id: _Optional[str] = ..., rules_hash: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., seed: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., rated: _Optional[bool] = ..., game_version: _Optional[int] = ..., party_of: _Optional[_Mapping[str, str]] = ..., room_id: _Optional[str] = ..., expected_cost: _Optional[float] = ..., withholds_grants: _Optional[bool] = ..., origin: _Optional[_Union[_wire_pb2.Origin, str]] = ..., label: _Optional[str] = ..., start_events: _Optional[_Iterable[_Union[ExternalEvent, _Mapping]]] = ..., loadouts: _Optional[_Mapping[int, Loadout]] = ..., replay_ticks: _Optional[int] = ..., shelved: _Optional[_Union[ShelvedJournal, _Mapping]] = ...) -> None: ...
 
 class SavedRoom(_message.Message):
-    __slots__ = ("state", "manifest", "password", "played", "match_id", "region", "rating", "created_at_ms", "kicked", "party_of", "term", "loadouts", "awaiting_loadout", "reservation")
+    __slots__ = ("state", "manifest", "password", "played", "match_id", "region", "rating", "created_at_ms", "kicked", "party_of", "term", "loadouts", "awaiting_loadout", "reservation", "away")
     class PartyOfEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -868,6 +932,7 @@ class SavedRoom(_message.Message):
     LOADOUTS_FIELD_NUMBER: _ClassVar[int]
     AWAITING_LOADOUT_FIELD_NUMBER: _ClassVar[int]
     RESERVATION_FIELD_NUMBER: _ClassVar[int]
+    AWAY_FIELD_NUMBER: _ClassVar[int]
     state: _wire_pb2.RoomState
     manifest: _wire_pb2.Manifest
     password: str
@@ -882,7 +947,8 @@ class SavedRoom(_message.Message):
     loadouts: _containers.MessageMap[str, Loadout]
     awaiting_loadout: _containers.RepeatedScalarFieldContainer[str]
     reservation: SavedReservation
-    def __init__(self, state: _Optional[_Union[_wire_pb2.RoomState, _Mapping]] = ..., manifest: _Optional[_Union[_wire_pb2.Manifest, _Mapping]] = ..., password: _Optional[str] = ..., played: _Optional[bool] = ..., match_id: _Optional[str] = ..., region: _Optional[str] = ..., rating: _Optional[int] = ..., created_at_ms: _Optional[int] = ..., kicked: _Optional[_Iterable[str]] = ..., party_of: _Optional[_Mapping[str, str]] = ..., term: _Optional[int] = ..., loadouts: _Optional[_Mapping[str, Loadout]] = ..., awaiting_loadout: _Optional[_Iterable[str]] = ..., reservation: _Optional[_Union[SavedReservation, _Mapping]] = ...) -> None: ...
+    away: _containers.RepeatedCompositeFieldContainer[_wire_pb2.Member]
+    def __init__(self, state: _Optional[_Union[_wire_pb2.RoomState, _Mapping]] = ..., manifest: _Optional[_Union[_wire_pb2.Manifest, _Mapping]] = ..., password: _Optional[str] = ..., played: _Optional[bool] = ..., match_id: _Optional[str] = ..., region: _Optional[str] = ..., rating: _Optional[int] = ..., created_at_ms: _Optional[int] = ..., kicked: _Optional[_Iterable[str]] = ..., party_of: _Optional[_Mapping[str, str]] = ..., term: _Optional[int] = ..., loadouts: _Optional[_Mapping[str, Loadout]] = ..., awaiting_loadout: _Optional[_Iterable[str]] = ..., reservation: _Optional[_Union[SavedReservation, _Mapping]] = ..., away: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ...) -> None: ...
 
 class SavedReservation(_message.Message):
     __slots__ = ("order", "opening", "holders", "declined")

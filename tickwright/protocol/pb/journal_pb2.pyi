@@ -8,7 +8,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class JournalHeader(_message.Message):
-    __slots__ = ("match_id", "epoch", "game", "game_version", "rules_hash", "content_json", "mode", "tick_hz", "setup", "members", "started_at_ms", "revisions")
+    __slots__ = ("match_id", "epoch", "game", "game_version", "rules_hash", "content_json", "mode", "tick_hz", "setup", "members", "started_at_ms", "revisions", "event_driven")
     class RevisionsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -28,6 +28,7 @@ class JournalHeader(_message.Message):
     MEMBERS_FIELD_NUMBER: _ClassVar[int]
     STARTED_AT_MS_FIELD_NUMBER: _ClassVar[int]
     REVISIONS_FIELD_NUMBER: _ClassVar[int]
+    EVENT_DRIVEN_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     epoch: int
     game: str
@@ -40,7 +41,8 @@ class JournalHeader(_message.Message):
     members: _containers.RepeatedCompositeFieldContainer[_wire_pb2.Member]
     started_at_ms: int
     revisions: _containers.ScalarMap[str, int]
-    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., game: _Optional[str] = ..., game_version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., content_json: _Optional[str] = ..., mode: _Optional[_Union[_wire_pb2.Mode, str]] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[_wire_pb2.MatchSetup, _Mapping]] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., started_at_ms: _Optional[int] = ..., revisions: _Optional[_Mapping[str, int]] = ...) -> None: ...
+    event_driven: bool
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., game: _Optional[str] = ..., game_version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., content_json: _Optional[str] = ..., mode: _Optional[_Union[_wire_pb2.Mode, str]] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[_wire_pb2.MatchSetup, _Mapping]] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., started_at_ms: _Optional[int] = ..., revisions: _Optional[_Mapping[str, int]] = ..., event_driven: _Optional[bool] = ...) -> None: ...
 
 class BackendEvent(_message.Message):
     __slots__ = ("epoch", "tick", "name", "json", "cells")
@@ -122,7 +124,7 @@ class FreedSeat(_message.Message):
     def __init__(self, seat: _Optional[int] = ..., user_id: _Optional[str] = ..., stay: _Optional[int] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class HandoverState(_message.Message):
-    __slots__ = ("epoch", "members", "commands", "speed", "paused", "joined_at", "parting_scores", "last_ticks", "command_logs", "backend_events", "injected", "freed")
+    __slots__ = ("epoch", "members", "commands", "speed", "paused", "joined_at", "parting_scores", "last_ticks", "command_logs", "backend_events", "injected", "freed", "clock_tick", "clock_ms", "unattended_since_ms", "asleep")
     class MembersEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -184,6 +186,10 @@ class HandoverState(_message.Message):
     BACKEND_EVENTS_FIELD_NUMBER: _ClassVar[int]
     INJECTED_FIELD_NUMBER: _ClassVar[int]
     FREED_FIELD_NUMBER: _ClassVar[int]
+    CLOCK_TICK_FIELD_NUMBER: _ClassVar[int]
+    CLOCK_MS_FIELD_NUMBER: _ClassVar[int]
+    UNATTENDED_SINCE_MS_FIELD_NUMBER: _ClassVar[int]
+    ASLEEP_FIELD_NUMBER: _ClassVar[int]
     epoch: int
     members: _containers.MessageMap[int, _wire_pb2.Member]
     commands: _containers.ScalarMap[int, int]
@@ -196,7 +202,11 @@ class HandoverState(_message.Message):
     backend_events: EventLog
     injected: InjectedBatch
     freed: _containers.MessageMap[int, FreedSeat]
-    def __init__(self, epoch: _Optional[int] = ..., members: _Optional[_Mapping[int, _wire_pb2.Member]] = ..., commands: _Optional[_Mapping[int, int]] = ..., speed: _Optional[int] = ..., paused: _Optional[bool] = ..., joined_at: _Optional[_Mapping[int, int]] = ..., parting_scores: _Optional[_Mapping[int, int]] = ..., last_ticks: _Optional[_Mapping[int, int]] = ..., command_logs: _Optional[_Mapping[int, CommandLog]] = ..., backend_events: _Optional[_Union[EventLog, _Mapping]] = ..., injected: _Optional[_Union[InjectedBatch, _Mapping]] = ..., freed: _Optional[_Mapping[int, FreedSeat]] = ...) -> None: ...
+    clock_tick: int
+    clock_ms: int
+    unattended_since_ms: int
+    asleep: bool
+    def __init__(self, epoch: _Optional[int] = ..., members: _Optional[_Mapping[int, _wire_pb2.Member]] = ..., commands: _Optional[_Mapping[int, int]] = ..., speed: _Optional[int] = ..., paused: _Optional[bool] = ..., joined_at: _Optional[_Mapping[int, int]] = ..., parting_scores: _Optional[_Mapping[int, int]] = ..., last_ticks: _Optional[_Mapping[int, int]] = ..., command_logs: _Optional[_Mapping[int, CommandLog]] = ..., backend_events: _Optional[_Union[EventLog, _Mapping]] = ..., injected: _Optional[_Union[InjectedBatch, _Mapping]] = ..., freed: _Optional[_Mapping[int, FreedSeat]] = ..., clock_tick: _Optional[int] = ..., clock_ms: _Optional[int] = ..., unattended_since_ms: _Optional[int] = ..., asleep: _Optional[bool] = ...) -> None: ...
 
 class CommandLog(_message.Message):
     __slots__ = ("answered", "replies", "keyed_replies")

@@ -39,6 +39,10 @@ class Tag(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     TAG_OPEN_CHANNEL: _ClassVar[Tag]
     TAG_CHANNEL_OPENED: _ClassVar[Tag]
     TAG_PLAY: _ClassVar[Tag]
+    TAG_LIST_ONGOING_MATCHES: _ClassVar[Tag]
+    TAG_ONGOING_MATCH_LIST: _ClassVar[Tag]
+    TAG_RETURN_TO_MATCH: _ClassVar[Tag]
+    TAG_RESIGN: _ClassVar[Tag]
     TAG_LOGIN: _ClassVar[Tag]
     TAG_LOGGED_IN: _ClassVar[Tag]
     TAG_DONE: _ClassVar[Tag]
@@ -105,6 +109,7 @@ class Tag(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     TAG_OCCUPANT: _ClassVar[Tag]
     TAG_SEND_COMMAND: _ClassVar[Tag]
     TAG_COMMAND_REPLY: _ClassVar[Tag]
+    TAG_STEP_OUT: _ClassVar[Tag]
 
 class ErrorCode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -239,6 +244,10 @@ TAG_GOODBYE: Tag
 TAG_OPEN_CHANNEL: Tag
 TAG_CHANNEL_OPENED: Tag
 TAG_PLAY: Tag
+TAG_LIST_ONGOING_MATCHES: Tag
+TAG_ONGOING_MATCH_LIST: Tag
+TAG_RETURN_TO_MATCH: Tag
+TAG_RESIGN: Tag
 TAG_LOGIN: Tag
 TAG_LOGGED_IN: Tag
 TAG_DONE: Tag
@@ -305,6 +314,7 @@ TAG_INPUT_AGAIN: Tag
 TAG_OCCUPANT: Tag
 TAG_SEND_COMMAND: Tag
 TAG_COMMAND_REPLY: Tag
+TAG_STEP_OUT: Tag
 UNSPECIFIED: ErrorCode
 INTERNAL: ErrorCode
 MALFORMED: ErrorCode
@@ -735,7 +745,7 @@ class PickCard(_message.Message):
     def __init__(self, title: _Optional[str] = ..., description: _Optional[str] = ..., icon: _Optional[str] = ..., details: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Manifest(_message.Message):
-    __slots__ = ("name", "version", "rules_hash", "min_players", "max_players", "teams", "picks", "options", "modes", "tick_hz", "late_join", "has_bot", "pace_control", "team_names", "pick_cards", "external_events", "backend_events", "drop_in", "fill_with_bots", "replay_ticks")
+    __slots__ = ("name", "version", "rules_hash", "min_players", "max_players", "teams", "picks", "options", "modes", "tick_hz", "late_join", "has_bot", "pace_control", "team_names", "pick_cards", "external_events", "backend_events", "drop_in", "fill_with_bots", "replay_ticks", "event_driven")
     NAME_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     RULES_HASH_FIELD_NUMBER: _ClassVar[int]
@@ -756,6 +766,7 @@ class Manifest(_message.Message):
     DROP_IN_FIELD_NUMBER: _ClassVar[int]
     FILL_WITH_BOTS_FIELD_NUMBER: _ClassVar[int]
     REPLAY_TICKS_FIELD_NUMBER: _ClassVar[int]
+    EVENT_DRIVEN_FIELD_NUMBER: _ClassVar[int]
     name: str
     version: int
     rules_hash: str
@@ -776,7 +787,8 @@ class Manifest(_message.Message):
     drop_in: bool
     fill_with_bots: int
     replay_ticks: int
-    def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., min_players: _Optional[int] = ..., max_players: _Optional[int] = ..., teams: _Optional[int] = ..., picks: _Optional[_Iterable[str]] = ..., options: _Optional[_Iterable[_Union[GameOption, _Mapping]]] = ..., modes: _Optional[_Iterable[_Union[Mode, str]]] = ..., tick_hz: _Optional[int] = ..., late_join: _Optional[bool] = ..., has_bot: _Optional[bool] = ..., pace_control: _Optional[bool] = ..., team_names: _Optional[_Iterable[str]] = ..., pick_cards: _Optional[_Iterable[_Union[PickCard, _Mapping]]] = ..., external_events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., backend_events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., drop_in: _Optional[bool] = ..., fill_with_bots: _Optional[int] = ..., replay_ticks: _Optional[int] = ...) -> None: ...
+    event_driven: bool
+    def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., min_players: _Optional[int] = ..., max_players: _Optional[int] = ..., teams: _Optional[int] = ..., picks: _Optional[_Iterable[str]] = ..., options: _Optional[_Iterable[_Union[GameOption, _Mapping]]] = ..., modes: _Optional[_Iterable[_Union[Mode, str]]] = ..., tick_hz: _Optional[int] = ..., late_join: _Optional[bool] = ..., has_bot: _Optional[bool] = ..., pace_control: _Optional[bool] = ..., team_names: _Optional[_Iterable[str]] = ..., pick_cards: _Optional[_Iterable[_Union[PickCard, _Mapping]]] = ..., external_events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., backend_events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., drop_in: _Optional[bool] = ..., fill_with_bots: _Optional[int] = ..., replay_ticks: _Optional[int] = ..., event_driven: _Optional[bool] = ...) -> None: ...
 
 class ListGames(_message.Message):
     __slots__ = ("request",)
@@ -1098,14 +1110,72 @@ class Spectate(_message.Message):
     def __init__(self, request: _Optional[int] = ..., room: _Optional[str] = ..., password: _Optional[str] = ...) -> None: ...
 
 class RoomLeft(_message.Message):
-    __slots__ = ("room_id", "reason", "code")
+    __slots__ = ("room_id", "reason", "code", "kept_match_id")
     ROOM_ID_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
     CODE_FIELD_NUMBER: _ClassVar[int]
+    KEPT_MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     room_id: str
     reason: str
     code: ErrorCode
-    def __init__(self, room_id: _Optional[str] = ..., reason: _Optional[str] = ..., code: _Optional[_Union[ErrorCode, str]] = ...) -> None: ...
+    kept_match_id: str
+    def __init__(self, room_id: _Optional[str] = ..., reason: _Optional[str] = ..., code: _Optional[_Union[ErrorCode, str]] = ..., kept_match_id: _Optional[str] = ...) -> None: ...
+
+class StepOut(_message.Message):
+    __slots__ = ("request",)
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    def __init__(self, request: _Optional[int] = ...) -> None: ...
+
+class ReturnToMatch(_message.Message):
+    __slots__ = ("request", "match_id")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    match_id: str
+    def __init__(self, request: _Optional[int] = ..., match_id: _Optional[str] = ...) -> None: ...
+
+class Resign(_message.Message):
+    __slots__ = ("request", "match_id")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    match_id: str
+    def __init__(self, request: _Optional[int] = ..., match_id: _Optional[str] = ...) -> None: ...
+
+class ListOngoingMatches(_message.Message):
+    __slots__ = ("request",)
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    def __init__(self, request: _Optional[int] = ...) -> None: ...
+
+class OngoingMatch(_message.Message):
+    __slots__ = ("match_id", "game", "title", "seat", "members", "turn", "asleep", "created_at_ms")
+    MATCH_ID_FIELD_NUMBER: _ClassVar[int]
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    SEAT_FIELD_NUMBER: _ClassVar[int]
+    MEMBERS_FIELD_NUMBER: _ClassVar[int]
+    TURN_FIELD_NUMBER: _ClassVar[int]
+    ASLEEP_FIELD_NUMBER: _ClassVar[int]
+    CREATED_AT_MS_FIELD_NUMBER: _ClassVar[int]
+    match_id: str
+    game: str
+    title: str
+    seat: int
+    members: _containers.RepeatedCompositeFieldContainer[Member]
+    turn: _containers.RepeatedScalarFieldContainer[int]
+    asleep: bool
+    created_at_ms: int
+    def __init__(self, match_id: _Optional[str] = ..., game: _Optional[str] = ..., title: _Optional[str] = ..., seat: _Optional[int] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., turn: _Optional[_Iterable[int]] = ..., asleep: _Optional[bool] = ..., created_at_ms: _Optional[int] = ...) -> None: ...
+
+class OngoingMatchList(_message.Message):
+    __slots__ = ("request", "matches")
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    MATCHES_FIELD_NUMBER: _ClassVar[int]
+    request: int
+    matches: _containers.RepeatedCompositeFieldContainer[OngoingMatch]
+    def __init__(self, request: _Optional[int] = ..., matches: _Optional[_Iterable[_Union[OngoingMatch, _Mapping]]] = ...) -> None: ...
 
 class Chat(_message.Message):
     __slots__ = ("user_id", "name", "text")
@@ -1182,7 +1252,7 @@ class PartyState(_message.Message):
     def __init__(self, code: _Optional[str] = ..., members: _Optional[_Iterable[_Union[PartyMember, _Mapping]]] = ..., settings: _Optional[_Union[RoomSettings, _Mapping]] = ..., region: _Optional[str] = ..., notice: _Optional[str] = ...) -> None: ...
 
 class Ticket(_message.Message):
-    __slots__ = ("request", "ticket", "match_id", "urls", "mode", "game", "epoch")
+    __slots__ = ("request", "ticket", "match_id", "urls", "mode", "game", "epoch", "keeps_seat")
     REQUEST_FIELD_NUMBER: _ClassVar[int]
     TICKET_FIELD_NUMBER: _ClassVar[int]
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
@@ -1190,6 +1260,7 @@ class Ticket(_message.Message):
     MODE_FIELD_NUMBER: _ClassVar[int]
     GAME_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
+    KEEPS_SEAT_FIELD_NUMBER: _ClassVar[int]
     request: int
     ticket: str
     match_id: str
@@ -1197,7 +1268,8 @@ class Ticket(_message.Message):
     mode: Mode
     game: str
     epoch: int
-    def __init__(self, request: _Optional[int] = ..., ticket: _Optional[str] = ..., match_id: _Optional[str] = ..., urls: _Optional[_Iterable[str]] = ..., mode: _Optional[_Union[Mode, str]] = ..., game: _Optional[str] = ..., epoch: _Optional[int] = ...) -> None: ...
+    keeps_seat: bool
+    def __init__(self, request: _Optional[int] = ..., ticket: _Optional[str] = ..., match_id: _Optional[str] = ..., urls: _Optional[_Iterable[str]] = ..., mode: _Optional[_Union[Mode, str]] = ..., game: _Optional[str] = ..., epoch: _Optional[int] = ..., keeps_seat: _Optional[bool] = ...) -> None: ...
 
 class GetWallet(_message.Message):
     __slots__ = ("request",)
@@ -1560,7 +1632,7 @@ class MatchSetup(_message.Message):
     def __init__(self, seats: _Optional[int] = ..., roster: _Optional[_Iterable[_Union[SeatChange, _Mapping]]] = ..., seed: _Optional[int] = ..., numbers: _Optional[_Mapping[str, int]] = ..., choices: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class MatchJoined(_message.Message):
-    __slots__ = ("match_id", "epoch", "seat", "tick_hz", "setup", "schema", "content_json", "last_input", "resume_ticket", "game", "members", "replay_ticks", "replay_first_tick", "mode", "occupants", "team_names", "last_command")
+    __slots__ = ("match_id", "epoch", "seat", "tick_hz", "setup", "schema", "content_json", "last_input", "resume_ticket", "game", "members", "replay_ticks", "replay_first_tick", "mode", "occupants", "team_names", "last_command", "event_driven", "delay_ticks")
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     SEAT_FIELD_NUMBER: _ClassVar[int]
@@ -1578,6 +1650,8 @@ class MatchJoined(_message.Message):
     OCCUPANTS_FIELD_NUMBER: _ClassVar[int]
     TEAM_NAMES_FIELD_NUMBER: _ClassVar[int]
     LAST_COMMAND_FIELD_NUMBER: _ClassVar[int]
+    EVENT_DRIVEN_FIELD_NUMBER: _ClassVar[int]
+    DELAY_TICKS_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     epoch: int
     seat: int
@@ -1595,7 +1669,9 @@ class MatchJoined(_message.Message):
     occupants: _containers.RepeatedCompositeFieldContainer[Occupant]
     team_names: _containers.RepeatedScalarFieldContainer[str]
     last_command: int
-    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., seat: _Optional[int] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[MatchSetup, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., content_json: _Optional[str] = ..., last_input: _Optional[int] = ..., resume_ticket: _Optional[str] = ..., game: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., replay_ticks: _Optional[int] = ..., replay_first_tick: _Optional[int] = ..., mode: _Optional[_Union[Mode, str]] = ..., occupants: _Optional[_Iterable[_Union[Occupant, _Mapping]]] = ..., team_names: _Optional[_Iterable[str]] = ..., last_command: _Optional[int] = ...) -> None: ...
+    event_driven: bool
+    delay_ticks: int
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., seat: _Optional[int] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[MatchSetup, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., content_json: _Optional[str] = ..., last_input: _Optional[int] = ..., resume_ticket: _Optional[str] = ..., game: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., replay_ticks: _Optional[int] = ..., replay_first_tick: _Optional[int] = ..., mode: _Optional[_Union[Mode, str]] = ..., occupants: _Optional[_Iterable[_Union[Occupant, _Mapping]]] = ..., team_names: _Optional[_Iterable[str]] = ..., last_command: _Optional[int] = ..., event_driven: _Optional[bool] = ..., delay_ticks: _Optional[int] = ...) -> None: ...
 
 class Occupant(_message.Message):
     __slots__ = ("since_tick", "member")

@@ -138,6 +138,8 @@ def _worker_limits(settings: Settings, *, measures_cpu: bool, is_real: bool) -> 
             hash_every=settings.hash_every,
             start_wait_s=settings.start_wait_s,
             abandon_after_s=settings.seat_hold_s,
+            sleep_after_s=settings.sleep_after_s,
+            sleep_days=settings.sleep_days,
             max_spectators=settings.max_spectators,
             max_entities=settings.max_entities,
             max_match_megabytes=settings.max_match_megabytes,

@@ -3,7 +3,7 @@
 import { Backoff } from "./backoff.js";
 import { Leaderboards, Wallet } from "./economy.js";
 import { Emitter } from "./emitter.js";
-import { TickwrightError } from "./errors.js";
+import { TickwrightError, mayPass } from "./errors.js";
 import { GatewayLink, openFirstSocket } from "./gateway_link.js";
 import { Rejoiner, routeOf } from "./join.js";
 import { Match } from "./match.js";
@@ -12,7 +12,7 @@ import { callRoute } from "./routes.js";
 import { Storage } from "./storage.js";
 
 /** @import { Waiting } from "./backoff.js" */
-/** @import { Chat, Credentials, Manifest, PartyState, Profile, RoomChange, RoomListing, RoomState, Ticket } from "./descriptors.js" */
+/** @import { Chat, Credentials, Manifest, OngoingMatch, PartyState, Profile, RoomChange, RoomListing, RoomState, Ticket } from "./descriptors.js" */
 /** @import { AnyGame, GameTypes, SettingsOf } from "./game_types.js" */
 /** @import { Link } from "./link.js" */
 /** @import { MatchOptions } from "./match.js" */
@@ -309,6 +309,30 @@ export class Client extends Emitter {
     }
   }
 
+  /**
+   * The event-driven matches in which you have a seat, asleep or awake. Oldest first.
+   * @returns {Promise<OngoingMatch[]>}
+   */
+  async ongoingMatches() {
+    return (await this.#link.request("ListOngoingMatches")).matches;
+  }
+
+  /** Enter the room of one of those, and wake it if it is asleep. Then call `match`. @param {string} matchId */
+  returnToMatch(matchId) {
+    const isThere = () => this.room?.match_id === matchId;
+    return this.#enter("ReturnToMatch", { match_id: matchId }, isThere);
+  }
+
+  /** Give up your seat in one of those. @param {string} matchId */
+  resign = (matchId) => this.#link.request("Resign", { match_id: matchId });
+
+  /** Leave the room of an event-driven match, and keep your seat. Its `Match` closes. */
+  async stepOut() {
+    const matchId = this.room?.match_id;
+    await this.#link.request("StepOut");
+    for (const match of this.#matches) if (match.id === matchId) match.close();
+  }
+
   leaveRoom = () => this.#link.request("LeaveRoom");
   setReady = (ready = true) => this.#link.request("SetReady", { ready });
   /** @param {number} team */
@@ -377,7 +401,14 @@ export class Client extends Emitter {
   /** @param {Ticket} ticket @param {() => Promise<Ticket>} askAgain @param {MatchOptions<G>} [options] */
   async #open(ticket, askAgain, options) {
     const ask = async () => {
-      const again = await askAgain();
+      const again = await askAgain().catch(async (error) => {
+        if (error.code !== "NOT_IN_ROOM" || !ticket.keeps_seat) throw error;
+        // During a long drop the match may have gone to sleep, and its room with it.
+        await this.returnToMatch(ticket.match_id).catch((refusal) => {
+          throw mayPass(refusal) ? refusal : error;
+        });
+        return askAgain();
+      });
       return again.match_id === ticket.match_id ? routeOf(again, this.#url) : undefined;
     };
     const rejoiner = new Rejoiner(routeOf(ticket, this.#url), ask, () => !this.#link.failure);

@@ -2,7 +2,7 @@
 
 /** @type {Record<string, Record<string, number>>} */
 export const ENUMS = {
-  Tag: {"TAG_NONE": 0, "TAG_PLAYER_COMMAND": 1, "TAG_GAME_EVENT": 2, "TAG_COMMAND_ACK": 3, "TAG_SUBSCRIBE_REQUEST": 4, "TAG_GAME_STATE_REQUEST": 5, "TAG_GAME_STATE_RESPONSE": 6, "TAG_GET_DOCUMENT": 16, "TAG_PUT_DOCUMENT": 17, "TAG_DELETE_DOCUMENT": 18, "TAG_LIST_DOCUMENTS": 19, "TAG_DOCUMENT_LIST": 20, "TAG_RENAME": 21, "TAG_RENAMED": 22, "TAG_EXPORT_ACCOUNT": 23, "TAG_EXPORT_PART": 24, "TAG_DELETE_ACCOUNT": 25, "TAG_GET_WALLET": 26, "TAG_WALLET": 27, "TAG_GET_LEDGER": 28, "TAG_LEDGER": 29, "TAG_HELLO": 32, "TAG_WELCOME": 33, "TAG_PING": 34, "TAG_PONG": 35, "TAG_ERROR": 36, "TAG_GOODBYE": 37, "TAG_OPEN_CHANNEL": 38, "TAG_CHANNEL_OPENED": 39, "TAG_PLAY": 40, "TAG_LOGIN": 48, "TAG_LOGGED_IN": 49, "TAG_DONE": 50, "TAG_LIST_GAMES": 51, "TAG_GAME_LIST": 52, "TAG_LIST_ROOMS": 53, "TAG_ROOM_LIST": 54, "TAG_CREATE_ROOM": 55, "TAG_JOIN_ROOM": 56, "TAG_LEAVE_ROOM": 57, "TAG_SET_TEAM": 58, "TAG_SET_PICK": 59, "TAG_SET_READY": 60, "TAG_SAY": 61, "TAG_KICK": 62, "TAG_ADD_BOT": 63, "TAG_START": 64, "TAG_CANCEL_START": 65, "TAG_LOADED": 66, "TAG_REMATCH": 67, "TAG_GET_TICKET": 68, "TAG_SPECTATE": 69, "TAG_ROOM_STATE": 70, "TAG_ROOM_LEFT": 71, "TAG_CHAT": 72, "TAG_TICKET": 73, "TAG_LINK_ACCOUNT": 74, "TAG_RENEW_TOKEN": 75, "TAG_TOKEN": 76, "TAG_LOGOUT": 77, "TAG_GET_PROFILE": 78, "TAG_PROFILE": 79, "TAG_FIND_MATCH": 80, "TAG_CANCEL_SEARCH": 81, "TAG_CREATE_PARTY": 82, "TAG_JOIN_PARTY": 83, "TAG_LEAVE_PARTY": 84, "TAG_PARTY_STATE": 85, "TAG_CHANGE_PASSWORD": 86, "TAG_ROOM_CHANGE": 87, "TAG_GET_ROOM": 88, "TAG_LIST_LEADERBOARDS": 89, "TAG_LEADERBOARD_LIST": 90, "TAG_GET_LEADERBOARD": 91, "TAG_LEADERBOARD_PAGE": 92, "TAG_QUEUED": 95, "TAG_JOIN_MATCH": 96, "TAG_MATCH_JOINED": 97, "TAG_PACE": 98, "TAG_SET_PACE": 99, "TAG_INPUT": 100, "TAG_INPUT_ACK": 101, "TAG_FRAME": 102, "TAG_CHECKPOINT": 103, "TAG_DESYNC": 104, "TAG_STATE": 105, "TAG_NEED_FULL_STATE": 106, "TAG_VIEWPORT": 107, "TAG_MATCH_RESULT": 108, "TAG_SEEK": 109, "TAG_GET_CONTENT": 110, "TAG_CONTENT": 111, "TAG_INPUT_AGAIN": 112, "TAG_OCCUPANT": 113, "TAG_SEND_COMMAND": 114, "TAG_COMMAND_REPLY": 115},
+  Tag: {"TAG_NONE": 0, "TAG_PLAYER_COMMAND": 1, "TAG_GAME_EVENT": 2, "TAG_COMMAND_ACK": 3, "TAG_SUBSCRIBE_REQUEST": 4, "TAG_GAME_STATE_REQUEST": 5, "TAG_GAME_STATE_RESPONSE": 6, "TAG_GET_DOCUMENT": 16, "TAG_PUT_DOCUMENT": 17, "TAG_DELETE_DOCUMENT": 18, "TAG_LIST_DOCUMENTS": 19, "TAG_DOCUMENT_LIST": 20, "TAG_RENAME": 21, "TAG_RENAMED": 22, "TAG_EXPORT_ACCOUNT": 23, "TAG_EXPORT_PART": 24, "TAG_DELETE_ACCOUNT": 25, "TAG_GET_WALLET": 26, "TAG_WALLET": 27, "TAG_GET_LEDGER": 28, "TAG_LEDGER": 29, "TAG_HELLO": 32, "TAG_WELCOME": 33, "TAG_PING": 34, "TAG_PONG": 35, "TAG_ERROR": 36, "TAG_GOODBYE": 37, "TAG_OPEN_CHANNEL": 38, "TAG_CHANNEL_OPENED": 39, "TAG_PLAY": 40, "TAG_LIST_ONGOING_MATCHES": 44, "TAG_ONGOING_MATCH_LIST": 45, "TAG_RETURN_TO_MATCH": 46, "TAG_RESIGN": 47, "TAG_LOGIN": 48, "TAG_LOGGED_IN": 49, "TAG_DONE": 50, "TAG_LIST_GAMES": 51, "TAG_GAME_LIST": 52, "TAG_LIST_ROOMS": 53, "TAG_ROOM_LIST": 54, "TAG_CREATE_ROOM": 55, "TAG_JOIN_ROOM": 56, "TAG_LEAVE_ROOM": 57, "TAG_SET_TEAM": 58, "TAG_SET_PICK": 59, "TAG_SET_READY": 60, "TAG_SAY": 61, "TAG_KICK": 62, "TAG_ADD_BOT": 63, "TAG_START": 64, "TAG_CANCEL_START": 65, "TAG_LOADED": 66, "TAG_REMATCH": 67, "TAG_GET_TICKET": 68, "TAG_SPECTATE": 69, "TAG_ROOM_STATE": 70, "TAG_ROOM_LEFT": 71, "TAG_CHAT": 72, "TAG_TICKET": 73, "TAG_LINK_ACCOUNT": 74, "TAG_RENEW_TOKEN": 75, "TAG_TOKEN": 76, "TAG_LOGOUT": 77, "TAG_GET_PROFILE": 78, "TAG_PROFILE": 79, "TAG_FIND_MATCH": 80, "TAG_CANCEL_SEARCH": 81, "TAG_CREATE_PARTY": 82, "TAG_JOIN_PARTY": 83, "TAG_LEAVE_PARTY": 84, "TAG_PARTY_STATE": 85, "TAG_CHANGE_PASSWORD": 86, "TAG_ROOM_CHANGE": 87, "TAG_GET_ROOM": 88, "TAG_LIST_LEADERBOARDS": 89, "TAG_LEADERBOARD_LIST": 90, "TAG_GET_LEADERBOARD": 91, "TAG_LEADERBOARD_PAGE": 92, "TAG_QUEUED": 95, "TAG_JOIN_MATCH": 96, "TAG_MATCH_JOINED": 97, "TAG_PACE": 98, "TAG_SET_PACE": 99, "TAG_INPUT": 100, "TAG_INPUT_ACK": 101, "TAG_FRAME": 102, "TAG_CHECKPOINT": 103, "TAG_DESYNC": 104, "TAG_STATE": 105, "TAG_NEED_FULL_STATE": 106, "TAG_VIEWPORT": 107, "TAG_MATCH_RESULT": 108, "TAG_SEEK": 109, "TAG_GET_CONTENT": 110, "TAG_CONTENT": 111, "TAG_INPUT_AGAIN": 112, "TAG_OCCUPANT": 113, "TAG_SEND_COMMAND": 114, "TAG_COMMAND_REPLY": 115, "TAG_STEP_OUT": 122},
   ErrorCode: {"UNSPECIFIED": 0, "INTERNAL": 1, "MALFORMED": 2, "TOO_LARGE": 3, "UNKNOWN_TAG": 4, "OUT_OF_TURN": 5, "VERSION_MISMATCH": 6, "TIMED_OUT": 7, "SERVER_FULL": 8, "RATE_LIMITED": 9, "TOO_SLOW": 10, "SHUTTING_DOWN": 11, "REPLACED": 12, "INVALID_ARGUMENT": 13, "DISCONNECTED": 14, "UNAVAILABLE": 15, "NOT_FOUND": 16, "BAD_TOKEN": 20, "UNKNOWN_GAME": 21, "ROOM_NOT_FOUND": 22, "ROOM_FULL": 23, "WRONG_PASSWORD": 24, "ALREADY_IN_ROOM": 25, "NOT_IN_ROOM": 26, "NOT_ALLOWED": 27, "WRONG_PHASE": 28, "NOT_READY": 29, "TEAM_FULL": 30, "WRONG_CREDENTIALS": 31, "ALREADY_TAKEN": 32, "BANNED": 33, "KICKED": 34, "REFUSED": 35, "PARTY_NOT_FOUND": 36, "PARTY_FULL": 37, "MATCH_ENDED": 39, "BAD_TICKET": 40, "MATCH_NOT_FOUND": 41, "RULES_MISMATCH": 42, "FEED_UNAVAILABLE": 43, "INPUT_REFUSED": 44, "MATCH_MOVED": 45, "COMMAND_REFUSED": 46, "CONFLICT": 50, "QUOTA_EXCEEDED": 51, "ACCOUNT_DELETED": 52, "INSUFFICIENT_FUNDS": 55, "KEY_REUSED": 56, "WALLET_FULL": 57},
   Origin: {"ORIGIN_UNKNOWN": 0, "ORIGIN_PRIVATE": 1, "ORIGIN_MATCHMADE": 2, "ORIGIN_SERVER": 3},
   Mode: {"MODE_DEFAULT": 0, "MODE_FRAMESYNC": 1, "MODE_STATESYNC": 2},
@@ -48,7 +48,7 @@ export const MESSAGES = {
   Done: [[1, "request", "uint32", "single"]],
   GameOption: [[1, "name", "string", "single"], [2, "default", "string", "single"], [3, "low", "sint64", "single"], [4, "high", "sint64", "single"], [5, "choices", "string", "list"], [6, "lifted_by", "string", "single"]],
   PickCard: [[1, "title", "string", "single"], [2, "description", "string", "single"], [3, "icon", "string", "single"], [4, "details", "string", "list"]],
-  Manifest: [[1, "name", "string", "single"], [2, "version", "uint32", "single"], [3, "rules_hash", "string", "single"], [4, "min_players", "uint32", "single"], [5, "max_players", "uint32", "single"], [6, "teams", "uint32", "single"], [7, "picks", "string", "list"], [8, "options", "GameOption", "list"], [9, "modes", "Mode", "list"], [10, "tick_hz", "uint32", "single"], [11, "late_join", "bool", "single"], [12, "has_bot", "bool", "single"], [13, "pace_control", "bool", "single"], [14, "team_names", "string", "list"], [15, "pick_cards", "PickCard", "list"], [20, "external_events", "TableSchema", "list"], [21, "backend_events", "TableSchema", "list"], [90, "drop_in", "bool", "single"], [91, "fill_with_bots", "uint32", "single"], [92, "replay_ticks", "uint32", "single"]],
+  Manifest: [[1, "name", "string", "single"], [2, "version", "uint32", "single"], [3, "rules_hash", "string", "single"], [4, "min_players", "uint32", "single"], [5, "max_players", "uint32", "single"], [6, "teams", "uint32", "single"], [7, "picks", "string", "list"], [8, "options", "GameOption", "list"], [9, "modes", "Mode", "list"], [10, "tick_hz", "uint32", "single"], [11, "late_join", "bool", "single"], [12, "has_bot", "bool", "single"], [13, "pace_control", "bool", "single"], [14, "team_names", "string", "list"], [15, "pick_cards", "PickCard", "list"], [20, "external_events", "TableSchema", "list"], [21, "backend_events", "TableSchema", "list"], [90, "drop_in", "bool", "single"], [91, "fill_with_bots", "uint32", "single"], [92, "replay_ticks", "uint32", "single"], [100, "event_driven", "bool", "single"]],
   ListGames: [[1, "request", "uint32", "single"]],
   GameList: [[1, "request", "uint32", "single"], [2, "games", "Manifest", "list"]],
   RoomSettings: [[1, "game", "string", "single"], [2, "mode", "Mode", "single"], [3, "title", "string", "single"], [4, "seats", "uint32", "single"], [5, "options", "string", "map"], [6, "unlisted", "bool", "single"], [7, "auto_start", "bool", "single"], [8, "late_join", "bool", "single"], [9, "spectators", "bool", "single"], [10, "spectator_delay_s", "uint32", "single"], [11, "pace_control", "bool", "single"]],
@@ -76,7 +76,13 @@ export const MESSAGES = {
   Loaded: [[1, "request", "uint32", "single"], [2, "generation", "uint32", "single"], [3, "rules_hash", "string", "single"]],
   GetTicket: [[1, "request", "uint32", "single"]],
   Spectate: [[1, "request", "uint32", "single"], [2, "room", "string", "single"], [3, "password", "string", "single"]],
-  RoomLeft: [[1, "room_id", "string", "single"], [2, "reason", "string", "single"], [30, "code", "ErrorCode", "single"]],
+  RoomLeft: [[1, "room_id", "string", "single"], [2, "reason", "string", "single"], [30, "code", "ErrorCode", "single"], [100, "kept_match_id", "string", "single"]],
+  StepOut: [[1, "request", "uint32", "single"]],
+  ReturnToMatch: [[1, "request", "uint32", "single"], [2, "match_id", "string", "single"]],
+  Resign: [[1, "request", "uint32", "single"], [2, "match_id", "string", "single"]],
+  ListOngoingMatches: [[1, "request", "uint32", "single"]],
+  OngoingMatch: [[1, "match_id", "string", "single"], [2, "game", "string", "single"], [3, "title", "string", "single"], [4, "seat", "uint32", "single"], [5, "members", "Member", "list"], [6, "turn", "uint32", "list"], [7, "asleep", "bool", "single"], [8, "created_at_ms", "uint64", "single"]],
+  OngoingMatchList: [[1, "request", "uint32", "single"], [2, "matches", "OngoingMatch", "list"]],
   Chat: [[1, "user_id", "string", "single"], [2, "name", "string", "single"], [3, "text", "string", "single"]],
   FindMatch: [[1, "request", "uint32", "single"], [2, "settings", "RoomSettings", "optional"], [3, "region", "string", "single"], [4, "pick", "uint32", "single"]],
   CancelSearch: [[1, "request", "uint32", "single"]],
@@ -85,7 +91,7 @@ export const MESSAGES = {
   LeaveParty: [[1, "request", "uint32", "single"]],
   PartyMember: [[1, "user_id", "string", "single"], [2, "name", "string", "single"], [3, "online", "bool", "single"], [4, "searching", "bool", "single"]],
   PartyState: [[1, "code", "string", "single"], [2, "members", "PartyMember", "list"], [3, "settings", "RoomSettings", "optional"], [4, "region", "string", "single"], [5, "notice", "string", "single"]],
-  Ticket: [[1, "request", "uint32", "single"], [2, "ticket", "string", "single"], [3, "match_id", "string", "single"], [4, "urls", "string", "list"], [5, "mode", "Mode", "single"], [6, "game", "string", "single"], [7, "epoch", "uint64", "single"]],
+  Ticket: [[1, "request", "uint32", "single"], [2, "ticket", "string", "single"], [3, "match_id", "string", "single"], [4, "urls", "string", "list"], [5, "mode", "Mode", "single"], [6, "game", "string", "single"], [7, "epoch", "uint64", "single"], [100, "keeps_seat", "bool", "single"]],
   GetWallet: [[1, "request", "uint32", "single"]],
   Wallet: [[1, "request", "uint32", "single"], [2, "balances", "sint64", "map"]],
   GetLedger: [[1, "request", "uint32", "single"], [2, "after", "string", "single"], [3, "limit", "uint32", "single"]],
@@ -111,7 +117,7 @@ export const MESSAGES = {
   ProgramOption: [[1, "name", "string", "single"], [2, "choices", "string", "list"]],
   SeatChange: [[1, "seat", "uint32", "single"], [2, "presence", "uint32", "single"], [3, "team", "uint32", "single"], [4, "pick", "uint32", "single"]],
   MatchSetup: [[1, "seats", "uint32", "single"], [2, "roster", "SeatChange", "list"], [3, "seed", "uint64", "single"], [4, "numbers", "sint64", "map"], [5, "choices", "string", "map"]],
-  MatchJoined: [[1, "match_id", "string", "single"], [2, "epoch", "uint64", "single"], [3, "seat", "sint32", "single"], [4, "tick_hz", "uint32", "single"], [5, "setup", "MatchSetup", "optional"], [6, "schema", "Schema", "optional"], [7, "content_json", "string", "single"], [8, "last_input", "uint32", "single"], [9, "resume_ticket", "string", "single"], [10, "game", "string", "single"], [11, "members", "Member", "list"], [12, "replay_ticks", "uint32", "single"], [13, "mode", "Mode", "single"], [14, "occupants", "Occupant", "list"], [15, "team_names", "string", "list"], [25, "last_command", "uint32", "single"], [90, "replay_first_tick", "uint32", "single"]],
+  MatchJoined: [[1, "match_id", "string", "single"], [2, "epoch", "uint64", "single"], [3, "seat", "sint32", "single"], [4, "tick_hz", "uint32", "single"], [5, "setup", "MatchSetup", "optional"], [6, "schema", "Schema", "optional"], [7, "content_json", "string", "single"], [8, "last_input", "uint32", "single"], [9, "resume_ticket", "string", "single"], [10, "game", "string", "single"], [11, "members", "Member", "list"], [12, "replay_ticks", "uint32", "single"], [13, "mode", "Mode", "single"], [14, "occupants", "Occupant", "list"], [15, "team_names", "string", "list"], [25, "last_command", "uint32", "single"], [90, "replay_first_tick", "uint32", "single"], [100, "event_driven", "bool", "single"], [101, "delay_ticks", "uint32", "single"]],
   Occupant: [[1, "since_tick", "uint32", "single"], [2, "member", "Member", "optional"]],
   Pace: [[1, "next_tick", "uint32", "single"], [2, "next_in_us", "uint32", "single"], [3, "speed", "uint32", "single"], [4, "paused", "bool", "single"], [5, "gathering", "bool", "single"]],
   SetPace: [[1, "speed", "uint32", "single"], [2, "paused", "bool", "optional"]],
@@ -176,7 +182,7 @@ export const MESSAGES = {
 /** @typedef {{request: number}} Done */
 /** @typedef {{name: string, default: string, low: number | bigint, high: number | bigint, choices: Array<string>, lifted_by: string}} GameOption */
 /** @typedef {{title: string, description: string, icon: string, details: Array<string>}} PickCard */
-/** @typedef {{name: string, version: number, rules_hash: string, min_players: number, max_players: number, teams: number, picks: Array<string>, options: Array<GameOption>, modes: Array<string>, tick_hz: number, late_join: boolean, has_bot: boolean, pace_control: boolean, team_names: Array<string>, pick_cards: Array<PickCard>, external_events: Array<TableSchema>, backend_events: Array<TableSchema>, drop_in: boolean, fill_with_bots: number, replay_ticks: number}} Manifest */
+/** @typedef {{name: string, version: number, rules_hash: string, min_players: number, max_players: number, teams: number, picks: Array<string>, options: Array<GameOption>, modes: Array<string>, tick_hz: number, late_join: boolean, has_bot: boolean, pace_control: boolean, team_names: Array<string>, pick_cards: Array<PickCard>, external_events: Array<TableSchema>, backend_events: Array<TableSchema>, drop_in: boolean, fill_with_bots: number, replay_ticks: number, event_driven: boolean}} Manifest */
 /** @typedef {{request: number}} ListGames */
 /** @typedef {{request: number, games: Array<Manifest>}} GameList */
 /** @typedef {{game: string, mode: string, title: string, seats: number, options: Record<string, string>, unlisted: boolean, auto_start: boolean, late_join: boolean, spectators: boolean, spectator_delay_s: number, pace_control: boolean}} RoomSettings */
@@ -204,7 +210,13 @@ export const MESSAGES = {
 /** @typedef {{request: number, generation: number, rules_hash: string}} Loaded */
 /** @typedef {{request: number}} GetTicket */
 /** @typedef {{request: number, room: string, password: string}} Spectate */
-/** @typedef {{room_id: string, reason: string, code: string}} RoomLeft */
+/** @typedef {{room_id: string, reason: string, code: string, kept_match_id: string}} RoomLeft */
+/** @typedef {{request: number}} StepOut */
+/** @typedef {{request: number, match_id: string}} ReturnToMatch */
+/** @typedef {{request: number, match_id: string}} Resign */
+/** @typedef {{request: number}} ListOngoingMatches */
+/** @typedef {{match_id: string, game: string, title: string, seat: number, members: Array<Member>, turn: Array<number>, asleep: boolean, created_at_ms: number | bigint}} OngoingMatch */
+/** @typedef {{request: number, matches: Array<OngoingMatch>}} OngoingMatchList */
 /** @typedef {{user_id: string, name: string, text: string}} Chat */
 /** @typedef {{request: number, settings?: RoomSettings, region: string, pick: number}} FindMatch */
 /** @typedef {{request: number}} CancelSearch */
@@ -213,7 +225,7 @@ export const MESSAGES = {
 /** @typedef {{request: number}} LeaveParty */
 /** @typedef {{user_id: string, name: string, online: boolean, searching: boolean}} PartyMember */
 /** @typedef {{code: string, members: Array<PartyMember>, settings?: RoomSettings, region: string, notice: string}} PartyState */
-/** @typedef {{request: number, ticket: string, match_id: string, urls: Array<string>, mode: string, game: string, epoch: number | bigint}} Ticket */
+/** @typedef {{request: number, ticket: string, match_id: string, urls: Array<string>, mode: string, game: string, epoch: number | bigint, keeps_seat: boolean}} Ticket */
 /** @typedef {{request: number}} GetWallet */
 /** @typedef {{request: number, balances: Record<string, number | bigint>}} Wallet */
 /** @typedef {{request: number, after: string, limit: number}} GetLedger */
@@ -239,7 +251,7 @@ export const MESSAGES = {
 /** @typedef {{name: string, choices: Array<string>}} ProgramOption */
 /** @typedef {{seat: number, presence: number, team: number, pick: number}} SeatChange */
 /** @typedef {{seats: number, roster: Array<SeatChange>, seed: number | bigint, numbers: Record<string, number | bigint>, choices: Record<string, string>}} MatchSetup */
-/** @typedef {{match_id: string, epoch: number | bigint, seat: number, tick_hz: number, setup?: MatchSetup, schema?: Schema, content_json: string, last_input: number, resume_ticket: string, game: string, members: Array<Member>, replay_ticks: number, mode: string, occupants: Array<Occupant>, team_names: Array<string>, last_command: number, replay_first_tick: number}} MatchJoined */
+/** @typedef {{match_id: string, epoch: number | bigint, seat: number, tick_hz: number, setup?: MatchSetup, schema?: Schema, content_json: string, last_input: number, resume_ticket: string, game: string, members: Array<Member>, replay_ticks: number, mode: string, occupants: Array<Occupant>, team_names: Array<string>, last_command: number, replay_first_tick: number, event_driven: boolean, delay_ticks: number}} MatchJoined */
 /** @typedef {{since_tick: number, member?: Member}} Occupant */
 /** @typedef {{next_tick: number, next_in_us: number, speed: number, paused: boolean, gathering: boolean}} Pace */
 /** @typedef {{speed: number, paused?: boolean}} SetPace */

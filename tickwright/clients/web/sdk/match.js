@@ -6,6 +6,7 @@ import { CommandOutbox, tooLate } from "./commands.js";
 import { applyDelta } from "./delta.js";
 import { Emitter } from "./emitter.js";
 import { TickwrightError, lost, malformed, mayPass } from "./errors.js";
+import { EventClock } from "./event_clock.js";
 import { Interpolator } from "./interpolation.js";
 import { servedPredictor } from "./interpreter.js";
 import { Rejoiner, newStats } from "./join.js";
@@ -86,7 +87,13 @@ export class Match extends Emitter {
   /** @type {Link | null} */
   #link = null;
   #stats;
+  /** @type {InputClock | EventClock} */
   #clock;
+  /** The same, if the match is event-driven. */
+  #eventClock;
+  #delayTicks;
+  /** In such a match: there is something that the controller has not been shown. */
+  #hasNews = false;
   #outbox;
   #commands;
   /** Whether the worker has sent the result, which comes after every reply. */
@@ -172,13 +179,17 @@ export class Match extends Emitter {
     this.#rejoiner = rejoiner;
     this.epoch = this.#followedEpoch = Number(joined.epoch);
     this.#stats = stats;
-    this.#clock = new InputClock(this.tickHz, marginMs);
+    /** Whether a state comes only when something has happened. */
+    this.eventDriven = joined.event_driven;
+    this.#eventClock = joined.event_driven ? new EventClock(this.tickHz) : null;
+    this.#clock = this.#eventClock ?? new InputClock(this.tickHz, marginMs);
+    this.#delayTicks = joined.delay_ticks;
     this.#outbox = new Outbox(this.schema.input);
     this.#commands = new CommandOutbox(this.schema.commands);
     this.#interpolator = new Interpolator(this.schema, this.tickHz, interpolationDelayMs);
     const predictor = predict === undefined ? servedPredictor(this.schema, options) : predict;
     this.#prediction =
-      predictor && this.seat >= 0
+      predictor && this.seat >= 0 && !this.eventDriven
         ? new Prediction(this.schema, /** @type {Predictor} */ (predictor), this.seat, this.tickHz)
         : null;
   }
@@ -198,6 +209,13 @@ export class Match extends Emitter {
 
   get confirmedTick() {
     return this.#picture?.tick ?? -1;
+  }
+
+  /** The match's time, for a countdown. In an event-driven match it goes on between states. */
+  get presentTick() {
+    if (!this.#eventClock || this.result) return this.confirmedTick;
+    const tick = this.#eventClock.tickAt(performance.now()) - this.#delayTicks;
+    return Math.max(tick, this.confirmedTick);
   }
 
   /** The earliest tick that `viewAt` can show. */
@@ -221,6 +239,7 @@ export class Match extends Emitter {
     const view = this.#interpolator.viewAt(this.#interpolator.renderTick(now));
     this.#stats.interpolationDelayMs = this.#interpolator.clock.delayMs;
     if (this.#predicting) this.#prediction?.draw(view, now);
+    if (this.eventDriven) view.tick = this.presentTick;
     return /** @type {ViewOf<G>} */ (view);
   }
 
@@ -242,6 +261,7 @@ export class Match extends Emitter {
   /** Set the next tick's input. Held fields keep their values. @param {InputOf<G>} changes */
   send(changes) {
     this.#outbox.set(changes);
+    if (this.eventDriven) this.#setTimer();
   }
 
   /**
@@ -251,6 +271,7 @@ export class Match extends Emitter {
    */
   flushInput() {
     if (!this.#link || !this.#predicting || this.#isInTick) return;
+    if (this.#clock instanceof EventClock) return;
     const now = performance.now();
     const tick = this.#clock.takeEarly(now);
     if (tick !== null) this.#runTick(tick, now);
@@ -276,6 +297,8 @@ export class Match extends Emitter {
   /** Have `controller` choose each input just before it is sent. @param {((view: ViewOf<G>) => InputOf<G> | void) | null} controller */
   drive(controller) {
     this.#controller = controller;
+    this.#hasNews = true;
+    if (this.eventDriven) this.#setTimer();
   }
 
   /**
@@ -458,7 +481,7 @@ export class Match extends Emitter {
       this.#clock.steer(message, this.#outbox.sequence);
     } else if (type === "Pace") {
       this.#clock.setPace(message, performance.now(), link.roundTripMs, this.#outbox.sequence);
-      this.#interpolator.clock.setPace(this.speed, this.paused);
+      this.#interpolator.clock.setPace(this.speed, this.paused || this.eventDriven);
       this.#prediction?.setPace(this.speed, this.paused);
       this.#gathering = message.gathering;
       this.emit("pace");
@@ -511,10 +534,13 @@ export class Match extends Emitter {
     this.#prediction?.noteJumps(jumps);
     this.#outbox.acknowledge(this.#acknowledged);
     if (!this.#predicting) this.#view = null;
+    this.#hasNews = true;
     this.emit("state", tick);
   }
 
   #setTimer() {
+    const hasInput = this.#eventClock && this.#outbox.hasChange && !this.#outbox.full;
+    if (hasInput || (this.#hasNews && this.#controller)) this.#eventClock?.askForTick();
     const { nextAt } = this.#clock;
     if (this.seat < 0 || !this.#link || !this.#picture || nextAt >= this.#timerAt) return;
     clearTimeout(this.#timer);
@@ -547,6 +573,7 @@ export class Match extends Emitter {
   /** @param {number} tick @param {number} now */
   #step(tick, now) {
     if (!this.#picture) return;
+    if (this.eventDriven) return this.#stepOnEvent();
     if (!this.#outbox.full) {
       const changes = this.#controller?.(this.view);
       if (changes) this.send(changes);
@@ -564,6 +591,18 @@ export class Match extends Emitter {
       if (!(error instanceof PredictionError)) throw error;
       this.#stopPredicting(error);
     }
+  }
+
+  /** Ask the controller if there is news, and send an input only if it changes something. */
+  #stepOnEvent() {
+    const hadNews = this.#hasNews;
+    this.#hasNews = false;
+    const changes = hadNews && this.#controller?.(this.view);
+    if (changes) this.#outbox.set(changes);
+    if (this.#outbox.full || !this.#outbox.hasChange) return;
+    // With no tick, it applies as soon as it arrives.
+    this.#link?.send(...this.#outbox.messageFor(this.#outbox.stamp(0, 0)));
+    this.#stats.inputsSent++;
   }
 
   /** @param {PredictionError} error */

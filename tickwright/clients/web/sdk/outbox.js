@@ -15,6 +15,7 @@ export class Outbox {
   #fields;
   #held;
   #heldOnServer;
+  #heldAsSent;
   /** @type {number[][]} */
   #commands = [];
   /** @type {number[][]} */
@@ -25,11 +26,17 @@ export class Outbox {
   /** @param {ColumnSchema[]} fields */
   constructor(fields) {
     this.#fields = fields;
-    this.#held = this.#heldOnServer = fields.map(() => 0);
+    this.#held = this.#heldOnServer = this.#heldAsSent = fields.map(() => 0);
   }
 
   get full() {
     return this.unacknowledged.length >= MAX_UNACKNOWLEDGED;
+  }
+
+  /** Whether the next input would change anything. */
+  get hasChange() {
+    const isQueued = this.#retries.length > 0 || this.#commands.length > 0;
+    return isQueued || String(this.#held) !== String(this.#heldAsSent);
   }
 
   /** @param {Record<string, unknown>} changes */
@@ -59,11 +66,14 @@ export class Outbox {
     const values = this.#retries.shift() ?? this.#commands.shift() ?? this.#held;
     const stamped = { sequence: ++this.sequence, tick, values, view_tick: viewTick };
     this.unacknowledged.push(stamped);
+    this.#heldAsSent = this.#withoutCommand(values);
     return stamped;
   }
 
   reconnected() {
     this.#again = "";
+    // The server lets go of held inputs when their player drops.
+    if (this.#held.some(Boolean)) this.#heldAsSent = [];
   }
 
   /** @param {Stamped} input @returns {[type: string, message: object]} */

@@ -1,0 +1,184 @@
+"""A match of an event-driven game. Time passes in it, but it runs only when there is a reason."""
+
+from collections.abc import Callable
+
+from tickwright.battle.absence import Absence
+from tickwright.battle.broadcast import Broadcast, DelayedBroadcast
+from tickwright.battle.event_steps import EventSteps
+from tickwright.battle.limits import MatchLimits, OverLimit, check_size
+from tickwright.battle.match import REGROUP_S, Match, Past, Phase
+from tickwright.battle.match_journal import MatchJournal
+from tickwright.battle.seats import Seats
+from tickwright.protocol import wire
+from tickwright.protocol.pb.control_pb2 import StartMatch
+from tickwright.protocol.pb.journal_pb2 import HandoverState
+from tickwright.sim.drop_in import LAST_TICK
+
+_STEPS_A_PASS = 32
+"""A match that has many timers to catch up on lets the worker's others run in between."""
+_RETRY_S = 0.1
+_REVIEW_AGAIN_S = 1.0
+_KEEP_ALIVE_S = 3600.0
+"""A shared store forgets a journal that is untouched for a day, and clients' clocks drift."""
+
+
+class EventMatch(Match):
+    """Its world stays at the tick of its last step, and its schedule has the present tick.
+
+    A *pass* is `step`, `commit` and `publish`. It needs one soon after each `stir`, and otherwise
+    at `next_pass_at`.
+    """
+
+    absence: Absence
+
+    def __init__(
+        self,
+        start: StartMatch,
+        limits: MatchLimits,
+        live: Broadcast,
+        delayed: DelayedBroadcast | None,
+        seats: Seats,
+        journal: MatchJournal,
+        now: float,
+        past: Past,
+        absence: Absence,
+        handover: HandoverState,
+    ) -> None:
+        self._on_stir: Callable[[], None] | None = None
+        self._steps = EventSteps(live.world, seats)
+        self._keep_alive_at = now + _KEEP_ALIVE_S
+        self._is_unseen = True
+        """It has been stirred since a frame was last closed."""
+        super().__init__(start, limits, live, delayed, seats, journal, now, past, absence)
+        if handover.HasField("clock_ms") and not past.result:
+            self._resume_clock(handover, now, absence.wall_ms(now))
+
+    def watch(self, on_stir: Callable[[], None] | None) -> None:
+        """Have `on_stir` called whenever the match needs a pass."""
+        self._on_stir = on_stir
+
+    def stir(self) -> None:
+        self._is_unseen = True
+        if self._on_stir:
+            self._on_stir()
+
+    def pass_time(self, now: float) -> None:
+        self.schedule.pass_time(now)
+
+    def step(self, now: float, most_slots: int = 0) -> None:
+        """Run the steps that are due, and one for whatever has arrived."""
+        self.schedule.pass_time(now)
+        try:
+            if self.phase is Phase.RUNNING:
+                self._run_steps(now)
+            elif self.phase in (Phase.GATHERING, Phase.PAUSED):
+                self._wait(now)
+        except (Exception, OverLimit) as error:
+            self._fail(error, self.live)
+        if now >= self._keep_alive_at:
+            self._keep_alive_at = now + _KEEP_ALIVE_S
+            self.journal.writer.verify()
+            self.schedule.seek(self.schedule.next_tick)
+
+    def next_pass_at(self, now: float) -> float:
+        """When it needs a pass even if it is not stirred."""
+        schedule, times = self.schedule, [self._keep_alive_at]
+        if self.phase is Phase.RUNNING:
+            times.append(self._next_step_at(now))
+        elif self.phase is Phase.PAUSED:
+            times.append(max(self._wait_until, now + _RETRY_S))
+        elif self.phase in (Phase.GATHERING, Phase.ENDING):
+            times.append(now + _RETRY_S)
+        if self.result is None and (sleep_at := self.absence.sleep_at) is not None:
+            times.append(sleep_at if sleep_at > now else now + _REVIEW_AGAIN_S)
+        broadcasts = [self.live, self.delayed] if self.delayed else [self.live]
+        if self.journal.unprotected or any(each.has_stragglers for each in broadcasts):
+            times.append(now + _RETRY_S)
+        if self.delayed and (advance_at := self.delayed.next_advance_at()) is not None:
+            times.append(max(advance_at, schedule.next_at))
+        return min(times)
+
+    def wake_at_ms(self) -> int:
+        due_at = self.schedule.time_of(self._steps.due_tick() or LAST_TICK)
+        return min(self.absence.wall_ms(due_at), super().wake_at_ms())
+
+    def _next_step_at(self, now: float) -> float:
+        present = self.schedule.next_tick - 1
+        if self._is_behind():
+            return now
+        tick = present + 1 if self._is_unseen else self._steps.next_tick(present)
+        return self.schedule.time_of(tick or LAST_TICK)
+
+    def _is_behind(self) -> bool:
+        due = self._steps.due_tick()
+        return due is not None and due < self.schedule.next_tick
+
+    def _run_steps(self, now: float) -> None:
+        world, present = self.world, min(self.schedule.next_tick - 1, LAST_TICK)
+        tick = tick_before = world.tick
+        for _ in range(_STEPS_A_PASS):
+            if tick >= present or world.over or self._is_backlog_full():
+                break
+            tick = min(self._steps.due_tick() or present, present)
+            self._is_unseen = tick < present
+            if (frame := self._steps.frame(tick)) is not None:
+                world.skip_to(tick - 1)
+                self._step_world(tick, frame)
+        if world.over:
+            self.end(wire.ENDING_FINISHED)
+            return
+        if world.tick != tick_before or self.turn is None:
+            self.turn = world.whose_turn()
+        if self._is_backlog_full():
+            self._wait_for_backlog(now)
+        elif not self._is_behind():
+            self._review(now)
+
+    def _is_backlog_full(self) -> bool:
+        return self.backlog is not None and self.backlog.is_full
+
+    def _review(self, now: float) -> None:
+        """End a match that has outgrown its limits or its lifetime, or put it to sleep."""
+        check_size(self.world, self.journal.recorder.written, self._limits)
+        humans, absence = self.seats.humans(), self.absence
+        absence.update(
+            now,
+            has_player=any(each.subscriber for each in humans),
+            has_anyone=bool(self.attendance.subscribers()),
+        )
+        if not humans:
+            # Not before the rules have heard that the last player left, since they may end it.
+            if self.phase is not Phase.RUNNING or not self._is_unseen:
+                self.end(wire.ENDING_ABANDONED, "no player was connected")
+        elif absence.has_expired(now):
+            self._expire()
+        elif self.schedule.next_tick > LAST_TICK:
+            self.end(wire.ENDING_ABANDONED, "it reached the last tick that a match can have")
+        elif self._may_sleep(now):
+            self.fall_asleep()
+
+    def _may_sleep(self, now: float) -> bool:
+        if self._is_unseen or not super()._may_sleep(now):
+            return False
+        return self._next_step_at(now) - now > self._limits.sleep_after_s
+
+    def _change_pace(self, phase: Phase, speed: int, now: float) -> None:
+        """Journal the clock too, from which any later owner works out the present tick."""
+        self.schedule.pass_time(now)
+        super()._change_pace(phase, speed, now)
+        began_at = self.schedule.next_at - 1 / self.game.tick_hz
+        clock = HandoverState(
+            clock_tick=self.schedule.next_tick - 1, clock_ms=max(self.absence.wall_ms(began_at), 0)
+        )
+        self.journal.recorder.note(clock)
+
+    def _resume_clock(self, handover: HandoverState, now: float, wall_ms: int) -> None:
+        """Time has passed since the last owner had it, so it waits for nobody."""
+        tick_hz, speed = self.game.tick_hz, self.schedule.speed
+        present = handover.clock_tick
+        if self.phase is not Phase.PAUSED:
+            present += max(wall_ms - handover.clock_ms, 0) * tick_hz // 1000 * speed
+            self._enter(Phase.RUNNING, speed, now)
+        present = min(max(present, self.world.tick), LAST_TICK)
+        self.schedule.seek(present + 1)
+        self._steps.expect_players_until(present + int(REGROUP_S * tick_hz) * speed)
