@@ -216,3 +216,33 @@ async def test_a_hook_may_answer_nothing_in_a_game_with_no_external_events():
     async with studio(plain, on_seat=lambda seat: None) as server:
         played = await start_match(server, plain)
         assert len(played.rooms[0].state.members) == 2
+
+
+async def await_something_cancelled():
+    shared = asyncio.get_running_loop().create_future()
+    shared.cancel()
+    await shared
+
+
+async def refuse_with_a_lone_surrogate():
+    raise Refusal("no card is called \ud800")
+
+
+@pytest.mark.parametrize(
+    ("fail", "code", "words"),
+    [
+        (await_something_cancelled, wire.UNAVAILABLE, "could not be checked"),
+        (refuse_with_a_lone_surrogate, wire.REFUSED, "no card is called"),
+    ],
+)
+@virtual()
+async def test_an_odd_failure_also_costs_only_its_own_seat(fail, code, words):
+    async def fail_for_eve(seat):
+        if seat.name == "eve":
+            await fail()
+
+    async with studio(on_seat=fail_for_eve) as server, asyncio.timeout(5):
+        room, eves_room = await start_with(server, "ada", "eve")
+        with refused(code, words):
+            await eves_room.match()
+        await (await room.match()).started()

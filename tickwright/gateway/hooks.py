@@ -193,7 +193,9 @@ class Hooks:
             async with self._turn_at_thread(kind), asyncio.timeout(self.timeout_s):
                 return [await self.run(kind, hook, attempt) for hook in self._hooks[kind]]
         except Refusal as refusal:
-            raise TickwrightError(wire.REFUSED, str(refusal) or f"the {kind} was refused") from None
+            # The words may quote a player's JSON, and no message can carry a lone surrogate.
+            words = str(refusal).encode(errors="replace").decode()
+            raise TickwrightError(wire.REFUSED, words or f"the {kind} was refused") from None
         except Exception as error:
             self.note_failure(kind, error)
             raise TickwrightError(
@@ -218,14 +220,20 @@ class Hooks:
         except Exception:
             self.failures[kind] += 1
             raise
+
+    async def run(self, kind: str, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Call a hook. A plain function runs in its kind's own threads, so it blocks no other.
+
+        It raises CancelledError only if the caller is cancelled, so that a hook cannot end a task.
+        """
+        try:
+            return await self._call(kind, function, *arguments)
         except asyncio.CancelledError as error:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
-            self.failures[kind] += 1
             raise RuntimeError("the hook awaited something that was cancelled") from error
 
-    async def run(self, kind: str, function: Callable[..., Any], *arguments: Any) -> Any:
-        """Call a hook. A plain function runs in its kind's own threads, so it blocks no other."""
+    async def _call(self, kind: str, function: Callable[..., Any], *arguments: Any) -> Any:
         if iscoroutinefunction(function):
             return await function(*arguments)
         if kind not in self._threads:
