@@ -12,6 +12,7 @@ from tickwright.gateway.backend.webhook import WebhookReceiver
 from tickwright.gateway.facade import Facade
 from tickwright.server import Refusal, Server
 from tickwright.server.settings import Settings
+from tickwright.store.accounts import FOR_EVER_MS, Accounts
 from tickwright.testing.cluster import Cluster
 from tickwright.testing.shared_stores import ScratchDatabase
 
@@ -216,13 +217,20 @@ async def test_changes_reach_another_gateway_even_if_it_or_theirs_is_cut_off():
         cy = await stack.enter_async_context(connect(url))
         await cy.login("cy")
         room = await cy.join_room(ada.room.code)
+        eve = await stack.enter_async_context(connect(url))
+        await eve.login("eve")
+        eves_room = await eve.join_room(ada.room.code)
+        await asyncio.sleep(0.5)  # Until the room is saved.
         other.cut_from.add("directory")
+        await Accounts(database).ban(eve.user_id, FOR_EVER_MS, "cheating")
         await at(leader, accounts.rename(ada.user_id, "Countess"))
         await at(leader, accounts.delete(cy.user_id))
-        cluster.crash(leader, silently=True)  # So the next lobby has heard of neither.
+        cluster.crash(leader, silently=True)  # So the next lobby has heard of none of these.
         other.cut_from.clear()
         with refused(wire.ACCOUNT_DELETED):
             await asyncio.wait_for(room.until(lambda state: False), 30)
+        with refused(wire.BANNED, "cheating"):
+            await asyncio.wait_for(eves_room.until(lambda state: False), 30)
         await asyncio.sleep(1)
         assert (ada.name, names(ada.room.state)) == ("Countess", ["Countess"])
     for host in cluster.hosts:

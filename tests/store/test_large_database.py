@@ -158,6 +158,7 @@ async def use_accounts(database):
     await accounts.void_tokens(user.id)
     await accounts.ban(user.id, 1, "long ago")
     assert await accounts.lift_expired_bans() == 1
+    assert await accounts.banned_among(["nobody"]) == []
     await AccountDeletion(database).discard(user.id)
 
 

@@ -1,4 +1,4 @@
-"""Brings the lobby up to date with accounts that have been renamed or deleted, at any gateway."""
+"""Brings the lobby and its sessions up to date with renamed, deleted and banned accounts."""
 
 import asyncio
 from collections.abc import Callable, Iterable
@@ -7,7 +7,7 @@ from itertools import islice
 
 from tickwright.cluster.background import wait_for_event
 from tickwright.cluster.errors import StoreError
-from tickwright.gateway.auth import deletion_error
+from tickwright.gateway.auth import ban_error, deletion_error
 from tickwright.gateway.logins import Logins
 from tickwright.gateway.restorer import Restorer
 from tickwright.gateway.services import Services
@@ -35,6 +35,7 @@ class AccountUpdates:
     ) -> None:
         """`expel` disconnects a user from their gateway, and from any match that they watch."""
         self._changes = AccountChanges(services.database)
+        self._accounts = services.accounts
         self._outbox = services.outbox
         self._term = term
         self._logins = logins
@@ -91,6 +92,10 @@ class AccountUpdates:
         for user_id, name in (await self._changes.names_now(user_ids)).items():
             if self._logins.is_online_under_other_name(user_id, name):
                 await self._apply(user_id, name)
+        for account in await self._accounts.banned_among(user_ids):
+            # `Logins` is not told of the ban, since an operator may lift it during this wait.
+            await self._restorer.wait_for(account.id)
+            self._expel(account.id, ban_error(account.banned_until_ms, account.ban_reason))
         for user_id in user_ids:
             del self._unchecked[user_id]
         if self._unchecked:

@@ -188,6 +188,13 @@ class Accounts:
         # The lobby asks for this, and should not wait behind a crowd of logins.
         return await self._database.transact(lambda db: _update(db, user_id, values))
 
+    async def banned_among(self, user_ids: Sequence[str]) -> list[Account]:
+        """Those of these accounts that are banned now."""
+        query = accounts.select().where(accounts.c.id.in_(user_ids))
+        rows = await self._database.read(lambda db: db.execute(query).all(), Workload.PLAYER_DATA)
+        now_ms = self._database.now_ms()
+        return [Account._make(row) for row in rows if row.banned_until_ms > now_ms]
+
     async def lift_expired_bans(self) -> int:
         """Clear bans that have run out, so that the list need not pass them. Returns how many."""
         expired = [_BANNED_FOR_A_TIME, accounts.c.banned_until_ms <= self._database.now_ms()]
