@@ -21,7 +21,8 @@ from tickwright.store.journals import Segmenting
 from tickwright.sync.saved_match import read_saved_match
 from tickwright.testing import Replay, tally
 from tickwright.testing.cluster import Cluster
-from tickwright.testing.shared_stores import Keys, ScratchDatabase
+from tickwright.testing.scratch_database import ScratchDatabase
+from tickwright.testing.shared_stores import Keys
 
 RELEASED = ROOT / "tests" / "fixtures" / "toolkit_1"
 

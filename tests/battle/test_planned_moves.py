@@ -12,7 +12,7 @@ from tests.support.waiting import until
 from tickwright.battle.departures import HOLD_S
 from tickwright.clients import connect
 from tickwright.gateway.placement.state import State
-from tickwright.testing.shared_stores import ScratchDatabase
+from tickwright.testing.scratch_database import ScratchDatabase
 
 
 @asynccontextmanager

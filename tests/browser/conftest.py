@@ -35,7 +35,9 @@ expect.set_options(timeout=PATIENCE_MS)
 
 @pytest.fixture(scope="session")
 def chromium():
-    return shutil.which("chromium") or pytest.skip("needs chromium on the PATH")
+    """The build without a window, if it is there, since it takes far less CPU."""
+    found = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    return found or pytest.skip("needs chromium on the PATH")
 
 
 @pytest.fixture(scope="module")

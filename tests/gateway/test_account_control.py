@@ -14,7 +14,7 @@ from tickwright.server import Refusal, Server
 from tickwright.server.settings import Settings
 from tickwright.store.accounts import FOR_EVER_MS, Accounts
 from tickwright.testing.cluster import Cluster
-from tickwright.testing.shared_stores import ScratchDatabase
+from tickwright.testing.scratch_database import ScratchDatabase
 
 DEVICE, PASSWORD = "0123456789abcdef", "correct horse"
 

@@ -18,7 +18,7 @@ from tickwright.server.settings import Settings
 from tickwright.sim import ONE
 from tickwright.store import injections
 from tickwright.testing.cluster import Cluster
-from tickwright.testing.shared_stores import ScratchDatabase
+from tickwright.testing.scratch_database import ScratchDatabase
 
 
 def as_data(**fields):

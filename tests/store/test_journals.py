@@ -17,13 +17,8 @@ from tickwright.store.file_journals import FileJournals
 from tickwright.store.folder import DataFolder
 from tickwright.store.shared_journals import APPEND_TIMEOUT_S, SharedJournals
 from tickwright.testing.cluster import Cluster
-from tickwright.testing.shared_stores import (
-    Keys,
-    MemoryDirectory,
-    MemoryServer,
-    ScratchDatabase,
-    StoreLink,
-)
+from tickwright.testing.scratch_database import ScratchDatabase
+from tickwright.testing.shared_stores import Keys, MemoryDirectory, MemoryServer, StoreLink
 
 
 async def shared_writer(link=None):

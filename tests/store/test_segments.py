@@ -41,7 +41,7 @@ from tickwright.store.sql_tables import archive_chunks
 from tickwright.sync.recorder import Recorder
 from tickwright.sync.saved_match import EPOCHS_KEPT, read_saved_match
 from tickwright.testing import Replay
-from tickwright.testing.shared_stores import ScratchDatabase
+from tickwright.testing.scratch_database import ScratchDatabase
 
 SECOND = walkers.tick_hz
 SEGMENTING = Segmenting(seconds=1, carry_bytes=1)

@@ -23,7 +23,8 @@ from tickwright.testing.invariants import QUEUE_SEATS, Invariants
 from tickwright.testing.load_invariants import LoadInvariants
 from tickwright.testing.loop import run_virtual
 from tickwright.testing.machine import Cpu
-from tickwright.testing.shared_stores import Keys, ScratchDatabase
+from tickwright.testing.scratch_database import ScratchDatabase
+from tickwright.testing.shared_stores import Keys
 from tickwright.testing.studio import Studio
 from tickwright.transport.conditions import Conditions
 

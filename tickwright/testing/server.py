@@ -28,6 +28,7 @@ from tickwright.sync.replay import Replay
 from tickwright.testing.loop import virtual_network
 from tickwright.testing.machine import Cpu, Machine
 from tickwright.testing.network import SERVER_HOST
+from tickwright.testing.scratch_database import write_empty_database
 
 
 class VirtualServer(Facade):
@@ -112,6 +113,7 @@ async def virtual_server(
         given = Settings.model_validate(defaults | settings)
         folder = DataFolder(given.data_dir)
         secret = folder.prepare()
+        write_empty_database(folder.database)
         database = await Database.open(folder.database, clock)
         stack.push_async_callback(database.close)
         directory = LocalDirectory()

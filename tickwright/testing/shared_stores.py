@@ -3,13 +3,11 @@
 import asyncio
 import copy
 import math
-import sqlite3
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from contextvars import Context
 from dataclasses import dataclass, field
-from functools import cache
 from random import Random
 from typing import Any, TypeVar
 
@@ -23,7 +21,6 @@ from tickwright.store.database import Database
 from tickwright.store.engines import explain
 from tickwright.store.journal_store import Append, Layout, Outcome
 from tickwright.store.journal_tail import Mark
-from tickwright.store.schema import Migration
 from tickwright.store.workloads import Work
 from tickwright.testing.machine import MACHINE
 from tickwright.timeouts import AwakeTimeout
@@ -78,25 +75,6 @@ class StoreLink:
         if isinstance(outcome, Exception):
             raise outcome
         return outcome  # type: ignore[no-any-return]
-
-
-class ScratchDatabase(Database):
-    """An empty one in memory, one at a time. Migrations and compiled queries are done only once."""
-
-    def __init__(self, clock: Callable[[], float]) -> None:
-        super().__init__("sqlite://", clock)
-        self._engine, blank = _migrated()
-        with self._engine.connect() as db:
-            blank.backup(db.connection.driver_connection)  # type: ignore[arg-type]
-
-
-@cache
-def _migrated() -> tuple[sa.Engine, sqlite3.Connection]:
-    database, blank = Database("sqlite://"), sqlite3.connect(":memory:", check_same_thread=False)
-    Migration(database._engine, database.place).run()
-    with database._engine.connect() as db:
-        db.connection.backup(blank)
-    return database._engine, blank
 
 
 class DistantDatabase(Database):

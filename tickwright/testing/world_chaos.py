@@ -19,7 +19,7 @@ from tickwright.sync.replay import Replay
 from tickwright.testing import chaos, meadow
 from tickwright.testing.cluster import Cluster
 from tickwright.testing.invariants import Invariants
-from tickwright.testing.shared_stores import ScratchDatabase
+from tickwright.testing.scratch_database import ScratchDatabase
 from tickwright.testing.studio import Studio
 
 _GAME = replace(
