@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.play import refused, start_match, virtual
+from tests.support.play import lobby, refused, start_match, virtual
 from tests.support.trusted import change_lobby, owned, studio
 from tests.support.trusted_game import FINISH, Given, gifts
 from tests.support.waiting import until
 from tickwright.clients import wire
-from tickwright.server import Refusal, ReservedSeat
+from tickwright.gateway.backend.sender import DeliveryError
+from tickwright.server import Refusal, ReservedSeat, Server
 
 
 async def away(server, name):
@@ -217,3 +218,39 @@ async def test_a_bad_order_names_its_field_and_opens_nothing():
         with refused(wire.NOT_FOUND):
             await server.room("k").status()
         assert (await server.admin("status"))["rooms"] == 0
+
+
+@virtual()
+async def test_the_backend_hears_of_a_cancelled_room_until_it_accepts_though_the_lobby_changes():
+    embedded, attempts = Server(), []
+
+    @embedded.on_room_cancelled
+    async def fail_at_first(news):
+        attempts.append(news)
+        if len(attempts) == 1:
+            raise DeliveryError("the bracket is down")
+
+    async with lobby(gifts, hooks=embedded.hooks) as server:
+        ada, bo, cy = (
+            await server.player("ada"),
+            await away(server, "bo"),
+            await server.player("cy"),
+        )
+        await server.open_room("gifts", [cy.user_id], key="played")
+        await (await cy.next_room()).match()
+        players = [ada.user_id, bo.user_id]
+        opened = await server.open_room("gifts", players, key="final", label="cup", wait_s=1)
+        await until(lambda: attempts)
+        await change_lobby(server)
+        await server.room("final").cancel()
+        await asyncio.sleep(2)
+    news = {
+        "format": 1,
+        "type": "room.cancelled",
+        "room_key": "final",
+        "room_id": opened.id,
+        "label": "cup",
+        "absent": [bo.user_id],
+        "reason": "bo did not come in time",
+    }
+    assert attempts == [news, news]

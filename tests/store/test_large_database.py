@@ -267,6 +267,9 @@ async def use_lobby_records(database):
     assert len(await records.page(max(first_page), 5)) == 5
     assert len((await records.live_matches(live))[0]) == 1
     await records.save(term, {"opening/k": Saved(opening={"code": "ABC"}).SerializeToString()})
+    await records.save(
+        term, {"opening/c": Saved(opening={"status": "cancelled"}).SerializeToString()}
+    )
     await records.forget_old_openings()
     assert (await records.opening("k")).code == "ABC"
     assert await records.opening("u1") is None

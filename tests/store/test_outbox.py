@@ -4,7 +4,8 @@ import asyncio
 
 from tests.store.test_database import database, result, start, where  # noqa: F401
 from tests.support.backend import event_log
-from tickwright.protocol.pb.control_pb2 import MatchEvents
+from tickwright.protocol.pb.control_pb2 import MatchEvents, Saved
+from tickwright.store.lobby_records import LobbyRecords
 from tickwright.store.outbox import Destination, Failure, Outbox, Progress
 from tickwright.store.paging import PageRequest
 from tickwright.store.results import Results
@@ -84,3 +85,13 @@ async def test_dropping_the_events_behind_a_stuck_one_keeps_the_result(database)
     assert (await stuck.drop("hooks-m-1-1", later_events=True))[1] == 150
     assert await drain(outbox, HOOKS) == ["m"]
     assert len(await drain(outbox, WEBHOOK)) == 151
+
+
+async def test_a_cancelled_room_is_queued_once_though_its_save_is_repeated(database):  # noqa: F811
+    outbox = Outbox(database, lambda _: [WEBHOOK])
+    records = LobbyRecords(database, outbox)
+    for status in ("waiting", "cancelled", "cancelled"):
+        saved = Saved(opening={"key": "final", "room_id": "0123456789abcdef", "status": status})
+        await records.save(0, {"opening/final": saved.SerializeToString()})
+        queued = [each.key for turn in (await outbox.due(WEBHOOK, 9, 9)).turns for each in turn]
+        assert queued == ["room-0123456789abcdef"] * (status == "cancelled")

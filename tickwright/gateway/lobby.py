@@ -75,7 +75,7 @@ class Lobby:
         self._endings: Counter[str] = Counter()
         self._board_warnings = BoardWarnings()
         self._tasks = tasks = Background()
-        self._saver = saver = Saver(LobbyRecords(services.database), saved.term)
+        self._saver = saver = Saver(LobbyRecords(services.database, services.outbox), saved.term)
         self.presence = Presence(bus, self._route)
         self.placements = PlacementRunner(bus, services, saver, tasks, self._route)
         self.fleet = self.placements.fleet

@@ -2,6 +2,9 @@
 
 RESULT = "match_ended"
 ACCOUNT_DELETED = "account_deleted"
+ROOM_CANCELLED = "room_cancelled"
+NEWS_TOPICS = (RESULT, ACCOUNT_DELETED, ROOM_CANCELLED)
+"""Every topic that is not a backend event's."""
 _EVENT_PREFIX = "event:"
 
 

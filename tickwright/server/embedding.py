@@ -139,6 +139,11 @@ class Server(Facade):
         self.hooks.add(topics.ACCOUNT_DELETED, hook)
         return hook
 
+    def on_room_cancelled(self, hook: Result) -> Result:
+        """Hear of each reserved room that closes with no match, again until the hook returns."""
+        self.hooks.add(topics.ROOM_CANCELLED, hook)
+        return hook
+
     def on_event(self, event: type | str) -> Callable[[Handler], Handler]:
         """Decorates a `handler(match, event, key)`, which is called until it returns.
 

@@ -1,13 +1,15 @@
 """The lobby's rooms and parties, saved so that another gateway, or a restart, can carry on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from tickwright.cluster.errors import DeposedError
 from tickwright.protocol.pb.control_pb2 import RoomOpening, Saved, SavedMatch
+from tickwright.protocol.topics import ROOM_CANCELLED
 from tickwright.store.database import Database
+from tickwright.store.outbox import Outbox
 from tickwright.store.sql_tables import lobby_records, lobby_term, matches, room_openings
 from tickwright.store.workloads import Workload
 
@@ -47,8 +49,10 @@ class LobbyRecords:
     They are read and written in pages, whose size the caller chooses.
     """
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, outbox: Outbox | None = None) -> None:
+        """The `outbox` is given news of each reserved room that is saved as cancelled."""
         self._database = database
+        self._outbox = outbox or Outbox(database)
         adding = database.insert(lobby_records)
         self._upsert = adding.on_conflict_do_update(
             index_elements=["key"], set_={"record": adding.excluded.record}
@@ -101,6 +105,9 @@ class LobbyRecords:
         kept = [each for each in rows if not str(each["key"]).startswith(OPENING_PREFIX)]
         openings = [each for each in rows if str(each["key"]).startswith(OPENING_PREFIX)]
         gone = [{"gone": key} for key, each in changes.items() if each is None]
+        cancelled = _cancelled_among(
+            each for key, each in changes.items() if each and key.startswith(OPENING_PREFIX)
+        )
 
         def work(db: sa.Connection) -> None:
             check_term(db, term)
@@ -108,11 +115,15 @@ class LobbyRecords:
                 db.execute(_DELETE, gone)
             if kept:
                 db.execute(self._upsert, kept)
+            if cancelled:
+                self._announce_cancellations(db, cancelled)
             if openings:
                 saved_at = {"saved_at_ms": self._database.now_ms()}
                 db.execute(self._upsert_opening, [{**each, **saved_at} for each in openings])
 
         await self._database.transact(work)
+        if cancelled:
+            self._outbox.wake(ROOM_CANCELLED)
 
     async def opening(self, key: str) -> RoomOpening | None:
         """What became of the reserved room that has this key."""
@@ -133,6 +144,33 @@ class LobbyRecords:
             return len(keys) == _FORGOTTEN_ROWS
 
         await self._database.in_batches(batch)
+
+    def _announce_cancellations(self, db: sa.Connection, openings: Sequence[RoomOpening]) -> None:
+        """Queue news of those not yet stored as cancelled, since a save may be repeated."""
+        keys = [OPENING_PREFIX + each.key for each in openings]
+        query = sa.select(room_openings.c.record).where(room_openings.c.key.in_(keys))
+        announced = {each.room_id for each in _cancelled_among(db.scalars(query))}
+        for opening in openings:
+            if opening.room_id not in announced:
+                queue = f"room-{opening.room_id}"
+                self._outbox.add_news(db, ROOM_CANCELLED, queue, _cancellation_news(opening))
+
+
+def _cancelled_among(records: Iterable[bytes]) -> list[RoomOpening]:
+    openings = (Saved.FromString(each).opening for each in records)
+    return [each for each in openings if each.status == "cancelled"]
+
+
+def _cancellation_news(opening: RoomOpening) -> dict[str, object]:
+    return {
+        "format": 1,
+        "type": "room.cancelled",
+        "room_key": opening.key,
+        "room_id": opening.room_id,
+        "label": opening.label,
+        "absent": list(opening.absent),
+        "reason": opening.reason,
+    }
 
 
 def _page(db: sa.Connection, after: str, size: int) -> Records:

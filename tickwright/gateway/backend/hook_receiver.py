@@ -6,7 +6,7 @@ from tickwright.gateway.backend.handlers import EventNews
 from tickwright.gateway.backend.sender import DeliveryError
 from tickwright.gateway.facade import Facade
 from tickwright.gateway.hooks import Hooks
-from tickwright.protocol.topics import ACCOUNT_DELETED, RESULT, is_event
+from tickwright.protocol.topics import NEWS_TOPICS, is_event
 from tickwright.store.outbox import Delivery, Destination
 
 
@@ -22,9 +22,7 @@ class HookReceiver:
 
     @property
     def is_set_up(self) -> bool:
-        return any(
-            kind in (RESULT, ACCOUNT_DELETED) or is_event(kind) for kind in self._hooks.kinds
-        )
+        return any(kind in NEWS_TOPICS or is_event(kind) for kind in self._hooks.kinds)
 
     async def deliver(self, delivery: Delivery, timeout_s: float) -> None:
         """Call each hook once. Raises what a hook raises, TimeoutError or DeliveryError."""
