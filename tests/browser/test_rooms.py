@@ -137,9 +137,15 @@ async def test_a_player_renames_signs_in_logs_out_exports_and_deletes(server, wi
     await button(page, "Rename").click()
     await enter(dialog, "Guest", "Save")
     await expect(name).to_have_text("Guest")
+    await page.evaluate("sessionStorage.clear()")  # As a new tab has it.
+    await page.reload()
+    await button(page, "Continue as Guest").click()
+    await expect(name).to_have_text("Guest")
     await button(page, "Log out").click()
     await button(dialog, "Log out").click()
 
+    await expect(button(page, "Continue")).to_be_visible()
+    await expect(page.get_by_text("Continue as")).to_have_count(0)
     await enter(page, "Another")
     await button(page, "Sign in").click()
     await give_credentials(dialog)
@@ -163,5 +169,21 @@ async def test_a_player_renames_signs_in_logs_out_exports_and_deletes(server, wi
     await expect(dialog.get_by_role("alert")).to_have_text("Password: it is wrong")
     await labelled(dialog, "Account password").fill("correct horse")
     await button(dialog, "Delete for good").click()
-    await expect(button(page, "Continue")).to_be_visible()
+    await expect(page.get_by_text("Continue as")).to_have_text(["Continue as Another"])
     await expect_no_error(page)
+
+    await button(page, "Continue as Another").click()
+    await page.get_by_text("Add a password").click()
+    await give_credentials(page)
+    await button(page, "Keep this account").click()
+    await expect(labelled(page, "Account").get_by_role("heading")).to_have_text("Account")
+    assert await page.evaluate("localStorage['tickwright.guests']") == "[]"
+
+    stale = json.dumps([{"userId": "1", "name": "<b>Gone</b>", "token": "old"}])
+    await page.evaluate(
+        "it => (sessionStorage.clear(), localStorage['tickwright.guests'] = it)", stale
+    )
+    await page.reload()
+    await button(page, "Continue as <b>Gone</b>").click()
+    await expect(page.locator("#toast")).to_contain_text("no longer knows <b>Gone</b>")
+    await expect(page.get_by_text("Continue as")).to_have_count(0)

@@ -236,3 +236,24 @@ async def test_changes_reach_another_gateway_even_if_it_or_theirs_is_cut_off():
     for host in cluster.hosts:
         host.stop()
     await database.close()
+
+
+@virtual()
+async def test_a_guests_token_lasts_a_week_and_any_other_a_day(monkeypatch):
+    async with lobby(walkers) as server:
+        guest, linked = await server.player("ada"), await server.player("bo")
+        await linked.link(device_id=DEVICE)
+        await linked.renew_token()
+        tokens = server.gateway.services.tokens
+        clock = tokens._clock
+
+        async def come_back(token, day):
+            monkeypatch.setattr(tokens, "_clock", lambda: clock() + day * 86_400)
+            return await server.player("", token=token)
+
+        with refused(wire.BAD_TOKEN, "expired"):
+            await come_back(linked.token, 1.1)
+        again = await come_back(guest.token, 6.9)
+        with refused(wire.BAD_TOKEN, "expired"):
+            await come_back(guest.token, 7.1)
+        assert (await come_back(again.token, 13.8)).user_id == guest.user_id

@@ -217,7 +217,7 @@ class Authenticator:
         claims: Mapping[str, Any] | None = None,
     ) -> User | None:
         """Make an account. Returns None if another login has just taken the credential."""
-        user = User(new_user_id(), self._clean_name(name))
+        user = User(new_user_id(), self._clean_name(name), guest=credential is None)
         address = self._counted_as(peer.host)
         if address and not self._signups[address].take(asyncio.get_running_loop().time()):
             raise TickwrightError(wire.RATE_LIMITED, "too many new accounts from this address")
@@ -312,7 +312,7 @@ class Authenticator:
             raise TickwrightError(wire.WRONG_CREDENTIALS, "the account no longer exists")
         if account.banned_until_ms > self._services.database.now_ms():
             raise ban_error(account.banned_until_ms, account.ban_reason)
-        return User(account.id, account.name, account.generation)
+        return User(account.id, account.name, account.generation, account.guest)
 
 
 def _username_key(typed: str) -> str:

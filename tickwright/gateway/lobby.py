@@ -47,7 +47,7 @@ from tickwright.gateway.worlds import Worlds
 from tickwright.protocol import wire
 from tickwright.protocol.metrics import Metrics, labelled
 from tickwright.protocol.pb import control_pb2 as control
-from tickwright.protocol.tickets import TOKEN_LIFE_S
+from tickwright.protocol.tickets import GUEST_LIFE_S
 from tickwright.store.account_deletion import ANONYMOUS
 from tickwright.store.folder import report_name
 from tickwright.store.injections import Injections
@@ -335,9 +335,7 @@ class Lobby:
         while True:
             with suppress(StoreError):  # The database reports it, and the next pass goes on.
                 await accounts.lift_expired_bans()
-                if gone := await deletion.forget_guests(
-                    database.now_ms() - 7 * TOKEN_LIFE_S * 1000
-                ):
+                if gone := await deletion.forget_guests(database.now_ms() - GUEST_LIFE_S * 1000):
                     log.info("deleted expired guests", count=gone)
                 await deletion.finish_erasures()
             await asyncio.sleep(_MAINTAIN_EVERY_S)

@@ -13,6 +13,8 @@ from tickwright.protocol.pb import wire_pb2 as wire
 SPECTATOR = -1
 
 TOKEN_LIFE_S = 24 * 3600
+GUEST_LIFE_S = 7 * TOKEN_LIFE_S
+"""How long an absent guest is kept. Their token lasts as long, since it is their only way in."""
 TICKET_LIFE_S = 60
 
 _ALGORITHM = "HS256"
@@ -23,6 +25,8 @@ class User(NamedTuple):
     name: str
     generation: int = 0
     """Of the account's tokens. Logging out moves the account on to the next."""
+    guest: bool = False
+    """Whether the account has no credential. A token does not say."""
 
 
 class Admission(NamedTuple):
@@ -53,7 +57,8 @@ class Signer:
         self._clock = clock
 
     def token(self, user: User) -> str:
-        return self._sign("token", TOKEN_LIFE_S, sub=user.id, name=user.name, gen=user.generation)
+        life_s = GUEST_LIFE_S if user.guest else TOKEN_LIFE_S
+        return self._sign("token", life_s, sub=user.id, name=user.name, gen=user.generation)
 
     def read_token(self, token: str) -> User:
         claims = self._read(token, "token", wire.BAD_TOKEN)

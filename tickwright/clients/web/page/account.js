@@ -3,6 +3,7 @@
 import { ask } from "./dialog.js";
 import { attempt, button, el, field, fill, form, save, titled } from "./dom.js";
 import { figuresInWords } from "./figures.js";
+import { forgetGuest } from "./guests.js";
 import { outcomeFor } from "./verdict.js";
 
 /** @import { PastMatch } from "../sdk/descriptors.js" */
@@ -11,7 +12,7 @@ import { outcomeFor } from "./verdict.js";
 
 const RECENT_MATCHES = 5;
 const MAX_NAME_CHARS = 32;
-const GUEST_IS_LOST = "A guest has no password, so this one's ratings and matches will be lost.";
+const GUEST_IS_LOST = "A guest has no password, so all that this one has won will be lost.";
 const DELETION_IS_FINAL =
   "Your name, ratings, history and all that you have saved or won will go. This cannot be undone.";
 
@@ -73,6 +74,8 @@ export function accountCard(party) {
 
   async function load() {
     const { logins, ratings, matches } = await player.profile();
+    // They can now log in by themselves, so the next person at this browser must not get in as them.
+    if (logins.length) forgetGuest(player.userId);
     fill(
       card,
       el("h2", "", logins.length ? "Account" : "Guest"),
@@ -134,13 +137,13 @@ function dataControls(party, hasPassword) {
 /** @param {Party} party @param {() => unknown} onLinked */
 function guestControls(party, onLinked) {
   const [player] = party.players;
-  const warning = () => el("p", "muted", GUEST_IS_LOST);
+  const warning = el("p", "muted", GUEST_IS_LOST);
 
   function signIn() {
     const { element, read } = credentialFields("current-password");
-    return ask("Use an account", "Sign in", () => party.signIn(read()), element, warning());
+    return ask("Use an account", "Sign in", () => party.signIn(read()), element);
   }
-  const logOut = () => ask("Log out?", "Log out", () => party.logout(), warning());
+  const logOut = () => ask("Log out?", "Log out", () => party.logout(), warning);
 
   const { element, read } = credentialFields("new-password");
   const keep = form(
@@ -150,7 +153,7 @@ function guestControls(party, onLinked) {
     el("button", "", "Keep this account"),
   );
   return [
-    el("details", "", el("summary", "", "Add a password, to come back later"), keep),
+    el("details", "", el("summary", "", "Add a password, to keep this account"), keep),
     el(
       "div",
       "actions",

@@ -1,12 +1,15 @@
 // The screens before a room: a name, and then the rooms.
 
+import { TickwrightError } from "tickwright";
 import { accountCard, nameInput, signInForm } from "./account.js";
 import { button, el, field, form, masthead, notice, refresh, titled } from "./dom.js";
 import { gamePanel } from "./game_panel.js";
+import { forgetGuest, knownGuests } from "./guests.js";
 import { searchCard } from "./search.js";
 import { creationForm } from "./settings.js";
 
 /** @import { RoomListing } from "../sdk/descriptors.js" */
+/** @import { Guest } from "./guests.js" */
 /** @import { Login, Party } from "./party.js" */
 
 const LIST_EVERY_MS = 2000;
@@ -21,20 +24,26 @@ export function welcomeScreen(link, enter) {
   const [game, code] = [link.get("play"), link.get("room")];
   const shared = Number(link.get("players")) > 1 && el("button", "", "Two on this keyboard");
   const heading = game ? `Play ${game}` : code ? `Join room ${code}` : "Welcome";
+  const returning = knownGuests().map((guest, place) =>
+    returnButton(guest, enter, place === 0 ? "primary" : ""),
+  );
   return notice(
     el("h1", "", heading),
+    returning.length > 0 && el("div", "stack", ...returning),
     el(
       "p",
       "muted",
       shared
         ? "Share this keyboard, or open this address in a second window."
-        : "Choose a name. No account is needed.",
+        : returning.length
+          ? "Or choose a name, and start afresh as a new guest."
+          : "Choose a name. No account is needed.",
     ),
     form(
       "stack",
       (submitter) => enter({ name: name.value }, submitter === shared),
       field("Your name", name),
-      el("button", "primary", "Continue"),
+      el("button", returning.length ? "" : "primary", "Continue"),
       shared,
     ),
     // With no name of its own, a new account takes its username.
@@ -42,6 +51,25 @@ export function welcomeScreen(link, enter) {
       enter({ ...who, name: name.value === suggested ? "" : name.value.trim() }, false),
     ),
   );
+}
+
+/**
+ * Logs in as a guest who has played in this browser before.
+ * @param {Guest} guest @param {(who: Login, shared: boolean) => unknown} enter @param {string} className
+ */
+function returnButton({ userId, name, token }, enter, className) {
+  async function comeBack() {
+    try {
+      await enter({ token }, false);
+    } catch (error) {
+      if (!(error instanceof TickwrightError && error.code === "BAD_TOKEN")) throw error;
+      forgetGuest(userId);
+      element.remove();
+      throw new Error(`the server no longer knows ${name}, so choose a name to start afresh`);
+    }
+  }
+  const element = button(`Continue as ${name}`, comeBack, className);
+  return element;
 }
 
 /** One button for each drop-in game, if there are any. @param {Party} party */

@@ -2,6 +2,7 @@
 
 import { TickwrightError, connect } from "tickwright";
 import { ownSocket, toast } from "./dom.js";
+import { forgetGuest, rememberGuest, updateGuest } from "./guests.js";
 import { withPassword } from "./password.js";
 import { loadView } from "./stage.js";
 import { tabStorage } from "./storage.js";
@@ -70,6 +71,7 @@ export class Party {
     const player = await this.#logIn(who).finally(() => (this.#retiring = false));
     const [before] = this.players.splice(0);
     this.#keep(player);
+    if (!who.token && !who.username) rememberGuest(player);
     this.#save();
     this.onChange();
     // Or their party would wait for someone who is not coming back.
@@ -134,8 +136,10 @@ export class Party {
 
   /** End the first player's login for good, and start afresh. @param {() => Promise<unknown>} end */
   async #retire(end) {
+    const { userId } = this.players[0];
     this.#retiring = true;
     await end().finally(() => (this.#retiring = false));
+    forgetGuest(userId);
     this.players = [];
     this.#save();
     location.reload();
@@ -171,7 +175,10 @@ export class Party {
       this.onChange();
     });
     player.on("party", () => this.onChange());
-    player.on("name", () => this.onChange());
+    player.on("name", () => {
+      this.#save();
+      this.onChange();
+    });
     player.on("status", (status, error) => {
       if (!this.players.includes(player)) return;
       if (status === "closed" && first && !this.#retiring) this.failure = error;
@@ -210,6 +217,7 @@ export class Party {
 
   #save() {
     tokens.set(this.players.map((each) => each.token).join(" "));
+    if (this.players[0]) updateGuest(this.players[0]);
   }
 }
 

@@ -1,15 +1,21 @@
-// What this tab keeps across a reload.
+// What this tab keeps across a reload, and what the browser keeps for all of its tabs.
+
+/** @param {string} name */
+export const tabStorage = (name) => storedText(() => sessionStorage, name);
+
+/** @param {string} name */
+export const browserStorage = (name) => storedText(() => localStorage, name);
 
 /**
  * Storage throws where the user has blocked it. The page then only forgets on a reload.
- * @param {string} name
+ * @param {() => Storage} storage @param {string} name
  */
-export function tabStorage(name) {
+function storedText(storage, name) {
   const key = `tickwright.${name}`;
   return {
     get() {
       try {
-        return sessionStorage.getItem(key) ?? "";
+        return storage().getItem(key) ?? "";
       } catch {
         return "";
       }
@@ -17,7 +23,7 @@ export function tabStorage(name) {
     /** @param {string} text */
     set(text) {
       try {
-        sessionStorage.setItem(key, text);
+        storage().setItem(key, text);
       } catch (error) {
         console.warn(`${name} will not outlast a reload: ${error}`);
       }
