@@ -18,6 +18,18 @@ Client.prototype.match = function (options) {
   return openMatch.call(this, { ...options, marginMs: MARGIN_MS });
 };
 
+/** How early the server has said that inputs were, in ms. One below 0 missed its tick. */
+export const margins = [];
+const { InputClock } = await import("/sdk/clock.js");
+const { steer } = InputClock.prototype;
+InputClock.prototype.steer = function (ack, sequence) {
+  if (ack.margin_ms !== undefined) margins.push(ack.margin_ms);
+  steer.call(this, ack, sequence);
+};
+
+/** A page that stalls as it joins sets its clock wrongly, and takes a few reports to put it right. */
+export const isClockSettled = () => Math.abs(margins.at(-1) - MARGIN_MS) < MARGIN_MS / 2;
+
 // No timer fires between a press and the next frame. That is the worst case, in which the
 // client's next tick comes only after that frame.
 const startTimer = setTimeout;
@@ -53,7 +65,7 @@ function note({ tables, predictedTick }) {
     isInPlay: predictedTick > tables.match[0].whistle_at,
     ball: placeOf(ball),
     disc: placeOf(disc),
-    isPushing: disc.touched_at > disc.kicked_at,
+    pushedAt: disc.touched_at > disc.kicked_at ? disc.touched_at : 0,
   });
   for (const call of heldTimers ?? []) startTimer(call);
   heldTimers = null;
@@ -62,11 +74,12 @@ function note({ tables, predictedTick }) {
 
 /** Run at the ball with the direction keys, until it has been pushed this far. */
 export function dribble(distance) {
+  const startTick = frames.at(-1).tick;
   const press = (code, isDown) =>
     dispatchEvent(new KeyboardEvent(isDown ? "keydown" : "keyup", { code }));
   return new Promise((resolve) => {
     afterFrame = ({ ball, disc, tick }) => {
-      const from = frames.find((frame) => frame.isPushing)?.ball ?? ball;
+      const from = frames.find(({ pushedAt }) => pushedAt > startTick)?.ball ?? ball;
       const isDone = Math.hypot(ball[0] - from[0], ball[1] - from[1]) > distance;
       // It weaves, so that the input keeps changing and the ball is met at an angle.
       const way = [ball[0] - disc[0], ball[1] - disc[1] + (tick % 24 < 12 ? 9 : -9)];

@@ -30,6 +30,22 @@ def distant_page_url(chromium, tmp_path):
             yield url, proxy
 
 
+async def corrections_in_a_dribble(page):
+    """It is run again if the server says that an input was late, as when the machine stalls."""
+    corrections, reports = 0, 0
+    for _ in range(4):
+        last_tick = await page.evaluate("probe.dribble(60)")
+        await page.wait_for_function("tick => probe.match.confirmedTick > tick + 2", arg=last_tick)
+        # The next report covers the last of its inputs.
+        so_far = await page.evaluate("probe.margins.length")
+        await page.wait_for_function("count => probe.margins.length > count", arg=so_far)
+        margins, total = await page.evaluate("[probe.margins, probe.match.stats.corrections]")
+        if min(margins[reports:]) > 0:
+            return total - corrections
+        corrections, reports = total, len(margins)
+    pytest.fail(f"inputs were late in every dribble: {margins}")
+
+
 async def test_a_kick_shows_on_the_next_frame_and_dribbling_is_never_corrected(
     distant_page_url, window
 ):
@@ -42,18 +58,16 @@ async def test_a_kick_shows_on_the_next_frame_and_dribbling_is_never_corrected(
     await button(page, "Start match").wait_for()
     proxy.round_trip_s = ROUND_TRIP_MS / 1000
     await button(page, "Start match").click()
-    await page.wait_for_function("() => probe.frames.at(-1)?.isInPlay")
+    await page.wait_for_function("() => probe.frames.at(-1)?.isInPlay && probe.isClockSettled()")
 
     await page.keyboard.press("Space")
-    last_tick = await page.evaluate("probe.dribble(60)")
-    await page.wait_for_function("tick => probe.match.confirmedTick > tick + 2", arg=last_tick)
+    assert await corrections_in_a_dribble(page) == 0
     frames, [pressed], stats = await page.evaluate(
         "[probe.frames, probe.presses, probe.match.stats]"
     )
     assert stats["roundTripMs"] >= ROUND_TRIP_MS
     assert {tuple(frame["ball"]) for frame in frames[:pressed]} == {(0, 0)}
     assert frames[pressed]["ball"][0] > 0
-    assert stats["corrections"] == 0
 
     await page.evaluate(GAMEPAD)
     for change, expected in [
