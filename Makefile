@@ -39,7 +39,7 @@ lint: $(VENV)/.dev node_modules
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/generate_proto.py --check
 	node_modules/.bin/tsc
-	node_modules/.bin/prettier --log-level warn --check '{tickwright,tests}/**/*.js' '!**/descriptors.js'
+	node_modules/.bin/prettier --log-level warn --check '{tickwright,tests,benchmarks}/**/*.js' '!**/descriptors.js'
 
 proto: $(VENV)/.dev
 	$(BIN)/python scripts/generate_proto.py
