@@ -63,7 +63,8 @@ RIGHT = "run(runner, keys)"
 _numbers = count()
 
 
-def check(folder, *predictor):
+def check(folder, *predictor, view="export default { create };"):
+    (folder / "view.js").write_text(view)
     name = f"race_{next(_numbers)}"
     (folder / f"{name}.py").write_text(GAME.replace("PREDICTOR", "\n    ".join(predictor)))
     done = invoke("check", f"{name}:game", "--ticks", 100, "--json", cwd=folder)
@@ -111,7 +112,14 @@ def test_a_predictor_that_python_runs_differently_is_found(tmp_path):
     assert "one value as Python and another as bytecode" in problem["message"]
 
 
+def test_a_view_that_no_server_would_start_with_is_a_problem(tmp_path):
+    with (tmp_path / "theme.ogg").open("wb") as file:
+        file.truncate(257 << 20)
+    (problem,) = check(tmp_path, RIGHT)["problems"]
+    assert problem["place"] == "the view" and "is over 256 MB" in problem["message"]
+
+
 def test_a_view_that_predicts_by_hand_needs_no_portable_predictor(tmp_path):
-    (tmp_path / "view.js").write_text("export default { create, predict };")
-    summary = check(tmp_path, "runner.x += sorted((keys.step, 2))[0]")
+    view = "export default { create, predict };"
+    summary = check(tmp_path, "runner.x += sorted((keys.step, 2))[0]", view=view)
     assert summary["ok"] and "is not portable" in summary["warnings"][0]["warning"]

@@ -13,7 +13,9 @@ from tickwright.server.authoring.hazards import hazards_in
 from tickwright.server.authoring.predictor_checks import predictor_problems
 from tickwright.server.authoring.predictor_trial import players_to_try
 from tickwright.server.progress import prepare_kernels, progress
+from tickwright.server.settings import SettingsError
 from tickwright.server.simulation import simulate
+from tickwright.server.view_folder import read_views
 from tickwright.sim import Game, RulesError, Setup, SetupError, find_game
 from tickwright.sim.checks import DeterminismError
 from tickwright.sim.discovery import source_of
@@ -95,6 +97,7 @@ def _problems_of(
 
             names = (source if source.is_dir() else source.parent) / "names.py"
             yield from content_problems(game, names, write_names=write_names)
+        yield from _view_problems(game)
         _play(game, ticks)
         yield from predictor_problems(game, ticks, doubts)
     except ContentError as error:
@@ -110,6 +113,14 @@ def _problems_of(
         )
         expected = isinstance(error, RulesError | SetupError)
         yield Problem(place, str(error) if expected else f"{type(error).__name__}: {error}")
+
+
+def _view_problems(game: Game) -> Iterator[Problem]:
+    """Whatever in its view's folder would keep a server from starting."""
+    try:
+        read_views([game])
+    except SettingsError as error:
+        yield Problem("the view", str(error))
 
 
 def _play(game: Game, ticks: int) -> None:
