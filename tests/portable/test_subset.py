@@ -3,9 +3,10 @@
 import math
 import random
 from dataclasses import dataclass, replace
+from enum import IntFlag
 from functools import partial
-from itertools import product
-from typing import NamedTuple
+from itertools import combinations, product
+from typing import NamedTuple, cast
 
 import numpy as np
 import pytest
@@ -177,6 +178,19 @@ def rays(view, a, b):
     )
 
 
+class Buttons(IntFlag):
+    JUMP = 1
+    FIRE = 2
+
+
+def pairs_and_flags(view, a, b):
+    order = 0
+    for first, second in combinations(view[Thing], 2):
+        first.value += cast(int, a)
+        order = order * 100 + first.id * 10 + second.id
+    return order, bool(b & Buttons.FIRE), b & Buttons(3) == Buttons.JUMP
+
+
 def exceptions(view, a, b):
     if a == -7:
         raise ValueError(f"{a} is too low")
@@ -212,7 +226,7 @@ def assert_same_as_python(function, inputs):
     "function",
     [
         *(arguments, vectors, optional_values, tables, columns),
-        *(the_match, look_ups, content, closures, rays),
+        *(the_match, look_ups, content, closures, rays, pairs_and_flags),
     ],
 )
 def test_natural_code_does_what_python_does(function):
@@ -258,10 +272,10 @@ def test_an_entity_predictor_steps_the_seats_own_rows_and_may_mark_a_jump():
 
 
 HEADER = """\
-import math, random
+import enum, itertools, math, random
 from tests.portable.bench import Ledger, Sign, Thing
 from tickwright.sim import fixed
-SEEN = []
+SEEN, FLAGS = [], enum.IntFlag('Flags', 'A B')
 def again(n):
     return n and again(n - 1)
 def predict(view, seat, given):
@@ -277,6 +291,8 @@ def predict(view, seat, given):
         ("thing.value = fixed.mul(given.a, 0.5)", 9, "0.5 is a float"),
         ("thing.value = math.sqrt(given.a)", 9, "cannot call sqrt"),
         ("thing.value = random.randint(1, 6)", 9, "cannot call randint"),
+        ("FLAGS(seat)", 9, "test a number's bits with &"),
+        ("itertools.combinations(view[Thing], 3)", 9, "only as combinations(table, 2)"),
         ("print(seat)", 9, "cannot call print"),
         ("thing.value = again(given.a)", 6, "again calls itself"),
         ("thing.value = again()", 9, "again needs a value for n"),
@@ -311,6 +327,23 @@ def test_what_cannot_be_compiled_is_named_by_file_and_line(tmp_path, code, line,
     program, (problem,) = compiled_predictors(bench.game_with(module.predict))
     assert (program, problem.place) == (b"", f"{tmp_path / 'rules.py'}, line {line}")
     assert words in problem.message
+
+
+def test_only_the_predictor_that_is_not_portable_is_left_out():
+    def first(view, thing, given):
+        thing.value += 1
+
+    def halved(view, thing, given):
+        thing.value = 99
+        thing.other = given.a / 2
+
+    def last(view, thing, given):
+        thing.value *= 2
+
+    predictors = [EntityPredictor(Thing, each) for each in (first, halved, last)]
+    program, (problem,) = compiled_predictors(bench.game_with(*predictors))
+    assert problem.place.endswith(f"line {halved.__code__.co_firstlineno + 2}")
+    assert program == bench.program_of(predictors[0], predictors[2]) != b""
 
 
 def test_a_program_that_is_too_large_is_refused(monkeypatch):

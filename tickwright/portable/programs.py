@@ -9,7 +9,7 @@ from tickwright.sim.problems import Problem
 
 class Compiled(NamedTuple):
     program: bytes = b""
-    """An encoded `wire.Program`. It is empty if there is no predictor, or if any has a problem."""
+    """An encoded `wire.Program`. It lacks each predictor with a problem, so it may be empty."""
     problems: tuple[Problem, ...] = ()
 
 

@@ -24,30 +24,43 @@ from tickwright.sim.problems import Problem
 
 
 def compile_predictors(game: Game) -> tuple[bytes, tuple[Problem, ...]]:
-    """One program that runs all of a game's predictors for a tick, or else their problems.
+    """One program that runs a game's portable predictors for a tick, and the others' problems.
 
     Nothing is raised, whatever the predictors are: the game must be able to run without them.
     """
     flow = Flow(game)
+    portable: list[EntityPredictor | GlobalPredictor] = []
     problems = []
     for predictor in game.predictors:
-        flow.place = place_of_function(predictor.step)
-        try:
-            _add_predictor(flow, predictor)
-        except NotPortable as error:
-            problems.append(Problem(str(flow.place), str(error)))
-        except RecursionError:
-            problems.append(Problem(str(flow.place), "its calls or expressions nest too deeply"))
-        except Exception as error:  # The game's own properties and operators run as it compiles.
-            problems.append(Problem(str(flow.place), f"{type(error).__name__}: {error}"))
-        flow.variables = {}
-    if problems:
+        if problem := _try_to_add(flow, predictor):
+            problems.append(problem)
+            # Half of it has been emitted, so begin again with those that came before it.
+            flow = Flow(game)
+            for earlier in portable:
+                _try_to_add(flow, earlier)
+        else:
+            portable.append(predictor)
+    if not portable:
         return b"", tuple(problems)
     flow.emit(Op.STOP)
     try:
-        return assemble(flow.code).SerializeToString(), ()
+        return assemble(flow.code).SerializeToString(), tuple(problems)
     except NotPortable as error:
-        return b"", (Problem(str(place_of_function(game.predictors[0].step)), str(error)),)
+        return b"", (*problems, Problem(str(place_of_function(portable[0].step)), str(error)))
+
+
+def _try_to_add(flow: Flow, predictor: EntityPredictor | GlobalPredictor) -> Problem | None:
+    flow.place = place_of_function(predictor.step)
+    try:
+        _add_predictor(flow, predictor)
+    except NotPortable as error:
+        return Problem(str(flow.place), str(error))
+    except RecursionError:
+        return Problem(str(flow.place), "its calls or expressions nest too deeply")
+    except Exception as error:  # The game's own properties and operators run as it compiles.
+        return Problem(str(flow.place), f"{type(error).__name__}: {error}")
+    flow.variables = {}
+    return None
 
 
 def _add_predictor(flow: Flow, predictor: EntityPredictor | GlobalPredictor) -> None:

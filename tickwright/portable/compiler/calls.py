@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from enum import Enum
+from enum import Enum, Flag
 from functools import partial
 from types import FunctionType, MethodType
 from typing import Any
@@ -69,6 +69,10 @@ def _call_object(flow: Flow, callee: Any, arguments: Sequence[Value], keywords: 
             return _call_object(flow, callee.__func__, [receiver, *arguments], keywords)
         case FunctionType() if not _is_foreign(callee):
             return _call_function(flow, function_value(callee), arguments, keywords)
+        case type() if issubclass(callee, Flag):
+            if keywords or not constants.are_known(arguments):
+                raise NotPortable(f"a predictor cannot make a {name}; test a number's bits with &")
+            return constants.apply(flow, callee, arguments)
         case type() if issubclass(callee, Enum) and len(arguments) == 1 and not keywords:
             members = {each.value: each for each in callee.__members__.values()}
             return constants.subscript(flow, Const(members), arguments[0])

@@ -7,8 +7,9 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, reduce
 from inspect import signature
+from itertools import combinations
 from types import BuiltinFunctionType
-from typing import Any
+from typing import Any, cast
 
 from tickwright.portable.bytecode import Op
 from tickwright.portable.compiler import (
@@ -112,6 +113,16 @@ def _list(flow: Flow, items: Value) -> Value:
     return items_value(loops.collect(flow, items), list)
 
 
+def _combinations(flow: Flow, items: Value, count: Value) -> Value:
+    if not (isinstance(items, TableRef) and count == Const(2)):
+        raise NotPortable("a predictor can call combinations only as combinations(table, 2)")
+    return calls.call(flow, Const(library.pairs_of), [items])
+
+
+def _cast(flow: Flow, kind: Value, value: Value) -> Value:
+    return value
+
+
 def _name_in(value: Value) -> str:
     if not (isinstance(value, Const) and isinstance(value.value, str)):
         raise NotPortable("the name of a column or an attribute must be a constant")
@@ -176,6 +187,8 @@ def replace_fields(flow: Flow, original: Items, /, **changes: Value) -> Value:
 _EMITTERS: dict[Any, Callable[..., Value]] = {
     abs: _abs,
     bool: _bool,
+    cast: _cast,
+    combinations: _combinations,
     getattr: _getattr,
     int: _int,
     len: _len,

@@ -92,6 +92,12 @@ def each_item_backwards(sequence: Sequence[Any]) -> Iterator[Any]:
         yield sequence[position]
 
 
+def pairs_of(table: Table[Any]) -> Iterator[tuple[Any, Any]]:
+    for first in count_through(1, len(table), 1):
+        for second in count_through(first + 1, len(table) + 1, 1):
+            yield row_numbered(table, first), row_numbered(table, second)
+
+
 def numbered(iterable: Iterable[Any], start: int = 0) -> Iterator[tuple[int, Any]]:
     for item in iterable:
         yield start, item

@@ -28,7 +28,7 @@ def predictor_problems(game: Game, ticks: int, doubts: list[Problem]) -> Iterato
         doubts.extend(faults)
     else:
         yield from faults
-    if program:
+    if not faults:
         in_columns = list(_column_problems(game, read_program(program)))
         yield from in_columns or trial_problems(game, program, ticks, doubts)
 
