@@ -305,7 +305,8 @@ async def test_the_games_own_predictor_runs_unless_it_is_replaced_or_fails(serve
         match.send({ step: 1 });
         const confirmed = () => match.viewAt(match.confirmedTick).tables.walker[0].x;
         await new Promise((done) => match.on("state", () => confirmed() > 15 && done()));
-        const ahead = Math.sign(match.view.tables.walker[0].x - confirmed());
+        const { tick, tables } = match.view;
+        const ahead = Math.sign(tables.walker[0].x - match.viewAt(tick).tables.walker[0].x);
         const outcome = [ahead, faults, match.predictionFailure?.code, match.status];
         await client.leaveRoom();
         client.close();
@@ -314,6 +315,11 @@ async def test_the_games_own_predictor_runs_unless_it_is_replaced_or_fails(serve
       const { imports } = JSON.parse(document.querySelector("[type=importmap]").text);
       const sdk = new URL(imports.tickwright, location);
       const { servedPredictor } = await import(new URL("interpreter.js", sdk));
+      const { PredictionError } = await import(new URL("program.js", sdk));
+      const stumble = ({ tables: { walker } }, seat, { step }) => {
+        if (walker[0].x === 3) throw new PredictionError("division", "it divided by zero");
+        walker[0].x += step;
+      };
       let stalling;
       const stall = ({ schema }) => {
         stalling = servedPredictor({ ...schema, predictor: Uint8Array.from(endless) }, {});
@@ -323,6 +329,7 @@ async def test_the_games_own_predictor_runs_unless_it_is_replaced_or_fails(serve
         walk({ predict: null }),
         walk({ predict: ({ tables }) => (tables.walker[0].x = -1) }),
         walk({ predict: (...given) => stalling?.(...given) }, stall),
+        walk({ predict: stumble }),
       ]);
     }"""
     outcomes = await page.evaluate(script, [server.ws, list(HALF_WRITTEN)])
@@ -331,5 +338,6 @@ async def test_the_games_own_predictor_runs_unless_it_is_replaced_or_fails(serve
         [0, [], None, "connected"],
         [-1, [], None, "connected"],
         [0, ["endless"], "PREDICTION_FAILED", "connected"],
+        [1, ["division"], "PREDICTION_FAILED", "connected"],
     ]
     assert sum("playing on without prediction" in each for each in warnings) == 1

@@ -51,6 +51,23 @@ async def test_a_predictor_that_is_not_portable_is_logged_and_the_game_runs_with
     assert (ahead, match.prediction_failure) == (0, None)
 
 
+@virtual(Conditions(latency_ms=100))
+async def test_a_fault_costs_only_the_ticks_that_meet_it(caplog):
+    def step(view, walker, keys):
+        walkers.predictors[0].step(view, walker, keys)
+        walker.x += 0 // (walker.x not in (3, 4))
+
+    game = replace(walkers, predictors=[EntityPredictor(Walker, step)])
+    async with lobby(game) as server:
+        match, ahead = await walk_for_a_second(server, game)
+    assert ahead >= 3 and match.stats.rollbacks > 0
+    assert (match.prediction_failure.fault, match.prediction_failure.is_final) == (
+        "division",
+        False,
+    )
+    assert caplog.text.count("it divided by zero") == 1
+
+
 HALF_WRITTEN = assemble(
     (Op.STORE, 999, 1, 0),
     (Op.JUMP, 0),

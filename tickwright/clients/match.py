@@ -86,7 +86,7 @@ class Match:
 
     @property
     def prediction_failure(self) -> Exception | None:
-        """With no game code: why the server's predictors are no longer run, if they failed."""
+        """With no game code: the final fault of the server's predictors, or else their first."""
         return self._core.prediction_failure
 
     @property

@@ -145,3 +145,8 @@ class ProgramError(Exception):
         self.fault = fault
         self.reason = reason
         self.place = place
+
+    @property
+    def is_final(self) -> bool:
+        """Whether prediction is given up. Any other fault costs only the tick that met it."""
+        return self.fault in (Fault.VERSION, Fault.DAMAGED, Fault.ENDLESS)

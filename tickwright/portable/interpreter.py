@@ -207,7 +207,8 @@ def _bind_columns(program: wire.Program, view: View) -> list[tuple[int, int | No
         need(name in specs, f"there is no table {name}")
     bound = []
     for column in program.columns:
-        places = specs[program.tables[column.table]].index
+        columns = specs[program.tables[column.table]].columns
+        places = {each.name: place for place, each in enumerate(columns) if not each.is_text}
         need(column.scratch or column.name in places, f"there is no column {column.name}")
         bound.append((column.table, None if column.scratch else places[column.name]))
     return bound

@@ -233,7 +233,7 @@ class MatchClient:
         self.local_tick = tick + self.clock.speed - 1
         follower.advance(self.local_tick)
         if self._served and self._served.failure:
-            self._stop_predicting(self._served.failure)
+            self._note_prediction_failure(self._served.failure)
         self.commands.release_through(follower.applied_tick)
         follower.begin_drawing_tick(self.clock.next_at - 1 / self.tick_hz, now)
         return True
@@ -272,12 +272,18 @@ class MatchClient:
         if self.event_clock:
             self._held_as_sent = self._outbox.plan.without_command(values)
 
-    def _stop_predicting(self, failure: ProgramError) -> None:
+    def _note_prediction_failure(self, failure: ProgramError) -> None:
+        if failure is self.prediction_failure:
+            return
+        self.prediction_failure = failure
+        log = logging.getLogger("tickwright")
+        if not failure.is_final:
+            log.warning("could not predict a tick: %s", failure)
+            return
         assert isinstance(self.follower, StateFollower)
         self.follower.stop_predicting()
         self._served = None
-        self.prediction_failure = failure
-        logging.getLogger("tickwright").warning("playing on without prediction: %s", failure)
+        log.warning("playing on without prediction: %s", failure)
 
     def _drive(self, controller: Callable[[View], Moves]) -> None:
         """Until the view shows what its last commands did, a controller would only repeat them."""

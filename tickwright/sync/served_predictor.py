@@ -6,19 +6,21 @@ from tickwright.sim import Input, View
 
 
 class ServedPredictor:
-    """Once its program is refused or stopped, it has a `failure` and changes nothing more."""
+    """A step that meets a fault changes nothing. After a final fault, no step does."""
 
     def __init__(self, program: bytes) -> None:
         self.failure: ProgramError | None = None
+        """The final fault if there has been one, and otherwise the first."""
         self._program = program
         self._interpreter: Interpreter | None = None
 
     def step(self, view: View, seat: int, controls: Input) -> None:
-        if self.failure:
+        if self.failure and self.failure.is_final:
             return
         try:
             if self._interpreter is None:
                 self._interpreter = Interpreter(self._program, view, type(controls))
             self._interpreter.step(view, seat, controls)
         except ProgramError as error:
-            self.failure = error
+            if error.is_final or not self.failure:
+                self.failure = error

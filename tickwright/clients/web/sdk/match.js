@@ -53,7 +53,7 @@ export const openReplay = (url) => Match.open(new Rejoiner({ url, ticket: "", ep
  * @property {[MatchResult]} result
  * @property {[]} pace `paused` or `speed` may have changed.
  * @property {[TickwrightError]} refusal The server declined `setPace`.
- * @property {[PredictionError]} predictionFailure The game's predictors were refused or stopped. Play goes on without them.
+ * @property {[PredictionError]} predictionFailure The first fault of the game's predictors, or one that `isFinal`, after which play goes on without them.
  */
 
 /**
@@ -69,7 +69,7 @@ export class Match extends Emitter {
   result = null;
   /** Why it closed, if not by your choice or with a result. @type {Error | undefined} */
   failure;
-  /** Why the game's predictors are no longer run, if they failed. @type {PredictionError | undefined} */
+  /** The final fault of the game's predictors, or else their first. @type {PredictionError | undefined} */
   predictionFailure;
   /** Who sat where when this client last connected. @type {Member[]} */
   members = [];
@@ -589,8 +589,12 @@ export class Match extends Emitter {
       this.#prediction.beginDrawingTick(this.#clock.nextAt - this.#clock.periodMs, now);
     } catch (error) {
       if (!(error instanceof PredictionError)) throw error;
-      this.#stopPredicting(error);
+      this.#prediction = null;
+      this.#view = null;
+      this.#reportFault(error);
     }
+    const fault = this.#prediction?.firstFault;
+    if (fault && !this.predictionFailure) this.#reportFault(fault);
   }
 
   /** Ask the controller if there is news, and send an input only if it changes something. */
@@ -606,11 +610,10 @@ export class Match extends Emitter {
   }
 
   /** @param {PredictionError} error */
-  #stopPredicting(error) {
-    this.#prediction = null;
-    this.#view = null;
+  #reportFault(error) {
     this.predictionFailure = error;
-    console.warn(`Tickwright is playing on without prediction: ${error.message}`);
+    const outcome = error.isFinal ? "is playing on without prediction" : "could not predict a tick";
+    console.warn(`Tickwright ${outcome}: ${error.message}`);
     this.emit("predictionFailure", error);
   }
 }

@@ -1,6 +1,7 @@
 // Predicts a seat's own rows and the shared ones: the server's newest state, with the later inputs
 // replayed on top. sync/prediction.py is the same for Python.
 
+import { PredictionError } from "./program.js";
 import { isSmooth, turnOf } from "./smooth_columns.js";
 import { Smoother } from "./smoothing.js";
 
@@ -24,6 +25,8 @@ import { Smoother } from "./smoothing.js";
 const MAX_TICKS = 60;
 
 export class Prediction {
+  /** The first fault that left a tick unpredicted. @type {PredictionError | undefined} */
+  firstFault;
   /** @type {PredictedTable[]} */
   #tables;
   #predict;
@@ -64,7 +67,7 @@ export class Prediction {
 
   /**
    * Move `view`, fresh from the server, on to `localTick`. Returns whether the server had
-   * disagreed with what was predicted for its tick.
+   * disagreed with what was predicted for its tick. Throws a PredictionError that `isFinal`.
    * @param {View} view @param {Outbox} outbox @param {number} localTick
    */
   run(view, outbox, localTick) {
@@ -79,7 +82,7 @@ export class Prediction {
       const lastTick = Math.min(localTick, serverTick + MAX_TICKS);
       for (const [tick, input] of outbox.plan(serverTick + 1, lastTick)) {
         view.tick = tick;
-        this.#predict(view, this.#seat, input);
+        this.#predictTick(view, input);
         this.#buffer.set(tick, this.#read(view));
         this.#tick = tick;
       }
@@ -114,6 +117,16 @@ export class Prediction {
           .valuesAt(row.id, now)
           ?.forEach((value, number) => (row[table.columns[table.smooth[number]].name] = value));
       }
+    }
+  }
+
+  /** A tick that meets a fault changes nothing, and the next may well succeed. @param {View} view @param {Row} input */
+  #predictTick(view, input) {
+    try {
+      this.#predict(view, this.#seat, input);
+    } catch (error) {
+      if (!(error instanceof PredictionError) || error.isFinal) throw error;
+      this.firstFault ??= error;
     }
   }
 

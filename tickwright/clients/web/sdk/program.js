@@ -14,6 +14,7 @@ export const MAX_REGISTERS = 1 << 16;
 const MAX_NAMES = 4096;
 const WORDS_PER_INSTRUCTION = 4;
 const WORDS_PER_LINE = 3;
+const FINAL_FAULTS = ["version", "damaged", "endless"];
 
 const UNARY = ["write", "read", "unused"];
 const BINARY = ["write", "read", "read"];
@@ -66,6 +67,8 @@ export class PredictionError extends TickwrightError {
     super("PREDICTION_FAILED", message);
     /** One of the faults that docs/bytecode.md lists, such as "version" or "overflow". */
     this.fault = fault;
+    /** Whether prediction is given up. Any other fault costs only the tick that met it. */
+    this.isFinal = FINAL_FAULTS.includes(fault);
   }
 }
 
@@ -169,7 +172,9 @@ function checkNames(program, schema, options) {
   const listed = new Set();
   for (const { table, name, scratch } of program.columns) {
     need(table < tables.length, "a column has no table");
-    const isSent = tables[table]?.columns.some((each) => each.name === name && !each.text_bytes);
+    const isSent = tables[table]?.columns.some(
+      (each) => each.name === name && !each.text_bytes && !each.text_part,
+    );
     need(scratch || isSent || name === "id", `there is no column ${name}`);
     listed.add(JSON.stringify([program.tables[table], name]));
   }
