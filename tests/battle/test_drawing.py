@@ -74,6 +74,16 @@ async def test_a_lone_player_dribbles_and_kicks_at_once_evenly_and_with_no_corre
         assert match.stats.rollbacks == 0
 
 
+@virtual(FAR_AWAY)
+async def test_what_is_drawn_on_the_frame_feed_still_answers_as_a_world():
+    async with lobby(pitch) as server:
+        (match,) = (await start_match(server, pitch, 1, mode="framesync", seats=1)).matches
+        await asyncio.sleep(0.5)
+        drawn = match.interpolated()
+        assert drawn is not match.view
+        assert (drawn.over, drawn.setup, drawn.game) == (False, match.view.setup, pitch)
+
+
 @both_feeds
 @virtual(FAR_AWAY)
 async def test_a_ball_stays_with_the_rival_who_carries_it_and_corrections_fade(mode):

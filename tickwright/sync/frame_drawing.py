@@ -1,5 +1,7 @@
 """What a client on the frame feed draws: a copy of its world, smoothed between ticks."""
 
+from typing import Any
+
 from tickwright.sim import View, World
 from tickwright.sim.jumps import ANY_ROW, Jump
 from tickwright.sync.schedule import MAX_SPEED
@@ -11,6 +13,11 @@ class _WorldCopy(View):
     def __init__(self, world: World) -> None:
         super().__init__([table.kind for table in world.tables], world.options)
         self._tick = 0
+        self._world = world
+
+    def __getattr__(self, name: str) -> Any:
+        """Programs read `over`, `setup` and the like from what they draw, as from the world."""
+        return getattr(self._world, name)
 
     @property
     def tick(self) -> int:
@@ -21,6 +28,7 @@ class _WorldCopy(View):
             if len(ours) or len(theirs):
                 ours.reset(len(theirs))[:] = theirs.matrix()
         self._tick = world.tick
+        self._world = world
 
 
 class FrameDrawing:
