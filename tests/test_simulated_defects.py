@@ -199,7 +199,7 @@ def charge_half_price(patch):
     def amounts(check, amounts):
         return {"coins": -1} if amounts["coins"] == -studio.PRICE else check(amounts)
 
-    wrap(patch, wallets, "_checked_amounts", amounts)
+    wrap(patch, wallets, "checked_amounts", amounts)
 
 
 @pytest.mark.parametrize(
