@@ -1,6 +1,7 @@
 """Typed commands from a player to the rules and back, on the virtual clock."""
 
 import asyncio
+import json
 from random import Random
 
 import pytest
@@ -370,3 +371,24 @@ async def test_a_remote_bot_waits_for_its_replies_and_so_repeats_nothing(mode):
         assert summary["ok"], summary
         assert (summary["commands_accepted"], summary["commands_refused"]) == (11, 5)
         assert run.matches[0].view.owned(Purse, 0).disorders == 0
+
+
+@pytest.mark.parametrize("netcode", [Netcode(), Netcode(max_prediction=0)], ids=str)
+@virtual(LAGGY)
+async def test_a_desync_is_reported_and_costs_no_command_or_reply(netcode):
+    async with lobby(cards, hash_every=1) as server:
+        game = await start_match(server, cards, client={"netcode": netcode}, mode="framesync")
+        match = game.matches[0]
+        await match.command(Taunt(number=1, words="hello"))
+        running(server, match).world.owned(Purse, 0).words = "altered"
+        answers = []
+        for number in range(2, 10):
+            answers.append(asyncio.create_task(answer(match, Play(number=number))))
+            await asyncio.sleep(0.05)
+        assert [each is Why.UNLUCKY for each in await asyncio.gather(*answers)].count(True) == 1
+        await asyncio.sleep(1)
+        purse = match.view.owned(Purse, 0)
+        assert (purse.applied, purse.disorders, purse.words) == (8, 0, "altered")
+        report = json.loads((server.folder.replays / f"{match.id}.desync-1.json").read_text())
+        (difference,) = report["differences"]
+        assert {"words", "hello", "altered"} <= set(difference.values())

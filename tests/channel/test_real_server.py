@@ -85,7 +85,8 @@ async def start_a_fight(url):
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("channel")
     trust = issue(folder)
-    flags = ["--workers", 1, "--game", "arena", "--open-queries", "--grpc-port", 0]
+    games = "arena,tests.support.command_games:cards"
+    flags = ["--workers", 1, "--game", games, "--open-queries", "--grpc-port", 0]
     flags += ["--tls-cert", folder / "cert.pem", "--tls-key", folder / "key.pem", "--allow-plain"]
     flags += ["--seat-hold-s", 3600, "--on-stop", "end"]
     with running(Mosquitto) as broker:
@@ -362,6 +363,34 @@ def test_the_query_command_prints_and_exits_as_documented(server, tmp_path):
     done = query("list_players", "--token", "wrong")
     assert done.returncode == 2 and "neither a ticket nor the admin token" in done.stderr
     assert query("dance").returncode == 2
+
+
+async def test_grpc_answers_a_typed_command_with_its_tick_its_reason_or_its_field(grpc, server):
+    credentials = grpc.ssl_channel_credentials(server.cert.read_bytes())
+    async with (
+        connect(server.plain) as client,
+        grpc.aio.secure_channel(server.grpc, credentials) as secure,
+    ):
+        await client.login("cy")
+        room = await client.create_room("cards")
+        await room.start()
+        await (await room.match()).started()
+        bearer = [("authorization", f"Bearer {await room.ticket()}")]
+
+        async def command(name, **fields):
+            data = json.dumps(fields).encode()
+            asked = wire.PlayerCommand(msg_type="command", action=name, data_json=data)
+            call = secure.unary_unary("/tickwright.Channel/Command")
+            return wire.CommandAck.FromString(
+                await call(asked.SerializeToString(), metadata=bearer)
+            )
+
+        refusal, too_long = await command("play", number=3), await command("taunt", words="x" * 13)
+        assert (refusal.code, refusal.reason) == (wire.COMMAND_REFUSED, "UNLUCKY")
+        assert (too_long.code, too_long.field) == (wire.TOO_LARGE, "words")
+        won = await command("win")
+        await room.until(lambda state: state.last_result.ticks)
+        assert won.ok and won.tick == room.state.last_result.ticks
 
 
 def test_a_missing_extra_says_what_to_install(monkeypatch):
