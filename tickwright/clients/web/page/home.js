@@ -25,7 +25,7 @@ export function welcomeScreen(link, enter) {
   const shared = Number(link.get("players")) > 1 && el("button", "", "Two on this keyboard");
   const heading = game ? `Play ${game}` : code ? `Join room ${code}` : "Welcome";
   const returning = knownGuests().map((guest, place) =>
-    returnButton(guest, enter, place === 0 ? "primary" : ""),
+    returnButton(guest, enter, place === 0 ? "primary clipped" : "clipped"),
   );
   return notice(
     el("h1", "", heading),
