@@ -21,7 +21,7 @@ from tickwright.clients import Client, Match, Netcode, connect
 
 TEMPLATE = str(Path(tickwright.__file__).parent / "templates/world")
 FLAGS = ["--workers", "1", "--game", TEMPLATE, "--signups-per-minute", "100000"]
-FLAGS += ["--max-connections-per-address", "2000", "--on-stop", "end"]
+FLAGS += ["--max-connections-per-address", "2000", "--on-stop", "end", "--log-level", "error"]
 STEERS_A_SECOND = 10
 WARM_UP_S = 3
 JOINS = 40
@@ -62,23 +62,28 @@ async def crowd(options: argparse.Namespace) -> None:
                 return [
                     time.monotonic(),
                     cpu_ms(ready["battle_pids"]) / 1000,
-                    min(each.confirmed_tick for each in matches),
+                    time.process_time(),
+                    max(each.confirmed_tick for each in matches),
                     sum(each.inputs_sent for each in stats) / players,
                     sum(each.bytes_in for each in stats) / players,
                 ]
 
             before = totals()
             await asyncio.sleep(options.seconds)
-            seconds, cpu_s, ticks, inputs, received = (
+            seconds, cpu_s, own_cpu_s, ticks, inputs, received = (
                 now - then for now, then in zip(totals(), before, strict=True)
             )
             steering.cancel()
+            last_ticks = [each.confirmed_tick for each in matches]
             assert len({each.id for each in matches}) == 1
             assert all(each.connected for each in matches)
             report(
                 work=f"{players} players in one world",
                 worker_core=round(cpu_s / seconds, 3),
                 tick_hz=round(ticks / seconds, 1),
+                worker_ms_a_tick=round(cpu_s * 1000 / ticks, 1),
+                slowest_behind_ticks=max(last_ticks) - min(last_ticks),
+                clients_core=round(own_cpu_s / seconds, 2),
                 inputs_a_player_second=round(inputs / seconds, 1),
                 kb_a_player_second=round(received / seconds / 1000, 2),
                 rows_in_one_view=sum(len(matches[0].view[name]) for name in ("blob", "pellet")),

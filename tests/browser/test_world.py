@@ -5,6 +5,15 @@ from playwright.async_api import expect
 from tests.browser.pages import button, command_serving, enter, expect_no_error, labelled
 from tests.support.commands import invoke
 
+SECOND_PLAYER = """async () => {
+  const client = await (await import("tickwright")).connect(`ws://${location.host}`);
+  await client.login({ name: "Bob" });
+  const match = await client.play({ game: "blob", spectators: true });
+  const names = client.room.members.filter((each) => !each.bot)
+    .map(({ seat }) => match.occupantAt(seat, match.confirmedTick).name);
+  return [client.room.code, ...names, (await client.play("blob")) === match];
+}"""
+
 
 async def test_a_player_drops_into_a_new_world_project_leaves_and_comes_back(window, tmp_path):
     assert invoke("new", tmp_path / "blob", "--template", "world").returncode == 0
@@ -24,5 +33,6 @@ async def test_a_player_drops_into_a_new_world_project_leaves_and_comes_back(win
             if "best 20" not in await labelled(page, "Mass").inner_text():
                 break
         await expect(labelled(page, "Mass")).not_to_contain_text("best 20")
+        assert await page.evaluate(SECOND_PLAYER) == [code, "Ada", "Bob", True]
         await expect_no_error(page)
         await page.close()

@@ -21,7 +21,7 @@ game = Game(
     setup=rules.scatter_pellets,
     systems=[rules.move, rules.eat_pellets, rules.eat_blobs, rules.each_second],
     handlers=[rules.come_and_go],
-    interest=Interest(follow=rules.Blob, radius=900 * ONE, margin=60 * ONE, periods=(1, 1, 2)),
+    interest=Interest(follow=rules.Blob, radius=720 * ONE, margin=40 * ONE, periods=(1, 1, 2)),
     predictors=[EntityPredictor(rules.Blob, rules.predict)],
     result=rules.result,
     bot=bot,

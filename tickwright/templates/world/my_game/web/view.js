@@ -6,7 +6,7 @@ import { dom, fixed, shapes } from "tickwright";
 
 const { disc, line, ring, slab, units } = shapes;
 const GRID = 100;
-const SIGHT = 680;
+const SIGHT = 600;
 const FULL_TILT_PIXELS = 90;
 const SPLASH_TICKS = 15;
 
@@ -107,7 +107,7 @@ export default {
         if (me) centre = { x: units(me.x), y: units(me.y) };
         else if (match.seat < 0) roam();
         // The corners stay within the game's interest radius, so nothing pops into view.
-        const scale = (SIGHT + units(me?.radius ?? 0)) / Math.hypot(width, height);
+        const scale = (SIGHT + units(me?.radius ?? 0) / 2) / Math.hypot(width, height);
         const [{ x, y }, across, down] = [centre, width * scale, height * scale];
         seen = { left: x - across, top: y - down, right: x + across, bottom: y + down };
         return seen;
