@@ -13,7 +13,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -172,11 +172,13 @@ async def age(
     ticks: int = 0,
     size: int = 0,
     game: Game = age_game.game,
+    is_archive_behind: Callable[[], bool] = lambda: False,
 ) -> int:
     """Play until a tick or a size, and return the size of one journal.
 
     The matches share one world and one recorder, or this would take an hour. Each keeps its own
-    header, and is given all that the recorder writes after that. A world gets a newcomer a second.
+    header, and is given all that the recorder writes after that. A world gets a newcomer a second,
+    and waits for the archive, since a backlog would all go into one replay.
     """
     writers: list[tuple[JournalWriter, bytes]] = []
     for match in matches:
@@ -210,6 +212,8 @@ async def age(
         closed.clear()
         while any(writer.pending or writer.failure for writer, _ in writers):  # noqa: ASYNC110
             await asyncio.sleep(0.001)
+        while game.drop_in and is_archive_behind():  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
     for writer, _ in writers:
         writer.close()
     return recorder.written
@@ -223,7 +227,13 @@ async def recover(
         matches = await start_and_suspend(stores, [0] * count, game)
         async with stores.opened() as (journals, archive, _):
             carrying = asyncio.create_task(archive.carry_segments())
-            size = await age(journals, matches, ticks=seconds * TICK_HZ, game=game)
+            size = await age(
+                journals,
+                matches,
+                ticks=seconds * TICK_HZ,
+                game=game,
+                is_archive_behind=stores.has_closed_segments,
+            )
             aged_at = time.monotonic()
             while stores.has_closed_segments():  # noqa: ASYNC110
                 await asyncio.sleep(0.2)

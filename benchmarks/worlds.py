@@ -18,6 +18,7 @@ from harness import LOAD_CPU, ON_SERVER_CPU, cpu_ms, report, rss_mb, server
 
 import tickwright
 from tickwright.clients import Client, Match, Netcode, connect
+from tickwright.store import sql_archive
 
 TEMPLATE = str(Path(tickwright.__file__).parent / "templates/world")
 FLAGS = ["--workers", "1", "--game", TEMPLATE, "--signups-per-minute", "100000"]
@@ -124,6 +125,7 @@ async def visits(options: argparse.Namespace) -> None:
 
 
 async def ageing(options: argparse.Namespace) -> None:
+    sql_archive.CARRY_EVERY_S = 0.01  # For the ageing, in this process. Servers keep their own.
     for back_end in [options.on] if options.on else ["files", "cluster"]:
         young = await age.recover(back_end, 1, 600, age_game.drop_in_game)
         old = await age.recover(back_end, 1, int(options.hours * 3600), age_game.drop_in_game)
