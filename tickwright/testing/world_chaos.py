@@ -27,6 +27,8 @@ _GAME = replace(
 )
 _PLAYERS = 4
 _SEATS = 3
+_RECOVERY_S = 12
+"""By this long after a fault there has been a lobby for at least `keep_empty_s`."""
 _NEEDS_CPU_TIME = ("burst", "starve")
 
 
@@ -64,6 +66,7 @@ class _WorldRun(chaos.ChaosRun):
         kinds, harmless = self._choose_faults()
         kinds = [each for each in kinds if each not in _NEEDS_CPU_TIME]
         heal_at, fault_at = loop.time() + seconds, loop.time() + 2
+        calm_from, ended = loop.time(), set[str]()
         while players or faults or not await checks.has_settled() or self._open_rooms():
             if loop.time() >= fault_at and not self._healed:
                 faults.spawn(self._inflict(self._random.choice(kinds)))
@@ -74,6 +77,8 @@ class _WorldRun(chaos.ChaosRun):
             )
             checks.check()
             self._check_one_seat_each()
+            calm_from = loop.time() + _RECOVERY_S if faults else calm_from
+            self._check_rosters_of_ended(ended, is_calm=loop.time() > calm_from)
             await asyncio.sleep(chaos.CHECK_EVERY_S)
         results = [each.result for each in await Results(database).history("", 0, 9999)]
         for result in results:
@@ -103,6 +108,18 @@ class _WorldRun(chaos.ChaosRun):
                 members = match.seats.last_members
                 seated = [members[each.seat].user_id for each in match.world[meadow.Walker]]
                 assert len(seated) == len(set(seated)), f"someone has two seats: {seated}"
+
+    def _check_rosters_of_ended(self, ended: set[str], *, is_calm: bool) -> None:
+        """A world that has just ended for being empty has had time to get its seats off the roster.
+
+        `ended` has the ids of those that have been looked at already.
+        """
+        for host in self._cluster.workers:
+            for match in host.running.matches.values() if isinstance(host.running, Worker) else ():
+                if match.result and match.drop_in and match.id not in ended:
+                    ended.add(match.id)
+                    if is_calm and all(map(self._is_well, self._cluster.hosts)):
+                        assert not match.drop_in.still_on_roster(), "a seat leaked in the lobby"
 
     async def _player(self, number: int, random: Random) -> None:
         """Comes and goes until the cluster has healed, and then makes one visit that must work."""
