@@ -1,7 +1,7 @@
 """Brings the lobby and its sessions up to date with renamed, deleted and banned accounts."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from itertools import islice
 
@@ -32,6 +32,7 @@ class AccountUpdates:
         logins: Logins,
         restorer: Restorer,
         expel: Callable[[str, TickwrightError], None],
+        forfeit_all: Callable[[str], Awaitable[None]],
     ) -> None:
         """`expel` disconnects a user from their gateway, and from any match that they watch."""
         self._changes = AccountChanges(services.database)
@@ -41,6 +42,7 @@ class AccountUpdates:
         self._logins = logins
         self._restorer = restorer
         self._expel = expel
+        self._forfeit_all = forfeit_all
         self._unchecked: dict[str, None] = {}
         """The users whom a gateway's hello has named, until their accounts have been read."""
         self._woken = asyncio.Event()

@@ -4,6 +4,7 @@ import asyncio
 import json
 import secrets
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from inspect import isawaitable
 from itertools import chain, islice
 from typing import Any
@@ -15,7 +16,9 @@ from tickwright.gateway.admin_lists import Json, listing
 from tickwright.gateway.auth import ban_error
 from tickwright.gateway.backend.deliveries import Deliveries
 from tickwright.gateway.logins import Logins
+from tickwright.gateway.ongoing_matches import OngoingMatches
 from tickwright.gateway.placement.runner import PlacementRunner
+from tickwright.gateway.placement.sleepers import Sleepers
 from tickwright.gateway.placement.state import Placement, State
 from tickwright.gateway.presence import Presence
 from tickwright.gateway.restorer import Restorer
@@ -57,7 +60,11 @@ class Admin:
         logins: Logins,
         deliveries: Deliveries,
         metrics: Callable[[], Metrics],
+        sleepers: Sleepers,
+        ongoing: OngoingMatches,
     ) -> None:
+        self._sleepers = sleepers
+        self._ongoing = ongoing
         self._metrics = metrics
         self._bus = bus
         self._services = services
@@ -81,9 +88,7 @@ class Admin:
             "unban": self._unban,
             "drain": self._drain,
             "spectate": self._spectate,
-            "end": lambda target, reason: self._steer(
-                target, stop=reason or "an operator ended it"
-            ),
+            "end": self._end,
             "pause": lambda target: self._steer(target, pace=wire.SetPace(paused=True)),
             "resume": lambda target: self._steer(target, pace=wire.SetPace()),
             "speed": self._set_speed,
@@ -117,6 +122,7 @@ class Admin:
             "gateways": list(self._presence.gateways),
             **{name: int(own[name]) for name in ("workers", "players", "queued_players", "rooms")},
             "matches": len(self._placements.live),
+            "sleeping_matches": int(own["sleeping_matches"]),
             "waiting_matches": sum(self._placements.waiting().values()),
             "games": {name: each.rules_hash for name, each in self._fleet.games().items()},
             "totals": {name: sum(each.get(name, 0) for each in processes) for name in _CHARTED},
@@ -193,6 +199,7 @@ class Admin:
             raise TickwrightError(wire.NOT_FOUND, f"there is no account {target!r}")
         self._logins.note_ban(account)
         self.expel(target, ban_error(account.banned_until_ms, account.ban_reason))
+        await self._ongoing.forfeit_all(target)
 
     def expel(self, user_id: str, error: TickwrightError) -> None:
         """Disconnect a user, take their seat, and close any match that they watch."""
@@ -228,6 +235,15 @@ class Admin:
         viewer = f"operator-{secrets.token_hex(4)}"
         ticket = self._placements.ticket(self._match(target), SPECTATOR, viewer)
         return {"ticket": ticket.ticket, "urls": list(ticket.urls), "epoch": ticket.epoch}
+
+    async def _end(self, target: str, reason: str) -> None:
+        """A sleeping match is woken first, so that its result has its scores."""
+        await self._sleepers.wake(target, even_without_rules=True)
+        if self._match(target).is_waking:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_RESTORE_WAIT_S):
+                    await self._placements.confirm_roster(self._match(target))
+        await self._steer(target, stop=reason or "an operator ended it")
 
     async def _set_speed(self, target: str, speed: int) -> None:
         await self._steer(target, pace=wire.SetPace(speed=speed))

@@ -115,6 +115,13 @@ _COLUMNS: dict[str, Columns] = {
         "Better": lambda row: "lower" if row["lower_is_better"] else "higher",
         "Period": lambda row: row["period"].replace("_", " "),
     },
+    "sleeping": {
+        "Id": lambda row: row["id"],
+        "Game": lambda row: row["game"],
+        "Players": lambda row: ", ".join(row["players"]),
+        "Asleep since (UTC)": lambda row: _moment(row["slept_at_ms"]),
+        "Wakes by (UTC)": lambda row: _moment(row["wake_at_ms"]),
+    },
     "deliveries": {
         "Id": lambda row: row["id"],
         "Topic": lambda row: row["topic"],

@@ -128,6 +128,7 @@ class HostedRoom:
             matchmade=state.matchmade,
             members=[member_from(each, now) for each in state.members],
             kicked=saved.kicked,
+            away=[member_from(each, now) for each in saved.away],
             lobbies_since=max(registry.term - saved.term, 1),
         )
         build, timeouts = GameBuild.of(saved.manifest), registry.services.options.timeouts
@@ -186,6 +187,7 @@ class HostedRoom:
             rating=self.rating,
             created_at_ms=self.created_at_ms,
             kicked=self.room.kicked,
+            away=map(member_message, self.room.away.values()),
             party_of=self.party_of,
             term=self._registry.term,
             reservation=self.reservation.saved() if self.reservation else None,
@@ -247,7 +249,9 @@ class HostedRoom:
             raise TickwrightError(wire.WRONG_PHASE, "the room has no match for you yet")
         member = self.room.members.get(user_id)
         seat = member.seat if member else SPECTATOR
-        return self._registry.placements.ticket(self.placement, seat, user_id)
+        ticket = self._registry.placements.ticket(self.placement, seat, user_id)
+        ticket.keeps_seat = member is not None and self.manifest.event_driven
+        return ticket
 
     def push_ticket(self, user_id: str) -> None:
         if user_id in self._registry.presence.online:
@@ -293,6 +297,28 @@ class HostedRoom:
             self._has_pushed = False
             self._seating.tell_roster()
             self.settle()
+
+    def step_out(self, user_id: str, reason: str) -> None:
+        """Free a member to enter other rooms, and keep their seat. Call `settle` afterwards."""
+        if not self.manifest.event_driven:
+            why = f"{self.manifest.name} is not event-driven, so a seat is kept only in its room"
+            raise TickwrightError(wire.NOT_ALLOWED, why)
+        if not self._seating.is_confirmed(user_id):
+            raise TickwrightError(wire.WRONG_PHASE, "you are still being seated")
+        self.room.step_out(user_id, self._loop.time(), reason)
+
+    def step_in(self, user_id: str, name: str) -> None:
+        self.room.step_in(user_id, name)
+        self._seating.tell_roster()
+        self.settle()
+        self.push_ticket(user_id)
+
+    def give_up_seat(self, user_id: str) -> None:
+        """Take the seat of someone who has stepped out."""
+        self.room.give_up_seat(user_id, self._loop.time())
+        self._seating.release(user_id)
+        self._seating.tell_roster()
+        self.settle()
 
     def settle(self) -> None:
         """Act on whatever the room's last transition changed."""
@@ -410,12 +436,15 @@ class HostedRoom:
         departures = self.room.take_departures()
         for member, reason in departures:
             self._registry.released(member.user_id)
-            self.leavers.append(member.user_id)
             self._chat.pop(member.user_id, None)
-            code = self._seating.release(member.user_id)
-            left = wire.RoomLeft(room_id=self.id, reason=reason, code=code)
+            if member.user_id in self.room.away:
+                left = wire.RoomLeft(room_id=self.id, reason=reason, kept_match_id=self.match_id)
+            else:
+                self.leavers.append(member.user_id)
+                code = self._seating.release(member.user_id)
+                left = wire.RoomLeft(room_id=self.id, reason=reason, code=code)
             self._registry.presence.push([member.user_id], encode(left))
-        if departures:
+        if any(member.user_id not in self.room.away for member, _ in departures):
             self._seating.tell_roster()
         return [member.user_id for member, _ in departures]
 

@@ -12,6 +12,7 @@ from tickwright.cluster.errors import StoreError
 from tickwright.gateway.external_events import PlainEvent, pack, schema_of
 from tickwright.gateway.pacing import Pacer
 from tickwright.gateway.placement.runner import PlacementRunner
+from tickwright.gateway.placement.sleepers import Sleepers
 from tickwright.gateway.placement.state import Placement
 from tickwright.gateway.rooms import Rooms
 from tickwright.gateway.services import Services
@@ -52,8 +53,9 @@ class LobbyInjections:
     """Every answer comes from the database. What is kept here only says whom to remind and wake."""
 
     def __init__(
-        self, bus: Bus, services: Services, placements: PlacementRunner, rooms: Rooms
+        self, bus: Bus, services: Services, placements: PlacementRunner, rooms: Rooms, sleepers: Sleepers
     ) -> None:
+        self._sleepers = sleepers
         self._bus = bus
         self._store = Injections(services.database)
         self._placements = placements
@@ -70,6 +72,9 @@ class LobbyInjections:
         match_id, event = asked.match_id, json.loads(asked.json)
         placement = self._placements.live.get(match_id)
         found = await self._store.find(match_id, asked.key)
+        if not (found.has_ended or (found.injection and found.injection.tick)):
+            await self._sleepers.wake(match_id)
+            placement = self._placements.live.get(match_id, placement)
         if placement and not (found.injection or found.has_ended):
             if not placement.begun:  # It may yet be called off, and then leaves no record.
                 await asyncio.sleep(_WAIT_FOR_START_S)

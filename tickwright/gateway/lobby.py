@@ -31,9 +31,11 @@ from tickwright.gateway.injections import LobbyInjections
 from tickwright.gateway.lobby_requests import LobbyRequests
 from tickwright.gateway.logins import Logins
 from tickwright.gateway.matchmaker import Matchmaker
+from tickwright.gateway.ongoing_matches import OngoingMatches
 from tickwright.gateway.pacing import Pacer
 from tickwright.gateway.placement.orders import MatchFailed, MatchNotice, MatchRunning
 from tickwright.gateway.placement.runner import PlacementRunner
+from tickwright.gateway.placement.sleepers import Sleepers
 from tickwright.gateway.presence import Presence
 from tickwright.gateway.relay_targets import behind_relay, list_targets
 from tickwright.gateway.reserved_rooms import ReservedRooms
@@ -85,6 +87,8 @@ class Lobby:
         self.matchmaker = Matchmaker(services, self.presence, self.fleet, self.rooms, saved, saver)
         self.restorer = Restorer(saved, self.rooms, self.matchmaker)
         self._worlds = Worlds(self.rooms, self.matchmaker)
+        self.sleepers = Sleepers(self.rooms, self.restorer, saver, tasks, self._route)
+        self._ongoing = OngoingMatches(self.rooms, self.sleepers)
         self._catch_up = CatchUp(self.presence, self.rooms, self.matchmaker, self.restorer, tasks)
         self._logins = Logins(services, self.presence, self.rooms, self.matchmaker, self._catch_up)
         self._deliveries = Deliveries(services, self.placements.live)
@@ -98,6 +102,8 @@ class Lobby:
             self._logins,
             self._deliveries,
             self.metrics,
+            self.sleepers,
+            self._ongoing,
         )
         self._account_updates = AccountUpdates(
             services,
@@ -105,8 +111,11 @@ class Lobby:
             self._logins,
             self.restorer,
             self._admin.expel,
+            self._ongoing.forfeit_all,
         )
-        self._injections = LobbyInjections(bus, services, self.placements, self.rooms)
+        self._injections = LobbyInjections(
+            bus, services, self.placements, self.rooms, self.sleepers
+        )
         self._reserved = ReservedRooms(
             services, self.presence, self.rooms, self.matchmaker, self.restorer, saver, tasks
         )
@@ -149,6 +158,7 @@ class Lobby:
             "workers": len(self.fleet.workers),
             **self._injections.metrics(),
             **self._reserved.metrics(),
+            **self.sleepers.metrics(),
             "matches_without_worker": self.placements.count_without_worker(),
             **{
                 labelled("waiting_matches", kind): n
@@ -165,7 +175,7 @@ class Lobby:
         rooms, matchmaker, restorer = self.rooms, self.matchmaker, self.restorer
         logins, admin = self._logins, self._admin
         requests = LobbyRequests(
-            services, presence, self.fleet, rooms, matchmaker, restorer, self._worlds
+            services, presence, self.fleet, rooms, matchmaker, restorer, self._worlds, self._ongoing
         )
         lookup = ChannelLookup(presence, placements, logins.ban_of)
         return {
@@ -194,6 +204,8 @@ class Lobby:
             control.DesyncReport: self._save_desync_report,
             control.ReadSegments: lambda asked, _: services.archive.read_segments(asked),
             control.FreedSeats: self._worlds.on_freed,
+            control.PutAway: self.sleepers.on_put_away,
+            control.TurnChanged: placements.on_turn_changed,
             control.Inject: self._injections.on_inject,
             control.FetchInjections: self._injections.on_fetch,
             control.OpenRoom: self._reserved.on_open,
@@ -238,7 +250,7 @@ class Lobby:
         self._tasks.spawn(self._give_up_on_absentees())
         loops = [self._saver.run, self._lease_loop, self._maintenance_loop, self._restore_and_match]
         loops += [self._account_retention_loop, self._account_updates.run]
-        loops.append(self._injections.run)
+        loops += [self._injections.run, self.sleepers.run]
         loops.append(self._key_retention_loop)
         loops.append(self._leaderboard_retention_loop)
         loops.append(self._services.archive.carry_segments)

@@ -7,7 +7,7 @@ behind.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from tickwright.gateway.hooks import Hooks, JoinAttempt, PickAttempt
 from tickwright.gateway.hosted_room import HostedRoom
 from tickwright.gateway.matchmaker import Matchmaker
 from tickwright.gateway.messages import coded
+from tickwright.gateway.ongoing_matches import OngoingMatches
 from tickwright.gateway.placement.fleet import Fleet
 from tickwright.gateway.presence import Presence, Visit
 from tickwright.gateway.restorer import Needs, Restorer
@@ -56,6 +57,8 @@ class _Call:
     name: str
     request: Any
     rating: int = NEWCOMER
+    ongoing: Sequence[wire.OngoingMatch] = ()
+    woken_world: HostedRoom | None = None
 
 
 class LobbyRequests:
@@ -68,7 +71,9 @@ class LobbyRequests:
         matchmaker: Matchmaker,
         restorer: Restorer,
         worlds: Worlds,
+        ongoing: OngoingMatches,
     ) -> None:
+        self._ongoing = ongoing
         self._services = services
         self._presence = presence
         self._fleet = fleet
@@ -140,6 +145,7 @@ class LobbyRequests:
 
     async def _prepare_create(self, call: _Call) -> None:
         self._rooms.require_no_room(call.user_id)
+        await self._ongoing.require_place(call.user_id, self._destination(call)[0].manifest)
         # The room that quick play leads to may fill, or appear, while the hook is being asked.
         allowed: list[HostedRoom | None] = []
         while True:
@@ -167,7 +173,9 @@ class LobbyRequests:
         request = call.request
         if isinstance(request, wire.Play):
             spec = self._world_spec(request)
-            return spec, self._worlds.choose(spec, call.user_id)
+            # A world that has slept may be of an earlier build, which `choose` passes over.
+            woken = call.woken_world if call.woken_world and call.woken_world.room.joinable else None
+            return spec, self._worlds.choose(spec, call.user_id) or woken
         spec = RoomSpec.check(self._fleet, request.settings)
         check_password_length(request.password)
         if request.join_existing and not request.password:
@@ -178,7 +186,9 @@ class LobbyRequests:
         if self._is_placed_there(call):
             return
         self._rooms.require_no_room(call.user_id)
+        await self._ongoing.wake_world_by_code(call.request.room)
         hosted = self._rooms.find(call.request.room)
+        await self._ongoing.require_place(call.user_id, hosted.manifest)
         await self._consult_join_hook(call, "join", hosted.spec(), hosted.id)
 
     def _join(self, call: _Call) -> None:
@@ -219,7 +229,11 @@ class LobbyRequests:
 
     async def _prepare_play(self, call: _Call) -> None:
         if not self._is_in_that_world(call):
-            await self._consult_pick_hook(call, self._world_spec(call.request).manifest)
+            spec = self._world_spec(call.request)
+            await self._consult_pick_hook(call, spec.manifest)
+            call.woken_world = await self._ongoing.wake_world(
+                spec, lambda: self._worlds.choose(spec, call.user_id) is None
+            )
             await self._prepare_create(call)
 
     def _play(self, call: _Call) -> None:
@@ -275,11 +289,43 @@ class LobbyRequests:
         finally:
             hosted.settle()
 
+    # ---- Matches that outlast a stay in their rooms ----
+
+    def _step_out(self, call: _Call) -> None:
+        hosted = self._rooms.room_of(call.user_id)
+        hosted.step_out(call.user_id, "you stepped out")
+        hosted.settle()
+
+    async def _prepare_ongoing(self, call: _Call) -> None:
+        call.ongoing = await self._ongoing.of_player(call.user_id)
+
+    def _list_ongoing(self, call: _Call) -> wire.OngoingMatchList:
+        return wire.OngoingMatchList(matches=call.ongoing)
+
+    async def _prepare_return(self, call: _Call) -> None:
+        if call.user_id not in self._rooms.of_user:
+            await self._ongoing.wake_for(call.user_id, call.request.match_id)
+
+    def _return(self, call: _Call) -> None:
+        present = self._rooms.of_user.get(call.user_id)
+        if present and present is self._rooms.of_match(call.request.match_id):
+            return
+        self._rooms.require_no_room(call.user_id)
+        hosted = self._ongoing.room_of(call.user_id, call.request.match_id)
+        self._matchmaker.stop(call.user_id, f"{call.name} went back to a match")
+        self._rooms.of_user[call.user_id] = hosted
+        hosted.step_in(call.user_id, call.name)
+
+    async def _resign(self, call: _Call) -> None:
+        """This makes its change while it prepares, since a sleeping match's is in the database."""
+        await self._ongoing.resign(call.user_id, call.request.match_id)
+
     # ---- Queues and parties ----
 
     async def _prepare_search(self, call: _Call) -> None:
         self._rooms.require_no_room(call.user_id)
         spec = self._queue_spec(call.request)
+        await self._ongoing.require_place(call.user_id, spec.manifest)
         await self._consult_join_hook(call, "queue", spec)
         await self._consult_pick_hook(call, spec.manifest)
         for each in await self._services.results.ratings(call.user_id):
@@ -396,6 +442,10 @@ _HANDLERS: dict[Any, _Handler] = {
     wire.ListRooms: _Handler(LobbyRequests._list_rooms, needs=Needs.A_CHOICE),
     wire.GetRoom: _Handler(LobbyRequests._get_room),
     wire.GetTicket: _Handler(LobbyRequests._get_ticket),
+    wire.StepOut: _Handler(LobbyRequests._step_out),
+    wire.ListOngoingMatches: _Handler(LobbyRequests._list_ongoing, LobbyRequests._prepare_ongoing),
+    wire.ReturnToMatch: _Handler(LobbyRequests._return, LobbyRequests._prepare_return),
+    wire.Resign: _Handler(lambda *_: None, LobbyRequests._resign),
     wire.Say: _Handler(LobbyRequests._say),
     wire.CreateRoom: _among_all(LobbyRequests._create, LobbyRequests._prepare_create),
     wire.Play: _among_all(LobbyRequests._play, LobbyRequests._prepare_play),

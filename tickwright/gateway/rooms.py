@@ -11,6 +11,7 @@ import structlog
 from tickwright.cluster.background import Background
 from tickwright.cluster.errors import StoreError
 from tickwright.gateway.admin_lists import PAGE, Json, listing
+from tickwright.gateway.away_seats import AwaySeats
 from tickwright.gateway.codes import as_issued, new_code
 from tickwright.gateway.events import Emit, MatchCalledOff, RoomChanged
 from tickwright.gateway.hosted_room import HostedRoom
@@ -64,6 +65,7 @@ class Rooms:
         self.by_id = self.index.by_id
         self.loading = self.index.loading
         self.of_user: dict[str, HostedRoom] = {}
+        self.away = AwaySeats()
         self._of_match: dict[str, HostedRoom] = {}
         self._saved = saved
         self._saver = saver
@@ -92,6 +94,7 @@ class Rooms:
             return 0
         self._saver.restored(ROOM_PREFIX + hosted.id)
         self.index.update(hosted, hosted.created_at_ms)
+        self.away.update(hosted)
         for user_id, member in hosted.room.members.items():
             if not member.bot:
                 self.of_user[user_id] = hosted
@@ -103,6 +106,29 @@ class Rooms:
         if hosted.reservation:
             self._emit(RoomChanged(hosted.id))
         return ROOM_UNITS + len(record.state.members)
+
+    def reopen(self, record: control.SavedRoom) -> None:
+        """Restore the room of a match that has woken. Its code may have gone to another room."""
+        state, taken = record.state, (self.index.by_code, self._saved.rooms.id_of_code)
+        is_taken = any(state.code in each for each in taken)
+        if is_taken:
+            state.code = new_code(*taken)
+        self._saved.rooms.add(state.id, state.code, (), record)
+        self.restore(state.id)
+        if is_taken and (hosted := self.by_id.get(state.id)):
+            self.relist(hosted, ())
+
+    def put_away(self, hosted: HostedRoom) -> control.SavedRoom:
+        """Forget a room that has no player in it and no unsaved change, and return its record."""
+        record = hosted.saved().room
+        hosted.stop_timer()
+        hosted.room.close("its match is asleep")
+        self.index.update(hosted, hosted.created_at_ms)
+        self.away.update(hosted)
+        del self._of_match[record.match_id]
+        self._saver.forget(ROOM_PREFIX + hosted.id)
+        self._emit(RoomChanged(hosted.id))
+        return record
 
     def close(self) -> None:
         """Stop every room from changing. What is saved of them is the next lobby's."""
@@ -264,6 +290,7 @@ class Rooms:
         `moved` has the ids of the users who entered or left in that change.
         """
         self.index.update(hosted, self.services.database.now_ms())
+        self.away.update(hosted)
         links = list(moved)
         if reservation := hosted.reservation:
             reservation.update(hosted.id, hosted.code, hosted.match_id)

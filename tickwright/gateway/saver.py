@@ -69,6 +69,10 @@ class Saver:
         elif key in self._changes:
             self._take(key)
 
+    def forget(self, key: str) -> None:
+        """Leave alone a record that has no change waiting, and that another part will delete."""
+        self._stored.discard(key)
+
     async def save_now(self, key: str) -> None:
         """Return once this record's changes so far are stored, or raise StoreError.
 

@@ -85,7 +85,9 @@ class Seating:
 
     def tell_roster(self) -> None:
         if placement := self._hosted.placement:
-            members = self._late.on_roster(self._room.members.values())
+            members = self._late.on_roster(
+                [*self._room.members.values(), *self._room.away.values()]
+            )
             self._registry.placements.set_roster(
                 placement, list(map(member_message, members)), self._late.by_seat(members)
             )

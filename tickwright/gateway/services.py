@@ -53,6 +53,10 @@ class GatewayOptions:
     leaderboards: tuple[Leaderboard, ...]
     capacity_wait_s: float
     recovery_wait_s: float
+    sleep_after_s: float
+    sleep_days: float
+    max_sleeping_matches: int
+    max_matches_per_player: int
     replay_days: float
     replay_megabytes: int
     login_methods: tuple[str, ...]

@@ -12,6 +12,7 @@ from tickwright.store.replay_index import Entry
 from tickwright.store.result_lists import ResultLists
 from tickwright.store.results import describe, seats_in_words
 from tickwright.store.search import search_words
+from tickwright.store.sleeping import SleepingMatches
 from tickwright.store.stuck_deliveries import StuckDeliveries
 
 SEARCHED_FILES = 10 * PAGE
@@ -32,6 +33,7 @@ class StoredLists:
             "results": self._results,
             "bans": self._bans,
             "deliveries": self._stuck.page,
+            "sleeping": self._sleeping,
         }
         request = PageRequest(PAGE, offset, after)
         if kind in readers:
@@ -63,6 +65,20 @@ class StoredLists:
         rows = [
             describe(each) | {"has_replay": name in kept}
             for each, name in zip(page.rows, names, strict=True)
+        ]
+        return Page(rows, page.more, page.next)
+
+    async def _sleeping(self, words: Sequence[str], request: PageRequest) -> Page[Json]:
+        page = await SleepingMatches(self._services.database).page(words, request)
+        rows = [
+            {
+                "id": each.match_id,
+                "game": each.room.state.settings.game,
+                "players": [member.name for member in (*each.room.away, *each.room.state.members)],
+                "slept_at_ms": each.slept_at_ms,
+                "wake_at_ms": max(each.wake_at_ms, each.slept_at_ms),
+            }
+            for each in page.rows
         ]
         return Page(rows, page.more, page.next)
 

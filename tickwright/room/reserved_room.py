@@ -102,7 +102,7 @@ class ReservedRoom(Room):
         """The holders who are not in the room, and whose seats are still kept."""
         if self.phase is Phase.CLOSED or self.is_idle:
             return []
-        taken = {each.seat for each in self.members.values()}
+        taken = {each.seat for each in (*self.members.values(), *self.away.values())}
         return [each for each in self.reservation.holders.values() if each.seat not in taken]
 
     def expects(self, user_id: str) -> bool:

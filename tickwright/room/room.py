@@ -69,6 +69,7 @@ class Snapshot:
     matchmade: bool
     members: Iterable[Member]
     kicked: Iterable[str]
+    away: Iterable[Member] = ()
     lobbies_since: int = 1
     """How many lobbies have opened since it was saved, counting the one that restores it."""
 
@@ -90,6 +91,8 @@ class Room:
         self.matchmade = False
         self.members: dict[str, Member] = {}
         """By user id, in order of joining."""
+        self.away: dict[str, Member] = {}
+        """Those who have stepped out, and keep their seats until its match ends."""
         self.kicked: deque[str] = deque(maxlen=_MAX_KICKED)
         """The ids of users who were kicked. They may come back only by asking for this room."""
         self._departures: list[tuple[Member, str]] = []
@@ -111,6 +114,7 @@ class Room:
         self.played = saved.played
         self.matchmade = saved.matchmade
         self.members = {each.user_id: each for each in saved.members}
+        self.away = {each.user_id: each for each in saved.away}
         self.kicked.extend(saved.kicked)
         if self.phase in (Phase.LOBBY, Phase.LOADING):
             self.generation += skipped
@@ -200,6 +204,25 @@ class Room:
             self.kicked.append(user_id)
         self._remove({user_id: reason})
         self._on_member_left(member, now)
+
+    def step_out(self, user_id: str, now: float, reason: str) -> None:
+        """Take a member out of the room, though not out of its match."""
+        member = self.away[user_id] = self._member(user_id, Phase.IN_BATTLE)
+        member.offline_since = now
+        self._remove({user_id: reason})
+        self._changed()
+
+    def step_in(self, user_id: str, name: str) -> None:
+        require(user_id in self.away, Refusal.NOT_IN_ROOM, "you have no seat in this room")
+        member = self.members[user_id] = self.away.pop(user_id)
+        member.name = name
+        member.offline_since = None
+        self._changed()
+
+    def give_up_seat(self, user_id: str, now: float) -> None:
+        """As `leave`, for someone who has stepped out."""
+        require(user_id in self.away, Refusal.NOT_IN_ROOM, "you have no seat in this room")
+        self._on_member_left(self.away.pop(user_id), now)
 
     def kick(self, user_id: str, target_id: str, now: float) -> None:
         self._require_owner(user_id, Phase.LOBBY, Phase.LOADING)
@@ -307,6 +330,7 @@ class Room:
         """Return to the lobby, where offline members' seats and ownership are held afresh."""
         if self.phase is not Phase.IN_BATTLE:
             return
+        self.away.clear()
         if all(now >= (self._seat_lost_at(each) or now + 1) for each in self._humans()):
             self.close("nobody was online")
             return
@@ -327,6 +351,7 @@ class Room:
     def close(self, reason: str) -> None:
         self._departures += [(member, reason) for member in self._humans()]
         self.members.clear()
+        self.away.clear()
         self.phase = Phase.CLOSED
         self._changed()
 
@@ -356,7 +381,7 @@ class Room:
 
     @property
     def _admits_players(self) -> bool:
-        late = self.phase is Phase.IN_BATTLE and self.settings.late_join
+        late = self.phase is Phase.IN_BATTLE and self.settings.late_join and not self.away
         return self.phase is Phase.LOBBY or late
 
     def _seat(self, user_id: str, name: str) -> Member:
@@ -386,7 +411,7 @@ class Room:
             self._departures.append((self.members.pop(user_id), reason))
 
     def _on_member_left(self, member: Member, now: float) -> None:
-        if not self._humans():
+        if not (self._humans() or self.away):
             self.close("the last player left")
         elif self.phase in (Phase.LOADING, Phase.STARTING):
             self.abort_start(f"{member.name} left")

@@ -11,6 +11,7 @@ from tickwright.store.sql_tables import (
     document_totals,
     documents,
     history,
+    kept_seats,
     leaderboard_entries,
     leaderboard_keys,
     ratings,
@@ -18,6 +19,7 @@ from tickwright.store.sql_tables import (
     wallet_balances,
     wallet_ledger,
 )
+from tickwright.store.wake_calls import wake_for_lost_seats
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +54,12 @@ ACCOUNT_TABLES = [
     AccountTable(table=leaderboard_keys, order=["board", "key"], section="leaderboard_submissions"),
     AccountTable(table=wallet_balances, order=["currency"], section="wallet"),
     AccountTable(table=wallet_ledger, order=["number"], section="ledger"),
+    AccountTable(
+        table=kept_seats,
+        order=["match_id"],
+        section="sleeping_matches",
+        before_erasing=wake_for_lost_seats,
+    ),
 ]
 
 RESULT_TABLES = [

@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator, Sequence
 import sqlalchemy as sa
 
 from tickwright.cluster.health import StoreHealth
-from tickwright.protocol.pb.control_pb2 import ArchivedSegments, ReadSegments
+from tickwright.protocol.pb.control_pb2 import ArchivedSegments, ReadSegments, ShelvedJournal
 from tickwright.store.database import Database
 from tickwright.store.journals import Journals
 from tickwright.store.paging import Page, PageRequest
@@ -39,6 +39,21 @@ class Archive(ABC):
     @abstractmethod
     async def discard(self, match_id: str) -> None:
         """Seal and delete the journal of a match that never began."""
+
+    @abstractmethod
+    async def shelve(self, match_id: str, epoch: int, size: int) -> ShelvedJournal:
+        """Make lasting the journal of a match that has fallen asleep, whose owner wrote `size`.
+
+        The live journal is left as it is, so the match may yet be recovered instead.
+        """
+
+    @abstractmethod
+    async def release(self, match_id: str, shelved: ShelvedJournal) -> None:
+        """Take a shelved journal from among the live ones, unless a later epoch has it."""
+
+    @abstractmethod
+    async def unshelve(self, match_id: str, epoch: int, shelved: ShelvedJournal) -> None:
+        """Put a journal back for this epoch's owner, unless that has been done since it slept."""
 
     @abstractmethod
     async def save(self, name: str, data: bytes) -> None:

@@ -16,6 +16,7 @@ import structlog
 
 from tickwright.cluster.errors import StoreError
 from tickwright.cluster.health import StoreHealth
+from tickwright.protocol.pb.control_pb2 import ShelvedJournal
 from tickwright.store.archive import Archive
 from tickwright.store.database import Database
 from tickwright.store.file_journals import FileJournals
@@ -32,8 +33,11 @@ from tickwright.store.journal_parts import (
     Part,
     closed_parts,
     delete_journal,
+    flush_journal,
     is_sealed,
     journal_parts,
+    move_back,
+    move_out,
     prepare_replay,
 )
 from tickwright.store.journals import PIECE_BYTES, Journals
@@ -120,6 +124,17 @@ class FileArchive(Archive):
     async def discard(self, match_id: str) -> None:
         await self._on_disk(lambda: delete_journal(self._folder, match_id))
 
+    async def shelve(self, match_id: str, epoch: int, size: int) -> ShelvedJournal:
+        if await self._on_disk(lambda: flush_journal(self._folder, match_id)) != size:
+            raise StoreError(f"the disk lacks the end of the journal of match {match_id}")
+        return ShelvedJournal(epoch=epoch)
+
+    async def release(self, match_id: str, shelved: ShelvedJournal) -> None:
+        await self._move(move_out, match_id, shelved.epoch)
+
+    async def unshelve(self, match_id: str, epoch: int, shelved: ShelvedJournal) -> None:
+        await self._move(move_back, match_id, epoch)
+
     async def save(self, name: str, data: bytes) -> None:
         def write() -> None:
             with self._own_change():
@@ -172,6 +187,17 @@ class FileArchive(Archive):
 
     async def close(self) -> None:
         await self.health.close()
+
+    async def _move(
+        self, move: Callable[[DataFolder, str, int], None], match_id: str, epoch: int
+    ) -> None:
+        sealing = self._sealing.setdefault(match_id, threading.Lock())
+
+        def work() -> None:
+            with sealing:
+                move(self._folder, match_id, epoch)
+
+        await self._on_disk(work)
 
     async def _expire(self, entries: Sequence[Entry]) -> int:
         """If an operator has touched one of the batch, that is noted, and a new batch is chosen."""

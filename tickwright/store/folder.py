@@ -55,6 +55,11 @@ class DataFolder:
         return self.root / "tickwright.db"
 
     @property
+    def asleep(self) -> Path:
+        """It has a folder for each sleeping match, with the files of its journal."""
+        return self.root / "asleep"
+
+    @property
     def journals(self) -> Path:
         return self.root / "journals"
 

@@ -16,6 +16,7 @@ from tickwright.protocol.pb import control_pb2 as control
 from tickwright.store.database import Database
 from tickwright.store.lobby_records import check_term
 from tickwright.store.sql_tables import injections, matches, results
+from tickwright.store.wake_calls import wake_soon
 from tickwright.store.workloads import Workload
 
 KEEP_DAYS = 7
@@ -100,6 +101,7 @@ class Injections:
                 "review_at_ms": self._database.now_ms() + _KEEP_MS,
             }
             db.execute(injections.insert(), row)
+            wake_soon(db, [match_id])  # It may have been put away since the lobby looked.
             return Lookup(Injection(last + 1, schema, event, None), has_ended=False)
 
         return await self._database.transact(work, Workload.PLAYER_DATA)

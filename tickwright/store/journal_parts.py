@@ -194,6 +194,35 @@ def delete_journal(folder: DataFolder, match_id: str) -> None:
         path.unlink(missing_ok=True)
 
 
+def flush_journal(folder: DataFolder, match_id: str) -> int:
+    """Write a journal to the disk, and return its size."""
+    for path in _files_of(folder, match_id):
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            os.fsync(file.fileno())
+    history = history_of(journal_parts(folder, match_id))
+    return history[-1].end() if history else 0
+
+
+def move_out(folder: DataFolder, match_id: str, epoch: int) -> None:
+    """Move a sleeping match's files aside, since finding any journal lists all the live ones."""
+    if all(each.epoch <= epoch for each in journal_parts(folder, match_id)):
+        _shut_out(folder, match_id)
+        for path in _files_of(folder, match_id):
+            (folder.asleep / match_id).mkdir(parents=True, exist_ok=True)
+            path.replace(folder.asleep / match_id / path.name)
+
+
+def move_back(folder: DataFolder, match_id: str, epoch: int) -> None:
+    """Undo `move_out`. An empty part for the new epoch keeps a late one from doing anything."""
+    with suppress(OSError):  # As on a full disk.
+        Part.named(folder, match_id, epoch).path.touch()
+    shelf = folder.asleep / match_id
+    if shelf.exists():
+        for path in list(shelf.iterdir()):
+            path.replace(folder.journals / path.name)
+        shelf.rmdir()
+
+
 def _files_of(folder: DataFolder, match_id: str) -> list[Path]:
     with suppress(FileNotFoundError):
         names = os.listdir(folder.journals)  # noqa: PTH208 (a glob takes several times as long)

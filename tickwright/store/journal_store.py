@@ -99,5 +99,8 @@ class JournalStore(Protocol):
         It does nothing and returns False if `read` would refuse the layout, or `carried` has moved.
         """
 
+    async def free(self, match_id: str, epoch: int) -> None:
+        """Delete a journal's bytes, unless a later epoch has taken it. Its fence stays."""
+
     async def erase(self, match_id: str) -> None:
         """Delete a sealed journal's bytes."""

@@ -153,6 +153,10 @@ end
 keep(marks)
 return 1
 """)
+_FREE = Script("""
+if tonumber(redis.call('GET', KEYS[1]) or 0) > tonumber(ARGV[1]) then return 0 end
+return redis.call('UNLINK', KEYS[2], KEYS[3])
+""")
 
 
 class RedisJournalStore:
@@ -215,6 +219,9 @@ class RedisJournalStore:
         frees = carried == layout.open != layout.base
         values = [*_identity(layout), layout.carried.offset, _text_of(carried), int(frees)]
         return bool(await self._run(_NOTE_CARRIED, self._keys(match_id), values))
+
+    async def free(self, match_id: str, epoch: int) -> None:
+        await self._run(_FREE, self._keys(match_id), [epoch])
 
     async def erase(self, match_id: str) -> None:
         _, *keys = self._keys(match_id)

@@ -96,6 +96,14 @@ def stored_size(db: sa.Connection, name: str) -> int:
     return int(last.position + last.size) if last else 0
 
 
+def end_of_replay(db: sa.Connection, name: str) -> tuple[int, Mark]:
+    """How many bytes a replay has so far, and the place in the journal that it reaches."""
+    last = _last_chunk(db, name)
+    if last is None:
+        return 0, Mark(0, 0)
+    return last.position + last.size, Mark(last.start + last.size, last.end_checksum, last.end_tick)
+
+
 def read_chunk(db: sa.Connection, name: str, position: int) -> bytes:
     """A replay from this position to the end of the chunk that has it."""
     query = sa.select(_C.position, _C.data).where(_C.name == name, _C.position <= position)

@@ -8,7 +8,12 @@ import sqlalchemy as sa
 import structlog
 
 from tickwright.cluster.errors import OutageError, StoreError
-from tickwright.protocol.pb.control_pb2 import ArchivedSegments, ReadSegments, SavedMatch
+from tickwright.protocol.pb.control_pb2 import (
+    ArchivedSegments,
+    ReadSegments,
+    SavedMatch,
+    ShelvedJournal,
+)
 from tickwright.store.archive import Archive
 from tickwright.store.database import Database
 from tickwright.store.folder import replay_name, world_replay_name
@@ -28,6 +33,7 @@ from tickwright.store.replay_chunks import (
 )
 from tickwright.store.replay_index import NAME, Entry
 from tickwright.store.shared_journals import SharedJournals
+from tickwright.store.shelved_journals import put_back, shelved_from
 from tickwright.store.sql_tables import archive, archive_trash, matches, results
 from tickwright.store.workloads import Workload
 
@@ -85,6 +91,28 @@ class SqlArchive(Archive):
                 db.execute(adding.on_conflict_do_nothing())
 
         await self._database.transact(work)
+
+    async def shelve(self, match_id: str, epoch: int, size: int) -> ShelvedJournal:
+        """Carry all of the journal, with its open segment, which a later owner's pieces replace."""
+        layout = await self._journals.take(match_id, epoch)
+        if layout is None or (layout.author, layout.size) != (epoch, size):
+            raise StoreError(f"the store lacks the end of the journal of match {match_id}")
+        while layout.carried.offset < size:
+            async with self._sealing:
+                carried = await self._carry_piece(match_id, layout, size)
+            if carried is None:
+                raise StoreError(f"the journal of match {match_id} changed while it was shelved")
+            layout = carried
+        return await self._database.read(partial(shelved_from, replay_name(match_id), layout))
+
+    async def release(self, match_id: str, shelved: ShelvedJournal) -> None:
+        await self._journals.free(match_id, shelved.epoch)
+
+    async def unshelve(self, match_id: str, epoch: int, shelved: ShelvedJournal) -> None:
+        layout = await self._journals.take(match_id, epoch)
+        # After a failover the store may have an older copy, which lacks the last ticks.
+        if layout and layout.author <= shelved.epoch:
+            await put_back(self._database, self._journals, match_id, epoch, shelved)
 
     async def save(self, name: str, data: bytes) -> None:
         await self._database.transact(lambda db: self._add_row(db, name, len(data), data))

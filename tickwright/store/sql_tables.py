@@ -380,6 +380,40 @@ injections = sa.Table(
     _partial_index("ix_injections_waiting", "match_id", "sequence", where="tick IS NULL"),
 )
 
+# Such a match is not `live` in matches, and its room is here instead of in lobby_records.
+sleeping_matches = sa.Table(
+    "sleeping_matches",
+    metadata,
+    sa.Column("match_id", sa.String(32), primary_key=True),
+    sa.Column("game", sa.Text, nullable=False),
+    # A SavedRoom.
+    sa.Column("room", sa.LargeBinary, nullable=False),
+    # The seats that it is waiting for.
+    sa.Column("turn", sa.JSON, nullable=False),
+    sa.Column("slept_at_ms", sa.BigInteger, nullable=False),
+    sa.Column("wake_at_ms", sa.BigInteger, nullable=False, index=True),
+    # A world is found by its room's code and, if it is open to anyone, by a digest of its settings.
+    sa.Column("world_code", sa.Text, index=True),
+    sa.Column("world_kind", sa.Text),
+    sa.Index("ix_sleeping_matches_newest", "slept_at_ms", "match_id"),
+    sa.Index("ix_sleeping_matches_worlds", "world_kind", "slept_at_ms"),
+)
+
+# Who has a seat in each sleeping match. One whose row is deleted loses the seat as it wakes.
+kept_seats = sa.Table(
+    "kept_seats",
+    metadata,
+    sa.Column("user_id", sa.String(32), primary_key=True),
+    sa.Column("match_id", sa.String(32), primary_key=True, index=True),
+)
+
+sleeping_total = sa.Table(
+    "sleeping_total",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("matches", sa.BigInteger, nullable=False),
+)
+
 shared_keys = sa.Table(
     "shared_keys",
     metadata,

@@ -47,6 +47,7 @@ def manifest(game: Game) -> wire.Manifest:
         pace_control=game.pace_control,
         has_bot=game.bot is not None,
         event_driven=game.event_driven,
+        sleeps=bool(game.drop_in and game.drop_in.sleeps),
         external_events=[full_schema(kind) for kind in game.external_events],
         backend_events=[full_schema(kind) for kind in game.backend_events],
     )

@@ -239,6 +239,11 @@ class MemoryServer:
         self.keys.marks[match_id] = now._replace(carried=carried)
         return True
 
+    def free(self, match_id: str, epoch: int) -> None:
+        """As `JournalStore.free`."""
+        if self.keys.epochs.get(match_id, 0) <= epoch:
+            self.erase(match_id)
+
     def erase(self, match_id: str) -> None:
         """As `JournalStore.erase`."""
         self.keys.journals.pop(match_id, None)
@@ -326,6 +331,9 @@ class MemoryDirectory:
 
     async def note_carried(self, match_id: str, layout: Layout, carried: Mark) -> bool:
         return await self._write(lambda: self._server.note_carried(match_id, layout, carried))
+
+    async def free(self, match_id: str, epoch: int) -> None:
+        await self._write(lambda: self._server.free(match_id, epoch))
 
     async def erase(self, match_id: str) -> None:
         await self._write(lambda: self._server.erase(match_id))

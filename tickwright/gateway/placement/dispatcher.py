@@ -76,7 +76,8 @@ class Dispatcher:
                 yield placement, Verdict(why, is_final=True)
         self._set_aside_costly()
         for placement in self.waitlist.take_untold():
-            why = _RECOVERY_WAITS if placement.begun else _NEW_MATCH_WAITS
+            is_recovery = placement.begun and not placement.is_waking
+            why = _RECOVERY_WAITS if is_recovery else _NEW_MATCH_WAITS
             yield placement, Verdict(why, is_final=False)
 
     def _next_attempt(self, only_recoveries: bool) -> tuple[Placement, Attempt] | None:
@@ -125,6 +126,8 @@ class Dispatcher:
                 willing = [each for each in workers if each.free_slots > 0]
         worker = self._fleet.best(willing, placement.record.rules_hash, placement.search.tried)
         purpose = Purpose.RECOVERY if line.is_recovery else Purpose.LAUNCH
+        if placement.is_waking:
+            purpose = Purpose.WAKE
         return Attempt(purpose, worker, is_degraded) if worker else None
 
     def _has_waited_too_long(self, line: Line) -> bool:

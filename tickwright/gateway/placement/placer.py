@@ -104,6 +104,18 @@ class Placer:
             claimed_epoch=epoch,
         )
 
+    def wake(self, record: control.SavedMatch, epoch: int, now: float) -> list[Order]:
+        """Find a worker for a match that was asleep, as for one that has lost its own."""
+        self.restore(record, epoch)
+        self.live[record.match_id].is_waking = True
+        self._wait(self.live[record.match_id], now)
+        return self._take_orders()
+
+    def put_away(self, match_id: str) -> list[Order]:
+        """Forget a running match that has fallen asleep."""
+        self._close(self.live[match_id], State.ASLEEP)
+        return self._take_orders()
+
     def recover_unconfirmed(self, now: float) -> list[Order]:
         """Every live worker has reported by now, so the matches that none has are recovered."""
         for placement in self.live.values():
@@ -470,6 +482,7 @@ class Placer:
         placement.worker = worker
         placement.epoch = placement.claimed_epoch
         placement.begun = True
+        placement.is_waking = False
         placement.owned_at = now
         placement.missed_reports = 0
         placement.search = WorkerSearch()

@@ -95,6 +95,16 @@ class PlacementRunner:
         self._run(self._placer.launch(record))
         return self.live[record.match_id]
 
+    def wake(self, record: control.SavedMatch, epoch: int) -> None:
+        self._run(self._placer.wake(record, epoch, self._loop.time()))
+
+    def put_away(self, placement: Placement) -> None:
+        self._run(self._placer.put_away(placement.id))
+
+    def on_turn_changed(self, news: control.TurnChanged, _: str) -> None:
+        if placement := self.live.get(news.match_id):
+            placement.report.turn[:] = news.turn
+
     def cancel(self, placement: Placement) -> None:
         self._run(self._placer.cancel(placement.id))
 
@@ -247,6 +257,8 @@ class PlacementRunner:
                     return
         try:
             epoch = await self._results.claim(self._saver.term, order.record, order.worker_id)
+            if epoch and order.record.HasField("shelved"):
+                await self._services.archive.unshelve(match_id, epoch, order.record.shelved)
             outcome = epoch or await self._stored_result(match_id)
         except StoreError as error:
             self._fail(match_id, "a match got no epoch", error)
@@ -328,6 +340,7 @@ class PlacementRunner:
 _START_FAILURES = {
     Purpose.LAUNCH: "a worker did not start a match",
     Purpose.RECOVERY: "a match was not recovered",
+    Purpose.WAKE: "a match was not woken",
     Purpose.REJOIN: "a worker did not start a match",
     Purpose.DRAIN: "a match was not moved",
     Purpose.REBALANCE: "a match was not moved",

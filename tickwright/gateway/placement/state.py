@@ -37,6 +37,8 @@ class State(Enum):
     """The lobby is claiming an epoch for itself, and then storing a result under it."""
     ENDED = auto()
     """Its result is stored."""
+    ASLEEP = auto()
+    """It has been put away. When it wakes it gets a new `Placement`."""
     CANCELLED = auto()
     """It never began, and leaves no record."""
 
@@ -60,7 +62,7 @@ _NEXT_STATES = {
     State.PREPARING_MOVE: {State.QUEUED, State.RUNNING, State.WAITING},
     State.GIVING_UP: {State.WAITING},
 }
-"""Each of these may also go to ENDED or CANCELLED, which are final."""
+"""Each of these may also go to ENDED, ASLEEP or CANCELLED, which are final."""
 
 
 class Purpose(Enum):
@@ -68,6 +70,7 @@ class Purpose(Enum):
 
     LAUNCH = auto()
     RECOVERY = auto()
+    WAKE = auto()
     REJOIN = auto()
     """The worker is still at work on a start whose answer the lobby was no longer waiting for."""
     DRAIN = auto()
@@ -145,6 +148,8 @@ class Placement:
     """Its room's record names it."""
     begun: bool = False
     """Players may have seen it, so it must not begin again, and it is owed a result."""
+    is_waking: bool = False
+    """It has had no worker since it slept."""
     claimed_epoch: int = 0
     """The highest that the database is known to have given out."""
     worker: WorkerEntry | None = None
@@ -181,11 +186,11 @@ class Placement:
 
     @property
     def is_over(self) -> bool:
-        return self.state in (State.ENDED, State.CANCELLED)
+        return self.state in (State.ENDED, State.ASLEEP, State.CANCELLED)
 
     def enter(self, state: State) -> None:
         """Change state, and cancel the timer."""
-        allowed = _NEXT_STATES[self.state] | {State.ENDED, State.CANCELLED}
+        allowed = _NEXT_STATES[self.state] | {State.ENDED, State.ASLEEP, State.CANCELLED}
         assert state in allowed, f"{self.id} cannot go from {self.state.name} to {state.name}"
         self.state = state
         self.wake_at = None

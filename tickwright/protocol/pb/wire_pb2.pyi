@@ -745,7 +745,7 @@ class PickCard(_message.Message):
     def __init__(self, title: _Optional[str] = ..., description: _Optional[str] = ..., icon: _Optional[str] = ..., details: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Manifest(_message.Message):
-    __slots__ = ("name", "version", "rules_hash", "min_players", "max_players", "teams", "picks", "options", "modes", "tick_hz", "late_join", "has_bot", "pace_control", "team_names", "pick_cards", "external_events", "backend_events", "drop_in", "fill_with_bots", "replay_ticks", "event_driven")
+    __slots__ = ("name", "version", "rules_hash", "min_players", "max_players", "teams", "picks", "options", "modes", "tick_hz", "late_join", "has_bot", "pace_control", "team_names", "pick_cards", "external_events", "backend_events", "drop_in", "fill_with_bots", "replay_ticks", "event_driven", "sleeps")
     NAME_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     RULES_HASH_FIELD_NUMBER: _ClassVar[int]
@@ -767,6 +767,7 @@ class Manifest(_message.Message):
     FILL_WITH_BOTS_FIELD_NUMBER: _ClassVar[int]
     REPLAY_TICKS_FIELD_NUMBER: _ClassVar[int]
     EVENT_DRIVEN_FIELD_NUMBER: _ClassVar[int]
+    SLEEPS_FIELD_NUMBER: _ClassVar[int]
     name: str
     version: int
     rules_hash: str
@@ -788,7 +789,8 @@ class Manifest(_message.Message):
     fill_with_bots: int
     replay_ticks: int
     event_driven: bool
-    def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., min_players: _Optional[int] = ..., max_players: _Optional[int] = ..., teams: _Optional[int] = ..., picks: _Optional[_Iterable[str]] = ..., options: _Optional[_Iterable[_Union[GameOption, _Mapping]]] = ..., modes: _Optional[_Iterable[_Union[Mode, str]]] = ..., tick_hz: _Optional[int] = ..., late_join: _Optional[bool] = ..., has_bot: _Optional[bool] = ..., pace_control: _Optional[bool] = ..., team_names: _Optional[_Iterable[str]] = ..., pick_cards: _Optional[_Iterable[_Union[PickCard, _Mapping]]] = ..., external_events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., backend_events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., drop_in: _Optional[bool] = ..., fill_with_bots: _Optional[int] = ..., replay_ticks: _Optional[int] = ..., event_driven: _Optional[bool] = ...) -> None: ...
+    sleeps: bool
+    def __init__(self, name: _Optional[str] = ..., version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., min_players: _Optional[int] = ..., max_players: _Optional[int] = ..., teams: _Optional[int] = ..., picks: _Optional[_Iterable[str]] = ..., options: _Optional[_Iterable[_Union[GameOption, _Mapping]]] = ..., modes: _Optional[_Iterable[_Union[Mode, str]]] = ..., tick_hz: _Optional[int] = ..., late_join: _Optional[bool] = ..., has_bot: _Optional[bool] = ..., pace_control: _Optional[bool] = ..., team_names: _Optional[_Iterable[str]] = ..., pick_cards: _Optional[_Iterable[_Union[PickCard, _Mapping]]] = ..., external_events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., backend_events: _Optional[_Iterable[_Union[TableSchema, _Mapping]]] = ..., drop_in: _Optional[bool] = ..., fill_with_bots: _Optional[int] = ..., replay_ticks: _Optional[int] = ..., event_driven: _Optional[bool] = ..., sleeps: _Optional[bool] = ...) -> None: ...
 
 class ListGames(_message.Message):
     __slots__ = ("request",)

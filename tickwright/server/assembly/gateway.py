@@ -122,6 +122,10 @@ def _gateway_options(settings: Settings, admin_token: str) -> GatewayOptions:
     webhook = Webhook(settings.webhook_url, settings.webhook_secret, events)
     return GatewayOptions(
         max_rooms=settings.max_rooms,
+        sleep_after_s=settings.sleep_after_s,
+        sleep_days=settings.sleep_days,
+        max_sleeping_matches=settings.max_sleeping_matches,
+        max_matches_per_player=settings.max_matches_per_player,
         rooms_per_minute=settings.rooms_per_minute,
         max_name_chars=settings.max_name_chars,
         max_chat_chars=settings.max_chat_chars,

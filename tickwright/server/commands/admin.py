@@ -44,6 +44,7 @@ _LISTS = {
     "players": "Who is online or seated.",
     "accounts": "Every account, online or not; the last to log in first.",
     "matches": "Running matches.",
+    "sleeping": "Sleeping matches; --search takes a game, or a match's or a player's id.",
     "results": "Finished matches, newest first; --search also takes a player's id.",
     "replays": "Stored replays.",
     "desyncs": "Stored desync reports.",
@@ -51,7 +52,7 @@ _LISTS = {
     "leaderboards": "The leaderboards that are declared.",
     "deliveries": "Results and backend events that a hook or the webhook has failed to take.",
 }
-_PAGED_BY_CURSOR = ("accounts", "results", "bans", "replays", "desyncs", "deliveries")
+_PAGED_BY_CURSOR = ("accounts", "results", "bans", "replays", "desyncs", "deliveries", "sleeping")
 
 Url = Annotated[
     str | None,

@@ -154,6 +154,9 @@ export const TABS = {
       (row.banned ? unban : ban)(row, reload),
     ],
   },
+  sleeping: {
+    actions: (row, reload) => [confirmed("End", row.id, `matches/${row.id}/end`, reload)],
+  },
   bans: { actions: (row, reload) => [unban(row, reload)] },
   results: {
     actions: (row) => [

@@ -1,0 +1,164 @@
+"""A player's event-driven matches, wherever each is: in their room, in another, or asleep."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Sequence
+from weakref import WeakValueDictionary
+
+from tickwright.cluster.bus import unavailable
+from tickwright.gateway.codes import as_issued
+from tickwright.gateway.hosted_room import HostedRoom
+from tickwright.gateway.messages import member_message, settings_message
+from tickwright.gateway.placement.sleepers import Sleepers, world_kind
+from tickwright.gateway.room_spec import RoomSpec
+from tickwright.gateway.rooms import Rooms
+from tickwright.protocol import TickwrightError, wire
+from tickwright.room.room import Phase
+
+_MAX_ID_CHARS = 32
+_LISTING_TRIES = 3
+
+
+class OngoingMatches:
+    """Each method that waits raises StoreError while the database cannot be reached."""
+
+    def __init__(self, rooms: Rooms, sleepers: Sleepers) -> None:
+        self._rooms = rooms
+        self._sleepers = sleepers
+        self._store = sleepers.store
+        self._world_turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def of_player(self, user_id: str) -> list[wire.OngoingMatch]:
+        """Oldest first. A match that is going to sleep or waking meanwhile is listed once."""
+        found: dict[str, wire.OngoingMatch] = {}
+        for _ in range(_LISTING_TRIES):
+            changes = self._sleepers.changes
+            found |= self._awake(user_id)
+            await self._sleepers.settled()
+            for each in await self._store.of_player(user_id):
+                room, members = each.room, [*each.room.state.members, *each.room.away]
+                listed = _listed(user_id, each.match_id, room.state.settings, members, each.turn)
+                listed.asleep = True
+                listed.created_at_ms = room.created_at_ms
+                found[each.match_id] = listed
+            await self._sleepers.settled()
+            found |= self._awake(user_id)
+            if self._sleepers.changes == changes:
+                break
+        return sorted(found.values(), key=lambda each: (each.created_at_ms, each.match_id))
+
+    async def require_place(self, user_id: str, manifest: wire.Manifest) -> None:
+        """Raise QUOTA_EXCEEDED if the user may not begin another match of an event-driven game."""
+        most = self._rooms.services.options.max_matches_per_player
+        if manifest.event_driven and len(await self.of_player(user_id)) >= most:
+            why = f"you have {most} ongoing matches; finish or resign one first"
+            raise TickwrightError(wire.QUOTA_EXCEEDED, why)
+
+    async def wake_for(self, user_id: str, match_id: str) -> None:
+        """Wake a match if the user has a seat in it and it is asleep."""
+        _check_id(match_id)
+        await self._sleepers.settled(match_id)
+        if match_id not in self._rooms.placements.live:
+            if any(each.match_id == match_id for each in await self._store.of_player(user_id)):
+                await self._sleepers.wake(match_id)
+            await self._sleepers.settled(match_id)
+
+    def room_of(self, user_id: str, match_id: str) -> HostedRoom:
+        """The open room of one of the user's matches. Raises NOT_FOUND."""
+        hosted = self._rooms.of_match(match_id)
+        if hosted is None or hosted not in self._rooms_with_seat(user_id):
+            raise _no_seat()
+        return hosted
+
+    async def resign(self, user_id: str, match_id: str) -> None:
+        """Give up a seat, whether or not its match can be woken now. Raises NOT_FOUND."""
+        _check_id(match_id)
+        await self._sleepers.settled(match_id)
+        if match_id not in self._rooms.placements.live:
+            if await self._store.give_up_seats(user_id, match_id):
+                self._sleepers.look_again()
+                return
+            await self._sleepers.settled(match_id)
+        if self._rooms.closed:
+            raise unavailable("the lobby is moving; try again shortly")
+        hosted = self.room_of(user_id, match_id)
+        if user_id in hosted.room.away:
+            hosted.give_up_seat(user_id)
+        else:
+            self._rooms.remove(user_id, "you resigned")
+
+    async def forfeit_all(self, user_id: str) -> None:
+        """Take every seat that a banned or deleted user has kept outside their room."""
+        self._leave_awake(user_id)
+        await self._sleepers.settled()
+        await self._store.give_up_seats(user_id)
+        await self._sleepers.settled()
+        self._leave_awake(user_id)
+        self._sleepers.look_again()
+
+    async def wake_world(self, spec: RoomSpec, is_needed: Callable[[], bool]) -> HostedRoom | None:
+        """Wake the world of this kind that slept last. A crowd wakes only as many as it needs."""
+        kind = world_kind(settings_message(spec.game.name, spec.settings), spec.region)
+        async with self._world_turns.setdefault(kind, asyncio.Lock()):
+            if not (spec.manifest.sleeps and is_needed()):
+                return None
+            await self._sleepers.settled()
+            match_id = await self._store.find_world(kind=kind)
+            if match_id is None:
+                return None
+            await self._sleepers.wake(match_id)
+            return self._rooms.of_match(match_id)
+
+    async def wake_world_by_code(self, typed: str) -> None:
+        """Wake the world that has a code, unless an open room has it."""
+        code, games = as_issued(typed), self._rooms.placements.fleet.games().values()
+        if code in self._rooms.index.by_code or not any(each.sleeps for each in games):
+            return
+        await self._sleepers.settled()
+        if code.isalnum() and (match_id := await self._store.find_world(code=code)):
+            await self._sleepers.wake(match_id)
+
+    def _leave_awake(self, user_id: str) -> None:
+        for hosted in self._rooms.away.rooms_of(user_id):
+            hosted.give_up_seat(user_id)
+
+    def _rooms_with_seat(self, user_id: str) -> list[HostedRoom]:
+        present = self._rooms.of_user.get(user_id)
+        is_ongoing = present and present.manifest.event_driven and present.placement
+        own = [present] if present and is_ongoing and present.room.phase is Phase.IN_BATTLE else []
+        return own + self._rooms.away.rooms_of(user_id)
+
+    def _awake(self, user_id: str) -> dict[str, wire.OngoingMatch]:
+        found = {}
+        for hosted in self._rooms_with_seat(user_id):
+            room, turn = hosted.room, hosted.placement.report.turn if hosted.placement else ()
+            members = map(member_message, [*room.members.values(), *room.away.values()])
+            found[hosted.match_id] = _listed(user_id, hosted.match_id, hosted.settings, members, turn)
+            found[hosted.match_id].created_at_ms = hosted.created_at_ms
+        return found
+
+
+def _listed(
+    user_id: str,
+    match_id: str,
+    settings: wire.RoomSettings,
+    members: Iterable[wire.Member],
+    turn: Sequence[int],
+) -> wire.OngoingMatch:
+    in_order = sorted(members, key=lambda each: each.seat)
+    return wire.OngoingMatch(
+        match_id=match_id,
+        game=settings.game,
+        title=settings.title,
+        seat=next((each.seat for each in in_order if each.user_id == user_id), 0),
+        members=in_order,
+        turn=turn,
+    )
+
+
+def _check_id(match_id: str) -> None:
+    if not (match_id.isascii() and match_id.isalnum() and len(match_id) <= _MAX_ID_CHARS):
+        raise _no_seat()
+
+
+def _no_seat() -> TickwrightError:
+    return TickwrightError(wire.NOT_FOUND, "you have no seat in an ongoing match with that id")

@@ -1,0 +1,19 @@
+"""Has sleeping matches woken, from inside a transaction that gives them something to do."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from tickwright.store.sql_tables import sleeping_matches
+
+
+def wake_soon(db: sa.Connection, match_ids: Collection[str]) -> None:
+    """Put those of these matches that are asleep first among the ones that are due."""
+    these = sleeping_matches.c.match_id.in_(sorted(match_ids))
+    db.execute(sleeping_matches.update().where(these).values(wake_at_ms=0))
+
+
+def wake_for_lost_seats(db: sa.Connection, seats: Sequence[sa.Row[Any]]) -> None:
+    """These rows of `kept_seats` are going, and the rules must hear that their players left."""
+    wake_soon(db, {each.match_id for each in seats})
