@@ -70,7 +70,12 @@ async def test_a_match_outlasts_its_players_and_a_restart_and_ends_with_its_gran
         second = await server.player("", token=tokens[1])
         await second.rename("Bea")
         (listed,) = await second.ongoing_matches()
-        assert (listed.match_id, listed.seat, listed.turn, listed.asleep) == (match_id, 1, [1], True)
+        assert (listed.match_id, listed.seat, listed.turn, listed.asleep) == (
+            match_id,
+            1,
+            [1],
+            True,
+        )
         assert [each.name for each in listed.members] == ["p0", "Bea"]
         match = await come_back(second, match_id)
         assert match.view.owned(Player, 0).points == 4

@@ -109,3 +109,4 @@ class AccountUpdates:
         if name is None:
             self._expel(user_id, deletion_error())
             self._outbox.wake(ACCOUNT_DELETED)
+            await self._forfeit_all(user_id)

@@ -53,7 +53,12 @@ class LobbyInjections:
     """Every answer comes from the database. What is kept here only says whom to remind and wake."""
 
     def __init__(
-        self, bus: Bus, services: Services, placements: PlacementRunner, rooms: Rooms, sleepers: Sleepers
+        self,
+        bus: Bus,
+        services: Services,
+        placements: PlacementRunner,
+        rooms: Rooms,
+        sleepers: Sleepers,
     ) -> None:
         self._sleepers = sleepers
         self._bus = bus

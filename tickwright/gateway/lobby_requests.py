@@ -174,7 +174,9 @@ class LobbyRequests:
         if isinstance(request, wire.Play):
             spec = self._world_spec(request)
             # A world that has slept may be of an earlier build, which `choose` passes over.
-            woken = call.woken_world if call.woken_world and call.woken_world.room.joinable else None
+            woken = (
+                call.woken_world if call.woken_world and call.woken_world.room.joinable else None
+            )
             return spec, self._worlds.choose(spec, call.user_id) or woken
         spec = RoomSpec.check(self._fleet, request.settings)
         check_password_length(request.password)

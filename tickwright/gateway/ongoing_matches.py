@@ -132,7 +132,9 @@ class OngoingMatches:
         for hosted in self._rooms_with_seat(user_id):
             room, turn = hosted.room, hosted.placement.report.turn if hosted.placement else ()
             members = map(member_message, [*room.members.values(), *room.away.values()])
-            found[hosted.match_id] = _listed(user_id, hosted.match_id, hosted.settings, members, turn)
+            found[hosted.match_id] = _listed(
+                user_id, hosted.match_id, hosted.settings, members, turn
+            )
             found[hosted.match_id].created_at_ms = hosted.created_at_ms
         return found
 

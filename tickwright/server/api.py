@@ -118,7 +118,10 @@ class Api:
         admin = [
             web.get("status", self._status),
             web.get("{kind:workers|rooms|players|matches}", self._live_list),
-            web.get("{kind:accounts|bans|results|replays|desyncs|deliveries|sleeping}", self._stored_list),
+            web.get(
+                "{kind:accounts|bans|results|replays|desyncs|deliveries|sleeping}",
+                self._stored_list,
+            ),
             web.get("{kind:replays|desyncs}/{name}", self._download),
             *TrustedApi(self._services.hooks.binding).routes(),
             *AccountApi(Facade(self._services.hooks)).routes(),

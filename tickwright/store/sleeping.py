@@ -105,7 +105,7 @@ class SleepingMatches:
     async def find(self, match_id: str) -> tuple[SavedMatch, int] | None:
         """A sleeping match's record, and when it went to sleep."""
         query = sa.select(matches.c.start, _C.slept_at_ms).where(
-            _C.match_id == match_id, matches.c.id == match_id
+            _C.match_id == match_id, matches.c.id == _C.match_id
         )
         row = await self._database.read(lambda db: db.execute(query).first())
         return (SavedMatch.FromString(row.start), row.slept_at_ms) if row else None
@@ -172,7 +172,9 @@ class SleepingMatches:
         def is_wanted(columns: Any) -> sa.ColumnElement[bool]:
             def has(word: str) -> sa.ColumnElement[bool]:
                 seat = kept_seats.c.user_id == word, kept_seats.c.match_id == columns.match_id
-                return (columns.game == word) | (columns.match_id == word) | sa.exists().where(*seat)
+                return (
+                    (columns.game == word) | (columns.match_id == word) | sa.exists().where(*seat)
+                )
 
             return sa.and_(*map(has, words))
 

@@ -1,14 +1,12 @@
-"""The cluster simulation for sleeping matches: they are put away and woken under chaos.py's faults."""
+"""The cluster simulation for matches that are put away and woken, under chaos.py's faults."""
 
 import asyncio
-from collections import Counter, defaultdict
+from collections import defaultdict
 from contextlib import suppress
 from random import Random
 
 import sqlalchemy as sa
 
-from tickwright.battle.match import Phase
-from tickwright.battle.worker import Worker
 from tickwright.clients import Client, TickwrightError, connect, wire
 from tickwright.cluster.background import Background
 from tickwright.gateway.facade import Facade
@@ -22,7 +20,7 @@ from tickwright.sync.replay import Replay
 from tickwright.testing import chaos
 from tickwright.testing.cluster import Cluster
 from tickwright.testing.invariants import Invariants
-from tickwright.testing.shared_stores import ScratchDatabase
+from tickwright.testing.scratch_database import ScratchDatabase
 from tickwright.testing.studio import Studio
 
 _PLAYERS = 3
@@ -90,7 +88,9 @@ class _SleepRun(chaos.ChaosRun):
         public_url = f"http://{chaos.PUBLIC_ADDRESS}" if report.relayed else ""
         settings = Settings(sleep_after_s=1, seat_hold_s=10, drain_timeout_s=20)
         settings = settings.model_copy(update={"public_url": public_url})
-        cluster = self._cluster = Cluster(_GAME, settings, database, self._random, hooks, self._folder)
+        cluster = self._cluster = Cluster(
+            _GAME, settings, database, self._random, hooks, self._folder
+        )
         cluster.segmenting = chaos.TINY_SEGMENTS
         self._facade = Facade(hooks)
         self._confirmed: defaultdict[str, set[tuple[int, int]]] = defaultdict(set)
@@ -114,8 +114,7 @@ class _SleepRun(chaos.ChaosRun):
             assert loop.time() < heal_at + chaos.HEAL_WITHIN_S, (
                 f"a match never woke, or it did not settle: {await checks.outstanding()}"
             )
-            checks.check()
-            self._check_one_owner_an_epoch()
+            checks.check()  # It sees a match that has two owners of one epoch.
             await asyncio.sleep(chaos.CHECK_EVERY_S)
         replays = {name: Replay(data, name) for name, data in (await checks.replays()).items()}
         for past in await Results(database).history("", 0, 9999):
@@ -128,18 +127,6 @@ class _SleepRun(chaos.ChaosRun):
             host.machine.freeze()
         await database.close()
         return report
-
-    def _check_one_owner_an_epoch(self) -> None:
-        """The fence keeps owners of different epochs apart, so two wakings would have to share one."""
-        workers = [each.running for each in self._cluster.workers]
-        owners = Counter(
-            (match.id, match.epoch)
-            for worker in workers
-            if isinstance(worker, Worker)
-            for match in worker.matches.values()
-            if match.phase is not Phase.CLOSED
-        )
-        assert max(owners.values(), default=1) == 1, "a match was woken twice"
 
     def _check_result(
         self, result: wire.MatchResult, replay: Replay | None, *, harmless: bool

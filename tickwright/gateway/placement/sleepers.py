@@ -251,7 +251,9 @@ class Sleepers:
         if not (has_rules or even_without_rules or is_expired):
             log.warning("no worker has a sleeping match's rules", match=match_id)
             await self.store.postpone(match_id, self._now_ms() + _NO_RULES_DELAY_MS)
-            raise unavailable(f"no battle worker has the rules of that {record.settings.game} match")
+            raise unavailable(
+                f"no battle worker has the rules of that {record.settings.game} match"
+            )
         woken = await self._until_stored(partial(self.store.wake, self._rooms.term, match_id))
         if woken and not self._rooms.closed:
             self._total = max(self._total - 1, 0)

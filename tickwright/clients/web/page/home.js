@@ -5,6 +5,7 @@ import { accountCard, nameInput, signInForm } from "./account.js";
 import { button, el, field, form, masthead, notice, refresh, titled } from "./dom.js";
 import { gamePanel } from "./game_panel.js";
 import { forgetGuest, knownGuests } from "./guests.js";
+import { ongoingCard } from "./ongoing.js";
 import { searchCard } from "./search.js";
 import { creationForm } from "./settings.js";
 
@@ -160,6 +161,7 @@ export function lobbyScreen(party, watch, linkedCode) {
       el(
         "div",
         "stack",
+        ongoingCard(party),
         worldButtons(party),
         search.element,
         el("section", "card", el("h2", "", "Rooms"), list),

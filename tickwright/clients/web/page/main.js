@@ -157,7 +157,11 @@ async function play(room) {
     const isOffline = (/** @type {number} */ seat) =>
       party.room?.members.some((each) => each.seat === seat && !each.online) ?? false;
     const code = { className: "badge code", title: "A friend can join by this code" };
-    const buttons = [party.game?.drop_in && el("span", code, room.code)];
+    const later = () => Promise.all(party.players.map((player) => player.stepOut()));
+    const buttons = [
+      party.game?.drop_in && el("span", code, room.code),
+      party.game?.event_driven && button("Later", later, "quiet"),
+    ];
     openStage(new Stage(view, matches, { isOffline, leave: confirmLeaving, buttons }), matches);
   } catch (error) {
     if (party.room?.match_id === room.match_id) failure = error;

@@ -39,10 +39,12 @@ game = Game(
     name="my_game",
     version=1,
     tick_hz=rules.TICK_HZ,
+    event_driven=True,  # It runs only for a move or a timer, and sleeps while nobody is there.
+    whose_turn=rules.whose_turn,
     min_players=2,
     max_players=2,
     modes=["statesync"],  # The frame feed would show each player the other's hand.
-    options=[Option("turn_seconds", 30, low=5, high=120)],
+    options=[Option("turn_seconds", 30, low=5, high=7 * 24 * 3600)],
     content=CONTENT,
     tables=[Duel, Player, Shore, DeckCard, HandCard, Creature],
     commands=[Play, Pass, Taunt, Concede],

@@ -24,8 +24,8 @@ from .tables import (
     Why,
 )
 
-TICK_HZ = 20
-WAVE_TICKS = 30
+TICK_HZ = 30
+WAVE_TICKS = 45
 """The pause before a wave breaks, in which both players see the last card."""
 TAUNT_TICKS = 3 * TICK_HZ
 
@@ -86,6 +86,12 @@ def start_turn(world: World, seat: int) -> None:
     duel.turn = seat
     duel.deadline = world.tick + ticks
     duel.timer = world.after(ticks, TurnRanOut())
+
+
+def whose_turn(world: World) -> list[int]:
+    """For each player's list of their matches."""
+    turn = world[Duel][0].turn
+    return [] if turn == NOBODY else [turn]
 
 
 def end_turn(world: World) -> None:

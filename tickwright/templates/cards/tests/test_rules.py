@@ -40,19 +40,13 @@ def play(world, seat, shore):
     return send(world, Play(seat=seat, card=world.owned(HandCard, seat).id, shore=shore))
 
 
-def wait(world, ticks):
-    for _ in range(ticks):
-        if not world.over:
-            world.step()
-
-
 def play_wave(world, *shores):
     """Take a turn for each shore, passing for None, and let the wave break."""
     for shore in shores:
         seat = world[Duel][0].turn
         refusal = send(world, Pass(seat=seat)) if shore is None else play(world, seat, shore)
         assert refusal is None
-    wait(world, rules.WAVE_TICKS)
+    world.wait(rules.WAVE_TICKS)
 
 
 def test_the_stronger_side_takes_the_pearls_and_moves_first():
@@ -109,9 +103,9 @@ def test_each_refusal_has_its_reason():
 def test_a_late_turn_is_skipped_and_a_second_loses():
     world = duel_of(Kind.CRAB, Kind.CRAB)
     turn_ticks = world.option("turn_seconds") * rules.TICK_HZ
-    wait(world, turn_ticks)
+    world.wait(turn_ticks)
     assert play(world, 1, 0) is None
-    wait(world, turn_ticks)
+    world.wait(turn_ticks)
     assert world.over
     assert world.outcome().winners == [1]
 

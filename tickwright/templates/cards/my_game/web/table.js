@@ -215,7 +215,7 @@ export function create({ match, localSeats, nameOf, hud, playing }) {
       shownState = state;
       const seconds = Math.max(0, Math.ceil((duel.deadline - view.tick) / match.tickHz));
       clock.classList.toggle("hurry", seconds <= HURRY_SECONDS);
-      refresh(clock, duel.turn !== NOBODY && `${seconds} s`);
+      refresh(clock, duel.turn !== NOBODY && timeLeft(seconds));
     },
 
     onEvent(name, fields) {
@@ -230,4 +230,10 @@ export function create({ match, localSeats, nameOf, hud, playing }) {
 
     figures: (seat) => ({ Pearls: match.view.tables.player[seat].pearls }),
   };
+}
+
+/** A turn may last for days. @param {number} seconds */
+function timeLeft(seconds) {
+  if (seconds <= 120) return `${seconds} s`;
+  return seconds <= 7200 ? `${Math.floor(seconds / 60)} min` : `${Math.floor(seconds / 3600)} h`;
 }
