@@ -91,6 +91,12 @@ async def test_a_duel_leaves_coins_a_leaderboard_and_a_replay(window, tmp_path):
         await waiting.get_by_role("button", name="Reef").click()
         await expect(waiting.locator(".notice")).to_have_text("It is not your turn.")
 
+        await button(waiting, "Later").click()
+        await expect(waiting.get_by_text("waiting for")).to_be_visible()
+        await button(waiting, "Open").click()
+        shown = await waiting.locator(".clock").filter(has_text=" s").inner_text()
+        await expect(waiting.locator(".clock")).not_to_have_text(shown)
+
         await labelled(bo, "Taunt").fill(TAUNT)
         await button(bo, "Say").tap()
         await expect(ada.get_by_role("log").first).to_have_text(TAUNT)

@@ -23,6 +23,8 @@ from tickwright.protocol.pb.control_pb2 import (
     MatchEvents,
     Saved,
     SavedMatch,
+    SavedRoom,
+    ShelvedJournal,
 )
 from tickwright.store import account_deletion, account_export, paging, replay_index
 from tickwright.store import accounts as accounts_module
@@ -46,6 +48,7 @@ from tickwright.store.replay_index import ReplayIndex
 from tickwright.store.result_lists import ResultLists
 from tickwright.store.results import Results
 from tickwright.store.schema import Migration
+from tickwright.store.sleeping import Sleeper, SleepingMatches
 from tickwright.store.sql_tables import archive
 from tickwright.store.stuck_deliveries import StuckDeliveries
 from tickwright.store.wallets import WalletStore
@@ -53,6 +56,7 @@ from tickwright.store.wallets import WalletStore
 SIZE = 20_000
 VETERAN = data.id_of(data.VETERAN)
 STORES = (
+    SleepingMatches,
     WalletStore,
     LeaderboardStore,
     Accounts,
@@ -276,6 +280,27 @@ async def use_lobby_records(database):
     await use_injections(Injections(database), term)
 
 
+async def use_sleeping(database):
+    sleeping, term = SleepingMatches(database), await LobbyRecords(database).latest_term()
+    await Results(database).claim(term, SavedMatch(match_id="dozing", room_id="r"), "w")
+    room = SavedRoom(state={"id": "r"}, away=[{"user_id": VETERAN}])
+    for _ in range(2):
+        await sleeping.put_away(term, Sleeper("dozing", room, [1], 9, 7), ShelvedJournal(), "kind")
+    assert await sleeping.counts([VETERAN]) == (1, 1)
+    assert (await sleeping.find("dozing"))[1] == 9
+    await sleeping.postpone("dozing", 8)
+    assert (await sleeping.soonest(2))[0] == ("dozing", 8)
+    assert await sleeping.find_world(kind="kind") == "dozing"
+    assert await sleeping.find_world(code="NONE") is None
+    assert [each.turn for each in await sleeping.of_player(VETERAN)] == [[1]]
+    for words in ([], [VETERAN]):
+        assert (await sleeping.page(words, PageRequest(5))).rows[0].match_id == "dozing"
+    for _ in range(2):
+        assert (await sleeping.wake(term, "dozing")).room.away[0].user_id == VETERAN
+    assert not await sleeping.give_up_seats(VETERAN)
+    assert await sleeping.counts() == (0, 0)
+
+
 async def use_injections(injections, term):
     event = ExternalEvent(type="Granted", cells=[1])
     added = await injections.add(term, "live", "new", wire.TableSchema(), event)
@@ -336,13 +361,19 @@ async def test_no_transaction_reads_more_than_a_few_rows_of_a_large_database(whe
         if database.is_postgres
         else "SELECT 1",
     )
+    empty = "''" if database.is_postgres else "X''"
     numbered = "SELECT match_id, row_number() OVER () AS n FROM results LIMIT 3000"
     execute(
         where,
         f"INSERT INTO injections SELECT 'live', n, match_id, '', '', 5, {1 << 50} "
         f"FROM ({numbered}) AS each",
         f"INSERT INTO room_openings SELECT match_id, '', {1 << 50} {some}",
-        "ANALYZE injections, room_openings" if database.is_postgres else "SELECT 1",
+        f"INSERT INTO sleeping_matches SELECT match_id, 'g', {empty}, '[]', 5, {1 << 50}, match_id, "
+        f"match_id {some}",
+        f"INSERT INTO kept_seats SELECT match_id, match_id {some}",
+        "ANALYZE injections, room_openings, sleeping_matches, kept_seats"
+        if database.is_postgres
+        else "SELECT 1",
     )
     deep = PageRequest(5, offset=SIZE * 9 // 10)
     cursors = [(await AccountLists(database).everyone([], deep)).next]
@@ -366,6 +397,7 @@ async def test_no_transaction_reads_more_than_a_few_rows_of_a_large_database(whe
         await use_results(database, deep_match.result.match_id)
         await use_outbox(database)
         await use_lobby_records(database)
+        await use_sleeping(database)
         await use_economy(database)
         await use_replay_index(database)
         await use_lists(database, cursors)

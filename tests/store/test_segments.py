@@ -15,7 +15,7 @@ from tests.support.journal_servers import modelled_server, real_server
 from tests.support.journals import archived, inherited
 from tests.support.waiting import until
 from tickwright.cluster.bus import Bus
-from tickwright.cluster.errors import OutageError
+from tickwright.cluster.errors import OutageError, StoreError
 from tickwright.protocol.pb.control_pb2 import SavedMatch
 from tickwright.protocol.pb.journal_pb2 import HandoverState, JournalHeader
 from tickwright.sim import Frame, Setup, World
@@ -181,6 +181,30 @@ async def test_a_new_owner_reads_and_a_store_holds_no_more_of_an_old_match(store
     assert (
         not stores.server.held("ab") if stores.server else not any(stores.folder.journals.iterdir())
     )
+
+
+@everywhere
+async def test_a_shelved_journal_leaves_the_store_and_comes_back_whole_whatever_is_late(stores):
+    archive, owner = stores.archive, await stores.new_owner()
+    for epoch in (1, 2):
+        await owner.play(2)
+        owner.recorder.open_segment_now()
+        await owner.commit()
+        with pytest.raises(StoreError, match="lacks the end"):
+            await archive.shelve("ab", epoch, owner.writer.size + 1)
+        shelved = await archive.shelve("ab", epoch, owner.writer.size)
+        await archive.release("ab", shelved)
+        assert not (
+            stores.server.held("ab") if stores.server else any(stores.folder.journals.iterdir())
+        )
+        for _ in range(2):
+            await archive.unshelve("ab", epoch + 1, shelved)
+            await archive.release("ab", shelved)
+        played, owner = owner.world, await stores.new_owner()
+        assert (owner.world.hash(), owner.saved.frames) == (played.hash(), [])
+    await owner.play(1)
+    replay = await replay_of(stores)
+    assert (replay.ticks, replay.gaps) == (5 * SECOND, [])
 
 
 @everywhere

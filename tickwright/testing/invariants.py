@@ -176,7 +176,10 @@ class Invariants:
                 if not m.bot
             ]
             in_matches = [
-                m.user_id for e in lobby.placements.live.values() for m in e.members if not m.bot
+                m.user_id
+                for e in lobby.placements.live.values()
+                for m in e.members
+                if not (m.bot or lobby.rooms.of_match(e.id) in lobby.rooms.away.rooms_of(m.user_id))
             ]
             for seated in (in_rooms, in_matches):
                 assert len(seated) == len(set(seated)), f"someone has two seats: {seated}"
