@@ -368,9 +368,9 @@ async def test_no_transaction_reads_more_than_a_few_rows_of_a_large_database(whe
         f"INSERT INTO injections SELECT 'live', n, match_id, '', '', 5, {1 << 50} "
         f"FROM ({numbered}) AS each",
         f"INSERT INTO room_openings SELECT match_id, '', {1 << 50} {some}",
-        f"INSERT INTO sleeping_matches SELECT match_id, 'g', {empty}, '[]', 5, {1 << 50}, match_id, "
-        f"match_id {some}",
-        f"INSERT INTO kept_seats SELECT match_id, match_id {some}",
+        f"INSERT INTO sleeping_matches SELECT match_id, 'g', {empty}, '[]', 5, {1 << 50}, "
+        f"match_id, match_id {some}",
+        f"INSERT INTO kept_seats SELECT 'x' || substr(match_id, 2), match_id {some}",
         "ANALYZE injections, room_openings, sleeping_matches, kept_seats"
         if database.is_postgres
         else "SELECT 1",

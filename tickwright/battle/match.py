@@ -407,7 +407,8 @@ class Match:
 
     def _may_sleep(self, now: float) -> bool:
         """Whether nobody has been here for long enough, and nothing is on its way in or out."""
-        sleep_at, external = self.absence and self.absence.sleep_at, self.seats.external
+        sleep_at = self.absence.sleep_at if self.absence else None
+        external = self.seats.external
         if sleep_at is None or now < sleep_at or self.phase is not Phase.RUNNING:
             return False
         if external and (external.may_be_behind or external.has_batch_waiting):

@@ -256,9 +256,8 @@ class MatchLink:
 
     async def _fetch_ticket(self) -> wire.Ticket:
         """During a long drop a match may have gone to sleep, and its room with it."""
-        ticket: wire.Ticket
         try:
-            ticket = await self._gateway.request(self._ticket_request())
+            ticket: wire.Ticket = await self._gateway.request(self._ticket_request())
         except TickwrightError as error:
             if error.code != wire.NOT_IN_ROOM or not self.ticket.keeps_seat:
                 raise

@@ -145,7 +145,8 @@ class SleepingMatches:
         """The id of the world of this kind, or with this code, that went to sleep last."""
         wanted = _C.world_kind == kind if kind else _C.world_code == code
         query = sa.select(_C.match_id).where(wanted).order_by(_C.slept_at_ms.desc()).limit(1)
-        return await self._database.read(lambda db: db.scalar(query), Workload.PLAYER_DATA)
+        found = await self._database.read(lambda db: db.scalar(query), Workload.PLAYER_DATA)
+        return str(found) if found else None
 
     async def of_player(self, user_id: str) -> list[Sleeper]:
         """The sleeping matches in which a user has a seat."""
@@ -172,8 +173,8 @@ class SleepingMatches:
         def is_wanted(columns: Any) -> sa.ColumnElement[bool]:
             def has(word: str) -> sa.ColumnElement[bool]:
                 seat = kept_seats.c.user_id == word, kept_seats.c.match_id == columns.match_id
-                return (
-                    (columns.game == word) | (columns.match_id == word) | sa.exists().where(*seat)
+                return sa.or_(
+                    columns.game == word, columns.match_id == word, sa.exists().where(*seat)
                 )
 
             return sa.and_(*map(has, words))
