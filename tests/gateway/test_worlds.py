@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 from structlog.testing import capture_logs
 
+from tests.support.command_games import Granted, Purse, Taunt, Win, cards
 from tests.support.play import lobby, refused, virtual
 from tests.support.trusted import change_lobby, running
 from tests.support.trusted_game import Given, gifts
@@ -18,7 +19,7 @@ from tickwright.clients.bots import BotPlan, BotRun
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.room import world_room
 from tickwright.server import Leaderboard, Refusal, Server
-from tickwright.sim import DropIn, RulesError, Setup, World
+from tickwright.sim import DropIn, Outcome, RulesError, Setup, World
 from tickwright.store import injections
 from tickwright.testing.meadow import BANISH, BANISHED, Left, Walker, game
 
@@ -327,6 +328,33 @@ async def test_a_program_that_readies_up_in_a_room_plays_a_world_to_its_result()
     async with worlds() as server:
         summary = await BotRun(BotPlan(url=server.tcp, game=game, options={"ticks": 20})).play(30)
         assert (summary["ok"], summary["errors"]) == (True, [])
+
+
+@virtual()
+async def test_loadouts_commands_text_and_grants_work_for_each_who_takes_a_seat_in_turn():
+    def pay_out(world):
+        return Outcome(grants={each.seat: {"coins": each.coins} for each in world[Purse]})
+
+    studio = Server()
+
+    @studio.on_seat
+    async def load(seat):
+        return [Granted(seat=seat.index, coins=len(seat.name))]
+
+    world = replace(cards, min_players=1, drop_in=DropIn(), result=pay_out)
+    async with worlds(world, studio=studio) as server:
+        for name in ("ada", "grace"):
+            client = await server.player(name)
+            match = await client.play(world.name)
+            await match.command(Taunt(number=1, words=f"{name} é"))
+            purse = match.view.owned(Purse, 0)
+            assert (purse.coins, purse.applied, purse.words) == (len(name), 1, f"{name} é")
+            if name == "ada":
+                await client.room.leave()
+        await match.command(Win())
+        await until(lambda: client.room is None)
+        assert await client.wallet.balances() == {"coins": 5}
+        assert server.replay(match.id).verify(world) is None
 
 
 @virtual()
