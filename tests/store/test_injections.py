@@ -30,9 +30,9 @@ async def test_each_key_gets_one_place_and_only_the_owner_stores_ticks_until_the
 
     assert await fetch(epoch - 1, first=1, last=6, tick=5) is None
     rest = await fetch(epoch, first=1, last=2, tick=7)
-    assert [each.cells[0] for each in rest] == in_order[2:]
+    assert [each.cells[0] for each in rest.events] == in_order[2:]
     await results.commit(wire.MatchResult(match_id="m", epoch=epoch))
-    assert await fetch(epoch, first=3, last=6, tick=8) == []
+    assert not (await fetch(epoch, first=3, last=6, tick=8)).events
     assert await add(6) == (None, True, False)
 
     now_ms = database.now_ms()

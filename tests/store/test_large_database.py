@@ -309,7 +309,7 @@ async def use_injections(injections, term):
     assert await injections.backlogs() == {"live": (last, last)}
     asked = FetchInjections(match_id="live", epoch=1)
     asked.applied.first = asked.applied.last = asked.applied.tick = last - 1
-    assert await injections.fetch(asked) == [event]
+    assert (await injections.fetch(asked)).events == [event]
     await injections.forget_old()
     assert await injections.find("live", "new") == added
 

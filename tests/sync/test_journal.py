@@ -68,7 +68,10 @@ def test_a_damaged_journal_fails_and_names_the_place(data):
     damaged[place] ^= data.draw(st.integers(1, 255))
     with pytest.raises(JournalError, match=r"the record at byte \d+ is damaged") as caught:
         Replay(bytes(damaged))
-    assert 0 <= place - int(str(caught.value).split("byte ")[1].split()[0]) < 300
+    named = int(str(caught.value).split("byte ")[1].split()[0])
+    assert named == max(
+        each.offset for each in read_records(recording()[0]) if each.offset <= place
+    )
 
 
 def test_other_files_and_newer_formats_are_named():

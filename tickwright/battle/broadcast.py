@@ -192,6 +192,12 @@ class DelayedBroadcast(Broadcast):
         if self._live_result and not (self._withheld or self._released):
             self.finish(self._live_result)
 
+    def run_out(self, now: float, live_tick: int) -> bool:
+        """As `advance`, once no more ticks will come. Returns whether anyone has more to see."""
+        self.advance(now, live_tick + self.delay_ticks)
+        has_more = bool(self._withheld or self._released) and not self._is_world_broken
+        return has_more and self.is_watched
+
     def _release(self, now: float, live_tick: int) -> None:
         # Behind in both time and ticks, so that neither speeding up nor pausing closes the gap.
         newest = live_tick if self._live_result else live_tick - self.delay_ticks

@@ -24,6 +24,8 @@ class Builds:
         self._by_hash: dict[str, tuple[Game, control.Build]] = {}
         self._views: dict[str, ViewFiles] = {}
         """By game, that of its newest build."""
+        self.edit_errors: dict[str, str] = {}
+        """By game, why `--reload` has not taken the last edit."""
 
     def games(self) -> list[Game]:
         return [game for game, _ in self._by_hash.values()]
@@ -39,8 +41,12 @@ class Builds:
         build = control.Build(
             manifest=manifest(game),
             offered_at_ms=max([wall_ms] + [each.offered_at_ms + 1 for each in self.messages()]),
-            takes_content=game.source is not None or bool(game.revisions),
+            takes_content=True,
+            upgrades_from=game.upgrades_from,
+            earlier=map(manifest, game.builds[1:]),
+            code_digest=game.code_digest,
         )
+        self.edit_errors.pop(game.name, None)
         if view:
             build.MergeFrom(view.to_message())
         self._views[game.name] = view or ViewFiles()
@@ -62,13 +68,19 @@ class Builds:
         views = self._views.values()
         return next((each.by_digest[digest] for each in views if digest in each.by_digest), None)
 
-    def game_for(self, start: control.StartMatch) -> Game:
-        """The match's own build or, for one with a journal, a build to make that again from.
+    def candidates(self, start: control.StartMatch, running: Game | None) -> list[Game]:
+        """The builds that a match may run with here, the best first.
 
-        Raises TickwrightError if there is neither.
+        A new match has only its own. One that has begun takes the rules that its journal names,
+        which may be those of the same match `running` here. Raises TickwrightError if there are
+        none.
         """
-        games = [game for game in self.games() if game.name == start.settings.game]
-        exact = [game for game in games if game.rules_hash == start.rules_hash]
-        if not (exact or (games and start.begun)):
+        games = [game for game in reversed(self.games()) if game.name == start.settings.game]
+        builds = list(dict.fromkeys([*games, *(each for game in games for each in game.builds)]))
+        if not start.begun:
+            builds = [each for each in builds if each.rules_hash == start.rules_hash]
+        elif running and running not in builds:
+            builds.append(running)
+        if not builds:
             raise TickwrightError(wire.RULES_MISMATCH, "this worker does not have those rules")
-        return (exact or games)[-1]
+        return builds

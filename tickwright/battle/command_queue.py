@@ -50,6 +50,11 @@ class CommandQueue:
         """The players whose logs the journal lacks."""
         self._unsent: list[tuple[Player, wire.CommandReply]] = []
         self._durable_tick = tick
+        self._upgraded_at = 0
+
+    def note_upgrade(self, tick: int) -> None:
+        """Commands up to this tick had other schemas, so a repeat is known by its key alone."""
+        self._upgraded_at = tick
 
     def add_player(self, player: Player, log: CommandLog | None = None) -> None:
         """Take commands from a player. One whom an earlier owner had comes with a `log`."""
@@ -107,6 +112,8 @@ class CommandQueue:
         """
         row, hashed = self._checked_row(player, place, cells), _hashed(key)
         if known := self._histories[player].keyed_reply(hashed):
+            if known.reply.tick <= self._upgraded_at:
+                return
             fingerprint = known.fingerprint
         elif waiting := self._waiting_with(player, key):
             fingerprint = _fingerprint(waiting.row)

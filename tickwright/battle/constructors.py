@@ -13,6 +13,7 @@ from tickwright.battle.match import NO_PAST, Match, Past
 from tickwright.battle.match_journal import Durable, MatchJournal
 from tickwright.battle.seats import Seats, first_seating
 from tickwright.protocol import TickwrightError, encode, wire
+from tickwright.protocol.event_log import events_in
 from tickwright.protocol.pb.control_pb2 import StartMatch
 from tickwright.protocol.pb.journal_pb2 import HandoverState, JournalHeader
 from tickwright.sim import Game, World
@@ -21,6 +22,7 @@ from tickwright.sync.journal import JournalError
 from tickwright.sync.messages import frame_from, skip_to_frame
 from tickwright.sync.recorder import Recorder, Tick
 from tickwright.sync.saved_match import SavedMatch
+from tickwright.sync.state_schema import described, recorded_schema
 
 log = structlog.get_logger()
 
@@ -86,7 +88,8 @@ def replay_saved(broadcasts: Broadcasts, saved: SavedMatch, now: float) -> Itera
     """Restore the last checkpoint and run the ticks after it, yielding between them."""
     live, delayed = broadcasts
     world = live.world
-    if saved.checkpoint.tick:  # A new world is already at tick 0, with its first events.
+    # A new world is already at tick 0, with its first events.
+    if saved.checkpoint.tick or saved.checkpoint.packed_rules:
         snapshot = world.parse_snapshot(saved.checkpoint.state, saved.checkpoint.tick)
         world.restore(snapshot)
         if delayed:
@@ -117,10 +120,13 @@ def resumed_match(
     now: float,
     saved: SavedMatch,
     wall_ms: int = 0,
+    *,
+    upgraded: bool = False,
 ) -> Match:
     """A match that carries on from its journal, once `replay_saved` has run to its end.
 
-    An event-driven one goes on at the tick that `wall_ms` calls for.
+    If it has been `upgraded`, that is `carry_over` instead. An event-driven one goes on at the tick
+    that `wall_ms` calls for.
     """
     live, handover = broadcasts.live, saved.handover
     writer.rewind(writer.size - saved.torn_bytes)
@@ -131,10 +137,25 @@ def resumed_match(
         journal.add_result(result, is_stored=True)
     else:
         recorder.note(HandoverState(epoch=start.epoch))
+    if upgraded:
+        about = JournalHeader(
+            match_id=start.match_id, epoch=start.epoch, since_tick=live.world.tick
+        )
+        recorder.record_upgrade(described(live.world, about), saved.header)
+    has_events = bool(events_in(handover.backend_events, live.world.tick))
     past = Past(
-        dict(handover.last_ticks), handover.speed or 1, handover.paused, result, handover.freed
+        dict(handover.last_ticks),
+        handover.speed or 1,
+        handover.paused,
+        result,
+        handover.freed,
+        has_events,
     )
     seats = Seats(live.replicated, handover, limits.inputs)
+    if recorder.upgrade and seats.commands:
+        seats.commands.note_upgrade(recorder.upgrade.since_tick)
+    if recorder.upgrade and seats.external and saved.header.schema:
+        seats.external.note_first_schemas(recorded_schema(saved.header).external_events)
     if seats.external and seats.external.applied != handover.injected:
         recorder.note(HandoverState(injected=seats.external.applied))
     match = _match(broadcasts, start, limits, seats, journal, now, past, handover, wall_ms)

@@ -3,12 +3,20 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import structlog
+
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb.control_pb2 import ExternalEvent
 from tickwright.protocol.pb.journal_pb2 import HandoverState, InjectedBatch
+from tickwright.protocol.rows import translated
 from tickwright.sim import Game, SetupError
 from tickwright.sim.frame_checks import checked_events
 from tickwright.sim.seats import FrameRow
+from tickwright.sync.schema import full_schema
+
+log = structlog.get_logger()
+
+_Schemas = Sequence[wire.TableSchema]
 
 
 class _Loadout(NamedTuple):
@@ -19,7 +27,9 @@ class _Loadout(NamedTuple):
 class ExternalEvents:
     """Nothing here is journalled until a frame takes it. The lobby gives a new owner the rest.
 
-    Each method that is given events raises INVALID_ARGUMENT if one does not fit the game.
+    Events may come with the schemas that they were checked against. If the match has been upgraded
+    since, their fields are matched by name, and one that no longer fits is left out. Otherwise each
+    method that is given events raises INVALID_ARGUMENT if one does not fit the game.
     """
 
     def __init__(self, game: Game, handover: HandoverState, tick: int) -> None:
@@ -33,30 +43,40 @@ class ExternalEvents:
             self.applied.last = self.applied.first - 1
         self._game = game
         self._places = {kind.__table__.name: n for n, kind in enumerate(game.external_events)}
+        self._schemas = [full_schema(kind) for kind in game.external_events]
+        self._first_schemas: _Schemas = ()
         self._start_rows: tuple[FrameRow, ...] = ()
         self._loadouts: dict[int, _Loadout] = {}
         """By seat."""
-        self._batch: tuple[FrameRow, ...] = ()
+        self._batch: tuple[FrameRow | None, ...] = ()
+        """It has None for each event that is left out."""
 
     @property
     def has_batch_waiting(self) -> bool:
         return bool(self._batch)
 
+    def note_first_schemas(self, schemas: _Schemas) -> None:
+        """The match has been upgraded, and its events for the start are for these schemas."""
+        self._first_schemas = schemas
+
     def add_at_start(self, events: Sequence[ExternalEvent]) -> None:
         """Put events first in the next frame, which must be the match's first."""
-        self._start_rows = self._rows(events)
+        self._start_rows = _kept(self._rows(events, _by_type(events, self._first_schemas)))
 
-    def add_on_join(self, member: wire.Member, events: Sequence[ExternalEvent]) -> None:
+    def add_on_join(
+        self, member: wire.Member, events: Sequence[ExternalEvent], schemas: _Schemas = ()
+    ) -> None:
         """Put events into the frame in which a member enters the world: tick 1, at the start.
 
         They replace any that wait for that seat.
         """
-        self._loadouts[member.seat] = _Loadout(member.user_id, self._rows(events))
+        rows = _kept(self._rows(events, _by_type(events, schemas)))
+        self._loadouts[member.seat] = _Loadout(member.user_id, rows)
 
-    def inject(self, events: Sequence[ExternalEvent]) -> None:
+    def inject(self, events: Sequence[ExternalEvent], schemas: _Schemas = ()) -> None:
         """Put into the next frame the injected events, if any, that follow `applied`."""
         assert not self._batch, "a match has one batch at a time"
-        self._batch = self._rows(events)
+        self._batch = self._rows(events, schemas or [None] * len(events))
         self.may_be_behind = False
 
     def take(self, joiners: Sequence[wire.Member]) -> tuple[FrameRow, ...]:
@@ -70,7 +90,7 @@ class ExternalEvents:
             loadout = self._loadouts.pop(member.seat, None)
             if loadout and loadout.user_id == member.user_id:
                 rows += loadout.rows
-        return rows + self._batch
+        return rows + _kept(self._batch) if self._batch else rows
 
     def on_stepped(self, tick: int) -> HandoverState | None:
         """The rules have run that frame. Returns what to journal before it, if anything."""
@@ -78,12 +98,33 @@ class ExternalEvents:
             return None
         earlier = self.applied.last
         self.applied = InjectedBatch(first=earlier + 1, last=earlier + len(self._batch), tick=tick)
+        self.applied.unfit = sum(1 << n for n, row in enumerate(self._batch) if row is None)
         self._batch = ()
         return HandoverState(injected=self.applied)
 
-    def _rows(self, events: Sequence[ExternalEvent]) -> tuple[FrameRow, ...]:
-        rows = [(self._places.get(each.type, -1), *each.cells) for each in events]
+    def _rows(
+        self, events: Sequence[ExternalEvent], schemas: Sequence[wire.TableSchema | None]
+    ) -> tuple[FrameRow | None, ...]:
+        return tuple(self._row(*each) for each in zip(events, schemas, strict=True))
+
+    def _row(self, event: ExternalEvent, schema: wire.TableSchema | None) -> FrameRow | None:
+        place, cells = self._places.get(event.type, -1), list(event.cells)
+        if schema and (place < 0 or schema != self._schemas[place]):
+            try:
+                place, cells = translated(schema, cells, self._schemas, "external event")
+            except TickwrightError as error:
+                log.warning("an event does not fit the upgraded rules", error=error.message)
+                return None
         try:
-            return checked_events(self._game, rows)
+            return checked_events(self._game, [(place, *cells)])[0]
         except SetupError as error:
             raise TickwrightError(wire.INVALID_ARGUMENT, str(error)) from None
+
+
+def _by_type(events: Sequence[ExternalEvent], schemas: _Schemas) -> list[wire.TableSchema | None]:
+    by_name = {each.name: each for each in schemas}
+    return [by_name.get(each.type) for each in events]
+
+
+def _kept(rows: Sequence[FrameRow | None]) -> tuple[FrameRow, ...]:
+    return tuple(row for row in rows if row is not None)

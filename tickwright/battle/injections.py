@@ -47,10 +47,10 @@ class InjectionFetcher:
             while self._must_ask_again[match] and not _is_over(match):
                 self._must_ask_again[match] = False
                 try:
-                    events = (await self._ask(match, external)).events
+                    answer = await self._ask(match, external)
                     if match.phase is Phase.ASLEEP:  # They wake it again.
                         return
-                    external.inject(events)
+                    external.inject(answer.events, answer.schemas)
                 except TickwrightError as error:
                     if error.code == wire.MATCH_MOVED:
                         return
@@ -61,7 +61,7 @@ class InjectionFetcher:
                     self._must_ask_again[match] = True
                     continue
                 wait_s = _FIRST_RETRY_S
-                if events:
+                if answer.events:
                     await _until_durable(match, external)
                     self._must_ask_again[match] = True
         finally:

@@ -2,7 +2,10 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import structlog
 
 from tickwright.battle.constructors import (
     Broadcasts,
@@ -15,15 +18,34 @@ from tickwright.battle.limits import MatchLimits, OverLimit
 from tickwright.battle.match import Match
 from tickwright.battle.seats import joining
 from tickwright.battle.spare_time import SpareTime
+from tickwright.battle.upgrading import (
+    carry_over,
+    is_upgrade,
+    upgraded_setup,
+    with_folders_content,
+)
 from tickwright.cluster.errors import StoreError
 from tickwright.portable.programs import compiled_predictors
 from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.modes import mode_name
 from tickwright.protocol.pb.control_pb2 import StartMatch
-from tickwright.sim import Game, Setup, SnapshotError, World
+from tickwright.protocol.pb.journal_pb2 import JournalHeader
+from tickwright.sim import Game, RulesError, Setup, SnapshotError, World
+from tickwright.sim.errors import UpgradeError, error_in_words
 from tickwright.store.journals import Journals, JournalWriter
 from tickwright.sync.journal import JournalError
 from tickwright.sync.messages import setup_from
 from tickwright.sync.saved_match import SavedMatch, SavedMatchReader
+from tickwright.sync.stages import recorded_build
+from tickwright.sync.state_schema import described, recorded_world
+
+log = structlog.get_logger()
+
+
+class Taken(NamedTuple):
+    match: Match
+    upgrade_error: str = ""
+    """Why it is still on its old rules, if it was to be upgraded."""
 
 
 class Intake:
@@ -42,7 +64,8 @@ class Intake:
         self._spare_time = spare_time
         self._loop = asyncio.get_running_loop()
 
-    async def take(self, game: Game, start: StartMatch) -> Match:
+    async def take(self, builds: Sequence[Game], start: StartMatch) -> Taken:
+        """`builds` are those of `Builds.candidates`. Raises TickwrightError."""
         try:
             journal = await self._journals.take(start.match_id, start.epoch)
         except StoreError as error:
@@ -51,12 +74,12 @@ class Intake:
             raise TickwrightError(wire.MATCH_MOVED, "a later epoch has the match")
         try:
             if journal.size:
-                return await self._resume(game, start, journal)
+                return await self._resume(builds, start, journal)
             if start.begun:
                 raise TickwrightError(wire.MATCH_NOT_FOUND, "its journal was lost")
-            broadcasts = await self._make_worlds(game, start, _setup_of(game, start))
-            now, wall_ms = self._loop.time(), int(self._wall_clock() * 1000)
-            return new_match(broadcasts, start, self._limits, journal, now, wall_ms)
+            broadcasts = await self._make_worlds(builds[0], start, _setup_of(builds[0], start))
+            now, wall_ms = self._loop.time(), self._wall_ms()
+            return Taken(new_match(broadcasts, start, self._limits, journal, now, wall_ms))
         except OverLimit as error:
             journal.close()
             self._limit_stops[error.setting] += 1
@@ -77,24 +100,108 @@ class Intake:
         except JournalError as error:
             raise TickwrightError(wire.MATCH_NOT_FOUND, f"its journal is bad: {error}") from None
 
-    async def _resume(self, game: Game, start: StartMatch, journal: JournalWriter) -> Match:
+    async def _resume(
+        self, builds: Sequence[Game], start: StartMatch, journal: JournalWriter
+    ) -> Taken:
+        """The journal says which rules the match has, since the lobby's word may be out of date."""
         saved = await self._read(start, journal)
-        if game.rules_hash != start.rules_hash:
-            game = await asyncio.to_thread(game.with_content, saved.header.content_json)
-            game = game.with_revisions(saved.header.revisions)
-            if game.rules_hash != start.rules_hash:
-                raise TickwrightError(wire.RULES_MISMATCH, "this worker does not have those rules")
-            if game.predictors:  # Now, so that no player's joining has to.
-                await asyncio.to_thread(compiled_predictors, game)
-        broadcasts = await self._make_worlds(game, start, setup_from(saved.header.setup))
+        own = await _own_build(builds, saved.rules)
+        wanted = start.upgrade_to or start.rules_hash
+        target = next((each for each in builds if each.rules_hash == wanted), None)
+        if target and target.code_digest:
+            target = await asyncio.to_thread(with_folders_content, target, saved.rules)
+        error = ""
+        if target and is_upgrade(target, saved.rules) and not saved.result:
+            try:
+                return Taken(await self._upgrade(target, own, start, journal, saved))
+            except UpgradeError as failure:
+                error = str(failure)
+        if own is None and error:
+            raise TickwrightError(wire.UPGRADE_FAILED, error)
+        if own is None:
+            raise TickwrightError(wire.RULES_MISMATCH, "this worker does not have those rules")
         try:
-            await self._spare_time.run(
-                start.match_id, replay_saved(broadcasts, saved, self._loop.time())
+            broadcasts = await self._replay(own, start, saved)
+        except (JournalError, SnapshotError) as failure:
+            # Rules that keep their content in constants cannot be given other content. They can
+            # still take the match on from its checkpoint, as an upgrade that changes only content.
+            source = _remade_from(own, builds, saved.rules)
+            if source is None or saved.final_checkpoint is None or saved.result:
+                raise TickwrightError(wire.RULES_MISMATCH, str(failure)) from None
+            try:
+                return Taken(await self._upgrade(source, None, start, journal, saved))
+            except UpgradeError as second_failure:
+                raise TickwrightError(wire.UPGRADE_FAILED, str(second_failure)) from None
+        return Taken(self._resumed(broadcasts, start, journal, saved), error)
+
+    async def _replay(self, game: Game, start: StartMatch, saved: SavedMatch) -> Broadcasts:
+        """Worlds at the journal's last tick. Raises JournalError or SnapshotError."""
+        broadcasts = await self._make_worlds(game, start, setup_from(saved.rules.setup))
+        steps = replay_saved(broadcasts, saved, self._loop.time())
+        await self._spare_time.run(start.match_id, steps)
+        return broadcasts
+
+    async def _upgrade(
+        self,
+        game: Game,
+        own: Game | None,
+        start: StartMatch,
+        journal: JournalWriter,
+        saved: SavedMatch,
+    ) -> Match:
+        """The match under other rules. Raises UpgradeError, with nothing journalled."""
+        try:
+            rules, state = await self._last_state(own, start, saved)
+            setup = upgraded_setup(game, rules, mode_name(start.settings.mode))
+            if game.predictors:
+                await asyncio.to_thread(compiled_predictors, game)
+            broadcasts = await self._make_worlds(game, start, setup)
+            old = recorded_world(rules, state)
+            steps = carry_over(broadcasts, old, saved.handover, self._limits)
+            await self._spare_time.run(start.match_id, steps, self._limits.max_setup_s)
+        except (Exception, OverLimit) as error:
+            if isinstance(error, OverLimit):
+                self._limit_stops[error.setting] += 1
+            is_explained = isinstance(error, UpgradeError | JournalError | OverLimit)
+            why = str(error) if is_explained else error_in_words(error)
+            log.error(
+                "an upgrade failed", match=start.match_id, error=why, exc_info=not is_explained
             )
-        except (JournalError, SnapshotError) as error:
-            raise TickwrightError(wire.RULES_MISMATCH, str(error)) from None
-        now, wall_ms = self._loop.time(), int(self._wall_clock() * 1000)
-        return resumed_match(broadcasts, start, self._limits, journal, now, saved, wall_ms)
+            raise UpgradeError(why) from None
+        match = self._resumed(broadcasts, start, journal, saved, upgraded=True)
+        match.log.info("match upgraded", version=game.version, rules_hash=game.rules_hash)
+        return match
+
+    async def _last_state(
+        self, own: Game | None, start: StartMatch, saved: SavedMatch
+    ) -> tuple[JournalHeader, bytes]:
+        """The match's present rules with their schema, and its state after its last tick."""
+        checkpoint = saved.final_checkpoint
+        if checkpoint and saved.rules.schema:
+            return saved.rules, checkpoint.state
+        if own is None:
+            lack = "its schema" if checkpoint else "a checkpoint of its last tick"
+            version = saved.rules.game_version
+            raise UpgradeError(f"its journal lacks {lack}, and version {version} is not in earlier")
+        world = (await self._replay(own, start, saved)).live.world
+        return described(world, JournalHeader()), world.snapshot().to_bytes()
+
+    def _resumed(
+        self,
+        broadcasts: Broadcasts,
+        start: StartMatch,
+        journal: JournalWriter,
+        saved: SavedMatch,
+        *,
+        upgraded: bool = False,
+    ) -> Match:
+        now, wall_ms = self._loop.time(), self._wall_ms()
+        return resumed_match(
+            broadcasts, start, self._limits, journal, now, saved, wall_ms, upgraded=upgraded
+        )
+
+    def _wall_ms(self) -> int:
+        return int(self._wall_clock() * 1000)
 
     async def _make_worlds(self, game: Game, start: StartMatch, setup: Setup) -> Broadcasts:
         """The match's own, and another if spectators are kept behind it."""
@@ -114,3 +221,31 @@ def _setup_of(game: Game, start: StartMatch) -> Setup:
     roster = [joining(each) for each in sorted(starters(game, start), key=lambda each: each.seat)]
     options = dict(start.settings.options)
     return Setup(seats=start.settings.seats, roster=roster, seed=start.seed, options=options)
+
+
+async def _own_build(builds: Sequence[Game], rules: JournalHeader) -> Game | None:
+    """The build that a journal names, made again with the journal's content if need be."""
+    exact = [each for each in builds if each.rules_hash == rules.rules_hash]
+    if exact:
+        return max(exact, key=lambda each: each.code_digest == rules.code_digest)
+    if not any(each.version == rules.game_version for each in builds):
+        return None
+    return await asyncio.to_thread(_remake, builds, rules)
+
+
+def _remake(builds: Sequence[Game], rules: JournalHeader) -> Game | None:
+    for each in builds:
+        try:
+            if game := recorded_build(each, rules):
+                compiled_predictors(game)  # Now, so that no player's joining has to.
+                return game
+        except RulesError as error:
+            log.warning("a match's content does not load", match=rules.match_id, error=str(error))
+    return None
+
+
+def _remade_from(own: Game, builds: Sequence[Game], rules: JournalHeader) -> Game | None:
+    """The build that became `own` only by being handed the journal's content, if one did."""
+    if own in builds or own.source:
+        return None
+    return next((each for each in builds if recorded_build(each, rules)), None)

@@ -4,6 +4,7 @@ from tickwright.battle.attendance import Recency
 from tickwright.battle.match import Match, Phase
 from tickwright.portable.programs import compiled_predictors
 from tickwright.protocol import TickwrightError, encode, wire
+from tickwright.protocol.recorded_rules import rules_id
 from tickwright.protocol.tickets import Admission
 from tickwright.sync.messages import setup_message, team_names
 from tickwright.sync.outlet import Outlet
@@ -22,10 +23,12 @@ def join_feed(
 ) -> Subscriber:
     """Greet a client and bring it up to date, in place of its user's earlier connection.
 
-    Raises, with nothing changed, if the ticket or the feed is refused.
+    Raises, with nothing changed, if the ticket or the feed is refused. After an upgrade, it may
+    change the feed in `join`.
     """
     if match.phase is Phase.ASLEEP:
         raise TickwrightError(wire.MATCH_MOVED, "the match is going to sleep")
+    _follow_upgrade(match, join)
     _check_feed(match, join)
     if match.drop_in:
         match.drop_in.refuse_if_freed(admission)
@@ -60,6 +63,21 @@ def join_feed(
     if broadcast.result:
         outlet.send(encode(broadcast.result))
     return subscriber
+
+
+def _follow_upgrade(match: Match, join: wire.JoinMatch) -> None:
+    """Put a client that was following other rules on the state feed, which needs none."""
+    upgrade = match.journal.recorder.upgrade
+    if join.rules_id and join.rules_id != rules_id_of(match):
+        join.feed = wire.FEED_STATE
+        join.rules_hash = ""
+    elif not join.rules_id and upgrade and 0 < join.epoch < upgrade.epoch:
+        why = "the match has been upgraded to new rules; join it afresh"
+        raise TickwrightError(wire.RULES_MISMATCH, why)
+
+
+def rules_id_of(match: Match) -> str:
+    return rules_id(match.game.rules_hash, match.game.code_digest)
 
 
 def _check_feed(match: Match, join: wire.JoinMatch) -> None:
@@ -99,4 +117,7 @@ def _greeting(
         team_names=team_names(game),
         event_driven=game.event_driven,
         delay_ticks=delayed.delay_ticks if delayed else 0,
+        rules_id=rules_id_of(match),
+        rules_hash=game.rules_hash,
+        game_version=game.version,
     )

@@ -74,6 +74,8 @@ class Past(NamedTuple):
     paused: bool
     result: wire.MatchResult | None
     freed: Mapping[int, FreedSeat]
+    has_events: bool = False
+    """Whether it has backend events that the database may lack, perhaps from earlier rules."""
 
 
 NO_PAST = Past({}, speed=1, paused=False, result=None, freed={})
@@ -114,7 +116,7 @@ class Match:
         """The seats that an event-driven game is waiting for, once it has been asked."""
         self.backlog: EventBacklog | None = None
         """Only if the game has backend events."""
-        if self.game.backend_events:
+        if self.game.backend_events or past.has_events:
             most = limits.max_event_backlog_bytes
             self.backlog = EventBacklog(self.world, seats, journal.recorder, start.epoch, most)
         on_change = self.stir if self.game.event_driven else None
@@ -212,6 +214,16 @@ class Match:
         self.journal.recorder.checkpoint()
         self.stir()
 
+    def stand_still(self, until: float, now: float) -> None:
+        """Stop at a checkpoint until then, so that a new owner has no use for these rules."""
+        self._gather_until = until
+        if self.phase is Phase.RUNNING:
+            self._wait_until = now
+            self.pass_time(now)
+            self._enter(Phase.GATHERING, self.schedule.speed, now)
+        self.checkpoint()
+        self.stir()
+
     def suspend(self) -> None:
         """Run no more ticks. The next owner checks that it arrives at this checkpoint's state."""
         self.phase = Phase.SUSPENDED
@@ -283,11 +295,16 @@ class Match:
         self.journal.add_result(self.result)
         self.stir()
 
-    def close(self, error: TickwrightError, *, discard: bool = False) -> None:
-        """Let go of the journal, or `discard` it, and close every subscriber with this error."""
+    def close(
+        self, error: TickwrightError, *, discard: bool = False, keep_delayed: bool = False
+    ) -> None:
+        """Let go of the journal, or `discard` it, and close every subscriber with this error.
+
+        With `keep_delayed`, the delayed spectators are left for the caller to close.
+        """
         self.phase = Phase.CLOSED
         self.journal.writer.close(discard=discard)
-        for subscriber in self.attendance.subscribers():
+        for subscriber in self.live.subscribers if keep_delayed else self.attendance.subscribers():
             subscriber.outlet.close(error)
         self._call_waiters()
 

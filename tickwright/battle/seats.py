@@ -64,9 +64,14 @@ class Seats:
         """Who took each seat and when, oldest first."""
         for since, index in sorted((handover.joined_at.get(n, 0), n) for n in handover.members):
             self.occupants.append(wire.Occupant(since_tick=since, member=handover.members[index]))
-        self.external = ExternalEvents(game, handover, world.tick) if game.external_events else None
+        # Rules that have lost their last command or external event still owe answers for them.
+        self.external = None
+        if game.external_events or handover.HasField("injected"):
+            self.external = ExternalEvents(game, handover, world.tick)
         schemas = replicated.schema.commands
-        self.commands = CommandQueue(schemas, world.tick) if schemas else None
+        self.commands = (
+            CommandQueue(schemas, world.tick) if schemas or handover.command_logs else None
+        )
         self._replicated = replicated
         self._game = game
         self._limits = limits
@@ -122,7 +127,7 @@ class Seats:
         for index, loadout in loadouts.items():
             player = self._seats[index].player
             if player and not (has_ticked and self.in_world(player)):
-                self.external.add_on_join(player.member, loadout.events)
+                self.external.add_on_join(player.member, loadout.events, loadout.schemas)
 
     def frame(self, tick: int, with_bots: bool = True) -> Frame:
         """Close the frame for a tick with whatever has arrived. Bots think first."""

@@ -74,7 +74,12 @@ class BattleSession(Session):
     def _send_content(self, request: wire.GetContent) -> None:
         self.expect({wire.JoinMatch: self._join})
         game = self._read_ticket(request.ticket).match.game
-        self.send(wire.Content(content_json=game.content_json, revisions=game.revision_numbers))
+        content = wire.Content(
+            content_json=game.content_json,
+            revisions=game.revision_numbers,
+            rules_hash=game.rules_hash,
+        )
+        self.send(content)
 
     def _read_ticket(self, ticket: str) -> _Ticket:
         signer = self._worker.signer

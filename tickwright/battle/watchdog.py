@@ -8,6 +8,7 @@ from types import FrameType
 
 from tickwright.battle.limits import SETUP_TICKS, OverLimit
 from tickwright.sim import World
+from tickwright.sim.upgrading import Upgrade
 from tickwright.sync.bot_seat import run_bots
 
 _LOOK_EVERY_S = 0.1
@@ -18,6 +19,7 @@ _ENTRIES = {
     World.outcome.__code__: 1,
     World.whose_turn.__code__: 1,
     run_bots.__code__: 1,
+    Upgrade.run_further.__code__: 1,
     World.__init__.__code__: SETUP_TICKS,
     World.set_up_further.__code__: SETUP_TICKS,
 }

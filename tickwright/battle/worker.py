@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import structlog
 
@@ -54,6 +54,7 @@ _MAX_REPORT_WAIT_S = 2.0
 _JOURNAL_WAIT_S = 3.0
 """Long enough for an append that an outage swallowed to time out, and be sent again."""
 _SHUTDOWN_WAIT_S = 5.0
+_MAX_NOTICE_CHARS = 600
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,10 +113,12 @@ class Worker:
         self._unreported: dict[Match, None] = {}
         self._ended_at: dict[Match, float] = {}
         self._being_put_away: set[Match] = set()
+        self._upgrade_errors: dict[Match, str] = {}
+        """Why each of these matches arrived here on its old rules."""
         self._link_losses_seen = 0
         self._tasks = Background()
         self._arrivals = Arrivals(self._tasks, limits.max_matches)
-        self._departures = Departures(self._ticker)
+        self._departures = Departures(self._ticker, self._tasks)
         self._injections = InjectionFetcher(bus, self._tasks)
         self._event_uploader = EventUploader(bus, self._tasks)
         self.desyncs = Desyncs(bus, self._tasks)
@@ -138,6 +141,11 @@ class Worker:
             raise SetupError(f"{game.name}'s content is {size} bytes; max_content_bytes is {most}")
         self._builds.add(game, view, int(self._wall_clock() * 1000))
         self.bus.report_now(afresh=True)
+
+    def note_broken_edit(self, game: str, why: str) -> None:
+        """Under `--reload`, show a game's players an error until its next build is offered."""
+        self._builds.edit_errors[game] = f"the edit was not taken: {why}"[:_MAX_NOTICE_CHARS]
+        self.bus.report_now()
 
     def drain(self) -> None:
         """Take no new match, and stop once each has moved or ended, or time has run out."""
@@ -240,6 +248,8 @@ class Worker:
                 unprotected=match.journal.unprotected,
                 ended=match.result is not None,
                 turn=match.turn,
+                notice=self._builds.edit_errors.get(match.game.name),
+                **_rules_of(match.game),
             )
             self._capacity.describe_match(match, described)
         return report
@@ -258,22 +268,29 @@ class Worker:
             return "it has max_matches"
         return self._capacity.why_full(self._arrivals.expected_cost())
 
-    async def _start(self, start: control.StartMatch, _: str) -> None:
+    async def _start(self, start: control.StartMatch, _: str) -> control.MatchReport | None:
+        await self._start_once(start)
+        if not (start.upgrade_to and (match := self.matches.get(start.match_id))):
+            return None
+        error = self._upgrade_errors.get(match)
+        return control.MatchReport(upgrade_error=error, **_rules_of(match.game))
+
+    async def _start_once(self, start: control.StartMatch) -> None:
         earlier = self.matches.get(start.match_id)
         if earlier and earlier.epoch == start.epoch:
             return
         if not self._arrivals.has(start):
-            game = self._builds.game_for(start)
+            builds = self._builds.candidates(start, earlier.game if earlier else None)
             others = len(self._unreported) + len(self._arrivals) - bool(earlier)
             unwilling = not start.begun and (self.draining or self._is_overloaded())
             if self._stop or others >= self._limits.max_matches or unwilling:
                 raise TickwrightError(wire.SERVER_FULL, "the worker is taking no more matches")
-            self._arrivals.begin(start, self._take(game, start))
+            self._arrivals.begin(start, self._take(builds, start))
         await self._arrivals.outcome(start)
 
-    async def _take(self, game: Game, start: control.StartMatch) -> Match:
+    async def _take(self, builds: list[Game], start: control.StartMatch) -> Match:
         try:
-            match = await self._intake.take(game, start)
+            match, error = await self._intake.take(builds, start)
         finally:
             setup_s = self._spare_time.take_spent_s(start.match_id)
         earlier = self.matches.get(match.id)
@@ -287,8 +304,12 @@ class Worker:
         if match.seats.external and match.seats.external.may_be_behind:
             self._injections.fetch(match)
         self._event_uploader.watch(match)
+        if error:
+            self._upgrade_errors[match] = error
+            if builds[0].code_digest:
+                self.note_broken_edit(match.game.name, error)
         news = "match resumed" if start.begun else "match started"
-        match.log.info(news, game=game.name, epoch=match.epoch, tick=match.world.tick)
+        match.log.info(news, game=match.game.name, epoch=match.epoch, tick=match.world.tick)
         return match
 
     def _running(self, match_id: str) -> Match:
@@ -302,7 +323,9 @@ class Worker:
     async def _prepare_move(self, order: control.PrepareMove, _: str) -> None:
         match = self._running(order.match_id)
         if order.hold:
-            await self._departures.hold(match)
+            await self._departures.hold(match, stand_still=order.stand_still)
+        elif order.call_off:
+            self._departures.call_off(match)
         else:
             match.checkpoint()
 
@@ -423,10 +446,11 @@ class Worker:
         self._unreported.pop(match, None)
         self._ended_at.pop(match, None)
         self._capacity.remove(match)
-        self._departures.discard(match)
+        self._upgrade_errors.pop(match, None)
         del self.matches[match.id]
         why = (wire.MATCH_MOVED, "has moved") if moved else (wire.MATCH_NOT_FOUND, "is over")
-        match.close(TickwrightError(why[0], f"the match {why[1]}"), discard=discard)
+        error = TickwrightError(why[0], f"the match {why[1]}")
+        self._departures.let_go(match, error, discard=discard)
         self._changed.set()
 
     async def _maintenance_loop(self) -> None:
@@ -439,6 +463,7 @@ class Worker:
             if self._capacity.review():
                 self.bus.report_now()  # The lobby may be waiting for a cost, to place more.
             needed = self._unreported or self._arrivals or self._channel.access.expecting_calls
+            needed = needed or self._departures.running_out > 0
             if self._drained_by and (now > self._drained_by or not needed):
                 self.stop("suspend")
             await wait_for_event(self._changed, _MAINTAIN_EVERY_S)
@@ -481,3 +506,12 @@ class Worker:
             async with AwakeTimeout(_SHUTDOWN_WAIT_S):
                 while any(match.result for match in self._unreported):
                     await wait_for_event(self._changed, _MAINTAIN_EVERY_S)
+
+
+def _rules_of(game: Game) -> dict[str, Any]:
+    """The fields of a MatchReport that name its match's rules."""
+    return {
+        "rules_hash": game.rules_hash,
+        "game_version": game.version,
+        "code_digest": game.code_digest,
+    }

@@ -41,6 +41,9 @@ class Match:
         self.id = ticket.match_id
         self.on_refusal: Callable[[TickwrightError], None] | None = None
         """Told when the server declines `set_pace`, or a command that nobody awaits."""
+        self.on_upgrade: Callable[[], None] | None = None
+        """Told once `view` shows the first state under new rules."""
+        self._owes_upgrade_call = False
         handlers = LinkHandlers(
             self._prepare_join, self._on_message, self._on_state, self._awaits_reply
         )
@@ -92,6 +95,11 @@ class Match:
     @property
     def content(self) -> Mapping[str, Any]:
         return self._core.content
+
+    @property
+    def version(self) -> int:
+        """That of the match's rules. It changes if the match is upgraded."""
+        return self._core.version
 
     @property
     def confirmed_tick(self) -> int:
@@ -278,6 +286,10 @@ class Match:
                 self.on_refusal(TickwrightError.from_wire(message))
         else:
             self._core.receive(message, self._loop.time(), self.link.server.round_trip_s)
+        if self._owes_upgrade_call and isinstance(message, wire.State):
+            self._owes_upgrade_call = False
+            if self.on_upgrade:
+                self.on_upgrade()
         self._settle()
 
     def _on_joined(self, joined: wire.MatchJoined) -> None:
@@ -286,6 +298,10 @@ class Match:
             self._pending_commands = PendingCommands(self._core.commands, self.link.game)
         else:
             self._core.stats.reconnects += 1
+            if self._core.rules_id and joined.rules_id != self._core.rules_id:
+                self._core.follow_upgrade(joined, self.link.follow_upgrade(joined))
+                self._netcode = self._core.netcode
+                self._owes_upgrade_call = True
         self._core.on_joined(joined)
         self._viewport_due = self._viewport is not None
 

@@ -68,6 +68,7 @@ class MatchLink:
         self.state = MatchState.JOINING
         self.game = game
         """While joining, this becomes the game with the match's own content and revisions."""
+        self._given_game = game
         self.transport = gateway.endpoint.transport
         self.ticket = ticket
         self.server: ClientConnection | None = None
@@ -115,6 +116,15 @@ class MatchLink:
             self._connect()
         elif ticket.epoch == self.ticket.epoch and not self._has_resume_ticket:
             self.ticket = ticket
+
+    def follow_upgrade(self, joined: wire.MatchJoined) -> Game | None:
+        """The match has other rules. Returns their build, or None to go on with no game code.
+
+        An edit under `--reload` has an id that is more than its hash, and no client has its code.
+        """
+        builds = self._given_game.builds if self._given_game else ()
+        self.game = next((each for each in builds if each.rules_hash == joined.rules_id), None)
+        return self.game
 
     def on_room_result(self, result: wire.MatchResult) -> None:
         """Take the stored result. A client that follows its owner lets the last ticks arrive."""
@@ -220,7 +230,7 @@ class MatchLink:
     async def _adopt_content(self, endpoint: Endpoint) -> bool:
         """Make the game again with the match's content and revisions, and say if it changed."""
         ours = self.game
-        if self.state is not MatchState.JOINING or not (ours and (ours.source or ours.revisions)):
+        if self.state is not MatchState.JOINING or ours is None:
             return False
         answers: asyncio.Queue[Any] = asyncio.Queue()
         server = ClientConnection(answers.put_nowait, answers.put_nowait)
@@ -232,8 +242,14 @@ class MatchLink:
             server.connection.close()
         if not isinstance(answer, wire.Content):
             raise lost("the match's content could not be fetched")
-        game = await asyncio.to_thread(ours.with_content, answer.content_json)
-        self.game = game.with_revisions(answer.revisions)
+        game: Game | None
+        if answer.rules_hash:
+            wanted = (answer.rules_hash, answer.content_json, answer.revisions, None)
+            game = await asyncio.to_thread(ours.find_build, *wanted)
+        else:  # A worker of the first release does not say.
+            game = await asyncio.to_thread(ours.with_content, answer.content_json)
+            game = game.with_revisions(answer.revisions)
+        self.game = game or ours
         return self.game.rules_hash != ours.rules_hash
 
     async def _ask_for_tickets(self) -> None:

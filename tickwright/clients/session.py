@@ -25,10 +25,10 @@ class ClientSession:
     def rules_hash_to_report(self, game_name: str) -> str:
         """The hash for a room to check at its loading barrier, or "" if there is none to check.
 
-        A game that can take the match's content is checked on joining instead, once it has.
+        A game that has a source of content, or earlier builds, is checked on joining instead.
         """
         game = self._game_called(game_name)
-        return game.rules_hash if game and not game.source else ""
+        return game.rules_hash if game and not (game.source or game.earlier) else ""
 
     async def load_kernels(self, mode: int) -> bool:
         """Load what a match in this sync mode will run here, so that nothing compiles in play.

@@ -92,6 +92,7 @@ class Admin:
             "pause": lambda target: self._steer(target, pace=wire.SetPace(paused=True)),
             "resume": lambda target: self._steer(target, pace=wire.SetPace()),
             "speed": self._set_speed,
+            "upgrade": self._upgrade,
             "retry": deliveries.retry,
             "drop": deliveries.drop,
         }
@@ -174,6 +175,10 @@ class Admin:
                 "worker": placement.worker.id if placement.worker else "",
                 "pid": placement.worker.hello.pid if placement.worker else 0,
                 "epoch": placement.epoch,
+                "version": placement.record.game_version,
+                "rules_hash": placement.record.rules_hash,
+                "can_upgrade": self._can_upgrade(placement),
+                "upgrade_error": placement.upgrade.error,
                 "tick": report.tick,
                 "speed": report.speed or 1,
                 "paused": report.paused,
@@ -230,6 +235,21 @@ class Admin:
         if match_id not in self._placements.live:
             raise TickwrightError(wire.NOT_FOUND, f"no match {match_id!r} is running")
         return self._placements.live[match_id]
+
+    def _can_upgrade(self, placement: Placement) -> bool:
+        build = self._fleet.newer_build(placement.record)
+        is_edited = build and build.code_digest != placement.report.code_digest
+        return placement.begun and bool(build and (is_edited or not build.code_digest))
+
+    def _upgrade(self, target: str) -> Json:
+        """Each match moves at its worker's next report, and the list of matches shows how."""
+        if target == "all":
+            chosen = list(filter(self._can_upgrade, self._placements.live.values()))
+        else:
+            chosen = [self._match(target)]
+        for placement in chosen:
+            self._placements.upgrades.order(placement)
+        return {"ok": True, "ordered": len(chosen)}
 
     def _spectate(self, target: str) -> Json:
         viewer = f"operator-{secrets.token_hex(4)}"

@@ -30,6 +30,11 @@ def _match_state(row: Json) -> str:
     return "Running" if row["protected"] else "Unprotected"
 
 
+def _match_rules(row: Json) -> str:
+    version = f"Version {row['version']}"
+    return f"{version}; upgrade failed: {row['upgrade_error']}" if row["upgrade_error"] else version
+
+
 def _worker_state(row: Json) -> str:
     if row["draining"]:
         return "Draining"
@@ -63,6 +68,7 @@ _COLUMNS: dict[str, Columns] = {
         "Players": lambda row: ", ".join(row["players"]),
         "Tick": lambda row: row["tick"],
         "State": _match_state,
+        "Rules": _match_rules,
         "Worker": lambda row: row["pid"] or "",
     },
     "workers": {

@@ -83,7 +83,10 @@ def pack_all(manifest: wire.Manifest, events: Sequence[PlainEvent]) -> control.L
     loadout = control.Loadout()
     size = 0
     for event in events:
-        loadout.events.append(pack(schema_of(manifest, event), event))
+        schema = schema_of(manifest, event)
+        loadout.events.append(pack(schema, event))
+        if all(each.name != schema.name for each in loadout.schemas):
+            loadout.schemas.append(schema)
         size += loadout.events[-1].ByteSize()
         _check_size(size)
     return loadout

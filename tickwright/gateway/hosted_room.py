@@ -345,6 +345,7 @@ class HostedRoom:
         """The match has a worker, its first or a new one, so each member needs a ticket."""
         if self.room.phase is Phase.STARTING:
             self.room.battle_started()
+        self._follow_match_rules()
         self.on_match_notice("")
         self._registry.paced.do((self.id, "tickets"), len(self.room.members), self._push_tickets)
 
@@ -364,6 +365,17 @@ class HostedRoom:
         self._seating.on_match_failed()
         self.room.fail_start(why)
         self.settle()
+
+    def _follow_match_rules(self) -> None:
+        """After an upgrade, check what enters the match against its new rules."""
+        placement = self.placement
+        if not (placement and placement.worker and placement.record.other_rules_hash):
+            return
+        manifest = placement.worker.manifest_for(placement.record)
+        if manifest and manifest.rules_hash != self.manifest.rules_hash:
+            self.build = GameBuild.of(manifest)
+            self.room.follow_upgrade(self.build.limits)
+            self.settings = settings_message(manifest.name, self.room.settings)
 
     def _end_battle(self, result: wire.MatchResult | None) -> None:
         self.placement, self._last_result = None, result

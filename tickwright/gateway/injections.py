@@ -20,7 +20,7 @@ from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.metrics import Metrics
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.protocol.pb.journal_pb2 import InjectedBatch
-from tickwright.store.injections import KEEP_DAYS, Backlog, Injection, Injections, Lookup
+from tickwright.store.injections import KEEP_DAYS, UNFIT, Backlog, Injection, Injections, Lookup
 
 _WAIT_FOR_TICK_S = CALL_TIMEOUT_S - 2
 """Then the caller is told that the event is still waiting, and asks again."""
@@ -40,7 +40,8 @@ class _Inbox:
         self.first = max(self.first, batch.last + 1)
         for caller, sequence in self.callers.items():
             if sequence <= batch.last and not caller.done():
-                caller.set_result(batch.tick if sequence >= batch.first else 0)
+                is_applied = sequence >= batch.first and not batch.unfit
+                caller.set_result(batch.tick if is_applied else 0)
 
     def release_callers(self) -> None:
         """Have each caller ask again."""
@@ -90,6 +91,9 @@ class LobbyInjections:
         injection = found.injection
         if injection:
             _require_same(injection, event)
+            if injection.tick == UNFIT:
+                why = "the match was upgraded to rules that the event does not fit"
+                raise TickwrightError(wire.INVALID_ARGUMENT, f"{why}, so it was not applied")
             if injection.tick:
                 return control.InjectOutcome(tick=injection.tick)
         if injection is None or found.has_ended:
@@ -106,7 +110,7 @@ class LobbyInjections:
             inbox.on_applied(asked.applied)
             if inbox.first > inbox.last:
                 del self._inboxes[asked.match_id]
-        return control.Injections(events=events)
+        return events
 
     def on_match_ended(self, match_id: str) -> None:
         if inbox := self._inboxes.pop(match_id, None):

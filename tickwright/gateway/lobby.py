@@ -167,6 +167,10 @@ class Lobby:
             **self._deliveries.metrics(),
             **{labelled("results_total", name): n for name, n in self._endings.items()},
             **{labelled("match_moves_total", why): n for why, n in self.placements.moves.items()},
+            **{
+                labelled("match_upgrades_total", outcome): n
+                for outcome, n in self.placements.upgrades.outcomes.items()
+            },
         }
 
     def _handlers(self) -> dict[Any, Handler]:

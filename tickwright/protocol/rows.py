@@ -99,6 +99,35 @@ def json_from(schema: wire.TableSchema, cells: Sequence[int]) -> Json:
     return values
 
 
+def translated(
+    schema: wire.TableSchema,
+    cells: Sequence[int],
+    newer: Sequence[wire.TableSchema],
+    kind: str = "event",
+) -> tuple[int, list[int]]:
+    """A row that was made before an upgrade, as its place among newer schemas and its cells there.
+
+    Fields are matched by name, and keep their values. Raises TickwrightError if it does not fit.
+    """
+    place, target = find_schema(newer, schema.name, kind)
+    old_values = json_from(schema, cells)
+    plain = values_from(schema, cells)
+    old_columns = {each.name: each for each in schema.columns}
+    values = {}
+    for column in (each for each in target.columns if each.name in plain):
+        old, value = old_columns[column.name], plain[column.name]
+        if old.enumeration.members and column.enumeration.members:
+            value = old_values[column.name]
+        elif bool(old.text_bytes) != bool(column.text_bytes):
+            raise FieldError(target.name, column.name, "has changed between text and a number")
+        elif column.fixed and not old.fixed:
+            value *= FIXED_ONE
+        elif old.fixed and not column.fixed:
+            value = value / FIXED_ONE if value % FIXED_ONE else value // FIXED_ONE
+        values[column.name] = value
+    return place, cells_from(target, values)
+
+
 def _fields(
     schema: wire.TableSchema, cells: Sequence[int]
 ) -> Iterator[tuple[wire.ColumnSchema, list[int]]]:

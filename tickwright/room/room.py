@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import count
 
@@ -189,6 +189,14 @@ class Room:
             self._require_fit(game, self.members.values())
             self.game, self.settings = game, settings
             self._changed()
+
+    def follow_upgrade(self, game: GameLimits) -> None:
+        """Take on the build that the room's match has moved to, with the options that it has."""
+        given = self.settings.options
+        options = {name: given.get(name, each.default) for name, each in game.options.items()}
+        self.game = game
+        self.settings = replace(self.settings, options=options)
+        self._changed()
 
     def add_bot(self, user_id: str, now: float) -> None:
         self._require_owner(user_id, Phase.LOBBY)

@@ -25,7 +25,7 @@ from tickwright.server.probes import Process, probe_routes
 from tickwright.server.site import Site
 from tickwright.server.trusted_api import TrustedApi
 from tickwright.server.view_cache import ViewCache
-from tickwright.server.view_route import VIEW_PATH, ViewRoute
+from tickwright.server.view_route import RULES_VIEW_PATH, VIEW_PATH, ViewRoute
 from tickwright.store.folder import replay_name
 
 Route = Callable[[web.Request], Awaitable[Any]]
@@ -88,6 +88,7 @@ _COMMANDS: dict[str, dict[str, type[BaseModel]]] = {
         "pause": _NoArguments,
         "resume": _NoArguments,
         "speed": _Speed,
+        "upgrade": _NoArguments,
         "spectate": _NoArguments,
     },
     "workers": {"drain": _NoArguments},
@@ -132,6 +133,7 @@ class Api:
         return [
             web.get("/admin/", _to_console),
             web.get(VIEW_PATH, _as_json(self._views.answer)),
+            web.get(RULES_VIEW_PATH, _as_json(self._views.answer)),
             web.get("/api/replays/{name:[0-9a-f]+}", _as_json(self._own_replay)),
             *(
                 web.route(r.method, _ADMIN + r.path, _as_json(self._admin_only(r.handler)))

@@ -54,6 +54,7 @@ METRICS = {
     "matches_without_worker": ("Matches being started or recovered", ""),
     "waiting_matches": ("Matches that wait for a worker with the capacity", "kind"),
     "match_moves_total": ("Matches that changed worker", "reason"),
+    "match_upgrades_total": ("Running matches that took new rules, or failed to", "outcome"),
     "results_total": ("Results stored", "ending"),
     "webhook_failures_total": ("Deliveries that were not accepted", ""),
     "sleeping_matches": ("Matches that have been put away", ""),

@@ -10,10 +10,11 @@ from aiohttp import web
 
 from tickwright.battle.view_files import PieceReader, ViewFiles
 from tickwright.protocol import TickwrightError, wire
+from tickwright.protocol.recorded_rules import rules_id
 from tickwright.server.site import Site
 from tickwright.server.view_folder import read_views
-from tickwright.server.view_route import VIEW_PATH, Listing, ViewRoute, listing_of
-from tickwright.sim import Game
+from tickwright.server.view_route import RULES_VIEW_PATH, VIEW_PATH, Listing, ViewRoute, listing_of
+from tickwright.sim import Game, World
 from tickwright.sync.audience import NONE
 from tickwright.sync.journal import JournalError
 from tickwright.sync.messages import setup_message, team_names
@@ -21,6 +22,7 @@ from tickwright.sync.replay import Replay
 from tickwright.sync.replicated_world import ReplicatedWorld
 from tickwright.sync.schedule import MAX_SPEED, Schedule, requested_pause
 from tickwright.sync.schema import schema_of
+from tickwright.sync.stages import Stage, build_for
 from tickwright.sync.state_feed import StateFeed
 from tickwright.sync.subscriber import Subscriber
 from tickwright.transport.connection import Connection
@@ -37,6 +39,7 @@ class _Viewing(Session):
     """One viewer's own copy of the world. It works in a thread, since a seek can take seconds."""
 
     _feed: StateFeed
+    _world: World
 
     def __init__(
         self, connection: Connection, registry: SessionRegistry, replay: Replay, game: Game
@@ -49,6 +52,9 @@ class _Viewing(Session):
         self._wanted_tick: int | None = None
         self._viewport: wire.Viewport | None = None
         self._task: asyncio.Task[None] | None = None
+        self._told_stage: Stage | None = None
+        """The stage whose rules the viewer was last sent."""
+        self._stage = replay.stages[0]
 
     def on_close(self, error: TickwrightError | None) -> None:
         super().on_close(error)
@@ -77,7 +83,7 @@ class _Viewing(Session):
         loop, schedule, replay = self.connection.loop, self._schedule, self._replay
         try:
             await self._seek(first_tick)
-            self.send(self._joined())
+            self._tell_rules()
             while True:
                 if (tick := self._wanted_tick) is not None:
                     self._wanted_tick = None
@@ -86,6 +92,7 @@ class _Viewing(Session):
                     await asyncio.to_thread(self._step, due)
                 if self._world.tick >= replay.ticks and self._wanted_tick is None:
                     schedule.set_pace(schedule.speed, paused=True)
+                self._tell_rules()
                 if schedule.take_change():
                     self.send(schedule.message(loop.time()))
                 if port := self._viewport:
@@ -100,10 +107,19 @@ class _Viewing(Session):
         replay = self._replay
         tick = min(max(tick, replay.checkpoint_ticks[0]), replay.ticks)
         tick = next((last for first, last in replay.gaps if first <= tick < last), tick)
-        self._world = await asyncio.to_thread(replay.seek, self._game, tick)
-        self._feed = StateFeed(ReplicatedWorld(self._world, exact=True), spectators_see_all=True)
-        self._feed.subscribe(self._subscriber, None)
+        self._show(await asyncio.to_thread(replay.seek, self._game, tick), replay.stage_at(tick))
         self._schedule.seek(self._world.tick + 1)
+
+    def _show(self, world: World, stage: Stage) -> None:
+        self._world = world
+        self._stage = stage
+        self._feed = StateFeed(ReplicatedWorld(world, exact=True), spectators_see_all=True)
+        self._feed.subscribe(self._subscriber, None)
+
+    def _tell_rules(self) -> None:
+        if self._told_stage is not self._stage:
+            self._told_stage = self._stage
+            self.send(self._joined())
 
     def _step(self, ticks: int) -> None:
         for _ in range(ticks):
@@ -113,7 +129,9 @@ class _Viewing(Session):
             if following > self._world.tick + 1:
                 self._pass_idle_tick(following)
             else:
-                self._replay.step_strictly(self._world)
+                world = self._replay.step_strictly(self._world)
+                if world is not self._world:
+                    self._show(world, self._replay.stage_of(world))
                 self._feed.record()
                 self._schedule.count_tick()
 
@@ -128,17 +146,21 @@ class _Viewing(Session):
 
     def _joined(self) -> wire.MatchJoined:
         header, occupants = self._replay.header, self._replay.occupants
+        game = self._world.game
         return wire.MatchJoined(
             match_id=header.match_id,
             seat=NONE,
             tick_hz=self._game.tick_hz,
             setup=setup_message(self._world, with_seed=False),
-            schema=schema_of(self._game, exact=True).to_message(),
-            content_json=self._game.content_json,
+            schema=schema_of(game, exact=True).to_message(),
+            content_json=game.content_json,
             game=self._game.name,
             members={each.member.seat: each.member for each in occupants}.values(),
             occupants=occupants,
-            team_names=team_names(self._game),
+            team_names=team_names(game),
+            rules_id=_rules_id_of(self._stage),
+            rules_hash=game.rules_hash,
+            game_version=game.version,
             mode=header.mode,
             replay_ticks=self._replay.ticks,
             replay_first_tick=self._replay.checkpoint_ticks[0],
@@ -169,14 +191,38 @@ class _LocalView:
 @asynccontextmanager
 async def replay_viewer(replay: Replay, game: Game, host: str, port: int) -> AsyncIterator[str]:
     """Yields the page's address."""
-    if game.interest:  # Or the inspector would show a row as it was a few ticks before.
-        game = replace(game, interest=replace(game.interest, periods=(1, 1, 1), budget_bytes=0))
-    views = await asyncio.to_thread(read_views, [game])
+    builds = {
+        _rules_id_of(stage): _showing_every_tick(build_for(game, stage, replay.name))
+        for stage in replay.stages
+    }
+    first, *later = builds.values()
+    game = replace(first, earlier=later)
     site = await asyncio.to_thread(Site, "replay.html")
-    routes = [web.get(VIEW_PATH, _LocalView(site, views.get(game.name, ViewFiles())).answer)]
+    views = {}
+    for key, build in builds.items():
+        files = await asyncio.to_thread(read_views, [build])
+        views[key] = _LocalView(site, files.get(build.name, ViewFiles()))
+
+    async def answer(request: web.Request) -> web.StreamResponse:
+        view = views.get(request.match_info.get("rules_id", next(iter(views))))
+        if view is None:
+            raise web.HTTPNotFound
+        return await view.answer(request)
+
+    routes = [web.get(VIEW_PATH, answer), web.get(RULES_VIEW_PATH, answer)]
     listeners = Listeners(_LIMITS, partial(_Viewing, replay=replay, game=game))
     url = await listeners.listen_web(host, Web(port=port, find_document=site.find, routes=routes))
     try:
         yield url.replace("ws", "http", 1)
     finally:
         listeners.close(TickwrightError(wire.SHUTTING_DOWN, "the viewer has stopped"))
+
+
+def _rules_id_of(stage: Stage) -> str:
+    return rules_id(stage.rules.rules_hash, stage.rules.code_digest)
+
+
+def _showing_every_tick(game: Game) -> Game:
+    """Or the inspector would show a row as it was a few ticks before."""
+    interest = game.interest and replace(game.interest, periods=(1, 1, 1), budget_bytes=0)
+    return replace(game, interest=interest, earlier=())

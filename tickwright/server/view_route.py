@@ -16,6 +16,8 @@ from tickwright.server.site import VIEW_ENTRY, Site
 log = structlog.get_logger()
 
 VIEW_PATH = "/games/{game}/{file:.*}"
+RULES_VIEW_PATH = "/games-{rules_id:[0-9a-f]{1,64}}/{game}/{file:.*}"
+"""The same files under other URLs, since a page can load a module only once from each."""
 _GENERIC_VIEW = b'export { default } from "../../page/generic_view.js";\n'
 
 
@@ -53,7 +55,7 @@ class ViewRoute:
         self._source = source
 
     async def answer(self, request: web.Request) -> web.StreamResponse:
-        """Handle a request for `VIEW_PATH`. Raises TickwrightError if the file cannot be had."""
+        """Handle a request for either path. Raises TickwrightError if the file cannot be had."""
         game, name = request.match_info["game"], request.match_info["file"]
         file = (await self._source.listing(game)).get(name)
         if file is None:

@@ -35,7 +35,7 @@ from tickwright.server.assembly.worker import running_worker
 from tickwright.server.cluster import node_id, redis_stores
 from tickwright.server.logs import configure_logs, send_warnings_to
 from tickwright.server.progress import prepare_kernels
-from tickwright.server.reloading import follow_changes
+from tickwright.server.reloading import Reloader
 from tickwright.server.runtime import on_stop_signal, run
 from tickwright.server.settings import Settings, SettingsError
 from tickwright.server.view_folder import read_views
@@ -102,7 +102,8 @@ def load_games(references: Sequence[str], index: int = 0) -> list[Game]:
     prepare_kernels(bar=False, backwards=index % 2 == 1)
     for game in games:  # So that a mistake in a declaration shows now, not when a room starts.
         World(game, Setup.filled(game, game.min_players))
-        compiled_predictors(game)
+        for build in game.builds:
+            compiled_predictors(build)
     return games
 
 
@@ -126,6 +127,11 @@ async def _serve(
     journals: Journals = (
         SharedJournals(shared.journals) if shared else FileJournals(DataFolder(settings.data_dir))
     )
+    reloaders = []
+    if settings.reload:
+        references = settings.game or installed_games()
+        reloaders = [Reloader(*each) for each in zip(references, games, strict=True)]
+        games = [each.game for each in reloaders]
     bus = Bus(node_id("worker"), shared.directory if shared else LocalLink(*orders["link"]))
     assembly = running_worker(
         settings,
@@ -138,10 +144,10 @@ async def _serve(
         heartbeat=heartbeat,
     )
     async with assembly as worker:
-        await _run(worker, games if settings.reload else [], leash)
+        await _run(worker, reloaders, leash)
 
 
-async def _run(worker: Worker, games_to_reload: list[Game], leash: _Leash) -> None:
+async def _run(worker: Worker, reloaders: list[Reloader], leash: _Leash) -> None:
     """Run the worker until it stops, and keep the supervisor informed."""
     loop = asyncio.get_running_loop()
 
@@ -164,8 +170,8 @@ async def _run(worker: Worker, games_to_reload: list[Game], leash: _Leash) -> No
     leash.on_stop = lambda how: loop.call_soon_threadsafe(stop, how)
     tasks = Background()
     tasks.spawn(announce())
-    for game in games_to_reload:
-        tasks.spawn(follow_changes(game, worker.offer))
+    for reloader in reloaders:
+        tasks.spawn(reloader.follow_changes(worker))
     try:
         await worker.run()
     finally:

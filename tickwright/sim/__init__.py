@@ -4,13 +4,14 @@ from tickwright.sim import fixed
 from tickwright.sim.commands import Command
 from tickwright.sim.discovery import find_game
 from tickwright.sim.drop_in import DropIn
-from tickwright.sim.errors import RulesError, SetupError, SnapshotError
+from tickwright.sim.errors import RulesError, SetupError, SnapshotError, UpgradeError
 from tickwright.sim.fixed import ONE, Fixed
 from tickwright.sim.game import EntityPredictor, Game, GlobalPredictor, Option, Outcome, PickCard
 from tickwright.sim.grid import Grid
 from tickwright.sim.jumps import Jumps, mark_jump
 from tickwright.sim.kernels import Ints, Matrix, kernel, lazy_kernel, load_kernels
 from tickwright.sim.keys import Index
+from tickwright.sim.old_world import OldWorld
 from tickwright.sim.parts import Part, Revision
 from tickwright.sim.profiler import Profiler
 from tickwright.sim.rays import Box, ray_box, ray_boxes, ray_circle
@@ -54,6 +55,7 @@ __all__ = [
     "Jumps",
     "Lifetime",
     "Matrix",
+    "OldWorld",
     "Option",
     "Outcome",
     "Part",
@@ -78,6 +80,7 @@ __all__ = [
     "Table",
     "Text",
     "Tick",
+    "UpgradeError",
     "View",
     "Vision",
     "World",

@@ -40,6 +40,13 @@ def source_of(reference: str) -> Path:
     return Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
 
 
+def package_of(reference: str) -> str:
+    """The name of the top package, or the lone module, that has a game's code."""
+    parts = _target(reference).partition(":")[0].strip().split(".")
+    is_bundled = parts[0] == __name__.partition(".")[0]
+    return ".".join(parts[:3]) if is_bundled else parts[0]
+
+
 def _target(reference: str) -> str:
     if not isinstance(reference, str | Path):
         raise TypeError(f"a game's reference is its name or its folder, not {reference!r:.60}")

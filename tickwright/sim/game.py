@@ -18,6 +18,7 @@ from tickwright.sim.game_checks import (
     check_commands,
     check_drop_in,
     check_field_types,
+    check_lineage,
 )
 from tickwright.sim.parts import Part, Revision
 from tickwright.sim.preconditions import check_instance
@@ -29,6 +30,7 @@ from tickwright.sim.view import View
 from tickwright.sim.visibility import Interest, Vision
 
 if TYPE_CHECKING:
+    from tickwright.sim.old_world import OldWorld
     from tickwright.sim.world import World
 
 SIMULATION_VERSION = 1
@@ -139,11 +141,32 @@ class ContentSource(Hashable, Protocol):
     """Where a game's content comes from. Each method makes the game anew."""
 
     @property
-    def folder(self) -> Path: ...
+    def folder(self) -> Path | None: ...
 
     def reload(self) -> "Game": ...
 
     def rebuild(self, content: Mapping[str, Any]) -> "Game": ...
+
+
+@dataclass(frozen=True, eq=False)
+class _BuiltFromContent:
+    """The `ContentSource` of `Game.from_content`."""
+
+    content: Mapping[str, Any]
+    build: "Callable[[Mapping[str, Any]], Game]"
+    folder: None = None
+
+    def reload(self) -> "Game":
+        return self.rebuild(self.content)
+
+    def rebuild(self, content: Mapping[str, Any]) -> "Game":
+        game = self.build(content)
+        check_instance(game, Game, "what build returns")
+        if not game.content:
+            game = replace(game, content=content)
+        if game.content != content:
+            raise RulesError(f"game {game.name} must have only the content that build was given")
+        return replace(game, source=replace(self, content=content))
 
 
 class NoInput(Input):
@@ -209,10 +232,20 @@ class Game(Part):
     whose_turn: "Callable[[World], Iterable[int]] | None" = None
     """For an event-driven game: the seats that it is waiting for, to show in players' lists."""
 
+    earlier: "Sequence[Game]" = ()
+    """Older builds of this game, for the replays and the matches that still have their rules."""
+    upgrades_from: Sequence[int] = ()
+    """The versions whose running matches move to this build. Its own may be among them."""
+    upgrade: "Callable[[World, OldWorld], Iterator[None] | None] | None" = None
+    """Finishes such a move, once tables and columns have been matched by name. It may `yield`."""
+    code_digest: str = ""
+    """`--reload` sets this, to tell one edit of the source from the next. It is not hashed."""
+
     def __post_init__(self) -> None:
         super().__post_init__()
         check_field_types(self)
         check_commands(self)
+        check_lineage(self)
         if self.drop_in is not None:
             check_drop_in(self)
             object.__setattr__(self, "late_join", True)
@@ -275,6 +308,17 @@ class Game(Part):
                 f"an option {option.lifted_by}, to lift option {option.name}",
             )
 
+    @staticmethod
+    def from_content(
+        content: Mapping[str, Any], build: "Callable[[Mapping[str, Any]], Game]"
+    ) -> "Game":
+        """`build(content)`, which is called again for a replay or a match that has other content.
+
+        It is for rules that work values out from their content, or close over it.
+        """
+        check_instance(content, Mapping, "content")
+        return _BuiltFromContent(content, build).reload()
+
     def _need(self, holds: object, what: str) -> None:
         if not holds:
             raise RulesError(f"game {self.name} needs {what}")
@@ -334,10 +378,36 @@ class Game(Part):
         return xxhash.xxh3_64_hexdigest(json.dumps([declared, schema, self.content_json]).encode())
 
     def with_content(self, content_json: str) -> "Game":
-        """This game's code with the content of a replay or a running match, where it can be."""
-        if self.source is None or content_json == self.content_json:
-            return self
-        return _rebuilt(self.source, content_json)
+        """This game's code with the content of a replay or a running match."""
+        return self if content_json == self.content_json else _rebuilt(self, content_json)
+
+    @cached_property
+    def builds(self) -> "tuple[Game, ...]":
+        """This build, and then each earlier one with those that it names in turn."""
+        return tuple(dict.fromkeys([self, *(it for each in self.earlier for it in each.builds)]))
+
+    def find_build(
+        self, rules_hash: str, content_json: str, revisions: Mapping[str, int], version: int | None
+    ) -> "Game | None":
+        """The build with this hash: one of `builds`, given this content and revisions if need be.
+
+        Only builds of `version` are made again, unless that is None. Raises RulesError if one
+        cannot take the content, and no other has the hash.
+        """
+        if exact := next((each for each in self.builds if each.rules_hash == rules_hash), None):
+            return exact
+        failure = None
+        for each in (each for each in self.builds if version in (None, each.version)):
+            try:
+                remade = each.with_content(content_json).with_revisions(revisions)
+            except RulesError as error:
+                failure = error
+                continue
+            if remade.rules_hash == rules_hash:
+                return remade
+        if failure:
+            raise failure
+        return None
 
     def with_revisions(self, numbers: Mapping[str, int]) -> "Game":
         """This game without its parts' revisions above these numbers. A part left out is at 1."""
@@ -366,11 +436,20 @@ def _without(game: Game, later: tuple[Revision, ...]) -> Game:
 
 
 @lru_cache(maxsize=8)
-def _rebuilt(source: ContentSource, content_json: str) -> Game:
+def _rebuilt(game: Game, content_json: str) -> Game:
     try:
         content = json.loads(content_json)
     except (ValueError, RecursionError):
         content = None
     if not isinstance(content, dict):
         raise RulesError("the content is not a JSON object")
-    return source.rebuild(content)
+    if game.source is None:
+        return replace(game, content=content)
+    try:
+        remade = game.source.rebuild(content)
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise RulesError(
+            f"game {game.name} cannot be built from that content: {error!r}"
+        ) from error
+    lineage = ("earlier", "upgrades_from", "upgrade", "code_digest")
+    return replace(remade, **{name: getattr(game, name) for name in lineage})

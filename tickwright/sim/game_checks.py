@@ -97,6 +97,24 @@ def check_drop_in(game: "Game") -> None:
             raise RulesError(f"game {game.name} needs {what}")
 
 
+def check_lineage(game: "Game") -> None:
+    """Raise a RulesError if `earlier`, `upgrades_from` or `upgrade` cannot be used."""
+    for field in ("earlier", "upgrades_from"):
+        check_declared_list(getattr(game, field), f"game {game.name}: {field}")
+        object.__setattr__(game, field, tuple(getattr(game, field)))
+    for each in game.earlier:
+        if not (isinstance(each, type(game)) and each.name == game.name):
+            found = f"the game {each.name}" if isinstance(each, type(game)) else f"{each!r:.60}"
+            raise RulesError(f"game {game.name}: earlier is for its own builds, not {found}")
+    for version in game.upgrades_from:
+        if not (isinstance(version, int) and 0 <= version < 1 << 32):
+            raise RulesError(f"game {game.name}: upgrades_from lists versions, not {version!r:.60}")
+    if game.upgrade is not None and not callable(game.upgrade):
+        raise RulesError(f"game {game.name}: upgrade must be a function, not {game.upgrade!r:.60}")
+    if game.upgrade and not game.upgrades_from:
+        raise RulesError(f"game {game.name} needs upgrades_from, or its upgrade would never run")
+
+
 def _check_enum_names(game: "Game") -> None:
     """Clients know an enum only by its name."""
     members_by_name: dict[str, dict[int, str]] = {}

@@ -25,6 +25,7 @@ MAX_WAITING = 1000
 """Events of one match that have no tick yet."""
 BATCH_EVENTS = 64
 """The most that enter a match in one tick."""
+UNFIT = 0
 _KEEP_MS = KEEP_DAYS * 86_400_000
 _REVIEWED_ROWS = 200
 _IS_WAITING = injections.c.tick.is_(None)
@@ -37,6 +38,7 @@ class Injection(NamedTuple):
     """What it was checked against, so that a retry can be compared when the game is long gone."""
     event: control.ExternalEvent
     tick: int | None
+    """It is `UNFIT` for an event that an upgrade of its match left no place for."""
 
 
 class Lookup(NamedTuple):
@@ -106,7 +108,7 @@ class Injections:
 
         return await self._database.transact(work, Workload.PLAYER_DATA)
 
-    async def fetch(self, asked: control.FetchInjections) -> list[control.ExternalEvent] | None:
+    async def fetch(self, asked: control.FetchInjections) -> control.Injections | None:
         """Store the tick of the batch that an owner has applied, and read the next batch.
 
         It is None if another epoch has the match. An owner whose journal has lost ticks names an
@@ -115,19 +117,28 @@ class Injections:
         match_id, applied = asked.match_id, asked.applied
         of_match = injections.c.match_id == match_id
 
-        def work(db: sa.Connection) -> list[control.ExternalEvent] | None:
+        def work(db: sa.Connection) -> control.Injections | None:
             if _lock_match(db, match_id) != asked.epoch:
                 return None
             if _ended_at_ms(db, [match_id]):
-                return []
+                return control.Injections()
             if applied.last:
                 in_batch = injections.c.sequence.between(applied.first, applied.last)
                 db.execute(injections.update().where(of_match, in_batch).values(tick=applied.tick))
-            query = sa.select(injections.c.event).where(
+            if applied.unfit:
+                unfit = [applied.first + n for n in range(BATCH_EVENTS) if applied.unfit >> n & 1]
+                left_out = sa.and_(
+                    injections.c.sequence.in_(unfit), injections.c.sequence <= applied.last
+                )
+                db.execute(injections.update().where(of_match, left_out).values(tick=UNFIT))
+            query = sa.select(injections.c.event, injections.c.event_schema).where(
                 of_match, injections.c.sequence > applied.last
             )
-            events = db.scalars(query.order_by(injections.c.sequence).limit(BATCH_EVENTS))
-            return [control.ExternalEvent.FromString(each) for each in events]
+            rows = db.execute(query.order_by(injections.c.sequence).limit(BATCH_EVENTS)).all()
+            return control.Injections(
+                events=[control.ExternalEvent.FromString(row.event) for row in rows],
+                schemas=[wire.TableSchema.FromString(row.event_schema) for row in rows],
+            )
 
         return await self._database.transact(work)
 

@@ -150,10 +150,24 @@ class Results:
             ).scalar_one()
             if db.scalar(sa.select(results.c.epoch).where(results.c.match_id == match_id)):
                 return None
-            db.execute(matches.update().where(mine).values(epoch=epoch + 1, worker_id=worker_id))
+            owned = {"epoch": epoch + 1, "worker_id": worker_id}
+            if record.other_rules_hash:
+                owned["start"] = saved
+            db.execute(matches.update().where(mine).values(owned))
             return int(epoch + 1)
 
         return await self._database.transact(work)
+
+    async def save_record(self, term: int, record: SavedMatch, epoch: int) -> None:
+        """Store a live match's record after an upgrade, unless a later epoch's claim has."""
+        saved = record.SerializeToString()
+
+        def work(db: sa.Connection) -> None:
+            check_term(db, term)
+            is_current = sa.and_(matches.c.id == record.match_id, matches.c.epoch == epoch)
+            db.execute(matches.update().where(is_current, matches.c.live).values(start=saved))
+
+        await self._database.transact(work)
 
     async def commit(self, result: wire.MatchResult, events: EventLog | None = None) -> Verdict:
         """Store the owner's result, its rewards, its news and its last `events` together.

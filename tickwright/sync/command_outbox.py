@@ -3,8 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from tickwright.protocol import TickwrightError, wire
-from tickwright.protocol.rows import cells_from, find_schema
+from tickwright.protocol.commands import failed_reply
+from tickwright.protocol.rows import cells_from, find_schema, translated
 from tickwright.sync.input_limits import MAX_UNANSWERED_COMMANDS
+
+_NO_TYPE = (1 << 32) - 1
 
 
 class CommandOutbox:
@@ -20,6 +23,8 @@ class CommandOutbox:
         self._ever_sent_through = 0
         self._held: dict[int, wire.CommandReply] = {}
         self._ready: list[wire.CommandReply] = []
+        self._unfit: dict[int, TickwrightError] = {}
+        """By sequence, why each of these no longer fits the rules."""
 
     @property
     def oldest_unanswered(self) -> int:
@@ -51,6 +56,24 @@ class CommandOutbox:
         self._unanswered[self._sequence] = command
         return self._sequence
 
+    def follow_upgrade(self, schemas: Sequence[wire.TableSchema]) -> None:
+        """Match the commands that have no reply to new rules, by name.
+
+        One that no longer fits may have applied before the upgrade. So it is still sent, with a
+        type that no game has, and the server gives its earlier reply or refuses it.
+        """
+        for command in self._unanswered.values():
+            if command.type == _NO_TYPE:
+                continue
+            try:
+                schema = self.schemas[command.type]
+                command.type, cells = translated(schema, command.values, schemas, "command")
+            except TickwrightError as error:
+                self._unfit[command.sequence] = error
+                command.type, cells = _NO_TYPE, []
+            command.values[:] = cells
+        self.schemas = schemas
+
     def reconnect(self, last_command: int) -> None:
         """A connection is up, on which every command that has no reply must go again."""
         self._sequence = max(self._sequence, last_command)
@@ -69,6 +92,8 @@ class CommandOutbox:
         """Take a reply, and return True, unless it is a repeat or for an earlier client."""
         if self._unanswered.pop(reply.sequence, None) is None:
             return False
+        if (error := self._unfit.pop(reply.sequence, None)) and not reply.tick:
+            reply = failed_reply(reply.sequence, error)
         self._held[reply.sequence] = reply
         self.release_through(0)
         return True

@@ -5,7 +5,7 @@ import logging
 import math
 from collections import deque
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import index as as_integer
 from typing import Any
 
@@ -16,6 +16,8 @@ from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.rows import name_and_values
 from tickwright.sim import Command, Game, GlobalPredictor, Input, View
 from tickwright.sim.game import Moves
+from tickwright.sim.rows import INPUT_FIELDS_START
+from tickwright.sim.schema import Column
 from tickwright.sync.audience import NONE
 from tickwright.sync.command_outbox import CommandOutbox
 from tickwright.sync.event_clock import EventClock
@@ -27,6 +29,7 @@ from tickwright.sync.messages import input_values, listed_moves, options_from, s
 from tickwright.sync.occupants import Occupants
 from tickwright.sync.outbox import Outbox
 from tickwright.sync.render_clock import MAX_FIXED_DELAY_S
+from tickwright.sync.replica import Replica, ReplicaByName
 from tickwright.sync.schema import WireSchema, schema_of
 from tickwright.sync.served_predictor import ServedPredictor
 from tickwright.sync.state_follower import StateFollower
@@ -68,6 +71,11 @@ def _input_value(name: str, value: Any) -> int:
         raise TypeError(f"input {name} must be an integer, not {value!r:.60}") from None
 
 
+def _within(field: Column, value: int) -> int:
+    """The value if an input's field can hold it, and otherwise the field's rest value."""
+    return value if field.low <= value <= field.high else 0
+
+
 class MatchClient:
     """It lasts for the whole match, across any number of connections."""
 
@@ -75,6 +83,9 @@ class MatchClient:
         """`netcode.feed` must by now be "frame" or "state"."""
         self.seat = joined.seat
         self.tick_hz = joined.tick_hz
+        self.rules_id = joined.rules_id
+        self.version = joined.game_version
+        self.netcode = netcode
         self.content: Mapping[str, Any] = json.loads(joined.content_json)
         self.schema = schema_of(game) if game else WireSchema.from_message(joined.schema)
         self.stats = Stats()
@@ -107,12 +118,46 @@ class MatchClient:
         """What InputAgain would stand for."""
         self.prediction_failure: ProgramError | None = None
         self._served: ServedPredictor | None = None
+        self._is_upgraded = False
+        self._former_fields: dict[str, Column] = {}
+        """By name, the input's fields as they were before an upgrade."""
+        self._next_follower: Follower | None = None
+        """After an upgrade, it takes the place of `follower` with the first new state."""
         self.follower = self._make_follower(joined, game, netcode)
+
+    def follow_upgrade(self, joined: wire.MatchJoined, game: Game | None) -> None:
+        """The match has other rules, and has put this client on the state feed.
+
+        Call this before `on_joined`. Inputs and commands on their way are matched by name.
+        """
+        self.rules_id = joined.rules_id
+        self.version = joined.game_version
+        self._is_upgraded = True
+        self.netcode = replace(self.netcode, feed="state")
+        self.content = json.loads(joined.content_json)
+        self.schema = schema_of(game) if game else WireSchema.from_message(joined.schema)
+        self.commands.follow_upgrade(self.schema.commands)
+        former, self._fields = self._fields, self.schema.input_fields
+        self._former_fields |= {each.name: each for each in former}
+
+        def carried(values: tuple[int, ...]) -> tuple[int, ...]:
+            by_name = {each.name: value for each, value in zip(former, values, strict=True)}
+            return tuple(_within(each, by_name.get(each.name, 0)) for each in self._fields)
+
+        self._outbox = self._outbox.converted(self._fields, carried)
+        self._held = self._outbox.plan.without_command(carried(self._held))
+        self._held_as_sent = self._outbox.plan.without_command(carried(self._held_as_sent))
+        self._once_inputs = deque(map(carried, self._once_inputs))
+        self._retries = deque(map(carried, self._retries))
+        self.prediction_failure = None
+        self._served = None
+        self._next_follower = self._make_follower(joined, game, self.netcode)
+        self._next_follower.set_pace(self.clock.speed, self._shows_newest)
 
     def take_outgoing(self) -> list[Message]:
         messages = self._outgoing + self.follower.replies
         self._outgoing, self.follower.replies = [], []
-        if self.connected and self.commands.schemas:
+        if self.connected and (self.commands.schemas or self.commands.oldest_unanswered):
             messages += self.commands.take_unsent()
         return messages
 
@@ -131,6 +176,7 @@ class MatchClient:
 
     def resume_point(self, join: wire.JoinMatch) -> None:
         join.oldest_unanswered = self.commands.oldest_unanswered
+        join.rules_id = self.rules_id
         if self.follower.received_tick >= 0:
             join.epoch = self.followed_epoch
             self.follower.resume_point(join)
@@ -153,6 +199,8 @@ class MatchClient:
 
     def set_input(self, changes: Input | Mapping[str, int]) -> None:
         """Change held fields, and queue the input if any of its `once` fields is not 0."""
+        if self._former_fields and isinstance(changes, Input | Mapping):
+            changes = self._for_present_rules(changes)
         if isinstance(changes, Input):
             values = input_values(changes)
         elif not isinstance(changes, Mapping):
@@ -195,7 +243,7 @@ class MatchClient:
             self._follow(message, now)
         elif isinstance(message, wire.Pace):
             self.clock.set_pace(message, now, round_trip_s, self._outbox.sequence)
-            self.follower.set_pace(self.clock.speed, self._shows_newest)
+            (self._next_follower or self.follower).set_pace(self.clock.speed, self._shows_newest)
             self._ask_to_send()
             self._confirm()
             self._gathering = message.gathering
@@ -221,7 +269,7 @@ class MatchClient:
         """Run the client's own tick, if one is due: send an input and update the view."""
         tick = self.clock.take_due(now)
         follower = self.follower
-        if tick is None or self.result or follower.received_tick < 0:
+        if tick is None or self.result or follower.received_tick < 0 or self._next_follower:
             return False
         flowing = self.connected and len(self._outbox.unacknowledged) < _MAX_UNACKNOWLEDGED
         if self.event_clock:
@@ -271,6 +319,21 @@ class MatchClient:
         self.stats.inputs_sent += 1
         if self.event_clock:
             self._held_as_sent = self._outbox.plan.without_command(values)
+
+    def _for_present_rules(self, changes: Input | Mapping[str, int]) -> dict[str, int]:
+        """Code that was written for earlier rules may set fields that have gone or narrowed."""
+        if isinstance(changes, Input):
+            names = [each.name for each in changes.__table__.columns[INPUT_FIELDS_START:]]
+            changes = dict(zip(names, input_values(changes), strict=True))
+        fields = {each.name: each for each in self._fields}
+        kept = {}
+        for name, value in changes.items():
+            former = self._former_fields.get(name)
+            if former is None or not former.low <= _input_value(name, value) <= former.high:
+                kept[name] = value
+            elif name in fields:
+                kept[name] = _within(fields[name], value)
+        return kept
 
     def _note_prediction_failure(self, failure: ProgramError) -> None:
         if failure is self.prediction_failure:
@@ -322,12 +385,17 @@ class MatchClient:
         )
 
     def _follow(self, message: Any, now: float) -> None:
+        before = self.follower.received_tick
+        is_first = before < 0 or self._next_follower is not None
+        if self._next_follower:
+            self._next_follower.observer = self.follower.observer
+            self._next_follower.notices = self.follower.notices
+            self.follower, self._next_follower = self._next_follower, None
         follower, stats = self.follower, self.stats
-        before = follower.received_tick
         follower.receive(message, self._acknowledged, now)
         # Not on joining: until now, what this client had was still the last owner's.
         self.followed_epoch = self.epoch
-        if before < 0 or self._shows_newest:
+        if is_first or self._shows_newest:
             self._confirm()
         self.note_news()
         gained = follower.received_tick - before
@@ -355,6 +423,7 @@ class MatchClient:
         options = options_from(joined.setup)
         delay_ms = netcode.interpolation_delay_ms
         delay_s = None if delay_ms is None else delay_ms / 1000
+        replica = ReplicaByName if self._is_upgraded else Replica
         return StateFollower(
-            self.schema, options, self.tick_hz, self.seat, predictors, *shared, delay_s
+            self.schema, options, self.tick_hz, self.seat, predictors, *shared, delay_s, replica
         )

@@ -1,7 +1,7 @@
 """Where a player's inputs wait on the client, for resending and for prediction."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from tickwright.sim.schema import Column
 from tickwright.sync.inputs import InputQueue, TimedInput
@@ -36,6 +36,20 @@ class Outbox:
             self.unacknowledged.remove(refused)
             self.plan.remove(refused)
         return refused
+
+    def converted(
+        self, fields: Sequence[Column], convert: Callable[[tuple[int, ...]], tuple[int, ...]]
+    ) -> "Outbox":
+        """An outbox with the same inputs, for rules whose input has other fields."""
+        outbox = Outbox(fields)
+        outbox.sequence = self.sequence
+        outbox.unacknowledged.extend(
+            TimedInput(each.sequence, each.tick, convert(each.values), each.view_tick)
+            for each in self.unacknowledged
+        )
+        outbox._held = (0, *outbox.plan.without_command(convert(self._held[1:])))
+        outbox.plan.restart(outbox._held, outbox.unacknowledged, self.plan.applied)
+        return outbox
 
     def replan(self, held: Sequence[int] | None = None) -> None:
         """Start the plan again from the last acknowledged input."""

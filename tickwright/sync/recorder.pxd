@@ -40,6 +40,9 @@ cdef class Recorder:
     # The start of the journal, up to the end of its header.
     cdef readonly bytes header_record
     cdef bint needs_header
+    # The JournalHeader of the match's latest upgrade, or None, and that as checkpoints have it.
+    cdef readonly object upgrade
+    cdef bytes packed_rules
     cdef bytearray spool
     cdef bytearray scratch
 

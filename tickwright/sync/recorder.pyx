@@ -4,11 +4,13 @@ from math import ceil
 
 from tickwright.protocol import encode, wire
 from tickwright.protocol.event_log import trim
-from tickwright.protocol.pb.journal_pb2 import HandoverState, JournalHeader
+from tickwright.protocol.pb.journal_pb2 import HandoverState
+from tickwright.protocol.recorded_rules import Checkpoint, checkpoint_payload, pack_rules
 from tickwright.sim import Frame
 from tickwright.sync.journal import HASH_EVERY_TICKS, PREAMBLE, TAG_HANDOVER, TAG_HEADER
-from tickwright.sync.messages import row_messages, setup_message
+from tickwright.sync.messages import row_messages
 from tickwright.sync.saved_match import OVERLAP_S
+from tickwright.sync.state_schema import described
 
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
@@ -87,6 +89,7 @@ cdef class Recorder:
         self.handover = HandoverState()
         self.spool = bytearray()
         self.scratch = bytearray()
+        self.packed_rules = b""
         if saved is None:
             header_bytes = described(world, header).SerializeToString(deterministic=True)
             self.header_record = PREAMBLE + make_record(make_frame(TAG_HEADER, header_bytes))
@@ -95,6 +98,14 @@ cdef class Recorder:
             self.handover.CopyFrom(saved.handover)
             self.header_record = saved.header_record
             self.written = written
+            self.packed_rules = saved.checkpoint.packed_rules
+            self.upgrade = saved.rules if self.packed_rules else None
+
+    def record_upgrade(self, rules, first_header):
+        """The world has just been given these rules. Begin a segment with its new state."""
+        self.upgrade = rules
+        self.packed_rules = pack_rules(rules, first_header)
+        self.begin_segment(self.world.snapshot())
 
     def begin_again(self):
         """Go on from the match as it is now, in an empty journal."""
@@ -221,24 +232,8 @@ cdef class Recorder:
 
     cdef add_checkpoint(self, snapshot):
         world = self.world
-        stored = make_record(encode(wire.Checkpoint(tick=world.tick, state=snapshot.to_bytes())))
+        payload = checkpoint_payload(Checkpoint(world.tick, snapshot.to_bytes(), self.packed_rules))
+        stored = make_record(make_frame(wire.TAG_CHECKPOINT, payload))
         self.spool += stored
         every_s = max(<double>len(stored) / CHECKPOINT_BYTES_A_SECOND, QUICKEST_CHECKPOINTS_S)
         self.spare_checkpoint_at = world.tick + int(every_s * world.game.tick_hz)
-
-
-cdef object described(world, header):
-    """The header, with what the world knows of itself."""
-    game = world.game
-    whole = JournalHeader(
-        game=game.name,
-        game_version=game.version,
-        rules_hash=game.rules_hash,
-        content_json=game.content_json,
-        revisions=game.revision_numbers,
-        tick_hz=game.tick_hz,
-        event_driven=game.event_driven,
-        setup=setup_message(world, with_seed=True),
-    )
-    whole.MergeFrom(header)
-    return whole

@@ -1,6 +1,7 @@
 """A snapshot as ordinary tables, for a client's code and for bots."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from tickwright.sim import Row, View
 from tickwright.sync.schema import WireSchema
@@ -33,3 +34,17 @@ class Replica(View):
         snapshot.unpack_into(self.tables)
         self.shown_tick = snapshot.tick
         return self
+
+
+class ReplicaByName(Replica):
+    """It finds a table by its class's name, for code whose classes are from before an upgrade."""
+
+    def __getitem__(self, key: Any) -> Any:
+        return super().__getitem__(_name_of(key))
+
+    def owned(self, kind: Any, seat: int) -> Any:
+        return super().owned(_name_of(kind), seat)
+
+
+def _name_of(key: Any) -> Any:
+    return key.__table__.name if hasattr(key, "__table__") else key

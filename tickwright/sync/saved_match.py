@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.frames import parse
 from tickwright.protocol.pb.journal_pb2 import HandoverState, JournalHeader
+from tickwright.protocol.recorded_rules import Checkpoint, read_checkpoint, unpack_rules
 from tickwright.sim import World
 from tickwright.sync.journal import (
     PREAMBLE,
@@ -28,11 +29,13 @@ _RECORDS_A_STEP = 128
 @dataclass
 class SavedMatch:
     header: JournalHeader
-    checkpoint: wire.Checkpoint
-    """The last that has at least OVERLAP_S of ticks after it, if there is one."""
+    rules: JournalHeader
+    """Those that the match has now. They are the header's, unless it has been upgraded."""
+    checkpoint: Checkpoint
+    """The last of those rules that has at least OVERLAP_S of ticks after it, if there is one."""
     frames: list[wire.Frame]
     """Those after it."""
-    later_checkpoints: dict[int, wire.Checkpoint]
+    later_checkpoints: dict[int, Checkpoint]
     """By tick, those that `frames` pass through."""
     handover: HandoverState
     result: wire.MatchResult | None
@@ -40,6 +43,13 @@ class SavedMatch:
     """The start of the journal as it is stored, up to the end of the header."""
     torn_bytes: int
     """How much follows the last whole record."""
+
+    @property
+    def final_checkpoint(self) -> Checkpoint | None:
+        """The state after the last tick, if the journal has it, so that no rules need be run."""
+        if not self.frames:
+            return self.checkpoint
+        return self.later_checkpoints.get(self.frames[-1].tick)
 
     def agrees_with(self, world: World, frame: wire.Frame) -> bool:
         """Whether a world that has just run a frame has the hash and the state recorded for it."""
@@ -114,15 +124,19 @@ class SavedMatchReader:
         while stretches and len(tail) < OVERLAP_S * header.tick_hz:
             if _tick_of(stretches[-1][-1]) != _tick_of(checkpoint):
                 break  # There is a gap between them.
-            passed = parse(wire.Checkpoint, checkpoint.payload())
+            passed = read_checkpoint(checkpoint.payload())
+            if read_checkpoint(stretches[-1][0].payload()).packed_rules != passed.packed_rules:
+                break  # The match was upgraded here.
             later_checkpoints[passed.tick] = passed
             checkpoint, *tail = *stretches.pop(), *tail
         frames = [parse(wire.Frame, each.payload()) for each in tail]
         if result:  # A match that ended in an error also has the frame that caused it.
             frames = [each for each in frames if each.tick <= result.ticks]
+        start = read_checkpoint(checkpoint.payload())
         return SavedMatch(
             header=header,
-            checkpoint=parse(wire.Checkpoint, checkpoint.payload()),
+            rules=unpack_rules(start.packed_rules, header),
+            checkpoint=start,
             frames=frames,
             later_checkpoints=later_checkpoints,
             handover=self._handover,
@@ -151,4 +165,4 @@ def _as_journal_error() -> Iterator[None]:
 def _tick_of(record: Record) -> int:
     if record.tag == wire.TAG_FRAME:
         return parse(wire.Frame, record.payload()).tick
-    return parse(wire.Checkpoint, record.payload()).tick
+    return read_checkpoint(record.payload()).tick

@@ -85,7 +85,7 @@ class WireSchema:
             return cls(
                 [Seat if each.name == "seat" else _declare(Row, each) for each in message.tables],
                 [_declare(Event, each) for each in message.events],
-                row_class(Input, "input", [_column_from(each) for each in message.input]),
+                row_class(Input, "input", [column_from(each) for each in message.input]),
                 commands=list(message.commands),
                 update_period=message.update_period,
             )
@@ -172,7 +172,7 @@ def _table_message(spec: TableSpec, columns: Sequence[Column]) -> wire.TableSche
     )
 
 
-def _column_from(each: wire.ColumnSchema) -> Column:
+def column_from(each: wire.ColumnSchema) -> Column:
     """A boolean stays a number, which is what a client with no game code has always read."""
     if each.text_bytes or each.text_part:
         return Column(name=each.name, text_bytes=each.text_bytes, text_part=each.text_part)
@@ -200,7 +200,7 @@ def _enum_from(name: str, members: tuple[tuple[str, int], ...]) -> Any:
 
 def _table_column_from(each: wire.ColumnSchema, table: wire.TableSchema) -> Column:
     """It is predicted only if the client can tell which rows to predict."""
-    column = _column_from(each)
+    column = column_from(each)
     if not (each.predicted and (table.owner or table.shared)):
         return column
     is_private = table.owner and each.audience != wire.AUDIENCE_EVERYONE

@@ -26,15 +26,16 @@ class StateFollower(Follower):
         outbox: Outbox,
         stats: Stats,
         fixed_delay_s: float | None = None,
+        replica: type[Replica] = Replica,
     ) -> None:
         super().__init__(outbox, stats)
         self.snapshot: ViewSnapshot | None = None
         self._schema = schema
         self._decoder = DeltaDecoder(schema)
         self._interpolator = Interpolator(schema, tick_hz, fixed_delay_s)
-        self._view = Replica(schema, options)
-        self._drawn = Replica(schema, options)
-        self._observed = Replica(schema, options)
+        self._view = replica(schema, options)
+        self._drawn = replica(schema, options)
+        self._observed = replica(schema, options)
         self._prediction = (
             Prediction(predictors, schema, self._view, seat, outbox, stats, tick_hz)
             if predictors

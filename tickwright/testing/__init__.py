@@ -8,6 +8,7 @@ from tickwright.testing.cpu import with_cpu_cost
 from tickwright.testing.loop import run_virtual, virtual_network
 from tickwright.testing.server import virtual_server
 from tickwright.testing.skirmish import Skirmish
+from tickwright.testing.upgrades import upgraded
 from tickwright.transport.conditions import Conditions
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "Skirmish",
     "run_virtual",
     "simulate",
+    "upgraded",
     "virtual_network",
     "virtual_server",
     "with_cpu_cost",

@@ -57,6 +57,7 @@ class Host:
     stop: Callable[[], object] = lambda: None
     """As SIGTERM does."""
     runs: int = 0
+    game: Game | None = None
 
 
 class Cluster:
@@ -88,7 +89,8 @@ class Cluster:
         """What each call takes beyond the usual."""
         self.gateways = [Host(f"192.0.2.{10 + n}", is_gateway=True) for n in range(2)]
         self.workers = [Host(f"192.0.2.{20 + n}", is_gateway=False) for n in range(3)]
-        self._game = game
+        self.game = game
+        """What a worker loads as it starts, unless its host has a game of its own."""
         self._settings = settings
         self._database = database
         self._random = random
@@ -174,7 +176,7 @@ class Cluster:
             self._settings_of(host),
             bus,
             journals,
-            [self._game],
+            [host.game or self.game],
             heartbeat=heartbeat,
             virtual_clock=self._clock,
             virtual_cpu_clock=host.cpu.time if host.cpu else None,

@@ -9,6 +9,7 @@ from tickwright.battle.channel.commands import input_fields
 from tickwright.battle.channel.events import events_from, present
 from tickwright.battle.channel.queries import Queries
 from tickwright.battle.channel.typed_commands import answer_command
+from tickwright.battle.joining import rules_id_of
 from tickwright.battle.match import Match, Phase
 from tickwright.cluster.bus import Bus, unavailable
 from tickwright.protocol import TickwrightError, wire
@@ -100,14 +101,18 @@ class ChannelCalls:
                 batch = events_from(match, caller.subscriber, place)
                 batch.gap &= read.HasField("start")
             left_s = give_up_at - self._loop.time()
-            if batch.events or batch.gap or match.live.result or left_s <= 0:
+            # A match may have stopped for an upgrade, after which earlier ticks would be a gap.
+            has_stopped = match.schedule.paused and batch.next.tick > place.tick
+            if batch.events or batch.gap or match.live.result or has_stopped or left_s <= 0:
                 break
             place = batch.next
             await caller.wait_for_news(left_s)
             visit = await self.access.admit_to_look(viewer)
         if match.live.result:
             batch.result.CopyFrom(match.live.result)
-        if read.first:
+        if read.first or read.start.epoch != match.epoch:
             batch.game = match.game.name
+            batch.game_version = match.game.version
+            batch.rules_id = rules_id_of(match)
             batch.schema.extend(match.live.replicated.schema.to_message().events)
         return batch

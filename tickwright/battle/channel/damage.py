@@ -46,6 +46,8 @@ class Explainer:
 
         until = min(until or match.world.tick, match.world.tick)
         wanted_from = max(until - LOOK_BACK_S * match.game.tick_hz, 0)
+        if (upgrade := match.journal.recorder.upgrade) and until > upgrade.since_tick:
+            wanted_from = max(wanted_from, upgrade.since_tick)  # A trace follows one world.
         journal = await self._read_journal(match, wanted_from, until)
         replay = await asyncio.to_thread(Replay, journal, "its journal")
         until, checkpoints = min(until, replay.ticks), replay.checkpoint_ticks

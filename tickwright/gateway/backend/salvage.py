@@ -8,6 +8,7 @@ from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.event_log import events_in, log_of
 from tickwright.protocol.frames import parse
 from tickwright.protocol.pb.journal_pb2 import EventLog, HandoverState
+from tickwright.protocol.recorded_rules import read_checkpoint
 from tickwright.store.journals import Journals
 from tickwright.sync.journal import TAG_HANDOVER, JournalError, RecordReader
 
@@ -52,7 +53,7 @@ class _EventReader:
             elif record.tag == wire.TAG_FRAME:
                 self._last_tick = parse(wire.Frame, record.payload()).tick
             elif record.tag == wire.TAG_CHECKPOINT:
-                self._last_tick = parse(wire.Checkpoint, record.payload()).tick
+                self._last_tick = read_checkpoint(record.payload()).tick
 
     def finish(self) -> None:
         self._records.finish()

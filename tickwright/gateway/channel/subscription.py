@@ -21,6 +21,8 @@ _RETRY_FOR_S = 60.0
 
 class Subscription:
     _first: control.EventBatch
+    _described: control.EventBatch
+    """The latest batch that came with the schema."""
     _viewer: control.Viewer
 
     def __init__(self, routes: Routes, on_gap: Callable[[], None]) -> None:
@@ -40,6 +42,7 @@ class Subscription:
             place.epoch, place.tick, place.skip, self._sequence = map(int, parts.groups()[1:])
         asked = control.Locate(caller=caller, player_name=request.player_name, match_id=match_id)
         self._viewer, self._first = await self._routes.call(asked, control.ChannelCall(read=read))
+        self._described = self._first
         self._asked.CopyFrom(asked)
         self._asked.match_id = self._viewer.match_id  # Another match must not take its place.
         self._routes.remember(self._asked, like=asked)
@@ -65,9 +68,14 @@ class Subscription:
         if batch.gap:
             self._on_gap()
             events.append(self._number("stream", "gap", {}, place))
+        if batch.rules_id and batch.rules_id != self._described.rules_id:
+            self._described = batch
+            events.append(
+                self._number("stream", "upgraded", {"version": batch.game_version}, place)
+            )
         for each in batch.events:
             place.skip = place.skip + 1 if each.tick == place.tick else 1
-            place.tick, schema = each.tick, self._first.schema[each.type]
+            place.tick, schema = each.tick, self._described.schema[each.type]
             fields = json_from(schema, each.values)
             events.append(self._number("event", schema.name, fields, place))
         if batch.HasField("result"):

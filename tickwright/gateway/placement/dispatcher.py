@@ -88,6 +88,7 @@ class Dispatcher:
             if only_recoveries and not line.is_recovery:
                 break
             able = self._fleet.able_to_run(line.first.record, rescue=line.is_recovery)
+            able += [each for each in self._fleet.able_to_upgrade(line.first) if each not in able]
             self.waitlist.note_obstacle(line, self._obstacle(able))
             if attempt := self._attempt_for(line, [e for e in able if e not in spoken_for]):
                 return line.first, attempt
@@ -124,16 +125,26 @@ class Dispatcher:
             if not willing and self.waitlist.blocked_s(line) > self._limits.recovery_s:
                 is_degraded = True
                 willing = [each for each in workers if each.free_slots > 0]
-        worker = self._fleet.best(willing, placement.record.rules_hash, placement.search.tried)
+        record, search = placement.record, placement.search
+        # If it is not known which of two rules the journal has, their workers are tried in turn.
+        other_hash = record.other_rules_hash if search.failures % 2 else ""
+        worker = self._fleet.best(willing, other_hash or record.rules_hash, search.tried)
+        if worker is None:
+            return None
         purpose = Purpose.RECOVERY if line.is_recovery else Purpose.LAUNCH
         if placement.is_waking:
             purpose = Purpose.WAKE
-        return Attempt(purpose, worker, is_degraded) if worker else None
+        attempt = Attempt(purpose, worker, is_degraded)
+        if worker in self._fleet.able_to_upgrade(placement):
+            attempt.upgrade = self._fleet.upgrade_for(placement)
+        return attempt
 
     def _has_waited_too_long(self, line: Line) -> bool:
         if line.is_recovery:
             without_rules_s = self._limits.recovery_s
             in_all_s = _LONG_RECOVERY_WAITS * self._limits.recovery_s
+            if line.first.upgrade.error:  # The operator needs time to bring the old rules back.
+                without_rules_s = in_all_s
         else:
             without_rules_s = _NO_RULES_WAIT_S
             in_all_s = self._limits.capacity_s

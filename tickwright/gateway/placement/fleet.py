@@ -55,15 +55,44 @@ class Fleet:
         cost = self.costs.of_build(rules_hash)
         return sum(each.space(cost) for each in self.workers.values() if each.runs(rules_hash))
 
+    def newer_build(self, match: control.SavedMatch) -> control.Build | None:
+        """The build that new matches get, if it would take this running one over."""
+        build = self._builds.get(match.settings.game)
+        if build is None or build.code_digest:  # Only a worker knows which edit a match has.
+            return build
+        is_new = build.manifest.rules_hash != match.rules_hash
+        return build if is_new and match.game_version in build.upgrades_from else None
+
+    def upgrade_for(self, placement: Placement) -> control.Build | None:
+        """The build that a match should move to when it next changes worker, if any."""
+        build = self.newer_build(placement.record) if placement.begun else None
+        history = placement.upgrade
+        if build and (history.is_ordered or build.offered_at_ms > history.failed_offer_ms):
+            return build
+        return None
+
+    def able_to_upgrade(self, placement: Placement) -> list[WorkerEntry]:
+        """The workers that have that build. After a failure, only newer ones can have a fix."""
+        build = self.upgrade_for(placement)
+        if build is None:
+            return []
+        since_ms = min(placement.upgrade.failed_offer_ms + 1, build.offered_at_ms)
+        return [each for each in self.workers.values() if each.offers(build, since_ms)]
+
     def able_to_run(self, match: control.SavedMatch, *, rescue: bool = False) -> list[WorkerEntry]:
         """The workers that could take a match, if they had the capacity.
 
-        A `rescue` may also go to a worker that is draining, or has other content.
+        A `rescue` may also go to a worker that is draining, has other content, or has the other
+        rules that its journal may name.
         """
         workers = self.workers.values()
         if rescue:
             return [
-                each for each in workers if each.runs(match.rules_hash) or each.can_rebuild(match)
+                each
+                for each in workers
+                if each.runs(match.rules_hash)
+                or each.can_rebuild(match)
+                or each.runs(match.other_rules_hash)
             ]
         return [e for e in workers if e.runs(match.rules_hash) and not e.report.draining]
 

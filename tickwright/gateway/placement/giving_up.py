@@ -17,6 +17,8 @@ def reason_to_give_up(placement: Placement) -> str:
         return "it kept stopping the workers that ran it"
     if search.journal_error:
         return f"its worker stopped, and {search.journal_error}"
+    if search.is_exhausted and placement.upgrade.error:
+        return f"no worker has its rules, and its upgrade failed: {placement.upgrade.error}"
     if search.is_exhausted:
         return "its worker stopped, and no other could carry on"
     return ""

@@ -29,6 +29,8 @@ class ClaimEpoch:
     """Empty when the lobby claims the epoch for itself, to give the match up."""
     owner_id: str = ""
     """For a move, the worker that must first agree to publish no tick that the journal lacks."""
+    stand_still: bool = False
+    """For an upgrade, that worker must also stop at a checkpoint."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,23 @@ class Erase:
 
 
 @dataclass(frozen=True)
+class SaveRecord:
+    """Store the match's record again, because its rules have changed."""
+
+    record: control.SavedMatch
+    epoch: int
+    """A claim of any later one stores the record itself."""
+
+
+@dataclass(frozen=True)
+class UpgradeFailed:
+    """Tell the operator why a match keeps its old rules."""
+
+    match_id: str
+    why: str
+
+
+@dataclass(frozen=True)
 class MatchRunning:
     """Tell the room that its match has a worker: its first, or a new one."""
 
@@ -101,4 +120,4 @@ class MatchFailed:
 
 Request = SaveRoom | ClaimEpoch | StartOnWorker | StoreResult
 RoomNews = MatchRunning | MatchNotice | MatchFailed
-Order = Request | Notify | AbandonCalls | Conclude | Erase | RoomNews
+Order = Request | Notify | AbandonCalls | Conclude | Erase | SaveRecord | UpgradeFailed | RoomNews

@@ -27,6 +27,7 @@ from tickwright.gateway.placement.orders import (
     StoreResult,
 )
 from tickwright.gateway.placement.state import Attempt, Placement, Purpose, State, WorkerSearch
+from tickwright.gateway.placement.upgrades import Upgrades
 from tickwright.gateway.placement.workers import StartQueue, WorkerEntry
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb import control_pb2 as control
@@ -59,6 +60,7 @@ class Placer:
         # Workers keep the highest revision, so this lobby's must be above every earlier lobby's.
         self._roster_revisions = count((term << 32) + 1)
         self._agenda = Agenda()
+        self.upgrades = Upgrades(self.fleet, self._agenda)
 
     # ---- From rooms ----
 
@@ -137,12 +139,12 @@ class Placer:
     def on_fault(self, fault: control.WorkerFault, now: float) -> list[Order]:
         """A supervisor has seen its worker stall or exit."""
         if fault.exited:
-            self._blame(fault.match_id, now, 0, ran_away=fault.runaway)
+            self._blame(fault.match_id, fault.worker_id, now, 0, ran_away=fault.runaway)
             return self.on_worker_lost(fault.worker_id, now)
         if worker := self.fleet.workers.get(fault.worker_id):
             worker.stalled_in = fault.match_id  # It may yet carry on, so nobody is blamed so far.
         else:
-            self._blame(fault.match_id, now, _SUSPECT_S)
+            self._blame(fault.match_id, fault.worker_id, now, _SUSPECT_S)
         return self._take_orders()
 
     def on_worker_lost(self, worker_id: str, now: float) -> list[Order]:
@@ -150,7 +152,7 @@ class Placer:
         worker = self.fleet.remove(worker_id)
         if worker is None:
             return []
-        self._blame(worker.stalled_in, now, _SUSPECT_S)
+        self._blame(worker.stalled_in, worker_id, now, _SUSPECT_S)
         self._agenda.order(AbandonCalls(worker_id))
         for placement in [self.live[each] for each in worker.matches if each in self.live]:
             if placement.worker is worker:
@@ -200,7 +202,9 @@ class Placer:
                 self._fail(placement, _WORKER_STOPPED, now)
         return self._take_orders()
 
-    def on_started(self, match_id: str, now: float) -> list[Order]:
+    def on_started(
+        self, match_id: str, now: float, answer: control.MatchReport | None = None
+    ) -> list[Order]:
         placement = self._agenda.asker(match_id)
         attempt = placement.attempt
         assert attempt, "only an attempt starts a match"
@@ -213,6 +217,7 @@ class Placer:
             if attempt.purpose in _COUNTED_MOVES:
                 self.moves[attempt.purpose.name.lower()] += 1
             self._set_owner(placement, attempt.worker, now)
+            self.upgrades.on_started(placement, attempt, answer)
         else:
             self._fail(placement, _WORKER_STOPPED, now)
         return self._take_orders()
@@ -265,6 +270,8 @@ class Placer:
             placement.missed_reports = 0 if match_id in reported else placement.missed_reports + 1
             if placement.missed_reports >= _MAX_MISSED_REPORTS:
                 self._lose_owner(placement, now)
+            elif upgrade := self.upgrades.due(placement):
+                self._prepare_move(placement, upgrade, now)
             elif worker.report.draining and placement.can_move(now):
                 self._try_drain(placement, now)
         # Capacity goes to matches that have no worker, then to running ones, and last to new ones.
@@ -289,7 +296,8 @@ class Placer:
             if placement.worker is None or placement.epoch < report.epoch:
                 # An earlier lobby started it, or else a start that seemed to fail went through.
                 self._set_owner(placement, worker, now)
-            self._agenda.tell_players(placement, _DEGRADED if report.degraded else "")
+            self.upgrades.follow(placement, report)
+            self._agenda.tell_players(placement, _DEGRADED if report.degraded else report.notice)
 
     def _check_arriving(self, worker: WorkerEntry, report: control.MatchReport) -> None:
         """Wait for a start that is still under way, rather than begin it again elsewhere."""
@@ -303,9 +311,14 @@ class Placer:
             self._start(placement, placement.attempt)
 
     def _blame(
-        self, match_id: str, now: float, suspect_s: float, *, ran_away: bool = False
+        self, match_id: str, worker_id: str, now: float, suspect_s: float, *, ran_away: bool = False
     ) -> None:
-        if culprit := self.live.get(match_id):
+        culprit = self.live.get(match_id)
+        if culprit and culprit.upgrade.worker_id == worker_id:  # Its own rules are not at fault.
+            if culprit.state is State.IN_LINE:
+                self._wait(culprit, now)
+            self.upgrades.on_worker_stopped(culprit)
+        elif culprit:
             culprit.crashes.strikes += 1
             culprit.crashes.ran_away |= ran_away
             culprit.crashes.suspect_until = now + suspect_s
@@ -358,7 +371,9 @@ class Placer:
         cost, record = self.fleet.cost_of(placement), placement.record
         able = self.fleet.able_to_run(record)
         willing = (each for each in able if each.fits(cost) and not each.report.overloaded)
-        if target := self.fleet.best(willing, record.rules_hash):
+        if upgrade := self.upgrades.attempt(placement, Purpose.DRAIN):
+            self._prepare_move(placement, upgrade, now)
+        elif target := self.fleet.best(willing, record.rules_hash):
             self._prepare_move(placement, Attempt(Purpose.DRAIN, target), now)
 
     def _rebalance(self, worker: WorkerEntry, now: float) -> None:
@@ -390,7 +405,7 @@ class Placer:
             placement.enter(State.RUNNING)
             self._end_attempt(placement)
 
-    def _fail_move(self, placement: Placement, purpose: Purpose, now: float) -> None:
+    def _fail_move(self, placement: Placement, attempt: Attempt, now: float) -> None:
         """The match stays with its owner, or goes back there, and is left alone for a while."""
         owner = placement.worker
         placement.stay_until = max(placement.stay_until, now + _SETTLED_AFTER_S)
@@ -398,7 +413,10 @@ class Placer:
             self._wait(placement, now)
         elif placement.epoch == placement.claimed_epoch:
             placement.enter(State.RUNNING)
-        elif purpose is not Purpose.MOVE_BACK:
+            if attempt.upgrade:  # It may be standing still.
+                staying = control.PrepareMove(match_id=placement.id, call_off=True)
+                self._agenda.order(Notify(owner.id, staying))
+        elif attempt.purpose is not Purpose.MOVE_BACK:
             going_back = Attempt(Purpose.MOVE_BACK, owner, placement.report.degraded)
             self._begin_attempt(placement, going_back)
         else:
@@ -420,16 +438,22 @@ class Placer:
         attempt.sent_roster_revision = placement.roster_revision
         cost = self.fleet.cost_of(placement)
         message = placement.start_message(cost.core, degraded=attempt.is_degraded)
+        if attempt.upgrade:
+            message.upgrade_to = attempt.upgrade.manifest.rules_hash
+            placement.upgrade.worker_id = attempt.worker.id
         self._agenda.request(placement, StartOnWorker(attempt.worker.id, message, attempt.purpose))
 
     def _advance(self, queue: StartQueue, worker: WorkerEntry) -> None:
         """Claim an epoch for each match that has reached the front of a worker's queue."""
         for match_id in queue.front():
             placement = self.live.get(match_id)
-            if placement and placement.state is State.QUEUED:
+            if placement and placement.attempt and placement.state is State.QUEUED:
                 placement.enter(State.CLAIMING)
+                self.upgrades.on_claiming(placement, placement.attempt)
                 owner_id = placement.worker.id if placement.worker else ""
-                self._agenda.request(placement, ClaimEpoch(placement.record, worker.id, owner_id))
+                stand_still = placement.attempt.upgrade is not None
+                claim = ClaimEpoch(placement.record, worker.id, owner_id, stand_still)
+                self._agenda.request(placement, claim)
 
     def _end_attempt(self, placement: Placement) -> None:
         if attempt := placement.attempt:
@@ -445,9 +469,11 @@ class Placer:
         is_workers_fault = attempt is not None and placement.state is State.STARTING
         if attempt and is_workers_fault:
             search.tried.add(attempt.worker.id)
+        if attempt:
+            self.upgrades.on_failed(placement, attempt, error)
         self._end_attempt(placement)
         if attempt and attempt.is_move:
-            self._fail_move(placement, attempt.purpose, now)
+            self._fail_move(placement, attempt, now)
         elif attempt and error.code == wire.SERVER_FULL and not placement.begun:
             attempt.worker.has_refused = True
             self._wait(placement, now)  # It has not failed, and keeps its place in the line.

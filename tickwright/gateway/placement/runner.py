@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import assert_never
 
 import structlog
@@ -44,6 +45,7 @@ class PlacementRunner:
         self.fleet = self._placer.fleet
         self.live: Mapping[str, Placement] = self._placer.live
         self.moves: Mapping[str, int] = self._placer.moves
+        self.upgrades = self._placer.upgrades
         self._bus = bus
         self._services = services
         self._results = services.results
@@ -209,6 +211,13 @@ class PlacementRunner:
                 self._concluding[result.match_id] = spawn(self._conclude(result))
             case orders.Erase(match_id):
                 spawn(self._erase(match_id))
+            case orders.SaveRecord(record, epoch):
+                log.info(
+                    "a match has new rules", match=record.match_id, version=record.game_version
+                )
+                spawn(self._save_record(record, epoch))
+            case orders.UpgradeFailed(match_id, why):
+                log.error("a match was not upgraded", match=match_id, error=why)
             case orders.Notify(worker_id, message):
                 self._bus.notify(worker_id, message)
             case orders.AbandonCalls(worker_id):
@@ -243,16 +252,21 @@ class PlacementRunner:
         else:
             self._run(self._placer.on_saved(match_id, self._loop.time()))
 
+    async def _save_record(self, record: control.SavedMatch, epoch: int) -> None:
+        save = partial(self._results.save_record, self._saver.term, record, epoch)
+        await _retry_forever(lambda _: save(), record.match_id, "a match's new rules are not saved")
+
     async def _claim(self, order: orders.ClaimEpoch) -> None:
         match_id = order.record.match_id
         if order.owner_id:
             try:
-                await self._bus.call(
-                    order.owner_id, control.PrepareMove(match_id=match_id, hold=True)
+                hold = control.PrepareMove(
+                    match_id=match_id, hold=True, stand_still=order.stand_still
                 )
+                await self._bus.call(order.owner_id, hold)
             except TickwrightError as error:
                 # A match that is moving back has lost its epoch, so it needs another in any case.
-                if order.owner_id != order.worker_id:
+                if order.owner_id != order.worker_id or order.stand_still:
                     self._fail(match_id, "a match was not moved", error)
                     return
         try:
@@ -271,7 +285,7 @@ class PlacementRunner:
     async def _start(self, order: orders.StartOnWorker) -> None:
         match_id = order.message.match_id
         try:
-            await self._bus.call(order.worker_id, order.message, with_progress=True)
+            answer = await self._bus.call(order.worker_id, order.message, with_progress=True)
         except TickwrightError as error:
             self._fail(match_id, _START_FAILURES[order.purpose], error)
             return
@@ -280,7 +294,7 @@ class PlacementRunner:
             log.warning(news, match=match_id, worker=order.worker_id)
         elif order.purpose is Purpose.REBALANCE:
             log.info("a match has left a busy worker", match=match_id, worker=order.worker_id)
-        self._run(self._placer.on_started(match_id, self._loop.time()))
+        self._run(self._placer.on_started(match_id, self._loop.time(), answer))
 
     async def _give_up(self, record: control.SavedMatch, lost: wire.MatchResult) -> None:
         try:
@@ -344,6 +358,7 @@ _START_FAILURES = {
     Purpose.REJOIN: "a worker did not start a match",
     Purpose.DRAIN: "a match was not moved",
     Purpose.REBALANCE: "a match was not moved",
+    Purpose.UPGRADE: "a match was not moved",
     Purpose.MOVE_BACK: "a match was not moved back",
 }
 
@@ -355,12 +370,16 @@ def _log_failure(what: str, match_id: str, error: Exception) -> None:
         log.warning(what, match=match_id, error=str(error))
 
 
-async def _retry_forever(work: Callable[[str], Awaitable[None]], match_id: str) -> None:
+async def _retry_forever(
+    work: Callable[[str], Awaitable[None]],
+    match_id: str,
+    what: str = "a match is yet to be put away",
+) -> None:
     wait_s = _FIRST_RETRY_S
     while True:
         try:
             return await work(match_id)
         except StoreError as error:
-            _log_failure("a match is yet to be put away", match_id, error)
+            _log_failure(what, match_id, error)
         await asyncio.sleep(wait_s)
         wait_s = min(2 * wait_s, _LONGEST_RETRY_S)

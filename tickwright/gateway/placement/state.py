@@ -75,8 +75,13 @@ class Purpose(Enum):
     """The worker is still at work on a start whose answer the lobby was no longer waiting for."""
     DRAIN = auto()
     REBALANCE = auto()
+    UPGRADE = auto()
+    """It moves only for the sake of new rules, and may stay on its worker."""
     MOVE_BACK = auto()
     """The move failed after shutting out the old worker, which now needs a new epoch."""
+
+
+_MOVES = (Purpose.DRAIN, Purpose.REBALANCE, Purpose.UPGRADE, Purpose.MOVE_BACK)
 
 
 @dataclass
@@ -88,10 +93,12 @@ class Attempt:
     is_degraded: bool = False
     """The match does not fit there, and will get only the time that the others leave."""
     sent_roster_revision: int = 0
+    upgrade: control.Build | None = None
+    """The build that the match is to be moved to."""
 
     @property
     def is_move(self) -> bool:
-        return self.purpose in (Purpose.DRAIN, Purpose.REBALANCE, Purpose.MOVE_BACK)
+        return self.purpose in _MOVES
 
     @property
     def queue(self) -> StartQueue:
@@ -132,12 +139,26 @@ class CrashHistory:
     """Workers lost in a row, each soon after taking it."""
 
 
+@dataclass
+class UpgradeHistory:
+    """How the tries at giving a match new rules have gone."""
+
+    is_ordered: bool = False
+    """An operator has asked for one, whatever became of the last."""
+    error: str = ""
+    """Why the last failed."""
+    failed_offer_ms: float = 0
+    """No build that was offered by then is tried again. A fix may have the same rules hash."""
+    worker_id: str = ""
+    """The worker that was last asked for one, until it is known to have survived that."""
+
+
 @dataclass(eq=False)
 class Placement:
     """One live match. Anyone may read it, and only the `Placer` changes it."""
 
     record: control.SavedMatch
-    """What the database has. It is written once, so its members are those who began the match."""
+    """What the database has. Only its rules change, so its members are those who began it."""
     state: State
     members: Sequence[wire.Member]
     """Who has a seat now."""
@@ -171,6 +192,7 @@ class Placement:
     attempt: Attempt | None = None
     search: WorkerSearch = field(default_factory=WorkerSearch)
     crashes: CrashHistory = field(default_factory=CrashHistory)
+    upgrade: UpgradeHistory = field(default_factory=UpgradeHistory)
 
     @property
     def id(self) -> str:
@@ -199,6 +221,14 @@ class Placement:
         """Whether it could change worker now and lose nothing."""
         is_safe = not (self.report.unprotected or self.report.ended)
         return self.state is State.RUNNING and is_safe and now >= self.stay_until
+
+    def take_rules(self, rules_hash: str, version: int) -> None:
+        """Its worker has it under other rules than its record says."""
+        record = self.record
+        record.other_rules_hash = record.rules_hash
+        record.rules_hash = rules_hash
+        record.game_version = version
+        self.__dict__.pop("kind", None)
 
     def require_worker(self) -> WorkerEntry:
         """Its owner. Raises TickwrightError while it has none."""

@@ -44,6 +44,8 @@ class _LineKey(NamedTuple):
     rules_hash: str
     is_recovery: bool = False
     is_set_aside: bool = False
+    other_rules_hash: str = ""
+    has_failed_upgrade: bool = False
 
 
 class Waitlist:
@@ -128,4 +130,11 @@ class Waitlist:
 
 
 def _key(placement: Placement) -> _LineKey:
-    return _LineKey(placement.record.rules_hash, placement.begun, placement.search.is_set_aside)
+    record = placement.record
+    return _LineKey(
+        record.rules_hash,
+        placement.begun,
+        placement.search.is_set_aside,
+        record.other_rules_hash,
+        bool(placement.upgrade.error),
+    )

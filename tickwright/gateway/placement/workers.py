@@ -1,10 +1,12 @@
 """One battle worker as the lobby sees it, and whether it has the capacity for another match."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 from tickwright.gateway.placement.costs import Cost
+from tickwright.protocol import wire
 from tickwright.protocol.pb import control_pb2 as control
 
 STARTS_AT_ONCE = 16
@@ -102,13 +104,35 @@ class WorkerEntry:
         return self.hello.max_matches - len(self.matches)
 
     def runs(self, rules_hash: str) -> bool:
-        return any(build.manifest.rules_hash == rules_hash for build in self.hello.builds)
+        return any(each.rules_hash == rules_hash for each in self.manifests())
+
+    def manifests(self) -> Iterator[wire.Manifest]:
+        """Of every build that it has, with the earlier ones that those bring along."""
+        for build in self.hello.builds:
+            yield build.manifest
+            yield from build.earlier
+
+    def offers(self, build: control.Build, since_ms: float) -> bool:
+        """Whether it has a build like this one, which it took on no earlier than that."""
+
+        def identity(it: control.Build) -> tuple[object, ...]:
+            return it.manifest.rules_hash, it.code_digest, list(it.upgrades_from)
+
+        recent = (each for each in self.hello.builds if each.offered_at_ms >= since_ms)
+        return identity(build) in map(identity, recent)
+
+    def manifest_for(self, match: control.SavedMatch) -> wire.Manifest | None:
+        """That of a match's rules or, if those differ from a build in content, of that build."""
+        wanted = (match.settings.game, match.game_version)
+        alike = [each for each in self.manifests() if (each.name, each.version) == wanted]
+        return max(alike, key=lambda each: each.rules_hash == match.rules_hash, default=None)
 
     def can_rebuild(self, match: control.SavedMatch) -> bool:
         """Whether the worker could make the match's rules again, from its journal's content."""
         wanted = (match.settings.game, match.game_version)
-        builds = (each.manifest for each in self.hello.builds if each.takes_content)
-        return any((each.name, each.version) == wanted for each in builds)
+        builds = [each for each in self.hello.builds if each.takes_content]
+        manifests = (each for build in builds for each in (build.manifest, *build.earlier))
+        return any((each.name, each.version) == wanted for each in manifests)
 
     def fits(self, cost: Cost) -> bool:
         """Whether it can carry on a match that has begun. An empty worker takes any."""

@@ -39,7 +39,7 @@ class ViewPiece(_message.Message):
     def __init__(self, data: _Optional[bytes] = ...) -> None: ...
 
 class Build(_message.Message):
-    __slots__ = ("manifest", "offered_at_ms", "view", "takes_content", "listed_files", "view_digest", "view_worker_ids")
+    __slots__ = ("manifest", "offered_at_ms", "view", "takes_content", "listed_files", "view_digest", "view_worker_ids", "upgrades_from", "earlier", "code_digest")
     class ViewEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -61,6 +61,9 @@ class Build(_message.Message):
     LISTED_FILES_FIELD_NUMBER: _ClassVar[int]
     VIEW_DIGEST_FIELD_NUMBER: _ClassVar[int]
     VIEW_WORKER_IDS_FIELD_NUMBER: _ClassVar[int]
+    UPGRADES_FROM_FIELD_NUMBER: _ClassVar[int]
+    EARLIER_FIELD_NUMBER: _ClassVar[int]
+    CODE_DIGEST_FIELD_NUMBER: _ClassVar[int]
     manifest: _wire_pb2.Manifest
     offered_at_ms: int
     view: _containers.ScalarMap[str, bytes]
@@ -68,7 +71,10 @@ class Build(_message.Message):
     listed_files: _containers.MessageMap[str, ListedFile]
     view_digest: str
     view_worker_ids: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, manifest: _Optional[_Union[_wire_pb2.Manifest, _Mapping]] = ..., offered_at_ms: _Optional[int] = ..., view: _Optional[_Mapping[str, bytes]] = ..., takes_content: _Optional[bool] = ..., listed_files: _Optional[_Mapping[str, ListedFile]] = ..., view_digest: _Optional[str] = ..., view_worker_ids: _Optional[_Iterable[str]] = ...) -> None: ...
+    upgrades_from: _containers.RepeatedScalarFieldContainer[int]
+    earlier: _containers.RepeatedCompositeFieldContainer[_wire_pb2.Manifest]
+    code_digest: str
+    def __init__(self, manifest: _Optional[_Union[_wire_pb2.Manifest, _Mapping]] = ..., offered_at_ms: _Optional[int] = ..., view: _Optional[_Mapping[str, bytes]] = ..., takes_content: _Optional[bool] = ..., listed_files: _Optional[_Mapping[str, ListedFile]] = ..., view_digest: _Optional[str] = ..., view_worker_ids: _Optional[_Iterable[str]] = ..., upgrades_from: _Optional[_Iterable[int]] = ..., earlier: _Optional[_Iterable[_Union[_wire_pb2.Manifest, _Mapping]]] = ..., code_digest: _Optional[str] = ...) -> None: ...
 
 class WorkerHello(_message.Message):
     __slots__ = ("pid", "urls", "builds", "max_matches", "report", "relay_target")
@@ -115,7 +121,7 @@ class Enrolled(_message.Message):
     def __init__(self, ticket_keys: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class MatchReport(_message.Message):
-    __slots__ = ("match_id", "epoch", "tick", "roster_revision", "connected", "speed", "paused", "unprotected", "ended", "cost", "setup_s", "degraded", "turn")
+    __slots__ = ("match_id", "epoch", "tick", "roster_revision", "connected", "speed", "paused", "unprotected", "ended", "cost", "setup_s", "degraded", "rules_hash", "game_version", "code_digest", "upgrade_error", "notice", "turn")
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     TICK_FIELD_NUMBER: _ClassVar[int]
@@ -128,6 +134,11 @@ class MatchReport(_message.Message):
     COST_FIELD_NUMBER: _ClassVar[int]
     SETUP_S_FIELD_NUMBER: _ClassVar[int]
     DEGRADED_FIELD_NUMBER: _ClassVar[int]
+    RULES_HASH_FIELD_NUMBER: _ClassVar[int]
+    GAME_VERSION_FIELD_NUMBER: _ClassVar[int]
+    CODE_DIGEST_FIELD_NUMBER: _ClassVar[int]
+    UPGRADE_ERROR_FIELD_NUMBER: _ClassVar[int]
+    NOTICE_FIELD_NUMBER: _ClassVar[int]
     TURN_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     epoch: int
@@ -141,8 +152,13 @@ class MatchReport(_message.Message):
     cost: float
     setup_s: float
     degraded: bool
+    rules_hash: str
+    game_version: int
+    code_digest: str
+    upgrade_error: str
+    notice: str
     turn: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., tick: _Optional[int] = ..., roster_revision: _Optional[int] = ..., connected: _Optional[int] = ..., speed: _Optional[int] = ..., paused: _Optional[bool] = ..., unprotected: _Optional[bool] = ..., ended: _Optional[bool] = ..., cost: _Optional[float] = ..., setup_s: _Optional[float] = ..., degraded: _Optional[bool] = ..., turn: _Optional[_Iterable[int]] = ...) -> None: ...
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., tick: _Optional[int] = ..., roster_revision: _Optional[int] = ..., connected: _Optional[int] = ..., speed: _Optional[int] = ..., paused: _Optional[bool] = ..., unprotected: _Optional[bool] = ..., ended: _Optional[bool] = ..., cost: _Optional[float] = ..., setup_s: _Optional[float] = ..., degraded: _Optional[bool] = ..., rules_hash: _Optional[str] = ..., game_version: _Optional[int] = ..., code_digest: _Optional[str] = ..., upgrade_error: _Optional[str] = ..., notice: _Optional[str] = ..., turn: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class TurnChanged(_message.Message):
     __slots__ = ("match_id", "turn")
@@ -258,7 +274,7 @@ class Drain(_message.Message):
     def __init__(self) -> None: ...
 
 class StartMatch(_message.Message):
-    __slots__ = ("match_id", "epoch", "rules_hash", "settings", "seed", "members", "roster_revision", "begun", "rated", "game_version", "expected_cost", "degraded", "withholds_grants", "start_events", "loadouts")
+    __slots__ = ("match_id", "epoch", "rules_hash", "settings", "seed", "members", "roster_revision", "begun", "rated", "game_version", "expected_cost", "degraded", "withholds_grants", "start_events", "loadouts", "upgrade_to")
     class LoadoutsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -281,6 +297,7 @@ class StartMatch(_message.Message):
     WITHHOLDS_GRANTS_FIELD_NUMBER: _ClassVar[int]
     START_EVENTS_FIELD_NUMBER: _ClassVar[int]
     LOADOUTS_FIELD_NUMBER: _ClassVar[int]
+    UPGRADE_TO_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     epoch: int
     rules_hash: str
@@ -296,15 +313,20 @@ class StartMatch(_message.Message):
     withholds_grants: bool
     start_events: _containers.RepeatedCompositeFieldContainer[ExternalEvent]
     loadouts: _containers.MessageMap[int, Loadout]
-    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., rules_hash: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., seed: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., roster_revision: _Optional[int] = ..., begun: _Optional[bool] = ..., rated: _Optional[bool] = ..., game_version: _Optional[int] = ..., expected_cost: _Optional[float] = ..., degraded: _Optional[bool] = ..., withholds_grants: _Optional[bool] = ..., start_events: _Optional[_Iterable[_Union[ExternalEvent, _Mapping]]] = ..., loadouts: _Optional[_Mapping[int, Loadout]] = ...) -> None: ...
+    upgrade_to: str
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., rules_hash: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., seed: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., roster_revision: _Optional[int] = ..., begun: _Optional[bool] = ..., rated: _Optional[bool] = ..., game_version: _Optional[int] = ..., expected_cost: _Optional[float] = ..., degraded: _Optional[bool] = ..., withholds_grants: _Optional[bool] = ..., start_events: _Optional[_Iterable[_Union[ExternalEvent, _Mapping]]] = ..., loadouts: _Optional[_Mapping[int, Loadout]] = ..., upgrade_to: _Optional[str] = ...) -> None: ...
 
 class PrepareMove(_message.Message):
-    __slots__ = ("match_id", "hold")
+    __slots__ = ("match_id", "hold", "stand_still", "call_off")
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     HOLD_FIELD_NUMBER: _ClassVar[int]
+    STAND_STILL_FIELD_NUMBER: _ClassVar[int]
+    CALL_OFF_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     hold: bool
-    def __init__(self, match_id: _Optional[str] = ..., hold: _Optional[bool] = ...) -> None: ...
+    stand_still: bool
+    call_off: bool
+    def __init__(self, match_id: _Optional[str] = ..., hold: _Optional[bool] = ..., stand_still: _Optional[bool] = ..., call_off: _Optional[bool] = ...) -> None: ...
 
 class DropMatch(_message.Message):
     __slots__ = ("match_id", "epoch", "discard")
@@ -539,10 +561,12 @@ class ExternalEvent(_message.Message):
     def __init__(self, type: _Optional[str] = ..., cells: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Loadout(_message.Message):
-    __slots__ = ("events",)
+    __slots__ = ("events", "schemas")
     EVENTS_FIELD_NUMBER: _ClassVar[int]
+    SCHEMAS_FIELD_NUMBER: _ClassVar[int]
     events: _containers.RepeatedCompositeFieldContainer[ExternalEvent]
-    def __init__(self, events: _Optional[_Iterable[_Union[ExternalEvent, _Mapping]]] = ...) -> None: ...
+    schemas: _containers.RepeatedCompositeFieldContainer[_wire_pb2.TableSchema]
+    def __init__(self, events: _Optional[_Iterable[_Union[ExternalEvent, _Mapping]]] = ..., schemas: _Optional[_Iterable[_Union[_wire_pb2.TableSchema, _Mapping]]] = ...) -> None: ...
 
 class Inject(_message.Message):
     __slots__ = ("match_id", "key", "json")
@@ -577,10 +601,12 @@ class FetchInjections(_message.Message):
     def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., applied: _Optional[_Union[_journal_pb2.InjectedBatch, _Mapping]] = ...) -> None: ...
 
 class Injections(_message.Message):
-    __slots__ = ("events",)
+    __slots__ = ("events", "schemas")
     EVENTS_FIELD_NUMBER: _ClassVar[int]
+    SCHEMAS_FIELD_NUMBER: _ClassVar[int]
     events: _containers.RepeatedCompositeFieldContainer[ExternalEvent]
-    def __init__(self, events: _Optional[_Iterable[_Union[ExternalEvent, _Mapping]]] = ...) -> None: ...
+    schemas: _containers.RepeatedCompositeFieldContainer[_wire_pb2.TableSchema]
+    def __init__(self, events: _Optional[_Iterable[_Union[ExternalEvent, _Mapping]]] = ..., schemas: _Optional[_Iterable[_Union[_wire_pb2.TableSchema, _Mapping]]] = ...) -> None: ...
 
 class ReservedSeat(_message.Message):
     __slots__ = ("user_id", "team", "pick")
@@ -695,7 +721,7 @@ class ReadEvents(_message.Message):
     def __init__(self, start: _Optional[_Union[EventPlace, _Mapping]] = ..., first: _Optional[bool] = ...) -> None: ...
 
 class EventBatch(_message.Message):
-    __slots__ = ("start", "next", "gap", "events", "schema", "game", "result")
+    __slots__ = ("start", "next", "gap", "events", "schema", "game", "result", "rules_id", "game_version")
     START_FIELD_NUMBER: _ClassVar[int]
     NEXT_FIELD_NUMBER: _ClassVar[int]
     GAP_FIELD_NUMBER: _ClassVar[int]
@@ -703,6 +729,8 @@ class EventBatch(_message.Message):
     SCHEMA_FIELD_NUMBER: _ClassVar[int]
     GAME_FIELD_NUMBER: _ClassVar[int]
     RESULT_FIELD_NUMBER: _ClassVar[int]
+    RULES_ID_FIELD_NUMBER: _ClassVar[int]
+    GAME_VERSION_FIELD_NUMBER: _ClassVar[int]
     start: EventPlace
     next: EventPlace
     gap: bool
@@ -710,7 +738,9 @@ class EventBatch(_message.Message):
     schema: _containers.RepeatedCompositeFieldContainer[_wire_pb2.TableSchema]
     game: str
     result: _wire_pb2.MatchResult
-    def __init__(self, start: _Optional[_Union[EventPlace, _Mapping]] = ..., next: _Optional[_Union[EventPlace, _Mapping]] = ..., gap: _Optional[bool] = ..., events: _Optional[_Iterable[_Union[_wire_pb2.WorldEvent, _Mapping]]] = ..., schema: _Optional[_Iterable[_Union[_wire_pb2.TableSchema, _Mapping]]] = ..., game: _Optional[str] = ..., result: _Optional[_Union[_wire_pb2.MatchResult, _Mapping]] = ...) -> None: ...
+    rules_id: str
+    game_version: int
+    def __init__(self, start: _Optional[_Union[EventPlace, _Mapping]] = ..., next: _Optional[_Union[EventPlace, _Mapping]] = ..., gap: _Optional[bool] = ..., events: _Optional[_Iterable[_Union[_wire_pb2.WorldEvent, _Mapping]]] = ..., schema: _Optional[_Iterable[_Union[_wire_pb2.TableSchema, _Mapping]]] = ..., game: _Optional[str] = ..., result: _Optional[_Union[_wire_pb2.MatchResult, _Mapping]] = ..., rules_id: _Optional[str] = ..., game_version: _Optional[int] = ...) -> None: ...
 
 class ChannelCall(_message.Message):
     __slots__ = ("viewer", "command", "query", "read")
@@ -725,7 +755,7 @@ class ChannelCall(_message.Message):
     def __init__(self, viewer: _Optional[_Union[Viewer, _Mapping]] = ..., command: _Optional[_Union[_wire_pb2.PlayerCommand, _Mapping]] = ..., query: _Optional[_Union[_wire_pb2.GameStateRequest, _Mapping]] = ..., read: _Optional[_Union[ReadEvents, _Mapping]] = ...) -> None: ...
 
 class Control(_message.Message):
-    __slots__ = ("sender", "term", "call", "answers", "wants_progress", "working_on", "error", "leading", "who_leads", "worker_hello", "enrolled", "worker_report", "worker_fault", "drain", "start_match", "prepare_move", "drop_match", "roster", "steer_match", "desync_report", "match_result", "gateway_hello", "gateway_report", "arrive", "depart", "request", "delivery", "get_build", "build", "admin_call", "command_reply", "locate", "located", "channel_call", "event_batch", "game_state_response", "list_relay_targets", "relay_targets", "logins_waiting", "playing", "worker_progress", "read_segments", "archived_segments", "read_view_piece", "view_piece", "store_events", "events_stored", "result_with_events", "inject", "inject_outcome", "injections_waiting", "fetch_injections", "injections", "open_room", "find_opening", "room_opening", "accounts_changed", "freed_seats", "put_away", "put_away_outcome", "turn_changed")
+    __slots__ = ("sender", "term", "call", "answers", "wants_progress", "working_on", "error", "leading", "who_leads", "worker_hello", "enrolled", "worker_report", "worker_fault", "drain", "start_match", "prepare_move", "drop_match", "roster", "steer_match", "desync_report", "match_result", "gateway_hello", "gateway_report", "arrive", "depart", "request", "delivery", "get_build", "build", "admin_call", "command_reply", "locate", "located", "channel_call", "event_batch", "game_state_response", "list_relay_targets", "relay_targets", "logins_waiting", "playing", "worker_progress", "read_segments", "archived_segments", "read_view_piece", "view_piece", "store_events", "events_stored", "result_with_events", "inject", "inject_outcome", "injections_waiting", "fetch_injections", "injections", "open_room", "find_opening", "room_opening", "accounts_changed", "freed_seats", "put_away", "put_away_outcome", "turn_changed", "match_report")
     SENDER_FIELD_NUMBER: _ClassVar[int]
     TERM_FIELD_NUMBER: _ClassVar[int]
     CALL_FIELD_NUMBER: _ClassVar[int]
@@ -787,6 +817,7 @@ class Control(_message.Message):
     PUT_AWAY_FIELD_NUMBER: _ClassVar[int]
     PUT_AWAY_OUTCOME_FIELD_NUMBER: _ClassVar[int]
     TURN_CHANGED_FIELD_NUMBER: _ClassVar[int]
+    MATCH_REPORT_FIELD_NUMBER: _ClassVar[int]
     sender: str
     term: int
     call: int
@@ -848,10 +879,11 @@ class Control(_message.Message):
     put_away: PutAway
     put_away_outcome: PutAwayOutcome
     turn_changed: TurnChanged
-    def __init__(self, sender: _Optional[str] = ..., term: _Optional[int] = ..., call: _Optional[int] = ..., answers: _Optional[int] = ..., wants_progress: _Optional[bool] = ..., working_on: _Optional[int] = ..., error: _Optional[_Union[_wire_pb2.Error, _Mapping]] = ..., leading: _Optional[_Union[Leading, _Mapping]] = ..., who_leads: _Optional[_Union[WhoLeads, _Mapping]] = ..., worker_hello: _Optional[_Union[WorkerHello, _Mapping]] = ..., enrolled: _Optional[_Union[Enrolled, _Mapping]] = ..., worker_report: _Optional[_Union[WorkerReport, _Mapping]] = ..., worker_fault: _Optional[_Union[WorkerFault, _Mapping]] = ..., drain: _Optional[_Union[Drain, _Mapping]] = ..., start_match: _Optional[_Union[StartMatch, _Mapping]] = ..., prepare_move: _Optional[_Union[PrepareMove, _Mapping]] = ..., drop_match: _Optional[_Union[DropMatch, _Mapping]] = ..., roster: _Optional[_Union[Roster, _Mapping]] = ..., steer_match: _Optional[_Union[SteerMatch, _Mapping]] = ..., desync_report: _Optional[_Union[DesyncReport, _Mapping]] = ..., match_result: _Optional[_Union[_wire_pb2.MatchResult, _Mapping]] = ..., gateway_hello: _Optional[_Union[GatewayHello, _Mapping]] = ..., gateway_report: _Optional[_Union[GatewayReport, _Mapping]] = ..., arrive: _Optional[_Union[Arrive, _Mapping]] = ..., depart: _Optional[_Union[Depart, _Mapping]] = ..., request: _Optional[_Union[Request, _Mapping]] = ..., delivery: _Optional[_Union[Delivery, _Mapping]] = ..., get_build: _Optional[_Union[GetBuild, _Mapping]] = ..., build: _Optional[_Union[Build, _Mapping]] = ..., admin_call: _Optional[_Union[AdminCall, _Mapping]] = ..., command_reply: _Optional[_Union[_wire_pb2.CommandReply, _Mapping]] = ..., locate: _Optional[_Union[Locate, _Mapping]] = ..., located: _Optional[_Union[Located, _Mapping]] = ..., channel_call: _Optional[_Union[ChannelCall, _Mapping]] = ..., event_batch: _Optional[_Union[EventBatch, _Mapping]] = ..., game_state_response: _Optional[_Union[_wire_pb2.GameStateResponse, _Mapping]] = ..., list_relay_targets: _Optional[_Union[ListRelayTargets, _Mapping]] = ..., relay_targets: _Optional[_Union[RelayTargets, _Mapping]] = ..., logins_waiting: _Optional[_Union[LoginsWaiting, _Mapping]] = ..., playing: _Optional[_Union[Playing, _Mapping]] = ..., worker_progress: _Optional[_Union[WorkerProgress, _Mapping]] = ..., read_segments: _Optional[_Union[ReadSegments, _Mapping]] = ..., archived_segments: _Optional[_Union[ArchivedSegments, _Mapping]] = ..., read_view_piece: _Optional[_Union[ReadViewPiece, _Mapping]] = ..., view_piece: _Optional[_Union[ViewPiece, _Mapping]] = ..., store_events: _Optional[_Union[StoreEvents, _Mapping]] = ..., events_stored: _Optional[_Union[EventsStored, _Mapping]] = ..., result_with_events: _Optional[_Union[ResultWithEvents, _Mapping]] = ..., inject: _Optional[_Union[Inject, _Mapping]] = ..., inject_outcome: _Optional[_Union[InjectOutcome, _Mapping]] = ..., injections_waiting: _Optional[_Union[InjectionsWaiting, _Mapping]] = ..., fetch_injections: _Optional[_Union[FetchInjections, _Mapping]] = ..., injections: _Optional[_Union[Injections, _Mapping]] = ..., open_room: _Optional[_Union[OpenRoom, _Mapping]] = ..., find_opening: _Optional[_Union[FindOpening, _Mapping]] = ..., room_opening: _Optional[_Union[RoomOpening, _Mapping]] = ..., accounts_changed: _Optional[_Union[AccountsChanged, _Mapping]] = ..., freed_seats: _Optional[_Union[FreedSeats, _Mapping]] = ..., put_away: _Optional[_Union[PutAway, _Mapping]] = ..., put_away_outcome: _Optional[_Union[PutAwayOutcome, _Mapping]] = ..., turn_changed: _Optional[_Union[TurnChanged, _Mapping]] = ...) -> None: ...
+    match_report: MatchReport
+    def __init__(self, sender: _Optional[str] = ..., term: _Optional[int] = ..., call: _Optional[int] = ..., answers: _Optional[int] = ..., wants_progress: _Optional[bool] = ..., working_on: _Optional[int] = ..., error: _Optional[_Union[_wire_pb2.Error, _Mapping]] = ..., leading: _Optional[_Union[Leading, _Mapping]] = ..., who_leads: _Optional[_Union[WhoLeads, _Mapping]] = ..., worker_hello: _Optional[_Union[WorkerHello, _Mapping]] = ..., enrolled: _Optional[_Union[Enrolled, _Mapping]] = ..., worker_report: _Optional[_Union[WorkerReport, _Mapping]] = ..., worker_fault: _Optional[_Union[WorkerFault, _Mapping]] = ..., drain: _Optional[_Union[Drain, _Mapping]] = ..., start_match: _Optional[_Union[StartMatch, _Mapping]] = ..., prepare_move: _Optional[_Union[PrepareMove, _Mapping]] = ..., drop_match: _Optional[_Union[DropMatch, _Mapping]] = ..., roster: _Optional[_Union[Roster, _Mapping]] = ..., steer_match: _Optional[_Union[SteerMatch, _Mapping]] = ..., desync_report: _Optional[_Union[DesyncReport, _Mapping]] = ..., match_result: _Optional[_Union[_wire_pb2.MatchResult, _Mapping]] = ..., gateway_hello: _Optional[_Union[GatewayHello, _Mapping]] = ..., gateway_report: _Optional[_Union[GatewayReport, _Mapping]] = ..., arrive: _Optional[_Union[Arrive, _Mapping]] = ..., depart: _Optional[_Union[Depart, _Mapping]] = ..., request: _Optional[_Union[Request, _Mapping]] = ..., delivery: _Optional[_Union[Delivery, _Mapping]] = ..., get_build: _Optional[_Union[GetBuild, _Mapping]] = ..., build: _Optional[_Union[Build, _Mapping]] = ..., admin_call: _Optional[_Union[AdminCall, _Mapping]] = ..., command_reply: _Optional[_Union[_wire_pb2.CommandReply, _Mapping]] = ..., locate: _Optional[_Union[Locate, _Mapping]] = ..., located: _Optional[_Union[Located, _Mapping]] = ..., channel_call: _Optional[_Union[ChannelCall, _Mapping]] = ..., event_batch: _Optional[_Union[EventBatch, _Mapping]] = ..., game_state_response: _Optional[_Union[_wire_pb2.GameStateResponse, _Mapping]] = ..., list_relay_targets: _Optional[_Union[ListRelayTargets, _Mapping]] = ..., relay_targets: _Optional[_Union[RelayTargets, _Mapping]] = ..., logins_waiting: _Optional[_Union[LoginsWaiting, _Mapping]] = ..., playing: _Optional[_Union[Playing, _Mapping]] = ..., worker_progress: _Optional[_Union[WorkerProgress, _Mapping]] = ..., read_segments: _Optional[_Union[ReadSegments, _Mapping]] = ..., archived_segments: _Optional[_Union[ArchivedSegments, _Mapping]] = ..., read_view_piece: _Optional[_Union[ReadViewPiece, _Mapping]] = ..., view_piece: _Optional[_Union[ViewPiece, _Mapping]] = ..., store_events: _Optional[_Union[StoreEvents, _Mapping]] = ..., events_stored: _Optional[_Union[EventsStored, _Mapping]] = ..., result_with_events: _Optional[_Union[ResultWithEvents, _Mapping]] = ..., inject: _Optional[_Union[Inject, _Mapping]] = ..., inject_outcome: _Optional[_Union[InjectOutcome, _Mapping]] = ..., injections_waiting: _Optional[_Union[InjectionsWaiting, _Mapping]] = ..., fetch_injections: _Optional[_Union[FetchInjections, _Mapping]] = ..., injections: _Optional[_Union[Injections, _Mapping]] = ..., open_room: _Optional[_Union[OpenRoom, _Mapping]] = ..., find_opening: _Optional[_Union[FindOpening, _Mapping]] = ..., room_opening: _Optional[_Union[RoomOpening, _Mapping]] = ..., accounts_changed: _Optional[_Union[AccountsChanged, _Mapping]] = ..., freed_seats: _Optional[_Union[FreedSeats, _Mapping]] = ..., put_away: _Optional[_Union[PutAway, _Mapping]] = ..., put_away_outcome: _Optional[_Union[PutAwayOutcome, _Mapping]] = ..., turn_changed: _Optional[_Union[TurnChanged, _Mapping]] = ..., match_report: _Optional[_Union[MatchReport, _Mapping]] = ...) -> None: ...
 
 class SavedMatch(_message.Message):
-    __slots__ = ("match_id", "rules_hash", "settings", "seed", "members", "rated", "game_version", "party_of", "room_id", "expected_cost", "withholds_grants", "origin", "label", "start_events", "loadouts", "replay_ticks", "shelved")
+    __slots__ = ("match_id", "rules_hash", "settings", "seed", "members", "rated", "game_version", "party_of", "room_id", "expected_cost", "withholds_grants", "origin", "label", "start_events", "loadouts", "replay_ticks", "shelved", "other_rules_hash")
     class PartyOfEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -883,6 +915,7 @@ class SavedMatch(_message.Message):
     LOADOUTS_FIELD_NUMBER: _ClassVar[int]
     REPLAY_TICKS_FIELD_NUMBER: _ClassVar[int]
     SHELVED_FIELD_NUMBER: _ClassVar[int]
+    OTHER_RULES_HASH_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     rules_hash: str
     settings: _wire_pb2.RoomSettings
@@ -900,7 +933,8 @@ class SavedMatch(_message.Message):
     loadouts: _containers.MessageMap[int, Loadout]
     replay_ticks: int
     shelved: ShelvedJournal
-    def __init__(self, match_id: _Optional[str] = ..., rules_hash: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., seed: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., rated: _Optional[bool] = ..., game_version: _Optional[int] = ..., party_of: _Optional[_Mapping[str, str]] = ..., room_id: _Optional[str] = ..., expected_cost: _Optional[float] = ..., withholds_grants: _Optional[bool] = ..., origin: _Optional[_Union[_wire_pb2.Origin, str]] = ..., label: _Optional[str] = ..., start_events: _Optional[_Iterable[_Union[ExternalEvent, _Mapping]]] = ..., loadouts: _Optional[_Mapping[int, Loadout]] = ..., replay_ticks: _Optional[int] = ..., shelved: _Optional[_Union[ShelvedJournal, _Mapping]] = ...) -> None: ...
+    other_rules_hash: str
+    def __init__(self, match_id: _Optional[str] = ..., rules_hash: _Optional[str] = ..., settings: _Optional[_Union[_wire_pb2.RoomSettings, _Mapping]] = ..., seed: _Optional[int] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., rated: _Optional[bool] = ..., game_version: _Optional[int] = ..., party_of: _Optional[_Mapping[str, str]] = ..., room_id: _Optional[str] = ..., expected_cost: _Optional[float] = ..., withholds_grants: _Optional[bool] = ..., origin: _Optional[_Union[_wire_pb2.Origin, str]] = ..., label: _Optional[str] = ..., start_events: _Optional[_Iterable[_Union[ExternalEvent, _Mapping]]] = ..., loadouts: _Optional[_Mapping[int, Loadout]] = ..., replay_ticks: _Optional[int] = ..., shelved: _Optional[_Union[ShelvedJournal, _Mapping]] = ..., other_rules_hash: _Optional[str] = ...) -> None: ...
 
 class SavedRoom(_message.Message):
     __slots__ = ("state", "manifest", "password", "played", "match_id", "region", "rating", "created_at_ms", "kicked", "party_of", "term", "loadouts", "awaiting_loadout", "reservation", "away")

@@ -8,7 +8,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class JournalHeader(_message.Message):
-    __slots__ = ("match_id", "epoch", "game", "game_version", "rules_hash", "content_json", "mode", "tick_hz", "setup", "members", "started_at_ms", "revisions", "event_driven")
+    __slots__ = ("match_id", "epoch", "game", "game_version", "rules_hash", "content_json", "mode", "tick_hz", "setup", "members", "started_at_ms", "revisions", "event_driven", "schema", "code_digest", "since_tick")
     class RevisionsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -29,6 +29,9 @@ class JournalHeader(_message.Message):
     STARTED_AT_MS_FIELD_NUMBER: _ClassVar[int]
     REVISIONS_FIELD_NUMBER: _ClassVar[int]
     EVENT_DRIVEN_FIELD_NUMBER: _ClassVar[int]
+    SCHEMA_FIELD_NUMBER: _ClassVar[int]
+    CODE_DIGEST_FIELD_NUMBER: _ClassVar[int]
+    SINCE_TICK_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     epoch: int
     game: str
@@ -42,7 +45,52 @@ class JournalHeader(_message.Message):
     started_at_ms: int
     revisions: _containers.ScalarMap[str, int]
     event_driven: bool
-    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., game: _Optional[str] = ..., game_version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., content_json: _Optional[str] = ..., mode: _Optional[_Union[_wire_pb2.Mode, str]] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[_wire_pb2.MatchSetup, _Mapping]] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., started_at_ms: _Optional[int] = ..., revisions: _Optional[_Mapping[str, int]] = ..., event_driven: _Optional[bool] = ...) -> None: ...
+    schema: bytes
+    code_digest: str
+    since_tick: int
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., game: _Optional[str] = ..., game_version: _Optional[int] = ..., rules_hash: _Optional[str] = ..., content_json: _Optional[str] = ..., mode: _Optional[_Union[_wire_pb2.Mode, str]] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[_wire_pb2.MatchSetup, _Mapping]] = ..., members: _Optional[_Iterable[_Union[_wire_pb2.Member, _Mapping]]] = ..., started_at_ms: _Optional[int] = ..., revisions: _Optional[_Mapping[str, int]] = ..., event_driven: _Optional[bool] = ..., schema: _Optional[bytes] = ..., code_digest: _Optional[str] = ..., since_tick: _Optional[int] = ...) -> None: ...
+
+class StateSchema(_message.Message):
+    __slots__ = ("tables", "input", "events", "streams", "external_events", "commands", "picks", "teams", "drop_in")
+    TABLES_FIELD_NUMBER: _ClassVar[int]
+    INPUT_FIELD_NUMBER: _ClassVar[int]
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    STREAMS_FIELD_NUMBER: _ClassVar[int]
+    EXTERNAL_EVENTS_FIELD_NUMBER: _ClassVar[int]
+    COMMANDS_FIELD_NUMBER: _ClassVar[int]
+    PICKS_FIELD_NUMBER: _ClassVar[int]
+    TEAMS_FIELD_NUMBER: _ClassVar[int]
+    DROP_IN_FIELD_NUMBER: _ClassVar[int]
+    tables: _containers.RepeatedCompositeFieldContainer[_wire_pb2.TableSchema]
+    input: str
+    events: _containers.RepeatedScalarFieldContainer[str]
+    streams: _containers.RepeatedScalarFieldContainer[str]
+    external_events: _containers.RepeatedCompositeFieldContainer[_wire_pb2.TableSchema]
+    commands: _containers.RepeatedCompositeFieldContainer[_wire_pb2.TableSchema]
+    picks: _containers.RepeatedScalarFieldContainer[str]
+    teams: int
+    drop_in: bool
+    def __init__(self, tables: _Optional[_Iterable[_Union[_wire_pb2.TableSchema, _Mapping]]] = ..., input: _Optional[str] = ..., events: _Optional[_Iterable[str]] = ..., streams: _Optional[_Iterable[str]] = ..., external_events: _Optional[_Iterable[_Union[_wire_pb2.TableSchema, _Mapping]]] = ..., commands: _Optional[_Iterable[_Union[_wire_pb2.TableSchema, _Mapping]]] = ..., picks: _Optional[_Iterable[str]] = ..., teams: _Optional[int] = ..., drop_in: _Optional[bool] = ...) -> None: ...
+
+class StoredCheckpoint(_message.Message):
+    __slots__ = ("tick", "state", "upgraded")
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    UPGRADED_FIELD_NUMBER: _ClassVar[int]
+    tick: int
+    state: bytes
+    upgraded: UpgradedState
+    def __init__(self, tick: _Optional[int] = ..., state: _Optional[bytes] = ..., upgraded: _Optional[_Union[UpgradedState, _Mapping]] = ...) -> None: ...
+
+class UpgradedState(_message.Message):
+    __slots__ = ("tick", "state", "rules")
+    TICK_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    RULES_FIELD_NUMBER: _ClassVar[int]
+    tick: int
+    state: bytes
+    rules: bytes
+    def __init__(self, tick: _Optional[int] = ..., state: _Optional[bytes] = ..., rules: _Optional[bytes] = ...) -> None: ...
 
 class BackendEvent(_message.Message):
     __slots__ = ("epoch", "tick", "name", "json", "cells")
@@ -102,14 +150,16 @@ class EventLog(_message.Message):
     def __init__(self, events: _Optional[_Mapping[int, BackendEvent]] = ..., seatings: _Optional[_Mapping[int, Seating]] = ..., stored: _Optional[int] = ..., raised: _Optional[int] = ...) -> None: ...
 
 class InjectedBatch(_message.Message):
-    __slots__ = ("first", "last", "tick")
+    __slots__ = ("first", "last", "tick", "unfit")
     FIRST_FIELD_NUMBER: _ClassVar[int]
     LAST_FIELD_NUMBER: _ClassVar[int]
     TICK_FIELD_NUMBER: _ClassVar[int]
+    UNFIT_FIELD_NUMBER: _ClassVar[int]
     first: int
     last: int
     tick: int
-    def __init__(self, first: _Optional[int] = ..., last: _Optional[int] = ..., tick: _Optional[int] = ...) -> None: ...
+    unfit: int
+    def __init__(self, first: _Optional[int] = ..., last: _Optional[int] = ..., tick: _Optional[int] = ..., unfit: _Optional[int] = ...) -> None: ...
 
 class FreedSeat(_message.Message):
     __slots__ = ("seat", "user_id", "stay", "reason")

@@ -162,6 +162,7 @@ class ErrorCode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     INSUFFICIENT_FUNDS: _ClassVar[ErrorCode]
     KEY_REUSED: _ClassVar[ErrorCode]
     WALLET_FULL: _ClassVar[ErrorCode]
+    UPGRADE_FAILED: _ClassVar[ErrorCode]
 
 class Origin(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -364,6 +365,7 @@ ACCOUNT_DELETED: ErrorCode
 INSUFFICIENT_FUNDS: ErrorCode
 KEY_REUSED: ErrorCode
 WALLET_FULL: ErrorCode
+UPGRADE_FAILED: ErrorCode
 ORIGIN_UNKNOWN: Origin
 ORIGIN_PRIVATE: Origin
 ORIGIN_MATCHMADE: Origin
@@ -1427,7 +1429,7 @@ class GetContent(_message.Message):
     def __init__(self, ticket: _Optional[str] = ...) -> None: ...
 
 class Content(_message.Message):
-    __slots__ = ("content_json", "revisions")
+    __slots__ = ("content_json", "revisions", "rules_hash")
     class RevisionsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -1437,12 +1439,14 @@ class Content(_message.Message):
         def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
     CONTENT_JSON_FIELD_NUMBER: _ClassVar[int]
     REVISIONS_FIELD_NUMBER: _ClassVar[int]
+    RULES_HASH_FIELD_NUMBER: _ClassVar[int]
     content_json: str
     revisions: _containers.ScalarMap[str, int]
-    def __init__(self, content_json: _Optional[str] = ..., revisions: _Optional[_Mapping[str, int]] = ...) -> None: ...
+    rules_hash: str
+    def __init__(self, content_json: _Optional[str] = ..., revisions: _Optional[_Mapping[str, int]] = ..., rules_hash: _Optional[str] = ...) -> None: ...
 
 class JoinMatch(_message.Message):
-    __slots__ = ("ticket", "feed", "rules_hash", "epoch", "last_tick", "last_event", "oldest_unanswered")
+    __slots__ = ("ticket", "feed", "rules_hash", "epoch", "last_tick", "last_event", "oldest_unanswered", "rules_id")
     TICKET_FIELD_NUMBER: _ClassVar[int]
     FEED_FIELD_NUMBER: _ClassVar[int]
     RULES_HASH_FIELD_NUMBER: _ClassVar[int]
@@ -1450,6 +1454,7 @@ class JoinMatch(_message.Message):
     LAST_TICK_FIELD_NUMBER: _ClassVar[int]
     LAST_EVENT_FIELD_NUMBER: _ClassVar[int]
     OLDEST_UNANSWERED_FIELD_NUMBER: _ClassVar[int]
+    RULES_ID_FIELD_NUMBER: _ClassVar[int]
     ticket: str
     feed: Feed
     rules_hash: str
@@ -1457,7 +1462,8 @@ class JoinMatch(_message.Message):
     last_tick: int
     last_event: int
     oldest_unanswered: int
-    def __init__(self, ticket: _Optional[str] = ..., feed: _Optional[_Union[Feed, str]] = ..., rules_hash: _Optional[str] = ..., epoch: _Optional[int] = ..., last_tick: _Optional[int] = ..., last_event: _Optional[int] = ..., oldest_unanswered: _Optional[int] = ...) -> None: ...
+    rules_id: str
+    def __init__(self, ticket: _Optional[str] = ..., feed: _Optional[_Union[Feed, str]] = ..., rules_hash: _Optional[str] = ..., epoch: _Optional[int] = ..., last_tick: _Optional[int] = ..., last_event: _Optional[int] = ..., oldest_unanswered: _Optional[int] = ..., rules_id: _Optional[str] = ...) -> None: ...
 
 class EnumMember(_message.Message):
     __slots__ = ("name", "value")
@@ -1634,7 +1640,7 @@ class MatchSetup(_message.Message):
     def __init__(self, seats: _Optional[int] = ..., roster: _Optional[_Iterable[_Union[SeatChange, _Mapping]]] = ..., seed: _Optional[int] = ..., numbers: _Optional[_Mapping[str, int]] = ..., choices: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class MatchJoined(_message.Message):
-    __slots__ = ("match_id", "epoch", "seat", "tick_hz", "setup", "schema", "content_json", "last_input", "resume_ticket", "game", "members", "replay_ticks", "replay_first_tick", "mode", "occupants", "team_names", "last_command", "event_driven", "delay_ticks")
+    __slots__ = ("match_id", "epoch", "seat", "tick_hz", "setup", "schema", "content_json", "last_input", "resume_ticket", "game", "members", "replay_ticks", "replay_first_tick", "mode", "occupants", "team_names", "last_command", "event_driven", "delay_ticks", "rules_id", "rules_hash", "game_version")
     MATCH_ID_FIELD_NUMBER: _ClassVar[int]
     EPOCH_FIELD_NUMBER: _ClassVar[int]
     SEAT_FIELD_NUMBER: _ClassVar[int]
@@ -1654,6 +1660,9 @@ class MatchJoined(_message.Message):
     LAST_COMMAND_FIELD_NUMBER: _ClassVar[int]
     EVENT_DRIVEN_FIELD_NUMBER: _ClassVar[int]
     DELAY_TICKS_FIELD_NUMBER: _ClassVar[int]
+    RULES_ID_FIELD_NUMBER: _ClassVar[int]
+    RULES_HASH_FIELD_NUMBER: _ClassVar[int]
+    GAME_VERSION_FIELD_NUMBER: _ClassVar[int]
     match_id: str
     epoch: int
     seat: int
@@ -1673,7 +1682,10 @@ class MatchJoined(_message.Message):
     last_command: int
     event_driven: bool
     delay_ticks: int
-    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., seat: _Optional[int] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[MatchSetup, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., content_json: _Optional[str] = ..., last_input: _Optional[int] = ..., resume_ticket: _Optional[str] = ..., game: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., replay_ticks: _Optional[int] = ..., replay_first_tick: _Optional[int] = ..., mode: _Optional[_Union[Mode, str]] = ..., occupants: _Optional[_Iterable[_Union[Occupant, _Mapping]]] = ..., team_names: _Optional[_Iterable[str]] = ..., last_command: _Optional[int] = ..., event_driven: _Optional[bool] = ..., delay_ticks: _Optional[int] = ...) -> None: ...
+    rules_id: str
+    rules_hash: str
+    game_version: int
+    def __init__(self, match_id: _Optional[str] = ..., epoch: _Optional[int] = ..., seat: _Optional[int] = ..., tick_hz: _Optional[int] = ..., setup: _Optional[_Union[MatchSetup, _Mapping]] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., content_json: _Optional[str] = ..., last_input: _Optional[int] = ..., resume_ticket: _Optional[str] = ..., game: _Optional[str] = ..., members: _Optional[_Iterable[_Union[Member, _Mapping]]] = ..., replay_ticks: _Optional[int] = ..., replay_first_tick: _Optional[int] = ..., mode: _Optional[_Union[Mode, str]] = ..., occupants: _Optional[_Iterable[_Union[Occupant, _Mapping]]] = ..., team_names: _Optional[_Iterable[str]] = ..., last_command: _Optional[int] = ..., event_driven: _Optional[bool] = ..., delay_ticks: _Optional[int] = ..., rules_id: _Optional[str] = ..., rules_hash: _Optional[str] = ..., game_version: _Optional[int] = ...) -> None: ...
 
 class Occupant(_message.Message):
     __slots__ = ("since_tick", "member")

@@ -207,6 +207,16 @@ def speed(context: typer.Context, match: MatchId, times: int, as_json: JsonFlag 
     _order(context, "matches", match, "speed", speed=times)
 
 
+@app.command()
+def upgrade(
+    context: typer.Context,
+    match: Annotated[str, typer.Argument(help="A match's id, or all.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Move a running match to the newest rules. `matches` then shows how that went."""
+    _order(context, "matches", match, "upgrade")
+
+
 def _json_argument(name: str, text: str) -> dict[str, Any]:
     if (found := json_object(text.encode(errors="replace"))) is None:
         raise SettingsError(f"{name}: it should be a JSON object")

@@ -69,7 +69,54 @@ def info(file: Path, as_json: JsonFlag = False) -> None:
         **_condition(replay),
         "players": players,
     }
+    if upgrades := [stage.rules for stage in replay.stages if stage.packed_rules]:
+        summary["upgrades"] = [
+            {"tick": it.since_tick, "game_version": it.game_version, "rules_hash": it.rules_hash}
+            for it in upgrades
+        ]
     finish(summary, as_json=as_json)
+
+
+@app.command()
+def state(
+    file: Path,
+    tick: Annotated[int | None, typer.Option(min=0, help="By default, the end.")] = None,
+    table: Annotated[str, typer.Option(help="Only this table.")] = "",
+    as_json: JsonFlag = False,
+) -> None:
+    """Show the last checkpoint at or before a tick. This needs no game."""
+    from tickwright.sync.replay_rows import recorded_tables
+
+    replay = _open(file)
+    found, tables = recorded_tables(replay, replay.ticks if tick is None else tick)
+    if table and table not in tables:
+        raise typer.BadParameter(f"there is no table {table!r}, only {', '.join(tables)}")
+    shown = {table: tables[table]} if table else tables
+    if as_json:
+        print_json({"tick": found, "tables": shown})
+        return
+    print(f"The checkpoint of tick {found}")
+    for name, rows in shown.items():
+        if rows or table:
+            print(printable(f"{name}:"))
+            for row in rows:
+                print(printable(f"  {_in_words(row)}"))
+
+
+@app.command()
+def inputs(file: Path, as_json: JsonFlag = False) -> None:
+    """List each change of a seat's input. This needs no game."""
+    from tickwright.sync.replay_rows import recorded_inputs
+
+    replay = _open(file)
+    count = 0
+    for row in recorded_inputs(replay):
+        count += 1
+        if as_json:
+            print_json(row)
+        else:
+            print(printable(f"{row.pop('tick'):>7}  {_in_words(row)}"))
+    finish({"ok": True, "inputs": count, **_condition(replay)}, as_json=as_json)
 
 
 @app.command()
@@ -97,18 +144,29 @@ def diff(left: Path, right: Path, game: RulesFlag = "", as_json: JsonFlag = Fals
 
 @app.command()
 def commands(file: Path, game: RulesFlag = "", as_json: JsonFlag = False) -> None:
-    """List the commands with their answers, and the external events, in the order handled."""
-    from tickwright.sync.replay_rows import replay_rows
+    """List the commands with their answers, and the external events, in the order handled.
+
+    Without the match's rules, the answers are unknown.
+    """
+    from tickwright.sim import SetupError
+    from tickwright.sync.journal import JournalError
+    from tickwright.sync.replay_rows import recorded_rows, replay_rows
 
     replay = _open(file)
     counts = {"commands": 0, "external_events": 0}
-    for row in replay_rows(replay, _rules(replay, game)):
+    try:
+        rows = replay_rows(replay, _rules(replay, game))
+    except (SetupError, JournalError):
+        if game or not replay.header.schema:
+            raise
+        rows = recorded_rows(replay)
+    for row in rows:
         counts["commands" if "command" in row else "external_events"] += 1
         if as_json:
             print_json(row)
         else:
             name = row.get("command") or row["event"]
-            fields = ", ".join(f"{field}={value!r}" for field, value in row["fields"].items())
+            fields = _in_words(row["fields"])
             print(printable(f"{row['tick']:>7}  {name}({fields})  {row.get('answer', 'external')}"))
     finish({"ok": True, **counts, **_condition(replay)}, as_json=as_json)
 
@@ -141,7 +199,7 @@ def explain(
     with progress("tracing") as update:
 
         def worlds() -> Iterator["World"]:
-            for world in replay.play(rules):
+            for world in _play_stage(replay, rules, replay.ticks if tick is None else tick):
                 update(world.tick, replay.ticks)
                 yield world
 
@@ -193,14 +251,32 @@ def _open(file: Path) -> "Replay":
 def _rules(replay: "Replay", reference: str) -> "Game":
     from tickwright.sim import SetupError, find_game
     from tickwright.sim.discovery import installed_games
+    from tickwright.sync.stages import build_for
 
     # Only the person at the keyboard may name a module; a file may not.
     if not reference and replay.header.game not in installed_games():
         name = replay.header.game
         raise SetupError(f"{replay.name} is of {name!r}, which is not installed; pass --game")
-    game = replay.rules_for(find_game(reference or replay.header.game))
+    game = find_game(reference or replay.header.game)
+    for stage in replay.stages:
+        build_for(game, stage, replay.name)
     prepare_kernels()
     return game
+
+
+def _play_stage(replay: "Replay", game: "Game", tick: int) -> Iterator["World"]:
+    """Play the ticks that had the same rules as this one, since a trace follows one world."""
+    if len(replay.stages) == 1:
+        yield from replay.play(game)
+        return
+    stage = replay.stage_at(tick - 1)
+    yield (world := replay.seek(game, stage.first_tick))
+    while world.tick < (stage.following.first_tick if stage.following else replay.ticks):
+        yield replay.step_strictly(world)
+
+
+def _in_words(fields: dict[str, Any]) -> str:
+    return ", ".join(f"{field}={value!r}" for field, value in fields.items())
 
 
 def _condition(replay: "Replay") -> dict[str, Any]:

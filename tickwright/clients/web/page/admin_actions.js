@@ -118,6 +118,8 @@ export const TABS = {
         api(`matches/${row.id}/${row.paused ? "resume" : "pause"}`, {}).then(reload),
       ),
       speedChoice(row),
+      row.can_upgrade &&
+        confirmed("Upgrade", `match ${row.id}`, `matches/${row.id}/upgrade`, reload),
       row.takes_events && injectEvent(row),
       confirmed("End", `match ${row.id}`, `matches/${row.id}/end`, reload, ["reason"]),
     ],

@@ -7,7 +7,11 @@ import { Stage, loadView } from "./stage.js";
 
 try {
   const match = await openReplay(ownSocket());
-  show(new Stage(await loadView(match.game), [match], { playback: replayPlayback(match) }).element);
+  show(
+    new Stage(await loadView(match.game, match.rulesId), [match], {
+      playback: replayPlayback(match),
+    }).element,
+  );
   match.on("status", (status, error) =>
     banner(status === "reconnecting" ? "Reconnecting…" : error ? sentence(error) : ""),
   );

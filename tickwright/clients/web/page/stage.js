@@ -33,9 +33,13 @@ const PICK_REACH_PIXELS = 30;
 const MAX_PIXEL_RATIO = 2;
 const WHOLE_MAP = 2 ** 52;
 
-/** @param {string} game @returns {Promise<GameView>} */
-export async function loadView(game) {
-  return (await import(`../games/${encodeURIComponent(game)}/view.js`)).default;
+/**
+ * A page loads a module only once, so the view for new rules is asked for under their id.
+ * @param {string} game @param {string} [rulesId] @returns {Promise<GameView>}
+ */
+export async function loadView(game, rulesId) {
+  const folder = rulesId ? `games-${rulesId}` : "games";
+  return (await import(`../${folder}/${encodeURIComponent(game)}/view.js`)).default;
 }
 
 export class Stage {
@@ -53,7 +57,13 @@ export class Stage {
   #card = el("section", "card");
   #overlay = el("div", { className: "overlay", hidden: true }, this.#card);
   #pause = el("div", { className: "pause", role: "status", hidden: true });
+  #footer = el("footer");
   #playing = new AbortController();
+  /** Aborted when the scene is replaced, and when the pads are. */
+  #sceneLife = new AbortController();
+  #padsLife = new AbortController();
+  /** From an upgrade until the new view has loaded, the scene may not fit the match. */
+  #isSceneOutdated = false;
   #camera = { x: 0, y: 0, scale: 1 };
   /** Recent events, kept so that they show as their tick is drawn. @type {[string, Row, number][]} */
   #events = [];
@@ -71,38 +81,26 @@ export class Stage {
    */
   constructor(gameView, matches, { playback, isOffline = () => false, leave, buttons = [] }) {
     const [match] = (this.#matches = matches);
-    const localSeats = matches.map(({ seat }) => seat).filter((seat) => seat >= 0);
     this.#isOffline = isOffline;
     /** Whether the game has a panel on the home screen. */
     this.hasHome = Boolean(gameView.home);
-    const announce = this.announce.bind(this);
-    this.#scene = gameView.create({
-      match,
-      localSeats,
-      nameOf: this.#nameOf,
-      colourOf,
-      announce,
-      canvas: this.#canvas,
-      hud: this.#hud,
-      toWorld: (point) => this.#toWorld(point),
-      playing: this.#playing.signal,
-      saved: matchStorage(match.id),
-    });
+    this.#scene = this.#createScene(gameView);
     this.#playback = playback;
     // A spectator has no row to follow, so it asks for as much as the game allows.
     if (playback) match.setViewport({ x: 0, y: 0, half_width: WHOLE_MAP, half_height: WHOLE_MAP });
     this.#bar = playback && playbackBar(playback, match.tickHz);
-    const inspector = (this.#inspector = new Inspector(match));
-    inspector.element.hidden = !this.#scene.inspecting;
+    this.#inspector = new Inspector(match);
+    this.#inspector.element.hidden = !this.#scene.inspecting;
     if (playback || this.#scene.inspecting) {
       this.#canvas.onclick = ({ offsetX: x, offsetY: y }) =>
-        inspector.pick(
+        this.#inspector.pick(
           this.#view(),
           this.#toWorld({ x, y }),
           PICK_REACH_PIXELS / this.#camera.scale,
         );
     }
     for (const each of matches) {
+      each.on("upgrade", () => this.#followUpgrade());
       each.on("event", (name, fields, tick) => {
         if (each !== this.#inFront()[0]) return;
         // One that comes after its tick was drawn shows on the next frame.
@@ -117,7 +115,7 @@ export class Stage {
     });
     const inspect = button(
       "Inspect",
-      () => (inspector.element.hidden = !inspector.element.hidden),
+      () => (this.#inspector.element.hidden = !this.#inspector.element.hidden),
       "quiet",
     );
     this.element = el(
@@ -136,11 +134,12 @@ export class Stage {
         "div",
         "middle",
         el("div", "field-of-play", this.#canvas, this.#hud, this.#feed, this.#pause),
-        inspector.element,
+        this.#inspector.element,
       ),
-      el("footer", "", ...(this.#bar ? [this.#bar.element] : this.#takeControls(localSeats))),
+      this.#footer,
       this.#overlay,
     );
+    fill(this.#footer, ...(this.#bar ? [this.#bar.element] : this.#takeControls()));
     this.#frame = requestAnimationFrame(this.#draw);
   }
 
@@ -189,15 +188,77 @@ export class Stage {
     for (const match of this.#matches) match.close();
   }
 
-  /** @param {number[]} seats */
-  #takeControls(seats) {
+  get #localSeats() {
+    return this.#matches.map(({ seat }) => seat).filter((seat) => seat >= 0);
+  }
+
+  /** @param {GameView} gameView */
+  #createScene(gameView) {
+    const [match] = this.#matches;
+    const announce = this.announce.bind(this);
+    return gameView.create({
+      match,
+      localSeats: this.#localSeats,
+      nameOf: this.#nameOf,
+      colourOf,
+      announce,
+      canvas: this.#canvas,
+      hud: this.#hud,
+      toWorld: (point) => this.#toWorld(point),
+      playing: AbortSignal.any([this.#playing.signal, this.#sceneLife.signal]),
+      saved: matchStorage(match.id),
+    });
+  }
+
+  /** Once all the window's matches have the new rules, show them with the view for those. */
+  async #followUpgrade() {
+    const [match] = this.#matches;
+    const { game, rulesId } = match;
+    const isCurrent = () => this.#matches.every((it) => it.rulesId === rulesId || it.failure);
+    this.#isSceneOutdated = true;
+    this.#events = [];
+    if (!isCurrent()) return;
+    try {
+      const gameView = await loadView(game, rulesId);
+      if (isCurrent()) this.#replaceScene(gameView);
+    } catch (error) {
+      toast(`the game's new view failed: ${error}`);
+      const { default: genericView } = await import("./generic_view.js");
+      if (isCurrent()) this.#replaceScene(genericView);
+    }
+  }
+
+  /** @param {GameView} gameView */
+  #replaceScene(gameView) {
     const { actions } = this.#scene;
-    const signal = actions ? this.#playing.signal : AbortSignal.abort();
+    this.#sceneLife.abort();
+    this.#sceneLife = new AbortController();
+    fill(this.#hud);
+    for (const match of this.#matches) match.usePredictor(gameView.predict);
+    this.#scene = this.#createScene(gameView);
+    const former = this.#inspector.element;
+    this.#inspector = new Inspector(this.#matches[0]);
+    this.#inspector.element.hidden = former.hidden;
+    former.replaceWith(this.#inspector.element);
+    // New pads would not know which keys are being held.
+    if (!this.#bar && JSON.stringify(actions) !== JSON.stringify(this.#scene.actions))
+      fill(this.#footer, ...this.#takeControls());
+    this.#isSceneOutdated = false;
+  }
+
+  #takeControls() {
+    const seats = this.#localSeats;
+    const { actions } = this.#scene;
+    this.#padsLife.abort();
+    this.#padsLife = new AbortController();
+    const lasting = AbortSignal.any([this.#playing.signal, this.#padsLife.signal]);
+    const signal = actions ? lasting : AbortSignal.abort();
     const pads = new Pads(seats.length, this.#canvas, signal, (player, action) => {
       if (actions?.[action]) this.#matches[player].flushInput();
     });
     this.#matches.forEach((match, player) =>
       match.drive((view) => {
+        if (this.#isSceneOutdated) return {};
         const pointer = pads.mouse && this.#toWorld(pads.mouse);
         return this.#scene.input?.(view, match.seat, { ...pads.read(player), pointer }) ?? {};
       }),
@@ -235,6 +296,10 @@ export class Stage {
 
   /** A hidden tab gets no frames, so it draws nothing. @param {number} now */
   #draw = (now) => {
+    if (this.#isSceneOutdated) {
+      this.#frame = requestAnimationFrame(this.#draw);
+      return;
+    }
     const view = this.#view();
     try {
       this.#showEvents(view);

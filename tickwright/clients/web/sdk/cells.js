@@ -2,6 +2,7 @@
 // byte lowest, padded with zeros. Every other column is one cell, and reads as a number.
 
 import { TickwrightError } from "./errors.js";
+import { ONE } from "./fixed.js";
 
 /** @import { ColumnSchema, Schema, TableSchema } from "./descriptors.js" */
 /** @typedef {{table: string, field: string}} Label */
@@ -96,6 +97,27 @@ export function cellsFrom(table, values) {
     const own = table.columns.slice(place, place + Math.ceil(column.text_bytes / BYTES_PER_CELL));
     return own.map((each) => each.default);
   });
+}
+
+/**
+ * The values of a row that was made before an upgrade, for the table as it is now. Fields are
+ * matched by name, and keep their values.
+ * @param {TableSchema} old @param {(number | bigint)[]} cells @param {TableSchema} table
+ */
+export function carriedValues(old, cells, table) {
+  /** @type {Record<string, unknown>} */
+  const values = {};
+  for (const { name, fixed, enumeration } of namedColumns(table)) {
+    const place = old.columns.findIndex((column) => column.name === name);
+    if (place < 0) continue;
+    const column = old.columns[place];
+    const cell = cells[place];
+    if (column.text_bytes) values[name] = readText(cells, place, 1, column.text_bytes);
+    else if (column.enumeration && enumeration) values[name] = memberName(column, Number(cell));
+    else if (column.fixed === fixed) values[name] = cell;
+    else values[name] = fixed ? Number(cell) * ONE : Number(cell) / ONE;
+  }
+  return values;
 }
 
 /** @param {Label} label @param {ColumnSchema} column @param {unknown} value */

@@ -1,6 +1,6 @@
 // A player's typed commands, from when they are made until their promises are settled.
 
-import { cellsFrom } from "./cells.js";
+import { carriedValues, cellsFrom } from "./cells.js";
 import { TickwrightError, lost } from "./errors.js";
 
 /** @import { CommandReply, SendCommand, TableSchema } from "./descriptors.js" */
@@ -11,9 +11,11 @@ import { TickwrightError, lost } from "./errors.js";
  * @property {(tick: number) => void} resolve
  * @property {(error: Error) => void} reject
  * @property {CommandReply} [reply] It is held until its tick is shown.
+ * @property {Error} [unfit] Why it does not fit the rules that the match has been upgraded to.
  */
 
 const MAX_UNANSWERED = 32;
+const NO_TYPE = 2 ** 32 - 1;
 
 export class CommandOutbox {
   #schemas;
@@ -44,12 +46,7 @@ export class CommandOutbox {
    * @param {string} name @param {Record<string, unknown>} fields @returns {Promise<number>}
    */
   add(name, fields) {
-    const names = this.#schemas.map((schema) => schema.name);
-    const type = names.indexOf(name);
-    if (type < 0) {
-      const why = `there is no command ${name}; the game has ${names.join(", ") || "none"}`;
-      throw new TickwrightError("INVALID_ARGUMENT", why);
-    }
+    const type = this.#typeOf(name);
     if (typeof fields !== "object" || fields === null) {
       throw new TickwrightError("INVALID_ARGUMENT", `the fields of ${name} must be an object`);
     }
@@ -61,6 +58,27 @@ export class CommandOutbox {
     return new Promise((resolve, reject) =>
       this.#pending.set(++this.#sequence, { type, values, resolve, reject }),
     );
+  }
+
+  /**
+   * Match the commands that have no reply to new rules, by name. One that no longer fits may have
+   * applied before the upgrade, so it is still sent, with a type that no game has. The server then
+   * gives its earlier reply, or refuses it.
+   * @param {TableSchema[]} schemas
+   */
+  followUpgrade(schemas) {
+    const earlier = this.#schemas;
+    this.#schemas = schemas;
+    for (const [, pending] of this.#unanswered().filter(([, { unfit }]) => !unfit)) {
+      const old = earlier[pending.type];
+      try {
+        const type = this.#typeOf(old.name);
+        const values = cellsFrom(schemas[type], carriedValues(old, pending.values, schemas[type]));
+        Object.assign(pending, { type, values });
+      } catch (unfit) {
+        Object.assign(pending, { type: NO_TYPE, values: [], unfit });
+      }
+    }
   }
 
   /** A connection is up, on which every command that has no reply must go again. @param {number} lastCommand */
@@ -92,11 +110,11 @@ export class CommandOutbox {
 
   /** The match's view shows this tick, so settle the replies up to it. @param {number} tick */
   settleThrough(tick) {
-    for (const [sequence, { reply, resolve, reject }] of this.#pending) {
+    for (const [sequence, { reply, resolve, reject, unfit }] of this.#pending) {
       if (!reply || reply.tick > tick) continue;
       this.#pending.delete(sequence);
       if (reply.code === "UNSPECIFIED") resolve(reply.tick);
-      else reject(errorOf(reply));
+      else reject(unfit && !reply.tick ? unfit : errorOf(reply));
     }
   }
 
@@ -113,6 +131,14 @@ export class CommandOutbox {
       else reject(tooLate(hasResult));
     }
     this.#pending.clear();
+  }
+
+  /** @param {string} name */
+  #typeOf(name) {
+    const names = this.#schemas.map((schema) => schema.name);
+    if (names.includes(name)) return names.indexOf(name);
+    const why = `there is no command ${name}; the game has ${names.join(", ") || "none"}`;
+    throw new TickwrightError("INVALID_ARGUMENT", why);
   }
 
   #unanswered() {

@@ -44,6 +44,9 @@ const MAX_OCCUPANTS_A_SEAT = 4096;
  */
 export const openReplay = (url) => Match.open(new Rejoiner({ url, ticket: "", epoch: 0 }));
 
+/** @param {MatchJoined} joined */
+const optionsOf = ({ setup }) => ({ ...setup?.numbers, ...setup?.choices });
+
 /**
  * @template {GameTypes} G
  * @typedef {object} MatchEvents
@@ -51,6 +54,7 @@ export const openReplay = (url) => Match.open(new Rejoiner({ url, ticket: "", ep
  * @property {[tick: number]} state
  * @property {[Status, Error?]} status
  * @property {[MatchResult]} result
+ * @property {[]} upgrade The match has new rules, and `view` shows their first state. `schema`, `enums`, `content`, `options` and `version` are theirs.
  * @property {[]} pace `paused` or `speed` may have changed.
  * @property {[TickwrightError]} refusal The server declined `setPace`.
  * @property {[PredictionError]} predictionFailure The first fault of the game's predictors, or one that `isFinal`, after which play goes on without them.
@@ -100,7 +104,15 @@ export class Match extends Emitter {
   #hasAllReplies = false;
   #lastReplyTimer = 0;
   #interpolator;
-  #prediction;
+  #interpolationDelayMs;
+  /** @type {Prediction | null} */
+  #prediction = null;
+  /** @type {PredictorOf<G> | null | undefined} */
+  #predict;
+  /** The rules of the present connection. */
+  #joinedRulesId;
+  /** After an upgrade, what describes the new rules, until their first state comes. @type {MatchJoined | null} */
+  #upgrade = null;
   /** @type {Picture | null} */
   #picture = null;
   /** @type {View | null} */
@@ -164,14 +176,17 @@ export class Match extends Emitter {
     /** -1 for a spectator. */
     this.seat = joined.seat;
     this.tickHz = joined.tick_hz;
+    /** That of the match's rules. */
+    this.version = joined.game_version;
+    /** It changes whenever the rules do, even by an edit that keeps their version. */
+    this.rulesId = this.#joinedRulesId = joined.rules_id;
     this.schema = joined.schema;
     /** The values of the enums that columns hold, as in `enums.Suit.HEARTS`. */
     this.enums = /** @type {G["enums"]} */ (enumsOf(joined.schema));
     /** Empty in a game without teams. */
     this.teamNames = joined.team_names;
     this.content = JSON.parse(joined.content_json);
-    const options = { ...joined.setup?.numbers, ...joined.setup?.choices };
-    this.options = /** @type {G["options"]} */ (options);
+    this.options = /** @type {G["options"]} */ (optionsOf(joined));
     /** The length of a replay; 0 for a live match. */
     this.replayTicks = joined.replay_ticks;
     /** Where a replay begins. It is not 0 in a world's later ones. */
@@ -187,11 +202,23 @@ export class Match extends Emitter {
     this.#outbox = new Outbox(this.schema.input);
     this.#commands = new CommandOutbox(this.schema.commands);
     this.#interpolator = new Interpolator(this.schema, this.tickHz, interpolationDelayMs);
-    const predictor = predict === undefined ? servedPredictor(this.schema, options) : predict;
+    this.#interpolationDelayMs = interpolationDelayMs;
+    this.usePredictor(predict);
+  }
+
+  /**
+   * As the option `predict`. An upgrade goes back to the game's own predictors, unless this is null.
+   * @param {PredictorOf<G> | null} [predict]
+   */
+  usePredictor(predict) {
+    this.#predict = predict;
+    const predictor = predict === undefined ? servedPredictor(this.schema, this.options) : predict;
     this.#prediction =
       predictor && this.seat >= 0 && !this.eventDriven
         ? new Prediction(this.schema, /** @type {Predictor} */ (predictor), this.seat, this.tickHz)
         : null;
+    this.#prediction?.setPace(this.speed, this.paused);
+    this.#view = null;
   }
 
   get paused() {
@@ -421,6 +448,7 @@ export class Match extends Emitter {
   #adopt(link, joined) {
     if (this.status === "closed") return link.close();
     [this.#link, this.epoch] = [link, Number(joined.epoch)];
+    this.#noteRules(joined);
     this.members = joined.members;
     // An older server says only who sits where now.
     const fromTheStart = joined.members.map((member) => ({ since_tick: 0, member }));
@@ -438,6 +466,35 @@ export class Match extends Emitter {
     this.#sendCommands();
     if (this.#viewport) link.send("Viewport", this.#viewport);
     this.#setStatus("connected");
+  }
+
+  /** What is sent must fit new rules at once. What is shown waits for their first state. @param {MatchJoined} joined */
+  #noteRules(joined) {
+    if (!this.#joinedRulesId || joined.rules_id === this.#joinedRulesId) return;
+    if (!joined.schema) throw malformed("the match has no schema");
+    this.#joinedRulesId = joined.rules_id;
+    this.#outbox.followUpgrade(joined.schema.input);
+    this.#commands.followUpgrade(joined.schema.commands);
+    this.#upgrade = joined;
+  }
+
+  /** @param {MatchJoined} joined */
+  #showRules(joined) {
+    this.#upgrade = null;
+    this.version = joined.game_version;
+    this.rulesId = joined.rules_id;
+    this.schema = joined.schema ?? this.schema;
+    this.enums = /** @type {G["enums"]} */ (enumsOf(this.schema));
+    this.teamNames = joined.team_names;
+    this.content = JSON.parse(joined.content_json);
+    this.options = /** @type {G["options"]} */ (optionsOf(joined));
+    const { keep } = this.#interpolator;
+    this.#interpolator = new Interpolator(this.schema, this.tickHz, this.#interpolationDelayMs);
+    this.#interpolator.keep = keep;
+    this.#interpolator.clock.setPace(this.speed, this.paused);
+    this.#picture = null;
+    this.predictionFailure = undefined;
+    this.usePredictor(this.#predict === null ? null : undefined);
   }
 
   /** It replaces any from its tick on, which a reconnection repeats. @param {Occupant} occupant */
@@ -458,6 +515,7 @@ export class Match extends Emitter {
       last_tick: this.confirmedTick,
       last_event: this.#lastEvent,
       oldest_unanswered: this.#commands.oldestUnanswered,
+      rules_id: this.#joinedRulesId,
     };
     try {
       const adopt = this.#adopt.bind(this);
@@ -473,8 +531,16 @@ export class Match extends Emitter {
     if (type === "State") {
       // Not on joining: until now, what this client had was still the last owner's.
       this.#followedEpoch = this.epoch;
-      this.#takeEvents(message);
-      this.#takeState(link, message);
+      if (this.#upgrade) {
+        this.#showRules(this.#upgrade);
+        this.#takeState(link, message, () => this.emit("upgrade"));
+        this.#takeEvents(message);
+      } else {
+        this.#takeEvents(message);
+        this.#takeState(link, message);
+      }
+    } else if (type === "MatchJoined") {
+      this.#noteRules(message); // A replay has crossed an upgrade.
     } else if (type === "InputAck") {
       this.#acknowledged = message.sequence;
       this.#stats.inputMarginMs = message.margin_ms ?? this.#stats.inputMarginMs;
@@ -518,8 +584,8 @@ export class Match extends Emitter {
     }
   }
 
-  /** @param {Link} link @param {State} state */
-  #takeState(link, state) {
+  /** @param {Link} link @param {State} state @param {() => void} [beforeTelling] */
+  #takeState(link, state, beforeTelling) {
     const { tick, back, delta } = state;
     if (back && tick - back !== this.#picture?.tick) {
       if (!this.#awaitingFullState) link.send("NeedFullState");
@@ -535,6 +601,7 @@ export class Match extends Emitter {
     this.#outbox.acknowledge(this.#acknowledged);
     if (!this.#predicting) this.#view = null;
     this.#hasNews = true;
+    beforeTelling?.();
     this.emit("state", tick);
   }
 
@@ -572,7 +639,7 @@ export class Match extends Emitter {
 
   /** @param {number} tick @param {number} now */
   #step(tick, now) {
-    if (!this.#picture) return;
+    if (!this.#picture || this.#upgrade) return;
     if (this.eventDriven) return this.#stepOnEvent();
     if (!this.#outbox.full) {
       const changes = this.#controller?.(this.view);

@@ -22,6 +22,8 @@ export class Outbox {
   #retries = [];
   /** What InputAgain would stand for. */
   #again = "";
+  /** By name, the fields as they were before an upgrade. @type {Map<string, ColumnSchema>} */
+  #formerFields = new Map();
 
   /** @param {ColumnSchema[]} fields */
   constructor(fields) {
@@ -42,13 +44,19 @@ export class Outbox {
   /** @param {Record<string, unknown>} changes */
   set(changes) {
     const names = this.#fields.map((field) => field.name);
-    const unknown = Object.keys(changes).find((name) => !names.includes(name));
+    const unknown = Object.keys(changes).find(
+      (name) => !names.includes(name) && !this.#formerFields.has(name),
+    );
     if (unknown) throw new RangeError(`there is no input ${unknown}, only ${names.join(", ")}`);
     const values = this.#fields.map(({ name, low, high }, place) => {
       // Every object inherits some names, such as `constructor`.
       const isLeftOut = name in Object.prototype && !Object.hasOwn(changes, name);
       const value = Number(isLeftOut ? this.#held[place] : (changes[name] ?? this.#held[place]));
       if (Number.isInteger(value) && low <= value && value <= high) return value;
+      // Code that was written for earlier rules may set fields that have gone or narrowed.
+      const former = this.#formerFields.get(name);
+      if (former && Number.isInteger(value) && former.low <= value && value <= former.high)
+        return 0;
       throw new RangeError(`input ${name} must be an integer from ${low} to ${high}, not ${value}`);
     });
     if (this.#hasCommand(values)) {
@@ -68,6 +76,25 @@ export class Outbox {
     this.unacknowledged.push(stamped);
     this.#heldAsSent = this.#withoutCommand(values);
     return stamped;
+  }
+
+  /** Match every input to new fields, by name. A value that does not fit is at rest. @param {ColumnSchema[]} fields */
+  followUpgrade(fields) {
+    const former = this.#fields;
+    for (const field of former) this.#formerFields.set(field.name, field);
+    this.#fields = fields;
+    /** @param {number[]} values */
+    const carried = (values) =>
+      fields.map(({ name, low, high }) => {
+        const value = values[former.findIndex((field) => field.name === name)] ?? 0;
+        return low <= value && value <= high ? value : 0;
+      });
+    this.#held = this.#withoutCommand(carried(this.#held));
+    this.#heldAsSent = this.#withoutCommand(carried(this.#heldAsSent));
+    this.#heldOnServer = this.#withoutCommand(carried(this.#heldOnServer));
+    this.#commands = this.#commands.map(carried);
+    this.#retries = this.#retries.map(carried);
+    for (const input of this.unacknowledged) input.values = carried(input.values);
   }
 
   reconnected() {
