@@ -233,3 +233,18 @@ async def test_an_empty_world_sleeps_and_the_next_player_wakes_it_by_play_or_by_
             match = await ((await ada.join_room(code)).match() if by_code else ada.play("meadow"))
             assert match.id == earlier.id
             assert 0 < match.confirmed_tick - earlier.confirmed_tick < 30
+
+
+@virtual()
+async def test_a_match_that_slept_through_a_patch_is_upgraded_as_it_wakes(tmp_path):
+    settings = {"data_dir": tmp_path, "sleep_after_s": 2}
+    async with lobby(duel, **settings) as server:
+        played = await put_to_sleep(server, options={"goal": 9, "turn_s": DAY_S})
+        token = played.clients[1].token
+    patched = replace(duel, version=2, upgrades_from=[1])
+    async with lobby(patched, **settings) as server:
+        match = await come_back(await server.player("", token=token), played.id)
+        assert (match.version, match.view.owned(Player, 0).points) == (2, 4)
+        await match.command(Move(points=9))
+        await result_of(server, played.id)
+        assert server.replay(played.id).verify(replace(patched, earlier=[duel])) is None

@@ -247,7 +247,8 @@ class Sleepers:
         if self._free_slots() <= 0:
             raise unavailable("no battle worker has room to wake the match; try again shortly")
         is_expired = self._now_ms() - slept_at_ms > self._options.sleep_days * _DAY_MS
-        has_rules = self._placements.fleet.able_to_run(record, rescue=True)
+        fleet = self._placements.fleet
+        has_rules = fleet.able_to_run(record, rescue=True) or fleet.newer_build(record)
         if not (has_rules or even_without_rules or is_expired):
             log.warning("no worker has a sleeping match's rules", match=match_id)
             await self.store.postpone(match_id, self._now_ms() + _NO_RULES_DELAY_MS)
