@@ -43,6 +43,7 @@ def chromium():
 @pytest.fixture(scope="module")
 def server(chromium, tmp_path_factory):
     games = "arena,tests.support.games:walkers,tests.support.command_games:cards"
+    games += ",tests.support.duel:duel"
     flags = ["--workers", 1, "--game", games, "--storage-keys", "deck/*=anyone/owner"]
     with serving(tmp_path_factory.mktemp("server"), *flags) as running:
         yield running

@@ -341,3 +341,41 @@ async def test_the_games_own_predictor_runs_unless_it_is_replaced_or_fails(serve
         [1, ["division"], "PREDICTION_FAILED", "connected"],
     ]
     assert sum("playing on without prediction" in each for each in warnings) == 1
+
+
+async def test_an_event_driven_match_gets_only_inputs_that_change_and_can_be_left(server, window):
+    page = await window(server.http)
+    script = """async (url) => {
+      const { connect } = await import("tickwright");
+      const client = await connect(url);
+      await client.login({ name: "Ada" });
+      await client.createRoom({ game: "duel" });
+      await client.addBot();
+      await client.start();
+      const match = await client.match();
+      const knocks = (n) => new Promise((done) =>
+        match.on("state", () => match.view.tables.player[0].knocks === n && done()));
+      let asked = 0;
+      await match.command("move", { points: 0 });
+      match.drive(() => (asked++, { hover: 3 }));
+      match.send({ knock: 1 });
+      match.send({ knock: 1 });
+      await knocks(2);
+      await new Promise((done) => setTimeout(done, 400));
+      const goesOn = match.presentTick > match.confirmedTick || match.confirmedTick > 30;
+      const { hover } = match.view.tables.player[0];
+      await client.stepOut();
+      const [{ match_id: id }] = await client.ongoingMatches();
+      await client.returnToMatch(id);
+      const again = await client.match();
+      await client.resign(id);
+      const few = asked < 8 && match.stats.inputsSent < 4;
+      return { hover, goesOn, few, status: match.status, same: again.id === match.id };
+    }"""
+    assert await asyncio.wait_for(page.evaluate(script, server.ws), 60) == {
+        "hover": 3,
+        "goesOn": True,
+        "few": True,
+        "status": "closed",
+        "same": True,
+    }

@@ -5,6 +5,9 @@ from dataclasses import replace
 import pytest
 
 from tests.support.duel import HZ, Board, Move, duel, ticking_duel
+from tests.support.play import RawClient
+from tickwright.protocol import wire
+from tickwright.server.replay_viewer import replay_viewer
 from tickwright.server.simulation import simulate
 from tickwright.sim import GlobalPredictor, RulesError, Setup, SetupError, World
 from tickwright.sync.replay import Replay
@@ -97,6 +100,22 @@ def test_bots_play_it_and_its_replay_verifies_and_seeks_to_any_tick():
     assert (between.tick, between[Board][0].steps) == (7 * DAY + 500, 8)
     replay.step_strictly(between)
     assert between.hash() == hashes[1 + 8 * DAY]
+
+
+async def test_the_viewer_cuts_a_long_wait_short():
+    recorded, slow = bytearray(), replace(duel, bot_interval=DAY)
+    simulate(slow, Setup.filled(duel, 2, options={"goal": 10}), journal=recorded.extend)
+    replay = Replay(bytes(recorded))
+    async with replay_viewer(replay, slow, "127.0.0.1", 0) as url:
+        viewer = await RawClient.open(url.replace("http", "ws", 1))
+        viewer.send(wire.JoinMatch(last_tick=DAY // 2))
+        viewer.send(wire.SetPace(speed=16))
+        ticks = [(await viewer.next(wire.State)).tick]
+        while ticks[-1] < replay.ticks:
+            ticks.append((await viewer.next(wire.State)).tick)
+        viewer.connection.close()
+    assert ticks[0] >= DAY // 2
+    assert replay.ticks > 2 * DAY and len(ticks) < 200
 
 
 def test_rollback_checks_hold_across_skipped_ticks_and_a_stalemate_is_explained():
