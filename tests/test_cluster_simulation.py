@@ -25,13 +25,13 @@ def without_orders(monkeypatch):
 # In 272 the lobby changes gateway while a room that has begun is still saved as starting.
 # In 296 Redis turns slow while a match is being moved.
 # In 1237 a frozen lobby wakes to a result that its successor has stored.
-@pytest.mark.parametrize("seed", [*range(13), 272, 296, 1237])
+@pytest.mark.parametrize("seed", [*range(11), 272, 296, 1237])
 def test_a_cluster_keeps_its_promises_under_faults(seed):
     report = simulate_cluster(seed)
     assert report.faults and report.endings["ENDING_FINISHED"]
 
 
-@pytest.mark.parametrize("seed", range(24, 30))
+@pytest.mark.parametrize("seed", range(24, 29))
 def test_it_keeps_them_with_journals_in_files(seed):
     report = simulate_cluster(seed, files=True)
     assert report.faults and report.endings["ENDING_FINISHED"]

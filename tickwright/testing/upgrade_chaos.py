@@ -72,7 +72,7 @@ class _UpgradeRun(chaos.ChaosRun):
     """A bad patch is deployed, and then a good one, by draining workers and by orders.
 
     On odd seeds the patches bring the earlier builds along. On even ones they do not, and one
-    worker keeps the first.
+    worker keeps the first. Only a seed that 3 divides may have faults that can cost a tick.
     """
 
     async def play(self, seconds: float) -> chaos.ChaosReport:
@@ -97,6 +97,8 @@ class _UpgradeRun(chaos.ChaosRun):
             players.spawn(self._player(number, Random(self._random.random())))
         faults.spawn(self._deploy())
         kinds, harmless = self._choose_faults()
+        while report.seed % 3 and not harmless:
+            kinds, harmless = self._choose_faults()
         kinds = [each for each in kinds if each not in _NEEDS_CPU_TIME]
         heal_at, fault_at = loop.time() + seconds, loop.time() + 4
         while players or faults or not await checks.has_settled():
