@@ -1,9 +1,8 @@
 """External events that wait for their frame: the next one, or the one in which a seat joins."""
 
+import logging
 from collections.abc import Sequence
 from typing import NamedTuple
-
-import structlog
 
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb.control_pb2 import ExternalEvent
@@ -14,7 +13,7 @@ from tickwright.sim.frame_checks import checked_events
 from tickwright.sim.seats import FrameRow
 from tickwright.sync.schema import full_schema
 
-log = structlog.get_logger()
+log = logging.getLogger("tickwright")  # `tickwright sim` imports this module, and no structlog.
 
 _Schemas = Sequence[wire.TableSchema]
 
@@ -113,7 +112,7 @@ class ExternalEvents:
             try:
                 place, cells = translated(schema, cells, self._schemas, "external event")
             except TickwrightError as error:
-                log.warning("an event does not fit the upgraded rules", error=error.message)
+                log.warning("an event does not fit the upgraded rules: %s", error.message)
                 return None
         try:
             return checked_events(self._game, [(place, *cells)])[0]

@@ -32,7 +32,7 @@ def play(
     data_dir: Annotated[Text, typer.Option(help="Where replays are kept.")] = None,
     ready_file: Annotated[Text, typer.Option(help="Gets the server's addresses.")] = None,
 ) -> None:
-    """Start a server, and open a page with a room to play in. It takes edits as you play."""
+    """Start a server, and open a page with a room to play in."""
     flags = {"host": host, "port": port, "http_port": http_port, "data_dir": data_dir}
     fixed = {"game": [game], "workers": 1, "on_stop": "end", "reload": True}
     settings = load_settings(None, {**flags, "ready_file": ready_file, **fixed})
