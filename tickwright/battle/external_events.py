@@ -1,6 +1,5 @@
 """External events that wait for their frame: the next one, or the one in which a seat joins."""
 
-import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,8 +11,6 @@ from tickwright.sim import Game, SetupError
 from tickwright.sim.frame_checks import checked_events
 from tickwright.sim.seats import FrameRow
 from tickwright.sync.schema import full_schema
-
-log = logging.getLogger("tickwright")  # `tickwright sim` imports this module, and no structlog.
 
 _Schemas = Sequence[wire.TableSchema]
 
@@ -112,7 +109,10 @@ class ExternalEvents:
             try:
                 place, cells = translated(schema, cells, self._schemas, "external event")
             except TickwrightError as error:
-                log.warning("an event does not fit the upgraded rules: %s", error.message)
+                import structlog  # Here, so that a quiet `tickwright sim` does not load it.
+
+                why = "an event does not fit the upgraded rules"
+                structlog.get_logger().warning(why, error=error.message)
                 return None
         try:
             return checked_events(self._game, [(place, *cells)])[0]
