@@ -404,19 +404,23 @@ class Match:
         check_size(self.world, 0, self._limits)
         self._attended_at = now
         drop_in.review(now)
-        if absence := self.absence:
-            has_player = bool(self.seats.humans())
-            has_anyone = has_player or bool(self.attendance.subscribers())
-            absence.update(now, has_player=has_player, has_anyone=has_anyone)
-        if absence and absence.has_expired(now):
-            self._expire()
-        elif absence and (absence.is_on_errand or drop_in.is_abandoned(now)):
-            if self._may_sleep(now):
-                self.fall_asleep()
+        if self.world.tick >= LAST_TICK:
+            self.end(wire.ENDING_STOPPED, "the world has run for as many ticks as one can")
+        elif self.absence:
+            self._review_world_that_sleeps(self.absence, drop_in.is_abandoned(now), now)
         elif drop_in.is_abandoned(now):
             self.end(wire.ENDING_ABANDONED, "the world was empty")
-        elif self.world.tick >= LAST_TICK:
-            self.end(wire.ENDING_STOPPED, "the world has run for as many ticks as one can")
+
+    def _review_world_that_sleeps(self, absence: Absence, is_abandoned: bool, now: float) -> None:
+        """It sleeps where another world would end, and again soon after an event has woken it."""
+        has_player = bool(self.seats.humans())
+        has_anyone = has_player or bool(self.attendance.subscribers())
+        absence.update(now, has_player=has_player, has_anyone=has_anyone)
+        is_unwanted = is_abandoned or absence.is_on_errand
+        if absence.has_expired(now):
+            self._expire()
+        elif is_unwanted and self._may_sleep(now):
+            self.fall_asleep()
 
     def _expire(self) -> None:
         days = self._limits.sleep_days
@@ -425,12 +429,20 @@ class Match:
     def _may_sleep(self, now: float) -> bool:
         """Whether nobody has been here for long enough, and nothing is on its way in or out."""
         sleep_at = self.absence.sleep_at if self.absence else None
+        is_sleepy = sleep_at is not None and now >= sleep_at and self.phase is Phase.RUNNING
+        return is_sleepy and not self._awaits_arrivals() and not self._has_unstored_work()
+
+    def _awaits_arrivals(self) -> bool:
+        """Whether a player is expected, or an injected event may have yet to reach the rules."""
+        if self.seats.expected():
+            return True
         external = self.seats.external
-        if sleep_at is None or now < sleep_at or self.phase is not Phase.RUNNING:
-            return False
-        if external and (external.may_be_behind or external.has_batch_waiting):
-            return False
-        return not (self.seats.expected() or self.journal.unprotected or self.backlog)
+        return external is not None and (external.may_be_behind or external.has_batch_waiting)
+
+    def _has_unstored_work(self) -> bool:
+        """Whether the journal's store lacks some ticks, or the database some backend events."""
+        has_events = self.backlog is not None and len(self.backlog) > 0
+        return self.journal.unprotected or has_events
 
     def _change_pace(self, phase: Phase, speed: int, now: float) -> None:
         """As `_enter`, and journal the change, so that a new owner keeps it."""
