@@ -6,7 +6,7 @@ from tests.store.test_database import database, result, start, where  # noqa: F4
 from tests.support.backend import event_log
 from tickwright.protocol.pb.control_pb2 import MatchEvents, Saved
 from tickwright.store.lobby_records import LobbyRecords
-from tickwright.store.outbox import Destination, Failure, Outbox, Progress
+from tickwright.store.outbox import MARKS_A_MATCH, Destination, Failure, Outbox, Progress
 from tickwright.store.paging import PageRequest
 from tickwright.store.results import Results
 from tickwright.store.sql_tables import event_marks
@@ -58,6 +58,18 @@ async def test_a_queue_has_each_event_once_and_in_order_whoever_offers_it(databa
     later = ["m-2-3", "m-1-4", "m-3-5", "m"]
     assert await drain(outbox, HOOKS) == later
     assert await drain(outbox, WEBHOOK) == ["m-1-1", "m-1-2", "m-1-3", *later]
+
+
+async def test_a_match_that_moves_for_ever_keeps_only_its_latest_marks(database):  # noqa: F811
+    outbox, results = Outbox(database, lambda _: [HOOKS]), Results(database)
+    last = MARKS_A_MATCH + 3
+    for epoch in range(1, last + 1):
+        await results.claim(0, start(), "w")
+        await offer(outbox, [epoch], owner=epoch)
+    await offer(outbox, [4], owner=last, raised_by=4)
+    marks = await database.read(lambda db: db.execute(event_marks.select()).all())
+    assert sorted(each.epoch for each in marks) == list(range(4, last + 1))
+    assert await drain(outbox, HOOKS) == [f"m-{n}-{n}" for n in range(1, last + 1)]
 
 
 async def test_adding_to_a_queue_while_it_empties_strands_nothing(database):  # noqa: F811

@@ -40,6 +40,8 @@ MOST_COUNTED = 100
 """Counts of rows stop here, so that they cost the same with any backlog."""
 ROWS_A_TURN = 32
 BATCH_ROWS = 100
+MARKS_A_MATCH = 64
+"""Only a journal that a store has put back by more owners than this could repeat an event."""
 _NUMBER_BITS = 40
 
 _row = deliveries.c
@@ -55,6 +57,18 @@ _START_FIRST = (
     deliveries.update()
     .where(_row.id == _FIRST.scalar_subquery())
     .values(due_at_ms=sa.func.coalesce(_row.due_at_ms, sa.bindparam("now")))
+)
+_ITS_MARKS = event_marks.c.match_id == sa.bindparam("of")
+_OLDEST_KEPT = (
+    sa.select(event_marks.c.epoch)
+    .where(_ITS_MARKS)
+    .order_by(event_marks.c.epoch.desc())
+    .offset(sa.literal_column(str(MARKS_A_MATCH - 1)))
+    .limit(sa.literal_column("1"))
+    .correlate(None)
+)
+_FORGET_OLD_MARKS = event_marks.delete().where(
+    _ITS_MARKS, event_marks.c.epoch < _OLDEST_KEPT.scalar_subquery()
 )
 
 
@@ -284,6 +298,9 @@ class Outbox:
                 self._mark,
                 [{"match_id": m, "epoch": e, "number": n} for (m, e), n in moved.items()],
             )
+        with_new_epoch = {match_id for match_id, _ in moved.keys() - marks.keys()}
+        if with_new_epoch:
+            db.execute(_FORGET_OLD_MARKS, [{"of": each} for each in sorted(with_new_epoch)])
 
     def _append(self, db: sa.Connection, rows: Sequence[dict[str, Any]]) -> None:
         """Add rows to the ends of their queues. One that begins a queue is due at once."""
