@@ -12,7 +12,7 @@ from tests.support.waiting import until
 from tickwright.clients import wire
 from tickwright.gateway.stored_lists import StoredLists
 from tickwright.server import Server
-from tickwright.sim import DropIn
+from tickwright.sim import DropIn, Option
 from tickwright.testing import meadow
 
 DAY_S = 86_400
@@ -233,6 +233,52 @@ async def test_an_empty_world_sleeps_and_the_next_player_wakes_it_by_play_or_by_
             match = await ((await ada.join_room(code)).match() if by_code else ada.play("meadow"))
             assert match.id == earlier.id
             assert 0 < match.confirmed_tick - earlier.confirmed_tick < 30
+
+
+sleepy_meadow = replace(meadow.game, tick_hz=4, drop_in=DropIn(keep_empty_s=2, sleeps=True))
+
+
+async def put_world_to_sleep(server):
+    ada = await server.player("Ada")
+    match, code = await ada.play("meadow"), ada.room.code
+    await asyncio.sleep(1)
+    await ada.room.leave()
+    await until(lambda: is_asleep(server, match.id))
+    return match.id, code
+
+
+@pytest.mark.parametrize("upgrades_from", [[], [1]])
+@virtual()
+async def test_after_a_patch_play_leads_to_a_sleeping_world_only_if_it_can_be_upgraded(
+    tmp_path, upgrades_from
+):
+    async with lobby(sleepy_meadow, data_dir=tmp_path, sleep_after_s=1) as server:
+        match_id, _ = await put_world_to_sleep(server)
+    options = [Option("weather", default=1, low=0, high=3)]
+    patched = replace(sleepy_meadow, version=2, upgrades_from=upgrades_from, options=options)
+    async with lobby(patched, data_dir=tmp_path) as server:
+        players = [await server.player(name) for name in ("Bob", "Cy", "Di")]
+        crowd = await asyncio.gather(*(each.play("meadow") for each in players[:2]))
+        crowd.append(await players[2].play("meadow"))
+        ((played_id, version),) = {(each.id, each.version) for each in crowd}
+        assert (played_id == match_id, version) == (bool(upgrades_from), 2)
+
+
+@pytest.mark.parametrize("by_code", [False, True])
+@virtual()
+async def test_a_world_that_goes_back_to_sleep_during_a_slow_hook_is_woken_again(by_code):
+    studio = Server()
+
+    @studio.on_join
+    async def ponder(attempt):
+        await asyncio.sleep(1.9)
+
+    async with lobby(sleepy_meadow, sleep_after_s=1, hooks=studio.hooks) as server:
+        match_id, code = await put_world_to_sleep(server)
+        bob = await server.player("Bob")
+        match = await ((await bob.join_room(code)).match() if by_code else bob.play("meadow"))
+        assert match.id == match_id
+        assert server.gateway.lobby.sleepers.metrics()["wakes_total"] == 2
 
 
 @virtual()

@@ -147,16 +147,19 @@ class LobbyRequests:
         self._rooms.require_no_room(call.user_id)
         await self._ongoing.require_place(call.user_id, self._destination(call)[0].manifest)
         # The room that quick play leads to may fill, or appear, while the hook is being asked.
-        allowed: list[HostedRoom | None] = []
+        allowed_ids: list[str | None] = []
         while True:
+            if isinstance(call.request, wire.Play):
+                await self._wake_world(call)
             spec, existing = self._destination(call)
-            if existing in allowed:
+            room_id = existing.id if existing else None
+            if room_id in allowed_ids:
                 return
             if existing:
                 await self._consult_join_hook(call, "join", existing.spec(), existing.id)
             else:
                 await self._consult_join_hook(call, "create", spec)
-            allowed.append(existing)
+            allowed_ids.append(room_id)
 
     def _create(self, call: _Call) -> None:
         rooms = self._rooms
@@ -192,6 +195,8 @@ class LobbyRequests:
         hosted = self._rooms.find(call.request.room)
         await self._ongoing.require_place(call.user_id, hosted.manifest)
         await self._consult_join_hook(call, "join", hosted.spec(), hosted.id)
+        # A world that has only just woken may have gone back to sleep while the hook was asked.
+        await self._ongoing.wake_world_by_code(call.request.room)
 
     def _join(self, call: _Call) -> None:
         if self._is_placed_there(call):
@@ -233,10 +238,13 @@ class LobbyRequests:
         if not self._is_in_that_world(call):
             spec = self._world_spec(call.request)
             await self._consult_pick_hook(call, spec.manifest)
-            call.woken_world = await self._ongoing.wake_world(
-                spec, lambda: self._worlds.choose(spec, call.user_id) is None
-            )
             await self._prepare_create(call)
+
+    async def _wake_world(self, call: _Call) -> None:
+        """Wake a world if none is open. One may have fallen asleep while a hook was asked."""
+        spec = self._world_spec(call.request)
+        woken = await self._ongoing.wake_world(spec, lambda: self._destination(call)[1] is None)
+        call.woken_world = woken or call.woken_world
 
     def _play(self, call: _Call) -> None:
         if self._is_in_that_world(call):

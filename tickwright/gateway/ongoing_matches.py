@@ -26,6 +26,8 @@ class OngoingMatches:
         self._sleepers = sleepers
         self._store = sleepers.store
         self._world_turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._last_woken: WeakValueDictionary[str, HostedRoom] = WeakValueDictionary()
+        """By kind, the world that `wake_world` woke last."""
 
     async def of_player(self, user_id: str) -> list[wire.OngoingMatch]:
         """Oldest first. A match that is going to sleep or waking meanwhile is listed once."""
@@ -96,17 +98,30 @@ class OngoingMatches:
         self._sleepers.look_again()
 
     async def wake_world(self, spec: RoomSpec, is_needed: Callable[[], bool]) -> HostedRoom | None:
-        """Wake the world of this kind that slept last. A crowd wakes only as many as it needs."""
-        kind = world_kind(settings_message(spec.game.name, spec.settings), spec.region)
+        """Wake the world of this kind that slept last. A crowd wakes only as many as it needs.
+
+        If no worker has its rules any more, it stays asleep, so that a new world can start.
+        """
+        if not spec.manifest.sleeps:
+            return None
+        settings = settings_message(spec.game.name, spec.settings)
+        kind = world_kind(spec.manifest, settings, spec.region)
         async with self._world_turns.setdefault(kind, asyncio.Lock()):
-            if not (spec.manifest.sleeps and is_needed()):
+            if not is_needed():
                 return None
+            if (earlier := self._last_woken.get(kind)) and self._is_about_to_open(earlier):
+                return earlier
             await self._sleepers.settled()
             match_id = await self._store.find_world(kind=kind)
             if match_id is None:
                 return None
+            found = await self._store.find(match_id)
+            if found and not self._sleepers.has_rules_for(found[0]):
+                return None
             await self._sleepers.wake(match_id)
-            return self._rooms.of_match(match_id)
+            if hosted := self._rooms.of_match(match_id):
+                self._last_woken[kind] = hosted
+            return hosted
 
     async def wake_world_by_code(self, typed: str) -> None:
         """Wake the world that has a code, unless an open room has it."""
@@ -116,6 +131,12 @@ class OngoingMatches:
         await self._sleepers.settled()
         if code.isalnum() and (match_id := await self._store.find_world(code=code)):
             await self._sleepers.wake(match_id)
+
+    def _is_about_to_open(self, world: HostedRoom) -> bool:
+        """Whether a world has a place, and `play` passes it over only until it is upgraded."""
+        if world.placement is None or not world.room.joinable:
+            return False
+        return self._rooms.placements.fleet.upgrade_for(world.placement) is not None
 
     def _leave_awake(self, user_id: str) -> None:
         for hosted in self._rooms.away.rooms_of(user_id):

@@ -48,9 +48,17 @@ _ARRIVAL_S = 10
 """A player who logged in this recently may be about to connect to their room's match."""
 
 
-def world_kind(settings: wire.RoomSettings, region: str) -> str:
-    """What the worlds that one `Play` may lead to have in common, whatever their builds."""
-    return sha256(settings.SerializeToString(deterministic=True) + region.encode()).hexdigest()
+def world_kind(manifest: wire.Manifest, settings: wire.RoomSettings, region: str) -> str:
+    """What the worlds that one `Play` may lead to have in common, whatever their builds.
+
+    It leaves out the options that have their defaults, since a later build may add or remove some.
+    """
+    chosen = wire.RoomSettings()
+    chosen.CopyFrom(settings)
+    for option in manifest.options:
+        if chosen.options.get(option.name) == option.default:
+            del chosen.options[option.name]
+    return sha256(chosen.SerializeToString(deterministic=True) + region.encode()).hexdigest()
 
 
 class Sleepers:
@@ -110,6 +118,11 @@ class Sleepers:
         """
         if match_id in self._moving or match_id not in self._placements.live:
             await self._alone(match_id, partial(self._wake, match_id, even_without_rules))
+
+    def has_rules_for(self, record: control.SavedMatch) -> bool:
+        """Whether some worker could carry on a match, under its own rules or by upgrading it."""
+        fleet = self._placements.fleet
+        return bool(fleet.able_to_run(record, rescue=True) or fleet.newer_build(record))
 
     async def run(self) -> None:
         """Wake the matches that are due, the earliest first, as fast as workers can take them."""
@@ -194,7 +207,9 @@ class Sleepers:
             await self._saver.save_now(ROOM_PREFIX + hosted.id)
         self._sleepy_room(asked)
         is_open_world = hosted.manifest.drop_in and not (hosted.lock or hosted.settings.unlisted)
-        kind = world_kind(hosted.settings, hosted.region) if is_open_world else None
+        kind = (
+            world_kind(hosted.manifest, hosted.settings, hosted.region) if is_open_world else None
+        )
         room = self._rooms.put_away(hosted)
         self._placements.put_away(self._placements.live[match_id])
         self._sleeps += 1
@@ -247,9 +262,7 @@ class Sleepers:
         if self._free_slots() <= 0:
             raise unavailable("no battle worker has room to wake the match; try again shortly")
         is_expired = self._now_ms() - slept_at_ms > self._options.sleep_days * _DAY_MS
-        fleet = self._placements.fleet
-        has_rules = fleet.able_to_run(record, rescue=True) or fleet.newer_build(record)
-        if not (has_rules or even_without_rules or is_expired):
+        if not (self.has_rules_for(record) or even_without_rules or is_expired):
             log.warning("no worker has a sleeping match's rules", match=match_id)
             await self.store.postpone(match_id, self._now_ms() + _NO_RULES_DELAY_MS)
             raise unavailable(
