@@ -281,12 +281,19 @@ def _in_words(fields: dict[str, Any]) -> str:
 
 def _condition(replay: "Replay") -> dict[str, Any]:
     notes = [f"ticks {first} to {last} were never stored" for first, last in replay.gaps]
-    if replay.result is None:
+    # Only a world is set up with nobody in it.
+    is_world = not replay.header.members
+    goes_on = is_world and replay.result is None and not replay.unread_bytes
+    is_truncated = replay.result is None and not goes_on
+    if goes_on:
+        first = replay.checkpoint_ticks[0]
+        notes.append(f"it has ticks {first} to {replay.ticks} of a world that had not ended")
+    if is_truncated:
         notes.append(
             f"the journal is cut short: it reads to its last whole record, at tick {replay.ticks}, "
             f"and {replay.unread_bytes} bytes after that are unread"
         )
-    return {"truncated": replay.result is None, "notes": notes}
+    return {"truncated": is_truncated, "notes": notes}
 
 
 def _describe(found: "Divergence | None") -> dict[str, Any]:
