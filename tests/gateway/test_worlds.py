@@ -8,7 +8,8 @@ import pytest
 from structlog.testing import capture_logs
 
 from tests.support.command_games import Granted, Purse, Taunt, Win, cards
-from tests.support.play import lobby, refused, virtual
+from tests.support.play import RawClient, lobby, refused, virtual
+from tests.support.rooms import Watcher
 from tests.support.trusted import change_lobby, running
 from tests.support.trusted_game import Given, gifts
 from tests.support.waiting import until
@@ -16,11 +17,15 @@ from tickwright.battle import drop_in_seats
 from tickwright.battle import match as battle_match
 from tickwright.clients import wire
 from tickwright.clients.bots import BotPlan, BotRun
+from tickwright.gateway import hosted_room
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.room import world_room
 from tickwright.server import Leaderboard, Refusal, Server
+from tickwright.server.commands.replay import _condition
+from tickwright.server.replay_viewer import replay_viewer
 from tickwright.sim import DropIn, Outcome, RulesError, Setup, World
 from tickwright.store import injections
+from tickwright.sync.replay import Replay
 from tickwright.testing.meadow import BANISH, BANISHED, Left, Walker, game
 
 with_bots = replace(game, drop_in=replace(game.drop_in, bots=3))
@@ -383,3 +388,61 @@ async def test_a_world_forgets_injected_keys_by_age_and_goes_on_numbering(monkey
         await injections.Injections(server.gateway.services.database).forget_old()
         assert await handle.inject(Given(item=3), key="b") == ticks[1]
         assert await handle.inject(Given(item=3), key="a") > ticks[1]
+
+
+@virtual()
+async def test_a_world_on_an_overloaded_worker_is_the_last_resort(monkeypatch):
+    async def overload(worker):
+        monkeypatch.setattr(worker, "_is_overloaded", lambda: True)
+        await asyncio.sleep(3)  # Until its next report.
+
+    async with worlds(workers=2) as server:
+        _, first = await enter(server, "ada")
+        busy, idle = sorted(server.workers, key=lambda each: first.id not in each.matches)
+        await overload(busy)
+        _, second = await enter(server, "bob")
+        assert second.id in idle.matches and second.id != first.id
+        await overload(idle)
+        assert (await enter(server, "cy"))[1].id in (first.id, second.id)
+
+
+@virtual()
+async def test_a_client_that_takes_no_room_changes_is_told_who_is_in_a_small_world(monkeypatch):
+    monkeypatch.setattr(hosted_room, "_MOST_MEMBERS_SENT_WHOLE", 3)
+    async with worlds() as server:
+        ada, _ = await enter(server, "ada")
+        released = await Watcher.join(server, ada.room.code)
+        for name in ("bob", "cy"):
+            await enter(server, name)
+            assert [each.name for each in released.pushes[-1].members] == ["ada", "watcher", "bob"]
+        await ada.room.leave()
+        await asyncio.sleep(1)
+        assert [each.name for each in released.pushes[-1].members] == ["watcher", "bob", "cy"]
+
+
+@virtual()
+async def record_replays(data_dir):
+    async with worlds(replace(game, tick_hz=4), data_dir=data_dir) as server:
+        await enter(server, "ada")
+        await asyncio.sleep(65)
+
+
+def test_a_running_worlds_replay_is_whole_and_is_viewed_from_its_first_tick(tmp_path):
+    async def first_shown():
+        async with replay_viewer(replay, replace(game, tick_hz=4), "127.0.0.1", 0) as url:
+            viewer = await RawClient.open(url.replace("http", "ws", 1))
+            viewer.send(wire.JoinMatch())
+            shown = await viewer.next(wire.MatchJoined), await viewer.next(wire.State)
+            viewer.connection.close()
+            return shown
+
+    record_replays(tmp_path)
+    data = sorted(tmp_path.rglob("*.*.replay"))[1].read_bytes()
+    replay = Replay(data)
+    assert (_condition(replay)["truncated"], _condition(Replay(data[:-1]))["truncated"]) == (
+        False,
+        True,
+    )
+    joined, state = asyncio.run(first_shown())
+    assert 0 < joined.replay_first_tick <= state.tick < replay.ticks
+    assert [each.name for each in joined.members] == ["ada"]

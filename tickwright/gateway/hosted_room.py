@@ -37,6 +37,9 @@ from tickwright.store.board_rules import admits
 _LEAVERS_KEPT = 256
 _CHAT_LINES_KEPT = 50
 
+_MOST_MEMBERS_SENT_WHOLE = 64
+"""Only a world can have more."""
+
 
 class RoomRegistry(Protocol):
     """What a room needs of `Rooms`, which lists it."""
@@ -410,8 +413,8 @@ class HostedRoom:
         online = presence.online
         take_change: list[str] = []
         take_whole: list[str] = []
-        # Sending a whole world to each of its members at every join would cost its seats squared.
-        skips_whole = self.manifest.drop_in and not change.fields
+        # Sending a large world to each of its members at every join would cost its seats squared.
+        skips_whole = len(self.room.members) > _MOST_MEMBERS_SENT_WHOLE and not change.fields
         for user_id in self.room.members:
             if visit := online.get(user_id):
                 is_following = self._has_pushed and user_id not in joiners

@@ -28,6 +28,7 @@ class Worlds:
         """A party mate's world, or else the fullest that has places for the whole party.
 
         A world counts from the moment that it is made, so a crowd starts only as many as it fills.
+        One on an overloaded worker is chosen only if no worker could start another.
         Raises PARTY_FULL if no world could hold the party.
         """
         coming = self._coming_with(user_id)
@@ -38,7 +39,13 @@ class Worlds:
             if _takes(hosted, user_id, [user_id]):
                 return hosted
         fullest_first = self._rooms.index.for_quick_play(spec.build, spec.settings, spec.region)
-        return next((each for each in fullest_first if _takes(each, user_id, coming)), None)
+        last_resort = None
+        for hosted in fullest_first:
+            if _takes(hosted, user_id, coming):
+                if not _is_on_overloaded_worker(hosted):
+                    return hosted
+                last_resort = hosted
+        return None if last_resort is None or self._could_start(spec) else last_resort
 
     def enter(self, hosted: HostedRoom, user_id: str, name: str, pick: int) -> None:
         """Seat a user in the world that `choose` gave or in a new one, with their party's team."""
@@ -76,6 +83,9 @@ class Worlds:
                 with suppress(StoreError):  # The archive reports it, and the next pass goes on.
                     await archive.collect_world_replays(match_id)
 
+    def _could_start(self, spec: RoomSpec) -> bool:
+        return self._rooms.placements.fleet.space(spec.manifest.rules_hash) > 0
+
     def _party_of(self, user_id: str) -> list[str]:
         party = self._matchmaker.of_user.get(user_id)
         return list(party.members) if party else [user_id]
@@ -94,6 +104,11 @@ class Worlds:
                 continue
             if (hosted.manifest.name, hosted.room.settings, hosted.region) == wanted:
                 yield hosted, hosted.room.members[mate].team
+
+
+def _is_on_overloaded_worker(hosted: HostedRoom) -> bool:
+    worker = hosted.placement.worker if hosted.placement else None
+    return worker is not None and worker.report.overloaded
 
 
 def _takes(hosted: HostedRoom, user_id: str, user_ids: Sequence[str]) -> bool:
