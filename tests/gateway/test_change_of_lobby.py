@@ -158,7 +158,7 @@ async def test_opening_takes_three_transactions_and_reads_the_first_releases_row
     shared |= {"settings": wire.RoomSettings(game="g"), "members": [wire.Member(user_id="ada")]}
     for match_id in match_ids:  # That release stored the whole of the order to the worker.
         old = control.StartMatch(match_id=match_id, roster_revision=7, begun=True, **shared)
-        await results.claim(0, old, "w")
+        await results.claim(0, control.SavedMatch.FromString(old.SerializeToString()), "w")
     rooms = {
         f"room/{m}": control.Saved(room={"match_id": m, "state": {"id": m}}).SerializeToString()
         for m in match_ids
