@@ -172,6 +172,7 @@ async def use_results(database, deep_match):
     for match_id in ("played", "cancelled"):
         await results.claim(0, SavedMatch(match_id=match_id, members=members, rated=True), "w")
     assert len(await results.live()) == 2
+    await results.save_record(0, SavedMatch(match_id="cancelled", members=members), epoch=1)
     await results.cancel("cancelled")
     ended = wire.MatchResult(match_id="played", epoch=1, ending=wire.ENDING_FINISHED)
     ended.seats.add(user_id=VETERAN, won=True)
