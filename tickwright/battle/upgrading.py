@@ -3,23 +3,19 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import cycle
 
 from tickwright.battle.constructors import Broadcasts
 from tickwright.battle.limits import MatchLimits, check_size
-from tickwright.battle.seats import Seats
 from tickwright.battle.toolkit import uses_toolkit
+from tickwright.battle.trial_ticks import run_trial_ticks
 from tickwright.protocol.pb.journal_pb2 import HandoverState, JournalHeader
 from tickwright.protocol.recorded_rules import rules_id
-from tickwright.sim import Frame, Game, OldWorld, RulesError, Setup, SetupError, World
+from tickwright.sim import Game, OldWorld, RulesError, Setup, SetupError
 from tickwright.sim.errors import UpgradeError
 from tickwright.sim.upgrading import Upgrade
 from tickwright.sync.messages import setup_from
-from tickwright.sync.replicated_world import ReplicatedWorld
 from tickwright.sync.state_schema import recorded_schema
 
-_TRIAL_TICKS = 3
-_EDIT_TRIAL_TICKS = 30
 _NUMBER = re.compile(r"-?[\d.]+")
 
 
@@ -80,32 +76,11 @@ def carry_over(
     world.parse_snapshot(upgraded.to_bytes(), old.tick)
     if any(member.bot for member in handover.members.values()) and not world.game.bot:
         raise UpgradeError("the match has bots, and the new rules have no bot")
-    yield from _try_ticks(world, handover)
+    yield from run_trial_ticks(world, handover)
     world.restore(upgraded)
     if delayed:
         delayed.world.restore(upgraded)
     live.open_seats(handover.members)
-
-
-def _try_ticks(world: World, handover: HandoverState) -> Iterator[None]:
-    """Run ticks that are then thrown away, since an error in a real one would end the match.
-
-    An edit has had no tests, so it runs for longer, and with every input at each of its extremes.
-    """
-    game = world.game
-    seats = Seats(ReplicatedWorld(world), handover)
-    humans = [each.member.seat for each in seats.humans()]
-    extremes = cycle([[getattr(it, end) for it in game.input_fields] for end in ("high", "low")])
-    for _ in range(_EDIT_TRIAL_TICKS if game.code_digest else _TRIAL_TICKS):
-        if world.over:
-            return
-        of_bots = seats.frame(world.tick + 1)
-        inputs = [entry for entry in of_bots.inputs if entry[0] not in humans]
-        if game.code_digest:
-            values = next(extremes)
-            inputs += [(seat, 0, *values) for seat in humans]
-        world.step(Frame(tuple(sorted(inputs))).with_rows((), of_bots.commands))
-        yield
 
 
 def _check_toolkit(game: Game, rules: JournalHeader) -> None:
