@@ -16,7 +16,7 @@ from tickwright.battle.limits import OverLimit
 from tickwright.clients import Netcode, TickwrightError, connect, open_channel, wire
 from tickwright.protocol.pb.control_pb2 import WorkerFault
 from tickwright.server import Server
-from tickwright.sim import DropIn, Game, Row, World
+from tickwright.sim import Batch, DropIn, Game, Presence, Row, SeatChanged, World
 from tickwright.sync.journal import JournalError, read_records
 from tickwright.sync.saved_match import read_saved_match
 from tickwright.testing import Conditions, Replay, virtual_server
@@ -432,6 +432,53 @@ async def test_an_upgraded_world_keeps_its_players_and_takes_newcomers():
         replays = [Replay.open(each) for each in server.folder.replays.glob("*.replay")]
         assert sorted(len(each.stages) for each in replays) == [1, 2]
         assert not any(each.verify(replace(second, earlier=[first])) for each in replays)
+
+
+def fails_on(presence):
+    def come_and_go(changes: Batch[SeatChanged]):
+        if any(each.presence == presence for each in changes):
+            raise KeyError("oops")
+
+    return come_and_go
+
+
+def fails_on_earning(earnings: Batch[v1.Earn]):
+    raise KeyError("oops")
+
+
+@pytest.mark.parametrize(
+    ("handler", "code_digest"),
+    [(fails_on(Presence.JOINED), ""), (fails_on(Presence.LEFT), ""), (fails_on_earning, "edit")],
+    ids=["join", "leave", "an edit's command"],
+)
+@virtual()
+async def test_a_world_refuses_rules_whose_handlers_would_end_it(handler, code_digest):
+    handlers = [v1.seat, v1.earn, v1.boast]
+    first = replace(v1.game, drop_in=DropIn(), events=[v1.Bell, v1.Receipt], handlers=handlers)
+    second = replace(first, version=2, upgrades_from=[1], handlers=[*handlers, handler])
+    async with lobby(first) as server:
+        ada = await (await server.player("ada", game=None)).play("runners")
+        await deploy(server, replace(second, code_digest=code_digest))
+        await until(lambda: ada.epoch > 1)
+        await ada.command("earn", points=1)
+        assert (ada.version, "oops" in (await row_of(server))["upgrade_error"]) == (1, True)
+
+
+@virtual()
+async def test_an_event_for_the_new_rules_wakes_a_match_that_slept_through_the_patch():
+    first, second = (
+        replace(it, drop_in=DropIn(sleeps=True, keep_empty_s=5)) for it in (v1.game, v2.game)
+    )
+    async with lobby(first, sleep_after_s=2) as server:
+        client = await server.player("ada", game=None)
+        handle = server.match((await client.play("runners")).id)
+        await client.room.leave()
+        await asyncio.sleep(33)
+        assert server.gateway.lobby.metrics()["sleeping_matches"] == 1
+        await deploy(server, replace(second, handlers=[v2.seat, v2.earn]))
+        assert await handle.inject(v2.Gift(points=1, wrapped=True), key="new")
+        with refused(wire.INVALID_ARGUMENT, "curse"):
+            await handle.inject(v1.Curse(), key="old")
 
 
 @virtual()

@@ -85,8 +85,15 @@ class LobbyInjections:
             if not placement.begun:  # It may yet be called off, and then leaves no record.
                 await asyncio.sleep(_WAIT_FOR_START_S)
                 return control.InjectOutcome()
-            schema = schema_of(self._manifest_of(placement), event)
-            packed = pack(schema, event)
+            manifest = self._manifest_of(placement)
+            try:
+                schema = schema_of(manifest, event)
+                packed = pack(schema, event)
+            except TickwrightError:
+                if not self._awaits_upgrade(placement):
+                    raise
+                await asyncio.sleep(_WAIT_FOR_START_S)  # It may fit the new rules.
+                return control.InjectOutcome()
             found = await self._store.add(self._rooms.term, match_id, asked.key, schema, packed)
         injection = found.injection
         if injection:
@@ -137,6 +144,11 @@ class LobbyInjections:
                 return await self._store.backlogs()
             await asyncio.sleep(BEAT_S)
         return {}
+
+    def _awaits_upgrade(self, placement: Placement) -> bool:
+        """Whether a match is waking or resuming, and is to take new rules as it does."""
+        upgrade = self._placements.fleet.upgrade_for(placement)
+        return placement.worker is None and upgrade is not None
 
     def _manifest_of(self, placement: Placement) -> wire.Manifest:
         hosted = self._rooms.of_match(placement.id)
