@@ -1,4 +1,4 @@
-"""A page that plays on while its game's code is edited, and the replay that this leaves."""
+"""A page that plays on in a world while its code is edited, and the replay that this leaves."""
 
 import asyncio
 from itertools import pairwise
@@ -34,11 +34,14 @@ def run(world: World, runners: Table[Runner], keys: Table[Keys]):
         move(world, runner, keys[runner.seat])
         runner.score = max(runner.score, 10 * runner.x)
 
-def set_up(world):
-    world.spawn(Runner(seat=0))
+def come(world: World, changes: Batch[SeatChanged]):
+    for change in changes:
+        if change.presence == Presence.JOINED:
+            world.spawn(Runner(seat=change.seat))
 
 game = Game(
-    name="runners", version=1, input=Keys, tables=[Runner], setup=set_up, systems=[run],
+    name="runners", version=1, input=Keys, tables=[Runner], handlers=[come], systems=[run],
+    drop_in=DropIn(), modes=["statesync"],
     predictors=[EntityPredictor(Runner, move)], view=Path(__file__).parent / "web",
 )
 """
@@ -71,8 +74,7 @@ async def test_a_page_keeps_its_place_and_score_through_an_upgrade(window, tmp_p
     (web / "label.js").write_text('export const LABEL = "first view";')
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     with serving(tmp_path, "--workers", 1, "--game", "live_rules:game", "--reload") as server:
-        page = await enter(await window(f"{server.http}/?play=runners&players=1"), "Ada")
-        await page.get_by_role("button", name="Ready").click()
+        page = await enter(await window(f"{server.http}/?play=runners"), "Ada")
         await inspect_seat(page, 0)
         await hold(page, "d")
         await expect(column(page, "score")).to_have_text("50")
@@ -80,7 +82,7 @@ async def test_a_page_keeps_its_place_and_score_through_an_upgrade(window, tmp_p
         await expect(column(page, "mana")).to_have_text("7")
 
         rules.write_text(RULES + "\n1 / 0")
-        await expect(page.get_by_text("live_rules.py, line 31: ZeroDivisionError")).to_be_visible()
+        await expect(page.get_by_text("live_rules.py, line 34: ZeroDivisionError")).to_be_visible()
         assert "ZeroDivisionError" in server.log.read_text()
 
         (web / "label.js").write_text('export const LABEL = "second view";')
@@ -117,7 +119,7 @@ async def test_a_page_keeps_its_place_and_score_through_an_upgrade(window, tmp_p
     async with replay_viewer(replay, find_game("later_rules:game"), "127.0.0.1", 0) as url:
         page = await window(url)
         await inspect_seat(page, 0)
-        for tick, name in ((replay.ticks, "shield"), (1, "mana")):
+        for tick, name in ((replay.ticks, "shield"), (at - 1, "mana")):
             await labelled(page, "Tick").fill(str(tick))
             await labelled(page, "Tick").press("Enter")
             await expect(column(page, name)).to_be_visible()
