@@ -434,6 +434,17 @@ async def test_an_upgraded_world_keeps_its_players_and_takes_newcomers():
         assert not any(each.verify(replace(second, earlier=[first])) for each in replays)
 
 
+@virtual()
+async def test_a_world_takes_newcomers_after_a_patch_that_keeps_its_rules_hash():
+    first = replace(v1.game, drop_in=DropIn())
+    async with lobby(first) as server:
+        ada = await (await server.player("ada", game=None)).play("runners")
+        await deploy(server, replace(first, drop_in=DropIn(replay_s=60)))
+        await until(lambda: ada.epoch > 1)
+        bo = await (await server.player("bo", game=None)).play("runners")
+        assert bo.id == ada.id
+
+
 def fails_on(presence):
     def come_and_go(changes: Batch[SeatChanged]):
         if any(each.presence == presence for each in changes):

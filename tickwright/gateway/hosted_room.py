@@ -371,14 +371,29 @@ class HostedRoom:
 
     def _follow_match_rules(self) -> None:
         """After an upgrade, check what enters the match against its new rules."""
-        placement = self.placement
-        if not (placement and placement.worker and placement.record.other_rules_hash):
-            return
-        manifest = placement.worker.manifest_for(placement.record)
-        if manifest and manifest.rules_hash != self.manifest.rules_hash:
-            self.build = GameBuild.of(manifest)
-            self.room.follow_upgrade(self.build.limits)
+        manifest = self._manifest_to_follow()
+        if manifest and (build := GameBuild.of(manifest)) != self.build:
+            self.build = build
+            self.room.follow_upgrade(build.limits)
             self.settings = settings_message(manifest.name, self.room.settings)
+
+    def _manifest_to_follow(self) -> wire.Manifest | None:
+        """That of the match's rules, if it may differ from the room's.
+
+        A build can change what is not hashed, such as `DropIn`. A world takes that too, since
+        `play` chooses only among those that have the newest build.
+        """
+        placement = self.placement
+        if not (placement and placement.worker):
+            return None
+        record = placement.record
+        newest = self._registry.placements.fleet.games().get(self.manifest.name)
+        if self.manifest.drop_in and newest and newest.rules_hash == record.rules_hash:
+            return newest
+        if not record.other_rules_hash:
+            return None
+        manifest = placement.worker.manifest_for(record)
+        return manifest if manifest and manifest.rules_hash != self.manifest.rules_hash else None
 
     def _end_battle(self, result: wire.MatchResult | None) -> None:
         self.placement, self._last_result = None, result
