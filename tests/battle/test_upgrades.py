@@ -475,21 +475,34 @@ async def test_a_world_refuses_rules_whose_handlers_would_end_it(handler, code_d
         assert (ada.version, "oops" in (await row_of(server))["upgrade_error"]) == (1, True)
 
 
+@pytest.mark.parametrize("waker", ["an injected event", "a player"])
 @virtual()
-async def test_an_event_for_the_new_rules_wakes_a_match_that_slept_through_the_patch():
+async def test_a_world_that_slept_through_a_patch_takes_events_for_the_new_rules(waker):
+    backend, loadout, gift = Server(), [], v2.Gift(points=5, wrapped=True)
+
+    @backend.on_seat
+    async def load(seat):
+        return loadout
+
     first, second = (
         replace(it, drop_in=DropIn(sleeps=True, keep_empty_s=5)) for it in (v1.game, v2.game)
     )
-    async with lobby(first, sleep_after_s=2) as server:
+    async with lobby(first, hooks=backend.hooks) as server:
         client = await server.player("ada", game=None)
         handle = server.match((await client.play("runners")).id)
         await client.room.leave()
         await asyncio.sleep(33)
         assert server.gateway.lobby.metrics()["sleeping_matches"] == 1
-        await deploy(server, replace(second, handlers=[v2.seat, v2.earn]))
-        assert await handle.inject(v2.Gift(points=1, wrapped=True), key="new")
-        with refused(wire.INVALID_ARGUMENT, "curse"):
-            await handle.inject(v1.Curse(), key="old")
+        await deploy(server, second)
+        if waker == "a player":
+            loadout.append(gift)
+            bo = await (await server.player("bo", game=None)).play("runners")
+            await bo.command("earn", points=1)
+            assert (bo.id, bo.version, bo.view["runner"][0].score) == (handle.id, 2, 6)
+        else:
+            assert await handle.inject(gift, key="new")
+            with refused(wire.INVALID_ARGUMENT, "curse"):
+                await handle.inject(v1.Curse(), key="old")
 
 
 @virtual()

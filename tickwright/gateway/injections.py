@@ -90,7 +90,7 @@ class LobbyInjections:
                 schema = schema_of(manifest, event)
                 packed = pack(schema, event)
             except TickwrightError:
-                if not self._awaits_upgrade(placement):
+                if not self._placements.fleet.awaits_upgrade(placement):
                     raise
                 await asyncio.sleep(_WAIT_FOR_START_S)  # It may fit the new rules.
                 return control.InjectOutcome()
@@ -144,11 +144,6 @@ class LobbyInjections:
                 return await self._store.backlogs()
             await asyncio.sleep(BEAT_S)
         return {}
-
-    def _awaits_upgrade(self, placement: Placement) -> bool:
-        """Whether a match is waking or resuming, and is to take new rules as it does."""
-        upgrade = self._placements.fleet.upgrade_for(placement)
-        return placement.worker is None and upgrade is not None
 
     def _manifest_of(self, placement: Placement) -> wire.Manifest:
         hosted = self._rooms.of_match(placement.id)

@@ -152,6 +152,12 @@ class Seating:
 
     async def _load_late_seat(self, placement: Placement, member: Member) -> None:
         """Ask the hook about a late joiner, and put them on the roster or out of the room."""
+        placements = self._registry.placements
+        if placements.fleet.awaits_upgrade(placement):
+            # The hook's answer is for the new rules, which the room has once the match runs.
+            await placements.confirm_roster(placement)
+            if not self._is_seated(placement, member):
+                return
         attempt = self._attempt(member, placement.id, late=True)
         answer = await ask_for_loadout(self._hooks, self._hosted.manifest, attempt)
         if not self._is_seated(placement, member):

@@ -71,6 +71,10 @@ class Fleet:
             return build
         return None
 
+    def awaits_upgrade(self, placement: Placement) -> bool:
+        """Whether a match is waking or resuming, and is to take new rules as it does."""
+        return placement.worker is None and self.upgrade_for(placement) is not None
+
     def able_to_upgrade(self, placement: Placement) -> list[WorkerEntry]:
         """The workers that have that build. After a failure, only newer ones can have a fix."""
         build = self.upgrade_for(placement)
