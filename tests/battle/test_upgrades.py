@@ -445,6 +445,19 @@ async def test_a_world_takes_newcomers_after_a_patch_that_keeps_its_rules_hash()
         assert bo.id == ada.id
 
 
+@virtual()
+async def test_an_edit_that_raised_the_version_can_be_undone():
+    first = replace(v1.game, drop_in=DropIn(), code_digest="first")
+    async with lobby(first) as server:
+        ada = await (await server.player("ada", game=None)).play("runners")
+        server.workers[0].offer(replace(v2.game, drop_in=DropIn(), code_digest="second"))
+        await until(lambda: ada.version == 2)
+        server.workers[0].offer(first)
+        await until(lambda: ada.version == 1)
+        bo = await (await server.player("bo", game=None)).play("runners")
+        assert bo.id == ada.id
+
+
 def fails_on(presence):
     def come_and_go(changes: Batch[SeatChanged]):
         if any(each.presence == presence for each in changes):

@@ -186,7 +186,7 @@ class Fleet:
         offers = [
             ((not worker.report.draining, build.manifest.version, build.offered_at_ms), build)
             for worker in self.workers.values()
-            for build in worker.hello.builds
+            for build in worker.current_builds()
         ]
         offers.sort(key=lambda offer: offer[0])
         self._builds = {build.manifest.name: build for _, build in offers}

@@ -106,6 +106,12 @@ class WorkerEntry:
     def runs(self, rules_hash: str) -> bool:
         return any(each.rules_hash == rules_hash for each in self.manifests())
 
+    def current_builds(self) -> list[control.Build]:
+        """Those for new matches. An edit under `--reload` replaces even a higher version."""
+        builds = self.hello.builds
+        latest_edits = {each.manifest.name: each for each in builds if each.code_digest}
+        return [*(each for each in builds if not each.code_digest), *latest_edits.values()]
+
     def manifests(self) -> Iterator[wire.Manifest]:
         """Of every build that it has, with the earlier ones that those bring along."""
         for build in self.hello.builds:
