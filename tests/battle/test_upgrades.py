@@ -432,6 +432,10 @@ async def test_an_upgraded_world_keeps_its_players_and_takes_newcomers():
         replays = [Replay.open(each) for each in server.folder.replays.glob("*.replay")]
         assert sorted(len(each.stages) for each in replays) == [1, 2]
         assert not any(each.verify(replace(second, earlier=[first])) for each in replays)
+        last = server.folder.replay(ada.id)
+        assert Replay.open(last).verify(second) is None
+        info = invoke("replay", "info", last, "--json").summary
+        assert (info["game_version"], "upgrades" in info) == (2, False)
 
 
 @virtual()

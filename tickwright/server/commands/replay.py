@@ -36,6 +36,7 @@ def info(file: Path, as_json: JsonFlag = False) -> None:
 
     replay = _open(file)
     header, result = replay.header, replay.result
+    rules = replay.stages[0].rules  # A world's later replay may begin after an upgrade.
     started = datetime.fromtimestamp(min(header.started_at_ms // 1000, 2**33), UTC)
     players: list[dict[str, Any]] = [{"seat": m.seat, "name": m.name} for m in header.members]
     if result:
@@ -52,13 +53,13 @@ def info(file: Path, as_json: JsonFlag = False) -> None:
         "match_id": header.match_id,
         "epoch": header.epoch,
         "game": header.game,
-        "game_version": header.game_version,
-        "rules_hash": header.rules_hash,
-        "revisions": dict(sorted(header.revisions.items())),
+        "game_version": rules.game_version,
+        "rules_hash": rules.rules_hash,
+        "revisions": dict(sorted(rules.revisions.items())),
         "mode": mode_name(header.mode),
         "started_at": started.isoformat() if header.started_at_ms else None,
         "seed": header.setup.seed,
-        "options": dict(options_from(header.setup)),
+        "options": dict(options_from(rules.setup)),
         "tick_hz": header.tick_hz,
         "ticks": replay.ticks,
         "checkpoints": len(replay.checkpoint_ticks),
@@ -69,7 +70,7 @@ def info(file: Path, as_json: JsonFlag = False) -> None:
         **_condition(replay),
         "players": players,
     }
-    if upgrades := [stage.rules for stage in replay.stages if stage.packed_rules]:
+    if upgrades := [stage.rules for stage in replay.stages[1:]]:
         summary["upgrades"] = [
             {"tick": it.since_tick, "game_version": it.game_version, "rules_hash": it.rules_hash}
             for it in upgrades
