@@ -82,16 +82,19 @@ def lose_loadouts(patch):
 
 
 def give_loadouts_twice(patch):
-    wrap(patch, ExternalEvents, "add_on_join", lambda add, x, who, rows: add(x, who, [*rows] * 2))
+    def add_on_join(add, external, member, events, *schemas):
+        add(external, member, [*events] * 2, *schemas)
+
+    wrap(patch, ExternalEvents, "add_on_join", add_on_join)
 
 
 def give_everyone_the_first_loadout(patch):
     tokens = []
 
-    def add_on_join(add, external, member, events):
+    def add_on_join(add, external, member, events, *schemas):
         tokens.append(events[0].cells[1])
         events[0].cells[1] = tokens[0]
-        add(external, member, events)
+        add(external, member, events, *schemas)
 
     wrap(patch, ExternalEvents, "add_on_join", add_on_join)
 

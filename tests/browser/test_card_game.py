@@ -60,8 +60,10 @@ async def take_turns(ada, bo, shore):
         if "Your turn" in await prompt(ada).inner_text():
             await ada.keyboard.press("1")
             await ada.keyboard.press(shore)
-        else:
+        elif turn in ("4 turns", "3 turns"):
             await button(bo, "Pass").tap()
+        else:  # So soon after the last, another tap would be ignored as a double one.
+            await button(bo, "Pass").press("Enter")
 
 
 async def test_a_duel_leaves_coins_a_leaderboard_and_a_replay(window, tmp_path):
