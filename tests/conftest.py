@@ -1,6 +1,7 @@
 import gc
 import logging
 import os
+import sys
 
 import pytest
 import structlog
@@ -40,6 +41,16 @@ def pytest_collection_modifyitems(items):
         return next(places, len(SLOWEST_FIRST))
 
     items.sort(key=rank)
+
+
+@pytest.fixture(autouse=True)
+def forget_local_kernels():
+    """Until it was collected, a test's kernel that cannot compile would fail each later load."""
+    yield
+    if kernels := sys.modules.get("tickwright.sim.kernels"):
+        for each in kernels.unloaded_kernels():
+            if each.function.__qualname__.startswith("test_"):
+                del kernels._declared[each]
 
 
 @pytest.fixture(scope="session")

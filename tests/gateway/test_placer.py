@@ -452,4 +452,5 @@ def test_under_any_faults_each_match_has_one_owner_and_one_outcome():
             outcome = "cancelled" if match_id in model.cancelled else model.heard[match_id][-1]
             assert outcome != "running" and (match_id in model.erased) == (outcome != "ended"), seed
         states += model.states
-    assert set(State) - set(states) == {State.UNCONFIRMED, State.ENDED, State.CANCELLED}
+    never_seen = {State.UNCONFIRMED, State.ASLEEP, State.ENDED, State.CANCELLED}
+    assert set(State) - set(states) == never_seen

@@ -21,7 +21,7 @@ from tickwright.store.documents import Documents, Write, readable
 from tickwright.store.key_rules import KeyRule, KeyRules
 from tickwright.store.leaderboards import LeaderboardStore
 from tickwright.store.results import Results
-from tickwright.store.sql_tables import logins, metadata
+from tickwright.store.sql_tables import kept_seats, logins, metadata
 from tickwright.store.wallets import WalletStore
 
 
@@ -223,6 +223,8 @@ async def test_an_export_has_everything_and_a_deletion_leaves_only_the_id(databa
             await WalletStore(database).change(
                 each.id, {key: 1}, source="match", key=key, reason=""
             )
+    seats = [{"user_id": each.id, "match_id": "asleep"} for each in (ada, bo, guest)]
+    await database.transact(lambda db: db.execute(kept_seats.insert(), seats))
     everywhere = {each.table.name for each in (*ACCOUNT_TABLES, *RESULT_TABLES)}
     assert await tables_with(database, ada.id) > everywhere, "this test should fill each table"
 
@@ -242,6 +244,7 @@ async def test_an_export_has_everything_and_a_deletion_leaves_only_the_id(databa
         "leaderboard_submissions": 3,
         "wallet": 4,
         "ledger": 5,
+        "sleeping_matches": 1,
     }
     assert [bool(each["seat"]) for each in own["matches"]] == [False, True, True]
     assert own["logins"]["username"] == "lovelace" and "a-hash" not in str(own)
