@@ -40,7 +40,9 @@ def main(first: int, count: int, files: bool, of: str) -> int:
         totals.update(
             run.endings, faults=len(run.faults), moves=run.moves, ticks_lost=run.ticks_lost
         )
-    report(of=of, seeds=count, failed=failed, cpu_s=round(time.process_time() - began), **totals)
+    report(
+        of=of, seeds=count, failed_seeds=failed, cpu_s=round(time.process_time() - began), **totals
+    )
     return bool(failed)
 
 

@@ -31,7 +31,8 @@ cdef class Match:
     cpdef commit(self)
     cpdef publish(self, double now)
     cdef _run(self, Py_ssize_t ticks, bint is_last=*)
-    @cython.locals(journal=MatchJournal)
-    cpdef _step_world(self, tick, frame)
     cdef _publish_live(self, double now)
     cdef _send_durable(self, Durable durable, double now)
+
+    @cython.locals(journal=MatchJournal)
+    cpdef _step_world(self, tick, frame)

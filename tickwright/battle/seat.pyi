@@ -47,5 +47,5 @@ def close_frame(
     tick: int,
     grace_ticks: int,
     report_change: Callable[[Seat, bool, int], list[SeatChange]],
-    note_command: Callable[[Seat], None],
+    note_once: Callable[[Seat], None],
 ) -> Frame: ...
