@@ -13,7 +13,7 @@ NATIVE_MODULES := $(subst /,.,$(basename $(filter %.pyx,$(CYTHON_SOURCES))))
 BASELINE := bf5d9f10f279fd1e9072badaf85c927ef409f2a6
 BASELINE_VENV := build/baseline/$(BASELINE)
 
-.PHONY: play kernels test lint proto bench wheel constraints
+.PHONY: play kernels test lint docs proto bench wheel constraints
 
 play: $(VENV)/.runtime
 	$(BIN)/tickwright play
@@ -40,6 +40,9 @@ lint: $(VENV)/.dev node_modules
 	$(BIN)/python scripts/generate_proto.py --check
 	node_modules/.bin/tsc
 	node_modules/.bin/prettier --log-level warn --check '{tickwright,tests,benchmarks}/**/*.js' '!**/descriptors.js'
+
+docs: $(VENV)/.dev
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 
 proto: $(VENV)/.dev
 	$(BIN)/python scripts/generate_proto.py

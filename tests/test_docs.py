@@ -80,18 +80,6 @@ def test_every_setting_is_documented_and_the_example_loads(tmp_path):
     assert load_settings(tmp_path / "example.toml", {}).battle_port == 50070
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        path = page.parent / target if target else page
-        assert path.exists(), target
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
-            assert anchor in [
-                re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in headings
-            ]
-
-
 def test_the_bot_commentary_plays_to_a_result():
     command = [sys.executable, ROOT / "examples" / "watch_bots.py", "1"]
     output = subprocess.check_output(command, text=True, timeout=240)

@@ -1,0 +1,101 @@
+# The manual. `make docs` builds it into build/manual, and any warning fails the build.
+site_name: Tickwright
+site_description: An authoritative multiplayer game server in Python
+site_dir: build/manual
+strict: true
+# Each page is NAME.html, so the built site also opens from a folder.
+use_directory_urls: false
+
+nav:
+  - Home:
+      - index.md
+      - About Tickwright: about.md
+  - Tutorials:
+      - tutorial.md
+      - card-game.md
+      - ball-game.md
+  - Guides:
+      - Make a game:
+          - games.md
+          - typed-commands.md
+          - prediction.md
+          - worlds.md
+          - sleeping-matches.md
+          - testing.md
+          - replays.md
+          - live-games.md
+      - Use the combat toolkit:
+          - combat.md
+          - skills.md
+          - space.md
+          - content.md
+          - td.md
+          - moba.md
+      - Connect players:
+          - browser.md
+          - sdk.md
+          - channel.md
+          - accounts.md
+      - Build a backend:
+          - embedding.md
+          - player-data.md
+          - trusted-data.md
+          - backend-events.md
+          - wallet-and-leaderboards.md
+      - Run a server:
+          - deployment.md
+          - security.md
+          - operations.md
+          - cluster.md
+          - database.md
+          - journals.md
+      - Work on Tickwright:
+          - development.md
+  - Concepts:
+      - netcode.md
+      - architecture.md
+  - Reference:
+      - commands.md
+      - content-files.md
+      - protocol.md
+      - bytecode.md
+      - performance.md
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+theme:
+  name: material
+  # The reader's own fonts, so that the site loads nothing from another host.
+  font: false
+  features:
+    - content.code.copy
+    - navigation.footer
+    - navigation.sections
+    - navigation.tabs
+    - search.highlight
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+
+# Only what a git host renders too.
+markdown_extensions:
+  - tables
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+      toc_depth: 3
+      # A heading gets the anchor that a git host gives it.
+      slugify: !!python/object/apply:pymdownx.slugs.slugify {kwds: {case: lower}}
+
+hooks:
+  - scripts/manual/repository_links.py
+
+plugins:
+  - search
