@@ -55,6 +55,7 @@ def vectors_file(tmp_path_factory):
         "backoff",
         "waiting",
         "columns",
+        "golden_client",
     ],
 )
 def test_under_node(name, vectors_file):
