@@ -142,23 +142,35 @@ async def test_an_unproven_address_gets_no_session_and_no_more_than_it_sent():
         assert server.gateway.metrics()["connections"] == 1
 
 
+@pytest.mark.parametrize(("crowd", "waits_to_repeat"), [(0, False), (1023, False), (1024, True)])
 @virtual()
-async def test_a_stock_kcp_engine_proves_its_address_without_knowing_it():
+async def test_a_stock_kcp_engine_proves_its_address_without_knowing_it(crowd, waits_to_repeat):
+    """It waits to repeat its first push only if a crowd of later peers has pushed that out."""
     async with lobby(walkers) as server:
-        loop, received = asyncio.get_running_loop(), bytearray()
+        loop, received, segments = asyncio.get_running_loop(), bytearray(), []
+        address = Endpoint.parse(server.kcp)[1:3]
+        listener = virtual_network().datagram_sockets[address].protocol
+        hello = encode(wire.Hello(min_version=1, max_version=1))
 
         class Stock(asyncio.DatagramProtocol):
             def datagram_received(self, data, addr):
+                for conv in range(0 if segments else crowd):
+                    listener.datagram_received(Segment(conv, PUSH).pack(hello), ("192.0.2.66", 1))
+                segments.append(Segment.first_of(data))
                 engine.receive(data)
                 while engine.get_peeksize() >= 0:
                     received.extend(engine.get_received())
 
-        address = Endpoint.parse(server.kcp)[1:3]
         socket, _ = await loop.create_datagram_endpoint(Stock, remote_addr=address)
         engine = KCP(7, no_delay=True, update_interval=10, no_congestion_control=True)
         engine.set_output_handler(lambda _, datagram: socket.sendto(datagram))
-        engine.enqueue(encode(wire.Hello(min_version=1, max_version=1)))
-        for _ in range(50):
+        engine.enqueue(hello)
+        began = loop.time()
+        while not received and loop.time() < began + 1:
             engine.update(int(loop.time() * 1000))
             await asyncio.sleep(0.01)
         assert received[0] == wire.TAG_WELCOME
+        assert (loop.time() - began >= 0.2) == waits_to_repeat
+        # The time that the server kept the push for must not pass for a slow round trip.
+        acknowledged = next(each for each in segments if each.command == ACK)
+        assert (acknowledged.timestamp > loop.time() * 1000) != waits_to_repeat

@@ -4,11 +4,10 @@ import hmac
 import secrets
 from collections.abc import Hashable
 
-from tickwright.transport.kcp_segment import PUSH, Segment
+from tickwright.transport.kcp_segment import FAR_AHEAD_MS, PUSH, Segment
 
 _PERIOD_S = 5
 _BELOW_ZERO = 0xC000_0000
-_FAR_AHEAD_MS = 1 << 29
 
 
 class Cookies:
@@ -34,7 +33,7 @@ class Cookies:
             _periods(now), self.valid(address, b"%d" % conv, now), strict=True
         ):
             high, low = divmod(int.from_bytes(cookie) % (1 << 58), 1 << 30)
-            timestamp = (period * _PERIOD_S * 1000 + _FAR_AHEAD_MS + high) & 0xFFFFFFFF
+            timestamp = (period * _PERIOD_S * 1000 + FAR_AHEAD_MS + high) & 0xFFFFFFFF
             found.append(Segment(conv, PUSH, timestamp=timestamp, sn=_BELOW_ZERO | low))
         return found
 

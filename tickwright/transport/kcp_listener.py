@@ -11,7 +11,7 @@ from tickwright.transport.connection import Connection
 from tickwright.transport.cookies import Cookies, is_challenge
 from tickwright.transport.endpoint import is_loopback
 from tickwright.transport.kcp import KcpLayer, KcpTimers
-from tickwright.transport.kcp_segment import ACK, PUSH, Segment, reset_datagram
+from tickwright.transport.kcp_segment import ACK, PUSH, Segment, reset_datagram, untimed
 from tickwright.transport.layer import stack
 from tickwright.transport.sealed_listener import SealedListener
 from tickwright.transport.sealing import is_sealed
@@ -21,6 +21,7 @@ from tickwright.transport.udp_port import Peer, UdpPort
 
 _REMEMBER_CLOSED_S = 10.0
 _MAX_REMEMBERED = 8192
+_MAX_FIRST_PUSHES = 1024
 
 
 async def listen_kcp(
@@ -43,6 +44,8 @@ class _KcpListener:
         self._sealed = SealedListener(security.seal_keys, admission, self._timers)
         self._closed_at: OrderedDict[tuple[Hashable, int], float] = OrderedDict()
         """By address and conv."""
+        self._first_pushes: OrderedDict[tuple[Hashable, int], bytes] = OrderedDict()
+        """What the peers that were last challenged had sent, by address and conv."""
 
     def on_unrouted(self, port: UdpPort, data: bytes, address: Hashable, arrived_at: float) -> None:
         if is_sealed(data):
@@ -55,15 +58,29 @@ class _KcpListener:
             # A restart, or a client whose address changed: tell it, so that it resumes at once.
             if data != (reset := reset_datagram(segment.conv)):
                 port.send(reset, address)
-        elif self._check_address(port, segment, address) and self._open(
-            port, segment.conv, address
-        ):
-            port.receive(data, address, arrived_at)
+        elif self._check_address(port, segment, address):
+            first_push = self._first_pushes.pop((address, segment.conv), None)
+            if self._open(port, segment.conv, address):
+                port.receive(data, address, arrived_at)
+                if first_push:
+                    port.receive(untimed(first_push), address, arrived_at)
+        elif segment.is_first_push:
+            self._keep_first_push(address, segment.conv, data)
+
+    def _keep_first_push(self, address: Hashable, conv: int, datagram: bytes) -> None:
+        """Keep a challenged peer's datagram, which a stock KCP would repeat only after 200 ms.
+
+        A flood pushes out the oldest. Those peers lose only the 200 ms, since the challenge itself
+        needs nothing to be kept.
+        """
+        self._first_pushes[address, conv] = datagram
+        if len(self._first_pushes) > _MAX_FIRST_PUSHES:
+            self._first_pushes.popitem(last=False)
 
     def _check_address(self, port: UdpPort, segment: Segment, address: Hashable) -> bool:
         """Whether this segment proves its sender's address. A first push gets a challenge."""
         now = self._loop.time()
-        if segment.command == PUSH and segment.sn == 0 and segment.length:
+        if segment.is_first_push:
             if is_loopback(port.host_of(address)):
                 return True
             port.send(self._cookies.challenges(address, segment.conv, now)[0].pack(), address)

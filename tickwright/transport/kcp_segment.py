@@ -7,6 +7,9 @@ from tickwright.transport.kcp import MAX_DATAGRAM_BYTES, WINDOW
 
 PUSH, ACK, WINDOW_SIZE = 81, 82, 84
 
+FAR_AHEAD_MS = 1 << 29
+"""KCP times no round trip by an acknowledgement whose timestamp is this far in the future."""
+
 _HEADER = struct.Struct("<IBBHIIII")
 
 
@@ -29,6 +32,11 @@ class Segment(NamedTuple):
         fits = segment.length <= len(datagram) - _HEADER.size
         return segment if fits and PUSH <= segment.command <= WINDOW_SIZE else None
 
+    @property
+    def is_first_push(self) -> bool:
+        """Whether it carries the first bytes of a session."""
+        return self.command == PUSH and self.sn == 0 and self.length > 0
+
     def pack(self, payload: bytes = b"") -> bytes:
         return _HEADER.pack(*self._replace(length=len(payload))) + payload
 
@@ -43,3 +51,9 @@ def restamped(datagram: bytes, now: float) -> bytes:
     segment = Segment(*_HEADER.unpack_from(datagram))
     payload = datagram[_HEADER.size :][: segment.length]
     return segment._replace(timestamp=int(now * 1000) & 0xFFFFFFFF).pack(payload)
+
+
+def untimed(datagram: bytes) -> bytes:
+    """Its first segment, dated in the future, so that its sender takes no round trip from it."""
+    sent_at_ms = Segment(*_HEADER.unpack_from(datagram)).timestamp
+    return restamped(datagram, (sent_at_ms + FAR_AHEAD_MS) / 1000)
