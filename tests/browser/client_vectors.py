@@ -316,6 +316,15 @@ def _many_columns():
     return _joined(schema), frames
 
 
+def _example():
+    """The delta that docs/protocol.md takes apart."""
+    rows = new_rows((2, 5, 6), (0, 0, 0), (10, 20, 30), (1, 2, 3), (100, 90, 80), (0, 0, 0))
+    columns = [changed(0, {0: 1}, linear=True), changed(1, {0: -5})]
+    delta = section(removed=[0], held=b"\x02", columns=columns, added=new_rows([9], [7], [100]))
+    frames = [state(10, 0, 3, section(added=rows)), state(11, 1, 3, delta)]
+    return _joined(wire.Schema(tables=[_table("unit", "x", "hp")])), frames
+
+
 def _wrapping():
     most = 2**63 - 1
     unit = new_rows((2**53 + 1,), (0,), (most - 1, 3), (-most - 1, most), (2**58 + 1, 0))
@@ -335,6 +344,7 @@ def feeds():
         "a column code of two bytes": _many_columns(),
         "from a server": (recorded["joined"], [each["frame"] for each in recorded["states"]]),
         "wrapping at 64 bits": (ours, _wrapping()),
+        "the protocol page's example": _example(),
     }
     return [
         {

@@ -9,6 +9,7 @@ import pytest
 
 from tests.browser import client_vectors, reference_port
 from tests.browser.client_vectors import GOLDEN_CLIENT, ClockScript, follow_feed, read_stream
+from tests.support.processes import ROOT
 
 golden = json.loads(GOLDEN_CLIENT.read_text())
 
@@ -47,6 +48,16 @@ def test_every_case_is_published():
     for key, cases in golden.items():
         made = getattr(client_vectors, key)()
         assert {each["name"] for each in made} == {each["name"] for each in cases}
+
+
+def test_the_protocol_pages_example_is_a_golden_case():
+    page = (ROOT / "docs" / "protocol.md").read_text()
+    example = page.partition("For example, take one table")[2].split("```")[1]
+    delta = "".join(re.findall(r"^(?:[0-9a-f]{2} )+", example, re.M)).replace(" ", "")
+    (case,) = (each for each in golden["feeds"] if each["name"] == "the protocol page's example")
+    last = case["steps"][-1]
+    assert last["frame"].endswith(f"{len(delta) // 2:02x}{delta}")
+    assert [row["real"] for row in last["tables"]["unit"]] == [[20, 90], [34, 75], [7, 100]]
 
 
 def cases_failed(mistake):
