@@ -38,6 +38,7 @@ lint: $(VENV)/.dev node_modules
 		--allowlist scripts/stubtest_allowlist.txt $(NATIVE_MODULES)
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/generate_proto.py --check
+	$(BIN)/python scripts/unity_meta.py --check
 	node_modules/.bin/tsc
 	node_modules/.bin/prettier --log-level warn --check '{tickwright,tests,benchmarks}/**/*.js' '!**/descriptors.js'
 

@@ -1,0 +1,91 @@
+// WebSockets for a WebGL build, where C# has no sockets. WebGLTransport.cs polls these functions.
+// Nothing here calls into C#, because the way to do that changes between versions of Unity.
+//
+// Emscripten copies each function's text into the build, so a function can use only its arguments,
+// Emscripten's own names, and what is listed as its dependency.
+
+var TickwrightSocketLibrary = {
+  $tickwrightSockets: {
+    byId: {},
+    lastId: 0,
+    // These four match WebGLTransport.SocketState.
+    CONNECTING: 0,
+    OPEN: 1,
+    CLOSED: 2,
+    FORBIDDEN: 3,
+    // A hidden tab is not polled, but goes on receiving. Past this it drops, and later resumes.
+    MAX_WAITING_BYTES: 64 * 1024 * 1024,
+  },
+
+  TickwrightSocketOpen: function (url) {
+    var all = tickwrightSockets;
+    var entry = { state: all.CONNECTING, socket: null, pieces: [], waitingBytes: 0 };
+    all.byId[++all.lastId] = entry;
+    try {
+      entry.socket = new WebSocket(UTF8ToString(url));
+    } catch (error) {
+      entry.state = all.FORBIDDEN;
+      return all.lastId;
+    }
+    entry.socket.binaryType = "arraybuffer";
+    entry.socket.onopen = function () {
+      entry.state = all.OPEN;
+    };
+    entry.socket.onclose = entry.socket.onerror = function () {
+      entry.state = all.CLOSED;
+    };
+    entry.socket.onmessage = function (event) {
+      if (entry.state !== all.OPEN) return;
+      var isText = typeof event.data === "string";
+      if (isText || entry.waitingBytes + event.data.byteLength > all.MAX_WAITING_BYTES) {
+        entry.state = all.CLOSED;
+        entry.socket.close();
+        return;
+      }
+      entry.pieces.push(new Uint8Array(event.data));
+      entry.waitingBytes += event.data.byteLength;
+    };
+    return all.lastId;
+  },
+
+  // A socket that has closed counts as open until its last bytes have been taken.
+  TickwrightSocketState: function (id) {
+    var entry = tickwrightSockets.byId[id];
+    if (!entry) return tickwrightSockets.CLOSED;
+    return entry.waitingBytes ? tickwrightSockets.OPEN : entry.state;
+  },
+
+  TickwrightSocketSend: function (id, bytes, offset, count) {
+    var entry = tickwrightSockets.byId[id];
+    if (!entry || !entry.socket || entry.socket.readyState !== WebSocket.OPEN) return;
+    // A pointer past 2 GB comes as a negative number.
+    var start = (bytes >>> 0) + offset;
+    // This copies, since a heap that is shared between threads cannot be sent.
+    entry.socket.send(HEAPU8.slice(start, start + count));
+  },
+
+  TickwrightSocketReceive: function (id, buffer, offset, capacity) {
+    var entry = tickwrightSockets.byId[id];
+    if (!entry) return 0;
+    var copied = 0;
+    while (entry.pieces.length && copied < capacity) {
+      var piece = entry.pieces[0];
+      var part = piece.subarray(0, capacity - copied);
+      HEAPU8.set(part, (buffer >>> 0) + offset + copied);
+      copied += part.length;
+      if (part.length < piece.length) entry.pieces[0] = piece.subarray(part.length);
+      else entry.pieces.shift();
+    }
+    entry.waitingBytes -= copied;
+    return copied;
+  },
+
+  TickwrightSocketClose: function (id) {
+    var entry = tickwrightSockets.byId[id];
+    delete tickwrightSockets.byId[id];
+    if (entry && entry.socket) entry.socket.close();
+  },
+};
+
+autoAddDeps(TickwrightSocketLibrary, "$tickwrightSockets");
+mergeInto(LibraryManager.library, TickwrightSocketLibrary);
