@@ -86,6 +86,20 @@ def where(request, tmp_path):
     return request.getfixturevalue("postgres").fresh()
 
 
+@pytest.fixture
+def steady_statistics(request, where):
+    """Stop PostgreSQL analysing tables at a moment of its own, after which it scans tiny ones."""
+    if not isinstance(where, str):
+        yield
+        return
+    postgres = request.getfixturevalue("postgres")
+    postgres.ask("ALTER SYSTEM SET autovacuum = off")
+    postgres.ask("SELECT pg_reload_conf()")
+    yield
+    postgres.ask("ALTER SYSTEM RESET autovacuum")
+    postgres.ask("SELECT pg_reload_conf()")
+
+
 def released(where, size):
     data.create(where)
     data.fill(where, size)
@@ -340,6 +354,7 @@ async def use_lists(database, cursors):
     assert len((await accounts.banned([data.name_of(3)], PageRequest(5))).rows) == 1
 
 
+@pytest.mark.usefixtures("steady_statistics")
 async def test_no_transaction_reads_more_than_a_few_rows_of_a_large_database(where, monkeypatch):
     database = await Database.open(released(where, SIZE))
     await database.transact(lambda db: data.add_expired_guests(db, 1000, SIZE))
