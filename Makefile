@@ -13,7 +13,7 @@ NATIVE_MODULES := $(subst /,.,$(basename $(filter %.pyx,$(CYTHON_SOURCES))))
 BASELINE := bf5d9f10f279fd1e9072badaf85c927ef409f2a6
 BASELINE_VENV := build/baseline/$(BASELINE)
 
-.PHONY: play kernels test lint docs proto bench wheel constraints
+.PHONY: play kernels test seeds lint docs proto bench wheel constraints
 
 play: $(VENV)/.runtime
 	$(BIN)/tickwright play
@@ -24,7 +24,10 @@ kernels: $(VENV)/.dev
 	$(BIN)/tickwright compile
 
 test: kernels node_modules
-	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder -m 'not more_seeds'
+
+seeds: kernels
+	$(BIN)/python -m pytest --numprocesses 2 -m more_seeds tests/test_cluster_simulation.py
 
 lint: $(VENV)/.dev node_modules
 	$(BIN)/ruff check .

@@ -16,6 +16,10 @@ from tickwright.testing.shared_stores import MemoryDirectory, MemoryServer
 from tickwright.testing.studio import Studio
 
 
+def more_seeds(*seeds):
+    return [pytest.param(seed, marks=pytest.mark.more_seeds) for seed in seeds]
+
+
 @pytest.fixture
 def without_orders(monkeypatch):
     """They take half of a run's time, and test_simulated_defects.py has the defects they show."""
@@ -25,13 +29,13 @@ def without_orders(monkeypatch):
 # In 272 the lobby changes gateway while a room that has begun is still saved as starting.
 # In 296 Redis turns slow while a match is being moved.
 # In 1237 a frozen lobby wakes to a result that its successor has stored.
-@pytest.mark.parametrize("seed", [*range(11), 272, 296, 1237])
+@pytest.mark.parametrize("seed", [0, *more_seeds(*range(1, 16), 272, 296, 1237)])
 def test_a_cluster_keeps_its_promises_under_faults(seed):
     report = simulate_cluster(seed)
     assert report.faults and report.endings["ENDING_FINISHED"]
 
 
-@pytest.mark.parametrize("seed", range(24, 29))
+@pytest.mark.parametrize("seed", [27, *more_seeds(24, 25, 26, 28)])
 def test_it_keeps_them_with_journals_in_files(seed):
     report = simulate_cluster(seed, files=True)
     assert report.faults and report.endings["ENDING_FINISHED"]
