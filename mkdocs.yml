@@ -49,13 +49,18 @@ nav:
           - cluster.md
           - database.md
           - journals.md
+          - troubleshooting.md
       - Work on Tickwright:
           - development.md
+          - stress-testing.md
   - Concepts:
+      - how-a-match-runs.md
       - netcode.md
+      - failover.md
       - architecture.md
   - Reference:
       - commands.md
+      - errors.md
       - content-files.md
       - protocol.md
       - bytecode.md
