@@ -10,7 +10,7 @@ from tickwright.gateway.election import LobbyElection
 from tickwright.gateway.placement.workers import WorkerEntry
 from tickwright.store import journal_tail, shared_writer, sql_archive
 from tickwright.store.journal_store import Outcome
-from tickwright.testing import chaos
+from tickwright.testing import chaos_run
 from tickwright.testing.chaos import simulate_cluster
 from tickwright.testing.shared_stores import MemoryDirectory, MemoryServer
 from tickwright.testing.studio import Studio
@@ -55,7 +55,9 @@ def test_a_store_without_its_fence_is_caught(monkeypatch):
         return outcome
 
     monkeypatch.setattr(MemoryServer, "append", unfenced)
-    monkeypatch.setattr(chaos, "_PROCESS_FAULTS", ("freeze",) * 20)  # Which leaves a former owner.
+    monkeypatch.setattr(
+        chaos_run, "_PROCESS_FAULTS", ("freeze",) * 20
+    )  # Which leaves a former owner.
     with pytest.raises(AssertionError, match="a former owner wrote"):
         for seed in range(3, 27):
             simulate_cluster(seed)
@@ -88,7 +90,7 @@ def hide_a_read_only_database(patch):
 def never_recover(patch):
     succeed = StoreHealth.succeed
     patch.setattr(StoreHealth, "succeed", lambda self, work=None: work or succeed(self))
-    patch.setattr(chaos, "HEAL_WITHIN_S", 60)
+    patch.setattr(chaos_run, "HEAL_WITHIN_S", 60)
 
 
 def lose_the_lease_when_full(patch):
@@ -99,14 +101,14 @@ def lose_the_lease_when_full(patch):
 
     patch.setattr(MemoryDirectory, "hold", hold_unless_full)
     # Most other faults are a good cause to give up the lobby, so few seeds would show this one.
-    patch.setattr(chaos, "_PROCESS_FAULTS", ())
-    patch.setattr(chaos, "_REFUSALS", ("directory full",) * 20)
+    patch.setattr(chaos_run, "_PROCESS_FAULTS", ())
+    patch.setattr(chaos_run, "_REFUSALS", ("directory full",) * 20)
 
 
 def open_the_lobby_without_renewing(patch):
     patch.setattr(LobbyElection, "_renewing", lambda self, work, needs_lease: work)
-    patch.setattr(chaos, "_PROCESS_FAULTS", ("kill",) * 10)  # Both are needed, and at once.
-    patch.setattr(chaos, "_REFUSALS", ("database slow",) * 7)
+    patch.setattr(chaos_run, "_PROCESS_FAULTS", ("kill",) * 10)  # Both are needed, and at once.
+    patch.setattr(chaos_run, "_REFUSALS", ("database slow",) * 7)
 
 
 def let_one_long_journal_fail_its_batch(patch):

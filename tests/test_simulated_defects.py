@@ -15,7 +15,7 @@ from tickwright.battle.external_events import ExternalEvents
 from tickwright.gateway.backend.handlers import EventNews
 from tickwright.protocol import wire
 from tickwright.store import outbox, rewards, wallets
-from tickwright.testing import chaos, studio
+from tickwright.testing import chaos, chaos_run, studio
 
 
 def wrap(patch, owner, name, defective):
@@ -49,7 +49,7 @@ def kill_an_owner(patch, after_unprotected_s=0):
             await asyncio.sleep(1)
         run._busy.clear()
 
-    patch.setattr(chaos.ChaosRun, "_inflict", inflict)
+    patch.setattr(chaos_run.ChaosRun, "_inflict", inflict)
 
 
 def queue_commands_twice(patch):
@@ -237,7 +237,7 @@ def test_each_defect_in_handling_a_studios_data_is_caught(monkeypatch, defect, w
     monkeypatch.setattr(chaos, "_PLAYERS", 2)
     monkeypatch.setattr(chaos, "_MATCH_TICKS", 12)
     monkeypatch.setattr(studio, "_LONGEST_PAUSE_S", 2)
-    monkeypatch.setattr(chaos.ChaosRun, "_choose_faults", lambda _: (["lose database"], False))
+    monkeypatch.setattr(chaos_run.ChaosRun, "_choose_faults", lambda _: (["lose database"], False))
     defect(monkeypatch)
     with pytest.raises(AssertionError, match=words), capture_logs():
         for seed in range(0, 100, 5):

@@ -3,7 +3,7 @@
 import pytest
 
 from tickwright.store import sql_archive
-from tickwright.testing import chaos
+from tickwright.testing import chaos_run
 from tickwright.testing.sleep_chaos import simulate_sleep
 
 
@@ -19,6 +19,6 @@ def test_a_journal_that_is_not_put_back_is_caught(monkeypatch):
         pass
 
     monkeypatch.setattr(sql_archive, "put_back", do_nothing)
-    monkeypatch.setattr(chaos.ChaosRun, "_choose_faults", lambda _: (["database slow"], True))
+    monkeypatch.setattr(chaos_run.ChaosRun, "_choose_faults", lambda _: (["database slow"], True))
     with pytest.raises(AssertionError, match="a match was lost"):
         simulate_sleep(0, seconds=4)

@@ -115,7 +115,7 @@ async def test_grants_are_paid_once_when_the_worker_dies_with_its_result_only_jo
             server.machines[owner].crash()
             await asyncio.Event().wait()
 
-        server.workers[owner]._hand_in = die_instead
+        server.workers[owner]._hand_ins._hand_in_result = die_instead
         result = await finish(game.rooms[0])
         assert (result.epoch, result.seats[0].grants) == (2, {"coins": 10})
         await asyncio.sleep(30)

@@ -14,9 +14,10 @@ from tests.support.play import lobby, refused, virtual
 from tests.support.rooms import Extra, extras_in_rooms
 from tickwright.clients import TickwrightError, wire
 from tickwright.cluster.errors import StoreError
-from tickwright.gateway import codes, pacing, saved_lobby
+from tickwright.gateway import codes, hosted_room, pacing, saved_lobby
 from tickwright.gateway.admin_lists import listing
 from tickwright.gateway.hosted_room import HostedRoom
+from tickwright.gateway.room_rows import operator_row, player_row
 from tickwright.gateway.room_spec import RoomSpec, search_for
 from tickwright.room.matchmaking import Ticket
 from tickwright.store.lobby_records import LobbyRecords
@@ -194,14 +195,14 @@ async def test_several_pages_of_live_matches_keep_their_players(pages):
 async def test_a_match_that_does_not_name_its_room_waits_for_every_room_to_be_read(
     pages, monkeypatch
 ):
-    new_match = HostedRoom._new_match
+    new_match = hosted_room.new_match_record
 
     def as_the_first_release_saved_it(*arguments, **keywords):
         record = new_match(*arguments, **keywords)
         record.ClearField("room_id")
         return record
 
-    monkeypatch.setattr(HostedRoom, "_new_match", as_the_first_release_saved_it)
+    monkeypatch.setattr(hosted_room, "new_match_record", as_the_first_release_saved_it)
     async with clustered() as world:
         ada = await world.player("ada")
         match = await playing_alone(ada)
@@ -233,7 +234,7 @@ def check_indexes_against_a_scan(server, user_id):
     for game, mode, joinable in product(("", "walkers", "other"), modes, (False, True)):
         query = wire.ListRooms(game=game, mode=mode, joinable_only=joinable, offset=1)
         expected = [
-            each.listing()
+            player_row(each)
             for each in every
             if not each.settings.unlisted
             and game != "other"
@@ -250,7 +251,7 @@ def check_indexes_against_a_scan(server, user_id):
         "none",
         every[-1].id if every else "x",
     ):
-        rows = [each.operator_row() for each in every]
+        rows = [operator_row(each) for each in every]
         assert rooms.operator_list(search) == listing("rooms", rows, search)
     spec = RoomSpec.check(server.gateway.lobby.fleet, wire.RoomSettings(game="walkers", seats=3))
     suitable = [

@@ -8,7 +8,8 @@ import pytest
 from tickwright.gateway.placement import orders
 from tickwright.gateway.placement.dispatcher import WaitLimits
 from tickwright.gateway.placement.giving_up import MAX_QUICK_LOSSES
-from tickwright.gateway.placement.placer import LAUNCH_ATTEMPTS, Placer
+from tickwright.gateway.placement.placer import Placer
+from tickwright.gateway.placement.searches import LAUNCH_ATTEMPTS
 from tickwright.gateway.placement.state import Purpose, State
 from tickwright.gateway.placement.workers import MOVES_AT_ONCE, STARTS_AT_ONCE
 from tickwright.protocol import TickwrightError, wire

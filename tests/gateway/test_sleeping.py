@@ -13,6 +13,7 @@ from tickwright.clients import wire
 from tickwright.gateway.stored_lists import StoredLists
 from tickwright.server import Server
 from tickwright.sim import DropIn, Option
+from tickwright.store.sleeping import SleepingMatches
 from tickwright.testing import meadow
 
 DAY_S = 86_400
@@ -137,6 +138,22 @@ async def test_a_player_has_several_matches_up_to_a_limit_and_resigns_asleep_or_
         assert (ada.room, await ada.ongoing_matches()) == (other, [])
         with refused(wire.NOT_FOUND):
             await first.clients[1].return_to_match(first.id)
+
+
+@pytest.mark.parametrize(
+    ("stalled", "words"), [("of_player", "nothing was done"), ("give_up_seats", "may or may not")]
+)
+@virtual()
+async def test_a_resignation_that_times_out_says_whether_it_may_have_counted(
+    stalled, words, monkeypatch
+):
+    async with lobby(duel, sleep_after_s=1) as server:
+        played = await put_to_sleep(server)
+        ada = played.clients[0]
+        with monkeypatch.context() as patch, refused(wire.TIMED_OUT, words):
+            patch.setattr(SleepingMatches, stalled, lambda *_: asyncio.Event().wait())
+            await ada.resign(played.id)
+        assert [each.match_id for each in await ada.ongoing_matches()] == [played.id]
 
 
 @pytest.mark.parametrize("how", ["ban", "delete", "end", "expire"])

@@ -13,11 +13,10 @@ from tests.support.rooms import Watcher
 from tests.support.trusted import change_lobby, running
 from tests.support.trusted_game import Given, gifts
 from tests.support.waiting import until
-from tickwright.battle import drop_in_seats
-from tickwright.battle import match as battle_match
+from tickwright.battle import drop_in_seats, reviews
 from tickwright.clients import wire
 from tickwright.clients.bots import BotPlan, BotRun
-from tickwright.gateway import hosted_room
+from tickwright.gateway import room_publisher
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.room import world_room
 from tickwright.server import Leaderboard, Refusal, Server
@@ -294,7 +293,7 @@ async def test_a_player_is_paid_and_ranked_once_for_each_stay_however_it_ends(mo
         players[2][1].send(number=BANISH)
         await asyncio.sleep(game.drop_in.hold_s + 2)
 
-        monkeypatch.setattr(battle_match, "LAST_TICK", 0)
+        monkeypatch.setattr(reviews, "LAST_TICK", 0)
         result = await players[3][1].result()
         assert (result.ending, "as many ticks" in result.detail) == (wire.ENDING_STOPPED, True)
         await asyncio.sleep(2)
@@ -408,7 +407,7 @@ async def test_a_world_on_an_overloaded_worker_is_the_last_resort(monkeypatch):
 
 @virtual()
 async def test_a_client_that_takes_no_room_changes_is_told_who_is_in_a_small_world(monkeypatch):
-    monkeypatch.setattr(hosted_room, "_MOST_MEMBERS_SENT_WHOLE", 3)
+    monkeypatch.setattr(room_publisher, "_MOST_MEMBERS_SENT_WHOLE", 3)
     async with worlds() as server:
         ada, _ = await enter(server, "ada")
         released = await Watcher.join(server, ada.room.code)

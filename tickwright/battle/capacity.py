@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from tickwright.battle.event_match import EventMatch
 from tickwright.battle.load import LoadMeter, Usage
-from tickwright.battle.match import Match, Phase
+from tickwright.battle.match import Match
+from tickwright.battle.phase import Phase
 from tickwright.battle.spare_time import SpareTime
 from tickwright.battle.ticker import Ticker
 from tickwright.protocol import wire

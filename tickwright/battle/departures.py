@@ -3,7 +3,8 @@
 import asyncio
 
 from tickwright.battle.broadcast import DelayedBroadcast
-from tickwright.battle.match import Match, Phase
+from tickwright.battle.match import Match
+from tickwright.battle.phase import Phase
 from tickwright.battle.ticker import Ticker
 from tickwright.cluster.background import Background
 from tickwright.protocol import TickwrightError, wire

@@ -6,8 +6,10 @@ from tickwright.battle.absence import Absence
 from tickwright.battle.broadcast import Broadcast, DelayedBroadcast
 from tickwright.battle.event_steps import EventSteps
 from tickwright.battle.limits import MatchLimits, OverLimit, check_size
-from tickwright.battle.match import REGROUP_S, Match, Past, Phase
+from tickwright.battle.match import REGROUP_S, Match, Past
 from tickwright.battle.match_journal import MatchJournal
+from tickwright.battle.phase import Phase
+from tickwright.battle.reviews import NO_PLAYER, End, Sleep, SleepCheck, Verdict
 from tickwright.battle.seats import Seats
 from tickwright.protocol import wire
 from tickwright.protocol.pb.control_pb2 import StartMatch
@@ -30,6 +32,7 @@ class EventMatch(Match):
     """
 
     absence: Absence
+    _sleep_check: SleepCheck
 
     def __init__(
         self,
@@ -134,33 +137,30 @@ class EventMatch(Match):
         elif not self._is_behind():
             self._review(now)
 
-    def _is_backlog_full(self) -> bool:
-        return self.backlog is not None and self.backlog.is_full
-
     def _review(self, now: float) -> None:
         """End a match that has outgrown its limits or its lifetime, or put it to sleep."""
         check_size(self.world, self.journal.recorder.written, self._limits)
-        humans, absence = self.seats.humans(), self.absence
-        absence.update(
+        humans = self.seats.humans()
+        self.absence.update(
             now,
             has_player=any(each.subscriber for each in humans),
             has_anyone=bool(self.attendance.subscribers()),
         )
-        if not humans:
+        if humans:
+            self._obey(self._verdict_with_players(now))
+        elif self.phase is not Phase.RUNNING or not self._is_unseen:
             # Not before the rules have heard that the last player left, since they may end it.
-            if self.phase is not Phase.RUNNING or not self._is_unseen:
-                self.end(wire.ENDING_ABANDONED, "no player was connected")
-        elif absence.has_expired(now):
-            self._expire()
-        elif self.schedule.next_tick > LAST_TICK:
-            self.end(wire.ENDING_ABANDONED, "it reached the last tick that a match can have")
-        elif self._may_sleep(now):
-            self.fall_asleep()
+            self._obey(NO_PLAYER)
 
-    def _may_sleep(self, now: float) -> bool:
-        if self._is_unseen or not super()._may_sleep(now):
-            return False
-        return self._next_step_at(now) - now > self._limits.sleep_after_s
+    def _verdict_with_players(self, now: float) -> Verdict:
+        if expiry := self._sleep_check.expiry(now):
+            return expiry
+        if self.schedule.next_tick > LAST_TICK:
+            return End(wire.ENDING_ABANDONED, "it reached the last tick that a match can have")
+        if self._is_unseen or not self._sleep_check.may_sleep(now):
+            return None
+        idle_s = self._next_step_at(now) - now
+        return Sleep() if idle_s > self._limits.sleep_after_s else None
 
     def _change_pace(self, phase: Phase, speed: int, now: float) -> None:
         """Journal the clock too, from which any later owner works out the present tick."""

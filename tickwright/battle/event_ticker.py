@@ -8,7 +8,8 @@ from functools import partial
 import structlog
 
 from tickwright.battle.event_match import EventMatch
-from tickwright.battle.match import Match, Phase
+from tickwright.battle.match import Match
+from tickwright.battle.phase import Phase
 from tickwright.cluster.heartbeat import IDLE, WorkerHeartbeat, heartbeat_tag_of
 from tickwright.protocol.metrics import Histogram
 

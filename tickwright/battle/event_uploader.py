@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 
-from tickwright.battle.match import Match, Phase
+from tickwright.battle.match import Match
 from tickwright.cluster.background import Background
 from tickwright.cluster.bus import Bus
 from tickwright.protocol import TickwrightError, wire
@@ -32,7 +32,7 @@ class EventUploader:
 
     def watch(self, match: Match) -> None:
         """Send a match's events as they become durable, until it ends or is closed."""
-        if match.backlog is not None and _is_running(match):
+        if match.backlog is not None and not match.is_over:
             match.backlog.when_durable(partial(self._on_ready, match))
 
     async def with_events(
@@ -78,7 +78,7 @@ class EventUploader:
         while self._ready and room:
             match = next(iter(self._ready))
             del self._ready[match]
-            if match.backlog is not None and _is_running(match):
+            if match.backlog is not None and not match.is_over:
                 batch[match] = match.backlog.durable(min(room, _EVENTS_A_TURN))
                 room -= len(batch[match].events)
         return batch
@@ -92,14 +92,10 @@ class EventUploader:
         stored = {match for match in batch if match.id in answer.match_ids}
         for match in stored:
             assert match.backlog is not None
-            match.backlog.note_stored(batch[match].raised, has_ended=not _is_running(match))
+            match.backlog.note_stored(batch[match].raised, has_ended=match.is_over)
         return stored
 
     async def _watch_later(self, matches: list[Match]) -> None:
         await asyncio.sleep(_RETRY_S)
         for match in matches:
             self.watch(match)
-
-
-def _is_running(match: Match) -> bool:
-    return match.result is None and match.phase is not Phase.CLOSED

@@ -7,11 +7,13 @@ the latest batch in the journal is all that a new owner needs to know.
 import asyncio
 
 from tickwright.battle.external_events import ExternalEvents
-from tickwright.battle.match import Match, Phase
+from tickwright.battle.match import Match
+from tickwright.battle.phase import Phase
 from tickwright.cluster.background import Background
 from tickwright.cluster.bus import Bus
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb import control_pb2 as control
+from tickwright.throttling import Backoff
 
 _FIRST_RETRY_S = 0.25
 _LONGEST_RETRY_S = 2.0
@@ -26,7 +28,7 @@ class InjectionFetcher:
 
     def fetch(self, match: Match | None) -> None:
         """Apply whatever is waiting for a match: on the lobby's word, or because it has resumed."""
-        if match is None or match.seats.external is None or _is_over(match):
+        if match is None or match.seats.external is None or match.is_over:
             return
         if match not in self._must_ask_again:
             self._tasks.spawn(self._fetch_all(match, match.seats.external))
@@ -42,25 +44,24 @@ class InjectionFetcher:
             await self._ask(match, external)
 
     async def _fetch_all(self, match: Match, external: ExternalEvents) -> None:
-        wait_s = _FIRST_RETRY_S
+        backoff = Backoff(_FIRST_RETRY_S, _LONGEST_RETRY_S)
         try:
-            while self._must_ask_again[match] and not _is_over(match):
+            while self._must_ask_again[match] and not match.is_over:
                 self._must_ask_again[match] = False
                 try:
                     answer = await self._ask(match, external)
-                    if match.phase is Phase.ASLEEP:  # They wake it again.
+                    if match.phase is Phase.ASLEEP:  # The lobby wakes the match again for them.
                         return
                     external.inject(answer.events, answer.schemas)
                 except TickwrightError as error:
                     if error.code == wire.MATCH_MOVED:
                         return
-                    if wait_s == _FIRST_RETRY_S:
+                    if not backoff.failures:
                         match.log.warning("injected events were not fetched", error=str(error))
-                    await asyncio.sleep(wait_s)
-                    wait_s = min(2 * wait_s, _LONGEST_RETRY_S)
+                    await backoff.wait()
                     self._must_ask_again[match] = True
                     continue
-                wait_s = _FIRST_RETRY_S
+                backoff.reset()
                 if answer.events:
                     await _until_durable(match, external)
                     self._must_ask_again[match] = True
@@ -85,15 +86,12 @@ async def _until_durable(match: Match, external: ExternalEvents) -> None:
     done = asyncio.Event()
 
     def check() -> None:
-        if _is_over(match) or not (external.has_batch_waiting or match.journal.unprotected):
+        is_durable = not external.has_batch_waiting and not match.journal.unprotected
+        if is_durable or match.is_over:
             done.set()
         else:
             match.after_publish(check)
 
-    if not _is_over(match):
+    if not match.is_over:
         match.after_publish(check)
         await done.wait()
-
-
-def _is_over(match: Match) -> bool:
-    return match.result is not None or match.phase in (Phase.CLOSED, Phase.ASLEEP)

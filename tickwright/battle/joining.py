@@ -1,7 +1,8 @@
 """Puts a client's connection on one of a match's feeds."""
 
 from tickwright.battle.attendance import Recency
-from tickwright.battle.match import Match, Phase
+from tickwright.battle.match import Match
+from tickwright.battle.phase import Phase
 from tickwright.portable.programs import compiled_predictors
 from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.protocol.recorded_rules import rules_id

@@ -10,7 +10,8 @@ from statistics import fmean, median_high, median_low
 from typing import NamedTuple
 
 from tickwright.battle.lanes import ScheduledMatch
-from tickwright.battle.match import Match, Phase
+from tickwright.battle.match import Match
+from tickwright.battle.phase import Phase
 
 _READINGS_KEPT = 5
 """The load goes by medians of these, so that one pause of the whole process changes nothing."""

@@ -20,8 +20,8 @@ cdef class Match:
     cdef readonly object backlog, drop_in, absence
     cdef readonly Schedule schedule
     cdef readonly bint is_published
-    cdef readonly object _limits
-    cdef object _inherited, _withholds_grants
+    cdef readonly object _limits, _sleep_check
+    cdef object _inherited, _reviewer, _withholds_grants
     cdef readonly double _wait_until
     cdef double _gather_until, _attended_at
     cdef list _after_publish
@@ -30,6 +30,7 @@ cdef class Match:
     cpdef step(self, double now, int most_slots)
     cpdef commit(self)
     cpdef publish(self, double now)
+    cpdef bint _is_backlog_full(self)
     cdef _run(self, Py_ssize_t ticks, bint is_last=*)
     cdef _publish_live(self, double now)
     cdef _send_durable(self, Durable durable, double now)

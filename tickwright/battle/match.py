@@ -4,7 +4,6 @@ This module is compiled, and match.pxd declares its classes' attributes.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from enum import Enum, auto
 from typing import NamedTuple
 
 import structlog
@@ -16,14 +15,15 @@ from tickwright.battle.command_queue import CommandQueue
 from tickwright.battle.drop_in_seats import DropInSeats
 from tickwright.battle.event_backlog import EventBacklog
 from tickwright.battle.external_events import ExternalEvents
-from tickwright.battle.limits import MatchLimits, OverLimit, check_size
+from tickwright.battle.limits import MatchLimits, OverLimit
 from tickwright.battle.match_journal import Durable, MatchJournal
+from tickwright.battle.phase import Phase
+from tickwright.battle.reviews import End, MatchReview, SleepCheck, Verdict, WorldReview
 from tickwright.battle.seats import Seats
 from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.protocol.pb.control_pb2 import StartMatch
 from tickwright.protocol.pb.journal_pb2 import FreedSeat, HandoverState
 from tickwright.sim import Frame, Outcome
-from tickwright.sim.drop_in import LAST_TICK
 from tickwright.sync.schedule import MAX_SPEED, Schedule, requested_pause
 from tickwright.sync.standings import final_outcome, outcome_so_far
 
@@ -34,29 +34,6 @@ REGROUP_S = 2.0
 """How long a resumed match waits for the rest, once one player is back."""
 _REVIEW_EVERY_S = 0.5
 _ENDINGS_BY_RULES = (wire.ENDING_FINISHED, wire.ENDING_GAME_ERROR)
-
-
-class Phase(Enum):
-    """Where a match is in its life on this worker. Only RUNNING has ticks."""
-
-    GATHERING = auto()
-    """It waits for its players, at its start or after a move, until all are here or time is up.
-
-    It also waits here while its backlog of backend events is full.
-    """
-    RUNNING = auto()
-    PAUSED = auto()
-    """On purpose, until it is told to play on or `MAX_PAUSE_S` has passed."""
-    SUSPENDED = auto()
-    """The worker is stopping, and leaves the match in its journal for the next owner."""
-    ASLEEP = auto()
-    """Nobody is connected, and it is being put away. Only a new owner can carry on with it."""
-    ENDING = auto()
-    """It has a result, which is not yet durable. Any earlier phase can lead here."""
-    ENDED = auto()
-    """Its subscribers have been sent the result."""
-    CLOSED = auto()
-    """A later epoch has the match, or the worker has let it go. Nothing follows this."""
 
 
 # Each tick compares with these, and Python 3.11 runs a function to find an enum's member.
@@ -140,7 +117,18 @@ class Match:
         self._wait_until = now + limits.start_wait_s
         """When a match that is gathering or paused plays on regardless."""
         self._gather_until = 0.0
+        self._sleep_check = (
+            SleepCheck(absence, seats, journal, self.backlog, limits) if absence else None
+        )
+        self._reviewer: MatchReview | WorldReview
+        if self.drop_in is None:
+            self._reviewer = MatchReview(self.world, seats, journal, limits, now)
+        else:
+            self._reviewer = WorldReview(
+                self.world, seats, self.attendance, self.drop_in, self._sleep_check, limits, now
+            )
         self._attended_at = now
+        """The reviewer's `attended_at`, kept here because each tick reads it."""
         self._after_publish: list[Callable[[], None]] = []
         self.follow(start.roster_revision, start.members)
         seats.add_loadouts(start.loadouts)
@@ -154,6 +142,11 @@ class Match:
     def awaits_journal(self) -> bool:
         """Whether its next tick has to wait, because the store has yet to answer for the last."""
         return self.journal.writer.pending and self.phase is not _ENDED
+
+    @property
+    def is_over(self) -> bool:
+        """Whether this worker is done with the match: it has a result, is asleep, or is closed."""
+        return self.result is not None or self.phase in (Phase.ASLEEP, Phase.CLOSED)
 
     def inherits(self, epoch: int, tick: int) -> bool:
         """Whether an earlier owner's ticks, up to this one, are part of the match's history."""
@@ -200,7 +193,7 @@ class Match:
         try:
             if phase is _RUNNING:
                 self._run(due)
-                if self.backlog is not None and self.backlog.is_full and self.result is None:
+                if self._is_backlog_full() and self.result is None:
                     self._wait_for_backlog(now)
                 if now - self._attended_at >= _REVIEW_EVERY_S and self.result is None:
                     self._review(now)
@@ -320,7 +313,7 @@ class Match:
     def _run(self, ticks: int, is_last: bool = False) -> None:
         world, schedule, journal = self.world, self.schedule, self.journal
         for _ in range(ticks):
-            if world.over or (self.backlog is not None and self.backlog.is_full and not is_last):
+            if world.over or (self._is_backlog_full() and not is_last):
                 break
             self._step_world(schedule.next_tick, self.seats.frame(schedule.next_tick))
             schedule.count_tick()
@@ -368,7 +361,7 @@ class Match:
             self.end(wire.ENDING_FINISHED)
             return
         self._review(now)
-        if self.result or (self.backlog is not None and self.backlog.is_full):
+        if self.result or self._is_backlog_full():
             return
         all_here = False
         if self.phase is Phase.GATHERING:
@@ -377,7 +370,8 @@ class Match:
                 all_here = False
             if self._inherited and any(each.subscriber for each in self.seats.humans()):
                 self._wait_until = min(self._wait_until, now + REGROUP_S)
-        if (all_here or now >= self._wait_until) and now >= self._gather_until:
+        has_waited_enough = all_here or now >= self._wait_until
+        if has_waited_enough and now >= self._gather_until:
             self._change_pace(Phase.RUNNING, self.schedule.speed, now)
 
     def _wait_for_backlog(self, now: float) -> None:
@@ -388,61 +382,19 @@ class Match:
         self._enter(Phase.GATHERING, self.schedule.speed, now)
 
     def _review(self, now: float) -> None:
-        """End a match that has outgrown its limits, or that its players have left."""
-        if self.drop_in is not None:
-            self._review_world(self.drop_in, now)
-            return
-        check_size(self.world, self.journal.recorder.written, self._limits)
-        humans = self.seats.humans()
-        if any(each.subscriber for each in humans):
-            self._attended_at = now
-        elif not humans or now - self._attended_at > self._limits.abandon_after_s:
-            self.end(wire.ENDING_ABANDONED, "no player was connected")
+        """End a match that has outgrown its limits or been left, or put it to sleep."""
+        verdict = self._reviewer.check(now)
+        self._attended_at = self._reviewer.attended_at
+        self._obey(verdict)
 
-    def _review_world(self, drop_in: DropInSeats, now: float) -> None:
-        """As `_review`. A world's journal leaves as replays, so it has no limit."""
-        check_size(self.world, 0, self._limits)
-        self._attended_at = now
-        drop_in.review(now)
-        if self.world.tick >= LAST_TICK:
-            self.end(wire.ENDING_STOPPED, "the world has run for as many ticks as one can")
-        elif self.absence:
-            self._review_world_that_sleeps(self.absence, drop_in.is_abandoned(now), now)
-        elif drop_in.is_abandoned(now):
-            self.end(wire.ENDING_ABANDONED, "the world was empty")
-
-    def _review_world_that_sleeps(self, absence: Absence, is_abandoned: bool, now: float) -> None:
-        """It sleeps where another world would end, and again soon after an event has woken it."""
-        has_player = bool(self.seats.humans())
-        has_anyone = has_player or bool(self.attendance.subscribers())
-        absence.update(now, has_player=has_player, has_anyone=has_anyone)
-        is_unwanted = is_abandoned or absence.is_on_errand
-        if absence.has_expired(now):
-            self._expire()
-        elif is_unwanted and self._may_sleep(now):
+    def _obey(self, verdict: Verdict) -> None:
+        if isinstance(verdict, End):
+            self.end(verdict.ending, verdict.detail)
+        elif verdict is not None and self.phase is Phase.RUNNING:
             self.fall_asleep()
 
-    def _expire(self) -> None:
-        days = self._limits.sleep_days
-        self.end(wire.ENDING_ABANDONED, f"no player came back for {days:g} days")
-
-    def _may_sleep(self, now: float) -> bool:
-        """Whether nobody has been here for long enough, and nothing is on its way in or out."""
-        sleep_at = self.absence.sleep_at if self.absence else None
-        is_sleepy = sleep_at is not None and now >= sleep_at and self.phase is Phase.RUNNING
-        return is_sleepy and not self._awaits_arrivals() and not self._has_unstored_work()
-
-    def _awaits_arrivals(self) -> bool:
-        """Whether a player is expected, or an injected event may have yet to reach the rules."""
-        if self.seats.expected():
-            return True
-        external = self.seats.external
-        return external is not None and (external.may_be_behind or external.has_batch_waiting)
-
-    def _has_unstored_work(self) -> bool:
-        """Whether the journal's store lacks some ticks, or the database some backend events."""
-        has_events = self.backlog is not None and len(self.backlog) > 0
-        return self.journal.unprotected or has_events
+    def _is_backlog_full(self) -> bool:
+        return self.backlog is not None and self.backlog.is_full
 
     def _change_pace(self, phase: Phase, speed: int, now: float) -> None:
         """As `_enter`, and journal the change, so that a new owner keeps it."""

@@ -12,7 +12,8 @@ import structlog
 
 from tickwright.battle.event_ticker import EventTicker
 from tickwright.battle.lanes import Lane, Lanes, ScheduledMatch
-from tickwright.battle.match import Match, Phase
+from tickwright.battle.match import Match
+from tickwright.battle.phase import Phase
 from tickwright.cluster.background import wait_for_event
 from tickwright.cluster.heartbeat import IDLE, WorkerHeartbeat, heartbeat_tag_of
 from tickwright.protocol.metrics import Histogram, Metrics

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 from tickwright.cluster.background import Background
 from tickwright.gateway.external_events import pack_all
+from tickwright.gateway.match_record import new_match_record
 from tickwright.gateway.messages import (
     member_from,
     member_message,
@@ -21,7 +22,8 @@ from tickwright.gateway.placement.runner import PlacementRunner
 from tickwright.gateway.placement.state import Placement
 from tickwright.gateway.presence import Presence
 from tickwright.gateway.reservations import HostedReservation
-from tickwright.gateway.room_feed import RoomFeed
+from tickwright.gateway.room_chat import RoomChat
+from tickwright.gateway.room_publisher import RoomPublisher
 from tickwright.gateway.room_spec import GameBuild, RoomSpec
 from tickwright.gateway.seating import Seating
 from tickwright.gateway.services import Services
@@ -32,13 +34,8 @@ from tickwright.room.errors import RoomError
 from tickwright.room.matchmaking import Ticket
 from tickwright.room.room import Member, Phase, Room, Snapshot
 from tickwright.room.world_room import room_for
-from tickwright.store.board_rules import admits
 
 _LEAVERS_KEPT = 256
-_CHAT_LINES_KEPT = 50
-
-_MOST_MEMBERS_SENT_WHOLE = 64
-"""Only a world can have more."""
 
 
 class RoomRegistry(Protocol):
@@ -105,11 +102,8 @@ class HostedRoom:
         self._loop = asyncio.get_running_loop()
         self._last_result = last_result
         self._seating = Seating(registry, self)
-        self._chat: dict[str, deque[wire.Chat]] = {}
-        """By user id, the latest lines that were said while each member was in the room."""
-        self._feed = RoomFeed(room.revision, self._fields(), room.members.values())
-        self._has_pushed = False
-        """Whether this lobby has sent its members a state that changes can follow from."""
+        self.chat = RoomChat(registry.presence, room)
+        self._publisher = RoomPublisher(registry.presence, room, self._fields())
         self._timer: asyncio.TimerHandle | None = None
 
     @classmethod
@@ -176,6 +170,11 @@ class HostedRoom:
         """What `open_room` was given, if that opened the room."""
         return self.reservation.order.label if self.reservation else ""
 
+    @property
+    def is_open_world(self) -> bool:
+        """Whether the room is a drop-in world that `Play` may lead anyone to."""
+        return self.manifest.drop_in and not self.lock and not self.settings.unlisted
+
     def spec(self) -> RoomSpec:
         return RoomSpec(self.build, self.room.settings, self.region)
 
@@ -200,50 +199,10 @@ class HostedRoom:
 
     def state(self) -> wire.RoomState:
         """The whole room, as of the last time that it settled."""
-        return self._feed.state()
-
-    def listing(self) -> wire.RoomListing:
-        return wire.RoomListing(
-            id=self.id,
-            code=self.code,
-            settings=self.settings,
-            phase=f"PHASE_{self.room.phase.name}",
-            players=len(self.room.members),
-            has_password=bool(self.lock),
-            joinable=self.room.joinable,
-        )
-
-    def operator_row(self) -> dict[str, Any]:
-        """The room as the admin API lists it."""
-        room = self.room
-        return {
-            "id": self.id,
-            "code": self.code,
-            "title": room.settings.title,
-            "game": room.game.name,
-            "phase": room.phase.name.lower(),
-            "seats": room.settings.seats,
-            "members": [member.name for member in room.members.values()],
-            "matchmade": room.matchmade,
-            "match": self.placement.id if self.placement else "",
-            "key": self.reservation.order.key if self.reservation else "",
-            "is_waiting": self.reservation is not None and not room.played,
-        }
+        return self._publisher.state()
 
     def check_password(self, password: str) -> None:
         self._registry.services.room_locks.check(self.id, self.lock, password)
-
-    def broadcast(self, frames: bytes) -> None:
-        self._registry.presence.push(self.room.members, frames)
-
-    def say(self, line: wire.Chat) -> None:
-        for user_id, member in self.room.members.items():
-            if not member.bot:
-                self._chat.setdefault(user_id, deque(maxlen=_CHAT_LINES_KEPT)).append(line)
-        self.broadcast(encode(line))
-
-    def chat_for(self, user_id: str) -> list[wire.Chat]:
-        return list(self._chat.get(user_id, ()))
 
     def ticket(self, user_id: str) -> wire.Ticket:
         """A ticket to the running match: a member's for their seat, anyone else's to spectate."""
@@ -281,7 +240,9 @@ class HostedRoom:
         self, match_id: str, loadouts: Mapping[int, control.Loadout], *, is_short: bool = False
     ) -> None:
         """Start a match with these loadouts, by seat. It `is_short` if some seats were refused."""
-        record = self._new_match(match_id, loadouts, is_short=is_short)
+        record = new_match_record(
+            self, self._registry.services, match_id, loadouts, is_short=is_short
+        )
         if self.reservation:
             try:  # The game may have a new build since they were checked.
                 own = pack_all(self.manifest, json.loads(self.reservation.order.events_json))
@@ -297,7 +258,7 @@ class HostedRoom:
         """Show a member's new name. A RoomChange cannot carry one, so the whole room is pushed."""
         if self.room.members[user_id].name != name:
             self.room.rename(user_id, name)
-            self._has_pushed = False
+            self._publisher.send_whole_next()
             self._seating.tell_roster()
             self.settle()
 
@@ -331,10 +292,8 @@ class HostedRoom:
         self._seating.admit(*self._seating.take_new_bots())
         leavers = self._release_leavers()
         self._launch_or_cancel()
-        if self.room.revision != self._feed.revision:
-            change = self._feed.advance(self.room.revision, self._fields(), self.room.members)
-            joiners = [each.user_id for each in change.joined]
-            self._push(change, set(joiners))
+        if self._publisher.is_behind:
+            joiners = self._publisher.publish(self._fields())
             self._registry.relist(self, leavers + joiners)
         self.stop_timer()
         if (deadline := self.room.deadline()) is not None:
@@ -422,27 +381,6 @@ class HostedRoom:
             "reservation": self.reservation.message() if self.reservation else None,
         }
 
-    def _push(self, change: wire.RoomChange, joiners: set[str]) -> None:
-        """Send the change to the members who can apply it, and the whole room to the others."""
-        presence = self._registry.presence
-        online = presence.online
-        take_change: list[str] = []
-        take_whole: list[str] = []
-        # Sending a large world to each of its members at every join would cost its seats squared.
-        skips_whole = len(self.room.members) > _MOST_MEMBERS_SENT_WHOLE and not change.fields
-        for user_id in self.room.members:
-            if visit := online.get(user_id):
-                is_following = self._has_pushed and user_id not in joiners
-                if is_following and visit.takes_room_changes:
-                    take_change.append(user_id)
-                elif not (is_following and skips_whole):
-                    take_whole.append(user_id)
-        self._has_pushed = True
-        if take_change:
-            presence.push(take_change, encode(change))
-        if take_whole:
-            presence.push(take_whole, encode(self.state()))
-
     def _push_tickets(self) -> None:
         for user_id in self.room.members:
             self.push_ticket(user_id)
@@ -466,7 +404,7 @@ class HostedRoom:
         departures = self.room.take_departures()
         for member, reason in departures:
             self._registry.released(member.user_id)
-            self._chat.pop(member.user_id, None)
+            self.chat.forget(member.user_id)
             if member.user_id in self.room.away:
                 left = wire.RoomLeft(room_id=self.id, reason=reason, kept_match_id=self.match_id)
             else:
@@ -490,39 +428,3 @@ class HostedRoom:
             registry.placements.cancel(self.placement)
             registry.cancelled(self.placement.id)
             self.placement = None
-
-    def _new_match(
-        self, match_id: str, loadouts: Mapping[int, control.Loadout], *, is_short: bool
-    ) -> control.SavedMatch:
-        room = self.room
-        is_from_queue = room.matchmade and not room.played
-        is_one_party = len(set(self.party_of.values())) == 1
-        is_fair = not is_one_party and not any(each.bot for each in room.members.values())
-        rated = is_from_queue and is_fair and not is_short and self._queue_is_rated()
-        is_open_world = room.game.drop_in and not (self.lock or room.settings.unlisted)
-        origin = wire.ORIGIN_MATCHMADE if is_from_queue or is_open_world else wire.ORIGIN_PRIVATE
-        if self.reservation:
-            origin = wire.ORIGIN_SERVER
-        grants_from = self._registry.services.options.grants_from
-        return control.SavedMatch(
-            match_id=match_id,
-            room_id=self.id,
-            rules_hash=room.game.rules_hash,
-            game_version=self.manifest.version,
-            settings=self.settings,
-            seed=self._registry.services.seeds.getrandbits(63),
-            members=() if room.game.drop_in else map(member_message, room.members.values()),
-            replay_ticks=self.manifest.replay_ticks,
-            rated=rated,
-            origin=origin,
-            withholds_grants=not admits(grants_from, origin, rated=rated),
-            party_of=self.party_of,
-            label=self.label,
-            loadouts=loadouts,
-        )
-
-    def _queue_is_rated(self) -> bool:
-        rated, game = self._registry.services.options.rated_queues, self.room.game
-        queue = f"{game.name.casefold()}/{self.region}".removesuffix("/")
-        usual = {name: each.default for name, each in game.options.items()}
-        return not rated or (queue in rated and self.room.settings.options == usual)

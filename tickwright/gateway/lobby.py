@@ -38,6 +38,7 @@ from tickwright.gateway.placement.runner import PlacementRunner
 from tickwright.gateway.placement.sleepers import Sleepers
 from tickwright.gateway.presence import Presence
 from tickwright.gateway.relay_targets import behind_relay, list_targets
+from tickwright.gateway.requests.call import LobbyParts
 from tickwright.gateway.reserved_rooms import ReservedRooms
 from tickwright.gateway.restorer import Restorer
 from tickwright.gateway.rooms import Rooms
@@ -178,9 +179,10 @@ class Lobby:
         services, presence, placements = self._services, self.presence, self.placements
         rooms, matchmaker, restorer = self.rooms, self.matchmaker, self.restorer
         logins, admin = self._logins, self._admin
-        requests = LobbyRequests(
-            services, presence, self.fleet, rooms, matchmaker, restorer, self._worlds, self._ongoing
+        parts = LobbyParts(
+            services, presence, self.fleet, rooms, matchmaker, self._worlds, self._ongoing
         )
+        requests = LobbyRequests(parts, restorer)
         lookup = ChannelLookup(presence, placements, logins.ban_of)
         return {
             control.GatewayHello: self._on_gateway_hello,

@@ -66,7 +66,7 @@ class Logins:
         self._presence.arrive(user_id, visit)
         if hosted := self._rooms.of_user.get(user_id):
             reply.room.CopyFrom(hosted.state())
-            reply.chat.extend(hosted.chat_for(user_id))
+            reply.chat.extend(hosted.chat.history_of(user_id))
         reply.party.CopyFrom(self._matchmaker.state_for(user_id))
         self._presence.push([user_id], encode(reply))
         self._presence.rename(user_id, name)

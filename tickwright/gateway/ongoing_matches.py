@@ -71,9 +71,22 @@ class OngoingMatches:
             raise _no_seat()
         return hosted
 
+    async def require_seat(self, user_id: str, match_id: str) -> None:
+        """Wait until a match is either awake or asleep. Raises NOT_FOUND if the user has no seat.
+
+        It changes nothing, and only `resign` has the last word on a match that is awake.
+        """
+        _check_id(match_id)
+        await self._sleepers.settled(match_id)
+        if match_id in self._rooms.placements.live:
+            return
+        is_seated = any(each.match_id == match_id for each in await self._store.of_player(user_id))
+        await self._sleepers.settled(match_id)
+        if not is_seated and match_id not in self._rooms.placements.live:
+            raise _no_seat()
+
     async def resign(self, user_id: str, match_id: str) -> None:
         """Give up a seat, whether or not its match can be woken now. Raises NOT_FOUND."""
-        _check_id(match_id)
         await self._sleepers.settled(match_id)
         if match_id not in self._rooms.placements.live:
             if await self._store.give_up_seats(user_id, match_id):

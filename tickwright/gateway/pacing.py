@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 
 from tickwright.cluster.background import Background
+from tickwright.throttling import TurnBudget
 
 LARGEST_PAGE = 1000
 _SMALLEST_PAGE = 25
@@ -19,7 +20,7 @@ _REST_S = 0.001
 
 
 class Pacer:
-    """Limits how much of one job is done in each pass of the event loop.
+    """Limits how much of one job is done in each turn of the event loop.
 
     A slice is short, so that other work is hardly delayed. When that other work takes long, the
     next slice is about as long, so that the job is not starved. It counts work rather than timing
@@ -28,17 +29,11 @@ class Pacer:
 
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
-        self._slice = _SMALLEST_SLICE
-        self._spent = 0
+        self._budget = TurnBudget(_SMALLEST_SLICE)
 
     def try_spend(self, units: int = 1) -> bool:
-        """Count this much work, unless this pass has already had its slice."""
-        if self._spent >= self._slice:
-            return False
-        if not self._spent:
-            self._loop.call_soon(self._start_slice)
-        self._spent += max(units, 1)
-        return True
+        """Count this much work and return True, unless this turn has already had its slice."""
+        return self._budget.try_spend(units)
 
     async def spend(self, units: int = 1) -> None:
         """Count this much work, first resting if other tasks are due a turn."""
@@ -46,10 +41,7 @@ class Pacer:
             began = self._loop.time()
             await asyncio.sleep(_REST_S)
             others = int((self._loop.time() - began) / _UNIT_S)
-            self._slice = min(max(others, _SMALLEST_SLICE), _LARGEST_SLICE)
-
-    def _start_slice(self) -> None:
-        self._spent = 0
+            self._budget.units = min(max(others, _SMALLEST_SLICE), _LARGEST_SLICE)
 
 
 class PacedQueue:

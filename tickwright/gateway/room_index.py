@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tickwright.gateway.admin_lists import searched_text
 from tickwright.gateway.hosted_room import HostedRoom
+from tickwright.gateway.room_rows import operator_row
 from tickwright.gateway.room_spec import GameBuild, search_for
 from tickwright.gateway.text_index import TextIndex
 from tickwright.protocol import wire
@@ -123,7 +124,7 @@ class RoomIndex:
         if is_closed:
             self._remove(hosted)
         else:
-            self._shown.put(hosted, searched_text("rooms", hosted.operator_row()))
+            self._shown.put(hosted, searched_text("rooms", operator_row(hosted)))
 
     def listed(self, query: wire.ListRooms, limit: int) -> list[HostedRoom]:
         """The listed rooms that fit a query, oldest first, from its offset."""

@@ -20,6 +20,7 @@ from tickwright.gateway.placement.runner import PlacementRunner
 from tickwright.gateway.presence import Presence
 from tickwright.gateway.reservations import HostedReservation
 from tickwright.gateway.room_index import RoomIndex
+from tickwright.gateway.room_rows import operator_row, player_row
 from tickwright.gateway.room_spec import RoomSpec
 from tickwright.gateway.saved_lobby import SavedLobby
 from tickwright.gateway.saver import Saver
@@ -163,7 +164,7 @@ class Rooms:
         return hosted
 
     def listed(self, query: wire.ListRooms) -> wire.RoomList:
-        page = [each.listing() for each in self.index.listed(query, ROOMS_A_PAGE + 1)]
+        page = [player_row(each) for each in self.index.listed(query, ROOMS_A_PAGE + 1)]
         return wire.RoomList(rooms=page[:ROOMS_A_PAGE], more=len(page) > ROOMS_A_PAGE)
 
     def operator_list(self, search: str = "", offset: int = 0) -> Json:
@@ -171,9 +172,9 @@ class Rooms:
         words = search_words(search.casefold())
         for word in words:
             if named := self.by_id.get(word) or self._of_match.get(word):
-                return listing("rooms", [named.operator_row()], search, offset)
+                return listing("rooms", [operator_row(named)], search, offset)
         found = self.index.showing(words, offset, PAGE + 1)
-        return listing("rooms", (each.operator_row() for each in found))
+        return listing("rooms", (operator_row(each) for each in found))
 
     def create(
         self,

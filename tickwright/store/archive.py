@@ -14,6 +14,7 @@ from tickwright.store.paging import Page, PageRequest
 from tickwright.store.replay_index import Entry, ReplayIndex
 from tickwright.store.sql_tables import matches, results
 from tickwright.store.workloads import Workload
+from tickwright.throttling import repeat_with_rests
 
 
 class Archive(ABC):
@@ -81,11 +82,16 @@ class Archive(ABC):
 
     async def prune(self, oldest_ms: int, max_bytes: int) -> int:
         """Delete what is too old, and then the oldest until the rest fit. Returns how many went."""
-        loop, count = asyncio.get_running_loop(), 0
-        while expired := await self._index.expired(oldest_ms, max_bytes):
-            began = loop.time()
-            count += await self._expire(expired)
-            await asyncio.sleep(loop.time() - began)  # This leaves the store to the others.
+        count = 0
+
+        async def delete_some() -> bool:
+            nonlocal count
+            expired = await self._index.expired(oldest_ms, max_bytes)
+            if expired:
+                count += await self._expire(expired)
+            return bool(expired)
+
+        await repeat_with_rests(delete_some, rest_ratio=1)
         return count
 
     async def is_being_stored(self, match_id: str) -> bool:

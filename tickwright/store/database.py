@@ -39,6 +39,7 @@ from tickwright.store.workloads import (
     Workload,
     name_of,
 )
+from tickwright.throttling import repeat_with_rests
 
 log = structlog.get_logger()
 
@@ -162,12 +163,7 @@ class Database:
 
         It rests three times as long as it works, which leaves the database to the others.
         """
-        loop = asyncio.get_running_loop()
-        while True:
-            began = loop.time()
-            if not await self.transact(batch, Workload.BACKGROUND):
-                return
-            await asyncio.sleep(3 * (loop.time() - began))
+        await repeat_with_rests(lambda: self.transact(batch, Workload.BACKGROUND), rest_ratio=3)
 
     async def answers(self) -> bool:
         """Whether it answers a query now, and is not known to refuse writes."""

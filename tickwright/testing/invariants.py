@@ -126,15 +126,15 @@ class Invariants:
             f"deliveries {await self._data.undelivered()}, studio idle: {self._studio.is_idle}"
         )
 
-    async def check_results(self, *, lossless: bool, whole_replays: bool) -> list[wire.MatchResult]:
+    async def check_results(
+        self, results: list[wire.MatchResult], *, lossless: bool, whole_replays: bool
+    ) -> None:
         """Once it has healed.
 
         If it was `lossless`, no journal's store was ever out of reach. With `whole_replays` the
         store may have been, but it never lost a journal or lacked the room for one.
         """
-        past = {
-            each.result.match_id: each.result for each in await self._results.history("", 0, 9999)
-        }
+        past = {each.match_id: each for each in results}
         begun = {match_id for match_id, *_ in self._seen}
         assert begun <= past.keys(), f"matches with no result: {begun - past.keys()}"
         assert set(await self._column(matches.c.id)) == past.keys()
@@ -161,7 +161,6 @@ class Invariants:
         assert self._has_lost_keys or not unfreed, f"journals were not freed: {unfreed}"
         histories = {match_id: History(e, stored.get(match_id)) for match_id, e in past.items()}
         await self._data.check(histories, lossless=lossless, has_lost_keys=self._has_lost_keys)
-        return list(past.values())
 
     def _shown_outages(self) -> list[str]:
         processes = [host.running for host in self._cluster.hosts if host.running]

@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Callable
 
-from tickwright.battle.match import Match, Phase
+from tickwright.battle.match import Match
+from tickwright.battle.phase import Phase
 from tickwright.battle.worker import Worker
 from tickwright.gateway.gateway import Gateway
 from tickwright.gateway.placement.workers import WorkerEntry

@@ -1,4 +1,4 @@
-"""The cluster simulation for matches that are put away and woken, under chaos.py's faults."""
+"""The cluster simulation for matches that are put away and woken, under seeded faults."""
 
 import asyncio
 from collections import defaultdict
@@ -8,25 +8,17 @@ from random import Random
 import sqlalchemy as sa
 
 from tickwright.clients import Client, TickwrightError, connect, wire
-from tickwright.cluster.background import Background
 from tickwright.gateway.facade import Facade
-from tickwright.gateway.hooks import Hooks
 from tickwright.server.settings import Settings
 from tickwright.sim import Batch, Command, Event, Game, Row, World
 from tickwright.store.database import Database
-from tickwright.store.results import Results
 from tickwright.store.sql_tables import matches, results, sleeping_matches, sleeping_total
 from tickwright.sync.replay import Replay
-from tickwright.testing import chaos
-from tickwright.testing.cluster import Cluster
-from tickwright.testing.invariants import Invariants
-from tickwright.testing.scratch_database import ScratchDatabase
-from tickwright.testing.studio import Studio
+from tickwright.testing.chaos_run import ChaosReport, ChaosRun, run_seed
 
 _PLAYERS = 3
 _CHIME_TICKS = 7 * 30
 _CHIMES = 5
-_NEEDS_CPU_TIME = ("burst", "starve")
 
 
 class Note(Command):
@@ -74,59 +66,40 @@ _GAME = Game(
 )
 
 
-def simulate_sleep(seed: int, seconds: float = 20, *, files: bool = False) -> chaos.ChaosReport:
+def simulate_sleep(seed: int, seconds: float = 20, *, files: bool = False) -> ChaosReport:
     """As `simulate_cluster`. Raises AssertionError for a broken invariant."""
-    return chaos.run_seed(_SleepRun, seed, seconds, files=files)
+    return run_seed(_SleepRun, seed, seconds, files=files)
 
 
-class _SleepRun(chaos.ChaosRun):
+class _SleepRun(ChaosRun):
     """Only its last timer ends a match, so one that is lost in its sleep never has a result."""
 
-    async def play(self, seconds: float) -> chaos.ChaosReport:
-        loop, hooks, report = asyncio.get_running_loop(), Hooks(), self._report
-        database = ScratchDatabase(loop.time)
-        public_url = f"http://{chaos.PUBLIC_ADDRESS}" if report.relayed else ""
-        settings = Settings(sleep_after_s=1, seat_hold_s=10, drain_timeout_s=20)
-        settings = settings.model_copy(update={"public_url": public_url})
-        cluster = self._cluster = Cluster(
-            _GAME, settings, database, self._random, hooks, self._folder
-        )
-        cluster.segmenting = chaos.TINY_SEGMENTS
-        self._facade = Facade(hooks)
+    _if_unsettled = "a match never woke, or it did not settle"
+
+    def _game(self) -> Game:
+        return _GAME
+
+    def _settings(self) -> Settings:
+        return Settings(sleep_after_s=1, seat_hold_s=10, drain_timeout_s=20)
+
+    def _player_count(self) -> int:
+        return _PLAYERS
+
+    def _before_boot(self) -> None:
+        self._facade = Facade(self._hooks)
         self._confirmed: defaultdict[str, set[tuple[int, int]]] = defaultdict(set)
         """By match id, the tick and number of each note or letter whose sender was given one."""
-        idle_studio = Studio(cluster, Hooks(), Random(report.seed))
-        checks = self._checks = Invariants(cluster, database, hooks, idle_studio)
-        for host in cluster.hosts:
-            cluster.boot(host)
-        await asyncio.sleep(1)
-        players, faults = Background(), Background()
-        for number in range(_PLAYERS):
-            players.spawn(self._player(number, Random(self._random.random())))
-        kinds, harmless = self._choose_faults()
-        kinds = [each for each in kinds if each not in _NEEDS_CPU_TIME]
-        heal_at, fault_at = loop.time() + seconds, loop.time() + 2
-        while await _check_store(database) or players or faults or not await checks.has_settled():
-            if loop.time() >= fault_at and not self._healed:
-                faults.spawn(self._inflict(self._random.choice(kinds)))
-                fault_at += self._random.expovariate(1 / 2)
-            self._healed = loop.time() >= heal_at
-            assert loop.time() < heal_at + chaos.HEAL_WITHIN_S, (
-                f"a match never woke, or it did not settle: {await checks.outstanding()}"
-            )
-            checks.check()  # It sees a match that has two owners of one epoch.
-            await asyncio.sleep(chaos.CHECK_EVERY_S)
-        replays = {name: Replay(data, name) for name, data in (await checks.replays()).items()}
-        for past in await Results(database).history("", 0, 9999):
-            report.endings[wire.Ending.Name(past.result.ending)] += 1
-            report.moves += past.result.epoch - 1
-            self._check_result(past.result, replays.get(past.result.match_id), harmless=harmless)
-        assert not (harmless and report.ticks_lost), "a confirmed tick was lost"
-        await faults.close()
-        for host in cluster.hosts:
-            host.machine.freeze()
-        await database.close()
-        return report
+
+    async def _has_settled(self) -> bool:
+        asleep = await _check_store(self._database)
+        return not asleep and await super()._has_settled()
+
+    async def _check_outcome(self, results: list[wire.MatchResult], *, harmless: bool) -> None:
+        replays = await self._checks.replays()
+        for result in results:
+            data = replays.get(result.match_id)
+            replay = Replay(data, result.match_id) if data else None
+            self._check_result(result, replay, harmless=harmless)
 
     def _check_result(
         self, result: wire.MatchResult, replay: Replay | None, *, harmless: bool

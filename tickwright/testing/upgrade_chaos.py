@@ -1,4 +1,4 @@
-"""The cluster simulation for upgrades: patches, good and bad, under the faults of chaos.py."""
+"""The cluster simulation for upgrades: patches, good and bad, under seeded faults."""
 
 import asyncio
 from collections import Counter, defaultdict
@@ -8,25 +8,17 @@ from random import Random
 from typing import Any
 
 from tickwright.clients import Client, TickwrightError, connect, wire
-from tickwright.cluster.background import Background
 from tickwright.gateway.gateway import Gateway
-from tickwright.gateway.hooks import Hooks
 from tickwright.server.settings import Settings
 from tickwright.sim import Batch, Command, Game, OldWorld, Row, World
 from tickwright.sim.rows import row_class
 from tickwright.sim.schema import Column
-from tickwright.store.results import Results
 from tickwright.sync.replay import Replay
 from tickwright.sync.replay_rows import recorded_rows
-from tickwright.testing import chaos
-from tickwright.testing.cluster import Cluster
-from tickwright.testing.invariants import Invariants
-from tickwright.testing.scratch_database import ScratchDatabase
-from tickwright.testing.studio import Studio
+from tickwright.testing.chaos_run import ChaosReport, ChaosRun, run_seed
 
 _PLAYERS = 3
 _MATCH_TICKS = 80
-_NEEDS_CPU_TIME = ("burst", "starve")
 
 
 def _build(version: int) -> Game:
@@ -63,67 +55,56 @@ _FIRST, _SECOND, _THIRD = map(_build, (1, 2, 3))
 _EVERY_BUILD = replace(_THIRD, earlier=[_FIRST, _SECOND])
 
 
-def simulate_upgrades(seed: int, seconds: float = 20, *, files: bool = False) -> chaos.ChaosReport:
+def simulate_upgrades(seed: int, seconds: float = 20, *, files: bool = False) -> ChaosReport:
     """As `simulate_cluster`. Its `endings` also count upgrades, as "upgraded" and "failed"."""
-    return chaos.run_seed(_UpgradeRun, seed, seconds, files=files)
+    return run_seed(_UpgradeRun, seed, seconds, files=files)
 
 
-class _UpgradeRun(chaos.ChaosRun):
+class _UpgradeRun(ChaosRun):
     """A bad patch is deployed, and then a good one, by draining workers and by orders.
 
     On odd seeds the patches bring the earlier builds along. On even ones they do not, and one
     worker keeps the first. Only a seed that 3 divides may have faults that can cost a tick.
     """
 
-    async def play(self, seconds: float) -> chaos.ChaosReport:
-        loop, hooks, report = asyncio.get_running_loop(), Hooks(), self._report
-        database = ScratchDatabase(loop.time)
-        public_url = f"http://{chaos.PUBLIC_ADDRESS}" if report.relayed else ""
-        settings = Settings(hash_every=1, drain_timeout_s=3, seat_hold_s=20)
-        settings = settings.model_copy(update={"public_url": public_url})
-        cluster = self._cluster = Cluster(
-            _FIRST, settings, database, self._random, hooks, self._folder
-        )
-        cluster.segmenting = chaos.TINY_SEGMENTS
-        idle_studio = Studio(cluster, Hooks(), Random(report.seed))
-        checks = self._checks = Invariants(cluster, database, hooks, idle_studio)
+    _first_fault_s = 4
+    _mean_fault_gap_s = 3
+
+    def _game(self) -> Game:
+        return _FIRST
+
+    def _settings(self) -> Settings:
+        return Settings(hash_every=1, drain_timeout_s=3, seat_hold_s=20)
+
+    def _player_count(self) -> int:
+        return _PLAYERS
+
+    def _before_boot(self) -> None:
         self._accepted: defaultdict[str, dict[int, int]] = defaultdict(dict)
+        """By match id and then by number, the tick of each command that was answered."""
         self._failed_upgrades: set[str] = set()
-        for host in cluster.hosts:
-            cluster.boot(host)
-        await asyncio.sleep(1)
-        players, faults = Background(), Background()
-        for number in range(_PLAYERS):
-            players.spawn(self._player(number, Random(self._random.random())))
-        faults.spawn(self._deploy())
-        kinds, harmless = self._choose_faults()
-        while report.seed % 3 and not harmless:
-            kinds, harmless = self._choose_faults()
-        kinds = [each for each in kinds if each not in _NEEDS_CPU_TIME]
-        heal_at, fault_at = loop.time() + seconds, loop.time() + 4
-        while players or faults or not await checks.has_settled():
-            if loop.time() >= fault_at and not self._healed:
-                faults.spawn(self._inflict(self._random.choice(kinds)))
-                fault_at += self._random.expovariate(1 / 3)
-            self._healed = loop.time() >= heal_at
-            assert loop.time() < heal_at + chaos.HEAL_WITHIN_S, await checks.outstanding()
-            checks.check()
-            self._order_upgrades()
-            await asyncio.sleep(chaos.CHECK_EVERY_S)
-        results = [each.result for each in await Results(database).history("", 0, 9999)]
-        report.endings.update(wire.Ending.Name(each.ending) for each in results)
-        report.endings["failed"] = len(self._failed_upgrades)
-        assert not report.endings["ENDING_GAME_ERROR"], "a patch broke a match"
-        for name, data in (await checks.replays()).items():
+
+    def _start_players(self) -> None:
+        super()._start_players()
+        self._faults.spawn(self._deploy())
+
+    def _choose_faults(self) -> tuple[list[str], bool]:
+        may_cost_ticks = self._report.seed % 3 == 0
+        while True:
+            kinds, harmless = super()._choose_faults()
+            if harmless or may_cost_ticks:
+                return kinds, harmless
+
+    def _check_now(self) -> None:
+        self._order_upgrades()
+
+    async def _check_outcome(self, results: list[wire.MatchResult], *, harmless: bool) -> None:
+        endings = self._report.endings
+        endings["failed"] = len(self._failed_upgrades)
+        assert not endings["ENDING_GAME_ERROR"], "a patch broke a match"
+        for name, data in (await self._checks.replays()).items():
             self._check_replay(Replay(data, name), is_whole=harmless)
-        if harmless:
-            assert not report.ticks_lost, "a confirmed tick was lost"
-            assert not report.endings["ENDING_WORKER_LOST"], "a match was lost"
-        await faults.close()
-        for host in cluster.hosts:
-            host.machine.freeze()
-        await database.close()
-        return report
+        assert not (harmless and endings["ENDING_WORKER_LOST"]), "a match was lost"
 
     async def _deploy(self) -> None:
         cluster, brings_earlier = self._cluster, self._report.seed % 2 == 1

@@ -1,4 +1,4 @@
-"""The cluster simulation for drop-in worlds: players come and go under the faults of chaos.py."""
+"""The cluster simulation for drop-in worlds: players come and go under seeded faults."""
 
 import asyncio
 from collections import Counter, defaultdict
@@ -8,19 +8,13 @@ from random import Random
 
 from tickwright.battle.worker import Worker
 from tickwright.clients import Client, TickwrightError, connect, wire
-from tickwright.cluster.background import Background
 from tickwright.gateway.backend.handlers import LiveMatch, add_event_handler
 from tickwright.gateway.gateway import Gateway
-from tickwright.gateway.hooks import Hooks
 from tickwright.server.settings import Settings
-from tickwright.sim import DropIn, Presence
-from tickwright.store.results import Results
+from tickwright.sim import DropIn, Game, Presence
 from tickwright.sync.replay import Replay
-from tickwright.testing import chaos, meadow
-from tickwright.testing.cluster import Cluster
-from tickwright.testing.invariants import Invariants
-from tickwright.testing.scratch_database import ScratchDatabase
-from tickwright.testing.studio import Studio
+from tickwright.testing import meadow
+from tickwright.testing.chaos_run import ChaosReport, ChaosRun, run_seed
 
 _GAME = replace(
     meadow.game, tick_hz=4, drop_in=DropIn(hold_s=6, keep_empty_s=3, bots=2, replay_s=10)
@@ -29,73 +23,57 @@ _PLAYERS = 4
 _SEATS = 3
 _RECOVERY_S = 12
 """By this long after a fault there has been a lobby for at least `keep_empty_s`."""
-_NEEDS_CPU_TIME = ("burst", "starve")
 
 
-def simulate_worlds(seed: int, seconds: float = 20, *, files: bool = False) -> chaos.ChaosReport:
+def simulate_worlds(seed: int, seconds: float = 20, *, files: bool = False) -> ChaosReport:
     """As `simulate_cluster`. Raises AssertionError for a broken invariant."""
-    return chaos.run_seed(_WorldRun, seed, seconds, files=files)
+    return run_seed(_WorldRun, seed, seconds, files=files)
 
 
-class _WorldRun(chaos.ChaosRun):
+class _WorldRun(ChaosRun):
     """In the end every player goes, so a seat that leaked would keep its world from ending."""
 
-    async def play(self, seconds: float) -> chaos.ChaosReport:
-        loop, hooks, report = asyncio.get_running_loop(), Hooks(), self._report
-        database = ScratchDatabase(loop.time)
-        public_url = f"http://{chaos.PUBLIC_ADDRESS}" if report.relayed else ""
-        settings = Settings(hash_every=1, drain_timeout_s=20)
-        settings = settings.model_copy(update={"public_url": public_url})
-        cluster = Cluster(_GAME, settings, database, self._random, hooks, self._folder)
-        cluster.segmenting = chaos.TINY_SEGMENTS
-        self._cluster = cluster
-        idle_studio = Studio(cluster, Hooks(), Random(report.seed))
-        checks = self._checks = Invariants(cluster, database, hooks, idle_studio)
-        departures: dict[str, tuple[str, int, int]] = {}
+    _if_unsettled = "a seat leaked, or it did not settle"
 
-        async def note_departure(match: LiveMatch, event: meadow.Left, key: str) -> None:
-            departures[key] = (match.id, match.tick, match.leavers[event.seat].seat)
+    def _game(self) -> Game:
+        return _GAME
 
-        add_event_handler(hooks, meadow.Left, note_departure)
-        for host in cluster.hosts:
-            cluster.boot(host)
-        await asyncio.sleep(1)
-        players, faults = Background(), Background()
-        for number in range(_PLAYERS):
-            players.spawn(self._player(number, Random(self._random.random())))
-        kinds, harmless = self._choose_faults()
-        kinds = [each for each in kinds if each not in _NEEDS_CPU_TIME]
-        heal_at, fault_at = loop.time() + seconds, loop.time() + 2
-        calm_from, ended = loop.time(), set[str]()
-        while players or faults or not await checks.has_settled() or self._open_rooms():
-            if loop.time() >= fault_at and not self._healed:
-                faults.spawn(self._inflict(self._random.choice(kinds)))
-                fault_at += self._random.expovariate(1 / 2)
-            self._healed = loop.time() >= heal_at
-            assert loop.time() < heal_at + chaos.HEAL_WITHIN_S, (
-                f"a seat leaked, or it did not settle: {await checks.outstanding()}"
-            )
-            checks.check()
-            self._check_one_seat_each()
-            calm_from = loop.time() + _RECOVERY_S if faults else calm_from
-            self._check_rosters_of_ended(ended, is_calm=loop.time() > calm_from)
-            await asyncio.sleep(chaos.CHECK_EVERY_S)
-        results = [each.result for each in await Results(database).history("", 0, 9999)]
-        for result in results:
-            report.endings[wire.Ending.Name(result.ending)] += 1
-            report.moves += result.epoch - 1
-        assert not report.endings["ENDING_GAME_ERROR"], "the rules were told of a seat out of turn"
+    def _settings(self) -> Settings:
+        return Settings(hash_every=1, drain_timeout_s=20)
+
+    def _player_count(self) -> int:
+        return _PLAYERS
+
+    def _before_boot(self) -> None:
+        self._departures: dict[str, tuple[str, int, int]] = {}
+        """By the key of its backend event, the match, tick and seat of each departure."""
+        self._ended: set[str] = set()
+        """The ids of the ended worlds whose rosters have been checked."""
+        self._calm_from = 0.0
+        add_event_handler(self._hooks, meadow.Left, self._note_departure)
+
+    async def _note_departure(self, match: LiveMatch, event: meadow.Left, key: str) -> None:
+        self._departures[key] = (match.id, match.tick, match.leavers[event.seat].seat)
+
+    async def _has_settled(self) -> bool:
+        return await super()._has_settled() and not self._open_rooms()
+
+    def _check_now(self) -> None:
+        now = asyncio.get_running_loop().time()
+        if self._faults:
+            self._calm_from = now + _RECOVERY_S
+        self._check_one_seat_each()
+        self._check_rosters_of_ended(is_calm=now > self._calm_from)
+
+    async def _check_outcome(self, results: list[wire.MatchResult], *, harmless: bool) -> None:
+        endings = self._report.endings
+        assert not endings["ENDING_GAME_ERROR"], "the rules were told of a seat out of turn"
         assert not self._failed_visits, self._failed_visits[0]
-        leaves = _check_replays(results, await checks.replays(), whole=harmless)
+        leaves = _check_replays(results, await self._checks.replays(), whole=harmless)
         if harmless:
-            assert not report.ticks_lost, "a confirmed tick was lost"
-            assert not report.endings["ENDING_WORKER_LOST"], "a world was lost"
-            assert Counter(departures.values()) == Counter(leaves), "a departure was not paid once"
-        await faults.close()
-        for host in cluster.hosts:
-            host.machine.freeze()
-        await database.close()
-        return report
+            assert not endings["ENDING_WORKER_LOST"], "a world was lost"
+            paid = Counter(self._departures.values())
+            assert paid == Counter(leaves), "a departure was not paid once"
 
     def _open_rooms(self) -> int:
         gateways = [host.running for host in self._cluster.gateways]
@@ -109,15 +87,12 @@ class _WorldRun(chaos.ChaosRun):
                 seated = [members[each.seat].user_id for each in match.world[meadow.Walker]]
                 assert len(seated) == len(set(seated)), f"someone has two seats: {seated}"
 
-    def _check_rosters_of_ended(self, ended: set[str], *, is_calm: bool) -> None:
-        """A world that has just ended for being empty has had time to get its seats off the roster.
-
-        `ended` has the ids of those that have been looked at already.
-        """
+    def _check_rosters_of_ended(self, *, is_calm: bool) -> None:
+        """Check that a world which has just ended, being empty, has no seat on its roster."""
         for host in self._cluster.workers:
             for match in host.running.matches.values() if isinstance(host.running, Worker) else ():
-                if match.result and match.drop_in and match.id not in ended:
-                    ended.add(match.id)
+                if match.result and match.drop_in and match.id not in self._ended:
+                    self._ended.add(match.id)
                     if is_calm and all(map(self._is_well, self._cluster.hosts)):
                         assert not match.drop_in.still_on_roster(), "a seat leaked in the lobby"
 

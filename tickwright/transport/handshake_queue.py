@@ -4,10 +4,10 @@ The budget for handshakes allows a thousand at once. In one turn they would take
 the process would run no tick, renew no lease and answer no probe.
 """
 
-import asyncio
 from collections import deque
 from collections.abc import Callable
 
+from tickwright.throttling import TurnBudget
 from tickwright.transport.layer import Layer, lost, stack
 
 HANDSHAKES_A_TURN = 16
@@ -18,25 +18,20 @@ class HandshakeQueue:
     """Each that waits has already been counted against the budget, which bounds their number."""
 
     def __init__(self) -> None:
-        self._loop = asyncio.get_running_loop()
+        self._budget = TurnBudget(HANDSHAKES_A_TURN, on_refill=self._begin_waiting)
         self._waiting: deque[Callable[[], None]] = deque()
-        self._begun = 0
-        """In this turn of the loop."""
 
     def begin(self, handshake: Callable[[], None]) -> None:
-        """Call it now if this turn has room, or else in a later one."""
-        if self._begun >= HANDSHAKES_A_TURN:
+        """Call `handshake` now if this turn of the loop has room, or else in a later turn."""
+        if self._budget.try_spend():
+            handshake()
+        else:
             self._waiting.append(handshake)
-            return
-        if not self._begun:
-            self._loop.call_soon(self._next_turn)
-        self._begun += 1
-        handshake()
 
-    def _next_turn(self) -> None:
-        self._begun = 0
-        for _ in range(min(len(self._waiting), HANDSHAKES_A_TURN)):
-            self.begin(self._waiting.popleft())
+    def _begin_waiting(self) -> None:
+        while self._waiting and self._budget.try_spend():
+            handshake = self._waiting.popleft()
+            handshake()
 
 
 class HandshakeGate(Layer):

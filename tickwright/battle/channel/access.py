@@ -7,7 +7,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from tickwright.battle.channel.callers import Caller, Callers
-from tickwright.battle.match import Match, Phase
+from tickwright.battle.match import Match
+from tickwright.battle.phase import Phase
 from tickwright.battle.seat import Player
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.channel import ROUTE_KEPT_S

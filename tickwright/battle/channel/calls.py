@@ -10,7 +10,8 @@ from tickwright.battle.channel.events import events_from, present
 from tickwright.battle.channel.queries import Queries
 from tickwright.battle.channel.typed_commands import answer_command
 from tickwright.battle.joining import rules_id_of
-from tickwright.battle.match import Match, Phase
+from tickwright.battle.match import Match
+from tickwright.battle.phase import Phase
 from tickwright.cluster.bus import Bus, unavailable
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.channel import TYPED_COMMAND, answer

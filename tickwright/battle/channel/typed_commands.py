@@ -3,7 +3,8 @@
 import asyncio
 
 from tickwright.battle.channel.access import moved, next_publish
-from tickwright.battle.match import Match, Phase
+from tickwright.battle.match import Match
+from tickwright.battle.phase import Phase
 from tickwright.battle.seat import Player
 from tickwright.cluster.bus import unavailable
 from tickwright.protocol import TickwrightError, wire

@@ -26,6 +26,7 @@ from tickwright.protocol.pb.journal_pb2 import EventLog
 from tickwright.protocol.tickets import Admission
 from tickwright.store.lobby_records import ROOM_PREFIX
 from tickwright.store.results import LiveMatch, Verdict
+from tickwright.throttling import Backoff
 
 log = structlog.get_logger()
 
@@ -375,11 +376,10 @@ async def _retry_forever(
     match_id: str,
     what: str = "a match is yet to be put away",
 ) -> None:
-    wait_s = _FIRST_RETRY_S
+    backoff = Backoff(_FIRST_RETRY_S, _LONGEST_RETRY_S)
     while True:
         try:
             return await work(match_id)
         except StoreError as error:
             _log_failure(what, match_id, error)
-        await asyncio.sleep(wait_s)
-        wait_s = min(2 * wait_s, _LONGEST_RETRY_S)
+        await backoff.wait()

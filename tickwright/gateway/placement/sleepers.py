@@ -206,10 +206,9 @@ class Sleepers:
             revision = hosted.room.revision
             await self._saver.save_now(ROOM_PREFIX + hosted.id)
         self._sleepy_room(asked)
-        is_open_world = hosted.manifest.drop_in and not (hosted.lock or hosted.settings.unlisted)
-        kind = (
-            world_kind(hosted.manifest, hosted.settings, hosted.region) if is_open_world else None
-        )
+        kind = None
+        if hosted.is_open_world:
+            kind = world_kind(hosted.manifest, hosted.settings, hosted.region)
         room = self._rooms.put_away(hosted)
         self._placements.put_away(self._placements.live[match_id])
         self._sleeps += 1

@@ -10,6 +10,8 @@ from tickwright.gateway.placement.workers import StartQueue, WorkerEntry
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb import control_pb2 as control
 
+SETTLED_AFTER_S = 30
+"""How long after changing worker a match counts as settled there."""
 _ASK_AGAIN_S = 1.0
 
 
