@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tickwright.room.errors import Refusal, RoomError
+from tickwright.room.errors import RefusalCode, RoomError
 from tickwright.room.room import Phase, Room, Timeouts
 from tickwright.room.settings import GameLimits, OptionLimits, Settings
 from tickwright.room.text import clean_text
@@ -26,7 +26,7 @@ GAME = GameLimits(
 def refusal(name, words=""):
     with pytest.raises(RoomError, match=words or None) as caught:
         yield
-    assert caught.value.refusal is Refusal[name]
+    assert caught.value.refusal is RefusalCode[name]
 
 
 def room_of(users="ab", **settings):

@@ -5,11 +5,14 @@ from tickwright.protocol.pb.journal_pb2 import HandoverState
 from tickwright.sync.recorder import Recorder
 
 _DAY_MS = 86_400_000
-_ERRAND_S = 1.0
+_UNATTENDED_WAKE_S = 1.0
 
 
 class Absence:
-    """It takes the worker's own time as `now`, and journals times since 1970."""
+    """Tracks when a match was last attended, which decides when it sleeps and when it expires.
+
+    It takes the worker's own time as `now`, and journals times since 1970.
+    """
 
     def __init__(
         self,
@@ -27,8 +30,8 @@ class Absence:
         """Since when no player has been connected, or 0."""
         self._empty_since: float | None = now
         """Since when this owner has had nobody at all, if it has nobody."""
-        self.is_on_errand = handover.asleep
-        """It was woken for a timer or an event, and nobody has come or is coming."""
+        self.woke_unattended = handover.asleep
+        """Whether the match woke for a timer or an event, and nobody has come or is coming."""
         if handover.asleep:
             recorder.note(HandoverState(asleep=False))
 
@@ -38,7 +41,9 @@ class Absence:
         if self._empty_since is None:
             return None
         linger_s = self._limits.sleep_after_s
-        return self._empty_since + (min(linger_s, _ERRAND_S) if self.is_on_errand else linger_s)
+        return self._empty_since + (
+            min(linger_s, _UNATTENDED_WAKE_S) if self.woke_unattended else linger_s
+        )
 
     @property
     def expires_at_ms(self) -> int:
@@ -50,14 +55,18 @@ class Absence:
         return round(1000 * time + self._offset_ms)
 
     def has_expired(self, now: float) -> bool:
+        """Whether no player has been connected for `sleep_days`."""
         return bool(self._since_ms) and self.wall_ms(now) >= self.expires_at_ms
 
     def expect_player(self) -> None:
-        """A player is in the room, and so may be about to connect."""
-        self.is_on_errand = False
+        """Keep the match awake for the usual time, since a player may be about to connect."""
+        self.woke_unattended = False
 
     def update(self, now: float, *, has_player: bool, has_anyone: bool) -> None:
-        """A spectator keeps a match awake, but only a player keeps it from expiring."""
+        """Record who is connected now.
+
+        A spectator keeps a match awake, but only a player keeps it from expiring.
+        """
         if has_anyone:
             self._empty_since = None
             self.expect_player()

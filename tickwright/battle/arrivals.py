@@ -12,17 +12,25 @@ from tickwright.protocol import TickwrightError
 from tickwright.protocol.pb import control_pb2 as control
 
 _CROWD = 2
-"""Other matches arriving. A drain sends fewer at once, and its matches should not wait."""
+"""With this many other matches still arriving, a restored match waits before it ticks.
+
+A drain sends fewer at once, so its matches do not wait.
+"""
 _CROWD_WAIT_S = 2.0
 
 
 class _Arrival(NamedTuple):
+    """One match that is being set up or restored."""
+
     start: control.StartMatch
     task: asyncio.Task[TickwrightError | None]
 
 
 class Arrivals:
-    """The work belongs to the worker and not to a call, so it outlasts a change of lobby."""
+    """Runs each match's setup or restore once, however often the lobby asks for it.
+
+    The work belongs to the worker and not to a call, so it outlasts a change of lobby.
+    """
 
     def __init__(self, tasks: Background, max_matches: int) -> None:
         self._tasks = tasks
@@ -33,15 +41,19 @@ class Arrivals:
         return len(self._under_way)
 
     def has(self, start: control.StartMatch) -> bool:
+        """Whether this epoch of this match is arriving."""
         return _key(start) in self._under_way
 
     def expected_cost(self) -> float:
+        """Return the share of a core that the arriving matches will take together."""
         return sum(each.start.expected_cost for each in self._under_way.values())
 
     def reports(self) -> list[control.MatchReport]:
+        """Name each arriving match and its epoch, for the worker's report."""
         return [control.MatchReport(match_id=each, epoch=epoch) for each, epoch in self._under_way]
 
     def begin(self, start: control.StartMatch, work: Coroutine[Any, Any, Match]) -> None:
+        """Start `work`, which makes the match. `outcome` waits for it."""
         task = self._tasks.spawn(self._run(start, work))
         task.add_done_callback(lambda _: work.close())  # It may be cancelled before it begins.
         self._under_way[_key(start)] = _Arrival(start, task)

@@ -25,7 +25,10 @@ class Recency(NamedTuple):
 
 
 class Attendance:
-    """Each user has at most one attendant: the subscriber by which they count as connected."""
+    """Admits users to a match, and tracks which of them are connected.
+
+    Each user has at most one attendant: the subscriber by which they count as connected.
+    """
 
     def __init__(
         self,
@@ -74,6 +77,7 @@ class Attendance:
             self._close(attendant, replaced)
 
     def attendant(self, user_id: str) -> Subscriber | None:
+        """Return the subscriber by which a user counts as connected, if there is one."""
         player = self._seats.find(user_id)
         return player.subscriber if player else self._spectators.get(user_id)
 
@@ -115,10 +119,14 @@ class Attendance:
                 self._close(subscriber, TickwrightError(wire.NOT_IN_ROOM, reason))
 
     def subscribers(self) -> list[Subscriber]:
+        """Return every subscriber, live or delayed."""
         return self._live.subscribers + (self._delayed.subscribers if self._delayed else [])
 
     def broadcast_for(self, subscriber: Subscriber) -> Broadcast:
-        """Spectators on a feed watch the delayed world, in a room that has one."""
+        """Return the broadcast that a subscriber follows.
+
+        Spectators on a feed watch the delayed world, in a room that has one.
+        """
         is_delayed = subscriber.seat == SPECTATOR and not subscriber.events_only
         return self._delayed if self._delayed and is_delayed else self._live
 

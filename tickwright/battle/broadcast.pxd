@@ -21,6 +21,6 @@ cdef class Broadcast:
 cdef class DelayedBroadcast(Broadcast):
     cdef readonly object delay_ticks
     cdef object _delay_s, _withheld, _released, _live_result
-    cdef bint _on_air
+    cdef bint _has_begun_showing
 
     cdef bint _may_show_world(self) except -1

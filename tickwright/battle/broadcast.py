@@ -29,15 +29,16 @@ class Broadcast:
         self.frames = FrameFeed(world)
         self.states = StateFeed(self.replicated, spectators_see_all=spectators_see_all)
         self.result: wire.MatchResult | None = None
-        """Once the subscribers have been sent it."""
+        """The match's result, once the subscribers have been sent it."""
         self.first_tick = 0
-        """Of those whose events are known here."""
+        """The first tick whose events are known on this worker."""
         self._feed_of: dict[Subscriber, FrameFeed | StateFeed | None] = {}
         self._durable_tick: int | None = None
         self._is_world_broken = False
 
     @property
     def subscribers(self) -> list[Subscriber]:
+        """A copy of the list of subscribers, on every feed."""
         return list(self._feed_of)
 
     @property
@@ -82,24 +83,28 @@ class Broadcast:
     def subscribe_to_events(
         self, subscriber: Subscriber, *, in_world: bool, operator: bool
     ) -> None:
-        """As `subscribe`, for one that is `events_only`. An operator with no seat hears all."""
+        """Subscribe to a view's events alone. An operator with no seat hears every event."""
         self._feed_of[subscriber] = self.states if in_world else None
         if in_world:
             self.states.subscribe(subscriber, None, all_seeing=operator)
 
     def unsubscribe(self, subscriber: Subscriber) -> None:
+        """Take a subscriber off its feed, if it is on one."""
         if feed := self._feed_of.pop(subscriber, None):
             feed.unsubscribe(subscriber)
 
     def note_step(self, frame: Frame) -> None:
-        """The world has just run this frame. Who may hear its events depends on how it is now."""
+        """Record the events of the frame that the world has just run.
+
+        This cannot wait, since who may hear an event depends on the world as it is now.
+        """
         for change in frame.changes:
             if change.presence == Presence.JOINED:
                 self._welcome(change.seat)
         self.states.record()
 
     def note_broken_world(self) -> None:
-        """The rules raised in mid-tick, so nothing of the world may be sent again."""
+        """Stop showing the world, because its rules raised in mid-tick."""
         self._is_world_broken = True
 
     def publish(self, durable: Durable) -> None:
@@ -120,6 +125,7 @@ class Broadcast:
             self.states.publish(last)
 
     def finish(self, result: wire.MatchResult) -> None:
+        """Send the last ticks and then the result to every subscriber."""
         self.result = result
         self.catch_up()
         frames = encode(result)
@@ -138,12 +144,17 @@ class Broadcast:
 
 
 class _Withheld(NamedTuple):
+    """A tick that delayed spectators may not see yet."""
+
     release_at: float
     tick: Tick
 
 
 class DelayedBroadcast(Broadcast):
-    """It simulates only while someone watches, catching up from the last checkpoint if need be."""
+    """A second copy of the world, which runs behind the live one for spectators.
+
+    The copy is simulated only while someone watches, and catches up from the last checkpoint.
+    """
 
     def __init__(self, world: World, delay_s: float, *, spectators_see_all: bool) -> None:
         super().__init__(world, spectators_see_all=spectators_see_all)
@@ -152,7 +163,7 @@ class DelayedBroadcast(Broadcast):
         self._withheld: deque[_Withheld] = deque()
         self._released: deque[Tick] = deque()
         """Old enough to show, but not yet run in this world."""
-        self._on_air = False
+        self._has_begun_showing = False
         self._live_result: wire.MatchResult | None = None
 
     @property
@@ -169,7 +180,8 @@ class DelayedBroadcast(Broadcast):
 
     def next_advance_at(self) -> float | None:
         """The earliest time at which `advance` may have something to do."""
-        if self.is_watched and (self._released or (self._live_result and not self._withheld)):
+        is_result_due = self._live_result is not None and not self._withheld
+        if self.is_watched and (self._released or is_result_due):
             return 0.0
         return self._withheld[0].release_at if self._withheld else None
 
@@ -193,7 +205,7 @@ class DelayedBroadcast(Broadcast):
             self.finish(self._live_result)
 
     def run_out(self, now: float, live_tick: int) -> bool:
-        """As `advance`, once no more ticks will come. Returns whether anyone has more to see."""
+        """Advance after the match has left this worker. Returns whether anyone has more to see."""
         self.advance(now, live_tick + self.delay_ticks)
         has_more = bool(self._withheld or self._released) and not self._is_world_broken
         return has_more and self.is_watched
@@ -201,11 +213,11 @@ class DelayedBroadcast(Broadcast):
     def _release(self, now: float, live_tick: int) -> None:
         # Behind in both time and ticks, so that neither speeding up nor pausing closes the gap.
         newest = live_tick if self._live_result else live_tick - self.delay_ticks
-        self._on_air |= self._live_result is not None
+        self._has_begun_showing |= self._live_result is not None
         while self._withheld and self._withheld[0].release_at <= now:
             if self._withheld[0].tick.number > newest:
                 return
-            self._on_air = True
+            self._has_begun_showing = True
             tick = self._withheld.popleft().tick
             self._released.append(tick)
             if tick.checkpoint and not self._feed_of:
@@ -214,4 +226,4 @@ class DelayedBroadcast(Broadcast):
                 self._released.clear()
 
     def _may_show_world(self) -> bool:
-        return self._on_air and not self._released and not self._is_world_broken
+        return self._has_begun_showing and not self._released and not self._is_world_broken

@@ -17,7 +17,7 @@ MAX_BUILDS_A_GAME = 8
 
 
 class Builds:
-    """Oldest first. Adding one build too many forgets the oldest of that game."""
+    """A worker's builds, oldest first. Past `MAX_BUILDS_A_GAME`, a game's oldest is forgotten."""
 
     def __init__(self, option_limits: Mapping[str, int]) -> None:
         self._option_limits = option_limits
@@ -28,10 +28,11 @@ class Builds:
         """By game, why `--reload` has not taken the last edit."""
 
     def games(self) -> list[Game]:
+        """Return every build, oldest first."""
         return [game for game, _ in self._by_hash.values()]
 
     def messages(self) -> list[control.Build]:
-        """As the lobby is told of them."""
+        """Describe every build for the lobby."""
         return [build for _, build in self._by_hash.values()]
 
     def add(self, game: Game, view: ViewFiles | None, wall_ms: int) -> None:

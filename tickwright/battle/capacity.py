@@ -23,7 +23,7 @@ waits out the other's turns and finds its caches cold, so the last matches cost 
 
 
 class Capacity:
-    """Every match joins and leaves the tick loop through this."""
+    """Adds matches to the tick loop and removes them, and measures the load that they make."""
 
     def __init__(
         self,
@@ -48,6 +48,7 @@ class Capacity:
         """The expected cost of each match that has only spare time, oldest first."""
 
     def add(self, match: Match, start: control.StartMatch, setup_s: float) -> None:
+        """Put a match on the tick loop. `setup_s` is the CPU time that making the match took."""
         self._setup_s[match] = 0 if start.begun else setup_s
         if isinstance(match, EventMatch):  # What it takes counts in the load as overhead.
             self._ticker.events.add(match)
@@ -58,6 +59,7 @@ class Capacity:
             self._meter.add(self._ticker.add(match), start.expected_cost)
 
     def remove(self, match: Match) -> None:
+        """Take a match off the tick loop, if it is there."""
         self._setup_s.pop(match, None)
         self._degraded.pop(match, None)
         self._meter.discard(match)
@@ -109,6 +111,7 @@ class Capacity:
             report.setup_s = self._setup_s[match]
 
     def metrics(self) -> Metrics:
+        """Return the worker's load and its number of degraded matches."""
         return {
             "load": self._meter.load(),
             "load_from_lateness": self._meter.lateness,
@@ -140,7 +143,7 @@ class Capacity:
         )
 
     def _slow_down(self, now: float) -> None:
-        """Matches that their players have sped up give way to the others."""
+        """Halve the speed of each match that its players have sped up."""
         for match in self._setup_s:
             if (speed := match.schedule.speed) > 1 and match.phase is Phase.RUNNING:
                 self.slowdowns += 1

@@ -13,14 +13,17 @@ from tickwright.sync.subscriber import Subscriber
 
 
 class CommandHistory:
-    """A feed's commands are known by their sequence, and the channel's by their key.
+    """Remembers one player's commands: a feed's by their sequence, and the channel's by their key.
 
     Only the replies of commands that a tick has had are kept. They are journalled as a
     `CommandLog`, from which the match's next owner makes the history again.
     """
 
     def __init__(self, log: CommandLog, last_tick: int) -> None:
-        """A journal that was cut short may have replies after `last_tick`, which never happened."""
+        """Rebuild the history from a log, leaving out any replies after `last_tick`.
+
+        A journal that was cut short may have such replies, for ticks that never happened.
+        """
         self._answered = log.answered
         self._replies = {each.sequence: each for each in log.replies if each.tick <= last_tick}
         self._keyed = {each.key: each for each in log.keyed_replies if each.reply.tick <= last_tick}
@@ -31,6 +34,7 @@ class CommandHistory:
         """The last connection that showed that it takes replies."""
 
     def to_log(self) -> CommandLog:
+        """Return the history in the form that the journal keeps."""
         return CommandLog(
             answered=self._answered,
             replies=self._replies.values(),
@@ -62,19 +66,24 @@ class CommandHistory:
         return waiting + len(self._replies) < MAX_UNANSWERED_COMMANDS and self._allowance.take(now)
 
     def replies(self) -> list[wire.CommandReply]:
+        """Return the replies that the player has yet to acknowledge."""
         return list(self._replies.values())
 
     def reply_to(self, sequence: int) -> wire.CommandReply | None:
+        """Return the reply to a command from the feed, if it is still kept."""
         return self._replies.get(sequence)
 
     def keyed_reply(self, key: int) -> KeyedReply | None:
+        """Return the reply to a command from the channel, by the hash of its key."""
         return self._keyed.get(key)
 
     def add_reply(self, reply: wire.CommandReply) -> None:
+        """Keep a reply until the player acknowledges it."""
         if reply.sequence > self._answered:
             self._replies[reply.sequence] = reply
 
     def add_keyed_reply(self, keyed: KeyedReply) -> None:
+        """Keep a reply for the channel, and forget the oldest if there are too many."""
         self._keyed[keyed.key] = keyed
         if len(self._keyed) > KEYED_REPLIES_KEPT:
             del self._keyed[next(iter(self._keyed))]

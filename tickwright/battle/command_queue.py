@@ -25,20 +25,25 @@ from tickwright.sync.input_limits import COMMANDS_A_SECOND, MAX_UNANSWERED_COMMA
 from tickwright.sync.subscriber import Subscriber
 
 MAX_COMMANDS_A_TICK = 256
-"""Of people's, in the whole match. The rest wait for the next tick."""
+"""How many of people's commands one frame takes. The rest wait for the next tick."""
 
 
 class _Waiting(NamedTuple):
+    """A command that has been accepted, and that no tick has had."""
+
     player: Player
     row: FrameRow
     sequence: int | None
-    """If it came on a feed."""
+    """The command's sequence, if it came on a feed."""
     key: int | None
-    """If it came through the channel."""
+    """The hash of the command's key, if it came through the channel."""
 
 
 class CommandQueue:
-    """Commands enter frames in the order in which they arrived, whichever seats they are from."""
+    """Holds a match's commands until a frame takes them, and then keeps their replies.
+
+    Commands enter frames in the order in which they arrived, whichever seats they are from.
+    """
 
     def __init__(self, schemas: Sequence[wire.TableSchema], tick: int) -> None:
         self.schemas = schemas
@@ -53,7 +58,10 @@ class CommandQueue:
         self._upgraded_at = 0
 
     def note_upgrade(self, tick: int) -> None:
-        """Commands up to this tick had other schemas, so a repeat is known by its key alone."""
+        """Record the tick at which the match took new rules.
+
+        Commands up to this tick had other schemas, so a repeat is known by its key alone.
+        """
         self._upgraded_at = tick
 
     def add_player(self, player: Player, log: CommandLog | None = None) -> None:
@@ -64,20 +72,21 @@ class CommandQueue:
             self._unjournalled[player] = None
 
     def remove_player(self, player: Player) -> None:
-        """A player has lost their seat, and their waiting commands go too."""
+        """Forget a player who has lost their seat, and their waiting commands."""
         del self._histories[player]
         self._unjournalled.pop(player, None)
         self._waiting = [each for each in self._waiting if each.player is not player]
 
     def note_newcomer(self, player: Player) -> None:
-        """A player enters the world in this frame, so their log replaces the last occupant's."""
+        """Journal the log of a player who enters the world now, in place of the last occupant's."""
         self._unjournalled[player] = None
 
     def last_sequence(self, player: Player) -> int:
+        """Return the highest sequence that has arrived from a player."""
         return self._histories[player].received
 
     def missed_replies(self, player: Player, oldest_unanswered: int) -> list[wire.CommandReply]:
-        """For a player who has just connected again: the replies that are ready for them."""
+        """Return the replies that are ready for a player who has just connected again."""
         history = self._histories[player]
         history.listen(player.subscriber, oldest_unanswered)
         return [each for each in history.replies() if each.tick <= self._durable_tick]
@@ -110,7 +119,8 @@ class CommandQueue:
 
         Raises KEY_REUSED if that one is different, and RATE_LIMITED if there is no room.
         """
-        row, hashed = self._checked_row(player, place, cells), _hashed(key)
+        row = self._checked_row(player, place, cells)
+        hashed = _hashed(key)
         if known := self._histories[player].keyed_reply(hashed):
             if known.reply.tick <= self._upgraded_at:
                 return
@@ -172,7 +182,7 @@ class CommandQueue:
         return HandoverState(command_logs=logs)
 
     def publish(self, durable_tick: int) -> None:
-        """Every tick that has run is durable, so send the replies to its commands."""
+        """Send the replies to the commands that have run, now that their ticks are durable."""
         self._durable_tick = durable_tick
         unsent = self._unsent
         self._unsent = []

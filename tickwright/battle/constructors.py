@@ -31,12 +31,14 @@ SEE_ALL_DELAY_S = 30
 
 
 class Broadcasts(NamedTuple):
+    """A match's live broadcast, and its delayed one if spectators are kept behind."""
+
     live: Broadcast
     delayed: DelayedBroadcast | None
 
     @classmethod
     def of(cls, worlds: Sequence[World], settings: wire.RoomSettings) -> "Broadcasts":
-        """The worlds are new. A second one is for delayed spectators."""
+        """Wrap one new world, or two if the second is for delayed spectators."""
         delay_s = settings.spectator_delay_s
         # A framesync room has no secrets: anyone in it may take the frame feed.
         see_all = settings.mode == wire.MODE_FRAMESYNC or delay_s >= SEE_ALL_DELAY_S
@@ -128,7 +130,8 @@ def resumed_match(
     If it has been `upgraded`, that is `carry_over` instead. An event-driven one goes on at the tick
     that `wall_ms` calls for.
     """
-    live, handover = broadcasts.live, saved.handover
+    live = broadcasts.live
+    handover = saved.handover
     writer.rewind(writer.size - saved.torn_bytes)
     recorder = _recorder(live.world, saved.header, writer, limits, saved)
     journal = MatchJournal(writer, recorder, live.world.tick, log.bind(match=start.match_id))

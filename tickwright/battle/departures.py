@@ -14,8 +14,10 @@ HOLD_S = 10.0
 
 
 class Departures:
-    """A match usually plays on when its journal's store is slow. The new owner would not have
-    those ticks, so a match that is leaving waits for the store instead.
+    """Prepares matches to leave the worker, and closes them once they have gone.
+
+    A match usually plays on when its journal's store is slow. The new owner would not have those
+    ticks, so a match that is leaving waits for the store instead.
     """
 
     def __init__(self, ticker: Ticker, tasks: Background) -> None:
@@ -70,6 +72,7 @@ class Departures:
             self._tasks.spawn(self._run_out(match, delayed, error))
 
     def close(self) -> None:
+        """Cancel every timer, because the worker is stopping."""
         for match in list(self._timers):
             self._forget(match)
 
@@ -94,4 +97,4 @@ class Departures:
             match.gather_until(0)
         self._forget(match)
         match.journal.writer.release()
-        self._ticker.settled()
+        self._ticker.on_appends_landed()

@@ -18,6 +18,8 @@ MAX_DESYNC_REPORTS = 16
 
 
 class Desyncs:
+    """Counts desyncs, and saves reports of the first `MAX_DESYNC_REPORTS` in each match."""
+
     def __init__(self, bus: Bus, tasks: Background) -> None:
         self.total = 0
         self._bus = bus
@@ -25,6 +27,7 @@ class Desyncs:
         self._counts: WeakKeyDictionary[Match, int] = WeakKeyDictionary()
 
     def report(self, match: Match, subscriber: Subscriber, claim: wire.Desync) -> None:
+        """Compare a client's state with ours, and save the differences in the background."""
         self.total += 1
         count = self._counts[match] = self._counts.get(match, 0) + 1
         if count <= MAX_DESYNC_REPORTS:
@@ -43,7 +46,8 @@ class Desyncs:
             "user_id": who.user_id,
         }
         report = await asyncio.to_thread(compare, ours, claim)
-        text, place = json.dumps(about | report, indent=2).encode(), report_name(match.id, number)
+        text = json.dumps(about | report, indent=2).encode()
+        place = report_name(match.id, number)
         try:
             saving = DesyncReport(match_id=match.id, number=number, json=text)
             await self._bus.call(self._bus.lobby, saving)

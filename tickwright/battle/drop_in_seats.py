@@ -16,7 +16,7 @@ _STAYED_AWAY = "you were disconnected for too long"
 
 
 class DropInSeats:
-    """The worker decides that a seat is free, and the lobby's roster follows.
+    """Decides when a seat in a world is free. The lobby's roster follows later.
 
     Until it does, the freed member is left out of each roster. That is journalled, so that a new
     owner does not seat them again. A member's `stay` tells a later return from the same visit.
@@ -64,23 +64,28 @@ class DropInSeats:
             raise TickwrightError(wire.NOT_IN_ROOM, freed.reason)
 
     def on_connected(self, player: Player, now: float) -> None:
-        """A player has arrived, even if they are gone again before the next review."""
+        """Start a player's hold afresh, even if they are gone again before the next review."""
         self._held_until[player] = now + self._drop_in.hold_s
 
     def on_stepped(self, reasons: Mapping[int, str]) -> None:
-        """The tick just run has freed these seats. Their players go once it is published."""
+        """Free the seats that the last tick gave up.
+
+        Their players go once that tick is published.
+        """
         for index, reason in reasons.items():
             player = self._seats.player_at(index)
             if player and self._seats.in_world(player):
                 self._free(player, reason)
 
     def on_published(self) -> None:
+        """Unseat the players whose seats were freed by the ticks that have just been sent."""
         if self._has_news:
             self.follow(self._roster)
 
     def review(self, now: float) -> None:
         """Free the seats that have been held for long enough."""
-        hold_s, earlier = self._drop_in.hold_s, self._held_until
+        hold_s = self._drop_in.hold_s
+        earlier = self._held_until
         self._held_until = {}
         for player in self._seats.humans():
             self._kept_until = now + self._drop_in.keep_empty_s

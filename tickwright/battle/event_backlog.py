@@ -18,13 +18,15 @@ from tickwright.sync.schema import full_schema
 
 
 class _Waiting(NamedTuple):
+    """An event that the database may lack."""
+
     logged: LoggedEvent
     size: int
     """Its bytes in the journal, with its seating's if it is the first to have that."""
 
 
 class EventBacklog:
-    """Keeps the events in the journal's handover state too, so that any later owner has them.
+    """Keeps a match's unstored backend events, in memory and in the journal's handover state.
 
     Each is written down with the epoch that raised it. If a store loses ticks and a new owner plays
     them differently, its events may take the same numbers, but never the same epoch.
@@ -103,7 +105,7 @@ class EventBacklog:
         self._seating = None if leavers else seating
 
     def note_durable(self) -> None:
-        """The journal's store has every tick so far."""
+        """Allow every event so far to be sent, because the journal's store has their ticks."""
         self._durable = self._raised
         if self._waiting and (callback := self._on_durable):
             self._on_durable = None
@@ -125,7 +127,10 @@ class EventBacklog:
         return self._first(len(self._waiting))
 
     def note_stored(self, number: int, *, has_ended: bool) -> None:
-        """The database has the events up to this one. Nothing is journalled after a result."""
+        """Forget the events up to this number, which the database now has.
+
+        That is journalled too, unless the match `has_ended`, since nothing may follow a result.
+        """
         if not self._waiting or number < self._waiting[0].logged.number:
             return
         while self._waiting and self._waiting[0].logged.number <= number:

@@ -9,7 +9,7 @@ from tickwright.battle.limits import MatchLimits, OverLimit, check_size
 from tickwright.battle.match import REGROUP_S, Match, Past
 from tickwright.battle.match_journal import MatchJournal
 from tickwright.battle.phase import Phase
-from tickwright.battle.reviews import NO_PLAYER, End, Sleep, SleepCheck, Verdict
+from tickwright.battle.reviews import NO_PLAYER, Decision, End, Sleep, SleepCheck
 from tickwright.battle.seats import Seats
 from tickwright.protocol import wire
 from tickwright.protocol.pb.control_pb2 import StartMatch
@@ -25,9 +25,10 @@ _KEEP_ALIVE_S = 3600.0
 
 
 class EventMatch(Match):
-    """Its world stays at the tick of its last step, and its schedule has the present tick.
+    """A match whose world stays at the tick of its last step, while its schedule keeps the time.
 
-    A *pass* is `step`, `commit` and `publish`. It needs one soon after each `stir`, and otherwise
+    A *pass* is `step`, `commit` and `publish`. It needs one soon after each `request_pass`, and
+    otherwise
     at `next_pass_at`.
     """
 
@@ -47,25 +48,27 @@ class EventMatch(Match):
         absence: Absence,
         handover: HandoverState,
     ) -> None:
-        self._on_stir: Callable[[], None] | None = None
+        self._on_request: Callable[[], None] | None = None
         self._steps = EventSteps(live.world, seats)
         self._keep_alive_at = now + _KEEP_ALIVE_S
-        self._is_unseen = True
-        """It has been stirred since a frame was last closed."""
+        self._has_unseen_news = True
+        """Whether a pass has been requested since a frame was last closed."""
         super().__init__(start, limits, live, delayed, seats, journal, now, past, absence)
         if handover.HasField("clock_ms") and not past.result:
             self._resume_clock(handover, now, absence.wall_ms(now))
 
-    def watch(self, on_stir: Callable[[], None] | None) -> None:
-        """Have `on_stir` called whenever the match needs a pass."""
-        self._on_stir = on_stir
+    def watch(self, on_request: Callable[[], None] | None) -> None:
+        """Have `on_request` called whenever the match needs a pass."""
+        self._on_request = on_request
 
-    def stir(self) -> None:
-        self._is_unseen = True
-        if self._on_stir:
-            self._on_stir()
+    def request_pass(self) -> None:
+        """Ask the `EventTicker` for a pass, because something has arrived or changed."""
+        self._has_unseen_news = True
+        if self._on_request:
+            self._on_request()
 
     def pass_time(self, now: float) -> None:
+        """Move the schedule on to the tick that `now` falls in."""
         self.schedule.pass_time(now)
 
     def step(self, now: float, most_slots: int = 0) -> None:
@@ -84,8 +87,9 @@ class EventMatch(Match):
             self.schedule.seek(self.schedule.next_tick)
 
     def next_pass_at(self, now: float) -> float:
-        """When it needs a pass even if it is not stirred."""
-        schedule, times = self.schedule, [self._keep_alive_at]
+        """Return when the match needs its next pass, if nothing asks for one sooner."""
+        schedule = self.schedule
+        times = [self._keep_alive_at]
         if self.phase is Phase.RUNNING:
             times.append(self._next_step_at(now))
         elif self.phase is Phase.PAUSED:
@@ -102,6 +106,7 @@ class EventMatch(Match):
         return min(times)
 
     def wake_at_ms(self) -> int:
+        """Return when the sleeping match must run again: for its next timer, or to expire."""
         due_at = self.schedule.time_of(self._steps.due_tick() or LAST_TICK)
         return min(self.absence.wall_ms(due_at), super().wake_at_ms())
 
@@ -109,7 +114,7 @@ class EventMatch(Match):
         present = self.schedule.next_tick - 1
         if self._is_behind():
             return now
-        tick = present + 1 if self._is_unseen else self._steps.next_tick(present)
+        tick = present + 1 if self._has_unseen_news else self._steps.next_tick(present)
         return self.schedule.time_of(tick or LAST_TICK)
 
     def _is_behind(self) -> bool:
@@ -117,13 +122,14 @@ class EventMatch(Match):
         return due is not None and due < self.schedule.next_tick
 
     def _run_steps(self, now: float) -> None:
-        world, present = self.world, min(self.schedule.next_tick - 1, LAST_TICK)
+        world = self.world
+        present = min(self.schedule.next_tick - 1, LAST_TICK)
         tick = tick_before = world.tick
         for _ in range(_STEPS_A_PASS):
             if tick >= present or world.over or self._is_backlog_full():
                 break
             tick = min(self._steps.due_tick() or present, present)
-            self._is_unseen = tick < present
+            self._has_unseen_news = tick < present
             if (frame := self._steps.frame(tick)) is not None:
                 world.skip_to(tick - 1)
                 self._step_world(tick, frame)
@@ -147,23 +153,23 @@ class EventMatch(Match):
             has_anyone=bool(self.attendance.subscribers()),
         )
         if humans:
-            self._obey(self._verdict_with_players(now))
-        elif self.phase is not Phase.RUNNING or not self._is_unseen:
+            self._obey(self._decide_with_players(now))
+        elif self.phase is not Phase.RUNNING or not self._has_unseen_news:
             # Not before the rules have heard that the last player left, since they may end it.
             self._obey(NO_PLAYER)
 
-    def _verdict_with_players(self, now: float) -> Verdict:
+    def _decide_with_players(self, now: float) -> Decision:
         if expiry := self._sleep_check.expiry(now):
             return expiry
         if self.schedule.next_tick > LAST_TICK:
             return End(wire.ENDING_ABANDONED, "it reached the last tick that a match can have")
-        if self._is_unseen or not self._sleep_check.may_sleep(now):
+        if self._has_unseen_news or not self._sleep_check.may_sleep(now):
             return None
         idle_s = self._next_step_at(now) - now
         return Sleep() if idle_s > self._limits.sleep_after_s else None
 
     def _change_pace(self, phase: Phase, speed: int, now: float) -> None:
-        """Journal the clock too, from which any later owner works out the present tick."""
+        """Change the pace and journal the clock, so that a later owner can tell the time."""
         self.schedule.pass_time(now)
         super()._change_pace(phase, speed, now)
         began_at = self.schedule.next_at - 1 / self.game.tick_hz
@@ -173,8 +179,9 @@ class EventMatch(Match):
         self.journal.recorder.note(clock)
 
     def _resume_clock(self, handover: HandoverState, now: float, wall_ms: int) -> None:
-        """Time has passed since the last owner had it, so it waits for nobody."""
-        tick_hz, speed = self.game.tick_hz, self.schedule.speed
+        """Skip to the present tick after a move or a sleep, without waiting for players."""
+        tick_hz = self.game.tick_hz
+        speed = self.schedule.speed
         present = handover.clock_tick
         if self.phase is not Phase.PAUSED:
             present += max(wall_ms - handover.clock_ms, 0) * tick_hz // 1000 * speed

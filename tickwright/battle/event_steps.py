@@ -7,7 +7,10 @@ from tickwright.sim.drop_in import LAST_TICK
 
 
 class EventSteps:
-    """A tick is a step if its frame has anything in it, or the world is due to step."""
+    """Finds the ticks at which an event-driven world steps.
+
+    A tick is a step if its frame has anything in it, or the world is due to step.
+    """
 
     def __init__(self, world: World, seats: Seats) -> None:
         self._world = world
@@ -60,7 +63,10 @@ class EventSteps:
         return frame
 
     def _ask_bots_after(self, tick: int) -> None:
-        """Later steps do not put off a turn that is already coming, or chatter would stop a bot."""
+        """Set when the bots next think, unless that is set already.
+
+        If each step put their turn off, a stream of commands would stop a bot for good.
+        """
         has_bots = any(seat.player and seat.player.bot for seat in self._seats.all())
         if has_bots and self._bots_think_at is None:
             self._bots_think_at = tick + self._world.game.bot_interval

@@ -26,16 +26,20 @@ _LEAST_AGE_S = 10.0
 
 @dataclass(eq=False, slots=True)
 class _Entry:
+    """One match, its timer, and the time that it has taken."""
+
     match: EventMatch
     heartbeat_tag: bytes
     added_at: float
     spent_s: float = 0.0
     timer: asyncio.Handle | None = None
-    is_stirred: bool = False
-    """Its pass is about to begin, or is under way."""
+    has_pass_coming: bool = False
+    """Whether the match's pass is about to begin, or is under way."""
 
 
 class EventTicker:
+    """Runs the passes of a worker's event-driven matches, each on a timer of its own."""
+
     def __init__(
         self,
         heartbeat: WorkerHeartbeat,
@@ -55,11 +59,13 @@ class EventTicker:
         self._awaiting_journal: dict[_Entry, None] = {}
 
     def add(self, match: EventMatch) -> None:
+        """Take on a match, and give it a first pass."""
         entry = self._entries[match] = _Entry(match, heartbeat_tag_of(match.id), self._clock())
-        match.watch(partial(self._stir, entry))
-        self._stir(entry)
+        match.watch(partial(self._request_pass, entry))
+        self._request_pass(entry)
 
     def remove(self, match: Match) -> None:
+        """Stop giving a match passes, if it is one of these."""
         if entry := self._entries.pop(match, None):
             entry.match.watch(None)
             self._awaiting_journal.pop(entry, None)
@@ -67,6 +73,7 @@ class EventTicker:
                 entry.timer.cancel()
 
     def close(self) -> None:
+        """Stop giving passes to every match."""
         for match in list(self._entries):
             self.remove(match)
 
@@ -79,23 +86,23 @@ class EventTicker:
             return _IDLE_COST
         return _IDLE_COST + entry.spent_s / max(self._clock() - entry.added_at, _LEAST_AGE_S)
 
-    def settled(self) -> None:
-        """Appends have landed, so the matches that were waiting can tell their players."""
+    def on_appends_landed(self) -> None:
+        """Publish the matches that were waiting for the journal's store."""
         for entry in [each for each in self._awaiting_journal if not each.match.awaits_journal]:
             del self._awaiting_journal[entry]
             entry.match.publish(self._clock())
-            self._stir(entry)
+            self._request_pass(entry)
 
-    def _stir(self, entry: _Entry) -> None:
-        if not entry.is_stirred:
-            entry.is_stirred = True
+    def _request_pass(self, entry: _Entry) -> None:
+        if not entry.has_pass_coming:
+            entry.has_pass_coming = True
             if entry.timer:
                 entry.timer.cancel()
             entry.timer = self._loop.call_soon(self._make_pass, entry)
 
     def _make_pass(self, entry: _Entry) -> None:
         match = entry.match
-        entry.is_stirred = True
+        entry.has_pass_coming = True
         entry.timer = None
         try:
             if not match.awaits_journal:
@@ -105,7 +112,7 @@ class EventTicker:
             self._heartbeat.enter(IDLE)
             log.exception("a tick failed outside a game's rules")
             next_at = self._clock() + _AFTER_A_FAULT_S
-        entry.is_stirred = False
+        entry.has_pass_coming = False
         if match.awaits_journal:
             self._awaiting_journal[entry] = None
         elif match.phase is not Phase.CLOSED:
@@ -115,8 +122,10 @@ class EventTicker:
             self._on_stopped(match)
 
     def _run(self, entry: _Entry) -> None:
-        match, began_at = entry.match, self._clock()
-        tick, turn = match.world.tick, match.turn
+        match = entry.match
+        began_at = self._clock()
+        tick = match.world.tick
+        turn = match.turn
         self._heartbeat.enter(entry.heartbeat_tag)
         match.step(began_at)
         self._heartbeat.enter(IDLE)

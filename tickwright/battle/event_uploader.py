@@ -13,14 +13,15 @@ from tickwright.protocol.pb import control_pb2 as control
 from tickwright.protocol.pb.journal_pb2 import EventLog
 
 _EVENTS_A_TURN = 128
-"""Of one match, so that its backlog does not keep the others waiting."""
+"""The most of one match's events in a call, so that its backlog keeps no other waiting."""
 _EVENTS_A_CALL = 512
 _RETRY_S = 0.5
 
 
 class EventUploader:
-    """One call is under way at a time, for all the matches. So a busy database gets larger batches,
-    and no more transactions.
+    """Uploads the events of all a worker's matches, one call at a time.
+
+    A busy database therefore gets larger batches, and no more transactions.
     """
 
     def __init__(self, bus: Bus, tasks: Background) -> None:
@@ -84,7 +85,7 @@ class EventUploader:
         return batch
 
     async def _offer(self, batch: Mapping[Match, EventLog]) -> set[Match]:
-        """Returns the matches whose events were stored."""
+        """Send a batch, and return the matches whose events were stored."""
         offer = control.StoreEvents()
         for match, log in batch.items():
             offer.matches.add(match_id=match.id, epoch=match.epoch, log=log)

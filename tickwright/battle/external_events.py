@@ -16,12 +16,16 @@ _Schemas = Sequence[wire.TableSchema]
 
 
 class _Loadout(NamedTuple):
+    """The events that enter the world with one player."""
+
     user_id: str
     rows: tuple[FrameRow, ...]
 
 
 class ExternalEvents:
-    """Nothing here is journalled until a frame takes it. The lobby gives a new owner the rest.
+    """Holds external events until a frame takes them.
+
+    Until then they are not journalled, and the lobby gives them to any new owner.
 
     Events may come with the schemas that they were checked against. If the match has been upgraded
     since, their fields are matched by name, and one that no longer fits is left out. Otherwise each
@@ -31,7 +35,7 @@ class ExternalEvents:
     def __init__(self, game: Game, handover: HandoverState, tick: int) -> None:
         """`handover` and `tick` are as the journal leaves them."""
         self.may_be_behind = handover.HasField("epoch")
-        """It has resumed, perhaps without ticks that had injected events, and has yet to fetch."""
+        """Whether the match has resumed, and has yet to fetch any injected events that it lost."""
         self.applied = InjectedBatch()
         """The latest batch of injected events that the rules have run to the end of its tick."""
         self.applied.CopyFrom(handover.injected)
@@ -49,10 +53,11 @@ class ExternalEvents:
 
     @property
     def has_batch_waiting(self) -> bool:
+        """Whether there are injected events that no tick has run yet."""
         return bool(self._batch)
 
     def note_first_schemas(self, schemas: _Schemas) -> None:
-        """The match has been upgraded, and its events for the start are for these schemas."""
+        """Give an upgraded match the schemas that its events for the start were made with."""
         self._first_schemas = schemas
 
     def add_at_start(self, events: Sequence[ExternalEvent]) -> None:
@@ -89,7 +94,10 @@ class ExternalEvents:
         return rows + _kept(self._batch) if self._batch else rows
 
     def on_stepped(self, tick: int) -> HandoverState | None:
-        """The rules have run that frame. Returns what to journal before it, if anything."""
+        """Mark the waiting batch as applied.
+
+        Returns what to journal before its frame, if anything.
+        """
         if not self._batch:
             return None
         earlier = self.applied.last
@@ -104,7 +112,8 @@ class ExternalEvents:
         return tuple(self._row(*each) for each in zip(events, schemas, strict=True))
 
     def _row(self, event: ExternalEvent, schema: wire.TableSchema | None) -> FrameRow | None:
-        place, cells = self._places.get(event.type, -1), list(event.cells)
+        place = self._places.get(event.type, -1)
+        cells = list(event.cells)
         if schema and (place < 0 or schema != self._schemas[place]):
             try:
                 place, cells = translated(schema, cells, self._schemas, "external event")

@@ -20,6 +20,8 @@ _LONGEST_RETRY_S = 2.0
 
 
 class InjectionFetcher:
+    """Fetches each match's injected events from the lobby, a batch at a time."""
+
     def __init__(self, bus: Bus, tasks: Background) -> None:
         self._bus = bus
         self._tasks = tasks
@@ -35,7 +37,7 @@ class InjectionFetcher:
         self._must_ask_again[match] = True
 
     async def store_last_tick(self, match: Match) -> None:
-        """Call this before handing in a result, which makes final what the database knows.
+        """Tell the lobby the tick of the last batch, before a result makes its records final.
 
         Raises TickwrightError if the lobby may not have stored it.
         """

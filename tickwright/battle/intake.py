@@ -43,12 +43,16 @@ log = structlog.get_logger()
 
 
 class Taken(NamedTuple):
+    """A match that is ready to run."""
+
     match: Match
     upgrade_error: str = ""
     """Why it is still on its old rules, if it was to be upgraded."""
 
 
 class Intake:
+    """Takes a match's journal, and makes the match in spare time: new, resumed or upgraded."""
+
     def __init__(
         self,
         journals: Journals,
@@ -65,7 +69,7 @@ class Intake:
         self._loop = asyncio.get_running_loop()
 
     async def take(self, builds: Sequence[Game], start: StartMatch) -> Taken:
-        """`builds` are those of `Builds.candidates`. Raises TickwrightError."""
+        """Make a match with one of `builds`, from `Builds.candidates`. Raises TickwrightError."""
         try:
             journal = await self._journals.take(start.match_id, start.epoch)
         except StoreError as error:
@@ -78,7 +82,8 @@ class Intake:
             if start.begun:
                 raise TickwrightError(wire.MATCH_NOT_FOUND, "its journal was lost")
             broadcasts = await self._make_worlds(builds[0], start, _setup_of(builds[0], start))
-            now, wall_ms = self._loop.time(), self._wall_ms()
+            now = self._loop.time()
+            wall_ms = self._wall_ms()
             return Taken(new_match(broadcasts, start, self._limits, journal, now, wall_ms))
         except OverLimit as error:
             journal.close()
@@ -89,7 +94,7 @@ class Intake:
             raise
 
     async def _read(self, start: StartMatch, journal: JournalWriter) -> SavedMatch:
-        """An earlier release's journal is one segment, so this may be long. It goes in slices."""
+        """Read the journal's open segment in slices. An earlier release's is the whole journal."""
         reader = SavedMatchReader()
         try:
             async for piece in journal.read_open_segment():
@@ -103,7 +108,7 @@ class Intake:
     async def _resume(
         self, builds: Sequence[Game], start: StartMatch, journal: JournalWriter
     ) -> Taken:
-        """The journal says which rules the match has, since the lobby's word may be out of date."""
+        """Resume a match under the rules that its journal names, or upgrade it from those."""
         saved = await self._read(start, journal)
         own = await _own_build(builds, saved.rules)
         wanted = start.upgrade_to or start.rules_hash
@@ -195,7 +200,8 @@ class Intake:
         *,
         upgraded: bool = False,
     ) -> Match:
-        now, wall_ms = self._loop.time(), self._wall_ms()
+        now = self._loop.time()
+        wall_ms = self._wall_ms()
         return resumed_match(
             broadcasts, start, self._limits, journal, now, saved, wall_ms, upgraded=upgraded
         )
@@ -204,7 +210,7 @@ class Intake:
         return int(self._wall_clock() * 1000)
 
     async def _make_worlds(self, game: Game, start: StartMatch, setup: Setup) -> Broadcasts:
-        """The match's own, and another if spectators are kept behind it."""
+        """Set up the match's world, and another if spectators are kept behind it."""
         worlds: list[World] = []
 
         def set_up() -> Iterator[object]:

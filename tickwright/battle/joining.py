@@ -78,6 +78,7 @@ def _follow_upgrade(match: Match, join: wire.JoinMatch) -> None:
 
 
 def rules_id_of(match: Match) -> str:
+    """Return the id of a match's rules, which under `--reload` changes with each edit."""
     return rules_id(match.game.rules_hash, match.game.code_digest)
 
 

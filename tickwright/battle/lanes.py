@@ -22,7 +22,8 @@ _SATURATED_FROM = 0.9
 # A move delays a match by part of a tick, so it has to be plainly worth that.
 _SHED_TO_LIGHTER_THAN = 0.8
 _MERGE_WITHIN = 0.6
-_REVIEWS_BETWEEN_MOVES, _REVIEWS_BEFORE_MERGING = 4, 45
+_REVIEWS_BETWEEN_MOVES = 4
+_REVIEWS_BEFORE_MERGING = 45
 
 
 @dataclass(eq=False, slots=True)
@@ -36,15 +37,15 @@ class ScheduledMatch:
     spent_s: float = 0.0
     """The time that its ticks have taken in all."""
     reviewed_s: float = 0.0
-    """That, at the last review."""
+    """`spent_s` as it was at the last review."""
     load_s: float = 0.0
     """Its part of its lane's load."""
     work_s: float = 0.0
     """Its part of a wake-up's length."""
     reviews: int = _REVIEWS_BETWEEN_MOVES
-    """Since it last moved."""
+    """How many reviews there have been since the match last changed lane."""
     waited: bool = False
-    """Its last tick had to wait for the journal's store."""
+    """Whether the match's last tick had to wait for the journal's store."""
 
 
 @dataclass(eq=False)
@@ -63,9 +64,11 @@ class Lane:
 
     @property
     def load_s(self) -> float:
+        """The sum of its matches' loads."""
         return sum(each.load_s for each in self.matches.values())
 
     def add(self, scheduled: ScheduledMatch) -> None:
+        """Put a match in the lane, and move its ticks to the lane's moment."""
         self.matches[scheduled.match] = scheduled
         scheduled.match.schedule.set_offset(self.offset)
         scheduled.reviewed_s = scheduled.spent_s - scheduled.work_s * len(self.recent)
@@ -86,6 +89,7 @@ class Lanes:
         self.saturated = False
 
     def place(self, scheduled: ScheduledMatch) -> Lane:
+        """Put a new match in a lane, taking it to cost what the others do."""
         if others := self._all_matches():
             scheduled.load_s = fmean(each.load_s for each in others)
             scheduled.work_s = fmean(each.work_s for each in others)
@@ -94,26 +98,30 @@ class Lanes:
         return lane
 
     def note_wake(self, lane: Lane, length_s: float, longest_wait_s: float) -> list[Lane]:
-        """Now and then this moves matches. Returns the lanes that gained some."""
+        """Record a wake-up, and now and then move matches. Returns the lanes that gained some."""
         lane.recent.append((length_s, longest_wait_s))
         if len(lane.recent) < _WAKES_A_REVIEW:
             return []
         # Medians, so that one pause of the whole process moves nobody.
         work_s, wait_s = map(median, zip(*lane.recent, strict=True))
-        load_s, matches = max(work_s, _WAIT_WEIGHT * wait_s), list(lane.matches.values())
+        load_s = max(work_s, _WAIT_WEIGHT * wait_s)
+        matches = list(lane.matches.values())
         lane.recent.clear()
         spent_s = sum(each.spent_s - each.reviewed_s for each in matches)
         for scheduled in matches:
             share = (scheduled.spent_s - scheduled.reviewed_s) / spent_s if spent_s else 0
             scheduled.reviewed_s = scheduled.spent_s
-            scheduled.load_s, scheduled.work_s = share * load_s, share * work_s
-        budget_s, gained = self._budget_s(), dict[Lane, None]()
+            scheduled.load_s = share * load_s
+            scheduled.work_s = share * work_s
+        budget_s = self._budget_s()
+        gained = dict[Lane, None]()
         self.saturated = budget_s < (1 - _SATURATED_FROM) * _IDLE_BUDGET_S
         for scheduled in reversed(matches):
             scheduled.reviews += 1
             if other := self._better_lane(scheduled, lane, budget_s):
                 other.add(lane.matches.pop(scheduled.match))
-                scheduled.reviews, gained[other] = 0, None
+                scheduled.reviews = 0
+                gained[other] = None
         return list(gained)
 
     def _better_lane(self, scheduled: ScheduledMatch, lane: Lane, budget_s: float) -> Lane | None:

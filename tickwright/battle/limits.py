@@ -11,7 +11,10 @@ SETUP_TICKS = 5
 
 @dataclass(frozen=True, kw_only=True)
 class MatchLimits:
-    """The server's settings fill these in, and hold their defaults."""
+    """The limits of each match on a worker.
+
+    The server's settings fill these in, and hold their defaults.
+    """
 
     hash_every: int
     start_wait_s: float
@@ -28,7 +31,10 @@ class MatchLimits:
 
 
 class OverLimit(BaseException):
-    """Not an Exception, so that an `except Exception` in a runaway loop cannot swallow it."""
+    """A match has broken the limit in one setting.
+
+    This is not an Exception, so that an `except Exception` in a runaway loop cannot swallow it.
+    """
 
     def __init__(self, setting: str, what: str) -> None:
         super().__init__(f"{what}; see {setting}")

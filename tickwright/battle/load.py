@@ -39,6 +39,7 @@ class Usage(NamedTuple):
     """The time during which some tick was due and had not finished."""
 
     def since(self, earlier: "Usage") -> "Usage":
+        """Return how much each total has grown since an earlier reading."""
         return Usage(*(now - then for now, then in zip(self, earlier, strict=True)))
 
 
@@ -56,7 +57,10 @@ class _Account:
 
 
 class LoadMeter:
-    """Loads are shares of the worker's time. Costs are shares of a core, and so fit any worker."""
+    """Turns readings of a worker's clocks into its load and its matches' costs.
+
+    Loads are shares of the worker's time. Costs are shares of a core, and so fit any worker.
+    """
 
     def __init__(self, usage: Usage, core_quota: float) -> None:
         """`core_quota` is the most that the worker's container allows it."""
@@ -79,10 +83,12 @@ class LoadMeter:
         self._overheads: deque[float] = deque([0.0] * _READINGS_KEPT, maxlen=_READINGS_KEPT)
 
     def add(self, scheduled: ScheduledMatch, expected_cost: float) -> None:
+        """Begin measuring a match, which counts as `expected_cost` until then."""
         match = scheduled.match
         self._accounts[match] = _Account(scheduled, expected_cost, match.schedule.next_tick)
 
     def discard(self, match: Match) -> None:
+        """Stop measuring a match."""
         self._accounts.pop(match, None)
 
     def cost_of(self, match: Match) -> float | None:
@@ -102,11 +108,12 @@ class LoadMeter:
         return (sum(costs) + self._overhead) / self.core_share + self.lateness
 
     def mean_cost(self) -> float:
+        """Return the mean cost of the matches that have been measured, or 0."""
         costs = [cost for each in self._accounts if (cost := self.cost_of(each))]
         return fmean(costs) if costs else 0.0
 
     def unmeasured_cost(self) -> float:
-        """What the other matches are expected to cost."""
+        """Return the expected cost of the matches that have not been measured."""
         accounts = self._accounts.items()
         return sum(each.expected_cost for match, each in accounts if self.cost_of(match) is None)
 

@@ -18,7 +18,7 @@ from tickwright.battle.external_events import ExternalEvents
 from tickwright.battle.limits import MatchLimits, OverLimit
 from tickwright.battle.match_journal import Durable, MatchJournal
 from tickwright.battle.phase import Phase
-from tickwright.battle.reviews import End, MatchReview, SleepCheck, Verdict, WorldReview
+from tickwright.battle.reviews import Decision, End, MatchReview, SleepCheck, WorldReview
 from tickwright.battle.seats import Seats
 from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.protocol.pb.control_pb2 import StartMatch
@@ -88,18 +88,18 @@ class Match:
         self.seats = seats
         self.journal = journal
         self.absence = absence
-        """Only if the match can sleep."""
+        """How long the match has been without players, if it can sleep."""
         self.turn: Sequence[int] | None = None
         """The seats that an event-driven game is waiting for, once it has been asked."""
         self.backlog: EventBacklog | None = None
-        """Only if the game has backend events."""
+        """The backend events that the database may lack, if the game has any."""
         if self.game.backend_events or past.has_events:
             most = limits.max_event_backlog_bytes
             self.backlog = EventBacklog(self.world, seats, journal.recorder, start.epoch, most)
-        on_change = self.stir if self.game.event_driven else None
+        on_change = self.request_pass if self.game.event_driven else None
         self.attendance = Attendance(seats, live, delayed, limits.max_spectators, on_change)
         self.drop_in: DropInSeats | None = None
-        """Only if the match is a drop-in world."""
+        """What frees the seats, if the match is a drop-in world."""
         if drop_in := self.game.drop_in:
             self.drop_in = DropInSeats(drop_in, seats, self.attendance, past.freed, now)
         self.schedule = Schedule(self.game.tick_hz, now, self.world.tick + 1)
@@ -152,11 +152,17 @@ class Match:
         """Whether an earlier owner's ticks, up to this one, are part of the match's history."""
         return tick <= self._inherited.get(epoch, -1)
 
-    def stir(self) -> None:
-        """Something waits for a frame, or to be published. Here the next tick will see to it."""
+    def request_pass(self) -> None:
+        """Note that something waits for a frame, or to be published.
+
+        An ordinary match sees to that on its next tick, so only `EventMatch` acts on the call.
+        """
 
     def pass_time(self, now: float) -> None:
-        """Bring `schedule` up to date, before it is read between ticks. Here it always is."""
+        """Bring `schedule` up to date before it is read between ticks.
+
+        An ordinary match's always is, so only `EventMatch` acts on the call.
+        """
 
     def follow(self, revision: int, members: Sequence[wire.Member]) -> None:
         """Seat and unseat players as this revision of the room's roster says."""
@@ -167,7 +173,7 @@ class Match:
             self.drop_in.follow(members)
         if self.absence and any(each.online and not each.bot for each in members):
             self.absence.expect_player()
-        self.stir()
+        self.request_pass()
 
     def gather_until(self, time: float) -> None:
         """Go on gathering until then, even with every player here."""
@@ -184,7 +190,7 @@ class Match:
         if (pause := requested_pause(request)) is not None:
             phase = Phase.PAUSED if pause else Phase.RUNNING
         self._change_pace(phase, request.speed or self.schedule.speed, now)
-        self.stir()
+        self.request_pass()
 
     def step(self, now: float, most_slots: int) -> None:
         """Run the ticks that are due, and give them to the journal."""
@@ -205,7 +211,7 @@ class Match:
     def checkpoint(self) -> None:
         """Journal the whole state, so that a new owner has no ticks to run again."""
         self.journal.recorder.checkpoint()
-        self.stir()
+        self.request_pass()
 
     def stand_still(self, until: float, now: float) -> None:
         """Stop at a checkpoint until then, so that a new owner has no use for these rules."""
@@ -215,7 +221,7 @@ class Match:
             self.pass_time(now)
             self._enter(Phase.GATHERING, self.schedule.speed, now)
         self.checkpoint()
-        self.stir()
+        self.request_pass()
 
     def suspend(self) -> None:
         """Run no more ticks. The next owner checks that it arrives at this checkpoint's state."""
@@ -229,7 +235,7 @@ class Match:
         self.journal.recorder.open_segment_now()
 
     def wake_at_ms(self) -> int:
-        """For a match that is asleep: when it must run again, even if nobody has come."""
+        """Return when a sleeping match must run again, even if nobody has come."""
         assert self.absence
         return self.absence.expires_at_ms
 
@@ -262,7 +268,7 @@ class Match:
     def after_publish(self, callback: Callable[[], None]) -> None:
         """Call back once, when the match is next published or closed."""
         self._after_publish.append(callback)
-        self.stir()
+        self.request_pass()
 
     def end(self, ending: wire.Ending, detail: str = "") -> None:
         """Give the match its result, unless it has one. It is published as a tick is."""
@@ -286,7 +292,7 @@ class Match:
         self.phase = Phase.ENDING
         self.is_published = False
         self.journal.add_result(self.result)
-        self.stir()
+        self.request_pass()
 
     def close(
         self, error: TickwrightError, *, discard: bool = False, keep_delayed: bool = False
@@ -311,7 +317,9 @@ class Match:
                 self._fail(error, self.live)
 
     def _run(self, ticks: int, is_last: bool = False) -> None:
-        world, schedule, journal = self.world, self.schedule, self.journal
+        world = self.world
+        schedule = self.schedule
+        journal = self.journal
         for _ in range(ticks):
             if world.over or (self._is_backlog_full() and not is_last):
                 break
@@ -324,7 +332,8 @@ class Match:
 
     def _step_world(self, tick: int, frame: Frame) -> None:
         """Run one tick with its frame, and record it."""
-        world, journal = self.world, self.journal
+        world = self.world
+        journal = self.journal
         self.is_published = False
         try:
             world.step(frame)
@@ -383,21 +392,21 @@ class Match:
 
     def _review(self, now: float) -> None:
         """End a match that has outgrown its limits or been left, or put it to sleep."""
-        verdict = self._reviewer.check(now)
+        decision = self._reviewer.check(now)
         self._attended_at = self._reviewer.attended_at
-        self._obey(verdict)
+        self._obey(decision)
 
-    def _obey(self, verdict: Verdict) -> None:
-        if isinstance(verdict, End):
-            self.end(verdict.ending, verdict.detail)
-        elif verdict is not None and self.phase is Phase.RUNNING:
+    def _obey(self, decision: Decision) -> None:
+        if isinstance(decision, End):
+            self.end(decision.ending, decision.detail)
+        elif decision is not None and self.phase is Phase.RUNNING:
             self.fall_asleep()
 
     def _is_backlog_full(self) -> bool:
         return self.backlog is not None and self.backlog.is_full
 
     def _change_pace(self, phase: Phase, speed: int, now: float) -> None:
-        """As `_enter`, and journal the change, so that a new owner keeps it."""
+        """Enter a phase at a speed, and journal the change so that a new owner keeps it."""
         paused = phase is Phase.PAUSED
         if speed != self.schedule.speed or paused != (self.phase is Phase.PAUSED):
             self.journal.recorder.note(HandoverState(speed=speed, paused=paused))
@@ -447,7 +456,7 @@ class Match:
             callback()
 
     def _outcome(self, ending: wire.Ending) -> Outcome | None:
-        """A match that is cut short has its scores so far, and no winner."""
+        """Ask the rules for the outcome. A match that is cut short has scores, and no winner."""
         if ending == wire.ENDING_FINISHED:
             return final_outcome(self.world, with_grants=not self._withholds_grants)
         if ending == wire.ENDING_GAME_ERROR:  # That world stopped in mid-tick.

@@ -7,13 +7,13 @@ class Phase(Enum):
     """Where a match is in its life on this worker. Only RUNNING has ticks."""
 
     GATHERING = auto()
-    """It waits for its players, at its start or after a move, until all are here or time is up.
+    """The match waits for its players, at its start or after a move, until all come or time is up.
 
     It also waits here while its backlog of backend events is full.
     """
     RUNNING = auto()
     PAUSED = auto()
-    """On purpose, until it is told to play on or `MAX_PAUSE_S` has passed."""
+    """The match has been paused, until it is told to play on or `MAX_PAUSE_S` has passed."""
     SUSPENDED = auto()
     """The worker is stopping, and leaves the match in its journal for the next owner."""
     ASLEEP = auto()

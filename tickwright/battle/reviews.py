@@ -1,6 +1,6 @@
 """Decides whether a match should end or sleep, for a reason that lies outside its rules.
 
-A review only reads the match's parts and returns a verdict. `Match` acts on the verdict.
+A review only reads the match's parts and returns a decision. `Match` acts on the decision.
 """
 
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from tickwright.sim.drop_in import LAST_TICK
 
 @dataclass(frozen=True)
 class End:
-    """The verdict that a match should end now."""
+    """The decision that a match should end now."""
 
     ending: wire.Ending
     detail: str
@@ -27,10 +27,10 @@ class End:
 
 @dataclass(frozen=True)
 class Sleep:
-    """The verdict that a match should fall asleep, if it is running."""
+    """The decision that a match should fall asleep, if it is running."""
 
 
-Verdict = End | Sleep | None
+Decision = End | Sleep | None
 """What a review decides. With None the match carries on."""
 
 NO_PLAYER = End(wire.ENDING_ABANDONED, "no player was connected")
@@ -54,7 +54,7 @@ class SleepCheck:
         self._limits = limits
 
     def expiry(self, now: float) -> End | None:
-        """Return the verdict for a match that has had no player for `sleep_days`, or else None."""
+        """Return the decision for a match that has had no player for `sleep_days`, or else None."""
         if not self.absence.has_expired(now):
             return None
         days = self._limits.sleep_days
@@ -93,7 +93,7 @@ class MatchReview:
         self._journal = journal
         self._limits = limits
 
-    def check(self, now: float) -> Verdict:
+    def check(self, now: float) -> Decision:
         """Review the match. Raises OverLimit if its world or its journal has grown too large."""
         check_size(self._world, self._journal.recorder.written, self._limits)
         humans = self._seats.humans()
@@ -126,7 +126,7 @@ class WorldReview:
         self._sleep_check = sleep_check
         self._limits = limits
 
-    def check(self, now: float) -> Verdict:
+    def check(self, now: float) -> Decision:
         """Free overdue seats, and review the world. Raises OverLimit if it has too many rows."""
         check_size(self._world, 0, self._limits)  # The journal has no limit: it leaves as replays.
         self.attended_at = now
@@ -138,12 +138,12 @@ class WorldReview:
             return self._check_sleep(self._sleep_check, is_abandoned, now)
         return End(wire.ENDING_ABANDONED, "the world was empty") if is_abandoned else None
 
-    def _check_sleep(self, sleep_check: SleepCheck, is_abandoned: bool, now: float) -> Verdict:
+    def _check_sleep(self, sleep_check: SleepCheck, is_abandoned: bool, now: float) -> Decision:
         """Sleep where another world would end, and also soon after waking only for an event."""
         has_player = bool(self._seats.humans())
         has_anyone = has_player or bool(self._attendance.subscribers())
         sleep_check.absence.update(now, has_player=has_player, has_anyone=has_anyone)
         if expiry := sleep_check.expiry(now):
             return expiry
-        is_unwanted = is_abandoned or sleep_check.absence.is_on_errand
+        is_unwanted = is_abandoned or sleep_check.absence.woke_unattended
         return Sleep() if is_unwanted and sleep_check.may_sleep(now) else None

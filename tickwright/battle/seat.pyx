@@ -28,9 +28,11 @@ cdef class Player:
         self.bot = bot
 
     def connect(self, subscriber):
+        """Count the player as connected through this subscriber."""
         self.subscriber = subscriber
 
     def disconnect(self):
+        """Count the player as away."""
         self.subscriber = None
 
 
@@ -55,10 +57,11 @@ cdef class Seat:
         self.connected_at = tick
 
     def sit(self, Player player not None):
+        """Give the seat to a player. The world hears of that in a later frame."""
         self.player = player
 
     def vacate(self):
-        """The player has left. Inputs of theirs that are still waiting go too."""
+        """Empty the seat, and drop its player's waiting inputs."""
         self.player = None
         self.queue.restart(self.queue.held)
 

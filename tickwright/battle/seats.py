@@ -29,6 +29,7 @@ _ABSENT_AFTER_S = 10
 
 
 def joining(member: wire.Member) -> SeatChange:
+    """Make the change that tells a world of a new member."""
     return SeatChange(member.seat, Presence.JOINED, member.team, member.pick)
 
 
@@ -163,9 +164,11 @@ class Seats:
         return newcomers
 
     def all(self) -> Sequence[Seat]:
+        """Return every seat, taken or not, in order."""
         return self._seats
 
     def humans(self) -> list[Player]:
+        """Return the players who are not bots, connected or not."""
         return [seat.player for seat in self._seats if seat.player and not seat.player.bot]
 
     def expected(self) -> list[Player]:
@@ -174,9 +177,11 @@ class Seats:
         return [player for player in connected if player and not player.bot]
 
     def find(self, user_id: str) -> Player | None:
+        """Return the player who has this user id, if one is seated."""
         return self._people.get(user_id)
 
     def player_at(self, index: int) -> Player | None:
+        """Return the player in a seat, if it is taken."""
         return self._seats[index].player
 
     def known_occupants(self) -> list[wire.Occupant]:
@@ -190,15 +195,17 @@ class Seats:
         return [*sorted(earlier, key=lambda each: each.since_tick), *self.occupants]
 
     def in_world(self, player: Player) -> bool:
-        """A late joiner has a seat before the world has heard of them."""
+        """Whether the world has a player yet. A late joiner has a seat before that."""
         return self._seats[player.member.seat].player_in_world is player
 
     def has_anyone_in_world(self) -> bool:
+        """Whether the world takes any seat to be occupied."""
         return any(seat.player_in_world for seat in self._seats)
 
     def results(self, outcome: Outcome | None) -> list[wire.SeatResult]:
         """A result's rows. With no outcome, they say only who played."""
-        members, teams = self._finishers(), self._game.teams
+        members = self._finishers()
+        teams = self._game.teams
         if outcome is None:
             rows = seat_results(Outcome(), members, teams=teams)
             for row in rows:
@@ -228,7 +235,8 @@ class Seats:
         return sorted(by_user.values(), key=lambda member: member.seat)
 
     def _sit(self, member: wire.Member, log: CommandLog | None = None) -> Player:
-        seat, game = self._seats[member.seat], self._game
+        seat = self._seats[member.seat]
+        game = self._game
         inbox = Inbox(game.input_fields, seat.queue, game.tick_hz, self._limits)
         bot = BotSeat(self._replicated, member.seat, seat.queue) if member.bot else None
         player = Player(member, inbox, bot)

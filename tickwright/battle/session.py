@@ -36,10 +36,13 @@ class SessionWorker(Protocol):
     desyncs: Desyncs
 
     @property
-    def matches(self) -> Mapping[str, Match]: ...
+    def matches(self) -> Mapping[str, Match]:
+        """The worker's matches, by id."""
 
 
 class _Ticket(NamedTuple):
+    """A ticket that has been checked, with its match."""
+
     match: Match
     admission: Admission
     signer: Signer
@@ -57,6 +60,7 @@ class BattleSession(Session):
         self._joined: _Joined | None = None
 
     def on_frame(self, tag: int, payload: bytes) -> None:
+        """Pass inputs and commands to the match, and any other frame to its handler."""
         if tag in _INPUT_TAGS and self._joined and self._joined.is_player:
             self._joined.take_input(tag, payload)
         elif tag != wire.TAG_SEND_COMMAND or self._joined is None:
@@ -67,6 +71,7 @@ class BattleSession(Session):
             self.send(reply)
 
     def on_close(self, error: TickwrightError | None) -> None:
+        """Take the client off its feed."""
         super().on_close(error)
         if self._joined:
             self._joined.leave()
@@ -153,7 +158,9 @@ class _Joined:
 
     def take_input(self, tag: int, payload: bytes) -> None:
         """Queue an input for an event-driven match, whose sockets are read as bytes arrive."""
-        match, inbox, connection = self._match, self._subscriber.inbox, self._session.connection
+        match = self._match
+        inbox = self._subscriber.inbox
+        connection = self._session.connection
         assert inbox
         match.pass_time(connection.heard_at)
         if tag == wire.TAG_INPUT:
@@ -163,7 +170,7 @@ class _Joined:
         if refusal is not None:
             self._session.refuse(refusal)
         elif inbox.queue.first_tick() is not None:
-            match.stir()
+            match.request_pass()
         elif match.is_published and self._subscriber.tick == match.world.tick:
             # It changed nothing, so no state will come for an acknowledgement to go with.
             acknowledgement = inbox.take_acknowledgement()
@@ -186,7 +193,7 @@ class _Joined:
         elif seats.commands is None:
             error = TickwrightError(wire.INVALID_ARGUMENT, "the game has no commands")
         else:
-            self._match.stir()
+            self._match.request_pass()
             return seats.commands.accept(player, command, now)
         return failed_reply(command.sequence, error)
 

@@ -15,13 +15,13 @@ _LEAST_WAIT_S = 0.1
 
 
 class SpareTime:
-    """One slice of one job runs in a turn of the loop, and only while no tick is due."""
+    """Runs long jobs in slices: one slice in a turn of the loop, and only while no tick is due."""
 
     def __init__(
         self, ticker: Ticker, heartbeat: WorkerHeartbeat, cpu_clock: Callable[[], float]
     ) -> None:
         self.cpu_s = 0.0
-        """All that it has spent."""
+        """The CPU time that all jobs have taken."""
         self._ticker = ticker
         self._heartbeat = heartbeat
         self._cpu_clock = cpu_clock

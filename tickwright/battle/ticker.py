@@ -23,14 +23,16 @@ from tickwright.transport.batch import SocketBatch
 log = structlog.get_logger()
 
 _AFTER_A_FAULT_S = 0.1
-# Should the journal's store never answer, a timeout calls `settled` before this.
+# Should the journal's store never answer, a timeout calls `on_appends_landed` before this.
 _RECHECK_S = 1.0
-_EARLY_SHARE, _MOST_EARLY_S = 0.8, 0.005
+_EARLY_SHARE = 0.8
+_MOST_EARLY_S = 0.005
 _STOPPED = (Phase.ASLEEP, Phase.ENDED, Phase.CLOSED)
 _NEVER = float("inf")
 _GROUP_S = 0.0035
 """Once stepping has taken this long, those matches' players are told before any more step."""
-_LONGEST_RUN_S, _REST_S = 0.1, 0.002
+_LONGEST_RUN_S = 0.1
+_REST_S = 0.002
 """A worker that is behind rests this often, so that the loop can turn for its other work."""
 _LONG_TICK_S = 0.02
 """A match whose ticks take longer catches up one at a time."""
@@ -48,7 +50,8 @@ def moving_clock(loop: asyncio.AbstractEventLoop) -> Callable[[], float]:
         nonlocal stood_at, offset_s
         now = time.monotonic()
         if (loop_now := loop.time()) != stood_at:
-            stood_at, offset_s = loop_now, loop_now - now
+            stood_at = loop_now
+            offset_s = loop_now - now
         return now + offset_s
 
     # On macOS uvloop counts the time that the machine has slept, and Python does not.
@@ -92,6 +95,7 @@ class Ticker:
         self._caught_up: asyncio.Event | None = None
 
     def add(self, match: Match) -> ScheduledMatch:
+        """Put a match in a lane, and return the record of what it costs."""
         scheduled = ScheduledMatch(match, heartbeat_tag_of(match.id))
         self._set_timer(self._lanes.place(scheduled))
         return scheduled
@@ -102,6 +106,7 @@ class Ticker:
         self._set_timer(self._degraded)
 
     def remove(self, match: Match) -> None:
+        """Stop ticking a match."""
         for lane in self._every_lane:
             lane.matches.pop(match, None)
         self.events.remove(match)
@@ -119,8 +124,8 @@ class Ticker:
             finally:
                 self._caught_up = None
 
-    def settled(self) -> None:
-        """Appends have landed, so the matches that were waiting can tell their players."""
+    def on_appends_landed(self) -> None:
+        """Publish the matches that were waiting for the journal's store."""
         now = self._clock()
         for lane in self._every_lane:
             if waiting := [each for each in lane.matches if not each.is_published]:
@@ -129,15 +134,17 @@ class Ticker:
                         match.publish(now)
                 self._report_stopped(waiting)
                 self._set_timer(lane, now)  # Waiting for the store does not count as being behind.
-        self.events.settled()
+        self.events.on_appends_landed()
 
     def metrics(self) -> Metrics:
+        """Return the histograms of what ticks cost and how late they start."""
         return {
             **self._cost.metrics("tick_seconds"),
             **self._lateness.metrics("tick_lateness_seconds"),
         }
 
     def close(self) -> None:
+        """Stop every timer, and give the sockets back to the event loop."""
         for lane in self._every_lane:
             lane.matches.clear()
             self._set_timer(lane)
@@ -192,7 +199,8 @@ class Ticker:
         for scheduled in list(lane.matches.values()):
             match = scheduled.match
             schedule = match.schedule
-            late_s, next_tick = now - schedule.next_at, schedule.next_tick
+            late_s = now - schedule.next_at
+            next_tick = schedule.next_tick
             if late_s < -TIMER_SLACK_S or match.awaits_journal:
                 continue
             self._heartbeat.enter(scheduled.heartbeat_tag)
@@ -200,13 +208,15 @@ class Ticker:
             is_short_of_time = scheduled.waited or self._lanes.saturated
             at_once = is_short_of_time and scheduled.last_tick_s < _LONG_TICK_S
             match.step(now, MAX_CATCH_UP if at_once else 1)
-            began, now = now, clock()
+            began = now
+            now = clock()
             if ticks := schedule.next_tick - next_tick:
                 self._lateness.add(late_s if late_s > 0 else 0)
             group.append((scheduled, ticks, now - began))
             if now - group_began > _GROUP_S:
                 self._finish(group, now)
-                group, now = [], (group_began := clock())
+                group = []
+                now = group_began = clock()
                 if now - woke_at > _LONGEST_RUN_S:
                     lane.continue_after(match)
                     break
@@ -238,7 +248,11 @@ class Ticker:
         self._set_timer(lane)
 
     def _read(self, lane: Lane, woke_at: float) -> float:
-        """A lane wakes early by most of the time that this takes. Returns the time after it."""
+        """Read every socket, and return the time afterwards.
+
+        Reading takes time, so a lane wakes nearly that much before its deadline. The tick then
+        starts on time.
+        """
         self.sockets.drain()
         took_s = min(self._clock() - woke_at, _MOST_EARLY_S)
         lane.reading_s += (took_s - lane.reading_s) / 8

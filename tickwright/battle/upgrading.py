@@ -38,7 +38,8 @@ def with_folders_content(game: Game, rules: JournalHeader) -> Game:
 
 def upgraded_setup(game: Game, rules: JournalHeader, mode: str = "") -> Setup:
     """The match's setup under new rules. Raises UpgradeError if its room could not have them."""
-    schema, old = recorded_schema(rules), setup_from(rules.setup)
+    schema = recorded_schema(rules)
+    old = setup_from(rules.setup)
     needs = {
         f"tick_hz cannot change, from {rules.tick_hz}": game.tick_hz == rules.tick_hz,
         "event_driven cannot change": game.event_driven == rules.event_driven,
@@ -94,7 +95,8 @@ def _check_toolkit(game: Game, rules: JournalHeader) -> None:
 def _first_reshaped(old: object, new: object, place: str = "content") -> str:
     """The first place at which two JSON values differ by more than their numbers, or ""."""
     if isinstance(old, list) and isinstance(new, list):
-        old, new = dict(enumerate(old)), dict(enumerate(new))
+        old = dict(enumerate(old))
+        new = dict(enumerate(new))
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             if key not in old or key not in new:

@@ -40,10 +40,11 @@ class DiskFile:
 
     @cached_property
     def digest(self) -> str:
+        """The digest of the whole file, which is its name in requests."""
         return digest_of("".join(self.piece_digests).encode())
 
     def read_piece(self, number: int) -> bytes:
-        """It blocks. Raises OSError, also if the piece is not what `scan` found."""
+        """Read one piece, blocking. Raises OSError, also if the piece has changed since `scan`."""
         with self.path.open("rb") as file:
             file.seek(number * PIECE_BYTES)
             piece = file.read(PIECE_BYTES)
@@ -63,6 +64,7 @@ class ViewFiles:
 
     @cached_property
     def by_digest(self) -> dict[str, DiskFile]:
+        """The files on disk, by their digests."""
         return {file.digest: file for file in self.on_disk.values()}
 
     def to_message(self) -> control.Build:
@@ -88,7 +90,10 @@ class PieceReader:
         self._last_fault = ""
 
     async def read(self, digest: str, number: int) -> bytes:
-        """Raises NOT_FOUND for a piece that no view has, and UNAVAILABLE if it cannot be read."""
+        """Read one piece of a file.
+
+        Raises NOT_FOUND for a piece that no view has, and UNAVAILABLE if it cannot be read.
+        """
         file = self._find_file(digest)
         if file is None or number >= len(file.piece_digests):
             raise TickwrightError(wire.NOT_FOUND, "the view no longer has that file")
@@ -108,11 +113,11 @@ class PieceReader:
             self._waiting -= 1
 
     async def answer(self, asked: control.ReadViewPiece, _sender: str) -> control.ViewPiece:
-        """The bus's handler."""
+        """Answer a gateway's `ReadViewPiece`."""
         return control.ViewPiece(data=await self.read(asked.digest, asked.number))
 
     def _report(self, file: DiskFile, error: OSError) -> None:
-        """Anyone can ask for the file again and again, so a repeated fault is logged once."""
+        """Log a fault once, since anyone can ask for the file again and again."""
         if self._last_fault != file.digest:
             self._last_fault = file.digest
             advice = "a view's file cannot be read; restart the worker, or serve with --reload"

@@ -59,6 +59,8 @@ _MAX_NOTICE_CHARS = 600
 
 @dataclass(frozen=True, kw_only=True)
 class WorkerLimits:
+    """The limits of one worker, of each of its matches, and of its connections."""
+
     max_matches: int
     max_load: float
     """The share of its time above which it takes no new match."""
@@ -73,6 +75,8 @@ class WorkerLimits:
 
 
 class Worker:
+    """Runs matches for the lobby: offers builds, starts what is ordered, and reports on it."""
+
     def __init__(
         self,
         bus: Bus,
@@ -85,7 +89,7 @@ class Worker:
     ) -> None:
         self.bus = bus
         self.signer: Signer | None = None
-        """Once the lobby has handed over the key."""
+        """What checks tickets, once the lobby has handed over the key."""
         self.urls: list[str] = []
         self.relay_target: control.RelayTarget | None = None
         self.stores = [bus.directory.health, journals.health]
@@ -133,17 +137,22 @@ class Worker:
             is_stopping=lambda: self._stop is not None,
         )
         self.desyncs = Desyncs(bus, self._tasks)
-        journals.on_settled = self._ticker.settled
+        journals.on_settled = self._ticker.on_appends_landed
 
     @property
     def draining(self) -> bool:
+        """Whether the worker is draining or stopping, and so takes no new match."""
         return self._drain_deadline is not None or self._stop is not None
 
     def games(self) -> list[Game]:
+        """Return every build that the worker offers, oldest first."""
         return self._builds.games()
 
     def offer(self, game: Game, view: ViewFiles | None = None) -> None:
-        """Run this build for new matches. Those that have begun keep theirs."""
+        """Run this build for new matches. Those that have begun keep theirs.
+
+        Raises SetupError if the game's content is over `max_content_bytes`.
+        """
         size = len(game.content_json)
         most = self._limits.max_content_bytes
         if size > most:
@@ -166,13 +175,17 @@ class Worker:
             self._changed.set()
 
     def stop(self, how: Stop) -> None:
-        """Suspending leaves each match in its journal, for another worker or the next start."""
+        """Have `run` return, after it has suspended or ended every match.
+
+        Suspending leaves each match in its journal, for another worker or the next start.
+        """
         self._stop = self._stop or how
         self._changed.set()
 
     async def listen(
         self, host: str, port: int, advertise: str = "", web: Web | None = None
     ) -> None:
+        """Open the ports that players connect to, and set `urls`. Raises OSError."""
         self.urls = await self._listeners.listen(host, port, advertise, web)
 
     async def run(self) -> None:
@@ -202,6 +215,7 @@ class Worker:
             self.bus.notify(self.bus.lobby, control.WorkerFault(worker_id=self.bus.id, exited=True))
 
     def metrics(self) -> Metrics:
+        """Return the worker's metrics, as its reports and `/metrics` have them."""
         running = [each for each in self._table.owned if each.result is None]
         backlogs = [each.backlog for each in self._table.owned if each.backlog is not None]
         stops = self._limit_stops + Counter(max_worker_load=self._capacity.slowdowns)
@@ -341,12 +355,15 @@ class Worker:
         return not has_matches and not self._channel.access.expecting_calls
 
     def _verify_journals_after_outage(self) -> None:
-        """The store may have lost data, and a paused match appends nothing that would show it."""
+        """Check each journal against its store, once a lost link has come back.
+
+        The store may have lost data, and a paused match appends nothing that would show it.
+        """
         if self.bus.up and self.bus.link_losses != self._link_losses_seen:
             self._link_losses_seen = self.bus.link_losses
             for match in self._table.owned:
                 match.journal.writer.verify()
-                match.stir()
+                match.request_pass()
 
     def _report_freed_seats(self) -> None:
         for match in self._table.owned:

@@ -34,7 +34,13 @@ _FIELDS = {
 
 
 def unavailable(why: str) -> TickwrightError:
+    """Make an UNAVAILABLE error, which tells the caller to try again."""
     return TickwrightError(wire.UNAVAILABLE, why)
+
+
+def lobby_is_moving() -> TickwrightError:
+    """Make the error for a request that met a change of lobby, and can be repeated."""
+    return unavailable("the lobby is moving; try again shortly")
 
 
 def as_refusal(error: Exception) -> TickwrightError:
@@ -67,9 +73,9 @@ class Bus:
         self.directory = directory
         self.handlers: dict[type[Message], Handler] = {}
         self.term = 0
-        """Not 0 while this process holds the lobby."""
+        """The lobby's term while this process holds the lobby, and otherwise 0."""
         self.lobby = ""
-        """The process that holds it, or nothing while none is known to."""
+        """The id of the process that holds the lobby, or nothing while none is known to."""
         self.up = False
         self.link_losses = 0
         """How often the link to the directory has gone down. Messages may be lost each time."""
@@ -101,10 +107,12 @@ class Bus:
         return self._echo_at is not None and self._loop.time() - self._echo_at > _BEHIND_AFTER_S
 
     async def open(self) -> None:
+        """Connect to the directory, and begin to take messages. Raises StoreError."""
         await self.directory.open(self)
         self._tasks.spawn(self._watch_for_silence())
 
     async def close(self) -> None:
+        """Cancel the handlers that are under way, and disconnect."""
         await self._tasks.close()
         await self.directory.close()
 
@@ -166,22 +174,24 @@ class Bus:
 
     def report_now(self, *, afresh: bool = False) -> None:
         """Report without waiting for the beat. With `afresh`, say hello again instead."""
-        self._enrolled &= not afresh
+        if afresh:
+            self._enrolled = False
         self._report_due.set()
 
     def lead(self, term: int, handlers: Mapping[type[Message], Handler]) -> None:
-        """This process now holds the lobby, and takes these messages too until it resigns."""
+        """Act as the lobby for this term, and take these messages too until `stop_leading`."""
         self.term = term
         self._lobby_handlers = handlers
 
-    def resign(self) -> None:
-        """This process no longer holds the lobby."""
+    def stop_leading(self) -> None:
+        """Stop acting as the lobby."""
         self.term = 0
         self._lobby_handlers = {}
         if self.lobby == self.id:
             self._follow("", self._lobby_term + 1)  # So that its own last messages do not count.
 
     def on_data(self, data: bytes) -> None:
+        """Take one message from the directory."""
         try:
             envelope = control.Control.FromString(data)
         except DecodeError:
@@ -193,6 +203,7 @@ class Bus:
             self._echo_at = self._loop.time()
 
     def on_link(self, up: bool) -> None:
+        """Note that the directory's link has come up or gone down. A loss fails every call."""
         self.up = up
         if up:
             self.notify(EVERYONE, control.WhoLeads())
@@ -226,7 +237,8 @@ class Bus:
             on_enrolled(await self.call(self.lobby, hello(), _HELLO_TIMEOUT_S))
             self._hello_answered.set()
         except TickwrightError:
-            self._enrolled &= number != self._hellos
+            if number == self._hellos:  # Otherwise a later hello decides.
+                self._enrolled = False
 
     async def _send_report(self, report: Callable[[], Message]) -> None:
         number = self._hellos
@@ -234,7 +246,8 @@ class Bus:
             await self.call(self.lobby, report(), LEASE_S)
         except TickwrightError as error:
             # A lobby that is slow has missed nothing, and a hello would only slow it further.
-            self._enrolled &= error.code == wire.TIMED_OUT or number != self._hellos
+            if error.code != wire.TIMED_OUT and number == self._hellos:
+                self._enrolled = False
 
     async def _watch_for_silence(self) -> None:
         # Counting beats rather than seconds means that a pause of our own is not taken for silence.
@@ -251,11 +264,13 @@ class Bus:
         if (lobby, term) != (self.lobby, self._lobby_term):
             if self.lobby not in ("", lobby):
                 self.give_up_on(self.lobby, "the lobby is moving; try again shortly")
-            self.lobby, self._lobby_term = lobby, term
+            self.lobby = lobby
+            self._lobby_term = term
             self.report_now(afresh=True)
 
     def _send(self, to: str, envelope: control.Control) -> None:
-        envelope.sender, envelope.term = self.id, self.term
+        envelope.sender = self.id
+        envelope.term = self.term
         if to in (self.id, EVERYONE):
             self._loop.call_soon(self._take, envelope)
         if to not in (self.id, "") and self.up:
@@ -283,7 +298,7 @@ class Bus:
         elif handler := self.handlers.get(kind) or self._lobby_handlers.get(kind):
             self._handle(envelope, handler, message)
         else:
-            self._answer(envelope, unavailable("the lobby is moving; try again shortly").to_wire())
+            self._answer(envelope, lobby_is_moving().to_wire())
 
     def _handle(self, envelope: control.Control, handler: Handler, message: Any) -> None:
         try:

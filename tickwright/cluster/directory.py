@@ -18,7 +18,10 @@ class Listener(Protocol):
         """Take a message that was sent to this id, or to EVERYONE."""
 
     def on_link(self, up: bool) -> None:
-        """Messages are lost only around a link that goes down. It comes back by itself."""
+        """Note that the link has come up or gone down. It comes back by itself.
+
+        Messages are lost only around a link that goes down.
+        """
 
 
 class Directory(Protocol):
@@ -30,7 +33,7 @@ class Directory(Protocol):
         """Connect, and start delivering. Raises StoreError if the first connection fails."""
 
     def send(self, to: str, data: bytes) -> None:
-        """To a listener's id or EVERYONE: in order, and at most once."""
+        """Send to a listener's id or to EVERYONE. Messages arrive in order, and at most once."""
 
     async def hold(self, seconds: float) -> bool:
         """Take or renew the lobby's lease. False if another has it, or there is no telling."""

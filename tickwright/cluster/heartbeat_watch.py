@@ -8,7 +8,10 @@ _LOOKS_BEFORE_VOUCHING = 2
 
 
 class HeartbeatWatch:
-    """It counts looks rather than seconds, so the watcher's own pause is not taken for a hang."""
+    """Judges one worker by its heartbeat.
+
+    The watch counts looks rather than seconds, so its own pause is not taken for a hang.
+    """
 
     def __init__(self, heartbeat: WorkerHeartbeat) -> None:
         self.still_s = 0.0

@@ -50,22 +50,26 @@ class LocalDirectory:
         self._tasks = Background()
 
     async def open(self, listener: Listener) -> None:
+        """Listen for workers on a free loopback port, and set `port`."""
         self._listener = listener
         self._server = await asyncio.start_server(self._accept, _HOST, 0)
         self.port = self._server.sockets[0].getsockname()[1]
         listener.on_link(True)
 
     def send(self, to: str, data: bytes) -> None:
+        """Send to one worker or to EVERYONE. A worker that is not connected misses it."""
         for name in self._workers if to == EVERYONE else self._workers.keys() & {to}:
             _send_frame(self._workers[name], data)
 
     async def hold(self, seconds: float) -> bool:
+        """Return True, since the gateway has no rival."""
         return True
 
     async def release(self) -> None:
-        """Nobody is waiting for it."""
+        """Do nothing, since nobody is waiting for the lease."""
 
     async def close(self) -> None:
+        """Stop listening, and disconnect the workers."""
         if self._server:
             self._server.close()
         await self._tasks.close()
@@ -101,6 +105,10 @@ class LocalLink:
         self._tasks = Background()
 
     async def open(self, listener: Listener) -> None:
+        """Connect to the gateway, and keep reconnecting.
+
+        Raises StoreError if the first try fails.
+        """
         try:
             reader = await self._connect(listener)
         except OSError as error:
@@ -108,16 +116,19 @@ class LocalLink:
         self._tasks.spawn(self._stay_linked(reader, listener))
 
     def send(self, to: str, data: bytes) -> None:
+        """Send to the gateway, if it is connected."""
         if self._writer:
             _send_frame(self._writer, data)
 
     async def hold(self, seconds: float) -> bool:
+        """Return False, since a worker never holds the lobby."""
         return False
 
     async def release(self) -> None:
-        """It never had the lease."""
+        """Do nothing, since a worker never has the lease."""
 
     async def close(self) -> None:
+        """Disconnect from the gateway."""
         await self._tasks.close()
         await self.health.close()
         if self._writer:

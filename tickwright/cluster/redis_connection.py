@@ -145,7 +145,7 @@ class RedisConnection:
     async def call_in_turn(
         self, command: Callable[[Any], Awaitable[Any]], timeout_s: float = TIMEOUT_S
     ) -> Any:
-        """As `call`, for calls that come in bursts. They queue, so the lease never has to."""
+        """Run a command that may come in a burst. Such calls queue, so the lease never has to."""
         had_to_wait = self._queue.locked()
         async with self._queue:
             failure = self.health.failure
@@ -219,7 +219,8 @@ def _pool_options(url: str) -> dict[str, Any]:
             "run: pip install --upgrade redis"
         )
     number = parts.path.strip("/")
-    if parts.scheme != "unix" and not (parts.hostname and (not number or number.isdecimal())):
+    is_bad_number = bool(number) and not number.isdecimal()
+    if parts.scheme != "unix" and (is_bad_number or not parts.hostname):
         raise StoreError(
             "the directory's URL should be redis://host:port/number; in a password, write / as %2F"
         )

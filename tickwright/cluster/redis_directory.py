@@ -44,6 +44,7 @@ class RedisDirectory:
         self._tasks = Background()
 
     async def open(self, listener: Listener) -> None:
+        """Check the server, and subscribe to this process's messages. Raises StoreError."""
         self._listener = listener
         await self._connection.check(self._own_channel)
         subscription = await self._connection.call(self._subscribe)
@@ -52,22 +53,26 @@ class RedisDirectory:
         listener.on_link(True)
 
     def send(self, to: str, data: bytes) -> None:
+        """Queue a message to publish. Past `_MAX_QUEUED_BYTES` the link goes down instead."""
         self._queued_bytes += len(data)
         if self._queued_bytes <= _MAX_QUEUED_BYTES:
             self._queued.append((self._connection.prefix + to, data))
         self._has_queued.set()
 
     async def hold(self, seconds: float) -> bool:
+        """Take or renew the lobby's lease. False if another has it, or Redis does not answer."""
         with suppress(StoreError):
             values = [self._listener.id, int(seconds * 1000)]
             return bool(await self._connection.run(_HOLD, [self._lease_key], values))
         return False
 
     async def release(self) -> None:
+        """Give up the lease, if this process has it and Redis answers."""
         with suppress(StoreError):
             await self._connection.run(_RELEASE, [self._lease_key], [self._listener.id])
 
     async def close(self) -> None:
+        """Publish what is queued, and disconnect."""
         await self._tasks.close()
         with suppress(StoreError):
             await self._connection.call(self._publish_queued)
@@ -106,7 +111,7 @@ class RedisDirectory:
             self._listener.on_link(True)
 
     async def _link_again(self) -> Any:
-        """Returns a new subscription, once the address leads to a server that takes writes."""
+        """Wait until the address leads to a server that takes writes, and subscribe there."""
         while True:
             await self._connection.reconnect()
             await asyncio.sleep(_RETRY_S)

@@ -12,7 +12,7 @@ _Callers = dict[str, list[asyncio.Future[Account | None]]]
 
 
 class AccountReader:
-    """While one transaction runs, callers gather for the next. A lone caller does not wait.
+    """Batches reads of accounts: while one transaction runs, callers gather for the next.
 
     Nothing is cached, and each read begins after it was asked for, so it sees any earlier ban.
     """

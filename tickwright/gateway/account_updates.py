@@ -23,7 +23,10 @@ _LOOK_EVERY_S = 60
 
 
 class AccountUpdates:
-    """The database says what has changed. A gateway's message only says when to look."""
+    """Applies each stored change to an account to the lobby's rooms, parties and sessions.
+
+    The database says what has changed. A gateway's message only says when to look.
+    """
 
     def __init__(
         self,
@@ -54,7 +57,7 @@ class AccountUpdates:
         await self._next_pass_done.wait()
 
     def on_hello(self, user_ids: Iterable[str]) -> None:
-        """A gateway may have been cut off. Look for changes that it made, and any that it missed.
+        """Look for changes that a gateway made or missed, since it may have been cut off.
 
         Its users' accounts are read, since an earlier lobby may have dealt with a change and gone.
         """

@@ -24,7 +24,10 @@ class Accounts:
         self._binding = binding
 
     async def get(self, user_id: str) -> dict[str, Any]:
-        """An account's `id`, `name`, `guest`, `seen_at_ms`, `ban`, `logins` and `ratings`."""
+        """Return a summary of an account.
+
+        Its keys are `id`, `name`, `guest`, `seen_at_ms`, `ban`, `logins` and `ratings`.
+        """
         with self._binding.gateway() as gateway:
             return await gateway.services.account_export.summary(user_id)
 
@@ -46,7 +49,7 @@ class Accounts:
         return name
 
     async def export(self, user_id: str) -> AsyncIterator[str]:
-        """All that is held on an account, as pieces of text that join into one JSON object."""
+        """Yield all that is stored on an account, as pieces of the text of one JSON object."""
         after = ""
         while True:
             with self._binding.gateway() as gateway:

@@ -49,6 +49,8 @@ _RESTORE_WAIT_S = CALL_TIMEOUT_S - 2
 
 
 class Admin:
+    """The lobby's half of the admin API: its lists of what is live, and an operator's orders."""
+
     def __init__(
         self,
         bus: Bus,
@@ -98,6 +100,10 @@ class Admin:
         }
 
     async def on_call(self, call: control.AdminCall, _: str) -> control.AdminCall:
+        """Run the action that a call names, and return its answer as JSON.
+
+        Raises TickwrightError.
+        """
         arguments = json.loads(call.json)
         if call.action in _NEED_EVERY_ROOM:
             await self._wait_for_rooms()
@@ -154,9 +160,11 @@ class Admin:
         return listing("players", self._players(islice(user_ids, offset, None)))
 
     def _players(self, user_ids: Iterable[str]) -> Iterable[Json]:
-        online, seated = self._presence.online, self._rooms.of_user
+        online = self._presence.online
+        seated = self._rooms.of_user
         for user_id in user_ids:
-            visit, hosted = online.get(user_id), seated.get(user_id)
+            visit = online.get(user_id)
+            hosted = seated.get(user_id)
             yield {
                 "id": user_id,
                 "name": visit.name if visit else seated[user_id].room.members[user_id].name,
@@ -167,7 +175,8 @@ class Admin:
 
     def _matches(self) -> Iterable[Json]:
         for placement in self._placements.live.values():
-            report, hosted = placement.report, self._rooms.of_match(placement.id)
+            report = placement.report
+            hosted = self._rooms.of_match(placement.id)
             yield {
                 "id": placement.id,
                 "game": placement.settings.game,
@@ -242,7 +251,7 @@ class Admin:
         return placement.begun and bool(build and (is_edited or not build.code_digest))
 
     def _upgrade(self, target: str) -> Json:
-        """Each match moves at its worker's next report, and the list of matches shows how."""
+        """Order upgrades. Each match moves at its worker's next report."""
         if target == "all":
             chosen = list(filter(self._can_upgrade, self._placements.live.values()))
         else:
@@ -257,7 +266,7 @@ class Admin:
         return {"ticket": ticket.ticket, "urls": list(ticket.urls), "epoch": ticket.epoch}
 
     async def _end(self, target: str, reason: str) -> None:
-        """A sleeping match is woken first, so that its result has its scores."""
+        """End a match. A sleeping one is woken first, so that its result has its scores."""
         await self._sleepers.wake(target, even_without_rules=True)
         if self._match(target).is_waking:
             with suppress(TimeoutError):

@@ -143,6 +143,7 @@ _COLUMNS: dict[str, Columns] = {
 
 
 def page_of(name: str, rows: Iterable[Json], offset: int = 0) -> Json:
+    """Cut one page out of `rows`, and say whether more follow."""
     page = list(islice(rows, offset, offset + PAGE + 1))
     return {name: page[:PAGE], "more": len(page) > PAGE}
 

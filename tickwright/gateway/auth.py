@@ -43,6 +43,7 @@ def ban_error(until_ms: int, reason: str = "") -> TickwrightError:
 
 
 def deletion_error() -> TickwrightError:
+    """Make the refusal that tells a player that their account has been deleted."""
     return TickwrightError(wire.ACCOUNT_DELETED, "this account has been deleted")
 
 
@@ -165,6 +166,7 @@ class Authenticator:
         guess.refund()
 
     def close(self) -> None:
+        """Stop the password threads, and any fetch of a provider's keys."""
         self._passwords.close()
         if self._provider:
             self._provider.close()
@@ -232,7 +234,10 @@ class Authenticator:
     async def _is_own_password(
         self, user: User, given: str, stored: Credential, peer: Peer
     ) -> bool:
-        """These guesses are counted apart from those at the username, which anyone can make."""
+        """Check the password of a user who is logged in.
+
+        These guesses are counted apart from those at the username, which anyone can make.
+        """
         return await self._passwords.matches(
             given, stored.password_hash, peer, f"account {user.id}"
         )

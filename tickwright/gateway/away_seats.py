@@ -4,11 +4,14 @@ from tickwright.gateway.hosted_room import HostedRoom
 
 
 class AwaySeats:
+    """An index of the rooms' `away` members, by user."""
+
     def __init__(self) -> None:
         self._of_user: dict[str, dict[str, HostedRoom]] = {}
         self._in_room: dict[str, set[str]] = {}
 
     def rooms_of(self, user_id: str) -> list[HostedRoom]:
+        """Return the open rooms in which a user has a seat but is not present."""
         return list(self._of_user.get(user_id, {}).values())
 
     def update(self, hosted: HostedRoom) -> None:

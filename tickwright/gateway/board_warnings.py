@@ -12,7 +12,10 @@ log = structlog.get_logger()
 
 
 class BoardWarnings:
-    """A game does not declare its stats, so a board can be judged only by results."""
+    """Logs one warning for each leaderboard that looks mistyped.
+
+    A game does not declare its stats, so a board can be judged only by results.
+    """
 
     def __init__(self) -> None:
         self._settled: set[str] = set()

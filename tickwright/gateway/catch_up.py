@@ -14,7 +14,10 @@ from tickwright.protocol import TickwrightError, encode
 
 
 class CatchUp:
-    """A gateway's hello, or its death, concerns thousands of users. They are taken in slices."""
+    """Tells rooms, parties and clients who has come or gone, in slices.
+
+    A gateway's hello, or its death, concerns thousands of users at once.
+    """
 
     def __init__(
         self,

@@ -9,6 +9,7 @@ _LENGTH = 6
 
 
 def new_code(*taken: Container[str]) -> str:
+    """Make a random code that is in none of these collections."""
     while True:
         code = "".join(secrets.choice(_LETTERS) for _ in range(_LENGTH))
         if not any(code in each for each in taken):

@@ -19,6 +19,7 @@ from tickwright.store.documents import (
 async def get_document(
     services: Services, user_id: str, request: wire.GetDocument
 ) -> wire.DocumentList:
+    """Answer `GetDocument` with a list that has the document, or is empty."""
     _charge(services, user_id)
     check_key(request.key)
     owner = request.owner or user_id
@@ -32,6 +33,7 @@ async def get_document(
 async def list_documents(
     services: Services, user_id: str, request: wire.ListDocuments
 ) -> wire.DocumentList:
+    """Answer `ListDocuments` with a page of the documents that the user may read."""
     _charge(services, user_id)
     owner = request.owner or user_id
     visible = readable(services.key_rules, is_owner=owner == user_id)
@@ -42,6 +44,7 @@ async def list_documents(
 async def put_document(
     services: Services, user_id: str, request: wire.PutDocument
 ) -> wire.DocumentList:
+    """Answer `PutDocument` with the stored document, less its value."""
     _admit_write(services, user_id, request.key)
     value = parse_value(request.value, services.documents.limits.max_document_bytes)
     write = Write(request.key, value, version=_condition(request))
@@ -53,6 +56,7 @@ async def put_document(
 async def delete_document(
     services: Services, user_id: str, request: wire.DeleteDocument
 ) -> wire.Done:
+    """Answer `DeleteDocument`."""
     _admit_write(services, user_id, request.key)
     await _write(services, user_id, Write(request.key, version=_condition(request), delete=True))
     return wire.Done()

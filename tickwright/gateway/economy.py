@@ -11,7 +11,9 @@ from tickwright.store.economy_checks import USUAL_PAGE, check_user_id
 
 
 class Wallet:
-    """Every account's balances. Players can read their own, and only this can spend them.
+    """Every account's balances, as `server.wallet`.
+
+    Players can read their own, but not change them.
 
     Each method raises TickwrightError: INVALID_ARGUMENT, NOT_FOUND for an account that does not
     exist, or UNAVAILABLE while the database is.
@@ -21,7 +23,7 @@ class Wallet:
         self._binding = binding
 
     async def balances(self, user_id: str) -> Counter[str]:
-        """An account's balances by currency. One that it has never had reads as 0."""
+        """Return an account's balances by currency. A currency that it has never had reads as 0."""
         with self._binding.gateway() as gateway:
             return await gateway.services.wallets.balances(user_id)
 
@@ -34,7 +36,9 @@ class Wallet:
         reason: str = "",
         writes: Sequence[Write] = (),
     ) -> wire.LedgerEntry:
-        """Add these amounts, of which negative ones spend. All of them apply, or none.
+        """Add `amounts`, by currency, to an account's balances, and return the ledger's entry.
+
+        A negative amount spends. All of the amounts apply, or none. `reason` is kept in the ledger.
 
         A repeat of `key` changes nothing and returns the first entry, so after UNAVAILABLE it is
         safe to call again. Also raises INSUFFICIENT_FUNDS, WALLET_FULL, and KEY_REUSED if the key
@@ -54,13 +58,16 @@ class Wallet:
     async def ledger(
         self, user_id: str, *, after: str = "", limit: int = USUAL_PAGE
     ) -> wire.Ledger:
-        """A page of an account's changes, newest first. `after` is an earlier page's `next`."""
+        """Return a page of an account's changes, newest first.
+
+        `after` is an earlier page's `next`.
+        """
         with self._binding.gateway() as gateway:
             return await gateway.services.wallets.ledger(user_id, after, limit)
 
 
 class Leaderboards:
-    """Declares, feeds and reads leaderboards.
+    """Declares, feeds and reads leaderboards, as `server.leaderboards`.
 
     Each coroutine raises TickwrightError: INVALID_ARGUMENT, NOT_FOUND for a board that is not
     declared, or UNAVAILABLE while the database is.
@@ -71,7 +78,11 @@ class Leaderboards:
         self._declared = declared
 
     def declare(self, board: Leaderboard) -> None:
-        """Add a board. Raises ValueError if another has its name, or there are too many."""
+        """Add a leaderboard.
+
+        Raises `TypeError` for anything but a `Leaderboard`, and `ValueError` if another board has
+        its name or there are too many.
+        """
         if not isinstance(board, Leaderboard):
             raise TypeError(f"declare takes a Leaderboard, not {board!r:.60}")
         add_board(self._declared, board)
@@ -88,7 +99,11 @@ class Leaderboards:
     async def top(
         self, name: str, *, limit: int = USUAL_PAGE, after: str = "", periods_ago: int = 0
     ) -> wire.LeaderboardPage:
-        """The best entries, or those that follow an earlier page's `next`."""
+        """Return a page of a board's best entries.
+
+        `after` is an earlier page's `next`. `periods_ago` is 0 for the present period, 1 for the
+        one before, and so on.
+        """
         with self._binding.gateway() as gateway:
             return await gateway.services.leaderboards.page(
                 name, limit=limit, after=after, periods_ago=periods_ago
@@ -97,7 +112,7 @@ class Leaderboards:
     async def around(
         self, name: str, user_id: str, *, limit: int = USUAL_PAGE, periods_ago: int = 0
     ) -> wire.LeaderboardPage:
-        """A player's entry among its neighbours. The page is empty if the player has none."""
+        """Return a player's entry among its neighbours, or an empty page if there is none."""
         check_user_id(user_id)
         with self._binding.gateway() as gateway:
             return await gateway.services.leaderboards.page(
@@ -105,6 +120,9 @@ class Leaderboards:
             )
 
     async def remove(self, user_id: str, *, name: str = "", periods_ago: int | None = None) -> int:
-        """Delete a player's entries: all, one board's, or one period's. Returns how many."""
+        """Delete a player's entries, and return how many there were.
+
+        With `name`, only that board's are deleted, and with `periods_ago`, only that period's.
+        """
         with self._binding.gateway() as gateway:
             return await gateway.services.leaderboards.remove(user_id, name, periods_ago)

@@ -24,7 +24,7 @@ class LobbyElection:
 
     def __init__(self, bus: Bus, services: Services) -> None:
         self.lobby: Lobby | None = None
-        """While this gateway holds it."""
+        """The lobby, while this gateway holds it."""
         self._bus = bus
         self._services = services
         self._loop = asyncio.get_running_loop()
@@ -34,6 +34,7 @@ class LobbyElection:
         """What an attempt to open has read, for the next attempt to carry on from."""
 
     async def run(self) -> None:
+        """Contend for the lease, or renew it, until cancelled."""
         while True:
             await asyncio.sleep(self._until_renewal_s() if self.lobby else _CONTEND_EVERY_S)
             await self.contend()
@@ -62,7 +63,10 @@ class LobbyElection:
             await self._bus.directory.release()
 
     def _until_renewal_s(self) -> float:
-        """A beat from the last request, not its answer, which comes late when the loop is busy."""
+        """Return the time until a beat has passed since the last request for the lease.
+
+        The answer's time would not do, since an answer comes late when the loop is busy.
+        """
         return max(self._renewed_at + BEAT_S - self._loop.time(), 0)
 
     async def _hold_lease(self) -> bool:

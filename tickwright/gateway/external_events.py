@@ -24,7 +24,8 @@ PlainEvent = dict[str, Any]
 def plain_event(event: object) -> PlainEvent:
     """An Event, or a mapping of `type` and `fields`, as data. Raises INVALID_ARGUMENT."""
     if isinstance(event, Mapping):
-        name, fields = event.get("type"), event.get("fields", {})
+        name = event.get("type")
+        fields = event.get("fields", {})
         is_shaped = isinstance(name, str) and isinstance(fields, Mapping)
         if not is_shaped or not event.keys() <= {"type", "fields"}:
             raise invalid('an event as data is {"type": its name, "fields": its values by name}')
@@ -37,7 +38,7 @@ def plain_event(event: object) -> PlainEvent:
 
 
 def plain_events(events: object) -> list[PlainEvent]:
-    """The same for any number of events, or for None. Raises TOO_LARGE past `MAX_EVENTS`."""
+    """Turn one event, several or None into data. Raises TOO_LARGE past `MAX_EVENTS`."""
     if events is None:
         return []
     if isinstance(events, Mapping | str | bytes) or not isinstance(events, Iterable):
@@ -61,7 +62,7 @@ def as_json(plain: PlainEvent | Sequence[PlainEvent]) -> str:
 
 
 def schema_of(manifest: wire.Manifest, event: PlainEvent) -> wire.TableSchema:
-    """Raises INVALID_ARGUMENT unless the game declares this event to be external."""
+    """Find an event's schema. Raises INVALID_ARGUMENT unless the game declares it external."""
     return find_schema(manifest.external_events, event["type"], "external event")[1]
 
 

@@ -27,13 +27,21 @@ class Facade:
 
     def __init__(self, hooks: Hooks) -> None:
         self.hooks = hooks
+        """The registered hooks. Pass them to `virtual_server` to test them."""
         self.wallet = Wallet(hooks.binding)
+        """Every account's balances."""
         self.leaderboards = Leaderboards(hooks.binding, hooks.leaderboards)
+        """The leaderboards."""
         self.storage = Storage(hooks)
+        """The documents of accounts, and global ones."""
         self.accounts = Accounts(hooks.binding)
+        """The players' accounts."""
 
     def match(self, match_id: str) -> MatchHandle:
-        """A handle with which to inject events into the match that has this id."""
+        """Return a handle for injecting events into a match.
+
+        The id is not checked until it is used.
+        """
         return MatchHandle(self.hooks.binding, match_id)
 
     async def open_room(
@@ -50,12 +58,27 @@ class Facade:
         ready_check: bool = False,
         **settings: Unpack[ReservedRoomOptions],
     ) -> OpenedRoom:
-        """Open a room for one match, with a seat for each of these user ids, in order.
+        """Open a room for one match of `game`, with a seat for each of `players`, in order.
 
-        The players are put in it as they become free, and it starts when all have come. After
-        `wait_s` it does as `no_show` says. Repeating a call that has a `key` opens no other room.
+        The players are put in the room as they become free, and the match starts when all have
+        come. A player is a user id, or a `ReservedSeat` that also fixes a team or a pick.
 
-        Raises TickwrightError. After TIMED_OUT the room may be open, so call again with the key.
+        - `key` makes the call safe to repeat: the same key opens no second room.
+
+        - `label` is passed on to the seat hook, to event handlers and with the result.
+
+        - `bots` is how many more seats the game's bot takes.
+
+        - `events` are external events for the match's first tick.
+
+        - `wait_s`, from 1 to 86,400, is how long the room waits. Then `no_show` says whether to
+        cancel, to start without the absent, or to give their seats to bots.
+
+        - With `ready_check`, each player must also say that they are ready.
+
+        Raises `TickwrightError`: `INVALID_ARGUMENT`, `UNKNOWN_GAME`, `NOT_FOUND` for a player with
+        no account, `KEY_REUSED` if the key opened a different room, or `SERVER_FULL`. After
+        `TIMED_OUT` the room may be open, so call again with the same key.
         """
         arguments = {
             "game": game,
@@ -71,5 +94,5 @@ class Facade:
         return await open_room(self.hooks.binding, {**arguments, **settings})
 
     def room(self, key: str) -> RoomHandle:
-        """A handle with which to follow or cancel the room that `open_room` gave this key."""
+        """Return a handle for following or cancelling the room that has this key."""
         return RoomHandle(self.hooks.binding, key)

@@ -31,6 +31,8 @@ matches go first, and not in the kernel's, where nobody can be told apart."""
 
 
 class Gateway:
+    """Owns one gateway's listeners, its sessions, and its part in the election of the lobby."""
+
     def __init__(
         self, bus: Bus, limits: Limits, services: Services, security: Security = PLAIN
     ) -> None:
@@ -76,6 +78,7 @@ class Gateway:
         self.urls = await self._listeners.listen(host, port, advertise, web)
 
     def metrics(self) -> Metrics:
+        """Return the gateway's metrics, with the lobby's if this gateway holds it."""
         metrics = self._listeners.metrics() | self.channel.metrics()
         metrics["cpu_seconds_total"] = time.process_time()
         metrics |= health_metrics(self.stores) | self.services.database.metrics()
@@ -86,6 +89,7 @@ class Gateway:
         return metrics | (self.lobby.metrics() if self.lobby else {})
 
     async def close(self) -> None:
+        """Give up the lobby, and close every connection."""
         self.is_closing = True
         await self.tasks.close()
         self.login_turns.close()

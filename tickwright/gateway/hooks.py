@@ -29,47 +29,61 @@ _RESTARTS_A_TIMEOUT = 8
 
 
 class Refusal(Exception):
-    """Raise it in a hook. The player gets its words, with the code REFUSED."""
+    """Raise this in a hook to refuse a request.
+
+    The player gets its message, with the code `REFUSED`.
+    """
 
 
 @dataclass(frozen=True, kw_only=True)
 class LoginAttempt:
-    """A login whose credentials are good. A new account is made only if the hooks allow it."""
+    """A login whose credentials are good. A new account is made only if the hooks allow it.
+
+    `user_id` and `name` are those of the account, or those that a new one would get. `address` is
+    the client's IP address.
+    """
 
     user_id: str
     name: str
     method: str
-    """guest, device, password, provider or token."""
+    """How the player logged in: `guest`, `device`, `password`, `provider` or `token`."""
     address: str
     claims: Mapping[str, Any]
-    """Those of a provider's token."""
+    """The claims of a provider's token. They are empty for any other method."""
     is_rename: bool = False
-    """The player asks to take `name` from now on. `method` is then token."""
+    """Whether the player is asking to take `name` from now on. `method` is then `token`."""
     is_new: bool = False
-    """The login would make an account, which does not exist yet."""
+    """Whether the login would make an account, which does not exist yet."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class JoinAttempt:
-    """A request to enter a room or a queue, or to watch a match."""
+    """A request to enter a room or a queue, or to watch a match.
+
+    `user_id` and `name` are the player's. `game`, `mode`, `seats` and `options` are the settings of
+    the room or the queue, with the game's defaults filled in.
+    """
 
     user_id: str
     name: str
     how: str
-    """create, join, queue or spectate."""
+    """What the player is doing: `create`, `join`, `queue` or `spectate`."""
     game: str
     mode: str
     seats: int
     options: Mapping[str, str]
     region: str = ""
-    """Only for a queue, and for a room that one has made."""
+    """The region of a queue, of a room that a queue has made, or of a drop-in world."""
     room_id: str = ""
-    """Only for join and spectate."""
+    """The room's id, for `join` and `spectate` only."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class PickAttempt:
-    """A request to play as one of a game's picks."""
+    """A request to play as one of a game's picks.
+
+    `user_id` and `name` are the player's, `game` is the game's name, and `pick` is the pick's name.
+    """
 
     user_id: str
     name: str
@@ -79,7 +93,11 @@ class PickAttempt:
 
 @dataclass(frozen=True, kw_only=True)
 class WriteAttempt:
-    """A player's request to put or delete a document of theirs, under a key that they may write."""
+    """A player's request to put or delete a document of theirs, under a key that they may write.
+
+    `user_id` is the player's, and `key` is the document's. `is_delete` tells a delete from a put of
+    JSON's null.
+    """
 
     user_id: str
     key: str
@@ -92,26 +110,30 @@ class WriteAttempt:
 
 @dataclass(frozen=True, kw_only=True)
 class SeatAttempt:
-    """A player or a bot who is about to take a seat in a match."""
+    """A player or a bot who is about to take a seat in a match.
+
+    `name` and `team` are those of the player, and `bot` says whether it is the game's bot. `game`,
+    `mode` and `options` are the room's settings. `room_id` and `match_id` say where the seat is.
+    """
 
     user_id: str
-    """A bot's names no account."""
+    """The player's id. A bot's id names no account."""
     name: str
     index: int
     """The seat's number, as the rules know it."""
     team: int
     pick: str
-    """Its name, or nothing in a game with no picks."""
+    """The name of the player's pick, or an empty string in a game with no picks."""
     bot: bool
     late: bool
-    """The match has already begun."""
+    """Whether the match has already begun."""
     game: str
     mode: str
     options: Mapping[str, str]
     room_id: str
     match_id: str
     label: str
-    """What `open_room` was given, if that opened the room."""
+    """The label that `open_room` was given, if that opened the room."""
 
 
 class _ThreadTurns:
@@ -145,7 +167,7 @@ class _ThreadTurns:
 
 
 class Hooks:
-    """The hooks of each kind (login, join, pick and result), and the matching function."""
+    """A studio's hooks by kind, with its matcher, leaderboards and key rules."""
 
     def __init__(self, timeout_s: float = 2) -> None:
         self.timeout_s = timeout_s
@@ -163,10 +185,11 @@ class Hooks:
 
     @property
     def kinds(self) -> Collection[str]:
-        """Those that have a hook."""
+        """The kinds that have a hook."""
         return self._hooks.keys()
 
     def add(self, kind: str, hook: Hook) -> None:
+        """Add a hook, to run after the earlier ones of its kind."""
         self._hooks.setdefault(kind, []).append(hook)
 
     def add_for_writes(self, pattern: str, hook: Hook) -> None:
@@ -180,6 +203,7 @@ class Hooks:
         return [kind for kind, rule in self._write_kinds.items() if rule.covers(key)]
 
     def has(self, kind: str) -> bool:
+        """Whether any hook of this kind has been added."""
         return kind in self._hooks
 
     async def consult(self, kind: str, attempt: object) -> list[Any]:
@@ -251,6 +275,7 @@ class Hooks:
             log.error("a hook failed", hook=kind, exc_info=error)
 
     def close(self) -> None:
+        """Stop the hooks' threads, without waiting for them."""
         while self._threads:
             self._threads.popitem()[1].shutdown(wait=False, cancel_futures=True)
         self._turns.clear()

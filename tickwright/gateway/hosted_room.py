@@ -49,16 +49,30 @@ class RoomRegistry(Protocol):
     term: int
     closed: bool
 
-    def released(self, user_id: str) -> None: ...
-    def launched(self, hosted: "HostedRoom", match_id: str) -> None: ...
-    def cancelled(self, match_id: str) -> None: ...
-    def relist(self, hosted: "HostedRoom", moved: Sequence[str]) -> None: ...
-    def called_off(self, hosted: "HostedRoom", members: Sequence[Member]) -> None: ...
-    async def save(self, hosted: "HostedRoom") -> None: ...
+    def released(self, user_id: str) -> None:
+        """Note that a user has left their room, and is free to enter another."""
+
+    def launched(self, hosted: "HostedRoom", match_id: str) -> None:
+        """Note which room a match belongs to."""
+
+    def cancelled(self, match_id: str) -> None:
+        """Forget a match that was called off before it began."""
+
+    def relist(self, hosted: "HostedRoom", moved: Sequence[str]) -> None:
+        """Update the indexes and the saved record of a room that these users entered or left."""
+
+    def called_off(self, hosted: "HostedRoom", members: Sequence[Member]) -> None:
+        """Send these players of a matchmade room back to their queue."""
+
+    async def save(self, hosted: "HostedRoom") -> None:
+        """Return once the room is stored as it is now."""
 
 
 class HostedRoom:
-    """Whoever makes a transition on `room` calls `settle` afterwards."""
+    """Connects one `Room` to the lobby: to its members' connections, its timer and its match.
+
+    Whoever makes a transition on `room` calls `settle` afterwards.
+    """
 
     def __init__(
         self,
@@ -84,18 +98,18 @@ class HostedRoom:
         self.placement = placement
         """The match that it is starting or playing."""
         self.match_id = ""
-        """That of its latest match."""
+        """The id of the room's latest match."""
         self.reservation = reservation
-        """Set if the server's own code opened it."""
+        """The reservation, if the studio's own code opened the room."""
         self.lock = lock
         """The digest of its password, if it has one."""
         self.region = region
         self.rating = rating
-        """The mean of those whom matchmaking first put here."""
+        """The mean rating of the players whom matchmaking first put here."""
         self.party_of: dict[str, str] = {}
-        """By user id, the party that each of those queued with."""
+        """By user id, the party that each matchmade player queued with."""
         self.queue_tickets: Sequence[Ticket] = ()
-        """Their places in the queue, in case they have to go back. These are not saved."""
+        """The parties' places in the queue, in case they have to go back. These are not saved."""
         self.leavers: deque[str] = deque(maxlen=_LEAVERS_KEPT)
         self.created_at_ms = created_at_ms
         self._registry = registry
@@ -114,7 +128,8 @@ class HostedRoom:
         results: Mapping[str, wire.MatchResult],
     ) -> "HostedRoom":
         """Reload a room after a change of lobby, with its match or that match's result."""
-        state, now = saved.state, asyncio.get_running_loop().time()
+        state = saved.state
+        now = asyncio.get_running_loop().time()
         snapshot = Snapshot(
             phase=Phase(state.phase),
             revision=state.revision,
@@ -128,8 +143,10 @@ class HostedRoom:
             away=[member_from(each, now) for each in saved.away],
             lobbies_since=max(registry.term - saved.term, 1),
         )
-        build, timeouts = GameBuild.of(saved.manifest), registry.services.options.timeouts
-        settings, reservation = settings_from(state.settings), None
+        build = GameBuild.of(saved.manifest)
+        timeouts = registry.services.options.timeouts
+        settings = settings_from(state.settings)
+        reservation = None
         if saved.HasField("reservation"):
             now_ms = registry.services.database.now_ms()
             reservation = HostedReservation.restore(
@@ -163,6 +180,7 @@ class HostedRoom:
 
     @property
     def manifest(self) -> wire.Manifest:
+        """The manifest of the room's build of its game."""
         return self.build.manifest
 
     @property
@@ -176,9 +194,11 @@ class HostedRoom:
         return self.manifest.drop_in and not self.lock and not self.settings.unlisted
 
     def spec(self) -> RoomSpec:
+        """Return the room's build, settings and region."""
         return RoomSpec(self.build, self.room.settings, self.region)
 
     def saved(self) -> control.Saved:
+        """Make the record from which a later lobby restores the room."""
         record = control.SavedRoom(
             state=self.state(),
             manifest=self.manifest,
@@ -202,6 +222,7 @@ class HostedRoom:
         return self._publisher.state()
 
     def check_password(self, password: str) -> None:
+        """Raise WRONG_PASSWORD unless this is the room's password, or the room has none."""
         self._registry.services.room_locks.check(self.id, self.lock, password)
 
     def ticket(self, user_id: str) -> wire.Ticket:
@@ -216,6 +237,7 @@ class HostedRoom:
         return ticket
 
     def push_ticket(self, user_id: str) -> None:
+        """Send a user their ticket, if they are online and the match has a place for them."""
         if user_id in self._registry.presence.online:
             with suppress(TickwrightError):
                 self._registry.presence.push([user_id], encode(self.ticket(user_id)))
@@ -229,6 +251,7 @@ class HostedRoom:
                 self.settings = settings_message(build.limits.name, self.room.settings)
 
     def follow_newest_build(self) -> None:
+        """Take on the newest build of the game, if `follow_build` allows it."""
         if newest := self._registry.placements.fleet.games().get(self.manifest.name):
             self.follow_build(GameBuild.of(newest))
 
@@ -272,6 +295,7 @@ class HostedRoom:
         self.room.step_out(user_id, self._loop.time(), reason)
 
     def step_in(self, user_id: str, name: str) -> None:
+        """Bring back a member who had stepped out, and send them a ticket."""
         self.room.step_in(user_id, name)
         self._seating.tell_roster()
         self.settle()
@@ -300,11 +324,12 @@ class HostedRoom:
             self._timer = self._loop.call_at(deadline, self._on_timer, deadline)
 
     def stop_timer(self) -> None:
+        """Cancel the timer of the room's next deadline."""
         if self._timer:
             self._timer.cancel()
 
     def on_match_running(self) -> None:
-        """The match has a worker, its first or a new one, so each member needs a ticket."""
+        """Send each member a ticket, because the match has a worker: its first, or a new one."""
         if self.room.phase is Phase.STARTING:
             self.room.battle_started()
         self._follow_match_rules()
@@ -312,10 +337,12 @@ class HostedRoom:
         self._registry.paced.do((self.id, "tickets"), len(self.room.members), self._push_tickets)
 
     def on_match_notice(self, text: str) -> None:
+        """Show the members a notice about their match. An empty one clears the last."""
         self.room.set_notice(text)
         self.settle()
 
     def on_match_ended(self, result: wire.MatchResult) -> None:
+        """Leave the battle, and show the members its result."""
         if self.manifest.drop_in:  # Its room is about to close, so its members hear this first.
             self._last_result = result
             self.on_match_notice("the world has ended")
@@ -323,6 +350,7 @@ class HostedRoom:
         self.settle()
 
     def on_match_failed(self, why: str) -> None:
+        """Tell the members why their match could not start."""
         self.placement = None
         self._seating.on_match_failed()
         self.room.fail_start(why)
@@ -337,7 +365,7 @@ class HostedRoom:
             self.settings = settings_message(manifest.name, self.room.settings)
 
     def _manifest_to_follow(self) -> wire.Manifest | None:
-        """That of the match's rules, if it may differ from the room's.
+        """Return the manifest of the match's rules, if it may differ from the room's.
 
         A build can change what is not hashed, such as `DropIn`. A world takes that too, since
         `play` chooses only among those that have the newest build.
@@ -355,7 +383,8 @@ class HostedRoom:
         return manifest if manifest and manifest.rules_hash != self.manifest.rules_hash else None
 
     def _end_battle(self, result: wire.MatchResult | None) -> None:
-        self.placement, self._last_result = None, result
+        self.placement = None
+        self._last_result = result
         self._seating.on_match_ended()
         if self.room.phase is Phase.STARTING:
             self.room.battle_started()
@@ -363,7 +392,8 @@ class HostedRoom:
 
     def _fields(self) -> dict[str, Any]:
         """The fields of its RoomState, other than `revision` and `members`."""
-        room, placement = self.room, self.placement
+        room = self.room
+        placement = self.placement
         return {
             "id": self.id,
             "code": self.code,
@@ -417,8 +447,9 @@ class HostedRoom:
         return [member.user_id for member, _ in departures]
 
     def _launch_or_cancel(self) -> None:
-        """Have a match that has not begun for exactly as long as the room is starting."""
-        registry, is_starting = self._registry, self.room.phase is Phase.STARTING
+        """Launch a match if the room is starting, or else cancel one that has not begun."""
+        registry = self._registry
+        is_starting = self.room.phase is Phase.STARTING
         if self.placement is None:
             if is_starting:
                 self._seating.start()

@@ -37,6 +37,7 @@ class _Inbox:
     """Each future that waits for a tick, with its event's sequence."""
 
     def on_applied(self, batch: InjectedBatch) -> None:
+        """Give each caller in a batch its tick, or 0 if it has to ask again."""
         self.first = max(self.first, batch.last + 1)
         for caller, sequence in self.callers.items():
             if sequence <= batch.last and not caller.done():
@@ -51,7 +52,10 @@ class _Inbox:
 
 
 class LobbyInjections:
-    """Every answer comes from the database. What is kept here only says whom to remind and wake."""
+    """Stores injected events, reminds workers to fetch them, and tells each caller its tick.
+
+    Every answer comes from the database. What is kept here only says whom to remind and wake.
+    """
 
     def __init__(
         self,
@@ -70,12 +74,14 @@ class LobbyInjections:
         self._has_inboxes = asyncio.Event()
 
     def metrics(self) -> Metrics:
+        """Return how many injected events are waiting for a tick."""
         waiting = sum(each.last + 1 - each.first for each in self._inboxes.values())
         return {"injections_waiting": waiting}
 
     async def on_inject(self, asked: control.Inject, _: str) -> control.InjectOutcome:
         """Store an event unless its key is known, and wait a while for its tick."""
-        match_id, event = asked.match_id, json.loads(asked.json)
+        match_id = asked.match_id
+        event = json.loads(asked.json)
         placement = self._placements.live.get(match_id)
         found = await self._store.find(match_id, asked.key)
         if not (found.has_ended or (found.injection and found.injection.tick)):
@@ -120,6 +126,7 @@ class LobbyInjections:
         return events
 
     def on_match_ended(self, match_id: str) -> None:
+        """Have the callers who wait on a match ask again, and so learn of its end."""
         if inbox := self._inboxes.pop(match_id, None):
             inbox.release_callers()
 

@@ -31,7 +31,7 @@ async def ask_for_loadout(hooks: Hooks, manifest: wire.Manifest, attempt: SeatAt
 async def ask_for_loadouts(
     hooks: Hooks, manifest: wire.Manifest, attempts: Sequence[SeatAttempt]
 ) -> list[Answer]:
-    """The same for many seats at once."""
+    """Run the seat hooks for many seats at once."""
     return await asyncio.gather(*(ask_for_loadout(hooks, manifest, each) for each in attempts))
 
 
@@ -52,17 +52,21 @@ class LateLoadouts:
         self._unsaved: set[str] = set()
 
     def expect(self, user_id: str) -> None:
+        """Keep a joiner off the roster, because the hook is being asked."""
         self.awaited.add(user_id)
 
     def on_answer(self, user_id: str, loadout: control.Loadout) -> None:
+        """Keep a joiner's loadout. They stay off the roster until it is saved."""
         self.awaited.discard(user_id)
         self.loadouts[user_id] = loadout
         self._unsaved.add(user_id)
 
     def on_saved(self, user_id: str) -> None:
+        """Let a joiner onto the roster, now that their loadout is saved."""
         self._unsaved.discard(user_id)
 
     def forget(self, user_id: str) -> None:
+        """Forget a user who has left."""
         self.awaited.discard(user_id)
         self._unsaved.discard(user_id)
         self.loadouts.pop(user_id, None)
@@ -73,5 +77,6 @@ class LateLoadouts:
         return [each for each in members if each.user_id not in held_back]
 
     def by_seat(self, members: Iterable[Member]) -> dict[int, control.Loadout]:
+        """Return the loadouts of these members, by seat."""
         loadouts = self.loadouts
         return {each.seat: loadouts[each.user_id] for each in members if each.user_id in loadouts}

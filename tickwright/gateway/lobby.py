@@ -123,7 +123,8 @@ class Lobby:
 
     async def restore_live(self) -> None:
         """Restore each live match with its room, which has its roster."""
-        saved, pacer = self._saved, Pacer()
+        saved = self._saved
+        pacer = Pacer()
         for live in saved.live:
             self.placements.restore([live], saved.results)
             room_id = saved.room_of_match.get(live.record.match_id, "")
@@ -143,7 +144,7 @@ class Lobby:
 
     async def close(self) -> None:
         """Take no more messages, and save what has changed if the database allows."""
-        self._bus.resign()
+        self._bus.stop_leading()
         self.restorer.close()
         self.rooms.close()
         self.placements.close()
@@ -152,6 +153,7 @@ class Lobby:
             await self._saver.flush()
 
     def metrics(self) -> Metrics:
+        """Return the metrics that only the lobby knows."""
         return {
             "players": len(self.presence.online),
             "rooms": self.rooms.count,
@@ -176,9 +178,14 @@ class Lobby:
 
     def _handlers(self) -> dict[Any, Handler]:
         """Who takes each message from another process."""
-        services, presence, placements = self._services, self.presence, self.placements
-        rooms, matchmaker, restorer = self.rooms, self.matchmaker, self.restorer
-        logins, admin = self._logins, self._admin
+        services = self._services
+        presence = self.presence
+        placements = self.placements
+        rooms = self.rooms
+        matchmaker = self.matchmaker
+        restorer = self.restorer
+        logins = self._logins
+        admin = self._admin
         parts = LobbyParts(
             services, presence, self.fleet, rooms, matchmaker, self._worlds, self._ongoing
         )
@@ -254,27 +261,35 @@ class Lobby:
 
     def _start_loops(self) -> None:
         self._tasks.spawn(self._give_up_on_absentees())
-        loops = [self._saver.run, self._lease_loop, self._maintenance_loop, self._restore_and_match]
-        loops += [self._account_retention_loop, self._account_updates.run]
-        loops += [self._injections.run, self.sleepers.run]
-        loops.append(self._key_retention_loop)
-        loops.append(self._leaderboard_retention_loop)
-        loops.append(self._services.archive.carry_segments)
-        loops.append(self._worlds.collect_replays)
-        loops += self._deliveries.loops()
+        loops = [
+            self._saver.run,
+            self._lease_loop,
+            self._maintenance_loop,
+            self._restore_and_match,
+            self._account_retention_loop,
+            self._account_updates.run,
+            self._injections.run,
+            self.sleepers.run,
+            self._key_retention_loop,
+            self._leaderboard_retention_loop,
+            self._services.archive.carry_segments,
+            self._worlds.collect_replays,
+            *self._deliveries.loops(),
+        ]
         for loop in loops:
             # Each runs until this lobby is replaced. If one fails, a new term restarts it.
             self._tasks.spawn(loop()).add_done_callback(lambda _: self._route(TermEnded()))
 
     async def _restore_and_match(self) -> None:
-        """Matchmaking chooses among all parties and rooms, so it begins once they are restored."""
+        """Restore every party and room, and then run matchmaking, which chooses among them all."""
         await self.restorer.run()
         await self._reserved.place_restored()
         await self.matchmaker.run()
 
     def _announce(self, match: control.SavedMatch, result: wire.MatchResult) -> None:
         """Count a result, and tell the studio's hook of it."""
-        game, now_ms = match.settings.game, self._services.database.now_ms()
+        game = match.settings.game
+        now_ms = self._services.database.now_ms()
         gone = leavers(match.members, result)
         result = self._without_deleted(result)
         news = describe(
@@ -311,7 +326,10 @@ class Lobby:
                 self.presence.sweep(_SWEEP_S)
 
     async def _listen_for_a_sweep(self) -> None:
-        """Silence is counted in these, so that this lobby's own pause or backlog is left out."""
+        """Wait for one sweep's time in which the lobby is up to date with its messages.
+
+        Silence is counted in these, so that the lobby's own pause or backlog is left out.
+        """
         await asyncio.sleep(_SWEEP_S)
         while self._bus.is_behind:  # noqa: ASYNC110 (a sweep that does not count)
             await asyncio.sleep(_SWEEP_S)
@@ -326,7 +344,8 @@ class Lobby:
 
     async def _maintenance_loop(self) -> None:
         """Delete old replays and reports."""
-        services, options = self._services, self._services.options
+        services = self._services
+        options = self._services.options
         while True:
             now_ms = services.database.now_ms()
             try:
@@ -348,7 +367,8 @@ class Lobby:
 
     async def _account_retention_loop(self) -> None:
         """Lift expired bans, delete expired guests, and erase what deleted accounts have left."""
-        accounts, database = self._services.accounts, self._services.database
+        accounts = self._services.accounts
+        database = self._services.database
         deletion = self._services.account_deletion
         while True:
             with suppress(StoreError):  # The database reports it, and the next pass goes on.

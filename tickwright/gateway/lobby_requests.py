@@ -15,7 +15,7 @@ from collections.abc import Awaitable
 from inspect import isawaitable
 from typing import Any
 
-from tickwright.cluster.bus import unavailable
+from tickwright.cluster.bus import lobby_is_moving
 from tickwright.gateway.hooks import Hooks
 from tickwright.gateway.messages import coded
 from tickwright.gateway.presence import Visit
@@ -98,7 +98,7 @@ class LobbyRequests:
         """The user's present login. Raises unless the request is from it, and the lobby is open."""
         known = self._lobby.presence.online.get(visitor.user_id)
         if self._lobby.rooms.closed or known is None:
-            raise unavailable("the lobby is moving; try again shortly")
+            raise lobby_is_moving()
         if known != Visit.of(visitor, gateway):
             raise TickwrightError(wire.REPLACED, "you logged in from somewhere else")
         return known

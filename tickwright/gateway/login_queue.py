@@ -23,7 +23,10 @@ _RECENT_LOGINS = 32
 
 
 class Lane(Enum):
-    """No login starts in another lane while one waits in the first. The others are equals."""
+    """The kind of a login, which decides where it waits.
+
+    No login starts in another lane while one waits in `PLAYING`. The other lanes are equals.
+    """
 
     PLAYING = auto()
     """A genuine token, whose user the lobby has found to have a seat in a live match."""
@@ -52,6 +55,8 @@ class Place:
 
 @dataclass
 class _LaneState:
+    """One lane's waiting logins, and how fast it has been moving."""
+
     at_once: int
     waiting: OrderedDict[Place, None] = field(default_factory=OrderedDict)
     joined: int = 0
@@ -65,13 +70,17 @@ class _LaneState:
         return self.at_once / max(self.mean_duration_s, self.at_once / LOGINS_A_SECOND)
 
     def append(self, place: Place) -> None:
+        """Put a login at the end of the lane, and number it."""
         self.joined += 1
         place.number = self.joined
         self.waiting[place] = None
 
 
 class LoginQueue:
-    """After `enter`, `promote` or `leave`, call `take_startable` for the logins that may begin."""
+    """Orders the waiting logins in their lanes.
+
+    After `enter`, `promote` or `leave`, call `take_startable` for the logins that may begin.
+    """
 
     def __init__(self, max_unproven: int) -> None:
         """`max_unproven` may wait in each lane for logins with no token.
@@ -89,6 +98,7 @@ class LoginQueue:
         return sum(len(each.waiting) for each in self._lanes.values())
 
     def waiting_in(self, lane: Lane) -> Iterator[Place]:
+        """Iterate over the logins that wait in a lane, in order."""
         return iter(self._lanes[lane].waiting)
 
     def enter(self, lane: Lane, user_id: str, now: float) -> Place:

@@ -21,6 +21,8 @@ _USERS_A_QUESTION = 500
 
 
 class LoginTurns:
+    """Does the waiting for a `LoginQueue`, and holds logins back while there is no lobby."""
+
     def __init__(self, bus: Bus, database: Database, limits: Limits) -> None:
         self._bus = bus
         self._database = database
@@ -37,6 +39,7 @@ class LoginTurns:
 
     @property
     def waiting(self) -> int:
+        """How many logins are waiting."""
         return len(self._queue)
 
     @property
@@ -107,6 +110,7 @@ class LoginTurns:
                     await self._promote_players(places)
 
     def close(self) -> None:
+        """Cancel the timer of the wait for a lobby."""
         self._cancel_lobby_deadline()
 
     def _cancel_lobby_deadline(self) -> None:

@@ -18,6 +18,8 @@ _MAX_RECENT = 10_000
 
 
 class Logins:
+    """Admits and expels users, and remembers recent bans, renames and deletions."""
+
     def __init__(
         self,
         services: Services,
@@ -55,7 +57,8 @@ class Logins:
 
     def on_arrive(self, arrival: control.Arrive, gateway: str) -> None:
         """Complete a login's reply with the user's room and party, and deliver it."""
-        user_id, reply = arrival.visitor.user_id, arrival.reply
+        user_id = arrival.visitor.user_id
+        reply = arrival.reply
         self._presence.require_gateway(gateway)
         if ban := self.ban_of(user_id):
             raise ban
@@ -74,6 +77,7 @@ class Logins:
             hosted.push_ticket(user_id)
 
     def on_depart(self, departure: control.Depart, gateway: str) -> None:
+        """Mark a user as offline. One who has logged out also loses their seat and their party."""
         user_id = departure.visitor.user_id
         self._presence.depart(user_id, Visit.of(departure.visitor, gateway))
         if departure.grace_ms:

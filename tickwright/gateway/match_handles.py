@@ -40,7 +40,11 @@ _MATCH_ID = re.compile(r"[0-9a-f]{1,32}")
 
 @dataclass(frozen=True)
 class ReservedSeat:
-    """A player of `open_room`, with the number of their team or pick if that is not left open."""
+    """A player for `open_room`, by `user_id`.
+
+    `team` and `pick` are numbers from 0. Leave `team` as None for the room to choose, and `pick` as
+    None for the player to choose.
+    """
 
     user_id: str
     team: int | None = None
@@ -48,7 +52,12 @@ class ReservedSeat:
 
 
 class ReservedRoomOptions(TypedDict, total=False):
-    """The settings of a player's room that `open_room` takes too."""
+    """The settings of a player's room that `open_room` takes too.
+
+    `mode` is `framesync` or `statesync`, `title` is shown to the players, and `options` has the
+    game's options by name. `late_join`, `spectators` and `pace_control` each allow that feature,
+    and `spectator_delay_s` keeps spectators behind the match.
+    """
 
     mode: str
     title: str
@@ -61,24 +70,28 @@ class ReservedRoomOptions(TypedDict, total=False):
 
 @dataclass(frozen=True, kw_only=True)
 class OpenedRoom:
-    """How a room that `open_room` opened stands."""
+    """The state of a room that `open_room` opened, as of one call.
+
+    `key` is the key that it was opened with, or a random one. `id` and `code` are the room's, and
+    `label` is as it was given.
+    """
 
     key: str
     id: str
     code: str
     label: str
     status: str
-    """waiting, and at last started or cancelled."""
+    """`waiting` at first, and in the end `started` or `cancelled`."""
     match_id: str
-    """Once it has started."""
+    """The id of the room's match, once that has started."""
     absent: tuple[str, ...]
     """The ids of the players who are not there, or were not when it started or was cancelled."""
     reason: str
-    """Why it was cancelled."""
+    """Why the room was cancelled, if it was."""
 
 
 class MatchHandle:
-    """One match, by its id. Making a handle asks nothing of the server."""
+    """A handle on one match, by its `id`. Making a handle asks nothing of the server."""
 
     def __init__(self, binding: Binding, match_id: str) -> None:
         self.id = match_id
@@ -112,14 +125,18 @@ class MatchHandle:
 
 
 class RoomHandle:
-    """The room that `open_room` opened with one key. Its methods raise NOT_FOUND if none did."""
+    """A handle on the room that `open_room` opened with `key`.
+
+    Each method raises `TickwrightError`: `NOT_FOUND` if no room has that key, `INVALID_ARGUMENT`
+    for a bad key or reason, or `TIMED_OUT` if no lobby answers in 15 s.
+    """
 
     def __init__(self, binding: Binding, key: str) -> None:
         self.key = key
         self._binding = binding
 
     async def status(self) -> OpenedRoom:
-        """How the room stands, or how it ended up."""
+        """Return the room's present state, or how it ended up."""
         return await _ask_about_room(self._binding, control.FindOpening(key=_checked_key(self.key)))
 
     async def cancel(self, reason: str = "") -> OpenedRoom:
@@ -204,6 +221,8 @@ _Number = Annotated[StrictInt, Field(ge=0, le=_MAX_SEATS)]
 
 
 class _SeatOrder(BaseModel):
+    """One of `open_room`'s players, as it is checked."""
+
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     user_id: _Line
@@ -212,6 +231,8 @@ class _SeatOrder(BaseModel):
 
 
 class _RoomOrder(BaseModel):
+    """The arguments of `open_room`, as they are checked."""
+
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     game: _Line
@@ -235,7 +256,10 @@ class _RoomOrder(BaseModel):
     pace_control: StrictBool = False
 
     def to_message(self) -> control.OpenRoom:
-        """Raises TickwrightError for a bad key, a repeated player, or events that are not data."""
+        """Make the order for the lobby.
+
+        Raises TickwrightError for a bad key, a repeated player, or events that are not data.
+        """
         if len({each.user_id for each in self.players}) < len(self.players):
             raise invalid("players: a player is named twice")
         settings = wire.RoomSettings(

@@ -30,8 +30,9 @@ def new_match_record(
     room = hosted.room
     is_from_queue = room.matchmade and not room.played
     is_one_party = len(set(hosted.party_of.values())) == 1
-    is_fair = not is_one_party and not any(each.bot for each in room.members.values())
-    rated = is_from_queue and is_fair and not is_short and _is_queue_rated(hosted, services)
+    has_bots = any(each.bot for each in room.members.values())
+    is_fair = not (is_one_party or has_bots or is_short)
+    rated = is_from_queue and is_fair and _is_queue_rated(hosted, services)
     origin = wire.ORIGIN_MATCHMADE if is_from_queue or hosted.is_open_world else wire.ORIGIN_PRIVATE
     if hosted.reservation:
         origin = wire.ORIGIN_SERVER

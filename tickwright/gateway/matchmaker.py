@@ -36,6 +36,8 @@ PASS_EVERY_S = 0.5
 
 
 class Matchmaker:
+    """Keeps the lobby's parties and queues, and turns waiting parties into rooms."""
+
     def __init__(
         self,
         services: Services,
@@ -67,7 +69,8 @@ class Matchmaker:
         saved = self._unrestored.take(id_or_code)
         if saved is None:
             return 0
-        state, party = saved.state, Party(saved.id, saved.state.code)
+        state = saved.state
+        party = Party(saved.id, saved.state.code)
         party.since = self._loop.time()
         if state.HasField("settings"):
             party.search = search_for(state.settings, state.region)
@@ -90,16 +93,23 @@ class Matchmaker:
         return len(party.members)
 
     def queued_players(self) -> int:
+        """Return how many players are waiting in all the queues."""
         return self._queued_players
 
     def state_for(self, user_id: str) -> wire.PartyState:
+        """Describe a user's party. The state is empty for a user who has none."""
         return _state(self.of_user[user_id]) if user_id in self.of_user else wire.PartyState()
 
     def create_party(self, user_id: str, name: str) -> None:
+        """Make a party with a new code, and put the user in it.
+
+        Raises WRONG_PHASE if they have one.
+        """
         code = new_code(self._by_code, self._unrestored.id_of_code)
         self._enter(Party(secrets.token_hex(8), code), user_id, name)
 
     def join_party(self, user_id: str, name: str, code: str) -> None:
+        """Put a user in the party with this code. Raises TickwrightError or RoomError."""
         self.restore(as_issued(code))
         party = self._by_code.get(as_issued(code))
         if party is None:
@@ -107,6 +117,7 @@ class Matchmaker:
         self._enter(party, user_id, name)
 
     def leave_party(self, user_id: str) -> None:
+        """Take a user out of their party, if they have one."""
         if party := self.of_user.pop(user_id, None):
             party.leave(user_id)
             self._offline.pop(user_id, None)
@@ -153,13 +164,15 @@ class Matchmaker:
             self._settle(party)
 
     def set_online(self, user_id: str, online: bool) -> None:
+        """Tell a user's party that they have come or gone."""
         if party := self.of_user.get(user_id):
             member = party.members[user_id]
             if online:
                 member.offline_since = None
                 self._offline.pop(user_id, None)
             elif member.offline_since is None:
-                member.offline_since, self._offline[user_id] = self._loop.time(), member
+                member.offline_since = self._loop.time()
+                self._offline[user_id] = member
             self._settle(party)
 
     async def run(self) -> None:
@@ -191,18 +204,19 @@ class Matchmaker:
                 self.stop(ticket.players[0], f"the game has changed: {error}")
                 await self._pacer.spend(len(ticket.players))
             return
-        queue, now = self._queue(spec), self._loop.time()
+        queue = self._queue(spec)
+        now = self._loop.time()
         self._backfill(search, spec, queue, now)
         for teams in await self._propose(queue, self._waiting(search), now):
             if self._rooms.placements.space(spec.manifest.rules_hash) <= len(self._rooms.loading):
-                if self._hold(teams):
+                if self._tell_server_is_full(teams):
                     await asyncio.sleep(0)
                 continue
             with suppress(TickwrightError, RoomError):  # They wait for the next pass.
                 self._form(search, teams)
             await asyncio.sleep(0)
 
-    def _hold(self, teams: Teams) -> bool:
+    def _tell_server_is_full(self, teams: Teams) -> bool:
         """Tell parties that they wait for a worker. Returns whether any had yet to hear."""
         parties = [self.of_user.get(ticket.players[0]) for team in teams for ticket in team]
         untold = [each for each in parties if each and each.search and not each.notice]
@@ -255,7 +269,8 @@ class Matchmaker:
 
     def _form(self, search: Search, teams: Teams) -> None:
         """Make a room of a proposed match, if the proposal still holds."""
-        waiting, tickets = self._queues.get(search, {}), [t for team in teams for t in team]
+        waiting = self._queues.get(search, {})
+        tickets = [t for team in teams for t in team]
         if any(waiting.get(ticket.id) != ticket for ticket in tickets):
             return  # Someone cancelled, dropped or was seated while the pass ran.
         self._rooms.require_space()
@@ -288,7 +303,8 @@ class Matchmaker:
         return RoomSpec.check(self._fleet, settings, search.region)
 
     def _queue(self, spec: RoomSpec) -> Queue:
-        game, settings = spec.game, spec.settings
+        game = spec.game
+        settings = spec.settings
         return Queue(
             game=game.name,
             mode=settings.mode,

@@ -11,10 +11,12 @@ from tickwright.room.settings import GameLimits, OptionLimits, Settings
 
 
 def coded(error: RoomError) -> TickwrightError:
+    """Turn a room's refusal into the error with the wire code of the same name."""
     return TickwrightError(getattr(wire, error.refusal.name), str(error))
 
 
 def game_limits(manifest: wire.Manifest) -> GameLimits:
+    """Pick out of a manifest what a room needs to know of its game."""
     return GameLimits(
         name=manifest.name,
         rules_hash=manifest.rules_hash,
@@ -38,21 +40,26 @@ def game_limits(manifest: wire.Manifest) -> GameLimits:
 
 
 def settings_from(message: wire.RoomSettings) -> Settings:
+    """Read a room's settings from their message, unchecked."""
     values = {each.name: getattr(message, each.name) for each in fields(Settings)}
-    values["mode"], values["options"] = mode_name(message.mode), dict(message.options)
+    values["mode"] = mode_name(message.mode)
+    values["options"] = dict(message.options)
     return Settings(**values)
 
 
 def settings_message(game: str, settings: Settings) -> wire.RoomSettings:
+    """Write a room's settings as a message."""
     values: dict[str, Any] = vars(settings) | {"mode": mode_number(settings.mode)}
     return wire.RoomSettings(game=game, **values)
 
 
 def member_message(member: Member) -> wire.Member:
+    """Write a member as a message."""
     return wire.Member(**{name: getattr(member, name) for name in MEMBER_FIELDS})
 
 
 def member_from(message: wire.Member, now: float) -> Member:
+    """Read a member from a message. One who is offline has been so since `now`."""
     values = {name: getattr(message, name) for name in MEMBER_FIELDS if name != "online"}
     return Member(offline_since=None if message.online else now, **values)
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from weakref import WeakValueDictionary
 
-from tickwright.cluster.bus import unavailable
+from tickwright.cluster.bus import lobby_is_moving
 from tickwright.gateway.codes import as_issued
 from tickwright.gateway.hosted_room import HostedRoom
 from tickwright.gateway.messages import member_message, settings_message
@@ -19,7 +19,10 @@ _LISTING_TRIES = 3
 
 
 class OngoingMatches:
-    """Each method that waits raises StoreError while the database cannot be reached."""
+    """Lists, wakes and gives up a player's seats in matches that can sleep, and wakes worlds.
+
+    Each method that waits raises StoreError while the database cannot be reached.
+    """
 
     def __init__(self, rooms: Rooms, sleepers: Sleepers) -> None:
         self._rooms = rooms
@@ -30,14 +33,18 @@ class OngoingMatches:
         """By kind, the world that `wake_world` woke last."""
 
     async def of_player(self, user_id: str) -> list[wire.OngoingMatch]:
-        """Oldest first. A match that is going to sleep or waking meanwhile is listed once."""
+        """List a user's matches, oldest first.
+
+        One that sleeps or wakes meanwhile is listed once.
+        """
         found: dict[str, wire.OngoingMatch] = {}
         for _ in range(_LISTING_TRIES):
             changes = self._sleepers.changes
             found |= self._awake(user_id)
             await self._sleepers.settled()
             for each in await self._store.of_player(user_id):
-                room, members = each.room, [*each.room.state.members, *each.room.away]
+                room = each.room
+                members = [*each.room.state.members, *each.room.away]
                 listed = _listed(user_id, each.match_id, room.state.settings, members, each.turn)
                 listed.asleep = True
                 listed.created_at_ms = room.created_at_ms
@@ -72,9 +79,10 @@ class OngoingMatches:
         return hosted
 
     async def require_seat(self, user_id: str, match_id: str) -> None:
-        """Wait until a match is either awake or asleep. Raises NOT_FOUND if the user has no seat.
+        """Wait until a match is settled, changing nothing.
 
-        It changes nothing, and only `resign` has the last word on a match that is awake.
+        Raises NOT_FOUND if it is not awake and the user has no seat in it. `resign` checks the
+        rest.
         """
         _check_id(match_id)
         await self._sleepers.settled(match_id)
@@ -94,7 +102,7 @@ class OngoingMatches:
                 return
             await self._sleepers.settled(match_id)
         if self._rooms.closed:
-            raise unavailable("the lobby is moving; try again shortly")
+            raise lobby_is_moving()
         hosted = self.room_of(user_id, match_id)
         if user_id in hosted.room.away:
             hosted.give_up_seat(user_id)
@@ -138,7 +146,8 @@ class OngoingMatches:
 
     async def wake_world_by_code(self, typed: str) -> None:
         """Wake the world that has a code, unless an open room has it."""
-        code, games = as_issued(typed), self._rooms.placements.fleet.games().values()
+        code = as_issued(typed)
+        games = self._rooms.placements.fleet.games().values()
         if code in self._rooms.index.by_code or not any(each.sleeps for each in games):
             return
         await self._sleepers.settled()
@@ -164,7 +173,8 @@ class OngoingMatches:
     def _awake(self, user_id: str) -> dict[str, wire.OngoingMatch]:
         found = {}
         for hosted in self._rooms_with_seat(user_id):
-            room, turn = hosted.room, hosted.placement.report.turn if hosted.placement else ()
+            room = hosted.room
+            turn = hosted.placement.report.turn if hosted.placement else ()
             members = map(member_message, [*room.members.values(), *room.away.values()])
             found[hosted.match_id] = _listed(
                 user_id, hosted.match_id, hosted.settings, members, turn

@@ -86,7 +86,9 @@ class PageSize:
         self.records = LARGEST_PAGE
 
     def on_failure(self) -> None:
+        """Halve the size, down to a limit."""
         self.records = max(self.records // 2, _SMALLEST_PAGE)
 
     def on_success(self) -> None:
+        """Grow the size by a quarter, up to `LARGEST_PAGE`."""
         self.records = min(self.records + self.records // 4, LARGEST_PAGE)

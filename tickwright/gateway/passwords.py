@@ -22,7 +22,10 @@ _HASHER = PasswordHasher(time_cost=2, memory_cost=19 << 10, parallelism=1)
 
 
 class Passwords:
-    """Each method raises RATE_LIMITED past a limit on guesses, and SERVER_FULL when too busy."""
+    """Hashes and checks passwords off the event loop.
+
+    Each method raises RATE_LIMITED past a limit on guesses, and SERVER_FULL when too busy.
+    """
 
     def __init__(self, guesses: GuessLimiter) -> None:
         self._guesses = guesses
@@ -51,6 +54,7 @@ class Passwords:
         return is_right
 
     def close(self) -> None:
+        """Stop the threads, and cancel the work that is waiting."""
         self._threads.shutdown(wait=False, cancel_futures=True)
 
     def _require_capacity(self) -> None:

@@ -25,14 +25,15 @@ class Visit:
     gateway: str
     session: int
     name: str = field(compare=False)
-    """The lobby may hear of a new one before the gateway does."""
+    """The user's name. The lobby may hear of a new one before the gateway does."""
     since_ms: int
     login_ms: int
-    """Earlier than `since_ms`, for a session that resumes a login."""
+    """When the user logged in. For a session that resumes a login, this is before `since_ms`."""
     takes_room_changes: bool
 
     @classmethod
     def of(cls, visitor: control.Visitor, gateway: str) -> "Visit":
+        """Read a visit from a gateway's message."""
         login_ms = visitor.login_ms or visitor.since_ms
         return cls(
             gateway,
@@ -44,11 +45,14 @@ class Visit:
         )
 
     def is_newer_than(self, other: "Visit") -> bool:
+        """Whether this connection should replace another of the same user."""
         return (self.login_ms, self.since_ms) > (other.login_ms, other.since_ms)
 
 
 @dataclass
 class GatewayEntry:
+    """One gateway as the lobby sees it."""
+
     crowd_return_s: float = 0
     """How long its users would take to log in again, if it were full and dropped them all."""
     silent_s: float = 0
@@ -56,6 +60,8 @@ class GatewayEntry:
 
 
 class Presence:
+    """Tracks which users and gateways are online, and pushes messages to the users."""
+
     def __init__(self, bus: Bus, emit: Emit) -> None:
         self.online: dict[str, Visit] = {}
         self.gateways: dict[str, GatewayEntry] = {}
@@ -76,7 +82,8 @@ class Presence:
         self.gateways[gateway] = entry
         present: dict[str, None] = {}
         for visitor in hello.visitors:
-            visit, known = Visit.of(visitor, gateway), self.online.get(visitor.user_id)
+            visit = Visit.of(visitor, gateway)
+            known = self.online.get(visitor.user_id)
             if known and known.is_newer_than(visit):
                 self._close(visit, _replaced())
             else:
@@ -88,6 +95,7 @@ class Presence:
         return list(present)
 
     def on_report(self, report: control.GatewayReport, gateway: str) -> None:
+        """Renew a gateway's lease. Raises UNAVAILABLE if the gateway must say hello first."""
         self.require_gateway(gateway)
         entry = self.gateways[gateway]
         entry.silent_s = 0
@@ -100,6 +108,7 @@ class Presence:
         self.crowd_due_in_s = max(self.crowd_due_in_s, within_s + _RETURN_MARGIN_S)
 
     def require_gateway(self, gateway: str) -> None:
+        """Raise UNAVAILABLE unless a gateway is enrolled."""
         if gateway not in self.gateways:
             raise unavailable("the lobby has lost touch with this gateway; try again shortly")
 
@@ -120,10 +129,12 @@ class Presence:
         self.online[user_id] = visit
 
     def depart(self, user_id: str, visit: Visit) -> None:
+        """Mark a user as offline, unless a later login has replaced this visit."""
         if self.online.get(user_id) == visit:
             self._set_offline([user_id])
 
     def disconnect(self, user_id: str, error: TickwrightError) -> None:
+        """Close a user's connection with an error, if they are online."""
         if visit := self.online.get(user_id):
             self._close(visit, error)
             self._set_offline([user_id])

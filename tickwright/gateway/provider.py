@@ -48,6 +48,8 @@ class Provider:
 
 
 class _Key(NamedTuple):
+    """A key that checks signatures, and the algorithms that it may be used with."""
+
     material: Any
     algorithms: tuple[str, ...]
 
@@ -91,13 +93,17 @@ class ProviderTokens:
             raise TickwrightError(wire.BAD_TOKEN, why) from None
 
     def close(self) -> None:
+        """Cancel any fetch of the keys."""
         if self._fetching:
             self._fetching.cancel()
 
     def _verify(
         self, token: str, key: _Key, header: dict[str, Any], claims: dict[str, Any]
     ) -> None:
-        """`header` and `claims` are the token's, unverified. They serve only to explain a fault."""
+        """Check a token's signature and claims, or raise `_TokenFault`.
+
+        `header` and `claims` are the token's, unverified. They serve only to explain a fault.
+        """
         provider = self._provider
         try:
             # The key decides the algorithm. The token's own word is only checked against that.

@@ -57,7 +57,8 @@ class RelayTargets:
     async def follow(self) -> None:
         """Refresh the copy on every beat, until cancelled."""
         while True:
-            refreshed, self._next_refresh = self._next_refresh, asyncio.Event()
+            refreshed = self._next_refresh
+            self._next_refresh = asyncio.Event()
             with suppress(TickwrightError):  # There is no lobby for now, so the copy stands.
                 listed = await self._bus.call(self._bus.lobby, control.ListRelayTargets(), BEAT_S)
                 self._workers = {each.name: self._address_of(each) for each in listed.targets}

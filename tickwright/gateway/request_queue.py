@@ -11,7 +11,10 @@ R = TypeVar("R")
 
 
 class RequestQueue(Generic[R]):
-    """It has a task only while requests are waiting, so an idle client costs none."""
+    """One client's unanswered requests.
+
+    It has a task only while requests are waiting, so an idle client costs none.
+    """
 
     def __init__(
         self,
@@ -30,10 +33,11 @@ class RequestQueue(Generic[R]):
 
     @property
     def is_idle(self) -> bool:
+        """Whether every request has been answered."""
         return not self._waiting
 
     def put(self, request: R) -> None:
-        """Raises TickwrightError if `limit` requests are unanswered already."""
+        """Queue a request. Raises RATE_LIMITED if `limit` requests are unanswered already."""
         if len(self._waiting) >= self._limit:
             raise TickwrightError(wire.RATE_LIMITED, "too many requests are waiting for replies")
         self._waiting.append(request)

@@ -49,8 +49,9 @@ class HostedReservation:
         now: float,
         now_ms: int,
     ) -> "HostedReservation":
-        """Its room is empty until `Room.carry_on` is called."""
-        record, deadline_ms = saved.reservation, saved.state.reservation.deadline_ms
+        """Rebuild a saved reservation. Its room is empty until `Room.carry_on` is called."""
+        record = saved.reservation
+        deadline_ms = saved.state.reservation.deadline_ms
         self = cls(
             record.order,
             record.opening,
@@ -66,7 +67,8 @@ class HostedReservation:
 
     def update(self, room_id: str, code: str, match_id: str) -> None:
         """Bring `opening` up to date, unless the room's match has started, which is final."""
-        room, opening = self.room, self.opening
+        room = self.room
+        opening = self.opening
         if opening.status == "started":
             return
         opening.room_id = room_id
@@ -94,6 +96,7 @@ class HostedReservation:
         return message
 
     def saved(self) -> control.SavedReservation:
+        """Make the record from which a later lobby restores the reservation."""
         return control.SavedReservation(
             order=self.order,
             opening=self.opening,

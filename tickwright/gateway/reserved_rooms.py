@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 import structlog
 
 from tickwright.cluster.background import Background
-from tickwright.cluster.bus import unavailable
+from tickwright.cluster.bus import lobby_is_moving, unavailable
 from tickwright.gateway.external_events import pack_all
 from tickwright.gateway.hosted_room import HostedRoom
 from tickwright.gateway.matchmaker import Matchmaker
@@ -34,7 +34,10 @@ log = structlog.get_logger()
 
 
 class ReservedRooms:
-    """Nobody is placed until every saved room is restored, since they may be seated in one."""
+    """Opens, finds and cancels reserved rooms, and places the players who hold their seats.
+
+    Nobody is placed until every saved room is restored, since they may be seated in one.
+    """
 
     def __init__(
         self,
@@ -63,6 +66,7 @@ class ReservedRooms:
         """By key, the lock that its requests hold in turn."""
 
     def metrics(self) -> Metrics:
+        """Return how many reserved rooms are waiting for their players."""
         return {"reserved_rooms_waiting": sum(not each.played for each in self._by_id.values())}
 
     async def on_open(self, order: control.OpenRoom, _: str) -> control.RoomOpening:
@@ -131,7 +135,7 @@ class ReservedRooms:
 
     def _require_open(self) -> None:
         if self._rooms.closed:
-            raise unavailable("the lobby is moving; try again shortly")
+            raise lobby_is_moving()
 
     def _open(
         self, order: control.OpenRoom, digest: bytes, names: Mapping[str, str]

@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 
 import structlog
 
-from tickwright.cluster.bus import Handler, unavailable
+from tickwright.cluster.bus import Handler, lobby_is_moving
 from tickwright.cluster.errors import StoreError
 from tickwright.gateway.matchmaker import Matchmaker
 from tickwright.gateway.pacing import Pacer
@@ -53,10 +53,12 @@ class Restorer:
 
     @property
     def is_done(self) -> bool:
+        """Whether every saved room and party has been restored."""
         saved = self._saved
         return saved.is_all_read and not (saved.rooms or saved.parties)
 
     async def run(self) -> None:
+        """Read the remaining pages, and then restore every party and room."""
         saved = self._saved
         while not saved.is_all_read:
             try:
@@ -104,7 +106,7 @@ class Restorer:
         self.try_for(user_id, needs)
 
     async def wait_until_done(self) -> None:
-        """Raises TickwrightError if the lobby closes first."""
+        """Wait until everything is restored. Raises UNAVAILABLE if the lobby closes first."""
         await self._until(lambda: self.is_done)
 
     def for_visitor(self, handler: Handler) -> Handler:
@@ -142,7 +144,7 @@ class Restorer:
 
     def _require_open(self) -> None:
         if self._closed:
-            raise unavailable("the lobby is moving; try again shortly")
+            raise lobby_is_moving()
 
     def _announce_progress(self) -> None:
         self._progress.set()

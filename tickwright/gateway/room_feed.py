@@ -28,6 +28,7 @@ class RoomFeed:
         """By user id, a serialized RoomState that has only that member."""
 
     def state(self) -> wire.RoomState:
+        """Return the whole room as a message."""
         encoded = self._encoded
         if len(encoded) < len(self._members):
             for user_id, (member, _) in self._members.items():
@@ -61,7 +62,8 @@ class RoomFeed:
             self._encoded.pop(user_id, None)
             change.left.append(member.seat)
         for user_id, member in members.items():
-            values, earlier = _values_of(member), known.get(user_id)
+            values = _values_of(member)
+            earlier = known.get(user_id)
             if earlier and earlier[1] == values:
                 continue
             known[user_id] = (member, values)

@@ -65,6 +65,7 @@ class _Filing(NamedTuple):
     rating: int = 0
 
     def places(self) -> dict[Hashable, _Rank]:
+        """Return the room's rank in each list that it belongs in."""
         places: dict[Hashable, _Rank] = {}
         if self.listed:
             game, mode, joinable = self.listed
@@ -85,17 +86,22 @@ class _SortedRooms:
         self.rooms: list[HostedRoom] = []
 
     def add(self, rank: _Rank, hosted: HostedRoom) -> None:
+        """Insert a room at its rank."""
         position = bisect_left(self.ranks, rank)
         self.ranks.insert(position, rank)
         self.rooms.insert(position, hosted)
 
     def remove(self, rank: _Rank) -> None:
+        """Remove the room that has this rank."""
         position = bisect_left(self.ranks, rank)
         del self.ranks[position], self.rooms[position]
 
 
 class RoomIndex:
-    """Anyone may read it. `Rooms` calls `update` after each change to a room."""
+    """Finds open rooms by id, by code, by query and by what matchmaking needs.
+
+    Anyone may read it. `Rooms` calls `update` after each change to a room.
+    """
 
     def __init__(self) -> None:
         self.by_id: dict[str, HostedRoom] = {}
@@ -136,7 +142,8 @@ class RoomIndex:
 
         If every word is very short or common, rooms are tried in order until the page is full.
         """
-        rooms, texts = self._oldest_first.rooms, self._shown.texts
+        rooms = self._oldest_first.rooms
+        texts = self._shown.texts
         if not words:
             return rooms[offset : offset + limit]
         for word in words:
@@ -185,7 +192,8 @@ class RoomIndex:
             equals = Counter((ticket.rating, len(ticket.players)) for ticket in tickets)
             for ((rating, size), parties), largest in product(equals.items(), lists):
                 if size <= largest:
-                    each, reach = lists[largest], _BACKFILL_LOOKS + parties
+                    each = lists[largest]
+                    reach = _BACKFILL_LOOKS + parties
                     middle = bisect_left(each.ranks, (rating, 0))
                     near = slice(max(middle - reach, 0), middle + reach)
                     found.update(zip(each.ranks[near], each.rooms[near], strict=True))
@@ -208,7 +216,8 @@ class RoomIndex:
         self.by_code.pop(hosted.code, None)
 
     def _filing(self, hosted: HostedRoom, old: _Filing, now_ms: int) -> _Filing:
-        room, joinable = hosted.room, hosted.room.joinable
+        room = hosted.room
+        joinable = hosted.room.joinable
         listed = opened = alike = vacant = None
         short_since = 0
         if not room.settings.unlisted:
@@ -219,7 +228,8 @@ class RoomIndex:
                 opened = (-room.places_taken, old.created[1])
             if room.suits_quick_play:
                 alike = _Alike(hosted.build, room.settings, hosted.region)
-        if room.matchmade and room.phase is Phase.IN_BATTLE and joinable and not room.is_deserted:
+        is_being_played = room.phase is Phase.IN_BATTLE and not room.is_deserted
+        if room.matchmade and joinable and is_being_played:
             short_since = old.short_since or next(self._numbers)
             largest_party = min(max(room.free_places()), MAX_PARTY)
             vacant = _Vacant(

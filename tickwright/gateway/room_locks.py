@@ -13,12 +13,15 @@ from tickwright.room.text import MAX_PASSWORD_CHARS
 
 
 def check_password_length(password: str) -> None:
+    """Raise INVALID_ARGUMENT for a room password that is too long."""
     if len(password) > MAX_PASSWORD_CHARS:
         too_long = f"a password has at most {MAX_PASSWORD_CHARS} characters"
         raise TickwrightError(wire.INVALID_ARGUMENT, too_long)
 
 
 class RoomLocks:
+    """Makes and checks the keyed digests of room passwords."""
+
     def __init__(self, secrets: Sequence[bytes]) -> None:
         """The first secret makes new locks. The others still open old ones."""
         self._keys = [hmac.digest(each, b"tickwright/room", "sha256") for each in secrets]
@@ -28,6 +31,7 @@ class RoomLocks:
         return password and _digest(self._keys[0], room_id, password)
 
     def check(self, room_id: str, lock: str, password: str) -> None:
+        """Raise WRONG_PASSWORD unless the password fits the lock, or there is no lock."""
         digests = (_digest(key, room_id, password).encode() for key in self._keys)
         if lock and not any(hmac.compare_digest(each, lock.encode()) for each in digests):
             raise TickwrightError(wire.WRONG_PASSWORD, "the password is wrong")

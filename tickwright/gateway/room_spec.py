@@ -20,6 +20,7 @@ class GameBuild:
 
     @classmethod
     def of(cls, manifest: wire.Manifest) -> "GameBuild":
+        """Return the shared build for a manifest."""
         return _shared_build(manifest.SerializeToString(deterministic=True))
 
 
@@ -30,11 +31,14 @@ def _shared_build(serialized: bytes) -> GameBuild:
 
 
 def search_for(settings: wire.RoomSettings, region: str) -> Search:
+    """Make the key of the queue for these settings and this region."""
     return Search(settings.SerializeToString(deterministic=True), region)
 
 
 @dataclass(frozen=True)
 class RoomSpec:
+    """A build of a game, with settings that have been checked against it."""
+
     build: GameBuild
     settings: Settings
     """With the game's defaults filled in."""
@@ -43,17 +47,23 @@ class RoomSpec:
 
     @classmethod
     def check(cls, fleet: Fleet, asked: wire.RoomSettings, region: str = "") -> "RoomSpec":
-        """Raises TickwrightError if no worker has the game, and RoomError for a bad setting."""
+        """Check settings against the newest build of their game.
+
+        Raises TickwrightError if no worker has the game, and RoomError for a bad setting.
+        """
         build = GameBuild.of(fleet.build(asked.game).manifest)
         return cls(build, settings_from(asked).checked(build.limits), region)
 
     @property
     def manifest(self) -> wire.Manifest:
+        """The build's manifest."""
         return self.build.manifest
 
     @property
     def game(self) -> GameLimits:
+        """What a room needs to know of the build."""
         return self.build.limits
 
     def settings_message(self) -> wire.RoomSettings:
+        """Write the settings as a message."""
         return settings_message(self.game.name, self.settings)

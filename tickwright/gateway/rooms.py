@@ -44,6 +44,8 @@ _RETRY_SAVE_S = 0.5
 
 
 class Rooms:
+    """Creates, finds, restores and saves the lobby's rooms, and tells each of its match."""
+
     def __init__(
         self,
         services: Services,
@@ -110,7 +112,8 @@ class Rooms:
 
     def reopen(self, record: control.SavedRoom) -> None:
         """Restore the room of a match that has woken. Its code may have gone to another room."""
-        state, taken = record.state, (self.index.by_code, self._saved.rooms.id_of_code)
+        state = record.state
+        taken = (self.index.by_code, self._saved.rooms.id_of_code)
         is_taken = any(state.code in each for each in taken)
         if is_taken:
             state.code = new_code(*taken)
@@ -138,11 +141,13 @@ class Rooms:
             hosted.stop_timer()
 
     def room_of(self, user_id: str) -> HostedRoom:
+        """Return a user's room. Raises NOT_IN_ROOM if they have none."""
         if user_id not in self.of_user:
             raise TickwrightError(wire.NOT_IN_ROOM, "you are not in a room")
         return self.of_user[user_id]
 
     def of_match(self, match_id: str) -> HostedRoom | None:
+        """Return the room that is starting or playing a match, if there is one."""
         return self._of_match.get(match_id)
 
     def state_for(self, user_id: str) -> wire.RoomState | wire.RoomLeft:
@@ -151,6 +156,7 @@ class Rooms:
         return hosted.state() if hosted else wire.RoomLeft(reason="your seat was not kept")
 
     def require_no_room(self, user_id: str) -> None:
+        """Raise ALREADY_IN_ROOM if the user is in a room."""
         if hosted := self.of_user.get(user_id):
             raise TickwrightError(wire.ALREADY_IN_ROOM, f"leave room {hosted.code} first")
 
@@ -164,6 +170,7 @@ class Rooms:
         return hosted
 
     def listed(self, query: wire.ListRooms) -> wire.RoomList:
+        """Answer `ListRooms` with one page."""
         page = [player_row(each) for each in self.index.listed(query, ROOMS_A_PAGE + 1)]
         return wire.RoomList(rooms=page[:ROOMS_A_PAGE], more=len(page) > ROOMS_A_PAGE)
 
@@ -185,7 +192,8 @@ class Rooms:
         reservation: HostedReservation | None = None,
     ) -> HostedRoom:
         """An empty room. It is listed and saved once someone has entered it and it is settled."""
-        services, room_id = self.services, secrets.token_hex(8)
+        services = self.services
+        room_id = secrets.token_hex(8)
         timeouts = services.options.timeouts
         return HostedRoom(
             self,
@@ -216,6 +224,7 @@ class Rooms:
         return max(candidates, key=lambda each: len(each.room.members), default=None)
 
     def require_space(self) -> None:
+        """Raise SERVER_FULL if there are `max_rooms` rooms already."""
         if self.count >= self.services.options.max_rooms:
             raise TickwrightError(wire.SERVER_FULL, "the server has no space for another room")
 
@@ -226,6 +235,7 @@ class Rooms:
             raise TickwrightError(wire.RATE_LIMITED, f"you may open {limit} rooms a minute")
 
     def entered(self, hosted: HostedRoom, member: Member) -> None:
+        """Record that a member has joined a room, and seat them in any match that it is playing."""
         self.of_user[member.user_id] = hosted
         hosted.admit(member)
         if hosted.reservation:
@@ -233,6 +243,7 @@ class Rooms:
             hosted.reservation.room.start_if_complete(self._loop.time())
 
     def set_online(self, user_id: str, online: bool) -> None:
+        """Tell a user's room that they have come or gone."""
         if hosted := self.of_user.get(user_id):
             hosted.room.set_online(user_id, online, self._loop.time())
             hosted.settle()
@@ -244,28 +255,35 @@ class Rooms:
             hosted.settle()
 
     def on_match_running(self, match_id: str) -> None:
+        """Tell a match's room that the match has a worker."""
         if hosted := self._of_match.get(match_id):
             hosted.on_match_running()
 
     def on_match_notice(self, match_id: str, text: str) -> None:
+        """Have a match's room show a notice."""
         if hosted := self._of_match.get(match_id):
             hosted.on_match_notice(text)
 
     def on_match_failed(self, match_id: str, why: str) -> None:
+        """Tell a match's room that the match could not start."""
         if hosted := self._of_match.pop(match_id, None):
             hosted.on_match_failed(why)
 
     def on_match_ended(self, result: wire.MatchResult) -> None:
+        """Give a match's room the result."""
         if hosted := self._of_match.pop(result.match_id, None):
             hosted.on_match_ended(result)
 
     def released(self, user_id: str) -> None:
+        """Note that a user has left their room, and is free to enter another."""
         self.of_user.pop(user_id, None)
 
     def launched(self, hosted: HostedRoom, match_id: str) -> None:
+        """Note which room a match belongs to."""
         self._of_match[match_id] = hosted
 
     def cancelled(self, match_id: str) -> None:
+        """Forget a match that was called off before it began."""
         del self._of_match[match_id]
 
     def called_off(self, hosted: HostedRoom, members: Sequence[Member]) -> None:

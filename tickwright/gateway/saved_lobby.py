@@ -34,9 +34,11 @@ class Unrestored(Generic[T]):
         return len(self._waiting)
 
     def ids(self) -> list[str]:
+        """Return the ids of the waiting records, in the order that they were read."""
         return list(self._waiting)
 
     def add(self, its_id: str, code: str, user_ids: Sequence[str], record: T) -> None:
+        """Keep a record, so that its id, its code or any of its users can find it."""
         self._waiting[its_id] = (record, code, user_ids)
         if code:
             self.id_of_code[code] = its_id
@@ -85,6 +87,7 @@ class SavedLobby:
 
     @property
     def has_all_parties(self) -> bool:
+        """Whether every saved party has been read. Parties come before rooms."""
         return self.is_all_read or self._last_key.startswith(ROOM_PREFIX)
 
     async def read_live(self) -> None:
@@ -153,7 +156,8 @@ class SavedLobby:
     def _add(self, records: Iterable[control.Saved]) -> None:
         for each in records:
             if each.HasField("room"):
-                room, state = each.room, each.room.state
+                room = each.room
+                state = each.room.state
                 user_ids = [member.user_id for member in state.members if not member.bot]
                 self.rooms.add(state.id, state.code, user_ids, room)
                 if room.match_id:

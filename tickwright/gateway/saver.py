@@ -64,6 +64,7 @@ class Saver:
         self._note(key, record, moved)
 
     def deleted(self, key: str, moved: Iterable[str] = ()) -> None:
+        """Note that a record is to be deleted, and who left it in that change."""
         if key in self._stored:
             self._note(key, None, moved)
         elif key in self._changes:

@@ -38,6 +38,10 @@ class Seating:
         """By user id, for those whose seats have been refused and who are about to be told."""
 
     def is_confirmed(self, user_id: str) -> bool:
+        """Whether a user may have a ticket.
+
+        A late joiner may not until the worker has their seat.
+        """
         return user_id not in self._unconfirmed
 
     def start(self) -> None:
@@ -54,6 +58,7 @@ class Seating:
             self._hosted.launch(match_id, {})
 
     def cancel_start(self) -> None:
+        """Stop asking the hook, because the room is no longer starting."""
         if self._starting:
             self._starting.cancel()
             self._starting = None
@@ -73,7 +78,7 @@ class Seating:
         return self._room.take_new_bots() if isinstance(self._room, WorldRoom) else []
 
     def on_match_failed(self) -> None:
-        """A world has no lobby to go back to, so its members are about to leave with an error."""
+        """Have a world's members leave with an error, since a world has no lobby to go back to."""
         if isinstance(self._room, WorldRoom):
             self._refusal_codes = dict.fromkeys(self._room.members, wire.UNAVAILABLE)
 
@@ -84,6 +89,7 @@ class Seating:
         return self._refusal_codes.pop(user_id, None)
 
     def tell_roster(self) -> None:
+        """Send the match its present roster, if the room has a match."""
         if placement := self._hosted.placement:
             members = self._late.on_roster(
                 [*self._room.members.values(), *self._room.away.values()]
@@ -93,10 +99,12 @@ class Seating:
             )
 
     def on_match_ended(self) -> None:
+        """Forget the late joiners of the match that has ended."""
         self._unconfirmed.clear()
         self._late = LateLoadouts()
 
     def save_to(self, record: control.SavedRoom) -> None:
+        """Add the late joiners' loadouts to the room's record."""
         record.awaiting_loadout.extend(sorted(self._late.awaited))
         for user_id, loadout in self._late.loadouts.items():
             record.loadouts[user_id].CopyFrom(loadout)
@@ -109,7 +117,8 @@ class Seating:
 
     async def _seat_starters(self, match_id: str) -> None:
         """Ask the hook about every member, and then start with those whom it allows."""
-        hosted, room = self._hosted, self._room
+        hosted = self._hosted
+        room = self._room
         members = list(room.members.values())
         attempts = [self._attempt(each, match_id, late=False) for each in members]
         answers = await ask_for_loadouts(self._hooks, hosted.manifest, attempts)
@@ -134,7 +143,10 @@ class Seating:
             self._requeue([each for each in members if not each.bot], list(reasons))
 
     def _requeue(self, players: Sequence[Member], refused: Sequence[str]) -> None:
-        """Only if a player was refused, so that a hook which refuses bots cannot make a loop."""
+        """Send the other players back to their queue, if a player was refused.
+
+        A refused bot does not count, or a hook that refuses bots would make a loop.
+        """
         rest = [each for each in players if each.user_id not in refused]
         if len(rest) < len(players):
             self._registry.called_off(self._hosted, rest)
@@ -181,7 +193,8 @@ class Seating:
         return is_member and self._hosted.placement is placement and not self._registry.closed
 
     def _attempt(self, member: Member, match_id: str, *, late: bool) -> SeatAttempt:
-        hosted, settings = self._hosted, self._room.settings
+        hosted = self._hosted
+        settings = self._room.settings
         picks = hosted.manifest.picks
         return SeatAttempt(
             user_id=member.user_id,

@@ -34,6 +34,11 @@ _STORAGE_BURST_S = 5
 
 @dataclass(frozen=True, kw_only=True)
 class GatewayOptions:
+    """The settings that a gateway uses.
+
+    `server/settings.py` describes each, and has its default.
+    """
+
     max_rooms: int
     rooms_per_minute: int
     max_name_chars: int
@@ -66,6 +71,8 @@ class GatewayOptions:
 
 
 class Services:
+    """The stores, signers and hooks that a gateway's sessions and its lobby share."""
+
     def __init__(
         self,
         options: GatewayOptions,

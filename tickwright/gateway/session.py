@@ -50,6 +50,8 @@ class SessionOwner(Protocol):
 
 
 class GatewaySession(Session):
+    """Logs a client in, and then answers its requests or passes them to the lobby."""
+
     _user: User
 
     def __init__(
@@ -68,9 +70,11 @@ class GatewaySession(Session):
         self._chat_allowance = TokenBucket(chats, chats * _CHAT_BURST_S)
 
     def expect(self, handlers: Handlers) -> None:
+        """Take these messages from now on, as well as the channel's."""
         super().expect(handlers | self._channel.handlers)
 
     def on_frame(self, tag: int, payload: bytes) -> None:
+        """Pass a frame to the channel, or to its handler."""
         # Commands are inputs, which have a budget of their own.
         if tag == wire.TAG_PLAYER_COMMAND and self._channel.opened:
             self._channel.take_command(payload)
@@ -83,6 +87,7 @@ class GatewaySession(Session):
             super().on_frame(tag, payload)
 
     def on_close(self, error: TickwrightError | None) -> None:
+        """Tell the lobby that the user has gone."""
         super().on_close(error)
         self._closed.set_result(None)
         self._channel.close()
@@ -155,7 +160,8 @@ class GatewaySession(Session):
                 await self._login(request, bearer)
 
     async def _login(self, request: wire.Login, bearer: User | None) -> None:
-        gateway, visitor = self._gateway, self.visitor
+        gateway = self._gateway
+        visitor = self.visitor
         self._require_lobby()
         user = self._user = await gateway.authenticator.login(request, self._peer, bearer)
         if request.rename:
@@ -163,7 +169,8 @@ class GatewaySession(Session):
         if self.connection.closed:
             await gateway.authenticator.abandon(request, user)
             return
-        visitor.user_id, visitor.name = user.id, user.name
+        visitor.user_id = user.id
+        visitor.name = user.name
         visitor.since_ms = gateway.services.database.now_ms()
         visitor.login_ms = min(request.resumes_login_ms or visitor.since_ms, visitor.since_ms)
         visitor.takes_room_changes = request.takes_room_changes
@@ -187,7 +194,8 @@ class GatewaySession(Session):
         self.identified()
 
     async def _pass_to_lobby(self, request: Any) -> None:
-        tag, payload = TAGS[type(request)], request.SerializeToString()
+        tag = TAGS[type(request)]
+        payload = request.SerializeToString()
         with self._gateway.authenticator.limiting_room_guesses(request, self._peer):
             await self._ask_lobby(control.Request(visitor=self.visitor, tag=tag, payload=payload))
 
@@ -247,7 +255,8 @@ class GatewaySession(Session):
 
     async def _ask_lobby(self, message: Any) -> None:
         self._require_lobby()
-        bus, hooks = self._gateway.bus, self._gateway.services.hooks
+        bus = self._gateway.bus
+        hooks = self._gateway.services.hooks
         await bus.call(bus.lobby, message, answer_timeout_s(hooks))
 
 

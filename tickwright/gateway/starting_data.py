@@ -21,12 +21,15 @@ NEW_ACCOUNT = "new account"
 
 @dataclass(frozen=True, kw_only=True)
 class StartingData:
-    """Return it from an `on_new_account` hook. It is stored in one transaction with the account."""
+    """What a new account starts with. Return it from an `on_new_account` hook.
+
+    It is stored in one transaction with the account.
+    """
 
     balances: Mapping[str, int] = field(default_factory=dict)
-    """By currency."""
+    """The opening balances, by currency."""
     documents: Mapping[str, Any] = field(default_factory=dict)
-    """JSON values by key."""
+    """The account's first documents: JSON values by key."""
 
 
 async def ask_for_starting_data(services: Services, attempt: LoginAttempt) -> Work[None]:

@@ -10,7 +10,9 @@ from tickwright.store.key_rules import KeyRule, Reader, Writer
 
 
 class Storage:
-    """JSON documents by owner and key. An owner is an account's id, or `GLOBAL`.
+    """JSON documents by owner and key, as `server.storage`.
+
+    An owner is an account's id, or `GLOBAL`.
 
     Server code may use any key. Each call raises TickwrightError: INVALID_ARGUMENT or TOO_LARGE
     for a bad argument, and UNAVAILABLE if the database fails. A write may then have been made.
@@ -30,7 +32,7 @@ class Storage:
         self._hooks.key_rules.append(rule)
 
     async def get(self, owner: str, key: str) -> Document | None:
-        """A document, or None if there is no such document or account."""
+        """Return a document, or None if there is no such document or account."""
         with self._hooks.binding.gateway() as gateway:
             stored = await gateway.services.documents.get(owner, key)
         return Document.from_wire(stored) if stored else None
@@ -38,9 +40,11 @@ class Storage:
     async def put(
         self, owner: str, key: str, value: Any, *, version: int | None = None
     ) -> Document:
-        """Store a value. With `version` the document must be at it, or not exist if that is 0.
+        """Store a JSON value, and return the document with its new version.
 
-        Raises CONFLICT if it is not, QUOTA_EXCEEDED, or NOT_FOUND if there is no such account.
+        With `version`, the document must be at that version, or must not exist if `version` is 0.
+        Raises `TickwrightError`: `CONFLICT` if that is not so, `QUOTA_EXCEEDED` if the owner would
+        have too much stored, or `NOT_FOUND` if there is no such account.
         """
         (stored,) = await self.write(owner, [Write(key, value, version=version)])
         return stored
@@ -62,7 +66,10 @@ class Storage:
     async def list(
         self, owner: str, prefix: str = "", *, after: str = "", limit: int = PAGE_DOCUMENTS
     ) -> DocumentPage:
-        """A page of the documents whose keys begin with `prefix`. `after` is a page's `next`."""
+        """Return a page of the documents whose keys begin with `prefix`.
+
+        `after` is a page's `next`.
+        """
         with self._hooks.binding.gateway() as gateway:
             page = await gateway.services.documents.page(owner, prefix, after, limit)
         return DocumentPage.from_wire(page)

@@ -20,6 +20,8 @@ SEARCHED_FILES = 10 * PAGE
 
 
 class StoredLists:
+    """Reads pages of accounts, bans, results, sleeping matches, deliveries and replays."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
         self._account_lists = AccountLists(services.database)
@@ -96,8 +98,12 @@ class StoredLists:
         return Page(rows, page.more, page.next)
 
     async def _files(self, kind: str, search: str, request: PageRequest) -> Page[Json]:
-        """A search that is a match's id, or its replay's name, finds that replay however old."""
-        archive, reports = self._services.archive, kind == "desyncs"
+        """Read a page of replays or desync reports.
+
+        A search that is a match's id, or its replay's name, finds that replay however old.
+        """
+        archive = self._services.archive
+        reports = kind == "desyncs"
         if not search:
             page = await archive.page(request, reports=reports)
             return Page(await self._described(page.rows), page.more, page.next)
@@ -105,13 +111,15 @@ class StoredLists:
         if named and not reports:
             return Page((await self._described([named]))[request.offset :], more=False, next="")
         found: list[tuple[Json, Entry]] = []
-        after, searched = request.after, 0
+        after = request.after
+        searched = 0
         while True:
             page = await archive.page(PageRequest(PAGE, after=after), reports=reports)
             entries = {each.name: each for each in page.rows}
             rows = matching(kind, await self._described(page.rows), search)
             found += [(row, entries[row["name"]]) for row in rows]
-            after, searched = page.next, searched + PAGE
+            after = page.next
+            searched = searched + PAGE
             wanted = found[request.offset : request.offset + PAGE]
             if len(found) > request.offset + PAGE:
                 return Page([row for row, _ in wanted], more=True, next=wanted[-1][1].cursor())
@@ -119,7 +127,10 @@ class StoredLists:
                 return Page([row for row, _ in wanted], more=False, next=after)
 
     async def _described(self, entries: Sequence[Entry]) -> list[Json]:
-        """A desync report of a match that is still running has no game or players yet."""
+        """Add each file's game and players.
+
+        A desync report of a match that is still running has no game or players yet.
+        """
         match_ids = [each.name.partition(".")[0] for each in entries]
         past = await self._services.results.past(match_ids)
         results = {each.result.match_id: describe(each) for each in past}

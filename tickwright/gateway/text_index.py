@@ -32,6 +32,7 @@ class TextIndex(Generic[T]):
             self._add_token(token, key)
 
     def remove(self, key: T) -> None:
+        """Forget a key's text."""
         for token in set(self.texts.pop(key, "").split()):
             self._remove_token(token, key)
 

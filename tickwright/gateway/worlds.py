@@ -17,7 +17,10 @@ COLLECT_REPLAYS_EVERY_S = 10.0
 
 
 class Worlds:
-    """A world is a `HostedRoom` whose room is a `WorldRoom`."""
+    """Chooses a world for each newcomer, and frees the seats that workers give up.
+
+    A world is a `HostedRoom` whose room is a `WorldRoom`.
+    """
 
     def __init__(self, rooms: Rooms, matchmaker: Matchmaker) -> None:
         self._rooms = rooms
@@ -92,7 +95,8 @@ class Worlds:
 
     def _coming_with(self, user_id: str) -> list[str]:
         """The user, and those of their party who are free to follow."""
-        online, seated = self._rooms.presence.online, self._rooms.of_user
+        online = self._rooms.presence.online
+        seated = self._rooms.of_user
         return [each for each in self._party_of(user_id) if each in online and each not in seated]
 
     def _worlds_of_mates(self, spec: RoomSpec, user_id: str) -> Iterator[tuple[HostedRoom, int]]:

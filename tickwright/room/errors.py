@@ -1,10 +1,10 @@
-"""Refusals."""
+"""The error that rooms and parties raise when they refuse a change."""
 
 from enum import Enum, auto
 
 
-class Refusal(Enum):
-    """Named as the wire's error codes are."""
+class RefusalCode(Enum):
+    """Why a change was refused. Each member has the name of an error code on the wire."""
 
     INVALID_ARGUMENT = auto()
     ROOM_FULL = auto()
@@ -18,11 +18,14 @@ class Refusal(Enum):
 
 
 class RoomError(Exception):
-    def __init__(self, refusal: Refusal, message: str) -> None:
+    """A room or a party has refused a change, and is as it was."""
+
+    def __init__(self, refusal: RefusalCode, message: str) -> None:
         super().__init__(message)
         self.refusal = refusal
 
 
-def require(holds: object, refusal: Refusal, message: str) -> None:
+def require(holds: object, refusal: RefusalCode, message: str) -> None:
+    """Raise RoomError unless a condition holds."""
     if not holds:
         raise RoomError(refusal, message)

@@ -15,15 +15,16 @@ _BACKFILL_LOOKS = 24
 
 
 class Ticket(NamedTuple):
-    """A party, or one player, waiting in a queue."""
+    """A party, or one player, waiting in a matchmaking queue."""
 
     id: str
+    """The party's id, which no other ticket in the queue has."""
     players: tuple[str, ...]
-    """Their user ids."""
+    """The user ids of the party's members."""
     rating: int
-    """Their mean."""
+    """The mean of the members' ratings."""
     since: float
-    """When it began to wait."""
+    """When the party began to wait, in seconds on the same clock as a matcher's `now`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +40,11 @@ class SearchLimits:
 
 @dataclass(frozen=True, kw_only=True)
 class Queue:
-    """The shape of the matches that one queue makes."""
+    """The shape of the matches that one queue makes, as a matcher is given it.
+
+    `game`, `mode`, `region` and `options` are what its players asked for, and `seats` is the size
+    of a full match.
+    """
 
     game: str
     mode: str = ""
@@ -47,10 +52,11 @@ class Queue:
     options: Mapping[str, str] = field(default_factory=dict)
     seats: int
     teams: int = 1
-    """1 in a game without teams."""
+    """How many teams a match has. It is 1 in a game without teams."""
     fewest: int = 1
     """The fewest people that a match can begin with. Bots, if any, take the other seats."""
     patience: SearchLimits = SearchLimits()
+    """How a search widens as its ticket waits."""
 
     @property
     def team_size(self) -> int:
@@ -58,7 +64,7 @@ class Queue:
         return -(-self.seats // self.teams)
 
     def window(self, ticket: Ticket, now: float) -> float:
-        """The spread of ratings that this ticket accepts by now."""
+        """Return the spread of ratings that a ticket accepts, having waited until `now`."""
         return self.patience.window + self.patience.window_per_s * (now - ticket.since)
 
     def allows(self, teams: "Teams") -> bool:
@@ -80,31 +86,34 @@ class Vacancy(NamedTuple):
     room_id: str
     rating: int
     free: Sequence[int]
-    """Places on each team."""
+    """The free places on each team."""
     seats: int
-    """Places in all."""
+    """The free places in all."""
     leavers: Collection[str] = ()
     """Those who walked out of it, and are not sent back."""
 
 
 def match_by_rating(queue: Queue, tickets: Sequence[Ticket], now: float) -> Iterator[Teams]:
-    """Give each ticket in turn, oldest first, a match among the nearest ratings in its window.
+    """Yield the teams of each match that can be made from `tickets`. This is the default matcher.
+
+    Each ticket in turn, oldest first, gets a match among the nearest ratings in its window.
 
     Full matches are made first, until the tickets that are left hold none. Then each ticket that
     has waited long enough for bots gets the largest match that it can.
     """
     oldest_first = sorted(tickets, key=attrgetter("since"))
-    line, unmatched = _Line(oldest_first), []
-    for anchor in line.take_each():
-        if teams := _gather(queue, line, anchor, queue.window(anchor, now), queue.seats):
+    pool = _TicketPool(oldest_first)
+    unmatched = []
+    for anchor in pool.take_each():
+        if teams := _gather(queue, pool, anchor, queue.window(anchor, now), queue.seats):
             yield teams
         else:  # No later ticket's match could include it, since their windows are narrower.
             unmatched.append(anchor)
-    line = _Line(unmatched)
-    for anchor in line.take_each():
+    pool = _TicketPool(unmatched)
+    for anchor in pool.take_each():
         if now - anchor.since < queue.patience.bots_after_s:
             return
-        teams = _gather(queue, line, anchor, queue.window(anchor, now), queue.fewest)
+        teams = _gather(queue, pool, anchor, queue.window(anchor, now), queue.fewest)
         if teams and not _lacks_opponent(queue, teams):
             yield teams
 
@@ -113,32 +122,34 @@ def backfill(
     queue: Queue, vacancies: Iterable[Vacancy], tickets: Sequence[Ticket], now: float
 ) -> Iterator[tuple[str, int, Ticket]]:
     """Give a room, a team and a ticket, for each place in a running match that can be filled."""
-    line = _Line(sorted(tickets, key=attrgetter("since", "rating")))
+    pool = _TicketPool(sorted(tickets, key=attrgetter("since", "rating")))
     waiting = len(tickets)
     for vacancy in vacancies:
         if not waiting:
             return
-        free, seats = list(vacancy.free), vacancy.seats
+        free = list(vacancy.free)
+        seats = vacancy.seats
         near = [
             place
-            for size in line.sizes
+            for size in pool.sizes
             if size <= min(max(free), seats)
-            for place in line.nearest(vacancy.rating, size, _BACKFILL_LOOKS, math.inf)
+            for place in pool.nearest(vacancy.rating, size, _BACKFILL_LOOKS, math.inf)
         ]
         for place in sorted(near):
-            ticket = line.tickets[place]
-            team, size = free.index(max(free)), len(ticket.players)
+            ticket = pool.tickets[place]
+            team = free.index(max(free))
+            size = len(ticket.players)
             is_close = abs(ticket.rating - vacancy.rating) <= queue.window(ticket, now)
             is_new = not any(player in vacancy.leavers for player in ticket.players)
             if is_close and is_new and size <= min(free[team], seats):
                 free[team] -= size
                 seats -= size
-                line.remove(place)
+                pool.remove(place)
                 waiting -= 1
                 yield vacancy.room_id, team, ticket
 
 
-class _Line:
+class _TicketPool:
     """Waiting tickets, indexed by party size and then by rating.
 
     A ticket's place is its position in order of age.
@@ -183,16 +194,20 @@ class _Candidate(NamedTuple):
     size: int
 
 
-def _gather(queue: Queue, line: _Line, anchor: Ticket, window: float, fewest: int) -> Teams | None:
-    """Take the largest match of at least `fewest` players, with `anchor` in it, out of the line."""
-    candidates = _candidates(queue, line, anchor, window)
+def _gather(
+    queue: Queue, pool: _TicketPool, anchor: Ticket, window: float, fewest: int
+) -> Teams | None:
+    """Take the largest match of at least `fewest` players, with `anchor` in it, out of the pool."""
+    candidates = _candidates(queue, pool, anchor, window)
     most = _most_players(queue, anchor, candidates, fewest)
     if not most:
         return None
-    players, best = 0, candidates
+    players = 0
+    best = candidates
     for group in _groups_in_window(anchor, candidates, window):
         if found := _most_players(queue, anchor, group, max(fewest, players + 1)):
-            players, best = found, group
+            players = found
+            best = group
         if players == most:
             break
     if not players:
@@ -203,22 +218,22 @@ def _gather(queue: Queue, line: _Line, anchor: Ticket, window: float, fewest: in
     chosen = best[:needed]
     packing = _pack(queue, anchor, chosen, players)
     assert packing
-    return _balanced(_evened(_take_teams(queue, line, anchor, chosen, packing)))
+    return _balanced(_evened(_take_teams(queue, pool, anchor, chosen, packing)))
 
 
-def _candidates(queue: Queue, line: _Line, anchor: Ticket, window: float) -> list[_Candidate]:
-    """The few tickets that hold a match for `anchor`, if the whole line does.
+def _candidates(queue: Queue, pool: _TicketPool, anchor: Ticket, window: float) -> list[_Candidate]:
+    """The few tickets that hold a match for `anchor`, if the whole pool does.
 
     In any match, a party can give way to one of its size that is nearer to the anchor on the same
     side. So of each size, only as many as would fill the match are needed from each side.
     """
     free = queue.seats - len(anchor.players)
     found = []
-    for size in line.sizes:
+    for size in pool.sizes:
         if size > min(free, queue.team_size):
             break
-        for place in line.nearest(anchor.rating, size, free // size, window):
-            rating = line.tickets[place].rating
+        for place in pool.nearest(anchor.rating, size, free // size, window):
+            rating = pool.tickets[place].rating
             found.append(_Candidate(abs(rating - anchor.rating), place, rating, size))
     return sorted(found)
 
@@ -251,9 +266,9 @@ def _pack(queue: Queue, anchor: Ticket, group: list[_Candidate], players: int) -
 
 
 def _take_teams(
-    queue: Queue, line: _Line, anchor: Ticket, group: list[_Candidate], packing: Packing
+    queue: Queue, pool: _TicketPool, anchor: Ticket, group: list[_Candidate], packing: Packing
 ) -> list[list[Ticket]]:
-    """Fill a packing with the nearest parties of each size, and take them out of the line."""
+    """Fill a packing with the nearest parties of each size, and take them out of the pool."""
     farthest_first: dict[int, list[int]] = {}
     for each in reversed(group):
         farthest_first.setdefault(each.size, []).append(each.place)
@@ -262,8 +277,8 @@ def _take_teams(
     for team, sizes in zip(teams, (packing[0][1:], *packing[1:]), strict=False):
         for size in sizes:
             place = farthest_first[size].pop()
-            line.remove(place)
-            team.append(line.tickets[place])
+            pool.remove(place)
+            team.append(pool.tickets[place])
     return teams
 
 

@@ -28,7 +28,7 @@ def pack(
 
 
 class _TooHard(Exception):
-    pass
+    """A search has run past `_MAX_STEPS`."""
 
 
 class _Search:
@@ -57,7 +57,8 @@ class _Search:
         """Teams are interchangeable, so the next one gets the largest party that is used at all."""
         if players == 0:
             return ()
-        counts, state = self._counts, (teams, players, *self._counts)
+        counts = self._counts
+        state = (teams, players, *self._counts)
         if state in self._dead_ends:
             return None
         before = counts.copy()

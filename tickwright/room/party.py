@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tickwright.room.errors import Refusal, require
+from tickwright.room.errors import RefusalCode, require
 from tickwright.room.matchmaking import Ticket
 
 MAX_PARTY = 16
@@ -19,6 +19,8 @@ class Search(NamedTuple):
 
 @dataclass(kw_only=True)
 class PartyMember:
+    """One person in a party, and their part of its search."""
+
     user_id: str
     name: str
     pick: int = 0
@@ -44,12 +46,14 @@ class Party:
         """When the last of its members began to search."""
 
     def join(self, user_id: str, name: str) -> None:
+        """Add a member, and end any search. Raises RoomError if the party is full."""
         full = f"a party has at most {MAX_PARTY} members"
-        require(len(self.members) < MAX_PARTY, Refusal.PARTY_FULL, full)
+        require(len(self.members) < MAX_PARTY, RefusalCode.PARTY_FULL, full)
         self.members[user_id] = PartyMember(user_id=user_id, name=name)
         self.stop(f"{name} joined the party")
 
     def leave(self, user_id: str) -> None:
+        """Remove a member, and end any search."""
         self.stop(f"{self.members.pop(user_id).name} left the party")
 
     def seek(
@@ -57,9 +61,9 @@ class Party:
     ) -> None:
         """Add a member to the party's search. Raises RoomError, and then changes nothing."""
         too_many = f"a party of {len(self.members)} does not fit a team of {team_size}"
-        require(len(self.members) <= team_size, Refusal.PARTY_FULL, too_many)
+        require(len(self.members) <= team_size, RefusalCode.PARTY_FULL, too_many)
         other = "a search for something else is under way; cancel it first"
-        require(self.search in (None, search), Refusal.WRONG_PHASE, other)
+        require(self.search in (None, search), RefusalCode.WRONG_PHASE, other)
         member = self.members[user_id]
         if not member.searching:
             self.since = now
@@ -72,7 +76,8 @@ class Party:
     def stop(self, notice: str) -> None:
         """End the search for every member."""
         if self.search:
-            self.search, self.notice = None, notice
+            self.search = None
+            self.notice = notice
             for member in self.members.values():
                 member.searching = False
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
-from tickwright.room.errors import Refusal, RoomError, require
+from tickwright.room.errors import RefusalCode, RoomError, require
 from tickwright.room.room import Member, Phase, Room, Timeouts
 from tickwright.room.settings import GameLimits, Settings
 
@@ -32,6 +32,8 @@ class SeatOrder(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Reservation:
+    """Whom a reserved room waits for, until when, and what it does if they do not come."""
+
     holders: Mapping[str, Member]
     """By user id, each player as they will be seated."""
     fixed_picks: frozenset[str]
@@ -53,7 +55,7 @@ def plan_seats(game: GameLimits, orders: Sequence[SeatOrder]) -> list[Member]:
             ("pick", order.pick, game.picks),
         ):
             why = f"players.{seat}.{what}: no {what} {given}; the game has {count}"
-            require(not given or given < count, Refusal.INVALID_ARGUMENT, why)
+            require(not given or given < count, RefusalCode.INVALID_ARGUMENT, why)
     teams = [each.team for each in orders]
     for seat, team in enumerate(teams):
         if team is None:
@@ -78,7 +80,7 @@ def plan_seats(game: GameLimits, orders: Sequence[SeatOrder]) -> list[Member]:
 
 
 class ReservedRoom(Room):
-    """It has no owner, so nobody can kick, add a bot, or start it. It may wait with no members.
+    """A room with named players and no owner, so nobody can kick, add a bot, or start it.
 
     Once its match has begun, it lets its players go as any other room does.
     """
@@ -96,6 +98,7 @@ class ReservedRoom(Room):
 
     @property
     def is_idle(self) -> bool:
+        """Whether the room has played its one match, and is back in its lobby."""
         return self.played and super().is_idle
 
     def awaited(self) -> list[Member]:
@@ -126,9 +129,11 @@ class ReservedRoom(Room):
         """Give a holder their own seat. Call `start_if_complete` afterwards."""
         holder = self.reservation.holders.get(user_id)
         if holder is None:
-            raise RoomError(Refusal.NOT_ALLOWED, "that room's seats are reserved for other players")
+            raise RoomError(
+                RefusalCode.NOT_ALLOWED, "that room's seats are reserved for other players"
+            )
         is_kept = self._admits_players and holder in self.awaited()
-        require(is_kept, Refusal.WRONG_PHASE, "the room's match has started without you")
+        require(is_kept, RefusalCode.WRONG_PHASE, "the room's match has started without you")
         member = replace(holder, name=name, ready=not self.reservation.ready_check)
         self.members[user_id] = member
         self.declined.discard(user_id)
@@ -136,29 +141,33 @@ class ReservedRoom(Room):
         return member
 
     def follow_build(self, game: GameLimits) -> None:
+        """Take on a new build, if it also fits the players who have yet to come."""
         self._require_fit(game, self.awaited())
         super().follow_build(game)
 
     def set_team(self, user_id: str, team: int) -> None:
+        """Refuse any change of team."""
         is_same = team == self._member(user_id).team
-        require(is_same, Refusal.NOT_ALLOWED, "this room's teams were chosen for it")
+        require(is_same, RefusalCode.NOT_ALLOWED, "this room's teams were chosen for it")
 
     def set_pick(self, user_id: str, pick: int) -> None:
+        """Change a member's pick, unless it was chosen for them."""
         is_free = user_id not in self.reservation.fixed_picks or pick == self._member(user_id).pick
-        require(is_free, Refusal.NOT_ALLOWED, "your pick in this room was chosen for you")
+        require(is_free, RefusalCode.NOT_ALLOWED, "your pick in this room was chosen for you")
         super().set_pick(user_id, pick)
         self.members[user_id].ready |= not self.reservation.ready_check
 
     def set_ready(self, user_id: str, ready: bool, now: float) -> None:
-        """Without a ready check it changes nothing, so it may also come after loading has begun."""
+        """Set whether a member is ready. With no ready check this does nothing, in any phase."""
         if self.reservation.ready_check:
             super().set_ready(user_id, ready, now)
 
     def rematch(self, user_id: str, now: float) -> None:
-        raise RoomError(Refusal.NOT_ALLOWED, "this room was opened for one match")
+        """Refuse, since the room was opened for one match."""
+        raise RoomError(RefusalCode.NOT_ALLOWED, "this room was opened for one match")
 
     def refuse_starters(self, reasons: Mapping[str, str]) -> None:
-        """A refused player may put things right, and come back while the room still waits."""
+        """Remove the refused players, and go back to waiting for them. A refused bot cancels."""
         refused = [self.members[each] for each in reasons]
         if bot := next((each for each in refused if each.bot), None):
             self.fail_start(f"{bot.name} could not be seated: {reasons[bot.user_id]}")
@@ -167,9 +176,11 @@ class ReservedRoom(Room):
         self.abort_start(f"{', '.join(each.name for each in refused)} could not be seated")
 
     def fail_start(self, why: str) -> None:
+        """Cancel the room, because its match could not start."""
         self.cancel(f"the match could not start: {why}")
 
     def abort_start(self, notice: str) -> None:
+        """Go back to waiting. Without a ready check the players stay ready."""
         super().abort_start(notice)
         for member in self._humans():
             member.ready = not (self.reservation.ready_check or self.played)
@@ -180,18 +191,20 @@ class ReservedRoom(Room):
         self.close(f"the match was called off: {why}")
 
     def close(self, reason: str) -> None:
+        """Close the room, and remember who was absent."""
         self._absent_at_close = self.absent()
         super().close(reason)
 
     def deadline(self) -> float | None:
+        """Return when the wait, or loading, runs out. After the match, as any room does."""
         if self.played:
             return super().deadline()
-        return {Phase.LOBBY: self.reservation.ends_at, Phase.LOADING: self._loading_ends}.get(
-            self.phase
-        )
+        if self.phase is Phase.LOBBY:
+            return self.reservation.ends_at
+        return self._loading_ends if self.phase is Phase.LOADING else None
 
     def expire(self, now: float) -> None:
-        """Before the match, a seat never lapses. Only the wait, or loading, can run out."""
+        """Act on a wait, or loading, that has run out. Before the match, a seat never lapses."""
         if self.played:
             super().expire(now)
         elif self.phase is Phase.LOBBY and now >= self.reservation.ends_at:
@@ -204,7 +217,8 @@ class ReservedRoom(Room):
 
     def start_if_complete(self, now: float) -> None:
         """Begin loading, if every player is here, online and ready."""
-        if self.phase is Phase.LOBBY and not (self.played or self.awaited() or self._obstacle()):
+        is_waiting = self.phase is Phase.LOBBY and not self.played
+        if is_waiting and not self.awaited() and not self._obstacle():
             self._begin_loading(now)
 
     def _start_if_agreed(self, now: float) -> None:
@@ -221,7 +235,7 @@ class ReservedRoom(Room):
             self.abort_start(f"{member.name} left")
 
     def _pass_ownership(self) -> None:
-        """It never has an owner."""
+        """Do nothing, since the room never has an owner."""
 
     def _dismiss(self, reasons: Mapping[str, str]) -> None:
         self._remove(reasons)
@@ -229,7 +243,8 @@ class ReservedRoom(Room):
 
     def _stop_waiting(self, now: float) -> None:
         """Start or cancel, as `no_show` says. A player who is online need not be ready by now."""
-        holders, no_show = self.reservation.holders, self.reservation.no_show
+        holders = self.reservation.holders
+        no_show = self.reservation.no_show
         absent = [holders[each] for each in self.absent()]
         present = [each for each in self.members.values() if each.online]
         is_possible = len(absent) < len(holders) and (

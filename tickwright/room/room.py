@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import count
 
-from tickwright.room.errors import Refusal, RoomError, require
+from tickwright.room.errors import RefusalCode, RoomError, require
 from tickwright.room.settings import GameLimits, Settings
 
 _UNSAVED_CHANGES = 1000
@@ -14,7 +14,10 @@ _MAX_KICKED = 256
 
 
 class Phase(IntEnum):
-    """Numbered as on the wire. LOADING and STARTING fall back to LOBBY if someone leaves."""
+    """Where a room is on its way to a match.
+
+    Numbered as on the wire. LOADING and STARTING fall back to LOBBY if someone leaves.
+    """
 
     LOBBY = 0
     """Players join, pick and get ready."""
@@ -29,6 +32,8 @@ class Phase(IntEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Timeouts:
+    """How long a room waits for its members."""
+
     loading_s: float = 120
     seat_hold_s: float = 60
     """How long an offline member keeps their seat."""
@@ -38,6 +43,8 @@ class Timeouts:
 
 @dataclass(kw_only=True)
 class Member:
+    """A person or a bot who has a seat in a room."""
+
     user_id: str
     name: str
     seat: int
@@ -49,10 +56,11 @@ class Member:
     wants_rematch: bool = False
     offline_since: float | None = None
     stay: int = 0
-    """In a world, it differs each time that one user takes a seat."""
+    """In a world, a number that differs each time that one user takes a seat."""
 
     @property
     def online(self) -> bool:
+        """Whether the member is connected to a gateway. A bot always is."""
         return self.offline_since is None
 
 
@@ -75,7 +83,10 @@ class Snapshot:
 
 
 class Room:
-    """Every method either raises RoomError and changes nothing, or makes one whole transition."""
+    """The members and the phase of one room, with no I/O and no clock.
+
+    Every method either raises RoomError and changes nothing, or makes one whole transition.
+    """
 
     def __init__(self, game: GameLimits, settings: Settings, timeouts: Timeouts) -> None:
         self.game = game
@@ -128,6 +139,7 @@ class Room:
 
     @property
     def joinable(self) -> bool:
+        """Whether the room has a free seat, and its phase allows a newcomer."""
         return self._admits_players and len(self.members) < self.settings.seats
 
     @property
@@ -150,18 +162,20 @@ class Room:
 
     def take_departures(self) -> list[tuple[Member, str]]:
         """Who has gone since the last call, and why."""
-        departures, self._departures = self._departures, []
+        departures = self._departures
+        self._departures = []
         return departures
 
     def free_places(self) -> list[int]:
         """How many more each team can take. A game without teams has one figure."""
-        seats, teams = self.settings.seats, max(self.game.teams, 1)
+        seats = self.settings.seats
+        teams = max(self.game.teams, 1)
         free = seats - len(self.members)
         return [min(-(-seats // teams) - self._team_size(team), free) for team in range(teams)]
 
     def join(self, user_id: str, name: str) -> Member:
         """Seat someone on the smallest team, with the pick that it has least of."""
-        require(not self.matchmade, Refusal.NOT_ALLOWED, "only matchmaking fills that room")
+        require(not self.matchmade, RefusalCode.NOT_ALLOWED, "only matchmaking fills that room")
         member = self._seat(user_id, name)
         if user_id in self.kicked:
             self.kicked.remove(user_id)
@@ -171,7 +185,9 @@ class Room:
     def assign(self, user_id: str, name: str, team: int, pick: int) -> Member:
         """Seat someone where matchmaking has put them."""
         member = self._seat(user_id, name)
-        member.team, member.pick, member.ready = team, pick, True
+        member.team = team
+        member.pick = pick
+        member.ready = True
         self._changed()
         return member
 
@@ -187,7 +203,8 @@ class Room:
         if self.phase is Phase.LOBBY:
             settings = self.settings.checked(game)
             self._require_fit(game, self.members.values())
-            self.game, self.settings = game, settings
+            self.game = game
+            self.settings = settings
             self._changed()
 
     def follow_upgrade(self, game: GameLimits) -> None:
@@ -199,14 +216,16 @@ class Room:
         self._changed()
 
     def add_bot(self, user_id: str, now: float) -> None:
+        """Seat a bot, at the owner's request."""
         self._require_owner(user_id, Phase.LOBBY)
-        require(self.game.has_bot, Refusal.NOT_ALLOWED, f"{self.game.name} has no bot")
+        require(self.game.has_bot, RefusalCode.NOT_ALLOWED, f"{self.game.name} has no bot")
         self._seat_bot()
         self._start_if_agreed(now)
 
     def leave(
         self, user_id: str, now: float, reason: str = "you left", *, kicked: bool = False
     ) -> None:
+        """Remove a member, who is told the reason. A `kicked` one is passed over by quick play."""
         member = self._member(user_id)
         if kicked and not member.bot:
             self.kicked.append(user_id)
@@ -221,51 +240,70 @@ class Room:
         self._changed()
 
     def step_in(self, user_id: str, name: str) -> None:
-        require(user_id in self.away, Refusal.NOT_IN_ROOM, "you have no seat in this room")
+        """Bring back a member who had stepped out, under their present name."""
+        require(user_id in self.away, RefusalCode.NOT_IN_ROOM, "you have no seat in this room")
         member = self.members[user_id] = self.away.pop(user_id)
         member.name = name
         member.offline_since = None
         self._changed()
 
     def give_up_seat(self, user_id: str, now: float) -> None:
-        """As `leave`, for someone who has stepped out."""
-        require(user_id in self.away, Refusal.NOT_IN_ROOM, "you have no seat in this room")
+        """Free the seat of a member who has stepped out."""
+        require(user_id in self.away, RefusalCode.NOT_IN_ROOM, "you have no seat in this room")
         self._on_member_left(self.away.pop(user_id), now)
 
     def kick(self, user_id: str, target_id: str, now: float) -> None:
+        """Remove another member, at the owner's request."""
         self._require_owner(user_id, Phase.LOBBY, Phase.LOADING)
-        require(not self.matchmade, Refusal.NOT_ALLOWED, "nobody is kicked from a matchmade room")
-        require(target_id != user_id, Refusal.INVALID_ARGUMENT, "leave rather than kick yourself")
-        require(target_id in self.members, Refusal.INVALID_ARGUMENT, "that user is not in the room")
+        require(
+            not self.matchmade, RefusalCode.NOT_ALLOWED, "nobody is kicked from a matchmade room"
+        )
+        require(
+            target_id != user_id, RefusalCode.INVALID_ARGUMENT, "leave rather than kick yourself"
+        )
+        require(
+            target_id in self.members, RefusalCode.INVALID_ARGUMENT, "that user is not in the room"
+        )
         self.leave(target_id, now, "the owner removed you", kicked=True)
 
     def rename(self, user_id: str, name: str) -> None:
+        """Change a member's name."""
         self._member(user_id).name = name
         self._changed()
 
     def set_online(self, user_id: str, online: bool, now: float) -> None:
+        """Record that a member has connected or dropped. A return may start the match."""
         member = self._member(user_id)
         if member.online != online:
             member.offline_since = None if online else now
             self._start_if_agreed(now)
 
     def set_team(self, user_id: str, team: int) -> None:
-        member, teams = self._member(user_id, Phase.LOBBY), self.game.teams
-        require(team < teams, Refusal.INVALID_ARGUMENT, f"no team {team}; the game has {teams}")
+        """Move a member to a team that has a place. They must then get ready again."""
+        member = self._member(user_id, Phase.LOBBY)
+        teams = self.game.teams
+        require(team < teams, RefusalCode.INVALID_ARGUMENT, f"no team {team}; the game has {teams}")
         if team != member.team:
             full = self._team_size(team) * teams >= self.settings.seats
-            require(not full, Refusal.TEAM_FULL, f"team {team} is full")
-            member.team, member.ready, member.wants_rematch = team, False, False
+            require(not full, RefusalCode.TEAM_FULL, f"team {team} is full")
+            member.team = team
+            member.ready = False
+            member.wants_rematch = False
             self._changed()
 
     def set_pick(self, user_id: str, pick: int) -> None:
-        member, picks = self._member(user_id, Phase.LOBBY), self.game.picks
-        require(pick < picks, Refusal.INVALID_ARGUMENT, f"no pick {pick}; the game has {picks}")
+        """Change a member's pick. They must then get ready again."""
+        member = self._member(user_id, Phase.LOBBY)
+        picks = self.game.picks
+        require(pick < picks, RefusalCode.INVALID_ARGUMENT, f"no pick {pick}; the game has {picks}")
         if pick != member.pick:
-            member.pick, member.ready, member.wants_rematch = pick, False, False
+            member.pick = pick
+            member.ready = False
+            member.wants_rematch = False
             self._changed()
 
     def set_ready(self, user_id: str, ready: bool, now: float) -> None:
+        """Set whether a member is ready, which may start the match."""
         member = self._member(user_id, Phase.LOBBY)
         member.ready = ready
         member.wants_rematch &= ready
@@ -274,7 +312,7 @@ class Room:
     def rematch(self, user_id: str, now: float) -> None:
         """Vote to play again. Loading begins once every player has."""
         member = self._member(user_id, Phase.LOBBY)
-        require(self.played, Refusal.WRONG_PHASE, "no match has been played here yet")
+        require(self.played, RefusalCode.WRONG_PHASE, "no match has been played here yet")
         member.ready = member.wants_rematch = True
         self._start_if_agreed(now)
 
@@ -283,11 +321,12 @@ class Room:
         self._require_owner(user_id)
         if self.phase is Phase.LOBBY:
             if obstacle := self._obstacle(besides=user_id):
-                raise RoomError(Refusal.NOT_READY, obstacle)
+                raise RoomError(RefusalCode.NOT_READY, obstacle)
             self.members[user_id].ready = True
             self._begin_loading(now)
 
     def cancel_start(self, user_id: str) -> None:
+        """Go back to the lobby from loading or starting, at the owner's request."""
         self._require_owner(user_id, Phase.LOADING, Phase.STARTING)
         self.abort_start("the owner cancelled the start")
 
@@ -298,7 +337,7 @@ class Room:
             return
         require(
             rules_hash in ("", self.game.rules_hash),
-            Refusal.RULES_MISMATCH,
+            RefusalCode.RULES_MISMATCH,
             f"your rules hash is {rules_hash}, but the room's is {self.game.rules_hash}",
         )
         member.loaded = True
@@ -328,10 +367,13 @@ class Room:
             self.abort_start(f"{names} could not be seated")
 
     def fail_start(self, why: str) -> None:
+        """Go back to the lobby, because the match could not start."""
         self.abort_start(f"the match could not start: {why}")
 
     def battle_started(self) -> None:
-        self.phase, self.played = Phase.IN_BATTLE, True
+        """Enter the battle, now that the match has a worker."""
+        self.phase = Phase.IN_BATTLE
+        self.played = True
         self._changed()
 
     def battle_ended(self, now: float) -> None:
@@ -339,7 +381,8 @@ class Room:
         if self.phase is not Phase.IN_BATTLE:
             return
         self.away.clear()
-        if all(now >= (self._seat_lost_at(each) or now + 1) for each in self._humans()):
+        lost_ats = [self._seat_lost_at(each) for each in self._humans()]
+        if all(lost_at and now >= lost_at for lost_at in lost_ats):
             self.close("nobody was online")
             return
         for member in self._humans():
@@ -351,12 +394,16 @@ class Room:
         if self.matchmade and not self.played:  # Strangers have no lobby to go back to.
             self.close(f"the match was called off: {notice}")
             return
-        self.phase, self.notice = Phase.LOBBY, notice
+        self.phase = Phase.LOBBY
+        self.notice = notice
         for member in self.members.values():
-            member.ready, member.loaded, member.wants_rematch = member.bot, False, False
+            member.ready = member.bot
+            member.loaded = False
+            member.wants_rematch = False
         self._changed()
 
     def close(self, reason: str) -> None:
+        """Close the room for good, and tell each of its players the reason."""
         self._departures += [(member, reason) for member in self._humans()]
         self.members.clear()
         self.away.clear()
@@ -393,8 +440,10 @@ class Room:
         return self.phase is Phase.LOBBY or late
 
     def _seat(self, user_id: str, name: str) -> Member:
-        require(len(self.members) < self.settings.seats, Refusal.ROOM_FULL, "the room is full")
-        require(self._admits_players, Refusal.WRONG_PHASE, "the room's match has already started")
+        require(len(self.members) < self.settings.seats, RefusalCode.ROOM_FULL, "the room is full")
+        require(
+            self._admits_players, RefusalCode.WRONG_PHASE, "the room's match has already started"
+        )
         taken = {member.seat for member in self.members.values()}
         seat = next(each for each in range(self.settings.seats) if each not in taken)
         team = min(range(self.game.teams), key=self._team_size, default=0)
@@ -436,17 +485,19 @@ class Room:
         fits = all(
             each.pick < max(game.picks, 1) and each.team < max(game.teams, 1) for each in members
         )
-        require(fits, Refusal.RULES_MISMATCH, f"{game.name}'s picks or teams have changed")
+        require(fits, RefusalCode.RULES_MISMATCH, f"{game.name}'s picks or teams have changed")
 
     def _member(self, user_id: str, *phases: Phase) -> Member:
-        require(user_id in self.members, Refusal.NOT_IN_ROOM, "you are not in this room")
+        require(user_id in self.members, RefusalCode.NOT_IN_ROOM, "you are not in this room")
         doing = self.phase.name.lower().replace("_", " ").replace("lobby", "in its lobby")
-        require(not phases or self.phase in phases, Refusal.WRONG_PHASE, f"the room is {doing}")
+        require(not phases or self.phase in phases, RefusalCode.WRONG_PHASE, f"the room is {doing}")
         return self.members[user_id]
 
     def _require_owner(self, user_id: str, *phases: Phase) -> None:
         self._member(user_id, *phases)
-        require(user_id == self.owner_id, Refusal.NOT_ALLOWED, "only the room's owner may do that")
+        require(
+            user_id == self.owner_id, RefusalCode.NOT_ALLOWED, "only the room's owner may do that"
+        )
 
     def _humans(self) -> list[Member]:
         return [member for member in self.members.values() if not member.bot]
@@ -491,7 +542,8 @@ class Room:
             self._changed()
 
     def _begin_loading(self, now: float) -> None:
-        self.phase, self.notice = Phase.LOADING, ""
+        self.phase = Phase.LOADING
+        self.notice = ""
         self.generation += 1
         self._loading_ends = now + self._timeouts.loading_s
         for member in self.members.values():

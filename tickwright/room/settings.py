@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from tickwright.room.errors import Refusal, require
+from tickwright.room.errors import RefusalCode, require
 from tickwright.room.text import MAX_TITLE_CHARS, clean_text
 
 MAX_SPECTATOR_DELAY_S = 300
@@ -22,12 +22,15 @@ class OptionLimits:
         """The value in its usual spelling. Raises RoomError if it is not allowed."""
         text = text.strip()
         if self.choices:
-            allowed, wanted = text in self.choices, f"one of {', '.join(self.choices)}"
+            allowed = text in self.choices
+            wanted = f"one of {', '.join(self.choices)}"
         else:
             whole = len(text) <= 20 and text.removeprefix("-").isdecimal()
             allowed = whole and self.low <= int(text) <= self.high
             wanted = f"an integer from {self.low} to {self.high}"
-        require(allowed, Refusal.INVALID_ARGUMENT, f"option {name} must be {wanted}, not {text!r}")
+        require(
+            allowed, RefusalCode.INVALID_ARGUMENT, f"option {name} must be {wanted}, not {text!r}"
+        )
         return text if self.choices else str(int(text))
 
 
@@ -71,7 +74,8 @@ class Settings:
 
     def checked(self, game: GameLimits) -> "Settings":
         """These settings with the game's defaults filled in, so that equal rooms compare equal."""
-        mode, seats = self.mode or game.modes[0], self.seats or game.max_players
+        mode = self.mode or game.modes[0]
+        seats = self.seats or game.max_players
         rules = [
             (mode in game.modes, f"{game.name} is played in {' or '.join(game.modes)}, not {mode}"),
             (
@@ -91,7 +95,7 @@ class Settings:
                 (name in game.options, f"{game.name} has no option {name!r}, only {known}")
             )
         for holds, message in rules:
-            require(holds, Refusal.INVALID_ARGUMENT, message)
+            require(holds, RefusalCode.INVALID_ARGUMENT, message)
         options = {
             name: limits.check(name, self.options.get(name, limits.default))
             for name, limits in game.options.items()

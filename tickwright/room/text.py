@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from tickwright.room.errors import Refusal, require
+from tickwright.room.errors import RefusalCode, require
 
 MAX_NAME_CHARS = 32
 MAX_TITLE_CHARS = 64
@@ -28,7 +28,7 @@ def clean_text(text: str, what: str, max_chars: int, *, optional: bool = False) 
     if any(map(_is_visible, text)):
         return text
     fault = "has only invisible characters" if text else "is empty"
-    require(optional, Refusal.INVALID_ARGUMENT, f"the {what} {fault}")
+    require(optional, RefusalCode.INVALID_ARGUMENT, f"the {what} {fault}")
     return ""
 
 
@@ -37,12 +37,12 @@ def normalize_line(text: str, what: str, max_chars: int) -> str:
     text = unicodedata.normalize("NFC", " ".join(text.split()))
     require(
         len(text) <= max_chars,
-        Refusal.INVALID_ARGUMENT,
+        RefusalCode.INVALID_ARGUMENT,
         f"the {what} has {len(text)} characters; the limit is {max_chars}",
     )
     require(
         not any(map(_is_control, text)),
-        Refusal.INVALID_ARGUMENT,
+        RefusalCode.INVALID_ARGUMENT,
         f"the {what} contains a control character",
     )
     return text

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from tickwright.room.errors import Refusal, require
+from tickwright.room.errors import RefusalCode, require
 from tickwright.room.room import Member, Phase, Room, Timeouts
 from tickwright.room.settings import GameLimits, Settings
 
@@ -13,7 +13,7 @@ _REVISIONS = 1 << 31
 
 
 class WorldRoom(Room):
-    """It is STARTING from its first player's arrival, then IN_BATTLE, and CLOSED with its match.
+    """A world's room: STARTING from its first arrival, then IN_BATTLE, and CLOSED with its match.
 
     Only its match's worker frees a dropped player's seat, since only it knows who is playing.
     """
@@ -32,10 +32,12 @@ class WorldRoom(Room):
 
     @property
     def joinable(self) -> bool:
+        """Whether the world has a place that is neither taken by a person nor kept for one."""
         return self._admits_players and self.places_taken < self.settings.seats
 
     @property
     def suits_quick_play(self) -> bool:
+        """Whether the world is joinable. Offline members hold nobody up here."""
         return self.joinable
 
     def has_places_for(self, user_ids: Collection[str]) -> bool:
@@ -45,7 +47,7 @@ class WorldRoom(Room):
 
     def keep_places(self, user_ids: Collection[str], now: float) -> None:
         """Keep a place for each of these users for `PARTY_HOLD_S`, unless one is kept already."""
-        require(self.has_places_for(user_ids), Refusal.ROOM_FULL, "the world is full")
+        require(self.has_places_for(user_ids), RefusalCode.ROOM_FULL, "the world is full")
         for user_id in user_ids:
             if user_id not in self.members:
                 self._kept_until.setdefault(user_id, now + PARTY_HOLD_S)
@@ -58,7 +60,8 @@ class WorldRoom(Room):
         return bots
 
     def join(self, user_id: str, name: str) -> Member:
-        require(self.has_places_for([user_id]), Refusal.ROOM_FULL, "the world is full")
+        """Seat someone, in a bot's place if need be. The first arrival starts the match."""
+        require(self.has_places_for([user_id]), RefusalCode.ROOM_FULL, "the world is full")
         self._kept_until.pop(user_id, None)
         self._dismiss_bots(self._bots_wanted(len(self._humans()) + 1))
         member = super().join(user_id, name)
@@ -75,28 +78,33 @@ class WorldRoom(Room):
     def leave(
         self, user_id: str, now: float, reason: str = "you left", *, kicked: bool = False
     ) -> None:
+        """Remove a member. Once a bot has been refused a seat, no more are added."""
         # Otherwise a seat hook that refuses bots would be asked about one after another.
         self._has_refused_bot |= kicked and self._member(user_id).bot
         super().leave(user_id, now, reason, kicked=kicked)
 
     def set_ready(self, user_id: str, ready: bool, now: float) -> None:
-        """Nobody waits in a world, so this changes nothing."""
+        """Change nothing, since nobody waits in a world."""
         self._member(user_id)
 
     def start(self, user_id: str, now: float) -> None:
-        """A world has started already, so this changes nothing."""
+        """Change nothing, since a world has started already."""
         self._member(user_id)
 
     def battle_ended(self, now: float) -> None:
+        """Close the room, since a world has no lobby to go back to."""
         self.close("the world has ended")
 
     def abort_start(self, notice: str) -> None:
+        """Close the room, since a world has no lobby to go back to."""
         self.close(notice)
 
     def deadline(self) -> float | None:
+        """Return when the first kept place lapses, if any is kept."""
         return None if self.phase is Phase.CLOSED else min(self._kept_until.values(), default=None)
 
     def expire(self, now: float) -> None:
+        """Free the kept places that have lapsed."""
         kept = {user_id: until for user_id, until in self._kept_until.items() if until > now}
         if kept != self._kept_until:
             self._kept_until = kept

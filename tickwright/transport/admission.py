@@ -126,12 +126,14 @@ class AdmissionControl:
             connection.drop(refusal)
 
     def count_as_anonymous(self, session: Session, is_anonymous: bool) -> None:
+        """Say whether a session counts towards `max_anonymous`."""
         if is_anonymous and not session.connection.closed:
             self._anonymous.add(session)
         else:
             self._anonymous.discard(session)
 
     def on_closed(self, session: Session, *, lingers: bool) -> None:
+        """Forget a session. If it `lingers`, its socket stays open for a moment yet."""
         self._sessions.remove(session)
         if lingers:
             self._closed_at.append(self._loop.time())
@@ -148,6 +150,7 @@ class AdmissionControl:
             session.connection.close(TickwrightError(error.code, error.message, retry_after_s))
 
     def count_refusal(self, code: int) -> None:
+        """Count an error that was sent to a peer, or that a peer closed with."""
         if code in wire.ErrorCode.DESCRIPTOR.values_by_number:  # A peer may close with any number.
             self._refusals[code] += 1
 
@@ -167,6 +170,7 @@ class AdmissionControl:
             self._loop.call_soon(self._check, sessions, end, now)
 
     def metrics(self) -> Metrics:
+        """Return the counts of connections, bytes, refusals and drops."""
         metrics: Metrics = {
             "connections": len(self._sessions),
             "received_bytes_total": self._totals.bytes_in,

@@ -16,16 +16,19 @@ _MAX_FILE_BYTES = 1 << 20
 
 
 class CertificateError(Exception):
-    """The message names the file at fault."""
+    """A certificate or its key cannot be used. The message names the file at fault."""
 
 
 class Certificate:
+    """The TLS context for a chain and a key on disk. Making one raises CertificateError."""
+
     context: ssl.SSLContext
-    """For new connections. Those that are open keep the keys they agreed."""
+    """The context for new connections. Those that are open keep the keys they agreed."""
     expires_at: float
 
     def __init__(self, chain: Path, key: Path) -> None:
-        self._chain, self._key = chain, key
+        self._chain = chain
+        self._key = key
         self.pem = (b"", b"")
         """The chain and the key that are in use."""
         self.refresh()
@@ -41,10 +44,11 @@ class Certificate:
                 complaint = ""
             except CertificateError as error:
                 if str(error) != complaint:
-                    log.error("keeping the old certificate", error=(complaint := str(error)))
+                    complaint = str(error)
+                    log.error("keeping the old certificate", error=complaint)
 
     def refresh(self) -> bool:
-        """Returns whether the files had changed."""
+        """Read the files again, and return whether they had changed. Raises CertificateError."""
         found = (_read(self._chain), _read(self._key))
         if found == self.pem:
             return False
@@ -61,14 +65,15 @@ class Certificate:
         except OSError:
             why = f"it is not the private key of {self._chain}, in PEM form"
             raise CertificateError(f"{self._key}: {why}") from None
-        self.context, self.pem = context, found
+        self.context = context
+        self.pem = found
         self.expires_at = leaf.not_valid_after_utc.timestamp()
         if self.expires_at < time.time():
             log.error("the certificate has expired", file=str(self._chain))
         return True
 
     def _refuse_passphrase(self) -> NoReturn:
-        """OpenSSL would otherwise ask for one on the terminal, and wait."""
+        """Refuse an encrypted key, or OpenSSL would ask for its passphrase on the terminal."""
         raise CertificateError(f"{self._key}: it has a passphrase; save it without one")
 
 

@@ -19,7 +19,7 @@ from tickwright.transport.layer import lost
 _BEAT_S = 1.0
 _SILENCE_S = 6.0
 _BEATS_A_PING = 3
-"""After the first few, since a ping costs the server as much as several inputs."""
+"""How often to ping after the first few beats. A ping costs a server several inputs' work."""
 
 
 def is_supported(url: str) -> bool:
@@ -51,7 +51,8 @@ class ClientConnection:
         self._heartbeat: asyncio.TimerHandle | None = None
         self._asked_at = 0.0
         self._awaited_echo = 0
-        self._streaming = self._ping_due = False
+        self._streaming = False
+        self._ping_due = False
         self._bytes_at_last_beat = 0
         self._silent_beats = 0
 
@@ -87,6 +88,7 @@ class ClientConnection:
                 self._connection.drop(None)
 
     def send(self, message: Message) -> None:
+        """Send one message."""
         self.connection.send(encode(message))
 
     def stream(self, frames: bytes) -> None:
@@ -100,6 +102,7 @@ class ClientConnection:
         connection.send(frames + self._ping() if due else frames)
 
     def on_frame(self, tag: int, payload: bytes) -> None:
+        """Handle a frame of the connection's own, or pass its message to `on_message`."""
         if tag not in MESSAGE_TYPES:  # A newer server may have more to say.
             return
         message = parse(MESSAGE_TYPES[tag], payload)
@@ -120,6 +123,7 @@ class ClientConnection:
             self._on_message(message)
 
     def on_close(self, error: TickwrightError | None) -> None:
+        """Stop the heartbeat, and tell whoever is opening or using the connection."""
         if self._heartbeat:
             self._heartbeat.cancel()
         if not self._welcomed.done():
@@ -154,23 +158,27 @@ class ClientConnection:
             return
         self._heartbeat = self._loop.call_later(_BEAT_S, self._beat)
         self._beats += 1
-        due = self._ping_due or self._beats < _BEATS_A_PING or self._beats % self._beats_a_ping == 0
-        self._ping_due, self._streaming = due and self._streaming, False
-        if due and not self._ping_due:
+        is_ping_beat = self._beats < _BEATS_A_PING or self._beats % self._beats_a_ping == 0
+        is_due = self._ping_due or is_ping_beat
+        # While ticks are being sent, the ping waits to go with the next of them.
+        self._ping_due = is_due and self._streaming
+        self._streaming = False
+        if is_due and not self._ping_due:
             self.connection.send(self._ping())
 
     def _ping(self) -> bytes:
         now = self._loop.time()
         echo = int(now * 1000) | 1
         if not self._awaited_echo:
-            self._awaited_echo, self._asked_at = echo, now
+            self._awaited_echo = echo
+            self._asked_at = now
         return encode(wire.Ping(echo=echo))
 
 
 async def _fetch_seal_key(
     endpoint: Endpoint, conditions: Conditions | None, trust: ssl.SSLContext | None
 ) -> bytes:
-    """Over TLS at the same port, so that the server's certificate vouches for it."""
+    """Fetch a server's key over TLS at the same port, so that its certificate vouches for it."""
     client = ClientConnection(lambda message: None, lambda error: None)
     await client.open(endpoint._replace(transport="tcp"), conditions, trust)
     client.connection.close()

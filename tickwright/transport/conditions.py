@@ -16,21 +16,28 @@ _MAX_IN_FLIGHT = 8192
 
 @dataclass(frozen=True, kw_only=True)
 class Conditions:
-    """Chances are per packet and per direction, from 0 to 1."""
+    """A bad network to simulate. By default it is perfect.
+
+    `loss`, `duplication`, `reordering` and `stall` are chances from 0 to 1, for each packet in each
+    direction.
+    """
 
     latency_ms: float = 0
-    """The round trip."""
+    """The round trip, in milliseconds."""
     jitter_ms: float = 0
     """The round trip varies by up to this much either way."""
     loss: float = 0
-    """Drops a datagram; stalls a TCP stream for one retransmission."""
+    """The chance that a datagram is dropped, or that a TCP stream waits for a retransmission."""
     duplication: float = 0
+    """The chance that a datagram arrives twice."""
     reordering: float = 0
-    """Holds a datagram back, so that later ones pass it."""
+    """The chance that a datagram is held back, so that later ones pass it."""
     stall: float = 0
-    """Stops all delivery in that direction for `stall_ms`."""
+    """The chance that all delivery in that direction stops for `stall_ms`."""
     stall_ms: float = 500
+    """How long a stall lasts, in milliseconds."""
     seed: int = 0
+    """The seed of the chances. The same seed and traffic give the same faults."""
 
 
 class Pipe:
@@ -45,7 +52,10 @@ class Pipe:
         self._in_order: deque[Callable[[], None]] = deque()
 
     def carry(self, deliver: Callable[[], None]) -> None:
-        given, chance, now = self.conditions, self._random.random, self._loop.time()
+        """Call `deliver` when a packet sent now would arrive: once, twice or never."""
+        given = self.conditions
+        chance = self._random.random
+        now = self._loop.time()
         round_trip_s = max(given.latency_ms + given.jitter_ms * (2 * chance() - 1), 0) / 1000
         arrival = now + round_trip_s / 2
         if chance() < given.stall:
@@ -78,21 +88,27 @@ class Impairment(Layer):
         self._time = asyncio.get_running_loop().time
 
     def receive(self, data: bytes, arrived_at: float) -> None:
+        """Pass bytes up after the network's delay, if it does not lose them."""
         self._down.carry(lambda: Layer.receive(self, data, self._time()))
 
     def write(self, data: bytes) -> None:
+        """Pass bytes down after the network's delay, if it does not lose them."""
         self._up.carry(partial(super().write, data))
 
     def on_eof(self, may_reply: bool) -> None:
+        """Pass up the peer's end, behind any bytes that are still on their way."""
         self._after_the_data(self._down, partial(super().on_eof, may_reply))
 
     def on_lost(self, error: TickwrightError) -> None:
+        """Pass up the loss, behind any bytes that are still on their way."""
         self._after_the_data(self._down, partial(super().on_lost, error))
 
     def finish(self, error: TickwrightError | None) -> None:
+        """Close gracefully, behind any bytes that are still on their way."""
         self._after_the_data(self._up, partial(super().finish, error))
 
     def abort(self) -> None:
+        """Close, behind any bytes that are still on their way."""
         self._after_the_data(self._up, super().abort)
 
     def _after_the_data(self, pipe: Pipe, end: Callable[[], None]) -> None:

@@ -68,7 +68,10 @@ async def _connect_websocket(
     connection: Connection,
     attach: Callable[[Connection], None],
 ) -> bool:
-    """Returns False if the path needs a slash at its end, as behind a proxy that strips it."""
+    """Open a WebSocket, and return True.
+
+    Returns False if the path needs a slash at its end, as behind a proxy that strips it.
+    """
     # Most clients never use WebSocket, so they need not import its library.
     from tickwright.transport.websocket_client import WebSocketClientLayer
 

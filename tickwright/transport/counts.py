@@ -31,10 +31,12 @@ class ConnectionCounts(Generic[T]):
         )
 
     def add(self, connection: T, host: str) -> None:
+        """Count a connection from this host."""
         address = self._counted_as[connection] = self._limits.counted_as(host)
         self._by_address[address] += 1
 
     def remove(self, connection: T) -> None:
+        """Stop counting a connection."""
         address = self._counted_as.pop(connection)
         self._by_address[address] -= 1
         if not self._by_address[address]:

@@ -19,13 +19,15 @@ SCHEMES = {
     "ws": ("ws", False),
     "wss": ("ws", True),
 }
-"""Each one's transport, and whether it is encrypted."""
+"""For each scheme, its transport and whether it is encrypted."""
 DEFAULT_PORT = 50061
 ANY_HOSTS = ("0.0.0.0", "::")
 """To listen on one of these is to listen on every address."""
 
 
 class Endpoint(NamedTuple):
+    """The parts of a server's URL. `str` joins them again."""
+
     transport: str
     host: str
     port: int
@@ -37,6 +39,7 @@ class Endpoint(NamedTuple):
 
     @classmethod
     def parse(cls, url: str) -> "Endpoint":
+        """Read a URL such as `tcp://host:port`. Raises INVALID_ARGUMENT, saying what to change."""
         with suppress(ValueError):
             parts = split_url(url)
             if parts.scheme in SCHEMES and parts.hostname:
@@ -52,6 +55,7 @@ class Endpoint(NamedTuple):
 
     @property
     def scheme(self) -> str:
+        """The URL's scheme, which names the transport and whether it is encrypted."""
         return next(name for name, kind in SCHEMES.items() if kind == (self.transport, self.secure))
 
     def __str__(self) -> str:
@@ -96,11 +100,13 @@ def _parse_key(text: str) -> bytes:
 
 
 def is_loopback(host: str) -> bool:
+    """Whether an IP address is this machine's loopback. Raises ValueError for a name."""
     address = ip_address(host)
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
 def is_local(host: str) -> bool:
+    """Whether a host is `localhost` or a loopback address."""
     try:
         return is_loopback(host)
     except ValueError:

@@ -15,7 +15,10 @@ _MAX_EARLY_BYTES = 64 << 10
 
 
 class HandshakeQueue:
-    """Each that waits has already been counted against the budget, which bounds their number."""
+    """Begins at most `HANDSHAKES_A_TURN` handshakes in a turn of the loop, in order.
+
+    Each that waits has been counted against `handshakes_per_second`, which bounds their number.
+    """
 
     def __init__(self) -> None:
         self._budget = TurnBudget(HANDSHAKES_A_TURN, on_refill=self._begin_waiting)
@@ -46,6 +49,7 @@ class HandshakeGate(Layer):
         self._arrived_at = 0.0
 
     def receive(self, data: bytes, arrived_at: float) -> None:
+        """Keep the client's first bytes, and queue its handshake."""
         is_first = not self._early
         self._early += data
         self._arrived_at = arrived_at
@@ -55,7 +59,8 @@ class HandshakeGate(Layer):
             self.sever(lost("it sent too much before its handshake"))
 
     def _open(self) -> None:
-        stream, tls = self.below, self.above
+        stream = self.below
+        tls = self.above
         if stream and tls:
             stack(stream, tls)
             tls.receive(self._early, self._arrived_at)

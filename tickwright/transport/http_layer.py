@@ -42,13 +42,16 @@ class HttpLayer(Layer):
         handler.connection_made(_Transport(self, extra_info))
 
     def begin_request(self, next_request_s: float) -> None:
-        """A request's headers have arrived. After its response, the next has this long to come."""
+        """Note that a request's headers have arrived.
+
+        After its response, the next request has `next_request_s` to come.
+        """
         self._next_request_s = next_request_s
         self._requests_open += 1
         self._restart_timer()
 
     def end_request(self) -> None:
-        """Its whole response has been written, though some may be unsent."""
+        """Note that a whole response has been written, though some of it may be unsent."""
         self._requests_open -= 1
         self._restart_timer()
 
@@ -61,6 +64,7 @@ class HttpLayer(Layer):
         return below
 
     def set_reading(self, reading: bool) -> None:
+        """Pause or resume reading from the socket."""
         if self._handler is None:
             return
         if reading:
@@ -75,19 +79,23 @@ class HttpLayer(Layer):
             self.finish(None)
 
     def write(self, data: bytes) -> None:
+        """Send bytes of a response, and count them as progress."""
         self._bytes_moved += len(data)
         super().write(data)
 
     def receive(self, data: bytes, arrived_at: float) -> None:
+        """Give bytes to the handler. Those of a request's body count as progress."""
         if self._requests_open:
             self._bytes_moved += len(data)
         if self._handler and not self.closing:
             self._handler.data_received(data)
 
     def on_eof(self, may_reply: bool) -> None:
+        """Close, once what has been written is sent."""
         self.close()
 
     def on_congestion(self, congested: bool) -> None:
+        """Have the handler pause or resume its writing."""
         if self._handler is None:
             return
         if congested:
@@ -96,6 +104,7 @@ class HttpLayer(Layer):
             self._handler.resume_writing()
 
     def on_lost(self, error: TickwrightError) -> None:
+        """Tell the handler and the listener that the socket has gone."""
         super().on_lost(error)
         if self._handler is None:
             return

@@ -27,7 +27,7 @@ _MAX_FIRST_PUSHES = 1024
 async def listen_kcp(
     host: str, port: int, admission: AdmissionControl, security: Security
 ) -> Callable[[], None]:
-    """Returns how to stop listening."""
+    """Listen for KCP on a UDP port, and return a function that stops listening."""
     listener = _KcpListener(admission, security)
     return (await open_udp_port(listener.on_unrouted, host, port)).close
 
@@ -92,7 +92,8 @@ class _KcpListener:
     def _open(self, port: UdpPort, conv: int, address: Hashable) -> bool:
         """Open a session, or send the reason why not."""
         host = port.host_of(address)
-        if refusal := self._admission.refusal(host) if self._allow_plain else needs_encryption():
+        refusal = self._admission.refusal(host) if self._allow_plain else needs_encryption()
+        if refusal:
             # This acknowledges nothing, so if it is lost the client asks again and gets another.
             port.send(Segment(conv, PUSH).pack(encode(refusal.to_wire(fatal=True))), address)
             return False

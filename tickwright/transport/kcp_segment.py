@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from tickwright.transport.kcp import MAX_DATAGRAM_BYTES, WINDOW
 
-PUSH, ACK, WINDOW_SIZE = 81, 82, 84
+PUSH = 81
+ACK = 82
+WINDOW_SIZE = 84
 
 FAR_AHEAD_MS = 1 << 29
 """KCP times no round trip by an acknowledgement whose timestamp is this far in the future."""
@@ -14,6 +16,8 @@ _HEADER = struct.Struct("<IBBHIIII")
 
 
 class Segment(NamedTuple):
+    """One segment's header, with the field names of `ikcp.c` where it has no plain ones."""
+
     conv: int
     command: int
     fragment: int = 0
@@ -38,16 +42,20 @@ class Segment(NamedTuple):
         return self.command == PUSH and self.sn == 0 and self.length > 0
 
     def pack(self, payload: bytes = b"") -> bytes:
+        """Encode the header and a payload, with `length` set to fit."""
         return _HEADER.pack(*self._replace(length=len(payload))) + payload
 
 
 def reset_datagram(conv: int) -> bytes:
-    """Says that a session is unknown here. A stock client takes it for a harmless window update."""
+    """Make the datagram that says a session is unknown. A stock KCP ignores it."""
     return Segment(conv, WINDOW_SIZE, sn=0xFFFFFFFF).pack()
 
 
 def restamped(datagram: bytes, now: float) -> bytes:
-    """Its first segment, to send again. With its old time it would pass for a slow round trip."""
+    """Return a datagram's first segment with the time now, to send again.
+
+    With its old time it would pass for a slow round trip.
+    """
     segment = Segment(*_HEADER.unpack_from(datagram))
     payload = datagram[_HEADER.size :][: segment.length]
     return segment._replace(timestamp=int(now * 1000) & 0xFFFFFFFF).pack(payload)

@@ -21,6 +21,8 @@ _WITH_PORT = re.compile(r"\[(?P<bracketed>.*)\](:\d+)?|(?P<bare>.*):\d+")
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
+    """The limits on one process's connections. `server/settings.py` describes each."""
+
     max_connections: int = 10_000
     max_connections_per_address: int = 256
     shared_addresses: Sequence[IPv4Network | IPv6Network] = ()
@@ -45,7 +47,8 @@ class Limits:
 
     def counted_as(self, host: str) -> str:
         """The name under which a host's use is limited, or nothing if it is exempt."""
-        address, exempt = _parse(host), (*self.shared_addresses, *self.trusted_proxies)
+        address = _parse(host)
+        exempt = (*self.shared_addresses, *self.trusted_proxies)
         if address == UNKNOWN_ADDRESS:
             return str(address)
         if address.is_loopback or any(address in each for each in exempt):
@@ -54,11 +57,12 @@ class Limits:
         return str(address if address.version == 4 else ip_network((address, 64), strict=False))
 
     def is_proxy(self, host: str) -> bool:
+        """Whether a host is one of the `trusted_proxies`."""
         address = _parse(host)
         return any(address in each for each in self.trusted_proxies)
 
     def is_this_machine(self, host: str) -> bool:
-        """A proxy on loopback does not count, since anyone may be behind it."""
+        """Whether a host is loopback, and is not a proxy that anyone may be behind."""
         return _parse(host).is_loopback and not self.is_proxy(host)
 
     def client_behind(self, peer: str, forwarded_for: Sequence[str]) -> str:

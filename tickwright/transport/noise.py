@@ -29,20 +29,27 @@ class HandshakeError(Exception):
 
 
 class TrafficKeys(NamedTuple):
+    """One end's keys for the two directions of a session."""
+
     sending: bytes
     receiving: bytes
 
 
 def new_key() -> bytes:
+    """Make a random private key."""
     return secrets.token_bytes(KEY_BYTES)
 
 
 def public_key(private: bytes) -> bytes:
+    """Return the X25519 public key of a private one."""
     return X25519PrivateKey.from_private_bytes(private).public_key().public_bytes_raw()
 
 
 class _State(NamedTuple):
-    """Immutable, so a forged message leaves no trace. Each key encrypts once, with nonce 0."""
+    """Noise's symmetric state. It is immutable, so a forged message leaves no trace.
+
+    Each key encrypts once, with nonce 0.
+    """
 
     chain: bytes = _NAME
     transcript: bytes = _NAME
@@ -75,6 +82,8 @@ class _State(NamedTuple):
 
 
 class Initiator:
+    """The client's half of a handshake. Send `message`, and give the reply to `finish`."""
+
     def __init__(self, server_key: bytes, prologue: bytes) -> None:
         self._ephemeral = new_key()
         ours = public_key(self._ephemeral)
@@ -84,7 +93,7 @@ class Initiator:
         self.message = ours + tag
 
     def finish(self, reply: bytes) -> tuple[TrafficKeys, bytes]:
-        """The keys, and what the server said."""
+        """Read the server's reply, and return the keys and its payload. Raises HandshakeError."""
         theirs = reply[:KEY_BYTES]
         state = self._state.mix(theirs).agree(self._ephemeral, theirs)
         payload = state.decrypt(reply[KEY_BYTES:])
@@ -94,8 +103,9 @@ class Initiator:
 def respond(
     private: bytes, prologue: bytes, message: bytes, payload: bytes
 ) -> tuple[TrafficKeys, bytes]:
-    """The server's keys, and its reply."""
-    theirs, tag = message[:KEY_BYTES], message[KEY_BYTES:]
+    """Answer a client's message. Returns the server's keys and reply, or raises HandshakeError."""
+    theirs = message[:KEY_BYTES]
+    tag = message[KEY_BYTES:]
     state = _State().mix(prologue).mix(public_key(private)).mix(theirs).agree(private, theirs)
     state.decrypt(tag)
     ephemeral = new_key()

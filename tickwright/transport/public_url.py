@@ -15,6 +15,8 @@ _OWN_FOLDERS = ("admin", "api", "games", "healthz", "metrics", "page", "readyz",
 
 
 class PublicUrl(NamedTuple):
+    """The parts of the `public_url` setting."""
+
     secure: bool
     host: str
     port: int
@@ -23,12 +25,13 @@ class PublicUrl(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "PublicUrl":
-        """Raises ValueError, with a sentence that says what to change."""
+        """Read a URL. Raises ValueError, with a sentence that says what to change."""
         if not text.lower().startswith(("http://", "https://")):
             raise ValueError("it should start with https:// or http://, as the page's address does")
         parts = split_url(text)
         port = parts.port or DEFAULT_PORTS[parts.scheme]
-        host, path = parts.hostname or "", parts.path.rstrip("/")
+        host = parts.hostname or ""
+        path = parts.path.rstrip("/")
         if "@" in parts.netloc or "?" in text or "#" in text:
             raise ValueError("it should have no user name, query or fragment")
         if not host.isascii():
@@ -43,6 +46,7 @@ class PublicUrl(NamedTuple):
 
     @property
     def origin(self) -> str:
+        """The scheme, host and port, as a browser's origin."""
         host = f"[{self.host}]" if ":" in self.host else self.host
         return f"{'https' if self.secure else 'http'}://{host}:{self.port}"
 

@@ -73,10 +73,12 @@ class Relay:
             tunnel.abort()
 
     def abort_all(self) -> None:
+        """Close every tunnel at once."""
         for tunnel in list(self._tunnels):
             tunnel.abort()
 
     def metrics(self) -> Metrics:
+        """Return the counts of tunnels and of failures to open one."""
         failures = {labelled("relay_failures_total", why): n for why, n in self._failures.items()}
         return {"relayed_connections": len(self._tunnels), **failures}
 
@@ -129,6 +131,7 @@ class Tunnel:
 
     @property
     def player_heard_at(self) -> float:
+        """When the player last sent anything, on the loop's clock."""
         return self._player.heard_at
 
     async def connect(self, worker: WorkerAddress, player_host: str) -> None:
@@ -164,7 +167,8 @@ class Tunnel:
 
     def abort(self) -> None:
         """Close both sockets at once. This may be called more than once."""
-        on_closed, self._on_closed = self._on_closed, None
+        on_closed = self._on_closed
+        self._on_closed = None
         if self._linger:
             self._linger.cancel()
         if self._handshake:
@@ -176,7 +180,7 @@ class Tunnel:
             on_closed(self)
 
     def _wind_up(self) -> None:
-        """One side has ended. Give the other `LINGER_S` to take what was already copied."""
+        """Give one side `LINGER_S` to take what was already copied, after the other has ended."""
         if self._on_closed is None:
             return
         ends = (self._player, self._worker)

@@ -28,6 +28,8 @@ _PATH_PROOF_BYTES = 8
 
 @dataclass
 class _SealedSession:
+    """What the listener keeps of an open session, to follow its client to a new address."""
+
     peer: Peer
     cipher: DatagramCipher
     kcp: KcpLayer
@@ -52,6 +54,7 @@ class SealedListener:
         """By conv."""
 
     def on_unrouted(self, port: UdpPort, data: bytes, address: Hashable, arrived_at: float) -> None:
+        """Handle a hello, or a session's datagram from a new address."""
         conv, kind = PREFIX.unpack_from(data)
         if kind == Kind.HELLO and len(data) == HELLO_BYTES and self._keys:
             self._on_hello(port, conv, data[PREFIX.size :], address)
@@ -76,7 +79,8 @@ class SealedListener:
             session.kcp.receive(payload, arrived_at)
 
     def _on_hello(self, port: UdpPort, conv: int, body: bytes, address: Hashable) -> None:
-        cookie, hello = body[:COOKIE_BYTES], body[COOKIE_BYTES:]
+        cookie = body[:COOKIE_BYTES]
+        hello = body[COOKIE_BYTES:]
         valid = self._cookies.valid(address, prologue(conv) + hello, self._loop.time())
         if not any(hmac.compare_digest(cookie, each) for each in valid):
             port.send(PREFIX.pack(conv, Kind.COOKIE) + valid[0], address)
@@ -95,7 +99,8 @@ class SealedListener:
         if response is None:
             self._admission.count_drop("unknown_key")
             return
-        keys, reply = response[0], PREFIX.pack(conv, Kind.REPLY) + response[1]
+        keys, message = response
+        reply = PREFIX.pack(conv, Kind.REPLY) + message
         port.send(reply, address)
         if refusal:
             return

@@ -10,6 +10,8 @@ from tickwright.transport.certificate import Certificate
 
 @dataclass(frozen=True, repr=False)
 class Security:
+    """A listener's keys and certificate, and whether it takes unencrypted clients."""
+
     seal_keys: Sequence[bytes] = ()
     """Private, for sealed KCP. The first is advertised, and the others are still accepted."""
     certificate: Certificate | None = None
@@ -21,9 +23,13 @@ PLAIN = Security()
 
 
 def seal_key(secret: str) -> bytes:
-    """Gateways that share a secret share this key, so any of them can answer at one address."""
+    """Derive the private key for sealed KCP from the server's secret.
+
+    Gateways that share a secret share this key, so any of them can answer at one address.
+    """
     return hmac.digest(secret.encode(), b"tickwright/seal", "sha256")
 
 
 def needs_encryption() -> TickwrightError:
+    """Make the refusal for an unencrypted client."""
     return TickwrightError(wire.NOT_ALLOWED, "this server needs encryption: use tls:// or kcps://")

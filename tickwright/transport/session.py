@@ -20,11 +20,20 @@ class SessionRegistry(Protocol):
 
     limits: Limits
 
-    def welcome(self) -> wire.Welcome: ...
-    def count_as_anonymous(self, session: "Session", is_anonymous: bool) -> None: ...
-    def next_retry_s(self) -> float: ...
-    def on_closed(self, session: "Session", *, lingers: bool) -> None: ...
-    def count_refusal(self, code: int) -> None: ...
+    def welcome(self) -> wire.Welcome:
+        """Return what a new session is told of the server."""
+
+    def count_as_anonymous(self, session: "Session", is_anonymous: bool) -> None:
+        """Say whether a session counts towards `max_anonymous`."""
+
+    def next_retry_s(self) -> float:
+        """Return how long one more refused client should stay away."""
+
+    def on_closed(self, session: "Session", *, lingers: bool) -> None:
+        """Forget a session. If it `lingers`, its socket stays open for a moment yet."""
+
+    def count_refusal(self, code: int) -> None:
+        """Count an error that was sent to a peer, or that a peer closed with."""
 
 
 class Session:
@@ -47,13 +56,13 @@ class Session:
         self._handlers = {wire.Goodbye: self._goodbye, **handlers}
 
     def identified(self) -> None:
-        """The peer has logged in or shown a ticket, so limits on the anonymous no longer apply."""
+        """Lift the limits on the anonymous, because the peer has logged in or shown a ticket."""
         self.anonymous = False
         self._registry.count_as_anonymous(self, False)
 
     @contextmanager
     def logging_in(self, *, has_token: bool) -> Iterator[None]:
-        """Around the server's work on a login, which is not the peer's delay and cannot time out.
+        """Stop the login's timeout while the server works, since that is not the peer's delay.
 
         A peer that has shown a genuine token also leaves its place among the anonymous to the
         next one. It takes that place again if the login fails.
@@ -69,6 +78,7 @@ class Session:
             self._registry.count_as_anonymous(self, self.anonymous)
 
     def send(self, message: Message) -> None:
+        """Send one message."""
         self.connection.send(encode(message))
 
     def refuse(self, error: wire.Error) -> None:
@@ -77,6 +87,7 @@ class Session:
         self.send(error)
 
     def on_frame(self, tag: int, payload: bytes) -> None:
+        """Give a message to its handler. Raises TickwrightError if it is bad or out of turn."""
         message = decode(tag, payload)
         handler = self._handlers.get(type(message))
         if handler is None:
@@ -91,6 +102,7 @@ class Session:
         handler(message)
 
     def on_close(self, error: TickwrightError | None) -> None:
+        """Count the error, if there is one, and leave the registry."""
         is_lost = error is not None and error.code == wire.DISCONNECTED
         if error and not is_lost:
             self._registry.count_refusal(error.code)

@@ -15,7 +15,7 @@ from tickwright.transport.tls import HANDSHAKE_RECORD, TlsLayer
 async def listen_tcp(
     host: str, port: int, admission: AdmissionControl, security: Security
 ) -> tuple[Callable[[], None], int]:
-    """Returns how to stop listening, and the port taken."""
+    """Listen on a TCP port. Returns a function that stops listening, and the port taken."""
 
     def on_stream(stream: Stream, peer: str) -> None:
         connection = Connection(peer)
@@ -49,7 +49,9 @@ class _TlsDetector(Layer):
         self.sever(lost("the peer closed the connection"))
 
     def receive(self, data: bytes, arrived_at: float) -> None:
-        stream, connection, certificate = self.below, self.above, self._security.certificate
+        stream = self.below
+        connection = self.above
+        certificate = self._security.certificate
         assert stream and connection and certificate
         is_tls = data[0] == HANDSHAKE_RECORD
         if is_tls and not self._admission.may_shake_hands(self._host):

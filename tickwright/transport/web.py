@@ -15,6 +15,8 @@ RELAY_KEY_HEADER = "Tickwright-Relay-Key"
 
 
 class Document(NamedTuple):
+    """The body and headers of a static HTTP response."""
+
     body: bytes
     headers: dict[str, str]
 
@@ -30,20 +32,26 @@ class WorkerAddress(NamedTuple):
 
 
 class Origin(NamedTuple):
+    """A web page's origin."""
+
     scheme: str
     host: str
     port: int
 
     @classmethod
     def parse(cls, text: str) -> "Origin":
+        """Read an origin. Raises ValueError."""
         parts = urlsplit(text)
-        if not (parts.scheme and parts.hostname) or parts.path.strip("/") or parts.query:
+        has_more = parts.path.strip("/") or parts.query
+        if has_more or not (parts.scheme and parts.hostname):
             raise ValueError("it should be an origin, such as https://example.com, or *")
         return cls(parts.scheme, parts.hostname, parts.port or DEFAULT_PORTS.get(parts.scheme, 0))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Web:
+    """How to set up a listener's HTTP port."""
+
     port: int = 0
     allowed_origins: Sequence[str] = ()
     page_port: int = 0
@@ -59,6 +67,7 @@ class Web:
     """A worker believes X-Forwarded-For from whoever shows this."""
 
     def allows(self, origin: str | None, host_header: str, listening_on: str) -> bool:
+        """Whether a page from `origin` may open a WebSocket to this port."""
         # Only browsers send an origin, and only they act for a site that the user did not choose.
         if origin is None or "*" in self.allowed_origins:
             return True
@@ -70,7 +79,7 @@ class Web:
         if page in map(Origin.parse, self.allowed_origins):
             return True
         # Any site can point its own name at 127.0.0.1, so there a matching name proves nothing.
-        same_host = (is_local(page.host) and is_local(asked.host)) or (
-            page.host == asked.host and not is_loopback(listening_on)
-        )
+        are_both_local = is_local(page.host) and is_local(asked.host)
+        has_same_name = page.host == asked.host and not is_loopback(listening_on)
+        same_host = are_both_local or has_same_name
         return same_host and page.port in (asked.port, self.page_port or asked.port)

@@ -39,6 +39,8 @@ _QUIET = logging.Logger("tickwright.http", logging.CRITICAL)
 
 
 class _HttpConnection(NamedTuple):
+    """A socket on which aiohttp is serving requests."""
+
     layer: HttpLayer
     socket: Stream
     host: str
@@ -69,7 +71,7 @@ class WebListener:
         self._runner = web.AppRunner(self._application(), access_log=None, logger=_QUIET)
 
     async def listen(self) -> int:
-        """Returns the port taken. Raises OSError."""
+        """Start listening, and return the port taken. Raises OSError."""
         await self._runner.setup()
         assert self._runner.server
         make_request = self._runner.server.request_factory
@@ -88,10 +90,12 @@ class WebListener:
             self._relay.abort_all()
 
     def close_overdue(self, now: float) -> None:
+        """Close the relayed connections whose players have gone silent."""
         if self._relay:
             self._relay.close_overdue(now)
 
     def metrics(self) -> Metrics:
+        """Return the relay's metrics, if there is a relay."""
         return self._relay.metrics() if self._relay else {}
 
     def _application(self) -> web.Application:
@@ -177,13 +181,13 @@ class WebListener:
         return web.Response(body=document.body, headers=document.headers)
 
     async def _answer_bare_prefix(self, request: web.Request) -> web.StreamResponse:
-        """The page's links are relative, so its address must end in a slash."""
+        """Redirect to the prefix with a slash at its end, since the page's links are relative."""
         if _wants_websocket(request):
             return await self._accept_websocket(request)
         raise web.HTTPFound(request.rel_url.with_path(request.path + "/", keep_query=True))
 
     async def _accept_websocket(self, request: web.Request) -> web.StreamResponse:
-        """aiohttp checks and answers the handshake. After that it no longer has the socket."""
+        """Have aiohttp answer a WebSocket's handshake, and then take the socket from it."""
         http = self._connections[request.protocol]
         self._check_origin(request)
         player_host = self._player_host(request, http.host)
@@ -197,7 +201,10 @@ class WebListener:
         return response
 
     async def _relay_websocket(self, request: web.Request) -> web.StreamResponse:
-        """The worker is reached first, so that a failure is an HTTP error, which clients retry."""
+        """Join a player's WebSocket to a worker's.
+
+        The worker is reached first, so that a failure is an HTTP error, which clients retry.
+        """
         if self._relay is None:
             raise web.HTTPNotFound(text="this server relays no matches; give it a public_url")
         http = self._connections[request.protocol]
@@ -263,14 +270,14 @@ class WebListener:
         return host
 
     def _warn_once(self, warning: str, remedy: str, **details: str) -> None:
-        """Once, since a stranger can cause these."""
+        """Log a warning only the first time, since a stranger can cause these."""
         if warning not in self._warnings:
             self._warnings.add(warning)
             log.warning(warning, remedy=remedy, **details)
 
 
 def _with_safe_expect(request: web.BaseRequest) -> web.BaseRequest:
-    """aiohttp quotes an unknown Expect header in its refusal, and fails if it is not UTF-8."""
+    """Replace an Expect header that is not ASCII, which aiohttp would fail to quote."""
     if request.headers.get(hdrs.EXPECT, "").isascii():
         return request
     return request.clone(headers={hdrs.EXPECT: "something that is not ASCII"})

@@ -44,6 +44,7 @@ class WebSocketClientLayer(Layer):
         self._flush()
 
     def receive(self, data: bytes, arrived_at: float) -> None:
+        """Follow the handshake, and then pass up the payloads of binary messages."""
         protocol = self._protocol
         protocol.receive_data(data)
         if not self.opened.done():
@@ -59,27 +60,31 @@ class WebSocketClientLayer(Layer):
             self.on_eof(may_reply=False)
 
     def on_eof(self, may_reply: bool) -> None:
+        """Fail the handshake if it is still under way, and pass the end up."""
         self._end_handshake(lost("it closed the connection"))
         super().on_eof(may_reply)
 
     def on_lost(self, error: TickwrightError) -> None:
+        """Fail the handshake if it is still under way, and pass the loss up."""
         self._end_handshake(error)
         super().on_lost(error)
 
     def write(self, data: bytes) -> None:
+        """Send bytes as binary messages, if the WebSocket is open."""
         if self._protocol.state is State.OPEN:
             for start in range(0, len(data), _MAX_SENT_BYTES):
                 self._protocol.send_binary(data[start : start + _MAX_SENT_BYTES])
             self._flush()
 
     def finish(self, error: TickwrightError | None) -> None:
+        """Send a close frame, and then close gracefully."""
         if self._protocol.state is State.OPEN:
             self._protocol.send_close(1000)
             self._flush()
         super().finish(error)
 
     def _follow_handshake(self, data: bytes) -> None:
-        """A redirect is a failure too, since it could lead from wss to ws."""
+        """End the handshake once it is answered. A redirect fails, as it could lead to plain ws."""
         self._first_bytes = (self._first_bytes + data)[: len(_HTTP_VERSION)]
         failure = self._protocol.handshake_exc
         if isinstance(failure, InvalidStatus):
@@ -102,7 +107,10 @@ class WebSocketClientLayer(Layer):
 
 
 def _refusal_in(response: Response) -> TickwrightError:
-    """A relay or a proxy that is only busy says when to come back, in whole seconds."""
+    """Turn an HTTP refusal into an error.
+
+    A relay or a proxy that is only busy says when to come back, in whole seconds.
+    """
     why = f"it answered with HTTP status {response.status_code}"
     seconds = "".join(response.headers.get_all("Retry-After")[:1])
     if response.status_code in _BUSY_STATUSES and re.fullmatch("[0-9]{1,6}", seconds):

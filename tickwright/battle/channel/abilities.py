@@ -13,10 +13,12 @@ _PROSE = ("title", "description", "icon")
 
 
 def list_abilities(games: Sequence[Game]) -> Json:
+    """Answer `list_abilities` with a summary of each skill in these games."""
     return {"abilities": [summary for _, summary in _abilities(games)]}
 
 
 def ability_detail(games: Sequence[Game], wanted: str) -> Json:
+    """Describe the skill with this name or id. Raises NOT_FOUND or INVALID_ARGUMENT."""
     if not wanted:
         raise invalid("give the name or id of an ability")
     known = list(_abilities(games))
@@ -34,7 +36,10 @@ def ability_detail(games: Sequence[Game], wanted: str) -> Json:
 
 
 def _section(game: Game, name: str) -> dict[str, Mapping[str, Any]]:
-    """A game without the toolkit may keep anything under these names."""
+    """Return the definitions in one section of a game's content.
+
+    A game without the toolkit may keep anything under these names.
+    """
     section = game.content.get(name)
     entries = section.items() if isinstance(section, Mapping) else ()
     return {key: each for key, each in entries if isinstance(each, Mapping)}

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from tickwright.battle.channel.callers import Caller, Callers
+from tickwright.battle.channel.callers import CallerOutlet, Callers
 from tickwright.battle.match import Match
 from tickwright.battle.phase import Phase
 from tickwright.battle.seat import Player
@@ -16,7 +16,7 @@ from tickwright.protocol.pb.control_pb2 import Viewer
 from tickwright.protocol.tickets import SPECTATOR, Admission
 
 
-class Visit(NamedTuple):
+class AdmittedViewer(NamedTuple):
     """A viewer who has been let into a match."""
 
     match: Match
@@ -25,11 +25,16 @@ class Visit(NamedTuple):
 
     @property
     def has_view(self) -> bool:
-        """Until the world has a late joiner, the seat's view is still the last occupant's."""
+        """Whether the viewer may see the seat's view.
+
+        Until the world has a late joiner, that view is still the last occupant's.
+        """
         return self.player is None or self.match.seats.in_world(self.player)
 
 
 class Access:
+    """Admits the channel's callers to a worker's matches."""
+
     def __init__(self, matches: Mapping[str, Match], idle_timeout_s: float) -> None:
         self._matches = matches
         self._callers = Callers(idle_timeout_s)
@@ -38,34 +43,37 @@ class Access:
 
     @property
     def expecting_calls(self) -> bool:
-        """A gateway may still think that a match is here, and is better told than left waiting."""
+        """Whether a gateway may still have a route to this worker.
+
+        A draining worker stays until then, so that such a call is refused rather than left waiting.
+        """
         return self._loop.time() - self._admitted_at < 2 * ROUTE_KEPT_S
 
-    def admit(self, viewer: Viewer) -> Visit:
-        """Raises if the match is not here, or the viewer's ticket no longer holds."""
+    def admit(self, viewer: Viewer) -> AdmittedViewer:
+        """Admit a viewer. Raises TickwrightError if the match is gone or the ticket is void."""
         match = self._matches.get(viewer.match_id)
         if match is None or match.phase in (Phase.CLOSED, Phase.ASLEEP):
             raise moved()
         self._admitted_at = self._loop.time()
         if viewer.operator:
-            return Visit(match, viewer, None)
+            return AdmittedViewer(match, viewer, None)
         admission = Admission(match.id, match.epoch, viewer.seat, viewer.user_id)
-        return Visit(match, viewer, match.attendance.admit(admission, self._admitted_at))
+        return AdmittedViewer(match, viewer, match.attendance.admit(admission, self._admitted_at))
 
-    async def admit_to_look(self, viewer: Viewer) -> Visit:
-        """As `admit`, once the world is at a durable tick. It stays so until the next await."""
-        visit = self.admit(viewer)
-        while not visit.match.is_published:
-            await next_publish(visit.match)
-            visit = self.admit(viewer)
-        if viewer.seat == SPECTATOR and not viewer.operator and visit.match.delayed:
+    async def admit_to_look(self, viewer: Viewer) -> AdmittedViewer:
+        """Admit a viewer once the world is at a durable tick, as it stays until the next await."""
+        admitted = self.admit(viewer)
+        while not admitted.match.is_published:
+            await next_publish(admitted.match)
+            admitted = self.admit(viewer)
+        if viewer.seat == SPECTATOR and not viewer.operator and admitted.match.delayed:
             why = "this room delays its spectators, so they can watch only on a feed"
             raise TickwrightError(wire.NOT_ALLOWED, why)
-        return visit
+        return admitted
 
-    def attend(self, visit: Visit) -> Caller:
+    def attend(self, admitted: AdmittedViewer) -> CallerOutlet:
         """Count the viewer as present, until its calls stop."""
-        return self._callers.renew(*visit)
+        return self._callers.renew(*admitted)
 
 
 async def next_publish(match: Match, timeout_s: float | None = None) -> None:
@@ -78,4 +86,5 @@ async def next_publish(match: Match, timeout_s: float | None = None) -> None:
 
 
 def moved() -> TickwrightError:
+    """Make the error that has a gateway look for the match again."""
     return TickwrightError(wire.MATCH_MOVED, "the match is moving to another worker")

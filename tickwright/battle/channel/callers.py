@@ -13,7 +13,7 @@ from tickwright.sync.subscriber import Subscriber
 _TIMER_SLACK_S = 0.01
 
 
-class Caller:
+class CallerOutlet:
     """The outlet of an ordinary subscriber to a view's events.
 
     A gateway asks for events by their place in the match, which outlasts a move, and turns them
@@ -37,6 +37,7 @@ class Caller:
         self._timer: asyncio.TimerHandle | None = self._loop.call_later(lasts_s, self._expire)
 
     def renew(self) -> None:
+        """Note that another call has come, which puts off the caller's expiry."""
         self._renewed_at = self._loop.time()
 
     async def wait_for_news(self, timeout_s: float) -> None:
@@ -45,9 +46,11 @@ class Caller:
         await wait_for_event(self._news, timeout_s)
 
     def send(self, frames: bytes) -> None:
+        """Wake the calls that are waiting for news. The frames themselves are not used."""
         self._news.set()
 
     def close(self, error: TickwrightError | None = None) -> None:
+        """Stop the expiry timer, and wake any waiting call."""
         if self._timer:
             self._timer.cancel()
             self._timer = None
@@ -68,14 +71,14 @@ class Callers:
 
     def __init__(self, lasts_s: float) -> None:
         self._lasts_s = lasts_s
-        self._callers: dict[tuple[Match, int, str], Caller] = {}
+        self._callers: dict[tuple[Match, int, str], CallerOutlet] = {}
 
-    def renew(self, match: Match, viewer: Viewer, player: Player | None) -> Caller:
+    def renew(self, match: Match, viewer: Viewer, player: Player | None) -> CallerOutlet:
         """The viewer's caller. A user counts as connected by it, unless they are on a feed."""
         key = (match, viewer.seat, "" if viewer.operator else viewer.user_id)
         caller = self._callers.get(key)
         if caller is None:
-            caller = Caller(match, viewer, self._lasts_s, lambda: self._callers.pop(key))
+            caller = CallerOutlet(match, viewer, self._lasts_s, lambda: self._callers.pop(key))
             self._callers[key] = caller
             in_world = player is None or match.seats.in_world(player)
             match.live.subscribe_to_events(

@@ -29,16 +29,20 @@ class ChannelWorker(Protocol):
     bus: Bus
 
     @property
-    def matches(self) -> Mapping[str, Match]: ...
+    def matches(self) -> Mapping[str, Match]:
+        """The worker's matches, by id."""
 
     @property
-    def draining(self) -> bool: ...
+    def draining(self) -> bool:
+        """Whether the worker is giving up its matches."""
 
     def games(self) -> list[Game]:
         """Every build, the newest last."""
 
 
 class ChannelCalls:
+    """A worker's handler of `ChannelCall` messages."""
+
     def __init__(self, worker: ChannelWorker, idle_timeout_s: float) -> None:
         self.access = Access(worker.matches, idle_timeout_s)
         self._worker = worker
@@ -48,6 +52,7 @@ class ChannelCalls:
     async def on_call(
         self, call: control.ChannelCall, _: str
     ) -> wire.GameStateResponse | control.EventBatch | wire.CommandReply | None:
+        """Answer a read of events, a query or a command. Raises TickwrightError."""
         if call.HasField("read"):
             return await self._read(call.viewer, call.read)
         if call.HasField("query"):
@@ -57,12 +62,13 @@ class ChannelCalls:
     async def _command(
         self, viewer: control.Viewer, command: wire.PlayerCommand
     ) -> wire.CommandReply | None:
-        visit = self.access.admit(viewer)
-        match, player = visit.match, visit.player
+        admitted = self.access.admit(viewer)
+        match = admitted.match
+        player = admitted.player
         if player is None:
             raise TickwrightError(wire.NOT_ALLOWED, "only a player's ticket can send commands")
         if command.msg_type == TYPED_COMMAND:
-            self.access.attend(visit)
+            self.access.attend(admitted)
             return await answer_command(match, player, command)
         if match.result:
             raise TickwrightError(wire.MATCH_NOT_FOUND, "the match is over")
@@ -70,14 +76,17 @@ class ChannelCalls:
             raise moved()
         fields = input_fields(command, match.game.input_fields, player.inbox.max_bytes)
         queued = player.inbox.accept_fields(fields, self._loop.time(), match.schedule)
-        match.stir()
-        self.access.attend(visit)
+        match.request_pass()
+        self.access.attend(admitted)
         if self._worker.draining:
             await self._until_durable(match, player.inbox.queue, queued)
         return None
 
     async def _until_durable(self, match: Match, queue: InputQueue, command: TimedInput) -> None:
-        """A waiting input does not move with its match, so the gateway must know to repeat it."""
+        """Wait until a durable tick has taken an input, or raise so that the gateway repeats it.
+
+        An input that is still waiting does not move with its match.
+        """
         give_up_at = self._loop.time() + _WAIT_FOR_TICK_S
         while (left_s := give_up_at - self._loop.time()) > 0:
             await next_publish(match, left_s)
@@ -92,23 +101,24 @@ class ChannelCalls:
     async def _read(self, viewer: control.Viewer, read: control.ReadEvents) -> control.EventBatch:
         """The view's events from a place. If there are none yet, this waits a while for some."""
         give_up_at = self._loop.time() + (0 if read.first else _WAIT_FOR_NEWS_S)
-        visit = await self.access.admit_to_look(viewer)
-        place = read.start if read.HasField("start") else present(visit.match)
+        admitted = await self.access.admit_to_look(viewer)
+        place = read.start if read.HasField("start") else present(admitted.match)
         while True:
-            match = visit.match
-            caller = self.access.attend(visit)
+            match = admitted.match
+            caller = self.access.attend(admitted)
             batch = control.EventBatch(start=place, next=place)
-            if visit.has_view:
+            if admitted.has_view:
                 batch = events_from(match, caller.subscriber, place)
                 batch.gap &= read.HasField("start")
             left_s = give_up_at - self._loop.time()
             # A match may have stopped for an upgrade, after which earlier ticks would be a gap.
             has_stopped = match.schedule.paused and batch.next.tick > place.tick
-            if batch.events or batch.gap or match.live.result or has_stopped or left_s <= 0:
+            has_news = batch.events or batch.gap or match.live.result
+            if has_news or has_stopped or left_s <= 0:
                 break
             place = batch.next
             await caller.wait_for_news(left_s)
-            visit = await self.access.admit_to_look(viewer)
+            admitted = await self.access.admit_to_look(viewer)
         if match.live.result:
             batch.result.CopyFrom(match.live.result)
         if read.first or read.start.epoch != match.epoch:

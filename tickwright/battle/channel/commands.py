@@ -14,6 +14,7 @@ from tickwright.sim.schema import Column
 def input_fields(
     command: wire.PlayerCommand, fields: Sequence[Column], max_bytes: int
 ) -> dict[str, int]:
+    """Check an `input` command, and return its cells by field. Raises TickwrightError."""
     if (size := len(command.data_json)) > max_bytes:
         excess = f"data_json has {size} bytes, over the limit of {max_bytes}"
         raise TickwrightError(wire.TOO_LARGE, excess)
@@ -32,6 +33,7 @@ def input_fields(
 
 
 def describe_input(game: Game) -> Json:
+    """Answer `describe_input` with a game's input fields and typed commands."""
     fields = [
         {
             "name": each.name,

@@ -24,12 +24,18 @@ _RESTS_A_SLICE = 2
 """So that it takes at most a third of the worker's time."""
 
 
-class Explainer:
+class DamageExplainer:
+    """Answers `explain_damage`, for one caller at a time."""
+
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
         self._turn = asyncio.Lock()
 
     async def explain(self, match: Match, unit: int, until: int) -> Json:
+        """Trace the last damage to `unit` by tick `until`. Raises TickwrightError.
+
+        A `unit` of 0 means any unit, and an `until` of 0 means the present tick.
+        """
         if not uses_toolkit(match.game):
             raise invalid(f"{match.game.name} does not use the combat toolkit, so it has no trace")
         try:
@@ -50,7 +56,8 @@ class Explainer:
             wanted_from = max(wanted_from, upgrade.since_tick)  # A trace follows one world.
         journal = await self._read_journal(match, wanted_from, until)
         replay = await asyncio.to_thread(Replay, journal, "its journal")
-        until, checkpoints = min(until, replay.ticks), replay.checkpoint_ticks
+        until = min(until, replay.ticks)
+        checkpoints = replay.checkpoint_ticks
         since = max((each for each in checkpoints if each <= wanted_from), default=checkpoints[0])
         began = perf_counter()
         for world in replay.seek_in_steps(match.game, since):  # noqa: B007 (it is used below)
@@ -68,7 +75,8 @@ class Explainer:
 
     async def _read_journal(self, match: Match, first: int, last: int) -> bytes:
         """The part with these ticks. In a cluster, the lobby is asked for what is archived."""
-        writer, header = match.journal.writer, match.journal.recorder.header_record
+        writer = match.journal.writer
+        header = match.journal.recorder.header_record
         older = b""
         if not writer.has_tick(first):
             with suppress(TickwrightError):  # The trace then begins later, if it can.
@@ -95,7 +103,7 @@ class Explainer:
 
 
 async def _rest_if_due(began: float) -> float:
-    """Returns when the present slice began."""
+    """Sleep if the slice that began then is used up. Returns when the present slice began."""
     if (spent_s := perf_counter() - began) <= _SLICE_S:
         return began
     await asyncio.sleep(spent_s * _RESTS_A_SLICE)

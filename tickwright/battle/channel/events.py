@@ -8,7 +8,10 @@ from tickwright.sync.subscriber import Subscriber
 
 
 def present(match: Match) -> control.EventPlace:
-    """Until the first tick, this takes in the events of the setup."""
+    """Return the place just after a match's latest event.
+
+    Until the first tick, the place is before the events of the setup, so that a reader gets those.
+    """
     tick = match.world.tick
     return control.EventPlace(epoch=match.epoch, tick=tick + 1 if tick else 0)
 
@@ -17,21 +20,26 @@ def events_from(
     match: Match, subscriber: Subscriber, start: control.EventPlace
 ) -> control.EventBatch:
     """The events of a subscriber's view from a place on, with a gap if some are not kept."""
-    live, end = match.live, match.world.tick + 1
+    live = match.live
+    end = match.world.tick + 1
     history = live.states.history(subscriber)
     # A restored world does not raise its checkpoint's own events again.
     whole_from = max(history.whole_from, live.first_tick + 1 if live.first_tick else 0)
     last_seen = start.tick if start.skip else start.tick - 1
     same_history = start.epoch == match.epoch or match.inherits(start.epoch, last_seen)
-    tick, skip, gap = start.tick, start.skip, False
     if not same_history or last_seen >= end:
-        tick, skip, gap = end, 0, True
-    elif tick < whole_from:
-        tick, skip, gap = whole_from, 0, True
-    newest_first = list(takewhile(lambda event: event.tick >= tick, reversed(history.events)))
+        first = control.EventPlace(epoch=match.epoch, tick=end)
+        gap = True
+    elif start.tick < whole_from:
+        first = control.EventPlace(epoch=match.epoch, tick=whole_from)
+        gap = True
+    else:
+        first = control.EventPlace(epoch=match.epoch, tick=start.tick, skip=start.skip)
+        gap = False
+    newest_first = list(takewhile(lambda event: event.tick >= first.tick, reversed(history.events)))
     return control.EventBatch(
-        start=control.EventPlace(epoch=match.epoch, tick=tick, skip=skip),
+        start=first,
         next=control.EventPlace(epoch=match.epoch, tick=end),
         gap=gap,
-        events=newest_first[::-1][skip:],
+        events=newest_first[::-1][first.skip :],
     )

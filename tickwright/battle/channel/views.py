@@ -14,9 +14,13 @@ from tickwright.sync.replica import Replica
 from tickwright.sync.viewpoint import Viewpoint
 
 
-class Sight:
+class JsonView:
+    """One viewer's view of a match at its present tick, which can be read as JSON."""
+
     def __init__(self, match: Match, viewer: Viewer) -> None:
-        world, replicated, seat = match.world, match.live.replicated, viewer.seat
+        world = match.world
+        replicated = match.live.replicated
+        seat = viewer.seat
         self._world = world
         self._replicated = replicated
         self._seat = seat
@@ -34,11 +38,12 @@ class Sight:
         self._tables: dict[str, Table[Any]] = {each.spec.name: each for each in tables}
 
     def page(self, only: str, offset: int) -> Json:
-        """Rows are counted through the tables in turn."""
+        """Return a page of rows from the table named `only`, or from all the tables in turn."""
         if only and only not in self._tables:
             raise invalid(f"there is no table {only[:50]!r} here, only {', '.join(self._tables)}")
         tables = {name: each for name, each in self._tables.items() if only in ("", name)}
-        rows, passed = {}, 0
+        rows = {}
+        passed = 0
         for name, table in tables.items():
             wanted = range(len(table))[
                 max(offset - passed, 0) : max(offset + PAGE_ROWS - passed, 0)
@@ -49,6 +54,7 @@ class Sight:
         return self._about | {"tables": rows, "counts": counts, "more": passed > offset + PAGE_ROWS}
 
     def entity(self, entity: int) -> Json:
+        """Return one entity's row. Raises NOT_FOUND, whether it is hidden or absent."""
         if not 0 < entity < 1 << 63:
             raise invalid("give the id of an entity")
         for name, table in self._tables.items():
@@ -58,8 +64,13 @@ class Sight:
         raise TickwrightError(wire.NOT_FOUND, f"there is no entity {entity} in this view")
 
     def _row(self, table: Table[Any], entity: int) -> Json:
-        """A hidden column is left out, so that its 0 is not taken for a value."""
-        world, seat, clearance = self._world, self._seat, int(Audience.NOBODY)
+        """Return a row's values by column.
+
+        A hidden column is left out, so that its 0 is not taken for a value.
+        """
+        world = self._world
+        seat = self._seat
+        clearance = int(Audience.NOBODY)
         if not self._unfiltered:
             true_row: Any = world[table.kind].get(entity)
             clearance = self._replicated.clearance_for(true_row, seat, self._all_seeing)

@@ -26,7 +26,7 @@ _ADOPT_EVERY_S = 30.0
 
 
 class Deliveries:
-    """One term's work on the outbox. All that it needs is in the database, so the next goes on."""
+    """Runs the outbox for one term of the lobby. All of its state is in the database."""
 
     def __init__(self, services: Services, live: Mapping[str, Placement]) -> None:
         self._outbox = services.outbox
@@ -46,6 +46,7 @@ class Deliveries:
         return [*sending, self._adoption_loop] if self._has_webhook else [*sending]
 
     def metrics(self) -> Metrics:
+        """Return the counts of accepted, stuck and dropped deliveries."""
         metrics: Metrics = {
             "webhook_failures_total": self._senders[Destination.WEBHOOK].failures,
             "dropped_deliveries_total": self._dropped,

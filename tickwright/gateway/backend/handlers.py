@@ -13,7 +13,11 @@ from tickwright.protocol.topics import event_topic
 
 @dataclass(frozen=True, kw_only=True)
 class Occupant:
-    """A person or a bot who has, or had, a seat."""
+    """A person or a bot who has, or had, a seat in the match that raised an event.
+
+    `seat` and `team` are numbers from 0, as the rules know them. `name` is the name shown to other
+    players. `user_id` names an account, unless `bot` is true.
+    """
 
     seat: int
     user_id: str
@@ -26,22 +30,28 @@ class Occupant:
 
 @dataclass(frozen=True, kw_only=True)
 class LiveMatch:
-    """The match that raised an event, as it was at that tick. It may have ended since."""
+    """The match that raised an event, as it was at that tick. It may have ended since.
+
+    `id` is the match's id, `game` is its game's name, and `tick` is the tick that raised the event.
+    """
 
     id: str
     game: str
     label: str
-    """What `open_room` was given, if that opened the room."""
+    """The label that `open_room` was given, if that opened the room."""
     tick: int
     seats: Mapping[int, Occupant]
     """Each seat's latest occupant. A seat that nobody has taken yet is missing."""
     leavers: Mapping[int, Occupant]
     """By seat, those who left on this very tick, even if another took the seat at once."""
     handle: MatchHandle = field(repr=False, compare=False)
-    """What `server.match(id)` gives."""
+    """The handle that `server.match(id)` returns."""
 
     async def inject(self, event: object, *, key: str, timeout_s: float = INJECT_TIMEOUT_S) -> int:
-        """As `MatchHandle.inject`. It raises MATCH_ENDED if the event can never be applied."""
+        """Apply an external event to this match, as `MatchHandle.inject` does.
+
+        Raises `TickwrightError`, with `MATCH_ENDED` if the event can never be applied.
+        """
         return await self.handle.inject(event, key=key, timeout_s=timeout_s)
 
 
@@ -57,7 +67,7 @@ class EventNews(NamedTuple):
 
     @classmethod
     def from_body(cls, body: Mapping[str, Any], server: Facade) -> "EventNews":
-        """From an event's JSON in the outbox."""
+        """Read an event from its JSON in the outbox."""
         match = LiveMatch(
             id=body["match_id"],
             game=body["game"],
@@ -102,7 +112,10 @@ def add_event_handler(hooks: Hooks, event: type | str, handler: Callable[..., An
 
 
 def _instance_of(kind: Any, news: EventNews) -> Any:
-    """A match may have older or newer rules than the class, so only shared columns are passed."""
+    """Make an event of the handler's class.
+
+    A match may have older or newer rules than the class, so only shared columns are passed.
+    """
     values = {**news.fields, **news.cells}
     names = [column.name for column in kind.__table__.columns]
     return kind(**{name: values[name] for name in names if name in values})

@@ -22,6 +22,7 @@ class HookReceiver:
 
     @property
     def is_set_up(self) -> bool:
+        """Whether this gateway has a hook for results, events or deletions."""
         return any(kind in NEWS_TOPICS or is_event(kind) for kind in self._hooks.kinds)
 
     async def deliver(self, delivery: Delivery, timeout_s: float) -> None:
@@ -34,4 +35,4 @@ class HookReceiver:
         await self._hooks.deliver(delivery.topic, news, timeout_s)
 
     async def close(self) -> None:
-        """The hooks outlast a lobby, so there is nothing to close."""
+        """Do nothing, since the hooks outlast a lobby."""

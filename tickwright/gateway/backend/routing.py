@@ -7,7 +7,10 @@ from tickwright.store.outbox import Destination
 
 
 class Routing:
-    """It is asked as each result or event is stored, so a hook may be added at any time."""
+    """Finds the destinations of a topic.
+
+    The hooks are looked at as each result or event is stored, so one may be added at any time.
+    """
 
     def __init__(self, hooks: Hooks, webhook: Webhook | None) -> None:
         self._hooks = hooks

@@ -13,8 +13,10 @@ from tickwright.store.outbox import Delivery, Destination, Failure, Outbox, Prog
 
 log = structlog.get_logger()
 
-_FIRST_TIMEOUT_S, _LONGEST_TIMEOUT_S = 10, 80
-_FIRST_WAIT_S, _LONGEST_WAIT_S = 0.5, 600
+_FIRST_TIMEOUT_S = 10
+_LONGEST_TIMEOUT_S = 80
+_FIRST_WAIT_S = 0.5
+_LONGEST_WAIT_S = 600
 _LOOK_EVERY_S = 30.0
 """For rows that wake nobody, such as a former lobby's last."""
 _REST_S = 1.0
@@ -93,7 +95,8 @@ class Sender:
 
     async def _look(self, turns: Background) -> float:
         """Store the progress so far, and begin more turns. Returns how long it may now sleep."""
-        destination, at_once = self._receiver.destination, self._receiver.at_once
+        destination = self._receiver.destination
+        at_once = self._receiver.at_once
         if progress := dict(self._progress):
             await self._outbox.record(destination, progress)
             for match_id in progress:

@@ -69,6 +69,7 @@ class WebhookReceiver:
 
     @property
     def is_set_up(self) -> bool:
+        """Whether this gateway has a `webhook_url`."""
         return self._webhook is not None
 
     async def deliver(self, delivery: Delivery, timeout_s: float) -> None:
@@ -96,5 +97,6 @@ class WebhookReceiver:
             raise DeliveryError(f"status {status}")
 
     async def close(self) -> None:
+        """Close the connections to the webhook."""
         if self._http:
             await self._http.close()

@@ -27,6 +27,8 @@ _LOOK_EVERY_S = 0.05
 
 
 class ChannelFrames:
+    """Takes one session's channel requests, and sends their answers and events."""
+
     def __init__(self, session: Session, channel: ChannelService, tasks: Background) -> None:
         connection = session.connection
         self.handlers: Handlers = dict.fromkeys(_REQUESTS, self._take)
@@ -46,15 +48,18 @@ class ChannelFrames:
 
     @property
     def opened(self) -> bool:
+        """Whether the client has shown a ticket or the admin token."""
         return self._caller is not None
 
     def take_command(self, payload: bytes) -> None:
+        """Queue a `PlayerCommand`. Raises RATE_LIMITED for a flood."""
         if not self._flood.take(self._session.connection.heard_at):
             why = f"more than {2 * COMMANDS_A_SECOND} commands a second"
             raise TickwrightError(wire.RATE_LIMITED, why)
         self._take(parse(wire.PlayerCommand, payload))
 
     def take_query(self, payload: bytes) -> None:
+        """Queue an operator's `GameStateRequest`, which the session's rate limit does not count."""
         self._take(parse(wire.GameStateRequest, payload))
 
     def take_before_hello(self, request: wire.GameStateRequest | wire.PlayerCommand) -> None:
@@ -70,6 +75,7 @@ class ChannelFrames:
         self._take(request)
 
     def close(self) -> None:
+        """End the session's subscription, if it has one."""
         if self._streaming:
             self._streaming.cancel()
 
@@ -87,10 +93,13 @@ class ChannelFrames:
             self._refuse(request, error)
 
     async def _act(self, request: Any) -> None:
-        session, channel, caller = self._session, self._channel, self._caller
+        session = self._session
+        channel = self._channel
+        caller = self._caller
         if isinstance(request, wire.OpenChannel):
             self.close()
-            self._caller, self.is_operator = None, False
+            self._caller = None
+            self.is_operator = False
             self._caller = channel.identify(request.credential)
             self.is_operator = self._caller.operator
             opened = channel.open(self._caller)

@@ -16,6 +16,8 @@ _NAMED_IN_AN_ERROR = 5
 
 
 class ChannelLookup:
+    """Answers gateways' `Locate` calls, and the queries that only list matches or players."""
+
     def __init__(
         self,
         presence: Presence,
@@ -29,14 +31,11 @@ class ChannelLookup:
 
     def on_locate(self, asked: control.Locate, _: str) -> control.Located:
         """Find the worker that a call should go to, and the seat that the caller looks from."""
-        caller, name = asked.caller, asked.player_name
+        caller = asked.caller
+        name = asked.player_name
         placements = self._within_reach(caller, asked.match_id)
-        if (
-            caller.operator
-            and asked.HasField("game")
-            and not asked.match_id
-            and not _named(placements, name)
-        ):
+        is_about_a_game = asked.HasField("game") and not asked.match_id
+        if caller.operator and is_about_a_game and not _named(placements, name):
             return control.Located(worker_id=self._worker_with(asked.game), viewer=caller)
         if not caller.operator:
             placement = placements[0]
@@ -50,7 +49,8 @@ class ChannelLookup:
 
     def on_list(self, call: control.ChannelCall, _: str) -> wire.GameStateResponse:
         """Answer `list_matches` or `list_players`, which need no worker."""
-        caller, query = call.viewer, call.query
+        caller = call.viewer
+        query = call.query
         placements = self._within_reach(caller, query.match_id)
         placements = [each for each in placements if query.game in ("", each.settings.game)]
         if query.query_type == "list_matches":
@@ -103,7 +103,8 @@ class ChannelLookup:
         return found[0][0], found[0][1].seat
 
     def _players(self, placements: Iterable[Placement], everyone: bool) -> Iterator[Json]:
-        online, playing = self._presence.online, set()
+        online = self._presence.online
+        playing = set()
         for placement in placements:
             for each in placement.members:
                 playing.add(each.user_id)

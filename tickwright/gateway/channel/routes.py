@@ -17,6 +17,8 @@ _TRANSIENT = (wire.MATCH_MOVED, wire.UNAVAILABLE, wire.TIMED_OUT)
 
 
 class Routes:
+    """Calls the worker that has a match, and caches the lobby's word on which worker that is."""
+
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
         self._loop = asyncio.get_running_loop()
@@ -34,7 +36,8 @@ class Routes:
 
         Returns the viewer that the lobby found, and the worker's answer.
         """
-        key, give_up_at = asked.SerializeToString(), self._loop.time() + retry_for_s
+        key = asked.SerializeToString()
+        give_up_at = self._loop.time() + retry_for_s
         if len(key) > _MAX_KEY_BYTES:
             raise invalid("player_name, match_id or game is too long")
         is_typed = call.command.msg_type == TYPED_COMMAND

@@ -35,10 +35,13 @@ Caller = control.Viewer
 OPERATOR = Caller(operator=True, seat=SPECTATOR)
 MAX_SUBSCRIPTIONS_A_TICKET = 4
 # As much as the fastest game's inbox takes. That has the real limit; this one spares the bus.
-COMMANDS_A_SECOND, COMMAND_BURST = 240, 256
+COMMANDS_A_SECOND = 240
+COMMAND_BURST = 256
 
 
 class ChannelService:
+    """Checks the channel's credentials and rate limits, and passes its requests to workers."""
+
     def __init__(self, bus: Bus, limits: Limits, services: Services) -> None:
         self.limits = limits
         self._bus = bus
@@ -54,6 +57,7 @@ class ChannelService:
         self.counts: Counter[str] = Counter()
 
     def metrics(self) -> Metrics:
+        """Return the counts of requests, refusals and subscriptions."""
         return {**self.counts, "channel_subscriptions": self._subscriptions.total()}
 
     def is_open_to(self, host: str) -> bool:
@@ -62,7 +66,8 @@ class ChannelService:
 
     def identify(self, credential: str) -> Caller:
         """Whose ticket, or admin token, this is. Raises TickwrightError if it is neither."""
-        credential, admin_token = credential.strip(), self._options.admin_token.encode()
+        credential = credential.strip()
+        admin_token = self._options.admin_token.encode()
         if admin_token and compare_digest(credential.encode(errors="replace"), admin_token):
             return OPERATOR
         if credential.count(".") != 2 or not credential.isascii():
@@ -118,7 +123,8 @@ class ChannelService:
     ) -> AsyncIterator[Subscription]:
         """Open a subscription for the length of the block. Opening or reading it may raise."""
         self._spend(caller, "subscribe", self._requests)
-        by_user, most = self._subscriptions, self._options.max_subscriptions
+        by_user = self._subscriptions
+        most = self._options.max_subscriptions
         if by_user.total() >= most:
             raise TickwrightError(wire.SERVER_FULL, f"the gateway has {most} subscriptions already")
         if not caller.operator and by_user[caller.user_id] >= MAX_SUBSCRIPTIONS_A_TICKET:
@@ -150,7 +156,8 @@ class ChannelService:
             raise TickwrightError(wire.RATE_LIMITED, why, SOONEST_S)
 
     async def _query(self, caller: Caller, query: wire.GameStateRequest) -> Any:
-        kind, call = query.query_type, control.ChannelCall(viewer=caller, query=query)
+        kind = query.query_type
+        call = control.ChannelCall(viewer=caller, query=query)
         if kind not in QUERIES:
             raise invalid(f"unknown query {kind[:50]!r}; there are {', '.join(QUERIES)}")
         if QUERIES[kind] is Needs.LOBBY:
@@ -161,6 +168,7 @@ class ChannelService:
         if QUERIES[kind] is Needs.CONTENT:
             asked.game = query.game
         if kind == "get_ability_detail" and not query.ability:  # For a client with two fields.
-            call.query.ability, asked.player_name = query.player_name, ""
+            call.query.ability = query.player_name
+            asked.player_name = ""
         timeout_s = CALL_TIMEOUT_S + (EXPLAIN_TIMEOUT_S if kind == "explain_damage" else 0)
         return (await self._routes.call(asked, call, timeout_s=timeout_s))[1]

@@ -20,6 +20,8 @@ _RETRY_FOR_S = 60.0
 
 
 class Subscription:
+    """One reader's stream of events. Call `open`, and then iterate over it."""
+
     _first: control.EventBatch
     _described: control.EventBatch
     """The latest batch that came with the schema."""
@@ -32,13 +34,16 @@ class Subscription:
         self._sequence = 0
 
     async def open(self, caller: control.Viewer, request: wire.SubscribeRequest) -> None:
-        read, match_id = control.ReadEvents(first=True), request.match_id
+        """Find the match and read the first batch, from any cursor. Raises TickwrightError."""
+        read = control.ReadEvents(first=True)
+        match_id = request.match_id
         if request.cursor:
             if not (parts := _CURSOR.fullmatch(request.cursor)):
                 raise invalid("the cursor is not one that an event carried")
             if match_id not in ("", parts[1]):
                 raise invalid("the cursor is from another match")
-            match_id, place = parts[1], read.start
+            match_id = parts[1]
+            place = read.start
             place.epoch, place.tick, place.skip, self._sequence = map(int, parts.groups()[1:])
         asked = control.Locate(caller=caller, player_name=request.player_name, match_id=match_id)
         self._viewer, self._first = await self._routes.call(asked, control.ChannelCall(read=read))
@@ -49,7 +54,9 @@ class Subscription:
 
     async def __aiter__(self) -> AsyncIterator[list[wire.GameEvent]]:
         """Each batch of events, until the match ends."""
-        batch, viewer, events = self._first, self._viewer, []
+        batch = self._first
+        viewer = self._viewer
+        events = []
         if not self._sequence:
             about = {"match": viewer.match_id, "game": batch.game, "seat": viewer.seat}
             events.append(self._number("stream", "open", about, batch.start))
@@ -58,13 +65,15 @@ class Subscription:
                 yield events
             if batch.HasField("result"):
                 return
-            call, events = control.ChannelCall(read=control.ReadEvents(start=batch.next)), []
+            call = control.ChannelCall(read=control.ReadEvents(start=batch.next))
+            events = []
             _, batch = await self._routes.call(
                 self._asked, call, timeout_s=_READ_TIMEOUT_S, retry_for_s=_RETRY_FOR_S
             )
 
     def _translate(self, batch: control.EventBatch) -> list[wire.GameEvent]:
-        events, place = [], batch.start
+        events = []
+        place = batch.start
         if batch.gap:
             self._on_gap()
             events.append(self._number("stream", "gap", {}, place))
@@ -75,7 +84,8 @@ class Subscription:
             )
         for each in batch.events:
             place.skip = place.skip + 1 if each.tick == place.tick else 1
-            place.tick, schema = each.tick, self._described.schema[each.type]
+            place.tick = each.tick
+            schema = self._described.schema[each.type]
             fields = json_from(schema, each.values)
             events.append(self._number("event", schema.name, fields, place))
         if batch.HasField("result"):

@@ -11,7 +11,7 @@ from tickwright.protocol.pb import control_pb2 as control
 
 
 class Agenda:
-    """It keeps books, and decides nothing."""
+    """Collects the placer's orders, and tracks its requests and timers. It decides nothing."""
 
     def __init__(self) -> None:
         self._orders: list[Order] = []
@@ -22,18 +22,23 @@ class Agenda:
         self._timer_numbers = count()
 
     def order(self, order: Order) -> None:
+        """Add an order for the runner."""
         self._orders.append(order)
 
     def take_orders(self) -> list[Order]:
-        orders, self._orders = self._orders, []
+        """Return the orders that have been added since the last call."""
+        orders = self._orders
+        self._orders = []
         return orders
 
     def send_roster(self, placement: Placement, worker: WorkerEntry) -> None:
+        """Order a match's present roster to be sent to a worker."""
         self.order(Notify(worker.id, placement.roster_message()))
 
     def drop(
         self, worker: WorkerEntry, match_id: str, epoch: int, *, discard: bool = False
     ) -> None:
+        """Order a worker to let go of a match, up to this epoch. `discard` deletes its journal."""
         drop = control.DropMatch(match_id=match_id, epoch=epoch, discard=discard)
         self.order(Notify(worker.id, drop))
 
@@ -44,11 +49,13 @@ class Agenda:
             self.order(MatchNotice(placement.id, notice))
 
     def request(self, placement: Placement, request: Request) -> None:
+        """Add an order that the runner must answer. A match has one at a time."""
         assert not self.awaits_answer(placement), "a match has one request at a time"
         self._awaiting[placement.id] = placement
         self.order(request)
 
     def awaits_answer(self, placement: Placement) -> bool:
+        """Whether a match has a request under way."""
         return placement.id in self._awaiting
 
     def asker(self, match_id: str) -> Placement:
@@ -56,14 +63,16 @@ class Agenda:
         return self._awaiting[match_id]
 
     def take_asker(self, match_id: str) -> Placement:
-        """As `asker`, now that the request is answered."""
+        """Return the match whose request has now been answered, and forget the request."""
         return self._awaiting.pop(match_id)
 
     def set_timer(self, placement: Placement, at: float) -> None:
+        """Have `take_due` give a match at this time, unless its state changes first."""
         placement.wake_at = at
         heapq.heappush(self._timers, (at, next(self._timer_numbers), placement))
 
     def deadline(self) -> float | None:
+        """Return the time of the earliest timer, if there is one."""
         return self._timers[0][0] if self._timers else None
 
     def take_due(self, now: float) -> Iterator[Placement]:

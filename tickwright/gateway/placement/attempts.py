@@ -25,6 +25,7 @@ class Attempts:
         self._upgrades = upgrades
 
     def begin(self, placement: Placement, attempt: Attempt) -> None:
+        """Book a match on the attempt's worker, and put it in that worker's queue."""
         placement.enter(State.QUEUED)
         placement.attempt = attempt
         self._fleet.book(attempt.worker, placement)
@@ -32,6 +33,7 @@ class Attempts:
         self._advance(attempt.queue, attempt.worker)
 
     def start(self, placement: Placement, attempt: Attempt) -> None:
+        """Ask the attempt's worker to run a match whose epoch has been claimed."""
         placement.enter(State.STARTING)
         # A start that is rejoined has an older roster, which the worker's next report will show.
         attempt.sent_roster_revision = placement.roster_revision
@@ -43,6 +45,7 @@ class Attempts:
         self._agenda.request(placement, StartOnWorker(attempt.worker.id, message, attempt.purpose))
 
     def end(self, placement: Placement) -> None:
+        """End a match's attempt, if it has one, and let the next in the queue proceed."""
         if attempt := placement.attempt:
             placement.attempt = None
             self.release(placement, attempt.worker)

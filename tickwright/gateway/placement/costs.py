@@ -37,6 +37,7 @@ class MatchKind(NamedTuple):
 
     @classmethod
     def of(cls, match: control.SavedMatch) -> "MatchKind":
+        """Work out the kind of a match from its record."""
         settings = match.settings
         bots = sum(each.bot for each in match.members)
         # A match's length does not change what a tick costs.
@@ -53,12 +54,13 @@ class MatchKind(NamedTuple):
 
 
 class CostTable:
-    """A moving average for each kind, and for each build. The longest unseen is forgotten."""
+    """The mean cost of each kind of match and of each build. The longest unseen is forgotten."""
 
     def __init__(self) -> None:
         self._averages: OrderedDict[MatchKind | str, Cost] = OrderedDict()
 
     def of_kind(self, kind: MatchKind) -> Cost | None:
+        """Return the cost of a kind, or None if no such match has been measured."""
         return self._averages.get(kind)
 
     def of_build(self, rules_hash: str) -> Cost:
@@ -66,6 +68,7 @@ class CostTable:
         return self._averages.get(rules_hash, UNKNOWN_COST)
 
     def learn(self, kind: MatchKind, measured: Cost) -> None:
+        """Take one measurement into the averages of a kind and of its build."""
         for key in (kind, kind.rules_hash):
             known = self._averages.pop(key, measured)
             self._averages[key] = Cost(

@@ -20,13 +20,15 @@ _RECOVERY_WAITS = "the match's server stopped; it is saved, and waits for anothe
 
 
 class WaitLimits(NamedTuple):
+    """How long a match may wait for a worker."""
+
     capacity_s: float
     """The setting `capacity_wait_s`."""
     recovery_s: float
     """The setting `recovery_wait_s`."""
 
 
-class Verdict(NamedTuple):
+class WaitNotice(NamedTuple):
     """What to tell the players of a match that has no worker."""
 
     why: str
@@ -35,7 +37,10 @@ class Verdict(NamedTuple):
 
 
 class Dispatcher:
-    """Matches get workers in the order that they asked, and recoveries before new matches."""
+    """Chooses a worker for each match on the waitlist.
+
+    Matches get workers in the order that they asked, and recoveries before new matches.
+    """
 
     def __init__(self, fleet: Fleet, limits: WaitLimits) -> None:
         self.waitlist = Waitlist()
@@ -44,12 +49,14 @@ class Dispatcher:
         self._review_at = 0.0
 
     def add(self, placement: Placement, now: float) -> None:
+        """Put a match in line."""
         if not self.waitlist:
             self._review_at = now + _REVIEW_EVERY_S
         placement.enter(State.IN_LINE)
         self.waitlist.add(placement)
 
     def discard(self, placement: Placement) -> None:
+        """Take a match out of line, if it is there."""
         self.waitlist.discard(placement)
 
     def deadline(self) -> float | None:
@@ -62,7 +69,7 @@ class Dispatcher:
             self.waitlist.discard(found[0])
             yield found
 
-    def review(self, now: float) -> Iterator[tuple[Placement, Verdict]]:
+    def review(self, now: float) -> Iterator[tuple[Placement, WaitNotice]]:
         """The matches that have waited too long, and then those whose players should be told."""
         if now < self._review_at:
             return
@@ -73,12 +80,12 @@ class Dispatcher:
                 placement = line.first
                 self.waitlist.discard(placement)
                 why = f"no battle worker has room for a {placement.settings.game} match"
-                yield placement, Verdict(why, is_final=True)
+                yield placement, WaitNotice(why, is_final=True)
         self._set_aside_costly()
         for placement in self.waitlist.take_untold():
             is_recovery = placement.begun and not placement.is_waking
             why = _RECOVERY_WAITS if is_recovery else _NEW_MATCH_WAITS
-            yield placement, Verdict(why, is_final=False)
+            yield placement, WaitNotice(why, is_final=False)
 
     def _next_attempt(self, only_recoveries: bool) -> tuple[Placement, Attempt] | None:
         # A match that does not fit keeps the workers that could run it from the lines behind it.
@@ -125,7 +132,8 @@ class Dispatcher:
             if not willing and self.waitlist.blocked_s(line) > self._limits.recovery_s:
                 is_degraded = True
                 willing = [each for each in workers if each.free_slots > 0]
-        record, search = placement.record, placement.search
+        record = placement.record
+        search = placement.search
         # If it is not known which of two rules the journal has, their workers are tried in turn.
         other_hash = record.other_rules_hash if search.failures % 2 else ""
         worker = self._fleet.best(willing, other_hash or record.rules_hash, search.tried)

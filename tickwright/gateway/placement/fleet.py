@@ -13,7 +13,10 @@ _LOAD_STEP = 0.1
 
 
 class Fleet:
-    """Anyone may read the fleet. Workers join and leave it only through the `Placer`."""
+    """The enrolled workers, and the builds that new matches get.
+
+    Anyone may read the fleet. Workers join and leave it only through the `Placer`.
+    """
 
     def __init__(self, lease_s: float) -> None:
         self.workers: dict[str, WorkerEntry] = {}
@@ -35,7 +38,7 @@ class Fleet:
         return self._builds[game]
 
     def has(self, worker: WorkerEntry) -> bool:
-        """False once the worker has been lost. If it says hello again, it gets a new entry."""
+        """Whether this entry is still enrolled. A lost worker that says hello gets a new entry."""
         return self.workers.get(worker.id) is worker
 
     def cost_of(self, placement: Placement) -> Cost:
@@ -172,6 +175,7 @@ class Fleet:
             worker.silent_s = 0
 
     def remove(self, worker_id: str) -> WorkerEntry | None:
+        """Forget a worker, and return its entry if it had one."""
         if worker := self.workers.pop(worker_id, None):
             self._pick_builds()
         return worker

@@ -10,7 +10,8 @@ RAN_AWAY = "its rules ran on in compiled code; see max_tick_s"
 
 def reason_to_give_up(placement: Placement) -> str:
     """Why the match cannot go on, or nothing if it may."""
-    crashes, search = placement.crashes, placement.search
+    crashes = placement.crashes
+    search = placement.search
     if crashes.ran_away:
         return RAN_AWAY
     if crashes.strikes >= MAX_STRIKES or crashes.quick_losses >= MAX_QUICK_LOSSES:
@@ -25,6 +26,7 @@ def reason_to_give_up(placement: Placement) -> str:
 
 
 def given_up_result(placement: Placement) -> wire.MatchResult:
+    """Make the result of a match that cannot go on. It names the players, with no scores."""
     seats = [
         wire.SeatResult(seat=m.seat, user_id=m.user_id, name=m.name, team=m.team, bot=m.bot)
         for m in placement.members

@@ -34,6 +34,7 @@ class LiveMatches:
         self.by_id[placement.id] = placement
 
     def set_owner(self, placement: Placement, worker: WorkerEntry, now: float) -> None:
+        """Make a worker the owner of a match, under the latest epoch, and drop any former owner."""
         former = placement.worker
         former_epoch = placement.epoch
         self._dispatcher.discard(placement)
@@ -63,16 +64,19 @@ class LiveMatches:
             self.wait(placement, now)
 
     def wait(self, placement: Placement, until: float) -> None:
+        """Have a match that has no worker look for one at this time."""
         self._dispatcher.discard(placement)
         placement.enter(State.WAITING)
         self._agenda.set_timer(placement, until)
 
     def conclude(self, placement: Placement, result: wire.MatchResult) -> None:
+        """Close a match that has its result, and order its room to be told."""
         self.close(placement, State.ENDED)
         placement.begun = True
         self._agenda.order(Conclude(result))
 
     def close(self, placement: Placement, state: State) -> None:
+        """Put a match in a final state, and remove it from the table."""
         self._dispatcher.discard(placement)
         placement.enter(state)
         del self.by_id[placement.id]

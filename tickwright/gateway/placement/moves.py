@@ -28,7 +28,9 @@ class Moves:
         self._attempts = live.attempts
 
     def try_drain(self, placement: Placement, now: float) -> None:
-        cost, record = self._fleet.cost_of(placement), placement.record
+        """Begin to move a match off a draining worker, if another worker has room for it."""
+        cost = self._fleet.cost_of(placement)
+        record = placement.record
         able = self._fleet.able_to_run(record)
         willing = (each for each in able if each.fits(cost) and not each.report.overloaded)
         if upgrade := self._upgrades.attempt(placement, Purpose.DRAIN):
@@ -48,6 +50,10 @@ class Moves:
             self.prepare(placement, Attempt(Purpose.REBALANCE, worker), now)
 
     def prepare(self, placement: Placement, attempt: Attempt, now: float) -> None:
+        """Book the new worker, and have the owner write a checkpoint.
+
+        `try_move` follows on a timer.
+        """
         owner = placement.require_worker()
         placement.enter(State.PREPARING_MOVE)
         placement.attempt = attempt
@@ -58,6 +64,7 @@ class Moves:
         self._agenda.set_timer(placement, now + _PREPARE_MOVE_S)
 
     def try_move(self, placement: Placement) -> None:
+        """Go on with a prepared move, unless its new worker has gone or begun to drain."""
         attempt = placement.attempt
         if attempt and self._fleet.has(attempt.worker) and not attempt.worker.report.draining:
             self._attempts.begin(placement, attempt)
@@ -66,7 +73,7 @@ class Moves:
             self._attempts.end(placement)
 
     def on_failed(self, placement: Placement, attempt: Attempt, now: float) -> None:
-        """The match stays with its owner, or goes back there, and is left alone for a while."""
+        """Keep a match with its owner, or send it back there, and leave it alone for a while."""
         owner = placement.worker
         placement.stay_until = max(placement.stay_until, now + SETTLED_AFTER_S)
         if owner is None:

@@ -38,7 +38,10 @@ _COUNTED_MOVES = (Purpose.RECOVERY, Purpose.DRAIN, Purpose.REBALANCE)
 
 
 class Placer:
-    """Each public method takes one event, makes a whole transition, and returns its orders."""
+    """Decides where each match runs.
+
+    Each public method takes one event, makes a whole transition, and returns its orders.
+    """
 
     def __init__(self, term: int, lease_s: float, waits: WaitLimits) -> None:
         self.fleet = Fleet(lease_s)
@@ -83,6 +86,7 @@ class Placer:
         members: Sequence[wire.Member],
         loadouts: Mapping[int, control.Loadout] | None = None,
     ) -> list[Order]:
+        """Give a match a new revision of its roster, and send that to its worker."""
         if placement := self.live.get(match_id):
             placement.members = members
             placement.loadouts = loadouts or {}
@@ -119,7 +123,7 @@ class Placer:
         return self._take_orders()
 
     def recover_unconfirmed(self, now: float) -> list[Order]:
-        """Every live worker has reported by now, so the matches that none has are recovered."""
+        """Recover the restored matches that no worker has reported in time."""
         for placement in self.live.values():
             if placement.state is State.UNCONFIRMED:
                 self._live.wait(placement, now)
@@ -128,16 +132,20 @@ class Placer:
     # ---- From workers and their supervisors ----
 
     def on_hello(self, worker_id: str, hello: control.WorkerHello, now: float) -> list[Order]:
+        """Enrol a worker, and act on its first report."""
         self._reconciler.reconcile(self.fleet.enrol(worker_id, hello), now)
         return self._take_orders()
 
     def on_report(self, worker_id: str, report: control.WorkerReport, now: float) -> list[Order]:
-        """Raises TickwrightError for a worker that must say hello first."""
+        """Renew a worker's lease and act on its report.
+
+        Raises TickwrightError if it is not enrolled.
+        """
         self._reconciler.reconcile(self.fleet.renew(worker_id, report), now)
         return self._take_orders()
 
     def on_fault(self, fault: control.WorkerFault, now: float) -> list[Order]:
-        """A supervisor has seen its worker stall or exit."""
+        """Act on a supervisor's word that its worker has stalled or exited."""
         if fault.exited:
             self._searches.blame(fault.match_id, fault.worker_id, now, 0, ran_away=fault.runaway)
             return self.on_worker_lost(fault.worker_id, now)
@@ -148,7 +156,7 @@ class Placer:
         return self._take_orders()
 
     def on_worker_lost(self, worker_id: str, now: float) -> list[Order]:
-        """A worker has exited, or its lease has lapsed."""
+        """Recover the matches of a worker that has exited, or whose lease has lapsed."""
         worker = self.fleet.remove(worker_id)
         if worker is None:
             return []
@@ -165,13 +173,13 @@ class Placer:
         return self._take_orders()
 
     def on_result(self, result: wire.MatchResult) -> list[Order]:
-        """The database has accepted a worker's result."""
+        """End a match whose worker's result the database has accepted."""
         if placement := self.live.get(result.match_id):
             self._live.conclude(placement, result)
         return self._take_orders()
 
     def on_stale_result(self, result: wire.MatchResult, now: float) -> list[Order]:
-        """The database has refused a worker's result, because it has given out a later epoch.
+        """Act on a result that the database refused, because it has given out a later epoch.
 
         If that worker is the owner, a claim that seemed to fail went through. The next owner finds
         the result in the journal.
@@ -184,6 +192,7 @@ class Placer:
     # ---- Answers to requests ----
 
     def on_saved(self, match_id: str, now: float) -> list[Order]:
+        """Take the answer to `SaveRoom`, and put the match in line."""
         if placement := self._live.take_answer(match_id):
             placement.is_saved = True
             placement.enter(State.WAITING)
@@ -191,6 +200,7 @@ class Placer:
         return self._take_orders()
 
     def on_claimed(self, match_id: str, epoch: int, now: float) -> list[Order]:
+        """Take the answer to `ClaimEpoch`, and start the match or give it up."""
         if placement := self._live.take_answer(match_id):
             placement.claimed_epoch = epoch
             attempt = placement.attempt
@@ -205,6 +215,7 @@ class Placer:
     def on_started(
         self, match_id: str, now: float, answer: control.MatchReport | None = None
     ) -> list[Order]:
+        """Take the answer to `StartOnWorker`, and make that worker the owner."""
         placement = self._agenda.asker(match_id)
         attempt = placement.attempt
         assert attempt, "only an attempt starts a match"
@@ -223,13 +234,13 @@ class Placer:
         return self._take_orders()
 
     def on_ended(self, result: wire.MatchResult) -> list[Order]:
-        """A request has found, or stored, the match's result."""
+        """End a match whose request has found, or stored, its result."""
         if placement := self._live.take_answer(result.match_id):
             self._live.conclude(placement, result)
         return self._take_orders()
 
     def on_failed(self, match_id: str, error: TickwrightError, now: float) -> list[Order]:
-        """A request has failed. It may have taken effect even so."""
+        """Decide what follows a request that failed. The request may have taken effect even so."""
         if placement := self._live.take_answer(match_id):
             self._fail(placement, error, now)
         return self._take_orders()
@@ -242,6 +253,7 @@ class Placer:
         return min((each for each in times if each is not None), default=None)
 
     def on_timer(self, now: float) -> list[Order]:
+        """Act on the matches whose timers are due, and on those that have waited long in line."""
         for placement in self._agenda.take_due(now):
             if placement.state is State.PREPARING_MOVE:
                 self._moves.try_move(placement)
@@ -250,8 +262,8 @@ class Placer:
             else:
                 self._searches.try_launch(placement, now)
         self._searches.place_waiting()
-        for placement, verdict in self.dispatcher.review(now):
-            self._searches.obey(placement, verdict, now)
+        for placement, notice in self.dispatcher.review(now):
+            self._searches.obey(placement, notice, now)
         return self._take_orders()
 
     def _fail(self, placement: Placement, error: TickwrightError, now: float) -> None:

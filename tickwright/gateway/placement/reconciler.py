@@ -38,6 +38,7 @@ class Reconciler:
         self._attempts = live.attempts
 
     def reconcile(self, worker: WorkerEntry, now: float) -> None:
+        """Act on the report that a worker has just sent."""
         for report in worker.report.matches:
             self._check_reported(worker, report, now)
         for report in worker.report.arriving:

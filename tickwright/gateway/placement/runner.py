@@ -32,11 +32,15 @@ log = structlog.get_logger()
 
 _RESEND_ROSTER_S = 0.25
 _REPLAY_WAIT_S = 1.0
-_FIRST_RETRY_S, _LONGEST_RETRY_S = 1.0, 30.0
+_FIRST_RETRY_S = 1.0
+_LONGEST_RETRY_S = 30.0
 
 
 class PlacementRunner:
-    """The rest of the lobby reads `fleet` and `live`, and changes them only through this class."""
+    """Gives the `Placer` a clock, a timer, the bus and the database.
+
+    The rest of the lobby reads `fleet` and `live`, and changes them only through this class.
+    """
 
     def __init__(
         self, bus: Bus, services: Services, saver: Saver, tasks: Background, emit: Emit
@@ -56,7 +60,7 @@ class PlacementRunner:
         self._loop = asyncio.get_running_loop()
         self._timer: asyncio.TimerHandle | None = None
         self._timer_at = 0.0
-        """On uvloop, the handle of a timer that is already due does not know its time."""
+        """When `_timer` is due. On uvloop, the handle of a timer that is due does not know."""
         self._concluding: dict[str, asyncio.Task[None]] = {}
         """By match id, the tasks that are sealing a replay and have yet to tell the room."""
         self._closed = False
@@ -70,6 +74,7 @@ class PlacementRunner:
                 self._placer.restore(record, epoch)
 
     def recover_unconfirmed(self) -> None:
+        """Recover the restored matches that no worker has reported."""
         self._run(self._placer.recover_unconfirmed(self._loop.time()))
 
     def close(self) -> None:
@@ -84,6 +89,7 @@ class PlacementRunner:
         return 0 if is_waited_for else self.fleet.space(rules_hash)
 
     def count_without_worker(self) -> int:
+        """Return how many live matches have no worker."""
         return len(self.live) - self._placer.owned
 
     def waiting(self) -> dict[str, int]:
@@ -95,20 +101,25 @@ class PlacementRunner:
         }
 
     def launch(self, record: control.SavedMatch) -> Placement:
+        """Start a new match. Its room hears `MatchRunning` or `MatchFailed`."""
         self._run(self._placer.launch(record))
         return self.live[record.match_id]
 
     def wake(self, record: control.SavedMatch, epoch: int) -> None:
+        """Find a worker for a match that was asleep."""
         self._run(self._placer.wake(record, epoch, self._loop.time()))
 
     def put_away(self, placement: Placement) -> None:
+        """Forget a running match that has fallen asleep."""
         self._run(self._placer.put_away(placement.id))
 
     def on_turn_changed(self, news: control.TurnChanged, _: str) -> None:
+        """Note whose turn it is in an event-driven match."""
         if placement := self.live.get(news.match_id):
             placement.report.turn[:] = news.turn
 
     def cancel(self, placement: Placement) -> None:
+        """Call off a match that has not begun."""
         self._run(self._placer.cancel(placement.id))
 
     def set_roster(
@@ -117,6 +128,7 @@ class PlacementRunner:
         members: Sequence[wire.Member],
         loadouts: Mapping[int, control.Loadout],
     ) -> None:
+        """Give a match a new roster, and send that to its worker."""
         self._run(self._placer.set_roster(placement.id, members, loadouts))
 
     async def confirm_roster(self, placement: Placement) -> None:
@@ -147,20 +159,24 @@ class PlacementRunner:
             self._run(self._placer.on_worker_lost(worker_id, self._loop.time()))
 
     def on_hello(self, hello: control.WorkerHello, worker_id: str) -> control.Enrolled:
+        """Enrol a worker, and answer with the keys that check tickets."""
         self._run(self._placer.on_hello(worker_id, hello, self._loop.time()))
         return control.Enrolled(ticket_keys=self._services.ticket_keys)
 
     def on_report(self, report: control.WorkerReport, worker_id: str) -> None:
+        """Act on a worker's report. Raises TickwrightError if the worker must say hello first."""
         self._run(self._placer.on_report(worker_id, report, self._loop.time()))
 
     def on_progress(self, progress: control.WorkerProgress, _: str) -> None:
+        """Renew the lease of a worker that its supervisor has seen working, too busy to report."""
         self.fleet.extend_lease(progress.worker_id)
 
     def on_fault(self, fault: control.WorkerFault, _: str) -> None:
+        """Act on a supervisor's word that its worker has stalled or exited."""
         self._run(self._placer.on_fault(fault, self._loop.time()))
 
     def on_stale_owner(self, match_id: str, epoch: int) -> None:
-        """The database has refused a worker's epoch. Unless the match is moving, recover it."""
+        """Recover a match whose owner can no longer run it, unless the match is moving anyway."""
         placement = self.live.get(match_id)
         if placement and placement.state is State.RUNNING:
             refused = wire.MatchResult(match_id=match_id, epoch=epoch)
@@ -365,7 +381,7 @@ _START_FAILURES = {
 
 
 def _log_failure(what: str, match_id: str, error: Exception) -> None:
-    """A store logs its own outage once, and a worker that is full is no fault."""
+    """Log a failure, unless it is an outage, which its store logs, or only a full worker."""
     is_full = isinstance(error, TickwrightError) and error.code == wire.SERVER_FULL
     if not (isinstance(error, OutageError) or is_full):
         log.warning(what, match=match_id, error=str(error))

@@ -1,7 +1,7 @@
 """Finds a worker for a new match, or for a match that has lost its own."""
 
 from tickwright.gateway.placement.agenda import Agenda
-from tickwright.gateway.placement.dispatcher import Dispatcher, Verdict, WaitLimits
+from tickwright.gateway.placement.dispatcher import Dispatcher, WaitLimits, WaitNotice
 from tickwright.gateway.placement.fleet import Fleet
 from tickwright.gateway.placement.giving_up import RAN_AWAY, reason_to_give_up
 from tickwright.gateway.placement.live_matches import LiveMatches
@@ -39,6 +39,7 @@ class Searches:
         self._attempts = live.attempts
 
     def try_launch(self, placement: Placement, now: float) -> None:
+        """Take a new match's next step: save its room, put it in line, or call it off."""
         if placement.crashes.ran_away:
             self._call_off(placement, RAN_AWAY)
         elif not placement.is_saved:
@@ -48,6 +49,7 @@ class Searches:
             self._dispatcher.add(placement, now)
 
     def try_recovery(self, placement: Placement, now: float) -> None:
+        """Put in line a match that has lost its worker, unless it has to wait or be given up."""
         if reason_to_give_up(placement):
             placement.enter(State.GIVING_UP)
             self._agenda.request(placement, ClaimEpoch(placement.record, ""))
@@ -57,24 +59,29 @@ class Searches:
             self._dispatcher.add(placement, now)
 
     def place_waiting(self, *, only_recoveries: bool = False) -> None:
+        """Begin an attempt for each match in line that a worker has the capacity for."""
         for placement, attempt in self._dispatcher.dispatch(only_recoveries=only_recoveries):
             if not placement.claimed_epoch and (known := self._fleet.costs.of_kind(placement.kind)):
                 placement.record.expected_cost = known.core  # The first claim saves the record.
             self._attempts.begin(placement, attempt)
 
-    def obey(self, placement: Placement, verdict: Verdict, now: float) -> None:
+    def obey(self, placement: Placement, notice: WaitNotice, now: float) -> None:
         """Act on what the dispatcher makes of a match that is still waiting."""
-        if not verdict.is_final:
-            self._agenda.tell_players(placement, verdict.why)
+        if not notice.is_final:
+            self._agenda.tell_players(placement, notice.why)
         elif placement.begun:
             placement.search.is_exhausted = True
             self.try_recovery(placement, now)
         else:
-            self._call_off(placement, verdict.why)
+            self._call_off(placement, notice.why)
 
     def blame(
         self, match_id: str, worker_id: str, now: float, suspect_s: float, *, ran_away: bool = False
     ) -> None:
+        """Count a worker's crash or stall against the match that it was running.
+
+        No other worker gets the match for `suspect_s`. With `ran_away`, none ever does.
+        """
         culprit = self._live.by_id.get(match_id)
         if culprit and culprit.upgrade.worker_id == worker_id:  # Its own rules are not at fault.
             if culprit.state is State.IN_LINE:

@@ -19,7 +19,7 @@ from typing import Any, NoReturn, TypeVar
 import structlog
 
 from tickwright.cluster.background import Background, wait_for_event
-from tickwright.cluster.bus import BEAT_S, unavailable
+from tickwright.cluster.bus import BEAT_S, lobby_is_moving, unavailable
 from tickwright.cluster.errors import DeposedError, StoreError
 from tickwright.gateway.events import Emit, TermEnded
 from tickwright.gateway.hosted_room import HostedRoom
@@ -40,7 +40,7 @@ T = TypeVar("T")
 WAKES_AT_ONCE = 16
 _DAY_MS = 86_400_000
 _LOOK_EVERY_S = 60
-"""For a match that a transaction at another gateway has made due."""
+"""How often to look for a match that a transaction at another gateway has made due."""
 _RETRY_S = 0.5
 _WAIT_FOR_WORKERS_S = 0.1
 _NO_RULES_DELAY_MS = 600_000
@@ -62,7 +62,10 @@ def world_kind(manifest: wire.Manifest, settings: wire.RoomSettings, region: str
 
 
 class Sleepers:
-    """It keeps nothing of a match that is asleep."""
+    """Moves matches between the lobby's memory and the database.
+
+    Nothing of a sleeping one stays here.
+    """
 
     def __init__(
         self, rooms: Rooms, restorer: Restorer, saver: Saver, tasks: Background, emit: Emit
@@ -76,7 +79,7 @@ class Sleepers:
         self._saver = saver
         self._tasks = tasks
         self._emit = emit
-        self._moving: dict[str, asyncio.Task[Any]] = {}
+        self._in_transit: dict[str, asyncio.Task[Any]] = {}
         """By match id, the work on each match that is on its way to sleep or back."""
         self._look_again = asyncio.Event()
         self._next_look_ms = 0
@@ -85,6 +88,7 @@ class Sleepers:
         self._wakes = 0
 
     def metrics(self) -> Metrics:
+        """Return how many matches are asleep, and how many have slept and woken."""
         return {
             "sleeping_matches": self._total,
             "sleeps_total": self._sleeps,
@@ -93,31 +97,31 @@ class Sleepers:
 
     @property
     def changes(self) -> int:
-        """It rises whenever a match moves between the lobby's memory and the database."""
+        """A number that rises whenever a match goes to sleep or wakes."""
         return self._sleeps + self._wakes
 
     def look_again(self) -> None:
-        """Some match may have become due."""
+        """Have `run` look at once for matches that are due."""
         self._look_again.set()
 
     async def settled(self, match_id: str = "") -> None:
         """Wait for the work that is under way on one match, or on any."""
-        while match_id in self._moving:
-            await asyncio.wait([self._moving[match_id]])
-        if self._moving and not match_id:
-            await asyncio.wait(list(self._moving.values()))
+        while match_id in self._in_transit:
+            await asyncio.wait([self._in_transit[match_id]])
+        if self._in_transit and not match_id:
+            await asyncio.wait(list(self._in_transit.values()))
 
     async def on_put_away(self, asked: control.PutAway, _: str) -> control.PutAwayOutcome:
         """Answer the owner of a match that has fallen asleep. MATCH_MOVED has it recovered."""
-        return await self._alone(asked.match_id, partial(self._put_away, asked))
+        return await self._exclusively(asked.match_id, partial(self._put_away, asked))
 
     async def wake(self, match_id: str, *, even_without_rules: bool = False) -> None:
         """Make a match live, if it is asleep. It then has its room, and soon a worker.
 
         Raises UNAVAILABLE, and leaves it asleep, if no worker could take it now.
         """
-        if match_id in self._moving or match_id not in self._placements.live:
-            await self._alone(match_id, partial(self._wake, match_id, even_without_rules))
+        if match_id in self._in_transit or match_id not in self._placements.live:
+            await self._exclusively(match_id, partial(self._wake, match_id, even_without_rules))
 
     def has_rules_for(self, record: control.SavedMatch) -> bool:
         """Whether some worker could carry on a match, under its own rules or by upgrading it."""
@@ -136,7 +140,7 @@ class Sleepers:
             self._next_look_ms = 0
 
     async def _wake_some(self) -> float:
-        """Returns how long to wait before the next pass."""
+        """Wake some matches that are due, and return how long to wait before the next pass."""
         soonest = await self.store.soonest(WAKES_AT_ONCE)
         self._total = (await self.store.counts())[0] if soonest else 0
         due = [match_id for match_id, at_ms in soonest if at_ms <= self._now_ms()]
@@ -166,7 +170,7 @@ class Sleepers:
         free_rooms = self._options.max_rooms - self._rooms.count
         return min(sum(max(each.free_slots, 0) for each in willing) - waiting, free_rooms)
 
-    async def _alone(self, match_id: str, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    async def _exclusively(self, match_id: str, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """Do some work on a match after any other, and to its end even if the caller gives up."""
 
         async def outcome() -> T | TickwrightError | StoreError:
@@ -175,29 +179,30 @@ class Sleepers:
             except (TickwrightError, StoreError) as error:
                 return error
             finally:
-                del self._moving[match_id]
+                del self._in_transit[match_id]
 
         await self.settled(match_id)
-        task = self._moving[match_id] = self._tasks.spawn(outcome())
+        task = self._in_transit[match_id] = self._tasks.spawn(outcome())
         await asyncio.wait([task])
         if task.cancelled():
-            raise unavailable("the lobby is moving; try again shortly")
+            raise lobby_is_moving()
         answer: T | TickwrightError | StoreError = task.result()
         if isinstance(answer, TickwrightError | StoreError):
             raise answer
         return answer
 
     async def _put_away(self, asked: control.PutAway) -> control.PutAwayOutcome:
-        match_id, archive = asked.match_id, self._services.archive
+        match_id = asked.match_id
+        archive = self._services.archive
         if match_id not in self._placements.live:  # An earlier request has done it, or most of it.
             if found := await self.store.find(match_id):
                 await archive.release(match_id, found[0].shelved)
             return control.PutAwayOutcome()
-        if refusal := await self._why_over_limit(self._sleepy_room(asked)):
+        if refusal := await self._why_over_limit(self._room_ready_to_sleep(asked)):
             log.warning("a match may not sleep", match=match_id, why=refusal)
             return control.PutAwayOutcome(refusal=refusal)
         shelved = await archive.shelve(match_id, asked.epoch, asked.journal_size)
-        hosted = self._sleepy_room(asked)
+        hosted = self._room_ready_to_sleep(asked)
         for user_id in [each.user_id for each in hosted.room.members.values() if not each.bot]:
             hosted.step_out(user_id, "the match has gone to sleep")
         hosted.settle()
@@ -205,7 +210,7 @@ class Sleepers:
         while revision != hosted.room.revision:
             revision = hosted.room.revision
             await self._saver.save_now(ROOM_PREFIX + hosted.id)
-        self._sleepy_room(asked)
+        self._room_ready_to_sleep(asked)
         kind = None
         if hosted.is_open_world:
             kind = world_kind(hosted.manifest, hosted.settings, hosted.region)
@@ -223,7 +228,7 @@ class Sleepers:
         await archive.release(match_id, shelved)
         return control.PutAwayOutcome()
 
-    def _sleepy_room(self, asked: control.PutAway) -> HostedRoom:
+    def _room_ready_to_sleep(self, asked: control.PutAway) -> HostedRoom:
         """The room of a match that may go to sleep as things stand. Raises if it may not."""
         placement = self._placements.live.get(asked.match_id)
         if placement is None or placement.claimed_epoch > asked.epoch:
@@ -240,7 +245,7 @@ class Sleepers:
         return hosted
 
     def _keep_awake(self, asked: control.PutAway) -> NoReturn:
-        """Its owner has stopped for good, so the match needs a new one."""
+        """Refuse to put a match away, and recover it, since its owner has stopped for good."""
         self._placements.on_stale_owner(asked.match_id, asked.epoch)
         raise TickwrightError(wire.MATCH_MOVED, "a player has come or gone meanwhile")
 
@@ -276,7 +281,10 @@ class Sleepers:
                 self._rooms.reopen(woken.room)
 
     async def _until_stored(self, commit: Callable[[], Awaitable[T]]) -> T:
-        """A commit that fails may have gone through, so only one that succeeds settles a match."""
+        """Repeat a commit until it succeeds.
+
+        One that fails may have gone through, so only a success settles where a match is.
+        """
         while True:
             try:
                 return await commit()

@@ -16,7 +16,10 @@ _ASK_AGAIN_S = 1.0
 
 
 class State(Enum):
-    """A match that is moving keeps its old worker through QUEUED, CLAIMING and STARTING."""
+    """Where a live match is on its way to a worker.
+
+    A match that is moving keeps its old worker through QUEUED, CLAIMING and STARTING.
+    """
 
     SAVING = auto()
     """New. Its room is being saved, so that the next lobby would know whose match it is."""
@@ -100,10 +103,12 @@ class Attempt:
 
     @property
     def is_move(self) -> bool:
+        """Whether the match keeps running on its old worker meanwhile."""
         return self.purpose in _MOVES
 
     @property
     def queue(self) -> StartQueue:
+        """The queue that the attempt waits in, at its worker."""
         return self.worker.moves if self.is_move else self.worker.starts
 
 
@@ -198,18 +203,22 @@ class Placement:
 
     @property
     def id(self) -> str:
+        """The match's id."""
         return self.record.match_id
 
     @property
     def settings(self) -> wire.RoomSettings:
+        """The settings of the match's room."""
         return self.record.settings
 
     @cached_property
     def kind(self) -> MatchKind:
+        """What the lobby expects the match's cost by."""
         return MatchKind.of(self.record)
 
     @property
     def is_over(self) -> bool:
+        """Whether the match is in a final state."""
         return self.state in (State.ENDED, State.ASLEEP, State.CANCELLED)
 
     def enter(self, state: State) -> None:
@@ -225,7 +234,7 @@ class Placement:
         return self.state is State.RUNNING and is_safe and now >= self.stay_until
 
     def take_rules(self, rules_hash: str, version: int) -> None:
-        """Its worker has it under other rules than its record says."""
+        """Change the record to the rules that the match's worker has reported."""
         record = self.record
         record.other_rules_hash = record.rules_hash
         record.rules_hash = rules_hash
@@ -233,7 +242,7 @@ class Placement:
         self.__dict__.pop("kind", None)
 
     def require_worker(self) -> WorkerEntry:
-        """Its owner. Raises TickwrightError while it has none."""
+        """Return the match's owner. Raises MATCH_MOVED while it has none."""
         if self.worker is None and self.notice:  # An SDK that is given a time does not give up.
             raise TickwrightError(wire.MATCH_MOVED, self.notice, retry_after_s=_ASK_AGAIN_S)
         if self.worker is None:
@@ -241,7 +250,7 @@ class Placement:
         return self.worker
 
     def _all_loadouts(self) -> dict[int, control.Loadout]:
-        """The starters' too, since a match that has begun may not have had its first tick."""
+        """Return the loadouts by seat, with the starters' too, since tick 1 may not have run."""
         first = self.record.loadouts
         seated = {(each.seat, each.user_id) for each in self.members}
         starters = [
@@ -250,6 +259,7 @@ class Placement:
         return {**{seat: first[seat] for seat in starters if seat in first}, **self.loadouts}
 
     def roster_message(self) -> control.Roster:
+        """Make the message that tells a worker who has each seat."""
         return control.Roster(
             match_id=self.id,
             revision=self.roster_revision,

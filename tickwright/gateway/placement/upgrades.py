@@ -1,4 +1,4 @@
-"""The `Placer`'s books on upgrades: which to try, and what has come of each."""
+"""Decides which matches to upgrade, and records what has come of each attempt."""
 
 import math
 from collections import Counter
@@ -12,7 +12,7 @@ from tickwright.protocol.pb import control_pb2 as control
 
 
 class Upgrades:
-    """An upgrade is a move or a recovery whose `Attempt` names a build.
+    """Chooses upgrades for the `Placer`. One is a move or a recovery whose `Attempt` names a build.
 
     The journal has the last word on a match's rules, and its record follows its worker's reports.
     """
@@ -35,7 +35,8 @@ class Upgrades:
 
     def due(self, placement: Placement) -> Attempt | None:
         """The move that a running match should make now: on an order, or for an edit."""
-        history, report = placement.upgrade, placement.report
+        history = placement.upgrade
+        report = placement.report
         if not (history.is_ordered or report.code_digest) or placement.state is not State.RUNNING:
             return None
         build = self._fleet.upgrade_for(placement)
@@ -47,7 +48,8 @@ class Upgrades:
 
     def attempt(self, placement: Placement, purpose: Purpose) -> Attempt | None:
         """A move to new rules, if there are any and a worker that has them has the capacity."""
-        fleet, owner = self._fleet, placement.require_worker()
+        fleet = self._fleet
+        owner = placement.require_worker()
         build = fleet.upgrade_for(placement)
         if build is None:
             return None
@@ -60,7 +62,10 @@ class Upgrades:
         return Attempt(purpose, target, upgrade=build) if target else None
 
     def on_claiming(self, placement: Placement, attempt: Attempt) -> None:
-        """The claim stores the record, so that any later lobby knows what the journal may have."""
+        """Note in a match's record the rules that it is about to try.
+
+        The claim stores the record, so any later lobby knows what the journal may have.
+        """
         if attempt.upgrade:
             placement.upgrade.is_ordered = False
             if attempt.upgrade.manifest.rules_hash != placement.record.rules_hash:
@@ -69,7 +74,7 @@ class Upgrades:
     def on_started(
         self, placement: Placement, attempt: Attempt, answer: control.MatchReport | None
     ) -> None:
-        """The match runs on the attempt's worker, which answers if it was asked for an upgrade."""
+        """Record an upgrade's outcome, from the answer of the worker that now runs the match."""
         if placement.upgrade.worker_id == attempt.worker.id:
             placement.upgrade.worker_id = ""
         if answer is None or attempt.upgrade is None:
@@ -84,7 +89,7 @@ class Upgrades:
         self.follow(placement, answer)
 
     def on_failed(self, placement: Placement, attempt: Attempt, error: TickwrightError) -> None:
-        """An attempt has failed, perhaps for no fault of the upgrade's."""
+        """Record an upgrade's failure, if the attempt that failed was one."""
         if attempt.upgrade is None:
             return
         if error.code == wire.UPGRADE_FAILED:
@@ -96,7 +101,7 @@ class Upgrades:
             self._note_failure(placement, why, placement.upgrade.failed_offer_ms)
 
     def on_worker_stopped(self, placement: Placement) -> None:
-        """A worker has died or hung in the match's upgrade. Its successor must not try it too."""
+        """Try no more upgrades of a match, because a worker has died or hung in one."""
         if placement.upgrade.failed_offer_ms != math.inf:
             self._note_failure(placement, "it stopped its worker; see max_tick_s", math.inf)
 

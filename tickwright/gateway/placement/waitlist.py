@@ -33,14 +33,18 @@ class Line:
 
     @property
     def first(self) -> Placement:
+        """The match at the front of the line."""
         return next(iter(self.placements.values()))
 
     @property
     def last(self) -> Placement:
+        """The match at the back of the line."""
         return next(reversed(self.placements.values()))
 
 
 class _LineKey(NamedTuple):
+    """What the matches in one line have in common."""
+
     rules_hash: str
     is_recovery: bool = False
     is_set_aside: bool = False
@@ -49,7 +53,7 @@ class _LineKey(NamedTuple):
 
 
 class Waitlist:
-    """Only the first match of a line is ever looked at, so a long line costs no more than a short.
+    """Keeps waiting matches in lines. Only a line's first is looked at, so length costs nothing.
 
     It keeps time by `advance`, and not by the clock, which leaves out a stall of the lobby's own.
     """
@@ -64,6 +68,7 @@ class Waitlist:
         return bool(self._lines)
 
     def count(self, *, recoveries: bool) -> int:
+        """Return how many recoveries are waiting, or else how many new matches."""
         lines = self._lines.values()
         return sum(len(each.placements) for each in lines if each.is_recovery == recoveries)
 
@@ -90,6 +95,7 @@ class Waitlist:
             placement.search.joined_at_s = self._now_s
 
     def discard(self, placement: Placement) -> None:
+        """Take a match off the list, if it is there."""
         self._leave_line(placement)
         self._untold.pop(placement.id, None)
 
@@ -101,14 +107,17 @@ class Waitlist:
         line.placements[placement.id] = placement
 
     def advance(self, seconds: float) -> None:
+        """Move the list's own clock on."""
         self._now_s += seconds
 
     def note_obstacle(self, line: Line, obstacle: Obstacle) -> None:
+        """Record why a line is blocked, and since when."""
         if obstacle is not line.obstacle:
             line.obstacle = obstacle
             line.obstacle_since_s = self._now_s
 
     def waited_s(self, placement: Placement) -> float:
+        """Return how long a match has been looking for a worker."""
         return self._now_s - placement.search.joined_at_s
 
     def blocked_s(self, line: Line) -> float:

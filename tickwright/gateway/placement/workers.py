@@ -36,9 +36,11 @@ class StartQueue:
         self._match_ids: dict[str, None] = {}
 
     def add(self, match_id: str) -> None:
+        """Put a match at the back of the queue."""
         self._match_ids[match_id] = None
 
     def discard(self, match_id: str) -> None:
+        """Take a match out of the queue, if it is there."""
         self._match_ids.pop(match_id, None)
 
     def front(self) -> list[str]:
@@ -87,6 +89,7 @@ class WorkerEntry:
 
     @property
     def load(self) -> control.WorkerLoad:
+        """The load that the worker last reported."""
         return self.report.load if self.report.HasField("load") else _UNLIMITED
 
     @property
@@ -101,19 +104,21 @@ class WorkerEntry:
 
     @property
     def free_slots(self) -> int:
+        """How many more matches `max_matches` allows the worker."""
         return self.hello.max_matches - len(self.matches)
 
     def runs(self, rules_hash: str) -> bool:
+        """Whether the worker has a build with this rules hash."""
         return any(each.rules_hash == rules_hash for each in self.manifests())
 
     def current_builds(self) -> list[control.Build]:
-        """Those for new matches. An edit under `--reload` replaces even a higher version."""
+        """Return the builds for new matches. An edit under `--reload` replaces any version."""
         builds = self.hello.builds
         latest_edits = {each.manifest.name: each for each in builds if each.code_digest}
         return [*(each for each in builds if not each.code_digest), *latest_edits.values()]
 
     def manifests(self) -> Iterator[wire.Manifest]:
-        """Of every build that it has, with the earlier ones that those bring along."""
+        """Yield the manifest of every build, and of the earlier builds that each brings along."""
         for build in self.hello.builds:
             yield build.manifest
             yield from build.earlier
@@ -128,7 +133,7 @@ class WorkerEntry:
         return identity(build) in map(identity, recent)
 
     def manifest_for(self, match: control.SavedMatch) -> wire.Manifest | None:
-        """That of a match's rules or, if those differ from a build in content, of that build."""
+        """Return the manifest of a match's rules, or of a build that differs only in content."""
         wanted = (match.settings.game, match.game_version)
         alike = [each for each in self.manifests() if (each.name, each.version) == wanted]
         return max(alike, key=lambda each: each.rules_hash == match.rules_hash, default=None)
@@ -179,6 +184,7 @@ class WorkerEntry:
         self._count(booking, 1)
 
     def release(self, match_id: str) -> None:
+        """Stop counting a match in the worker's load."""
         if booking := self.matches.pop(match_id, None):
             self._count(booking, -1)
 

@@ -68,6 +68,7 @@ Handlers = dict[Any, Handler]
 
 
 async def consult_join_hook(call: Call, how: str, spec: RoomSpec, room_id: str = "") -> None:
+    """Ask the studio whether the user may enter. Raises REFUSED or UNAVAILABLE."""
     attempt = JoinAttempt(
         user_id=call.user_id,
         name=call.name,
@@ -83,7 +84,9 @@ async def consult_join_hook(call: Call, how: str, spec: RoomSpec, room_id: str =
 
 
 async def consult_pick_hook(call: Call, manifest: wire.Manifest) -> None:
-    pick, picks = call.request.pick, manifest.picks
+    """Check the request's pick, and ask the studio about it. Raises TickwrightError."""
+    pick = call.request.pick
+    picks = manifest.picks
     if pick < len(picks):
         attempt = PickAttempt(
             user_id=call.user_id, name=call.name, game=manifest.name, pick=picks[pick]
@@ -95,4 +98,5 @@ async def consult_pick_hook(call: Call, manifest: wire.Manifest) -> None:
 
 
 def region_of(request: wire.FindMatch | wire.Play) -> str:
+    """Return a request's region, cleaned and in lower case. Raises RoomError."""
     return clean_text(request.region, "region", MAX_NAME_CHARS, optional=True).casefold()
