@@ -1,13 +1,18 @@
-"""fixtures/public_api.txt is the public API. `python -m tests.test_public_api` rewrites it."""
+"""fixtures/public_api.txt is the public API. Its members are chosen, and it is edited by hand.
+
+`python -m tests.test_public_api` prints the lines that the code has and the list lacks.
+"""
 
 import __future__
 
+import ast
 import inspect
 import re
 import sys
 from enum import Enum
 from functools import cache, cached_property
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 
 import typer
@@ -103,6 +108,13 @@ def command_lines(command, words):
         yield from command_lines(inner, f"{words} {name}")
 
 
+@cache
+def parts_of_combat():
+    parts = sorted(vars(Skirmish(Rules({})).combat).items())
+    engine = "tickwright.combat.engine"
+    return {name: type(it) for name, it in parts if type(it).__module__.startswith(engine)}
+
+
 def public_api():
     lines = []
     for module in MODULES:
@@ -110,18 +122,85 @@ def public_api():
         for each in sorted(module.__all__):
             lines += entry(each, getattr(module, each))
     lines += ["", "# The parts of a Combat"]
-    for name, part in sorted(vars(Skirmish(Rules({})).combat).items()):
-        if type(part).__module__.startswith("tickwright.combat.engine"):
-            lines += [f"combat.{name}.{it}" for it in members(type(part)) if it[0] != "_"]
+    for name, part in parts_of_combat().items():
+        lines += [f"combat.{name}.{it}" for it in members(part) if it[0] != "_"]
     program = typer.main.get_command(app)
     program.commands = {name: load_command(name) for name in program.commands}
     lines += ["", "# The command line", *command_lines(program, "tickwright")]
     return lines[1:]
 
 
-def member_in(line):
-    found = re.match(r"(?:    \w+|combat\.\w+)\.([a-z]\w*)", line)
-    return found and found[1]
+def is_member(line):
+    """Whether a line is one that may be left off the list. An enum's members may not."""
+    return bool(re.match(r"(?:    \w+|combat\.\w+)\.[a-z_]", line))
+
+
+@cache
+def syntax_of(module):
+    """A module's source, or its stub if it has one, which is what the reference is made from."""
+    path = Path(import_module(module).__file__)
+    name = path.name.partition(".")[0]
+    stub = path.with_name(f"{name}.pyi")
+    return ast.parse((stub if stub.exists() else path.with_name(f"{name}.py")).read_text())
+
+
+def docstrings_in(body):
+    """By name, the docstrings of a module's or a class's definitions, `self.x` included."""
+    found = {}
+    for node, following in pairwise([*body, None]):
+        if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
+            if node.name == "__init__":
+                found |= docstrings_in(node.body)
+            if text := ast.get_docstring(node):
+                found[node.name] = text
+        elif isinstance(node, ast.Assign | ast.AnnAssign) and is_text(following):
+            for target in getattr(node, "targets", None) or [node.target]:
+                found[ast.unparse(target).removeprefix("self.")] = following.value.value
+    return found
+
+
+def is_text(node):
+    return isinstance(node, ast.Expr) and isinstance(getattr(node.value, "value", None), str)
+
+
+def is_export_documented(module, name):
+    if inspect.ismodule(value := getattr(import_module(module), name)):
+        return bool(value.__doc__)
+    if name in docstrings_in(syntax_of(module).body):
+        return True
+    for node in ast.walk(syntax_of(module)):
+        if isinstance(node, ast.ImportFrom) and name in (each.name for each in node.names):
+            return is_export_documented(node.module, name)
+    return False
+
+
+def is_member_documented(kind, name):
+    """An attribute, unlike a method, may instead be named in its class's docstring."""
+    is_method = inspect.isroutine(getattr(kind, name, None)) and callable(getattr(kind, name))
+    for base in filter(is_ours, kind.__mro__):
+        for node in syntax_of(base.__module__).body:
+            if isinstance(node, ast.ClassDef) and node.name == base.__name__:
+                if name in docstrings_in(node.body):
+                    return True
+                if not is_method and f"`{name}`" in (ast.get_docstring(node) or ""):
+                    return True
+    return False
+
+
+def undocumented():
+    for line in PINNED.read_text().splitlines():
+        if line.startswith("# tickwright"):
+            module = line.removeprefix("# ")
+        elif found := re.match(r"combat\.(\w+)\.(\w+)", line):
+            if not is_member_documented(parts_of_combat()[found[1]], found[2]):
+                yield found[0]
+        elif found := re.match(r"    (\w+)\.([a-z]\w*)", line):
+            if not is_member_documented(getattr(import_module(module), found[1]), found[2]):
+                yield f"{module}.{found[1]}.{found[2]}"
+        elif found := re.fullmatch(r"(?:class )?(\w+)(?:\(.*| = .*)?", line):
+            name = found[1]
+            if not is_export_documented(module, name):
+                yield f"{module}.{name}"
 
 
 def test_nothing_that_is_pinned_has_changed_or_gone():
@@ -132,15 +211,14 @@ def test_nothing_that_is_pinned_has_changed_or_gone():
 
 def test_every_export_command_and_flag_is_pinned():
     pinned = set(PINNED.read_text().splitlines())
-    assert [line for line in public_api() if line not in pinned and not member_in(line)] == []
+    assert [line for line in public_api() if line not in pinned and not is_member(line)] == []
+
+
+def test_every_public_name_and_member_has_a_docstring():
+    unfinished = ("tickwright.server.", "tickwright.testing.", "tickwright.clients.Conditions.")
+    assert [name for name in undocumented() if not name.startswith(unfinished)] == []
 
 
 if __name__ == "__main__":
-    # A member becomes public once the manual's code or a bundled game has used it.
-    pages = "".join(each.read_text() for each in ROOT.glob("docs/*.md"))
-    games = "".join(each.read_text() for each in ROOT.glob("tickwright/games/**/*.py"))
-    code = re.findall(r"```.*?```|`[^`]+`", pages, re.S)
-    used = {*re.findall(r"\w+", " ".join(code)), *re.findall(r"\.(\w+)", games), None}
-    before = set(PINNED.read_text().splitlines())
-    kept = [line for line in public_api() if line in before or member_in(line) in used]
-    PINNED.write_text("\n".join(kept) + "\n")
+    pinned = set(PINNED.read_text().splitlines())
+    print("\n".join(line for line in public_api() if line not in pinned))

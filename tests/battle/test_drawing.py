@@ -74,6 +74,22 @@ async def test_a_lone_player_dribbles_and_kicks_at_once_evenly_and_with_no_corre
         assert match.stats.rollbacks == 0
 
 
+@both_feeds
+@virtual(FAR_AWAY)
+async def test_a_flushed_input_is_predicted_at_once_and_needs_no_correction(mode):
+    async with lobby(pitch) as server:
+        (match,) = (await start_match(server, pitch, 1, mode=mode, seats=1)).matches
+        await film(match, 0.5, bird)
+        tick, x = match.predicted_tick, match.view[Disc][0].x
+        match.send(move=1)
+        match.flush_input()
+        assert (match.predicted_tick, match.view[Disc][0].x) == (tick + 1, x + STRIDE)
+        match.flush_input()
+        assert match.predicted_tick == tick + 1, "never more than one tick early"
+        await asyncio.sleep(0.5)
+        assert match.stats.rollbacks == 0
+
+
 @virtual(FAR_AWAY)
 async def test_what_is_drawn_on_the_frame_feed_still_answers_as_a_world():
     async with lobby(pitch) as server:

@@ -2,7 +2,7 @@
 
 from tickwright.protocol import FrameDecoder, decode, wire
 from tickwright.sim import Setup, World
-from tickwright.sync.follower import Stage, Stats
+from tickwright.sync.follower import Certainty, Stats
 from tickwright.sync.outbox import Outbox
 from tickwright.sync.replicated_world import ReplicatedWorld
 from tickwright.sync.schema import WireSchema, schema_of
@@ -17,13 +17,13 @@ class Viewer:
     It takes any game to run at 30 Hz, and draws three ticks behind.
     """
 
-    def __init__(self, stage, seat):
-        schema = WireSchema.from_message(schema_of(stage.world.game).to_message())
+    def __init__(self, certainty, seat):
+        schema = WireSchema.from_message(schema_of(certainty.world.game).to_message())
         self.seat, self.backlog, self.stats = seat, 0, Stats()
         self.follower = StateFollower(schema, {}, 30, seat, (), Outbox(()), self.stats, 0.1)
         self.subscriber = Subscriber(self, f"user{seat}", seat, None)
         self.states = []
-        self._world = stage.world
+        self._world = certainty.world
 
     def send(self, frames):
         for frame in FrameDecoder(1 << 24).feed(frames):
@@ -37,7 +37,9 @@ class Viewer:
 
     @property
     def events(self):
-        return [event for stage, event in self.follower.notices if stage is Stage.CONFIRMED]
+        return [
+            event for certainty, event in self.follower.notices if certainty is Certainty.CONFIRMED
+        ]
 
 
 class Theatre:

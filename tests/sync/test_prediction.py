@@ -6,7 +6,7 @@ from tests.support.feeds import Theatre, frame_message
 from tests.support.games import Cast, Walker, walkers
 from tickwright.protocol import wire
 from tickwright.sim import EntityPredictor, Frame, GlobalPredictor, Setup, World
-from tickwright.sync.follower import Stage, Stats
+from tickwright.sync.follower import Certainty, Stats
 from tickwright.sync.frame_follower import FrameFollower
 from tickwright.sync.outbox import Outbox
 from tickwright.sync.schema import schema_of
@@ -21,7 +21,7 @@ def frame_client(max_prediction=30):
 
 
 def casts(client):
-    return [(stage, e.number) for stage, e in client.notices if isinstance(e, Cast)]
+    return [(certainty, e.number) for certainty, e in client.notices if isinstance(e, Cast)]
 
 
 def test_a_rollback_neither_repeats_nor_loses_an_event():
@@ -34,7 +34,7 @@ def test_a_rollback_neither_repeats_nor_loses_an_event():
     client.receive(frame_message(2, Frame()), 0, 0)
     client.receive(frame_message(3, Frame(((0, 0, 0, 11),))), 1, 0)
     client.advance(6)
-    early, confirmed = Stage.EARLY, Stage.CONFIRMED
+    early, confirmed = Certainty.EARLY, Certainty.CONFIRMED
     assert casts(client) == [(early, 11), (early, 22), (confirmed, 22), (confirmed, 11)]
     assert stats.rollbacks == 1
 
@@ -46,11 +46,11 @@ def test_a_predicted_event_that_comes_late_is_undone_and_then_confirmed_once():
     client.receive(frame_message(1, Frame()), 0, 0)
     client.receive(frame_message(2, Frame(((0, 0, 0, 11),))), 1, 0)
     client.advance(3)
-    assert [stage for stage, _ in casts(client)] == [
-        Stage.EARLY,
-        Stage.UNDONE,
-        Stage.EARLY,
-        Stage.CONFIRMED,
+    assert [certainty for certainty, _ in casts(client)] == [
+        Certainty.EARLY,
+        Certainty.UNDONE,
+        Certainty.EARLY,
+        Certainty.CONFIRMED,
     ]
 
 

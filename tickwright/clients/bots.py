@@ -29,6 +29,8 @@ def default_players(game: Game) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class BotPlan:
+    """How many rooms of bots to run, against which server, and with what settings."""
+
     url: str
     game: Game
     mode: str = ""
@@ -43,7 +45,9 @@ class BotPlan:
 
 
 @dataclass
-class _Seat:
+class _BotMatch:
+    """One bot's match, with its counters as they were at the first tick."""
+
     match: Match
     began_at: float = 0
     began_tick: int = 0
@@ -53,24 +57,29 @@ class _Seat:
 
 
 class BotRun:
+    """Carries out one `BotPlan`."""
+
     def __init__(self, plan: BotPlan) -> None:
         self.on_playing: Callable[[], None] = lambda: None
         """Called once, when every room is in battle."""
         self._results: dict[str, wire.MatchResult] = {}
         self._plan = plan
-        self._seats: list[_Seat] = []
+        self._seats: list[_BotMatch] = []
         self._errors: list[str] = []
         self._logins = asyncio.Semaphore(_LOGINS_AT_ONCE)
 
     @property
     def results(self) -> list[wire.MatchResult]:
+        """The result of each match that has ended."""
         return list(self._results.values())
 
     @property
     def matches(self) -> list[Match]:
+        """Each bot's own `Match`, once that has started."""
         return [seat.match for seat in self._seats]
 
     async def play(self, timeout_s: float | None = None) -> dict[str, Any]:
+        """Play every room to its end, and return a summary. Failures are listed in its `errors`."""
         for each in kernels_called_by([self._plan.game.bot]):
             await asyncio.to_thread(each.load)
         try:
@@ -117,7 +126,8 @@ class BotRun:
         )
 
     async def _play_seat(self, bot: int, client: Client, made: Room | None) -> None:
-        plan, loop = self._plan, asyncio.get_running_loop()
+        plan = self._plan
+        loop = asyncio.get_running_loop()
         if made:
             room = client.room or await client.join_room(made.code)
             await room.ready()
@@ -127,14 +137,16 @@ class BotRun:
         rng = Rng.seeded(bot, "bot")
         decodes = bot == 0 or not plan.light
         if decodes and plan.game.bot:
-            match.drive(_Thinker(plan.game, match.seat, rng))
+            match.drive(_BotController(plan.game, match.seat, rng))
         else:
             self._wander(match, rng)
         if plan.light and bot == 0 and plan.game.feed_check:
             match.watch(_FeedCheck(plan.game.feed_check, match, self._errors))
         await match.started()
         stats = match.stats
-        seat = _Seat(match, loop.time(), match.confirmed_tick, stats.inputs_sent, stats.bytes_in)
+        seat = _BotMatch(
+            match, loop.time(), match.confirmed_tick, stats.inputs_sent, stats.bytes_in
+        )
         self._seats.append(seat)
         if len(self._seats) == plan.rooms * plan.players:
             self.on_playing()
@@ -193,7 +205,7 @@ class BotRun:
         }
 
 
-class _Thinker:
+class _BotController:
     """Asks a game's bot for moves on its turns. In between, its held inputs stay as they are."""
 
     def __init__(self, game: Game, seat: int, rng: Rng) -> None:

@@ -29,12 +29,21 @@ async def open_channel(
     trust: ssl.SSLContext | None = None,
     trusted_network: bool = False,
 ) -> AsyncIterator["Channel"]:
-    """Reach a gateway's channel. With no credential, it can only query an `--open-queries` server.
+    """Open a gateway's command and query channel, as `async with open_channel(url) as channel`.
 
-    The admin token is sent unencrypted only to loopback, or on a `trusted_network`.
+    - `url`: The gateway's address, as for `connect`.
+    - `ticket`: A match's ticket, from `Room.ticket`, to act for its seat.
+    - `admin_token`: The server's admin token. With neither this nor a ticket, the channel can only
+      query a server that has `--open-queries`.
+    - `trust`: Checks certificates, in place of the system's authorities.
+    - `trusted_network`: Lets the admin token travel unencrypted beyond loopback.
+
+    Raises TickwrightError if the server cannot be reached or refuses the credential, or the token
+    would travel in the clear (NOT_ALLOWED).
     """
     endpoint = Endpoint.parse(url)
-    if admin_token and not (endpoint.secure or trusted_network or is_local(endpoint.host)):
+    may_send_secrets = endpoint.secure or trusted_network or is_local(endpoint.host)
+    if admin_token and not may_send_secrets:
         why = "the admin token would travel in the clear; use a kcps://, tls:// or wss:// address"
         raise TickwrightError(wire.NOT_ALLOWED, why)
     channel = Channel(endpoint, trust, ticket or admin_token)
@@ -43,18 +52,27 @@ async def open_channel(
 
 
 class Channel:
-    """Every refusal raises TickwrightError."""
+    """Queries and commands a match in JSON, with no feed and no game code.
+
+    Get one from `open_channel`. Each method raises TickwrightError if the server refuses it, or the
+    connection is lost.
+    """
 
     _link: "_Link"
 
     def __init__(self, endpoint: Endpoint, trust: ssl.SSLContext | None, credential: str) -> None:
         self.ticket = ""
-        """For a ticket: one with the same rights on the channel, for 24 hours."""
+        """If a ticket opened the channel: one with the same rights on it, for 24 hours."""
         self._endpoint = endpoint
         self._trust = trust
         self._credential = credential
 
     async def query(self, query_type: str, player_name: str = "", **arguments: Any) -> Json:
+        """Ask one of the channel's queries, such as "list_matches", and return its JSON answer.
+
+        `player_name` says whose match and view it is about, and `arguments` are further fields of
+        `wire.GameStateRequest`.
+        """
         request = wire.GameStateRequest(query_type=query_type, player_name=player_name, **arguments)
         response = await self._link.ask(request)
         if not response.success:
@@ -67,6 +85,7 @@ class Channel:
         await self._set_input("set", fields)
 
     async def release(self) -> None:
+        """Put every held field of the input back to 0."""
         await self._set_input("release", {})
 
     async def command(self, name: str, fields: Json | None = None, *, key: str = "") -> int:
@@ -85,7 +104,10 @@ class Channel:
     async def events(
         self, player_name: str = "", *, match_id: str = "", cursor: str = ""
     ) -> AsyncIterator[Json]:
-        """Until the match ends. Give the last event's `cursor` to carry on after it."""
+        """Yield a match's events as JSON objects, until the match ends.
+
+        To carry on after an earlier stream, give its last event's `cursor`.
+        """
         while True:
             # A connection each, so that one stream cannot be taken for another.
             async with _Link(self) as link:

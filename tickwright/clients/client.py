@@ -24,10 +24,12 @@ from tickwright.transport.endpoint import Endpoint, is_local
 
 _PLAY_TRIES = 3
 _PLAY_AGAIN_S = 2.0
-_SEAT_WENT = (wire.NOT_IN_ROOM, wire.MATCH_NOT_FOUND)
+_SEAT_IS_GONE = (wire.NOT_IN_ROOM, wire.MATCH_NOT_FOUND)
 
 
 class RoomOptions(TypedDict, total=False):
+    """The settings of a room, as keywords. `Client.create_room` describes them."""
+
     mode: str
     title: str
     seats: int
@@ -41,6 +43,8 @@ class RoomOptions(TypedDict, total=False):
 
 
 class Credentials(TypedDict, total=False):
+    """The ways to prove an account, as keywords: a device, a password or a provider's token."""
+
     device_id: str
     username: str
     password: str
@@ -59,15 +63,21 @@ async def connect(
     wait_if_busy: bool = False,
     on_waiting: Callable[[Waiting | None], None] | None = None,
 ) -> AsyncIterator["Client"]:
-    """Connect to a gateway at `scheme://host:port`: tls, kcps or wss, or plain tcp, kcp or ws.
+    """Connect to a gateway, as `async with connect(url) as client`. Leaving the block closes it.
 
-    With `game`, the client can predict and can take the frame feed. `conditions` makes the
-    network worse on purpose. `trust` checks certificates, in place of the system's authorities.
-    Passwords and other credentials are sent unencrypted only to loopback, or on a
-    `trusted_network`.
+    - `url`: `scheme://host:port`. The scheme is tls, kcps or wss, or plain tcp, kcp or ws.
+    - `game`: The game's rules, with which the client can take the frame feed and find tables by
+      class. Without them it takes the state feed.
+    - `netcode`: How the client follows its matches.
+    - `conditions`: Makes the network worse on purpose, for tests.
+    - `trust`: Checks certificates, in place of the system's authorities.
+    - `trusted_network`: Lets passwords and other credentials travel unencrypted beyond loopback.
+    - `wait_if_busy`: Has connecting and the first login wait, rather than raise, for as long as the
+      server answers "later".
+    - `on_waiting`: Is called with each change to `Client.waiting`.
 
-    With `wait_if_busy`, connecting and the first login wait, rather than raise, for as long as the
-    server answers "later". `on_waiting` is told of each change to `Client.waiting`.
+    Raises TickwrightError if the gateway cannot be reached (DISCONNECTED), or refuses the
+    connection.
     """
     endpoint = Endpoint.parse(url)
     client = Client(endpoint, game, netcode or Netcode(), conditions, trust)
@@ -85,9 +95,13 @@ async def connect(
 
 
 class Client:
-    """Made by `connect`. After a drop it logs in again by itself, and keeps its room.
+    """One player's connection to a gateway, for logging in and finding a room.
 
-    A call that enters a room, a party or a queue is undone if it is cancelled, as by a timeout.
+    Get one from `connect`. After a drop it logs in again by itself, and keeps its room. A call that
+    enters a room, a party or a queue is undone if it is cancelled, as by a timeout.
+
+    Each request raises TickwrightError if the server refuses it, or with the code DISCONNECTED if a
+    drop cuts it off. The methods name the codes that are worth handling.
     """
 
     def __init__(
@@ -99,18 +113,25 @@ class Client:
         trust: ssl.SSLContext | None,
     ) -> None:
         self.user_id = ""
+        """Your account's id, or "" before you log in."""
         self.name = ""
+        """The name that other players see, or "" before you log in."""
         self.room: Room | None = None
+        """The room that the server has you in, if any."""
         self.on_loading: Callable[[Room], Awaitable[None]] | None = None
-        """Load your assets here. The room waits at its barrier until this returns."""
+        """An async function that loads your assets. The match does not start until it returns."""
         self.party = wire.PartyState()
         """Your party and its search. It has no members while you have neither."""
         self.on_party: Callable[[wire.PartyState], None] | None = None
+        """A function to call with each change to `party`."""
         self._may_send_password = False
         self._link = GatewayLink(endpoint, conditions, trust, self._on_push, self._is_playing)
         self.wallet = Wallet(self._link)
+        """Your balances and their history."""
         self.leaderboards = Leaderboards(self._link, lambda: self.user_id)
+        """The server's leaderboards."""
         self.storage = Storage(self._link)
+        """Your stored documents, and others that you may read."""
         self.session = ClientSession(self._link, game, netcode)
         """What the client shares with its room. It is not part of the public API."""
         self._cancelled_login: wire.Login | None = None
@@ -121,31 +142,53 @@ class Client:
 
     @property
     def token(self) -> str:
-        """Pass it to `login` to be this user again, for up to 24 hours."""
+        """Your login token. Keep it, and pass it to `login` to be this user again.
+
+        It lasts 24 hours, or a week for a guest.
+        """
         return self._link.token
 
     @property
     def waiting(self) -> Waiting | None:
-        """Set while it is reconnecting to the gateway, or waiting for a busy one."""
+        """Why the client is reconnecting or waiting for a busy gateway, or None if it is not."""
         return self._link.waiting
 
     async def login(self, name: str = "", *, token: str = "", **given: Unpack[Credentials]) -> None:
-        """Log in. A name alone is a new guest; a device's or provider's first login signs up."""
-        await self._login(wire.Login(name=name, token=token, credentials=self._checked(given)))
+        """Log in: as a new guest with only a `name`, or else with a `token` or a credential.
+
+        A credential is a `device_id`, a `username` and `password`, or a `provider_token`. A
+        device's or a provider's first login makes an account. Raises BAD_TOKEN, WRONG_CREDENTIALS,
+        OUT_OF_TURN if you are logged in already, or NOT_ALLOWED if a secret would travel in the
+        clear.
+        """
+        await self._login(
+            wire.Login(name=name, token=token, credentials=self._checked_credentials(given))
+        )
 
     async def register(self, username: str, password: str, name: str = "") -> None:
-        """Make an account, and log in to it."""
-        credentials = self._checked({"username": username, "password": password})
+        """Make an account with a password, and log in to it.
+
+        Raises ALREADY_TAKEN for a used username.
+        """
+        credentials = self._checked_credentials({"username": username, "password": password})
         await self._login(wire.Login(name=name, credentials=credentials, register=True))
 
     async def link(self, **given: Unpack[Credentials]) -> None:
-        """Add a way to log in. A guest keeps their id, ratings and history."""
-        await self._link.request(wire.LinkAccount(credentials=self._checked(given)))
+        """Add a credential, as `login` takes them, to your account.
+
+        A guest keeps their id, ratings and history. Raises ALREADY_TAKEN if another account has it.
+        """
+        await self._link.request(wire.LinkAccount(credentials=self._checked_credentials(given)))
 
     async def change_password(self, old: str, new: str) -> None:
-        """Change the password, and void this account's earlier tokens. `token` is then new."""
+        """Change the password, and void this account's earlier tokens. `token` is then new.
+
+        Raises WRONG_CREDENTIALS unless `old` is the present password.
+        """
         await self._link.request(
-            wire.ChangePassword(old_password=self._guarded(old), new_password=self._guarded(new))
+            wire.ChangePassword(
+                old_password=self._checked_secret(old), new_password=self._checked_secret(new)
+            )
         )
 
     async def renew_token(self) -> None:
@@ -177,7 +220,7 @@ class Client:
         If the account has a password, anything else raises WRONG_CREDENTIALS.
         """
         try:
-            await self._link.request(wire.DeleteAccount(password=self._guarded(password)))
+            await self._link.request(wire.DeleteAccount(password=self._checked_secret(password)))
         except TickwrightError as error:
             if error.code != wire.ACCOUNT_DELETED:  # That can overtake the reply.
                 raise
@@ -199,11 +242,11 @@ class Client:
         return self.party.code
 
     async def join_party(self, code: str) -> None:
-        """Join a party. That ends any search of theirs."""
+        """Join the party that has this code, which ends any search that it has begun."""
         await self._enter_party(wire.JoinParty(code=code))
 
     async def leave_party(self) -> None:
-        """Leave your party. That ends any search of theirs."""
+        """Leave your party, which ends any search that it has begun."""
         await self._link.request(wire.LeaveParty())
 
     async def find_match(
@@ -211,10 +254,14 @@ class Client:
     ) -> Room:
         """Wait in a queue, until there is a room that is already loading.
 
-        Each member of a party calls it. Cancelling it, as by a timeout, cancels the search,
-        and gives up a room that was found too late.
+        Each member of a party calls it. Cancelling it, as by a timeout, cancels the search, and
+        gives up a room that was found too late.
+
+        `settings` are those of `create_room`. Raises NOT_READY if the search is ended, as by
+        `cancel_search`, and the server's own refusal if it denies you the seat.
         """
-        link, earlier = self._link, self.room
+        link = self._link
+        earlier = self.room
         self._seat_refusal = None
 
         def stop_searching() -> wire.CancelSearch | None:
@@ -239,13 +286,16 @@ class Client:
         await self._link.request(wire.CancelSearch())
 
     async def games(self) -> list[wire.Manifest]:
-        """The games that the server offers."""
+        """The manifest of each game that the server offers, with its options and schema."""
         return list((await self._link.request(wire.ListGames())).games)
 
     async def rooms(
         self, game: str = "", *, mode: str = "", joinable: bool = False, offset: int = 0
     ) -> list[wire.RoomListing]:
-        """Up to 50 listed rooms, oldest first."""
+        """List up to 50 rooms, oldest first and starting at `offset`. Unlisted ones are left out.
+
+        `game`, `mode` and `joinable` narrow the list.
+        """
         query = wire.ListRooms(
             game=game, mode=mode_number(mode), joinable_only=joinable, offset=offset
         )
@@ -254,9 +304,15 @@ class Client:
     async def create_room(
         self, game: str, *, password: str = "", **settings: Unpack[RoomOptions]
     ) -> Room:
-        """Make a room that you own."""
+        """Make a room that you own, and enter it. Others need any `password` to join it.
+
+        The settings are `mode` ("framesync" or "statesync"), `title`, `seats`, the game's `options`
+        by name, `unlisted`, `auto_start`, `late_join`, `spectators`, `spectator_delay_s` and
+        `pace_control`. Raises ALREADY_IN_ROOM, or INVALID_ARGUMENT for a setting that the game does
+        not allow.
+        """
         request = wire.CreateRoom(
-            settings=_settings(game, settings), password=self._guarded(password)
+            settings=_settings(game, settings), password=self._checked_secret(password)
         )
         return await self._enter(request)
 
@@ -285,7 +341,7 @@ class Client:
                 raise
             except TickwrightError as error:
                 tries_left -= 1
-                if error.code not in _SEAT_WENT or not tries_left:
+                if error.code not in _SEAT_IS_GONE or not tries_left:
                     raise
             # The world has just ended or freed the seat, and the lobby is about to hear.
             with suppress(TimeoutError):
@@ -293,16 +349,24 @@ class Client:
                     await self._link.changes.until(lambda: self.room is None)
 
     async def join_room(self, id_or_code: str, *, password: str = "") -> Room:
-        """Join a room: in mid-match too, if it allows `late_join`."""
-        return await self._enter(wire.JoinRoom(room=id_or_code, password=self._guarded(password)))
+        """Join a room by its id or its code: in mid-match too, if it allows `late_join`.
+
+        Raises ROOM_NOT_FOUND, ROOM_FULL, WRONG_PASSWORD, ALREADY_IN_ROOM, or WRONG_PHASE if its
+        match has begun.
+        """
+        return await self._enter(
+            wire.JoinRoom(room=id_or_code, password=self._checked_secret(password))
+        )
 
     async def next_room(self) -> Room:
-        """Your room, once you have one that is not a reserved room whose match is over.
+        """Wait until you are in a room, other than a reserved one whose match is over.
 
         The server puts you in a room that has a seat reserved for you, and in a new one if it has
         sent you back to a queue.
         """
-        await self._link.changes.until(lambda: self.room and not _is_used_up(self.room.state))
+        await self._link.changes.until(
+            lambda: self.room and not _is_finished_reservation(self.room.state)
+        )
         assert self.room
         return self.room
 
@@ -331,8 +395,11 @@ class Client:
         await self._link.request(wire.Resign(match_id=match_id))
 
     async def spectate(self, id_or_code: str, *, password: str = "") -> Match:
-        """Watch a room's match, with no seat in it."""
-        request = partial(wire.Spectate, room=id_or_code, password=self._guarded(password))
+        """Watch a room's match, with no seat in it.
+
+        Raises ROOM_NOT_FOUND, WRONG_PASSWORD, or NOT_ALLOWED if the room takes no spectators.
+        """
+        request = partial(wire.Spectate, room=id_or_code, password=self._checked_secret(password))
         ticket = await self._link.request(request())
         if await self.session.load_kernels(ticket.mode):  # That may have outlasted the ticket.
             ticket = await self._link.request(request())
@@ -345,12 +412,12 @@ class Client:
     def _is_playing(self) -> bool:
         return bool(self.room and self.room.state.match_id)
 
-    def _checked(self, given: Credentials) -> wire.Credentials:
+    def _checked_credentials(self, given: Credentials) -> wire.Credentials:
         for name in ("password", "device_id", "provider_token"):
-            self._guarded(str(given.get(name, "")))
+            self._checked_secret(str(given.get(name, "")))
         return wire.Credentials(**given)
 
-    def _guarded(self, password: str) -> str:
+    def _checked_secret(self, password: str) -> str:
         if password and not self._may_send_password:
             why = "that secret would travel in the clear; encrypt, or pass trusted_network=True"
             raise TickwrightError(wire.NOT_ALLOWED, why)
@@ -360,7 +427,8 @@ class Client:
         """A login cannot be taken back. If a cancelled one went through, repeating it succeeds."""
         request.takes_room_changes = True
         await self._link.ready()
-        cancelled, self._cancelled_login = self._cancelled_login, None
+        cancelled = self._cancelled_login
+        self._cancelled_login = None
         if self.token:
             if request == cancelled:
                 return
@@ -425,7 +493,8 @@ class Client:
         if isinstance(message, wire.Renamed):
             self.name = message.name
         if isinstance(message, wire.LoggedIn):
-            self.user_id, self.name = message.user_id, message.name
+            self.user_id = message.user_id
+            self.name = message.name
             left = wire.RoomLeft(reason="your seat was not kept while you were away")
             self._on_push(message.room if message.HasField("room") else left)
             message = message.party
@@ -455,7 +524,7 @@ class Client:
         self._link.close()
 
 
-def _is_used_up(room: wire.RoomState) -> bool:
+def _is_finished_reservation(room: wire.RoomState) -> bool:
     return room.HasField("reservation") and room.HasField("last_result")
 
 

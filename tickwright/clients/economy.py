@@ -8,7 +8,7 @@ from tickwright.protocol import wire
 
 
 class Wallet:
-    """Your own wallet. Each method raises TickwrightError if the server refuses."""
+    """Reads your own wallet, as `client.wallet`. Each method raises TickwrightError if refused."""
 
     def __init__(self, link: GatewayLink) -> None:
         self._link = link
@@ -25,7 +25,7 @@ class Wallet:
 
 
 class Leaderboards:
-    """The server's leaderboards. Each method raises TickwrightError if the server refuses.
+    """Reads leaderboards, as `client.leaderboards`. Each method raises TickwrightError if refused.
 
     A page has 20 entries, or a `limit` of up to 100.
     """
@@ -41,7 +41,10 @@ class Leaderboards:
     async def top(
         self, name: str, *, limit: int = 0, after: str = "", periods_ago: int = 0
     ) -> wire.LeaderboardPage:
-        """The best entries, or those that follow an earlier page's `next`."""
+        """A page of a board's best entries, or of those `after` an earlier page's `next`.
+
+        `periods_ago` chooses an earlier day, week or other period of the board.
+        """
         request = wire.GetLeaderboard(name=name, limit=limit, after=after, periods_ago=periods_ago)
         page: wire.LeaderboardPage = await self._link.request(request)
         return page

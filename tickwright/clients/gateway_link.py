@@ -13,7 +13,7 @@ from tickwright.clients.waiting import (
     Backoff,
     Changes,
     Waiting,
-    may_pass,
+    is_transient,
     with_backoff,
 )
 from tickwright.protocol import TickwrightError, wire
@@ -129,6 +129,7 @@ class GatewayLink:
             await asyncio.wait(self._undoing, timeout=_LAST_UNDO_S)
 
     def close(self) -> None:
+        """Disconnect for good. Whatever is waiting raises DISCONNECTED."""
         self._fail(lost("the client is closed"))
         for task in (self._resuming, *self._undoing):
             if task:
@@ -249,7 +250,8 @@ class GatewayLink:
     def _dropped(self, server: ClientConnection, error: TickwrightError | None) -> None:
         if server is not self._server:
             return
-        self._server, error = None, error or lost("the client is closed")
+        self._server = None
+        error = error or lost("the client is closed")
         for waiting in self._replies.values():
             if not waiting.done():
                 waiting.set_result(error.to_wire())
@@ -257,7 +259,7 @@ class GatewayLink:
         if self.changes.failure or self._resuming:
             return
         is_told_to_wait = self.waits_if_busy and self._backoff and error.retry_after_s
-        if self.token and may_pass(error):
+        if self.token and is_transient(error):
             self._resuming = asyncio.create_task(self._resume(error))
         elif not is_told_to_wait:
             self._fail(error)

@@ -12,7 +12,7 @@ from tickwright.clients.pending_commands import PendingCommands, too_late
 from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.sim import Command, Event, Game, Input, View
 from tickwright.sim.game import Moves
-from tickwright.sync.follower import Stage, Stats
+from tickwright.sync.follower import Certainty, Stats
 from tickwright.sync.match_client import MatchClient, Netcode
 from tickwright.transport.layer import lost
 
@@ -22,7 +22,9 @@ _HOLD_FIRST_EVENTS_S = 1.0
 
 
 class Match:
-    """`async for view in match` yields once for each of the client's ticks, until the result.
+    """A running match, as one player or spectator follows it. Get one from `Room.match`.
+
+    `async for view in match` yields once for each of the client's ticks, until the result.
 
     In an event-driven match it yields at once, and then whenever the view has changed.
 
@@ -39,10 +41,11 @@ class Match:
         ticket_request: Callable[[], Any],
     ) -> None:
         self.id = ticket.match_id
+        """The match's id, which its result and its replay also have."""
         self.on_refusal: Callable[[TickwrightError], None] | None = None
-        """Told when the server declines `set_pace`, or a command that nobody awaits."""
+        """A function to call with a refusal of `set_pace`, or of a command nobody awaits."""
         self.on_upgrade: Callable[[], None] | None = None
-        """Told once `view` shows the first state under new rules."""
+        """A function to call once `view` shows the first state under new rules."""
         self._owes_upgrade_call = False
         handlers = LinkHandlers(
             self._prepare_join, self._on_message, self._on_state, self._awaits_reply
@@ -57,11 +60,13 @@ class Match:
         self._changes = self.link.changes
         self._timer: asyncio.TimerHandle | None = None
         self._timer_at = math.inf
+        self._is_busy = False
+        """Whether a tick or a message is being handled, during which no other tick may start."""
         self._steps = 0
         self._hold_events_until = math.inf
         self._viewport: wire.Viewport | None = None
         self._viewport_due = False
-        self._handlers: defaultdict[tuple[str, Stage], list[Callable[[Any], None]]]
+        self._handlers: defaultdict[tuple[str, Certainty], list[Callable[[Any], None]]]
         self._handlers = defaultdict(list)
 
     @property
@@ -71,16 +76,21 @@ class Match:
 
     @property
     def transport(self) -> str:
+        """The transport of the present connection: "tcp", "kcp" or "ws"."""
         return self.link.transport
 
     @property
     def seat(self) -> int:
-        """-1 for a spectator."""
+        """Your seat's number, or -1 for a spectator."""
         return self._core.seat
 
     @property
     def view(self) -> View:
-        """The newest state, with your own and shared rows predicted. Read it; do not change it."""
+        """The newest state, with your own and shared rows predicted. Read it; do not change it.
+
+        The view is reused from tick to tick, so copy any values that you want to keep. Raises
+        TickwrightError if `Netcode.decode` is off.
+        """
         return self._core.follower.view
 
     def interpolated(self) -> View:
@@ -89,21 +99,34 @@ class Match:
 
     @property
     def prediction_failure(self) -> Exception | None:
-        """With no game code: the final fault of the server's predictors, or else their first."""
+        """The fault that the server's predictors met here, in a client with no game code, or None.
+
+        It is the first fault, unless a later one has ended prediction.
+        """
         return self._core.prediction_failure
 
     @property
     def content(self) -> Mapping[str, Any]:
+        """The game's content, as JSON data, in the form that this match has it."""
         return self._core.content
 
     @property
     def version(self) -> int:
-        """That of the match's rules. It changes if the match is upgraded."""
+        """The `Game.version` of the match's rules. It changes if the match is upgraded."""
         return self._core.version
 
     @property
     def confirmed_tick(self) -> int:
+        """The newest tick that has come from the server. `view` may be predicted beyond it."""
         return self._core.follower.received_tick
+
+    @property
+    def predicted_tick(self) -> int | None:
+        """The tick that your own and shared rows have been predicted to, or None if they are not.
+
+        On the state feed it is later than the `tick` of `view`, which is that of the other rows.
+        """
+        return self._core.predicted_tick
 
     @property
     def present_tick(self) -> int:
@@ -112,27 +135,32 @@ class Match:
 
     @property
     def epoch(self) -> int:
-        """It rises whenever the match changes worker."""
+        """A number that rises whenever the match moves to another worker."""
         return self._core.epoch
 
     @property
     def paused(self) -> bool:
+        """Whether the match is paused, as it also is until its players have connected."""
         return self._core.clock.paused
 
     @property
     def speed(self) -> int:
+        """How many times faster than normal the match runs, from 1 to 16."""
         return self._core.clock.speed
 
     @property
     def connected(self) -> bool:
+        """Whether `state` is CONNECTED."""
         return self.state is MatchState.CONNECTED
 
     @property
     def closed(self) -> bool:
+        """Whether `state` is ENDED or CLOSED, so that nothing more will arrive."""
         return self.link.is_closed
 
     @property
     def stats(self) -> Stats:
+        """The client's measurements of its connection and its prediction."""
         stats = self._core.stats
         stats.bytes_in, stats.bytes_out = self.link.bytes_in_and_out()
         if server := self.link.server:
@@ -144,9 +172,24 @@ class Match:
         return self._core.occupants.at(seat, self.confirmed_tick if tick is None else tick)
 
     def send(self, controls: Input | None = None, /, **fields: int) -> None:
-        """Set the input for the next tick, whole or by field. Held fields keep their values."""
+        """Set the input for the next tick, whole or by field. Held fields keep their values.
+
+        Up to 64 inputs with a `once` field wait their turn, one a tick. Raises ValueError for an
+        unknown field or a value out of range, TypeError for one that is not an integer, and
+        TickwrightError with the code RATE_LIMITED for a 65th.
+        """
         self._core.set_input(fields if controls is None else controls)
         self._set_timer()
+
+    def flush_input(self) -> None:
+        """Send and predict the next tick's input now, so that a press shows on the next frame.
+
+        The input still applies on the same tick as it would have. This does nothing if that would
+        put the client more than a tick early, if nothing is being predicted, or if it is called
+        from a handler, an observer or a controller.
+        """
+        if self.connected and not self._is_busy:
+            self._run_tick(self._core.advance_early)
 
     async def command(self, command: Command | str, /, **fields: object) -> int:
         """Send a typed command, whole or by name and fields, and return the tick that accepted it.
@@ -172,11 +215,11 @@ class Match:
         In an event-driven match it is asked once, and then after each change.
         """
         self._core.controller = controller
-        self._core.note_news()
+        self._core.note_change()
         self._set_timer()
 
     def watch(self, observer: Callable[[View], None]) -> None:
-        """Show `observer` each state that the server confirms, with nothing predicted."""
+        """Call `observer` with each state that the server confirms, with nothing predicted."""
         self._core.follower.observer = observer
 
     def on(
@@ -189,23 +232,30 @@ class Match:
     ) -> None:
         """Call `handler` once for each event of a type, when the server confirms it.
 
-        With `early` it is called as soon as the frame feed predicts the event, and `undo` is
-        called if the event then does not happen.
+        With `early` it is called as soon as the frame feed predicts the event, and `undo` is called
+        if the event then does not happen.
+
+        Raises ValueError unless the game has such an event for players. An exception in a handler
+        closes the match.
         """
         name = event if isinstance(event, str) else event.__table__.name
         known = [kind.__table__.name for kind in self._core.schema.events]
         if name not in known:
             raise ValueError(f"there is no event {name!r} for players, only {', '.join(known)}")
-        self._handlers[name, Stage.EARLY if early else Stage.CONFIRMED].append(handler)
+        self._handlers[name, Certainty.EARLY if early else Certainty.CONFIRMED].append(handler)
         self._hold_events_until = 0
         if self._core.event_clock:  # No state may come soon, with which to deliver the first.
             self._core.event_clock.ask_for_tick()
             self._set_timer()
         if early and undo:
-            self._handlers[name, Stage.UNDONE].append(undo)
+            self._handlers[name, Certainty.UNDONE].append(undo)
 
     def set_viewport(self, x: int, y: int, half_width: int, half_height: int) -> None:
-        """Ask for what is in this box, in a game with interest management."""
+        """Ask to be sent what is in the box centred on (x, y), in a game with an `Interest`.
+
+        The numbers are in the units of the game's positions, and are limited by its `max_viewport`.
+        The newest box is sent at most ten times a second. On the frame feed this does nothing.
+        """
         viewport = wire.Viewport(x=x, y=y, half_width=half_width, half_height=half_height)
         if self._netcode.feed == "state":
             self._viewport = viewport
@@ -215,6 +265,8 @@ class Match:
         """Pause, resume, or set a speed from 1 to 16, in a room with `pace_control`.
 
         A speed alone leaves a pause as it is. With no arguments, this resumes.
+
+        A refusal goes to `on_refusal`. Raises TickwrightError if the match is not connected.
         """
         if self.link.server is None:
             raise lost("the match is not connected")
@@ -234,6 +286,11 @@ class Match:
         await self._changes.until(lambda: self.confirmed_tick > 0 or self.link.result)
 
     async def result(self) -> wire.MatchResult:
+        """Wait for the match to end, and return its result.
+
+        If the match closes first, this raises the cause: a TickwrightError, or the exception from
+        one of your own handlers.
+        """
         await self._changes.until(lambda: self.link.result)
         assert self.link.result
         return self.link.result
@@ -278,6 +335,13 @@ class Match:
         return not self.closed and self._core.commands.is_in_doubt
 
     def _on_message(self, message: Any) -> None:
+        self._is_busy = True
+        try:
+            self._handle(message)
+        finally:
+            self._is_busy = False
+
+    def _handle(self, message: Any) -> None:
         assert self.link.server
         if isinstance(message, wire.MatchJoined):
             self._on_joined(message)
@@ -290,7 +354,7 @@ class Match:
             self._owes_upgrade_call = False
             if self.on_upgrade:
                 self.on_upgrade()
-        self._settle()
+        self._deliver()
 
     def _on_joined(self, joined: wire.MatchJoined) -> None:
         if self.state is MatchState.JOINING:
@@ -305,14 +369,20 @@ class Match:
         self._core.on_joined(joined)
         self._viewport_due = self._viewport is not None
 
-    def _tick(self) -> None:
+    def _on_timer(self) -> None:
+        self._run_tick(self._core.advance)
+
+    def _run_tick(self, advance: Callable[[float], bool]) -> None:
         self._timer_at = math.inf
+        self._is_busy = True
         try:
-            self._steps += self._core.advance(self._loop.time())
+            self._steps += advance(self._loop.time())
             self._send_viewport()
-            self._settle()
+            self._deliver()
         except Exception as error:
             self.link.close(error)
+        finally:
+            self._is_busy = False
 
     def _send_viewport(self) -> None:
         """Send at most ten a second, however often the camera moves."""
@@ -322,7 +392,7 @@ class Match:
             self._viewport_due = False
             self.link.server.send(self._viewport)
 
-    def _settle(self) -> None:
+    def _deliver(self) -> None:
         """Send what the core has to send, run event handlers, and wake whoever is waiting."""
         core = self._core
         if (outgoing := core.take_outgoing()) and self.link.server:
@@ -330,8 +400,8 @@ class Match:
         # The first events come with the first state, before the caller can have called `on`.
         if self._loop.time() >= self._hold_events_until:
             notices, core.follower.notices = core.follower.notices, []
-            for stage, event in notices:
-                for handler in self._handlers.get((event.__table__.name, stage), ()):
+            for certainty, event in notices:
+                for handler in self._handlers.get((event.__table__.name, certainty), ()):
                     handler(event)
         for refusal in self._pending_commands.settle() if self._pending_commands else ():
             if self.on_refusal:
@@ -345,4 +415,4 @@ class Match:
             if self._timer:
                 self._timer.cancel()
             self._timer_at = next_at
-            self._timer = self._loop.call_at(next_at, self._tick)
+            self._timer = self._loop.call_at(next_at, self._on_timer)

@@ -6,9 +6,10 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from tickwright.clients.gateway_link import GatewayLink
-from tickwright.clients.waiting import Backoff, Changes, jitter, may_pass
+from tickwright.clients.waiting import Backoff, Changes, is_transient, jitter
 from tickwright.protocol import TickwrightError, wire
 from tickwright.sim import Game
+from tickwright.sim.builds import find_build
 from tickwright.transport.client_connection import ClientConnection, is_supported
 from tickwright.transport.endpoint import Endpoint
 from tickwright.transport.layer import lost
@@ -17,7 +18,7 @@ _ANY_HOST = ("0.0.0.0", "::")
 _TRIES_A_TRANSPORT = 2
 _ASK_EVERY_S = 1.0
 _LAST_REPLY_WAIT_S = 5.0
-_ELSEWHERE = (wire.MATCH_NOT_FOUND, wire.BAD_TICKET)
+_MAY_HAVE_MOVED = (wire.MATCH_NOT_FOUND, wire.BAD_TICKET)
 
 
 class MatchState(Enum):
@@ -32,6 +33,7 @@ class MatchState(Enum):
     JOINING = auto()
     """No worker has let this client in yet."""
     CONNECTED = auto()
+    """The client is following the match."""
     RESUMING = auto()
     """The connection dropped or the match moved, and the client is joining again."""
     ENDED = auto()
@@ -92,6 +94,7 @@ class MatchLink:
 
     @property
     def is_closed(self) -> bool:
+        """Whether the link has ended for good, with or without a result."""
         return self.state in _FINAL_STATES
 
     def bytes_in_and_out(self) -> tuple[int, int]:
@@ -118,7 +121,7 @@ class MatchLink:
             self.ticket = ticket
 
     def follow_upgrade(self, joined: wire.MatchJoined) -> Game | None:
-        """The match has other rules. Returns their build, or None to go on with no game code.
+        """Find the build of the match's new rules, or return None to go on with no game code.
 
         An edit under `--reload` has an id that is more than its hash, and no client has its code.
         """
@@ -157,7 +160,10 @@ class MatchLink:
         self.close()
 
     def _end_once_answered(self, result: wire.MatchResult) -> None:
-        """A worker keeps an ended match a while, so the reply to a winning move can be fetched."""
+        """End with this result, after a short wait for the reply to any command that is in doubt.
+
+        A worker keeps an ended match for a while, so the reply to a winning move can be fetched.
+        """
         if not self._handlers.awaits_reply():
             self._end(result)
         elif self._last_reply_timer is None:
@@ -183,7 +189,8 @@ class MatchLink:
 
     def _endpoints(self) -> list[Endpoint]:
         """One for each transport, ours first. After an encrypted login, none is plain."""
-        secure, chosen = self._gateway.endpoint.secure, dict[str, Endpoint]()
+        secure = self._gateway.endpoint.secure
+        chosen = dict[str, Endpoint]()
         offered = [Endpoint.parse(url) for url in self.ticket.urls if is_supported(url)]
         offered.sort(key=lambda each: (each.transport != self.transport, each.secure != secure))
         for each in offered:
@@ -194,7 +201,7 @@ class MatchLink:
         return list(chosen.values())
 
     async def _join_with_retries(self, drop: TickwrightError | None) -> None:
-        backoff = Backoff(has_hope=lambda: self._awaits_gateway)
+        backoff = Backoff(must_keep_trying=lambda: self._awaits_gateway)
         try:
             if drop:
                 await backoff.pause_after_drop(drop)
@@ -221,7 +228,7 @@ class MatchLink:
             return
         if error.code == wire.BAD_TICKET:  # A world can outlast even the worker's ticket.
             self._has_resume_ticket = False
-        if error.code in _ELSEWHERE:  # Only the gateway can say whether it is gone for good.
+        if error.code in _MAY_HAVE_MOVED:  # Only the gateway can say whether it is gone for good.
             raise TickwrightError(wire.MATCH_MOVED, error.message)
         if error.code == wire.RULES_MISMATCH and await self._adopt_content(endpoint):
             raise TickwrightError(wire.MATCH_MOVED, error.message)
@@ -245,7 +252,7 @@ class MatchLink:
         game: Game | None
         if answer.rules_hash:
             wanted = (answer.rules_hash, answer.content_json, answer.revisions, None)
-            game = await asyncio.to_thread(ours.find_build, *wanted)
+            game = await asyncio.to_thread(find_build, ours, *wanted)
         else:  # A worker of the first release does not say.
             game = await asyncio.to_thread(ours.with_content, answer.content_json)
             game = game.with_revisions(answer.revisions)
@@ -253,7 +260,10 @@ class MatchLink:
         return self.game.rules_hash != ours.rules_hash
 
     async def _ask_for_tickets(self) -> None:
-        """A player is also pushed one, but a spectator is not, and a push can be lost."""
+        """Ask the gateway where the match is, until connected.
+
+        A player is also pushed a ticket, but a spectator is not, and a push can be lost.
+        """
         while True:
             await asyncio.sleep(_ASK_EVERY_S / 4)
             if self.state is MatchState.CONNECTED:
@@ -263,7 +273,7 @@ class MatchLink:
                 self.on_ticket(await self._fetch_ticket())
                 self._awaits_gateway = False
             except TickwrightError as error:
-                self._awaits_gateway = may_pass(error) and not self._gateway.changes.failure
+                self._awaits_gateway = is_transient(error) and not self._gateway.changes.failure
                 if error.code in (wire.NOT_IN_ROOM, wire.ROOM_NOT_FOUND):
                     self.close(error)
                 elif self._gateway.changes.failure:
@@ -271,7 +281,7 @@ class MatchLink:
             await asyncio.sleep(jitter(0.75, 1.25) * _ASK_EVERY_S)
 
     async def _fetch_ticket(self) -> wire.Ticket:
-        """During a long drop a match may have gone to sleep, and its room with it."""
+        """Ask the gateway for a ticket, and first wake the match if it has gone to sleep."""
         try:
             ticket: wire.Ticket = await self._gateway.request(self._ticket_request())
         except TickwrightError as error:
@@ -280,7 +290,7 @@ class MatchLink:
             try:
                 await self._gateway.request(wire.ReturnToMatch(match_id=self.ticket.match_id))
             except TickwrightError as refusal:
-                raise (refusal if may_pass(refusal) else error) from None
+                raise (refusal if is_transient(refusal) else error) from None
             ticket = await self._gateway.request(self._ticket_request())
         return ticket
 
@@ -314,7 +324,7 @@ class MatchLink:
         self._forget_server()
         if self._join_answer and not self._join_answer.done():
             self._join_answer.set_result(error or lost("the match was closed"))
-        elif error and may_pass(error) and not self.is_closed:
+        elif error and is_transient(error) and not self.is_closed:
             if self._room_result:
                 self._end_once_answered(self._room_result)
             if not self.is_closed:

@@ -23,6 +23,7 @@ class PendingCommands:
         """By sequence. A caller that stops waiting leaves a cancelled one, until its reply."""
 
     def expect(self, sequence: int) -> asyncio.Future[int]:
+        """A future for the reply to the command with this sequence number."""
         future = self._futures[sequence] = asyncio.get_running_loop().create_future()
         return future
 
@@ -41,7 +42,10 @@ class PendingCommands:
         return unheard
 
     def close(self, *, has_result: bool, has_all_replies: bool) -> None:
-        """The match is closed. A worker sends every reply before it sends the result."""
+        """End every wait, since the match has closed.
+
+        `has_all_replies` says that the worker sent the result, which comes after every reply.
+        """
         self._outbox.release_through(math.inf)
         self.settle()
         for sequence, future in self._futures.items():

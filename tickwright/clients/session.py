@@ -59,20 +59,24 @@ class ClientSession:
         return match
 
     def on_ticket(self, ticket: wire.Ticket) -> None:
+        """Offer a pushed ticket to each open match, which follows it if it has moved."""
         for match in self._matches:
             match.link.on_ticket(ticket)
 
     def on_room_result(self, result: wire.MatchResult) -> None:
+        """Give a room's stored result to the open match that it belongs to."""
         for match in self._matches:
             if match.id == result.match_id:
                 match.link.on_room_result(result)
 
     def close_match(self, match_id: str) -> None:
+        """Close the match with this id, if it is open."""
         for match in self._matches:
             if match.id == match_id:
                 match.close()
 
     def close_matches(self) -> None:
+        """Close every open match."""
         for match in self._matches:
             match.close()
 

@@ -16,7 +16,7 @@ from tickwright.protocol.documents import (
 
 
 class Storage:
-    """JSON documents by key. The server says which keys a player may read and write.
+    """JSON documents by key, as `client.storage`. The server says which keys a player may use.
 
     Each call raises TickwrightError: NOT_ALLOWED for another key, RATE_LIMITED, or
     INVALID_ARGUMENT, with the field that is at fault.

@@ -18,7 +18,7 @@ _SPREAD_S = 0.25
 _URGENT_SPREAD_S = 0.05
 _LONGEST_RETRY_AFTER_S = 300.0
 _SEEDED: WeakKeyDictionary[asyncio.AbstractEventLoop, Random] = WeakKeyDictionary()
-_PASSING_FAULTS = {
+_TRANSIENT_CODES = {
     wire.DISCONNECTED,
     wire.TIMED_OUT,
     wire.SERVER_FULL,
@@ -38,14 +38,17 @@ class Changes:
         self._event = asyncio.Event()
 
     def notify(self) -> None:
+        """Have each waiting task test its condition again."""
         self._event.set()
         self._event.clear()
 
     def fail(self, error: BaseException) -> None:
+        """From now on, a wait whose condition is false raises. The first `error` is kept."""
         self.failure = self.failure or error
         self.notify()
 
     async def until(self, condition: Callable[[], object]) -> None:
+        """Wait until `condition()` is true. Raises the failure if there is one first."""
         while not condition():
             if self.failure:
                 raise self.failure
@@ -56,16 +59,18 @@ class Waiting(NamedTuple):
     """Why a client is not connected and logged in yet, for a game to show."""
 
     reason: str
+    """A sentence that says what the client is waiting for."""
     seconds: float
-    """Until its next try or, in the server's queue, about how long until its turn."""
+    """The time until the next try or, in the server's queue, roughly until this client's turn."""
     is_server_busy: bool
-    """The server has said that it is busy. Otherwise it cannot be reached."""
+    """True if the server has said that it is busy, and false if it cannot be reached."""
     ahead: int = 0
     """About how many logins are ahead of this one in the server's queue."""
 
 
-def may_pass(error: TickwrightError) -> bool:
-    return error.code in _PASSING_FAULTS
+def is_transient(error: TickwrightError) -> bool:
+    """Whether a failure may be temporary, so that trying again is worthwhile."""
+    return error.code in _TRANSIENT_CODES
 
 
 def jitter(low_s: float, high_s: float) -> float:
@@ -90,23 +95,23 @@ class Backoff:
         give_up_after_s: float = RESUME_FOR_S,
         longest_wait_s: float = 0,
         is_urgent: Callable[[], bool] = lambda: False,
-        has_hope: Callable[[], bool] = lambda: False,
+        must_keep_trying: Callable[[], bool] = lambda: False,
         on_wait: Callable[[Waiting], None] = lambda _: None,
     ) -> None:
         """Waits grow to 4 s, or to `longest_wait_s` if that is more.
 
-        While `is_urgent`, tries come often. While it `has_hope`, it does not give up.
+        While `is_urgent`, tries come often. While it `must_keep_trying`, it does not give up.
         """
         self._longest_wait_s = max(longest_wait_s, _LONGEST_WAIT_S)
         self._give_up_after_s = give_up_after_s
         self._is_urgent = is_urgent
-        self._has_hope = has_hope
+        self._must_keep_trying = must_keep_trying
         self._on_wait = on_wait
         self._loop = asyncio.get_running_loop()
         self._give_up_at = self._loop.time() + give_up_after_s
 
     def extend(self, wait_s: float = 0) -> None:
-        """The server has answered "later", so the time to give up is counted afresh."""
+        """Count the time to give up afresh, since the server has answered "later"."""
         self._give_up_at = self._loop.time() + wait_s + self._give_up_after_s
 
     async def pause_after_drop(self, error: TickwrightError) -> None:
@@ -117,7 +122,7 @@ class Backoff:
     async def run(
         self,
         attempt: Callable[[int], Awaitable[T]],
-        retries: Callable[[TickwrightError], bool] = may_pass,
+        retries: Callable[[TickwrightError], bool] = is_transient,
     ) -> T:
         """Call `attempt(0)`, `attempt(1)` and so on, until one works or fails for good."""
         tries = 0
@@ -127,8 +132,8 @@ class Backoff:
                 return await attempt(tries)
             except TickwrightError as error:
                 is_late = self._loop.time() > self._give_up_at
-                is_hopeless = is_late and not (error.retry_after_s or self._has_hope())
-                if is_hopeless or not retries(error):
+                gives_up = is_late and not (error.retry_after_s or self._must_keep_trying())
+                if gives_up or not retries(error):
                     raise
                 failure = error
             step_s = min(step_s, _URGENT_WAIT_S if self._is_urgent() else self._longest_wait_s)

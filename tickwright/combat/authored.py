@@ -12,18 +12,23 @@ from tickwright.sim import Game, RulesError
 
 @dataclass(frozen=True, eq=False)
 class Authored:
+    """The `ContentSource` of a game that `game_from` made."""
+
     folder: Path
     rules: Rules
     build: Callable[[Rules], Game]
     keywords: Mapping[str, Any]
 
     def reload(self) -> Game:
+        """Make the game again from its folder, as that is now."""
         return replace(self, rules=Rules.load(self.folder, **self.keywords)).game()
 
     def rebuild(self, content: Mapping[str, Any]) -> Game:
+        """Make the game again from the content of a replay or a running match."""
         return replace(self, rules=Rules(content, **self.keywords)).game()
 
     def game(self) -> Game:
+        """Build the game. Raises RulesError unless its content is that of these rules."""
         game = self.build(self.rules)
         if game.content == self.rules.content:
             return replace(game, source=self)
@@ -39,8 +44,10 @@ class Authored:
 
 
 def game_from(folder: Path, build: Callable[[Rules], Game], **keywords: Any) -> Game:
-    """`build` the game from a folder's content. `keywords` are those of `Rules`.
+    """Load a folder of content as `Rules`, and return the game that `build(rules)` makes.
 
     Such a game can be reloaded, and plays a replay with the content that it was recorded with.
+    `keywords` are those of `Rules`. Raises ContentError for bad content, and RulesError unless the
+    game takes all its content from `combat_part(rules)`.
     """
     return Authored(folder, Rules.load(folder, **keywords), build, keywords).game()

@@ -12,6 +12,8 @@ MAX_DECISIONS = 200
 
 
 class Explanation(NamedTuple):
+    """A result's chain of causes, and the decisions that were made meanwhile."""
+
     chain: list[Cause]
     """From the first cause to the result; empty if there was no such result."""
     decisions: list[Cause]
@@ -25,7 +27,8 @@ class Search:
         if Combat not in world.services.declared:
             name = world.game.name
             raise RulesError(f"{name} does not use the combat toolkit, so it has no trace")
-        self._kind, self._unit = kind, unit
+        self._kind = kind
+        self._unit = unit
         self._latest: dict[bool, Cause] = {}
         self._decisions: deque[Cause] = deque(maxlen=MAX_DECISIONS)
         trace = world.service(Combat).trace
@@ -33,7 +36,7 @@ class Search:
         trace.watchers.append(self._watch)
 
     def found(self) -> Explanation:
-        """The last so far: on the one unit, or else the last due to any input."""
+        """The last result so far: on the one unit, or else the last that is due to any input."""
         latest = self._latest
         return Explanation(latest[max(latest)].chain() if latest else [], list(self._decisions))
 
@@ -49,7 +52,7 @@ class Search:
 def explain(
     worlds: Iterator[World], kind: str, *, unit: int = 0, until: int | None = None
 ) -> Explanation:
-    """The last `kind` of result up to a tick."""
+    """Play worlds up to the tick `until`, and explain the last result of this `kind`."""
     world = next(worlds)
     search = Search(world, kind, unit)
     while world.tick != until and next(worlds, None):

@@ -52,7 +52,7 @@ def resolve_heals(combat: Combat, heals: Batch[Heal]) -> None:
 
 
 def resolve_deaths(combat: Combat, deaths: Batch[Died]) -> None:
-    combat.units.mourn(deaths)
+    combat.units.resolve_deaths(deaths)
 
 
 def deliver_signals(combat: Combat, signals: Batch[Signal]) -> None:
@@ -76,10 +76,13 @@ def combat_part(
     index: Callable[[], SpatialIndex] = lambda: Grid(128 * ONE),
     stages: Mapping[str, StageFunction] | None = None,
 ) -> Part:
-    """For a game's `systems`, after those that give orders.
+    """The whole toolkit as a `Part`. Put it in a game's `systems`, after those that give orders.
 
-    `movement` is a `movement_part` with other settings, `index` makes the spatial index of units,
-    and `stages` replaces stages of the damage pipeline.
+    - `rules`: The content, which becomes the game's.
+    - `movement`: A `movement_part` with other settings than the defaults.
+    - `index`: Makes the spatial index of units.
+    - `stages`: By name, functions `(combat, hit, source, target)` that replace stages of the damage
+      pipeline. With any, every hit is resolved in Python.
     """
     make = partial(Combat, rules=rules, index=index, stages=stages or {})
     return Part(

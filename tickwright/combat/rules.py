@@ -31,6 +31,13 @@ def _dotted(path: Sequence[str | int]) -> str:
 
 
 class Rules:
+    """A game's content, checked and compiled. All the game's matches share it, so do not change it.
+
+    Each section is a `Library` of definitions: `attributes`, `damage_types`, `groups` of modifiers,
+    `buffs`, `projectiles`, `areas`, `skills`, `behaviours`, `units` and `maps`. `tags`, `events`
+    and `cues` hold the names that the content declares.
+    """
+
     def __init__(
         self,
         data: Mapping[str, Any] | Sources,
@@ -40,12 +47,22 @@ class Rules:
         hooks: Iterable[Hook] = (),
         sections: Mapping[str, type[Definition]] | None = None,
     ) -> None:
-        """Raises `ContentError` with every problem in `data`.
+        """Check and compile content that is given as a dictionary of sections.
 
-        The keywords bring in the game's own unit table, actions and nodes, hooks and sections.
+        - `data`: The content, in the shape that its TOML has.
+        - `unit`: The game's own subclass of `Unit`.
+        - `steps`: The game's own actions and nodes.
+        - `hooks`: The game's triggers in Python.
+        - `sections`: By name, the class of each of the game's own sections. One may replace a
+          built-in section's class with a subclass.
+
+        Raises ContentError if the content has problems. It lists them all. Raises RulesError if a
+        hook names an event or a stage that does not exist.
         """
         self.steps = (*BUILT_IN_STEPS, *steps)
+        """Every class of action and node that the content may use, the built-in ones first."""
         self.hooks = {each.name: each for each in hooks}
+        """The game's hooks by name."""
         self._models: dict[str, type[Definition]] = {
             **SECTIONS,
             "maps": GameMap,
@@ -78,11 +95,16 @@ class Rules:
         self.maps = self.library(GameMap)
 
         self.declared = declared = loader.names.declared
-        self.tags, self.events, self.cues = declared["tags"], declared["events"], declared["cues"]
+        """The names in each section or list, in the order that `place` counts."""
+        self.tags = declared["tags"]
+        self.events = declared["events"]
+        self.cues = declared["cues"]
         attributes = [self.attributes[name] for name in loader.attribute_order]
         self.unit_table = _with_attributes(unit, declared["attributes"])
+        """The row class of units: the `unit` that was given, with a column for each attribute."""
 
         self.sheets = Sheets(attributes, self.units, self.buffs, self.groups)
+        """The toolkit's cache of units' attributes, by type, level and buffs."""
         self.section_of = {model: section for section, model in self._models.items()}
 
         self.constant_params = {
@@ -102,7 +124,11 @@ class Rules:
 
     @classmethod
     def load(cls, folder: str | Path, **keywords: Any) -> Self:
-        """From a folder of TOML, CSV, xlsx and Tiled files. A guess gives a `ContentWarning`."""
+        """Read a folder of TOML, CSV, xlsx and Tiled files. `keywords` are the constructor's.
+
+        Raises ContentError, with each problem's file and place. Anything that had to be guessed
+        gives a ContentWarning.
+        """
         sections = keywords.get("sections") or {}
         fields = {section: model.model_fields for section, model in sections.items()}
         built_in: dict[str, Any] = {section: {} for section in (*SECTIONS, *LISTS)}
@@ -112,10 +138,11 @@ class Rules:
 
     @classmethod
     def from_toml(cls, text: str, **keywords: Any) -> Self:
+        """Read content from the text of one TOML file. Raises ContentError."""
         return cls(read_toml(text, "rules"), **keywords)
 
     def library(self, kind: type[D]) -> Library[D]:
-        """The section that holds this class of definition."""
+        """The section that holds this class of definition. Raises RulesError if none does."""
         for section, model in self._models.items():
             if issubclass(model, kind):
                 return self.libraries[section]
@@ -123,7 +150,7 @@ class Rules:
 
     @cached_property
     def content(self) -> dict[str, Any]:
-        """The source as JSON data, the same however it was spelt or laid out. It loads again."""
+        """The content as JSON data that loads again, the same however it was spelt or laid out."""
         lists = {name: self.declared[name] for name in LISTS}
         return lists | {
             section: {each.name: each.source() for each in library}
@@ -131,7 +158,10 @@ class Rules:
         }
 
     def place(self, section: str, name: str) -> int:
-        """Where a name is in one of the lists, or among the sorted names of a section."""
+        """The number that tables store for a name in a list, such as a cue in "cues".
+
+        For a section it is the place among the sorted names. Raises RulesError for an unknown name.
+        """
         try:
             return self.declared[section].index(name)
         except ValueError:
@@ -139,10 +169,17 @@ class Rules:
             raise RulesError(unknown(what, name, self.declared[section])) from None
 
     def mask(self, section: str, names: Sequence[str]) -> int:
-        """One bit for each of these layers or damage types; every bit if there are none."""
+        """One bit for each of these layers or damage types; every bit if there are none.
+
+        Raises RulesError for an unknown name.
+        """
         return sum({1 << self.place(section, name) for name in names}) if names else -1
 
     def tag_set(self, tags: Sequence[str]) -> TagSet:
+        """These tags as masks. Raises RulesError for an unknown tag.
+
+        The result's `exact` has just their bits, and its `held` has their parents' too.
+        """
         for tag in tags:
             self.place("tags", tag)
         return TagSet.of(tags, self.tags)

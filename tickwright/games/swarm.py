@@ -37,11 +37,15 @@ FULL_LENGTH_TICKS = 1800
 
 
 class Stick(Input):
+    """One player's controls: `dx` and `dy`, each from -1 to 1."""
+
     dx: int = held(-1, 1)
     dy: int = held(-1, 1)
 
 
 class Player(Row, limit=8, owner="seat", position=("x", "y")):
+    """The dot of the player in `seat`, at (`x`, `y`). Its `hp` is only there to be sent."""
+
     seat: int
     x: int = column(predicted=True)
     y: int = column(predicted=True)
@@ -49,6 +53,8 @@ class Player(Row, limit=8, owner="seat", position=("x", "y")):
 
 
 class Npc(Row, limit=MAX_NPCS, position=("x", "y")):
+    """A dot at (`x`, `y`) that moves by (`vx`, `vy`) on every tick. One a tick loses some `hp`."""
+
     x: int = 0
     y: int = 0
     hp: int = FULL_HP
@@ -123,7 +129,8 @@ def result(world: World) -> Outcome:
 
 
 def bot(view: View, seat: int, rng: Rng) -> Stick:
-    me, quarry = view.owned(Player, seat), view[Npc][0]
+    me = view.owned(Player, seat)
+    quarry = view[Npc][0]
     if me is None:
         return Stick()
     return Stick(dx=fixed.clamp(quarry.x - me.x, -1, 1), dy=fixed.clamp(quarry.y - me.y, -1, 1))
@@ -143,7 +150,8 @@ class EveryNpcMoves:
 
     def __call__(self, view: View) -> str:
         npcs = view["npc"]
-        last_tick, last_places = self._tick, self._places
+        last_tick = self._tick
+        last_places = self._places
         self._tick = view.tick
         self._places = places = npcs.column("x") << 32 | npcs.column("y")
         if last_tick < self._FROM_TICK or view.tick == last_tick:
@@ -171,3 +179,4 @@ game = Game(
     bot=bot,
     feed_check=EveryNpcMoves,
 )
+"""Swarm's rules."""

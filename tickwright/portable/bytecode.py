@@ -18,6 +18,8 @@ MAX_CELL = (1 << 53) - 1
 
 
 class Op(IntEnum):
+    """The instructions' opcodes. docs/bytecode.md says what each does."""
+
     STOP = 0
     FAIL = 1
     MOVE = 2

@@ -8,6 +8,8 @@ from tickwright.sim.problems import Problem
 
 
 class Compiled(NamedTuple):
+    """A game's predictors as bytecode, and why any of them did not compile."""
+
     program: bytes = b""
     """An encoded `wire.Program`. It lacks each predictor with a problem, so it may be empty."""
     problems: tuple[Problem, ...] = ()

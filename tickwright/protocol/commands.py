@@ -1,4 +1,4 @@
-"""Between the reply to a typed command and the error that its sender raises."""
+"""Converts between the reply to a typed command and the error that its sender raises."""
 
 from enum import Enum
 
@@ -15,6 +15,7 @@ class CommandRefused(TickwrightError):
         self.reason = reason
         """The enum member that the rules gave, or its name for a client with no game code."""
         self.tick = tick
+        """The tick on which the rules refused the command."""
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.message, self.reason, self.tick)

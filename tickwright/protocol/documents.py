@@ -23,6 +23,8 @@ _SHOWN_PATH_CHARS = 200
 
 @dataclass(frozen=True, kw_only=True)
 class DocumentLimits:
+    """What one owner may store, and how often a player may ask."""
+
     max_document_bytes: int = 32 << 10
     max_documents: int = 1000
     max_storage_bytes: int = 4 << 20
@@ -31,16 +33,18 @@ class DocumentLimits:
 
 @dataclass(frozen=True, kw_only=True)
 class Document:
-    """A JSON value as it was stored under a key."""
+    """A JSON `value` as it was stored under a `key`."""
 
     key: str
     value: Any
     version: int
-    """Give it to a later write, which is then made only if the document is still this one."""
+    """Identifies this write. A later write that gives it is made only if none came between."""
     updated_at_ms: int
+    """When it was last written, in milliseconds since the Unix epoch."""
 
     @classmethod
     def from_wire(cls, stored: wire.Document) -> "Document":
+        """Read a document from its wire message."""
         return cls(
             key=stored.key,
             value=json.loads(stored.value),
@@ -51,14 +55,15 @@ class Document:
 
 @dataclass(frozen=True)
 class DocumentPage:
-    """Some of an owner's documents, in order of key."""
+    """One page of an owner's `documents`, in order of key."""
 
     documents: list[Document]
     next: str
-    """The `after` of the next page, or nothing if this is the last."""
+    """The `after` that asks for the next page, or "" if this is the last."""
 
     @classmethod
     def from_wire(cls, page: wire.DocumentList) -> "DocumentPage":
+        """Read a page from its wire message."""
         return cls([Document.from_wire(each) for each in page.documents], page.next)
 
 

@@ -10,6 +10,8 @@ from tickwright.protocol.pb.journal_pb2 import BackendEvent, EventLog, Seating
 
 
 class LoggedEvent(NamedTuple):
+    """A backend event, with its number and who had each seat when it was raised."""
+
     number: int
     """It rises by one with each event in a match's history."""
     event: BackendEvent

@@ -1,4 +1,7 @@
-"""Frames: a tag byte, a big-endian 32-bit length, and a protobuf payload that may be compressed."""
+"""Frames: a tag byte, a big-endian 32-bit length, and a protobuf payload that may be compressed.
+
+The docstrings of the public names are in frames.pyi.
+"""
 
 import copyreg
 import struct
@@ -35,7 +38,6 @@ cdef object compress = lz4.block.compress
 
 
 def encode(message):
-    """A wire message as one frame."""
     return frame(TAGS[type(message)], message.SerializeToString())
 
 
@@ -61,7 +63,6 @@ cpdef bytes frame(int tag, bytes payload):
 
 
 def decode(tag, payload):
-    """The wire message that a frame holds."""
     kind = MESSAGE_TYPES.get(tag)
     if kind is None:
         raise TickwrightError(wire.UNKNOWN_TAG, f"tag {tag:#04x} is not part of the protocol")
@@ -100,8 +101,6 @@ cdef class FrameHandler:
 
 
 cdef class FrameDecoder:
-    """Splits a byte stream into frames, however it was cut up on the way."""
-
     def __cinit__(self):
         self.exceptions = {}
         self.chunk = b""
@@ -132,7 +131,6 @@ cdef class FrameDecoder:
         vars(self).update(attributes)
 
     def feed(self, data):
-        """(tag, payload) for each frame that `data` completes."""
         cdef int tag = 0
         self.push(bytes(data))
         while (payload := self.next_payload(&tag)) is not None:

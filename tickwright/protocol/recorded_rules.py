@@ -21,6 +21,8 @@ _OPTIONS: dict[int, int] = {zstd.CompressionParameter.enable_long_distance_match
 
 
 class Checkpoint(NamedTuple):
+    """A world's state after a tick, as a journal stores it."""
+
     tick: int
     state: bytes
     packed_rules: bytes
@@ -38,7 +40,7 @@ def checkpoint_payload(checkpoint: Checkpoint) -> bytes:
 
 
 def read_checkpoint(payload: bytes) -> Checkpoint:
-    """Raises TickwrightError."""
+    """Read a checkpoint's record. Raises TickwrightError if it is malformed."""
     stored = parse(StoredCheckpoint, payload)
     if stored.HasField("upgraded"):
         return Checkpoint(stored.upgraded.tick, stored.upgraded.state, stored.upgraded.rules)

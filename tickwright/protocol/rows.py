@@ -1,4 +1,4 @@
-"""Between a row's named values and its integer cells, from a `TableSchema` alone.
+"""Converts between a row's named values and its integer cells, with only a `TableSchema`.
 
 The gateway loads no game, so this is how it checks what enters a match and reads what leaves one.
 Cells never include the id. To make or check them, a schema needs its ranges, as a manifest's has.
@@ -23,13 +23,17 @@ _SHOWN_CHARS = 50
 
 
 class FieldError(TickwrightError):
-    """A refusal of one field of a row: TOO_LARGE for long text, and otherwise INVALID_ARGUMENT."""
+    """One field of a command or an external event has a value that does not fit.
+
+    The code is TOO_LARGE for long text, and otherwise INVALID_ARGUMENT.
+    """
 
     def __init__(
         self, table: str, field: str, why: str, code: wire.ErrorCode = wire.INVALID_ARGUMENT
     ) -> None:
         super().__init__(code, f"{table}.{field} {why}")
         self.field = field
+        """The name of that field."""
 
 
 def name_and_values(row: object) -> tuple[str, dict[str, Any]]:
@@ -115,7 +119,8 @@ def translated(
     old_columns = {each.name: each for each in schema.columns}
     values = {}
     for column in (each for each in target.columns if each.name in plain):
-        old, value = old_columns[column.name], plain[column.name]
+        old = old_columns[column.name]
+        value = plain[column.name]
         if old.enumeration.members and column.enumeration.members:
             value = old_values[column.name]
         elif bool(old.text_bytes) != bool(column.text_bytes):

@@ -21,6 +21,8 @@ _ALGORITHM = "HS256"
 
 
 class User(NamedTuple):
+    """An account, as a login token names it."""
+
     id: str
     name: str
     generation: int = 0
@@ -46,7 +48,10 @@ def ticket_key(secret: bytes) -> bytes:
 
 
 class Signer:
-    """Each kind of claim names its purpose, so none can stand in for another."""
+    """Signs and checks login tokens and match tickets, as JWTs.
+
+    Each names its purpose, so a token cannot stand in for a ticket.
+    """
 
     def __init__(
         self, secret: bytes, clock: Callable[[], float], spares: Sequence[bytes] = ()
@@ -57,20 +62,24 @@ class Signer:
         self._clock = clock
 
     def token(self, user: User) -> str:
+        """A login token for a user, which lasts a day, or a week for a guest."""
         life_s = GUEST_LIFE_S if user.guest else TOKEN_LIFE_S
         return self._sign("token", life_s, sub=user.id, name=user.name, gen=user.generation)
 
     def read_token(self, token: str) -> User:
+        """The user that a token names. Raises BAD_TOKEN if it is forged or has expired."""
         claims = self._read(token, "token", wire.BAD_TOKEN)
         return User(claims["sub"], claims["name"], claims.get("gen", 0))
 
     def ticket(self, admission: Admission, life_s: int = TICKET_LIFE_S) -> str:
+        """A ticket that grants an admission for `life_s` seconds."""
         claims = admission._asdict()
         if not admission.first_opened_at:
             del claims["first_opened_at"]
         return self._sign("ticket", life_s, **claims)
 
     def read_ticket(self, ticket: str) -> Admission:
+        """The admission that a ticket grants. Raises BAD_TICKET if it is forged or has expired."""
         claims = self._read(ticket, "ticket", wire.BAD_TICKET)
         return Admission(**{name: claims[name] for name in Admission._fields if name in claims})
 

@@ -6,13 +6,16 @@ from tickwright.sim.discovery import find_game
 from tickwright.sim.drop_in import DropIn
 from tickwright.sim.errors import RulesError, SetupError, SnapshotError, UpgradeError
 from tickwright.sim.fixed import ONE, Fixed
-from tickwright.sim.game import EntityPredictor, Game, GlobalPredictor, Option, Outcome, PickCard
+from tickwright.sim.game import Game, PickCard
 from tickwright.sim.grid import Grid
 from tickwright.sim.jumps import Jumps, mark_jump
 from tickwright.sim.kernels import Ints, Matrix, kernel, lazy_kernel, load_kernels
 from tickwright.sim.keys import Index
 from tickwright.sim.old_world import OldWorld
+from tickwright.sim.options import Option
+from tickwright.sim.outcome import Outcome
 from tickwright.sim.parts import Part, Revision
+from tickwright.sim.predictors import EntityPredictor, GlobalPredictor
 from tickwright.sim.profiler import Profiler
 from tickwright.sim.rays import Box, ray_box, ray_boxes, ray_circle
 from tickwright.sim.rng import Rng

@@ -27,7 +27,8 @@ def only_borrows(state: Any) -> bool:
 
 def _borrows(statement: Any, state: Any) -> bool:
     """Whether a statement is known neither to gain a counted reference nor to give one away."""
-    models, kinds = state.targetctx.data_model_manager, state.typemap
+    models = state.targetctx.data_model_manager
+    kinds = state.typemap
     names = (each.name for each in statement.list_vars())
     counted = {name for name in names if models[kinds[name]].contains_nrt_meminfo()}
 
@@ -49,7 +50,8 @@ def _borrows(statement: Any, state: Any) -> bool:
         return scalar and is_simply_indexed(statement.target)
     if not isinstance(statement, ir.Assign):
         return False
-    value, target = statement.value, statement.target.name
+    value = statement.value
+    target = statement.target.name
     if not isinstance(value, ir.Expr):
         return isinstance(kinds[target], types.Array | types.ArrayIterator | types.BoundFunction)
     if value.op == "call":

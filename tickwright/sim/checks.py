@@ -10,7 +10,10 @@ _FIELDS_SHOWN = 5
 
 
 class DeterminismError(AssertionError):
-    """The same state and frame gave two results."""
+    """A tick that was run twice, from the same state and frame, gave different results.
+
+    The message names the first fields that differ, and the likely cause.
+    """
 
 
 def step_checked(world: World, frame: Frame, *, rollback: bool, overflow: bool) -> None:

@@ -32,6 +32,8 @@ _PLAIN_RESULTS = (types.Number, types.Boolean, types.NoneType, types.EnumMember)
 
 
 class MachineCode(NamedTuple):
+    """A kernel's compiled entry point, and what keeps it loaded."""
+
     entry: Callable[[int], Any]
     """Takes the address of the arguments."""
     returns_arrays: bool
@@ -40,6 +42,8 @@ class MachineCode(NamedTuple):
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache of one entry point, with a quicker way to read it."""
+
     def read(self) -> Any:
         """The compiled entry point, or None.
 
@@ -51,7 +55,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 
 class Build:
-    """A function on its way to machine code."""
+    """Compiles one kernel, or reads its machine code from the cache."""
 
     def __init__(self, function: Any, parameters: Sequence[Parameter]) -> None:
         self._name = function.__qualname__
@@ -70,6 +74,7 @@ class Build:
         return str(cache.cache_path) if cache else None
 
     def from_cache(self) -> MachineCode | None:
+        """The cached machine code, or None if there is none for this exact source."""
         cache = self._cache()
         compiled = cache and cache.read()
         return self._machine_code(compiled, compiled) if compiled else None
@@ -137,7 +142,7 @@ class Build:
         return MachineCode(compiled.entry_point, returns_arrays, owner)
 
     def _warn(self) -> None:
-        """Say where the machine code may differ from the source, or cannot be kept."""
+        """Warn where the machine code may differ from the source, or cannot be cached."""
         for helper in (*self._key.helpers, *(each.py_func for each in self._key.jitted)):
             if (lines := float_lines.get(identity(helper))) is not None:
                 warnings.warn_explicit(

@@ -13,11 +13,16 @@ _GROUP = "tickwright.games"
 
 
 def installed_games() -> list[str]:
+    """The names of the games that installed packages declare as entry points."""
     return sorted(entry_points(group=_GROUP).names)
 
 
 def find_game(reference: str) -> Game:
-    """Load an installed game, a project's, or `module:object` from the path or current folder."""
+    """Load a game by its installed name, by its project's folder, or as `module:object`.
+
+    A module is looked for on `sys.path` and in the current folder. Raises SetupError if the game
+    cannot be found or imported, or if the object is not a `Game`.
+    """
     target = _target(reference)
     try:
         game = EntryPoint(target, target, _GROUP).load()

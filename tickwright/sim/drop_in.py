@@ -19,19 +19,20 @@ _RANGES = {
 
 @dataclass(frozen=True, kw_only=True)
 class DropIn:
-    """Makes each match of a game a world: it has no lobby, and players come and go as it runs.
+    """Settings for a game whose matches have no lobby, so that players come and go as they run.
 
-    None of this is in the rules hash. Raises RulesError for a number that is out of range.
+    Give one to `Game.drop_in`. None of it is in the rules hash. Raises RulesError for a number that
+    is out of range.
     """
 
     hold_s: int = 20
-    """How long a player who is not connected keeps their seat."""
+    """Seconds for which a disconnected player keeps their seat, up to a day."""
     keep_empty_s: int = 600
-    """How long a world goes on once no person has a seat."""
+    """Seconds for which a world goes on once no person has a seat, up to a year."""
     bots: int = 0
     """While a person is there, bots make the players up to this many. They give way to people."""
     replay_s: int = 600
-    """About how much play each of a world's replays has."""
+    """About how many seconds of play each of a world's replays has, from 10 up to a day."""
     sleeps: bool = False
     """Whether an empty world is put away after `keep_empty_s`, rather than ended."""
 

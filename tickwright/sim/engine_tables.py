@@ -22,7 +22,7 @@ class Past(Row, audience=Audience.NOBODY, limit=1 << 20, extensible=True):
 
 
 class Past3(Past, name="past"):
-    """It stands in for `Past` in a game that rewinds a position of three columns."""
+    """Takes the place of `Past` in a game that rewinds a position of three columns."""
 
     z: Fixed
 

@@ -1,4 +1,4 @@
-"""What a simulation raises."""
+"""The errors and warnings that a simulation raises."""
 
 from pathlib import PurePath
 from traceback import extract_tb
@@ -11,19 +11,22 @@ class RulesError(Exception):
 
 
 class SnapshotError(ValueError):
-    """Bytes that are not a state of this game's world."""
+    """A snapshot, or its bytes, is not a state of this game's world."""
 
 
 class UpgradeError(Exception):
-    """A match cannot move to new rules. It says why, in words for the operator."""
+    """A running match cannot move to new rules.
+
+    A game's `upgrade` may raise it, with the reason in words for the operator.
+    """
 
 
 class SetupError(ValueError):
-    """Options, a roster or a frame that the game does not accept."""
+    """A game cannot be loaded, or does not accept a match's options, roster or frame."""
 
 
 class KernelWarning(UserWarning):
-    """Rules that run, but may not do what their source says. `tickwright check` fails on these."""
+    """Warns of rules that may not do what their source says. `tickwright check` fails on it."""
 
 
 def error_in_words(error: BaseException) -> str:

@@ -1,11 +1,6 @@
 """Fixed-point arithmetic with 16 fractional bits, the same in Python and in kernels.
 
-`mul` and `div` round towards negative infinity, and `sqrt` and `length` round down. An angle is a
-fixed-point number of turns: `ONE` is a full circle and 0 points along +x.
-
-Every intermediate must fit in 64 bits, so a product must stay under 2^31 in real terms, and a
-vector's components under 32,768. Python raises OverflowError beyond that; a compiled kernel wraps,
-which `tickwright sim --check-overflow` detects.
+The docstrings of the public names are in fixed.pyi.
 """
 
 from fractions import Fraction
@@ -60,7 +55,6 @@ ARCTANGENTS[:] = [trigonometry.arctangent(step, STEPS, ONE) for step in range(EN
 
 
 def of(value):
-    """The nearest fixed-point value to an integer, or to text such as "1.5" or "1/3"."""
     if isinstance(value, float):
         raise TypeError(f'fixed.of takes an integer or text such as "{value}", not a float')
     if not isinstance(value, str):
@@ -72,12 +66,10 @@ def of(value):
 
 
 def mul(a, b):
-    """`a` times `b`."""
     return product(as_integer(a, "fixed.mul's a"), as_integer(b, "fixed.mul's b")) >> FIXED_BITS
 
 
 def div(a, b):
-    """`a` divided by `b`."""
     cdef int64_t scaled = product(as_integer(a, "fixed.div's a"), FIXED_ONE)
     cdef int64_t divisor = as_integer(b, "fixed.div's b")
     if divisor == 0:
@@ -89,7 +81,6 @@ def div(a, b):
 
 
 def sqrt(value):
-    """The square root. A negative value raises ValueError."""
     cdef int64_t whole = as_integer(value, "fixed.sqrt's value")
     cdef int64_t scaled = product(whole, FIXED_ONE)
     if whole < 0:
@@ -98,12 +89,10 @@ def sqrt(value):
 
 
 def length(x, y):
-    """The length of the vector (x, y)."""
     return hypotenuse(as_integer(x, "fixed.length's x"), as_integer(y, "fixed.length's y"))
 
 
 def resize(x, y, size):
-    """The vector of length `size` along (x, y). Rounds towards zero, so it has no drift."""
     cdef int64_t along_x = as_integer(x, "fixed.resize's x")
     cdef int64_t along_y = as_integer(y, "fixed.resize's y")
     cdef int64_t wanted = as_integer(size, "fixed.resize's size")
@@ -116,22 +105,18 @@ def resize(x, y, size):
 
 
 def clamp(value, low, high):
-    """`value`, or the nearer of `low` and `high` if it is outside them."""
     return low if value < low else high if value > high else value
 
 
 def sin(angle):
-    """The sine of an angle in turns."""
     return sine(as_angle(angle, "fixed.sin's angle"))
 
 
 def cos(angle):
-    """The cosine of an angle in turns."""
     return sine(as_angle(angle, "fixed.cos's angle") + QUARTER)
 
 
 def atan2(y, x):
-    """The angle of (x, y), from 0 up to but not including `ONE`; 0 for the zero vector."""
     # The lowest integer has no magnitude in 64 bits, and the next gives the same angle.
     cdef int64_t down = max(as_integer(y, "fixed.atan2's y"), -INT64_MAX)
     cdef int64_t across = max(as_integer(x, "fixed.atan2's x"), -INT64_MAX)

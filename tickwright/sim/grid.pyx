@@ -1,4 +1,7 @@
-"""A uniform grid over points."""
+"""A uniform grid over points.
+
+The docstrings of the public names are in grid.pyi.
+"""
 
 from tickwright.sim.errors import RulesError
 
@@ -23,11 +26,6 @@ cdef enum:
 
 
 cdef class Grid(SpatialIndex):
-    """The quickest index to rebuild, and the one to try first.
-
-    `cell_size` is rounded down to a power of two. Half the usual radius works well.
-    """
-
     cdef int64_t shift
 
     def __init__(self, cell_size):

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tickwright.sim.rows import Row
 
 Jumps = NewType("Jumps", NDArray[np.int64])
-"""Annotate a kernel's parameter with this, and pass it to `mark_jump`."""
+"""Annotate a kernel's parameter with this to be given the log that `mark_jump` writes to."""
 
 ANY_ROW = 0
 """In place of an id, this says that any row may have jumped. No row has it."""
@@ -25,12 +25,14 @@ _COUNT, _TICK, _RING = range(3)
 
 
 class Jump(NamedTuple):
+    """One mark: the id of the row that jumped, and the tick in which it did."""
+
     id: int
     tick: int
 
 
 def mark_jump(jumps: Jumps, row: "Row") -> None:
-    """`World.mark_jump` for a kernel, which cannot take a world."""
+    """In a kernel, note that a row jumped rather than moved, as `World.mark_jump` does."""
     place = _RING + 2 * (jumps[_COUNT] % JUMPS_KEPT)
     jumps[place] = row.id
     jumps[place + 1] = jumps[_TICK]
@@ -57,7 +59,7 @@ class JumpLog:
         return self.cells
 
     def note_gap(self) -> None:
-        """The world has gone to another tick without running those in between."""
+        """Note that the world has gone to another tick, so that earlier marks are unknown."""
         self.cells[_COUNT] += 1
         self._complete_from = self.count
 

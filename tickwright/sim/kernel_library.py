@@ -35,15 +35,15 @@ _VECTOR = types.Array(types.int64, 1, "C")
 
 
 class RngType(types.Opaque):  # type: ignore[misc]
-    """The address of an `Rng`'s cells."""
+    """Numba's type for an `Rng`, which is the address of its cells."""
 
 
 class IndexType(types.Opaque):  # type: ignore[misc]
-    """The address of an `Index`'s cells."""
+    """Numba's type for an `Index`, which is the address of its cells."""
 
 
 class SpatialIndexType(types.Opaque):  # type: ignore[misc]
-    """The address of a `SpatialIndex`'s cells."""
+    """Numba's type for a `SpatialIndex`, which is the address of its cells."""
 
 
 PACKED_TYPES = {

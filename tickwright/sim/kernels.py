@@ -24,9 +24,9 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 Ints: TypeAlias = Annotated[NDArray[np.int64], np.int64, 1]
-"""A contiguous int64 vector, as a kernel's parameter."""
+"""The annotation of a kernel's parameter that is a contiguous NumPy vector of int64."""
 Matrix: TypeAlias = Annotated[NDArray[np.int64], np.int64, 2]
-"""A contiguous int64 matrix, as a kernel's parameter."""
+"""The annotation of a kernel's parameter that is a contiguous NumPy matrix of int64."""
 
 _declared: "WeakKeyDictionary[Kernel[..., Any], None]" = WeakKeyDictionary()
 _loading = RLock()
@@ -75,7 +75,7 @@ class Kernel(KernelCall[P, T]):
             return self.is_loaded
 
     def build(self) -> "Build":
-        """The function on its way to machine code. This is what imports Numba."""
+        """Prepare to compile the function or read its cache. This is what imports Numba."""
         from tickwright.sim.compiler import Build
 
         with _loading:
@@ -111,12 +111,24 @@ def _jit_is_off() -> bool:
 
 
 def kernel(function: Callable[P, T]) -> Kernel[P, T]:
-    """Compile a system, a handler or any integer function, with the plain functions it calls."""
+    """Decorate a system, a handler or any integer function, to compile it to machine code.
+
+    The plain functions that it calls are compiled with it. Annotate each parameter as `int`,
+    `bool`, `Fixed`, `Tick`, `Table[...]`, `Batch[...]`, `Rng`, `Index`, `SpatialIndex`, `Jumps`,
+    `Ints` or `Matrix`, and pass arguments by position. A kernel cannot take a `World` or read text.
+    Its integers wrap at 64 bits, and its indexes are bounds-checked.
+
+    It is compiled by `load_kernels` or at its first call, and cached on disk. That raises
+    RulesError if the function does not compile, or computes a float.
+    """
     return Kernel(function, eager=True)
 
 
 def lazy_kernel(function: Callable[P, T]) -> Kernel[P, T]:
-    """A kernel that few games need. Whatever uses it calls its `load` before the first tick."""
+    """As `kernel`, but `load_kernels` passes over it. It is for code that few matches need.
+
+    Call its `load()` before the first tick that uses it, or that tick waits for the compiler.
+    """
     return Kernel(function, eager=False)
 
 

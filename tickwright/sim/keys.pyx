@@ -5,6 +5,8 @@ It is an open-addressed hash table in one vector, so that a kernel can take it:
     bucket count - 1 | key, first row, last row (for each bucket) | successor (for each row)
 
 Rows are stored one higher than their position, so that zero means none.
+
+The docstrings of the public names are in keys.pyi.
 """
 
 cimport cython
@@ -32,8 +34,6 @@ cdef enum:
 
 @cython.final
 cdef class Index(Packed):
-    """From `table.index(column)`. It is good until that table's next spawn or despawn."""
-
     def __cinit__(self, column):
         self.column = as_integer(column, "an index's column")
         self.layout = -1
@@ -52,12 +52,10 @@ cdef class Index(Packed):
         return twin
 
     def first(self, key):
-        """The position of the first row with this key, or -1."""
         cdef int64_t wanted = as_integer(key, "an index's key")
         return first_with_key(cells_in(self.cells), wanted)
 
     def next(self, position):
-        """The position of the next row with the same key, or -1."""
         cdef int64_t current = as_integer(position, "an index's position")
         cdef int64_t found = next_with_key(cells_in(self.cells), current)
         if found == NO_SUCH_POSITION:

@@ -11,7 +11,7 @@ from tickwright.sim.world_state import WorldState
 
 
 class StateLayout(NamedTuple):
-    """What a build's state consists of."""
+    """The tables and random streams of one build's state, which is enough to read its bytes."""
 
     kinds: Sequence[type[Row]]
     """Every table in the order of a state's bytes, without the world's own counters."""
@@ -41,7 +41,9 @@ class OldWorld(WorldState):
         super().__init__(layout.kinds, options)
         self.layout = layout
         self.version = version
+        """The `Game.version` of the former rules."""
         self.content = content
+        """The `Game.content` of the former rules."""
         snapshot = Snapshot.from_bytes([table.spec for table in self.tables], state)
         if len(snapshot.rows(-1)) != 1:
             raise SnapshotError(f"table {Progress.__table__.name} must have one row")

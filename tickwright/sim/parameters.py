@@ -33,6 +33,8 @@ class Passing(IntEnum):
 
 
 class Parameter(NamedTuple):
+    """One parameter of a kernel, and how its argument is passed."""
+
     label: str
     """The kernel and the parameter, for errors."""
     passing: Passing
@@ -41,7 +43,7 @@ class Parameter(NamedTuple):
 
 
 def parameters_of(function: Callable[..., object]) -> list[Parameter]:
-    """Raises RulesError if a parameter has no annotation that a kernel can take."""
+    """Read a kernel's parameters from its annotations. Raises RulesError for an unusable one."""
     hints = get_type_hints(function, include_extras=True)
     return [_parameter(function, name, hints.get(name)) for name in signature(function).parameters]
 

@@ -29,17 +29,19 @@ _ITEMS: dict[str, tuple[str, Callable[[Any], bool]]] = {
 
 @dataclass(frozen=True)
 class Revision:
-    """A change to what a part does, for a part that many games share.
+    """A numbered change to the behaviour of a part that many games share.
 
     A journal names the revisions that it was played with, and is played again without later ones.
-    So the part keeps its earlier behaviour for a world whose `game.revisions` lacks this one.
+    So the part must keep its earlier behaviour for a world whose `game.revisions` lacks this one.
+    Raises RulesError for a number below 2.
     """
 
     part: str
+    """The name of the part, which is the same in all its revisions."""
     number: int
-    """From 2, since a part begins at revision 1."""
+    """The revision's number, from 2, since a part begins at revision 1."""
     tables: tuple[type[Row], ...] = ()
-    """Those of the part's tables that came with this revision."""
+    """The tables that came with this revision, which earlier matches do without."""
 
     def __post_init__(self) -> None:
         check_declared_number(self.number, "a revision's number")
@@ -49,15 +51,34 @@ class Revision:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Part:
-    """Put one in `systems`: its own systems run at that place, and it brings the rest along."""
+    """A reusable piece of a game: systems, with the tables, events and services that they need.
+
+    Put a part in the `systems` of a game or of another part. Its systems run at that place, and its
+    other lists are merged in ahead of the owner's. Raises RulesError for an item of the wrong kind,
+    and if two parts have different content under one key.
+    """
 
     systems: "Sequence[System | Part]" = ()
+    """The functions that run on every tick, in order, and any parts.
+
+    A system's annotations say what it is given: `World`, `Table[...]`, `Tick`, `Jumps`, a service,
+    or the `Rng` stream that has the parameter's name.
+    """
     tables: Sequence[type[Row]] = ()
+    """The `Row` classes whose tables hold the state."""
     events: Sequence[type[Event]] = ()
+    """The `Event` classes that may be raised, in the order in which their batches are handled."""
     commands: Sequence[type[Command]] = ()
+    """The `Command` classes that players may send. Each needs a handler."""
     handlers: Sequence[System] = ()
+    """Functions that each take one `Batch` of an event or a command, and run in this order.
+
+    A handler may also ask for whatever a system may.
+    """
     streams: Sequence[str] = ()
+    """The names of the random streams."""
     services: Sequence[Service] = ()
+    """The caches and helpers that systems may ask for by type."""
     before_tick: Sequence[System] = ()
     """Systems that run before all others, with the tick's inputs in place."""
     after_tick: Sequence[System] = ()
@@ -65,6 +86,7 @@ class Part:
     content: Mapping[str, Any] = field(default_factory=dict)
     """The JSON data the rules read. It is hashed, journalled and sent to clients."""
     revisions: Sequence[Revision] = ()
+    """The changes that have been made to a shared part's behaviour."""
 
     def __post_init__(self) -> None:
         self._check_lists()

@@ -176,9 +176,10 @@ def _passes(state: Any, after_typing: Any = None) -> list[Any]:
 
 
 class EntryPipeline(compiler.CompilerBase):  # type: ignore[misc]
-    """For a kernel's entry point, into which its body and helpers are linked."""
+    """Compiles a kernel's entry point, into which its body and helpers are linked."""
 
     def define_pipelines(self) -> list[Any]:
+        """Give Numba the passes to run, and note what loading the cached code will need."""
         self.state.library = _KernelLibrary(self.state)
         # The body is compiled by now, and so are its helpers.
         self.state.reload_init.append(partial(remember_floats, dict(float_lines)))
@@ -196,7 +197,7 @@ class _HelperPipeline(compiler.CompilerBase):  # type: ignore[misc]
 
 
 class BodyPipeline(_HelperPipeline):
-    """For the function that `@kernel` decorates."""
+    """Compiles the function that `@kernel` decorates, and refuses it if it computes a float."""
 
     float_check = _RefuseFloats
 

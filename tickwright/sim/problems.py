@@ -10,15 +10,19 @@ from tickwright.sim.errors import RulesError
 
 
 class Problem(NamedTuple):
+    """One fault in a game's content or source."""
+
     place: str
+    """Where the fault is, such as a file and a line, or a path such as `units.wolf.radius`."""
     message: str
+    """What is wrong there."""
 
     def __str__(self) -> str:
         return f"{self.place}: {self.message}"
 
 
 class ContentError(RulesError):
-    """Content that cannot be loaded. It lists every problem, not only the first."""
+    """Content cannot be loaded. `problems` has every `Problem`, not only the first."""
 
     def __init__(self, problems: Sequence[Problem]) -> None:
         self.problems = tuple(problems)
@@ -27,7 +31,7 @@ class ContentError(RulesError):
 
 
 class ContentWarning(UserWarning):
-    """Content that was guessed at or passed over, so that it may not mean what was meant."""
+    """Warns of content that was guessed at or ignored. `problems` has each place."""
 
     def __init__(self, message: str, problems: Sequence[Problem] = ()) -> None:
         super().__init__(message)

@@ -15,7 +15,11 @@ _LONG = 1 << 30
 
 
 class Box(Row):
-    """Subclass this for a table of axis-aligned obstacles."""
+    """Subclass this for a table of upright boxes that block rays or vision.
+
+    `left` and `right` are its least and greatest x, and `top` and `bottom` its least and greatest
+    y.
+    """
 
     left: Fixed
     top: Fixed
@@ -24,10 +28,12 @@ class Box(Row):
 
 
 def ray_box(x: Fixed, y: Fixed, dx: Fixed, dy: Fixed, box: Box) -> Fixed:
+    """How far along the segment from (x, y) by (dx, dy) a box begins: 0 to `ONE`, or `MISS`."""
     return slab_test(x, y, dx, dy, box.left, box.top, box.right, box.bottom)
 
 
 def ray_boxes(x: Fixed, y: Fixed, dx: Fixed, dy: Fixed, boxes: Iterable[Box]) -> Fixed:
+    """The nearest `ray_box` among some boxes, such as a table of them, or `MISS`."""
     nearest = MISS
     for box in boxes:
         nearest = min(nearest, ray_box(x, y, dx, dy, box))
@@ -37,6 +43,7 @@ def ray_boxes(x: Fixed, y: Fixed, dx: Fixed, dy: Fixed, boxes: Iterable[Box]) ->
 def ray_circle(
     x: Fixed, y: Fixed, dx: Fixed, dy: Fixed, centre_x: Fixed, centre_y: Fixed, radius: Fixed
 ) -> Fixed:
+    """How far along the segment from (x, y) by (dx, dy) a circle begins: 0 to `ONE`, or `MISS`."""
     to_x, to_y = centre_x - x, centre_y - y
     if abs(to_x) > abs(dx) + radius or abs(to_y) > abs(dy) + radius:
         return MISS

@@ -1,4 +1,7 @@
-"""Seeded random streams. Their state is a world table, so they roll back with everything else."""
+"""Seeded random streams. Their state is a world table, so they roll back with everything else.
+
+The docstrings of the public names are in rng.pyi.
+"""
 
 from math import ceil
 
@@ -33,8 +36,6 @@ def seeded_words(seed, stream):
 
 
 cdef class Rng(Packed):
-    """One xoshiro128** stream, over four cells that each hold a 32-bit word."""
-
     # A bot may keep its memory in a WeakKeyDictionary, under its seat's stream.
     cdef object __weakref__
     cdef dict __dict__
@@ -53,15 +54,12 @@ cdef class Rng(Packed):
 
     @classmethod
     def seeded(cls, seed, stream="rng"):
-        """A stream outside any world, for a bot."""
         return cls(np.array(seeded_words(seed, stream), np.int64))
 
     def word(self):
-        """32 random bits."""
         return next_word(state_of(self))
 
     def below(self, bound):
-        """An integer from 0 to `bound - 1`, each equally likely. `bound` is at most 2^32."""
         if type(bound) is not int:
             bound = as_python_integer(bound, "below's bound")
         if not 1 <= bound <= 0x100000000:
@@ -69,7 +67,6 @@ cdef class Rng(Packed):
         return next_below(state_of(self), bound)
 
     def between(self, low, high):
-        """An integer from `low` to `high`, both included."""
         if type(low) is not int or type(high) is not int:
             low = as_python_integer(low, "between's low")
             high = as_python_integer(high, "between's high")
@@ -79,7 +76,6 @@ cdef class Rng(Packed):
         return low + <object>next_below(state_of(self), bound)
 
     def chance(self, probability):
-        """True with a fixed-point probability, so always for `ONE`."""
         name = "chance's probability"
         cdef int64_t threshold = saturated(without_fraction(probability, ceil, name), name)
         return next_below(state_of(self), FIXED_ONE) < threshold

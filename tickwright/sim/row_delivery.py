@@ -41,7 +41,7 @@ class _CommandHandlers:
 
 
 class RowDelivery:
-    """Handles all that a row raises before it goes on to the next.
+    """Delivers a frame's rows one by one, and handles all that each raises before the next.
 
     So a command meets the same world whether or not it shares a tick with the one before it.
     """

@@ -27,9 +27,14 @@ class _Slotted(type):
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
 class Row(RowBase, metaclass=_Slotted):
-    """Subclass this to declare a table: each annotated field is a column.
+    """Subclass this to declare a table, in which each annotated field is a column.
 
-    `Hero(hp=100)` makes a loose row, and `world.spawn` puts it in its table.
+    A column is an `int`, a `bool`, a `Fixed`, an `IntEnum` or a `Text[n]`. Give it a default, or
+    `column(...)` for more. `Hero(hp=100)` makes a loose row, and `world.spawn` puts that in its
+    table. Storing a float raises TypeError, and an integer beyond 64 bits OverflowError.
+
+    Class keywords, as in `class Hero(Row, owner="seat")`, describe the table: see
+    `__init_subclass__`.
     """
 
     __table__: ClassVar[TableSpec]
@@ -54,6 +59,25 @@ class Row(RowBase, metaclass=_Slotted):
         external: bool | None = None,
         shared: bool | None = None,
     ) -> None:
+        """Declare the table. A keyword that is left out is inherited, except for `name`.
+
+        - `name`: The table's name. By default it is the class's, in snake case.
+        - `limit`: The most rows, 65,536 by default. Spawning one more raises RulesError.
+        - `audience`: Who is sent the rows on the state feed.
+        - `owner`: The column that holds the seat that a row belongs to.
+        - `team`: The column that holds a row's team. By default a row has its owner's team.
+        - `position`: The x and y columns, and optionally a third.
+        - `sight`: The column that holds how far a row sees for its team, under `Vision`.
+        - `priority`: From 0 to 15. Higher tables go first when an `Interest` has a budget.
+        - `rewind`: Whether recent positions are kept, for `World.seen_by`.
+        - `max_loops`: For an event, the most batches in one tick. The rest wait for the next.
+        - `timed`: For an event, whether `World.after` may raise it.
+        - `extensible`: Whether a subclass's table stands in for this one, also in kernels.
+        - `external`: For an event, whether the server's own code may raise it.
+        - `shared`: Whether every player predicts all the rows, as for a ball.
+
+        Raises RulesError if a column or a keyword cannot be used.
+        """
         parent = getattr(cls, "__table__", _ROOT)
         hints = get_type_hints(cls, include_extras=True)
         declared = [each for each in cls.__annotations__ if get_origin(hints[each]) is not ClassVar]
@@ -143,18 +167,25 @@ def _descriptor(cls: type[Row], field: str) -> object:
 
 
 class Event(Row, audience=Audience.NOBODY):
-    """Subclass this to declare an event. With an `audience`, players are told of it too.
+    """Subclass this to declare an event, and list it in the game's `events`.
 
-    The server's own code can raise one that is `external`, and hears one for `Audience.BACKEND`.
+    `world.emit` raises one, and each handler that takes a `Batch` of it sees it once. With an
+    `audience`, players are told of it too. The server's own code can raise an event that is
+    `external`, and hears one for `Audience.BACKEND`.
     """
 
     _is_event: ClassVar[bool] = True
 
 
 class Input(Row, audience=Audience.NOBODY):
-    """Subclass this to declare what a player sends, with `held` and `once` fields."""
+    """Subclass this to declare a player's controls, with `held` and `once` fields.
+
+    Give the class to `Game.input`. Its table has one row for each seat, so `keys[hero.seat]` is
+    that player's input for the present tick.
+    """
 
     seat: int = 0
+    """The seat whose input this is. The server sets it."""
     lag: int = 0
     """How many ticks behind this seat's screen was, for lag compensation. The server sets it."""
 

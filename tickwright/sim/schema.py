@@ -1,4 +1,4 @@
-"""What is declared about a table and its columns."""
+"""The declarations of tables and columns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,7 +13,8 @@ from tickwright.sim.fixed import ONE
 from tickwright.sim.preconditions import check_declared_number
 from tickwright.sim.text import cell_count, is_packed_text, unpack_text
 
-INT64_MIN, INT64_MAX = -(1 << 63), (1 << 63) - 1
+INT64_MIN = -(1 << 63)
+INT64_MAX = (1 << 63) - 1
 MAX_PRIORITY = 15
 MAX_TURN = 1 << 48
 """The largest whole turn of an angle. JavaScript adds such numbers exactly."""
@@ -26,9 +27,13 @@ class Audience(IntEnum):
     """Who the state feed tells about a column, a table's rows or an event."""
 
     EVERYONE = 0
+    """Every player and spectator. It is the default for tables and columns."""
     TEAM = 1
+    """The players on the row's team."""
     OWNER = 2
+    """The player in the row's seat."""
     NOBODY = 3
+    """No client. It is the default for events."""
     VIEWERS = 4
     """Those whose interest and vision cover its position. For tables and events only."""
     BACKEND = 5
@@ -63,10 +68,12 @@ class Column:
 
     @property
     def has_range(self) -> bool:
+        """Whether `low` or `high` was declared."""
         return (self.low, self.high) != (INT64_MIN, INT64_MAX)
 
     @property
     def is_text(self) -> bool:
+        """Whether this is any of the cells of a text."""
         return bool(self.text_bytes or self.text_part)
 
     @cached_property
@@ -112,18 +119,21 @@ def column(
     high: int = INT64_MAX,
     angle: bool | int = False,
 ) -> Any:
-    """Declare how a column travels on the state feed, and whether rows are found by it.
+    """Declare a column with more than a default, as in `x: Fixed = column(predicted=True)`.
 
-    The wire rounds it down to a multiple of `precision`, a power of two. Clients interpolate a
-    `smooth` column, as they do a position. A `predicted` column is one that the game's predictors
-    write; it is always sent exactly. A `key` column serves `table.where` and `table.index`; change
-    it through a row, never in a kernel or an array.
+    - `default`: The value in a new row.
+    - `audience`: Who is sent the column on the state feed. Others read 0, or "".
+    - `precision`: A power of two. The state feed rounds the value down to a multiple of it.
+    - `smooth`: Whether clients interpolate it, as they do a position.
+    - `predicted`: Whether the game's predictors write it. It is then always sent exactly.
+    - `key`: Whether `table.where` and `table.index` may find rows by it. Change a key only through
+      a row, never in a kernel or an array.
+    - `low`: For a command or an external event, the least value that may enter a match.
+    - `high`: The greatest such value.
+    - `angle`: Has clients interpolate it the short way round. True is for `Fixed` turns, and a
+      number, such as 360, is the value of a whole turn.
 
-    Clients interpolate an `angle` the short way round. True is for `Fixed` turns, and a number,
-    such as 360, is the value of a whole turn.
-
-    A command or an external event is refused as it enters a match unless the column is from `low`
-    to `high`. Raises RulesError for a declaration that cannot be used.
+    Raises RulesError if the declaration cannot be used.
     """
     if not (isinstance(low, int) and isinstance(high, int)):
         raise RulesError(f"a column's low and high must be integers, not {low!r} and {high!r}")
@@ -158,12 +168,19 @@ def column(
 
 
 def held(low: int, high: int) -> Any:
-    """Declare an input field that keeps its value until the player changes it, like a stick."""
+    """Declare an input field that keeps its value until the player changes it, like a stick.
+
+    Its values are from `low` to `high`. Raises RulesError unless that includes 0, which is its
+    value at the start and while its player is disconnected.
+    """
     return _input_field(low, high, once=False)
 
 
 def once(low: int = 0, high: int = 1) -> Any:
-    """Declare an input field that applies on exactly one tick and is otherwise 0, like a cast."""
+    """Declare an input field that applies on exactly one tick and is otherwise 0, like a cast.
+
+    Its values are from `low` to `high`. Raises RulesError unless that includes 0.
+    """
     return _input_field(low, high, once=True)
 
 
@@ -267,14 +284,17 @@ class TableSpec:
 
     @cached_property
     def index(self) -> dict[str, int]:
+        """The place of each cell in a row, by its column's name."""
         return {each.name: place for place, each in enumerate(self.columns)}
 
     @cached_property
     def width(self) -> int:
+        """The number of cells in a row, the id included."""
         return len(self.columns)
 
     @cached_property
     def defaults(self) -> Sequence[int]:
+        """The cells of a new row, the id first."""
         return [each.default for each in self.columns]
 
     @cached_property

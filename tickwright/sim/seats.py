@@ -11,32 +11,51 @@ MAX_ROOM_SEATS = 64
 
 
 class Presence(IntEnum):
+    """A change in who has a seat, or in whether they are connected."""
+
     EMPTY = 0
+    """Nobody has had the seat yet."""
     JOINED = 1
+    """A player or a bot has taken the seat."""
     DROPPED = 2
+    """Its player has lost their connection, and keeps the seat."""
     RETURNED = 3
+    """Its player has connected again."""
     LEFT = 4
+    """Its player has given the seat up, or lost it."""
 
 
 class Seat(Row, limit=MAX_SEATS):
-    """`world.seats[n]` is seat n. In a game without teams, each seat is a team of its own."""
+    """One place for a player or a bot in a match. `world.seats[n]` is seat n."""
 
     index: int
+    """The seat's number, from 0."""
     team: int
+    """The seat's team, from 0. In a game without teams it is the seat's own number."""
     pick: int
+    """The place in `Game.picks` of what its player chose."""
     presence: int
     """The last `Presence` change of this seat."""
 
 
 class SeatChanged(Event):
-    """Raised when a player joins, drops, returns or leaves; also for each one at the start."""
+    """The event that is raised when a player joins, drops, returns or leaves.
+
+    It is also raised for each player at the start. Every game has it, so do not list it in
+    `events`.
+    """
 
     seat: int
+    """The number of the seat."""
     presence: int
+    """The `Presence` that says what happened."""
 
 
 class SeatChange(NamedTuple):
-    """`team` and `pick` count only for a join."""
+    """An entry of a roster or a frame, which gives a `seat` a new `presence`.
+
+    `team` and `pick` count only for a join.
+    """
 
     seat: int
     presence: Presence = Presence.JOINED
@@ -49,22 +68,23 @@ FrameRow = tuple[int, ...]
 
 
 class Frame(NamedTuple):
-    """Everything from outside that one tick depends on."""
+    """Everything from outside the world that one tick depends on. A journal records these."""
 
     inputs: tuple[tuple[int, ...], ...] = ()
     """(seat, lag, *fields) for each seat whose input changed; the other seats repeat theirs."""
     changes: tuple[SeatChange, ...] = ()
+    """The seats that join, drop, return or leave on this tick."""
 
     # A frame unpacks as `inputs, changes`, so its rows are not among its fields.
 
     @property
     def events(self) -> tuple[FrameRow, ...]:
-        """Its external events. Their types are places in `Game.external_events`."""
+        """The external events, each as its place in `Game.external_events` and then its cells."""
         return ()
 
     @property
     def commands(self) -> tuple[FrameRow, ...]:
-        """Their types are places in `Game.commands`, and each one's first cell is its seat."""
+        """The commands, each as its place in `Game.commands`, its seat and then its other cells."""
         return ()
 
     def with_rows(

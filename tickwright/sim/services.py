@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 
 class Lifetime(Enum):
+    """How often a `Service`'s object is made."""
+
     PROCESS = auto()
     """Made once, with no argument, and shared by every match."""
     MATCH = auto()
@@ -23,10 +25,18 @@ class Lifetime(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Service:
+    """Declares an object that systems ask for by annotating a parameter with its class.
+
+    A service is a cache and never state: snapshots leave it out, so the rules must give the same
+    results if it is made afresh. Raises RulesError if nothing can be called to make it.
+    """
+
     kind: type
+    """The class by which systems and `World.service` ask for it."""
     factory: Callable[..., object] | None = None
-    """The class itself, if left out."""
+    """The function that makes it. By default that is `kind` itself."""
     lifetime: Lifetime = Lifetime.MATCH
+    """How often it is made, and whether it is made from the world."""
 
     def __post_init__(self) -> None:
         if not callable(self.factory or self.kind):
@@ -36,10 +46,13 @@ class Service:
 
     @cached_property
     def shared(self) -> object:
+        """The process's one object, for a service with `Lifetime.PROCESS`."""
         return (self.factory or self.kind)()
 
 
 class Services:
+    """Makes and keeps the services of one world."""
+
     def __init__(self, declared: Iterable[Service], world: "World") -> None:
         self.declared = {each.kind: each for each in declared}
         self._world = world
@@ -47,6 +60,7 @@ class Services:
         self._making: list[type] = []
 
     def get(self, kind: type) -> Any:
+        """The service of this class, made if need be. Raises RulesError if none is declared."""
         if kind in self._made:
             return self._made[kind]
         service = self.declared.get(kind)
@@ -76,6 +90,7 @@ class Services:
         return lifetime is Lifetime.PROCESS or hasattr(made, "on_restore")
 
     def restore(self) -> None:
+        """After a restore, call `on_restore` on each service that has it, and drop the others."""
         self._made = {kind: it for kind, it in self._made.items() if hasattr(it, "on_restore")}
         for each in list(self._made.values()):
             each.on_restore()

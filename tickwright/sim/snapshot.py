@@ -18,7 +18,12 @@ LARGEST_ID = INT64_MAX >> 1
 
 
 class Difference(NamedTuple):
-    """One field that differs. A row on one side only is reported once, under `id`, with a None."""
+    """One field that differs between two snapshots.
+
+    It is the column `field` of the row with the id `entity` in `table`, whose values are `left` and
+    `right`. A row that only one side has is reported once, under `id`, with None for the other
+    side.
+    """
 
     table: str
     entity: int
@@ -33,21 +38,25 @@ class Difference(NamedTuple):
 
 
 class Snapshot(NamedTuple):
-    """The live rows of every table. Free rows are never part of it, so equal worlds hash alike."""
+    """An unchanging copy of a world's whole state, from `World.snapshot`. It can be pickled."""
 
     specs: Sequence[TableSpec]
+    """The declaration of each table."""
     tables: tuple[bytes, ...]
+    """The bytes of each table's rows, in the order of `World.tables`."""
 
     def hash(self) -> int:
+        """A 64-bit hash of the state, which is the same on every machine."""
         return xxhash.xxh3_64_intdigest(self.to_bytes())
 
     def to_bytes(self) -> bytes:
-        """Each table's size in bytes, then each table's rows; all little-endian 64-bit."""
+        """The state as bytes: each table's size, then each table's rows, as little-endian int64."""
         sizes = struct.pack(f"<{len(self.tables)}Q", *map(len, self.tables))
         return b"".join((sizes, *self.tables))
 
     @classmethod
     def from_bytes(cls, specs: Sequence[TableSpec], data: bytes) -> "Snapshot":
+        """Read what `to_bytes` gave. Raises SnapshotError if it does not fit these tables."""
         offset = _CELL_BYTES * len(specs)
         sizes = struct.unpack_from(f"<{len(specs)}Q", data) if len(data) >= offset else ()
         if offset + sum(sizes) != len(data):
@@ -75,14 +84,20 @@ class Snapshot(NamedTuple):
                 raise SnapshotError(f"the snapshot's table {ours.name} does not fit {theirs.name}")
 
     def rows(self, table: int) -> NDArray[np.int64]:
-        """The cells of the table at this place, as a read-only matrix."""
+        """The cells of the table at this place in `tables`, as a read-only matrix.
+
+        Raises IndexError if there is no such table.
+        """
         check_integer(table, "a table's place")
         if not -len(self.specs) <= table < len(self.specs):
             raise IndexError(f"the snapshot has no table {table}; it has {len(self.specs)}")
         return _rows(self.specs[table], self.tables[table])
 
     def diff(self, other: "Snapshot") -> Iterator[Difference]:
-        """Every differing field, by table, then entity, then column."""
+        """Every field that differs from `other`, by table, then id, then column.
+
+        Raises SnapshotError if the two have different tables.
+        """
         check_instance(other, Snapshot, "the other snapshot")
         other.check_fits(self.specs)
         return self._differences(other)

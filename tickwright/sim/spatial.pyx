@@ -1,4 +1,7 @@
-"""The one interface of the spatial indexes, and the search that they share."""
+"""The one interface of the spatial indexes, and the search that they share.
+
+The docstrings of the public names are in spatial.pyi.
+"""
 
 import copyreg
 
@@ -37,11 +40,6 @@ cdef struct Query:
 
 
 cdef class SpatialIndex(Packed):
-    """Finds the rows of a table near a point. It is a cache: rebuild it before each use.
-
-    A kernel's parameter annotated with this class takes any kind of index.
-    """
-
     def __cinit__(self):
         self.cells = zeros(HEADER_CELLS)
         self.ids = zeros(0)
@@ -72,7 +70,6 @@ cdef class SpatialIndex(Packed):
         vars(self).update(attributes)
 
     def rebuild(self, table):
-        """Index a table by its declared `position`."""
         if not isinstance(table, Table):
             raise TypeError(f"a spatial index is rebuilt from a Table, not {repr(table)[:60]}")
         cdef Table rows = table
@@ -90,7 +87,6 @@ cdef class SpatialIndex(Packed):
             cells_in(self.ids)[row] = rows.cells[row * rows.width]
 
     def near(self, x, y, radius):
-        """The ids within `radius` of a point, lowest first."""
         cdef int64_t reach = distance(radius, "a search's radius")
         cdef Py_ssize_t count = checked_search(self, x, y, reach, reach, True, self.found), place
         cdef int64_t* positions = cells_in(self.found)
@@ -99,15 +95,10 @@ cdef class SpatialIndex(Packed):
         return ids
 
     def in_circle(self, x, y, radius, found):
-        """Write the table positions of the rows in a circle to `found`; return how many.
-
-        Their order is repeatable, but differs between kinds of index.
-        """
         cdef int64_t reach = distance(radius, "a search's radius")
         return checked_search(self, x, y, reach, reach, True, found)
 
     def in_box(self, x, y, half_width, half_height, found):
-        """Like `in_circle`, for a box centred on the point."""
         cdef int64_t across = distance(half_width, "a search's half_width")
         cdef int64_t down = distance(half_height, "a search's half_height")
         return checked_search(self, x, y, across, down, False, found)
@@ -127,8 +118,6 @@ cdef class SpatialIndex(Packed):
 
 
 cdef class SweepAndPrune(SpatialIndex):
-    """Points sorted by x. It suits a world that is much wider than it is high."""
-
     cdef int build(self, Source source) except -1:
         cdef Header* header = self.reserve(0, source.count)
         cdef Point* points = points_of(header)

@@ -25,6 +25,7 @@ def _parameters(system: Callable[..., object]) -> list[tuple[str, Any]]:
 
 
 def name_of(system: Callable[..., object]) -> str:
+    """What errors and the profiler call a system or a handler."""
     return getattr(system, "__name__", type(system).__name__)
 
 

@@ -1,6 +1,8 @@
 """Tables, and the batches of events that handlers receive.
 
 Every method checks its arguments first, and changes nothing if it refuses them.
+
+The docstrings of the public names are in table.pyi.
 """
 
 from math import floor
@@ -46,11 +48,6 @@ cdef enum:
 
 
 cdef class Table(Storage):
-    """The rows of one kind. Iteration is in order of id, and `table[0]` is the first row.
-
-    A loop skips rows despawned during it, and does not visit rows spawned during it.
-    """
-
     def __cinit__(self, kind, *_, **__):
         layout = getattr(kind, "__layout__", None) if isinstance(kind, type) else None
         if not isinstance(layout, RowLayout):
@@ -93,12 +90,10 @@ cdef class Table(Storage):
         return self.slot_of(saturated(entity, "an id")) >= 0
 
     def get(self, entity):
-        """The row with this id, or None."""
         cdef Py_ssize_t slot = self.slot_of(saturated(entity, "an id"))
         return None if slot < 0 else self.row_at(slot)
 
     def where(self, column, key):
-        """The rows whose key column has this value, in order of id."""
         cdef list rows = []
         if not self.slots:
             return rows
@@ -112,7 +107,6 @@ cdef class Table(Storage):
         return rows
 
     def at_most(self, column, value):
-        """The rows in which a column holds no more than a value, such as those that are due."""
         cdef Py_ssize_t place = self.place_of(column), slot = 0
         cdef int64_t highest = saturated(
             without_fraction(value, floor, "at_most's value"), "at_most's value"
@@ -125,30 +119,25 @@ cdef class Table(Storage):
         return rows
 
     def index(self, column="id"):
-        """The positions of rows by a key column or by id, for a kernel."""
         settled_count(self)
         return self.index_on(column)
 
     def column(self, name):
-        """One column as a writable array. It is good until the next spawn or despawn."""
         cdef Py_ssize_t place = self.place_of(name)
         cdef Py_ssize_t count = settled_count(self)
         return array_over(self.memory, self.cells + place, count, self.width, False)
 
     def matrix(self):
-        """Every cell as a writable array, ids first. It is good until the next spawn or despawn."""
         cdef Py_ssize_t count = settled_count(self)
         return self.matrix_from(self.cells, count)
 
     def despawn(self, entity):
-        """Remove the row with this id, if it is there."""
         self.check_despawnable()
         cdef Py_ssize_t slot = self.slot_of(saturated(entity, "an id"))
         if slot >= 0:
             self.remove(slot)
 
     def despawn_where(self, mask):
-        """Remove the rows picked by a mask, such as `table.column("hp") <= 0`."""
         self.check_despawnable()
         cdef cnp.ndarray picked = as_mask(mask)
         cdef Py_ssize_t count = self.slots - self.removed_count, slot
@@ -162,11 +151,9 @@ cdef class Table(Storage):
     # The rest serves tables outside a world. In one, `World.spawn` and `restore` keep the ids.
 
     def first(self, count):
-        """Iterate over the first `count` rows."""
         return iterate(self, min(as_count(count, "count"), self.slots))
 
     def append(self, row, entity):
-        """Copy a loose row in under a new, higher id, and make `row` refer to the copy."""
         cdef RowBase loose = as_row(row, "row")
         if not issubclass(self.kind, type(loose)):
             raise RulesError(f"table {self.spec.name} cannot hold a {type(loose).__name__}")
@@ -174,7 +161,6 @@ cdef class Table(Storage):
         return row
 
     def extend(self, count, first_entity, values=None):
-        """Add `count` rows of these values or the defaults, and return them to be filled in."""
         cdef Py_ssize_t added = as_count(count, "count")
         cdef int64_t first = as_integer(first_entity, "first_entity")
         cdef cnp.ndarray row = self.row_layout.defaults
@@ -186,14 +172,12 @@ cdef class Table(Storage):
         return self.matrix_from(self.add_rows(added, first, cells_in(row)), added)
 
     def reset(self, count):
-        """Hold exactly `count` rows, and return them to be overwritten."""
         cdef Py_ssize_t wanted = as_count(count, "count")
         if wanted != self.slots:
             self.check_rows_may_change()
         return self.matrix_from(self.replace_rows(wanted), wanted)
 
     def load(self, rows):
-        """Replace every row by those of a matrix, whose first column has ids in rising order."""
         given = np.array(integer_array(rows, "rows"), order="C")
         if given.ndim != 2 or given.shape[1] != self.width:
             wanted = f"{self.width} columns for table {self.spec.name}"
@@ -288,8 +272,6 @@ cdef class Table(Storage):
 
 
 cdef class Batch:
-    """The pending events of one type, as a handler receives them."""
-
     def __cinit__(self, Table table not None, *_, **__):
         self.table = table
 
@@ -322,7 +304,6 @@ cdef class Batch:
         return self.table.row_at(wanted + count if wanted < 0 else wanted)
 
     def column(self, name):
-        """One column as a writable array. It is good until the next event of this type."""
         cdef Table table = self.table
         cdef Py_ssize_t place = table.place_of(name)
         settled_count(table)

@@ -38,6 +38,7 @@ class Timers:
         }
 
     def start(self, ticks: int, event: Event, every: int) -> int:
+        """Add a timer, as `World.after` describes, and return its id."""
         if not isinstance(event, Event):
             raise TypeError(f"a timer raises an instance of an Event class, not {event!r}")
         check_integer(ticks, "a timer's ticks")
@@ -57,6 +58,7 @@ class Timers:
         return min((int(each.column("timer_due").min()) for each in tables), default=0)
 
     def cancel(self, timer: int) -> None:
+        """Remove the timer with this id, if it is still waiting."""
         check_integer(timer, "the timer to cancel")
         for table in self._tables.values():
             table.despawn(timer)

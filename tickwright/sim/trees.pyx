@@ -1,4 +1,7 @@
-"""The two spatial trees. They share a layout, and differ in where they split a node."""
+"""The two spatial trees. They share a layout, and differ in where they split a node.
+
+The docstrings of the public names are in trees.pyi.
+"""
 
 from libc.stdint cimport int64_t
 
@@ -27,8 +30,6 @@ ctypedef Point (*Splitter)(Node* root, Node* node, Point* points) noexcept
 
 
 cdef class Bvh(SpatialIndex):
-    """A bounding volume hierarchy, split at the mean of the longer side. It suits clusters."""
-
     def __init__(self):
         pass  # It is here for its signature.
 
@@ -37,8 +38,6 @@ cdef class Bvh(SpatialIndex):
 
 
 cdef class Quadtree(SpatialIndex):
-    """Squares split into quarters. It suits a world that is crowded in places and mostly empty."""
-
     def __init__(self):
         pass  # It is here for its signature.
 

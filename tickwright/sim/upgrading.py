@@ -24,7 +24,7 @@ _UNSET = INT64_MIN + 1
 """Stands in for a value that its new column cannot hold, until `upgrade` replaces it."""
 
 
-class _Misfit(NamedTuple):
+class _UnsetColumn(NamedTuple):
     """A column in which some rows were left `_UNSET`."""
 
     table: Table[Any]
@@ -42,7 +42,7 @@ class Upgrade:
         self._world = world
         self._old = old
         self._old_tables = {table.spec.name: table for table in old.tables}
-        self._misfits: list[_Misfit] = []
+        self._unset_columns: list[_UnsetColumn] = []
         self._steps = self._run()
 
     def run_further(self) -> bool:
@@ -53,7 +53,8 @@ class Upgrade:
         return next(self._steps, False)
 
     def _run(self) -> Iterator[bool]:
-        world, game = self._world, self._world.game
+        world = self._world
+        game = self._world.game
         tables = []
         for table in world.tables:
             tables.append(self._rows_for(table).tobytes())
@@ -63,8 +64,8 @@ class Upgrade:
             steps = game.upgrade(world, self._old)
             for _ in steps if isinstance(steps, Iterator) else ():
                 yield True
-        for misfit in self._misfits:
-            _require_set(misfit)
+        for unset_column in self._unset_columns:
+            _require_set(unset_column)
         world.restore(world.snapshot())  # So that services start afresh, as they do in a replay.
 
     def _rows_for(self, table: Table[Any]) -> Cells:
@@ -86,23 +87,24 @@ class Upgrade:
                 cells[~fits] = _UNSET
                 rows[:, place : place + column.width] = cells
                 if not fits.all():
-                    self._misfits.append(_Misfit(table, column, old_table))
+                    self._unset_columns.append(_UnsetColumn(table, column, old_table))
         return rows
 
     def _counterpart(self, table: Table[Any]) -> Table[Any] | None:
-        """The old table whose rows this one takes over.
+        """The old table whose rows this one takes over, or None.
 
         Events and entities are numbered apart, so neither takes the other's rows. Past positions
         are not kept, since `upgrade` may move things.
         """
-        name, layout = table.spec.name, self._old.layout
+        name = table.spec.name
+        layout = self._old.layout
         is_alike = issubclass(table.kind, Event) == (name in layout.events)
         if issubclass(table.kind, Past) or name == layout.input or not is_alike:
             return None
         return self._old_tables.get(name)
 
     def _defaults(self, table: Table[Any]) -> Sequence[int]:
-        """A timer's are those of the event that it will raise."""
+        """The cells of a table's new row. A timer has the defaults of the event that it raises."""
         for kind in self._world.game.events:
             if kind.__table__.timed and timer_table(kind) is table.kind:
                 own = kind.__table__.defaults[1:]
@@ -110,7 +112,7 @@ class Upgrade:
         return table.spec.defaults
 
     def _streams(self, table: Table[Any]) -> Cells:
-        """A stream that is new keeps the state that the match's seed has given it."""
+        """The random streams' rows. A new stream keeps the state that the match's seed gave it."""
         rows = table.matrix().copy()
         old_rows = self._old[table.spec.name].matrix()
         old_names = list(self._old.layout.streams)
@@ -179,8 +181,8 @@ def _converted_text(old: Column, cells: Cells, new: Column) -> tuple[Cells, NDAr
     return converted, fits
 
 
-def _require_set(misfit: _Misfit) -> None:
-    table, column, old_table = misfit
+def _require_set(unset_column: _UnsetColumn) -> None:
+    table, column, old_table = unset_column
     rows = table.matrix()
     unset = rows[rows[:, table.spec.index[column.name]] == _UNSET, 0]
     if not len(unset):

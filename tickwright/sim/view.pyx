@@ -1,4 +1,7 @@
-"""Read access to a set of tables: a whole world, or the part of one that a seat was sent."""
+"""Read access to a set of tables: a whole world, or the part of one that a seat was sent.
+
+The docstrings of the public names are in view.pyi.
+"""
 
 from tickwright.sim.errors import RulesError
 from tickwright.sim.rows import extended_kinds
@@ -13,8 +16,6 @@ from tickwright.sim.table cimport Table
 
 
 cdef class View:
-    """Tables by row class or by name: `view[Hero]`, `view["hero"]`."""
-
     def __cinit__(self):
         self.tables = ()
         self.by_key = {}
@@ -44,23 +45,19 @@ cdef class View:
 
     @property
     def tick(self):
-        """The tick that the tables are of."""
         raise NotImplementedError
 
     @property
     def seats(self):
-        """The table of seats, in which seat n is row n."""
         return self.table_for(Seat)
 
     def option(self, name):
-        """The value of a numeric option. For one with choices, read `options[name]`."""
         value = self.options.get(name) if isinstance(name, str) else None
         if not isinstance(value, int):
             raise RulesError(f"there is no numeric option {name!r}")
         return value
 
     def owned(self, kind, seat):
-        """The seat's first row in a table that declares an `owner`, or None."""
         cdef Table table = self.table_for(kind)
         owner = table.spec.owner
         if owner is None:
@@ -75,11 +72,6 @@ cdef class View:
         return None
 
     def mark_jump(self, row):
-        """Say that a row got to its new values in this tick without passing those in between.
-
-        Clients then draw it at one end or the other. This changes no state, and so no hash.
-        Raises RulesError for an event, and for a row that has not been spawned.
-        """
         cdef RowBase jumping = as_row(row, "what jumped")
         cdef Table table = self.table_for(type(row))
         if table.row_layout.is_event or jumping.table is not table:

@@ -14,16 +14,19 @@ MAX_REACH = 16_384 * ONE
 
 @dataclass(frozen=True, kw_only=True)
 class Interest:
-    """Send each seat only what is around its own row, or inside the viewport it asks for.
+    """Limits what each seat is sent to the area around its own row, or to its viewport.
 
-    A row enters at `radius` and leaves `margin` farther out, so one on the edge does not flicker.
-    Between two positions of three columns the reach is a sphere. A viewport takes in every height.
+    Give one to `Game.interest`. It applies to tables and events for `Audience.VIEWERS`. Between two
+    positions of three columns the area is a sphere, and a viewport takes in every height. Raises
+    RulesError for a negative number, or a reach beyond 16,384 units.
     """
 
     follow: type[Row] | None
     """The table whose first row of a seat is the centre. With None, only viewports move it."""
     radius: Fixed
+    """The distance at which a row comes into view."""
     margin: Fixed
+    """How much farther out a row leaves the view, so that one on the edge does not flicker."""
     max_viewport: Fixed = 0
     """The largest half-width and half-height a player may ask for; 0 ignores their viewports."""
     periods: tuple[int, int, int] = (1, 1, 1)
@@ -49,12 +52,15 @@ class Interest:
 
 @dataclass(frozen=True, kw_only=True)
 class Vision:
-    """Send each team only what is within the `sight` of one of its rows and not in a shadow.
+    """Fog of war: each team is sent only what one of its rows has in `sight`.
 
-    It is planar: of a position with three columns, it reads the first two.
+    Give one to `Game.vision`. It applies to tables and events for `Audience.VIEWERS`. It is planar:
+    of a position with three columns, it reads the first two. Raises RulesError unless `obstacles`
+    is a table of boxes.
     """
 
     obstacles: type[Box] | None = None
+    """The table of boxes that block sight, if any do."""
 
     def __post_init__(self) -> None:
         kind = self.obstacles

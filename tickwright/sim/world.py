@@ -15,9 +15,10 @@ from tickwright.sim.errors import RulesError, SetupError, SnapshotError
 from tickwright.sim.events import EventQueue
 from tickwright.sim.fixed import Fixed
 from tickwright.sim.frame_checks import checked_changes, checked_commands, checked_events
-from tickwright.sim.game import Game, Outcome
+from tickwright.sim.game import Game
 from tickwright.sim.history import History
 from tickwright.sim.jumps import JumpLog, Jumps, mark_jump
+from tickwright.sim.outcome import Outcome
 from tickwright.sim.preconditions import check_instance, check_integer
 from tickwright.sim.profiler import Profiler
 from tickwright.sim.rng import Rng, seeded_words
@@ -47,15 +48,19 @@ class Setup:
     """What makes one match of a game differ from another, apart from its inputs."""
 
     seats: int
+    """How many seats the match has, taken or not: from 1 to the game's `max_players`."""
     roster: Sequence[SeatChange]
+    """The seats that are taken at the start, with their teams and picks."""
     seed: int = 0
+    """The seed of every random stream."""
     options: Mapping[str, int | str] = field(default_factory=dict)
+    """The options that were chosen, by name. The others have their defaults."""
 
     @classmethod
     def filled(
         cls, game: Game, players: int, seed: int = 0, options: Mapping[str, int | str] | None = None
     ) -> "Setup":
-        """Every seat taken, with teams and picks dealt in turn."""
+        """A setup with `players` seats, all taken, and with teams and picks dealt in turn."""
         check_instance(game, Game, "game")
         check_integer(players, "players")
         roster = [
@@ -66,12 +71,24 @@ class Setup:
 
 
 class World(WorldState):
-    """All of a match's state. Only `step` and `restore` should change it."""
+    """One match of a game: all its tables, and the step from one tick to the next.
+
+    Systems are given the world, to spawn rows, raise events and end the match. A test makes its own
+    with `World(game, Setup.filled(game, 2))`, and calls `step`. Find a table as `world[Hero]`.
+
+    Each method checks its arguments first, and changes nothing if it refuses them. Copying or
+    pickling a world raises TypeError; `restore` its `snapshot` in another instead.
+    """
 
     def __init__(
         self, game: Game, setup: Setup, profiler: Profiler | None = None, *, gradually: bool = False
     ) -> None:
-        """One that is made `gradually` is ready once `set_up_further` returns False."""
+        """Make the tables, seat the roster and run the game's `setup`.
+
+        A world that is made `gradually` is ready only once `set_up_further` returns False. Raises
+        SetupError if the game does not accept the setup, and RulesError if the game is declared
+        wrongly.
+        """
         check_instance(game, Game, "game")
         check_instance(setup, Setup, "setup")
         check_instance(setup.options, Mapping, "a setup's options")
@@ -91,13 +108,16 @@ class World(WorldState):
         if repeated := sorted({name for name in names if names.count(name) > 1}):
             raise RulesError(f"game {game.name} has two tables called {repeated[0]}")
         self.game = game
+        """The rules that this world runs. Systems read their content as `world.game.content`."""
         self.setup = setup
+        """The seats, roster, seed and options with which the match began."""
         self.profiler = profiler
         self.refusals: Sequence[Enum | None] = []
         """For each command of the last tick, why it was refused, or None. This is not state."""
         self.jump_log = JumpLog()
         self._freed: tuple[int, dict[int, str]] = (0, {})
         self.services = Services(game.services, self)
+        """The keeper of this world's services. Use `service` to get one."""
 
         for seat in range(setup.seats):
             self.seats.append(Seat(index=seat, team=seat, pick=0, presence=0), seat + 1)
@@ -134,7 +154,7 @@ class World(WorldState):
         return next(self._setting_up, False)
 
     def outcome(self) -> Outcome:
-        """The game's result as things stand."""
+        """What the game's `result` gives for the present state, or else an empty `Outcome`."""
         return self.game.result(self) if self.game.result else Outcome()
 
     def whose_turn(self) -> list[int]:
@@ -146,19 +166,27 @@ class World(WorldState):
         return sorted({int(each) for each in seats if each is not None})
 
     def rng(self, stream: str = "rng") -> Rng:
-        """One of the random streams that the game declares."""
+        """One of the game's random `streams`.
+
+        Raises RulesError if it declares none of that name.
+        """
         if not isinstance(stream, str) or stream not in self._streams:
             known = ", ".join(self._streams)
             raise RulesError(f"there is no random stream {stream!r}; streams has {known}")
         return self._streams[stream]
 
     def service(self, kind: type[S]) -> S:
-        """One of the services that the game declares."""
+        """The object of one of the game's `services`. Raises RulesError if it declares no such."""
         found: S = self.services.get(kind)
         return found
 
     def after(self, ticks: int, event: Event, *, every: int = 0) -> int:
-        """Raise a `timed` event later, and then every so many ticks. Returns the timer's id."""
+        """Raise an event `ticks` from now, and return the timer's id for `cancel`.
+
+        With `every`, it is raised again each time that many more ticks have passed. Timers are
+        state, so they roll back. Raises RulesError unless the event's class is `timed` and in the
+        game's `events`, and `ticks` is at least 1.
+        """
         return self._timers.start(ticks, event, every)
 
     def cancel(self, timer: int) -> None:
@@ -191,18 +219,21 @@ class World(WorldState):
         return reasons if tick == self.tick else {}
 
     def mark_jump(self, row: Row) -> None:
+        """Note that a row jumped rather than moved in this tick, as `View.mark_jump` describes."""
         super().mark_jump(row)
         mark_jump(self.jumps, row)
 
     @property
     def jumps(self) -> Jumps:
-        """What to give a kernel that marks jumps. It is good for this tick only."""
+        """The log to pass to a kernel that calls `mark_jump`. It is valid for this tick only."""
         return self.jump_log.for_tick(self.tick)
 
     def seen_by(self, seat: int, row: Row) -> tuple[Fixed, ...]:
-        """Where `row` was on this seat's screen when it sent its input, at most 400 ms ago.
+        """Where `row` was on a seat's screen when that seat sent its input, at most 400 ms ago.
 
-        That is a value for each of the two or three columns of its `position`.
+        Use it for lag compensation. It has a value for each column of the row's `position`, and is
+        the present position if no earlier one is known. Raises RulesError unless the table has
+        `rewind=True`, and IndexError if there is no such seat.
         """
         if not isinstance(row, Row):
             raise TypeError(f"seen_by's row must be a Row, not {row!r:.60}")
@@ -263,7 +294,11 @@ class World(WorldState):
         self.refusals = []
 
     def wait(self, ticks: int) -> None:
-        """Let time pass with no input, or until the match is over. Only due ticks are stepped."""
+        """Let ticks pass with no input, stopping early if the match ends.
+
+        In an event-driven game only the ticks that are due are stepped. Raises SetupError for a
+        negative number.
+        """
         check_integer(ticks, "the ticks to wait")
         until = self.tick + ticks
         if not self.tick <= until <= LAST_TICK:
@@ -275,7 +310,7 @@ class World(WorldState):
             self.skip_to(until)
 
     def snapshot(self) -> Snapshot:
-        """A copy of the whole state."""
+        """Copy the whole state, for `restore` or for comparing."""
         return Snapshot(self.specs, self._dump_tables())
 
     def hash(self) -> int:
@@ -317,7 +352,8 @@ class World(WorldState):
     def _check_and_step(
         self, given: object, commands: Iterable[Command], events: Iterable[Event]
     ) -> None:
-        game, seats = self.game, self.setup.seats
+        game = self.game
+        seats = self.setup.seats
         is_whole = isinstance(given, Frame) and not (commands or events)
         frame = cast(Frame, given) if is_whole else typed_frame(game, given, commands, events)
         changes = () if frame.changes == () else checked_changes(game, seats, frame.changes)

@@ -1,6 +1,8 @@
 """A world's tables and ids: spawning, despawning, and saving and loading all of it.
 
 Every method checks its arguments first, and changes nothing if it refuses them.
+
+The docstrings of the public names are in world_state.pyi.
 """
 
 import numpy as np
@@ -21,8 +23,6 @@ cnp.import_array()
 
 
 cdef class WorldState(View):
-    """The half of a `World` that systems call on every tick."""
-
     def __cinit__(self):
         self.announced = []
         self.progress_table = Table(Progress)
@@ -38,38 +38,27 @@ cdef class WorldState(View):
 
     @property
     def tick(self):
-        """The tick being run, or the last one run; 0 during setup."""
         return self.progress[TICK]
 
     @property
     def over(self):
-        """Whether the match has ended, or will when this tick is done."""
         return self.progress[FINISHED] != 0
 
     def finish(self):
-        """End the match when this tick is done."""
         self.progress[FINISHED] = True
 
     def new_id(self):
-        """An id that no entity has had or will have."""
         self.progress[NEXT_ENTITY] += 1
         return self.progress[NEXT_ENTITY] - 1
 
     def spawn(self, row):
-        """Add a row to its table under a new id, and return it."""
         spawn_row(self, as_row(row, "what is spawned"))
         return row
 
     def emit(self, event):
-        """Raise an event. Its handlers run after this tick's systems."""
         spawn_row(self, as_row(event, "what is emitted"))
 
     def spawn_many(self, kind, count, /, **columns):
-        """Spawn rows or raise events in bulk. Each column is one value or an array of `count`.
-
-        Text is one `str` or a list of them. Returns the new rows as a matrix, with their ids in
-        column 0.
-        """
         cdef Table table = self.table_for(kind)
         cdef Py_ssize_t added = as_count(count, "spawn_many's count"), row, place
         cdef cnp.ndarray shared = cnp.PyArray_Copy(table.row_layout.defaults), values
@@ -91,7 +80,6 @@ cdef class WorldState(View):
         return table.matrix_from(cells, added)
 
     def despawn(self, row):
-        """Remove a row. This object keeps its last values; any other for that row now raises."""
         cdef RowBase leaving = as_row(row, "what is despawned")
         cdef Table table = self.table_for(type(row))
         cdef Py_ssize_t slot = table.slot_of(leaving.id)

@@ -15,7 +15,9 @@ from tickwright.sync.viewpoint import Viewpoint
 
 
 class BotSeat:
-    """Seats that see the same rows share the replicated world's snapshot of them.
+    """Runs a game's bot for one seat, and queues its moves.
+
+    Seats that see the same rows share the replicated world's snapshot of them.
 
     Each has tables of its own to unpack that into, since a bot may write to its view.
     """

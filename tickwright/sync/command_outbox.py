@@ -11,7 +11,10 @@ _NO_TYPE = (1 << 32) - 1
 
 
 class CommandOutbox:
-    """A reply is held until the client shows its tick, so that its reader sees what it did."""
+    """Numbers a player's typed commands, sends them again after a drop, and keeps their replies.
+
+    A reply is held until the client shows its tick, so that its reader sees what the command did.
+    """
 
     def __init__(self, schemas: Sequence[wire.TableSchema]) -> None:
         self.schemas = schemas
@@ -70,12 +73,13 @@ class CommandOutbox:
                 command.type, cells = translated(schema, command.values, schemas, "command")
             except TickwrightError as error:
                 self._unfit[command.sequence] = error
-                command.type, cells = _NO_TYPE, []
+                command.type = _NO_TYPE
+                cells = []
             command.values[:] = cells
         self.schemas = schemas
 
     def reconnect(self, last_command: int) -> None:
-        """A connection is up, on which every command that has no reply must go again."""
+        """Note a new connection, on which every command that has no reply must go again."""
         self._sequence = max(self._sequence, last_command)
         self._sent_through = 0
 
@@ -99,14 +103,16 @@ class CommandOutbox:
         return True
 
     def release_through(self, tick: float) -> None:
-        """The client shows this tick, so the replies up to it may be taken."""
+        """Let the replies up to this tick be taken, since the client now shows it."""
         for sequence in [each.sequence for each in self._held.values() if each.tick <= tick]:
             self._ready.append(self._held.pop(sequence))
 
     def take_replies(self) -> list[wire.CommandReply]:
+        """The replies that have been released since the last call."""
         ready = self._ready
         self._ready = []
         return ready
 
     def was_sent(self, sequence: int) -> bool:
+        """Whether a command has gone out on any connection, and so may have applied."""
         return sequence <= self._ever_sent_through

@@ -7,7 +7,10 @@ from tickwright.sync.schedule import MAX_SPEED, TIMER_SLACK_S
 
 
 class EventClock:
-    """It follows the match's time, but has a tick of its own due only when one is asked for."""
+    """Follows an event-driven match's time.
+
+    It has a tick of its own due only when asked for one.
+    """
 
     def __init__(self, tick_hz: int) -> None:
         self.speed = 1
@@ -21,12 +24,15 @@ class EventClock:
 
     @property
     def next_at(self) -> float:
+        """When the client's next tick is due, which is never unless one has been asked for."""
         return self._free_at if self._is_wanted and not self.paused else math.inf
 
     def ask_for_tick(self) -> None:
+        """Have a tick due as soon as one is allowed."""
         self._is_wanted = True
 
     def set_pace(self, pace: wire.Pace, now: float, round_trip_s: float, sequence: int) -> None:
+        """Set the clock from the server's `Pace`, which took half a round trip to arrive."""
         self.speed = min(max(pace.speed, 1), MAX_SPEED)
         self.paused = pace.paused
         self._next_tick = pace.next_tick
@@ -46,4 +52,4 @@ class EventClock:
         return self.tick_at(now)
 
     def steer(self, ack: wire.InputAck, sequence: int) -> None:
-        """An input applies as it arrives, so there is no margin to keep."""
+        """Do nothing: an input applies as it arrives, so there is no margin to keep."""

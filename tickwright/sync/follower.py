@@ -14,9 +14,13 @@ from tickwright.sync.outbox import Outbox
 
 @dataclass
 class Stats:
-    """How a client's match is going. Times and depths are current; the rest are totals."""
+    """A client's measurements of one match.
+
+    Times and depths are current, and the rest are totals.
+    """
 
     round_trip_ms: float = 0
+    """The time for a message to reach the worker and be answered."""
     input_margin_ms: float = 0
     """How early inputs reach the server; negative is late."""
     input_delay: int = 0
@@ -26,23 +30,36 @@ class Stats:
     rollbacks: int = 0
     """Times that the server disagreed with the prediction, on either feed."""
     hash_checks: int = 0
+    """Times that the client compared its world's hash with the server's, on the frame feed."""
     desyncs: int = 0
+    """Times that those hashes differed."""
     event_gaps: int = 0
     """Times that events were missed, because the client was too far behind."""
     inputs_sent: int = 0
+    """Inputs that the client has sent."""
     inputs_refused: int = 0
+    """Inputs that the server refused for their timing."""
     confirmed_ticks_lost: int = 0
+    """Confirmed ticks that a new worker lacked. It stays 0 unless the journal's store failed."""
     longest_stall_ms: float = 0
+    """The longest wait between two confirmed ticks, other than in a pause."""
     reconnects: int = 0
+    """Times that the client joined again, after a drop or a move."""
     bytes_in: int = 0
+    """Bytes received from the match's workers."""
     bytes_out: int = 0
+    """Bytes sent to the match's workers."""
     commands_accepted: int = 0
+    """Typed commands that the rules accepted."""
     commands_refused: int = 0
+    """Typed commands that the rules or the server refused."""
     interpolation_delay_ms: float = 0
     """How far behind the state feed `interpolated` draws, as of its last call."""
 
 
-class Stage(Enum):
+class Certainty(Enum):
+    """How sure a client is that an event has happened."""
+
     EARLY = auto()
     """First seen, in prediction if possible."""
     CONFIRMED = auto()
@@ -51,7 +68,9 @@ class Stage(Enum):
 
 
 class Notice(NamedTuple):
-    stage: Stage
+    """An event to give to the game's handlers, and how certain it is."""
+
+    certainty: Certainty
     event: Event
 
 
@@ -68,6 +87,10 @@ class Follower:
 
     @property
     def view(self) -> View:
+        """The newest state, with any prediction.
+
+        This base has none, and raises FEED_UNAVAILABLE.
+        """
         raise TickwrightError(wire.FEED_UNAVAILABLE, "this client does not decode its feed")
 
     @property
@@ -75,7 +98,13 @@ class Follower:
         """The last of the server's ticks that the view includes, after `advance` or `confirm`."""
         return self.received_tick
 
+    @property
+    def predicted_tick(self) -> int | None:
+        """The tick that the view's predicted rows have reached, or None if it has none."""
+        return None
+
     def interpolated(self, now: float) -> View:
+        """The state to draw at this moment."""
         return self.view
 
     def view_tick(self, now: float) -> int:
@@ -83,10 +112,11 @@ class Follower:
         return 0
 
     def resume_point(self, join: wire.JoinMatch) -> None:
+        """Fill in where the client has got to, for joining again after a drop."""
         join.last_tick = self.received_tick
 
     def set_pace(self, speed: int, paused: bool) -> None:
-        """The server's clock has started, stopped or changed."""
+        """Note that the server's clock has started, stopped or changed speed."""
 
     def receive(self, message: Any, acknowledged: int, now: float) -> None:
         """Take a Frame, Checkpoint or State, which includes inputs up to `acknowledged`."""
@@ -100,4 +130,4 @@ class Follower:
         """Bring the view up to the client's own tick."""
 
     def begin_drawing_tick(self, due_at: float, now: float) -> None:
-        """The view has advanced, for a tick that was due at `due_at`. Start gliding towards it."""
+        """Start gliding towards the view that `advance` made, for a tick due at `due_at`."""

@@ -47,15 +47,16 @@ class FrameDrawing:
         self._take_sample(world)
 
     def set_speed(self, speed: int) -> None:
+        """Note how many of the match's ticks each of the client's now covers."""
         self._smoother.set_pace(speed, paused=False)
 
     def note_step(self, world: World) -> None:
-        """Either world has run a tick."""
+        """Record the tick that the confirmed or the predicted world has just run."""
         self._smoother.note_jumps(Jump(it, world.tick) for it in world.jump_log.ids_at(world.tick))
         self._take_sample(world)
 
     def note_checkpoint(self, tick: int) -> None:
-        """The client has gone to a tick without running those before it."""
+        """Note that the client has gone to a tick without running those before it."""
         self._smoother.note_jumps([Jump(ANY_ROW, tick)])
         self._samples.clear()
 
@@ -67,6 +68,7 @@ class FrameDrawing:
         self._copy.show(world)
 
     def view_at(self, now: float) -> View:
+        """The copy of the world, with its smooth columns as they should be drawn now."""
         self._smoother.write(self._copy, now)
         return self._copy
 

@@ -16,6 +16,8 @@ _MAX_HASHED_BYTES = 16 << 20
 
 
 class FrameFeed:
+    """Sends each subscriber the frames that it lacks, or a checkpoint if those are not kept."""
+
     def __init__(self, world: World) -> None:
         self.largest_state = 0
         """In bytes, of those that a client may have agreed with."""
@@ -25,12 +27,13 @@ class FrameFeed:
         self._hashed: OrderedDict[int, Snapshot] = OrderedDict()
 
     def subscribe(self, subscriber: Subscriber, last_tick: int | None) -> None:
-        """`last_tick` is where a resuming client had got to."""
+        """Add a subscriber. `last_tick` is where a resuming client had got to."""
         self._subscribers.append(subscriber)
         if last_tick is not None:
             subscriber.resume_after(last_tick)
 
     def unsubscribe(self, subscriber: Subscriber) -> None:
+        """Stop sending to a subscriber."""
         self._subscribers.remove(subscriber)
 
     def record(self, tick: Tick) -> None:
@@ -45,17 +48,20 @@ class FrameFeed:
                 self._hashed.popitem(last=False)
 
     def forget_frames(self) -> None:
-        """The world has jumped, so the frames kept no longer lead to it."""
+        """Drop the kept frames, since the world has jumped and they no longer lead to it."""
         self._frames.clear()
 
     def state_at(self, tick: int) -> Snapshot | None:
+        """The state of a recent tick that was hashed, for a desync report, or None."""
         return self._hashed.get(tick)
 
     def publish(self, last: bool = False) -> None:
         """Bring every client up to date. On the `last` tick even a backlogged one is."""
         if not self._subscribers:
             return
-        tick, frames, checkpoint = self._world.tick, self._frames, b""
+        tick = self._world.tick
+        frames = self._frames
+        checkpoint = b""
         for subscriber in self._subscribers:
             behind = tick - subscriber.tick
             if behind == 0 or (subscriber.is_backed_up() and not last):

@@ -12,7 +12,7 @@ from tickwright.sim import Audience, Event, Frame, Game, Setup, SnapshotError, V
 from tickwright.sim.row_access import cells_of
 from tickwright.sync.audience import NONE
 from tickwright.sync.desync import MAX_ERROR_CHARS, upload_limit
-from tickwright.sync.follower import Follower, Notice, Stage, Stats
+from tickwright.sync.follower import Certainty, Follower, Notice, Stats
 from tickwright.sync.frame_drawing import FrameDrawing
 from tickwright.sync.messages import frame_from
 from tickwright.sync.outbox import Outbox
@@ -21,14 +21,14 @@ from tickwright.sync.replicated_world import ReplicatedWorld
 MAX_PREDICTION = 30
 _CATCH_UP_TICKS = 64
 _MAX_UNAPPLIED = 2048
-_STEPS_BETWEEN_SHEDDING = 15
+_STEPS_BETWEEN_SHRINKING = 15
 
 # Within a tick an event is known by its type, its values and how many like it came before.
 _EventId = tuple[type, tuple[int, ...], int]
 
 
 class _InputDelay:
-    """Grows at once to cover what prediction may not, and then shrinks by halves."""
+    """The ticks of input delay. It grows at once when needed, and then shrinks by halves."""
 
     def __init__(self) -> None:
         self.ticks = 0
@@ -39,20 +39,22 @@ class _InputDelay:
         self._most_needed = max(self._most_needed, needed)
         self.ticks = max(self.ticks, needed)
         self._steps += 1
-        if self._steps == _STEPS_BETWEEN_SHEDDING:
+        if self._steps == _STEPS_BETWEEN_SHRINKING:
             self.ticks = (self.ticks + self._most_needed) // 2
             self._most_needed = self._steps = 0
         return self.ticks
 
 
 class FrameFollower(Follower):
+    """Runs the game's rules on the server's frames, and predicts ahead of them."""
+
     def __init__(
         self, game: Game, setup: Setup, seat: int, outbox: Outbox, stats: Stats, max_prediction: int
     ) -> None:
         super().__init__(outbox, stats)
         self.confirmed = World(game, setup)
         self._predicted = World(game, setup) if max_prediction and seat != NONE else None
-        self._scenes = {
+        self._replicated = {
             each: ReplicatedWorld(each) for each in (self.confirmed, self._predicted) if each
         }
         self._seat = seat
@@ -72,25 +74,36 @@ class FrameFollower(Follower):
 
     @property
     def view(self) -> World:
+        """The predicted world, or the confirmed one while there is no good prediction."""
         return self.confirmed if self._mispredicted or not self._predicted else self._predicted
 
     @property
     def applied_tick(self) -> int:
+        """The last tick that the confirmed world has run."""
         return self.received_tick - len(self._unapplied)
 
+    @property
+    def predicted_tick(self) -> int | None:
+        """The tick of the world that is shown, or None in lockstep and for a spectator."""
+        return self.view.tick if self._predicted else None
+
     def interpolated(self, now: float) -> View:
+        """A copy of the world that glides between ticks, or the world itself in a pause."""
         if self._paused:
             return self.view
         self._drawing = self._drawing or FrameDrawing(self.view, self._speed)
         return self._drawing.view_at(now)
 
     def resume_point(self, join: wire.JoinMatch) -> None:
+        """Fill in the last tick, and ask for a checkpoint if the world has desynced."""
         super().resume_point(join)
         if self._awaiting_resync:  # The request may have been lost with the connection.
             join.epoch = 0
 
     def set_pace(self, speed: int, paused: bool) -> None:
-        self._speed, self._delay = speed, _InputDelay()
+        """Note the new pace, and work the input delay out afresh."""
+        self._speed = speed
+        self._delay = _InputDelay()
         self._paused = paused
         if paused:
             self._drawing = None
@@ -98,9 +111,10 @@ class FrameFollower(Follower):
             self._drawing.set_speed(speed)
 
     def receive(self, message: Any, acknowledged: int, now: float) -> None:
+        """Queue the next frame, or restore a checkpoint. Raises OUT_OF_TURN for anything else."""
         if isinstance(message, wire.Checkpoint):
             self._restore(message, acknowledged)
-        elif isinstance(message, wire.Frame) and message.tick == self.received_tick + 1 > 0:
+        elif isinstance(message, wire.Frame) and self._is_next(message.tick):
             self._unapplied.append((message, acknowledged))
             if len(self._unapplied) > _MAX_UNAPPLIED:
                 self._apply_next()
@@ -110,6 +124,7 @@ class FrameFollower(Follower):
         self.received_tick = message.tick
 
     def confirm(self) -> None:
+        """Run every frame that has come, and drop the prediction."""
         while self._unapplied:
             self._apply_next()
         self._mispredicted = True
@@ -118,6 +133,7 @@ class FrameFollower(Follower):
             self._undo_events_through(max(self._shown_events, default=0))
 
     def advance(self, local_tick: int) -> None:
+        """Run the frames that have come, and then predict up to `local_tick` less any delay."""
         if self._seat == NONE:
             target = self.received_tick
         else:
@@ -136,13 +152,19 @@ class FrameFollower(Follower):
             self._predict(self._predicted, target, ahead)
 
     def begin_drawing_tick(self, due_at: float, now: float) -> None:
+        """Start gliding towards the newest tick, if anything draws."""
         if self._drawing:
             self._drawing.begin_tick(self.view, self.confirmed.tick, due_at, now)
 
+    def _is_next(self, tick: int) -> bool:
+        """Whether this tick follows the last one received. None does until the first checkpoint."""
+        return self.received_tick >= 0 and tick == self.received_tick + 1
+
     def _restore(self, checkpoint: wire.Checkpoint, acknowledged: int) -> None:
         self.confirm()
-        self._stats.event_gaps += 0 <= self.received_tick < checkpoint.tick
-        if self.received_tick < checkpoint.tick == 0:
+        if 0 <= self.received_tick < checkpoint.tick:
+            self._stats.event_gaps += 1
+        if self.received_tick < 0 and checkpoint.tick == 0:
             self._show_events(self.confirmed, confirmed=True)  # Those raised during setup.
         try:
             self.confirmed.restore(self.confirmed.parse_snapshot(checkpoint.state, checkpoint.tick))
@@ -151,7 +173,8 @@ class FrameFollower(Follower):
         self._outbox.acknowledge(acknowledged)
         if self._drawing:
             self._drawing.note_checkpoint(checkpoint.tick)
-        self._awaiting_resync = self._halted = False
+        self._awaiting_resync = False
+        self._halted = False
         self._agreed_bytes = len(checkpoint.state)
         # Whether these happened can no longer be known, so they stand.
         self._shown_events = {t: e for t, e in self._shown_events.items() if t > checkpoint.tick}
@@ -167,7 +190,8 @@ class FrameFollower(Follower):
         try:
             world.step(frame)
         except Exception as error:  # The server ran this tick, so the worlds must differ.
-            self._halted = self._mispredicted = True
+            self._halted = True
+            self._mispredicted = True
             self._stats.event_gaps += 1
             self._report_desync(repr(error)[:MAX_ERROR_CHARS])
             return
@@ -226,15 +250,17 @@ class FrameFollower(Follower):
             key = (*likeness, alike[likeness])
             if key not in shown:
                 shown[key] = event
-                self.notices.append(Notice(Stage.EARLY, event))
+                self.notices.append(Notice(Certainty.EARLY, event))
             if confirmed:
-                self.notices.append(Notice(Stage.CONFIRMED, shown.pop(key)))
+                self.notices.append(Notice(Certainty.CONFIRMED, shown.pop(key)))
         if confirmed:
             self._undo_events_through(world.tick)
 
     def _undo_events_through(self, tick: int) -> None:
         for each in [each for each in self._shown_events if each <= tick]:
-            self.notices += [Notice(Stage.UNDONE, e) for e in self._shown_events.pop(each).values()]
+            self.notices += [
+                Notice(Certainty.UNDONE, e) for e in self._shown_events.pop(each).values()
+            ]
 
     def _may_hear(self, world: World, event: Event) -> bool:
         audience = event.__table__.audience
@@ -242,4 +268,4 @@ class FrameFollower(Follower):
             return False
         if self._seat == NONE or audience in (Audience.EVERYONE, Audience.VIEWERS):
             return True
-        return audience <= self._scenes[world].clearance_for(event, self._seat)
+        return audience <= self._replicated[world].clearance_for(event, self._seat)

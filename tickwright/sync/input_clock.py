@@ -9,7 +9,7 @@ from tickwright.sync.schedule import MAX_SPEED, TIMER_SLACK_S
 _MAX_LEAP_S = 0.25
 _MAX_CUSHION_S = 0.15
 _REPORTS_KEPT = 20
-_SHED_SHARE = 0.1
+_FALL_BACK_SHARE = 0.1
 _FAR_TOO_EARLY_S = 1.0
 _BAD_GUESS_TICKS = 2
 
@@ -24,6 +24,8 @@ class InputClock:
         self._period_s = 1 / tick_hz
         self._target_s = target_margin_s
         self._next_tick = 1
+        self._early_until = -math.inf
+        """When the last tick to be taken early was due."""
         self._shifted_s = 0.0
         self._recent_spares_s: deque[float] = deque(maxlen=_REPORTS_KEPT)
         self._steered_at_sequence = 0
@@ -31,7 +33,9 @@ class InputClock:
         """No margin has been reported since the clock was set from a Pace and a round trip."""
 
     def set_pace(self, pace: wire.Pace, now: float, round_trip_s: float, sequence: int) -> None:
-        self.speed, self.paused = min(max(pace.speed, 1), MAX_SPEED), pace.paused
+        """Set the clock from a `Pace`. `sequence` is that of the last input that was sent."""
+        self.speed = min(max(pace.speed, 1), MAX_SPEED)
+        self.paused = pace.paused
         self._steered_at_sequence = sequence
         self._is_guess = True
         if pace.paused:
@@ -54,6 +58,13 @@ class InputClock:
         self.next_at += (skipped + 1) * self._period_s
         return tick
 
+    def take_early(self, now: float) -> int | None:
+        """The next tick, due or not. It is None while the last one taken early is not yet due."""
+        if self.paused or now + TIMER_SLACK_S < self._early_until:
+            return None
+        self._early_until = self.next_at
+        return self.take_due(max(now, self.next_at))
+
     def steer(self, ack: wire.InputAck, sequence: int) -> None:
         """Follow a reported margin: quick to run further ahead, and slow to fall back."""
         if ack.margin_from <= self._steered_at_sequence:
@@ -71,7 +82,7 @@ class InputClock:
             return
         self._recent_spares_s.append(spare_s + self._shifted_s)
         if spare_s >= 0:
-            shift_s = min(spare_s * _SHED_SHARE, self._period_s / 4)
+            shift_s = min(spare_s * _FALL_BACK_SHARE, self._period_s / 4)
         else:
             # A late input is only moved, so rare retransmissions are not worth delaying them all.
             best_s = max(self._recent_spares_s) - self._shifted_s

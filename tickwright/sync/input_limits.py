@@ -11,6 +11,8 @@ KEYED_REPLIES_KEPT = 32
 
 @dataclass(frozen=True, kw_only=True)
 class InputLimits:
+    """The size of one input, and how many a player may send in each tick's time."""
+
     max_bytes: int = 4096
     per_tick: int = 2
 

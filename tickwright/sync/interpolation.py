@@ -56,6 +56,7 @@ class Interpolator:
         return jumps
 
     def render_tick(self, now: float) -> float:
+        """The tick to draw now, which may be fractional."""
         return self.clock.tick_at(now, self._snapshots[0].tick, self._snapshots[-1].tick)
 
     def view_tick(self, now: float) -> int:
@@ -121,7 +122,8 @@ def _other_samples(
     rows: NDArray[np.int64], table: int, snapshots: Iterable[ViewSnapshot]
 ) -> NDArray[np.int64]:
     """Each row as of its first different update in `snapshots`, or as it is if there is none."""
-    found, waiting = rows.copy(), np.arange(len(rows))
+    found = rows.copy()
+    waiting = np.arange(len(rows))
     for snapshot in snapshots:
         theirs = snapshot.table(table)
         if not len(waiting) or not len(theirs):

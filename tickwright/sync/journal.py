@@ -33,10 +33,12 @@ PREAMBLE = _SIGNATURE + _VERSION.pack(JOURNAL_FORMAT)
 
 
 class JournalError(Exception):
-    """A file that is not a journal, is damaged, or does not fit the rules at hand."""
+    """A replay or a journal is not one, is damaged, or does not fit the rules at hand."""
 
 
 class Record(NamedTuple):
+    """One checked record: where it lies in its journal, its tag, and its bytes as stored."""
+
     offset: int
     end: int
     tag: int
@@ -44,6 +46,7 @@ class Record(NamedTuple):
     compressed: bool
 
     def payload(self) -> bytes:
+        """The record's bytes, decompressed if need be. Raises TickwrightError if they cannot be."""
         return decompress(self.stored, MAX_STATE_BYTES) if self.compressed else self.stored
 
     def to_bytes(self) -> bytes:
@@ -93,7 +96,8 @@ class RecordReader:
             raise self._damage()
 
     def _split(self, data: bytes) -> Iterator[Record]:
-        base, place = self._offset, 0
+        base = self._offset
+        place = 0
         if base == 0:
             _check_preamble(data)
             place = len(PREAMBLE)

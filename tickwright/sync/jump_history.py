@@ -39,6 +39,7 @@ class JumpHistory:
         self._forgotten_through = -1
 
     def add(self, jumps: list[Jump], previous_tick: int) -> None:
+        """Keep what `jumps_in` found in the state after the one of `previous_tick`."""
         for each in jumps:
             if each.id == ANY_ROW:
                 self._gaps.append((previous_tick + 1, each.tick))
@@ -46,6 +47,7 @@ class JumpHistory:
                 self._jumps.append(each)
 
     def forget_before(self, oldest_state_tick: int) -> None:
+        """Drop the jumps that are too old to matter to any state that is kept."""
         tick = oldest_state_tick - _SPARE_TICKS
         while self._jumps and self._jumps[0].tick < tick:
             self._forgotten_through = max(self._forgotten_through, self._jumps.popleft().tick)
@@ -53,6 +55,7 @@ class JumpHistory:
             self._forgotten_through = max(self._forgotten_through, self._gaps.popleft()[1])
 
     def has_any_at(self, tick: int) -> bool:
+        """Whether any row may have jumped on this tick."""
         is_in_gap = any(first <= tick <= last for first, last in self._gaps)
         return is_in_gap or any(each.tick == tick for each in self._jumps)
 

@@ -34,23 +34,32 @@ from tickwright.sync.schema import WireSchema, schema_of
 from tickwright.sync.served_predictor import ServedPredictor
 from tickwright.sync.state_follower import StateFollower
 
-MAX_QUEUED_COMMANDS = 64
+MAX_QUEUED_ONCE_INPUTS = 64
 # Fewer than the server's burst allowance, so that a stall never ends in a refusal.
 _MAX_UNACKNOWLEDGED = 100
 
 
 @dataclass(frozen=True, kw_only=True)
 class Netcode:
-    """How a client follows its match."""
+    """How a client follows its matches, for `connect`.
+
+    Raises ValueError for a value out of range.
+    """
 
     feed: str = "auto"
-    """One of frame, state, or auto: frames if the room is framesync and you have the game."""
+    """Which feed to take: "frame", "state" or "auto".
+
+    "auto" takes frames if the room is framesync and the client has the game.
+    """
     max_prediction: int = MAX_PREDICTION
-    """0 is lockstep on the frame feed, and turns prediction off on the state feed."""
+    """The most ticks to predict on the frame feed, up to 30.
+
+    0 is lockstep on the frame feed, and turns prediction off on the state feed.
+    """
     margin_ms: float = 10
-    """How early inputs should reach the server."""
+    """How long before their ticks inputs should reach the server."""
     decode: bool = True
-    """False counts ticks without reading them, for load tests."""
+    """Whether to read the feed. A load test's clients set it to False, and only count ticks."""
     interpolation_delay_ms: float | None = None
     """How far behind the state feed to draw. By default the delay follows the measured jitter."""
 
@@ -77,7 +86,11 @@ def _within(field: Column, value: int) -> int:
 
 
 class MatchClient:
-    """It lasts for the whole match, across any number of connections."""
+    """A client's state in one match: its clock, inputs, commands and feed.
+
+    It lasts for the whole match, across any number of connections. Give it each message with
+    `receive`, call `advance` at `clock.next_at`, and send what `take_outgoing` returns.
+    """
 
     def __init__(self, joined: wire.MatchJoined, game: Game | None, netcode: Netcode) -> None:
         """`netcode.feed` must by now be "frame" or "state"."""
@@ -96,7 +109,7 @@ class MatchClient:
         self.event_clock = EventClock(joined.tick_hz) if joined.event_driven else None
         self.clock = self.event_clock or InputClock(joined.tick_hz, netcode.margin_ms / 1000)
         self._delay_ticks = joined.delay_ticks
-        self._has_news = False
+        self._has_unseen_change = False
         """In an event-driven match: there is something that the controller has not been shown."""
         self.connected = False
         self.local_tick = 0
@@ -114,7 +127,7 @@ class MatchClient:
         self._progressed_at = math.inf
         self._gathering = True
         self._outgoing: list[Message] = []
-        self._again: TimedInput | None = None
+        self._repeat_of_last: TimedInput | None = None
         """What InputAgain would stand for."""
         self.prediction_failure: ProgramError | None = None
         self._served: ServedPredictor | None = None
@@ -126,7 +139,7 @@ class MatchClient:
         self.follower = self._make_follower(joined, game, netcode)
 
     def follow_upgrade(self, joined: wire.MatchJoined, game: Game | None) -> None:
-        """The match has other rules, and has put this client on the state feed.
+        """Switch to a match's new rules, which have put this client on the state feed.
 
         Call this before `on_joined`. Inputs and commands on their way are matched by name.
         """
@@ -137,7 +150,8 @@ class MatchClient:
         self.content = json.loads(joined.content_json)
         self.schema = schema_of(game) if game else WireSchema.from_message(joined.schema)
         self.commands.follow_upgrade(self.schema.commands)
-        former, self._fields = self._fields, self.schema.input_fields
+        former = self._fields
+        self._fields = self.schema.input_fields
         self._former_fields |= {each.name: each for each in former}
 
         def carried(values: tuple[int, ...]) -> tuple[int, ...]:
@@ -155,8 +169,10 @@ class MatchClient:
         self._next_follower.set_pace(self.clock.speed, self._shows_newest)
 
     def take_outgoing(self) -> list[Message]:
+        """The messages to send now, each of which is returned only once."""
         messages = self._outgoing + self.follower.replies
-        self._outgoing, self.follower.replies = [], []
+        self._outgoing = []
+        self.follower.replies = []
         if self.connected and (self.commands.schemas or self.commands.oldest_unanswered):
             messages += self.commands.take_unsent()
         return messages
@@ -168,13 +184,14 @@ class MatchClient:
             return received
         return max(self.event_clock.tick_at(now) - self._delay_ticks, received)
 
-    def note_news(self) -> None:
+    def note_change(self) -> None:
         """In an event-driven match, have a tick soon, in which the controller is asked."""
         if self.event_clock:
-            self._has_news = True
+            self._has_unseen_change = True
             self.event_clock.ask_for_tick()
 
     def resume_point(self, join: wire.JoinMatch) -> None:
+        """Fill in where the client has got to, for joining again after a drop or a move."""
         join.oldest_unanswered = self.commands.oldest_unanswered
         join.rules_id = self.rules_id
         if self.follower.received_tick >= 0:
@@ -182,12 +199,17 @@ class MatchClient:
             self.follower.resume_point(join)
 
     def on_joined(self, joined: wire.MatchJoined) -> None:
-        """A connection is up. Inputs that the server never received go again, once."""
-        self.connected, self.epoch, outbox = True, joined.epoch, self._outbox
+        """Take a new connection's greeting.
+
+        Inputs that the server never received go again, once.
+        """
+        self.connected = True
+        self.epoch = joined.epoch
+        outbox = self._outbox
         outbox.sequence = max(outbox.sequence, joined.last_input)
         self.commands.reconnect(joined.last_command)
         self.occupants.on_joined(joined)
-        self._again = None
+        self._repeat_of_last = None
         # The server lets go of held inputs when their player drops.
         if any(self._held):
             self._held_as_sent = ()
@@ -215,8 +237,8 @@ class MatchClient:
             raise ValueError(fault)
         held = self._outbox.plan.without_command(values)
         if held != values:
-            if len(self._once_inputs) >= MAX_QUEUED_COMMANDS:
-                message = f"{MAX_QUEUED_COMMANDS} commands are already waiting to be sent"
+            if len(self._once_inputs) >= MAX_QUEUED_ONCE_INPUTS:
+                message = f"{MAX_QUEUED_ONCE_INPUTS} commands are already waiting to be sent"
                 raise TickwrightError(wire.RATE_LIMITED, message)
             self._once_inputs.append(values)
         self._held = held
@@ -234,6 +256,7 @@ class MatchClient:
         return self.commands.add(command, fields)
 
     def receive(self, message: Any, now: float, round_trip_s: float) -> None:
+        """Take one message from the worker. Raises TickwrightError if the feed is malformed."""
         if isinstance(message, wire.InputAck):
             self._acknowledged = message.sequence
             if message.HasField("margin_ms"):
@@ -266,15 +289,35 @@ class MatchClient:
                 self._ask_to_send()
 
     def advance(self, now: float) -> bool:
-        """Run the client's own tick, if one is due: send an input and update the view."""
-        tick = self.clock.take_due(now)
-        follower = self.follower
-        if tick is None or self.result or follower.received_tick < 0 or self._next_follower:
+        """Run the client's own tick, if one is due: send an input and update the view.
+
+        Returns whether the view may have changed.
+        """
+        return self._run_tick(self.clock.take_due(now), now)
+
+    def advance_early(self, now: float) -> bool:
+        """As `advance`, but while predicting, run the next tick even if it is not yet due."""
+        if self.predicted_tick is None or not isinstance(self.clock, InputClock):
             return False
-        flowing = self.connected and len(self._outbox.unacknowledged) < _MAX_UNACKNOWLEDGED
+        return self._run_tick(self.clock.take_early(now), now)
+
+    @property
+    def predicted_tick(self) -> int | None:
+        """The tick that the predicted rows have reached, or None while nothing is predicted."""
+        if self._shows_newest or self.result:
+            return None
+        return self.follower.predicted_tick
+
+    def _run_tick(self, tick: int | None, now: float) -> bool:
+        follower = self.follower
+        if tick is None or self.result:
+            return False
+        if follower.received_tick < 0 or self._next_follower:  # It has no state to go on from.
+            return False
+        can_send = self.connected and len(self._outbox.unacknowledged) < _MAX_UNACKNOWLEDGED
         if self.event_clock:
-            return self._advance_on_event(is_playing=self.seat != NONE and flowing)
-        if self.seat != NONE and flowing:
+            return self._advance_on_event(is_playing=self.seat != NONE and can_send)
+        if self.seat != NONE and can_send:
             if self.controller:
                 self._drive(self.controller)
             self._send_input(tick, follower.view_tick(now))
@@ -300,16 +343,16 @@ class MatchClient:
             self.event_clock.ask_for_tick()
 
     def _advance_on_event(self, *, is_playing: bool) -> bool:
-        """Returns whether there was news, and not only an input to send."""
-        had_news = self._has_news
-        self._has_news = False
+        """Run a tick of an event-driven match. Returns whether the match had changed."""
+        had_change = self._has_unseen_change
+        self._has_unseen_change = False
         if is_playing:
-            if self.controller and had_news:
+            if self.controller and had_change:
                 self._drive(self.controller)
             if self._has_input_to_send:
                 self._send_input(0, 0)  # It applies as soon as it arrives.
             self._ask_to_send()
-        return had_news
+        return had_change
 
     def _send_input(self, tick: int, view_tick: int) -> None:
         queued = self._retries or self._once_inputs
@@ -321,7 +364,7 @@ class MatchClient:
             self._held_as_sent = self._outbox.plan.without_command(values)
 
     def _for_present_rules(self, changes: Input | Mapping[str, int]) -> dict[str, int]:
-        """Code that was written for earlier rules may set fields that have gone or narrowed."""
+        """Fit an input to upgraded rules, in which fields may have gone or narrowed."""
         if isinstance(changes, Input):
             names = [each.name for each in changes.__table__.columns[INPUT_FIELDS_START:]]
             changes = dict(zip(names, input_values(changes), strict=True))
@@ -349,7 +392,7 @@ class MatchClient:
         log.warning("playing on without prediction: %s", failure)
 
     def _drive(self, controller: Callable[[View], Moves]) -> None:
-        """Until the view shows what its last commands did, a controller would only repeat them."""
+        """Ask the controller for moves, unless the view has yet to show its last commands."""
         if any(map(self.commands.is_pending, self._driven_commands)):
             return
         self._driven_commands = []
@@ -369,15 +412,15 @@ class MatchClient:
         if self._shows_newest:  # No tick of the client's own will release it.
             self._confirm()
         if reply.tick <= self.follower.received_tick:  # No state will follow it.
-            self.note_news()
+            self.note_change()
 
     def _confirm(self) -> None:
         self.follower.confirm()
         self.commands.release_through(self.follower.applied_tick)
 
     def _message_for(self, timed: TimedInput) -> Message:
-        is_repeat = timed == self._again
-        self._again = timed.repeated()
+        is_repeat = timed == self._repeat_of_last
+        self._repeat_of_last = timed.repeated()
         if is_repeat:
             return wire.InputAgain()
         return wire.Input(
@@ -390,18 +433,21 @@ class MatchClient:
         if self._next_follower:
             self._next_follower.observer = self.follower.observer
             self._next_follower.notices = self.follower.notices
-            self.follower, self._next_follower = self._next_follower, None
-        follower, stats = self.follower, self.stats
+            self.follower = self._next_follower
+            self._next_follower = None
+        follower = self.follower
+        stats = self.stats
         follower.receive(message, self._acknowledged, now)
         # Not on joining: until now, what this client had was still the last owner's.
         self.followed_epoch = self.epoch
         if is_first or self._shows_newest:
             self._confirm()
-        self.note_news()
+        self.note_change()
         gained = follower.received_tick - before
-        if before >= 0 and gained:
-            stats.confirmed_ticks_lost += max(-gained, 0)
-        if before >= 0 and gained and not (self._gathering or self.event_clock):
+        if before < 0 or not gained:
+            return
+        stats.confirmed_ticks_lost += max(-gained, 0)
+        if not (self._gathering or self.event_clock):
             stats.longest_stall_ms = max(stats.longest_stall_ms, (now - self._progressed_at) * 1000)
             self._progressed_at = math.inf if self.clock.paused else now
 

@@ -1,4 +1,4 @@
-"""Between the simulation's values and their wire messages."""
+"""Converts between the simulation's values and their wire messages."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -83,7 +83,9 @@ def setup_from(message: wire.MatchSetup) -> Setup:
 
 def frame_from(message: wire.Frame, world: World) -> Frame:
     """A frame from a file or a server, checked so that nothing out of range reaches `world`."""
-    game, seats, flat = world.game, world.setup.seats, tuple(message.inputs)
+    game = world.game
+    seats = world.setup.seats
+    flat = tuple(message.inputs)
     width = 2 + len(game.input_fields)
     entries = tuple(flat[start : start + width] for start in range(0, len(flat), width))
     for entry in entries:
@@ -124,7 +126,7 @@ def rows_from(messages: Iterable[wire.FrameRow]) -> tuple[FrameRow, ...]:
 
 
 def check_changes(changes: Sequence[SeatChange], taken: set[int]) -> None:
-    """Games rely on only a taken seat dropping, returning or leaving."""
+    """Raise MALFORMED if a seat that is not `taken` drops, returns or leaves. Updates `taken`."""
     for seat, presence, *_ in changes:
         if presence == Presence.JOINED:
             taken.add(seat)

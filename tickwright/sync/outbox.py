@@ -18,6 +18,7 @@ class Outbox:
         self._held = self.plan.held
 
     def add(self, tick: int, values: tuple[int, ...], view_tick: int) -> TimedInput:
+        """Number an input for a tick, keep it, and return it to be sent."""
         self.sequence += 1
         timed = TimedInput(self.sequence, tick, values, view_tick)
         self.unacknowledged.append(timed)
@@ -25,6 +26,7 @@ class Outbox:
         return timed
 
     def acknowledge(self, sequence: int) -> None:
+        """Forget the inputs up to this one, which the server has applied."""
         while self.unacknowledged and self.unacknowledged[0].sequence <= sequence:
             self._held = (0, *self.plan.without_command(self.unacknowledged.popleft().values))
         self.plan.remove_through(sequence)

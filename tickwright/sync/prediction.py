@@ -26,7 +26,7 @@ _Values = dict[_Key, list[int]]
 
 
 class Prediction:
-    """One buffer of predicted values by tick serves both styles of predictor.
+    """Runs a game's predictors ahead of the server, and keeps their results by tick.
 
     Per entity, only the rows that were wrong are replayed. Globally, any wrong row replays all.
     With a shared table every state replays all, since it may say what another player is doing.
@@ -60,7 +60,13 @@ class Prediction:
         smooth = {kind: SmoothColumns(kind.__table__, it) for kind, it in self._columns.items()}
         self._smoother = Smoother(smooth, tick_hz)
 
+    @property
+    def tick(self) -> int:
+        """The newest tick that has been predicted."""
+        return self._tick
+
     def set_pace(self, speed: int, paused: bool) -> None:
+        """Note that the server's clock has started, stopped or changed speed."""
         self._smoother.set_pace(speed, paused)
 
     def note_jumps(self, jumps: Iterable[Jump]) -> None:
@@ -68,8 +74,9 @@ class Prediction:
         self._smoother.note_jumps(jumps)
 
     def reconcile(self) -> None:
-        """The view has just taken a state from the server: put the prediction back on top."""
-        server_tick, actual = self._view.tick, self._read()
+        """Put the prediction back on a view that has a new state, and replay what was wrong."""
+        server_tick = self._view.tick
+        actual = self._read()
         expected = self._buffer.get(server_tick, {})
         wrong = [key for key, values in actual.items() if expected.get(key) != values]
         if any(
@@ -95,11 +102,13 @@ class Prediction:
                 self._step(tick, replayed)
 
     def advance(self, local_tick: int) -> None:
+        """Predict up to `local_tick`, but at most 60 ticks beyond the server's state."""
         while self._tick < min(local_tick, self._view.tick + MAX_TICKS):
             self._tick += 1
             self._step(self._tick, None)
 
     def forget(self) -> None:
+        """Drop every predicted tick, so that prediction starts again from the next state."""
         self._buffer.clear()
         self._tick = 0
 
@@ -120,7 +129,10 @@ class Prediction:
         self._smoother.write(view, now)
 
     def _was_wrong(self, key: _Key, expected: list[int], actual: list[int]) -> bool:
-        """Another seat's private columns may read 0 whatever they hold, so they do not count."""
+        """Whether a row was mispredicted.
+
+        Another seat's private columns read 0, so do not count.
+        """
         kind, entity = key
         owner = kind.__table__.owner
         is_own = owner is not None and getattr(self._view[kind].get(entity), owner) == self._seat
@@ -130,7 +142,9 @@ class Prediction:
         )
 
     def _step(self, tick: int, only: Collection[_Key] | None) -> None:
-        view, plan, server_tick = self._view, self._outbox.plan, self._view.tick
+        view = self._view
+        plan = self._outbox.plan
+        server_tick = self._view.tick
         controls = loose_row(self._input, (self._seat, *(plan.take(tick) or plan.held)))
         view.shown_tick = tick
         for predictor in self._predictors:

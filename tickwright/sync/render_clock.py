@@ -53,7 +53,7 @@ class RenderClock:
         return self._update_s + self._jitter_s + _MARGIN_S
 
     def set_pace(self, speed: int, paused: bool) -> None:
-        """The server's schedule has changed, so earlier transits no longer compare."""
+        """Note a new schedule, after which earlier transits no longer compare."""
         if (speed, paused) != (self.speed, self._paused):
             self._lag_s = None
         self.speed = speed
@@ -61,12 +61,13 @@ class RenderClock:
         self._transits_s.clear()
 
     def restart(self) -> None:
-        """The match has gone to another tick, as on a seek, so drawn time may go back."""
+        """Let drawn time go back, since the match has gone to another tick, as on a seek."""
         self._transits_s.clear()
         self._lag_s = None
         self._drawn_tick = 0
 
     def note_arrival(self, tick: int, now: float) -> None:
+        """Note that the state of a tick has arrived now."""
         if not self._transits_s and self._drawn_tick >= tick:
             # The match itself stood still, as in a move, so the clock waits for it to pass.
             self._lag_s = None

@@ -49,7 +49,7 @@ def recorded_rows(replay: Replay) -> Iterator[Json]:
         try:
             yield from _rows_of(frame, schema.external_events, schema.commands, unknown)
         except (IndexError, TickwrightError):
-            raise _misfit(replay, frame) from None
+            raise _schema_mismatch(replay, frame) from None
 
 
 def recorded_inputs(replay: Replay) -> Iterator[Json]:
@@ -58,7 +58,7 @@ def recorded_inputs(replay: Replay) -> Iterator[Json]:
         table = next((each for each in schema.tables if each.name == schema.input), None)
         width = len(table.columns) if table else 0
         if table is None or not width or len(frame.inputs) % width:
-            raise _misfit(replay, frame)
+            raise _schema_mismatch(replay, frame)
         for start in range(0, len(frame.inputs), width):
             yield {"tick": frame.tick, **json_from(table, frame.inputs[start : start + width])}
 
@@ -114,5 +114,5 @@ def _schema_of(replay: Replay, stage: Stage) -> StateSchema:
         raise JournalError(f"{replay.name}: {error}") from None
 
 
-def _misfit(replay: Replay, frame: wire.Frame) -> JournalError:
+def _schema_mismatch(replay: Replay, frame: wire.Frame) -> JournalError:
     return JournalError(f"{replay.name}: the frame of tick {frame.tick} does not fit its schema")

@@ -34,6 +34,7 @@ class MemorySource:
         self._data = bytes(data)
 
     def records(self, start: int, end: int) -> Iterator[Record]:
+        """The whole records between two offsets. Raises JournalError for a damaged one."""
         starts = range(start, end, _PIECE_BYTES)
         return stream_records((self._data[n : min(n + _PIECE_BYTES, end)] for n in starts), start)
 
@@ -46,6 +47,7 @@ class FileSource:
         self._path = path.absolute()
 
     def records(self, start: int, end: int) -> Iterator[Record]:
+        """The whole records between two offsets. Raises JournalError, also if the file is gone."""
         return stream_records(self._pieces(start, end), start)
 
     def _pieces(self, start: int, end: int) -> Iterator[bytes]:

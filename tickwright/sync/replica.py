@@ -9,7 +9,7 @@ from tickwright.sync.view_snapshot import ViewSnapshot
 
 
 class Replica(View):
-    """Rows that the viewer was not sent are absent, and columns that it was not sent read 0."""
+    """A `View` of what one viewer was sent. Other rows are absent, and other columns read 0."""
 
     def __init__(self, schema: WireSchema, options: Mapping[str, int | str]) -> None:
         super().__init__(schema.tables, options)
@@ -18,15 +18,18 @@ class Replica(View):
 
     @property
     def tick(self) -> int:
+        """The tick of the snapshot that is shown, or the one that a predictor is running."""
         return self.shown_tick
 
     def mark_jump(self, row: Row) -> None:
+        """Note a jump that a predictor made, for `take_jumped_ids`."""
         super().mark_jump(row)
         self._jumped_ids.add(row.id)
 
     def take_jumped_ids(self) -> set[int]:
         """The rows that a predictor has marked since the last call."""
-        taken, self._jumped_ids = self._jumped_ids, set()
+        taken = self._jumped_ids
+        self._jumped_ids = set()
         return taken
 
     def show(self, snapshot: ViewSnapshot) -> "Replica":
@@ -37,12 +40,13 @@ class Replica(View):
 
 
 class ReplicaByName(Replica):
-    """It finds a table by its class's name, for code whose classes are from before an upgrade."""
+    """Finds a table by its class's name, for code whose classes are from before an upgrade."""
 
     def __getitem__(self, key: Any) -> Any:
         return super().__getitem__(_name_of(key))
 
     def owned(self, kind: Any, seat: int) -> Any:
+        """As `View.owned`, with the table found by its name."""
         return super().owned(_name_of(kind), seat)
 
 

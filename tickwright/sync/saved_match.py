@@ -28,6 +28,8 @@ _RECORDS_A_STEP = 128
 
 @dataclass
 class SavedMatch:
+    """A match's last checkpoint and the frames after it, with what else a new owner needs."""
+
     header: JournalHeader
     rules: JournalHeader
     """Those that the match has now. They are the header's, unless it has been upgraded."""
@@ -118,7 +120,8 @@ class SavedMatchReader:
             del last_ticks[epoch]
 
     def _saved_match(self, header: JournalHeader) -> SavedMatch:
-        stretches, result = self._stretches, self._result
+        stretches = self._stretches
+        result = self._result
         checkpoint, *tail = stretches.pop()
         later_checkpoints = {}
         while stretches and len(tail) < OVERLAP_S * header.tick_hz:
@@ -128,7 +131,8 @@ class SavedMatchReader:
             if read_checkpoint(stretches[-1][0].payload()).packed_rules != passed.packed_rules:
                 break  # The match was upgraded here.
             later_checkpoints[passed.tick] = passed
-            checkpoint, *tail = *stretches.pop(), *tail
+            checkpoint, *earlier_frames = stretches.pop()
+            tail = earlier_frames + tail
         frames = [parse(wire.Frame, each.payload()) for each in tail]
         if result:  # A match that ended in an error also has the frame that caused it.
             frames = [each for each in frames if each.tick <= result.ticks]

@@ -25,6 +25,8 @@ def sent_columns(spec: TableSpec) -> list[Column]:
 
 
 class WireSchema:
+    """The tables, events, input and commands that clients are told of, and how each is sent."""
+
     def __init__(
         self,
         tables: Sequence[type[Row]],
@@ -51,11 +53,13 @@ class WireSchema:
         self._event_types = {kind: place for place, kind in enumerate(events)}
 
     def event_message(self, tick: int, event: Event, clearance: int) -> wire.WorldEvent:
+        """An event as a viewer with this clearance is told of it."""
         place = self._event_types[type(event)]
         values = self.event_formats[place].shown_values(event, clearance)
         return wire.WorldEvent(tick=tick, type=place, values=values)
 
     def event_from(self, message: wire.WorldEvent) -> Event:
+        """An event as a loose row. Raises MALFORMED if it does not fit the schema."""
         try:
             kind = self.events[message.type]
             spec = kind.__table__
@@ -68,6 +72,7 @@ class WireSchema:
         return event
 
     def to_message(self) -> wire.Schema:
+        """The schema as a joining client is sent it."""
         return wire.Schema(
             update_period=self.update_period,
             tables=[
@@ -81,6 +86,7 @@ class WireSchema:
 
     @classmethod
     def from_message(cls, message: wire.Schema) -> "WireSchema":
+        """Declare row classes from a server's schema. Raises MALFORMED if it is unusable."""
         try:
             return cls(
                 [Seat if each.name == "seat" else _declare(Row, each) for each in message.tables],
@@ -141,6 +147,7 @@ def _enum_message(enum: type[IntEnum]) -> wire.EnumSchema:
 
 
 def _column_message(each: Column, *, ranged: bool = False) -> wire.ColumnSchema:
+    """A column's declaration for the wire, with its range only if it is `ranged`."""
     return wire.ColumnSchema(
         name=each.name,
         fixed=each.fixed,
@@ -173,7 +180,10 @@ def _table_message(spec: TableSpec, columns: Sequence[Column]) -> wire.TableSche
 
 
 def column_from(each: wire.ColumnSchema) -> Column:
-    """A boolean stays a number, which is what a client with no game code has always read."""
+    """Read a column's declaration.
+
+    A boolean stays a number, as a client with no game code expects.
+    """
     if each.text_bytes or each.text_part:
         return Column(name=each.name, text_bytes=each.text_bytes, text_part=each.text_part)
     members = tuple((member.name, member.value) for member in each.enumeration.members)
@@ -199,7 +209,7 @@ def _enum_from(name: str, members: tuple[tuple[str, int], ...]) -> Any:
 
 
 def _table_column_from(each: wire.ColumnSchema, table: wire.TableSchema) -> Column:
-    """It is predicted only if the client can tell which rows to predict."""
+    """Read a table's column, which is predicted only if the client can tell in which rows."""
     column = column_from(each)
     if not (each.predicted and (table.owner or table.shared)):
         return column

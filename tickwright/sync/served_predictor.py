@@ -6,7 +6,7 @@ from tickwright.sim import Input, View
 
 
 class ServedPredictor:
-    """A step that meets a fault changes nothing. After a final fault, no step does."""
+    """Runs the server's bytecode as a `GlobalPredictor`'s step."""
 
     def __init__(self, program: bytes) -> None:
         self.failure: ProgramError | None = None
@@ -15,6 +15,7 @@ class ServedPredictor:
         self._interpreter: Interpreter | None = None
 
     def step(self, view: View, seat: int, controls: Input) -> None:
+        """Predict one tick. A fault changes nothing, and after a final one no step does."""
         if self.failure and self.failure.is_final:
             return
         try:

@@ -10,7 +10,7 @@ from tickwright.sim.schema import Column, TableSpec
 
 
 class SmoothColumns:
-    """Those of `columns` that are a position, `smooth` or an angle.
+    """The columns of a table that are drawn between values: positions, angles and `smooth` ones.
 
     Each method works on a matrix that has one column for each of them.
     """

@@ -40,7 +40,7 @@ class _Glide(NamedTuple):
 
 
 class Smoother:
-    """During each tick, a row glides from its last tick's value to its newest.
+    """Glides each row, during each of the client's ticks, from its last value to its newest.
 
     If the new glide does not begin where the last has got to, as after a correction, the row is
     still drawn there, and the difference fades away. Neither happens across a jump.
@@ -57,11 +57,13 @@ class Smoother:
         """By id, the latest tick at which the server or any prediction has had a row jump."""
 
     def set_pace(self, speed: int, paused: bool) -> None:
+        """Note the match's speed. A pause ends every glide."""
         self._speed = speed
         if paused:
             self._glides = {}
 
     def note_jumps(self, jumps: Iterable[Jump]) -> None:
+        """Note rows that jumped, so that none glides across its jump."""
         for entity, tick in jumps:
             self._jumped_at[entity] = max(tick, self._jumped_at.get(entity, tick))
         if len(self._jumped_at) > _MAX_JUMPS:
@@ -81,7 +83,8 @@ class Smoother:
             start_tick += 1
         end = sample_at(tick)
         assert end is not None
-        earlier, earlier_share = self._glides, self._share(now)
+        earlier = self._glides
+        earlier_share = self._share(now)
         self._glides = {}
         self._tick = tick
         self._began_at = due_at
@@ -97,7 +100,8 @@ class Smoother:
     def write(self, view: View, now: float) -> None:
         """Put the rows' values at this moment into a view that is to be drawn."""
         for kind, glide in self._glides.items():
-            smooth, cells = self.tables[kind], view[kind].matrix()
+            smooth = self.tables[kind]
+            cells = view[kind].matrix()
             values = smooth.moved(
                 glide.end, glide.change * (self._share(now) - 1) + glide.error_left(now)
             )
@@ -120,7 +124,8 @@ class Smoother:
         end: NDArray[np.int64],
         start_tick: int,
     ) -> _Glide:
-        ids, values = end[:, 0], end[:, 1:]
+        ids = end[:, 0]
+        values = end[:, 1:]
         change = np.zeros_like(values)
         in_start, in_end = _common_rows(start[:, 0], ids)
         change[in_end] = smooth.change(start[in_start, 1:], values[in_end])
@@ -133,7 +138,8 @@ class Smoother:
         """Give the new glide the error that keeps each row where the old one has it now."""
         in_old, in_new = _common_rows(old.ids, new.ids)
         is_unbroken = ~self._jumped_after(-1, new.ids[in_new])
-        in_old, in_new = in_old[is_unbroken], in_new[is_unbroken]
+        in_old = in_old[is_unbroken]
+        in_new = in_new[is_unbroken]
         gap = smooth.change(
             new.end[in_new] + new.change[in_new] * (self._share(now) - 1),
             old.end[in_old] + old.change[in_old] * (old_share - 1),

@@ -4,16 +4,20 @@ from dataclasses import dataclass, field
 
 from tickwright.protocol.pb.journal_pb2 import JournalHeader
 from tickwright.sim import Game, RulesError
+from tickwright.sim.builds import find_build
 from tickwright.sync.journal import JournalError
 
 
 @dataclass(eq=False)
 class Stage:
-    """It begins with a checkpoint, and has the frames up to the first tick of the next stage."""
+    """A stretch of a replay under one build of the rules.
+
+    It begins with a checkpoint, and has the frames up to the first tick of the next stage.
+    """
 
     rules: JournalHeader
     packed_rules: bytes
-    """As its checkpoints have them."""
+    """The rules in the packed form that the stage's checkpoints have."""
     first_tick: int
     checkpoints: dict[int, tuple[int, int]] = field(default_factory=dict)
     """By tick, where each one's record begins and ends."""
@@ -24,8 +28,8 @@ def recorded_build(game: Game, rules: JournalHeader) -> Game | None:
     """The build of `game` that a journal names. Raises RulesError if its content does not load."""
     if game.name != rules.game:
         return None
-    return game.find_build(
-        rules.rules_hash, rules.content_json, rules.revisions, rules.game_version
+    return find_build(
+        game, rules.rules_hash, rules.content_json, rules.revisions, rules.game_version
     )
 
 

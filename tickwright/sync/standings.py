@@ -10,7 +10,8 @@ from tickwright.sim.rewards import checked_figures
 
 def final_outcome(world: World, *, with_grants: bool = True) -> Outcome:
     """The outcome of a match that is over. Raises RulesError for a bad stat or grant."""
-    outcome, seats = world.outcome(), world.setup.seats
+    outcome = world.outcome()
+    seats = world.setup.seats
     stats = checked_figures(outcome.stats, "stats", seats)
     grants = checked_figures(outcome.grants, "grants", seats)
     return replace(outcome, stats=stats, grants=grants if with_grants else {})

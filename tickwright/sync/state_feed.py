@@ -20,12 +20,19 @@ _BACKEND = Audience.BACKEND
 
 
 class History(NamedTuple):
+    """The recent events of one view."""
+
     events: Sequence[wire.WorldEvent]
     whole_from: int
     """The first tick of which no event is missing."""
 
 
 class StateFeed:
+    """Sends each subscriber the deltas and events of its view.
+
+    Those with one view share a stream.
+    """
+
     def __init__(self, replicated: ReplicatedWorld, *, spectators_see_all: bool) -> None:
         self._replicated = replicated
         self._world = replicated.world
@@ -39,7 +46,10 @@ class StateFeed:
         self._by_team = bool(game.vision) or Audience.TEAM in game.audiences
 
     def welcome(self, seat: int) -> None:
-        """A player has entered the world. Their events start here, and nothing is inherited."""
+        """Start a new player's view of a seat.
+
+        Their events start here, and nothing is inherited.
+        """
         earlier = self._streams.pop(("seat", seat), None)
         stream = self._stream_for(seat, "")
         for operator in list(earlier.subscribers) if earlier else ():  # They follow the seat.
@@ -51,7 +61,7 @@ class StateFeed:
     def subscribe(
         self, subscriber: Subscriber, last_event: int | None, *, all_seeing: bool = False
     ) -> None:
-        """`last_event` is where a resuming client had got to.
+        """Add a subscriber. `last_event` is where a resuming client had got to.
 
         One that takes only events, and has no seat, hears those of the whole map. It hears hidden
         ones too if it, or any spectator, is `all_seeing`.
@@ -69,13 +79,14 @@ class StateFeed:
         subscriber.start_events_at(start if last_event is None else last_event + 1)
 
     def resume_after(self, subscriber: Subscriber, tick: int, *, complete: bool) -> None:
-        """For a client whose event numbers were another owner's: go by its last tick instead."""
+        """Resume a client's events after its last tick, since its numbers were another owner's."""
         stream = self._stream_of[subscriber]
         missed = sum(event.tick > tick for event in stream.events)
         has_gap = not complete or missed == EVENTS_KEPT
         subscriber.start_events_at(stream.next_event - missed, gap=has_gap)
 
     def unsubscribe(self, subscriber: Subscriber) -> None:
+        """Stop sending to a subscriber. Its stream stays, so that it can resume."""
         stream = self._stream_of.pop(subscriber)
         stream.subscribers.remove(subscriber)
         idle = [key for key, s in self._streams.items() if key[0] == "user" and not s.subscribers]
@@ -90,6 +101,7 @@ class StateFeed:
         return History(events, events[0].tick + 1 if has_overflowed else stream.first_tick)
 
     def set_viewport(self, subscriber: Subscriber, port: wire.Viewport) -> None:
+        """Move the area of interest of a subscriber's view."""
         if stream := self._stream_of.get(subscriber):
             stream.viewpoint.set_viewport(port.x, port.y, port.half_width, port.half_height)
 
@@ -136,17 +148,20 @@ class StateFeed:
         return self._streams[key]
 
     def _stream_for(self, seat: int, user_id: str) -> Stream:
-        team, all_seeing = NONE, False
+        team = NONE
+        all_seeing = False
         key: tuple[str, object]
         if not (self._by_seat or self._by_team):
-            key, seat = ("everyone", None), NONE
+            key = ("everyone", None)
+            seat = NONE
         elif seat == NONE:
             all_seeing = self._spectators_see_all
             key = ("user", user_id) if self._world.game.interest else ("spectators", None)
         elif self._by_seat:
             key = ("seat", seat)
         else:
-            seat, team = NONE, self._world.seats[seat].team
+            team = self._world.seats[seat].team
+            seat = NONE
             key = ("team", team)
         if key not in self._streams:
             viewpoint = Viewpoint(self._replicated, seat=seat, team=team, all_seeing=all_seeing)

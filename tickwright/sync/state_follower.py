@@ -6,7 +6,7 @@ from typing import Any
 from tickwright.protocol import TickwrightError, wire
 from tickwright.sim import EntityPredictor, GlobalPredictor, View
 from tickwright.sync.delta_decoder import DeltaDecoder
-from tickwright.sync.follower import Follower, Notice, Stage, Stats
+from tickwright.sync.follower import Certainty, Follower, Notice, Stats
 from tickwright.sync.interpolation import Interpolator
 from tickwright.sync.outbox import Outbox
 from tickwright.sync.prediction import Prediction
@@ -16,6 +16,8 @@ from tickwright.sync.view_snapshot import ViewSnapshot
 
 
 class StateFollower(Follower):
+    """Applies the server's deltas, and predicts and interpolates the result."""
+
     def __init__(
         self,
         schema: WireSchema,
@@ -48,9 +50,16 @@ class StateFollower(Follower):
 
     @property
     def view(self) -> View:
+        """The newest state that has been shown, with the predicted rows ahead of it."""
         return self._view
 
+    @property
+    def predicted_tick(self) -> int | None:
+        """The tick that the predictors have reached, or None if there are none."""
+        return self._prediction.tick if self._prediction else None
+
     def interpolated(self, now: float) -> View:
+        """The state to draw now: predicted rows glide, and others are a little behind."""
         if self.snapshot is None:
             return self._view
         self._draws = True
@@ -61,24 +70,30 @@ class StateFollower(Follower):
         return self._drawn
 
     def view_tick(self, now: float) -> int:
+        """The tick that is being drawn, or the newest one shown if nothing draws."""
         return self._interpolator.view_tick(now) if self._draws else self._view.tick
 
     def resume_point(self, join: wire.JoinMatch) -> None:
+        """Fill in the last tick and the last event that were received."""
         super().resume_point(join)
         join.last_event = self._last_event
 
     def set_pace(self, speed: int, paused: bool) -> None:
+        """Pass the new pace on to interpolation and prediction."""
         self._interpolator.clock.set_pace(speed, paused)
         if self._prediction:
             self._prediction.set_pace(speed, paused)
 
     def receive(self, message: Any, acknowledged: int, now: float) -> None:
+        """Take a `State`, or ask for a full one if its baseline is missing.
+
+        Raises OUT_OF_TURN for another kind of message, and MALFORMED for a bad delta.
+        """
         if not isinstance(message, wire.State):
             raise TickwrightError(wire.OUT_OF_TURN, f"a {type(message).__name__} on the state feed")
         self._take_events(message)
-        if message.back and (
-            self.snapshot is None or message.tick - message.back != self.snapshot.tick
-        ):
+        has_baseline = self.snapshot and self.snapshot.tick == message.tick - message.back
+        if message.back and not has_baseline:
             if not self._awaiting_full_state:
                 self._awaiting_full_state = True
                 self.replies.append(wire.NeedFullState())
@@ -94,6 +109,7 @@ class StateFollower(Follower):
             self.observer(self._observed.show(self.snapshot))
 
     def confirm(self) -> None:
+        """Show the newest state, and drop the prediction."""
         if self.snapshot:
             self._shown = self.snapshot
             self._view.show(self.snapshot)
@@ -102,6 +118,7 @@ class StateFollower(Follower):
             self._prediction.reconcile()
 
     def advance(self, local_tick: int) -> None:
+        """Show the newest state, and predict from it up to `local_tick`."""
         if self.snapshot and self.snapshot is not self._shown:
             self._shown = self.snapshot
             self._view.show(self.snapshot)
@@ -116,6 +133,7 @@ class StateFollower(Follower):
         self.confirm()
 
     def begin_drawing_tick(self, due_at: float, now: float) -> None:
+        """Start the predicted rows gliding to their newest values, if anything draws."""
         if self._draws and self._prediction:
             self._prediction.begin_drawing_tick(due_at, now)
 
@@ -124,4 +142,4 @@ class StateFollower(Follower):
         if state.first_event:
             self._last_event = state.first_event + len(state.events) - 1
         for event in map(self._schema.event_from, state.events):
-            self.notices += [Notice(Stage.EARLY, event), Notice(Stage.CONFIRMED, event)]
+            self.notices += [Notice(Certainty.EARLY, event), Notice(Certainty.CONFIRMED, event)]

@@ -38,7 +38,7 @@ def described(world: World, header: JournalHeader) -> JournalHeader:
 
 
 def recorded_schema(header: JournalHeader) -> StateSchema:
-    """Raises JournalError if the journal has none, or a bad one."""
+    """The schema in a journal's header. Raises JournalError if it has none, or a bad one."""
     if not header.schema:
         raise JournalError("it was recorded by a release that stored no schema")
     try:
@@ -84,7 +84,7 @@ def _encoded_schema(game: Game, kinds: tuple[type[Row], ...]) -> bytes:
 
 
 def _stored_table(kind: type[Row]) -> wire.TableSchema:
-    """Only what gives its cells their meaning."""
+    """A table's schema with only what gives its cells their meaning."""
     table = full_schema(kind)
     table.owner = kind.__table__.owner or ""
     for column in table.columns:

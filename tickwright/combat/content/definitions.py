@@ -36,23 +36,34 @@ Mask = Annotated[Whole, Field(ge=0)]
 
 
 class Definition(Model):
-    """Subclass this for a section of your own."""
+    """A named entry in a section of the content, such as one skill. It cannot be changed.
+
+    Subclass it for a section of your own, and pass that in the `sections` of `Rules`.
+    """
 
     tunable: ClassVar[tuple[str, ...]] = ()
     """The fields that modifiers may change, besides `params`."""
 
     name: str = Field(exclude=True)
+    """Its key in its section, in lower case and with underscores for spaces."""
     id: Annotated[Whole, Field(ge=1, le=MAX_ID)]
-    """What tables store. It comes from the name; give one to keep it through a rename."""
+    """The number that tables store.
+
+    It comes from the name; give one to keep it through a rename.
+    """
     title: Text = ""
+    """The name that players see."""
     description: Text = ""
+    """A sentence or two for players."""
     icon: Text = ""
-    """A file in the game's view folder."""
+    """The name of an image in the game's view folder."""
     params: Keyed[dict[Name, Amount]] = Field(default_factory=dict)
     """Named amounts for this definition's expressions."""
 
 
 class Attribute(Definition):
+    """A number that every unit has and that buffs may modify, such as `max_hp`."""
+
     default: Number = 0
     formula: Formula | None = None
     """The base for units that give none, from other attributes and `level`."""
@@ -66,16 +77,21 @@ class Attribute(Definition):
         return self
 
     def source(self) -> dict[str, Any]:
+        """The attribute as JSON data, which keeps a 0 that overrides a built-in default."""
         # Left out, a default of 0 would load again as the built-in one.
         overrides = "default" in BUILT_IN["attributes"].get(self.name, ())
         return ({"default": 0} if overrides else {}) | super().source()
 
 
 class DamageType(Definition):
+    """A kind of damage, and the attribute that reduces it."""
+
     defence: Choice[Literal["armour", "resistance", "none"]]
 
 
 class ModifierGroup(Definition):
+    """Modifiers of which only the strongest counts, or which are summed before they apply."""
+
     mode: Choice[Literal["exclusive", "aggregate"]]
 
 
@@ -87,40 +103,60 @@ class GlobalTrigger(Definition):
 
 class _Listening(Definition):
     immune_to: Tags = NO_TAGS
-    """Buffs with any of these tags cannot be applied."""
+    """The tags of the buffs that cannot be applied to the unit."""
     triggers: Listed[Trigger] = ()
+    """The plans that run when something happens to the unit."""
     hooks: Listed[Annotated[str, one_of("hooks")]] = ()
+    """The names of the triggers in Python that the unit has."""
 
 
 class Aura(Targets):
+    """Makes a buff keep giving another `buff` to the selected units around its holder."""
+
     buff: BuffName
     teams: Teams = "allies"
 
 
 class BuffType(_Listening):
-    """In its plans the source is whoever applied it, and the target is its holder."""
+    """An entry of `buffs`: an effect that stays on a unit for a time.
+
+    In its plans the source is whoever applied it, and the target is its holder.
+    """
 
     tags: Tags = NO_TAGS
     """What kind of buff it is, for immunity and dispel."""
     duration: Amount = ZERO
-    """0 is permanent."""
+    """Seconds that it lasts. The default of 0 is permanent."""
     reapply: Choice[Literal["refresh", "stack", "replace", "ignore", "separate"]] = "refresh"
+    """What happens when it is applied to a unit that has it already."""
     timing: Choice[Literal["reset", "keep", "extend", "longer"]] = "reset"
+    """What applying it again does to the time that is left."""
     max_stacks: Count = 1
+    """The most stacks, with `reapply = "stack"`."""
     per_source: bool = False
+    """Whether each source has a copy of its own."""
     survives_death: bool = False
+    """Whether it stays on a dead unit, and can be applied to one."""
     modifiers: Listed[Modifier] = ()
+    """Its changes to attributes and parameters, while it is active."""
     grants: Tags = NO_TAGS
+    """The tags that its holder has while it is active."""
     requires: TagQuery | None = None
-    """Needed to be applied."""
+    """The tags that a unit needs for it to be applied."""
     ongoing: TagQuery | None = None
-    """Needed to go on: it is paused without, and resumes with."""
+    """The tags that its holder needs for it to be active. It is paused without them."""
     ends_on: TagQuery | None = None
+    """The tags that end it, as soon as its holder's match."""
     aura: Aura | None = None
+    """Another buff, which it renews twice a second on the units around its holder."""
     every: Size = 0
+    """Seconds between runs of `on_tick`."""
     on_add: Plan = ()
+    """The plan that runs when a new copy is applied."""
     on_tick: Plan = ()
+    """The plan that runs periodically while it is active, first after one interval."""
     on_remove: Plan = ()
+    """The plan that runs when it ends, for whatever reason."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -132,34 +168,57 @@ class BuffType(_Listening):
 
 
 class ProjectileType(Definition):
-    """`damage`, `splash` and `buff` cost no Python when it hits; its plans do."""
+    """An entry of `projectiles`: something that flies and hits units.
+
+    Its `damage`, `splash` and `buff` are landed by kernels, so they cost far less than its plans.
+    """
 
     tunable = ("speed", "distance", "radius", "count", "pierce", "damage", "splash")
 
     speed: Amount
+    """Units a second."""
     distance: Amount = ZERO
+    """How far it flies before it ends or returns. 0 is no limit."""
     duration: Amount = constant(10)
+    """The most seconds that it flies for."""
     radius: Amount = ZERO
+    """Its own size, for hitting units and obstacles."""
     flight: Choice[Literal["straight", "homing", "returning"]] = "straight"
+    """Whether it flies straight, follows its target, or comes back to its source."""
     turn: Size = 0
     """Degrees a second, when homing. With 0 it turns at once, and hits only its target."""
     pattern: Choice[Literal["single", "burst", "fan", "scatter"]] = "single"
+    """How the shots of one firing are aimed: alike, evenly over `spread`, or at random in it."""
     count: Amount = UNITY
+    """The shots in one firing of a pattern, up to 360."""
     spread: Annotated[Size, Field(le=360 * ONE)] = 0
+    """The width of a fan or a scatter, in degrees."""
     interval: Size = 0
+    """Seconds between the shots of one firing."""
     pierce: Amount = ZERO
+    """How many more units it hits after the first."""
     rehit: Size = 0
     """Seconds before it can hit the same unit again; 0 is never."""
     teams: Teams = "enemies"
+    """Whose units it hits, as its source's team sees them."""
     layers: Listed[LayerName] = ()
+    """The layers of units that it hits. None listed means any."""
     blocked_by: Mask = 1
+    """A mask of the obstacle layers that stop it."""
     damage: Amount = ZERO
+    """The damage of each hit, which is worked out at launch."""
     type: DamageTypeName = "physical"
+    """The damage type of its hits."""
     attack: bool = False
+    """Whether its hits are attacks, which can be critical and steal life."""
     splash: Amount = ZERO
+    """The radius in which others are hit too, at each hit and where it ends."""
     buff: BuffName | None = None
+    """A buff to apply to each unit that is hit."""
     on_hit: Plan = ()
+    """The plan that runs for each direct hit, with that unit as the target."""
     on_end: Plan = ()
+    """The plan that runs once, at the point where it ends."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -177,20 +236,32 @@ class ProjectileType(Definition):
 
 
 class AreaType(Definition, Filter):
-    """A circle, or with a `length`, a box that reaches forward and is `radius` to each side."""
+    """An entry of `areas`: a region that notices units entering, staying and leaving.
+
+    It is a circle, or with a `length`, a box that reaches forward along the aim. It notices only
+    the units that pass its filters: `teams`, `layers`, `having` certain tags, and `others` than its
+    source.
+    """
 
     tunable = ("radius", "duration")
 
     radius: Amount
+    """The circle's radius, or how far the box reaches to each side."""
     length: Size = 0
     duration: Amount
+    """Seconds that it lasts. 0 is permanent."""
     follows: Spot = "point"
+    """Whether it stays at its "point", or moves with its "source" and ends when that dies."""
     every: Size = 0
     """Seconds between `on_stay`s; 0 is every tick."""
     on_enter: Plan = ()
+    """The plan that runs when a unit enters, with that unit as the target."""
     on_stay: Plan = ()
+    """The plan that runs periodically for each unit that has stayed inside."""
     on_exit: Plan = ()
+    """The plan that runs for a unit that leaves, or is inside when the area ends."""
     on_end: Plan = ()
+    """The plan that runs once, when the area ends."""
 
     @model_validator(mode="after")
     def _follows_its_source(self) -> Self:
@@ -199,28 +270,42 @@ class AreaType(Definition, Filter):
         return self
 
 
-_ABLE = TagQuery.model_construct(none=TagSet.of(("state.stunned", "state.silenced"), BUILT_IN_TAGS))
+_NOT_STUNNED_OR_SILENCED = TagQuery.model_construct(
+    none=TagSet.of(("state.stunned", "state.silenced"), BUILT_IN_TAGS)
+)
 
 
 class Skill(Definition):
+    """An entry of `skills`: something that a unit learns, and then casts or has passively."""
+
     tunable = ("cost", "cooldown", "range")
 
     tags: Tags = NO_TAGS
+    """What kind of skill it is, for `Library.tagged` and the game's own rules."""
     ranks: Count = 1
+    """The highest rank at which it can be learned."""
     cost: Amount = ZERO
+    """The mana that one cast takes."""
     cooldown: Amount = ZERO
+    """Seconds for one charge to come back."""
     charges: Count = 1
+    """How many casts can be stored up."""
     aim: Choice[Literal["point", "unit", "self"]] = "point"
+    """Whether it is cast at a point, at a unit, or on the caster."""
     targets: Filter | None = None
     """What a skill aimed at a unit accepts; any enemy, if left out."""
     range: Amount = ZERO
-    requires: TagQuery = _ABLE
+    """The farthest that it may be aimed. 0 is no limit."""
+    requires: TagQuery = _NOT_STUNNED_OR_SILENCED
+    """The tags that the caster needs. By default it must not be stunned or silenced."""
     interruptible: bool = True
     """Whether losing what it `requires`, or an `interrupt`, stops it."""
     concurrent: bool = False
-    """It can be cast during another skill, and does not hold others up."""
+    """Whether it can be cast during another skill, and lets others be cast during it."""
     passive: BuffName | None = None
+    """A buff that a unit holds for as long as it has the skill at a rank above 0."""
     phases: Step | None = None
+    """The steps of a cast. A skill that has none cannot be cast."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -244,20 +329,30 @@ class Behaviour(Definition):
 
 
 class UnitType(_Listening):
+    """An entry of `units`: what a unit starts with when it is spawned."""
+
     tags: Tags = NO_TAGS
+    """The tags that such a unit always has."""
     layer: LayerName = "ground"
+    """One of the content's `layers`, by which targeting tells kinds of unit apart."""
     radius: Annotated[Size, Field(le=MAX_RADIUS * ONE)] = 16 * ONE
+    """The size of its body, up to 2,000."""
     blocked_by: Mask = 1
+    """A mask of the obstacle layers that stop it."""
     stats: Keyed[dict[AttributeName, Number]] = Field(default_factory=dict)
+    """Its attributes at level 1, by name. The others have their defaults or formulas."""
     growth: Keyed[dict[AttributeName, Number]] = Field(default_factory=dict)
-    """Added for each level after the first."""
+    """What each level after the first adds to its attributes."""
     skills: Listed[SkillName] = ()
+    """The skills that it knows."""
     rank: Mask = 1
-    """The rank its skills start at."""
+    """The rank that its skills start at."""
     buffs: Listed[BuffName] = ()
+    """The buffs that it gets when it is spawned or revived."""
     behaviour: Annotated[str, one_of("behaviours")] | None = None
+    """The behaviour that it starts when it is spawned or revived."""
     remains: bool = False
-    """It stays in the world when dead, so that it can be revived."""
+    """Whether it stays in the world when it is dead, so that it can be revived."""
 
 
 SECTIONS: dict[str, type[Definition]] = {

@@ -62,7 +62,7 @@ _IN_CONTEXT = {"has": 2, "stacks_of": 2, "distance": 2, "chance": 1, "exists": 1
 
 
 class Expression:
-    """Call it with a `Context` for its value."""
+    """A compiled amount. Call it with a `Context` for its value, which is `Fixed`."""
 
     __slots__ = ("evaluate", "reads", "source")
 
@@ -73,6 +73,7 @@ class Expression:
         self.reads = reads
 
     def __call__(self, context: Any) -> Fixed:
+        """The value in a context, clamped so that it fits any column."""
         value = self.evaluate(context)
         return (
             value if -MAX_VALUE <= value <= MAX_VALUE else fixed.clamp(value, -MAX_VALUE, MAX_VALUE)
@@ -94,6 +95,7 @@ class Expression:
 
     @property
     def varies_by_target(self) -> bool:
+        """Whether it must be evaluated again for each unit of a selection."""
         return "target" in self.reads or "chance" in self.reads
 
 
@@ -189,12 +191,14 @@ class _Compiler:
                     return lambda context: 0 if operand(context) else ONE
                 return operand if isinstance(sign, ast.UAdd) else lambda context: -operand(context)
             case ast.BinOp() if type(node.op) in _ARITHMETIC:
-                apply, (left, right) = _ARITHMETIC[type(node.op)], each_of(node.left, node.right)
+                apply = _ARITHMETIC[type(node.op)]
+                (left, right) = each_of(node.left, node.right)
                 if isinstance(node.op, ast.Div | ast.Mod) and ast.unparse(node.right) == "0":
                     raise ValueError("this divides by zero")
                 return lambda context: apply(left(context), right(context))
             case ast.BoolOp():
-                parts, join = each_of(*node.values), all if isinstance(node.op, ast.And) else any
+                parts = each_of(*node.values)
+                join = all if isinstance(node.op, ast.And) else any
                 return lambda context: ONE * join(part(context) for part in parts)
             case ast.Compare() if all(type(each) in _COMPARISONS for each in node.ops):
                 tests = [_COMPARISONS[type(each)] for each in node.ops]
@@ -217,7 +221,8 @@ class _Compiler:
                 if name not in _PURE:
                     self.reads.append(name)
                     return self.call(name, arguments, depth)
-                function, parts = _PURE[name][1], each_of(*arguments)
+                function = _PURE[name][1]
+                parts = each_of(*arguments)
                 return lambda context: function(*[part(context) for part in parts])
         raise ValueError(
             "an expression has numbers, names, calls, + - * / %, comparisons, "
@@ -328,9 +333,13 @@ def _compiled_by(compiler: type[_Compiler]) -> PlainValidator:
 _AS_SOURCE = PlainSerializer(lambda expression: expression.source)
 
 Amount: TypeAlias = Annotated[Expression, _compiled_by(_ContextCompiler), _AS_SOURCE]
-"""A number, an expression, or a list of them with one for each rank."""
+"""A content field that takes a number, an expression, or a list of them with one for each rank.
+
+Call its value with a `Context` to get a `Fixed`, which is clamped to about a thousand million.
+"""
 Formula: TypeAlias = Annotated[Expression, _compiled_by(_FormulaCompiler), _AS_SOURCE]
 BuffAmount: TypeAlias = Annotated[Expression, _compiled_by(_Compiler), _AS_SOURCE]
 """It may read only `rank`, `stacks` and `strength`, so it changes only when its buff does."""
 
-ZERO, UNITY = constant(0), constant(1)
+ZERO = constant(0)
+UNITY = constant(1)

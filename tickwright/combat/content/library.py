@@ -12,7 +12,11 @@ D = TypeVar("D", bound=Definition, covariant=True)
 
 
 class Library(Generic[D]):
-    """`library["burn"]` and `library[row.kind]` find a definition. A loop goes by name."""
+    """The definitions in one section of the content, such as `rules.buffs`.
+
+    `library["burn"]` finds one by name, and `library[row.kind]` by id. Both raise RulesError if
+    there is none. A loop goes in order of name.
+    """
 
     def __init__(self, section: str, definitions: Iterable[D]) -> None:
         self.section = section
@@ -36,7 +40,7 @@ class Library(Generic[D]):
         return len(self._all)
 
     def tagged(self, tag: str) -> list[D]:
-        """Those with this tag, or one beneath it."""
+        """The definitions that have this tag, or one beneath it."""
         return [
             each
             for each in self

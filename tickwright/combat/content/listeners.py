@@ -10,6 +10,8 @@ from tickwright.combat.content.triggers import PHASES, USUAL_STAGES, Hook, Trigg
 
 
 class Listener(NamedTuple):
+    """A trigger or a hook, ready to run, with the definition that has it."""
+
     order: tuple[int, int]
     """Its phase, and its priority negated."""
     name: str
@@ -20,7 +22,7 @@ class Listener(NamedTuple):
 
 
 class Listeners:
-    """Those of one unit type, of one buff, or of everyone, by event."""
+    """The triggers and hooks of one unit type, of one buff, or of every unit, by event."""
 
     def __init__(
         self, definitions: Iterable[Definition], hooks: Mapping[str, Hook], events: Sequence[str]

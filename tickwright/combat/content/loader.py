@@ -21,7 +21,7 @@ Path = tuple[str | int, ...]
 
 CONTENT_FORMAT = 2
 MAX_DEFINITIONS = 10_000
-_FEWER = {"attributes": 128, "damage_types": 56}
+_LOWER_LIMITS = {"attributes": 128, "damage_types": 56}
 MAX_NODES = 10_000
 LISTS: dict[str, tuple[tuple[str, ...], int]] = {
     "tags": (BUILT_IN_TAGS, MAX_TAGS),
@@ -48,6 +48,8 @@ _BOUNDS = {
 
 
 class Loader:
+    """Checks one body of content. It collects each fault in `problems`, rather than raising."""
+
     def __init__(
         self,
         data: Mapping[str, Any],
@@ -92,6 +94,7 @@ class Loader:
         )
 
     def load(self) -> dict[str, list[Any]]:
+        """Make every definition, and return the valid ones by section."""
         for section, entries in self._raw.items():
             for name in entries:
                 self._make(section, name)
@@ -104,7 +107,8 @@ class Loader:
 
     def _list(self, section: str, given: object) -> list[str]:
         built_in, limit = LISTS[section]
-        listed, found = as_list(given), set()
+        listed = as_list(given)
+        found = set()
         assert isinstance(listed, list | tuple)
         for place, each in enumerate(listed):
             try:
@@ -123,7 +127,7 @@ class Loader:
     def _entries(self, section: str, given: object) -> dict[str, tuple[Path, Mapping[str, Any]]]:
         built_in = BUILT_IN.get(section, {})
         entries: dict[str, Any] = {name: ((section, name), it) for name, it in built_in.items()}
-        limit = _FEWER.get(section, MAX_DEFINITIONS)
+        limit = _LOWER_LIMITS.get(section, MAX_DEFINITIONS)
         if not isinstance(given, Mapping):
             self._report((section,), f"expected definitions by name, not {describe(given)}")
             return entries
@@ -172,7 +176,8 @@ class Loader:
         if name in self._making:
             circle = " -> ".join((*self._making[self._making.index(name) :], name))
             raise ValueError(f"behaviours use each other in a circle: {circle}")
-        made, names = self._make("behaviours", name), self.names
+        made = self._make("behaviours", name)
+        names = self.names
         names.deepest = max(names.deepest, reached := names.depth + self._heights[name])
         if made and reached > MAX_NESTING:
             raise ValueError(f"with {name}, steps are nested more than {MAX_NESTING} deep")
@@ -181,8 +186,10 @@ class Loader:
     def _make(self, section: str, name: str) -> Any:
         if name in self._made[section]:
             return self._made[section][name]
-        names, (path, fields) = self.names, self._raw[section][name]
-        outer, names.params = names.params, self._params(fields)
+        names = self.names
+        (path, fields) = self._raw[section][name]
+        outer = names.params
+        names.params = self._params(fields)
         deepest, names.deepest = names.deepest, names.depth
         fixed_fields, names.fixed_fields = names.fixed_fields, set()
         self._making.append(name if section == "behaviours" else "")
@@ -201,14 +208,17 @@ class Loader:
             self._making.pop()
             if section == "behaviours":
                 self._heights[name] = names.deepest - names.depth
-            names.params, names.deepest, names.fixed_fields = outer, deepest, fixed_fields
+            names.params = outer
+            names.deepest = deepest
+            names.fixed_fields = fixed_fields
         self._made[section][name] = made
         return made
 
     def _check(self, path: Path, made: Definition) -> None:
         for field, bound in BUILT_IN.get(str(path[0]), {}).get(made.name, {}).items():
             if field in ("low", "high"):
-                given, usual = getattr(made, field), to_fixed(bound)
+                given = getattr(made, field)
+                usual = to_fixed(bound)
                 if given is None or (given < usual if field == "low" else given > usual):
                     self._report((*path, field), f"this cannot go beyond the built-in {bound:,}")
         for name, param in made.params.items():
@@ -221,7 +231,8 @@ class Loader:
                 self._report((*path, field), f"this has more than {MAX_NODES:,} nodes")
 
     def _message(self, error: ErrorDetails) -> str:
-        kind, given = error["type"], error["input"]
+        kind = error["type"]
+        given = error["input"]
         if kind == "extra_forbidden":
             field = str(error["loc"][-1])
             return unknown("field", field, self.names.fields.get(field, ()))

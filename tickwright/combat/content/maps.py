@@ -45,6 +45,12 @@ Coordinate = Annotated[Number, Field(ge=-MAX_MAP_SIZE * ONE, le=MAX_MAP_SIZE * O
 
 
 class MapObject(Model):
+    """One object of a Tiled map. Its positions and sizes are `Fixed`, in the map's pixels.
+
+    Its `layer`, `name` and `kind`, which is Tiled's class, are in lower case and have underscores
+    for spaces. A `shape` is centred on (`x`, `y`), and has a full `width` and `height`.
+    """
+
     layer: Word = ""
     name: Word = ""
     kind: Word = ""
@@ -54,15 +60,25 @@ class MapObject(Model):
     width: Size = 0
     height: Size = 0
     angle: Number = 0
+    """Its rotation in degrees, from +x towards +y."""
     points: tuple[tuple[Coordinate, Coordinate], ...] = ()
+    """For a shape other than a box, a circle or a point: its outline, as places on the map."""
     properties: Properties = Field(default_factory=dict)
+    """Its custom properties by name, as JSON data. Read a number with `number`."""
 
     def number(self, name: str, default: Fixed = 0) -> Fixed:
-        """One of its properties. `light.range` is a member of a property that is a class."""
+        """A numeric property as a `Fixed`, or `default` if there is none of that name.
+
+        `light.range` is a member of a property that is a class. Raises ValueError if the property
+        is not a number.
+        """
         return _number_among(self.properties, name, default)
 
     def obstacles(self, kind: type[B], **columns: int) -> Iterator[B]:
-        """Its shape as loose rows. A shape with `points` gives a thin wall along each edge."""
+        """Its shape as loose rows of `kind`, to spawn, each with these further `columns`.
+
+        A shape with `points` gives a thin wall along each edge.
+        """
         if self.shape == "box":
             yield kind.box(self.x, self.y, self.width, self.height, self.angle // 360, **columns)
         elif not self.points:
@@ -70,11 +86,17 @@ class MapObject(Model):
         is_closed = self.shape in ("polygon", "ellipse", "capsule")
         ends = self.points[1:] + self.points[:1] * is_closed
         for (x, y), (to_x, to_y) in zip(self.points, ends, strict=False):
-            length, angle = fixed.length(to_x - x, to_y - y), fixed.atan2(to_y - y, to_x - x)
+            length = fixed.length(to_x - x, to_y - y)
+            angle = fixed.atan2(to_y - y, to_x - x)
             yield kind.box((x + to_x) // 2, (y + to_y) // 2, length, 2 * ONE, angle, **columns)
 
 
 class GameMap(Definition):
+    """An entry of `maps`: a Tiled map of `width` by `height` pixels, as its `objects`.
+
+    Subclass it to declare its `kinds`, and to check what your game needs of a map.
+    """
+
     kinds: ClassVar[tuple[str, ...]] = ()
     """The Tiled classes that the game reads. Others are decoration, unless they look mistyped."""
 
@@ -82,6 +104,7 @@ class GameMap(Definition):
     height: Size
     objects: tuple[MapObject, ...] = ()
     properties: Properties = Field(default_factory=dict)
+    """The map's own custom properties by name, as JSON data."""
 
     @model_validator(mode="after")
     def _has_no_mistyped_class(self) -> Self:

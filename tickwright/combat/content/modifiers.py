@@ -30,6 +30,8 @@ def _read_stat(value: object, info: ValidationInfo) -> str:
 
 
 class Modifier(Model):
+    """A buff's change to one attribute or parameter."""
+
     stat: Annotated[str, PlainValidator(_read_stat)]
     """An attribute, or a parameter such as `skills.fireball.cost` or `projectiles.*.speed`."""
     add: BuffAmount | None = None
@@ -45,12 +47,15 @@ class Modifier(Model):
         return self
 
     def changes(self, buff: object, exclusive: bool) -> Iterator["Change"]:
+        """Evaluate each of its operations for one copy of a buff."""
         for operation in OPERATIONS:
             if amount := getattr(self, operation):
                 yield Change(operation, amount(buff), self.group, exclusive)
 
 
 class Change(NamedTuple):
+    """One evaluated operation of a modifier, such as adding 20."""
+
     operation: str
     value: Fixed
     group: str | None = None

@@ -67,6 +67,10 @@ class Names:
     """Those of the definition being read that hold a `Fixed`, and so have their bounds in it."""
 
     def resolve(self, section: str, value: object) -> str:
+        """The standard spelling of a declared name.
+
+        Raises ValueError, with a suggestion, if unknown.
+        """
         name = clean_name(value)
         if name not in self.declared[section]:
             what = section.removesuffix("s").replace("_", " ")
@@ -74,4 +78,5 @@ class Names:
         return name
 
     def place(self, section: str, value: object) -> int:
+        """The place of a declared name in its list. Raises as `resolve` does."""
         return self.declared[section].index(self.resolve(section, value))

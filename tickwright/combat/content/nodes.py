@@ -26,6 +26,8 @@ BUILT_IN_STEPS: list[type["Node"]] = []
 
 
 class Status(Enum):
+    """What a `Node` reports after a tick: that it is still running, or how it ended."""
+
     RUNNING = auto()
     SUCCESS = auto()
     FAILURE = auto()
@@ -36,33 +38,45 @@ RUNNING, SUCCESS, FAILURE = Status
 
 
 class Node(Model):
-    """Something that may take many ticks. Content names it by its first field.
+    """A step of a skill or a behaviour that may take many ticks.
 
-    A node is shared by every run, so it keeps what it must remember in `run.state[at]` and
-    `run.state[at + 1]`, which start at 0 and are stored in the world.
+    To add your own, subclass it, write `advance`, and pass the class in the `steps` of `Rules`.
+    Content names it by its first field.
+
+    Every run shares the one node. So it keeps what it must remember in `run.state[at]` and
+    `run.state[at + 1]`, two integers that start at 0 and are stored in the world.
     """
 
     @classmethod
     def keyword(cls) -> str:
+        """The name by which content chooses this step, which is that of its first field."""
         return next(name for name in cls.model_fields if name not in ("when", "to"))
 
     def enter(self, run: AnyContext, at: int) -> None:
-        """Called before the first `advance`."""
+        """Override this to prepare. It is called before the first `advance`."""
 
     def advance(self, run: AnyContext, at: int) -> Status:
-        """To be called again, return `run.wait(ticks)`. A signal also wakes a run."""
+        """Override this to do one tick's work, and return a `Status`.
+
+        To be called again, return `run.wait(ticks)`. A signal also wakes a run.
+        """
         raise NotImplementedError
 
     def leave(self, run: AnyContext, at: int) -> None:
-        """Called once, whether it finished or was stopped."""
+        """Override this to clean up.
+
+        It is called once, whether the node finished or was stopped.
+        """
 
     def children(self) -> Sequence["Node"]:
+        """Override this to return the nodes that this one runs with `tick_child`."""
         return ()
 
     @cached_property
     def placed(self) -> list[tuple["Node", int]]:
         """Each child, and how far its slots are from this node's."""
-        placed, offset = [], SLOTS
+        placed = []
+        offset = SLOTS
         for child in self.children():
             placed.append((child, offset))
             offset += child.size
@@ -70,9 +84,14 @@ class Node(Model):
 
     @cached_property
     def size(self) -> int:
+        """How many slots of a run's state this node and all beneath it take."""
         return SLOTS + sum(child.size for child in self.children())
 
     def tick(self, run: AnyContext, at: int) -> Status:
+        """Enter the node if need be, advance it, and leave it if it has ended.
+
+        Override this instead of `advance` in a node that never waits and keeps no state.
+        """
         if run.completed:
             return RUNNING
         if at not in run.state:
@@ -84,15 +103,18 @@ class Node(Model):
         return status
 
     def tick_child(self, run: AnyContext, at: int, place: int = 0) -> Status:
+        """Tick the child at this place in `children`, and return its status."""
         child, offset = self.placed[place]
         return child.tick(run, at + offset)
 
     def halt_children(self, run: AnyContext, at: int, first: int = 0) -> None:
+        """Stop each child that is running, from the place `first` on."""
         for child, offset in self.placed[first:]:
             if at + offset in run.state:
                 child.halt(run, at + offset)
 
     def halt(self, run: AnyContext, at: int) -> None:
+        """Stop this node and its children, if it is running, and free its slots."""
         if at in run.state:
             self.halt_children(run, at)
             self.leave(run, at)
@@ -100,15 +122,24 @@ class Node(Model):
 
 
 class Action(Node):
-    """Something that happens at once. As a node, it fails if it gives a reason."""
+    """A step that happens at once, in a plan, a skill or a behaviour.
+
+    To add your own, subclass it, write `run`, and pass the class in the `steps` of `Rules`. Content
+    names it by its first field.
+    """
 
     when: Amount | None = None
+    """A condition. While it is 0 the action is skipped, which counts as success."""
 
     def run(self, context: AnyContext) -> str | None:
-        """Do it, or return why it could not be done."""
+        """Override this to act. Return None, or the reason why the action failed."""
         raise NotImplementedError
 
     def perform(self, context: AnyContext) -> bool:
+        """Run the action if its `when` holds, and return False if it failed.
+
+        The reason is traced.
+        """
         if self.when and not self.when.evaluate(context):
             return True
         reason = self.run(context)
@@ -117,6 +148,7 @@ class Action(Node):
         return not reason
 
     def tick(self, run: AnyContext, at: int) -> Status:
+        """Perform the action as a node, which succeeds or fails in this tick."""
         return SUCCESS if run.completed or self.perform(run) else FAILURE
 
 
@@ -161,6 +193,6 @@ def _reader(base: type[Node], what: str) -> PlainValidator:
 _AS_SOURCE = PlainSerializer(lambda step: step.source())
 
 Step: TypeAlias = Annotated[Node, _reader(Node, "action or node"), _AS_SOURCE]
-"""A node, an action, or a list of them to be run in sequence."""
+"""A content field that takes a node, an action, or a list of them to run in sequence."""
 Plan: TypeAlias = Listed[Annotated[Action, _reader(Action, "action"), _AS_SOURCE]]
-"""Actions that all run, in order, whether or not some fail."""
+"""A content field that takes actions. `Context.perform` runs them all, even if some fail."""

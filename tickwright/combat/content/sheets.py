@@ -22,6 +22,8 @@ class Applied(NamedTuple):
 
 
 class Sheets:
+    """Works out units' attributes and the changes to parameters, and caches the answers."""
+
     def __init__(
         self,
         attributes: list[Attribute],
@@ -29,7 +31,10 @@ class Sheets:
         buffs: Library[BuffType],
         groups: Library[ModifierGroup],
     ) -> None:
-        self._attributes, self._units, self._buffs, self._groups = attributes, units, buffs, groups
+        self._attributes = attributes
+        self._units = units
+        self._buffs = buffs
+        self._groups = groups
         self.modified_stats = {each.stat for buff in buffs for each in buff.modifiers}
         self.reach_summons = any(stat.startswith("units.") for stat in self.modified_stats)
         self.changes = lru_cache(_REMEMBERED)(self._changes)
@@ -49,7 +54,8 @@ class Sheets:
     def _final_attributes(
         self, kind: int, level: int, own: tuple[Applied, ...], summoners: tuple[Applied, ...]
     ) -> list[tuple[str, Fixed]]:
-        unit, values = self._units[kind], {"level": level * ONE}
+        unit = self._units[kind]
+        values = {"level": level * ONE}
         for attribute in self._attributes:
             name = attribute.name
             base = unit.stats.get(name)

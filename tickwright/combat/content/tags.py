@@ -26,21 +26,27 @@ _WORD = (1 << WORD_BITS) - 1
 
 
 def lineage(tag: str) -> list[str]:
+    """A tag's parents and then itself, such as `state` and `state.stunned`."""
     parts = tag.split(".")
     return [".".join(parts[: end + 1]) for end in range(len(parts))]
 
 
 def tags_of(unit: Unit) -> int:
+    """All the tags that a unit holds, as one mask."""
     upper = unit.tags1 | unit.tags2 << WORD_BITS | unit.tags3 << 2 * WORD_BITS
     return unit.tags0 | upper << WORD_BITS
 
 
 def store_tags(unit: Unit, mask: int) -> None:
-    unit.tags0, unit.tags1 = mask & _WORD, mask >> WORD_BITS & _WORD
-    unit.tags2, unit.tags3 = mask >> 2 * WORD_BITS & _WORD, mask >> 3 * WORD_BITS
+    unit.tags0 = mask & _WORD
+    unit.tags1 = mask >> WORD_BITS & _WORD
+    unit.tags2 = mask >> 2 * WORD_BITS & _WORD
+    unit.tags3 = mask >> 3 * WORD_BITS
 
 
 class TagSet(NamedTuple):
+    """Some tags by name, with their bits."""
+
     names: tuple[str, ...] = ()
     exact: int = 0
     """The bits to look for."""
@@ -49,6 +55,7 @@ class TagSet(NamedTuple):
 
     @classmethod
     def of(cls, tags: Iterable[str], order: Sequence[str]) -> "TagSet":
+        """The set of these tags, where `order` lists every tag by its bit."""
         names = sorted(set(tags))
         family = {parent for name in names for parent in lineage(name)}
         exact, held = (sum(1 << order.index(tag) for tag in each) for each in (names, family))
@@ -69,22 +76,28 @@ NO_TAGS = TagSet()
 
 
 class TagQuery(Model):
+    """A test of the tags that a unit holds: `all` of these, `any` of these, `none` of these."""
+
     all: Tags = NO_TAGS
     any: Tags = NO_TAGS
     none: Tags = NO_TAGS
 
     def matches(self, held: int) -> bool:
-        needed, wanted = self.all.exact, self.any.exact
+        """Whether a unit with this mask of tags passes."""
+        needed = self.all.exact
+        wanted = self.any.exact
         lacking = held & needed != needed or (wanted and not held & wanted)
         return not (lacking or held & self.none.exact)
 
-    def verdict(self, held: int, order: Sequence[str]) -> str:
-        """Why it matches or does not, as what the unit has and lacks."""
+    def explain(self, held: int, order: Sequence[str]) -> str:
+        """Why a unit passes or fails, for the trace, such as "has wet and lacks hidden"."""
 
         def named(mask: int) -> str:
             return ", ".join(tag for bit, tag in enumerate(order) if mask >> bit & 1)
 
-        needed, wanted, barred = self.all.exact, self.any.exact, self.none.exact
+        needed = self.all.exact
+        wanted = self.any.exact
+        barred = self.none.exact
         if self.matches(held):
             has, lacks = (needed | wanted) & held, barred
         else:

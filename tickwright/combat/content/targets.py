@@ -15,6 +15,8 @@ Spot: TypeAlias = Choice[Literal["point", "source", "target"]]
 
 
 class Filter(Model):
+    """Which living, targetable units count, wherever they are."""
+
     teams: Teams = "enemies"
     layers: Listed[LayerName] = ()
     """None listed means any."""

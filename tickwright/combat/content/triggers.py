@@ -47,7 +47,10 @@ Phase: TypeAlias = Literal["early", "main", "late"]
 
 
 class Trigger(Model):
-    """The source is the unit that has it, and the target is the other party to the event."""
+    """A plan that runs when an event happens to a unit.
+
+    Its source is the unit that has it, and its target is the other party to the event.
+    """
 
     on: Annotated[str, one_of("events")]
     when: Amount | None = None
@@ -79,19 +82,30 @@ class Trigger(Model):
 
 @dataclass(frozen=True)
 class Hook:
+    """A trigger that is written in Python. Make one with the `hook` decorator."""
+
     on: str
+    """The event or signal that it listens to, such as "damage_taken"."""
     function: Callable[[AnyContext], object]
+    """What it calls, with a `Context` whose source is the unit that has the hook."""
     stage: Stage | None = None
+    """For damage, the stage after which it runs."""
     phase: Phase = "main"
+    """Listeners run by phase first: "early", "main" and then "late"."""
     priority: int = 0
+    """Within a phase, higher goes first."""
 
     @property
     def name(self) -> str:
+        """The function's name, by which content lists it in `hooks`."""
         return self.function.__name__
 
 
 def hook(
     on: str, *, stage: Stage | None = None, phase: Phase = "main", priority: int = 0
 ) -> Callable[[Callable[[AnyContext], object]], Hook]:
-    """Make a function a hook, which units and buffs then list by its name in `hooks`."""
+    """Make a function a hook, which units and buffs then list by its name in `hooks`.
+
+    Pass the result in the `hooks` of `Rules`. The arguments are described under `Hook`.
+    """
     return lambda function: Hook(on, function, stage, phase, priority)

@@ -95,22 +95,24 @@ def _folded(value: object) -> object:
 
 
 def one_of(section: str) -> PlainValidator:
-    """`Annotated[str, one_of("buffs")]` is the name of a buff that exists."""
+    """Check a content field against a section's names, as in `Annotated[str, one_of("buffs")]`."""
     return PlainValidator(lambda value, info: names_of(info).resolve(section, value))
 
 
 Number: TypeAlias = Annotated[int, _as_fixed(to_fixed), PlainSerializer(from_fixed)]
-"""Written as a decimal, and held as `Fixed`."""
+"""A content field that is written as a decimal, within a thousand million, and held as `Fixed`."""
 Size: TypeAlias = Annotated[int, _as_fixed(_not_negative), PlainSerializer(from_fixed)]
 """A `Number` that is not negative: a length, or a time in seconds."""
 Whole: TypeAlias = Annotated[int, BeforeValidator(_whole)]
+"""A content field that takes a whole number, and holds it as a plain `int`."""
 Text: TypeAlias = Annotated[str, Field(max_length=MAX_TEXT)]
 Name: TypeAlias = Annotated[str, PlainValidator(clean_name)]
 Listed: TypeAlias = Annotated[tuple[T, ...], BeforeValidator(as_list)]
+"""`Listed[T]` is a content field held as a tuple. It takes a list, one item, or "a, b" as text."""
 Keyed: TypeAlias = Annotated[T, BeforeValidator(_distinct_keys)]
 """A dictionary by names, none of which is another's in a different spelling."""
 Choice: TypeAlias = Annotated[T, BeforeValidator(_folded)]
-"""`Choice[Literal[...]]` takes its words in any case."""
+"""`Choice[Literal[...]]` is a content field that takes one of those words, in any case."""
 
 AttributeName: TypeAlias = Annotated[str, one_of("attributes")]
 BuffName: TypeAlias = Annotated[str, one_of("buffs")]
@@ -123,7 +125,7 @@ UnitName: TypeAlias = Annotated[str, one_of("units")]
 
 
 class Model(BaseModel):
-    """A piece of content: immutable, and with no field that it does not declare."""
+    """The base of every piece of content: a frozen Pydantic model that refuses unknown fields."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
@@ -137,5 +139,5 @@ class Model(BaseModel):
         return value
 
     def source(self) -> dict[str, Any]:
-        """This as JSON data in one canonical spelling, which loads back to the same thing."""
+        """The piece as JSON data in one canonical spelling, which loads back to the same thing."""
         return self.model_dump(mode="json", exclude_defaults=True)

@@ -24,12 +24,15 @@ def _shape(area: Area, kind: AreaType) -> Obstacle:
 
 
 class Areas:
+    """Spawns and ends areas, and runs their plans. It is `combat.areas`."""
+
     def __init__(self, core: Core, targets: Targeting, travel: Travel) -> None:
         self._core = core
         self._targets = targets
         self._travel = travel
         self._kinds = core.rules.areas
-        self._table, self._touches = core.world[Area], core.world[Touch]
+        self._table = core.world[Area]
+        self._touches = core.world[Touch]
         self._units = core.world[Unit]
         self._newest_at_start = 0
         """The id of the newest area when this tick's moves began."""
@@ -37,8 +40,12 @@ class Areas:
         """The count of the world's jumps at the last sweep. No state depends on it."""
 
     def spawn(self, name: str, cause: BaseContext, x: Fixed, y: Fixed) -> Area:
-        """Lay an area, turned towards the cause's aim. A duration of 0 is for good."""
-        core, kind = self._core, self._kinds[name]
+        """Lay an area at (x, y), turned towards the cause's aim, and return its row.
+
+        Raises RulesError if the content has no such area, or the table is full.
+        """
+        core = self._core
+        kind = self._kinds[name]
         context = cause.copy(definition=kind)
         area = Area(kind=kind.id, x=x, y=y, angle=cause.angle, **inherited_columns(context))
         area.radius = placed_radius(context.param("radius"))
@@ -49,13 +56,18 @@ class Areas:
         return area
 
     def end(self, area: Area) -> None:
-        """It ends at its next sweep."""
+        """Have an area end at its next sweep, which runs its `on_exit` and `on_end`."""
         area.ends = self._core.tick
 
     def before_moves(self) -> None:
+        """Note which areas exist before units move, since none can have crossed a later one."""
         self._newest_at_start = self._table[-1].id if len(self._table) else 0
 
     def sweep(self) -> None:
+        """Find who has entered, stayed in and left each area, and run its plans.
+
+        The toolkit calls it.
+        """
         if len(self._table):
             self._mark_carried_jumps()
             for area in self._table:
@@ -79,7 +91,8 @@ class Areas:
         if kind.follows == "source":
             if not context.source.hp:
                 self.end(area)
-            area.x, area.y = context.x, context.y = context.spot("source")
+            context.x, context.y = context.spot("source")
+            area.x, area.y = context.x, context.y
         inside = self._inside(area, kind, context)
         before = {touch.unit: touch for touch in self._touches.where("effect", area.id)}
         crossed = self._crossed(area, kind, context, {*inside, *before})
@@ -117,7 +130,8 @@ class Areas:
         offsets, farthest = self._travel.measure()
         if not farthest:
             return []
-        by_id, shape = self._units.index(), _shape(area, kind)
+        by_id = self._units.index()
+        shape = _shape(area, kind)
         carried_x = carried_y = 0
         if kind.follows == "source" and context.source.id:
             carried_x, carried_y = offsets[by_id.first(context.source.id)].tolist()

@@ -10,14 +10,17 @@ from tickwright.combat.tables import Buff, Unit
 
 
 class BuffPlans:
+    """Runs a buff's `on_add` and `on_remove`, and makes the context for any of its plans."""
+
     def __init__(self, core: Core, triggers: Triggers) -> None:
         self._core = core
         self._triggers = triggers
         self._kinds = core.rules.buffs
 
-    def conclude(self, buff: Buff, unit: Unit, why: str, parent: int = 0) -> None:
-        """What follows a buff's removal."""
-        core, kind = self._core, self._kinds[buff.kind]
+    def after_removal(self, buff: Buff, unit: Unit, why: str, parent: int = 0) -> None:
+        """Trace a buff's removal, and run its `on_remove` and `buff_removed` triggers."""
+        core = self._core
+        kind = self._kinds[buff.kind]
         core.trace.record(0, "ended", kind.name, buff.id, target=unit.id, detail=why)
         if kind.on_remove or unit.listens:
             context = self.context(buff)
@@ -25,12 +28,17 @@ class BuffPlans:
             self._triggers.fire("buff_removed", unit, context.source, context, kind.name)
 
     def perform(self, plan: Sequence[Action], context: BaseContext, parent: int, name: str) -> None:
+        """Run a plan, unless that would go on with a loop that has reached its limit."""
         if plan and not self._core.loops.enter(context.parent, parent, name):
             context.perform(plan)
 
     def context(self, buff: Buff) -> BaseContext:
+        """The context of a buff's plans: its applier is the source, and its holder the target."""
         core = self._core
         context = core.new_context(core.unit(buff.source), core.unit(buff.unit), buff.id, buff.root)
-        context.team, context.definition = buff.team, self._kinds[buff.kind]
-        context.rank, context.stacks, context.strength = buff.rank, buff.stacks, buff.strength
+        context.team = buff.team
+        context.definition = self._kinds[buff.kind]
+        context.rank = buff.rank
+        context.stacks = buff.stacks
+        context.strength = buff.strength
         return context

@@ -44,8 +44,10 @@ def _renew(buff: Buff, change: BuffChange, timing: int, tick: int) -> None:
         buff.ends = min(buff.ends + change.ticks, NEVER)
     elif timing == _LONGER:
         buff.ends = max(buff.ends, min(tick + change.ticks, NEVER))
-    buff.source, buff.team = change.source, change.team
-    buff.parent, buff.root = change.parent, change.root
+    buff.source = change.source
+    buff.team = change.team
+    buff.parent = change.parent
+    buff.root = change.root
 
 
 @kernel
@@ -64,22 +66,34 @@ def _renew_plain(
     """
     for place in range(start, len(changes)):
         change = changes[place]
-        holder, held = by_id.first(change.target), by_unit.first(change.target)
+        holder = by_id.first(change.target)
+        held = by_unit.first(change.target)
         while held >= 0 and buffs[held].kind != change.kind:
             held = by_unit.next(held)
         if change.operation == REMOVE and held < 0:
             continue
-        if change.operation > PULSE or change.stacks < 1 or holder < 0 or held < 0:
+        if change.operation > PULSE or change.stacks < 1:
             return place
-        buff, unit = buffs[held], units[holder]
+        if holder < 0 or held < 0:
+            return place
+        buff = buffs[held]
+        unit = units[holder]
         alike = buff.rank == change.rank and buff.strength == change.strength
-        if not (alike and buff.renewal and unit.hp) or unit.listens & _NEEDS_PYTHON:
+        if not (alike and buff.renewal and unit.hp):
+            return place
+        if unit.listens & _NEEDS_PYTHON:
             return place
         _renew(buff, change, buff.renewal, tick)
     return len(changes)
 
 
 class Buffs:
+    """Applies, removes and finds buffs. It is `combat.buffs`.
+
+    A change is an event, so it lands after this tick's systems. `targets` is a unit, or the ids of
+    many. A method raises RulesError for a buff or a tag that the content lacks.
+    """
+
     def __init__(
         self,
         core: Core,
@@ -107,13 +121,19 @@ class Buffs:
         stacks: int = 1,
         strength: Fixed = ONE,
     ) -> None:
-        """Apply a buff at the cause's rank, for its own duration or `seconds`; 0 is for good."""
+        """Apply a buff at the cause's rank, for its own duration or for `seconds`.
+
+        0 seconds is permanent. `strength` is a number for the buff's expressions to read. A unit
+        holds at most 256 buffs, and refuses more.
+        """
         self._request(ADD, targets, name, cause, seconds, stacks=stacks, strength=strength)
 
     def remove(self, targets: Recipients, name: str, cause: BaseContext | None = None) -> None:
+        """Remove every copy of a buff from these units."""
         self._request(REMOVE, targets, name, cause, 0)
 
     def toggle(self, targets: Recipients, name: str, cause: BaseContext | None = None) -> None:
+        """Remove a buff from each unit that has it, and apply it to the others."""
         self._request(TOGGLE, targets, name, cause, None)
 
     def hold(self, name: str, run: BaseContext) -> None:
@@ -121,12 +141,13 @@ class Buffs:
         self._request(HOLD, run.source, name, run, 0)
 
     def release(self, name: str, run: BaseContext) -> None:
+        """Remove the copy of a buff that `hold` gave for this run."""
         self._request(RELEASE, run.source, name, run, 0)
 
     def dispel(
         self, unit: Unit, tags: Sequence[str], cause: BaseContext | None = None, *, count: int = 0
     ) -> None:
-        """Remove the buffs it has now with any of these tags: all, or the oldest `count`."""
+        """Remove a unit's present buffs that have any of these tags: all, or the oldest `count`."""
         mask = self._core.rules.tag_set(tags).exact
         found = [buff for buff in self.on(unit) if self._kinds[buff.kind].tags.held & mask]
         for buff in found[: count or None]:
@@ -145,6 +166,7 @@ class Buffs:
         return buffs if name is None else [it for it in buffs if it.kind == self._kinds[name].id]
 
     def stacks(self, unit: Unit, name: str) -> int:
+        """The total stacks in a unit's copies of a buff, which is 0 if it has none."""
         return sum(buff.stacks for buff in self.on(unit, name))
 
     def ticks_for(self, kind: BuffType, cause: BaseContext, strength: Fixed = ONE) -> int:
@@ -156,16 +178,22 @@ class Buffs:
     # The rest is driven by the toolkit's systems.
 
     def change(self, changes: Batch[BuffChange]) -> None:
-        place, units, buffs, tick = 0, self._units, self._table, self._core.tick
+        """Carry out the changes that were asked for, in order. The toolkit's handler calls it."""
+        place = 0
+        units = self._units
+        buffs = self._table
+        tick = self._core.tick
         while place < len(changes):
             if not self._core.trace.recording:
-                by_id, by_unit = units.index(), buffs.index("unit")
+                by_id = units.index()
+                by_unit = buffs.index("unit")
                 place = _renew_plain(changes, place, units, by_id, buffs, by_unit, tick)
             if place < len(changes):
                 self._change(changes[place])
                 place += 1
 
     def age(self) -> None:
+        """Run the periodic plans and auras that are due, and end the buffs whose time is up."""
         if not len(self._table):
             return
         core = self._core
@@ -180,12 +208,12 @@ class Buffs:
         if expiring := core.due(self._table, "ends"):
             self._expire(expiring)
 
-    def shed(self, unit: Unit) -> None:
-        """A unit has died."""
+    def remove_on_death(self, unit: Unit) -> None:
+        """Remove the buffs of a unit that has died, except those that survive death."""
         for buff in self.on(unit):
             if buff.id in self._table and not self._kinds[buff.kind].survives_death:
                 self._core.world.despawn(buff)
-                self._buff_plans.conclude(buff, unit, "its unit died")
+                self._buff_plans.after_removal(buff, unit, "its unit died")
         self._stats.refresh(unit)
 
     def _expire(self, expiring: list[Buff]) -> None:
@@ -210,7 +238,8 @@ class Buffs:
         stacks: int = 1,
         strength: Fixed = ONE,
     ) -> None:
-        kind, cause = self._kinds[name], cause or self._core.by()
+        kind = self._kinds[name]
+        cause = cause or self._core.by()
         if seconds is None:
             ticks = self.ticks_for(kind, cause, strength)
         else:
@@ -251,10 +280,10 @@ class Buffs:
             self._core.trace.decide(change.target, kind.name, "blocked", why, change)
 
     def _apply(
-        self, change: BuffChange, kind: BuffType, unit: Unit, rivals: list[Buff]
+        self, change: BuffChange, kind: BuffType, unit: Unit, copies: list[Buff]
     ) -> str | None:
         core = self._core
-        if why := self._obstacle(change, kind, unit):
+        if why := self._why_blocked(change, kind, unit):
             return why
         source = core.unit(change.source)
         if unit.listens & BUFF_ADDING:
@@ -262,13 +291,13 @@ class Buffs:
         if canceller := self._triggers.fire("buff_adding", unit, source, change, kind.name):
             return f"{canceller} cancelled it"
         from_aura = change.operation in (PULSE, HAND_OVER)
-        buff = self._rival(change, kind, rivals)
+        buff = self._copy_to_renew(change, kind, copies)
         power = (change.strength, change.rank)
         taken_over = False
         if buff and change.operation == HAND_OVER and buff.ends <= core.tick:
             buff.strength, buff.rank = power
             taken_over = True
-        if buff and (why := self._refusal(change, kind, buff)):
+        if buff and (why := self._why_not_renewed(change, kind, buff)):
             return why
         if buff and kind.reapply == "replace" and not from_aura:
             self._remove(buff, "it was replaced", change.parent)
@@ -297,14 +326,14 @@ class Buffs:
         if context and buff.id in self._table:
             if is_new:
                 self._buff_plans.perform(kind.on_add, context, change.parent, f"{kind.name}.on_add")
-                if kind.aura and not core.loops.enter(
-                    context.parent, change.parent, f"{kind.name}.aura"
-                ):
-                    self._auras.pulse(buff)
+                if kind.aura:
+                    is_loop = core.loops.enter(context.parent, change.parent, f"{kind.name}.aura")
+                    if not is_loop:
+                        self._auras.pulse(buff)
             self._triggers.fire("buff_added", unit, source, context, kind.name)
         return None
 
-    def _rival(self, change: BuffChange, kind: BuffType, held: list[Buff]) -> Buff | None:
+    def _copy_to_renew(self, change: BuffChange, kind: BuffType, held: list[Buff]) -> Buff | None:
         """The copy that a change applies again, or None if it makes a new one."""
         held = [it for it in held if it.id in self._table]  # A trigger may have ended one.
         if change.operation == HOLD:
@@ -317,23 +346,23 @@ class Buffs:
             return next((it for it in held if it.parent == change.parent), None)
         return None
 
-    def _refusal(self, change: BuffChange, kind: BuffType, rival: Buff) -> str | None:
+    def _why_not_renewed(self, change: BuffChange, kind: BuffType, present: Buff) -> str | None:
         if kind.reapply == "ignore":
             # An aura keeps up a copy that would lapse before its next pulse.
             from_aura = change.operation in (PULSE, HAND_OVER) and self._core.revised
-            if not (from_aura and rival.ends <= self._core.tick + change.ticks):
+            if not (from_aura and present.ends <= self._core.tick + change.ticks):
                 return "it is there already"
-        is_weaker = (change.strength, change.rank) < (rival.strength, rival.rank)
+        is_weaker = (change.strength, change.rank) < (present.strength, present.rank)
         return "a stronger one is there already" if is_weaker and kind.reapply != "stack" else None
 
-    def _obstacle(self, change: BuffChange, kind: BuffType, unit: Unit) -> str | None:
+    def _why_blocked(self, change: BuffChange, kind: BuffType, unit: Unit) -> str | None:
         rules = self._core.rules
         if not unit.id or not (unit.hp or kind.survives_death):
             return "its unit is dead or gone"
         if change.stacks < 1:
             return "it has no stacks"
         if kind.requires and not kind.requires.matches(tags := tags_of(unit)):
-            return f"its unit {kind.requires.verdict(tags, rules.tags)}"
+            return f"its unit {kind.requires.explain(tags, rules.tags)}"
         if unit.listens & IMMUNE:
             active = (self._kinds[buff.kind] for buff in self.on(unit) if not buff.paused)
             for guard in (rules.units[unit.kind], *active):
@@ -365,4 +394,4 @@ class Buffs:
             unit = self._core.unit(buff.unit)
             self._core.world.despawn(buff)
             self._stats.refresh(unit)
-            self._buff_plans.conclude(buff, unit, why, parent)
+            self._buff_plans.after_removal(buff, unit, why, parent)

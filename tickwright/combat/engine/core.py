@@ -1,4 +1,4 @@
-"""What every part of the engine stands on: the world, its rules, the clock and the trace."""
+"""What every part of the engine uses: the world, its rules, the clock and the trace."""
 
 from collections.abc import Callable
 from typing import TypeAlias, TypeVar
@@ -26,9 +26,13 @@ class Core:
 
     def __init__(self, world: World, rules: Rules, new_context: NewContext) -> None:
         self.world = world
+        """The match's world."""
         self.rules = rules
+        """The content, checked and compiled."""
         self.tick_hz = world.game.tick_hz
+        """The game's ticks a second."""
         self.rng = world.rng(STREAM)
+        """The toolkit's own random stream, which is called "combat"."""
         self.absent = Table(rules.unit_table)
         """Holds one row, `nobody`, which stands in for a unit that is not there."""
         self.nobody = self.absent.append(rules.unit_table(team=-1), 0)
@@ -37,28 +41,35 @@ class Core:
         """False in a match that began on the toolkit's first revision."""
         self.new_context = new_context
         self.trace = Trace(world, rules)
+        """The record of what caused what, once it is started."""
         self.loops = Loops()
+        """The guard against triggers that keep setting each other off."""
 
     @property
     def tick(self) -> int:
+        """The world's present tick."""
         return self.world.tick
 
     def ticks(self, seconds: Fixed) -> int:
-        """The nearest number of ticks, and at least 1 for any time at all."""
+        """The nearest number of ticks to `Fixed` seconds, and at least 1 for any positive time."""
         if seconds <= 0:
             return 0
         return (seconds * self.tick_hz + _HALF) // ONE or 1
 
     def lasts(self, declared: Expression, seconds: Fixed) -> int:
-        """The ticks of a duration. Only one written as 0 is for good, not one that comes to 0."""
+        """The ticks of a duration.
+
+        One that is written as 0 is `NEVER`; one that comes to 0 is 1.
+        """
         return NEVER if declared.source == 0 else max(self.ticks(seconds), 1)
 
     def has_room(self, kind: type[Row], count: int = 1) -> bool:
+        """Whether a table can take `count` more rows."""
         table = self.world[kind]
         return len(table) + count <= table.spec.limit
 
     def unit(self, entity: int) -> Unit:
-        """The unit with this id, or `nobody`."""
+        """The unit with this id, or if there is none, a stand-in whose id and health are 0."""
         return (self._units.get(entity) if entity else None) or self.nobody
 
     def by(self, source: Unit | None = None, target: Unit | None = None) -> BaseContext:
@@ -70,5 +81,5 @@ class Core:
         raise NotImplementedError
 
     def due(self, table: Table[R], column: str) -> list[R]:
-        """The rows whose column holds this tick or an earlier one."""
+        """The rows whose `column` holds this tick or an earlier one, in order of id."""
         return table.at_most(column, self.world.tick)

@@ -28,13 +28,16 @@ _BLOCKS = {
 
 
 class Damage:
+    """Deals damage and heals. It is `combat.damage`."""
+
     def __init__(self, core: Core, triggers: Triggers, replaced: Mapping[str, BoundStage]) -> None:
         for name in replaced:
             if name not in STAGES:
                 raise RulesError(unknown("damage stage", name, STAGES))
         self._core = core
         self._triggers = triggers
-        self._units, self._shields = core.world[Unit], core.world[Shield]
+        self._units = core.world[Unit]
+        self._shields = core.world[Shield]
         self._types = list(core.rules.damage_types)
         self._defences = np.array([_DEFENCES[each.defence] for each in self._types], np.int64)
         self._replaced = replaced
@@ -49,7 +52,12 @@ class Damage:
         power: Fixed = 0,
         attack: bool = False,
     ) -> None:
-        """Hit a unit, or many by id. The hits land in this tick's events."""
+        """Hit a unit, or many by id. The hits land after this tick's systems.
+
+        `amount` is one for all, or an array. `power` is the share of the source's attack power to
+        add. An `attack` can be critical and steals life. Raises RulesError for an unknown damage
+        `type`, or a power that is not from 0 to 100.
+        """
         place = self._core.rules.place("damage_types", type)
         cause = cause or self._core.by()
         if not 0 <= power <= MAX_POWER:
@@ -59,10 +67,11 @@ class Damage:
         )
 
     def heal(self, targets: Recipients, amount: Fixed, cause: BaseContext | None = None) -> None:
+        """Heal a living unit, or many by id, up to full health, after this tick's systems."""
         request(self._core, Heal, targets, cause or self._core.by(), amount=amount)
 
     def run_stage(self, stage: str, hit: Hit, source: Unit, target: Unit) -> None:
-        """The built-in stage, for a replacement that only adds to it."""
+        """Run one built-in stage on a hit, as from a replacement that only adds to that stage."""
         match stage:
             case "validate":
                 stages.validate(hit, target)
@@ -82,7 +91,14 @@ class Damage:
     # The rest is driven by the toolkit's systems.
 
     def resolve(self, hits: Batch[Hit]) -> None:
-        core, units, shields, place = self._core, self._units, self._shields, 0
+        """Take each hit through the stages, and raise `Died` for each kill.
+
+        The toolkit calls it.
+        """
+        core = self._core
+        units = self._units
+        shields = self._shields
+        place = 0
         any_killed = False
         while place < len(hits):
             if not (self._replaced or core.trace.recording):
@@ -107,8 +123,10 @@ class Damage:
             self._announce_death(hits[place])
 
     def resolve_heal(self, heal: Heal) -> None:
+        """Run a heal's triggers and apply it. The toolkit's handler calls it."""
         core = self._core
-        unit, healer = core.unit(heal.target), core.unit(heal.source)
+        unit = core.unit(heal.target)
+        healer = core.unit(heal.source)
         asked = number(heal.amount) if core.trace.recording else ""
         core.trace.record(-heal.id, "heal", "health", heal.parent, healer.id, unit.id, asked)
         if not unit.hp or self._triggers.fire("heal", unit, healer, heal):
@@ -117,12 +135,15 @@ class Damage:
         unit.hp += heal.amount
 
     def _resolve_by_stage(self, hit: Hit) -> None:
-        core, triggers = self._core, self._triggers
-        source, target = core.unit(hit.source), core.unit(hit.target)
-        name, canceller = self._types[hit.type].name, None
-        heard = triggers.gather("damage_dealt", source, target)
-        heard += triggers.gather("damage_taken", target, source)
-        if heard:
+        core = self._core
+        triggers = self._triggers
+        source = core.unit(hit.source)
+        target = core.unit(hit.target)
+        name = self._types[hit.type].name
+        canceller = None
+        listening = triggers.gather("damage_dealt", source, target)
+        listening += triggers.gather("damage_taken", target, source)
+        if listening:
             core.trace.record(-hit.id, "hit", name, hit.parent, source.id, target.id)
         hit.blocked = Block.NONE if target.id else Block.GONE
         for stage in STAGES:
@@ -134,7 +155,9 @@ class Damage:
                 self.run_stage(stage, hit, source, target)
             if stage == "health":
                 self._record(hit, name)
-            now = [each for each in heard if each.listener.stage == stage] if heard else None
+            now = (
+                [each for each in listening if each.listener.stage == stage] if listening else None
+            )
             if now and not hit.blocked:
                 canceller = triggers.run(now, hit, name)
                 hit.blocked = Block.CANCELLED if canceller and stage != "health" else Block.NONE

@@ -48,12 +48,11 @@ def _steer(shot: Projectile, goal: Unit, tick_hz: int) -> Fixed:
 def _note_impact(impacts: Matrix, row: int, shot: Projectile, place: int, unit: int) -> None:
     impacts[row, X], impacts[row, Y] = shot.x, shot.y
     impacts[row, RADIUS] = shot.splash if shot.splash > 0 else -1
-    impacts[row, TEAM], impacts[row, SIDES], impacts[row, LAYERS] = (
-        shot.team,
-        shot.teams,
-        shot.layers,
-    )
-    impacts[row, CERTAIN], impacts[row, SHOT] = unit, place
+    impacts[row, TEAM] = shot.team
+    impacts[row, SIDES] = shot.teams
+    impacts[row, LAYERS] = shot.layers
+    impacts[row, CERTAIN] = unit
+    impacts[row, SHOT] = place
 
 
 @kernel
@@ -74,7 +73,7 @@ def fly(
     tick: int,
     tick_hz: int,
 ) -> tuple[int, int]:
-    """Returns the next projectile to fly, and how many impacts it wrote.
+    """Fly the projectiles from `start` on. Returns the next to fly, and the impacts written.
 
     A projectile that is spent has no `hits_left`, and an impact: on no unit if it hit none.
     `offsets` and `farthest` say how the units have come to where they are; see `Travel.measure`.
@@ -84,7 +83,8 @@ def fly(
         if count + len(units) >= len(impacts):
             return place, count
         shot = shots[place]
-        waiting, back = tick < shot.starts, shot.flight == RETURNING
+        waiting = tick < shot.starts
+        back = shot.flight == RETURNING
         goal = -1
         if waiting or (shot.flight != STRAIGHT and shot.flight != OUTBOUND):
             goal = by_id.first(shot.source if waiting or back else shot.target)
@@ -114,7 +114,8 @@ def fly(
             half_x, half_y = abs(dx) // 2 + reach, abs(dy) // 2 + reach
             near = space.in_box(x + dx // 2, y + dy // 2, half_x, half_y, found)
         elif goal >= 0:
-            near, found[0] = 1, goal
+            near = 1
+            found[0] = goal
         met = 0
         for each in range(near):
             unit = units[found[each]]
@@ -149,8 +150,11 @@ def fly(
         shot.distance -= step
         stopped = wall != MISS or shot.distance <= 0
         if stopped and shot.flight == OUTBOUND:
-            shot.flight, shot.distance, stopped = RETURNING, NEVER, False
-        if stopped or tick + 1 >= shot.ends or (back and goal < 0):
+            shot.flight = RETURNING
+            shot.distance = NEVER
+            stopped = False
+        has_lost_its_source = back and goal < 0
+        if stopped or tick + 1 >= shot.ends or has_lost_its_source:
             shot.hits_left = 0
             _note_impact(impacts, count, shot, place, 0)
             count += 1

@@ -29,7 +29,7 @@ _TUNABLE: tuple[tuple[str, str, Callable[[Fixed], int]], ...] = (
 
 
 class Launcher:
-    """Serves one type of projectile. What is the same for every shot is worked out once."""
+    """Makes the columns of one type of projectile. What every shot shares is worked out once."""
 
     def __init__(self, core: Core, kind: ProjectileType, buffs: Buffs) -> None:
         rules = core.rules
@@ -63,8 +63,9 @@ class Launcher:
     def columns(
         self, cause: BaseContext, delay: int | Ints, targeted: bool
     ) -> dict[str, int | Ints]:
-        """For projectiles that start after `delay` ticks. A `targeted` one may lock on."""
-        core, kind = self._core, self._kind
+        """The columns of shots that start after `delay` ticks. A `targeted` one may lock on."""
+        core = self._core
+        kind = self._kind
         context = cause.copy(definition=kind) if self._needs_context else cause
         starts = core.world.tick + delay
         columns: dict[str, int | Ints] = {**self._shared, **inherited_columns(cause)}

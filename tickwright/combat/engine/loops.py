@@ -18,26 +18,34 @@ class _Link(NamedTuple):
 
 
 class Loops:
+    """Follows chains of plans within a tick, and stops one at its limit. It is `combat.loops`."""
+
     def __init__(self) -> None:
         self.stopped: list[str] = []
-        """Each distinct loop that was stopped in this match. It is output, not state."""
+        """A description of each distinct loop that was stopped, up to 100. It is not state."""
         self._links: dict[int, _Link] = {}
         self._knock_ons = 0
 
     def reset(self) -> None:
+        """Forget the chains of the last tick. The toolkit calls it."""
         self._links.clear()
         self._knock_ons = 0
 
     def inherit(self, key: int, parent: int) -> None:
+        """Make the effects of the cause `key` continue the chain of the cause `parent`."""
         if parent in self._links:
             self._links[key] = self._links[parent]
 
     def count(self, parent: int, effects: int) -> None:
+        """Count so many effects of the cause `parent` against the tick's limit on knock-ons."""
         if (link := self._links.get(parent)) and link.before:
             self._knock_ons += effects
 
     def enter(self, key: int, parent: int, name: str) -> str | None:
-        """Note that a plan is to run, and that `key` will be its effects' parent; or refuse."""
+        """Note that a plan is about to run, whose effects will have `key` as their parent.
+
+        Returns None if it may run, and otherwise the reason why not.
+        """
         before = self._links.get(parent)
         link = _Link(name, before.depth + 1 if before else 1, before)
         self._knock_ons += before is not None
@@ -51,6 +59,7 @@ class Loops:
         return self.report(f"a loop was stopped at its limit: {' -> '.join(reversed(names))}")
 
     def report(self, message: str) -> str:
+        """Log a stopped loop and add it to `stopped`, unless it is there. Returns the message."""
         if message not in self.stopped and len(self.stopped) < MAX_REPORTS:
             self.stopped.append(message)
             log.warning(message)

@@ -8,7 +8,11 @@ from tickwright.sim import Fixed
 
 
 class CountedTags:
-    """A tag that was added twice is held until it has been removed twice."""
+    """Tests units' tags, and gives them more. It is `combat.tags`.
+
+    A tag that was added twice is held until it has been removed twice. A method raises RulesError
+    for a tag that the content lacks.
+    """
 
     def __init__(self, core: Core, stats: Stats) -> None:
         self._core = core
@@ -16,16 +20,19 @@ class CountedTags:
         self._table = core.world[TagCount]
 
     def has(self, unit: Unit, tag: str) -> bool:
-        """From any source, and counting tags beneath this one."""
+        """Whether a unit holds this tag or one beneath it, from its type, a buff or `add`."""
         return bool(tags_of(unit) >> self._core.rules.place("tags", tag) & 1)
 
     def add(self, unit: Unit, *tags: str) -> None:
+        """Give a unit these tags, at once."""
         self._count(unit, tags, 1)
 
     def remove(self, unit: Unit, *tags: str) -> None:
+        """Undo one `add` of each of these tags. Those from a buff or the unit's type stay."""
         self._count(unit, tags, -1)
 
     def held(self, unit: Unit) -> int:
+        """The mask of the tags that `add` has given a unit, and of their parents."""
         return self._stats.counted_tags(unit)
 
     def _count(self, unit: Unit, tags: tuple[str, ...], change: int) -> None:
@@ -41,17 +48,22 @@ class CountedTags:
 
 
 class Board:
-    """Numbers by unit, under the keys in the content's `board`. What was never set is 0."""
+    """Keeps numbers for each unit, under the keys in the content's `board`.
+
+    It is `combat.board`.
+    """
 
     def __init__(self, core: Core) -> None:
         self._core = core
         self._table = core.world[Note]
 
     def get(self, unit: Unit, key: str) -> Fixed:
+        """A unit's number, or 0 if it was never set. Raises RulesError for an unknown key."""
         row = self._find(unit, key)
         return row.value if row else 0
 
     def set(self, unit: Unit, key: str, value: Fixed) -> None:
+        """Store a unit's number. Raises RulesError for an unknown key."""
         if row := self._find(unit, key):
             row.value = value
         else:

@@ -26,6 +26,10 @@ def placed_radius(wanted: Fixed) -> Fixed:
 
 def context_of(core: Core, row: Placed, kind: Definition, target: Unit) -> BaseContext:
     context = core.new_context(core.unit(row.source), target, row.id, row.root)
-    context.definition, context.team, context.heading = kind, row.team, row.angle
-    context.x, context.y, context.rank, context.strength = row.x, row.y, row.rank, row.strength
+    context.definition = kind
+    context.team = row.team
+    context.heading = row.angle
+    context.x, context.y = row.x, row.y
+    context.rank = row.rank
+    context.strength = row.strength
     return context

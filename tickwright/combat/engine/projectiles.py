@@ -23,6 +23,8 @@ from tickwright.sim import ONE, Fixed, Ints, Matrix, fixed
 
 
 class Projectiles:
+    """Fires projectiles and flies them. It is `combat.projectiles`."""
+
     def __init__(self, core: Core, targets: Targeting, travel: Travel, buffs: Buffs) -> None:
         self._core = core
         self._targets = targets
@@ -31,15 +33,21 @@ class Projectiles:
         self._kinds = core.rules.projectiles
         self._launchers: dict[str, Launcher] = {}
         world = core.world
-        self._table, self._units = world[Projectile], world[Unit]
-        self._touches, self._obstacles = world[Touch], world[Obstacle]
+        self._table = world[Projectile]
+        self._units = world[Unit]
+        self._touches = world[Touch]
+        self._obstacles = world[Obstacle]
         self._impacts = np.zeros((0, flight.IMPACT_WIDTH), np.int64)
 
     def shoot(
         self, name: str, cause: BaseContext, *, origin: tuple[Fixed, Fixed] | None = None
     ) -> None:
-        """Fire in the projectile's pattern, from the source or `origin`, towards the aim."""
-        core, kind = self._core, self._kinds[name]
+        """Fire a projectile in its pattern, from the cause's source or `origin`, towards its aim.
+
+        Raises RulesError if the content has no such projectile, or the table is full.
+        """
+        core = self._core
+        kind = self._kinds[name]
         x, y = origin or cause.spot("source")
         to_x, to_y = cause.spot("target") if kind.flight == "homing" else (cause.x, cause.y)
         angle = fixed.atan2(to_y - y, to_x - x) if (to_x, to_y) != (x, y) else cause.angle
@@ -47,7 +55,8 @@ class Projectiles:
             self.launch(name, 1, cause, x=x, y=y, angle=angle)
             return
         count = fixed.clamp(cause.copy(definition=kind).param("count") // ONE, 0, MAX_VOLLEY)
-        spread, numbers = kind.spread // 360, np.arange(count)
+        spread = kind.spread // 360
+        numbers = np.arange(count)
         if kind.pattern == "scatter":
             turns = np.array([core.rng.between(0, spread) for _ in numbers], np.int64) - spread // 2
         elif kind.pattern == "fan" and spread == ONE:
@@ -68,8 +77,13 @@ class Projectiles:
         delay: int | Ints = 0,
         **columns: int | Ints,
     ) -> None:
-        """Launch many at once. Each of `columns`, a value or an array, overrides the definition."""
-        core, kind = self._core, self._kinds[name]
+        """Launch `count` projectiles with no pattern, which start after `delay` ticks.
+
+        Each of `columns` is a value or an array for a column of `Projectile`, and overrides the
+        definition. Give at least `x`, `y` and `angle`. Raises as `shoot` does.
+        """
+        core = self._core
+        kind = self._kinds[name]
         launcher = self._launchers.get(name)
         if launcher is None:
             launcher = self._launchers[name] = Launcher(core, kind, self._buffs)
@@ -83,13 +97,18 @@ class Projectiles:
                 )
 
     def fly(self) -> None:
-        shots, units, touches, core = self._table, self._units, self._touches, self._core
+        """Move every projectile by one tick, and land its hits. The toolkit calls it."""
+        shots = self._table
+        units = self._units
+        touches = self._touches
+        core = self._core
         if not len(shots):
             return
         if len(self._impacts) <= len(units) + len(shots):
             self._impacts = np.zeros((2 * (len(units) + len(shots)), flight.IMPACT_WIDTH), np.int64)
         offsets, farthest = self._travel.measure()
-        lots, start = [], 0
+        batches = []
+        start = 0
         while start < len(shots):
             start, count = flight.fly(
                 shots,
@@ -109,16 +128,18 @@ class Projectiles:
                 core.tick_hz,
             )
             if count:
-                lots.append(self._impacts[:count].copy())
-        if lots:
-            self._land(lots[0] if len(lots) == 1 else np.concatenate(lots))
+                batches.append(self._impacts[:count].copy())
+        if batches:
+            self._land(batches[0] if len(batches) == 1 else np.concatenate(batches))
 
     def _land(self, impacts: Matrix) -> None:
         """Raise what the impacts do to their victims, and remove the projectiles that are spent."""
-        shots, touches, world = self._table, self._touches, self._core.world
+        shots = self._table
+        touches = self._touches
+        world = self._core.world
         for pairs in self._targets.gather(impacts):
             if len(pairs):
-                self._strike(impacts, pairs)
+                self._raise_effects(impacts, pairs)
         piercing, scripted = count_follow_ups(shots, impacts)
         if piercing:
             world.spawn_many(Touch, piercing)
@@ -131,7 +152,7 @@ class Projectiles:
         for spent in shots.at_most("hits_left", 0):
             shots.despawn(spent.id)
 
-    def _strike(self, impacts: Matrix, pairs: Matrix) -> None:
+    def _raise_effects(self, impacts: Matrix, pairs: Matrix) -> None:
         world = self._core.world
         hits, changes = count_effects(self._table, impacts, pairs)
         if hits:
@@ -149,7 +170,6 @@ class Projectiles:
             context.x, context.y = impact[X], impact[Y]
             if impact[CERTAIN]:
                 context.perform(kind.on_hit)
-            if not shot.hits_left and not (
-                following and following[flight.SHOT] == impact[flight.SHOT]
-            ):
+            is_its_last = following is None or following[flight.SHOT] != impact[flight.SHOT]
+            if is_its_last and not shot.hits_left:
                 context.perform(kind.on_end)

@@ -12,7 +12,7 @@ from tickwright.combat.tables import NEVER, NodeState, Run, RunStopped, Unit
 
 
 class OpenRun(Protocol):
-    """What is read and written here of the `RunContext` that nodes are ticked with."""
+    """The members of a `RunContext` that this module reads and writes."""
 
     definition: Definition | None
     state: dict[int, int]
@@ -21,7 +21,10 @@ class OpenRun(Protocol):
 
 
 class Runs:
-    """A run costs nothing while it sleeps: only those whose `wake` has come are ticked."""
+    """Starts, pauses and stops casts and behaviours, each of which is a run. It is `combat.runs`.
+
+    A run costs nothing while it sleeps: only those whose `wake` has come are ticked.
+    """
 
     def __init__(self, core: Core, new_context: Callable[[Run, dict[int, int]], OpenRun]) -> None:
         self._core = core
@@ -30,48 +33,66 @@ class Runs:
         self._states = core.world[NodeState]
 
     def start(self, unit: Unit, behaviour: str, cause: BaseContext | None = None) -> Run:
-        """Run one of the content's behaviours on a unit, aimed as `cause` is."""
+        """Run one of the content's behaviours on a unit, aimed as `cause` is.
+
+        Raises RulesError if the content has no such behaviour.
+        """
         kind = self._core.rules.behaviours[behaviour]
         run = self.spawn(Run(behaviour=kind.id), unit, cause or self._core.by(unit))
         self._core.trace.record(run.id, "behaviour", behaviour, run.parent, unit.id, run.target)
         return run
 
     def of(self, unit: Unit) -> list[Run]:
+        """A unit's casts and behaviours that have not been stopped, oldest first."""
         return [run for run in self._table.where("source", unit.id) if not run.stopping]
 
     def pause(self, run: Run) -> None:
-        """Its clock stands still until it is resumed."""
+        """Stop ticking a run, and stop its clock, until `resume`."""
         if run.paused_at == NEVER:
-            run.paused_at, run.wake = self._core.tick, NEVER
+            run.paused_at = self._core.tick
+            run.wake = NEVER
 
     def resume(self, run: Run) -> None:
+        """Let a paused run go on from where its clock stood."""
         if run.paused_at != NEVER:
             run.started += self._core.tick - run.paused_at
-            run.paused_at, run.wake = NEVER, self._core.tick
+            run.paused_at = NEVER
+            run.wake = self._core.tick
 
     def wake(self, run: Run) -> None:
+        """Have a sleeping run ticked at the next chance, unless it is paused or stopped."""
         if run.paused_at == NEVER and not run.stopping:
             run.wake = self._core.tick
 
     def stop(self, run: Run, why: str = "it was stopped") -> None:
-        """It does no more, and its scopes and states are left in this tick's events."""
+        """End a run, and trace `why`. Its scopes and states are left after this tick's systems."""
         if not run.stopping:
-            run.stopping, run.wake = True, NEVER
+            run.stopping = True
+            run.wake = NEVER
             self._core.world.emit(RunStopped(run=run.id))
             rules = self._core.rules
             name = (rules.skills[run.skill] if run.skill else rules.behaviours[run.behaviour]).name
             self._core.trace.record(0, "interrupted", name, run.id, 0, run.source, why)
 
     def stop_all(self, unit: Unit, why: str) -> None:
+        """Stop each of a unit's runs."""
         for run in self.of(unit):
             self.stop(run, why)
 
     # The rest serves the toolkit.
 
     def spawn(self, run: Run, unit: Unit, cause: BaseContext) -> Run:
-        run.source, run.target, run.x, run.y = unit.id, cause.target.id, cause.x, cause.y
+        """Spawn a loose `Run` that names a skill or a behaviour, on a unit and aimed as `cause` is.
+
+        It pays no cost and checks nothing, so `start` and `skills.press` are the usual ways in.
+        """
+        run.source = unit.id
+        run.target = cause.target.id
+        run.x, run.y = cause.x, cause.y
         run = self._core.world.spawn(run)
-        run.parent, run.root, run.rank = cause.parent, cause.root or run.id, cause.rank
+        run.parent = cause.parent
+        run.root = cause.root or run.id
+        run.rank = cause.rank
         run.started = run.wake = self._core.world.tick
         return run
 
@@ -79,16 +100,19 @@ class Runs:
         """Stop the unit's casts whose skills need tags that it no longer has."""
         rules = self._core.rules
         for run in [run for run in self.of(unit) if run.skill]:
-            skill, tags = rules.skills[run.skill], tags_of(unit)
+            skill = rules.skills[run.skill]
+            tags = tags_of(unit)
             if skill.interruptible and not skill.requires.matches(tags):
-                self.stop(run, f"its unit {skill.requires.verdict(tags, rules.tags)}")
+                self.stop(run, f"its unit {skill.requires.explain(tags, rules.tags)}")
 
     def notify(self, unit: Unit, signal: int) -> None:
+        """Wake each of a unit's runs, and tell it of the signal at this place among the events."""
         for run in self.of(unit):
             run.signals |= 1 << signal
             self.wake(run)
 
     def advance(self) -> None:
+        """Tick every run that is due. The toolkit calls it."""
         if not len(self._table):
             return
         # Twice, so that a skill which a behaviour presses starts on the same tick.
@@ -102,17 +126,20 @@ class Runs:
                 return
 
     def halt(self, entity: int) -> None:
+        """Leave the nodes of the run with this id, and despawn it, at once."""
         if run := self._table.get(entity):
             root, context, rows = self._open(run)
             root.halt(context, 0)
             self._close(run, rows)
 
     def halt_all(self, unit: Unit) -> None:
+        """Halt each of a unit's runs, including those that were already stopped."""
         for run in self._table.where("source", unit.id):
             self.halt(run.id)
 
     def _open(self, run: Run) -> tuple[Node, OpenRun, list[NodeState]]:
-        rules, rows = self._core.rules, self._states.where("run", run.id)
+        rules = self._core.rules
+        rows = self._states.where("run", run.id)
         state = {}
         for row in rows:
             state[row.slot], state[row.slot + 1] = row.first, row.second
@@ -130,7 +157,7 @@ class Runs:
         self._table.despawn(run.id)
 
     def _advance(self, run: Run) -> bool:
-        """Returns whether it is over."""
+        """Tick one run, store its nodes' state, and return whether it is over."""
         root, context, rows = self._open(run)
         status = root.tick(context, 0)
         if context.completed:

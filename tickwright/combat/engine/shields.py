@@ -12,6 +12,8 @@ MAX_LAYERS = 16
 
 
 class Shields:
+    """Gives units layers that absorb damage. It is `combat.shields`."""
+
     def __init__(self, core: Core) -> None:
         self._core = core
         self._table = core.world[Shield]
@@ -27,8 +29,14 @@ class Shields:
         types: Sequence[str] = (),
         ratio: Fixed = ONE,
     ) -> None:
-        """A layer that takes `ratio` of each hit of these damage types, or of any."""
-        core, cause = self._core, cause or self._core.by()
+        """Give a living unit a layer that absorbs up to `amount`, for `seconds` or with 0 for good.
+
+        The layer takes `ratio` of each hit of these damage `types`, or of any. A higher `priority`
+        absorbs first. A unit has at most 16 layers, and one more pushes out the oldest. Raises
+        RulesError for an unknown damage type.
+        """
+        core = self._core
+        cause = cause or self._core.by()
         if unit.hp and amount > 0:
             self._drop(self._table.where("unit", unit.id)[: 1 - MAX_LAYERS])
             shield = Shield(
@@ -46,10 +54,11 @@ class Shields:
             unit.shield += amount
 
     def clear(self, unit: Unit) -> None:
+        """Remove all of a unit's layers."""
         self._drop(self._table.where("unit", unit.id))
 
     def expire(self) -> None:
-        """A spent layer is given an end in the past, so this removes those too."""
+        """Remove the layers whose time is up, and the spent ones, whose end is set in the past."""
         if len(self._table):
             self._drop(self._core.due(self._table, "ends"))
 

@@ -32,6 +32,11 @@ class Refusal(IntEnum):
 
 
 class Skills:
+    """Teaches units skills, and casts them. It is `combat.skills`.
+
+    A method raises RulesError for a skill that the content lacks.
+    """
+
     def __init__(
         self, core: Core, targets: Targeting, runs: Runs, triggers: Triggers, buffs: Buffs
     ) -> None:
@@ -44,10 +49,11 @@ class Skills:
         self._table = core.world[Ability]
 
     def of(self, unit: Unit) -> list[Ability]:
-        """In the order in which its type lists them, and then as they were learned."""
+        """A unit's skills, in the order that its type lists them, and then as they were learned."""
         return self._table.where("unit", unit.id)
 
     def ability(self, unit: Unit, name: str) -> Ability | None:
+        """The row of one of a unit's skills, with its rank and cooldown, or None if it lacks it."""
         kind = self._kinds[name].id
         for each in self._table.where("unit", unit.id):
             if each.kind == kind:
@@ -55,8 +61,12 @@ class Skills:
         return None
 
     def learn(self, unit: Unit, name: str, rank: int = 1) -> Ability:
-        """Give a unit a skill or change its rank. At rank 0 it cannot be cast."""
-        core, skill = self._core, self._kinds[name]
+        """Give a unit a skill or change its rank. At rank 0 it cannot be cast.
+
+        Raises RulesError for a rank that the skill does not have.
+        """
+        core = self._core
+        skill = self._kinds[name]
         if not 0 <= rank <= skill.ranks:
             raise RulesError(f"skill {name} has ranks 0 to {skill.ranks}, not {rank}")
         ability = self.ability(unit, name)
@@ -68,6 +78,7 @@ class Skills:
         return ability
 
     def grant_passive(self, unit: Unit, ability: Ability) -> None:
+        """Apply a learned skill's passive buff, if it has one, at the skill's rank."""
         if ability.rank and (passive := self._kinds[ability.kind].passive):
             cause = self._core.by(unit).copy(rank=ability.rank)
             self._buffs.add(unit, passive, cause, seconds=0)
@@ -76,7 +87,8 @@ class Skills:
         self, unit: Unit, name: str, *, target: Unit | None = None, point: Point | None = None
     ) -> Refusal:
         """What `press` would answer, triggers aside. It changes nothing."""
-        skill, ability = self._kinds[name], self.ability(unit, name)
+        skill = self._kinds[name]
+        ability = self.ability(unit, name)
         return self._refusal(skill, ability, self._aimed(unit, skill, ability, target, point))
 
     def press(
@@ -88,14 +100,21 @@ class Skills:
         point: Point | None = None,
         cause: BaseContext | None = None,
     ) -> Refusal:
-        """Pay for a skill and start it. With no cause, a seat's unit traces it to that input."""
-        core, skill, ability = self._core, self._kinds[name], self.ability(unit, name)
+        """Pay for a skill and start its cast, aimed at `target` or `point`.
+
+        Returns `Refusal.NONE`, which is false, or else why it was not cast. With no `cause`, the
+        cast of a seat's unit is traced to that seat's input.
+        """
+        core = self._core
+        skill = self._kinds[name]
+        ability = self.ability(unit, name)
         context = self._aimed(unit, skill, ability, target, point)
         refusal = self._refusal(skill, ability, context)
         if not refusal and not cause and unit.seat >= 0:
             cause = core.by_input(unit.seat, name, unit)
         if cause:
-            context.parent, context.root = cause.parent, cause.root
+            context.parent = cause.parent
+            context.root = cause.root
         if not refusal and self._triggers.fire("cast", unit, context.target, context, name):
             refusal = Refusal.CANCELLED
         if refusal or ability is None:
@@ -121,7 +140,8 @@ class Skills:
                 aimed = self._aimed(unit, self._kinds[name], None, target, point)
                 aimed.rank = run.rank
                 if not self._bad_aim(self._kinds[name], aimed):
-                    run.target, run.x, run.y = aimed.target.id, aimed.x, aimed.y
+                    run.target = aimed.target.id
+                    run.x, run.y = aimed.x, aimed.y
                     unit.facing = aimed.angle
 
     def release(self, unit: Unit, name: str) -> None:
@@ -134,21 +154,26 @@ class Skills:
                 self._triggers.fire("release", unit, core.unit(run.target), subject=name)
 
     def cancel(self, unit: Unit, name: str | None = None) -> None:
-        """The unit's own choice to stop. Nothing is refunded."""
+        """Stop a unit's casts, or those of one skill, even if not `interruptible`.
+
+        Nothing is refunded.
+        """
         for run in self.casting(unit, name):
             self._runs.stop(run, "it was cancelled")
 
     def interrupt(self, unit: Unit) -> None:
+        """Stop those of a unit's casts that are `interruptible`."""
         for run in self.casting(unit):
             if self._kinds[run.skill].interruptible:
                 self._runs.stop(run, "it was interrupted")
 
     def casting(self, unit: Unit, name: str | None = None) -> list[Run]:
+        """The runs of a unit's casts that are under way, or those of one skill."""
         runs = [run for run in self._runs.of(unit) if run.skill]
         return runs if name is None else [it for it in runs if it.skill == self._kinds[name].id]
 
     def is_busy(self, unit: Unit) -> bool:
-        """Whether it is casting a skill that holds others up."""
+        """Whether a unit is casting a skill that is not `concurrent`."""
         return any(not self._kinds[run.skill].concurrent for run in self.casting(unit))
 
     def _aimed(
@@ -160,7 +185,8 @@ class Skills:
         point: Point | None,
     ) -> BaseContext:
         context = self._core.by(unit, unit if skill.aim == "self" else target)
-        context.definition, context.rank = skill, ability.rank if ability else 1
+        context.definition = skill
+        context.rank = ability.rank if ability else 1
         if point and skill.aim == "point":
             context.x, context.y = point
         return context
@@ -184,7 +210,8 @@ class Skills:
         return self._bad_aim(skill, context)
 
     def _bad_aim(self, skill: Skill, context: BaseContext) -> Refusal:
-        unit, target = context.source, context.target
+        unit = context.source
+        target = context.target
         if skill.aim == "unit" and not self._targets.accepts(skill.targets, target, context):
             return Refusal.BAD_TARGET
         if (reach := context.param("range")) > 0:

@@ -11,7 +11,9 @@ CREDIT_S = 10
 
 _HUNDRED = 100 * ONE
 _MAX_HIT = 1 << 46
-_GONE, _DEAD, _INVULNERABLE = int(Block.GONE), int(Block.DEAD), int(Block.INVULNERABLE)
+_GONE = int(Block.GONE)
+_DEAD = int(Block.DEAD)
+_INVULNERABLE = int(Block.INVULNERABLE)
 
 
 def _scale(value: int, numerator: int, denominator: int) -> int:
@@ -63,7 +65,8 @@ def absorb(hit: Hit, target: Unit, shields: Table[Shield], by_unit: Index) -> No
     """Each layer in turn, by priority and then age, takes its share of what is left."""
     last = -1
     while hit.amount:
-        best, place = -1, by_unit.first(target.id)
+        best = -1
+        place = by_unit.first(target.id)
         while place >= 0:
             rank = (-shields[place].priority, place)
             due = last < 0 or rank > (-shields[last].priority, last)
@@ -72,7 +75,8 @@ def absorb(hit: Hit, target: Unit, shields: Table[Shield], by_unit: Index) -> No
             place = by_unit.next(place)
         if best < 0:
             return
-        shield, last = shields[best], best
+        shield = shields[best]
+        last = best
         if shield.types >> hit.type & 1:
             taken = min(hit.amount * shield.ratio >> 16, shield.amount)
             shield.amount -= taken
@@ -91,7 +95,8 @@ def take_health(hit: Hit, source: Unit, target: Unit, tick: int) -> None:
         hit.killed = True
         target.tags0 |= DEAD | STATE
     if source.id and source.id != target.id:
-        target.last_attacker, target.last_attacked_at = source.id, tick
+        target.last_attacker = source.id
+        target.last_attacked_at = tick
         if hit.attack and source.lifesteal and source.hp:
             stolen = _scale(hit.dealt, source.lifesteal, _HUNDRED)
             source.hp = min(source.hp + stolen, source.max_hp)
@@ -111,7 +116,8 @@ def resolve_plain(
     tick: int,
 ) -> tuple[int, int]:
     """Resolve hits until one that something listens to. Returns its place, and the kills."""
-    source, kills = absent[0], 0
+    source = absent[0]
+    kills = 0
     for place in range(start, len(hits)):
         hit = hits[place]
         if hit.source != source.id:  # A splash or a volley is a run of hits from one source.

@@ -24,6 +24,8 @@ _CHANGES_A_BUFF = 8
 
 
 class Stats:
+    """Works out units' tags and attributes from their types and buffs. It is `combat.stats`."""
+
     def __init__(self, core: Core, runs: Runs, buff_plans: BuffPlans) -> None:
         self._core = core
         self._runs = runs
@@ -34,12 +36,17 @@ class Stats:
         self._units = core.world[Unit]
 
     def refresh(self, unit: Unit) -> None:
-        """Call this after changing a unit's `level`. Buffs and tags call it themselves."""
-        core, rules = self._core, self._rules
-        kind, before = rules.units[unit.kind], tags_of(unit)
+        """Work out a unit's tags and attributes again.
+
+        Call this after changing its `level`. Buffs and tags call it themselves.
+        """
+        core = self._core
+        rules = self._rules
+        kind = rules.units[unit.kind]
+        before = tags_of(unit)
         buffs = self._buffs.where("unit", unit.id)
         innate = kind.tags.held | self.counted_tags(unit) | (0 if unit.hp else DEAD | STATE)
-        tags, ended = self._settle(buffs, innate)
+        tags, ended = self._pause_and_end_buffs(buffs, innate)
         store_tags(unit, tags)
         unit.rooted = bool(tags & (DEAD | STUNNED | ROOTED))
 
@@ -57,7 +64,7 @@ class Stats:
         if tags != before:
             self._runs.check_requirements(unit)
         for buff, why in ended:
-            self._buff_plans.conclude(buff, unit, why)
+            self._buff_plans.after_removal(buff, unit, why)
 
     def parameter(self, unit: Unit, definition: Definition, name: str, base: Fixed) -> Fixed:
         """`base` after the unit's modifiers for that parameter of a skill, projectile or area."""
@@ -72,7 +79,8 @@ class Stats:
 
     def counted_tags(self, unit: Unit) -> int:
         """The mask of the tags that code has given a unit, and of those above them."""
-        order, mask = self._rules.tags, 0
+        order = self._rules.tags
+        mask = 0
         for row in self._tag_counts.where("unit", unit.id):
             for tag in lineage(order[row.tag]):
                 mask |= 1 << order.index(tag)
@@ -87,7 +95,8 @@ class Stats:
         return tuple(applied)
 
     def _store_attributes(self, unit: Unit, buffs: list[Buff]) -> None:
-        max_hp, max_mana = unit.max_hp, unit.max_mana
+        max_hp = unit.max_hp
+        max_mana = unit.max_mana
         passed_on = self._applied(self._buffs.where("unit", unit.summoner)) if unit.summoner else ()
         sheet = self._rules.sheets.attributes(
             unit.kind, unit.level, self._applied(buffs), passed_on
@@ -103,9 +112,12 @@ class Stats:
             for summon in self._units.where("summoner", unit.id):
                 self._store_attributes(summon, self._buffs.where("unit", summon.id))
 
-    def _settle(self, buffs: list[Buff], innate: int) -> tuple[int, list[tuple[Buff, str]]]:
+    def _pause_and_end_buffs(
+        self, buffs: list[Buff], innate: int
+    ) -> tuple[int, list[tuple[Buff, str]]]:
         """Pause, resume and end buffs until none would change. Ended ones leave the list."""
-        kinds, order = self._rules.buffs, self._rules.tags
+        kinds = self._rules.buffs
+        order = self._rules.tags
         was_paused = {buff.id: buff.paused for buff in buffs if kinds[buff.kind].ongoing}
         ended: list[tuple[Buff, str]] = []
         changes_left = _CHANGES_A_BUFF * len(was_paused)
@@ -117,7 +129,7 @@ class Stats:
                 kind = kinds[buff.kind]
                 if kind.ends_on and kind.ends_on.matches(tags):
                     buffs.remove(buff)
-                    ended.append((buff, f"its unit {kind.ends_on.verdict(tags, order)}"))
+                    ended.append((buff, f"its unit {kind.ends_on.explain(tags, order)}"))
                     break
                 if kind.ongoing and kind.ongoing.matches(tags) == buff.paused:
                     changes_left -= 1
@@ -131,7 +143,7 @@ class Stats:
         for buff in buffs if was_paused and self._core.trace.recording else ():
             kind = kinds[buff.kind]
             if kind.ongoing and buff.paused != was_paused[buff.id]:
-                why = f"its unit {kind.ongoing.verdict(tags, order)}"
+                why = f"its unit {kind.ongoing.explain(tags, order)}"
                 decision = "paused" if buff.paused else "resumed"
                 self._core.trace.record(0, decision, kind.name, buff.id, 0, buff.unit, why)
         return tags, ended

@@ -32,7 +32,8 @@ def sort_first(values: Ints, count: int) -> None:
     while gap > 1:
         gap = max(gap * 5 // 11, 1)
         for place in range(gap, count):
-            value, slot = values[place], place
+            value = values[place]
+            slot = place
             while slot >= gap and values[slot - gap] > value:
                 values[slot] = values[slot - gap]
                 slot -= gap
@@ -54,12 +55,17 @@ def _gather(
     for query in range(start, len(queries)):
         if count + len(units) >= len(pairs):
             return query, count
-        x, y, certain = queries[query, X], queries[query, Y], queries[query, CERTAIN]
-        radius, kept = min(queries[query, RADIUS], _MAX_RADIUS), 0
-        team, sides, layers = queries[query, TEAM], queries[query, SIDES], queries[query, LAYERS]
+        x, y = queries[query, X], queries[query, Y]
+        certain = queries[query, CERTAIN]
+        radius = min(queries[query, RADIUS], _MAX_RADIUS)
+        kept = 0
+        team = queries[query, TEAM]
+        sides = queries[query, SIDES]
+        layers = queries[query, LAYERS]
         for place in range(space.in_circle(x, y, radius + widest, found) if radius >= 0 else 0):
             unit = units[found[place]]
-            dx, dy, reach = unit.x - x, unit.y - y, radius + unit.radius
+            dx, dy = unit.x - x, unit.y - y
+            reach = radius + unit.radius
             near = dx * dx + dy * dy <= reach * reach and unit.id != certain
             if near and is_candidate(unit, team, sides, layers):
                 found[kept] = unit.id
@@ -75,20 +81,25 @@ def _gather(
 
 
 class Targeting:
+    """Finds units by position and by filter. It is `combat.targets`."""
+
     def __init__(self, core: Core, space: SpatialIndex) -> None:
         self._core = core
         self._units = core.world[Unit]
         self._space = space
         self._built: tuple[int, int] | None = None
         self.widest: Fixed = max((each.radius for each in core.rules.units), default=0)
-        """No unit's radius may be set above the largest in the content."""
+        """The largest radius in the content. No unit's radius may be set above it."""
         self.found = np.zeros(0, np.int64)
         """Scratch space for a search of `space()`."""
         self._pairs = np.zeros((0, 2), np.int64)
         self._query = np.zeros((1, QUERY_WIDTH), np.int64)
 
     def moved(self) -> None:
-        """Call this after moving a unit yourself, if anything looks for units later that tick."""
+        """Mark the spatial index as stale. Call this after moving a unit yourself.
+
+        It matters only if something looks for units later in the same tick.
+        """
         self._built = None
 
     def space(self) -> SpatialIndex:
@@ -106,7 +117,11 @@ class Targeting:
     def near(
         self, x: Fixed, y: Fixed, radius: Fixed, team: int = 0, teams: str = "all", layers: int = -1
     ) -> list[int]:
-        """The ids of living, targetable units whose bodies reach into a circle, lowest first."""
+        """The ids of living, targetable units whose bodies reach into a circle, lowest first.
+
+        `teams` is "all", or the "enemies" or "allies" of `team`. `layers` is a mask from
+        `Rules.mask`.
+        """
         self._query[0] = x, y, max(radius, 0), team, TEAMS[teams], layers, 0
         space = self.space()
         _, count = _gather(self._query, 0, self._units, space, self.widest, self.found, self._pairs)
@@ -114,7 +129,12 @@ class Targeting:
         return found
 
     def gather(self, queries: Matrix) -> Iterator[Matrix]:
-        """(query, unit id) pairs for many circles, in as many lots as it takes."""
+        """Search many circles, and yield (query, unit id) pairs in as many matrices as it takes.
+
+        Each row of `queries` is x, y, radius, team, sides (0 for enemies, 1 for allies, 2 for all),
+        a mask of layers, and the id of a unit to include in any case, or 0. Each matrix is
+        overwritten by the next.
+        """
         start = 0
         while start < len(queries):
             space = self.space()
@@ -124,6 +144,7 @@ class Targeting:
             yield self._pairs[:count]
 
     def accepts(self, wanted: Filter | None, unit: Unit, context: BaseContext) -> bool:
+        """Whether a unit is alive, targetable and passes a filter. None accepts any enemy."""
         wanted = wanted or _ANY_ENEMY
         layers = self._core.rules.mask("layers", wanted.layers)
         if not is_candidate(unit, context.team, TEAMS[wanted.teams], layers):
@@ -135,6 +156,7 @@ class Targeting:
     def candidates(
         self, wanted: Filter, x: Fixed, y: Fixed, radius: Fixed, context: BaseContext
     ) -> list[int]:
+        """The ids of the units that reach into a circle and pass a filter, lowest first."""
         core = self._core
         layers = core.rules.mask("layers", wanted.layers)
         ids = self.near(x, y, radius, context.team, wanted.teams, layers)
@@ -145,12 +167,18 @@ class Targeting:
         return ids
 
     def select(self, wanted: Targets, context: BaseContext) -> list[int]:
-        """Ids, best first. Ties, and selections with no order, go to the lower id."""
+        """The ids of the units that a selection in the content picks, best first.
+
+        Ties, and selections with no order, go to the lower id.
+        """
         x, y = context.spot(wanted.around)
         ids = self.candidates(wanted, x, y, wanted.within(context), context)
-        if not (ids and (wanted.arc or wanted.where or wanted.score or wanted.best)):
+        narrows = wanted.arc or wanted.where
+        orders = wanted.score or wanted.best
+        if not ids or not (narrows or orders):
             return ids[: wanted.count or None]
-        asking, scored = context.copy(), []
+        asking = context.copy()
+        scored = []
         for unit in map(self._core.unit, ids):
             asking.target = unit
             dx, dy = unit.x - x, unit.y - y

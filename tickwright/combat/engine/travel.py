@@ -53,7 +53,7 @@ def _measure(
 
 
 class Travel:
-    """It keeps nothing from one tick to the next."""
+    """Measures each unit's movement within a tick. It keeps nothing from one tick to the next."""
 
     def __init__(self, core: Core, movement: Movement) -> None:
         self._core = core
@@ -63,6 +63,7 @@ class Travel:
         self._offsets = np.zeros((0, 2), np.int64)
 
     def open_tick(self) -> None:
+        """Note where each unit starts the tick."""
         if len(self._starts) != len(self._units):
             self._starts = np.zeros((len(self._units), _START_WIDTH), np.int64)
         _note_starts(self._units, self._starts)
@@ -77,5 +78,6 @@ class Travel:
             self._offsets = np.zeros((2 * len(units), 2), np.int64)
         if not self._core.revised:  # The first revision takes every unit as still.
             return self._offsets, 0
-        strides, tick_hz = self._movement.strides(), self._core.tick_hz
+        strides = self._movement.strides()
+        tick_hz = self._core.tick_hz
         return self._offsets, _measure(units, self._starts, strides, self._offsets, tick_hz)

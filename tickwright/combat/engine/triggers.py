@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tickwright.combat.content.listeners import Listener
-from tickwright.combat.engine.context import BaseContext, Verdict
+from tickwright.combat.engine.context import BaseContext, TriggerResult
 from tickwright.combat.engine.core import Core
 from tickwright.combat.engine.runs import Runs
 from tickwright.combat.tables import Buff, Effect, Signal, Unit
 from tickwright.sim import ONE, Fixed
 
 
-class Heard(NamedTuple):
+class UnitListener(NamedTuple):
     """A listener, on one unit, with the numbers of the buff that gave it."""
 
     listener: Listener
@@ -23,6 +23,8 @@ class Heard(NamedTuple):
 
 
 class Triggers:
+    """Raises signals, and runs the triggers and hooks that listen. It is `combat.triggers`."""
+
     def __init__(self, core: Core, runs: Runs) -> None:
         self._core = core
         self._runs = runs
@@ -38,7 +40,11 @@ class Triggers:
         amount: Fixed = 0,
         cause: BaseContext | None = None,
     ) -> None:
-        """Raise a signal. Triggers hear it in this tick's events, and runs on the next tick."""
+        """Raise one of the content's `signals` for a unit, with `other` as its triggers' target.
+
+        Triggers hear it after this tick's systems, and runs on the next tick. Raises RulesError for
+        an unknown signal.
+        """
         self._rules.place("signals", name)
         cause = cause or self._core.by(unit)
         self._core.world.emit(
@@ -53,14 +59,18 @@ class Triggers:
         )
 
     def deliver(self, signal: Signal) -> None:
-        core, name = self._core, self._rules.events[signal.kind]
+        """Give a signal to its unit's runs and triggers. The toolkit's handler calls it."""
+        core = self._core
+        name = self._rules.events[signal.kind]
         unit = core.unit(signal.source)
         core.trace.record(-signal.id, "signal", name, signal.parent, unit.id, signal.target)
         self._runs.notify(unit, signal.kind)
         self.fire(name, unit, core.unit(signal.target), signal)
 
     def tick_units(self) -> None:
-        units, bit = self._core.world[Unit], self._bits["tick"]
+        """Run the "tick" triggers of every living unit that has any."""
+        units = self._core.world[Unit]
+        bit = self._bits["tick"]
         if self._rules.listened_to & bit:
             places = (units.column("listens") & bit).nonzero()[0].tolist()
             for unit in [units[place] for place in places]:
@@ -75,42 +85,51 @@ class Triggers:
         cause: Effect | BaseContext | None = None,
         subject: str = "",
     ) -> str | None:
-        """Run a unit's listeners now. Returns the name of the one that cancelled, if any did."""
+        """Run a unit's listeners to an event now. Returns the name of any that cancelled it."""
         if not unit.listens & self._bits[event]:
             return None
-        heard = self.gather(event, unit, other or self._core.nobody)
-        return self.run(heard, cause or self._core.by(unit), subject)
+        listening = self.gather(event, unit, other or self._core.nobody)
+        return self.run(listening, cause or self._core.by(unit), subject)
 
-    def gather(self, event: str, unit: Unit, other: Unit) -> list[Heard]:
-        """In order of registration: everyone's, the unit type's, then each buff's."""
+    def gather(self, event: str, unit: Unit, other: Unit) -> list[UnitListener]:
+        """A unit's listeners to an event, for `run`: globals, its type's, then its buffs'."""
         if not unit.listens & self._bits[event]:
             return []
         rules = self._rules
-        heard = [
-            Heard(listener, unit, other)
+        listening = [
+            UnitListener(listener, unit, other)
             for listeners in (rules.global_listeners, rules.unit_listeners[unit.kind])
             for listener in listeners.by_event.get(event, ())
         ]
         for buff in self._buffs.where("unit", unit.id):
             for listener in rules.buff_listeners[buff.kind].by_event.get(event, ()):
                 if not buff.paused:
-                    heard.append(
-                        Heard(listener, unit, other, buff.rank, buff.stacks, buff.strength)
+                    listening.append(
+                        UnitListener(listener, unit, other, buff.rank, buff.stacks, buff.strength)
                     )
-        return heard
+        return listening
 
-    def run(self, heard: Iterable[Heard], cause: Effect | BaseContext, subject: str) -> str | None:
-        core, verdict, blocker = self._core, Verdict(), None
-        event, parent = None, cause.parent
+    def run(
+        self, heard: Iterable[UnitListener], cause: Effect | BaseContext, subject: str
+    ) -> str | None:
+        """Run listeners by phase and priority. Returns the name of any that cancelled the event."""
+        core = self._core
+        verdict = TriggerResult()
+        blocker = None
+        event = None
+        parent = cause.parent
         if isinstance(cause, Effect):
-            event, parent = cause, -cause.id
+            event = cause
+            parent = -cause.id
             core.loops.inherit(parent, cause.parent)
         for listener, unit, other, *numbers in sorted(heard, key=lambda it: it.listener.order):
             if blocker and blocker[0] == listener.order[0] and blocker < listener.order:
                 continue
             context = core.new_context(unit, other, parent, cause.root)
             context.rank, context.stacks, context.strength = numbers
-            context.event, context.subject, context.verdict = event, subject, verdict
+            context.event = event
+            context.subject = subject
+            context.verdict = verdict
             context.definition = listener.definition
             if listener.when and not listener.when.evaluate(context):
                 continue
@@ -123,5 +142,6 @@ class Triggers:
             if verdict.cancel or verdict.stop:
                 return listener.name if verdict.cancel else None
             if verdict.block:
-                blocker, verdict.block = listener.order, False
+                blocker = listener.order
+                verdict.block = False
         return None

@@ -34,6 +34,8 @@ _REGENERATIONS_A_SECOND = 2
 
 
 class Units:
+    """Spawns, revives and removes units. It is `combat.units`."""
+
     def __init__(
         self,
         core: Core,
@@ -60,8 +62,13 @@ class Units:
         self._regeneration_period = max(core.tick_hz // _REGENERATIONS_A_SECOND, 1)
 
     def spawn(self, name: str, cause: BaseContext | None = None, /, **columns: int) -> Unit:
-        """A unit of this type, at full health and mana. `columns` are such as team, x and y."""
-        core, kind = self._core, self._core.rules.units[name]
+        """Spawn a unit of a type in the content, at full health and mana, and return its row.
+
+        `columns` are such as `seat`, `team`, `level`, `x` and `y`. Raises RulesError for an unknown
+        type, a full table, or a column that is an attribute.
+        """
+        core = self._core
+        kind = self._core.rules.units[name]
         if derived := [each for each in columns if each in core.rules.attributes]:
             raise RulesError(f"{derived[0]} is an attribute; it comes from a unit's type and buffs")
         declared: dict[str, Any] = {
@@ -87,7 +94,8 @@ class Units:
     def revive(self, unit: Unit) -> None:
         """Restore a dead unit that `remains`. It counts as a jump, so move it in the same tick."""
         if not unit.hp and unit.leaves_at == NEVER:
-            unit.hp, unit.last_attacker = 1, 0
+            unit.hp = 1
+            unit.last_attacker = 0
             for ability in self._skills.of(unit):
                 self._skills.grant_passive(unit, ability)
             self._runs.stop_all(unit, "its unit died")  # If a death's own hook revives it.
@@ -101,6 +109,7 @@ class Units:
         unit.leaves_at = self._core.tick
 
     def regenerate(self) -> None:
+        """Twice a second, add each living unit's regeneration to its health and mana."""
         period = self._regeneration_period
         if self._core.world.tick % period or not len(self._table):
             return
@@ -112,10 +121,13 @@ class Units:
                 gained = column(pool) + alive * (rate * period // tick_hz)
                 np.minimum(gained, column(f"max_{pool}"), out=column(pool))
 
-    def mourn(self, deaths: Batch[Died]) -> None:
-        core, dead = self._core, []
+    def resolve_deaths(self, deaths: Batch[Died]) -> None:
+        """Run each death's triggers, then clear the dead unit's runs, shields and buffs."""
+        core = self._core
+        dead = []
         for death in deaths:
-            unit, killer = core.unit(death.target), core.unit(death.source)
+            unit = core.unit(death.target)
+            killer = core.unit(death.source)
             if not unit.id:
                 continue
             kind = core.rules.units[unit.kind]
@@ -130,14 +142,14 @@ class Units:
             dead.append(unit.id)
             self._runs.stop_all(unit, "its unit died")
             self._shields.clear(unit)
-            self._buffs.shed(unit)
+            self._buffs.remove_on_death(unit)
             self._movement.stop(unit)
             if not kind.remains:
                 self.remove(unit)
         self._movement.forget(dead)
 
     def sweep(self) -> None:
-        """Remove the units whose time is up, with every row that belongs to them."""
+        """Remove the units whose time is up, with all their rows. The toolkit calls it."""
         core = self._core
         leaving = core.due(self._table, "leaves_at")
         if not leaving:
@@ -146,7 +158,7 @@ class Units:
         for unit in leaving:
             self._runs.halt_all(unit)
             if unit.summoner:
-                self._bequeath(unit)
+                self._give_effects_to_summoner(unit)
         summons = [each for entity in ids for each in self._table.where("summoner", entity)]
         self._movement.forget(ids)
         belongings: Sequence[type[Row]] = (Buff, Shield, TagCount, Note, Ability)
@@ -159,7 +171,7 @@ class Units:
             if summon.id in self._table:
                 self._stats.refresh(summon)
 
-    def _bequeath(self, summon: Unit) -> None:
+    def _give_effects_to_summoner(self, summon: Unit) -> None:
         """What a summon leaves behind goes on as its summoner's, so that kills still count."""
         effects: Sequence[type[Row]] = (Buff, Projectile, Area)
         for kind in effects:
@@ -167,9 +179,11 @@ class Units:
             sources[sources == summon.id] = summon.summoner
 
     def _bring_to_life(self, unit: Unit) -> None:
-        core, kind = self._core, self._core.rules.units[unit.kind]
+        core = self._core
+        kind = self._core.rules.units[unit.kind]
         self._stats.refresh(unit)
-        unit.hp, unit.mana = unit.max_hp, unit.max_mana
+        unit.hp = unit.max_hp
+        unit.mana = unit.max_mana
         for buff in kind.buffs:
             if not self._buffs.stacks(unit, buff):
                 self._buffs.add(unit, buff, core.by(unit))

@@ -110,16 +110,17 @@ def _without_commas(digits: str, mark: str) -> str:
     if not (is_fraction or is_grouped):
         return digits  # Only a list is left, and its field splits it.
     # No item of a list starts with a zero.
-    if is_grouped and ",0" in digits and (mark == "." or not is_fraction):
+    cannot_be_list = is_grouped and ",0" in digits
+    if cannot_be_list and (mark == "." or not is_fraction):
         return without_separators(digits)
     spellings = [without_separators(digits)] if is_grouped else []
     if is_fraction:
         # With just three decimals, the point would be as ambiguous as the comma.
         spellings.append(digits.replace(",", ".") + ("0" if is_grouped else ""))
     advice = f"write {' or '.join(spellings)}"
-    if not (is_grouped and ",0" in digits):
+    if not cannot_be_list:
         advice += f" or, for a list, {digits.replace(',', ', ')}"
     if is_fraction and not mark:
-        marks = '"." or ","' if is_grouped and ",0" in digits else '","'
+        marks = '"." or ","' if cannot_be_list else '","'
         advice += f"; or declare decimal = {marks} beside format = 2"
     raise Unreadable(f"the comma in {digits} is ambiguous: {advice}")

@@ -14,6 +14,8 @@ _SAMPLE_LENGTH = 60
 
 @dataclass(frozen=True)
 class File:
+    """A file to read, with the `Sources` to which its problems are reported."""
+
     path: Path
     root: Path
     """The content folder."""
@@ -21,15 +23,17 @@ class File:
 
     @cached_property
     def name(self) -> str:
-        """What stands for a file of the folder in places."""
+        """The name that problems give for it: its path within the folder, if it is there."""
         return self.path.relative_to(self.root).as_posix() if self.is_inside else self.path.name
 
     @cached_property
     def suffix(self) -> str:
+        """Its extension, in lower case and with the dot."""
         return self.path.suffix.lower()
 
     @cached_property
     def is_inside(self) -> bool:
+        """Whether it is within the content folder."""
         return self.path.is_relative_to(self.root)
 
     def beside(self, reference: str) -> "File":
@@ -37,12 +41,14 @@ class File:
         return File(Path(os.path.normpath(self.path.parent / reference)), self.root, self.sources)
 
     def size(self) -> int:
+        """Its size in bytes, or 0 if that cannot be found."""
         try:
             return self.path.stat().st_size
         except OSError:  # Reading it will say why.
             return 0
 
     def read_bytes(self) -> bytes:
+        """Its bytes. Raises `Unreadable` if it is missing, too large or cannot be read."""
         try:
             if not self.path.is_file():
                 raise Unreadable("there is no such file")

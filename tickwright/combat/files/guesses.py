@@ -18,7 +18,7 @@ from tickwright.combat.files.cells import (
     without_separators,
 )
 from tickwright.combat.files.limits import Unreadable
-from tickwright.combat.files.rows import Rows, Typed
+from tickwright.combat.files.rows import Rows, SheetNumber
 
 _TOTAL_NAMES = ("total", "totals", "sum", "合计", "总计")
 
@@ -35,7 +35,8 @@ class Column:
         self._has_lists = any(each.count(",") > 1 for each in set(numbers) - set(grouped))
 
     def read(self, text: str) -> Cell:
-        return Cell(text) if isinstance(text, Typed) else respelt(text, self._with_point)
+        """Read one of the column's cells. Raises `Unreadable` if it is still ambiguous."""
+        return Cell(text) if isinstance(text, SheetNumber) else respelt(text, self._with_point)
 
     def _with_point(self, digits: str) -> str:
         bare = without_separators(digits)

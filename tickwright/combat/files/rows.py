@@ -20,11 +20,11 @@ _DELIMITERS = ",;\t|"
 _INVISIBLE = "\ufeff\u200b"
 
 
-class Typed(str):
-    """A sheet's number. Its spelling is ours, so it says nothing of the designer's decimal mark."""
+class SheetNumber(str):
+    """A cell that a sheet stores as a number. It says nothing of the designer's decimal mark."""
 
 
-class Spoilt(str):
+class UnusableCell(str):
     """Stands in for a cell that has no usable value, and says why."""
 
 
@@ -78,7 +78,8 @@ def trimmed(rows: Iterable[Sequence[str]]) -> Rows:
             if len(row) > MAX_COLUMNS:
                 raise Unreadable(f"a table has at most {MAX_COLUMNS} columns", f"row {len(kept)}")
             # Formatting a whole column makes a spreadsheet save a million empty rows.
-            if (row and len(kept) > MAX_ROWS) or len(kept) > 1 << 20 or cells > MAX_CELLS:
+            most_rows = MAX_ROWS if row else 1 << 20
+            if len(kept) > most_rows or cells > MAX_CELLS:
                 raise Unreadable(f"a table has at most {MAX_ROWS:,} rows and {MAX_CELLS:,} cells")
     except csv.Error as error:
         reason = f"this is not valid CSV ({error}); look for a stray quotation mark"

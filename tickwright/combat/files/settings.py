@@ -12,6 +12,8 @@ _GUESSED_ENCODINGS = ("gb18030", "cp1252", "cp932")
 
 @dataclass(frozen=True)
 class Settings:
+    """The format, decimal mark and encoding that a folder's files are read by."""
+
     guesses: bool = True
     """True in format 1, which guesses at what is ambiguous. Format 2 reports it."""
     decimal: str = ""
@@ -21,6 +23,7 @@ class Settings:
 
     @property
     def legacy_encodings(self) -> tuple[str, ...]:
+        """The encodings to try for a file that is not in Unicode."""
         if self.guesses:
             return _GUESSED_ENCODINGS
         return (self.encoding,) if self.encoding else ()

@@ -16,6 +16,8 @@ Fields = Mapping[str, Mapping[str, FieldInfo]]
 
 
 class Origin(NamedTuple):
+    """The file and the line or row in which a value was written."""
+
     place: str
     implied: int = 0
     """How many leading keys of a path go without saying there, as a row's section and name do."""
@@ -63,9 +65,11 @@ class Sources:
     # The rest serves the readers.
 
     def report(self, place: str, message: str) -> None:
+        """Note a problem, which keeps the content from loading."""
         self.problems.append(Problem(place, message))
 
     def warn(self, place: str, message: str) -> None:
+        """Note something doubtful, which does not keep the content from loading."""
         self._warnings[Problem(place, message)] = None
 
     def doubt(self, place: str, advice: str, *, guess: str) -> None:
@@ -87,6 +91,7 @@ class Sources:
 
     @contextmanager
     def reporting(self, place: str) -> Iterator[None]:
+        """Catch `Unreadable` in a block, and report it as a problem at this place."""
         try:
             yield
         except Unreadable as error:

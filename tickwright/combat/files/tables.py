@@ -8,7 +8,14 @@ from typing import Any, NamedTuple
 from tickwright.combat.files.cells import Cell, read_cell
 from tickwright.combat.files.guesses import Column, ends_in_total, guess_columns
 from tickwright.combat.files.limits import MAX_DEPTH, Unreadable
-from tickwright.combat.files.rows import KEY, Rows, Spoilt, Typed, header_row, plain_name
+from tickwright.combat.files.rows import (
+    KEY,
+    Rows,
+    SheetNumber,
+    UnusableCell,
+    header_row,
+    plain_name,
+)
 from tickwright.combat.files.sources import Origin, Path, Sources
 
 _NOTE_HEADERS = ("note", "notes", "comment", "comments", "remark", "remarks", "备注", "注释")
@@ -25,6 +32,8 @@ _SUMMARY_NAME = re.compile(
 
 
 class Table(NamedTuple):
+    """The rows of text of one CSV file or one sheet."""
+
     rows: Rows
     delimiter: str | None
     """None for a sheet of a workbook."""
@@ -92,7 +101,8 @@ class _TableReader:
     def _is_note_row(self, row: Sequence[str]) -> bool:
         """Beside a name, a # under a header may begin a value, so it does not hide the row."""
         name = "".join(row[self._key : self._key + 1])
-        return _is_note(name) or (_is_note(row[0]) and not (name and self._headers[0]))
+        first_cell_is_value = name and self._headers[0]
+        return _is_note(name) or (_is_note(row[0]) and not first_cell_is_value)
 
     def _check_rows_above_header(self) -> None:
         """A lone cell above a wider header is a title. Anything more may be a sorted row."""
@@ -120,7 +130,7 @@ class _TableReader:
         elif _is_note(row[0]) and 0 in self._fields:
             reason = "to make this row a note, put # before its name; to keep it, move this column"
             self._sources.report(f"{place}, {self._headers[0]}", reason)
-        elif isinstance(name, Spoilt) or _FORMULA_ERROR.fullmatch(name):
+        elif isinstance(name, UnusableCell) or _FORMULA_ERROR.fullmatch(name):
             self._sources.report(f"{place}, {KEY}", f"this is not a name: {name}")
         elif not name:
             if any(row[at] for at in self._fields):
@@ -176,7 +186,7 @@ class _TableReader:
             self._sources.doubt(place, advice, guess="gives the value to this column alone")
 
     def _read_cell(self, text: str, at: int, place: str) -> Cell:
-        if isinstance(text, Spoilt):
+        if isinstance(text, UnusableCell):
             raise Unreadable(text)
         if _FORMULA_ERROR.fullmatch(text):
             raise Unreadable(f"its formula gives the error {text}")
@@ -193,7 +203,7 @@ class _TableReader:
         return guess
 
     def _read_alone(self, text: str, at: int) -> Cell:
-        if isinstance(text, Typed) or self._headers[at] in self._text_headers:
+        if isinstance(text, SheetNumber) or self._headers[at] in self._text_headers:
             return Cell(text)
         return read_cell(text, self._sources.settings.decimal, self._table.delimiter)
 

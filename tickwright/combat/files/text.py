@@ -1,4 +1,4 @@
-"""Bytes to text."""
+"""Decodes the bytes of a content file to text."""
 
 import re
 from collections.abc import Sequence
@@ -11,11 +11,14 @@ _PLAIN_ASCII = re.compile(rb"[\x01-\x7f]*+")
 
 
 class Decoded(NamedTuple):
+    """A file's text, and the encoding that it was found to be in."""
+
     text: str
     encoding: str
 
     @property
     def is_unicode(self) -> bool:
+        """Whether the encoding is ASCII or one of Unicode's, and so was no guess."""
         return self.encoding.lower().startswith(("utf", "ascii"))
 
 

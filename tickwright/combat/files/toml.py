@@ -25,6 +25,8 @@ _POSITION = re.compile(r"(.*) \(at (?:(line \d+), column \d+|end of document)\)"
 
 
 class Document(NamedTuple):
+    """A parsed TOML file, with the line of each path in it."""
+
     data: dict[str, Any]
     origins: dict[Path, Origin]
 
@@ -94,7 +96,8 @@ class _Lines:
         elif token == "}" and self._open:
             self._value = self._open.pop()[1]
         elif token == "\n":
-            self._keys, self._brackets = [], 0
+            self._keys = []
+            self._brackets = 0
         elif token != "]":
             self._keys.append(_key(token))
             self._refuse_depth(len(self._keys))
@@ -122,7 +125,9 @@ class _Lines:
                 self._counts[path] = self._counts.get(path, -1) + 1
             if path in self._counts:
                 path = (*path, self._counts[path])
-        self._table, self._keys, self._brackets = path, [], 0
+        self._table = path
+        self._keys = []
+        self._brackets = 0
         self._note(path)
 
     def _note(self, path: Path) -> None:

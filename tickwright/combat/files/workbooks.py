@@ -13,7 +13,15 @@ from openpyxl.utils import column_index_from_string
 
 from tickwright.combat.files.cells import tidy_number
 from tickwright.combat.files.limits import MAX_CELLS, MAX_COLUMNS, MAX_UNPACKED_BYTES, Unreadable
-from tickwright.combat.files.rows import KEY, Rows, Spoilt, Typed, header_row, plain_name, trimmed
+from tickwright.combat.files.rows import (
+    KEY,
+    Rows,
+    SheetNumber,
+    UnusableCell,
+    header_row,
+    plain_name,
+    trimmed,
+)
 from tickwright.combat.files.sources import Sources
 from tickwright.combat.files.tables import Table, add_table
 
@@ -82,18 +90,20 @@ def _text(cell: Any, written: Any) -> str:
     value = cell.value
     if value is None:
         if written.data_type == "f" and cell.data_type == "n":
-            return Spoilt(
+            return UnusableCell(
                 "its formula has no saved result; open and save the file in a spreadsheet"
             )
         return ""
     if isinstance(value, bool):
         return "true" if value else "false"
     if cell.data_type == "d":
-        return Spoilt(f"the spreadsheet made this the date or time {value}; format it as text")
+        return UnusableCell(
+            f"the spreadsheet made this the date or time {value}; format it as text"
+        )
     if isinstance(value, int | float):
         if "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format):
-            return Typed(tidy_number(Decimal(repr(value)) * 100) + "%")
-        return Typed(value if isinstance(value, int) else tidy_number(Decimal(repr(value))))
+            return SheetNumber(tidy_number(Decimal(repr(value)) * 100) + "%")
+        return SheetNumber(value if isinstance(value, int) else tidy_number(Decimal(repr(value))))
     return str(value)
 
 

@@ -32,29 +32,38 @@ class Walls(IntEnum):
 
 
 class Body(Row, extensible=True, position=("x", "y")):
-    """A circle that walks, follows paths and is pushed about."""
+    """A row for a circle that walks, follows paths and is pushed about.
+
+    Subclass it for your own.
+    """
 
     x: Fixed = 0
+    """The x of its centre."""
     y: Fixed = 0
+    """The y of its centre."""
     height: Fixed = 0
     """For the game's own use, in jumps and vision. Collision is flat."""
     radius: Fixed = 0
+    """The size of its circle."""
     facing: Fixed = column(angle=True)
-    """In turns. It follows the direction in which the body walks."""
+    """The way that it faces, in turns. It follows the direction in which the body walks."""
     speed: Fixed = 0
-    """In units a second."""
+    """How fast it walks, in units a second."""
     walk_x: Fixed = column(audience=Audience.NOBODY)
+    """Set this and `walk_y` to walk, as from a stick. Each is a fraction of `speed`."""
     walk_y: Fixed = column(audience=Audience.NOBODY)
-    """Locomotion, as fractions of `speed`."""
+    """The y of that walk. Both stay as they are until the rules change them."""
     rooted: bool = False
-    """Suppresses locomotion, chasing and paths."""
+    """While it is set, the body does not walk, chase or follow its path. It can still be pushed."""
     blocked_by: int = 1
-    """The obstacle layers that stop it."""
+    """A mask of the obstacle layers that stop it."""
 
     chasing: bool = column(audience=Audience.NOBODY)
     """While set, the body heads straight for (chase_x, chase_y), and its path waits."""
     chase_x: Fixed = column(audience=Audience.NOBODY)
+    """The x of the point that it chases."""
     chase_y: Fixed = column(audience=Audience.NOBODY)
+    """The y of that point."""
     chase_range: Fixed = column(audience=Audience.NOBODY)
     """How far short of that point it stops."""
     arrived: bool = column(audience=Audience.NOBODY)

@@ -17,7 +17,11 @@ _DEFLECTIONS = 4
 
 
 class Obstacle(Row, extensible=True):
-    """A circle or an oriented box, centred on (x, y). It blocks masks that include its `layer`."""
+    """A row for a circle or a turned box that is centred on (`x`, `y`), and blocks movement.
+
+    Make one with `circle`, `box` or `edges`, and spawn it. A box has a `half_width` and a
+    `half_height`. A `radius` rounds its corners outwards, and with no box makes a circle.
+    """
 
     x: Fixed = 0
     y: Fixed = 0
@@ -28,9 +32,11 @@ class Obstacle(Row, extensible=True):
     axis_y: Fixed = 0
     """The unit vector along the box's width."""
     layer: int = 1
+    """Its layers, as bits. It blocks whatever has any of them in its mask."""
 
     @classmethod
     def circle(cls, x: Fixed, y: Fixed, radius: Fixed, **columns: int) -> Self:
+        """A loose circle, with any further `columns`. Raises RulesError for a negative radius."""
         if radius < 0:
             raise RulesError(f"an obstacle's radius cannot be negative, but it is {radius}")
         return cls(x=x, y=y, radius=radius, **columns)
@@ -39,7 +45,10 @@ class Obstacle(Row, extensible=True):
     def box(
         cls, x: Fixed, y: Fixed, width: Fixed, height: Fixed, angle: Fixed = 0, **columns: int
     ) -> Self:
-        """A box by its centre and full size, turned by `angle` turns from +x towards +y."""
+        """A loose box by its centre and full size, turned by `angle` turns from +x towards +y.
+
+        Raises RulesError for a negative size.
+        """
         if width < 0 or height < 0:
             raise RulesError(f"an obstacle's size cannot be negative, but it is {width}, {height}")
         return cls(
@@ -54,6 +63,7 @@ class Obstacle(Row, extensible=True):
 
     @classmethod
     def edges(cls, left: Fixed, top: Fixed, right: Fixed, bottom: Fixed, **columns: int) -> Self:
+        """A loose upright box by its edges. Raises RulesError if they are the wrong way round."""
         x, y = (left + right) // 2, (top + bottom) // 2
         return cls.box(x, y, right - left, bottom - top, 0, **columns)
 
@@ -123,7 +133,8 @@ def _ray_centred_box(x: int, y: int, dx: int, dy: int, half_width: int, half_hei
             start = x if dx > 0 else -x
             enter = max(enter, (-half_width - start) * ONE // abs(dx))
             leave = min(leave, (half_width - start) * ONE // abs(dx))
-        x, dx, half_width = y, dy, half_height
+        x, dx = y, dy
+        half_width = half_height
     return enter if enter <= leave else MISS
 
 
@@ -134,7 +145,8 @@ def _impact(x: int, y: int, dx: int, dy: int, radius: int, inset: int, shape: Ob
     """
     end_x, end_y = _local(x + dx, y + dy, shape)
     x, y = _local(x, y, shape)
-    dx, dy, radius = end_x - x, end_y - y, radius + shape.radius
+    dx, dy = end_x - x, end_y - y
+    radius = radius + shape.radius
     wide, high = shape.half_width, shape.half_height
     first = 2 * _ray_centred_box(x, y, dx, dy, wide + radius, high + radius)
     if first == 2 * MISS or radius == 0:
@@ -188,7 +200,9 @@ def first_block(
     """
     middle_x, middle_y = x + (dx >> 1), y + (dy >> 1)
     reach_x, reach_y = (abs(dx) >> 1) + radius, (abs(dy) >> 1) + radius
-    first, blocker, position = 2 * MISS, -1, -1
+    first = 2 * MISS
+    blocker = -1
+    position = -1
     radius = max(radius, SKIN) - _INSET  # A point would slip between two walls that touch.
     for shape in obstacles:
         position += 1
@@ -197,7 +211,8 @@ def first_block(
             if time < first:
                 _, out_x, out_y = contact(x, y, shape)
                 if dx * out_x + dy * out_y < 0:
-                    first, blocker = time, position
+                    first = time
+                    blocker = position
     return first >> 1, blocker
 
 

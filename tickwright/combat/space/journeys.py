@@ -14,6 +14,8 @@ _RETRIES_A_SECOND = 4
 
 
 class Journeys:
+    """Keeps the `Journey` of each body that has a path, and plans new paths from it."""
+
     def __init__(self, world: World, navigator: Navigator) -> None:
         self._world = world
         self._navigator = navigator
@@ -30,6 +32,7 @@ class Journeys:
         journey.retries = journey.retry_at = 0
 
     def of(self, body: Body) -> Journey | None:
+        """A body's journey, or None."""
         return next(iter(self._table.where("body", body.id)), None)
 
     def after_push(self, body: Body) -> list[Point] | None:
@@ -38,26 +41,28 @@ class Journeys:
         if journey is None or not journey.has_goal:
             return None
         journey.retries = 0
-        return self._way_on(body, journey)
+        return self._new_path(body, journey)
 
     def after_stall(self, body: Body) -> list[Point] | None:
-        """A new path for a body that a wall holds up: none to give up, or None to keep trying."""
-        journey, tick = self.of(body), self._world.tick
+        """A new path for a body that a wall holds up: [] to give up, or None to keep trying."""
+        journey = self.of(body)
+        tick = self._world.tick
         if journey is None or tick < journey.retry_at:
             return None
         layout = crc32(self._navigator.layout())
         journey.retries = journey.retries + 1 if layout == journey.layout else 1
         journey.layout = layout
         journey.retry_at = tick + max(self._world.game.tick_hz // _RETRIES_A_SECOND, 1)
-        return self._way_on(body, journey) if journey.retries <= MAX_RETRIES else []
+        return self._new_path(body, journey) if journey.retries <= MAX_RETRIES else []
 
     def drop_finished(self) -> None:
+        """Remove the journeys of bodies that no longer have a path."""
         if len(self._table):
             bodies = self._world[Body]
             travelling = bodies.column("id")[bodies.column("waypoint") != 0]
             self._table.despawn_where(~np.isin(self._table.column("body"), travelling))
 
-    def _way_on(self, body: Body, journey: Journey) -> list[Point]:
+    def _new_path(self, body: Body, journey: Journey) -> list[Point]:
         goal = journey.goal_x, journey.goal_y
         stops = [goal] if journey.has_goal else self._points_ahead(body)
         circle = body.radius, body.blocked_by

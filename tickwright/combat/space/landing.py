@@ -28,17 +28,20 @@ def land(
     """
     if is_free(x, y, radius, mask, obstacles):
         return True, x, y
-    depth, out_x, out_y = 0, ONE, 0
+    depth = 0
+    out_x, out_y = ONE, 0
     for shape in obstacles:
         if shape.layer & mask:
             gap, away_x, away_y = contact(x, y, shape)
             if radius - gap >= depth:
-                depth, out_x, out_y = radius - gap, away_x, away_y
+                depth = radius - gap
+                out_x, out_y = away_x, away_y
     line = fixed.length(back_x, back_y)
     farthest = line if line else _FARTHEST
     if line:
         out_x, out_y = back_x, back_y
-    blocked, reach = depth, depth + SKIN
+    blocked = depth
+    reach = depth + SKIN
     while blocked < farthest:
         reach = min(reach, farthest)
         for _ in range(1 if line else _DIRECTIONS):
@@ -48,7 +51,8 @@ def land(
                     middle = (reach + blocked) >> 1
                     near_x, near_y = fixed.resize(out_x, out_y, middle)
                     if is_free(x + near_x, y + near_y, radius, mask, obstacles):
-                        reach, dx, dy = middle, near_x, near_y
+                        reach = middle
+                        dx, dy = near_x, near_y
                     else:
                         blocked = middle
                 return True, x + dx, y + dy
@@ -66,7 +70,8 @@ class Landing:
     """Applies a wall policy to one move of one body."""
 
     def __init__(self, body: Body, obstacles: Table[Obstacle], navigator: Navigator) -> None:
-        self._radius, self._mask = body.radius, body.blocked_by
+        self._radius = body.radius
+        self._mask = body.blocked_by
         self._obstacles = obstacles
         self._navigator = navigator
 
@@ -100,11 +105,12 @@ class Landing:
         return self._slide(grid.centre(grid.nearest(*aim, region, 1)[0]), aim)
 
     def free_place(self, near: Point, back: Point = (0, 0)) -> Point | None:
+        """The nearest place to a point where the body fits, looking along any `back`, or None."""
         found, x, y = land(*near, *back, self._radius, self._mask, self._obstacles)
         return (x, y) if found else None
 
     def _region(self, grid: NavGrid, point: Point) -> int:
-        """That of a cell nearby which the body can walk straight to, or 0 if there is none."""
+        """The region of a nearby cell that the body can walk straight to, or 0 if there is none."""
         for cell in grid.nearest(*point, 0, _CELLS_TRIED):
             if self._is_clear(point, grid.centre(cell)):
                 return int(grid.regions[cell])

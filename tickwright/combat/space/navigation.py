@@ -16,13 +16,16 @@ MAX_SIDE = 512
 _MARGIN = 3  # A free ring round the obstacles, and a blocked one so that no search leaves the grid.
 _GRIDS_KEPT = 32
 _FINER = 4
-_STRAIGHT, _DIAGONAL = 10, 14
+_STRAIGHT = 10
+_DIAGONAL = 14
 _EAST, _SOUTH = (1, 0, -1, 0, 1, -1, -1, 1), (0, 1, 0, -1, 1, 1, -1, -1)
 # A step raises a cell's estimate by at most 28, so this many stacks serve as a priority queue.
 _STACKS = 32
 
 
 class Route(NamedTuple):
+    """A path that `Movement.find_path` found."""
+
     points: list[Point]
     """Where to go, in order. The start is not among them."""
     complete: bool
@@ -57,14 +60,17 @@ def _bake(
                 row += 1
     for seed in range(len(regions)):
         if regions[seed] < 0:
-            regions[seed], stack[0], waiting = seed, seed, 1
+            regions[seed] = seed
+            stack[0] = seed
+            waiting = 1
             while waiting:
                 waiting -= 1
                 cell = stack[waiting]
                 for way in range(4):
                     beside = cell + _EAST[way] + _SOUTH[way] * across
                     if regions[beside] < 0:
-                        regions[beside], stack[waiting] = seed, beside
+                        regions[beside] = seed
+                        stack[waiting] = beside
                         waiting += 1
 
 
@@ -93,16 +99,20 @@ def _search(regions: Ints, across: int, start: int, goal: int, costs: Ints, link
     for stack in range(stacks, len(links)):
         links[stack] = -1
     level = _STRAIGHT + _estimate(start % across - goal_column, start // across - goal_row)
-    costs[start], links[stacks + level % _STACKS], links[8 * start] = 8 * _STRAIGHT, 8 * start, -1
+    costs[start] = 8 * _STRAIGHT
+    links[stacks + level % _STACKS] = 8 * start
+    links[8 * start] = -1
     while costs[goal] >= 0:
         entry = links[stacks + level % _STACKS]
         if entry < 0:
             level += 1
             continue
-        links[stacks + level % _STACKS], cell = links[entry], entry >> 3
+        links[stacks + level % _STACKS] = links[entry]
+        cell = entry >> 3
         if costs[cell] < 0:
             continue
-        spent, costs[cell] = costs[cell] >> 3, -costs[cell]
+        spent = costs[cell] >> 3
+        costs[cell] = -costs[cell]
         row = cell // across
         columns, rows = cell - row * across - goal_column, row - goal_row
         for way in range(8):
@@ -114,7 +124,8 @@ def _search(regions: Ints, across: int, start: int, goal: int, costs: Ints, link
                 stack = stacks + (cost + _estimate(columns + east, rows + south)) % _STACKS
                 costs[beside] = 8 * cost + way
                 links[8 * beside + way], links[stack] = links[stack], 8 * beside + way
-    links[0], count = goal, 1
+    links[0] = goal
+    count = 1
     while goal != start:
         way = -costs[goal] & 7
         goal -= _EAST[way] + _SOUTH[way] * across
@@ -169,11 +180,13 @@ class NavGrid:
         _bake(self.regions, np.empty_like(self.regions), *geometry, mask, obstacles)
 
     def cell_at(self, x: Fixed, y: Fixed) -> int:
+        """The number of the cell at a point, or of the nearest that is inside the border."""
         column = min(max((x - self.left + self.size // 2) // self.size, 1), self.across - 2)
         row = min(max((y - self.top + self.size // 2) // self.size, 1), self.down - 2)
         return row * self.across + column
 
     def centre(self, cell: int) -> tuple[Fixed, Fixed]:
+        """The position of a cell's centre."""
         row, column = divmod(cell, self.across)
         return self.left + column * self.size, self.top + row * self.size
 
@@ -199,6 +212,7 @@ class NavGrid:
             reach *= 3
 
     def centres_between(self, start: int, goal: int) -> Ints:
+        """The shortest way between two cells of one region, as x, y, x, y and so on."""
         links = np.empty(8 * len(self.regions) + _STACKS, np.int64)
         count = _search(self.regions, self.across, start, goal, np.zeros_like(self.regions), links)
         rows, columns = np.divmod(links[:count][::-1], self.across)
@@ -208,24 +222,30 @@ class NavGrid:
 
 
 @lru_cache(maxsize=_GRIDS_KEPT)
-def _shelf(shapes: bytes, mask: int, size: Fixed, radius: Fixed, strict: bool) -> list[NavGrid]:
+def _grid_slot(shapes: bytes, mask: int, size: Fixed, radius: Fixed, strict: bool) -> list[NavGrid]:
     """The place for the one grid that these determine."""
     return []
 
 
 class Navigator:
+    """Finds paths among a world's obstacles, on grids that it bakes as they are needed."""
+
     def __init__(self, obstacles: Table[Obstacle], cell_size: Fixed, clearance: Fixed) -> None:
-        self._obstacles, self._cell_size, self._clearance = obstacles, cell_size, clearance
+        self._obstacles = obstacles
+        self._cell_size = cell_size
+        self._clearance = clearance
 
     def route(
         self, x: Fixed, y: Fixed, to_x: Fixed, to_y: Fixed, radius: Fixed, mask: int, smooth: bool
     ) -> Route:
+        """A path for a circle to a goal, or to the nearest place that can be reached."""
         radius = max(radius, self._clearance)
         if smooth and self.is_clear(x, y, to_x, to_y, radius, mask):
             return Route([(to_x, to_y)], True)
         grid = self._grid(radius, mask)
-        start = self._way_in(grid, x, y, mask)
-        region, goal = int(grid.regions[start]), grid.cell_at(to_x, to_y)
+        start = self._start_cell(grid, x, y, mask)
+        region = int(grid.regions[start])
+        goal = grid.cell_at(to_x, to_y)
         if grid.regions[goal] != region:
             goal = grid.nearest(to_x, to_y, region, 1)[0]
         centres = grid.centres_between(start, goal)
@@ -252,12 +272,12 @@ class Navigator:
         return self._baked(self._cell_size, radius, mask, strict=False)
 
     def _baked(self, size: Fixed, radius: Fixed, mask: int, *, strict: bool) -> NavGrid:
-        shelf = _shelf(self.layout(), mask, size, radius, strict)
-        if not shelf:
-            shelf.append(NavGrid(self._obstacles, mask, size, radius, strict=strict))
-        return shelf[0]
+        slot = _grid_slot(self.layout(), mask, size, radius, strict)
+        if not slot:
+            slot.append(NavGrid(self._obstacles, mask, size, radius, strict=strict))
+        return slot[0]
 
-    def _way_in(self, grid: NavGrid, x: Fixed, y: Fixed, mask: int) -> int:
+    def _start_cell(self, grid: NavGrid, x: Fixed, y: Fixed, mask: int) -> int:
         """The free cell to start from. The nearest one can be on the far side of a thin wall."""
         own = grid.cell_at(x, y)
         if grid.regions[own] and self.is_clear(x, y, *grid.centre(own), 0, mask):
@@ -269,5 +289,6 @@ class Navigator:
     def is_clear(
         self, x: Fixed, y: Fixed, to_x: Fixed, to_y: Fixed, radius: Fixed, mask: int
     ) -> bool:
+        """Whether a circle can go straight from one point to another."""
         points = np.array((x, y, to_x, to_y), np.int64)
         return _straighten(points, radius, mask, self._obstacles) > 0

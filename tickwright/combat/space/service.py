@@ -34,12 +34,19 @@ _TIDY_ABOVE_WAYPOINTS = Waypoint.__table__.limit // 2
 
 
 class Movement:
-    """Pushes, teleports and paths. All that it starts is in tables, so it survives a restore."""
+    """The service that pushes, teleports and steers bodies.
+
+    It is `combat.movement`, or `world.service(Movement)` in a game with only `movement_part`. All
+    that it starts is kept in tables, so it survives a restore.
+    """
 
     def __init__(self, world: World, cell_size: Fixed, clearance: Fixed, separation: bool) -> None:
-        self._world, self._tick_hz = world, world.game.tick_hz
-        self._bodies, self._obstacles = world[Body], world[Obstacle]
-        self._motions, self._waypoints = world[Motion], world[Waypoint]
+        self._world = world
+        self._tick_hz = world.game.tick_hz
+        self._bodies = world[Body]
+        self._obstacles = world[Obstacle]
+        self._motions = world[Motion]
+        self._waypoints = world[Waypoint]
         self._navigator = Navigator(self._obstacles, cell_size, clearance)
         self._crowd = Grid(2 * cell_size) if separation else None
         self._revised = SECOND_REVISION in world.game.revisions
@@ -48,7 +55,7 @@ class Movement:
         self._moved = 0
 
     def on_restore(self) -> None:
-        """There is nothing to rebuild: a navigation grid is looked up by its obstacles."""
+        """Do nothing, so that the service is kept after a restore. It has no stale cache."""
 
     def push(
         self,
@@ -64,17 +71,27 @@ class Movement:
         walls: Walls = Walls.SLIDE,
         reachable: bool = True,
     ) -> int:
-        """Move a body at a velocity in units a second. Returns the id of the `Motion` row.
+        """Move a body at a velocity in units a second, and return the push's id for `cancel`.
 
-        A push that lands in a free place beyond a wall takes only one that the body could have
-        walked to, unless `reachable` is false.
+        - `body`: The body to move.
+        - `vx`: The velocity's x.
+        - `vy`: The velocity's y.
+        - `ticks`: How long the push lasts.
+        - `group`: What the push comes from, which decides what it dominates.
+        - `priority`: Among the pushes of one group that are not additive, the highest wins.
+        - `additive`: Whether it adds to the other pushes of its group, rather than competing.
+        - `overrides`: Whether, if it wins, it suppresses the groups that its own dominates.
+        - `walls`: How it treats obstacles.
+        - `reachable`: Whether a push through walls must end where the body could have walked to.
+
+        Raises RulesError if `ticks` is below 1.
         """
         if ticks < 1:
             raise RulesError(f"a push must last at least 1 tick, not {ticks}")
         policy = int(Walls(walls))
         start = body.x, body.y
         if self._revised and policy > Walls.STAY:
-            start = self._footing(body)
+            start = self._last_standing_place(body)
             policy |= REACHABLE if reachable else 0
         motion = Motion(
             body=body.id,
@@ -116,12 +133,15 @@ class Movement:
         By default any free place will do, as for a portal. For a blink, give the body itself as
         `reachable_from`: then it lands only where it could have walked to from that one's place.
         """
-        home = self._footing(reachable_from) if reachable_from and self._revised else None
+        home = (
+            self._last_standing_place(reachable_from) if reachable_from and self._revised else None
+        )
         place = self._landing(body).place((body.x, body.y), (x, y), walls, home)
         if place is None:
             return False
         self._put(body, place)
-        body.waypoint, body.arrived = 0, False
+        body.waypoint = 0
+        body.arrived = False
         for motion in self._motions.where("body", body.id):
             motion.start_x, motion.start_y = place
         return True
@@ -137,25 +157,31 @@ class Movement:
         mask: int = 1,
         smooth: bool = True,
     ) -> Route:
-        """A way for a circle round the obstacles on the layers of `mask`."""
+        """Find a path for a circle round the obstacles on the layers of `mask`.
+
+        With `smooth` it cuts every corner that it can; without, it goes from cell to cell of the
+        grid.
+        """
         return self._navigator.route(x, y, to_x, to_y, radius, mask, smooth)
 
     def go_to(self, body: Body, x: Fixed, y: Fixed, *, smooth: bool = True) -> bool:
         """Find a path and follow it. Returns False if it only gets near the goal."""
         route = self._navigator.route(body.x, body.y, x, y, body.radius, body.blocked_by, smooth)
-        self._set_out(body, route.points, (x, y), smooth)
+        self._start_path(body, route.points, (x, y), smooth)
         return route.complete
 
     def follow(self, body: Body, points: Sequence[tuple[Fixed, Fixed]]) -> None:
         """Walk through these points in turn, instead of any earlier path or chase."""
-        self._set_out(body, points, None, smooth=True)
+        self._start_path(body, points, None, smooth=True)
 
     def stop(self, body: Body) -> None:
         """End a body's path and chase. Pushes and `walk_x` and `walk_y` are left alone."""
-        body.waypoint, body.chasing, body.arrived = 0, False, False
+        body.waypoint = 0
+        body.chasing = False
+        body.arrived = False
 
     def is_travelling(self, body: Body) -> bool:
-        """Whether it has a path to finish."""
+        """Whether a body has a path that it has not finished."""
         return body.waypoint != 0
 
     def path_id(self, body: Body) -> int:
@@ -187,7 +213,10 @@ class Movement:
                 table.despawn_where(owners == ids[0] if len(ids) == 1 else np.isin(owners, ids))
 
     def step(self) -> None:
-        bodies, obstacles, motions = self._bodies, self._obstacles, self._motions
+        """Move every body by one tick. The system of `movement_part` calls it."""
+        bodies = self._bodies
+        obstacles = self._obstacles
+        motions = self._motions
         self._moved = 0
         if not (len(bodies) or len(motions) or len(self._waypoints)):
             return
@@ -219,14 +248,14 @@ class Movement:
             if self._journeys:
                 self._journeys.drop_finished()
 
-    def _set_out(
+    def _start_path(
         self, body: Body, points: Sequence[Point], goal: Point | None, smooth: bool
     ) -> None:
-        self._lay_path(body, points)
+        self._set_waypoints(body, points)
         if self._journeys and body.waypoint:
             self._journeys.begin(body, goal, smooth)
 
-    def _lay_path(self, body: Body, points: Sequence[Point]) -> None:
+    def _set_waypoints(self, body: Body, points: Sequence[Point]) -> None:
         self.stop(body)
         if len(self._waypoints) > _TIDY_ABOVE_WAYPOINTS:
             self._drop_spent_waypoints()
@@ -240,14 +269,14 @@ class Movement:
         for body_id in strides[strides[:, STALLED] != 0, BODY].tolist():
             body = self._bodies.get(body_id)
             if body is not None and (points := self._journeys.after_stall(body)) is not None:
-                self._lay_path(body, points)
+                self._set_waypoints(body, points)
 
     def _resume_path(self, body: Body) -> None:
         """Once a body's last push is over, find the way to its goal from where it now is."""
         if not (self._journeys and body.waypoint) or body.chasing:
             return
         if not self._motions.where("body", body.id) and (points := self._journeys.after_push(body)):
-            self._lay_path(body, points)
+            self._set_waypoints(body, points)
 
     def _end_pushes(self) -> None:
         motions = self._motions
@@ -267,13 +296,14 @@ class Movement:
         """The pushes that are taking a body through walls to a free place, oldest first."""
         return [each for each in self._motions.where("body", body.id) if each.walls > Walls.STAY]
 
-    def _footing(self, body: Body) -> Point:
+    def _last_standing_place(self, body: Body) -> Point:
         """Where a body last stood. In the middle of a jump it may be anywhere."""
         jumps = self._jumps(body)
         return (jumps[0].start_x, jumps[0].start_y) if jumps else (body.x, body.y)
 
     def _land(self, body: Body, motion: Motion) -> None:
-        landing, start = self._landing(body), (motion.start_x, motion.start_y)
+        landing = self._landing(body)
+        start = (motion.start_x, motion.start_y)
         home = start if motion.walls & REACHABLE else None
         place = landing.place(start, (body.x, body.y), motion.walls & ~REACHABLE, home)
         if place is None and self._revised:  # Something may have been built on its start since.
@@ -290,7 +320,7 @@ class Movement:
         return Landing(body, self._obstacles, self._navigator)
 
     def _drop_spent_waypoints(self) -> None:
-        """Those that were passed or replaced, and those of bodies that are gone."""
+        """Remove the waypoints that were passed or replaced, and those of bodies that are gone."""
         ids = np.append(self._bodies.column("id"), 0)
         heading = np.append(self._bodies.column("waypoint"), 0)
         owners = self._waypoints.column("body")
@@ -311,10 +341,16 @@ def movement_part(
     *,
     separation: bool = False,
 ) -> Part:
-    """Motion and navigation over a game's own body and obstacle tables.
+    """Motion and navigation as a `Part`, for a game's `systems` or for `combat_part`.
 
-    Paths keep `clearance`, or the body's radius if that is more, away from obstacles.
-    `separation` eases overlapping bodies apart.
+    - `body`: The game's own subclass of `Body`.
+    - `obstacle`: The game's own subclass of `Obstacle`.
+    - `cell_size`: The side of a cell of the navigation grid. It is doubled until the map is at most
+      512 cells each way.
+    - `clearance`: How far paths keep from obstacles, if that is more than the body's radius.
+    - `separation`: Whether bodies that overlap are eased apart.
+
+    Raises RulesError if a size is out of range, or the body's position does not begin with x and y.
     """
     if cell_size < 2 or clearance < 0:
         raise RulesError(

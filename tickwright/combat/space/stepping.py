@@ -10,7 +10,8 @@ BODY, FROM_X, FROM_Y, TO_X, TO_Y, STALLED, STRIDE_WIDTH = range(7)
 _GROUPS = len(Group)
 _SLIDE = Walls.SLIDE.value
 # Sets of what is suppressed: a bit for each group, and two for what a body does on its own legs.
-_WALKING, _TRAVELLING = 1 << _GROUPS, 2 << _GROUPS
+_WALKING = 1 << _GROUPS
+_TRAVELLING = 2 << _GROUPS
 _LOCOMOTION = 1 << Group.LOCOMOTION | _WALKING
 _PATH = 1 << Group.PATH | _TRAVELLING
 _OVERRIDDEN_BY = (
@@ -34,9 +35,12 @@ def _pushes(
     motions: Table[Motion], by_body: Index, first: int, barred: int, tick: int, tick_hz: int
 ) -> tuple[Fixed, Fixed, int, int]:
     """The velocity of one body's motions, what they suppress, and the dominant one's position."""
-    vx, vy, dominant = 0, 0, -1
+    vx, vy = 0, 0
+    dominant = -1
     for group in range(_GROUPS):
-        winner, leader, place = -1, -1, -1 if barred >> group & 1 else first
+        winner = -1
+        leader = -1
+        place = -1 if barred >> group & 1 else first
         while place >= 0:
             motion = motions[place]
             if motion.group == group and motion.additive:
@@ -49,7 +53,8 @@ def _pushes(
                 winner = place
             place = by_body.next(place)
         if winner >= 0:
-            motion, leader = motions[winner], winner
+            motion = motions[winner]
+            leader = winner
             vx, vy = vx + motion.vx, vy + motion.vy
             barred |= _REPLACED_BY[group] | (_OVERRIDDEN_BY[group] if motion.overrides else 0)
         if dominant < 0:
@@ -72,14 +77,16 @@ def _pass_waypoint(body: Body, waypoints: Table[Waypoint], following: int) -> No
     if following < len(waypoints) and waypoints[following].body == body.id:
         body.waypoint = waypoints[following].id
     else:
-        body.waypoint, body.arrived = 0, True
+        body.waypoint = 0
+        body.arrived = True
 
 
 def _own_step(
     body: Body, waypoints: Table[Waypoint], barred: int, tick: int, tick_hz: int
 ) -> tuple[Fixed, Fixed]:
     """What a body does on its own legs: its chase or its path, plus its locomotion."""
-    x, y, speed = body.x, body.y, max(body.speed, 0)
+    x, y = body.x, body.y
+    speed = max(body.speed, 0)
     stride = 0 if barred & _TRAVELLING else displacement(speed, tick, tick_hz)
     dx = dy = 0
     if body.chasing:
@@ -94,7 +101,10 @@ def _own_step(
             distance = fixed.length(dx, dy)
             if distance > stride:
                 break
-            x, y, dx, dy, stride, place = x + dx, y + dy, 0, 0, stride - distance, place + 1
+            x, y = x + dx, y + dy
+            dx, dy = 0, 0
+            stride = stride - distance
+            place = place + 1
             _pass_waypoint(body, waypoints, place)
     dx, dy = fixed.resize(dx, dy, stride)
     dx, dy = x + dx - body.x, y + dy - body.y
@@ -118,7 +128,7 @@ def _note_progress(body: Body, waypoints: Table[Waypoint], deflected: bool) -> N
                 _pass_waypoint(body, waypoints, place + 1)
 
 
-def _is_held_up(step_x: Fixed, step_y: Fixed, lost_x: Fixed, lost_y: Fixed) -> bool:
+def _is_stalled(step_x: Fixed, step_y: Fixed, lost_x: Fixed, lost_y: Fixed) -> bool:
     """Whether what a wall took from a step is over half of it, measured along the step."""
     return 2 * (lost_x * step_x + lost_y * step_y) > step_x * step_x + step_y * step_y
 
@@ -130,7 +140,8 @@ def _step_to_waypoint(
     x, y = waypoints[place].x, waypoints[place].y
     dx, dy = x - body.x, y - body.y
     body.x, body.y = slide(body.x, body.y, dx, dy, body.radius, body.blocked_by, obstacles)
-    body.waypoint, body.arrived = waypoint, False
+    body.waypoint = waypoint
+    body.arrived = False
     if fixed.length(x - body.x, y - body.y) <= body.radius:
         _pass_waypoint(body, waypoints, place + 1)
 
@@ -147,14 +158,18 @@ def move_bodies(
     strides: Matrix,
     mends_paths: bool,
 ) -> tuple[int, int, int]:
-    """Returns how many strides it wrote, how many of them stalled, and how many motions ended."""
+    """Move every body.
+
+    Returns how many strides it wrote, how many stalled, and how many pushes ended.
+    """
     moved = stalls = 0
     for body in bodies:
         first = by_body.first(body.id) if len(motions) else -1
         if first < 0 and not body.walk_x | body.walk_y | body.waypoint | body.chasing:
             continue
         barred = _PATH | _LOCOMOTION if body.rooted else 0
-        push_x, push_y, dominant = 0, 0, -1
+        push_x, push_y = 0, 0
+        dominant = -1
         if first >= 0:
             push_x, push_y, barred, dominant = _pushes(
                 motions, by_body, first, barred, tick, tick_hz
@@ -175,7 +190,7 @@ def move_bodies(
             body.x, body.y = x, y
         stalled = False
         if mends_paths and heading:
-            stalled = _is_held_up(own_x, own_y, x - body.x, y - body.y)
+            stalled = _is_stalled(own_x, own_y, x - body.x, y - body.y)
         if stalled and body.waypoint != heading:
             # A wall cut off the step that was to take it past a waypoint: go only as far as that.
             body.x, body.y = strides[moved, FROM_X], strides[moved, FROM_Y]

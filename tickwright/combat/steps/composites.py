@@ -89,6 +89,8 @@ class Race(Node):
 
 
 class Branch(Model):
+    """One choice of a `choose`: a step, and the condition for taking it."""
+
     when: Amount | None = None
     do: Step
 
@@ -220,13 +222,15 @@ class UseBehaviour(Node):
         return [self.behaviour.do] if self.behaviour else []
 
     def advance(self, run: RunContext, at: int) -> Status:
-        outer, run.definition = run.definition, self.behaviour  # Its params are its own.
+        outer = run.definition  # Its params are its own.
+        run.definition = self.behaviour
         status = self.tick_child(run, at)
         run.definition = outer
         return status
 
     def halt(self, run: RunContext, at: int) -> None:
-        outer, run.definition = run.definition, self.behaviour
+        outer = run.definition
+        run.definition = self.behaviour
         super().halt(run, at)
         run.definition = outer
 

@@ -65,7 +65,8 @@ class _InTrigger(Action):
 
     @model_validator(mode="after")
     def _can_work_here(self, info: ValidationInfo) -> Self:
-        names, name = names_of(info), self.keyword()
+        names = names_of(info)
+        name = self.keyword()
         if names.event is None:
             raise ValueError(f"{name} can only be used in a trigger")
         if self.events and names.stage == "health":

@@ -35,7 +35,9 @@ class Gate(Node):
         return SUCCESS if self.gate.evaluate(run) else FAILURE
 
 
-class _Patient(Node):
+class _WaitWithTimeout(Node):
+    """A node that waits for something, and fails at its `timeout`."""
+
     def enter(self, run: RunContext, at: int) -> None:
         timeout = vars(self)["timeout"]
         run.state[at] = run.clock + run.combat.lasts(timeout, timeout(run))
@@ -44,7 +46,7 @@ class _Patient(Node):
         return run.wait(run.state[at] - run.clock) if run.clock < run.state[at] else FAILURE
 
 
-class Until(_Patient):
+class Until(_WaitWithTimeout):
     """Waits for a condition, testing it `every` so many seconds. It fails at its `timeout`."""
 
     until: Amount
@@ -58,14 +60,15 @@ class Until(_Patient):
         return self.keep_waiting(run, at)
 
 
-class WaitFor(_Patient):
+class WaitFor(_WaitWithTimeout):
     """Waits for a signal. It fails at its `timeout`."""
 
     wait_for: SignalName
     timeout: Amount = ZERO
 
     def advance(self, run: RunContext, at: int) -> Status:
-        was_waiting, run.state[at + 1] = bool(run.state[at + 1]), 1
+        was_waiting = bool(run.state[at + 1])
+        run.state[at + 1] = 1
         if not run.heard(self.wait_for, was_waiting):
             return self.keep_waiting(run, at)
         run.consume(self.wait_for)
@@ -73,6 +76,8 @@ class WaitFor(_Patient):
 
 
 class Moment(Model):
+    """One entry of a `timeline`: a plan, and its time in seconds."""
+
     at: Size
     do: Plan
 
@@ -113,7 +118,8 @@ class MoveTo(Node):
     within: Amount = ZERO
 
     def advance(self, run: RunContext, at: int) -> Status:
-        unit, movement = run.source, run.combat.movement
+        unit = run.source
+        movement = run.combat.movement
         if self.move_to == "target" and not run.target.hp:
             return FAILURE
         x, y = run.spot(self.move_to)

@@ -17,7 +17,10 @@ _IDLE = InTurn.model_construct(sequence=())
 
 
 class Transition(Model):
-    """Taken when all that it gives hold. One that gives nothing waits for the state's `do`."""
+    """A way from one state `to` another, which is taken when all its conditions hold.
+
+    One that has no conditions is taken when the state's `do` ends.
+    """
 
     to: Name
     when: Amount | None = None
@@ -26,6 +29,8 @@ class Transition(Model):
 
 
 class State(Model):
+    """One state of a machine: what it does, and its ways out."""
+
     do: Step | None = None
     on_enter: Plan = ()
     on_exit: Plan = ()
@@ -34,6 +39,8 @@ class State(Model):
 
 
 class Machine(Node):
+    """A state machine, which begins in the state `start`."""
+
     machine: Keyed[dict[Name, State]]
     start: Name
     every: Size = 0

@@ -108,7 +108,8 @@ def _reach(context: Context, unit: Unit, limit: Fixed) -> tuple[Fixed, Fixed]:
 def _push(
     step: "Dash | Knockback", context: Context, unit: Unit, way: tuple[int, int], group: Group
 ) -> None:
-    combat, speed = context.combat, step.speed(context)
+    combat = context.combat
+    speed = step.speed(context)
     if speed > 0 and way != (0, 0):
         ticks = max(combat.ticks(fixed.div(fixed.length(*way), speed)), 1)
         vx, vy = (each * combat.tick_hz // ticks for each in way)
@@ -142,11 +143,13 @@ class Blink(Action):
     reachable: bool = True
 
     def run(self, context: Context) -> str | None:
-        unit, combat = context.source, context.combat
+        unit = context.source
+        combat = context.combat
         if not unit.hp:
             return "there is no living source"
         dx, dy = _reach(context, unit, self.blink(context))
-        walls, home = Walls[self.walls.upper()], unit if self.reachable else None
+        walls = Walls[self.walls.upper()]
+        home = unit if self.reachable else None
         if not combat.movement.teleport(unit, unit.x + dx, unit.y + dy, walls, reachable_from=home):
             return "that place is blocked"
         combat.targets.moved()
@@ -163,7 +166,8 @@ class Knockback(UnitAction):
     reachable: bool = True
 
     def apply(self, context: Context, unit: Unit) -> None:
-        (x, y), distance = context.spot(self.away), self.knockback(context)
+        x, y = context.spot(self.away)
+        distance = self.knockback(context)
         dx, dy = unit.x - x, unit.y - y
         distance = max(distance, -fixed.length(dx, dy))
         way = _along(fixed.atan2(dy, dx) if dx or dy else context.angle, distance)

@@ -52,3 +52,4 @@ game = game_from(
     steps=[weapons.Rail],
     sections={"pickups": rules.PickupType},
 )
+"""The arena's rules, with the content that ships with it."""

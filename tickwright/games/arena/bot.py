@@ -26,12 +26,15 @@ def _steer(me: Hero, walls: Table[Obstacle], angle: Fixed, side: int) -> tuple[i
 @kernel
 def _nearest_rival(heroes: Table[Hero], seat: int, x: Fixed, y: Fixed) -> int:
     """The position in its table of the nearest living hero of another seat, or -1."""
-    nearest, least = -1, 0
+    nearest = -1
+    least = 0
     for place in range(len(heroes)):
         hero = heroes[place]
         gap = fixed.length(hero.x - x, hero.y - y)
-        if hero.seat != seat and hero.hp and (nearest < 0 or gap < least):
-            nearest, least = place, gap
+        is_rival = hero.seat != seat and hero.hp != 0
+        if is_rival and (nearest < 0 or gap < least):
+            nearest = place
+            least = gap
     return nearest
 
 
@@ -67,7 +70,8 @@ def bot(rules: Rules, view: View, seat: int, rng: Rng) -> Controls:
     if me is None or me.hp == 0:
         return Controls()
     x, y = me.x, me.y
-    heroes, walls = view[Hero], view[Obstacle]
+    heroes = view[Hero]
+    walls = view[Obstacle]
     place = _nearest_rival(heroes, seat, x, y)
     rival = heroes[place] if place >= 0 else None
     goal = _wanted_pickup(rules, view, me, is_alone=rival is None) or rival

@@ -31,7 +31,8 @@ def steer(hero: Hero, controls: Controls) -> None:
         return
     hero.aim = controls.aim
     if controls.dash and hero.dash_wait == 0:
-        hero.dash_left, hero.dash_wait = DASH_TICKS, DASH_WAIT
+        hero.dash_left = DASH_TICKS
+        hero.dash_wait = DASH_WAIT
     pace = DASH_PACE if hero.dash_left else ONE
     hero.walk_x, hero.walk_y = fixed.resize(controls.move_x * ONE, controls.move_y * ONE, pace)
     if hero.dash_left and not hero.walk_x | hero.walk_y:

@@ -21,7 +21,7 @@ PICKUP_RADIUS = 14 * ONE
 
 
 class PickupType(Definition):
-    """It lies wherever the map has an object of its name, and comes back after `wait`."""
+    """A kind of pickup. One lies at each map object of its name, and comes back after `wait`."""
 
     wait: Size
     when: Amount | None = None
@@ -99,13 +99,15 @@ def show_wounds(world: World, combat: Combat, hits: Batch[Hit]) -> None:
     for hit in hits:
         if hit.dealt:
             world[Totals][0].hits += 1
-            attacker, victim = combat.unit(hit.source).seat, combat.unit(hit.target).seat
+            attacker = combat.unit(hit.source).seat
+            victim = combat.unit(hit.target).seat
             world.emit(Wound(attacker=attacker, victim=victim, damage=hit.amount // ONE))
 
 
 def score_kills(world: World, heroes: Table[Hero], deaths: Batch[Died]) -> None:
     for death in deaths:
-        victim, attacker = heroes.get(death.target), heroes.get(death.credit)
+        victim = heroes.get(death.target)
+        attacker = heroes.get(death.credit)
         if victim is None:
             continue
         victim.deaths += 1

@@ -41,15 +41,20 @@ class Rail(Action):
     range: Size
 
     def run(self, context: Context) -> None:
-        combat, hero = context.combat, context.source
-        world, x, y = combat.world, hero.x, hero.y
+        """Cast the ray at where the shooter saw the others, and hit the first that it meets."""
+        combat = context.combat
+        hero = context.source
+        world = combat.world
+        x, y = hero.x, hero.y
         dx, dy = fixed.resize(context.x - x, context.y - y, self.range)
-        nearest, victim = min(first_wall(x, y, dx, dy, 0, world[Obstacle]), ONE), None
+        nearest = min(first_wall(x, y, dx, dy, 0, world[Obstacle]), ONE)
+        victim = None
         for other in world[Hero]:
             seen_x, seen_y = world.seen_by(hero.seat, other)
             reach = ray_circle(x, y, dx, dy, seen_x, seen_y, other.radius)
             if reach < nearest and combat.targets.accepts(None, other, context):
-                nearest, victim = reach, other
+                nearest = reach
+                victim = other
         to_x, to_y = x + fixed.mul(dx, nearest), y + fixed.mul(dy, nearest)
         world.emit(RailShot(seat=hero.seat, from_x=x, from_y=y, to_x=to_x, to_y=to_y))
         if victim:

@@ -97,3 +97,4 @@ game = game_from(
     hooks=steps.HOOKS,
     sections=SECTIONS,
 )
+"""The MOBA's rules, with the content that ships with it."""

@@ -9,6 +9,8 @@ from tickwright.sim import World
 
 
 class Battle:
+    """One match's tables, toolkit and content, gathered for the rules to use."""
+
     def __init__(self, world: World, codex: Codex) -> None:
         self.world = world
         self.codex = codex
@@ -17,7 +19,7 @@ class Battle:
         self.field = codex.field(world)
         self.units = world[Fighter]
         self.heroes = world[Hero]
-        self.deeds = np.zeros((0, 2), np.int64)
+        self.follow_ups = np.zeros((0, 2), np.int64)
         """Scratch space for the `fight` kernel."""
 
         rules = codex.rules
@@ -27,16 +29,19 @@ class Battle:
         self.protected = rules.tag_set(["state.invulnerable", "state.untargetable"]).exact
 
     def on_restore(self) -> None:
-        """It keeps nothing that a tick changes."""
+        """Do nothing, so that the service is kept after a restore. It caches no state."""
 
     @property
     def totals(self) -> Totals:
+        """The one row of counts."""
         return self.world[Totals][0]
 
     def hero_of(self, unit: int) -> Hero | None:
+        """The scoreboard's row for the unit with this id, or None if that is not a hero."""
         return next(iter(self.heroes.where("unit", unit)), None)
 
     def body_of(self, hero: Hero) -> Fighter:
+        """The unit that a scoreboard's row is about."""
         return fighter(self.combat.unit(hero.unit))
 
 

@@ -24,7 +24,9 @@ THINKS_EVERY_TICKS = 8
 _AWARE = 700 * ONE
 _PICKS_FIGHTS = 460 * ONE
 _TOWER_MARGIN = 110 * ONE
-_FLEES_BELOW, _DEFENDS_BELOW, _RESTED = 30, 65, 90
+_FLEES_BELOW = 30
+_DEFENDS_BELOW = 65
+_RESTED = 90
 """Percent of its health."""
 _SHOPS_WITH = 1500
 
@@ -43,7 +45,11 @@ def _health(unit: Fighter) -> int:
 
 class _Turn:
     def __init__(self, codex: Codex, view: View, hero: Hero, unit: Fighter, rng: Rng) -> None:
-        self.codex, self.view, self.hero, self.me, self.rng = codex, view, hero, unit, rng
+        self.codex = codex
+        self.view = view
+        self.hero = hero
+        self.me = unit
+        self.rng = rng
         units = view[Fighter]
         close = (units.column("x") - unit.x) ** 2 + (units.column("y") - unit.y) ** 2 < _AWARE**2
         around = [
@@ -56,8 +62,11 @@ class _Turn:
         self.at_shop = not unit.hp or codex.field(view).in_shop(unit.team, unit.x, unit.y)
 
     def choose(self) -> Orders | None:
-        codex, view, hero, me = self.codex, self.view, self.hero, self.me
-        if (slot := tactics.next_lesson(codex, view, hero, me)) is not None:
+        codex = self.codex
+        view = self.view
+        hero = self.hero
+        me = self.me
+        if (slot := tactics.next_skill_to_learn(codex, view, hero, me)) is not None:
             return Orders(command=Command.LEARN, slot=slot)
         shopping = self.at_shop or hero.gold >= _SHOPS_WITH
         item = tactics.next_purchase(codex, view, hero) if shopping else None
@@ -74,7 +83,7 @@ class _Turn:
             self._is_under(tower, me) and not self._is_covered(tower) for tower in self._towers()
         ):
             return self._walk(Command.MOVE, MOVING, tactics.front(codex, view, me))
-        if rival := self._prey():
+        if rival := self._hero_to_attack():
             hurt = _health(me) < _DEFENDS_BELOW
             cast = (hurt and self._cast("defend", me)) or self._cast("attack", rival)
             return cast or self._attack(rival)
@@ -93,7 +102,8 @@ class _Turn:
             return cast
         if toggle := self._cast("attack", None):
             return toggle
-        recall, me = self.codex.skills[Skills.RECALL], self.me
+        recall = self.codex.skills[Skills.RECALL]
+        me = self.me
         worth_it = not (self.enemies or is_near(me, *self.home, 2 * _AWARE))
         if worth_it and recall.requires.matches(me.tags0):
             slots = [skill.id for skill in self.codex.bar(me.kind)]
@@ -123,7 +133,7 @@ class _Turn:
     def _is_covered(self, tower: Fighter) -> bool:
         return any(each.role == CREEP and self._is_under(tower, each) for each in self.allies)
 
-    def _prey(self) -> Fighter | None:
+    def _hero_to_attack(self) -> Fighter | None:
         """The weakest hero in reach, unless the odds or a tower are against the fight."""
         ours = sum(each.hp for each in self.allies if each.role == HERO)
         outmatched = 3 * ours < 2 * sum(each.hp for each in self.rivals)
@@ -151,7 +161,8 @@ class _Turn:
 
     def _cast(self, use: str, target: Fighter | None) -> Orders | None:
         """The first ready skill or item of this use. With no target, toggles are switched off."""
-        me, codex = self.me, self.codex
+        me = self.me
+        codex = self.codex
         known = tactics.abilities_of(self.view, me.id)
         choices = [(Command.CAST, slot, skill) for slot, skill in enumerate(codex.bar(me.kind))]
         for carried in tactics.bag_of(self.view, me.id):

@@ -24,6 +24,11 @@ _NAMED_BY_THE_RULES = {
 
 
 class Codex:
+    """The content's sections, checked for what the rules need.
+
+    Raises ContentError if that is missing.
+    """
+
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
         self.units = rules.library(FighterType)
@@ -37,9 +42,11 @@ class Codex:
             raise ContentError(problems)
 
     def scenario(self, view: View) -> Scenario:
+        """The scenario that a match was set up with."""
         return self.scenarios[view.options["scenario"]]
 
     def field(self, view: View) -> Battlefield:
+        """The map that a match is played on."""
         return self.maps[self.scenario(view).map]
 
     def bar(self, kind: int) -> list[HeroSkill]:

@@ -33,6 +33,8 @@ _LANE_STEP = 256 * ONE
 
 
 class FighterType(UnitType):
+    """A type of hero, creep or structure."""
+
     missile: Annotated[str, one_of("projectiles")] | None = None
     """What its attack shoots. Without one it fights hand to hand."""
     bounty: Count = 0
@@ -51,6 +53,8 @@ class FighterType(UnitType):
 
 
 class HeroSkill(Skill):
+    """A skill, with what levelling up and the bots need to know of it."""
+
     levels: Listed[Positive] = (1, 3, 5, 7)
     """The level that each rank needs."""
     reach: Size = 0
@@ -70,6 +74,8 @@ class HeroSkill(Skill):
 
 
 class Item(Definition):
+    """Something that the shop sells."""
+
     cost: Count
     buff: BuffName | None = None
     """Held for as long as the item is."""
@@ -94,6 +100,8 @@ class Wave(Definition):
 
 
 class Scenario(Definition):
+    """A map, with the teams, waves and pace of a match on it."""
+
     map: Annotated[str, one_of("maps")]
     waves: Annotated[Listed[Annotated[str, one_of("waves")]], Field(max_length=8)]
     roster: Annotated[Listed[UnitName], Field(min_length=1, max_length=5)]
@@ -117,7 +125,10 @@ class Scenario(Definition):
 
 
 class Battlefield(GameMap):
-    """A lane runs from team 0's base to team 1's. A fountain is a circle, which is its shop."""
+    """A map of lanes, woods and structures.
+
+    A lane runs from team 0's base to team 1's. A fountain is a circle, which is its team's shop.
+    """
 
     kinds = ("lane", "wood", "fountain", "core", "tower", "river")
 
@@ -146,27 +157,31 @@ class Battlefield(GameMap):
 
     @cached_property
     def woods(self) -> list[MapObject]:
+        """The rectangles that block walking, shots and sight."""
         return [*self.of_kind("wood"), *self.of_kind("solid")]
 
     @cached_property
     def lane_names(self) -> list[str]:
-        """Shortest first."""
+        """The lanes' names, shortest lane first."""
         return [each.name for each in self._lanes_by_length()]
 
     @cached_property
     def lanes(self) -> list[list[Point]]:
-        """With points close enough together to keep a creep on a leash."""
+        """Each lane's points, close enough together to keep a creep near its lane."""
         return [_subdivided(each.points) for each in self._lanes_by_length()]
 
     @cached_property
     def fountains(self) -> list[MapObject]:
+        """Each team's fountain, by team."""
         return sorted(self.of_kind("fountain"), key=lambda each: each.number("team"))
 
     @cached_property
     def cores(self) -> list[MapObject]:
+        """Each team's core, by team."""
         return sorted(self.of_kind("core"), key=lambda each: each.number("team"))
 
     def in_shop(self, team: int, x: Fixed, y: Fixed) -> bool:
+        """Whether a point is inside a team's shop."""
         shop = self.fountains[team]
         return fixed.length(x - shop.x, y - shop.y) <= shop.width // 2
 

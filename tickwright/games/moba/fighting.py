@@ -32,12 +32,18 @@ _CHOOSE_EVERY = 6
 _REPLAN_EVERY = 15
 _WANTED_TICKS = 2 * TICK_HZ
 # A target counts as this much farther away than it is.
-_IF_HERO, _IF_STRUCTURE, _IF_WANTED, _IF_CURRENT = 900 * ONE, 450 * ONE, -2000 * ONE, -150 * ONE
+_IF_HERO = 900 * ONE
+_IF_STRUCTURE = 450 * ONE
+_IF_WANTED = -2000 * ONE
+_IF_CURRENT = -150 * ONE
 
 
 @kernel
 def look(units: Table[Fighter], woods: Table[Wood]) -> None:
-    """The state feed's rule of vision, so that nobody acts on what their team is not sent."""
+    """Mark each unit that the other team can see, by the state feed's own rule of vision.
+
+    So nobody acts on a unit that their team is not sent.
+    """
     for unit in units:
         unit.spotted = False
         for eye in units:
@@ -72,13 +78,16 @@ def fight(
     corner_by_id: Index,
     woods: Table[Wood],
     shots: Table[Projectile],
-    deeds: Matrix,
+    follow_ups: Matrix,
     stunned: int,
     protected: int,
     hears_attacks: int,
     tick: int,
 ) -> int:
-    """Fills `deeds` with (unit id, deed), and returns how many."""
+    """Choose each unit's target, and time its attacks and its chase.
+
+    What needs Python goes in `follow_ups`, as (unit id, follow_up). Returns how many there are.
+    """
     for shot in shots:  # One that homed into the fog would show where its target went.
         found = by_id.first(shot.target)
         if found >= 0 and not units[found].spotted and units[found].team != shot.team:
@@ -100,9 +109,13 @@ def fight(
         found = by_id.first(unit.target)
         choosing = (tick + unit.id) % _CHOOSE_EVERY == 0
         if unit.target and (found < 0 or not _may_attack(unit, units[found], x, y, protected)):
-            found, choosing, unit.target, unit.strikes_at = -1, True, 0, 0
+            found = -1
+            choosing = True
+            unit.target = 0
+            unit.strikes_at = 0
             if unit.order == ATTACKING:
-                unit.order, unit.corner = IDLE, 0
+                unit.order = IDLE
+                unit.corner = 0
         if choosing and unit.order != MOVING and unit.order != ATTACKING and not unit.strikes_at:
             best = 1 << 60
             for place in range(len(units)):
@@ -114,10 +127,13 @@ def fight(
                 score += _IF_HERO * (other.role == HERO) + _IF_STRUCTURE * (other.role == STRUCTURE)
                 score += _IF_WANTED * (other.wanted_until > tick)
                 if score < best and ray_boxes(unit.x, unit.y, dx, dy, woods) == MISS:
-                    best, found = score, place
+                    best = score
+                    found = place
             unit.target = units[found].id if found >= 0 else 0
 
-        deed, reach, walking = _NOTHING, 0, unit.order != IDLE
+        follow_up = _NOTHING
+        reach = 0
+        walking = unit.order != IDLE
         if found >= 0:
             target = units[found]
             if unit.tags0 & stunned or unit.attack_speed <= 0:
@@ -125,35 +141,41 @@ def fight(
             elif unit.strikes_at:
                 walking = False
                 if tick >= unit.strikes_at:
-                    deed, unit.strikes_at = _STRIKE, 0
+                    follow_up = _STRIKE
+                    unit.strikes_at = 0
                     if unit.role == HERO and target.role == HERO:
                         unit.wanted_until = tick + _WANTED_TICKS
             elif tick >= unit.ready_at and is_near(
                 unit, target.x, target.y, reach_of(unit, target)
             ):
                 period = max(unit.attack_time * TICK_HZ // unit.attack_speed, 2)
-                unit.strikes_at, unit.ready_at = tick + max(period // 5, 1), tick + period
+                unit.strikes_at = tick + max(period // 5, 1)
+                unit.ready_at = tick + period
                 unit.facing = fixed.atan2(target.y - unit.y, target.x - unit.x)
-                deed = _WIND_UP if unit.listens & hears_attacks else _NOTHING
+                follow_up = _WIND_UP if unit.listens & hears_attacks else _NOTHING
             if is_near(unit, target.x, target.y, reach_of(unit, target)):
                 walking = False
             if unit.order == ATTACKING:
                 unit.goal_x, unit.goal_y = target.x, target.y
             if unit.order != ATTACKING or not unit.corner:
-                x, y, reach = target.x, target.y, reach_of(unit, target) - ARRIVAL
+                x, y = target.x, target.y
+                reach = reach_of(unit, target) - ARRIVAL
         elif walking and not unit.corner and is_near(unit, x, y, ARRIVAL):
-            unit.order, walking = IDLE, False
+            unit.order = IDLE
+            walking = False
 
         if walking:
-            unit.chasing, unit.chase_x, unit.chase_y, unit.chase_range = True, x, y, reach
+            unit.chasing = True
+            unit.chase_x, unit.chase_y = x, y
+            unit.chase_range = reach
             has_own_route = unit.role == HERO or unit.lane == NO_LANE
             if has_own_route and tick >= unit.replans_at:
                 unit.replans_at = tick + _REPLAN_EVERY
                 pursuing = unit.order == ATTACKING and unit.corner != 0
                 if pursuing or ray_boxes(unit.x, unit.y, x - unit.x, y - unit.y, woods) != MISS:
-                    deed = _REPLAN
-        if deed:
-            deeds[count, 0], deeds[count, 1] = unit.id, deed
+                    follow_up = _REPLAN
+        if follow_up:
+            follow_ups[count, 0], follow_ups[count, 1] = unit.id, follow_up
             count += 1
     return count
 
@@ -161,9 +183,10 @@ def fight(
 def attack(
     battle: Battle, corners: Table[Corner], woods: Table[Wood], shots: Table[Projectile]
 ) -> None:
-    units, combat = battle.units, battle.combat
-    if len(battle.deeds) < len(units):
-        battle.deeds = np.zeros((2 * len(units), 2), np.int64)
+    units = battle.units
+    combat = battle.combat
+    if len(battle.follow_ups) < len(units):
+        battle.follow_ups = np.zeros((2 * len(units), 2), np.int64)
     count = fight(
         units,
         units.index(),
@@ -171,20 +194,20 @@ def attack(
         corners.index(),
         woods,
         shots,
-        battle.deeds,
+        battle.follow_ups,
         battle.stunned,
         battle.protected,
         battle.hears_attacks,
         combat.tick,
     )
-    for entity, deed in battle.deeds[:count].tolist():
+    for entity, follow_up in battle.follow_ups[:count].tolist():
         unit = fighter(combat.unit(entity))
-        if deed == _REPLAN:
+        if follow_up == _REPLAN:
             plan_route(battle, unit)
             continue
         target = combat.unit(unit.target)
         cause = Context(combat, unit, target, unit.cause or unit.id, unit.cause_root or unit.root)
-        if deed == _WIND_UP:
+        if follow_up == _WIND_UP:
             combat.triggers.signal(unit, "attack_start", target, cause=cause)
             continue
         battle.totals.attacks += 1

@@ -27,14 +27,15 @@ _WORTH_A_LEVEL = 10
 
 
 def experience_needed(level: int) -> int:
-    """From this level to the next: 100 x 1.2^(level - 1), rounded down."""
+    """The experience from this level to the next: 100 x 1.2^(level - 1), rounded down."""
     needed: int = 100 * 6 ** (level - 1) // 5 ** (level - 1)
     return needed
 
 
 def spawn_teams(battle: Battle) -> None:
     """A hero for each seat, and as many more from the roster as it takes to fill both teams."""
-    roster, picks = battle.scenario.roster, battle.codex.heroes
+    roster = battle.scenario.roster
+    picks = battle.codex.heroes
     seats = [each for each in battle.world.seats if each.presence != Presence.EMPTY]
     teams = [[(it.index, picks[it.pick]) for it in seats if it.team == team] for team in (0, 1)]
     size = max(len(roster), *map(len, teams))
@@ -47,7 +48,9 @@ def spawn_teams(battle: Battle) -> None:
 
 
 def _spawn(battle: Battle, team: int, place: int, seat: int, name: str) -> None:
-    combat, scenario, lanes = battle.combat, battle.scenario, len(battle.field.lanes)
+    combat = battle.combat
+    scenario = battle.scenario
+    lanes = len(battle.field.lanes)
     # The shortest lane takes one hero, and the others share the rest.
     lane = 1 + (place - 1) % (lanes - 1) if place and lanes > 1 else 0
     unit = combat.units.spawn(
@@ -56,13 +59,15 @@ def _spawn(battle: Battle, team: int, place: int, seat: int, name: str) -> None:
     combat.skills.learn(unit, Skills.TRAINING, 0)
     combat.skills.learn(unit, Skills.RECALL)
     hero = Hero(unit=unit.id, seat=seat, team=team, kind=unit.kind)
-    hero.gold, hero.points = scenario.gold, scenario.level
+    hero.gold = scenario.gold
+    hero.points = scenario.level
     send_home(battle, fighter(unit))
     hand_over(battle, battle.world.spawn(hero), piloted=seat == NO_SEAT)
 
 
 def send_home(battle: Battle, unit: Fighter) -> None:
-    fountain, core = battle.field.fountains[unit.team], battle.field.cores[unit.team]
+    fountain = battle.field.fountains[unit.team]
+    core = battle.field.cores[unit.team]
     heroes = battle.heroes
     place = int(((heroes.column("team") == unit.team) & (heroes.column("unit") < unit.id)).sum())
     unit.facing = fixed.atan2(core.y - fountain.y, core.x - fountain.x)
@@ -70,11 +75,15 @@ def send_home(battle: Battle, unit: Fighter) -> None:
     x, y = fixed.mul(fixed.cos(angle), _STAND_OFF), fixed.mul(fixed.sin(angle), _STAND_OFF)
     battle.combat.movement.teleport(unit, fountain.x + x, fountain.y + y)
     battle.combat.targets.moved()
-    unit.order, unit.target, unit.corner, unit.strikes_at = IDLE, 0, 0, 0
+    unit.order = IDLE
+    unit.target = 0
+    unit.corner = 0
+    unit.strikes_at = 0
 
 
 def hand_over(battle: Battle, hero: Hero, *, piloted: bool) -> None:
-    unit, runs = battle.body_of(hero), battle.combat.runs
+    unit = battle.body_of(hero)
+    runs = battle.combat.runs
     pilot = battle.codex.rules.behaviours[battle.codex.units[hero.kind].pilot or ""]
     hero.piloted = piloted
     for run in runs.of(unit):
@@ -106,7 +115,8 @@ def why_not_learn(skill: HeroSkill, rank: int, level: int, points: int) -> Reaso
 
 
 def learn(battle: Battle, hero: Hero, slot: int) -> Reason:
-    unit, skill = battle.body_of(hero), battle.codex.bar(hero.kind)[slot]
+    unit = battle.body_of(hero)
+    skill = battle.codex.bar(hero.kind)[slot]
     ability = battle.combat.skills.ability(unit, skill.name)
     rank = ability.rank if ability else 0
     if not (reason := why_not_learn(skill, rank, unit.level, hero.points)):
@@ -117,9 +127,11 @@ def learn(battle: Battle, hero: Hero, slot: int) -> Reason:
 
 def gain_experience(battle: Battle, hero: Hero, amount: int) -> None:
     unit = battle.body_of(hero)
-    level, experience = unit.level, hero.experience + amount
+    level = unit.level
+    experience = hero.experience + amount
     while level < MAX_LEVEL and experience >= experience_needed(level):
-        level, experience = level + 1, experience - experience_needed(level)
+        experience -= experience_needed(level)
+        level += 1
     hero.experience = experience if level < MAX_LEVEL else 0
     if level > unit.level:
         hero.points += level - unit.level
@@ -142,13 +154,15 @@ def settle_deaths(battle: Battle, deaths: Batch[Died]) -> None:
         else:
             battle.totals.creeps_slain += 1
         if victim := battle.hero_of(unit.id):
-            _lay_to_rest(battle, victim, unit)
+            _start_respawn_wait(battle, victim, unit)
 
 
 def _reward(battle: Battle, victim: Fighter, killer: Hero | None) -> None:
     """The killer takes the bounty. Those nearby share the experience, and half as much gold."""
-    kind, worth = battle.codex.units[victim.kind], 100 + _WORTH_A_LEVEL * (victim.level - 1)
-    gold, experience = kind.bounty * worth // 100, kind.experience * worth // 100
+    kind = battle.codex.units[victim.kind]
+    worth = 100 + _WORTH_A_LEVEL * (victim.level - 1)
+    gold = kind.bounty * worth // 100
+    experience = kind.experience * worth // 100
     sharers = []
     for place in (battle.heroes.column("team") != victim.team).nonzero()[0].tolist():
         body = battle.body_of(hero := battle.heroes[place])
@@ -168,12 +182,16 @@ def _reward(battle: Battle, victim: Fighter, killer: Hero | None) -> None:
         gain_experience(battle, hero, experience // len(sharers))
 
 
-def _lay_to_rest(battle: Battle, hero: Hero, unit: Fighter) -> None:
-    """The end of the `fallen` buff is what revives it."""
-    combat, scenario = battle.combat, battle.scenario
+def _start_respawn_wait(battle: Battle, hero: Hero, unit: Fighter) -> None:
+    """Count a hero's death, and give it the `fallen` buff, whose end revives it."""
+    combat = battle.combat
+    scenario = battle.scenario
     seconds = max(scenario.respawn + scenario.respawn_a_level * unit.level, 1)
     hero.deaths += 1
     hero.respawns_at = combat.tick + combat.ticks(seconds)
     battle.world[Side][1 - hero.team].kills += 1
-    unit.order, unit.target, unit.corner, unit.strikes_at = IDLE, 0, 0, 0
+    unit.order = IDLE
+    unit.target = 0
+    unit.corner = 0
+    unit.strikes_at = 0
     combat.buffs.add(unit, Buffs.FALLEN, combat.by(unit), seconds=seconds)

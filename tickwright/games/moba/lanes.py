@@ -18,7 +18,8 @@ from tickwright.games.moba.tables import (
 from tickwright.games.moba.travel import lay_corners
 from tickwright.sim import ONE, Batch, Outcome, World
 
-_STOPS_WALKERS, _STOPS_SHOTS = 0b011, 0b100
+_STOPS_WALKERS = 0b011
+_STOPS_SHOTS = 0b100
 """Heroes are `blocked_by` 1 and creeps by 2, so that neither jostles the other."""
 _BORDER = 1024 * ONE
 """Over twice any blink, so that the nearest free place is never outside the map."""
@@ -28,7 +29,9 @@ _FILE_TICKS = TICK_HZ // 3
 
 
 def lay_out(battle: Battle) -> None:
-    world, field, scenario = battle.world, battle.field, battle.scenario
+    world = battle.world
+    field = battle.field
+    scenario = battle.scenario
     world.spawn(Totals())
     right, bottom = field.width, field.height
     for edges in (
@@ -48,20 +51,21 @@ def lay_out(battle: Battle) -> None:
     for team in (0, 1):
         firsts = [lay_corners(world, lane[:: 1 - 2 * team], _LANE_SLACK) for lane in field.lanes]
         world.spawn(Side(first_corner=firsts[0]))
-        _raise(battle, scenario.fountain, field.fountains[team], NO_LANE)
+        _spawn_structure(battle, scenario.fountain, field.fountains[team], NO_LANE)
     for place in field.cores:
-        world.spawn(_raise(battle, scenario.core, place, NO_LANE))
+        world.spawn(_spawn_structure(battle, scenario.core, place, NO_LANE))
     for place in field.of_kind("tower"):
         lane = field.lane_names.index(str(place.properties["lane"]).lower())
-        world.spawn(_raise(battle, scenario.tower, place, lane))
+        world.spawn(_spawn_structure(battle, scenario.tower, place, lane))
     for site in world[Site]:
         if _is_guarded(battle, site):
             battle.combat.buffs.add(battle.combat.unit(site.unit), Buffs.WARDED)
 
 
-def _raise(battle: Battle, name: str, place: MapObject, lane: int) -> Site:
-    """Inner towers are of a higher level."""
-    team, x, y = place.number("team") // ONE, place.x, place.y
+def _spawn_structure(battle: Battle, name: str, place: MapObject, lane: int) -> Site:
+    """Spawn a structure, and return a loose `Site` for it. Inner towers are of a higher level."""
+    team = place.number("team") // ONE
+    x, y = place.x, place.y
     tier = 0 if lane == NO_LANE else place.number("tier") // ONE
     unit = battle.combat.units.spawn(
         name, role=STRUCTURE, level=max(tier, 1), team=team, x=x, y=y, lane=lane
@@ -83,7 +87,9 @@ def _is_guarded(battle: Battle, site: Site) -> bool:
 
 
 def send_waves(battle: Battle) -> None:
-    combat, scenario, field = battle.combat, battle.scenario, battle.field
+    combat = battle.combat
+    scenario = battle.scenario
+    field = battle.field
     if combat.tick == max(combat.ticks(scenario.overtime), 1):
         combat.buffs.add(
             [each.unit for each in battle.world[Site] if each.standing], Buffs.CRUMBLING
@@ -101,7 +107,8 @@ def send_waves(battle: Battle) -> None:
     if place >= sum(len(wave.creeps) for wave in waves):
         return
     for team, side in enumerate(battle.world[Side]):
-        corner, core = side.first_corner, field.cores[1 - team]
+        corner = side.first_corner
+        core = field.cores[1 - team]
         for lane, points in enumerate(field.lanes):
             due = (it for it in waves if not (it.breached and _towers(battle, 1 - team, lane)))
             x, y = points[-team]
@@ -122,7 +129,8 @@ def send_waves(battle: Battle) -> None:
 
 
 def raze(battle: Battle, deaths: Batch[Died]) -> None:
-    world, combat = battle.world, battle.combat
+    world = battle.world
+    combat = battle.combat
     for site in [site for death in deaths for site in world[Site].where("unit", death.target)]:
         site.standing = False
         victors = world[Side][1 - site.team]
@@ -148,7 +156,8 @@ def result(world: World) -> Outcome:
 
 
 def counters(world: World) -> dict[str, int]:
-    totals, sides = world[Totals][0], world[Side]
+    totals = world[Totals][0]
+    sides = world[Side]
     return {
         "attacks": totals.attacks,
         "creeps_slain": totals.creeps_slain,

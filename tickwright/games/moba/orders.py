@@ -57,12 +57,17 @@ def _begin(battle: Battle, unit: Fighter, order: int, target: int, cause: Contex
                 battle.combat.runs.stop(run, "it was given another order")
     if unit.strikes_at and target != unit.target:
         unit.strikes_at = unit.ready_at = 0
-    unit.order, unit.target, unit.corner, unit.replans_at = order, target, 0, 0
-    unit.cause, unit.cause_root = cause.parent, cause.root
+    unit.order = order
+    unit.target = target
+    unit.corner = 0
+    unit.replans_at = 0
+    unit.cause = cause.parent
+    unit.cause_root = cause.root
 
 
 def _obey(battle: Battle, hero: Hero, orders: Orders) -> Reason:
-    command, unit = Command(orders.command), battle.units.get(orders.unit or hero.unit)
+    command = Command(orders.command)
+    unit = battle.units.get(orders.unit or hero.unit)
     if not unit or hero.unit not in (unit.id, unit.summoner):
         return Reason.NOT_YOURS
     if unit.summoner and command not in _FOR_SUMMONS:
@@ -79,7 +84,8 @@ def _obey(battle: Battle, hero: Hero, orders: Orders) -> Reason:
 
     # One answer for an id that is hidden and for one that is unused, so that probing tells nothing.
     target = battle.units.get(orders.target)
-    if orders.target and not (target and (target.spotted or target.team == unit.team)):
+    is_visible = target and (target.spotted or target.team == unit.team)
+    if orders.target and not is_visible:
         return Reason.HIDDEN
     cause = battle.combat.by_input(hero.seat, command.name.lower(), unit)
     cause.target = target or cause.target
@@ -133,5 +139,8 @@ def _cast(
     )
     leaves_its_route = Tags.MOTION in skill.tags.names and unit.order != ATTACKING
     if not refusal and (leaves_its_route or Tags.CHANNEL in skill.tags.names):
-        unit.order, unit.target, unit.corner, unit.strikes_at = IDLE, 0, 0, 0
+        unit.order = IDLE
+        unit.target = 0
+        unit.corner = 0
+        unit.strikes_at = 0
     return Reason[refusal.name]

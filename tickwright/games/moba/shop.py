@@ -15,7 +15,8 @@ def in_slot(battle: Battle, unit: int, slot: int) -> Carried | None:
 def buy(battle: Battle, hero: Hero, item_id: int) -> Reason:
     if item_id not in battle.codex.items:
         return Reason.NO_SUCH_ITEM
-    item, unit = battle.codex.items[item_id], battle.body_of(hero)
+    item = battle.codex.items[item_id]
+    unit = battle.body_of(hero)
     taken = [each.slot for each in bag_of(battle, unit.id)]
     if not _is_at_shop(battle, unit):
         return Reason.NOT_AT_SHOP
@@ -46,8 +47,9 @@ def sell(battle: Battle, hero: Hero, slot: int) -> Reason:
 
 
 def discard(battle: Battle, unit: Fighter, carried: Carried) -> None:
-    """An item's skill keeps its cooldown, so selling and buying again gains nothing."""
-    combat, items = battle.combat, battle.codex.items
+    """Take an item from a unit. Its skill keeps its cooldown, so buying it again gains nothing."""
+    combat = battle.combat
+    items = battle.codex.items
     item = items[carried.item]
     battle.world.despawn(carried)
     left = [items[each.item] for each in bag_of(battle, unit.id)]

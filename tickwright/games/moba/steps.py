@@ -18,7 +18,8 @@ class Order(Action):
     toward: Choice[Literal["target", "home", "front"]] = "target"
 
     def run(self, context: Context) -> str | None:
-        battle, unit = battle_of(context), fighter(context.source)
+        battle = battle_of(context)
+        unit = fighter(context.source)
         if self.order == "attack":
             target = fighter(context.target)
             if not target.spotted:
@@ -28,13 +29,15 @@ class Order(Action):
             if reason := orders.attack(battle, unit, target, context):
                 return reason.name.lower().replace("_", " ")
         else:
-            order, goal = MOVING if self.order == "move" else ADVANCING, context.spot("target")
+            order = MOVING if self.order == "move" else ADVANCING
+            goal = context.spot("target")
             if self.toward == "home":
                 goal = tactics.home(battle.codex, battle.world, unit.team)
             elif self.toward == "front":
                 goal = tactics.front(battle.codex, battle.world, unit)
+            is_fighting_its_way = unit.order == ADVANCING and unit.target
             if tactics.is_bound_for(unit, order, goal) or (
-                order == unit.order == ADVANCING and unit.target
+                order == ADVANCING and is_fighting_its_way
             ):
                 return None
             orders.walk(battle, unit, order, goal, context)
@@ -48,7 +51,8 @@ class Heel(Action):
     heel: bool
 
     def run(self, context: Context) -> str | None:
-        battle, unit = battle_of(context), fighter(context.source)
+        battle = battle_of(context)
+        unit = fighter(context.source)
         if not (master := battle.units.get(unit.summoner)):
             return "it has no summoner"
         prey = battle.units.get(master.target)
@@ -65,11 +69,12 @@ class Spend(Action):
     spend: Choice[Literal["points", "gold"]]
 
     def run(self, context: Context) -> str | None:
-        battle, unit = battle_of(context), fighter(context.source)
+        battle = battle_of(context)
+        unit = fighter(context.source)
         if not (hero := battle.hero_of(unit.id)):
             return "it is not a hero"
         if self.spend == "points":
-            slot = tactics.next_lesson(battle.codex, battle.world, hero, unit)
+            slot = tactics.next_skill_to_learn(battle.codex, battle.world, hero, unit)
             return (
                 "it has nothing to learn"
                 if slot is None or heroes.learn(battle, hero, slot)

@@ -13,10 +13,14 @@ NO_LANE = NO_SEAT = -1
 CREEP, HERO, STRUCTURE = range(3)
 IDLE, MOVING, ATTACKING, ADVANCING = range(4)
 
-_TEAM, _OWNER, _NOBODY = Audience.TEAM, Audience.OWNER, Audience.NOBODY
+_TEAM = Audience.TEAM
+_OWNER = Audience.OWNER
+_NOBODY = Audience.NOBODY
 
 
 class Command(IntEnum):
+    """What an `Orders` input asks for."""
+
     NONE = 0
     MOVE = 1
     ATTACK = 2
@@ -57,11 +61,16 @@ class Reason(IntEnum):
 
 
 class Orders(Input):
+    """One player's input: an order, which applies on one tick."""
+
     command: int = once(0, max(Command).value)
+    """The `Command` to carry out."""
     slot: int = once(0, BAG_SIZE - 1)
     """The place of a skill on the bar, or of an item in the bag."""
     x: int = once(0, 16_000)
+    """The x of the point to go to or aim at, in whole units."""
     y: int = once(0, 16_000)
+    """The y of that point."""
     target: int = once(0, 1 << 40)
     """A unit's id, or the id of an item to buy."""
     unit: int = once(0, 1 << 40)
@@ -69,37 +78,55 @@ class Orders(Input):
 
 
 class Fighter(Unit, name="unit"):
+    """A hero, a creep or a structure, at (`x`, `y`) and `facing` an angle in turns.
+
+    `strength`, `agility` and `intelligence` are a hero's attributes, from which others follow.
+    """
+
     x: Fixed = column(predicted=True)
     y: Fixed = column(predicted=True)
     facing: Fixed = column(precision=ONE // 64, angle=True)
     role: int = CREEP
+    """0 for a creep, 1 for a hero, and 2 for a structure."""
     lane: int = column(NO_LANE, audience=_TEAM)
+    """The lane that it belongs to, or -1."""
     summoner: int = column(audience=_TEAM, key=True)
+    """The id of the hero that summoned it, or 0."""
 
     strength: Fixed = column(audience=_OWNER)
     agility: Fixed = column(audience=_OWNER)
     intelligence: Fixed = column(audience=_OWNER)
     attack_speed: Fixed = column(audience=_OWNER)
+    """How fast it attacks: it does so once in `attack_time / attack_speed` seconds."""
     attack_time: Fixed = column(audience=_OWNER)
+    """The length of its attacks, before `attack_speed`."""
     attack_range: Fixed = 0
+    """The widest gap between its body and a target's over which it attacks."""
 
     order: int = column(IDLE, audience=_OWNER, predicted=True)
+    """What it is doing: 0 idle, 1 moving, 2 attacking a unit, or 3 fighting its way to its goal."""
     target: int = column(audience=_OWNER, predicted=True)
+    """The id of the unit that it attacks, or 0."""
     goal_x: Fixed = column(audience=_OWNER, predicted=True)
+    """The x of the point that it is going to."""
     goal_y: Fixed = column(audience=_OWNER, predicted=True)
+    """The y of that point."""
     corner: int = column(audience=_OWNER, predicted=True)
     """The id of the `Corner` to pass next, or 0 to head for the goal."""
     strikes_at: int = 0
     """When the attack that it is winding up lands, or 0."""
     ready_at: int = column(audience=_NOBODY)
+    """The tick from which it can begin another attack."""
     replans_at: int = column(audience=_NOBODY)
+    """The tick from which it may look for a new route."""
     wanted_until: int = column(audience=_NOBODY)
-    """After attacking a hero, a hero draws the fire of towers and creeps."""
+    """The tick until which a hero that attacked a hero draws the fire of towers and creeps."""
     spotted: bool = column(audience=_NOBODY)
     """Whether the other team could see it when the last tick ended."""
     cause: int = column(audience=_NOBODY)
+    """The id of what gave it its order, for the trace."""
     cause_root: int = column(audience=_NOBODY)
-    """What gave its order, for the trace."""
+    """The id of that order's first cause."""
 
 
 class Corner(Row, audience=_OWNER, owner="seat"):
@@ -120,26 +147,37 @@ class Wood(Box, audience=_NOBODY):
 
 
 class Hero(Row, owner="seat", team="team"):
-    """A line of the scoreboard. What would betray a hidden hero reaches only its team."""
+    """A line of the scoreboard, with a hero's `team`, `kills`, `deaths` and `assists`.
+
+    What would give away a hidden hero reaches only its team, and its `gold` only its seat.
+    """
 
     unit: int = column(key=True)
+    """The id of its `Fighter`."""
     seat: int = column(NO_SEAT, key=True)
+    """The seat that plays it, or -1."""
     team: int = 0
     kind: int = 0
+    """The id of its unit type."""
     kills: int = 0
     deaths: int = 0
     assists: int = 0
     piloted: bool = False
-    """Nobody is playing it, so its behaviour tree is."""
+    """Whether its behaviour tree is playing it, because nobody else is."""
     last_hits: int = column(audience=_TEAM)
+    """How many creeps and structures it has finished off."""
     respawns_at: int = column(audience=_TEAM)
+    """The tick on which it comes back from its last death."""
     gold: int = column(audience=_OWNER)
     experience: int = column(audience=_OWNER)
-    """Towards the next level."""
+    """Its experience towards the next level."""
     points: int = column(audience=_OWNER)
+    """The skill points that it has not spent."""
 
 
 class Carried(Row, audience=_TEAM, team="team"):
+    """The `item` in one `slot` of the bag of the hero `unit`. Only its `team` is sent it."""
+
     unit: int = column(key=True)
     team: int = 0
     slot: int = 0
@@ -147,11 +185,16 @@ class Carried(Row, audience=_TEAM, team="team"):
 
 
 class Site(Row):
-    """Where a structure stands or stood. Everyone knows that much, but not its health."""
+    """Where a `team`'s structure stands or stood: at (`x`, `y`), in a `lane` or else -1.
+
+    Everyone is sent this, and whether it is `standing`, but not its health.
+    """
 
     unit: int = column(key=True)
+    """The id of its `Fighter`."""
     team: int = 0
     kind: int = 0
+    """The id of its unit type."""
     x: Fixed = 0
     y: Fixed = 0
     lane: int = NO_LANE
@@ -161,7 +204,10 @@ class Site(Row):
 
 
 class Side(Row, limit=2):
-    """`world[Side][team]`."""
+    """One team's score, at `world[Side][team]`.
+
+    It has the team's `kills` of heroes, the structures that it has `razed`, and whether it `won`.
+    """
 
     kills: int = 0
     razed: int = 0
@@ -171,6 +217,8 @@ class Side(Row, limit=2):
 
 
 class Totals(Row, audience=_NOBODY, limit=1):
+    """The counts that `tickwright sim` prints."""
+
     attacks: int = 0
     creeps_slain: int = 0
     purchases: int = 0
@@ -178,18 +226,22 @@ class Totals(Row, audience=_NOBODY, limit=1):
 
 
 class Refused(Event, audience=_OWNER, owner="seat"):
+    """Tells a `seat` that its `command` was not carried out, with the `Reason` as `reason`."""
+
     seat: int
     command: int
     reason: int
 
 
 class Earned(Event, audience=_OWNER, owner="seat"):
+    """Tells a `seat` that its hero has earned so much `gold` from a death."""
+
     seat: int
     gold: int
 
 
 class Slain(Event, audience=Audience.EVERYONE):
-    """A hero or a structure fell. Both fields are units; `killer` is 0 unless it is a hero."""
+    """The hero or structure `victim` fell. Both fields are units' ids; `killer` is a hero, or 0."""
 
     victim: int
     killer: int

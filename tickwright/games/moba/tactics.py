@@ -23,11 +23,12 @@ def bag_of(view: View, unit: int) -> list[Carried]:
     return [table[place] for place in (table.column("unit") == unit).nonzero()[0].tolist()]
 
 
-def next_lesson(codex: Codex, view: View, hero: Hero, unit: Fighter) -> int | None:
+def next_skill_to_learn(codex: Codex, view: View, hero: Hero, unit: Fighter) -> int | None:
     """The slot to put a point in: the last skill, then the lowest of the others, then training."""
     if not hero.points:
         return None
-    known, bar = abilities_of(view, unit.id), codex.bar(hero.kind)
+    known = abilities_of(view, unit.id)
+    bar = codex.bar(hero.kind)
     ranks = [known[skill.id].rank if skill.id in known else 0 for skill in bar]
     for slot in (
         HERO_SKILLS - 1,
@@ -52,7 +53,8 @@ def next_purchase(codex: Codex, view: View, hero: Hero) -> Item | None:
 
 def home(codex: Codex, view: View, team: int) -> Point:
     field = codex.field(view)
-    fountain, core = field.fountains[team], field.cores[team]
+    fountain = field.fountains[team]
+    core = field.cores[team]
     dx, dy = fixed.resize(core.x - fountain.x, core.y - fountain.y, fountain.width // 4)
     return fountain.x + dx, fountain.y + dy
 
@@ -61,20 +63,25 @@ def _lane_of(codex: Codex, view: View, unit: Fighter) -> int:
     """Its own; after the rally, the enemy's weakest, unless only its own core lies open."""
     if view.tick * ONE < codex.scenario(view).rally * TICK_HZ:
         return unit.lane
-    column, lanes = view[Site].column, range(len(codex.field(view).lanes))
-    standing, friendly = column("standing") > 0, column("team") == unit.team
+    column = view[Site].column
+    lanes = range(len(codex.field(view).lanes))
+    standing = column("standing") > 0
+    friendly = column("team") == unit.team
     ours, theirs = (column("lane")[standing & side].tolist() for side in (friendly, ~friendly))
-    attacked, defended = min(lanes, key=theirs.count), min(lanes, key=ours.count)
+    attacked = min(lanes, key=theirs.count)
+    defended = min(lanes, key=ours.count)
     return defended if attacked in theirs and defended not in ours else attacked
 
 
 def front(codex: Codex, view: View, unit: Fighter) -> Point:
     """Just behind the foremost creep or tower of a hero's lane."""
-    column, cores = view[Fighter].column, codex.field(view).cores
+    column = view[Fighter].column
+    cores = codex.field(view).cores
     in_lane = column("lane") == _lane_of(codex, view, unit)
     ours = in_lane & (column("team") == unit.team) & (column("role") != HERO)
     xs, ys = column("x")[ours], column("y")[ours]
-    own, theirs = cores[unit.team], cores[1 - unit.team]
+    own = cores[unit.team]
+    theirs = cores[1 - unit.team]
     if not len(xs):
         dx, dy = fixed.resize(theirs.x - own.x, theirs.y - own.y, 2 * _BEHIND)
         return own.x + dx, own.y + dy

@@ -35,7 +35,7 @@ def reach_of(unit: Fighter, target: Fighter) -> Fixed:
 
 
 def lay_corners(world: World, points: Sequence[Point], slack: Fixed, **columns: int) -> int:
-    """Returns the id of the first."""
+    """Spawn a `Corner` for each point of a route, and return the id of the first."""
     x, y = np.array(points, np.int64).T
     last = (np.arange(len(points)) == len(points) - 1).astype(np.int64)
     rows = world.spawn_many(Corner, len(points), x=x, y=y, slack=slack, last=last, **columns)
@@ -44,7 +44,8 @@ def lay_corners(world: World, points: Sequence[Point], slack: Fixed, **columns: 
 
 def plan_route(battle: Battle, unit: Fighter) -> None:
     """Find the way to a unit's goal, which moves to the nearest place that can be reached."""
-    world, ends = battle.world, (unit.x, unit.y, unit.goal_x, unit.goal_y)
+    world = battle.world
+    ends = (unit.x, unit.y, unit.goal_x, unit.goal_y)
     route = battle.combat.movement.find_path(*ends, radius=unit.radius, mask=unit.blocked_by)
     *bends, (unit.goal_x, unit.goal_y) = route.points
     if (old := world[Corner].column("unit") == unit.id).any():
@@ -55,7 +56,7 @@ def plan_route(battle: Battle, unit: Fighter) -> None:
 
 
 def forget_routes(battle: Battle) -> None:
-    """Those of summons that have gone."""
+    """Every ten seconds, remove the corners of summons that have gone."""
     if battle.world.tick % (10 * TICK_HZ) == 0:
         owners = battle.world[Corner].column("unit")
         gone = (owners != 0) & ~np.isin(owners, battle.units.column("id"))
@@ -84,7 +85,8 @@ def predict(view: View, hero: Fighter, orders: Orders) -> None:
         ):
             return
         if not (hero.order == ATTACKING and hero.corner):
-            x, y, reach = target.x, target.y, reach_of(hero, target) - ARRIVAL
+            x, y = target.x, target.y
+            reach = reach_of(hero, target) - ARRIVAL
     elif hero.order not in (MOVING, ADVANCING):
         return
     elif not hero.corner and is_near(hero, x, y, ARRIVAL):
@@ -101,9 +103,15 @@ def predict(view: View, hero: Fighter, orders: Orders) -> None:
 def _take_order(view: View, hero: Fighter, orders: Orders) -> None:
     target = view[Fighter].get(orders.target)
     if orders.command in WALKS:
-        hero.order, hero.target, hero.corner = WALKS[orders.command], 0, 0
+        hero.order = WALKS[orders.command]
+        hero.target = 0
+        hero.corner = 0
         hero.goal_x, hero.goal_y = orders.x * ONE, orders.y * ONE
     elif orders.command == Command.STOP:
-        hero.order, hero.target, hero.corner = IDLE, 0, 0
+        hero.order = IDLE
+        hero.target = 0
+        hero.corner = 0
     elif orders.command == Command.ATTACK and target and target.hp and target.team != hero.team:
-        hero.order, hero.target, hero.corner = ATTACKING, target.id, 0
+        hero.order = ATTACKING
+        hero.target = target.id
+        hero.corner = 0

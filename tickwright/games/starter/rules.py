@@ -21,11 +21,15 @@ from tickwright.sim import (
 )
 
 TICK_HZ = 30
-WIDTH, HEIGHT, WALL = 960 * ONE, 600 * ONE, 20 * ONE
+WIDTH = 960 * ONE
+HEIGHT = 600 * ONE
+WALL = 20 * ONE
 RESPAWN_TICKS = 60
 
 
 class Controls(Input):
+    """One player's controls. They aim at a point on the field, in whole units."""
+
     move_x: int = held(-1, 1)
     move_y: int = held(-1, 1)
     aim_x: int = held(0, WIDTH // ONE)
@@ -35,12 +39,16 @@ class Controls(Input):
 
 
 class Wizard(Unit):
+    """A player's unit. Its position is predicted, so that it moves as soon as a key is pressed."""
+
     x: Fixed = column(predicted=True)
     y: Fixed = column(predicted=True)
     kills: int = 0
 
 
 class Respawn(Event, timed=True):
+    """The timer that revives a wizard."""
+
     wizard: int
 
 

@@ -85,3 +85,4 @@ def build(rules: Rules) -> Game:
 
 
 game = game_from(Path(__file__).with_name("content"), build, unit=Creep, sections=SECTIONS)
+"""The tower defence's rules, with the content that ships with it."""

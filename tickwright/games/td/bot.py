@@ -20,11 +20,12 @@ from tickwright.sim import ONE, Fixed, Ints, Matrix, Presence, Rng, View
 
 THINKS_EVERY_TICKS = 30
 """It is rarely enough that it has usually seen its last order carried out."""
-LEADER_WAITS_S, OTHERS_WAIT_S = 2, 45
+LEADER_WAITS_S = 2
+OTHERS_WAIT_S = 45
 
 _PRESENT = (Presence.JOINED, Presence.RETURNED)
-_MARK_GAP = 48
-_MOST_MARKS = 200
+_SAMPLE_GAP = 48
+_MOST_SAMPLES = 200
 _SPOTS_TRIED = 12
 _CHILL_WORTH = 12
 """The damage that one slowing hit counts for."""
@@ -37,17 +38,24 @@ class _Purchase(NamedTuple):
 
 
 class Bot:
+    """Plays one seat. It keeps nothing between turns, so all seats share it."""
+
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
 
     def __call__(self, view: View, seat: int, rng: Rng) -> Command:
+        """Choose this turn's order: the best purchase, or starting a wave, or nothing."""
         # The engine asks only on these ticks, but a client that drives a match may ask on all.
         if (view.tick + seat) % THINKS_EVERY_TICKS or not (me := view.owned(Player, seat)):
             return Command()
-        scenario, battle = self._catalogue.scenario(view), view[Battle][0]
+        scenario = self._catalogue.scenario(view)
+        battle = view[Battle][0]
         if me.gold:
-            marks = _marks(view)
-            offers = [*self._builds(view, scenario, marks, rng), *self._upgrades(view, seat, marks)]
+            samples = _path_samples(view)
+            offers = [
+                *self._builds(view, scenario, samples, rng),
+                *self._upgrades(view, seat, samples),
+            ]
             best = max(offers, key=lambda each: each.gain // max(each.cost, 1), default=None)
             if best and best.cost <= me.gold:
                 return best.command
@@ -60,26 +68,29 @@ class Bot:
         return Command(order=Order.START_WAVE if waited else Order.NONE)
 
     def _builds(
-        self, view: View, scenario: Scenario, marks: Matrix, rng: Rng
+        self, view: View, scenario: Scenario, samples: Matrix, rng: Rng
     ) -> Iterator[_Purchase]:
         kinds = [self._catalogue.towers[name] for name in scenario.towers]
         reach = sum(kind.range for kind in kinds) // max(len(kinds), 1)
-        if not (spot := _best_spot(view, marks, scenario.tower_radius, reach, rng)):
+        if not (spot := _best_spot(view, samples, scenario.tower_radius, reach, rng)):
             return
-        (x, y), built = spot, view[Tower].column("kind")
-        squares = _squares(marks, x, y)
+        x, y = spot
+        built = view[Tower].column("kind")
+        squares = _squares(samples, x, y)
         for kind in kinds:
             # A mixed defence copes with more kinds of creep, so each twin is worth less.
             twins = int(np.count_nonzero(built == kind.id)) // len(view[Player])
             gain = self._worth(kind, self._catalogue.weapon(kind), squares) * 3 // (1 + twins)
             yield _Purchase(gain, kind.cost, Command(order=Order.BUILD, kind=kind.id, x=x, y=y))
 
-    def _upgrades(self, view: View, seat: int, marks: Matrix) -> Iterator[_Purchase]:
-        catalogue, towers = self._catalogue, view[Tower]
+    def _upgrades(self, view: View, seat: int, samples: Matrix) -> Iterator[_Purchase]:
+        catalogue = self._catalogue
+        towers = view[Tower]
         for place in (towers.column("seat") == seat).nonzero()[0].tolist():
             tower = towers[place]
-            kind, levels = catalogue.towers[tower.kind], tower.levels
-            squares = _squares(marks, tower.x // ONE, tower.y // ONE)
+            kind = catalogue.towers[tower.kind]
+            levels = tower.levels
+            squares = _squares(samples, tower.x // ONE, tower.y // ONE)
             now = self._worth(kind, catalogue.weapon(kind, levels), squares)
             for path in range(PATHS):
                 if not upgrade_refusal(levels, path):
@@ -98,29 +109,30 @@ class Bot:
         return blow * victims * cover // weapon.reload
 
 
-def _marks(view: View) -> Matrix:
+def _path_samples(view: View) -> Matrix:
     """Points at even gaps along the first map's paths, in whole units, with the way they lead."""
-    legs, count = view[Leg], len(view[Leg]) // len(view[Plot])
+    legs = view[Leg]
+    count = len(view[Leg]) // len(view[Plot])
     names = ("x", "y", "dx", "dy", "length")
     shapes = np.column_stack([legs.column(name)[:count] for name in names])
-    shares = shapes[:, 4] // (_MARK_GAP * ONE) + 1
-    back = (np.arange(shares.sum()) - (shares.cumsum() - shares).repeat(shares)) * _MARK_GAP
+    shares = shapes[:, 4] // (_SAMPLE_GAP * ONE) + 1
+    back = (np.arange(shares.sum()) - (shares.cumsum() - shares).repeat(shares)) * _SAMPLE_GAP
     shapes = shapes.repeat(shares, axis=0)
     along = shapes[:, 2:4] * ONE // shapes[:, 4:]
     return np.hstack([(shapes[:, :2] - back[:, None] * along) // ONE, along])
 
 
 def _best_spot(
-    view: View, marks: Matrix, radius: Fixed, reach: Fixed, rng: Rng
+    view: View, samples: Matrix, radius: Fixed, reach: Fixed, rng: Rng
 ) -> tuple[int, int] | None:
     """Of the places at a random distance to either side of the path, the one that covers most."""
     clear = (PATH_HALF_WIDTH + radius) // ONE + 2
     aside: Matrix = (
-        np.column_stack([-marks[:, 3], marks[:, 2]]) * rng.between(clear, 2 * clear) // ONE
+        np.column_stack([-samples[:, 3], samples[:, 2]]) * rng.between(clear, 2 * clear) // ONE
     )
-    stride = len(marks) // _MOST_MARKS + 1
-    spots = np.vstack([marks[:, :2] + aside, marks[:, :2] - aside])[::stride]
-    squares = _squares(marks[::stride], spots[:, :1], spots[:, 1:])
+    stride = len(samples) // _MOST_SAMPLES + 1
+    spots = np.vstack([samples[:, :2] + aside, samples[:, :2] - aside])[::stride]
+    squares = _squares(samples[::stride], spots[:, :1], spots[:, 1:])
     covers = (squares <= (reach // ONE) ** 2).sum(axis=1) * (squares.min(axis=1) >= clear**2)
     towers = np.column_stack([view[Tower].column(axis) // ONE for axis in "xy"])
     covers *= (_squares(towers, spots[:, :1], spots[:, 1:]) >= (2 * radius // ONE) ** 2).all(axis=1)

@@ -21,8 +21,10 @@ from tickwright.sim import ONE, Fixed, View
 
 TICK_HZ = 30
 UPGRADE_PERCENTS = (25, 50, 100, 250)
-BASE_REFUND_PERCENT, UPGRADE_REFUND_PERCENT = 85, 75
-PATHS_IN_USE, SIDE_PATH_LEVEL = 2, 2
+BASE_REFUND_PERCENT = 85
+UPGRADE_REFUND_PERCENT = 75
+PATHS_IN_USE = 2
+SIDE_PATH_LEVEL = 2
 
 _HUNDRED = 100 * ONE
 _WEAPONS_REMEMBERED = 1024
@@ -41,6 +43,8 @@ class Weapon(NamedTuple):
 
 
 class Catalogue:
+    """The content's sections. Raises ContentError if creeps would split for ever."""
+
     def __init__(self, rules: Rules) -> None:
         self.towers = rules.library(TowerType)
         self.upgrades = rules.library(Upgrade)
@@ -58,9 +62,11 @@ class Catalogue:
             raise ContentError([Problem(f"units.{circle[0]}.splits", message)]) from None
 
     def scenario(self, view: View) -> Scenario:
+        """The scenario that a match was set up with."""
         return self.scenarios[view.options["scene"]]
 
     def weapon(self, kind: TowerType, levels: Sequence[int] = (0,) * PATHS) -> Weapon:
+        """The numbers of a type of tower, at these levels of its upgrade paths."""
         return self._weapons(kind.id, tuple(levels))
 
     def _work_out(self, kind_id: int, levels: tuple[int, ...]) -> Weapon:
@@ -81,7 +87,7 @@ class Catalogue:
 
 
 def upgrade_cost(kind: TowerType, level: int) -> int:
-    """Of going on from this level."""
+    """The gold that it costs to raise one of a tower's paths from this level."""
     return kind.cost * UPGRADE_PERCENTS[level] // 100
 
 
@@ -101,5 +107,6 @@ def upgrade_refusal(levels: Sequence[int], path: int) -> Reason | None:
     if levels[path] == len(UPGRADE_PERCENTS):
         return Reason.PATH_COMPLETE
     after = raised(levels, path)
-    used, deep = sum(each > 0 for each in after), sum(each > SIDE_PATH_LEVEL for each in after)
+    used = sum(each > 0 for each in after)
+    deep = sum(each > SIDE_PATH_LEVEL for each in after)
     return Reason.PATH_CLOSED if used > PATHS_IN_USE or deep > 1 else None

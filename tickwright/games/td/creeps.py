@@ -28,12 +28,12 @@ def release(combat: Combat, name: str, entrance: int, remaining: Fixed) -> None:
         name, team=CREEP_TEAM, entrance=entrance, leg=entrance, remaining=remaining
     )
     assert isinstance(creep, Creep)
-    _stand(creep, world[Leg])
+    _place_on_path(creep, world[Leg])
     if (toughness := world[Battle][0].toughness) != ONE:
         combat.buffs.add(creep, Buffs.TOUGH, strength=toughness)
 
 
-def _stand(creep: Creep, legs: Table[Leg]) -> None:
+def _place_on_path(creep: Creep, legs: Table[Leg]) -> None:
     while creep.remaining < legs[creep.leg].beyond:
         creep.leg += 1
     leg = legs[creep.leg]
@@ -44,7 +44,7 @@ def _stand(creep: Creep, legs: Table[Leg]) -> None:
 
 @kernel
 def _march(creeps: Table[Creep], legs: Table[Leg], loop: bool, tick: int, jumps: Jumps) -> int:
-    """Returns how many have come to the end."""
+    """Move each creep along its path, and return how many have come to the end."""
     through = 0
     for creep in creeps:
         creep.health = (creep.hp * FULL_HEALTH - 1) // creep.max_hp + 1
@@ -55,7 +55,7 @@ def _march(creeps: Table[Creep], legs: Table[Leg], loop: bool, tick: int, jumps:
             creep.remaining += legs[creep.leg].length + legs[creep.leg].beyond
             mark_jump(jumps, creep)
         if creep.remaining > 0:
-            _stand(creep, legs)
+            _place_on_path(creep, legs)
         else:
             through += 1
     return through

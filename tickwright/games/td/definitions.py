@@ -20,7 +20,8 @@ from tickwright.combat import (
 )
 from tickwright.sim import ONE
 
-PATHS, LEVELS = 3, 4
+PATHS = 3
+LEVELS = 4
 MAX_RANGE = 2000
 MAX_CREEPS = 2000
 MAX_GARRISON = 2000
@@ -36,6 +37,8 @@ UpgradePath = Listed[Annotated[str, one_of("upgrades")]]
 
 
 class CreepType(UnitType):
+    """A type of creep, with the gold for killing it and how it is drawn."""
+
     bounty: Gold = 0
     splits: dict[CreepName, Few] = Field(default_factory=dict)
     """What comes out of it when it dies."""
@@ -52,6 +55,8 @@ class CreepType(UnitType):
 
 
 class ShotType(ProjectileType):
+    """A projectile that leaves its damage, reach and pattern to the tower that fires it."""
+
     @model_validator(mode="after")
     def _leaves_the_numbers_to_its_tower(self) -> Self:
         for field in ("damage", "splash", "pierce", "distance", "pattern"):
@@ -61,6 +66,8 @@ class ShotType(ProjectileType):
 
 
 class TowerType(Definition):
+    """A tower that can be built, before any upgrades."""
+
     cost: Annotated[Whole, Field(ge=1)]
     damage: Size
     interval: Positive
@@ -75,6 +82,7 @@ class TowerType(Definition):
 
     @property
     def paths(self) -> tuple[tuple[str, ...], ...]:
+        """The names of the upgrades on each of its three paths."""
         return self.path_1, self.path_2, self.path_3
 
     @model_validator(mode="after")
@@ -86,7 +94,7 @@ class TowerType(Definition):
 
 
 class Upgrade(Definition):
-    """Each number is added to what the tower has."""
+    """One level of an upgrade path. Each number is added to what the tower has."""
 
     damage: Size = 0
     rate: Size = 0
@@ -100,6 +108,8 @@ class Upgrade(Definition):
 
 
 class Wave(Definition):
+    """The creeps that are sent together, and the gold for clearing them."""
+
     seconds: Positive
     """Each type of creep comes at even gaps over this time."""
     creeps: Crowd
@@ -123,6 +133,8 @@ class Garrison(Model):
 
 
 class Scenario(Definition):
+    """A map, with the waves, towers and starting position of a match on it."""
+
     map: Annotated[str, one_of("maps")]
     waves: Listed[Annotated[str, one_of("waves")]] = ()
     towers: Listed[TowerName]
@@ -140,14 +152,18 @@ class Scenario(Definition):
 
 
 class Battleground(GameMap):
+    """A map of the paths that creeps take, and the regions where nothing can be built."""
+
     kinds = ("path", "blocked", "garrison")
 
     @property
     def paths(self) -> list[MapObject]:
+        """The polylines that creeps follow."""
         return self.of_kind("path")
 
     @property
     def blocked(self) -> list[MapObject]:
+        """The regions in which no tower may stand."""
         return self.of_kind("blocked") + self.of_kind("solid")
 
     @model_validator(mode="after")

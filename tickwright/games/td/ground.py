@@ -9,7 +9,8 @@ from tickwright.games.td.tables import WORLD_SPAN, Leg, Plot, Reason, Tower
 from tickwright.sim import ONE, Fixed, SetupError, View, World, fixed
 
 PATH_HALF_WIDTH = 64 * ONE
-BLOCKED, PATH = 1, 2
+BLOCKED = 1
+PATH = 2
 """Obstacle layers."""
 
 Point = tuple[Fixed, Fixed]
@@ -66,7 +67,8 @@ def _lay_path(world: World, points: list[Point]) -> None:
     steps = [(x, y, x - from_x, y - from_y) for (from_x, from_y), (x, y) in pairwise(points)]
     beyond = sum(fixed.length(dx, dy) for _, _, dx, dy in steps)
     for place, (x, y, dx, dy) in enumerate(steps):
-        length, angle = fixed.length(dx, dy), fixed.atan2(dy, dx)
+        length = fixed.length(dx, dy)
+        angle = fixed.atan2(dy, dx)
         beyond -= length
         world.spawn(
             Leg(x=x, y=y, dx=dx, dy=dy, length=length, angle=angle, beyond=beyond, first=not place)

@@ -4,7 +4,7 @@ from tickwright.combat import Combat
 from tickwright.games.td.catalogue import Catalogue, raised, upgrade_cost, upgrade_refusal
 from tickwright.games.td.ground import placement_refusal
 from tickwright.games.td.tables import NO_SEAT, Command, Order, Player, Reason, Refused, Tower
-from tickwright.games.td.towers import equip, raise_tower
+from tickwright.games.td.towers import equip, spawn_tower
 from tickwright.games.td.waves import start_wave
 from tickwright.sim import ONE, World
 
@@ -35,7 +35,7 @@ def _build(combat: Combat, catalogue: Catalogue, player: Player, command: Comman
         return Reason.NO_GOLD
     player.gold -= kind.cost
     cause = combat.by_input(player.seat, f"build {kind.name}")
-    raise_tower(catalogue, kind, cause, player.seat, x, y)
+    spawn_tower(catalogue, kind, cause, player.seat, x, y)
     return None
 
 

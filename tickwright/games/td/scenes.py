@@ -9,12 +9,13 @@ from tickwright.games.td.creeps import entrances, path_length, release
 from tickwright.games.td.definitions import Battleground, Garrison
 from tickwright.games.td.ground import garrison_posts, lay_out
 from tickwright.games.td.tables import NO_SEAT, Battle, Player, Plot, Tower
-from tickwright.games.td.towers import raise_tower
+from tickwright.games.td.towers import spawn_tower
 from tickwright.sim import Batch, Outcome, Presence, SeatChanged, World
 
 
 def setup(world: World) -> Iterator[None]:
-    combat, catalogue = world.service(Combat), world.service(Catalogue)
+    combat = world.service(Combat)
+    catalogue = world.service(Catalogue)
     scenario = catalogue.scenario(world)
     ground = catalogue.maps[scenario.map]
     world.spawn(Battle(lives=scenario.lives))
@@ -33,10 +34,11 @@ def _post_garrison(
     combat: Combat, catalogue: Catalogue, ground: Battleground, garrison: Garrison
 ) -> Iterator[None]:
     posts = list(islice(garrison_posts(ground, garrison.spacing), garrison.count))
-    kinds, cause = [catalogue.towers[name] for name in garrison.towers], combat.by()
+    kinds = [catalogue.towers[name] for name in garrison.towers]
+    cause = combat.by()
     for plot in combat.world[Plot]:
         for place, ((x, y), kind) in enumerate(zip(posts, cycle(kinds))):
-            tower = raise_tower(catalogue, kind, cause, NO_SEAT, plot.x + x, plot.y + y)
+            tower = spawn_tower(catalogue, kind, cause, NO_SEAT, plot.x + x, plot.y + y)
             # Out of step with each other, as towers that were built one by one are.
             tower.ready_at = 1 + place % tower.reload
             yield

@@ -22,10 +22,11 @@ from tickwright.sim import (
 )
 
 _COLUMN = Tower.__table__.index
-_NEAREST, _MOST_HEALTH = Priority.NEAREST.value, Priority.MOST_HEALTH.value
+_NEAREST = Priority.NEAREST.value
+_MOST_HEALTH = Priority.MOST_HEALTH.value
 
 
-def raise_tower(
+def spawn_tower(
     catalogue: Catalogue, kind: TowerType, cause: Context, seat: int, x: Fixed, y: Fixed
 ) -> Tower:
     combat = cause.combat
@@ -44,7 +45,7 @@ def equip(catalogue: Catalogue, tower: Tower, levels: Sequence[int]) -> None:
         setattr(tower, name, value)
 
 
-def _appeal(tower: Tower, creep: Creep) -> int:
+def _target_score(tower: Tower, creep: Creep) -> int:
     if tower.priority < _NEAREST:
         measure = -creep.remaining
     elif tower.priority < _MOST_HEALTH:
@@ -64,21 +65,26 @@ def _aim(
         tower.target = 0
         if tower.ready_at > tick:
             continue
-        best, most = -1, 0
+        best = -1
+        most = 0
         for each in range(space.in_circle(tower.x, tower.y, tower.range, found)):
             place = found[each]
-            appeal = _appeal(tower, creeps[place])
-            better = best < 0 or appeal > most or (appeal == most and place < best)
+            score = _target_score(tower, creeps[place])
+            better = best < 0 or score > most or (score == most and place < best)
             if better and creeps[place].remaining > 0:
-                best, most = place, appeal
+                best = place
+                most = score
         if best >= 0:
             creep = creeps[best]
-            tower.target, tower.ready_at = creep.id, tick + tower.reload
+            tower.target = creep.id
+            tower.ready_at = tick + tower.reload
             tower.angle = fixed.atan2(creep.y - tower.y, creep.x - tower.x)
 
 
 def fire(world: World, combat: Combat, catalogue: Catalogue) -> None:
-    towers, creeps, targets = world[Tower], world[Creep], combat.targets
+    towers = world[Tower]
+    creeps = world[Creep]
+    targets = combat.targets
     if not len(creeps):
         return
     _aim(towers, creeps, targets.space(), targets.found, world.tick)
@@ -99,7 +105,8 @@ def _launch(combat: Combat, shot: str, towers: Matrix) -> None:
     if combat.rules.projectiles[shot].flight != "homing":
         columns["distance"] = towers[:, _COLUMN["range"]]
         columns["hits_left"] = towers[:, _COLUMN["pierce"]] + 1
-    ids, angles = towers[:, 0], towers[:, _COLUMN["angle"]] % ONE
+    ids = towers[:, 0]
+    angles = towers[:, _COLUMN["angle"]] % ONE
     combat.projectiles.launch(
         shot, total, combat.by(), source=ids, parent=ids, angle=angles, **columns
     )

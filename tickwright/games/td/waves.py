@@ -14,7 +14,9 @@ def start_wave(world: World, catalogue: Catalogue) -> Reason | None:
         return Reason.WAVE_RUNNING
     if battle.wave == len(catalogue.scenario(world).waves):
         return Reason.NO_MORE_WAVES
-    battle.wave, battle.running, battle.since = battle.wave + 1, True, world.tick
+    battle.wave = battle.wave + 1
+    battle.running = True
+    battle.since = world.tick
     players = sum(seat.presence not in (Presence.EMPTY, Presence.LEFT) for seat in world.seats)
     for_players = ONE + catalogue.scenario(world).health_per_ally * max(players - 1, 0)
     battle.toughness = fixed.mul(_current(world, catalogue).health, for_players)
@@ -26,7 +28,8 @@ def send_creeps(world: World, combat: Combat, catalogue: Catalogue) -> None:
     if not battle.running:
         return
     wave = _current(world, catalogue)
-    elapsed, ticks = world.tick - battle.since, combat.ticks(wave.seconds)
+    elapsed = world.tick - battle.since
+    ticks = combat.ticks(wave.seconds)
     if elapsed >= ticks:
         return
     for name, count in sorted(wave.creeps.items()):
@@ -45,7 +48,8 @@ def judge(world: World, combat: Combat, catalogue: Catalogue) -> None:
         wave = _current(world, catalogue)
         if world.tick - battle.since + 1 < combat.ticks(wave.seconds):
             return
-        battle.running, battle.since = False, world.tick
+        battle.running = False
+        battle.since = world.tick
         world[Player].column("gold")[:] += wave.bonus
         world.emit(WaveCleared(wave=battle.wave, bonus=wave.bonus))
         if battle.wave == len(catalogue.scenario(world).waves):

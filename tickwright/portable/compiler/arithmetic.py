@@ -50,17 +50,17 @@ _UNARY: dict[type[ast.unaryop], tuple[str, Op, int]] = {
 
 
 def present(flow: Flow, value: Value) -> Value:
-    """A value that is about to be used. The program fails here if it is None, as Python would."""
+    """The value without its case of None, in which the program fails here, as Python would."""
     if value == NONE:
         flow.fail()
     if not isinstance(value, Maybe):
         return value
     missing, found = Label(), Label()
     flow.branch(Op.JUMP_IF_EQUAL, value.present, flow.code.constant(0), missing, found)
-    flow.land(missing)
+    flow.continue_at(missing)
     with suppress(Unreachable):
         flow.fail()
-    flow.land(found)
+    flow.continue_at(found)
     return value.value
 
 

@@ -12,7 +12,7 @@ from tickwright.protocol import wire
 
 
 def assemble(code: Code) -> wire.Program:
-    """Raises NotPortable if the program is larger than an interpreter accepts."""
+    """Lay out and encode a program. Raises NotPortable if it is too large for an interpreter."""
     program = _encode(laid_out(code), code)
     count = len(program.code) // bytecode.WORDS_PER_INSTRUCTION
     for size, most, what in (

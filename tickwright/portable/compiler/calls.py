@@ -148,11 +148,11 @@ def _inline(
     definition = function.definition
     scope = Scope(flow, function, definition.local_names, function.outer)
     callers, place = flow.calling, flow.place
-    if definition.node in callers and not scope.is_engines:
+    if definition.node in callers and not scope.is_engine_code:
         raise NotPortable(f"{definition.name} calls itself; use a loop")
     for name, value in parameters.items():
         # The engine's functions loop over a generator only once.
-        scope.write(name, value if scope.is_engines else expressions.storable(value))
+        scope.write(name, value if scope.is_engine_code else expressions.storable(value))
 
     def on_yield(item: Value) -> None:
         assert consume

@@ -60,9 +60,9 @@ def as_boolean(flow: Flow, emit_test: Callable[[Label, Label], None]) -> Value:
     yes, no, end = Label(), Label(), Label()
     emit_test(yes, no)
     for label, outcome in ((yes, TRUE), (no, FALSE)):
-        flow.land(label)
+        flow.continue_at(label)
         flow.jump(end, outcome)
-    return flow.land_with_value(end)
+    return flow.continue_with_value(end)
 
 
 def test(scope: Scope, node: ast.expr, yes: Label, no: Label) -> None:
@@ -77,7 +77,7 @@ def test(scope: Scope, node: ast.expr, yes: Label, no: Label) -> None:
                     undecided = Label()
                     labels = (undecided, no) if isinstance(op, ast.And) else (yes, undecided)
                     test(scope, operand, *labels)
-                    if not flow.land(undecided):
+                    if not flow.continue_at(undecided):
                         return
                 test(scope, last, yes, no)
             case ast.Compare():
@@ -95,7 +95,7 @@ def _test_chain(scope: Scope, node: ast.Compare, yes: Label, no: Label) -> None:
             right = expressions.evaluate(scope, operand)
         holds = yes if operand is node.comparators[-1] else Label()
         compare(scope.flow, op, left, right, holds, no)
-        if holds is not yes and not scope.flow.land(holds):
+        if holds is not yes and not scope.flow.continue_at(holds):
             return
         left = right
 
@@ -113,7 +113,7 @@ def test_value(flow: Flow, value: Value, yes: Label, no: Label) -> None:
         case Maybe(present, inner):
             is_present = Label()
             flow.branch(Op.JUMP_IF_NOT_EQUAL, present, zero, is_present, no)
-            flow.land(is_present)
+            flow.continue_at(is_present)
             test_value(flow, inner, yes, no)
         case TableRef(kind):
             test_value(flow, flow.compute(Op.COUNT, None, kind.__table__.name), yes, no)
@@ -168,7 +168,7 @@ def _test_both_cases(flow: Flow, value: Maybe, emit_test: Callable[[Value], None
     is_present, is_none = Label(), Label()
     flow.branch(Op.JUMP_IF_NOT_EQUAL, value.present, flow.code.constant(0), is_present, is_none)
     for label, case in ((is_present, value.value), (is_none, NONE)):
-        flow.land(label)
+        flow.continue_at(label)
         emit_test(case)
 
 
@@ -217,9 +217,9 @@ def _compare_items(
     for first, second in zip(firsts, seconds, strict=False):
         equal, different = Label(), no if isinstance(op, ast.Eq) else Label()
         compare(flow, ast.Eq(), first, second, equal, different)
-        if different is not no and flow.land(different):
+        if different is not no and flow.continue_at(different):
             compare(flow, op, first, second, yes, no)
-        if not flow.land(equal):
+        if not flow.continue_at(equal):
             return
     flow.jump(yes if _PYTHON[type(op)](len(firsts), len(seconds)) else no)
 

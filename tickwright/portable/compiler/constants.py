@@ -107,13 +107,13 @@ def for_each_case(flow: Flow, index: Register, count: int, emit: Callable[[int],
     for position in range(count):
         this, others = Label(), Label()
         flow.branch(Op.JUMP_IF_EQUAL, index, flow.code.constant(position), this, others)
-        flow.land(this)
+        flow.continue_at(this)
         with suppress(Unreachable):
             flow.jump(end, emit(position))
-        flow.land(others)
+        flow.continue_at(others)
     with suppress(Unreachable):
         flow.fail()
-    return flow.land_with_value(end)
+    return flow.continue_with_value(end)
 
 
 def subscript(flow: Flow, container: Const | Choice | Items, key: Value) -> Value:

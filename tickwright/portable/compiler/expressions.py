@@ -34,7 +34,7 @@ def evaluate(scope: Scope, node: ast.expr) -> Value:
 
 
 def storable(value: Value) -> Value:
-    """A generator has no memory in which to wait, so it cannot be kept for later."""
+    """Return a value that is to be kept. Raises NotPortable for a generator, which cannot be."""
     if isinstance(value, Generator):
         raise NotPortable(
             "a sequence whose length varies cannot be kept: use it at once, "
@@ -143,7 +143,7 @@ def _call(scope: Scope, node: ast.Call) -> Value:
 
 
 def _first_that_decides(scope: Scope, node: ast.BoolOp) -> Value:
-    """`and` and `or` give one of their operands, which need not be a bool."""
+    """Compile `and` or `or`, which gives one of its operands and so need not be a bool."""
     flow = scope.flow
     is_and = isinstance(node.op, ast.And)
     end = Label()
@@ -153,16 +153,16 @@ def _first_that_decides(scope: Scope, node: ast.BoolOp) -> Value:
             decided, undecided = Label(), Label()
             labels = (undecided, decided) if is_and else (decided, undecided)
             conditions.test_value(flow, value, *labels)
-            if flow.land(decided):
+            if flow.continue_at(decided):
                 flow.jump(end, _knowing_truth(value, is_true=not is_and))
-            if not flow.land(undecided):
+            if not flow.continue_at(undecided):
                 raise Unreachable
         flow.jump(end, evaluate(scope, node.values[-1]))
-    return flow.land_with_value(end)
+    return flow.continue_with_value(end)
 
 
 def _knowing_truth(value: Value, *, is_true: bool) -> Value:
-    """So that `hero and hero.hp` is a number or None, and never a row."""
+    """Narrow a value whose truth is known, so that `hero and hero.hp` is never a row."""
     if not isinstance(value, Maybe):
         return value
     if is_true:
@@ -175,10 +175,10 @@ def _conditional(scope: Scope, node: ast.IfExp) -> Value:
     yes, no, end = Label(), Label(), Label()
     conditions.test(scope, node.test, yes, no)
     for label, outcome in ((yes, node.body), (no, node.orelse)):
-        if flow.land(label):
+        if flow.continue_at(label):
             with suppress(Unreachable):
                 flow.jump(end, evaluate(scope, outcome))
-    return flow.land_with_value(end)
+    return flow.continue_with_value(end)
 
 
 def _generator(scope: Scope, node: ast.GeneratorExp | ast.ListComp) -> Generator:
@@ -196,7 +196,7 @@ def _generator(scope: Scope, node: ast.GeneratorExp | ast.ListComp) -> Generator
                 for condition in clauses[depth].ifs:
                     wanted = Label()
                     conditions.test(inner, condition, wanted, skip)
-                    if not flow.land(wanted):
+                    if not flow.continue_at(wanted):
                         break
                 else:
                     with suppress(Unreachable):
@@ -206,7 +206,7 @@ def _generator(scope: Scope, node: ast.GeneratorExp | ast.ListComp) -> Generator
                             )
                         else:
                             consume(evaluate(inner, node.elt))
-                flow.land(skip)
+                flow.continue_at(skip)
 
             loops.iterate(flow, iterable, emit_body)
 

@@ -35,6 +35,7 @@ class Label:
         self._edges: list[_Edge] = []
 
     def add(self, edge: _Edge) -> None:
+        """Record a jump that leads here, with the variables that it brings."""
         self._edges.append(edge)
 
     def forget(self, keys: Iterable[Hashable]) -> None:
@@ -44,10 +45,13 @@ class Label:
                 edge.variables.pop(key, None)
 
     def edges(self) -> list[_Edge]:
+        """The jumps that lead here, without those in code that was discarded."""
         return [each for each in self._edges if not each.jump.is_discarded]
 
 
 class Flow:
+    """The state of one compilation: the code so far, and the variables on the present path."""
+
     def __init__(self, game: Game) -> None:
         self.game = game
         self.code = Code()
@@ -62,16 +66,18 @@ class Flow:
 
     @property
     def is_reachable(self) -> bool:
+        """Whether any path leads to the code that is being emitted."""
         return self.variables is not None
 
-    def spend(self) -> None:
+    def count_work(self) -> None:
         """Count one piece of work, so that compiling ends whatever the source is."""
         self._work += 1
         if self._work > _MAX_WORK:
             raise NotPortable("the predictors are too large, with every call written out in full")
 
     def emit(self, op: Op, a: Any = None, b: Any = None, c: Any = None) -> Instruction:
-        self.spend()
+        """Add one instruction, marked with the line that is being compiled."""
+        self.count_work()
         instruction = Instruction(self.place, op, a, b, c)
         self.code.entries.append(instruction)
         return instruction
@@ -100,7 +106,7 @@ class Flow:
         yes.add(_Edge(self.emit(op, yes, b, c), self.variables.copy(), NONE))
         self.jump(no)
 
-    def land(self, label: Label) -> bool:
+    def continue_at(self, label: Label) -> bool:
         """Carry on from a label, which this path falls into. Returns whether any leads there."""
         self.jump(label)
         edges = label.edges()
@@ -122,9 +128,9 @@ class Flow:
         self.variables = variables
         return True
 
-    def land_with_value(self, label: Label) -> Value:
+    def continue_with_value(self, label: Label) -> Value:
         """Carry on from a label, with the value that its jumps brought."""
-        if not self.land(label):
+        if not self.continue_at(label):
             raise Unreachable
         edges = label.edges()
         value = self._merge(edges, [edge.value for edge in edges])
@@ -202,6 +208,6 @@ class Flow:
 
     def _copy_on(self, edge: _Edge, wanted: Iterable[Copy]) -> None:
         for target, source, array in wanted:
-            self.spend()
+            self.count_work()
             op = Op.PICK if array else Op.MOVE
-            edge.jump.on_the_way.append(Instruction(edge.jump.place, op, target, source, array))
+            edge.jump.moves_if_taken.append(Instruction(edge.jump.place, op, target, source, array))

@@ -15,6 +15,8 @@ _PLACES_READ = {
 
 
 class ColumnName(NamedTuple):
+    """An operand that names a table's column."""
+
     table: str
     name: str
     scratch: bool
@@ -22,20 +24,22 @@ class ColumnName(NamedTuple):
 
 
 class OptionName(NamedTuple):
+    """An operand that names a match's option, with its choices if it has any."""
+
     name: str
     choices: tuple[str, ...]
 
 
 @dataclass(eq=False, slots=True)
 class Instruction:
-    """Each operand is a register, a label, a name or an array's values, as `OPERANDS` says."""
+    """One instruction. Its operands are registers, labels, names or arrays, as `OPERANDS` says."""
 
     place: Place
     op: Op
     a: Any = None
     b: Any = None
     c: Any = None
-    on_the_way: list["Instruction"] = field(default_factory=list)
+    moves_if_taken: list["Instruction"] = field(default_factory=list)
     """For a jump: the moves to make if it is taken. They are known once all paths have met."""
     is_discarded: bool = False
 
@@ -62,9 +66,11 @@ class Instruction:
             self.c = names.get(Register(self.c), self.c)
 
     def copy(self) -> "Instruction":
+        """The same operation and operands, without a jump's moves."""
         return Instruction(self.place, self.op, self.a, self.b, self.c)
 
     def registers_read(self) -> list[Register]:
+        """The registers among its operands that it reads."""
         operands = (self.a, self.b, self.c)
         return [operands[place] for place in _PLACES_READ[self.op]]
 
@@ -78,6 +84,7 @@ class Code:
         self._registers = 0
 
     def new_register(self) -> Register:
+        """A register that nothing has used yet."""
         self._registers += 1
         return Register(self._registers)
 

@@ -67,7 +67,7 @@ def _count(flow: Flow, count: Register, emit_body: Callable[[Register, Register]
         done = arithmetic.register_of(flow, flow.variables[key])
         more = Label()
         flow.branch(Op.JUMP_IF_LESS, done, count, more, end)
-        flow.land(more)
+        flow.continue_at(more)
         number = flow.compute(Op.ADD, done, flow.code.constant(1))
         flow.variables[key] = number
         emit_body(done, number.register)
@@ -75,7 +75,7 @@ def _count(flow: Flow, count: Register, emit_body: Callable[[Register, Register]
     assert flow.variables is not None
     flow.variables[key] = Const(0)
     flow.loop({key}, emit_pass)
-    if flow.land(end):
+    if flow.continue_at(end):
         del flow.variables[key]
 
 

@@ -32,6 +32,8 @@ SHORT = 8
 
 
 class Copy(NamedTuple):
+    """A move from one register to another, which is made on one path into a label."""
+
     target: Register
     source: Register
     through: tuple[int, ...] | None = None

@@ -28,14 +28,14 @@ def laid_out(code: Code) -> list[Instruction]:
     following = dict(pairwise(instructions))
     constants = {register: value for value, register in code.constants.items()}
     for jump in instructions:
-        if jump.on_the_way:
+        if jump.moves_if_taken:
             _skip_decided_branches(jump, following, constants)
     instructions = _reachable(instructions, following)
     _drop_unread_moves(instructions)
-    instructions = _without_detours(_with_moves_in_line(instructions))
+    instructions = _without_needless_jumps(_with_moves_in_line(instructions))
     reuse_results(instructions)
     coalesce(instructions)
-    return _without_detours(_only_working(instructions))
+    return _without_needless_jumps(_only_working(instructions))
 
 
 def _only_working(entries: Sequence[object]) -> list[Instruction]:
@@ -64,9 +64,9 @@ def _skip_decided_branches(
 
     reached = jump
     for _ in range(_LOOK_AHEAD):
-        for move in reached.on_the_way:
+        for move in reached.moves_if_taken:
             known[move.a] = value_in(move.b) if move.op is Op.MOVE else None
-        moves += reached.on_the_way
+        moves += reached.moves_if_taken
         reached = reached.a
         if reached.op in _OPPOSITES:
             first, second = value_in(reached.b), value_in(reached.c)
@@ -77,7 +77,7 @@ def _skip_decided_branches(
             if reached is jump:
                 return
             # Every branch is followed by a jump, so either way there is one to take over.
-            jump.on_the_way = [each.copy() for each in (*moves, *reached.on_the_way)]
+            jump.moves_if_taken = [each.copy() for each in (*moves, *reached.moves_if_taken)]
             jump.a = reached.a
         elif reached.op is not Op.JUMP or reached is jump:
             return
@@ -101,7 +101,7 @@ def _drop_unread_moves(instructions: list[Instruction]) -> None:
     """Paths bring every variable to where they meet, but many are never used again."""
     sources: dict[Register, list[Register]] = {}
     for instruction in instructions:
-        for move in instruction.on_the_way:
+        for move in instruction.moves_if_taken:
             sources.setdefault(move.a, []).append(move.b)
     waiting = [register for each in instructions for register in each.registers_read()]
     needed = set()
@@ -110,15 +110,17 @@ def _drop_unread_moves(instructions: list[Instruction]) -> None:
         needed.add(register)
         waiting += sources.pop(register, ())
     for instruction in instructions:
-        if instruction.on_the_way:
-            instruction.on_the_way = [move for move in instruction.on_the_way if move.a in needed]
+        if instruction.moves_if_taken:
+            instruction.moves_if_taken = [
+                move for move in instruction.moves_if_taken if move.a in needed
+            ]
 
 
 def _with_moves_in_line(instructions: list[Instruction]) -> list[Instruction]:
     result: list[Instruction] = []
     starts: _Following = {}
     for place, instruction in enumerate(instructions):
-        moves = instruction.on_the_way
+        moves = instruction.moves_if_taken
         if not moves:
             result.append(instruction)
         elif instruction.op is Op.JUMP:
@@ -134,7 +136,7 @@ def _with_moves_in_line(instructions: list[Instruction]) -> list[Instruction]:
     return result
 
 
-def _without_detours(instructions: list[Instruction]) -> list[Instruction]:
+def _without_needless_jumps(instructions: list[Instruction]) -> list[Instruction]:
     """Remove jumps to jumps, jumps to the next instruction, and branches over a jump."""
     jumps = [each for each in instructions if each.is_jump]
     for jump in jumps:

@@ -15,15 +15,15 @@ def run_match(scope: Scope, node: ast.Match) -> None:
     for case in node.cases:
         matched, next_case = Label(), Label()
         _test_pattern(scope, case.pattern, subject, matched, next_case)
-        if flow.land(matched) and case.guard:
+        if flow.continue_at(matched) and case.guard:
             allowed = Label()
             conditions.test(scope, case.guard, allowed, next_case)
-            flow.land(allowed)
+            flow.continue_at(allowed)
         statements.run(scope, case.body)
         flow.jump(end)
-        if not flow.land(next_case):
+        if not flow.continue_at(next_case):
             break
-    flow.land(end)
+    flow.continue_at(end)
 
 
 def _test_pattern(
@@ -43,7 +43,7 @@ def _test_pattern(
             for alternative in alternatives:
                 otherwise = Label()
                 _test_pattern(scope, alternative, subject, yes, otherwise)
-                if not flow.land(otherwise):
+                if not flow.continue_at(otherwise):
                     return
             flow.jump(no)
         case ast.MatchSequence(parts) if issubclass(kind_of(subject), tuple | list):
@@ -63,6 +63,6 @@ def _test_sequence(
     for part, item in zip(parts, items, strict=True):
         matched = Label()
         _test_pattern(scope, part, item, matched, no)
-        if not scope.flow.land(matched):
+        if not scope.flow.continue_at(matched):
             return
     scope.flow.jump(yes)

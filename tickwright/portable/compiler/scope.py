@@ -13,6 +13,8 @@ _ENGINE = ("tickwright.sim.", "tickwright.combat.", "tickwright.portable.")
 
 
 class Loop(NamedTuple):
+    """Where `break` and `continue` lead, in a loop that is being compiled."""
+
     on_break: Label
     on_continue: Label
 
@@ -28,15 +30,15 @@ class Scope:
         self.on_return = Label()
         self.on_yield: Callable[[Value], None] | None = None
         self.loops: list[Loop] = []
-        self.is_engines = str(function.globals.get("__name__")).startswith(_ENGINE)
+        self.is_engine_code = str(function.globals.get("__name__")).startswith(_ENGINE)
         self._names = names
         self._outer = outer
 
     def visit(self, node: ast.stmt | ast.expr) -> None:
         """Note the line being compiled. Inside the engine, it stays the game's calling line."""
         flow = self.flow
-        flow.spend()
-        if not self.is_engines:
+        flow.count_work()
+        if not self.is_engine_code:
             flow.place = Place(self.function.definition.file, node.lineno)
 
     def keys(self, names: Iterable[str]) -> set[Hashable]:
@@ -44,6 +46,10 @@ class Scope:
         return {(self._owner(name), name) for name in names}
 
     def read(self, name: str) -> Value:
+        """The value of a variable or a global.
+
+        Raises NotPortable unless every path gives it one.
+        """
         owner = self._owner(name)
         if owner is None:
             for known in (self.function.captured, self.function.globals, vars(builtins)):
@@ -59,6 +65,7 @@ class Scope:
         return value
 
     def write(self, name: str, value: Value) -> None:
+        """Assign a variable on the present path. Raises NotPortable for a global."""
         owner = self._owner(name)
         if owner is None:
             raise NotPortable(f"{name} would outlast the tick; keep it in a column")
@@ -69,7 +76,7 @@ class Scope:
         """Carry on from where the scope returns, without its variables. Gives what it returned."""
         self.flow.jump(self.on_return)
         self.on_return.forget((self, name) for name in self._names)
-        return self.flow.land_with_value(self.on_return)
+        return self.flow.continue_with_value(self.on_return)
 
     def _owner(self, name: str) -> "Scope | None":
         if name in self._names:

@@ -15,6 +15,8 @@ from tickwright.portable.compiler.values import Const, Function, NotPortable, Va
 
 
 class Place(NamedTuple):
+    """A line of a source file."""
+
     file: str
     line: int
 
@@ -37,12 +39,14 @@ class Definition:
 
     @cached_property
     def body(self) -> list[ast.stmt]:
+        """Its statements. A lambda has one, which returns its expression."""
         if isinstance(self.node, ast.FunctionDef):
             return self.node.body
         return [ast.copy_location(ast.Return(self.node.body), self.node.body)]
 
     @cached_property
     def local_names(self) -> frozenset[str]:
+        """Its parameters, and the variables that it assigns other than `nonlocal` ones."""
         rest = [self.node.args.vararg.arg] if self.node.args.vararg else []
         shared = [each.names for each in self._nodes if isinstance(each, ast.Nonlocal)]
         names = {*self.positional, *self.keyword_only, *rest, *_names_bound_by(self._nodes)}
@@ -50,6 +54,7 @@ class Definition:
 
     @cached_property
     def is_generator(self) -> bool:
+        """Whether it has a `yield`."""
         return any(isinstance(each, ast.Yield | ast.YieldFrom) for each in self._nodes)
 
     @cached_property

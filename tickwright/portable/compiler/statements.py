@@ -128,19 +128,19 @@ def _if(scope: Scope, node: ast.If) -> None:
     yes, no, end = Label(), Label(), Label()
     conditions.test(scope, node.test, yes, no)
     for label, block in ((yes, node.body), (no, node.orelse)):
-        flow.land(label)
+        flow.continue_at(label)
         run(scope, block)
         flow.jump(end)
-    flow.land(end)
+    flow.continue_at(end)
 
 
 def _assert(scope: Scope, condition: ast.expr) -> None:
     holds, broken = Label(), Label()
     conditions.test(scope, condition, holds, broken)
-    if scope.flow.land(broken):
+    if scope.flow.continue_at(broken):
         with suppress(Unreachable):
             scope.flow.fail()
-    scope.flow.land(holds)
+    scope.flow.continue_at(holds)
 
 
 def _loop_body(scope: Scope, body: Sequence[ast.stmt], on_break: Label) -> None:
@@ -148,7 +148,7 @@ def _loop_body(scope: Scope, body: Sequence[ast.stmt], on_break: Label) -> None:
     scope.loops.append(loop)
     run(scope, body)
     scope.loops.pop()
-    scope.flow.land(loop.on_continue)
+    scope.flow.continue_at(loop.on_continue)
 
 
 def _while(scope: Scope, node: ast.While) -> None:
@@ -158,14 +158,14 @@ def _while(scope: Scope, node: ast.While) -> None:
     def emit_pass() -> None:
         again = Label()
         conditions.test(scope, node.test, again, finished)
-        flow.land(again)
+        flow.continue_at(again)
         _loop_body(scope, node.body, end)
         scope.visit(node)
 
     flow.loop(scope.keys(assigned_names([node.test, *node.body])), emit_pass)
-    flow.land(finished)
+    flow.continue_at(finished)
     run(scope, node.orelse)
-    flow.land(end)
+    flow.continue_at(end)
 
 
 def _for(scope: Scope, node: ast.For) -> None:
@@ -184,4 +184,4 @@ def _for(scope: Scope, node: ast.For) -> None:
     with suppress(Unreachable), flow.expecting_changes(changing):
         loops.iterate(flow, iterable, emit_pass)
     run(scope, node.orelse)
-    flow.land(end)
+    flow.continue_at(end)

@@ -20,7 +20,7 @@ class NotPortable(Exception):
 
 
 class Value:
-    """Two values are equal if they are sure to be the same when the program runs."""
+    """What is known of an expression. Two are equal if they are sure to be the same at run time."""
 
     description = "a value"
 
@@ -36,6 +36,7 @@ class Const(Value):
 
     @property
     def description(self) -> str:  # type: ignore[override]
+        """What error messages call it."""
         return "None" if self.value is None else f"a {type(self.value).__name__}"
 
 
@@ -57,6 +58,7 @@ class RowRef(Value):
 
     @property
     def description(self) -> str:  # type: ignore[override]
+        """What error messages call it."""
         return f"a row of {self.kind.__table__.name}"
 
 
@@ -69,6 +71,7 @@ class Items(Value):
 
     @property
     def description(self) -> str:  # type: ignore[override]
+        """What error messages call it."""
         return f"a {self.kind.__name__} of {len(self.items)}"
 
 
@@ -81,6 +84,7 @@ class Maybe(Value):
 
     @property
     def description(self) -> str:  # type: ignore[override]
+        """What error messages call it."""
         return f"{self.value.description} or None"
 
 
@@ -93,27 +97,36 @@ class Choice(Value):
 
     @property
     def description(self) -> str:  # type: ignore[override]
+        """What error messages call it."""
         return self.options[0].description
 
 
 @dataclass(frozen=True)
 class TableRef(Value):
+    """One of the view's tables."""
+
     kind: type[Row]
     description = "a table"
 
 
 @dataclass(frozen=True)
 class TheView(Value):
+    """The view that the predictor was given."""
+
     description = "the view"
 
 
 @dataclass(frozen=True)
 class TheOptions(Value):
+    """That view's `options`."""
+
     description = "the view's options"
 
 
 @dataclass(frozen=True)
 class TheInput(Value):
+    """The input that the predictor was given."""
+
     description = "the input"
 
 
@@ -141,7 +154,7 @@ class Method(Value):
 
 @dataclass(frozen=True, eq=False)
 class Generator(Value):
-    """`run(consume)` emits its code, and has `consume` emit the code for each value it yields."""
+    """A sequence of unknown length. `run(consume)` emits its code, and `consume` each item's."""
 
     run: Callable[[Callable[[Value], None]], None]
     description = "a generator"
@@ -166,7 +179,7 @@ def is_same(first: Any, second: Any) -> bool:
 
 
 def is_integer(value: Any) -> bool:
-    """NumPy's narrower integers do not count, since their arithmetic wraps early."""
+    """Whether an object is an integer. NumPy's narrower ones are not, since they wrap early."""
     return isinstance(value, int | np.int64)
 
 

@@ -17,7 +17,8 @@ from tickwright.server.runtime import run, until_stop_signal
 
 if TYPE_CHECKING:
     from tickwright.sim import Game, World
-    from tickwright.sync.replay import Divergence, Replay
+    from tickwright.sync.replay import Replay
+    from tickwright.sync.replay_checks import Divergence
 
 app = typer.Typer(help="Work with a recorded match.", no_args_is_help=True)
 

@@ -11,6 +11,8 @@ from tickwright.combat.files.tiled.shapes import ZERO
 
 
 class Layer(NamedTuple):
+    """A layer of a map, with what it inherits from the groups that it is in."""
+
     item: Item
     name: str = ""
     x: Decimal = ZERO
@@ -26,6 +28,7 @@ class Layer(NamedTuple):
 
     @property
     def solid_by_itself(self) -> bool:
+        """Whether the layer itself says that it is solid, whatever its groups say."""
         return bool(_solidity(self.item))
 
 

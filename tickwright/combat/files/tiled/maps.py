@@ -16,7 +16,13 @@ from tickwright.combat.files.tiled.documents import (
     read_document,
 )
 from tickwright.combat.files.tiled.layers import Layer, layers_of
-from tickwright.combat.files.tiled.objects import SOLID, Objects, Piece, TooMuch, collision_pieces
+from tickwright.combat.files.tiled.objects import (
+    SOLID,
+    MapTooLarge,
+    Objects,
+    Piece,
+    collision_pieces,
+)
 from tickwright.combat.files.tiled.properties import (
     Classes,
     check_solid_property,
@@ -44,7 +50,7 @@ class Maps:
         with as_tiled_writes():
             try:
                 data, places = _MapReader(tiled, file, self._classes).read()
-            except TooMuch as error:
+            except MapTooLarge as error:
                 raise Unreadable(str(error)) from None
         origins: dict[Path, Origin] = {("maps", name): Origin(file.name, 2)}
         for number, place in enumerate(places):
@@ -162,7 +168,8 @@ class _MapReader:
         if tile:
             shape, parts = self._tile_object(item, tile, place)
         else:
-            shape, parts = unplaced_shape(item), []
+            shape = unplaced_shape(item)
+            parts = []
         owners = (self._classes.completed({}, kind), tile_item, item)
         whole = Piece(placed(shape, item), kind, name_of(item), owners)
 

@@ -16,12 +16,12 @@ from tickwright.combat.files.tiled.tilesets import Tile
 SOLID = "solid"
 
 
-class TooMuch(Exception):
-    """Ends the whole map, where `Unreadable` ends only one layer or object."""
+class MapTooLarge(Exception):
+    """A map is over a limit. This ends the whole map, where `Unreadable` ends only one item."""
 
 
 class Piece(NamedTuple):
-    """One object to be, before its layer's offset."""
+    """A shape that will become a map object, before its layer's offset is added."""
 
     shape: Shape
     kind: str = SOLID
@@ -46,23 +46,26 @@ def collision_pieces(tile: Tile, classes: Classes, templates: Templates) -> list
 
 
 class Objects:
+    """Collects a map's objects, within the limits, and resolves their references to each other."""
+
     def __init__(self, sources: Sources, classes: Classes, items: Iterable[Item]) -> None:
         """`items` are all the objects of the map, to which properties may refer."""
         self._sources = sources
         self._classes = classes
         self._names = {each.get("id"): each.get("name") or "" for each in items}
-        self._bearers = Counter(self._names.values())
+        self._name_counts = Counter(self._names.values())
         self._unnamed_targets: set[int] = set()
         self._found: list[tuple[dict[str, Any], str, int | None]] = []
         """Each object, with its place and its id in Tiled."""
         self._points = 0
 
     def add(self, piece: Piece, layer: Layer, place: str, tiled_id: int | None = None) -> None:
+        """Add a piece of a layer as an object. Raises `MapTooLarge` past a limit."""
         self._points += len(piece.shape.points)
         if len(self._found) >= MAX_OBJECTS:
-            raise TooMuch(f"a map has at most {MAX_OBJECTS:,} objects and solids")
+            raise MapTooLarge(f"a map has at most {MAX_OBJECTS:,} objects and solids")
         if self._points > MAX_POINTS:
-            raise TooMuch(f"a map's polygons and polylines have at most {MAX_POINTS:,} points")
+            raise MapTooLarge(f"a map's polygons and polylines have at most {MAX_POINTS:,} points")
         found = {
             "layer": layer.name,
             "name": piece.name,
@@ -84,7 +87,7 @@ class Objects:
             if not name:
                 self._unnamed_targets.add(target)
                 return _name_by_id(target)
-            if self._bearers[name] > 1:
+            if self._name_counts[name] > 1:
                 advice = f"property {key} refers to one of several called {name!r}: rename that one"
                 self._sources.doubt(place, advice, guess="gives just the name")
             return name

@@ -53,6 +53,7 @@ class Classes:
         self._members: dict[str, list[Item]] = {}
 
     def add_project(self, project: Item) -> None:
+        """Take a project's classes. Raises `Unreadable` if another defines one differently."""
         for each in project.get("propertyTypes", []):
             members = list(each.get("members", []))  # An enum has none.
             if self._members.setdefault(each["name"], members) != members:

@@ -22,6 +22,8 @@ def plain(value: Decimal) -> int | Decimal:
 
 
 class Shape(NamedTuple):
+    """The geometry of one object, in exact decimals."""
+
     form: str
     """box, ellipse, capsule, point, polygon or polyline."""
     x: Decimal = ZERO
@@ -33,11 +35,12 @@ class Shape(NamedTuple):
     points: tuple[Point, ...] = ()
 
     def moved(self, dx: Decimal, dy: Decimal) -> "Shape":
+        """This shape, shifted by (dx, dy)."""
         points = tuple((x + dx, y + dy) for x, y in self.points)
         return self._replace(x=self.x + dx, y=self.y + dy, points=points)
 
     def turned(self, degrees: Decimal) -> "Shape":
-        """Rotated about the origin, clockwise on screen."""
+        """This shape, rotated about the origin, clockwise on screen."""
         cos, sin = _direction(degrees)
         (x, y), *points = (
             (x * cos - y * sin, x * sin + y * cos) for x, y in ((self.x, self.y), *self.points)
@@ -45,9 +48,11 @@ class Shape(NamedTuple):
         return self._replace(x=x, y=y, degrees=self.degrees + degrees, points=tuple(points))
 
     def scaled(self, across: Decimal | int, down: Decimal | int) -> "Shape":
-        """Stretched from the origin. A negative factor mirrors it."""
+        """This shape, stretched from the origin. A negative factor mirrors it."""
         across, down = Decimal(across), Decimal(down)
-        width, height, degrees = self.width, self.height, self.degrees
+        width = self.width
+        height = self.height
+        degrees = self.degrees
         if degrees % 90 == 0:
             if degrees % 180:
                 width, height = height, width
@@ -65,7 +70,7 @@ class Shape(NamedTuple):
         )
 
     def transposed(self) -> "Shape":
-        """With x and y swapped."""
+        """This shape, with x and y swapped."""
         return self.turned(Decimal(90)).scaled(-1, 1)
 
     def outline(self) -> tuple[Point, ...]:
@@ -79,7 +84,7 @@ class Shape(NamedTuple):
         return _through("polygon", tuple(corners)).turned(self.degrees).moved(self.x, self.y).points
 
     def fields(self) -> dict[str, Any]:
-        """As a `MapObject` takes it."""
+        """This shape as the fields of a `MapObject`."""
         is_circle = self.form in _ROUND and plain(self.width) == plain(self.height)
         points = self.outline() if self.form in _ROUND and not is_circle else self.points
         return {

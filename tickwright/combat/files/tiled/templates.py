@@ -10,6 +10,8 @@ from tickwright.combat.files.tiled.tilesets import Tile, Tilesets
 
 
 class Instance(NamedTuple):
+    """An object of a map, completed from its template."""
+
     item: Item
     """An object, with all that it takes from its template."""
     tile: Tile | None

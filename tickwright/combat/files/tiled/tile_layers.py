@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tickwright.combat.files.limits import MAX_TILES
 from tickwright.combat.files.sources import Sources
 from tickwright.combat.files.tiled.layers import Layer
-from tickwright.combat.files.tiled.objects import SOLID, Piece, TooMuch
+from tickwright.combat.files.tiled.objects import SOLID, MapTooLarge, Piece
 from tickwright.combat.files.tiled.properties import property_list
 from tickwright.combat.files.tiled.shapes import ZERO, Point, Shape, box
 from tickwright.combat.files.tiled.tiles import TileGrid, merged_boxes, merged_runs, tile_grid
@@ -23,6 +23,8 @@ _MAX_SHAPES = 200_000
 
 
 class TileLayers:
+    """Turns a map's tile layers into collision shapes, within the limits for a whole map."""
+
     def __init__(
         self,
         sources: Sources,
@@ -41,10 +43,11 @@ class TileLayers:
         self._shapes_left = _MAX_SHAPES
 
     def decode(self, layer: Layer) -> TileGrid:
+        """Unpack a layer's tiles. Raises `MapTooLarge` once the map has had too many."""
         decoded = tile_grid(layer.item)
         self._tiles_left -= decoded.gids.size
         if self._tiles_left < 0:
-            raise TooMuch(f"a map's layers have at most {_MAX_IN_ALL:,} tiles in all")
+            raise MapTooLarge(f"a map's layers have at most {_MAX_IN_ALL:,} tiles in all")
         return decoded
 
     def drawn_area(self, decoded: TileGrid) -> Shape | None:
@@ -81,7 +84,9 @@ class TileLayers:
                     continue
                 self._shapes_left -= len(rows)
                 if self._shapes_left < 0:
-                    raise TooMuch(f"a map's tiles have at most {_MAX_SHAPES:,} collision shapes")
+                    raise MapTooLarge(
+                        f"a map's tiles have at most {_MAX_SHAPES:,} collision shapes"
+                    )
                 cells = list(zip((columns + left).tolist(), (rows + top).tolist(), strict=True))
                 if _is_plain_box(piece):
                     strips.setdefault(piece.shape, []).extend(cells)

@@ -14,6 +14,8 @@ from tickwright.combat.files.limits import MAX_TILES, Unreadable
 
 
 class TileGrid(NamedTuple):
+    """A layer's tiles, as a matrix by row and column."""
+
     left: int
     top: int
     """The column and row of the first tile."""

@@ -30,6 +30,8 @@ _FLIPPED_HORIZONTALLY = 1 << 31
 
 
 class Tile(NamedTuple):
+    """One tile, with the tileset that describes it."""
+
     item: Item
     tileset: Item
     file: File
@@ -44,7 +46,7 @@ class Tile(NamedTuple):
 
     @property
     def size(self) -> Point:
-        """Of its image. In a collection of images, each tile has its own."""
+        """The width and height of its image. In a collection of images, each tile has its own."""
         width, height = (
             number_of(self.item, side)
             or number_of(self.item, f"image{side}")

@@ -72,7 +72,8 @@ def _text(element: Element) -> str:
 
 
 def _value(element: Element) -> Any:
-    kind, text = element.get("type"), _text(element)
+    kind = element.get("type")
+    text = _text(element)
     if kind == "class":
         members = element.iterfind("properties/property")
         return {each.get("name", ""): _value(each) for each in members}

@@ -45,7 +45,8 @@ def send_off(world: World, disc: Disc) -> None:
 
 def watch_play(world: World) -> None:
     """While the ball is in play, run the clock and look for a goal."""
-    match, ball = world[Match][0], world[Ball][0]
+    match = world[Match][0]
+    ball = world[Ball][0]
     if world.tick < match.whistle_at:
         return
     match.ticks_left -= 1

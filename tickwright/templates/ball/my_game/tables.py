@@ -3,11 +3,14 @@
 from tickwright.sim import Audience, Event, Fixed, Input, Row, column, held
 
 TICK_HZ = 60
-RED, BLUE = 0, 1
+RED = 0
+BLUE = 1
 NOBODY = -1
 
 
 class Stick(Input):
+    """One player's controls."""
+
     move_x: int = held(-1, 1)
     move_y: int = held(-1, 1)
     kick: int = held(0, 1)
@@ -23,7 +26,7 @@ class Body(Row, shared=True, position=("x", "y")):
 
 
 class Ball(Body):
-    pass
+    """The one ball, which nobody owns."""
 
 
 class Disc(Body, owner="seat"):
@@ -47,7 +50,7 @@ class Disc(Body, owner="seat"):
 
 
 class Team(Row):
-    """`world[Team][RED]` and `world[Team][BLUE]`."""
+    """One team's score. They are `world[Team][RED]` and `world[Team][BLUE]`."""
 
     goals: int = 0
     has_forfeited: bool = False
@@ -66,10 +69,12 @@ class Match(Row):
 
 
 class Goal(Event, audience=Audience.EVERYONE):
+    """Tells every player that a team has scored."""
+
     team: int
     scorer: int
     """A seat, or `NOBODY` for an own goal."""
 
 
 class FinalWhistle(Event, timed=True):
-    pass
+    """The timer that ends the match, after the last break."""

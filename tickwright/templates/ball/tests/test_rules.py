@@ -23,7 +23,8 @@ def play(world, ticks, sticks=None):
 
 def shoot(world, x, y, speed_x):
     ball = world[Ball][0]
-    ball.x, ball.y, ball.speed_x = x, y, speed_x * ONE
+    ball.x, ball.y = x, y
+    ball.speed_x = speed_x * ONE
     play(world, 20)
     return ball
 
@@ -41,7 +42,9 @@ def test_nothing_moves_before_the_whistle():
 
 
 def test_a_kick_needs_the_ball_in_reach_and_beats_a_push():
-    kicked, pushed, missed = kicked_off(), kicked_off(), kicked_off()
+    kicked = kicked_off()
+    pushed = kicked_off()
+    missed = kicked_off()
     play(kicked, 12, {0: Stick(kick=1)})
     play(pushed, 12, {0: Stick(move_x=1)})
     play(missed, 12, {1: Stick(kick=1)})

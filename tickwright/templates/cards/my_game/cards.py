@@ -8,6 +8,8 @@ MAX_COPIES = 3
 
 
 class Kind(IntEnum):
+    """The kinds of card."""
+
     CRAB = 1
     HERRING = 2
     CORAL = 3

@@ -26,6 +26,8 @@ class Duel(Row):
 
 
 class Player(Row):
+    """What everyone may know of one seat. It is `world[Player][seat]`."""
+
     seat: int
     pearls: int = 0
     cards_held: int = 0
@@ -35,6 +37,8 @@ class Player(Row):
 
 
 class Shore(Row):
+    """One of the three places where creatures are played, with the pearls to be won there."""
+
     index: int
     pearls: int
 
@@ -47,6 +51,8 @@ class DeckCard(Row, audience=Audience.NOBODY):
 
 
 class HandCard(Row, audience=Audience.OWNER, owner="seat"):
+    """A card in a player's hand, which only that player is sent."""
+
     seat: int
     kind: Kind
 
@@ -69,21 +75,25 @@ class Dealt(Event, external=True):
 
 
 class Play(Command):
+    """Put a card from your hand on a shore."""
+
     card: int
     """The id of a `HandCard`."""
     shore: int = column(low=0, high=SHORES - 1)
 
 
 class Pass(Command):
-    pass
+    """End your turn without playing a card."""
 
 
 class Taunt(Command):
+    """Say something to your rival."""
+
     words: Text[60]
 
 
 class Concede(Command):
-    pass
+    """Give up the duel."""
 
 
 class Why(IntEnum):
@@ -97,18 +107,22 @@ class Why(IntEnum):
 
 
 class TurnRanOut(Event, timed=True):
-    pass
+    """The timer that ends a turn which has taken too long."""
 
 
 class WaveArrived(Event, timed=True):
-    pass
+    """The timer that breaks the wave, after the last turn before it."""
 
 
 class WaveBroke(Event, audience=Audience.EVERYONE):
+    """Tells both players who won a wave's pearls. The winner is `NOBODY` for a tie."""
+
     winner: int
     pearls: int
 
 
 class Taunted(Event, audience=Audience.EVERYONE):
+    """Tells both players what one of them said."""
+
     seat: int
     words: Text[60]

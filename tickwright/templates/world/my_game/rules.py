@@ -40,7 +40,7 @@ class Steer(Input):
 
 
 class Blob(Row, audience=Audience.VIEWERS, owner="seat", position=("x", "y")):
-    """VIEWERS sends a row only to the players who are near it."""
+    """A player. `VIEWERS` sends a row only to the players who are near it."""
 
     seat: int
     x: Fixed = column(predicted=True)
@@ -54,6 +54,8 @@ class Blob(Row, audience=Audience.VIEWERS, owner="seat", position=("x", "y")):
 
 
 class Pellet(Row, audience=Audience.VIEWERS, position=("x", "y")):
+    """A speck of food, which adds 1 to the mass of the blob that eats it."""
+
     x: Fixed = column(precision=ONE)
     y: Fixed = column(precision=ONE)
 
@@ -66,6 +68,8 @@ class Leader(Row, limit=LEADERS):
 
 
 class Eaten(Event, audience=Audience.VIEWERS, owner="seat", position=("x", "y")):
+    """Tells those nearby that the blob in `seat` was eaten `by` another seat's."""
+
     seat: int
     by: int
     x: Fixed
@@ -73,7 +77,7 @@ class Eaten(Event, audience=Audience.VIEWERS, owner="seat", position=("x", "y"))
 
 
 class Departed(Event, audience=Audience.BACKEND):
-    """For serve.py, which pays the player."""
+    """Tells serve.py that a player has left, so that it can pay them."""
 
     seat: int
     best: int
@@ -182,7 +186,8 @@ def rank(world: World) -> None:
     while len(world[Leader]) < len(top):
         world.spawn(Leader(seat=0, mass=0))
     for leader, blob in zip(world[Leader], top, strict=True):
-        leader.seat, leader.mass = blob.seat, blob.mass
+        leader.seat = blob.seat
+        leader.mass = blob.mass
 
 
 def result(world: World) -> Outcome:

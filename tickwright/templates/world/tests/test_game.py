@@ -1,3 +1,5 @@
+"""Tests of the rules, on a world with no server."""
+
 import asyncio
 
 from my_game import game, rules
