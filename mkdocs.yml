@@ -11,6 +11,7 @@ nav:
       - index.md
       - About Tickwright: about.md
   - Tutorials:
+      - first-game.md
       - tutorial.md
       - card-game.md
       - ball-game.md
@@ -22,6 +23,7 @@ nav:
           - worlds.md
           - sleeping-matches.md
           - testing.md
+          - kernels.md
           - replays.md
           - live-games.md
       - Use the combat toolkit:
@@ -33,6 +35,7 @@ nav:
           - moba.md
       - Connect players:
           - browser.md
+          - javascript.md
           - sdk.md
           - channel.md
           - accounts.md
@@ -54,13 +57,28 @@ nav:
           - development.md
           - stress-testing.md
   - Concepts:
+      - sync-modes.md
       - how-a-match-runs.md
       - netcode.md
       - failover.md
       - architecture.md
   - Reference:
+      - glossary.md
       - commands.md
       - errors.md
+      - Python API:
+          - Overview: api.md
+          - sim: api/sim.md
+          - sim.fixed: api/fixed.md
+          - combat: api/combat.md
+          - server: api/server.md
+          - clients: api/clients.md
+          - testing: api/testing.md
+          - protocol: api/protocol.md
+          - games.arena: api/arena.md
+          - games.swarm: api/swarm.md
+          - games.td: api/td.md
+          - games.moba: api/moba.md
       - content-files.md
       - protocol.md
       - bytecode.md
@@ -100,7 +118,27 @@ markdown_extensions:
       slugify: !!python/object/apply:pymdownx.slugs.slugify {kwds: {case: lower}}
 
 hooks:
+  - scripts/manual/api_reference.py
   - scripts/manual/repository_links.py
 
 plugins:
   - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            # A native module is read from its .pyi stub, which has the docstrings.
+            allow_inspection: false
+            docstring_style: null
+            show_root_heading: true
+            show_root_full_path: false
+            show_if_no_docstring: true
+            show_bases: false
+            show_source: false
+            show_labels: false
+            show_symbol_type_heading: true
+            separate_signature: true
+            show_signature_annotations: true
+            signature_crossrefs: true
+            line_length: 80

@@ -14,8 +14,9 @@ from tests.support.processes import ROOT, serving, tickwright
 from tickwright.server.settings import Settings, load_settings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-TUTORIAL = ROOT / "docs" / "tutorial.md"  # tests/browser/test_tutorial.py follows it.
-CARD_GAME = ROOT / "docs" / "card-game.md"  # And tests/server/test_templates.py this.
+# These build a project, so each has a test of its own: tests/browser/test_first_game.py,
+# tests/browser/test_tutorial.py and tests/server/test_templates.py.
+TUTORIALS = ("first-game.md", "tutorial.md", "card-game.md")
 NEVER_END = (["serve"], ["gateway"], ["battle"], ["play"], ["replay", "view"])
 # These are only parsed here, because tests/server runs them in full.
 ELSEWHERE = (*NEVER_END, ["smoke"])
@@ -34,11 +35,7 @@ def server(tmp_path_factory):
 
 @pytest.mark.parametrize(
     "page",
-    [
-        p
-        for p in PAGES
-        if p not in (TUTORIAL, CARD_GAME) and (blocks(p, "python") or blocks(p, "sh"))
-    ],
+    [p for p in PAGES if p.name not in TUTORIALS and (blocks(p, "python") or blocks(p, "sh"))],
     ids=lambda p: p.name,
 )
 def test_a_pages_commands_and_programs_run(page, server, tmp_path, monkeypatch):

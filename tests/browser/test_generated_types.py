@@ -114,7 +114,7 @@ def test_a_vite_project_builds_against_the_packed_sdk_and_generated_types(tmp_pa
     project = shutil.copytree(ROOT / "tests" / "browser" / "vite_project", tmp_path / "project")
     source = shutil.copytree(SDK, tmp_path / "sdk", ignore=shutil.ignore_patterns("node_modules"))
     (project / "package.json").write_text('{"type": "module"}')
-    manual = (ROOT / "docs" / "browser.md").read_text()
+    manual = (ROOT / "docs" / "javascript.md").read_text()
     (example,) = re.findall("^```ts\n(.*?)^```", manual, re.M | re.S)
     (project / "src" / "from_the_manual.ts").write_text(example)
     for game in games():

@@ -10,9 +10,9 @@ from tests.browser.pages import button, column, command_serving, enter, hold, la
 from tests.portable.test_served_programs import HALF_WRITTEN
 from tests.support.processes import ROOT
 
-CLIENT_EXAMPLE, VIEW_EXAMPLE = re.findall(
-    r"```js\n(.*?)```", (ROOT / "docs/browser.md").read_text(), re.DOTALL
-)
+JS_BLOCK = re.compile(r"```js\n(.*?)```", re.DOTALL)
+(CLIENT_EXAMPLE,) = JS_BLOCK.findall((ROOT / "docs" / "javascript.md").read_text())
+(VIEW_EXAMPLE,) = JS_BLOCK.findall((ROOT / "docs" / "browser.md").read_text())
 
 ALONE = """async (url) => {
   const { connect } = await import("tickwright");
