@@ -55,6 +55,7 @@ nav:
           - troubleshooting.md
       - Work on Tickwright:
           - development.md
+          - following-an-input.md
           - stress-testing.md
   - Concepts:
       - sync-modes.md

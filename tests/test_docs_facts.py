@@ -44,3 +44,23 @@ def test_troubleshooting_quotes_messages_that_are_in_the_source():
         quote: r"\{[^\n]*\}".join(map(re.escape, quote.strip("…").split("…"))) for quote in quotes
     }
     assert [quote for quote, pattern in patterns.items() if not re.search(pattern, source)] == []
+
+
+def defines(source, name):
+    """Whether Python, Cython or JavaScript source defines a class, function or method."""
+    name = re.escape(name)
+    python = rf"^ *(?:async )?(?:c?p?def|class) (?:\w+ )*{name}[(:]"
+    javascript = rf"^(?:export )?(?:class|function) {name}\b|^ +{name}(?:\(.*\) \{{| = \(.*=>)"
+    return re.search(f"{python}|{javascript}", source, re.M) is not None
+
+
+def test_the_tour_of_an_input_names_code_that_exists():
+    page = (ROOT / "docs" / "following-an-input.md").read_text()
+    links = re.findall(r"\[`([\w.#]+)`\]\(\.\./([^)]+)\)", page)
+    assert len(links) > 40
+    missing = [
+        (name, path)
+        for name, path in links
+        if not all(defines((ROOT / path).read_text(), part) for part in name.split("."))
+    ]
+    assert missing == []
