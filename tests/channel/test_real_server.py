@@ -11,6 +11,7 @@ import socket
 import struct
 import subprocess
 import sys
+import threading
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
@@ -28,6 +29,7 @@ from tickwright.clients import connect, open_channel, wire
 from tickwright.cluster.background import Background
 from tickwright.protocol import FrameDecoder, TickwrightError, encode
 from tickwright.server.bridges.extras import start_bridges
+from tickwright.server.bridges.mqtt_client import connected
 from tickwright.server.bridges.mqtt_requests import Requests
 from tickwright.server.settings import Settings, SettingsError
 from tickwright.transport.certificate import Certificate
@@ -286,6 +288,24 @@ async def test_mqtt_requests_reach_the_bridge_exactly_once_if_published_so(serve
         assert (await ada.ask("open"))["ok"]
     granted = re.findall(r"-bridge (\d) \S+/request/", server.broker.subscriptions.read_text())
     assert set(granted) == {"2"}
+
+
+async def test_mqtt_works_on_a_loop_that_cannot_watch_a_socket(server, monkeypatch):
+    """As on Windows."""
+
+    def connection_to(port):
+        return connected(lambda: aiomqtt.Client("127.0.0.1", port, username="eve", timeout=30))
+
+    monkeypatch.setattr("tickwright.server.bridges.mqtt_client.is_proactor", lambda _: True)
+    monkeypatch.setattr(asyncio.get_running_loop(), "add_reader", None)
+    async with connection_to(server.broker.port) as client:
+        await client.subscribe("tickwright/eve/note", qos=1)
+        await client.publish("tickwright/eve/note", b"hello", qos=1)
+        assert (await anext(client.messages)).payload == b"hello"
+    with pytest.raises(aiomqtt.MqttError):
+        async with connection_to(free_port()):
+            pass
+    assert "mqtt" not in [each.name for each in threading.enumerate()]
 
 
 async def test_mqtt_events_resume_after_the_broker_restarts(server):

@@ -38,6 +38,7 @@ def problems(project):
         ("My Game!", "my_game"),
         ("json", "json_game"),
         ("arena", "arena_game"),
+        ("Aux!", "aux_game"),
         ("2é", "game_2e"),
         ("塔", "my_game"),
     ],

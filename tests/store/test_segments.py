@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import sys
 import threading
 import time
 from contextlib import AsyncExitStack, contextmanager, suppress
@@ -13,6 +14,7 @@ import pytest
 from tests.support.games import walkers
 from tests.support.journal_servers import modelled_server, real_server
 from tests.support.journals import archived, inherited
+from tests.support.other_systems import impose_windows_file_rules
 from tests.support.waiting import until
 from tickwright.cluster.bus import Bus
 from tickwright.cluster.errors import OutageError, StoreError
@@ -53,6 +55,13 @@ def files():
     yield None
 
 
+@contextmanager
+def windows_files():
+    if sys.platform != "linux":
+        pytest.skip("the rules of Windows are emulated only on Linux")
+    yield None
+
+
 @pytest.fixture
 async def stores(request, tmp_path, monkeypatch):
     monkeypatch.setattr(shared_journals, "APPEND_TIMEOUT_S", 30)  # The machine may be busy.
@@ -64,6 +73,8 @@ async def stores(request, tmp_path, monkeypatch):
     folder.prepare()
     async with AsyncExitStack() as stack:
         server = stack.enter_context(request.param())
+        if request.param is windows_files:
+            impose_windows_file_rules(monkeypatch)
         database = ScratchDatabase(time.time)
         stack.push_async_callback(database.close)
         journals, archive = FileJournals(folder, SEGMENTING), FileArchive(folder, database)
@@ -88,9 +99,11 @@ async def stores(request, tmp_path, monkeypatch):
         yield SimpleNamespace(**locals())
 
 
-everywhere = pytest.mark.parametrize("stores", [files, real_server, modelled_server], indirect=True)
+everywhere = pytest.mark.parametrize(
+    "stores", [files, windows_files, real_server, modelled_server], indirect=True
+)
 shared = pytest.mark.parametrize("stores", [real_server, modelled_server], indirect=True)
-on_files = pytest.mark.parametrize("stores", [files], indirect=True)
+on_files = pytest.mark.parametrize("stores", [files, windows_files], indirect=True)
 
 
 class Owner:

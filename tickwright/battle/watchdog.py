@@ -1,6 +1,9 @@
 """Breaks a runaway loop in a game's rules, so that it ends one match rather than a worker."""
 
+import _thread
 import signal
+import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,6 +16,8 @@ from tickwright.sync.bot_seat import run_bots
 
 _LOOK_EVERY_S = 0.1
 _FUSE_MARGIN_S = 1.0
+_LOOK_SIGNAL = getattr(signal, "SIGVTALRM", signal.SIGFPE)
+"""Windows has few signals, and only simulates this one."""
 # The calls through which a worker enters a game's code, and how many ticks' allowance each gets.
 _ENTRIES = {
     World.step.__code__: 1,
@@ -31,6 +36,7 @@ class _Watchdog:
     Python takes no signal inside a compiled kernel, and nothing can break a loop in one. So each
     look also resets a fuse: a second timer, whose SIGPROF kills the process. The supervisor then
     knows that the match in the heartbeat ran away, and was not merely there when the worker died.
+    Windows has no such timer, so there the supervisor takes a loop in a kernel for a hang.
 
     Rules that are running and within their allowance count as progress, so that a long tick or
     setup on a starved core is not taken for a hang.
@@ -43,12 +49,14 @@ class _Watchdog:
         self._since = 0.0
 
     def look(self, _: int, frame: FrameType | None) -> None:
-        place, compiling = frame, False
+        """Handle the timer's signal. Raises OverLimit in rules that have run for too long."""
+        place = frame
+        compiling = False
         while frame and frame.f_code not in _ENTRIES:
             # Raising inside the compiler could spoil a kernel for every match.
             compiling = frame.f_globals.get("__name__", "").startswith("numba.core.")
             frame = None if compiling else frame.f_back
-        signal.setitimer(signal.ITIMER_PROF, 0 if compiling else self._limit_s + _FUSE_MARGIN_S)
+        _set_fuse(0 if compiling else self._limit_s + _FUSE_MARGIN_S)
         if frame is None or frame is not self._call:
             self._call, self._since = frame, time.thread_time()
             return
@@ -63,18 +71,54 @@ class _Watchdog:
 def stopping_runaways(
     limit_s: float, on_progress: Callable[[], object] = lambda: None
 ) -> Iterator[None]:
-    """For the main thread. Where there are no interval timers it does nothing."""
-    if not hasattr(signal, "setitimer"):
-        yield
-        return
-    earlier = signal.signal(signal.SIGVTALRM, _Watchdog(limit_s, on_progress).look)
-    signal.siginterrupt(signal.SIGVTALRM, False)
-    every_s = min(_LOOK_EVERY_S, limit_s / 2)
-    signal.setitimer(signal.ITIMER_VIRTUAL, every_s, every_s)
-    signal.setitimer(signal.ITIMER_PROF, limit_s + _FUSE_MARGIN_S)  # The first look may never come.
+    """Raise OverLimit in rules that use over `limit_s` of CPU in one call. For the main thread."""
+    earlier = signal.signal(_LOOK_SIGNAL, _Watchdog(limit_s, on_progress).look)
+    _set_fuse(limit_s + _FUSE_MARGIN_S)  # The first look may never come.
+    try:
+        with _cpu_timer(min(_LOOK_EVERY_S, limit_s / 2)):
+            yield
+    finally:
+        signal.signal(_LOOK_SIGNAL, earlier)
+        _set_fuse(0)
+
+
+def _set_fuse(seconds: float) -> None:
+    """Have the process killed after so much more CPU time. 0 is never."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+@contextmanager
+def _cpu_timer(every_s: float) -> Iterator[None]:
+    """Signal the main thread each time that the process has used so much CPU time."""
+    if sys.platform == "win32":
+        with _cpu_timer_on_a_thread(every_s):
+            yield
+    else:
+        signal.siginterrupt(_LOOK_SIGNAL, False)
+        signal.setitimer(signal.ITIMER_VIRTUAL, every_s, every_s)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+@contextmanager
+def _cpu_timer_on_a_thread(every_s: float) -> Iterator[None]:
+    """As `_cpu_timer`, with no help from the system. Rules that only block get no signal."""
+    stopped = threading.Event()
+
+    def signal_while_busy() -> None:
+        signalled_at = time.process_time()
+        while not stopped.wait(every_s):
+            if time.process_time() - signalled_at >= every_s / 2:
+                signalled_at = time.process_time()
+                _thread.interrupt_main(_LOOK_SIGNAL)
+
+    thread = threading.Thread(target=signal_while_busy, name="watchdog", daemon=True)
+    thread.start()
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, earlier)
-        signal.setitimer(signal.ITIMER_PROF, 0)
+        stopped.set()
+        thread.join()

@@ -28,6 +28,11 @@ class WorkerHeartbeat:
                 file.truncate(_SIZE)
                 self._memory = mmap.mmap(file.fileno(), _SIZE)
 
+    def close(self) -> None:
+        """Let go of the file, which Windows cannot delete until then."""
+        if isinstance(self._memory, mmap.mmap):
+            self._memory.close()
+
     def beat(self) -> None:
         """Show that the event loop is turning."""
         self._memory[0] = self._memory[0] % 255 + 1

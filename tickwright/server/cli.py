@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from contextlib import AbstractContextManager, nullcontext
+from io import TextIOWrapper
 
 from tickwright import __version__
 from tickwright.server.gc_pause import gc_paused
@@ -35,10 +36,22 @@ def _head_start_for(command: list[str]) -> AbstractContextManager[None]:
     return head_start()
 
 
+def _print_any_text() -> None:
+    """See that no name can fail to print. Windows gives a pipe or a file a legacy encoding."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ:
+                stream.reconfigure(encoding="utf-8", errors=stream.errors)
+            if stream.encoding != "utf-8":
+                stream.reconfigure(errors="backslashreplace")
+
+
 def main() -> None:
+    """Run the command that the arguments name."""
     if sys.argv[1:] == ["--version"]:  # Typer loads all of Pydantic to read even one flag.
         print(f"tickwright {__version__}")
         return
+    _print_any_text()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a thread for each core.
     atexit.register(gc.freeze)  # A last collection through all of Numba would take half a second.
     try:

@@ -13,12 +13,14 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, TypeAlias
 
 from tickwright.server.cores import usable_cores
 from tickwright.server.logs import logger
 from tickwright.sim.kernels import Kernel, unloaded_kernels
+from tickwright.store.files import try_lock
 
 __all__ = ["load_through_children"]
 
@@ -28,6 +30,7 @@ _MAX_CHILDREN = 4  # Each takes about as much memory as a worker, and repeats sh
 _KERNELS_PER_CHILD = 3  # Starting a child costs about what compiling two kernels does.
 _PATIENCE_S = 120.0
 _POLL_S = 0.1
+_LOCK_NAME = "tickwright-kernels.lock"
 
 
 def load_through_children(report: Callable[[], None]) -> None:
@@ -54,23 +57,16 @@ def _is_importable(kernel: _Kernel) -> bool:
 def _turn_at(folders: Iterable[str], report: Callable[[], None]) -> Iterator[None]:
     """Wait for any process that is filling these folders, whose children have every core busy.
 
-    A lock ends with its holder. Where there are none, processes repeat each other's work.
+    A lock ends with its holder. Where one cannot be made, processes repeat each other's work.
     """
     with ExitStack() as held:
-        if sys.platform != "win32":
-            import fcntl
-
-            give_up_at = time.monotonic() + _PATIENCE_S
-            for folder in sorted({os.path.realpath(each) for each in folders}):
-                with suppress(OSError):
-                    descriptor = os.open(folder, os.O_RDONLY)
-                    held.callback(os.close, descriptor)
-                    while time.monotonic() < give_up_at:
-                        with suppress(BlockingIOError):
-                            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                            break
-                        report()
-                        time.sleep(_POLL_S)
+        give_up_at = time.monotonic() + _PATIENCE_S
+        for folder in sorted({os.path.realpath(each) for each in folders}):
+            with suppress(OSError):
+                lock = held.enter_context(Path(folder, _LOCK_NAME).open("ab"))
+                while not try_lock(lock) and time.monotonic() < give_up_at:
+                    report()
+                    time.sleep(_POLL_S)
         yield
 
 

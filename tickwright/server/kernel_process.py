@@ -11,6 +11,7 @@ from contextlib import suppress
 from importlib import import_module
 from queue import Queue
 
+from tickwright.server.parent_pipes import take_parent_pipes
 from tickwright.sim.kernels import unloaded_kernels
 
 # Compiling makes millions of objects. At the default of 700, collecting is a tenth of its time.
@@ -35,11 +36,8 @@ def _compile(module: str, name: str) -> None:
 
 
 def main() -> None:
-    # A game's module may print or read as it is imported, so the pipes move out of its reach.
-    source, answers = os.dup(0), os.dup(1)
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    os.dup2(nowhere, 0)
-    os.dup2(nowhere, 1)
+    """Compile kernels until the parent ends."""
+    source, answers = take_parent_pipes()
     orders: Queue[bytes] = Queue(maxsize=1)
     threading.Thread(target=_follow_parent, args=(source, orders), daemon=True).start()
     gc.set_threshold(_COLLECT_EVERY)

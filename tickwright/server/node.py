@@ -23,6 +23,7 @@ from tickwright.server.roles import Role, check_role, for_workers
 from tickwright.server.runtime import run, until_stop_signal
 from tickwright.server.settings import Settings, SettingsError
 from tickwright.server.supervisor import Supervisor
+from tickwright.store.files import delete_file
 from tickwright.store.folder import DataFolder, write_atomically
 from tickwright.transport.endpoint import Endpoint
 
@@ -191,4 +192,4 @@ def serve_until_stopped(
 
 def _remove(path: Path) -> None:
     with suppress(OSError):
-        path.unlink()
+        delete_file(path)

@@ -2,31 +2,55 @@
 
 import asyncio
 import signal
+import sys
+import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+_STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM]
+if sys.platform == "win32":
+    _STOP_SIGNALS.append(signal.SIGBREAK)
+_FILE_LIMITS = (1 << 20, 1 << 16, 24_576, 10_240)
+"""What to ask for if the hard limit is refused. macOS has none, yet caps what a process may ask."""
+
 
 def run(main: Coroutine[Any, Any, T]) -> T:
-    """On uvloop where it exists."""
-    _allow_many_sockets()
-    try:
-        from uvloop import new_event_loop
-    except ImportError:
-        return asyncio.run(main)
-    with asyncio.Runner(loop_factory=new_event_loop) as runner:
+    """Run a coroutine to its end, on the best event loop that this system has."""
+    allow_many_sockets()
+    with asyncio.Runner(loop_factory=_new_event_loop) as runner:
         return runner.run(main)
 
 
-def _allow_many_sockets() -> None:
-    """The usual soft limit of 1,024 open files is a few hundred players."""
-    with suppress(ImportError, ValueError, OSError):
+def _new_event_loop() -> asyncio.AbstractEventLoop:
+    if sys.platform == "win32":
+        from tickwright.server.windows_loop import PreciseLoop
+
+        return PreciseLoop()
+    try:
+        import uvloop
+    except ImportError:
+        return asyncio.new_event_loop()
+    return uvloop.new_event_loop()
+
+
+def loop_cpu_clock() -> Callable[[], float]:
+    """The clock of the CPU time that the running loop has used."""
+    return getattr(asyncio.get_running_loop(), "busy_time", time.thread_time)
+
+
+def allow_many_sockets() -> None:
+    """Raise the limit on open files, which is usually 1,024 on Linux and 256 on macOS."""
+    if sys.platform != "win32":
         import resource
 
-        _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        for limit in (hard, *(each for each in _FILE_LIMITS if each > soft)):
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
+                return
 
 
 async def until_stop_signal(work: Coroutine[Any, Any, T]) -> T | None:
@@ -40,6 +64,17 @@ async def until_stop_signal(work: Coroutine[Any, Any, T]) -> T | None:
 
 
 def on_stop_signal(stop: Callable[[], object]) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        with suppress(NotImplementedError):  # Windows has only KeyboardInterrupt.
+    """Call `stop` on Ctrl-C, SIGTERM or Ctrl-Break. Call this from the loop's main task."""
+    for number in _STOP_SIGNALS:
+        try:
             asyncio.get_running_loop().add_signal_handler(number, stop)
+        except NotImplementedError:  # No loop on Windows has it.
+            _handle_until_task_ends(number, stop)
+
+
+def _handle_until_task_ends(number: int, stop: Callable[[], object]) -> None:
+    loop = asyncio.get_running_loop()
+    task = asyncio.current_task()
+    assert task
+    earlier = signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
+    task.add_done_callback(lambda _: signal.signal(number, earlier))

@@ -72,7 +72,8 @@ class Site:
         self._files = {name: path.read_bytes() for name, path in files_in(_WEB).items()}
         self._files[""] = page = self._files[f"page/{front_page}"]
         import_map = re.findall(rb'<script type="importmap">(.*?)</script>', page, re.DOTALL)[0]
-        digest = b64encode(sha256(import_map).digest()).decode()
+        # A browser hashes it after making every line ending LF.
+        digest = b64encode(sha256(import_map.replace(b"\r\n", b"\n")).digest()).decode()
         self._headers = {
             "Cache-Control": "no-cache",
             "X-Content-Type-Options": "nosniff",

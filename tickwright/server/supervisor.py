@@ -7,9 +7,10 @@ so that it loads the code and content that are installed by then.
 import asyncio
 import json
 import signal
+import subprocess
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -60,6 +61,8 @@ class _Child:
 
 
 class Supervisor:
+    """Starts a host's workers, watches them, and replaces each one that exits or hangs."""
+
     def __init__(self, settings: Settings, bus: Bus, on_change: Callable[[], None]) -> None:
         self._settings = settings
         self._bus = bus
@@ -75,7 +78,7 @@ class Supervisor:
         self._tasks = Background()
 
     def ready_workers(self) -> dict[int, list[str]]:
-        """Each one's URLs, by pid."""
+        """The URLs of each worker that is ready, by pid."""
         children = [self._children[index] for index in sorted(self._children)]
         return {each.process.pid: each.urls for each in children if each.urls}
 
@@ -109,7 +112,7 @@ class Supervisor:
             await self._template.close()
 
     async def stop(self, how: str) -> None:
-        """`how` is suspend, finish or end."""
+        """Tell the workers to suspend, finish or end their matches, and wait for them to exit."""
         self._stopping = True
         for child in self._children.values():
             if child.urls:
@@ -130,8 +133,9 @@ class Supervisor:
             began = loop.time()
             try:
                 with TemporaryDirectory(prefix="tickwright-", ignore_cleanup_errors=True) as folder:
-                    heartbeat = Path(folder, "heartbeat")
-                    status, complaint = await self._run_worker(index, heartbeat, template)
+                    path = Path(folder, "heartbeat")
+                    with closing(WorkerHeartbeat(path)) as heartbeat:
+                        status, complaint = await self._run_worker(index, heartbeat, path, template)
             except OSError as error:
                 status, complaint = 1, f"cannot start battle worker {index}: {error}"
             template = None
@@ -151,9 +155,13 @@ class Supervisor:
             await asyncio.sleep(wait_s)
 
     async def _run_worker(
-        self, index: int, heartbeat_path: Path, template: Template | None
+        self,
+        index: int,
+        heartbeat: WorkerHeartbeat,
+        heartbeat_path: Path,
+        template: Template | None,
     ) -> tuple[int, str]:
-        heartbeat = WorkerHeartbeat(heartbeat_path)
+        """Run one process until it exits. Returns its status, and what it complained of."""
         process = (await template.fork() if template else None) or await _new_interpreter()
         assert process.stdin and process.stdout
         child = self._children[index] = _Child(process, heartbeat)
@@ -212,11 +220,20 @@ class Supervisor:
 
 
 async def _new_interpreter() -> asyncio.subprocess.Process:
-    # In a session of its own, Ctrl-C reaches it only through us, and so in good order.
-    return await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "tickwright.server.worker_process"),
-        stdin=asyncio.subprocess.PIPE,
-        stdout=asyncio.subprocess.PIPE,
-        start_new_session=True,
-        env=ONE_BLAS_THREAD | worker_environment(),
-    )
+    """Start a worker's process. Raises OSError."""
+    # In a group of its own, Ctrl-C reaches it only through us, and so in good order.
+    own_group: dict[str, Any] = {"start_new_session": True}
+    if sys.platform == "win32":
+        own_group = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    try:
+        return await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", "tickwright.server.worker_process"),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=ONE_BLAS_THREAD | worker_environment(),
+            **own_group,
+        )
+    except NotImplementedError:
+        raise OSError(
+            "this event loop cannot start processes; on Windows, use asyncio's default loop"
+        ) from None

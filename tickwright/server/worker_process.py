@@ -34,6 +34,7 @@ from tickwright.portable.programs import compiled_predictors
 from tickwright.server.assembly.worker import running_worker
 from tickwright.server.cluster import node_id, redis_stores
 from tickwright.server.logs import configure_logs, send_warnings_to
+from tickwright.server.parent_pipes import take_parent_pipes
 from tickwright.server.progress import prepare_kernels
 from tickwright.server.reloading import Reloader
 from tickwright.server.runtime import on_stop_signal, run
@@ -54,6 +55,7 @@ _PATIENT_LOOKS = 500
 
 
 def check_option_limits(settings: Settings, games: Sequence[Game]) -> None:
+    """Raise SettingsError unless each of `option_limits` fits an option of these games."""
     defaults = {
         f"{game.name}.{each.name}": each.default
         for game in games
@@ -67,16 +69,14 @@ def check_option_limits(settings: Settings, games: Sequence[Game]) -> None:
             raise SettingsError(f"option_limits: {name} is below its default of {defaults[name]}")
 
 
-class _Leash:
+class _SupervisorPipe:
     """The pipes to the supervisor. Its end of them closes however it ends, even by `kill -9`."""
 
     def __init__(self) -> None:
         self.on_stop: Callable[[str], object] = lambda how: os._exit(1)
-        # Standard output is for the supervisor; a game's prints are logs.
-        self._out = os.dup(1)
-        os.dup2(2, 1)
+        from_supervisor, self._out = take_parent_pipes()
         # Unbuffered, since a thread that waits on a buffered file keeps Python from exiting.
-        self._lines = FileIO(0, closefd=False)
+        self._lines = FileIO(from_supervisor, closefd=False)
         self.orders: dict[str, Any] = json.loads(self._lines.readline() or "{}")
         self.admission: Future[dict[str, Any]] = Future()
         """Where the gateway is, once it is up."""
@@ -98,6 +98,7 @@ class _Leash:
 
 
 def load_games(references: Sequence[str], index: int = 0) -> list[Game]:
+    """Import the games and make them ready to tick. `index` is the worker's place on its host."""
     games = [find_game(each) for each in references or installed_games()]
     prepare_kernels(bar=False, backwards=index % 2 == 1)
     for game in games:  # So that a mistake in a declaration shows now, not when a room starts.
@@ -119,10 +120,10 @@ async def _serve(
     settings: Settings,
     games: list[Game],
     views: dict[str, ViewFiles],
-    leash: _Leash,
+    supervisor: _SupervisorPipe,
     heartbeat: WorkerHeartbeat,
 ) -> None:
-    orders = leash.orders | await asyncio.wrap_future(leash.admission)
+    orders = supervisor.orders | await asyncio.wrap_future(supervisor.admission)
     shared = redis_stores(settings.directory) if settings.directory else None
     journals: Journals = (
         SharedJournals(shared.journals) if shared else FileJournals(DataFolder(settings.data_dir))
@@ -144,10 +145,10 @@ async def _serve(
         heartbeat=heartbeat,
     )
     async with assembly as worker:
-        await _run(worker, reloaders, leash)
+        await _run(worker, reloaders, supervisor)
 
 
-async def _run(worker: Worker, reloaders: list[Reloader], leash: _Leash) -> None:
+async def _run(worker: Worker, reloaders: list[Reloader], supervisor: _SupervisorPipe) -> None:
     """Run the worker until it stops, and keep the supervisor informed."""
     loop = asyncio.get_running_loop()
 
@@ -164,10 +165,10 @@ async def _run(worker: Worker, reloaders: list[Reloader], leash: _Leash) -> None
             if looks == _PATIENT_LOOKS:
                 log.warning("waiting for a gateway on this directory")
             await asyncio.sleep(0.01)
-        leash.tell(id=worker.bus.id, urls=worker.urls)
+        supervisor.tell(id=worker.bus.id, urls=worker.urls)
 
     on_stop_signal(worker.drain)
-    leash.on_stop = lambda how: loop.call_soon_threadsafe(stop, how)
+    supervisor.on_stop = lambda how: loop.call_soon_threadsafe(stop, how)
     tasks = Background()
     tasks.spawn(announce())
     for reloader in reloaders:
@@ -179,26 +180,27 @@ async def _run(worker: Worker, reloaders: list[Reloader], leash: _Leash) -> None
 
 
 def main(inherited: Inherited | None = None) -> int:
+    """Load the games and serve them until told to stop. Returns the exit status."""
     gc.disable()  # Loading makes many objects and little garbage.
-    leash = _Leash()
-    if not leash.orders:
+    supervisor = _SupervisorPipe()
+    if not supervisor.orders:
         return 1
-    settings, index = Settings(**leash.orders["settings"]), leash.orders["index"]
+    settings, index = Settings(**supervisor.orders["settings"]), supervisor.orders["index"]
     configure_logs(settings.log_level, settings.log_format, worker=index)
     # Every worker meets the same warnings, so the supervisor logs them for all.
-    send_warnings_to(lambda *warning: leash.tell(warning=warning))
+    send_warnings_to(lambda *warning: supervisor.tell(warning=warning))
     for warning in inherited.warnings if inherited else ():
-        leash.tell(warning=warning)
+        supervisor.tell(warning=warning)
     try:
         games = inherited.games if inherited else load_games(settings.game, index)
         check_option_limits(settings, games)
         gc.freeze()  # A full collection would otherwise walk all of Numba in the middle of a tick.
         gc.enable()
-        heartbeat = WorkerHeartbeat(Path(leash.orders["heartbeat"]))
+        heartbeat = WorkerHeartbeat(Path(supervisor.orders["heartbeat"]))
         with stopping_runaways(settings.max_tick_s, heartbeat.note_progress):
-            run(_serve(settings, games, read_views(games), leash, heartbeat))
+            run(_serve(settings, games, read_views(games), supervisor, heartbeat))
     except (SetupError, RulesError, ListenError, SettingsError, StoreError) as error:
-        leash.tell(complaint=str(error)[:8000])
+        supervisor.tell(complaint=str(error)[:8000])
         return 2
     return 0
 

@@ -20,6 +20,7 @@ from tickwright.protocol.pb.control_pb2 import ShelvedJournal
 from tickwright.store.archive import Archive
 from tickwright.store.database import Database
 from tickwright.store.file_journals import FileJournals
+from tickwright.store.files import delete_file, make_read_only, move_file, open_to_read
 from tickwright.store.folder import (
     DataFolder,
     on_disk,
@@ -86,9 +87,9 @@ class FileArchive(Archive):
                 is_whole, file = prepare_replay(self._folder, match_id)
                 if is_whole:
                     if file:
-                        file.chmod(REPLAY_MODE)
+                        make_read_only(file, REPLAY_MODE)
                         with self._own_change():
-                            file.replace(self._folder.replays / name)
+                            move_file(file, self._folder.replays / name)
                     delete_journal(self._folder, match_id)
                 return is_whole
 
@@ -109,11 +110,11 @@ class FileArchive(Archive):
             with sealing, suppress(FileNotFoundError):
                 if is_sealed(self._folder, match_id):
                     return
-                part.path.chmod(REPLAY_MODE)
+                make_read_only(part.path, REPLAY_MODE)
                 with self._own_change():
-                    part.path.replace(self._folder.replays / name)
+                    move_file(part.path, self._folder.replays / name)
                 if all(each.epoch != part.epoch for each in journal_parts(self._folder, match_id)):
-                    part.index_path.unlink()
+                    delete_file(part.index_path)
 
         for part, end_offset in await self._on_disk(find):
             name = world_replay_name(match_id, end_offset)
@@ -150,7 +151,7 @@ class FileArchive(Archive):
 
     async def read(self, name: str, start: int, end: int) -> AsyncGenerator[bytes, None]:
         def read_piece(offset: int, size: int) -> bytes:
-            with suppress(FileNotFoundError), (self._folder.replays / name).open("rb") as file:
+            with suppress(FileNotFoundError), open_to_read(self._folder.replays / name) as file:
                 file.seek(offset)
                 return file.read(size)
             return b""
@@ -169,7 +170,7 @@ class FileArchive(Archive):
         def unlink() -> None:
             for name in self._look_up(names):
                 with self._own_change():
-                    (self._folder.replays / name).unlink(missing_ok=True)
+                    delete_file(self._folder.replays / name)
 
         with self._until_indexed(names):
             await self._on_disk(unlink)

@@ -14,6 +14,13 @@ from typing import NamedTuple
 
 from tickwright.cluster.background import Background
 from tickwright.cluster.health import StoreHealth
+from tickwright.store.files import (
+    delete_file,
+    is_still_writable,
+    make_read_only,
+    move_file,
+    shared_opener,
+)
 from tickwright.store.folder import DataFolder, disk_error, on_disk, probe_disk, require_space
 from tickwright.store.journal_parts import (
     TAKEN_MODE,
@@ -80,7 +87,7 @@ class FileJournals:
         for each in parts:
             if each.epoch < epoch:
                 with suppress(FileNotFoundError):
-                    each.path.chmod(TAKEN_MODE)
+                    make_read_only(each.path, TAKEN_MODE)
         part, uncopied = self._inherit(match_id, first, parts)
         writer = self._writer(match_id, part, uncopied)
         if not self._confirm(match_id, part, copied=not uncopied):
@@ -141,13 +148,17 @@ class FileJournals:
         for earlier in parts if copied else ():
             if earlier.epoch < part.epoch and (earlier.start >= part.start or not earlier.end()):
                 if earlier.end():
-                    earlier.index_path.unlink(missing_ok=True)
-                earlier.path.unlink(missing_ok=True)
+                    delete_file(earlier.index_path)
+                delete_file(earlier.path)
         return True
 
 
 def _is_shut_out(folder: DataFolder, match_id: str, epoch: int, parts: list[Part]) -> bool:
     return (bool(parts) and parts[-1].epoch > epoch) or is_sealed(folder, match_id)
+
+
+def _open_to_append(path: Path) -> FileIO:
+    return FileIO(path, "a", opener=shared_opener)
 
 
 def _write_whole(path: Path, pieces: Iterable[bytes], size: int) -> None:
@@ -156,9 +167,9 @@ def _write_whole(path: Path, pieces: Iterable[bytes], size: int) -> None:
     try:
         with unfinished.open("wb") as file:
             file.writelines(pieces)
-        unfinished.replace(path)
+        move_file(unfinished, path)
     finally:
-        unfinished.unlink(missing_ok=True)
+        delete_file(unfinished)
 
 
 class _FileWriter(JournalWriter):
@@ -187,7 +198,7 @@ class _FileWriter(JournalWriter):
         self._was_refused = False
         self._file: FileIO | None = None
         with suppress(OSError):
-            self._file = FileIO(part.path, "a")
+            self._file = _open_to_append(part.path)
 
     def append(self, records: bytes) -> None:
         if self.closed:  # A match that ended unprotected still has a spool to offer.
@@ -205,10 +216,8 @@ class _FileWriter(JournalWriter):
                 file.truncate(self._part.place_of(self.size))
             raise
         finally:
-            status = os.fstat(file.fileno())
-            # A late copy may unlink the empty file that stood in for it.
-            linked = status.st_nlink or (self.uncopied and self._part.path.exists())
-            self.fenced |= not (status.st_mode & stat.S_IWUSR and linked)
+            if not is_still_writable(file.fileno(), self._part.path):
+                self.fenced |= not self._is_replaced_by_late_copy(file)
         if self.fenced:  # The file may be the match's replay by now.
             file.truncate(self._part.place_of(self.size))
         else:
@@ -283,7 +292,12 @@ class _FileWriter(JournalWriter):
             placeholder = self._part.index_path.with_suffix(".journal")
             for path in (self._part.path, self._part.index_path, placeholder):
                 with suppress(OSError):
-                    path.unlink()
+                    delete_file(path)
+
+    def _is_replaced_by_late_copy(self, file: FileIO) -> bool:
+        """Whether a late copy has taken the name of the empty file that stood in for it."""
+        is_writable = os.fstat(file.fileno()).st_mode & stat.S_IWUSR
+        return bool(self.uncopied and is_writable and self._part.path.exists())
 
     def _is_replay_due(self, offset: int, tick: int) -> bool:
         first = tick if self._part_tick is None else self._part_tick
@@ -303,18 +317,18 @@ class _FileWriter(JournalWriter):
         try:
             self.fenced = _is_shut_out(folder, match_id, old.epoch, journal_parts(folder, match_id))
             if not self.fenced:
-                part.index_path.unlink(missing_ok=True)
-                old_file, self._file = self._file, FileIO(part.path, "a")
+                delete_file(part.index_path)
+                old_file, self._file = self._file, _open_to_append(part.path)
                 self._part = part
                 if old_file:
                     old_file.close()
         finally:
             if self._part is old:  # A part that is left behind would hide the later appends.
-                part.path.unlink(missing_ok=True)
+                delete_file(part.path)
 
     def _open(self) -> FileIO:
         try:
-            self._file = FileIO(self._part.path, "a")
+            self._file = _open_to_append(self._part.path)
         except OSError as error:
             self._on_refused(error)
             raise

@@ -6,16 +6,16 @@ import errno
 import os
 import secrets
 import shutil
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from tickwright.cluster.errors import Condition, OutageError, StoreError
 from tickwright.cluster.health import StoreHealth
+from tickwright.store.files import delete_file, move_file, try_lock
 
 T = TypeVar("T")
 
@@ -101,19 +101,15 @@ class DataFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Two servers in one folder would take each other's matches. The lock dies with us."""
-        with self._explained():
-            file = (self.root / "lock").open("w")
-        with file:
-            if sys.platform != "win32":
-                import fcntl
+        """Keep other servers out, since two in one folder would take each other's matches.
 
-                try:
-                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    raise StoreError(
-                        f"another server is using the data folder {self.root}"
-                    ) from None
+        The lock ends with this process. Raises StoreError if another server has it.
+        """
+        with self._explained():
+            file = (self.root / "lock").open("ab")
+        with file:
+            if not try_lock(file):
+                raise StoreError(f"another server is using the data folder {self.root}")
             yield
 
     @contextmanager
@@ -167,7 +163,7 @@ def read_secret(path: Path) -> str:
 
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
-    """A reader sees the old content or the new, never a part."""
+    """Write a file so that a reader sees the old content or the new, never a part."""
     with tempfile.NamedTemporaryFile(
         dir=path.parent, prefix=f".{path.name}.", delete=False
     ) as file:
@@ -177,7 +173,9 @@ def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
             os.fsync(file.fileno())
             file.close()
             Path(file.name).chmod(mode)
-            Path(file.name).replace(path)
+            move_file(Path(file.name), path)
         except OSError:
-            Path(file.name).unlink()
+            with suppress(OSError):  # Closing tries again to write what was refused.
+                file.close()
+            delete_file(Path(file.name))
             raise

@@ -21,6 +21,14 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
+from tickwright.store.files import (
+    delete_file,
+    flush_file,
+    make_read_only,
+    move_file,
+    open_to_read,
+    shared_opener,
+)
 from tickwright.store.folder import DataFolder, require_space
 from tickwright.store.journals import FENCE_LIFE_S, PIECE_BYTES
 
@@ -74,12 +82,12 @@ class Part(NamedTuple):
         return 0
 
     def header(self, size: int) -> bytes:
-        with self.path.open("rb") as file:
+        with open_to_read(self.path) as file:
             return file.read(size)
 
     def pieces(self, start: int, end: int) -> Iterator[bytes]:
         """The journal between two offsets, as far as the file goes."""
-        with self.path.open("rb") as file:
+        with open_to_read(self.path) as file:
             file.seek(self.place_of(start))
             while start < end and (piece := file.read(min(end - start, PIECE_BYTES))):
                 start += len(piece)
@@ -91,13 +99,13 @@ class Part(NamedTuple):
     def add_to_index(self, offset: int, tick: int, header_size: int, end: int) -> None:
         """Note a segment that has been written up to `end`."""
         entry = IndexEntry(offset, tick, header_size, end - offset, crc32(self.read(offset, end)))
-        with self.index_path.open("ab", buffering=0) as index:
+        with open(self.index_path, "ab", buffering=0, opener=shared_opener) as index:
             index.truncate(index.tell() - index.tell() % _ENTRY.size)  # The disk was once full.
             index.write(_ENTRY.pack(*entry))
 
     def segments(self) -> Iterator[IndexEntry]:
         """The segments that its owner began, newest first."""
-        with suppress(FileNotFoundError), self.index_path.open("rb") as index:
+        with suppress(FileNotFoundError), open_to_read(self.index_path) as index:
             count = index.seek(0, os.SEEK_END) // _ENTRY.size
             for last in range(count, 0, -_ENTRIES_A_READ):
                 first = max(last - _ENTRIES_A_READ, 0)
@@ -155,8 +163,7 @@ def closed_parts(folder: DataFolder, match_id: str) -> list[tuple[Part, int]]:
     if history[-1].open_segment()[0] == history[-1].start:
         history.pop()
     for part in history if len(history) > 1 else ():
-        with part.path.open("rb") as file:
-            os.fsync(file.fileno())
+        flush_file(part.path)
     return [(part, following.start) for part, following in pairwise(history)]
 
 
@@ -177,9 +184,9 @@ def prepare_replay(folder: DataFolder, match_id: str) -> tuple[bool, Path | None
     if len(history) > 1:
         joined = _sealing_path(folder, match_id)
         return _join_some(history, joined), joined
-    with suppress(FileNotFoundError), history[0].path.open("rb") as file:
-        history[0].path.chmod(REPLAY_MODE)
-        os.fsync(file.fileno())
+    with suppress(FileNotFoundError):
+        make_read_only(history[0].path, REPLAY_MODE)
+        flush_file(history[0].path)
         return True, history[0].path
     return True, None
 
@@ -191,14 +198,14 @@ def delete_journal(folder: DataFolder, match_id: str) -> None:
         with suppress(OSError):  # On a full disk, deleting the journal matters more.
             _mark_sealed(folder, match_id)
     for path in _files_of(folder, match_id):
-        path.unlink(missing_ok=True)
+        delete_file(path)
 
 
 def flush_journal(folder: DataFolder, match_id: str) -> int:
     """Write a journal to the disk, and return its size."""
     for path in _files_of(folder, match_id):
-        with suppress(FileNotFoundError), path.open("rb") as file:
-            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            flush_file(path)
     history = history_of(journal_parts(folder, match_id))
     return history[-1].end() if history else 0
 
@@ -209,7 +216,7 @@ def move_out(folder: DataFolder, match_id: str, epoch: int) -> None:
         _shut_out(folder, match_id)
         for path in _files_of(folder, match_id):
             (folder.asleep / match_id).mkdir(parents=True, exist_ok=True)
-            path.replace(folder.asleep / match_id / path.name)
+            move_file(path, folder.asleep / match_id / path.name)
 
 
 def move_back(folder: DataFolder, match_id: str, epoch: int) -> None:
@@ -219,7 +226,7 @@ def move_back(folder: DataFolder, match_id: str, epoch: int) -> None:
     shelf = folder.asleep / match_id
     if shelf.exists():
         for path in list(shelf.iterdir()):
-            path.replace(folder.journals / path.name)
+            move_file(path, folder.journals / path.name)
         shelf.rmdir()
 
 
@@ -238,7 +245,7 @@ def _shut_out(folder: DataFolder, match_id: str) -> list[Part]:
     parts = journal_parts(folder, match_id)
     for part in parts:
         with suppress(FileNotFoundError):  # Its worker may be discarding it too.
-            part.path.chmod(TAKEN_MODE)
+            make_read_only(part.path, TAKEN_MODE)
     return parts
 
 

@@ -26,6 +26,7 @@ from tickwright.transport.sealing import (
     prologue,
 )
 from tickwright.transport.sockets import enlarge_udp_buffers
+from tickwright.transport.windows_sockets import ignore_udp_resets
 
 _REPEAT_HELLO_S = 0.25
 _PROMPT_HELLOS = 4
@@ -52,6 +53,8 @@ async def connect_kcp(
             handshake = _Handshake(conv, endpoint.key)
             stack(*lower, handshake)
             session = SealedClientLayer(await handshake.run())
+            if udp:
+                ignore_udp_resets(udp)  # A sealed session outlasts an ICMP error.
         else:
             session = PlainClientLayer(conv, kcp)
     except BaseException:

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from tickwright.transport.web_listener import WebListener
 
 _SWEEP_S = 1.0
-_FREE_PORT_TRIES = 20
+_FREE_PORT_TRIES = 1000
+"""Windows gives out TCP ports in order, and may have reserved hundreds in a row for UDP."""
+_FIRST_UNPRIVILEGED_PORT = 1024
 
 
 class ListenError(Exception):
@@ -28,7 +30,11 @@ class ListenError(Exception):
 
 
 def _cannot_listen(host: str, kind: str, port: int, error: OSError) -> ListenError:
-    why = "it is already in use" if error.errno == errno.EADDRINUSE else error.strerror or error
+    why = error.strerror or str(error)
+    if error.errno == errno.EADDRINUSE:
+        why = "it is already in use"
+    elif isinstance(error, PermissionError) and port >= _FIRST_UNPRIVILEGED_PORT:
+        why = "the system has reserved it, so choose another"
     return ListenError(f"cannot listen on {host} {kind} port {port}: {why}")
 
 
@@ -52,7 +58,10 @@ class Listeners:
     async def listen(
         self, host: str, port: int, advertise: str = "", web: Web | None = None
     ) -> list[str]:
-        """Returns the usual URL for each transport, then any others. Port 0 finds a free one."""
+        """Listen, and return the usual URL for each transport, then any others.
+
+        Port 0 finds a free one. Raises ListenError.
+        """
         security = self._security
         for tries_left in reversed(range(_FREE_PORT_TRIES)):
             kind = "TCP"
@@ -65,7 +74,8 @@ class Listeners:
                 break
             except OSError as error:
                 self._stop_listening()
-                if port or error.errno != errno.EADDRINUSE or not tries_left:
+                is_taken = error.errno == errno.EADDRINUSE or isinstance(error, PermissionError)
+                if port or not is_taken or not tries_left:
                     raise _cannot_listen(host, kind, port, error) from None
         self._schedule_sweep()
         where = (advertise or address, taken)

@@ -15,6 +15,7 @@ from tickwright.transport.loop_sockets import LoopStream, LoopUdpPort
 from tickwright.transport.stream_socket import StreamSocket
 from tickwright.transport.udp_port import UdpPort
 from tickwright.transport.udp_socket import UdpSocket
+from tickwright.transport.windows_sockets import ProactorAcceptor, ignore_udp_resets, is_proactor
 
 log = structlog.get_logger()
 
@@ -27,7 +28,7 @@ _BACKLOG = 4096
 _REST_S = 0.5
 # The kernel would otherwise queue megabytes for a stalled client before we saw any backlog.
 _TCP_SEND_BUFFER_BYTES = 128 << 10
-_UDP_BUFFER_BYTES = 4 << 20
+_UDP_BUFFER_SIZES = (4 << 20, 2 << 20, 1 << 20)
 
 
 async def listen_for_streams(
@@ -54,6 +55,8 @@ async def listen_for_streams(
     port = listening.getsockname()[1]
     if HAS_NATIVE_SOCKETS:
         return _Acceptor(listening, on_stream, accepts_a_turn).close, port
+    if is_proactor(loop):
+        return ProactorAcceptor(listening, lambda: LoopStream(on_stream)).close, port
     server = await loop.create_server(
         lambda: LoopStream(on_stream), sock=listening, backlog=_BACKLOG
     )
@@ -77,19 +80,36 @@ async def open_udp_port(
         enlarge_udp_buffers(bound)
         if HAS_NATIVE_SOCKETS:
             return UdpSocket(bound, on_unrouted)
-        return (await loop.create_datagram_endpoint(lambda: LoopUdpPort(on_unrouted), sock=bound))[
-            1
-        ]
+        ignore_udp_resets(bound)
+        opening = loop.create_datagram_endpoint(lambda: LoopUdpPort(on_unrouted), sock=bound)
+        return (await opening)[1]
     except BaseException:
         bound.close()
         raise
 
 
 def enlarge_udp_buffers(udp: Any) -> None:
-    """Ask for room for a burst of datagrams. Some systems refuse, and their default will do."""
-    with suppress(OSError):
-        udp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _UDP_BUFFER_BYTES)
-        udp.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _UDP_BUFFER_BYTES)
+    """Ask for room for a burst of datagrams.
+
+    Linux grants as much as it may. macOS refuses a size above its limit, so smaller ones are tried.
+    """
+    for option in (socket.SO_RCVBUF, socket.SO_SNDBUF):
+        for size in _UDP_BUFFER_SIZES:
+            with suppress(OSError):
+                udp.setsockopt(socket.SOL_SOCKET, option, size)
+                break
+
+
+def is_reserved(port: int) -> bool:
+    """Whether the system forbids a port, as Windows does those that Hyper-V has set aside."""
+    for kind in (socket.SOCK_STREAM, socket.SOCK_DGRAM):
+        with socket.socket(socket.AF_INET, kind) as trial:
+            try:
+                trial.bind(("127.0.0.1", port))
+            except OSError as error:
+                if isinstance(error, PermissionError):
+                    return True
+    return False
 
 
 def _is_virtual(loop: asyncio.AbstractEventLoop) -> bool:

@@ -22,6 +22,7 @@ from tickwright.server.assembly.probe_port import public_probes, serving_probes
 from tickwright.server.cores import core_quota
 from tickwright.server.encryption import advertised, by_name, worker_security
 from tickwright.server.probes import probe_routes
+from tickwright.server.runtime import loop_cpu_clock
 from tickwright.server.settings import Settings
 from tickwright.sim import Game
 from tickwright.store.journals import Journals
@@ -55,7 +56,7 @@ async def running_worker(
     """
     if settings.public_url and isinstance(bus.directory, LocalLink):
         settings = settings.model_copy(update=_ONLY_FOR_THE_RELAY)
-    cpu_clock = virtual_cpu_clock if virtual_clock else time.thread_time
+    cpu_clock = virtual_cpu_clock if virtual_clock else loop_cpu_clock()
     limits = _worker_limits(settings, measures_cpu=bool(cpu_clock), is_real=not virtual_clock)
     clock = virtual_clock or time.time
     security = worker_security(settings)

@@ -81,7 +81,7 @@ class _Page:
         return (
             '<!doctype html><html lang="en"><meta charset="utf-8">'
             '<meta name="viewport" content="width=device-width, initial-scale=1">'
-            f"<title>{name} catalogue</title><style>{_STYLE.read_text()}</style>"
+            f"<title>{name} catalogue</title><style>{_STYLE.read_text('utf-8')}</style>"
             f"<header><h1>{name}</h1><p>Version {self._game.version}, rules hash "
             f"{self._game.rules_hash}. Times are in seconds; lists of numbers go by rank.</p>"
             f"</header><nav>{links}</nav><main>{body}</main></html>\n"

@@ -21,6 +21,8 @@ _PACKAGE = Path(str(files("tickwright")))
 _DESCRIPTION = "template.toml"
 _PLACEHOLDER = "my_game"
 _MAX_NAME = 24
+_WINDOWS_DEVICE = re.compile("con|prn|aux|nul|com[0-9]|lpt[0-9]")
+"""No folder on Windows can have such a name, so a project with one could not be cloned there."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,8 @@ def _package_name(folder: Path, reserved: Collection[str]) -> str:
         name = f"game_{name}" if name else "my_game"
     spec = None if keyword.iskeyword(name) else find_spec(name)
     taken = keyword.iskeyword(name) or (spec and spec.origin) or name in installed_games()
-    return f"{name}_game" if taken or name in reserved else name
+    is_reserved = name in reserved or _WINDOWS_DEVICE.fullmatch(name)
+    return f"{name}_game" if taken or is_reserved else name
 
 
 def _top_level_modules(template: Template) -> list[str]:

@@ -14,6 +14,7 @@ import structlog
 
 from tickwright.cluster.background import Background
 from tickwright.gateway.gateway import Gateway
+from tickwright.server.bridges.mqtt_client import connected
 from tickwright.server.bridges.mqtt_requests import MAX_WAITING, Requests
 
 log = structlog.get_logger()
@@ -60,8 +61,8 @@ class _Bridge:
                     log.warning("the MQTT broker is unavailable", error=str(error))
                 self._failures += 1
 
-    async def _bridge(self) -> None:
-        url, tasks = self._url, Background()
+    def _new_client(self) -> aiomqtt.Client:
+        url = self._url
         client = aiomqtt.Client(
             url.hostname or "",
             url.port or (8883 if self._trust else 1883),
@@ -77,7 +78,11 @@ class _Bridge:
             tls_context=self._trust,
         )
         client.pending_calls_threshold = MAX_WAITING
-        async with client:
+        return client
+
+    async def _bridge(self) -> None:
+        tasks = Background()
+        async with connected(self._new_client) as client:
             requests = Requests(self._gateway.channel, client, self._prefix, tasks)
             try:
                 # A message arrives at the lower of its own QoS and this, and at 1 it could repeat.
@@ -86,7 +91,7 @@ class _Bridge:
                     raise aiomqtt.MqttError("it does not let this user subscribe to the requests")
                 await client.publish(self._status, "online", qos=1, retain=True)
                 self._failures, self._gateway.channel.counts["mqtt_up"] = 0, 1
-                log.info("bridged to the MQTT broker", host=url.hostname, prefix=self._prefix)
+                log.info("bridged to the MQTT broker", host=self._url.hostname, prefix=self._prefix)
                 reading = tasks.spawn(requests.read())
                 while self._gateway.lobby and not reading.done():
                     await asyncio.wait([reading], timeout=_LOOK_EVERY_S)

@@ -1,6 +1,7 @@
 """`tickwright new`, `check` and `catalog`."""
 
 import shlex
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -21,7 +22,8 @@ def new(
 
     chosen = find_template(template)
     name = scaffold(folder, chosen)
-    print(f"Made the game {name}. Next:\n\n  cd {shlex.quote(str(folder))}")
+    quoted = f'"{folder}"' if sys.platform == "win32" else shlex.quote(str(folder))
+    print(f"Made the game {name}. Next:\n\n  cd {quoted}")
     for command in chosen.next:
         print(f"  {command}")
 

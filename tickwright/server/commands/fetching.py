@@ -10,6 +10,7 @@ from pathlib import Path
 from tickwright.server.logs import logger
 from tickwright.server.progress import progress
 from tickwright.server.settings import SettingsError
+from tickwright.store.files import move_file
 
 MAX_TRIES = 5
 """In a row, with no byte arriving."""
@@ -39,7 +40,7 @@ def save_download(open_response: Opener, out: Path) -> int:
         with unfinished.open("wb") as file, closing(_pieces(open_response)) as pieces:
             size = sum(file.write(piece) for piece in pieces)
         if not is_device:
-            unfinished.replace(target)
+            move_file(unfinished, target)
     except OSError as error:
         raise SettingsError(f"{out}: {error.strerror}") from None
     finally:

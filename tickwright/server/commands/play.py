@@ -42,12 +42,22 @@ def play(
     run(until_stop_signal(_play(settings, room, players, bots, not no_browser)))
 
 
+def avoiding_reserved_ports(settings: Settings) -> Settings:
+    """The settings, with free ports in place of the default ones if the system forbids those."""
+    from tickwright.transport.sockets import is_reserved
+
+    ports = (settings.port, settings.gateway_http_port)
+    if "port" not in settings.model_fields_set and any(map(is_reserved, ports)):
+        return settings.model_copy(update={"port": 0})
+    return settings
+
+
 async def _play(
     settings: Settings, room: wire.RoomSettings, players: int, bots: int, open_browser: bool
 ) -> None:
     from tickwright.server.node import running_server
 
-    async with running_server(settings) as server:
+    async with running_server(avoiding_reserved_ports(settings)) as server:
         (game,) = server.games()
         if bots and not game.has_bot:
             raise SettingsError(f"--bots: {game.name} has no bot")
