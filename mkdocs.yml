@@ -101,11 +101,15 @@ theme:
     - navigation.sections
     - navigation.tabs
     - search.highlight
+    - toc.follow
   palette:
     - media: "(prefers-color-scheme: light)"
       scheme: default
     - media: "(prefers-color-scheme: dark)"
       scheme: slate
+
+extra_css:
+  - stylesheets/manual.css
 
 # Only what a git host renders too.
 markdown_extensions:
@@ -137,7 +141,6 @@ plugins:
             show_if_no_docstring: true
             show_bases: false
             show_source: false
-            show_labels: false
             show_symbol_type_heading: true
             separate_signature: true
             show_signature_annotations: true

@@ -10,6 +10,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from griffe import Object
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.plugins import get_plugin_logger
 from mkdocs.structure.files import Files
@@ -19,7 +20,6 @@ PUBLIC_API = Path(__file__).parents[2] / "tests" / "fixtures" / "public_api.txt"
 MARKER = re.compile(r"<!-- public API: (.+) -->")
 COMBAT_PARTS = "The parts of a Combat"
 COMMAND_LINE = "The command line"  # docs/commands.md describes that section.
-CONSTRUCTORS = ("__init__", "__init_subclass__")
 
 log = get_plugin_logger("api_reference")
 
@@ -31,26 +31,37 @@ class Entry:
     path: str
     heading: str
     members: list[str] = field(default_factory=list)
+    has_public_values: bool = False
+    """Whether to show what is assigned, as for a constant or an enum's members."""
 
-    def directive(self) -> str:
+    def directive(self, config: MkDocsConfig) -> str:
         """Returns the Markdown that has mkdocstrings render this entry."""
+        in_source_order = source_of(self.path, config).all_members
+        members = [name for name in in_source_order if name in self.shown_members()]
         options = {
             "heading": self.heading,
             "toc_label": self.heading.partition("(")[0],
-            "members": self.shown_members(),
+            "members": members,
             # A public member may be defined in a base class that is not public.
-            "inherited_members": self.shown_members(),
+            "inherited_members": members,
             "merge_init_into_class": "__init__" in self.members,
+            "show_attribute_values": self.has_public_values,
         }
         return f"::: {self.path}\n    options: {json.dumps(options)}\n"
 
     def shown_members(self) -> list[str]:
-        """Returns the members that get a heading. The class's own entry covers its constructor."""
-        return [name for name in self.members if name not in CONSTRUCTORS]
+        """Returns the members that get a heading. The class's own entry covers `__init__`."""
+        return [name for name in self.members if name != "__init__"]
 
     def anchors(self) -> list[str]:
         """Returns the anchors that the rendered entry must have."""
         return [self.path, *(f"{self.path}.{name}" for name in self.shown_members())]
+
+
+def source_of(path: str, config: MkDocsConfig) -> Object:
+    """Returns what mkdocstrings has read of the object with this dotted path."""
+    handler = config.plugins["mkdocstrings"].get_handler("python")
+    return handler.collect(path, handler.get_options({}))
 
 
 def read_sections() -> dict[str, list[str]]:
@@ -70,13 +81,14 @@ def module_entries(module: str, lines: list[str]) -> list[Entry]:
             entries.append(Entry(f"{module}.{names[1]}", line.removeprefix("class ")))
         else:
             entries.append(Entry(f"{module}.{names[0]}", names[0]))
+        if " = " in line:
+            entries[-1].has_public_values = True
     return entries
 
 
 def combat_part_entries(lines: list[str], config: MkDocsConfig) -> list[Entry]:
     """Parses lines such as `combat.buffs.add(...)`. Their classes are not exported by name."""
-    handler = config.plugins["mkdocstrings"].get_handler("python")
-    combat = handler.collect("tickwright.combat.Combat", handler.get_options({}))
+    combat = source_of("tickwright.combat.Combat", config)
     entries: dict[str, Entry] = {}
     for line in lines:
         _, part, member, *_ = re.findall(r"\w+", line)
@@ -105,7 +117,7 @@ def on_page_markdown(markdown: str, config: MkDocsConfig, **_: object) -> str:
     """Replaces each marker with the directives of its section."""
 
     def directives(marker: re.Match[str]) -> str:
-        return "\n".join(entry.directive() for entry in entries_of(marker[1], config))
+        return "\n".join(entry.directive(config) for entry in entries_of(marker[1], config))
 
     return MARKER.sub(directives, markdown)
 

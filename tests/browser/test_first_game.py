@@ -29,8 +29,10 @@ def run_command(line, folder):
     """Runs a command that ends. For `play`, it steps the game as it stands at that point."""
     command, *arguments = shlex.split(line)
     if line == "python -m pytest":
-        output = subprocess.check_output([sys.executable, *arguments], cwd=folder, text=True)
-        assert "1 passed" in output
+        env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}  # The reader has no plugins.
+        assert b"1 passed" in subprocess.check_output(
+            [sys.executable, *arguments], cwd=folder, env=env
+        )
     elif command == "tickwright":
         if arguments[0] == "play":
             assert invoke(*arguments, "--help").returncode == 0
