@@ -67,6 +67,7 @@ nav:
       - glossary.md
       - commands.md
       - errors.md
+      - metrics.md
       - Python API:
           - Overview: api.md
           - sim: api/sim.md

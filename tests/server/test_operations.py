@@ -188,7 +188,7 @@ async def test_probes_and_metrics_cover_the_gateway_and_every_worker(server):
     for each in (server, worker):
         assert [http(each, path)[0] for path in ("/healthz", "/readyz", "/metrics")] == [200] * 3
     assert [
-        name for name in METRICS if f"`{name}`" not in (ROOT / "docs/operations.md").read_text()
+        name for name in METRICS if f"`{name}`" not in (ROOT / "docs/metrics.md").read_text()
     ] == []
 
 
