@@ -90,7 +90,7 @@ def test_the_command_writes_checks_and_spares_other_files(tmp_path):
     assert (generate().exit_code, path.read_text()) == (0, text)
 
     assert generate(out=path).exit_code == 2
-    with pytest.raises(SetupError, match="no language 'cobol', only typescript"):
+    with pytest.raises(SetupError, match="no language 'cobol', only csharp, typescript"):
         raise generate(lang="cobol").exception
     path.write_text("// Mine.\n")
     with pytest.raises(SetupError, match="was not generated"):

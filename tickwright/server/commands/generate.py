@@ -10,7 +10,7 @@ from tickwright.server.commands.output import JsonFlag, finish
 
 def generate(
     game: Annotated[str, typer.Argument(help="A game's folder or name, or module:object.")],
-    lang: Annotated[str, typer.Option(help="The client's language: typescript.")],
+    lang: Annotated[str, typer.Option(help="The client's language: csharp or typescript.")],
     out: Annotated[Path, typer.Option(help="The folder to write into.")],
     check: Annotated[
         bool, typer.Option("--check", help="Write nothing, and exit 1 if the folder is stale.")

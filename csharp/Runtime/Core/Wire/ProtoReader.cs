@@ -34,6 +34,8 @@ namespace Tickwright.Wire
 
         public bool IsAtEnd => _position == _end;
 
+        public int Remaining => _end - _position;
+
         public void ReadFields(WireMessage message)
         {
             while (!IsAtEnd) message.ReadField(ref this, ReadKey());

@@ -1,18 +1,21 @@
 """What a client sees of a game: its tables, events, input, commands, options and enums."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from inspect import cleandoc
+from typing import Any
 
-from tickwright.sim import Audience, Game, Option, Row
+from tickwright.sim import Audience, Event, Game, Option, Row
 from tickwright.sim.commands import COMMAND_FIELDS_START
 from tickwright.sim.rows import INPUT_FIELDS_START
-from tickwright.sim.schema import Column
+from tickwright.sim.schema import INT64_MAX, INT64_MIN, Column
 from tickwright.sync.schema import schema_of, sent_columns
 
 GENERATED_MARK = "Written by `tickwright generate`. Do not edit."
 """In the first line of every generated file. A file that lacks it is never overwritten."""
+_NAME_LISTS = ("tags", "cues")
 
 
 class FieldType(Enum):
@@ -43,6 +46,15 @@ def is_required(field: Column) -> bool:
     return not field.low <= field.default <= field.high
 
 
+def range_notes(field: Column) -> list[str]:
+    """A sentence that gives the field's range in raw cells, if it has one."""
+    if field.low > INT64_MIN and field.high < INT64_MAX:
+        return [f"From {field.low} to {field.high}."]
+    if field.low > INT64_MIN:
+        return [f"At least {field.low}."]
+    return [f"At most {field.high}."] if field.high < INT64_MAX else []
+
+
 @dataclass(frozen=True)
 class Record:
     """A table, an event, a command or the input."""
@@ -52,11 +64,13 @@ class Record:
     doc: str
     fields: tuple[Column, ...]
     """Without the id, and with one for each text."""
+    smooth: frozenset[str]
+    """The names of the fields that are drawn between their values."""
 
 
 @dataclass(frozen=True)
 class GameDescription:
-    """It has only what travels in a schema or a manifest, so a client learns no secret from it."""
+    """It has only what every client is sent, so a client learns no secret from it."""
 
     name: str
     tables: tuple[Record, ...]
@@ -64,6 +78,11 @@ class GameDescription:
     commands: tuple[Record, ...]
     input: Record
     options: tuple[Option, ...]
+    picks: tuple[str, ...]
+    content_ids: Mapping[str, Mapping[str, int]]
+    """For each section of the content whose definitions have ids, each one's id by its name."""
+    content_names: Mapping[str, tuple[str, ...]]
+    """The toolkit's tags and cues, which have names but no ids."""
 
     @property
     def enums(self) -> list[type[IntEnum]]:
@@ -77,6 +96,7 @@ class GameDescription:
 def describe(game: Game) -> GameDescription:
     """The game as its clients see it."""
     schema = schema_of(game)
+    content = json.loads(game.content_json)
     return GameDescription(
         name=game.name,
         tables=tuple(_record(kind, sent_columns(kind.__table__)) for kind in schema.tables),
@@ -86,10 +106,28 @@ def describe(game: Game) -> GameDescription:
         ),
         input=_record(game.input, game.input.__table__.columns[INPUT_FIELDS_START:]),
         options=game.all_options,
+        picks=tuple(game.picks),
+        content_ids={name: ids for name in sorted(content) if (ids := _ids_in(content[name]))},
+        content_names={name: names for name in _NAME_LISTS if (names := _names(content.get(name)))},
     )
+
+
+def _ids_in(section: Any) -> dict[str, int]:
+    definitions = section if isinstance(section, dict) else {}
+    ids = {name: each.get("id") for name, each in definitions.items() if isinstance(each, dict)}
+    return {name: id_ for name, id_ in ids.items() if type(id_) is int and 0 <= id_ <= INT64_MAX}
+
+
+def _names(items: Any) -> tuple[str, ...]:
+    is_names = isinstance(items, list) and all(isinstance(each, str) for each in items)
+    return tuple(dict.fromkeys(items)) if is_names else ()
 
 
 def _record(kind: type[Row], columns: Iterable[Column]) -> Record:
     fields = tuple(each for each in columns if not each.text_part)
     summary = cleandoc(kind.__doc__ or "").partition("\n\n")[0]
-    return Record(kind.__table__.name, " ".join(summary.split()), fields)
+    smooth = {each.name for each in fields if each.smooth or each.turn}
+    smooth.update(kind.__table__.position or ())
+    if issubclass(kind, Event):
+        smooth.clear()
+    return Record(kind.__table__.name, " ".join(summary.split()), fields, frozenset(smooth))

@@ -16,6 +16,9 @@ class Scope:
     def __init__(self, reserved: Iterable[str] = ()) -> None:
         self._taken = set(reserved)
 
+    def __contains__(self, identifier: str) -> bool:
+        return identifier in self._taken
+
     def claim(self, wanted: str) -> str:
         """`wanted` itself, or else with the lowest number after it that is free."""
         identifier, number = wanted, 1

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from tickwright.server.authoring.generate.csharp import csharp_files
 from tickwright.server.authoring.generate.description import (
     GENERATED_MARK,
     GameDescription,
@@ -12,7 +13,8 @@ from tickwright.server.authoring.generate.typescript import typescript_files
 from tickwright.sim import Game, SetupError
 
 LANGUAGES: Mapping[str, Callable[[GameDescription], Mapping[str, str]]] = {
-    "typescript": typescript_files
+    "csharp": csharp_files,
+    "typescript": typescript_files,
 }
 """For each language, what gives its files' texts by their names."""
 

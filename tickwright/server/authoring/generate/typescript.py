@@ -11,11 +11,12 @@ from tickwright.server.authoring.generate.description import (
     Record,
     is_required,
     may_be_hidden,
+    range_notes,
     type_of,
 )
 from tickwright.server.authoring.generate.identifiers import Scope, pascal_case
 from tickwright.sim import Option
-from tickwright.sim.schema import INT64_MAX, INT64_MIN, Column
+from tickwright.sim.schema import Column
 
 _RESERVED = ("Object",)
 """Every keyword is in lower case, so a type's name can clash only with a global that is used."""
@@ -140,13 +141,7 @@ def _notes(field: Column) -> list[str]:
         FieldType.TEXT: f"Up to {field.text_bytes} bytes of UTF-8.",
     }
     notes = [by_type[type_of(field)]] if type_of(field) in by_type else []
-    if field.low > INT64_MIN and field.high < INT64_MAX:
-        notes.append(f"From {field.low} to {field.high}.")
-    elif field.low > INT64_MIN:
-        notes.append(f"At least {field.low}.")
-    elif field.high < INT64_MAX:
-        notes.append(f"At most {field.high}.")
-    return notes
+    return notes + range_notes(field)
 
 
 def _option(option: Option) -> list[str]:
