@@ -115,17 +115,16 @@ def program(name: str, sources: Iterable[Path], *, internals: bool = False) -> P
     """Compile a console program that uses the SDK. With `internals` it sees the internal types."""
     output = BUILD / name / f"{FRIEND if internals else name}.exe"
     compile_assembly(output, sources, [core()])
-    _write_if_changed(
-        output.with_suffix(".runtimeconfig.json"), json.dumps(RUNTIME_CONFIG).encode()
-    )
+    write_if_changed(output.with_suffix(".runtimeconfig.json"), json.dumps(RUNTIME_CONFIG).encode())
     for each in (core(), core().with_suffix(".pdb")):
-        _write_if_changed(output.parent / each.name, each.read_bytes())
+        write_if_changed(output.parent / each.name, each.read_bytes())
     return output
 
 
-def _write_if_changed(path: Path, content: bytes) -> None:
+def write_if_changed(path: Path, content: bytes) -> None:
     """Replaces the file in one step, since another test process may be running it."""
     if not path.exists() or path.read_bytes() != content:
+        path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(f"{path.name}.{os.getpid()}")
         partial.write_bytes(content)
         partial.replace(path)

@@ -33,8 +33,8 @@ namespace Tickwright
     public sealed class DisconnectedException : TickwrightException
     {
         /// <summary>Makes an exception that says what happened to the connection.</summary>
-        public DisconnectedException(string message, Exception? cause = null)
-            : base(ErrorCode.Disconnected, message, default, cause)
+        public DisconnectedException(string message, Exception? cause = null, TimeSpan retryAfter = default)
+            : base(ErrorCode.Disconnected, message, retryAfter, cause)
         {
         }
     }

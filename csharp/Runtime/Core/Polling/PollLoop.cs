@@ -27,6 +27,7 @@ namespace Tickwright.Polling
         private readonly Handlers<Exception> _unhandled = new Handlers<Exception>();
         private IPolled[] _parts = Array.Empty<IPolled>();
         private bool _isReporting;
+        private bool _isShutDown;
 
         /// <param name="clock">Gives a monotonic time in milliseconds. The default is the system's.</param>
         public PollLoop(Func<double>? clock = null)
@@ -87,6 +88,26 @@ namespace Tickwright.Polling
         }
 
         /// <summary>
+        /// Cancels every wait, and closes a client as if in a poll, since none may follow. From then on, a wait
+        /// that is not over at once is cancelled too.
+        /// </summary>
+        public void Shutdown(Action close)
+        {
+            _isShutDown = true;
+            bool wasPolling = IsPolling;
+            IsPolling = true;
+            try
+            {
+                close();
+                if (!wasPolling) ResumeWaits();
+            }
+            finally
+            {
+                IsPolling = wasPolling;
+            }
+        }
+
+        /// <summary>
         /// Continues each method whose condition now holds. Every poll ends with this. A part may also call
         /// it between messages, so that the game sees one message's effect before the next.
         /// </summary>
@@ -95,7 +116,8 @@ namespace Tickwright.Polling
             for (int i = 0; i < _waits.Count; i++)
             {
                 Wait wait = _waits[i];
-                if (!wait.IsOver(out Exception? failure)) continue;
+                Exception? failure = _isShutDown ? Disposed() : null;
+                if (failure == null && !wait.IsOver(out failure)) continue;
                 _waits.RemoveAt(i);
                 try
                 {
@@ -117,6 +139,7 @@ namespace Tickwright.Polling
         {
             var wait = new Wait(new Operation { Loop = this }, condition, cancellation);
             if (wait.IsOver(out Exception? failure)) wait.Operation.Finish(failure);
+            else if (_isShutDown) wait.Operation.Finish(Disposed());
             else _waits.Add(wait);
             return wait.Operation;
         }
@@ -150,6 +173,8 @@ namespace Tickwright.Polling
             _unhandled.Raise(this, error);
             _isReporting = false;
         }
+
+        private static OperationCanceledException Disposed() => new OperationCanceledException("the client was disposed");
 
         private static double SystemClock() => Stopwatch.GetTimestamp() * (1000.0 / Stopwatch.Frequency);
 

@@ -5,6 +5,9 @@ namespace Tickwright.Transport
     /// <summary>A bounded queue of bytes, kept in one piece. It allocates only to grow.</summary>
     internal sealed class ByteQueue
     {
+        /// <summary>The limit of each queue of bytes that are waiting to be sent.</summary>
+        public const int MaxUnsentBytes = 4 << 20;
+
         private readonly int _limit;
         private byte[] _bytes = Array.Empty<byte>();
         private int _start;

@@ -81,8 +81,9 @@ namespace Tickwright.Transport
             catch (Exception error)
             {
                 connection.Dispose();
-                if (error is not DisconnectedException) throw;
-                throw new DisconnectedException($"cannot connect to {endpoint}: {error.Message}", error.InnerException);
+                if (error is not DisconnectedException lost) throw;
+                string why = $"cannot connect to {endpoint}: {lost.Message}";
+                throw new DisconnectedException(why, lost.InnerException, lost.RetryAfter);
             }
         }
 
@@ -126,9 +127,9 @@ namespace Tickwright.Transport
                 while (ReadMore());
                 EndReceiving();
             }
-            catch (TickwrightException error)
+            catch (Exception error)
             {
-                Fail(error);
+                Fail(AsFailure(error));
             }
             return false;
         }
@@ -150,6 +151,10 @@ namespace Tickwright.Transport
             IsClosed = true;
             _transport.Dispose();
         }
+
+        /// <summary>A platform's socket can throw anything, as when iOS has closed it behind a suspended app.</summary>
+        private static TickwrightException AsFailure(Exception error) =>
+            error as TickwrightException ?? new DisconnectedException($"the transport failed: {error.Message}", error);
 
         private bool ReceiveWelcome()
         {
@@ -207,9 +212,9 @@ namespace Tickwright.Transport
             {
                 if (_writeFailure == null) _transport.Update(_loop.NowMs);
             }
-            catch (TickwrightException error) when (_hasSentHello)
+            catch (Exception error) when (_hasSentHello)
             {
-                _writeFailure = error;
+                _writeFailure = AsFailure(error);
             }
         }
 
@@ -271,9 +276,9 @@ namespace Tickwright.Transport
                 _transport.Send(_writer.Written);
                 BytesOut += _writer.Length;
             }
-            catch (TickwrightException error)
+            catch (Exception error)
             {
-                _writeFailure = error;
+                _writeFailure = AsFailure(error);
             }
         }
     }

@@ -1,5 +1,7 @@
 using System;
+using System.Globalization;
 using System.Net;
+using System.Text.RegularExpressions;
 
 namespace Tickwright.Transport
 {
@@ -21,7 +23,11 @@ namespace Tickwright.Transport
     {
         private const int DefaultPort = 50061;
 
-        private Endpoint(TransportKind kind, bool isEncrypted, string host, int port, string path)
+        // System.Uri is not used, because runtimes disagree about ports and about schemes that they do not know.
+        private const string UrlPattern = @"^(?<scheme>\w+)://((?<name>[A-Za-z0-9_.-]{1,254})|\[(?<ipv6>[\w:.%]+)\])"
+            + @"(:(?<port>[0-9]{1,5}))?(?<path>/[!-~]*)?$";
+
+        internal Endpoint(TransportKind kind, bool isEncrypted, string host, int port, string path)
         {
             Kind = kind;
             IsEncrypted = isEncrypted;
@@ -45,10 +51,13 @@ namespace Tickwright.Transport
         /// <summary>The path of a WebSocket behind a proxy, or an empty string.</summary>
         public string Path { get; }
 
-        internal string Authority => Host.Contains(':', StringComparison.Ordinal) ? $"[{Host}]:{Port}" : $"{Host}:{Port}";
+        /// <summary>The host and the port as HTTP names them, which leaves out the usual port.</summary>
+        internal string HostHeader => Port == (IsEncrypted ? 443 : 80) ? BracketedHost : $"{BracketedHost}:{Port}";
 
         internal bool IsLoopback =>
             Host == "localhost" || (IPAddress.TryParse(Host, out IPAddress? address) && IPAddress.IsLoopback(address));
+
+        private string BracketedHost => Host.Contains(':', StringComparison.Ordinal) ? $"[{Host}]" : Host;
 
         /// <summary>Reads <c>scheme://host:port</c>, where the scheme is tls, wss, tcp, ws or kcp.</summary>
         /// <exception cref="TickwrightException">InvalidArgument, if it is not such an address.</exception>
@@ -76,14 +85,13 @@ namespace Tickwright.Transport
                 TransportKind.WebSocket => IsEncrypted ? "wss" : "ws",
                 _ => "kcp",
             };
-            return $"{scheme}://{Authority}{Path}";
+            return $"{scheme}://{BracketedHost}:{Port}{Path}";
         }
 
         internal static Endpoint? TryParse(string? url)
         {
-            int schemeEnd = url?.IndexOf("://", StringComparison.Ordinal) ?? -1;
-            if (url == null || schemeEnd < 0) return null;
-            (TransportKind kind, bool isEncrypted, int usualPort) = url.Substring(0, schemeEnd).Trim().ToUpperInvariant() switch
+            GroupCollection parts = Regex.Match(url?.Trim() ?? "", UrlPattern).Groups;
+            (TransportKind kind, bool isEncrypted, int port) = parts["scheme"].Value.ToUpperInvariant() switch
             {
                 "TCP" => (TransportKind.Tcp, false, DefaultPort),
                 "TLS" => (TransportKind.Tcp, true, DefaultPort),
@@ -92,12 +100,18 @@ namespace Tickwright.Transport
                 "WSS" => (TransportKind.WebSocket, true, 443),
                 _ => (default, false, 0),
             };
-            // Under a scheme that it does not know, Uri assumes no port, whichever runtime this is.
-            if (usualPort == 0 || !Uri.TryCreate("any" + url.Substring(schemeEnd), UriKind.Absolute, out Uri? uri)) return null;
-            if (uri.Host.Length == 0 || uri.Port == 0 || uri.UserInfo.Length != 0) return null;
-            string host = uri.HostNameType == UriHostNameType.IPv6 ? IPAddress.Parse(uri.DnsSafeHost).ToString() : uri.IdnHost;
-            string path = kind == TransportKind.WebSocket && uri.AbsolutePath != "/" ? uri.AbsolutePath : "";
-            return new Endpoint(kind, isEncrypted, host, uri.Port < 0 ? usualPort : uri.Port, path);
+            if (port == 0) return null;
+            if (parts["port"].Success) port = int.Parse(parts["port"].Value, CultureInfo.InvariantCulture);
+            if (port is 0 or > IPEndPoint.MaxPort) return null;
+
+            string host = parts["name"].Value.ToLowerInvariant();
+            if (parts["ipv6"].Success)
+            {
+                if (!IPAddress.TryParse(parts["ipv6"].Value, out IPAddress? address)) return null;
+                host = address.ToString();
+            }
+            string path = kind == TransportKind.WebSocket && parts["path"].Value != "/" ? parts["path"].Value : "";
+            return new Endpoint(kind, isEncrypted, host, port, path);
         }
 
         internal Endpoint WithHost(string host) => new Endpoint(Kind, IsEncrypted, host, Port, Path);

@@ -31,6 +31,9 @@ namespace Tickwright.Wire
             reader.ReadFields(this);
         }
 
+        /// <summary>A copy that shares this message's lists, maps and nested messages.</summary>
+        internal WireMessage ShallowCopy() => (WireMessage)MemberwiseClone();
+
         internal abstract void Clear();
 
         internal abstract void ReadField(ref ProtoReader reader, uint key);
