@@ -17,7 +17,9 @@ def pages_with_csharp() -> list[Path]:
     return [page for page in PAGES if _BLOCK.search(page.read_text())]
 
 
-def write_blocks(page: Path, usings: list[str], context: str) -> list[Path]:
+def write_blocks(
+    page: Path, usings: list[str], context: str, *, nullable: bool = True
+) -> list[Path]:
     """Write a file for each block. The compiler's messages name the page and its line.
 
     A block that declares a type is a whole file, and must have its own `using` lines. Any other
@@ -39,6 +41,8 @@ def write_blocks(page: Path, usings: list[str], context: str) -> list[Path]:
             # A fragment need not await anything, or use all that it declares.
             head = "\n".join(["#pragma warning disable CS1998, CS0219, CS8321", *sorted(lines)])
             source = f"{head}\nclass Block_{name} : {context} {{ {body} }}\n"
+        if not nullable:
+            source = f"#nullable disable\n{source}"
         paths.append(BUILD / "doc_blocks" / f"{name}.cs")
         write_if_changed(paths[-1], source.encode())
     return paths

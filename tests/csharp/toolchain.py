@@ -111,10 +111,12 @@ def library(name: str, sources: Iterable[Path], flags: Iterable[str] = ()) -> Pa
     return compile_assembly(output, sources, [core()], ["-target:library", *flags])
 
 
-def program(name: str, sources: Iterable[Path], *, internals: bool = False) -> Path:
+def program(
+    name: str, sources: Iterable[Path], *, internals: bool = False, flags: Iterable[str] = ()
+) -> Path:
     """Compile a console program that uses the SDK. With `internals` it sees the internal types."""
     output = BUILD / name / f"{FRIEND if internals else name}.exe"
-    compile_assembly(output, sources, [core()])
+    compile_assembly(output, sources, [core()], flags)
     write_if_changed(output.with_suffix(".runtimeconfig.json"), json.dumps(RUNTIME_CONFIG).encode())
     for each in (core(), core().with_suffix(".pdb")):
         write_if_changed(output.parent / each.name, each.read_bytes())
