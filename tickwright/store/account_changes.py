@@ -20,6 +20,8 @@ _FORGET = account_changes.delete().where(
 
 
 class AccountChange(NamedTuple):
+    """An account that has been renamed or deleted since the lobby last looked."""
+
     user_id: str
     serial: int
     name: str | None
@@ -27,7 +29,10 @@ class AccountChange(NamedTuple):
 
 
 class AccountChanges:
-    """Each async method raises StoreError while the database cannot be reached."""
+    """Records changes to accounts, for the lobby to read.
+
+    Each async method raises StoreError while the database cannot be reached.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -39,6 +44,7 @@ class AccountChanges:
         db.execute(adding.on_conflict_do_update(index_elements=["user_id"], set_=again))
 
     async def pending(self, limit: int) -> list[AccountChange]:
+        """Return some of the changes that the lobby has yet to act on."""
         name = sa.select(accounts.c.name).where(accounts.c.id == _row.user_id).scalar_subquery()
         query = sa.select(_row.user_id, _row.serial, name).order_by(_row.user_id).limit(limit)
         rows = await self._database.read(lambda db: db.execute(query).all(), Workload.PLAYER_DATA)

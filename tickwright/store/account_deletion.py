@@ -43,7 +43,10 @@ ANONYMOUS = {"user_id": "", "name": "Deleted player"}
 
 
 class AccountDeletion:
-    """Each method raises StoreError while the database cannot be reached."""
+    """Deletes accounts, and erases their data in batches.
+
+    Each method raises StoreError while the database cannot be reached.
+    """
 
     def __init__(self, database: Database, outbox: Outbox | None = None) -> None:
         """News of each deletion goes into `outbox`, for the studio's backend."""
@@ -152,7 +155,7 @@ class AccountDeletion:
     def _announce(
         self, db: sa.Connection, user_id: str, reason: Literal["requested", "expired"]
     ) -> None:
-        """The news has a queue of its own, as if it were a match's."""
+        """Queue the news of a deletion, in a queue of its own as if it were a match's."""
         news = {
             "format": 1,
             "type": "account.deleted",
@@ -227,7 +230,10 @@ def _change_rows(db: sa.Connection, change: Any, rows: Sequence[sa.Row[Any]]) ->
 
 
 def _as_stored(column: Any) -> Any:
-    """SQLite keeps a time as text, which must be given back letter for letter to find its row."""
+    """Select a column exactly as it is stored.
+
+    SQLite keeps a time as text, which must be given back letter for letter to find its row.
+    """
     if isinstance(column.type, sa.DateTime):
         return untyped(column).label(column.name)
     return column

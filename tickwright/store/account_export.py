@@ -36,18 +36,25 @@ Place = list[Any]
 
 
 class _Rows(NamedTuple):
+    """One part's rows of a section, and where the next part begins."""
+
     rows: list[Json]
     next: Place
     """Empty at the section's end."""
 
 
 class _Section(NamedTuple):
+    """One list of an export: how to read it, and the types in its cursors."""
+
     read: Callable[[sa.Connection, str, Place], _Rows]
     place_types: list[type]
 
 
 class AccountExport:
-    """Each method raises NOT_FOUND if there is no such account, and StoreError for a failure."""
+    """Reads an account's summary, and the parts of its export.
+
+    Each method raises NOT_FOUND if there is no such account, and StoreError for a failure.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -135,7 +142,7 @@ def _read_account(db: sa.Connection, user_id: str) -> sa.Row[Any]:
 
 
 def _read_matches(db: sa.Connection, user_id: str, place: Place) -> _Rows:
-    """Each has only this account's seat, or none if another took it. The rest is others' data."""
+    """Read some of an account's matches, each with only its own seat. The rest is others' data."""
     after = history_index("").key_of(db, place[0]) if place else None
     if place and after is None:
         raise _bad_cursor()
@@ -177,7 +184,7 @@ def _cursor(name: str, place: Place) -> str:
 
 
 def _parse_cursor(cursor: str, sections: dict[str, _Section]) -> tuple[str, Place]:
-    """A client may have written it, so it may hold only what both databases can compare."""
+    """Read a cursor. A client may have written it, so its values are checked."""
     try:
         name, *place = json.loads(bytes.fromhex(cursor))
         types = sections[name].place_types

@@ -17,7 +17,7 @@ _LAST_CHARACTER = "\U0010ffff"
 
 
 class AccountLists:
-    """In each list the last to log in is first, and a row must show every word of a search.
+    """Pages through accounts, the last to log in first. A row must show every word of a search.
 
     Each account comes with its username, if it has one.
     """
@@ -28,6 +28,7 @@ class AccountLists:
     async def everyone(
         self, words: Sequence[str], request: PageRequest
     ) -> Page[tuple[Account, str]]:
+        """Return a page of all the accounts."""
         database = self._database
 
         def shows_words(row: Any) -> sa.ColumnElement[bool]:
@@ -42,6 +43,7 @@ class AccountLists:
         return await read_page(database, index, request, _load, search if words else None)
 
     async def banned(self, words: Sequence[str], request: PageRequest) -> Page[tuple[Account, str]]:
+        """Return a page of the accounts that are banned now."""
         database = self._database
 
         def shows_words(row: Any) -> sa.ColumnElement[bool]:

@@ -37,6 +37,8 @@ _VISIT = (
 
 
 class Account(NamedTuple):
+    """One row of `accounts`. Raising its `generation` voids all its tokens."""
+
     id: str
     name: str
     guest: bool
@@ -57,6 +59,7 @@ class Credential(NamedTuple):
 
 
 def new_user_id() -> str:
+    """Make a random id for an account."""
     return secrets.token_hex(8)
 
 
@@ -66,10 +69,12 @@ def is_user_id(given: object) -> bool:
 
 
 def no_such_account(given: object) -> TickwrightError:
+    """Make the NOT_FOUND error for a user id."""
     return TickwrightError(wire.NOT_FOUND, f"user_id: there is no account {given!r:.50}")
 
 
 def read_login_methods(db: sa.Connection, user_id: str) -> list[str]:
+    """Return the kinds of credential that an account has, in order."""
     return sorted(set(db.scalars(sa.select(logins.c.kind).where(logins.c.user_id == user_id))))
 
 
@@ -84,7 +89,10 @@ def lock_accounts(db: sa.Connection, user_ids: Collection[str]) -> set[str]:
 
 
 class Accounts:
-    """Each method raises StoreError while the database cannot be reached."""
+    """Creates, finds and changes accounts.
+
+    Each method raises StoreError while the database cannot be reached.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -159,6 +167,7 @@ class Accounts:
         return await self._read(lambda db: read_login_methods(db, user_id))
 
     async def password_of(self, user_id: str) -> Credential | None:
+        """Return an account's username and password hash, if it has a password."""
         query = sa.select(logins.c.kind, logins.c.key, logins.c.password_hash)
         query = query.where(logins.c.user_id == user_id, IS_PASSWORD)
         row = await self._read(lambda db: db.execute(query).first())
@@ -180,6 +189,7 @@ class Accounts:
         return await self._write(work)
 
     async def void_tokens(self, user_id: str) -> None:
+        """End every token that an account has been given so far."""
         await self._update(user_id, generation=accounts.c.generation + 1)
 
     async def ban(self, user_id: str, until_ms: int, reason: str) -> Account | None:

@@ -18,7 +18,7 @@ from tickwright.throttling import repeat_with_rests
 
 
 class Archive(ABC):
-    """Each method raises StoreError while its back end cannot be used.
+    """Keeps finished replays and reports. Each method raises StoreError while its back end fails.
 
     None holds more than a piece of a replay in memory, and a replay has no name until it is whole.
     """
@@ -62,7 +62,7 @@ class Archive(ABC):
 
     @abstractmethod
     async def find(self, name: str) -> Entry | None:
-        """None if there is nothing of that name."""
+        """Return the entry of this name, or None if there is none."""
 
     @abstractmethod
     def read(self, name: str, start: int, end: int) -> AsyncGenerator[bytes, None]:

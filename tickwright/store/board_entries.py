@@ -43,7 +43,8 @@ def post_values(
     for board, by_user in values:
         if not by_user:
             continue
-        name, period = stored_name(board), period_at(board, now_ms).ends_at_ms
+        name = stored_name(board)
+        period = period_at(board, now_ms).ends_at_ms
         place = {"board": name, "period": period}
         found = db.execute(_SCORES, {"user_ids": list(by_user), **place})
         before = {row.user_id: row.score for row in found}

@@ -39,21 +39,29 @@ ALL_TIME = Period(0, 0)
 
 @dataclass(frozen=True)
 class Leaderboard:
-    """A leaderboard's rules. Making one raises ValueError, which names a field that is wrong."""
+    """A leaderboard's rules.
+
+    Making one raises `ValueError`, which names the field that is wrong.
+    """
 
     name: str
+    """The board's name: up to 32 of `a-z`, `0-9` and `_`, beginning with a letter."""
     stat: str = ""
-    """The stat of a result that feeds it. Without one, only server code does."""
+    """The stat of a result that feeds the board. Without one, only server code feeds it."""
     game: str = ""
-    """Only this game's results feed it. By default, every game's do."""
+    """The only game whose results feed the board. By default, every game's do."""
     from_matches: MatchFilter = "all"
+    """Which matches count: `all`, `not_private` (matchmade or opened by the server), or `rated`."""
     keep: Keep = "best"
+    """What a player's score is: the `best` of their values, their `sum`, or the `latest`."""
     lower_is_better: bool = False
+    """Whether the lowest score ranks first."""
     period: PeriodKind = "all_time"
+    """How often the board starts afresh, in UTC. Weeks begin on Monday."""
     past_periods: int = 4
-    """How many earlier periods are kept."""
+    """How many earlier periods are kept, from 0 to 400."""
     ratings: str = ""
-    """A game whose ratings it shows. It then takes no other field."""
+    """A game whose ratings the board shows. It then takes no other field but its name."""
 
     def __post_init__(self) -> None:
         self._need("name", isinstance(self.name, str) and NAME.fullmatch(self.name), NAME_RULE)

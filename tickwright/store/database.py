@@ -139,7 +139,7 @@ class Database:
         return sa.func.substr(moment, 1, 19, type_=sa.Text)
 
     def utc_text_of_ms(self, ms: Any) -> Any:
-        """The same, for a column of milliseconds since 1970."""
+        """A column of milliseconds since 1970 as text, in the form of `utc_text`."""
         if self.is_postgres:
             return self.utc_text(sa.func.to_timestamp(ms // 1000))
         return sa.func.datetime(ms // 1000, "unixepoch", type_=sa.Text)
@@ -152,7 +152,7 @@ class Database:
         return await self._submit(work, workload, writes=True)
 
     async def read(self, work: Work[T], workload: Workload = Workload.LOBBY) -> T:
-        """The same for work that writes nothing. All its queries see the data as of one moment.
+        """Run `work`, which writes nothing, on the data as of one moment. Raises StoreError.
 
         On SQLite it runs beside the writer.
         """
@@ -212,7 +212,8 @@ class Database:
     async def _submit(self, work: Work[T], workload: Workload, *, writes: bool) -> T:
         if self._is_unavailable():
             raise OutageError(self.failure)
-        loop, name = asyncio.get_running_loop(), name_of(work)
+        loop = asyncio.get_running_loop()
+        name = name_of(work)
         began = loop.time()
         self._require_room(workload, began)
         limit_s = self._longer_limits_s.get(name, TIMEOUT_S)
@@ -308,7 +309,7 @@ class Database:
         await self._run(Transaction(_ping, Workload.HEALTH, writes=False))
 
     async def _try_a_write(self) -> None:
-        """If even one small row cannot be written in time, no query is to blame."""
+        """Write one small row. If even that is slow, no query is to blame, so it is an outage."""
         try:
             async with asyncio.timeout(GIVE_UP_S):
                 await self._run(Transaction(self._probe, Workload.HEALTH, writes=True))

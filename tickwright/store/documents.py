@@ -22,7 +22,7 @@ from tickwright.store.sql_tables import accounts, document_totals, documents
 from tickwright.store.workloads import Work, Workload
 
 MAX_WRITES = 32
-"""In one transaction."""
+"""The most writes in one transaction."""
 PAGE_DOCUMENTS = 100
 PAGE_BYTES = 128 << 10
 """A page ends with the document that takes it past this size."""
@@ -32,7 +32,10 @@ _FIELDS = ("key", "value", "version", "updated_at_ms")
 
 @dataclass(frozen=True)
 class Write:
-    """One change to a document, to be made in a transaction with others."""
+    """One change to a document, for `Storage.write` to make in a transaction with others.
+
+    It puts `value`, any JSON value, under `key`. With `delete` it deletes the document instead.
+    """
 
     key: str
     value: Any = None
@@ -52,7 +55,7 @@ class CheckedWrite(NamedTuple):
 
 
 class Documents:
-    """Each method raises TickwrightError for a bad argument, and StoreError for a failure.
+    """Reads and writes documents. It raises TickwrightError for a bad argument, or StoreError.
 
     An owner is an account's id, or GLOBAL.
     """
@@ -62,6 +65,7 @@ class Documents:
         self._database = database
 
     async def get(self, owner: str, key: str) -> wire.Document | None:
+        """Return a document, or None if there is no such document or owner."""
         check_key(key)
         if not is_user_id(owner):
             return None
@@ -108,7 +112,7 @@ class Documents:
         return lambda db: self._apply(db, owner, checked, by_player=False)
 
     def check_all(self, writes: Sequence[Write]) -> list[CheckedWrite]:
-        """The same as `check`, for all the writes of one transaction."""
+        """Check the writes of one transaction, each as `check` does."""
         if not isinstance(writes, list | tuple) or len(writes) > MAX_WRITES:
             why = f"writes: it should be a list of at most {MAX_WRITES}"
             raise TickwrightError(wire.INVALID_ARGUMENT, why)
@@ -242,7 +246,7 @@ def read_page(
 
 
 def _owned_by(owner: str) -> sa.ColumnElement[bool]:
-    """A deleted account owns nothing, even while its rows wait to be erased."""
+    """Make the condition for an owner's documents. A deleted account has none, erased or not."""
     theirs = documents.c.user_id == owner
     return theirs if owner == GLOBAL else theirs & sa.exists().where(accounts.c.id == owner)
 
@@ -253,7 +257,10 @@ def _begins_with(prefix: str) -> sa.ColumnElement[bool]:
 
 
 def _writer_name(by_player: bool) -> str:
-    """Each has a quota of its own, so a player can neither crowd out nor measure the server's."""
+    """Name the quota that a write counts against.
+
+    Each has a quota of its own, so a player can neither crowd out nor measure the server's.
+    """
     return "player" if by_player else "server"
 
 

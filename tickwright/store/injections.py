@@ -22,7 +22,7 @@ from tickwright.store.workloads import Workload
 KEEP_DAYS = 7
 """How long after a match's end its keys are remembered, and a running world's after their use."""
 MAX_WAITING = 1000
-"""Events of one match that have no tick yet."""
+"""The most events of one match that may be waiting for a tick."""
 BATCH_EVENTS = 64
 """The most that enter a match in one tick."""
 UNFIT = 0
@@ -32,6 +32,8 @@ _IS_WAITING = injections.c.tick.is_(None)
 
 
 class Injection(NamedTuple):
+    """One stored event of a match's inbox."""
+
     sequence: int
     """Its place among the match's events, from 1."""
     schema: wire.TableSchema
@@ -58,12 +60,16 @@ class Backlog(NamedTuple):
 
 
 class Injections:
-    """Each method raises StoreError while the database cannot be reached."""
+    """Stores injected events, and gives them to their matches' owners.
+
+    Each method raises StoreError while the database cannot be reached.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
 
     async def find(self, match_id: str, key: str) -> Lookup:
+        """Look up a key of a match, and whether the match has ended."""
         return await self._database.read(
             lambda db: self._find(db, match_id, key), Workload.PLAYER_DATA
         )
@@ -114,7 +120,8 @@ class Injections:
         It is None if another epoch has the match. An owner whose journal has lost ticks names an
         earlier batch, and so is given again the events that were lost with them.
         """
-        match_id, applied = asked.match_id, asked.applied
+        match_id = asked.match_id
+        applied = asked.applied
         of_match = injections.c.match_id == match_id
 
         def work(db: sa.Connection) -> control.Injections | None:
@@ -160,7 +167,8 @@ class Injections:
         """Delete the events of matches that ended `KEEP_DAYS` ago, and a world's of that age."""
 
         def batch(db: sa.Connection) -> bool:
-            now_ms, columns = self._database.now_ms(), injections.c
+            now_ms = self._database.now_ms()
+            columns = injections.c
             due = sa.select(columns.match_id, columns.sequence).where(
                 columns.review_at_ms <= now_ms
             )

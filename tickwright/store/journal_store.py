@@ -35,6 +35,10 @@ class Layout(NamedTuple):
     carried: Mark = ORIGIN
     open: Mark = ORIGIN
 
+    def frees_at(self, carried: Mark) -> bool:
+        """Whether carrying the journal up to this mark lets the store free the bytes before it."""
+        return carried == self.open and self.open != self.base
+
 
 class Opening(NamedTuple):
     """Which segment of a journal is the open one."""

@@ -49,6 +49,7 @@ class KeyRule:
 
     @property
     def is_prefix(self) -> bool:
+        """Whether the pattern ends in `*`."""
         return self.pattern.endswith("*")
 
     @property
@@ -57,6 +58,7 @@ class KeyRule:
         return self.pattern.removesuffix("*")
 
     def covers(self, key: str) -> bool:
+        """Whether the rule applies to a key."""
         return key.startswith(self.stem) if self.is_prefix else key == self.pattern
 
     def lets_read(self, *, is_owner: bool) -> bool:
@@ -76,4 +78,5 @@ class KeyRules:
         """The most specific first. The last covers every key."""
 
     def rule_for(self, key: str) -> KeyRule:
+        """Return the most specific rule that covers a key."""
         return next(each for each in self.in_order if each.covers(key))

@@ -35,7 +35,10 @@ BATCH_ROWS = 100
 
 
 class LeaderboardStore:
-    """Each method raises TickwrightError for a bad argument, and StoreError for an outage."""
+    """Reads and changes the declared leaderboards.
+
+    Each method raises TickwrightError for a bad argument, and StoreError for an outage.
+    """
 
     def __init__(self, database: Database, boards: Mapping[str, Leaderboard]) -> None:
         """`boards` has those that are declared, by name. More may be added to it later."""

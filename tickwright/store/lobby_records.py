@@ -37,6 +37,8 @@ def check_term(db: sa.Connection, term: int) -> None:
 
 
 class NewTerm(NamedTuple):
+    """What a lobby learns in the transaction that begins its term."""
+
     term: int
     live_match_ids: list[str]
     """Oldest first."""
@@ -77,6 +79,7 @@ class LobbyRecords:
         return await self._database.transact(work)
 
     async def latest_term(self) -> int:
+        """Return the highest term that any lobby has begun."""
         return await self._database.read(lambda db: int(db.execute(_READ_TERM).scalar_one()))
 
     async def page(self, after: str, size: int) -> Records:

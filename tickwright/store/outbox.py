@@ -73,6 +73,8 @@ _FORGET_OLD_MARKS = event_marks.delete().where(
 
 
 class Destination(StrEnum):
+    """Where a delivery goes: to the webhook, or to an embedding program's hooks."""
+
     WEBHOOK = "webhook"
     HOOKS = "hooks"
 
@@ -101,6 +103,8 @@ class Due(NamedTuple):
 
 
 class Failure(NamedTuple):
+    """An attempt at a delivery that failed, and when to make the next."""
+
     delivery_id: str
     error: str
     retry_in_s: float
@@ -118,7 +122,10 @@ _DELIVERY = [_row[name] for name in Delivery._fields]
 
 
 class Outbox:
-    """Each async method raises StoreError while the database cannot be reached."""
+    """Queues results and events, and says which are due.
+
+    Each async method raises StoreError while the database cannot be reached.
+    """
 
     def __init__(
         self,
@@ -170,7 +177,7 @@ class Outbox:
         db.execute(event_marks.delete().where(event_marks.c.match_id == match.match_id))
 
     def note_result_stored(self, events: EventLog) -> None:
-        """A result's transaction has committed, with these last events."""
+        """Wake the senders, because a result has been committed with these last events."""
         self._note_events(events)
         self.wake(RESULT)
 
@@ -360,7 +367,10 @@ def _last_row(to: Destination, topic: str, match_id: str, body: bytes) -> dict[s
 def _event_row(
     to: Destination, match: SavedMatch, owner_epoch: int, logged: LoggedEvent
 ) -> dict[str, Any]:
-    """Owners' epochs rise, and so do the numbers that each offers. So positions always rise."""
+    """Make the row of one event.
+
+    Owners' epochs rise, and so do the numbers that each offers, so positions always rise.
+    """
     number, event, seating = logged
     key = f"{match.match_id}-{event.epoch}-{number}"
     news = {

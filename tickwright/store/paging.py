@@ -37,6 +37,8 @@ class Key(NamedTuple):
 
 
 class PageRequest(NamedTuple):
+    """Which page of a list is wanted, and how many rows it may have."""
+
     limit: int
     offset: int = 0
     """Rows to skip. The cost grows with this."""
@@ -46,6 +48,8 @@ class PageRequest(NamedTuple):
 
 @dataclass(frozen=True)
 class Page(Generic[T]):
+    """Some rows of a list, and where the list goes on."""
+
     rows: list[T]
     more: bool
     """Whether a further row was found."""
@@ -65,6 +69,7 @@ class Index:
     conditions: Sequence[Any] = ()
 
     def keys(self, db: sa.Connection, after: Key | None, offset: int, limit: int) -> list[Key]:
+        """Return the keys of the rows that follow a place, less the first `offset` of them."""
         query = self._following(after).with_only_columns(untyped(self.time), self.id)
         return [Key(*row) for row in db.execute(query.offset(offset).limit(limit))]
 
@@ -81,6 +86,7 @@ class Index:
         return self._wanted(db, rows, search, len(ids)) if ids else []
 
     def key_of(self, db: sa.Connection, row_id: str) -> Key | None:
+        """Return the place of the row with this id, if there is one."""
         row = db.execute(sa.select(untyped(self.time), self.id).where(self.id == row_id)).first()
         return Key(*row) if row else None
 
@@ -109,7 +115,8 @@ class Index:
         self, db: sa.Connection, rows: "sa.Select[Any]", search: Search, limit: int
     ) -> list[Key]:
         columns = rows.subquery().c
-        time, row_id = columns[self.time.name], columns[self.id.name]
+        time = columns[self.time.name]
+        row_id = columns[self.id.name]
         query = sa.select(untyped(time), row_id).where(search.condition(columns))
         query = query.order_by(time.desc(), row_id.desc()).limit(limit)
         return [Key(*row) for row in db.execute(query)]

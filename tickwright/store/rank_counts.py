@@ -41,6 +41,8 @@ _DELETE_IF_EMPTY = counts.delete().where(
 
 
 class Node(NamedTuple):
+    """One node of the tree of counts."""
+
     level: int
     bucket: int
 

@@ -30,6 +30,7 @@ def read_ratings(db: sa.Connection, user_id: str) -> list[wire.Rating]:
 
 
 def forget_ratings(db: sa.Connection, user_ids: Collection[str]) -> None:
+    """Delete these accounts' ratings in every game."""
     if user_ids:
         db.execute(ratings.delete().where(ratings.c.user_id.in_(sorted(user_ids))))
 

@@ -168,6 +168,7 @@ class RedisJournalStore:
         self._keys = lru_cache(_NAMED_JOURNALS)(self._name_keys)
 
     async def append(self, batch: Sequence[Append]) -> list[Outcome]:
+        """Try a batch of appends in one script, and return the outcome of each."""
         keys: list[bytes] = []
         values: list[bytes] = []
         for each in batch:
@@ -182,6 +183,7 @@ class RedisJournalStore:
         return [_OUTCOMES[each] for each in await self._connection.run(_APPEND, keys, values)]
 
     def explain(self, match_id: str, refusal: Outcome) -> OutageError:
+        """Say which of Redis's limits refused an append, and what to change."""
         if refusal is Outcome.FULL:
             return self._connection.report_full()
         return OutageError(
@@ -191,16 +193,22 @@ class RedisJournalStore:
         )
 
     async def take(self, match_id: str, epoch: int) -> Layout | None:
+        """Shut out earlier epochs, and return the layout. None if a later epoch has the journal."""
         fields = await self._run(_TAKE, self._keys(match_id), [epoch])
         return None if fields is None else _layout(fields)
 
     async def read(self, match_id: str, layout: Layout, start: int, end: int) -> bytes | None:
+        """Read the bytes between two offsets.
+
+        None if they are gone, or the layout is out of date.
+        """
         freed = layout.base.offset - layout.header_size if start >= layout.base.offset > 0 else 0
         values = [*_identity(layout), start - freed, end - freed - 1]
         data: bytes | None = await self._run(_READ, self._keys(match_id), values)
         return data if data and len(data) == end - start else None
 
     async def waiting(self, limit: int) -> dict[str, Layout]:
+        """Return a random few of the journals that have closed segments to carry."""
         members = await self._connection.call_in_turn(
             lambda client: client.srandmember(self._waiting_key, limit)
         )
@@ -216,14 +224,17 @@ class RedisJournalStore:
         }
 
     async def note_carried(self, match_id: str, layout: Layout, carried: Mark) -> bool:
-        frees = carried == layout.open != layout.base
+        """Move `carried` on, and free the bytes before it if it has reached the open segment."""
+        frees = layout.frees_at(carried)
         values = [*_identity(layout), layout.carried.offset, _text_of(carried), int(frees)]
         return bool(await self._run(_NOTE_CARRIED, self._keys(match_id), values))
 
     async def free(self, match_id: str, epoch: int) -> None:
+        """Delete a journal's bytes and marks, unless a later epoch has taken it."""
         await self._run(_FREE, self._keys(match_id), [epoch])
 
     async def erase(self, match_id: str) -> None:
+        """Delete a sealed journal's bytes and marks. Its fence stays until it expires."""
         _, *keys = self._keys(match_id)
         await self._connection.call_in_turn(lambda client: client.unlink(*keys))
 

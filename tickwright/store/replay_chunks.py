@@ -75,7 +75,8 @@ def add_piece(db: sa.Connection, name: str, piece: Piece, header: bytes | None) 
 
 def is_replay_due(db: sa.Connection, name: str, piece: Piece, replay_ticks: int) -> bool:
     """Whether a world's replay is long enough to close, and this piece could begin the next."""
-    last, start = _last_chunk(db, name), piece.start
+    last = _last_chunk(db, name)
+    start = piece.start
     if last is None or start.tick == MID_SEGMENT or last.epoch > piece.epoch:
         return False
     if (last.start + last.size, last.end_checksum) != (start.offset, start.checksum):
@@ -87,6 +88,7 @@ def is_replay_due(db: sa.Connection, name: str, piece: Piece, replay_ticks: int)
 
 
 def rename_chunks(db: sa.Connection, name: str, new_name: str) -> None:
+    """Move a replay's chunks to another name."""
     db.execute(archive_chunks.update().where(_C.name == name).values(name=new_name))
 
 

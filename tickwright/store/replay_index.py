@@ -32,7 +32,10 @@ class Entry(NamedTuple):
 
 
 class ReplayIndex:
-    """No call costs more for a larger archive. Triggers keep the total size, whoever writes."""
+    """Lists an archive's entries, at a cost that does not grow with the archive.
+
+    Triggers keep the total size, whoever writes.
+    """
 
     def __init__(self, database: Database, table: sa.Table) -> None:
         self._database = database
@@ -52,7 +55,8 @@ class ReplayIndex:
 
     async def expired(self, oldest_ms: int, max_bytes: int) -> list[Entry]:
         """The next batch of what is too old, or is the oldest while the rest do not fit."""
-        columns, totals = self._table.c, archive_totals.c
+        columns = self._table.c
+        totals = archive_totals.c
         oldest_first = self._entries.order_by(columns.saved_at_ms, columns.name).limit(BATCH_ROWS)
 
         def work(db: sa.Connection) -> list[Entry]:
@@ -86,4 +90,5 @@ class ReplayIndex:
         return {row.name: Entry(*row) for row in rows}
 
     def remove(self, db: sa.Connection, names: Sequence[str]) -> None:
+        """Delete the entries that have these names."""
         db.execute(self._table.delete().where(self._table.c.name.in_(names)))

@@ -86,8 +86,9 @@ class _Reservation:
         await self._database.transact(lambda db: db.execute(deleting))
 
     def _take_if_free(self, db: sa.Connection) -> set[tuple[str, str]]:
-        """Returns the rivals' rows. If there are none, ours has been written."""
-        name, value = shared_keys.c.name, shared_keys.c.value
+        """Write our row unless rivals have fresh ones, and return those."""
+        name = shared_keys.c.name
+        value = shared_keys.c.value
         db.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCK)))
         now_s = float(db.execute(sa.select(_now_s())).scalar_one())
         rows = db.execute(sa.select(name, value).where(name.startswith(_PREFIX))).all()

@@ -34,13 +34,14 @@ class ResultLists:
         return await read_page(database, index, request, read_past, search if words else None)
 
     async def _is_player(self, user_id: str) -> bool:
-        """A guest who has been deleted still has a history."""
+        """Whether this is the id of an account, or of a deleted guest who has a history."""
         has_played = sa.exists().where(history.c.user_id == user_id)
         query = sa.select(has_played | sa.exists().where(accounts.c.id == user_id))
         return bool(await self._database.read(lambda db: db.scalar(query), Workload.BACKGROUND))
 
     def _shows(self, words: Sequence[str], row: Any) -> sa.ColumnElement[bool]:
-        seat, contains = result_seats.c, self._database.contains
+        seat = result_seats.c
+        contains = self._database.contains
         ending = sa.func.replace(sa.func.substr(row.ending, len("ENDING_") + 1), "_", " ")
         of_match = [
             row.match_id,

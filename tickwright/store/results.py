@@ -50,6 +50,8 @@ class Verdict(Enum):
 
 
 class LiveMatch(NamedTuple):
+    """A match that is neither asleep nor retired."""
+
     record: SavedMatch
     epoch: int
     """The latest that has been claimed."""
@@ -87,6 +89,7 @@ def _seat_row(seat: wire.SeatResult) -> dict[str, Any]:
 
 
 def standing_name(seat: wire.SeatResult) -> str:
+    """Name a seat's standing as JSON has it, such as `won`."""
     return wire.Standing.Name(seat.standing).removeprefix("STANDING_").lower()
 
 
@@ -94,7 +97,9 @@ def seats_in_words(described: Mapping[str, Any]) -> str:
     """The players of a result that `describe` gave, as in "Ada: 5 (won), Bot 1: 2"."""
 
     def in_words(seat: Mapping[str, Any]) -> str:
-        name, score, standing = seat["name"], seat["score"], seat.get("standing", "unknown")
+        name = seat["name"]
+        score = seat["score"]
+        standing = seat.get("standing", "unknown")
         if standing == "unknown":
             if described["ending"] != "finished":
                 return str(name)
@@ -116,7 +121,10 @@ def leavers(starters: Sequence[wire.Member], result: wire.MatchResult) -> list[d
 
 
 class Results:
-    """Each method raises StoreError while the database cannot be reached."""
+    """Gives out matches' epochs, and stores and reads their results.
+
+    Each method raises StoreError while the database cannot be reached.
+    """
 
     def __init__(
         self,
@@ -137,7 +145,9 @@ class Results:
 
     async def claim(self, term: int, record: SavedMatch, worker_id: str) -> int | None:
         """Give the match an owner, under an epoch higher than any before. None if it has ended."""
-        match_id, game, saved = record.match_id, record.settings.game, record.SerializeToString()
+        match_id = record.match_id
+        game = record.settings.game
+        saved = record.SerializeToString()
 
         def work(db: sa.Connection) -> int | None:
             check_term(db, term)
@@ -227,7 +237,7 @@ class Results:
         return verdict
 
     async def retire(self, match_id: str) -> None:
-        """Its replay is sealed, so no later lobby need look after it."""
+        """Mark a match as no longer live, once its replay is sealed."""
         change = matches.update().where(matches.c.id == match_id).values(live=False, start=None)
         await self._database.transact(lambda db: db.execute(change))
 
@@ -245,9 +255,11 @@ class Results:
         return [LiveMatch(SavedMatch.FromString(saved), epoch) for saved, epoch in rows]
 
     async def get(self, match_id: str) -> wire.MatchResult | None:
+        """Return a match's result, if it has one."""
         return (await self.get_many([match_id])).get(match_id)
 
     async def get_many(self, match_ids: Sequence[str]) -> dict[str, wire.MatchResult]:
+        """Return the results of those of these matches that have ended, by id."""
         past = await self._database.read(lambda db: read_past(db, match_ids))
         return {each.result.match_id: each.result for each in past}
 
@@ -284,6 +296,7 @@ class Results:
         return bool(await self._database.read(lambda db: db.scalar(query), Workload.PROFILES))
 
     async def ratings(self, user_id: str) -> list[wire.Rating]:
+        """Return an account's rating in each game that it has been rated in."""
         return await self._database.read(lambda db: read_ratings(db, user_id), Workload.PROFILES)
 
     def _now(self) -> datetime:

@@ -25,7 +25,8 @@ def reward(
 
     Nothing here can refuse the result. A bot, or an account that has been deleted, gets nothing.
     """
-    game, now_ms = start.settings.game, database.now_ms()
+    game = start.settings.game
+    now_ms = database.now_ms()
     fed = [each for each in boards if _is_fed_by(each, start)]
     seats = {each.user_id: each for each in result.seats if not each.bot}
     if not (start.rated or fed or any(each.grants for each in seats.values())):

@@ -123,7 +123,7 @@ class Migration:
         )
 
     def _drop_if_unfinished(self, name: str) -> None:
-        """A build may outlive the gateway that began it, and one that failed leaves a stub."""
+        """Wait for an index that is being built, or drop the stub of one whose build failed."""
         while index := self.step(lambda db: db.execute(_INDEX_STATE, {"name": name}).first()):
             if index.is_whole:
                 return
@@ -133,7 +133,7 @@ class Migration:
                 self.step(lambda db: db.exec_driver_sql(f"DROP INDEX {name}"))
 
     def _missing_revisions(self, newest_first: list[Script], db: sa.Connection) -> list[Script]:
-        """Oldest first."""
+        """Return the revisions that the database lacks, oldest first."""
         if self.is_postgres:
             check_encoding(db, self._place)
         known = [*(each.revision for each in newest_first), None]

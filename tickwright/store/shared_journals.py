@@ -37,6 +37,7 @@ class SharedJournals:
         self._tasks = Background()
 
     async def take(self, match_id: str, epoch: int) -> JournalWriter | None:
+        """Shut out earlier epochs, and read the journal's tail. None if a later epoch has it."""
         layout = await self._store.take(match_id, epoch)
         if layout is None:
             return None
@@ -49,6 +50,7 @@ class SharedJournals:
         return writer
 
     async def close(self) -> None:
+        """Stop sending. Appends that are unsent are dropped."""
         await self._tasks.close()
         await self.health.close()
 

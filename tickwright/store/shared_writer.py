@@ -44,7 +44,7 @@ class SharedWriter(JournalWriter):
         self._open = layout.open
         self._stored_open: Mark | None = None
         """The open segment as this owner last told the store of it."""
-        self._is_held = False
+        self._waits_through_failures = False
         self._must_truncate = False
         self._new_base: Mark | None = None
         """Set while all that the store holds has to be replaced."""
@@ -64,6 +64,7 @@ class SharedWriter(JournalWriter):
             self._tail.add_segment(layout.open)
 
     def append(self, records: bytes) -> None:
+        """Add records to the tail, and queue them. Raises OSError while a failure stands."""
         if self.closed:  # A match that ended unprotected still has a spool to offer.
             raise OSError(errno.EBADF, "the journal is closed")
         if self.failure:
@@ -72,12 +73,14 @@ class SharedWriter(JournalWriter):
         self._queue(self)
 
     def close_segment(self, offset: int, tick: int, header: bytes) -> None:
+        """Open a new segment, and let the tail forget segments that it no longer needs."""
         self._header = header
         self._open = self._tail.mark_at(offset, tick)
         self._tail.add_segment(self._open)
         self._tail.shorten(self.size)
 
     async def read_open_segment(self) -> AsyncIterator[bytes]:
+        """Yield the header and the open segment, from the tail if that has them."""
         start = self._open.offset
         header = self._header if start else b""
         if start >= self._tail.start.offset:
@@ -88,9 +91,11 @@ class SharedWriter(JournalWriter):
             header = b""
 
     def has_tick(self, tick: int) -> bool:
+        """Whether the tail reaches back to a tick."""
         return any(each.tick <= tick for each in self._tail.segments)
 
     async def read_ticks(self, first: int, last: int, max_bytes: int) -> bytes | None:
+        """Return the header and the tail's segments that have these ticks, or None."""
         segments = self._tail.segments
         if not segments or segments[0].tick > last:
             return None
@@ -101,32 +106,37 @@ class SharedWriter(JournalWriter):
         return (self._header if start else b"") + self._tail.read(start, end)
 
     def hold(self) -> None:
-        self._is_held = True
+        """Stay `pending` through a failure, until `release`."""
+        self._waits_through_failures = True
 
     def release(self) -> None:
-        self._is_held = False
+        """Let the match play on unprotected again, if the store fails."""
+        self._waits_through_failures = False
         if self.failure:
             self.pending = False
 
     def verify(self) -> None:
+        """Queue an append, even an empty one, which shows whether the store has lost anything."""
         if not (self.closed or self.failure or self.fenced or self.lost):
             self._stored_open = None  # Sending it again keeps all of the journal from expiring.
             self._queue(self)
 
     def rewind(self, size: int) -> None:
+        """Cut the tail back to a size, and have the next append truncate the store's copy."""
         if size < self.size:
             self.size = size
             self._tail.cut(size)
             self._must_truncate = True
 
     def close(self, *, discard: bool = False) -> None:
-        """The lobby erases a shared journal, and the store expires any that it misses."""
+        """Stop writing. The lobby erases a shared journal, so `discard` changes nothing."""
         self.closed = True
         self._health.succeed(self)
 
     def next_append(self) -> Append:
         """All that the store lacks."""
-        offset, records = self.size, self._tail.read(self.size)
+        offset = self.size
+        records = self._tail.read(self.size)
         if self._new_base and offset:
             offset -= len(self._header)
             records = self._header + records
@@ -141,10 +151,10 @@ class SharedWriter(JournalWriter):
     def wait_unless(self, failure: OSError | None) -> None:
         """Be `pending`, or with a failure let the match play on unprotected, unless it is held."""
         self.failure = failure
-        self.pending = failure is None or self._is_held
+        self.pending = failure is None or self._waits_through_failures
 
     def on_stored(self, sent: Append) -> None:
-        """The store has acknowledged what `next_append` gave."""
+        """Record that the store has acknowledged what `next_append` gave."""
         self.size = sent.offset + len(sent.records)
         if sent.opening:
             self._stored_open = sent.opening.mark
@@ -156,7 +166,7 @@ class SharedWriter(JournalWriter):
         self.pending = self.size < self._tail.end
 
     def on_fenced(self) -> None:
-        """The journal is no longer this epoch's."""
+        """Record that a later epoch has the journal."""
         self.fenced = True
         self._stop_waiting()
 

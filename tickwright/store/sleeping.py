@@ -43,6 +43,8 @@ class Sleeper(NamedTuple):
 
 
 class Woken(NamedTuple):
+    """A match that has been made live again, with its latest epoch."""
+
     record: SavedMatch
     epoch: int
     room: SavedRoom | None
@@ -50,7 +52,10 @@ class Woken(NamedTuple):
 
 
 class SleepingMatches:
-    """Each method raises StoreError while the database cannot be reached."""
+    """Puts matches away in the database, finds them, and wakes them.
+
+    Each method raises StoreError while the database cannot be reached.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -69,7 +74,8 @@ class SleepingMatches:
         self, term: int, sleeper: Sleeper, journal: ShelvedJournal, world_kind: str | None
     ) -> None:
         """Take a live match and its room out of what a lobby restores. A repeat does nothing."""
-        match_id, room = sleeper.match_id, sleeper.room
+        match_id = sleeper.match_id
+        room = sleeper.room
         user_ids = {each.user_id for each in room.away}
         is_waiting = (injections.c.match_id == match_id) & injections.c.tick.is_(None)
 

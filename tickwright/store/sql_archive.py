@@ -50,7 +50,7 @@ _WHOLE_ROW_PIECE_BYTES = 4 * PIECE_BYTES
 
 
 class SqlArchive(Archive):
-    """A replay is chunks, and a row that names it once it is whole.
+    """Keeps replays in the database, each as chunks and a row that names it once it is whole.
 
     A report, or a replay that an earlier release stored, has its bytes in that row.
     """
@@ -63,14 +63,15 @@ class SqlArchive(Archive):
         self._sealing = asyncio.Semaphore(_PIECES_AT_ONCE)
 
     def open_journals(self) -> Journals:
+        """Open the shared store's journals, as a worker would."""
         return SharedJournals(self._journals)
 
     async def seal(self, match_id: str) -> None:
+        """Shut out every owner, carry the rest of the journal, and erase it from the store."""
         layout = await self._journals.take(match_id, SEALED_EPOCH)
         assert layout, "no epoch is later than the seal"
-        if (
-            layout.carried.offset >= layout.size
-        ):  # The store may have lost all but what was carried.
+        # The store may have lost all but what was carried.
+        if layout.carried.offset >= layout.size:
             await self._database.transact(partial(self._finish, match_id))
         while layout.carried.offset < layout.size:
             async with self._sealing:
@@ -81,6 +82,7 @@ class SqlArchive(Archive):
         await self._journals.erase(match_id)
 
     async def discard(self, match_id: str) -> None:
+        """Erase the journal of a match that never began, and any chunks of it."""
         await self._journals.take(match_id, SEALED_EPOCH)
         await self._journals.erase(match_id)
         adding = self._database.insert(archive_trash).values(name=replay_name(match_id))
@@ -106,18 +108,22 @@ class SqlArchive(Archive):
         return await self._database.read(partial(shelved_from, replay_name(match_id), layout))
 
     async def release(self, match_id: str, shelved: ShelvedJournal) -> None:
+        """Free a shelved journal in the store, unless a later epoch has it."""
         await self._journals.free(match_id, shelved.epoch)
 
     async def unshelve(self, match_id: str, epoch: int, shelved: ShelvedJournal) -> None:
+        """Put a shelved journal back in the store, unless a later owner has written there."""
         layout = await self._journals.take(match_id, epoch)
         # After a failover the store may have an older copy, which lacks the last ticks.
         if layout and layout.author <= shelved.epoch:
             await put_back(self._database, self._journals, match_id, epoch, shelved)
 
     async def save(self, name: str, data: bytes) -> None:
+        """Store a report in one row."""
         await self._database.transact(lambda db: self._add_row(db, name, len(data), data))
 
     async def find(self, name: str) -> Entry | None:
+        """Return the entry of this name, or None if there is none."""
         if not NAME.fullmatch(name):
             return None
         found = await self._database.read(
@@ -126,6 +132,7 @@ class SqlArchive(Archive):
         return found.get(name)
 
     async def read(self, name: str, start: int, end: int) -> AsyncGenerator[bytes, None]:
+        """Yield the bytes between two offsets, a transaction for each piece."""
         while start < end:
             piece = await self._database.read(partial(self._read, name, start), Workload.DOWNLOADS)
             if not piece:
@@ -134,20 +141,28 @@ class SqlArchive(Archive):
             start += len(piece)
 
     async def existing(self, names: Sequence[str]) -> set[str]:
+        """Return those of these names that the archive has."""
         find = partial(self._index.find, names=names)
         return set(await self._database.read(find, Workload.BACKGROUND))
 
     async def delete(self, names: Sequence[str]) -> None:
-        """A trigger puts each name in the trash, and `prune` then deletes the chunks."""
+        """Delete these entries.
+
+        A trigger puts each in the trash, and `prune` deletes its chunks.
+        """
         await self._database.transact(partial(self._index.remove, names=names), Workload.BACKGROUND)
 
     async def prune(self, oldest_ms: int, max_bytes: int) -> int:
+        """Delete what is too old or does not fit, and then empty the trash."""
         count = await super().prune(oldest_ms, max_bytes)
         await self._database.in_batches(empty_some_trash)
         return count
 
     async def carry_segments(self) -> None:
-        """The store lists the journals that wait, so a new lobby needs nothing from the last."""
+        """Keep copying closed segments from the store to the database, until cancelled.
+
+        The store lists the journals that wait, so a new lobby needs nothing from the last.
+        """
         while True:
             try:
                 waiting = await self._journals.waiting(_JOURNALS_A_ROUND)
@@ -158,6 +173,7 @@ class SqlArchive(Archive):
                 await asyncio.sleep(CARRY_EVERY_S)
 
     async def read_segments(self, asked: ReadSegments) -> ArchivedSegments:
+        """Return a piece of the archived segments that have the ticks asked for."""
         name = replay_name(asked.match_id)
 
         def work(db: sa.Connection) -> ArchivedSegments:
@@ -208,7 +224,7 @@ class SqlArchive(Archive):
         return layout._replace(base=base, carried=piece.end)
 
     async def _store_piece(self, match_id: str, layout: Layout, piece: Piece) -> Added | None:
-        """Returns None if the piece is not from the match's owner, or the journal has changed."""
+        """Add a piece to a replay. None if it is not the owner's, or the journal has changed."""
         is_sealed = layout.owner == SEALED_EPOCH
         is_last = is_sealed and piece.end.offset == layout.size
         name = replay_name(match_id)

@@ -19,7 +19,10 @@ _SEARCHED = ("id", "topic", "error")
 
 
 class StuckDeliveries:
-    """Each is the first of its queue, and holds up the rest. Each method raises StoreError."""
+    """Lists, retries and drops the deliveries that have failed.
+
+    Each is the first of its queue, and holds up the rest. Each method raises StoreError.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database

@@ -15,5 +15,5 @@ def wake_soon(db: sa.Connection, match_ids: Collection[str]) -> None:
 
 
 def wake_for_lost_seats(db: sa.Connection, seats: Sequence[sa.Row[Any]]) -> None:
-    """These rows of `kept_seats` are going, and the rules must hear that their players left."""
+    """Wake the matches of these `kept_seats`, so that their rules hear that the players left."""
     wake_soon(db, {each.match_id for each in seats})

@@ -36,7 +36,7 @@ Source = Literal["match", "server", "operator"]
 """Who made a change. Each has keys of its own, so a studio may use a match's id as one."""
 
 MAX_CURRENCIES = 256
-"""In one wallet."""
+"""The most currencies in one wallet."""
 MAX_CURRENCIES_A_CHANGE = 16
 OPENING_KEY = "new_account"
 """The key of the change that gives a new account its balances."""
@@ -102,13 +102,16 @@ class _Wallet:
 
 
 class WalletStore:
-    """Each method raises TickwrightError for a refusal, and StoreError for an outage."""
+    """Reads and changes wallets.
+
+    Each method raises TickwrightError for a refusal, and StoreError for an outage.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
 
     async def balances(self, user_id: str) -> Counter[str]:
-        """By currency, in order of name."""
+        """Return an account's balances by currency, in order of name."""
         check_user_id(user_id)
         found = await self._database.read(lambda db: _read(db, [user_id]), Workload.PLAYER_DATA)
         if not found:

@@ -16,7 +16,10 @@ Work = Callable[[sa.Connection], T]
 
 
 class Workload(StrEnum):
-    """However slow or crowded one of these is, it cannot use up the connections of another."""
+    """A kind of work for the database.
+
+    However slow or crowded one of these is, it cannot use up the connections of another.
+    """
 
     LOBBY = "lobby"
     """Epochs, results and saved rooms, which are tried again until they are stored."""

@@ -19,7 +19,9 @@ _MATCH_TICKS = 44
 
 
 def simulate_cluster(seed: int, seconds: float = 20, *, files: bool = False) -> ChaosReport:
-    """Raises AssertionError for a broken invariant. A seed always gives the same run.
+    """Play one seed, with faults for `seconds`. Raises AssertionError for a broken invariant.
+
+    A seed always gives the same run.
 
     With `files`, journals are files that every host shares, as on one machine, and not Redis's.
     """
@@ -66,7 +68,8 @@ class _TallyRun(ChaosRun):
 
     async def _player(self, number: int, random: Random) -> None:
         """Plays until the cluster has healed, and then plays one match that must work."""
-        device_id, proven = f"{number:016}", False
+        device_id = f"{number:016}"
+        proven = False
         while not proven:
             url = self._choose_url(random)
             with suppress(TickwrightError):

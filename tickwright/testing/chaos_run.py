@@ -253,8 +253,10 @@ class ChaosRun(ABC):
         return [each for each in kinds if each in _HARMLESS or not harmless], harmless
 
     async def _inflict(self, kind: str) -> None:
-        cluster, random = self._cluster, self._random
-        host, lasts_s = random.choice(cluster.hosts), random.choice([0.3, 2, 4, 4, 6, 10])
+        cluster = self._cluster
+        random = self._random
+        host = random.choice(cluster.hosts)
+        lasts_s = random.choice([0.3, 2, 4, 4, 6, 10])
         subject = kind.partition(" ")[0]
         target = subject if subject in ("directory", "database", "burst") else host
         if target in self._busy:
@@ -309,7 +311,8 @@ class ChaosRun(ABC):
             host.machine.thaw()
 
     async def _make_store_refuse(self, kind: str, lasts_s: float) -> None:
-        cluster, redis = self._cluster, self._cluster.directory
+        cluster = self._cluster
+        redis = self._cluster.directory
         if kind == "directory read-only":  # A planned failover, before the address has moved.
             redis.is_read_only = True
             await self._endure("directory", lasts_s)
@@ -340,7 +343,8 @@ class ChaosRun(ABC):
 
     async def _limit_journals(self, lasts_s: float) -> None:
         """The longest journals are over the limit, which must not cost the others anything."""
-        redis, began = self._cluster.directory, asyncio.get_running_loop().time()
+        redis = self._cluster.directory
+        began = asyncio.get_running_loop().time()
         redis.max_journal_bytes = max(map(len, redis.keys.journals.values()), default=math.inf) / 2
         await asyncio.sleep(lasts_s)
         for host in self._cluster.workers:
@@ -350,7 +354,8 @@ class ChaosRun(ABC):
 
     async def _endure(self, store: str, lasts_s: float) -> None:
         """Wait while a store refuses writes. It must be shown, and must not cost the lobby."""
-        cluster, began = self._cluster, asyncio.get_running_loop().time()
+        cluster = self._cluster
+        began = asyncio.get_running_loop().time()
         terms = self._checks.lobby_terms()
         await asyncio.sleep(lasts_s)
         for host in cluster.hosts:

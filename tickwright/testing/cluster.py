@@ -53,9 +53,9 @@ class Host:
     """Set it before `boot`, and the host's work takes time. Its processes use it in turn."""
     running: Gateway | Worker | None = None
     cut_from: set[str] = field(default_factory=set)
-    """Of directory and database."""
+    """The stores that the host cannot reach: "directory", "database" or both."""
     stop: Callable[[], object] = lambda: None
-    """As SIGTERM does."""
+    """Asks the host's process to stop, as SIGTERM does."""
     runs: int = 0
     game: Game | None = None
 
@@ -78,10 +78,10 @@ class Cluster:
         """
         self.folder = folder
         self.segmenting = SEGMENTING
-        """Set it before a worker boots."""
+        """How journals are cut. Set it before a worker boots."""
         self.directory = MemoryServer()
         self.down: set[str] = set()
-        """Of directory and database."""
+        """The stores that are down: "directory", "database" or both."""
         self.is_database_read_only = False
         self.database_delay_s = 0.0
         """What each transaction takes beyond the usual."""
@@ -105,6 +105,7 @@ class Cluster:
 
     @property
     def hosts(self) -> list[Host]:
+        """The gateways' hosts, and then the workers'."""
         return [*self.gateways, *self.workers]
 
     def boot(self, host: Host) -> None:
@@ -121,7 +122,9 @@ class Cluster:
         """Kill a host's process. A worker's supervisor reports that, unless it is `silently`."""
         host.machine.crash(silently=silently)
         self._hooks.binding.forget(host.machine)
-        running, host.running, host.stop = host.running, None, lambda: None
+        running = host.running
+        host.running = None
+        host.stop = lambda: None
         subscriber = running and self.directory.subscribers.get(running.bus.id)
         if isinstance(running, Worker) and subscriber and not silently:
             running.bus.notify(
@@ -140,7 +143,8 @@ class Cluster:
             bus = Bus(f"{host.machine.name}-{host.runs}", directory)
             with suppress(StoreError):
                 await run(host, bus, directory)
-            host.running, host.stop = None, lambda: None
+            host.running = None
+            host.stop = lambda: None
             await asyncio.sleep(2.5)  # A closed KCP port lingers for two.
 
     async def _run_gateway(self, host: Host, bus: Bus, directory: MemoryDirectory) -> None:
@@ -191,10 +195,14 @@ class Cluster:
         return self._settings.model_copy(update={"host": host.address, "battle_port": _BATTLE_PORT})
 
     def _link(self, host: Host, store: str) -> StoreLink:
-        link, machine = StoreLink(Random(self._random.random())), host.machine
-        link.reachable = lambda: (
-            not (store in self.down or store in host.cut_from or (machine.crashed and machine.deaf))
-        )
+        link = StoreLink(Random(self._random.random()))
+        machine = host.machine
+
+        def is_reachable() -> bool:
+            has_lost_power = machine.crashed and machine.deaf
+            return not (store in self.down or store in host.cut_from or has_lost_power)
+
+        link.reachable = is_reachable
         return link
 
 

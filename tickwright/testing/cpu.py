@@ -20,9 +20,12 @@ def spend_cpu(seconds: float) -> None:
 
 
 def with_cpu_cost(game: Game, tick_s: Cost, setup_s: float = 0) -> Game:
-    """The same game, whose every tick and setup take this much of a simulated worker's CPU time.
+    """Return a copy of a game whose ticks and setup take a simulated worker's CPU time.
 
-    A restore pays for the setup, and for each tick that it runs again. Clients pay nothing.
+    `tick_s` is the seconds for each tick, or a function that works them out from the world.
+    `setup_s` is the seconds for each setup. A restore pays for the setup, and for each tick that it
+    runs again. The cost counts only in a `virtual_server` that has a `cpu_share`, and clients pay
+    nothing.
     """
 
     def spend_on_tick(world: World) -> None:

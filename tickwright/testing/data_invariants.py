@@ -21,6 +21,8 @@ from tickwright.testing.studio import PRICE, HeardEvent, Records, SentOrder, loa
 
 
 class _Applied(NamedTuple):
+    """What a replay shows of one command."""
+
     tick: int
     was_refused: bool
 
@@ -52,7 +54,8 @@ class History:
         return tick <= self._last_ticks.get(epoch, -1)
 
     def _take_tick(self, replay: Replay, world: World) -> None:
-        tick, match_id = world.tick, self.result.match_id
+        tick = world.tick
+        match_id = self.result.match_id
         for command, refusal in zip(replay.frames[tick].commands, world.refusals, strict=True):
             number = command.values[-2]
             assert number not in self.orders, f"a command was applied twice in {match_id}"
@@ -74,7 +77,7 @@ class History:
 
 
 class DataInvariants:
-    """Each check raises AssertionError."""
+    """Compares the studio's records with the replays and the database. It raises AssertionError."""
 
     def __init__(self, database: Database, records: Records) -> None:
         self._database = database
@@ -87,7 +90,7 @@ class DataInvariants:
     async def check(
         self, histories: Mapping[str, History], *, lossless: bool, has_lost_keys: bool
     ) -> None:
-        """Once it has settled. `histories` has every match, by id.
+        """Check a settled cluster. `histories` has every match, by id.
 
         If it was `lossless`, no player was sent a tick that was later lost. Unless the directory
         `has_lost_keys`, no durable tick was lost.

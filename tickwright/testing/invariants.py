@@ -47,7 +47,7 @@ class Invariants:
         hooks.add("result", self._announce)
 
     def check(self) -> None:
-        """What must hold at every moment."""
+        """Check what must hold at every moment."""
         assert not self._broken, self._broken[0]
         owners: Counter[tuple[str, int]] = Counter()
         for host in self._cluster.hosts:
@@ -59,19 +59,17 @@ class Invariants:
         assert max(owners.values(), default=1) == 1, f"two workers hold one epoch: {owners}"
 
     def confirmed(self, match: Match, view: View, world_hash: int | None) -> None:
-        """A client has this tick from the server. All who follow one epoch must have the same."""
+        """Record a tick that a client has from the server, and compare it with other clients'."""
         rows = [(each.seat, each.last, each.calls) for each in view[tally.Tally]]
         # The frame feed may confirm the last owner's ticks after it has joined the next.
         epoch = match.epoch if world_hash is None else match._core.followed_epoch
         for hashed, value in ((False, rows), (True, world_hash)):
-            if (
-                value
-                and self._seen.setdefault((match.id, epoch, view.tick, hashed), value) != value
-            ):
+            key = (match.id, epoch, view.tick, hashed)
+            if value and self._seen.setdefault(key, value) != value:
                 self._broken.append(f"clients differ at tick {view.tick} of {match.id}")
 
     def check_outage_is_shown(self, host: Host, store: str, since: float) -> None:
-        """A store has refused writes for a while. A process that has met that must say so."""
+        """Check that a process whose writes a store has refused says so in its metrics."""
         running = host.running
         if running is None:
             return
@@ -83,7 +81,7 @@ class Invariants:
             self._broken.append(f"{host.address} does not show that the {store} refuses work")
 
     def check_only_long_journals_fail(self, host: Host) -> None:
-        """The store limits a journal's length. No match may suffer for another's."""
+        """Check that a limit on journals' length has failed no match for another's journal."""
         if isinstance(worker := host.running, Worker):
             for match in worker.matches.values():
                 writer = match.journal.writer
@@ -99,12 +97,12 @@ class Invariants:
         return {each.bus.term for each in gateways if isinstance(each, Gateway) and each.lobby}
 
     def check_lobby_has_stayed(self, terms: set[int]) -> None:
-        """Nothing has happened, since `lobby_terms` gave these, that should move the lobby."""
+        """Check that the lobby has not moved since `lobby_terms` gave these terms."""
         if not terms <= self.lobby_terms():
             self._broken.append(f"the lobby of term {max(terms)} was given up for no good cause")
 
     def check_lease_is_renewed(self, host: Host) -> None:
-        """A gateway that is well may give up the lease, but may never let it lapse.
+        """Check that a gateway which is well has not just let the lease lapse.
 
         An older lapse says nothing, since it may date from when the gateway was cut off.
         """
@@ -129,7 +127,7 @@ class Invariants:
     async def check_results(
         self, results: list[wire.MatchResult], *, lossless: bool, whole_replays: bool
     ) -> None:
-        """Once it has healed.
+        """Check the results, ratings and replays of a cluster that has settled.
 
         If it was `lossless`, no journal's store was ever out of reach. With `whole_replays` the
         store may have been, but it never lost a journal or lacked the room for one.
@@ -171,23 +169,27 @@ class Invariants:
         self._writers.clear()
 
     def _check_seats(self, gateway: Gateway) -> None:
-        if lobby := gateway.lobby:
-            in_rooms = [
-                u
-                for e in lobby.rooms.by_id.values()
-                for u, m in e.room.members.items()
-                if not m.bot
-            ]
-            in_matches = [
-                m.user_id
-                for e in lobby.placements.live.values()
-                for m in e.members
-                if not (m.bot or lobby.rooms.of_match(e.id) in lobby.rooms.away.rooms_of(m.user_id))
-            ]
-            for seated in (in_rooms, in_matches):
-                assert len(seated) == len(set(seated)), f"someone has two seats: {seated}"
-            assert set(in_rooms) == lobby.rooms.of_user.keys()
-            self._rated.update(e.id for e in lobby.placements.live.values() if e.record.rated)
+        lobby = gateway.lobby
+        if lobby is None:
+            return
+        rooms = lobby.rooms
+        in_rooms = [
+            member.user_id
+            for hosted in rooms.by_id.values()
+            for member in hosted.room.members.values()
+            if not member.bot
+        ]
+        in_matches = [
+            member.user_id
+            for placement in lobby.placements.live.values()
+            for member in placement.members
+            if not member.bot
+            and rooms.of_match(placement.id) not in rooms.away.rooms_of(member.user_id)
+        ]
+        for seated in (in_rooms, in_matches):
+            assert len(seated) == len(set(seated)), f"someone has two seats: {seated}"
+        assert set(in_rooms) == rooms.of_user.keys()
+        self._rated.update(each.id for each in lobby.placements.live.values() if each.record.rated)
 
     def _stored(self, append: Append) -> None:
         if append.epoch < self._writers.get(append.match_id, 0):

@@ -26,20 +26,22 @@ class LoadInvariants:
         self._leases: dict[str, WorkerEntry] = {}
 
     def check_tick_rates(self, is_well: Callable[[Host], bool]) -> None:
-        """Running matches come first: on a worker that is well, no burst or recovery slows them."""
+        """Check that no burst or recovery slows the running matches of a worker that is well."""
         now = asyncio.get_running_loop().time()
-        earlier, self._windows = self._windows, {}
+        earlier = self._windows
+        self._windows = {}
         for host in filter(is_well, self._cluster.workers):
             for match in _at_full_rate(host):
                 began_at, first_tick = earlier.get(match, (now, match.world.tick))
                 if now - began_at < _RATE_WINDOW_S:
                     self._windows[match] = began_at, first_tick
                     continue
-                ticks, due = match.world.tick - first_tick, (now - began_at) * match.game.tick_hz
+                ticks = match.world.tick - first_tick
+                due = (now - began_at) * match.game.tick_hz
                 assert ticks >= due - _TICKS_IN_DOUBT, f"{match.id} ran {ticks} ticks of {due:.0f}"
 
     def check_busy_is_not_dead(self) -> None:
-        """While load is the only fault, no lease lapses, no start is repeated, no store is down."""
+        """Check that load alone has lapsed no lease, repeated no start, and downed no store."""
         for host in self._cluster.hosts:
             running = host.running
             if running is None:

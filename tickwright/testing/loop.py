@@ -16,6 +16,8 @@ _START_S = 1000.0
 
 
 class _Clock(selectors.SelectSelector):
+    """A selector that moves the time on instead of waiting."""
+
     def __init__(self) -> None:
         super().__init__()
         self.now = _START_S
@@ -28,6 +30,8 @@ class _Clock(selectors.SelectSelector):
 
 
 class VirtualLoop(asyncio.SelectorEventLoop):
+    """An event loop on virtual time, which runs each callback on the `Machine` that owns it."""
+
     has_virtual_sockets = True
     """It tells listeners to open their sockets through the loop."""
 
@@ -40,10 +44,12 @@ class VirtualLoop(asyncio.SelectorEventLoop):
         self.network = Network(conditions)
 
     def time(self) -> float:
+        """Return the virtual time, as the running process sees it."""
         cpu = self.running_cpu
         return max(self._clock.now, cpu.free_at) if cpu else self._clock.now
 
     def call_soon(self, callback: Any, *args: Any, context: Any = None) -> asyncio.Handle:  # type: ignore[override]
+        """Schedule a callback, which waits while its machine is frozen or busy."""
         machine = self._owner(context)
         if machine is None:
             return super().call_soon(callback, *args, context=context)
@@ -58,6 +64,7 @@ class VirtualLoop(asyncio.SelectorEventLoop):
     def call_at(  # type: ignore[override]
         self, when: float, callback: Any, *args: Any, context: Any = None
     ) -> asyncio.TimerHandle:
+        """Set a timer, whose callback waits while its machine is frozen or busy."""
         machine = self._owner(context)
         if machine is None:
             return super().call_at(when, callback, *args, context=context)
@@ -80,6 +87,7 @@ class VirtualLoop(asyncio.SelectorEventLoop):
         self._clock.now += seconds
 
     def run_in_executor(self, executor: Any, func: Callable[..., T], *args: Any) -> Any:  # type: ignore[override]
+        """Run a function in the next turn of the loop, with no thread, so that runs repeat."""
         done = self.create_future()
 
         def run() -> None:
@@ -96,24 +104,35 @@ class VirtualLoop(asyncio.SelectorEventLoop):
         return done
 
     async def getaddrinfo(self, host: Any, port: Any, **_: Any) -> Any:
+        """Resolve any name to itself."""
         return [(socket.AF_INET, socket.SOCK_DGRAM, 0, "", (host, port))]
 
     async def create_server(self, factory: Any, host: Any, port: Any, **_: Any) -> Any:  # type: ignore[override]
+        """Listen on the virtual network."""
         return self.network.listen(factory, host, port)
 
     async def create_connection(self, factory: Any, host: Any, port: Any, **_: Any) -> Any:  # type: ignore[override]
+        """Connect over the virtual network."""
         return self.network.connect(factory, host, port)
 
     async def create_datagram_endpoint(  # type: ignore[override]
         self, factory: Any, local_addr: Any = None, remote_addr: Any = None
     ) -> Any:
+        """Open a UDP socket on the virtual network."""
         return self.network.open_datagrams(factory, local_addr, remote_addr)
 
 
 def run_virtual(
     main: Coroutine[Any, Any, T], conditions: Conditions | None = None, *, limit_s: float = 3600
 ) -> T:
-    """Like `asyncio.run`, in virtual time. An exception in any callback or task fails the run."""
+    """Run a coroutine as `asyncio.run` does, on a virtual clock and network, and return its result.
+
+    The clock jumps to the next timer whenever every task is waiting, so sleeps take no real time.
+    `conditions` make the network a bad one.
+
+    Raises `TimeoutError` after `limit_s` of virtual time, and `RuntimeError` if any callback or
+    background task raised.
+    """
     stray: list[dict[str, Any]] = []
 
     async def bounded() -> T:
@@ -139,7 +158,13 @@ def run_virtual(
 
 
 def virtual_network() -> Network:
-    """The network of the `run_virtual` call that this is inside."""
+    """Return the network of the enclosing `run_virtual`, with which a test can break connections.
+
+    Its `links` are the clients' connections, oldest first. `link.cut()` resets one, and
+    `link.set(blocked=True)` stalls it. Its `conditions` apply to links that are made later.
+
+    Raises `RuntimeError` outside `run_virtual`.
+    """
     loop = asyncio.get_running_loop()
     if not isinstance(loop, VirtualLoop):
         raise RuntimeError("there is a virtual network only inside run_virtual")

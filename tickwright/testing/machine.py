@@ -50,6 +50,8 @@ class Cpu:
 
 
 class Machine:
+    """One simulated process, with its sockets and the callbacks that wait for it."""
+
     def __init__(self, name: str = "", cpu: Cpu | None = None) -> None:
         """Without a `cpu`, its code takes no time."""
         self.name = name
@@ -60,7 +62,7 @@ class Machine:
         """While set, nothing passes between it and any client."""
         self.sockets: dict[object, Callable[[], object]] = {}
         """How the kernel would close each."""
-        self._held: deque[tuple[Callable[[], object], Context]] = deque()
+        self._deferred: deque[tuple[Callable[[], object], Context]] = deque()
         self._will_resume = False
         self._context = copy_context()
         self._context.run(MACHINE.set, self)
@@ -70,28 +72,30 @@ class Machine:
         return self._context.copy().run(function, *arguments)
 
     def run(self, callback: Callable[[], object]) -> None:
-        """From the loop, in the callback's own context."""
-        if self.frozen or self._held or self._is_busy():
-            self._held.append((callback, copy_context()))
+        """Run one of the machine's callbacks, or keep it until the machine is running and free."""
+        if self.frozen or self._deferred or self._is_busy():
+            self._deferred.append((callback, copy_context()))
             self._resume_when_free()
         else:
             self._execute(callback)
 
     def freeze(self) -> None:
-        """As SIGSTOP does: its sockets stay open, and its timers are late when it wakes."""
+        """Stop the process, as SIGSTOP does. Its sockets stay open, and its timers will be late."""
         self.frozen = True
 
     def thaw(self) -> None:
+        """Let a frozen process carry on, beginning with the callbacks that it missed."""
         self.frozen = False
         if self.cpu:
             self._resume_when_free()
             return
-        held, self._held = self._held, deque()
-        for callback, context in held:
+        deferred = self._deferred
+        self._deferred = deque()
+        for callback, context in deferred:
             asyncio.get_running_loop().call_soon(callback, context=context)
 
     def crash(self, *, silently: bool = False) -> None:
-        """As `kill -9` does or, `silently`, as a power cut does: nobody is told."""
+        """Kill the process, as `kill -9` does. If `silently`, nobody is told, as in a power cut."""
         self.frozen = self.crashed = True
         self.deaf |= silently
         for close in list(self.sockets.values()):
@@ -116,7 +120,7 @@ class Machine:
             loop.running_cpu = None
 
     def _resume_when_free(self) -> None:
-        if self.cpu and self._held and not (self.frozen or self._will_resume):
+        if self.cpu and self._deferred and not (self.frozen or self._will_resume):
             self._will_resume = True
             asyncio.get_running_loop().call_at(self.cpu.free_at, self._resume, context=Context())
 
@@ -124,8 +128,8 @@ class Machine:
         """Run what has waited, oldest first, until the core is busy again."""
         self._will_resume = False
         try:
-            while self._held and not (self.frozen or self._is_busy()):
-                callback, context = self._held.popleft()
+            while self._deferred and not (self.frozen or self._is_busy()):
+                callback, context = self._deferred.popleft()
                 context.run(self._execute, callback)
         finally:
             self._resume_when_free()

@@ -23,20 +23,27 @@ BANISHED = "the rules have sent you away"
 
 
 class Call(Input):
+    """A number that a player adds to their total."""
+
     number: int = once(0, BANISH)
 
 
 class Walker(Row, owner="seat"):
+    """A player who is in the world."""
+
     seat: int
     total: int = 0
 
 
 class Left(Event, audience=Audience.BACKEND):
+    """Tells the backend the total of a player who has left."""
+
     seat: int
     total: int
 
 
 def come_and_go(world: World, changes: Batch[SeatChanged]) -> None:
+    """Spawn a walker for each player who joins, and report each who leaves."""
     for change in changes:
         walker = world.owned(Walker, change.seat)
         if change.presence == Presence.JOINED:
@@ -49,6 +56,7 @@ def come_and_go(world: World, changes: Batch[SeatChanged]) -> None:
 
 
 def count(world: World, walkers: Table[Walker], calls: Table[Call]) -> None:
+    """Add each call to its walker's total, or free the seat of one who calls `BANISH`."""
     for walker in walkers:
         number = calls[walker.seat].number
         if number == BANISH:
@@ -58,6 +66,7 @@ def count(world: World, walkers: Table[Walker], calls: Table[Call]) -> None:
 
 
 def idle(view: View, seat: int, rng: Rng) -> Call:
+    """Play as a bot that never calls."""
     return Call()
 
 

@@ -41,7 +41,9 @@ class Link:
     ends: list[Any] = field(default_factory=list)
 
     def set(self, *, blocked: bool = False, reading: bool = True) -> None:
-        self.blocked, self.reading = blocked, reading
+        """Block or unblock the link, and say whether the client reads. The defaults mend it."""
+        self.blocked = blocked
+        self.reading = reading
         for end in self.ends:
             end.deliver_waiting()
 
@@ -51,11 +53,14 @@ class Link:
             end.fail()
 
     def note_received(self, data: bytes) -> None:
+        """Add bytes to `received`."""
         self.received += data
         del self.received[: -(1 << 20)]
 
 
 class _End(asyncio.Transport):
+    """One socket, as an asyncio transport that belongs to a machine."""
+
     def __init__(self, protocol: Any, **extra: Any) -> None:
         super().__init__(extra)
         self.protocol = protocol
@@ -68,8 +73,8 @@ class _End(asyncio.Transport):
     def cut_off(self) -> bool:
         return self.machine is not None and self.machine.deaf
 
-    def hand_over(self, callback: Callable[..., object], *arguments: Any) -> None:
-        """To the socket's owner, if and when it is running."""
+    def run_as_owner(self, callback: Callable[..., object], *arguments: Any) -> None:
+        """Run a callback as the socket's owner, if and when that is running."""
         if self.machine:
             self.machine.call(asyncio.get_running_loop().call_soon, callback, *arguments)
         else:
@@ -92,7 +97,7 @@ class _End(asyncio.Transport):
             self._closing = True
             if self.machine:
                 self.machine.sockets.pop(self, None)
-                self.hand_over(self.protocol.connection_lost, error)
+                self.run_as_owner(self.protocol.connection_lost, error)
             else:
                 Context().run(
                     asyncio.get_running_loop().call_soon, self.protocol.connection_lost, error
@@ -100,11 +105,15 @@ class _End(asyncio.Transport):
 
 
 class _StreamEnd(_End):
+    """One end of a TCP connection."""
+
     other: "_StreamEnd"
 
     def __init__(self, protocol: Any, link: Link, pipe: Pipe, *, is_client: bool) -> None:
         super().__init__(protocol, peername=link.server if is_client else link.client)
-        self._link, self._pipe, self._is_client = link, pipe, is_client
+        self._link = link
+        self._pipe = pipe
+        self._is_client = is_client
         self._waiting: deque[bytes] = deque()
         self._ended = False
         self._paused = False
@@ -151,7 +160,7 @@ class _StreamEnd(_End):
                 continue
             if self._is_client:
                 link.note_received(data)
-            self.hand_over(self._receive, data)
+            self.run_as_owner(self._receive, data)
 
     def _retry(self) -> None:
         self._retrying = False
@@ -174,6 +183,8 @@ class _StreamEnd(_End):
 
 
 class _DatagramEnd(_End):
+    """A UDP socket."""
+
     def __init__(self, network: "Network", protocol: Any, address: _Address) -> None:
         super().__init__(protocol, sockname=address)
         self.address = address
@@ -182,10 +193,13 @@ class _DatagramEnd(_End):
         self._network = network
 
     def sendto(self, data: bytes, addr: _Address | None = None) -> None:
-        sockets, source = self._network.datagram_sockets, self.address
+        sockets = self._network.datagram_sockets
+        source = self.address
         target = self.link.server if self.link else addr
-        client = self if self.link else sockets.get(target) if target else None
-        if self._closing or not (target and client and client.link) or client.link.blocked:
+        if self._closing or target is None:
+            return
+        client = self if self.link else sockets.get(target)
+        if client is None or client.link is None or client.link.blocked:
             return
         link = client.link
 
@@ -197,7 +211,7 @@ class _DatagramEnd(_End):
                 return
             if receiver is client:
                 link.note_received(data)
-            receiver.hand_over(receiver.protocol.datagram_received, data, source)
+            receiver.run_as_owner(receiver.protocol.datagram_received, data, source)
 
         _on_the_wire(client.pipes[client is not self], arrive)
 
@@ -217,6 +231,8 @@ class _DatagramEnd(_End):
 
 
 class _Server:
+    """As much of `asyncio.Server` as a listener uses."""
+
     def __init__(self, address: _Address, close: Callable[[], object]) -> None:
         self.close = close
         self.sockets = [self]
@@ -227,6 +243,8 @@ class _Server:
 
 
 class Network:
+    """Every virtual socket, and the links between them."""
+
     def __init__(self, conditions: Conditions) -> None:
         self.conditions = conditions
         """For links made from now on."""
@@ -241,9 +259,11 @@ class Network:
         self._ports = count(20_000)
 
     def free_port(self) -> int:
+        """Return a port number that has not been given out."""
         return next(self._ports)
 
     def listen(self, factory: Callable[[], Any], host: str, port: int) -> _Server:
+        """Open a TCP port. Raises OSError if it is taken."""
         address = self._bind(self._listeners, host, port)
         listener = self._listeners[address] = (factory, machine := MACHINE.get())
 
@@ -256,6 +276,7 @@ class Network:
         return _Server(address, close)
 
     def connect(self, factory: Callable[[], Any], host: str, port: int) -> tuple[Any, Any]:
+        """Open a TCP connection, and return its transport and protocol. Raises OSError."""
         servers = self.load_balancers.get((host, port), deque())
         for _ in range(len(servers)):
             servers.rotate()
@@ -269,18 +290,23 @@ class Network:
         accept, machine = self._listeners[host, port]
         as_server = machine.call if machine else Context().run
         server = as_server(lambda: _StreamEnd(accept(), link, down, is_client=False))
-        client.other, server.other, link.ends = server, client, [client, server]
+        client.other = server
+        server.other = client
+        link.ends = [client, server]
         client.protocol.connection_made(client)
-        as_server(server.hand_over, server.protocol.connection_made, server)
+        as_server(server.run_as_owner, server.protocol.connection_made, server)
         return client, client.protocol
 
     def open_datagrams(
         self, factory: Callable[[], Any], local: _Address | None, remote: _Address | None
     ) -> tuple[Any, Any]:
+        """Open a client's UDP socket to `remote`, or a server's at `local`."""
         if remote:
             link, pipes = self._new_link("udp", remote)
             end = _DatagramEnd(self, factory(), link.client)
-            end.link, end.pipes, link.ends = link, pipes, [end]
+            end.link = link
+            end.pipes = pipes
+            link.ends = [end]
             link.blocked = ("udp", remote[1]) in self.unreachable
         else:
             assert local

@@ -13,7 +13,7 @@ from tickwright.store.schema import Migration
 
 
 class ScratchDatabase(Database):
-    """An empty one in memory, one at a time. Its queries are compiled only once."""
+    """An empty database in memory. All share one engine, so only one may be in use at a time."""
 
     def __init__(self, clock: Callable[[], float]) -> None:
         super().__init__("sqlite://", clock)
@@ -32,7 +32,8 @@ def write_empty_database(path: Path) -> None:
 
 @cache
 def _migrated() -> tuple[sa.Engine, sqlite3.Connection]:
-    database, blank = Database("sqlite://"), sqlite3.connect(":memory:", check_same_thread=False)
+    database = Database("sqlite://")
+    blank = sqlite3.connect(":memory:", check_same_thread=False)
     Migration(database._engine, database.place).run()
     with database._engine.connect() as db:
         db.connection.backup(blank)

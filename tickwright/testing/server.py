@@ -56,12 +56,13 @@ class VirtualServer(Facade):
         self._running = Background()
 
     def replay(self, match_id: str) -> Replay:
-        """A finished match's replay."""
+        """Open a finished match's replay."""
         return Replay.open(self.folder.replay(match_id))
 
     async def add_worker(self, games: Sequence[Game]) -> Worker:
         """Start another worker, on a machine of its own, and wait until the lobby knows it."""
-        settings, number = self._settings, len(self.workers)
+        settings = self._settings
+        number = len(self.workers)
         cpu = Cpu(self._cpu_share) if self._cpu_share else None
 
         async def run() -> None:
@@ -99,10 +100,18 @@ class VirtualServer(Facade):
 async def virtual_server(
     *games: Game, hooks: Hooks | None = None, cpu_share: float | None = None, **settings: Any
 ) -> AsyncIterator[VirtualServer]:
-    """Serve these games inside `run_virtual`. It takes the settings of `tickwright serve`.
+    """Run a real gateway and real workers for these games, as an async context manager.
 
-    `hooks` takes those of an embedded `Server`. With `cpu_share`, each worker has that share of a
-    core, its work takes time, and it judges its load. Without it, work takes no time.
+    It works only inside `run_virtual`. It yields a server whose `tcp`, `kcp` and `kcps` are URLs to
+    connect to. That also has `replay(match_id)`, and `Server`'s `storage`, `wallet`,
+    `leaderboards`, `accounts`, `match`, `open_room` and `room`.
+
+    `settings` are those of `tickwright serve`, with one worker and a temporary data folder by
+    default. `hooks` takes the `hooks` of an embedded `Server`. With `cpu_share`, each worker has
+    that share of a core, its work takes time, and it judges its load. Without it, work takes no
+    time.
+
+    Raises `ValueError` for a bad setting, or a `cpu_share` that is not above 0 and at most 1.
     """
     if cpu_share is not None and not 0 < cpu_share <= 1:
         raise ValueError(f"cpu_share is above 0 and at most 1, not {cpu_share!r}")

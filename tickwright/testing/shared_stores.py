@@ -89,6 +89,7 @@ class DistantDatabase(Database):
         self._link = link
 
     async def close(self) -> None:
+        """Stop probing, and leave the shared engine open."""
         await self.health.close()
 
     async def _run(self, work: Work[T]) -> T:
@@ -161,7 +162,7 @@ class MemoryServer:
         self.on_replaced()
 
     def append(self, each: Append) -> Outcome:
-        """As `JournalStore.append`, for one journal."""
+        """Try one append, by the rules of `JournalStore.append`."""
         layout = self.layout(each.match_id)
         journal = self.keys.journals.get(each.match_id, b"")
         is_new = layout.owner < each.epoch
@@ -170,7 +171,8 @@ class MemoryServer:
         if layout.owner > each.epoch:
             return Outcome.FENCED
         is_held = layout.base.offset <= each.offset <= layout.size
-        if not (each.new_base or (is_held and not (each.offset and is_new))):
+        has_lost_fence = is_new and each.offset > 0
+        if not each.new_base and (has_lost_fence or not is_held):
             return Outcome.BEHIND
         if self.is_full:
             return Outcome.FULL
@@ -195,25 +197,26 @@ class MemoryServer:
 
     def layout(self, match_id: str) -> Layout:
         """What it has of a journal."""
-        owner, held = self.keys.epochs.get(match_id, 0), self.keys.journals.get(match_id, b"")
+        owner = self.keys.epochs.get(match_id, 0)
+        held = self.keys.journals.get(match_id, b"")
         layout = self.keys.marks.get(match_id, Layout(0, 0)) if held else Layout(0, 0)
         return layout._replace(owner=owner, size=len(held) + _freed(layout))
 
     def take(self, match_id: str, epoch: int) -> Layout | None:
-        """As `JournalStore.take`."""
+        """Shut out earlier epochs, as `JournalStore.take` does."""
         if self.keys.epochs.get(match_id, 0) > epoch:
             return None
         self.keys.epochs[match_id] = epoch
         return self.layout(match_id)
 
     def read(self, match_id: str, layout: Layout, start: int, end: int) -> bytes | None:
-        """As `JournalStore.read`."""
+        """Read part of a journal, as `JournalStore.read` does."""
         freed = _freed(layout) if start >= layout.base.offset else 0
         data = self.keys.journals.get(match_id, b"")[start - freed : end - freed]
         return data if self._is_unchanged(match_id, layout) and len(data) == end - start else None
 
     def waiting(self, limit: int) -> dict[str, Layout]:
-        """As `JournalStore.waiting`."""
+        """List journals with segments to carry, as `JournalStore.waiting` does."""
         found = {}
         for match_id in list(self.keys.waiting)[:limit]:
             del self.keys.waiting[match_id]
@@ -224,9 +227,9 @@ class MemoryServer:
         return found
 
     def note_carried(self, match_id: str, layout: Layout, carried: Mark) -> bool:
-        """As `JournalStore.note_carried`."""
+        """Record what the archive has, as `JournalStore.note_carried` does."""
         now = self.layout(match_id)
-        frees = carried == layout.open != layout.base
+        frees = layout.frees_at(carried)
         if not self._is_unchanged(match_id, layout) or now.carried.offset != layout.carried.offset:
             return False
         if carried.offset > (now.open.offset if frees else now.size):
@@ -240,12 +243,12 @@ class MemoryServer:
         return True
 
     def free(self, match_id: str, epoch: int) -> None:
-        """As `JournalStore.free`."""
+        """Delete a journal unless a later epoch has it, as `JournalStore.free` does."""
         if self.keys.epochs.get(match_id, 0) <= epoch:
             self.erase(match_id)
 
     def erase(self, match_id: str) -> None:
-        """As `JournalStore.erase`."""
+        """Delete a journal's bytes, as `JournalStore.erase` does."""
         self.keys.journals.pop(match_id, None)
         self.keys.marks.pop(match_id, None)
 
@@ -274,11 +277,14 @@ class MemoryDirectory:
         self._tasks = Background()
 
     async def open(self, listener: Listener) -> None:
+        """Subscribe, and keep the link up. Raises StoreError if the first try fails."""
         self._listener = listener
         await self._subscribe()
         self._tasks.spawn(self._stay_linked())
 
     def send(self, to: str, data: bytes) -> None:
+        """Publish a message after the link's delay. It is lost if the link is down by then."""
+
         def publish() -> None:
             if self._connected():
                 for name, each in list(self._server.subscribers.items()):
@@ -288,6 +294,8 @@ class MemoryDirectory:
         self._link.carry(publish)
 
     async def hold(self, seconds: float) -> bool:
+        """Take or renew the lobby's lease. False if another has it, or the store fails."""
+
         def work() -> bool:
             holder, until = self._server.keys.lease
             if free := holder == self._listener.id or until <= self._loop.time():
@@ -299,6 +307,8 @@ class MemoryDirectory:
         return False
 
     async def release(self) -> None:
+        """Give up the lease, if this process has it and the store answers."""
+
         def work() -> None:
             if self._server.keys.lease[0] == self._listener.id:
                 self._server.keys.lease = ("", 0.0)
@@ -307,35 +317,44 @@ class MemoryDirectory:
             await self._write(work)
 
     async def close(self) -> None:
+        """Unsubscribe, behind any messages that are on their way."""
         await self._tasks.close()
         await self.health.close()
         self._link.carry(lambda: self._server.subscribers.pop(self._listener.id, None))
 
     async def append(self, batch: Sequence[Append]) -> list[Outcome]:
+        """Try a batch of appends, over the link."""
         return await self._write(lambda: [self._server.append(each) for each in batch])
 
     def explain(self, match_id: str, refusal: Outcome) -> OutageError:
+        """Make the error for an append that was FULL or TOO_LONG."""
         if refusal is Outcome.FULL:
             return self._report_full()
         message = f"the journal of match {match_id} is too long"
         return OutageError(message, Condition.JOURNAL_TOO_LONG)
 
     async def take(self, match_id: str, epoch: int) -> Layout | None:
+        """Shut out a journal's earlier epochs, over the link."""
         return await self._write(lambda: self._server.take(match_id, epoch))
 
     async def read(self, match_id: str, layout: Layout, start: int, end: int) -> bytes | None:
+        """Read part of a journal, over the link. A read-only server still answers."""
         return await self._link.ask(lambda: self._server.read(match_id, layout, start, end))
 
     async def waiting(self, limit: int) -> dict[str, Layout]:
+        """List the journals that have segments to carry, over the link."""
         return await self._write(lambda: self._server.waiting(limit))
 
     async def note_carried(self, match_id: str, layout: Layout, carried: Mark) -> bool:
+        """Record what the archive has of a journal, over the link."""
         return await self._write(lambda: self._server.note_carried(match_id, layout, carried))
 
     async def free(self, match_id: str, epoch: int) -> None:
+        """Delete a journal unless a later epoch has it, over the link."""
         await self._write(lambda: self._server.free(match_id, epoch))
 
     async def erase(self, match_id: str) -> None:
+        """Delete a sealed journal's bytes, over the link."""
         await self._write(lambda: self._server.erase(match_id))
 
     async def _write(self, work: Callable[[], T]) -> T:
@@ -356,7 +375,7 @@ class MemoryDirectory:
         return outage
 
     def _connected(self) -> bool:
-        """As with TCP, a message is never lost without the connection going too."""
+        """Whether the link is up. As with TCP, a lost message takes the connection with it."""
         if not self._link.reachable():
             self._server.subscribers.pop(self._listener.id, None)
         return self._listener.id in self._server.subscribers
@@ -376,7 +395,7 @@ class MemoryDirectory:
         self._listener.on_link(True)
 
     async def _stay_linked(self) -> None:
-        """As `RedisDirectory` probes, and links again."""
+        """Probe the server, and link again after a loss, as `RedisDirectory` does."""
         while True:
             await asyncio.sleep(_WATCH_EVERY_S)
             if self._connected() and not self._server.is_read_only:

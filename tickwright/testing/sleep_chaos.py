@@ -22,18 +22,24 @@ _CHIMES = 5
 
 
 class Note(Command):
+    """What a player writes in a match."""
+
     number: int
 
 
 class Letter(Event, external=True):
+    """What the studio injects into a match, awake or asleep."""
+
     number: int
 
 
 class Chime(Event, timed=True):
-    pass
+    """The timer that wakes a match."""
 
 
 class Clock(Row):
+    """Counts the chimes so far."""
+
     chimes: int = 0
 
 
@@ -67,12 +73,15 @@ _GAME = Game(
 
 
 def simulate_sleep(seed: int, seconds: float = 20, *, files: bool = False) -> ChaosReport:
-    """As `simulate_cluster`. Raises AssertionError for a broken invariant."""
+    """Play one seed of sleeping matches. The rest is as for `simulate_cluster`."""
     return run_seed(_SleepRun, seed, seconds, files=files)
 
 
 class _SleepRun(ChaosRun):
-    """Only its last timer ends a match, so one that is lost in its sleep never has a result."""
+    """Players visit matches that sleep in between.
+
+    Only its last timer ends a match, so one that is lost in its sleep never has a result.
+    """
 
     _if_unsettled = "a match never woke, or it did not settle"
 
@@ -127,7 +136,8 @@ class _SleepRun(ChaosRun):
     async def _visit(self, client: Client, random: Random) -> None:
         """Send a letter to a match, or go to one and write a note. Then step out, or just go."""
         self._calls += 1
-        number, room = self._calls, client.room
+        number = self._calls
+        room = client.room
         if room and not room.state.match_id:
             await room.leave()
             room = None

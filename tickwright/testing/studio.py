@@ -40,17 +40,20 @@ class SentOrder:
     epochs: set[int]
     """The owners that its sender followed when it was sent, and when it was answered."""
     tick: int = 0
-    """Of its acceptance."""
+    """The tick that accepted the command, or 0."""
     error: TickwrightError | None = None
     shown_tick: int = 0
     """The last that its sender had when it was answered."""
 
     @property
     def was_refused(self) -> bool:
+        """Whether the rules refused the command."""
         return isinstance(self.error, CommandRefused)
 
 
 class HeardEvent(NamedTuple):
+    """A backend event as the studio's handler saw it."""
+
     match_id: str
     tick: int
     number: int
@@ -176,7 +179,7 @@ class Studio:
             raise ConnectionError("the studio's own service did not answer")
 
     async def _change(self, user_id: str, coins: int, key: str) -> bool:
-        """Returns whether the wallet could pay."""
+        """Change a wallet until the outcome is known, and return whether it could pay."""
         try:
             await _until_known(
                 lambda: self._server.wallet.change(user_id, {"coins": coins}, key=key)
@@ -190,7 +193,7 @@ class Studio:
         return True
 
     async def _inject(self, match_id: str, key: str, *, is_paid: bool) -> bool:
-        """Returns whether the match applied it."""
+        """Inject a parcel until the outcome is known, and return whether the match applied it."""
         event = tally.Parcel(key=key, is_paid=is_paid)
         told = self.records.injections.setdefault((match_id, key), set())
         try:

@@ -26,10 +26,14 @@ PRIZE = 3
 
 
 class Call(Input):
+    """A number that a player sends once. Each is higher than the last."""
+
     number: int = once(0, 1 << 30)
 
 
 class Tally(Row, owner="seat"):
+    """What the rules have seen of one seat."""
+
     seat: int
     last: int = 0
     calls: int = 0
@@ -41,17 +45,21 @@ class Tally(Row, owner="seat"):
 
 
 class Why(IntEnum):
+    """The reason for refusing an order."""
+
     UNLUCKY = 1
 
 
 class Order(Command):
-    """Every fifth number is refused."""
+    """A command that may buy something. Every fifth number is refused."""
 
     number: int
     buys: bool
 
 
 class Loadout(Event, external=True):
+    """What the seat hook gives a seat. Its token shows whose it is."""
+
     seat: int
     token: int
 
@@ -64,21 +72,26 @@ class Parcel(Event, external=True, audience=Audience.EVERYONE):
 
 
 class Ordered(Event, audience=Audience.BACKEND):
+    """Tells the backend of an order that was accepted."""
+
     seat: int
     number: int
     buys: bool
 
 
 class Closed(Event, audience=Audience.BACKEND):
-    """It is raised on the last tick."""
+    """Tells the backend that the last tick has run."""
 
 
 class Called(Event, audience=Audience.EVERYONE):
+    """Tells every player of a call."""
+
     seat: int
     number: int
 
 
 def count(world: World, tallies: Table[Tally], inputs: Table[Call]) -> None:
+    """Count each seat's calls and repeats, and raise `Closed` on the last tick."""
     for tally in tallies:
         if number := inputs[tally.seat].number:
             tally.repeats += number <= tally.last
@@ -89,6 +102,7 @@ def count(world: World, tallies: Table[Tally], inputs: Table[Call]) -> None:
 
 
 def take_orders(world: World, orders: Batch[Order]) -> None:
+    """Refuse every fifth order, and report the rest to the backend."""
     for order in orders:
         if order.number % 5 == 0:
             order.refuse(Why.UNLUCKY)
@@ -97,6 +111,7 @@ def take_orders(world: World, orders: Batch[Order]) -> None:
 
 
 def equip(world: World, loadouts: Batch[Loadout]) -> None:
+    """Count each seat's loadouts, and keep the last token."""
     for loadout in loadouts:
         if tally := world.owned(Tally, loadout.seat):
             tally.loadouts += 1
@@ -104,11 +119,13 @@ def equip(world: World, loadouts: Batch[Loadout]) -> None:
 
 
 def outcome(world: World) -> Outcome:
+    """Score seats by their calls, and grant each the prize."""
     by_score = Outcome.by_score({each.seat: each.calls for each in world[Tally]})
     return replace(by_score, grants={seat: {"coins": PRIZE} for seat in range(world.setup.seats)})
 
 
 def seat_players(world: World, changes: Batch[SeatChanged]) -> None:
+    """Give each seat a tally for as long as it is taken."""
     for change in changes:
         if change.presence == Presence.JOINED:
             world.spawn(Tally(seat=change.seat))

@@ -22,7 +22,7 @@ _MATCH_TICKS = 80
 
 
 def _build(version: int) -> Game:
-    """Each version moves the columns of its table and of its command."""
+    """Make one version of the game. Each moves the columns of its table and of its command."""
     padding = [Column(name=f"since_{version}_{n}") for n in range(version)]
     total = row_class(Row, "total", [*padding, Column(name="sum")])
     add = row_class(Command, "add", [*padding, Column(name="number")])
@@ -56,7 +56,10 @@ _EVERY_BUILD = replace(_THIRD, earlier=[_FIRST, _SECOND])
 
 
 def simulate_upgrades(seed: int, seconds: float = 20, *, files: bool = False) -> ChaosReport:
-    """As `simulate_cluster`. Its `endings` also count upgrades, as "upgraded" and "failed"."""
+    """Play one seed of upgrades. The rest is as for `simulate_cluster`.
+
+    The report's `endings` also count upgrades, as "upgraded" and "failed".
+    """
     return run_seed(_UpgradeRun, seed, seconds, files=files)
 
 
@@ -107,7 +110,8 @@ class _UpgradeRun(ChaosRun):
         assert not (harmless and endings["ENDING_WORKER_LOST"]), "a match was lost"
 
     async def _deploy(self) -> None:
-        cluster, brings_earlier = self._cluster, self._report.seed % 2 == 1
+        cluster = self._cluster
+        brings_earlier = self._report.seed % 2 == 1
         hosts = cluster.workers if brings_earlier else cluster.workers[1:]
         if not brings_earlier:
             cluster.workers[0].game = _FIRST

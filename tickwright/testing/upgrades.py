@@ -10,9 +10,10 @@ from tickwright.sync.state_schema import as_old_world, described
 
 
 def upgraded(world: World, game: Game) -> World:
-    """A new world with this one's state, under the rules of `game`. This one is not changed.
+    """Return a new world that has this world's state under the rules of `game`.
 
-    Raises UpgradeError if the match could not move to them, and whatever their `upgrade` raises.
+    The old world is not changed. Raises `UpgradeError` if a match could not move to those rules,
+    and whatever the game's `upgrade` raises.
     """
     check_instance(world, World, "world")
     check_instance(game, Game, "game")

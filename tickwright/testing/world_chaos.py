@@ -26,12 +26,15 @@ _RECOVERY_S = 12
 
 
 def simulate_worlds(seed: int, seconds: float = 20, *, files: bool = False) -> ChaosReport:
-    """As `simulate_cluster`. Raises AssertionError for a broken invariant."""
+    """Play one seed of drop-in worlds. The rest is as for `simulate_cluster`."""
     return run_seed(_WorldRun, seed, seconds, files=files)
 
 
 class _WorldRun(ChaosRun):
-    """In the end every player goes, so a seat that leaked would keep its world from ending."""
+    """Players come and go in worlds.
+
+    In the end every player goes, so a seat that leaked would keep its world from ending.
+    """
 
     _if_unsettled = "a seat leaked, or it did not settle"
 
@@ -80,7 +83,7 @@ class _WorldRun(ChaosRun):
         return sum(e.lobby.rooms.count for e in gateways if isinstance(e, Gateway) and e.lobby)
 
     def _check_one_seat_each(self) -> None:
-        """`Invariants` checks the lobby's rooms and rosters. This checks each worker's worlds."""
+        """Check each worker's worlds, as `Invariants` checks the lobby's rooms and rosters."""
         for host in self._cluster.workers:
             for match in host.running.matches.values() if isinstance(host.running, Worker) else ():
                 members = match.seats.last_members
