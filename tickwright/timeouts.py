@@ -34,6 +34,7 @@ class AwakeTimer:
         self._wait_from(self._loop.time())
 
     def cancel(self) -> None:
+        """Stop waiting, without calling back."""
         self._timer.cancel()
 
     def _wait_from(self, time: float) -> None:

@@ -6,11 +6,12 @@ from typing import Annotated, Any
 
 import structlog
 from aiohttp import hdrs, web
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from tickwright.gateway.facade import Facade
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.documents import GLOBAL
+from tickwright.server.api_arguments import Arguments
 from tickwright.store.documents import PAGE_DOCUMENTS
 
 log = structlog.get_logger()
@@ -19,38 +20,42 @@ _ACCOUNT = "accounts/{user_id}"
 _DOCUMENT = _ACCOUNT + "/documents/{key:.+}"
 
 
-class _Arguments(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class _Rename(Arguments):
+    """The body of a request to rename an account."""
 
-
-class _Rename(_Arguments):
     name: str
 
 
-class _PageQuery(_Arguments):
+class _PageQuery(Arguments):
+    """The query for one page of an account's documents."""
+
     prefix: str = ""
     after: str = ""
     limit: int = PAGE_DOCUMENTS
 
 
-class _DeleteQuery(_Arguments):
+class _DeleteQuery(Arguments):
+    """The query of a request to delete a document, perhaps only at one version."""
+
     version: int | None = None
 
 
-class _Put(_Arguments):
+class _Put(Arguments):
+    """The body of a request to write a document, perhaps only over one version."""
+
     value: Any
     version: Annotated[int, Field(strict=True)] | None = None
 
 
 class AccountApi:
-    """An operator can do what server code can, so each route is a call of the facade."""
+    """The admin routes for one account. Each makes the call that a studio's own code would."""
 
     def __init__(self, facade: Facade) -> None:
         self._accounts = facade.accounts
         self._storage = facade.storage
 
     def routes(self) -> list[web.RouteDef]:
-        """Their paths follow /api/admin/. Each handler returns its JSON, or raises its refusal."""
+        """The routes, relative to /api/admin/. Each handler returns JSON or raises a refusal."""
         handlers: list[tuple[str, str, Any]] = [
             (hdrs.METH_GET, _ACCOUNT, self._get),
             (hdrs.METH_DELETE, _ACCOUNT, self._delete),
@@ -106,21 +111,24 @@ class AccountApi:
         return asdict(page)
 
     async def _get_document(self, request: web.Request) -> Any:
-        owner, key = request.match_info["user_id"], request.match_info["key"]
+        owner = request.match_info["user_id"]
+        key = request.match_info["key"]
         document = await self._storage.get(owner, key)
         if document is None:
             raise TickwrightError(wire.NOT_FOUND, f"key: there is no document {key}")
         return asdict(document)
 
     async def _put_document(self, request: web.Request) -> Any:
-        owner, key = request.match_info["user_id"], request.match_info["key"]
+        owner = request.match_info["user_id"]
+        key = request.match_info["key"]
         given = _Put.model_validate_json(await request.read())
         document = await self._storage.put(owner, key, given.value, version=given.version)
         _log_order("put_document", request, key=key, version=document.version)
         return asdict(document)
 
     async def _delete_document(self, request: web.Request) -> Any:
-        owner, key = request.match_info["user_id"], request.match_info["key"]
+        owner = request.match_info["user_id"]
+        key = request.match_info["key"]
         query = _DeleteQuery.model_validate(dict(request.query))
         await self._storage.delete(owner, key, version=query.version)
         _log_order("delete_document", request, key=key)
@@ -128,5 +136,5 @@ class AccountApi:
 
 
 def _log_order(order: str, request: web.Request, **details: object) -> None:
-    """Names and values are left out, since a log outlives an account."""
+    """Log an operator's order, without names or values, since a log outlives an account."""
     log.info("an operator's order", order=order, target=request.match_info["user_id"], **details)

@@ -6,7 +6,7 @@ from hmac import compare_digest
 from typing import Annotated, Any
 
 from aiohttp import hdrs, web
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from tickwright.cluster.bus import as_refusal
 from tickwright.cluster.errors import StoreError
@@ -19,6 +19,7 @@ from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.errors import retry_after_header, with_retry_time
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.server.account_api import AccountApi
+from tickwright.server.api_arguments import Arguments
 from tickwright.server.downloads import OPERATOR, Downloads
 from tickwright.server.economy_api import EconomyApi
 from tickwright.server.probes import Process, probe_routes
@@ -52,47 +53,55 @@ _STATUSES = {
 }
 
 
-class _NoArguments(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class _ListQuery(Arguments):
+    """The query for one page of a list, by offset."""
 
-
-class _ListQuery(_NoArguments):
     search: Annotated[str, Field(max_length=100, pattern=r"^[^\x00]*$")] = ""
     offset: Annotated[int, Field(ge=0, lt=1 << 31)] = 0
 
 
 class _StoredListQuery(_ListQuery):
+    """The query for one page of a list in the database, which a cursor can continue."""
+
     after: Annotated[str, Field(max_length=400)] = ""
 
 
-class _Reason(_NoArguments):
+class _Reason(Arguments):
+    """The body of an order that may give a reason."""
+
     reason: Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")] = ""
 
 
 class _Ban(_Reason):
+    """The body of an order to ban a player. With no `hours`, the ban has no end."""
+
     hours: Annotated[float, Field(gt=0, le=876_000)] | None = None
 
 
-class _Speed(_NoArguments):
+class _Speed(Arguments):
+    """The body of an order to change a match's speed."""
+
     speed: Annotated[int, Field(ge=1, le=16)]
 
 
-class _Drop(_NoArguments):
+class _Drop(Arguments):
+    """The body of an order to drop a delivery."""
+
     later_events: bool = False
 
 
 _COMMANDS: dict[str, dict[str, type[BaseModel]]] = {
-    "players": {"kick": _Reason, "ban": _Ban, "unban": _NoArguments},
+    "players": {"kick": _Reason, "ban": _Ban, "unban": Arguments},
     "matches": {
         "end": _Reason,
-        "pause": _NoArguments,
-        "resume": _NoArguments,
+        "pause": Arguments,
+        "resume": Arguments,
         "speed": _Speed,
-        "upgrade": _NoArguments,
-        "spectate": _NoArguments,
+        "upgrade": Arguments,
+        "spectate": Arguments,
     },
-    "workers": {"drain": _NoArguments},
-    "deliveries": {"retry": _NoArguments, "drop": _Drop},
+    "workers": {"drain": Arguments},
+    "deliveries": {"retry": Arguments, "drop": _Drop},
 }
 
 
@@ -115,7 +124,7 @@ class Api:
         return probe_routes(self._why_unready, self._processes)
 
     def routes(self) -> list[web.RouteDef]:
-        """All the other routes."""
+        """The routes of the admin API, of views, and of players' own replays."""
         admin = [
             web.get("status", self._status),
             web.get("{kind:workers|rooms|players|matches}", self._live_list),
@@ -188,7 +197,8 @@ class Api:
                 yield "worker", worker.id, dict(worker.report.metrics)
 
     async def _own_replay(self, request: web.Request) -> web.StreamResponse:
-        user_id, match_id = await self.user_of(request), request.match_info["name"]
+        user_id = await self.user_of(request)
+        match_id = request.match_info["name"]
         if not await self._services.results.played_in(user_id, match_id):
             raise TickwrightError(wire.NOT_FOUND, "you played in no finished match with that id")
         return await self._downloads.send(request, replay_name(match_id), user_id)

@@ -24,7 +24,10 @@ def node_id(role: str) -> str:
 
 
 def redis_stores(url: str) -> RedisStores:
-    """Raises StoreError for a URL that cannot work, and SettingsError if there is no client."""
+    """Make the directory and the journal store for a Redis URL.
+
+    Raises StoreError for a URL that cannot work, and SettingsError if redis is not installed.
+    """
     try:
         from tickwright.cluster.redis_connection import RedisConnection
         from tickwright.cluster.redis_directory import RedisDirectory

@@ -13,6 +13,7 @@ _QUOTAS = (("", ("cpu.max",)), ("cpu", ("cpu.cfs_quota_us", "cpu.cfs_period_us")
 
 
 def usable_cores(cgroup: Path = _CGROUPS) -> int:
+    """How many cores this process may use, by its affinity and its cgroup's quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return math.ceil(min(cores or 1, core_quota(cgroup)))
 

@@ -29,7 +29,10 @@ _WRITE_BYTES = 128 << 10
 
 
 class Downloads:
-    """A download holds one piece, and reads the next only when its socket has room."""
+    """Sends replays and reports over HTTP, a limited number at a time.
+
+    A download holds one piece, and reads the next only when its socket has room.
+    """
 
     def __init__(self, archive: Archive) -> None:
         self._archive = archive

@@ -6,53 +6,60 @@ from typing import Annotated, Any
 import structlog
 from aiohttp import web
 from google.protobuf.message import Message
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, StringConstraints
+from pydantic import Field, StrictInt, StringConstraints
 
 from tickwright.gateway.admin_lists import PAGE, Json, listing
 from tickwright.gateway.services import Services
+from tickwright.server.api_arguments import Arguments
 
 log = structlog.get_logger()
 
 
-class _Arguments(BaseModel):
-    """The stores check the values, in the same way for every caller."""
+class _LedgerQuery(Arguments):
+    """The query for one page of a wallet's ledger."""
 
-    model_config = ConfigDict(extra="forbid")
-
-
-class _LedgerQuery(_Arguments):
     after: str = ""
     limit: int = 0
 
 
 class _BoardQuery(_LedgerQuery):
+    """The query for one page of a leaderboard."""
+
     around: str = ""
     periods_ago: int = 0
 
 
-class _BoardListQuery(_Arguments):
+class _BoardListQuery(Arguments):
+    """The query for one page of the list of leaderboards."""
+
     search: Annotated[str, Field(max_length=100)] = ""
     offset: Annotated[int, Field(ge=0, le=PAGE)] = 0
 
 
-class _Adjustment(_Arguments):
+class _Adjustment(Arguments):
+    """The body of an order to change an account's balances."""
+
     amounts: dict[str, StrictInt]
     reason: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
     key: str = Field(default_factory=lambda: secrets.token_hex(8))
 
 
-class _Removal(_Arguments):
+class _Removal(Arguments):
+    """The body of an order to take an account off one leaderboard, or off all."""
+
     leaderboard: Annotated[str, Field(min_length=1)] | None = None
     periods_ago: StrictInt | None = None
 
 
 class EconomyApi:
+    """The admin routes for wallets and leaderboards."""
+
     def __init__(self, services: Services) -> None:
         self._wallets = services.wallets
         self._leaderboards = services.leaderboards
 
     def routes(self) -> list[web.RouteDef]:
-        """Their paths are under the admin API's. Each handler returns its JSON."""
+        """The routes, relative to /api/admin/. Each handler returns its JSON."""
         handlers: list[tuple[str, str, Any]] = [
             ("GET", "accounts/{id}/wallet", self._wallet),
             ("POST", "accounts/{id}/adjust", self._adjust),

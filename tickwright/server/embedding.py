@@ -68,14 +68,22 @@ __all__ = [
 Login = TypeVar("Login", bound=Callable[[LoginAttempt], object])
 Join = TypeVar("Join", bound=Callable[[JoinAttempt], object])
 Pick = TypeVar("Pick", bound=Callable[[PickAttempt], object])
-Vet = TypeVar("Vet", bound=Callable[[WriteAttempt], object])
+WriteHook = TypeVar("WriteHook", bound=Callable[[WriteAttempt], object])
 Seat = TypeVar("Seat", bound=Callable[[SeatAttempt], object])
 Handler = TypeVar("Handler", bound=Callable[[LiveMatch, Any, str], object])
 Result = TypeVar("Result", bound=Callable[[dict[str, Any]], object])
 
 
 class Server(Facade):
-    """Add hooks and routes, and then `run()` it or use it with `async with`."""
+    """A Tickwright server inside your own program, with your hooks and HTTP routes.
+
+    Add hooks with the `on_` decorators, and then call `run()` or use the server with `async with`.
+    Hooks of one kind run in the order in which they were added. An `async` hook runs on the
+    gateway's event loop and must not block it; a plain function runs on a thread.
+
+    A hook that is asked about a request may raise `Refusal` to refuse it. If the hook raises
+    anything else, or takes longer than `hook_timeout_s`, that request fails with `UNAVAILABLE`.
+    """
 
     _node: Node
 
@@ -86,15 +94,31 @@ class Server(Facade):
         role: Literal["serve", "gateway"] = "serve",
         **settings: Any,
     ) -> None:
-        """It takes the settings of `tickwright serve`, which come before variables and `config`."""
+        """Read the settings. Nothing starts yet.
+
+        `settings` are those of `tickwright serve`, with underscores in their names. They override
+        `TICKWRIGHT_` environment variables, which override the TOML file that `config` names. With
+        `role="gateway"`, the server starts no battle workers.
+
+        Raises `SettingsError` for a setting that is unknown or wrong.
+        """
         super().__init__(Hooks())
         self.settings = load_settings(Path(config) if config else None, settings)
+        """The settings in force, read-only, as in `server.settings.port`."""
         self.routes = web.RouteTableDef()
-        """aiohttp's, as in `@server.routes.get("/news")`."""
+        """Your own HTTP routes: an aiohttp `RouteTableDef`, as in `@server.routes.get("/news")`.
+
+        The gateway serves them on its HTTP port. Where a path is also the server's, that one wins.
+        """
         self._role = role
         self._stack = AsyncExitStack()
 
     def on_login(self, hook: Login) -> Login:
+        """Add a hook that gets each `LoginAttempt` and may refuse it.
+
+        The hook runs after the credentials are checked and before a new account is stored. It is
+        also asked about reconnections and renames.
+        """
         self.hooks.add("login", hook)
         return hook
 
@@ -104,17 +128,31 @@ class Server(Facade):
         return hook
 
     def on_join(self, hook: Join) -> Join:
+        """Add a hook that gets each `JoinAttempt` and may refuse it.
+
+        The hook runs before a player creates or joins a room, queues or spectates. No seat is kept
+        meanwhile, so the room may be full after a slow hook.
+        """
         self.hooks.add("join", hook)
         return hook
 
     def on_pick(self, hook: Pick) -> Pick:
+        """Add a hook that gets each `PickAttempt` and may refuse it.
+
+        The hook runs before a pick or a search. It is not asked about a room's default pick.
+        """
         self.hooks.add("pick", hook)
         return hook
 
-    def on_write(self, key: str) -> Callable[[Vet], Vet]:
-        """Vet players' puts and deletes of a key or, with `*` at its end, of all that begin so."""
+    def on_write(self, key: str) -> Callable[[WriteHook], WriteHook]:
+        """Return a decorator for a hook that gets each `WriteAttempt` and may refuse it.
 
-        def add(hook: Vet) -> Vet:
+        The hook is asked about players' puts and deletes of the document `key`. A `key` that ends
+        in `*` covers every key that begins with the rest. The decorator raises `ValueError` for a
+        pattern that is not valid.
+        """
+
+        def add(hook: WriteHook) -> WriteHook:
             self.hooks.add_for_writes(key, hook)
             return hook
 
@@ -126,29 +164,48 @@ class Server(Facade):
         return hook
 
     def on_result(self, hook: Result) -> Result:
+        """Add a hook that gets each match's result as a dict, at most once.
+
+        A crash or a database fault can skip the call, and a failure is only logged. For anything
+        that must not be missed, such as a reward, use `on_match_ended`.
+        """
         self.hooks.add("result", hook)
         return hook
 
     def on_match_ended(self, hook: Result) -> Result:
-        """As `on_result`, but after the match's events, and again until the hook returns."""
+        """Add a hook that gets each match's result as a dict, at least once.
+
+        The hook is called after the handlers of the match's backend events, and again until it
+        returns, so it must be safe to repeat.
+        """
         self.hooks.add(topics.RESULT, hook)
         return hook
 
     def on_account_deleted(self, hook: Result) -> Result:
-        """Hear of each deleted account and each expired guest, again until the hook returns."""
+        """Add a hook that hears of each deleted account and each expired guest, at least once.
+
+        The hook gets a dict with the `user_id` and the `reason`. It is called until it returns.
+        """
         self.hooks.add(topics.ACCOUNT_DELETED, hook)
         return hook
 
     def on_room_cancelled(self, hook: Result) -> Result:
-        """Hear of each reserved room that closes with no match, again until the hook returns."""
+        """Add a hook that hears of each reserved room that closes with no match, at least once.
+
+        The hook gets a dict with the `room_key`, the `reason` and who was `absent`. It is called
+        until it returns.
+        """
         self.hooks.add(topics.ROOM_CANCELLED, hook)
         return hook
 
     def on_event(self, event: type | str) -> Callable[[Handler], Handler]:
-        """Decorates a `handler(match, event, key)`, which is called until it returns.
+        """Return a decorator for a `handler(match, event, key)` of one backend event.
 
-        With a backend event's class the handler gets instances of it, and with a name it gets
-        dicts. Raises TypeError for anything else, and ValueError for another audience's class.
+        The handler is called until it returns, so it must be safe to repeat; `key` is the same each
+        time. With a backend event's class the handler gets instances of that class, and with a name
+        it gets dicts.
+
+        Raises `TypeError` if `event` is neither, and `ValueError` for a class of another audience.
         """
         event_name(event)
 
@@ -159,22 +216,36 @@ class Server(Facade):
         return add
 
     def matcher(self, function: Matcher) -> Matcher:
+        """Replace `match_by_rating` with a function that chooses who plays whom.
+
+        The function takes a `Queue`, its `Ticket`s from the oldest, and the time. It yields each
+        match as a list of teams, and each team as a list of tickets. It runs on a thread. If it
+        raises, times out or overfills a team, `match_by_rating` makes that pass.
+        """
         self.hooks.matcher = function
         return function
 
     @property
     def addresses(self) -> dict[str, Any]:
-        """While it runs: what the ready file holds."""
+        """The running server's URLs and process ids, as in its ready file.
+
+        The keys include `http`, `ws`, `tcp` and `kcp` for the gateway, and `battle_urls` for the
+        workers. Read this only after the server has started.
+        """
         return self._node.addresses()
 
     async def user_of(self, request: web.BaseRequest) -> str:
-        """The id of the player whose token a request bears. Otherwise it answers 401."""
+        """Return the id of the player whose token is in a request's `Authorization: Bearer`.
+
+        Raises aiohttp's `HTTPUnauthorized` (401) if the token is missing or not valid, and
+        `HTTPServiceUnavailable` (503) if the database fails. A route can let both through.
+        """
         return await self._node.api.user_of(request)
 
     def run(self, *, open_page: bool = False) -> None:
-        """Serve until Ctrl-C or SIGTERM, as the command does.
+        """Serve until Ctrl-C or SIGTERM, as `tickwright serve` does.
 
-        With `open_page`, it prints the page's address, and opens it if there is a desktop.
+        With `open_page`, print the page's address, and open the page if there is a desktop.
         """
 
         def on_ready() -> None:

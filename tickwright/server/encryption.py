@@ -14,11 +14,12 @@ log = structlog.get_logger()
 
 
 def gateway_security(settings: Settings, secret: str) -> Security:
+    """A gateway's encryption. Its KCP keys derive from the secret and the spare secret."""
     return _security(settings, [seal_key(each) for each in (secret, settings.spare_secret) if each])
 
 
 def worker_security(settings: Settings) -> Security:
-    """Its KCP key lasts as long as it does. Clients learn it from their tickets."""
+    """A worker's encryption. Its KCP key is new, and clients learn it from their tickets."""
     return _security(settings, [new_key()])
 
 
@@ -33,6 +34,7 @@ def _security(settings: Settings, seal_keys: Sequence[bytes]) -> Security:
 
 
 def warn_if_exposed(settings: Settings) -> None:
+    """Log a warning if the server takes unencrypted connections from other machines."""
     if not is_local(settings.host) and (settings.allow_plain or not settings.tls_cert):
         remedy = "turn allow_plain off" if settings.tls_cert else "set tls_cert and tls_key"
         if settings.behind_tls_proxy:

@@ -58,17 +58,17 @@ def _parts_of(value: object) -> Iterable[object]:
         return () if _is_library(value.__name__) else _own_values(vars(value))
     if isinstance(value, FunctionType):
         # A library's function may wrap one of the game's.
-        held = (value.__closure__, value.__defaults__, value.__kwdefaults__, vars(value))
+        attached = (value.__closure__, value.__defaults__, value.__kwdefaults__, vars(value))
         if _is_library(value.__globals__.get("__name__")):
-            return held
-        return (*held, value.__code__, *_own_values(value.__globals__))
+            return attached
+        return (*attached, value.__code__, *_own_values(value.__globals__))
     if isinstance(value, type):
         return () if _is_library(value.__module__) else (*value.__bases__, *vars(value).values())
     return gc.get_referents(value)
 
 
 def _own_values(namespace: Mapping[str, object]) -> list[object]:
-    """Without `__builtins__`, `__loader__` and the like, which lead to the whole process."""
+    """A namespace's values, without `__builtins__` and the like, which lead everywhere."""
     return [value for name, value in namespace.items() if not name.endswith("__")]
 
 

@@ -25,7 +25,7 @@ _UNKNOWN_STATUS = 255
 
 
 class ForkedWorker:
-    """As much of `asyncio.subprocess.Process` as a supervisor uses."""
+    """A worker that the template forked, with what a supervisor uses of an asyncio `Process`."""
 
     def __init__(
         self,
@@ -34,14 +34,18 @@ class ForkedWorker:
         stdout: asyncio.StreamReader,
         reports: asyncio.StreamReader,
     ) -> None:
-        self.pid, self.stdin, self.stdout = pid, stdin, stdout
+        self.pid = pid
+        self.stdin = stdin
+        self.stdout = stdout
         self.returncode: int | None = None
         self._exit = asyncio.create_task(self._read_status(reports))
 
     async def wait(self) -> int:
+        """Wait for the worker to exit, and return its status."""
         return await asyncio.shield(self._exit)
 
     def kill(self) -> None:
+        """Send the worker SIGKILL, unless it has exited."""
         if self.returncode is None:
             os.kill(self.pid, signal.SIGKILL)
 
@@ -82,6 +86,7 @@ class Template:
         return ForkedWorker(int(pid), stdin, stdout, reports)
 
     async def close(self) -> None:
+        """End the template's process."""
         self._closing = True
         await asyncio.to_thread(self._launched.end)
 

@@ -26,6 +26,8 @@ _THREAD_TURN_S = 0.0002
 
 
 class StartedGateway(NamedTuple):
+    """A node's gateway, with its HTTP API and its bridges."""
+
     gateway: Gateway
     api: Api
     bridges: dict[str, str]

@@ -7,7 +7,10 @@ from contextlib import contextmanager
 
 @contextmanager
 def gc_paused() -> Iterator[None]:
-    """What is made meanwhile counts as old, so that the next collection does not walk it all."""
+    """Turn garbage collection off for a block that makes many lasting objects.
+
+    Those objects then count as old, so that the next collection does not walk them all.
+    """
     gc.disable()
     try:
         yield

@@ -13,7 +13,10 @@ _LOG_EVERY_S = 3.0
 
 @contextmanager
 def progress(what: str, *, bar: bool = True) -> Iterator[Callable[[int, int], None]]:
-    """Yields `update(done, total)`; a total of 0 is unknown. Quick work logs nothing."""
+    """Show the progress of long work, as a bar on a terminal and otherwise in the log.
+
+    Yields `update(done, total)`; a total of 0 is unknown. Quick work logs nothing.
+    """
     if bar and sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import Progress

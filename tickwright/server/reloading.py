@@ -64,7 +64,8 @@ class Reloader:
                 log.info("reloaded", game=game.name, rules_hash=fresh.rules_hash)
 
     def _load(self) -> tuple[Game, ViewFiles | None]:
-        game, digest = self.game, self._digest()
+        game = self.game
+        digest = self._digest()
         if digest != game.code_digest:
             game = self._import_afresh()
         elif game.source:

@@ -80,7 +80,9 @@ class _Viewing(Session):
         self._schedule.set_pace(speed, self._schedule.paused if pause is None else pause)
 
     async def _play(self, first_tick: int) -> None:
-        loop, schedule, replay = self.connection.loop, self._schedule, self._replay
+        loop = self.connection.loop
+        schedule = self._schedule
+        replay = self._replay
         try:
             await self._seek(first_tick)
             self._tell_rules()
@@ -145,7 +147,8 @@ class _Viewing(Session):
             self._schedule.seek(tick + 1)
 
     def _joined(self) -> wire.MatchJoined:
-        header, occupants = self._replay.header, self._replay.occupants
+        header = self._replay.header
+        occupants = self._replay.occupants
         game = self._world.game
         return wire.MatchJoined(
             match_id=header.match_id,
@@ -190,7 +193,7 @@ class _LocalView:
 
 @asynccontextmanager
 async def replay_viewer(replay: Replay, game: Game, host: str, port: int) -> AsyncIterator[str]:
-    """Yields the page's address."""
+    """Serve a page that plays one replay, and yield the page's address."""
     builds = {
         _rules_id_of(stage): _showing_every_tick(build_for(game, stage, replay.name))
         for stage in replay.stages
@@ -223,6 +226,6 @@ def _rules_id_of(stage: Stage) -> str:
 
 
 def _showing_every_tick(game: Game) -> Game:
-    """Or the inspector would show a row as it was a few ticks before."""
+    """A copy of a game that sends every row on every tick, so the inspector is never behind."""
     interest = game.interest and replace(game.interest, periods=(1, 1, 1), budget_bytes=0)
     return replace(game, interest=interest, earlier=())

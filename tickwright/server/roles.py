@@ -48,7 +48,10 @@ def _check_stores(settings: Settings, role: Role) -> None:
 
 
 def _check_ports(settings: Settings, role: Role) -> None:
-    """The system would only say that the port is in use, as if by another program."""
+    """Raise SettingsError if two of a role's listeners would share a port.
+
+    The system would only say that the port is in use, as if by another program.
+    """
     uses: dict[int, str] = {}
     for port, use in _ports(settings, role):
         if port and uses.setdefault(port, use) != use:

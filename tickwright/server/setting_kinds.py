@@ -28,6 +28,7 @@ def _not_boolean(value: object) -> object:
 
 
 def listed(value: object) -> object:
+    """Turn a string, or a list of strings, into a list by splitting at commas."""
     items = [value] if isinstance(value, str) else value
     if not (isinstance(items, list) and all(isinstance(each, str) for each in items)):
         return value
@@ -61,12 +62,14 @@ def _word(value: object) -> object:
 
 
 def as_path(value: object) -> object:
+    """Turn a string into a path, with `~` expanded. An empty string is refused."""
     if value == "":
         raise ValueError("it should not be empty")
     return Path(value).expanduser() if isinstance(value, str | Path) else value
 
 
 def origin(value: str) -> str:
+    """Check that a value is one web origin, or `*` alone."""
     if value != "*":
         if "*" in value:
             raise ValueError("it should have no wildcard; list each origin, or give * alone")
@@ -77,6 +80,8 @@ def origin(value: str) -> str:
 
 
 def url(*schemes: str) -> AfterValidator:
+    """A validator for a URL with one of these schemes. An empty value passes."""
+
     def check(value: str) -> str:
         value = value.strip()
         if not value:
@@ -117,6 +122,7 @@ def host_name(value: str) -> str:
 
 
 def broker(value: str) -> str:
+    """Check that an MQTT broker's URL has no wildcard in its topic prefix."""
     if not value:
         return value
     prefix = unquote(split_url(value.replace(" ", "%20")).path)  # A topic may have spaces.
@@ -128,6 +134,7 @@ def broker(value: str) -> str:
 
 
 def page_url(value: str) -> str:
+    """Check that a value is empty, or can be the server's public URL."""
     value = value.strip()
     if value:
         PublicUrl.parse(value)
@@ -135,6 +142,7 @@ def page_url(value: str) -> str:
 
 
 def endpoint_url(value: str) -> str:
+    """Check that a URL has one of the transports' schemes, a host and a port."""
     parts = split_url(value) if "://" in value else urlsplit("")
     if not (parts.scheme in SCHEMES and parts.port):
         raise ValueError(f"it should be one of {'://, '.join(SCHEMES)}://, with a host and a port")
@@ -154,7 +162,7 @@ def _key_rule(value: str) -> str:
 
 
 def _distinct_key_rules(texts: list[str]) -> list[str]:
-    """If the later of two rules won, a key could be open to players by accident."""
+    """Refuse two rules for one pattern, which could open a key to players by accident."""
     by_pattern: dict[str, KeyRule] = {}
     for rule in map(KeyRule.parse, texts):
         if by_pattern.setdefault(rule.pattern, rule) != rule:
@@ -163,6 +171,7 @@ def _distinct_key_rules(texts: list[str]) -> list[str]:
 
 
 def option_limit(value: str) -> str:
+    """Check that a value is `game.option=number`, and remove its spaces."""
     if not re.fullmatch(r"[^=\s]+\.\w+\s*=\s*-?[0-9]{1,18}", value):
         raise ValueError("it should be game.option=number, such as swarm.npcs=2000")
     return "".join(value.split())
@@ -177,7 +186,8 @@ def _distinct_boards(boards: list[Leaderboard]) -> list[Leaderboard]:
 
 def _secret(value: str) -> str:
     value = value.strip()
-    if value and not (len(value) >= _MIN_SECRET_CHARS and value.isascii() and value.isprintable()):
+    is_plain_text = value.isascii() and value.isprintable()
+    if 0 < len(value) < _MIN_SECRET_CHARS or not is_plain_text:
         raise ValueError(f"it should be at least {_MIN_SECRET_CHARS} printable ASCII characters")
     try:
         if value.startswith("whsec_"):
@@ -188,7 +198,7 @@ def _secret(value: str) -> str:
 
 
 def not_a_key(value: object) -> object:
-    """A provider's public key is no secret: anyone could sign tokens with it."""
+    """Refuse a PEM key as a shared secret: anyone could sign tokens with a public key."""
     if isinstance(value, str) and "-----BEGIN" in value:
         raise ValueError("it should be a shared secret; for a provider's public key, set jwks_url")
     return value

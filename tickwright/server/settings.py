@@ -71,6 +71,8 @@ class SettingsError(Exception):
 
 
 class Settings(BaseModel):
+    """Every setting of a server. Each field's docstring is its help on the command line."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
     host: Annotated[str, Field(min_length=1), Word, AfterValidator(host_name)] = "127.0.0.1"
@@ -281,6 +283,7 @@ class Settings(BaseModel):
 
     @property
     def gateway_http_port(self) -> int:
+        """The gateway's HTTP port: `http_port`, or else the one after `port`. 0 takes any."""
         return (self.port and self.port + 1) if self.http_port is None else self.http_port
 
     def worker_ports(self, index: int) -> tuple[int, int]:
@@ -290,6 +293,7 @@ class Settings(BaseModel):
 
     @property
     def public(self) -> PublicUrl | None:
+        """The parsed `public_url`, or None if that is not set."""
         return PublicUrl.parse(self.public_url) if self.public_url else None
 
     @property
@@ -316,6 +320,7 @@ class Settings(BaseModel):
 
     @property
     def connection_limits(self) -> Limits:
+        """The settings that limit connections, in the form that listeners take."""
         return Limits(
             max_connections=self.max_connections,
             max_connections_per_address=self.max_connections_per_address,
@@ -353,18 +358,25 @@ def worker_environment() -> dict[str, str]:
 
 
 def flag_of(name: str) -> str:
+    """The command-line flag of a setting."""
     return "--" + name.replace("_", "-")
 
 
 def load_settings(config: Path | None, flags: dict[str, Any]) -> Settings:
+    """Read the settings from flags, variables and a TOML file, in that order of priority.
+
+    Raises SettingsError, which says where each wrong value came from.
+    """
     values = _read_file(config) if config else {}
     origins = {name: f"{config}: {name}" for name in values}
     for name in Settings.model_fields | flags:
         variable = ENV_PREFIX + name.upper()
         if flags.get(name) not in (None, []):
-            values[name], origins[name] = flags[name], flag_of(name)
+            values[name] = flags[name]
+            origins[name] = flag_of(name)
         elif os.environ.get(variable):
-            values[name], origins[name] = os.environ[variable], variable
+            values[name] = os.environ[variable]
+            origins[name] = variable
     try:
         settings = Settings(**values)
     except ValidationError as invalid:

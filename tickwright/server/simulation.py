@@ -21,9 +21,11 @@ MAX_UNENDED_S = 4 * 3600
 
 
 class Simulated(NamedTuple):
+    """What `simulate` returns: the `world` as the match left it, and the cost of each step."""
+
     world: World
     tick_ms: list[float]
-    """What each step of the world took, without the bots."""
+    """The milliseconds that each step of the world took, without the bots."""
 
 
 def simulate(
@@ -36,7 +38,18 @@ def simulate(
     on_tick: Callable[[World], None] | None = None,
     profiler: Profiler | None = None,
 ) -> Simulated:
-    """Play to the end with the game's bot in every seat. A failed check raises DeterminismError."""
+    """Play a match to its end as fast as it goes, with the game's bot in every seat.
+
+    Returns the final `world` and each step's time in `tick_ms`. There are no sockets or clients.
+
+    `check_rollback` runs each tick again from a snapshot, to find state that is kept outside the
+    tables. `check_overflow` runs each tick again in exact arithmetic, to find integers that wrap in
+    a kernel. `journal` is called with the bytes of a replay as they are made, so it can be a file's
+    `write`. `on_tick` is called with the world after each step. `profiler` times the systems.
+
+    Raises `DeterminismError` if a check fails. Raises `SetupError` if there are too few players, or
+    if the match cannot end: without the option `ticks`, it must finish within 4 hours of game time.
+    """
     if len(setup.roster) < game.min_players:
         raise SetupError(f"{game.name} needs at least {game.min_players} players")
     world = World(game, setup, profiler)

@@ -19,11 +19,14 @@ WITHHELD = ("TICKWRIGHT_", "PG")
 
 
 class Launched(NamedTuple):
+    """The process of a worker template that has been started."""
+
     process: subprocess.Popen[bytes]
     requests: socket.socket
     """Its standard input, which takes one message for each worker."""
 
     def end(self) -> None:
+        """Kill the template and wait for it. This blocks."""
         self.process.kill()
         self.process.wait()
         self.requests.close()

@@ -17,6 +17,8 @@ _MAX_TIMEOUT_S = 50
 
 
 class _Injection(BaseModel):
+    """The body of a request to inject an event into a match."""
+
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     key: str
@@ -25,6 +27,8 @@ class _Injection(BaseModel):
 
 
 class _Cancellation(BaseModel):
+    """The body of a request to cancel a reserved room."""
+
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     reason: str = ""
@@ -34,13 +38,13 @@ _OBJECT = TypeAdapter(dict[str, Any])
 
 
 class TrustedApi:
-    """Each route makes the call that a studio's own code would."""
+    """The admin routes for injections and reserved rooms, which call what server code would."""
 
     def __init__(self, binding: Binding) -> None:
         self._binding = binding
 
     def routes(self) -> list[web.RouteDef]:
-        """Their paths are relative to the admin API's."""
+        """The routes, relative to /api/admin/."""
         return [
             web.post("matches/{match_id}/inject", self._inject),
             web.post("rooms", self._open_room),

@@ -25,6 +25,8 @@ _ENTRY_BYTES = 512
 
 @dataclass(frozen=True)
 class _KnownView:
+    """A game's listing as last fetched, with the workers that have its files."""
+
     files: Listing
     digest: str
     worker_ids: Sequence[str]

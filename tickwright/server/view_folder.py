@@ -42,7 +42,7 @@ def _checked_files(game: str, folder: Path) -> dict[str, Path]:
 
 
 def _choose_inline(paths: dict[str, dict[str, Path]]) -> dict[str, set[str]]:
-    """By game, the files that fit in a hello."""
+    """Choose, for each game, the files that fit in a worker's hello."""
     candidates = sorted(
         (_INLINE_SUFFIXES.index(suffix), path.stat().st_size, game, name)
         for game, files in paths.items()

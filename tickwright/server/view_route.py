@@ -22,6 +22,8 @@ _GENERIC_VIEW = b'export { default } from "../../page/generic_view.js";\n'
 
 
 class ViewFile(NamedTuple):
+    """One file of a game's view."""
+
     digest: str
     size: int
     body: bytes | None = None
@@ -42,13 +44,18 @@ def listing_of(build: control.Build) -> Listing:
 class ViewSource(Protocol):
     """Where views come from. Both methods raise TickwrightError."""
 
-    async def listing(self, game: str) -> Listing: ...
+    async def listing(self, game: str) -> Listing:
+        """The files of a game's view, by name."""
 
-    async def piece(self, game: str, digest: str, number: int) -> bytes: ...
+    async def piece(self, game: str, digest: str, number: int) -> bytes:
+        """One piece of the file that has this digest."""
 
 
 class ViewRoute:
-    """A response holds one piece, and gets the next only when its socket has room."""
+    """Serves the files of games' views over HTTP.
+
+    A response holds one piece, and gets the next only when its socket has room.
+    """
 
     def __init__(self, site: Site, source: ViewSource) -> None:
         self._site = site
@@ -56,7 +63,8 @@ class ViewRoute:
 
     async def answer(self, request: web.Request) -> web.StreamResponse:
         """Handle a request for either path. Raises TickwrightError if the file cannot be had."""
-        game, name = request.match_info["game"], request.match_info["file"]
+        game = request.match_info["game"]
+        name = request.match_info["file"]
         file = (await self._source.listing(game)).get(name)
         if file is None:
             raise web.HTTPNotFound

@@ -30,6 +30,8 @@ _POLL_S = 0.002
 
 
 class _Pipes(NamedTuple):
+    """The descriptors that the supervisor sent for one worker."""
+
     stdin: int
     stdout: int
     reports: int
@@ -37,7 +39,7 @@ class _Pipes(NamedTuple):
 
 
 def main() -> int:
-    """Returns only in a worker, with its exit status."""
+    """Load the games and fork the workers. Returns only in a worker, with its exit status."""
     # A thread that watched for the supervisor's end would rule out forking.
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
     gc.disable()  # Loading makes many objects and little garbage. Each worker enables it again.
@@ -52,7 +54,7 @@ def main() -> int:
 
 
 def _fork(waiting: list[_Pipes]) -> None:
-    """Returns in each worker. The template stays to report their exits."""
+    """Fork a worker for each request, and return in each. The template stays to report exits."""
     # Exits would go unseen if a game, or whatever started the server, ignored or handled this.
     on_child_exit = signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     reports: dict[int, int] = {}
@@ -94,11 +96,15 @@ def _read_requests() -> tuple[dict[str, Any], list[_Pipes]]:
 
 
 def _load(settings: dict[str, Any]) -> "Inherited":
-    """Exits if that fails, or leaves a thread, which a fork would lose, or a file to be shared."""
+    """Load the games for the workers to inherit, or exit.
+
+    The template exits if loading fails, or leaves a thread, which a fork would lose, or an open
+    file, which the workers would share.
+    """
     from tickwright.server.worker_process import Inherited, load_games
 
     configure_logs(settings["log_level"], settings["log_format"])
-    files = _held("fd")
+    files = _proc_entries("fd")
     warnings: list[tuple[str, str, str, int]] = []
     send_warnings_to(lambda *warning: warnings.append(warning))
     try:
@@ -107,16 +113,18 @@ def _load(settings: dict[str, Any]) -> "Inherited":
         _exit()
     _flush()
     give_up_at = time.monotonic() + _THREAD_EXIT_S
-    while len(_held("task")) > 1 and time.monotonic() < give_up_at:
+    while len(_proc_entries("task")) > 1 and time.monotonic() < give_up_at:
         time.sleep(_POLL_S)  # A thread is listed for a moment after it has been joined.
-    if len(_held("task")) > 1 or _held("fd") - files:
+    left_a_thread = len(_proc_entries("task")) > 1
+    if left_a_thread or _proc_entries("fd") - files:
         configure_logs(settings["log_level"], settings["log_format"])
         logger().info("loading the games left a thread or an open file, so workers are not forked")
         _exit()
     return Inherited(games, warnings)
 
 
-def _held(kind: str) -> set[str]:
+def _proc_entries(kind: str) -> set[str]:
+    """The names in /proc/self/fd or /proc/self/task: this process's files or threads."""
     with os.scandir(f"/proc/self/{kind}") as entries:
         return {each.name for each in entries}
 
@@ -152,7 +160,7 @@ def _flush() -> None:
 
 
 def _exit() -> NoReturn:
-    """Without waiting for a game's threads, or running exit handlers that are the workers'."""
+    """Exit at once, without waiting for a game's threads or running the workers' exit handlers."""
     _flush()
     os._exit(0)
 

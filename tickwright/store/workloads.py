@@ -64,6 +64,7 @@ class Transaction(Generic[T]):
     """For each of its statements."""
 
     def __call__(self, db: sa.Connection) -> T:
+        """Do the work on a connection."""
         return self.work(db)
 
 

@@ -43,7 +43,9 @@ class VirtualServer(Facade):
     ) -> None:
         super().__init__(gateway.services.hooks)
         urls = by_name(gateway.urls)
-        self.tcp, self.kcp, self.kcps = urls["tcp"], urls["kcp"], urls["kcps"]
+        self.tcp = urls["tcp"]
+        self.kcp = urls["kcp"]
+        self.kcps = urls["kcps"]
         self.gateway = gateway
         self.folder = DataFolder(settings.data_dir)
         self.results = gateway.services.results

@@ -18,7 +18,6 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 KEY_BYTES = 32
-TAG_BYTES = 16
 NONCE = struct.Struct("<4xQ")
 
 _NAME = b"Noise_NK_25519_ChaChaPoly_SHA256"  # As long as a hash, so it is the first hash.

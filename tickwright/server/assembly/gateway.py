@@ -43,6 +43,8 @@ class GatewayStores(NamedTuple):
 
 
 class RunningGateway(NamedTuple):
+    """A gateway that has started, with its encryption and its HTTP API."""
+
     gateway: Gateway
     security: Security
     api: Api | None

@@ -17,7 +17,7 @@ _NO_SESSIONS = Limits(max_connections=0, max_anonymous=256, max_connections_per_
 
 
 def public_probes(settings: Settings, probes: Sequence[RouteDef]) -> list[RouteDef]:
-    """Those that the players' port serves too. Metrics are private once they have another port."""
+    """The probes that the players' port serves. Metrics are left out if they have a port."""
     return [each for each in probes if not (settings.probe_port and each.path == "/metrics")]
 
 

@@ -100,7 +100,7 @@ async def running_worker(
 
 
 async def _url_for_gateways(url: str, directory_url: str) -> str:
-    """Where gateways can reach a listener.
+    """The URL at which gateways can reach a listener.
 
     For one on every address, it is this host's address on the route to the directory, since that
     is a network that the whole cluster shares.

@@ -27,7 +27,7 @@ _STYLE = Path(__file__).with_name("catalog.css")
 
 
 def icon_file(game: Game, definition: Definition) -> Path | None:
-    """Its icon, if that is an image inside the game's view folder."""
+    """A definition's icon, if that is an image inside the game's view folder."""
     if not (game.view and definition.icon) or "\0" in definition.icon:
         return None
     path = (game.view / definition.icon).resolve()
@@ -36,6 +36,7 @@ def icon_file(game: Game, definition: Definition) -> Path | None:
 
 
 def catalog_page(game: Game, rules: Rules) -> str:
+    """One HTML page that describes all of a game's combat content."""
     return _Page(game, rules).html()
 
 
@@ -52,7 +53,7 @@ def _link(section: str, name: str) -> str:
 
 
 def _table(headings: Iterable[str], rows: Iterable[tuple[str, list[str]]]) -> str:
-    """Each row is an anchor, and cells that are HTML already."""
+    """An HTML table. Each row is given as an anchor, and cells that are HTML already."""
     head = "".join(f"<th>{each}</th>" for each in headings)
     body = "".join(
         f'<tr id="{escape(anchor)}">{"".join(f"<td>{cell}</td>" for cell in cells)}</tr>'
@@ -66,8 +67,11 @@ def _summary(thing: object) -> str:
 
 
 class _Page:
+    """Builds the catalog's HTML, section by section."""
+
     def __init__(self, game: Game, rules: Rules) -> None:
-        self._game, self._rules = game, rules
+        self._game = game
+        self._rules = rules
 
     def html(self) -> str:
         libraries = self._rules.libraries

@@ -26,6 +26,8 @@ _ENGINE = Path(sim.__file__).parent
 
 
 class Findings(NamedTuple):
+    """What `tickwright check` found in a game."""
+
     problems: list[Problem]
     """Any of these fails the check."""
     doubts: list[Problem]
@@ -33,6 +35,7 @@ class Findings(NamedTuple):
 
 
 def check_game(reference: str, ticks: int, *, write_names: bool) -> Findings:
+    """Load a game and run every check on it, with trial matches of `ticks` ticks."""
     found = Findings([], [])
     with _warnings_into(found):
         for problem in _problems_of(reference, ticks, write_names, found.doubts):
@@ -116,7 +119,7 @@ def _problems_of(
 
 
 def _view_problems(game: Game) -> Iterator[Problem]:
-    """Whatever in its view's folder would keep a server from starting."""
+    """Yield whatever in a game's view folder would keep a server from starting."""
     try:
         read_views([game])
     except SettingsError as error:

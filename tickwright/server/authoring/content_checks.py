@@ -10,11 +10,15 @@ from tickwright.sim import Game, Setup, World
 
 
 def rules_of(game: Game) -> Rules:
+    """A game's combat content, as a new world loads it."""
     return World(game, Setup.filled(game, game.min_players)).service(Combat).rules
 
 
 def content_problems(game: Game, names: Path, *, write_names: bool) -> Iterator[Problem]:
-    """`names` is where the game's generated names.py is, or would be."""
+    """Yield the problems of a game's icons and of its generated names.
+
+    `names` is where the game's generated names.py is, or would be.
+    """
     rules = rules_of(game)
     yield from _missing_icons(game, rules)
     yield from _check_names(names, rules, write_names)

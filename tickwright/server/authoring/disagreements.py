@@ -26,6 +26,7 @@ class Disagreements:
         self._misses_in = Counter[tuple[str, Branch]]()
 
     def add(self, tick: PredictedTick) -> None:
+        """Count one tick's misses. A lone seat's excused ticks are left out."""
         if self._is_alone and tick.is_excused:
             return
         if self._is_alone:
@@ -37,7 +38,7 @@ class Disagreements:
         self._first_misses = tick.misses | self._first_misses
 
     def problems(self) -> list[Problem]:
-        """One for each column that is wrong on most ticks, or whenever one branch is taken."""
+        """Yield a problem for each column that is wrong on most ticks, or in one branch."""
         found = []
         for name in sorted(self._misses):
             if cause := self._likeliest_cause(name):
@@ -47,7 +48,7 @@ class Disagreements:
         return found
 
     def doubts(self) -> list[Problem]:
-        """One for each column that is wrong more than now and then."""
+        """Yield a doubt for each column that is wrong more than now and then."""
         names = [name for name in sorted(self._misses) if self._is_missed(name, DOUBTFUL_SHARE)]
         return [self._describe(name, None) for name in names]
 
@@ -70,7 +71,7 @@ class Disagreements:
         )
 
     def _likeliest_cause(self, name: str) -> Branch | None:
-        """Of the branches that nearly always make a column wrong, the one that does so most."""
+        """The branch that makes a column wrong most often, among those that nearly always do."""
         causes = []
         for (column, branch), misses in self._misses_in.items():
             ticks = self._ticks_in[branch]

@@ -37,7 +37,10 @@ _SET_METHODS = {"union", "intersection", "difference", "symmetric_difference", "
 
 
 def hazards_in(package: Path) -> Iterator[Problem]:
-    """Bots and tests are left out: they run outside the simulation."""
+    """Yield each place in a game's source that may not be deterministic.
+
+    Bots and tests are left out, since they run outside the simulation.
+    """
     for path in sorted(package.rglob("*.py")) if package.is_dir() else [package]:
         name = path.relative_to(package.parent)
         if any(part.removesuffix(".py") in ("bot", "bots", "tests") for part in name.parts[1:]):
@@ -56,6 +59,8 @@ def hazards_in(package: Path) -> Iterator[Problem]:
 
 
 class _Reader:
+    """Finds the hazards in one module's syntax tree."""
+
     def __init__(self, tree: ast.Module) -> None:
         self._nodes = list(ast.walk(tree))
         self._parents = {child: it for it in self._nodes for child in ast.iter_child_nodes(it)}

@@ -40,6 +40,8 @@ class Miss(NamedTuple):
 
 
 class PredictedTick(NamedTuple):
+    """How one tick's prediction differed from what the rules did."""
+
     misses: dict[str, Miss]
     """By "table.column"."""
     branches: set[Branch]
@@ -49,6 +51,8 @@ class PredictedTick(NamedTuple):
 
 
 class _Read(NamedTuple):
+    """One value that an instruction of the predictor read from a row."""
+
     instruction: int
     table: str
     column: str
@@ -57,6 +61,8 @@ class _Read(NamedTuple):
 
 
 class _WatchedInterpreter(Interpreter):
+    """An interpreter that records the branches and reads of its latest step."""
+
     def __init__(self, data: bytes, view: View, controls: type[Input]) -> None:
         super().__init__(data, view, controls)
         self.branches: set[tuple[int, bool]] = set()
@@ -76,7 +82,10 @@ class _WatchedInterpreter(Interpreter):
 
 
 class SeatPredictor:
-    """Call `predict` before each step of the world, and `compare` after it."""
+    """Runs a game's predictor for one seat, and compares each tick with the rules.
+
+    Call `predict` before each step of the world, and `compare` after it.
+    """
 
     def __init__(self, replicated: ReplicatedWorld, seat: int, program: bytes) -> None:
         self._world = world = replicated.world
@@ -101,7 +110,7 @@ class SeatPredictor:
                 self._stores[self._program.tables[column.table], column.name] = number
 
     def predict(self, frame: Frame) -> None:
-        """Raises ProgramError if the program is stopped."""
+        """Predict the coming tick. Raises ProgramError if the program is stopped."""
         snapshot = self._viewpoint.look()
         for view in (self._view, self._pythons_view, self._earlier_view):
             view.show(snapshot).shown_tick += 1
@@ -113,6 +122,7 @@ class SeatPredictor:
         self._has_commands = bool(frame.commands)
 
     def compare(self) -> PredictedTick:
+        """Compare the latest prediction with the world, which has since been stepped."""
         world = self._world
         jumped = world.jump_log.ids_at(world.tick)
         is_excused = self._has_commands or ANY_ROW in jumped or self._were_reads_changed()
@@ -125,7 +135,8 @@ class SeatPredictor:
                 continue
             earlier = self._earlier_view[name].get(row.id)
             for column in columns:
-                guess, value = int(getattr(row, column.name)), int(getattr(actual, column.name))
+                guess = int(getattr(row, column.name))
+                value = int(getattr(actual, column.name))
                 if guess != value:
                     place = self._place(self._stores.get((name, column.name), 0))
                     was_changed = guess != getattr(earlier, column.name)
@@ -170,7 +181,8 @@ class SeatPredictor:
 
     def _check_against_python(self) -> Iterator[Problem]:
         for table, row, columns in self._predicted_rows():
-            name, other = table.spec.name, self._pythons_view[table.kind].get(row.id)
+            name = table.spec.name
+            other = self._pythons_view[table.kind].get(row.id)
             for column in columns:
                 if other and getattr(row, column.name) != getattr(other, column.name):
                     yield Problem(

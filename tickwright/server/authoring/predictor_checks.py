@@ -50,7 +50,8 @@ def _column_problems(game: Game, program: wire.Program) -> Iterator[Problem]:
     for (op, position), number in first_uses.items():
         used = program.columns[position]
         spec = specs[program.tables[used.table]]
-        place, name = place_of(program, number), f"{spec.name}.{used.name}"
+        place = place_of(program, number)
+        name = f"{spec.name}.{used.name}"
         if used.scratch:
             if op == Op.LOAD and (Op.STORE, position) not in first_uses:
                 yield Problem(place, f"the predictor reads {name}, which its seat is not sent")

@@ -39,7 +39,8 @@ def trial_problems(game: Game, program: bytes, ticks: int, doubts: list[Problem]
     options = {"ticks": ticks}
     crowd = Setup.filled(game, players_to_try(game), options=options)
     alone = Setup(seats=crowd.seats, roster=crowd.roster[:1], options=options)
-    among_others, on_its_own = Disagreements(is_alone=False), Disagreements(is_alone=True)
+    among_others = Disagreements(is_alone=False)
+    on_its_own = Disagreements(is_alone=True)
     runs = [(crowd, _bots, among_others), (alone, _bots, on_its_own)] if game.bot else []
     found: dict[Problem, None] = {}
     try:
@@ -87,7 +88,10 @@ def _bots(world: World) -> _Frames:
 
 
 def _random_inputs(world: World) -> _Frames:
-    """Sticks and buttons only. Rules would rightly refuse or amend orders that are nonsense."""
+    """A source of frames that move sticks and press buttons at random.
+
+    The frames have no orders, since rules would rightly refuse or amend ones that are nonsense.
+    """
     rng = Rng.seeded(0, "inputs")
     fields = world.game.input_fields
     values = [0] * len(fields)

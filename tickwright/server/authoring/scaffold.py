@@ -77,10 +77,16 @@ def _package_name(folder: Path, reserved: Collection[str]) -> str:
     name = "_".join(re.findall("[a-z0-9]+", plain.lower()))[:_MAX_NAME].strip("_")
     if not name[:1].isalpha():
         name = f"game_{name}" if name else "my_game"
-    spec = None if keyword.iskeyword(name) else find_spec(name)
-    taken = keyword.iskeyword(name) or (spec and spec.origin) or name in installed_games()
     is_reserved = name in reserved or _WINDOWS_DEVICE.fullmatch(name)
-    return f"{name}_game" if taken or is_reserved else name
+    return f"{name}_game" if _is_taken(name) or is_reserved else name
+
+
+def _is_taken(name: str) -> bool:
+    """Whether a name belongs to a keyword, an importable module or an installed game."""
+    if keyword.iskeyword(name):
+        return True
+    spec = find_spec(name)
+    return bool(spec and spec.origin) or name in installed_games()
 
 
 def _top_level_modules(template: Template) -> list[str]:
@@ -88,7 +94,7 @@ def _top_level_modules(template: Template) -> list[str]:
 
 
 def _project_files(template: Template, name: str) -> Iterator[tuple[Path, bytes]]:
-    """Each file's path in the project, and its contents."""
+    """Yield each file's path in a new project, and its contents."""
     for path, contents in _files_in(template.folder):
         if path != Path(_DESCRIPTION):
             target = str(path).replace(_PLACEHOLDER, name).removesuffix(".in")

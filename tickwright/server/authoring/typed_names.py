@@ -20,6 +20,7 @@ def _names(rules: Rules) -> dict[str, list[str]]:
 
 
 def names_module(rules: Rules) -> str:
+    """The source of a game's names.py, with a constant for each name in its content."""
     text = _HEADING
     for section, names in _names(rules).items():
         text += f"\n\nclass {section}:\n" if names else ""
@@ -35,6 +36,7 @@ def names_module(rules: Rules) -> str:
 
 
 def is_generated(path: Path) -> bool:
+    """Whether a file's first line says that `--write-names` wrote it."""
     return "--write-names" in path.read_text("utf-8-sig", "replace").partition("\n")[0]
 
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def needing(extra: str, what: str) -> Iterator[None]:
+    """Turn an ImportError in the block into a SettingsError that names the extra to install."""
     try:
         yield
     except ImportError:
@@ -23,7 +24,7 @@ def needing(extra: str, what: str) -> Iterator[None]:
 async def start_bridges(
     settings: Settings, gateway: "Gateway", security: Security, stack: AsyncExitStack
 ) -> dict[str, str]:
-    """Returns their addresses, for the ready file."""
+    """Start the bridges that the settings ask for, and return their addresses by name."""
     addresses = {}
     if settings.grpc_port is not None:
         # Workers exec as soon as they fork, so gRPC need not stop its threads for them.

@@ -29,11 +29,14 @@ _STATUSES = {
 
 
 class _Service:
+    """The gRPC methods of the channel, each of which calls the `ChannelService`."""
+
     def __init__(self, channel: ChannelService) -> None:
         self._channel = channel
 
     def handler(self) -> Any:
-        unary, stream = grpc.unary_unary_rpc_method_handler, grpc.unary_stream_rpc_method_handler
+        unary = grpc.unary_unary_rpc_method_handler
+        stream = grpc.unary_stream_rpc_method_handler
         methods = {
             "Open": unary(self._open, wire.OpenChannel.FromString, _serialise),
             "Command": unary(self._command, wire.PlayerCommand.FromString, _serialise),
@@ -85,7 +88,7 @@ def _serialise(message: Any) -> bytes:
 
 
 def _credentials(certificate: Certificate) -> Any:
-    """Each new connection gets the latest renewal."""
+    """TLS credentials that give each new connection the certificate's latest renewal."""
 
     def current() -> Any:
         chain, key = certificate.pem
@@ -95,7 +98,8 @@ def _credentials(certificate: Certificate) -> Any:
 
     def renewed() -> Any:
         nonlocal in_use
-        changed, in_use = certificate.pem != in_use, certificate.pem
+        changed = certificate.pem != in_use
+        in_use = certificate.pem
         return current() if changed else None
 
     return grpc.dynamic_ssl_server_credentials(current(), renewed)
@@ -105,7 +109,7 @@ def _credentials(certificate: Certificate) -> Any:
 async def serving_grpc(
     channel: ChannelService, host: str, port: int, security: Security
 ) -> AsyncIterator[str]:
-    """Gives its address. With a certificate it takes only TLS."""
+    """Serve the channel over gRPC, and yield the address. A certificate makes it TLS only."""
     limits = channel.limits
     options = {
         "grpc.so_reuseport": 0,

@@ -32,7 +32,10 @@ def mcp_server(
     query: Callable[..., Awaitable[Json]],
     command: Callable[[str, Json], Awaitable[int]] | None = None,
 ) -> MCPServer[Any]:
-    """With `command`, which sends a typed command and gives its tick, there is a tool for that."""
+    """Build an MCP server with a tool for each of the channel's queries.
+
+    With `command`, which sends a typed command and returns its tick, there is a tool for that too.
+    """
     instructions = f"{_PLAYS if command else _INSPECTS} {_ADVICE}"
     server: MCPServer[Any] = MCPServer(
         "tickwright", instructions=instructions, version=__version__, log_level="WARNING"

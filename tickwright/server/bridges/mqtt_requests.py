@@ -26,11 +26,15 @@ SUBSCRIPTION_S = 60
 
 @dataclass
 class _Stream:
+    """A client's subscription: the task that publishes it, and the lease that ends it."""
+
     task: asyncio.Task[None]
     lease: asyncio.Timeout
 
 
 class Requests:
+    """Answers the requests that MQTT clients publish, in order for each client."""
+
     def __init__(
         self, channel: ChannelService, client: aiomqtt.Client, prefix: str, tasks: Background
     ) -> None:
@@ -127,7 +131,8 @@ class Requests:
         return {"data": json.loads(response.data_json)}
 
     async def _subscribe(self, name: str, caller: Caller, fields: Json) -> Json:
-        request, key = _parse(wire.SubscribeRequest(), fields), _stream_key(name, caller)
+        request = _parse(wire.SubscribeRequest(), fields)
+        key = _stream_key(name, caller)
         await self._end_stream(key)
         begun: asyncio.Future[Json] = self._loop.create_future()
         lease = asyncio.timeout(SUBSCRIPTION_S)

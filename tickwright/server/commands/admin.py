@@ -25,7 +25,9 @@ class _Group(TyperGroup):
     """Takes the flags that name the server after the action too, where people tend to type them."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        ahead, rest, words = [], [], iter(args)
+        ahead = []
+        rest = []
+        words = iter(args)
         for word in words:
             if word.partition("=")[0] in ("--url", "--token", "--data-dir"):
                 ahead += [word] if "=" in word else [word, next(words, "")]
@@ -98,7 +100,8 @@ def _fetch_page(
         page = fetch_json(context, f"{kind}?{query}", expect=kind)
         if page[kind] or not page.get("next"):
             return page
-        offset, after = 0, page["next"]
+        offset = 0
+        after = page["next"]
 
 
 def _add_list(kind: str, help_text: str) -> None:

@@ -77,6 +77,7 @@ def fetch_json(
 
 
 def json_object(body: bytes) -> dict[str, Any] | None:
+    """Parse a body as a JSON object, or return None if it is anything else."""
     try:
         found = json.loads(body)
     except ValueError:
@@ -96,7 +97,8 @@ def open_request(
     The answer has yet to be read. Failures are SettingsErrors.
     """
     given = context.obj
-    url, token = _checked_url(given["url"] or DEFAULT_URL), (given["token"] or "").strip()
+    url = _checked_url(given["url"] or DEFAULT_URL)
+    token = (given["token"] or "").strip()
     if not token:
         file = DataFolder(given["data_dir"] or Settings().data_dir).admin_token
         try:
@@ -144,7 +146,8 @@ def readable(row: dict[str, Any]) -> dict[str, Any]:
     for key, value in row.items():
         if key.endswith("_ms"):
             moment = value and f"{datetime.fromtimestamp(value / 1000):%F %T}"
-            key, value = key.removesuffix("_ms"), moment or "for good"
+            key = key.removesuffix("_ms")
+            value = moment or "for good"
         elif key == "seats" and isinstance(value, list):
             value = seats_in_words(row)
         if key not in _ONLY_IN_JSON:

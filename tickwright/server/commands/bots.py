@@ -55,7 +55,8 @@ def bots(
 
     Endpoint.parse(url)
     mode_number(mode)
-    rules, options = find_game(game), match_options(option, ticks)
+    rules = find_game(game)
+    options = match_options(option, ticks)
     if why := why_endless(rules, rules.resolve_options(options)):
         log.warning("the bots will play until they are stopped", why=why)
     players = players or default_players(rules)

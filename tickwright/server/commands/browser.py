@@ -15,6 +15,7 @@ _ANY_HOST = {"//0.0.0.0:": "//127.0.0.1:", "//[::]:": "//[::1]:"}
 
 
 def show_page(invitation: str, url: str, *, open_browser: bool) -> None:
+    """Print a page's addresses, and open it in a browser if asked and there is a desktop."""
     local = remote = url
     for wildcard, loopback in _ANY_HOST.items():
         local = local.replace(wildcard, loopback)
@@ -29,6 +30,6 @@ def show_page(invitation: str, url: str, *, open_browser: bool) -> None:
 
 
 def _has_desktop() -> bool:
-    """Without one, `webbrowser` would start a text browser in this terminal."""
+    """Whether there is a desktop. Without one, `webbrowser` would take over this terminal."""
     named = any(os.environ.get(each) for each in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))
     return named or sys.platform in ("darwin", "win32")

@@ -15,6 +15,7 @@ OptionFlag = Annotated[
 
 
 def match_options(pairs: list[str] | None, ticks: int | None) -> dict[str, int | str]:
+    """A match's options, from each `--option KEY=VALUE` and from `--ticks`."""
     options: dict[str, int | str] = {}
     for pair in pairs or ():
         key, equals, value = pair.partition("=")

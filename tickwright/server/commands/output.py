@@ -12,10 +12,12 @@ JsonFlag = Annotated[
 
 
 def print_json(line: Mapping[str, Any]) -> None:
+    """Print one line of JSON, and flush it."""
     print(json.dumps(line), flush=True)
 
 
 def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
+    """Print one or more rows as a table, with the first row's keys as headings."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -23,7 +25,8 @@ def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
 
     table = Table(*(key.replace("_", " ") for key in rows[0]), box=box.SIMPLE_HEAD, show_edge=False)
     for place, column in enumerate(table.columns):  # An id that is cut short is of no use.
-        column.overflow, column.no_wrap = "fold", place == 0
+        column.overflow = "fold"
+        column.no_wrap = place == 0
     for row in rows:
         table.add_row(*(Text(_cell(each)) for each in row.values()))
     Console().print(table)

@@ -87,7 +87,7 @@ def mcp(
 
 
 class _Caller:
-    """Each call has a connection of its own, so the server may start later, or restart."""
+    """Calls the channel with a new connection each time, so the server may start or restart."""
 
     def __init__(self, url: str, ticket: str, token: str | None, data_dir: Path | None) -> None:
         Endpoint.parse(url)
@@ -115,7 +115,10 @@ class _Caller:
 
 
 def _stored_token(data_dir: Path | None) -> str:
-    """With none in the usual place, the server may have `--open-queries`."""
+    """Read the admin token from a data folder.
+
+    The default folder need not have one, since the server may have `--open-queries`.
+    """
     file = DataFolder(data_dir or Settings().data_dir).admin_token
     try:
         return read_secret(file)
@@ -128,19 +131,26 @@ def _stored_token(data_dir: Path | None) -> str:
 def _show(found: Json) -> None:
     tables = found.pop("tables", {})
     nested = {key: found.pop(key) for key in ("entity", "definition", "uses") if key in found}
-    more, empty = found.pop("more", False), [key for key in found if found[key] == []]
+    more = found.pop("more", False)
+    empty = [key for key in found if found[key] == []]
     finish(found, as_json=False)
     for key in empty:
         print(f"No {key}.")
     for name, rows in tables.items():
         if rows:
             print(f"\n{name}")
-        if rows and len(rows[0]) <= _WIDEST_TABLE and all(r.keys() == rows[0].keys() for r in rows):
-            print_table(rows)
-        else:
-            for row in rows:
-                print(" ", " ".join(f"{key}={printable(value)}" for key, value in row.items()))
+            _print_rows(rows)
     if nested:
         print(json.dumps(nested, indent=2))
     if more:
         print("There are more: use --offset.")
+
+
+def _print_rows(rows: list[Json]) -> None:
+    """Print rows as a table if they share a few columns, and otherwise one to a line."""
+    columns = rows[0].keys()
+    if len(columns) <= _WIDEST_TABLE and all(row.keys() == columns for row in rows):
+        print_table(rows)
+    else:
+        for row in rows:
+            print(" ", " ".join(f"{key}={printable(value)}" for key, value in row.items()))

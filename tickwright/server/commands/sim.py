@@ -79,7 +79,8 @@ def sim(
             record.write_bytes(recorded)
         except OSError as error:
             raise typer.BadParameter(f"{record}: {error.strerror}", param_hint="--record") from None
-    ordered, outcome = sorted(tick_ms) or [0.0], final_outcome(world)
+    ordered = sorted(tick_ms) or [0.0]
+    outcome = final_outcome(world)
     summary: dict[str, Any] = {
         "ok": True,
         "game": rules.name,
