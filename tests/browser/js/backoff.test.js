@@ -49,6 +49,6 @@ test("a player of a live match tries twice a second or so", async (context) => {
 });
 
 test("it does not give up while there is hope", async (context) => {
-  const { end } = await tries(context, () => lost("gone"), 200_000, { hasHope: () => true });
+  const { end } = await tries(context, () => lost("gone"), 200_000, { mustKeepTrying: () => true });
   assert.equal(end, "in");
 });

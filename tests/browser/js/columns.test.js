@@ -48,5 +48,5 @@ test("an input may have a name that every object inherits", () => {
   const outbox = new Outbox(["constructor", "new"].map((name) => ({ name, low: 0, high: 9 })));
   outbox.set({ constructor: 4 });
   outbox.set({ new: 2 });
-  assert.deepEqual(outbox.stamp(1, 0).values, [4, 2]);
+  assert.deepEqual(outbox.takeInput(1, 0).values, [4, 2]);
 });

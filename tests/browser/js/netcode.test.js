@@ -59,7 +59,7 @@ test("held inputs repeat, and late commands each get a tick", () => {
   const outbox = new Outbox(schema.input);
   outbox.set({ step: 1, cast: 4 });
   outbox.set({ cast: 5 });
-  for (const tick of [1, 2, 3]) outbox.stamp(tick, 0);
+  for (const tick of [1, 2, 3]) outbox.takeInput(tick, 0);
   const planned = [...outbox.plan(5, 8)].map(([, { step, cast }]) => [step, cast]);
   assert.deepEqual(planned, [
     [1, 4],
@@ -68,7 +68,7 @@ test("held inputs repeat, and late commands each get a tick", () => {
     [1, 0],
   ]);
   outbox.refused(2);
-  assert.deepEqual(outbox.stamp(9, 0).values, [1, 5]);
+  assert.deepEqual(outbox.takeInput(9, 0).values, [1, 5]);
   assert.throws(() => outbox.set({ step: 2 }), /step must be an integer from -1 to 1, not 2/);
   assert.throws(() => outbox.set({ jump: 1 }), /no input jump/);
 });
@@ -87,7 +87,7 @@ test("prediction replays later inputs on the server's state, and notices disagre
     return [prediction.run(view, outbox, 5), view.tables.walker[0].x];
   };
   outbox.set({ step: 1 });
-  for (let tick = 1; tick <= 5; tick++) outbox.stamp(tick, 0);
+  for (let tick = 1; tick <= 5; tick++) outbox.takeInput(tick, 0);
   assert.deepEqual(
     [run(0, 0), run(1, 1), run(2, 50), run(3, 51)],
     [
@@ -113,7 +113,7 @@ test("rows glide between their own updates, and stop soon after the last", () =>
 test("states that nobody draws do not pile up", () => {
   const interpolator = new Interpolator(schema, 50);
   for (let tick = 0; tick < 10_000; tick++) add(interpolator, picture(tick, 0), 20 * tick);
-  assert.equal(interpolator.pictures.length, 32);
+  assert.equal(interpolator.snapshots.length, 32);
 });
 
 /** A link on mock timers and a mock socket. `sent` has the frame types of each message. */

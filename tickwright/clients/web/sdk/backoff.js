@@ -1,6 +1,6 @@
 // Waiting between retries. docs/protocol.md gives the rules.
 
-import { lost, mayPass, retryAfterMs } from "./errors.js";
+import { lost, isTransient, retryAfterMs } from "./errors.js";
 
 /**
  * Why a client is not connected and logged in yet, for a game to show.
@@ -31,7 +31,7 @@ export class Backoff {
   #giveUpAfterMs;
   #longestWaitMs;
   #isUrgent;
-  #hasHope;
+  #mustKeepTrying;
   #onWait;
   #giveUpAt = 0;
   #timer = 0;
@@ -43,7 +43,7 @@ export class Backoff {
    * @param {number} [options.giveUpAfterMs]
    * @param {number} [options.longestWaitMs] Waits grow to 4 s, or to this if it is more.
    * @param {() => boolean} [options.isUrgent] While it holds, tries come often.
-   * @param {() => boolean} [options.hasHope] While it holds, there is no giving up.
+   * @param {() => boolean} [options.mustKeepTrying] While it holds, the time to give up is ignored.
    * @param {(waiting: Waiting) => void} [options.onWait]
    */
   constructor(wanted, options = {}) {
@@ -51,7 +51,7 @@ export class Backoff {
     this.#giveUpAfterMs = options.giveUpAfterMs ?? RESUME_FOR_MS;
     this.#longestWaitMs = Math.max(options.longestWaitMs ?? 0, LONGEST_WAIT_MS);
     this.#isUrgent = options.isUrgent ?? (() => false);
-    this.#hasHope = options.hasHope ?? (() => false);
+    this.#mustKeepTrying = options.mustKeepTrying ?? (() => false);
     this.#onWait = options.onWait ?? (() => {});
     this.extend();
   }
@@ -77,14 +77,14 @@ export class Backoff {
    * @template T
    * @param {() => Promise<T>} attempt @param {(error: unknown) => boolean} [retries]
    */
-  async run(attempt, retries = mayPass) {
+  async run(attempt, retries = isTransient) {
     for (let stepMs = FIRST_WAIT_MS; this.#wanted(); stepMs *= 2) {
       try {
         return await attempt();
       } catch (error) {
         const isLate = performance.now() > this.#giveUpAt;
-        const isHopeless = isLate && !(retryAfterMs(error) || this.#hasHope());
-        if (isHopeless || !retries(error)) throw error;
+        const mustGiveUp = isLate && !(retryAfterMs(error) || this.#mustKeepTrying());
+        if (mustGiveUp || !retries(error)) throw error;
         stepMs = Math.min(stepMs, this.#isUrgent() ? URGENT_WAIT_MS : this.#longestWaitMs);
         await this.#pause(/** @type {Error} */ (error), jitter(stepMs / 2, stepMs));
       }

@@ -1,3 +1,5 @@
+// Reading and writing the varints that protobuf messages and deltas are made of.
+
 import { malformed } from "./errors.js";
 
 const MAX_VARINT_BYTES = 10;
@@ -9,6 +11,7 @@ export function narrow(value) {
   return Number.isSafeInteger(Number(value)) ? Number(value) : value;
 }
 
+/** Reads varints and bytes. Each method throws MALFORMED if the bytes run out. */
 export class Reader {
   /** @param {Uint8Array} bytes */
   constructor(bytes) {
@@ -48,6 +51,7 @@ export class Reader {
     throw malformed("a number is longer than 64 bits");
   }
 
+  /** A varint as a number, for a length or a position. */
   count() {
     return Number(this.varint());
   }
@@ -59,6 +63,7 @@ export class Reader {
   }
 }
 
+/** Collects varints and bytes. */
 export class Writer {
   /** @type {number[]} */
   bytes = [];
@@ -70,7 +75,7 @@ export class Writer {
     this.bytes.push(Number(rest));
   }
 
-  /** @param {ArrayLike<number>} bytes */
+  /** Write a length, and then the bytes. @param {ArrayLike<number>} bytes */
   sized(bytes) {
     this.varint(bytes.length);
     for (let place = 0; place < bytes.length; place++) this.bytes.push(bytes[place]);

@@ -1,27 +1,27 @@
-// A player's session with a gateway.
+// A player's session with a gateway. `Client` is the public face, and routes messages between its
+// parts: `GatewayLink` (requests and logging in again), `RoomTracker` and `OpenMatches`.
 
 import { Backoff } from "./backoff.js";
 import { Leaderboards, Wallet } from "./economy.js";
-import { Emitter } from "./emitter.js";
-import { TickwrightError, mayPass } from "./errors.js";
+import { Emitter, until } from "./emitter.js";
+import { TickwrightError } from "./errors.js";
 import { GatewayLink, openFirstSocket } from "./gateway_link.js";
-import { Rejoiner, routeOf } from "./join.js";
-import { Match } from "./match.js";
-import { changedRoom } from "./room_changes.js";
+import { OpenMatches } from "./open_matches.js";
+import { RoomTracker } from "./room_tracker.js";
 import { callRoute } from "./routes.js";
 import { Storage } from "./storage.js";
 
 /** @import { Waiting } from "./backoff.js" */
-/** @import { Chat, Credentials, Manifest, OngoingMatch, PartyState, Profile, RoomChange, RoomListing, RoomState, Ticket } from "./descriptors.js" */
+/** @import { Chat, Credentials, LoggedIn, Manifest, OngoingMatch, PartyState, Profile, RoomListing, RoomState } from "./descriptors.js" */
 /** @import { AnyGame, GameTypes, SettingsOf } from "./game_types.js" */
 /** @import { Link } from "./link.js" */
-/** @import { MatchOptions } from "./match.js" */
+/** @import { Match, MatchOptions } from "./match.js" */
 /** @typedef {import("./gateway_link.js").Status} Status */
 
 const MAX_CHAT_LINES = 100;
 const PLAY_TRIES = 3;
 const PLAY_AGAIN_MS = 2000;
-const SEAT_WENT = ["NOT_IN_ROOM", "MATCH_NOT_FOUND"];
+const SEAT_GONE_CODES = ["NOT_IN_ROOM", "MATCH_NOT_FOUND"];
 const LOCAL = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /**
@@ -59,16 +59,15 @@ export async function connect(url, { trustedNetwork = false, waitIfBusy = false,
  */
 
 /**
- * After a drop it logs in again by itself, and keeps its room. A refused request rejects with a
- * TickwrightError; otherwise `room` already shows its effect.
+ * A player's account, party, room and matches. After a drop it logs in again by itself, and keeps
+ * its room. A refused request rejects with a TickwrightError; otherwise `room` already shows its
+ * effect.
  * @template {GameTypes} [G=AnyGame]
  * @extends {Emitter<ClientEvents>}
  */
 export class Client extends Emitter {
   userId = "";
   name = "";
-  /** @type {RoomState | null} */
-  room = null;
   /** The latest that has been said in your room, oldest first. @type {Chat[]} */
   chat = [];
   /** Your party and its search. It has no members while you have neither. @type {PartyState} */
@@ -79,14 +78,11 @@ export class Client extends Emitter {
   #url;
   #link;
   #maySendPassword;
-  #loading = "";
-  #enteredMatch = "";
-  /** Why the player is out of their last room, until they have another. @type {TickwrightError | null} */
-  #departure = null;
-  #hasMissedChange = false;
-  #isFetchingRoom = false;
-  /** @type {Set<Match<G>>} */
-  #matches = new Set();
+  #roomTracker;
+  /** @type {OpenMatches<G>} */
+  #matches;
+  /** The room and generation for which `onLoading` was last called. */
+  #lastLoad = "";
 
   /** @param {string} url @param {Link} socket @param {boolean} maySendPassword */
   constructor(url, socket, maySendPassword, waitIfBusy = false) {
@@ -100,21 +96,31 @@ export class Client extends Emitter {
     });
     this.#link.on("status", (status, error) => this.emit("status", status, error));
     this.#link.on("waiting", (waiting) => this.emit("waiting", waiting));
+    this.#roomTracker = new RoomTracker(this.#link);
+    this.#roomTracker.on("changed", (room) => this.#onRoomChanged(room));
+    this.#roomTracker.on("left", (reason) => this.#onRoomLeft(reason));
+    this.#matches = new OpenMatches(this.#link, url, (matchId) => this.returnToMatch(matchId));
     this.wallet = new Wallet(this.#link);
     this.leaderboards = new Leaderboards(this.#link, () => this.userId);
     this.storage = new Storage(this.#link);
   }
 
-  /** Pass it to `login` to be this user again, in the same seat, for up to 24 hours. */
+  /** The room that you are in, or null. */
+  get room() {
+    return this.#roomTracker.room;
+  }
+
+  /** Your session token. Pass it to `login` to be this user again, in the same seat, for up to 24 hours. */
   get token() {
     return this.#link.token;
   }
 
+  /** The state of the connection to the gateway. */
   get status() {
     return this.#link.status;
   }
 
-  /** Set while it is reconnecting, or waiting for a busy server. */
+  /** Why the client is reconnecting or waiting for a busy server, and for how long. Otherwise null. */
   get waiting() {
     return this.#link.waiting;
   }
@@ -131,7 +137,7 @@ export class Client extends Emitter {
   }
 
   /**
-   * A name alone is a new guest. With `register`, a username and password make an account.
+   * Log in. A name alone is a new guest. With `register`, a username and password make an account.
    * With `rename`, a guest's token and a name change that guest's name.
    * @param {{name?: string, token?: string, register?: boolean, rename?: boolean} & Partial<Credentials>} who
    */
@@ -143,23 +149,23 @@ export class Client extends Emitter {
       token,
       register,
       rename,
-      credentials: this.#checked(credentials),
+      credentials: this.#checkSecrets(credentials),
       takes_room_changes: true,
     });
   }
 
   /** Add a way to log in. A guest keeps their id and history. @param {Partial<Credentials>} credentials */
   async link(credentials) {
-    await this.#link.request("LinkAccount", { credentials: this.#checked(credentials) });
+    await this.#link.request("LinkAccount", { credentials: this.#checkSecrets(credentials) });
   }
 
-  /** Also voids this account's earlier tokens. @param {string} old @param {string} next */
+  /** Change your password, and void this account's earlier tokens. @param {string} old @param {string} next */
   async changePassword(old, next) {
-    this.#checked({ password: old || next });
+    this.#checkSecrets({ password: old || next });
     await this.#link.request("ChangePassword", { old_password: old, new_password: next });
   }
 
-  /** It also happens by itself, every six hours. */
+  /** Get a fresh `token`. The client also does so by itself, every six hours. */
   renewToken = () => this.#link.request("RenewToken");
 
   /** Void all of this account's tokens, give up your seat, and disconnect. */
@@ -188,7 +194,7 @@ export class Client extends Emitter {
 
   /** Delete your account and its data for good, and disconnect. Give its password, if it has one. */
   async deleteAccount(password = "") {
-    await this.#link.request("DeleteAccount", this.#checked({ password })).catch((error) => {
+    await this.#link.request("DeleteAccount", this.#checkSecrets({ password })).catch((error) => {
       if (error.code !== "ACCOUNT_DELETED") throw error; // That can overtake the reply.
     });
     this.close();
@@ -206,13 +212,16 @@ export class Client extends Emitter {
     );
   }
 
+  /** Start a party. Others join it by `party.code`. */
   createParty = () => this.#enterParty("CreateParty");
-  /** @param {string} code */
+  /** Join a party by its code. @param {string} code */
   joinParty = (code) => this.#enterParty("JoinParty", { code });
+  /** Leave your party. */
   leaveParty = () => this.#link.request("LeaveParty");
-  /** For the whole party. Each member's `findMatch` rejects. */
+  /** Stop searching, for the whole party. Each member's `findMatch` rejects. */
   cancelSearch = () => this.#link.request("CancelSearch");
 
+  /** Whether you have called `findMatch`, and are still waiting. */
   get searching() {
     return this.party.members.some((each) => each.searching && each.user_id === this.userId);
   }
@@ -223,16 +232,16 @@ export class Client extends Emitter {
    */
   async findMatch(settings, { region = "", pick = 0 } = {}) {
     const earlier = this.room?.id;
-    this.#departure = null;
+    this.#roomTracker.forgetDeparture();
     const found = () => Boolean(this.room?.matchmade && this.room.id !== earlier);
     await this.#enter("FindMatch", { settings, region, pick }, () => this.searching || found());
     await this.#until(() => this.room !== null || !this.searching);
     if (this.room?.matchmade) return this.room;
-    if (this.#departure) throw this.#departure;
+    if (this.#roomTracker.departure) throw this.#roomTracker.departure;
     throw new TickwrightError("NOT_READY", this.party.notice || "the search was not kept");
   }
 
-  /** @returns {Promise<Manifest[]>} */
+  /** The games that the server offers. @returns {Promise<Manifest[]>} */
   async games() {
     return (await this.#link.request("ListGames")).games;
   }
@@ -246,9 +255,9 @@ export class Client extends Emitter {
     return (await this.#link.request("ListRooms", query)).rooms;
   }
 
-  /** @param {SettingsOf<G>} settings */
+  /** Make a room, and enter it as its owner. @param {SettingsOf<G>} settings */
   async createRoom(settings, password = "") {
-    return this.#enterRoom("CreateRoom", this.#checked({ settings, password }));
+    return this.#enterRoom("CreateRoom", this.#checkSecrets({ settings, password }));
   }
 
   /** Join an open room with these settings, or make one. @param {SettingsOf<G>} settings */
@@ -268,13 +277,10 @@ export class Client extends Emitter {
     for (let tries = 1; ; tries++) {
       try {
         await this.enterWorld(game, { region, pick });
-        const open = [...this.#matches].find(
-          ({ id, seat }) => id === this.#enteredMatch && seat >= 0,
-        );
-        return open ?? (await this.match(options));
+        return this.#matches.entered ?? (await this.match(options));
       } catch (error) {
-        const seatWent = error instanceof TickwrightError && SEAT_WENT.includes(error.code);
-        if (!seatWent || tries === PLAY_TRIES) throw error;
+        const isSeatGone = error instanceof TickwrightError && SEAT_GONE_CODES.includes(error.code);
+        if (!isSeatGone || tries === PLAY_TRIES) throw error;
       }
       // The world has just ended or freed the seat, and the lobby is about to hear.
       if (this.room) await new Promise((resolve) => setTimeout(resolve, PLAY_AGAIN_MS));
@@ -282,7 +288,7 @@ export class Client extends Emitter {
   }
 
   /**
-   * As `play`, but it only takes the seat. `match` then joins the world.
+   * Take a seat in a drop-in world as `play` does, without connecting. `match` then joins the world.
    * @param {string | SettingsOf<G>} game
    */
   async enterWorld(game, { region = "", pick = 0 } = {}) {
@@ -290,9 +296,9 @@ export class Client extends Emitter {
     await this.#enterRoom("Play", { settings, region, pick });
   }
 
-  /** @param {string} idOrCode */
+  /** Take a seat in a room. @param {string} idOrCode */
   async joinRoom(idOrCode, password = "") {
-    return this.#enterRoom("JoinRoom", this.#checked({ room: idOrCode, password }));
+    return this.#enterRoom("JoinRoom", this.#checkSecrets({ room: idOrCode, password }));
   }
 
   /**
@@ -317,34 +323,39 @@ export class Client extends Emitter {
     return (await this.#link.request("ListOngoingMatches")).matches;
   }
 
-  /** Enter the room of one of those, and wake it if it is asleep. Then call `match`. @param {string} matchId */
+  /** Enter the room of one of your `ongoingMatches`, and wake it if it is asleep. Then call `match`. @param {string} matchId */
   returnToMatch(matchId) {
     const isThere = () => this.room?.match_id === matchId;
     return this.#enter("ReturnToMatch", { match_id: matchId }, isThere);
   }
 
-  /** Give up your seat in one of those. @param {string} matchId */
+  /** Give up your seat in one of your `ongoingMatches`. @param {string} matchId */
   resign = (matchId) => this.#link.request("Resign", { match_id: matchId });
 
   /** Leave the room of an event-driven match, and keep your seat. Its `Match` closes. */
   async stepOut() {
     const matchId = this.room?.match_id;
     await this.#link.request("StepOut");
-    for (const match of this.#matches) if (match.id === matchId) match.close();
+    this.#matches.close(matchId);
   }
 
+  /** Leave your room, and give up your seat. */
   leaveRoom = () => this.#link.request("LeaveRoom");
+  /** Say whether you are ready to start. */
   setReady = (ready = true) => this.#link.request("SetReady", { ready });
-  /** @param {number} team */
+  /** Move to a team, by its number. @param {number} team */
   setTeam = (team) => this.#link.request("SetTeam", { team });
-  /** @param {number} pick */
+  /** Choose one of the game's picks, such as a hero, by its number. @param {number} pick */
   setPick = (pick) => this.#link.request("SetPick", { pick });
-  /** @param {string} text */
+  /** Send a line of chat to your room. @param {string} text */
   say = (text) => this.#link.request("Say", { text });
-  /** @param {string} userId */
+  /** As the owner, remove a player or a bot from the room. @param {string} userId */
   kick = (userId) => this.#link.request("Kick", { user_id: userId });
+  /** As the owner, fill a free seat with a bot. */
   addBot = () => this.#link.request("AddBot");
+  /** As the owner, have the room load and start its match. */
   start = () => this.#link.request("Start");
+  /** As the owner, take a room that is loading back to its lobby. */
   cancelStart = () => this.#link.request("CancelStart");
 
   /** Vote to play again, once the last result has reached the room. */
@@ -355,40 +366,39 @@ export class Client extends Emitter {
 
   /** Wait for the room's next match, or its current one, and join it. @param {MatchOptions<G>} [options] */
   async match(options) {
-    await this.#until(() => !this.room || !["", this.#enteredMatch].includes(this.room.match_id));
+    const isNew = (/** @type {string} */ id) => id !== "" && id !== this.#matches.enteredId;
+    await this.#until(() => !this.room || isNew(this.room.match_id));
     const getTicket = () =>
       this.#link.request("GetTicket").catch((error) => {
         const beingSeated = error.code === "WRONG_PHASE" && this.room?.match_id;
         throw beingSeated ? new TickwrightError("TIMED_OUT", error.message) : error;
       });
     const ticket = await new Backoff(() => !this.#link.failure).run(getTicket).catch((error) => {
-      throw (error.code === "NOT_IN_ROOM" && this.#departure) || error;
+      throw (error.code === "NOT_IN_ROOM" && this.#roomTracker.departure) || error;
     });
-    const match = await this.#open(ticket, getTicket, options);
-    this.#enteredMatch = match.id;
-    // One that closes before its end can be joined again.
-    match.on("status", (status) => {
-      if (status === "closed" && !match.result && this.#enteredMatch === match.id)
-        this.#enteredMatch = "";
-    });
+    const match = await this.#matches.open(ticket, getTicket, options);
+    this.#matches.markEntered(match);
     return match;
   }
 
-  /** @param {string} idOrCode */
+  /** Watch a room's match without a seat. @param {string} idOrCode */
   async spectate(idOrCode, password = "") {
     const getTicket = () =>
-      this.#link.request("Spectate", this.#checked({ room: idOrCode, password }));
-    return this.#open(await getTicket(), getTicket);
+      this.#link.request("Spectate", this.#checkSecrets({ room: idOrCode, password }));
+    return this.#matches.open(await getTicket(), getTicket);
   }
 
   /** Disconnect. The server keeps the seat for a while. */
   close() {
-    for (const match of this.#matches) match.close();
+    this.#matches.closeAll();
     this.#link.close();
   }
 
-  /** @template {Partial<Credentials>} T @param {T} credentials */
-  #checked(credentials) {
+  /**
+   * Return the fields of a request, or throw if they hold a secret that would travel unencrypted.
+   * @template {Partial<Credentials>} T @param {T} credentials
+   */
+  #checkSecrets(credentials) {
     const secret = credentials.password || credentials.device_id || credentials.provider_token;
     if (secret && !this.#maySendPassword)
       throw new TickwrightError(
@@ -398,44 +408,17 @@ export class Client extends Emitter {
     return credentials;
   }
 
-  /** @param {Ticket} ticket @param {() => Promise<Ticket>} askAgain @param {MatchOptions<G>} [options] */
-  async #open(ticket, askAgain, options) {
-    const ask = async () => {
-      const again = await askAgain().catch(async (error) => {
-        if (error.code !== "NOT_IN_ROOM" || !ticket.keeps_seat) throw error;
-        // During a long drop the match may have gone to sleep, and its room with it.
-        await this.returnToMatch(ticket.match_id).catch((refusal) => {
-          throw mayPass(refusal) ? refusal : error;
-        });
-        return askAgain();
-      });
-      return again.match_id === ticket.match_id ? routeOf(again, this.#url) : undefined;
-    };
-    const rejoiner = new Rejoiner(routeOf(ticket, this.#url), ask, () => !this.#link.failure);
-    const match = await Match.open(rejoiner, options);
-    if (match.status !== "closed") this.#matches.add(match);
-    match.on("status", (status) => status === "closed" && this.#matches.delete(match));
-    if (this.#link.failure) match.close();
-    return match;
-  }
-
-  /** @param {() => boolean} condition @returns {Promise<void>} */
+  /** Wait until a condition on the room or party holds. @param {() => boolean} condition */
   #until(condition) {
-    return new Promise((resolve, reject) => {
-      const check = () => {
-        if (this.#link.failure) reject(this.#link.failure);
-        else if (condition()) resolve();
-        else return;
-        for (const stop of stops) stop();
-      };
-      const stops = [this.on("room", check), this.on("party", check), this.on("status", check)];
-      check();
+    return until(this, ["room", "party", "status"], () => {
+      if (this.#link.failure) throw this.#link.failure;
+      return condition();
     });
   }
 
   /**
-   * A request that puts the player somewhere. If a drop cuts it off, the next login shows whether
-   * it took effect, so it never rejects and yet leaves them there.
+   * Make a request that puts the player in a room, party or queue. If a drop cuts it off, the next
+   * login shows whether it took effect, and it rejects only if it did not.
    * @param {string} type @param {object} fields @param {() => boolean} tookEffect
    */
   async #enter(type, fields, tookEffect) {
@@ -463,25 +446,30 @@ export class Client extends Emitter {
 
   /** @param {string} type @param {any} message */
   #receive(type, message) {
-    if (["LoggedIn", "RoomState", "RoomLeft"].includes(type)) this.#hasMissedChange = false;
-    if (type === "LoggedIn") {
-      const wasRenamed = this.name !== "" && this.name !== message.name;
-      ({ user_id: this.userId, name: this.name } = message);
-      if (wasRenamed) this.emit("name", this.name);
-      this.emit("token", message.token);
-      // A lobby that has just taken over has no chat to give.
-      if (message.chat.length || message.room?.id !== this.room?.id) this.chat = message.chat;
-      if (message.room) this.#takeRoom(message.room);
-      else if (this.room) this.#leftRoom("your seat was not kept while you were away");
-      this.emit("party", (this.party = message.party));
-    } else if (type === "RoomState") this.#takeRoom(message);
-    else if (type === "RoomChange") this.#takeRoomChange(message);
-    else if (type === "RoomLeft" && this.room) this.#leftRoom(message.reason, message.code);
+    if (type === "LoggedIn") this.#takeLogin(message);
+    else if (type === "RoomState") this.#roomTracker.receiveRoom(message);
+    else if (type === "RoomChange") this.#roomTracker.receiveChange(message);
+    else if (type === "RoomLeft") this.#roomTracker.receiveNoRoom(message.reason, message.code);
     else if (type === "PartyState") this.emit("party", (this.party = message));
     else if (type === "Token") this.emit("token", message.token);
     else if (type === "Renamed") this.emit("name", (this.name = message.name));
-    else if (type === "Ticket") this.#takeTicket(message);
+    else if (type === "Ticket") this.#matches.receiveTicket(message);
     else if (type === "Chat") this.#takeChat(message);
+  }
+
+  /** @param {LoggedIn} login */
+  #takeLogin(login) {
+    const wasRenamed = this.name !== "" && this.name !== login.name;
+    this.userId = login.user_id;
+    this.name = login.name;
+    if (wasRenamed) this.emit("name", this.name);
+    this.emit("token", login.token);
+    // A lobby that has just taken over has no chat to give.
+    if (login.chat.length || login.room?.id !== this.room?.id) this.chat = login.chat;
+    if (login.room) this.#roomTracker.receiveRoom(login.room);
+    else this.#roomTracker.receiveNoRoom("your seat was not kept while you were away");
+    this.party = /** @type {PartyState} */ (login.party);
+    this.emit("party", this.party);
   }
 
   /** @param {Chat} line */
@@ -490,55 +478,23 @@ export class Client extends Emitter {
     this.emit("chat", line);
   }
 
-  /** @param {Ticket} ticket */
-  #takeTicket(ticket) {
-    for (const match of this.#matches)
-      if (match.id === ticket.match_id) match.follow(routeOf(ticket, this.#url));
-  }
-
   /** @param {string} reason */
-  #leftRoom(reason, code = "UNSPECIFIED") {
-    this.#departure = new TickwrightError(code === "UNSPECIFIED" ? "NOT_IN_ROOM" : code, reason);
-    this.room = null;
+  #onRoomLeft(reason) {
     this.chat = [];
-    this.#enteredMatch = "";
+    this.#matches.forgetEntered();
     this.emit("left", reason);
     this.emit("room", null);
   }
 
-  /** @param {RoomChange} change */
-  #takeRoomChange(change) {
-    const room = this.room && changedRoom(this.room, change);
-    if (room) return this.#takeRoom(room);
-    this.#hasMissedChange = true;
-    // If that fails, the next change leads back here.
-    if (!this.#isFetchingRoom) this.#fetchRoom().catch(() => {});
-  }
-
-  /** Have the whole room pushed again. */
-  async #fetchRoom() {
-    const ask = async () => {
-      await this.#link.ready(); // Logging in again brings the room too.
-      if (this.#hasMissedChange) await this.#link.request("GetRoom");
-    };
-    this.#isFetchingRoom = true;
-    try {
-      while (this.#hasMissedChange) await new Backoff(() => !this.#link.failure).run(ask);
-    } finally {
-      this.#isFetchingRoom = false;
-    }
-  }
-
   /** @param {RoomState} room */
-  #takeRoom(room) {
-    this.room = room;
-    this.#departure = null;
-    const result = room.last_result;
-    for (const match of this.#matches) if (result?.match_id === match.id) match.settle(result);
-    const loading = `${room.id}/${room.generation}`;
-    if (room.phase === "PHASE_LOADING" && loading !== this.#loading) {
-      this.#loading = loading;
-      this.#load(room).catch((error) => this.#link.failure || !this.room || reportError(error));
+  #onRoomChanged(room) {
+    if (room.last_result) this.#matches.receiveResult(room.last_result);
+    const load = `${room.id}/${room.generation}`;
+    if (room.phase === "PHASE_LOADING" && load !== this.#lastLoad) {
+      this.#lastLoad = load;
+      this.#load(room).catch((error) => {
+        if (this.room && !this.#link.failure) reportError(error);
+      });
     }
     this.emit("room", room);
   }

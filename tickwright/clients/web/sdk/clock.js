@@ -1,10 +1,13 @@
+// When to send each tick's input. sync/input_clock.py is the same for Python.
+
 /** @import { InputAck, Pace } from "./descriptors.js" */
 
 const MAX_SPEED = 16;
 const MAX_LEAP_MS = 250;
 const MAX_CUSHION_MS = 150;
 const REPORTS_KEPT = 20;
-const SHED_SHARE = 0.1;
+// The share of its spare margin that an early clock gives up at each report.
+const FALL_BACK_SHARE = 0.1;
 const FAR_TOO_EARLY_MS = 1000;
 const BAD_GUESS_TICKS = 2;
 const TIMER_SLACK_MS = 1;
@@ -31,7 +34,11 @@ export class InputClock {
     this.#targetMs = targetMarginMs;
   }
 
-  /** @param {Pace} pace @param {number} now @param {number} roundTripMs @param {number} sequence */
+  /**
+   * Set the clock from the server's schedule.
+   * @param {Pace} pace @param {number} now @param {number} roundTripMs
+   * @param {number} sequence That of the last input sent.
+   */
   setPace(pace, now, roundTripMs, sequence) {
     this.speed = Math.min(Math.max(pace.speed, 1), MAX_SPEED);
     this.paused = pace.paused;
@@ -64,7 +71,11 @@ export class InputClock {
     return this.takeDue(Math.max(now, this.nextAt));
   }
 
-  /** Quick to run further ahead, slow to fall back. @param {InputAck} ack @param {number} sequence */
+  /**
+   * Correct the clock by the margin that the server reports. It is quick to run further ahead, and
+   * slow to fall back.
+   * @param {InputAck} ack @param {number} sequence That of the last input sent.
+   */
   steer(ack, sequence) {
     // It may measure inputs sent before the last correction.
     if (ack.margin_ms === undefined || ack.margin_from <= this.#steeredAtSequence) return;
@@ -85,7 +96,7 @@ export class InputClock {
     );
     let shiftMs;
     if (spareMs >= 0) {
-      shiftMs = Math.min(spareMs * SHED_SHARE, this.periodMs / 4);
+      shiftMs = Math.min(spareMs * FALL_BACK_SHARE, this.periodMs / 4);
     } else {
       // A late input is only moved, so rare retransmissions are not worth delaying them all.
       const bestMs = Math.max(...this.#recentSparesMs) - this.#shiftedMs;

@@ -17,6 +17,7 @@ import { TickwrightError, lost } from "./errors.js";
 const MAX_UNANSWERED = 32;
 const NO_TYPE = 2 ** 32 - 1;
 
+/** Numbers commands, sends each again until it has a reply, and settles its promise. */
 export class CommandOutbox {
   #schemas;
   #sequence = 0;
@@ -101,7 +102,7 @@ export class CommandOutbox {
     }));
   }
 
-  /** One that has come before, or is for an earlier client, is ignored. @param {CommandReply} reply */
+  /** Keep a reply until its tick is shown. A repeat, or one for an earlier client, is ignored. @param {CommandReply} reply */
   receive(reply) {
     const pending = this.#pending.get(reply.sequence);
     if (pending) pending.reply ??= reply;
@@ -146,7 +147,7 @@ export class CommandOutbox {
   }
 }
 
-/** For a command that did not apply, because its match is closed. @param {boolean} hasResult */
+/** The error for a command that did not apply, because its match is closed. @param {boolean} hasResult */
 export const tooLate = (hasResult) =>
   hasResult
     ? new TickwrightError("MATCH_ENDED", "the match ended before the command")

@@ -12,7 +12,7 @@ export function byId(section) {
   return new Map(Object.entries(section).map(([name, each]) => [each.id, { name, ...each }]));
 }
 
-/** @param {{tags: string[]}} content @param {Row} unit @param {string} tag */
+/** Whether a unit has one of the content's tags. @param {{tags: string[]}} content @param {Row} unit @param {string} tag */
 export function hasTag(content, unit, tag) {
   const bit = content.tags.indexOf(tag);
   const word = unit[`tags${Math.floor(bit / TAGS_A_WORD)}`];

@@ -12,13 +12,14 @@ export const [ID, AS_OF, VALUES] = [0, 1, 2];
 
 /**
  * What one viewer knows at one tick: each table's rows, in order of id. It is never changed.
- * @typedef {{tick: number, tables: number[][][]}} Picture
+ * @typedef {{tick: number, tables: number[][][]}} ViewSnapshot
  */
 
 /**
- * @param {Schema} schema @param {Picture | null} baseline None for a full state.
+ * A new snapshot, made from a baseline and a delta. Throws MALFORMED if the delta does not fit.
+ * @param {Schema} schema @param {ViewSnapshot | null} baseline None for a full state.
  * @param {number} tick @param {Uint8Array} delta
- * @returns {Picture}
+ * @returns {ViewSnapshot}
  */
 export function applyDelta(schema, baseline, tick, delta) {
   const from = new Reader(delta);
@@ -32,7 +33,7 @@ export function applyDelta(schema, baseline, tick, delta) {
   return { tick, tables };
 }
 
-/** @param {Reader} from @param {number} limit */
+/** A count, and then that many rising positions as the gaps between them. @param {Reader} from @param {number} limit */
 function readPositions(from, limit) {
   const positions = [];
   for (let left = from.count(), position = -1; left > 0; left--) {
@@ -44,6 +45,8 @@ function readPositions(from, limit) {
 }
 
 /**
+ * One table's rows after a delta, whose parts are: the rows removed, a bit for each row that is
+ * updated, the changes column by column, and the rows added. docs/protocol.md gives the format.
  * @param {Reader} from @param {TableSchema} table @param {number[][]} old
  * @param {number} tick @param {boolean} full
  */
@@ -85,17 +88,17 @@ function readTable(from, table, old, tick, full) {
   if (!(flags & HAS_ADDED)) return rows;
   const ids = readPositions(from, Infinity);
   if (rows.length + ids.length > table.limit) throw malformed(`${table.name} is over its limit`);
-  const born = ids.map((id) =>
+  const added = ids.map((id) =>
     Object.assign(new Array(cells).fill(0), { [ID]: id, [AS_OF]: tick }),
   );
   // A full state also has each row's age and motion, so that the next shared delta applies.
   for (let cell = full ? AS_OF : VALUES; cell < cells; cell += full ? 1 : 2) {
-    for (const row of born) {
+    for (const row of added) {
       const value = Number(from.zigzag());
       row[cell] = cell === AS_OF ? tick - value : value;
     }
   }
-  const merged = rows.concat(born).sort((a, b) => a[ID] - b[ID]);
+  const merged = rows.concat(added).sort((a, b) => a[ID] - b[ID]);
   if (merged.some((row, place) => place && row[ID] === merged[place - 1][ID])) {
     throw malformed("an added row is already there");
   }

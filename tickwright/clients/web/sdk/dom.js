@@ -5,6 +5,7 @@ import { isRepeat } from "./clicks.js";
 /** @typedef {Node | string | false | null | undefined} Child */
 
 /**
+ * Make an element with these properties and children. A child that is false or null is left out.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag @param {string | Partial<HTMLElementTagNameMap[Tag]>} properties Or class names.
  * @param {Child[]} children
@@ -15,7 +16,7 @@ export function el(tag, properties = "", ...children) {
   return fill(element, ...children);
 }
 
-/** @template {Element} E @param {E} element @param {Child[]} children */
+/** Replace an element's children, and return the element. @template {Element} E @param {E} element @param {Child[]} children */
 export function fill(element, ...children) {
   element.replaceChildren(...children.flatMap((child) => child || []));
   return element;

@@ -1,10 +1,12 @@
-/** @template {Record<string, any[]>} Events */
+// Named events, and waiting on them.
+
+/** Calls handlers by the name of an event. @template {Record<string, any[]>} Events */
 export class Emitter {
   /** @type {Map<keyof Events, Set<Function>>} */
   #handlers = new Map();
 
   /**
-   * Returns a function that stops the calls.
+   * Call `handler` at each event of this name. Returns a function that stops the calls.
    * @template {keyof Events} Name
    * @param {Name} name @param {(...values: Events[Name]) => void} handler
    */
@@ -29,4 +31,29 @@ export class Emitter {
       }
     }
   }
+}
+
+/**
+ * Resolves with the first truthy value that `find` returns, or rejects with what it throws. It is
+ * called at once, and then at each of the named events.
+ * @template {Record<string, any[]>} Events
+ * @template T
+ * @param {Emitter<Events>} emitter @param {(keyof Events)[]} names
+ * @param {() => T | null | false} find @returns {Promise<T>}
+ */
+export function until(emitter, names, find) {
+  return new Promise((resolve, reject) => {
+    const check = () => {
+      try {
+        const found = find();
+        if (!found) return;
+        resolve(found);
+      } catch (error) {
+        reject(error);
+      }
+      for (const stop of stops) stop();
+    };
+    const stops = names.map((name) => emitter.on(name, check));
+    check();
+  });
 }

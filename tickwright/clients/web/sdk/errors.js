@@ -1,4 +1,6 @@
-const PASSING = new Set([
+// The one error class of the SDK, and which of its codes are worth another try.
+
+const TRANSIENT_CODES = new Set([
   "DISCONNECTED",
   "TIMED_OUT",
   "SERVER_FULL",
@@ -34,11 +36,12 @@ export const refusalOf = (error) =>
 /** How long the server has asked to be left alone, or 0. @param {unknown} error */
 export const retryAfterMs = (error) => (error instanceof TickwrightError ? error.retryAfterMs : 0);
 
-/** @param {string} why */
+/** The error for a connection that has gone. @param {string} why */
 export const lost = (why) => new TickwrightError("DISCONNECTED", why);
 
-/** @param {string} why */
+/** The error for a message that breaks the protocol. @param {string} why */
 export const malformed = (why) => new TickwrightError("MALFORMED", why);
 
 /** Whether trying again could help. @param {unknown} error */
-export const mayPass = (error) => error instanceof TickwrightError && PASSING.has(error.code);
+export const isTransient = (error) =>
+  error instanceof TickwrightError && TRANSIENT_CODES.has(error.code);

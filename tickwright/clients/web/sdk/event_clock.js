@@ -1,3 +1,5 @@
+// The clock of a client in an event-driven match.
+
 /** @import { Pace } from "./descriptors.js" */
 
 const MAX_SPEED = 16;
@@ -25,6 +27,7 @@ export class EventClock {
     return this.#isWanted && !this.paused ? this.#freeAt : Infinity;
   }
 
+  /** Make one tick of the client's own due, as soon as the period allows. */
   askForTick() {
     this.#isWanted = true;
   }
@@ -51,6 +54,6 @@ export class EventClock {
     return this.tickAt(now);
   }
 
-  /** An input applies as it arrives, so there is no margin to keep. */
+  /** Do nothing: an input applies as it arrives, so there is no margin to keep. */
   steer() {}
 }

@@ -1,6 +1,7 @@
 // The server's fixed-point arithmetic, with the same rounding, for predictors. An angle is a
 // fixed-point number of turns. Products go through bigint, since they outgrow a double.
 
+/** The fixed-point value of 1. */
 export const ONE = 65536;
 const QUARTER = ONE / 4;
 const STEPS = 256;
@@ -11,16 +12,16 @@ const SINES = Array.from({ length: STEPS + 2 }, (_, step) =>
 /** @param {number} value @param {number} by */
 const modulo = (value, by) => ((value % by) + by) % by;
 
-/** Rounds towards negative infinity. @param {number} a @param {number} b */
+/** The product, rounded towards negative infinity. @param {number} a @param {number} b */
 export const mul = (a, b) => Number((BigInt(a) * BigInt(b)) >> 16n);
 
-/** Rounds towards negative infinity. @param {number} a @param {number} b */
+/** The quotient, rounded towards negative infinity. Throws a RangeError if `b` is 0. @param {number} a @param {number} b */
 export function div(a, b) {
   const [top, bottom] = [BigInt(a) << 16n, BigInt(b)];
   return Number(top / bottom) - (top % bottom !== 0n && a < 0 !== b < 0 ? 1 : 0);
 }
 
-/** Rounds down. @param {number} x @param {number} y */
+/** The length of a vector, rounded down. @param {number} x @param {number} y */
 export function length(x, y) {
   const square = BigInt(x) ** 2n + BigInt(y) ** 2n;
   let root = BigInt(Math.ceil(Math.hypot(x, y))) + 1n;
@@ -34,7 +35,7 @@ export function resize(x, y, size) {
   return [x, y].map((part) => (current ? Number((BigInt(part) * BigInt(size)) / current) : 0));
 }
 
-/** Rounds down. @param {number} x @param {number} y @param {number} z */
+/** The length of a vector, rounded down. @param {number} x @param {number} y @param {number} z */
 export function length3(x, y, z) {
   const square = BigInt(x) ** 2n + BigInt(y) ** 2n + BigInt(z) ** 2n;
   let root = BigInt(Math.ceil(Math.hypot(x, y, z))) + 1n;
@@ -50,19 +51,19 @@ export function resize3(x, y, z, size) {
 
 /** @typedef {[ax: number, ay: number, az: number, bx: number, by: number, bz: number]} TwoVectors */
 
-/** Rounds towards negative infinity. @param {TwoVectors} parts */
+/** The dot product, rounded towards negative infinity. @param {TwoVectors} parts */
 export function dot3(...parts) {
   const [ax, ay, az, bx, by, bz] = parts.map(BigInt);
   return Number((ax * bx + ay * by + az * bz) >> 16n);
 }
 
-/** Rounds towards negative infinity. @param {TwoVectors} parts */
+/** The cross product, rounded towards negative infinity. @param {TwoVectors} parts */
 export function cross3(...parts) {
   const [ax, ay, az, bx, by, bz] = parts.map(BigInt);
   return [ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx].map((it) => Number(it >> 16n));
 }
 
-/** @param {number} angle */
+/** The sine of an angle in which `ONE` is a whole turn. @param {number} angle */
 export function sin(angle) {
   const withinHalf = modulo(angle, 2 * QUARTER);
   const folded = Math.min(withinHalf, 2 * QUARTER - withinHalf);
@@ -73,5 +74,5 @@ export function sin(angle) {
   return modulo(angle, ONE) < 2 * QUARTER ? value : 0 - value;
 }
 
-/** @param {number} angle */
+/** The cosine of an angle in which `ONE` is a whole turn. @param {number} angle */
 export const cos = (angle) => sin(angle + QUARTER);

@@ -20,11 +20,12 @@ for (const [name, tag] of Object.entries(ENUMS.Tag)) {
     .slice("TAG".length)
     .toLowerCase()
     .replace(/_(.)/g, (_, c) => c.toUpperCase());
-  if (tag) TYPES.set(tag, type);
-  if (tag) TAGS.set(type, tag);
+  if (!tag) continue;
+  TYPES.set(tag, type);
+  TAGS.set(type, tag);
 }
 
-/** @param {string} type @param {Record<string, any>} message */
+/** One message as a frame. `type` is the message's name in wire.proto. @param {string} type @param {Record<string, any>} message */
 export function encodeFrame(type, message) {
   const tag = TAGS.get(type);
   if (!tag) throw new RangeError(`${type} is not a message with a tag`);
@@ -40,28 +41,30 @@ export function encodeFrame(type, message) {
 export class FrameDecoder {
   /** @type {Uint8Array[]} */
   #pieces = [];
-  #held = 0;
-  #awaited = HEADER_BYTES;
+  #bufferedBytes = 0;
+  #neededBytes = HEADER_BYTES;
 
   /** @param {Uint8Array} piece @returns {Generator<[type: string, message: any]>} */
   *feed(piece) {
     this.#pieces.push(piece);
-    this.#held += piece.length;
-    if (this.#held < this.#awaited) return;
-    let bytes = this.#pieces.length === 1 ? piece : join(this.#pieces, this.#held);
+    this.#bufferedBytes += piece.length;
+    if (this.#bufferedBytes < this.#neededBytes) return;
+    let bytes = this.#pieces.length === 1 ? piece : join(this.#pieces, this.#bufferedBytes);
     while (true) {
       const whole = bytes.length >= HEADER_BYTES;
-      const size = whole ? checked(new DataView(bytes.buffer, bytes.byteOffset).getUint32(1)) : 0;
-      this.#awaited = HEADER_BYTES + size;
-      if (bytes.length < this.#awaited) break;
-      const [tag, payload] = [bytes[0], bytes.subarray(HEADER_BYTES, this.#awaited)];
-      bytes = bytes.subarray(this.#awaited);
+      const size = whole
+        ? checkedSize(new DataView(bytes.buffer, bytes.byteOffset).getUint32(1))
+        : 0;
+      this.#neededBytes = HEADER_BYTES + size;
+      if (bytes.length < this.#neededBytes) break;
+      const [tag, payload] = [bytes[0], bytes.subarray(HEADER_BYTES, this.#neededBytes)];
+      bytes = bytes.subarray(this.#neededBytes);
       // A newer server may have more to say.
       const type = TYPES.get(tag & ~COMPRESSED);
       if (type) yield [type, decodeMessage(type, tag & COMPRESSED ? decompress(payload) : payload)];
     }
     this.#pieces = bytes.length ? [bytes] : [];
-    this.#held = bytes.length;
+    this.#bufferedBytes = bytes.length;
   }
 }
 
@@ -73,7 +76,7 @@ function join(pieces, size) {
 }
 
 /** @param {number} size */
-function checked(size) {
+function checkedSize(size) {
   if (size <= MAX_FRAME_BYTES) return size;
   const why = `a frame of ${size} bytes is over the limit of ${MAX_FRAME_BYTES}`;
   throw new TickwrightError("TOO_LARGE", why);
@@ -83,7 +86,7 @@ function checked(size) {
 function decompress(payload) {
   const from = new Reader(payload);
   const plain = new Uint8Array(
-    checked(from.take(4).reduceRight((sum, byte) => sum * 256 + byte, 0)),
+    checkedSize(from.take(4).reduceRight((sum, byte) => sum * 256 + byte, 0)),
   );
   const invalid = () => malformed("a compressed frame is not valid LZ4");
   /** @param {number} nibble */

@@ -27,6 +27,7 @@
  */
 
 /**
+ * What the page gives a view for one match.
  * @template {GameTypes} G
  * @typedef {object} Host
  * @property {Match<G>} match
@@ -54,6 +55,7 @@
 /** @typedef {{left: number, top: number, right: number, bottom: number}} Bounds */
 
 /**
+ * What a view gives the page for one match: how to draw it, and how to play it.
  * @template {GameTypes} G
  * @typedef {object} Scene
  * @property {string[]} [actions] The names of up to three buttons. Without it the pad is idle, and the view has its own controls.

@@ -1,8 +1,8 @@
 // The connection to the gateway: requests and replies, and logging in again after a drop.
 
 import { Backoff, RESUME_FOR_MS } from "./backoff.js";
-import { Emitter } from "./emitter.js";
-import { TickwrightError, lost, mayPass, refusalOf, retryAfterMs } from "./errors.js";
+import { Emitter, until } from "./emitter.js";
+import { TickwrightError, lost, isTransient, refusalOf, retryAfterMs } from "./errors.js";
 import { Link } from "./link.js";
 
 /** @import { Waiting } from "./backoff.js" */
@@ -125,17 +125,11 @@ export class GatewayLink extends Emitter {
     }
   }
 
-  /** Wait out a reconnection. It rejects if the link closes. @returns {Promise<void>} */
+  /** Wait out a reconnection. It rejects if the link closes. */
   ready() {
-    return new Promise((resolve, reject) => {
-      const check = () => {
-        if (this.failure) reject(this.failure);
-        else if (this.status === "connected") resolve();
-        else return;
-        stop();
-      };
-      const stop = this.on("status", check);
-      check();
+    return until(this, ["status"], () => {
+      if (this.failure) throw this.failure;
+      return this.status === "connected";
     });
   }
 
@@ -170,7 +164,7 @@ export class GatewayLink extends Emitter {
       this.#rejectReplies(error);
       if (this.status !== "connected") return;
       const isToldToWait = this.#waitIfBusy && this.#backoff && retryAfterMs(error);
-      if (this.token && mayPass(error)) this.#resume(error);
+      if (this.token && isTransient(error)) this.#resume(error);
       else if (!isToldToWait) this.#setStatus("closed", error);
     };
     return socket;

@@ -1,3 +1,5 @@
+// The public API of the browser SDK, which pages import as "tickwright".
+
 export { connect } from "./client.js";
 export * as collision from "./collision.js";
 export { byId, hasTag } from "./content.js";

@@ -7,24 +7,24 @@ import { MAX_EXTRAPOLATION_TICKS, RenderClock } from "./render_clock.js";
 import { change, isSmooth, turnOf, wrapped } from "./smooth_columns.js";
 import { viewOf } from "./view.js";
 
-/** @import { Picture } from "./delta.js" */
+/** @import { ViewSnapshot } from "./delta.js" */
 /** @import { Schema } from "./descriptors.js" */
 /** @import { StateJumps } from "./jumps.js" */
 
-const MIN_PICTURES = 32;
+const MIN_SNAPSHOTS = 32;
 // Enough for the longest delay that jitter can call for.
 const KEPT_MS = 600;
 const MAX_CELLS = 4_000_000;
 const MAX_UPDATE_PERIOD = 3;
-// How many pictures to search for a row that is updated less often than every tick.
+// How many snapshots to search for a row that is updated less often than every tick.
 const SAMPLE_REACH = 32;
 
-/** The recent pictures and jumps, and the clock that says which tick to draw. */
+/** The recent snapshots and jumps, and the clock that says which tick to draw. */
 export class Interpolator {
-  /** How many pictures to keep, as far as memory allows. */
-  keep = MIN_PICTURES;
-  /** @type {Picture[]} */
-  pictures = [];
+  /** How many snapshots to keep, as far as memory allows. */
+  keep = MIN_SNAPSHOTS;
+  /** @type {ViewSnapshot[]} */
+  snapshots = [];
   #schema;
   #leastKept;
   /** For each table: the cell of each smooth column, and its whole turn in the wire's units. */
@@ -38,7 +38,7 @@ export class Interpolator {
     this.clock = new RenderClock(tickHz, updatePeriod, fixedDelayMs);
     this.#schema = schema;
     const needed = Math.ceil(((KEPT_MS + (fixedDelayMs ?? 0)) * tickHz) / 1000);
-    this.#leastKept = Math.max(needed, MIN_PICTURES);
+    this.#leastKept = Math.max(needed, MIN_SNAPSHOTS);
     this.#smooth = schema.tables.map((table) =>
       table.columns.flatMap((column, place) => {
         const turn = turnOf(column) / 2 ** column.drop_bits;
@@ -47,40 +47,41 @@ export class Interpolator {
     );
   }
 
+  /** Drop every snapshot and jump, because the next state does not follow from them. */
   forget() {
-    this.pictures = [];
+    this.snapshots = [];
     this.#cells = 0;
     this.#jumps = new JumpHistory();
     this.clock.restart();
   }
 
   /**
-   * Keep the picture that `state` led to, and return the jumps that are news.
-   * @param {Picture} picture @param {StateJumps} state @param {number} now
+   * Keep the snapshot that `state` led to, and return the jumps that it is the first to report.
+   * @param {ViewSnapshot} snapshot @param {StateJumps} state @param {number} now
    */
-  add(picture, state, now) {
-    if (picture.tick <= (this.pictures.at(-1)?.tick ?? -1)) this.forget();
-    const { pictures } = this;
-    const previousTick = pictures.at(-1)?.tick ?? -1;
-    pictures.push(picture);
-    this.#cells += cellsOf(picture);
+  add(snapshot, state, now) {
+    if (snapshot.tick <= (this.snapshots.at(-1)?.tick ?? -1)) this.forget();
+    const { snapshots } = this;
+    const previousTick = snapshots.at(-1)?.tick ?? -1;
+    snapshots.push(snapshot);
+    this.#cells += cellsOf(snapshot);
     while (
-      pictures.length > this.#leastKept &&
-      (pictures.length > this.keep || this.#cells > MAX_CELLS)
+      snapshots.length > this.#leastKept &&
+      (snapshots.length > this.keep || this.#cells > MAX_CELLS)
     ) {
-      this.#cells -= cellsOf(pictures.splice(0, 1)[0]);
+      this.#cells -= cellsOf(snapshots.splice(0, 1)[0]);
     }
-    this.clock.noteArrival(picture.tick, now);
+    this.clock.noteArrival(snapshot.tick, now);
     const jumps = jumpsIn(state, previousTick);
     this.#jumps.add(jumps, previousTick);
-    this.#jumps.forgetBefore(pictures[0].tick);
+    this.#jumps.forgetBefore(snapshots[0].tick);
     return jumps;
   }
 
-  /** @param {number} now */
+  /** The tick to draw now, which may be fractional. @param {number} now */
   renderTick(now) {
-    const { pictures } = this;
-    return this.clock.tickAt(now, pictures[0].tick, pictures[pictures.length - 1].tick);
+    const { snapshots } = this;
+    return this.clock.tickAt(now, snapshots[0].tick, snapshots[snapshots.length - 1].tick);
   }
 
   /** The whole tick nearest to what is drawn, which is never one whose jump is yet to show. @param {number} now */
@@ -92,22 +93,22 @@ export class Interpolator {
 
   /** The rows as they were at a tick, which may be fractional. @param {number} tick */
   viewAt(tick) {
-    const { pictures } = this;
+    const { snapshots } = this;
     const at = Math.max(
-      pictures.findLastIndex((picture) => picture.tick <= tick),
+      snapshots.findLastIndex((snapshot) => snapshot.tick <= tick),
       0,
     );
-    const later = pictures.slice(at + 1, at + 1 + SAMPLE_REACH);
-    const earlier = pictures.slice(Math.max(at - SAMPLE_REACH, 0), at).reverse();
+    const later = snapshots.slice(at + 1, at + 1 + SAMPLE_REACH);
+    const earlier = snapshots.slice(Math.max(at - SAMPLE_REACH, 0), at).reverse();
     const tables = this.#smooth.map((smooth, table) => {
-      const rows = pictures[at].tables[table];
+      const rows = snapshots[at].tables[table];
       if (!smooth.length) return rows;
       return rows.map((row) => {
         const jumpsAt = this.#jumps.firstAfter(row[ID], row[AS_OF]);
         const other = this.#sampleToBlend(row, table, jumpsAt, earlier, later);
         // A row that is about to jump or to go stays where it had got to.
         const isGone = later.length > 0 && !findRow(later[0].tables[table], row[ID]);
-        const until = Math.min(tick, jumpsAt - 1, isGone ? pictures[at].tick : tick);
+        const until = Math.min(tick, jumpsAt - 1, isGone ? snapshots[at].tick : tick);
         const span = other[AS_OF] - row[AS_OF];
         const reach = Math.max(Math.abs(span), MAX_EXTRAPOLATION_TICKS * this.clock.speed);
         const share = Math.min(Math.max(until - row[AS_OF], 0), reach) / (span || 1);
@@ -124,7 +125,7 @@ export class Interpolator {
   /**
    * A row's next update, or else its last, or else itself. None is across a jump.
    * @param {number[]} row @param {number} table @param {number} jumpsAt
-   * @param {Picture[]} earlier @param {Picture[]} later
+   * @param {ViewSnapshot[]} earlier @param {ViewSnapshot[]} later
    */
   #sampleToBlend(row, table, jumpsAt, earlier, later) {
     // Rows may update at different rates, so each has a next sample of its own.
@@ -135,9 +136,9 @@ export class Interpolator {
   }
 }
 
-/** @param {Picture} picture */
-function cellsOf(picture) {
-  return picture.tables.reduce((sum, rows) => sum + rows.length * (rows[0]?.length ?? 0), 0);
+/** @param {ViewSnapshot} snapshot */
+function cellsOf(snapshot) {
+  return snapshot.tables.reduce((sum, rows) => sum + rows.length * (rows[0]?.length ?? 0), 0);
 }
 
 /** @param {number[][]} rows @param {number} id */
@@ -151,10 +152,10 @@ function findRow(rows, id) {
   return rows[low]?.[ID] === id ? rows[low] : null;
 }
 
-/** The row as of its first different update. @param {number[]} row @param {number} table @param {Picture[]} pictures */
-function otherSample(row, table, pictures) {
-  for (const picture of pictures) {
-    const found = findRow(picture.tables[table], row[ID]);
+/** The row as of its first different update. @param {number[]} row @param {number} table @param {ViewSnapshot[]} snapshots */
+function otherSample(row, table, snapshots) {
+  for (const snapshot of snapshots) {
+    const found = findRow(snapshot.tables[table], row[ID]);
     if (!found || found[AS_OF] !== row[AS_OF]) return found;
   }
   return null;

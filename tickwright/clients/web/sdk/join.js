@@ -1,18 +1,19 @@
 // Getting a connection into a match, and the totals that outlast each connection.
 
 import { Backoff, jitter } from "./backoff.js";
-import { TickwrightError, lost, mayPass } from "./errors.js";
+import { TickwrightError, lost, isTransient } from "./errors.js";
 import { Link } from "./link.js";
 
 /** @import { MatchJoined } from "./descriptors.js" */
 /** @typedef {{url: string, ticket: string, epoch: number}} Route */
 
 const ANY_HOST = ["0.0.0.0", "[::]"];
-const ELSEWHERE = ["MATCH_NOT_FOUND", "BAD_TICKET"];
-const GONE = ["NOT_IN_ROOM", "ROOM_NOT_FOUND", "NOT_FOUND"];
+const MOVED_CODES = ["MATCH_NOT_FOUND", "BAD_TICKET"];
+const GONE_CODES = ["NOT_IN_ROOM", "ROOM_NOT_FOUND", "NOT_FOUND"];
 const ASK_EVERY_MS = 1000;
 
 /**
+ * The WebSocket address and ticket by which to join a match. Throws if the ticket has no such address.
  * @param {{urls: string[], ticket: string, epoch: number | bigint}} ticket
  * @param {string} gatewayUrl @returns {Route}
  */
@@ -26,6 +27,7 @@ export function routeOf({ urls, ticket, epoch }, gatewayUrl) {
   return { url: url.href, ticket, epoch: Number(epoch) };
 }
 
+/** A match's measurements and totals, at zero. */
 export function newStats() {
   return {
     /** How early inputs reach the server; negative is late. */
@@ -61,7 +63,7 @@ export class Rejoiner {
     this.#ask = ask;
   }
 
-  /** Returns whether it leads to a later owner. @param {Route} route */
+  /** Take a route from the gateway, and return whether it leads to a later worker. @param {Route} route */
   offer(route) {
     if (route.epoch === this.#route.epoch && !this.#hasResumeTicket) this.#route = route;
     if (route.epoch <= this.#route.epoch) return false;
@@ -71,11 +73,13 @@ export class Rejoiner {
     return true;
   }
 
+  /** Make a `join` that is under way reject. */
   close() {
     this.#interrupt?.(lost("the match was closed"));
   }
 
   /**
+   * Connect and join, trying again and following moves, and resolve with what `adopt` returns.
    * `adopt` is called at once, since the first state may be in the same WebSocket message.
    * @template T
    * @param {ReturnType<typeof newStats>} stats @param {object} from Where to resume.
@@ -97,7 +101,10 @@ export class Rejoiner {
         clearTimeout(asking);
       };
       /** @param {Error} error */
-      const fail = (error) => (stop(), reject(error));
+      const fail = (error) => {
+        stop();
+        reject(error);
+      };
       /** @param {Error} [after] */
       const begin = async (after) => {
         const mine = ++round;
@@ -112,7 +119,7 @@ export class Rejoiner {
           resolve(adopted);
         };
         backoff?.interrupt();
-        const tries = (backoff = new Backoff(wanted, { hasHope: () => awaitsGateway }));
+        const tries = (backoff = new Backoff(wanted, { mustKeepTrying: () => awaitsGateway }));
         try {
           if (after) await tries.pauseAfterDrop(after);
           await tries.run(() => this.#attempt(stats, from, arrive));
@@ -129,13 +136,9 @@ export class Rejoiner {
           awaitsGateway = false;
           if (route && this.#interrupt === interrupt) this.offer(route);
         } catch (error) {
-          awaitsGateway = mayPass(error) && this.#isGatewayOpen();
-          if (
-            error instanceof TickwrightError &&
-            GONE.includes(error.code) &&
-            this.#interrupt === interrupt
-          )
-            fail(error);
+          awaitsGateway = isTransient(error) && this.#isGatewayOpen();
+          const isGone = error instanceof TickwrightError && GONE_CODES.includes(error.code);
+          if (isGone && this.#interrupt === interrupt) fail(error);
         }
         if (this.#interrupt === interrupt)
           asking = setTimeout(ask, jitter(0.75, 1.25) * ASK_EVERY_MS);
@@ -159,7 +162,7 @@ export class Rejoiner {
           this.#hasResumeTicket = false;
         // Only the gateway can say whether the match is gone for good.
         const moved =
-          this.#ask && error instanceof TickwrightError && ELSEWHERE.includes(error.code);
+          this.#ask && error instanceof TickwrightError && MOVED_CODES.includes(error.code);
         reject(moved ? new TickwrightError("MATCH_MOVED", error.message) : error);
       };
       link.onMessage = (type, message) => type === "MatchJoined" && resolve(arrive(link, message));

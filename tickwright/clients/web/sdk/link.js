@@ -9,6 +9,7 @@ const BEATS_A_PING = 3;
 const STREAMING_MS = 250;
 const SILENT_BEATS = 6;
 
+/** A WebSocket that carries frames. It drops if the server is silent for about six seconds. */
 export class Link {
   roundTripMs = 0;
   /** What the server has said of coming back after a drop, which matters only if encrypted. */
@@ -31,6 +32,7 @@ export class Link {
   #closed = false;
 
   /**
+   * Connect, and resolve once the server has sent its Welcome.
    * @param {string} url
    * @param {{bytesIn: number, bytesOut: number}} [traffic] Totals to add to.
    * @returns {Promise<Link>}
@@ -87,7 +89,8 @@ export class Link {
 
   #ping() {
     clearTimeout(this.#pingTimer);
-    [this.#pingDue, this.#askedAt] = [false, performance.now()];
+    this.#pingDue = false;
+    this.#askedAt = performance.now();
     return encodeFrame("Ping", {});
   }
 
@@ -121,7 +124,8 @@ export class Link {
         if (type === "Welcome") this.welcome = message;
         if (type === "Welcome" && message.idle_timeout_ms < 3 * BEATS_A_PING * BEAT_MS)
           this.#beatsAPing = 1;
-        if (type === "Welcome" || type === "Pong") this.#answered((message.held_us ?? 0) / 1000);
+        if (type === "Welcome" || type === "Pong")
+          this.#noteRoundTrip((message.held_us ?? 0) / 1000);
         if (type !== "Pong") this.onMessage(type, message);
       }
     } catch (error) {
@@ -129,8 +133,8 @@ export class Link {
     }
   }
 
-  /** @param {number} heldMs How long the server kept our message before reading it. */
-  #answered(heldMs) {
+  /** Measure the round trip, and schedule the next ping. @param {number} heldMs How long the server kept our message before reading it. */
+  #noteRoundTrip(heldMs) {
     const tookMs = Math.max(performance.now() - this.#askedAt - heldMs, 0);
     this.roundTripMs += (tookMs - this.roundTripMs) / (this.#answers > 1 ? 2 : 1);
     const waitMs = BEAT_MS * (++this.#answers > BEATS_A_PING ? this.#beatsAPing : 1);

@@ -1,24 +1,26 @@
-// A match, as one player or spectator follows it on the state feed.
+// A match, as one player or spectator follows it on the state feed. `Match` is the public face,
+// and routes messages and timers between its parts: `MatchLink` (the connection), `StateFeed` (what
+// the server has confirmed), `PlayerInput` and `CommandOutbox` (what is sent), and `Prediction`.
 
-import { enumsOf, valuesFrom } from "./cells.js";
-import { InputClock } from "./clock.js";
+import { enumsOf } from "./cells.js";
 import { CommandOutbox, tooLate } from "./commands.js";
-import { applyDelta } from "./delta.js";
-import { Emitter } from "./emitter.js";
-import { TickwrightError, lost, malformed, mayPass } from "./errors.js";
+import { Emitter, until } from "./emitter.js";
+import { TickwrightError, isTransient, lost, malformed } from "./errors.js";
 import { EventClock } from "./event_clock.js";
-import { Interpolator } from "./interpolation.js";
 import { servedPredictor } from "./interpreter.js";
 import { Rejoiner, newStats } from "./join.js";
-import { Outbox } from "./outbox.js";
+import { MatchLink } from "./match_link.js";
+import { Occupants } from "./occupants.js";
+import { PlayerInput } from "./player_input.js";
 import { Prediction } from "./prediction.js";
 import { PredictionError } from "./program.js";
 import { MAX_FIXED_DELAY_MS } from "./render_clock.js";
+import { StateFeed } from "./state_feed.js";
 import { viewOf } from "./view.js";
 
 /** @import { Status } from "./client.js" */
-/** @import { Picture } from "./delta.js" */
-/** @import { MatchJoined, MatchResult, Member, Occupant, State, Viewport } from "./descriptors.js" */
+/** @import { ViewSnapshot } from "./delta.js" */
+/** @import { MatchJoined, MatchResult, Member, State, Viewport } from "./descriptors.js" */
 /** @import { AnyGame, EventOf, FieldsArgument, GameTypes, InputOf, PredictorOf, ViewOf } from "./game_types.js" */
 /** @import { Route } from "./join.js" */
 /** @import { Link } from "./link.js" */
@@ -33,9 +35,7 @@ import { viewOf } from "./view.js";
  */
 
 const DEFAULT_MARGIN_MS = 10;
-const VIEWPORT_EVERY_MS = 100;
 const LAST_REPLY_WAIT_MS = 5000;
-const MAX_OCCUPANTS_A_SEAT = 4096;
 
 /**
  * Follow the replay that `tickwright replay view` serves at `ws://host:port`.
@@ -61,8 +61,8 @@ const optionsOf = ({ setup }) => ({ ...setup?.numbers, ...setup?.choices });
  */
 
 /**
- * After a drop it resumes by itself, on another worker if need be, and each event is still
- * delivered once.
+ * A live match or a replay: its state, its events, and a player's inputs and commands. After a drop
+ * it resumes by itself, on another worker if need be, and each event is still delivered once.
  * @template {GameTypes} [G=AnyGame]
  * @extends {Emitter<MatchEvents<G>>}
  */
@@ -78,33 +78,19 @@ export class Match extends Emitter {
   /** Who sat where when this client last connected. @type {Member[]} */
   members = [];
 
-  /** It rises whenever the match changes worker. */
-  epoch;
-
-  /** By seat, oldest first. @type {Map<number, Occupant[]>} */
-  #occupants = new Map();
-  #gathering = false;
-  #rejoiner;
-  #followedEpoch;
-  /** @type {MatchResult | undefined} */
-  #storedResult;
-  /** @type {Link | null} */
-  #link = null;
-  #stats;
-  /** @type {InputClock | EventClock} */
-  #clock;
-  /** The same, if the match is event-driven. */
-  #eventClock;
-  #delayTicks;
-  /** In such a match: there is something that the controller has not been shown. */
-  #hasNews = false;
-  #outbox;
+  #link;
+  #feed;
+  #input;
   #commands;
+  #occupants = new Occupants();
+  #stats;
+  #gathering = false;
+  #delayTicks;
+  /** The result as the gateway has stored it. @type {MatchResult | undefined} */
+  #storedResult;
   /** Whether the worker has sent the result, which comes after every reply. */
   #hasAllReplies = false;
   #lastReplyTimer = 0;
-  #interpolator;
-  #interpolationDelayMs;
   /** @type {Prediction | null} */
   #prediction = null;
   /** @type {PredictorOf<G> | null | undefined} */
@@ -113,26 +99,16 @@ export class Match extends Emitter {
   #joinedRulesId;
   /** After an upgrade, what describes the new rules, until their first state comes. @type {MatchJoined | null} */
   #upgrade = null;
-  /** @type {Picture | null} */
-  #picture = null;
   /** @type {View | null} */
   #view = null;
-  /** @type {((view: ViewOf<G>) => InputOf<G> | void) | null} */
-  #controller = null;
-  /** @type {Viewport | null} */
-  #viewport = null;
-  #viewportTimer = 0;
-  #acknowledged = 0;
-  #lastEvent = 0;
-  /** @type {EventOf<G, [tick: number]>[] | null} */
-  #heldEvents = [];
-  #awaitingFullState = false;
+  /** Events that wait until `open`'s caller can have added handlers. @type {EventOf<G, [tick: number]>[] | null} */
+  #earlyEvents = [];
   #timer = 0;
   #timerAt = Infinity;
   #isInTick = false;
 
   /**
-   * Resolves once there is a state to show.
+   * Join a match, and resolve once there is a state to show.
    * @template {GameTypes} [G=AnyGame]
    * @param {Rejoiner} rejoiner @param {MatchOptions<G>} [options]
    * @returns {Promise<Match<G>>}
@@ -147,12 +123,12 @@ export class Match extends Emitter {
       match.#adopt(link, joined);
       return match;
     });
-    await match.#until(() => match.#picture);
+    await match.#until(() => match.#feed.snapshot);
     // The first events come with the first state, before the caller can have added a handler.
     setTimeout(() => {
-      const held = match.#heldEvents ?? [];
-      match.#heldEvents = null;
-      for (const event of held) match.emit("event", ...event);
+      const early = match.#earlyEvents ?? [];
+      match.#earlyEvents = null;
+      for (const event of early) match.emit("event", ...event);
     });
     return match;
   }
@@ -173,17 +149,17 @@ export class Match extends Emitter {
     this.id = joined.match_id;
     this.game = joined.game;
     this.mode = joined.mode;
-    /** -1 for a spectator. */
+    /** Your seat, or -1 for a spectator. */
     this.seat = joined.seat;
     this.tickHz = joined.tick_hz;
-    /** That of the match's rules. */
+    /** The version of the match's rules. */
     this.version = joined.game_version;
-    /** It changes whenever the rules do, even by an edit that keeps their version. */
+    /** An id that changes whenever the rules do, even by an edit that keeps their version. */
     this.rulesId = this.#joinedRulesId = joined.rules_id;
     this.schema = joined.schema;
     /** The values of the enums that columns hold, as in `enums.Suit.HEARTS`. */
     this.enums = /** @type {G["enums"]} */ (enumsOf(joined.schema));
-    /** Empty in a game without teams. */
+    /** The teams' names, by number. It is empty in a game without teams. */
     this.teamNames = joined.team_names;
     this.content = JSON.parse(joined.content_json);
     this.options = /** @type {G["options"]} */ (optionsOf(joined));
@@ -191,38 +167,42 @@ export class Match extends Emitter {
     this.replayTicks = joined.replay_ticks;
     /** Where a replay begins. It is not 0 in a world's later ones. */
     this.replayFirstTick = joined.replay_first_tick;
-    this.#rejoiner = rejoiner;
-    this.epoch = this.#followedEpoch = Number(joined.epoch);
-    this.#stats = stats;
     /** Whether a state comes only when something has happened. */
     this.eventDriven = joined.event_driven;
-    this.#eventClock = joined.event_driven ? new EventClock(this.tickHz) : null;
-    this.#clock = this.#eventClock ?? new InputClock(this.tickHz, marginMs);
+    this.#stats = stats;
     this.#delayTicks = joined.delay_ticks;
-    this.#outbox = new Outbox(this.schema.input);
+    this.#link = new MatchLink(rejoiner, joined, stats);
+    this.#feed = new StateFeed(this.schema, joined, interpolationDelayMs);
+    this.#input = new PlayerInput(this.schema, joined, marginMs);
     this.#commands = new CommandOutbox(this.schema.commands);
-    this.#interpolator = new Interpolator(this.schema, this.tickHz, interpolationDelayMs);
-    this.#interpolationDelayMs = interpolationDelayMs;
     this.usePredictor(predict);
   }
 
   /**
-   * As the option `predict`. An upgrade goes back to the game's own predictors, unless this is null.
+   * Change how rows are predicted, as the option `predict` does. An upgrade goes back to the game's
+   * own predictors, unless this is null.
    * @param {PredictorOf<G> | null} [predict]
    */
   usePredictor(predict) {
     this.#predict = predict;
     const predictor = predict === undefined ? servedPredictor(this.schema, this.options) : predict;
+    const canPredict = this.seat >= 0 && !this.eventDriven;
     this.#prediction =
-      predictor && this.seat >= 0 && !this.eventDriven
+      predictor && canPredict
         ? new Prediction(this.schema, /** @type {Predictor} */ (predictor), this.seat, this.tickHz)
         : null;
     this.#prediction?.setPace(this.speed, this.paused);
     this.#view = null;
   }
 
+  /** A number that rises whenever the match changes worker. */
+  get epoch() {
+    return this.#link.epoch;
+  }
+
+  /** Whether the match's time is standing still. */
   get paused() {
-    return this.#clock.paused;
+    return this.#input.clock.paused;
   }
 
   /** Whether it is paused only until its players have connected. */
@@ -230,64 +210,73 @@ export class Match extends Emitter {
     return this.#gathering;
   }
 
+  /** How many times faster than real time the match runs, from 1 to 16. */
   get speed() {
-    return this.#clock.speed;
+    return this.#input.clock.speed;
   }
 
+  /** The tick of the newest state from the server. */
   get confirmedTick() {
-    return this.#picture?.tick ?? -1;
+    return this.#feed.snapshot?.tick ?? -1;
   }
 
   /** The match's time, for a countdown. In an event-driven match it goes on between states. */
   get presentTick() {
-    if (!this.#eventClock || this.result) return this.confirmedTick;
-    const tick = this.#eventClock.tickAt(performance.now()) - this.#delayTicks;
+    const { clock } = this.#input;
+    if (!(clock instanceof EventClock) || this.result) return this.confirmedTick;
+    const tick = clock.tickAt(performance.now()) - this.#delayTicks;
     return Math.max(tick, this.confirmedTick);
   }
 
   /** The earliest tick that `viewAt` can show. */
   get oldestTick() {
-    return this.#interpolator.pictures[0].tick;
+    return this.#feed.interpolator.snapshots[0].tick;
   }
 
+  /** A copy of the measurements and totals, which outlast each connection. */
   get stats() {
-    return { ...this.#stats, roundTripMs: this.#link?.roundTripMs ?? 0 };
+    return { ...this.#stats, roundTripMs: this.#link.roundTripMs };
   }
 
   /** The newest state, with your own and shared rows predicted. Read it; do not change it. */
   get view() {
-    this.#view ??= viewOf(this.schema, /** @type {Picture} */ (this.#picture));
+    this.#view ??= viewOf(this.schema, /** @type {ViewSnapshot} */ (this.#feed.snapshot));
     return /** @type {ViewOf<G>} */ (this.#view);
   }
 
   /** What to draw now: predicted rows glide between ticks, and others a little behind. */
   interpolated() {
     const now = performance.now();
-    const view = this.#interpolator.viewAt(this.#interpolator.renderTick(now));
-    this.#stats.interpolationDelayMs = this.#interpolator.clock.delayMs;
+    const { interpolator } = this.#feed;
+    const view = interpolator.viewAt(interpolator.renderTick(now));
+    this.#stats.interpolationDelayMs = interpolator.clock.delayMs;
     if (this.#predicting) this.#prediction?.draw(view, now);
     if (this.eventDriven) view.tick = this.presentTick;
     return /** @type {ViewOf<G>} */ (view);
   }
 
-  /** A recent tick, which may be fractional, with nothing predicted. @param {number} tick */
+  /** The rows at a recent tick, which may be fractional, with nothing predicted. @param {number} tick */
   viewAt(tick) {
-    return /** @type {ViewOf<G>} */ (this.#interpolator.viewAt(tick));
+    return /** @type {ViewOf<G>} */ (this.#feed.interpolator.viewAt(tick));
   }
 
   /** Who had a seat at a tick, or had last had it. @param {number} seat @param {number} tick */
   occupantAt(seat, tick) {
-    return this.#occupants.get(seat)?.findLast((each) => each.since_tick <= tick)?.member;
+    return this.#occupants.memberAt(seat, tick);
   }
 
   /** Keep this many states for `viewAt`, as far as a fixed share of memory allows. @param {number} states */
   keepHistory(states) {
-    this.#interpolator.keep = states;
+    this.#feed.interpolator.keep = states;
   }
 
-  /** Set the next tick's input. Held fields keep their values. @param {InputOf<G>} changes */
+  /**
+   * Set the next tick's input. Held fields keep their values. Throws a RangeError for a field that
+   * is unknown or out of range, and RATE_LIMITED if 64 inputs with `once` fields are waiting.
+   * @param {InputOf<G>} changes
+   */
   send(changes) {
-    this.#outbox.set(changes);
+    this.#input.outbox.set(changes);
     if (this.eventDriven) this.#setTimer();
   }
 
@@ -297,10 +286,11 @@ export class Match extends Emitter {
    * would put the client more than a tick early, or if nothing is being predicted.
    */
   flushInput() {
-    if (!this.#link || !this.#predicting || this.#isInTick) return;
-    if (this.#clock instanceof EventClock) return;
+    const { clock } = this.#input;
+    if (!this.#link.isConnected || this.#isInTick) return;
+    if (!this.#predicting || clock instanceof EventClock) return;
     const now = performance.now();
-    const tick = this.#clock.takeEarly(now);
+    const tick = clock.takeEarly(now);
     if (tick !== null) this.#runTick(tick, now);
   }
 
@@ -323,13 +313,13 @@ export class Match extends Emitter {
 
   /** Have `controller` choose each input just before it is sent. @param {((view: ViewOf<G>) => InputOf<G> | void) | null} controller */
   drive(controller) {
-    this.#controller = controller;
-    this.#hasNews = true;
+    this.#input.drive(controller);
     if (this.eventDriven) this.#setTimer();
   }
 
   /**
-   * Call `handler` for each event of one type.
+   * Call `handler` for each event of one type, and return a function that stops the calls. Throws a
+   * RangeError if the game has no such event.
    * @template {keyof G["events"] & string} Name
    * @param {Name} name @param {(fields: G["events"][Name], tick: number) => void} handler
    */
@@ -344,22 +334,18 @@ export class Match extends Emitter {
 
   /** Ask for what is in this box, in a game with interest management. @param {Viewport} viewport */
   setViewport(viewport) {
-    this.#viewport = viewport;
-    this.#viewportTimer ||= setTimeout(() => {
-      this.#viewportTimer = 0;
-      if (this.#viewport) this.#link?.send("Viewport", this.#viewport);
-    }, VIEWPORT_EVERY_MS);
+    this.#link.setViewport(viewport);
   }
 
-  /** In a replay, or a room with `pace_control`. @param {{speed?: number, paused?: boolean}} pace */
+  /** Pause, resume or change the speed, in a replay or a room with `pace_control`. @param {{speed?: number, paused?: boolean}} pace */
   setPace(pace) {
-    this.#link?.send("SetPace", pace);
+    this.#link.send("SetPace", pace);
   }
 
-  /** In a replay. @param {number} tick */
+  /** Go to a tick of a replay. Throws NOT_ALLOWED in a live match. @param {number} tick */
   seek(tick) {
     if (!this.replayTicks) throw new TickwrightError("NOT_ALLOWED", "only a replay can seek");
-    this.#link?.send("Seek", { tick });
+    this.#link.send("Seek", { tick });
   }
 
   /** Resolves with the result, or rejects if the match is lost or closed first. @returns {Promise<MatchResult>} */
@@ -367,24 +353,28 @@ export class Match extends Emitter {
     return this.#until(() => this.result);
   }
 
-  /** For the client that opened it: the gateway has sent a ticket. @param {Route} route */
+  /** For the SDK: take a ticket from the gateway, and move if it is for a later worker. @param {Route} route */
   follow(route) {
-    if (this.#rejoiner.offer(route) && this.status === "connected") this.#resume();
+    if (this.#link.offer(route) && this.status === "connected") this.#resume();
   }
 
-  /** And the stored result. While its worker is connected, the last ticks come first. @param {MatchResult} result */
+  /**
+   * For the SDK: take the result that the gateway has stored. If the worker that made the result is
+   * connected, the match waits for its last ticks.
+   * @param {MatchResult} result
+   */
   settle(result) {
     this.#storedResult = result;
     if (this.status !== "connected" || Number(result.epoch) !== this.epoch)
       this.#endOnceAnswered(result);
   }
 
-  /** Take the result, from the worker or else from the gateway. @param {MatchResult} result */
+  /** For the SDK: finish with a result, from the worker or else from the gateway. @param {MatchResult} result */
   end(result) {
     if (this.status === "closed") return;
     this.result = result;
     this.#view = null;
-    this.#interpolator.clock.setPace(1, true);
+    this.#feed.interpolator.clock.setPace(1, true);
     this.emit("result", result);
     this.close();
   }
@@ -400,85 +390,79 @@ export class Match extends Emitter {
 
   /** @template T @param {() => T | null} find @returns {Promise<T>} */
   #until(find) {
-    return new Promise((resolve, reject) => {
-      const check = () => {
-        const found = find();
-        if (found) resolve(found);
-        else if (this.status === "closed") reject(this.failure ?? lost("the match was closed"));
-        else return;
-        for (const stop of stops) stop();
-      };
-      const stops = [this.on("state", check), this.on("status", check)];
-      check();
+    return until(this, ["state", "status"], () => {
+      const found = find();
+      if (!found && this.status === "closed") throw this.failure ?? lost("the match was closed");
+      return found;
     });
   }
 
-  /** A worker keeps an ended match a while, so the reply to a winning move can be fetched. @param {MatchResult} result */
+  /**
+   * End now, or wait a little if a command has no reply. A worker keeps an ended match a while, so
+   * the reply to a winning move can still be fetched.
+   * @param {MatchResult} result
+   */
   #endOnceAnswered(result) {
     if (!this.#commands.isInDoubt) this.end(result);
     else this.#lastReplyTimer ||= setTimeout(() => this.end(result), LAST_REPLY_WAIT_MS);
   }
 
   #sendCommands() {
-    if (!this.#link) return;
+    if (!this.#link.isConnected) return;
     for (const command of this.#commands.takeUnsent()) this.#link.send("SendCommand", command);
   }
 
   /** @param {Status} status @param {Error} [error] */
   #setStatus(status, error) {
     if (this.status === "closed") return;
-    const awaited = this.#lastReplyTimer && !this.result && this.#storedResult;
-    if (status === "closed" && awaited) return this.end(awaited);
-    [this.status, this.failure] = [status, error];
+    const postponedResult = this.#lastReplyTimer && !this.result ? this.#storedResult : undefined;
+    if (status === "closed" && postponedResult) return this.end(postponedResult);
+    this.status = status;
+    this.failure = error;
     if (status === "closed") {
-      this.#rejoiner.close();
+      this.#link.stopRejoining();
       clearTimeout(this.#lastReplyTimer);
       this.#commands.close({ hasResult: this.result !== null, hasAllReplies: this.#hasAllReplies });
     }
     if (status !== "connected") {
-      this.#link?.close();
-      this.#link = null;
-      clearTimeout(this.#timer);
-      this.#timerAt = Infinity;
+      this.#link.disconnect();
+      this.#clearTimer();
     }
     this.emit("status", status, error);
   }
 
-  /** @param {Link} link @param {MatchJoined} joined */
+  /** Carry on over a new connection, sending again what the server lacks. @param {Link} link @param {MatchJoined} joined */
   #adopt(link, joined) {
     if (this.status === "closed") return link.close();
-    [this.#link, this.epoch] = [link, Number(joined.epoch)];
+    this.#link.adopt(link, joined);
     this.#noteRules(joined);
     this.members = joined.members;
-    // An older server says only who sits where now.
-    const fromTheStart = joined.members.map((member) => ({ since_tick: 0, member }));
-    for (const each of joined.occupants.length ? joined.occupants : fromTheStart) this.#seat(each);
-    link.onMessage = (type, message) => this.#receive(link, type, message);
+    this.#occupants.addAll(joined);
+    link.onMessage = (type, message) => this.#receive(type, message);
     link.onDrop = (error) =>
-      mayPass(error) ? this.#resume(error) : this.#setStatus("closed", error);
-    const outbox = this.#outbox;
-    outbox.sequence = Math.max(outbox.sequence, joined.last_input);
-    outbox.reconnected();
-    for (const input of outbox.unacknowledged) {
-      if (input.sequence > joined.last_input) link.send(...outbox.messageFor(input));
-    }
+      isTransient(error) ? this.#resume(error) : this.#setStatus("closed", error);
+    for (const message of this.#input.takeResends(joined.last_input)) link.send(...message);
     this.#commands.reconnected(joined.last_command);
     this.#sendCommands();
-    if (this.#viewport) link.send("Viewport", this.#viewport);
+    this.#link.sendViewport();
     this.#setStatus("connected");
   }
 
-  /** What is sent must fit new rules at once. What is shown waits for their first state. @param {MatchJoined} joined */
+  /**
+   * After an upgrade, fit what is sent to the new rules at once. What is shown waits for their first
+   * state.
+   * @param {MatchJoined} joined
+   */
   #noteRules(joined) {
     if (!this.#joinedRulesId || joined.rules_id === this.#joinedRulesId) return;
     if (!joined.schema) throw malformed("the match has no schema");
     this.#joinedRulesId = joined.rules_id;
-    this.#outbox.followUpgrade(joined.schema.input);
+    this.#input.outbox.followUpgrade(joined.schema.input);
     this.#commands.followUpgrade(joined.schema.commands);
     this.#upgrade = joined;
   }
 
-  /** @param {MatchJoined} joined */
+  /** Switch the public fields and the feed to upgraded rules. @param {MatchJoined} joined */
   #showRules(joined) {
     this.#upgrade = null;
     this.version = joined.game_version;
@@ -488,21 +472,10 @@ export class Match extends Emitter {
     this.teamNames = joined.team_names;
     this.content = JSON.parse(joined.content_json);
     this.options = /** @type {G["options"]} */ (optionsOf(joined));
-    const { keep } = this.#interpolator;
-    this.#interpolator = new Interpolator(this.schema, this.tickHz, this.#interpolationDelayMs);
-    this.#interpolator.keep = keep;
-    this.#interpolator.clock.setPace(this.speed, this.paused);
-    this.#picture = null;
+    this.#feed.followUpgrade(this.schema);
+    this.#feed.interpolator.clock.setPace(this.speed, this.paused);
     this.predictionFailure = undefined;
     this.usePredictor(this.#predict === null ? null : undefined);
-  }
-
-  /** It replaces any from its tick on, which a reconnection repeats. @param {Occupant} occupant */
-  #seat(occupant) {
-    const seat = occupant.member?.seat ?? 0;
-    const known = this.#occupants.get(seat) ?? [];
-    const earlier = known.filter((each) => each.since_tick < occupant.since_tick);
-    this.#occupants.set(seat, [...earlier, occupant].slice(-MAX_OCCUPANTS_A_SEAT));
   }
 
   /** @param {Error} [drop] */
@@ -510,49 +483,44 @@ export class Match extends Emitter {
     this.#setStatus("reconnecting");
     if (this.#storedResult) this.#endOnceAnswered(this.#storedResult);
     if (this.result) return;
-    const from = {
-      epoch: this.#followedEpoch,
+    const progress = this.#feed.snapshot && {
       last_tick: this.confirmedTick,
-      last_event: this.#lastEvent,
+      last_event: this.#feed.lastEvent,
       oldest_unanswered: this.#commands.oldestUnanswered,
       rules_id: this.#joinedRulesId,
     };
     try {
-      const adopt = this.#adopt.bind(this);
-      await this.#rejoiner.join(this.#stats, this.#picture ? from : {}, adopt, drop);
-      this.#stats.reconnects++;
+      await this.#link.rejoin(progress, this.#adopt.bind(this), drop);
     } catch (error) {
       this.#setStatus("closed", /** @type {Error} */ (error));
     }
   }
 
-  /** @param {Link} link @param {string} type @param {any} message */
-  #receive(link, type, message) {
+  /** @param {string} type @param {any} message */
+  #receive(type, message) {
     if (type === "State") {
-      // Not on joining: until now, what this client had was still the last owner's.
-      this.#followedEpoch = this.epoch;
+      this.#link.noteState();
       if (this.#upgrade) {
         this.#showRules(this.#upgrade);
-        this.#takeState(link, message, () => this.emit("upgrade"));
+        this.#takeState(message, () => this.emit("upgrade"));
         this.#takeEvents(message);
       } else {
         this.#takeEvents(message);
-        this.#takeState(link, message);
+        this.#takeState(message);
       }
     } else if (type === "MatchJoined") {
       this.#noteRules(message); // A replay has crossed an upgrade.
     } else if (type === "InputAck") {
-      this.#acknowledged = message.sequence;
       this.#stats.inputMarginMs = message.margin_ms ?? this.#stats.inputMarginMs;
-      this.#clock.steer(message, this.#outbox.sequence);
+      this.#input.receiveAck(message);
     } else if (type === "Pace") {
-      this.#clock.setPace(message, performance.now(), link.roundTripMs, this.#outbox.sequence);
-      this.#interpolator.clock.setPace(this.speed, this.paused || this.eventDriven);
+      this.#input.receivePace(message, performance.now(), this.#link.roundTripMs);
+      this.#feed.interpolator.clock.setPace(this.speed, this.paused || this.eventDriven);
       this.#prediction?.setPace(this.speed, this.paused);
       this.#gathering = message.gathering;
       this.emit("pace");
     } else if (type === "Occupant") {
-      this.#seat(message);
+      this.#occupants.add(message);
     } else if (type === "CommandReply") {
       this.#commands.receive(message);
     } else if (type === "MatchResult") {
@@ -560,7 +528,7 @@ export class Match extends Emitter {
       this.end(message);
     } else if (type === "Error" && message.code === "INPUT_REFUSED") {
       this.#stats.inputsRefused++;
-      this.#outbox.refused(message.request);
+      this.#input.outbox.refused(message.request);
     } else if (type === "Error") {
       this.emit("refusal", new TickwrightError(message.code, message.message));
     }
@@ -570,61 +538,51 @@ export class Match extends Emitter {
   }
 
   /** @param {State} state */
-  #takeEvents({ events, first_event, event_gap }) {
-    if (event_gap) this.#stats.eventGaps++;
-    if (first_event) this.#lastEvent = Number(first_event) + events.length - 1;
-    for (const { type, values, tick } of events) {
-      const kind = this.schema.events[type];
-      if (kind?.columns.length !== values.length)
-        throw malformed("an event does not fit the schema");
-      const heard = [kind.name, valuesFrom(kind, values), tick];
-      const event = /** @type {EventOf<G, [tick: number]>} */ (heard);
-      if (this.#heldEvents) this.#heldEvents.push(event);
+  #takeEvents(state) {
+    if (state.event_gap) this.#stats.eventGaps++;
+    for (const each of this.#feed.takeEvents(state)) {
+      const event = /** @type {EventOf<G, [tick: number]>} */ (each);
+      if (this.#earlyEvents) this.#earlyEvents.push(event);
       else this.emit("event", ...event);
     }
   }
 
-  /** @param {Link} link @param {State} state @param {() => void} [beforeTelling] */
-  #takeState(link, state, beforeTelling) {
-    const { tick, back, delta } = state;
-    if (back && tick - back !== this.#picture?.tick) {
-      if (!this.#awaitingFullState) link.send("NeedFullState");
-      this.#awaitingFullState = true;
+  /** @param {State} state @param {() => void} [beforeEmitting] */
+  #takeState(state, beforeEmitting) {
+    if (!this.#feed.canApply(state)) {
+      if (this.#feed.takeFullStateRequest()) this.#link.send("NeedFullState");
       return;
     }
-    this.#awaitingFullState = false;
-    this.#picture = applyDelta(this.schema, back ? this.#picture : null, tick, delta);
-    // After a seek there is nothing to glide from.
-    if (!back && this.replayTicks) this.#interpolator.forget();
-    const jumps = this.#interpolator.add(this.#picture, state, performance.now());
+    const jumps = this.#feed.apply(state, performance.now());
     this.#prediction?.noteJumps(jumps);
-    this.#outbox.acknowledge(this.#acknowledged);
+    this.#input.noteState();
     if (!this.#predicting) this.#view = null;
-    this.#hasNews = true;
-    beforeTelling?.();
-    this.emit("state", tick);
+    beforeEmitting?.();
+    this.emit("state", state.tick);
   }
 
+  /** Make sure that the timer fires no later than the player's next tick. */
   #setTimer() {
-    const hasInput = this.#eventClock && this.#outbox.hasChange && !this.#outbox.full;
-    if (hasInput || (this.#hasNews && this.#controller)) this.#eventClock?.askForTick();
-    const { nextAt } = this.#clock;
-    if (this.seat < 0 || !this.#link || !this.#picture || nextAt >= this.#timerAt) return;
+    const nextAt = this.#input.scheduleTick();
+    if (this.seat < 0 || !this.#link.isConnected) return;
+    if (!this.#feed.snapshot || nextAt >= this.#timerAt) return;
+    const runDueTick = () => {
+      const now = performance.now();
+      this.#runTick(this.#input.clock.takeDue(now), now);
+    };
     clearTimeout(this.#timer);
     this.#timerAt = nextAt;
-    this.#timer = setTimeout(
-      () => {
-        const now = performance.now();
-        this.#runTick(this.#clock.takeDue(now), now);
-      },
-      Math.ceil(nextAt - performance.now()),
-    );
+    this.#timer = setTimeout(runDueTick, Math.ceil(nextAt - performance.now()));
+  }
+
+  #clearTimer() {
+    clearTimeout(this.#timer);
+    this.#timerAt = Infinity;
   }
 
   /** Run a tick, if there is one, and set the timer for the next. @param {number | null} tick @param {number} now */
   #runTick(tick, now) {
-    clearTimeout(this.#timer);
-    this.#timerAt = Infinity;
+    this.#clearTimer();
     this.#isInTick = true;
     try {
       if (tick !== null) this.#step(tick, now);
@@ -637,23 +595,33 @@ export class Match extends Emitter {
     }
   }
 
-  /** @param {number} tick @param {number} now */
+  /** Send the input for a tick, and predict up to that tick. @param {number} tick @param {number} now */
   #step(tick, now) {
-    if (!this.#picture || this.#upgrade) return;
-    if (this.eventDriven) return this.#stepOnEvent();
-    if (!this.#outbox.full) {
-      const changes = this.#controller?.(this.view);
-      if (changes) this.send(changes);
-      const input = this.#outbox.stamp(tick, this.#interpolator.viewTick(now));
-      this.#link?.stream(...this.#outbox.messageFor(input));
+    if (!this.#feed.snapshot || this.#upgrade) return;
+    if (this.eventDriven) return this.#sendInputIfChanged();
+    if (!this.#input.outbox.full) {
+      this.#input.askController(() => this.view);
+      this.#link.stream(...this.#input.takeMessage(tick, this.#feed.interpolator.viewTick(now)));
       this.#stats.inputsSent++;
     }
+    this.#predictThrough(this.#feed.snapshot, tick + this.speed - 1, now);
+  }
+
+  #sendInputIfChanged() {
+    const message = this.#input.takeMessageIfChanged(() => this.view);
+    if (!message) return;
+    this.#link.send(...message);
+    this.#stats.inputsSent++;
+  }
+
+  /** @param {ViewSnapshot} snapshot @param {number} lastTick @param {number} now */
+  #predictThrough(snapshot, lastTick, now) {
     if (!this.#prediction) return;
-    this.#view = viewOf(this.schema, this.#picture);
+    const { clock, outbox } = this.#input;
+    this.#view = viewOf(this.schema, snapshot);
     try {
-      if (this.#prediction.run(this.#view, this.#outbox, tick + this.speed - 1))
-        this.#stats.corrections++;
-      this.#prediction.beginDrawingTick(this.#clock.nextAt - this.#clock.periodMs, now);
+      if (this.#prediction.run(this.#view, outbox, lastTick)) this.#stats.corrections++;
+      this.#prediction.beginDrawingTick(clock.nextAt - clock.periodMs, now);
     } catch (error) {
       if (!(error instanceof PredictionError)) throw error;
       this.#prediction = null;
@@ -662,18 +630,6 @@ export class Match extends Emitter {
     }
     const fault = this.#prediction?.firstFault;
     if (fault && !this.predictionFailure) this.#reportFault(fault);
-  }
-
-  /** Ask the controller if there is news, and send an input only if it changes something. */
-  #stepOnEvent() {
-    const hadNews = this.#hasNews;
-    this.#hasNews = false;
-    const changes = hadNews && this.#controller?.(this.view);
-    if (changes) this.#outbox.set(changes);
-    if (this.#outbox.full || !this.#outbox.hasChange) return;
-    // With no tick, it applies as soon as it arrives.
-    this.#link?.send(...this.#outbox.messageFor(this.#outbox.stamp(0, 0)));
-    this.#stats.inputsSent++;
   }
 
   /** @param {PredictionError} error */

@@ -1,24 +1,27 @@
+// A player's inputs on their way to the server.
+
 import { TickwrightError } from "./errors.js";
 
 /** @import { ColumnSchema } from "./descriptors.js" */
-/** @typedef {{sequence: number, tick: number, values: number[], view_tick: number}} Stamped */
+/** @typedef {{sequence: number, tick: number, values: number[], view_tick: number}} TimedInput */
 
-const MAX_QUEUED_COMMANDS = 64;
+const MAX_QUEUED_ONCE_INPUTS = 64;
 // Fewer than the server's burst allowance, so that a stall never ends in a refusal.
 const MAX_UNACKNOWLEDGED = 100;
 
 /** A player's inputs, from when they are set until the server says that they have applied. */
 export class Outbox {
   sequence = 0;
-  /** @type {Stamped[]} */
+  /** @type {TimedInput[]} */
   unacknowledged = [];
   #fields;
+  /** The held fields: as last set, as the server last applied them, and as last sent. */
   #held;
   #heldOnServer;
   #heldAsSent;
-  /** @type {number[][]} */
-  #commands = [];
-  /** @type {number[][]} */
+  /** Inputs that set a `once` field, each of which gets a tick to itself. @type {number[][]} */
+  #onceInputs = [];
+  /** Such inputs that the server refused, to send again. @type {number[][]} */
   #retries = [];
   /** What InputAgain would stand for. */
   #again = "";
@@ -37,11 +40,11 @@ export class Outbox {
 
   /** Whether the next input would change anything. */
   get hasChange() {
-    const isQueued = this.#retries.length > 0 || this.#commands.length > 0;
+    const isQueued = this.#retries.length > 0 || this.#onceInputs.length > 0;
     return isQueued || String(this.#held) !== String(this.#heldAsSent);
   }
 
-  /** @param {Record<string, unknown>} changes */
+  /** Change fields of the next input. Throws a RangeError for a bad name or value. @param {Record<string, unknown>} changes */
   set(changes) {
     const names = this.#fields.map((field) => field.name);
     const unknown = Object.keys(changes).find(
@@ -59,23 +62,23 @@ export class Outbox {
         return 0;
       throw new RangeError(`input ${name} must be an integer from ${low} to ${high}, not ${value}`);
     });
-    if (this.#hasCommand(values)) {
-      if (this.#commands.length >= MAX_QUEUED_COMMANDS) {
-        const why = `${MAX_QUEUED_COMMANDS} commands are already waiting to be sent`;
+    if (this.#setsOnceField(values)) {
+      if (this.#onceInputs.length >= MAX_QUEUED_ONCE_INPUTS) {
+        const why = `${MAX_QUEUED_ONCE_INPUTS} commands are already waiting to be sent`;
         throw new TickwrightError("RATE_LIMITED", why);
       }
-      this.#commands.push(values);
+      this.#onceInputs.push(values);
     }
-    this.#held = this.#withoutCommand(values);
+    this.#held = this.#heldPartOf(values);
   }
 
-  /** @param {number} tick @param {number} viewTick */
-  stamp(tick, viewTick) {
-    const values = this.#retries.shift() ?? this.#commands.shift() ?? this.#held;
-    const stamped = { sequence: ++this.sequence, tick, values, view_tick: viewTick };
-    this.unacknowledged.push(stamped);
-    this.#heldAsSent = this.#withoutCommand(values);
-    return stamped;
+  /** Number the next input for a tick, and keep it until it is acknowledged. @param {number} tick @param {number} viewTick */
+  takeInput(tick, viewTick) {
+    const values = this.#retries.shift() ?? this.#onceInputs.shift() ?? this.#held;
+    const input = { sequence: ++this.sequence, tick, values, view_tick: viewTick };
+    this.unacknowledged.push(input);
+    this.#heldAsSent = this.#heldPartOf(values);
+    return input;
   }
 
   /** Match every input to new fields, by name. A value that does not fit is at rest. @param {ColumnSchema[]} fields */
@@ -89,21 +92,23 @@ export class Outbox {
         const value = values[former.findIndex((field) => field.name === name)] ?? 0;
         return low <= value && value <= high ? value : 0;
       });
-    this.#held = this.#withoutCommand(carried(this.#held));
-    this.#heldAsSent = this.#withoutCommand(carried(this.#heldAsSent));
-    this.#heldOnServer = this.#withoutCommand(carried(this.#heldOnServer));
-    this.#commands = this.#commands.map(carried);
+    this.#held = this.#heldPartOf(carried(this.#held));
+    this.#heldAsSent = this.#heldPartOf(carried(this.#heldAsSent));
+    this.#heldOnServer = this.#heldPartOf(carried(this.#heldOnServer));
+    this.#onceInputs = this.#onceInputs.map(carried);
     this.#retries = this.#retries.map(carried);
     for (const input of this.unacknowledged) input.values = carried(input.values);
   }
 
-  reconnected() {
+  /** A new connection is up. @param {number} lastInput The last sequence that the server has. */
+  reconnected(lastInput = 0) {
+    this.sequence = Math.max(this.sequence, lastInput);
     this.#again = "";
     // The server lets go of held inputs when their player drops.
     if (this.#held.some(Boolean)) this.#heldAsSent = [];
   }
 
-  /** @param {Stamped} input @returns {[type: string, message: object]} */
+  /** The message for an input, which is InputAgain if it only repeats the last. @param {TimedInput} input @returns {[type: string, message: object]} */
   messageFor(input) {
     const { sequence, tick, values, view_tick: viewTick } = input;
     const again = this.#again === String([sequence, tick, viewTick, values]);
@@ -114,29 +119,34 @@ export class Outbox {
   /** @param {number} sequence */
   acknowledge(sequence) {
     while (this.unacknowledged[0]?.sequence <= sequence) {
-      this.#heldOnServer = this.#withoutCommand(this.unacknowledged.splice(0, 1)[0].values);
+      this.#heldOnServer = this.#heldPartOf(this.unacknowledged.splice(0, 1)[0].values);
     }
   }
 
-  /** Ranges are checked here first, so it was a matter of timing: a command goes again. @param {number} sequence */
+  /**
+   * Drop an input that the server refused. Ranges are checked here first, so the cause was timing,
+   * and one that sets a `once` field is sent again.
+   * @param {number} sequence
+   */
   refused(sequence) {
     const place = this.unacknowledged.findIndex((each) => each.sequence === sequence);
     if (place < 0) return;
     const [{ values }] = this.unacknowledged.splice(place, 1);
-    if (this.#hasCommand(values)) this.#retries.push(values);
+    if (this.#setsOnceField(values)) this.#retries.push(values);
   }
 
   /**
    * The input for each tick from `first` to `last`, as the server is expected to apply it: those
-   * due together merge, the last one winning, except that each command gets a tick to itself.
+   * due together merge, the last one winning, except that a `once` field gets its own tick.
    * @param {number} first @param {number} last
    * @returns {Generator<[tick: number, input: Record<string, number>]>}
    */
   *plan(first, last) {
-    let [values, next] = [this.#heldOnServer, 0];
+    let values = this.#heldOnServer;
+    let next = 0;
     for (let tick = first; tick <= last; tick++) {
-      values = this.#withoutCommand(values);
-      while (this.unacknowledged[next]?.tick <= tick && !this.#hasCommand(values)) {
+      values = this.#heldPartOf(values);
+      while (this.unacknowledged[next]?.tick <= tick && !this.#setsOnceField(values)) {
         values = this.unacknowledged[next++].values;
       }
       yield [
@@ -147,12 +157,12 @@ export class Outbox {
   }
 
   /** @param {number[]} values */
-  #hasCommand(values) {
+  #setsOnceField(values) {
     return this.#fields.some((field, place) => field.once && values[place] !== 0);
   }
 
   /** @param {number[]} values */
-  #withoutCommand(values) {
+  #heldPartOf(values) {
     return values.map((value, place) => (this.#fields[place].once ? 0 : value));
   }
 }

@@ -24,6 +24,7 @@ import { Smoother } from "./smoothing.js";
 
 const MAX_TICKS = 60;
 
+/** Runs a predictor ahead of the server, and draws the rows that it moves. */
 export class Prediction {
   /** The first fault that left a tick unpredicted. @type {PredictionError | undefined} */
   firstFault;
@@ -33,7 +34,7 @@ export class Prediction {
   #seat;
   #smoother;
   /** The server's newest tick, and each predicted one after it. @type {Map<number, Values>} */
-  #buffer = new Map();
+  #valuesByTick = new Map();
   /** The server's newest rows, predicted or not. @type {View["tables"]} */
   #newestTables = {};
   #serverTick = -1;
@@ -57,7 +58,7 @@ export class Prediction {
   setPace(speed, paused) {
     this.#smoother.setPace(speed, paused);
     // What was predicted for later ticks rested on a schedule that no longer holds.
-    if (paused) this.#buffer.clear();
+    if (paused) this.#valuesByTick.clear();
   }
 
   /** Take the jumps that the server reports. @param {Jump[]} jumps */
@@ -73,8 +74,8 @@ export class Prediction {
   run(view, outbox, localTick) {
     const serverTick = view.tick;
     const actual = this.#read(view);
-    const corrected = wasWrong(this.#buffer.get(serverTick), actual);
-    this.#buffer = new Map([[serverTick, actual]]);
+    const corrected = wasWrong(this.#valuesByTick.get(serverTick), actual);
+    this.#valuesByTick = new Map([[serverTick, actual]]);
     this.#newestTables = view.tables;
     this.#serverTick = this.#tick = serverTick;
     view.markJump = ({ id }) => this.#smoother.noteJumps([{ id, tick: view.tick }]);
@@ -83,7 +84,7 @@ export class Prediction {
       for (const [tick, input] of outbox.plan(serverTick + 1, lastTick)) {
         view.tick = tick;
         this.#predictTick(view, input);
-        this.#buffer.set(tick, this.#read(view));
+        this.#valuesByTick.set(tick, this.#read(view));
         this.#tick = tick;
       }
     } finally {
@@ -96,7 +97,7 @@ export class Prediction {
   /** Start the predicted rows gliding to their newest values. @param {number} dueAt @param {number} now */
   beginDrawingTick(dueAt, now) {
     const sampleAt = (/** @type {number} */ tick) => {
-      const values = this.#buffer.get(tick);
+      const values = this.#valuesByTick.get(tick);
       return values && sampleOf(values);
     };
     this.#smoother.beginTick(sampleAt, this.#tick, this.#serverTick, dueAt, now);
@@ -104,7 +105,7 @@ export class Prediction {
 
   /** Put the predicted rows, as they should look now, into an interpolated view. @param {View} view @param {number} now */
   draw(view, now) {
-    const latest = this.#buffer.get(this.#tick);
+    const latest = this.#valuesByTick.get(this.#tick);
     if (!latest) return;
     view.predictedTick = this.#tick;
     for (const table of this.#tables) {
@@ -120,7 +121,7 @@ export class Prediction {
     }
   }
 
-  /** A tick that meets a fault changes nothing, and the next may well succeed. @param {View} view @param {Row} input */
+  /** Run the predictor once. A fault that is not final leaves only this tick unpredicted. @param {View} view @param {Row} input */
   #predictTick(view, input) {
     try {
       this.#predict(view, this.#seat, input);
@@ -130,7 +131,11 @@ export class Prediction {
     }
   }
 
-  /** They would otherwise be seen to fall back to their interpolated places. @param {View} view @param {PredictedTable} table */
+  /**
+   * Hide predicted rows that the server has removed, which would otherwise be seen to fall back to
+   * their interpolated places.
+   * @param {View} view @param {PredictedTable} table
+   */
   #dropGoneRows(view, table) {
     const present = new Set(this.#newestTables[table.name].map((row) => row.id));
     view.tables[table.name] = view.tables[table.name].filter(
@@ -159,7 +164,8 @@ export class Prediction {
 }
 
 /**
- * Another seat's private columns may read 0 whatever they hold, so they do not count.
+ * Whether the server's values differ from the predicted ones. Another seat's private columns may
+ * read 0 whatever they hold, so they do not count.
  * @param {Values | undefined} expected @param {Values} actual
  */
 function wasWrong(expected, actual) {

@@ -18,6 +18,7 @@ const CODES = {
 const MAX_MESSAGE_CHARS = 200;
 
 /**
+ * Make the request for `Client.fetch`.
  * @param {string} gateway Its WebSocket's address. @param {string} token @param {string} path
  * @param {{method?: string, body?: unknown, signal?: AbortSignal}} options
  */

@@ -4,11 +4,12 @@ import { ONE } from "./fixed.js";
 
 /** @typedef {CanvasRenderingContext2D} Paint */
 
+/** A whole turn, in radians. */
 export const TURN = 2 * Math.PI;
 /** A fixed-point column's value as a plain number. @param {number} value */
 export const units = (value) => value / ONE;
 
-/** @param {Paint} paint @param {number} x @param {number} y @param {number} radius @param {string} colour */
+/** Fill a circle. @param {Paint} paint @param {number} x @param {number} y @param {number} radius @param {string} colour */
 export function disc(paint, x, y, radius, colour) {
   paint.fillStyle = colour;
   paint.beginPath();
@@ -17,6 +18,7 @@ export function disc(paint, x, y, radius, colour) {
 }
 
 /**
+ * Outline a circle, or a `share` of it from 0 to 1, clockwise from the top.
  * @param {Paint} paint @param {number} x @param {number} y @param {number} radius
  * @param {string} colour @param {number} width
  */
@@ -28,7 +30,7 @@ export function ring(paint, x, y, radius, colour, width, share = 1) {
   paint.stroke();
 }
 
-/** @param {Paint} paint @param {number[]} ends @param {string} colour @param {number} width */
+/** Draw a line with round ends. @param {Paint} paint @param {number[]} ends @param {string} colour @param {number} width */
 export function line(paint, [x, y, toX, toY], colour, width) {
   paint.strokeStyle = colour;
   paint.lineWidth = width;
@@ -39,7 +41,7 @@ export function line(paint, [x, y, toX, toY], colour, width) {
   paint.stroke();
 }
 
-/** @param {Paint} paint @param {number[]} box @param {number} corner @param {string} colour */
+/** Fill a box whose corners have the radius `corner`. @param {Paint} paint @param {number[]} box @param {number} corner @param {string} colour */
 export function slab(paint, [x, y, width, height], corner, colour) {
   paint.fillStyle = colour;
   paint.beginPath();

@@ -23,6 +23,8 @@ const NEGLIGIBLE = 0.01;
 const MAX_JUMPS = 4096;
 
 /**
+ * Says where to draw each predicted row.
+ *
  * During each tick, a row glides from its last tick's value to its newest. If the new glide does
  * not begin where the last has got to, as after a correction, the row is still drawn there, and
  * the difference fades away. Neither happens across a jump.
@@ -66,7 +68,8 @@ export class Smoother {
     let startTick = Math.max(tick - this.#speed, Math.min(this.#tick, tick));
     let start = sampleAt(startTick);
     while (!start && startTick < tick) start = sampleAt(++startTick);
-    const [earlier, earlierShare] = [this.#glides, this.#share(now)];
+    const earlier = this.#glides;
+    const earlierShare = this.#share(now);
     this.#glides = new Map();
     this.#tick = tick;
     this.#beganAt = dueAt;

@@ -31,7 +31,7 @@ export class Storage {
    * @param {string} key @returns {Promise<Document | null>}
    */
   async get(key, { owner = "" } = {}) {
-    const { documents } = await this.#link.request("GetDocument", { key: short(key), owner });
+    const { documents } = await this.#link.request("GetDocument", { key: checkedKey(key), owner });
     return documents.length ? documentOf(documents[0]) : null;
   }
 
@@ -50,14 +50,14 @@ export class Storage {
     // A frame that is far too large would close the connection.
     if (new TextEncoder().encode(text).length > limit)
       throw new TickwrightError("TOO_LARGE", `value: as JSON it is over ${limit} bytes`);
-    const request = { key: short(key), value: text, ...condition(version) };
+    const request = { key: checkedKey(key), value: text, ...condition(version) };
     const { documents } = await this.#link.request("PutDocument", request);
     return documentOf({ ...documents[0], value: text });
   }
 
   /** Delete your document, if there is one. @param {string} key @param {{version?: number}} [options] */
   async delete(key, { version } = {}) {
-    await this.#link.request("DeleteDocument", { key: short(key), ...condition(version) });
+    await this.#link.request("DeleteDocument", { key: checkedKey(key), ...condition(version) });
   }
 
   /**
@@ -66,7 +66,7 @@ export class Storage {
    * @returns {Promise<{documents: Document[], next: string}>}
    */
   async list(prefix = "", { owner = "", after = "", limit = 0 } = {}) {
-    const request = { prefix: short(prefix, "prefix"), owner, after, limit };
+    const request = { prefix: checkedKey(prefix, "prefix"), owner, after, limit };
     const { documents, next } = await this.#link.request("ListDocuments", request);
     return { documents: documents.map(documentOf), next };
   }
@@ -89,13 +89,13 @@ function condition(version) {
   return { version: version ?? 0, create_only: version === 0 };
 }
 
-/** The server checks the rest, but a key of any length must not reach it. @param {string} key */
-function short(key, field = "key") {
+/** Return a key, or throw if it is too long to send. The server checks the rest. @param {string} key */
+function checkedKey(key, field = "key") {
   if (typeof key === "string" && key.length <= MAX_KEY_CHARS) return key;
   throw invalid(`${field}: it should be text of at most ${MAX_KEY_CHARS} characters`);
 }
 
-/** JSON.stringify alone would store NaN as null, and a Map or a Set as {}. @param {unknown} value */
+/** A value as JSON. It throws where JSON.stringify would store NaN as null, or a Map or Set as {}. @param {unknown} value */
 function encodeValue(value) {
   /** @type {Map<unknown, string>} */
   const paths = new Map();

@@ -1,9 +1,9 @@
-// A picture as ordinary objects, for a game's code.
+// A snapshot as ordinary objects, for a game's code.
 
 import { readText } from "./cells.js";
 import { ID, VALUES } from "./delta.js";
 
-/** @import { Picture } from "./delta.js" */
+/** @import { ViewSnapshot } from "./delta.js" */
 /** @import { Schema } from "./descriptors.js" */
 
 /**
@@ -19,11 +19,11 @@ import { ID, VALUES } from "./delta.js";
  * @property {(row: Row) => void} [markJump] Only while a predictor runs: says that a row jumped in this tick.
  */
 
-/** @param {Schema} schema @param {Picture} picture @returns {View} */
-export function viewOf(schema, picture) {
+/** A new view of a snapshot, with each column scaled back from the wire. @param {Schema} schema @param {ViewSnapshot} snapshot @returns {View} */
+export function viewOf(schema, snapshot) {
   const tables = schema.tables.map(({ name, columns }, place) => {
     const scales = columns.map((column) => 2 ** column.drop_bits);
-    const rows = picture.tables[place].map((cells) => {
+    const rows = snapshot.tables[place].map((cells) => {
       /** @type {Record<string, number | string>} */
       const row = { id: cells[ID] };
       columns.forEach(({ name, text_bytes: size, text_part: part }, at) => {
@@ -34,5 +34,5 @@ export function viewOf(schema, picture) {
     });
     return [name, rows];
   });
-  return { tick: picture.tick, tables: Object.fromEntries(tables) };
+  return { tick: snapshot.tick, tables: Object.fromEntries(tables) };
 }
