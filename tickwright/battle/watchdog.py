@@ -15,7 +15,7 @@ from tickwright.sim.upgrading import Upgrade
 from tickwright.sync.bot_seat import run_bots
 
 _LOOK_EVERY_S = 0.1
-_FUSE_MARGIN_S = 1.0
+_KILL_MARGIN_S = 1.0
 _LOOK_SIGNAL = getattr(signal, "SIGVTALRM", signal.SIGFPE)
 """Windows has few signals, and only simulates this one."""
 # The calls through which a worker enters a game's code, and how many ticks' allowance each gets.
@@ -31,10 +31,10 @@ _ENTRIES = {
 
 
 class _Watchdog:
-    """It looks at the stack on a timer of CPU time, so a tick pays nothing and a pause is no loop.
+    """Looks at the stack on a timer of CPU time, so a tick pays nothing and a pause is no loop.
 
     Python takes no signal inside a compiled kernel, and nothing can break a loop in one. So each
-    look also resets a fuse: a second timer, whose SIGPROF kills the process. The supervisor then
+    look also resets a second timer, whose SIGPROF kills the process. The supervisor then
     knows that the match in the heartbeat ran away, and was not merely there when the worker died.
     Windows has no such timer, so there the supervisor takes a loop in a kernel for a hang.
 
@@ -56,9 +56,10 @@ class _Watchdog:
             # Raising inside the compiler could spoil a kernel for every match.
             compiling = frame.f_globals.get("__name__", "").startswith("numba.core.")
             frame = None if compiling else frame.f_back
-        _set_fuse(0 if compiling else self._limit_s + _FUSE_MARGIN_S)
+        _set_kill_timer(0 if compiling else self._limit_s + _KILL_MARGIN_S)
         if frame is None or frame is not self._call:
-            self._call, self._since = frame, time.thread_time()
+            self._call = frame
+            self._since = time.thread_time()
             return
         allowed_s = self._limit_s * _ENTRIES[frame.f_code]
         if place and time.thread_time() - self._since > allowed_s:
@@ -73,16 +74,16 @@ def stopping_runaways(
 ) -> Iterator[None]:
     """Raise OverLimit in rules that use over `limit_s` of CPU in one call. For the main thread."""
     earlier = signal.signal(_LOOK_SIGNAL, _Watchdog(limit_s, on_progress).look)
-    _set_fuse(limit_s + _FUSE_MARGIN_S)  # The first look may never come.
+    _set_kill_timer(limit_s + _KILL_MARGIN_S)  # The first look may never come.
     try:
         with _cpu_timer(min(_LOOK_EVERY_S, limit_s / 2)):
             yield
     finally:
         signal.signal(_LOOK_SIGNAL, earlier)
-        _set_fuse(0)
+        _set_kill_timer(0)
 
 
-def _set_fuse(seconds: float) -> None:
+def _set_kill_timer(seconds: float) -> None:
     """Have the process killed after so much more CPU time. 0 is never."""
     if sys.platform != "win32":
         signal.setitimer(signal.ITIMER_PROF, seconds)

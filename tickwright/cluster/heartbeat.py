@@ -47,13 +47,15 @@ class WorkerHeartbeat:
 
     @property
     def count(self) -> int:
-        """0 until the first beat."""
+        """A number that changes at each beat, and is 0 until the first."""
         return self._memory[0]
 
     @property
     def progress(self) -> int:
+        """A number that changes at each `note_progress`."""
         return self._memory[1]
 
     @property
     def match_id(self) -> str:
+        """The id of the match that the worker is running, or an empty string."""
         return self._memory[2:].rstrip(b"\0").decode(errors="replace")

@@ -28,7 +28,7 @@ _Kernel: TypeAlias = Kernel[..., Any]
 
 _MAX_CHILDREN = 4  # Each takes about as much memory as a worker, and repeats shared helpers.
 _KERNELS_PER_CHILD = 3  # Starting a child costs about what compiling two kernels does.
-_PATIENCE_S = 120.0
+_TIMEOUT_S = 120.0
 _POLL_S = 0.1
 _LOCK_NAME = "tickwright-kernels.lock"
 
@@ -59,11 +59,11 @@ def _turn_at(folders: Iterable[str], report: Callable[[], None]) -> Iterator[Non
 
     A lock ends with its holder. Where one cannot be made, processes repeat each other's work.
     """
-    with ExitStack() as held:
-        give_up_at = time.monotonic() + _PATIENCE_S
+    with ExitStack() as locks:
+        give_up_at = time.monotonic() + _TIMEOUT_S
         for folder in sorted({os.path.realpath(each) for each in folders}):
             with suppress(OSError):
-                lock = held.enter_context(Path(folder, _LOCK_NAME).open("ab"))
+                lock = locks.enter_context(Path(folder, _LOCK_NAME).open("ab"))
                 while not try_lock(lock) and time.monotonic() < give_up_at:
                     report()
                     time.sleep(_POLL_S)
@@ -71,6 +71,7 @@ def _turn_at(folders: Iterable[str], report: Callable[[], None]) -> Iterator[Non
 
 
 def _compile(kernels: list[_Kernel], count: int, report: Callable[[], None]) -> None:
+    """Share the kernels among `count` children, and load each as it reaches the cache."""
     waiting = deque(kernels)
     finished: SimpleQueue[_Kernel | None] = SimpleQueue()  # None: a child has no more to give.
     with ExitStack() as children:
@@ -83,7 +84,7 @@ def _compile(kernels: list[_Kernel], count: int, report: Callable[[], None]) -> 
             logger().warning("cannot start a process to compile kernels", error=str(error))
         while working:
             try:
-                kernel = finished.get(timeout=_PATIENCE_S)
+                kernel = finished.get(timeout=_TIMEOUT_S)
             except Empty:
                 logger().warning("the processes that compile kernels have stalled")
                 return
@@ -96,7 +97,10 @@ def _compile(kernels: list[_Kernel], count: int, report: Callable[[], None]) -> 
 
 @contextmanager
 def _child(waiting: deque[_Kernel], finished: SimpleQueue[_Kernel | None]) -> Iterator[None]:
-    """A new interpreter, since a fork is unsafe beside threads and is not on every platform."""
+    """Run one child process, which compiles kernels from `waiting` until the block ends.
+
+    The child is a new interpreter, since a fork is unsafe beside threads and not on every platform.
+    """
     flags = ["-P", *["-O"] * sys.flags.optimize, *["-B"] * sys.dont_write_bytecode]
     process = subprocess.Popen(
         [sys.executable, *flags, "-m", "tickwright.server.kernel_process"],
@@ -134,4 +138,4 @@ def _child(waiting: deque[_Kernel], finished: SimpleQueue[_Kernel | None]) -> It
         finally:
             dismissed.set()
             process.kill()
-            feeder.join(_PATIENCE_S)
+            feeder.join(_TIMEOUT_S)

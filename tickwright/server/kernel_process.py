@@ -19,7 +19,7 @@ _COLLECT_EVERY = 100_000
 
 
 def _follow_parent(source: int, orders: Queue[bytes]) -> None:
-    """The pipe closes however the parent ends, even by `kill -9`."""
+    """Queue the parent's lines, and exit when its pipe closes, as it does even on `kill -9`."""
     try:
         with os.fdopen(source, "rb") as lines:
             for line in lines:

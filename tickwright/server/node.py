@@ -53,7 +53,7 @@ class Node:
         self._changed = asyncio.Event()
 
     def addresses(self) -> dict[str, Any]:
-        """What the ready file holds."""
+        """The node's URLs and process ids, which are what the ready file holds."""
         found: dict[str, Any] = {}
         if self._gateway:
             found |= by_name(self._gateway.urls) | self._bridges
@@ -71,7 +71,8 @@ class Node:
 
     async def start(self, role: Role, hooks: Hooks, routes: "Sequence[AbstractRouteDef]") -> None:
         """Start the role's parts. Workers load their games while the gateway starts."""
-        settings, stack = self._settings, self._stack
+        settings = self._settings
+        stack = self._stack
         check_role(settings, role)
         warn_if_exposed(settings)
         if settings.open_queries and role != "battle":
@@ -131,7 +132,8 @@ class Node:
         await supervisor.admit(
             {"link": [self._local.port, self._local.key], "page_port": page_port}
         )
-        if not self._shared and self._gateway and (lobby := self._gateway.lobby):
+        lobby = self._gateway.lobby if self._gateway else None
+        if lobby and not self._shared:
             # These are the only workers, so no other is yet to report a match of the last run's.
             lobby.placements.recover_unconfirmed()
 

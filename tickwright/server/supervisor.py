@@ -37,19 +37,23 @@ _STALLED_S = LEASE_S - BEAT_S - 2 * LOOK_EVERY_S
 The last report may be a beat older than the stall, and seeing the stall begin takes a look."""
 _RAN_AWAY = -getattr(signal, "SIGPROF", 1000)
 """The status of a worker that its watchdog killed."""
-_FIRST_RESTART_S, _LONGEST_RESTART_S = 0.1, 10.0
+_FIRST_RESTART_S = 0.1
+_LONGEST_RESTART_S = 10.0
 
 
 @dataclass
 class _Child:
+    """A worker's process, and what its supervisor has heard from it."""
+
     process: asyncio.subprocess.Process | ForkedWorker
     heartbeat: WorkerHeartbeat
     id: str = ""
     urls: list[str] = field(default_factory=list)
-    """Once the lobby knows it."""
+    """Empty until the worker is ready, which is once the lobby knows it."""
     complaint: str = ""
+    """Why the worker says that it cannot run."""
     blamed: bool = False
-    """The lobby has heard which match it is stuck in, and must not count that twice."""
+    """Whether the lobby has heard which match the worker is stuck in. That counts only once."""
 
     def tell(self, orders: dict[str, Any]) -> None:
         self.write_line(json.dumps(orders))
@@ -69,8 +73,8 @@ class Supervisor:
         self._admission: dict[str, Any] | None = None
         self._launched = asyncio.Event()
         self._on_change = on_change
-        self._settled = asyncio.Event()
-        """Every worker is ready, or one has failed before that."""
+        self._start_decided = asyncio.Event()
+        """Set when every worker is ready, or when one has failed before that."""
         self._failure = ""
         self._children: dict[int, _Child] = {}
         self._template: Template | None = None
@@ -100,7 +104,7 @@ class Supervisor:
         self._admission = admission
         for child in self._children.values():
             child.tell(admission)
-        await self._settled.wait()
+        await self._start_decided.wait()
         if self._failure:
             raise SettingsError(self._failure)
 
@@ -120,14 +124,16 @@ class Supervisor:
             else:
                 with suppress(ProcessLookupError):
                     child.process.kill()
-        patience_s = _STOP_WAIT_S + (self._settings.drain_timeout_s if how == "finish" else 0)
+        timeout_s = _STOP_WAIT_S + (self._settings.drain_timeout_s if how == "finish" else 0)
         exits = [asyncio.create_task(each.process.wait()) for each in self._children.values()]
         if exits:
-            await asyncio.wait(exits, timeout=patience_s)
+            await asyncio.wait(exits, timeout=timeout_s)
         await self.close()
 
     async def _keep_worker(self, index: int) -> None:
-        loop, wait_s = asyncio.get_running_loop(), _FIRST_RESTART_S
+        """Run the worker at one index, and restart it with a growing wait until told to stop."""
+        loop = asyncio.get_running_loop()
+        wait_s = _FIRST_RESTART_S
         template = self._template
         while not self._stopping:
             began = loop.time()
@@ -137,14 +143,16 @@ class Supervisor:
                     with closing(WorkerHeartbeat(path)) as heartbeat:
                         status, complaint = await self._run_worker(index, heartbeat, path, template)
             except OSError as error:
-                status, complaint = 1, f"cannot start battle worker {index}: {error}"
+                status = 1
+                complaint = f"cannot start battle worker {index}: {error}"
             template = None
             why = complaint or f"battle worker {index} exited with status {status}"
-            why += ": compiled code ran past max_tick_s" if status == _RAN_AWAY else ""
-            if not (self._settled.is_set() or self._stopping):
+            if status == _RAN_AWAY:
+                why += ": compiled code ran past max_tick_s"
+            if not (self._start_decided.is_set() or self._stopping):
                 self._failure = why
                 self._launched.set()
-                self._settled.set()
+                self._start_decided.set()
                 return
             if self._failure:
                 return
@@ -174,7 +182,7 @@ class Supervisor:
             if len(self._children) == self._settings.workers:
                 self._launched.set()
             async for line in process.stdout:
-                self._hear(child, json.loads(line))
+                self._on_line(child, json.loads(line))
             return await process.wait(), child.complaint
         finally:
             watching.cancel()
@@ -183,18 +191,20 @@ class Supervisor:
             await process.wait()
             process.stdin.close()
             del self._children[index]
-            self._report(child, exited=True)
+            self._report_fault(child, exited=True)
             self._on_change()
 
-    def _hear(self, child: _Child, news: dict[str, Any]) -> None:
+    def _on_line(self, child: _Child, news: dict[str, Any]) -> None:
+        """Take in a line from a worker: a warning, its readiness, or why it cannot run."""
         if "warning" in news:
             log_warning(*news["warning"])
             return
-        child.id, child.urls = news.get("id", child.id), news.get("urls", child.urls)
+        child.id = news.get("id", child.id)
+        child.urls = news.get("urls", child.urls)
         child.complaint = news.get("complaint", "")
         self._on_change()
         if len(self.ready_workers()) == self._settings.workers:
-            self._settled.set()
+            self._start_decided.set()
 
     async def _watch(self, child: _Child) -> None:
         """Kill a worker that has hung. Speak to the lobby for one that is only too busy to."""
@@ -206,12 +216,13 @@ class Supervisor:
             if watch.is_too_busy_to_report:
                 self._bus.notify(self._bus.lobby, WorkerProgress(worker_id=child.id))
             if watch.still_s >= _STALLED_S and not child.blamed:
-                self._report(child, exited=False)
+                self._report_fault(child, exited=False)
         log.error("a worker has hung; killing it", worker=child.id, match=child.heartbeat.match_id)
         with suppress(ProcessLookupError):
             child.process.kill()
 
-    def _report(self, child: _Child, *, exited: bool) -> None:
+    def _report_fault(self, child: _Child, *, exited: bool) -> None:
+        """Tell the lobby that a worker has stalled or exited, and in which match."""
         runaway = child.process.returncode == _RAN_AWAY
         culprit = child.heartbeat.match_id if runaway or not child.blamed else ""
         child.blamed = True

@@ -51,7 +51,7 @@ from tickwright.transport.listeners import ListenError
 log = structlog.get_logger()
 
 _ORPHAN_GRACE_S = 3.0
-_PATIENT_LOOKS = 500
+_POLLS_BEFORE_WARNING = 500
 
 
 def check_option_limits(settings: Settings, games: Sequence[Game]) -> None:
@@ -159,10 +159,10 @@ async def _run(worker: Worker, reloaders: list[Reloader], supervisor: _Superviso
             worker.stop("end" if how == "end" else "suspend")
 
     async def announce() -> None:
-        for looks in count(1):
+        for polls in count(1):
             if worker.signer:
                 break
-            if looks == _PATIENT_LOOKS:
+            if polls == _POLLS_BEFORE_WARNING:
                 log.warning("waiting for a gateway on this directory")
             await asyncio.sleep(0.01)
         supervisor.tell(id=worker.bus.id, urls=worker.urls)
@@ -185,7 +185,8 @@ def main(inherited: Inherited | None = None) -> int:
     supervisor = _SupervisorPipe()
     if not supervisor.orders:
         return 1
-    settings, index = Settings(**supervisor.orders["settings"]), supervisor.orders["index"]
+    settings = Settings(**supervisor.orders["settings"])
+    index = supervisor.orders["index"]
     configure_logs(settings.log_level, settings.log_format, worker=index)
     # Every worker meets the same warnings, so the supervisor logs them for all.
     send_warnings_to(lambda *warning: supervisor.tell(warning=warning))

@@ -133,7 +133,7 @@ def _parse(where: str | Path) -> sa.URL:
 
 
 def _parse_postgres(where: str) -> sa.URL:
-    """It also takes libpq's `host:port,host:port`, which SQLAlchemy wants in the query."""
+    """Parse a PostgreSQL URL, also in libpq's form `host:port,host:port`."""
     parts = urlsplit(where)
     user, at, hosts = parts.netloc.rpartition("@")
     if "," not in hosts:
@@ -164,7 +164,7 @@ def _sqlite_engines(url: sa.URL) -> Engines:
 
 
 def _sqlite_engine(url: sa.URL, begin: str, **pool: Any) -> sa.Engine:
-    """SQLite has no time limit of its own, so a callback interrupts a statement that is late."""
+    """An SQLite engine. SQLite has no time limit, so a callback interrupts a late statement."""
 
     def configure(connection: Any, record: Any) -> None:
         connection.isolation_level = None  # Or the driver would begin transactions by its rules.
@@ -187,7 +187,7 @@ def _sqlite_engine(url: sa.URL, begin: str, **pool: Any) -> sa.Engine:
 
 
 def _postgres_engine(url: sa.URL) -> sa.Engine:
-    """It keeps nothing in a session, since a pooler may give each transaction another one."""
+    """A PostgreSQL engine that keeps nothing in a session, since a pooler may swap sessions."""
     defaults = {
         "client_encoding": "utf8",
         "connect_timeout": str(_CONNECT_S),
@@ -233,6 +233,6 @@ def _limit_s(db: sa.Connection) -> float:
 
 
 def _reconnect_if_read_only(context: Any) -> None:
-    """After a failover the old primary may keep its connections open, as a standby."""
+    """Drop a connection that turns out read-only, as an old primary's is after a failover."""
     if getattr(context.original_exception, "sqlstate", None) == _READ_ONLY_STATE:
         context.is_disconnect = True

@@ -76,9 +76,11 @@ class FileArchive(Archive):
         """By match id. A cancelled seal's thread runs on, and would cut a later seal's file."""
 
     def open_journals(self) -> Journals:
+        """The journals in the same data folder."""
         return FileJournals(self._folder)
 
     async def seal(self, match_id: str) -> None:
+        """Join a journal's parts a step at a time, and move the file among the replays."""
         name = replay_name(match_id)
         sealing = self._sealing.setdefault(match_id, threading.Lock())
 
@@ -99,6 +101,7 @@ class FileArchive(Archive):
             await self._refresh([name], Workload.LOBBY)
 
     async def collect_world_replays(self, match_id: str) -> None:
+        """Move each part that a running world has closed among the replays."""
         sealing = self._sealing.setdefault(match_id, threading.Lock())
 
         def find() -> list[tuple[Part, int]]:
@@ -123,20 +126,26 @@ class FileArchive(Archive):
                 await self._index_new_file(name)
 
     async def discard(self, match_id: str) -> None:
+        """Delete a journal's files, and leave a marker that shuts out late owners."""
         await self._on_disk(lambda: delete_journal(self._folder, match_id))
 
     async def shelve(self, match_id: str, epoch: int, size: int) -> ShelvedJournal:
+        """Flush a journal's files. Raises StoreError unless they hold `size` bytes."""
         if await self._on_disk(lambda: flush_journal(self._folder, match_id)) != size:
             raise StoreError(f"the disk lacks the end of the journal of match {match_id}")
         return ShelvedJournal(epoch=epoch)
 
     async def release(self, match_id: str, shelved: ShelvedJournal) -> None:
+        """Move a sleeping match's files out of the folder of live journals."""
         await self._move(move_out, match_id, shelved.epoch)
 
     async def unshelve(self, match_id: str, epoch: int, shelved: ShelvedJournal) -> None:
+        """Move a sleeping match's files back among the live journals."""
         await self._move(move_back, match_id, epoch)
 
     async def save(self, name: str, data: bytes) -> None:
+        """Write a report's file in one step, and index it."""
+
         def write() -> None:
             with self._own_change():
                 write_atomically(self._folder.replays / name, data, 0o644)
@@ -146,10 +155,13 @@ class FileArchive(Archive):
             await self._index_new_file(name)
 
     async def find(self, name: str) -> Entry | None:
+        """Look a name up in the folder itself, which may be ahead of the index."""
         found = await self._on_disk(lambda: self._look_up([name]))
         return found.get(name)
 
     async def read(self, name: str, start: int, end: int) -> AsyncGenerator[bytes, None]:
+        """Yield a file's bytes between two offsets. Raises StoreError if it is cut short."""
+
         def read_piece(offset: int, size: int) -> bytes:
             with suppress(FileNotFoundError), open_to_read(self._folder.replays / name) as file:
                 file.seek(offset)
@@ -164,9 +176,12 @@ class FileArchive(Archive):
             yield piece
 
     async def existing(self, names: Sequence[str]) -> set[str]:
+        """The names among these that have a file in the folder."""
         return set(await self._on_disk(lambda: self._look_up(names)))
 
     async def delete(self, names: Sequence[str]) -> None:
+        """Delete the files that have these names, and their index entries."""
+
         def unlink() -> None:
             for name in self._look_up(names):
                 with self._own_change():
@@ -177,16 +192,18 @@ class FileArchive(Archive):
             await self._refresh(names)
 
     async def page(self, request: PageRequest, *, reports: bool = False) -> Page[Entry]:
-        """A file that has been deleted is left out at once, though the index still has it."""
+        """One page of the index, without the files that have since been deleted."""
         page = await super().page(request, reports=reports)
         found = await self._on_disk(lambda: self._look_up([each.name for each in page.rows]))
         return Page([found[e.name] for e in page.rows if e.name in found], page.more, page.next)
 
     async def prune(self, oldest_ms: int, max_bytes: int) -> int:
+        """Bring the index up to date with the folder, and then prune as any archive does."""
         await self._follow_the_folder()
         return await super().prune(oldest_ms, max_bytes)
 
     async def close(self) -> None:
+        """Stop the checks of the disk."""
         await self.health.close()
 
     async def _move(
@@ -201,7 +218,7 @@ class FileArchive(Archive):
         await self._on_disk(work)
 
     async def _expire(self, entries: Sequence[Entry]) -> int:
-        """If an operator has touched one of the batch, that is noted, and a new batch is chosen."""
+        """Delete a batch. If an operator has touched any of it, only correct the index."""
         if await self._correct(entries):
             return 0
         return await super()._expire(entries)
@@ -269,11 +286,15 @@ class FileArchive(Archive):
             db.execute(replay_files.insert(), [each._asdict() for each in found.values()])
 
     def _stamp_to_store(self, names: Sequence[str]) -> str:
-        """With other changes still to index, it is none, so that a restart compares everything."""
+        """The stamp to store with these names. It is empty while other changes are unindexed.
+
+        A restart then compares the whole folder with the index.
+        """
         return self._known_stamp if set(self._unindexed) <= set(names) else ""
 
     @contextmanager
     def _until_indexed(self, names: Sequence[str]) -> Iterator[None]:
+        """Count these names as missing from the index for the length of the block."""
         self._unindexed += names
         try:
             yield
@@ -283,6 +304,7 @@ class FileArchive(Archive):
 
     @contextmanager
     def _own_change(self) -> Iterator[None]:
+        """Change the folder in the block, without that looking like an operator's change."""
         with self._changing:
             was_known = self._stamp() == self._known_stamp
             try:
@@ -303,7 +325,7 @@ class FileArchive(Archive):
         return f"{status.st_ino} {status.st_mtime_ns}"
 
     def _look_up(self, names: Sequence[str]) -> dict[str, Entry]:
-        """Anything in the folder that is not named as the archive's is the operator's own."""
+        """The entries of these names' files. A file that is not named as ours is left out."""
         found = {}
         for name in filter(NAME.fullmatch, names):
             with suppress(FileNotFoundError):

@@ -67,6 +67,10 @@ class FileJournals:
         self._tasks = Background()
 
     async def take(self, match_id: str, epoch: int) -> JournalWriter | None:
+        """Shut out earlier epochs, and copy the open segment into this epoch's part.
+
+        Returns None if the journal is a later epoch's, or is sealed.
+        """
         writer = await on_disk(
             self._folder.journals, self.health, lambda: self._take(match_id, epoch)
         )
@@ -75,6 +79,7 @@ class FileJournals:
         return writer
 
     async def close(self) -> None:
+        """Stop the copies that wait for space, and the checks of the disk."""
         await self._tasks.close()
         await self.health.close()
 
@@ -108,7 +113,8 @@ class FileJournals:
                     return source, None
                 start, header_size = source.open_segment()
                 part = Part.named(self._folder, match_id, first.epoch, start, header_size)
-                header, end = source.header(part.header_size), source.end()
+                header = source.header(part.header_size)
+                end = source.end()
                 try:
                     pieces = chain([header], source.pieces(start, end))
                     _write_whole(part.path, pieces, part.place_of(end))
@@ -120,6 +126,8 @@ class FileJournals:
     async def _copy_when_able(
         self, match_id: str, writer: "_FileWriter", uncopied: _Uncopied
     ) -> None:
+        """Retry the copy that the disk had no space for, and move the writer to it."""
+
         def copy() -> "_FileWriter | None":
             _write_whole(uncopied.part.path, [uncopied.data], len(uncopied.data))
             # Opened before the check, so that an owner who comes after it shuts this file out.
@@ -134,7 +142,7 @@ class FileJournals:
             if writer.closed or writer.fenced:
                 return
             with suppress(OSError):
-                writer.go_on_in(await asyncio.to_thread(copy))
+                writer.switch_to(await asyncio.to_thread(copy))
                 return
 
     def _writer(self, match_id: str, part: Part, uncopied: _Uncopied | None) -> "_FileWriter":
@@ -146,7 +154,9 @@ class FileJournals:
         if _is_shut_out(self._folder, match_id, part.epoch, parts):
             return False
         for earlier in parts if copied else ():
-            if earlier.epoch < part.epoch and (earlier.start >= part.start or not earlier.end()):
+            if earlier.epoch >= part.epoch:
+                continue
+            if earlier.start >= part.start or not earlier.end():
                 if earlier.end():
                     delete_file(earlier.index_path)
                 delete_file(earlier.path)
@@ -154,7 +164,8 @@ class FileJournals:
 
 
 def _is_shut_out(folder: DataFolder, match_id: str, epoch: int, parts: list[Part]) -> bool:
-    return (bool(parts) and parts[-1].epoch > epoch) or is_sealed(folder, match_id)
+    has_later_owner = bool(parts) and parts[-1].epoch > epoch
+    return has_later_owner or is_sealed(folder, match_id)
 
 
 def _open_to_append(path: Path) -> FileIO:
@@ -162,6 +173,7 @@ def _open_to_append(path: Path) -> FileIO:
 
 
 def _write_whole(path: Path, pieces: Iterable[bytes], size: int) -> None:
+    """Write a file that gets its name only once it is whole. Raises OSError."""
     require_space(path.parent, size)
     unfinished = path.with_suffix(".part")
     try:
@@ -173,7 +185,10 @@ def _write_whole(path: Path, pieces: Iterable[bytes], size: int) -> None:
 
 
 class _FileWriter(JournalWriter):
-    """An append only reaches the page cache: that takes microseconds, and survives `kill -9`."""
+    """Appends to one epoch's part of a journal.
+
+    An append only reaches the page cache: that takes microseconds, and survives `kill -9`.
+    """
 
     def __init__(
         self,
@@ -193,7 +208,7 @@ class _FileWriter(JournalWriter):
         self._folder = folder
         self._match_id = match_id
         self._part_tick: int | None = None
-        """That of the first segment which this owner opened in its part."""
+        """The tick of the first segment which this owner opened in its part."""
         self._health = health
         self._was_refused = False
         self._file: FileIO | None = None
@@ -226,7 +241,8 @@ class _FileWriter(JournalWriter):
             self._clear_refusal()
 
     def close_segment(self, offset: int, tick: int, header: bytes) -> None:
-        if self.replay_ticks and not self.fenced and self._is_replay_due(offset, tick):
+        may_begin_part = self.replay_ticks and not self.fenced
+        if may_begin_part and self._is_replay_due(offset, tick):
             with suppress(OSError):  # It goes on in the same part, and tries at the next segment.
                 self._begin_part(offset, header)
                 self._part_tick = None
@@ -251,12 +267,14 @@ class _FileWriter(JournalWriter):
             history = history_of([each for each in parts if each.epoch <= self._part.epoch])
             if not history:
                 return None
-            start, header_size = history[0].start, history[0].header_size
+            start = history[0].start
+            header_size = history[0].header_size
             for entry in (entry for part in reversed(history) for entry in part.segments()):
                 if entry.tick > last:
                     end = min(end, entry.offset)
                 elif entry.tick <= first:
-                    start, header_size = entry.offset, entry.header_size
+                    start = entry.offset
+                    header_size = entry.header_size
                     break
             if 0 < end - start <= max_bytes:
                 with suppress(FileNotFoundError):  # The archive has just taken a world's part.
@@ -271,7 +289,7 @@ class _FileWriter(JournalWriter):
                 self._file.truncate(self._part.place_of(size))
             self.size = size
 
-    def go_on_in(self, copy: "_FileWriter | None") -> None:
+    def switch_to(self, copy: "_FileWriter | None") -> None:
         """Take over the file of a late copy. There is none if a later epoch has the match."""
         if copy is None:
             self.fenced = True
@@ -310,7 +328,9 @@ class _FileWriter(JournalWriter):
         A new owner makes a file before it lists the parts, and this makes its part before it lists
         them. So either that owner shuts out the new part too, or this one finds that it is fenced.
         """
-        folder, match_id, old = self._folder, self._match_id, self._part
+        folder = self._folder
+        match_id = self._match_id
+        old = self._part
         part = Part.named(folder, match_id, old.epoch, offset, len(header))
         pieces = chain([header], old.pieces(offset, self.size))
         _write_whole(part.path, pieces, part.place_of(self.size))
@@ -318,7 +338,8 @@ class _FileWriter(JournalWriter):
             self.fenced = _is_shut_out(folder, match_id, old.epoch, journal_parts(folder, match_id))
             if not self.fenced:
                 delete_file(part.index_path)
-                old_file, self._file = self._file, _open_to_append(part.path)
+                old_file = self._file
+                self._file = _open_to_append(part.path)
                 self._part = part
                 if old_file:
                     old_file.close()

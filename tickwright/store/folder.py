@@ -52,31 +52,36 @@ class DataFolder:
 
     @property
     def database(self) -> Path:
+        """The SQLite file, which is used unless the settings name another database."""
         return self.root / "tickwright.db"
 
     @property
     def asleep(self) -> Path:
-        """It has a folder for each sleeping match, with the files of its journal."""
+        """The folder with a subfolder for each sleeping match's journal."""
         return self.root / "asleep"
 
     @property
     def journals(self) -> Path:
+        """The folder of live journals."""
         return self.root / "journals"
 
     @property
     def replays(self) -> Path:
+        """The folder of replays and desync reports."""
         return self.root / "replays"
 
     @property
     def sealed(self) -> Path:
-        """An empty file for each recent match that was closed with no replay."""
+        """The folder with an empty file for each recent match that closed with no replay."""
         return self.root / "sealed"
 
     def replay(self, match_id: str) -> Path:
+        """The path of a match's replay."""
         return self.replays / replay_name(match_id)
 
     @property
     def admin_token(self) -> Path:
+        """The file that holds the admin token."""
         return self.root / "admin-token"
 
     def prepare(self) -> str:

@@ -33,7 +33,7 @@ from tickwright.store.folder import DataFolder, require_space
 from tickwright.store.journals import FENCE_LIFE_S, PIECE_BYTES
 
 TAKEN_MODE = 0o400
-"""That of a part whose owner has been shut out."""
+"""The file mode of a part whose owner has been shut out."""
 REPLAY_MODE = 0o444
 JOIN_STEP_BYTES = 16 << 20
 _PART_NAME = re.compile(r"[^.]+\.(\d+)(?:\.(\d+)-(\d+))?\.journal")
@@ -49,10 +49,12 @@ class IndexEntry(NamedTuple):
     header_size: int
     checked_bytes: int
     checksum: int
-    """Of the segment's first bytes. After a power cut the index may be ahead of the part."""
+    """The CRC of the segment's first bytes. After a power cut, the index may be ahead."""
 
 
 class Part(NamedTuple):
+    """One file of a journal: a header of `header_size` bytes, then the journal from `start`."""
+
     epoch: int
     start: int
     header_size: int
@@ -62,12 +64,14 @@ class Part(NamedTuple):
     def named(
         cls, folder: DataFolder, match_id: str, epoch: int, start: int = 0, header_size: int = 0
     ) -> "Part":
+        """The part that an epoch writes from an offset. Its file need not exist."""
         place = f".{header_size}-{start}" if start else ""
         path = folder.journals / f"{match_id}.{epoch}{place}.journal"
         return cls(epoch, start, header_size if start else 0, path)
 
     @property
     def index_path(self) -> Path:
+        """The file that lists where this epoch's segments begin."""
         return self.path.with_name(f"{self.path.name.partition('.')[0]}.{self.epoch}.index")
 
     def place_of(self, offset: int) -> int:
@@ -75,13 +79,14 @@ class Part(NamedTuple):
         return offset - self.start + self.header_size
 
     def end(self) -> int:
-        """The offset that it reaches. It is 0 if the file is empty or gone."""
+        """The journal's offset at the end of this part, or 0 if the file is empty or gone."""
         with suppress(FileNotFoundError):
             if (size := self.path.stat().st_size) > self.header_size:
                 return size - self.header_size + self.start
         return 0
 
     def header(self, size: int) -> bytes:
+        """The first `size` bytes of the file."""
         with open_to_read(self.path) as file:
             return file.read(size)
 
@@ -94,6 +99,7 @@ class Part(NamedTuple):
                 yield piece
 
     def read(self, start: int, end: int) -> bytes:
+        """The journal between two offsets, in one piece."""
         return b"".join(self.pieces(start, end))
 
     def add_to_index(self, offset: int, tick: int, header_size: int, end: int) -> None:
@@ -138,7 +144,8 @@ def history_of(parts: Sequence[Part]) -> list[Part]:
     """Those parts that the journal is made of, in order. Each counts up to the next one's start."""
     history: list[Part] = []
     for part in reversed(parts):
-        if (not history or part.start < history[0].start) and part.end():
+        reaches_further_back = not history or part.start < history[0].start
+        if reaches_further_back and part.end():
             history.insert(0, part)
     return history
 
@@ -168,6 +175,7 @@ def closed_parts(folder: DataFolder, match_id: str) -> list[tuple[Part, int]]:
 
 
 def is_sealed(folder: DataFolder, match_id: str) -> bool:
+    """Whether a match's journal is closed to every epoch, or is being made a replay."""
     fences = (_sealing_path(folder, match_id), folder.replay(match_id), folder.sealed / match_id)
     return any(each.exists() for each in fences)
 
@@ -192,7 +200,10 @@ def prepare_replay(folder: DataFolder, match_id: str) -> tuple[bool, Path | None
 
 
 def delete_journal(folder: DataFolder, match_id: str) -> None:
-    """From here on the replay is the fence. A match that has none leaves a marker instead."""
+    """Delete a match's journal, and keep every epoch shut out.
+
+    From here on the replay is the fence. A match that has none leaves a marker instead.
+    """
     _shut_out(folder, match_id)
     if not folder.replay(match_id).exists():
         with suppress(OSError):  # On a full disk, deleting the journal matters more.
@@ -242,6 +253,7 @@ def _sealing_path(folder: DataFolder, match_id: str) -> Path:
 
 
 def _shut_out(folder: DataFolder, match_id: str) -> list[Part]:
+    """Make every part of a journal read-only, and return the parts."""
     parts = journal_parts(folder, match_id)
     for part in parts:
         with suppress(FileNotFoundError):  # Its worker may be discarding it too.

@@ -37,7 +37,10 @@ _PROMPT_ANSWERS = 8
 async def connect_kcp(
     endpoint: Endpoint, conditions: Conditions | None, attach: Callable[[Connection], None]
 ) -> None:
-    """As `open_connection`. Sealed KCP trusts the endpoint's key, and no authority."""
+    """Connect over KCP, and pass the connection to `attach`.
+
+    Sealed KCP trusts the endpoint's key, and no authority.
+    """
     host = await resolve(endpoint.host)
     transport, socket = await asyncio.get_running_loop().create_datagram_endpoint(
         LoopDatagrams, remote_addr=(host, endpoint.port)
@@ -75,10 +78,12 @@ class PlainClientLayer(Layer):
         self._prompt_answers = _PROMPT_ANSWERS
 
     def write(self, data: bytes) -> None:
+        """Send a datagram, and keep the first in case the server challenges it."""
         self._first_push = self._first_push or data
         super().write(data)
 
     def receive(self, data: bytes, arrived_at: float) -> None:
+        """Pass a datagram up, unless it is a reset. After a challenge, push again at once."""
         if data == self._reset:
             self.sever(lost("the server no longer knows this session"))
             return
@@ -87,7 +92,7 @@ class PlainClientLayer(Layer):
             return
         segment = Segment.first_of(data)
         if segment and is_challenge(segment):
-            # The server kept nothing of the first push. KCP would repeat it, but 200 ms later.
+            # The server may not have kept the first push. KCP repeats it only 200 ms later.
             self._prompt_answers -= 1
             self._kcp.flush()
             super().write(restamped(self._first_push, arrived_at))
@@ -95,23 +100,25 @@ class PlainClientLayer(Layer):
             self._prompt_answers = 0
 
     def on_fault(self, error: TickwrightError) -> None:
+        """End the connection on an ICMP error."""
         self.sever(error)
 
 
 class SealedClientLayer(SealLayer):
-    """Also echoes the server's proofs of a new path."""
+    """A client's seal layer, which also echoes the server's proofs of a new path."""
 
     def __init__(self, cipher: DatagramCipher) -> None:
         super().__init__(cipher, on_unopened=lambda: None)
 
     def receive(self, data: bytes, arrived_at: float) -> None:
+        """Echo a proof of a path, and open any other datagram as usual."""
         if not is_sealed(data) or PREFIX.unpack_from(data)[1] != Kind.PATH:
             super().receive(data, arrived_at)
         elif (proof := self.cipher.open(data)) is not None:
             Layer.write(self, self.cipher.seal(Kind.PATH, proof))
 
     def on_fault(self, error: TickwrightError) -> None:
-        """Anyone can forge an ICMP error, so it ends only a handshake."""
+        """Ignore an ICMP error. Anyone can forge one, so it ends only a handshake."""
 
 
 class _Handshake(Layer):
@@ -147,7 +154,8 @@ class _Handshake(Layer):
         body = data[PREFIX.size :]
         if conv != self._conv:
             return
-        if kind == Kind.COOKIE and len(body) == COOKIE_BYTES and body != self._cookie:
+        is_cookie = kind == Kind.COOKIE and len(body) == COOKIE_BYTES
+        if is_cookie and body != self._cookie:
             self._cookie = body
             self._send_hello()
         elif kind == Kind.REPLY:

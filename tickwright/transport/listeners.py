@@ -105,6 +105,7 @@ class Listeners:
         return str(Endpoint("ws", advertise or address, taken, bool(self._security.certificate)))
 
     def metrics(self) -> Metrics:
+        """The metrics of admission and of HTTP, and when the certificate expires."""
         metrics = self._admission.metrics() | (self._web.metrics() if self._web else {})
         if certificate := self._security.certificate:
             metrics["certificate_expiry_timestamp_seconds"] = certificate.expires_at

@@ -100,7 +100,7 @@ class LoopDatagrams(Layer, asyncio.DatagramProtocol):
         self.receive(data, self._time())
 
     def error_received(self, exc: Exception) -> None:
-        """An ICMP error. Anyone can forge one, so a layer above decides whether to believe it."""
+        """Pass an ICMP error up. Anyone can forge one, so a layer above decides what it means."""
         if isinstance(exc, ConnectionError):
             self.on_fault(lost(f"the port is closed: {exc}"))
 
@@ -131,7 +131,7 @@ class LoopUdpPort(UdpPort, asyncio.DatagramProtocol):
         self.receive(data, addr, self._time())
 
     def error_received(self, exc: Exception) -> None:
-        """One peer's unreachable port is no concern of the others; its session will time out."""
+        """Ignore one peer's unreachable port. That peer's session will time out."""
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().close()

@@ -90,7 +90,8 @@ class _Bridge:
                 if getattr(granted, "is_failure", False):
                     raise aiomqtt.MqttError("it does not let this user subscribe to the requests")
                 await client.publish(self._status, "online", qos=1, retain=True)
-                self._failures, self._gateway.channel.counts["mqtt_up"] = 0, 1
+                self._failures = 0
+                self._gateway.channel.counts["mqtt_up"] = 1
                 log.info("bridged to the MQTT broker", host=self._url.hostname, prefix=self._prefix)
                 reading = tasks.spawn(requests.read())
                 while self._gateway.lobby and not reading.done():

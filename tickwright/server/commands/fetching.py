@@ -13,9 +13,9 @@ from tickwright.server.settings import SettingsError
 from tickwright.store.files import move_file
 
 MAX_TRIES = 5
-"""In a row, with no byte arriving."""
+"""How many attempts in a row may fail with no byte arriving."""
 MAX_WAIT_S = 300
-"""For a server that says to come back later, as it does while it stores a large replay."""
+"""How long to wait for a server that says to come back, as while it stores a large replay."""
 _RETRY_S = 1
 _PIECE_BYTES = 1 << 20
 
@@ -32,7 +32,7 @@ class TryLaterError(SettingsError):
 
 
 def save_download(open_response: Opener, out: Path) -> int:
-    """Returns the size. A file gets its name only once it is whole."""
+    """Save a download to `out`, and return its size. The file gets its name once it is whole."""
     is_device = out.exists() and not out.is_file()
     target = out if is_device else Path(realpath(out))  # A rename would replace a link.
     unfinished = target if is_device else target.with_name(f"{target.name}.part")
@@ -50,6 +50,7 @@ def save_download(open_response: Opener, out: Path) -> int:
 
 
 def _pieces(open_response: Opener) -> Generator[bytes, None, None]:
+    """Yield a download's bytes, asking again for the rest whenever it is cut off."""
     received = failures = waited_s = 0
     with progress("downloading") as update:
         while True:

@@ -36,7 +36,8 @@ def info(file: Path, as_json: JsonFlag = False) -> None:
     from tickwright.sync.messages import options_from
 
     replay = _open(file)
-    header, result = replay.header, replay.result
+    header = replay.header
+    result = replay.result
     rules = replay.stages[0].rules  # A world's later replay may begin after an upgrade.
     started = datetime.fromtimestamp(min(header.started_at_ms // 1000, 2**33), UTC)
     players: list[dict[str, Any]] = [{"seat": m.seat, "name": m.name} for m in header.members]
@@ -135,7 +136,8 @@ def verify(file: Path, game: RulesFlag = "", as_json: JsonFlag = False) -> None:
 @app.command()
 def diff(left: Path, right: Path, game: RulesFlag = "", as_json: JsonFlag = False) -> None:
     """Find the first tick and field at which two replays differ."""
-    ours, theirs = _open(left), _open(right)
+    ours = _open(left)
+    theirs = _open(right)
     hashes = [each.header.rules_hash for each in (ours, theirs)]
     if hashes[0] != hashes[1]:
         reason = f"the rules differ: {left} has {hashes[0]} and {right} has {hashes[1]}"
@@ -192,7 +194,8 @@ def explain(
 
     if last_damage and last_death:
         raise typer.BadParameter("give only one of --last-damage and --last-death")
-    replay, kind = _open(file), "death" if last_death else "damage"
+    replay = _open(file)
+    kind = "death" if last_death else "damage"
     rules = _rules(replay, game)
     if not uses_toolkit(rules):
         raise RulesError(f"{rules.name} does not use the combat toolkit, so it has no trace")

@@ -19,6 +19,8 @@ _NAME_LISTS = ("tags", "cues")
 
 
 class FieldType(Enum):
+    """The kinds of value that generated code tells apart in a row's field."""
+
     INTEGER = auto()
     FIXED = auto()
     BOOLEAN = auto()
