@@ -53,7 +53,7 @@ internal static class Program
 
     private static string RunCheck(string name)
     {
-        Type[] suites = { typeof(ClientChecks), typeof(TransportChecks) };
+        IEnumerable<Type> suites = typeof(Program).Assembly.GetTypes().Where(type => type.Name.EndsWith("Checks"));
         MethodInfo check = suites.Select(suite => suite.GetMethod(name)).Single(found => found != null)!;
         check.Invoke(null, null);
         return "ok";

@@ -9,8 +9,7 @@ namespace Tickwright.Sync
         public const int MaxSpeed = 16;
 
         public MatchPace(Pace pace)
-            : this(
-                pace.NextTick, pace.NextInUs / 1000.0, (int)Math.Clamp(pace.Speed, 1L, MaxSpeed), pace.Paused, pace.Gathering)
+            : this(pace.NextTick, pace.NextInUs / 1000.0, SpeedOf(pace), pace.Paused, pace.Gathering)
         {
         }
 
@@ -44,5 +43,7 @@ namespace Tickwright.Sync
             double steps = IsPaused ? 0 : Math.Floor((elapsedMs - NextInMs) / periodMs) + 1;
             return NextTick - 1 + ((long)Math.Max(steps, 0) * Speed);
         }
+
+        private static int SpeedOf(Pace pace) => (int)Math.Clamp(pace.Speed, 1L, MaxSpeed);
     }
 }

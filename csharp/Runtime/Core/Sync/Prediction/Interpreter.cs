@@ -161,8 +161,8 @@ namespace Tickwright.Sync
                 return PredictionFault.None;
             }
             long row = number - 1;
-            return Exact(
-                cell == LoadedProgram.IdCell ? rows.Ids[row] : rows.Cells[(row * rows.Layout.Width) + cell], out result);
+            long value = cell == LoadedProgram.IdCell ? rows.Ids[row] : rows.Cells[(row * rows.Layout.Width) + cell];
+            return Exact(value, out result);
         }
 
         private PredictionFault Store(RowBuffer[] tables, int column, long number, long value)
