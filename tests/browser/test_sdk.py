@@ -170,7 +170,7 @@ async def test_a_new_password_replaces_the_old_one_and_the_token_that_the_page_k
     page = await window(server.http)
     script = """async (url) => {
       const { connect } = await import("tickwright");
-      const party = new (await import("./page/party.js")).Party();
+      const party = new (await import("./page/local_players.js")).LocalPlayers();
       const outcome = (request) => request.then(() => "done", (error) => error.code);
       const login = async (who) => outcome((await connect(url)).login(who));
       await party.signIn({ username: "grace", password: "first secret", register: true });

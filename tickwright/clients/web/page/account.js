@@ -8,7 +8,7 @@ import { outcomeFor } from "./verdict.js";
 
 /** @import { PastMatch } from "../sdk/descriptors.js" */
 /** @import { Client } from "tickwright" */
-/** @import { Party } from "./party.js" */
+/** @import { LocalPlayers } from "./local_players.js" */
 
 const RECENT_MATCHES = 5;
 const MAX_NAME_CHARS = 32;
@@ -37,7 +37,10 @@ function credentialFields(purpose) {
   };
 }
 
-/** @param {(who: {username: string, password: string, register: boolean}) => unknown} enter */
+/**
+ * A form that signs in to an account, or creates one.
+ * @param {(who: {username: string, password: string, register: boolean}) => unknown} enter
+ */
 export function signInForm(enter) {
   const { element, read } = credentialFields("current-password");
   const register = el("button", "", "Create account");
@@ -51,9 +54,9 @@ export function signInForm(enter) {
   );
 }
 
-/** @param {Party} party */
-export function accountCard(party) {
-  const [player] = party.players;
+/** The home screen's card for the first player's account. @param {LocalPlayers} locals */
+export function accountCard(locals) {
+  const [player] = locals.players;
   const card = el("section", { className: "card", ariaLabel: "Account" });
 
   /** @param {PastMatch} past */
@@ -83,8 +86,8 @@ export function accountCard(party) {
         el("p", "", `${titled(game)} rating ${rating}, after ${count} rated`),
       ),
       matches.length > 0 && el("ul", "rows", ...matches.slice(0, RECENT_MATCHES).map(played)),
-      ...(logins.length ? [memberControls(party)] : guestControls(party, load)),
-      dataControls(party, logins.includes("password")),
+      ...(logins.length ? [memberControls(locals)] : guestControls(locals, load)),
+      dataControls(locals, logins.includes("password")),
     );
   }
   attempt(load);
@@ -100,15 +103,15 @@ function renameButton(player) {
   });
 }
 
-/** @param {Party} party */
-function memberControls(party) {
-  const logOut = button("Log out", () => party.logout());
-  return el("div", "actions", renameButton(party.players[0]), logOut);
+/** @param {LocalPlayers} locals */
+function memberControls(locals) {
+  const logOut = button("Log out", () => locals.logout());
+  return el("div", "actions", renameButton(locals.players[0]), logOut);
 }
 
-/** @param {Party} party @param {boolean} hasPassword */
-function dataControls(party, hasPassword) {
-  const [player] = party.players;
+/** @param {LocalPlayers} locals @param {boolean} hasPassword */
+function dataControls(locals, hasPassword) {
+  const [player] = locals.players;
 
   async function download() {
     const pieces = [];
@@ -124,7 +127,7 @@ function dataControls(party, hasPassword) {
     return ask(
       "Delete your account?",
       "Delete for good",
-      () => party.deleteAccount(password.value),
+      () => locals.deleteAccount(password.value),
       el("p", "muted", DELETION_IS_FINAL),
       hasPassword && field("Account password", password),
     );
@@ -134,16 +137,16 @@ function dataControls(party, hasPassword) {
   return el("details", "", el("summary", "", "Your data"), el("div", "actions", ...buttons));
 }
 
-/** @param {Party} party @param {() => unknown} onLinked */
-function guestControls(party, onLinked) {
-  const [player] = party.players;
+/** @param {LocalPlayers} locals @param {() => unknown} onLinked */
+function guestControls(locals, onLinked) {
+  const [player] = locals.players;
   const warning = el("p", "muted", GUEST_IS_LOST);
 
   function signIn() {
     const { element, read } = credentialFields("current-password");
-    return ask("Use an account", "Sign in", () => party.signIn(read()), element);
+    return ask("Use an account", "Sign in", () => locals.signIn(read()), element);
   }
-  const logOut = () => ask("Log out?", "Log out", () => party.logout(), warning);
+  const logOut = () => ask("Log out?", "Log out", () => locals.logout(), warning);
 
   const { element, read } = credentialFields("new-password");
   const keep = form(

@@ -72,7 +72,11 @@ function speedChoice({ id, speed }) {
   return choice;
 }
 
-/** The key is made once, so confirming again after a timeout applies nothing twice. @param {Row} match */
+/**
+ * A button that injects an event. Its key is made once, so confirming again after a timeout applies
+ * nothing twice.
+ * @param {Row} match
+ */
 function injectEvent({ id }) {
   return button("Inject", () => {
     const type = el("input", { required: true });

@@ -11,7 +11,10 @@ export const token = {
   set: (value) => sessionStorage.setItem(STORAGE_KEY, value),
 };
 
-/** @param {string} method @param {string} path @param {string} [body] */
+/**
+ * Make a request, and return its response. Any failure throws a TickwrightError.
+ * @param {string} method @param {string} path @param {string} [body]
+ */
 export async function send(method, path, body, bearer = token.get()) {
   const response = await fetch(`api/admin/${path}`, {
     headers: { Authorization: `Bearer ${bearer.replace(/[^ -~]/g, "?")}` },
@@ -27,12 +30,15 @@ export async function send(method, path, body, bearer = token.get()) {
   throw new TickwrightError(code, error);
 }
 
-/** @param {string} path @param {object} [body] Makes it a POST. @param {string} [bearer] */
+/**
+ * Make a request, and return its JSON.
+ * @param {string} path @param {object} [body] Makes it a POST. @param {string} [bearer]
+ */
 export async function api(path, body, bearer) {
   return (await send(body ? "POST" : "GET", path, body && JSON.stringify(body), bearer)).json();
 }
 
-/** A link cannot carry the token, so the file is fetched first. @param {string} name */
+/** Save a file from the API. A link cannot carry the token, so it is fetched first. @param {string} name */
 export async function download(name, path = `replays/${name}`) {
   save(await (await send("GET", path)).blob(), name);
 }

@@ -24,6 +24,7 @@ const CHARTS = [
   ["Sent, KB/s", 1, (_, grown, seconds) => grown("sent_bytes_total") / 1000 / (seconds || 1)],
 ];
 
+/** The charts' element, and `add`, which takes each new status. */
 export function charts() {
   /** @type {Status[]} */
   let recent = [];

@@ -10,7 +10,11 @@ import { attempt, button, el, field, fill } from "./dom.js";
 const HEADINGS = ["Key", "Value", "Version", "Changed", ""];
 const PREVIEW_CHARS = 120;
 
-/** Every change names the version that was shown, so it never replaces one unseen. @param {string} owner */
+/**
+ * The card for an owner's documents. Every change names the version that was shown, so it never
+ * replaces one unseen.
+ * @param {string} owner
+ */
 export function documentsPanel(owner) {
   const path = `accounts/${encodeURIComponent(owner)}/documents`;
   const pathOf = (/** @type {string} */ key) => `${path}/${encodeURIComponent(key)}`;

@@ -14,7 +14,7 @@ const DAY_CHARS = "2000-01-01".length;
 /** @param {number} ms */
 const moment = (ms) => new Date(ms).toISOString().slice(0, 19).replace("T", " ");
 
-/** `randomUUID` is missing from a page that is not served securely. */
+/** A random idempotency key. `randomUUID` is missing from a page that is not served securely. */
 const newKey = () => crypto.getRandomValues(new BigUint64Array(1))[0].toString(16);
 
 /** @param {string[]} headings @param {Child[][]} rows */

@@ -21,6 +21,7 @@ function addressOf(kind, search = "", offset = 0, after = "") {
   return query.size ? `#${kind}?${query}` : `#${kind}`;
 }
 
+/** The card that shows one list at a time, with its tabs, search and paging. */
 export class Lists {
   #tabs = el("nav", "tabs");
   #input = el("input", {
@@ -81,7 +82,7 @@ export class Lists {
     return this.#load();
   }
 
-  /** What is in storage is read less often, and a search of it only when asked. */
+  /** Reload the list if it is due. What is in storage is read less often, and a search of it only when asked. */
   async poll() {
     const { kind, search } = this.#query;
     const due = !search && performance.now() - this.#loadedAt > STORED_EVERY_MS;
@@ -148,7 +149,7 @@ export class Lists {
   }
 }
 
-/** On a phone there is no row of headings, and each cell shows its own. @param {string[]} labels */
+/** A row whose cells carry their labels, since a phone shows no row of headings. @param {string[]} labels */
 function emptyLine(labels) {
   const line = el("tr");
   for (const label of labels) line.insertCell().dataset.label = label;

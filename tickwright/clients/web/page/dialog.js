@@ -4,7 +4,7 @@ import { button, el, fill, form, sentence } from "./dom.js";
 
 /** @import { Child } from "./dom.js" */
 
-/** It removes itself on closing. @param {Child[]} children */
+/** Open a modal dialog, which removes itself on closing. @param {Child[]} children */
 export function dialog(...children) {
   const box = el("dialog", "card", ...children);
   box.addEventListener("close", () => box.remove());

@@ -27,7 +27,7 @@ export const colourOf = (seat) => COLOURS[seat % COLOURS.length] ?? "#8b98b8";
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/** @param {HTMLElement} screen */
+/** Make this the screen that is shown. @param {HTMLElement} screen */
 export function show(screen) {
   if (screen.isConnected) return;
   closeDialogs();
@@ -35,32 +35,32 @@ export function show(screen) {
   scrollTo(0, 0);
 }
 
-/** A question belongs to the screen that asked it. */
+/** Close every dialog, since a question belongs to the screen that asked it. */
 export function closeDialogs() {
   for (const box of document.querySelectorAll("dialog")) box.close();
 }
 
-/** @param {string} text Empty to hide it. */
+/** Show a line above the screen until it is replaced. @param {string} text Empty to hide it. */
 export function banner(text) {
   fill(byId("banner"), text).hidden = !text;
 }
 
 let toastTimer = 0;
 
-/** @param {unknown} problem */
+/** Show an error or a message for a few seconds. @param {unknown} problem */
 export function toast(problem) {
   fill(byId("toast"), sentence(problem)).hidden = false;
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => (byId("toast").hidden = true), TOAST_MS);
 }
 
-/** @param {unknown} problem */
+/** An error's message, or any text, with a capital first letter. @param {unknown} problem */
 export function sentence(problem) {
   const text = problem instanceof Error ? problem.message : String(problem);
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
-/** @param {string} name */
+/** A name such as "score_limit" in words, as "Score limit". @param {string} name */
 export const titled = (name) =>
   sentence(
     name
@@ -78,7 +78,7 @@ export async function attempt(action) {
   }
 }
 
-/** What someone does next supersedes the last error that they were shown. @param {() => unknown} action */
+/** Run a user's action as `attempt` does, after hiding the last error. @param {() => unknown} action */
 export function act(action) {
   byId("toast").hidden = true;
   return attempt(action);
@@ -88,7 +88,9 @@ export function act(action) {
 export const button = (label, action, className = "") =>
   guardedButton(className, () => act(action), label);
 
-/** It ignores a double click, and a second submission until the first is done. @param {string} className @param {(submitter: HTMLElement | null) => unknown} action @param {Child[]} children */
+/**
+ * A form that ignores a double click, and a second submission until the first is done.
+ * @param {string} className @param {(submitter: HTMLElement | null) => unknown} action @param {Child[]} children */
 export function form(className, action, ...children) {
   let busy = false;
   /** @param {SubmitEvent} event */

@@ -4,10 +4,10 @@ import { act, el, fill, sentence, titled } from "./dom.js";
 import { loadView } from "./stage.js";
 
 /** @import { Manifest } from "../sdk/descriptors.js" */
-/** @import { Party } from "./party.js" */
+/** @import { LocalPlayers } from "./local_players.js" */
 
-/** @param {Party} party */
-export function gamePanel(party) {
+/** An element that shows one game's panel at a time. @param {LocalPlayers} locals */
+export function gamePanel(locals) {
   const element = el("div", "game-panel");
   let showing = new AbortController();
 
@@ -23,12 +23,12 @@ export function gamePanel(party) {
       if (!view.home || signal.aborted) return;
       fill(element, panel);
       await view.home({
-        client: party.players[0],
+        client: locals.players[0],
         element: panel,
         showing: signal,
         attempt: act,
         findMatch: (settings, options) =>
-          party.search({ game: name, spectators: true, late_join, ...settings }, options),
+          locals.search({ game: name, spectators: true, late_join, ...settings }, options),
       });
     } catch (error) {
       if (signal.aborted) return;

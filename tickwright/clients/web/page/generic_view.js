@@ -34,8 +34,10 @@ function create({ match, hud, colourOf, nameOf, announce }) {
 
     camera(view) {
       for (const { x, y } of placedRows(schema, view)) {
-        [seen.left, seen.right] = [Math.min(seen.left, x), Math.max(seen.right, x)];
-        [seen.top, seen.bottom] = [Math.min(seen.top, y), Math.max(seen.bottom, y)];
+        seen.left = Math.min(seen.left, x);
+        seen.right = Math.max(seen.right, x);
+        seen.top = Math.min(seen.top, y);
+        seen.bottom = Math.max(seen.bottom, y);
       }
       const { left, top, right, bottom } =
         seen.left > seen.right ? { left: 0, top: 0, right: 0, bottom: 0 } : seen;

@@ -1,3 +1,5 @@
+// Where rows are in the world, worked out from a match's schema.
+
 import { fixed } from "tickwright";
 
 /** @import { View } from "tickwright" */

@@ -7,7 +7,7 @@ import { browserStorage } from "./storage.js";
 const MAX_GUESTS = 5;
 const stored = browserStorage("guests");
 
-/** The one who played last comes first. @returns {Guest[]} */
+/** The guests of this browser, the latest to play first. @returns {Guest[]} */
 export function knownGuests() {
   try {
     return JSON.parse(stored.get() || "[]").filter((/** @type {Guest} */ each) => each.token);

@@ -11,14 +11,17 @@ import { creationForm } from "./settings.js";
 
 /** @import { RoomListing } from "../sdk/descriptors.js" */
 /** @import { Guest } from "./guests.js" */
-/** @import { Login, Party } from "./party.js" */
+/** @import { LocalPlayers, Login } from "./local_players.js" */
 
 const LIST_EVERY_MS = 2000;
 
-/** Two windows that both take the suggestion can still be told apart. */
+/** A random name to suggest, so that two windows which both take it can be told apart. */
 const guestName = () => `Guest ${100 + Math.floor(Math.random() * 900)}`;
 
-/** @param {URLSearchParams} link @param {(who: Login, shared: boolean) => unknown} enter */
+/**
+ * The first screen, which asks for a name or an account.
+ * @param {URLSearchParams} link @param {(who: Login, shared: boolean) => unknown} enter
+ */
 export function welcomeScreen(link, enter) {
   const suggested = guestName();
   const name = nameInput(suggested);
@@ -73,14 +76,14 @@ function returnButton({ userId, name, token }, enter, className) {
   return element;
 }
 
-/** One button for each drop-in game, if there are any. @param {Party} party */
-function worldButtons(party) {
-  const buttons = party.games
+/** One button for each drop-in game, if there are any. @param {LocalPlayers} locals */
+function worldButtons(locals) {
+  const buttons = locals.games
     .filter((game) => game.drop_in)
     .map(({ name }) =>
       button(
         `Play ${titled(name)}`,
-        () => party.players[0].enterWorld({ game: name, spectators: true }),
+        () => locals.players[0].enterWorld({ game: name, spectators: true }),
         "primary grow",
       ),
     );
@@ -88,11 +91,12 @@ function worldButtons(party) {
 }
 
 /**
- * @param {Party} party @param {(code: string) => unknown} watch
+ * The home screen: rooms, searches, the account and the chosen game's panel.
+ * @param {LocalPlayers} locals @param {(code: string) => unknown} watch
  * @param {string} linkedCode Of a room that a link did not enter, as for want of its password.
  */
-export function lobbyScreen(party, watch, linkedCode) {
-  const [player] = party.players;
+export function lobbyScreen(locals, watch, linkedCode) {
+  const [player] = locals.players;
   const code = el("input", {
     required: true,
     value: linkedCode,
@@ -123,7 +127,7 @@ export function lobbyScreen(party, watch, linkedCode) {
         el("small", "", facts.filter(Boolean).join(" · ")),
       ),
       playing && settings.spectators && button("Watch", () => watch(roomCode)),
-      joinable && button("Join", () => party.joinRoom(roomCode), "primary"),
+      joinable && button("Join", () => locals.joinRoom(roomCode), "primary"),
     );
   }
 
@@ -143,12 +147,12 @@ export function lobbyScreen(party, watch, linkedCode) {
 
   const joining = form(
     "inline",
-    () => party.joinRoom(code.value),
+    () => locals.joinRoom(code.value),
     field("Room code", code),
     el("button", "", "Join by code"),
   );
-  const search = searchCard(party);
-  const panel = gamePanel(party);
+  const search = searchCard(locals);
+  const panel = gamePanel(locals);
   const ownName = el("bdi", "muted clipped", player.name);
   const element = el(
     "main",
@@ -161,8 +165,8 @@ export function lobbyScreen(party, watch, linkedCode) {
       el(
         "div",
         "stack",
-        ongoingCard(party),
-        worldButtons(party),
+        ongoingCard(locals),
+        worldButtons(locals),
         search.element,
         el("section", "card", el("h2", "", "Rooms"), list),
         el("section", "card", joining),
@@ -170,8 +174,8 @@ export function lobbyScreen(party, watch, linkedCode) {
       el(
         "div",
         "stack",
-        el("section", "card", el("h2", "", "Play"), creationForm(party, panel.show)),
-        accountCard(party),
+        el("section", "card", el("h2", "", "Play"), creationForm(locals, panel.show)),
+        accountCard(locals),
       ),
     ),
   );

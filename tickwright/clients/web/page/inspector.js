@@ -23,6 +23,7 @@ function definitionsOf(content) {
   return new Map(sections.flatMap((section) => [...byId(section)]));
 }
 
+/** The panel, and the table and row that are chosen in it. */
 export class Inspector {
   #schema;
   #definitions;
@@ -60,12 +61,10 @@ export class Inspector {
     for (const { table, row, x, y } of placedRows(this.#schema, view)) {
       const distance = Math.hypot(x - point.x, y - point.y);
       if (distance > reach) continue;
-      [reach, this.#table.value, this.#id, this.element.hidden] = [
-        distance,
-        table.name,
-        row.id,
-        false,
-      ];
+      reach = distance;
+      this.#table.value = table.name;
+      this.#id = row.id;
+      this.element.hidden = false;
     }
   }
 

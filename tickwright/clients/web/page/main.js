@@ -3,7 +3,7 @@
 import { ask } from "./dialog.js";
 import { attempt, banner, button, el, notice, refresh, sentence, show } from "./dom.js";
 import { lobbyScreen, welcomeScreen } from "./home.js";
-import { Party } from "./party.js";
+import { LocalPlayers } from "./local_players.js";
 import { withPassword } from "./password.js";
 import { spectatorPlayback } from "./playback.js";
 import { rematchVote } from "./result.js";
@@ -12,9 +12,9 @@ import { Stage, loadView } from "./stage.js";
 
 /** @import { Match } from "tickwright" */
 /** @import { RoomState } from "../sdk/descriptors.js" */
-/** @import { Login } from "./party.js" */
+/** @import { Login } from "./local_players.js" */
 
-const party = new Party();
+const locals = new LocalPlayers();
 const link = new URLSearchParams(location.search);
 const loading = el("div");
 /** While true the screen holds still, so a sequence of requests does not flicker through screens. */
@@ -29,11 +29,12 @@ let finishedMatch;
 /** @type {unknown} */
 let failure = null;
 
+/** Show the screen for where the players now are. It is called after every change. */
 function render() {
   if (arriving) return;
-  const { room, players } = party;
+  const { room, players } = locals;
   const matches = current?.matches ?? [];
-  const problem = failure ?? party.failure ?? matches[0]?.failure;
+  const problem = failure ?? locals.failure ?? matches[0]?.failure;
   if (problem) banner("");
   else showConnection();
   const gone = current && isOutdated(current, room);
@@ -57,13 +58,13 @@ function render() {
     showResult(current);
   } else if (!room) {
     enteredMatch = "";
-    showOnce(players[0], () => lobbyScreen(party, watch, link.get("room") ?? ""));
+    showOnce(players[0], () => lobbyScreen(locals, watch, link.get("room") ?? ""));
     screen?.update?.();
   } else if (room.phase === "PHASE_LOBBY" || room.match_id === finishedMatch) {
-    showOnce(room.id, () => roomScreen(party, room));
+    showOnce(room.id, () => roomScreen(locals, room));
     screen?.update?.(room);
   } else {
-    refresh(loading, loadingScreen(party, room, confirmLeaving));
+    refresh(loading, loadingScreen(locals, room, confirmLeaving));
     showOnce("loading", () => ({ element: loading }));
     if (room.match_id && room.match_id !== enteredMatch) play(room);
   }
@@ -71,7 +72,7 @@ function render() {
 
 /** Say in the banner whether the players are waiting for the server, and why. */
 function showConnection() {
-  const { waiting, players, room } = party;
+  const { waiting, players, room } = locals;
   const connections = [...players, ...(current?.matches ?? [])];
   if (waiting?.serverBusy) {
     const seconds = Math.ceil(waiting.ms / 1000);
@@ -88,7 +89,10 @@ function showConnection() {
   }
 }
 
-/** A room of one's own, such as a search finds, comes before a match being watched. @param {NonNullable<typeof current>} shown @param {RoomState | null} room */
+/**
+ * Whether the match on the screen should close. A room of one's own, such as a search finds, comes
+ * before a match being watched.
+ * @param {NonNullable<typeof current>} shown @param {RoomState | null} room */
 function isOutdated({ watching, matches }, room) {
   if (watching) return room !== null;
   return !room || (room.phase !== "PHASE_LOBBY" && room.match_id !== matches[0].id);
@@ -117,15 +121,17 @@ function showResult(shown) {
   const { result } = shown.matches[0];
   if (!result || shown.dismissed) return;
   finishedMatch = result.match_id;
-  const back = () => (closeStage(), render());
-  const lookBack = () => ((shown.dismissed = true), shown.stage.cover());
-  const rematch = rematchVote(party);
+  const lookBack = () => {
+    shown.dismissed = true;
+    shown.stage.cover();
+  };
+  const rematch = rematchVote(locals);
   // Once the room has the result it is stored, so the home screen will show what it paid.
-  const disabled = party.room?.last_result?.match_id !== result.match_id;
-  const home = shown.stage.hasHome && Object.assign(button("Home", party.leaveRoom), { disabled });
+  const disabled = locals.room?.last_result?.match_id !== result.match_id;
+  const home = shown.stage.hasHome && Object.assign(button("Home", locals.leaveRoom), { disabled });
   const actions = shown.watching
-    ? [button("Look back", lookBack), button("Back to rooms", back, "primary")]
-    : [home, button("Back to room", back), rematch.button];
+    ? [button("Look back", lookBack), button("Back to rooms", leaveStage, "primary")]
+    : [home, button("Back to room", leaveStage), rematch.button];
   shown.stage.cover(
     ...shown.stage.summary(result),
     rematch.status,
@@ -141,6 +147,11 @@ function openStage(stage, matches, watching = "") {
   render();
 }
 
+function leaveStage() {
+  closeStage();
+  render();
+}
+
 function closeStage() {
   current?.stage.close();
   current = null;
@@ -152,40 +163,42 @@ async function play(room) {
   try {
     const view = await loadView(room.settings?.game ?? "");
     const matches = await Promise.all(
-      party.players.map((player) => player.match({ predict: view.predict })),
+      locals.players.map((player) => player.match({ predict: view.predict })),
     );
     const isOffline = (/** @type {number} */ seat) =>
-      party.room?.members.some((each) => each.seat === seat && !each.online) ?? false;
+      locals.room?.members.some((each) => each.seat === seat && !each.online) ?? false;
     const code = { className: "badge code", title: "A friend can join by this code" };
-    const later = () => Promise.all(party.players.map((player) => player.stepOut()));
+    const later = () => Promise.all(locals.players.map((player) => player.stepOut()));
     const buttons = [
-      party.game?.drop_in && el("span", code, room.code),
-      party.game?.event_driven && button("Later", later, "quiet"),
+      locals.game?.drop_in && el("span", code, room.code),
+      locals.game?.event_driven && button("Later", later, "quiet"),
     ];
     openStage(new Stage(view, matches, { isOffline, leave: confirmLeaving, buttons }), matches);
   } catch (error) {
-    if (party.room?.match_id === room.match_id) failure = error;
+    if (locals.room?.match_id === room.match_id) failure = error;
     render();
   }
 }
 
 function confirmLeaving() {
-  if (party.game?.drop_in) return party.leaveRoom();
-  const cost = party.room?.rated
+  if (locals.game?.drop_in) return locals.leaveRoom();
+  const cost = locals.room?.rated
     ? "This match is rated. Leaving forfeits it, and lowers your rating as a loss would."
     : "You give up your seat, and the result will say that you left.";
-  return ask("Leave the match?", "Leave match", party.leaveRoom, el("p", "muted", cost));
+  return ask("Leave the match?", "Leave match", locals.leaveRoom, el("p", "muted", cost));
 }
 
 /** @param {string} code */
 function watch(code) {
   return withPassword(code, async (password) => {
-    const match = await party.players[0].spectate(code, password);
+    const match = await locals.players[0].spectate(code, password);
     try {
       const view = await loadView(match.game);
-      if (party.room) return match.close();
-      const leave = () => (closeStage(), render());
-      const stage = new Stage(view, [match], { playback: spectatorPlayback(match), leave });
+      if (locals.room) return match.close();
+      const stage = new Stage(view, [match], {
+        playback: spectatorPlayback(match),
+        leave: leaveStage,
+      });
       openStage(stage, [match], code);
     } catch (error) {
       match.close();
@@ -198,9 +211,9 @@ function watch(code) {
 async function enter(who, shared) {
   arriving = true;
   try {
-    await party.signIn(who);
+    await locals.signIn(who);
     await followLink();
-    if (shared) await party.addPlayer("Player 2");
+    if (shared) await locals.addPlayer("Player 2");
   } finally {
     arriving = false;
     render();
@@ -208,11 +221,11 @@ async function enter(who, shared) {
 }
 
 async function followLink() {
-  const [player] = party.players;
+  const [player] = locals.players;
   const [game, code, watched] = [link.get("play"), link.get("room"), link.get("watch")];
-  if (!player || party.room) return;
+  if (!player || locals.room) return;
   banner("");
-  if (code) await party.joinRoom(code);
+  if (code) await locals.joinRoom(code);
   else if (watched) await watch(watched);
   else if (game) {
     const bots = Number(link.get("bots"));
@@ -225,7 +238,7 @@ async function followLink() {
       options: Object.fromEntries(options),
       spectators: true,
     };
-    if (party.games.some(({ name, drop_in }) => name === game && drop_in))
+    if (locals.games.some(({ name, drop_in }) => name === game && drop_in))
       return player.enterWorld(settings);
     await player.joinOrCreate({ ...settings, seats: Number(link.get("players")) + bots });
     if (player.room?.members.length === 1)
@@ -233,18 +246,18 @@ async function followLink() {
   }
 }
 
-party.onChange = render;
-party.onWaiting = showConnection;
-party.onChat = ({ user_id, name, text }) => {
-  const seat = party.room?.members.find((each) => each.user_id === user_id)?.seat ?? -1;
+locals.onChange = render;
+locals.onWaiting = showConnection;
+locals.onChat = ({ user_id, name, text }) => {
+  const seat = locals.room?.members.find((each) => each.user_id === user_id)?.seat ?? -1;
   current?.stage.showChat(seat, name, text);
 };
 addEventListener("popstate", () => {
   if (current?.watching) closeStage();
   render();
 });
-if (party.savedTokens.length) banner("Reconnecting…");
-await party.restore().catch((error) => (failure = error));
+if (locals.savedTokens.length) banner("Reconnecting…");
+await locals.restore().catch((error) => (failure = error));
 if (!failure) await attempt(followLink);
 arriving = false;
 render();

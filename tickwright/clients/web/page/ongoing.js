@@ -4,14 +4,14 @@ import { ask } from "./dialog.js";
 import { button, el, refresh, titled } from "./dom.js";
 
 /** @import { OngoingMatch } from "../sdk/descriptors.js" */
-/** @import { Party } from "./party.js" */
+/** @import { LocalPlayers } from "./local_players.js" */
 
 const LIST_EVERY_MS = 10_000;
 
-/** It is hidden while there are none. @param {Party} party */
-export function ongoingCard(party) {
-  if (!party.games.some((game) => game.event_driven)) return null;
-  const [player] = party.players;
+/** The card that lists those matches. It is hidden while there are none. @param {LocalPlayers} locals */
+export function ongoingCard(locals) {
+  if (!locals.games.some((game) => game.event_driven)) return null;
+  const [player] = locals.players;
   const list = el("ul", "rows");
   const card = el(
     "section",
@@ -25,10 +25,8 @@ export function ongoingCard(party) {
     /** @param {(seat: number) => boolean} isWanted */
     const names = (isWanted) =>
       members.flatMap((each) => (isWanted(each.seat) ? [each.name] : [])).join(", ");
-    const [others, awaited] = [
-      names((each) => each !== seat),
-      names((each) => turn.includes(each)),
-    ];
+    const others = names((each) => each !== seat);
+    const awaited = names((each) => turn.includes(each));
     const isMine = turn.includes(seat);
     const facts = [
       title || titled(game),

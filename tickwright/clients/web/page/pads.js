@@ -49,6 +49,7 @@ const GAMEPAD_ACTIONS = [0, 1, 2];
 // The sine of a sixteenth of a turn, so that each of the eight directions has an equal slice.
 const DIAGONAL_SHARE = Math.sin(Math.PI / 8);
 
+/** Listens to every device, and gives each player's `Pad` on demand. */
 export class Pads {
   /** In the canvas's CSS pixels. @type {{x: number, y: number} | null} */
   mouse = null;
@@ -75,8 +76,8 @@ export class Pads {
     /** @param {KeyboardEvent} event */
     const onKey = (event) => {
       const down = event.type === "keydown";
-      if (!used.has(event.code) || (down && (event.ctrlKey || event.metaKey || event.altKey)))
-        return;
+      const isShortcut = down && (event.ctrlKey || event.metaKey || event.altKey);
+      if (!used.has(event.code) || isShortcut) return;
       event.preventDefault();
       this.#set(event.code, down);
     };
@@ -103,7 +104,7 @@ export class Pads {
     canvas.addEventListener("contextmenu", (event) => event.preventDefault(), { signal });
   }
 
-  /** Call once a tick. @param {number} player */
+  /** A player's pad. Call it once a tick, since it takes the taps. @param {number} player */
   read(player) {
     const { up, left, down, right, actions } = this.#layouts[player];
     const isDown = (/** @type {string[]} */ codes) => codes.some((code) => this.#down.has(code));

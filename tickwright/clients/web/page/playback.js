@@ -16,9 +16,13 @@ export const SPEEDS = [1, 2, 4, 8, 16];
 const REWIND_S = 120;
 const SEEK_EVERY_MS = 80;
 
-/** @param {Match} match @returns {Playback} */
+/**
+ * Playback in which the server seeks and sets the pace.
+ * @param {Match} match @returns {Playback}
+ */
 export function replayPlayback(match) {
-  let [wanted, timer] = [0, 0];
+  let wanted = 0;
+  let timer = 0;
   return {
     state: () => ({
       first: match.replayFirstTick,
@@ -29,7 +33,10 @@ export function replayPlayback(match) {
     view: () => match.interpolated(),
     seek(tick) {
       wanted = tick;
-      timer ||= setTimeout(() => ((timer = 0), match.seek(wanted)), SEEK_EVERY_MS);
+      timer ||= setTimeout(() => {
+        timer = 0;
+        match.seek(wanted);
+      }, SEEK_EVERY_MS);
     },
     setPace(speed, paused) {
       if (!paused && match.confirmedTick >= match.replayTicks) match.seek(0);
@@ -38,13 +45,21 @@ export function replayPlayback(match) {
   };
 }
 
-/** @param {Match} match @returns {Playback} */
+/**
+ * Playback of the last two minutes of a live match, from memory.
+ * @param {Match} match @returns {Playback}
+ */
 export function spectatorPlayback(match) {
   match.keepHistory(REWIND_S * match.tickHz);
   /** Null while watching live. @type {{tick: number, at: number} | null} */
   let mark = null;
-  let [speed, paused] = [1, false];
-  const goLive = () => void ([mark, speed, paused] = [null, 1, false]);
+  let speed = 1;
+  let paused = false;
+  function goLive() {
+    mark = null;
+    speed = 1;
+    paused = false;
+  }
 
   function view() {
     const live = match.interpolated();
@@ -65,12 +80,16 @@ export function spectatorPlayback(match) {
     goLive,
     setPace(newSpeed, newPaused) {
       seek(Math.floor(view().tick));
-      [speed, paused] = [newSpeed, newPaused];
+      speed = newSpeed;
+      paused = newPaused;
     },
   };
 }
 
-/** @param {Playback} playback @param {number} tickHz */
+/**
+ * The playback controls' element, and `update`, which takes the tick being drawn.
+ * @param {Playback} playback @param {number} tickHz
+ */
 export function playbackBar(playback, tickHz) {
   let shown = 0;
   let dragging = false;

@@ -5,7 +5,7 @@ import { figuresInWords } from "./figures.js";
 import { hasScores, rematchState, standingOf } from "./verdict.js";
 
 /** @import { MatchResult, SeatResult } from "../sdk/descriptors.js" */
-/** @import { Party } from "./party.js" */
+/** @import { LocalPlayers } from "./local_players.js" */
 
 const ORDER = ["won", "drew", "lost", "no_winner", "unknown", "left"];
 /** @type {Record<string, string>} */
@@ -54,7 +54,7 @@ export function scoreboard(result, teamNames, figuresOf) {
   return el("table", { className: "scoreboard", ariaLabel: "Scoreboard" }, ...groups);
 }
 
-/** The button that votes for this window's players, and a line on how the vote stands. @param {Party} party */
+/** The button that votes for this window's players, and a line on how the vote stands. @param {LocalPlayers} locals */
 export function rematchVote({ room, game, players }) {
   if (!room || room.reservation) return {};
   const own = players.map(({ userId }) => userId);

@@ -19,13 +19,16 @@ import { settingsInWords } from "./settings.js";
 import { verdict } from "./verdict.js";
 
 /** @import { MatchResult, Member, RoomState } from "../sdk/descriptors.js" */
-/** @import { Party } from "./party.js" */
+/** @import { LocalPlayers } from "./local_players.js" */
 
 const MAX_CHAT_CHARS = 500;
 const COPIED_MS = 3000;
 
-/** @param {Party} party @param {RoomState} entered */
-export function roomScreen(party, entered) {
+/**
+ * A room's lobby, and `update`, which takes each new state of the room.
+ * @param {LocalPlayers} locals @param {RoomState} entered
+ */
+export function roomScreen(locals, entered) {
   const members = el("ul", "rows");
   const actions = el("div", "actions");
   const lines = el("ol", "chat");
@@ -55,14 +58,14 @@ export function roomScreen(party, entered) {
     className: "grow",
   });
   const say = async () => {
-    await party.players[0].say(text.value);
+    await locals.players[0].say(text.value);
     text.value = "";
   };
   const { title = "", game = "", seats = 0 } = entered.settings ?? {};
   const element = el(
     "main",
     "page",
-    masthead(button("Leave", party.leaveRoom)),
+    masthead(button("Leave", locals.leaveRoom)),
     el(
       "div",
       "columns",
@@ -109,33 +112,33 @@ export function roomScreen(party, entered) {
 
   /** @param {RoomState} room */
   function update(room) {
-    const { owner, players, game: manifest } = party;
+    const { owner, players, game: manifest } = locals;
     if (room.settings) refresh(facts, `${game} · ${settingsInWords(room.settings, manifest)}`);
     const free = room.reservation ? 0 : seats - room.members.length;
     const bySeat = room.members.toSorted((a, b) => a.seat - b.seat);
     refresh(
       members,
-      ...bySeat.map((each) => memberRow(party, room, each)),
+      ...bySeat.map((each) => memberRow(locals, room, each)),
       ...(room.reservation?.awaited.map(awaitedRow) ?? []),
       free > 0 && el("li", "empty", `${free} open seat${free > 1 ? "s" : ""}`),
     );
     const usual = room.settings?.auto_start
       ? "The match starts when every seat is taken and ready."
       : "The owner starts the match when everyone is ready.";
-    const rematch = wantsRematch(room) ? rematchVote(party) : {};
+    const rematch = wantsRematch(room) ? rematchVote(locals) : {};
     const notice = room.notice && sentence(room.notice);
     if (room.reservation) refresh(hint, `${notice} ${reservationInWords(room)}`.trim());
     else refresh(hint, notice || rematch.status || usual);
     refresh(
       actions,
       free > 0 &&
-        party.hasSpace &&
+        locals.hasSpace &&
         isOpen(room) &&
         button("Add a player on this keyboard", () =>
-          party.addPlayer(`Player ${(party.room ?? room).members.length + 1}`),
+          locals.addPlayer(`Player ${(locals.room ?? room).members.length + 1}`),
         ),
-      free > 0 && owner && manifest?.has_bot && button("Add a bot", () => party.owner?.addBot()),
-      owner && button("Start match", () => start(party), "primary"),
+      free > 0 && owner && manifest?.has_bot && button("Add a bot", () => locals.owner?.addBot()),
+      owner && button("Start match", () => start(locals), "primary"),
       rematch.button,
     );
     const galleries = room.members.map((member) => {
@@ -195,16 +198,16 @@ const lastMatch = (result, teamNames) =>
     scoreboard(result, teamNames),
   );
 
-/** Whoever shares the owner's keyboard is as ready as the owner. @param {Party} party */
-async function start(party) {
-  for (const player of party.players) if (player !== party.owner) await player.setReady();
-  await party.owner?.start();
+/** Whoever shares the owner's keyboard is as ready as the owner. @param {LocalPlayers} locals */
+async function start(locals) {
+  for (const player of locals.players) if (player !== locals.owner) await player.setReady();
+  await locals.owner?.start();
 }
 
-/** @param {Party} party @param {RoomState} room @param {Member} member */
-function memberRow(party, room, member) {
-  const player = party.players.find((each) => each.userId === member.user_id);
-  const { game } = party;
+/** @param {LocalPlayers} locals @param {RoomState} room @param {Member} member */
+function memberRow(locals, room, member) {
+  const player = locals.players.find((each) => each.userId === member.user_id);
+  const { game } = locals;
   const hasGallery = Boolean(game?.pick_cards.length);
   /** @param {string} label @param {string[]} names @param {number} chosen @param {((choice: number) => unknown) | undefined} choose */
   function chooser(label, names, chosen, choose) {
@@ -230,7 +233,7 @@ function memberRow(party, room, member) {
   ];
   // Being ready while others wait for a rematch is agreeing to it.
   const toggle = () =>
-    !member.ready && wantsRematch(party.room ?? room)
+    !member.ready && wantsRematch(locals.room ?? room)
       ? player?.rematch()
       : player?.setReady(!member.ready);
   const hasReady = !room.reservation || (room.reservation.ready_check && !room.last_result);
@@ -254,10 +257,10 @@ function memberRow(party, room, member) {
         member.pick,
         hasGallery || !mayPick(room, member) ? undefined : player?.setPick,
       ),
-    party.owner &&
+    locals.owner &&
       !room.matchmade &&
-      player !== party.owner &&
-      button("Remove", () => party.owner?.kick(member.user_id), "quiet"),
+      player !== locals.owner &&
+      button("Remove", () => locals.owner?.kick(member.user_id), "quiet"),
     ready ||
       (hasReady &&
         el("span", member.ready ? "state good" : "state", member.ready ? "Ready" : "Not ready")),
@@ -266,8 +269,11 @@ function memberRow(party, room, member) {
   return row;
 }
 
-/** @param {Party} party @param {RoomState} room @param {() => unknown} leaveMatch */
-export function loadingScreen(party, room, leaveMatch) {
+/**
+ * The screen that shows who has loaded.
+ * @param {LocalPlayers} locals @param {RoomState} room @param {() => unknown} leaveMatch
+ */
+export function loadingScreen(locals, room, leaveMatch) {
   const loading = room.phase === "PHASE_LOADING";
   const row = (/** @type {Member} */ { seat, name, loaded, online }) =>
     el(
@@ -284,8 +290,8 @@ export function loadingScreen(party, room, leaveMatch) {
     el("h1", "", loading ? "Loading" : "Joining the match"),
     el("progress"),
     el("ul", "rows", ...room.members.map(row)),
-    room.phase !== "PHASE_IN_BATTLE" && party.owner
-      ? button("Cancel", party.owner.cancelStart)
-      : button("Leave", room.phase === "PHASE_IN_BATTLE" ? leaveMatch : party.leaveRoom),
+    room.phase !== "PHASE_IN_BATTLE" && locals.owner
+      ? button("Cancel", locals.owner.cancelStart)
+      : button("Leave", room.phase === "PHASE_IN_BATTLE" ? leaveMatch : locals.leaveRoom),
   );
 }

@@ -4,11 +4,14 @@ import { button, el, field, form, refresh, titled } from "./dom.js";
 import { settingsInWords } from "./settings.js";
 
 /** @import { PartyMember } from "../sdk/descriptors.js" */
-/** @import { Party } from "./party.js" */
+/** @import { LocalPlayers } from "./local_players.js" */
 
-/** @param {Party} party */
-export function searchCard(party) {
-  const [player] = party.players;
+/**
+ * The card's element, and `update`, to call when the party changes.
+ * @param {LocalPlayers} locals
+ */
+export function searchCard(locals) {
+  const [player] = locals.players;
   const code = el("input", { required: true, className: "code", autocomplete: "off" });
   const alone = form(
     "inline",
@@ -33,7 +36,7 @@ export function searchCard(party) {
       ),
     );
   const joinSearch = () =>
-    party.search(player.party.settings ?? {}, { region: player.party.region });
+    locals.search(player.party.settings ?? {}, { region: player.party.region });
 
   const element = el("section", { className: "card", ariaLabel: "Party" }, alone, together, ended);
   let wasSearching = false;
@@ -43,11 +46,12 @@ export function searchCard(party) {
     if (player.searching && !wasSearching) element.scrollIntoView({ block: "nearest" });
     wasSearching = player.searching;
     const { code: partyCode, members, settings, region, notice } = player.party;
-    const game = party.games.find(({ name }) => name === settings?.game);
+    const game = locals.games.find(({ name }) => name === settings?.game);
     ended.hidden = !notice || notice === "you left the party";
     refresh(ended, settings ? `Still searching: ${notice}.` : `The search ended: ${notice}.`);
     const everyone = members.every((each) => each.searching);
-    together.hidden = !(alone.hidden = members.length > 0);
+    alone.hidden = members.length > 0;
+    together.hidden = members.length === 0;
     refresh(
       together,
       partyCode &&

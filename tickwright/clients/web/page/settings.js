@@ -3,7 +3,7 @@
 import { attempt, el, field, fill, form, select, titled } from "./dom.js";
 
 /** @import { Manifest, RoomSettings } from "../sdk/descriptors.js" */
-/** @import { Party } from "./party.js" */
+/** @import { LocalPlayers } from "./local_players.js" */
 
 /** @param {string} option */
 const titleOf = (option) => (option === "ticks" ? "Tick limit" : titled(option));
@@ -19,11 +19,11 @@ export function settingsInWords({ mode, seats, options }, game) {
   return [titled(mode).toLowerCase(), size, ...chosen].join(" · ");
 }
 
-/** @param {Party} party @param {(game: Manifest) => void} onGame Hears which game is chosen. */
-export function creationForm(party, onGame) {
+/** @param {LocalPlayers} locals @param {(game: Manifest) => void} onGame Hears which game is chosen. */
+export function creationForm(locals, onGame) {
   const game = select(
     "Game",
-    party.games.map(({ name }) => [name, titled(name)]),
+    locals.games.map(({ name }) => [name, titled(name)]),
   );
   const title = el("input", { maxLength: 64, placeholder: "Optional" });
   const password = el("input", { type: "password", placeholder: "Optional", autocomplete: "off" });
@@ -34,7 +34,7 @@ export function creationForm(party, onGame) {
   const find = el("button", "", "Find a match");
 
   function showGame() {
-    const manifest = party.games[game.selectedIndex];
+    const manifest = locals.games[game.selectedIndex];
     if (!manifest) return;
     const { elements, read } = gameFields(manifest);
     fill(details, ...elements);
@@ -49,8 +49,8 @@ export function creationForm(party, onGame) {
   const create = (submitter) => {
     const settings = { game: game.value, title: title.value, spectators: true, ...chosen() };
     // Not awaited, since the form takes nothing else until it returns.
-    if (submitter === find) return void attempt(() => party.search(settings));
-    return party.createRoom(settings, password.value);
+    if (submitter === find) return void attempt(() => locals.search(settings));
+    return locals.createRoom(settings, password.value);
   };
   return form(
     "stack",

@@ -34,7 +34,8 @@ const MAX_PIXEL_RATIO = 2;
 const WHOLE_MAP = 2 ** 52;
 
 /**
- * A page loads a module only once, so the view for new rules is asked for under their id.
+ * Import a game's view.js. A page loads a module only once, so the view for new rules is asked for
+ * under their id.
  * @param {string} game @param {string} [rulesId] @returns {Promise<GameView>}
  */
 export async function loadView(game, rulesId) {
@@ -42,6 +43,7 @@ export async function loadView(game, rulesId) {
   return (await import(`../${folder}/${encodeURIComponent(game)}/view.js`)).default;
 }
 
+/** Runs a game's view for one match: draws each frame, and feeds it input and events. */
 export class Stage {
   #matches;
   #scene;
@@ -147,12 +149,15 @@ export class Stage {
   #nameOf = (seat) =>
     this.#matches[0].occupantAt(seat, this.#drawnTick)?.name ?? `Seat ${seat + 1}`;
 
-  /** Its speaker may not be in the match yet, so it brings their name. @param {number} seat @param {string} name @param {string} text */
+  /**
+   * Add a line of chat to the feed. It brings a name, since its speaker may not be in the match yet.
+   * @param {number} seat @param {string} name @param {string} text
+   */
   showChat(seat, name, text) {
     this.announce(nameTag(seat, name), `: ${text}`);
   }
 
-  /** @param {(string | number | Node)[]} parts A number is a seat. */
+  /** Add a line to the feed. @param {(string | number | Node)[]} parts A number is a seat. */
   announce(...parts) {
     const line = el(
       "li",
@@ -294,7 +299,7 @@ export class Stage {
     return { x: (point.x - x) / scale, y: (point.y - y) / scale };
   }
 
-  /** A hidden tab gets no frames, so it draws nothing. @param {number} now */
+  /** Draw one frame, and ask for the next. A hidden tab gets no frames, so it draws nothing. @param {number} now */
   #draw = (now) => {
     if (this.#isSceneOutdated) {
       this.#frame = requestAnimationFrame(this.#draw);
@@ -334,8 +339,10 @@ export class Stage {
     if (!paint || !width || !height) return;
     const ratio = Math.min(devicePixelRatio, MAX_PIXEL_RATIO);
     const [across, down] = [Math.round(width * ratio), Math.round(height * ratio)];
-    if (canvas.width !== across || canvas.height !== down)
-      [canvas.width, canvas.height] = [across, down];
+    if (canvas.width !== across || canvas.height !== down) {
+      canvas.width = across;
+      canvas.height = down;
+    }
     const { left, top, right, bottom } = this.#scene.camera(view, { width, height });
     const scale = Math.min(width / (right - left), height / (bottom - top));
     const [x, y] = [(width - (left + right) * scale) / 2, (height - (top + bottom) * scale) / 2];
@@ -345,7 +352,8 @@ export class Stage {
     this.#scene.draw(paint, view, 1 / scale);
     const chosen = this.#inspector.locate(view);
     if (!chosen) return;
-    [paint.strokeStyle, paint.lineWidth] = ["#ffffff", 1.5 / scale];
+    paint.strokeStyle = "#ffffff";
+    paint.lineWidth = 1.5 / scale;
     paint.setLineDash([4 / scale, 4 / scale]);
     paint.beginPath();
     paint.arc(chosen.x, chosen.y, Math.min(Math.max(30 * scale, 12), 30) / scale, 0, 2 * Math.PI);

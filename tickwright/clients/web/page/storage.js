@@ -7,7 +7,8 @@ export const tabStorage = (name) => storedText(() => sessionStorage, name);
 export const browserStorage = (name) => storedText(() => localStorage, name);
 
 /**
- * Storage throws where the user has blocked it. The page then only forgets on a reload.
+ * A text under one key. Storage throws where the user has blocked it, and the page then only
+ * forgets on a reload.
  * @param {() => Storage} storage @param {string} name
  */
 function storedText(storage, name) {

@@ -14,7 +14,7 @@ export function standingOf(result, seat) {
   return seat.standing.replace("STANDING_", "").toLowerCase();
 }
 
-/** A match that failed has none, and its zeros mean nothing. @param {MatchResult} result */
+/** Whether a result has scores. A failed match's zeros mean nothing. @param {MatchResult} result */
 export const hasScores = (result) =>
   result.seats.every((seat) => standingOf(result, seat) !== "unknown");
 

@@ -17,7 +17,8 @@ export const mul = (a, b) => Number((BigInt(a) * BigInt(b)) >> 16n);
 
 /** The quotient, rounded towards negative infinity. Throws a RangeError if `b` is 0. @param {number} a @param {number} b */
 export function div(a, b) {
-  const [top, bottom] = [BigInt(a) << 16n, BigInt(b)];
+  const top = BigInt(a) << 16n;
+  const bottom = BigInt(b);
   return Number(top / bottom) - (top % bottom !== 0n && a < 0 !== b < 0 ? 1 : 0);
 }
 
@@ -68,7 +69,8 @@ export function sin(angle) {
   const withinHalf = modulo(angle, 2 * QUARTER);
   const folded = Math.min(withinHalf, 2 * QUARTER - withinHalf);
   const whole = QUARTER / STEPS;
-  const [step, part] = [Math.floor(folded / whole), folded % whole];
+  const step = Math.floor(folded / whole);
+  const part = folded % whole;
   const value =
     SINES[step] + Math.floor(((SINES[step + 1] - SINES[step]) * part + whole / 2) / whole);
   return modulo(angle, ONE) < 2 * QUARTER ? value : 0 - value;

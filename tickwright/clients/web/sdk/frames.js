@@ -57,7 +57,8 @@ export class FrameDecoder {
         : 0;
       this.#neededBytes = HEADER_BYTES + size;
       if (bytes.length < this.#neededBytes) break;
-      const [tag, payload] = [bytes[0], bytes.subarray(HEADER_BYTES, this.#neededBytes)];
+      const tag = bytes[0];
+      const payload = bytes.subarray(HEADER_BYTES, this.#neededBytes);
       bytes = bytes.subarray(this.#neededBytes);
       // A newer server may have more to say.
       const type = TYPES.get(tag & ~COMPRESSED);

@@ -143,7 +143,8 @@ function cellsOf(snapshot) {
 
 /** @param {number[][]} rows @param {number} id */
 function findRow(rows, id) {
-  let [low, high] = [0, rows.length];
+  let low = 0;
+  let high = rows.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     if (rows[middle][ID] < id) low = middle + 1;

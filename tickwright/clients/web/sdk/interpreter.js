@@ -121,6 +121,7 @@ class Column {
   }
 }
 
+/** Runs one program, a tick at a time, on the rows of a view. */
 export class Interpreter {
   #program;
   #options;
@@ -178,7 +179,8 @@ export class Interpreter {
   }
 
   /**
-   * The cases are literals so that they compile to a jump table. Each unary + keeps `result` unboxed.
+   * Run the program until it stops. The cases are literals so that they compile to a jump table.
+   * Each unary + keeps `result` unboxed.
    * @param {number} tick @param {number} seat @param {Row} input
    */
   #run(tick, seat, input) {

@@ -78,8 +78,8 @@ function need(holds, otherwise) {
 }
 
 /**
- * Throws a PredictionError if the program is damaged, is of another version, or names something
- * that the schema or the options lack.
+ * Decode and check a schema's program. Throws a PredictionError if it is damaged, is of another
+ * version, or names something that the schema or the options lack.
  * @param {Schema} schema @param {Options} options
  * @returns {Program}
  */

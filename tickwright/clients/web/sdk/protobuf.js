@@ -192,9 +192,15 @@ function writeFields(fields, message) {
   return to.bytes;
 }
 
-/** @param {string} type @param {Record<string, any>} message */
+/**
+ * A message as bytes. Throws a RangeError for a field that is unknown or does not fit.
+ * @param {string} type @param {Record<string, any>} message
+ */
 export const encodeMessage = (type, message) =>
   Uint8Array.from(writeFields(MESSAGES[type], message));
 
-/** @param {string} type @param {Uint8Array} bytes @returns {any} */
+/**
+ * A message from bytes, skipping unknown fields. Throws MALFORMED if they do not parse.
+ * @param {string} type @param {Uint8Array} bytes @returns {any}
+ */
 export const decodeMessage = (type, bytes) => readFields(MESSAGES[type], bytes);

@@ -8,6 +8,7 @@ import { shapes } from "tickwright";
 const { TURN, disc, line, ring } = shapes;
 const MAX_EFFECTS = 256;
 
+/** The beams, sparks, blasts and damage numbers that are showing. */
 export class Effects {
   /** @type {{began: number, ticks: number, painter: Painter}[]} */
   #live = [];
@@ -31,7 +32,8 @@ export class Effects {
     this.#add(tick, 12, (paint, age) => {
       for (const [angle, share] of rays) {
         const [dx, dy] = [Math.cos(angle) * reach * share, Math.sin(angle) * reach * share];
-        const [tail, head] = [age, Math.sqrt(age)];
+        const tail = age;
+        const head = Math.sqrt(age);
         line(
           paint,
           [at.x + dx * tail, at.y + dy * tail, at.x + dx * head, at.y + dy * head],

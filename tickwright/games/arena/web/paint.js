@@ -28,7 +28,9 @@ export function paintFloor(paint, width, height) {
 /** @param {Paint} paint @param {Row} wall */
 export function paintWall(paint, wall) {
   const [x, y] = [-units(wall.half_width + wall.radius), -units(wall.half_height + wall.radius)];
-  const [width, height, corner] = [-2 * x, -2 * y, units(wall.radius) || 6];
+  const width = -2 * x;
+  const height = -2 * y;
+  const corner = units(wall.radius) || 6;
   paint.save();
   paint.translate(units(wall.x), units(wall.y));
   paint.rotate(Math.atan2(wall.axis_y, wall.axis_x));

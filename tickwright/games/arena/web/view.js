@@ -49,7 +49,8 @@ function create({ match, localSeats, nameOf, colourOf, announce }) {
       const me = localSeats.length === 1 ? heroOf(view, localSeats[0]) : undefined;
       /** @param {number} size @param {number} pixels @param {number | undefined} centre */
       const span = (size, pixels, centre) => {
-        const [whole, seen] = [size + 2 * MARGIN, pixels / MIN_SCALE];
+        const whole = size + 2 * MARGIN;
+        const seen = pixels / MIN_SCALE;
         if (centre === undefined || seen >= whole) return [-MARGIN, size + MARGIN];
         const low = Math.min(Math.max(units(centre) - seen / 2, -MARGIN), size + MARGIN - seen);
         return [low, low + seen];

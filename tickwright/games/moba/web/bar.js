@@ -60,6 +60,7 @@ class Slot {
   }
 }
 
+/** The bar for the hero being commanded or watched. */
 export class Bar {
   #codex;
   #controls;
@@ -119,7 +120,8 @@ export class Bar {
 
   /** @param {View} view */
   update(view) {
-    const [codex, { hero, unit, seat, aim }] = [this.#codex, this.#controls];
+    const codex = this.#codex;
+    const { hero, unit, seat, aim } = this.#controls;
     // A spectator who is kept in the fog is sent none of this.
     this.element.hidden = !unit?.strength;
     if (!unit?.strength) return;

@@ -8,6 +8,7 @@ const CATCH_UP_MS = 90;
 // The bar covers the bottom of the screen, so the hero stands a little above the middle.
 const LIFT = 0.06;
 
+/** Decides which part of the map is on the screen. */
 export class Camera {
   bounds = { left: 0, top: 0, right: 1, bottom: 1 };
   /** Where it was put, if it is not following. @type {Point | null} */
@@ -38,11 +39,13 @@ export class Camera {
     };
   }
 
-  /** @param {Point | undefined} followed @param {{width: number, height: number}} screen */
+  /** Glide towards the goal, and return what to show. @param {Point | undefined} followed @param {{width: number, height: number}} screen */
   frame(followed, screen) {
-    const [now, map] = [performance.now(), this.#map];
+    const now = performance.now();
+    const map = this.#map;
     const goal = this.parked ?? followed ?? this.#centre ?? { x: map.width / 2, y: map.height / 2 };
-    const [from, share] = [this.#centre ?? goal, 1 - Math.exp((this.#movedAt - now) / CATCH_UP_MS)];
+    const from = this.#centre ?? goal;
+    const share = 1 - Math.exp((this.#movedAt - now) / CATCH_UP_MS);
     const { x, y } = (this.#centre = {
       x: from.x + (goal.x - from.x) * share,
       y: from.y + (goal.y - from.y) * share,

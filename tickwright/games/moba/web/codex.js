@@ -20,6 +20,7 @@ export const at = (row) => ({ x: shapes.units(row.x), y: shapes.units(row.y) });
 /** @param {Point} a @param {Point} b */
 export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 
+/** Looks up the content's definitions and the map's objects, as `Codex` does in Python. */
 export class Codex {
   /** @type {Map<string, HTMLCanvasElement>} */
   #images = new Map();
@@ -49,7 +50,7 @@ export class Codex {
     this.fountains = this.objects("fountain").sort((a, b) => a.properties.team - b.properties.team);
   }
 
-  /** Content leaves out whatever is at its default. @param {string} kind */
+  /** The map's objects of one kind, with the defaults that content leaves out. @param {string} kind */
   objects(kind) {
     const found = this.map.objects.filter((each) => (each.kind ?? each.layer) === kind);
     return found.map((each) => ({ x: 0, y: 0, ...each }));

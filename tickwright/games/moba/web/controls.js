@@ -20,6 +20,7 @@ const PAN_STEP = 120;
 /** @type {Record<string, number[]>} */
 const PANS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
+/** Queues orders from the devices, and keeps what is being aimed and which panel is open. */
 export class Controls {
   /** The view last drawn. @type {View} */
   view;
@@ -53,7 +54,8 @@ export class Controls {
     this.#effects = effects;
     this.view = host.match.view;
     this.#queues = new Map(host.localSeats.map((seat) => [seat, []]));
-    const [{ canvas }, options] = [host, { signal: host.playing }];
+    const { canvas } = host;
+    const options = { signal: host.playing };
     canvas.style.touchAction = "none";
     host.hud.addEventListener("contextmenu", (event) => event.preventDefault(), options);
     canvas.addEventListener("contextmenu", (event) => event.preventDefault(), options);
@@ -107,12 +109,12 @@ export class Controls {
     return skillNumbers(this.#codex.content, this.view, this.hero.unit, skill);
   }
 
-  /** One order a tick. @param {number} seat */
+  /** A seat's next order, as this tick's input. @param {number} seat */
   take(seat) {
     return this.#queues.get(seat)?.shift() ?? {};
   }
 
-  /** @param {number} command @param {InputChanges} [fields] @param {Point} [place] */
+  /** Queue an order for the seat being commanded. @param {number} command @param {InputChanges} [fields] @param {Point} [place] */
   give(command, fields, place = { x: 0, y: 0 }) {
     const queue = this.#queues.get(this.seat ?? -1);
     const [x, y] = [place.x, place.y].map((each) =>
@@ -120,8 +122,8 @@ export class Controls {
     );
     if (!queue) return;
     // Nothing would show that it had been given, so it would be given again.
-    const blind = this.#host.match.paused && command !== Command.RELEASE;
-    if (blind) this.#refuse("The match is paused");
+    const isHeldByPause = this.#host.match.paused && command !== Command.RELEASE;
+    if (isHeldByPause) this.#refuse("The match is paused");
     else if (queue.length < MAX_QUEUED) queue.push({ command, x, y, ...fields });
   }
 
@@ -131,18 +133,24 @@ export class Controls {
     const summons = this.view.tables.unit.filter((each) => each.summoner === this.hero.unit);
     for (const unit of forSummons ? summons.map(({ id }) => id) : [0])
       this.give(target ? Command.ATTACK : command, { target: target?.id, unit }, place);
-    const calm = !target && command === Command.MOVE;
-    this.#effects.show(calm ? "move" : "attack", this.view.tick, target ? at(target) : place);
+    const isPlainMove = !target && command === Command.MOVE;
+    this.#effects.show(
+      isPlainMove ? "move" : "attack",
+      this.view.tick,
+      target ? at(target) : place,
+    );
   }
 
   /** Cast a skill or use an item: at the pointer if `quick`, and otherwise at the next click. Choosing it again cancels. @param {number} command @param {number} slot */
   invoke(command, slot, quick = false) {
-    const [codex, { kind, unit }] = [this.#codex, this.hero];
+    const codex = this.#codex;
+    const { kind, unit } = this.hero;
     const skill =
       command === Command.CAST
         ? codex.bar(kind)[slot]
         : codex.skill(codex.itemIn(this.view, unit, slot)?.skill);
-    const [aim, place] = [{ command, slot, skill }, this.pointer];
+    const aim = { command, slot, skill };
+    const place = this.pointer;
     const again = this.aim?.command === command && this.aim.slot === slot;
     this.aim = null;
     if (!skill?.phases || skill.aim === "self") this.give(command, { slot });
@@ -157,7 +165,8 @@ export class Controls {
 
   /** The other seat in this window, or for a spectator the next hero. */
   next() {
-    const [{ localSeats }, heroes] = [this.#host, this.view.tables.hero];
+    const { localSeats } = this.#host;
+    const heroes = this.view.tables.hero;
     this.#release();
     if (localSeats.length) this.#player = (this.#player + 1) % localSeats.length;
     else this.watched = heroes[(heroes.indexOf(this.hero) + 1) % heroes.length].unit;
@@ -251,10 +260,8 @@ export class Controls {
       Escape: () => (this.aim = this.panel = null),
     };
     if (code in forAnyone || this.seat === undefined) return forAnyone[code];
-    const [slot, digit] = [
-      SKILL_KEYS.findIndex((key) => code === `Key${key}`),
-      /^Digit([1-6])$/.exec(code),
-    ];
+    const slot = SKILL_KEYS.findIndex((key) => code === `Key${key}`);
+    const digit = /^Digit([1-6])$/.exec(code);
     if (slot >= 0 && (shift || code === "KeyT")) return () => this.give(Command.LEARN, { slot });
     if (slot >= 0) return () => this.invoke(Command.CAST, slot, true);
     if (digit) return () => this.invoke(Command.USE, Number(digit[1]) - 1, true);

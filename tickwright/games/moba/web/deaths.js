@@ -4,7 +4,7 @@ import { TICK_HZ } from "./protocol.js";
 
 /** @import { Host, Row, View } from "tickwright" */
 
-/** Everyone is told of a death. The wait follows from the level at which the hero was last seen. */
+/** Works out when each hero respawns, from its death and the level at which it was last seen. */
 export class Deaths {
   #scenario;
   #saved;

@@ -86,11 +86,12 @@ const KINDS = {
   ],
 };
 
+/** The effects that are showing, each for a number of ticks. */
 export class Effects {
   /** @type {{from: number, ticks: number, place: Point, draw: (paint: Paint, t: number) => void}[]} */
   #showing = [];
 
-  /** A cue that the view does not know gets a plain burst. @param {string} name @param {number} tick @param {Point} place */
+  /** Start a named effect. An unknown name gets a plain burst. @param {string} name @param {number} tick @param {Point} place */
   show(name, tick, place, value = 0) {
     const [ticks, draw] = KINDS[name] ?? KINDS.appear;
     this.#add(tick, ticks, place, (paint, t) => draw(paint, t, value));

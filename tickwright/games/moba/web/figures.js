@@ -41,8 +41,12 @@ export function around(paint, count, angle, draw) {
 /** @param {Paint} paint @param {string} text @param {number} x @param {number} y @param {number} size @param {string} colour */
 export function label(paint, text, x, y, size, colour) {
   paint.font = `700 ${size}px system-ui, sans-serif`;
-  [paint.textAlign, paint.textBaseline, paint.lineJoin] = ["center", "middle", "round"];
-  [paint.strokeStyle, paint.lineWidth, paint.fillStyle] = ["#0a0e18cc", size / 4, colour];
+  paint.textAlign = "center";
+  paint.textBaseline = "middle";
+  paint.lineJoin = "round";
+  paint.strokeStyle = "#0a0e18cc";
+  paint.lineWidth = size / 4;
+  paint.fillStyle = colour;
   paint.strokeText(text, x, y);
   paint.fillText(text, x, y);
 }
@@ -65,7 +69,9 @@ export function paintStructure(paint, radius, team, tick, standing) {
   );
   disc(paint, 0, 0, radius * 0.66, dark);
   ring(paint, 0, 0, radius * 0.66, "#2b303b", 3);
-  const [wide, high, y] = [radius * 0.42, radius * 0.8, -radius * 0.4 + 3 * Math.sin(tick / 12)];
+  const wide = radius * 0.42;
+  const high = radius * 0.8;
+  const y = -radius * 0.4 + 3 * Math.sin(tick / 12);
   glow(paint, radius * 1.5, colour, 0, y);
   polygon(paint, [0, y - high, wide, y, 0, y + high * 0.7, -wide, y], colour);
   polygon(paint, [0, y - high, -wide * 0.1, y, 0, y + high * 0.7, -wide, y], pale);
@@ -168,7 +174,9 @@ const LOOKS = {
 
 /** @param {Paint} paint @param {Codex} codex @param {Row} unit @param {number} tick */
 export function paintUnit(paint, codex, unit, tick) {
-  const [kind, r, team] = [codex.units.get(unit.kind), units(unit.radius), TEAMS[unit.team]];
+  const kind = codex.units.get(unit.kind);
+  const r = units(unit.radius);
+  const team = TEAMS[unit.team];
   if (unit.role === STRUCTURE) return paintStructure(paint, r, unit.team, tick, true);
   if (!unit.hp) {
     slab(paint, [-13, -20, 26, 34], 9, "#8b93a1");
@@ -210,17 +218,16 @@ export function paintPortrait(paint, image, r) {
 
 /** @param {Paint} paint @param {Codex} codex @param {Row} unit @param {string} colour @param {string} name */
 export function paintBars(paint, codex, unit, colour, name) {
-  const [{ x, y }, r] = [at(unit), units(unit.radius)];
+  const { x, y } = at(unit);
+  const r = units(unit.radius);
   const [width, height, lift] = [
     [34, 4, 12],
     [76, 9, 30],
     [r * 2.4, 8, r * 0.4 + 20],
   ][unit.role];
-  const [left, top, whole] = [
-    x - width / 2,
-    y - r - lift,
-    Math.max(unit.max_hp, unit.hp + unit.shield),
-  ];
+  const left = x - width / 2;
+  const top = y - r - lift;
+  const whole = Math.max(unit.max_hp, unit.hp + unit.shield);
   const warded = codex.has(unit, "state.invulnerable");
   slab(paint, [left - 1.5, top - 1.5, width + 3, height + (unit.max_mana && name ? 8 : 3)], 3, INK);
   slab(paint, [left, top, (width * (unit.hp + unit.shield)) / whole, height], 1, "#f2f6fb");
@@ -285,11 +292,9 @@ export const AREAS = {
   arrowfall(paint, r, age, id) {
     disc(paint, 0, 0, r, "#8fe3e026");
     for (let n = 0; n < 22; n++) {
-      const [out, angle, high] = [
-        r * Math.sqrt((n + 0.5) / 22),
-        n * 2.4 + id,
-        Math.max(6 - age + (n % 4), 0) * 22,
-      ];
+      const out = r * Math.sqrt((n + 0.5) / 22);
+      const angle = n * 2.4 + id;
+      const high = Math.max(6 - age + (n % 4), 0) * 22;
       const [x, y] = [out * Math.cos(angle) - high / 4, out * Math.sin(angle) - high];
       line(paint, [x - 7, y - 28, x, y], "#e9f7f7", 2.5);
     }

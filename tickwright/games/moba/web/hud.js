@@ -31,6 +31,7 @@ const FOR_SPECTATORS = [
   ["G / I", "scores / hero"],
 ];
 
+/** Builds the overlay, and keeps each of its parts current. */
 export class Hud {
   #host;
   #codex;
@@ -70,7 +71,8 @@ export class Hud {
     ];
     const lines = keys.flatMap(([key, does]) => [el("dt", "", key), el("dd", "", does)]);
     this.#legend = named("Controls", el("dl", "keys", ...lines));
-    const [faces, kills] = [this.#faces, this.#kills];
+    const faces = this.#faces;
+    const kills = this.#kills;
     const tally = button(
       "tally",
       () => controls.toggle("scores"),
@@ -120,7 +122,8 @@ export class Hud {
 
   /** @param {View} view */
   #noticeFor(view) {
-    const [{ hero }, { match, localSeats }] = [this.#controls, this.#host];
+    const { hero } = this.#controls;
+    const { match, localSeats } = this.#host;
     const winner = view.tables.side.findIndex(({ won }) => won);
     const waiting = Math.ceil((hero.respawns_at - view.tick) / TICK_HZ);
     const lines = [
@@ -156,7 +159,7 @@ export class Hud {
     ]);
   }
 
-  /** A player who comes back finds their hero still piloted, for one tick. @param {number} tick */
+  /** Note whether a pilot had a player's hero, which shows for one tick after they return. @param {number} tick */
   #checkForPilot(tick) {
     const { match, localSeats } = this.#host;
     const heroes = match.viewAt(tick).tables.hero;

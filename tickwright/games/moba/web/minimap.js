@@ -14,6 +14,7 @@ import { CREEP, Command, HERO } from "./protocol.js";
 const { disc, ring, slab } = shapes;
 const PIXELS = 320;
 
+/** A small canvas of the whole map, which also takes clicks. */
 export class Minimap {
   element = Object.assign(document.createElement("canvas"), {
     className: "minimap",
@@ -28,8 +29,10 @@ export class Minimap {
     this.#codex = codex;
     this.#camera = camera;
     this.#terrain = terrain;
-    const [{ element }, { width, height }] = [this, codex.map];
-    [element.width, element.height] = [PIXELS, (PIXELS * height) / width];
+    const { element } = this;
+    const { width, height } = codex.map;
+    element.width = PIXELS;
+    element.height = (PIXELS * height) / width;
     element.onpointerdown = element.onpointermove = (event) => {
       const scale = width / element.clientWidth;
       const place = { x: event.offsetX * scale, y: event.offsetY * scale };
@@ -48,7 +51,8 @@ export class Minimap {
     this.#terrain.drawGround(paint, true);
     if (fogged) this.#terrain.drawFog(paint);
     for (const site of view.tables.site.filter(({ standing }) => standing)) {
-      const [{ x, y }, r] = [at(site), (site.tier ? 6 : 9) * dot];
+      const { x, y } = at(site);
+      const r = (site.tier ? 6 : 9) * dot;
       slab(paint, [x - r - dot, y - r - dot, 2 * (r + dot), 2 * (r + dot)], 2 * dot, "#10141d");
       slab(paint, [x - r, y - r, 2 * r, 2 * r], 2 * dot, TEAMS[site.team].colour);
     }
@@ -62,7 +66,8 @@ export class Minimap {
       paint.restore();
     }
     const { left, top, right, bottom } = this.#camera.bounds;
-    [paint.strokeStyle, paint.lineWidth] = ["#fffa", 1.5 * dot];
+    paint.strokeStyle = "#fffa";
+    paint.lineWidth = 1.5 * dot;
     paint.strokeRect(left, top, right - left, bottom - top);
   }
 }

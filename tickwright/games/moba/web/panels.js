@@ -9,6 +9,7 @@ import { button, describe, el, icon, named, redraw, write } from "./widgets.js";
 /** @import { Codex } from "./codex.js" */
 /** @import { Controls } from "./controls.js" */
 
+/** Shows whichever one of the three panels is open. */
 export class Panels {
   #codex;
   #controls;
@@ -48,11 +49,13 @@ export class Panels {
 
   /** @param {View} view */
   #showShop(view) {
-    const [codex, controls] = [this.#codex, this.#controls];
+    const codex = this.#codex;
+    const controls = this.#controls;
     const { hero, unit } = controls;
     const wares = [...codex.items.values()].sort((a, b) => a.cost - b.cost);
     const bag = Array.from({ length: BAG_SIZE }, (_, slot) => codex.itemIn(view, hero.unit, slot));
-    const [open, build] = [unit && codex.atShop(unit), codex.units.get(hero.kind).build ?? []];
+    const open = unit && codex.atShop(unit);
+    const build = codex.units.get(hero.kind).build ?? [];
     redraw(this.#shop, [open, hero.kind, bag.map((item) => item?.id)], () => [
       this.#heading(open ? "Shop" : "Shop: go to your fountain to trade", this.#gold),
       ...wares.map(({ id, name, title, description, cost, icon: file }) => {
@@ -119,7 +122,8 @@ export class Panels {
 
   /** All that the bar's tips say, for a screen with no pointer to hover. @param {View} view */
   #showHero(view) {
-    const [codex, controls] = [this.#codex, this.#controls];
+    const codex = this.#codex;
+    const controls = this.#controls;
     const { hero, unit } = controls;
     const bag = Array.from({ length: BAG_SIZE }, (_, slot) => codex.itemIn(view, hero.unit, slot));
     const skills = codex.bar(hero.kind).map((skill) => {

@@ -46,7 +46,8 @@ function along(points, gap, put) {
 
 /** @param {Paint} paint @param {Codex} codex */
 function paintGround(paint, codex) {
-  const [{ width, height }, random] = [codex.map, scatter()];
+  const { width, height } = codex.map;
+  const random = scatter();
   const spread = (/** @type {number} */ reach) => (random() - 0.5) * 2 * reach;
   const grass = paint.createLinearGradient(0, height, width, 0);
   grass.addColorStop(0.25, "#3f7346");
@@ -163,6 +164,7 @@ function traceSight(paint, { x, y }, sight, woods) {
   }
 }
 
+/** Holds the painted ground and the fog, for the view and the minimap. */
 export class Terrain {
   #codex;
   #ground;
@@ -207,7 +209,8 @@ export class Terrain {
     fog.reset();
     slab(fog, [0, 0, FOG_PIXELS, FOG_PIXELS], 0, "#060a18a0");
     fog.scale(this.#fogScale, this.#fogScale);
-    [fog.globalCompositeOperation, fog.fillStyle] = ["destination-out", "#000"];
+    fog.globalCompositeOperation = "destination-out";
+    fog.fillStyle = "#000";
     for (const unit of eyes) {
       traceSight(fog, at(unit), units(unit.sight), this.#codex.woods);
       fog.fill();

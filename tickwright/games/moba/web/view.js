@@ -32,12 +32,14 @@ function shortened(name) {
 function paintGuides(paint, view, controls) {
   const { unit: me, pointer } = controls;
   if (!me?.hp) return;
-  const [here, aim] = [at(me), controls.aim ?? controls.charging];
+  const here = at(me);
+  const aim = controls.aim ?? controls.charging;
   ring(paint, here.x, here.y, units(me.radius) + 9, "#ffffffb0", 2);
   if (controls.seat === undefined) return;
   const hovered = controls.unitAt(pointer);
   for (const other of view.tables.unit.filter(({ team }) => team !== me.team)) {
-    const [there, reach] = [at(other), units(other.attack_range + other.radius + me.radius)];
+    const there = at(other);
+    const reach = units(other.attack_range + other.radius + me.radius);
     if (other === hovered || other.id === me.target)
       ring(paint, there.x, there.y, units(other.radius) + 9, "#ff5a4d", other === hovered ? 4 : 2);
     if (other.role === STRUCTURE && distance(here, there) < reach + 200)
@@ -64,8 +66,10 @@ function paintGuides(paint, view, controls) {
 /** @param {Host} host @returns {Scene} */
 function create(host) {
   const { match, localSeats, announce } = host;
-  const [codex, effects] = [new Codex(match), new Effects()];
-  const [terrain, camera] = [new Terrain(codex), new Camera(codex.map)];
+  const codex = new Codex(match);
+  const effects = new Effects();
+  const terrain = new Terrain(codex);
+  const camera = new Camera(codex.map);
   const controls = new Controls(host, codex, camera, effects, (why) => hud.refuse(why));
   const deaths = new Deaths(codex.scenario, host.saved);
   const minimap = new Minimap(codex, camera, terrain, controls);
@@ -79,7 +83,7 @@ function create(host) {
   let laidAt = new Map();
   let [hudAt, drawnTick] = [0, 0];
 
-  /** Numbers come from changes in health, so they tell nothing that the view does not. @param {View} view */
+  /** Show damage numbers and deaths, worked out from changes in health. @param {View} view */
   function noteChanges(view) {
     const now = new Map(view.tables.unit.map((unit) => [unit.id, unit]));
     const smooth = view.tick > drawnTick && view.tick - drawnTick < 15;
@@ -93,7 +97,8 @@ function create(host) {
         effects.float(`${lost}`, view.tick, place, colour, Math.min(15 + lost / 16, 30));
       }
     }
-    [before, drawnTick] = [now, view.tick];
+    before = now;
+    drawnTick = view.tick;
     laidAt = new Map(view.tables.area.map(({ id }) => [id, laidAt.get(id) ?? view.tick]));
   }
 

@@ -8,7 +8,7 @@ export const { el } = dom;
 /** @template {HTMLElement} E @param {string} ariaLabel @param {E} element */
 export const named = (ariaLabel, element) => Object.assign(element, { ariaLabel });
 
-/** It gives up the focus, so that Space stays a game key. @param {string} className @param {() => unknown} action @param {(Node | string)[]} children */
+/** A button that gives up the focus, so that Space stays a game key. @param {string} className @param {() => unknown} action @param {(Node | string)[]} children */
 export function button(className, action, ...children) {
   const element = dom.button(className, action, ...children);
   element.addEventListener("click", (click) => click.detail && element.blur());

@@ -53,7 +53,9 @@ export default {
             1,
             "#6fa8ff",
           );
-        [paint.fillStyle, paint.font, paint.textAlign] = ["#e8eefc", "14px sans-serif", "center"];
+        paint.fillStyle = "#e8eefc";
+        paint.font = "14px sans-serif";
+        paint.textAlign = "center";
         paint.fillText(wizard.seat < 0 ? "" : nameOf(wizard.seat), x, y - radius - 22, 160);
       }
     },

@@ -16,6 +16,7 @@ const EDGE_PIXELS = 8;
 /** @param {number} value @param {number} low @param {number} high */
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
+/** Decides which part of the map is on the screen, and sets the match's viewport. */
 export class Camera {
   /** What is on the screen. @type {Bounds} */
   bounds = { left: 0, top: 0, right: 1, bottom: 1 };
@@ -51,7 +52,8 @@ export class Camera {
   /** @param {number} factor @param {Point} about It stays where it is on the screen. */
   zoom(factor, about) {
     const scale = clamp(this.#scale * factor, this.#least, MAX_SCALE);
-    const [share, { x, y }] = [this.#scale / scale, this.#centre];
+    const share = this.#scale / scale;
+    const { x, y } = this.#centre;
     this.#centre = { x: about.x + (x - about.x) * share, y: about.y + (y - about.y) * share };
     this.#scale = scale;
   }

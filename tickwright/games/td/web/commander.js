@@ -10,13 +10,14 @@ import { ORDER, distance, nearest } from "./rules.js";
 const MAX_WAITING = 32;
 const WORLD_SPAN = 16_000;
 
-/** Orders carry whole units. @param {Point} point */
+/** A point in the whole units that orders carry. @param {Point} point */
 export function snapped({ x, y }) {
   const whole = (/** @type {number} */ value) =>
     Math.round(Math.min(Math.max(value, -WORLD_SPAN), WORLD_SPAN));
   return { x: whole(x), y: whole(y) };
 }
 
+/** Turns taps and keys into orders, and keeps them until they are sent. */
 export class Commander {
   /** The type of tower in hand. @type {any} */
   building = null;
@@ -24,7 +25,7 @@ export class Commander {
   proposed = null;
   /** The id of the chosen tower. */
   selected = 0;
-  /** They go one a tick, so during a pause they wait here. @type {Waiting[]} */
+  /** The unsent orders. They go one a tick, so during a pause they wait. @type {Waiting[]} */
   waiting;
   #host;
   #catalogue;
@@ -55,7 +56,9 @@ export class Commander {
   }
 
   cancel() {
-    [this.building, this.proposed, this.selected] = [null, null, 0];
+    this.building = null;
+    this.proposed = null;
+    this.selected = 0;
   }
 
   /** @param {View} view @param {Point} at @param {boolean} touch @param {number} slack How far a tap may miss. */
@@ -95,7 +98,7 @@ export class Commander {
     return withdrawn;
   }
 
-  /** In a pause the server cannot refuse an order, so this does. @param {Record<string, number>} order @param {Row} [tower] */
+  /** Queue an order. In a pause the server cannot refuse it, so this checks it. @param {Record<string, number>} order @param {Row} [tower] */
   #give(order, tower) {
     const { match, saved } = this.#host;
     if (this.waiting.length >= MAX_WAITING) return this.#refuse("Too many orders are waiting");

@@ -12,12 +12,16 @@ const MAX_EFFECTS = 120;
 /** @param {Paint} paint @param {string} text @param {Point} at @param {string} colour @param {number} size */
 export function caption(paint, text, { x, y }, colour, size) {
   paint.font = `700 ${size}px system-ui, sans-serif`;
-  [paint.textAlign, paint.lineJoin] = ["center", "round"];
-  [paint.fillStyle, paint.strokeStyle, paint.lineWidth] = [colour, "#151b29", size / 4];
+  paint.textAlign = "center";
+  paint.lineJoin = "round";
+  paint.fillStyle = colour;
+  paint.strokeStyle = "#151b29";
+  paint.lineWidth = size / 4;
   paint.strokeText(text, x, y);
   paint.fillText(text, x, y);
 }
 
+/** The splashes, bursts and floating words that are showing. */
 export class Effects {
   /** @type {{born: number, ticks: number, draw: (paint: Paint, age: number) => void}[]} */
   #live = [];
@@ -37,7 +41,8 @@ export class Effects {
   burst(tick, { x, y }, radius, colour) {
     this.#add(tick, 12, (paint, age) => {
       for (let bit = 0; bit < 7; bit++) {
-        const [angle, out] = [(bit / 7) * TURN + x, radius * (0.5 + 2 * age)];
+        const angle = (bit / 7) * TURN + x;
+        const out = radius * (0.5 + 2 * age);
         disc(paint, x + Math.cos(angle) * out, y + Math.sin(angle) * out, radius / 3, colour);
       }
     });

@@ -20,6 +20,7 @@ const LAST_LEAP = 110;
 /** A longer step is a seek or a hidden tab, across which nothing is animated. */
 const MAX_STEP_TICKS = 20;
 
+/** Draws every tower, creep and shot. */
 export class Figures {
   #catalogue;
   #colourOf;
@@ -62,11 +63,12 @@ export class Figures {
     paint.globalAlpha = 1;
   }
 
-  /** No event is sent for a shot: a new one kicks its tower, and one that is gone has landed. @param {View} view */
+  /** Animate shots, which have no events: a new one kicks its tower, and one that is gone has landed. @param {View} view */
   #followShots({ tables, tick }) {
-    const [before, now] = [this.#shots, new Map()];
+    const before = this.#shots;
+    const now = new Map();
     for (const shot of tables.projectile) {
-      const known = before.get(shot.id) ?? this.#meet(shot, tables.tower);
+      const known = before.get(shot.id) ?? this.#noteNewShot(shot, tables.tower);
       now.set(shot.id, { ...known, at: placeOf(shot) });
     }
     for (const [id, { at, splash, chills }] of before) {
@@ -78,9 +80,10 @@ export class Figures {
   }
 
   /** @param {Row} shot @param {Row[]} towers */
-  #meet(shot, towers) {
+  #noteNewShot(shot, towers) {
     const kind = this.#catalogue.shots.get(shot.kind);
-    const [{ x, y }, angle] = [placeOf(shot), units(shot.angle) * TURN];
+    const { x, y } = placeOf(shot);
+    const angle = units(shot.angle) * TURN;
     const flown = kind.speed / this.#tickHz;
     const muzzle = { x: x - Math.cos(angle) * flown, y: y - Math.sin(angle) * flown };
     const tower = nearest(towers, muzzle);
@@ -91,10 +94,12 @@ export class Figures {
 
   /** @param {Paint} paint @param {Row[]} towers */
   #drawTowers(paint, towers) {
-    const [{ radius }, before] = [this.#catalogue, this.#barrels];
+    const { radius } = this.#catalogue;
+    const before = this.#barrels;
     this.#barrels = new Map();
     for (const tower of towers) {
-      const [at, aim] = [placeOf(tower), units(tower.angle)];
+      const at = placeOf(tower);
+      const aim = units(tower.angle);
       const barrel = before.get(tower.id) ?? { firedAt: -Infinity };
       this.#barrels.set(tower.id, barrel);
       const kick = Math.max(1 - (this.#tick - barrel.firedAt) / RECOIL_TICKS, 0) * 0.2 * radius;
@@ -119,7 +124,8 @@ export class Figures {
   /** @param {Paint} paint @param {Row} creep */
   #drawCreep(paint, creep) {
     const { creeps, content } = this.#catalogue;
-    const [kind, at] = [creeps.get(creep.kind), placeOf(creep)];
+    const kind = creeps.get(creep.kind);
+    const at = placeOf(creep);
     const sprite = this.#sprites.creep(kind, hasTag(content, creep, "state.slowed"));
     const waddle = Math.sin((at.x + at.y) / 12 + creep.id) / 50;
     stamp(paint, sprite, at, kind.radius ?? 16, units(creep.facing) + waddle);
@@ -129,7 +135,8 @@ export class Figures {
   #drawHealth(paint, creep) {
     if (creep.health >= FULL_HEALTH) return;
     const radius = this.#catalogue.creeps.get(creep.kind).radius ?? 16;
-    const [{ x, y }, share] = [placeOf(creep), creep.health / FULL_HEALTH];
+    const { x, y } = placeOf(creep);
+    const share = creep.health / FULL_HEALTH;
     paint.fillStyle = "#1d2433";
     paint.fillRect(x - radius - 2, y - radius - 16, 2 * radius + 4, 10);
     paint.fillStyle = share > 0.5 ? "#5fe3a1" : share > 0.25 ? "#ffd166" : "#ff6b6b";
@@ -138,7 +145,8 @@ export class Figures {
 
   /** @param {Paint} paint @param {Row} shot */
   #drawShot(paint, shot) {
-    const [{ x, y }, angle] = [placeOf(shot), units(shot.angle) * TURN];
+    const { x, y } = placeOf(shot);
+    const angle = units(shot.angle) * TURN;
     const tail = (/** @type {number} */ length) => [
       x,
       y,

@@ -26,7 +26,8 @@ export function followGestures({ canvas, toWorld }, camera, on) {
     dragged = down.size > 1 || event.button !== 0;
   });
   canvas.addEventListener("pointermove", (event) => {
-    const [before, now] = [down.get(event.pointerId), pixelOf(event)];
+    const before = down.get(event.pointerId);
+    const now = pixelOf(event);
     if (event.pointerType === "mouse") on.hover(now);
     if (!before || !(dragged ||= distance(before, now) > DRAG_PIXELS)) return;
     const other = [...down].find(([id]) => id !== event.pointerId)?.[1];

@@ -20,6 +20,7 @@ function say(element, text) {
   if (element.textContent !== `${text}`) element.textContent = `${text}`;
 }
 
+/** Builds the overlay, and keeps each of its parts current. */
 export class Hud {
   #host;
   #catalogue;
@@ -130,8 +131,10 @@ export class Hud {
 
   /** @param {View} view @param {number} gold What the waiting orders leave. @param {Step[]} steps Theirs. */
   update(view, gold, steps) {
-    const [{ match, localSeats }, { roster, waves }] = [this.#host, this.#catalogue];
-    const [{ seat, building }, [battle]] = [this.#commander, view.tables.battle];
+    const { match, localSeats } = this.#host;
+    const { roster, waves } = this.#catalogue;
+    const { seat, building } = this.#commander;
+    const [battle] = view.tables.battle;
     this.#orders.update(steps);
     this.#legend.hidden = steps.length > 0;
     say(this.#lives, battle.lives);

@@ -7,6 +7,7 @@ import { dom } from "tickwright";
 
 const { button, el } = dom;
 
+/** A button for each waiting order, with its cost or why it will be refused. */
 export class OrderList {
   element = el("ol", { className: "td-orders", ariaLabel: "Waiting orders", hidden: true });
   #commander;

@@ -36,6 +36,7 @@ const gainsOf = (upgrade) =>
     .flatMap(([field, words]) => (upgrade[field] ? `+${upgrade[field]}${words}` : []))
     .join(", ");
 
+/** The card, which is hidden while no tower is chosen. */
 export class Panel {
   element = el("section", { className: "td-panel", ariaLabel: "Tower", hidden: true });
   #host;

@@ -79,13 +79,19 @@ export function upgradeOf({ content }, kind, path, level) {
   return { name, ...content.upgrades[name] };
 }
 
-/** @param {number[]} levels @param {number} path */
+/**
+ * Whether the limit on paths forbids upgrading this one.
+ * @param {number[]} levels @param {number} path
+ */
 export function isClosed(levels, path) {
   const after = levels.map((level, place) => level + Number(place === path));
   return after.filter(Boolean).length > 2 || after.filter((level) => level > 2).length > 1;
 }
 
-/** @param {Row[]} rows @param {Point} point */
+/**
+ * The row nearest to a point, if any is `within` that distance.
+ * @param {Row[]} rows @param {Point} point
+ */
 export function nearest(rows, point, within = Infinity) {
   let found;
   for (const row of rows) {

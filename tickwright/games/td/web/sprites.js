@@ -15,7 +15,9 @@ const OUTLINE = "#1d2433";
 /** @param {Paint} paint @param {string} outline An SVG path. @param {string} colour */
 function body(paint, outline, colour) {
   const path = new Path2D(outline);
-  [paint.fillStyle, paint.strokeStyle, paint.lineWidth] = [colour, OUTLINE, 0.12];
+  paint.fillStyle = colour;
+  paint.strokeStyle = OUTLINE;
+  paint.lineWidth = 0.12;
   paint.fill(path);
   paint.stroke(path);
 }
@@ -62,6 +64,7 @@ const LOOKS = {
 /** @param {string} icon */
 export const iconUrl = (icon) => new URL(icon, import.meta.url).href;
 
+/** A cache of sprites, each drawn when it is first asked for. */
 export class Sprites {
   /** @type {Map<string, HTMLCanvasElement>} */
   #made = new Map();
@@ -115,7 +118,10 @@ export class Sprites {
   }
 }
 
-/** @param {Paint} paint @param {HTMLCanvasElement} sprite @param {{x: number, y: number}} at @param {number} radius */
+/**
+ * Draw a sprite at a place, rotated by a number of turns.
+ * @param {Paint} paint @param {HTMLCanvasElement} sprite @param {{x: number, y: number}} at @param {number} radius
+ */
 export function stamp(paint, sprite, { x, y }, radius, turns = 0) {
   const half = radius * REACH;
   paint.save();

@@ -36,8 +36,11 @@ const ROUND_LOOKS = {
   grove(paint, radius) {
     disc(paint, 6, 10, radius, SHADOW);
     for (let tree = 0; tree < 6; tree++) {
-      const [angle, out] = [(tree / 5) * TURN + radius, tree < 5 ? radius * 0.55 : 0];
-      const [x, y, size] = [Math.cos(angle) * out, Math.sin(angle) * out, radius * 0.47];
+      const angle = (tree / 5) * TURN + radius;
+      const out = tree < 5 ? radius * 0.55 : 0;
+      const x = Math.cos(angle) * out;
+      const y = Math.sin(angle) * out;
+      const size = radius * 0.47;
       disc(paint, x, y, size, "#245a36");
       disc(paint, x - size * 0.1, y - size * 0.13, size * 0.8, "#317544");
       disc(paint, x - size * 0.28, y - size * 0.32, size * 0.36, "#459257");
@@ -58,7 +61,8 @@ function crag(paint, shift, radius, colour) {
   paint.fillStyle = colour;
   paint.beginPath();
   for (let corner = 0; corner < 7; corner++) {
-    const [angle, out] = [(corner / 7) * TURN, radius * (0.92 + 0.16 * scatter(corner + 1))];
+    const angle = (corner / 7) * TURN;
+    const out = radius * (0.92 + 0.16 * scatter(corner + 1));
     paint.lineTo(shift + Math.cos(angle) * out, shift + Math.sin(angle) * out);
   }
   paint.fill();
@@ -103,6 +107,7 @@ function gate(paint, x, y, tick) {
   paint.globalAlpha = 1;
 }
 
+/** Draws the ground, keeping a picture of the parts that never move. */
 export class Terrain {
   #catalogue;
   #tufts = new Path2D();
@@ -123,7 +128,9 @@ export class Terrain {
       else this.#flowers.roundRect(x, y, 8, 8, 4);
     }
     for (const leg of legs) {
-      const [{ x, y }, dx, dy] = [placeOf(leg), units(leg.dx), units(leg.dy)];
+      const { x, y } = placeOf(leg);
+      const dx = units(leg.dx);
+      const dy = units(leg.dy);
       if (leg.first) this.#road.moveTo(x - dx, y - dy);
       this.#road.lineTo(x, y);
       const middle = new DOMMatrix().translate(x - dx / 2, y - dy / 2).rotateFromVector(dx, dy);
@@ -133,7 +140,8 @@ export class Terrain {
 
   /** @param {Paint} paint @param {View} view @param {Bounds} seen */
   draw(paint, view, seen) {
-    const [{ width, height }, transform] = [paint.canvas, paint.getTransform()];
+    const { width, height } = paint.canvas;
+    const transform = paint.getTransform();
     if (this.#framing !== `${width} ${height} ${transform}`) {
       this.#framing = `${width} ${height} ${transform}`;
       const still = Object.assign(this.#still, { width, height }).getContext("2d");
@@ -154,10 +162,12 @@ export class Terrain {
 
   /** @param {Paint} paint @param {View} view @param {Bounds} seen */
   #drawStill(paint, view, seen) {
-    [paint.lineCap, paint.lineJoin] = ["round", "round"];
+    paint.lineCap = "round";
+    paint.lineJoin = "round";
     /** @param {Path2D} path @param {string} colour @param {number} width */
     const stroke = (path, colour, width) => {
-      [paint.strokeStyle, paint.lineWidth] = [colour, width];
+      paint.strokeStyle = colour;
+      paint.lineWidth = width;
       paint.stroke(path);
     };
     const { width, height } = this.#catalogue.map;

@@ -13,6 +13,7 @@ const RIPPLE_TICKS = 12;
 const CONFETTI_MS = 1400;
 const CONFETTI_PIECES = 70;
 
+/** Remembers and draws the decoration. */
 export class Effects {
   #pitch;
   /** Where the ball has been drawn lately. @type {{x: number, y: number, at: number}[]} */
@@ -26,7 +27,10 @@ export class Effects {
     this.#pitch = pitch;
   }
 
-  /** A ball that is lined up has none, or it would join the net to the spot. @param {Paint} paint @param {Row} ball @param {boolean} isLinedUp */
+  /**
+   * Draw the ball's trail. One that is lined up has none, or it would join the net to the spot.
+   * @param {Paint} paint @param {Row} ball @param {boolean} isLinedUp
+   */
   drawTrail(paint, ball, isLinedUp) {
     const now = performance.now();
     const trail = isLinedUp ? [] : this.#trail.filter(({ at }) => now - at < TRAIL_MS);
@@ -38,7 +42,10 @@ export class Effects {
     });
   }
 
-  /** It comes from a predicted column, so it shows with the kick. An event would come a round trip later. @param {Paint} paint @param {Row} disc @param {number} tick */
+  /**
+   * Draw a kick's ripple from a predicted column, since an event would come a round trip later.
+   * @param {Paint} paint @param {Row} disc @param {number} tick
+   */
   drawKick(paint, disc, tick) {
     const age = (tick - disc.kicked_at) / RIPPLE_TICKS;
     if (!disc.kicked_at || age < 0 || age >= 1) return;

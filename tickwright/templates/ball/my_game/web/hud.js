@@ -10,6 +10,7 @@ const STYLE = new URL("style.css", import.meta.url).href;
 const NOBODY = -1;
 const COUNTS_A_SECOND = 2;
 
+/** The scoreboard and the banner, as elements over the canvas. */
 export class Hud {
   #match;
   #nameOf;

@@ -53,7 +53,8 @@ export function drawPitch(paint, pitch) {
 function drawEnd(paint, pitch, colour) {
   const { halfLength: end, halfWidth, goalHalfWidth: post, goalDepth, postRadius } = pitch;
   const back = end + goalDepth;
-  [paint.strokeStyle, paint.lineWidth] = [CHALK, 3];
+  paint.strokeStyle = CHALK;
+  paint.lineWidth = 3;
   paint.strokeRect(end - 115, -post - 55, 115, 2 * (post + 55));
   slab(paint, [end, -post, goalDepth, 2 * post], 0, `${colour}55`);
   for (let x = end; x < back; x += MESH) line(paint, [x, -post, x, post], "#ffffff40", 1);

@@ -108,7 +108,9 @@ export default {
         else if (match.seat < 0) roam();
         // The corners stay within the game's interest radius, so nothing pops into view.
         const scale = (SIGHT + units(me?.radius ?? 0) / 2) / Math.hypot(width, height);
-        const [{ x, y }, across, down] = [centre, width * scale, height * scale];
+        const { x, y } = centre;
+        const across = width * scale;
+        const down = height * scale;
         seen = { left: x - across, top: y - down, right: x + across, bottom: y + down };
         return seen;
       },

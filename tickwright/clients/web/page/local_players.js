@@ -12,10 +12,11 @@ import { tabStorage } from "./storage.js";
 /** @typedef {Parameters<Client["login"]>[0]} Login */
 
 const MAX_PLAYERS = 2;
-/** For this tab alone, so a reload returns to the seat and a new window is a new player. */
+/** Tokens are kept for this tab alone, so a reload returns to the seat and a new window is a new player. */
 const tokens = tabStorage("tokens");
 
-export class Party {
+/** Logs the players in, keeps their tokens, and has the second follow the first. */
+export class LocalPlayers {
   /** @type {Client[]} */
   players = [];
   /** @type {Manifest[]} */
@@ -28,11 +29,11 @@ export class Party {
   onWaiting = () => {};
   /** @type {(line: Chat) => void} */
   onChat = () => {};
-  /** The room's, so that a second player can follow the first. */
+  /** The room's password, so that a second player can follow the first. */
   #password = "";
   #adding = false;
   /** While set, the first player's connection is expected to end. */
-  #retiring = false;
+  #isEndingLogin = false;
 
   get room() {
     return this.players[0]?.room ?? null;
@@ -54,6 +55,7 @@ export class Party {
     return tokens.get().split(" ").filter(Boolean).slice(0, MAX_PLAYERS);
   }
 
+  /** Log in again with the tokens that this tab has kept. */
   async restore() {
     try {
       for (const token of this.savedTokens) this.#keep(await this.#logIn({ token }));
@@ -67,8 +69,8 @@ export class Party {
 
   /** Log in as the first player, in place of whoever that is. @param {Login} who */
   async signIn(who) {
-    this.#retiring = true;
-    const player = await this.#logIn(who).finally(() => (this.#retiring = false));
+    this.#isEndingLogin = true;
+    const player = await this.#logIn(who).finally(() => (this.#isEndingLogin = false));
     const [before] = this.players.splice(0);
     this.#keep(player);
     if (!who.token && !who.username) rememberGuest(player);
@@ -115,7 +117,10 @@ export class Party {
     });
   }
 
-  /** A search that ends with no match is no error: the party's `notice` says why. @param {Parameters<Client["findMatch"]>} wanted */
+  /**
+   * Search for a match. Ending with none is no error: the party's `notice` says why.
+   * @param {Parameters<Client["findMatch"]>} wanted
+   */
   async search(...wanted) {
     const [player] = this.players;
     try {
@@ -126,19 +131,19 @@ export class Party {
     }
   }
 
-  /** A second player follows the first out. */
+  /** Leave the room. A second player follows the first out. */
   leaveRoom = () => this.players[0].leaveRoom();
 
-  logout = () => this.#retire(() => this.players[0].logout());
+  logout = () => this.#endLogin(() => this.players[0].logout());
 
   /** @param {string} password */
-  deleteAccount = (password) => this.#retire(() => this.players[0].deleteAccount(password));
+  deleteAccount = (password) => this.#endLogin(() => this.players[0].deleteAccount(password));
 
   /** End the first player's login for good, and start afresh. @param {() => Promise<unknown>} end */
-  async #retire(end) {
+  async #endLogin(end) {
     const { userId } = this.players[0];
-    this.#retiring = true;
-    await end().finally(() => (this.#retiring = false));
+    this.#isEndingLogin = true;
+    await end().finally(() => (this.#isEndingLogin = false));
     forgetGuest(userId);
     this.players = [];
     this.#save();
@@ -165,7 +170,7 @@ export class Party {
     return player;
   }
 
-  /** @param {Client} player */
+  /** Add a player who has logged in, and follow their events. @param {Client} player */
   #keep(player) {
     const first = this.players.push(player) === 1;
     player.on("token", () => this.#save());
@@ -181,7 +186,7 @@ export class Party {
     });
     player.on("status", (status, error) => {
       if (!this.players.includes(player)) return;
-      if (status === "closed" && first && !this.#retiring) this.failure = error;
+      if (status === "closed" && first && !this.#isEndingLogin) this.failure = error;
       if (status === "closed" && !first) this.#remove(player);
       this.onChange();
     });
