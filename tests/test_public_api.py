@@ -215,8 +215,7 @@ def test_every_export_command_and_flag_is_pinned():
 
 
 def test_every_public_name_and_member_has_a_docstring():
-    unfinished = ("tickwright.server.", "tickwright.testing.", "tickwright.clients.Conditions.")
-    assert [name for name in undocumented() if not name.startswith(unfinished)] == []
+    assert list(undocumented()) == []
 
 
 if __name__ == "__main__":
