@@ -52,6 +52,11 @@ namespace Tickwright.Sync
 
         public Handlers<TickwrightException> Warning { get; } = new Handlers<TickwrightException>();
 
+        /// <summary>Whether the game has closed the match, which a handler may do in the middle of a frame.</summary>
+        public bool IsMuted { get; private set; }
+
+        public void Mute() => IsMuted = true;
+
         public void AddTable(ITableCallbacks table) => _tables = CopyOnWrite.With(_tables, table);
 
         public void AddEvent(string name, IEventCallbacks handlers) => _events.Add(name, handlers);
@@ -80,15 +85,15 @@ namespace Tickwright.Sync
         public void RaiseFrame(EventQueue events, double drawnTick)
         {
             ITableCallbacks[] tables = _tables;
-            foreach (ITableCallbacks table in tables)
+            for (int i = 0; i < tables.Length && !IsMuted; i++)
             {
-                table.RaiseAdded();
+                tables[i].RaiseAdded();
             }
-            foreach (ITableCallbacks table in tables)
+            for (int i = 0; i < tables.Length && !IsMuted; i++)
             {
-                table.RaiseChanged();
+                tables[i].RaiseChanged();
             }
-            while (events.TryTake(drawnTick, out MatchEvent matchEvent))
+            while (!IsMuted && events.TryTake(drawnTick, out MatchEvent matchEvent))
             {
                 if (_events.TryGetValue(matchEvent.Name, out IEventCallbacks? typed))
                 {
@@ -96,9 +101,9 @@ namespace Tickwright.Sync
                 }
                 EventReceived.Raise(_loop, matchEvent);
             }
-            foreach (ITableCallbacks table in tables)
+            for (int i = 0; i < tables.Length && !IsMuted; i++)
             {
-                table.RaiseRemoved();
+                tables[i].RaiseRemoved();
             }
         }
     }

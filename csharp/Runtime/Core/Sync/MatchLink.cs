@@ -26,6 +26,9 @@ namespace Tickwright.Sync
         private long _earlierBytesOut;
         private double _suspendedMsSeen;
 
+        // Whether the game had stopped polling before the present poll, as during a scene load.
+        private bool _hasStalled;
+
         // The result as the gateway stored it, and the running time at which it is taken without the worker's word.
         private MatchResult? _storedResult;
         private double _takeStoredResultAt = double.PositiveInfinity;
@@ -35,6 +38,7 @@ namespace Tickwright.Sync
             _context = context;
             _loop = context.Loop;
             _connector = context.Connector;
+            _suspendedMsSeen = _loop.SuspendedMs;
         }
 
         public ConnectionStatus Status { get; private set; } = ConnectionStatus.Connecting;
@@ -63,6 +67,8 @@ namespace Tickwright.Sync
         /// <summary>Takes what the worker has sent.</summary>
         public void Poll()
         {
+            _hasStalled = _loop.SuspendedMs > _suspendedMsSeen;
+            _suspendedMsSeen = _loop.SuspendedMs;
             Receive();
             if (_loop.RunningMs >= _takeStoredResultAt)
             {
@@ -126,7 +132,6 @@ namespace Tickwright.Sync
             SetStatus(ConnectionStatus.Connected, cause: null);
 
             // The pace has probably come too, and the clock is set from the time at which it is read.
-            _suspendedMsSeen = _loop.SuspendedMs;
             Receive();
         }
 
@@ -151,9 +156,8 @@ namespace Tickwright.Sync
             {
                 connection.Fail(error);
             }
-            if (_suspendedMsSeen != _loop.SuspendedMs)
+            if (_hasStalled)
             {
-                _suspendedMsSeen = _loop.SuspendedMs;
                 session.RecoverFromStall(_loop.NowMs);
             }
             _context.Stats.RoundTripMs = connection.RoundTripMs;

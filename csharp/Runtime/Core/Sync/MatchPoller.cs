@@ -11,7 +11,6 @@ namespace Tickwright.Sync
         private readonly MatchLink _link;
         private readonly MatchCallbacks _callbacks;
         private bool _isInTick;
-        private bool _wasClosedByGame;
         private bool _hasToldAll;
 
         public MatchPoller(PollLoop loop, MatchLink link, MatchCallbacks callbacks)
@@ -25,7 +24,7 @@ namespace Tickwright.Sync
         public bool IsOpen { get; private set; }
 
         /// <summary>Whether the match is closed, and the game has been told everything that it wants to hear.</summary>
-        public bool IsFinished => _hasToldAll || _wasClosedByGame;
+        public bool IsFinished => _hasToldAll || _callbacks.IsMuted;
 
         public double DrawnTick { get; private set; }
 
@@ -33,7 +32,7 @@ namespace Tickwright.Sync
         {
             _link.Poll();
             bool isLast = _link.Status == ConnectionStatus.Closed;
-            if (_link.Session is { HasState: true } session && !_wasClosedByGame)
+            if (_link.Session is { HasState: true } session && !_callbacks.IsMuted)
             {
                 if (!IsOpen)
                 {
@@ -73,7 +72,7 @@ namespace Tickwright.Sync
         /// </summary>
         public void Close()
         {
-            _wasClosedByGame = true;
+            _callbacks.Mute();
             _link.Close(result: null, failure: null);
         }
 
@@ -124,6 +123,10 @@ namespace Tickwright.Sync
                 session.Feed.Events.ReleaseAll();
             }
             _callbacks.RaiseFrame(session.Feed.Events, DrawnTick);
+            if (_callbacks.IsMuted)
+            {
+                return;
+            }
             if ((news & MatchNews.Pace) != 0)
             {
                 _callbacks.PaceChanged.Raise(_loop);
@@ -152,7 +155,7 @@ namespace Tickwright.Sync
         {
             _loop.Remove(this);
             RaiseStatusChanges();
-            if (_link.Result != null && !_wasClosedByGame)
+            if (_link.Result != null && !_callbacks.IsMuted)
             {
                 _callbacks.Ended.Raise(_loop, _link.Result);
             }

@@ -58,6 +58,22 @@ internal static class PlayerChecks
             string.Join(" ", worker.Inputs.Select(it => it.Tick)));
     }
 
+    public static void APredictedRowMovesEvenlyAtAnyFrameRate()
+    {
+        foreach (double frameMs in new[] { 7, 16.7, 33.3, 70 })
+        {
+            var worker = new ScriptedWorker();
+            RelicsMatch match = worker.Match;
+            match.UsePredictor(tick => tick.Set(match.Seekers.Latest[0].Untyped, "x", tick.Tick << 16));
+            worker.Run(350, frameMs);
+            var leads = new List<double>();
+            worker.Frame = () => leads.Add(match.Seekers.Drawn[0].X - (worker.NowMs / ScriptedWorker.TickMs));
+            worker.Run(700, frameMs);
+            Check.That(leads.Max() - leads.Min() < 0.01, $"{string.Join(" ", leads)} are alike at {frameMs} ms");
+            Check.That(match.PredictedTick - match.Seekers.Drawn[0].X <= 1.05, "it is not left behind");
+        }
+    }
+
     public static void APauseShowsTheServersStateAndSendsNothing()
     {
         var worker = new ScriptedWorker();
@@ -170,6 +186,30 @@ internal static class PlayerChecks
         worker.Play(5);
         Check.That(worker.Inputs.Last().Tick >= worker.Tick, $"input is for tick {worker.Inputs.Last().Tick}");
         Check.That(worker.Match.DrawnTick > worker.Tick - 4, $"tick {worker.Match.DrawnTick} is drawn");
+    }
+
+    public static void AJoinThatWasAnsweredDuringALongLoadDoesNotLeaveTheClockBehind()
+    {
+        var worker = new ScriptedWorker();
+        worker.Cut();
+        worker.Heard.Clear();
+        while (!worker.Heard.OfType<JoinMatch>().Any()) worker.Run(5);
+        for (int tick = 0; tick < 150; tick++) worker.PushTick();
+        worker.NowMs += 150 * ScriptedWorker.TickMs;
+        worker.Play(5);
+        Check.That(worker.Inputs.Last().Tick >= worker.Tick, $"input is for tick {worker.Inputs.Last().Tick}");
+    }
+
+    public static void AGameThatClosesTheMatchInAHandlerHearsOnlyThatItIsClosed()
+    {
+        var worker = new ScriptedWorker();
+        RelicsMatch match = worker.Match;
+        var told = new List<string>();
+        match.Sparks.Added += _ => match.Close();
+        match.OnFlared += _ => told.Add("flared");
+        match.StatusChanged += (status, _) => told.Add(status.ToString());
+        worker.Play(12);
+        Check.Equal(("Closed", 1), (string.Join(" ", told), match.Sparks.Drawn.Count));
     }
 
     public static void TheResultComesAfterTheLastStateAndEvents()

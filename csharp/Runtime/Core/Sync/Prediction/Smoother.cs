@@ -31,6 +31,7 @@ namespace Tickwright.Sync
         private Glide[] _earlierGlides = Array.Empty<Glide>();
         private long _tick = -1;
         private double _beganAt;
+        private double _drawnAt;
 
         public Smoother(int tickHz) => _periodMs = 1000.0 / tickHz;
 
@@ -59,16 +60,23 @@ namespace Tickwright.Sync
             }
             long tick = paths.LastTick;
             long startTick = Math.Max(Math.Max(tick - Speed, Math.Min(_tick, tick)), paths.ServerTick);
-            double earlierShare = Share(now);
+
+            // A tick runs in the first poll after it is due, and a slow frame skips some. That is no error, so the
+            // glides are compared at the time due, and the old one is taken to go on unless it was seen to stop.
+            double meetAt = Math.Min(now, dueAt);
+            bool wasSeenToStop = _drawnAt - _beganAt > _periodMs + LateTickMs;
+            bool isContinuous = wasSeenToStop || meetAt - _beganAt < _periodMs + FadeMs;
+            double earlierShare = wasSeenToStop ? Share(meetAt) : (meetAt - _beganAt) / _periodMs;
             _tick = tick;
             _beganAt = dueAt;
             foreach (PredictedRow row in paths.Rows)
             {
                 long jumpedAt = Math.Max(JumpedAt(row.Id), JumpedAt(RowJump.AnyRow));
                 BeginGlides(row, paths, jumpedAt > startTick ? tick : startTick);
-                if (jumpedAt < 0 && earlier.TryFind(row.Id, out PredictedRow old) && old.Rows == row.Rows)
+                bool mayFade = isContinuous && jumpedAt < 0;
+                if (mayFade && earlier.TryFind(row.Id, out PredictedRow old) && old.Rows == row.Rows)
                 {
-                    CarryErrors(row, old.Offset, earlierShare, now);
+                    CarryErrors(row, old.Offset, earlierShare, Share(meetAt), now);
                 }
             }
             ForgetJumpsThrough(paths.ServerTick);
@@ -77,6 +85,7 @@ namespace Tickwright.Sync
         /// <summary>The value to draw now for one of a row's predicted columns, which must be smooth.</summary>
         public double ValueAt(PredictedRow row, int column, double now)
         {
+            _drawnAt = now;
             Glide glide = _glides[row.Offset + column];
             return Angles.Wrap(glide.PathAt(Share(now)) + glide.ErrorLeft(now), row.Columns[column].Turn);
         }
@@ -97,14 +106,14 @@ namespace Tickwright.Sync
         }
 
         /// <summary>Gives a row's new glides the errors that keep it where its old ones have it now.</summary>
-        private void CarryErrors(PredictedRow row, int earlierOffset, double earlierShare, double now)
+        private void CarryErrors(PredictedRow row, int earlierOffset, double earlierShare, double share, double now)
         {
             bool hasGap = false;
             for (int i = 0; i < row.Columns.Length; i++)
             {
                 Glide old = _earlierGlides[earlierOffset + i];
                 ref Glide glide = ref _glides[row.Offset + i];
-                double gap = Angles.Change(glide.PathAt(Share(now)), old.PathAt(earlierShare), row.Columns[i].Turn);
+                double gap = Angles.Change(glide.PathAt(share), old.PathAt(earlierShare), row.Columns[i].Turn);
                 hasGap |= row.Columns[i].SmoothIndex >= 0 && Math.Abs(gap) > Negligible;
                 glide.Error = old.ErrorLeft(now) + gap;
                 glide.ErrorAt = now;
