@@ -28,7 +28,7 @@ namespace Tickwright
         private Match? _entered;
         private bool _isAwaitingMatch;
 
-        /// <summary>Why the last start failed, until Play has thrown it or someone tries again.</summary>
+        /// <summary>Why a start has failed since Play was last called, unless another has begun.</summary>
         private TickwrightException? _failedStart;
 
         internal Room(GatewayLink link, Requests requests, OpenMatches matches, string userId, RoomState state)
@@ -92,7 +92,7 @@ namespace Tickwright
 
         /// <summary>Says whether you are ready to start.</summary>
         public Operation SetReady(bool isReady = true, CancellationToken cancellation = default) =>
-            AskToStart(new SetReady { Ready = isReady }, cancellation);
+            Ask(new SetReady { Ready = isReady }, cancellation);
 
         /// <summary>Moves you to a team, counted from 0. That clears your ready.</summary>
         public Operation SetTeam(int team, CancellationToken cancellation = default) =>
@@ -114,7 +114,7 @@ namespace Tickwright
         public Operation AddBot(CancellationToken cancellation = default) => Ask(new AddBot(), cancellation);
 
         /// <summary>Begins loading, once everyone is ready. Only the owner may.</summary>
-        public Operation Start(CancellationToken cancellation = default) => AskToStart(new Start(), cancellation);
+        public Operation Start(CancellationToken cancellation = default) => Ask(new Start(), cancellation);
 
         /// <summary>Takes a room that is loading or starting back to its lobby.</summary>
         public Operation CancelStart(CancellationToken cancellation = default) => Ask(new CancelStart(), cancellation);
@@ -123,7 +123,7 @@ namespace Tickwright
         public async Operation Rematch(CancellationToken cancellation = default)
         {
             await Until(state => state.Phase != Phase.InBattle, cancellation);
-            await AskToStart(new Rematch(), cancellation);
+            await Ask(new Rematch(), cancellation);
         }
 
         /// <summary>Leaves the room, and gives up your seat in its match.</summary>
@@ -163,6 +163,7 @@ namespace Tickwright
             if (binding == null) throw new ArgumentNullException(nameof(binding));
             if (_isAwaitingMatch) throw new TickwrightException(ErrorCode.OutOfTurn, "Play is already waiting for a match");
             _isAwaitingMatch = true;
+            _failedStart = null;
             try
             {
                 await LoadUntilStarted(load, cancellation);
@@ -227,11 +228,7 @@ namespace Tickwright
                         || (state.Phase == Phase.Loading && state.Generation != loadedGeneration),
                     cancellation);
                 if (Departure != null) throw Departure;
-                if (_failedStart is TickwrightException failure)
-                {
-                    _failedStart = null;
-                    throw failure;
-                }
+                if (_failedStart != null) throw _failedStart;
                 uint generation = State.Generation;
                 if (generation == loadedGeneration) return;
 
@@ -261,12 +258,6 @@ namespace Tickwright
             {
                 Retries = error => error.IsTransient && _link.Failure == null && Departure == null,
             }.Run(attempt);
-
-        private Operation<WireMessage> AskToStart(WireMessage request, CancellationToken cancellation)
-        {
-            _failedStart = null;
-            return Ask(request, cancellation);
-        }
 
         private Operation<WireMessage> Ask(WireMessage request, CancellationToken cancellation) =>
             Ask<WireMessage>(request, cancellation);

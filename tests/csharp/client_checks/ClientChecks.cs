@@ -325,8 +325,9 @@ internal static class ClientChecks
         server.Accept<Loaded>(back);
         Equal("no capacity", Fails(ErrorCode.NotReady, playing).Message);
 
-        server.EnterRoom(RoomIn(Phase.Loading, 2));
         playing = room.Play(Match.Untyped, () => Task.FromException(new FormatException()));
+        That(!playing.IsCompleted, "a start that failed before the call is not its concern");
+        server.EnterRoom(RoomIn(Phase.Loading, 2));
         That(playing.Exception is FormatException && server.Count<Loaded>() == 1, "a failed load is thrown");
     }
 
