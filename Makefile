@@ -42,6 +42,7 @@ lint: $(VENV)/.dev node_modules
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/generate_proto.py --check
 	$(BIN)/python scripts/unity_meta.py --check
+	scripts/lint_csharp.sh
 	node_modules/.bin/tsc
 	node_modules/.bin/prettier --log-level warn --check '{tickwright,tests,benchmarks}/**/*.js' '!**/descriptors.js'
 

@@ -36,6 +36,7 @@ nav:
       - Connect players:
           - browser.md
           - javascript.md
+          - csharp.md
           - sdk.md
           - channel.md
           - accounts.md
