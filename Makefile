@@ -56,7 +56,7 @@ bench: $(VENV)/.dev $(BASELINE_VENV)/.installed
 	$(BIN)/python benchmarks/swarm.py --chart docs/images/swarm.svg
 	$(BIN)/python benchmarks/latency.py --relay
 	for script in logins td moba combat netcode prediction matchmaking recovery overload rooms scale leaderboards age worlds \
-		assets sleeping; do \
+		assets sleeping csharp; do \
 		$(BIN)/python benchmarks/$$script.py || exit; done
 	for script in capacity latency native startup restart; do \
 		$(BIN)/python benchmarks/$$script.py --baseline $(BASELINE_VENV)/bin/python || exit; done
