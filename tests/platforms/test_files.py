@@ -49,12 +49,13 @@ async def test_a_journal_is_taken_from_an_owner_that_still_has_it_open(folder):
     second = await journals.take("ab", 2)
     first.append(b"too late")
     assert (first.fenced, await inherited(second)) == (True, b"one\r\n\x1a\n")
-    assert [each.name for each in folder.journals.iterdir()] == ["ab.2.journal"]
+    assert [each.name for each in folder.journals.glob("ab.*")] == ["ab.2.journal"]
     delete_journal(folder, "ab")
     second.append(b"too late")
-    assert second.fenced and not list(folder.journals.iterdir())
+    assert second.fenced and not list(folder.journals.glob("ab.*"))
     first.close()
     second.close()
+    assert not list(folder.journals.iterdir())
 
 
 async def test_an_old_owner_stays_fenced_while_its_file_is_writable_again_for_deleting(

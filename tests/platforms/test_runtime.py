@@ -22,6 +22,7 @@ from tickwright.server import runtime
 from tickwright.server.commands import play
 from tickwright.server.settings import load_settings
 from tickwright.sim import Setup, World
+from tickwright.testing import run_virtual
 from tickwright.transport import listeners, sockets
 from tickwright.transport.endpoint import DEFAULT_PORT, Endpoint
 from tickwright.transport.limits import Limits
@@ -159,6 +160,16 @@ def test_ctrl_c_twice_stops_in_good_order_on_a_loop_without_signal_handlers():
     with asyncio.Runner(loop_factory=Loop) as runner:
         assert runner.run(runtime.until_stop_signal(work())) is None
     assert (steps, signal.getsignal(signal.SIGINT)) == (["stopped"], earlier)
+
+
+def test_virtual_timers_are_exact_though_the_real_clock_is_coarse(monkeypatch):
+    async def sleep():
+        began = asyncio.get_running_loop().time()
+        await asyncio.gather(asyncio.sleep(0.001), asyncio.sleep(0.01))
+        return asyncio.get_running_loop().time() - began
+
+    monkeypatch.setattr(time, "get_clock_info", lambda _: SimpleNamespace(resolution=1 / 64))
+    assert run_virtual(sleep()) == pytest.approx(0.01)
 
 
 def spin(world: World):

@@ -1,6 +1,5 @@
 """The watchdog finds a runaway loop wherever the native step has called it from."""
 
-import signal
 from dataclasses import replace
 
 import pytest
@@ -9,8 +8,6 @@ from tests.support.games import Cast, Walker, walkers
 from tickwright.battle.limits import OverLimit
 from tickwright.battle.watchdog import stopping_runaways
 from tickwright.sim import Batch, Setup, World
-
-pytestmark = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="no interval timers")
 
 
 def spin(world: World):

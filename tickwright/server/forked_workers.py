@@ -8,6 +8,7 @@ import json
 import os
 import signal
 import socket
+import sys
 import threading
 from contextlib import ExitStack
 from io import FileIO
@@ -46,7 +47,7 @@ class ForkedWorker:
 
     def kill(self) -> None:
         """Send the worker SIGKILL, unless it has exited."""
-        if self.returncode is None:
+        if sys.platform == "linux" and self.returncode is None:
             os.kill(self.pid, signal.SIGKILL)
 
     async def _read_status(self, reports: asyncio.StreamReader) -> int:
@@ -91,6 +92,8 @@ class Template:
         await asyncio.to_thread(self._launched.end)
 
     async def _send(self, descriptors: list[int]) -> None:
+        if sys.platform != "linux":
+            raise OSError("only Linux forks its workers")
         while True:
             try:
                 socket.send_fds(self._launched.requests, [self._request], descriptors)

@@ -19,7 +19,7 @@ class _TimedProactor(asyncio.IocpProactor):
 
     waited_s = 0.0
 
-    def select(self, timeout: float | None = None) -> Any:
+    def select(self, timeout: Any = None) -> Any:
         """Wait for I/O to complete, and return the events."""
         began = time.perf_counter()
         try:

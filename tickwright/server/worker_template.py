@@ -23,6 +23,8 @@ from tickwright.server.logs import configure_logs, logger, send_warnings_to, sto
 if TYPE_CHECKING:
     from tickwright.server.worker_process import Inherited
 
+assert sys.platform == "linux"
+
 _PR_SET_PDEATHSIG = 1
 _MAX_REQUEST_BYTES = 1 << 18
 _THREAD_EXIT_S = 0.5

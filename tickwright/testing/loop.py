@@ -41,6 +41,8 @@ class VirtualLoop(asyncio.SelectorEventLoop):
         self.running_cpu: Cpu | None = None
         """That of the callback which is running. Its process's time moves on as it works."""
         super().__init__(self._clock)
+        # asyncio runs a timer early by up to the real clock's step, which is 15.6 ms on Windows.
+        self._clock_resolution = 1e-9
         self.network = Network(conditions)
 
     def time(self) -> float:
