@@ -15,8 +15,8 @@ BASELINE_VENV := build/baseline/$(BASELINE)
 
 .PHONY: play kernels test seeds lint docs proto bench wheel constraints
 
-play: $(VENV)/.runtime
-	$(BIN)/tickwright play
+play:
+	$(PYTHON) run.py play
 
 # Compiled first, or each test process would compile them all for itself.
 kernels: $(VENV)/.dev
@@ -34,6 +34,7 @@ lint: $(VENV)/.dev node_modules
 	$(BIN)/ruff format --check .
 	PATH="$(BIN):$$PATH" cython-lint $(CYTHON_SOURCES)
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	for package in $(wildcard tickwright/templates/*/my_game); do project=$${package%/*}; \
 		MYPYPATH=$$project $(BIN)/mypy --explicit-package-bases \
 			$$(find $$project -name '*.py' -not -path '*/tests/*') || exit; done
@@ -43,6 +44,10 @@ lint: $(VENV)/.dev node_modules
 	$(BIN)/python scripts/generate_proto.py --check
 	$(BIN)/python scripts/unity_meta.py --check
 	scripts/lint_csharp.sh
+	for system in linux macos windows; do \
+		$(BIN)/cibuildwheel --platform $$system --print-build-identifiers >/dev/null || exit; done
+	@if [ -n "$$CI" ] || command -v actionlint >/dev/null; then actionlint; \
+		else echo "actionlint is not installed, so the workflows cannot be checked" >&2; fi
 	node_modules/.bin/tsc
 	node_modules/.bin/prettier --log-level warn --check '{tickwright,tests,benchmarks}/**/*.js' '!**/descriptors.js'
 
@@ -67,7 +72,7 @@ wheel: $(VENV)/.dev
 
 # Pins whatever the environment has now. Upgrade there first.
 constraints: $(VENV)/.dev
-	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+	$(BIN)/python scripts/pin_versions.py > constraints.txt
 
 # Only for checking the browser's code; nothing from it is shipped. Without npm those tests skip.
 node_modules: package.json
@@ -84,12 +89,7 @@ $(BIN)/python:
 		{ echo "Tickwright needs Python 3.11 or newer: make PYTHON=python3.11" >&2; exit 2; }
 	$(PYTHON) -m venv $(VENV)
 
-# Installing compiles the native modules that have changed.
-$(VENV)/.runtime: pyproject.toml constraints.txt $(NATIVE_SOURCES) | $(BIN)/python
-	@echo "Installing Tickwright into $(VENV); the first time takes a few minutes"
-	$(PIP) --editable .
-	@touch $@
-
+# Installing compiles the native modules that have changed. `.runtime` tells run.py so.
 $(VENV)/.dev: pyproject.toml constraints.txt $(NATIVE_SOURCES) | $(BIN)/python
 	@echo "Installing Tickwright and its development tools into $(VENV)"
 	$(PIP) --editable '.[dev]'

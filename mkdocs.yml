@@ -11,6 +11,7 @@ nav:
       - index.md
       - About Tickwright: about.md
   - Tutorials:
+      - install.md
       - first-game.md
       - tutorial.md
       - card-game.md
