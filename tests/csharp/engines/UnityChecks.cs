@@ -1,0 +1,102 @@
+using System;
+using System.Linq;
+using Tickwright;
+using Tickwright.Samples.Arena;
+using UnityEngine;
+using static Frames;
+
+/// <summary>Each check is one session of play mode, against a real server.</summary>
+internal sealed class UnityChecks
+{
+    private readonly string _address;
+    private readonly Frames _frames = new Frames(UnityPlayer.RunFrame);
+
+    public UnityChecks(string address) => _address = address;
+
+    public void Run()
+    {
+        // The sample comes second, so it meets the seat that the tutorial's player still has.
+        Action[] checks = { TheTutorialMovesAHero, TheSampleMovesAHero, TheRunnerKeepsItsClient, QuittingEarlyLogsNothing };
+        foreach (Action check in checks)
+        {
+            new GameObject("Main Camera").AddComponent<Camera>();
+            check();
+            Client? client = TickwrightRunner.Get().Client;
+            UnityPlayer.Quit();
+            _frames.Until("a last frame has run", () => true);
+            Check(client?.Status == ConnectionStatus.Closed, "quitting closes the client");
+            Check(UnityPlayer.Exceptions.Count == 0, $"the console is clean: {UnityPlayer.Exceptions.FirstOrDefault()}");
+            Console.WriteLine(check.Method.Name);
+        }
+    }
+
+    private static GameObject? Find(string name) => UnityPlayer.Objects.FirstOrDefault(each => each.name == name);
+
+    private void TheTutorialMovesAHero()
+    {
+        var game = new GameObject("Game");
+        ArenaSession session = game.AddComponent<ArenaSession>().With("address", _address);
+        game.AddComponent<HeroViews>().With("heroPrefab", new GameObject("Capsule"));
+        game.AddComponent<HeroControls>();
+        _frames.Until("the match runs", () => session.Match?.ConfirmedTick > 1);
+        Check(UnityPlayer.Logs.Contains("Playing in seat 0"), "the console says so");
+        Check(UnityPlayer.Objects.Count(each => each.name == "Capsule(Clone)") == 2, "there are two capsules");
+
+        GameObject mine = UnityPlayer.Objects.First(each => each.name == "Capsule(Clone)");
+        WalksDownTheScreen(() => mine.transform.position.z);
+        Check(session.Match!.PredictedTick > 0 && session.Match.PredictionFailure == null, "the hero is predicted");
+    }
+
+    private void TheSampleMovesAHero()
+    {
+        new GameObject("Game").AddComponent<ArenaSample>().With("address", _address);
+        _frames.Until("the sample has a hero", () => Find("My hero") != null || UnityPlayer.Label != "Connecting");
+        Check(UnityPlayer.Label == "The first to five kills wins", $"it is playing: {UnityPlayer.Label}");
+        _frames.Until("everything is drawn", () => new[] { "My hero", "Rival", "Wall", "Pickup" }.All(it => Find(it) != null));
+        WalksDownTheScreen(() => Find("My hero")!.transform.position.y);
+        UnityPlayer.HeldKeys.Add("Mouse0");
+        _frames.Until("a shot is drawn", () => Find("Shot") != null);
+    }
+
+    private void WalksDownTheScreen(Func<float> height)
+    {
+        _frames.Until("the hero has been placed", () => height() != 0);
+        float before = height();
+        UnityPlayer.HeldKeys.Add("S");
+        _frames.Until("the hero walks down the screen", () => height() < before - 0.25f);
+    }
+
+    private void TheRunnerKeepsItsClient()
+    {
+        TickwrightRunner runner = TickwrightRunner.Get();
+        Client first = _frames.Await(runner.Connect(_address));
+        Check(Application.runInBackground, "the game runs without the focus");
+        Check(_frames.Await(first.TryLoginAgain()), "the token has outlasted play mode");
+        Check(first.Name == "Ada", "it is the tutorial's player, whose device id the sample used too");
+
+        var options = new ClientOptions { Store = new PlayerPrefsStore("second") };
+        Client second = _frames.Await(runner.Connect(_address, options));
+        _frames.Await(second.LoginDevice("Bo"));
+        Check(first.Status == ConnectionStatus.Closed, "a new client closes the old one");
+        Check(second.UserId != first.UserId, "another profile is another player");
+
+        UnityPlayer.LoadEmptyScene();
+        Check(TickwrightRunner.Get() == runner && runner.Client == second, "the runner outlives a scene");
+        var mistake = new FormatException();
+        second.NameChanged += _ => throw mistake;
+        _frames.Await(second.Rename("Cy"));
+        Check(UnityPlayer.Exceptions.Remove(mistake), "a handler's exception is logged");
+
+#if UNITY_WEBGL && !UNITY_EDITOR
+        var refusal = runner.Connect("tcp://127.0.0.1:1").Exception as TickwrightException;
+        Check(refusal?.Message.Contains("use wss://") == true, "a browser has no TCP");
+        Check(runner.Client == second, "a bad address leaves the client as it was");
+#endif
+    }
+
+    private void QuittingEarlyLogsNothing()
+    {
+        new GameObject("Game").AddComponent<ArenaSession>().With("address", _address);
+        _frames.Until("it is connecting", () => TickwrightRunner.Get().Client != null);
+    }
+}
