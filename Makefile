@@ -56,6 +56,8 @@ docs: $(VENV)/.dev
 
 proto: $(VENV)/.dev
 	$(BIN)/python scripts/generate_proto.py
+	$(BIN)/tickwright generate arena --lang csharp --out csharp/Samples~/Arena
+	$(BIN)/python scripts/unity_meta.py
 
 bench: $(VENV)/.dev $(BASELINE_VENV)/.installed
 	$(BIN)/python benchmarks/swarm.py --chart docs/images/swarm.svg

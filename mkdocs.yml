@@ -38,6 +38,8 @@ nav:
           - browser.md
           - javascript.md
           - csharp.md
+          - unity.md
+          - godot.md
           - sdk.md
           - channel.md
           - accounts.md
