@@ -11,7 +11,7 @@ import math
 from tests.browser.vectors import GOLDEN, as_json, messages_in, wandering_feed
 from tickwright.protocol import FrameDecoder, TickwrightError, decode, encode, wire
 from tickwright.protocol.frames import MAX_STATE_BYTES, MESSAGE_TYPES
-from tickwright.sync.follower import Stage
+from tickwright.sync.follower import Certainty
 from tickwright.sync.match_client import MatchClient, Netcode
 from tickwright.sync.view_snapshot import AS_OF, ID, VALUES
 
@@ -62,7 +62,7 @@ def _tables(schema, follower):
 
 
 def _take_events(schema, follower, state):
-    heard = [event for stage, event in follower.notices if stage is Stage.CONFIRMED]
+    heard = [event for certainty, event in follower.notices if certainty is Certainty.CONFIRMED]
     follower.notices.clear()
     columns = {each.name: each.columns for each in schema.events}
     return [
