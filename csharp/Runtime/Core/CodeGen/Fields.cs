@@ -1,3 +1,4 @@
+using System.Diagnostics.CodeAnalysis;
 using Tickwright.Sync;
 
 namespace Tickwright.CodeGen
@@ -31,6 +32,7 @@ namespace Tickwright.CodeGen
         }
 
         /// <summary>A field as an exact whole number.</summary>
+        [SuppressMessage("Naming", "CA1720", Justification = "It is the plain word, and no type in C#.")]
         public long Integer(int field) =>
             _layout.Bound[field] is ColumnLayout column ? column.AsInteger(Cell(column)) : 0;
 

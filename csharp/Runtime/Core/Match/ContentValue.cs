@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Diagnostics.CodeAnalysis;
 using System.Globalization;
 using Tickwright.Sync;
 
@@ -89,6 +90,7 @@ namespace Tickwright
         public double Number { get; }
 
         /// <summary>A number rounded towards zero, or 0. It is exact for every integer of 64 bits.</summary>
+        [SuppressMessage("Naming", "CA1720", Justification = "It is the plain word, and no type in C#.")]
         public long Integer { get; }
 
         /// <summary>Whether it is the value true.</summary>

@@ -1,3 +1,4 @@
+using System.Diagnostics.CodeAnalysis;
 using System.Globalization;
 using Tickwright.Sync;
 
@@ -40,6 +41,7 @@ namespace Tickwright
         public double Number { get; }
 
         /// <summary>It as a whole number, rounded down.</summary>
+        [SuppressMessage("Naming", "CA1720", Justification = "It is the plain word, and no type in C#.")]
         public long Integer =>
             Kind is FieldValueKind.Integer or FieldValueKind.Member ? Cell : (long)System.Math.Floor(Number);
 
