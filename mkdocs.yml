@@ -88,6 +88,7 @@ nav:
       - content-files.md
       - protocol.md
       - bytecode.md
+      - replay-format.md
       - performance.md
 
 validation:

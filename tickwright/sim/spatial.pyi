@@ -13,6 +13,8 @@ class SpatialIndex(Packed):
     Use one of its kinds: `Grid`, `Bvh`, `Quadtree` or `SweepAndPrune`. An index is a cache and not
     state, so `rebuild` it after rows have moved, spawned or despawned. A kernel's parameter that is
     annotated with this class takes any kind.
+
+    Unlike a table, an index can be copied and pickled.
     """
 
     def __init__(self) -> None: ...

@@ -1,4 +1,9 @@
-"""Paths round obstacles: a grid baked from them, A* across it, and smoothing."""
+"""Paths round obstacles: a grid baked from them, A* across it, and smoothing.
+
+A straight step costs 10 and a diagonal one 14, and no step cuts a corner. A cell is free only if
+its centre is clear by the `clearance`, by half a cell, and by the body's radius rounded up to half
+cells. Each process keeps the 32 grids that were used last, for all its matches.
+"""
 
 from functools import lru_cache
 from itertools import pairwise

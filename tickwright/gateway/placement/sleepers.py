@@ -7,6 +7,9 @@ wake:      commit -> restore it and its room -> claim an epoch -> unshelve the j
 
 The commits decide. Before the first, a match can still be recovered as any other is, and after the
 second, a new lobby restores it as any other.
+
+A new lobby does not read the sleeping matches. Redis keeps only each one's epoch, in a key that
+expires after a day.
 """
 
 import asyncio

@@ -1,4 +1,8 @@
-"""Decides which matches to upgrade, and records what has come of each attempt."""
+"""Decides which matches to upgrade, and records what has come of each attempt.
+
+The new worker writes the new rules and state to the journal as one record. If a crash leaves the
+lobby's record of a match different from its journal, the lobby follows the journal.
+"""
 
 import math
 from collections import Counter
