@@ -39,7 +39,9 @@ namespace Tickwright
         /// <summary>The name that others see.</summary>
         public string Name { get; private set; } = "";
 
-        /// <summary>Pass it to <see cref="LoginToken"/> to be this user again, in the same seat, for 24 hours.</summary>
+        /// <summary>
+        /// Pass it to <see cref="LoginToken"/> to be this user again, in the same seat, for 24 hours.
+        /// </summary>
         public string Token => _link.Token;
 
         private string TokenKey => $"tickwright.token.{_link.Endpoint.Host}";
@@ -50,9 +52,12 @@ namespace Tickwright
 
         /// <summary>Logs in to this device's account, which the first login makes.</summary>
         /// <param name="name">It is used only for a new account.</param>
-        /// <param name="deviceId">A secret of 16 characters or more. By default one is made, and kept in the store.</param>
+        /// <param name="deviceId">
+        /// A secret of 16 characters or more. By default one is made, and kept in the store.
+        /// </param>
         /// <param name="cancellation">Hangs up. The account may have been made.</param>
-        public Operation LoginDevice(string name = "", string? deviceId = null, CancellationToken cancellation = default) =>
+        public Operation LoginDevice(
+            string name = "", string? deviceId = null, CancellationToken cancellation = default) =>
             LogIn(() => new Login { Name = name, Credentials = DeviceCredentials(deviceId) }, cancellation);
 
         /// <summary>Logs in to the account that has this username and password.</summary>
@@ -60,13 +65,17 @@ namespace Tickwright
             LogIn(() => new Login { Credentials = PasswordCredentials(username, password) }, cancellation);
 
         /// <summary>Makes an account with a username and a password, and logs in to it.</summary>
-        public Operation Register(string username, string password, string name = "", CancellationToken cancellation = default) =>
+        public Operation Register(
+            string username, string password, string name = "", CancellationToken cancellation = default) =>
             LogIn(
                 () => new Login { Name = name, Credentials = PasswordCredentials(username, password), Register = true },
                 cancellation);
 
-        /// <summary>Logs in with a JWT from the server's identity provider. The name is used only for a new account.</summary>
-        public Operation LoginProvider(string providerToken, string name = "", CancellationToken cancellation = default) =>
+        /// <summary>
+        /// Logs in with a JWT from the server's identity provider. The name is used only for a new account.
+        /// </summary>
+        public Operation LoginProvider(
+            string providerToken, string name = "", CancellationToken cancellation = default) =>
             LogIn(() => new Login { Name = name, Credentials = ProviderCredentials(providerToken) }, cancellation);
 
         /// <summary>Logs in with an earlier <see cref="Token"/>. A guest may also take a new name.</summary>
@@ -98,22 +107,27 @@ namespace Tickwright
             await _requests.Ask(new LinkAccount { Credentials = DeviceCredentials(deviceId) }, cancellation);
 
         /// <summary>Adds a username and a password to your account.</summary>
-        public async Operation LinkPassword(string username, string password, CancellationToken cancellation = default) =>
-            await _requests.Ask(new LinkAccount { Credentials = PasswordCredentials(username, password) }, cancellation);
+        public async Operation LinkPassword(string username, string password, CancellationToken cancellation = default)
+        {
+            Credentials credentials = PasswordCredentials(username, password);
+            await _requests.Ask(new LinkAccount { Credentials = credentials }, cancellation);
+        }
 
         /// <summary>Adds the identity provider's user to your account.</summary>
         public async Operation LinkProvider(string providerToken, CancellationToken cancellation = default) =>
             await _requests.Ask(new LinkAccount { Credentials = ProviderCredentials(providerToken) }, cancellation);
 
         /// <summary>Changes your password, and voids the account's earlier tokens.</summary>
-        public async Operation ChangePassword(string oldPassword, string newPassword, CancellationToken cancellation = default)
+        public async Operation ChangePassword(
+            string oldPassword, string newPassword, CancellationToken cancellation = default)
         {
             var request = new ChangePassword { OldPassword = Secret(oldPassword), NewPassword = Secret(newPassword) };
             await _requests.Ask(request, cancellation);
         }
 
         /// <summary>Gets a new <see cref="Token"/>. That also happens by itself, every six hours.</summary>
-        public Operation RenewToken(CancellationToken cancellation = default) => _requests.Ask(new RenewToken(), cancellation);
+        public Operation RenewToken(CancellationToken cancellation = default) =>
+            _requests.Ask(new RenewToken(), cancellation);
 
         /// <summary>Takes another name.</summary>
         public Operation Rename(string name, CancellationToken cancellation = default) =>
@@ -123,7 +137,8 @@ namespace Tickwright
         /// <param name="after">For the next 20, the id of the last match of the page before.</param>
         /// <param name="offset">How many of the newest matches to skip.</param>
         /// <param name="cancellation">Stops waiting.</param>
-        public Operation<Profile> GetProfile(string after = "", int offset = 0, CancellationToken cancellation = default) =>
+        public Operation<Profile> GetProfile(
+            string after = "", int offset = 0, CancellationToken cancellation = default) =>
             _requests.Ask<Profile>(new GetProfile { After = after, Offset = (uint)offset }, cancellation);
 
         /// <summary>Writes all that you may see of your account, as one JSON object.</summary>
@@ -148,7 +163,9 @@ namespace Tickwright
             Dispose();
         }
 
-        /// <summary>Deletes your account and its data for good, and closes the client. Give its password, if any.</summary>
+        /// <summary>
+        /// Deletes your account and its data for good, and closes the client. Give its password, if any.
+        /// </summary>
         public async Operation DeleteAccount(string password = "", CancellationToken cancellation = default)
         {
             try
@@ -163,7 +180,9 @@ namespace Tickwright
             Dispose();
         }
 
-        /// <summary>The login is made in here, so that a refusal to make it fails the operation like any other.</summary>
+        /// <summary>
+        /// The login is made in here, so that a refusal to make it fails the operation like any other.
+        /// </summary>
         private async Operation LogIn(Func<Login> makeLogin, CancellationToken cancellation)
         {
             Login login = makeLogin();

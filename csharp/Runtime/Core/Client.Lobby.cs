@@ -48,7 +48,8 @@ namespace Tickwright
             int offset = 0,
             CancellationToken cancellation = default)
         {
-            var request = new ListRooms { Game = game, Mode = mode, JoinableOnly = joinableOnly, Offset = (uint)offset };
+            var request =
+                new ListRooms { Game = game, Mode = mode, JoinableOnly = joinableOnly, Offset = (uint)offset };
             return _requests.Ask<RoomList>(request, cancellation);
         }
 
@@ -57,7 +58,9 @@ namespace Tickwright
             RoomSettings settings, string password = "", CancellationToken cancellation = default) =>
             await EnterRoom(new CreateRoom { Settings = settings, Password = Secret(password) }, cancellation);
 
-        /// <summary>Joins an open room with these settings, or makes one. It starts when it is full and ready.</summary>
+        /// <summary>
+        /// Joins an open room with these settings, or makes one. It starts when it is full and ready.
+        /// </summary>
         public Operation<Room> JoinOrCreate(RoomSettings settings, CancellationToken cancellation = default)
         {
             if (settings == null) throw new ArgumentNullException(nameof(settings));
@@ -93,7 +96,8 @@ namespace Tickwright
             EnterParty(new JoinParty { Code = code }, cancellation);
 
         /// <summary>Leaves your party. That ends any search of theirs.</summary>
-        public Operation LeaveParty(CancellationToken cancellation = default) => _requests.Ask(new LeaveParty(), cancellation);
+        public Operation LeaveParty(CancellationToken cancellation = default) =>
+            _requests.Ask(new LeaveParty(), cancellation);
 
         /// <summary>
         /// Waits in a queue, until there is a room that is already loading. Each member of a party calls it.
@@ -118,13 +122,17 @@ namespace Tickwright
             }
             if (Room?.State.Matchmade == true) return Room;
             if (DepartureSince(earlier) is TickwrightException refusal) throw refusal;
-            throw new TickwrightException(ErrorCode.NotReady, Party.Notice.Length > 0 ? Party.Notice : "the search was not kept");
+            throw new TickwrightException(
+                ErrorCode.NotReady, Party.Notice.Length > 0 ? Party.Notice : "the search was not kept");
         }
 
         /// <summary>Ends the whole party's search. Each member's <see cref="FindMatch"/> fails.</summary>
-        public Operation CancelSearch(CancellationToken cancellation = default) => _requests.Ask(new CancelSearch(), cancellation);
+        public Operation CancelSearch(CancellationToken cancellation = default) =>
+            _requests.Ask(new CancelSearch(), cancellation);
 
-        /// <summary>As <see cref="Play"/>, but it only takes the seat. The room's own <c>Play</c> then joins the world.</summary>
+        /// <summary>
+        /// As <see cref="Play"/>, but it only takes the seat. The room's own <c>Play</c> then joins the world.
+        /// </summary>
         public Operation<Room> EnterWorld(
             RoomSettings settings, string region = "", int pick = 0, CancellationToken cancellation = default) =>
             EnterRoom(new Play { Settings = settings, Region = region, Pick = (uint)pick }, cancellation);
@@ -165,7 +173,7 @@ namespace Tickwright
                 {
                     // The world has just ended or freed the seat, and the lobby is about to hear.
                     double dueMs = _loop.RunningMs + PlayAgainAfterMs;
-                    await _link.Until(() => Room == null || _loop.RunningMs > dueMs || cancellation.IsCancellationRequested, default);
+                    await _link.Until(() => Room == null || _loop.RunningMs > dueMs, cancellation);
                 }
             }
         }
@@ -184,7 +192,10 @@ namespace Tickwright
             return await _matches.Open(binding, ticket, Request, options, cancellation);
         }
 
-        /// <summary>Follows the replay that <c>tickwright replay view</c> serves at this client's address. Do not log in.</summary>
+        /// <summary>
+        /// Follows the replay that <c>tickwright replay view</c> serves at this client's address. Do not log
+        /// in.
+        /// </summary>
         public Operation<TMatch> WatchReplay<TMatch>(
             GameBinding<TMatch> binding, MatchOptions? options = null, CancellationToken cancellation = default)
             where TMatch : Match
@@ -195,7 +206,8 @@ namespace Tickwright
         }
 
         /// <summary>The event-driven matches in which you have a seat, asleep or awake, oldest first.</summary>
-        public async Operation<IReadOnlyList<OngoingMatch>> ListOngoingMatches(CancellationToken cancellation = default) =>
+        public async Operation<IReadOnlyList<OngoingMatch>> ListOngoingMatches(
+            CancellationToken cancellation = default) =>
             (await _requests.Ask<OngoingMatchList>(new ListOngoingMatches(), cancellation)).Matches;
 
         /// <summary>Enters the room of one of your ongoing matches, and wakes the match if it is asleep.</summary>
@@ -210,7 +222,8 @@ namespace Tickwright
         public Operation Resign(string matchId, CancellationToken cancellation = default) =>
             _requests.Ask(new Resign { MatchId = matchId }, cancellation);
 
-        private async Operation<Room> EnterRoom(WireMessage request, CancellationToken cancellation, UndoStep? undo = null)
+        private async Operation<Room> EnterRoom(
+            WireMessage request, CancellationToken cancellation, UndoStep? undo = null)
         {
             Room? earlier = _membership.LatestRoom;
             await _requests.AskUndoably(request, cancellation, undo ?? LeavingNewRoom(isMatchmade: false));

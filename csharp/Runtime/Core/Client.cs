@@ -53,7 +53,9 @@ namespace Tickwright
             Leaderboards = new Leaderboards(_requests, () => UserId);
         }
 
-        /// <summary>The <see cref="Status"/> has changed. The second argument is the cause, if it was a failure.</summary>
+        /// <summary>
+        /// The <see cref="Status"/> has changed. The second argument is the cause, if it was a failure.
+        /// </summary>
         public event Action<ConnectionStatus, TickwrightException?> StatusChanged
         {
             add => _statusChanged.Add(value);
@@ -77,7 +79,9 @@ namespace Tickwright
             remove => _loop.UnhandledException -= value;
         }
 
-        /// <summary>Where the client stands with its gateway. A match has a connection and a status of its own.</summary>
+        /// <summary>
+        /// Where the client stands with its gateway. A match has a connection and a status of its own.
+        /// </summary>
         public ConnectionStatus Status => _link.Status;
 
         /// <summary>Why the client has closed, or null while it has not.</summary>
@@ -111,7 +115,9 @@ namespace Tickwright
         /// <exception cref="TickwrightException">It cannot connect, or the server refused.</exception>
         public Operation Connect(CancellationToken cancellation = default) => _link.Connect(cancellation);
 
-        /// <summary>Completes after this much running time. Unlike <c>Task.Delay</c>, it continues inside a poll.</summary>
+        /// <summary>
+        /// Completes after this much running time. Unlike <c>Task.Delay</c>, it continues inside a poll.
+        /// </summary>
         public Operation Delay(TimeSpan time, CancellationToken cancellation = default)
         {
             double dueMs = _loop.RunningMs + time.TotalMilliseconds;
@@ -122,7 +128,9 @@ namespace Tickwright
         public Operation WaitFor(Task task, CancellationToken cancellation = default) =>
             _loop.WaitFor(task ?? throw new ArgumentNullException(nameof(task)), cancellation);
 
-        /// <summary>Calls one of your server's own HTTP routes as this player, and gives the text of its answer.</summary>
+        /// <summary>
+        /// Calls one of your server's own HTTP routes as this player, and gives the text of its answer.
+        /// </summary>
         /// <param name="path">It is appended to the page's address, as in <c>api/inventory?page=2</c>.</param>
         /// <param name="json">A body to send.</param>
         /// <param name="method">By default it is POST with a body, and GET without.</param>

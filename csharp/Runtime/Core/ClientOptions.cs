@@ -16,7 +16,9 @@ namespace Tickwright
     /// <summary>How a <see cref="Client"/> connects. The client reads these once, when it is made.</summary>
     public sealed class ClientOptions
     {
-        /// <summary>Opens the connections. The default is <see cref="SocketTransports"/> with the system's authorities.</summary>
+        /// <summary>
+        /// Opens the connections. The default is <see cref="SocketTransports"/> with the system's authorities.
+        /// </summary>
         public ITransportFactory? Transports { get; set; }
 
         /// <summary>Keeps the device's id and the last token. Without it, nothing is kept between runs.</summary>
@@ -25,7 +27,9 @@ namespace Tickwright
         /// <summary>Lets passwords and other credentials travel unencrypted to a host other than loopback.</summary>
         public bool IsNetworkTrusted { get; set; }
 
-        /// <summary>Makes connecting and the first login wait, rather than fail, while the server answers "later".</summary>
+        /// <summary>
+        /// Makes connecting and the first login wait, rather than fail, while the server answers "later".
+        /// </summary>
         public bool WaitIfBusy { get; set; }
 
         /// <summary>

@@ -32,14 +32,19 @@ namespace Tickwright
 
         /// <summary>Your entry, or another player's, among its neighbours. With no entry, the page is empty.</summary>
         public async Operation<LeaderboardPage> Around(
-            string name, string userId = "", int limit = 0, int periodsAgo = 0, CancellationToken cancellation = default)
+            string name,
+            string userId = "",
+            int limit = 0,
+            int periodsAgo = 0,
+            CancellationToken cancellation = default)
         {
             await _requests.Ready(cancellation); // The player's own id comes with the login.
             var request = new GetLeaderboard { Name = name, Around = string.IsNullOrEmpty(userId) ? _ownId() : userId };
             return await Page(request, limit, periodsAgo, cancellation);
         }
 
-        private Operation<LeaderboardPage> Page(GetLeaderboard request, int limit, int periodsAgo, CancellationToken cancellation)
+        private Operation<LeaderboardPage> Page(
+            GetLeaderboard request, int limit, int periodsAgo, CancellationToken cancellation)
         {
             request.Limit = (uint)limit;
             request.PeriodsAgo = (uint)periodsAgo;

@@ -61,7 +61,9 @@ namespace Tickwright
             remove => _left.Remove(value);
         }
 
-        /// <summary>The phase, the settings and the members. Each change makes a new object. Do not change it.</summary>
+        /// <summary>
+        /// The phase, the settings and the members. Each change makes a new object. Do not change it.
+        /// </summary>
         public RoomState State { get; private set; }
 
         /// <summary>The room's id.</summary>
@@ -129,7 +131,9 @@ namespace Tickwright
         /// <summary>Leaves the room, and gives up your seat in its match.</summary>
         public Operation Leave(CancellationToken cancellation = default) => Ask(new LeaveRoom(), cancellation);
 
-        /// <summary>Leaves the room of an event-driven match, and keeps your seat. Its <see cref="Match"/> closes.</summary>
+        /// <summary>
+        /// Leaves the room of an event-driven match, and keeps your seat. Its <see cref="Match"/> closes.
+        /// </summary>
         public async Operation StepOut(CancellationToken cancellation = default)
         {
             string matchId = State.MatchId;
@@ -147,7 +151,9 @@ namespace Tickwright
         /// for each of its players to call this. It completes once there is a state to show.
         /// </summary>
         /// <param name="binding">The game's generated <c>Binding</c>, or <c>Match.Untyped</c>.</param>
-        /// <param name="load">Loads your scene. It is called once the start has begun, and the room waits for it.</param>
+        /// <param name="load">
+        /// Loads your scene. It is called once the start has begun, and the room waits for it.
+        /// </param>
         /// <param name="options">How to predict and to draw.</param>
         /// <param name="cancellation">Stops waiting. You stay in the room.</param>
         /// <exception cref="TickwrightException">
@@ -161,7 +167,10 @@ namespace Tickwright
             where TMatch : Match
         {
             if (binding == null) throw new ArgumentNullException(nameof(binding));
-            if (_isAwaitingMatch) throw new TickwrightException(ErrorCode.OutOfTurn, "Play is already waiting for a match");
+            if (_isAwaitingMatch)
+            {
+                throw new TickwrightException(ErrorCode.OutOfTurn, "Play is already waiting for a match");
+            }
             _isAwaitingMatch = true;
             _failedStart = null;
             try
@@ -234,10 +243,21 @@ namespace Tickwright
 
                 if (load != null) await _link.Loop.WaitFor(load(), cancellation);
                 loadedGeneration = generation;
-                if (State.Phase == Phase.Loading && State.Generation == generation)
-                {
-                    await Retrying(() => Ask(new Loaded { Generation = generation }, cancellation), cancellation);
-                }
+                await ReportLoaded(generation, cancellation);
+            }
+        }
+
+        private async Operation ReportLoaded(uint generation, CancellationToken cancellation)
+        {
+            bool IsAwaited() => State.Phase == Phase.Loading && State.Generation == generation;
+            if (!IsAwaited()) return;
+            try
+            {
+                await Retrying(() => Ask(new Loaded { Generation = generation }, cancellation), cancellation);
+            }
+            catch (TickwrightException) when (!IsAwaited())
+            {
+                // The room has moved on meanwhile, and its state says what comes next.
             }
         }
 

@@ -26,7 +26,10 @@ namespace Tickwright
             _maxDocumentBytes = maxDocumentBytes;
         }
 
-        /// <summary>Your document, or that of an owner, who is a user's id or <see cref="Global"/>. It is null if there is none.</summary>
+        /// <summary>
+        /// Your document, or that of an owner, who is a user's id or <see cref="Global"/>. It is null if there
+        /// is none.
+        /// </summary>
         public async Operation<Document?> Get(string key, string owner = "", CancellationToken cancellation = default)
         {
             var request = new GetDocument { Key = Checked(key), Owner = owner };
@@ -39,7 +42,9 @@ namespace Tickwright
         /// <param name="json">Its new value.</param>
         /// <param name="version">If given, the document must be at this version, or not exist if it is 0.</param>
         /// <param name="cancellation">Stops waiting. The write may still be made.</param>
-        /// <exception cref="TickwrightException">Conflict if it is at another version, TooLarge, or QuotaExceeded.</exception>
+        /// <exception cref="TickwrightException">
+        /// Conflict if it is at another version, TooLarge, or QuotaExceeded.
+        /// </exception>
         public async Operation<Document> Put(
             string key, string json, ulong? version = null, CancellationToken cancellation = default)
         {
@@ -56,16 +61,24 @@ namespace Tickwright
             return reply.Documents[0];
         }
 
-        /// <summary>Deletes your document, if there is one. A version is a condition, as in <see cref="Put"/>.</summary>
+        /// <summary>
+        /// Deletes your document, if there is one. A version is a condition, as in <see cref="Put"/>.
+        /// </summary>
         public async Operation Delete(string key, ulong? version = null, CancellationToken cancellation = default)
         {
             var request = new DeleteDocument { Key = Checked(key), Version = version ?? 0, CreateOnly = version == 0 };
             await _requests.Ask(request, cancellation);
         }
 
-        /// <summary>Up to 100 of the documents that you may read. To go on, pass the page's <c>Next</c> as <c>after</c>.</summary>
+        /// <summary>
+        /// Up to 100 of the documents that you may read. To go on, pass the page's <c>Next</c> as <c>after</c>.
+        /// </summary>
         public Operation<DocumentList> List(
-            string prefix = "", string owner = "", string after = "", int limit = 0, CancellationToken cancellation = default)
+            string prefix = "",
+            string owner = "",
+            string after = "",
+            int limit = 0,
+            CancellationToken cancellation = default)
         {
             var request = new ListDocuments { Prefix = prefix, Owner = owner, After = after, Limit = (uint)limit };
             return _requests.Ask<DocumentList>(request, cancellation);

@@ -86,7 +86,8 @@ internal static class ClientChecks
         server.Run(4100);
         server.Accept<Say>();
         Succeeded(waited);
-        Equal((token, 77ul, true), (server.Last<Login>().Token, server.Last<Login>().ResumesLoginMs, server.Last<Login>().TakesRoomChanges));
+        Login again = server.Last<Login>();
+        Equal((token, 77ul, true), (again.Token, again.ResumesLoginMs, again.TakesRoomChanges));
         Equal("Reconnecting Connected", string.Join(" ", statuses));
         That(server.Client.Room == room && server.Client.Waiting == null && server.Count<Say>() == 2, "it is back as it was");
     }
@@ -114,6 +115,18 @@ internal static class ClientChecks
         Equal(ConnectionStatus.Connected, server.Client.Status);
         server.Run(1000);
         Equal(ConnectionStatus.Reconnecting, server.Client.Status);
+    }
+
+    public static void ARequestMadeAfterALongSceneLoadWaitsForANewConnection()
+    {
+        ScriptedServer server = LoggedIn();
+        server.NowMs += 20_000;
+        Operation renaming = server.Client.Rename("bo");
+        Equal(0, server.Count<Rename>());
+        server.Run(400);
+        server.Accept<Rename>();
+        Succeeded(renaming);
+        Equal(2, server.Count<Login>());
     }
 
     public static void ItStaysAwayForAsLongAsTheServerAsksUnlessItIsPlaying()
@@ -196,8 +209,7 @@ internal static class ClientChecks
     public static void TheTokenIsRenewedAndKept()
     {
         ScriptedServer server = LoggedIn();
-        server.NowMs += 6 * 3_600_000;
-        server.Run(20);
+        server.Run(6 * 3_600_000, stepMs: 4000);
         server.Push(new Token { Request = server.Last<RenewToken>().Request, Value = "fresh" });
         server.Run(20);
         Equal(("fresh", "fresh", 1), (server.Client.Token, server.Stored.Values.Single(), server.Count<RenewToken>()));
@@ -381,7 +393,8 @@ internal static class ClientChecks
     public static void DisposeSaysGoodbyeAndCancelsWhatIsAwaited()
     {
         ScriptedServer server = LoggedIn();
-        Operation[] awaited = { server.Client.ListGames(), server.Client.FindMatch(Settings), server.Client.Delay(TimeSpan.FromDays(1)) };
+        Operation[] awaited =
+            { server.Client.ListGames(), server.Client.FindMatch(Settings), server.Client.Delay(TimeSpan.FromDays(1)) };
         server.Client.Dispose();
         foreach (Operation each in awaited) Cancelled(each);
         That(server.Heard.Last() is Goodbye && server.Gateway.IsDisposed && server.Unhandled.Count == 0, "it left quietly");
@@ -399,12 +412,13 @@ internal static class ClientChecks
         foreach ((string given, string meant) in new[]
         {
             ("tls://Play.Example.com", "tls://play.example.com:50061"), ("wss://a.test/play", "wss://a.test:443/play"),
-            ("ws://a.test/", "ws://a.test:50062"), ("KCP://[::1]:7", "kcp://[::1]:7"), ("ws://a.test:80", "ws://a.test:80"),
+            ("ws://a.test/", "ws://a.test:50062"), ("KCP://[::1]:7", "kcp://[::1]:7"),
+            ("ws://a.test:80", "ws://a.test:80"),
         })
         {
             Equal(meant, Endpoint.Parse(given).ToString());
         }
-        foreach (string bad in new[] { "", "a.test:1", "https://a.test", "kcps://a.test", "tcp://", "tcp://a:0", "tcp://a:70000", "tcp://a b" })
+        foreach (string bad in ",a.test:1,https://a.test,kcps://a,tcp://,tcp://a:0,tcp://a:70000,tcp://a b".Split(','))
         {
             Equal(null, Endpoint.TryParse(bad));
         }

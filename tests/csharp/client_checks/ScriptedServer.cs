@@ -44,7 +44,9 @@ internal sealed class ScriptedServer : ITransportFactory, ILoginStore
 {
     public ScriptedServer(string url = "tls://example.test", bool waitIfBusy = false)
     {
-        Client = new Client(url, new ClientOptions { Transports = this, Store = this, Clock = () => NowMs, WaitIfBusy = waitIfBusy });
+        var options = new ClientOptions { Transports = this, Store = this, WaitIfBusy = waitIfBusy };
+        options.Clock = () => NowMs;
+        Client = new Client(url, options);
         Client.UnhandledException += Unhandled.Add;
         OnLogin = login => Push(Admission(login));
     }
@@ -82,7 +84,7 @@ internal sealed class ScriptedServer : ITransportFactory, ILoginStore
     }
 
     public static RoomState RoomIn(Phase phase, uint generation = 0, string matchId = "") =>
-        new RoomState { Id = "r", Code = "ABC", Revision = 1, Phase = phase, Generation = generation, MatchId = matchId };
+        new() { Id = "r", Code = "ABC", Revision = 1, Phase = phase, Generation = generation, MatchId = matchId };
 
     public LoggedIn Admission(Login login) => new LoggedIn
     {
@@ -106,7 +108,9 @@ internal sealed class ScriptedServer : ITransportFactory, ILoginStore
 
     public void Push(WireMessage message) => Gateway.ToClient.Write(Program.Frame(message));
 
-    /// <summary>Pushes these, then answers the last request of a type with Done, and lets the client take it all.</summary>
+    /// <summary>
+    /// Pushes these, then answers the last request of a type with Done, and lets the client take it all.
+    /// </summary>
     public void Accept<T>(params WireMessage[] pushes)
         where T : WireMessage
     {

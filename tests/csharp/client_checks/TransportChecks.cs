@@ -163,7 +163,7 @@ internal static class TransportChecks
     private static byte[] Segment(KcpCommand command, uint sequence, uint timestamp = 0)
     {
         byte[] bytes = new byte[KcpHeader.Bytes];
-        new KcpHeader { Conversation = 7, Command = command, Window = 128, Sequence = sequence, Timestamp = timestamp }.Write(bytes);
+        new KcpHeader { Conversation = 7, Command = command, Sequence = sequence, Timestamp = timestamp }.Write(bytes);
         return bytes;
     }
 

@@ -47,7 +47,8 @@ internal static class Lobby
         await Soon(last, () => first.Failure?.Code == ErrorCode.Replaced, "the first login was replaced");
         var export = new StringWriter();
         await last.ExportAccount(export);
-        That(ContentValue.Parse(export.ToString()).Exists && export.ToString().Contains(last.UserId), "it was exported");
+        That(
+            ContentValue.Parse(export.ToString()).Exists && export.ToString().Contains(last.UserId), "it was exported");
         await last.Logout();
 
         Client again = stage.NewClient("wss");
@@ -119,7 +120,10 @@ internal static class Lobby
             CardsMatch match = await room.Play(CardsGame.Binding);
             That((await other).Id == match.Id && match.Id != earlier, "both are in a new match");
             earlier = match.Id;
-            if (game == 0) Equal(-1, (await (await stage.Guest()).Spectate(CardsGame.Binding, room.Code, "sesame")).Seat);
+            if (game == 0)
+            {
+                Equal(-1, (await (await stage.Guest()).Spectate(CardsGame.Binding, room.Code, "sesame")).Seat);
+            }
             await match.Commands.Concede();
             await match.Finished();
             if (game == 0) await Task.WhenAll(room.Rematch().AsTask(), joined.Rematch().AsTask());

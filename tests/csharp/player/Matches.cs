@@ -35,7 +35,8 @@ internal static class Matches
         duel[1].OnTaunted += taunt => taunts.Add(taunt.Words);
         duel[0].OnWaveBroke += _ => waves++;
         await duel[0].Commands.Taunt("né 世界");
-        Equal("TOO_SOON", ((CommandRefusedException)await Refused(ErrorCode.CommandRefused, duel[0].Commands.Taunt("again"))).Reason);
+        TickwrightException refusal = await Refused(ErrorCode.CommandRefused, duel[0].Commands.Taunt("again"));
+        Equal("TOO_SOON", ((CommandRefusedException)refusal).Reason);
 
         // Each turn after a trial is sent while the connection is dead, and must apply once.
         await TakeTurn(ada, duel);
@@ -66,10 +67,12 @@ internal static class Matches
         match.Upgraded += () => upgrades++;
         That(match == await client.Play(RunnersGame.Binding, RunnersGame.Settings()), "it stays in its world");
         match.Input.Step = 1;
-        Task Reaches(long x) => Soon(client, () => match.Runners.At(match.ConfirmedTick).Mine?.XRaw == x, $"it runs to {x}");
+        Task Reaches(long x) =>
+            Soon(client, () => match.Runners.At(match.ConfirmedTick).Mine?.XRaw == x, $"it runs to {x}");
         await Reaches(5);
         await stage.Undergo(Trial.KilledWorker, client);
-        await Soon(client, () => match.Stats.Reconnects > 0 && match.Status == ConnectionStatus.Connected, "it resumed");
+        await Soon(
+            client, () => match.Stats.Reconnects > 0 && match.Status == ConnectionStatus.Connected, "it resumed");
         await stage.Undergo(Trial.Upgrade, client);
         await Reaches(9);
         // The generated code is older than this column, which has moved all the others along.
@@ -105,7 +108,10 @@ internal static class Matches
         var cameBack = new HashSet<Client>();
         foreach (Client client in clients)
         {
-            client.StatusChanged += (status, _) => cameBack.UnionWith(status == ConnectionStatus.Connected ? new[] { client } : new Client[0]);
+            client.StatusChanged += (status, _) =>
+            {
+                if (status == ConnectionStatus.Connected) cameBack.Add(client);
+            };
         }
         long[] reconnects = matches.Select(match => match.Stats.Reconnects).ToArray();
         await stage.Undergo(Trial.NoPolling, clients[0]);
@@ -128,8 +134,12 @@ internal static class Matches
         (float x, float y) = (hero.X, hero.Y);
         match.Input.MoveX = match.Input.MoveY = round % 2 == 0 ? 1 : -1;
         match.Input.Aim = 10 * round;
-        await Soon(client, () => match.Heroes.At(match.ConfirmedTick).Mine?.AimRaw == 10 * round, $"{client.Name} aims in round {round}");
-        await Soon(client, () => (hero.X, hero.Y) != (x, y) && match.PredictedTick > match.ConfirmedTick, "it is predicted to move");
+        await Soon(
+            client, () => match.Heroes.At(match.ConfirmedTick).Mine?.AimRaw == 10 * round,
+            $"{client.Name} aims in round {round}");
+        await Soon(
+            client, () => (hero.X, hero.Y) != (x, y) && match.PredictedTick > match.ConfirmedTick,
+            "it is predicted to move");
         match.Input.MoveX = match.Input.MoveY = 0;
     }
 
@@ -154,7 +164,8 @@ internal static class Matches
         Equal(result.MatchId, (await winner.Wallet.GetLedger()).Entries.Single().Key);
         Equal(result.MatchId, (await winner.GetProfile()).Matches.Single().Result!.MatchId);
         Equal("victories", (await winner.Leaderboards.List()).Single().Name);
-        Equal(1L, (await winner.Leaderboards.Around("victories")).Entries.Single(each => each.UserId == winner.UserId).Score);
+        LeaderboardPage around = await winner.Leaderboards.Around("victories");
+        Equal(1L, around.Entries.Single(each => each.UserId == winner.UserId).Score);
         Equal(1ul, (await winner.Leaderboards.Top("victories", limit: 1)).Entries.Single().Rank);
     }
 

@@ -17,7 +17,8 @@ internal sealed class OneTransport : ITransportFactory
         _isLossy = isLossy;
     }
 
-    public bool Supports(Endpoint endpoint) => endpoint.IsEncrypted == _gateway.IsEncrypted && endpoint.Kind == _gateway.Kind;
+    public bool Supports(Endpoint endpoint) =>
+        endpoint.IsEncrypted == _gateway.IsEncrypted && endpoint.Kind == _gateway.Kind;
 
     public ITransport Open(Endpoint endpoint) => _isLossy ? new LossyKcp(_sockets, endpoint) : _sockets.Open(endpoint);
 }

@@ -15,7 +15,8 @@ internal static class Program
 {
     private static void Main(string[] arguments)
     {
-        var stage = new Stage(arguments.Select(each => each.Split('=', 2)).ToDictionary(pair => pair[0], pair => pair[1]));
+        var stage =
+            new Stage(arguments.Select(each => each.Split('=', 2)).ToDictionary(pair => pair[0], pair => pair[1]));
         var scenarios = new Dictionary<string, Func<Stage, Task>>
         {
             ["arena"] = Matches.Arena,
@@ -28,7 +29,10 @@ internal static class Program
             ["parties"] = Lobby.Parties,
             ["ongoing_matches"] = Lobby.OngoingMatches,
         };
-        foreach (string transport in Stage.Transports) scenarios[$"cards_{transport}"] = each => Matches.Cards(each, transport);
+        foreach (string transport in Stage.Transports)
+        {
+            scenarios[$"cards_{transport}"] = each => Matches.Cards(each, transport);
+        }
         stage.Run(scenarios);
     }
 }

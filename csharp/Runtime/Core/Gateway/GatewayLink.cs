@@ -87,6 +87,9 @@ namespace Tickwright.Gateway
         /// <summary>Whether a Connect or a LogIn is under way.</summary>
         public bool IsEntering { get; private set; }
 
+        /// <summary>Whether a request that is sent now can be expected to arrive.</summary>
+        public bool CanSend => Status == ConnectionStatus.Connected && _connection is { HasLapsed: false };
+
         public Operation Connect(CancellationToken cancellation) => Enter(null, cancellation);
 
         public Operation LogIn(Login login, CancellationToken cancellation) => Enter(login, cancellation);
@@ -98,7 +101,10 @@ namespace Tickwright.Gateway
         /// <summary>Sends a request on the present connection.</summary>
         public PendingRequest Send(WireMessage request)
         {
-            if (_connection == null) throw Failure ?? new DisconnectedException("the connection to the gateway was lost");
+            if (_connection == null)
+            {
+                throw Failure ?? new DisconnectedException("the connection to the gateway was lost");
+            }
             request.Request = ++_lastRequest;
             var pending = new PendingRequest();
             _pending.Add(request.Request, pending);
@@ -143,7 +149,9 @@ namespace Tickwright.Gateway
             if (connection == _connection && connection.Failure != null) OnDrop(connection.Failure);
         }
 
-        /// <summary>Connects, and logs in if there is a login. It tries once, unless it waits for a busy server.</summary>
+        /// <summary>
+        /// Connects, and logs in if there is a login. It tries once, unless it waits for a busy server.
+        /// </summary>
         private async Operation Enter(Login? login, CancellationToken cancellation)
         {
             cancellation.ThrowIfCancellationRequested();

@@ -108,7 +108,7 @@ namespace Tickwright.Gateway
         {
             async Operation<WireMessage?> Ask()
             {
-                await _link.Until(() => _link.Status == ConnectionStatus.Connected);
+                await _requests.Ready();
                 // Logging in again brings the room too.
                 return _hasMissedChange ? await _requests.Ask(new GetRoom()) : null;
             }

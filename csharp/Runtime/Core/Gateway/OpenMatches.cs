@@ -119,7 +119,9 @@ namespace Tickwright.Gateway
             }
         }
 
-        /// <summary>One address for each transport, the gateway's own first. After an encrypted login, none is plain.</summary>
+        /// <summary>
+        /// One address for each transport, the gateway's own first. After an encrypted login, none is plain.
+        /// </summary>
         public IReadOnlyList<Endpoint> EndpointsOf(Ticket ticket)
         {
             Endpoint gateway = _link.Endpoint;

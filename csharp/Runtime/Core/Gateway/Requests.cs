@@ -6,7 +6,9 @@ using Tickwright.Wire;
 
 namespace Tickwright.Gateway
 {
-    /// <summary>Gives the request that takes back part of another's effect, or null if there is none to take back.</summary>
+    /// <summary>
+    /// Gives the request that takes back part of another's effect, or null if there is none to take back.
+    /// </summary>
     internal delegate WireMessage? UndoStep();
 
     /// <summary>
@@ -32,7 +34,8 @@ namespace Tickwright.Gateway
             _scale.Clear();
             _scale.WriteFrame(request);
             if (_scale.Length <= MaxFrameBytes) return;
-            throw new TickwrightException(ErrorCode.TooLarge, $"{request.Tag}: a request is at most {MaxFrameBytes} bytes");
+            throw new TickwrightException(
+                ErrorCode.TooLarge, $"{request.Tag}: a request is at most {MaxFrameBytes} bytes");
         }
 
         /// <summary>Waits out a login, a reconnection, and the undoing of any cancelled request.</summary>
@@ -44,7 +47,9 @@ namespace Tickwright.Gateway
         public Operation<TReply> Ask<TReply>(WireMessage request, CancellationToken cancellation = default)
             where TReply : WireMessage => Ask<TReply>(request, null, cancellation);
 
-        /// <summary>Sends a request and gives its reply. If it has an obstacle when its turn comes, that is thrown.</summary>
+        /// <summary>
+        /// Sends a request and gives its reply. If it has an obstacle when its turn comes, that is thrown.
+        /// </summary>
         public async Operation<TReply> Ask<TReply>(
             WireMessage request, Func<TickwrightException?>? obstacle, CancellationToken cancellation)
             where TReply : WireMessage
@@ -77,11 +82,9 @@ namespace Tickwright.Gateway
         /// <summary>Takes these steps in the background. Other requests wait for them.</summary>
         public void Undo(params UndoStep[] steps) => Undo(null, steps).Forget();
 
-        private bool IsConnected() => _link.Status == ConnectionStatus.Connected;
-
         private bool IsReady()
         {
-            if (_link.HasLoggedIn) return IsConnected() && _undoing == 0;
+            if (_link.HasLoggedIn) return _link.CanSend && _undoing == 0;
             return _link.IsEntering ? false : throw new TickwrightException(ErrorCode.OutOfTurn, "log in first");
         }
 
@@ -91,7 +94,8 @@ namespace Tickwright.Gateway
             CheckSize(request);
             if (_outstanding >= MaxOutstanding)
             {
-                throw new TickwrightException(ErrorCode.RateLimited, $"{MaxOutstanding} requests are already unanswered");
+                throw new TickwrightException(
+                    ErrorCode.RateLimited, $"{MaxOutstanding} requests are already unanswered");
             }
             _outstanding++;
             PendingRequest? pending = null;
@@ -108,7 +112,9 @@ namespace Tickwright.Gateway
             }
         }
 
-        /// <summary>A request counts against the limit until it is answered, even if its caller has stopped waiting.</summary>
+        /// <summary>
+        /// A request counts against the limit until it is answered, even if its caller has stopped waiting.
+        /// </summary>
         private async Operation CountOnceDone(PendingRequest? pending)
         {
             if (pending != null) await _link.Loop.Until(pending.IsDone);
@@ -124,7 +130,7 @@ namespace Tickwright.Gateway
             }
             catch (TickwrightException) when (request.WasCutOff)
             {
-                await _link.Until(IsConnected);
+                await _link.Until(() => _link.CanSend);
                 if (steps.All(step => step() == null)) throw;
             }
         }
@@ -149,8 +155,9 @@ namespace Tickwright.Gateway
 
         private async Operation<WireMessage?> TakeStep(UndoStep step)
         {
-            await _link.Loop.Until(() => IsConnected() || _link.Failure != null);
-            return _link.Failure == null && step() is WireMessage request ? await _link.ReplyTo(_link.Send(request)) : null;
+            await _link.Loop.Until(() => _link.CanSend || _link.Failure != null);
+            if (_link.Failure != null || step() is not WireMessage request) return null;
+            return await _link.ReplyTo(_link.Send(request));
         }
     }
 }

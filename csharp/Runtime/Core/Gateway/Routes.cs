@@ -42,7 +42,8 @@ namespace Tickwright.Gateway
             var server = new Endpoint(TransportKind.Tcp, _page.IsEncrypted, _page.Host, _page.Port, "");
             if (!_link.Transports.Supports(server))
             {
-                const string Why = "this platform has no sockets; use the engine's HTTP client, with the client's Token";
+                const string Why =
+                    "this platform has no sockets; use the engine's HTTP client, with the client's Token";
                 throw new TickwrightException(ErrorCode.NotAllowed, Why);
             }
             byte[]? unsent = Request(_page, method, path, json);
@@ -51,7 +52,10 @@ namespace Tickwright.Gateway
             using ITransport stream = _link.Transports.Open(server);
             bool Exchange()
             {
-                if (_link.Loop.RunningMs > deadlineMs) throw new TickwrightException(ErrorCode.TimedOut, $"{path} did not answer");
+                if (_link.Loop.RunningMs > deadlineMs)
+                {
+                    throw new TickwrightException(ErrorCode.TimedOut, $"{path} did not answer");
+                }
                 stream.Update(_link.Loop.NowMs);
                 if (!stream.IsOpen) return false;
                 if (unsent != null) stream.Send(unsent);
@@ -59,10 +63,13 @@ namespace Tickwright.Gateway
                 return response.ReceiveFrom(stream);
             }
             await _link.Loop.Until(Exchange, cancellation);
-            return response.Head!.Status is >= 200 and < 300 ? response.Text : throw Refusal(path, response.Head, response.Text);
+            return response.Head!.Status is >= 200 and < 300
+                ? response.Text
+                : throw Refusal(path, response.Head, response.Text);
         }
 
-        private static TickwrightException Invalid(string why) => new TickwrightException(ErrorCode.InvalidArgument, why);
+        private static TickwrightException Invalid(string why) =>
+            new TickwrightException(ErrorCode.InvalidArgument, why);
 
         /// <summary>Percent-encodes whatever may not be in a request's line, and leaves the rest as it is.</summary>
         private static string Escaped(string path) => string.Concat(
@@ -114,7 +121,10 @@ namespace Tickwright.Gateway
                 throw Invalid("method: it should be capital letters, such as PUT");
             }
             byte[] body = Encoding.UTF8.GetBytes(json ?? "");
-            if (body.Length > MaxBodyBytes) throw new TickwrightException(ErrorCode.TooLarge, $"json: it is over {MaxBodyBytes} bytes");
+            if (body.Length > MaxBodyBytes)
+            {
+                throw new TickwrightException(ErrorCode.TooLarge, $"json: it is over {MaxBodyBytes} bytes");
+            }
             // The path is only ever appended, so that it cannot take the token to another host.
             string head = $"{method} {page.Path.TrimEnd('/')}/{Escaped(path.TrimStart('/'))} HTTP/1.1\r\n"
                 + $"Host: {page.HostHeader}\r\nConnection: close\r\nContent-Length: {body.Length}\r\n"

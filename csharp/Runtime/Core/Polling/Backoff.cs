@@ -76,7 +76,8 @@ namespace Tickwright.Polling
         private Operation Pause(TickwrightException error, double waitMs)
         {
             // A server that turns a connection away cannot know yet that it is a player's.
-            double askedMs = Math.Min(error.RetryAfter.TotalMilliseconds, IsUrgent() ? UrgentStepMs : LongestRetryAfterMs);
+            double askedMs =
+                Math.Min(error.RetryAfter.TotalMilliseconds, IsUrgent() ? UrgentStepMs : LongestRetryAfterMs);
             if (askedMs > 0)
             {
                 waitMs = Math.Max(waitMs, askedMs + _loop.Jitter(0, Math.Min(askedMs / 4, 1000)));

@@ -35,7 +35,9 @@ namespace Tickwright
         /// <summary>A task with the same outcome, as for <c>Task.WhenAll</c>. Never block on it.</summary>
         public async Task AsTask() => await this;
 
-        /// <summary>For a coroutine to yield. It ends with the operation; then look at <see cref="Exception"/>.</summary>
+        /// <summary>
+        /// For a coroutine to yield. It ends with the operation; then look at <see cref="Exception"/>.
+        /// </summary>
         public IEnumerator AsCoroutine()
         {
             while (!IsCompleted) yield return null;
@@ -69,7 +71,10 @@ namespace Tickwright
 
         internal void ThrowUnlessSucceeded()
         {
-            if (!IsCompleted) throw new InvalidOperationException("the operation is unfinished: await it, and keep polling");
+            if (!IsCompleted)
+            {
+                throw new InvalidOperationException("the operation is unfinished: await it, and keep polling");
+            }
             if (Exception != null) ExceptionDispatchInfo.Capture(Exception).Throw();
         }
     }

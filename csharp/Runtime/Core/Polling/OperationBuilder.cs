@@ -102,7 +102,8 @@ namespace Tickwright.Polling
 
         public void AwaitOnCompleted<TAwaiter, TMachine>(ref TAwaiter awaiter, ref TMachine machine)
             where TAwaiter : INotifyCompletion
-            where TMachine : IAsyncStateMachine => new OperationBuilder(Task).AwaitOnCompleted(ref awaiter, ref machine);
+            where TMachine : IAsyncStateMachine =>
+                new OperationBuilder(Task).AwaitOnCompleted(ref awaiter, ref machine);
 
         public void AwaitUnsafeOnCompleted<TAwaiter, TMachine>(ref TAwaiter awaiter, ref TMachine machine)
             where TAwaiter : ICriticalNotifyCompletion

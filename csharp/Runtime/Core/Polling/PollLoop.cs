@@ -174,7 +174,8 @@ namespace Tickwright.Polling
             _isReporting = false;
         }
 
-        private static OperationCanceledException Disposed() => new OperationCanceledException("the client was disposed");
+        private static OperationCanceledException Disposed() =>
+            new OperationCanceledException("the client was disposed");
 
         private static double SystemClock() => Stopwatch.GetTimestamp() * (1000.0 / Stopwatch.Frequency);
 

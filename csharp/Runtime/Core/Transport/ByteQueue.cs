@@ -32,7 +32,8 @@ namespace Tickwright.Transport
             int needed = Count + count;
             if (_start + needed > _bytes.Length)
             {
-                byte[] target = needed > _bytes.Length ? new byte[Math.Min(Math.Max(2 * needed, 4096), _limit)] : _bytes;
+                byte[] target =
+                    needed > _bytes.Length ? new byte[Math.Min(Math.Max(2 * needed, 4096), _limit)] : _bytes;
                 Buffer.BlockCopy(_bytes, _start, target, 0, Count);
                 _bytes = target;
                 _start = 0;

@@ -11,7 +11,9 @@ using Tickwright.Wire;
 
 namespace Tickwright.Transport
 {
-    /// <summary>Decides whether a server's certificate is good: by the system's authorities, or by a studio's own.</summary>
+    /// <summary>
+    /// Decides whether a server's certificate is good: by the system's authorities, or by a studio's own.
+    /// </summary>
     internal sealed class CertificateTrust
     {
         private const string SubjectAlternativeName = "2.5.29.17";
@@ -81,7 +83,9 @@ namespace Tickwright.Transport
             }
         }
 
-        /// <summary>Reads a tag, a length and that many bytes. A length from 128 gives the size of the real one.</summary>
+        /// <summary>
+        /// Reads a tag, a length and that many bytes. A length from 128 gives the size of the real one.
+        /// </summary>
         private static ReadOnlySpan<byte> ReadDer(ref ProtoReader reader, out byte tag)
         {
             tag = reader.Take(1)[0];
@@ -109,7 +113,9 @@ namespace Tickwright.Transport
         private bool IsTrusted(X509Certificate2 certificate) =>
             _trusted.Any(each => each.RawData.SequenceEqual(certificate.RawData));
 
-        /// <summary>The chain must end at a trusted certificate, and be sound but for the system not knowing that one.</summary>
+        /// <summary>
+        /// The chain must end at a trusted certificate, and be sound but for the system not knowing that one.
+        /// </summary>
         private string? FindChainFault(X509Certificate2 leaf, X509Chain? presented)
         {
             using var chain = new X509Chain();
@@ -129,14 +135,16 @@ namespace Tickwright.Transport
             }
             catch (Exception error) when (error is CryptographicException or NotSupportedException)
             {
-                return $"its certificate's chain cannot be checked; under Mono, authorities need RSA keys ({error.Message})";
+                return $"its certificate's chain cannot be checked ({error.Message}); "
+                    + "under Mono, authorities need RSA keys";
             }
             X509ChainElementCollection path = chain.ChainElements;
             if (path.Count == 0 || !IsTrusted(path[path.Count - 1].Certificate))
             {
                 return "its certificate does not lead to one of the trusted certificates";
             }
-            X509ChainStatusFlags faults = chain.ChainStatus.Aggregate(X509ChainStatusFlags.NoError, (all, each) => all | each.Status);
+            X509ChainStatusFlags faults =
+                chain.ChainStatus.Aggregate(X509ChainStatusFlags.NoError, (all, each) => all | each.Status);
             faults &= ~X509ChainStatusFlags.UntrustedRoot;
             return faults == X509ChainStatusFlags.NoError ? null : $"its certificate's chain is not valid ({faults})";
         }

@@ -34,6 +34,7 @@ namespace Tickwright.Transport
         private int _bytesThisPoll;
         private int _answers;
         private double _heardAtRunningMs;
+        private double _wroteAtMs;
         private double _askedAtMs;
         private double _askedAtSuspendedMs;
         private double _pingDueAtMs = double.PositiveInfinity;
@@ -59,6 +60,12 @@ namespace Tickwright.Transport
         public TickwrightException? Failure { get; private set; }
 
         public bool IsClosed { get; private set; }
+
+        /// <summary>
+        /// Whether it has sent nothing for so long that the server has closed it, as in a long scene load. Its
+        /// next poll takes what had arrived, and then fails without waiting to hear that.
+        /// </summary>
+        public bool HasLapsed => Welcome?.IdleTimeoutMs > 0 && _loop.ReadClock() - _wroteAtMs > Welcome.IdleTimeoutMs;
 
         public double RoundTripMs { get; private set; }
 
@@ -192,6 +199,7 @@ namespace Tickwright.Transport
         {
             _isReceiving = false;
             if (_writeFailure != null) throw _writeFailure;
+            if (HasLapsed) throw new TickwrightException(ErrorCode.TimedOut, "the game did not poll for too long");
             if (_loop.RunningMs - _heardAtRunningMs > (Welcome == null ? ConnectLimitMs : SilenceLimitMs))
             {
                 throw new DisconnectedException(Welcome == null ? "there was no answer" : "the server has gone silent");
@@ -270,7 +278,8 @@ namespace Tickwright.Transport
 
         private void Write()
         {
-            if (IsClosed || _writeFailure != null) return;
+            if (IsClosed || _writeFailure != null || HasLapsed) return;
+            _wroteAtMs = _loop.ReadClock();
             try
             {
                 _transport.Send(_writer.Written);

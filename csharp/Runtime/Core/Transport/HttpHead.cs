@@ -13,7 +13,8 @@ namespace Tickwright.Transport
         private static readonly byte[] Version = Encoding.ASCII.GetBytes("HTTP/1.");
         private static readonly byte[] BlankLine = Encoding.ASCII.GetBytes("\r\n\r\n");
 
-        private readonly Dictionary<string, string> _headers = new Dictionary<string, string>(StringComparer.OrdinalIgnoreCase);
+        private readonly Dictionary<string, string> _headers =
+            new Dictionary<string, string>(StringComparer.OrdinalIgnoreCase);
 
         private HttpHead(string[] lines)
         {
@@ -50,6 +51,7 @@ namespace Tickwright.Transport
         private static int? ParseNumber(string text) =>
             int.TryParse(text, NumberStyles.None, CultureInfo.InvariantCulture, out int number) ? number : (int?)null;
 
-        private static DisconnectedException NotHttp() => new DisconnectedException("it does not speak HTTP or WebSocket");
+        private static DisconnectedException NotHttp() =>
+            new DisconnectedException("it does not speak HTTP or WebSocket");
     }
 }

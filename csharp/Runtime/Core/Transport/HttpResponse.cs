@@ -54,7 +54,9 @@ namespace Tickwright.Transport
             return _body.Count >= head.ContentLength;
         }
 
-        /// <summary>Each chunk is its size in hex on a line, then its bytes and a line break. An empty one is last.</summary>
+        /// <summary>
+        /// Each chunk is its size in hex on a line, then its bytes and a line break. An empty one is last.
+        /// </summary>
         private bool ReadChunks()
         {
             while (_received.Span.IndexOf((byte)'\n') is int lineEnd and >= 0)

@@ -116,10 +116,7 @@ namespace Tickwright.Transport
                         WasReset |= header.Sequence == uint.MaxValue;
                         break;
                 }
-                for (uint each = _oldestUnacknowledged; IsInFlight(each) && Since(each, header.NextExpected) > 0; each++)
-                {
-                    _sent[each % Window].IsAcknowledged = true;
-                }
+                AcknowledgeAllBefore(header.NextExpected);
                 datagram = datagram.Slice((int)header.Length);
             }
             while (IsInFlight(_oldestUnacknowledged) && _sent[_oldestUnacknowledged % Window].IsAcknowledged)
@@ -131,7 +128,16 @@ namespace Tickwright.Transport
 
         private static int Since(uint earlier, uint later) => (int)(later - earlier);
 
-        private bool IsInFlight(uint sequence) => sequence - _oldestUnacknowledged < _nextToSend - _oldestUnacknowledged;
+        private bool IsInFlight(uint sequence) =>
+            sequence - _oldestUnacknowledged < _nextToSend - _oldestUnacknowledged;
+
+        private void AcknowledgeAllBefore(uint sequence)
+        {
+            for (uint each = _oldestUnacknowledged; IsInFlight(each) && Since(each, sequence) > 0; each++)
+            {
+                _sent[each % Window].IsAcknowledged = true;
+            }
+        }
 
         private void TakePush(in KcpHeader header, ReadOnlySpan<byte> payload, uint nowMs)
         {
@@ -160,8 +166,9 @@ namespace Tickwright.Transport
 
         private void DeliverInOrder()
         {
-            for (int slot = (int)(_nextExpected % Window); _earlyLengths[slot] is int length; slot = (slot + 1) % Window)
+            while (_earlyLengths[_nextExpected % Window] is int length)
             {
+                int slot = (int)(_nextExpected % Window);
                 _unread.Write(_earlyPayloads.AsSpan(slot * MaxReceivedPayload, length));
                 _earlyLengths[slot] = null;
                 _nextExpected++;
@@ -250,7 +257,8 @@ namespace Tickwright.Transport
         private void AppendPush(uint sequence, uint nowMs)
         {
             int slot = (int)(sequence % Window);
-            Append(KcpCommand.Push, sequence, nowMs, _sentPayloads.AsSpan(slot * MaxSentPayload, _sent[slot].Length), nowMs);
+            Span<byte> payload = _sentPayloads.AsSpan(slot * MaxSentPayload, _sent[slot].Length);
+            Append(KcpCommand.Push, sequence, nowMs, payload, nowMs);
         }
 
         private void Append(KcpCommand command, uint sequence, uint timestamp, ReadOnlySpan<byte> payload, uint nowMs)

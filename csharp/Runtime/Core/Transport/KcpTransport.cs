@@ -56,7 +56,9 @@ namespace Tickwright.Transport
 
         public void Dispose() => _socket?.Dispose();
 
-        /// <summary>UDP cannot tell which address answers, so it takes the first that has a route, IPv4 if it can.</summary>
+        /// <summary>
+        /// UDP cannot tell which address answers, so it takes the first that has a route, IPv4 if it can.
+        /// </summary>
         private Socket Connect(IPAddress[] addresses)
         {
             SocketError failure = SocketError.HostUnreachable;

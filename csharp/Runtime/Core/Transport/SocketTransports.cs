@@ -13,7 +13,8 @@ namespace Tickwright.Transport
         /// own authority, or a server's own certificate. The host's name and the dates are still checked.
         /// </param>
         /// <exception cref="TickwrightException">InvalidArgument, if the text holds no certificate.</exception>
-        public SocketTransports(string? trustedCertificates = null) => _trust = new CertificateTrust(trustedCertificates);
+        public SocketTransports(string? trustedCertificates = null) =>
+            _trust = new CertificateTrust(trustedCertificates);
 
         /// <inheritdoc/>
         public bool Supports(Endpoint endpoint) => true;

@@ -26,7 +26,8 @@ namespace Tickwright.Transport
         public static IPAddress[] AddressesOf(Task<IPAddress[]> lookup) =>
             lookup.IsCompletedSuccessfully && lookup.Result.Length > 0
                 ? lookup.Result
-                : throw new DisconnectedException("its name could not be looked up", lookup.Exception?.GetBaseException());
+                : throw new DisconnectedException(
+                    "its name could not be looked up", lookup.Exception?.GetBaseException());
 
         /// <summary>Keeps the failure of a task that was abandoned from reaching the game's log.</summary>
         public static TTask Observed<TTask>(TTask task)

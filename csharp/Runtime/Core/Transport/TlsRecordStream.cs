@@ -65,7 +65,7 @@ namespace Tickwright.Transport
             {
                 while (ReadableBytes() == 0)
                 {
-                    if (_incoming.Count > 0 && _leftOfRecord == 0 && _incoming.Span[0] is < FirstRecordType or > LastRecordType)
+                    if (_incoming.Count > 0 && _incoming.Span[0] is < FirstRecordType or > LastRecordType)
                     {
                         throw new DisconnectedException("it does not speak TLS");
                     }
@@ -98,7 +98,8 @@ namespace Tickwright.Transport
             }
         }
 
-        public override Task<int> ReadAsync(byte[] buffer, int offset, int count, CancellationToken cancellationToken) =>
+        public override Task<int> ReadAsync(
+            byte[] buffer, int offset, int count, CancellationToken cancellationToken) =>
             ReadAsync(buffer.AsMemory(offset, count), cancellationToken).AsTask();
 
         public override ValueTask WriteAsync(ReadOnlyMemory<byte> buffer, CancellationToken cancellationToken = default)
