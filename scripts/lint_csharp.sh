@@ -20,9 +20,10 @@ if [ "${1:-}" = --fix ]; then
 fi
 
 # An empty folder is the only package source, which shows that the project needs no package.
+# CA1720 forbids a member called Integer, which is the plain name for a column's whole number.
 output=$PWD/build/csharp/msbuild
 mkdir -p "$output/no-packages"
 dotnet build csharp/Project~ --artifacts-path "$output" --source "$output/no-packages" \
   --disable-build-servers --verbosity quiet -consoleLoggerParameters:NoSummary -warnaserror \
-  -p:EnableNETAnalyzers=true -p:AnalysisLevel=8-recommended
+  -p:EnableNETAnalyzers=true -p:AnalysisLevel=8-recommended -p:NoWarn=CA1720
 for folder in csharp tests/csharp; do "${format[@]}" "$folder" --verify-no-changes; done

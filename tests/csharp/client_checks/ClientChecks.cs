@@ -89,7 +89,9 @@ internal static class ClientChecks
         Login again = server.Last<Login>();
         Equal((token, 77ul, true), (again.Token, again.ResumesLoginMs, again.TakesRoomChanges));
         Equal("Reconnecting Connected", string.Join(" ", statuses));
-        That(server.Client.Room == room && server.Client.Waiting == null && server.Count<Say>() == 2, "it is back as it was");
+        That(
+            server.Client.Room == room && server.Client.Waiting == null && server.Count<Say>() == 2,
+            "it is back as it was");
     }
 
     public static void ItGivesUpAfterAMinuteOfRunningTimeAndNotOfSuspension()
@@ -146,7 +148,8 @@ internal static class ClientChecks
     public static void ALoginWaitsInTheQueueAndForABusyServer()
     {
         var server = new ScriptedServer(waitIfBusy: true);
-        server.OnLogin = login => server.Push(new Error { Request = login.Request, Code = ErrorCode.ServerFull, RetryAfterMs = 50_000 });
+        server.OnLogin = login =>
+            server.Push(new Error { Request = login.Request, Code = ErrorCode.ServerFull, RetryAfterMs = 50_000 });
         Operation entering = server.Client.LoginGuest("ada");
         server.Run(120_000, 100);
         That(server.Count<Login>() == 3 && server.Client.Waiting!.IsServerBusy, "it came back when told to");
@@ -162,7 +165,8 @@ internal static class ClientChecks
     public static void WithoutWaitIfBusyALoginFailsWithTheRetryTime()
     {
         var server = new ScriptedServer();
-        server.OnLogin = login => server.Push(new Error { Request = login.Request, Code = ErrorCode.ServerFull, RetryAfterMs = 3000 });
+        server.OnLogin = login =>
+            server.Push(new Error { Request = login.Request, Code = ErrorCode.ServerFull, RetryAfterMs = 3000 });
         Operation entering = server.Client.LoginGuest("ada");
         server.Run(50);
         Equal(3.0, Fails(ErrorCode.ServerFull, entering).RetryAfter.TotalSeconds);
@@ -240,7 +244,8 @@ internal static class ClientChecks
         Fails(ErrorCode.NotAllowed, joining);
         Equal(1, server.Opened.Count);
 
-        (server, _) = OfferTicket("wss://example.test", plain.Concat(new[] { "tls://0.0.0.0:1", "wss://[::]:2/relay/w" }));
+        (server, _) = OfferTicket(
+            "wss://example.test", plain.Concat(new[] { "tls://0.0.0.0:1", "wss://[::]:2/relay/w" }));
         IEnumerable<string> tried = server.Opened.Skip(1).Select(each => each.Endpoint.ToString()).Distinct();
         Equal("wss://example.test:2/relay/w tls://example.test:1", string.Join(" ", tried));
     }
@@ -378,6 +383,15 @@ internal static class ClientChecks
         }
     }
 
+    public static void AWebServersAnswerPointsToTheAddress()
+    {
+        var server = new ScriptedServer("tcp://example.test:80") { IsSilent = true };
+        Operation connecting = server.Client.Connect();
+        server.Gateway.ToClient.Write(System.Text.Encoding.ASCII.GetBytes("HTTP/1.1 400 Bad Request"));
+        server.Run(10);
+        That(Fails(ErrorCode.TooLarge, connecting).Message.Contains("check its scheme and port"), "it says so");
+    }
+
     public static void AFrameThatOnlyClaimsToBeLargeTakesNoMemory()
     {
         foreach (string hex in new[] { "4603FFFFFF00", "C600000006FFFFFF031000" })
@@ -397,7 +411,9 @@ internal static class ClientChecks
             { server.Client.ListGames(), server.Client.FindMatch(Settings), server.Client.Delay(TimeSpan.FromDays(1)) };
         server.Client.Dispose();
         foreach (Operation each in awaited) Cancelled(each);
-        That(server.Heard.Last() is Goodbye && server.Gateway.IsDisposed && server.Unhandled.Count == 0, "it left quietly");
+        That(
+            server.Heard.Last() is Goodbye && server.Gateway.IsDisposed && server.Unhandled.Count == 0,
+            "it left quietly");
         Fails(ErrorCode.Disconnected, server.Client.ListGames());
 
         server = LoggedIn();
@@ -423,7 +439,9 @@ internal static class ClientChecks
             Equal(null, Endpoint.TryParse(bad));
         }
         Throws(ErrorCode.InvalidArgument, () => new SocketTransports("not a certificate"));
-        Throws(ErrorCode.InvalidArgument, () => new Client("tls://a.test", new ClientOptions { HttpUrl = "http://a.test" }));
+        Throws(
+            ErrorCode.InvalidArgument,
+            () => new Client("tls://a.test", new ClientOptions { HttpUrl = "http://a.test" }));
     }
 
     private static (ScriptedServer, Operation) OfferTicket(string gateway, IEnumerable<string> urls)

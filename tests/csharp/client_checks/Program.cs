@@ -140,7 +140,8 @@ internal static class Check
 
     public static TickwrightException Fails(ErrorCode code, Operation operation)
     {
-        That(operation.Exception is TickwrightException, $"it failed with {code}, and not with '{operation.Exception}'");
+        That(
+            operation.Exception is TickwrightException, $"it failed with {code}, and not with '{operation.Exception}'");
         var error = (TickwrightException)operation.Exception!;
         Equal(code, error.Code);
         return error;

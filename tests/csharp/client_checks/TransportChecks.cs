@@ -90,7 +90,8 @@ internal static class TransportChecks
         {
             (WebSocketTransport socket, Pipe pipe) = OpenWebSocket(pieceBytes);
             // "a", a ping, "b" to end that message, and then "c" and "d" with each of the longer lengths.
-            pipe.ToClient.Write(Program.FromHex("020161" + "89026869" + "800162" + "827E000163" + "827F000000000000000164" + "8800"));
+            pipe.ToClient.Write(
+                Program.FromHex("020161" + "89026869" + "800162" + "827E000163" + "827F000000000000000164" + "8800"));
             var text = new StringBuilder();
             byte[] buffer = new byte[9];
             Throws(ErrorCode.Disconnected, () =>
@@ -99,7 +100,9 @@ internal static class TransportChecks
             });
             Equal("abcd", text.ToString());
             List<byte> pong = pipe.FromClient;
-            Equal((0x8A, 0x82, 'h', 'i'), ((int)pong[0], (int)pong[1], (char)(pong[6] ^ pong[2]), (char)(pong[7] ^ pong[3])));
+            Equal(
+                (0x8A, 0x82, 'h', 'i'),
+                ((int)pong[0], (int)pong[1], (char)(pong[6] ^ pong[2]), (char)(pong[7] ^ pong[3])));
         }
     }
 
@@ -122,7 +125,9 @@ internal static class TransportChecks
             new WebSocketTransport(Endpoint.Parse("wss://a.test/play"), () => pipe).Update(0);
         });
         Equal(7.0, Refusal("HTTP/1.1 503 Busy\r\nretry-after: 7\r\n\r\n").RetryAfter.TotalSeconds);
-        That(Refusal("HTTP/1.1 302 Found\r\nLocation: ws://a.test/\r\n\r\n").Message.Contains("302"), "it names the status");
+        That(
+            Refusal("HTTP/1.1 302 Found\r\nLocation: ws://a.test/\r\n\r\n").Message.Contains("302"),
+            "it names the status");
         Refusal("HTTP/1.1 101 Yes\r\nSec-WebSocket-Accept: wrong\r\n\r\n");
         Refusal("SSH-2.0");
         Refusal("HTTP/1.1 200 " + new string('x', 100_000));
@@ -132,7 +137,8 @@ internal static class TransportChecks
     {
         var pipes = new Queue<Pipe>(new[] { new Pipe(), new Pipe() });
         Pipe second = pipes.Last();
-        pipes.Peek().ToClient.Write(Encoding.ASCII.GetBytes("HTTP/1.1 301 Moved\r\nLocation: https://a.test/play/\r\n\r\n"));
+        pipes.Peek(
+            ).ToClient.Write(Encoding.ASCII.GetBytes("HTTP/1.1 301 Moved\r\nLocation: https://a.test/play/\r\n\r\n"));
         var socket = new WebSocketTransport(Endpoint.Parse("wss://a.test/play"), pipes.Dequeue);
         socket.Update(0);
         socket.Update(0);
@@ -174,7 +180,8 @@ internal static class TransportChecks
         socket.Update(0);
         string key = Regex.Match(Encoding.ASCII.GetString(pipe.FromClient.ToArray()), "Key: (.*)\r").Groups[1].Value;
         byte[] hash = SHA1.Create().ComputeHash(Encoding.ASCII.GetBytes(key + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"));
-        pipe.ToClient.Write(Encoding.ASCII.GetBytes($"HTTP/1.1 101 Yes\r\nSec-WebSocket-Accept: {Convert.ToBase64String(hash)}\r\n\r\n"));
+        string response = $"HTTP/1.1 101 Yes\r\nSec-WebSocket-Accept: {Convert.ToBase64String(hash)}\r\n\r\n";
+        pipe.ToClient.Write(Encoding.ASCII.GetBytes(response));
         socket.Update(0);
         That(socket.IsOpen, "it opened");
         pipe.FromClient.Clear();

@@ -88,6 +88,11 @@ namespace Tickwright.Transport
             catch (Exception error)
             {
                 connection.Dispose();
+                if (error is ProtocolException unreadable)
+                {
+                    string hint = $"{endpoint} does not speak this protocol, so check its scheme and port";
+                    throw new ProtocolException($"{hint}: {unreadable.Message}", unreadable.Code);
+                }
                 if (error is not DisconnectedException lost) throw;
                 string why = $"cannot connect to {endpoint}: {lost.Message}";
                 throw new DisconnectedException(why, lost.InnerException, lost.RetryAfter);

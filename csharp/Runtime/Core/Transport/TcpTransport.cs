@@ -47,7 +47,8 @@ namespace Tickwright.Transport
 
         public int Receive(ArraySegment<byte> buffer)
         {
-            int count = _socket!.Receive(buffer.Array, buffer.Offset, buffer.Count, SocketFlags.None, out SocketError error);
+            int count =
+                _socket!.Receive(buffer.Array, buffer.Offset, buffer.Count, SocketFlags.None, out SocketError error);
             if (error == SocketError.WouldBlock) return 0;
             if (error != SocketError.Success) throw Sockets.Lost(error);
             return count > 0 ? count : throw new DisconnectedException("the server closed the connection");
@@ -121,7 +122,8 @@ namespace Tickwright.Transport
             while (_unsent.Count > 0)
             {
                 ArraySegment<byte> bytes = _unsent.Segment;
-                int count = _socket!.Send(bytes.Array, bytes.Offset, bytes.Count, SocketFlags.None, out SocketError error);
+                int count =
+                    _socket!.Send(bytes.Array, bytes.Offset, bytes.Count, SocketFlags.None, out SocketError error);
                 // Mono can report that it would block after it has sent a part.
                 _unsent.Discard(Math.Max(count, 0));
                 if (error == SocketError.WouldBlock) return;

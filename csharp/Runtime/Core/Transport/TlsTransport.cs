@@ -87,8 +87,11 @@ namespace Tickwright.Transport
             return _certificateFault == null;
         }
 
-        private DisconnectedException Failed(Exception error) => new DisconnectedException(
-            _certificateFault ?? $"TLS failed: {error.GetBaseException().Message}", error);
+        private DisconnectedException Failed(Exception error)
+        {
+            string what = IsOpen ? "TLS failed" : "the TLS handshake failed, as it does if a server has no certificate";
+            return new DisconnectedException(_certificateFault ?? $"{what}: {error.GetBaseException().Message}", error);
+        }
 
         private void ShakeHands()
         {
