@@ -143,7 +143,7 @@ internal static class Lobby
         That(search.Exception is OperationCanceledException, "it was cancelled");
 
         search = ada.FindMatch(Duel, stage.Unique("party"));
-        await Soon(ada, () => ada.IsSearching, "it searches again");
+        await Soon(bo, () => bo.Party.Members.Any(member => member.Searching), "it searches again");
         await bo.CancelSearch();
         await Refused(ErrorCode.NotReady, search);
 

@@ -50,11 +50,13 @@ internal sealed class Stage
 {
     public static readonly string[] Transports = { "tcp", "tls", "kcp", "lossy_kcp", "wss", "ws" };
 
+    private const int TimeLimitS = 150;
+
     private readonly Dictionary<string, string> _settings;
     private readonly List<Client> _clients = new List<Client>();
     private readonly Queue<TaskCompletionSource<string>> _questions = new Queue<TaskCompletionSource<string>>();
+    private readonly HashSet<string> _running = new HashSet<string>();
     private Task<string?>? _reply;
-    private int _running;
     private int _ready;
     private int _trialsDone;
     private bool _isInTrial;
@@ -103,10 +105,16 @@ internal sealed class Stage
 
     public void Run(Dictionary<string, Func<Stage, Task>> scenarios)
     {
-        _running = scenarios.Count;
+        _running.UnionWith(scenarios.Keys);
+        var watch = System.Diagnostics.Stopwatch.StartNew();
         foreach ((string name, Func<Stage, Task> scenario) in scenarios) _ = RunOne(name, scenario);
-        for (; _running > 0; Thread.Sleep(12))
+        for (; _running.Count > 0; Thread.Sleep(12))
         {
+            if (watch.Elapsed.TotalSeconds > TimeLimitS)
+            {
+                string names = string.Join(" ", _running);
+                throw new TimeoutException($"only {_ready} of these are ready for trial {_trialsDone}: {names}");
+            }
             foreach (Client client in _clients.ToArray()) client.Poll();
             if (_questions.Count > 0) _reply ??= Task.Run(() => (string?)Console.ReadLine());
             if (_reply is { IsCompleted: true } reply)
@@ -114,7 +122,7 @@ internal sealed class Stage
                 _reply = null;
                 _questions.Dequeue().SetResult(reply.Result ?? throw new EndOfStreamException());
             }
-            if (_ready == _running && _running > 0 && !_isInTrial) _ = BringOnTrial((Trial)_trialsDone);
+            if (_ready == _running.Count && _ready > 0 && !_isInTrial) _ = BringOnTrial((Trial)_trialsDone);
         }
         foreach (Client client in _clients) client.Dispose();
     }
@@ -132,7 +140,7 @@ internal sealed class Stage
         {
             Report($"failed {name} {error}");
         }
-        _running--;
+        _running.Remove(name);
     }
 
     private async Task BringOnTrial(Trial trial)
