@@ -13,6 +13,7 @@ import subprocess
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 
@@ -124,10 +125,10 @@ def program(
 
 
 def write_if_changed(path: Path, content: bytes) -> None:
-    """Replaces the file in one step, since another test process may be running it."""
+    """Replaces the file in one step, since another process or thread may be using it."""
     if not path.exists() or path.read_bytes() != content:
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f"{path.name}.{os.getpid()}")
+        partial = path.with_name(f"{path.name}.{uuid4().hex}")
         partial.write_bytes(content)
         partial.replace(path)
 
