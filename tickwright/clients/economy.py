@@ -1,5 +1,6 @@
 """`client.wallet` and `client.leaderboards`. A player can only read them."""
 
+import builtins
 from collections import Counter
 from collections.abc import Callable
 
@@ -34,7 +35,7 @@ class Leaderboards:
         self._link = link
         self._own_id = own_id
 
-    async def list(self) -> list[wire.LeaderboardInfo]:
+    async def list(self) -> builtins.list[wire.LeaderboardInfo]:
         """Every board, in order of name."""
         return [*(await self._link.request(wire.ListLeaderboards())).leaderboards]
 
