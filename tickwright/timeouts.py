@@ -2,6 +2,9 @@
 
 An ordinary timer goes by the clock. After a stall it fires before the loop has read the answer that
 is waiting in a socket, and the retry then repeats work that was already done.
+
+For the same reason, a connection's `idle_timeout_s` is judged as of when its check was due, and an
+SDK that is connecting counts a pause of its own as a second at most.
 """
 
 import asyncio

@@ -1,4 +1,8 @@
-"""The builds of each game that a worker can run."""
+"""The builds of each game that a worker can run.
+
+A game's predictors are compiled as it loads, so forked workers inherit the bytecode. Those of a
+build that is reloaded, or rebuilt for a journal, are compiled on a thread.
+"""
 
 from collections.abc import Mapping
 

@@ -2,6 +2,8 @@
 
 A wake-up begins with cold caches, and that costs as much as several small matches. So matches
 share as few lanes as will keep them on time.
+
+Changing a match's lane delays one of its ticks, and its clients are sent a new `Pace`.
 """
 
 import asyncio

@@ -1,4 +1,8 @@
-"""A process's connections to Redis or Valkey, which the directory and the journals share."""
+"""A process's connections to Redis or Valkey, which the directory and the journals share.
+
+A process tries a write every second. If that fails for any cause but `maxmemory`, the process drops
+all its connections and looks the address up again, which is how it follows a failover.
+"""
 
 import asyncio
 import hashlib

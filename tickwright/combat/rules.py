@@ -86,6 +86,7 @@ class Rules:
         self.attributes = self.library(kinds.Attribute)
         self.damage_types = self.library(kinds.DamageType)
         self.groups = self.library(kinds.ModifierGroup)
+        """The groups in which modifiers are summed, or only the strongest counts."""
         self.buffs = self.library(kinds.BuffType)
         self.projectiles = self.library(kinds.ProjectileType)
         self.areas = self.library(kinds.AreaType)
@@ -99,6 +100,7 @@ class Rules:
         self.tags = declared["tags"]
         self.events = declared["events"]
         self.cues = declared["cues"]
+        """The names that the content declares in `cues`."""
         attributes = [self.attributes[name] for name in loader.attribute_order]
         self.unit_table = _with_attributes(unit, declared["attributes"])
         """The row class of units: the `unit` that was given, with a column for each attribute."""

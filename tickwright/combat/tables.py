@@ -50,6 +50,7 @@ class Unit(Body, audience=_VIEWERS, owner="seat", team="team", sight="sight"):
     tags3: int = 0
 
     max_hp: Fixed = 0
+    """The most health that it can have."""
     max_mana: Fixed = column(audience=Audience.TEAM)
     """The most mana that it can have."""
     hp_regen: Fixed = column(audience=_OWNER)
@@ -184,7 +185,7 @@ class Ability(Row, audience=_OWNER, owner="seat", limit=_MANY):
 class Run(Caused, audience=_NOBODY, limit=_MANY):
     """A skill that is being cast, or a behaviour that is under way.
 
-    It is aimed at the unit whose id is `target`, if that is not 0, and at the point (`x`, `y`).
+    It is aimed at the point (`x`, `y`), and may also have a `target`.
     """
 
     source: int = column(key=True)
@@ -194,6 +195,7 @@ class Run(Caused, audience=_NOBODY, limit=_MANY):
     behaviour: int = 0
     """The id of its behaviour, or 0 for a cast."""
     target: int = 0
+    """The id of the unit that it is aimed at, or 0."""
     x: Fixed = 0
     y: Fixed = 0
     rank: int = 1
@@ -243,15 +245,12 @@ class Placed(Caused, audience=_VIEWERS, owner="seat", team="team", position=("x"
 
 
 class Projectile(Placed):
-    """A projectile in flight. Fire one with `combat.projectiles`.
-
-    Its `speed`, `damage`, `attack`, `splash` and `blocked_by` are those of its `ProjectileType`, as
-    they were worked out at launch.
-    """
+    """A projectile in flight. Fire one with `combat.projectiles`."""
 
     target: int = column(audience=_NOBODY)
     """The id of the unit that it homes on, or 0."""
     speed: Fixed = column(audience=_NOBODY)
+    """How fast it flies, in units a second."""
     distance: Fixed = column(audience=_NOBODY)
     """How far it has left to go."""
     starts: int = column(audience=_NOBODY)
@@ -268,11 +267,15 @@ class Projectile(Placed):
     layers: int = column(audience=_NOBODY)
     """A mask of the layers of units that it hits."""
     blocked_by: int = column(audience=_NOBODY)
+    """A mask of the obstacle layers that stop it."""
     damage: Fixed = column(audience=_NOBODY)
+    """The damage of each hit, as it was worked out at launch."""
     type: int = column(audience=_NOBODY)
     """Its damage type, as `rules.place("damage_types", name)` gives it."""
     attack: bool = column(audience=_NOBODY)
+    """Whether its hits are attacks, which can be critical and steal life."""
     splash: Fixed = column(audience=_NOBODY)
+    """The radius in which others are hit too, or 0 for no splash."""
     buff: int = column(audience=_NOBODY)
     """The id of the buff that it applies, or 0."""
     buff_ticks: int = column(audience=_NOBODY)
@@ -298,10 +301,15 @@ class Block(IntEnum):
     """Why a hit did nothing."""
 
     NONE = 0
+    """The hit landed."""
     GONE = 1
+    """The target is no longer in the world."""
     DEAD = 2
+    """The target was dead already."""
     INVULNERABLE = 3
+    """The target has the tag `state.invulnerable`."""
     CANCELLED = 4
+    """A trigger or a combat hook cancelled the hit."""
 
 
 class Effect(Event, limit=_MANY):

@@ -1,4 +1,8 @@
-"""Brings the lobby and its sessions up to date with renamed, deleted and banned accounts."""
+"""Brings the lobby and its sessions up to date with renamed, deleted and banned accounts.
+
+A change stands once the database has it. A lobby that could not be reached hears of it once it is
+back or within a minute, and a gateway that was cut off once it is back.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable

@@ -65,16 +65,21 @@ class Facade:
 
         - `key` makes the call safe to repeat: the same key opens no second room.
 
-        - `label` is passed on to the seat hook, to event handlers and with the result.
+        - `label`, of up to 200 characters, is passed on to the seat hook, to event handlers and
+        with the result. Players are not sent it.
 
         - `bots` is how many more seats the game's bot takes.
 
-        - `events` are external events for the match's first tick.
+        - `events` are external events for the match's first tick: up to 256, and 16 KB in all.
 
         - `wait_s`, from 1 to 86,400, is how long the room waits. Then `no_show` says whether to
         cancel, to start without the absent, or to give their seats to bots.
 
-        - With `ready_check`, each player must also say that they are ready.
+        - With `ready_check`, each player must also say that they are ready, which gives them time
+        to pick. At `wait_s`, being online is enough.
+
+        - `settings` may be `mode`, `title`, `options`, `spectators`, `spectator_delay_s`,
+        `pace_control` and `late_join`, as for any room.
 
         Raises `TickwrightError`: `INVALID_ARGUMENT`, `UNKNOWN_GAME`, `NOT_FOUND` for a player with
         no account, `KEY_REUSED` if the key opened a different room, or `SERVER_FULL`. After

@@ -37,17 +37,16 @@ class Refusal(Exception):
 
 @dataclass(frozen=True, kw_only=True)
 class LoginAttempt:
-    """A login whose credentials are good. A new account is made only if the hooks allow it.
-
-    `user_id` and `name` are those of the account, or those that a new one would get. `address` is
-    the client's IP address.
-    """
+    """A login whose credentials are good. A new account is made only if the hooks allow it."""
 
     user_id: str
+    """The id of the account, or the id that a new account would get."""
     name: str
+    """The name that other players will see."""
     method: str
     """How the player logged in: `guest`, `device`, `password`, `provider` or `token`."""
     address: str
+    """The client's IP address."""
     claims: Mapping[str, Any]
     """The claims of a provider's token. They are empty for any other method."""
     is_rename: bool = False
@@ -60,18 +59,22 @@ class LoginAttempt:
 class JoinAttempt:
     """A request to enter a room or a queue, or to watch a match.
 
-    `user_id` and `name` are the player's. `game`, `mode`, `seats` and `options` are the settings of
-    the room or the queue, with the game's defaults filled in.
+    `game`, `mode`, `seats` and `options` are the settings of the room or the queue.
     """
 
     user_id: str
+    """The id of the player's account."""
     name: str
+    """The name that other players see."""
     how: str
     """What the player is doing: `create`, `join`, `queue` or `spectate`."""
     game: str
     mode: str
+    """The sync mode: `framesync` or `statesync`."""
     seats: int
+    """The number of seats in a full match."""
     options: Mapping[str, str]
+    """The game's options by name, as text, with their defaults filled in."""
     region: str = ""
     """The region of a queue, of a room that a queue has made, or of a drop-in world."""
     room_id: str = ""
@@ -80,58 +83,62 @@ class JoinAttempt:
 
 @dataclass(frozen=True, kw_only=True)
 class PickAttempt:
-    """A request to play as one of a game's picks.
-
-    `user_id` and `name` are the player's, `game` is the game's name, and `pick` is the pick's name.
-    """
+    """A request to play as one of a game's picks."""
 
     user_id: str
+    """The id of the player's account."""
     name: str
+    """The name that other players see."""
     game: str
+    """The game's name."""
     pick: str
+    """The name of the pick, as `Game.picks` has it."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class WriteAttempt:
-    """A player's request to put or delete a document of theirs, under a key that they may write.
-
-    `user_id` is the player's, and `key` is the document's. `is_delete` tells a delete from a put of
-    JSON's null.
-    """
+    """A player's request to put or delete a document of theirs, under a key that they may write."""
 
     user_id: str
+    """The id of the player's account."""
     key: str
+    """The document's key."""
     value: Any
     """Any JSON value that is within the limits, or None for a delete."""
     is_delete: bool
+    """Whether this is a delete, which tells it from a put of JSON's null."""
     current: Document | None
     """What is stored now. If that changes before the write is made, the write is refused."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class SeatAttempt:
-    """A player or a bot who is about to take a seat in a match.
-
-    `name` and `team` are those of the player, and `bot` says whether it is the game's bot. `game`,
-    `mode` and `options` are the room's settings. `room_id` and `match_id` say where the seat is.
-    """
+    """A player or a bot who is about to take a seat in a match."""
 
     user_id: str
     """The player's id. A bot's id names no account."""
     name: str
+    """The name that other players see."""
     index: int
     """The seat's number, as the rules know it."""
     team: int
+    """The number of the seat's team, from 0."""
     pick: str
     """The name of the player's pick, or an empty string in a game with no picks."""
     bot: bool
+    """Whether the game's bot takes the seat."""
     late: bool
     """Whether the match has already begun."""
     game: str
+    """The game's name."""
     mode: str
+    """The sync mode: `framesync` or `statesync`."""
     options: Mapping[str, str]
+    """The room's values of the game's options, by name and as text."""
     room_id: str
+    """The id of the room that the seat is in."""
     match_id: str
+    """The id that the match will have. It may differ if the hook is asked again."""
     label: str
     """The label that `open_room` was given, if that opened the room."""
 

@@ -1,4 +1,10 @@
-"""The lobby's side of injecting events: it checks and stores them, and workers fetch them."""
+"""The lobby's side of injecting events: it checks and stores them, and workers fetch them.
+
+Each match's inbox is numbered from 1. While any event in it has no tick, the lobby reminds the
+worker each second. The worker puts a batch in one frame, and journals the batch's first and last
+numbers with that tick. A worker that takes over fetches from the number in the journal, so it
+neither skips an event nor repeats one.
+"""
 
 import asyncio
 import json

@@ -40,15 +40,13 @@ _MATCH_ID = re.compile(r"[0-9a-f]{1,32}")
 
 @dataclass(frozen=True)
 class ReservedSeat:
-    """A player for `open_room`, by `user_id`.
-
-    `team` and `pick` are numbers from 0. Leave `team` as None for the room to choose, and `pick` as
-    None for the player to choose.
-    """
+    """A player for `open_room`, by `user_id`."""
 
     user_id: str
     team: int | None = None
+    """The number of the player's team, from 0. With None, the room chooses."""
     pick: int | None = None
+    """A place in the game's `picks`. With None, the player may choose."""
 
 
 class ReservedRoomOptions(TypedDict, total=False):
@@ -70,16 +68,16 @@ class ReservedRoomOptions(TypedDict, total=False):
 
 @dataclass(frozen=True, kw_only=True)
 class OpenedRoom:
-    """The state of a room that `open_room` opened, as of one call.
-
-    `key` is the key that it was opened with, or a random one. `id` and `code` are the room's, and
-    `label` is as it was given.
-    """
+    """The state of a room that `open_room` opened, as of one call."""
 
     key: str
+    """The key that `open_room` was given, or else a random one."""
     id: str
+    """The room's id, which is the `room_id` of its result."""
     code: str
+    """The short code with which its players can join it."""
     label: str
+    """The label that `open_room` was given."""
     status: str
     """`waiting` at first, and in the end `started` or `cancelled`."""
     match_id: str

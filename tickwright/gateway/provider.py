@@ -1,4 +1,8 @@
-"""Checks an outside identity provider's tokens, by a shared secret or by its published keys."""
+"""Checks an outside identity provider's tokens, by a shared secret or by its published keys.
+
+A refused token is logged with the `check` that failed: format, kid, alg, signature, aud, iss, exp,
+clock or claims.
+"""
 
 import asyncio
 import json

@@ -1,4 +1,12 @@
-"""Restores saved rooms and parties while the lobby is already serving."""
+"""Restores saved rooms and parties while the lobby is already serving.
+
+Parties are read first. The logins and tickets of live matches' players can then be answered. Once
+the rooms are read too, so can every login, and creating, joining by code and searching: each
+restores the room and the party that it needs.
+
+Matchmaking, and an operator's lists, kicks and bans, wait until everything is restored. Quick play
+and players' lists of rooms wait a second at most, and then use the rooms restored so far.
+"""
 
 import asyncio
 from collections.abc import Callable

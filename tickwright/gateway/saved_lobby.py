@@ -1,4 +1,7 @@
-"""Reads what earlier lobbies left in the database: live matches first, then parties and rooms."""
+"""Reads what earlier lobbies left in the database: live matches first, then parties and rooms.
+
+If reading a page fails, it is read again at half the size, and the earlier pages are kept.
+"""
 
 from collections.abc import Awaitable, Iterable, Sequence
 from typing import Generic, TypeVar

@@ -40,17 +40,18 @@ class SearchLimits:
 
 @dataclass(frozen=True, kw_only=True)
 class Queue:
-    """The shape of the matches that one queue makes, as a matcher is given it.
-
-    `game`, `mode`, `region` and `options` are what its players asked for, and `seats` is the size
-    of a full match.
-    """
+    """The shape of the matches that one queue makes, as a matcher is given it."""
 
     game: str
+    """The game's name."""
     mode: str = ""
+    """The sync mode: `framesync` or `statesync`."""
     region: str = ""
+    """The label that its players searched with, or an empty string."""
     options: Mapping[str, str] = field(default_factory=dict)
+    """The values of the game's options that its players asked for, by name and as text."""
     seats: int
+    """The number of seats in a full match."""
     teams: int = 1
     """How many teams a match has. It is 1 in a game without teams."""
     fewest: int = 1

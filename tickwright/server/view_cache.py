@@ -1,4 +1,10 @@
-"""A gateway's copy of games' views: listings from the lobby, and pieces of files from workers."""
+"""A gateway's copy of games' views: listings from the lobby, and pieces of files from workers.
+
+A piece may come from any worker that has the view. So if a worker is lost during a download,
+another carries on, and if there is none, the response is cut short. The files that workers keep in
+memory come with the listing, and they include every file of any view that the first release could
+serve.
+"""
 
 import asyncio
 from collections import OrderedDict

@@ -1,4 +1,10 @@
-"""The `@kernel` decorator. Numba is imported only when a kernel is first loaded."""
+"""The `@kernel` decorator. Numba is imported only when a kernel is first loaded.
+
+Numba is imported with the first kernel, so a client on the state feed never imports it unless its
+predictor or its bot calls one. A cached kernel records the symbols that it imports, and Numba's
+compiler is set up only if one of those is missing. Importing the combat toolkit loads all its
+kernels, since any rule may reach them.
+"""
 
 import os
 import sys

@@ -9,15 +9,19 @@ from tickwright.sim.errors import SetupError
 class Option:
     """A setting that is chosen for each match, for `Game.options`.
 
-    It is an integer from `low` to `high`, or else one of `choices`. The rules read it by its
-    `name`, with `world.option` or `world.options`. A match that does not choose has the `default`.
+    The rules read it with `world.option` or `world.options`.
     """
 
     name: str
+    """The name by which rooms set it, and by which the rules read it."""
     default: int | str
+    """Its value in a match that does not choose one."""
     low: int = 0
+    """The least integer that it may be. It is ignored if there are `choices`."""
     high: int = 0
+    """The greatest integer that it may be."""
     choices: tuple[str, ...] = ()
+    """The words that it may be. With none, the option is an integer."""
     room_high: int | None = None
     """The most that players may ask a server for, unless its `option_limits` says otherwise."""
     lifted_by: str = ""

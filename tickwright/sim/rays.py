@@ -15,16 +15,16 @@ _LONG = 1 << 30
 
 
 class Box(Row):
-    """Subclass this for a table of upright boxes that block rays or vision.
-
-    `left` and `right` are its least and greatest x, and `top` and `bottom` its least and greatest
-    y.
-    """
+    """Subclass this for a table of upright boxes that block rays or vision."""
 
     left: Fixed
+    """Its least x."""
     top: Fixed
+    """Its least y."""
     right: Fixed
+    """Its greatest x."""
     bottom: Fixed
+    """Its greatest y."""
 
 
 def ray_box(x: Fixed, y: Fixed, dx: Fixed, dy: Fixed, box: Box) -> Fixed:

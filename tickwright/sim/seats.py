@@ -52,15 +52,14 @@ class SeatChanged(Event):
 
 
 class SeatChange(NamedTuple):
-    """An entry of a roster or a frame, which gives a `seat` a new `presence`.
-
-    `team` and `pick` count only for a join.
-    """
+    """An entry of a roster or a frame, which gives a `seat` a new `presence`."""
 
     seat: int
     presence: Presence = Presence.JOINED
     team: int = 0
+    """The seat's team, from 0. It counts only for a join."""
     pick: int = 0
+    """The place in `Game.picks` of what the player chose. It counts only for a join."""
 
 
 FrameRow = tuple[int, ...]

@@ -20,16 +20,19 @@ LARGEST_ID = INT64_MAX >> 1
 class Difference(NamedTuple):
     """One field that differs between two snapshots.
 
-    It is the column `field` of the row with the id `entity` in `table`, whose values are `left` and
-    `right`. A row that only one side has is reported once, under `id`, with None for the other
-    side.
+    A row that only one side has is reported once, under the field `id`.
     """
 
     table: str
+    """The name of the row's table."""
     entity: int
+    """The id of the row."""
     field: str
+    """The name of the column."""
     left: int | str | None
+    """The value in the snapshot whose `diff` was called, or None if it lacks the row."""
     right: int | str | None
+    """The value in the other snapshot, or None if it lacks the row."""
 
     def __str__(self) -> str:
         sides = (self.left, self.right)

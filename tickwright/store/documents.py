@@ -32,17 +32,17 @@ _FIELDS = ("key", "value", "version", "updated_at_ms")
 
 @dataclass(frozen=True)
 class Write:
-    """One change to a document, for `Storage.write` to make in a transaction with others.
-
-    It puts `value`, any JSON value, under `key`. With `delete` it deletes the document instead.
-    """
+    """One change to a document, for `Storage.write` to make in a transaction with others."""
 
     key: str
+    """The document's key."""
     value: Any = None
+    """Any JSON value, to put under `key`."""
     _: KW_ONLY
     version: int | None = None
     """The version that the document must have, or 0 if it must not exist. None takes any."""
     delete: bool = False
+    """Whether to delete the document instead."""
 
 
 class CheckedWrite(NamedTuple):

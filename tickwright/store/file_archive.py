@@ -61,6 +61,9 @@ class FileArchive(Archive):
 
     An operator may add and delete files. The folder's modification time shows that, because the
     index notes the time after each change that it knows of. Only then is the whole folder read.
+
+    The same comparison follows an upgrade from a release without the index, whose replays are
+    listed as they are found.
     """
 
     def __init__(self, folder: DataFolder, database: Database) -> None:

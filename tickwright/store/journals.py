@@ -11,6 +11,10 @@ handover state. So the header and any run of segments make a replay. The *open* 
 new owner begins to read, and those before it are *closed*. An offset counts from the start of the
 whole journal, wherever its closed segments are by now. A drop-in world's closed segments become
 replays of their own while it runs.
+
+A segment is closed half a second after the next begins. A journal from a release without segments
+is one long open segment, which a worker reads in pieces between other matches' ticks. It has
+segments from its next checkpoint on.
 """
 
 from abc import ABC, abstractmethod

@@ -1,4 +1,10 @@
-"""The archive of a cluster: it carries journals from a shared store into the database."""
+"""The archive of a cluster: it carries journals from a shared store into the database.
+
+Redis notes how far each journal has been carried, and carrying a segment twice changes nothing. A
+running match's segments are taken only from its latest epoch, and never replace a later epoch's. A
+drop-in world's replay gets its name in the transaction that carries it past its length, and keeps
+any ticks that a failover then takes back.
+"""
 
 import asyncio
 from collections.abc import AsyncGenerator, Sequence

@@ -1,4 +1,8 @@
-"""A server's listening sockets. TCP and KCP share a port number."""
+"""A server's listening sockets. TCP and KCP share a port number.
+
+On Linux, datagrams are read and written up to 64 in one system call. A worker reads its UDP port
+once a tick, and goes back to reading on arrival when ticks stop or the port's buffer is half full.
+"""
 
 import asyncio
 import errno

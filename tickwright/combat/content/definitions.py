@@ -248,6 +248,7 @@ class AreaType(Definition, Filter):
     radius: Amount
     """The circle's radius, or how far the box reaches to each side."""
     length: Size = 0
+    """How far the box reaches forward along the aim. With 0 the area is a circle."""
     duration: Amount
     """Seconds that it lasts. 0 is permanent."""
     follows: Spot = "point"

@@ -47,18 +47,24 @@ Coordinate = Annotated[Number, Field(ge=-MAX_MAP_SIZE * ONE, le=MAX_MAP_SIZE * O
 class MapObject(Model):
     """One object of a Tiled map. Its positions and sizes are `Fixed`, in the map's pixels.
 
-    Its `layer`, `name` and `kind`, which is Tiled's class, are in lower case and have underscores
-    for spaces. A `shape` is centred on (`x`, `y`), and has a full `width` and `height`.
+    Its `layer`, `name` and `kind` are in lower case, and have underscores for spaces.
     """
 
     layer: Word = ""
+    """The name of its Tiled layer."""
     name: Word = ""
     kind: Word = ""
+    """Its Tiled class."""
     shape: Literal["box", "circle", "ellipse", "capsule", "point", "polyline", "polygon"]
+    """Its shape, as Tiled has it. A rectangle is a box, and a round ellipse is a circle."""
     x: Coordinate = 0
+    """The x of its centre, or of the first point of a polyline or a polygon."""
     y: Coordinate = 0
+    """The y of that point."""
     width: Size = 0
+    """The full width of a box or a round shape."""
     height: Size = 0
+    """The full height of a box or a round shape."""
     angle: Number = 0
     """Its rotation in degrees, from +x towards +y."""
     points: tuple[tuple[Coordinate, Coordinate], ...] = ()

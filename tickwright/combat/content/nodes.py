@@ -29,8 +29,11 @@ class Status(Enum):
     """What a `Node` reports after a tick: that it is still running, or how it ended."""
 
     RUNNING = auto()
+    """The node has not finished, and will be ticked again."""
     SUCCESS = auto()
+    """The node has finished, and a sequence goes on to its next node."""
     FAILURE = auto()
+    """The node has failed, and a sequence that it is in fails too."""
 
 
 # An enum's members are slow to look up, and a run looks these up for every node.

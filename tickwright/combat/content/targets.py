@@ -18,9 +18,11 @@ class Filter(Model):
     """Which living, targetable units count, wherever they are."""
 
     teams: Teams = "enemies"
+    """Whose units count, as the source's team sees them: "enemies", "allies" or "all"."""
     layers: Listed[LayerName] = ()
     """None listed means any."""
     having: TagQuery | None = None
+    """The tags that a unit needs, as a query with `all`, `any` and `none`."""
     others: bool = False
     """Leave out the source."""
 

@@ -172,6 +172,7 @@ class RunContext(Context):
         """The slots in which nodes remember things. A node owns `at` and `at + 1`."""
         self.x, self.y = row.x, row.y
         self.rank = row.rank
+        """The rank of the skill or the behaviour, which its expressions read."""
         self.clock = min(combat.world.tick, row.paused_at) - row.started
         """Ticks since the run began, without pauses."""
         self.charge = min(self.clock, row.released) * ONE // combat.tick_hz

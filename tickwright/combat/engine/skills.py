@@ -19,16 +19,27 @@ class Refusal(IntEnum):
     """Why a skill cannot be cast. `NONE`, which is false, means that it can."""
 
     NONE = 0
+    """The skill can be cast."""
     NOT_LEARNED = 1
+    """The unit does not have the skill, or has it at rank 0."""
     PASSIVE = 2
+    """The skill has no `phases`, so there is nothing to cast."""
     DEAD = 3
+    """The unit is dead."""
     UNABLE = 4
+    """The unit's tags fail the skill's `requires`, as when it is stunned or silenced."""
     BUSY = 5
+    """The unit is casting another skill, and neither is `concurrent`."""
     COOLING_DOWN = 6
+    """The skill has no charge ready."""
     NO_MANA = 7
+    """The unit has less mana than the skill's `cost`."""
     BAD_TARGET = 8
+    """The skill is aimed at a unit, and the target is missing or fails its `targets`."""
     OUT_OF_RANGE = 9
+    """The aim is beyond the skill's `range`."""
     CANCELLED = 10
+    """A trigger or a combat hook on "cast" cancelled it."""
 
 
 class Skills:

@@ -82,6 +82,7 @@ class Trace:
         self.recent: deque[Cause] = deque(maxlen=MAX_RECENT)
         """The last 10,000 causes, oldest first."""
         self.watchers: list[Callable[[Cause], object]] = []
+        """Functions that are each called with every `Cause`, as it is recorded."""
         self._world = world
         self._rules = rules
         self._by_id: OrderedDict[int, Cause] = OrderedDict()

@@ -15,20 +15,30 @@ class Group(IntEnum):
     """What a motion comes from. An earlier group dominates a later one."""
 
     CONTROL = 0
+    """A push from outside, such as a knockback."""
     ABILITY = 1
+    """The body's own move, such as a dash. It is the default for a push."""
     PATH = 2
+    """A push that takes the place of the body's own chase or path."""
     LOCOMOTION = 3
+    """A push that takes the place of the body's own walk."""
     PASSIVE = 4
+    """A drift, such as a current. It suppresses nothing, and nothing suppresses it."""
 
 
 class Walls(IntEnum):
     """How a move treats obstacles. All but `SLIDE` pass through, and differ if they end in one."""
 
     SLIDE = 0
+    """The body slides along an obstacle, and never enters it."""
     STAY = 1
+    """The body stays inside the obstacle."""
     NEAREST_FREE = 2
+    """The body goes to the nearest free point."""
     LAST_VALID = 3
+    """The body goes back along the line from its start, to the last free point."""
     REFUSE = 4
+    """The body goes back to its start."""
 
 
 class Body(Row, extensible=True, position=("x", "y")):

@@ -19,15 +19,17 @@ _DEFLECTIONS = 4
 class Obstacle(Row, extensible=True):
     """A row for a circle or a turned box that is centred on (`x`, `y`), and blocks movement.
 
-    Make one with `circle`, `box` or `edges`, and spawn it. A box has a `half_width` and a
-    `half_height`. A `radius` rounds its corners outwards, and with no box makes a circle.
+    Make one with `circle`, `box` or `edges`, and spawn it.
     """
 
     x: Fixed = 0
     y: Fixed = 0
     half_width: Fixed = 0
+    """Half the width of the box, before it is turned. It is 0 for a circle."""
     half_height: Fixed = 0
+    """Half the height of the box, before it is turned. It is 0 for a circle."""
     radius: Fixed = 0
+    """The radius of a circle, or how far a box is rounded outwards."""
     axis_x: Fixed = ONE
     axis_y: Fixed = 0
     """The unit vector along the box's width."""

@@ -22,42 +22,67 @@ class Command(IntEnum):
     """What an `Orders` input asks for."""
 
     NONE = 0
+    """No order on this tick."""
     MOVE = 1
+    """Walk to the point (`x`, `y`)."""
     ATTACK = 2
+    """Attack the unit `target`."""
     ATTACK_MOVE = 3
+    """Walk to the point, and fight the enemies on the way."""
     STOP = 4
+    """Drop the present order."""
     CAST = 5
+    """Cast the skill in `slot`, at `target` or at the point."""
     RELEASE = 6
+    """Let go of the key of the skill in `slot`, aimed at `target` or at the point."""
     LEARN = 7
+    """Spend a skill point on the skill in `slot`."""
     BUY = 8
+    """Buy the item whose id is `target`."""
     SELL = 9
+    """Sell the item in `slot`."""
     USE = 10
+    """Use the item in `slot`, at `target` or at the point."""
 
 
 class Reason(IntEnum):
     """Why an order was refused. The first ones are the toolkit's `Refusal`s."""
 
     NONE = 0
+    """The order was obeyed."""
     NOT_LEARNED = 1
     PASSIVE = 2
+    """The skill or the item has nothing to cast."""
     DEAD = 3
     UNABLE = 4
+    """The unit is stunned or silenced, or is a summon, which only moves, attacks and stops."""
     BUSY = 5
+    """The unit is casting another skill."""
     COOLING_DOWN = 6
     NO_MANA = 7
     BAD_TARGET = 8
+    """The target is missing, dead or on the wrong team."""
     OUT_OF_RANGE = 9
     CANCELLED = 10
+    """A trigger cancelled the cast."""
     NOT_YOURS = 11
+    """`unit` is neither the seat's hero nor one of its summons."""
     HIDDEN = 12
+    """The team cannot see the target, or there is no such unit."""
     PROTECTED = 13
+    """The structure cannot be hurt until those in front of it have fallen."""
     NO_GOLD = 14
     NOT_AT_SHOP = 15
+    """The hero is alive, and away from its fountain."""
     BAG_FULL = 16
     NO_SUCH_ITEM = 17
+    """No item has that id, or that slot of the bag is empty."""
     NO_POINTS = 18
+    """The hero has no skill point to spend."""
     LEVEL_TOO_LOW = 19
+    """The skill's next rank needs a higher level."""
     TOP_RANK = 20
+    """The skill has no further rank."""
 
 
 class Orders(Input):
@@ -179,9 +204,12 @@ class Carried(Row, audience=_TEAM, team="team"):
     """The `item` in one `slot` of the bag of the hero `unit`. Only its `team` is sent it."""
 
     unit: int = column(key=True)
+    """The id of the hero's `Fighter`."""
     team: int = 0
     slot: int = 0
+    """The item's place in the bag, from 0."""
     item: int = 0
+    """The id of the item in the content."""
 
 
 class Site(Row):

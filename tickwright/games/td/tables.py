@@ -18,20 +18,30 @@ class Order(IntEnum):
     """What a `Command` input asks for."""
 
     NONE = 0
+    """No order on this tick."""
     BUILD = 1
+    """Build a tower of `kind` at (`x`, `y`), in whole units from the map's centre."""
     UPGRADE = 2
+    """Buy the next level of `tower` on the path `choice`, from 0 to 2."""
     SELL = 3
+    """Sell `tower` for its `refund`."""
     AIM = 4
+    """Give `tower` the `Priority` in `choice`."""
     START_WAVE = 5
+    """Start the next wave."""
 
 
 class Priority(IntEnum):
     """Which creep in range a tower shoots. Each odd one is the opposite of the one before it."""
 
     FIRST = 0
+    """The creep that is nearest to the end of its path."""
     LAST = 1
+    """The creep that is farthest from the end of its path."""
     NEAREST = 2
+    """The creep that is nearest to the tower."""
     FARTHEST = 3
+    """The creep that is farthest from the tower."""
     MOST_HEALTH = 4
     LEAST_HEALTH = 5
 
@@ -41,16 +51,27 @@ class Reason(IntEnum):
 
     NO_GOLD = 1
     OFF_MAP = 2
+    """The tower would not be wholly on the map."""
     ON_PATH = 3
+    """The tower would overlap the creeps' path."""
     BLOCKED = 4
+    """The tower would overlap a blocked region."""
     TOO_CLOSE = 5
+    """The tower would overlap another tower."""
     NOT_IN_ROSTER = 6
+    """The scenario does not offer that kind of tower."""
     NO_TOWER = 7
+    """No tower has that id."""
     NOT_YOURS = 8
+    """Another player built the tower, and has not left."""
     NO_SUCH_PATH = 9
+    """`choice` is not one of the three upgrade paths."""
     PATH_CLOSED = 10
+    """The tower may use only two upgrade paths, and only one beyond level 2."""
     PATH_COMPLETE = 11
+    """The upgrade path is at its last level."""
     WAVE_RUNNING = 12
+    """The present wave has not ended."""
     NO_MORE_WAVES = 13
 
 
@@ -78,6 +99,7 @@ class Battle(Row, limit=1):
     """
 
     lives: int
+    """The lives that the team has left."""
     wave: int = 0
     """How many waves have been started."""
     running: bool = False
@@ -88,9 +110,12 @@ class Battle(Row, limit=1):
     """What the present wave multiplies its creeps' health by."""
     won: bool = False
     shots: int = column(audience=_HIDDEN)
+    """The shots that towers have fired."""
     hits: int = column(audience=_HIDDEN)
+    """The times that a creep was damaged, including by splash."""
     kills: int = column(audience=_HIDDEN)
     leaks: int = column(audience=_HIDDEN)
+    """The creeps that reached the end of their path."""
 
 
 class Player(Row, owner="seat"):
@@ -154,10 +179,10 @@ class Creep(Unit, priority=1):
 
 
 class Tower(Row, audience=_VIEWERS, owner="seat", position=("x", "y"), priority=2):
-    """A tower at (`x`, `y`), which last fired at an `angle` in turns, and has had so many `kills`.
+    """A tower at (`x`, `y`), with a count of its `kills`.
 
-    `level_1`, `level_2` and `level_3` are the levels of its upgrade paths. Its `damage`, `range`,
-    `splash`, `shots`, `pierce` and `strength` follow from those and from its type.
+    Its `damage`, `range`, `splash`, `shots`, `pierce` and `strength` follow from its type and its
+    upgrades.
     """
 
     kind: int
@@ -167,23 +192,33 @@ class Tower(Row, audience=_VIEWERS, owner="seat", position=("x", "y"), priority=
     x: Fixed = column(precision=ONE)
     y: Fixed = column(precision=ONE)
     angle: Fixed = column(precision=ONE // 64, angle=True)
+    """The direction in which it last fired, in turns."""
     priority: int = 0
     """The `Priority` by which it chooses a creep."""
     level_1: int = 0
+    """The levels bought on its first upgrade path, from 0 to 4."""
     level_2: int = 0
+    """The levels bought on its second upgrade path."""
     level_3: int = 0
+    """The levels bought on its third upgrade path."""
     refund: int = 0
     """The gold that selling it gives."""
     kills: int = 0
 
     damage: Fixed = column(precision=ONE // 4)
+    """The damage of each shot."""
     reload: int = 0
     """Ticks between shots."""
     range: Fixed = column(precision=ONE)
+    """How far from its centre a creep's centre may be."""
     splash: Fixed = column(precision=ONE)
+    """The radius in which a shot hits other creeps too, or 0."""
     shots: int = 0
+    """How many shots it fires at once, in a ring."""
     pierce: int = 0
+    """How many more creeps each shot hits after the first."""
     strength: Fixed = column(audience=_HIDDEN)
+    """What it multiplies the slow of its shots by."""
 
     ready_at: int = column(audience=_HIDDEN)
     """The tick from which it can fire again."""

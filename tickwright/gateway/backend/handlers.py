@@ -13,33 +13,34 @@ from tickwright.protocol.topics import event_topic
 
 @dataclass(frozen=True, kw_only=True)
 class Occupant:
-    """A person or a bot who has, or had, a seat in the match that raised an event.
-
-    `seat` and `team` are numbers from 0, as the rules know them. `name` is the name shown to other
-    players. `user_id` names an account, unless `bot` is true.
-    """
+    """A person or a bot who has, or had, a seat in the match that raised an event."""
 
     seat: int
+    """The seat's number, as the rules know it."""
     user_id: str
+    """The id of the player's account. A bot's id names no account."""
     name: str
+    """The name that other players see."""
     team: int
+    """The number of the seat's team, from 0."""
     bot: bool
+    """Whether this is the game's bot."""
     left: bool
     """Whether they had given up the seat by the event's tick."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class LiveMatch:
-    """The match that raised an event, as it was at that tick. It may have ended since.
-
-    `id` is the match's id, `game` is its game's name, and `tick` is the tick that raised the event.
-    """
+    """The match that raised an event, as it was at that tick. It may have ended since."""
 
     id: str
+    """The match's id, which its result and its replay also have."""
     game: str
+    """The name of the match's game."""
     label: str
     """The label that `open_room` was given, if that opened the room."""
     tick: int
+    """The tick that raised the event, which is 0 for the setup."""
     seats: Mapping[int, Occupant]
     """Each seat's latest occupant. A seat that nobody has taken yet is missing."""
     leavers: Mapping[int, Occupant]

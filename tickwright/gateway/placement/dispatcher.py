@@ -1,4 +1,9 @@
-"""Gives the workers' capacity to the matches that wait for it, and decides how long they wait."""
+"""Gives the workers' capacity to the matches that wait for it, and decides how long they wait.
+
+It looks only at the first match of each line, so an event costs the same however many wait. It
+ranks workers by load, in steps of 10%, and then by the seats placed on them. A costly match that
+cheaper ones have begun to pass starts only if enough capacity comes free at once.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple

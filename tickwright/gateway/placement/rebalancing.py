@@ -2,6 +2,8 @@
 
 A move stalls a match for a moment, so it has to be plainly worth that. A worker gives matches away
 only above a load that a worker which takes them never reaches, so none comes straight back.
+
+A match that has moved stays put for 30 s, and twice as long after each further move.
 """
 
 from collections.abc import Mapping

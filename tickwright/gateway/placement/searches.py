@@ -1,4 +1,9 @@
-"""Finds a worker for a new match, or for a match that has lost its own."""
+"""Finds a worker for a new match, or for a match that has lost its own.
+
+If a worker is silent for 5 s about a start, the match is tried elsewhere, and a repeated start
+joins the one under way. After `LAUNCH_ATTEMPTS` failures, the room goes back to waiting for its
+start.
+"""
 
 from tickwright.gateway.placement.agenda import Agenda
 from tickwright.gateway.placement.dispatcher import Dispatcher, WaitLimits, WaitNotice
