@@ -27,9 +27,12 @@ class Absence:
         self._limits = limits
         self._offset_ms = wall_ms - 1000 * now
         self._since_ms = handover.unattended_since_ms
-        """Since when no player has been connected, or 0."""
+        """When the last player disconnected, in milliseconds since 1970.
+
+        It is 0 while one is here.
+        """
         self._empty_since: float | None = now
-        """Since when this owner has had nobody at all, if it has nobody."""
+        """When the last player or spectator left this worker. It is None while anyone is here."""
         self.woke_unattended = handover.asleep
         """Whether the match woke for a timer or an event, and nobody has come or is coming."""
         if handover.asleep:
@@ -37,7 +40,7 @@ class Absence:
 
     @property
     def sleep_at(self) -> float | None:
-        """From when the match may sleep, unless someone comes. None while someone is here."""
+        """The time from which the match may sleep, or None while anyone is connected."""
         if self._empty_since is None:
             return None
         linger_s = self._limits.sleep_after_s

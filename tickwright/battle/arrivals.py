@@ -1,4 +1,4 @@
-"""The matches that a worker is setting up or restoring. Asking for one again joins that work."""
+"""The matches that a worker is setting up or restoring."""
 
 import asyncio
 from collections import deque
@@ -55,7 +55,8 @@ class Arrivals:
     def begin(self, start: control.StartMatch, work: Coroutine[Any, Any, Match]) -> None:
         """Start `work`, which makes the match. `outcome` waits for it."""
         task = self._tasks.spawn(self._run(start, work))
-        task.add_done_callback(lambda _: work.close())  # It may be cancelled before it begins.
+        # The task may be cancelled before the work begins.
+        task.add_done_callback(lambda _: work.close())
         self._under_way[_key(start)] = _Arrival(start, task)
 
     async def outcome(self, start: control.StartMatch) -> None:

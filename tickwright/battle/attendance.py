@@ -20,7 +20,7 @@ class Recency(NamedTuple):
     """Orders one user's connections by this worker's clock. The greater is the newer."""
 
     first_opened_at: float
-    """When the connection that this one resumes, if any, was opened."""
+    """When the first of a chain of resumed connections was opened."""
     opened_at: float
 
 
@@ -45,13 +45,16 @@ class Attendance:
         self._delayed = delayed
         self._max_spectators = max_spectators
         self._spectators: dict[str, Subscriber] = {}
-        # These are by user, and keep only the latest.
+        # Each of these tables is by user id, and keeps only the most recent users.
         self._newest: dict[str, Recency] = {}
         self._has_spectated: dict[str, bool] = {}
         self._barred_until: dict[str, float] = {}
 
     def admit(self, admission: Admission, now: float) -> Player | None:
-        """The ticket's player, or None for a spectator. Raises if the ticket no longer holds."""
+        """Return the ticket's player, or None for a spectator.
+
+        Raises TickwrightError if the ticket is no longer valid.
+        """
         if admission.seat == SPECTATOR and now < self._barred_until.get(admission.user_id, now):
             raise _evicted()
         player = self._seats.find(admission.user_id)
@@ -100,9 +103,9 @@ class Attendance:
         self._on_change()
 
     def evict(self, user_id: str, now: float) -> None:
-        """Bar a user from spectating, connected or not, while a ticket of theirs could be valid.
+        """Bar a user from spectating, for as long as a ticket of theirs could be valid.
 
-        One who has been here has a ticket that lasts. Any other's has to be used soon.
+        A user who has already spectated has a long-lived ticket, and so is barred for good.
         """
         until = math.inf if user_id in self._has_spectated else now + TICKET_LIFE_S
         _remember(self._barred_until, user_id, until)

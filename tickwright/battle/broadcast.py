@@ -162,7 +162,7 @@ class DelayedBroadcast(Broadcast):
         self.delay_ticks = int(delay_s * world.game.tick_hz)
         self._withheld: deque[_Withheld] = deque()
         self._released: deque[Tick] = deque()
-        """Old enough to show, but not yet run in this world."""
+        """The ticks whose delay has passed, and which this world has yet to run."""
         self._has_begun_showing = False
         self._live_result: wire.MatchResult | None = None
 

@@ -27,7 +27,7 @@ class Builds:
         self._option_limits = option_limits
         self._by_hash: dict[str, tuple[Game, control.Build]] = {}
         self._views: dict[str, ViewFiles] = {}
-        """By game, that of its newest build."""
+        """By game name, the view files of the game's newest build."""
         self.edit_errors: dict[str, str] = {}
         """By game, why `--reload` has not taken the last edit."""
 

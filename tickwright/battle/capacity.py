@@ -1,4 +1,4 @@
-"""Keeps a worker within its capacity: says when it is full, and has the excess give way."""
+"""Keeps a worker within its capacity: says when it is full, and slows matches when it is over."""
 
 import asyncio
 from collections.abc import Callable
@@ -50,7 +50,8 @@ class Capacity:
     def add(self, match: Match, start: control.StartMatch, setup_s: float) -> None:
         """Put a match on the tick loop. `setup_s` is the CPU time that making the match took."""
         self._setup_s[match] = 0 if start.begun else setup_s
-        if isinstance(match, EventMatch):  # What it takes counts in the load as overhead.
+        if isinstance(match, EventMatch):
+            # An event-driven match's time counts in the load as overhead.
             self._ticker.events.add(match)
         elif start.degraded:
             self._degraded[match] = start.expected_cost
@@ -66,9 +67,9 @@ class Capacity:
         self._ticker.remove(match)
 
     def why_full(self, arriving_cost: float, next_cost: float | None = None) -> str:
-        """Why the worker has no time for a new match, or nothing if it has.
+        """Return why the worker has no time for a new match, or an empty string if it has.
 
-        By default the match is taken to cost what the worker's others do.
+        By default, the new match is assumed to cost the mean of the worker's matches.
         """
         meter = self._meter
         next_cost = meter.mean_cost() if next_cost is None else next_cost

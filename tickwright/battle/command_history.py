@@ -29,9 +29,9 @@ class CommandHistory:
         self._keyed = {each.key: each for each in log.keyed_replies if each.reply.tick <= last_tick}
         self._allowance = TokenBucket(COMMANDS_A_SECOND, COMMAND_BURST)
         self.received = max([log.answered, *self._replies])
-        """The highest sequence that has arrived."""
+        """The highest sequence number that has arrived from the player."""
         self.listener: Subscriber | None = None
-        """The last connection that showed that it takes replies."""
+        """The connection that gets the player's replies."""
 
     def to_log(self) -> CommandLog:
         """Return the history in the form that the journal keeps."""
@@ -62,7 +62,7 @@ class CommandHistory:
         return is_new
 
     def has_room(self, waiting: int, now: float) -> bool:
-        """Whether the player may add to so many waiting commands. If so, that one is counted."""
+        """Whether the player may queue another command. If so, the command is counted."""
         return waiting + len(self._replies) < MAX_UNANSWERED_COMMANDS and self._allowance.take(now)
 
     def replies(self) -> list[wire.CommandReply]:

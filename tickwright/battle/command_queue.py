@@ -50,7 +50,7 @@ class CommandQueue:
         self._histories: dict[Player, CommandHistory] = {}
         self._waiting: list[_Waiting] = []
         self._taken: list[_Waiting] = []
-        """Those in the frame that is being run."""
+        """The commands in the frame that is being run."""
         self._unjournalled: dict[Player, None] = {}
         """The players whose logs the journal lacks."""
         self._unsent: list[tuple[Player, wire.CommandReply]] = []
@@ -107,7 +107,7 @@ class CommandQueue:
                 return reply if reply.tick <= self._durable_tick else None
             if any(each.sequence == command.sequence for each in self._waiting_of(player)):
                 return None
-            # It fits the game, and yet no tick has had it. Only one refusal leads to that.
+            # Only a full allowance refuses a valid command without a tick having run it.
             raise _too_many()
         except TickwrightError as error:
             return failed_reply(command.sequence, error)
@@ -147,7 +147,10 @@ class CommandQueue:
         return waiting is not None
 
     def take(self, is_in_world: Callable[[Player], bool]) -> tuple[FrameRow, ...]:
-        """The commands for the next frame. Those of a late joiner wait until the world has them."""
+        """Take the commands for the next frame.
+
+        A late joiner's commands wait until the player has entered the world.
+        """
         self._taken = []
         if not self._waiting:
             return ()
@@ -237,7 +240,7 @@ def _too_many() -> TickwrightError:
 
 
 def _hashed(key: str) -> int:
-    """A key as the journal has it, so that a long one takes no more room there."""
+    """Hash a key for the journal, so that a long key takes no more room than a short one."""
     return xxhash.xxh3_64_intdigest(key.encode())
 
 

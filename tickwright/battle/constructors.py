@@ -27,7 +27,10 @@ from tickwright.sync.state_schema import described, recorded_schema
 log = structlog.get_logger()
 
 SEE_ALL_DELAY_S = 30
-"""Spectators this far behind see what is hidden; nearer to live they see only what is public."""
+"""The spectator delay from which spectators see hidden rows.
+
+With a shorter delay they see only what is public.
+"""
 
 
 class Broadcasts(NamedTuple):
@@ -49,7 +52,10 @@ class Broadcasts(NamedTuple):
 
 
 def starters(game: Game, start: StartMatch) -> Sequence[wire.Member]:
-    """Who is seated at tick 0. A drop-in world starts empty, and players join as they connect."""
+    """Return the members who are seated at tick 0.
+
+    A drop-in world starts empty, and its players join as they connect.
+    """
     return () if game.drop_in else start.members
 
 
@@ -125,10 +131,10 @@ def resumed_match(
     *,
     upgraded: bool = False,
 ) -> Match:
-    """A match that carries on from its journal, once `replay_saved` has run to its end.
+    """Make a match that carries on from its journal.
 
-    If it has been `upgraded`, that is `carry_over` instead. An event-driven one goes on at the tick
-    that `wall_ms` calls for.
+    The worlds must have been brought to the last tick by `replay_saved` or, if the match is
+    `upgraded`, by `carry_over`. An event-driven match skips to the tick that `wall_ms` falls in.
     """
     live = broadcasts.live
     handover = saved.handover

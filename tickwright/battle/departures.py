@@ -10,7 +10,10 @@ from tickwright.cluster.background import Background
 from tickwright.protocol import TickwrightError, wire
 
 HOLD_S = 10.0
-"""Long enough for a slow database to give an epoch, and for the new owner to take the journal."""
+"""How long a match stays ready to move.
+
+That is long enough for a slow database to give an epoch, and for the new owner to take the journal.
+"""
 
 
 class Departures:

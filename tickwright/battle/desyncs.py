@@ -32,7 +32,8 @@ class Desyncs:
         count = self._counts[match] = self._counts.get(match, 0) + 1
         if count <= MAX_DESYNC_REPORTS:
             ours = match.attendance.broadcast_for(subscriber).frames.state_at(claim.tick)
-            number = count + (match.epoch - 1) * MAX_DESYNC_REPORTS  # Clear of earlier owners'.
+            # The epoch keeps this number apart from those of earlier owners' reports.
+            number = count + (match.epoch - 1) * MAX_DESYNC_REPORTS
             self._tasks.spawn(self._save(match, subscriber, claim, ours, number))
 
     async def _save(

@@ -30,12 +30,12 @@ class DropInSeats:
         freed: Mapping[int, FreedSeat],
         now: float,
     ) -> None:
-        """`freed` is as the journal leaves it."""
+        """`freed` has the seats that the journal records as freed."""
         self._drop_in = drop_in
         self._seats = seats
         self._attendance = attendance
         self._freed = dict(freed)
-        """By seat, the latest member whom it was taken from."""
+        """By seat, the latest member who lost it."""
         self._roster: Sequence[wire.Member] = ()
         self._has_news = False
         self._held_until: dict[Player, float] = {}

@@ -22,7 +22,7 @@ class _Waiting(NamedTuple):
 
     logged: LoggedEvent
     size: int
-    """Its bytes in the journal, with its seating's if it is the first to have that."""
+    """The event's bytes in the journal, including its seating if no earlier event has that."""
 
 
 class EventBacklog:
@@ -52,7 +52,7 @@ class EventBacklog:
         self._members = dict(seats.last_members)
         """Each seat's latest occupant, as of the last tick."""
         self._seating: Seating | None = None
-        """That of the last event, unless the seats have changed since."""
+        """Who was seated at the last event, or None if the seats have changed since."""
         self._on_durable: Callable[[], None] | None = None
 
     def __len__(self) -> int:
@@ -60,7 +60,7 @@ class EventBacklog:
 
     @property
     def durable_count(self) -> int:
-        """How many of its events may be sent."""
+        """How many of the events are durable, and so may be sent to the lobby."""
         return max(len(self._waiting) - (self._raised - self._durable), 0)
 
     def inherit(self, log: EventLog, *, has_ended: bool) -> None:
@@ -119,11 +119,11 @@ class EventBacklog:
             self._on_durable = callback
 
     def durable(self, most: int) -> EventLog:
-        """The first events that may be sent."""
+        """Return the oldest of the durable events."""
         return self._first(min(most, self.durable_count))
 
     def whole(self) -> EventLog:
-        """Every event, durable or not. Only the match's result can vouch for them all."""
+        """Return every event, durable or not, to be stored with the match's result."""
         return self._first(len(self._waiting))
 
     def note_stored(self, number: int, *, has_ended: bool) -> None:
@@ -168,7 +168,7 @@ class EventBacklog:
 
 
 def _measured(events: Sequence[LoggedEvent], last_seating: Seating | None = None) -> list[_Waiting]:
-    """The events with their sizes. `last_seating` has been counted already."""
+    """Pair each event with its size. The bytes of `last_seating` have been counted already."""
     measured = []
     for each in events:
         size = each.event.ByteSize()

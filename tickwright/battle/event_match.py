@@ -17,11 +17,14 @@ from tickwright.protocol.pb.journal_pb2 import HandoverState
 from tickwright.sim.drop_in import LAST_TICK
 
 _STEPS_A_PASS = 32
-"""A match that has many timers to catch up on lets the worker's others run in between."""
+"""The most steps in one pass, so that a match with many overdue timers holds up no other."""
 _RETRY_S = 0.1
 _REVIEW_AGAIN_S = 1.0
 _KEEP_ALIVE_S = 3600.0
-"""A shared store forgets a journal that is untouched for a day, and clients' clocks drift."""
+"""The longest gap between passes.
+
+A shared store forgets a journal that is untouched for a day, and clients' clocks drift.
+"""
 
 
 class EventMatch(Match):
@@ -155,7 +158,7 @@ class EventMatch(Match):
         if humans:
             self._obey(self._decide_with_players(now))
         elif self.phase is not Phase.RUNNING or not self._has_unseen_news:
-            # Not before the rules have heard that the last player left, since they may end it.
+            # The rules must first hear that the last player left, since they may end the match.
             self._obey(NO_PLAYER)
 
     def _decide_with_players(self, now: float) -> Decision:

@@ -18,19 +18,19 @@ class EventSteps:
         self._grace_ticks = world.game.drop_grace_s * world.game.tick_hz
         self._bots_think_at: int | None = None
         self._connected: list[Seat] = []
-        """Those whose players were connected when a frame was last closed."""
+        """The seats whose players were connected when the last frame was closed."""
         self._has_just_stepped = False
         if world.tick:
             self._ask_bots_after(world.tick)
 
     def expect_players_until(self, tick: int) -> None:
-        """After a move, count those who were connected as still so, while they come back."""
+        """After a move, treat the players who were connected as connected while they come back."""
         for seat in self._seats.all():
             if seat.connected_in_world:
                 seat.note_connected(tick)
 
     def due_tick(self) -> int | None:
-        """The first tick that needs a frame even if nothing arrives. It may be past."""
+        """Return the first tick that needs a frame even if nothing arrives. It may be overdue."""
         ticks = [self._world.due_tick, self._bots_think_at]
         for seat in self._seats.all():
             if seat.connected_in_world and seat not in self._connected and not _is_connected(seat):
@@ -47,7 +47,10 @@ class EventSteps:
         return None if first is None else max(first, present + 1)
 
     def frame(self, tick: int) -> Frame | None:
-        """Close a tick's frame, or return None if it is no step. It must not be past `due_tick`."""
+        """Close a tick's frame, or return None if the world need not step.
+
+        The tick must not be past `due_tick`.
+        """
         for seat in self._connected:
             seat.note_connected(tick - 1)
         self._connected = [seat for seat in self._seats.all() if _is_connected(seat)]

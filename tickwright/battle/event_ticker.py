@@ -17,7 +17,7 @@ log = structlog.get_logger()
 
 _AFTER_A_FAULT_S = 1.0
 _LEAST_REST_S = 0.001
-"""Between two passes that a match asks for itself, since a timer may fire that much too early."""
+"""The least time between two timed passes of a match, since a timer may fire this early."""
 _IDLE_COST = 0.00005
 """The share of a core that a match takes for its reports and its players' pings."""
 _LEAST_AGE_S = 10.0

@@ -33,7 +33,7 @@ class ExternalEvents:
     """
 
     def __init__(self, game: Game, handover: HandoverState, tick: int) -> None:
-        """`handover` and `tick` are as the journal leaves them."""
+        """`handover` and `tick` are the state at the end of the journal."""
         self.may_be_behind = handover.HasField("epoch")
         """Whether the match has resumed, and has yet to fetch any injected events that it lost."""
         self.applied = InjectedBatch()
@@ -47,9 +47,9 @@ class ExternalEvents:
         self._first_schemas: _Schemas = ()
         self._start_rows: tuple[FrameRow, ...] = ()
         self._loadouts: dict[int, _Loadout] = {}
-        """By seat."""
+        """The loadouts that wait for their players to enter the world, by seat."""
         self._batch: tuple[FrameRow | None, ...] = ()
-        """It has None for each event that is left out."""
+        """The injected events for the next frame, with None for each that no longer fits."""
 
     @property
     def has_batch_waiting(self) -> bool:
@@ -118,7 +118,8 @@ class ExternalEvents:
             try:
                 place, cells = translated(schema, cells, self._schemas, "external event")
             except TickwrightError as error:
-                import structlog  # Here, so that a quiet `tickwright sim` does not load it.
+                # Imported late, so that a quiet `tickwright sim` does not load structlog.
+                import structlog
 
                 why = "an event does not fit the upgraded rules"
                 structlog.get_logger().warning(why, error=error.message)

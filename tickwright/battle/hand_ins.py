@@ -20,7 +20,10 @@ from tickwright.timeouts import AwakeTimeout
 _FIRST_RETRY_S = 0.25
 _LONGEST_RETRY_S = 2.0
 _JOURNAL_WAIT_S = 3.0
-"""Long enough for an append that an outage swallowed to time out, and be sent again."""
+"""How long to wait for the journal's store.
+
+An append that was lost in an outage can time out and be sent again within this.
+"""
 
 
 class HandIns:
@@ -60,7 +63,10 @@ class HandIns:
             self._tasks.spawn(self._hand_in_result(match, match.live.result))
 
     async def wait_for_journal(self, match: Match) -> None:
-        """Give the journal's store a moment to catch up, and another if its link comes back."""
+        """Wait a short time for the store to have all of a match's journal.
+
+        The wait starts again if the link to the store comes back meanwhile.
+        """
         backoff = Backoff(first_s=0.001, longest_s=0.1)
         with suppress(TimeoutError):
             async with AwakeTimeout(_JOURNAL_WAIT_S) as timeout:

@@ -29,7 +29,10 @@ class InjectionFetcher:
         """The matches that are fetching, each with whether the lobby has news since it asked."""
 
     def fetch(self, match: Match | None) -> None:
-        """Apply whatever is waiting for a match: on the lobby's word, or because it has resumed."""
+        """Start fetching the events that wait for a match, unless that is under way.
+
+        The worker calls this when the lobby says that there are some, and when a match resumes.
+        """
         if match is None or match.seats.external is None or match.is_over:
             return
         if match not in self._must_ask_again:

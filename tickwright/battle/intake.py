@@ -1,4 +1,4 @@
-"""Takes a match on: a new one, or one from its journal, without holding up the others."""
+"""Makes a new match, or restores one from its journal, without holding up running matches."""
 
 import asyncio
 from collections import Counter
@@ -47,7 +47,7 @@ class Taken(NamedTuple):
 
     match: Match
     upgrade_error: str = ""
-    """Why it is still on its old rules, if it was to be upgraded."""
+    """Why the match is still on its old rules, if it was to be upgraded."""
 
 
 class Intake:
@@ -140,7 +140,10 @@ class Intake:
         return Taken(self._resumed(broadcasts, start, journal, saved), error)
 
     async def _replay(self, game: Game, start: StartMatch, saved: SavedMatch) -> Broadcasts:
-        """Worlds at the journal's last tick. Raises JournalError or SnapshotError."""
+        """Make worlds, and run them to the journal's last tick.
+
+        Raises JournalError or SnapshotError.
+        """
         broadcasts = await self._make_worlds(game, start, setup_from(saved.rules.setup))
         steps = replay_saved(broadcasts, saved, self._loop.time())
         await self._spare_time.run(start.match_id, steps)
@@ -154,7 +157,7 @@ class Intake:
         journal: JournalWriter,
         saved: SavedMatch,
     ) -> Match:
-        """The match under other rules. Raises UpgradeError, with nothing journalled."""
+        """Make the match under other rules. Raises UpgradeError, with nothing journalled."""
         try:
             rules, state = await self._last_state(own, start, saved)
             setup = upgraded_setup(game, rules, mode_name(start.settings.mode))
@@ -180,7 +183,7 @@ class Intake:
     async def _last_state(
         self, own: Game | None, start: StartMatch, saved: SavedMatch
     ) -> tuple[JournalHeader, bytes]:
-        """The match's present rules with their schema, and its state after its last tick."""
+        """Return the match's present rules with their schema, and its state after its last tick."""
         checkpoint = saved.final_checkpoint
         if checkpoint and saved.rules.schema:
             return saved.rules, checkpoint.state
@@ -243,7 +246,8 @@ def _remake(builds: Sequence[Game], rules: JournalHeader) -> Game | None:
     for each in builds:
         try:
             if game := recorded_build(each, rules):
-                compiled_predictors(game)  # Now, so that no player's joining has to.
+                # Work this out now, so that the first player to join does not hold up a tick.
+                compiled_predictors(game)
                 return game
         except RulesError as error:
             log.warning("a match's content does not load", match=rules.match_id, error=str(error))
@@ -251,7 +255,7 @@ def _remake(builds: Sequence[Game], rules: JournalHeader) -> Game | None:
 
 
 def _remade_from(own: Game, builds: Sequence[Game], rules: JournalHeader) -> Game | None:
-    """The build that became `own` only by being handed the journal's content, if one did."""
+    """Return the build that `own` was remade from with the journal's content, if there is one."""
     if own in builds or own.source:
         return None
     return next((each for each in builds if recorded_build(each, rules)), None)

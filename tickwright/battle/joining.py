@@ -24,8 +24,8 @@ def join_feed(
 ) -> Subscriber:
     """Greet a client and bring it up to date, in place of its user's earlier connection.
 
-    Raises, with nothing changed, if the ticket or the feed is refused. After an upgrade, it may
-    change the feed in `join`.
+    After an upgrade, this may change the feed in `join`. Raises TickwrightError, with nothing
+    changed, if the ticket or the feed is refused.
     """
     if match.phase is Phase.ASLEEP:
         raise TickwrightError(wire.MATCH_MOVED, "the match is going to sleep")

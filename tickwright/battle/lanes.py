@@ -13,15 +13,22 @@ from statistics import fmean, median
 
 from tickwright.battle.match import Match
 
-# As shares of a tick, in an order that keeps the lanes in use evenly spaced.
+# Each lane's offset, as a share of a tick. This order keeps the lanes in use evenly spaced.
 _OFFSETS = (0, 4 / 8, 2 / 8, 6 / 8, 1 / 8, 5 / 8, 3 / 8, 7 / 8)
 _IDLE_BUDGET_S = 0.018
-"""A lane's load, in an idle worker. It shrinks with the time that the worker has to spare."""
+"""The most load that a lane may have in an idle worker.
+
+The budget shrinks as the worker's spare time does.
+"""
 _WAIT_WEIGHT = 7
-"""A load is a wake-up's length or, if that is more, this many times its last match's wait."""
+"""The weight of waiting in a lane's load.
+
+The load is the length of a wake-up, or this many times the wait of the lane's last match, whichever
+is more.
+"""
 _WAKES_A_REVIEW = 20
 _SATURATED_FROM = 0.9
-# A move delays a match by part of a tick, so it has to be plainly worth that.
+# Changing lane delays a match by part of a tick, so the gain must be clear.
 _SHED_TO_LIGHTER_THAN = 0.8
 _MERGE_WITHIN = 0.6
 _REVIEWS_BETWEEN_MOVES = 4
@@ -35,15 +42,15 @@ class ScheduledMatch:
     match: Match
     heartbeat_tag: bytes
     last_tick_s: float = 0.0
-    """How long its latest tick took."""
+    """How long the match's latest tick took."""
     spent_s: float = 0.0
-    """The time that its ticks have taken in all."""
+    """The time that the match's ticks have taken in all."""
     reviewed_s: float = 0.0
     """`spent_s` as it was at the last review."""
     load_s: float = 0.0
-    """Its part of its lane's load."""
+    """The match's share of its lane's load."""
     work_s: float = 0.0
-    """Its part of a wake-up's length."""
+    """The match's share of the length of a wake-up."""
     reviews: int = _REVIEWS_BETWEEN_MOVES
     """How many reviews there have been since the match last changed lane."""
     waited: bool = False
@@ -52,7 +59,7 @@ class ScheduledMatch:
 
 @dataclass(eq=False)
 class Lane:
-    """Matches that tick in one wake-up, which is `offset` of a tick off the grid."""
+    """A group of matches that tick in one wake-up, at `offset` of the way through each tick."""
 
     offset: float
     matches: dict[Match, ScheduledMatch] = field(default_factory=dict)
@@ -62,11 +69,11 @@ class Lane:
     """How long reading the sockets usually takes."""
     timer: asyncio.TimerHandle | None = None
     wake_at: float = math.inf
-    """When it should next run, whether or not its timer has fired."""
+    """When the lane should next run, whether or not its timer has fired."""
 
     @property
     def load_s(self) -> float:
-        """The sum of its matches' loads."""
+        """The sum of the loads of the lane's matches."""
         return sum(each.load_s for each in self.matches.values())
 
     def add(self, scheduled: ScheduledMatch) -> None:
@@ -91,7 +98,7 @@ class Lanes:
         self.saturated = False
 
     def place(self, scheduled: ScheduledMatch) -> Lane:
-        """Put a new match in a lane, taking it to cost what the others do."""
+        """Put a new match in a lane, assuming that it costs the same as the others."""
         if others := self._all_matches():
             scheduled.load_s = fmean(each.load_s for each in others)
             scheduled.work_s = fmean(each.work_s for each in others)
@@ -141,7 +148,7 @@ class Lanes:
         return next((each for each in earlier if each.load_s <= room_s), None)
 
     def _lane_for(self, scheduled: ScheduledMatch, budget_s: float) -> Lane:
-        """The first with room, or else the one with least to do."""
+        """Choose the first lane that has room, or else the least loaded."""
         roomy = (lane for lane in self.all if lane.load_s + scheduled.load_s <= budget_s)
         return next(roomy, None) or min(self.all, key=lambda lane: lane.load_s)
 

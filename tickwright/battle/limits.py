@@ -25,7 +25,7 @@ class MatchLimits:
     max_event_backlog_bytes: int
     inputs: InputLimits
     max_setup_s: float
-    """CPU time in all, for a setup that yields."""
+    """The total CPU time allowed to a setup that yields."""
     sleep_after_s: float
     sleep_days: float
 

@@ -14,12 +14,15 @@ from tickwright.battle.match import Match
 from tickwright.battle.phase import Phase
 
 _READINGS_KEPT = 5
-"""The load goes by medians of these, so that one pause of the whole process changes nothing."""
+"""How many readings the load is the median of, so that one pause of the process is ignored."""
 _LEAST_PLAY_S = 0.3
 """A match's cost is measured over at least this much of its play."""
 _WEIGHT_OF_A_MEASUREMENT = 0.25
 _MOST_CPU_FOR_A_TICK = 3
-"""A match is charged for reading sockets and the like, up to this many times its own ticks."""
+"""The most CPU time that a match is charged, as a multiple of its ticks' own time.
+
+The rest of the charge is its share of reading sockets and other overhead.
+"""
 _NEGLIGIBLE_S = 0.005
 _LEAST_SPEED = 0.01
 
@@ -34,7 +37,7 @@ class Usage(NamedTuple):
     ticking_s: float
     """The time that the tick loop ran for."""
     ticking_cpu_s: float
-    """The CPU time that it got meanwhile."""
+    """The CPU time that the tick loop got during `ticking_s`."""
     behind_s: float
     """The time during which some tick was due and had not finished."""
 
@@ -67,13 +70,16 @@ class LoadMeter:
         self.cpu_share = 0.0
         """How much of a core the worker has lately used, for anything."""
         self.core_share = core_quota
-        """How much of a core it gets when it wants one."""
+        """How much of a core the worker gets when it has work to do."""
         self.uncontested_share = 1.0
-        """The same, as far as other processes and its host allow, whatever its quota."""
+        """How much of a core other processes and the host leave the worker, ignoring its quota."""
         self.lateness = 0.0
-        """The part of its load that is ticks waiting for something other than its own work."""
+        """The part of the load in which ticks waited for something other than the worker's work."""
         self.behind_share = 0.0
-        """The share of the last reading in which some tick was due. It rises before the load."""
+        """The share of the last reading in which a tick was due.
+
+        This rises sooner than the load.
+        """
         self._overhead = 0.0
         self._core_quota = core_quota
         self._usage = usage
@@ -92,7 +98,7 @@ class LoadMeter:
         self._accounts.pop(match, None)
 
     def cost_of(self, match: Match) -> float | None:
-        """What the load counts for a match at normal speed, or None if it does not count it yet."""
+        """Return a match's cost at normal speed, or None if the load does not count it yet."""
         account = self._accounts.get(match)
         if account is None:
             return None
@@ -103,7 +109,7 @@ class LoadMeter:
         return account.cost
 
     def load(self) -> float:
-        """The share of its time that the worker needs for the matches that it has measured."""
+        """The share of the worker's time that its measured matches need."""
         costs = ((self.cost_of(each) or 0) * each.schedule.speed for each in self._accounts)
         return (sum(costs) + self._overhead) / self.core_share + self.lateness
 
@@ -162,7 +168,7 @@ class LoadMeter:
 
 
 def _share_when_busy(speed: float) -> float:
-    """The share of a core to count on, for a worker that now gets this share when it asks.
+    """Estimate the share of a core that the worker would get if it were fully busy.
 
     A scheduler favours a process that often sleeps. Beside a rival, such a worker loses only about
     half the time that it will lose once it is busy, when they each get half the core.

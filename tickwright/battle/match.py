@@ -31,7 +31,7 @@ log = structlog.get_logger()
 
 MAX_PAUSE_S = 300
 REGROUP_S = 2.0
-"""How long a resumed match waits for the rest, once one player is back."""
+"""How long a resumed match waits for its other players, once one is back."""
 _REVIEW_EVERY_S = 0.5
 _ENDINGS_BY_RULES = (wire.ENDING_FINISHED, wire.ENDING_GAME_ERROR)
 
@@ -52,7 +52,7 @@ class Past(NamedTuple):
     result: wire.MatchResult | None
     freed: Mapping[int, FreedSeat]
     has_events: bool = False
-    """Whether it has backend events that the database may lack, perhaps from earlier rules."""
+    """Whether the database may lack some of the match's backend events, even from earlier rules."""
 
 
 NO_PAST = Past({}, speed=1, paused=False, result=None, freed={})
@@ -140,7 +140,7 @@ class Match:
 
     @property
     def awaits_journal(self) -> bool:
-        """Whether its next tick has to wait, because the store has yet to answer for the last."""
+        """Whether the next tick must wait, because the store has not acknowledged the last."""
         return self.journal.writer.pending and self.phase is not _ENDED
 
     @property
@@ -176,7 +176,7 @@ class Match:
         self.request_pass()
 
     def gather_until(self, time: float) -> None:
-        """Go on gathering until then, even with every player here."""
+        """Keep the match gathering until this time, even if every player is here."""
         self._gather_until = time
 
     def steer(self, request: wire.SetPace, now: float) -> None:
@@ -214,7 +214,10 @@ class Match:
         self.request_pass()
 
     def stand_still(self, until: float, now: float) -> None:
-        """Stop at a checkpoint until then, so that a new owner has no use for these rules."""
+        """Stop at a checkpoint until this time, for an upgrade.
+
+        The new owner then has no ticks to run again, and so does not need the old rules.
+        """
         self._gather_until = until
         if self.phase is Phase.RUNNING:
             self._wait_until = now

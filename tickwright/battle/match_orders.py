@@ -44,7 +44,7 @@ class MatchOrders:
 
     def _on_drop(self, order: control.DropMatch, _: str) -> None:
         if (match := self._table.by_id.get(order.match_id)) and match.epoch <= order.epoch:
-            # The lobby forgets a match that sleeps, so its not knowing one proves nothing.
+            # The lobby forgets a sleeping match, so its order to discard one may be mistaken.
             self._table.drop(match, discard=order.discard and match.absence is None)
 
     def _on_roster(self, roster: control.Roster, _: str) -> None:

@@ -17,10 +17,10 @@ class Phase(Enum):
     SUSPENDED = auto()
     """The worker is stopping, and leaves the match in its journal for the next owner."""
     ASLEEP = auto()
-    """Nobody is connected, and it is being put away. Only a new owner can carry on with it."""
+    """Nobody is connected, and the match is being put away. Only a new owner can resume it."""
     ENDING = auto()
-    """It has a result, which is not yet durable. Any earlier phase can lead here."""
+    """The match has a result, which is not yet durable. Any earlier phase can lead here."""
     ENDED = auto()
-    """Its subscribers have been sent the result."""
+    """The match's subscribers have been sent the result."""
     CLOSED = auto()
     """A later epoch has the match, or the worker has let it go. Nothing follows this."""

@@ -128,7 +128,8 @@ class WorldReview:
 
     def check(self, now: float) -> Decision:
         """Free overdue seats, and review the world. Raises OverLimit if it has too many rows."""
-        check_size(self._world, 0, self._limits)  # The journal has no limit: it leaves as replays.
+        # A world's journal has no size limit, since it is cut into replays as it grows.
+        check_size(self._world, 0, self._limits)
         self.attended_at = now
         self._drop_in.review(now)
         if self._world.tick >= LAST_TICK:

@@ -34,7 +34,7 @@ def joining(member: wire.Member) -> SeatChange:
 
 
 def first_seating(members: Sequence[wire.Member]) -> HandoverState:
-    """What `Seats` needs for a new world that was set up with these members."""
+    """Return the starting state of `Seats`, for a new world that was set up with these members."""
     return HandoverState(members={member.seat: member for member in members})
 
 
@@ -43,7 +43,7 @@ def _is_same_stay(one: wire.Member, other: wire.Member) -> bool:
 
 
 def _detached(member: wire.Member) -> wire.Member:
-    """A copy, since a part of a message would keep its whole roster in memory."""
+    """Copy a member, since a reference into a roster would keep the whole message in memory."""
     return wire.Member.FromString(member.SerializeToString())
 
 
@@ -101,7 +101,7 @@ class Seats:
         self._list_bots()
 
     def follow(self, members: Sequence[wire.Member]) -> list[Player]:
-        """Make the seats match a roster. Returns those who have lost theirs."""
+        """Make the seats match a roster, and return the players who have lost theirs."""
         wanted = {member.seat: member for member in members}
         gone = []
         for seat in self._seats:
@@ -121,7 +121,7 @@ class Seats:
         return gone
 
     def add_loadouts(self, loadouts: Mapping[int, Loadout]) -> None:
-        """Keep these, by seat, for those of the players who have yet to have their first tick."""
+        """Keep these loadouts, by seat, for the players who have not yet had their first tick."""
         if self.external is None:
             return
         has_ticked = self._replicated.world.tick > 0
@@ -146,19 +146,19 @@ class Seats:
         return frame
 
     def pending_change(self) -> HandoverState:
-        """What will be journalled with the frame being closed, for the caller to add to."""
+        """Return the change that is journalled with the frame being closed. Callers add to it."""
         if self._handover_change is None:
             self._handover_change = HandoverState()
         return self._handover_change
 
     def take_handover_change(self) -> HandoverState | None:
-        """What the journal should be told of the frames closed since the last call."""
+        """Return and clear the handover state that has changed since the last call."""
         change = self._handover_change
         self._handover_change = None
         return change
 
     def take_newcomers(self) -> list[wire.Occupant]:
-        """Those who have entered the world since the last call."""
+        """Return the players who have entered the world since the last call."""
         newcomers = self._newcomers
         self._newcomers = []
         return newcomers
@@ -172,7 +172,7 @@ class Seats:
         return [seat.player for seat in self._seats if seat.player and not seat.player.bot]
 
     def expected(self) -> list[Player]:
-        """The people whom the world takes to be connected."""
+        """Return the people whom the world believes to be connected."""
         connected = [seat.player for seat in self._seats if seat.connected_in_world]
         return [player for player in connected if player and not player.bot]
 
@@ -185,7 +185,7 @@ class Seats:
         return self._seats[index].player
 
     def known_occupants(self) -> list[wire.Occupant]:
-        """The latest `occupants`, after the last one of each seat that they leave out."""
+        """Return the latest `occupants`, preceded by the last occupant of each seat they omit."""
         recent = {each.member.seat for each in self.occupants}
         earlier = [
             wire.Occupant(since_tick=self._joined_at.get(index, 0), member=member)
@@ -203,7 +203,7 @@ class Seats:
         return any(seat.player_in_world for seat in self._seats)
 
     def results(self, outcome: Outcome | None) -> list[wire.SeatResult]:
-        """A result's rows. With no outcome, they say only who played."""
+        """Make the result's row for each seat. With no outcome, the rows say only who played."""
         members = self._finishers()
         teams = self._game.teams
         if outcome is None:
@@ -251,7 +251,10 @@ class Seats:
         self._bots = [seat.player.bot for seat in self._seats if seat.player and seat.player.bot]
 
     def _joiners(self, frame: Frame, tick: int) -> list[wire.Member]:
-        """Those for whom this frame is the first. On tick 1 that is everyone in the world."""
+        """Return the players whose first frame this is.
+
+        On tick 1, that is everyone in the world.
+        """
         if tick == 1:
             return [seat.player_in_world.member for seat in self._seats if seat.player_in_world]
         joined = [change.seat for change in frame.changes if change.presence == Presence.JOINED]

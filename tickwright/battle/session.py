@@ -23,7 +23,7 @@ from tickwright.transport.session import Handlers, Session, SessionRegistry
 _INPUT_TAGS = (wire.TAG_INPUT, wire.TAG_INPUT_AGAIN)
 _RESYNCS_A_SECOND = 2
 _RESYNC_BURST = 10
-# Past a player's own allowance a command gets a refusal. This far past it is a flood.
+# A command past the player's allowance is refused. This far past it, the connection is closed.
 _FLOOD_A_SECOND = 4 * COMMANDS_A_SECOND
 _FLOOD_BURST = 8 * COMMAND_BURST
 
@@ -116,7 +116,7 @@ class BattleSession(Session):
         self._joined = _Joined(self, match, subscriber, self._worker.desyncs)
         self.identified()
         if subscriber.inbox and not match.game.event_driven:
-            # Nearly every frame is an input. Those have a budget of their own, in the inbox.
+            # Nearly every frame is an input. The inbox limits those, in place of the session.
             connection.route(InputRoute(subscriber.inbox, match.schedule, self.refuse))
             connection.start_ticking(self._worker.sockets)
         if join.feed == wire.FEED_FRAME:
@@ -152,7 +152,7 @@ class _Joined:
         }
 
     def desync_limit(self) -> int:
-        """A Desync carries a whole state, so it may be larger than other frames."""
+        """Return the size limit of a Desync frame, which is larger because it has a whole state."""
         largest = self._broadcast.frames.largest_state
         return upload_limit(largest) + self._session.limits.max_frame_bytes
 
@@ -172,7 +172,7 @@ class _Joined:
         elif inbox.queue.first_tick() is not None:
             match.request_pass()
         elif match.is_published and self._subscriber.tick == match.world.tick:
-            # It changed nothing, so no state will come for an acknowledgement to go with.
+            # The input changed nothing, so no state will follow to carry its acknowledgement.
             acknowledgement = inbox.take_acknowledgement()
             if acknowledgement:
                 connection.send(acknowledgement)

@@ -10,7 +10,7 @@ from tickwright.cluster.heartbeat import IDLE, WorkerHeartbeat, heartbeat_tag_of
 
 _LONGEST_SLICE_S = 0.01
 _LEAST_SHARE = 0.02
-"""The share of its time that a worker with none to spare still gives, so that all work ends."""
+"""The share of its time that even a full worker gives to jobs, so that every job ends."""
 _LEAST_WAIT_S = 0.1
 
 

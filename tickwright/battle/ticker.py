@@ -30,18 +30,18 @@ _MOST_EARLY_S = 0.005
 _STOPPED = (Phase.ASLEEP, Phase.ENDED, Phase.CLOSED)
 _NEVER = float("inf")
 _GROUP_S = 0.0035
-"""Once stepping has taken this long, those matches' players are told before any more step."""
+"""The longest that matches are stepped before their ticks are sent and the others continue."""
 _LONGEST_RUN_S = 0.1
 _REST_S = 0.002
-"""A worker that is behind rests this often, so that the loop can turn for its other work."""
+"""How long a worker that is behind rests after `_LONGEST_RUN_S`, to do its other work."""
 _LONG_TICK_S = 0.02
-"""A match whose ticks take longer catches up one at a time."""
+"""A match whose tick takes longer than this catches up one tick at a time."""
 _ON_TIME_S = 0.002
 """Timers fire about this late on an idle machine, which is no sign of load."""
 
 
 def moving_clock(loop: asyncio.AbstractEventLoop) -> Callable[[], float]:
-    """The loop's time. uvloop's own stands still during a wake-up, and this does not."""
+    """Return a clock in the loop's time that, unlike uvloop's, keeps moving during a wake-up."""
     if isinstance(loop, asyncio.BaseEventLoop):
         return loop.time
     stood_at = offset_s = 0.0
@@ -86,7 +86,7 @@ class Ticker:
         self._cost = Histogram()
         self._lateness = Histogram()
         self.events = EventTicker(heartbeat, self._clock, self._cost, on_stopped, on_new_turn)
-        """For the event-driven matches, which are in no lane."""
+        """The ticker of the event-driven matches, which are in no lane."""
         self._run_began_at = 0.0
         self._run_ended_at = 0.0
         self._resting = False
@@ -116,7 +116,7 @@ class Ticker:
         return min([lane.wake_at for lane in self._lanes.all])
 
     async def until_caught_up(self, timeout_s: float) -> None:
-        """Return once no tick is due, or the time is up. For one caller at a time."""
+        """Return once no tick is due, or the time is up. Only one caller may wait at a time."""
         if self.next_wake_at() <= self._clock():
             self._caught_up = asyncio.Event()
             try:
@@ -222,7 +222,8 @@ class Ticker:
                     break
         if group:
             self._finish(group, now)
-        elif now == read_at and lane.reading_s:  # The reading was over too soon.
+        elif now == read_at and lane.reading_s:
+            # No match was due yet when the reading ended, so wake again at the deadline.
             self._set_timer(lane, early=False)
             return
         for changed in (lane, *self._lanes.note_wake(lane, clock() - woke_at, began - read_at)):

@@ -1,4 +1,7 @@
-"""Ticks that try a match's new rules and are thrown away, since an error in a real one ends it."""
+"""Tries a match's new rules on ticks that are then thrown away.
+
+An error in a real tick would end the match.
+"""
 
 from collections.abc import Iterator
 from itertools import chain, cycle
@@ -13,9 +16,10 @@ _TICKS_OF_PLAY_FOR_AN_EDIT = 30
 
 
 def run_trial_ticks(world: World, handover: HandoverState) -> Iterator[None]:
-    """Yield after each tick. It raises whatever the rules raise, and the caller restores the world.
+    """Run the trial ticks, and yield after each.
 
-    An edit under `--reload` has had no tests, so it is tried harder.
+    Raises whatever the rules raise. The caller restores the world afterwards. An edit under
+    `--reload` has had no tests, so it is tried harder.
     """
     frames = [_play(world, handover)]
     if world.game.code_digest:
@@ -30,7 +34,10 @@ def run_trial_ticks(world: World, handover: HandoverState) -> Iterator[None]:
 
 
 def _play(world: World, handover: HandoverState) -> Iterator[Frame]:
-    """The bots play. For an edit, people hold every input at each of its extremes in turn."""
+    """Make frames in which the bots play.
+
+    For an edit under `--reload`, people also hold every input at each of its extremes in turn.
+    """
     game = world.game
     seats = Seats(ReplicatedWorld(world), handover)
     humans = [each.member.seat for each in seats.humans()]
@@ -47,7 +54,7 @@ def _play(world: World, handover: HandoverState) -> Iterator[Frame]:
 
 
 def _commands(world: World) -> Iterator[Frame]:
-    """Every seat sends each command with its defaults, unless a player could not send those."""
+    """Make each command with its defaults for every seat, unless a player could not send it."""
     for place, kind in enumerate(world.game.commands):
         spec = kind.__table__
         if not spec.fault_in(spec.defaults):
@@ -57,7 +64,7 @@ def _commands(world: World) -> Iterator[Frame]:
 
 
 def _coming_and_going(world: World) -> Iterator[Frame]:
-    """A player leaves, and another joins.
+    """Make frames in which one player leaves and another joins.
 
     Nobody joins a game that has external events, since its rules may count on a loadout.
     """

@@ -20,14 +20,17 @@ _NUMBER = re.compile(r"-?[\d.]+")
 
 
 def is_upgrade(game: Game, rules: JournalHeader) -> bool:
-    """Whether a build is not the one that a match has, and takes such a match over."""
+    """Whether a build differs from a match's own, and is able to take the match over."""
     if rules_id(game.rules_hash, game.code_digest) == rules_id(rules.rules_hash, rules.code_digest):
         return False
     return bool(game.code_digest) or rules.game_version in game.upgrades_from
 
 
 def with_folders_content(game: Game, rules: JournalHeader) -> Game:
-    """Under `--reload`, a running match takes edits to code, and keeps its content folder."""
+    """Return the edited build with the match's own content, for `--reload`.
+
+    A running match takes edits to code, but not edits to the content folder.
+    """
     if game.code_digest and game.source and game.source.folder:
         try:
             return game.with_content(rules.content_json)
@@ -68,7 +71,7 @@ def upgraded_setup(game: Game, rules: JournalHeader, mode: str = "") -> Setup:
 def carry_over(
     broadcasts: Broadcasts, old: OldWorld, handover: HandoverState, limits: MatchLimits
 ) -> Iterator[object]:
-    """Give new worlds the old one's state, in steps. It raises whatever the new rules raise."""
+    """Give new worlds the old world's state, in steps. Raises whatever the new rules raise."""
     live, delayed = broadcasts
     world = live.world
     yield from iter(Upgrade(world, old).run_further, False)
@@ -85,7 +88,10 @@ def carry_over(
 
 
 def _check_toolkit(game: Game, rules: JournalHeader) -> None:
-    """The toolkit's rows name definitions and their steps by place, so those must stay put."""
+    """Refuse an upgrade that changes the shape of the toolkit's content.
+
+    The toolkit's rows refer to definitions and steps by their positions.
+    """
     if game.revision_numbers.get("toolkit") != rules.revisions.get("toolkit"):
         raise UpgradeError("the toolkit's revision cannot change")
     if place := _first_reshaped(json.loads(rules.content_json), json.loads(game.content_json)):

@@ -15,7 +15,7 @@ from tickwright.protocol.view_files import PIECE_BYTES, digest_of
 log = structlog.get_logger()
 
 _MAX_BYTES_PER_S = 32 << 20
-"""However many gateways ask."""
+"""How fast a worker reads view files for all gateways together."""
 _LEAST_PAUSE_S = 0.001
 _MAX_WAITING_READS = 128
 _RETRY_AFTER_S = 1
@@ -58,9 +58,9 @@ class ViewFiles:
     """A view's files, by their paths in its folder."""
 
     inline: Mapping[str, bytes] = field(default_factory=dict)
-    """Those that travel in the worker's hello."""
+    """The files that travel in the worker's hello."""
     on_disk: Mapping[str, DiskFile] = field(default_factory=dict)
-    """Those that the hello only lists, and that a gateway asks for when a browser does."""
+    """The files that the hello only lists. A gateway fetches one when a browser asks for it."""
 
     @cached_property
     def by_digest(self) -> dict[str, DiskFile]:
@@ -80,7 +80,7 @@ class ViewFiles:
 
 
 class PieceReader:
-    """Reads pieces one at a time, on a thread and with a pause between, so no tick waits."""
+    """Reads pieces of view files one at a time, on a thread and with pauses, so no tick waits."""
 
     def __init__(self, find_file: Callable[[str], DiskFile | None]) -> None:
         """`find_file` takes a file's digest."""

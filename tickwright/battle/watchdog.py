@@ -17,7 +17,7 @@ from tickwright.sync.bot_seat import run_bots
 _LOOK_EVERY_S = 0.1
 _KILL_MARGIN_S = 1.0
 _LOOK_SIGNAL = getattr(signal, "SIGVTALRM", signal.SIGFPE)
-"""Windows has few signals, and only simulates this one."""
+"""The signal of the watchdog's timer. Windows has no such timer, so a thread simulates it."""
 # The calls through which a worker enters a game's code, and how many ticks' allowance each gets.
 _ENTRIES = {
     World.step.__code__: 1,
@@ -84,7 +84,7 @@ def stopping_runaways(
 
 
 def _set_kill_timer(seconds: float) -> None:
-    """Have the process killed after so much more CPU time. 0 is never."""
+    """Have the process killed after this much more CPU time. Pass 0 to cancel that."""
     if sys.platform != "win32":
         signal.setitimer(signal.ITIMER_PROF, seconds)
 
@@ -106,7 +106,7 @@ def _cpu_timer(every_s: float) -> Iterator[None]:
 
 @contextmanager
 def _cpu_timer_on_a_thread(every_s: float) -> Iterator[None]:
-    """As `_cpu_timer`, with no help from the system. Rules that only block get no signal."""
+    """Do what `_cpu_timer` does, from a thread. Rules that only block get no signal."""
     stopped = threading.Event()
 
     def signal_while_busy() -> None:

@@ -63,9 +63,9 @@ class WorkerLimits:
 
     max_matches: int
     max_load: float
-    """The share of its time above which it takes no new match."""
+    """The share of its time above which the worker takes no new match."""
     core_quota: float
-    """The share of a core that its container allows it."""
+    """The share of a core that the worker's container allows."""
     option_limits: Mapping[str, int]
     """The most that a room may ask for, by `game.option`."""
     max_content_bytes: int
@@ -89,7 +89,7 @@ class Worker:
     ) -> None:
         self.bus = bus
         self.signer: Signer | None = None
-        """What checks tickets, once the lobby has handed over the key."""
+        """The checker of tickets. It is None until the lobby has sent the key."""
         self.urls: list[str] = []
         self.relay_target: control.RelayTarget | None = None
         self.stores = [bus.directory.health, journals.health]
@@ -149,7 +149,7 @@ class Worker:
         return self._builds.games()
 
     def offer(self, game: Game, view: ViewFiles | None = None) -> None:
-        """Run this build for new matches. Those that have begun keep theirs.
+        """Use this build for new matches. Matches that have begun keep their own builds.
 
         Raises SetupError if the game's content is over `max_content_bytes`.
         """
@@ -279,11 +279,11 @@ class Worker:
         self.signer = Signer(key, self._wall_clock, spares)
 
     def _is_overloaded(self) -> bool:
-        """Whether it has no time even for the cheapest match."""
+        """Whether the worker has no time even for the cheapest match."""
         return bool(self._capacity.why_full(self._arrivals.expected_cost(), next_cost=0))
 
     def _why_full(self) -> str:
-        """Why it could not take another match like its others, or nothing if it could."""
+        """Return why the worker could not take another typical match, or an empty string."""
         if len(self._table.owned) + len(self._arrivals) >= self._limits.max_matches:
             return "it has max_matches"
         return self._capacity.why_full(self._arrivals.expected_cost())

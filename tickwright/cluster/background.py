@@ -1,4 +1,4 @@
-"""Tasks that belong to something, and end with it."""
+"""Groups of background tasks, which end when their owner closes."""
 
 import asyncio
 from collections.abc import Coroutine
@@ -39,7 +39,7 @@ class Background:
 
 
 async def wait_for_event(event: asyncio.Event, timeout_s: float) -> None:
-    """Sleep, unless the event cuts it short. It is clear afterwards."""
+    """Wait until an event is set or the time is up, and then clear the event."""
     timer = asyncio.get_running_loop().call_later(timeout_s, event.set)
     try:
         await event.wait()

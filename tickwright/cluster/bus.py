@@ -18,14 +18,21 @@ from tickwright.timeouts import AwakeTimeout
 log = structlog.get_logger()
 
 Handler = Callable[[Any, str], Any]
-"""Takes a message and its sender. What it returns, or awaits and returns, answers a call."""
+"""Handles a message, given it and its sender. Its result, awaited if need be, answers a call."""
 
 BEAT_S = 1.0
 CALL_TIMEOUT_S = 5.0
 _HELLO_TIMEOUT_S = 30.0
-"""A hello is much work for the lobby, and is lost only in ways that end the call sooner."""
+"""How long a hello waits for its answer.
+
+The wait is long because a hello is much work for the lobby, and whatever could lose a hello also
+ends the call sooner.
+"""
 _MAX_PROGRESS_S = 600
-"""Work that takes longer is taken to be stuck, and its caller is left to time out."""
+"""How long a handler may keep its caller waiting by reporting progress.
+
+Work that takes longer is assumed to be stuck.
+"""
 _BEHIND_AFTER_S = 1.25 * BEAT_S
 _FIELDS = {
     each.message_type: each.name
@@ -44,7 +51,7 @@ def lobby_is_moving() -> TickwrightError:
 
 
 def as_refusal(error: Exception) -> TickwrightError:
-    """What a caller is told of a failure. A store's own words may name hosts, so they stay here."""
+    """Make the error that a caller is told of. A store's own error may name hosts, so is hidden."""
     if isinstance(error, TickwrightError):
         return error
     if isinstance(error, SlowQueryError):
@@ -99,7 +106,7 @@ class Bus:
 
     @property
     def is_behind(self) -> bool:
-        """For the lobby: whether others' silence may only be messages that it has yet to read.
+        """Whether the lobby is behind with its messages, so that others' silence proves nothing.
 
         A shared directory sends back the lobby's own beat, in line with everything else. While
         that is overdue, so is whatever the others have sent.
@@ -165,7 +172,7 @@ class Bus:
         report: Callable[[], Message],
         on_enrolled: Callable[[Any], None] = lambda _: None,
     ) -> None:
-        """Report to the lobby on every beat. One that may have missed something gets a hello."""
+        """Report to the lobby on every beat, or say hello if it may have missed something."""
         self._tasks.spawn(self._report(hello, report, on_enrolled))
 
     async def wait_until_enrolled(self, timeout_s: float) -> None:
@@ -218,7 +225,7 @@ class Bus:
         report: Callable[[], Message],
         on_enrolled: Callable[[Any], None],
     ) -> None:
-        """Speak on every beat, whether or not the lobby has answered the last."""
+        """Send a hello or a report on every beat, even if the last has not been answered."""
         while True:
             if self._enrolled:
                 self._tasks.spawn(self._send_report(report))
@@ -237,7 +244,8 @@ class Bus:
             on_enrolled(await self.call(self.lobby, hello(), _HELLO_TIMEOUT_S))
             self._hello_answered.set()
         except TickwrightError:
-            if number == self._hellos:  # Otherwise a later hello decides.
+            if number == self._hellos:
+                # If a later hello has been sent, its outcome decides instead.
                 self._enrolled = False
 
     async def _send_report(self, report: Callable[[], Message]) -> None:
@@ -260,7 +268,7 @@ class Bus:
                 self._lobby_term = 0  # The database may have been restored, and its terms with it.
 
     def _follow(self, lobby: str, term: int) -> None:
-        """Take this process for the lobby, or none if `lobby` is empty."""
+        """Record which process holds the lobby. An empty `lobby` means that none does."""
         if (lobby, term) != (self.lobby, self._lobby_term):
             if self.lobby not in ("", lobby):
                 self.give_up_on(self.lobby, "the lobby is moving; try again shortly")
@@ -307,7 +315,8 @@ class Bus:
             reply = as_refusal(error).to_wire()
         if iscoroutine(reply):
             self._tasks.spawn(self._answer_later(envelope, reply)).add_done_callback(
-                lambda _: reply.close()  # It may have been cancelled before it began.
+                # The task may have been cancelled before the handler began.
+                lambda _: reply.close()
             )
         else:
             self._answer(envelope, reply)

@@ -36,7 +36,7 @@ class Directory(Protocol):
         """Send to a listener's id or to EVERYONE. Messages arrive in order, and at most once."""
 
     async def hold(self, seconds: float) -> bool:
-        """Take or renew the lobby's lease. False if another has it, or there is no telling."""
+        """Take or renew the lobby's lease. Returns False if another has it, or the store fails."""
 
     async def release(self) -> None:
         """Give up the lease, if this process has it."""

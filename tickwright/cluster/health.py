@@ -1,4 +1,4 @@
-"""Whether a store takes work. The log, the metrics and `/readyz` all learn that from here."""
+"""Tracks whether a store is taking work, for the log, the metrics and `/readyz`."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable, Iterable

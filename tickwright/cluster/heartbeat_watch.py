@@ -4,7 +4,10 @@ from tickwright.cluster.heartbeat import WorkerHeartbeat
 
 LOOK_EVERY_S = 0.5
 _LOOKS_BEFORE_VOUCHING = 2
-"""A worker whose loop turns reports for itself, and must lose its lease if those do not arrive."""
+"""How long a worker's loop must stand still, in looks, before its lease is renewed for it.
+
+A worker whose loop turns reports for itself, and must lose its lease if the reports do not arrive.
+"""
 
 
 class HeartbeatWatch:
@@ -17,7 +20,10 @@ class HeartbeatWatch:
         self.still_s = 0.0
         """For how long the worker's loop has not turned and its matches have not moved on."""
         self.is_too_busy_to_report = False
-        """Its matches move on, but its loop does not turn. Another must renew its lease."""
+        """Whether the worker's matches advance while its loop stands still.
+
+        Its supervisor must then renew its lease.
+        """
         self._heartbeat = heartbeat
         self._count = 0
         self._progress = 0

@@ -44,7 +44,7 @@ class LocalDirectory:
         self.health = StoreHealth("directory")
         self.port = 0
         self.key = secrets.token_hex(16)
-        """Keeps out other programs on this machine."""
+        """The secret that workers show, which keeps out other programs on this machine."""
         self._server: asyncio.Server | None = None
         self._workers: dict[str, asyncio.StreamWriter] = {}
         self._tasks = Background()

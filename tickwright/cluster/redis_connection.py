@@ -95,7 +95,7 @@ class RedisConnection:
         """The address, without its password."""
         self.health = StoreHealth("directory")
         self.call_failed = asyncio.Event()
-        """Set at each failure, for whoever probes."""
+        """An event that is set at each failed call, to wake the task that probes the server."""
         self._options = _pool_options(url)
         # Channels, unlike keys, are shared by all of a server's numbered databases.
         self.prefix = f"tickwright:{_FORMAT}:{self._options.get('db', 0)}:"
@@ -105,7 +105,7 @@ class RedisConnection:
         self._queue = asyncio.Semaphore(_MAX_QUEUED_CALLS_AT_ONCE)
 
     async def check(self, channel: str) -> None:
-        """At start: raise OutageError unless this server can be used."""
+        """Check the server as a process starts. Raises OutageError if it cannot be used."""
         try:
             await self.probe(channel)
         except OutageError as error:
@@ -117,7 +117,10 @@ class RedisConnection:
         await self._warn_of_eviction()
 
     def start_reporting(self) -> None:
-        """Note failures in `health` from now on. One at start is only raised, to end the start."""
+        """Note failures in `health` from now on.
+
+        Earlier ones are only raised, and end the start.
+        """
         self._is_reporting = True
 
     async def probe(self, channel: str) -> None:
@@ -130,7 +133,7 @@ class RedisConnection:
     async def call(
         self, command: Callable[[Any], Awaitable[Any]], timeout_s: float = TIMEOUT_S
     ) -> Any:
-        """Run a command on the client at once. For callers that make one call at a time."""
+        """Run a command on the client at once. The caller must make only one call at a time."""
         client = self._client
         try:
             async with AwakeTimeout(timeout_s) as deadline:
@@ -143,7 +146,8 @@ class RedisConnection:
             if client is self._client:
                 raise self.report(error) from None
             dropped = OutageError(f"the connection to the directory at {self.place} was dropped")
-            dropped.is_reported = True  # So was the failure for which `reconnect` dropped it.
+            # The failure for which `reconnect` dropped this connection has been reported.
+            dropped.is_reported = True
             raise dropped from None
 
     async def call_in_turn(
@@ -213,7 +217,10 @@ class RedisConnection:
 
 
 def _pool_options(url: str) -> dict[str, Any]:
-    """The URL's own options and ours. Raises StoreError if the client would not take them."""
+    """Merge the URL's connection options with the server's own.
+
+    Raises StoreError if the client would not take them.
+    """
     url = url.replace("valkey", "redis", 1) if url.startswith("valkey") else url
     parts = urlsplit(url)
     major_version = int(redis.__version__.partition(".")[0])
@@ -246,7 +253,10 @@ def _pool_options(url: str) -> dict[str, Any]:
 
 
 def _diagnose(error: Exception) -> tuple[Condition, str]:
-    """A condition, and its cause. An error from inside a script has only its text to go by."""
+    """Return the condition and the cause that a client's error shows.
+
+    An error from inside a script can be recognized only by its text.
+    """
     # An unknown command's error goes on to quote its arguments.
     text = str(error).partition(", with args")[0] or "no answer"
     if isinstance(error, _CLUSTER_ERRORS) or "cluster mode" in text:

@@ -14,7 +14,7 @@ _PROBE_EVERY_S = 1.0
 _MAX_SILENT_PROBES = 4
 _MAX_QUEUED_BYTES = 64 << 20
 
-# The DEL lets it work on a full server, since it takes a lobby to free the journals.
+# The DEL lets this script run on a full server. Only a lobby can free the journals there.
 _HOLD = Script("""
 local holder = redis.call('GET', KEYS[1])
 if holder and holder ~= ARGV[1] then return 0 end
@@ -26,7 +26,7 @@ _RELEASE = Script("if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL
 
 
 class RedisDirectory:
-    """A `Directory`. It checks, renews and closes the connection that it is given.
+    """A `Directory` on Redis. It checks, renews and closes the connection that it is given.
 
     The link is up while a probe can write, and the probe's message comes back by the subscription.
     Otherwise every connection is dropped and made again, which finds a new primary.
@@ -101,7 +101,7 @@ class RedisDirectory:
                     link.create_task(self._receive(subscription))
                     link.create_task(self._publish())
                     link.create_task(self._keep_probing())
-            except* StoreError:  # The connection has reported it.
+            except* StoreError:  # The connection has logged the failure.
                 self._listener.on_link(False)
             finally:
                 await _unsubscribe(subscription)
@@ -155,6 +155,6 @@ class RedisDirectory:
 
 
 async def _unsubscribe(subscription: Any) -> None:
-    """Close its connection. Older clients raise if a TLS server does not answer the goodbye."""
+    """Close the subscription. Older clients raise if a TLS server does not answer the goodbye."""
     with suppress(*REDIS_ERRORS):
         await subscription.aclose()

@@ -8,7 +8,7 @@ from tickwright.store.accounts import Account, Accounts
 
 _ACCOUNTS_A_TRANSACTION = 500
 _Callers = dict[str, list[asyncio.Future[Account | None]]]
-"""By the id of the account that they wait for."""
+"""The callers who wait for accounts, by user id."""
 
 
 class AccountReader:
@@ -42,7 +42,7 @@ class AccountReader:
         self._is_reading = False
 
     def _cancel_if_closed(self, reading: asyncio.Task[None]) -> None:
-        """When the gateway closes, callers from outside its own tasks must not be left waiting."""
+        """Cancel the waiting callers if the gateway has closed. Some are not its own tasks."""
         if reading.cancelled():
             for answers in (*self._batch.values(), *self._waiting.values()):
                 for answer in answers:

@@ -23,7 +23,7 @@ from tickwright.store.account_changes import AccountChanges
 _CHANGES_A_PASS = 100
 _USERS_A_CHECK = 500
 _LOOK_EVERY_S = 60
-"""For a change whose gateway died before it could say so."""
+"""How often to look for a change whose gateway died before it could tell the lobby."""
 
 
 class AccountUpdates:
@@ -56,7 +56,7 @@ class AccountUpdates:
         self._next_pass_done = asyncio.Event()
 
     async def on_changed(self, _message: control.AccountsChanged, _gateway: str) -> None:
-        """Answer after a pass that began once the sender's change was stored."""
+        """Answer a gateway's notice of a change, once a pass that began after it has finished."""
         self._woken.set()
         await self._next_pass_done.wait()
 
@@ -75,7 +75,8 @@ class AccountUpdates:
             while True:
                 done = self._next_pass_done
                 self._next_pass_done = asyncio.Event()
-                with suppress(StoreError):  # The database reports it, and the next pass goes on.
+                with suppress(StoreError):
+                    # The database logs its own outage, and the next pass tries again.
                     while await self._apply_some() == _CHANGES_A_PASS:
                         pass
                     await self._check_some()
@@ -94,7 +95,7 @@ class AccountUpdates:
         return len(changes)
 
     async def _check_some(self) -> None:
-        """Compare some unchecked users with their accounts. Any others get the next pass."""
+        """Compare some unchecked users with their accounts. The rest wait for the next pass."""
         user_ids = list(islice(self._unchecked, _USERS_A_CHECK))
         if not user_ids:
             return

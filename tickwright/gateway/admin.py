@@ -45,7 +45,11 @@ _CHARTED = (
 )
 _NEED_EVERY_ROOM = ("rooms", "players", "kick", "ban")
 _RESTORE_WAIT_S = CALL_TIMEOUT_S - 2
-"""Shorter than the caller waits, so that an order which was said to have failed is not obeyed."""
+"""How long an order waits for the lobby to be restored.
+
+This is less than the caller waits, so that an order is never obeyed after it was said to have
+failed.
+"""
 
 
 class Admin:

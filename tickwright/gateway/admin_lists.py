@@ -13,7 +13,7 @@ Json = dict[str, Any]
 Columns = dict[str, Callable[[Json], object]]
 
 _IDS = ("id", "worker", "match")
-"""A whole id finds its rows, even in a list that does not show it."""
+"""The columns of ids. A search for a whole id finds its rows, even if the list hides it."""
 
 
 def _moment(ms: int) -> str:

@@ -149,7 +149,7 @@ class Authenticator:
 
     @contextmanager
     def limiting_room_guesses(self, request: object, peer: Peer) -> Iterator[None]:
-        """Around a call to the lobby: count a room password that the lobby finds wrong.
+        """Count a wrong room password, if the lobby reports one during the block.
 
         The count is kept here because only a client's own gateway knows its address.
         """
@@ -174,7 +174,7 @@ class Authenticator:
     async def _login_by_token(self, request: wire.Login, peer: Peer, bearer: User) -> User:
         user = await self.renew(bearer)
         if request.rename:
-            # The first release's contract. Any account can rename itself once it has logged in.
+            # The first release promised this. Any account can rename itself once it has logged in.
             if await self._accounts.login_methods(user.id):
                 raise TickwrightError(wire.NOT_ALLOWED, "only a guest can change their name")
             return await self.rename(user, request.name, peer)
@@ -312,7 +312,7 @@ class Authenticator:
             return _UNNAMED
 
     def _admit(self, account: Account | None) -> User:
-        """The account's user, unless it is banned."""
+        """Return the account's user. Raises TickwrightError if it is banned or has been deleted."""
         if account is None:  # It was deleted while this login was being checked.
             raise TickwrightError(wire.WRONG_CREDENTIALS, "the account no longer exists")
         if account.banned_until_ms > self._services.database.now_ms():

@@ -18,7 +18,7 @@ class Binding:
         self.current_process: Callable[[], Hashable] = lambda: None
         """Names the caller's process. Only a virtual cluster has several that share their hooks."""
         self._gateways: dict[Hashable, Gateway] = {}
-        """By process, in the order that they started."""
+        """The running gateways by process, in the order that they started."""
 
     @property
     def is_bound(self) -> bool:

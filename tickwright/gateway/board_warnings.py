@@ -28,7 +28,7 @@ class BoardWarnings:
         result: wire.MatchResult,
         games: Collection[str],
     ) -> None:
-        """Hold each board to a result of `game`, and to the `games` that the workers have."""
+        """Compare each board with a result of `game`, and with the workers' `games`."""
         if result.ending != wire.ENDING_FINISHED:
             return
         stats = {name for seat in result.seats for name in stats_of(seat)}

@@ -37,7 +37,7 @@ class CatchUp:
         self._ungreeted: set[str] = set()
 
     def on_presence(self, user_id: str, online: bool) -> None:
-        """Tell a user's room and party that they came or went: at once, unless many just have."""
+        """Tell a user's room and party that the user came or went. In a crowd, this is queued."""
         has_place = user_id in self._rooms.of_user or user_id in self._matchmaker.of_user
         if has_place or user_id in self._updates:
             self._updates.do(user_id, ROOM_UNITS, partial(self._update, user_id, online))
@@ -75,7 +75,7 @@ class CatchUp:
                     await self._greeting.spend(self._greet_with_room(user_id))
 
     def _greet_with_room(self, user_id: str) -> int:
-        """Greet a user and the rest of their room, who share one copy of it. Returns how many."""
+        """Greet a user and the rest of their room, and return how many users that was."""
         hosted = self._rooms.of_user.get(user_id)
         together = hosted.room.members if hosted else [user_id]
         user_ids = [each for each in together if each in self._ungreeted]

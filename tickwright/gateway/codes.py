@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Container
 
-# Nothing that is mistaken for another character when read aloud or copied by eye.
+# The alphabet has no character that is mistaken for another when read aloud or copied by eye.
 _LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
 _LENGTH = 6
 

@@ -86,7 +86,10 @@ async def _write(services: Services, user_id: str, write: Write) -> list[wire.Do
 
 
 async def _vetted(services: Services, user_id: str, write: CheckedWrite) -> CheckedWrite:
-    """Ask the key's hooks. The write is then conditional on the document that they were shown."""
+    """Ask the key's write hooks about a write.
+
+    The write is then made only if the document is still the one that the hooks were shown.
+    """
     kinds = services.hooks.write_kinds(write.key)
     if not kinds:
         return write

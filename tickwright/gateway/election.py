@@ -20,7 +20,7 @@ _CONTEND_EVERY_S = 0.25
 
 
 class LobbyElection:
-    """One gateway's part: it takes the lease when that is free, opens a lobby, and renews both."""
+    """One gateway's part in the election: takes the lease when free, and opens a lobby under it."""
 
     def __init__(self, bus: Bus, services: Services) -> None:
         self.lobby: Lobby | None = None
@@ -29,9 +29,9 @@ class LobbyElection:
         self._services = services
         self._loop = asyncio.get_running_loop()
         self._renewed_at = 0.0
-        """When it last asked for the lease. The lease runs from some time after that."""
+        """When this gateway last asked for the lease. The lease runs from no earlier than this."""
         self._partly_read: SavedLobby | None = None
-        """What an attempt to open has read, for the next attempt to carry on from."""
+        """What a failed attempt to open the lobby had read, for the next attempt to continue."""
 
     async def run(self) -> None:
         """Contend for the lease, or renew it, until cancelled."""

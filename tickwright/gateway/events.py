@@ -18,7 +18,7 @@ class PresenceChanged:
     user_id: str
     online: bool
     name: str = ""
-    """That with which they have logged in."""
+    """The name with which the user has logged in."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class MatchCalledOff:
 
     spec: RoomSpec
     tickets: Sequence[Ticket]
-    """Those that it was made of."""
+    """The queue tickets that the room was made from."""
     members: Sequence[Member]
     """The players who were not refused."""
 
@@ -74,4 +74,4 @@ Event = (
     | TermEnded
 )
 Emit = Callable[[Event], None]
-"""Delivers an event. Everyone who hears it has acted by the time that this returns."""
+"""Delivers an event. Every part of the lobby that hears it has acted when the call returns."""

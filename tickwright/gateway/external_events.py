@@ -12,9 +12,9 @@ from tickwright.protocol.pb import control_pb2 as control
 from tickwright.protocol.rows import cells_from, cells_from_json, find_schema, name_and_values
 
 MAX_EVENTS = 256
-"""In one seat's loadout, and in a room's events for the start."""
+"""The most events in one seat's loadout, and in a room's events for the start."""
 MAX_PACKED_BYTES = 16 << 10
-"""Of such a list, or of one injected event. A cell takes from 1 to 10."""
+"""The most bytes in such a list, or in one injected event. A cell takes from 1 to 10 bytes."""
 _MAX_JSON_BYTES = 256 << 10
 
 PlainEvent = dict[str, Any]
@@ -50,7 +50,7 @@ def plain_events(events: object) -> list[PlainEvent]:
 
 
 def as_json(plain: PlainEvent | Sequence[PlainEvent]) -> str:
-    """Plain events for another process to check. Equal data gives equal text."""
+    """Write plain events as JSON, for another process to check. Equal data gives equal text."""
     try:
         text = json.dumps(plain, sort_keys=True, separators=(",", ":"), default=index)
     except (TypeError, ValueError, RecursionError) as error:

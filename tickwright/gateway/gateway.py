@@ -26,8 +26,11 @@ from tickwright.transport.web import Web
 
 _MAX_RETURN_S = 600
 _ACCEPTS_A_TURN = 512
-"""More than the logins of a turn. So a crowd waits in the login queue, where the players of live
-matches go first, and not in the kernel's, where nobody can be told apart."""
+"""How many connections each port accepts in a turn of the loop.
+
+This is more than a turn can log in, so a crowd waits in the login queue, where players of live
+matches go first. In the kernel's queue they could not be told apart.
+"""
 
 
 class Gateway:
@@ -95,7 +98,7 @@ class Gateway:
         self.login_turns.close()
         await self._election.step_down()
         self._listeners.close(TickwrightError(wire.SHUTTING_DOWN, "the server is shutting down"))
-        await asyncio.sleep(0)  # So that the closed sessions tell the lobby.
+        await asyncio.sleep(0)  # Yield once, so that the closed sessions can tell the lobby.
         self.authenticator.close()
 
     def _hello(self) -> control.GatewayHello:

@@ -21,7 +21,7 @@ class Peer(NamedTuple):
 
     host: str
     connection: int
-    """Unique within the gateway."""
+    """The connection's number, which is unique within the gateway."""
 
 
 class Guess:

@@ -164,7 +164,7 @@ class _ThreadTurns:
                 del self._waits[wait]
 
     def release(self, *, was_answered: bool) -> None:
-        """Give a thread back. An answer shows those who wait that their turn will come."""
+        """Give a thread back. If the hook answered, that restarts the timeouts of those waiting."""
         self._free.release()
         now = asyncio.get_running_loop().time()
         if was_answered and now - self._restarted_at >= self._restart_every_s:
@@ -180,11 +180,11 @@ class Hooks:
         self.timeout_s = timeout_s
         self.matcher: Matcher = match_by_rating
         self.leaderboards: dict[str, Leaderboard] = {}
-        """Those that are declared in code, by name."""
+        """The leaderboards that are declared in code, by name."""
         self.binding = Binding()
         self.key_rules: list[KeyRule] = []
         self._write_kinds: dict[str, KeyRule] = {}
-        """Each pattern's write hooks are a kind of their own."""
+        """The kind of hook that each key pattern's write hooks are registered under."""
         self.failures: Counter[str] = Counter()
         self._hooks: dict[str, list[Hook]] = {}
         self._threads: dict[str, ThreadPoolExecutor] = {}
@@ -224,7 +224,7 @@ class Hooks:
             async with self._turn_at_thread(kind), asyncio.timeout(self.timeout_s):
                 return [await self.run(kind, hook, attempt) for hook in self._hooks[kind]]
         except Refusal as refusal:
-            # The words may quote a player's JSON, and no message can carry a lone surrogate.
+            # A refusal may quote a player's JSON, and a message cannot carry a lone surrogate.
             words = str(refusal).encode(errors="replace").decode()
             raise TickwrightError(wire.REFUSED, words or f"the {kind} was refused") from None
         except Exception as error:

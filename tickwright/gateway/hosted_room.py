@@ -96,20 +96,23 @@ class HostedRoom:
         self.build = build
         self.settings = settings_message(room.game.name, room.settings)
         self.placement = placement
-        """The match that it is starting or playing."""
+        """The match that the room is starting or playing."""
         self.match_id = ""
         """The id of the room's latest match."""
         self.reservation = reservation
         """The reservation, if the studio's own code opened the room."""
         self.lock = lock
-        """The digest of its password, if it has one."""
+        """The digest of the room's password, if it has one."""
         self.region = region
         self.rating = rating
         """The mean rating of the players whom matchmaking first put here."""
         self.party_of: dict[str, str] = {}
         """By user id, the party that each matchmade player queued with."""
         self.queue_tickets: Sequence[Ticket] = ()
-        """The parties' places in the queue, in case they have to go back. These are not saved."""
+        """The parties' queue tickets, in case they must go back to the queue.
+
+        These are not saved.
+        """
         self.leavers: deque[str] = deque(maxlen=_LEAVERS_KEPT)
         self.created_at_ms = created_at_ms
         self._registry = registry
@@ -171,7 +174,7 @@ class HostedRoom:
         self.match_id = saved.match_id
         self.party_of = dict(saved.party_of)
         if self.placement:
-            if room.phase is Phase.STARTING:  # It may have begun since that was saved.
+            if room.phase is Phase.STARTING:  # The match may have begun since the room was saved.
                 room.battle_started()
             self._seating.restore(saved)
         elif room.phase is Phase.IN_BATTLE or saved.match_id in results:
@@ -185,7 +188,7 @@ class HostedRoom:
 
     @property
     def label(self) -> str:
-        """What `open_room` was given, if that opened the room."""
+        """The label that `open_room` was given, if that opened the room."""
         return self.reservation.order.label if self.reservation else ""
 
     @property
@@ -218,7 +221,7 @@ class HostedRoom:
         return control.Saved(room=record)
 
     def state(self) -> wire.RoomState:
-        """The whole room, as of the last time that it settled."""
+        """Return the whole room as a message, as of the last call to `settle`."""
         return self._publisher.state()
 
     def check_password(self, password: str) -> None:
@@ -245,7 +248,8 @@ class HostedRoom:
     def follow_build(self, build: GameBuild) -> None:
         """Take on a newer build of the game, if the room is in its lobby and still fits it."""
         if build != self.build and self.room.phase is Phase.LOBBY:
-            with suppress(RoomError):  # It keeps the old one, for as long as a worker has that.
+            with suppress(RoomError):
+                # The room keeps its old build, for as long as a worker has that.
                 self.room.follow_build(build.limits)
                 self.build = build
                 self.settings = settings_message(build.limits.name, self.room.settings)
@@ -312,7 +316,7 @@ class HostedRoom:
         """Act on whatever the room's last transition changed."""
         if self._registry.closed:
             return
-        # First, so that no roster has a bot before its loadout.
+        # Bots are admitted first, so that no roster has a bot before its loadout.
         self._seating.admit(*self._seating.take_new_bots())
         leavers = self._release_leavers()
         self._launch_or_cancel()
@@ -343,7 +347,8 @@ class HostedRoom:
 
     def on_match_ended(self, result: wire.MatchResult) -> None:
         """Leave the battle, and show the members its result."""
-        if self.manifest.drop_in:  # Its room is about to close, so its members hear this first.
+        if self.manifest.drop_in:
+            # The room is about to close, so its members must be sent the result first.
             self._last_result = result
             self.on_match_notice("the world has ended")
         self._end_battle(result)
@@ -391,7 +396,7 @@ class HostedRoom:
         self.room.battle_ended(self._loop.time())
 
     def _fields(self) -> dict[str, Any]:
-        """The fields of its RoomState, other than `revision` and `members`."""
+        """Return the fields of the room's RoomState, other than `revision` and `members`."""
         room = self.room
         placement = self.placement
         return {
@@ -424,13 +429,14 @@ class HostedRoom:
             self.stop_timer()
             self._timer = self._loop.call_later(max(wait_s, 1), self._on_timer, deadline)
             return
-        if self.reservation:  # It may be about to start, after a long wait with no request.
+        if self.reservation:
+            # The room may be about to start, and no request has checked its build lately.
             self.follow_newest_build()
         self.room.expire(max(deadline, self._loop.time()))  # A timer may fire a little early.
         self.settle()
 
     def _release_leavers(self) -> list[str]:
-        """Tell those who have gone why, and free them to enter another room. Returns their ids."""
+        """Tell leavers why they left, free them to enter another room, and return their ids."""
         departures = self.room.take_departures()
         for member, reason in departures:
             self._registry.released(member.user_id)

@@ -29,7 +29,7 @@ from tickwright.protocol.pb.journal_pb2 import InjectedBatch
 from tickwright.store.injections import KEEP_DAYS, UNFIT, Backlog, Injection, Injections, Lookup
 
 _WAIT_FOR_TICK_S = CALL_TIMEOUT_S - 2
-"""Then the caller is told that the event is still waiting, and asks again."""
+"""How long a call waits for its event's tick. The caller then has to ask again."""
 _WAIT_FOR_START_S = 0.1
 
 
@@ -94,7 +94,8 @@ class LobbyInjections:
             await self._sleepers.wake(match_id)
             placement = self._placements.live.get(match_id, placement)
         if placement and not (found.injection or found.has_ended):
-            if not placement.begun:  # It may yet be called off, and then leaves no record.
+            if not placement.begun:
+                # The match may yet be called off, and would then leave no record.
                 await asyncio.sleep(_WAIT_FOR_START_S)
                 return control.InjectOutcome()
             manifest = self._manifest_of(placement)
@@ -104,7 +105,8 @@ class LobbyInjections:
             except TickwrightError:
                 if not self._placements.fleet.awaits_upgrade(placement):
                     raise
-                await asyncio.sleep(_WAIT_FOR_START_S)  # It may fit the new rules.
+                # The event may fit the rules that the match is being upgraded to.
+                await asyncio.sleep(_WAIT_FOR_START_S)
                 return control.InjectOutcome()
             found = await self._store.add(self._rooms.term, match_id, asked.key, schema, packed)
         injection = found.injection
@@ -151,9 +153,9 @@ class LobbyInjections:
             await asyncio.sleep(BEAT_S)
 
     async def _read_backlogs(self) -> Mapping[str, Backlog]:
-        """What earlier lobbies stored for the matches that are still live."""
+        """Read the events that earlier lobbies stored for the matches that are still live."""
         while self._placements.live:
-            with suppress(StoreError):  # The database reports it.
+            with suppress(StoreError):  # The database logs its own outage.
                 return await self._store.backlogs()
             await asyncio.sleep(BEAT_S)
         return {}
@@ -192,7 +194,8 @@ class LobbyInjections:
 
 
 def _require_same(stored: Injection, event: PlainEvent) -> None:
-    with suppress(TickwrightError):  # Data that does not fit the event is not the same data.
+    with suppress(TickwrightError):
+        # Data that does not fit the stored schema cannot equal the stored event.
         if event["type"] == stored.event.type and pack(stored.schema, event) == stored.event:
             return
     why = f"that key has been used in this match for other data, in the event {stored.event.type}"

@@ -10,7 +10,7 @@ from tickwright.protocol.pb import control_pb2 as control
 from tickwright.room.room import Member
 
 Answer = control.Loadout | TickwrightError
-"""A seat's loadout, or what its player is told instead."""
+"""The seat hook's answer for one seat: a loadout, or the refusal that its player is told."""
 
 _MAX_REASON_CHARS = 500
 
@@ -46,7 +46,10 @@ class LateLoadouts:
         self, loadouts: Mapping[str, control.Loadout] | None = None, awaited: Iterable[str] = ()
     ) -> None:
         self.loadouts = dict(loadouts or {})
-        """By user id. Each is kept while its player has the seat, since a worker may lose ticks."""
+        """The loadouts by user id.
+
+        Each is kept while its player has the seat, since a worker may lose ticks and need it again.
+        """
         self.awaited = set(awaited)
         """The users for whom the hook has yet to answer."""
         self._unsaved: set[str] = set()
@@ -72,7 +75,7 @@ class LateLoadouts:
         self.loadouts.pop(user_id, None)
 
     def on_roster(self, members: Iterable[Member]) -> list[Member]:
-        """Those of a room's members whom the match may seat."""
+        """Return the members of a room whom the match may seat."""
         held_back = self.awaited | self._unsaved
         return [each for each in members if each.user_id not in held_back]
 

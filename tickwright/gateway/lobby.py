@@ -139,7 +139,7 @@ class Lobby:
 
     @property
     def is_deposed(self) -> bool:
-        """Whether it must close. If it may have missed messages, a new term makes up for them."""
+        """Whether the lobby must close: its term has ended, or it may have missed messages."""
         return self._term_ended or self._bus.link_losses != self._link_losses
 
     async def close(self) -> None:
@@ -177,7 +177,7 @@ class Lobby:
         }
 
     def _handlers(self) -> dict[Any, Handler]:
-        """Who takes each message from another process."""
+        """Return the handler of each kind of message from another process."""
         services = self._services
         presence = self.presence
         placements = self.placements
@@ -233,7 +233,7 @@ class Lobby:
         self._account_updates.on_hello(each.user_id for each in hello.visitors)
 
     def _route(self, event: Event) -> None:
-        """Who hears each event from another part of the lobby."""
+        """Pass an event from one part of the lobby to the parts that need it."""
         match event:
             case PresenceChanged(user_id, online, name):
                 self._catch_up.on_presence(user_id, online)
@@ -326,7 +326,7 @@ class Lobby:
                 self.presence.sweep(_SWEEP_S)
 
     async def _listen_for_a_sweep(self) -> None:
-        """Wait for one sweep's time in which the lobby is up to date with its messages.
+        """Wait for one sweep's length of time in which the lobby is up to date with its messages.
 
         Silence is counted in these, so that the lobby's own pause or backlog is left out.
         """
@@ -335,7 +335,10 @@ class Lobby:
             await asyncio.sleep(_SWEEP_S)
 
     async def _give_up_on_absentees(self) -> None:
-        """Wait until every live gateway and worker has said hello, and act on what none has."""
+        """Wait for every live gateway and worker to say hello, and give up on the unclaimed.
+
+        Users whom no gateway has are marked offline, and matches that no worker has are recovered.
+        """
         for _ in range(int((LEASE_S + BEAT_S) / _SWEEP_S)):
             await self._listen_for_a_sweep()
         self.placements.recover_unconfirmed()
@@ -361,7 +364,8 @@ class Lobby:
         database = self._services.database
         while True:
             await asyncio.sleep(_MAINTAIN_EVERY_S)
-            with suppress(StoreError):  # The database reports it, and the next pass goes on.
+            with suppress(StoreError):
+                # The database logs its own outage, and the next pass tries again.
                 await Injections(database).forget_old()
                 await LobbyRecords(database).forget_old_openings()
 
@@ -371,7 +375,8 @@ class Lobby:
         database = self._services.database
         deletion = self._services.account_deletion
         while True:
-            with suppress(StoreError):  # The database reports it, and the next pass goes on.
+            with suppress(StoreError):
+                # The database logs its own outage, and the next pass tries again.
                 await accounts.lift_expired_bans()
                 if gone := await deletion.forget_guests(database.now_ms() - GUEST_LIFE_S * 1000):
                     log.info("deleted expired guests", count=gone)
@@ -382,6 +387,7 @@ class Lobby:
         """Delete the periods that leaderboards no longer keep."""
         while True:
             await asyncio.sleep(_MAINTAIN_EVERY_S)
-            with suppress(StoreError):  # The database reports it, and the next pass goes on.
+            with suppress(StoreError):
+                # The database logs its own outage, and the next pass tries again.
                 if gone := await self._services.leaderboards.prune():
                     log.info("deleted leaderboards' old entries", count=gone)

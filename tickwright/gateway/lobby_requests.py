@@ -95,7 +95,10 @@ class LobbyRequests:
             await handler.prepare(call)
 
     def _current_visit(self, visitor: control.Visitor, gateway: str) -> Visit:
-        """The user's present login. Raises unless the request is from it, and the lobby is open."""
+        """Return the user's present login.
+
+        Raises TickwrightError if the request is from an earlier login, or the lobby has closed.
+        """
         known = self._lobby.presence.online.get(visitor.user_id)
         if self._lobby.rooms.closed or known is None:
             raise lobby_is_moving()

@@ -15,11 +15,14 @@ from tickwright.transport.limits import LOGINS_A_SECOND
 from tickwright.transport.retry_times import RetryTimes
 
 _LOGINS_A_USER = 4
-"""How many may be in the queue at once with one user's tokens."""
+"""How many logins with one user's tokens may be in the queue at once."""
 _PROMOTIONS_A_USER = (1, 4)
-"""A rate a second, and a burst. One player's token must not be able to fill the first lane."""
+"""How often one user's logins may be promoted, as a rate a second and a burst.
+
+One player's token must not be able to fill the first lane.
+"""
 _RECENT_LOGINS = 32
-"""About how many the mean duration is of."""
+"""About how many recent logins the mean duration covers."""
 
 
 class Lane(Enum):
@@ -33,7 +36,7 @@ class Lane(Enum):
     TOKEN = auto()
     """Any other genuine token."""
     PASSWORD = auto()
-    """These are slow, and have a lane of their own so that they hold up no others."""
+    """A login by password. These are slow, so they wait apart and hold up no others."""
     OTHER = auto()
     """A guest, a device or a provider's token."""
 
@@ -47,9 +50,9 @@ class Place:
 
     lane: Lane
     user_id: str
-    """Empty, unless a token has proved it."""
+    """The user whom a token names, or an empty string for any other login."""
     number: int = 0
-    """Rises by one with each login that joins the lane."""
+    """The login's serial number in its lane."""
     started_at: float | None = None
 
 
@@ -128,7 +131,7 @@ class LoginQueue:
             self._lanes[Lane.PLAYING].append(place)
 
     def take_startable(self, now: float) -> list[Place]:
-        """The logins whose turn has come. They count as under way until they leave."""
+        """Return the logins whose turn has come. Each counts as under way until it leaves."""
         started = []
         for lane, state in self._lanes.items():
             while state.waiting and state.under_way < state.at_once:

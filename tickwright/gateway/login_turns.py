@@ -30,7 +30,7 @@ class LoginTurns:
         # Two lanes hold anonymous connections. Half of those places stay free for showing tokens.
         self._queue = LoginQueue(max_unproven=max(limits.max_anonymous // 4, 1))
         self._turns: dict[Place, asyncio.Future[None]] = {}
-        """For each login that is waiting. It is resolved when the login may begin."""
+        """For each login that is waiting, a future that is resolved when the login may begin."""
         self._unasked: dict[Place, None] = {}
         """The waiting logins by token that the lobby has yet to be asked about."""
         self._has_question = asyncio.Event()

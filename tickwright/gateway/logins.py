@@ -36,7 +36,7 @@ class Logins:
         # A login that was under way, or a gateway that was cut off, may not have heard of these.
         self._recent_bans: dict[str, Account] = {}
         self._recent_names: dict[str, str | None] = {}
-        """By user id. None is for an account that has been deleted."""
+        """The new names of recently renamed users, by id. A deleted account's is None."""
 
     def on_hello(self, hello: control.GatewayHello, gateway: str) -> None:
         """Enrol a gateway. Its users may have missed pushes, so each is told how things stand."""
@@ -105,7 +105,10 @@ class Logins:
                 hosted.rename(user_id, name)
 
     def is_online_under_other_name(self, user_id: str, name: str | None) -> bool:
-        """Whether a user's session has missed a change. None is for a deleted account."""
+        """Whether a user is online under a name other than this.
+
+        None stands for a deleted account.
+        """
         visit = self._presence.online.get(user_id)
         return visit is not None and visit.name != name
 

@@ -34,7 +34,7 @@ INJECT_TIMEOUT_S = 30.0
 _ROOM_TIMEOUT_S = 15.0
 _RETRY_S = 0.25
 _MAX_SEATS = 1024
-"""Only so that a huge list is refused at once. The game's own limit is checked in the lobby."""
+"""A bound that refuses a huge list at once. The lobby checks the game's own limit."""
 _MATCH_ID = re.compile(r"[0-9a-f]{1,32}")
 
 
@@ -177,7 +177,7 @@ async def _ask_about_room(binding: Binding, asked: Message) -> OpenedRoom:
 
 
 async def _ask_lobby(binding: Binding, asked: Message) -> Any:
-    """Repeat a call that bears repeating until a lobby answers it, or the server stops."""
+    """Make a call that is safe to repeat, until a lobby answers it or the server stops."""
     while True:
         with binding.gateway() as gateway:
             try:

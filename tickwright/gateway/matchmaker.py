@@ -1,4 +1,8 @@
-"""Parties and queues. A pass works on a copy, on a thread; what it proposes is checked here."""
+"""Parties and queues.
+
+A pass of matchmaking runs on a thread, on a copy of the queue. Each match that it proposes is then
+checked against the queue as it is now.
+"""
 
 import asyncio
 import secrets
@@ -59,13 +63,13 @@ class Matchmaker:
         self._queued_in: dict[str, Search] = {}
         self._queued_players = 0
         self._offline: OrderedDict[str, PartyMember] = OrderedDict()
-        """By user id, longest offline first."""
+        """The party members who are offline, by user id, the longest offline first."""
         self._unrestored = saved.parties
         self._pacer = Pacer()
         self._matcher_failed = False
 
     def restore(self, id_or_code: str) -> int:
-        """Restore a saved party, if it is waiting for that. Returns the units of work that took."""
+        """Restore a saved party, unless that is done. Returns the units of work that it took."""
         saved = self._unrestored.take(id_or_code)
         if saved is None:
             return 0
@@ -212,12 +216,16 @@ class Matchmaker:
                 if self._tell_server_is_full(teams):
                     await asyncio.sleep(0)
                 continue
-            with suppress(TickwrightError, RoomError):  # They wait for the next pass.
+            with suppress(TickwrightError, RoomError):
+                # The remaining parties wait for the next pass.
                 self._form(search, teams)
             await asyncio.sleep(0)
 
     def _tell_server_is_full(self, teams: Teams) -> bool:
-        """Tell parties that they wait for a worker. Returns whether any had yet to hear."""
+        """Tell parties that they are waiting for a worker.
+
+        Returns whether any had not been told.
+        """
         parties = [self.of_user.get(ticket.players[0]) for team in teams for ticket in team]
         untold = [each for each in parties if each and each.search and not each.notice]
         for party in untold:
@@ -264,7 +272,8 @@ class Matchmaker:
                     return proposed
             except Exception as error:
                 hooks.note_failure("matcher", error)
-                self._matcher_failed = True  # One that hangs must not cost its timeout a queue.
+                # Otherwise a matcher that hangs would cost its whole timeout for every queue.
+                self._matcher_failed = True
         return await asyncio.to_thread(run, match_by_rating)
 
     def _form(self, search: Search, teams: Teams) -> None:

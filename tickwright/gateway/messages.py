@@ -1,4 +1,4 @@
-"""Between the room package's values and their wire messages."""
+"""Converts the room package's values to and from their wire messages."""
 
 from dataclasses import fields
 from typing import Any

@@ -79,10 +79,10 @@ class OngoingMatches:
         return hosted
 
     async def require_seat(self, user_id: str, match_id: str) -> None:
-        """Wait until a match is settled, changing nothing.
+        """Check that a user may have a seat to resign from, without changing anything.
 
-        Raises NOT_FOUND if it is not awake and the user has no seat in it. `resign` checks the
-        rest.
+        Raises NOT_FOUND if the match is not awake and the user has no seat in it. For a match that
+        is awake, `resign` makes the check.
         """
         _check_id(match_id)
         await self._sleepers.settled(match_id)
@@ -155,7 +155,7 @@ class OngoingMatches:
             await self._sleepers.wake(match_id)
 
     def _is_about_to_open(self, world: HostedRoom) -> bool:
-        """Whether a world has a place, and `play` passes it over only until it is upgraded."""
+        """Whether a world has a free place, and will take players once its upgrade is done."""
         if world.placement is None or not world.room.joinable:
             return False
         return self._rooms.placements.fleet.upgrade_for(world.placement) is not None

@@ -45,7 +45,7 @@ class Pacer:
 
 
 class PacedQueue:
-    """Does each small job at once, unless very many come together. Those are done in slices."""
+    """Does each small job at once or, when very many come together, queues them for later turns."""
 
     def __init__(self, tasks: Background) -> None:
         self._tasks = tasks
@@ -71,7 +71,7 @@ class PacedQueue:
             _, (_, job) = self._waiting.popitem(last=False)
             try:
                 job()
-            except Exception as error:  # The others must still be done.
+            except Exception as error:  # One job's failure must not stop the others.
                 context = {"message": "a job of the lobby's failed", "exception": error}
                 asyncio.get_running_loop().call_exception_handler(context)
 

@@ -11,11 +11,14 @@ from tickwright.protocol import wire
 from tickwright.store.documents import readable
 
 PlayerRequest = Callable[[Services, str, Any], Awaitable[Any]]
-"""Takes the id of the user who is logged in, and their request. Returns the reply, or raises."""
+"""Answers a request, given the user's id and the request. Raises TickwrightError."""
 
 PROFILE_MATCHES = 20
 _EXPORT_PAUSE_S = 0.1
-"""So that a client which asks for each part at once stays within `messages_per_second`."""
+"""The pause before each part of an export.
+
+It keeps a client that asks for each next part at once within `messages_per_second`.
+"""
 
 
 async def _get_profile(services: Services, user_id: str, request: wire.GetProfile) -> wire.Profile:

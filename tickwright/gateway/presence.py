@@ -11,11 +11,11 @@ from tickwright.protocol.metrics import Metrics
 from tickwright.protocol.pb import control_pb2 as control
 
 _RETURN_MARGIN_S = 5.0
-"""Covers a client's jitter, its login, and the gap between a gateway's reports."""
+"""Extra time for a user to return: for jitter, a login, and the gap between reports."""
 MAX_CROWD_WAIT_S = 600
-"""If logins wait for longer, seats get a moment in which to lapse, or no room would close."""
+"""The longest that seats are kept for a crowd without a break, or no room would ever close."""
 _LAPSING_S = 2 * _RETURN_MARGIN_S
-"""That moment. Its first half goes on the margin that was last given."""
+"""The length of that break. Its first half is used up by the margin that was last given."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +54,7 @@ class GatewayEntry:
     """One gateway as the lobby sees it."""
 
     crowd_return_s: float = 0
-    """How long its users would take to log in again, if it were full and dropped them all."""
+    """How long the gateway's users would take to log in again, if it were full and dropped all."""
     silent_s: float = 0
     metrics: Metrics = field(default_factory=dict)
 
@@ -66,16 +66,17 @@ class Presence:
         self.online: dict[str, Visit] = {}
         self.gateways: dict[str, GatewayEntry] = {}
         self.crowd_due_in_s = 0.0
-        """While above 0 a crowd is on its way back, and no seat or ownership may lapse.
+        """How long a crowd of users still needs to log in again.
 
-        It is the server that keeps those users away, and the lobby cannot tell which they are.
+        Until this is 0, no seat or ownership lapses. The server itself is keeping those users away,
+        and the lobby cannot tell which users they are.
         """
         self._crowd_waited_s = 0.0
         self._bus = bus
         self._emit = emit
 
     def enrol(self, gateway: str, hello: control.GatewayHello) -> list[str]:
-        """Take a gateway's word for who it has. Returns those who have no later login."""
+        """Record the users that a gateway's hello names, and return those with no later login."""
         entry = GatewayEntry(crowd_return_s=hello.crowd_return_ms / 1000)
         if not self.gateways and self._bus.term > 1:  # The last lobby's gateway may have gone.
             self.expect_crowd(entry.crowd_return_s)
@@ -124,7 +125,8 @@ class Presence:
         earlier = self.online.pop(user_id, None)
         if earlier and earlier != visit:
             self._close(earlier, _replaced())
-        # First, so that nothing is pushed ahead of the reply.
+        # The room is told before the user goes online, so that nothing is pushed ahead of the
+        # login's reply.
         self._emit(PresenceChanged(user_id, online=True, name=visit.name))
         self.online[user_id] = visit
 
@@ -168,7 +170,7 @@ class Presence:
                 )
 
     def _count_down_to_crowd(self, elapsed_s: float) -> None:
-        """Bring the crowd nearer, and keep count of how long seats have been held for it."""
+        """Count down `crowd_due_in_s`, and track how long seats have been kept for the crowd."""
         if self.crowd_due_in_s or self._is_letting_seats_lapse():
             self._crowd_waited_s += elapsed_s
         else:
@@ -176,7 +178,7 @@ class Presence:
         self.crowd_due_in_s = max(self.crowd_due_in_s - elapsed_s, 0)
 
     def _is_letting_seats_lapse(self) -> bool:
-        """Whether this is the moment that follows the longest wait for a crowd."""
+        """Whether seats may lapse just now, because they have been kept for `MAX_CROWD_WAIT_S`."""
         return MAX_CROWD_WAIT_S <= self._crowd_waited_s < MAX_CROWD_WAIT_S + _LAPSING_S
 
     def _set_offline(self, user_ids: list[str]) -> None:

@@ -28,14 +28,17 @@ _PUBLIC = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384
 _LEEWAY_S = 30
 _FETCH_TIMEOUT_S = 30
 _FETCH_WAIT_S = 3
-"""How long logins wait for a fetch. A slower one goes on, for those that come later."""
+"""How long logins wait for a fetch of the keys. A slower fetch goes on, for later logins."""
 _FETCH_GAP_S = 10
 _KEYS_LIFE_S = 3600
 _MAX_KEYS_BYTES = 1 << 20
 _MAX_SUBJECT_CHARS = 255
 _MAX_QUOTED_CHARS = 120
 _LOG_LINES_A_CHECK = (1, 20)
-"""A rate a second, and a burst. Anyone can send tokens, and must not be able to fill the log."""
+"""How often each failed check is logged, as a rate a second and a burst.
+
+Anyone can send tokens, and must not be able to fill the log.
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,9 +46,9 @@ class Provider:
     """An identity provider's settings. It has either a `secret` or a `jwks_url`."""
 
     audiences: tuple[str, ...]
-    """A token names one of these. With none, a token names no audience."""
+    """The audiences of which a token must name one. If there are none, it must name none."""
     issuers: tuple[str, ...] = ()
-    """A token names one of these. With none, its issuer is not checked."""
+    """The issuers of which a token must name one. If there are none, the issuer is not checked."""
     user_claim: str = "sub"
     secret: str = field(default="", repr=False)
     jwks_url: str = field(default="", repr=False)
@@ -171,7 +174,8 @@ class ProviderTokens:
 
     async def _wait_for_keys(self, now: float) -> None:
         """Begin a fetch if one is due, and give any that is under way a moment to finish."""
-        is_due = now - self._tried_at > _FETCH_GAP_S  # Or made-up ids would flood the provider.
+        # Fetches are spaced out, or tokens with made-up key ids would flood the provider.
+        is_due = now - self._tried_at > _FETCH_GAP_S
         if is_due and not self._is_fetching():
             self._tried_at = now
             self._fetching = asyncio.create_task(self._refresh_keys(now))
@@ -189,7 +193,8 @@ class ProviderTokens:
         except aiohttp.ClientResponseError as error:
             fault = f"it answered with status {error.status}"
         except (aiohttp.ClientError, OSError, ValueError) as error:
-            fault = type(error).__name__  # Its words may quote the URL, which can hold a secret.
+            # The error's text may quote the URL, which can hold a secret.
+            fault = type(error).__name__
         if fault:
             log.error("the provider's keys could not be fetched from jwks_url", error=fault)
             return
@@ -214,7 +219,7 @@ def _mismatch(
 
 
 def _quoted(value: object) -> str:
-    """A stranger's value, made short and printable for the log."""
+    """Make an untrusted value short and printable, for the log."""
     return ascii(value)[:_MAX_QUOTED_CHARS]
 
 

@@ -17,7 +17,7 @@ from tickwright.transport.public_url import PublicUrl
 from tickwright.transport.web import WorkerAddress
 
 _LEAST_GAP_S = 0.05
-"""Between calls to the lobby, however many unknown names strangers ask for."""
+"""The least time between calls to the lobby, however many unknown names are asked for."""
 
 
 def behind_relay(hello: control.WorkerHello, public_url: PublicUrl | None) -> control.WorkerHello:
@@ -48,7 +48,10 @@ class RelayTargets:
         self._next_refresh = asyncio.Event()
 
     async def find(self, name: str) -> WorkerAddress | None:
-        """The worker with this name. One that is not in the copy may be new, so ask again first."""
+        """Return the worker with this name.
+
+        An unknown name may be new, so the copy is refreshed.
+        """
         if name not in self._workers:
             self._wanted.set()
             await self._next_refresh.wait()

@@ -23,13 +23,13 @@ class RequestQueue(Generic[R]):
         tasks: Background,
         on_idle: Callable[[], object] = lambda: None,
     ) -> None:
-        """`answer` sends each request's reply or refusal. `on_idle` follows the last of a run."""
+        """`answer` sends a request's reply or refusal. `on_idle` is called when none is left."""
         self._answer = answer
         self._limit = limit
         self._tasks = tasks
         self._on_idle = on_idle
         self._waiting: deque[R] = deque()
-        """The first is being answered."""
+        """The unanswered requests. The first is being answered."""
 
     @property
     def is_idle(self) -> bool:

@@ -28,7 +28,7 @@ class HostedReservation:
         """The room stops waiting at `deadline_ms`, which on the loop's clock is `ends_at`."""
         self.order = order
         self.opening = opening
-        """What the caller is told. `update` keeps it up to date."""
+        """The state that `open_room`'s caller is told. `update` keeps it up to date."""
         self._deadline_ms = deadline_ms
         reservation = Reservation(
             holders={each.user_id: each for each in holders},
@@ -82,7 +82,7 @@ class HostedReservation:
             opening.status = "cancelled" if room.phase is Phase.CLOSED else "waiting"
 
     def message(self) -> wire.Reservation:
-        """What the room's members are told."""
+        """Describe the reservation for the room's members."""
         reservation = self.room.reservation
         fixed = [reservation.holders[each].seat for each in reservation.fixed_picks]
         message = wire.Reservation(

@@ -61,7 +61,7 @@ class ReservedRooms:
         self._by_id: dict[str, ReservedRoom] = {}
         """The rooms that have yet to finish their match."""
         self._of_holder: dict[str, dict[str, ReservedRoom]] = {}
-        """By user id, those that have a seat for the user, by id and oldest first."""
+        """By user id, the rooms that have a seat for the user, by room id and oldest first."""
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         """By key, the lock that its requests hold in turn."""
 
@@ -121,7 +121,7 @@ class ReservedRooms:
         elif room := self._by_id.get(room_id):
             user_ids += [each.user_id for each in room.awaited()]
         if expected := [each for each in user_ids if each in self._of_holder]:
-            # Not at once, since the room that changed is in the middle of telling its members.
+            # The users are placed later, since the changed room is still telling its members.
             self._tasks.spawn(self._place_online(expected))
 
     async def place_restored(self) -> None:
@@ -129,7 +129,7 @@ class ReservedRooms:
         await self._place_online(list(self._of_holder))
 
     async def _read(self, key: str) -> control.RoomOpening | None:
-        """What the database has for a key, once it has all that this lobby knows."""
+        """Save any change to a key's room, and then read what the database has for the key."""
         await self._saver.save_now(OPENING_PREFIX + key)
         return await self._records.opening(key)
 
@@ -143,7 +143,8 @@ class ReservedRooms:
         self._require_open()
         self._rooms.require_space()
         fleet = self._rooms.placements.fleet
-        if not fleet.workers:  # As just after a change of lobby. The caller repeats this error.
+        if not fleet.workers:
+            # This happens just after a change of lobby. The caller tries again after this error.
             raise unavailable("no battle worker is ready yet")
         spec = RoomSpec.check(fleet, order.settings)
         if spec.game.drop_in:
@@ -208,7 +209,10 @@ class ReservedRooms:
 
 
 def _seat_orders(order: control.OpenRoom, names: Mapping[str, str]) -> list[SeatOrder]:
-    """The players and then the bots. Raises NOT_FOUND for a player who has no account."""
+    """Return the orders for the players' seats, and then the bots'.
+
+    Raises NOT_FOUND for a player who has no account.
+    """
     seats = []
     for place, player in enumerate(order.players):
         if player.user_id not in names:

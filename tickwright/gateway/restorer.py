@@ -35,15 +35,15 @@ class Needs(IntEnum):
     """How much of what was saved a request must have before it can be answered."""
 
     OWN_RECORDS = auto()
-    """The user's room and party, or the knowledge that they have none."""
+    """The request needs the user's own room and party, or to know that they have none."""
     ALL_READ = auto()
-    """Every code and every seat, too. Any one room or party can then be restored on demand."""
+    """The request needs every record to have been read, so that all codes and seats are known."""
     A_CHOICE = auto()
-    """Rooms in the indexes, to choose among: all of them, or as many as a short wait brings."""
+    """The request chooses among rooms, so it needs all restored, or what a short wait brings."""
 
 
 class Restorer:
-    """Reads the remaining pages, restores them a slice at a time, and holds back what needs them.
+    """Reads and restores saved records a slice at a time, and delays the requests that need them.
 
     Nothing acts for a user until their own records are restored, so nobody is seated twice.
     Reading is several times faster than restoring, so it all comes first.
@@ -88,7 +88,7 @@ class Restorer:
         self._announce_progress()
 
     def try_for(self, user_id: str, needs: Needs = Needs.OWN_RECORDS) -> bool:
-        """Restore a user's room and party, if enough has been read. Says whether it had."""
+        """Restore a user's room and party if enough has been read, and return whether it has."""
         saved = self._saved
         if not self._has(user_id, needs):
             return False
@@ -109,7 +109,7 @@ class Restorer:
         if self.try_for(user_id, needs):
             return
         await self._until(lambda: self._has(user_id, needs))
-        await self._waking.spend()  # One page can release thousands.
+        await self._waking.spend()  # Reading one page can wake thousands of waiting requests.
         self._require_open()
         self.try_for(user_id, needs)
 

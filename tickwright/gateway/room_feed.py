@@ -20,7 +20,7 @@ class RoomFeed:
     """
 
     def __init__(self, revision: int, fields: Mapping[str, Any], members: Iterable[Member]) -> None:
-        """`fields` has those of a RoomState by name, other than `revision` and `members`."""
+        """`fields` has the RoomState's fields by name, other than `revision` and `members`."""
         self.revision = revision
         self._fields = fields
         self._members = {each.user_id: (each, _values_of(each)) for each in members}
@@ -42,7 +42,7 @@ class RoomFeed:
     def advance(
         self, revision: int, fields: Mapping[str, Any], members: Mapping[str, Member]
     ) -> wire.RoomChange:
-        """Move on to a later revision, and return what leads there from the last one."""
+        """Move on to a later revision, and return the change from the last one."""
         change = wire.RoomChange(
             code=fields["code"], base_revision=self.revision, revision=revision
         )

@@ -55,9 +55,12 @@ class _Filing(NamedTuple):
 
     created: _Rank
     listed: _Listed | None = None
-    """The narrowest query that finds it."""
+    """The narrowest query of `ListRooms` that finds the room."""
     opened: _Rank | None = None
-    """Since when anyone has been free to join it. For a world, minus the places that are taken."""
+    """The room's rank for quick play: since when anyone has been free to join it.
+
+    A world's rank is its number of taken places, negated so that the fullest comes first.
+    """
     alike: _Alike | None = None
     short_since: int = 0
     """A number that rises with each match that becomes short of players."""
@@ -79,7 +82,10 @@ class _Filing(NamedTuple):
 
 
 class _SortedRooms:
-    """Rooms in order of rank. Shifting 10,000 pointers takes microseconds, so lists will do."""
+    """Rooms in order of rank.
+
+    Plain lists suffice, as shifting 10,000 entries takes microseconds.
+    """
 
     def __init__(self) -> None:
         self.ranks: list[_Rank] = []
@@ -165,7 +171,7 @@ class RoomIndex:
     def under_other_builds(
         self, build: GameBuild, settings: Settings
     ) -> Iterator[list[HostedRoom]]:
-        """The lists of rooms for quick play that could have these settings under this build."""
+        """Return quick play's lists of rooms that have other builds but suit these settings."""
         for other in list(self._quick_play_builds):
             if other != build and other.limits.name == build.limits.name:
                 known = other.limits.options

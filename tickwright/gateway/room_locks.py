@@ -23,7 +23,7 @@ class RoomLocks:
     """Makes and checks the keyed digests of room passwords."""
 
     def __init__(self, secrets: Sequence[bytes]) -> None:
-        """The first secret makes new locks. The others still open old ones."""
+        """The first secret makes new locks. Locks that were made with the others still open."""
         self._keys = [hmac.digest(each, b"tickwright/room", "sha256") for each in secrets]
 
     def lock(self, room_id: str, password: str) -> str:

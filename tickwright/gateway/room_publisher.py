@@ -9,14 +9,14 @@ from tickwright.protocol import encode, wire
 from tickwright.room.room import Room
 
 _MOST_MEMBERS_SENT_WHOLE = 64
-"""Only a world can have more."""
+"""The most members of a room that is sent whole at each join. Only a world can have more."""
 
 
 class RoomPublisher:
     """Decides who is sent which form of a revision. Its `RoomFeed` works out what has changed."""
 
     def __init__(self, presence: Presence, room: Room, fields: Mapping[str, Any]) -> None:
-        """`fields` has those of a RoomState by name, other than `revision` and `members`."""
+        """`fields` has the RoomState's fields by name, other than `revision` and `members`."""
         self._presence = presence
         self._room = room
         self._feed = RoomFeed(room.revision, fields, room.members.values())

@@ -12,7 +12,7 @@ from tickwright.room.settings import GameLimits, Settings
 
 @dataclass(frozen=True)
 class GameBuild:
-    """One build of a game. Its rooms share one of these, so it is not theirs to change."""
+    """One build of a game. All of the build's rooms share this object, so none may change it."""
 
     serialized: bytes = field(repr=False)
     manifest: wire.Manifest = field(compare=False)
@@ -41,9 +41,9 @@ class RoomSpec:
 
     build: GameBuild
     settings: Settings
-    """With the game's defaults filled in."""
+    """The settings, with the game's defaults filled in."""
     region: str = ""
-    """Only for a queue, and for a room that one has made."""
+    """The region of a queue, of a room that a queue has made, or of a world."""
 
     @classmethod
     def check(cls, fleet: Fleet, asked: wire.RoomSettings, region: str = "") -> "RoomSpec":

@@ -61,7 +61,7 @@ class Rooms:
         self.placements = placements
         self.tasks = tasks
         self.paced = PacedQueue(tasks)
-        """For what can fall due in thousands of rooms at the same moment."""
+        """The queue for jobs that can fall due in thousands of rooms at the same moment."""
         self.term = saved.term
         self.closed = False
         self.index = RoomIndex()
@@ -83,9 +83,9 @@ class Rooms:
         return len(self.by_id) + len(self._saved.rooms)
 
     def restore(self, id_or_code: str) -> int:
-        """Restore a saved room, if it is waiting for that. Returns the units of work that took.
+        """Restore a saved room, unless that is done, and return the units of work that it took.
 
-        It is neither pushed nor saved again, unless restoring it changes it.
+        The room is neither pushed nor saved again, unless restoring it changes it.
         """
         record = None if self.closed else self._saved.rooms.take(id_or_code)
         if record is None:
@@ -135,7 +135,7 @@ class Rooms:
         return record
 
     def close(self) -> None:
-        """Stop every room from changing. What is saved of them is the next lobby's."""
+        """Stop every room from changing. The next lobby takes over from their saved records."""
         self.closed = True
         for hosted in self.by_id.values():
             hosted.stop_timer()
@@ -151,7 +151,7 @@ class Rooms:
         return self._of_match.get(match_id)
 
     def state_for(self, user_id: str) -> wire.RoomState | wire.RoomLeft:
-        """What tells a client that may have missed pushes how its room stands."""
+        """Return the message that tells a user how their room stands, after missed pushes."""
         hosted = self.of_user.get(user_id)
         return hosted.state() if hosted else wire.RoomLeft(reason="your seat was not kept")
 
@@ -191,7 +191,7 @@ class Rooms:
         rating: int = 0,
         reservation: HostedReservation | None = None,
     ) -> HostedRoom:
-        """An empty room. It is listed and saved once someone has entered it and it is settled."""
+        """Make an empty room. It is listed and saved at the first `settle` after someone enters."""
         services = self.services
         room_id = secrets.token_hex(8)
         timeouts = services.options.timeouts
@@ -214,7 +214,7 @@ class Rooms:
         Filling the fullest first means that players who wait in several rooms get a match soonest.
         """
         for earlier in self.index.under_other_builds(spec.build, spec.settings):
-            # They opened under an earlier build, and their members would otherwise wait alone.
+            # Rooms of an earlier build take the new one, or their members would wait alone.
             for hosted in earlier[:_QUICK_PLAY_CANDIDATES]:
                 hosted.follow_build(spec.build)
                 hosted.settle()
@@ -299,7 +299,7 @@ class Rooms:
         """Return once the room is stored as it is now, however long the database is away."""
         self._saver.changed(ROOM_PREFIX + hosted.id, hosted.saved)
         while True:
-            with suppress(StoreError):  # The database reports it.
+            with suppress(StoreError):  # The database logs its own outage.
                 return await self._saver.save_now(ROOM_PREFIX + hosted.id)
             await asyncio.sleep(_RETRY_SAVE_S)
 

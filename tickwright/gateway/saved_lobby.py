@@ -22,7 +22,7 @@ log = structlog.get_logger()
 T = TypeVar("T")
 
 _FIRST_PAGE = 200
-"""It comes with the new term, so a small lobby needs no further page."""
+"""How many records are read as the term begins. A small lobby needs no further page."""
 
 
 class Unrestored(Generic[T]):
@@ -61,7 +61,7 @@ class Unrestored(Generic[T]):
 
 
 class SavedLobby:
-    """One new term, and what it has read so far.
+    """Begins a new term of the lobby, and holds the saved records that have been read so far.
 
     Each transaction reads one page. After a StoreError, calling again carries on from that page.
     """
@@ -76,7 +76,7 @@ class SavedLobby:
         self.term = 0
         self.live: list[LiveMatch] = []
         self.results: dict[str, wire.MatchResult] = {}
-        """Of the live matches, and the rooms' matches, that have ended."""
+        """By match id, the results of those live matches and rooms' matches that have ended."""
         self.rooms: Unrestored[control.SavedRoom] = Unrestored()
         self.parties: Unrestored[control.SavedParty] = Unrestored()
         self.room_of_match: dict[str, str] = {}
@@ -172,7 +172,7 @@ class SavedLobby:
 
 
 def _parse(page: Records) -> list[control.Saved]:
-    """A page's rooms and parties. Keys are random, so they are put in an order that repeats."""
+    """Decode a page's rooms and parties, and sort them, since their keys are random."""
     records = []
     for key, serialized in page.items():
         if key.startswith((ROOM_PREFIX, PARTY_PREFIX)):

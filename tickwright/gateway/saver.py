@@ -21,11 +21,11 @@ class _Change:
     """All that has happened to one record since it was last taken for writing."""
 
     record: Callable[[], Saved] | None
-    """None deletes it."""
+    """Makes the record when it is written. None means that the record is to be deleted."""
     number: int
-    """That of the earliest change in it."""
+    """The serial number of the earliest change that this includes."""
     moved: dict[str, None] = field(default_factory=dict)
-    """The users who have entered or left it."""
+    """The users who have entered or left the room or party."""
 
 
 class Saver:
@@ -71,7 +71,7 @@ class Saver:
             self._take(key)
 
     def forget(self, key: str) -> None:
-        """Leave alone a record that has no change waiting, and that another part will delete."""
+        """Stop tracking a record with no change waiting, because another part will delete it."""
         self._stored.discard(key)
 
     async def save_now(self, key: str) -> None:

@@ -30,12 +30,12 @@ class Seating:
         self._room = hosted.room
         self._hooks = registry.services.hooks
         self._starting: asyncio.Task[None] | None = None
-        """While the room is starting and has no match yet, what is asking the hook."""
+        """The task that asks the seat hook, while the room is starting and has no match yet."""
         self._late = LateLoadouts()
         self._unconfirmed: set[str] = set()
         """Late joiners whose seat the match's worker has yet to confirm."""
         self._refusal_codes: dict[str, wire.ErrorCode] = {}
-        """By user id, for those whose seats have been refused and who are about to be told."""
+        """By user id, the error code for each refused member, until the member is told."""
 
     def is_confirmed(self, user_id: str) -> bool:
         """Whether a user may have a ticket.
@@ -49,7 +49,7 @@ class Seating:
         if self._starting:
             return
         match_id = secrets.token_hex(8)
-        if isinstance(self._room, WorldRoom):  # It starts empty, and everyone joins it late.
+        if isinstance(self._room, WorldRoom):  # A world starts empty, and everyone joins it late.
             self._hosted.launch(match_id, {})
             self.admit(*self._room.members.values())
         elif self._hosted.reservation or self._hooks.has("seat"):
@@ -83,7 +83,7 @@ class Seating:
             self._refusal_codes = dict.fromkeys(self._room.members, wire.UNAVAILABLE)
 
     def release(self, user_id: str) -> wire.ErrorCode | None:
-        """Forget a member who has gone. Returns a code if that was because of the hook."""
+        """Forget a member who has gone. Returns an error code if the seat hook refused them."""
         self._unconfirmed.discard(user_id)
         self._late.forget(user_id)
         return self._refusal_codes.pop(user_id, None)
@@ -155,7 +155,8 @@ class Seating:
         if member.user_id in self._late.awaited and self._is_seated(placement, member):
             await self._load_late_seat(placement, member)
         elif self._room.game.drop_in and not member.bot and self._is_seated(placement, member):
-            await self._registry.save(self._hosted)  # Or the next lobby would take the seat back.
+            # The room is saved first, or the next lobby would take the seat back.
+            await self._registry.save(self._hosted)
         if self._is_seated(placement, member) and not member.bot:
             await self._registry.placements.confirm_roster(placement)
         if self._is_seated(placement, member):
@@ -177,7 +178,7 @@ class Seating:
         if isinstance(answer, TickwrightError):
             self._refusal_codes[member.user_id] = answer.code
             now = asyncio.get_running_loop().time()
-            # As if kicked, so that quick play does not lead them straight back.
+            # The user counts as kicked, so that quick play does not lead them straight back.
             self._room.leave(member.user_id, now, answer.message, kicked=True)
             self._hosted.settle()
             return

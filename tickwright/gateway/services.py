@@ -93,7 +93,7 @@ class Services:
         self.key_rules = KeyRules([*options.key_rules, *hooks.key_rules])
         storage_rate = options.document_limits.requests_per_second
         self.storage_allowances = KeyedBuckets(storage_rate, storage_rate * _STORAGE_BURST_S)
-        """By user id."""
+        """Each user's allowance of storage requests, by user id."""
         boards = ChainMap(hooks.leaderboards, {each.name: each for each in options.leaderboards})
         self.leaderboards = LeaderboardStore(database, boards)
         self.wallets = WalletStore(database)

@@ -31,9 +31,15 @@ from tickwright.transport.session import Handlers, Session, SessionRegistry
 
 _CHAT_BURST_S = 5
 _PUT_MARGIN_BYTES = 4096
-"""Room in a PutDocument for its key, and for a value that is just too large to be told so."""
+"""How far a PutDocument's frame may exceed the largest value.
+
+The margin holds the key, and lets a value that is just too large get a clear error.
+"""
 _REQUEST_RETRY_S = 0.25
-"""Refusing a request is cheap, so these do not use up the times that logins are given."""
+"""The retry time of a refused request.
+
+These are cheap to refuse, so they do not take the spaced-out retry times that logins get.
+"""
 
 
 class SessionOwner(Protocol):
@@ -110,7 +116,8 @@ class GatewaySession(Session):
 
     def _take(self, request: Any) -> None:
         self._requests.put(request)
-        if isinstance(request, wire.Login):  # Requests may follow it without waiting.
+        if isinstance(request, wire.Login):
+            # The client may send requests behind its login, without waiting for the reply.
             self.expect(dict.fromkeys(_AFTER_LOGIN, self._take))
 
     async def _answer(self, request: Any) -> None:
@@ -138,7 +145,7 @@ class GatewaySession(Session):
         retry_after_s = self._registry.next_retry_s if is_login else lambda: _REQUEST_RETRY_S
         refusal = with_retry_time(refusal, retry_after_s)
         if is_login and refusal.code == wire.SERVER_FULL:
-            # Left open, it would keep a place among the anonymous from a player with a token.
+            # An open connection would keep an anonymous place that a player with a token needs.
             self.connection.close(refusal)
         else:
             self.refuse(refusal.to_wire(request.request))
@@ -271,4 +278,4 @@ _AFTER_LOGIN: dict[Any, Callable[[GatewaySession, Any], Awaitable[Any]]] = {
     wire.Rename: GatewaySession._rename,
     wire.DeleteAccount: GatewaySession._delete_account,
 }
-"""What answers each request of a logged-in user. It returns the reply, unless that is sent."""
+"""The handler of each request of a logged-in user. It returns the reply, or sends it itself."""

@@ -16,7 +16,7 @@ from tickwright.store.wallets import checked_amounts
 from tickwright.store.workloads import Work
 
 NEW_ACCOUNT = "new account"
-"""The kind of hook."""
+"""The kind under which `on_new_account` hooks are registered."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +55,7 @@ async def ask_for_starting_data(services: Services, attempt: LoginAttempt) -> Wo
 
 
 def _merged(answers: Sequence[object]) -> StartingData:
-    """Balances add up. Of two documents with one key, the later is kept."""
+    """Merge several hooks' answers. Balances add up, and of two documents the later is kept."""
     balances: Counter[str] = Counter()
     documents: dict[str, Any] = {}
     for each in answers:

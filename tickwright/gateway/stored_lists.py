@@ -16,7 +16,7 @@ from tickwright.store.sleeping import SleepingMatches
 from tickwright.store.stuck_deliveries import StuckDeliveries
 
 SEARCHED_FILES = 10 * PAGE
-"""A search of the archive stops after this many, unless it has an offset to pass over."""
+"""How many files one search of the archive reads, unless it has an offset to pass over."""
 
 
 class StoredLists:

@@ -1,4 +1,4 @@
-"""Finds which of many short texts have a word as any part of them, without reading them all."""
+"""Finds which of many short texts contain a word, without reading them all."""
 
 from collections.abc import Iterable
 from typing import Generic, TypeVar

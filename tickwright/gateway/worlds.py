@@ -28,7 +28,7 @@ class Worlds:
         self._loop = asyncio.get_running_loop()
 
     def choose(self, spec: RoomSpec, user_id: str) -> HostedRoom | None:
-        """A party mate's world, or else the fullest that has places for the whole party.
+        """Choose a party mate's world, or else the fullest that has places for the whole party.
 
         A world counts from the moment that it is made, so a crowd starts only as many as it fills.
         One on an overloaded worker is chosen only if no worker could start another.
@@ -83,7 +83,8 @@ class Worlds:
             await asyncio.sleep(COLLECT_REPLAYS_EVERY_S)
             live = self._rooms.placements.live.values()
             for match_id in [each.id for each in live if each.record.replay_ticks]:
-                with suppress(StoreError):  # The archive reports it, and the next pass goes on.
+                with suppress(StoreError):
+                    # The archive logs its own outage, and the next pass tries again.
                     await archive.collect_world_replays(match_id)
 
     def _could_start(self, spec: RoomSpec) -> bool:

@@ -1,4 +1,7 @@
-"""Turns a queue of tickets into matches. A pass costs a sort, and a bounded look round each."""
+"""Turns a queue of tickets into matches.
+
+A pass costs one sort, and then a bounded search near each ticket.
+"""
 
 import math
 from bisect import bisect_left
@@ -91,7 +94,7 @@ class Vacancy(NamedTuple):
     seats: int
     """The free places in all."""
     leavers: Collection[str] = ()
-    """Those who walked out of it, and are not sent back."""
+    """The players who left the match, and are not sent back to it."""
 
 
 def match_by_rating(queue: Queue, tickets: Sequence[Ticket], now: float) -> Iterator[Teams]:
@@ -108,7 +111,9 @@ def match_by_rating(queue: Queue, tickets: Sequence[Ticket], now: float) -> Iter
     for anchor in pool.take_each():
         if teams := _gather(queue, pool, anchor, queue.window(anchor, now), queue.seats):
             yield teams
-        else:  # No later ticket's match could include it, since their windows are narrower.
+        else:
+            # A ticket that fails here is in no later ticket's match, since those have narrower
+            # windows.
             unmatched.append(anchor)
     pool = _TicketPool(unmatched)
     for anchor in pool.take_each():
@@ -122,7 +127,7 @@ def match_by_rating(queue: Queue, tickets: Sequence[Ticket], now: float) -> Iter
 def backfill(
     queue: Queue, vacancies: Iterable[Vacancy], tickets: Sequence[Ticket], now: float
 ) -> Iterator[tuple[str, int, Ticket]]:
-    """Give a room, a team and a ticket, for each place in a running match that can be filled."""
+    """Yield a room id, a team and a ticket for each place in a running match that can be filled."""
     pool = _TicketPool(sorted(tickets, key=attrgetter("since", "rating")))
     waiting = len(tickets)
     for vacancy in vacancies:
@@ -160,7 +165,7 @@ class _TicketPool:
         self.tickets = oldest_first
         self._is_waiting = [True] * len(oldest_first)
         self._by_size: dict[int, list[tuple[int, int]]] = {}
-        """Ratings and places, in order."""
+        """By party size, the tickets' ratings and places, in order."""
         for entry in sorted((each.rating, place) for place, each in enumerate(oldest_first)):
             self._by_size.setdefault(len(oldest_first[entry[1]].players), []).append(entry)
         self.sizes = sorted(self._by_size)
@@ -187,7 +192,10 @@ class _TicketPool:
 
 
 class _Candidate(NamedTuple):
-    """A ticket that might join an anchor's match. They sort nearest first, then oldest first."""
+    """A ticket that might join the match of an *anchor*, the ticket whose turn it is.
+
+    Candidates sort nearest first, and then oldest first.
+    """
 
     distance: int
     place: int
@@ -223,7 +231,7 @@ def _gather(
 
 
 def _candidates(queue: Queue, pool: _TicketPool, anchor: Ticket, window: float) -> list[_Candidate]:
-    """The few tickets that hold a match for `anchor`, if the whole pool does.
+    """Return a few tickets that can make a match for `anchor`, if the whole pool can.
 
     In any match, a party can give way to one of its size that is nearer to the anchor on the same
     side. So of each size, only as many as would fill the match are needed from each side.
@@ -251,7 +259,7 @@ def _groups_in_window(
 
 
 def _most_players(queue: Queue, anchor: Ticket, group: list[_Candidate], fewest: int) -> int:
-    """How many of the group, with the anchor, fit one match. 0 if it is fewer than `fewest`."""
+    """Return how many players of a group and the anchor fit one match, or 0 if under `fewest`."""
     present = len(anchor.players) + sum([each.size for each in group])
     for players in range(min(present, queue.seats), fewest - 1, -1):
         if _pack(queue, anchor, group, players):
@@ -305,7 +313,7 @@ def _evened(teams: list[list[Ticket]]) -> list[list[Ticket]]:
 
 
 def _shift_players(larger: list[Ticket], smaller: list[Ticket]) -> bool:
-    """Move one party, or swap two, if that brings two teams closer in size. Says if it did."""
+    """Move one party, or swap two, to bring two teams closer in size. Returns whether it did."""
     gap = _size(larger) - _size(smaller)
     if gap < 2:
         return False
@@ -319,7 +327,7 @@ def _shift_players(larger: list[Ticket], smaller: list[Ticket]) -> bool:
 
 
 def _balanced(teams: list[list[Ticket]]) -> Teams:
-    """Swap parties of one size between teams for as long as that brings them closer."""
+    """Swap parties of equal size between teams, for as long as that evens the teams' ratings."""
     for ours, theirs in combinations(teams, 2):
         while True:
             gap = _strength(ours) - _strength(theirs)

@@ -7,7 +7,7 @@ Packing = tuple[tuple[int, ...], ...]
 """The sizes of the parties on each team that has any."""
 
 _MAX_STEPS = 20_000
-"""Packing is NP-hard, so a search gives up here. Only a freak queue for a huge match needs more."""
+"""The most steps in one search. Packing is NP-hard, but only a freak queue needs more."""
 
 
 @lru_cache(maxsize=1 << 14)
@@ -54,7 +54,7 @@ class _Search:
         return None
 
     def _fill_other_teams(self, teams: int, players: int) -> Packing | None:
-        """Teams are interchangeable, so the next one gets the largest party that is used at all."""
+        """Fill the remaining teams. They are interchangeable, so the largest party goes first."""
         if players == 0:
             return ()
         counts = self._counts

@@ -41,9 +41,9 @@ class Party:
         self.members: dict[str, PartyMember] = {}
         self.search: Search | None = None
         self.notice = ""
-        """Why its last search ended, or why its present one is held up."""
+        """Why the party's last search ended, or why its present one is held up."""
         self.since = 0.0
-        """When the last of its members began to search."""
+        """When the last of the party's members began to search."""
 
     def join(self, user_id: str, name: str) -> None:
         """Add a member, and end any search. Raises RoomError if the party is full."""

@@ -15,9 +15,9 @@ class NoShow(StrEnum):
 
     CANCEL = "cancel"
     START = "start"
-    """Start without them, if the game allows that."""
+    """The room starts without the absent players, if the game allows that."""
     BOTS = "bots"
-    """Start with bots in their seats."""
+    """The room starts with bots in the absent players' seats."""
 
 
 class SeatOrder(NamedTuple):
@@ -37,7 +37,7 @@ class Reservation:
     holders: Mapping[str, Member]
     """By user id, each player as they will be seated."""
     fixed_picks: frozenset[str]
-    """The ids of those who may not change their pick."""
+    """The ids of the players who may not change their pick."""
     ends_at: float
     no_show: NoShow
     ready_check: bool
@@ -91,9 +91,12 @@ class ReservedRoom(Room):
         super().__init__(game, settings, timeouts)
         self.reservation = reservation
         self.declined: set[str] = set()
-        """Holders who have left or were refused. They come back only by asking for this room."""
+        """The ids of the holders who left or were refused.
+
+        They return only by asking for the room.
+        """
         self.cancellation = ""
-        """Why it closed without a match, if it did."""
+        """Why the room closed without a match, if it did."""
         self._absent_at_close: list[str] = []
 
     @property
@@ -167,7 +170,7 @@ class ReservedRoom(Room):
         raise RoomError(RefusalCode.NOT_ALLOWED, "this room was opened for one match")
 
     def refuse_starters(self, reasons: Mapping[str, str]) -> None:
-        """Remove the refused players, and go back to waiting for them. A refused bot cancels."""
+        """Remove the refused players, and wait for them again. If a bot is refused, cancel."""
         refused = [self.members[each] for each in reasons]
         if bot := next((each for each in refused if each.bot), None):
             self.fail_start(f"{bot.name} could not be seated: {reasons[bot.user_id]}")

@@ -22,12 +22,12 @@ class Phase(IntEnum):
     LOBBY = 0
     """Players join, pick and get ready."""
     LOADING = 1
-    """It waits until every player has reported that the match's assets are loaded."""
+    """The room waits until every player has reported that the match's assets are loaded."""
     STARTING = 2
     """The lobby is finding the match a worker."""
     IN_BATTLE = 3
     CLOSED = 4
-    """It has no members, and is final."""
+    """The room has no members, and never opens again."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +79,7 @@ class Snapshot:
     kicked: Iterable[str]
     away: Iterable[Member] = ()
     lobbies_since: int = 1
-    """How many lobbies have opened since it was saved, counting the one that restores it."""
+    """How many lobbies have opened since the room was saved, counting the one that restores it."""
 
 
 class Room:
@@ -93,17 +93,17 @@ class Room:
         self.settings = settings.checked(game)
         self.phase = Phase.LOBBY
         self.revision = 0
-        """Rises with every change."""
+        """A number that rises with every change."""
         self.generation = 0
-        """Rises each time that loading begins, so that reports on an earlier time are ignored."""
+        """A number that rises each time loading begins, so that late reports can be ignored."""
         self.owner_id = ""
         self.notice = ""
         self.played = False
         self.matchmade = False
         self.members: dict[str, Member] = {}
-        """By user id, in order of joining."""
+        """The members by user id, in order of joining."""
         self.away: dict[str, Member] = {}
-        """Those who have stepped out, and keep their seats until its match ends."""
+        """The members who have stepped out. They keep their seats until the match ends."""
         self.kicked: deque[str] = deque(maxlen=_MAX_KICKED)
         """The ids of users who were kicked. They may come back only by asking for this room."""
         self._departures: list[tuple[Member, str]] = []
@@ -144,7 +144,7 @@ class Room:
 
     @property
     def is_deserted(self) -> bool:
-        """Whether none of its players is online."""
+        """Whether none of the room's players is online."""
         return not any(each.online for each in self._humans())
 
     @property
@@ -161,20 +161,20 @@ class Room:
         return not self.is_deserted
 
     def take_departures(self) -> list[tuple[Member, str]]:
-        """Who has gone since the last call, and why."""
+        """Return the members who have gone since the last call, each with the reason."""
         departures = self._departures
         self._departures = []
         return departures
 
     def free_places(self) -> list[int]:
-        """How many more each team can take. A game without teams has one figure."""
+        """Return how many more players each team can take. A game without teams has one figure."""
         seats = self.settings.seats
         teams = max(self.game.teams, 1)
         free = seats - len(self.members)
         return [min(-(-seats // teams) - self._team_size(team), free) for team in range(teams)]
 
     def join(self, user_id: str, name: str) -> Member:
-        """Seat someone on the smallest team, with the pick that it has least of."""
+        """Seat a user on the smallest team, with the pick that is rarest on that team."""
         require(not self.matchmade, RefusalCode.NOT_ALLOWED, "only matchmaking fills that room")
         member = self._seat(user_id, name)
         if user_id in self.kicked:
@@ -391,7 +391,8 @@ class Room:
 
     def abort_start(self, notice: str) -> None:
         """Go back to the lobby. Everyone must be ready afresh, or an auto-start would loop."""
-        if self.matchmade and not self.played:  # Strangers have no lobby to go back to.
+        if self.matchmade and not self.played:
+            # A matchmade room's players are strangers, so it has no lobby to go back to.
             self.close(f"the match was called off: {notice}")
             return
         self.phase = Phase.LOBBY
@@ -476,7 +477,7 @@ class Room:
             self._start_if_agreed(now)
 
     def _can_start_with(self, members: Collection[Member], intended: Iterable[Member]) -> bool:
-        """Whether these of the intended members are enough, and leave no team empty."""
+        """Whether these members are enough to start with, and leave no team empty."""
         has_every_team = {each.team for each in members} == {each.team for each in intended}
         return has_every_team and len(members) >= self.game.min_players
 
@@ -510,7 +511,10 @@ class Room:
         return None if since is None else since + self._timeouts.seat_hold_s
 
     def _ownership_passes_at(self) -> float | None:
-        """An owner who drops keeps the room for a while, and for as long as nobody is online."""
+        """Return when an offline owner loses the room.
+
+        That waits until another member is online.
+        """
         owner = self.members.get(self.owner_id)
         if owner is None or owner.offline_since is None:
             return None
@@ -523,7 +527,10 @@ class Room:
         self.owner_id = heir.user_id if heir else ""
 
     def _obstacle(self, besides: str = "") -> str:
-        """Why the room cannot start, or nothing if it can. `besides` need not be ready."""
+        """Return why the room cannot start, or an empty string.
+
+        The user `besides` need not be ready.
+        """
         if len(self.members) < self.game.min_players:
             return f"{self.game.name} needs at least {self.game.min_players} players"
         waiting = [

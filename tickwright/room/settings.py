@@ -19,7 +19,7 @@ class OptionLimits:
     choices: Sequence[str] = ()
 
     def check(self, name: str, text: str) -> str:
-        """The value in its usual spelling. Raises RoomError if it is not allowed."""
+        """Return an option's value in its usual spelling. Raises RoomError if it is not allowed."""
         text = text.strip()
         if self.choices:
             allowed = text in self.choices

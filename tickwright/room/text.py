@@ -33,7 +33,10 @@ def clean_text(text: str, what: str, max_chars: int, *, optional: bool = False) 
 
 
 def normalize_line(text: str, what: str, max_chars: int) -> str:
-    """Make text one trimmed line in normal form C. Refuses control characters, and excess."""
+    """Make text one trimmed line in normal form C.
+
+    Raises RoomError if it is too long, or has a control character.
+    """
     text = unicodedata.normalize("NFC", " ".join(text.split()))
     require(
         len(text) <= max_chars,

@@ -9,7 +9,7 @@ from tickwright.room.settings import GameLimits, Settings
 PARTY_HOLD_S = 30
 """How long places are kept for the rest of a party, once its first member has entered."""
 _REVISIONS = 1 << 31
-"""A revision wraps round, so that it always fits its field on the wire."""
+"""The number at which a revision wraps round, so that it always fits its field on the wire."""
 
 
 class WorldRoom(Room):
@@ -27,7 +27,7 @@ class WorldRoom(Room):
 
     @property
     def places_taken(self) -> int:
-        """Its people, and those whose places are kept. Bots give way, so they do not count."""
+        """How many places are taken by people or kept for them. Bots give way, so do not count."""
         return len(self._humans()) + len(self._kept_until)
 
     @property

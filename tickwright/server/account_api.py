@@ -85,7 +85,8 @@ class AccountApi:
     async def _export(self, request: web.Request) -> web.StreamResponse:
         user_id = request.match_info["user_id"]
         pieces = self._accounts.export(user_id)
-        first = await anext(pieces)  # A refusal comes here, while it can still be the answer.
+        # Reading the first piece now lets a refusal still be sent as the response.
+        first = await anext(pieces)
         _log_order("export", request)
         response = web.StreamResponse(headers={hdrs.CACHE_CONTROL: "no-store"})
         response.content_type = "application/json"
@@ -99,7 +100,8 @@ class AccountApi:
         except TickwrightError as error:
             log.warning("an export was cut short", target=user_id, error=str(error))
             if request.transport:
-                request.transport.close()  # With no last chunk, the client knows that it was.
+                # The response ends with no last chunk, so the client knows that it was cut short.
+                request.transport.close()
         return response
 
     async def _list_documents(self, request: web.Request) -> Any:
@@ -107,7 +109,8 @@ class AccountApi:
         query = _PageQuery.model_validate(dict(request.query))
         page = await self._storage.list(owner, **query.model_dump())
         if not page.documents and owner != GLOBAL:
-            await self._accounts.get(owner)  # So that a mistyped id is NOT_FOUND.
+            # This makes a mistyped id NOT_FOUND, rather than an empty list.
+            await self._accounts.get(owner)
         return asdict(page)
 
     async def _get_document(self, request: web.Request) -> Any:

@@ -175,7 +175,8 @@ class Api:
         return json.loads((await self._bus.call(self._bus.lobby, call)).json)
 
     async def _why_unready(self) -> str:
-        await self._services.database.answers()  # An idle gateway would not know otherwise.
+        # An idle gateway would not otherwise notice that the database is down.
+        await self._services.database.answers()
         if why := describe_outages(self._gateway.stores):
             return why
         journalling = [
@@ -283,7 +284,7 @@ def _error_response(error: TickwrightError) -> web.Response:
 
 
 def answering_refusals(routes: Iterable[web.AbstractRouteDef]) -> Iterator[web.AbstractRouteDef]:
-    """A studio's routes, with a Refusal or a TickwrightError answered as the server's own are.
+    """Wrap a studio's routes, so that a Refusal or a TickwrightError gets its usual status.
 
     Otherwise a wallet with too few coins would be status 500, and a traceback in the log.
     """

@@ -21,7 +21,11 @@ def apply_range(request: web.Request, response: web.StreamResponse, size: int) -
 
 
 def _wanted_range(request: web.Request, etag: str | None) -> slice | None:
-    """HTTP has a server send the whole file for a range that it does not understand or trust."""
+    """Return the range that a request asks for, or None for the whole file.
+
+    HTTP has a server ignore a range that it does not understand, or that is for another version of
+    the file.
+    """
     if hdrs.RANGE not in request.headers or request.headers.get(hdrs.IF_RANGE, etag) != etag:
         return None
     try:

@@ -12,7 +12,7 @@ from tickwright.server.gc_pause import gc_paused
 
 _WITH_WORKERS = {"play", "serve", "battle", "smoke"}
 
-# By name, since importing them would load a simulation into a gateway that is only reporting.
+# The errors are listed by name, since importing them would load the simulation into a gateway.
 _BAD_INPUT = (
     ("tickwright.protocol.errors", "TickwrightError"),
     ("tickwright.server.settings", "SettingsError"),
@@ -37,7 +37,7 @@ def _head_start_for(command: list[str]) -> AbstractContextManager[None]:
 
 
 def _print_any_text() -> None:
-    """See that no name can fail to print. Windows gives a pipe or a file a legacy encoding."""
+    """Make any text printable. Windows gives a pipe or a file a legacy encoding."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ:

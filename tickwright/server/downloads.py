@@ -17,15 +17,15 @@ from tickwright.store.replay_index import NAME
 log = structlog.get_logger()
 
 MAX_DOWNLOADS = 32
-"""Of all players at once. Operators have `MAX_OPERATOR_DOWNLOADS` besides."""
+"""The most downloads by players at once. Operators have `MAX_OPERATOR_DOWNLOADS` besides."""
 MAX_OPERATOR_DOWNLOADS = 8
 MAX_DOWNLOADS_A_PLAYER = 4
 WAIT_FOR_TURN_S = 10.0
 OPERATOR = ""
-"""Who downloads with the admin token."""
+"""The user id under which downloads with the admin token are counted."""
 _RETRY_AFTER_S = 1
 _WRITE_BYTES = 128 << 10
-"""Copying and encrypting more at once would hold up relayed matches."""
+"""The most bytes in one write. Copying and encrypting more would hold up relayed matches."""
 
 
 class Downloads:
@@ -89,7 +89,7 @@ class Downloads:
         if entry is None and name.endswith(".replay") and NAME.fullmatch(name):
             if await self._archive.is_being_stored(name.partition(".")[0]):
                 raise _try_later(f"{name} is still being stored")
-            entry = await self._archive.find(name)  # It may have been finished just now.
+            entry = await self._archive.find(name)  # The replay may have been stored just now.
         if entry is None:
             raise TickwrightError(wire.NOT_FOUND, f"there is no finished replay or report {name!r}")
         return entry.size

@@ -113,7 +113,10 @@ class EconomyApi:
 
 
 def _as_json(message: Message) -> Json:
-    """A message of plain fields and maps. Protobuf's own JSON would make text of its integers."""
+    """Turn a message of plain fields and maps into JSON.
+
+    Protobuf's own JSON would write its integers as text.
+    """
     values = {}
     for field in message.DESCRIPTOR.fields:
         value = getattr(message, field.name)

@@ -17,7 +17,7 @@ _LIBRARIES = sys.stdlib_module_names | {"llvmlite", "numba", "numpy", "pydantic"
 
 
 def why_endless(game: Game, options: Mapping[str, int | str]) -> str:
-    """A sentence for the user if a match with these options can never end, or else nothing."""
+    """Return a sentence for the user if a match with these options can never end."""
     if int(options.get("ticks", 0)) or _may_finish(game):
         return ""
     return (
@@ -43,7 +43,8 @@ def _may_finish(game: Game) -> bool:
 def _is_suspect(value: object) -> bool:
     if isinstance(value, str):
         return value == "finish"
-    if isinstance(value, CodeType):  # What it will import cannot be read yet.
+    if isinstance(value, CodeType):
+        # What this code will import cannot be read yet, so it may finish the match.
         return opmap["IMPORT_NAME"] in value.co_code[::2]
     is_native = isroutine(value) and not isinstance(value, FunctionType | MethodType)
     return value is World.finish or (

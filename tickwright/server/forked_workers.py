@@ -22,7 +22,7 @@ log = structlog.get_logger()
 
 _RETRY_S = 0.01
 _UNKNOWN_STATUS = 255
-"""Of a worker that outlived its template, as in `multiprocessing`."""
+"""The exit status of a worker that outlived its template, as in `multiprocessing`."""
 
 
 class ForkedWorker:
@@ -71,7 +71,7 @@ class Template:
         threading.Thread(target=self._reap, name="template", daemon=True).start()
 
     async def fork(self) -> ForkedWorker | None:
-        """A worker, once each one has been asked for. None if the template has given up."""
+        """Return a forked worker, once all have been asked for, or None if the template gave up."""
         with ExitStack() as ours:
             with ExitStack() as theirs:
                 orders, its_stdin = socket.socketpair()
@@ -99,7 +99,7 @@ class Template:
                 socket.send_fds(self._launched.requests, [self._request], descriptors)
             except BlockingIOError:
                 await asyncio.sleep(_RETRY_S)
-            except ConnectionError:  # It has ended, so nothing will be reported.
+            except ConnectionError:  # The template has ended, so nothing will be reported.
                 return
             else:
                 return
@@ -111,7 +111,7 @@ class Template:
 
 
 async def _pipe(ours: ExitStack, theirs: ExitStack) -> tuple[asyncio.StreamReader, int]:
-    """Both ends. The reader closes by itself, once every writer has."""
+    """Make a pipe, and return both ends. The reader closes by itself once every writer has."""
     reading, writing = os.pipe()
     theirs.callback(os.close, writing)
     reader = asyncio.StreamReader()

@@ -46,7 +46,7 @@ async def start_gateway(
 ) -> StartedGateway:
     """Open the database and the bus, and listen. `secret` is the prepared data folder's."""
     folder = DataFolder(settings.data_dir)
-    # Or each step of a login would wait 5 ms for a matchmaking pass or a hook to yield.
+    # Otherwise each step of a login would wait 5 ms for a matchmaking pass or a hook to yield.
     stack.callback(sys.setswitchinterval, sys.getswitchinterval())
     sys.setswitchinterval(_THREAD_TURN_S)
     database = await Database.open(settings.database or folder.database)

@@ -26,7 +26,8 @@ __all__ = ["load_through_children"]
 
 _Kernel: TypeAlias = Kernel[..., Any]
 
-_MAX_CHILDREN = 4  # Each takes about as much memory as a worker, and repeats shared helpers.
+# Each child takes about as much memory as a worker, and compiles shared helpers again.
+_MAX_CHILDREN = 4
 _KERNELS_PER_CHILD = 3  # Starting a child costs about what compiling two kernels does.
 _TIMEOUT_S = 120.0
 _POLL_S = 0.1
@@ -73,7 +74,8 @@ def _turn_at(folders: Iterable[str], report: Callable[[], None]) -> Iterator[Non
 def _compile(kernels: list[_Kernel], count: int, report: Callable[[], None]) -> None:
     """Share the kernels among `count` children, and load each as it reaches the cache."""
     waiting = deque(kernels)
-    finished: SimpleQueue[_Kernel | None] = SimpleQueue()  # None: a child has no more to give.
+    # None in this queue means that a child has finished.
+    finished: SimpleQueue[_Kernel | None] = SimpleQueue()
     with ExitStack() as children:
         working = 0
         try:
@@ -123,7 +125,7 @@ def _child(waiting: deque[_Kernel], finished: SimpleQueue[_Kernel | None]) -> It
                     raise BrokenPipeError
                 finished.put(kernel)
         except IndexError:
-            process.kill()  # Its memory is free while the others finish.
+            process.kill()  # Ending the child now frees its memory while the others finish.
         except OSError:
             if not dismissed.is_set():
                 logger().warning("a process that compiles kernels died", code=process.wait())

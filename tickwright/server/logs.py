@@ -69,7 +69,9 @@ class _AfterImport:
             execute = spec.loader.exec_module
 
             def execute_and_call(module: ModuleType) -> None:
-                with _hidden("rich"):  # Half of its import, for tracebacks that we do not use.
+                with _hidden("rich"):
+                    # Hiding these halves structlog's import time. They serve only for fancier
+                    # tracebacks.
                     execute(module)
                 self._then()
 

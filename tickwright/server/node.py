@@ -93,7 +93,8 @@ class Node:
         else:
             stack.push_async_callback(bus.close)
             await bus.open()
-        if path := settings.ready_file:  # Nobody should mistake an earlier run's for ours.
+        if path := settings.ready_file:
+            # An earlier run's ready file must not be mistaken for this one's.
             _remove(path)
             stack.callback(_remove, path)
         if self._supervisor:
@@ -122,7 +123,7 @@ class Node:
 
     async def _admit_workers(self, supervisor: Supervisor) -> None:
         settings = self._settings
-        # It goes on the stack after the gateway, so that the workers stop while that still runs.
+        # The supervisor goes on the stack after the gateway, so that the workers stop first.
         self._stack.push_async_callback(
             supervisor.stop, "finish" if self._shared else settings.on_stop
         )

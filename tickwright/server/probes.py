@@ -17,7 +17,7 @@ from prometheus_client.registry import Collector
 from tickwright.protocol.metrics import BUCKETS_S, Metrics, labelled
 
 Process = tuple[str, str, Metrics]
-"""Its role, its id and its metrics."""
+"""One process's role, id and metrics."""
 
 # Each name's help, and its extra label. A counter ends in _total, and a histogram in _seconds.
 METRICS = {

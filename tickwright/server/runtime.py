@@ -14,7 +14,10 @@ _STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM]
 if sys.platform == "win32":
     _STOP_SIGNALS.append(signal.SIGBREAK)
 _FILE_LIMITS = (1 << 20, 1 << 16, 24_576, 10_240)
-"""What to ask for if the hard limit is refused. macOS has none, yet caps what a process may ask."""
+"""The limits on open files to try, if the hard limit is refused.
+
+The hard limit on macOS is infinite, yet a process may ask for only so much.
+"""
 
 
 def run(main: Coroutine[Any, Any, T]) -> T:
@@ -68,7 +71,7 @@ def on_stop_signal(stop: Callable[[], object]) -> None:
     for number in _STOP_SIGNALS:
         try:
             asyncio.get_running_loop().add_signal_handler(number, stop)
-        except NotImplementedError:  # No loop on Windows has it.
+        except NotImplementedError:  # No loop on Windows has `add_signal_handler`.
             _handle_until_task_ends(number, stop)
 
 

@@ -102,15 +102,15 @@ class Settings(BaseModel):
     game: Words = []
     """A game to serve, by name or as module:object; by default, all that are installed."""
     reload: bool = False
-    """Watch each game's content and view; new matches take the changes."""
+    """Watch each game's content, view and code, and take on each edit."""
     data_dir: Annotated[Path, BeforeValidator(as_path)] = Path("tickwright-data")
-    """Holds the secret, the database, journals and replays."""
+    """The folder for the secret, the database, journals and replays."""
     database: Annotated[str, url("postgresql", "postgres", "sqlite"), Private] = ""
     """postgresql://user:password@host/name; by default, SQLite in the data folder."""
     directory: Annotated[str, url("redis", "rediss", "valkey", "valkeys", "unix"), Private] = ""
     """redis://host:port, which joins this process to a cluster."""
     ready_file: File = None
-    """Gets the server's addresses and process ids as JSON, once matches can start."""
+    """A file that gets the server's addresses and process ids as JSON, once matches can start."""
     log_level: Annotated[Literal["debug", "info", "warning", "error"], Word] = "info"
     """debug, info, warning or error."""
     log_format: Annotated[Literal["auto", "console", "json"], Word] = "auto"
@@ -121,77 +121,77 @@ class Settings(BaseModel):
     grpc_port: Port | None = None
     """Also offer the command and query channel over gRPC, on this port; 0 takes a free one."""
     mqtt_url: Annotated[str, url("mqtt", "mqtts"), AfterValidator(broker), Private] = ""
-    """Also offer it through this broker, as mqtt://user:password@host:port/topic-prefix."""
+    """Offer the channel through this broker, as mqtt://user:password@host:port/topic-prefix."""
 
     tls_cert: File = None
     """A certificate chain in PEM form. It turns encryption on, and is read again when renewed."""
     tls_key: File = None
-    """Its private key."""
+    """The certificate's private key."""
     allow_plain: bool = False
     """With a certificate, still take unencrypted TCP and KCP clients."""
 
     max_connections: Count = Limits.max_connections
-    """At the gateway, and at each worker."""
+    """The most connections at the gateway, and at each worker."""
     max_connections_per_address: Count = Limits.max_connections_per_address
-    """Loopback is exempt."""
+    """The most connections from one address. Loopback is exempt."""
     shared_addresses: Networks = []
     """A NAT, as an address or network, that is exempt from limits by address."""
     trusted_proxies: Networks = []
     """A proxy, as an address or network, whose X-Forwarded-For names the player's address."""
     max_anonymous: Count = Limits.max_anonymous
-    """Connections that have not yet logged in or shown a ticket."""
+    """The most connections that have not yet logged in or shown a ticket."""
     handshakes_per_second: Count = Limits.handshakes_per_second
-    """Encrypted connections that may begin; one address gets a quarter."""
+    """How many encrypted connections may begin each second; one address gets a quarter."""
     max_frame_bytes: Annotated[Count, Field(ge=8192, le=1 << 20)] = Limits.max_frame_bytes
-    """From a client, before and after decompression."""
+    """The largest frame from a client, before and after decompression."""
     max_backlog_bytes: Annotated[Count, Field(ge=1 << 16)] = Limits.max_backlog_bytes
-    """Waiting for one client to read them."""
+    """The most bytes that may be waiting for one client to read them."""
     messages_per_second: Annotated[Count, Field(ge=15)] = Limits.messages_per_second
-    """From one client, inputs aside."""
+    """How many messages one client may send each second, not counting inputs."""
     max_input_bytes: Annotated[Count, Field(ge=256)] = InputLimits.max_bytes
-    """One input from a player."""
+    """The largest input from a player."""
     inputs_per_tick: Annotated[Count, Field(ge=2, le=64)] = InputLimits.per_tick
-    """From one player, on average."""
+    """How many inputs one player may send for each tick, on average."""
     max_content_bytes: Count = 4 << 20
-    """A game's content as JSON, which goes to each client and into each replay."""
+    """The largest content of a game, as JSON. It goes to each client and into each replay."""
     view_cache_megabytes: Count = 128
     """The memory in which a gateway keeps the large files of games' views."""
     signups_per_minute: Count = 600
-    """New accounts from one address, guests included."""
+    """How many accounts one address may make each minute, guests included."""
     max_name_chars: Annotated[Count, Field(ge=8, le=MAX_NAME_CHARS)] = MAX_NAME_CHARS
-    """In a player's name."""
+    """The most characters in a player's name."""
     max_chat_chars: Annotated[Count, Field(le=MAX_CHAT_CHARS)] = MAX_CHAT_CHARS
-    """In a line of chat."""
+    """The most characters in a line of chat."""
     chats_per_second: Count = 2
-    """From one player."""
+    """How many lines of chat one player may send each second."""
     option_limits: Annotated[
         list[Annotated[str, AfterValidator(option_limit)]], BeforeValidator(listed)
     ] = []
     """The most that a room may ask for, as swarm.npcs=5000; by default, what the game says."""
     max_entities: Count = 200_000
-    """Rows in one world."""
+    """The most rows in one world."""
     max_tick_s: Annotated[Seconds, Field(ge=0.05)] = 1
     """CPU time after which a tick is taken for a runaway loop, and its match is ended."""
     max_match_megabytes: Count = 1000
-    """One match's journal."""
+    """The largest journal of one match."""
     max_event_backlog_bytes: Annotated[Count, Field(le=1 << 20)] = 1 << 19
-    """One match's backend events that are not stored yet, after which it waits."""
+    """The most bytes of unstored backend events in one match, after which the match waits."""
     max_worker_load: Annotated[Amount, Field(gt=0)] = 0.85
     """The share of its time that a worker gives to matches before it takes no more."""
     capacity_wait_s: Seconds = 60
     """How long a new match waits for a worker with the capacity, before it is called off."""
     max_rooms: Count = 10_000
-    """Open at once."""
+    """The most rooms that may be open at once."""
     rooms_per_minute: Count = 60
-    """That one player may open."""
+    """How many rooms one player may open each minute."""
     max_matches: Count = 500
-    """On each worker."""
+    """The most matches on each worker."""
     max_spectators: Count = 64
-    """Of each match."""
+    """The most spectators of each match."""
     max_subscriptions: Count = 1000
-    """To the channel's events, at each gateway."""
+    """The most subscriptions to the channel's events, at each gateway."""
     login_timeout_s: Seconds = Limits.login_timeout_s
-    """From connecting to logging in or showing a ticket."""
+    """How long a client has, after connecting, to log in or show a ticket."""
     idle_timeout_s: Annotated[Seconds, Field(ge=3)] = Limits.idle_timeout_s
     """How long a connection may be silent."""
     loading_timeout_s: Seconds = Timeouts.loading_s
@@ -203,9 +203,9 @@ class Settings(BaseModel):
     sleep_days: Annotated[float, Field(gt=0, le=365)] = 30
     """How long a match that can sleep lasts with no player connected. Then it is abandoned."""
     max_sleeping_matches: Count = 1_000_000
-    """In all. One more is abandoned instead of being put to sleep."""
+    """The most sleeping matches in all. One more is abandoned instead of being put to sleep."""
     max_matches_per_player: Annotated[int, Field(ge=1, le=200)] = 20
-    """The event-driven matches, asleep or awake, in which one player may have a seat."""
+    """The most event-driven matches, asleep or awake, in which one player may have a seat."""
     owner_hold_s: Seconds = Timeouts.owner_hold_s
     """How long a room's owner stays its owner after dropping."""
     start_wait_s: Seconds = 10
@@ -214,11 +214,11 @@ class Settings(BaseModel):
     """Ticks between the hashes that frame-feed clients check."""
 
     secret: Secret = ""
-    """Signs tokens and tickets; by default it is made on first run."""
+    """The secret that signs tokens and tickets; by default it is made on first run."""
     spare_secret: Secret = ""
-    """Also accepted, while the secret is being changed."""
+    """A second secret that is also accepted, while the secret is being changed."""
     admin_token: Secret = ""
-    """For the admin API; by default it is made on first run, in the data folder."""
+    """The admin API's token; by default it is made on first run, in the data folder."""
     login_methods: Annotated[list[LoginMethod], BeforeValidator(listed)] = list(
         get_args(LoginMethod)
     )
@@ -226,19 +226,19 @@ class Settings(BaseModel):
     jwt_audience: OneOrMore = ""
     """An aud claim that an identity provider's tokens for this server may have."""
     jwt_issuer: OneOrMore = ""
-    """An iss claim that they may have; by default, it is not checked."""
+    """An iss claim that the provider's tokens may have; by default, it is not checked."""
     jwt_user_claim: Annotated[str, Field(min_length=1)] = "sub"
     """The claim that holds the user's id; uid for Nakama."""
     jwt_secret: Annotated[Secret, BeforeValidator(not_a_key)] = ""
     """The secret that the provider signs with."""
     jwks_url: Annotated[str, AfterValidator(web_url), Private] = ""
-    """Or where the provider publishes its keys."""
+    """The URL at which the provider publishes its keys, if it does not sign with a secret."""
     webhook_url: Annotated[str, AfterValidator(web_url), Private] = ""
-    """Gets each result, until it accepts."""
+    """A URL that each match's result is posted to, until it accepts."""
     webhook_secret: Secret = ""
-    """Signs them."""
+    """The secret that signs the webhook's requests."""
     webhook_events: Words = []
-    """The name of a backend event that it also gets, or * for all."""
+    """The name of a backend event that the webhook also gets, or * for all."""
     hook_timeout_s: Annotated[Seconds, Field(le=5)] = 2
     """How long an embedding program's hook may take."""
 
@@ -247,18 +247,18 @@ class Settings(BaseModel):
     max_document_bytes: Annotated[Count, Field(ge=256, le=512 << 10)] = (
         DocumentLimits.max_document_bytes
     )
-    """One document's value, as JSON."""
+    """The largest value of one document, as JSON."""
     max_documents: Annotated[Count, Field(le=10_000)] = DocumentLimits.max_documents
-    """That one player has written; the server may keep as many again for each account."""
+    """The most documents that one player may write; the server may keep as many again for them."""
     max_storage_bytes: Count = DocumentLimits.max_storage_bytes
-    """Of those documents' keys and values."""
+    """The most bytes in the keys and values of the documents that one player has written."""
     storage_requests_per_second: Count = DocumentLimits.requests_per_second
-    """From one player."""
+    """How many requests for documents one player may make each second."""
 
     rating_window: Amount = SearchLimits.window
     """The spread of ratings that a new ticket accepts."""
     rating_window_per_s: Amount = SearchLimits.window_per_s
-    """How fast that widens."""
+    """How much the rating window widens for each second that a ticket waits."""
     bots_after_s: Seconds = SearchLimits.bots_after_s
     """How long a ticket waits before bots fill its match."""
     rated_queues: Words = []
@@ -268,9 +268,9 @@ class Settings(BaseModel):
     leaderboards: Boards = []
     """A leaderboard, as 'wins stat=wins keep=sum period=week'."""
     replay_days: Annotated[Amount, Field(gt=0)] = 30
-    """Replays and desync reports are deleted at this age."""
+    """The age at which replays and desync reports are deleted."""
     replay_megabytes: Count = 10_000
-    """And, oldest first, beyond this size in all."""
+    """The total size of replays and desync reports, beyond which the oldest are deleted."""
 
     on_stop: Annotated[Literal["suspend", "finish", "end"], Word] = "suspend"
     """What stopping `serve` does to its matches: suspend, finish or end."""

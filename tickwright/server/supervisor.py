@@ -33,8 +33,11 @@ log = structlog.get_logger()
 
 _STOP_WAIT_S = 10.0
 _STALLED_S = LEASE_S - BEAT_S - 2 * LOOK_EVERY_S
-"""The lobby must hear of a stall before the lease lapses, or it hands a runaway to another worker.
-The last report may be a beat older than the stall, and seeing the stall begin takes a look."""
+"""How long a worker stands still before the lobby is told of a stall.
+
+The lobby must hear before the lease lapses, or it would hand a runaway match to another worker. The
+last report may be a beat older than the stall, and seeing the stall begin takes a look.
+"""
 _RAN_AWAY = -getattr(signal, "SIGPROF", 1000)
 """The status of a worker that its watchdog killed."""
 _FIRST_RESTART_S = 0.1
@@ -49,11 +52,11 @@ class _Child:
     heartbeat: WorkerHeartbeat
     id: str = ""
     urls: list[str] = field(default_factory=list)
-    """Empty until the worker is ready, which is once the lobby knows it."""
+    """The worker's URLs. They are empty until it is ready, which is once the lobby knows it."""
     complaint: str = ""
     """Why the worker says that it cannot run."""
     blamed: bool = False
-    """Whether the lobby has heard which match the worker is stuck in. That counts only once."""
+    """Whether the lobby has been told which match the worker is stuck in. It is told only once."""
 
     def tell(self, orders: dict[str, Any]) -> None:
         self.write_line(json.dumps(orders))
@@ -207,7 +210,7 @@ class Supervisor:
             self._start_decided.set()
 
     async def _watch(self, child: _Child) -> None:
-        """Kill a worker that has hung. Speak to the lobby for one that is only too busy to."""
+        """Kill a worker if it hangs, and renew its lease while it is only too busy to report."""
         watch = HeartbeatWatch(child.heartbeat)
         while watch.still_s < self._settings.hang_timeout_s:
             await asyncio.sleep(LOOK_EVERY_S)
@@ -232,7 +235,7 @@ class Supervisor:
 
 async def _new_interpreter() -> asyncio.subprocess.Process:
     """Start a worker's process. Raises OSError."""
-    # In a group of its own, Ctrl-C reaches it only through us, and so in good order.
+    # In its own process group, the worker hears of Ctrl-C only from the supervisor.
     own_group: dict[str, Any] = {"start_new_session": True}
     if sys.platform == "win32":
         own_group = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}

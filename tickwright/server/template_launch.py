@@ -15,7 +15,10 @@ CAN_FORK = sys.platform == "linux"
 """macOS has `fork` too, but its system libraries are not safe after one."""
 ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 WITHHELD = ("TICKWRIGHT_", "PG")
-"""Variables that start so may hold a gateway's secrets. Those that do not are sent on later."""
+"""The prefixes of the variables that a template is not given, as they may hold secrets.
+
+The harmless ones are sent to each worker later.
+"""
 
 
 class Launched(NamedTuple):
@@ -23,7 +26,7 @@ class Launched(NamedTuple):
 
     process: subprocess.Popen[bytes]
     requests: socket.socket
-    """Its standard input, which takes one message for each worker."""
+    """The template's standard input, which takes one message for each worker."""
 
     def end(self) -> None:
         """Kill the template and wait for it. This blocks."""
@@ -36,7 +39,7 @@ _spare: list[Launched] = []
 
 
 def launch_template() -> Launched:
-    """The one that has had a head start, or else a new one."""
+    """Return the template that `head_start` launched, or else launch a new one."""
     if _spare:
         return _spare.pop()
     harmless = {name: it for name, it in os.environ.items() if not name.startswith(WITHHELD)}

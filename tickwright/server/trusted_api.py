@@ -13,7 +13,7 @@ from tickwright.gateway.match_handles import INJECT_TIMEOUT_S, MatchHandle, Room
 log = structlog.get_logger()
 
 _MAX_TIMEOUT_S = 50
-"""An HTTP connection on which nothing moves is closed after a minute."""
+"""The longest wait that a request may ask for. An idle HTTP connection closes after a minute."""
 
 
 class _Injection(BaseModel):

@@ -22,11 +22,11 @@ T = TypeVar("T")
 
 _LISTING_KEPT_S = 1.0
 _PIECES_AT_ONCE = 4
-"""On the bus, so that the lobby's messages never wait behind more than half a megabyte."""
+"""The most pieces in flight on the bus, so that other messages wait behind at most 0.5 MB."""
 _WORKER_TIMEOUT_S = 2.0
 _PIECE_TIMEOUT_S = 20.0
 _ENTRY_BYTES = 512
-"""What a cached piece is counted as besides its data, so that tiny files are bounded too."""
+"""The overhead that is counted for each cached piece, so that tiny files are bounded too."""
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,12 @@ class ViewCache:
         self._loop = asyncio.get_running_loop()
         self._views: dict[str, _KnownView] = {}
         self._pieces: OrderedDict[tuple[str, int], bytes] = OrderedDict()
-        """The least recently used first."""
+        """The cached pieces, the least recently used first."""
         self._cached_bytes = 0
         self._fetches: dict[Hashable, asyncio.Task[Any]] = {}
         self._turns = asyncio.Semaphore(_PIECES_AT_ONCE)
         self._preferred_worker = ""
-        """The last that answered, so that one that is silent costs its timeout only once."""
+        """The worker that last answered, so that a silent one costs its timeout only once."""
 
     async def listing(self, game: str) -> Listing:
         """The files of the view that new matches get, or the last known while the lobby is away."""
@@ -81,7 +81,9 @@ class ViewCache:
             try:
                 return await fetch()
             except TickwrightError as error:
-                return error  # Raised, it would count as a fault of a background task.
+                # The error is returned, since a raised one would count as a background task's
+                # fault.
+                return error
             finally:
                 del self._fetches[key]
 

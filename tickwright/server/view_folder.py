@@ -13,12 +13,15 @@ if TYPE_CHECKING:
 
 MAX_VIEW_BYTES = 256 << 20
 MAX_VIEW_FILES = 4096
-"""Besides those that travel in a hello."""
+"""The most files in a view, besides those that travel in a hello."""
 MAX_INLINE_BYTES = 768 << 10
-"""What one hello carries of all its games' views together."""
+"""The most bytes of view files in one hello, for all its games together."""
 _MAX_PATH_BYTES = 255
 _INLINE_SUFFIXES = (".js", ".css", ".html", ".json", ".svg", ".png")
-"""The first release's gateway serves only these, and only from a hello. Code goes first."""
+"""The kinds of file that may travel in a hello, with code first.
+
+The first release's gateway serves only these, and only from a hello.
+"""
 
 
 def read_views(games: Iterable["Game"]) -> dict[str, ViewFiles]:

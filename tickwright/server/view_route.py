@@ -17,7 +17,7 @@ log = structlog.get_logger()
 
 VIEW_PATH = "/games/{game}/{file:.*}"
 RULES_VIEW_PATH = "/games-{rules_id:[0-9a-f]{1,64}}/{game}/{file:.*}"
-"""The same files under other URLs, since a page can load a module only once from each."""
+"""A second route to the same files, since a page can load a module only once from each URL."""
 _GENERIC_VIEW = b'export { default } from "../../page/generic_view.js";\n'
 
 
@@ -27,7 +27,7 @@ class ViewFile(NamedTuple):
     digest: str
     size: int
     body: bytes | None = None
-    """None for a file that is read in pieces."""
+    """The file's bytes, or None for a file that is read in pieces."""
 
 
 Listing = Mapping[str, ViewFile]
@@ -96,7 +96,7 @@ class ViewRoute:
                 piece = await self._source.piece(request.match_info["game"], file.digest, number)
             else:
                 piece = file.body[number * PIECE_BYTES : (number + 1) * PIECE_BYTES]
-            # Only now, so that a file that cannot be read at all gets an error's status.
+            # The response begins only now, so that an unreadable file gets an error's status.
             await response.prepare(request)
             await response.write(piece[offset : offset + len(part)])
             part = part[PIECE_BYTES - offset :]

@@ -113,7 +113,7 @@ class Inherited(NamedTuple):
 
     games: list[Game]
     warnings: list[tuple[str, str, str, int]]
-    """Those that loading the games gave."""
+    """The Python warnings that loading the games gave."""
 
 
 async def _serve(

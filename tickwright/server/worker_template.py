@@ -37,7 +37,10 @@ class _Pipes(NamedTuple):
     stdin: int
     stdout: int
     reports: int
-    """The worker holds this open too, so that its end shows even if the template was killed."""
+    """The pipe for the worker's pid and status.
+
+    The worker holds it open too, so that its exit shows even if the template was killed.
+    """
 
 
 def main() -> int:
@@ -140,7 +143,8 @@ def _become_worker(pipes: _Pipes, siblings_descriptors: list[int]) -> None:
 
 
 def _report_exits(reports: dict[int, int]) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):  # Workers that get these drain, and so go on.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # A worker drains on these signals, so the template must stay to report its exit.
         signal.signal(number, signal.SIG_IGN)
     while reports:
         pid, status = os.wait()

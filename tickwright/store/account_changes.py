@@ -62,7 +62,7 @@ class AccountChanges:
         return await self._database.read(work, Workload.PLAYER_DATA)
 
     async def forget(self, term: int, changes: Sequence[AccountChange]) -> None:
-        """Remove these, but for any account that has changed again since they were read.
+        """Remove these changes, except for any account that has changed again since they were read.
 
         Raises DeposedError if another lobby has begun a later term, and so must act on them.
         """

@@ -39,7 +39,7 @@ from tickwright.store.workloads import Workload
 ERASE_ROWS = 200
 """How many of each table's rows one transaction erases."""
 ANONYMOUS = {"user_id": "", "name": "Deleted player"}
-"""What a result has in place of a deleted account."""
+"""The name that a result shows in place of a deleted account's."""
 
 
 class AccountDeletion:
@@ -140,7 +140,7 @@ class AccountDeletion:
         await self._database.in_batches(batch)
 
     async def ban_on(self, credential: Credential) -> int:
-        """When the ban ends that a deleted account has left on a credential, or 0."""
+        """Return when the ban ends that a deleted account has left on a credential, or 0."""
         query = sa.select(banned_logins.c.until_ms).where(
             banned_logins.c.digest == _digest(credential.kind, credential.key),
             banned_logins.c.until_ms > self._database.now_ms(),
@@ -174,7 +174,7 @@ class AccountDeletion:
 
 
 def deleted_among(db: sa.Connection, user_ids: Collection[str]) -> set[str]:
-    """Those of these accounts that were deleted. The others are locked, and so cannot be."""
+    """Return which of these accounts were deleted, and lock the others against deletion."""
     missing = set(user_ids) - lock_accounts(db, user_ids)
     return _find_deleted(db, missing) if missing else set()
 
@@ -214,7 +214,7 @@ def _erase_rows(db: sa.Connection, entry: AccountTable, user_ids: Sequence[str])
 def _lock_rows(
     db: sa.Connection, table: sa.Table, user_ids: Sequence[str], *, whole: bool = False
 ) -> Sequence[sa.Row[Any]]:
-    """A batch of these accounts' rows: only their primary keys, unless they are wanted `whole`."""
+    """Lock and return a batch of these accounts' rows: their keys only, unless `whole`."""
     columns = [_as_stored(each) for each in (table.columns if whole else table.primary_key)]
     query = sa.select(*columns).where(table.c.user_id.in_(user_ids))
     # With a limit and no order, PostgreSQL may scan the table in the hope of finding them early.

@@ -26,9 +26,9 @@ from tickwright.store.workloads import Workload
 EXPORT_FORMAT = 1
 PART_ROWS = 100
 PART_MATCHES = 25
-"""Fewer, since each is read with all of its seats."""
+"""How many matches one part has. This is fewer, since each is read with all of its seats."""
 _KIND = sa.literal_column("kind || ''", sa.Text)
-"""Given the plain column, SQLite may go through everyone's logins to have them in order."""
+"""A login's kind as an expression, or SQLite may scan everyone's logins to sort by it."""
 
 Json = dict[str, Any]
 Place = list[Any]
@@ -40,7 +40,7 @@ class _Rows(NamedTuple):
 
     rows: list[Json]
     next: Place
-    """Empty at the section's end."""
+    """The place after these rows. It is empty at the section's end."""
 
 
 class _Section(NamedTuple):
@@ -66,7 +66,7 @@ class AccountExport:
         )
 
     async def part(self, user_id: str, after: str, visible: Any = None) -> wire.ExportPart:
-        """The first part, or the one that an earlier part's `next` leads to.
+        """Read the first part of an export, or the part that an earlier one's `next` leads to.
 
         `visible` chooses among the documents, as for `Documents.page`.
         """

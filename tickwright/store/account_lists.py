@@ -61,7 +61,7 @@ class AccountLists:
 
 
 def find_ids(db: sa.Connection, words: Sequence[str], limit: int) -> list[str]:
-    """Through indexes, the account with this id or username, and some whose names begin so."""
+    """Find by index the account with this id or username, and some whose names start with it."""
     text = " ".join(words)
     username = unicodedata.normalize("NFKC", text).casefold()
     with_username = (logins.c.kind == "password") & (logins.c.key == username)

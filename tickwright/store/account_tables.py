@@ -33,7 +33,7 @@ class AccountTable:
     order: Sequence[str]
     """The columns that follow `user_id` in an index, and tell one account's rows apart."""
     section: str
-    """The name of its list in an export, or nothing if another part of the export covers it."""
+    """The name of the table's list in an export. It is empty if another section covers it."""
     describe: Callable[[sa.Row[Any]], dict[str, Any]] | None = None
     """A row as an export has it. By default, that is every column but `user_id`."""
     before_erasing: Callable[[sa.Connection, Sequence[sa.Row[Any]]], object] | None = None
@@ -66,4 +66,7 @@ RESULT_TABLES = [
     AccountTable(table=history, order=["ended_at", "match_id"], section=""),
     AccountTable(table=result_leavers, order=["match_id"], section=""),
 ]
-"""What ties an account to its matches, beside its seats. An expired guest's rows are kept."""
+"""The tables, besides seats, that tie an account to its matches.
+
+An expired guest's rows in them are kept.
+"""

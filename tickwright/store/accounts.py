@@ -24,7 +24,10 @@ EVER_BANNED = sa.text("banned_until_ms > 0")
 _BANNED_FOR_A_TIME = sa.text(f"banned_until_ms > 0 AND banned_until_ms < {FOR_EVER_MS}")
 IS_GUEST = sa.text("guest")
 IS_PASSWORD = logins.c.kind.concat("") == "password"
-"""For a query by account. Given the plain column, SQLite may go through everyone's passwords."""
+"""The condition that a login is a password, for a query by account.
+
+With the plain column, SQLite may scan everyone's passwords.
+"""
 
 # Rows are locked in order of id, or two gateways with some of the same users could deadlock.
 _VISITED = sa.select(accounts.c.id).where(accounts.c.id.in_(sa.bindparam("user_ids")))
@@ -52,7 +55,7 @@ class Credential(NamedTuple):
     """What a player logs in to an account with. It belongs to one account."""
 
     kind: str
-    """device, password or provider."""
+    """The kind of credential: `device`, `password` or `provider`."""
     key: str
     """The hash of a device id, a folded username, or a provider's id for the user."""
     password_hash: str = ""
@@ -104,9 +107,10 @@ class Accounts:
         user_id: str = "",
         also: Work[None] | None = None,
     ) -> Account | None:
-        """Make an account: with no credential, a guest. None if the credential is taken.
+        """Make an account, which is a guest if it has no credential.
 
-        `also` is further work for the same transaction, which runs only if the account is made.
+        Returns None if the credential is taken. `also` is further work for the same transaction,
+        which runs only if the account is made.
         """
         now_ms = self._database.now_ms()
         account = Account(user_id or new_user_id(), name, credential is None, 0, 0, "", now_ms)
@@ -174,7 +178,10 @@ class Accounts:
         return Credential._make(row) if row else None
 
     async def change_password(self, old: Credential, new_hash: str) -> Account | None:
-        """Replace a password and void the account's tokens. None if it is no longer `old`."""
+        """Replace a password and void the account's tokens.
+
+        Returns None if it is no longer `old`.
+        """
         change = logins.update().values(password_hash=new_hash).returning(logins.c.user_id)
         is_old = sa.and_(*(logins.c[name] == value for name, value in old._asdict().items()))
         voiding = accounts.update().values(generation=accounts.c.generation + 1).returning(accounts)
@@ -199,7 +206,7 @@ class Accounts:
         return await self._database.transact(lambda db: _update(db, user_id, values))
 
     async def banned_among(self, user_ids: Sequence[str]) -> list[Account]:
-        """Those of these accounts that are banned now."""
+        """Return the ids of those of these accounts that are banned now."""
         query = accounts.select().where(accounts.c.id.in_(user_ids))
         rows = await self._database.read(lambda db: db.execute(query).all(), Workload.PLAYER_DATA)
         now_ms = self._database.now_ms()

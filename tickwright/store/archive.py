@@ -31,11 +31,17 @@ class Archive(ABC):
 
     @abstractmethod
     def open_journals(self) -> Journals:
-        """The live journals that it seals, as a worker sees them. The caller closes this."""
+        """Open the live journals that this archive seals, as a worker would.
+
+        The caller closes them.
+        """
 
     @abstractmethod
     async def seal(self, match_id: str) -> None:
-        """Make a match's journal its replay. Another call goes on from where one failed."""
+        """Turn a match's journal into its replay.
+
+        After a failure, another call continues the work.
+        """
 
     @abstractmethod
     async def discard(self, match_id: str) -> None:
@@ -43,14 +49,14 @@ class Archive(ABC):
 
     @abstractmethod
     async def shelve(self, match_id: str, epoch: int, size: int) -> ShelvedJournal:
-        """Make lasting the journal of a match that has fallen asleep, whose owner wrote `size`.
+        """Store for good the journal of a match that has fallen asleep, up to the offset `size`.
 
         The live journal is left as it is, so the match may yet be recovered instead.
         """
 
     @abstractmethod
     async def release(self, match_id: str, shelved: ShelvedJournal) -> None:
-        """Take a shelved journal from among the live ones, unless a later epoch has it."""
+        """Remove a shelved journal from the live ones, unless a later epoch has taken it."""
 
     @abstractmethod
     async def unshelve(self, match_id: str, epoch: int, shelved: ShelvedJournal) -> None:
@@ -66,18 +72,21 @@ class Archive(ABC):
 
     @abstractmethod
     def read(self, name: str, start: int, end: int) -> AsyncGenerator[bytes, None]:
-        """The bytes between two offsets, in pieces. It raises if they are deleted meanwhile."""
+        """Yield an entry's bytes between two offsets.
+
+        Raises StoreError if it is deleted meanwhile.
+        """
 
     @abstractmethod
     async def existing(self, names: Sequence[str]) -> set[str]:
-        """Those of these names that it has."""
+        """Return those of these names that the archive has."""
 
     @abstractmethod
     async def delete(self, names: Sequence[str]) -> None:
-        """Delete those of these names that it has."""
+        """Delete the entries that have these names."""
 
     async def page(self, request: PageRequest, *, reports: bool = False) -> Page[Entry]:
-        """Some of the replays, or of the reports. Newest first."""
+        """Return a page of the replays, or of the reports, newest first."""
         return await self._index.page(request, reports=reports)
 
     async def prune(self, oldest_ms: int, max_bytes: int) -> int:
@@ -107,7 +116,7 @@ class Archive(ABC):
         """Take in the replays that a running world has closed, unless `carry_segments` does so."""
 
     async def read_segments(self, asked: ReadSegments) -> ArchivedSegments:
-        """A piece of what `carry_segments` has taken in, for the match's worker."""
+        """Return a piece of what `carry_segments` has archived, for the match's worker."""
         return ArchivedSegments()
 
     async def close(self) -> None:  # noqa: B027

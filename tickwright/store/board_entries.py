@@ -23,7 +23,7 @@ _PUT = sa.text(
 
 
 def unbanned(db: sa.Connection, user_ids: Collection[str], now_ms: int) -> set[str]:
-    """Those of these accounts whose scores count, because no ban is in force."""
+    """Return those of these accounts that are not banned, and so may have scores."""
     query = sa.select(accounts.c.id, accounts.c.banned_until_ms)
     rows = db.execute(query.where(accounts.c.id.in_(list(user_ids))))
     return {user_id for user_id, until_ms in rows if until_ms <= now_ms}
@@ -65,7 +65,7 @@ def post_values(
 
 
 def delete_entries(db: sa.Connection, rows: Sequence[sa.Row[Any]]) -> int:
-    """Delete these entries. Returns how many were still there, and so were counted out."""
+    """Delete these entries and update the rank counts. Returns how many still existed."""
     by_period: dict[tuple[str, int], list[str]] = {}
     for row in rows:
         by_period.setdefault((row.board, row.period), []).append(row.user_id)

@@ -31,7 +31,7 @@ class Place(NamedTuple):
 
 
 def parse_cursor(cursor: str) -> tuple[int, Place]:
-    """The end of a cursor's period, and its place. Raises TickwrightError if it is no cursor."""
+    """Read a cursor as the end of its period and a place. Raises TickwrightError for a bad one."""
     if not (isinstance(cursor, str) and (parts := _CURSOR.fullmatch(cursor))):
         raise TickwrightError(wire.INVALID_ARGUMENT, "after: it is not a leaderboard's `next`")
     return int(parts[1]), Place(int(parts[2]), int(parts[3]), parts[4])
@@ -69,7 +69,7 @@ class PageReader:
         return self._db.execute(query, values).all()
 
     def _page(self, rows: Sequence[Any], limit: int) -> wire.LeaderboardPage:
-        """The first rows of a run of neighbours, with their ranks.
+        """Make a page of the first of these adjacent rows, with their ranks.
 
         Only the first score can have entries before the run, so only that one needs the counts.
         """

@@ -14,14 +14,14 @@ MatchFilter = Literal["all", "not_private", "rated"]
 MAX_BOARDS = 64
 MAX_PAST_PERIODS = 400
 RATINGS_PREFIX = "rating:"
-"""A game's ratings are stored under this and its name, whether or not a board shows them."""
+"""The start of the board name under which a game's ratings are stored, shown or not."""
 
 _DAY_MS = 86_400_000
 _FIRST_DAY = date(1970, 1, 1)
 
 
 def admits(wanted: MatchFilter, origin: wire.Origin, *, rated: bool) -> bool:
-    """Whether a match is among those that a filter wants."""
+    """Whether a match passes a filter such as `from_matches` or `grants_from`."""
     if wanted == "not_private":
         return rated or origin in (wire.ORIGIN_MATCHMADE, wire.ORIGIN_SERVER)
     return rated or wanted == "all"
@@ -109,7 +109,7 @@ def parse_board(given: object) -> Leaderboard:
 
 
 def _as_meant(field: str, value: Any) -> Any:
-    """As in other settings, a choice may be in any case, and a number or a flag may be text."""
+    """Convert a field's value as other settings are: choices in any case, and numbers from text."""
     if not isinstance(value, str):
         return value
     word = value.strip().lower()
@@ -171,7 +171,7 @@ def _keep_of(board: Leaderboard) -> Keep:
 
 
 def next_score(board: Leaderboard, score: int | None, value: int) -> int:
-    """A player's score after a new value. It stops at the limit, so that no value is refused."""
+    """Return a player's score after a new value. It is clamped, so that no value is refused."""
     keep = _keep_of(board)
     if score is not None and keep == "sum":
         value += score

@@ -46,9 +46,9 @@ log = structlog.get_logger()
 T = TypeVar("T")
 
 MAX_WAITING = 4096
-"""Transactions of one workload."""
+"""The most transactions of one workload that may be waiting."""
 GIVE_UP_S = 30.0
-"""How long any transaction but the lobby's is waited for while none of its workload succeeds."""
+"""How long a transaction waits while none of its workload succeeds. The lobby's never give up."""
 _LONGEST_LIMIT_S = 320.0
 _WARN_OF_QUEUE_EVERY_S = 10.0
 
@@ -77,9 +77,9 @@ class Database:
         self._checks: set[Callable[[], Any]] = set()
         """The checks of the database's health that are under way."""
         self._answers = 0
-        """It changes whenever the database answers a statement."""
+        """A counter that changes whenever the database answers a statement."""
         self._longer_limits_s: dict[str, float] = {}
-        """By name, the lobby's transactions that have overrun the usual limit."""
+        """By name, the longer time limits of the lobby's transactions that have overrun."""
         self._waiting: Counter[Workload] = Counter()
         self._succeeded: Counter[Workload] = Counter()
         self._slow: Counter[Workload] = Counter()
@@ -95,7 +95,8 @@ class Database:
         migration = Migration(database._engine, database.place)
         try:
             await database._on_thread(migration.run)
-            if not database.is_postgres:  # Only now, since it changes the file.
+            if not database.is_postgres:
+                # This changes the file, so it waits until the schema is known to be usable.
                 await database._on_thread(database._write_ahead)
         except (StoreError, asyncio.CancelledError):
             await asyncio.to_thread(migration.interrupt)
@@ -105,7 +106,7 @@ class Database:
 
     @property
     def failure(self) -> str:
-        """Why it takes no writes, while it takes none."""
+        """Why the database is taking no writes, or None while it takes them."""
         return str(self.health.failure or "")
 
     def now_ms(self) -> int:
@@ -166,7 +167,7 @@ class Database:
         await repeat_with_rests(lambda: self.transact(batch, Workload.BACKGROUND), rest_ratio=3)
 
     async def answers(self) -> bool:
-        """Whether it answers a query now, and is not known to refuse writes."""
+        """Whether the database answers a query now, and is not known to refuse writes."""
         try:
             await self.read(_ping, Workload.HEALTH)
         except StoreError:
@@ -187,7 +188,7 @@ class Database:
         }
 
     async def share(self, name: str, offered: str) -> str:
-        """The value that the first gateway to ask offered, so that a cluster agrees on it."""
+        """Offer a value, and return the one that the first gateway offered, so a cluster agrees."""
 
         def work(db: sa.Connection) -> str:
             adding = self.insert(shared_keys).values(name=name, value=offered)
@@ -226,7 +227,8 @@ class Database:
         except SlowQueryError as error:
             self._slow[workload] += 1
             log.warning("a query was too slow", query=name, workload=workload, error=str(error))
-            if workload is Workload.LOBBY:  # It will be tried again, and must get through.
+            if workload is Workload.LOBBY:
+                # The lobby will try this work again, and needs it to finish, so its limit grows.
                 self._longer_limits_s[name] = min(2 * limit_s, _LONGEST_LIMIT_S)
             if writes:
                 self._check(self._try_a_write)
@@ -309,7 +311,10 @@ class Database:
         await self._run(Transaction(_ping, Workload.HEALTH, writes=False))
 
     async def _try_a_write(self) -> None:
-        """Write one small row. If even that is slow, no query is to blame, so it is an outage."""
+        """Write one small row.
+
+        If even that is slow, the fault is an outage and not a slow query.
+        """
         try:
             async with asyncio.timeout(GIVE_UP_S):
                 await self._run(Transaction(self._probe, Workload.HEALTH, writes=True))
@@ -348,7 +353,7 @@ class Database:
             raise refusal from None
 
     def _probe(self, db: sa.Connection) -> None:
-        """A write that changes something, since SQLite skips one that does not."""
+        """Write a row with a new value, since SQLite skips a write that changes nothing."""
         row = {"name": "probe", "value": secrets.token_hex(4)}
         adding = self.insert(shared_keys).values(row)
         db.execute(adding.on_conflict_do_update(index_elements=["name"], set_=row))

@@ -93,7 +93,7 @@ class Documents:
         )
 
     def check(self, write: Write) -> CheckedWrite:
-        """Hold one write to the limits that do not depend on what is stored."""
+        """Check one write against the limits that do not depend on what is stored."""
         if not isinstance(write, Write):
             why = f"writes: each should be a Write, not {type(write).__name__}"
             raise TickwrightError(wire.INVALID_ARGUMENT, why)
@@ -140,7 +140,7 @@ class Documents:
     ) -> list[wire.Document]:
         if not writes:
             return []
-        # Its row of totals is locked too, since the global documents have no account.
+        # The owner's row of totals is locked too, since global documents have no account.
         locking = self._database.insert(document_totals).values(user_id=owner)
         locking = locking.on_conflict_do_update(index_elements=["user_id"], set_={"user_id": owner})
         before = dict(db.execute(locking.returning(document_totals)).mappings().one())
@@ -186,7 +186,10 @@ class Documents:
         return stored
 
     def _check_quota(self, before: dict[str, Any], after: dict[str, Any], writer: str) -> None:
-        """Refuse only growth, so that an owner over a lowered limit can get back under it."""
+        """Refuse a write past the quota, unless it shrinks what is stored.
+
+        An owner who is over a lowered limit can then get back under it.
+        """
         for field, unit, limit in (
             ("key", "documents", self.limits.max_documents),
             ("value", "bytes", self.limits.max_storage_bytes),
@@ -223,7 +226,7 @@ def readable(rules: KeyRules, *, is_owner: bool) -> sa.ColumnElement[bool]:
 def read_page(
     db: sa.Connection, owner: str, prefix: str, after: str, limit: int, visible: Any
 ) -> wire.DocumentList:
-    """The work of `Documents.page`. It reads sizes first, and then only the values that fit."""
+    """Read a page for `Documents.page`: the sizes first, and then only the values that fit."""
     key = documents.c.key
     # One lower bound, since SQLite would seek to either of two and read on from there.
     start = key > after if after >= prefix else key >= prefix

@@ -5,7 +5,7 @@ import re
 from tickwright.protocol import TickwrightError, wire
 
 MAX_AMOUNT = 2**53 - 1
-"""For amounts, balances and scores: the largest integer that JavaScript holds exactly."""
+"""The largest amount, balance or score. It is the largest integer that is exact in JavaScript."""
 MAX_KEY_CHARS = 128
 MAX_REASON_CHARS = 200
 USUAL_PAGE = 20

@@ -15,22 +15,23 @@ TIMEOUT_S = 5.0
 """The longest that a statement may take, unless its connection has the option `limit_s`."""
 _CONNECT_S = 15
 _CONNECT_TO_ONE_OF_SEVERAL_S = 4
-"""Shorter, since the next host is tried only afterwards."""
+"""The connection timeout when a URL lists several hosts. Each is tried after the last fails."""
 _STEPS_BETWEEN_CHECKS = 50_000
 """How many of SQLite's instructions run between looks at the time, which each need the GIL."""
 _KEPT_LOG_BYTES = 64 << 20
 _OLDEST_SQLITE = (3, 35)
-"""The first with RETURNING."""
+"""The oldest SQLite that works, which is the first to have RETURNING."""
 _READ_ONLY_STATE = "25006"
 _DISK_FULL_STATE = "53100"
-# A statement's limit, a lock's, a deadlock, a conflict, and a transaction that was left idle.
+# Errors that fail one transaction: a statement's or a lock's timeout, a deadlock, a conflict, and
+# being left idle.
 _SLOW_STATES = ("57014", "55P03", "40P01", "40001", "25P03")
 # A query that needs more memory or temporary space than it may have, or is too large.
 _TOO_LARGE_STATES = ("53200", "53400", "54")
 _SLOW_IN_SQLITE = ("SQLITE_INTERRUPT", "SQLITE_BUSY")
 _SLOW_IN_A_POOLER = ("query_wait_timeout", "query_timeout")
 _NO_MORE_CONNECTIONS = ("too many clients", "too many connections", "remaining connection slots")
-# The second frees the locks of a gateway that froze in mid-transaction.
+# The idle timeout frees the locks of a gateway that froze in mid-transaction.
 _TIME_LIMITS = ("statement_timeout", "idle_in_transaction_session_timeout")
 # Hosts put these in their pooled URLs for other drivers. libpq would refuse them.
 _FOREIGN_OPTIONS = ("pgbouncer", "supa")
@@ -69,10 +70,11 @@ def make_engines(where: str | Path) -> Engines:
             return _sqlite_engines(url)
         hosts = url.host or ",".join(url.normalized_query.get("host", ()))
         for host in hosts.split(","):
-            if not host.startswith("/"):  # That is a socket's folder.
+            if not host.startswith("/"):  # A host that is a path names the folder of a Unix socket.
                 host.encode("idna")  # A name such as a..b raises, as it would when looked up.
         return Engines(_postgres_engine(url), None, f"{hosts}/{url.database or ''}")
-    except (sa.exc.ArgumentError, ValueError, TypeError):  # These may quote the password.
+    except (sa.exc.ArgumentError, ValueError, TypeError):
+        # The text of these errors may quote the password.
         raise StoreError(
             "the database's URL should be postgresql://user:password@host:port/name, with a comma "
             "between several hosts, or sqlite:///path"
@@ -89,7 +91,7 @@ def check_encoding(db: sa.Connection, place: str) -> None:
 
 
 def explain(error: sa.exc.DBAPIError, place: str) -> StoreError:
-    """A driver's error as a store's. It is an OutageError unless one query was at fault."""
+    """Turn a driver's error into a StoreError: an OutageError, unless one query was at fault."""
     # Later lines may quote the row, which can hold a credential.
     why = str(error.orig).strip().partition("\n")[0]
     hint = next((f"; {hint}" for words, hint in _HINTS.items() if words in why), "")
@@ -167,7 +169,8 @@ def _sqlite_engine(url: sa.URL, begin: str, **pool: Any) -> sa.Engine:
     """An SQLite engine. SQLite has no time limit, so a callback interrupts a late statement."""
 
     def configure(connection: Any, record: Any) -> None:
-        connection.isolation_level = None  # Or the driver would begin transactions by its rules.
+        # Otherwise the driver would begin transactions by its own rules.
+        connection.isolation_level = None
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute(f"PRAGMA journal_size_limit = {_KEPT_LOG_BYTES}")
         info = record.info
@@ -219,7 +222,7 @@ def _postgres_engine(url: sa.URL) -> sa.Engine:
             settings = [f"SET LOCAL {name} = {int(_limit_s(db) * 1000)}" for name in limits]
             only_reads = db.get_execution_options().get("only_reads")
             opening = "BEGIN ISOLATION LEVEL REPEATABLE READ" if only_reads else "BEGIN"
-            # Compiling a query takes longer than running any of ours.
+            # JIT compilation would take longer than any of these queries does.
             db.exec_driver_sql("; ".join([opening, "SET LOCAL jit = off", *settings]))
 
     sa.event.listen(engine, "begin", begin)

@@ -53,7 +53,7 @@ T = TypeVar("T")
 
 _OWN_TOTALS = archive_totals.c.name == replay_files.name
 _OUT_OF_STEP = "out of step"
-"""A stamp that no folder has."""
+"""A stamp that no folder has, which forces a comparison of the folder with the index."""
 
 
 class FileArchive(Archive):
@@ -76,7 +76,10 @@ class FileArchive(Archive):
         self._unindexed: list[str] = []
         """Names that have changed in the folder, and not yet in the index."""
         self._sealing: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
-        """By match id. A cancelled seal's thread runs on, and would cut a later seal's file."""
+        """The seals under way, by match id.
+
+        A cancelled seal's thread keeps running, so a later seal must wait for it.
+        """
 
     def open_journals(self) -> Journals:
         """The journals in the same data folder."""
@@ -229,7 +232,7 @@ class FileArchive(Archive):
     async def _index_new_file(self, name: str) -> None:
         try:
             await self._refresh([name])
-        except StoreError:  # The file is safe, and the next pass finds it.
+        except StoreError:  # The file is stored, and the next pass adds it to the index.
             self._known_stamp = _OUT_OF_STEP
 
     async def _follow_the_folder(self) -> None:

@@ -42,7 +42,7 @@ _COPY_AGAIN_S = 1.0
 
 
 class _Uncopied(NamedTuple):
-    """What a new owner's part should have begun with, while there is no space for it."""
+    """The start of a new owner's part, which could not be copied because the disk was full."""
 
     error: OSError
     part: Part
@@ -104,12 +104,12 @@ class FileJournals:
     def _inherit(
         self, match_id: str, first: Part, parts: list[Part]
     ) -> tuple[Part, _Uncopied | None]:
-        """The part that a new owner appends to. `first` is its empty one, if it has no other."""
+        """Return the part that a new owner appends to. `first` is the owner's empty part."""
         for source in reversed(parts):
             with suppress(FileNotFoundError):  # An epoch that came too late may delete its copy.
                 if not source.end():
                     continue
-                if source.epoch == first.epoch:  # This epoch has taken it before.
+                if source.epoch == first.epoch:  # This epoch has taken the journal before.
                     return source, None
                 start, header_size = source.open_segment()
                 part = Part.named(self._folder, match_id, first.epoch, start, header_size)
@@ -149,7 +149,10 @@ class FileJournals:
         return _FileWriter(self._folder, match_id, part, self._segmenting, self.health, uncopied)
 
     def _confirm(self, match_id: str, part: Part, *, copied: bool) -> bool:
-        """Whether the match is still this epoch's. If so, the parts that add nothing can go."""
+        """Whether the match is still this epoch's.
+
+        If so, earlier parts that add nothing are deleted.
+        """
         parts = journal_parts(self._folder, match_id)
         if _is_shut_out(self._folder, match_id, part.epoch, parts):
             return False
@@ -243,7 +246,8 @@ class _FileWriter(JournalWriter):
     def close_segment(self, offset: int, tick: int, header: bytes) -> None:
         may_begin_part = self.replay_ticks and not self.fenced
         if may_begin_part and self._is_replay_due(offset, tick):
-            with suppress(OSError):  # It goes on in the same part, and tries at the next segment.
+            with suppress(OSError):
+                # The writer stays in the same part, and tries again at the next segment.
                 self._begin_part(offset, header)
                 self._part_tick = None
         if self._part_tick is None:

@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 HAS_WINDOWS_RULES = sys.platform == "win32"
 _RETRY_WAITS_S = (0.01, 0.02, 0.05, 0.1, 0.3, 0.5)
-"""A virus scanner or an indexer opens each new file for a moment."""
+"""The waits between tries at a busy file. A virus scanner opens each new file for a moment."""
 
 
 if sys.platform == "win32":

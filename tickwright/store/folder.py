@@ -30,17 +30,17 @@ _CONDITIONS: dict[int | None, Condition] = {
 
 
 def replay_name(match_id: str) -> str:
-    """What the archive calls a match's replay."""
+    """Return the archive's name for a match's replay."""
     return f"{match_id}.replay"
 
 
 def world_replay_name(match_id: str, end_offset: int) -> str:
-    """What the archive calls a running world's replay that reaches this offset of its journal."""
+    """Return the archive's name for a running world's replay that ends at this journal offset."""
     return f"{match_id}.{end_offset:014}.replay"
 
 
 def report_name(match_id: str, number: int) -> str:
-    """What the archive calls one of a match's desync reports."""
+    """Return the archive's name for one of a match's desync reports."""
     return f"{match_id}.desync-{number}.json"
 
 
@@ -126,7 +126,7 @@ class DataFolder:
 
 
 def disk_error(folder: Path, error: OSError) -> OutageError:
-    """The system's error, as a store's."""
+    """Turn the system's error into a store's."""
     condition = _CONDITIONS.get(error.errno, Condition.UNAVAILABLE)
     return OutageError(f"cannot use {folder}: {error.strerror}", condition)
 
@@ -161,7 +161,7 @@ async def probe_disk(folder: Path) -> None:
 
 
 def read_secret(path: Path) -> str:
-    """A secret as an editor may have saved it, in UTF-8 or UTF-16."""
+    """Read a secret from a file, which an editor may have saved in UTF-8 or in UTF-16."""
     raw = path.read_bytes()
     wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return raw.decode("utf-16" if wide else "utf-8-sig", "replace").strip()

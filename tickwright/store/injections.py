@@ -24,7 +24,7 @@ KEEP_DAYS = 7
 MAX_WAITING = 1000
 """The most events of one match that may be waiting for a tick."""
 BATCH_EVENTS = 64
-"""The most that enter a match in one tick."""
+"""The most injected events that enter a match in one tick."""
 UNFIT = 0
 _KEEP_MS = KEEP_DAYS * 86_400_000
 _REVIEWED_ROWS = 200
@@ -35,12 +35,12 @@ class Injection(NamedTuple):
     """One stored event of a match's inbox."""
 
     sequence: int
-    """Its place among the match's events, from 1."""
+    """The event's place among the match's events, from 1."""
     schema: wire.TableSchema
-    """What it was checked against, so that a retry can be compared when the game is long gone."""
+    """The event's schema, by which a retry can be compared even after the game is gone."""
     event: control.ExternalEvent
     tick: int | None
-    """It is `UNFIT` for an event that an upgrade of its match left no place for."""
+    """The tick that applied the event. It is `UNFIT` if an upgrade left no place for the event."""
 
 
 class Lookup(NamedTuple):
@@ -49,7 +49,7 @@ class Lookup(NamedTuple):
     injection: Injection | None
     has_ended: bool
     is_forgotten: bool = False
-    """The match ended so long ago that its keys may have been deleted."""
+    """Whether the match ended so long ago that its keys may have been deleted."""
 
 
 class Backlog(NamedTuple):
@@ -109,7 +109,7 @@ class Injections:
                 "review_at_ms": self._database.now_ms() + _KEEP_MS,
             }
             db.execute(injections.insert(), row)
-            wake_soon(db, [match_id])  # It may have been put away since the lobby looked.
+            wake_soon(db, [match_id])  # The match may have been put away since the lobby looked.
             return Lookup(Injection(last + 1, schema, event, None), has_ended=False)
 
         return await self._database.transact(work, Workload.PLAYER_DATA)
@@ -180,7 +180,8 @@ class Injections:
             worlds = _running_worlds(db, list(sequences.keys() - ended_at_ms.keys()))
             for match_id, its_sequences in sequences.items():
                 these = (columns.match_id == match_id, columns.sequence.in_(its_sequences))
-                if match_id in worlds:  # Its last event stays, since the next is numbered from it.
+                if match_id in worlds:
+                    # A world's last event stays, since the next is numbered from it.
                     of_match = columns.match_id == match_id
                     last = db.scalar(sa.select(sa.func.max(columns.sequence)).where(of_match))
                     is_spent = (~_IS_WAITING, columns.sequence < last)

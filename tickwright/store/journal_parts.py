@@ -75,7 +75,7 @@ class Part(NamedTuple):
         return self.path.with_name(f"{self.path.name.partition('.')[0]}.{self.epoch}.index")
 
     def place_of(self, offset: int) -> int:
-        """Where in the file an offset of the journal is."""
+        """Convert an offset in the journal to a position in this part's file."""
         return offset - self.start + self.header_size
 
     def end(self) -> int:
@@ -106,11 +106,12 @@ class Part(NamedTuple):
         """Note a segment that has been written up to `end`."""
         entry = IndexEntry(offset, tick, header_size, end - offset, crc32(self.read(offset, end)))
         with open(self.index_path, "ab", buffering=0, opener=shared_opener) as index:
-            index.truncate(index.tell() - index.tell() % _ENTRY.size)  # The disk was once full.
+            # The index may end in part of an entry, if the disk was once full.
+            index.truncate(index.tell() - index.tell() % _ENTRY.size)
             index.write(_ENTRY.pack(*entry))
 
     def segments(self) -> Iterator[IndexEntry]:
-        """The segments that its owner began, newest first."""
+        """Yield the segments that this part's owner began, newest first."""
         with suppress(FileNotFoundError), open_to_read(self.index_path) as index:
             count = index.seek(0, os.SEEK_END) // _ENTRY.size
             for last in range(count, 0, -_ENTRIES_A_READ):
@@ -141,7 +142,7 @@ def journal_parts(folder: DataFolder, match_id: str) -> list[Part]:
 
 
 def history_of(parts: Sequence[Part]) -> list[Part]:
-    """Those parts that the journal is made of, in order. Each counts up to the next one's start."""
+    """Choose the parts that make up the journal, in order. Each counts up to the next's start."""
     history: list[Part] = []
     for part in reversed(parts):
         reaches_further_back = not history or part.start < history[0].start
@@ -231,8 +232,8 @@ def move_out(folder: DataFolder, match_id: str, epoch: int) -> None:
 
 
 def move_back(folder: DataFolder, match_id: str, epoch: int) -> None:
-    """Undo `move_out`. An empty part for the new epoch keeps a late one from doing anything."""
-    with suppress(OSError):  # As on a full disk.
+    """Undo `move_out`. The new epoch gets an empty part, so that a late `move_out` does nothing."""
+    with suppress(OSError):  # Making the part may fail, as on a full disk.
         Part.named(folder, match_id, epoch).path.touch()
     shelf = folder.asleep / match_id
     if shelf.exists():
@@ -256,7 +257,7 @@ def _shut_out(folder: DataFolder, match_id: str) -> list[Part]:
     """Make every part of a journal read-only, and return the parts."""
     parts = journal_parts(folder, match_id)
     for part in parts:
-        with suppress(FileNotFoundError):  # Its worker may be discarding it too.
+        with suppress(FileNotFoundError):  # The match's worker may be discarding the journal too.
             make_read_only(part.path, TAKEN_MODE)
     return parts
 
@@ -289,7 +290,7 @@ def _join_some(history: Sequence[Part], joined: Path) -> bool:
 
 
 def _spans_of(history: Sequence[Part]) -> list[tuple[Part, int, int]]:
-    """What to take from each part. Together they are whole records, even after a power cut."""
+    """Choose the bytes to take from each part. They make whole records, even after a power cut."""
     spans: list[tuple[Part, int, int]] = []
     for part, following in zip(history, [*history[1:], None], strict=True):
         start, end = part.start, part.end()

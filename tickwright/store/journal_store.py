@@ -1,4 +1,4 @@
-"""What a server that every host can reach must do, to keep live journals.
+"""The interface of a shared store, which keeps live journals where every host can reach them.
 
 It holds a journal's header and then its bytes from the `base` on, which together are a replay:
 
@@ -18,19 +18,22 @@ from tickwright.cluster.errors import OutageError
 from tickwright.store.journal_tail import ORIGIN, Mark
 
 SEALED_EPOCH = 1 << 50
-"""Sealing a journal is taking it with an epoch that no owner will reach."""
+"""The epoch with which a journal is taken in order to seal it. No owner ever reaches it."""
 
 
 class Layout(NamedTuple):
     """What a store has of one journal. The defaults are those of one that has no closed segment."""
 
     owner: int
-    """The highest epoch that has taken it."""
+    """The highest epoch that has taken the journal."""
     size: int
     author: int = 0
-    """The epoch that last appended, and so vouches for all of it. An earlier release leaves 0."""
+    """The epoch that last appended, and so vouches for the whole journal.
+
+    It is 0 if an earlier release wrote the journal.
+    """
     header_size: int = 0
-    """It is known once a segment has closed."""
+    """The size of the journal's header, which is known once a segment has closed."""
     base: Mark = ORIGIN
     carried: Mark = ORIGIN
     open: Mark = ORIGIN
@@ -46,11 +49,11 @@ class Opening(NamedTuple):
     mark: Mark
     header_size: int
     carry_bytes: int
-    """The journal is listed as waiting if this much is closed and not carried."""
+    """How many bytes must be closed and not carried, for the journal to be listed as waiting."""
 
 
 class Append(NamedTuple):
-    """Records to write at an offset. Doing so twice changes nothing."""
+    """Records to write at an offset of a journal. Repeating an append changes nothing."""
 
     match_id: str
     epoch: int
@@ -59,9 +62,16 @@ class Append(NamedTuple):
     truncates: bool = False
     """Whether to drop whatever the store has beyond these records."""
     opening: Opening | None = None
-    """It comes with an owner's first append, one that truncates, and one that closes a segment."""
+    """The open segment.
+
+    It is sent with an owner's first append, with one that truncates, and with one that closes a
+    segment.
+    """
     new_base: Mark | None = None
-    """With this the records replace all that is held. They are the header, and then from here."""
+    """If given, the records replace all that the store has.
+
+    They are then the header, followed by the journal from this mark.
+    """
 
 
 class Outcome(Enum):
@@ -83,10 +93,10 @@ class JournalStore(Protocol):
         """Try each append. One that is refused does not affect the others."""
 
     def explain(self, match_id: str, refusal: Outcome) -> OutageError:
-        """What to tell an operator of an append that was FULL or TOO_LONG."""
+        """Make the error that tells an operator why an append was FULL or TOO_LONG."""
 
     async def take(self, match_id: str, epoch: int) -> Layout | None:
-        """Shut out earlier epochs. None if a later one has the journal."""
+        """Shut out earlier epochs, and return the layout. Returns None if a later epoch has it."""
 
     async def read(self, match_id: str, layout: Layout, start: int, end: int) -> bytes | None:
         """The bytes between two offsets, both in the header or both from the base on.
@@ -98,7 +108,9 @@ class JournalStore(Protocol):
         """By match id, some of the journals that have enough closed segments to carry."""
 
     async def note_carried(self, match_id: str, layout: Layout, carried: Mark) -> bool:
-        """The archive has the journal up to here. If a segment begins here, free what is before.
+        """Record that the archive has the journal up to a mark.
+
+        If a segment begins at the mark, free the bytes before it.
 
         It does nothing and returns False if `read` would refuse the layout, or `carried` has moved.
         """

@@ -5,7 +5,7 @@ from zlib import crc32
 
 TAIL_BYTES = 256 << 10
 TAIL_SEGMENTS = 4
-"""The tail has at least that many bytes and this many segments, so it reaches to the archive."""
+"""The fewest segments in a tail, even past `TAIL_BYTES`, so that it reaches the archive."""
 MID_SEGMENT = -1
 """The tick of a `Mark` at which no segment begins."""
 
@@ -21,10 +21,10 @@ class Mark(NamedTuple):
     checksum: int
     """The CRC-32 of the whole journal before this place."""
     tick: int = MID_SEGMENT
-    """That of the checkpoint with which a segment begins here."""
+    """The tick of the checkpoint with which a segment begins here."""
 
     def after(self, data: bytes | bytearray, tick: int = MID_SEGMENT) -> "Mark":
-        """The place that these bytes lead to."""
+        """Return the mark that follows these bytes, if they are appended here."""
         return Mark(self.offset + len(data), crc32(data, self.checksum), tick)
 
 
@@ -38,7 +38,10 @@ class JournalTail:
     def __init__(self, start: Mark) -> None:
         self.start = start
         self.segments = [] if start.tick == MID_SEGMENT else [start]
-        """Where those that it has begin, oldest first. It may have the end of an earlier one."""
+        """The start of each segment in the tail, oldest first.
+
+        The tail may begin in mid-segment.
+        """
         self._data = bytearray()
 
     @property
@@ -47,12 +50,12 @@ class JournalTail:
         return self.start.offset + len(self._data)
 
     def read(self, start: int, end: int | None = None) -> bytes:
-        """The bytes between two offsets, which it must have."""
+        """Return the bytes between two offsets, which must both be in the tail."""
         stop = None if end is None else end - self.start.offset
         return bytes(self._data[start - self.start.offset : stop])
 
     def mark_at(self, offset: int, tick: int = MID_SEGMENT) -> Mark:
-        """The mark of an offset that it has."""
+        """Return the mark of an offset in the tail."""
         known = max((m for m in self.segments if m.offset <= offset), default=self.start)
         return known.after(self.read(known.offset, offset), tick)
 
@@ -61,7 +64,7 @@ class JournalTail:
         self._data += records
 
     def add_segment(self, mark: Mark) -> None:
-        """Note that a segment begins at a place that it has."""
+        """Note that a segment begins at a place in the tail."""
         if mark not in self.segments:
             self.segments.append(mark)
 
@@ -73,11 +76,11 @@ class JournalTail:
                 return
 
     def forget_before(self, mark: Mark) -> None:
-        """Begin at a place that it has."""
+        """Forget the bytes before a place in the tail."""
         del self._data[: mark.offset - self.start.offset]
         self.start = mark
         self.segments = [each for each in self.segments if each.offset >= mark.offset]
 
     def cut(self, size: int) -> None:
-        """Forget what follows an offset that it has."""
+        """Forget the bytes after an offset in the tail."""
         del self._data[size - self.start.offset :]

@@ -24,7 +24,7 @@ from typing import NamedTuple, Protocol
 from tickwright.cluster.health import StoreHealth
 
 FENCE_LIFE_S = 24 * 3600
-"""A store may forget a journal that nobody has touched for this long, and that it was sealed."""
+"""How long a store must remember an untouched journal, and that it was sealed."""
 PIECE_BYTES = 1 << 19
 """The most of a journal or a replay that one call to a store reads or copies."""
 WORLD_REPLAY_BYTES = 32 << 20
@@ -37,7 +37,7 @@ class Segmenting(NamedTuple):
     seconds: int = 10
     """The length of a segment, in the match's own time."""
     carry_bytes: int = 128 << 10
-    """Closed segments are carried to the archive once they add up to this."""
+    """How many bytes of closed segments gather before they are carried to the archive."""
 
 
 SEGMENTING = Segmenting()
@@ -52,13 +52,16 @@ class JournalWriter(ABC):
     replay_ticks = 0
     """For a drop-in world, about how many ticks each of its replays has."""
     pending = False
-    """An append is on its way to the store. Nobody may be told of it yet."""
+    """Whether an append is on its way to the store. Its ticks may not be published yet."""
     fenced = False
-    """A later epoch has the match. What was appended last did not count."""
+    """Whether a later epoch has the match. If so, the last append did not count."""
     lost = False
-    """Neither the store nor this writer has a whole segment. Call `accept_loss` and begin again."""
+    """Whether neither the store nor this writer has a whole segment.
+
+    If so, call `accept_loss` and begin the journal again.
+    """
     closed = False
-    """Its owner has let go of the journal."""
+    """Whether the owner has let go of the journal."""
     failure: OSError | None = None
     """Why an append that was accepted has not reached the store."""
 
@@ -67,13 +70,16 @@ class JournalWriter(ABC):
         self.lost = False
 
     def hold(self) -> None:  # noqa: B027
-        """Until `release`, stay `pending` through a failure, if the store answers later."""
+        """Until `release`, stay `pending` when an append fails, so that no tick is unprotected.
+
+        This matters only for a store that answers later.
+        """
 
     def release(self) -> None:  # noqa: B027
         """End `hold`."""
 
     def verify(self) -> None:  # noqa: B027
-        """Check that the store still has every append, if it is one that can lose some."""
+        """Check that the store still has every append. Only a shared store can lose some."""
 
     @abstractmethod
     def append(self, records: bytes) -> None:
@@ -81,14 +87,11 @@ class JournalWriter(ABC):
 
     @abstractmethod
     def close_segment(self, offset: int, tick: int, header: bytes) -> None:
-        """Open the segment that begins there. All that a new owner needs of it is appended."""
+        """Begin a new segment at this offset. Its checkpoint must already have been appended."""
 
     @abstractmethod
     def read_open_segment(self) -> AsyncIterator[bytes]:
-        """Before the first append: the header and the open segment, in pieces.
-
-        Raises StoreError.
-        """
+        """Yield the header and the open segment in pieces, before any append. Raises StoreError."""
 
     def has_tick(self, tick: int) -> bool:
         """Whether `read_ticks` reaches back to a tick. If not, the archive has it or soon will."""
@@ -96,14 +99,14 @@ class JournalWriter(ABC):
 
     @abstractmethod
     async def read_ticks(self, first: int, last: int, max_bytes: int) -> bytes | None:
-        """The header, and the segments that have these ticks or the later of them.
+        """Return the header and the segments that have these ticks, or the later ticks of them.
 
         It is None if they are over `max_bytes`, or are all in the archive. Raises StoreError.
         """
 
     @abstractmethod
     def rewind(self, size: int) -> None:
-        """Before the first append: drop what follows the last whole record."""
+        """Drop whatever follows the last whole record. Call this before the first append."""
 
     @abstractmethod
     def close(self, *, discard: bool = False) -> None:
@@ -118,7 +121,10 @@ class Journals(Protocol):
     """Called when appends have stopped being `pending`."""
 
     async def take(self, match_id: str, epoch: int) -> JournalWriter | None:
-        """Shut out earlier epochs. None if the journal is a later one's, or sealed."""
+        """Shut out earlier epochs, and return a writer.
+
+        Returns None if the journal is a later epoch's, or is sealed.
+        """
 
     async def close(self) -> None:
         """Stop all work in the background."""

@@ -75,7 +75,7 @@ class KeyRules:
         self.in_order = sorted(
             by_pattern.values(), key=lambda each: (each.is_prefix, -len(each.stem))
         )
-        """The most specific first. The last covers every key."""
+        """The rules, the most specific first. The last covers every key."""
 
     def rule_for(self, key: str) -> KeyRule:
         """Return the most specific rule that covers a key."""

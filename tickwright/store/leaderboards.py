@@ -41,7 +41,7 @@ class LeaderboardStore:
     """
 
     def __init__(self, database: Database, boards: Mapping[str, Leaderboard]) -> None:
-        """`boards` has those that are declared, by name. More may be added to it later."""
+        """`boards` has the declared leaderboards, by name. More may be added to it later."""
         self._database = database
         self._boards = boards
 
@@ -76,7 +76,7 @@ class LeaderboardStore:
         return await self._database.read(work, Workload.PLAYER_DATA)
 
     async def submit(self, name: str, user_id: str, value: int, key: str = "") -> bool:
-        """Give a board a value for a user. False if its key was seen before, or they are banned."""
+        """Give a board a value for a user. Returns False for a repeated key or a banned user."""
         board = self._board(name)
         if board.ratings:
             why = f"the leaderboard {name!r} shows ratings, which only matches change"

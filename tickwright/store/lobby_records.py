@@ -20,7 +20,10 @@ ROOM_PREFIX = "room/"
 PARTY_PREFIX = "party/"
 """Every party's key sorts before every room's."""
 OPENING_PREFIX = "opening/"
-"""These records say what became of a reserved room. They outlast it, in a table of their own."""
+"""The start of the keys of *openings*, the records of what became of each reserved room.
+
+An opening outlasts its room, in a table of its own.
+"""
 KEEP_OPENINGS_DAYS = 7
 _FORGOTTEN_ROWS = 200
 
@@ -41,7 +44,7 @@ class NewTerm(NamedTuple):
 
     term: int
     live_match_ids: list[str]
-    """Oldest first."""
+    """The ids of the live matches, oldest first."""
     first_page: Records
 
 
@@ -89,7 +92,7 @@ class LobbyRecords:
     async def live_matches(
         self, match_ids: Sequence[str]
     ) -> tuple[list[tuple[SavedMatch, int]], Records]:
-        """Those of these matches that are still live, with their latest epochs; and their rooms."""
+        """Return those of these matches that are still live, with their latest epochs and rooms."""
 
         def work(db: sa.Connection) -> tuple[list[tuple[SavedMatch, int]], Records]:
             query = sa.select(matches.c.id, matches.c.start, matches.c.epoch)
@@ -135,7 +138,7 @@ class LobbyRecords:
         return Saved.FromString(record).opening if record else None
 
     async def forget_old_openings(self) -> None:
-        """Delete those whose rooms last changed `KEEP_OPENINGS_DAYS` ago."""
+        """Delete the openings whose rooms last changed `KEEP_OPENINGS_DAYS` ago."""
         columns = room_openings.c
 
         def batch(db: sa.Connection) -> bool:
@@ -149,7 +152,7 @@ class LobbyRecords:
         await self._database.in_batches(batch)
 
     def _announce_cancellations(self, db: sa.Connection, openings: Sequence[RoomOpening]) -> None:
-        """Queue news of those not yet stored as cancelled, since a save may be repeated."""
+        """Queue news of each opening that is newly cancelled. A repeated save queues nothing."""
         keys = [OPENING_PREFIX + each.key for each in openings]
         query = sa.select(room_openings.c.record).where(room_openings.c.key.in_(keys))
         announced = {each.room_id for each in _cancelled_among(db.scalars(query))}

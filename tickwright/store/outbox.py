@@ -35,13 +35,16 @@ from tickwright.store.workloads import Workload
 log = structlog.get_logger()
 
 LAST_POSITION = 1 << 62
-"""That of whatever is not an event, such as a result."""
+"""The position in a queue of whatever is not an event, such as a result."""
 MOST_COUNTED = 100
-"""Counts of rows stop here, so that they cost the same with any backlog."""
+"""The number at which counts of rows stop, so that they cost the same with any backlog."""
 ROWS_A_TURN = 32
 BATCH_ROWS = 100
 MARKS_A_MATCH = 64
-"""Only a journal that a store has put back by more owners than this could repeat an event."""
+"""How many epochs' marks are kept for a match.
+
+An event could repeat only if a store lost the work of more owners than this.
+"""
 _NUMBER_BITS = 40
 
 _row = deliveries.c
@@ -96,9 +99,9 @@ class Due(NamedTuple):
     """What a destination can be sent now."""
 
     turns: list[list[Delivery]]
-    """Each is the front of one match's queue."""
+    """For each match that has a turn, the deliveries at the front of its queue."""
     stuck: int
-    """How many of its queues are held up by a failure, up to MOST_COUNTED."""
+    """How many of the destination's queues a failure holds up, up to MOST_COUNTED."""
     next_retry_in_s: float | None
 
 
@@ -135,7 +138,7 @@ class Outbox:
         """`destinations_of` says who takes a topic."""
         self.destinations_of = destinations_of
         self.has_work = {each: asyncio.Event() for each in Destination}
-        """Each is set when its sender should look."""
+        """For each destination, an event that is set when its sender should look for work."""
         self.unheard: Counter[str] = Counter()
         """By name, the events that were not queued, because nobody takes them."""
         self._database = database
@@ -182,7 +185,7 @@ class Outbox:
         self.wake(RESULT)
 
     def wake(self, topic: str) -> None:
-        """Have those who take a topic look now, since a transaction has added some of it."""
+        """Wake the senders that take a topic, because a transaction has queued some of it."""
         for destination in self.destinations_of(topic):
             self.has_work[destination].set()
 
@@ -198,7 +201,7 @@ class Outbox:
     async def due(
         self, to: Destination, limit: int, retry_limit: int, excluding: Collection[str] = ()
     ) -> Due:
-        """Up to `limit` turns, for other matches than those that it is `excluding`.
+        """Return up to `limit` turns, leaving out the matches in `excluding`.
 
         Untried ones come first, and then up to `retry_limit` of the most overdue.
         """
@@ -281,7 +284,7 @@ class Outbox:
     def _add_events(
         self, db: sa.Connection, offers: Sequence[tuple[SavedMatch, MatchEvents]]
     ) -> None:
-        """Queue those that are past their marks, and move the marks."""
+        """Queue the events that are past their epochs' marks, and move the marks on."""
         offered = [(match, offer.epoch, events_in(offer.log)) for match, offer in offers]
         epochs = {each.event.epoch for _, _, events in offered for each in events}
         known = event_marks.select().where(

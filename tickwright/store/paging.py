@@ -41,7 +41,7 @@ class PageRequest(NamedTuple):
 
     limit: int
     offset: int = 0
-    """Rows to skip. The cost grows with this."""
+    """How many rows to skip. The cost grows with this."""
     after: str = ""
     """An earlier page's `next`."""
 
@@ -76,7 +76,7 @@ class Index:
     def matching(
         self, db: sa.Connection, after: Key | None, search: Search, limit: int
     ) -> list[Key]:
-        """The first wanted rows of the next stretch."""
+        """Return the keys of the first wanted rows in the next stretch of the index."""
         return self._wanted(db, self._following(after).limit(STRETCH_ROWS), search, limit)
 
     def likely(self, db: sa.Connection, search: Search) -> list[Key]:

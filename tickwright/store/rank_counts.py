@@ -48,7 +48,7 @@ class Node(NamedTuple):
 
 
 class ScoreCounts(NamedTuple):
-    """How a period's entries stand to one score."""
+    """How many of a period's entries are better than one score, equal to it, and there in all."""
 
     better: int
     equal: int

@@ -11,7 +11,7 @@ from tickwright.store.sql_tables import ratings
 
 _MODEL = PlackettLuce()
 _POINTS = 40
-"""For one unit of the model's, so that a newcomer has 1,000."""
+"""The rating points for one unit of the model's skill, chosen so that a newcomer has 1,000."""
 NEWCOMER = round(_MODEL.mu * _POINTS)
 
 
@@ -78,7 +78,7 @@ def rate(
     before = {row.user_id: (row.mu, row.sigma) for row in rows}
 
     def rated(ranks: Mapping[int, float]) -> dict[int, list[PlackettLuceRating]]:
-        """The new ratings of these sides, had only they played. Each is given by its place."""
+        """Rate these sides as if only they had played. Each side is given by its index."""
         old = [[_MODEL.rating(*before[user]) for user in sides[place]] for place in ranks]
         return dict(zip(ranks, _MODEL.rate(old, ranks=list(ranks.values())), strict=True))
 
@@ -92,7 +92,8 @@ def rate(
         theirs_after = (after if field == ranks else rated(field))[place]
         for slot, user in enumerate(side):
             rating = theirs_after[slot]
-            if user not in seats:  # As if their side had come last, whatever it did without them.
+            if user not in seats:
+                # The player is rated as if their side had come last, however it did without them.
                 rating = rated({n: float(n == place) for n in field})[place][slot]
             elif began[user] in result.absent_seats:
                 rating.mu = min(rating.mu, before[user][0])

@@ -16,7 +16,7 @@ from tickwright.store.journal_tail import ORIGIN, Mark
 from tickwright.store.journals import FENCE_LIFE_S
 
 _MAX_ARGUMENT_BYTES = 1 << 19
-"""Redis hangs up at an argument over its proto-max-bulk-len, which may be as low as 1 MB."""
+"""The most bytes in one argument. Redis hangs up past `proto-max-bulk-len`, which may be 1 MB."""
 _KEY_KINDS = ("epoch", "journal", "marks")
 # An append is on every tick's path, so its keys' names and its outcomes are looked up, not made.
 _NAMED_JOURNALS = 4096
@@ -110,7 +110,7 @@ for n = 1, (#KEYS - 1) / 3 do
 end
 return outcomes
 """)
-# The DEL lets it work on a full server, where sealing is what frees memory.
+# The DEL lets this script run on a full server, where sealing is what frees memory.
 _TAKE = Script(f"""{_SHARED}
 if tonumber(redis.call('GET', KEYS[1]) or 0) > tonumber(ARGV[1]) then return false end
 redis.call('DEL', KEYS[1])
@@ -262,7 +262,7 @@ def _extra(append: Append) -> bytes:
 
 
 def _identity(layout: Layout) -> list[int]:
-    """What `is_unchanged` compares."""
+    """Return the parts of a layout that the scripts' `is_unchanged` compares."""
     return [layout.owner, layout.author, layout.base.offset]
 
 
@@ -271,7 +271,7 @@ def _text_of(mark: Mark) -> str:
 
 
 def _layout(fields: Sequence[Any]) -> Layout:
-    if len(fields) == 2:  # It is empty, or has expired.
+    if len(fields) == 2:  # The journal is empty, or has expired.
         return Layout(int(fields[0]), 0)
     owner, size, author, header_size, *texts = fields
     marks = [Mark(*map(int, text.split(b","))) if text else ORIGIN for text in texts]

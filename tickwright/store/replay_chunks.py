@@ -22,7 +22,7 @@ class Piece(NamedTuple):
     """Some of a journal, on its way to the archive."""
 
     epoch: int
-    """The journal's author. One epoch has one history."""
+    """The journal's author. Pieces of one epoch are all from the same history."""
     start: Mark
     end: Mark
     data: bytes
@@ -32,7 +32,7 @@ class Added(Enum):
     """What came of offering a piece."""
 
     DONE = auto()
-    """The replay has it, now or from before, or has a later epoch's history instead."""
+    """The replay has the piece, now or from before, or has a later epoch's history instead."""
     AGAIN = auto()
     """Some of another history has been deleted to make way for it, and more has to be."""
     NEEDS_HEADER = auto()
@@ -107,14 +107,17 @@ def end_of_replay(db: sa.Connection, name: str) -> tuple[int, Mark]:
 
 
 def read_chunk(db: sa.Connection, name: str, position: int) -> bytes:
-    """A replay from this position to the end of the chunk that has it."""
+    """Read a replay from this position to the end of the chunk that has the position."""
     query = sa.select(_C.position, _C.data).where(_C.name == name, _C.position <= position)
     row = db.execute(query.order_by(_C.position.desc()).limit(1)).first()
     return bytes(row.data[position - row.position :]) if row else b""
 
 
 def span_of_ticks(db: sa.Connection, name: str, first: int, last: int) -> tuple[int, int, int]:
-    """The positions between which whole segments have these ticks, and the tick that follows."""
+    """Find the whole segments that have these ticks.
+
+    Returns their start and end positions, and the tick that follows them.
+    """
     query = sa.select(_C.position + _C.size, _C.end_tick)
     query = query.where(_C.name == name, _C.end_tick != MID_SEGMENT).order_by(_C.position)
     start = end = end_tick = 0
@@ -146,11 +149,15 @@ def _last_chunk(db: sa.Connection, name: str) -> Any:
 
 
 def _make_lead_to(db: sa.Connection, chunk: Any, mark: Mark) -> bool:
-    """Whether what begins at a mark can follow a chunk, which is cut short there if need be."""
+    """Whether a piece that begins at a mark can follow a chunk.
+
+    If the piece overlaps the chunk, the chunk is cut short.
+    """
     chunk_end = chunk.start + chunk.size
     if (chunk_end, chunk.end_checksum) == (mark.offset, mark.checksum):
         return True
-    if chunk_end <= mark.offset:  # After a gap, the one must end a segment and the other begin one.
+    if chunk_end <= mark.offset:
+        # Across a gap, the chunk must end a segment and the piece must begin one.
         return bool(chunk.end_tick != MID_SEGMENT and chunk.end_tick < mark.tick)
     if chunk.start >= mark.offset:
         return False

@@ -15,8 +15,11 @@ NAME = re.compile(r"[0-9a-f]{1,32}\.((\d{14}\.)?replay|desync-\d{1,12}\.json)")
 BATCH_ROWS = 200
 """How many entries retention, or a check of the folder, deals with in one transaction."""
 BATCH_BYTES = 32 << 20
-"""A batch of several that retention deletes has no more. Deleting a large row takes long, and
-a batch that ran out of time would be chosen again at every pass."""
+"""The most bytes that retention deletes in one batch of several entries.
+
+Deleting a large row takes long, and a batch that ran out of time would be chosen again at every
+pass.
+"""
 
 
 class Entry(NamedTuple):
@@ -27,7 +30,7 @@ class Entry(NamedTuple):
     saved_at_ms: int
 
     def cursor(self) -> str:
-        """Where a listing goes on after it."""
+        """The cursor at which a listing continues after this entry."""
         return Key(self.saved_at_ms, self.name).cursor()
 
 
@@ -43,7 +46,7 @@ class ReplayIndex:
         self._entries = sa.select(table.c.name, table.c.size, table.c.saved_at_ms)
 
     async def page(self, request: PageRequest, *, reports: bool) -> Page[Entry]:
-        """Some of the replays, or of the reports. Newest first."""
+        """Return a page of the replays, or of the reports, newest first."""
         columns = self._table.c
 
         def load(db: sa.Connection, names: list[str]) -> list[Entry]:
@@ -54,7 +57,7 @@ class ReplayIndex:
         return await read_page(self._database, index, request, load)
 
     async def expired(self, oldest_ms: int, max_bytes: int) -> list[Entry]:
-        """The next batch of what is too old, or is the oldest while the rest do not fit."""
+        """Return the next batch to delete: what is too old, or the oldest past `max_bytes`."""
         columns = self._table.c
         totals = archive_totals.c
         oldest_first = self._entries.order_by(columns.saved_at_ms, columns.name).limit(BATCH_ROWS)
@@ -78,14 +81,14 @@ class ReplayIndex:
         return await self._database.read(work, Workload.BACKGROUND)
 
     async def following(self, name: str) -> list[Entry]:
-        """The next batch in order of name."""
+        """Return the next batch of entries in order of name."""
         column = self._table.c.name
         query = self._entries.where(column > name).order_by(column).limit(BATCH_ROWS)
         rows = await self._database.read(lambda db: db.execute(query).all(), Workload.BACKGROUND)
         return [Entry(*row) for row in rows]
 
     def find(self, db: sa.Connection, names: Sequence[str]) -> dict[str, Entry]:
-        """Those of these names that it has."""
+        """Return the entries that have these names."""
         rows = db.execute(self._entries.where(self._table.c.name.in_(names)))
         return {row.name: Entry(*row) for row in rows}
 

@@ -29,7 +29,7 @@ _PREFIX = "server:"
 
 @asynccontextmanager
 async def reserved(database: Database, journals: DataFolder | None) -> AsyncIterator[None]:
-    """Hold the database for a lone server with its journals in that folder, or for a cluster.
+    """Reserve the database for a cluster, or for a lone server with its journals in a folder.
 
     Raises StoreError if a rival is running. One that has died is waited out.
     """
@@ -77,7 +77,7 @@ class _Reservation:
     async def keep_renewing(self) -> None:
         while True:
             await asyncio.sleep(RENEW_EVERY_S)
-            # Behind a queue of results it could lapse. The database reports a failure.
+            # Renewal must not queue behind results, or it could lapse. The database logs a failure.
             with suppress(StoreError):
                 await self._database.transact(self._renew, Workload.HEALTH)
 
@@ -86,7 +86,7 @@ class _Reservation:
         await self._database.transact(lambda db: db.execute(deleting))
 
     def _take_if_free(self, db: sa.Connection) -> set[tuple[str, str]]:
-        """Write our row unless rivals have fresh ones, and return those."""
+        """Write this gateway's row unless rivals have fresh ones, and return the rivals' rows."""
         name = shared_keys.c.name
         value = shared_keys.c.value
         db.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCK)))

@@ -25,7 +25,10 @@ class ResultLists:
         self._database = database
 
     async def page(self, words: Sequence[str], request: PageRequest) -> Page[wire.PastMatch]:
-        """Those that show every word in the console. A player's id gives that player's matches."""
+        """Return a page of the results whose rows show every word.
+
+        A player's id finds that player's matches.
+        """
         database = self._database
         if len(words) == 1 and await self._is_player(words[0]):
             return await read_page(database, history_index(words[0]), request, read_past)

@@ -32,7 +32,7 @@ from tickwright.store.sql_tables import (
 from tickwright.store.workloads import Workload
 
 _IDS_A_QUERY = 5000
-"""Each is a parameter, and a statement can have only so many."""
+"""The most ids in one query. Each is a parameter, and a statement can have only so many."""
 _MAX_OFFSET = (1 << 31) - 1
 _SEAT_FIELDS = ("seat", "user_id", "name", "score", "won", "team", "bot", "standing")
 _SEAT_FIGURES = ("stats", "grants")
@@ -54,7 +54,7 @@ class LiveMatch(NamedTuple):
 
     record: SavedMatch
     epoch: int
-    """The latest that has been claimed."""
+    """The latest epoch that has been claimed."""
 
 
 def describe(match: wire.PastMatch) -> dict[str, Any]:
@@ -141,7 +141,7 @@ class Results:
         self._outbox = outbox or Outbox(database)
         self._boards = boards
         self._committing: dict[tuple[str, int], asyncio.Task[Verdict]] = {}
-        """By match id and epoch."""
+        """The commits that are under way, by match id and epoch."""
 
     async def claim(self, term: int, record: SavedMatch, worker_id: str) -> int | None:
         """Give the match an owner, under an epoch higher than any before. None if it has ended."""
@@ -210,7 +210,7 @@ class Results:
                 "match_id": match_id,
                 "epoch": result.epoch,
                 "ending": wire.Ending.Name(result.ending),
-                "detail": result.detail.replace("\0", ""),  # PostgreSQL's text cannot hold one.
+                "detail": result.detail.replace("\0", ""),  # PostgreSQL's text cannot hold a NUL.
                 "ticks": result.ticks,
                 "ended_at": self._now(),
                 "origin": start.origin,
@@ -228,7 +228,8 @@ class Results:
                 self._outbox.add_news(db, RESULT, match_id, news)
             if result.ending == wire.ENDING_FINISHED:
                 reward(self._database, db, start, result, boards)
-                forget_ratings(db, deleted)  # They were needed to rate the others.
+                # Deleted accounts' ratings were needed to rate the others, and can go now.
+                forget_ratings(db, deleted)
             return Verdict.STORED
 
         verdict = await self._database.transact(work)
@@ -264,7 +265,7 @@ class Results:
         return {each.result.match_id: each.result for each in past}
 
     async def past(self, match_ids: Sequence[str]) -> list[wire.PastMatch]:
-        """For the operator's lists, those of these matches that have ended. Newest first."""
+        """Return those of these matches that have ended, newest first, for the operator's lists."""
         return await self._database.read(lambda db: read_past(db, match_ids), Workload.BACKGROUND)
 
     async def history(self, user_id: str, offset: int, limit: int) -> list[wire.PastMatch]:
@@ -327,7 +328,7 @@ def history_index(user_id: str) -> Index:
 
 
 def read_past(db: sa.Connection, match_ids: Sequence[str]) -> list[wire.PastMatch]:
-    """Those of these matches that have ended, newest first."""
+    """Read those of these matches that have ended, newest first."""
     found: list[wire.PastMatch] = []
     for start in range(0, len(match_ids), _IDS_A_QUERY):
         found += _read(db, match_ids[start : start + _IDS_A_QUERY])

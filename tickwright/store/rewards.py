@@ -55,9 +55,13 @@ def _is_fed_by(board: Leaderboard, start: SavedMatch) -> bool:
 
 
 def stats_of(seat: wire.SeatResult) -> dict[str, int]:
-    """What a seat can be ranked by. The game's own stats replace those that every result has."""
+    """Return the stats that a seat can be ranked by.
+
+    The game's own stats replace any built-in ones of the same names.
+    """
     stats = {"matches": 1, "wins": int(seat.standing == wire.STANDING_WON)}
-    if seat.standing != wire.STANDING_LEFT:  # Or leaving at once would be the best low score.
+    if seat.standing != wire.STANDING_LEFT:
+        # Otherwise leaving at once would give the best score where lower is better.
         stats["score"] = seat.score
     return stats | dict(seat.stats)
 

@@ -61,7 +61,7 @@ class Migration:
         self._busy_connection: Any = None
 
     def run(self) -> None:
-        """Raises StoreError, or the driver's error, if the database cannot be used."""
+        """Apply the missing revisions. Raises StoreError, or the driver's error, if that fails."""
         newest_first = list(ScriptDirectory.from_config(self._config).walk_revisions())
         find_missing = partial(self._missing_revisions, newest_first)
         if not self.step(find_missing):
@@ -155,7 +155,8 @@ class Migration:
 
         It asks again and again, because an index's build would wait for a query that waits.
         """
-        if not self.is_postgres:  # There each step has the only write lock, and bears repeating.
+        if not self.is_postgres:
+            # On SQLite each step holds the only write lock, and is safe to repeat.
             yield
             return
         while True:

@@ -13,7 +13,7 @@ class Search(NamedTuple):
     condition: Callable[[Any], sa.ColumnElement[bool]]
     """Given the columns of the list's table, whether a row is wanted."""
     likely_ids: Callable[[sa.Connection], list[str]] = lambda _: []
-    """A few rows that an index suggests. Those that are wanted are on the first page."""
+    """Finds a few likely rows by an index. Any of them that are wanted go on the first page."""
     fills_page: bool = False
     """Whether to read on until the page is full, rather than stop after one stretch of rows."""
 

@@ -12,10 +12,10 @@ from tickwright.store.shared_writer import SharedWriter
 from tickwright.timeouts import AwakeTimer
 
 APPEND_TIMEOUT_S = 0.25
-"""How long a tick waits for its append. After that play wins, and the match is unprotected."""
+"""How long a tick waits for its append. The match then plays on, and is unprotected."""
 _RETRY_S = 0.25
 _MAX_BATCH_BYTES = 4 << 20
-"""After an outage every match has much to send. A batch must still fit in one call's time."""
+"""The most bytes in one batch, so that the backlog after an outage fits in calls' timeouts."""
 
 
 class SharedJournals:
@@ -55,7 +55,10 @@ class SharedJournals:
         await self.health.close()
 
     def _queue(self, writer: SharedWriter) -> None:
-        """Put a writer's records in the next batch. They are awaited unless a failure stands."""
+        """Put a writer's records in the next batch.
+
+        Its match waits for them, unless they are failing.
+        """
         writer.wait_unless(writer.failure or self._failure)
         self._unsent[writer] = None
         self._has_unsent.set()

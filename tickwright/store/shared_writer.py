@@ -14,7 +14,10 @@ from tickwright.store.journals import PIECE_BYTES, JournalWriter, Segmenting
 log = structlog.get_logger()
 
 MAX_INHERITED_BYTES = 8 << 20
-"""Of a longer journal that has no segments, as from an earlier release, the tail has the end."""
+"""The most of an inherited journal that the tail reads.
+
+Only an earlier release's journal, which has no segments, can be longer.
+"""
 
 
 class SharedWriter(JournalWriter):
@@ -29,7 +32,10 @@ class SharedWriter(JournalWriter):
         match_id: str,
         layout: Layout,
     ) -> None:
-        """`queue` has `next_append` sent. Unless the layout is empty, `inherit` comes first."""
+        """`queue` arranges for `next_append` to be sent.
+
+        Unless the layout is empty, call `inherit`.
+        """
         self.match_id = match_id
         self.epoch = layout.owner
         self.segmenting = segmenting
@@ -40,14 +46,14 @@ class SharedWriter(JournalWriter):
         self._taken = layout
         self._tail = JournalTail(ORIGIN)
         self._header = b""
-        """It is known once a segment has closed."""
+        """The journal's header, which is known once a segment has closed."""
         self._open = layout.open
         self._stored_open: Mark | None = None
         """The open segment as this owner last told the store of it."""
         self._waits_through_failures = False
         self._must_truncate = False
         self._new_base: Mark | None = None
-        """Set while all that the store holds has to be replaced."""
+        """The mark from which the store's whole copy has to be replaced, or None if it need not."""
 
     async def inherit(self) -> None:
         """Read the tail from the store. Raises OutageError."""
@@ -118,7 +124,8 @@ class SharedWriter(JournalWriter):
     def verify(self) -> None:
         """Queue an append, even an empty one, which shows whether the store has lost anything."""
         if not (self.closed or self.failure or self.fenced or self.lost):
-            self._stored_open = None  # Sending it again keeps all of the journal from expiring.
+            # Sending the open segment's mark again keeps every key of the journal from expiring.
+            self._stored_open = None
             self._queue(self)
 
     def rewind(self, size: int) -> None:
@@ -134,7 +141,7 @@ class SharedWriter(JournalWriter):
         self._health.succeed(self)
 
     def next_append(self) -> Append:
-        """All that the store lacks."""
+        """Make an append of everything that the store lacks."""
         offset = self.size
         records = self._tail.read(self.size)
         if self._new_base and offset:
@@ -149,7 +156,10 @@ class SharedWriter(JournalWriter):
         )
 
     def wait_unless(self, failure: OSError | None) -> None:
-        """Be `pending`, or with a failure let the match play on unprotected, unless it is held."""
+        """Have the match wait for its append, unless there is a failure.
+
+        After a failure, the match plays on unprotected unless `hold` is in force.
+        """
         self.failure = failure
         self.pending = failure is None or self._waits_through_failures
 

@@ -1,4 +1,7 @@
-"""In a cluster, a sleeping match's journal is only the chunks of its replay so far."""
+"""Shelves and restores sleeping matches' journals in a cluster.
+
+A shelved journal is just the chunks of the match's replay so far.
+"""
 
 from functools import partial
 
@@ -40,7 +43,8 @@ async def put_back(
     header = await _read(database, name, 0, shelved.header_size if start.offset else 0)
     segment = await _read(database, name, shelved.position, shelved.end.offset - start.offset)
     if start.after(segment).checksum != shelved.end.checksum:
-        # It has played on since, and the store has lost that. Its worker will find no journal.
+        # The match has played on since it slept, and the store has lost those ticks. Its worker
+        # will find no journal.
         log.warning("a match's shelved journal is out of date", match=match_id)
         return
     opening = Opening(start, len(header), SEGMENTING.carry_bytes)
@@ -53,7 +57,7 @@ async def put_back(
 
 
 async def _read(database: Database, name: str, position: int, size: int) -> bytes:
-    """Some of a replay, a chunk to a transaction. It is short if the replay is."""
+    """Read part of a replay, a chunk in each transaction. The result stops at the replay's end."""
     data = bytearray()
     while len(data) < size:
         piece = await database.read(partial(read_chunk, name=name, position=position + len(data)))

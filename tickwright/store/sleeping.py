@@ -29,7 +29,7 @@ from tickwright.store.workloads import Workload
 
 _C = sleeping_matches.c
 _MOST_OF_A_PLAYER = 250
-"""More than `max_matches_per_player` can be."""
+"""The most sleeping matches that are read for one player. `max_matches_per_player` is less."""
 
 
 class Sleeper(NamedTuple):
@@ -48,7 +48,7 @@ class Woken(NamedTuple):
     record: SavedMatch
     epoch: int
     room: SavedRoom | None
-    """None if every player has given up their seat."""
+    """The match's room, or None if every player has given up their seat."""
 
 
 class SleepingMatches:
@@ -117,7 +117,10 @@ class SleepingMatches:
         return (SavedMatch.FromString(row.start), row.slept_at_ms) if row else None
 
     async def wake(self, term: int, match_id: str) -> Woken | None:
-        """Make a match live again, with its room. A repeat gives the same. None if it has ended."""
+        """Make a match live again, and return it with its room, or None if it has ended.
+
+        A repeated call gives the same answer.
+        """
 
         def work(db: sa.Connection) -> Woken | None:
             check_term(db, term)
@@ -174,7 +177,10 @@ class SleepingMatches:
         return await self._database.transact(work, Workload.PLAYER_DATA)
 
     async def page(self, words: Sequence[str], request: PageRequest) -> Page[Sleeper]:
-        """For an operator, the latest to sleep first. A word is a game, a match or a user's id."""
+        """Return a page for an operator, the latest to sleep first.
+
+        Each word of the search is a game, a match's id or a user's id.
+        """
 
         def is_wanted(columns: Any) -> sa.ColumnElement[bool]:
             def has(word: str) -> sa.ColumnElement[bool]:
@@ -226,7 +232,10 @@ def _match_ids_of(db: sa.Connection, user_id: str) -> list[str]:
 
 
 def _load(db: sa.Connection, match_ids: list[str]) -> list[Sleeper]:
-    """These matches, in order, with only those players who still have seats, as now named."""
+    """Read these matches, in order.
+
+    Each has only the players who still have seats, under their present names.
+    """
     name = sa.select(accounts.c.name).where(accounts.c.id == kept_seats.c.user_id).scalar_subquery()
     seats = sa.select(kept_seats.c.match_id, kept_seats.c.user_id, name)
     seats = seats.where(kept_seats.c.match_id.in_(match_ids))

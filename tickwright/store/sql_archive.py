@@ -48,11 +48,14 @@ log = structlog.get_logger()
 CARRY_EVERY_S = 1.0
 _JOURNALS_A_ROUND = 64
 _PIECES_A_TURN = 8
-"""So that one long backlog does not keep the other journals waiting."""
+"""The most pieces carried in one journal's turn, so that a long backlog holds up no other."""
 _PIECES_AT_ONCE = 2
-"""Of running matches, and as many again of those that have ended."""
+"""The most pieces in flight for running matches. Ended matches have as many again."""
 _WHOLE_ROW_PIECE_BYTES = 4 * PIECE_BYTES
-"""PostgreSQL unpacks a compressed value from its start for each piece, so there are fewer."""
+"""The size of a piece that is read from a replay stored in one row.
+
+It is large because PostgreSQL unpacks a compressed value from its start for each piece.
+"""
 
 
 class SqlArchive(Archive):
@@ -172,7 +175,7 @@ class SqlArchive(Archive):
         while True:
             try:
                 waiting = await self._journals.waiting(_JOURNALS_A_ROUND)
-            except OutageError:  # The store reports it.
+            except OutageError:  # The store logs its own outage.
                 waiting = {}
             turns = [self._carry_closed(match_id, layout) for match_id, layout in waiting.items()]
             if not any(await asyncio.gather(*turns)):
@@ -191,7 +194,8 @@ class SqlArchive(Archive):
 
     async def _carry_closed(self, match_id: str, layout: Layout) -> bool:
         """Give one journal a turn, and return whether any of it was carried."""
-        if layout.owner != layout.author:  # It is sealed, or its new owner has yet to vouch for it.
+        if layout.owner != layout.author:
+            # The journal is sealed, or its new owner has yet to append to it.
             return False
         first = layout.carried
         try:
@@ -202,13 +206,13 @@ class SqlArchive(Archive):
                 if carried is None or layout.carried == layout.open:
                     break
         except OutageError:
-            pass  # The store reports it, and the segments wait where they are.
+            pass  # The store logs its own outage, and the segments wait where they are.
         except StoreError as error:
             log.warning("closed segments are yet to be archived", match=match_id, error=str(error))
         return layout.carried != first
 
     async def _carry_piece(self, match_id: str, layout: Layout, until: int) -> Layout | None:
-        """Carry the next piece, and return the new layout. None if this one is out of date."""
+        """Carry the next piece, and return the new layout, or None if this one is stale."""
         start = layout.carried
         if start.offset < layout.open.offset:
             until = layout.open.offset
@@ -230,7 +234,10 @@ class SqlArchive(Archive):
         return layout._replace(base=base, carried=piece.end)
 
     async def _store_piece(self, match_id: str, layout: Layout, piece: Piece) -> Added | None:
-        """Add a piece to a replay. None if it is not the owner's, or the journal has changed."""
+        """Add a piece to a replay.
+
+        Returns None if it is not the owner's, or the journal has changed.
+        """
         is_sealed = layout.owner == SEALED_EPOCH
         is_last = is_sealed and piece.end.offset == layout.size
         name = replay_name(match_id)

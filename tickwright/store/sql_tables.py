@@ -12,7 +12,7 @@ matches = sa.Table(
     sa.Column("epoch", sa.BigInteger, nullable=False),
     sa.Column("worker_id", sa.Text, nullable=False),
     sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
-    # Its SavedMatch, until its result is stored and its replay sealed.
+    # The match's SavedMatch, until its result is stored and its replay sealed.
     sa.Column("start", sa.LargeBinary),
     sa.Column("live", sa.Boolean, nullable=False, server_default=sa.false(), index=True),
 )
@@ -80,7 +80,7 @@ accounts = sa.Table(
     sa.Column("id", sa.String(32), primary_key=True),
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("guest", sa.Boolean, nullable=False),
-    # Tokens carry it, so raising it voids them all.
+    # Tokens carry the generation, so raising it voids them all.
     sa.Column("generation", sa.Integer, nullable=False),
     sa.Column("banned_until_ms", sa.BigInteger, nullable=False),
     sa.Column("ban_reason", sa.Text, nullable=False),
@@ -110,7 +110,7 @@ account_changes = sa.Table(
     "account_changes",
     metadata,
     sa.Column("user_id", sa.String(32), primary_key=True),
-    # Each change raises it, so that the lobby removes only what it has seen.
+    # Each change raises this number, so that the lobby removes only what it has seen.
     sa.Column("serial", sa.BigInteger, nullable=False),
 )
 
@@ -134,13 +134,13 @@ banned_logins = sa.Table(
 documents = sa.Table(
     "documents",
     metadata,
-    # Or "global".
+    # An account's id, or "global".
     sa.Column("user_id", sa.String(32), primary_key=True),
     sa.Column(
         "key", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), primary_key=True
     ),
     sa.Column("version", sa.BigInteger, nullable=False),
-    # The bytes of its key and its value.
+    # The bytes of the document's key and its value.
     sa.Column("size", sa.Integer, nullable=False),
     # Whether its owner wrote it last, so that it counts against their quota and not the server's.
     sa.Column("by_player", sa.Boolean, nullable=False),
@@ -157,7 +157,7 @@ document_totals = sa.Table(
     sa.Column("player_bytes", sa.BigInteger, nullable=False, server_default="0"),
     sa.Column("server_documents", sa.BigInteger, nullable=False, server_default="0"),
     sa.Column("server_bytes", sa.BigInteger, nullable=False, server_default="0"),
-    # The highest that any of its deleted documents had. A new document's version is the next.
+    # The highest version of the owner's deleted documents. A new document gets the next.
     sa.Column("deleted_version", sa.BigInteger, nullable=False, server_default="0"),
 )
 
@@ -316,11 +316,11 @@ archive_chunks = sa.Table(
     "archive_chunks",
     metadata,
     sa.Column("name", sa.Text, primary_key=True),
-    # In the replay.
+    # The chunk's position in the replay.
     sa.Column("position", sa.BigInteger, primary_key=True),
     sa.Column("size", sa.BigInteger, nullable=False),
     sa.Column("epoch", sa.BigInteger, nullable=False),
-    # The marks in the journal that it lies between.
+    # The marks in the journal that the chunk lies between.
     sa.Column("start", sa.BigInteger, nullable=False),
     sa.Column("start_checksum", sa.BigInteger, nullable=False),
     sa.Column("end_checksum", sa.BigInteger, nullable=False),
@@ -334,7 +334,7 @@ archive_trash = sa.Table("archive_trash", metadata, sa.Column("name", sa.Text, p
 archive_totals = sa.Table(
     "archive_totals",
     metadata,
-    # Of the table: archive or replay_files.
+    # The name of the table that is totalled: archive or replay_files.
     sa.Column("name", sa.Text, primary_key=True),
     sa.Column("bytes", sa.BigInteger, nullable=False),
     # The folder of replays as it was when replay_files last agreed with it.
@@ -372,7 +372,7 @@ injections = sa.Table(
     # A TableSchema, and an ExternalEvent.
     sa.Column("event_schema", sa.LargeBinary, nullable=False),
     sa.Column("event", sa.LargeBinary, nullable=False),
-    # The one that applied it, once that is durable.
+    # The tick that applied the event, once that tick is durable.
     sa.Column("tick", sa.BigInteger),
     # When to look whether its match ended long enough ago for it to be deleted.
     sa.Column("review_at_ms", sa.BigInteger, nullable=False, index=True),
@@ -388,7 +388,7 @@ sleeping_matches = sa.Table(
     sa.Column("game", sa.Text, nullable=False),
     # A SavedRoom.
     sa.Column("room", sa.LargeBinary, nullable=False),
-    # The seats that it is waiting for.
+    # The seats that the match is waiting for.
     sa.Column("turn", sa.JSON, nullable=False),
     sa.Column("slept_at_ms", sa.BigInteger, nullable=False),
     sa.Column("wake_at_ms", sa.BigInteger, nullable=False, index=True),

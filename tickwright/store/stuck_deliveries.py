@@ -28,7 +28,7 @@ class StuckDeliveries:
         self._database = database
 
     async def page(self, words: Sequence[str], request: PageRequest) -> Page[dict[str, Any]]:
-        """Those that have all these words in their id, topic or error. Newest first."""
+        """Return a page of the stuck deliveries whose id, topic or error has all these words."""
 
         def has_words(columns: Any) -> sa.ColumnElement[bool]:
             texts = [columns[name] for name in _SEARCHED]
@@ -39,14 +39,14 @@ class StuckDeliveries:
         return await read_page(self._database, index, request, _load, search)
 
     async def retry(self, delivery_id: str) -> bool:
-        """Make one due now. Returns whether it is stuck."""
+        """Make a stuck delivery due now. Returns False if no such delivery is stuck."""
         change = deliveries.update().where(_row.id == delivery_id, HAS_FAILED).values(due_at_ms=0)
         return await self._database.transact(
             lambda db: bool(db.execute(change).rowcount), Workload.BACKGROUND
         )
 
     async def retry_all(self) -> int:
-        """Make them all due now, and return how many were not."""
+        """Make every stuck delivery due now, and return how many were not due already."""
         now_ms = self._database.now_ms()
         stuck = Index(_row.queued_at_ms, _row.id, [HAS_FAILED])
         place = None
@@ -66,10 +66,10 @@ class StuckDeliveries:
         return count
 
     async def drop(self, delivery_id: str, *, later_events: bool) -> tuple[bytes, int] | None:
-        """Delete one, so that its queue goes on. Returns its body, and how many were deleted.
+        """Delete a stuck delivery, so that its queue goes on.
 
-        With `later_events`, the events that now wait behind it go too. A result there stays.
-        It returns None if no such delivery is stuck.
+        With `later_events`, the events that wait behind it go too, though a result stays. Returns
+        the delivery's body and the number deleted, or None if no such delivery is stuck.
         """
         query = deliveries.select().where(_row.id == delivery_id, HAS_FAILED)
         stuck = await self._database.read(lambda db: db.execute(query).first(), Workload.BACKGROUND)
@@ -83,7 +83,7 @@ class StuckDeliveries:
             found = await self._database.read(lambda db: db.scalar(last), Workload.BACKGROUND)
             last_position = max(last_position, found or 0)
         doomed = sa.select(_row.id).where(*in_queue, _row.position <= last_position)
-        # From the back, so that the stuck one holds up the queue until they have all gone.
+        # Deleting from the back lets the stuck delivery hold up the queue until all have gone.
         doomed = doomed.order_by(_row.position.desc()).limit(outbox.BATCH_ROWS)
         count = 0
 

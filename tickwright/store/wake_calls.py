@@ -1,4 +1,4 @@
-"""Has sleeping matches woken, from inside a transaction that gives them something to do."""
+"""Marks sleeping matches to be woken, inside a transaction that gives them something to do."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from tickwright.store.sql_tables import sleeping_matches
 
 
 def wake_soon(db: sa.Connection, match_ids: Collection[str]) -> None:
-    """Put those of these matches that are asleep first among the ones that are due."""
+    """Put any of these matches that are asleep at the front of the matches due to wake."""
     these = sleeping_matches.c.match_id.in_(sorted(match_ids))
     db.execute(sleeping_matches.update().where(these).values(wake_at_ms=0))
 

@@ -65,7 +65,7 @@ class _Wallet:
     balances: Counter[str] = field(default_factory=Counter)
 
     def ledger_row(self, amounts: Mapping[str, int], **details: object) -> dict[str, Any]:
-        """The row that would record its next change."""
+        """Make the ledger's row for the wallet's next change."""
         return {
             "user_id": self.user_id,
             "number": self.last_number + 1,
@@ -213,7 +213,7 @@ def pay_grants(
 
 
 def paid_into(db: sa.Connection, user_ids: Collection[str]) -> set[str]:
-    """Those of these accounts that the studio's code or an operator has given something outright.
+    """Return which of these accounts the studio's code or an operator has credited outright.
 
     Any such change may have been a purchase. Starting balances, grants and exchanges were not.
     """

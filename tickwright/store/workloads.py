@@ -49,7 +49,7 @@ POSTGRES_THREADS = {
     Workload.DOWNLOADS: 2,
     Workload.HEALTH: 1,
 }
-"""Each thread uses one connection at a time."""
+"""The threads of each workload on PostgreSQL. Each thread uses one connection at a time."""
 SQLITE_THREADS = dict.fromkeys(Workload, 1) | {Workload.BACKGROUND: 2, Workload.HEALTH: 2}
 
 
@@ -61,7 +61,7 @@ class Transaction(Generic[T]):
     workload: Workload
     writes: bool
     limit_s: float = TIMEOUT_S
-    """For each of its statements."""
+    """The time limit for each of the transaction's statements."""
 
     def __call__(self, db: sa.Connection) -> T:
         """Do the work on a connection."""

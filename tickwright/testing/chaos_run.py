@@ -31,7 +31,7 @@ from tickwright.testing.studio import Studio
 from tickwright.transport.conditions import Conditions
 
 _TINY_SEGMENTS = Segmenting(seconds=1, carry_bytes=1)
-"""So that faults find every match with some segments archived, and others on their way."""
+"""Segments so short that faults find every match with some archived and others on their way."""
 _PUBLIC_ADDRESS = "192.0.2.5:80"
 _CHECK_EVERY_S = 0.2
 HEAL_WITHIN_S = 240
@@ -79,10 +79,10 @@ class ChaosReport:
 
     seed: int
     faults: list[tuple[float, str, str]] = field(default_factory=list)
-    """When, what and where."""
+    """Each fault's time, kind and target."""
     endings: Counter[str] = field(default_factory=Counter)
     moves: int = 0
-    """Epochs beyond each match's first."""
+    """How many epochs the matches had beyond their first."""
     ticks_lost: int = 0
 
     @property
@@ -97,7 +97,7 @@ class ChaosReport:
 
     @property
     def is_only_loaded(self) -> bool:
-        """Whether those were the only faults, so that nothing may have been taken for dead."""
+        """Whether load was the only kind of fault, so that no process may have been given up on."""
         return self.seed % 5 == 1
 
 
@@ -342,7 +342,7 @@ class ChaosRun(ABC):
             cluster.database_delay_s = 0
 
     async def _limit_journals(self, lasts_s: float) -> None:
-        """The longest journals are over the limit, which must not cost the others anything."""
+        """Limit the length of journals for a while, and check that only the longest ones fail."""
         redis = self._cluster.directory
         began = asyncio.get_running_loop().time()
         redis.max_journal_bytes = max(map(len, redis.keys.journals.values()), default=math.inf) / 2
@@ -353,7 +353,10 @@ class ChaosRun(ABC):
         redis.max_journal_bytes = math.inf
 
     async def _endure(self, store: str, lasts_s: float) -> None:
-        """Wait while a store refuses writes. It must be shown, and must not cost the lobby."""
+        """Wait while a store refuses writes.
+
+        Check that metrics show it, and that the lobby stays.
+        """
         cluster = self._cluster
         began = asyncio.get_running_loop().time()
         terms = self._checks.lobby_terms()

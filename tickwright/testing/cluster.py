@@ -1,4 +1,4 @@
-"""A whole cluster on the virtual loop: real gateways and workers, each on a machine of its own."""
+"""A whole cluster on the virtual loop: real gateways and workers, each on a host of its own."""
 
 import asyncio
 from collections import deque
@@ -44,13 +44,13 @@ _BATTLE_PORT = 50070
 
 @dataclass(eq=False)
 class Host:
-    """A place where one gateway or one worker runs, and runs again after it stops."""
+    """A simulated computer that runs one gateway or one worker, and restarts it when it stops."""
 
     address: str
     is_gateway: bool
     machine: Machine = field(default_factory=Machine)
     cpu: Cpu | None = None
-    """Set it before `boot`, and the host's work takes time. Its processes use it in turn."""
+    """The host's core. If it is set before `boot`, the work of the host's processes takes time."""
     running: Gateway | Worker | None = None
     cut_from: set[str] = field(default_factory=set)
     """The stores that the host cannot reach: "directory", "database" or both."""
@@ -84,9 +84,9 @@ class Cluster:
         """The stores that are down: "directory", "database" or both."""
         self.is_database_read_only = False
         self.database_delay_s = 0.0
-        """What each transaction takes beyond the usual."""
+        """The extra time that each transaction takes."""
         self.directory_delay_s = 0.0
-        """What each call takes beyond the usual."""
+        """The extra time that each call to the directory takes."""
         self.gateways = [Host(f"192.0.2.{10 + n}", is_gateway=True) for n in range(2)]
         self.workers = [Host(f"192.0.2.{20 + n}", is_gateway=False) for n in range(3)]
         self.game = game
@@ -109,7 +109,7 @@ class Cluster:
         return [*self.gateways, *self.workers]
 
     def boot(self, host: Host) -> None:
-        """Start a host's process on a new machine."""
+        """Start a new process on a host."""
         host.runs += 1
         role = "gateway" if host.is_gateway else "worker"
         host.machine = Machine(f"{role}-{host.address}-{host.runs}", host.cpu)
@@ -119,7 +119,10 @@ class Cluster:
         )
 
     def crash(self, host: Host, *, silently: bool) -> None:
-        """Kill a host's process. A worker's supervisor reports that, unless it is `silently`."""
+        """Kill a host's process.
+
+        A worker's supervisor reports the crash, unless `silently` is set.
+        """
         host.machine.crash(silently=silently)
         self._hooks.binding.forget(host.machine)
         running = host.running
@@ -134,7 +137,7 @@ class Cluster:
     async def _keep_running(
         self, host: Host, run: Callable[[Host, Bus, MemoryDirectory], Coroutine[Any, Any, None]]
     ) -> None:
-        """A process that exits, or cannot start, is started again."""
+        """Run a host's gateway or worker, and start it again whenever it exits or cannot start."""
         while True:
             link = self._link(host, "directory")
             link.added_delay_s = lambda: self.directory_delay_s / 2
@@ -145,7 +148,7 @@ class Cluster:
                 await run(host, bus, directory)
             host.running = None
             host.stop = lambda: None
-            await asyncio.sleep(2.5)  # A closed KCP port lingers for two.
+            await asyncio.sleep(2.5)  # A closed KCP port lingers for two seconds.
 
     async def _run_gateway(self, host: Host, bus: Bus, directory: MemoryDirectory) -> None:
         link = self._link(host, "database")

@@ -33,7 +33,7 @@ class History:
     def __init__(self, result: wire.MatchResult, replay_bytes: bytes | None) -> None:
         self.result = result
         self.orders: dict[int, _Applied] = {}
-        """By number, in the order that they were applied."""
+        """The commands by number, in the order that they were applied."""
         self.parcels: dict[str, tuple[int, bool]] = {}
         """By key, each one's tick and whether it was paid for."""
         self.events: list[tuple[int, int]] = []
@@ -50,7 +50,7 @@ class History:
                     self._take_tick(replay, world)
 
     def has(self, epoch: int, tick: int) -> bool:
-        """Whether it has this tick as the owner of that epoch had it."""
+        """Whether the replay has this tick as the owner of that epoch ran it."""
         return tick <= self._last_ticks.get(epoch, -1)
 
     def _take_tick(self, replay: Replay, world: World) -> None:
@@ -185,12 +185,12 @@ def _is_about(history: History, order: SentOrder) -> bool:
 
 
 def _check_injection(key: str, told: set[int], history: History, has_lost_keys: bool) -> None:
-    """`told` has each answer that `inject` gave for a key."""
+    """Check one key's injection against the replay. `told` has each answer that `inject` gave."""
     if has_lost_keys or not told:  # The match may then have gone back in time.
         return
     tick, _ = history.parcels.get(key, (0, False))
     if told == {0} and history.result.ending == wire.ENDING_WORKER_LOST:
-        return  # Its worker died before it could say, and nothing came of the match.
+        return  # The worker died before it could report the tick, and the match was not recovered.
     if tick or history.is_whole:
         assert told == {tick}, f"{key} was injected at tick {tick}, but its caller heard {told}"
 

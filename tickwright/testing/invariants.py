@@ -117,7 +117,7 @@ class Invariants:
         return self._studio.is_idle and not await self._data.undelivered()
 
     async def outstanding(self) -> str:
-        """What keeps it from having settled."""
+        """Describe what keeps the cluster from having settled."""
         live = [each.record.match_id for each in await self._results.live()]
         return (
             f"live matches {live}, outages {self._shown_outages()}, "

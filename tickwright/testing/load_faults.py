@@ -10,9 +10,9 @@ from tickwright.testing.cluster import Cluster, Host
 from tickwright.testing.cpu import with_cpu_cost
 
 _CORE_A_MATCH = 0.28
-"""So a worker holds three matches, and the cluster nine."""
+"""The share of a core that a match costs. A worker holds three matches, and the cluster nine."""
 _SETUP_S = 0.6
-"""On the smallest share of a core, that is longer than a lease or a call's timeout."""
+"""A match's setup time. On the smallest share of a core, it outlasts a lease and a call."""
 _SHARES = (0.5, 0.25, 0.1)
 _BURST_MATCHES = 14
 _BURST_TICKS = 20

@@ -12,7 +12,7 @@ from tickwright.testing.cluster import Cluster, Host
 
 _RATE_WINDOW_S = 3.0
 _TICKS_IN_DOUBT = 2
-"""A window's ends fall between ticks, and a change of lane delays one."""
+"""How many ticks a window may lack: its ends fall between ticks, and a lane change delays one."""
 
 
 class LoadInvariants:

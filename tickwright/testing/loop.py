@@ -33,13 +33,13 @@ class VirtualLoop(asyncio.SelectorEventLoop):
     """An event loop on virtual time, which runs each callback on the `Machine` that owns it."""
 
     has_virtual_sockets = True
-    """It tells listeners to open their sockets through the loop."""
+    """Tells listeners to open their sockets through the loop."""
 
     def __init__(self, conditions: Conditions) -> None:
         self._clock = _Clock()
         self.machines: dict[Machine, None] = {}
         self.running_cpu: Cpu | None = None
-        """That of the callback which is running. Its process's time moves on as it works."""
+        """The core of the running callback's process, whose time moves on as the callback works."""
         super().__init__(self._clock)
         # asyncio runs a timer early by up to the real clock's step, which is 15.6 ms on Windows.
         self._clock_resolution = 1e-9

@@ -16,7 +16,7 @@ MACHINE: ContextVar["Machine | None"] = ContextVar("machine", default=None)
 
 _CALLBACK_S = 10e-6
 _MAX_LEAD_S = 200e-6
-"""A process may run this far ahead of the others, so that short callbacks need no timer each."""
+"""How far a process may run ahead of the others, so that short callbacks need no timer each."""
 
 
 class Cpu:
@@ -27,10 +27,10 @@ class Cpu:
         self.share = share
         """How much of the core the process gets. It may be changed at any time."""
         self.period_s = 0.0
-        """If set, it runs at full speed for its share of each such period, and then not at all."""
+        """If set, the process runs at full speed for its share of each period, and then stops."""
         self.callback_s = callback_s
         self.free_at = 0.0
-        """When the work so far is done. While the process runs, this is its present time."""
+        """When the work so far will be done. While the process runs, this is its present time."""
         self._used_s = 0.0
 
     def time(self) -> float:
@@ -53,15 +53,15 @@ class Machine:
     """One simulated process, with its sockets and the callbacks that wait for it."""
 
     def __init__(self, name: str = "", cpu: Cpu | None = None) -> None:
-        """Without a `cpu`, its code takes no time."""
+        """Without a `cpu`, the process's code takes no time."""
         self.name = name
         self.cpu = cpu
         self.frozen = False
         self.crashed = False
         self.deaf = False
-        """While set, nothing passes between it and any client."""
+        """While this is set, nothing passes between the process and any client."""
         self.sockets: dict[object, Callable[[], object]] = {}
-        """How the kernel would close each."""
+        """For each open socket, a function that closes it as the kernel would after a crash."""
         self._deferred: deque[tuple[Callable[[], object], Context]] = deque()
         self._will_resume = False
         self._context = copy_context()

@@ -21,7 +21,7 @@ _RETRANSMIT_S = 0.2
 
 
 def _on_the_wire(pipe: Pipe, arrive: Callable[[], None]) -> None:
-    """A packet in flight is no machine's, so it arrives whatever becomes of its sender."""
+    """Send a packet outside any process, so that it arrives whatever becomes of its sender."""
     Context().run(pipe.carry, arrive)
 
 
@@ -35,7 +35,7 @@ class Link:
     blocked: bool = False
     """While set, datagrams vanish and a stream's bytes wait, both ways."""
     reading: bool = True
-    """Clear it and the client takes in nothing, though it still sends."""
+    """While this is False, the client takes in nothing, though it still sends."""
     received: bytearray = field(default_factory=bytearray)
     """The last megabyte that reached the client."""
     ends: list[Any] = field(default_factory=list)
@@ -221,7 +221,7 @@ class _DatagramEnd(_End):
         super().close()
 
     def deliver_waiting(self) -> None:
-        """Datagrams never wait."""
+        """Do nothing, since datagrams never wait."""
 
     def fail(self) -> None:
         """Move to another port, as a client behind a NAT may, so that the session is lost."""
@@ -247,9 +247,9 @@ class Network:
 
     def __init__(self, conditions: Conditions) -> None:
         self.conditions = conditions
-        """For links made from now on."""
+        """The conditions of the links that are made from now on."""
         self.links: deque[Link] = deque(maxlen=4096)
-        """Oldest first, loopback aside."""
+        """Every link but those on loopback, oldest first."""
         self.unreachable: set[tuple[str, int]] = set()
         """("tcp" or "udp", port) pairs that new links cannot get through to."""
         self.load_balancers: dict[_Address, deque[_Address]] = {}

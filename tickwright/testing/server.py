@@ -51,7 +51,7 @@ class VirtualServer(Facade):
         self.results = gateway.services.results
         self.workers: list[Worker] = []
         self.machines: list[Machine] = []
-        """Each worker's, to freeze or crash, or to change the `share` of its `cpu`."""
+        """Each worker's process, to freeze or crash, or to change the `share` of its `cpu`."""
         self._settings = settings
         self._directory = directory
         self._cpu_share = cpu_share

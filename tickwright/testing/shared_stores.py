@@ -37,7 +37,7 @@ class StoreLink:
     def __init__(self, random: Random | None = None) -> None:
         self.reachable: Callable[[], bool] = lambda: True
         self.added_delay_s: Callable[[], float] = lambda: 0
-        """Each way."""
+        """The link's extra delay, in each direction."""
         self._random = random or Random(0)
         self._loop = asyncio.get_running_loop()
         self._in_order: deque[Callable[[], object]] = deque()
@@ -119,10 +119,10 @@ class Keys:
     """All that a replica copies from its primary."""
 
     lease: tuple[str, float] = ("", 0.0)
-    """Its holder, and when it lapses."""
+    """The holder of the lobby's lease, and when the lease lapses."""
     epochs: dict[str, int] = field(default_factory=dict)
     journals: dict[str, bytes] = field(default_factory=dict)
-    """What is held of each: its header, and its bytes from the base on."""
+    """By match id, a journal's header and its bytes from the base on."""
     marks: dict[str, Layout] = field(default_factory=dict)
     """The rest of each journal's layout. The owner and size in these are not kept up."""
     waiting: dict[str, None] = field(default_factory=dict)
@@ -148,11 +148,11 @@ class MemoryServer:
 
     @property
     def is_full(self) -> bool:
-        """Whether it refuses appends for want of memory."""
+        """Whether the server refuses appends for want of memory."""
         return self.max_bytes < math.inf and self.used_bytes >= self.max_bytes
 
     def replica(self) -> Keys:
-        """A copy of what it holds now."""
+        """Return a copy of the keys that the server holds now."""
         return copy.deepcopy(self.keys)
 
     def fail_over(self, keys: Keys) -> None:
@@ -196,7 +196,7 @@ class MemoryServer:
         return Outcome.STORED
 
     def layout(self, match_id: str) -> Layout:
-        """What it has of a journal."""
+        """Return the layout of a journal."""
         owner = self.keys.epochs.get(match_id, 0)
         held = self.keys.journals.get(match_id, b"")
         layout = self.keys.marks.get(match_id, Layout(0, 0)) if held else Layout(0, 0)

@@ -25,9 +25,9 @@ _WELCOME_COINS = 5
 _ORDERS_AT_ONCE = 3
 _LONGEST_PAUSE_S = 10
 _FAILING_SHARE = 0.05
-"""Of the calls to its handlers."""
+"""The share of calls to the studio's handlers that fail."""
 _UNKNOWN = (wire.UNAVAILABLE, wire.TIMED_OUT)
-"""After these a call may have taken effect, and must be made again."""
+"""The error codes after which a call may have taken effect, and must be made again."""
 
 
 @dataclass
@@ -38,12 +38,12 @@ class SentOrder:
     user_id: str
     connection: Match
     epochs: set[int]
-    """The owners that its sender followed when it was sent, and when it was answered."""
+    """The epochs that the sender followed when the command was sent, and when it was answered."""
     tick: int = 0
     """The tick that accepted the command, or 0."""
     error: TickwrightError | None = None
     shown_tick: int = 0
-    """The last that its sender had when it was answered."""
+    """The last tick that the sender had when the command was answered."""
 
     @property
     def was_refused(self) -> bool:
@@ -57,7 +57,7 @@ class HeardEvent(NamedTuple):
     match_id: str
     tick: int
     number: int
-    """The order's, or 0 for the event of the last tick."""
+    """The number of the event's order, or 0 for the event of the last tick."""
     user_id: str
 
 
@@ -154,7 +154,7 @@ class Studio:
         self.records.ended.add(result["match_id"])
 
     async def _sell(self, match_id: str, buyer: str, key: str) -> None:
-        """The purchase of docs/backend-events.md."""
+        """Make a purchase in the way that docs/backend-events.md describes."""
         try:
             is_paid = await self._change(buyer, -PRICE, key)
         except TickwrightError as error:

@@ -24,7 +24,7 @@ _ONE_ADDRESS_SHARE = 0.25
 _MAX_ADDRESSES_TRACKED = 10_000
 _EXPLANATIONS_A_SECOND = 256
 _WHEN_FULL_RETRY_S = 5.0
-"""A place comes free only when someone leaves, so there is no use in asking again soon."""
+"""The retry time when the server is full. It is long, since only a departure frees a place."""
 _CHECKS_A_TURN = 1000
 _DAY_S = 86_400
 
@@ -68,7 +68,7 @@ class AdmissionControl:
         return False
 
     def refusal(self, host: str) -> TickwrightError | None:
-        """The reason to turn a new peer away, if there is one, and when it may come back."""
+        """Return the error with which to turn a new peer away, or None if it may connect."""
         limits = self.limits
         closed_at = self._closed_at
         if len(self._sessions) >= limits.max_connections:
@@ -89,10 +89,10 @@ class AdmissionControl:
         return TickwrightError(wire.SERVER_FULL, why, retry_after_s)
 
     def welcome(self) -> wire.Welcome:
-        """What a new session is told of this server."""
+        """Make the Welcome that tells a new session about this server."""
         limits = self.limits
         per_second = limits.handshakes_per_second
-        # Clients are told only once, so this allows for as many again to come after them.
+        # A client is told only once, so this allows for the number of clients to double.
         crowd = min(2 * len(self._sessions), limits.max_connections)
         return wire.Welcome(
             version=PROTOCOL_VERSION,
@@ -121,7 +121,7 @@ class AdmissionControl:
         elif self._explanations.take(self._loop.time()):
             connection.close(refusal)
         else:
-            # It is told too, so that it keeps away, but nothing waits for that to be delivered.
+            # The peer is still told, so that it keeps away, but delivery is not waited for.
             connection.send(encode(refusal.to_wire(fatal=True)))
             connection.drop(refusal)
 

@@ -34,7 +34,10 @@ class Certificate:
         self.refresh()
 
     async def follow(self) -> None:
-        """Take each renewal. While the files are unusable, the last good pair stays in use."""
+        """Load each renewed certificate.
+
+        While the files are unusable, the last good pair is kept.
+        """
         complaint = ""
         while True:
             await asyncio.sleep(_LOOK_EVERY_S)

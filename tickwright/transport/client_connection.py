@@ -19,7 +19,10 @@ from tickwright.transport.layer import lost
 _BEAT_S = 1.0
 _SILENCE_S = 6.0
 _BEATS_A_PING = 3
-"""How often to ping after the first few beats. A ping costs a server several inputs' work."""
+"""How many beats pass between pings, after the first few.
+
+A ping costs a server as much as several inputs.
+"""
 
 
 def is_supported(url: str) -> bool:
@@ -58,7 +61,7 @@ class ClientConnection:
 
     @property
     def connection(self) -> Connection:
-        """The frames beneath, once `open` has returned."""
+        """The underlying connection, once `open` has returned."""
         assert self._connection, "the connection has not been opened"
         return self._connection
 
@@ -92,7 +95,11 @@ class ClientConnection:
         self.connection.send(encode(message))
 
     def stream(self, frames: bytes) -> None:
-        """Send a tick's frames. Pings ride with them, as a server times each read only once."""
+        """Send a tick's frames, and with them any ping that is due.
+
+        The server timestamps each read only once, so a separate ping would distort an input's time
+        of arrival.
+        """
         connection = self.connection
         if not self._streaming:
             connection.start_ticking(None)

@@ -112,7 +112,7 @@ class Impairment(Layer):
         self._after_the_data(self._up, super().abort)
 
     def _after_the_data(self, pipe: Pipe, end: Callable[[], None]) -> None:
-        """A stream's end travels behind its bytes. A datagram socket's is local, and prompt."""
+        """Pass on the end of a connection. A stream's end waits behind its bytes in flight."""
         if self._stream:
             pipe.carry(end)
         else:

@@ -1,4 +1,4 @@
-"""Proof that a peer receives at the address it claims, for which the server keeps nothing."""
+"""Checks that a peer receives at the address it claims, without keeping any state."""
 
 import hmac
 import secrets

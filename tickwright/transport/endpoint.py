@@ -22,7 +22,7 @@ SCHEMES = {
 """For each scheme, its transport and whether it is encrypted."""
 DEFAULT_PORT = 50061
 ANY_HOSTS = ("0.0.0.0", "::")
-"""To listen on one of these is to listen on every address."""
+"""The hosts that stand for every address, when a server listens on them."""
 
 
 class Endpoint(NamedTuple):
@@ -35,7 +35,7 @@ class Endpoint(NamedTuple):
     key: bytes = b""
     """The server's public key, for sealed KCP."""
     path: str = ""
-    """For a WebSocket behind a proxy."""
+    """The URL's path, which only a WebSocket behind a proxy has."""
 
     @classmethod
     def parse(cls, url: str) -> "Endpoint":
@@ -114,12 +114,15 @@ def is_local(host: str) -> bool:
 
 
 def unmapped(host: str) -> str:
-    """An IPv4 peer's own address, where a socket that takes both families gives it as IPv6."""
+    """Return a peer's plain IPv4 address, if a dual-stack socket has given it in IPv6 form."""
     return host.removeprefix("::ffff:") if "." in host else host
 
 
 async def resolve(host: str) -> str:
-    """A numeric address, IPv4 if there is one: UDP cannot try each of a name's in turn."""
+    """Look up a host, and return one address, by preference IPv4.
+
+    UDP cannot try each of a name's addresses in turn.
+    """
     if not is_host(host):
         raise OSError("it should be a host name or an IP address, with no scheme, port or path")
     found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_DGRAM)

@@ -37,7 +37,10 @@ class HttpLayer(Layer):
         self._loop = asyncio.get_running_loop()
         self._requests_open = 0
         self._bytes_moved = 0
-        """Of responses and requests' bodies. A trickle of headers is not progress."""
+        """The bytes of responses and request bodies so far.
+
+        A trickle of headers is not progress.
+        """
         self._timer = self._loop.call_later(next_request_s, self.abort)
         handler.connection_made(_Transport(self, extra_info))
 
@@ -141,7 +144,7 @@ class _Transport(asyncio.Transport):
 
     @property
     def _sendfile_compatible(self) -> NoReturn:
-        """asyncio's `sendfile` asks. Only on this error does aiohttp write the file instead."""
+        """Tells asyncio that `sendfile` is unsupported, in the way that makes aiohttp fall back."""
         raise NotImplementedError
 
     def write(self, data: Any) -> None:

@@ -30,7 +30,10 @@ from tickwright.transport.windows_sockets import ignore_udp_resets
 
 _REPEAT_HELLO_S = 0.25
 _PROMPT_HELLOS = 4
-"""After these the wait doubles, since a server that is short of time for handshakes is silent."""
+"""How many hellos are sent before the wait starts to double.
+
+A server that is short of time for handshakes does not answer.
+"""
 _PROMPT_ANSWERS = 8
 
 
@@ -159,7 +162,7 @@ class _Handshake(Layer):
             self._cookie = body
             self._send_hello()
         elif kind == Kind.REPLY:
-            with suppress(HandshakeError):  # A forgery. The true reply may yet come.
+            with suppress(HandshakeError):  # The reply is forged. The true one may yet come.
                 keys, refusal = self._initiator.finish(body)
                 outcome = _read_refusal(refusal) if refusal else DatagramCipher(conv, keys)
                 self._outcome.set_result(outcome)

@@ -43,7 +43,7 @@ class _KcpListener:
         self._timers = KcpTimers()
         self._sealed = SealedListener(security.seal_keys, admission, self._timers)
         self._closed_at: OrderedDict[tuple[Hashable, int], float] = OrderedDict()
-        """By address and conv."""
+        """When each recently closed session closed, by address and conv."""
         self._first_pushes: OrderedDict[tuple[Hashable, int], bytes] = OrderedDict()
         """What the peers that were last challenged had sent, by address and conv."""
 

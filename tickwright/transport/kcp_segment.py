@@ -62,6 +62,9 @@ def restamped(datagram: bytes, now: float) -> bytes:
 
 
 def untimed(datagram: bytes) -> bytes:
-    """Its first segment, dated in the future, so that its sender takes no round trip from it."""
+    """Return a datagram's first segment, dated in the future.
+
+    Its sender then takes no round trip from the acknowledgement.
+    """
     sent_at_ms = Segment(*_HEADER.unpack_from(datagram)).timestamp
     return restamped(datagram, (sent_at_ms + FAR_AHEAD_MS) / 1000)

@@ -14,7 +14,7 @@ LOGINS_A_SECOND = 1000
 """The rate at which a crowd is asked to come back. A core logs in more than this by token."""
 
 ACCEPTS_A_TURN = 32
-"""Few enough that a flood of connections does not delay a worker's ticks."""
+"""How many connections a port accepts in a turn. It is few, so a flood delays no tick."""
 
 _WITH_PORT = re.compile(r"\[(?P<bracketed>.*)\](:\d+)?|(?P<bare>.*):\d+")
 
@@ -26,11 +26,11 @@ class Limits:
     max_connections: int = 10_000
     max_connections_per_address: int = 256
     shared_addresses: Sequence[IPv4Network | IPv6Network] = ()
-    """Large NATs. Like loopback, they are exempt from limits by address."""
+    """The addresses of large NATs. Like loopback, they are exempt from limits by address."""
     trusted_proxies: Sequence[IPv4Network | IPv6Network] = ()
-    """They are exempt too, and are believed about whom they forward for."""
+    """The proxies whose X-Forwarded-For is believed. They are exempt from limits by address."""
     max_anonymous: int = 2048
-    """Connections that have not yet logged in or joined a match."""
+    """The most connections that have not yet logged in or joined a match."""
     accepts_a_turn: int = ACCEPTS_A_TURN
     """How many TCP connections each port accepts in one turn of the event loop."""
     handshakes_per_second: int = 200
@@ -93,7 +93,8 @@ def forwarded_address(hop: str) -> IPv4Address | IPv6Address:
     return UNKNOWN_ADDRESS
 
 
-@lru_cache(maxsize=1024)  # Letting one peer in asks about its address several times.
+# Parsing is cached, since letting one peer in asks about its address several times.
+@lru_cache(maxsize=1024)
 def _parse(host: str) -> IPv4Address | IPv6Address:
     address = ip_address(host.partition("%")[0])
     return getattr(address, "ipv4_mapped", None) or address

@@ -25,7 +25,10 @@ if TYPE_CHECKING:
 
 _SWEEP_S = 1.0
 _FREE_PORT_TRIES = 1000
-"""Windows gives out TCP ports in order, and may have reserved hundreds in a row for UDP."""
+"""How many ports to try, to find one that is free for both TCP and UDP.
+
+Windows gives out TCP ports in order, and may have reserved hundreds in a row for UDP.
+"""
 _FIRST_UNPRIVILEGED_PORT = 1024
 
 

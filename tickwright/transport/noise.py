@@ -20,7 +20,8 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 KEY_BYTES = 32
 NONCE = struct.Struct("<4xQ")
 
-_NAME = b"Noise_NK_25519_ChaChaPoly_SHA256"  # As long as a hash, so it is the first hash.
+# The name is exactly as long as a hash, so Noise uses it as the first hash.
+_NAME = b"Noise_NK_25519_ChaChaPoly_SHA256"
 
 
 class HandshakeError(Exception):
@@ -61,7 +62,7 @@ class _State(NamedTuple):
         try:
             peer = X25519PublicKey.from_public_bytes(theirs)
             shared = X25519PrivateKey.from_private_bytes(ours).exchange(peer)
-        except ValueError:  # Too short, or a point of low order.
+        except ValueError:  # The key is too short, or is a point of low order.
             raise HandshakeError from None
         chain, key = self.derive(shared)
         return self._replace(chain=chain, key=key)

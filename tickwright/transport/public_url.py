@@ -7,11 +7,14 @@ from tickwright.transport.endpoint import ANY_HOSTS, Endpoint, split_url
 from tickwright.transport.web import DEFAULT_PORTS
 
 RELAY_PATH = "/relay/"
-"""A worker's name follows it."""
+"""The path of relayed WebSockets, which is followed by a worker's name."""
 
 _PATH = re.compile(r"(/[\w~-][\w.~-]*)*", re.ASCII)
 _OWN_FOLDERS = ("admin", "api", "games", "healthz", "metrics", "page", "readyz", "relay", "sdk")
-"""A proxy may or may not strip the path, and with one of these there would be no telling."""
+"""The server's own top-level paths, with which a public URL's path may not begin.
+
+A proxy may or may not strip that prefix, and the two cases could not be told apart.
+"""
 
 
 class PublicUrl(NamedTuple):

@@ -29,7 +29,10 @@ from tickwright.transport.web import RELAY_KEY_HEADER, WorkerAddress
 log = structlog.get_logger()
 
 _OPEN_TIMEOUT_S = 5.0
-"""Less than the 6 s after which a client gives up, so that the failure is counted and logged."""
+"""How long the relay waits for a worker.
+
+This is less than the 6 s after which a client gives up, so that the failure is counted and logged.
+"""
 _MAX_EARLY_BYTES = 16 << 10
 _END_OF_HEADERS = b"\r\n\r\n"
 _FAILURES_REMEMBERED = 256
@@ -230,7 +233,7 @@ class _WorkerHandshake(Layer):
 
     def __init__(self, worker: WorkerAddress, player_host: str) -> None:
         self.answered: asyncio.Future[str] = asyncio.get_running_loop().create_future()
-        """Why the handshake failed, or nothing."""
+        """A future for why the handshake failed, which is empty if it succeeded."""
         self.early_bytes = b""
         self.ended = False
         endpoint = worker.endpoint

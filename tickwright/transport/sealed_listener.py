@@ -35,12 +35,12 @@ class _SealedSession:
     kcp: KcpLayer
     hello: bytes
     reply: bytes
-    """The handshake, kept in case the client repeats its hello."""
+    """The reply to the client's hello, kept in case the client repeats that."""
     moves: int = 0
 
 
 class SealedListener:
-    """Takes the sealed datagrams that are not a session's data from its usual address."""
+    """Handles sealed handshakes, and sessions' datagrams that come from a new address."""
 
     def __init__(
         self, keys: Sequence[bytes], admission: AdmissionControl, timers: KcpTimers
@@ -51,7 +51,7 @@ class SealedListener:
         self._cookies = Cookies()
         self._loop = asyncio.get_running_loop()
         self._sessions: dict[int, _SealedSession] = {}
-        """By conv."""
+        """The open sessions, by conv."""
 
     def on_unrouted(self, port: UdpPort, data: bytes, address: Hashable, arrived_at: float) -> None:
         """Handle a hello, or a session's datagram from a new address."""

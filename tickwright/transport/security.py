@@ -13,7 +13,7 @@ class Security:
     """A listener's keys and certificate, and whether it takes unencrypted clients."""
 
     seal_keys: Sequence[bytes] = ()
-    """Private, for sealed KCP. The first is advertised, and the others are still accepted."""
+    """The private keys for sealed KCP. The first is advertised, and the others still work."""
     certificate: Certificate | None = None
     allow_plain: bool = True
     """Whether TCP and KCP also take unencrypted clients."""

@@ -68,7 +68,7 @@ class Session:
         next one. It takes that place again if the login fails.
         """
         waited_s = self.connection.loop.time() - self.opened_at
-        # Or a peer could stay for ever, by always having another login under way.
+        # Otherwise a peer could stay for ever, by always having another login under way.
         self._awaits_server = waited_s <= self.limits.login_timeout_s
         self._registry.count_as_anonymous(self, self.anonymous and not has_token)
         try:

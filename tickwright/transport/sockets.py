@@ -24,7 +24,10 @@ HAS_NATIVE_SOCKETS = sys.platform == "linux"
 
 _ANY_IPV6 = "::"
 _BACKLOG = 4096
-"""Linux's usual ceiling. A client that overflows it is ignored, and tries again a second later."""
+"""The length of the kernel's queue of new connections, at Linux's usual ceiling.
+
+A client that overflows it is ignored, and tries again a second later.
+"""
 _REST_S = 0.5
 # The kernel would otherwise queue megabytes for a stalled client before we saw any backlog.
 _TCP_SEND_BUFFER_BYTES = 128 << 10
@@ -152,7 +155,8 @@ class _Acceptor:
                 accepted, address = self._listening.accept()
             except (BlockingIOError, ConnectionError):
                 return
-            except OSError as error:  # Out of descriptors, say. Trying again at once would spin.
+            except OSError as error:
+                # The process may be out of descriptors. Trying again at once would spin.
                 log.warning("a connection cannot be accepted", error=str(error))
                 self._loop.remove_reader(self._listening.fileno())
                 self._rest = self._loop.call_later(_REST_S, self._watch)

@@ -35,7 +35,7 @@ class _TlsDetector(Layer):
         self._host = host
         self._admission = admission
         self._security = security
-        # What was asked of it before it was known how to send anything.
+        # These hold the calls that came before the first byte showed how to send anything.
         self._early_writes: list[bytes] = []
         self._finishing = False
 

@@ -28,7 +28,7 @@ class WorkerAddress(NamedTuple):
     key: str
     """The worker's `relay_key`."""
     certificate_name: str
-    """What its certificate must be for, if the endpoint is secure."""
+    """The name that the worker's certificate must have, if the endpoint is secure."""
 
 
 class Origin(NamedTuple):
@@ -55,16 +55,16 @@ class Web:
     port: int = 0
     allowed_origins: Sequence[str] = ()
     page_port: int = 0
-    """Where this host serves the page, if not on `port`: the gateway's, for a worker."""
+    """The port on which this host serves the page, if not `port`. A worker gives its gateway's."""
     find_document: Callable[[str], Document | None] = lambda path: None
     routes: Sequence["AbstractRouteDef"] = ()
-    """aiohttp's. They come before documents and WebSockets."""
+    """Further aiohttp routes, which take precedence over documents and WebSockets."""
     path_prefix: str = ""
-    """Everything is also served under this path."""
+    """A path under which everything is served too."""
     find_worker: Callable[[str], Awaitable[WorkerAddress | None]] | None = None
-    """With this, a gateway relays WebSockets to the workers that it finds by name."""
+    """Finds a worker by name. If it is given, the gateway relays WebSockets to workers."""
     relay_key: str = ""
-    """A worker believes X-Forwarded-For from whoever shows this."""
+    """The secret that a relay shows, so that a worker believes its X-Forwarded-For."""
 
     def allows(self, origin: str | None, host_header: str, listening_on: str) -> bool:
         """Whether a page from `origin` may open a WebSocket to this port."""

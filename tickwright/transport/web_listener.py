@@ -33,7 +33,10 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 
 _PROXY_IDLE_S = 620.0
-"""Longer than load balancers keep a connection, or a request could cross our close of it."""
+"""How long a proxy's connection may be idle.
+
+This is longer than load balancers keep one, or a request could arrive just as the server closes it.
+"""
 # aiohttp logs a traceback for each malformed request, which would let a stranger fill the log.
 _QUIET = logging.Logger("tickwright.http", logging.CRITICAL)
 
@@ -58,7 +61,7 @@ class WebListener:
         self._limits = admission.limits
         self._security = security
         self._connections: dict[object, _HttpConnection] = {}
-        """By aiohttp's handler."""
+        """The open HTTP connections, by their aiohttp handlers."""
         self._counts = ConnectionCounts[object](self._limits)
         self._warnings: set[str] = set()
         self._stop_listening: Callable[[], None] = lambda: None
@@ -99,7 +102,11 @@ class WebListener:
         return self._relay.metrics() if self._relay else {}
 
     def _application(self) -> web.Application:
-        """Every route is at the root and under the prefix, as only some proxies strip that."""
+        """Build the aiohttp application.
+
+        Every route is served at the root and under the prefix, since only some proxies strip the
+        prefix.
+        """
         routes = [
             *self._options.routes,
             web.get(RELAY_PATH + "{worker}", self._relay_websocket),

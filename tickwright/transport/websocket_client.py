@@ -17,7 +17,7 @@ from tickwright.transport.endpoint import Endpoint
 from tickwright.transport.layer import Layer, lost
 
 _MAX_SENT_BYTES = 64 << 10
-"""A proxy may hold each message whole, so longer data is split."""
+"""The most bytes in one message. A proxy may buffer each message whole, so more is split."""
 _HTTP_VERSION = b"HTTP/1."
 _BUSY_STATUSES = (429, 503)
 
@@ -28,12 +28,12 @@ class WebSocketClientLayer(Layer):
     def __init__(self, endpoint: Endpoint, on_open: Callable[[], None]) -> None:
         """`on_open` is called before anything is passed up, since a full server speaks first."""
         self.opened: asyncio.Future[TickwrightError | None]
-        """The end of the handshake, with the reason if it failed."""
+        """A future for the end of the handshake, with the reason if it failed."""
         self.opened = asyncio.get_running_loop().create_future()
         uri = WebSocketURI(endpoint.secure, endpoint.host, endpoint.port, endpoint.path, "")
         self._protocol = ClientProtocol(uri, max_size=MAX_STATE_BYTES)
         self.needs_slash = False
-        """Whether it was redirected to its own path with a slash at the end."""
+        """Whether the server redirected the request to the same path with a slash at the end."""
         self._path = endpoint.path
         self._first_bytes = b""
         self._on_open = on_open

@@ -53,7 +53,7 @@ def _abilities(games: Sequence[Game]) -> Iterator[tuple[Game, Json]]:
 
 
 def _used_by(game: Game, definition: Mapping[str, Any]) -> Json:
-    """The buffs, projectiles and areas that it names, and those that they name."""
+    """Return the buffs, projectiles and areas that a definition names, directly or indirectly."""
     sections = {name: _section(game, name) for name in _USED_SECTIONS}
     used: Json = {}
     unread: list[Any] = [definition]

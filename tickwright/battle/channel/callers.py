@@ -14,10 +14,10 @@ _TIMER_SLACK_S = 0.01
 
 
 class CallerOutlet:
-    """The outlet of an ordinary subscriber to a view's events.
+    """Stands in for a connection, for a caller of the channel who is subscribed to events.
 
-    A gateway asks for events by their place in the match, which outlasts a move, and turns them
-    into JSON. So whatever this is sent only wakes the calls that are waiting for news.
+    A gateway reads events by their place in the match, which survives a move. So the frames that
+    are sent to this outlet serve only to wake the calls that are waiting for events.
     """
 
     backlog = 0
@@ -25,7 +25,7 @@ class CallerOutlet:
     def __init__(
         self, match: Match, viewer: Viewer, lasts_s: float, on_closed: Callable[[], object]
     ) -> None:
-        # An operator is nobody's connection, whichever seat it looks from.
+        # An operator never makes a player count as connected, whichever seat's view it reads.
         user_id = "" if viewer.operator else viewer.user_id
         self.subscriber = Subscriber(self, user_id, viewer.seat, None, events_only=True)
         self._match = match
@@ -67,14 +67,17 @@ class CallerOutlet:
 
 
 class Callers:
-    """A worker's callers. There is one for each user of a match, and each seat an operator uses."""
+    """A worker's callers: one for each user of a match, and one for each seat an operator reads."""
 
     def __init__(self, lasts_s: float) -> None:
         self._lasts_s = lasts_s
         self._callers: dict[tuple[Match, int, str], CallerOutlet] = {}
 
     def renew(self, match: Match, viewer: Viewer, player: Player | None) -> CallerOutlet:
-        """The viewer's caller. A user counts as connected by it, unless they are on a feed."""
+        """Find or make a viewer's caller, and put off its expiry.
+
+        The caller makes its user count as connected, unless the user is on a feed.
+        """
         key = (match, viewer.seat, "" if viewer.operator else viewer.user_id)
         caller = self._callers.get(key)
         if caller is None:

@@ -21,7 +21,7 @@ _MAX_JOURNAL_BYTES = 32 << 20
 _AFTERWARDS = "use `tickwright replay explain` once it has ended"
 _SLICE_S = 0.002
 _RESTS_A_SLICE = 2
-"""So that it takes at most a third of the worker's time."""
+"""How many slices' time a trace rests after each slice, which leaves the rest to the ticks."""
 
 
 class DamageExplainer:
@@ -47,13 +47,14 @@ class DamageExplainer:
             raise unavailable(f"the match cannot be played again: {error}") from None
 
     async def _trace(self, match: Match, unit: int, until: int) -> Json:
-        # Here, so that a worker whose games do without the toolkit never loads it.
+        # Imported late, so that a worker whose games do not use the toolkit never loads it.
         from tickwright.combat.explain import Search
 
         until = min(until or match.world.tick, match.world.tick)
         wanted_from = max(until - LOOK_BACK_S * match.game.tick_hz, 0)
         if (upgrade := match.journal.recorder.upgrade) and until > upgrade.since_tick:
-            wanted_from = max(wanted_from, upgrade.since_tick)  # A trace follows one world.
+            # A trace cannot cross an upgrade, which replaces the world.
+            wanted_from = max(wanted_from, upgrade.since_tick)
         journal = await self._read_journal(match, wanted_from, until)
         replay = await asyncio.to_thread(Replay, journal, "its journal")
         until = min(until, replay.ticks)
@@ -74,7 +75,10 @@ class DamageExplainer:
         return {"match": match.id, "from_tick": since, "to_tick": until, "chain": causes}
 
     async def _read_journal(self, match: Match, first: int, last: int) -> bytes:
-        """The part with these ticks. In a cluster, the lobby is asked for what is archived."""
+        """Read the part of the journal that has these ticks.
+
+        In a cluster, the lobby is asked for the segments that have been archived.
+        """
         writer = match.journal.writer
         header = match.journal.recorder.header_record
         older = b""
@@ -88,7 +92,7 @@ class DamageExplainer:
         return header + older.removeprefix(header) + (newer or b"").removeprefix(header)
 
     async def _read_archived(self, match_id: str, first: int, last: int) -> tuple[bytes, int]:
-        """Closed segments, and the first tick that is wanted after them."""
+        """Fetch archived segments, and return them with the first wanted tick that they lack."""
         data = bytearray()
         while True:
             asked = ReadSegments(
@@ -103,7 +107,7 @@ class DamageExplainer:
 
 
 async def _rest_if_due(began: float) -> float:
-    """Sleep if the slice that began then is used up. Returns when the present slice began."""
+    """Sleep if the current slice of time is used up, and return when the next slice began."""
     if (spent_s := perf_counter() - began) <= _SLICE_S:
         return began
     await asyncio.sleep(spent_s * _RESTS_A_SLICE)

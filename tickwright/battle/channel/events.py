@@ -19,7 +19,10 @@ def present(match: Match) -> control.EventPlace:
 def events_from(
     match: Match, subscriber: Subscriber, start: control.EventPlace
 ) -> control.EventBatch:
-    """The events of a subscriber's view from a place on, with a gap if some are not kept."""
+    """Return the events of a subscriber's view from a place on.
+
+    The batch is marked as having a gap if some of those events are no longer kept.
+    """
     live = match.live
     end = match.world.tick + 1
     history = live.states.history(subscriber)

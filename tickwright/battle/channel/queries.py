@@ -23,7 +23,7 @@ _MAX_USERS_TRACKED = 10_000
 
 
 class Queries:
-    """Has a method of the same name for each of the channel's `QUERIES` that needs a worker."""
+    """Answers the channel's `QUERIES` that need a worker, each by the method of the same name."""
 
     def __init__(self, access: Access, games: Callable[[], list[Game]], bus: Bus) -> None:
         """`games` gives every build, the newest last."""
@@ -82,7 +82,8 @@ class Queries:
             raise TickwrightError(wire.NOT_READY, why)
         if not viewer.operator:
             self._spend_view(viewer)
-            if viewer.seat == SPECTATOR:  # So that it counts against max_spectators.
+            if viewer.seat == SPECTATOR:
+                # A spectator who only queries still counts against max_spectators.
                 self._access.attend(admitted)
         return JsonView(admitted.match, viewer)
 

@@ -13,13 +13,13 @@ from tickwright.protocol.commands import failed_reply
 from tickwright.protocol.rows import cells_from_json, find_schema
 
 _WAIT_FOR_TICK_S = 3.0
-"""Less than a gateway waits for the answer."""
+"""How long to wait for a command's tick. This is less than a gateway waits for the answer."""
 
 
 async def answer_command(
     match: Match, player: Player, command: wire.PlayerCommand
 ) -> wire.CommandReply:
-    """The command's reply, or its earlier one if its key is known.
+    """Queue a command and return its reply, or the earlier reply if its key is known.
 
     A refusal that is returned is final. MATCH_MOVED and UNAVAILABLE are raised instead, and the
     gateway then repeats the command under the same key.

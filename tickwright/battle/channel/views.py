@@ -60,7 +60,7 @@ class JsonView:
         for name, table in self._tables.items():
             if table.kind is not Seat and entity in table:  # Seats have ids of their own.
                 return self._about | {"table": name, "entity": self._row(table, entity)}
-        # The same words whether it is hidden or absent.
+        # The error must not reveal whether the entity is hidden or absent.
         raise TickwrightError(wire.NOT_FOUND, f"there is no entity {entity} in this view")
 
     def _row(self, table: Table[Any], entity: int) -> Json:

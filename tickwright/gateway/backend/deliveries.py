@@ -1,4 +1,4 @@
-"""The lobby's part: it stores workers' events, runs the senders, and obeys an operator."""
+"""The lobby's part in deliveries: it stores events, runs the senders, and obeys an operator."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Mapping
@@ -41,7 +41,7 @@ class Deliveries:
         self._dropped = 0
 
     def loops(self) -> list[Callable[[], Coroutine[Any, Any, None]]]:
-        """What must run for the whole term."""
+        """Return the loops that must run for the lobby's whole term."""
         sending = [each.run for each in self._senders.values()]
         return [*sending, self._adoption_loop] if self._has_webhook else [*sending]
 
@@ -59,7 +59,7 @@ class Deliveries:
         return metrics
 
     async def on_events(self, offer: control.StoreEvents, _: str) -> control.EventsStored:
-        """Store a worker's events. Those of a match that may yet be called off have to wait."""
+        """Store a worker's events, except those of a match that may yet be called off."""
         offers = [
             (placement.record, each)
             for each in offer.matches
@@ -97,7 +97,8 @@ class Deliveries:
 
     async def _adoption_loop(self) -> None:
         while True:
-            with suppress(StoreError):  # The database reports it, and the next pass goes on.
+            with suppress(StoreError):
+                # The database logs its own outage, and the next pass tries again.
                 await self._outbox.adopt_released_rows()
             await asyncio.sleep(_ADOPT_EVERY_S)
 

@@ -61,7 +61,7 @@ class EventNews(NamedTuple):
 
     match: LiveMatch
     fields: Mapping[str, Any]
-    """As the webhook has them."""
+    """The event's fields, in the form that the webhook gets."""
     cells: Mapping[str, int]
     """The integers of those fields that are enums or fixed point."""
     key: str

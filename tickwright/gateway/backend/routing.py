@@ -22,7 +22,7 @@ class Routing:
         return any(map(is_event, self._hooks.kinds)) or bool(self._webhook and self._webhook.events)
 
     def destinations_of(self, topic: str) -> list[Destination]:
-        """Who takes a topic."""
+        """Return the destinations that take a topic."""
         found = []
         if topic in self._hooks.kinds:
             found.append(Destination.HOOKS)

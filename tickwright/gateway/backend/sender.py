@@ -18,13 +18,13 @@ _LONGEST_TIMEOUT_S = 80
 _FIRST_WAIT_S = 0.5
 _LONGEST_WAIT_S = 600
 _LOOK_EVERY_S = 30.0
-"""For rows that wake nobody, such as a former lobby's last."""
+"""How often to look for rows that woke no sender, such as a former lobby's last ones."""
 _REST_S = 1.0
 _LONGEST_TURN_S = 1.0
-"""After this a turn begins no further delivery, so that its progress is stored."""
+"""How long a turn may go on beginning deliveries, before its progress is stored."""
 _TURNS_A_LOOK = 32
 _RETRIES_SHARE = 0.75
-"""Of the turns under way. The rest are kept for matches whose deliveries have not failed."""
+"""The share of turns that retries may take. The rest are for matches with no failure."""
 _MAX_ERROR_CHARS = 200
 _FAILURE_WORDS = {Destination.WEBHOOK: "the webhook failed", Destination.HOOKS: "a hook failed"}
 
@@ -42,7 +42,7 @@ class Receiver(Protocol):
 
     @property
     def is_set_up(self) -> bool:
-        """Whether this gateway expects to have anything for it."""
+        """Whether this gateway expects to have anything for the receiver."""
 
     async def deliver(self, delivery: Delivery, timeout_s: float) -> None:
         """Make one attempt. Any exception is a failure."""
@@ -68,7 +68,10 @@ class Sender:
         self._sending: dict[str, bool] = {}
         """By the id of each match that has a turn, whether that is a retry."""
         self._progress: dict[str, Progress] = {}
-        """What `Outbox.record` has yet to store. Until it has, these matches get no turn."""
+        """By match id, the progress that is not stored yet.
+
+        These matches get no turn until it is.
+        """
         self._failing: set[str] = set()
         """Up to `at_once` of the matches that have failed since anything was accepted."""
 
@@ -81,11 +84,12 @@ class Sender:
             while True:
                 try:
                     wait_s = await self._look(turns)
-                except StoreError:  # The database reports it.
+                except StoreError:  # The database logs its own outage.
                     await asyncio.sleep(_REST_S)
                     continue
                 if len(self._failing) >= self._receiver.at_once:
-                    # The receiver is down, and going through a backlog would only load us both.
+                    # The receiver is down, so trying the backlog would only load it and the
+                    # gateway.
                     await asyncio.sleep(_REST_S)
                     wait_s = max(wait_s - _REST_S, 0)
                 await wait_for_event(self._woken, wait_s)
@@ -94,7 +98,10 @@ class Sender:
             await self._receiver.close()
 
     async def _look(self, turns: Background) -> float:
-        """Store the progress so far, and begin more turns. Returns how long it may now sleep."""
+        """Store the progress so far, and begin more turns.
+
+        Returns how long the sender may sleep.
+        """
         destination = self._receiver.destination
         at_once = self._receiver.at_once
         if progress := dict(self._progress):
@@ -135,7 +142,7 @@ class Sender:
     async def _attempt(self, delivery: Delivery) -> Failure | None:
         growth = 2 ** min(delivery.attempts, 20)
         try:
-            # With a fixed limit, a receiver that is slower would be sent the same for ever.
+            # The timeout grows, or a receiver slower than it would be sent one delivery for ever.
             timeout_s = min(_FIRST_TIMEOUT_S * growth, _LONGEST_TIMEOUT_S)
             await self._receiver.deliver(delivery, timeout_s)
         except Exception as error:
@@ -164,5 +171,5 @@ class Sender:
 
 
 def _one_line(error: Exception) -> str:
-    """As the last line of a traceback, which copes with an exception that cannot be printed."""
+    """Describe an error as a traceback's last line does, even if the error cannot be printed."""
     return traceback.format_exception_only(error)[-1].strip()

@@ -27,10 +27,10 @@ class Webhook:
     url: str = field(repr=False)
     secret: str = field(repr=False)
     events: frozenset[str] = frozenset()
-    """The names of the backend events that it takes, or EVERY_EVENT."""
+    """The names of the backend events that the webhook takes, or EVERY_EVENT."""
 
     def takes(self, topic: str) -> bool:
-        """Whether it is sent a topic. Only results need no opting in."""
+        """Whether the webhook is sent a topic. It always takes results, and the rest by choice."""
         return topic == RESULT or topic_name(topic) in self.events or EVERY_EVENT in self.events
 
     def key(self) -> bytes:
@@ -91,7 +91,7 @@ class WebhookReceiver:
             ) as response:
                 status = response.status
         except (aiohttp.ClientError, OSError, ValueError) as error:
-            # Its words may quote the URL, which can hold a secret.
+            # The error's text may quote the URL, which can hold a secret.
             raise DeliveryError(type(error).__name__) from None
         if not 200 <= status < 300:
             raise DeliveryError(f"status {status}")

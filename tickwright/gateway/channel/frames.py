@@ -21,7 +21,7 @@ from tickwright.transport.session import Handlers, Session
 
 _REQUESTS = (wire.OpenChannel, wire.PlayerCommand, wire.SubscribeRequest, wire.GameStateRequest)
 OPEN_QUERIES_IDLE_S = 600.0
-"""A tool that skips the handshake does not know to send pings."""
+"""The idle timeout of a tool that skips the handshake, and so does not know to send pings."""
 _PAUSE_ABOVE_BYTES = 16 << 10
 _LOOK_EVERY_S = 0.05
 
@@ -33,9 +33,9 @@ class ChannelFrames:
         connection = session.connection
         self.handlers: Handlers = dict.fromkeys(_REQUESTS, self._take)
         self.is_operator = False
-        """An operator's queries are limited only by how many may be waiting."""
+        """Whether the client showed the admin token, which lifts the rate limit on its queries."""
         self._may_query_freely = not connection.forwarded and channel.is_open_to(connection.host)
-        # Past the channel's own allowance a command gets a failed ack. This far past it is a flood.
+        # A command past the channel's allowance fails. This far past it, the connection is closed.
         self._flood = TokenBucket(2 * COMMANDS_A_SECOND, 2 * COMMAND_BURST)
         self._session = session
         self._channel = channel

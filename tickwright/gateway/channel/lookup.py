@@ -1,4 +1,4 @@
-"""The lobby's part: who is playing where, and which worker to ask."""
+"""The lobby's part in the channel: finds who is playing where, and which worker to ask."""
 
 from collections.abc import Callable, Iterable, Iterator
 

@@ -34,7 +34,8 @@ Caller = control.Viewer
 
 OPERATOR = Caller(operator=True, seat=SPECTATOR)
 MAX_SUBSCRIPTIONS_A_TICKET = 4
-# As much as the fastest game's inbox takes. That has the real limit; this one spares the bus.
+# This is the rate of the fastest game's inbox. The inbox has the real limit, and this one only
+# protects the bus.
 COMMANDS_A_SECOND = 240
 COMMAND_BURST = 256
 
@@ -65,7 +66,7 @@ class ChannelService:
         return self._options.open_queries and self.limits.is_this_machine(host)
 
     def identify(self, credential: str) -> Caller:
-        """Whose ticket, or admin token, this is. Raises TickwrightError if it is neither."""
+        """Return the caller that a ticket or the admin token names. Raises TickwrightError."""
         credential = credential.strip()
         admin_token = self._options.admin_token.encode()
         if admin_token and compare_digest(credential.encode(errors="replace"), admin_token):
@@ -73,12 +74,12 @@ class ChannelService:
         if credential.count(".") != 2 or not credential.isascii():
             why = "that is neither a ticket nor the admin token" if credential else "it is missing"
             raise TickwrightError(wire.BAD_TOKEN, f"the channel needs a credential, and {why}")
-        # Its epoch only fences workers. The seat is checked on every call.
+        # The ticket's epoch is ignored here, because the seat is checked on every call.
         ticket = self._tickets.read_ticket(credential)
         return Caller(match_id=ticket.match_id, seat=ticket.seat, user_id=ticket.user_id)
 
     def open(self, caller: Caller) -> wire.ChannelOpened:
-        """The reply to OpenChannel. A player gets a ticket that lasts as long as a token."""
+        """Make the reply to OpenChannel. A player gets a ticket that lasts as long as a token."""
         opened = wire.ChannelOpened(match_id=caller.match_id, seat=caller.seat)
         if not caller.operator:  # No worker has epoch 0, so this one is good for the channel only.
             admission = Admission(caller.match_id, 0, caller.seat, caller.user_id)
@@ -94,7 +95,8 @@ class ChannelService:
             asked = control.Locate(caller=caller, player_name=command.player_name)
             call = control.ChannelCall(command=command)
             if command.msg_type == TYPED_COMMAND and not command.key:
-                call.command.key = secrets.token_hex(16)  # So that the gateway can repeat it.
+                # A key makes the command safe for the gateway to repeat.
+                call.command.key = secrets.token_hex(16)
             _, reply = await self._routes.call(asked, call)
         except Exception as error:
             return failed_command(self.refusal(error))
@@ -167,7 +169,8 @@ class ChannelService:
         )
         if QUERIES[kind] is Needs.CONTENT:
             asked.game = query.game
-        if kind == "get_ability_detail" and not query.ability:  # For a client with two fields.
+        if kind == "get_ability_detail" and not query.ability:
+            # A client that can send only a type and a player's name puts the ability in the name.
             call.query.ability = query.player_name
             asked.player_name = ""
         timeout_s = CALL_TIMEOUT_S + (EXPLAIN_TIMEOUT_S if kind == "explain_damage" else 0)

@@ -1,7 +1,7 @@
-"""A numbered stream of a view's events.
+"""A numbered stream of a view's events, fetched from the worker only as it is read.
 
-It asks the worker for more only when its reader does. So a slow reader has no queue anywhere: it
-falls behind what the worker keeps, and is told of a gap.
+A slow reader therefore has no queue anywhere. It falls behind what the worker keeps, and is told of
+a gap.
 """
 
 import re
@@ -49,7 +49,8 @@ class Subscription:
         self._viewer, self._first = await self._routes.call(asked, control.ChannelCall(read=read))
         self._described = self._first
         self._asked.CopyFrom(asked)
-        self._asked.match_id = self._viewer.match_id  # Another match must not take its place.
+        # Name the match from now on, so that the stream never switches to the player's next one.
+        self._asked.match_id = self._viewer.match_id
         self._routes.remember(self._asked, like=asked)
 
     async def __aiter__(self) -> AsyncIterator[list[wire.GameEvent]]:

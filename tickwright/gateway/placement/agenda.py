@@ -16,9 +16,9 @@ class Agenda:
     def __init__(self) -> None:
         self._orders: list[Order] = []
         self._awaiting: dict[str, Placement] = {}
-        """Matches with a request under way. One that is over stays here until it is answered."""
+        """The matches with a request under way. A match that is over stays until it is answered."""
         self._timers: list[tuple[float, int, Placement]] = []
-        """A heap. An entry counts only while its time is still the match's `wake_at`."""
+        """A heap of timers. An entry is stale unless its time is still the match's `wake_at`."""
         self._timer_numbers = count()
 
     def order(self, order: Order) -> None:

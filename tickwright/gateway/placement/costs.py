@@ -13,15 +13,18 @@ class Cost(NamedTuple):
     """What one match takes."""
 
     core: float
-    """The share of a core, at normal speed."""
+    """The share of a core that the match takes at normal speed."""
     setup_s: float = 0
-    """The CPU time that it takes to make."""
+    """The CPU time that making the match takes."""
     is_guess: bool = False
-    """No match of its build has been measured, so it may take any amount."""
+    """Whether no match of the build has been measured, so that the real cost may be anything."""
 
 
 UNKNOWN_COST = Cost(core=0.1, is_guess=True)
-"""High enough that a worker tries only a few matches of a new kind before it has measured one."""
+"""The cost that is assumed for a build that has not been measured.
+
+It is high enough that a worker tries only a few such matches before it has measured one.
+"""
 
 
 class MatchKind(NamedTuple):
@@ -54,7 +57,7 @@ class MatchKind(NamedTuple):
 
 
 class CostTable:
-    """The mean cost of each kind of match and of each build. The longest unseen is forgotten."""
+    """The mean cost of each kind of match and of each build. The stalest entries are dropped."""
 
     def __init__(self) -> None:
         self._averages: OrderedDict[MatchKind | str, Cost] = OrderedDict()
@@ -64,7 +67,7 @@ class CostTable:
         return self._averages.get(kind)
 
     def of_build(self, rules_hash: str) -> Cost:
-        """The cost of a typical match of any kind."""
+        """Return the cost of a typical match of a build, whatever its kind."""
         return self._averages.get(rules_hash, UNKNOWN_COST)
 
     def learn(self, kind: MatchKind, measured: Cost) -> None:

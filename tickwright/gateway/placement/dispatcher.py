@@ -15,11 +15,17 @@ from tickwright.gateway.placement.workers import WorkerEntry
 
 _REVIEW_EVERY_S = 0.25
 _NO_RULES_WAIT_S = 2.0
-"""For a new match. Its room can take the newest build only by going back to its lobby."""
+"""How long a new match waits if no worker has its rules.
+
+The wait is short, because the room can take the newest build only by going back to its lobby.
+"""
 _HOLD_UP_S = 5.0
-"""How long capacity is kept for a costly new match. Players choose what their matches cost."""
+"""How long capacity is kept for a costly new match while cheaper ones wait.
+
+There is a limit because players choose what their matches cost.
+"""
 _LONG_RECOVERY_WAITS = 10
-"""While workers may yet start or matches end, a recovery waits this many times as long."""
+"""How many times longer a recovery waits, while workers may yet start or matches end."""
 _NEW_MATCH_WAITS = "the server is full, so the match is waiting its turn"
 _RECOVERY_WAITS = "the match's server stopped; it is saved, and waits for another to take it"
 
@@ -38,7 +44,7 @@ class WaitNotice(NamedTuple):
 
     why: str
     is_final: bool
-    """The match has left the waitlist, and will get none."""
+    """Whether the match has left the waitlist, and will get no worker."""
 
 
 class Dispatcher:
@@ -69,13 +75,16 @@ class Dispatcher:
         return self._review_at if self.waitlist else None
 
     def dispatch(self, *, only_recoveries: bool = False) -> Iterator[tuple[Placement, Attempt]]:
-        """Take out each match that can have a worker. Book it there before asking for the next."""
+        """Yield each match that can have a worker now, and take it out of line.
+
+        The caller must book each match on its worker before it takes the next.
+        """
         while found := self._next_attempt(only_recoveries):
             self.waitlist.discard(found[0])
             yield found
 
     def review(self, now: float) -> Iterator[tuple[Placement, WaitNotice]]:
-        """The matches that have waited too long, and then those whose players should be told."""
+        """Yield final notices for matches that have waited too long, and then first notices."""
         if now < self._review_at:
             return
         self._review_at = now + _REVIEW_EVERY_S

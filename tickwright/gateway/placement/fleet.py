@@ -42,7 +42,7 @@ class Fleet:
         return self.workers.get(worker.id) is worker
 
     def cost_of(self, placement: Placement) -> Cost:
-        """What a match is expected to cost: what it has, or else what others of its kind have."""
+        """Return a match's expected cost: its measured one, or else that of others of its kind."""
         if placement.measured_core is not None:
             return Cost(placement.measured_core)
         if known := self.costs.of_kind(placement.kind):
@@ -59,7 +59,7 @@ class Fleet:
         return sum(each.space(cost) for each in self.workers.values() if each.runs(rules_hash))
 
     def newer_build(self, match: control.SavedMatch) -> control.Build | None:
-        """The build that new matches get, if it would take this running one over."""
+        """Return the build that new matches get, if a match of this build could move to it."""
         build = self._builds.get(match.settings.game)
         if build is None or build.code_digest:  # Only a worker knows which edit a match has.
             return build
@@ -79,7 +79,10 @@ class Fleet:
         return placement.worker is None and self.upgrade_for(placement) is not None
 
     def able_to_upgrade(self, placement: Placement) -> list[WorkerEntry]:
-        """The workers that have that build. After a failure, only newer ones can have a fix."""
+        """Return the workers that could upgrade a match to a build.
+
+        After a failed upgrade, only a worker that got the build later can have a fix.
+        """
         build = self.upgrade_for(placement)
         if build is None:
             return []
@@ -127,7 +130,7 @@ class Fleet:
             worker.book(placement.id, Booking(placement.settings.seats, self.cost_of(placement)))
 
     def take_costs(self, worker: WorkerEntry, live: Mapping[str, Placement]) -> None:
-        """Learn from a worker's report, and expect afresh the costs that it has not measured."""
+        """Learn costs from a worker's report, and re-estimate those that it has not measured."""
         measured = set()
         worker.leaving_core = 0
         for report in worker.report.matches:

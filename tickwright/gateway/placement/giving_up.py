@@ -9,7 +9,7 @@ RAN_AWAY = "its rules ran on in compiled code; see max_tick_s"
 
 
 def reason_to_give_up(placement: Placement) -> str:
-    """Why the match cannot go on, or nothing if it may."""
+    """Return why a match cannot go on, or an empty string if it can."""
     crashes = placement.crashes
     search = placement.search
     if crashes.ran_away:

@@ -56,11 +56,14 @@ class LiveMatches:
             self._agenda.drop(former, placement.id, former_epoch)
 
     def lose_owner(self, placement: Placement, now: float) -> None:
-        """Recover the match, unless a move has gone so far that it had better carry on."""
+        """Take a match's owner away, and recover the match.
+
+        A move that is waiting for an answer carries on instead.
+        """
         self._clear_owner(placement)
         if not self._agenda.awaits_answer(placement):
             self.attempts.end(placement)
-            # By a timer, so that workers which are lost together are all gone before the choice.
+            # A timer lets workers that are lost together all be removed before one is chosen.
             self.wait(placement, now)
 
     def wait(self, placement: Placement, until: float) -> None:
@@ -86,7 +89,7 @@ class LiveMatches:
             self._clean_up(placement)
 
     def take_answer(self, match_id: str) -> Placement | None:
-        """The match whose request has been answered, unless it has ended or been cancelled."""
+        """Note that a match's request was answered, and return the match unless it is over."""
         placement = self._agenda.take_asker(match_id)
         if placement.is_over:
             self._clean_up(placement)

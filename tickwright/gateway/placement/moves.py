@@ -13,7 +13,10 @@ from tickwright.gateway.placement.workers import WorkerEntry
 from tickwright.protocol.pb import control_pb2 as control
 
 _PREPARE_MOVE_S = 0.6
-"""A little more than the overlap that a new owner replays."""
+"""How long the owner has to write its checkpoint before a move.
+
+This is a little more than the overlap that a new owner replays.
+"""
 _REBALANCES_A_REPORT = 8
 
 
@@ -39,7 +42,7 @@ class Moves:
             self.prepare(placement, Attempt(Purpose.DRAIN, target), now)
 
     def rebalance(self, worker: WorkerEntry, now: float) -> None:
-        """Offer a worker that has just reported the matches that others would be better without."""
+        """Begin moving matches from busier workers to one that has just reported spare capacity."""
         rebalancing.note_load(worker, now)
         for _ in range(_REBALANCES_A_REPORT):
             placement = rebalancing.match_to_move_to(worker, self._fleet, self._live.by_id, now)
@@ -80,7 +83,7 @@ class Moves:
             self._live.wait(placement, now)
         elif placement.epoch == placement.claimed_epoch:
             placement.enter(State.RUNNING)
-            if attempt.upgrade:  # It may be standing still.
+            if attempt.upgrade:  # The owner may have stopped the match for the upgrade.
                 staying = control.PrepareMove(match_id=placement.id, call_off=True)
                 self._agenda.order(Notify(owner.id, staying))
         elif attempt.purpose is not Purpose.MOVE_BACK:

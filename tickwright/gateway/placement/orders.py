@@ -26,11 +26,11 @@ class ClaimEpoch:
 
     record: control.SavedMatch
     worker_id: str
-    """Empty when the lobby claims the epoch for itself, to give the match up."""
+    """The new owner. It is empty when the lobby claims the epoch to give the match up."""
     owner_id: str = ""
     """For a move, the worker that must first agree to publish no tick that the journal lacks."""
     stand_still: bool = False
-    """For an upgrade, that worker must also stop at a checkpoint."""
+    """Whether the owner must also stop at a checkpoint, as it must for an upgrade."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class SaveRecord:
 
     record: control.SavedMatch
     epoch: int
-    """A claim of any later one stores the record itself."""
+    """The owner's epoch. The record is not stored if a later one has been claimed."""
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,7 @@ class Placer:
     # ---- After a change of lobby ----
 
     def restore(self, record: control.SavedMatch, epoch: int) -> None:
-        """Take on an earlier lobby's match. Its roster is empty until its room sets it."""
+        """Add a match that an earlier lobby had. Its roster is empty until its room sets it."""
         placement = Placement(
             record,
             State.UNCONFIRMED,
@@ -150,7 +150,8 @@ class Placer:
             self._searches.blame(fault.match_id, fault.worker_id, now, 0, ran_away=fault.runaway)
             return self.on_worker_lost(fault.worker_id, now)
         if worker := self.fleet.workers.get(fault.worker_id):
-            worker.stalled_in = fault.match_id  # It may yet carry on, so nobody is blamed so far.
+            # The worker may yet carry on, so the match is not blamed so far.
+            worker.stalled_in = fault.match_id
         else:
             self._searches.blame(fault.match_id, fault.worker_id, now, _SUSPECT_S)
         return self._take_orders()
@@ -283,6 +284,9 @@ class Placer:
             )
 
     def _take_orders(self) -> list[Order]:
-        """End an event. Any event may have freed capacity, or added a match that needs some."""
+        """Finish handling an event: place any waiting matches, and return all the orders.
+
+        Any event may have freed capacity, or added a match that needs some.
+        """
         self._searches.place_waiting()
         return self._agenda.take_orders()

@@ -13,14 +13,14 @@ from tickwright.gateway.placement.fleet import Fleet
 from tickwright.gateway.placement.state import Placement
 from tickwright.gateway.placement.workers import WorkerEntry
 
-# As shares of a worker's limit.
+# These loads are shares of a worker's limit.
 _OVERLOADED_FROM = 1.12
 _BUSY_FROM = 0.8
 _IDLE_UP_TO = 0.5
 
 _BUSY_FOR_S = 3.0
 _CANDIDATES = 32
-"""How many of a worker's matches are looked at. The newest come first."""
+"""How many of a worker's matches are considered for a move, from the newest."""
 
 
 def note_load(worker: WorkerEntry, now: float) -> None:
@@ -34,7 +34,7 @@ def note_load(worker: WorkerEntry, now: float) -> None:
 def match_to_move_to(
     target: WorkerEntry, fleet: Fleet, live: Mapping[str, Placement], now: float
 ) -> Placement | None:
-    """A match that would be better off on this worker, from the busiest that has one."""
+    """Choose a match to move to this worker, from the busiest worker that has a suitable one."""
     if target.report.draining or target.report.overloaded or target.free_core <= 0:
         return None
     sources = [each for each in fleet.workers.values() if _may_give(each, now)]

@@ -60,7 +60,7 @@ class PlacementRunner:
         self._loop = asyncio.get_running_loop()
         self._timer: asyncio.TimerHandle | None = None
         self._timer_at = 0.0
-        """When `_timer` is due. On uvloop, the handle of a timer that is due does not know."""
+        """When `_timer` is due. On uvloop, a timer that is already due cannot say so itself."""
         self._concluding: dict[str, asyncio.Task[None]] = {}
         """By match id, the tasks that are sealing a replay and have yet to tell the room."""
         self._closed = False
@@ -140,7 +140,7 @@ class PlacementRunner:
             await asyncio.sleep(_RESEND_ROSTER_S)
 
     def ticket(self, placement: Placement, seat: int, user_id: str) -> wire.Ticket:
-        """What admits a user to the match's worker. Raises TickwrightError while it has none."""
+        """Make a user's ticket to the match's worker. Raises TickwrightError while it has none."""
         urls = placement.require_worker().hello.urls
         admission = Admission(placement.id, placement.epoch, seat, user_id)
         return wire.Ticket(
@@ -200,7 +200,7 @@ class PlacementRunner:
             return
         if placement and placement.state is State.ENDED:
             self._emit(ResultStored(placement.record, result))
-        else:  # It was called off, but ended before it could be erased.
+        else:  # The match was called off, but ended before it could be erased.
             self._tasks.spawn(self._retire(result.match_id))
 
     def _run(self, to_do: list[orders.Order]) -> None:
@@ -351,7 +351,10 @@ class PlacementRunner:
         self._emit(MatchEnded(result))
 
     async def _retire(self, match_id: str, tried: asyncio.Future[None] | None = None) -> None:
-        """Seal a match's replay and forget the match. `tried` is done after the first attempt."""
+        """Seal a match's replay and forget the match.
+
+        `tried` is resolved after the first attempt.
+        """
 
         async def seal(match_id: str) -> None:
             try:
@@ -381,7 +384,7 @@ _START_FAILURES = {
 
 
 def _log_failure(what: str, match_id: str, error: Exception) -> None:
-    """Log a failure, unless it is an outage, which its store logs, or only a full worker."""
+    """Log a failure, except an outage, which its store logs, or a worker's being full."""
     is_full = isinstance(error, TickwrightError) and error.code == wire.SERVER_FULL
     if not (isinstance(error, OutageError) or is_full):
         log.warning(what, match=match_id, error=str(error))

@@ -71,7 +71,7 @@ class Searches:
             self._attempts.begin(placement, attempt)
 
     def obey(self, placement: Placement, notice: WaitNotice, now: float) -> None:
-        """Act on what the dispatcher makes of a match that is still waiting."""
+        """Pass on the dispatcher's notice to a waiting match's players, or give the match up."""
         if not notice.is_final:
             self._agenda.tell_players(placement, notice.why)
         elif placement.begun:
@@ -88,7 +88,8 @@ class Searches:
         No other worker gets the match for `suspect_s`. With `ran_away`, none ever does.
         """
         culprit = self._live.by_id.get(match_id)
-        if culprit and culprit.upgrade.worker_id == worker_id:  # Its own rules are not at fault.
+        if culprit and culprit.upgrade.worker_id == worker_id:
+            # The worker was trying an upgrade, so the match's own rules are not at fault.
             if culprit.state is State.IN_LINE:
                 self._live.wait(culprit, now)
             self._upgrades.on_worker_stopped(culprit)
@@ -112,11 +113,13 @@ class Searches:
         search = placement.search
         if attempt and error.code == wire.SERVER_FULL and not placement.begun:
             attempt.worker.has_refused = True
-            self._live.wait(placement, now)  # It has not failed, and keeps its place in the line.
+            # A full worker is not the match's failure, so the match keeps its place in line.
+            self._live.wait(placement, now)
         elif not placement.begun:
             self._fail_launch(placement, error.message, now)
         elif not is_workers_fault:
-            self._live.wait(placement, now + _RETRY_S)  # The match is safe, so this is not counted.
+            # The worker was not at fault, so this does not count towards giving up.
+            self._live.wait(placement, now + _RETRY_S)
         elif error.code == wire.MATCH_NOT_FOUND:
             search.journal_error = error.message
             self._live.wait(placement, now)

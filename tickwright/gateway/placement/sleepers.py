@@ -52,7 +52,7 @@ _ARRIVAL_S = 10
 
 
 def world_kind(manifest: wire.Manifest, settings: wire.RoomSettings, region: str) -> str:
-    """What the worlds that one `Play` may lead to have in common, whatever their builds.
+    """Return a digest of the settings that the worlds of one `Play` request have in common.
 
     It leaves out the options that have their defaults, since a later build may add or remove some.
     """
@@ -108,14 +108,17 @@ class Sleepers:
         self._look_again.set()
 
     async def settled(self, match_id: str = "") -> None:
-        """Wait for the work that is under way on one match, or on any."""
+        """Wait until this match, or else every match, has finished going to sleep or waking."""
         while match_id in self._in_transit:
             await asyncio.wait([self._in_transit[match_id]])
         if self._in_transit and not match_id:
             await asyncio.wait(list(self._in_transit.values()))
 
     async def on_put_away(self, asked: control.PutAway, _: str) -> control.PutAwayOutcome:
-        """Answer the owner of a match that has fallen asleep. MATCH_MOVED has it recovered."""
+        """Put away a match at its owner's request.
+
+        Raises MATCH_MOVED if the match has to stay awake, and then recovers it.
+        """
         return await self._exclusively(asked.match_id, partial(self._put_away, asked))
 
     async def wake(self, match_id: str, *, even_without_rules: bool = False) -> None:
@@ -136,7 +139,7 @@ class Sleepers:
         await self._restorer.wait_until_done()
         while True:
             wait_s = _RETRY_S
-            with suppress(StoreError):  # The database reports it.
+            with suppress(StoreError):  # The database logs its own outage.
                 wait_s = await self._wake_some()
             self._next_look_ms = self._now_ms() + int(1000 * wait_s)
             await wait_for_event(self._look_again, wait_s)
@@ -174,7 +177,10 @@ class Sleepers:
         return min(sum(max(each.free_slots, 0) for each in willing) - waiting, free_rooms)
 
     async def _exclusively(self, match_id: str, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
-        """Do some work on a match after any other, and to its end even if the caller gives up."""
+        """Run some work on a match, after any earlier work on it.
+
+        The work runs to its end even if the caller is cancelled.
+        """
 
         async def outcome() -> T | TickwrightError | StoreError:
             try:
@@ -197,7 +203,8 @@ class Sleepers:
     async def _put_away(self, asked: control.PutAway) -> control.PutAwayOutcome:
         match_id = asked.match_id
         archive = self._services.archive
-        if match_id not in self._placements.live:  # An earlier request has done it, or most of it.
+        if match_id not in self._placements.live:
+            # An earlier request has put the match away, but may not have released its journal.
             if found := await self.store.find(match_id):
                 await archive.release(match_id, found[0].shelved)
             return control.PutAwayOutcome()
@@ -232,7 +239,7 @@ class Sleepers:
         return control.PutAwayOutcome()
 
     def _room_ready_to_sleep(self, asked: control.PutAway) -> HostedRoom:
-        """The room of a match that may go to sleep as things stand. Raises if it may not."""
+        """Return the room of a match that may go to sleep now. Raises TickwrightError otherwise."""
         placement = self._placements.live.get(asked.match_id)
         if placement is None or placement.claimed_epoch > asked.epoch:
             raise TickwrightError(wire.MATCH_MOVED, "a later epoch has the match")
@@ -294,7 +301,7 @@ class Sleepers:
             except DeposedError:
                 self._emit(TermEnded())
                 raise
-            except StoreError:  # The database reports it.
+            except StoreError:  # The database logs its own outage.
                 await asyncio.sleep(_RETRY_S)
 
     def _now_ms(self) -> int:

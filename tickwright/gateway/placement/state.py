@@ -22,30 +22,30 @@ class State(Enum):
     """
 
     SAVING = auto()
-    """New. Its room is being saved, so that the next lobby would know whose match it is."""
+    """The match is new. Its room is being saved, so that a later lobby would find the room."""
     UNCONFIRMED = auto()
-    """Left by an earlier lobby. Its worker, if it has one, has yet to report."""
+    """An earlier lobby left the match. Its worker, if it has one, has yet to report."""
     WAITING = auto()
-    """It has no worker, and looks for one when its timer is due."""
+    """The match has no worker, and looks for one when its timer is due."""
     IN_LINE = auto()
-    """It is on the `Waitlist`, until a worker has the capacity for it."""
+    """The match is on the `Waitlist`, until a worker has the capacity for it."""
     QUEUED = auto()
     """A worker has been chosen, but is busy starting other matches."""
     CLAIMING = auto()
     """The database is being asked for an epoch, which shuts out all earlier ones."""
     STARTING = auto()
-    """The chosen worker is being asked to run it under that epoch."""
+    """The chosen worker is being asked to run the match under its new epoch."""
     RUNNING = auto()
     PREPARING_MOVE = auto()
-    """Its worker is writing a checkpoint, so that the one chosen has little to replay."""
+    """The match's worker is writing a checkpoint, so that the next has little to replay."""
     GIVING_UP = auto()
     """The lobby is claiming an epoch for itself, and then storing a result under it."""
     ENDED = auto()
-    """Its result is stored."""
+    """The match's result is stored."""
     ASLEEP = auto()
-    """It has been put away. When it wakes it gets a new `Placement`."""
+    """The match has been put away. When it wakes, it gets a new `Placement`."""
     CANCELLED = auto()
-    """It never began, and leaves no record."""
+    """The match never began, and leaves no record."""
 
 
 _NEXT_STATES = {
@@ -67,7 +67,7 @@ _NEXT_STATES = {
     State.PREPARING_MOVE: {State.QUEUED, State.RUNNING, State.WAITING},
     State.GIVING_UP: {State.WAITING},
 }
-"""Each of these may also go to ENDED, ASLEEP or CANCELLED, which are final."""
+"""The states that each state can lead to, besides the final ENDED, ASLEEP and CANCELLED."""
 
 
 class Purpose(Enum):
@@ -77,11 +77,11 @@ class Purpose(Enum):
     RECOVERY = auto()
     WAKE = auto()
     REJOIN = auto()
-    """The worker is still at work on a start whose answer the lobby was no longer waiting for."""
+    """The lobby goes back to waiting for a start that a worker reports is still under way."""
     DRAIN = auto()
     REBALANCE = auto()
     UPGRADE = auto()
-    """It moves only for the sake of new rules, and may stay on its worker."""
+    """The match moves only to take new rules, and may stay on the same worker."""
     MOVE_BACK = auto()
     """The move failed after shutting out the old worker, which now needs a new epoch."""
 
@@ -96,7 +96,7 @@ class Attempt:
     purpose: Purpose
     worker: WorkerEntry
     is_degraded: bool = False
-    """The match does not fit there, and will get only the time that the others leave."""
+    """Whether the match does not fit the worker, and will get only its spare time."""
     sent_roster_revision: int = 0
     upgrade: control.Build | None = None
     """The build that the match is to be moved to."""
@@ -120,16 +120,16 @@ class WorkerSearch:
     """Workers that have failed to start the match."""
     failures: int = 0
     number: int = 0
-    """Its place in the order of joining the `Waitlist`, or 0 if it has not."""
+    """The match's serial number on the `Waitlist`, or 0 if it has not joined that."""
     joined_at_s: float = 0
     holding_up_s: float = 0
-    """How long it has been first in its line while a cheaper match could have started."""
+    """How long the match has been first in its line while a cheaper one could have started."""
     is_set_aside: bool = False
-    """It still gets a worker that it fits, but none is kept for it."""
+    """Whether the match only takes a worker that it fits, and has no capacity kept for it."""
     is_exhausted: bool = False
-    """It has waited, or failed, for as long as `recovery_wait_s` allows."""
+    """Whether the match has waited, or failed, for as long as `recovery_wait_s` allows."""
     journal_error: str = ""
-    """A worker's words on finding no journal to resume from."""
+    """The error from a worker that found no journal to resume from."""
 
 
 @dataclass
@@ -137,13 +137,13 @@ class CrashHistory:
     """The evidence that a match's own rules stop the workers that run it."""
 
     strikes: int = 0
-    """Workers that have died or hung inside its rules."""
+    """How many workers have died or hung inside the match's rules."""
     ran_away: bool = False
-    """Its rules are known to have killed a worker, and would do so again."""
+    """Whether the match's rules are known to have killed a worker, and would do so again."""
     suspect_until: float = 0
-    """A worker has stalled inside its rules. No other gets it until then, in case it ran away."""
+    """Until when no worker gets the match, in case it ran away on the one that stalled."""
     quick_losses: int = 0
-    """Workers lost in a row, each soon after taking it."""
+    """How many workers in a row were lost soon after they took the match."""
 
 
 @dataclass
@@ -151,13 +151,16 @@ class UpgradeHistory:
     """How the tries at giving a match new rules have gone."""
 
     is_ordered: bool = False
-    """An operator has asked for one, whatever became of the last."""
+    """Whether an operator has ordered an upgrade, which is tried even after a failure."""
     error: str = ""
-    """Why the last failed."""
+    """Why the last upgrade failed."""
     failed_offer_ms: float = 0
-    """No build that was offered by then is tried again. A fix may have the same rules hash."""
+    """When the build that last failed was offered.
+
+    Only a later offer is tried. A time is kept because a fix may have the same rules hash.
+    """
     worker_id: str = ""
-    """The worker that was last asked for one, until it is known to have survived that."""
+    """The worker that was last asked for an upgrade, until it is known to have survived it."""
 
 
 @dataclass(eq=False)
@@ -165,37 +168,37 @@ class Placement:
     """One live match. Anyone may read it, and only the `Placer` changes it."""
 
     record: control.SavedMatch
-    """What the database has. Only its rules change, so its members are those who began it."""
+    """The match's record in the database. Its members are those who began the match."""
     state: State
     members: Sequence[wire.Member]
-    """Who has a seat now."""
+    """The members who have a seat now."""
     loadouts: Mapping[int, control.Loadout] = field(default_factory=dict)
-    """By seat, for those of them who joined after the start."""
+    """The loadouts, by seat, of the members who joined after the start."""
     roster_revision: int = 0
     is_saved: bool = False
-    """Its room's record names it."""
+    """Whether the room's saved record names this match."""
     begun: bool = False
-    """Players may have seen it, so it must not begin again, and it is owed a result."""
+    """Whether players may have seen the match. If so, it must get a result, and not restart."""
     is_waking: bool = False
-    """It has had no worker since it slept."""
+    """Whether the match has had no worker since it slept."""
     claimed_epoch: int = 0
-    """The highest that the database is known to have given out."""
+    """The highest epoch that the database is known to have given out for the match."""
     worker: WorkerEntry | None = None
-    """Its owner."""
+    """The match's owner."""
     epoch: int = 0
-    """The epoch of its owner, or of its last one."""
+    """The epoch of the match's owner, or of its last one."""
     owned_at: float = 0
     report: control.MatchReport = field(default_factory=control.MatchReport)
     missed_reports: int = 0
     measured_core: float | None = None
-    """The share of a core that it last took, at the speed that it had."""
+    """The share of a core that the match last took, at the speed that it then had."""
     notice: str = ""
-    """What its room was last told to show."""
+    """The notice that the match's room was last told to show."""
     stay_until: float = 0
-    """A move has failed or it has been rebalanced, and no other move is tried until then."""
+    """Until when no move is tried, after a move has failed or the match has been rebalanced."""
     rebalances: int = 0
     wake_at: float | None = None
-    """Its timer, while it is WAITING or PREPARING_MOVE."""
+    """When the match's timer is due, while it is WAITING or PREPARING_MOVE."""
     attempt: Attempt | None = None
     search: WorkerSearch = field(default_factory=WorkerSearch)
     crashes: CrashHistory = field(default_factory=CrashHistory)
@@ -213,7 +216,7 @@ class Placement:
 
     @cached_property
     def kind(self) -> MatchKind:
-        """What the lobby expects the match's cost by."""
+        """The kind of match, by which the lobby estimates its cost."""
         return MatchKind.of(self.record)
 
     @property
@@ -229,7 +232,7 @@ class Placement:
         self.wake_at = None
 
     def can_move(self, now: float) -> bool:
-        """Whether it could change worker now and lose nothing."""
+        """Whether the match could change worker now and lose nothing."""
         is_safe = not (self.report.unprotected or self.report.ended)
         return self.state is State.RUNNING and is_safe and now >= self.stay_until
 
@@ -243,7 +246,8 @@ class Placement:
 
     def require_worker(self) -> WorkerEntry:
         """Return the match's owner. Raises MATCH_MOVED while it has none."""
-        if self.worker is None and self.notice:  # An SDK that is given a time does not give up.
+        if self.worker is None and self.notice:
+            # The error has a retry time, since an SDK that is given one keeps trying.
             raise TickwrightError(wire.MATCH_MOVED, self.notice, retry_after_s=_ASK_AGAIN_S)
         if self.worker is None:
             raise TickwrightError(wire.MATCH_MOVED, "the match is moving to another worker")
@@ -268,7 +272,7 @@ class Placement:
         )
 
     def start_message(self, expected_cost: float, *, degraded: bool) -> control.StartMatch:
-        """What asks a worker to run the match as it is now, under the latest epoch."""
+        """Make the order for a worker to run the match as it is now, under the latest epoch."""
         record = self.record
         return control.StartMatch(
             match_id=record.match_id,

@@ -16,7 +16,7 @@ from tickwright.protocol.pb import control_pb2 as control
 
 
 class Upgrades:
-    """Chooses upgrades for the `Placer`. One is a move or a recovery whose `Attempt` names a build.
+    """Chooses upgrades for the `Placer`. An upgrade is an `Attempt` that names a new build.
 
     The journal has the last word on a match's rules, and its record follows its worker's reports.
     """
@@ -38,7 +38,7 @@ class Upgrades:
         placement.upgrade.is_ordered = True
 
     def due(self, placement: Placement) -> Attempt | None:
-        """The move that a running match should make now: on an order, or for an edit."""
+        """Return the upgrade that a running match should make now, for an order or an edit."""
         history = placement.upgrade
         report = placement.report
         if not (history.is_ordered or report.code_digest) or placement.state is not State.RUNNING:
@@ -51,7 +51,7 @@ class Upgrades:
         return self.attempt(placement, Purpose.UPGRADE)
 
     def attempt(self, placement: Placement, purpose: Purpose) -> Attempt | None:
-        """A move to new rules, if there are any and a worker that has them has the capacity."""
+        """Return an attempt at new rules, if some worker has both those and the capacity."""
         fleet = self._fleet
         owner = placement.require_worker()
         build = fleet.upgrade_for(placement)

@@ -10,7 +10,10 @@ from typing import NamedTuple
 from tickwright.gateway.placement.state import Placement
 
 _TELL_AFTER_S = 1.5
-"""A shorter wait is only a worker measuring its last few matches, so players are not told."""
+"""How long a match waits before its players are told.
+
+A shorter wait is usually just a worker measuring its last few matches.
+"""
 
 
 class Obstacle(Enum):
@@ -24,7 +27,7 @@ class Obstacle(Enum):
 
 @dataclass(eq=False)
 class Line:
-    """The matches of one build that are new, are set aside, or have lost their worker."""
+    """The waiting matches of one build and one sort: new, set aside, or being recovered."""
 
     is_recovery: bool
     placements: OrderedDict[str, Placement] = field(default_factory=OrderedDict)
@@ -78,7 +81,7 @@ class Waitlist:
         return any(each in self._lines for each in keys)
 
     def lines(self) -> list[Line]:
-        """Recoveries first, and then the line whose first match has waited longest."""
+        """Return the lines in order: recoveries first, and then by their first match's wait."""
         return sorted(
             self._lines.values(), key=lambda each: (not each.is_recovery, each.first.search.number)
         )
@@ -125,7 +128,7 @@ class Waitlist:
         return min(self.waited_s(line.first), self._now_s - line.obstacle_since_s)
 
     def take_untold(self) -> Iterator[Placement]:
-        """The matches whose players should now hear that they are waiting."""
+        """Yield the matches whose players should now be told that they are waiting."""
         while self._untold:
             placement = next(iter(self._untold.values()))
             if self.waited_s(placement) < _TELL_AFTER_S:

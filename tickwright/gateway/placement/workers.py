@@ -10,13 +10,16 @@ from tickwright.protocol import wire
 from tickwright.protocol.pb import control_pb2 as control
 
 STARTS_AT_ONCE = 16
-"""So that a crowd of restores waits in the lobby, rather than in the worker's memory."""
+"""The most starts under way on one worker, so that a crowd of restores waits in the lobby."""
 MOVES_AT_ONCE = 2
-"""Fewer for a move, where a match plays on while it waits but stands still once it has begun."""
-# As shares of a worker's limit, the load of new matches at which it waits to measure them.
+"""The most moves under way to one worker.
+
+This is fewer, since a match plays on while it waits but stands still once its move has begun.
+"""
+# How much unmeasured load a worker takes on before it waits to measure it, as shares of its limit.
 _FIRST_STEP = 1 / 3
 _LATER_STEP = 1 / 8
-"""Smaller, since a host that throttles a worker gives no sign until its quota is reached."""
+"""A smaller step, since a host that throttles a worker gives no sign before the quota."""
 _SETUP_SPREAD_S = 5.0
 """A setup counts as if its CPU time were spread over this long."""
 _RESERVE = 0.05
@@ -25,7 +28,7 @@ that a full one did."""
 _RESERVE_UP_TO = 0.95
 _LEAST_CORE = 1e-6
 _UNLIMITED = control.WorkerLoad(limit=math.inf, core_share=1)
-"""For a worker of the first release, which says only whether it is overloaded."""
+"""The load limit of a worker of the first release, which says only if it is overloaded."""
 
 
 class StartQueue:
@@ -54,7 +57,7 @@ class Booking:
 
     seats: int
     unmeasured: Cost | None
-    """Its expected cost, while the worker's last report does not include it."""
+    """The match's expected cost, while the worker's last report does not include it."""
 
 
 class WorkerEntry:
@@ -70,15 +73,15 @@ class WorkerEntry:
         self.report = hello.report
         self.silent_s = 0.0
         self.stalled_in = ""
-        """The match that its supervisor has seen it stuck in, since its last report."""
+        """The match that the supervisor has seen the worker stuck in, since its last report."""
         self.has_refused = False
-        """It has refused a new match for want of capacity, since its last report."""
+        """Whether the worker has refused a new match as full, since its last report."""
         self.busy_since: float | None = None
-        """Since when it has been busy enough to give matches to an idle worker."""
+        """Since when the worker has been busy enough to give matches to an idle one."""
         self.leaving_core = 0.0
-        """The cost of the matches that its last report counted, and that are moving away."""
+        """The cost of the matches that the last report counted, and that are now moving away."""
         self.matches: dict[str, Booking] = {}
-        """Each match that is placed on it, or on its way there."""
+        """The booking of each match that is on the worker, or on its way there."""
         self.seats = 0
         self.starts = StartQueue(STARTS_AT_ONCE)
         self.moves = StartQueue(MOVES_AT_ONCE)
@@ -94,12 +97,12 @@ class WorkerEntry:
 
     @property
     def expected_load(self) -> float:
-        """The share of its time that it will be busy, once all its matches run."""
+        """The share of its time that the worker will be busy, once all its matches run."""
         return self.load.used + self._unmeasured_core / self.load.core_share
 
     @property
     def free_core(self) -> float:
-        """The share of a core that it can still give to matches."""
+        """The share of a core that the worker can still give to matches."""
         return (self.load.limit - self.expected_load) * self.load.core_share
 
     @property
@@ -124,7 +127,7 @@ class WorkerEntry:
             yield from build.earlier
 
     def offers(self, build: control.Build, since_ms: float) -> bool:
-        """Whether it has a build like this one, which it took on no earlier than that."""
+        """Whether the worker has this build, and has offered it only since `since_ms`."""
 
         def identity(it: control.Build) -> tuple[object, ...]:
             return it.manifest.rules_hash, it.code_digest, list(it.upgrades_from)
@@ -146,12 +149,12 @@ class WorkerEntry:
         return any((each.name, each.version) == wanted for each in manifests)
 
     def fits(self, cost: Cost) -> bool:
-        """Whether it can carry on a match that has begun. An empty worker takes any."""
+        """Whether the worker has room for a match that has begun. An empty worker takes any."""
         reserve = max(min(_RESERVE, _RESERVE_UP_TO - self.load.limit), 0) * self.load.core_share
         return self.free_slots > 0 and (not self.matches or cost.core <= self.free_core + reserve)
 
     def admits(self, cost: Cost) -> bool:
-        """Whether it may be given a new match, whose cost is only an estimate.
+        """Whether the worker may be given a new match, whose cost is only an estimate.
 
         Matches that it has yet to measure may take only half of what was free, and only so much in
         all. A burst therefore fills the worker in shrinking steps, and each step is measured before
@@ -169,7 +172,7 @@ class WorkerEntry:
         return outstanding < step * load.core_share and outstanding + cost.core <= self.free_core
 
     def space(self, cost: Cost) -> int:
-        """About how many new matches of this cost it would admit in the end, step by step."""
+        """Estimate how many more new matches of this cost the worker would admit in the end."""
         if self.report.draining or self.report.overloaded:
             return 0
         fitting = int(min(self.free_core / max(cost.core, _LEAST_CORE), self.free_slots))
@@ -177,7 +180,7 @@ class WorkerEntry:
         return max(fitting, at_least)
 
     def book(self, match_id: str, booking: Booking) -> None:
-        """Count a match in its load, in place of any earlier booking of that match."""
+        """Count a match in the worker's load, in place of any earlier booking of that match."""
         if earlier := self.matches.get(match_id):
             self._count(earlier, -1)
         self.matches[match_id] = booking

@@ -55,7 +55,7 @@ def create_room(call: Call, spec: RoomSpec, password: str = "") -> HostedRoom:
 
 def _list_games(call: Call) -> wire.GameList:
     listed = wire.GameList(games=call.lobby.fleet.games().values())
-    for manifest in listed.games:  # These are between the game and the studio's own code.
+    for manifest in listed.games:  # These schemas concern only the game and the studio's own code.
         manifest.ClearField("external_events")
         manifest.ClearField("backend_events")
     return listed

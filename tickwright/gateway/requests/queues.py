@@ -31,7 +31,7 @@ def _search(call: Call) -> None:
 
 
 def _queue_spec(call: Call) -> RoomSpec:
-    """Only the settings that name a queue are kept."""
+    """Check a search's settings, and keep only those that choose a queue."""
     asked = call.request.settings
     settings = wire.RoomSettings(
         game=asked.game,

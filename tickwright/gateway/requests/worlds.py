@@ -58,7 +58,7 @@ def _is_in_that_world(call: Call) -> bool:
 
 
 def _world_spec(call: Call) -> RoomSpec:
-    """Only the settings that name a kind of world are kept."""
+    """Check a `Play` request's settings, and keep only those that choose a kind of world."""
     asked = call.request.settings
     settings = wire.RoomSettings(
         game=asked.game,

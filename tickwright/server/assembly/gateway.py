@@ -34,7 +34,7 @@ from tickwright.transport.web import Web
 
 
 class GatewayStores(NamedTuple):
-    """A gateway's open stores, and the secrets kept in them. A secret in the settings wins."""
+    """A gateway's open stores, and the secrets kept in them, which the settings can override."""
 
     database: Database
     archive: Archive
@@ -48,7 +48,7 @@ class RunningGateway(NamedTuple):
     gateway: Gateway
     security: Security
     api: Api | None
-    """None if the gateway has no HTTP port."""
+    """The HTTP API, or None if the gateway has no HTTP port."""
 
 
 @asynccontextmanager

@@ -31,7 +31,7 @@ from tickwright.transport.endpoint import ANY_HOSTS, Endpoint
 from tickwright.transport.web import Web
 
 _ONLY_FOR_THE_RELAY = {"host": "127.0.0.1", "advertise_host": "", "tls_cert": None, "tls_key": None}
-"""For a worker whose only gateway is on the same machine: nobody else needs to reach it."""
+"""Where a worker listens if its only gateway is on this machine and relays all its matches."""
 
 
 @asynccontextmanager
@@ -118,7 +118,10 @@ async def _url_for_gateways(url: str, directory_url: str) -> str:
 
 
 def _own_address_towards(host: str, family: socket.AddressFamily) -> str:
-    """Connecting a UDP socket chooses a route, and sends nothing."""
+    """Return this host's address on the route to a server.
+
+    Connecting a UDP socket chooses the route, and sends nothing.
+    """
     family, kind, _, _, address = socket.getaddrinfo(host, 1, family, socket.SOCK_DGRAM)[0]
     with socket.socket(family, kind) as unused:
         unused.connect(address)
@@ -126,7 +129,7 @@ def _own_address_towards(host: str, family: socket.AddressFamily) -> str:
 
 
 def _worker_limits(settings: Settings, *, measures_cpu: bool, is_real: bool) -> WorkerLimits:
-    """A worker that does not measure its CPU time has no limits on it."""
+    """Make a worker's limits. One that does not measure its CPU time gets no limits on that."""
     return WorkerLimits(
         max_matches=settings.max_matches,
         max_load=settings.max_worker_load if measures_cpu else math.inf,

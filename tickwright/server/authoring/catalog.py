@@ -22,7 +22,7 @@ _REFERS_TO = {
     "cast": "skills",
     "stat": "attributes",
 }
-"""For fields that are not named after the section that they refer to."""
+"""The section that a field refers to, for the fields that are not named after theirs."""
 _STYLE = Path(__file__).with_name("catalog.css")
 
 

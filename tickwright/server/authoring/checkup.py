@@ -29,7 +29,7 @@ class Findings(NamedTuple):
     """What `tickwright check` found in a game."""
 
     problems: list[Problem]
-    """Any of these fails the check."""
+    """The faults that were found. Any of them fails the check."""
     doubts: list[Problem]
     """Content that was guessed at, and what may or may not be wrong with a predictor."""
 
@@ -45,7 +45,10 @@ def check_game(reference: str, ticks: int, *, write_names: bool) -> Findings:
 
 @contextmanager
 def _warnings_into(found: Findings) -> Iterator[None]:
-    """A KernelWarning is a problem, and a ContentWarning a doubt. Others are shown as usual."""
+    """Collect each KernelWarning as a problem, and each ContentWarning as a doubt.
+
+    Other warnings are shown as usual.
+    """
     show_other = warnings.showwarning
 
     def show(
@@ -77,7 +80,10 @@ def _never_ignore_warnings() -> None:
 
 
 def _place(file: Path, line: int | None) -> str:
-    """A call that loads its kernel, or runs it as Python, warns from inside the engine."""
+    """Return the place that a warning is about.
+
+    A call that loads its kernel, or runs it as Python, warns from inside the engine.
+    """
     if file.is_relative_to(_ENGINE):
         stack = [(Path(each.filename), each.lineno) for each in extract_stack()]
         warned_at = max(at for at, frame in enumerate(stack) if frame[0] == file)

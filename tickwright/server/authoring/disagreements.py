@@ -7,9 +7,12 @@ from tickwright.server.authoring.predicted_tick import Branch, Miss, PredictedTi
 from tickwright.sim.problems import Problem
 
 MIN_MISSES = 4
-"""Fewer than this say nothing."""
+"""The fewest misses of one column that are worth reporting."""
 DOUBTFUL_SHARE = 0.05
-"""Of a lone player's ticks. Something that the predictor cannot see may yet be the cause."""
+"""The share of a lone player's ticks from which misses are a doubt.
+
+They are not a problem, since something that the predictor cannot see may be the cause.
+"""
 WRONG_SHARE = 0.5
 WRONG_SHARE_OF_A_BRANCH = 0.9
 

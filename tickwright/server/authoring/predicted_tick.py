@@ -43,10 +43,10 @@ class PredictedTick(NamedTuple):
     """How one tick's prediction differed from what the rules did."""
 
     misses: dict[str, Miss]
-    """By "table.column"."""
+    """The mispredicted cells, by "table.column"."""
     branches: set[Branch]
     is_excused: bool
-    """Whether the rules did something in it that no predictor could have known of."""
+    """Whether the rules did something in this tick that no predictor could have known of."""
     problems: list[Problem]
 
 
@@ -215,7 +215,10 @@ class SeatPredictor:
         return {name: self._world[name].column("id").tolist() for name in self._program.tables}
 
     def _predicted_rows(self) -> Iterator[tuple[Table[Any], Any, list[Column]]]:
-        """Shared rows count only for a lone player, since a client cannot know others' inputs."""
+        """Yield the rows whose prediction is checked.
+
+        Shared rows count only for a lone player, since a client cannot know other players' inputs.
+        """
         for table in self._view.tables:
             columns = [each for each in table.spec.columns if each.predicted and not each.is_text]
             public = [each for each in columns if each.audience is Audience.EVERYONE]

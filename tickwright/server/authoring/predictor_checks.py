@@ -41,7 +41,10 @@ def _predicts_by_hand(game: Game) -> bool:
 
 
 def _column_problems(game: Game, program: wire.Program) -> Iterator[Problem]:
-    """A column that nobody is sent may be written and then read, to pass a value to a helper."""
+    """Yield the problems with the columns that a predictor reads and writes.
+
+    A column that nobody is sent may be written and then read, to pass a value to a helper.
+    """
     specs = {kind.__table__.name: kind.__table__ for kind in schema_of(game).tables}
     first_uses: dict[tuple[int, int], int] = {}
     for number, (op, _, _, column) in enumerate(instructions_of(program)):

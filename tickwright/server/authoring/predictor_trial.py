@@ -52,7 +52,7 @@ def trial_problems(game: Game, program: bytes, ticks: int, doubts: list[Problem]
                     disagreements.add(tick)
     except ProgramError as error:
         found[Problem(error.place, f"the predictor would be stopped: {error.reason}")] = None
-    # Those found so far are causes of disagreement, and say more.
+    # The problems found so far cause disagreements, and are the more useful to report.
     problems = list(found) or on_its_own.problems() or among_others.problems()
     if not problems:
         doubts.extend(on_its_own.doubts())
@@ -74,7 +74,8 @@ def _play(
             frame = next_frame(world.tick + 1)
         except Exception as error:
             raise _RulesFailed from error
-        seat = seats[world.tick % len(seats)]  # They take turns, to keep the check quick.
+        # The seats take turns to be predicted, to keep the check quick.
+        seat = seats[world.tick % len(seats)]
         seat.predict(frame)
         try:
             world.step(frame)

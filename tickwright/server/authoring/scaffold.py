@@ -22,7 +22,7 @@ _DESCRIPTION = "template.toml"
 _PLACEHOLDER = "my_game"
 _MAX_NAME = 24
 _WINDOWS_DEVICE = re.compile("con|prn|aux|nul|com[0-9]|lpt[0-9]")
-"""No folder on Windows can have such a name, so a project with one could not be cloned there."""
+"""Matches the names that Windows reserves. A project with such a folder could not be cloned."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Template:
     folder: Path
     summary: str
     next: list[str]
-    """The commands to suggest once it has been copied."""
+    """The commands to suggest once the template has been copied."""
     game: str = ""
     """A package of `tickwright.games` that is copied as the project's package."""
 

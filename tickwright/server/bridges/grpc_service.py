@@ -61,7 +61,8 @@ class _Service:
             async with self._channel.subscribe(caller, request) as subscription:
                 async for events in subscription:
                     for event in events:
-                        await context.write(event)  # It waits while the client is not reading.
+                        # The write waits while the client is not reading.
+                        await context.write(event)
         except TickwrightError as error:
             await self._abort(context, error)
 

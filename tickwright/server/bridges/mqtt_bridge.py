@@ -1,6 +1,6 @@
 """Keeps the gateway that holds the lobby connected to an MQTT broker.
 
-Only that one is, since with several each command would be applied several times.
+No other gateway connects, since each of them would apply every command again.
 """
 
 import asyncio

@@ -54,20 +54,25 @@ class Requests:
             "renew": self._renew,
             "unsubscribe": self._unsubscribe,
         }
-        """Each takes the client's name, the caller and the fields, and gives the reply's fields."""
+        """The handler of each kind of request.
+
+        A handler takes the client's name, the caller and the request's fields, and returns the
+        reply's fields.
+        """
         self._streams: dict[tuple[str, bytes], _Stream] = {}
-        """By client and caller, so that nobody can end another's."""
+        """The subscriptions, by client and caller, so that nobody can end another's."""
 
     async def read(self) -> None:
         """Take requests until the connection is lost."""
         with suppress(aiomqtt.MqttError):
             async for message in self._client.messages:
-                if not message.retain:  # Or it would be obeyed again at each reconnection.
+                if not message.retain:
+                    # A retained request would be obeyed again at each reconnection.
                     name, _, kind = message.topic.value.split("/")[-3:]
                     self._take(name, kind, message.payload)
 
     def _take(self, name: str, kind: str, payload: bytes) -> None:
-        """Queue a request. One too many is counted and dropped, as a reply would have to wait."""
+        """Queue a request. Past the limit, it is counted and dropped with no reply."""
         limits = self._channel.limits
         queue = self._queues.get(name) or RequestQueue(
             partial(self._answer, name),
@@ -87,7 +92,8 @@ class Requests:
 
     async def _answer(self, name: str, request: tuple[str, bytes]) -> None:
         reply = await self._reply_to(name, *request)
-        with suppress(aiomqtt.MqttError, ValueError):  # The latter is for a topic too long.
+        with suppress(aiomqtt.MqttError, ValueError):
+            # ValueError means that the topic is too long.
             await self._client.publish(f"{self._prefix}/{name}/reply", dumps(reply), qos=1)
         self._waiting_in_all -= 1
 
@@ -149,7 +155,7 @@ class Requests:
         raise TickwrightError(wire.NOT_FOUND, "there is no subscription; subscribe again")
 
     async def _unsubscribe(self, name: str, caller: Caller, fields: Json) -> Json:
-        _parse(wire.SubscribeRequest(), fields)  # Only to refuse a field that is not known.
+        _parse(wire.SubscribeRequest(), fields)  # Parsing serves only to refuse an unknown field.
         await self._end_stream(_stream_key(name, caller))
         return {}
 

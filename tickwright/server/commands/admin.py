@@ -22,7 +22,7 @@ from tickwright.server.settings import ENV_PREFIX, SettingsError
 
 
 class _Group(TyperGroup):
-    """Takes the flags that name the server after the action too, where people tend to type them."""
+    """A command group that also takes the server's flags after the action's name."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ahead = []

@@ -18,7 +18,10 @@ from tickwright.store.folder import DataFolder, read_secret
 from tickwright.transport.endpoint import DEFAULT_PORT, split_url
 
 _TIMEOUT_S = 60
-"""Longer than a gateway waits for its database, so that its own error is the one shown."""
+"""How long to wait for the API.
+
+A gateway gives up on its database sooner, so that its own error is the one shown.
+"""
 _ONLY_IN_JSON = {
     "urls",
     "connections",
@@ -116,7 +119,7 @@ def open_request(
     )
     request.add_unredirected_header("Authorization", f"Bearer {token}")
     try:
-        # No proxy, which would be handed the token.
+        # No proxy is used, since it would be handed the token.
         response: HTTPResponse = build_opener(ProxyHandler({})).open(request, timeout=_TIMEOUT_S)
         return response
     except HTTPError as error:
@@ -134,7 +137,7 @@ def open_request(
 
 
 def quoted(argument: str) -> str:
-    """An argument as part of a URL. A terminal may pass bytes that are not UTF-8."""
+    """Quote an argument for a URL. A terminal may pass bytes that are not UTF-8."""
     return quote(argument, safe="", errors="replace")
 
 

@@ -115,7 +115,7 @@ def _parse_amounts(typed: list[str]) -> dict[str, int]:
 
 
 def _readable(row: dict[str, Any]) -> dict[str, Any]:
-    """Unlike other lists, a ledger shows its keys, since they tie a change to its order."""
+    """Format a ledger's row. It shows its key, which ties the change to the order that made it."""
     return readable(row) | ({"key": row["key"]} if "key" in row else {})
 
 

@@ -20,7 +20,7 @@ _RETRY_S = 1
 _PIECE_BYTES = 1 << 20
 
 Opener = Callable[[Mapping[str, str]], HTTPResponse]
-"""Makes the request, with these further headers. It raises SettingsError."""
+"""Makes a download's request, with these further headers. Raises SettingsError."""
 
 
 class TryLaterError(SettingsError):

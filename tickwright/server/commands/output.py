@@ -46,7 +46,7 @@ def finish(summary: Mapping[str, Any], *, as_json: bool) -> None:
 
 
 def _print_facts(facts: Mapping[str, Any]) -> None:
-    """Names beside values. Importing Rich for this would be a tenth of a short command's time."""
+    """Print names beside their values. Importing Rich would take a tenth of a short command."""
     width = max(map(len, facts), default=0)
     for key, value in facts.items():
         name = typer.style(key.replace("_", " ").ljust(width), bold=True)

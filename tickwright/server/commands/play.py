@@ -66,7 +66,7 @@ async def _play(
                 f"--bots: {game.name} is a world, whose DropIn says how many it has"
             )
         if game.drop_in:
-            players = 1  # Each window is one more.
+            players = 1  # Each browser window adds one more player.
         if game.has_bot:
             bots = max(bots, game.min_players - players)
         room.seats = players + bots

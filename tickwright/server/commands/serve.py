@@ -51,7 +51,7 @@ def _flag(name: str, kind: Any, help_text: str, **keywords: Any) -> Parameter:
 
 
 def _flag_type(field: FieldInfo) -> Any:
-    """A flag may be repeated if its setting takes a list."""
+    """Return the type of a setting's flag, which may be repeated if the setting takes a list."""
     if isinstance(field.default, list) or list[str] in get_args(field.annotation):
         return list[str] | None
     return bool | None if isinstance(field.default, bool) else str | None
