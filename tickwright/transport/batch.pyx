@@ -23,15 +23,19 @@ log = structlog.get_logger()
 
 @cython.final
 cdef class SocketBatch(WriteBatch):
-    """The sockets of a worker's players. A connection joins through `start_ticking(batch)`."""
+    """Reads all of a worker's players' sockets together, and batches their writes.
+
+    A connection joins the batch through `start_ticking(batch)`.
+    """
 
     cdef object loop
-    # Made for the first stream.
+    # It is None until the first TCP socket joins.
     cdef object epoll
-    # By descriptor, with None for those that are not in the batch.
+    # The TCP sockets by descriptor, with None for each descriptor that is not in the batch.
     cdef list streams
     cdef Py_ssize_t stream_count
     cdef list ports
+    # When `drain` last ran, on the wall clock.
     cdef double drained_at
 
     def __cinit__(self):
@@ -53,11 +57,13 @@ cdef class SocketBatch(WriteBatch):
         return True
 
     def remove_stream(self, int fd):
+        """Stop reading the TCP socket that has this descriptor."""
         self.epoll.unregister(fd)
         self.streams[fd] = None
         self.stream_count -= 1
 
     def add_port(self, UdpSocket port not None):
+        """Read this UDP socket in each `drain`, and batch its writes."""
         if port not in self.ports:
             self.ports.append(port)
 
@@ -65,7 +71,8 @@ cdef class SocketBatch(WriteBatch):
         """Handle everything that has arrived since the last call."""
         cdef UdpSocket port
         cdef double wall_now = time.time()
-        cdef ReadTime now = ReadTime(self.loop.time(), wall_now, max(wall_now - self.drained_at, 0))
+        cdef double longest_wait_s = max(wall_now - self.drained_at, 0)
+        cdef ReadTime now = ReadTime(self.loop.time(), wall_now, longest_wait_s)
         self.drained_at = wall_now
         for port in self.ports:
             port.drain(now)
@@ -77,10 +84,11 @@ cdef class SocketBatch(WriteBatch):
         """Read as many streams as one system call can find, and return their number."""
         cdef int descriptors[SOCKETS_A_CALL]
         cdef StreamSocket stream
-        cdef int index, count = max(find_readable(self.epoll.fileno(), descriptors), 0)
+        cdef int index
+        cdef int count = max(find_readable(self.epoll.fileno(), descriptors), 0)
         for index in range(count):
             stream = self.streams[descriptors[index]]
-            if stream is not None:  # Handling one may have closed another.
+            if stream is not None:  # Handling an earlier socket may have closed this one.
                 stream.read(now)
         return count
 
@@ -94,6 +102,7 @@ cdef class SocketBatch(WriteBatch):
             self.epoll = None
 
     cdef flush(self):
+        """Write what the connections hold, with the datagrams in as few calls as possible."""
         cdef UdpSocket port
         for port in self.ports:
             port.start_queueing()

@@ -22,9 +22,10 @@ cdef enum:
 
 
 cdef class WriteBatch:
-    """Inside `with batch`, what its connections send is held, to go in one write each at the end.
+    """Gathers what connections send inside `with batch`, and makes one write for each at the end.
 
-    Work that runs between system calls finds the caches cold, and takes several times as long.
+    The writes are kept together because work that runs between system calls finds the caches
+    cold, and takes several times as long.
     """
 
     def __cinit__(self):
@@ -38,16 +39,17 @@ cdef class WriteBatch:
         self.flush()
 
     cdef flush(self):
+        """Write what each connection has gathered."""
         cdef Connection connection
         waiting = self.waiting
         self.waiting = []
         for connection in waiting:
-            connection.write_held()
+            connection.write_batched()
 
 
 @cython.final
 cdef class ByteTotals:
-    """What many connections have received and sent, so that nobody need add them up."""
+    """Running totals of the bytes that a group of connections has received and sent."""
 
     cdef readonly int64_t bytes_in
     cdef readonly int64_t bytes_out
@@ -58,7 +60,7 @@ cdef class Connection(Layer):
     """Splits what arrives into frames for a receiver, and ends with exactly one `on_close`."""
 
     cdef readonly str host
-    # A proxy has said that it speaks for someone else.
+    # Whether the peer is a proxy that has said it forwards for someone else.
     cdef readonly bint forwarded
     cdef readonly object loop
     cdef readonly bint closed
@@ -71,7 +73,9 @@ cdef class Connection(Layer):
     cdef object receiver
     cdef FrameHandler handler
     cdef WriteBatch batch
-    cdef bytes held
+    # The frames that wait for the end of the batch, or None.
+    cdef bytes batched
+    # True between `begin_replies` and `end_replies`.
     cdef bint owes_replies
     cdef bint peer_finished
     cdef object linger_timer
@@ -99,7 +103,7 @@ cdef class Connection(Layer):
         totals.bytes_out += self.bytes_out
 
     def route(self, FrameHandler handler not None):
-        """Offer each frame to this handler first. The receiver gets those that all leave."""
+        """Offer each frame to this handler first. The receiver gets what no handler takes."""
         handler.next_handler = self.handler
         self.handler = handler
 
@@ -109,7 +113,7 @@ cdef class Connection(Layer):
 
     @property
     def backlog(self):
-        """Bytes that were sent but are still held in this process."""
+        """How many bytes have been sent, and are still waiting in this process."""
         return 0 if self.closed else Layer.unsent_bytes(self)
 
     def send(self, bytes frames not None):
@@ -121,19 +125,19 @@ cdef class Connection(Layer):
             self.totals.bytes_out += len(frames)
         if self.batch is None or not self.batch.holding:
             Layer.write(self, frames)
-        elif self.held is None:
-            self.held = frames
+        elif self.batched is None:
+            self.batched = frames
             self.batch.waiting.append(self)
         else:
-            self.held += frames
+            self.batched += frames
 
     def close(self, error=None):
-        """Say why, or say goodbye, and keep trying to deliver that for `LINGER_S`."""
+        """Send an Error or a Goodbye and close, trying for `LINGER_S` to deliver it."""
         self.send(encode(error.to_wire(fatal=True) if error else wire.Goodbye()))
         self.end(error, linger=True)
 
     def drop(self, error):
-        """Close without a word, because the peer has gone or has closed first."""
+        """Close without sending anything, because the peer has gone or has closed first."""
         self.end(error, linger=False)
 
     def begin_replies(self):
@@ -141,15 +145,18 @@ cdef class Connection(Layer):
         self.owes_replies = True
 
     def end_replies(self):
+        """Note that no reply is owed any more, and close if the peer has finished."""
         self.owes_replies = False
         if self.peer_finished:
             self.close()
 
     cpdef start_ticking(self, batch):
+        """Gather writes in this batch from now on, and tell the layers below."""
         self.batch = batch
         Layer.start_ticking(self, batch)
 
     cpdef receive(self, bytes data, double arrived_at):
+        """Give each whole frame to the first handler that takes it, or else to the receiver."""
         cdef int tag = 0
         cdef FrameHandler handler
         if self.closed:
@@ -176,14 +183,18 @@ cdef class Connection(Layer):
             self.close(TickwrightError(wire.INTERNAL, "handling that frame failed; see the log"))
 
     cpdef on_eof(self, bint may_reply):
+        """Close, unless replies are owed and the peer can still read them."""
         self.peer_finished = True
-        if not (may_reply and self.owes_replies):
+        cdef bint stays_open = may_reply and self.owes_replies
+        if not stays_open:
             self.end(lost("the peer closed the connection"), linger=True)
 
     cpdef on_fault(self, error):
+        """Tell the peer which rule it broke, and close."""
         self.close(error)
 
     cpdef on_lost(self, error):
+        """Close at once, since nothing more can be delivered."""
         Layer.on_lost(self, error)
         if self.linger_timer is not None:
             self.linger_timer.cancel()
@@ -193,22 +204,23 @@ cdef class Connection(Layer):
     def _stop_lingering(self):
         Layer.abort(self)
 
-    cdef write_held(self):
-        held = self.held
-        if held is not None:
-            self.held = None
-            Layer.write(self, held)
+    cdef write_batched(self):
+        batched = self.batched
+        if batched is not None:
+            self.batched = None
+            Layer.write(self, batched)
 
     cdef end(self, error, bint linger):
+        """Close once, and tell the receiver. With `linger`, unsent bytes get time to leave."""
         if self.closed:
             return
         self.closed = True
         self.handler = None
         if self.receiver is not None:
-            # Later, so that a failed send never re-enters the code that was sending.
+            # The call is deferred, so that a failed send never re-enters the sending code.
             self.loop.call_soon(self.receiver.on_close, error)
             self.receiver = None
-        self.write_held()
+        self.write_batched()
         if not linger:
             Layer.abort(self)
         elif self.below is not None:

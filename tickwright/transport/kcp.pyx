@@ -23,15 +23,20 @@ cdef enum:
     RESEND_AFTER_SKIPS = 2
     # The engine refuses a message of more than 127 fragments.
     MAX_MESSAGE_BYTES = 32 << 10
-    # A write of this size needs prompter attention than ticks give.
+    # After a write of this size the quick timer flushes, since once a tick would be too slow.
     BULK_BYTES = 16 * MTU
     # An acknowledgement that just misses a tick waits for the next, and is not a loss.
     TICK_SLACK_MS = 45
+    # The most earlier messages that `add_repeats` copies into one datagram.
     MAX_REPEATS = 3
+    # The largest message that is repeated, or that carries repeats.
     MAX_REPEATED_BYTES = 360
+    # How many writes carry repeats, after each sign of a loss.
     REPEAT_FOR_WRITES = 150
 
+# A ticking session that writes nothing for this long is taken to have stopped ticking.
 cdef double LONGEST_TICK_S = 0.06
+# How often the slow timer looks for such sessions.
 cdef double TICKS_STOPPED_S = 0.1
 
 MAX_DATAGRAM_BYTES = MAX_KCP_BYTES
@@ -40,7 +45,7 @@ WINDOW = WINDOW_SEGMENTS
 
 @cython.final
 cdef class FlushTimer:
-    """One timer for many sessions. It runs only while one of them has something to send."""
+    """One timer that flushes many sessions. It runs only while some session needs it."""
 
     cdef object loop
     cdef double interval_s
@@ -53,6 +58,7 @@ cdef class FlushTimer:
         self.due = {}
 
     cdef add(self, KcpLayer session):
+        """Call the session's `on_timer` once, at this timer's next run."""
         if not self.due:
             self.loop.call_later(self.interval_s, self._run)
         self.due[session] = None
@@ -70,8 +76,9 @@ cdef class FlushTimer:
 cdef class KcpTimers:
     """The timers that the sessions on one socket share."""
 
+    # Flushes the sessions that no tick is flushing.
     cdef FlushTimer quick
-    # For sessions that each tick flushes. It matters only when their ticks stop.
+    # Watches the sessions that each tick flushes, in case their ticks stop.
     cdef FlushTimer slow
 
     def __cinit__(self):
@@ -80,7 +87,7 @@ cdef class KcpTimers:
 
 
 cdef int collect(const char* data, int size, ikcpcb* kcp, void* datagrams) noexcept:
-    """The engine's output. Sending from inside the engine could re-enter it."""
+    """Keep a datagram that the engine puts out. Sending it here could re-enter the engine."""
     (<list>datagrams).append(PyBytes_FromStringAndSize(data, size))
     return 0
 
@@ -91,13 +98,14 @@ cdef class KcpLayer(Layer):
     """One KCP session. While it is ticking, acknowledgements and resends ride with ticks' data."""
 
     cdef ikcpcb* kcp
-    # What the engine has put out, and has yet to be written below.
+    # The datagrams that the engine has put out, and that have yet to be written below.
     cdef list datagrams
     cdef KcpTimers timers
     cdef object time
     cdef bint ticking
-    # While ticks are flushing the session, when the next is overdue. Otherwise 0.
+    # The time by which the next tick should have flushed the session, or 0 if a timer flushes it.
     cdef double next_tick_by
+    # How many more writes will carry repeats.
     cdef int writes_to_repeat
     cdef bint finishing
 
@@ -124,11 +132,13 @@ cdef class KcpLayer(Layer):
         self.write_datagrams()
 
     cpdef receive(self, bytes data, double arrived_at):
-        # While ticks flush, an acknowledgement is timed by the flush before it, in whole ticks.
+        """Give a datagram to the engine, and pass up each message that it completes."""
+        # While ticks flush the session, the engine's clock moves only at each flush. It then
+        # measures round trips in whole ticks.
         if self.next_tick_by == 0:
             self.set_clock(arrived_at)
             self.timers.quick.add(self)
-        ikcp_input(self.kcp, data, len(data))  # It ignores what is not for this session.
+        ikcp_input(self.kcp, data, len(data))  # The engine ignores another session's data.
         cdef bytes message
         cdef int size
         while (size := ikcp_peeksize(self.kcp)) >= 0:
@@ -138,14 +148,17 @@ cdef class KcpLayer(Layer):
                 Layer.receive(self, message, arrived_at)
 
     cpdef write(self, bytes data):
-        cdef Py_ssize_t start = 0, size = len(data)
+        """Send bytes at once, and choose the timer that will resend them if no tick does."""
+        cdef Py_ssize_t start = 0
+        cdef Py_ssize_t size = len(data)
         cdef double now = self.time()
         while start < size:
             if ikcp_send(self.kcp, <char*>data + start, min(size - start, MAX_MESSAGE_BYTES)) < 0:
                 raise MemoryError
             start += MAX_MESSAGE_BYTES
         self.run_engine(now)
-        if size <= MAX_REPEATED_BYTES and self.datagrams and not self.kcp.nsnd_que:
+        cdef bint has_gone_out = self.datagrams and not self.kcp.nsnd_que
+        if has_gone_out and size <= MAX_REPEATED_BYTES:
             self.add_repeats()
         self.write_datagrams()
         if not self.ticking or size >= BULK_BYTES:
@@ -158,23 +171,27 @@ cdef class KcpLayer(Layer):
         self.next_tick_by = now + LONGEST_TICK_S
 
     cpdef Py_ssize_t unsent_bytes(self) except -1:
-        # A window's worth is in flight. Only what waits behind it is held up.
+        """Estimate the bytes that wait behind the send window. Those in flight do not count."""
         return max(<Py_ssize_t>ikcp_waitsnd(self.kcp) - WINDOW_SEGMENTS, 0) * MTU
 
     cpdef start_ticking(self, batch):
+        """Let each tick's write do the flushing from now on."""
         self.ticking = True
         Layer.start_ticking(self, batch)
 
     cpdef finish(self, error):
+        """Keep resending until everything is acknowledged, and then close."""
         self.finishing = True
         self.next_tick_by = 0
         self.timers.quick.add(self)
 
     cpdef abort(self):
-        self.flush()  # So that a peer whose goodbye has just arrived need not repeat it.
+        """Close after one last flush, so that a peer's goodbye is acknowledged."""
+        self.flush()
         Layer.abort(self)
 
     cdef on_timer(self, double now):
+        """Flush the session unless ticks are doing so, and set a timer again if it needs one."""
         if self.below is None:
             return
         if now < self.next_tick_by:
@@ -192,6 +209,7 @@ cdef class KcpLayer(Layer):
         self.kcp.current = <uint32_t><int64_t>(now * 1000)
 
     cdef void run_engine(self, double now) noexcept:
+        """Have the engine put whatever is due into `datagrams`."""
         self.set_clock(now)
         ikcp_flush(self.kcp)
 
@@ -204,20 +222,16 @@ cdef class KcpLayer(Layer):
 
         A loss then costs one tick, where a timeout costs a round trip. Any KCP ignores the copies.
         """
-        cdef IQUEUEHEAD* end = &self.kcp.snd_buf
-        cdef IQUEUEHEAD* node = end.prev
-        while node != end:
-            if (<IKCPSEG*>node).xmit > 1:
-                self.writes_to_repeat = REPEAT_FOR_WRITES
-                break
-            node = node.prev
-        if not self.writes_to_repeat or self.kcp.nsnd_buf < 2:
-            self.writes_to_repeat = max(self.writes_to_repeat - 1, 0)
+        if self.has_resent():
+            self.writes_to_repeat = REPEAT_FOR_WRITES
+        if not self.writes_to_repeat:
             return
         self.writes_to_repeat -= 1
+        if self.kcp.nsnd_buf < 2:
+            return
         cdef bytes datagram = self.datagrams[-1]
         cdef IKCPSEG* earlier
-        node = end.prev
+        cdef IQUEUEHEAD* node = self.kcp.snd_buf.prev
         for _ in range(min(self.kcp.nsnd_buf - 1, MAX_REPEATS)):
             node = node.prev
             earlier = <IKCPSEG*>node
@@ -228,8 +242,21 @@ cdef class KcpLayer(Layer):
                 datagram += self.copy_of(earlier)
         self.datagrams[-1] = datagram
 
+    cdef bint has_resent(self) noexcept:
+        """Whether any unacknowledged segment has been sent more than once, which shows a loss."""
+        cdef IQUEUEHEAD* end = &self.kcp.snd_buf
+        cdef IQUEUEHEAD* node = end.prev
+        while node != end:
+            if (<IKCPSEG*>node).xmit > 1:
+                return True
+            node = node.prev
+        return False
+
     cdef bytes copy_of(self, IKCPSEG* segment):
-        """A segment with the time now. With its old one it would pass for a slow round trip."""
+        """Encode a segment again, with the present time as its timestamp.
+
+        With its old timestamp, its acknowledgement would look like a slow round trip.
+        """
         cdef bytes copy = PyBytes_FromStringAndSize(NULL, SEGMENT_HEADER_BYTES + segment.len)
         cdef uint8_t* out = <uint8_t*><char*>copy
         cdef uint32_t window = max(WINDOW_SEGMENTS - <int>self.kcp.nrcv_que, 0)

@@ -13,7 +13,7 @@ from tickwright.protocol import TickwrightError, wire
 
 
 def lost(why):
-    """The error for a connection that ended with no fault on either side."""
+    """Make the error for a connection that ended with no fault on either side."""
     return TickwrightError(wire.DISCONNECTED, why)
 
 
@@ -28,7 +28,7 @@ def stack(*layers):
 
 
 cdef class Layer:
-    """Passes everything on unchanged. A subclass overrides what it transforms.
+    """A layer that passes everything on unchanged. A subclass overrides what it transforms.
 
     Each method keeps its neighbour in a variable, since the call may take the stack apart.
     """
@@ -42,19 +42,19 @@ cdef class Layer:
             above.receive(data, arrived_at)
 
     cpdef on_eof(self, bint may_reply):
-        """The peer will send no more. If `may_reply`, it may still be reading."""
+        """Note that the peer will send no more. If `may_reply`, it may still be reading."""
         cdef Layer above = self.above
         if above is not None:
             above.on_eof(may_reply)
 
     cpdef on_fault(self, error):
-        """The peer broke a layer's rules. It can still be told why it is being closed."""
+        """Note that the peer broke a layer's rules. The peer can still be sent the error."""
         cdef Layer above = self.above
         if above is not None:
             above.on_fault(error)
 
     cpdef on_lost(self, error):
-        """Nothing more can pass either way. This comes once, and takes the stack apart."""
+        """Take the stack apart, because nothing more can pass either way. It is called once."""
         cdef Layer above = self.above
         self.above = None
         self.below = None
@@ -62,7 +62,7 @@ cdef class Layer:
             above.on_lost(error)
 
     cpdef on_congestion(self, bint congested):
-        """The socket's unsent bytes have passed its high-water mark, or have all gone."""
+        """Note that the socket's unsent bytes have passed its high-water mark, or have all gone."""
         cdef Layer above = self.above
         if above is not None:
             above.on_congestion(congested)
@@ -88,12 +88,15 @@ cdef class Layer:
             below.abort()
 
     cpdef Py_ssize_t unsent_bytes(self) except -1:
-        """How much has been written but is still waiting in this process."""
+        """Return how many bytes have been written, and are still waiting in this process."""
         cdef Layer below = self.below
         return 0 if below is None else below.unsent_bytes()
 
     cpdef start_ticking(self, batch):
-        """From now on there is a write on each tick. A server's `SocketBatch` does the reading."""
+        """Expect a write on every tick from now on.
+
+        A server gives the `SocketBatch` that is to read the socket, and a client gives None.
+        """
         cdef Layer below = self.below
         if below is not None:
             below.start_ticking(batch)
@@ -101,7 +104,7 @@ cdef class Layer:
     # Both ways.
 
     cpdef sever(self, error):
-        """End the connection from here: those above lose it with `error`, and those below abort."""
+        """End the connection: the layers above get `on_lost(error)`, and those below abort."""
         cdef Layer below = self.below
         Layer.on_lost(self, error)
         if below is not None:

@@ -1,6 +1,6 @@
-"""What a session does for every message: it checks the limits, and answers a Ping.
+"""Checks each of a session's messages against its limits, and answers pings.
 
-Pings are most of what a gateway hears from players who are in a match.
+This is native because pings are most of what a gateway hears from players who are in a match.
 """
 
 from tickwright.protocol import TickwrightError, wire
@@ -27,7 +27,7 @@ cdef int pong_tag = wire.TAG_PONG
 
 @cython.final
 cdef class MessageGate(FrameHandler):
-    """Holds one connection to its `Limits`. Once it is routed, it answers pings too."""
+    """Enforces one connection's `Limits`. Given to `Connection.route`, it also answers pings."""
 
     cdef object connection
     cdef object messages_per_second
@@ -41,21 +41,23 @@ cdef class MessageGate(FrameHandler):
         self.max_backlog_bytes = limits.max_backlog_bytes
 
     cpdef admit(self, double arrived_at):
-        """Count a message. Raises if the peer sends too many, or does not read the replies."""
+        """Count a message. Raises RATE_LIMITED for too many, or as `check_backlog` does."""
         if not self.allowance.take(arrived_at):
             why = f"more than {self.messages_per_second} messages a second"
             raise TickwrightError(wire.RATE_LIMITED, why)
         self.check_backlog()
 
     cpdef check_backlog(self):
-        """Raise if too much is waiting for the peer to read it."""
+        """Raise TOO_SLOW if too much is waiting for the peer to read it."""
         if <Py_ssize_t>self.connection.backlog > self.max_backlog_bytes:
             why = f"more than {self.max_backlog_bytes} bytes are waiting to be read"
             raise TickwrightError(wire.TOO_SLOW, why)
 
     cdef bint handle(self, int tag, bytes payload, double arrived_at) except -1:
+        """Answer a Ping with a Pong and return True, or return False for any other frame."""
         if tag != ping_tag:
             return False
+        # The usual Ping is just its echo field, which can be copied into the Pong unparsed.
         cdef bytes echo_field = payload
         if len(payload) != ECHO_FIELD_BYTES or payload[0] != ECHO_KEY:
             echo_field = wire.Ping(echo=parse(wire.Ping, payload).echo).SerializeToString()

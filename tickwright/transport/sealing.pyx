@@ -1,4 +1,4 @@
-"""Sealed KCP's datagrams. docs/protocol.md has their layout and the handshake.
+"""Encrypts and decrypts sealed KCP's datagrams. docs/protocol.md describes the handshake.
 
     conv (4 bytes), kind (1), count (8), the encrypted payload, and its tag (16)
 """
@@ -36,6 +36,8 @@ REPLAY_WINDOW = WINDOW_COUNTS
 
 
 class Kind(IntEnum):
+    """The kind of a sealed datagram, which is its fifth byte."""
+
     HELLO = FIRST_SEALED_KIND
     COOKIE = 0xE1
     REPLY = 0xE2
@@ -44,11 +46,12 @@ class Kind(IntEnum):
 
 
 def is_sealed(datagram):
+    """Whether a datagram has one of the sealed kinds, rather than a plain KCP command."""
     return len(datagram) >= PREFIX.size and Kind.HELLO <= datagram[KIND_AT] <= Kind.PATH
 
 
 def prologue(conv):
-    """What both ends mix into the handshake, so that it holds for this session alone."""
+    """Return the bytes that both ends mix into a handshake, to tie it to this session."""
     return b"tickwright/kcps/1" + conv.to_bytes(4, "little")
 
 
@@ -67,6 +70,7 @@ ctypedef int (*Decrypt)(
 
 
 cdef uintptr_t sodium_function(str name) except 0:
+    """Return the address of one of libsodium's C functions."""
     return int(ffi.cast("uintptr_t", ffi.addressof(lib, name)))
 
 
@@ -76,7 +80,7 @@ cdef Decrypt decrypt = <Decrypt>sodium_function("crypto_aead_chacha20poly1305_ie
 
 
 cdef void write_nonce(uint8_t* nonce, const uint8_t* header) noexcept:
-    """Noise's nonce: four zeros, and then the count."""
+    """Write Noise's nonce for a datagram: four zeros, and then the count in its header."""
     memset(nonce, 0, NONCE_BYTES - COUNT_BYTES)
     memcpy(nonce + NONCE_BYTES - COUNT_BYTES, header + COUNT_AT, COUNT_BYTES)
 
@@ -103,7 +107,7 @@ cdef class DatagramCipher:
         memcpy(self.receiving_key, <char*>receiving, KEY_BYTES)
 
     cpdef bytes seal(self, int kind, bytes payload):
-        """A datagram that carries this payload."""
+        """Encrypt a payload, and return the whole datagram that carries it."""
         cdef bytes datagram = PyBytes_FromStringAndSize(NULL, OVERHEAD_BYTES + len(payload))
         cdef uint8_t* out = <uint8_t*><char*>datagram
         cdef uint8_t nonce[NONCE_BYTES]
@@ -120,7 +124,7 @@ cdef class DatagramCipher:
         return datagram
 
     cpdef bytes open(self, bytes datagram):
-        """The payload, or None if the datagram is forged, damaged, repeated or too old."""
+        """Return a datagram's payload, or None if it is forged, damaged, repeated or too old."""
         if not OVERHEAD_BYTES <= len(datagram) <= MAX_KCP_BYTES + OVERHEAD_BYTES:
             return None
         cdef const uint8_t* head = datagram
@@ -128,9 +132,8 @@ cdef class DatagramCipher:
         count = count << 32 | read_u32(head + COUNT_AT)
         if count + 1 == 0:  # Noise reserves the last count.
             return None
-        if count < self.next_count:
-            if self.next_count - count > WINDOW_COUNTS or self.seen[count % WINDOW_COUNTS]:
-                return None
+        if self.may_be_repeat(count):
+            return None
         cdef bytes payload = PyBytes_FromStringAndSize(NULL, len(datagram) - OVERHEAD_BYTES)
         cdef uint8_t nonce[NONCE_BYTES]
         write_nonce(nonce, head)
@@ -143,7 +146,14 @@ cdef class DatagramCipher:
         self.mark_seen(count)
         return payload
 
+    cdef bint may_be_repeat(self, uint64_t count) noexcept:
+        """Whether a count has been opened already, or is too old for the window to tell."""
+        if count >= self.next_count:
+            return False
+        return self.next_count - count > WINDOW_COUNTS or self.seen[count % WINDOW_COUNTS]
+
     cdef void mark_seen(self, uint64_t count) noexcept:
+        """Record that a count has been opened, and move the window up to it if it is newer."""
         cdef uint64_t skipped
         if count >= self.next_count:
             for skipped in range(min(count - self.next_count, <uint64_t>WINDOW_COUNTS)):
@@ -159,11 +169,12 @@ cdef class SealLayer(Layer):
     cdef object on_unopened
 
     def __init__(self, DatagramCipher cipher not None, on_unopened):
-        """`on_unopened()` hears of each datagram that is thrown away."""
+        """`on_unopened()` is called for each datagram that is thrown away."""
         self.cipher = cipher
         self.on_unopened = on_unopened
 
     cpdef receive(self, bytes data, double arrived_at):
+        """Decrypt a datagram and pass its payload up, or throw it away."""
         payload = self.cipher.open(data)
         if payload is None:
             self.on_unopened()
@@ -171,4 +182,5 @@ cdef class SealLayer(Layer):
             Layer.receive(self, payload, arrived_at)
 
     cpdef write(self, bytes data):
+        """Encrypt a datagram, and pass it down."""
         Layer.write(self, self.cipher.seal(SEALED_DATA, data))

@@ -27,7 +27,7 @@ cdef char read_buffer[READ_BYTES]
 
 @cython.final
 cdef class StreamSocket(Layer):
-    """Reads when the event loop says so or, for a player in a match, when a `SocketBatch` does."""
+    """A TCP socket that the event loop reads or, for a player in a match, a `SocketBatch` does."""
 
     def __cinit__(self, socket):
         self.socket = socket
@@ -36,11 +36,14 @@ cdef class StreamSocket(Layer):
         self.resume_reading()
 
     def resume_reading(self):
-        if self.fd >= 0 and not (self.reading or self.peer_finished):
-            self.reading = True
-            self.loop.add_reader(self.fd, self._on_readable)
+        """Have the event loop read the socket, if it is paused and the peer may send more."""
+        if self.reading or self.peer_finished or self.fd < 0:
+            return
+        self.reading = True
+        self.loop.add_reader(self.fd, self._on_readable)
 
     def pause_reading(self):
+        """Stop reading the socket, and leave any batch."""
         if not self.reading:
             return
         self.reading = False
@@ -51,8 +54,10 @@ cdef class StreamSocket(Layer):
             self.batch = None
 
     cpdef start_ticking(self, batch):
+        """Hand the reading over from the event loop to a batch, and have TCP resend sooner."""
         retransmit_sooner(self.socket)
-        if self.reading and self.batch is None and batch.add_stream(self.fd, self):
+        cdef bint is_read_by_loop = self.reading and self.batch is None
+        if is_read_by_loop and batch.add_stream(self.fd, self):
             self.batch = batch
             self.loop.remove_reader(self.fd)
             ask_for_stamps(self.fd)
@@ -81,9 +86,11 @@ cdef class StreamSocket(Layer):
             self.close(f"the connection broke: {os.strerror(-size)}")
 
     cpdef write(self, bytes data):
+        """Give bytes to the kernel, and buffer those that it has no room for."""
         if self.fd < 0 or self.finishing:
             return
-        cdef Py_ssize_t sent = 0, size = len(data)
+        cdef Py_ssize_t sent = 0
+        cdef Py_ssize_t size = len(data)
         if self.unsent is None:
             sent = self.send(data, size)
             if sent == size or self.fd < 0:
@@ -110,7 +117,7 @@ cdef class StreamSocket(Layer):
         self.finish_when_sent()
 
     cdef Py_ssize_t send(self, const char* data, Py_ssize_t size) except -1:
-        """How many bytes the kernel took. A failure closes the socket."""
+        """Try one write, and return how many bytes went. A failure closes the socket."""
         cdef Py_ssize_t sent = write_stream(self.fd, data, size)
         if sent >= 0:
             return sent
@@ -119,9 +126,11 @@ cdef class StreamSocket(Layer):
         return 0
 
     cpdef Py_ssize_t unsent_bytes(self) except -1:
+        """Return how many bytes are buffered."""
         return 0 if self.unsent is None else len(self.unsent)
 
     cpdef finish(self, error):
+        """Send what is buffered, and close once the peer has closed its side too."""
         self.finishing = True
         # The event loop takes over from any batch, to wait for the peer's end.
         self.pause_reading()
@@ -129,6 +138,7 @@ cdef class StreamSocket(Layer):
         self.finish_when_sent()
 
     cdef finish_when_sent(self):
+        """If the socket is finishing and its buffer is empty, close it or its sending half."""
         if self.fd < 0 or not self.finishing or self.unsent is not None:
             return
         if self.peer_finished:
@@ -139,6 +149,7 @@ cdef class StreamSocket(Layer):
             self.socket.shutdown(sockets.SHUT_WR)
 
     cpdef abort(self):
+        """Close the socket, and drop what is buffered."""
         self.close("this side closed the connection")
 
     cdef close(self, str why):

@@ -12,11 +12,12 @@ HANDSHAKE_RECORD = 0x16
 
 cdef enum:
     RECORD_BYTES = 16 << 10
-    # Nearly every record is shorter than this, which Python allocates cheaply.
+    # The size of the first read. Nearly every record fits, and Python allocates this size cheaply.
     SHORT_READ_BYTES = 448
 
 
 cdef str explain(error):
+    """Put an SSLError into words for a user."""
     if isinstance(error, ssl.SSLCertVerificationError):
         return f"its certificate is not trusted: {error.verify_message}"
     return f"TLS failed: {(error.reason or 'no reason given').lower().replace('_', ' ')}"
@@ -24,7 +25,7 @@ cdef str explain(error):
 
 @cython.final
 cdef class TlsLayer(Layer):
-    """Encrypts a stream. What is written during the handshake waits for the end of it."""
+    """Encrypts a stream. Bytes that are written during the handshake wait until it ends."""
 
     cdef object tls, incoming, outgoing
     cdef object encrypt, decrypt, feed, take_output
@@ -53,7 +54,10 @@ cdef class TlsLayer(Layer):
         self.receive(b"", 0)
 
     cpdef receive(self, bytes data, double arrived_at):
-        if self.peer_finished or (self.finishing and self.established):
+        """Feed bytes to OpenSSL, send any answer that it has, and pass up what it decrypts."""
+        # A layer that is finishing still reads during the handshake, to deliver its early writes.
+        cdef bint has_sent_close = self.finishing and self.established
+        if self.peer_finished or has_sent_close:
             return
         self.feed(data)
         cdef list pieces = []
@@ -75,12 +79,14 @@ cdef class TlsLayer(Layer):
             Layer.on_eof(self, True)
 
     cpdef on_eof(self, bint may_reply):
+        """Pass up the peer's end, or give up if it came during the handshake."""
         if self.established:
             Layer.on_eof(self, may_reply)
         else:  # The handshake cannot end now, so nothing can be delivered.
             self.sever(lost("the peer closed the connection"))
 
     cdef shake_hands(self):
+        """Finish the handshake and send the early writes, or raise SSLWantReadError."""
         self.tls.do_handshake()
         self.established = True
         early_writes = self.early_writes
@@ -96,7 +102,7 @@ cdef class TlsLayer(Layer):
         cdef Py_ssize_t room = SHORT_READ_BYTES
         while True:
             piece = self.decrypt(room)
-            if not piece:  # A close_notify.
+            if not piece:  # The peer has sent its close_notify.
                 self.peer_finished = True
                 return
             pieces.append(piece)
@@ -106,6 +112,7 @@ cdef class TlsLayer(Layer):
                 return
 
     cpdef write(self, bytes data):
+        """Encrypt and send bytes, or keep them until the handshake ends."""
         if self.finishing:
             return
         if not self.established:
@@ -117,7 +124,7 @@ cdef class TlsLayer(Layer):
             self.fail(error)
 
     cdef write_records(self, bytes data):
-        # In pieces, since the buffer never shrinks from the most that it has held.
+        """Encrypt and send bytes a record at a time, since OpenSSL's buffer never shrinks."""
         cdef Py_ssize_t start = 0
         while start < len(data):
             self.encrypt(data if len(data) <= RECORD_BYTES else data[start:start + RECORD_BYTES])
@@ -125,6 +132,7 @@ cdef class TlsLayer(Layer):
             start += RECORD_BYTES
 
     cpdef finish(self, error):
+        """Send a close_notify and close, as soon as the handshake is over."""
         self.finishing = True
         if not self.established:
             return

@@ -12,6 +12,7 @@ from tickwright.transport.layer cimport Layer
 
 
 cdef inline tuple key_of(address, uint32_t conv, bint sealed):
+    """Make a session's key in the table of peers."""
     return address, <uint64_t>sealed << 32 | conv
 
 
@@ -19,11 +20,12 @@ cdef class UdpPort:
     """Routes each datagram to its session. A subclass has the socket, and defines an address."""
 
     def __init__(self, on_unrouted):
-        """`on_unrouted(port, data, address, arrived_at)` gets all but a known session's data."""
+        """`on_unrouted(port, data, address, arrived_at)` gets each datagram that no peer takes."""
         self.peers = {}
         self.on_unrouted = on_unrouted
 
     cpdef receive(self, bytes data, address, double arrived_at):
+        """Give a datagram to its session if it is a known one's data, or else to `on_unrouted`."""
         cdef const uint8_t* head = data
         cdef Layer peer = None
         if len(data) > KIND_AT:
@@ -41,7 +43,7 @@ cdef class UdpPort:
         raise NotImplementedError
 
     def host_of(self, address):
-        """The IP address, as text, of a datagram's sender."""
+        """Return the IP address, as text, of a datagram's sender."""
         raise NotImplementedError
 
     def start_ticking(self, batch):
@@ -55,13 +57,13 @@ cdef class UdpPort:
 
 @cython.final
 cdef class Peer(Layer):
-    """One session's place in a port's table: the bottom of its stack."""
+    """The bottom layer of one KCP session, and its entry in the port's table."""
 
     cdef readonly object address
     cdef UdpPort port
     cdef uint32_t conv
     cdef bint sealed
-    # Called once, when it has left the table.
+    # Called once, when the peer has left the table. It is None after that.
     cdef object on_removed
 
     def __cinit__(self, UdpPort port not None, address, uint32_t conv, on_removed, *, bint sealed):
@@ -79,15 +81,19 @@ cdef class Peer(Layer):
         self.port.peers[key_of(address, self.conv, self.sealed)] = self
 
     cpdef write(self, bytes data):
+        """Send a datagram to the client's address."""
         self.port.send(data, self.address)
 
     cpdef start_ticking(self, batch):
+        """Let a batch read the shared port."""
         self.port.start_ticking(batch)
 
     cpdef abort(self):
+        """End the session. The shared port stays open."""
         self.on_lost(lost("this side closed the connection"))
 
     cpdef on_lost(self, error):
+        """Leave the table and tell the layers above, unless that has been done."""
         on_removed = self.on_removed
         if on_removed is not None:
             self.on_removed = None

@@ -21,9 +21,12 @@ cdef enum:
     READ_BYTES = 2048
     # About what a small datagram takes of the kernel's buffer.
     CHARGED_BYTES = 2304
+    # The most datagrams that one drain reads. More than that is a flood.
     MOST_A_DRAIN = 1024
 
+# How often to check that a batch is still draining the socket.
 cdef double CHECK_EVERY_S = 0.1
+# How long the event loop goes on reading the socket after a flood.
 cdef double CALM_AFTER_S = 2.0
 
 # Every socket reads into these. The GIL is held until the bytes have been copied out.
@@ -31,12 +34,14 @@ cdef char read_buffers[DATAGRAMS_A_CALL][READ_BYTES]
 
 
 cdef int check(int result) except -1:
+    """Raise OSError if a system call returned a negated errno."""
     if result < 0:
         raise OSError(-result, os.strerror(-result))
     return 0
 
 
 cdef int copy_path(udp_path* path, address) except -1:
+    """Turn an address back into its C form. Raises TypeError if it is not an address."""
     if not isinstance(address, bytes) or len(<bytes>address) != sizeof(udp_path):
         raise TypeError("that is not the address of a datagram that this socket received")
     memcpy(path, <char*><bytes>address, sizeof(udp_path))
@@ -45,10 +50,12 @@ cdef int copy_path(udp_path* path, address) except -1:
 
 @cython.final
 cdef class UdpSocket(UdpPort):
-    """The event loop reads it, unless a `SocketBatch` keeps doing so and there is no flood.
+    """A native UDP port, which a `SocketBatch` reads once a tick while there are matches.
 
-    An address is opaque bytes. It includes the local address that the peer sent to, so that on a
-    host with several the reply comes from that one.
+    The event loop reads the socket instead when no batch does, and during a flood.
+
+    An address is opaque bytes. It includes the local address that the peer sent to, so that a host
+    with several addresses replies from the same one.
     """
 
     def __init__(self, socket, on_unrouted):
@@ -64,6 +71,7 @@ cdef class UdpSocket(UdpPort):
         self.loop.add_reader(self.fd, self._on_readable)
 
     def host_of(self, address):
+        """Return the IP address, as text, of a datagram's sender."""
         cdef udp_path path
         cdef char text[HOST_TEXT_BYTES]
         copy_path(&path, address)
@@ -71,11 +79,13 @@ cdef class UdpSocket(UdpPort):
         return unmapped(text.decode("ascii"))
 
     def start_ticking(self, batch):
+        """Join a batch, and have the kernel timestamp each datagram."""
         if self.fd >= 0:
             ask_for_stamps(self.fd)
             batch.add_port(self)
 
     def close(self):
+        """Send what is queued, close the socket, and end every session."""
         if self.fd < 0:
             return
         self.stop_queueing()
@@ -106,22 +116,26 @@ cdef class UdpSocket(UdpPort):
         return count
 
     cdef drain(self, ReadTime time):
-        """Route all that has gathered. The event loop takes over again when these calls stop."""
-        cdef int most, room = self.safe_count
+        """Route every waiting datagram. When these calls stop, the event loop reads again."""
+        cdef int most
+        cdef int room = self.safe_count
         while room and self.fd >= 0:
             most = min(room, DATAGRAMS_A_CALL)
             if self.read(most, time) < most:
                 break
             room -= most
         self.drained = True
-        if not room:  # A flood must not push players' datagrams out of the kernel's buffer.
+        cdef bint is_read_by_loop = self.batch_timer is None and self.fd >= 0
+        if not room:
+            # This is a flood, which could overflow the kernel's buffer between two ticks.
             self.flooded_until = time.now + CALM_AFTER_S
             self.return_to_loop()
-        elif self.batch_timer is None and time.now >= self.flooded_until and self.fd >= 0:
+        elif is_read_by_loop and time.now >= self.flooded_until:
             self.loop.remove_reader(self.fd)
             self._check_drains()
 
     def _check_drains(self):
+        """Give the socket back to the event loop if no drain has come since the last check."""
         if self.drained:
             self.drained = False
             self.batch_timer = self.loop.call_later(CHECK_EVERY_S, self._check_drains)
@@ -129,12 +143,14 @@ cdef class UdpSocket(UdpPort):
             self.return_to_loop()
 
     cdef return_to_loop(self):
+        """Have the event loop read the socket, if only a batch is reading it now."""
         if self.batch_timer is not None:
             self.batch_timer.cancel()
             self.batch_timer = None
             self.loop.add_reader(self.fd, self._on_readable)
 
     cpdef send(self, bytes data, address):
+        """Send a datagram, or queue it until `stop_queueing`."""
         if data is None:
             raise TypeError("a datagram is bytes")
         self.queued.append(data)
@@ -151,9 +167,11 @@ cdef class UdpSocket(UdpPort):
         self.send_queued()
 
     cdef send_queued(self):
+        """Write the queued datagrams. Any that the kernel refuses is dropped."""
         cdef datagram out[DATAGRAMS_A_CALL]
         cdef list queued = self.queued
-        cdef int index, count = len(queued) // 2
+        cdef int index
+        cdef int count = len(queued) // 2
         self.queued = []
         for index in range(count):
             out[index].data = <bytes>queued[2 * index]
@@ -161,5 +179,5 @@ cdef class UdpSocket(UdpPort):
             copy_path(&out[index].path, queued[2 * index + 1])
         index = 0
         while index < count and self.fd >= 0:
-            # One that cannot be sent is skipped, as if the network had lost it.
+            # A datagram that cannot be sent is skipped, as if the network had lost it.
             index += max(write_datagrams(self.fd, out + index, count - index), 1)

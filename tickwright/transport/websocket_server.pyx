@@ -1,7 +1,7 @@
 """The server's half of RFC 6455's framing. Binary messages are pieces of one stream, as on TCP.
 
-The libraries that have this either own the socket, which then cannot be read once a tick, or cost
-more for each message than the rest of its path does.
+No library is used for this. Those that exist either own the socket, which then cannot be read once
+a tick, or cost more for each message than the rest of its path does.
 
     byte 0   final (1 bit), reserved (3), opcode (4)
     byte 1   masked (1 bit), length (7): 126 means that 2 bytes of length follow, and 127 that 8 do
@@ -37,6 +37,7 @@ cdef enum:
     MAX_SENT_BYTES = 64 << 10
     # Each frame must carry this much on average, so that a flood of empty ones has a limit.
     BYTES_A_FRAME = 4
+    # How many empty frames a connection may send before that applies.
     FREE_FRAMES = 256
 
 cdef enum:
@@ -49,7 +50,8 @@ cdef enum:
     INTERNAL_ERROR = 1011
     TRY_AGAIN_LATER = 1013
 
-# For any other error it is POLICY_VIOLATION. The Error frame before it has the detail.
+# The close code for each error. Any other error gets POLICY_VIOLATION. The detail is in the Error
+# frame, which is sent first.
 cdef dict CLOSE_CODES = {
     wire.DISCONNECTED: NORMAL_CLOSURE,
     wire.SHUTTING_DOWN: GOING_AWAY,
@@ -66,7 +68,11 @@ cdef dict CLOSE_CODES = {
 
 
 cdef bytes server_frame(int opcode, const char* payload, Py_ssize_t size):
-    cdef int place, length_bytes = 0 if size <= MAX_SHORT_LENGTH else 2 if size < 1 << 16 else 8
+    """Make a whole frame, unmasked as a server's are."""
+    cdef int place
+    cdef int length_bytes = 0
+    if size > MAX_SHORT_LENGTH:
+        length_bytes = 2 if size < 1 << 16 else 8
     cdef bytes whole = PyBytes_FromStringAndSize(NULL, 2 + length_bytes + size)
     cdef uint8_t* out = <uint8_t*><char*>whole
     out[0] = FINAL | opcode
@@ -80,7 +86,7 @@ cdef bytes server_frame(int opcode, const char* payload, Py_ssize_t size):
     return whole
 
 
-cdef bint may_be_sent(int code) noexcept:
+cdef bint is_valid_close_code(int code) noexcept:
     """Whether a close frame may have this code, as IANA's registry stands."""
     return 1000 <= code <= 1003 or 1007 <= code <= 1014 or 3000 <= code <= 4999
 
@@ -89,7 +95,7 @@ cdef bint may_be_sent(int code) noexcept:
 cdef class WebSocketServerLayer(Layer):
     """Unmasks a client's payloads and passes them up as they arrive, so none is ever held whole."""
 
-    # The header that is arriving, and how much of it has.
+    # The header that is arriving, and how many of its bytes have arrived.
     cdef uint8_t header[MAX_HEADER_BYTES]
     cdef int header_size
     # The current frame, once its header is whole.
@@ -99,8 +105,9 @@ cdef class WebSocketServerLayer(Layer):
     cdef uint64_t payload_size
     cdef uint64_t payload_read
     cdef uint8_t control_payload[MAX_SHORT_LENGTH]
-    # A message has begun, and its final frame has not.
+    # Whether a message has begun, and its final frame has not.
     cdef bint in_message
+    # Each data byte adds 1, and each frame costs `BYTES_A_FRAME`. Below 0, the peer is refused.
     cdef int64_t credit
     # Set when the peer closes or breaks the rules. Nothing is read after that.
     cdef int close_code
@@ -111,9 +118,13 @@ cdef class WebSocketServerLayer(Layer):
         self.credit = FREE_FRAMES * BYTES_A_FRAME
 
     cpdef receive(self, bytes data, double arrived_at):
+        """Parse any part of the client's frames, and pass up the data in them."""
         if self.close_code or self.finishing:
             return
-        cdef Py_ssize_t at = 0, size = len(data), unmasked = 0, taken
+        cdef Py_ssize_t size = len(data)
+        cdef Py_ssize_t at = 0
+        cdef Py_ssize_t unmasked = 0
+        cdef Py_ssize_t taken
         cdef const uint8_t* source = data
         cdef bytes stream = PyBytes_FromStringAndSize(NULL, size)
         while at < size and not self.close_code:
@@ -155,7 +166,8 @@ cdef class WebSocketServerLayer(Layer):
             self.refuse("a WebSocket client masks its frames, and a server does not")
             return
         cdef uint64_t size = self.header[1] & ~MASKED
-        cdef int place, length_bytes = 0
+        cdef int place
+        cdef int length_bytes = 0
         if size > MAX_SHORT_LENGTH:
             length_bytes = 2 if size == TWO_BYTE_LENGTH else 8
             size = 0
@@ -168,10 +180,12 @@ cdef class WebSocketServerLayer(Layer):
         self.begin_frame(self.header[0], size)
 
     cdef begin_frame(self, int first_byte, uint64_t size):
-        # With the reserved bits, to which no agreed extension gives a meaning.
+        """Check a frame's header against RFC 6455, and expect its payload or refuse it."""
+        # The reserved bits are left in, so that a frame with any of them set has no valid opcode.
         cdef int opcode = first_byte & ~FINAL
         cdef bint is_final = first_byte & FINAL
-        cdef bint is_data = (opcode == BINARY or opcode == CONTINUATION) and not size >> 63
+        cdef bint has_valid_size = size >> 63 == 0
+        cdef bint is_data = (opcode == BINARY or opcode == CONTINUATION) and has_valid_size
         cdef bint is_control = CLOSE <= opcode <= PONG and is_final and size <= MAX_SHORT_LENGTH
         self.credit -= BYTES_A_FRAME
         if opcode == TEXT:
@@ -196,6 +210,7 @@ cdef class WebSocketServerLayer(Layer):
                 self.in_message = not is_final
 
     cdef end_frame(self):
+        """Act on a control frame whose payload is now whole: answer a ping, or note a close."""
         cdef int code = NORMAL_CLOSURE
         self.in_payload = False
         if self.opcode == PING:
@@ -204,21 +219,25 @@ cdef class WebSocketServerLayer(Layer):
             if self.payload_size >= 2:
                 code = self.control_payload[0] << 8 | self.control_payload[1]
             # The reply echoes the peer's code.
-            is_valid = self.payload_size != 1 and may_be_sent(code)
+            is_valid = self.payload_size != 1 and is_valid_close_code(code)
             self.close_code = code if is_valid else PROTOCOL_ERROR
 
     cdef refuse(self, str why):
+        """Stop reading, because the peer broke the protocol. `receive` passes the fault up."""
         self.fault = TickwrightError(wire.MALFORMED, why)
         self.close_code = PROTOCOL_ERROR
 
     cpdef write(self, bytes data):
-        cdef Py_ssize_t start = 0, size = len(data)
+        """Send bytes as binary messages."""
+        cdef Py_ssize_t start = 0
+        cdef Py_ssize_t size = len(data)
         while start < size:
             message = server_frame(BINARY, <char*>data + start, min(size - start, MAX_SENT_BYTES))
             Layer.write(self, message)
             start += MAX_SENT_BYTES
 
     cpdef finish(self, error):
+        """Send a close frame with the code that fits the error, and then close."""
         self.finishing = True
         code = self.close_code
         if not code:
