@@ -13,7 +13,7 @@ from tickwright.clients import TickwrightError, connect, wire
 from tickwright.clients.waiting import RESUME_FOR_S, Backoff
 from tickwright.cluster.errors import OutageError
 from tickwright.gateway import login_queue, presence
-from tickwright.gateway.login_queue import Lane
+from tickwright.gateway.login_queue import LoginKind
 from tickwright.protocol.tickets import TICKET_LIFE_S
 from tickwright.server import Refusal, Server
 from tickwright.testing import run_virtual, virtual_network
@@ -25,8 +25,8 @@ LONG_MATCH = {"ticks": 90_000}
 
 @pytest.fixture
 def narrow(monkeypatch):
-    """One login at a time in each lane, so that a few clients make a crowd."""
-    monkeypatch.setattr(login_queue, "AT_ONCE", dict.fromkeys(Lane, 1))
+    """One login at a time in each line, so that a few clients make a crowd."""
+    monkeypatch.setattr(login_queue, "AT_ONCE", dict.fromkeys(LoginKind, 1))
 
 
 class SlowStudio:
@@ -177,7 +177,7 @@ async def test_a_token_that_is_refused_does_not_lift_the_limits_on_the_anonymous
 
 
 @virtual()
-async def test_newcomers_past_their_lane_are_sent_away_and_leave_room_for_tokens(narrow):
+async def test_newcomers_past_their_line_are_sent_away_and_leave_room_for_tokens(narrow):
     studio, heard = SlowStudio(), []
     async with lobby(walkers, hooks=studio.hooks, max_anonymous=8) as server:
         (token,) = await idle_tokens(server, 1)

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from itertools import islice
 
 from tickwright.cluster.bus import Bus
-from tickwright.gateway.login_queue import Lane, LoginQueue, Place
+from tickwright.gateway.login_queue import LoginKind, LoginQueue, Place
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.store.database import Database
@@ -27,7 +27,7 @@ class LoginTurns:
         self._bus = bus
         self._database = database
         self._loop = asyncio.get_running_loop()
-        # Two lanes hold anonymous connections. Half of those places stay free for showing tokens.
+        # Two lines hold anonymous connections. Half of those places stay free for showing tokens.
         self._queue = LoginQueue(max_unproven=max(limits.max_anonymous // 4, 1))
         self._turns: dict[Place, asyncio.Future[None]] = {}
         """For each login that is waiting, a future that is resolved when the login may begin."""
@@ -45,12 +45,14 @@ class LoginTurns:
     @property
     def has_users_returning(self) -> bool:
         """Whether any login by token is waiting."""
-        return any(self._queue.waiting_in(Lane.TOKEN)) or any(self._queue.waiting_in(Lane.PLAYING))
+        return any(self._queue.waiting_of(LoginKind.TOKEN)) or any(
+            self._queue.waiting_of(LoginKind.PLAYING)
+        )
 
     @asynccontextmanager
     async def turn(
         self,
-        lane: Lane,
+        kind: LoginKind,
         user_id: str,
         *,
         closed: asyncio.Future[None],
@@ -58,14 +60,14 @@ class LoginTurns:
     ) -> AsyncIterator[None]:
         """Wait for a login's turn, which lasts as long as the block.
 
-        `notify` is told how the wait is going. Raises SERVER_FULL if the lane is full, and
+        `notify` is told how the wait is going. Raises SERVER_FULL if the line is full, and
         DISCONNECTED as soon as `closed` is done, so that nothing is begun for a client that left.
         """
-        place = self._queue.enter(lane, user_id, self._loop.time())
+        place = self._queue.enter(kind, user_id, self._loop.time())
         turn = self._turns[place] = self._loop.create_future()
         try:
             self._start_logins()
-            if not turn.done() and lane is Lane.TOKEN:
+            if not turn.done() and kind is LoginKind.TOKEN:
                 self._unasked[place] = None
                 self._has_question.set()
             notice_s = _FIRST_NOTICE_S
@@ -90,7 +92,7 @@ class LoginTurns:
         self._cancel_lobby_deadline()
         self._has_given_up_on_lobby = False
         self._start_logins()
-        self._unasked = dict.fromkeys(self._queue.waiting_in(Lane.TOKEN))
+        self._unasked = dict.fromkeys(self._queue.waiting_of(LoginKind.TOKEN))
         self._has_question.set()
 
     async def run(self) -> None:

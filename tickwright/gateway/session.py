@@ -12,7 +12,7 @@ from tickwright.gateway.channel.frames import ChannelFrames
 from tickwright.gateway.channel.service import ChannelService
 from tickwright.gateway.guesses import Peer
 from tickwright.gateway.lobby_requests import LOBBY_REQUESTS, answer_timeout_s
-from tickwright.gateway.login_queue import Lane
+from tickwright.gateway.login_queue import LoginKind
 from tickwright.gateway.login_turns import LoginTurns
 from tickwright.gateway.messages import coded
 from tickwright.gateway.player_requests import PLAYER_REQUESTS
@@ -155,15 +155,15 @@ class GatewaySession(Session):
         bearer = None
         if request.token:
             bearer = self._gateway.services.tokens.read_token(request.token)
-            lane = Lane.TOKEN
+            kind = LoginKind.TOKEN
         elif request.credentials.username or request.credentials.password:
-            lane = Lane.PASSWORD
+            kind = LoginKind.PASSWORD
         else:
-            lane = Lane.OTHER
+            kind = LoginKind.OTHER
         user_id = bearer.id if bearer else ""
         turns = self._gateway.login_turns
         with self.logging_in(has_token=bearer is not None):
-            async with turns.turn(lane, user_id, closed=self._closed, notify=self.send):
+            async with turns.turn(kind, user_id, closed=self._closed, notify=self.send):
                 await self._login(request, bearer)
 
     async def _login(self, request: wire.Login, bearer: User | None) -> None:
