@@ -28,6 +28,7 @@ from tickwright.server.forked_workers import ForkedWorker, Template
 from tickwright.server.logs import log_warning
 from tickwright.server.settings import Settings, SettingsError, worker_environment
 from tickwright.server.template_launch import CAN_FORK, ONE_BLAS_THREAD
+from tickwright.throttling import Backoff
 
 log = structlog.get_logger()
 
@@ -136,7 +137,7 @@ class Supervisor:
     async def _keep_worker(self, index: int) -> None:
         """Run the worker at one index, and restart it with a growing wait until told to stop."""
         loop = asyncio.get_running_loop()
-        wait_s = _FIRST_RESTART_S
+        backoff = Backoff(_FIRST_RESTART_S, _LONGEST_RESTART_S)
         template = self._template
         while not self._stopping:
             began = loop.time()
@@ -161,9 +162,10 @@ class Supervisor:
                 return
             if status and not self._stopping:
                 log.error("trouble with a worker", error=why)
-            steady = status == 0 or loop.time() - began > _LONGEST_RESTART_S
-            wait_s = _FIRST_RESTART_S if steady else min(2 * wait_s, _LONGEST_RESTART_S)
-            await asyncio.sleep(wait_s)
+            was_steady = status == 0 or loop.time() - began > _LONGEST_RESTART_S
+            if was_steady:
+                backoff.reset()
+            await backoff.wait()
 
     async def _run_worker(
         self,

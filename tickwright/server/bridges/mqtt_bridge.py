@@ -16,11 +16,14 @@ from tickwright.cluster.background import Background
 from tickwright.gateway.gateway import Gateway
 from tickwright.server.bridges.mqtt_client import connected
 from tickwright.server.bridges.mqtt_requests import MAX_WAITING, Requests
+from tickwright.throttling import Backoff
 
 log = structlog.get_logger()
 
 _LOOK_EVERY_S = 0.25
-_LONGEST_WAIT_S = 5.0
+"""How often to check whether this gateway holds the lobby."""
+_FIRST_RETRY_S = 0.25
+_LONGEST_RETRY_S = 5.0
 _KEEPALIVE_S = 10
 _TIMEOUT_S = 5.0
 
@@ -47,19 +50,23 @@ class _Bridge:
         self._trust = trust
         self._prefix = unquote(self._url.path).strip("/") or "tickwright"
         self._status = f"{self._prefix}/status"
-        self._failures = 0
+        self._backoff = Backoff(_FIRST_RETRY_S, _LONGEST_RETRY_S)
 
     async def run(self) -> None:
+        """Bridge whenever this gateway holds the lobby, until cancelled."""
+        counts = self._gateway.channel.counts
         while True:
-            self._gateway.channel.counts["mqtt_up"] = 0
-            await asyncio.sleep(min(_LOOK_EVERY_S * 2 ** min(self._failures, 9), _LONGEST_WAIT_S))
+            counts["mqtt_up"] = 0
+            if not self._gateway.lobby:
+                await asyncio.sleep(_LOOK_EVERY_S)
+                continue
             try:
-                if self._gateway.lobby:
-                    await self._bridge()
+                await self._bridge()
             except Exception as error:
-                if not self._failures:
+                counts["mqtt_up"] = 0
+                if not self._backoff.failures:
                     log.warning("the MQTT broker is unavailable", error=str(error))
-                self._failures += 1
+                await self._backoff.wait()
 
     def _new_client(self) -> aiomqtt.Client:
         url = self._url
@@ -81,6 +88,7 @@ class _Bridge:
         return client
 
     async def _bridge(self) -> None:
+        """Connect, and answer requests until the lobby moves. Raises if the connection fails."""
         tasks = Background()
         async with connected(self._new_client) as client:
             requests = Requests(self._gateway.channel, client, self._prefix, tasks)
@@ -90,7 +98,7 @@ class _Bridge:
                 if getattr(granted, "is_failure", False):
                     raise aiomqtt.MqttError("it does not let this user subscribe to the requests")
                 await client.publish(self._status, "online", qos=1, retain=True)
-                self._failures = 0
+                self._backoff.reset()
                 self._gateway.channel.counts["mqtt_up"] = 1
                 log.info("bridged to the MQTT broker", host=self._url.hostname, prefix=self._prefix)
                 reading = tasks.spawn(requests.read())
