@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from tickwright.battle.broadcast import Broadcast, DelayedBroadcast
 from tickwright.battle.seat import Player
 from tickwright.battle.seats import Seats
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.tickets import SPECTATOR, TICKET_LIFE_S, Admission
+from tickwright.recent import RecentDict
 from tickwright.sync.subscriber import Subscriber
-
-T = TypeVar("T")
 
 _USERS_REMEMBERED = 1024
 
@@ -46,9 +45,9 @@ class Attendance:
         self._max_spectators = max_spectators
         self._spectators: dict[str, Subscriber] = {}
         # Each of these tables is by user id, and keeps only the most recent users.
-        self._newest: dict[str, Recency] = {}
-        self._has_spectated: dict[str, bool] = {}
-        self._barred_until: dict[str, float] = {}
+        self._newest: RecentDict[str, Recency] = RecentDict(_USERS_REMEMBERED)
+        self._has_spectated: RecentDict[str, bool] = RecentDict(_USERS_REMEMBERED)
+        self._barred_until: RecentDict[str, float] = RecentDict(_USERS_REMEMBERED)
 
     def admit(self, admission: Admission, now: float) -> Player | None:
         """Return the ticket's player, or None for a spectator.
@@ -75,7 +74,7 @@ class Attendance:
         replaced = TickwrightError(wire.REPLACED, "you joined from somewhere else")
         if recency < self._newest.get(user_id, recency):
             raise replaced
-        _remember(self._newest, user_id, recency)
+        self._newest[user_id] = recency
         if attendant := self.attendant(user_id):
             self._close(attendant, replaced)
 
@@ -90,7 +89,7 @@ class Attendance:
             player.connect(subscriber)
         else:
             self._spectators[subscriber.user_id] = subscriber
-            _remember(self._has_spectated, subscriber.user_id, True)
+            self._has_spectated[subscriber.user_id] = True
         self._on_change()
 
     def leave(self, subscriber: Subscriber) -> None:
@@ -108,7 +107,7 @@ class Attendance:
         A user who has already spectated has a long-lived ticket, and so is barred for good.
         """
         until = math.inf if user_id in self._has_spectated else now + TICKET_LIFE_S
-        _remember(self._barred_until, user_id, until)
+        self._barred_until[user_id] = until
         for subscriber in self.subscribers():
             if subscriber.user_id == user_id and subscriber.seat == SPECTATOR:
                 self._close(subscriber, _evicted())
@@ -136,13 +135,6 @@ class Attendance:
     def _close(self, subscriber: Subscriber, error: TickwrightError) -> None:
         self.leave(subscriber)
         subscriber.outlet.close(error)
-
-
-def _remember(table: dict[str, T], user_id: str, value: T) -> None:
-    table.pop(user_id, None)
-    table[user_id] = value
-    if len(table) > _USERS_REMEMBERED:
-        del table[next(iter(table))]
 
 
 def _evicted() -> TickwrightError:

@@ -3,6 +3,7 @@
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb.journal_pb2 import CommandLog, KeyedReply
 from tickwright.protocol.rate import TokenBucket
+from tickwright.recent import RecentDict
 from tickwright.sync.input_limits import (
     COMMAND_BURST,
     COMMANDS_A_SECOND,
@@ -26,7 +27,10 @@ class CommandHistory:
         """
         self._answered = log.answered
         self._replies = {each.sequence: each for each in log.replies if each.tick <= last_tick}
-        self._keyed = {each.key: each for each in log.keyed_replies if each.reply.tick <= last_tick}
+        self._keyed: RecentDict[int, KeyedReply] = RecentDict(KEYED_REPLIES_KEPT)
+        for keyed in log.keyed_replies:
+            if keyed.reply.tick <= last_tick:
+                self.add_keyed_reply(keyed)
         self._allowance = TokenBucket(COMMANDS_A_SECOND, COMMAND_BURST)
         self.received = max([log.answered, *self._replies])
         """The highest sequence number that has arrived from the player."""
@@ -85,5 +89,3 @@ class CommandHistory:
     def add_keyed_reply(self, keyed: KeyedReply) -> None:
         """Keep a reply for the channel, and forget the oldest if there are too many."""
         self._keyed[keyed.key] = keyed
-        if len(self._keyed) > KEYED_REPLIES_KEPT:
-            del self._keyed[next(iter(self._keyed))]

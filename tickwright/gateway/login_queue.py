@@ -20,7 +20,7 @@ _LOGINS_A_USER = 4
 _PROMOTIONS_A_USER = (1, 4)
 """How often one user's logins may be promoted, as a rate a second and a burst.
 
-One player's token must not be able to fill the first line.
+One player's token must not be able to fill the `PLAYING` line.
 """
 _RECENT_LOGINS = 32
 """About how many recent logins the mean duration covers."""
@@ -129,7 +129,7 @@ class LoginQueue:
         return place
 
     def promote(self, place: Place, now: float) -> None:
-        """Move a token's login to the first line, if it is still waiting."""
+        """Move a token's login to the `PLAYING` line, if it is still waiting."""
         waiting = self._lines[LoginKind.TOKEN].waiting
         if place in waiting and self._promotions[place.user_id].take(now):
             del waiting[place]

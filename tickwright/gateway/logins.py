@@ -1,7 +1,5 @@
 """The lobby's side of logging in and out: who may arrive, and what they are told when they do."""
 
-from typing import TypeVar
-
 from tickwright.gateway.auth import ban_error, deletion_error
 from tickwright.gateway.catch_up import CatchUp
 from tickwright.gateway.matchmaker import Matchmaker
@@ -10,9 +8,8 @@ from tickwright.gateway.rooms import Rooms
 from tickwright.gateway.services import Services
 from tickwright.protocol import TickwrightError, encode, wire
 from tickwright.protocol.pb import control_pb2 as control
+from tickwright.recent import RecentDict
 from tickwright.store.accounts import Account
-
-T = TypeVar("T")
 
 _MAX_RECENT = 10_000
 
@@ -34,8 +31,8 @@ class Logins:
         self._matchmaker = matchmaker
         self._catch_up = catch_up
         # A login that was under way, or a gateway that was cut off, may not have heard of these.
-        self._recent_bans: dict[str, Account] = {}
-        self._recent_names: dict[str, str | None] = {}
+        self._recent_bans: RecentDict[str, Account] = RecentDict(_MAX_RECENT)
+        self._recent_names: RecentDict[str, str | None] = RecentDict(_MAX_RECENT)
         """The new names of recently renamed users, by id. A deleted account's is None."""
 
     def on_hello(self, hello: control.GatewayHello, gateway: str) -> None:
@@ -93,11 +90,11 @@ class Logins:
 
     def note_ban(self, account: Account) -> None:
         """Remember that the account has just been banned, or its ban lifted."""
-        _remember(self._recent_bans, account.id, account)
+        self._recent_bans[account.id] = account
 
     def note_change(self, user_id: str, name: str | None) -> None:
         """Show an account's new name wherever it is. With None, remember that it was deleted."""
-        _remember(self._recent_names, user_id, name)
+        self._recent_names[user_id] = name
         if name is not None:
             self._presence.rename(user_id, name)
             self._matchmaker.rename(user_id, name)
@@ -124,10 +121,3 @@ class Logins:
         if account and account.banned_until_ms > self._services.database.now_ms():
             return ban_error(account.banned_until_ms, account.ban_reason)
         return None
-
-
-def _remember(recent: dict[str, T], user_id: str, news: T) -> None:
-    recent.pop(user_id, None)
-    recent[user_id] = news
-    if len(recent) > _MAX_RECENT:
-        del recent[next(iter(recent))]

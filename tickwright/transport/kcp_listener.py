@@ -1,11 +1,11 @@
 """Decides which of a server's datagrams deserve a KCP session."""
 
 import asyncio
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from functools import partial
 
 from tickwright.protocol import encode
+from tickwright.recent import RecentDict
 from tickwright.transport.admission import AdmissionControl
 from tickwright.transport.connection import Connection
 from tickwright.transport.cookies import Cookies, is_challenge
@@ -42,9 +42,9 @@ class _KcpListener:
         self._loop = asyncio.get_running_loop()
         self._timers = KcpTimers()
         self._sealed = SealedListener(security.seal_keys, admission, self._timers)
-        self._closed_at: OrderedDict[tuple[Hashable, int], float] = OrderedDict()
+        self._closed_at: RecentDict[tuple[Hashable, int], float] = RecentDict(_MAX_REMEMBERED)
         """When each recently closed session closed, by address and conv."""
-        self._first_pushes: OrderedDict[tuple[Hashable, int], bytes] = OrderedDict()
+        self._first_pushes: RecentDict[tuple[Hashable, int], bytes] = RecentDict(_MAX_FIRST_PUSHES)
         """What the peers that were last challenged had sent, by address and conv."""
 
     def on_unrouted(self, port: UdpPort, data: bytes, address: Hashable, arrived_at: float) -> None:
@@ -74,8 +74,6 @@ class _KcpListener:
         needs nothing to be kept.
         """
         self._first_pushes[address, conv] = datagram
-        if len(self._first_pushes) > _MAX_FIRST_PUSHES:
-            self._first_pushes.popitem(last=False)
 
     def _check_address(self, port: UdpPort, segment: Segment, address: Hashable) -> bool:
         """Whether this segment proves its sender's address. A first push gets a challenge."""
@@ -105,8 +103,6 @@ class _KcpListener:
 
     def _note_closed(self, address: Hashable, conv: int) -> None:
         self._closed_at[address, conv] = self._loop.time()
-        if len(self._closed_at) > _MAX_REMEMBERED:
-            self._closed_at.popitem(last=False)
 
     def _recently_closed(self, address: Hashable, conv: int) -> bool:
         closed_at = self._closed_at.get((address, conv))

@@ -1,13 +1,13 @@
 """Takes a call to the worker that has its match, wherever that is by now."""
 
 import asyncio
-from collections import OrderedDict
 from typing import Any
 
 from tickwright.cluster.bus import CALL_TIMEOUT_S, Bus
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.channel import ROUTE_KEPT_S, TYPED_COMMAND, invalid
 from tickwright.protocol.pb import control_pb2 as control
+from tickwright.recent import RecentDict
 
 _RETRY_FOR_S = 10.0
 _RETRY_S = 0.1
@@ -22,7 +22,7 @@ class Routes:
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
         self._loop = asyncio.get_running_loop()
-        self._known: OrderedDict[bytes, tuple[float, control.Located]] = OrderedDict()
+        self._known: RecentDict[bytes, tuple[float, control.Located]] = RecentDict(_MAX_ROUTES)
 
     async def call(
         self,
@@ -69,7 +69,7 @@ class Routes:
     def remember(self, asked: control.Locate, like: control.Locate) -> None:
         """Cache the route of `like` under `asked` too, to save a call to the lobby."""
         if known := self._known.get(like.SerializeToString()):
-            self._keep(asked.SerializeToString(), *known)
+            self._known[asked.SerializeToString()] = known
 
     async def _locate(
         self, asked: control.Locate, key: bytes, reads_events: bool
@@ -85,11 +85,5 @@ class Routes:
             if not (located and (ended or error.code in (wire.UNAVAILABLE, wire.TIMED_OUT))):
                 raise
         assert located
-        self._keep(key, self._loop.time(), located)
+        self._known[key] = (self._loop.time(), located)
         return located
-
-    def _keep(self, key: bytes, found_at: float, located: control.Located) -> None:
-        self._known[key] = (found_at, located)
-        self._known.move_to_end(key)
-        if len(self._known) > _MAX_ROUTES:
-            self._known.popitem(last=False)

@@ -1,9 +1,9 @@
 """What each kind of match costs a worker, as learned from the matches that have run."""
 
-from collections import OrderedDict
 from typing import NamedTuple
 
 from tickwright.protocol.pb import control_pb2 as control
+from tickwright.recent import RecentDict
 
 _MAX_KINDS = 4096
 _WEIGHT_OF_A_REPORT = 0.1
@@ -60,7 +60,7 @@ class CostTable:
     """The mean cost of each kind of match and of each build. The stalest entries are dropped."""
 
     def __init__(self) -> None:
-        self._averages: OrderedDict[MatchKind | str, Cost] = OrderedDict()
+        self._averages: RecentDict[MatchKind | str, Cost] = RecentDict(_MAX_KINDS)
 
     def of_kind(self, kind: MatchKind) -> Cost | None:
         """Return the cost of a kind, or None if no such match has been measured."""
@@ -73,10 +73,8 @@ class CostTable:
     def learn(self, kind: MatchKind, measured: Cost) -> None:
         """Take one measurement into the averages of a kind and of its build."""
         for key in (kind, kind.rules_hash):
-            known = self._averages.pop(key, measured)
+            known = self._averages.get(key, measured)
             self._averages[key] = Cost(
                 core=known.core + (measured.core - known.core) * _WEIGHT_OF_A_REPORT,
                 setup_s=known.setup_s + (measured.setup_s - known.setup_s) * _WEIGHT_OF_A_REPORT,
             )
-        while len(self._averages) > _MAX_KINDS:
-            self._averages.popitem(last=False)
