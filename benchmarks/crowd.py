@@ -30,7 +30,7 @@ def recorded_inputs(game: Game, players: int, options: Mapping[str, Any]) -> lis
     journal, width = bytearray(), 2 + len(game.input_fields)
     setup = Setup.filled(game, players, 1, {**options, "ticks": RECORDED_TICKS})
     simulate(game, setup, journal=journal.extend)
-    held = InputQueue(game.input_fields).without_command
+    held = InputQueue(game.input_fields).held_part_of
     seats: list[list[tuple]] = [[(0,) * len(game.input_fields)] for _ in range(players)]
     for frame in Replay(bytes(journal)).frames.values():
         entries = [frame.inputs[at : at + width] for at in range(0, len(frame.inputs), width)]

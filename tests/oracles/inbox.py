@@ -108,7 +108,7 @@ class Inbox:
         queue, values = self.queue, last.values
         before = queue.waiting[-1] if queue.waiting else None
         if before and before.values == values:
-            plain = not (last.view_tick or before.view_tick or queue.has_command(values))
+            plain = not (last.view_tick or before.view_tick or queue.sets_once_field(values))
             if plain and before.tick <= last.tick:
                 # Or one early input would have all that follow it queued too.
                 before.sequence = last.sequence

@@ -21,7 +21,7 @@ class InputQueue:
     """One seat's waiting inputs.
 
     A late input applies on the next tick. Several that are due together merge, the last one
-    winning, except that each one-off command gets a tick to itself.
+    winning, except that each input that sets a `once` field gets a tick to itself.
     """
 
     def __init__(self, fields: Sequence[Column], max_lag: int = 0) -> None:
@@ -50,18 +50,18 @@ class InputQueue:
         waiting = self.waiting
         if not waiting or waiting[0].tick > tick:
             return None
-        command = False
+        has_once_field = False
         if waiting[-1].sequence - self.applied > _LONG_WAIT:
             self.changed = True  # Their sender may have stopped until it hears of them.
-        while waiting and waiting[0].tick <= tick and not command:
+        while waiting and waiting[0].tick <= tick and not has_once_field:
             taken = waiting.popleft()
             self.applied, values, view_tick = taken.sequence, taken.values, taken.view_tick
             for place in self._once:
-                command = command or values[place] != 0
+                has_once_field = has_once_field or values[place] != 0
         lag = min(max(tick - view_tick, 0), self.max_lag) if view_tick else 0
         entry = (lag, *values)
-        if command:
-            self.held = (lag, *self.without_command(values))
+        if has_once_field:
+            self.held = (lag, *self.held_part_of(values))
         elif entry == self.held:
             return None
         else:
@@ -76,8 +76,8 @@ class InputQueue:
         self.held = (0,) * len(self.held)
         return self.held
 
-    def has_command(self, values: Sequence[int]) -> bool:
+    def sets_once_field(self, values: Sequence[int]) -> bool:
         return any(values[place] for place in self._once)
 
-    def without_command(self, values: Sequence[int]) -> tuple[int, ...]:
+    def held_part_of(self, values: Sequence[int]) -> tuple[int, ...]:
         return tuple(0 if place in self._once else each for place, each in enumerate(values))

@@ -2,8 +2,9 @@
 
 It is an open-addressed hash table in one vector, so that a kernel can take it:
 
-    bucket count - 1 | key, first row, last row (for each bucket) | successor (for each row)
+    mask | key, first row, last row (for each bucket) | successor (for each row)
 
+The mask is the number of buckets less 1. A row's successor is the next row with the same key.
 Rows are stored one higher than their position, so that zero means none.
 
 The docstrings of the public names are in keys.pyi.
@@ -23,12 +24,19 @@ OUT_OF_RANGE = NO_SUCH_POSITION
 
 
 cdef enum:
+    # The places of the vector's parts.
+    MASK = 0
     BUCKETS_START = 1
+    # The places in a bucket.
     KEY = 0
     FIRST = 1
     LAST = 2
     BUCKET_WIDTH = 3
+
+
+cdef enum:
     SMALLEST_ROOM = 8
+    NO_ROW = -1
     NO_SUCH_POSITION = -2
 
 
@@ -94,7 +102,7 @@ cdef class Index(Packed):
             memset(cells_in(self.cells), 0, size * sizeof(int64_t))
         else:
             self.cells = zeros(size)
-        cells_in(self.cells)[0] = 2 * room - 1
+        cells_in(self.cells)[MASK] = 2 * room - 1
         self.room = room
         self.count = 0
         return 0
@@ -102,7 +110,7 @@ cdef class Index(Packed):
 
 cdef inline int64_t* bucket_for(int64_t* cells, int64_t key) noexcept nogil:
     """The bucket that has this key, or else the free one where it would go."""
-    cdef int64_t mask = cells[0]
+    cdef int64_t mask = cells[MASK]
     # Fibonacci hashing, under which consecutive ids hardly ever collide.
     cdef int64_t mixed = ((key ^ key >> 31) & 0x7FFFFFFFLL) * 2654435769LL & 0xFFFFFFFFLL
     cdef int64_t number = mixed * (mask + 1) >> 32
@@ -120,8 +128,8 @@ cdef int64_t first_with_key(int64_t* cells, int64_t key) noexcept nogil:
 
 cdef int64_t next_with_key(int64_t* cells, int64_t position) noexcept nogil:
     """`Index.next` for Python and for kernels, or NO_SUCH_POSITION."""
-    cdef int64_t buckets = cells[0] + 1
+    cdef int64_t buckets = cells[MASK] + 1
     cdef int64_t successors = BUCKETS_START + BUCKET_WIDTH * buckets
-    if not -1 <= position < buckets // 2:
+    if not NO_ROW <= position < buckets // 2:
         return NO_SUCH_POSITION
-    return -1 if position == -1 else cells[successors + position] - 1
+    return NO_ROW if position == NO_ROW else cells[successors + position] - 1

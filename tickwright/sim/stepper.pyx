@@ -201,18 +201,26 @@ cdef class Stepper:
         raise SetupError(f"each of a frame's inputs is a tuple ({names}), not {repr(entry)[:80]}")
 
     cdef void apply_inputs(self, cnp.ndarray entries) noexcept:
-        cdef Py_ssize_t width = self.inputs.width, start = 0
+        """Copy each entry, (seat, lag, *fields), into its seat's input row, after the row's id."""
+        cdef Py_ssize_t entry_width = self.inputs.width - 1, start = 0
         cdef int64_t* entry
         while start < cnp.PyArray_DIM(entries, 0):
             entry = cells_in(entries) + start
-            memcpy(self.inputs.cells + entry[0] * width + 1, entry, (width - 1) * sizeof(int64_t))
-            start += width - 1
+            memcpy(self.input_row(entry) + 1, entry, entry_width * sizeof(int64_t))
+            start += entry_width
 
     cdef int clear_once_fields(self, cnp.ndarray entries) except -1:
         """Put the `once` fields of the seats that sent anything back to 0."""
-        cdef Py_ssize_t width = self.inputs.width, start = 0, place
+        cdef Py_ssize_t entry_width = self.inputs.width - 1, start = 0, place
+        cdef int64_t* row
         while start < cnp.PyArray_DIM(entries, 0):
+            row = self.input_row(cells_in(entries) + start)
             for place in self.once_places:
-                self.inputs.cells[cells_in(entries)[start] * width + place] = 0
-            start += width - 1
+                row[place] = 0
+            start += entry_width
         return 0
+
+    cdef inline int64_t* input_row(self, int64_t* entry) noexcept:
+        """The input row of the seat that an entry is for."""
+        cdef int64_t seat = entry[0]
+        return self.inputs.cells + seat * self.inputs.width

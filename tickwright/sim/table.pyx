@@ -224,6 +224,7 @@ cdef class Table(Storage):
         if first < 0 or first > INT64_MAX - count:
             raise RulesError(f"table {self.spec.name} cannot have the id {first}")
         if self.slots and first <= self.cells[(self.slots - 1) * self.width]:
+            # That last row may have been despawned, so close the gaps and look again.
             if settled_count(self) and first <= self.cells[(self.slots - 1) * self.width]:
                 raise RulesError(f"table {self.spec.name} already has an id of {first} or more")
         return 0

@@ -47,7 +47,8 @@ cdef class Quadtree(SpatialIndex):
 
 cdef int build_tree(SpatialIndex index, Source source, Splitter choose_split) except -1:
     cdef Py_ssize_t count = source.count, row
-    # At the point where a run starts that has yet to become a node, the end of that run.
+    # Points are sorted into runs, and each run becomes a node. For a run that has yet to become
+    # one, `ends[first point]` is where the run ends.
     scratch = zeros(count + 1)
     cdef int64_t* ends = cells_in(scratch)
     cdef Header* tree = index.reserve(2 * count * NODE_CELLS, count)
@@ -65,7 +66,8 @@ cdef int build_tree(SpatialIndex index, Source source, Splitter choose_split) ex
         if is_leaf(node) or not split(node, points, choose_split(nodes, node, points), ends):
             first = node.end
 
-    # Going backwards, `ends` becomes the outermost node that starts at each point.
+    # A node's `skip` is the first node after its subtree, which starts at the point where the node
+    # ends. Going backwards, `ends` is reused for the outermost node that starts at each point.
     ends[count] = node_count
     for number in range(node_count - 1, -1, -1):
         nodes[number].skip = ends[nodes[number].end]

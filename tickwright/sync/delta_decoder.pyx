@@ -11,7 +11,15 @@ from libc.stdint cimport INT64_MAX, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from tickwright.protocol.varint cimport MAX_VARINT_BYTES, unzigzag
-from tickwright.sync.delta cimport HAS_ADDED, HAS_COLUMNS, HAS_HELD, HAS_REMOVED
+from tickwright.sync.delta cimport (
+    END_OF_COLUMNS,
+    HAS_ADDED,
+    HAS_COLUMNS,
+    HAS_HELD,
+    HAS_REMOVED,
+    column_of,
+    is_linear_code,
+)
 from tickwright.sync.view_snapshot cimport (
     Cell,
     ViewSnapshot,
@@ -60,7 +68,7 @@ cdef class DeltaDecoder:
         cdef uint64_t claimed, rows = 0
         check_formats(base, self.formats)
         try:
-            claimed = get(&reader)
+            claimed = get_varint(&reader)
             for table in base.tables:
                 table = self.get_section(&reader, table, tick, old is None)
                 rows += table.count
@@ -75,7 +83,8 @@ cdef class DeltaDecoder:
     cdef TableSnapshot get_section(
         self, Reader* reader, TableSnapshot old, int64_t tick, bint full
     ):
-        cdef uint64_t flags = get(reader)
+        """Read one table's section, and return the table's new rows."""
+        cdef uint64_t flags = get_varint(reader)
         cdef TableSnapshot kept = self.get_kept(reader, old, flags, tick)
         if not flags & HAS_ADDED:
             return kept
@@ -84,7 +93,7 @@ cdef class DeltaDecoder:
     cdef TableSnapshot get_kept(
         self, Reader* reader, TableSnapshot old, uint64_t flags, int64_t tick
     ):
-        """The rows that were not removed, with the changes to their columns."""
+        """Read `removed`, `held` and `columns`, and return the rows that are left, updated."""
         cdef Py_ssize_t removed_count = 0
         if flags & HAS_REMOVED:
             removed_count = self.get_gaps(reader, old.count)
@@ -104,8 +113,8 @@ cdef class DeltaDecoder:
             before = row_of(old, position + skipped)
             after = row_of(kept, position)
             memcpy(after, before, kept.width * sizeof(int64_t))
-            if updated_bits and not updated_bits[position >> 3] >> (position & 7) & 1:
-                continue
+            if updated_bits and not bit_at(updated_bits, position):
+                continue  # A row that is held back keeps its age and its motions.
             after.as_of = tick
             for column in range(old.format.column_count):
                 cells_of(after)[column].motion = 0
@@ -118,29 +127,31 @@ cdef class DeltaDecoder:
     cdef int get_columns(
         self, Reader* reader, Updated* rows, Py_ssize_t count, Py_ssize_t columns
     ) except -1:
-        cdef uint64_t code = get(reader), column, first_allowed = 0
+        """Read `columns`, and give each updated row its new motions and values."""
+        cdef uint64_t code = get_varint(reader), column, first_allowed = 0
         cdef Py_ssize_t residuals
         cdef int64_t* places
         cdef int64_t place
         cdef Updated row
-        while code:
-            column = (code - 1) >> 1
+        while code != END_OF_COLUMNS:
+            column = column_of(code)
             if not first_allowed <= column < <uint64_t>columns:
                 raise ValueError("a column is out of order or past the end of its table")
             first_allowed = column + 1
-            if (code - 1) & 1:  # Linear: each row moves as it did before, plus its residual.
+            if is_linear_code(code):  # Each row moves as it did before, plus its residual.
                 for row in rows[:count]:
                     row.after[column].motion = row.before[column].motion
             residuals = self.get_gaps(reader, count)
             places = <int64_t*>room_in(self.numbers, residuals, sizeof(int64_t))
             for place in places[:residuals]:
-                rows[place].after[column].motion += unzigzag(get(reader))
+                rows[place].after[column].motion += unzigzag(get_varint(reader))
             for row in rows[:count]:
                 row.after[column].value += row.after[column].motion
-            code = get(reader)
+            code = get_varint(reader)
         return 0
 
     cdef TableSnapshot get_added(self, Reader* reader, TableSnapshot kept, int64_t tick, bint full):
+        """Read `added`, and return the new rows. In a full state they have ages and motions."""
         cdef Py_ssize_t count = self.get_gaps(reader, INT64_MAX - 1), position, column
         cdef Py_ssize_t columns = kept.format.column_count
         if count > kept.format.limit - kept.count:
@@ -153,24 +164,24 @@ cdef class DeltaDecoder:
         memset(added.cells, 0, count * added.width * sizeof(int64_t))
         for position in range(count):
             row_of(added, position).id = ids[position]
-            row_of(added, position).as_of = tick - (unzigzag(get(reader)) if full else 0)
+            row_of(added, position).as_of = tick - (unzigzag(get_varint(reader)) if full else 0)
         for column in range(columns):
             for position in range(count):
-                cells_of(row_of(added, position))[column].value = unzigzag(get(reader))
+                cells_of(row_of(added, position))[column].value = unzigzag(get_varint(reader))
             for position in range(count if full else 0):
-                cells_of(row_of(added, position))[column].motion = unzigzag(get(reader))
+                cells_of(row_of(added, position))[column].motion = unzigzag(get_varint(reader))
         return added
 
     cdef Py_ssize_t get_gaps(self, Reader* reader, int64_t end) except -1:
         """Read rising numbers below `end` into `self.numbers`, and return how many."""
-        cdef uint64_t count = get(reader), gap
+        cdef uint64_t count = get_varint(reader), gap
         if count > <uint64_t>reader.left:
             raise ValueError("a list is longer than the state")
         cdef int64_t* numbers = <int64_t*>room_in(self.numbers, count, sizeof(int64_t))
         cdef int64_t lowest = 0
         cdef Py_ssize_t place
         for place in range(<Py_ssize_t>count):
-            gap = get(reader)
+            gap = get_varint(reader)
             if gap >= <uint64_t>(end - lowest):
                 raise ValueError("a position is past the end of its table")
             numbers[place] = lowest + gap
@@ -179,7 +190,7 @@ cdef class DeltaDecoder:
 
 
 cdef TableSnapshot merged(TableSnapshot kept, TableSnapshot added):
-    """The rows of both, in order of id."""
+    """The kept and the added rows together, in order of id."""
     cdef TableSnapshot both = new_table_snapshot(kept.format, kept.count + added.count)
     cdef Py_ssize_t from_kept = 0, from_added = 0
     cdef RowHeader* source
@@ -198,7 +209,12 @@ cdef TableSnapshot merged(TableSnapshot kept, TableSnapshot added):
     return both
 
 
+cdef inline bint bit_at(const uint8_t* bits, Py_ssize_t position) noexcept:
+    return bits[position >> 3] >> (position & 7) & 1
+
+
 cdef inline const uint8_t* take(Reader* reader, Py_ssize_t size) except NULL:
+    """Move past the next `size` bytes, and return the first of them."""
     if size > reader.left:
         raise ValueError("it runs past its own end")
     reader.next += size
@@ -206,8 +222,7 @@ cdef inline const uint8_t* take(Reader* reader, Py_ssize_t size) except NULL:
     return reader.next - size
 
 
-cdef inline uint64_t get(Reader* reader) except? 0xFFFFFFFFFFFFFFFF:
-    """Read a varint."""
+cdef inline uint64_t get_varint(Reader* reader) except? 0xFFFFFFFFFFFFFFFF:
     cdef uint64_t value = 0, byte
     cdef int place
     for place in range(MAX_VARINT_BYTES):

@@ -11,7 +11,14 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from tickwright.protocol.varint cimport MAX_VARINT_BYTES, put, varint_size, zigzag
-from tickwright.sync.delta cimport HAS_ADDED, HAS_COLUMNS, HAS_HELD, HAS_REMOVED
+from tickwright.sync.delta cimport (
+    END_OF_COLUMNS,
+    HAS_ADDED,
+    HAS_COLUMNS,
+    HAS_HELD,
+    HAS_REMOVED,
+    column_code,
+)
 from tickwright.sync.view_snapshot cimport (
     Cell,
     ViewSnapshot,
@@ -47,8 +54,8 @@ cdef struct Matching:
     Py_ssize_t removed_count, added_count, updated_count, kept_count
 
 
-# How far a column's values are from where the client would have them, if it took them to be still
-# or to move as before. Only those that are not 0 are listed.
+# One column's residuals, either as a still column or as a linear one. Only those that are not 0 are
+# listed.
 cdef struct Residuals:
     # Places among the updated rows.
     int64_t* places
@@ -77,7 +84,7 @@ cdef class DeltaEncoder:
     def encode(self, ViewSnapshot old, ViewSnapshot new not None):
         """The delta from `old`, which is the snapshot taken just before `new`, or a full state."""
         cdef ViewSnapshot base = self.empty if old is None else old
-        cdef Py_ssize_t rows = 0, numbers = 1, place
+        cdef Py_ssize_t rows = 0, most_varints = 1, place
         cdef TableSnapshot before, after
         check_formats(base, self.formats)
         check_formats(new, self.formats)
@@ -85,14 +92,14 @@ cdef class DeltaEncoder:
             before = <TableSnapshot>base.tables[place]
             after = <TableSnapshot>new.tables[place]
             rows += after.count
-            numbers += before.count + (after.count + 2) * (after.width + 1)
-        cdef uint8_t* start = <uint8_t*>room_in(self.output, numbers, MAX_VARINT_BYTES)
+            most_varints += before.count + (after.count + 2) * (after.width + 1)
+        cdef uint8_t* start = <uint8_t*>room_in(self.output, most_varints, MAX_VARINT_BYTES)
         cdef uint8_t* out = put(start, rows)
         for place in range(len(self.formats)):
             before = <TableSnapshot>base.tables[place]
             after = <TableSnapshot>new.tables[place]
             if not before.count and not after.count:
-                out = put(out, 0)
+                out = put(out, 0)  # The section is its flags alone.
             else:
                 out = self.put_section(out, before, after, new.tick, old is None)
         return PyBytes_FromStringAndSize(<char*>start, out - start)
@@ -100,18 +107,22 @@ cdef class DeltaEncoder:
     cdef uint8_t* put_section(
         self, uint8_t* out, TableSnapshot old, TableSnapshot new, int64_t tick, bint full
     ) except NULL:
+        """Write one table's section at `out`, and return where it ends."""
         cdef PublicPart shared = public_part_of(new)
         cdef int64_t baseline = public_part_of(old).serial
+        # Another viewer's section serves this one if both went from the same rows to the same rows.
         cdef bint reuse = not full and shared.baseline_serial == baseline
         if reuse and not has_private_columns(new.format):
             return put_bytes(out, shared.section, 0, len(shared.section))
+        # The first viewer's section is kept for the others, with where each column starts in it.
         cdef Py_ssize_t* offsets = NULL
         if not full and shared.column_offsets == NULL:
-            offsets = shared.column_offsets = new_offsets(new.format.column_count)
+            offsets = new_offsets(new.format.column_count)
+            shared.column_offsets = offsets
 
         cdef Matching rows = self.match_rows(old, new, tick)
         cdef uint8_t* flags = out
-        out = put(out, 0)
+        out = put(out, 0)  # Each part that is written below sets its flag here.
         if rows.removed_count:
             flags[0] |= HAS_REMOVED
             out = put_gaps(out, rows.removed, rows.removed_count)
@@ -140,7 +151,7 @@ cdef class DeltaEncoder:
             offsets[new.format.column_count] = out - flags
         if out > columns_start:
             flags[0] |= HAS_COLUMNS
-            out = put(out, 0)
+            out = put(out, END_OF_COLUMNS)
 
         if rows.added_count:
             flags[0] |= HAS_ADDED
@@ -151,7 +162,7 @@ cdef class DeltaEncoder:
         return out
 
     cdef Matching match_rows(self, TableSnapshot old, TableSnapshot new, int64_t tick) except *:
-        """Walk both snapshots in order of id."""
+        """Find the removed, added and kept rows, by walking both snapshots in order of id."""
         cdef Matching rows = Matching(
             <int64_t*>room_in(self.removed, old.count, sizeof(int64_t)),
             <int64_t*>room_in(self.added, new.count, sizeof(int64_t)),
@@ -163,13 +174,11 @@ cdef class DeltaEncoder:
         cdef Py_ssize_t before = 0, after = 0
         memset(rows.updated_bits, 0, new.count // 8 + 1)
         while before < old.count or after < new.count:
-            if after == new.count or (
-                before < old.count and row_of(old, before).id < row_of(new, after).id
-            ):
+            if comes_first(old, before, new, after):
                 rows.removed[rows.removed_count] = before
                 rows.removed_count += 1
                 before += 1
-            elif before == old.count or row_of(new, after).id < row_of(old, before).id:
+            elif comes_first(new, after, old, before):
                 rows.added[rows.added_count] = after
                 rows.added_count += 1
                 after += 1
@@ -180,7 +189,19 @@ cdef class DeltaEncoder:
         return rows
 
 
+cdef inline bint comes_first(
+    TableSnapshot rows, Py_ssize_t position, TableSnapshot others, Py_ssize_t other_position
+) noexcept:
+    """Whether a row has a lower id than the other snapshot's. A snapshot's end comes last."""
+    if position == rows.count:
+        return False
+    if other_position == others.count:
+        return True
+    return row_of(rows, position).id < row_of(others, other_position).id
+
+
 cdef inline void keep(Matching* rows, RowHeader* before, RowHeader* after, int64_t tick) noexcept:
+    """Count a row that both snapshots have, and list it if it was updated on this tick."""
     if after.as_of == tick:
         rows.updated_bits[rows.kept_count >> 3] |= 1 << (rows.kept_count & 7)
         rows.updated[rows.updated_count] = Updated(cells_of(before), cells_of(after))
@@ -203,7 +224,7 @@ cdef inline uint8_t* put_bytes(
 
 
 cdef uint8_t* put_gaps(uint8_t* out, int64_t* rising, Py_ssize_t count) noexcept:
-    """A count, and then how many numbers each one skips."""
+    """Write a list of rising numbers: their count, and then the gap before each."""
     cdef int64_t previous = -1, number
     out = put(out, count)
     for number in rising[:count]:
@@ -213,14 +234,14 @@ cdef uint8_t* put_gaps(uint8_t* out, int64_t* rising, Py_ssize_t count) noexcept
 
 
 cdef inline void note_residual(Residuals* found, Py_ssize_t place, int64_t residual) noexcept:
-    """Keep a row's residual, unless it is 0. This has no branch, as that could not be predicted."""
+    """Keep a row's residual, unless it is 0. An `if` here would often be mispredicted."""
     found.places[found.count] = place
     found.values[found.count] = zigzag(residual)
     found.count += residual != 0
 
 
 cdef Py_ssize_t size_of(Residuals found) noexcept:
-    """About how many bytes these take, with one for each gap."""
+    """About how many bytes some residuals take, counting one byte for each gap."""
     cdef Py_ssize_t size = found.count
     cdef uint64_t value
     for value in found.values[:found.count]:
@@ -229,7 +250,7 @@ cdef Py_ssize_t size_of(Residuals found) noexcept:
 
 
 cdef uint8_t* put_column(uint8_t* out, Matching* rows, Py_ssize_t column) noexcept:
-    """The column and its mode, the gaps between the rows that have a residual, and those."""
+    """Write one column, as still or as linear, whichever is shorter. If no row moved, skip it."""
     cdef Py_ssize_t count = rows.updated_count, place
     cdef int64_t* room = rows.residual_room
     cdef Residuals still = Residuals(room, <uint64_t*>room + count, 0)
@@ -244,7 +265,7 @@ cdef uint8_t* put_column(uint8_t* out, Matching* rows, Py_ssize_t column) noexce
         return out
     cdef bint is_linear = size_of(linear) < size_of(still)
     cdef Residuals shorter = linear if is_linear else still
-    out = put(out, 1 + 2 * column + is_linear)
+    out = put(out, column_code(column, is_linear))
     out = put_gaps(out, shorter.places, shorter.count)
     cdef uint64_t value
     for value in shorter.values[:shorter.count]:
@@ -255,7 +276,7 @@ cdef uint8_t* put_column(uint8_t* out, Matching* rows, Py_ssize_t column) noexce
 cdef uint8_t* put_added(
     uint8_t* out, TableSnapshot new, int64_t* added, Py_ssize_t count, int64_t tick, bint full
 ) noexcept:
-    """The gaps between the ids, and then the values column by column.
+    """Write the added rows: the gaps between their ids, and then their values column by column.
 
     A full state also has each row's age and motion, so that the next shared delta applies to it.
     """

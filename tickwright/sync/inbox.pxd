@@ -11,7 +11,8 @@ cdef class Inbox:
     cdef readonly InputQueue queue
     # The highest sequence that has arrived.
     cdef readonly int64_t received
-    # Repeated on resuming, or a client that missed one would take that input as delivered.
+    # The latest refusals. They are sent again on resuming, or a client that had missed one would
+    # take that input as delivered.
     cdef readonly object refusals
     cdef readonly Py_ssize_t max_bytes
     cdef object fields
@@ -19,7 +20,7 @@ cdef class Inbox:
     cdef TokenBucket allowance
     # Whether this connection's inputs may ask for lag compensation.
     cdef bint rewinds
-    # The last input on this connection, which an InputAgain moves on. Only copies are queued.
+    # The last input on this connection. An InputAgain changes it, so only copies are queued.
     cdef TimedInput last
     # The player should be told what has applied, even if nothing has had an effect.
     cdef bint owes_acknowledgement

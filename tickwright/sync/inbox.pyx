@@ -38,7 +38,7 @@ cdef int acknowledgement_tag = wire.TAG_INPUT_ACK
 
 @cython.final
 cdef class Inbox:
-    """The server's gate on one player's inputs. Nothing it refuses reaches a world."""
+    """Checks and queues one player's inputs. An input that it refuses never reaches a world."""
 
     def __cinit__(self, fields, InputQueue queue not None, tick_hz, limits=INPUT_LIMITS):
         self.queue = queue
@@ -51,14 +51,17 @@ cdef class Inbox:
         self.rewinds = True
 
     def reconnect(self, *, bint rewinds):
-        """The player has a new connection, on which InputAgain has nothing to repeat yet."""
+        """Start on a player's new connection, on which InputAgain has nothing to repeat yet."""
         self.rewinds = rewinds and self.queue.max_lag > 0
         self.last = None
         self.owes_acknowledgement = True
         self.margin_count = 0
 
     cpdef accept(self, bytes payload, double now, Schedule schedule):
-        """Queue an encoded Input, or return why not. Raises if it should cost the connection."""
+        """Queue an encoded Input. Returns None, or the `wire.Error` that refuses the input.
+
+        Raises TickwrightError for a fault that should close the connection.
+        """
         if len(payload) > self.max_bytes:
             excess = f"an input of {len(payload)} bytes is over the limit of {self.max_bytes}"
             raise TickwrightError(wire.TOO_LARGE, excess)
@@ -71,7 +74,7 @@ cdef class Inbox:
         return self.admit_last(now, schedule)
 
     cpdef accept_again(self, double now, Schedule schedule):
-        """As `accept`, for the last input with its numbers moved on."""
+        """Handle an InputAgain: `accept` the last input, with its sequence and ticks one higher."""
         cdef TimedInput last = self.last
         if last is None:
             raise TickwrightError(wire.OUT_OF_TURN, "InputAgain is out of turn; expected Input")
@@ -82,11 +85,12 @@ cdef class Inbox:
         return self.admit_last(now, schedule)
 
     cdef admit_last(self, double now, Schedule schedule):
+        """Check and queue `self.last`. Returns None, or the `wire.Error` that refuses it."""
         cdef TimedInput last = self.last
         if schedule is None:
             raise TypeError("an input needs a schedule")
         self.spend_allowance(now)
-        if last.sequence <= self.received:
+        if last.sequence <= self.received:  # It was sent again after a drop.
             self.owes_acknowledgement = True
             return None
         self.received = last.sequence
@@ -109,13 +113,16 @@ cdef class Inbox:
         return None
 
     def accept_fields(self, given, double now, Schedule schedule not None):
-        """Queue and return an input for the next free tick, or raise. Held fields left out stay."""
+        """Queue an input that is given by field name, for the next free tick, and return it.
+
+        A held field that is left out keeps its value. Raises TickwrightError if it is refused.
+        """
         cdef InputQueue queue = self.queue
         self.spend_allowance(now)
         if len(queue.waiting) >= MAX_QUEUED:
             raise TickwrightError(wire.RATE_LIMITED, f"{MAX_QUEUED} inputs are already waiting")
         last = queue.waiting[-1] if queue.waiting else TimedInput(0, 0, queue.held[1:])
-        held = zip(self.fields, queue.without_command(last.values), strict=True)
+        held = zip(self.fields, queue.held_part_of(last.values), strict=True)
         values = tuple([given.get(each.name, value) for each, value in held])
         if fault := input_fault(self.fields, values):
             raise TickwrightError(wire.INPUT_REFUSED, fault)
@@ -142,7 +149,7 @@ cdef class Inbox:
         return frame(acknowledgement_tag, PyBytes_FromStringAndSize(<char*>payload, out - payload))
 
     cdef void note_margin(self, int64_t sequence, double margin_s) noexcept:
-        """An input came this long before its tick."""
+        """Record how long before its tick an input arrived, for the next report to the client."""
         if self.margin_count == 0:
             self.margin_from = sequence
             self.least_margin_s = margin_s

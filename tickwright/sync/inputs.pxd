@@ -16,23 +16,23 @@ cdef class TimedInput:
 cdef class InputQueue:
     # Oldest first.
     cdef list waiting
-    # (lag, *fields) as the world has them between ticks.
+    # The input that the world has between ticks, as (lag, *fields). Its `once` fields are 0.
     cdef readonly tuple held
-    # The values last found to be what is held, so that their repeats need no comparing. Or None.
+    # The last tuple of values found equal to `held`, or None. Its repeats need no comparing.
     cdef tuple same_as_held
     # The sequence of the last input taken.
     cdef readonly int64_t applied
     cdef readonly int64_t max_lag
-    # The places of the fields that are one-off commands.
-    cdef tuple command_places
+    # The places of the `once` fields among an input's values.
+    cdef tuple once_places
     # Whether an input has had an effect since `take_had_effect` was last called.
     cdef bint had_effect
 
     cpdef push(self, TimedInput timed)
     cpdef tuple take(self, int64_t tick)
     cpdef tuple release(self)
-    cpdef bint has_command(self, values) except -1
-    cpdef tuple without_command(self, values)
+    cpdef bint sets_once_field(self, values) except -1
+    cpdef tuple held_part_of(self, values)
     cdef void hold(self, tuple held) noexcept
     cdef bint is_held(self, tuple values) except -1
     cdef bint absorb(self, TimedInput timed) except -1

@@ -1,10 +1,10 @@
-"""From inputs as they were sent to inputs as they apply, on the server and in prediction."""
+"""Decides which of a player's inputs applies on each tick, on the server and in prediction."""
 
 cimport cython
 from libc.stdint cimport int64_t
 
 cdef enum:
-    # A sender this far ahead of what has applied may have stopped until it is told.
+    # A client that is this many inputs ahead may have stopped sending until it is acknowledged.
     LONG_WAIT_INPUTS = 32
 
 
@@ -40,17 +40,17 @@ cdef class InputQueue:
     """One seat's waiting inputs.
 
     A late input applies on the next tick. Several that are due together merge, the last one
-    winning, except that each one-off command gets a tick to itself.
+    winning, except that each input that sets a `once` field gets a tick to itself.
     """
 
     def __cinit__(self, fields, int64_t max_lag=0):
         self.waiting = []
         self.held = (0,) * (1 + len(fields))
         self.max_lag = max_lag
-        self.command_places = tuple([place for place, each in enumerate(fields) if each.once])
+        self.once_places = tuple([place for place, each in enumerate(fields) if each.once])
 
     def restart(self, held, waiting=(), int64_t applied=0):
-        """Begin again from what a world holds, with these inputs still to come."""
+        """Begin again from the input that a world holds, with `waiting` still to come."""
         self.hold(tuple(held))
         self.waiting = [<TimedInput?>each for each in waiting]
         self.applied = applied
@@ -78,7 +78,10 @@ cdef class InputQueue:
         return values is self.same_as_held
 
     cdef bint absorb(self, TimedInput timed) except -1:
-        """Account for an input without queueing it, if it would change nothing. Most are so."""
+        """Count an input without queueing it if it would change nothing, as most inputs would not.
+
+        Returns whether the input was counted. If it was not, the caller must `push` it.
+        """
         cdef TimedInput last
         if timed.view_tick:
             return False
@@ -87,11 +90,12 @@ cdef class InputQueue:
                 return False
             self.applied = timed.sequence
             return True
-        # Or one early input would have all that follow it queued too.
+        # Merge a repeat into the last waiting input. Otherwise one early input would cause every
+        # later one to be queued behind it.
         last = self.waiting[-1]
-        if last.view_tick or last.tick > timed.tick or last.values != timed.values:
+        if last.view_tick or last.tick > timed.tick:
             return False
-        if self.has_command(last.values):
+        if last.values != timed.values or self.sets_once_field(last.values):
             return False
         last.sequence = timed.sequence
         return True
@@ -117,24 +121,26 @@ cdef class InputQueue:
             del self.waiting[0]
 
     cpdef tuple take(self, int64_t tick):
-        """(lag, *fields) for this tick, or None if the held input simply repeats."""
+        """Take the input for a tick, as (lag, *fields). Returns None if the held input repeats."""
         cdef list waiting = self.waiting
         cdef TimedInput taken = None
-        cdef bint is_command = False
+        cdef bint has_once_field = False
         if not waiting or (<TimedInput>waiting[0]).tick > tick:
             return None
         if (<TimedInput>waiting[-1]).sequence - self.applied > LONG_WAIT_INPUTS:
             self.had_effect = True
-        while waiting and (<TimedInput>waiting[0]).tick <= tick and not is_command:
+        while waiting and (<TimedInput>waiting[0]).tick <= tick:
             taken = waiting.pop(0)
-            is_command = self.has_command(taken.values)
+            has_once_field = self.sets_once_field(taken.values)
+            if has_once_field:
+                break
         self.applied = taken.sequence
         cdef int64_t lag = 0
         if taken.view_tick:
             lag = min(max(tick - taken.view_tick, 0), self.max_lag)
         cdef tuple entry = (lag,) + taken.values
-        if is_command:
-            self.hold((lag,) + self.without_command(taken.values))
+        if has_once_field:
+            self.hold((lag,) + self.held_part_of(taken.values))
         elif entry == self.held:
             return None
         else:
@@ -149,29 +155,29 @@ cdef class InputQueue:
         return had_effect
 
     cpdef tuple release(self):
-        """Let go of everything, as for a player who has gone. None if nothing was held."""
+        """Set every held field to 0, and return that input. Returns None if all were 0 already."""
         if not any(self.held):
             return None
         self.hold((0,) * len(self.held))
         return self.held
 
-    cpdef bint has_command(self, values) except -1:
-        """Whether any one-off field of these values is set."""
-        for place in self.command_places:
+    cpdef bint sets_once_field(self, values) except -1:
+        """Whether an input's values set any `once` field."""
+        for place in self.once_places:
             if values[place] != 0:
                 return True
         return False
 
-    cpdef tuple without_command(self, values):
-        """These values, with each one-off field at 0."""
+    cpdef tuple held_part_of(self, values):
+        """The values that stay after an input's tick, which have each `once` field at 0."""
         cdef list kept = list(values)
-        for place in self.command_places:
+        for place in self.once_places:
             kept[place] = 0
         return tuple(kept)
 
 
 cpdef str input_fault(fields, values):
-    """What is wrong with these input values, or nothing."""
+    """Say what is wrong with an input's values. Returns an empty string if they are valid."""
     cdef Py_ssize_t place
     if len(values) != len(fields):
         return f"an input has {len(fields)} values, not {len(values)}"

@@ -22,10 +22,10 @@ cdef class AreaOfInterest:
 
     cdef bint covers(self, int64_t x, int64_t y, int64_t dz, int64_t margin) noexcept
     cdef uint8_t* mark_candidates(self, ReplicatedWorld replicated, int64_t seat) except NULL
-    cdef bint judge(
+    cdef bint rank_if_in_reach(
         self, Pick* pick, Positioned row, int64_t dz, TableSnapshot old, int64_t tick
     ) noexcept
-    cdef int ration(
+    cdef int apply_budget(
         self, ReplicatedWorld replicated, ViewSnapshot old, Pick* picks, Py_ssize_t count
     ) except -1
 

@@ -28,7 +28,7 @@ MAX_COORDINATE = 1 << 60
 
 @cython.final
 cdef class AreaOfInterest:
-    """One viewer's reach under a game's `Interest`."""
+    """The area round one viewer from which a game's `Interest` sends it rows."""
 
     def __cinit__(self, interest, bint is_spectator, bint has_budget):
         self.radius = int(interest.radius)
@@ -41,8 +41,8 @@ cdef class AreaOfInterest:
         self.set_viewport(0, 0, 0, 0)
 
     def set_viewport(self, x, y, half_width, half_height):
-        """With no width or height, go back to following the seat's own row."""
-        self.is_following = not (self.largest_viewport and half_width > 0 and half_height > 0)
+        """Make the area a box. With no width or height, go back to following the seat's row."""
+        self.is_following = not self.largest_viewport or half_width <= 0 or half_height <= 0
         if self.is_following:
             self.half_width = self.half_height = self.radius
             return
@@ -53,14 +53,20 @@ cdef class AreaOfInterest:
         self.half_height = min(half_height, <object>self.largest_viewport)
 
     cdef bint covers(self, int64_t x, int64_t y, int64_t dz, int64_t margin) noexcept:
+        """Whether a point is in the area, widened by `margin`. `dz` is from `height_above`."""
         cdef int64_t dx = magnitude(x - self.x), dy = magnitude(y - self.y)
         cdef int64_t reach = self.half_width + margin
-        if dx > reach or dy > self.half_height + margin or not -reach <= dz <= reach:
+        if dx > reach or dy > self.half_height + margin:
+            return False
+        if not -reach <= dz <= reach:
             return False
         return not self.is_following or dx * dx + dy * dy + dz * dz <= reach * reach
 
     cdef uint8_t* mark_candidates(self, ReplicatedWorld replicated, int64_t seat) except NULL:
-        """A byte for each positioned row, set out to where rows leave and for the seat's own."""
+        """Return a byte for each positioned row, which is set if the viewer might be sent the row.
+
+        Those are the seat's own rows, and the rows in the box round the area and its margin.
+        """
         cdef Py_ssize_t total = replicated.positioned_count
         cdef uint8_t* marks = <uint8_t*>room_in(replicated.marks, total, 1)
         cdef int64_t* found = <int64_t*>room_in(replicated.found, total, sizeof(int64_t))
@@ -78,10 +84,13 @@ cdef class AreaOfInterest:
             number = replicated.positioned[number].next_owned
         return marks
 
-    cdef bint judge(
+    cdef bint rank_if_in_reach(
         self, Pick* pick, Positioned row, int64_t dz, TableSnapshot old, int64_t tick
     ) noexcept:
-        """Say whether another's row is in reach and, if so, set when it is sent and its rank."""
+        """Return whether a row that is not the viewer's own is in the area.
+
+        If it is, set the pick's rank for the byte budget, and hold it back unless an update is due.
+        """
         cdef bint is_known = pick.last_position != NONE
         if not self.covers(row.x, row.y, dz, self.margin if is_known else 0):
             return False
@@ -91,7 +100,9 @@ cdef class AreaOfInterest:
         cdef int64_t square = dx * dx + dy * dy + dz * dz
         cdef int64_t reach = max(self.half_width, self.half_height)
         cdef int64_t near = reach * reach // 9
-        cdef int64_t period = self.periods[0 if square <= near else 1 if square <= 4 * near else 2]
+        # The three rings end at a third of the reach, at two thirds, and at the edge.
+        cdef int ring = (square > near) + (square > 4 * near)
+        cdef int64_t period = self.periods[ring]
         if is_known and tick - row_of(old, pick.last_position).as_of < period:
             pick.update = HOLD
         cdef int64_t farthest = reach + self.margin
@@ -101,10 +112,13 @@ cdef class AreaOfInterest:
             pick.rank |= square // distance_step
         return True
 
-    cdef int ration(
+    cdef int apply_budget(
         self, ReplicatedWorld replicated, ViewSnapshot old, Pick* picks, Py_ssize_t count
     ) except -1:
-        """Hold back what the budget cannot pay for: half goes by rank, and the rest goes round."""
+        """Hold back the picks that do not fit in the byte budget.
+
+        Half of the budget goes to the best ranks. The other rows take turns at the rest of it.
+        """
         cdef Pick** wanting = <Pick**>room_in(replicated.ranking, count, sizeof(Pick*))
         cdef Py_ssize_t wanting_count = 0, place
         cdef int64_t total = 0, left = self.budget
@@ -155,7 +169,7 @@ cdef int64_t cost_of(Pick* pick, ReplicatedTable source, TableSnapshot old) noex
 
 
 cdef int compare_by_rank(const void* left, const void* right) noexcept nogil:
-    """Ties go by the order of the picks, so every C library sorts alike."""
+    """Order picks by rank. Ties keep their order, so that every C library sorts alike."""
     cdef Pick* a = (<Pick**>left)[0]
     cdef Pick* b = (<Pick**>right)[0]
     if a.rank != b.rank:

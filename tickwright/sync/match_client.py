@@ -159,8 +159,8 @@ class MatchClient:
             return tuple(_within(each, by_name.get(each.name, 0)) for each in self._fields)
 
         self._outbox = self._outbox.converted(self._fields, carried)
-        self._held = self._outbox.plan.without_command(carried(self._held))
-        self._held_as_sent = self._outbox.plan.without_command(carried(self._held_as_sent))
+        self._held = self._outbox.plan.held_part_of(carried(self._held))
+        self._held_as_sent = self._outbox.plan.held_part_of(carried(self._held_as_sent))
         self._once_inputs = deque(map(carried, self._once_inputs))
         self._retries = deque(map(carried, self._retries))
         self.prediction_failure = None
@@ -235,7 +235,7 @@ class MatchClient:
             values = tuple(_input_value(name, changes.get(name, held)) for name, held in pairs)
         if fault := input_fault(self._fields, values):
             raise ValueError(fault)
-        held = self._outbox.plan.without_command(values)
+        held = self._outbox.plan.held_part_of(values)
         if held != values:
             if len(self._once_inputs) >= MAX_QUEUED_ONCE_INPUTS:
                 message = f"{MAX_QUEUED_ONCE_INPUTS} commands are already waiting to be sent"
@@ -284,7 +284,7 @@ class MatchClient:
             # Ranges are checked here first, so it was a matter of timing: a `once` goes again.
             self.stats.inputs_refused += 1
             refused = self._outbox.withdraw(message.request)
-            if refused and self._outbox.plan.has_command(refused.values):
+            if refused and self._outbox.plan.sets_once_field(refused.values):
                 self._retries.append(refused.values)
                 self._ask_to_send()
 
@@ -361,7 +361,7 @@ class MatchClient:
         self._outgoing.append(self._message_for(timed))
         self.stats.inputs_sent += 1
         if self.event_clock:
-            self._held_as_sent = self._outbox.plan.without_command(values)
+            self._held_as_sent = self._outbox.plan.held_part_of(values)
 
     def _for_present_rules(self, changes: Input | Mapping[str, int]) -> dict[str, int]:
         """Fit an input to upgraded rules, in which fields may have gone or narrowed."""

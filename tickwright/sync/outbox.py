@@ -28,7 +28,7 @@ class Outbox:
     def acknowledge(self, sequence: int) -> None:
         """Forget the inputs up to this one, which the server has applied."""
         while self.unacknowledged and self.unacknowledged[0].sequence <= sequence:
-            self._held = (0, *self.plan.without_command(self.unacknowledged.popleft().values))
+            self._held = (0, *self.plan.held_part_of(self.unacknowledged.popleft().values))
         self.plan.remove_through(sequence)
 
     def withdraw(self, sequence: int) -> TimedInput | None:
@@ -49,7 +49,7 @@ class Outbox:
             TimedInput(each.sequence, each.tick, convert(each.values), each.view_tick)
             for each in self.unacknowledged
         )
-        outbox._held = (0, *outbox.plan.without_command(convert(self._held[1:])))
+        outbox._held = (0, *outbox.plan.held_part_of(convert(self._held[1:])))
         outbox.plan.restart(outbox._held, outbox.unacknowledged, self.plan.applied)
         return outbox
 

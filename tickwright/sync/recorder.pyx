@@ -52,10 +52,14 @@ cdef class Tick:
 
 @cython.final
 cdef class Recorder:
-    """If the store fails, play wins: records spool, and past a limit a checkpoint replaces them.
+    """Writes a match's frames, checkpoints and result to its journal.
 
-    Each regular checkpoint begins a segment, and the whole `HandoverState` follows it. Once that
-    segment has the overlap that a new owner runs again, nothing before it is needed to resume.
+    If the store fails, play goes on. Records then wait in memory, and past `MAX_SPOOL_BYTES` one
+    checkpoint replaces them.
+
+    Each regular checkpoint begins a segment, and the whole `HandoverState` follows it. A worker
+    that takes the match over runs its last `OVERLAP_S` again. Once a segment is that long, nothing
+    before it is needed to resume.
     """
 
     def __cinit__(
@@ -102,7 +106,7 @@ cdef class Recorder:
             self.upgrade = saved.rules if self.packed_rules else None
 
     def record_upgrade(self, rules, first_header):
-        """The world has just been given these rules. Begin a segment with its new state."""
+        """Begin a segment with the state of a world that has just been upgraded to `rules`."""
         self.upgrade = rules
         self.packed_rules = pack_rules(rules, first_header)
         self.begin_segment(self.world.snapshot())
@@ -118,7 +122,7 @@ cdef class Recorder:
         self.add_checkpoint(self.world.snapshot())
 
     cpdef checkpoint_if_affordable(self):
-        """A small world gets extra checkpoints, which leave a new owner less to replay."""
+        """Add an extra checkpoint if the world is small enough, so that a resume replays less."""
         if self.world.tick >= self.spare_checkpoint_at:
             self.checkpoint()
 
@@ -164,6 +168,7 @@ cdef class Recorder:
         self.spool += make_record(self.encode_frame(number, frame, None))
 
     def record_result(self, result):
+        """Add the match's result, which ends the journal."""
         self.spool += make_record(encode(result))
 
     cpdef commit(self):
@@ -189,7 +194,7 @@ cdef class Recorder:
                 self.close_segment(offset, tick, self.header_record)
 
     cdef bytes encode_frame(self, int64_t number, frame, world_hash):
-        """A `wire.Frame` as a frame. Most have only a tick and inputs, which are written here."""
+        """Encode a `wire.Frame`. Most have only a tick and inputs, which are written by hand."""
         if not isinstance(frame, tuple):
             raise TypeError(f"a frame is a Frame, not {repr(frame)[:80]}")
         entries, changes = <tuple>frame
@@ -209,12 +214,14 @@ cdef class Recorder:
             rest = wire.Frame(changes=[each._asdict() for each in changes], hash=world_hash)
             payload += rest.SerializeToString()
         if type(frame) is not plain_frame:
-            events, commands = row_messages(frame.events), row_messages(frame.commands)
+            events = row_messages(frame.events)
+            commands = row_messages(frame.commands)
             rows = wire.Frame(events=events, commands=commands)
             payload += rows.SerializeToString()
         return make_frame(frame_tag, payload)
 
     cdef skip_to_now(self):
+        """Drop the records that are waiting, and go on from a checkpoint of the present state."""
         del self.spool[:]
         self.closing = None
         self.begin_segment(self.world.snapshot())

@@ -122,9 +122,10 @@ cdef Py_ssize_t without_unsent(Pick* picks, Py_ssize_t count) noexcept:
 
 
 cdef bint mark_withdrawals(TableSnapshot old, Pick* picks, Py_ssize_t count, int64_t tick) noexcept:
-    """What has become private to someone else goes at once, budget or not.
+    """Mark each held-back row that shows a private value which the viewer may no longer see.
 
-    Returns whether a row that is not sent will be as of this tick, which no other viewer's is.
+    That value is cleared at once, whatever the budget. Returns whether any row that is not sent
+    will be as of this tick, in which case other viewers cannot share the snapshot.
     """
     cdef TableFormat format = old.format
     cdef bint found = False
@@ -158,6 +159,7 @@ cdef TableSnapshot find_twin(
 
 
 cdef bint has_picks(TableSnapshot rows, Pick* picks, int64_t tick) noexcept:
+    """Whether a snapshot has exactly the picked rows, and updated exactly those to be sent."""
     cdef Py_ssize_t place
     for place in range(rows.count):
         if row_of(rows, place).id != picks[place].id:
@@ -245,7 +247,7 @@ cdef inline bint fill_cells(
                 cell.value = 0
             elif update == SEND:
                 cell.value = current[column.place] >> column.drop_bits
-            else:
+            else:  # WITHDRAW keeps what the viewer may still see.
                 cell.value = before[column.number].value
             cell.motion = cell.value - before[column.number].value if before else 0
             if cell.motion:

@@ -25,9 +25,11 @@ def requested_pause(request):
 
 @cython.final
 cdef class Schedule:
-    """Absolute deadlines, on a grid shared by every match of a tick rate, so they wake together.
+    """Says when a match's next tick is due, and how many ticks to run now.
 
-    It begins paused, to wait for players.
+    Time is divided into slots of one tick's length, and `speed` ticks run in each slot. Matches
+    with the same tick rate and offset have the same slots, so the worker wakes once for them all.
+    A schedule begins paused, to wait for players.
     """
 
     def __cinit__(self, int64_t tick_hz, double now, int64_t next_tick=1):
@@ -41,7 +43,7 @@ cdef class Schedule:
         self.rebase(now)
 
     def set_offset(self, double offset):
-        """Run this share of a tick off the grid. The next tick comes later, never sooner."""
+        """Shift every slot by a share of a tick. The next tick comes later, never sooner."""
         if offset == self.offset:
             return
         cdef int64_t slot = self.slot + (offset < self.offset)
@@ -50,7 +52,7 @@ cdef class Schedule:
         self.go_to_slot(slot)
 
     def set_pace(self, int64_t speed, bint paused, bint gathering=False):
-        """`gathering` tells clients that a pause is only a wait for players."""
+        """Set the speed and the pause. `gathering` says that a pause is only a wait for players."""
         if not 1 <= speed <= MAX_SPEED:
             raise ValueError(f"the speed is from 1 to {MAX_SPEED}, not {speed}")
         self.changed |= speed != self.speed or paused != self.paused or gathering != self.gathering
@@ -60,7 +62,10 @@ cdef class Schedule:
         self.gathering = gathering
 
     cpdef int64_t take_due(self, double now, int64_t most=MOST_SLOTS_AT_ONCE) noexcept:
-        """How many ticks to run now, for at most `most` slots. A long stall is written off."""
+        """Use up the slots that are due, at most `most`, and return how many ticks to run for them.
+
+        After a stall of more than `MAX_DEBT_S`, the missed slots are dropped instead of made up.
+        """
         cdef int64_t slots = 0
         if now - self.next_at > MAX_DEBT_S:
             self.rebase(now)
@@ -71,7 +76,7 @@ cdef class Schedule:
         return 0 if self.paused else slots * self.speed
 
     def skip_missed(self, double now):
-        """Write off every slot that is overdue but the last, so that nothing is made up later."""
+        """Drop every overdue slot but the last, so that the match does not try to catch up."""
         cdef int64_t latest = <int64_t>floor(now * self.tick_hz - self.offset)
         if latest > self.slot:
             self.go_to_slot(latest)
@@ -91,7 +96,7 @@ cdef class Schedule:
         return self.next_at + <double>slots / self.tick_hz
 
     cpdef void count_tick(self) noexcept:
-        """The next tick has run."""
+        """Note that the next tick has run."""
         self.next_tick += 1
 
     def seek(self, int64_t next_tick):
@@ -120,4 +125,5 @@ cdef class Schedule:
         self.next_at = (slot + self.offset) / self.tick_hz
 
     cdef void rebase(self, double now) noexcept:
+        """Go to the first slot after `now`."""
         self.go_to_slot(<int64_t>floor(now * self.tick_hz - self.offset) + 1)

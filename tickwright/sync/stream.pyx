@@ -33,7 +33,7 @@ cdef int state_tag = wire.TAG_STATE
 
 @cython.final
 cdef class ShownEvent:
-    """An event as those with one clearance are told of it."""
+    """An event, with only the columns that viewers of one clearance may see."""
 
     cdef readonly object message
     # The bytes that add it to the `events` of a `wire.State`.
@@ -46,7 +46,10 @@ cdef class ShownEvent:
 
 @cython.final
 cdef class Stream:
-    """A view, and its events. They are numbered by view, so a number betrays no hidden event."""
+    """Sends one view's states and events to the subscribers that share the view.
+
+    Each view numbers its own events, so that a gap in the numbers cannot reveal a hidden event.
+    """
 
     def __cinit__(self, viewpoint, encoder, jump_log, int64_t first_tick):
         self.viewpoint = viewpoint
@@ -67,7 +70,7 @@ cdef class Stream:
         self.next_event += 1
 
     cpdef publish(self, int64_t tick, bint last):
-        """Bring each client up to `tick`. One with a backlog waits, unless that is the `last`."""
+        """Bring each client up to `tick`. One with a backlog is skipped, until the `last` tick."""
         cdef list due = []
         cdef Subscriber subscriber
         for subscriber in self.subscribers:
@@ -75,8 +78,9 @@ cdef class Stream:
                 if subscriber.next_event != self.next_event:
                     events = self.catch_up(subscriber, tick, b"")
                     subscriber.send_state(tick, self.next_event, events)
-            elif subscriber.tick != tick and (last or not subscriber.is_backed_up()):
-                due.append(subscriber)
+            elif subscriber.tick != tick:
+                if last or not subscriber.is_backed_up():
+                    due.append(subscriber)
         if due:
             self.update(due, tick)
         del self.unsent[:]

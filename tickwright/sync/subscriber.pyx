@@ -25,24 +25,24 @@ cdef class Subscriber:
         self.tick = NO_TICK
 
     def need_full_state(self):
-        """Send it the whole state next, whatever it has had."""
+        """Have the feed send the subscriber a full state next, whatever it has had."""
         self.tick = NO_TICK
 
     def resume_after(self, int64_t tick):
-        """It has had the frames up to this tick on an earlier connection."""
+        """Note that the subscriber had the frames up to this tick on an earlier connection."""
         self.tick = tick
 
     def start_events_at(self, int64_t next_event, *, bint gap=False):
-        """With a `gap`, it is told that it has missed some earlier ones."""
+        """Set the next event to send. With `gap`, the client is told that it has missed some."""
         self.next_event = next_event
         self.event_gap = gap
 
     cpdef bint is_backed_up(self) except -1:
-        """Whether to skip it for now, before anything is queued. It catches up later."""
+        """Whether so much is unsent that the feed should skip the subscriber until later."""
         return <Py_ssize_t>self.outlet.backlog > MAX_BACKLOG_BYTES
 
     cpdef send_ticks(self, int64_t tick, bytes latest, bytes earlier=b""):
-        """Bring it to `tick` in one write, with any acknowledgement just before `latest`."""
+        """Send `earlier`, any input acknowledgement and `latest` in one write, reaching `tick`."""
         if self.inbox is not None:
             earlier += self.inbox.take_acknowledgement()
         self.tick = tick

@@ -19,10 +19,11 @@ HISTORY_TICKS = 600
 
 @cython.final
 cdef class ViewJumps:
-    """A view hears only of rows that it has both before and after, so the fog hides a jump.
+    """Lists the jumps that one view's clients are sent.
 
-    It hears at once, so that it stops extrapolating. If a row's new values are held back, it hears
-    again when they come, so that a predicted row does not fade to them.
+    A jump is listed only if the view has its row both before and after, so the fog hides it. It is
+    listed at once, so that clients stop extrapolating. If the row's new values are held back, it is
+    listed again when they are sent, so that a predicted row does not fade to them.
     """
 
     def __cinit__(self, log):
@@ -34,7 +35,7 @@ cdef class ViewJumps:
         self.held_back = {}
 
     cdef void start(self, int64_t tick) noexcept:
-        """The view has taken its first snapshot, and knows nothing of earlier ticks."""
+        """Begin at the view's first snapshot, ignoring the jumps of earlier ticks."""
         self.marks_read = self.mark_count[0]
         self.complete_after = tick
 
@@ -44,27 +45,28 @@ cdef class ViewJumps:
             return b""
         marks = self.log.since(self.marks_read)
         self.marks_read = self.mark_count[0]
-        if marks is None:
+        if marks is None:  # The log has overflowed, so any row may have jumped.
             self.told.clear()
             self.complete_after = new.tick
         cdef RowHeader* row
-        cdef list news = []
+        cdef list jumps = []
         for entity, tick in list(self.held_back.items()):
             row = find_entity(new, entity)
-            if row == NULL or row.as_of >= tick:
+            if row == NULL:
                 del self.held_back[entity]
-            if row != NULL and row.as_of >= tick:
-                news.append((entity, new.tick))
+            elif row.as_of >= tick:
+                del self.held_back[entity]
+                jumps.append((entity, new.tick))
         for entity, tick in marks or ():
             row = find_entity(new, entity)
             if row != NULL and find_entity(old, entity) != NULL:
                 # A mark that was made between two ticks shows in the later one.
                 tick = min(max(tick, old.tick + 1), new.tick)
-                news.append((entity, tick))
+                jumps.append((entity, tick))
                 if row.as_of < tick:
                     self.held_back[entity] = tick
         cdef list encoded = [encoded_jump(ANY_ROW, 0)] if marks is None else []
-        for entity, tick in dict.fromkeys(news):
+        for entity, tick in dict.fromkeys(jumps):
             encoded.append(encoded_jump(entity, new.tick - tick))
             self.told.append((entity, tick))
         while len(self.told) > JUMPS_REMEMBERED:

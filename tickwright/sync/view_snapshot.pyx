@@ -74,7 +74,7 @@ cdef class ViewSnapshot:
 
 
 cdef TableSnapshot new_table_snapshot(TableFormat format, Py_ssize_t count):
-    """Rows for the caller to fill in."""
+    """Allocate a snapshot of `count` rows, which the caller must fill in."""
     cdef TableSnapshot rows = TableSnapshot.__new__(TableSnapshot)
     rows.format = format
     rows.width = (sizeof(RowHeader) + format.column_count * sizeof(Cell)) // sizeof(int64_t)
@@ -116,7 +116,9 @@ cdef bint same_in_public(TableSnapshot left, TableSnapshot right) except -1:
 
     Those found to agree get one `PublicPart`, so the cells of two viewers are compared only once.
     """
-    if left is right or (left.public_part is right.public_part and left.public_part is not None):
+    if left is right:
+        return True
+    if left.public_part is not None and left.public_part is right.public_part:
         return True
     if left.count != right.count:
         return False

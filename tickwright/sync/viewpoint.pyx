@@ -56,7 +56,7 @@ cdef class Viewpoint:
             self.area = AreaOfInterest(game.interest, seat == NONE, not whole)
 
     def set_viewport(self, x, y, half_width, half_height):
-        """With no width or height, go back to following the seat's own row."""
+        """Make the area a box. With no width or height, go back to following the seat's row."""
         if self.area is not None:
             self.area.set_viewport(x, y, half_width, half_height)
 
@@ -72,6 +72,7 @@ cdef class Viewpoint:
         if self.area is not None:
             reach.nearby = self.area.mark_candidates(replicated, self.who.seat)
 
+        # Pick the rows of every table first, since they share one byte budget.
         cdef Pick* picks = NULL
         cdef Py_ssize_t count = 0, place
         cdef ReplicatedTable source
@@ -84,8 +85,9 @@ cdef class Viewpoint:
                     place, source, <TableSnapshot>old[place], reach, picks + count
                 )
         if self.area is not None and self.area.budget:
-            self.area.ration(replicated, self.snapshot, picks, count)
+            self.area.apply_budget(replicated, self.snapshot, picks, count)
 
+        # Then make each table's snapshot from its own run of the picks.
         cdef Py_ssize_t start = 0, end = 0
         for place in range(len(old)):
             if new[place] is not None:
@@ -163,7 +165,8 @@ cdef class Viewpoint:
 
         cdef Py_ssize_t count = 0, last = 0, position = -1
         cdef int64_t* row
-        cdef int64_t allowed
+        cdef int64_t tick = replicated.tick
+        cdef int64_t allowed, dz
         cdef Pick pick
         while True:
             position = next_marked(nearby, position + 1, source.count)
@@ -172,19 +175,18 @@ cdef class Viewpoint:
             row = source_row(source, position)
             allowed = clearance(replicated, format, row, self.who)
             if not is_positioned and format.audience > allowed:
-                continue
+                continue  # The row is private to another seat or team.
             if seen and not seen[position] and allowed != OWNER:
-                continue
+                continue  # The row is in the fog.
             pick = Pick(place, position, NONE, row[0], allowed, SEND, NONE, 0)
             pick.last_position = find_row(old, pick.id, &last)
             if nearby and self.who.seat != NONE and owner_of(format, row) == self.who.seat:
                 # The seat's own rows are sent wherever they are, and first.
                 pick.rank = NONE if format.is_shared else 0
-            elif nearby and not self.area.judge(
-                &pick, positioned[position], height_above(self.area, format, row), old,
-                replicated.tick,
-            ):
-                continue
+            elif nearby:
+                dz = height_above(self.area, format, row)
+                if not self.area.rank_if_in_reach(&pick, positioned[position], dz, old, tick):
+                    continue
             picks[count] = pick
             count += 1
 
