@@ -16,7 +16,7 @@ const GUEST_IS_LOST = "A guest has no password, so all that this one has won wil
 const DELETION_IS_FINAL =
   "Your name, ratings, history and all that you have saved or won will go. This cannot be undone.";
 
-/** @param {string} value */
+/** An input for a player's name, which selects its text when focused. @param {string} value */
 export function nameInput(value) {
   const input = el("input", { required: true, maxLength: MAX_NAME_CHARS, autofocus: true, value });
   input.onfocus = () => input.select();

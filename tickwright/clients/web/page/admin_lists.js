@@ -60,7 +60,10 @@ export class Lists {
     };
   }
 
-  /** @param {string} name @param {URLSearchParams} parameters */
+  /**
+   * Show the list with this name, with the search and page that the URL's parameters give.
+   * @param {string} name @param {URLSearchParams} parameters
+   */
   open(name, parameters) {
     const kind = Object.hasOwn(TABS, name) ? name : "matches";
     const search = (parameters.get("search") ?? "").slice(0, MAX_SEARCH_CHARS);

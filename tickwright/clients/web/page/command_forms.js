@@ -8,7 +8,7 @@ import { titled } from "./dom.js";
 /** @import { Match } from "tickwright" */
 /** @import { ColumnSchema, TableSchema } from "../sdk/descriptors.js" */
 
-/** @param {Match} match */
+/** A panel with a form for each of the match's typed commands. @param {Match} match */
 export function commandForms(match) {
   const reply = el("output", { ariaLabel: "Reply" });
   const forms = match.schema.commands.map((schema) => commandForm(match, schema, reply));

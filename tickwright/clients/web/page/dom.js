@@ -21,7 +21,7 @@ const COLOURS = [
   "#8fa8ff",
 ];
 
-/** @param {number} seat */
+/** A seat's colour. @param {number} seat */
 export const colourOf = (seat) => COLOURS[seat % COLOURS.length] ?? "#8b98b8";
 
 /** @param {string} id */
@@ -84,7 +84,10 @@ export function act(action) {
   return attempt(action);
 }
 
-/** @param {string} label @param {() => unknown} action */
+/**
+ * A button that runs an action when it is pressed.
+ * @param {string} label @param {() => unknown} action
+ */
 export const button = (label, action, className = "") =>
   guardedButton(className, () => act(action), label);
 
@@ -108,10 +111,13 @@ export function form(className, action, ...children) {
   return el("form", { className, onsubmit, onclick }, ...children);
 }
 
-/** @param {string} label @param {HTMLElement} control */
+/** A control with its label. @param {string} label @param {HTMLElement} control */
 export const field = (label, control) => el("label", "field", el("span", "", label), control);
 
-/** @param {string} ariaLabel @param {[value: string, label: string][]} choices @param {string} [chosen] */
+/**
+ * A drop-down list of [value, label] choices.
+ * @param {string} ariaLabel @param {[value: string, label: string][]} choices @param {string} [chosen]
+ */
 export function select(ariaLabel, choices, chosen) {
   const options = choices.map(([value, label]) =>
     el("option", { value, defaultSelected: value === chosen }, label),
@@ -126,7 +132,7 @@ export function nameTag(seat, name) {
   return tag;
 }
 
-/** @param {Child[]} extras */
+/** The page's header: the logo, and then `extras`. @param {Child[]} extras */
 export const masthead = (...extras) =>
   el(
     "header",

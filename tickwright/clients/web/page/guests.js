@@ -16,7 +16,7 @@ export function knownGuests() {
   }
 }
 
-/** @param {Guest} guest */
+/** Put a guest first among those that this browser can log in as again. @param {Guest} guest */
 export function rememberGuest({ userId, name, token }) {
   const others = knownGuests().filter((each) => each.userId !== userId);
   stored.set(JSON.stringify([{ userId, name, token }, ...others].slice(0, MAX_GUESTS)));
@@ -27,7 +27,7 @@ export function updateGuest(player) {
   if (knownGuests().some((each) => each.userId === player.userId)) rememberGuest(player);
 }
 
-/** @param {string} userId */
+/** Remove a guest from those that this browser remembers. @param {string} userId */
 export function forgetGuest(userId) {
   stored.set(JSON.stringify(knownGuests().filter((each) => each.userId !== userId)));
 }

@@ -75,7 +75,7 @@ export class Inspector {
     return placedRows({ ...this.#schema, tables }, view).find(({ row }) => row.id === this.#id);
   }
 
-  /** @param {View} view */
+  /** Show the chosen table and row as they are in a view. @param {View} view */
   update(view) {
     if (this.element.hidden) return;
     const table = this.#schema.tables[this.#table.selectedIndex];

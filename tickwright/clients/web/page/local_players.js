@@ -23,11 +23,13 @@ export class LocalPlayers {
   games = [];
   /** Why the first player's connection ended for good. @type {Error | undefined} */
   failure;
+  /** Called when the page should show the players' new state. */
   onChange = () => {};
   /** Why a player is not logged in yet. @type {Waiting | null} */
   waiting = null;
+  /** Called when a player starts or stops waiting for the server. */
   onWaiting = () => {};
-  /** @type {(line: Chat) => void} */
+  /** Called with each line of the room's chat. @type {(line: Chat) => void} */
   onChat = () => {};
   /** The room's password, so that a second player can follow the first. */
   #password = "";
@@ -35,22 +37,27 @@ export class LocalPlayers {
   /** While set, the first player's connection is expected to end. */
   #isEndingLogin = false;
 
+  /** The first player's room, or null. */
   get room() {
     return this.players[0]?.room ?? null;
   }
 
+  /** The manifest of the room's game. */
   get game() {
     return this.games.find((game) => game.name === this.room?.settings?.game);
   }
 
+  /** The local player who owns the room, if either does. */
   get owner() {
     return this.players.find((player) => player.userId === this.room?.owner_id);
   }
 
+  /** Whether another player can share this keyboard. */
   get hasSpace() {
     return this.players.length < MAX_PLAYERS;
   }
 
+  /** The session tokens that this tab has kept, one for each player. */
   get savedTokens() {
     return tokens.get().split(" ").filter(Boolean).slice(0, MAX_PLAYERS);
   }
@@ -103,13 +110,19 @@ export class LocalPlayers {
     }
   }
 
-  /** @param {Partial<RoomSettings>} settings @param {string} password */
+  /**
+   * Have the first player make a room.
+   * @param {Partial<RoomSettings>} settings @param {string} password
+   */
   async createRoom(settings, password) {
     await this.players[0].createRoom(settings, password);
     this.#password = password;
   }
 
-  /** @param {string} code */
+  /**
+   * Have the first player join a room, and ask for its password if it has one.
+   * @param {string} code
+   */
   joinRoom(code) {
     return withPassword(code, async (password) => {
       await this.players[0].joinRoom(code, password);
@@ -134,9 +147,10 @@ export class LocalPlayers {
   /** Leave the room. A second player follows the first out. */
   leaveRoom = () => this.players[0].leaveRoom();
 
+  /** Log the first player out. */
   logout = () => this.#endLogin(() => this.players[0].logout());
 
-  /** @param {string} password */
+  /** Delete the first player's account. @param {string} password */
   deleteAccount = (password) => this.#endLogin(() => this.players[0].deleteAccount(password));
 
   /** End the first player's login for good, and start afresh. @param {() => Promise<unknown>} end */

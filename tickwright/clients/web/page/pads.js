@@ -119,7 +119,10 @@ export class Pads {
     };
   }
 
-  /** @param {string[]} actions @param {{seat: number, name: string}[]} players */
+  /**
+   * An element that shows each local player which keys do what.
+   * @param {string[]} actions @param {{seat: number, name: string}[]} players
+   */
   legend(actions, players) {
     const key = (/** @type {string} */ keys, /** @type {string} */ does) =>
       el("span", "", el("kbd", "", keys), does);

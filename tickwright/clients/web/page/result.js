@@ -12,6 +12,7 @@ const ORDER = ["won", "drew", "lost", "no_winner", "unknown", "left"];
 const BADGES = { won: "Winner", drew: "Draw", left: "Left" };
 
 /**
+ * A table of a result's seats, sorted by standing and then by score.
  * @param {MatchResult} result @param {string[]} teamNames
  * @param {(seat: number) => Record<string, number> | undefined} [figuresOf] Columns in place of the score.
  */

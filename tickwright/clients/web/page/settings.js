@@ -19,7 +19,10 @@ export function settingsInWords({ mode, seats, options }, game) {
   return [titled(mode).toLowerCase(), size, ...chosen].join(" · ");
 }
 
-/** @param {LocalPlayers} locals @param {(game: Manifest) => void} onGame Hears which game is chosen. */
+/**
+ * The form for choosing a game and its settings, and then making a room or searching.
+ * @param {LocalPlayers} locals @param {(game: Manifest) => void} onGame Hears which game is chosen.
+ */
 export function creationForm(locals, onGame) {
   const game = select(
     "Game",

@@ -187,6 +187,7 @@ export class Stage {
     ];
   }
 
+  /** Stop drawing and taking input, and close the matches. */
   close() {
     this.#playing.abort();
     cancelAnimationFrame(this.#frame);

@@ -1,9 +1,9 @@
 // What this tab keeps across a reload, and what the browser keeps for all of its tabs.
 
-/** @param {string} name */
+/** A named text that is kept for this tab alone. @param {string} name */
 export const tabStorage = (name) => storedText(() => sessionStorage, name);
 
-/** @param {string} name */
+/** A named text that every tab shares, and that outlasts them. @param {string} name */
 export const browserStorage = (name) => storedText(() => localStorage, name);
 
 /**

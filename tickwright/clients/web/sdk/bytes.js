@@ -19,22 +19,27 @@ export class Reader {
     this.at = 0;
   }
 
+  /** How many bytes have yet to be read. */
   get left() {
     return this.bytes.length - this.at;
   }
 
+  /** Read one byte. Throws MALFORMED if none is left. */
   byte() {
     if (this.left < 1) throw malformed("a message runs past its own end");
     return this.bytes[this.at++];
   }
 
-  /** @param {number} count */
+  /**
+   * Read `count` bytes, without copying them. Throws MALFORMED if too few are left.
+   * @param {number} count
+   */
   take(count) {
     if (count > this.left) throw malformed("a message runs past its own end");
     return this.bytes.subarray(this.at, (this.at += count));
   }
 
-  /** @returns {number | bigint} */
+  /** Read an unsigned varint. A large one is a bigint. @returns {number | bigint} */
   varint() {
     let value = 0;
     for (let place = 0, scale = 1; place < EXACT_VARINT_BYTES; place++, scale *= 128) {
@@ -56,6 +61,7 @@ export class Reader {
     return Number(this.varint());
   }
 
+  /** Read a signed varint. */
   zigzag() {
     const value = this.varint();
     if (typeof value === "bigint") return narrow((value >> 1n) ^ -(value & 1n));
@@ -68,7 +74,7 @@ export class Writer {
   /** @type {number[]} */
   bytes = [];
 
-  /** @param {number | bigint} value */
+  /** Write a varint. A negative value is written as its 64 bits. @param {number | bigint} value */
   varint(value) {
     let rest = BigInt.asUintN(64, BigInt(value));
     for (; rest > 127n; rest >>= 7n) this.bytes.push(Number(rest & 127n) | 128);

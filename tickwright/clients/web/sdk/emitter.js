@@ -17,6 +17,7 @@ export class Emitter {
   }
 
   /**
+   * Call an event's handlers. What one of them throws is reported, and stops no other.
    * @protected
    * @template {keyof Events} Name
    * @param {Name} name @param {Events[Name]} values

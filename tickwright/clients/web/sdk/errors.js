@@ -29,7 +29,10 @@ export class TickwrightError extends Error {
   }
 }
 
-/** @param {{code: string, message: string, retry_after_ms: number}} error A server's Error. */
+/**
+ * The error that an Error message from the server stands for.
+ * @param {{code: string, message: string, retry_after_ms: number}} error A server's Error.
+ */
 export const refusalOf = (error) =>
   new TickwrightError(error.code, error.message, error.retry_after_ms);
 

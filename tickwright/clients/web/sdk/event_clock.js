@@ -23,6 +23,10 @@ export class EventClock {
     this.periodMs = 1000 / tickHz;
   }
 
+  /**
+   * When the client's next tick is due, or Infinity if none has been asked for or the match is
+   * paused.
+   */
   get nextAt() {
     return this.#isWanted && !this.paused ? this.#freeAt : Infinity;
   }
@@ -32,7 +36,10 @@ export class EventClock {
     this.#isWanted = true;
   }
 
-  /** @param {Pace} pace @param {number} now @param {number} roundTripMs */
+  /**
+   * Take the match's speed, pause and present tick from a Pace message.
+   * @param {Pace} pace @param {number} now @param {number} roundTripMs
+   */
   setPace(pace, now, roundTripMs) {
     this.speed = Math.min(Math.max(pace.speed, 1), MAX_SPEED);
     this.paused = pace.paused;

@@ -44,7 +44,10 @@ export class FrameDecoder {
   #bufferedBytes = 0;
   #neededBytes = HEADER_BYTES;
 
-  /** @param {Uint8Array} piece @returns {Generator<[type: string, message: any]>} */
+  /**
+   * Take the next bytes of the stream, and yield each message that they complete.
+   * @param {Uint8Array} piece @returns {Generator<[type: string, message: any]>}
+   */
   *feed(piece) {
     this.#pieces.push(piece);
     this.#bufferedBytes += piece.length;

@@ -144,6 +144,7 @@ export class GatewayLink extends Emitter {
     return this.#ask(type, fields);
   }
 
+  /** Disconnect, and do not reconnect. */
   close() {
     this.#setStatus("closed");
   }

@@ -32,7 +32,10 @@ export class JumpHistory {
   #gaps = [];
   #forgottenThrough = -1;
 
-  /** @param {Jump[]} jumps @param {number} previousTick */
+  /**
+   * Remember a state's jumps. `previousTick` is the tick of the state before it.
+   * @param {Jump[]} jumps @param {number} previousTick
+   */
   add(jumps, previousTick) {
     for (const jump of jumps) {
       if (jump.id === ANY_ROW) {
@@ -46,7 +49,10 @@ export class JumpHistory {
     }
   }
 
-  /** @param {number} oldestStateTick */
+  /**
+   * Forget the jumps that are too old to matter to any state that is still kept.
+   * @param {number} oldestStateTick
+   */
   forgetBefore(oldestStateTick) {
     const tick = oldestStateTick - SPARE_TICKS;
     while (this.#jumps[0]?.tick < tick) {
@@ -62,7 +68,7 @@ export class JumpHistory {
     }
   }
 
-  /** @param {number} tick */
+  /** Whether any row jumped, or may have jumped, at a tick. @param {number} tick */
   hasAnyAt(tick) {
     const isInGap = this.#gaps.some(({ first, last }) => first <= tick && tick <= last);
     return isInGap || this.#jumps.some((each) => each.tick === tick);

@@ -14,7 +14,10 @@ export class Link {
   roundTripMs = 0;
   /** What the server has said of coming back after a drop, which matters only if encrypted. */
   welcome = { handshake_wait_ms: 0, longest_backoff_ms: 0 };
-  /** @type {(type: string, message: any) => void} */
+  /**
+   * Called with each message from the server, other than a Pong.
+   * @type {(type: string, message: any) => void}
+   */
   onMessage = () => {};
   /** Called once, unless this side closed on purpose. @type {(error: Error) => void} */
   onDrop = () => {};
@@ -65,7 +68,7 @@ export class Link {
     }, BEAT_MS);
   }
 
-  /** @param {string} type @param {Record<string, any>} [message] */
+  /** Send one message. @param {string} type @param {Record<string, any>} [message] */
   send(type, message = {}) {
     this.#write(encodeFrame(type, message));
   }
@@ -94,10 +97,12 @@ export class Link {
     return encodeFrame("Ping", {});
   }
 
+  /** Whether the link has been closed. */
   get closed() {
     return this.#closed;
   }
 
+  /** Close the socket, and stop the link's timers. */
   close() {
     this.#closed = true;
     clearInterval(this.#watchdog);

@@ -27,10 +27,12 @@ export class MatchLink {
     this.epoch = this.#stateEpoch = Number(joined.epoch);
   }
 
+  /** Whether the match has a link now. */
   get isConnected() {
     return this.#link !== null;
   }
 
+  /** The present link's round trip, or 0 if there is no link. */
   get roundTripMs() {
     return this.#link?.roundTripMs ?? 0;
   }
@@ -46,7 +48,10 @@ export class MatchLink {
     this.#stateEpoch = this.epoch;
   }
 
-  /** @param {string} type @param {Record<string, any>} [message] */
+  /**
+   * Send a message on the present link.
+   * @param {string} type @param {Record<string, any>} [message]
+   */
   send(type, message) {
     this.#link?.send(type, message);
   }
@@ -65,6 +70,7 @@ export class MatchLink {
     }, VIEWPORT_EVERY_MS);
   }
 
+  /** Send the newest viewport now, if one has been set. */
   sendViewport() {
     if (this.#viewport) this.send("Viewport", this.#viewport);
   }

@@ -64,26 +64,28 @@ export class OpenMatches {
     });
   }
 
+  /** Let `Client.match` join the room's present match again. */
   forgetEntered() {
     this.enteredId = "";
   }
 
-  /** @param {Ticket} ticket */
+  /** Pass a ticket from the gateway to its match, which may have moved. @param {Ticket} ticket */
   receiveTicket(ticket) {
     for (const match of this.#matches)
       if (match.id === ticket.match_id) match.follow(routeOf(ticket, this.#gatewayUrl));
   }
 
-  /** @param {MatchResult} result */
+  /** Pass a result that the gateway has stored to its match. @param {MatchResult} result */
   receiveResult(result) {
     for (const match of this.#matches) if (match.id === result.match_id) match.settle(result);
   }
 
-  /** @param {string | undefined} matchId */
+  /** Close the match with this id, if it is open. @param {string | undefined} matchId */
   close(matchId) {
     for (const match of this.#matches) if (match.id === matchId) match.close();
   }
 
+  /** Close every open match. */
   closeAll() {
     for (const match of this.#matches) match.close();
   }

@@ -34,6 +34,7 @@ export class Outbox {
     this.#held = this.#heldOnServer = this.#heldAsSent = fields.map(() => 0);
   }
 
+  /** Whether so many inputs are unacknowledged that no more should be sent. */
   get full() {
     return this.unacknowledged.length >= MAX_UNACKNOWLEDGED;
   }
@@ -116,7 +117,10 @@ export class Outbox {
     return again ? ["InputAgain", {}] : ["Input", input];
   }
 
-  /** @param {number} sequence */
+  /**
+   * Forget the inputs up to this sequence, which the server has applied.
+   * @param {number} sequence
+   */
   acknowledge(sequence) {
     while (this.unacknowledged[0]?.sequence <= sequence) {
       this.#heldOnServer = this.#heldPartOf(this.unacknowledged.splice(0, 1)[0].values);

@@ -34,12 +34,18 @@ export class PlayerInput {
     this.#hasUnseenState = true;
   }
 
-  /** @param {Pace} pace @param {number} now @param {number} roundTripMs */
+  /**
+   * Set the clock to the server's schedule.
+   * @param {Pace} pace @param {number} now @param {number} roundTripMs
+   */
   receivePace(pace, now, roundTripMs) {
     this.clock.setPace(pace, now, roundTripMs, this.outbox.sequence);
   }
 
-  /** @param {InputAck} ack */
+  /**
+   * Note which input the server has applied, and steer the clock by how early inputs arrive.
+   * @param {InputAck} ack
+   */
   receiveAck(ack) {
     this.#acknowledged = ack.sequence;
     this.clock.steer(ack, this.outbox.sequence);

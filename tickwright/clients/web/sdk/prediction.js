@@ -54,7 +54,10 @@ export class Prediction {
     });
   }
 
-  /** @param {number} speed @param {boolean} paused */
+  /**
+   * Follow a change to the match's speed or pause.
+   * @param {number} speed @param {boolean} paused
+   */
   setPace(speed, paused) {
     this.#smoother.setPace(speed, paused);
     // What was predicted for later ticks rested on a schedule that no longer holds.

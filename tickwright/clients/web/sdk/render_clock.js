@@ -71,7 +71,10 @@ export class RenderClock {
     this.#drawnTick = 0;
   }
 
-  /** @param {number} tick @param {number} now */
+  /**
+   * Record when a tick's state arrived, to measure the feed's delay and jitter.
+   * @param {number} tick @param {number} now
+   */
   noteArrival(tick, now) {
     // The match itself stood still, as in a move, so the clock waits for it to pass.
     if (!this.#transitsMs.length && this.#drawnTick >= tick) this.#lagMs = null;

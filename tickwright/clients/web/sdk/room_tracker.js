@@ -32,6 +32,7 @@ export class RoomTracker extends Emitter {
     this.#link = link;
   }
 
+  /** Forget why the player left their last room, so that it is not blamed for a later failure. */
   forgetDeparture() {
     this.departure = null;
   }
@@ -42,7 +43,10 @@ export class RoomTracker extends Emitter {
     this.#setRoom(room);
   }
 
-  /** @param {RoomChange} change */
+  /**
+   * Apply a change to the room. If an earlier change was missed, fetch the whole room instead.
+   * @param {RoomChange} change
+   */
   receiveChange(change) {
     const room = this.room && changedRoom(this.room, change);
     if (room) return this.#setRoom(room);

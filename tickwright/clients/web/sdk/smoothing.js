@@ -44,13 +44,19 @@ export class Smoother {
     this.#periodMs = 1000 / tickHz;
   }
 
-  /** @param {number} speed @param {boolean} paused */
+  /**
+   * Follow a change to the match's speed. A pause ends every glide.
+   * @param {number} speed @param {boolean} paused
+   */
   setPace(speed, paused) {
     this.#speed = speed;
     if (paused) this.#glides = new Map();
   }
 
-  /** @param {Jump[]} jumps */
+  /**
+   * Remember when rows jumped, so that they do not glide across those ticks.
+   * @param {Jump[]} jumps
+   */
   noteJumps(jumps) {
     const jumpedAt = this.#jumpedAt;
     for (const { id, tick } of jumps) jumpedAt.set(id, Math.max(tick, jumpedAt.get(id) ?? tick));

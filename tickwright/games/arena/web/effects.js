@@ -14,7 +14,10 @@ export class Effects {
   #live = [];
   #numbers = 0;
 
-  /** @param {number} tick @param {Point} from @param {Point} to @param {string} colour */
+  /**
+   * Add a rail shot's beam, with sparks where it ends.
+   * @param {number} tick @param {Point} from @param {Point} to @param {string} colour
+   */
   beam(tick, from, to, colour) {
     this.#add(tick, 14, (paint, age) => {
       line(paint, [from.x, from.y, to.x, to.y], colour, 12 * (1 - age));
@@ -23,7 +26,10 @@ export class Effects {
     this.sparks(tick, to, colour, 8, 36);
   }
 
-  /** @param {number} tick @param {Point} at @param {string} colour @param {number} count @param {number} reach */
+  /**
+   * Add `count` sparks that fly out from a point.
+   * @param {number} tick @param {Point} at @param {string} colour @param {number} count @param {number} reach
+   */
   sparks(tick, at, colour, count, reach) {
     const rays = Array.from({ length: count }, () => [
       Math.random() * TURN,
@@ -44,7 +50,10 @@ export class Effects {
     });
   }
 
-  /** @param {number} tick @param {Point} at @param {string} colour */
+  /**
+   * Add an explosion: a growing ring, and sparks.
+   * @param {number} tick @param {Point} at @param {string} colour
+   */
   blast(tick, at, colour) {
     this.#add(tick, 18, (paint, age) =>
       ring(paint, at.x, at.y, 18 + 80 * Math.sqrt(age), colour, 8 * (1 - age)),
@@ -52,12 +61,18 @@ export class Effects {
     this.sparks(tick, at, colour, 22, 120);
   }
 
-  /** @param {number} tick @param {Point} at @param {string} colour */
+  /**
+   * Add a fading afterimage of a hero.
+   * @param {number} tick @param {Point} at @param {string} colour
+   */
   ghost(tick, at, colour) {
     this.#add(tick, 7, (paint, age) => disc(paint, at.x, at.y, 16 * (1 - age / 2), `${colour}33`));
   }
 
-  /** @param {number} tick @param {Point} at @param {number} damage */
+  /**
+   * Add a damage number that floats away from a point.
+   * @param {number} tick @param {Point} at @param {number} damage
+   */
   number(tick, at, damage) {
     // Fanned out, so that hits in quick succession can each be read.
     const angle = (this.#numbers++ % 3) * 0.6 - 0.8;
@@ -73,7 +88,10 @@ export class Effects {
     });
   }
 
-  /** @param {CanvasRenderingContext2D} paint @param {number} tick */
+  /**
+   * Draw the effects that are showing at a tick, and forget the others.
+   * @param {CanvasRenderingContext2D} paint @param {number} tick
+   */
   draw(paint, tick) {
     this.#live = this.#live.filter(({ began, ticks }) => tick >= began && tick < began + ticks);
     for (const { began, ticks, painter } of this.#live) {

@@ -15,7 +15,10 @@ const GRID = 40;
 const TRACER = 38;
 const [INK, GREEN, GOLD, RED] = ["#0a0e18", "#5fe3a1", "#ffd166", "#ff6b6b"];
 
-/** @param {Paint} paint @param {number} width @param {number} height */
+/**
+ * Paint the arena's border, floor and grid.
+ * @param {Paint} paint @param {number} width @param {number} height
+ */
 export function paintFloor(paint, width, height) {
   slab(paint, [-7, -7, width + 14, height + 14], 14, "#33436b");
   slab(paint, [0, 0, width, height], 8, "#131b2e");
@@ -25,7 +28,7 @@ export function paintFloor(paint, width, height) {
   ring(paint, width / 2, height / 2, 96, "#233052", 3);
 }
 
-/** @param {Paint} paint @param {Row} wall */
+/** Paint one obstacle. @param {Paint} paint @param {Row} wall */
 export function paintWall(paint, wall) {
   const [x, y] = [-units(wall.half_width + wall.radius), -units(wall.half_height + wall.radius)];
   const width = -2 * x;
@@ -40,7 +43,10 @@ export function paintWall(paint, wall) {
   paint.restore();
 }
 
-/** @param {Paint} paint @param {Row} pickup @param {number} tick @param {{name: string, waitTicks: number}} kind */
+/**
+ * Paint a pickup or, while it is gone, a ring that shows when it will return.
+ * @param {Paint} paint @param {Row} pickup @param {number} tick @param {{name: string, waitTicks: number}} kind
+ */
 export function paintPickup(paint, pickup, tick, { name, waitTicks }) {
   const [x, y] = [units(pickup.x), units(pickup.y)];
   const colour = name === "medkit" ? GREEN : GOLD;
@@ -58,7 +64,10 @@ export function paintPickup(paint, pickup, tick, { name, waitTicks }) {
   }
 }
 
-/** @param {Paint} paint @param {Row} bullet @param {Row} origin @param {string} colour */
+/**
+ * Paint a bullet, with a tracer that points back to `origin`.
+ * @param {Paint} paint @param {Row} bullet @param {Row} origin @param {string} colour
+ */
 export function paintBullet(paint, bullet, origin, colour) {
   const [x, y] = [units(bullet.x), units(bullet.y)];
   const [dx, dy] = [x - units(origin.x), y - units(origin.y)];
@@ -69,6 +78,7 @@ export function paintBullet(paint, bullet, origin, colour) {
 }
 
 /**
+ * Paint a hero, in the colour and with the marks that `look` gives.
  * @param {Paint} paint @param {Row} hero
  * @param {{colour: string, name: string, local: boolean, flashing: boolean, overdriven: boolean, shielded: boolean, railCharge: number, tick: number, pixel: number}} look
  */

@@ -40,7 +40,10 @@ class Slot {
     );
   }
 
-  /** @param {any} thing @param {any} skill @param {Controls} controls */
+  /**
+   * Show a skill or an item in this slot, with its rank, cost and cooldown.
+   * @param {any} thing @param {any} skill @param {Controls} controls
+   */
   update(thing, skill, controls) {
     const { unit, view } = controls;
     const numbers = skill ? controls.numbersOf(skill) : NO_SKILL;
@@ -118,7 +121,10 @@ export class Bar {
     );
   }
 
-  /** @param {View} view */
+  /**
+   * Show the hero's state in a view, or hide the bar if that state is not sent.
+   * @param {View} view
+   */
   update(view) {
     const codex = this.#codex;
     const { hero, unit, seat, aim } = this.#controls;

@@ -24,12 +24,15 @@ export class Camera {
     this.#map = map;
   }
 
-  /** @param {number} factor */
+  /** Multiply the zoom by a factor, within its limits. @param {number} factor */
   zoom(factor) {
     this.#zoom = Math.min(Math.max(this.#zoom * factor, CLOSEST), FARTHEST);
   }
 
-  /** @param {number} dx @param {number} dy */
+  /**
+   * Stop following the hero, and move the camera within the map.
+   * @param {number} dx @param {number} dy
+   */
   pan(dx, dy) {
     const { x, y } = this.parked ?? this.#centre ?? { x: 0, y: 0 };
     const { width, height } = this.#map;

@@ -13,11 +13,11 @@ export const TEAMS = [
   { name: "Dusk", colour: "#ff6a5e", dark: "#86261f", pale: "#ffdcd6" },
 ];
 
-/** @param {string} file */
+/** The URL of a file in this folder. @param {string} file */
 export const fileUrl = (file) => new URL(file, import.meta.url).href;
-/** @param {Row} row @returns {Point} */
+/** A row's position, in world units. @param {Row} row @returns {Point} */
 export const at = (row) => ({ x: shapes.units(row.x), y: shapes.units(row.y) });
-/** @param {Point} a @param {Point} b */
+/** The distance between two points. @param {Point} a @param {Point} b */
 export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 
 /** Looks up the content's definitions and the map's objects, as `Codex` does in Python. */
@@ -62,23 +62,29 @@ export class Codex {
     return names.map((name) => this.skill(name));
   }
 
-  /** @param {string | undefined} name */
+  /** The skill with this name, if a name is given. @param {string | undefined} name */
   skill(name) {
     return name && this.#skills.get(this.content.skills[name].id);
   }
 
-  /** @param {Row} unit @param {string} tag */
+  /** Whether a unit has a tag. @param {Row} unit @param {string} tag */
   has(unit, tag) {
     return hasTag(this.content, unit, tag);
   }
 
-  /** @param {Row} unit */
+  /**
+   * Whether a unit may shop, as it may while it is dead or in its team's fountain.
+   * @param {Row} unit
+   */
   atShop(unit) {
     const fountain = this.fountains[unit.team];
     return !unit.hp || distance(at(unit), fountain) <= fountain.width / 2;
   }
 
-  /** @param {View} view @param {number} unit @param {number} slot */
+  /**
+   * The item in one slot of a unit's bag, if there is one.
+   * @param {View} view @param {number} unit @param {number} slot
+   */
   itemIn(view, unit, slot) {
     const carried = view.tables.carried.find((each) => each.unit === unit && each.slot === slot);
     return carried && this.items.get(carried.item);

@@ -84,11 +84,13 @@ export class Controls {
     return heroes.find(chosen) ?? heroes.find((each) => each.seat >= 0) ?? heroes[0];
   }
 
+  /** The row of the hero's unit, if it is in view. */
   get unit() {
     const id = this.hero?.unit;
     return this.view.tables.unit.find((unit) => unit.id === id);
   }
 
+  /** Where the mouse is in the world, if it has a place. */
   get pointer() {
     return this.#mouse && this.#host.toWorld(this.#mouse);
   }
@@ -158,7 +160,7 @@ export class Controls {
     else if (!again && this.seat !== undefined) this.aim = aim;
   }
 
-  /** @param {PanelName} panel */
+  /** Open a panel, or close it if it is open. @param {PanelName} panel */
   toggle(panel) {
     this.panel = this.panel === panel ? null : panel;
   }

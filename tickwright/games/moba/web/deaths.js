@@ -20,7 +20,10 @@ export class Deaths {
     this.#spans = saved.get() ?? {};
   }
 
-  /** @param {number} unit A hero's. @param {View} view */
+  /**
+   * Record that a hero's unit has just died, and estimate when it will return.
+   * @param {number} unit A hero's. @param {View} view
+   */
   note(unit, view) {
     const { respawn, respawn_a_level: perLevel = 0, level: first = 1 } = this.#scenario;
     const level = this.#look(unit, view)?.level ?? this.#levels.get(unit) ?? first;
@@ -29,7 +32,10 @@ export class Deaths {
     this.#saved.set(this.#spans);
   }
 
-  /** @param {Row} hero @param {View} view */
+  /**
+   * Whether a hero is dead. For one that is in the fog, this is an estimate.
+   * @param {Row} hero @param {View} view
+   */
   isDead({ unit, respawns_at }, view) {
     const body = this.#look(unit, view);
     if (body) return !body.hp;

@@ -97,12 +97,18 @@ export class Effects {
     this.#add(tick, ticks, place, (paint, t) => draw(paint, t, value));
   }
 
-  /** @param {string} text @param {number} tick @param {Point} place @param {string} colour */
+  /**
+   * Add a text that floats up from a place.
+   * @param {string} text @param {number} tick @param {Point} place @param {string} colour
+   */
   float(text, tick, place, colour, size = 18) {
     this.#add(tick, 28, place, (paint, t) => label(paint, text, 0, -46 * t, size, colour));
   }
 
-  /** @param {Paint} paint @param {number} tick */
+  /**
+   * Draw the effects that are showing at a tick, and forget the others.
+   * @param {Paint} paint @param {number} tick
+   */
   draw(paint, tick) {
     this.#showing = this.#showing.filter(({ from, ticks }) => from <= tick && tick < from + ticks);
     for (const { from, ticks, place, draw } of this.#showing) {

@@ -12,7 +12,10 @@ const { TURN, disc, line, ring, slab, units } = shapes;
 const INK = "#10141d";
 const STEEL = "#dfe7f0";
 
-/** @param {Paint} paint @param {number[]} corners @param {string} colour */
+/**
+ * Fill a polygon, whose corners are given as x, y, x, y and so on.
+ * @param {Paint} paint @param {number[]} corners @param {string} colour
+ */
 export function polygon(paint, corners, colour) {
   paint.fillStyle = colour;
   paint.beginPath();
@@ -21,7 +24,10 @@ export function polygon(paint, corners, colour) {
   paint.fill();
 }
 
-/** @param {Paint} paint @param {number} radius @param {string} colour Six hex digits. */
+/**
+ * Paint a round light that fades towards its edge.
+ * @param {Paint} paint @param {number} radius @param {string} colour Six hex digits.
+ */
 export function glow(paint, radius, colour, x = 0, y = 0) {
   const light = paint.createRadialGradient(x, y, 0, x, y, radius);
   light.addColorStop(0, `${colour}b0`);
@@ -38,7 +44,10 @@ export function around(paint, count, angle, draw) {
   paint.restore();
 }
 
-/** @param {Paint} paint @param {string} text @param {number} x @param {number} y @param {number} size @param {string} colour */
+/**
+ * Paint a centred text with a dark outline.
+ * @param {Paint} paint @param {string} text @param {number} x @param {number} y @param {number} size @param {string} colour
+ */
 export function label(paint, text, x, y, size, colour) {
   paint.font = `700 ${size}px system-ui, sans-serif`;
   paint.textAlign = "center";
@@ -51,7 +60,10 @@ export function label(paint, text, x, y, size, colour) {
   paint.fillText(text, x, y);
 }
 
-/** @param {Paint} paint @param {number} radius @param {number} team @param {number} tick @param {boolean} standing */
+/**
+ * Paint a structure at the origin, or its rubble if it is not standing.
+ * @param {Paint} paint @param {number} radius @param {number} team @param {number} tick @param {boolean} standing
+ */
 export function paintStructure(paint, radius, team, tick, standing) {
   const { colour, dark, pale } = TEAMS[team];
   if (!standing) {
@@ -172,7 +184,10 @@ const LOOKS = {
   slowed: (paint, r) => ring(paint, 0, 0, r + 6, "#9fdcffaa", 5),
 };
 
-/** @param {Paint} paint @param {Codex} codex @param {Row} unit @param {number} tick */
+/**
+ * Paint a unit at the origin.
+ * @param {Paint} paint @param {Codex} codex @param {Row} unit @param {number} tick
+ */
 export function paintUnit(paint, codex, unit, tick) {
   const kind = codex.units.get(unit.kind);
   const r = units(unit.radius);
@@ -205,7 +220,10 @@ export function paintUnit(paint, codex, unit, tick) {
   if (codex.has(unit, "state.silenced")) label(paint, "…", r, -r, 24, "#d8c6ff");
 }
 
-/** @param {Paint} paint @param {HTMLCanvasElement | undefined} image @param {number} r */
+/**
+ * Paint an image at the origin, cut to a circle of radius `r`.
+ * @param {Paint} paint @param {HTMLCanvasElement | undefined} image @param {number} r
+ */
 export function paintPortrait(paint, image, r) {
   if (!image) return;
   paint.save();
@@ -216,7 +234,10 @@ export function paintPortrait(paint, image, r) {
   paint.restore();
 }
 
-/** @param {Paint} paint @param {Codex} codex @param {Row} unit @param {string} colour @param {string} name */
+/**
+ * Paint the health and other bars above a unit.
+ * @param {Paint} paint @param {Codex} codex @param {Row} unit @param {string} colour @param {string} name
+ */
 export function paintBars(paint, codex, unit, colour, name) {
   const { x, y } = at(unit);
   const r = units(unit.radius);

@@ -93,13 +93,13 @@ export class Hud {
     host.hud.append(sheet, root);
   }
 
-  /** @param {string} why */
+  /** Briefly show why an order was refused. @param {string} why */
   refuse(why) {
     write(this.#refusal, why);
     this.#refusedAt = performance.now();
   }
 
-  /** @param {View} view */
+  /** Bring the clock, the score and every panel up to date with a view. @param {View} view */
   update(view) {
     const { panel, helping } = this.#controls;
     const elapsed = Math.floor(view.tick / TICK_HZ);

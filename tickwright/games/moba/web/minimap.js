@@ -43,7 +43,10 @@ export class Minimap {
     };
   }
 
-  /** @param {View} view @param {boolean} fogged @param {number} own The id of a unit to mark. */
+  /**
+   * Draw the map's structures and units, and the box that the camera shows.
+   * @param {View} view @param {boolean} fogged @param {number} own The id of a unit to mark.
+   */
   draw(view, fogged, own) {
     const paint = /** @type {CanvasRenderingContext2D} */ (this.element.getContext("2d"));
     const dot = this.#codex.map.width / PIXELS;

@@ -18,7 +18,7 @@ export const STATS = [
   ["resistance", "Resistance"],
 ];
 
-/** @param {Row} unit @param {string} name */
+/** One of a unit's stats, rounded for display. @param {Row} unit @param {string} name */
 export const statText = (unit, name) => units(unit[name]).toFixed(name === "attack_speed" ? 2 : 0);
 
 /**
@@ -49,7 +49,10 @@ export function skillNumbers(content, { tables }, unit, skill) {
   return { ability, rank, cost, cooldown, range, reach };
 }
 
-/** @param {{cost: number, cooldown: number}} numbers */
+/**
+ * A skill's cost and cooldown, as one line of text.
+ * @param {{cost: number, cooldown: number}} numbers
+ */
 export function factsOf({ cost, cooldown }) {
   const facts = [
     cost && `${Math.ceil(cost)} mana`,

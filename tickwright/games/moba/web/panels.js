@@ -27,7 +27,7 @@ export class Panels {
     this.#nameOf = nameOf;
   }
 
-  /** @param {View} view */
+  /** Show the panel that is open, and hide the others. @param {View} view */
   update(view) {
     const { panel } = this.#controls;
     this.#shop.hidden = panel !== "shop";

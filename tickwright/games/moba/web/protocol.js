@@ -45,6 +45,6 @@ export const REASONS = {
   TOP_RANK: "That is at its top rank",
 };
 
-/** @param {number} level */
+/** The experience that a hero needs to rise from this level to the next. @param {number} level */
 export const experienceNeeded = (level) =>
   Number((100n * 6n ** BigInt(level - 1)) / 5n ** BigInt(level - 1));

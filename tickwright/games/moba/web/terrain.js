@@ -190,13 +190,16 @@ export class Terrain {
     this.#thumbnail.drawImage(this.#ground.canvas, 0, 0, canvas.width, canvas.height);
   }
 
-  /** @param {Paint} paint */
+  /**
+   * Draw the ground of the whole map. With `small`, use the minimap's smaller picture of it.
+   * @param {Paint} paint
+   */
   drawGround(paint, small = false) {
     const { canvas } = small ? this.#thumbnail : this.#ground;
     paint.drawImage(canvas, 0, 0, this.#codex.map.width, this.#codex.map.height);
   }
 
-  /** @param {Paint} paint */
+  /** Draw the fog of war over the whole map. @param {Paint} paint */
   drawFog(paint) {
     paint.drawImage(this.#fog.canvas, 0, 0, this.#codex.map.width, this.#codex.map.height);
   }

@@ -5,7 +5,10 @@ import { fileUrl } from "./codex.js";
 
 export const { el } = dom;
 
-/** @template {HTMLElement} E @param {string} ariaLabel @param {E} element */
+/**
+ * Give an element a name for screen readers, and return it.
+ * @template {HTMLElement} E @param {string} ariaLabel @param {E} element
+ */
 export const named = (ariaLabel, element) => Object.assign(element, { ariaLabel });
 
 /** A button that gives up the focus, so that Space stays a game key. @param {string} className @param {() => unknown} action @param {(Node | string)[]} children */
@@ -15,7 +18,10 @@ export function button(className, action, ...children) {
   return element;
 }
 
-/** @param {string | undefined} file */
+/**
+ * An image of a file in this folder, or an empty element if there is no file.
+ * @param {string | undefined} file
+ */
 export const icon = (file) =>
   file ? Object.assign(new Image(), { src: fileUrl(file), alt: "", draggable: false }) : el("i");
 
@@ -26,7 +32,10 @@ export const describe = (thing, facts) => [
   el("small", "", facts),
 ];
 
-/** @param {HTMLElement} element @param {string | number} text */
+/**
+ * Set an element's text, without touching the element if the text is the same.
+ * @param {HTMLElement} element @param {string | number} text
+ */
 export function write(element, text) {
   if (element.textContent !== `${text}`) element.textContent = `${text}`;
 }
@@ -39,6 +48,9 @@ export function redraw(element, key, make) {
   element.replaceChildren(...make());
 }
 
-/** @param {HTMLElement} element @param {number} share */
+/**
+ * Set an element's CSS variable `--share`, from 0 to 1.
+ * @param {HTMLElement} element @param {number} share
+ */
 export const setShare = (element, share) =>
   element.style.setProperty("--share", Math.min(Math.max(share || 0, 0), 1).toFixed(3));

@@ -38,18 +38,21 @@ export class Camera {
     };
   }
 
-  /** @param {number} across @param {number} down In pixels. */
+  /** Drag the map by this many pixels. @param {number} across @param {number} down In pixels. */
   pan(across, down) {
     this.#centre.x -= across / this.#scale;
     this.#centre.y -= down / this.#scale;
   }
 
-  /** @param {Point} point */
+  /** Put a point of the world in the middle of the view. @param {Point} point */
   centreOn({ x, y }) {
     this.#centre = { x, y };
   }
 
-  /** @param {number} factor @param {Point} about It stays where it is on the screen. */
+  /**
+   * Multiply the scale by a factor, keeping the point `about` where it is on the screen.
+   * @param {number} factor @param {Point} about It stays where it is on the screen.
+   */
   zoom(factor, about) {
     const scale = clamp(this.#scale * factor, this.#least, MAX_SCALE);
     const share = this.#scale / scale;
@@ -58,7 +61,10 @@ export class Camera {
     this.#scale = scale;
   }
 
-  /** @param {{width: number, height: number}} screen @param {{top: number, right: number, bottom: number}} hud The pixels it covers. */
+  /**
+   * The box of the world to draw on a screen of this size, allowing for what the HUD covers.
+   * @param {{width: number, height: number}} screen @param {{top: number, right: number, bottom: number}} hud The pixels it covers.
+   */
   frame({ width, height }, hud) {
     const { left, top, right, bottom } = this.#world;
     const across = width - hud.right - 2 * EDGE_PIXELS;

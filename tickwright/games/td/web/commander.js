@@ -48,20 +48,28 @@ export class Commander {
     return foresee(view, this.#catalogue, this.#host.match.paused ? this.waiting : []);
   }
 
-  /** @param {any} kind Picking the one in hand puts it down. */
+  /**
+   * Choose a kind of tower to build, or stop building if that kind is already chosen.
+   * @param {any} kind Picking the one in hand puts it down.
+   */
   pick(kind) {
     const building = this.building === kind ? null : kind;
     this.cancel();
     this.building = building;
   }
 
+  /** Stop building, and select no tower. */
   cancel() {
     this.building = null;
     this.proposed = null;
     this.selected = 0;
   }
 
-  /** @param {View} view @param {Point} at @param {boolean} touch @param {number} slack How far a tap may miss. */
+  /**
+   * Select or build a tower at a point. By touch, a first tap proposes the spot and a second
+   * builds.
+   * @param {View} view @param {Point} at @param {boolean} touch @param {number} slack How far a tap may miss.
+   */
   tap(view, at, touch, slack) {
     const reach = Math.max(this.#catalogue.radius, slack);
     if (!this.building) {
@@ -75,17 +83,21 @@ export class Commander {
     }
   }
 
+  /** Give the order to start the next wave. */
   startWave() {
     this.#give({ order: ORDER.startWave });
   }
 
-  /** @param {"upgrade" | "sell" | "aim"} what */
+  /** Give an order about the selected tower. @param {"upgrade" | "sell" | "aim"} what */
   manage(what, choice = 0) {
     const tower = this.#host.match.view.tables.tower.find(({ id }) => id === this.selected);
     this.#give({ order: ORDER[what], tower: this.selected, choice }, tower);
   }
 
-  /** @param {number} seat @returns {InputChanges} */
+  /**
+   * Take a seat's oldest waiting order as its input, which is empty if it has none.
+   * @param {number} seat @returns {InputChanges}
+   */
   next(seat) {
     const place = this.waiting.findIndex((each) => each.seat === seat);
     return place < 0 ? {} : this.withdraw(place).order;

@@ -9,7 +9,10 @@ const { TURN, disc, ring } = shapes;
 
 const MAX_EFFECTS = 120;
 
-/** @param {Paint} paint @param {string} text @param {Point} at @param {string} colour @param {number} size */
+/**
+ * Paint a centred text with a dark outline.
+ * @param {Paint} paint @param {string} text @param {Point} at @param {string} colour @param {number} size
+ */
 export function caption(paint, text, { x, y }, colour, size) {
   paint.font = `700 ${size}px system-ui, sans-serif`;
   paint.textAlign = "center";
@@ -26,7 +29,10 @@ export class Effects {
   /** @type {{born: number, ticks: number, draw: (paint: Paint, age: number) => void}[]} */
   #live = [];
 
-  /** @param {number} tick @param {Point} at @param {number} radius @param {string} colour */
+  /**
+   * Add a ring that grows to the radius of a splash.
+   * @param {number} tick @param {Point} at @param {number} radius @param {string} colour
+   */
   splash(tick, { x, y }, radius, colour) {
     this.#add(tick, 9, (paint, age) => {
       const reached = radius * (1 - 0.7 * (1 - age) ** 3);
@@ -37,7 +43,10 @@ export class Effects {
     });
   }
 
-  /** @param {number} tick @param {Point} at @param {number} radius @param {string} colour */
+  /**
+   * Add pieces that fly out from a point.
+   * @param {number} tick @param {Point} at @param {number} radius @param {string} colour
+   */
   burst(tick, { x, y }, radius, colour) {
     this.#add(tick, 12, (paint, age) => {
       for (let bit = 0; bit < 7; bit++) {
@@ -48,14 +57,20 @@ export class Effects {
     });
   }
 
-  /** @param {number} tick @param {Point} at @param {string} text @param {string} colour */
+  /**
+   * Add a text that floats up from a point.
+   * @param {number} tick @param {Point} at @param {string} text @param {string} colour
+   */
   words(tick, { x, y }, text, colour, size = 26) {
     this.#add(tick, 26, (paint, age) =>
       caption(paint, text, { x, y: y - 20 - 50 * age }, colour, size),
     );
   }
 
-  /** @param {Paint} paint @param {number} tick */
+  /**
+   * Draw the effects that are showing at a tick, and forget the others.
+   * @param {Paint} paint @param {number} tick
+   */
   draw(paint, tick) {
     this.#live = this.#live.filter(({ born, ticks }) => born <= tick && tick < born + ticks);
     for (const { born, ticks, draw } of this.#live) {

@@ -41,7 +41,7 @@ export class Figures {
     this.#tickHz = match.tickHz;
   }
 
-  /** @param {Paint} paint @param {View} view */
+  /** Draw a view's towers, creeps and shots. @param {Paint} paint @param {View} view */
   draw(paint, view) {
     const step = view.tick - this.#tick;
     const steady = step >= 0 && step <= MAX_STEP_TICKS;

@@ -10,6 +10,7 @@ const DRAG_PIXELS = 7;
 const WHEEL_PIXELS_A_DOUBLING = 400;
 
 /**
+ * Move the camera as the player drags and zooms, and tell `on` of taps and hovering.
  * @param {Host} host @param {Camera} camera
  * @param {{tap: (at: Point, touch: boolean) => void, hover: (pixel: Point | null) => void, cancel: () => void}} on
  */

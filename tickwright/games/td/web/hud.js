@@ -112,7 +112,10 @@ export class Hud {
     };
   }
 
-  /** @param {string} text */
+  /**
+   * Briefly show a message, which is styled as a warning unless it is `good`.
+   * @param {string} text
+   */
   notify(text, good = false) {
     Object.assign(this.#notice, { textContent: text, hidden: false });
     this.#notice.classList.toggle("good", good);
@@ -120,16 +123,21 @@ export class Hud {
     this.#noticeTimer = setTimeout(() => (this.#notice.hidden = true), NOTICE_MS);
   }
 
+  /** Ask the server to pause the match, or to resume it. */
   togglePause() {
     this.#host.match.setPace({ paused: !this.#host.match.paused });
   }
 
+  /** Ask the server for the next higher speed, or for normal speed after the highest. */
   nextSpeed() {
     const { match } = this.#host;
     match.setPace({ speed: SPEEDS.find((it) => it > match.speed) ?? 1 });
   }
 
-  /** @param {View} view @param {number} gold What the waiting orders leave. @param {Step[]} steps Theirs. */
+  /**
+   * Bring the HUD up to date with a view, the player's gold and their waiting orders.
+   * @param {View} view @param {number} gold What the waiting orders leave. @param {Step[]} steps Theirs.
+   */
   update(view, gold, steps) {
     const { match, localSeats } = this.#host;
     const { roster, waves } = this.#catalogue;

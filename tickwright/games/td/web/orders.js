@@ -18,7 +18,10 @@ export class OrderList {
     this.#commander = commander;
   }
 
-  /** @param {Step[]} steps One for each of the commander's waiting orders. */
+  /**
+   * List the waiting orders, or hide the list if there are none.
+   * @param {Step[]} steps One for each of the commander's waiting orders.
+   */
   update(steps) {
     const commander = this.#commander;
     this.element.hidden = !steps.length;

@@ -54,7 +54,10 @@ export class Panel {
     this.#commander = commander;
   }
 
-  /** @param {View} view @param {Row | undefined} tower @param {boolean} onLeft */
+  /**
+   * Show a tower's details and buttons, or hide the panel if there is no tower.
+   * @param {View} view @param {Row | undefined} tower @param {boolean} onLeft
+   */
   update(view, tower, onLeft) {
     const { seat } = this.#commander;
     this.element.hidden = !tower;

@@ -33,7 +33,7 @@ export const REASONS = {
   noMoreWaves: "There are no more waves",
 };
 
-/** @param {number} reason */
+/** The words for the reason why an order was refused. @param {number} reason */
 export const wordsFor = (reason) => Object.values(REASONS)[reason - 1];
 
 /** The content, with the defaults that the server leaves out. @param {Match} match */
@@ -58,17 +58,20 @@ export function catalogueOf({ content, options }) {
   };
 }
 
-/** @param {{title?: string, name?: string}} definition */
+/** The name to show for a definition. @param {{title?: string, name?: string}} definition */
 export const titleOf = ({ title, name }) => title ?? name ?? "";
-/** @param {Row} row @returns {Point} */
+/** A row's position, in world units. @param {Row} row @returns {Point} */
 export const placeOf = (row) => ({ x: units(row.x), y: units(row.y) });
-/** @param {Point} from @param {Point} to */
+/** The distance between two points. @param {Point} from @param {Point} to */
 export const distance = (from, to) => Math.hypot(to.x - from.x, to.y - from.y);
-/** @param {Row} tower */
+/** A tower's level on each of its three upgrade paths. @param {Row} tower */
 export const levelsOf = (tower) => [tower.level_1, tower.level_2, tower.level_3];
-/** @param {View} view @param {number} seat */
+/** How much gold a seat has. @param {View} view @param {number} seat */
 export const goldOf = (view, seat) => view.tables.player.find((it) => it.seat === seat)?.gold ?? 0;
-/** @param {{cost: number}} kind @param {number} level */
+/**
+ * The cost of upgrading a kind of tower from this level.
+ * @param {{cost: number}} kind @param {number} level
+ */
 export const upgradeCost = (kind, level) => Math.floor((kind.cost * UPGRADE_PERCENTS[level]) / 100);
 /** What an upgrade adds to its tower's price when sold. @param {number} cost */
 export const upgradeRefund = (cost) => Math.floor((cost * UPGRADE_REFUND_PERCENT) / 100);

@@ -61,7 +61,7 @@ const LOOKS = {
   },
 };
 
-/** @param {string} icon */
+/** The URL of an icon in this folder. @param {string} icon */
 export const iconUrl = (icon) => new URL(icon, import.meta.url).href;
 
 /** A cache of sprites, each drawn when it is first asked for. */
@@ -69,7 +69,7 @@ export class Sprites {
   /** @type {Map<string, HTMLCanvasElement>} */
   #made = new Map();
 
-  /** @param {any} kind @param {boolean} slowed */
+  /** The sprite of a kind of creep, slowed or not. @param {any} kind @param {boolean} slowed */
   creep(kind, slowed) {
     return this.#sprite(`creep ${kind.id} ${slowed}`, (paint) => {
       LOOKS[kind.look ?? "bug"](paint, kind.colour ?? "#e5484d");
@@ -93,7 +93,7 @@ export class Sprites {
     });
   }
 
-  /** @param {string} colour Its owner's. */
+  /** The sprite of the base that a tower stands on. @param {string} colour Its owner's. */
   plinth(colour) {
     return this.#sprite(`plinth ${colour}`, (paint) => {
       disc(paint, 0.1, 0.16, 1.04, SHADOW);

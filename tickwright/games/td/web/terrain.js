@@ -138,7 +138,10 @@ export class Terrain {
     }
   }
 
-  /** @param {Paint} paint @param {View} view @param {Bounds} seen */
+  /**
+   * Draw the terrain in the box `seen`. What stands still is drawn again only if the camera moves.
+   * @param {Paint} paint @param {View} view @param {Bounds} seen
+   */
   draw(paint, view, seen) {
     const { width, height } = paint.canvas;
     const transform = paint.getTransform();

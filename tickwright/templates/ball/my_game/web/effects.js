@@ -53,7 +53,10 @@ export class Effects {
     ring(paint, units(disc.x), units(disc.y), radius, `rgb(255 255 255 / ${1 - age})`, 3);
   }
 
-  /** @param {Row} ball @param {number} team */
+  /**
+   * Throw confetti from the ball, unless the player prefers reduced motion.
+   * @param {Row} ball @param {number} team
+   */
   throwConfetti(ball, team) {
     if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
     this.#thrownAt = performance.now();
@@ -66,7 +69,7 @@ export class Effects {
     }));
   }
 
-  /** @param {Paint} paint */
+  /** Draw the confetti that is still in the air. @param {Paint} paint */
   drawConfetti(paint) {
     const left = 1 - (performance.now() - this.#thrownAt) / CONFETTI_MS;
     if (left <= 0) return;

@@ -26,12 +26,15 @@ export class Hud {
     layer.append(el("link", { rel: "stylesheet", href: STYLE }), this.#scoreboard, this.#banner);
   }
 
-  /** @param {Row} goal */
+  /** Set the goal to announce. @param {Row} goal */
   celebrate(goal) {
     this.#goal = goal;
   }
 
-  /** @param {View} view @param {number} tick The tick at which the discs are drawn. */
+  /**
+   * Show a view's score and time left.
+   * @param {View} view @param {number} tick The tick at which the discs are drawn.
+   */
   update({ tables }, tick) {
     const [state] = tables.match;
     const { teamNames, tickHz } = this.#match;

@@ -28,7 +28,7 @@ export const measure = (content) => ({
   ballRadius: units(content.ball_radius),
 });
 
-/** @param {Paint} paint @param {Pitch} pitch */
+/** Draw the grass, the lines and the goals. @param {Paint} paint @param {Pitch} pitch */
 export function drawPitch(paint, pitch) {
   const { halfLength, halfWidth, runOff } = pitch;
   const [right, bottom] = [halfLength + runOff, halfWidth + runOff];
@@ -69,7 +69,10 @@ function drawEnd(paint, pitch, colour) {
   }
 }
 
-/** @param {Paint} paint @param {Pitch} pitch @param {Row} disc @param {string} badge @param {boolean} isLocal */
+/**
+ * Draw a player's disc, with a ring round it if the player is at this keyboard.
+ * @param {Paint} paint @param {Pitch} pitch @param {Row} disc @param {string} badge @param {boolean} isLocal
+ */
 export function drawDisc(paint, { discRadius: radius }, disc, badge, isLocal) {
   const [x, y] = [units(disc.x), units(disc.y)];
   if (isLocal) ring(paint, x, y, radius + 7, "#ffffff70", 3);
@@ -80,7 +83,7 @@ export function drawDisc(paint, { discRadius: radius }, disc, badge, isLocal) {
   circle(paint, x, y, 5, badge);
 }
 
-/** @param {Paint} paint @param {Pitch} pitch @param {Row} ball */
+/** Draw the ball. @param {Paint} paint @param {Pitch} pitch @param {Row} ball */
 export function drawBall(paint, { ballRadius: radius }, ball) {
   const [x, y] = [units(ball.x), units(ball.y)];
   circle(paint, x + 2, y + 3, radius, SHADOW);

@@ -9,7 +9,10 @@ const { el } = dom;
  * @typedef {{name: string, kind: number, power: number, text: string, price: number}} Card
  */
 
-/** @param {Card} card @param {number} power What it has now, if that is not what is printed. */
+/**
+ * An element that shows a card. A `power` other than the card's own is marked as raised or lowered.
+ * @param {Card} card @param {number} power What it has now, if that is not what is printed.
+ */
 export function cardFace(card, power = card.power) {
   const change = power > card.power ? "raised" : power < card.power ? "lowered" : "";
   const src = new URL(`art/${card.name}.svg`, import.meta.url).href;

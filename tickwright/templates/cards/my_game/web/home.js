@@ -10,7 +10,10 @@ const { button, el, fill, refresh } = dom;
 const BOARD = "victories";
 const BOARD_LINES = 5;
 
-/** @param {Home} host */
+/**
+ * Fill the game's panel in the lobby, where a player builds a deck and looks for a match.
+ * @param {Home} host
+ */
 export async function home({ client, element, findMatch, attempt }) {
   const content = await client.fetch("api/cards").catch((error) => {
     const hasNoHooks = error.code === "NOT_FOUND";

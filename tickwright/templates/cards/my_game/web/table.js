@@ -24,7 +24,7 @@ const REASONS = {
 /** @param {number} count */
 const pearlsInWords = (count) => `${count} pearl${count === 1 ? "" : "s"}`;
 
-/** @param {Host} host @returns {Scene} */
+/** Make the card table for one match. @param {Host} host @returns {Scene} */
 export function create({ match, localSeats, nameOf, hud, playing }) {
   const { content } = match;
   /** @type {Map<number, Card>} */
