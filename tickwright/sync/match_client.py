@@ -238,7 +238,7 @@ class MatchClient:
         held = self._outbox.plan.held_part_of(values)
         if held != values:
             if len(self._once_inputs) >= MAX_QUEUED_ONCE_INPUTS:
-                message = f"{MAX_QUEUED_ONCE_INPUTS} commands are already waiting to be sent"
+                message = f"{MAX_QUEUED_ONCE_INPUTS} inputs with once fields are already waiting"
                 raise TickwrightError(wire.RATE_LIMITED, message)
             self._once_inputs.append(values)
         self._held = held

@@ -52,6 +52,15 @@ async function openMatch(joined, first) {
   return { match, receive, sent, events, resumePoint };
 }
 
+test("`epoch` is a plain property, which a copy of the match has", async () => {
+  const { joined, steps } = golden.feeds[0];
+  const { match } = await openMatch(joined, steps[0].frame);
+  assert.equal({ ...match }.epoch, Number(messageIn(joined)[1].epoch));
+  match.epoch = 7;
+  assert.equal(match.epoch, 7);
+  match.close();
+});
+
 // This SDK keeps cells in doubles.
 for (const { name, joined, steps } of golden.feeds.filter((each) => !each.needs_int64)) {
   test(`the feed "${name}" is followed as published`, async () => {

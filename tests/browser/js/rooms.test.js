@@ -53,6 +53,17 @@ test("after a gap it asks once for the whole room, and carries on from that", as
   client.close();
 });
 
+test("`room` is a plain property, which a copy of the client has and a test can replace", () => {
+  const { client, push } = member();
+  const steps = histories.golden;
+  push(steps[0].state);
+  assert.deepEqual({ ...client }.room, decoded(steps[0].state)[1]);
+  client.room = null;
+  push(steps[1].frame);
+  assert.deepEqual(client.room, decoded(steps[1].state)[1]);
+  client.close();
+});
+
 test("a login says that it takes changes", async () => {
   const { client, sent } = member();
   client.login({ name: "Ada" }).catch(() => {});

@@ -68,6 +68,8 @@ export async function connect(url, { trustedNetwork = false, waitIfBusy = false,
 export class Client extends Emitter {
   userId = "";
   name = "";
+  /** The room that you are in, or null. @type {RoomState | null} */
+  room = null;
   /** The latest that has been said in your room, oldest first. @type {Chat[]} */
   chat = [];
   /** Your party and its search. It has no members while you have neither. @type {PartyState} */
@@ -103,11 +105,6 @@ export class Client extends Emitter {
     this.wallet = new Wallet(this.#link);
     this.leaderboards = new Leaderboards(this.#link, () => this.userId);
     this.storage = new Storage(this.#link);
-  }
-
-  /** The room that you are in, or null. */
-  get room() {
-    return this.#roomTracker.room;
   }
 
   /** Your session token. Pass it to `login` to be this user again, in the same seat, for up to 24 hours. */
@@ -480,6 +477,7 @@ export class Client extends Emitter {
 
   /** @param {string} reason */
   #onRoomLeft(reason) {
+    this.room = null;
     this.chat = [];
     this.#matches.forgetEntered();
     this.emit("left", reason);
@@ -488,6 +486,7 @@ export class Client extends Emitter {
 
   /** @param {RoomState} room */
   #onRoomChanged(room) {
+    this.room = room;
     if (room.last_result) this.#matches.receiveResult(room.last_result);
     const load = `${room.id}/${room.generation}`;
     if (room.phase === "PHASE_LOADING" && load !== this.#lastLoad) {

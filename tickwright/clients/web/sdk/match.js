@@ -1,6 +1,7 @@
-// A match, as one player or spectator follows it on the state feed. `Match` is the public face,
-// and routes messages and timers between its parts: `MatchLink` (the connection), `StateFeed` (what
-// the server has confirmed), `PlayerInput` and `CommandOutbox` (what is sent), and `Prediction`.
+// A match, as one player or spectator follows it on the state feed. `Match` is the public face. It
+// keeps the match's status, and routes messages and ticks between its parts: `MatchLink` (the
+// connection), `StateFeed` (what the server has confirmed), `PlayerInput` and `CommandOutbox` (what
+// is sent), and `PredictedView` (what is shown).
 
 import { enumsOf } from "./cells.js";
 import { CommandOutbox, tooLate } from "./commands.js";
@@ -12,20 +13,18 @@ import { Rejoiner, newStats } from "./join.js";
 import { MatchLink } from "./match_link.js";
 import { Occupants } from "./occupants.js";
 import { PlayerInput } from "./player_input.js";
-import { Prediction } from "./prediction.js";
-import { PredictionError } from "./program.js";
+import { PredictedView } from "./predicted_view.js";
 import { MAX_FIXED_DELAY_MS } from "./render_clock.js";
 import { StateFeed } from "./state_feed.js";
-import { viewOf } from "./view.js";
+import { TickTimer } from "./tick_timer.js";
 
 /** @import { Status } from "./client.js" */
-/** @import { ViewSnapshot } from "./delta.js" */
 /** @import { MatchJoined, MatchResult, Member, State, Viewport } from "./descriptors.js" */
 /** @import { AnyGame, EventOf, FieldsArgument, GameTypes, InputOf, PredictorOf, ViewOf } from "./game_types.js" */
 /** @import { Route } from "./join.js" */
 /** @import { Link } from "./link.js" */
 /** @import { Predictor } from "./prediction.js" */
-/** @import { View } from "./view.js" */
+/** @import { PredictionError } from "./program.js" */
 /**
  * @template {GameTypes} [G=AnyGame]
  * @typedef {object} MatchOptions
@@ -77,11 +76,15 @@ export class Match extends Emitter {
   predictionFailure;
   /** Who sat where when this client last connected. @type {Member[]} */
   members = [];
+  /** A number that rises whenever the match changes worker. */
+  epoch = 0;
 
   #link;
   #feed;
   #input;
   #commands;
+  #shown;
+  #timer = new TickTimer(() => this.#runDueTick());
   #occupants = new Occupants();
   #stats;
   #gathering = false;
@@ -91,20 +94,14 @@ export class Match extends Emitter {
   /** Whether the worker has sent the result, which comes after every reply. */
   #hasAllReplies = false;
   #lastReplyTimer = 0;
-  /** @type {Prediction | null} */
-  #prediction = null;
-  /** @type {PredictorOf<G> | null | undefined} */
-  #predict;
+  /** Whether the caller has turned prediction off, which an upgrade must not undo. */
+  #isPredictionOff = false;
   /** The rules of the present connection. */
   #joinedRulesId;
   /** After an upgrade, what describes the new rules, until their first state comes. @type {MatchJoined | null} */
   #upgrade = null;
-  /** @type {View | null} */
-  #view = null;
   /** Events that wait until `open`'s caller can have added handlers. @type {EventOf<G, [tick: number]>[] | null} */
   #earlyEvents = [];
-  #timer = 0;
-  #timerAt = Infinity;
   #isInTick = false;
 
   /**
@@ -175,6 +172,7 @@ export class Match extends Emitter {
     this.#feed = new StateFeed(this.schema, joined, interpolationDelayMs);
     this.#input = new PlayerInput(this.schema, joined, marginMs);
     this.#commands = new CommandOutbox(this.schema.commands);
+    this.#shown = new PredictedView(this.#feed, this.#input, joined, stats);
     this.usePredictor(predict);
   }
 
@@ -184,20 +182,9 @@ export class Match extends Emitter {
    * @param {PredictorOf<G> | null} [predict]
    */
   usePredictor(predict) {
-    this.#predict = predict;
+    this.#isPredictionOff = predict === null;
     const predictor = predict === undefined ? servedPredictor(this.schema, this.options) : predict;
-    const canPredict = this.seat >= 0 && !this.eventDriven;
-    this.#prediction =
-      predictor && canPredict
-        ? new Prediction(this.schema, /** @type {Predictor} */ (predictor), this.seat, this.tickHz)
-        : null;
-    this.#prediction?.setPace(this.speed, this.paused);
-    this.#view = null;
-  }
-
-  /** A number that rises whenever the match changes worker. */
-  get epoch() {
-    return this.#link.epoch;
+    this.#shown.usePredictor(/** @type {Predictor | null | undefined} */ (predictor));
   }
 
   /** Whether the match's time is standing still. */
@@ -240,17 +227,12 @@ export class Match extends Emitter {
 
   /** The newest state, with your own and shared rows predicted. Read it; do not change it. */
   get view() {
-    this.#view ??= viewOf(this.schema, /** @type {ViewSnapshot} */ (this.#feed.snapshot));
-    return /** @type {ViewOf<G>} */ (this.#view);
+    return /** @type {ViewOf<G>} */ (this.#shown.newest);
   }
 
   /** What to draw now: predicted rows glide between ticks, and others a little behind. */
   interpolated() {
-    const now = performance.now();
-    const { interpolator } = this.#feed;
-    const view = interpolator.viewAt(interpolator.renderTick(now));
-    this.#stats.interpolationDelayMs = interpolator.clock.delayMs;
-    if (this.#predicting) this.#prediction?.draw(view, now);
+    const view = this.#shown.interpolated(performance.now());
     if (this.eventDriven) view.tick = this.presentTick;
     return /** @type {ViewOf<G>} */ (view);
   }
@@ -288,7 +270,7 @@ export class Match extends Emitter {
   flushInput() {
     const { clock } = this.#input;
     if (!this.#link.isConnected || this.#isInTick) return;
-    if (!this.#predicting || clock instanceof EventClock) return;
+    if (!this.#shown.isPredicting || clock instanceof EventClock) return;
     const now = performance.now();
     const tick = clock.takeEarly(now);
     if (tick !== null) this.#runTick(tick, now);
@@ -373,7 +355,7 @@ export class Match extends Emitter {
   end(result) {
     if (this.status === "closed") return;
     this.result = result;
-    this.#view = null;
+    this.#shown.end();
     this.#feed.interpolator.clock.setPace(1, true);
     this.emit("result", result);
     this.close();
@@ -382,10 +364,6 @@ export class Match extends Emitter {
   /** Disconnect. The seat stays yours until you leave the room. */
   close() {
     this.#setStatus("closed");
-  }
-
-  get #predicting() {
-    return this.#prediction !== null && !this.paused && !this.result;
   }
 
   /** @template T @param {() => T | null} find @returns {Promise<T>} */
@@ -412,7 +390,11 @@ export class Match extends Emitter {
     for (const command of this.#commands.takeUnsent()) this.#link.send("SendCommand", command);
   }
 
-  /** @param {Status} status @param {Error} [error] */
+  /**
+   * Change `status`, and release what the new status does not need. A match that closes while it
+   * waits for a last reply still ends with its stored result.
+   * @param {Status} status @param {Error} [error]
+   */
   #setStatus(status, error) {
     if (this.status === "closed") return;
     const postponedResult = this.#lastReplyTimer && !this.result ? this.#storedResult : undefined;
@@ -426,7 +408,7 @@ export class Match extends Emitter {
     }
     if (status !== "connected") {
       this.#link.disconnect();
-      this.#clearTimer();
+      this.#timer.cancel();
     }
     this.emit("status", status, error);
   }
@@ -434,7 +416,8 @@ export class Match extends Emitter {
   /** Carry on over a new connection, sending again what the server lacks. @param {Link} link @param {MatchJoined} joined */
   #adopt(link, joined) {
     if (this.status === "closed") return link.close();
-    this.#link.adopt(link, joined);
+    this.#link.adopt(link);
+    this.epoch = Number(joined.epoch);
     this.#noteRules(joined);
     this.members = joined.members;
     this.#occupants.addAll(joined);
@@ -475,10 +458,10 @@ export class Match extends Emitter {
     this.#feed.followUpgrade(this.schema);
     this.#feed.interpolator.clock.setPace(this.speed, this.paused);
     this.predictionFailure = undefined;
-    this.usePredictor(this.#predict === null ? null : undefined);
+    this.usePredictor(this.#isPredictionOff ? null : undefined);
   }
 
-  /** @param {Error} [drop] */
+  /** Join again after a drop or a move, or end if the gateway has the result. @param {Error} [drop] */
   async #resume(drop) {
     this.#setStatus("reconnecting");
     if (this.#storedResult) this.#endOnceAnswered(this.#storedResult);
@@ -499,7 +482,7 @@ export class Match extends Emitter {
   /** @param {string} type @param {any} message */
   #receive(type, message) {
     if (type === "State") {
-      this.#link.noteState();
+      this.#link.noteState(this.epoch);
       if (this.#upgrade) {
         this.#showRules(this.#upgrade);
         this.#takeState(message, () => this.emit("upgrade"));
@@ -516,7 +499,7 @@ export class Match extends Emitter {
     } else if (type === "Pace") {
       this.#input.receivePace(message, performance.now(), this.#link.roundTripMs);
       this.#feed.interpolator.clock.setPace(this.speed, this.paused || this.eventDriven);
-      this.#prediction?.setPace(this.speed, this.paused);
+      this.#shown.followPace();
       this.#gathering = message.gathering;
       this.emit("pace");
     } else if (type === "Occupant") {
@@ -533,7 +516,7 @@ export class Match extends Emitter {
       this.emit("refusal", new TickwrightError(message.code, message.message));
     }
     // A predicted view takes in the new state only on this client's next tick.
-    if (!this.#predicting) this.#commands.settleThrough(this.confirmedTick);
+    if (!this.#shown.isPredicting) this.#commands.settleThrough(this.confirmedTick);
     this.#setTimer();
   }
 
@@ -554,9 +537,8 @@ export class Match extends Emitter {
       return;
     }
     const jumps = this.#feed.apply(state, performance.now());
-    this.#prediction?.noteJumps(jumps);
+    this.#shown.followState(jumps);
     this.#input.noteState();
-    if (!this.#predicting) this.#view = null;
     beforeEmitting?.();
     this.emit("state", state.tick);
   }
@@ -564,25 +546,18 @@ export class Match extends Emitter {
   /** Make sure that the timer fires no later than the player's next tick. */
   #setTimer() {
     const nextAt = this.#input.scheduleTick();
-    if (this.seat < 0 || !this.#link.isConnected) return;
-    if (!this.#feed.snapshot || nextAt >= this.#timerAt) return;
-    const runDueTick = () => {
-      const now = performance.now();
-      this.#runTick(this.#input.clock.takeDue(now), now);
-    };
-    clearTimeout(this.#timer);
-    this.#timerAt = nextAt;
-    this.#timer = setTimeout(runDueTick, Math.ceil(nextAt - performance.now()));
+    const isPlaying = this.seat >= 0 && this.#link.isConnected;
+    if (isPlaying && this.#feed.snapshot) this.#timer.fireBy(nextAt);
   }
 
-  #clearTimer() {
-    clearTimeout(this.#timer);
-    this.#timerAt = Infinity;
+  #runDueTick() {
+    const now = performance.now();
+    this.#runTick(this.#input.clock.takeDue(now), now);
   }
 
   /** Run a tick, if there is one, and set the timer for the next. @param {number | null} tick @param {number} now */
   #runTick(tick, now) {
-    this.#clearTimer();
+    this.#timer.cancel();
     this.#isInTick = true;
     try {
       if (tick !== null) this.#step(tick, now);
@@ -604,7 +579,8 @@ export class Match extends Emitter {
       this.#link.stream(...this.#input.takeMessage(tick, this.#feed.interpolator.viewTick(now)));
       this.#stats.inputsSent++;
     }
-    this.#predictThrough(this.#feed.snapshot, tick + this.speed - 1, now);
+    const fault = this.#shown.predictThrough(tick + this.speed - 1, now);
+    if (fault) this.#reportFault(fault);
   }
 
   #sendInputIfChanged() {
@@ -614,26 +590,9 @@ export class Match extends Emitter {
     this.#stats.inputsSent++;
   }
 
-  /** @param {ViewSnapshot} snapshot @param {number} lastTick @param {number} now */
-  #predictThrough(snapshot, lastTick, now) {
-    if (!this.#prediction) return;
-    const { clock, outbox } = this.#input;
-    this.#view = viewOf(this.schema, snapshot);
-    try {
-      if (this.#prediction.run(this.#view, outbox, lastTick)) this.#stats.corrections++;
-      this.#prediction.beginDrawingTick(clock.nextAt - clock.periodMs, now);
-    } catch (error) {
-      if (!(error instanceof PredictionError)) throw error;
-      this.#prediction = null;
-      this.#view = null;
-      this.#reportFault(error);
-    }
-    const fault = this.#prediction?.firstFault;
-    if (fault && !this.predictionFailure) this.#reportFault(fault);
-  }
-
-  /** @param {PredictionError} error */
+  /** Tell the caller of the predictors' first fault, and of a final one. @param {PredictionError} error */
   #reportFault(error) {
+    if (this.predictionFailure && !error.isFinal) return;
     this.predictionFailure = error;
     const outcome = error.isFinal ? "is playing on without prediction" : "could not predict a tick";
     console.warn(`Tickwright ${outcome}: ${error.message}`);

@@ -8,8 +8,6 @@ const VIEWPORT_EVERY_MS = 100;
 
 /** Holds whichever `Link` a match has now. What is sent while it has none is dropped. */
 export class MatchLink {
-  /** The epoch of the worker that was joined last. */
-  epoch;
   /** The epoch of the worker that sent the newest state, which is the one to resume from. */
   #stateEpoch;
   #rejoiner;
@@ -24,7 +22,7 @@ export class MatchLink {
   constructor(rejoiner, joined, stats) {
     this.#rejoiner = rejoiner;
     this.#stats = stats;
-    this.epoch = this.#stateEpoch = Number(joined.epoch);
+    this.#stateEpoch = Number(joined.epoch);
   }
 
   /** Whether the match has a link now. */
@@ -37,15 +35,18 @@ export class MatchLink {
     return this.#link?.roundTripMs ?? 0;
   }
 
-  /** Use a link that has just joined the match. @param {Link} link @param {MatchJoined} joined */
-  adopt(link, joined) {
+  /** Use a link that has just joined the match. @param {Link} link */
+  adopt(link) {
     this.#link = link;
-    this.epoch = Number(joined.epoch);
   }
 
-  /** The present worker has sent a state. Until then, what the client had was the last worker's. */
-  noteState() {
-    this.#stateEpoch = this.epoch;
+  /**
+   * Note that a worker has sent a state. Joining a worker does not count, because until its first
+   * state the client has only what the last worker sent.
+   * @param {number} epoch
+   */
+  noteState(epoch) {
+    this.#stateEpoch = epoch;
   }
 
   /**

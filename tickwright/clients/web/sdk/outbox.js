@@ -65,7 +65,7 @@ export class Outbox {
     });
     if (this.#setsOnceField(values)) {
       if (this.#onceInputs.length >= MAX_QUEUED_ONCE_INPUTS) {
-        const why = `${MAX_QUEUED_ONCE_INPUTS} commands are already waiting to be sent`;
+        const why = `${MAX_QUEUED_ONCE_INPUTS} inputs with once fields are already waiting`;
         throw new TickwrightError("RATE_LIMITED", why);
       }
       this.#onceInputs.push(values);

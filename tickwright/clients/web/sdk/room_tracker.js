@@ -18,11 +18,11 @@ import { changedRoom } from "./room_changes.js";
  * @extends {Emitter<RoomTrackerEvents>}
  */
 export class RoomTracker extends Emitter {
-  /** @type {RoomState | null} */
-  room = null;
   /** Why the player is out of their last room, until they have another. @type {TickwrightError | null} */
   departure = null;
   #link;
+  /** @type {RoomState | null} */
+  #room = null;
   #hasMissedChange = false;
   #isFetching = false;
 
@@ -48,7 +48,7 @@ export class RoomTracker extends Emitter {
    * @param {RoomChange} change
    */
   receiveChange(change) {
-    const room = this.room && changedRoom(this.room, change);
+    const room = this.#room && changedRoom(this.#room, change);
     if (room) return this.#setRoom(room);
     this.#hasMissedChange = true;
     // If that fails, the next change leads back here.
@@ -58,15 +58,15 @@ export class RoomTracker extends Emitter {
   /** The server says that the player has no room. @param {string} reason */
   receiveNoRoom(reason, code = "UNSPECIFIED") {
     this.#hasMissedChange = false;
-    if (!this.room) return;
+    if (!this.#room) return;
     this.departure = new TickwrightError(code === "UNSPECIFIED" ? "NOT_IN_ROOM" : code, reason);
-    this.room = null;
+    this.#room = null;
     this.emit("left", reason);
   }
 
   /** @param {RoomState} room */
   #setRoom(room) {
-    this.room = room;
+    this.#room = room;
     this.departure = null;
     this.emit("changed", room);
   }

@@ -16,7 +16,8 @@ export class StateFeed {
   lastEvent = 0;
   /** The recent states, for drawing. */
   interpolator;
-  #schema;
+  /** The schema of the states. */
+  schema;
   #tickHz;
   #isReplay;
   #fixedDelayMs;
@@ -24,7 +25,7 @@ export class StateFeed {
 
   /** @param {Schema} schema @param {MatchJoined} joined @param {number} [fixedDelayMs] */
   constructor(schema, joined, fixedDelayMs) {
-    this.#schema = schema;
+    this.schema = schema;
     this.#tickHz = joined.tick_hz;
     this.#isReplay = joined.replay_ticks > 0;
     this.#fixedDelayMs = fixedDelayMs;
@@ -34,7 +35,7 @@ export class StateFeed {
   /** Forget every state, because the next ones have a new schema. @param {Schema} schema */
   followUpgrade(schema) {
     const { keep } = this.interpolator;
-    this.#schema = schema;
+    this.schema = schema;
     this.snapshot = null;
     this.interpolator = new Interpolator(schema, this.#tickHz, this.#fixedDelayMs);
     this.interpolator.keep = keep;
@@ -60,7 +61,7 @@ export class StateFeed {
   apply(state, now) {
     const { tick, back, delta } = state;
     this.#hasAskedForFullState = false;
-    this.snapshot = applyDelta(this.#schema, back ? this.snapshot : null, tick, delta);
+    this.snapshot = applyDelta(this.schema, back ? this.snapshot : null, tick, delta);
     // After a seek there is nothing to glide from.
     if (!back && this.#isReplay) this.interpolator.forget();
     return this.interpolator.add(this.snapshot, state, now);
@@ -74,7 +75,7 @@ export class StateFeed {
   *takeEvents({ events, first_event }) {
     if (first_event) this.lastEvent = Number(first_event) + events.length - 1;
     for (const { type, values, tick } of events) {
-      const kind = this.#schema.events[type];
+      const kind = this.schema.events[type];
       if (kind?.columns.length !== values.length)
         throw malformed("an event does not fit the schema");
       yield [kind.name, valuesFrom(kind, values), tick];
