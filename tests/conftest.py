@@ -2,6 +2,8 @@ import gc
 import logging
 import os
 import sys
+from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
 
 import pytest
 import structlog
@@ -76,3 +78,22 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"nothing may skip in CI: {report.longrepr[-1]}"
     return report
+
+
+def modules_older_than_their_source(package):
+    """Python goes on using a compiled module after an edit or a pull has changed its source."""
+    suffix = EXTENSION_SUFFIXES[0]
+    for module in sorted(package.rglob(f"*{suffix}")):
+        name = module.name.removesuffix(suffix)
+        sources = [module.with_name(name + each) for each in (".pyx", ".pxd", ".py")]
+        compiled_at = module.stat().st_mtime
+        if any(each.exists() and each.stat().st_mtime > compiled_at for each in sources):
+            yield name
+
+
+def pytest_terminal_summary(terminalreporter, exitstatus):
+    if exitstatus != pytest.ExitCode.TESTS_FAILED:
+        return
+    if stale := list(modules_older_than_their_source(Path(__file__).parents[1] / "tickwright")):
+        advice = f"These modules have changed since they were compiled: {', '.join(stale)}."
+        terminalreporter.write_line(f"{advice} Run hatch_build.py, and try again.", red=True)

@@ -83,3 +83,23 @@ async def test_silence_times_out_even_on_a_loop_that_is_always_late(turn_s, leas
     with pytest.raises(TimeoutError):
         await machine.call(asyncio.create_task, wait())
     assert least_s <= loop.time() - began < most_s
+
+
+def test_a_worker_that_cannot_start_fails_the_run_at_once_and_names_the_cause(monkeypatch):
+    def break_down(*_):
+        raise AttributeError("no such method")
+
+    monkeypatch.setattr("tickwright.server.assembly.worker.Worker", break_down)
+    waited_s = []
+
+    async def start():
+        loop = asyncio.get_running_loop()
+        began = loop.time()
+        with pytest.raises(AttributeError):
+            async with virtual_server(walkers):
+                pass
+        waited_s.append(loop.time() - began)
+
+    with pytest.raises(RuntimeError, match=r"AttributeError: no such method \(in break_down, "):
+        run_virtual(start(), limit_s=20)
+    assert waited_s[0] < 10

@@ -3,6 +3,7 @@
 import asyncio
 import selectors
 import socket
+import traceback
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
@@ -156,7 +157,22 @@ def run_virtual(
             return runner.run(bounded())
         finally:
             if stray:
-                raise RuntimeError(stray[0]["message"]) from stray[0].get("exception")
+                raise RuntimeError(_describe(stray[0])) from stray[0].get("exception")
+
+
+def _describe(context: dict[str, Any]) -> str:
+    """Say what went to a loop's exception handler, and where it was raised.
+
+    The traceback is chained too, but it is printed first, where the end of a log leaves it out.
+    """
+    message: str = context["message"]
+    error = context.get("exception")
+    if error is None:
+        return message
+    message += f": {type(error).__name__}: {error}"
+    if frames := traceback.extract_tb(error.__traceback__):
+        message += f" (in {frames[-1].name}, {frames[-1].filename}:{frames[-1].lineno})"
+    return message
 
 
 def virtual_network() -> Network:

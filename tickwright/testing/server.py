@@ -62,7 +62,10 @@ class VirtualServer(Facade):
         return Replay.open(self.folder.replay(match_id))
 
     async def add_worker(self, games: Sequence[Game]) -> Worker:
-        """Start another worker, on a machine of its own, and wait until the lobby knows it."""
+        """Start another worker, on a machine of its own, and wait until the lobby knows it.
+
+        Raises whatever stops the worker from starting.
+        """
         settings = self._settings
         number = len(self.workers)
         cpu = Cpu(self._cpu_share) if self._cpu_share else None
@@ -84,8 +87,12 @@ class VirtualServer(Facade):
                 await worker.run()
 
         self.machines.append(Machine(cpu=cpu))
-        self.machines[-1].call(self._running.spawn, run())
-        while len(self.workers) == number or not self.workers[number].signer:  # noqa: ASYNC110 (virtual time)
+        running = self.machines[-1].call(self._running.spawn, run())
+        while len(self.workers) == number or not self.workers[number].signer:
+            if running.done():
+                del self.workers[number:]
+                del self.machines[number:]
+                raise running.exception() or RuntimeError("the worker stopped as it started")
             await asyncio.sleep(0.001)
         return self.workers[number]
 
