@@ -38,8 +38,8 @@ async def open_channel(
     - `trust`: Checks certificates, in place of the system's authorities.
     - `trusted_network`: Lets the admin token travel unencrypted beyond loopback.
 
-    Raises TickwrightError if the server cannot be reached or refuses the credential, or the token
-    would travel in the clear (NOT_ALLOWED).
+    Raises TickwrightError if `url` is malformed, if the server cannot be reached or refuses the
+    credential, or if the token would travel in the clear (NOT_ALLOWED).
     """
     endpoint = Endpoint.parse(url)
     may_send_secrets = endpoint.secure or trusted_network or is_local(endpoint.host)
@@ -62,7 +62,7 @@ class Channel:
 
     def __init__(self, endpoint: Endpoint, trust: ssl.SSLContext | None, credential: str) -> None:
         self.ticket = ""
-        """If a ticket opened the channel: one with the same rights on it, for 24 hours."""
+        """A ticket with the same rights as the one that opened the channel, good for 24 hours."""
         self._endpoint = endpoint
         self._trust = trust
         self._credential = credential
@@ -164,7 +164,7 @@ class _Link:
         return reply
 
     async def next_event(self) -> wire.GameEvent | None:
-        """None if the reader fell so far behind that the rest must be asked for again."""
+        """Wait for the next event. Returns None if the reader fell behind and must ask again."""
         event = await self._events.get()
         if event is None and self._failure and not self._overflowed:
             raise self._failure

@@ -76,8 +76,8 @@ async def connect(
       server answers "later".
     - `on_waiting`: Is called with each change to `Client.waiting`.
 
-    Raises TickwrightError if the gateway cannot be reached (DISCONNECTED), or refuses the
-    connection.
+    Raises TickwrightError if `url` is malformed, or if the gateway cannot be reached (DISCONNECTED)
+    or refuses the connection.
     """
     endpoint = Endpoint.parse(url)
     client = Client(endpoint, game, netcode or Netcode(), conditions, trust)

@@ -50,7 +50,7 @@ class GatewayLink:
         self.trust = trust
         self.token = ""
         self.max_document_bytes = 0
-        """As the server said at the last login."""
+        """The largest document that may be stored, as the server said at the last login."""
         self.changes = Changes()
         self.waits_if_busy = False
         """Whether connecting and the first login also wait, when the server says "later"."""

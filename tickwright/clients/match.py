@@ -54,7 +54,7 @@ class Match:
         """The connection, for the rest of the SDK. It is not part of the public API."""
         self._netcode = netcode
         self._joined_core: MatchClient | None = None
-        """It is made from the first worker's answer, so it is None until then."""
+        """The match's core, or None until a worker has answered the first join."""
         self._pending_commands: PendingCommands | None = None
         self._loop = asyncio.get_running_loop()
         self._changes = self.link.changes

@@ -69,7 +69,7 @@ class MatchLink:
     ) -> None:
         self.state = MatchState.JOINING
         self.game = game
-        """While joining, this becomes the game with the match's own content and revisions."""
+        """The game's rules. Joining replaces them with the match's own content and revisions."""
         self._given_game = game
         self.transport = gateway.endpoint.transport
         self.ticket = ticket

@@ -20,7 +20,7 @@ class PendingCommands:
         self._outbox = outbox
         self._game = game
         self._futures: dict[int, asyncio.Future[int]] = {}
-        """By sequence. A caller that stops waiting leaves a cancelled one, until its reply."""
+        """Each command's future, by sequence. A cancelled future stays until its reply comes."""
 
     def expect(self, sequence: int) -> asyncio.Future[int]:
         """A future for the reply to the command with this sequence number."""

@@ -13,7 +13,7 @@ class LoggedEvent(NamedTuple):
     """A backend event, with its number and who had each seat when it was raised."""
 
     number: int
-    """It rises by one with each event in a match's history."""
+    """The event's number, which rises by one with each event in a match's history."""
     event: BackendEvent
     seating: Seating
 

@@ -28,7 +28,10 @@ class Box(Row):
 
 
 def ray_box(x: Fixed, y: Fixed, dx: Fixed, dy: Fixed, box: Box) -> Fixed:
-    """How far along the segment from (x, y) by (dx, dy) a box begins: 0 to `ONE`, or `MISS`."""
+    """How far along the segment from (x, y) by (dx, dy) a box begins: 0 to `ONE`, or `MISS`.
+
+    In Python, it raises OverflowError where a kernel's 64-bit arithmetic would wrap.
+    """
     return slab_test(x, y, dx, dy, box.left, box.top, box.right, box.bottom)
 
 

@@ -8,13 +8,13 @@ from typing import Any
 from tickwright.sim.errors import RulesError
 
 Figures = dict[int, dict[str, int]]
-"""By seat, and then by the name of a stat or a currency."""
+"""Stats or grants, by seat and then by the name of a stat or a currency."""
 
 MAX_FIGURE = 2**53 - 1
 """The largest integer that JavaScript holds exactly."""
 MAX_FIGURES_A_SEAT = 16
 MAX_FIGURES = 1024
-"""For all seats together. It keeps a page of a player's history small."""
+"""The most figures for all seats together, which keeps a page of a player's history small."""
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
 
 

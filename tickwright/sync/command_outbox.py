@@ -20,14 +20,14 @@ class CommandOutbox:
         self.schemas = schemas
         self._sequence = 0
         self._unanswered: dict[int, wire.SendCommand] = {}
-        """By sequence, oldest first."""
+        """The commands that have no reply, by sequence and oldest first."""
         self._sent_through = 0
         """The highest sequence that has been sent on the present connection."""
         self._ever_sent_through = 0
         self._held: dict[int, wire.CommandReply] = {}
         self._ready: list[wire.CommandReply] = []
         self._unfit: dict[int, TickwrightError] = {}
-        """By sequence, why each of these no longer fits the rules."""
+        """For each command that no longer fits the upgraded rules, by sequence, the reason."""
 
     @property
     def oldest_unanswered(self) -> int:

@@ -18,7 +18,7 @@ class EventClock:
         self._tick_hz = tick_hz
         self._is_wanted = False
         self._free_at = 0.0
-        """Its ticks are a period apart at least, which keeps inputs within the server's limit."""
+        """When the next tick may be. Ticks stay a period apart, to obey the server's limit."""
         self._next_tick = 1
         self._next_tick_at = 0.0
 

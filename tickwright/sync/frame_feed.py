@@ -20,7 +20,7 @@ class FrameFeed:
 
     def __init__(self, world: World) -> None:
         self.largest_state = 0
-        """In bytes, of those that a client may have agreed with."""
+        """The size in bytes of the largest state that a client may have agreed with."""
         self._world = world
         self._subscribers: list[Subscriber] = []
         self._frames: deque[bytes] = deque(maxlen=FRAMES_KEPT)

@@ -63,7 +63,7 @@ class FrameFollower(Follower):
         self._speed = 1
         self._paused = False
         self._drawing: FrameDrawing | None = None
-        """It is made on demand, since most bots never draw, and only while the match runs."""
+        """What makes the interpolated view. It is made on demand, since most bots never draw."""
         self._unapplied: deque[tuple[wire.Frame, int]] = deque()
         self._guesses: dict[int, Frame] = {}
         self._shown_events: dict[int, dict[_EventId, Event]] = {}

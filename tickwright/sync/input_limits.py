@@ -5,7 +5,7 @@ from dataclasses import dataclass
 COMMANDS_A_SECOND = 60
 COMMAND_BURST = 64
 MAX_UNANSWERED_COMMANDS = 32
-"""Those that wait for a tick, and those whose replies their sender has not confirmed."""
+"""The most commands that may be waiting for a tick, or for their sender to confirm a reply."""
 KEYED_REPLIES_KEPT = 32
 
 

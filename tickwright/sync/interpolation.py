@@ -96,7 +96,10 @@ class Interpolator:
         earlier: Sequence[ViewSnapshot],
         later: Sequence[ViewSnapshot],
     ) -> NDArray[np.int64]:
-        """For each row its next update, or else its last, or else itself. None is across a jump."""
+        """For each row, the sample to blend it with: its next update, or else its previous one.
+
+        A sample across a jump is never used. A row with neither sample is blended with itself.
+        """
         # Rows may update at different rates, so each has a next sample of its own.
         other = _other_samples(rows, table, later)
         lacking = (other[:, AS_OF] == rows[:, AS_OF]) | (other[:, AS_OF] >= jumps_at)

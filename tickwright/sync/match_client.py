@@ -135,7 +135,7 @@ class MatchClient:
         self._former_fields: dict[str, Column] = {}
         """By name, the input's fields as they were before an upgrade."""
         self._next_follower: Follower | None = None
-        """After an upgrade, it takes the place of `follower` with the first new state."""
+        """After an upgrade, the follower that takes over when the first new state comes."""
         self.follower = self._make_follower(joined, game, netcode)
 
     def follow_upgrade(self, joined: wire.MatchJoined, game: Game | None) -> None:

@@ -72,7 +72,10 @@ class Replay(Recording):
         return world
 
     def seek_in_steps(self, game: Game, tick: int) -> Iterator[World]:
-        """As `seek`, for an event loop. The same world comes many times, and is ready the last."""
+        """Seek a little at a time, so that an event loop can do other work in between.
+
+        The same world is yielded many times, and is at `tick` only the last time.
+        """
         ticks = self.checkpoint_ticks
         lost = any(first <= tick < last for first, last in self.gaps)
         if lost or not ticks[0] <= tick <= self.ticks:

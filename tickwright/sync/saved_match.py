@@ -32,13 +32,13 @@ class SavedMatch:
 
     header: JournalHeader
     rules: JournalHeader
-    """Those that the match has now. They are the header's, unless it has been upgraded."""
+    """The rules that the match has now. They are the header's, unless it has been upgraded."""
     checkpoint: Checkpoint
     """The last of those rules that has at least OVERLAP_S of ticks after it, if there is one."""
     frames: list[wire.Frame]
-    """Those after it."""
+    """The frames after `checkpoint`."""
     later_checkpoints: dict[int, Checkpoint]
-    """By tick, those that `frames` pass through."""
+    """The checkpoints that `frames` pass through, by tick."""
     handover: HandoverState
     result: wire.MatchResult | None
     header_record: bytes

@@ -339,7 +339,7 @@ Call its value with a `Context` to get a `Fixed`, which is clamped to about a th
 """
 Formula: TypeAlias = Annotated[Expression, _compiled_by(_FormulaCompiler), _AS_SOURCE]
 BuffAmount: TypeAlias = Annotated[Expression, _compiled_by(_Compiler), _AS_SOURCE]
-"""It may read only `rank`, `stacks` and `strength`, so it changes only when its buff does."""
+"""An amount that reads only `rank`, `stacks` and `strength`, so it changes only with its buff."""
 
 ZERO = constant(0)
 UNITY = constant(1)

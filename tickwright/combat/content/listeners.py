@@ -13,7 +13,7 @@ class Listener(NamedTuple):
     """A trigger or a hook, ready to run, with the definition that has it."""
 
     order: tuple[int, int]
-    """Its phase, and its priority negated."""
+    """The key by which listeners are sorted: the phase, and then the priority negated."""
     name: str
     stage: str | None
     when: Expression | None

@@ -47,7 +47,7 @@ class Names:
     """What validators may consult while content is being loaded."""
 
     declared: dict[str, list[str]]
-    """By section or list. Where a name's place matters, this is the order."""
+    """The names in each section or list, in the order that gives a name its place."""
     columns: Mapping[str, bool]
     """What an expression may read of a unit, and whether each is fixed-point already."""
     steps: Mapping[str, Any]
@@ -55,7 +55,7 @@ class Names:
     """What a modifier may change, by `section.name`."""
     behaviour: Callable[[str], Any] = lambda name: None
     params: Collection[str] = ()
-    """Those of the definition being read."""
+    """The names of the `params` of the definition being read."""
     event: str | None = None
     """What the trigger being read listens to."""
     stage: str | None = None
@@ -64,7 +64,7 @@ class Names:
     fields: dict[str, Iterable[str]] = field(default_factory=dict)
     """For each unknown field that was met, the fields that would have been valid there."""
     fixed_fields: set[str | None] = field(default_factory=set)
-    """Those of the definition being read that hold a `Fixed`, and so have their bounds in it."""
+    """The `Fixed` fields of the definition being read. Their bounds are fixed-point too."""
 
     def resolve(self, section: str, value: object) -> str:
         """The standard spelling of a declared name.

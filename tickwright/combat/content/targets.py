@@ -20,7 +20,7 @@ class Filter(Model):
     teams: Teams = "enemies"
     """Whose units count, as the source's team sees them: "enemies", "allies" or "all"."""
     layers: Listed[LayerName] = ()
-    """None listed means any."""
+    """The layers that a target may be on. With none listed, any layer will do."""
     having: TagQuery | None = None
     """The tags that a unit needs, as a query with `all`, `any` and `none`."""
     others: bool = False
@@ -33,7 +33,7 @@ class Targets(Filter):
     within: Amount
     around: Spot = "point"
     arc: Size = 0
-    """Only within this many degrees, centred on the aim."""
+    """The width in degrees of the cone, centred on the aim, that a target must be in."""
     where: Amount | None = None
     best: Choice[Literal["nearest", "farthest", "weakest", "strongest", "random"]] | None = None
     score: Amount | None = None

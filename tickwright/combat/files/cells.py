@@ -31,7 +31,7 @@ FRACTION = {mark: re.compile(rf"\d*[{mark}]\d+") for mark in ".,"}
 
 
 def tidy_number(number: Decimal) -> str:
-    """Without an exponent, and without the binary noise that lies past a spreadsheet's digits."""
+    """A number as text, with no exponent and no binary noise past a spreadsheet's digits."""
     return format(number.normalize(_SPREADSHEET_DIGITS), "f")
 
 

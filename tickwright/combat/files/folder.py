@@ -170,6 +170,6 @@ class _Folder:
 
 
 def _declarations(document: Document) -> dict[str, object]:
-    """Its `decimal` and `encoding`. A table of either name is a section of the game's own."""
+    """A TOML file's `decimal` and `encoding`. A table with either name is a section instead."""
     given = {key: document.data[key] for key in FORMAT_2_KEYS if key in document.data}
     return {key: value for key, value in given.items() if not isinstance(value, dict)}

@@ -36,7 +36,7 @@ class Table(NamedTuple):
 
     rows: Rows
     delimiter: str | None
-    """None for a sheet of a workbook."""
+    """The character between a CSV file's cells, or None for a sheet of a workbook."""
     merged_across: Mapping[tuple[int, int], int] = {}
     """By row number and column, the last column that a sheet's cell is merged with."""
 

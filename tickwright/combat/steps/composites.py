@@ -131,7 +131,7 @@ class _Wrapper(Node):
 
 
 class Repeat(_Wrapper):
-    """So many times or until it fails, with an `interval` between. 0 is for ever, fail or not."""
+    """Runs a step `repeat` times or until it fails. With 0 it runs for ever, even if it fails."""
 
     repeat: Amount
     do: Step

@@ -90,7 +90,7 @@ class _Turn:
         return self._push()
 
     def _release(self) -> Orders | None:
-        """It cannot attack, so it is charging a skill. It lets go after a second or so."""
+        """Release the skill that the hero is charging, after a second or so on average."""
         marks = self.rivals or self.enemies
         for slot, skill in enumerate(self.codex.bar(self.me.kind)):
             if skill.charged and marks and not self.rng.between(0, 3):

@@ -96,7 +96,7 @@ class Wave(Definition):
     first: Positive = 1
     every: Positive = 1
     breached: bool = False
-    """Only in a lane where the enemy has no tower left."""
+    """Whether the wave is sent only down lanes where the enemy has no tower left."""
 
 
 class Scenario(Definition):

@@ -164,7 +164,7 @@ class Corner(Row, audience=_OWNER, owner="seat"):
     slack: Fixed = 0
     """How near counts as passing it."""
     last: bool = False
-    """If not, the row with the next id follows."""
+    """Whether this corner ends its route. If not, the row with the next id follows."""
 
 
 class Wood(Box, audience=_NOBODY):

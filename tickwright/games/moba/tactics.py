@@ -60,7 +60,11 @@ def home(codex: Codex, view: View, team: int) -> Point:
 
 
 def _lane_of(codex: Codex, view: View, unit: Fighter) -> int:
-    """Its own; after the rally, the enemy's weakest, unless only its own core lies open."""
+    """The lane that a hero should push. Until the rally, that is its own lane.
+
+    Afterwards it is the lane with the fewest enemy towers. But if that lane still has a tower and
+    one of the team's own lanes has none, the hero defends the open lane instead.
+    """
     if view.tick * ONE < codex.scenario(view).rally * TICK_HZ:
         return unit.lane
     column = view[Site].column

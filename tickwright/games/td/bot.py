@@ -19,7 +19,7 @@ from tickwright.games.td.tables import Battle, Command, Leg, Order, Player, Plot
 from tickwright.sim import ONE, Fixed, Ints, Matrix, Presence, Rng, View
 
 THINKS_EVERY_TICKS = 30
-"""It is rarely enough that it has usually seen its last order carried out."""
+"""The bot's interval. It is long enough that the bot has usually seen its last order's effect."""
 LEADER_WAITS_S = 2
 OTHERS_WAIT_S = 45
 

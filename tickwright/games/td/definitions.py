@@ -138,7 +138,7 @@ class Scenario(Definition):
     map: Annotated[str, one_of("maps")]
     waves: Listed[Annotated[str, one_of("waves")]] = ()
     towers: Listed[TowerName]
-    """Those that players may build."""
+    """The towers that players may build."""
     lives: Annotated[Whole, Field(ge=1)] = 100
     gold: Gold = 650
     health_per_ally: Annotated[Size, Field(le=10 * ONE)] = ONE
@@ -146,7 +146,7 @@ class Scenario(Definition):
     tower_radius: Annotated[Length, Field(gt=0)] = 36 * ONE
     garrison: Garrison | None = None
     creeps: Crowd = Field(default_factory=dict)
-    """They start spread evenly along each path."""
+    """The creeps that are there at the start, spread evenly along each path."""
     loop: bool = False
     """A creep at the end of its path starts over, and takes no life."""
 

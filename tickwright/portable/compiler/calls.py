@@ -88,7 +88,10 @@ def _call_object(flow: Flow, callee: Any, arguments: Sequence[Value], keywords: 
 
 
 def _is_foreign(function: FunctionType) -> bool:
-    """Nothing in these would compile, and the fault is best shown at the game's own call."""
+    """Whether a function is NumPy's or the standard library's.
+
+    No such function would compile, so the fault is reported at the game's own call to it.
+    """
     package = str(function.__globals__.get("__name__")).partition(".")[0]
     is_library = package == "numpy" or package in sys.stdlib_module_names
     return is_library and function.__code__.co_filename.startswith(

@@ -53,7 +53,7 @@ def apply(flow: Flow, function: Callable[..., Any], values: Sequence[Value]) -> 
 
 
 class _Raised:
-    """In place of an option that Python would raise an exception for."""
+    """Stands for an option whose evaluation raised an exception."""
 
 
 def choose(flow: Flow, index: Register, options: Sequence[Any]) -> Value:

@@ -58,7 +58,7 @@ class Flow:
         self.place = Place("", 0)
         """The line of the game's own code that is being compiled."""
         self.variables: Variables | None = {}
-        """Those of every function that is being inlined. None where no path leads."""
+        """The variables of every function being inlined, or None in unreachable code."""
         self.calling: tuple[ast.AST, ...] = ()
         """The functions that are being inlined, outermost first."""
         self._expected_changes: set[Hashable] = set()

@@ -233,7 +233,7 @@ _PURE = {
     *(dict.get, dict.items, dict.keys, dict.values, list.index, tuple.index, int.bit_length),
     *(each for each in _TWINS if each not in (enumerate, next, pow)),
 }
-"""These are simply called, if all of their arguments are known."""
+"""The functions that are called while compiling, if all of their arguments are known."""
 
 
 def call_if_known(

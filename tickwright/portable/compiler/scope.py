@@ -42,7 +42,7 @@ class Scope:
             flow.place = Place(self.function.definition.file, node.lineno)
 
     def keys(self, names: Iterable[str]) -> set[Hashable]:
-        """These variables, as the flow knows them."""
+        """The keys under which the flow stores these variables."""
         return {(self._owner(name), name) for name in names}
 
     def read(self, name: str) -> Value:

@@ -121,7 +121,7 @@ _definitions: WeakKeyDictionary[CodeType, Definition] = WeakKeyDictionary()
 class _File(NamedTuple):
     codes: frozenset[CodeType]
     functions: dict[int, list[ast.FunctionDef | ast.Lambda]]
-    """By their first line, which is that of a decorator if they have one."""
+    """The file's functions, by first line. A decorated function begins at its decorator."""
 
 
 def _find_definition(function: FunctionType) -> Definition:

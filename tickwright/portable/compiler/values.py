@@ -118,7 +118,7 @@ class TheView(Value):
 
 @dataclass(frozen=True)
 class TheOptions(Value):
-    """That view's `options`."""
+    """The `options` of the view that the predictor was given."""
 
     description = "the view's options"
 

@@ -51,7 +51,7 @@ const DIAGONAL_SHARE = Math.sin(Math.PI / 8);
 
 /** Listens to every device, and gives each player's `Pad` on demand. */
 export class Pads {
-  /** In the canvas's CSS pixels. @type {{x: number, y: number} | null} */
+  /** Where the mouse is, in the canvas's CSS pixels. @type {{x: number, y: number} | null} */
   mouse = null;
   #layouts;
   /** @type {Set<string>} */

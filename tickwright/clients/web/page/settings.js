@@ -8,7 +8,10 @@ import { attempt, el, field, fill, form, select, titled } from "./dom.js";
 /** @param {string} option */
 const titleOf = (option) => (option === "ticks" ? "Tick limit" : titled(option));
 
-/** As in "statesync · 2 seats · score limit 5". @param {RoomSettings} settings @param {Manifest} [game] */
+/**
+ * A room's settings as text, such as "statesync · 2 seats · score limit 5".
+ * @param {RoomSettings} settings @param {Manifest} [game]
+ */
 export function settingsInWords({ mode, seats, options }, game) {
   const chosen = (game?.options ?? []).flatMap(({ name, lifted_by }) => {
     const title = titleOf(name).toLowerCase();

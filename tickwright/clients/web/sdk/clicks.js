@@ -42,7 +42,10 @@ export function guardClicks() {
     event.stopPropagation();
   }
 
-  /** Not every browser counts taps in `detail`. @param {MouseEvent} click */
+  /**
+   * Note a tap that is the second of a pair, since not every browser counts taps in `detail`.
+   * @param {MouseEvent} click
+   */
   function countTaps(click) {
     if (!byTouch || !click.detail) return;
     if (lastTap && click.timeStamp - lastTap.timeStamp < DOUBLE_TAP_MS) {

@@ -107,7 +107,10 @@ export class Client extends Emitter {
     this.storage = new Storage(this.#link);
   }
 
-  /** Your session token. Pass it to `login` to be this user again, in the same seat, for up to 24 hours. */
+  /**
+   * Your session token. Pass it to `login` to be this user again, in the same seat. It lasts 24
+   * hours, or a week for a guest.
+   */
   get token() {
     return this.#link.token;
   }

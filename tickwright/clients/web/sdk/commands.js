@@ -24,7 +24,10 @@ export class CommandOutbox {
   /** The highest sequence sent on the present connection, and on any. */
   #sentThrough = 0;
   #everSentThrough = 0;
-  /** By sequence, oldest first. @type {Map<number, Pending>} */
+  /**
+   * The commands whose promises are unsettled, by sequence and oldest first.
+   * @type {Map<number, Pending>}
+   */
   #pending = new Map();
 
   /** @param {TableSchema[]} schemas */

@@ -13,7 +13,10 @@ export class EventClock {
   speed = 1;
   paused = true;
   #isWanted = false;
-  /** Its ticks are a period apart at least, which keeps inputs within the server's limit. */
+  /**
+   * The earliest time for the next tick. Ticks stay a period apart, to keep within the server's
+   * limit.
+   */
   #freeAt = 0;
   #nextTick = 1;
   #nextTickAt = 0;

@@ -57,7 +57,7 @@ function whileBusy(waitIfBusy) {
  */
 export class GatewayLink extends Emitter {
   token = "";
-  /** As the server said at the last login. */
+  /** The largest document that may be stored, as the server said at the last login. */
   maxDocumentBytes = 0;
   /** @type {Status} */
   status = "connected";

@@ -24,9 +24,9 @@ export function jumpsIn(state, previousTick) {
 
 /** Says how long after one of a row's updates its path is known to be unbroken. */
 export class JumpHistory {
-  /** In the order in which they came. @type {Jump[]} */
+  /** The remembered jumps, in the order in which they came. @type {Jump[]} */
   #jumps = [];
-  /** The same, by id. @type {Map<number, number[]>} */
+  /** The ticks of those jumps, by row id. @type {Map<number, number[]>} */
   #ticksOf = new Map();
   /** The spans of ticks in which any row may have jumped. @type {{first: number, last: number}[]} */
   #gaps = [];

@@ -6,7 +6,7 @@ const MAX_OCCUPANTS_A_SEAT = 4096;
 
 /** The history of a match's seats. In a drop-in world, a seat passes from player to player. */
 export class Occupants {
-  /** By seat, oldest first. @type {Map<number, Occupant[]>} */
+  /** Each seat's occupants, oldest first. @type {Map<number, Occupant[]>} */
   #bySeat = new Map();
 
   /** Add the history that comes with a new connection. @param {MatchJoined} joined */

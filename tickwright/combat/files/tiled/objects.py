@@ -76,7 +76,7 @@ class Objects:
         self._found.append((found, place, tiled_id))
 
     def properties(self, owners: Sequence[Item], place: str) -> dict[str, Any]:
-        """Their properties merged, with a name in place of each reference to an object."""
+        """Merge the owners' properties, with a name in place of each reference to an object."""
 
         def name_of_object(key: str, target: int) -> str:
             if target not in self._names:

@@ -121,7 +121,7 @@ class TileLayers:
             yield piece._replace(shape=shape)
 
     def _joined(self, shape: Shape, cells: list[Cell]) -> Iterator[tuple[Piece, Cell]]:
-        """The same box in many cells. Where it touches the next, the two become one."""
+        """Place one box in each of many cells, joining the boxes that touch into one."""
         if shape.width == self._cell_size[0]:
             rows = merged_runs((row, column) for column, row in cells)
             runs = [((column, row), length, 1) for row, column, length in rows]

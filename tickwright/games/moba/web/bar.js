@@ -175,7 +175,10 @@ export class Bar {
     this.#showBuffs(buffs, Math.floor(units(unit.shield)), view.tick);
   }
 
-  /** Those that have an icon, and then any shield. @param {Row[]} buffs @param {number} shield @param {number} tick */
+  /**
+   * Show the buffs that have an icon, and then any shield.
+   * @param {Row[]} buffs @param {number} shield @param {number} tick
+   */
   #showBuffs(buffs, shield, tick) {
     const kinds = this.#codex.buffs;
     const shown = buffs.filter(({ kind }) => kinds.get(kind).icon);

@@ -8,7 +8,7 @@ import { TICK_HZ } from "./protocol.js";
 export class Deaths {
   #scenario;
   #saved;
-  /** By unit. @type {Map<number, number>} */
+  /** Each hero's last known level, by unit id. @type {Map<number, number>} */
   #levels = new Map();
   /** By unit, the ticks of its last death and of its return. @type {Record<number, number[]>} */
   #spans;

@@ -20,7 +20,7 @@ export const Command = {
   USE: 10,
 };
 
-/** In the order of `Reason`. */
+/** The words for each refusal, in the order of the server's `Reason`. */
 export const REASONS = {
   NONE: "",
   NOT_LEARNED: "You have not learned that yet",

@@ -21,7 +21,7 @@ function surface(width, height) {
   return /** @type {Paint} */ (canvas.getContext("2d"));
 }
 
-/** The same scatter for every player. */
+/** A seeded random number generator, so that every player sees the same scenery. */
 function scatter(seed = 7) {
   return () => (seed = (seed * 48271) % 2147483647) / 2147483647;
 }

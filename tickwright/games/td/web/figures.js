@@ -11,7 +11,7 @@ import { Sprites, stamp } from "./sprites.js";
 
 const { TURN, disc, line, units } = shapes;
 
-/** Also in td.css. */
+/** The colour of each upgrade path. td.css has the same colours. */
 const PATH_COLOURS = ["#ff8a5c", "#ffe066", "#8be9a8"];
 const [FIRE, FROST] = ["#ff9d3c", "#a8ecff"];
 const RECOIL_TICKS = 6;

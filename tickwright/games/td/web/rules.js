@@ -16,7 +16,7 @@ const PATH_LAYER = 2;
 const UPGRADE_PERCENTS = [25, 50, 100, 250];
 const UPGRADE_REFUND_PERCENT = 75;
 
-/** In the order of the server's `Reason`. */
+/** The words for each refusal, in the order of the server's `Reason`. */
 export const REASONS = {
   noGold: "Not enough gold",
   offMap: "That is off the map",

@@ -39,7 +39,10 @@ function create(host) {
   /** @type {Hud} */
   const hud = new Hud(host, catalogue, commander, panel.element);
   let drawn = { view: match.view, pixel: 1 };
-  /** In pixels, so that it stays true while the camera moves. @type {Point | null} */
+  /**
+   * Where the mouse is. It is in pixels, so that it stays true while the camera moves.
+   * @type {Point | null}
+   */
   let mouse = null;
   /** The creeps as they last were, since a dead one is gone when its cue comes. @type {Row[]} */
   let creepsBefore = [];
