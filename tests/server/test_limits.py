@@ -25,7 +25,7 @@ from tickwright.testing.network import CLIENT_HOST
 
 def test_the_table_of_limits_names_real_settings_and_metrics():
     page = (ROOT / "docs" / "security.md").read_text()
-    table = page[page.index("## Limits") : page.index('id="isolation"')]
+    table = page[page.index("## Limits") : page.index("## When a game's rules misbehave")]
     named = set(re.findall(r"`([a-z_]+)[`{]", table))
     assert named <= {*Settings.model_fields, *METRICS}
     assert {name for name in Settings.model_fields if name.startswith("max_")} <= named

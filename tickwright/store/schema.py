@@ -3,6 +3,10 @@
 Each revision's `upgrade` is one short transaction. Work that grows with a table goes in its
 `prepare(migration)`, which runs first, in steps that block no writer on PostgreSQL. No step has a
 time limit and each is kept once done, so a gateway that is stopped half way loses only one.
+
+A step that meets a lock, such as a backup's, gives way to other queries every half second until the
+lock is free. If the database or its user has a timeout of its own, an index's build holds up writes
+to its table, for a few seconds with a million rows.
 """
 
 import threading

@@ -1,6 +1,15 @@
 """The jumps that a client has been told of, for as long as it keeps the states around them.
 
 `sdk/jumps.js` is the same for the browser.
+
+A client is told of a jump only if it sees the row both before and after, whichever of the row's
+columns are hidden. It is told even if it missed the tick, or gets the row at a lower rate. It has
+to take every row as having jumped:
+
+- after more than 1,024 marks in a world between two updates;
+- when it has missed more than 600 ticks, or more than 256 jumps in its view;
+- for the ticks that it missed while its match moved to another worker, or that a checkpoint
+  replaces on the frame feed.
 """
 
 from collections import deque

@@ -1,4 +1,4 @@
-"""The cluster simulation for ordinary matches, with a studio's hooks. See docs/cluster.md."""
+"""The cluster simulation for ordinary matches, with hooks. See docs/stress-testing.md."""
 
 import asyncio
 from contextlib import suppress

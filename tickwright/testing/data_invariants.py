@@ -1,6 +1,21 @@
 """What must hold of the data that enters and leaves a simulated cluster's matches.
 
 A match's replay is its history. Whatever the studio and the players were told is held to that.
+
+Players send typed commands throughout, and every seat gets a loadout and a grant. A third of the
+commands are purchases, whose handlers sometimes fail. Both gateways spend from the same wallets,
+and inject the same keys, at once. At the end:
+
+- Each command has applied at most once, in the order sent, and none was skipped. Each reply is
+  true, unless it is about a tick that was lost.
+- Each seat has had its own player's loadout, once.
+- Each injected event has applied at most once. Unless Redis lost data, it did so at the tick that
+  its callers were told. It never did if they heard MATCH_ENDED, unless its match was lost.
+- Every backend event was handled, in order, before the result hook. A key names one event, of a
+  durable tick, with the right player. If Redis lost data, the events of lost ticks and of lost
+  matches are exempt.
+- No wallet is overdrawn, and each change and grant was made once. A player has paid for just what
+  their match was given, unless Redis lost data or the replay is cut short.
 """
 
 from collections import Counter, defaultdict

@@ -1,4 +1,22 @@
-"""What must hold in a simulated cluster, whatever happens to it."""
+"""What must hold in a simulated cluster, whatever happens to it.
+
+During the faults:
+
+- No player has two seats, no epoch has two workers, and no earlier epoch writes after a later one.
+- Clients that follow the same epoch confirm the same states.
+- A process that a store refuses shows that in its health.
+- A healthy gateway does not let its lease lapse, nor give up the lobby because Redis is full or the
+  database is read-only.
+
+After the faults are healed:
+
+- Every process finds its stores healthy again, every player finishes another match, and every match
+  has one result.
+- Every replay runs from tick 0 with no gap, and verifies with no command applied twice. It reaches
+  its result too, unless Redis lost data or lacked room.
+- In the three runs in ten that leave the journals reachable, no confirmed tick and no match has
+  been lost.
+"""
 
 import asyncio
 from collections import Counter

@@ -1,4 +1,9 @@
-"""What must hold in a simulated cluster that has too much to do."""
+"""What must hold in a simulated cluster that has too much to do.
+
+- When work takes CPU time, a match on a healthy worker keeps its tick rate.
+- When load is the only fault, no lease lapses, no start is repeated, neither store is marked down,
+  and every match of a burst is played.
+"""
 
 import asyncio
 from collections.abc import Callable

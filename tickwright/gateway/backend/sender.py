@@ -55,6 +55,10 @@ class Sender:
     """Gives each match's queue turns, in which its deliveries are made one after another.
 
     Several matches have a turn at once, so one that is slow or failing holds up only itself.
+
+    A busy match gives way after 32 events or a second. Once as many matches have failed in a row as
+    may have a turn at once, only 32 are tried a second for the hooks, and 16 for the webhook, until
+    a delivery succeeds.
     """
 
     def __init__(self, receiver: Receiver, outbox: Outbox) -> None:

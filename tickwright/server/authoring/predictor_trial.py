@@ -1,4 +1,13 @@
-"""Plays a game, and compares each tick with what a seat would have predicted for it."""
+"""Plays a game, and compares each tick with what a seat would have predicted for it.
+
+Fewer than four misses are not reported, and these are not counted:
+
+- a row that jumps;
+- a row whose table has a `radius`, when another row of that table is near enough to push it;
+- a lone player's tick that has a typed command, or in which the rules changed an unpredicted cell
+  that the predictor read, or added or removed rows of a table that it uses;
+- shared rows, except for a lone player.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress

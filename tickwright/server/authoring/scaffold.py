@@ -1,7 +1,7 @@
 """Copies a template into a project of the user's own.
 
 Each folder of `tickwright/templates` is a whole project, whose package is called `my_game`.
-"Templates" in docs/development.md says how to add one.
+"Add a template" in docs/development.md says how to add one.
 """
 
 import keyword
