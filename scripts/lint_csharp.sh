@@ -14,8 +14,9 @@ export DOTNET_GENERATE_ASPNET_CERTIFICATE=false DOTNET_CLI_WORKLOAD_UPDATE_NOTIF
 export DOTNET_TieredPGO=0 DOTNET_gcServer=0
 
 format=(dotnet format whitespace --folder)
+folders=(csharp tests/csharp benchmarks/peers/csharp)
 if [ "${1:-}" = --fix ]; then
-  for folder in csharp tests/csharp; do "${format[@]}" "$folder"; done
+  for folder in "${folders[@]}"; do "${format[@]}" "$folder"; done
   exit
 fi
 
@@ -25,5 +26,6 @@ output=$PWD/build/csharp/msbuild
 mkdir -p "$output/no-packages"
 dotnet build csharp/Project~ --artifacts-path "$output" --source "$output/no-packages" \
   --disable-build-servers --verbosity quiet -consoleLoggerParameters:NoSummary -warnaserror \
-  -p:EnableNETAnalyzers=true -p:AnalysisLevel=8-recommended -p:NoWarn=CA1720
-for folder in csharp tests/csharp; do "${format[@]}" "$folder" --verify-no-changes; done
+  -p:EnableNETAnalyzers=true -p:AnalysisLevel=8-recommended -p:NoWarn=CA1720 \
+  -p:EnforceCodeStyleInBuild=true
+for folder in "${folders[@]}"; do "${format[@]}" "$folder" --verify-no-changes; done

@@ -25,8 +25,14 @@ namespace Tickwright
             string partial = path + ".partial";
             Directory.CreateDirectory(_folder);
             File.WriteAllText(partial, value);
-            if (File.Exists(path)) File.Replace(partial, path, null);
-            else File.Move(partial, path);
+            if (File.Exists(path))
+            {
+                File.Replace(partial, path, null);
+            }
+            else
+            {
+                File.Move(partial, path);
+            }
         }
 
         private string PathOf(string key) => Path.Combine(_folder, Uri.EscapeDataString(key));

@@ -51,7 +51,10 @@ internal sealed class Allocations
         await _client.LoginGuest("benchmark");
         settings.Mode = Mode.Statesync;
         Room room = await _client.CreateRoom(settings);
-        for (int bot = 0; bot < Bots; bot++) await room.AddBot();
+        for (int bot = 0; bot < Bots; bot++)
+        {
+            await room.AddBot();
+        }
         await room.Start();
         TMatch match = await room.Play(binding);
         _match = match;
@@ -66,8 +69,14 @@ internal sealed class Allocations
         {
             match.Input.Dx = (int)(_frames / 40 % 3) - 1;
             match.Input.Dy = (int)(_frames / 70 % 3) - 1;
-            foreach (NpcRow npc in match.Npcs.Drawn) Read(npc.X + npc.Y + npc.Hp);
-            foreach (PlayerRow player in match.Players.Drawn) Read(player.X + player.Y);
+            foreach (NpcRow npc in match.Npcs.Drawn)
+            {
+                Read(npc.X + npc.Y + npc.Hp);
+            }
+            foreach (PlayerRow player in match.Players.Drawn)
+            {
+                Read(player.X + player.Y);
+            }
         };
     }
 
@@ -84,8 +93,14 @@ internal sealed class Allocations
             match.Input.Aim = (int)(_frames % 1024);
             match.Input.Fire = 1;
             match.Input.Dash = _frames % 90 == 0 ? 1 : 0;
-            foreach (HeroRow hero in match.Heroes.Drawn) Read(hero.HasTag(ArenaContent.Tags.StateDead) ? 0 : hero.X);
-            foreach (ProjectileRow bullet in match.Projectiles.Drawn) Read(bullet.X + bullet.Y);
+            foreach (HeroRow hero in match.Heroes.Drawn)
+            {
+                Read(hero.HasTag(ArenaContent.Tags.StateDead) ? 0 : hero.X);
+            }
+            foreach (ProjectileRow bullet in match.Projectiles.Drawn)
+            {
+                Read(bullet.X + bullet.Y);
+            }
         };
     }
 
@@ -103,7 +118,10 @@ internal sealed class Allocations
 
     private void Wait(Operation operation)
     {
-        for (; !operation.IsCompleted; Thread.Sleep(FrameMs)) _client.Poll();
+        for (; !operation.IsCompleted; Thread.Sleep(FrameMs))
+        {
+            _client.Poll();
+        }
         operation.GetAwaiter().GetResult();
     }
 
@@ -136,14 +154,20 @@ internal sealed class Allocations
         long before = GC.GetAllocatedBytesForCurrentThread();
         for (; _match.ConfirmedTick < until; Thread.Sleep(FrameMs))
         {
-            if (_match.Status == ConnectionStatus.Closed) throw new InvalidOperationException(
-                "the match closed", _match.Failure);
+            if (_match.Status == ConnectionStatus.Closed)
+            {
+                throw new InvalidOperationException(
+                    "the match closed", _match.Failure);
+            }
             long began = Stopwatch.GetTimestamp();
             _client.Poll();
             _playFrame();
             _busyTicks += Stopwatch.GetTimestamp() - began;
             _frames++;
-            if (isControl) Kept = new object();
+            if (isControl)
+            {
+                Kept = new object();
+            }
         }
         return GC.GetAllocatedBytesForCurrentThread() - before;
     }

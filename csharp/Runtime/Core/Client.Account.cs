@@ -89,7 +89,10 @@ namespace Tickwright
         public async Operation<bool> TryLoginAgain(CancellationToken cancellation = default)
         {
             string? token = _store?.Load(TokenKey);
-            if (string.IsNullOrEmpty(token)) return false;
+            if (string.IsNullOrEmpty(token))
+            {
+                return false;
+            }
             try
             {
                 await LoginToken(token, null, cancellation);
@@ -144,7 +147,10 @@ namespace Tickwright
         /// <summary>Writes all that you may see of your account, as one JSON object.</summary>
         public async Operation ExportAccount(TextWriter output, CancellationToken cancellation = default)
         {
-            if (output == null) throw new ArgumentNullException(nameof(output));
+            if (output == null)
+            {
+                throw new ArgumentNullException(nameof(output));
+            }
             string after = "";
             do
             {
@@ -197,7 +203,10 @@ namespace Tickwright
             while (true)
             {
                 await _loop.Until(() => _loop.NowMs >= _renewTokenAtMs || Failure != null);
-                if (Failure != null) return;
+                if (Failure != null)
+                {
+                    return;
+                }
                 _renewTokenAtMs = _loop.NowMs + RenewTokenEveryMs;
                 try
                 {
@@ -226,9 +235,15 @@ namespace Tickwright
                 throw new TickwrightException(ErrorCode.InvalidArgument, Why);
             }
             string? stored = _store.Load(DeviceIdKey);
-            if (!string.IsNullOrEmpty(stored)) return stored;
+            if (!string.IsNullOrEmpty(stored))
+            {
+                return stored;
+            }
             byte[] secret = new byte[24];
-            using (var random = RandomNumberGenerator.Create()) random.GetBytes(secret);
+            using (var random = RandomNumberGenerator.Create())
+            {
+                random.GetBytes(secret);
+            }
             string made = Convert.ToBase64String(secret);
             _store.Save(DeviceIdKey, made);
             return made;
@@ -242,7 +257,10 @@ namespace Tickwright
                 _maxDocumentBytes = login.MaxDocumentBytes;
                 TakeName(login.Name);
             }
-            if (message is Renamed renamed) TakeName(renamed.Name);
+            if (message is Renamed renamed)
+            {
+                TakeName(renamed.Name);
+            }
             if (message is LoggedIn or Wire.Token)
             {
                 _renewTokenAtMs = _loop.NowMs + RenewTokenEveryMs;
@@ -255,7 +273,10 @@ namespace Tickwright
         {
             bool isChange = Name.Length > 0 && Name != name;
             Name = name;
-            if (isChange) _nameChanged.Raise(_loop, name);
+            if (isChange)
+            {
+                _nameChanged.Raise(_loop, name);
+            }
         }
 
         /// <summary>A store that fails, as on a full disk, is reported and does not end the session.</summary>

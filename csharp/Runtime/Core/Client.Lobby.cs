@@ -63,7 +63,10 @@ namespace Tickwright
         /// </summary>
         public Operation<Room> JoinOrCreate(RoomSettings settings, CancellationToken cancellation = default)
         {
-            if (settings == null) throw new ArgumentNullException(nameof(settings));
+            if (settings == null)
+            {
+                throw new ArgumentNullException(nameof(settings));
+            }
             var autoStarting = (RoomSettings)settings.ShallowCopy();
             autoStarting.AutoStart = true;
             return EnterRoom(new CreateRoom { Settings = autoStarting, JoinExisting = true }, cancellation);
@@ -120,8 +123,14 @@ namespace Tickwright
                 _requests.Undo(undo);
                 throw;
             }
-            if (Room?.State.Matchmade == true) return Room;
-            if (DepartureSince(earlier) is TickwrightException refusal) throw refusal;
+            if (Room?.State.Matchmade == true)
+            {
+                return Room;
+            }
+            if (DepartureSince(earlier) is TickwrightException refusal)
+            {
+                throw refusal;
+            }
             throw new TickwrightException(
                 ErrorCode.NotReady, Party.Notice.Length > 0 ? Party.Notice : "the search was not kept");
         }
@@ -159,7 +168,10 @@ namespace Tickwright
                 try
                 {
                     Room room = await EnterWorld(settings, region, pick, cancellation);
-                    if (room.OpenMatch is TMatch open) return open;
+                    if (room.OpenMatch is TMatch open)
+                    {
+                        return open;
+                    }
                     room.OpenMatch?.Close();
                     return await room.Play(binding, loadOnce, options, cancellation);
                 }

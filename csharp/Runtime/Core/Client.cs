@@ -161,13 +161,19 @@ namespace Tickwright
         {
             TakeAccountNews(message);
             _membership.Receive(message);
-            if (message is Ticket { Request: 0 } pushed) _matches.Follow(pushed);
+            if (message is Ticket { Request: 0 } pushed)
+            {
+                _matches.Follow(pushed);
+            }
         }
 
         /// <summary>Returns a password or another credential, if it is safe to send on this connection.</summary>
         private string Secret(string secret)
         {
-            if (_maySendSecrets || string.IsNullOrEmpty(secret)) return secret;
+            if (_maySendSecrets || string.IsNullOrEmpty(secret))
+            {
+                return secret;
+            }
             const string Why = "that secret would travel unencrypted; use tls:// or wss://, or set IsNetworkTrusted";
             throw new TickwrightException(ErrorCode.NotAllowed, Why);
         }

@@ -166,7 +166,10 @@ namespace Tickwright
             CancellationToken cancellation = default)
             where TMatch : Match
         {
-            if (binding == null) throw new ArgumentNullException(nameof(binding));
+            if (binding == null)
+            {
+                throw new ArgumentNullException(nameof(binding));
+            }
             if (_isAwaitingMatch)
             {
                 throw new TickwrightException(ErrorCode.OutOfTurn, "Play is already waiting for a match");
@@ -208,7 +211,10 @@ namespace Tickwright
 
         internal void TakeChat(Chat line)
         {
-            if (_chat.Count >= MaxChatLines) _chat.RemoveAt(0);
+            if (_chat.Count >= MaxChatLines)
+            {
+                _chat.RemoveAt(0);
+            }
             _chat.Add(line);
             _chatReceived.Raise(_link.Loop, line);
         }
@@ -236,12 +242,24 @@ namespace Tickwright
                     state => _failedStart != null || HasMatchToJoin
                         || (state.Phase == Phase.Loading && state.Generation != loadedGeneration),
                     cancellation);
-                if (Departure != null) throw Departure;
-                if (_failedStart != null) throw _failedStart;
+                if (Departure != null)
+                {
+                    throw Departure;
+                }
+                if (_failedStart != null)
+                {
+                    throw _failedStart;
+                }
                 uint generation = State.Generation;
-                if (generation == loadedGeneration) return;
+                if (generation == loadedGeneration)
+                {
+                    return;
+                }
 
-                if (load != null) await _link.Loop.WaitFor(load(), cancellation);
+                if (load != null)
+                {
+                    await _link.Loop.WaitFor(load(), cancellation);
+                }
                 loadedGeneration = generation;
                 await ReportLoaded(generation, cancellation);
             }
@@ -250,7 +268,10 @@ namespace Tickwright
         private async Operation ReportLoaded(uint generation, CancellationToken cancellation)
         {
             bool IsAwaited() => State.Phase == Phase.Loading && State.Generation == generation;
-            if (!IsAwaited()) return;
+            if (!IsAwaited())
+            {
+                return;
+            }
             try
             {
                 await Retrying(() => Ask(new Loaded { Generation = generation }, cancellation), cancellation);

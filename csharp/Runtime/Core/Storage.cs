@@ -56,7 +56,10 @@ namespace Tickwright
                 CreateOnly = version == 0,
             };
             DocumentList reply = await _requests.Ask<DocumentList>(request, () => FindSizeFault(json), cancellation);
-            if (reply.Documents.Count == 0) throw new ProtocolException("PutDocument was answered with no document");
+            if (reply.Documents.Count == 0)
+            {
+                throw new ProtocolException("PutDocument was answered with no document");
+            }
             reply.Documents[0].Value = json;
             return reply.Documents[0];
         }
@@ -94,8 +97,14 @@ namespace Tickwright
         private TickwrightException? FindSizeFault(string json)
         {
             uint limit = _maxDocumentBytes();
-            if (limit == 0) return new TickwrightException(ErrorCode.OutOfTurn, "this server has no storage");
-            if (Encoding.UTF8.GetByteCount(json) <= limit) return null;
+            if (limit == 0)
+            {
+                return new TickwrightException(ErrorCode.OutOfTurn, "this server has no storage");
+            }
+            if (Encoding.UTF8.GetByteCount(json) <= limit)
+            {
+                return null;
+            }
             return new TickwrightException(ErrorCode.TooLarge, $"json: it is over {limit} bytes");
         }
     }

@@ -18,7 +18,10 @@ namespace Tickwright
         {
             // A static field would outlive play mode when domain reload is off.
             TickwrightRunner runner = FindAnyObjectByType<TickwrightRunner>();
-            if (runner != null) return runner;
+            if (runner != null)
+            {
+                return runner;
+            }
             var owner = new GameObject("Tickwright");
             DontDestroyOnLoad(owner);
             return owner.AddComponent<TickwrightRunner>();

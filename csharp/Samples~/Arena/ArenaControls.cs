@@ -21,7 +21,10 @@ namespace Tickwright.Samples.Arena
 #else
             Keyboard keys = Keyboard.current;
             Mouse mouse = Mouse.current;
-            if (keys == null || mouse == null) return;
+            if (keys == null || mouse == null)
+            {
+                return;
+            }
             int moveX = Axis(keys.aKey.isPressed, keys.dKey.isPressed);
             int moveY = Axis(keys.wKey.isPressed, keys.sKey.isPressed);
             bool fires = mouse.leftButton.isPressed;
@@ -41,8 +44,14 @@ namespace Tickwright.Samples.Arena
             }
 
             // Each press of a one-off field is sent in exactly one input.
-            if (dashes) match.Input.Dash = 1;
-            if (rails) match.Input.Rail = 1;
+            if (dashes)
+            {
+                match.Input.Dash = 1;
+            }
+            if (rails)
+            {
+                match.Input.Rail = 1;
+            }
         }
 
         private static int Axis(bool negative, bool positive) => (positive ? 1 : 0) - (negative ? 1 : 0);

@@ -23,7 +23,10 @@ namespace Tickwright.Samples.Arena
                 _runner = TickwrightRunner.Get();
                 Client client = await _runner.Connect(address);
                 await client.LoginDevice(playerName);
-                while (true) await PlayMatch(client);
+                while (true)
+                {
+                    await PlayMatch(client);
+                }
             }
             catch (TickwrightException error)
             {
@@ -38,7 +41,10 @@ namespace Tickwright.Samples.Arena
         private async Operation PlayMatch(Client client)
         {
             // The server keeps a seat for a player who dropped, as in an earlier run of this sample.
-            if (client.Room != null) await client.Room.Leave();
+            if (client.Room != null)
+            {
+                await client.Room.Leave();
+            }
             Room room = await client.CreateRoom(ArenaGame.Settings(scoreLimit: 5));
             await room.AddBot();
             await room.Start();
@@ -54,7 +60,10 @@ namespace Tickwright.Samples.Arena
 
         private void Update()
         {
-            if (_match == null || _view == null) return;
+            if (_match == null || _view == null)
+            {
+                return;
+            }
             ArenaControls.Read(_match, _view);
             _view.Draw();
         }
@@ -64,7 +73,10 @@ namespace Tickwright.Samples.Arena
         private void OnDestroy()
         {
             _view?.Dispose();
-            if (_runner != null) _runner.Disconnect();
+            if (_runner != null)
+            {
+                _runner.Disconnect();
+            }
         }
     }
 }

@@ -60,7 +60,10 @@ namespace Tickwright.Samples.Arena
                 Place(hero.Id, hero.X, hero.Y, isShown: hero.Hp > 0);
                 _objects[hero.Id].transform.eulerAngles = new Vector3(0, 0, -360 * hero.Aim / AimSteps);
             }
-            foreach (var shot in _match.Projectiles.Drawn) Place(shot.Id, shot.X, shot.Y, isShown: true);
+            foreach (var shot in _match.Projectiles.Drawn)
+            {
+                Place(shot.Id, shot.X, shot.Y, isShown: true);
+            }
             foreach (var pickup in _match.Pickups.Drawn)
             {
                 Place(pickup.Id, pickup.X, pickup.Y, isShown: pickup.ReadyAt <= _match.ConfirmedTick);
@@ -93,7 +96,10 @@ namespace Tickwright.Samples.Arena
 
         private void Remove(long id)
         {
-            if (_objects.Remove(id, out GameObject? removed)) UnityEngine.Object.Destroy(removed);
+            if (_objects.Remove(id, out GameObject? removed))
+            {
+                UnityEngine.Object.Destroy(removed);
+            }
         }
     }
 }

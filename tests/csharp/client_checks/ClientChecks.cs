@@ -234,7 +234,10 @@ internal static class ClientChecks
             client.ChangePassword("", "secret"), client.DeleteAccount("secret"), client.CreateRoom(Settings, "secret"),
             client.JoinRoom("ABC", "secret"), client.Spectate(Match.Untyped, "ABC", "secret"),
         };
-        foreach (Operation each in others) Fails(ErrorCode.NotAllowed, each);
+        foreach (Operation each in others)
+        {
+            Fails(ErrorCode.NotAllowed, each);
+        }
     }
 
     public static void AfterAnEncryptedLoginAMatchIsNeverJoinedInTheClear()
@@ -291,8 +294,14 @@ internal static class ClientChecks
             server.KeptRoom = kept;
             server.Gateway.IsCut = true;
             server.Run(500);
-            if (kept == null) Fails(ErrorCode.Disconnected, creating);
-            else Equal("ABC", creating.Result.Code);
+            if (kept == null)
+            {
+                Fails(ErrorCode.Disconnected, creating);
+            }
+            else
+            {
+                Equal("ABC", creating.Result.Code);
+            }
             Equal(1, server.Count<CreateRoom>());
         }
     }
@@ -360,7 +369,10 @@ internal static class ClientChecks
         Fails(ErrorCode.InvalidArgument, client.Storage.Get(new string('k', 129)));
         Fails(ErrorCode.InvalidArgument, client.Fetch("api"));
         Equal(heard, server.Heard.Count);
-        for (int i = 0; i < 128; i++) That(!client.ListGames().IsCompleted, "it is sent");
+        for (int i = 0; i < 128; i++)
+        {
+            That(!client.ListGames().IsCompleted, "it is sent");
+        }
         Fails(ErrorCode.RateLimited, client.ListGames());
         server.Accept<ListGames>();
         That(!client.ListGames().IsCompleted, "an answer makes room");
@@ -410,7 +422,10 @@ internal static class ClientChecks
         Operation[] awaited =
             { server.Client.ListGames(), server.Client.FindMatch(Settings), server.Client.Delay(TimeSpan.FromDays(1)) };
         server.Client.Dispose();
-        foreach (Operation each in awaited) Cancelled(each);
+        foreach (Operation each in awaited)
+        {
+            Cancelled(each);
+        }
         That(
             server.Heard.Last() is Goodbye && server.Gateway.IsDisposed && server.Unhandled.Count == 0,
             "it left quietly");
@@ -449,7 +464,10 @@ internal static class ClientChecks
         ScriptedServer server = LoggedIn(gateway);
         Operation joining = server.EnterRoom(RoomIn(Phase.InBattle, 1, "m")).Play(Match.Untyped);
         var ticket = new Ticket { Request = server.Last<GetTicket>().Request, MatchId = "m", Value = "t", Epoch = 1 };
-        foreach (string url in urls) ticket.Urls.Add(url);
+        foreach (string url in urls)
+        {
+            ticket.Urls.Add(url);
+        }
         server.Push(ticket);
         server.Run(10_000);
         return (server, joining);

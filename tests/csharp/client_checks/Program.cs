@@ -72,8 +72,14 @@ internal static class Program
                 decoder.Input.Write(stream.AsSpan(start, Math.Min(pieceBytes, stream.Length - start)));
                 while (decoder.TryRead(out Tag tag, out ReadOnlySpan<byte> payload))
                 {
-                    if (!reused.ContainsKey(tag)) reused[tag] = Messages.Create(tag);
-                    if (reused[tag] is not WireMessage message) continue;
+                    if (!reused.ContainsKey(tag))
+                    {
+                        reused[tag] = Messages.Create(tag);
+                    }
+                    if (reused[tag] is not WireMessage message)
+                    {
+                        continue;
+                    }
                     message.Read(payload);
                     words.Add(HexFrame(message));
                 }
@@ -104,23 +110,38 @@ internal static class Program
         var loop = new PollLoop();
         var transports = new SocketTransports(trustedFile == null ? null : System.IO.File.ReadAllText(trustedFile));
         Operation<Connection> opening = Connection.Open(loop, transports, Endpoint.Parse(url));
-        for (; !opening.IsCompleted; Thread.Sleep(1)) loop.Poll();
-        if (opening.Exception is DisconnectedException refusal) return $"refused {refusal.Message}";
+        for (; !opening.IsCompleted; Thread.Sleep(1))
+        {
+            loop.Poll();
+        }
+        if (opening.Exception is DisconnectedException refusal)
+        {
+            return $"refused {refusal.Message}";
+        }
 
         using Connection connection = opening.Result;
         var ping = new Ping();
         long before = 0;
         for (int i = -Exchanges; i < Exchanges; i++)
         {
-            if (i == 0) before = GC.GetAllocatedBytesForCurrentThread();
+            if (i == 0)
+            {
+                before = GC.GetAllocatedBytesForCurrentThread();
+            }
             long received = connection.BytesIn;
             connection.SendInput(ping);
             while (true)
             {
                 loop.Poll();
                 Check.That(!connection.TryReceive(out _, out _), "only pongs come");
-                if (connection.Failure != null) throw connection.Failure;
-                if (connection.BytesIn > received) break;
+                if (connection.Failure != null)
+                {
+                    throw connection.Failure;
+                }
+                if (connection.BytesIn > received)
+                {
+                    break;
+                }
                 Thread.Sleep(1);
             }
         }
@@ -133,7 +154,10 @@ internal static class Check
 {
     public static void That(bool holds, string what)
     {
-        if (!holds) throw new InvalidOperationException($"expected that {what}");
+        if (!holds)
+        {
+            throw new InvalidOperationException($"expected that {what}");
+        }
     }
 
     public static void Equal<T>(T expected, T actual) => That(Equals(expected, actual), $"{actual} is {expected}");

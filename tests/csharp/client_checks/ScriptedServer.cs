@@ -114,7 +114,10 @@ internal sealed class ScriptedServer : ITransportFactory, ILoginStore
     public void Accept<T>(params WireMessage[] pushes)
         where T : WireMessage
     {
-        foreach (WireMessage each in pushes) Push(each);
+        foreach (WireMessage each in pushes)
+        {
+            Push(each);
+        }
         Push(new Done { Request = Last<T>().Request });
         Run(20);
     }
@@ -136,7 +139,10 @@ internal sealed class ScriptedServer : ITransportFactory, ILoginStore
     public ITransport Open(Endpoint endpoint)
     {
         Opened.Add((NowMs, endpoint));
-        if (IsDown || endpoint.Port != Opened[0].Endpoint.Port) return new Pipe { IsCut = true };
+        if (IsDown || endpoint.Port != Opened[0].Endpoint.Port)
+        {
+            return new Pipe { IsCut = true };
+        }
         var decoder = new FrameDecoder();
         return Gateway = new Pipe { OnSend = bytes => Hear(decoder, bytes) };
     }
@@ -153,10 +159,22 @@ internal sealed class ScriptedServer : ITransportFactory, ILoginStore
             WireMessage message = Messages.Create(tag)!;
             message.Read(payload);
             Heard.Add(message);
-            if (IsSilent) continue;
-            if (message is Hello) Push(new Welcome { Version = 1, IdleTimeoutMs = 15_000 });
-            if (message is Ping) Push(new Pong());
-            if (message is Login login) OnLogin(login);
+            if (IsSilent)
+            {
+                continue;
+            }
+            if (message is Hello)
+            {
+                Push(new Welcome { Version = 1, IdleTimeoutMs = 15_000 });
+            }
+            if (message is Ping)
+            {
+                Push(new Pong());
+            }
+            if (message is Login login)
+            {
+                OnLogin(login);
+            }
         }
     }
 }

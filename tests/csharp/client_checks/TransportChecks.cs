@@ -20,7 +20,10 @@ internal static class TransportChecks
         {
             That(datagram.Count <= 1200, "a datagram fits the path");
             int copies = random.Next(10) switch { < 3 => 0, 9 => 2, _ => 1 };
-            for (; copies > 0; copies--) flying.Add((nowMs + (uint)random.Next(20, 60), end, datagram.ToArray()));
+            for (; copies > 0; copies--)
+            {
+                flying.Add((nowMs + (uint)random.Next(20, 60), end, datagram.ToArray()));
+            }
         };
         KcpSession[] ends = { new KcpSession(7, PathTo(1)), new KcpSession(7, PathTo(0)) };
         byte[] sent = new byte[600_000];
@@ -35,8 +38,14 @@ internal static class TransportChecks
             written += count;
             var due = flying.Where(each => (int)(nowMs - each.DueMs) >= 0).ToList();
             flying.RemoveAll(each => (int)(nowMs - each.DueMs) >= 0);
-            foreach ((_, int to, byte[] bytes) in due) ends[to].Receive(bytes, nowMs);
-            foreach (KcpSession end in ends) end.Update(nowMs);
+            foreach ((_, int to, byte[] bytes) in due)
+            {
+                ends[to].Receive(bytes, nowMs);
+            }
+            foreach (KcpSession end in ends)
+            {
+                end.Update(nowMs);
+            }
             read += ends[1].Read(received.AsSpan(read));
         }
         That(received.AsSpan(0, read).SequenceEqual(sent), $"all arrived, and {read} bytes did");
@@ -96,7 +105,10 @@ internal static class TransportChecks
             byte[] buffer = new byte[9];
             Throws(ErrorCode.Disconnected, () =>
             {
-                for (int i = 0; i < 99; i++) text.Append(Encoding.ASCII.GetString(buffer, 0, socket.Receive(buffer)));
+                for (int i = 0; i < 99; i++)
+                {
+                    text.Append(Encoding.ASCII.GetString(buffer, 0, socket.Receive(buffer)));
+                }
             });
             Equal("abcd", text.ToString());
             List<byte> pong = pipe.FromClient;

@@ -18,7 +18,10 @@ internal sealed class Frames : SynchronizationContext
 
     public static void Check(bool holds, string what)
     {
-        if (!holds) throw new InvalidOperationException($"it is not so that {what}");
+        if (!holds)
+        {
+            throw new InvalidOperationException($"it is not so that {what}");
+        }
     }
 
     public override void Post(SendOrPostCallback callback, object? state) => _posted.Enqueue(() => callback(state));
@@ -31,7 +34,10 @@ internal sealed class Frames : SynchronizationContext
         {
             Check(watch.Elapsed.TotalSeconds < 60, what);
             _runFrame();
-            while (_posted.TryDequeue(out Action? posted)) posted();
+            while (_posted.TryDequeue(out Action? posted))
+            {
+                posted();
+            }
             Thread.Sleep(10);
         }
         while (!holds());

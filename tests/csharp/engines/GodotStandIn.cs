@@ -132,16 +132,28 @@ namespace Godot
         {
             foreach (Node node in Nodes.Values.OrderBy(each => each.ProcessPriority).ToList())
             {
-                if (!IsPaused || node.ProcessMode == Node.ProcessModeEnum.Always) node._Process(1.0 / 60);
+                if (!IsPaused || node.ProcessMode == Node.ProcessModeEnum.Always)
+                {
+                    node._Process(1.0 / 60);
+                }
             }
-            if (ToRedraw.Count > 0) Circles.Clear();
-            foreach (Node2D node in ToRedraw) node._Draw();
+            if (ToRedraw.Count > 0)
+            {
+                Circles.Clear();
+            }
+            foreach (Node2D node in ToRedraw)
+            {
+                node._Draw();
+            }
             ToRedraw.Clear();
         }
 
         public static void Quit()
         {
-            foreach (Node node in Nodes.Values.Reverse()) node._ExitTree();
+            foreach (Node node in Nodes.Values.Reverse())
+            {
+                node._ExitTree();
+            }
             Nodes.Clear();
         }
     }

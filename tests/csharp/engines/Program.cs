@@ -33,7 +33,10 @@ internal static class Program
             .ToArray();
         foreach (Type type in types)
         {
-            if (type.IsPublic) Console.WriteLine($"type {type.Namespace} {type.Name}");
+            if (type.IsPublic)
+            {
+                Console.WriteLine($"type {type.Namespace} {type.Name}");
+            }
             foreach (FieldInfo field in type.GetFields(Statics).Where(field => !field.IsLiteral))
             {
                 Console.WriteLine($"{(field.IsInitOnly ? "readonly" : "mutable")} {type.Name}.{field.Name} {field.FieldType.Name}");

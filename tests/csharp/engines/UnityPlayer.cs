@@ -73,7 +73,10 @@ internal static class UnityPlayer
     {
         try
         {
-            if (!component.IsDestroyed) component.GetType().GetMethod(message, AnyMember)?.Invoke(component, null);
+            if (!component.IsDestroyed)
+            {
+                component.GetType().GetMethod(message, AnyMember)?.Invoke(component, null);
+            }
         }
         catch (TargetInvocationException error)
         {

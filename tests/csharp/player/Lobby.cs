@@ -126,7 +126,10 @@ internal static class Lobby
             }
             await match.Commands.Concede();
             await match.Finished();
-            if (game == 0) await Task.WhenAll(room.Rematch().AsTask(), joined.Rematch().AsTask());
+            if (game == 0)
+            {
+                await Task.WhenAll(room.Rematch().AsTask(), joined.Rematch().AsTask());
+            }
         }
     }
 

@@ -47,14 +47,20 @@ internal static class Matches
         await TakeTurn(ada, duel);
         Equal(3L, duel[0].Duels.Latest[0].TurnsTaken);
         That(duel[0].HandCards.Latest.All(card => card.IsMine), "the other hand is hidden");
-        while (duel[0].Result == null) await TakeTurn(ada, duel);
+        while (duel[0].Result == null)
+        {
+            await TakeTurn(ada, duel);
+        }
 
         MatchResult result = await duel[1].Finished();
         Equal(Standing.Won, result.Seats.Single(seat => seat.UserId == ada.UserId).Standing);
         Equal((duel[0].Duels.Latest[0].WavesBroken, "né 世界"), (waves, taunts.Single()));
         That(duel.All(match => match.Stats.Reconnects >= 2), "it resumed after both trials");
         await CheckWinnings(ada, result);
-        if (transport == "tcp") await WatchReplay(stage, result, waves);
+        if (transport == "tcp")
+        {
+            await WatchReplay(stage, result, waves);
+        }
     }
 
     public static async Task World(Stage stage)
@@ -110,7 +116,10 @@ internal static class Matches
         {
             client.StatusChanged += (status, _) =>
             {
-                if (status == ConnectionStatus.Connected) cameBack.Add(client);
+                if (status == ConnectionStatus.Connected)
+                {
+                    cameBack.Add(client);
+                }
             };
         }
         long[] reconnects = matches.Select(match => match.Stats.Reconnects).ToArray();
@@ -147,7 +156,10 @@ internal static class Matches
     {
         bool IsTurnOf(CardsMatch match) => match.Duels.Latest.Count > 0 && match.Duels.Latest[0].Turn == match.Seat;
         await Soon(client, () => duel.Any(IsTurnOf) || duel[0].Result != null, "it is someone's turn");
-        if (duel[0].Result != null) return;
+        if (duel[0].Result != null)
+        {
+            return;
+        }
         CardsMatch mover = duel.First(IsTurnOf);
         long shore = mover.Duels.Latest[0].WavesBroken % 3;
         HandCardRow[] playable = mover.HandCards.Latest.Where(card => card.Kind != CardsKind.Whale).ToArray();

@@ -52,8 +52,14 @@ internal sealed class LossyKcp : ITransport
             EndPoint sender = new IPEndPoint(IPAddress.Any, 0);
             int size = _relay.ReceiveFrom(_datagram, ref sender);
             _client ??= sender;
-            if (Chance.Next(10) == 0) Lost++;
-            else _relay.SendTo(_datagram, size, SocketFlags.None, sender.Equals(_server) ? _client : _server);
+            if (Chance.Next(10) == 0)
+            {
+                Lost++;
+            }
+            else
+            {
+                _relay.SendTo(_datagram, size, SocketFlags.None, sender.Equals(_server) ? _client : _server);
+            }
         }
         _kcp.Update(nowMs);
     }

@@ -74,7 +74,10 @@ internal sealed class Stage
         var sockets = new SocketTransports(File.ReadAllText(this["certificate"]));
         var transports = new OneTransport(sockets, Endpoint.Parse(url), isLossy: transport.StartsWith("lossy"));
         var options = new ClientOptions { Transports = transports, Store = store };
-        if (transport == "tls") options.HttpUrl = this["http"];
+        if (transport == "tls")
+        {
+            options.HttpUrl = this["http"];
+        }
         var client = new Client(url, options);
         client.UnhandledException += error => Report($"failed unhandled {error}");
         _clients.Add(client);
@@ -100,14 +103,20 @@ internal sealed class Stage
     public async Task Undergo(Trial trial, Client client)
     {
         _ready++;
-        while (_trialsDone <= (int)trial) await client.Delay(TimeSpan.Zero);
+        while (_trialsDone <= (int)trial)
+        {
+            await client.Delay(TimeSpan.Zero);
+        }
     }
 
     public void Run(Dictionary<string, Func<Stage, Task>> scenarios)
     {
         _running.UnionWith(scenarios.Keys);
         var watch = System.Diagnostics.Stopwatch.StartNew();
-        foreach ((string name, Func<Stage, Task> scenario) in scenarios) _ = RunOne(name, scenario);
+        foreach ((string name, Func<Stage, Task> scenario) in scenarios)
+        {
+            _ = RunOne(name, scenario);
+        }
         for (; _running.Count > 0; Thread.Sleep(12))
         {
             if (watch.Elapsed.TotalSeconds > TimeLimitS)
@@ -115,16 +124,28 @@ internal sealed class Stage
                 string names = string.Join(" ", _running);
                 throw new TimeoutException($"only {_ready} of these are ready for trial {_trialsDone}: {names}");
             }
-            foreach (Client client in _clients.ToArray()) client.Poll();
-            if (_questions.Count > 0) _reply ??= Task.Run(() => (string?)Console.ReadLine());
+            foreach (Client client in _clients.ToArray())
+            {
+                client.Poll();
+            }
+            if (_questions.Count > 0)
+            {
+                _reply ??= Task.Run(() => (string?)Console.ReadLine());
+            }
             if (_reply is { IsCompleted: true } reply)
             {
                 _reply = null;
                 _questions.Dequeue().SetResult(reply.Result ?? throw new EndOfStreamException());
             }
-            if (_ready == _running.Count && _ready > 0 && !_isInTrial) _ = BringOnTrial((Trial)_trialsDone);
+            if (_ready == _running.Count && _ready > 0 && !_isInTrial)
+            {
+                _ = BringOnTrial((Trial)_trialsDone);
+            }
         }
-        foreach (Client client in _clients) client.Dispose();
+        foreach (Client client in _clients)
+        {
+            client.Dispose();
+        }
     }
 
     private static void Report(string line) => Console.WriteLine(line.Replace("\n", " | "));
@@ -147,7 +168,10 @@ internal sealed class Stage
     {
         _isInTrial = true;
         await Ask(trial.ToString());
-        if (trial == Trial.NoPolling) Thread.Sleep(20_000);
+        if (trial == Trial.NoPolling)
+        {
+            Thread.Sleep(20_000);
+        }
         _ready = 0;
         _trialsDone++;
         _isInTrial = false;
@@ -158,7 +182,10 @@ internal static class Expect
 {
     public static void That(bool holds, string what)
     {
-        if (!holds) throw new InvalidOperationException($"expected that {what}");
+        if (!holds)
+        {
+            throw new InvalidOperationException($"expected that {what}");
+        }
     }
 
     public static void Equal<T>(T expected, T actual) => That(Equals(expected, actual), $"{actual} is {expected}");

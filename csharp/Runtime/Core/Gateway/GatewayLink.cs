@@ -121,7 +121,10 @@ namespace Tickwright.Gateway
 
         public void Close(TickwrightException? error = null)
         {
-            if (Failure != null) return;
+            if (Failure != null)
+            {
+                return;
+            }
             Failure = error ?? new DisconnectedException("the client is closed");
             HangUp(Failure);
             SetWaiting(null);
@@ -130,10 +133,16 @@ namespace Tickwright.Gateway
 
         public void Poll()
         {
-            if (_connection is not Connection connection) return;
+            if (_connection is not Connection connection)
+            {
+                return;
+            }
             while (connection.TryReceive(out Tag tag, out ReadOnlySpan<byte> payload))
             {
-                if (Messages.Create(tag) is not WireMessage message) continue;
+                if (Messages.Create(tag) is not WireMessage message)
+                {
+                    continue;
+                }
                 try
                 {
                     message.Read(payload);
@@ -146,7 +155,10 @@ namespace Tickwright.Gateway
                 Receive(message);
                 Loop.ResumeWaits();
             }
-            if (connection == _connection && connection.Failure != null) OnDrop(connection.Failure);
+            if (connection == _connection && connection.Failure != null)
+            {
+                OnDrop(connection.Failure);
+            }
         }
 
         /// <summary>
@@ -155,8 +167,14 @@ namespace Tickwright.Gateway
         private async Operation Enter(Login? login, CancellationToken cancellation)
         {
             cancellation.ThrowIfCancellationRequested();
-            if (Failure != null) throw Failure;
-            if (HasLoggedIn && login == null) return;
+            if (Failure != null)
+            {
+                throw Failure;
+            }
+            if (HasLoggedIn && login == null)
+            {
+                return;
+            }
             if (HasLoggedIn || IsEntering)
             {
                 string why = HasLoggedIn
@@ -180,7 +198,10 @@ namespace Tickwright.Gateway
             }
             catch (OperationCanceledException) when (Failure == null)
             {
-                if (HasLoggedIn) return;
+                if (HasLoggedIn)
+                {
+                    return;
+                }
                 // Only hanging up keeps a login that has been sent from taking effect later.
                 HangUpBeforeLogin(new DisconnectedException("the login was cancelled"));
                 throw new OperationCanceledException(cancellation);
@@ -198,7 +219,10 @@ namespace Tickwright.Gateway
             bool isReused = _connection != null;
             await OpenIfClosed(cancellation);
             SetStatus(ConnectionStatus.Connected, null);
-            if (login == null) return true;
+            if (login == null)
+            {
+                return true;
+            }
             PendingRequest request = Send(login);
             try
             {
@@ -218,7 +242,10 @@ namespace Tickwright.Gateway
 
         private async Operation OpenIfClosed(CancellationToken cancellation)
         {
-            if (Failure != null) throw Failure;
+            if (Failure != null)
+            {
+                throw Failure;
+            }
             _connection ??= await Connection.Open(Loop, Transports, Endpoint, cancellation);
         }
 
@@ -231,9 +258,18 @@ namespace Tickwright.Gateway
             }
             Welcome? welcome = Endpoint.IsEncrypted ? _connection!.Welcome : null;
             HangUp(error);
-            if (Status == ConnectionStatus.Reconnecting) return;
-            if (error.IsTransient) Resume(error, welcome).Forget();
-            else Close(error);
+            if (Status == ConnectionStatus.Reconnecting)
+            {
+                return;
+            }
+            if (error.IsTransient)
+            {
+                Resume(error, welcome).Forget();
+            }
+            else
+            {
+                Close(error);
+            }
         }
 
         private async Operation Resume(TickwrightException drop, Welcome? encryptedWelcome)
@@ -285,8 +321,14 @@ namespace Tickwright.Gateway
             }
             if (_pending.Remove(message.Request, out PendingRequest? request))
             {
-                if (message is Error refusal) request.Failure = TickwrightException.From(refusal);
-                else request.Reply = message;
+                if (message is Error refusal)
+                {
+                    request.Failure = TickwrightException.From(refusal);
+                }
+                else
+                {
+                    request.Reply = message;
+                }
             }
             else if (message is Error error)
             {
@@ -315,14 +357,20 @@ namespace Tickwright.Gateway
 
         private void SetStatus(ConnectionStatus status, TickwrightException? error)
         {
-            if (status == Status || Status == ConnectionStatus.Closed) return;
+            if (status == Status || Status == ConnectionStatus.Closed)
+            {
+                return;
+            }
             Status = status;
             _listener.OnStatus(status, error);
         }
 
         private void SetWaiting(Waiting? waiting)
         {
-            if (waiting == Waiting || (waiting != null && Failure != null)) return;
+            if (waiting == Waiting || (waiting != null && Failure != null))
+            {
+                return;
+            }
             Waiting = waiting;
             _listener.OnWaiting(waiting);
         }

@@ -40,8 +40,14 @@ namespace Tickwright.Gateway
             {
                 case LoggedIn login:
                     _userId = login.UserId;
-                    if (login.Room != null) TakeState(login.Room, login.Chat);
-                    else Leave(new RoomLeft { Reason = "your seat was not kept while you were away" });
+                    if (login.Room != null)
+                    {
+                        TakeState(login.Room, login.Chat);
+                    }
+                    else
+                    {
+                        Leave(new RoomLeft { Reason = "your seat was not kept while you were away" });
+                    }
                     TakeParty(login.Party ?? new PartyState());
                     break;
                 case RoomState state:
@@ -72,21 +78,39 @@ namespace Tickwright.Gateway
         private void TakeState(RoomState state, Repeated<Chat>? chat = null)
         {
             _hasMissedChange = false;
-            if (Room != null && Room.Id != state.Id) Leave(new RoomLeft { Reason = "you are in another room" });
-            if (state.LastResult != null) _matches.Settle(state.LastResult);
+            if (Room != null && Room.Id != state.Id)
+            {
+                Leave(new RoomLeft { Reason = "you are in another room" });
+            }
+            if (state.LastResult != null)
+            {
+                _matches.Settle(state.LastResult);
+            }
             bool isNew = Room == null;
             Room ??= new Room(_link, _requests, _matches, _userId, state);
             LatestRoom = Room;
             // A lobby that has just taken over has no chat to give.
-            if (chat?.Count > 0) Room.ReplaceChat(chat);
-            if (isNew) RoomChanged.Raise(_link.Loop, Room);
-            else Room.TakeState(state);
+            if (chat?.Count > 0)
+            {
+                Room.ReplaceChat(chat);
+            }
+            if (isNew)
+            {
+                RoomChanged.Raise(_link.Loop, Room);
+            }
+            else
+            {
+                Room.TakeState(state);
+            }
         }
 
         private void Leave(RoomLeft left)
         {
             _hasMissedChange = false;
-            if (Room is not Room room) return;
+            if (Room is not Room room)
+            {
+                return;
+            }
             Room = null;
             room.TakeDeparture(left);
             RoomChanged.Raise(_link.Loop, null);
@@ -100,7 +124,10 @@ namespace Tickwright.Gateway
                 return;
             }
             _hasMissedChange = true;
-            if (!_isFetchingRoom) FetchRoom().Forget();
+            if (!_isFetchingRoom)
+            {
+                FetchRoom().Forget();
+            }
         }
 
         /// <summary>Has the whole room pushed again.</summary>
@@ -116,7 +143,10 @@ namespace Tickwright.Gateway
             try
             {
                 var backoff = new Backoff(_link.Loop) { Retries = error => error.IsTransient && _link.Failure == null };
-                while (_hasMissedChange) await backoff.Run(Ask);
+                while (_hasMissedChange)
+                {
+                    await backoff.Run(Ask);
+                }
             }
             catch (TickwrightException)
             {

@@ -34,7 +34,10 @@ namespace Tickwright.Gateway
             CancellationToken cancellation)
             where TMatch : Match
         {
-            if (_link.Failure != null) throw _link.Failure;
+            if (_link.Failure != null)
+            {
+                throw _link.Failure;
+            }
             var source = new TicketSource(_link, _requests, ticket, ticketRequest);
             TMatch match = binding.Open(_link.Loop, _link.Transports, ticket, source, options);
             _open.RemoveAll(each => each.Match.Status == ConnectionStatus.Closed);
@@ -55,22 +58,34 @@ namespace Tickwright.Gateway
 
         public void Follow(Ticket ticket)
         {
-            foreach (Match match in WithId(ticket.MatchId)) match.Follow(ticket);
+            foreach (Match match in WithId(ticket.MatchId))
+            {
+                match.Follow(ticket);
+            }
         }
 
         public void Settle(MatchResult result)
         {
-            foreach (Match match in WithId(result.MatchId)) match.Settle(result);
+            foreach (Match match in WithId(result.MatchId))
+            {
+                match.Settle(result);
+            }
         }
 
         public void Close(string matchId)
         {
-            foreach (Match match in WithId(matchId)) match.Close();
+            foreach (Match match in WithId(matchId))
+            {
+                match.Close();
+            }
         }
 
         public void CloseAll()
         {
-            foreach ((_, Match match) in _open.ToArray()) match.Close();
+            foreach ((_, Match match) in _open.ToArray())
+            {
+                match.Close();
+            }
             _open.Clear();
         }
 
@@ -134,7 +149,10 @@ namespace Tickwright.Gateway
                 .GroupBy(each => each.Kind, (_, sameKind) => sameKind.First())
                 .Select(each => each.Host is "0.0.0.0" or "::" ? each.WithHost(gateway.Host) : each)
                 .ToArray();
-            if (usable.Length > 0) return usable;
+            if (usable.Length > 0)
+            {
+                return usable;
+            }
             string kind = gateway.IsEncrypted ? "encrypted address" : "address";
             throw new TickwrightException(ErrorCode.NotAllowed, $"the match has no {kind} that this client can use");
         }

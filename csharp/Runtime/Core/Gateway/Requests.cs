@@ -30,10 +30,16 @@ namespace Tickwright.Gateway
         /// <summary>Refuses a message that is so large that the server would close the connection.</summary>
         public void CheckSize(WireMessage request)
         {
-            if (request is PutDocument) return; // It has a limit of its own.
+            if (request is PutDocument)
+            {
+                return; // It has a limit of its own.
+            }
             _scale.Clear();
             _scale.WriteFrame(request);
-            if (_scale.Length <= MaxFrameBytes) return;
+            if (_scale.Length <= MaxFrameBytes)
+            {
+                return;
+            }
             throw new TickwrightException(
                 ErrorCode.TooLarge, $"{request.Tag}: a request is at most {MaxFrameBytes} bytes");
         }
@@ -84,7 +90,10 @@ namespace Tickwright.Gateway
 
         private bool IsReady()
         {
-            if (_link.HasLoggedIn) return _link.CanSend && _undoing == 0;
+            if (_link.HasLoggedIn)
+            {
+                return _link.CanSend && _undoing == 0;
+            }
             return _link.IsEntering ? false : throw new TickwrightException(ErrorCode.OutOfTurn, "log in first");
         }
 
@@ -102,7 +111,10 @@ namespace Tickwright.Gateway
             try
             {
                 await Ready(cancellation);
-                if (obstacle?.Invoke() is TickwrightException error) throw error;
+                if (obstacle?.Invoke() is TickwrightException error)
+                {
+                    throw error;
+                }
                 pending = _link.Send(request);
                 return pending;
             }
@@ -117,7 +129,10 @@ namespace Tickwright.Gateway
         /// </summary>
         private async Operation CountOnceDone(PendingRequest? pending)
         {
-            if (pending != null) await _link.Loop.Until(pending.IsDone);
+            if (pending != null)
+            {
+                await _link.Loop.Until(pending.IsDone);
+            }
             _outstanding--;
         }
 
@@ -131,7 +146,10 @@ namespace Tickwright.Gateway
             catch (TickwrightException) when (request.WasCutOff)
             {
                 await _link.Until(() => _link.CanSend);
-                if (steps.All(step => step() == null)) throw;
+                if (steps.All(step => step() == null))
+                {
+                    throw;
+                }
             }
         }
 
@@ -140,8 +158,14 @@ namespace Tickwright.Gateway
             _undoing++;
             try
             {
-                if (outcome != null) await outcome;
-                foreach (UndoStep step in steps) await new Backoff(_link.Loop).Run(() => TakeStep(step));
+                if (outcome != null)
+                {
+                    await outcome;
+                }
+                foreach (UndoStep step in steps)
+                {
+                    await new Backoff(_link.Loop).Run(() => TakeStep(step));
+                }
             }
             catch (TickwrightException)
             {
@@ -156,7 +180,10 @@ namespace Tickwright.Gateway
         private async Operation<WireMessage?> TakeStep(UndoStep step)
         {
             await _link.Loop.Until(() => _link.CanSend || _link.Failure != null);
-            if (_link.Failure != null || step() is not WireMessage request) return null;
+            if (_link.Failure != null || step() is not WireMessage request)
+            {
+                return null;
+            }
             return await _link.ReplyTo(_link.Send(request));
         }
     }

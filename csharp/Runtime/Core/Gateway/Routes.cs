@@ -23,7 +23,10 @@ namespace Tickwright.Gateway
         {
             _link = link;
             _page = link.Endpoint.Kind == TransportKind.WebSocket ? link.Endpoint : null;
-            if (httpUrl == null) return;
+            if (httpUrl == null)
+            {
+                return;
+            }
             if (!Uri.TryCreate(httpUrl, UriKind.Absolute, out Uri? uri) || uri.Scheme is not ("http" or "https"))
             {
                 throw Invalid("HttpUrl: it should start with https:// or http://");
@@ -38,7 +41,10 @@ namespace Tickwright.Gateway
 
         public async Operation<string> Call(string method, string path, string? json, CancellationToken cancellation)
         {
-            if (_page == null) throw Invalid("set ClientOptions.HttpUrl to the address of the server's page");
+            if (_page == null)
+            {
+                throw Invalid("set ClientOptions.HttpUrl to the address of the server's page");
+            }
             var server = new Endpoint(TransportKind.Tcp, _page.IsEncrypted, _page.Host, _page.Port, "");
             if (!_link.Transports.Supports(server))
             {
@@ -57,8 +63,14 @@ namespace Tickwright.Gateway
                     throw new TickwrightException(ErrorCode.TimedOut, $"{path} did not answer");
                 }
                 stream.Update(_link.Loop.NowMs);
-                if (!stream.IsOpen) return false;
-                if (unsent != null) stream.Send(unsent);
+                if (!stream.IsOpen)
+                {
+                    return false;
+                }
+                if (unsent != null)
+                {
+                    stream.Send(unsent);
+                }
                 unsent = null;
                 return response.ReceiveFrom(stream);
             }
@@ -79,7 +91,10 @@ namespace Tickwright.Gateway
         {
             ContentValue answer = JsonIn(text);
             string name = answer["code"].Text.Replace("_", "", StringComparison.Ordinal);
-            if (!Enum.TryParse(name, ignoreCase: true, out ErrorCode code)) code = CodeOf(head.Status);
+            if (!Enum.TryParse(name, ignoreCase: true, out ErrorCode code))
+            {
+                code = CodeOf(head.Status);
+            }
             string words = answer["error"].Kind == ContentKind.Text
                 ? answer["error"].Text
                 : $"{path}: HTTP status {head.Status}: {text.Substring(0, Math.Min(text.Length, MaxQuotedChars))}";
@@ -115,7 +130,10 @@ namespace Tickwright.Gateway
 
         private byte[] Request(Endpoint page, string method, string path, string? json)
         {
-            if (path == null) throw new ArgumentNullException(nameof(path));
+            if (path == null)
+            {
+                throw new ArgumentNullException(nameof(path));
+            }
             if (method.Length == 0 || method.Any(letter => letter is < 'A' or > 'Z'))
             {
                 throw Invalid("method: it should be capital letters, such as PUT");

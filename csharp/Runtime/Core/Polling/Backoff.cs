@@ -66,7 +66,10 @@ namespace Tickwright.Polling
                 {
                     bool isLate = _loop.RunningMs > _countedFromMs + GiveUpAfterMs;
                     bool isHopeless = isLate && error.RetryAfter == TimeSpan.Zero && !HasHope();
-                    if (isHopeless || !Retries(error)) throw;
+                    if (isHopeless || !Retries(error))
+                    {
+                        throw;
+                    }
                     stepMs = Math.Min(stepMs, IsUrgent() ? UrgentStepMs : Math.Max(LongestStepMs, UsualLongestStepMs));
                     await Pause(error, _loop.Jitter(stepMs / 2, stepMs));
                 }

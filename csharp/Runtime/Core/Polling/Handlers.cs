@@ -15,7 +15,10 @@ namespace Tickwright.Polling
         public static T[] Without<T>(T[] items, T item)
         {
             int index = Array.LastIndexOf(items, item);
-            if (index < 0) return items;
+            if (index < 0)
+            {
+                return items;
+            }
             var rest = new T[items.Length - 1];
             Array.Copy(items, rest, index);
             Array.Copy(items, index + 1, rest, index, rest.Length - index);
@@ -36,12 +39,18 @@ namespace Tickwright.Polling
 
         public void Add(THandler? handler)
         {
-            if (handler != null) All = CopyOnWrite.With(All, handler);
+            if (handler != null)
+            {
+                All = CopyOnWrite.With(All, handler);
+            }
         }
 
         public void Remove(THandler? handler)
         {
-            if (handler != null) All = CopyOnWrite.Without(All, handler);
+            if (handler != null)
+            {
+                All = CopyOnWrite.Without(All, handler);
+            }
         }
     }
 

@@ -40,7 +40,10 @@ namespace Tickwright
         /// </summary>
         public IEnumerator AsCoroutine()
         {
-            while (!IsCompleted) yield return null;
+            while (!IsCompleted)
+            {
+                yield return null;
+            }
         }
 
         /// <summary>
@@ -49,15 +52,30 @@ namespace Tickwright
         /// </summary>
         public void Forget() => OnCompleted(() =>
         {
-            if (Exception is null or OperationCanceledException) return;
-            if (Loop is { IsPolling: true }) Loop.Report(Exception);
-            else ThrowUnlessSucceeded();
+            if (Exception is null or OperationCanceledException)
+            {
+                return;
+            }
+            if (Loop is { IsPolling: true })
+            {
+                Loop.Report(Exception);
+            }
+            else
+            {
+                ThrowUnlessSucceeded();
+            }
         });
 
         internal void OnCompleted(Action continuation)
         {
-            if (IsCompleted) continuation();
-            else _continuations += continuation;
+            if (IsCompleted)
+            {
+                continuation();
+            }
+            else
+            {
+                _continuations += continuation;
+            }
         }
 
         internal void Finish(Exception? failure)
@@ -75,7 +93,10 @@ namespace Tickwright
             {
                 throw new InvalidOperationException("the operation is unfinished: await it, and keep polling");
             }
-            if (Exception != null) ExceptionDispatchInfo.Capture(Exception).Throw();
+            if (Exception != null)
+            {
+                ExceptionDispatchInfo.Capture(Exception).Throw();
+            }
         }
     }
 

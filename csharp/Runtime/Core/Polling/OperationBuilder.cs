@@ -69,7 +69,10 @@ namespace Tickwright.Polling
             where TAwaiter : INotifyCompletion
             where TMachine : IAsyncStateMachine
         {
-            if (awaiter is IOperationAwaiter awaited) Task.Loop ??= awaited.Operation.Loop;
+            if (awaiter is IOperationAwaiter awaited)
+            {
+                Task.Loop ??= awaited.Operation.Loop;
+            }
             // The method continues in a boxed copy of its state, which shares this builder's operation.
             IAsyncStateMachine suspended = machine;
             awaiter.OnCompleted(suspended.MoveNext);

@@ -63,7 +63,10 @@ namespace Tickwright.Polling
 
         public void Poll()
         {
-            if (IsPolling) throw new InvalidOperationException("Poll was called from inside Poll, or from two threads");
+            if (IsPolling)
+            {
+                throw new InvalidOperationException("Poll was called from inside Poll, or from two threads");
+            }
             IsPolling = true;
             try
             {
@@ -99,7 +102,10 @@ namespace Tickwright.Polling
             try
             {
                 close();
-                if (!wasPolling) ResumeWaits();
+                if (!wasPolling)
+                {
+                    ResumeWaits();
+                }
             }
             finally
             {
@@ -117,7 +123,10 @@ namespace Tickwright.Polling
             {
                 Wait wait = _waits[i];
                 Exception? failure = _isShutDown ? Disposed() : null;
-                if (failure == null && !wait.IsOver(out failure)) continue;
+                if (failure == null && !wait.IsOver(out failure))
+                {
+                    continue;
+                }
                 _waits.RemoveAt(i);
                 try
                 {
@@ -138,9 +147,18 @@ namespace Tickwright.Polling
         public Operation Until(Func<bool> condition, CancellationToken cancellation = default)
         {
             var wait = new Wait(new Operation { Loop = this }, condition, cancellation);
-            if (wait.IsOver(out Exception? failure)) wait.Operation.Finish(failure);
-            else if (_isShutDown) wait.Operation.Finish(Disposed());
-            else _waits.Add(wait);
+            if (wait.IsOver(out Exception? failure))
+            {
+                wait.Operation.Finish(failure);
+            }
+            else if (_isShutDown)
+            {
+                wait.Operation.Finish(Disposed());
+            }
+            else
+            {
+                _waits.Add(wait);
+            }
             return wait.Operation;
         }
 

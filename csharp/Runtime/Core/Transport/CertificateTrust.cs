@@ -30,15 +30,24 @@ namespace Tickwright.Transport
         /// <summary>Why the certificate must be refused, or null if it is good.</summary>
         public string? FindFault(string host, X509Certificate? presented, X509Chain? chain, SslPolicyErrors errors)
         {
-            if (presented == null) return "it showed no certificate";
+            if (presented == null)
+            {
+                return "it showed no certificate";
+            }
             if (_trusted.Length == 0)
             {
                 return errors == SslPolicyErrors.None ? null : $"the system does not trust its certificate ({errors})";
             }
             using var leaf = new X509Certificate2(presented.GetRawCertData());
             // Mono reports only the first fault, which is the unknown authority. So the name is checked here.
-            if (!IsFor(leaf, host)) return $"its certificate is not for {host}";
-            if (DateTime.Now < leaf.NotBefore || DateTime.Now > leaf.NotAfter) return "its certificate is out of date";
+            if (!IsFor(leaf, host))
+            {
+                return $"its certificate is not for {host}";
+            }
+            if (DateTime.Now < leaf.NotBefore || DateTime.Now > leaf.NotAfter)
+            {
+                return "its certificate is out of date";
+            }
             return IsTrusted(leaf) ? null : FindChainFault(leaf, chain);
         }
 
@@ -61,7 +70,10 @@ namespace Tickwright.Transport
         /// <summary>Whether the host is among the certificate's subject alternative names.</summary>
         private static bool IsFor(X509Certificate2 certificate, string host)
         {
-            if (certificate.Extensions[SubjectAlternativeName] is not X509Extension names) return false;
+            if (certificate.Extensions[SubjectAlternativeName] is not X509Extension names)
+            {
+                return false;
+            }
             byte[]? address = IPAddress.TryParse(host, out IPAddress? parsed) ? parsed.GetAddressBytes() : null;
             try
             {
@@ -73,7 +85,10 @@ namespace Tickwright.Transport
                     bool isMatch = address != null
                         ? tag == IpAddressTag && name.SequenceEqual(address)
                         : tag == DnsNameTag && Covers(Encoding.ASCII.GetString(name), host);
-                    if (isMatch) return true;
+                    if (isMatch)
+                    {
+                        return true;
+                    }
                 }
                 return false;
             }
@@ -90,10 +105,16 @@ namespace Tickwright.Transport
         {
             tag = reader.Take(1)[0];
             int length = reader.Take(1)[0];
-            if (length < 0x80) return reader.Take(length);
+            if (length < 0x80)
+            {
+                return reader.Take(length);
+            }
             ReadOnlySpan<byte> digits = reader.Take(length - 0x80);
             length = 0;
-            foreach (byte digit in digits) length = (length << 8) | digit;
+            foreach (byte digit in digits)
+            {
+                length = (length << 8) | digit;
+            }
             return reader.Take(length);
         }
 

@@ -93,7 +93,10 @@ namespace Tickwright.Transport
                     string hint = $"{endpoint} does not speak this protocol, so check its scheme and port";
                     throw new ProtocolException($"{hint}: {unreadable.Message}", unreadable.Code);
                 }
-                if (error is not DisconnectedException lost) throw;
+                if (error is not DisconnectedException lost)
+                {
+                    throw;
+                }
                 string why = $"cannot connect to {endpoint}: {lost.Message}";
                 throw new DisconnectedException(why, lost.InnerException, lost.RetryAfter);
             }
@@ -113,7 +116,10 @@ namespace Tickwright.Transport
             _streamedAtMs = _loop.NowMs;
             _writer.Clear();
             _writer.WriteFrame(input);
-            if (_loop.NowMs >= _pingDueAtMs) AddPing();
+            if (_loop.NowMs >= _pingDueAtMs)
+            {
+                AddPing();
+            }
             Write();
         }
 
@@ -125,15 +131,24 @@ namespace Tickwright.Transport
         {
             tag = Tag.None;
             payload = default;
-            if (IsClosed) return false;
+            if (IsClosed)
+            {
+                return false;
+            }
             try
             {
-                if (!_isReceiving) BeginReceiving();
+                if (!_isReceiving)
+                {
+                    BeginReceiving();
+                }
                 do
                 {
                     while (_decoder.TryRead(out tag, out payload))
                     {
-                        if (!Handle(tag, payload)) return true;
+                        if (!Handle(tag, payload))
+                        {
+                            return true;
+                        }
                     }
                 }
                 while (ReadMore());
@@ -149,7 +164,10 @@ namespace Tickwright.Transport
         /// <summary>Closes it with a reason, as when its owner cannot read a message.</summary>
         public void Fail(TickwrightException error)
         {
-            if (IsClosed) return;
+            if (IsClosed)
+            {
+                return;
+            }
             IsClosed = true;
             Failure = error;
             _transport.Dispose();
@@ -158,8 +176,14 @@ namespace Tickwright.Transport
         /// <summary>Says goodbye, and closes it.</summary>
         public void Dispose()
         {
-            if (IsClosed) return;
-            if (Welcome != null) Send(new Goodbye());
+            if (IsClosed)
+            {
+                return;
+            }
+            if (Welcome != null)
+            {
+                Send(new Goodbye());
+            }
             IsClosed = true;
             _transport.Dispose();
         }
@@ -173,7 +197,10 @@ namespace Tickwright.Transport
             while (Welcome == null && TryReceive(out Tag tag, out _))
             {
                 // A newer server may have more to say, so other frames are skipped.
-                if (tag == Tag.Error) Fail(TickwrightException.From(_error));
+                if (tag == Tag.Error)
+                {
+                    Fail(TickwrightException.From(_error));
+                }
             }
             return Failure == null ? Welcome != null : throw Failure;
         }
@@ -183,7 +210,10 @@ namespace Tickwright.Transport
             _isReceiving = true;
             _bytesThisPoll = 0;
             UpdateTransport();
-            if (_hasSentHello || !_transport.IsOpen) return;
+            if (_hasSentHello || !_transport.IsOpen)
+            {
+                return;
+            }
             _hasSentHello = true;
             NoteAsked();
             Send(new Hello { MinVersion = ProtocolVersion, MaxVersion = ProtocolVersion });
@@ -191,9 +221,15 @@ namespace Tickwright.Transport
 
         private bool ReadMore()
         {
-            if (!_hasSentHello || _bytesThisPoll >= MaxBytesPerPoll) return false;
+            if (!_hasSentHello || _bytesThisPoll >= MaxBytesPerPoll)
+            {
+                return false;
+            }
             int count = _decoder.Input.Fill(_transport, ReadBytes);
-            if (count == 0) return false;
+            if (count == 0)
+            {
+                return false;
+            }
             _bytesThisPoll += count;
             BytesIn += count;
             _heardAtRunningMs = _loop.RunningMs;
@@ -203,8 +239,14 @@ namespace Tickwright.Transport
         private void EndReceiving()
         {
             _isReceiving = false;
-            if (_writeFailure != null) throw _writeFailure;
-            if (HasLapsed) throw new TickwrightException(ErrorCode.TimedOut, "the game did not poll for too long");
+            if (_writeFailure != null)
+            {
+                throw _writeFailure;
+            }
+            if (HasLapsed)
+            {
+                throw new TickwrightException(ErrorCode.TimedOut, "the game did not poll for too long");
+            }
             if (_loop.RunningMs - _heardAtRunningMs > (Welcome == null ? ConnectLimitMs : SilenceLimitMs))
             {
                 throw new DisconnectedException(Welcome == null ? "there was no answer" : "the server has gone silent");
@@ -223,7 +265,10 @@ namespace Tickwright.Transport
         {
             try
             {
-                if (_writeFailure == null) _transport.Update(_loop.NowMs);
+                if (_writeFailure == null)
+                {
+                    _transport.Update(_loop.NowMs);
+                }
             }
             catch (Exception error) when (_hasSentHello)
             {
@@ -283,7 +328,10 @@ namespace Tickwright.Transport
 
         private void Write()
         {
-            if (IsClosed || _writeFailure != null || HasLapsed) return;
+            if (IsClosed || _writeFailure != null || HasLapsed)
+            {
+                return;
+            }
             _wroteAtMs = _loop.ReadClock();
             try
             {

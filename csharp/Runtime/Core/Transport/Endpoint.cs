@@ -63,7 +63,10 @@ namespace Tickwright.Transport
         /// <exception cref="TickwrightException">InvalidArgument, if it is not such an address.</exception>
         public static Endpoint Parse(string url)
         {
-            if (TryParse(url) is Endpoint endpoint) return endpoint;
+            if (TryParse(url) is Endpoint endpoint)
+            {
+                return endpoint;
+            }
             string why = $"'{url}' is not of the form scheme://host:port, with one of tls, wss, tcp, ws and kcp";
             if (url?.StartsWith("kcps:", StringComparison.OrdinalIgnoreCase) == true)
             {
@@ -100,14 +103,26 @@ namespace Tickwright.Transport
                 "WSS" => (TransportKind.WebSocket, true, 443),
                 _ => (default, false, 0),
             };
-            if (port == 0) return null;
-            if (parts["port"].Success) port = int.Parse(parts["port"].Value, CultureInfo.InvariantCulture);
-            if (port is 0 or > IPEndPoint.MaxPort) return null;
+            if (port == 0)
+            {
+                return null;
+            }
+            if (parts["port"].Success)
+            {
+                port = int.Parse(parts["port"].Value, CultureInfo.InvariantCulture);
+            }
+            if (port is 0 or > IPEndPoint.MaxPort)
+            {
+                return null;
+            }
 
             string host = parts["name"].Value.ToLowerInvariant();
             if (parts["ipv6"].Success)
             {
-                if (!IPAddress.TryParse(parts["ipv6"].Value, out IPAddress? address)) return null;
+                if (!IPAddress.TryParse(parts["ipv6"].Value, out IPAddress? address))
+                {
+                    return null;
+                }
                 host = address.ToString();
             }
             string path = kind == TransportKind.WebSocket && parts["path"].Value != "/" ? parts["path"].Value : "";

@@ -23,7 +23,10 @@ namespace Tickwright.Transport
             for (int i = 1; i < lines.Length; i++)
             {
                 string[] parts = lines[i].Split(':', 2);
-                if (parts.Length == 2) _headers[parts[0]] = parts[1].Trim();
+                if (parts.Length == 2)
+                {
+                    _headers[parts[0]] = parts[1].Trim();
+                }
             }
         }
 
@@ -41,9 +44,15 @@ namespace Tickwright.Transport
         public static HttpHead? TryRead(ByteQueue received)
         {
             ReadOnlySpan<byte> bytes = received.Span;
-            if (!bytes.StartsWith(Version.AsSpan(0, Math.Min(bytes.Length, Version.Length)))) throw NotHttp();
+            if (!bytes.StartsWith(Version.AsSpan(0, Math.Min(bytes.Length, Version.Length))))
+            {
+                throw NotHttp();
+            }
             int end = bytes.IndexOf(BlankLine);
-            if (end < 0) return bytes.Length <= MaxBytes ? null : throw NotHttp();
+            if (end < 0)
+            {
+                return bytes.Length <= MaxBytes ? null : throw NotHttp();
+            }
             received.Discard(end + BlankLine.Length);
             return new HttpHead(Encoding.ASCII.GetString(bytes.Slice(0, end)).Split("\r\n"));
         }

@@ -36,7 +36,10 @@ namespace Tickwright.Transport
                         throw new ProtocolException($"the answer is over {MaxBytes} bytes", ErrorCode.TooLarge);
                     }
                     Head ??= HttpHead.TryRead(_received);
-                    if (Head != null && ReadBody(Head)) return true;
+                    if (Head != null && ReadBody(Head))
+                    {
+                        return true;
+                    }
                 }
                 return false;
             }
@@ -48,8 +51,14 @@ namespace Tickwright.Transport
 
         private bool ReadBody(HttpHead head)
         {
-            if (!_expectsBody || head.Status is 204 or 304) return true;
-            if (IsChunked) return ReadChunks();
+            if (!_expectsBody || head.Status is 204 or 304)
+            {
+                return true;
+            }
+            if (IsChunked)
+            {
+                return ReadChunks();
+            }
             MoveToBody(_received.Count);
             return _body.Count >= head.ContentLength;
         }
@@ -66,8 +75,14 @@ namespace Tickwright.Transport
                 {
                     throw new ProtocolException("a chunk of the answer has no size");
                 }
-                if (size == 0) return true;
-                if (_received.Count < lineEnd + 1L + size + 2) break;
+                if (size == 0)
+                {
+                    return true;
+                }
+                if (_received.Count < lineEnd + 1L + size + 2)
+                {
+                    break;
+                }
                 _received.Discard(lineEnd + 1);
                 MoveToBody((int)size);
                 _received.Discard(2);

@@ -74,8 +74,14 @@ namespace Tickwright.Transport
         {
             _unsent.Write(bytes);
             uint first = _nextToSend;
-            if (!SendNew(nowMs)) return;
-            if (_messagesToRepeat > 0) AddRepeats(first, nowMs);
+            if (!SendNew(nowMs))
+            {
+                return;
+            }
+            if (_messagesToRepeat > 0)
+            {
+                AddRepeats(first, nowMs);
+            }
             SendDatagram();
         }
 
@@ -85,20 +91,32 @@ namespace Tickwright.Transport
             bool hasData = ResendLost(nowMs) | SendNew(nowMs);
             bool areAcksDue = Since(_datagramBegunAt, nowMs) >= AckDelayMs
                 || _datagramBytes >= AcksWorthADatagram * KcpHeader.Bytes;
-            if (hasData || areAcksDue) SendDatagram();
+            if (hasData || areAcksDue)
+            {
+                SendDatagram();
+            }
         }
 
         /// <summary>Takes a datagram. From its first segment that is not this session's, it is ignored.</summary>
         public void Receive(ReadOnlySpan<byte> datagram, uint nowMs)
         {
-            if (datagram.Length > MaxReceivedDatagram) return;
+            if (datagram.Length > MaxReceivedDatagram)
+            {
+                return;
+            }
             uint? newestAcknowledged = null;
             while (datagram.Length >= KcpHeader.Bytes)
             {
                 KcpHeader header = KcpHeader.Read(datagram);
                 datagram = datagram.Slice(KcpHeader.Bytes);
-                if (header.Conversation != _conversation || header.Length > datagram.Length) break;
-                if (header.Command is < KcpCommand.Push or > KcpCommand.TellWindow) break;
+                if (header.Conversation != _conversation || header.Length > datagram.Length)
+                {
+                    break;
+                }
+                if (header.Command is < KcpCommand.Push or > KcpCommand.TellWindow)
+                {
+                    break;
+                }
                 _peerWindow = header.Window;
                 switch (header.Command)
                 {
@@ -123,7 +141,10 @@ namespace Tickwright.Transport
             {
                 _oldestUnacknowledged++;
             }
-            if (newestAcknowledged is uint newest) CountSkips(newest);
+            if (newestAcknowledged is uint newest)
+            {
+                CountSkips(newest);
+            }
         }
 
         private static int Since(uint earlier, uint later) => (int)(later - earlier);
@@ -142,7 +163,10 @@ namespace Tickwright.Transport
         private void TakePush(in KcpHeader header, ReadOnlySpan<byte> payload, uint nowMs)
         {
             int ahead = Since(_nextExpected, header.Sequence);
-            if (ahead >= Window) return;
+            if (ahead >= Window)
+            {
+                return;
+            }
             if (ahead >= 0)
             {
                 int slot = (int)(header.Sequence % Window);
@@ -180,7 +204,10 @@ namespace Tickwright.Transport
         {
             _sent[header.Sequence % Window].IsAcknowledged = true;
             int roundTripMs = Since(header.Timestamp, nowMs);
-            if (roundTripMs is < 0 or > MaxTimeoutMs) return;
+            if (roundTripMs is < 0 or > MaxTimeoutMs)
+            {
+                return;
+            }
             if (_smoothedRoundTripMs < 0)
             {
                 _smoothedRoundTripMs = roundTripMs;
@@ -200,7 +227,10 @@ namespace Tickwright.Transport
             for (uint each = _oldestUnacknowledged; Since(each, acknowledged) > 0; each++)
             {
                 ref SentSegment segment = ref _sent[each % Window];
-                if (Since(segment.SentAtMs, sentAt) >= 0) segment.Skips++;
+                if (Since(segment.SentAtMs, sentAt) >= 0)
+                {
+                    segment.Skips++;
+                }
             }
         }
 
@@ -211,8 +241,14 @@ namespace Tickwright.Transport
             {
                 ref SentSegment segment = ref _sent[each % Window];
                 bool hasTimedOut = Since(segment.SentAtMs, nowMs) >= segment.TimeoutMs;
-                if (segment.IsAcknowledged || !(hasTimedOut || segment.Skips >= ResendAfterSkips)) continue;
-                if (hasTimedOut) segment.TimeoutMs = Math.Min(segment.TimeoutMs * 3 / 2, MaxTimeoutMs);
+                if (segment.IsAcknowledged || !(hasTimedOut || segment.Skips >= ResendAfterSkips))
+                {
+                    continue;
+                }
+                if (hasTimedOut)
+                {
+                    segment.TimeoutMs = Math.Min(segment.TimeoutMs * 3 / 2, MaxTimeoutMs);
+                }
                 Transmit(each, nowMs);
                 _messagesToRepeat = RepeatForMessages;
                 hasResent = true;
@@ -242,7 +278,10 @@ namespace Tickwright.Transport
             {
                 SentSegment segment = _sent[each % Window];
                 bool fits = _datagramBytes + KcpHeader.Bytes + segment.Length <= MaxSentDatagram;
-                if (fits && !segment.IsAcknowledged && segment.Length <= MaxRepeatedBytes) AppendPush(each, nowMs);
+                if (fits && !segment.IsAcknowledged && segment.Length <= MaxRepeatedBytes)
+                {
+                    AppendPush(each, nowMs);
+                }
             }
         }
 
@@ -263,8 +302,14 @@ namespace Tickwright.Transport
 
         private void Append(KcpCommand command, uint sequence, uint timestamp, ReadOnlySpan<byte> payload, uint nowMs)
         {
-            if (_datagramBytes + KcpHeader.Bytes + payload.Length > MaxSentDatagram) SendDatagram();
-            if (_datagramBytes == 0) _datagramBegunAt = nowMs;
+            if (_datagramBytes + KcpHeader.Bytes + payload.Length > MaxSentDatagram)
+            {
+                SendDatagram();
+            }
+            if (_datagramBytes == 0)
+            {
+                _datagramBegunAt = nowMs;
+            }
             var header = new KcpHeader
             {
                 Conversation = _conversation,
@@ -282,7 +327,10 @@ namespace Tickwright.Transport
 
         private void SendDatagram()
         {
-            if (_datagramBytes > 0) _output(new ArraySegment<byte>(_datagram, 0, _datagramBytes));
+            if (_datagramBytes > 0)
+            {
+                _output(new ArraySegment<byte>(_datagram, 0, _datagramBytes));
+            }
             _datagramBytes = 0;
         }
 

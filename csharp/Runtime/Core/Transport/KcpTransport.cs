@@ -30,7 +30,10 @@ namespace Tickwright.Transport
             _port = endpoint.Port;
             _lookup = Sockets.Resolve(endpoint.Host);
             byte[] conversation = new byte[4];
-            using (var random = RandomNumberGenerator.Create()) random.GetBytes(conversation);
+            using (var random = RandomNumberGenerator.Create())
+            {
+                random.GetBytes(conversation);
+            }
             _session = new KcpSession(BitConverter.ToUInt32(conversation, 0), SendDatagram);
         }
 
@@ -39,7 +42,10 @@ namespace Tickwright.Transport
         public void Update(double nowMs)
         {
             _nowMs = (uint)(long)nowMs;
-            if (!_lookup.IsCompleted) return;
+            if (!_lookup.IsCompleted)
+            {
+                return;
+            }
             _socket ??= Connect(Sockets.AddressesOf(_lookup));
             // First, so that a segment whose acknowledgement is waiting in the socket is not sent again.
             ReceiveDatagrams(_socket);
@@ -87,18 +93,33 @@ namespace Tickwright.Transport
             for (int i = 0; i < MaxDatagramsPerUpdate && _session.CanTakeDatagram; i++)
             {
                 int size = socket.Receive(_datagram, 0, _datagram.Length, SocketFlags.None, out SocketError error);
-                if (error == SocketError.WouldBlock) break;
-                if (error == SocketError.Success) _session.Receive(_datagram.AsSpan(0, size), _nowMs);
-                else if (error != SocketError.MessageSize) _failure ??= Sockets.Lost(error);
+                if (error == SocketError.WouldBlock)
+                {
+                    break;
+                }
+                if (error == SocketError.Success)
+                {
+                    _session.Receive(_datagram.AsSpan(0, size), _nowMs);
+                }
+                else if (error != SocketError.MessageSize)
+                {
+                    _failure ??= Sockets.Lost(error);
+                }
             }
-            if (_session.WasReset) _failure ??= new DisconnectedException("the server no longer knows this session");
+            if (_session.WasReset)
+            {
+                _failure ??= new DisconnectedException("the server no longer knows this session");
+            }
         }
 
         private void SendDatagram(ArraySegment<byte> datagram)
         {
             _socket!.Send(datagram.Array, datagram.Offset, datagram.Count, SocketFlags.None, out SocketError error);
             // A datagram for which there is no room counts as lost, and is sent again.
-            if (error is SocketError.Success or SocketError.WouldBlock or SocketError.NoBufferSpaceAvailable) return;
+            if (error is SocketError.Success or SocketError.WouldBlock or SocketError.NoBufferSpaceAvailable)
+            {
+                return;
+            }
             _failure ??= Sockets.Lost(error);
         }
     }

@@ -35,8 +35,14 @@ namespace Tickwright.Transport
 
         public void Update(double nowMs)
         {
-            if (IsOpen) Flush();
-            else if (_lookup.IsCompleted) Connect(nowMs);
+            if (IsOpen)
+            {
+                Flush();
+            }
+            else if (_lookup.IsCompleted)
+            {
+                Connect(nowMs);
+            }
         }
 
         public void Send(ArraySegment<byte> bytes)
@@ -49,8 +55,14 @@ namespace Tickwright.Transport
         {
             int count =
                 _socket!.Receive(buffer.Array, buffer.Offset, buffer.Count, SocketFlags.None, out SocketError error);
-            if (error == SocketError.WouldBlock) return 0;
-            if (error != SocketError.Success) throw Sockets.Lost(error);
+            if (error == SocketError.WouldBlock)
+            {
+                return 0;
+            }
+            if (error != SocketError.Success)
+            {
+                throw Sockets.Lost(error);
+            }
             return count > 0 ? count : throw new DisconnectedException("the server closed the connection");
         }
 
@@ -77,7 +89,10 @@ namespace Tickwright.Transport
             for (int i = _attempts.Count - 1; i >= 0; i--)
             {
                 (Socket socket, Task connecting) = _attempts[i];
-                if (!connecting.IsCompleted) continue;
+                if (!connecting.IsCompleted)
+                {
+                    continue;
+                }
                 _attempts.RemoveAt(i);
                 if (connecting.IsCompletedSuccessfully)
                 {
@@ -113,7 +128,10 @@ namespace Tickwright.Transport
 
         private void AbandonAttempts()
         {
-            foreach ((Socket socket, _) in _attempts) socket.Dispose();
+            foreach ((Socket socket, _) in _attempts)
+            {
+                socket.Dispose();
+            }
             _attempts.Clear();
         }
 
@@ -126,8 +144,14 @@ namespace Tickwright.Transport
                     _socket!.Send(bytes.Array, bytes.Offset, bytes.Count, SocketFlags.None, out SocketError error);
                 // Mono can report that it would block after it has sent a part.
                 _unsent.Discard(Math.Max(count, 0));
-                if (error == SocketError.WouldBlock) return;
-                if (error != SocketError.Success) throw Sockets.Lost(error);
+                if (error == SocketError.WouldBlock)
+                {
+                    return;
+                }
+                if (error != SocketError.Success)
+                {
+                    throw Sockets.Lost(error);
+                }
             }
         }
     }

@@ -31,7 +31,10 @@ namespace Tickwright.Transport
         {
             get
             {
-                lock (_lock) return ReadableBytes() > 0;
+                lock (_lock)
+                {
+                    return ReadableBytes() > 0;
+                }
             }
         }
 
@@ -40,7 +43,10 @@ namespace Tickwright.Transport
         {
             get
             {
-                lock (_lock) return _waitingRead != null;
+                lock (_lock)
+                {
+                    return _waitingRead != null;
+                }
             }
         }
 
@@ -69,7 +75,10 @@ namespace Tickwright.Transport
                     {
                         throw new DisconnectedException("it does not speak TLS");
                     }
-                    if (_incoming.Fill(socket, MaxRecordBytes) == 0) return;
+                    if (_incoming.Fill(socket, MaxRecordBytes) == 0)
+                    {
+                        return;
+                    }
                 }
                 _waitingRead?.SetResult(TakeBytes(_waitingBuffer.Span));
                 _waitingRead = null;
@@ -82,7 +91,10 @@ namespace Tickwright.Transport
             {
                 ArraySegment<byte> bytes = _outgoing.Segment;
                 _outgoing.Discard(bytes.Count);
-                if (bytes.Count > 0) socket.Send(bytes);
+                if (bytes.Count > 0)
+                {
+                    socket.Send(bytes);
+                }
             }
         }
 
@@ -90,7 +102,10 @@ namespace Tickwright.Transport
         {
             lock (_lock)
             {
-                if (ReadableBytes() > 0) return new ValueTask<int>(TakeBytes(buffer.Span));
+                if (ReadableBytes() > 0)
+                {
+                    return new ValueTask<int>(TakeBytes(buffer.Span));
+                }
                 // The thread pool carries on from here, so that checking a certificate never holds up a frame.
                 _waitingRead = new TaskCompletionSource<int>(TaskCreationOptions.RunContinuationsAsynchronously);
                 _waitingBuffer = buffer;
@@ -104,7 +119,10 @@ namespace Tickwright.Transport
 
         public override ValueTask WriteAsync(ReadOnlyMemory<byte> buffer, CancellationToken cancellationToken = default)
         {
-            lock (_lock) _outgoing.Write(buffer.Span);
+            lock (_lock)
+            {
+                _outgoing.Write(buffer.Span);
+            }
             return default;
         }
 
@@ -116,7 +134,10 @@ namespace Tickwright.Transport
 
         public override void Write(byte[] buffer, int offset, int count)
         {
-            lock (_lock) _outgoing.Write(buffer.AsSpan(offset, count));
+            lock (_lock)
+            {
+                _outgoing.Write(buffer.AsSpan(offset, count));
+            }
         }
 
         public override Task FlushAsync(CancellationToken cancellationToken) => Task.CompletedTask;
@@ -144,7 +165,10 @@ namespace Tickwright.Transport
         /// <summary>The rest of the record that is being read, or else all of the next if it is whole.</summary>
         private int ReadableBytes()
         {
-            if (_leftOfRecord > 0 || _incoming.Count < HeaderBytes) return _leftOfRecord;
+            if (_leftOfRecord > 0 || _incoming.Count < HeaderBytes)
+            {
+                return _leftOfRecord;
+            }
             int size = HeaderBytes + BinaryPrimitives.ReadUInt16BigEndian(_incoming.Span.Slice(3));
             return size <= _incoming.Count ? size : 0;
         }

@@ -38,8 +38,14 @@ namespace Tickwright.Transport
         public void Update(double nowMs)
         {
             _socket.Update(nowMs);
-            if (IsOpen) Encrypt();
-            else if (_socket.IsOpen) ShakeHands();
+            if (IsOpen)
+            {
+                Encrypt();
+            }
+            else if (_socket.IsOpen)
+            {
+                ShakeHands();
+            }
         }
 
         public void Send(ArraySegment<byte> bytes)
@@ -52,7 +58,10 @@ namespace Tickwright.Transport
         {
             try
             {
-                if (_decrypted.Count == 0) Decrypt();
+                if (_decrypted.Count == 0)
+                {
+                    Decrypt();
+                }
                 return _decrypted.Read(buffer);
             }
             catch (Exception error) when (error is not TickwrightException)
@@ -99,9 +108,15 @@ namespace Tickwright.Transport
             {
                 _handshake ??= Sockets.Observed(_tls.AuthenticateAsClientAsync(_host));
                 IsOpen = _handshake.IsCompletedSuccessfully;
-                if (_handshake.IsCompleted) _handshake.GetAwaiter().GetResult();
+                if (_handshake.IsCompleted)
+                {
+                    _handshake.GetAwaiter().GetResult();
+                }
                 _records.SendTo(_socket);
-                if (_records.IsStarved) _records.ReceiveFrom(_socket);
+                if (_records.IsStarved)
+                {
+                    _records.ReceiveFrom(_socket);
+                }
             }
             catch (Exception error) when (error is not TickwrightException)
             {
@@ -118,10 +133,19 @@ namespace Tickwright.Transport
                     _slowWrite?.GetAwaiter().GetResult();
                     _slowWrite = null;
                     int count = _unencrypted.Read(_beingEncrypted);
-                    if (count == 0) break;
+                    if (count == 0)
+                    {
+                        break;
+                    }
                     ValueTask write = _tls.WriteAsync(_beingEncrypted.AsMemory(0, count));
-                    if (write.IsCompletedSuccessfully) write.GetAwaiter().GetResult();
-                    else _slowWrite = Sockets.Observed(write.AsTask());
+                    if (write.IsCompletedSuccessfully)
+                    {
+                        write.GetAwaiter().GetResult();
+                    }
+                    else
+                    {
+                        _slowWrite = Sockets.Observed(write.AsTask());
+                    }
                 }
                 _records.SendTo(_socket);
             }
@@ -137,10 +161,19 @@ namespace Tickwright.Transport
             if (_slowRead == null)
             {
                 _records.ReceiveFrom(_socket);
-                if (!_records.HasRecord) return;
+                if (!_records.HasRecord)
+                {
+                    return;
+                }
                 ValueTask<int> read = _tls.ReadAsync(_decrypted.Reserve(TlsRecordStream.MaxRecordBytes).AsMemory());
-                if (read.IsCompletedSuccessfully) NoteDecrypted(read.Result);
-                else _slowRead = Sockets.Observed(read.AsTask());
+                if (read.IsCompletedSuccessfully)
+                {
+                    NoteDecrypted(read.Result);
+                }
+                else
+                {
+                    _slowRead = Sockets.Observed(read.AsTask());
+                }
             }
             else if (_slowRead.IsCompleted)
             {

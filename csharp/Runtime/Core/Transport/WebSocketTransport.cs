@@ -58,11 +58,17 @@ namespace Tickwright.Transport
         public void Update(double nowMs)
         {
             _stream.Update(nowMs);
-            if (IsOpen || !_stream.IsOpen) return;
+            if (IsOpen || !_stream.IsOpen)
+            {
+                return;
+            }
             _expectedAccept ??= SendRequest();
             while (_incoming.Fill(_stream, ReadBytes) > 0)
             {
-                if (HttpHead.TryRead(_incoming) is not HttpHead response) continue;
+                if (HttpHead.TryRead(_incoming) is not HttpHead response)
+                {
+                    continue;
+                }
                 TakeResponse(response);
                 return;
             }
@@ -86,7 +92,10 @@ namespace Tickwright.Transport
                     _payloadLeft -= (ulong)count;
                     return count;
                 }
-                if (!TryReadHeader() && _incoming.Fill(_stream, ReadBytes) == 0) break;
+                if (!TryReadHeader() && _incoming.Fill(_stream, ReadBytes) == 0)
+                {
+                    break;
+                }
             }
             return 0;
         }
@@ -95,7 +104,10 @@ namespace Tickwright.Transport
         {
             try
             {
-                if (IsOpen) SendFrame(Opcode.Close, NormalClosure);
+                if (IsOpen)
+                {
+                    SendFrame(Opcode.Close, NormalClosure);
+                }
             }
             catch (TickwrightException)
             {
@@ -126,7 +138,10 @@ namespace Tickwright.Transport
             if (response.Status == 101)
             {
                 IsOpen = response["Sec-WebSocket-Accept"] == _expectedAccept;
-                if (!IsOpen) throw new DisconnectedException("it does not speak WebSocket");
+                if (!IsOpen)
+                {
+                    throw new DisconnectedException("it does not speak WebSocket");
+                }
                 return;
             }
             // A proxy that strips a path wants a slash after it. No other redirect is followed, since one
@@ -150,13 +165,19 @@ namespace Tickwright.Transport
         private bool TryReadHeader()
         {
             ReadOnlySpan<byte> bytes = _incoming.Span;
-            if (bytes.Length < 2) return false;
+            if (bytes.Length < 2)
+            {
+                return false;
+            }
             if ((bytes[0] & ReservedBits) != 0 || (bytes[1] & MaskBit) != 0)
             {
                 throw new ProtocolException("a WebSocket frame is masked, or uses an extension");
             }
             int size = bytes[1] switch { TwoByteLength => 4, EightByteLength => 10, _ => 2 };
-            if (bytes.Length < size) return false;
+            if (bytes.Length < size)
+            {
+                return false;
+            }
             ulong length = bytes[1] switch
             {
                 TwoByteLength => BinaryPrimitives.ReadUInt16BigEndian(bytes.Slice(2)),
@@ -170,14 +191,23 @@ namespace Tickwright.Transport
                 _payloadLeft = length;
                 return true;
             }
-            if (opcode == Opcode.Close) throw new DisconnectedException("the server closed the connection");
+            if (opcode == Opcode.Close)
+            {
+                throw new DisconnectedException("the server closed the connection");
+            }
             if (opcode is not (Opcode.Ping or Opcode.Pong) || length > MaxControlPayload)
             {
                 throw new ProtocolException("a WebSocket frame is neither binary nor a valid control frame");
             }
-            if (bytes.Length < size + (int)length) return false;
+            if (bytes.Length < size + (int)length)
+            {
+                return false;
+            }
             _incoming.Discard(size + (int)length);
-            if (opcode == Opcode.Ping) SendFrame(Opcode.Pong, bytes.Slice(size, (int)length));
+            if (opcode == Opcode.Ping)
+            {
+                SendFrame(Opcode.Pong, bytes.Slice(size, (int)length));
+            }
             return true;
         }
 
@@ -189,14 +219,23 @@ namespace Tickwright.Transport
             Span<byte> bytes = frame;
             bytes[0] = (byte)(FinalBit | (int)opcode);
             bytes[1] = (byte)(MaskBit | (isShort ? payload.Length : TwoByteLength));
-            if (!isShort) BinaryPrimitives.WriteUInt16BigEndian(bytes.Slice(2), (ushort)payload.Length);
+            if (!isShort)
+            {
+                BinaryPrimitives.WriteUInt16BigEndian(bytes.Slice(2), (ushort)payload.Length);
+            }
 
-            if (_nextMask == 0) _random.GetBytes(_masks);
+            if (_nextMask == 0)
+            {
+                _random.GetBytes(_masks);
+            }
             ReadOnlySpan<byte> mask = _masks.AsSpan(_nextMask, MaskBytes);
             _nextMask = (_nextMask + MaskBytes) % _masks.Length;
             mask.CopyTo(bytes.Slice(headerBytes));
             Span<byte> masked = bytes.Slice(headerBytes + MaskBytes);
-            for (int i = 0; i < payload.Length; i++) masked[i] = (byte)(payload[i] ^ mask[i % MaskBytes]);
+            for (int i = 0; i < payload.Length; i++)
+            {
+                masked[i] = (byte)(payload[i] ^ mask[i % MaskBytes]);
+            }
             _stream.Send(frame);
         }
     }

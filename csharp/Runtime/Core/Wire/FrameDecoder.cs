@@ -24,14 +24,23 @@ namespace Tickwright.Wire
             tag = Tag.None;
             payload = default;
             ReadOnlySpan<byte> bytes = Input.Span;
-            if (bytes.Length < HeaderBytes) return false;
+            if (bytes.Length < HeaderBytes)
+            {
+                return false;
+            }
             int size = CheckedSize(BinaryPrimitives.ReadUInt32BigEndian(bytes.Slice(1)));
-            if (bytes.Length < HeaderBytes + size) return false;
+            if (bytes.Length < HeaderBytes + size)
+            {
+                return false;
+            }
 
             Input.Discard(HeaderBytes + size);
             tag = (Tag)(bytes[0] & ~CompressedBit);
             payload = bytes.Slice(HeaderBytes, size);
-            if ((bytes[0] & CompressedBit) != 0) payload = Decompress(payload);
+            if ((bytes[0] & CompressedBit) != 0)
+            {
+                payload = Decompress(payload);
+            }
             return true;
         }
 
@@ -42,10 +51,19 @@ namespace Tickwright.Wire
 
         private ReadOnlySpan<byte> Decompress(ReadOnlySpan<byte> payload)
         {
-            if (payload.Length < 4) throw Lz4.Invalid();
+            if (payload.Length < 4)
+            {
+                throw Lz4.Invalid();
+            }
             int size = CheckedSize(BinaryPrimitives.ReadUInt32LittleEndian(payload));
-            if (size > (long)payload.Length * Lz4.MaxRatio) throw Lz4.Invalid();
-            if (size > _plain.Length) _plain = new byte[Math.Min(Math.Max(2 * size, 4096), MaxFrameBytes)];
+            if (size > (long)payload.Length * Lz4.MaxRatio)
+            {
+                throw Lz4.Invalid();
+            }
+            if (size > _plain.Length)
+            {
+                _plain = new byte[Math.Min(Math.Max(2 * size, 4096), MaxFrameBytes)];
+            }
             Span<byte> plain = _plain.AsSpan(0, size);
             Lz4.Decompress(payload.Slice(4), plain);
             return plain;

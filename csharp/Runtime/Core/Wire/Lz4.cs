@@ -19,19 +19,34 @@ namespace Tickwright.Wire
             {
                 int token = Next(block, ref read);
                 int literals = Length(token >> 4, block, ref read);
-                if (literals > block.Length - read || literals > output.Length - written) throw Invalid();
+                if (literals > block.Length - read || literals > output.Length - written)
+                {
+                    throw Invalid();
+                }
                 block.Slice(read, literals).CopyTo(output.Slice(written));
                 read += literals;
                 written += literals;
-                if (read == block.Length) break;
+                if (read == block.Length)
+                {
+                    break;
+                }
 
                 int distance = Next(block, ref read) | Next(block, ref read) << 8;
                 int end = written + Length(token & 15, block, ref read) + MinMatch;
-                if (distance == 0 || distance > written || end > output.Length) throw Invalid();
+                if (distance == 0 || distance > written || end > output.Length)
+                {
+                    throw Invalid();
+                }
                 // A byte at a time, because a copy may overlap its own output.
-                for (; written < end; written++) output[written] = output[written - distance];
+                for (; written < end; written++)
+                {
+                    output[written] = output[written - distance];
+                }
             }
-            if (written != output.Length) throw Invalid();
+            if (written != output.Length)
+            {
+                throw Invalid();
+            }
         }
 
         public static ProtocolException Invalid() => new ProtocolException("a compressed frame is not valid LZ4");
@@ -46,7 +61,10 @@ namespace Tickwright.Wire
             for (int more = nibble == 15 ? 255 : 0; more == 255; length += more)
             {
                 more = Next(block, ref read);
-                if (length > FrameDecoder.MaxFrameBytes) throw Invalid();
+                if (length > FrameDecoder.MaxFrameBytes)
+                {
+                    throw Invalid();
+                }
             }
             return length;
         }

@@ -38,7 +38,10 @@ namespace Tickwright.Wire
 
         public void ReadFields(WireMessage message)
         {
-            while (!IsAtEnd) message.ReadField(ref this, ReadKey());
+            while (!IsAtEnd)
+            {
+                message.ReadField(ref this, ReadKey());
+            }
         }
 
         public void ReadMessage(WireMessage message)
@@ -54,10 +57,16 @@ namespace Tickwright.Wire
             ulong value = 0;
             for (int shift = 0; shift < 64; shift += 7)
             {
-                if (IsAtEnd) throw CutShort();
+                if (IsAtEnd)
+                {
+                    throw CutShort();
+                }
                 byte next = _bytes[_position++];
                 value |= (ulong)(next & 0x7F) << shift;
-                if (next < 0x80) return value;
+                if (next < 0x80)
+                {
+                    return value;
+                }
             }
             throw new ProtocolException("a number is longer than 10 bytes");
         }
@@ -140,17 +149,29 @@ namespace Tickwright.Wire
         {
             switch (key & 7)
             {
-                case 0: ReadUInt64(); break;
-                case 1: Take(8); break;
-                case 2: Take(ReadLength()); break;
-                case 5: Take(4); break;
-                default: throw new ProtocolException($"field {key >> 3} has the unknown wire type {key & 7}");
+                case 0:
+                    ReadUInt64();
+                    break;
+                case 1:
+                    Take(8);
+                    break;
+                case 2:
+                    Take(ReadLength());
+                    break;
+                case 5:
+                    Take(4);
+                    break;
+                default:
+                    throw new ProtocolException($"field {key >> 3} has the unknown wire type {key & 7}");
             }
         }
 
         public ReadOnlySpan<byte> Take(int count)
         {
-            if ((uint)count > (uint)(_end - _position)) throw CutShort();
+            if ((uint)count > (uint)(_end - _position))
+            {
+                throw CutShort();
+            }
             _position += count;
             return _bytes.Slice(_position - count, count);
         }
@@ -167,10 +188,22 @@ namespace Tickwright.Wire
             while (!IsAtEnd)
             {
                 uint key = ReadKey();
-                if (key == EntryKey) name = ReadString();
-                else if (key == EntryString) text = ReadString();
-                else if (key == EntryNumber) number = ReadUInt64();
-                else Skip(key);
+                if (key == EntryKey)
+                {
+                    name = ReadString();
+                }
+                else if (key == EntryString)
+                {
+                    text = ReadString();
+                }
+                else if (key == EntryNumber)
+                {
+                    number = ReadUInt64();
+                }
+                else
+                {
+                    Skip(key);
+                }
             }
             _end = outerEnd;
         }
@@ -178,7 +211,10 @@ namespace Tickwright.Wire
         private uint ReadKey()
         {
             ulong key = ReadUInt64();
-            if (key < 8 || key > uint.MaxValue) throw new ProtocolException("a field's number is out of range");
+            if (key < 8 || key > uint.MaxValue)
+            {
+                throw new ProtocolException("a field's number is out of range");
+            }
             return (uint)key;
         }
 
@@ -200,7 +236,10 @@ namespace Tickwright.Wire
         private void Count(int values)
         {
             _values += values;
-            if (_values > MaxValues) throw new ProtocolException("a message has too many items", ErrorCode.TooLarge);
+            if (_values > MaxValues)
+            {
+                throw new ProtocolException("a message has too many items", ErrorCode.TooLarge);
+            }
         }
     }
 }

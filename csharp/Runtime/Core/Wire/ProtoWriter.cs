@@ -103,13 +103,19 @@ namespace Tickwright.Wire
         private static int VarintBytes(ulong value)
         {
             int count = 1;
-            for (; value >= 0x80; value >>= 7) count++;
+            for (; value >= 0x80; value >>= 7)
+            {
+                count++;
+            }
             return count;
         }
 
         private static void PutVarint(Span<byte> into, ulong value)
         {
-            for (int i = 0; i < into.Length - 1; i++, value >>= 7) into[i] = (byte)(value | 0x80);
+            for (int i = 0; i < into.Length - 1; i++, value >>= 7)
+            {
+                into[i] = (byte)(value | 0x80);
+            }
             into[into.Length - 1] = (byte)value;
         }
 
@@ -122,7 +128,10 @@ namespace Tickwright.Wire
 
         private Span<byte> Extend(int count)
         {
-            if (Length + count > _bytes.Length) Array.Resize(ref _bytes, Math.Max(Length + count, 2 * _bytes.Length));
+            if (Length + count > _bytes.Length)
+            {
+                Array.Resize(ref _bytes, Math.Max(Length + count, 2 * _bytes.Length));
+            }
             Length += count;
             return _bytes.AsSpan(Length - count, count);
         }

@@ -49,7 +49,10 @@ namespace Tickwright.Wire
         /// <summary>Appends a cleared message from before the last Clear, or returns null if none is left.</summary>
         internal WireMessage? AddSpare()
         {
-            if (Count == _items.Length || _items[Count] is not WireMessage spare) return null;
+            if (Count == _items.Length || _items[Count] is not WireMessage spare)
+            {
+                return null;
+            }
             spare.Clear();
             Count++;
             return spare;
@@ -63,7 +66,10 @@ namespace Tickwright.Wire
 
         private void Reserve(int count)
         {
-            if (count > _items.Length) Array.Resize(ref _items, Math.Max(count, Math.Max(4, 2 * _items.Length)));
+            if (count > _items.Length)
+            {
+                Array.Resize(ref _items, Math.Max(count, Math.Max(4, 2 * _items.Length)));
+            }
         }
     }
 }

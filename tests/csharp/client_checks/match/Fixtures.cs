@@ -21,7 +21,10 @@ internal static class Fixtures
         var decoder = new FrameDecoder();
         decoder.Input.Write(Program.FromHex(hex.Text));
         var frames = new List<(Tag, byte[])>();
-        while (decoder.TryRead(out Tag tag, out ReadOnlySpan<byte> payload)) frames.Add((tag, payload.ToArray()));
+        while (decoder.TryRead(out Tag tag, out ReadOnlySpan<byte> payload))
+        {
+            frames.Add((tag, payload.ToArray()));
+        }
         return frames;
     }
 
@@ -78,7 +81,10 @@ internal sealed class BareSession : IMessageSink
 
     public void Receive(ContentValue hex, double now = 0)
     {
-        foreach ((Tag tag, byte[] payload) in Fixtures.Frames(hex)) Session.Receive(tag, payload, now);
+        foreach ((Tag tag, byte[] payload) in Fixtures.Frames(hex))
+        {
+            Session.Receive(tag, payload, now);
+        }
     }
 
     /// <summary>Runs each of the player's ticks at the moment that it is due.</summary>
@@ -96,7 +102,10 @@ internal sealed class BareSession : IMessageSink
     public List<T> TakeEvents<T>(Func<MatchEvent, T> read)
     {
         var events = new List<T>();
-        while (Session.Feed.Events.TryTake(double.MaxValue, out MatchEvent each)) events.Add(read(each));
+        while (Session.Feed.Events.TryTake(double.MaxValue, out MatchEvent each))
+        {
+            events.Add(read(each));
+        }
         return events;
     }
 }

@@ -115,11 +115,20 @@ internal static class GoldenChecks
             {
                 double now = step["at"].Number;
                 bare.RunUntil(now);
-                if (step["receive"].Exists) bare.Receive(step["receive"], now);
-                foreach (ContentValue field in step["input"].Items) bare.Session.Player.Inputs.Set(
-                    field.Name, field.Integer);
+                if (step["receive"].Exists)
+                {
+                    bare.Receive(step["receive"], now);
+                }
+                foreach (ContentValue field in step["input"].Items)
+                {
+                    bare.Session.Player.Inputs.Set(
+                        field.Name, field.Integer);
+                }
                 bare.Session.QueueAction();
-                if (step["drawn"].Exists) CheckDrawn(bare, step, now);
+                if (step["drawn"].Exists)
+                {
+                    CheckDrawn(bare, step, now);
+                }
             }
             Check.That(bare.Stats.Corrections > 0, "the script has corrections");
         }
@@ -234,8 +243,14 @@ internal static class GoldenChecks
         joined.Schema.Predictor.AddRange(program);
         foreach (ContentValue option in given["options"].Items)
         {
-            if (option.Kind == ContentKind.Text) joined.Setup.Choices[option.Name] = option.Text;
-            else joined.Setup.Numbers[option.Name] = option.Integer;
+            if (option.Kind == ContentKind.Text)
+            {
+                joined.Setup.Choices[option.Name] = option.Text;
+            }
+            else
+            {
+                joined.Setup.Numbers[option.Name] = option.Integer;
+            }
         }
         return new MatchRules(joined, new GameShape(""));
     }
@@ -312,8 +327,14 @@ internal static class GoldenChecks
     {
         foreach (ContentValue field in Cases(expected))
         {
-            if (field.Kind == ContentKind.Text) Check.Equal(field.Text, text(field.Name));
-            else Check.Equal(field.Integer, number(field.Name));
+            if (field.Kind == ContentKind.Text)
+            {
+                Check.Equal(field.Text, text(field.Name));
+            }
+            else
+            {
+                Check.Equal(field.Integer, number(field.Name));
+            }
         }
     }
 

@@ -54,7 +54,10 @@ internal static class MutationChecks
         bare.RunUntil(1000);
         bare.Session.Draw(1000);
         Check.That(bare.Stats.InputsSent > 0, "play goes on");
-        if (bare.Session.Player.PredictionFailure is PredictionException failure) throw failure;
+        if (bare.Session.Player.PredictionFailure is PredictionException failure)
+        {
+            throw failure;
+        }
     });
 
     public static void DamagedContentIsRefusedOrRead() => Try(random =>
@@ -119,9 +122,12 @@ internal static class MutationChecks
         {
             foreach (Row row in bare.Rows(bare.Views.Drawn, table.Layout.Name))
             {
-                foreach (ColumnLayout column in table.Layout.Columns) _ = column.IsText
-                    ? row.Text(column.Name).Length
-                    : row.Number(column.Name);
+                foreach (ColumnLayout column in table.Layout.Columns)
+                {
+                    _ = column.IsText
+                        ? row.Text(column.Name).Length
+                        : row.Number(column.Name);
+                }
             }
         }
     }
@@ -134,11 +140,21 @@ internal static class MutationChecks
             int at = random.Next(bytes.Count);
             switch (random.Next(8))
             {
-                case 0: bytes.RemoveAt(at); break;
-                case 1: bytes.InsertRange(at, Enumerable.Repeat((byte)0xFF, random.Next(1, 10))); break;
-                case 2: bytes[at] = (byte)random.Next(256); break;
-                case 3: bytes[at] = (byte)random.Next(8); break;
-                default: bytes[at] ^= (byte)(1 << random.Next(7)); break;
+                case 0:
+                    bytes.RemoveAt(at);
+                    break;
+                case 1:
+                    bytes.InsertRange(at, Enumerable.Repeat((byte)0xFF, random.Next(1, 10)));
+                    break;
+                case 2:
+                    bytes[at] = (byte)random.Next(256);
+                    break;
+                case 3:
+                    bytes[at] = (byte)random.Next(8);
+                    break;
+                default:
+                    bytes[at] ^= (byte)(1 << random.Next(7));
+                    break;
             }
         }
         return bytes.ToArray();

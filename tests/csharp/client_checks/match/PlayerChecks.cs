@@ -181,7 +181,10 @@ internal static class PlayerChecks
     {
         var worker = new ScriptedWorker();
         worker.PushPace();
-        for (int tick = 0; tick < 150; tick++) worker.PushTick();
+        for (int tick = 0; tick < 150; tick++)
+        {
+            worker.PushTick();
+        }
         worker.NowMs += 150 * ScriptedWorker.TickMs;
         worker.Play(5);
         Check.That(worker.Inputs.Last().Tick >= worker.Tick, $"input is for tick {worker.Inputs.Last().Tick}");
@@ -193,8 +196,14 @@ internal static class PlayerChecks
         var worker = new ScriptedWorker();
         worker.Cut();
         worker.Heard.Clear();
-        while (!worker.Heard.OfType<JoinMatch>().Any()) worker.Run(5);
-        for (int tick = 0; tick < 150; tick++) worker.PushTick();
+        while (!worker.Heard.OfType<JoinMatch>().Any())
+        {
+            worker.Run(5);
+        }
+        for (int tick = 0; tick < 150; tick++)
+        {
+            worker.PushTick();
+        }
         worker.NowMs += 150 * ScriptedWorker.TickMs;
         worker.Play(5);
         Check.That(worker.Inputs.Last().Tick >= worker.Tick, $"input is for tick {worker.Inputs.Last().Tick}");

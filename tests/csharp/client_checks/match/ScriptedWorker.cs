@@ -25,7 +25,10 @@ internal sealed class ScriptedWorker : ITransportFactory, ITicketSource
         Loop.UnhandledException += Unhandled.Add;
         Match = RelicsGame.Binding.Open(Loop, this, Ticket(), this, options);
         Opened = Match.Opened;
-        for (int poll = 0; poll < 20 && !Opened.IsCompleted; poll++) Run(1, stepMs: 1);
+        for (int poll = 0; poll < 20 && !Opened.IsCompleted; poll++)
+        {
+            Run(1, stepMs: 1);
+        }
     }
 
     public PollLoop Loop { get; }
@@ -70,8 +73,14 @@ internal sealed class ScriptedWorker : ITransportFactory, ITicketSource
     public Operation<Ticket> Ask()
     {
         var answer = new Operation<Ticket>();
-        if (GatewayRefusal == null) answer.Succeed(Ticket());
-        else answer.Finish(GatewayRefusal);
+        if (GatewayRefusal == null)
+        {
+            answer.Succeed(Ticket());
+        }
+        else
+        {
+            answer.Finish(GatewayRefusal);
+        }
         return answer;
     }
 
@@ -102,8 +111,11 @@ internal sealed class ScriptedWorker : ITransportFactory, ITicketSource
     public void PushTick()
     {
         Tick++;
-        if (Acknowledges) Push(
-            new InputAck { Sequence = Inputs.LastOrDefault(input => input.Tick <= Tick)?.Sequence ?? 0 });
+        if (Acknowledges)
+        {
+            Push(
+                new InputAck { Sequence = Inputs.LastOrDefault(input => input.Tick <= Tick)?.Sequence ?? 0 });
+        }
         _link.ToClient.Write(Program.FromHex(Recording["deltas"][Tick].Text));
     }
 
@@ -133,7 +145,10 @@ internal sealed class ScriptedWorker : ITransportFactory, ITicketSource
     public void RunUntilConnected()
     {
         long reconnects = Match.Stats.Reconnects;
-        for (int poll = 0; poll < 2000 && Match.Stats.Reconnects == reconnects; poll++) Run(5);
+        for (int poll = 0; poll < 2000 && Match.Stats.Reconnects == reconnects; poll++)
+        {
+            Run(5);
+        }
         Run(5);
         Check.Equal(ConnectionStatus.Connected, Match.Status);
     }
@@ -147,10 +162,22 @@ internal sealed class ScriptedWorker : ITransportFactory, ITicketSource
             WireMessage message = Messages.Create(tag)!;
             message.Read(payload);
             Heard.Add(message);
-            if (message is Hello) Push(new Welcome { Version = 1, IdleTimeoutMs = 15_000 });
-            if (message is Ping) Push(new Pong());
-            if (message is JoinMatch) Admit();
-            if (message is Input or InputAgain) HearInput(message as Input ?? Again(Inputs.Last()));
+            if (message is Hello)
+            {
+                Push(new Welcome { Version = 1, IdleTimeoutMs = 15_000 });
+            }
+            if (message is Ping)
+            {
+                Push(new Pong());
+            }
+            if (message is JoinMatch)
+            {
+                Admit();
+            }
+            if (message is Input or InputAgain)
+            {
+                HearInput(message as Input ?? Again(Inputs.Last()));
+            }
         }
     }
 

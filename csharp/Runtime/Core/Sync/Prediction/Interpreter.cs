@@ -107,39 +107,104 @@ namespace Tickwright.Sync
                 int c = code[at].C;
                 switch (code[at].Opcode)
                 {
-                    case Opcode.Stop: return PredictionFault.None;
-                    case Opcode.Fail: fault = PredictionFault.Raised; break;
-                    case Opcode.Move: r[a] = x; break;
-                    case Opcode.Add: fault = ExactMath.Add(x, r[c], out r[a]); break;
-                    case Opcode.Subtract: fault = ExactMath.Subtract(x, r[c], out r[a]); break;
-                    case Opcode.Multiply: fault = ExactMath.Multiply(x, r[c], out r[a]); break;
-                    case Opcode.Divide: fault = ExactMath.Divide(x, r[c], out r[a]); break;
-                    case Opcode.Modulo: fault = ExactMath.Modulo(x, r[c], out r[a]); break;
-                    case Opcode.And: r[a] = x & r[c]; break;
-                    case Opcode.Or: r[a] = x | r[c]; break;
-                    case Opcode.Xor: r[a] = x ^ r[c]; break;
-                    case Opcode.ShiftLeft: fault = ExactMath.ShiftLeft(x, r[c], out r[a]); break;
-                    case Opcode.ShiftRight: fault = ExactMath.ShiftRight(x, r[c], out r[a]); break;
-                    case Opcode.Min: r[a] = Math.Min(x, r[c]); break;
-                    case Opcode.Max: r[a] = Math.Max(x, r[c]); break;
-                    case Opcode.Abs: fault = ExactMath.Abs(x, out r[a]); break;
-                    case Opcode.Sqrt: fault = ExactMath.Sqrt(x, out r[a]); break;
-                    case Opcode.Jump: next = a; break;
-                    case Opcode.JumpIfEqual: next = x == r[c] ? a : next; break;
-                    case Opcode.JumpIfNotEqual: next = x != r[c] ? a : next; break;
-                    case Opcode.JumpIfLess: next = x < r[c] ? a : next; break;
-                    case Opcode.JumpIfNotLess: next = x >= r[c] ? a : next; break;
-                    case Opcode.Tick: r[a] = tick; break;
-                    case Opcode.Seat: r[a] = seat; break;
-                    case Opcode.Input: fault = Exact(input[_program.Inputs[c]], out r[a]); break;
-                    case Opcode.Option: fault = Exact(_program.Options[c], out r[a]); break;
-                    case Opcode.Count: r[a] = tables[_program.Tables[c]].Count; break;
-                    case Opcode.Find: r[a] = tables[_program.Tables[c]].IndexOf(x) + 1; break;
-                    case Opcode.Load: fault = Load(tables, c, x, out r[a]); break;
-                    case Opcode.Store: fault = Store(tables, c, x, r[a]); break;
-                    case Opcode.MarkJump: fault = MarkJump(tables[_program.Tables[c]], x, jumped); break;
-                    case Opcode.Pick: fault = Pick(_program.Arrays[c], x, out r[a]); break;
-                    case Opcode.Search: r[a] = Search(_program.Arrays[c], x); break;
+                    case Opcode.Stop:
+                        return PredictionFault.None;
+                    case Opcode.Fail:
+                        fault = PredictionFault.Raised;
+                        break;
+                    case Opcode.Move:
+                        r[a] = x;
+                        break;
+                    case Opcode.Add:
+                        fault = ExactMath.Add(x, r[c], out r[a]);
+                        break;
+                    case Opcode.Subtract:
+                        fault = ExactMath.Subtract(x, r[c], out r[a]);
+                        break;
+                    case Opcode.Multiply:
+                        fault = ExactMath.Multiply(x, r[c], out r[a]);
+                        break;
+                    case Opcode.Divide:
+                        fault = ExactMath.Divide(x, r[c], out r[a]);
+                        break;
+                    case Opcode.Modulo:
+                        fault = ExactMath.Modulo(x, r[c], out r[a]);
+                        break;
+                    case Opcode.And:
+                        r[a] = x & r[c];
+                        break;
+                    case Opcode.Or:
+                        r[a] = x | r[c];
+                        break;
+                    case Opcode.Xor:
+                        r[a] = x ^ r[c];
+                        break;
+                    case Opcode.ShiftLeft:
+                        fault = ExactMath.ShiftLeft(x, r[c], out r[a]);
+                        break;
+                    case Opcode.ShiftRight:
+                        fault = ExactMath.ShiftRight(x, r[c], out r[a]);
+                        break;
+                    case Opcode.Min:
+                        r[a] = Math.Min(x, r[c]);
+                        break;
+                    case Opcode.Max:
+                        r[a] = Math.Max(x, r[c]);
+                        break;
+                    case Opcode.Abs:
+                        fault = ExactMath.Abs(x, out r[a]);
+                        break;
+                    case Opcode.Sqrt:
+                        fault = ExactMath.Sqrt(x, out r[a]);
+                        break;
+                    case Opcode.Jump:
+                        next = a;
+                        break;
+                    case Opcode.JumpIfEqual:
+                        next = x == r[c] ? a : next;
+                        break;
+                    case Opcode.JumpIfNotEqual:
+                        next = x != r[c] ? a : next;
+                        break;
+                    case Opcode.JumpIfLess:
+                        next = x < r[c] ? a : next;
+                        break;
+                    case Opcode.JumpIfNotLess:
+                        next = x >= r[c] ? a : next;
+                        break;
+                    case Opcode.Tick:
+                        r[a] = tick;
+                        break;
+                    case Opcode.Seat:
+                        r[a] = seat;
+                        break;
+                    case Opcode.Input:
+                        fault = Exact(input[_program.Inputs[c]], out r[a]);
+                        break;
+                    case Opcode.Option:
+                        fault = Exact(_program.Options[c], out r[a]);
+                        break;
+                    case Opcode.Count:
+                        r[a] = tables[_program.Tables[c]].Count;
+                        break;
+                    case Opcode.Find:
+                        r[a] = tables[_program.Tables[c]].IndexOf(x) + 1;
+                        break;
+                    case Opcode.Load:
+                        fault = Load(tables, c, x, out r[a]);
+                        break;
+                    case Opcode.Store:
+                        fault = Store(tables, c, x, r[a]);
+                        break;
+                    case Opcode.MarkJump:
+                        fault = MarkJump(tables[_program.Tables[c]], x, jumped);
+                        break;
+                    case Opcode.Pick:
+                        fault = Pick(_program.Arrays[c], x, out r[a]);
+                        break;
+                    case Opcode.Search:
+                        r[a] = Search(_program.Arrays[c], x);
+                        break;
                 }
             }
             _failedAt = at;
