@@ -1,6 +1,7 @@
 """Decides whether a match should end or sleep, for a reason that lies outside its rules.
 
-A review only reads the match's parts and returns a decision. `Match` acts on the decision.
+A review returns a decision, and only `Match` ends the match or puts it to sleep. A world's review
+also frees the seats that have been held for long enough.
 """
 
 from dataclasses import dataclass

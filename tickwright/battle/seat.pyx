@@ -38,7 +38,7 @@ cdef class Player:
 
 @cython.final
 cdef class Seat:
-    """Who has a seat, and who the world thinks has it.
+    """A seat, with the player who has it and the player who the world believes has it.
 
     A tick reports only the difference, so a connection that flaps between ticks costs nothing.
     """
@@ -48,7 +48,7 @@ cdef class Seat:
     cdef readonly Player player
     cdef readonly Player player_in_world
     cdef readonly bint connected_in_world
-    # The last tick at which its player was connected.
+    # The last tick at which the seat's player was connected.
     cdef readonly int64_t connected_at
 
     def __cinit__(self, int64_t index, InputQueue queue not None, int64_t tick):
@@ -66,7 +66,7 @@ cdef class Seat:
         self.queue.restart(self.queue.held)
 
     def note_connected(self, int64_t tick):
-        """Count its player as connected until this tick, though no frame was closed then."""
+        """Count the player as connected until this tick, though no frame was closed then."""
         self.connected_at = tick
 
     def tell_world(self, Player player, bint connected):
@@ -76,26 +76,27 @@ cdef class Seat:
 
 
 def close_frame(list seats, int64_t tick, int64_t grace_ticks, report_change, note_once):
-    """The frame for a tick, with whatever has arrived.
+    """Make the frame for a tick, from the inputs and the changes of seat that have arrived.
 
     `report_change(seat, connected, tick)` gives the `SeatChange`s for a seat about which the world
     is out of date; a drop counts only after `grace_ticks`. `note_once(seat)` hears of each
     input with a `once` field that a person's seat applies.
     """
-    cdef list inputs = [], changes = []
+    cdef list inputs = []
+    cdef list changes = []
     cdef Seat seat
     cdef Player player
     cdef tuple entry
-    cdef bint connected, is_overdue
+    cdef bint connected, is_in_grace
     for seat in seats:
         player = seat.player
         connected = player is not None and (player.subscriber is not None or player.bot is not None)
         if connected:
             seat.connected_at = tick
-        is_overdue = connected or tick - seat.connected_at > grace_ticks
+        is_in_grace = not connected and tick - seat.connected_at <= grace_ticks
         if player is not seat.player_in_world:
             changes += report_change(seat, connected, tick)
-        elif is_overdue and connected != seat.connected_in_world:
+        elif connected != seat.connected_in_world and not is_in_grace:
             changes += report_change(seat, connected, tick)
         entry = None
         if seat.queue.waiting:

@@ -53,7 +53,10 @@ class Handler(NamedTuple):
     """The two steps of one kind of request."""
 
     act: Callable[[Call], Any]
-    """Makes the checks and the change, and returns the reply, or None for a plain Done."""
+    """Makes the checks and the change, and returns the reply, or None for a plain Done.
+
+    It is a coroutine function only if the change has to be made in the database.
+    """
     prepare: Prepare | None = None
     """Does all the waiting, and changes nothing that the player asked for."""
     needs: Needs = Needs.OWN_RECORDS
