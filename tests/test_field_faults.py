@@ -284,7 +284,7 @@ async def test_a_worker_killed_while_cleaning_up_leaves_no_listing_and_its_playe
 
         async def crash_meanwhile(*arguments):
             server.results.commit = commit
-            server.machines[owner].crash(silently=True)
+            server.processes[owner].crash(silently=True)
             return await commit(*arguments) if stored else await asyncio.Event().wait()
 
         server.results.commit = crash_meanwhile

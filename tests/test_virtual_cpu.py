@@ -8,14 +8,15 @@ from tests.support.games import walkers
 from tests.support.play import lobby, start_match, virtual
 from tickwright.testing import run_virtual, virtual_server, with_cpu_cost
 from tickwright.testing.cpu import spend_cpu
-from tickwright.testing.machine import Cpu, Machine
+from tickwright.testing.machine import Machine
+from tickwright.testing.process import Cpu, VirtualProcess
 from tickwright.timeouts import AwakeTimeout
 
 
 @virtual()
 async def test_a_busy_process_is_late_while_the_others_are_on_time():
     loop, ran = asyncio.get_running_loop(), {}
-    began, busy, other = loop.time(), Machine(cpu=Cpu(share=0.5)), Machine(cpu=Cpu())
+    began, busy, other = loop.time(), VirtualProcess(cpu=Cpu(share=0.5)), VirtualProcess(cpu=Cpu())
 
     def note(name):
         ran[name] = round(loop.time() - began, 2)
@@ -36,11 +37,11 @@ def test_a_starved_worker_ticks_slowly_and_a_run_repeats_exactly():
         async with lobby(with_cpu_cost(walkers, tick_s=0.02), cpu_share=1) as server:
             game, counts = await start_match(server, walkers, 1), []
             for share in (1, 0.3):
-                server.machines[0].cpu.share = share
+                server.processes[0].cpu.share = share
                 before = game.world.tick
                 await asyncio.sleep(2)
                 counts.append(game.world.tick - before)
-            return counts, server.machines[0].cpu.time()
+            return counts, server.processes[0].cpu.time()
 
     first = run_virtual(ticks_in_two_seconds())
     assert first[0] == pytest.approx([60, 30], abs=4)
@@ -56,7 +57,7 @@ async def test_a_share_is_at_most_one_core():
 @pytest.mark.parametrize("stall_at_s", [0, 1.9])
 @virtual()
 async def test_an_answer_that_came_during_a_stall_is_not_timed_out(stall_at_s):
-    loop, machine = asyncio.get_running_loop(), Machine(cpu=Cpu())
+    loop, process = asyncio.get_running_loop(), VirtualProcess(cpu=Cpu())
 
     async def ask():
         answer = loop.create_future()
@@ -65,13 +66,13 @@ async def test_an_answer_that_came_during_a_stall_is_not_timed_out(stall_at_s):
         async with AwakeTimeout(2):
             return await answer
 
-    assert await machine.call(asyncio.create_task, ask()) == "yes"
+    assert await process.call(asyncio.create_task, ask()) == "yes"
 
 
 @pytest.mark.parametrize(("turn_s", "least_s", "most_s"), [(0, 2, 2.01), (0.5, 2.5, 30)])
 @virtual()
 async def test_silence_times_out_even_on_a_loop_that_is_always_late(turn_s, least_s, most_s):
-    loop, machine = asyncio.get_running_loop(), Machine(cpu=Cpu())
+    loop, process = asyncio.get_running_loop(), VirtualProcess(cpu=Cpu())
 
     async def wait():
         async with AwakeTimeout(2):
@@ -81,7 +82,7 @@ async def test_silence_times_out_even_on_a_loop_that_is_always_late(turn_s, leas
 
     began = loop.time()
     with pytest.raises(TimeoutError):
-        await machine.call(asyncio.create_task, wait())
+        await process.call(asyncio.create_task, wait())
     assert least_s <= loop.time() - began < most_s
 
 
@@ -103,3 +104,11 @@ def test_a_worker_that_cannot_start_fails_the_run_at_once_and_names_the_cause(mo
     with pytest.raises(RuntimeError, match=r"AttributeError: no such method \(in break_down, "):
         run_virtual(start(), limit_s=20)
     assert waited_s[0] < 10
+
+
+@virtual()
+async def test_the_first_releases_names_for_a_workers_process_still_work():
+    async with lobby(walkers) as server:
+        (machine,) = server.machines
+        assert isinstance(machine, Machine)
+        assert machine is server.processes[0]

@@ -211,7 +211,7 @@ async def test_a_jump_is_never_drawn_on_its_way_across_a_change_of_worker():
         (match,) = (await start_match(server, pitch, 1)).matches
         before = await film(match, 0.2, bird)
         owner = next(n for n, each in enumerate(server.workers) if match.id in each.matches)
-        server.machines[owner].crash()
+        server.processes[owner].crash()
         async with asyncio.timeout(30):
             while match.epoch == 1:
                 before[-1:] = await film(match, FRAME_S, bird)

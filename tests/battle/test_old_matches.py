@@ -35,7 +35,7 @@ async def running(game, database):
         yield cluster
     finally:
         for host in cluster.hosts:
-            host.machine.freeze()
+            host.process.freeze()
         await database.close()
 
 

@@ -58,7 +58,7 @@ class Crowd:
 def counts(server):
     return [
         len(e.matches)
-        for e, m in zip(server.workers, server.machines, strict=True)
+        for e, m in zip(server.workers, server.processes, strict=True)
         if not m.crashed
     ]
 
@@ -130,7 +130,7 @@ async def test_matches_that_are_still_gathering_their_players_count():
 @virtual()
 async def test_a_worker_with_half_a_core_is_full_in_time(period_s):
     async with lobby(costing(0.06), cpu_share=0.5) as server:
-        server.machines[0].cpu.period_s = period_s
+        server.processes[0].cpu.period_s = period_s
         crowd = await Crowd(server).start(12)
         await asyncio.sleep(6)
         assert min(await crowd.rates(5)) >= 0.98 * TICK_HZ
@@ -158,14 +158,14 @@ async def test_a_worker_that_is_far_behind_keeps_its_lease_and_a_frozen_one_does
     async with lobby(costing(0.1), cpu_share=1) as server:
         crowd = await Crowd(server).start(8)
         await asyncio.sleep(6)
-        server.machines[0].cpu.share = 0.03  # Each tick now takes a third of a second.
+        server.processes[0].cpu.share = 0.03  # Each tick now takes a third of a second.
         assert 0 < min(await crowd.rates(20)) < 1
         assert {each.epoch for each in crowd.matches} == {1}
         assert (await server.admin("status"))["workers"] == 1
-        server.machines[0].freeze()
+        server.processes[0].freeze()
         await asyncio.sleep(3.5)
         assert (await server.admin("status"))["workers"] == 0
-        server.machines[0].crash()
+        server.processes[0].crash()
 
 
 @pytest.mark.parametrize("link_drops", [False, True])
@@ -252,10 +252,10 @@ async def test_matches_leave_a_worker_that_becomes_starved_and_do_not_bounce_bac
         await server.add_worker([game])
         await asyncio.sleep(5)
         assert counts(server) == [6, 0]
-        server.machines[0].cpu.share = 0.4
+        server.processes[0].cpu.share = 0.4
         await asyncio.sleep(12)
         assert counts(server) == [2, 4]
         assert min(await crowd.rates(3)) >= 0.96 * TICK_HZ
-        server.machines[0].cpu.share = 1
+        server.processes[0].cpu.share = 1
         await asyncio.sleep(35)
         assert sorted(each.epoch for each in crowd.matches) == [1, 1, 2, 2, 2, 2]

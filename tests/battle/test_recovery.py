@@ -16,13 +16,13 @@ LAGGY = Conditions(latency_ms=80, jitter_ms=30)
 
 
 def owner(server, match):
-    holders = [w for w, m in zip(server.workers, server.machines, strict=True) if not m.frozen]
+    holders = [w for w, m in zip(server.workers, server.processes, strict=True) if not m.frozen]
     return server.workers.index(next(each for each in holders if match.id in each.matches))
 
 
 def kill(server, number, culprit=""):
     """And say so, as its supervisor would."""
-    server.machines[number].crash()
+    server.processes[number].crash()
     fault = WorkerFault(worker_id=f"worker-{number}", exited=True, match_id=culprit)
     server.gateway.bus.notify("gateway", fault)
 
@@ -63,9 +63,9 @@ async def test_a_match_moves_with_no_tick_command_or_event_lost_or_repeated(
             elif fault == "drain":
                 await server.admin("drain", target=f"worker-{number}")
             else:
-                server.machines[number].freeze()
+                server.processes[number].freeze()
                 await asyncio.sleep(5)
-                server.machines[number].thaw()
+                server.processes[number].thaw()
         results = [await each.result() for each in (*game.matches, watcher)]
         await game.rooms[0].until(lambda state: state.last_result.ticks)
         assert results == [await server.results.get(match.id)] * 3
@@ -169,12 +169,12 @@ async def test_a_match_that_its_worker_is_stuck_in_reaches_no_other_if_it_proves
     async with lobby(walkers) as server:
         poison, bystander = [(await start_match(server, walkers)).matches[0] for _ in range(2)]
         heir, bus = await server.add_worker([walkers]), server.gateway.bus
-        server.machines[0].freeze()
+        server.processes[0].freeze()
         await asyncio.sleep(2)
         bus.notify("gateway", WorkerFault(worker_id="worker-0", match_id=poison.id))
         await asyncio.sleep(3)
         assert list(heir.matches) == [bystander.id]
-        server.machines[0].crash()
+        server.processes[0].crash()
         bus.notify(
             "gateway",
             WorkerFault(worker_id="worker-0", match_id=poison.id, exited=True, runaway=True),

@@ -70,7 +70,7 @@ async def test_a_leaver_keeps_their_score_across_a_move_and_the_replay_checks_it
         await game.rooms[1].leave()
         await asyncio.sleep(12)
         owner = next(n for n, each in enumerate(server.workers) if each.matches)
-        server.machines[owner].crash()
+        server.processes[owner].crash()
         result = await game.matches[0].result()
         assert (result.epoch, rows(result)) == (2, [("p0", 1, "won"), ("p1", 3, "left")])
         await game.rooms[0].until(lambda state: state.last_result.ticks)
@@ -168,7 +168,7 @@ async def test_spectators_and_replays_are_told_who_had_a_seat_at_each_tick():
         history = [(0, "p0", 0), (1, "p1", 0), (1, "cy", tick)]
         assert listed((await spectate())[1].occupants) == history
 
-        server.machines[next(n for n, each in enumerate(server.workers) if each.matches)].crash()
+        server.processes[next(n for n, each in enumerate(server.workers) if each.matches)].crash()
         await asyncio.sleep(10)
         assert listed((await spectate())[1].occupants) == [history[0], history[2]]
         await server.admin("end", target=game.matches[0].id, reason="")

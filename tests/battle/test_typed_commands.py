@@ -133,7 +133,7 @@ async def test_each_applies_once_and_in_order_with_the_same_reply_whatever_fails
             elif fault == "drain":
                 await server.admin("drain", target=f"worker-{worker}")
             else:
-                server.machines[worker].freeze()
+                server.processes[worker].freeze()
         answers = await asyncio.gather(*waits)
         await match.command(Win())
         await game.rooms[0].until(lambda state: state.last_result.ticks)

@@ -225,11 +225,11 @@ async def test_an_upgrade_that_kills_its_worker_is_not_blamed_on_the_match_or_tr
         (ada,) = (await start_match(server, v1.game, 1, options={"ticks": 1200})).matches
 
         def kill_worker(world, old):
-            server.machines[-1].crash()
+            server.processes[-1].crash()
             raise KeyError  # A crash takes effect only at the machine's next await.
 
         await deploy(server, replace(v2.game, upgrade=kill_worker))
-        await until(lambda: server.machines[1].crashed)
+        await until(lambda: server.processes[1].crashed)
         fault = WorkerFault(worker_id="worker-1", exited=True, match_id=ada.id, runaway=True)
         server.gateway.lobby.placements.on_fault(fault, "")
         await until(lambda: ada.epoch > 1)
@@ -245,12 +245,12 @@ async def test_an_upgrade_that_kills_its_worker_is_not_blamed_on_the_match_or_tr
 async def test_an_upgrade_that_was_journalled_outlives_a_worker_that_never_reported_it():
     def upgrade_and_die(world, old):
         v2.upgrade(world, old)
-        server.machines[1].crash()
+        server.processes[1].crash()
 
     async with lobby(v1.game) as server:
         (ada,) = (await start_match(server, v1.game, 1, options={"ticks": 120})).matches
         await deploy(server, replace(v2.game, upgrade=upgrade_and_die))
-        await until(lambda: server.machines[1].crashed)
+        await until(lambda: server.processes[1].crashed)
         await server.add_worker([v2.game])
         result = await ada.result()
         await asyncio.sleep(1)

@@ -478,7 +478,7 @@ async def clustered(game, **settings):
     follower = next(each for each in cluster.gateways if not each.running.lobby)
     yield cluster, follower.running.urls[0]
     for host in cluster.hosts:
-        host.machine.freeze()
+        host.process.freeze()
     await database.close()
 
 

@@ -7,17 +7,17 @@ from tickwright.cluster.bus import Bus
 from tickwright.cluster.directory import EVERYONE
 from tickwright.protocol import wire
 from tickwright.protocol.pb import control_pb2 as control
-from tickwright.testing.machine import Machine
+from tickwright.testing.process import VirtualProcess
 from tickwright.testing.shared_stores import MemoryDirectory, MemoryServer, StoreLink
 
 
 async def lobby_and_worker(lobby_link=None):
-    server, machine = MemoryServer(), Machine()
+    server, process = MemoryServer(), VirtualProcess()
     lobby = Bus("lobby", MemoryDirectory(server, lobby_link))
-    worker = machine.call(lambda: Bus("worker", MemoryDirectory(server)))
+    worker = process.call(lambda: Bus("worker", MemoryDirectory(server)))
     await lobby.open()
     lobby.lead(1, {})
-    await machine.call(asyncio.create_task, worker.open())
+    await process.call(asyncio.create_task, worker.open())
 
     async def beat():
         while True:
@@ -26,19 +26,19 @@ async def lobby_and_worker(lobby_link=None):
 
     lobby.beating = asyncio.create_task(beat())
     await asyncio.sleep(0.1)
-    return lobby, worker, machine
+    return lobby, worker, process
 
 
 @virtual()
 async def test_long_work_is_waited_for_only_while_its_process_lives():
-    lobby, worker, machine = await lobby_and_worker()
+    lobby, worker, process = await lobby_and_worker()
     worker.handlers[control.Drain] = lambda *_: asyncio.sleep(30)
     with refused(wire.TIMED_OUT):
         await lobby.call("worker", control.Drain())
     assert await lobby.call("worker", control.Drain(), with_progress=True) is None
     loop = asyncio.get_running_loop()
     began = loop.time()
-    loop.call_later(10, machine.freeze)
+    loop.call_later(10, process.freeze)
     with refused(wire.TIMED_OUT):
         await lobby.call("worker", control.Drain(), with_progress=True)
     assert 13 < loop.time() - began < 16
@@ -46,7 +46,7 @@ async def test_long_work_is_waited_for_only_while_its_process_lives():
 
 @virtual()
 async def test_a_slow_lobby_gets_a_report_on_every_beat_and_only_one_hello():
-    lobby, worker, machine = await lobby_and_worker()
+    lobby, worker, process = await lobby_and_worker()
     heard = []
 
     async def answer_slowly(message, _):
@@ -54,7 +54,7 @@ async def test_a_slow_lobby_gets_a_report_on_every_beat_and_only_one_hello():
         await asyncio.sleep(8)
 
     lobby.lead(1, {control.WorkerHello: answer_slowly, control.WorkerReport: answer_slowly})
-    machine.call(worker.keep_enrolled, control.WorkerHello, control.WorkerReport)
+    process.call(worker.keep_enrolled, control.WorkerHello, control.WorkerReport)
     await asyncio.sleep(20.5)
     assert (heard.count(control.WorkerHello), heard.count(control.WorkerReport) >= 20) == (1, True)
 

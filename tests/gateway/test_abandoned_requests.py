@@ -138,13 +138,13 @@ async def test_leaving_while_the_match_starts_leaves_no_record_journal_or_match(
         if stage == "claim":
             server.results.claim = slow_claim
         else:
-            server.machines[0].freeze()
+            server.processes[0].freeze()
         room = await ada.create_room("walkers", seats=1)
         await room.start()
         await asyncio.sleep(0.5)
         assert room.state.phase == wire.PHASE_STARTING
         await room.leave()
-        server.machines[0].thaw()
+        server.processes[0].thaw()
         await asyncio.sleep(2)
         assert await everything(server) == before
         assert (server.workers[0].matches, list(server.folder.journals.iterdir())) == ({}, [])

@@ -190,7 +190,7 @@ async def test_changes_reach_another_gateway_even_if_it_or_theirs_is_cut_off():
     accounts = Facade(studio.hooks).accounts
 
     def at(host, call):
-        return host.machine.call(asyncio.create_task, call)
+        return host.process.call(asyncio.create_task, call)
 
     async with AsyncExitStack() as stack:
         ada, bo = [

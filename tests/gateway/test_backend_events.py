@@ -186,7 +186,7 @@ async def test_events_that_are_not_stored_yet_go_with_the_match(monkeypatch, fau
             await asyncio.sleep(1)
         await server.add_worker([shop])
         if fault == "kill":
-            server.machines[0].crash()
+            server.processes[0].crash()
         elif fault == "move":
             server.workers[0].drain()
         await asyncio.sleep(5)
@@ -208,7 +208,7 @@ async def test_an_unprotected_ticks_events_wait_and_its_replacement_has_other_ke
         play.match.send(Orders(buy=1))
         await asyncio.sleep(2)
         assert studio.heard[play.match.id] == heard
-        play.server.machines[0].crash()
+        play.server.processes[0].crash()
         await play.match.result()
         await asyncio.sleep(1)
     assert studio.heard[play.match.id] == whole(24)
@@ -233,7 +233,7 @@ async def test_a_match_that_no_worker_can_resume_still_gives_up_its_events(monke
     async with playing(studio, ticks=400, recovery_wait_s=1) as play:
         refuse_events(monkeypatch)
         await asyncio.sleep(12)
-        play.server.machines[0].crash()
+        play.server.processes[0].crash()
         await asyncio.sleep(20)
         assert (await play.server.results.get(play.match.id)).ending == wire.ENDING_WORKER_LOST
     assert studio.heard[play.match.id] == whole(play.world.tick)

@@ -51,7 +51,7 @@ async def clustered(**settings):
             term=term,
         )
     for host in cluster.hosts:
-        host.machine.freeze()
+        host.process.freeze()
     await database.close()
 
 
@@ -71,7 +71,7 @@ async def test_a_slow_database_costs_one_term_and_matches_are_then_made(how, tra
         earlier, term = await playing_alone(ada), await world.term()
         world.cluster.database_delay_s = transaction_s
         if how == "stop":
-            world.leader.machine.call(world.leader.stop)
+            world.leader.process.call(world.leader.stop)
         else:
             world.cluster.crash(world.leader, silently=True)
             world.cluster.boot(world.leader)
@@ -141,7 +141,7 @@ async def test_a_dropped_owner_and_a_kick_outlast_the_lobby():
         await room.kick(pest.user_id)
         ada._close()
         await asyncio.sleep(1)
-        world.leader.machine.call(world.leader.stop)
+        world.leader.process.call(world.leader.stop)
         await asyncio.sleep(10)
         assert joined.state.owner_id == ada.user_id
         await world.player("ada", ada.token)

@@ -218,7 +218,7 @@ async def test_a_player_and_their_moved_match_outlast_a_gateway_that_says_later_
         accounts.visit_many = down
         drop_everyone(server)
         await server.add_worker([walkers])
-        server.machines[0].crash()
+        server.processes[0].crash()
         await asyncio.sleep(2 * RESUME_FOR_S)
         assert client.waiting and not match.connected
         del accounts.visit_many
@@ -303,9 +303,9 @@ async def test_a_gateway_that_was_frozen_does_not_take_its_own_pause_for_its_cli
         await asyncio.sleep(1)
         links = len(virtual_network().links)
         virtual_network().links[-1].set(blocked=True)
-        world.follower.machine.freeze()
+        world.follower.process.freeze()
         await asyncio.sleep(4)
-        world.follower.machine.thaw()
+        world.follower.process.thaw()
         await asyncio.sleep(0.01)  # Its timers run before it reads its sockets.
         virtual_network().links[-1].set()
         await asyncio.sleep(5)

@@ -112,7 +112,7 @@ async def test_grants_are_paid_once_when_the_worker_dies_with_its_result_only_jo
         owner = next(n for n, each in enumerate(server.workers) if each.matches)
 
         async def die_instead(match, result):
-            server.machines[owner].crash()
+            server.processes[owner].crash()
             await asyncio.Event().wait()
 
         server.workers[owner]._hand_ins._hand_in_result = die_instead

@@ -200,7 +200,7 @@ async def clustered_match():
 
         def inject(item):
             injecting = Facade(hooks).match(player.id).inject(Given(item=item), key=f"{item}")
-            return follower.machine.call(asyncio.create_task, injecting)
+            return follower.process.call(asyncio.create_task, injecting)
 
         def items():
             return [(e.item, e.tick) for e in holder().running.matches[player.id].world[Owned]]

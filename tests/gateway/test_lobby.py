@@ -187,9 +187,9 @@ async def test_a_start_that_finds_no_capacity_in_time_returns_to_the_lobby():
 @virtual()
 async def test_a_worker_that_stalls_on_a_start_and_wakes_later_gives_one_match_and_one_result():
     async with lobby(walkers, workers=2) as server:
-        server.machines[0].freeze()
+        server.processes[0].freeze()
         game = await start_match(server, walkers, options={"ticks": 90})
-        server.machines[0].thaw()
+        server.processes[0].thaw()
         state = await game.rooms[0].until(lambda state: state.last_result.ticks)
         assert state.last_result.epoch == server.replay(game.matches[0].id).header.epoch == 2
         assert (server.workers[0].matches, list(server.folder.journals.iterdir())) == ({}, [])

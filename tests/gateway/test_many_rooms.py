@@ -45,7 +45,7 @@ def pages(monkeypatch):
 
 async def change_lobby(world):
     await asyncio.sleep(0.5)
-    world.leader.machine.call(world.leader.stop)
+    world.leader.process.call(world.leader.stop)
     await asyncio.sleep(1.5)
     return world.follower.running.lobby
 
@@ -221,7 +221,7 @@ async def test_a_closing_lobby_keeps_its_lease_until_it_has_saved(pages):
         extras = await extras_in_rooms(world.follower.running.bus, 1)
         world.cluster.database_delay_s = 1.0
         extras += await extras_in_rooms(world.follower.running.bus, 59, "late")
-        world.leader.machine.call(world.leader.stop)
+        world.leader.process.call(world.leader.stop)
         await asyncio.sleep(20)
         (new,) = [e.running.lobby for e in world.cluster.gateways if e.running.lobby]
         assert new.rooms.of_user.keys() == {each.id for each in extras}

@@ -12,7 +12,7 @@ LONG_MATCH = {"ticks": 3000}
 
 
 async def stall(server, number, match):
-    server.machines[number].freeze()
+    server.processes[number].freeze()
     await asyncio.sleep(1)
     fault = WorkerFault(worker_id=f"worker-{number}", match_id=match.id)
     server.gateway.bus.notify("gateway", fault)
@@ -26,10 +26,10 @@ async def test_stalls_that_a_worker_gets_over_are_not_held_against_the_match():
         for _ in range(MAX_STRIKES):
             await stall(server, 0, match)
             await asyncio.sleep(0.2)
-            server.machines[0].thaw()
+            server.processes[0].thaw()
             await asyncio.sleep(2)
         assert not heir.matches
-        server.machines[0].crash()
+        server.processes[0].crash()
         server.gateway.bus.notify("gateway", WorkerFault(worker_id="worker-0", exited=True))
         await asyncio.sleep(1)
         assert list(heir.matches) == [match.id]

@@ -205,7 +205,7 @@ async def test_a_world_keeps_its_players_and_its_freed_seats_through_a_crash_and
         server.workers[owner]._report_freed_seats = lambda: None
         banished.send(number=BANISH)
         await until(lambda: banished.closed)
-        server.machines[owner].crash(silently=False)
+        server.processes[owner].crash(silently=False)
         await until(lambda: match.epoch == 2 and bob.room is None)
         await add(match, 1)
         assert names_in(server, match.id) == ["ada"]

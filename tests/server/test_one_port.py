@@ -79,7 +79,7 @@ async def relaying_cluster():
     await asyncio.sleep(3)
     yield cluster
     for host in cluster.hosts:
-        host.machine.freeze()
+        host.process.freeze()
     await database.close()
 
 

@@ -129,7 +129,7 @@ async def test_another_worker_carries_on_when_one_stops_answering(folder):
         file = (await cache.listing("walkers"))["sounds/thème 1.OGG"]
         await cache.piece("walkers", file.digest, 0)
         (first,) = pieces_in(calls)
-        server.machines[[each.bus.id for each in server.workers].index(first)].freeze()
+        server.processes[[each.bus.id for each in server.workers].index(first)].freeze()
         async with asyncio.timeout(3):
             assert await download(cache) == MUSIC
         assert first not in pieces_in(calls)[1:]

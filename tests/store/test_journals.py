@@ -84,7 +84,7 @@ async def test_a_paused_match_outlives_an_emptied_store_and_then_its_worker(monk
         match.set_pace(paused=False)
         assert (await match.result()).ending == wire.ENDING_FINISHED
     for host in (gateway, second):
-        host.machine.freeze()
+        host.process.freeze()
     await database.close()
 
 

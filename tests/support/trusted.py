@@ -29,7 +29,7 @@ async def studio(game=gifts, on_seat=None, **settings):
 
 def running(server, match_id):
     """The match, on the live worker that has its latest epoch."""
-    workers = (w for w, m in zip(server.workers, server.machines, strict=True) if not m.crashed)
+    workers = (w for w, m in zip(server.workers, server.processes, strict=True) if not m.crashed)
     return max((w.matches[match_id] for w in workers if match_id in w.matches), key=_epoch)
 
 

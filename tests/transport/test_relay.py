@@ -13,8 +13,8 @@ from structlog.testing import capture_logs
 from tests.support.play import RawClient, refused, virtual
 from tickwright.clients import connect
 from tickwright.protocol import TickwrightError, encode, wire
-from tickwright.testing.machine import Machine
 from tickwright.testing.network import CLIENT_HOST, SERVER_HOST
+from tickwright.testing.process import VirtualProcess
 from tickwright.transport.endpoint import Endpoint
 from tickwright.transport.limits import Limits
 from tickwright.transport.listeners import Listeners
@@ -26,7 +26,7 @@ OVER = TickwrightError(wire.SHUTTING_DOWN, "the test is over")
 
 
 @asynccontextmanager
-async def relayed(host="127.0.0.1", worker_limits=None, key="key", machine=None, **limits):
+async def relayed(host="127.0.0.1", worker_limits=None, key="key", process=None, **limits):
     sessions = []
 
     def open_session(connection, registry):
@@ -39,7 +39,7 @@ async def relayed(host="127.0.0.1", worker_limits=None, key="key", machine=None,
 
     worker = Listeners(Limits(**worker_limits or {}), open_session)
     listening = worker.listen_web("127.0.0.1", Web(relay_key="key"))
-    direct = await (machine.call(asyncio.create_task, listening) if machine else listening)
+    direct = await (process.call(asyncio.create_task, listening) if process else listening)
     gateway = Listeners(Limits(**limits), open_session)
     url = await gateway.listen_web(host, Web(find_worker=find_worker))
     try:
@@ -126,12 +126,12 @@ async def test_the_gateways_limits_and_the_workers_apply(limit):
 )
 @virtual()
 async def test_a_worker_that_cannot_be_reached_is_counted_and_logged_once(fault, words):
-    machine = Machine()
-    async with relayed(SERVER_HOST, key=fault, machine=machine) as relay:
+    process = VirtualProcess()
+    async with relayed(SERVER_HOST, key=fault, process=process) as relay:
         if fault == "gone":
-            machine.crash()
+            process.crash()
         elif fault == "frozen":
-            machine.freeze()
+            process.freeze()
         with capture_logs() as logs:
             for _ in range(3):
                 with pytest.raises(OSError, match="HTTP status 503"):
@@ -144,10 +144,10 @@ async def test_a_worker_that_cannot_be_reached_is_counted_and_logged_once(fault,
 
 @virtual()
 async def test_a_connection_between_two_silent_ends_is_let_go():
-    machine = Machine()
-    async with relayed(SERVER_HOST, machine=machine) as relay:
+    process = VirtualProcess()
+    async with relayed(SERVER_HOST, process=process) as relay:
         await RawClient.open(relay.url)
-        machine.crash(silently=True)
+        process.crash(silently=True)
         await asyncio.sleep(2 * Limits.idle_timeout_s - 1)
         assert relay.metrics()["relayed_connections"] == 1
         await asyncio.sleep(3)

@@ -11,7 +11,7 @@ from tickwright.testing import load_faults, tally
 from tickwright.testing.chaos_run import ChaosReport, ChaosRun, run_seed
 from tickwright.testing.invariants import QUEUE_SEATS
 from tickwright.testing.load_invariants import LoadInvariants
-from tickwright.testing.machine import Cpu
+from tickwright.testing.process import Cpu
 from tickwright.testing.studio import Studio
 
 _PLAYERS = 5

@@ -161,7 +161,7 @@ class ChaosRun(ABC):
         assert not (harmless and self._report.ticks_lost), "a confirmed tick was lost"
         await self._faults.close()
         for host in self._cluster.hosts:
-            host.machine.freeze()
+            host.process.freeze()
         await self._database.close()
         return self._report
 
@@ -294,21 +294,21 @@ class ChaosRun(ABC):
         if kind in ("kill", "power cut"):
             self._cluster.crash(host, silently=kind == "power cut")
         elif kind == "freeze":
-            host.machine.freeze()
+            host.process.freeze()
         elif kind == "stop":
-            host.machine.call(host.stop)
+            host.process.call(host.stop)
         else:
             host.cut_from = {
                 s for s in ("directory", "database") if kind in ("isolate", f"lose {s}")
             }
-            host.machine.deaf = kind in ("isolate", "lose clients")
+            host.process.deaf = kind in ("isolate", "lose clients")
         await asyncio.sleep(lasts_s)
-        if host.machine.crashed:
+        if host.process.crashed:
             self._cluster.boot(host)
         else:
             host.cut_from = set()
-            host.machine.deaf = False
-            host.machine.thaw()
+            host.process.deaf = False
+            host.process.thaw()
 
     async def _make_store_refuse(self, kind: str, lasts_s: float) -> None:
         cluster = self._cluster

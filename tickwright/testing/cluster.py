@@ -30,7 +30,7 @@ from tickwright.store.journals import SEGMENTING
 from tickwright.store.shared_journals import SharedJournals
 from tickwright.store.sql_archive import SqlArchive
 from tickwright.testing.loop import virtual_network
-from tickwright.testing.machine import MACHINE, Cpu, Machine
+from tickwright.testing.process import CURRENT_PROCESS, Cpu, VirtualProcess
 from tickwright.testing.shared_stores import (
     DistantDatabase,
     MemoryDirectory,
@@ -48,7 +48,7 @@ class Host:
 
     address: str
     is_gateway: bool
-    machine: Machine = field(default_factory=Machine)
+    process: VirtualProcess = field(default_factory=VirtualProcess)
     cpu: Cpu | None = None
     """The host's core. If it is set before `boot`, the work of the host's processes takes time."""
     running: Gateway | Worker | None = None
@@ -95,7 +95,7 @@ class Cluster:
         self._database = database
         self._random = random
         self._hooks = hooks
-        hooks.binding.current_process = MACHINE.get
+        hooks.binding.current_process = CURRENT_PROCESS.get
         self._clock = asyncio.get_running_loop().time
         self._tasks = Background()
         if public := settings.public:
@@ -112,8 +112,8 @@ class Cluster:
         """Start a new process on a host."""
         host.runs += 1
         role = "gateway" if host.is_gateway else "worker"
-        host.machine = Machine(f"{role}-{host.address}-{host.runs}", host.cpu)
-        host.machine.call(
+        host.process = VirtualProcess(f"{role}-{host.address}-{host.runs}", host.cpu)
+        host.process.call(
             self._tasks.spawn,
             self._keep_running(host, self._run_gateway if host.is_gateway else self._run_worker),
         )
@@ -123,8 +123,8 @@ class Cluster:
 
         A worker's supervisor reports the crash, unless `silently` is set.
         """
-        host.machine.crash(silently=silently)
-        self._hooks.binding.forget(host.machine)
+        host.process.crash(silently=silently)
+        self._hooks.binding.forget(host.process)
         running = host.running
         host.running = None
         host.stop = lambda: None
@@ -143,7 +143,7 @@ class Cluster:
             link.added_delay_s = lambda: self.directory_delay_s / 2
             directory = MemoryDirectory(self.directory, link)
             host.runs += 1
-            bus = Bus(f"{host.machine.name}-{host.runs}", directory)
+            bus = Bus(f"{host.process.name}-{host.runs}", directory)
             with suppress(StoreError):
                 await run(host, bus, directory)
             host.running = None
@@ -199,10 +199,10 @@ class Cluster:
 
     def _link(self, host: Host, store: str) -> StoreLink:
         link = StoreLink(Random(self._random.random()))
-        machine = host.machine
+        process = host.process
 
         def is_reachable() -> bool:
-            has_lost_power = machine.crashed and machine.deaf
+            has_lost_power = process.crashed and process.deaf
             return not (store in self.down or store in host.cut_from or has_lost_power)
 
         link.reachable = is_reachable
@@ -210,7 +210,7 @@ class Cluster:
 
 
 async def _vouch_while_busy(host: Host, worker: Worker, heartbeat: WorkerHeartbeat) -> None:
-    """Renew a busy worker's lease as its supervisor would, from outside the worker's machine."""
+    """Renew a busy worker's lease as its supervisor would, from outside the worker."""
     watch = HeartbeatWatch(heartbeat)
     while host.running is worker:
         watch.look()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from tickwright.sim import Game, World
-from tickwright.testing.machine import MACHINE
+from tickwright.testing.process import CURRENT_PROCESS
 
 Cost = float | Callable[[World], float]
 """CPU seconds, or a function that works them out from the world."""
@@ -14,9 +14,9 @@ _SETUP_STEP_S = 0.002
 
 def spend_cpu(seconds: float) -> None:
     """Charge CPU time to the process that is running. It does nothing in one that has no `Cpu`."""
-    machine = MACHINE.get()
-    if machine and machine.cpu:
-        machine.cpu.spend(seconds)
+    process = CURRENT_PROCESS.get()
+    if process and process.cpu:
+        process.cpu.spend(seconds)
 
 
 def with_cpu_cost(game: Game, tick_s: Cost, setup_s: float = 0) -> Game:

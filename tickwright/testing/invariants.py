@@ -126,7 +126,7 @@ class Invariants:
         """
         holder, lapses_at = self._cluster.directory.keys.lease
         has_lapsed = 0 < asyncio.get_running_loop().time() - lapses_at < _RECENT_S
-        assert not (has_lapsed and holder.startswith(host.machine.name)), "the lease lapsed"
+        assert not (has_lapsed and holder.startswith(host.process.name)), "the lease lapsed"
 
     async def has_settled(self) -> bool:
         """Whether all is put away and delivered, and every process finds its stores well."""
@@ -179,8 +179,8 @@ class Invariants:
         await self._data.check(histories, lossless=lossless, has_lost_keys=self._has_lost_keys)
 
     def _shown_outages(self) -> list[str]:
-        processes = [host.running for host in self._cluster.hosts if host.running]
-        return [why for each in processes if (why := describe_outages(each.stores))]
+        running = [host.running for host in self._cluster.hosts if host.running]
+        return [why for each in running if (why := describe_outages(each.stores))]
 
     def _on_keys_replaced(self) -> None:
         self._has_lost_keys = True

@@ -7,8 +7,8 @@ import traceback
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
-from tickwright.testing.machine import MACHINE, Cpu, Machine
 from tickwright.testing.network import Network
+from tickwright.testing.process import CURRENT_PROCESS, Cpu, VirtualProcess
 from tickwright.transport.conditions import Conditions
 
 T = TypeVar("T")
@@ -31,14 +31,14 @@ class _Clock(selectors.SelectSelector):
 
 
 class VirtualLoop(asyncio.SelectorEventLoop):
-    """An event loop on virtual time, which runs each callback on the `Machine` that owns it."""
+    """An event loop on virtual time, which runs each callback in its own `VirtualProcess`."""
 
     has_virtual_sockets = True
     """Tells listeners to open their sockets through the loop."""
 
     def __init__(self, conditions: Conditions) -> None:
         self._clock = _Clock()
-        self.machines: dict[Machine, None] = {}
+        self.processes: dict[VirtualProcess, None] = {}
         self.running_cpu: Cpu | None = None
         """The core of the running callback's process, whose time moves on as the callback works."""
         super().__init__(self._clock)
@@ -52,38 +52,38 @@ class VirtualLoop(asyncio.SelectorEventLoop):
         return max(self._clock.now, cpu.free_at) if cpu else self._clock.now
 
     def call_soon(self, callback: Any, *args: Any, context: Any = None) -> asyncio.Handle:  # type: ignore[override]
-        """Schedule a callback, which waits while its machine is frozen or busy."""
-        machine = self._owner(context)
-        if machine is None:
+        """Schedule a callback, which waits while its process is frozen or busy."""
+        process = self._owner(context)
+        if process is None:
             return super().call_soon(callback, *args, context=context)
 
         def fire() -> None:  # One that was held back may have been cancelled since.
             if not handle.cancelled():
                 callback(*args)
 
-        handle = super().call_soon(machine.run, fire, context=context)
+        handle = super().call_soon(process.run, fire, context=context)
         return handle
 
     def call_at(  # type: ignore[override]
         self, when: float, callback: Any, *args: Any, context: Any = None
     ) -> asyncio.TimerHandle:
-        """Set a timer, whose callback waits while its machine is frozen or busy."""
-        machine = self._owner(context)
-        if machine is None:
+        """Set a timer, whose callback waits while its process is frozen or busy."""
+        process = self._owner(context)
+        if process is None:
             return super().call_at(when, callback, *args, context=context)
 
         def fire() -> None:
             if not timer.cancelled():
                 callback(*args)
 
-        timer = super().call_at(when, machine.run, fire, context=context)
+        timer = super().call_at(when, process.run, fire, context=context)
         return timer
 
-    def _owner(self, context: Any) -> Machine | None:
-        machine = MACHINE.get() if context is None else context.get(MACHINE)
-        if machine:
-            self.machines[machine] = None
-        return machine
+    def _owner(self, context: Any) -> VirtualProcess | None:
+        process = CURRENT_PROCESS.get() if context is None else context.get(CURRENT_PROCESS)
+        if process:
+            self.processes[process] = None
+        return process
 
     def spend(self, seconds: float) -> None:
         """Let time pass with nothing running in any process. `spend_cpu` delays only one."""
@@ -145,11 +145,11 @@ def run_virtual(
             async with asyncio.timeout(limit_s):
                 return await main
         finally:
-            if stopped := [each for each in loop.machines if each.frozen]:
+            if stopped := [each for each in loop.processes if each.frozen]:
                 # They wake only to be cancelled, and how that goes is no part of the test.
                 loop.set_exception_handler(lambda *_: None)
-                for machine in stopped:
-                    machine.thaw()
+                for process in stopped:
+                    process.thaw()
 
     with asyncio.Runner(loop_factory=lambda: VirtualLoop(conditions or Conditions())) as runner:
         runner.get_loop().set_exception_handler(lambda _, context: stray.append(context))

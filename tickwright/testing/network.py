@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
-from tickwright.testing.machine import MACHINE, Machine
+from tickwright.testing.process import CURRENT_PROCESS, VirtualProcess
 from tickwright.transport.conditions import Conditions, Pipe
 
 SERVER_HOST = "192.0.2.1"
@@ -59,24 +59,24 @@ class Link:
 
 
 class _End(asyncio.Transport):
-    """One socket, as an asyncio transport that belongs to a machine."""
+    """One socket, as an asyncio transport that belongs to a process."""
 
     def __init__(self, protocol: Any, **extra: Any) -> None:
         super().__init__(extra)
         self.protocol = protocol
-        self.machine = MACHINE.get()
+        self.process = CURRENT_PROCESS.get()
         self._closing = False
-        if self.machine:
-            self.machine.sockets[self] = self.close
+        if self.process:
+            self.process.sockets[self] = self.close
 
     @property
     def cut_off(self) -> bool:
-        return self.machine is not None and self.machine.deaf
+        return self.process is not None and self.process.deaf
 
     def run_as_owner(self, callback: Callable[..., object], *arguments: Any) -> None:
         """Run a callback as the socket's owner, if and when that is running."""
-        if self.machine:
-            self.machine.call(asyncio.get_running_loop().call_soon, callback, *arguments)
+        if self.process:
+            self.process.call(asyncio.get_running_loop().call_soon, callback, *arguments)
         else:
             Context().run(callback, *arguments)
 
@@ -95,8 +95,8 @@ class _End(asyncio.Transport):
     def _lose(self, error: Exception | None) -> None:
         if not self._closing:
             self._closing = True
-            if self.machine:
-                self.machine.sockets.pop(self, None)
+            if self.process:
+                self.process.sockets.pop(self, None)
                 self.run_as_owner(self.protocol.connection_lost, error)
             else:
                 Context().run(
@@ -148,7 +148,7 @@ class _StreamEnd(_End):
     def deliver_waiting(self) -> None:
         link = self._link
         if self.cut_off or self.other.cut_off:
-            crashed = any(each.machine and each.machine.crashed for each in (self, self.other))
+            crashed = any(each.process and each.process.crashed for each in (self, self.other))
             if not (self._retrying or crashed):
                 self._retrying = True
                 Context().run(asyncio.get_running_loop().call_later, _RETRANSMIT_S, self._retry)
@@ -255,7 +255,7 @@ class Network:
         self.load_balancers: dict[_Address, deque[_Address]] = {}
         """A connection to one of these goes to the next of its servers that is listening."""
         self.datagram_sockets: dict[_Address, _DatagramEnd] = {}
-        self._listeners: dict[_Address, tuple[Callable[[], Any], Machine | None]] = {}
+        self._listeners: dict[_Address, tuple[Callable[[], Any], VirtualProcess | None]] = {}
         self._ports = count(20_000)
 
     def free_port(self) -> int:
@@ -265,14 +265,14 @@ class Network:
     def listen(self, factory: Callable[[], Any], host: str, port: int) -> _Server:
         """Open a TCP port. Raises OSError if it is taken."""
         address = self._bind(self._listeners, host, port)
-        listener = self._listeners[address] = (factory, machine := MACHINE.get())
+        listener = self._listeners[address] = (factory, process := CURRENT_PROCESS.get())
 
         def close() -> None:
             if self._listeners.get(address) is listener:
                 del self._listeners[address]
 
-        if machine:
-            machine.sockets[address] = close
+        if process:
+            process.sockets[address] = close
         return _Server(address, close)
 
     def connect(self, factory: Callable[[], Any], host: str, port: int) -> tuple[Any, Any]:
@@ -287,8 +287,8 @@ class Network:
             raise ConnectionRefusedError(errno.ECONNREFUSED, "Connection refused")
         link, (up, down) = self._new_link("tcp", (host, port))
         client = _StreamEnd(factory(), link, up, is_client=True)
-        accept, machine = self._listeners[host, port]
-        as_server = machine.call if machine else Context().run
+        accept, process = self._listeners[host, port]
+        as_server = process.call if process else Context().run
         server = as_server(lambda: _StreamEnd(accept(), link, down, is_client=False))
         client.other = server
         server.other = client

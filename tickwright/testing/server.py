@@ -26,8 +26,8 @@ from tickwright.store.file_journals import FileJournals
 from tickwright.store.folder import DataFolder
 from tickwright.sync.replay import Replay
 from tickwright.testing.loop import virtual_network
-from tickwright.testing.machine import Cpu, Machine
 from tickwright.testing.network import SERVER_HOST
+from tickwright.testing.process import Cpu, VirtualProcess
 from tickwright.testing.scratch_database import write_empty_database
 
 
@@ -50,19 +50,24 @@ class VirtualServer(Facade):
         self.folder = DataFolder(settings.data_dir)
         self.results = gateway.services.results
         self.workers: list[Worker] = []
-        self.machines: list[Machine] = []
+        self.processes: list[VirtualProcess] = []
         """Each worker's process, to freeze or crash, or to change the `share` of its `cpu`."""
         self._settings = settings
         self._directory = directory
         self._cpu_share = cpu_share
         self._running = Background()
 
+    @property
+    def machines(self) -> list[VirtualProcess]:
+        """The first release's name for `processes`."""
+        return self.processes
+
     def replay(self, match_id: str) -> Replay:
         """Open a finished match's replay."""
         return Replay.open(self.folder.replay(match_id))
 
     async def add_worker(self, games: Sequence[Game]) -> Worker:
-        """Start another worker, on a machine of its own, and wait until the lobby knows it.
+        """Start another worker, in a process of its own, and wait until the lobby knows it.
 
         Raises whatever stops the worker from starting.
         """
@@ -86,22 +91,22 @@ class VirtualServer(Facade):
                 self.workers.append(worker)
                 await worker.run()
 
-        self.machines.append(Machine(cpu=cpu))
-        running = self.machines[-1].call(self._running.spawn, run())
+        self.processes.append(VirtualProcess(cpu=cpu))
+        running = self.processes[-1].call(self._running.spawn, run())
         while len(self.workers) == number or not self.workers[number].signer:
             if running.done():
                 del self.workers[number:]
-                del self.machines[number:]
+                del self.processes[number:]
                 raise running.exception() or RuntimeError("the worker stopped as it started")
             await asyncio.sleep(0.001)
         return self.workers[number]
 
     async def _stop_workers(self) -> None:
-        for worker, machine in zip(self.workers, self.machines, strict=True):
-            if not machine.crashed:
-                machine.thaw()
+        for worker, process in zip(self.workers, self.processes, strict=True):
+            if not process.crashed:
+                process.thaw()
                 worker.stop("suspend" if self._settings.on_stop == "suspend" else "end")
-        while len(self._running) > sum(each.crashed for each in self.machines):  # noqa: ASYNC110
+        while len(self._running) > sum(each.crashed for each in self.processes):  # noqa: ASYNC110
             await asyncio.sleep(0.01)
 
 

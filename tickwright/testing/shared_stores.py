@@ -22,7 +22,7 @@ from tickwright.store.engines import explain
 from tickwright.store.journal_store import Append, Layout, Outcome
 from tickwright.store.journal_tail import Mark
 from tickwright.store.workloads import Work
-from tickwright.testing.machine import MACHINE
+from tickwright.testing.process import CURRENT_PROCESS
 from tickwright.timeouts import AwakeTimeout
 
 T = TypeVar("T")
@@ -273,7 +273,7 @@ class MemoryDirectory:
         self._server = server
         self._link = link or StoreLink()
         self._loop = asyncio.get_running_loop()
-        self._machine = MACHINE.get()
+        self._process = CURRENT_PROCESS.get()
         self._tasks = Background()
 
     async def open(self, listener: Listener) -> None:
@@ -382,8 +382,8 @@ class MemoryDirectory:
 
     def _deliver(self, data: bytes) -> None:
         def arrive() -> None:
-            if self._connected() and self._machine:
-                self._machine.call(self._loop.call_soon, self._listener.on_data, data)
+            if self._connected() and self._process:
+                self._process.call(self._loop.call_soon, self._listener.on_data, data)
             elif self._connected():
                 self._listener.on_data(data)
 

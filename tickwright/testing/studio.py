@@ -16,7 +16,7 @@ from tickwright.gateway.hooks import Hooks, SeatAttempt
 from tickwright.protocol import topics
 from tickwright.testing import tally
 from tickwright.testing.cluster import Cluster
-from tickwright.testing.machine import Machine
+from tickwright.testing.process import VirtualProcess
 
 T = TypeVar("T")
 
@@ -93,7 +93,7 @@ class Studio:
         self._random = random
         self._numbers = count(1)
         self._tasks = Background()
-        self._under_way: dict[asyncio.Task[None], Machine | None] = {}
+        self._under_way: dict[asyncio.Task[None], VirtualProcess | None] = {}
         self._welcomed: set[str] = set()
         hooks.add("seat", self._give_loadout)
         hooks.add(topics.RESULT, self._on_match_ended)
@@ -103,7 +103,7 @@ class Studio:
     @property
     def is_idle(self) -> bool:
         """Whether every call has its answer, but for those that died with their gateways."""
-        return all(machine and machine.crashed for machine in self._under_way.values())
+        return all(process and process.crashed for process in self._under_way.values())
 
     def serve(self, match: Match, user_id: str) -> None:
         """Have a player send orders until the match is closed, and deal with them meanwhile."""
@@ -208,13 +208,13 @@ class Studio:
     def _on_each_gateway(self, call: Callable[[], Coroutine[Any, Any, Any]]) -> None:
         for host in self._cluster.gateways:
             if host.running:
-                host.machine.call(self._start, call(), host.machine)
+                host.process.call(self._start, call(), host.process)
 
-    def _start(self, work: Coroutine[Any, Any, Any], machine: Machine | None = None) -> None:
+    def _start(self, work: Coroutine[Any, Any, Any], process: VirtualProcess | None = None) -> None:
         task = self._tasks.spawn(work)
-        self._under_way[task] = machine
+        self._under_way[task] = process
         task.add_done_callback(self._under_way.pop)
-        task.add_done_callback(lambda _: work.close())  # Its machine may die before it begins.
+        task.add_done_callback(lambda _: work.close())  # Its process may die before it begins.
 
 
 async def _until_known(call: Callable[[], Awaitable[T]]) -> T:

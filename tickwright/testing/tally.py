@@ -95,7 +95,8 @@ def count(world: World, tallies: Table[Tally], inputs: Table[Call]) -> None:
     for tally in tallies:
         if number := inputs[tally.seat].number:
             tally.repeats += number <= tally.last
-            tally.last, tally.calls = number, tally.calls + 1
+            tally.last = number
+            tally.calls += 1
             world.emit(Called(seat=tally.seat, number=number))
     if world.tick == world.option("ticks"):
         world.emit(Closed())
