@@ -49,6 +49,15 @@ namespace Tickwright
         public override void _Process(double delta) => Client?.Poll();
 
         /// <inheritdoc/>
+        public override void _Notification(int what)
+        {
+            if (Client != null && (what == NotificationApplicationPaused || what == NotificationApplicationResumed))
+            {
+                Client.IsInBackground = what == NotificationApplicationPaused;
+            }
+        }
+
+        /// <inheritdoc/>
         public override void _ExitTree() => DisconnectFromServer();
     }
 }

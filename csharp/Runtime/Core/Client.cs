@@ -90,6 +90,21 @@ namespace Tickwright
         /// <summary>Set while the client is reconnecting, or waiting for a busy server.</summary>
         public Waiting? Waiting => _link.Waiting;
 
+        /// <summary>
+        /// Set it while the player has put the app away, as the engine layers do. Each match disconnects at once,
+        /// with no poll, so the server lets go of the player's held input. The matches resume when it is cleared.
+        /// The connection to the gateway is kept.
+        /// </summary>
+        public bool IsInBackground
+        {
+            get => _loop.IsInBackground;
+            set
+            {
+                _loop.IsInBackground = value;
+                _matches.DisconnectIfInBackground();
+            }
+        }
+
         /// <summary>The player's documents.</summary>
         public Storage Storage { get; }
 

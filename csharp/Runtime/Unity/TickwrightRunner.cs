@@ -57,8 +57,15 @@ namespace Tickwright
             client?.Dispose();
         }
 
-        // A pause of the app needs no code here: the client sees the gap between polls, and resumes by itself.
         private void Update() => Client?.Poll();
+
+        private void OnApplicationPause(bool isPaused)
+        {
+            if (Client != null)
+            {
+                Client.IsInBackground = isPaused;
+            }
+        }
 
         // Unity calls this on quitting, on leaving play mode, and before it reloads scripts.
         private void OnDisable() => Disconnect();

@@ -4,6 +4,7 @@ using System.Linq;
 using System.Threading;
 using System.Threading.Tasks;
 using Tickwright;
+using Tickwright.Polling;
 using Tickwright.Transport;
 using Tickwright.Wire;
 using static Check;
@@ -129,6 +130,37 @@ internal static class ClientChecks
         server.Accept<Rename>();
         Succeeded(renaming);
         Equal(2, server.Count<Login>());
+    }
+
+    public static void TheClockCountsASleepButNotACorrectionOfTheCalendar()
+    {
+        var clock = new SystemClock();
+        double start = clock.Advance(stopwatchMs: 0, calendarMs: 0);
+        Equal(16.0, clock.Advance(16, 3016) - start);
+        Equal(32.0, clock.Advance(32, -3_600_000) - start);
+        Equal(20_032.0, clock.Advance(20_032, -3_580_000) - start); // A scene load, which both clocks saw.
+        Equal(80_032.0, clock.Advance(21_000, -3_520_000) - start); // A sleep.
+        Equal(80_048.0, clock.Advance(21_016, -3_519_984) - start);
+    }
+
+    public static void AnAppInTheBackgroundLeavesItsMatchAtOnceAndComesBackWithItsHeldInput()
+    {
+        var worker = new ScriptedWorker();
+        worker.Match.Input.Move = 1;
+        worker.Play(5);
+        worker.Loop.IsInBackground = true;
+        worker.Match.DisconnectIfInBackground();
+        Equal(ConnectionStatus.Reconnecting, worker.Match.Status);
+
+        // An engine may run more frames before the system suspends it.
+        worker.Run(120_000, stepMs: 200);
+        Equal(1, worker.Heard.OfType<Hello>().Count());
+
+        worker.Inputs.Clear();
+        worker.Loop.IsInBackground = false;
+        worker.RunUntilConnected();
+        worker.Play(3);
+        Equal((1L, 0), (worker.Inputs.Last().Values[0], worker.Unhandled.Count));
     }
 
     public static void ItStaysAwayForAsLongAsTheServerAsksUnlessItIsPlaying()

@@ -19,6 +19,11 @@ internal static class GodotChecks
         frames.Until("the hero walks down the screen", () => MyHeight() > before + 10);
 
         Client client = node.Client!;
+        node._Notification((int)Node.NotificationApplicationPaused);
+        Check(client.IsInBackground, "the client hears that the app was put away");
+        node._Notification((int)Node.NotificationApplicationResumed);
+        Check(!client.IsInBackground, "and that it is back");
+
         GodotPlayer.IsPaused = true;
         client.NameChanged += _ => throw new FormatException();
         frames.Await(client.Rename("Bo"));

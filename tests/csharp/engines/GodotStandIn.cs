@@ -9,6 +9,9 @@ namespace Godot
 {
     public class Node
     {
+        public const long NotificationApplicationResumed = 2014;
+        public const long NotificationApplicationPaused = 2015;
+
         public enum ProcessModeEnum : long
         {
             Inherit = 0,
@@ -27,6 +30,10 @@ namespace Godot
         }
 
         public virtual void _Process(double delta)
+        {
+        }
+
+        public virtual void _Notification(int what)
         {
         }
 

@@ -45,6 +45,11 @@ internal sealed class UnityChecks
         GameObject mine = UnityPlayer.Objects.First(each => each.name == "Capsule(Clone)");
         WalksDownTheScreen(() => mine.transform.position.z);
         Check(session.Match!.PredictedTick > 0 && session.Match.PredictionFailure == null, "the hero is predicted");
+
+        UnityPlayer.Send(TickwrightRunner.Get(), "OnApplicationPause", true);
+        Check(session.Match.Status == ConnectionStatus.Reconnecting, "putting the app away disconnects the match");
+        UnityPlayer.Send(TickwrightRunner.Get(), "OnApplicationPause", false);
+        _frames.Until("the match resumes", () => session.Match.Status == ConnectionStatus.Connected);
     }
 
     private void TheSampleMovesAHero()

@@ -69,13 +69,13 @@ internal static class UnityPlayer
         target.IsDestroyed = true;
     }
 
-    public static void Send(Component component, string message)
+    public static void Send(Component component, string message, params object[] arguments)
     {
         try
         {
             if (!component.IsDestroyed)
             {
-                component.GetType().GetMethod(message, AnyMember)?.Invoke(component, null);
+                component.GetType().GetMethod(message, AnyMember)?.Invoke(component, arguments);
             }
         }
         catch (TargetInvocationException error)

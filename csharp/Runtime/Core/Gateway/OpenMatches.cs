@@ -80,6 +80,14 @@ namespace Tickwright.Gateway
             }
         }
 
+        public void DisconnectIfInBackground()
+        {
+            foreach ((_, Match match) in _open.ToArray())
+            {
+                match.DisconnectIfInBackground();
+            }
+        }
+
         public void CloseAll()
         {
             foreach ((_, Match match) in _open.ToArray())

@@ -379,6 +379,8 @@ namespace Tickwright
         /// <summary>The gateway has pushed a ticket for this match.</summary>
         internal void Follow(Ticket ticket) => _link.Follow(ticket);
 
+        internal void DisconnectIfInBackground() => _link.DisconnectIfInBackground();
+
         /// <summary>The gateway has this match's result.</summary>
         internal void Settle(MatchResult result) => _link.Settle(result);
 

@@ -1,6 +1,5 @@
 using System;
 using System.Collections.Generic;
-using System.Diagnostics;
 using System.Threading;
 using System.Threading.Tasks;
 
@@ -32,7 +31,7 @@ namespace Tickwright.Polling
         /// <param name="clock">Gives a monotonic time in milliseconds. The default is the system's.</param>
         public PollLoop(Func<double>? clock = null)
         {
-            _clock = clock ?? SystemClock;
+            _clock = clock ?? new SystemClock().Read;
             NowMs = _clock();
         }
 
@@ -52,6 +51,9 @@ namespace Tickwright.Polling
         public double SuspendedMs { get; private set; }
 
         public bool IsPolling { get; private set; }
+
+        /// <summary>Whether the player has put the app away. Matches stay disconnected meanwhile.</summary>
+        public bool IsInBackground { get; set; }
 
         /// <summary>The time at this instant, which is later than NowMs.</summary>
         public double ReadClock() => _clock();
@@ -194,8 +196,6 @@ namespace Tickwright.Polling
 
         private static OperationCanceledException Disposed() =>
             new OperationCanceledException("the client was disposed");
-
-        private static double SystemClock() => Stopwatch.GetTimestamp() * (1000.0 / Stopwatch.Frequency);
 
         private void AdvanceClocks()
         {

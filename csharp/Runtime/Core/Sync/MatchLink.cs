@@ -97,6 +97,17 @@ namespace Tickwright.Sync
             }
         }
 
+        /// <summary>
+        /// A suspended app says nothing, so the server would apply its held input until the connection timed out.
+        /// </summary>
+        public void DisconnectIfInBackground()
+        {
+            if (_loop.IsInBackground && Status == ConnectionStatus.Connected)
+            {
+                Resume(drop: null);
+            }
+        }
+
         /// <summary>Closes it for good. Only the first call counts.</summary>
         public void Close(MatchResult? result, TickwrightException? failure)
         {
@@ -114,6 +125,7 @@ namespace Tickwright.Sync
 
         private async Operation Join(TickwrightException? drop)
         {
+            await _loop.Until(() => !_loop.IsInBackground || Status == ConnectionStatus.Closed);
             try
             {
                 (Connection connection, MatchJoined joined) =
@@ -133,6 +145,7 @@ namespace Tickwright.Sync
 
             // The pace has probably come too, and the clock is set from the time at which it is read.
             Receive();
+            DisconnectIfInBackground();
         }
 
         private void Receive()
