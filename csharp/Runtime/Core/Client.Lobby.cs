@@ -113,7 +113,7 @@ namespace Tickwright
             Room? earlier = _membership.LatestRoom;
             UndoStep[] undo = { () => IsSearching ? new CancelSearch() : null, LeavingNewRoom(isMatchmade: true) };
             var request = new FindMatch { Settings = settings, Region = region, Pick = (uint)pick };
-            await _requests.AskUndoably(request, cancellation, undo);
+            await _requests.AskUndoably(request, () => undo, cancellation);
             try
             {
                 await _link.Until(() => Room != null || !IsSearching, cancellation);
@@ -238,17 +238,20 @@ namespace Tickwright
             WireMessage request, CancellationToken cancellation, UndoStep? undo = null)
         {
             Room? earlier = _membership.LatestRoom;
-            await _requests.AskUndoably(request, cancellation, undo ?? LeavingNewRoom(isMatchmade: false));
+            await _requests.AskUndoably(
+                request, () => new[] { undo ?? LeavingNewRoom(isMatchmade: false) }, cancellation);
             return Room ?? throw DepartureSince(earlier)
                 ?? new TickwrightException(ErrorCode.NotInRoom, "the room closed as you entered it");
         }
 
-        private async Operation EnterParty(WireMessage request, CancellationToken cancellation)
+        private Operation EnterParty(WireMessage request, CancellationToken cancellation) =>
+            _requests.AskUndoably(request, () => new[] { LeavingNewParty() }, cancellation);
+
+        /// <summary>The step that leaves a party, if one is entered from now on.</summary>
+        private UndoStep LeavingNewParty()
         {
-            await _requests.Ready(cancellation); // An earlier call may still be leaving this very party.
             string earlier = Party.Code;
-            WireMessage? Leave() => Party.Code.Length > 0 && Party.Code != earlier ? new LeaveParty() : null;
-            await _requests.AskUndoably(request, cancellation, Leave);
+            return () => Party.Code.Length > 0 && Party.Code != earlier ? new LeaveParty() : null;
         }
 
         /// <summary>The step that leaves a room of this kind, if one is entered from now on.</summary>

@@ -95,6 +95,24 @@ internal static class ClientChecks
             "it is back as it was");
     }
 
+    public static void RequestsThatWaitedAreNotOvertaken()
+    {
+        ScriptedServer server = LoggedIn();
+        Client client = server.Client;
+        server.NowMs += 20_000;
+        var cancellation = new CancellationTokenSource();
+        _ = client.Storage.Put("save", "0", cancellation: cancellation.Token);
+        _ = client.JoinParty("ABC");
+        _ = client.Storage.Put("save", "1");
+        cancellation.Cancel();
+        client.StatusChanged += (status, _) => client.Storage.Put("save", status == ConnectionStatus.Connected ? "3" : "2");
+        server.Run(400);
+        IEnumerable<string> sent = server.Heard
+            .Where(each => each is PutDocument or JoinParty)
+            .Select(each => (each as PutDocument)?.Value ?? "party");
+        Equal("party 1 2 3", string.Join(" ", sent));
+    }
+
     public static void ItGivesUpAfterAMinuteOfRunningTimeAndNotOfSuspension()
     {
         ScriptedServer server = LoggedIn();

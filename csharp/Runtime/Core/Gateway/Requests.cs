@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.Linq;
 using System.Threading;
 using Tickwright.Polling;
@@ -12,8 +13,8 @@ namespace Tickwright.Gateway
     internal delegate WireMessage? UndoStep();
 
     /// <summary>
-    /// Makes a logged-in player's requests. Each waits out a reconnection before it is sent. One that a drop
-    /// cuts off is not sent again, since it may have taken effect.
+    /// Makes a logged-in player's requests. They wait out a reconnection, and are sent in the order in which
+    /// they were made. One that a drop cuts off is not sent again, since it may have taken effect.
     /// </summary>
     internal sealed class Requests
     {
@@ -22,6 +23,7 @@ namespace Tickwright.Gateway
 
         private readonly GatewayLink _link;
         private readonly ProtoWriter _scale = new ProtoWriter();
+        private readonly List<WireMessage> _unsent = new List<WireMessage>();
         private int _outstanding;
         private int _undoing;
 
@@ -70,9 +72,15 @@ namespace Tickwright.Gateway
         /// cancelled, the steps undo it. If a drop cuts it off, they tell whether it took effect, since the
         /// next login brings the player's room and party.
         /// </summary>
-        public async Operation AskUndoably(WireMessage request, CancellationToken cancellation, params UndoStep[] steps)
+        /// <param name="request">The request.</param>
+        /// <param name="planUndo">Gives the steps. It is called as the request is sent, which may be much later.</param>
+        /// <param name="cancellation">Stops waiting, and undoes it.</param>
+        public async Operation AskUndoably(
+            WireMessage request, Func<UndoStep[]> planUndo, CancellationToken cancellation)
         {
-            Operation outcome = Confirm(await Send(request, null, cancellation), steps);
+            PendingRequest pending = await Send(request, null, cancellation);
+            UndoStep[] steps = planUndo();
+            Operation outcome = Confirm(pending, steps);
             try
             {
                 await _link.Loop.Until(() => outcome.IsCompleted, cancellation);
@@ -107,10 +115,11 @@ namespace Tickwright.Gateway
                     ErrorCode.RateLimited, $"{MaxOutstanding} requests are already unanswered");
             }
             _outstanding++;
+            _unsent.Add(request);
             PendingRequest? pending = null;
             try
             {
-                await Ready(cancellation);
+                await _link.Until(() => IsReady() && _unsent[0] == request, cancellation);
                 if (obstacle?.Invoke() is TickwrightException error)
                 {
                     throw error;
@@ -120,6 +129,7 @@ namespace Tickwright.Gateway
             }
             finally
             {
+                _unsent.Remove(request);
                 CountOnceDone(pending).Forget();
             }
         }
