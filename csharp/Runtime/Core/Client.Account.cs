@@ -44,7 +44,8 @@ namespace Tickwright
         /// </summary>
         public string Token => _link.Token;
 
-        private string TokenKey => $"tickwright.token.{_link.Endpoint.Host}";
+        /// <summary>A token that came encrypted is kept apart, so that no later run sends it in the clear.</summary>
+        private string TokenKey => $"tickwright.{(_link.Endpoint.IsEncrypted ? "" : "plain_")}token.{_link.Endpoint.Host}";
 
         /// <summary>Logs in as a new guest, who lasts as long as their token.</summary>
         public Operation LoginGuest(string name, CancellationToken cancellation = default) =>

@@ -290,6 +290,19 @@ internal static class ClientChecks
         }
     }
 
+    public static void ATokenFromAnEncryptedLoginIsUsedAgainOnlyEncrypted()
+    {
+        (string key, string token) = LoggedIn("tls://example.test").Stored.Single();
+        foreach ((string url, bool isUsed) in new[] { ("wss://example.test", true), ("kcp://example.test", false) })
+        {
+            var server = new ScriptedServer(url);
+            server.Stored[key] = token;
+            Operation<bool> entering = server.Client.TryLoginAgain();
+            server.Run(50);
+            Equal(isUsed, entering.Result);
+        }
+    }
+
     public static void AfterAnEncryptedLoginAMatchIsNeverJoinedInTheClear()
     {
         string[] plain = { "kcp://w.test:1", "tcp://w.test:1", "ws://w.test:2", "kcps://w.test:1#00" };
