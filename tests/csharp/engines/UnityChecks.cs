@@ -93,6 +93,11 @@ internal sealed class UnityChecks
         Check(UnityPlayer.Exceptions.Remove(mistake), "a handler's exception is logged");
 
 #if UNITY_WEBGL && !UNITY_EDITOR
+        Check(_frames.Await(second.Fetch("healthz")).Contains("ok"), "the browser calls a route");
+        Operation missing = second.Fetch("nothing", json: "{}");
+        _frames.Until("the route answers", () => missing.IsCompleted);
+        Check(missing.Exception is TickwrightException { Code: ErrorCode.NotFound }, "it is refused");
+
         var refusal = runner.Connect("tcp://127.0.0.1:1").Exception as TickwrightException;
         Check(refusal?.Message.Contains("use wss://") == true, "a browser has no TCP");
         Check(runner.Client == second, "a bad address leaves the client as it was");

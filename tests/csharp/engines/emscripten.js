@@ -18,7 +18,7 @@ export function link(WebSocket, heapBytes = 1 << 20) {
       for (const name of Object.keys(functions)) functions[`${name}__deps`] = [dependency];
     },
   });
-  const build = vm.createContext({ WebSocket });
+  const build = vm.createContext({ WebSocket, fetch, AbortController, TextEncoder });
   build.HEAPU8 = new Uint8Array(new SharedArrayBuffer(heapBytes));
   build.UTF8ToString = (at) =>
     Buffer.from(build.HEAPU8.subarray(at, build.HEAPU8.indexOf(0, at))).toString();

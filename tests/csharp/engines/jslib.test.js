@@ -66,6 +66,36 @@ test("a page that is not polled keeps at most 64 MiB, with no hole in it", () =>
   assert.equal(total, 64 << 20);
 });
 
+test("a socket that is 4 MiB behind is closed", () => {
+  const { build, id, socket, state } = openSocket();
+  socket.bufferedAmount = 4 << 20;
+  build.TickwrightSocketSend(id, 0, 0, 1);
+  assert.deepEqual([state(), socket.readyState, socket.sent], [CLOSED, 3, []]);
+});
+
+test("a request bears its token and body, and is abandoned when it is closed", async () => {
+  const build = link(null);
+  let request;
+  build.fetch = async (url, options) => {
+    request = new Request(url, options);
+    return new Response("né", { status: 429, headers: { "Retry-After": "7" } });
+  };
+  ["PUT", "https://a.test/api", "secret", '"é"'].forEach((text, place) =>
+    build.HEAPU8.set(Buffer.from(text), 100 * place),
+  );
+  const id = build.TickwrightSocketFetch(0, 100, 200, 300);
+  while (build.TickwrightSocketState(id) === CONNECTING) await new Promise(setImmediate);
+  assert.deepEqual(
+    [request.method, request.redirect, request.headers.get("Authorization"), await request.json()],
+    ["PUT", "error", "Bearer secret", "é"],
+  );
+  build.TickwrightSocketReceive(id, 1000, 0, 1000);
+  const response = "HTTP/1.1 429\r\nContent-Length: 3\r\nRetry-After: 7\r\n\r\nné";
+  assert.equal(build.UTF8ToString(1000), response);
+  build.TickwrightSocketClose(id);
+  assert.ok(request.signal.aborted);
+});
+
 test("a text message ends the connection", () => {
   const { socket, state } = openSocket();
   socket.onmessage({ data: "hello" });

@@ -26,6 +26,8 @@ static void put_bytes(const unsigned char *bytes, int count) {
     for (int at = 0; at < count; at++) fprintf(calls, "%02x", bytes[at]);
 }
 
+static void put_text(const char *text) { put_bytes((const unsigned char *)text, strlen(text) + 1); }
+
 /* Returns the result, and copies that many bytes to `out` if there is one. */
 static int finish(unsigned char *out) {
     int result;
@@ -40,7 +42,16 @@ static int finish(unsigned char *out) {
 
 int TickwrightSocketOpen(const char *url) {
     begin(__func__);
-    put_bytes((const unsigned char *)url, strlen(url) + 1);
+    put_text(url);
+    return finish(NULL);
+}
+
+int TickwrightSocketFetch(const char *method, const char *url, const char *token, const char *json) {
+    begin(__func__);
+    put_text(method);
+    put_text(url);
+    put_text(token);
+    put_text(json);
     return finish(NULL);
 }
 

@@ -45,17 +45,17 @@ namespace Tickwright.Gateway
             {
                 throw Invalid("set ClientOptions.HttpUrl to the address of the server's page");
             }
-            var server = new Endpoint(TransportKind.Tcp, _page.IsEncrypted, _page.Host, _page.Port, "");
-            if (!_link.Transports.Supports(server))
-            {
-                const string Why =
-                    "this platform has no sockets; use the engine's HTTP client, with the client's Token";
-                throw new TickwrightException(ErrorCode.NotAllowed, Why);
-            }
-            byte[]? unsent = Request(_page, method, path, json);
+            CheckRequest(method, path, json);
+
+            // The path is only ever appended, so that it cannot take the token to another host.
+            string target = $"{_page.Path.TrimEnd('/')}/{Escaped(path.TrimStart('/'))}";
+            var sender = _link.Transports as IHttpSender;
+            byte[]? unsent = sender == null ? Request(_page, method, target, json) : null;
+            string url = $"{(_page.IsEncrypted ? "https" : "http")}://{_page.HostHeader}{target}";
+            using ITransport stream = sender?.SendRequest(method, url, _link.Token, json ?? "") ?? OpenTcp(_page);
+
             var response = new HttpResponse(expectsBody: method != "HEAD");
             double deadlineMs = _link.Loop.RunningMs + TimeoutMs;
-            using ITransport stream = _link.Transports.Open(server);
             bool Exchange()
             {
                 if (_link.Loop.RunningMs > deadlineMs)
@@ -82,6 +82,22 @@ namespace Tickwright.Gateway
 
         private static TickwrightException Invalid(string why) =>
             new TickwrightException(ErrorCode.InvalidArgument, why);
+
+        private static void CheckRequest(string method, string path, string? json)
+        {
+            if (path == null)
+            {
+                throw new ArgumentNullException(nameof(path));
+            }
+            if (method.Length == 0 || method.Any(letter => letter is < 'A' or > 'Z'))
+            {
+                throw Invalid("method: it should be capital letters, such as PUT");
+            }
+            if (Encoding.UTF8.GetByteCount(json ?? "") > MaxBodyBytes)
+            {
+                throw new TickwrightException(ErrorCode.TooLarge, $"json: it is over {MaxBodyBytes} bytes");
+            }
+        }
 
         /// <summary>Percent-encodes whatever may not be in a request's line, and leaves the rest as it is.</summary>
         private static string Escaped(string path) => string.Concat(
@@ -128,23 +144,19 @@ namespace Tickwright.Gateway
             _ => ErrorCode.Internal,
         };
 
-        private byte[] Request(Endpoint page, string method, string path, string? json)
+        private ITransport OpenTcp(Endpoint page)
         {
-            if (path == null)
-            {
-                throw new ArgumentNullException(nameof(path));
-            }
-            if (method.Length == 0 || method.Any(letter => letter is < 'A' or > 'Z'))
-            {
-                throw Invalid("method: it should be capital letters, such as PUT");
-            }
+            var server = new Endpoint(TransportKind.Tcp, page.IsEncrypted, page.Host, page.Port, "");
+            const string Why = "ClientOptions.Transports has no TCP, and is not an IHttpSender";
+            return _link.Transports.Supports(server)
+                ? _link.Transports.Open(server)
+                : throw new TickwrightException(ErrorCode.NotAllowed, Why);
+        }
+
+        private byte[] Request(Endpoint page, string method, string target, string? json)
+        {
             byte[] body = Encoding.UTF8.GetBytes(json ?? "");
-            if (body.Length > MaxBodyBytes)
-            {
-                throw new TickwrightException(ErrorCode.TooLarge, $"json: it is over {MaxBodyBytes} bytes");
-            }
-            // The path is only ever appended, so that it cannot take the token to another host.
-            string head = $"{method} {page.Path.TrimEnd('/')}/{Escaped(path.TrimStart('/'))} HTTP/1.1\r\n"
+            string head = $"{method} {target} HTTP/1.1\r\n"
                 + $"Host: {page.HostHeader}\r\nConnection: close\r\nContent-Length: {body.Length}\r\n"
                 + (json == null ? "" : "Content-Type: application/json\r\n")
                 + (_link.HasLoggedIn ? $"Authorization: Bearer {Escaped(_link.Token)}\r\n" : "");

@@ -34,4 +34,20 @@ namespace Tickwright.Transport
         /// <summary>Begins to connect, and returns at once.</summary>
         ITransport Open(Endpoint endpoint);
     }
+
+    /// <summary>
+    /// Makes the requests of <see cref="Client.Fetch"/> where there is no TCP, as in a browser. Implement it on
+    /// the same class as <see cref="ITransportFactory"/>.
+    /// </summary>
+    public interface IHttpSender
+    {
+        /// <summary>
+        /// Begins a request, and returns at once. The transport receives the response as HTTP/1.1 would carry it.
+        /// </summary>
+        /// <param name="method">The method, such as GET.</param>
+        /// <param name="url">An address that starts with http:// or https://.</param>
+        /// <param name="token">The bearer token, or an empty string.</param>
+        /// <param name="json">The body, or an empty string.</param>
+        ITransport SendRequest(string method, string url, string token, string json);
+    }
 }

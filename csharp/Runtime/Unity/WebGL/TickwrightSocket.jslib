@@ -1,4 +1,4 @@
-// WebSockets for a WebGL build, where C# has no sockets. WebGLTransport.cs polls these functions.
+// WebSockets and HTTP for a WebGL build, where C# has no sockets. WebGLTransport.cs polls these.
 // Nothing here calls into C#, because the way to do that changes between versions of Unity.
 //
 // Emscripten copies each function's text into the build, so a function can use only its arguments,
@@ -15,6 +15,7 @@ var TickwrightSocketLibrary = {
     FORBIDDEN: 3,
     // A hidden tab is not polled, but goes on receiving. Past this it drops, and later resumes.
     MAX_WAITING_BYTES: 64 * 1024 * 1024,
+    MAX_UNSENT_BYTES: 4 * 1024 * 1024,
   },
 
   TickwrightSocketOpen: function (url) {
@@ -48,6 +49,41 @@ var TickwrightSocketLibrary = {
     return all.lastId;
   },
 
+  // The response is received as from a socket, in the form that HTTP/1.1 gives it.
+  TickwrightSocketFetch: function (method, url, token, json) {
+    var all = tickwrightSockets;
+    var request = new AbortController();
+    var entry = { state: all.CONNECTING, request: request, pieces: [], waitingBytes: 0 };
+    all.byId[++all.lastId] = entry;
+    var options = {
+      method: UTF8ToString(method),
+      headers: {},
+      body: UTF8ToString(json) || undefined,
+      redirect: "error",
+      signal: request.signal,
+    };
+    if (UTF8ToString(token)) options.headers["Authorization"] = "Bearer " + UTF8ToString(token);
+    if (options.body) options.headers["Content-Type"] = "application/json";
+    fetch(UTF8ToString(url), options)
+      .then(function (response) {
+        return response.arrayBuffer().then(function (body) {
+          var head = [
+            "HTTP/1.1 " + response.status,
+            "Content-Length: " + body.byteLength,
+            "Retry-After: " + (response.headers.get("Retry-After") || 0),
+          ];
+          var headBytes = new TextEncoder().encode(head.join("\r\n") + "\r\n\r\n");
+          entry.pieces.push(headBytes, new Uint8Array(body));
+          entry.waitingBytes = headBytes.length + body.byteLength;
+          entry.state = all.CLOSED;
+        });
+      })
+      .catch(function () {
+        entry.state = all.CLOSED;
+      });
+    return all.lastId;
+  },
+
   // A socket that has closed counts as open until its last bytes have been taken.
   TickwrightSocketState: function (id) {
     var entry = tickwrightSockets.byId[id];
@@ -58,6 +94,11 @@ var TickwrightSocketLibrary = {
   TickwrightSocketSend: function (id, bytes, offset, count) {
     var entry = tickwrightSockets.byId[id];
     if (!entry || !entry.socket || entry.socket.readyState !== WebSocket.OPEN) return;
+    if (entry.socket.bufferedAmount + count > tickwrightSockets.MAX_UNSENT_BYTES) {
+      entry.state = tickwrightSockets.CLOSED;
+      entry.socket.close();
+      return;
+    }
     // A pointer past 2 GB comes as a negative number.
     var start = (bytes >>> 0) + offset;
     // This copies, since a heap that is shared between threads cannot be sent.
@@ -84,6 +125,7 @@ var TickwrightSocketLibrary = {
     var entry = tickwrightSockets.byId[id];
     delete tickwrightSockets.byId[id];
     if (entry && entry.socket) entry.socket.close();
+    if (entry && entry.request) entry.request.abort();
   },
 };
 

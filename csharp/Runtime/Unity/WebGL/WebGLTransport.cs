@@ -4,20 +4,39 @@ using System.Runtime.InteropServices;
 
 namespace Tickwright.Transport
 {
-    /// <summary>Opens the browser's WebSockets, which are the only sockets that a WebGL build has.</summary>
-    internal sealed class WebGLTransportFactory : ITransportFactory
+    /// <summary>A WebGL build has no sockets, so this uses the browser's WebSocket and fetch.</summary>
+    internal sealed class WebGLTransportFactory : ITransportFactory, IHttpSender
     {
         public bool Supports(Endpoint endpoint) => endpoint.Kind == TransportKind.WebSocket;
 
-        public ITransport Open(Endpoint endpoint) => new WebGLTransport(endpoint);
+        public ITransport Open(Endpoint endpoint) => new WebGLTransport(
+            TickwrightSocketOpen(endpoint.ToString()),
+            "the server is down, or allowed_origins lacks this page's origin");
+
+        public ITransport SendRequest(string method, string url, string token, string json) => new WebGLTransport(
+            TickwrightSocketFetch(method, url, token, json),
+            "the server is down, or the route redirects or lacks CORS headers for this page's origin");
+
+        [DllImport("__Internal")]
+        private static extern int TickwrightSocketOpen(string url);
+
+        [DllImport("__Internal")]
+        private static extern int TickwrightSocketFetch(string method, string url, string token, string json);
     }
 
-    /// <summary>One WebSocket of TickwrightSocket.jslib.</summary>
+    /// <summary>One WebSocket, or one HTTP response, of TickwrightSocket.jslib.</summary>
     internal sealed class WebGLTransport : ITransport
     {
         private readonly int _id;
 
-        public WebGLTransport(Endpoint endpoint) => _id = TickwrightSocketOpen(endpoint.ToString());
+        // A browser does not tell a page why it could not connect.
+        private readonly string _likelyFaults;
+
+        public WebGLTransport(int id, string likelyFaults)
+        {
+            _id = id;
+            _likelyFaults = likelyFaults;
+        }
 
         private enum SocketState
         {
@@ -33,15 +52,13 @@ namespace Tickwright.Transport
 
         public void Update(double nowMs)
         {
-            if (IsOpen) return;
-            IsOpen = State switch
+            IsOpen = IsOpen || State switch
             {
                 SocketState.Connecting => false,
                 SocketState.Open => true,
                 SocketState.Forbidden => throw new TickwrightException(
                     ErrorCode.NotAllowed, "the browser forbids this address; a page on https can use only wss://"),
-                // A browser does not tell a page why.
-                _ => throw new DisconnectedException("the server is down, or allowed_origins lacks this page's origin"),
+                _ => throw new DisconnectedException(_likelyFaults),
             };
         }
 
@@ -50,14 +67,14 @@ namespace Tickwright.Transport
         public int Receive(ArraySegment<byte> buffer)
         {
             int count = TickwrightSocketReceive(_id, buffer.Array!, buffer.Offset, buffer.Count);
-            if (count == 0 && State != SocketState.Open) throw new DisconnectedException("the connection was lost");
+            if (count == 0 && State != SocketState.Open)
+            {
+                throw new DisconnectedException("the connection was lost");
+            }
             return count;
         }
 
         public void Dispose() => TickwrightSocketClose(_id);
-
-        [DllImport("__Internal")]
-        private static extern int TickwrightSocketOpen(string url);
 
         [DllImport("__Internal")]
         private static extern int TickwrightSocketState(int id);
