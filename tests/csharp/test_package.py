@@ -63,8 +63,8 @@ def test_the_manifest_and_the_assemblies_agree():
 
 
 def test_the_package_is_source_only():
-    kinds = {".cs", ".jslib", ".asmdef", ".rsp", ".csproj", ".json", ".md", ".meta"}
-    assert [path for path in package_files() if path.suffix not in kinds] == []
+    kinds = {".cs", ".jslib", ".asmdef", ".rsp", ".csproj", ".json", ".md", ".meta", ".gitignore"}
+    assert [path for path in package_files() if (path.suffix or path.name) not in kinds] == []
 
 
 def test_the_core_uses_no_reflection_thread_timer_or_engine():
