@@ -9,7 +9,7 @@ from tickwright.cluster.health import StoreHealth
 from tickwright.gateway.election import LobbyElection
 from tickwright.gateway.placement.workers import WorkerEntry
 from tickwright.store import journal_tail, shared_writer, sql_archive
-from tickwright.store.journal_store import Outcome
+from tickwright.store.journal_store import AppendOutcome
 from tickwright.testing import chaos_run
 from tickwright.testing.chaos import simulate_cluster
 from tickwright.testing.shared_stores import MemoryDirectory, MemoryServer
@@ -50,7 +50,7 @@ def test_a_store_without_its_fence_is_caught(monkeypatch):
     append = MemoryServer.append
 
     def unfenced(self, each):
-        if (outcome := append(self, each)) is Outcome.FENCED:
+        if (outcome := append(self, each)) is AppendOutcome.FENCED:
             self.on_stored(each)
         return outcome
 
@@ -115,7 +115,7 @@ def let_one_long_journal_fail_its_batch(patch):
     append = MemoryDirectory.append
 
     async def append_all_or_raise(self, batch):
-        if Outcome.TOO_LONG in (outcomes := await append(self, batch)):
+        if AppendOutcome.TOO_LONG in (outcomes := await append(self, batch)):
             raise OutageError("string exceeds maximum allowed size")
         return outcomes
 

@@ -9,14 +9,14 @@ from tests.support.games import walkers
 from tests.support.play import lobby, start_match, virtual
 from tickwright.battle.limits import OverLimit
 from tickwright.clients import wire
-from tickwright.store.journal_store import Layout, Outcome
+from tickwright.store.journal_store import AppendOutcome, Layout
 from tickwright.store.shared_journals import SharedJournals
 
 
 class SlowStore:
     """It answers each append as it was set to when the append was made."""
 
-    delay_s, outcome = 0.001, Outcome.STORED
+    delay_s, outcome = 0.001, AppendOutcome.STORED
 
     async def append(self, batch):
         outcomes = [self.outcome] * len(batch)
@@ -40,7 +40,7 @@ async def test_nobody_is_sent_a_tick_that_the_store_has_not_answered_for(store, 
     async with lobby(walkers) as server:
         game = await start_match(server, walkers, 1, mode=mode, spectators=True)
         watcher, match = await server.player("eve"), game.matches[0]
-        store.delay_s, store.outcome = 0.2, Outcome.FENCED
+        store.delay_s, store.outcome = 0.2, AppendOutcome.FENCED
         await asyncio.sleep(0.05)
         unanswered = game.world.tick
         joining = asyncio.create_task(watcher.spectate(game.rooms[0].code))
@@ -50,7 +50,7 @@ async def test_nobody_is_sent_a_tick_that_the_store_has_not_answered_for(store, 
         joining.cancel()
 
 
-@pytest.mark.parametrize("outcome", [Outcome.STORED, Outcome.FENCED])
+@pytest.mark.parametrize("outcome", [AppendOutcome.STORED, AppendOutcome.FENCED])
 @virtual()
 async def test_delayed_spectators_see_the_end_though_the_last_append_is_answered_late(
     store, outcome
@@ -62,7 +62,7 @@ async def test_delayed_spectators_see_the_end_though_the_last_append_is_answered
         await asyncio.sleep((435 - game.world.tick) / 30)
         store.delay_s, store.outcome = 4, outcome
         await asyncio.sleep(0.1)
-        store.delay_s, store.outcome = 0.001, Outcome.STORED
+        store.delay_s, store.outcome = 0.001, AppendOutcome.STORED
         await asyncio.sleep(60)
         assert (watching.confirmed_tick, server.workers[0].matches) == (450, {})
 

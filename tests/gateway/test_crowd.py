@@ -10,7 +10,7 @@ from tests.support.certificates import issue
 from tests.support.games import walkers
 from tests.support.play import RawClient, lobby, refused, start_match, virtual
 from tickwright.clients import TickwrightError, connect, wire
-from tickwright.clients.waiting import RESUME_FOR_S, Backoff
+from tickwright.clients.waiting import RESUME_FOR_S, RetrySchedule
 from tickwright.cluster.errors import OutageError
 from tickwright.gateway import login_queue, presence
 from tickwright.gateway.login_queue import LoginKind
@@ -336,7 +336,7 @@ def test_clients_dropped_together_come_back_apart_and_a_virtual_run_repeats():
                 raise TickwrightError(wire.SERVER_FULL, "busy", retry_after_s=7)
 
         async def client():
-            backoff = Backoff()
+            backoff = RetrySchedule()
             await backoff.pause_after_drop(TickwrightError(wire.DISCONNECTED, "lost"))
             await backoff.run(attempt)
 

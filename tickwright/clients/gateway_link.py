@@ -10,8 +10,8 @@ from typing import Any
 
 from tickwright.clients.waiting import (
     RESUME_FOR_S,
-    Backoff,
     Changes,
+    RetrySchedule,
     Waiting,
     is_transient,
     with_backoff,
@@ -58,7 +58,7 @@ class GatewayLink:
         self.on_waiting: Callable[[Waiting | None], None] | None = None
         self._on_push = on_push
         self._is_playing = is_playing
-        self._backoff: Backoff | None = None
+        self._backoff: RetrySchedule | None = None
         """The tries to log in, while there are any."""
         self._welcome = wire.Welcome()
         """The last one, if it came over an encrypted connection."""
@@ -165,7 +165,7 @@ class GatewayLink:
             is_busy = bool(error.retry_after_s) or (was_told_to_wait and is_unreachable)
             return self.waits_if_busy and is_busy and not self.changes.failure
 
-        self._backoff = backoff = Backoff(on_wait=self._set_waiting)
+        self._backoff = backoff = RetrySchedule(on_wait=self._set_waiting)
         try:
             await backoff.run(attempt, retries)
         finally:
@@ -274,7 +274,7 @@ class GatewayLink:
             if self._server is None:
                 raise lost("the connection to the gateway was lost again")
 
-        self._backoff = Backoff(
+        self._backoff = RetrySchedule(
             give_up_after_s=RESUME_FOR_S + self._welcome.handshake_wait_ms / 1000,
             longest_wait_s=self._welcome.longest_backoff_ms / 1000,
             is_urgent=self._is_playing,

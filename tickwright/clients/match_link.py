@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from tickwright.clients.gateway_link import GatewayLink
-from tickwright.clients.waiting import Backoff, Changes, is_transient, jitter
+from tickwright.clients.waiting import Changes, RetrySchedule, is_transient, jitter
 from tickwright.protocol import TickwrightError, wire
 from tickwright.sim import Game
 from tickwright.sim.builds import find_build
@@ -201,7 +201,7 @@ class MatchLink:
         return list(chosen.values())
 
     async def _join_with_retries(self, drop: TickwrightError | None) -> None:
-        backoff = Backoff(must_keep_trying=lambda: self._awaits_gateway)
+        backoff = RetrySchedule(must_keep_trying=lambda: self._awaits_gateway)
         try:
             if drop:
                 await backoff.pause_after_drop(drop)

@@ -86,7 +86,7 @@ def jitter(low_s: float, high_s: float) -> float:
     return SystemRandom().uniform(low_s, high_s)
 
 
-class Backoff:
+class RetrySchedule:
     """One run of tries: when the next is made, and when to give up. See docs/protocol.md."""
 
     def __init__(
@@ -153,5 +153,5 @@ class Backoff:
 
 
 async def with_backoff(attempt: Callable[[int], Awaitable[T]]) -> T:
-    """Retry with the usual `Backoff`."""
-    return await Backoff().run(attempt)
+    """Retry with the usual `RetrySchedule`."""
+    return await RetrySchedule().run(attempt)

@@ -51,8 +51,8 @@ AT_ONCE = {
 
 
 @dataclass(eq=False)
-class Place:
-    """One login's place in the queue, from `enter` until `leave`."""
+class QueuedLogin:
+    """A login that is in the queue, from `enter` until `leave`."""
 
     kind: LoginKind
     user_id: str
@@ -67,7 +67,7 @@ class _Line:
     """One line's waiting logins, and how fast it has been moving."""
 
     at_once: int
-    waiting: OrderedDict[Place, None] = field(default_factory=OrderedDict)
+    waiting: OrderedDict[QueuedLogin, None] = field(default_factory=OrderedDict)
     joined: int = 0
     under_way: int = 0
     mean_duration_s: float = 0
@@ -78,7 +78,7 @@ class _Line:
         """How fast the line moves when it is full, going by its recent logins."""
         return self.at_once / max(self.mean_duration_s, self.at_once / LOGINS_A_SECOND)
 
-    def append(self, place: Place) -> None:
+    def append(self, place: QueuedLogin) -> None:
         """Put a login at the end of the line, and number it."""
         self.joined += 1
         place.number = self.joined
@@ -106,11 +106,11 @@ class LoginQueue:
         """How many logins are waiting."""
         return sum(len(each.waiting) for each in self._lines.values())
 
-    def waiting_of(self, kind: LoginKind) -> Iterator[Place]:
+    def waiting_of(self, kind: LoginKind) -> Iterator[QueuedLogin]:
         """Iterate over the waiting logins of one kind, in order."""
         return iter(self._lines[kind].waiting)
 
-    def enter(self, kind: LoginKind, user_id: str, now: float) -> Place:
+    def enter(self, kind: LoginKind, user_id: str, now: float) -> QueuedLogin:
         """Join the end of a line. Raises SERVER_FULL, with a retry time, if there is no room."""
         line = self._lines[kind]
         if user_id:
@@ -122,13 +122,13 @@ class LoginQueue:
             soonest_s = max(len(line.waiting) / line.per_second / 2, 1)
             retry_after_s = line.retry_times.take(now, line.per_second, soonest_s)
             raise TickwrightError(wire.SERVER_FULL, "too many logins are waiting", retry_after_s)
-        place = Place(kind, user_id)
+        place = QueuedLogin(kind, user_id)
         line.append(place)
         if user_id:
             self._by_user[user_id] += 1
         return place
 
-    def promote(self, place: Place, now: float) -> None:
+    def promote(self, place: QueuedLogin, now: float) -> None:
         """Move a token's login to the `PLAYING` line, if it is still waiting."""
         waiting = self._lines[LoginKind.TOKEN].waiting
         if place in waiting and self._promotions[place.user_id].take(now):
@@ -136,7 +136,7 @@ class LoginQueue:
             place.kind = LoginKind.PLAYING
             self._lines[LoginKind.PLAYING].append(place)
 
-    def take_startable(self, now: float) -> list[Place]:
+    def take_startable(self, now: float) -> list[QueuedLogin]:
         """Return the logins whose turn has come. Each counts as under way until it leaves."""
         started = []
         for kind, line in self._lines.items():
@@ -149,7 +149,7 @@ class LoginQueue:
                 break
         return started
 
-    def leave(self, place: Place, now: float) -> None:
+    def leave(self, place: QueuedLogin, now: float) -> None:
         """Give up a place, because its login is over or its client has gone."""
         line = self._lines[place.kind]
         if place.started_at is None:
@@ -163,7 +163,7 @@ class LoginQueue:
             if not self._by_user[place.user_id]:
                 del self._by_user[place.user_id]
 
-    def outlook(self, place: Place) -> wire.Queued:
+    def outlook(self, place: QueuedLogin) -> wire.Queued:
         """About how many logins are ahead of one that is waiting, and how long they will take."""
         line = self._lines[place.kind]
         first = next(iter(line.waiting), place)

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from itertools import islice
 
 from tickwright.cluster.bus import Bus
-from tickwright.gateway.login_queue import LoginKind, LoginQueue, Place
+from tickwright.gateway.login_queue import LoginKind, LoginQueue, QueuedLogin
 from tickwright.protocol import TickwrightError, wire
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.store.database import Database
@@ -29,9 +29,9 @@ class LoginTurns:
         self._loop = asyncio.get_running_loop()
         # Two lines hold anonymous connections. Half of those places stay free for showing tokens.
         self._queue = LoginQueue(max_unproven=max(limits.max_anonymous // 4, 1))
-        self._turns: dict[Place, asyncio.Future[None]] = {}
+        self._turns: dict[QueuedLogin, asyncio.Future[None]] = {}
         """For each login that is waiting, a future that is resolved when the login may begin."""
-        self._unasked: dict[Place, None] = {}
+        self._unasked: dict[QueuedLogin, None] = {}
         """The waiting logins by token that the lobby has yet to be asked about."""
         self._has_question = asyncio.Event()
         self._lobby_deadline: asyncio.TimerHandle | None = None
@@ -120,7 +120,7 @@ class LoginTurns:
             self._lobby_deadline.cancel()
             self._lobby_deadline = None
 
-    async def _promote_players(self, places: list[Place]) -> None:
+    async def _promote_players(self, places: list[QueuedLogin]) -> None:
         question = control.LoginsWaiting(user_ids=[each.user_id for each in places])
         playing = set((await self._bus.call(self._bus.lobby, question)).user_ids)
         for place in places:

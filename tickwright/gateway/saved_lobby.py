@@ -15,7 +15,7 @@ from tickwright.protocol import wire
 from tickwright.protocol.pb import control_pb2 as control
 from tickwright.store.database import Database
 from tickwright.store.lobby_records import PARTY_PREFIX, ROOM_PREFIX, LobbyRecords, Records
-from tickwright.store.results import LiveMatch, Results
+from tickwright.store.results import LiveMatchRecord, Results
 
 log = structlog.get_logger()
 
@@ -74,7 +74,7 @@ class SavedLobby:
 
     def _forget(self) -> None:
         self.term = 0
-        self.live: list[LiveMatch] = []
+        self.live: list[LiveMatchRecord] = []
         self.results: dict[str, wire.MatchResult] = {}
         """By match id, the results of those live matches and rooms' matches that have ended."""
         self.rooms: Unrestored[control.SavedRoom] = Unrestored()
@@ -133,7 +133,7 @@ class SavedLobby:
         size = self._page_size.records
         if match_ids := self._unread_matches[:size]:
             live, rooms = await self._records.live_matches(match_ids)
-            self.live += [LiveMatch(*each) for each in live]
+            self.live += [LiveMatchRecord(*each) for each in live]
             records = _parse(rooms)
             self._add(records)
             self._read_ahead.update(rooms)

@@ -31,7 +31,7 @@ _KIND = sa.literal_column("kind || ''", sa.Text)
 """A login's kind as an expression, or SQLite may scan everyone's logins to sort by it."""
 
 Json = dict[str, Any]
-Place = list[Any]
+SortKey = list[Any]
 """The values that order the last row of a section so far. It is empty at the section's start."""
 
 
@@ -39,14 +39,14 @@ class _Rows(NamedTuple):
     """One part's rows of a section, and where the next part begins."""
 
     rows: list[Json]
-    next: Place
+    next: SortKey
     """The place after these rows. It is empty at the section's end."""
 
 
 class _Section(NamedTuple):
     """One list of an export: how to read it, and the types in its cursors."""
 
-    read: Callable[[sa.Connection, str, Place], _Rows]
+    read: Callable[[sa.Connection, str, SortKey], _Rows]
     place_types: list[type]
 
 
@@ -71,7 +71,7 @@ class AccountExport:
         `visible` chooses among the documents, as for `Documents.page`.
         """
         sections = _sections(visible)
-        name, place = _parse_cursor(after, sections) if after else ("", [])
+        name, sort_key = _parse_cursor(after, sections) if after else ("", [])
         names = ["", *sections, ""]
         following = names[names.index(name) + 1]
 
@@ -82,12 +82,12 @@ class AccountExport:
                 head = {"format": EXPORT_FORMAT, "exported_at_ms": now_ms}
                 text = _dumps(head | self._summary(db, account)).removesuffix("}")
                 return wire.ExportPart(text=text, next=_cursor(following, []))
-            rows, next_place = sections[name].read(db, user_id, place)
+            rows, next_key = sections[name].read(db, user_id, sort_key)
             text = "".join(f",\n{_dumps(row)}" for row in rows)
-            if not place:
+            if not sort_key:
                 text = f",\n{_dumps(name)}: [{text.removeprefix(',')}"
-            if next_place:
-                return wire.ExportPart(text=text, next=_cursor(name, next_place))
+            if next_key:
+                return wire.ExportPart(text=text, next=_cursor(name, next_key))
             if following:
                 return wire.ExportPart(text=f"{text}]", next=_cursor(following, []))
             return wire.ExportPart(text=f"{text}]}}\n")
@@ -141,10 +141,10 @@ def _read_account(db: sa.Connection, user_id: str) -> sa.Row[Any]:
     return account
 
 
-def _read_matches(db: sa.Connection, user_id: str, place: Place) -> _Rows:
+def _read_matches(db: sa.Connection, user_id: str, sort_key: SortKey) -> _Rows:
     """Read some of an account's matches, each with only its own seat. The rest is others' data."""
-    after = history_index("").key_of(db, place[0]) if place else None
-    if place and after is None:
+    after = history_index("").key_of(db, sort_key[0]) if sort_key else None
+    if sort_key and after is None:
         raise _bad_cursor()
     keys = history_index(user_id).keys(db, after, 0, PART_MATCHES)
     rows = [describe(each) for each in read_past(db, [each.id for each in keys])]
@@ -153,18 +153,18 @@ def _read_matches(db: sa.Connection, user_id: str, place: Place) -> _Rows:
     return _Rows(rows, [keys[-1].id] if len(keys) == PART_MATCHES else [])
 
 
-def _read_documents(visible: Any, db: sa.Connection, user_id: str, place: Place) -> _Rows:
-    page = read_page(db, user_id, "", place[0] if place else "", PART_ROWS, visible)
+def _read_documents(visible: Any, db: sa.Connection, user_id: str, sort_key: SortKey) -> _Rows:
+    page = read_page(db, user_id, "", sort_key[0] if sort_key else "", PART_ROWS, visible)
     rows = [asdict(Document.from_wire(each)) for each in page.documents]
     return _Rows(rows, [page.next] if page.next else [])
 
 
-def _read_table(entry: AccountTable, db: sa.Connection, user_id: str, place: Place) -> _Rows:
+def _read_table(entry: AccountTable, db: sa.Connection, user_id: str, sort_key: SortKey) -> _Rows:
     table = entry.table
     order = [table.c[name] for name in entry.order]
     query = table.select().where(table.c.user_id == user_id).order_by(*order).limit(PART_ROWS)
-    if place:
-        query = query.where(sa.tuple_(*order) > sa.tuple_(*place))
+    if sort_key:
+        query = query.where(sa.tuple_(*order) > sa.tuple_(*sort_key))
     rows = db.execute(query).all()
     describe_row = entry.describe or _without_user_id
     last = [getattr(rows[-1], name) for name in entry.order] if len(rows) == PART_ROWS else []
@@ -179,21 +179,21 @@ def _dumps(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _cursor(name: str, place: Place) -> str:
-    return json.dumps([name, *place]).encode().hex()
+def _cursor(name: str, sort_key: SortKey) -> str:
+    return json.dumps([name, *sort_key]).encode().hex()
 
 
-def _parse_cursor(cursor: str, sections: dict[str, _Section]) -> tuple[str, Place]:
+def _parse_cursor(cursor: str, sections: dict[str, _Section]) -> tuple[str, SortKey]:
     """Read a cursor. A client may have written it, so its values are checked."""
     try:
-        name, *place = json.loads(bytes.fromhex(cursor))
+        name, *sort_key = json.loads(bytes.fromhex(cursor))
         types = sections[name].place_types
-        is_storable = all(map(_is_storable, place))
+        is_storable = all(map(_is_storable, sort_key))
     except (ValueError, TypeError, KeyError, RecursionError):
         raise _bad_cursor() from None
-    if not is_storable or [type(each) for each in place] not in ([], types):
+    if not is_storable or [type(each) for each in sort_key] not in ([], types):
         raise _bad_cursor()
-    return name, place
+    return name, sort_key
 
 
 def _is_storable(value: Any) -> bool:

@@ -22,7 +22,7 @@ _IN_PERIOD = sa.select(*_ORDER, _NAME.label("name")).where(
 _OF_USER = _IN_PERIOD.where(entries.c.user_id == sa.bindparam("user_id"))
 
 
-class Place(NamedTuple):
+class SortKey(NamedTuple):
     """Where an entry is in its period's order."""
 
     score: int
@@ -30,11 +30,11 @@ class Place(NamedTuple):
     user_id: str
 
 
-def parse_cursor(cursor: str) -> tuple[int, Place]:
+def parse_cursor(cursor: str) -> tuple[int, SortKey]:
     """Read a cursor as the end of its period and a place. Raises TickwrightError for a bad one."""
     if not (isinstance(cursor, str) and (parts := _CURSOR.fullmatch(cursor))):
         raise TickwrightError(wire.INVALID_ARGUMENT, "after: it is not a leaderboard's `next`")
-    return int(parts[1]), Place(int(parts[2]), int(parts[3]), parts[4])
+    return int(parts[1]), SortKey(int(parts[2]), int(parts[3]), parts[4])
 
 
 class PageReader:
@@ -46,7 +46,7 @@ class PageReader:
         self._period = period
         self._where = {"board": stored_name(board), "period": period.ends_at_ms}
 
-    def following(self, place: Place | None, limit: int) -> wire.LeaderboardPage:
+    def following(self, place: SortKey | None, limit: int) -> wire.LeaderboardPage:
         """The entries after a place or, with none, from the top."""
         return self._page(self._walk(place, limit + 1, towards_top=False), limit)
 
@@ -55,13 +55,13 @@ class PageReader:
         own = self._db.execute(_OF_USER, {"user_id": user_id, **self._where}).first()
         if own is None:
             return self._page([], limit)
-        place = Place(own.score, own.tiebreak, own.user_id)
+        place = SortKey(own.score, own.tiebreak, own.user_id)
         below = self._walk(place, limit, towards_top=False)
         wanted_above = max((limit - 1) // 2, limit - 1 - len(below))
         above = self._walk(place, wanted_above, towards_top=True) if wanted_above else []
         return self._page([*reversed(above), own, *below], limit)
 
-    def _walk(self, place: Place | None, limit: int, *, towards_top: bool) -> Sequence[Any]:
+    def _walk(self, place: SortKey | None, limit: int, *, towards_top: bool) -> Sequence[Any]:
         query = _walk_query(
             ascending=towards_top != self._board.lower_is_better, from_place=place is not None
         )

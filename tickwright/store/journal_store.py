@@ -74,7 +74,7 @@ class Append(NamedTuple):
     """
 
 
-class Outcome(Enum):
+class AppendOutcome(Enum):
     """What became of one append. Only STORED changes the journal."""
 
     STORED = 0
@@ -89,10 +89,10 @@ class Outcome(Enum):
 class JournalStore(Protocol):
     """A server that keeps the fence. Each call is atomic and short, or raises OutageError."""
 
-    async def append(self, batch: Sequence[Append]) -> list[Outcome]:
+    async def append(self, batch: Sequence[Append]) -> list[AppendOutcome]:
         """Try each append. One that is refused does not affect the others."""
 
-    def explain(self, match_id: str, refusal: Outcome) -> OutageError:
+    def explain(self, match_id: str, refusal: AppendOutcome) -> OutageError:
         """Make the error that tells an operator why an append was FULL or TOO_LONG."""
 
     async def take(self, match_id: str, epoch: int) -> Layout | None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from tickwright.cluster.errors import Condition, OutageError
 from tickwright.cluster.redis_connection import RedisConnection, Script
-from tickwright.store.journal_store import Append, Layout, Outcome
+from tickwright.store.journal_store import Append, AppendOutcome, Layout
 from tickwright.store.journal_tail import ORIGIN, Mark
 from tickwright.store.journals import FENCE_LIFE_S
 
@@ -20,7 +20,7 @@ _MAX_ARGUMENT_BYTES = 1 << 19
 _KEY_KINDS = ("epoch", "journal", "marks")
 # An append is on every tick's path, so its keys' names and its outcomes are looked up, not made.
 _NAMED_JOURNALS = 4096
-_OUTCOMES = {each.value: each for each in Outcome}
+_OUTCOMES = {each.value: each for each in AppendOutcome}
 
 # A mark is stored as "offset,checksum,tick". `freed` is the number of bytes between the header and
 # the base, so a byte's place in the key is its offset less that.
@@ -66,7 +66,7 @@ end
 
 local function append(fence, journal, marks, epoch, offset, truncates, extra, first, last)
   local owner = tonumber(redis.call('GET', fence) or 0)
-  if owner > tonumber(epoch) then return {Outcome.FENCED.value} end
+  if owner > tonumber(epoch) then return {AppendOutcome.FENCED.value} end
   local held = redis.call('STRLEN', journal)
   local is_new = owner < tonumber(epoch)
   local replaces = extra ~= '' and not string.find(extra, ' %- ')
@@ -75,15 +75,17 @@ local function append(fence, journal, marks, epoch, offset, truncates, extra, fi
     local freed = held > 0 and redis.call('HMGET', marks, 'freed', 'base') or {{}}
     place = offset - tonumber(freed[1] or 0)
     if offset < offset_of(freed[2]) or (offset > 0 and (is_new or held < place)) then
-      return {Outcome.BEHIND.value}
+      return {AppendOutcome.BEHIND.value}
     end
   end
   for piece = last, first, -1 do
     local start = place + (piece - first) * {_MAX_ARGUMENT_BYTES}
     local reply = redis.pcall('SETRANGE', journal, start, ARGV[piece])
     if type(reply) == 'table' then
-      if string.find(reply.err, 'OOM') then return {Outcome.FULL.value} end
-      if string.find(reply.err, 'maximum allowed size') then return {Outcome.TOO_LONG.value} end
+      if string.find(reply.err, 'OOM') then return {AppendOutcome.FULL.value} end
+      if string.find(reply.err, 'maximum allowed size') then
+        return {AppendOutcome.TOO_LONG.value}
+      end
       return reply
     end
   end
@@ -95,7 +97,7 @@ local function append(fence, journal, marks, epoch, offset, truncates, extra, fi
   redis.call('EXPIRE', journal, {FENCE_LIFE_S})
   if held == 0 then redis.call('DEL', marks) end
   if extra ~= '' then note_opening(marks, epoch, extra, offset, truncates or is_new) end
-  return {Outcome.STORED.value}
+  return {AppendOutcome.STORED.value}
 end
 
 local outcomes, at = {{}}, 1
@@ -167,7 +169,7 @@ class RedisJournalStore:
         self._waiting_key = f"{connection.prefix}closed-segments".encode()
         self._keys = lru_cache(_NAMED_JOURNALS)(self._name_keys)
 
-    async def append(self, batch: Sequence[Append]) -> list[Outcome]:
+    async def append(self, batch: Sequence[Append]) -> list[AppendOutcome]:
         """Try a batch of appends in one script, and return the outcome of each."""
         keys: list[bytes] = []
         values: list[bytes] = []
@@ -182,9 +184,9 @@ class RedisJournalStore:
         keys.append(self._waiting_key)
         return [_OUTCOMES[each] for each in await self._connection.run(_APPEND, keys, values)]
 
-    def explain(self, match_id: str, refusal: Outcome) -> OutageError:
+    def explain(self, match_id: str, refusal: AppendOutcome) -> OutageError:
         """Say which of Redis's limits refused an append, and what to change."""
-        if refusal is Outcome.FULL:
+        if refusal is AppendOutcome.FULL:
             return self._connection.report_full()
         return OutageError(
             f"the journal of match {match_id} has reached the proto-max-bulk-len of the directory "

@@ -49,7 +49,7 @@ class Verdict(Enum):
     """Another epoch has the match."""
 
 
-class LiveMatch(NamedTuple):
+class LiveMatchRecord(NamedTuple):
     """A match that is neither asleep nor retired."""
 
     record: SavedMatch
@@ -248,12 +248,12 @@ class Results:
         deleting = matches.delete().where(matches.c.id == match_id, undecided)
         await self._database.transact(lambda db: db.execute(deleting))
 
-    async def live(self) -> list[LiveMatch]:
+    async def live(self) -> list[LiveMatchRecord]:
         """Each match that is not retired, with its latest epoch. Oldest first."""
         query = sa.select(matches.c.start, matches.c.epoch).where(matches.c.live)
         query = query.order_by(matches.c.created_at)
         rows = await self._database.read(lambda db: db.execute(query).all())
-        return [LiveMatch(SavedMatch.FromString(saved), epoch) for saved, epoch in rows]
+        return [LiveMatchRecord(SavedMatch.FromString(saved), epoch) for saved, epoch in rows]
 
     async def get(self, match_id: str) -> wire.MatchResult | None:
         """Return a match's result, if it has one."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from tickwright.cluster.background import Background
 from tickwright.cluster.errors import Condition, OutageError
 from tickwright.cluster.health import StoreHealth
-from tickwright.store.journal_store import Append, JournalStore, Outcome
+from tickwright.store.journal_store import Append, AppendOutcome, JournalStore
 from tickwright.store.journals import SEGMENTING, JournalWriter, Segmenting
 from tickwright.store.shared_writer import SharedWriter
 from tickwright.timeouts import AwakeTimer
@@ -80,7 +80,7 @@ class SharedJournals:
                 self._failure = None
                 self.health.succeed()
             for writer, sent, outcome in zip(self._sending, batch, outcomes, strict=True):
-                if outcome is Outcome.STORED:
+                if outcome is AppendOutcome.STORED:
                     writer.on_stored(sent)
                 else:
                     self._on_not_stored(writer, outcome)
@@ -103,7 +103,7 @@ class SharedJournals:
                 size += len(append.records)
         return batch
 
-    async def _send(self, batch: Sequence[Append]) -> list[Outcome]:
+    async def _send(self, batch: Sequence[Append]) -> list[AppendOutcome]:
         # After a stall of this process the store was not slow, and may say that a match has moved.
         timer = AwakeTimer(APPEND_TIMEOUT_S, self._on_slow)
         try:
@@ -122,13 +122,13 @@ class SharedJournals:
             writer.wait_unless(self._failure)
         self.on_settled()
 
-    def _on_not_stored(self, writer: SharedWriter, outcome: Outcome) -> None:
+    def _on_not_stored(self, writer: SharedWriter, outcome: AppendOutcome) -> None:
         self._unsent.pop(writer, None)
         if writer.closed:
             return
-        if outcome is Outcome.FENCED:
+        if outcome is AppendOutcome.FENCED:
             writer.on_fenced()
-        elif outcome is Outcome.BEHIND:
+        elif outcome is AppendOutcome.BEHIND:
             writer.wait_unless(OSError("the store has lost part of the journal"))
             self._tasks.spawn(self._repair(writer))
         else:

@@ -12,7 +12,7 @@ from tickwright.cluster.errors import StoreError
 from tickwright.protocol.pb.control_pb2 import JournalMark, ShelvedJournal
 from tickwright.store.database import Database
 from tickwright.store.folder import replay_name
-from tickwright.store.journal_store import Append, JournalStore, Layout, Opening, Outcome
+from tickwright.store.journal_store import Append, AppendOutcome, JournalStore, Layout, Opening
 from tickwright.store.journal_tail import Mark
 from tickwright.store.journals import SEGMENTING
 from tickwright.store.replay_chunks import end_of_replay, read_chunk
@@ -52,7 +52,7 @@ async def put_back(
         match_id, epoch, start.offset - len(header), header + segment, True, opening, start
     )
     (outcome,) = await store.append([whole])
-    if outcome not in (Outcome.STORED, Outcome.FENCED):
+    if outcome not in (AppendOutcome.STORED, AppendOutcome.FENCED):
         raise store.explain(match_id, outcome)
 
 

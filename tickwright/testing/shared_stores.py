@@ -19,7 +19,7 @@ from tickwright.cluster.errors import Condition, OutageError, StoreError
 from tickwright.cluster.health import StoreHealth
 from tickwright.store.database import Database
 from tickwright.store.engines import explain
-from tickwright.store.journal_store import Append, Layout, Outcome
+from tickwright.store.journal_store import Append, AppendOutcome, Layout
 from tickwright.store.journal_tail import Mark
 from tickwright.store.workloads import Work
 from tickwright.testing.process import CURRENT_PROCESS
@@ -161,7 +161,7 @@ class MemoryServer:
         self.keys = keys
         self.on_replaced()
 
-    def append(self, each: Append) -> Outcome:
+    def append(self, each: Append) -> AppendOutcome:
         """Try one append, by the rules of `JournalStore.append`."""
         layout = self.layout(each.match_id)
         journal = self.keys.journals.get(each.match_id, b"")
@@ -169,15 +169,15 @@ class MemoryServer:
         place = 0 if each.new_base else each.offset - _freed(layout)
         end = place + len(each.records)
         if layout.owner > each.epoch:
-            return Outcome.FENCED
+            return AppendOutcome.FENCED
         is_held = layout.base.offset <= each.offset <= layout.size
         has_lost_fence = is_new and each.offset > 0
         if not each.new_base and (has_lost_fence or not is_held):
-            return Outcome.BEHIND
+            return AppendOutcome.BEHIND
         if self.is_full:
-            return Outcome.FULL
+            return AppendOutcome.FULL
         if each.records and end > self.max_journal_bytes:
-            return Outcome.TOO_LONG
+            return AppendOutcome.TOO_LONG
         beyond = b"" if each.truncates or is_new else journal[end:]
         self.keys.journals[each.match_id] = journal[:place] + each.records + beyond
         self.keys.epochs[each.match_id] = each.epoch
@@ -193,7 +193,7 @@ class MemoryServer:
                 self.keys.waiting[each.match_id] = None
         self.keys.marks[each.match_id] = layout
         self.on_stored(each)
-        return Outcome.STORED
+        return AppendOutcome.STORED
 
     def layout(self, match_id: str) -> Layout:
         """Return the layout of a journal."""
@@ -322,13 +322,13 @@ class MemoryDirectory:
         await self.health.close()
         self._link.carry(lambda: self._server.subscribers.pop(self._listener.id, None))
 
-    async def append(self, batch: Sequence[Append]) -> list[Outcome]:
+    async def append(self, batch: Sequence[Append]) -> list[AppendOutcome]:
         """Try a batch of appends, over the link."""
         return await self._write(lambda: [self._server.append(each) for each in batch])
 
-    def explain(self, match_id: str, refusal: Outcome) -> OutageError:
+    def explain(self, match_id: str, refusal: AppendOutcome) -> OutageError:
         """Make the error for an append that was FULL or TOO_LONG."""
-        if refusal is Outcome.FULL:
+        if refusal is AppendOutcome.FULL:
             return self._report_full()
         message = f"the journal of match {match_id} is too long"
         return OutageError(message, Condition.JOURNAL_TOO_LONG)

@@ -120,11 +120,16 @@ test("a flushed input goes early for the same tick, and what is drawn does not l
   assert.ok(drawnX() < x);
 
   // The 20 ms ticks carry on as they were due, and a controller cannot start one inside another.
-  match.drive(() => match.flushInput());
+  let calledOn;
+  match.drive(function () {
+    calledOn = this;
+    match.flushInput();
+  });
   runUntil(now + 25);
   assert.equal(sent.length, count + 1);
   runUntil(now + 40);
   assert.equal(sent.length, count + 2);
+  assert.equal(calledOn, match);
 });
 
 test("a delay that cannot be used is refused", async () => {

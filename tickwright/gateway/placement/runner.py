@@ -25,7 +25,7 @@ from tickwright.protocol.pb import control_pb2 as control
 from tickwright.protocol.pb.journal_pb2 import EventLog
 from tickwright.protocol.tickets import Admission
 from tickwright.store.lobby_records import ROOM_PREFIX
-from tickwright.store.results import LiveMatch, Verdict
+from tickwright.store.results import LiveMatchRecord, Verdict
 from tickwright.throttling import Backoff
 
 log = structlog.get_logger()
@@ -65,7 +65,9 @@ class PlacementRunner:
         """By match id, the tasks that are sealing a replay and have yet to tell the room."""
         self._closed = False
 
-    def restore(self, live: Iterable[LiveMatch], results: Mapping[str, wire.MatchResult]) -> None:
+    def restore(
+        self, live: Iterable[LiveMatchRecord], results: Mapping[str, wire.MatchResult]
+    ) -> None:
         """Reload live matches after a change of lobby. `HostedRoom.restore` fills their rosters."""
         for record, epoch in live:
             if record.match_id in results:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 from tickwright.portable.bytecode import MAX_INSTRUCTIONS, Op
 from tickwright.portable.compiler.instructions import Code, Instruction
 from tickwright.portable.compiler.merging import Copy, copies, merged, shape_of
-from tickwright.portable.compiler.source import Place
+from tickwright.portable.compiler.source import SourceLine
 from tickwright.portable.compiler.values import NONE, Conflict, NotPortable, Number, Value
 from tickwright.sim import Game
 
@@ -55,7 +55,7 @@ class Flow:
     def __init__(self, game: Game) -> None:
         self.game = game
         self.code = Code()
-        self.place = Place("", 0)
+        self.place = SourceLine("", 0)
         """The line of the game's own code that is being compiled."""
         self.variables: Variables | None = {}
         """The variables of every function being inlined, or None in unreachable code."""

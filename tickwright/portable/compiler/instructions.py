@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tickwright.portable.bytecode import OPERANDS, Op, Operand
-from tickwright.portable.compiler.source import Place
+from tickwright.portable.compiler.source import SourceLine
 from tickwright.portable.compiler.values import Register
 
 _ENDS_OF_PATHS = {Op.JUMP, Op.STOP, Op.FAIL}
@@ -34,7 +34,7 @@ class OptionName(NamedTuple):
 class Instruction:
     """One instruction. Its operands are registers, labels, names or arrays, as `OPERANDS` says."""
 
-    place: Place
+    place: SourceLine
     op: Op
     a: Any = None
     b: Any = None

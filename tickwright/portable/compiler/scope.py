@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import NamedTuple
 
 from tickwright.portable.compiler.flow import Flow, Label
-from tickwright.portable.compiler.source import Place
+from tickwright.portable.compiler.source import SourceLine
 from tickwright.portable.compiler.values import Conflict, Const, Function, NotPortable, Value
 
 _ENGINE = ("tickwright.sim.", "tickwright.combat.", "tickwright.portable.")
@@ -39,7 +39,7 @@ class Scope:
         flow = self.flow
         flow.count_work()
         if not self.is_engine_code:
-            flow.place = Place(self.function.definition.file, node.lineno)
+            flow.place = SourceLine(self.function.definition.file, node.lineno)
 
     def keys(self, names: Iterable[str]) -> set[Hashable]:
         """The keys under which the flow stores these variables."""

@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 from tickwright.portable.compiler.values import Const, Function, NotPortable, Value
 
 
-class Place(NamedTuple):
+class SourceLine(NamedTuple):
     """A line of a source file."""
 
     file: str
@@ -90,12 +90,14 @@ def _names_bound_by(nodes: Iterable[ast.AST]) -> set[str]:
     return names
 
 
-def place_of_function(function: Any) -> Place:
+def place_of_function(function: Any) -> SourceLine:
     """Where a function, or the function inside a partial, a method or a kernel, begins."""
     while isinstance(function, partial):
         function = function.func
     code = getattr(getattr(function, "__wrapped__", function), "__code__", None)
-    return Place(code.co_filename, code.co_firstlineno) if code else Place("predictors", 0)
+    return (
+        SourceLine(code.co_filename, code.co_firstlineno) if code else SourceLine("predictors", 0)
+    )
 
 
 def function_value(function: FunctionType) -> Function:

@@ -295,7 +295,7 @@ export class Match extends Emitter {
 
   /** Have `controller` choose each input just before it is sent. @param {((view: ViewOf<G>) => InputOf<G> | void) | null} controller */
   drive(controller) {
-    this.#input.drive(controller);
+    this.#input.drive(controller?.bind(this) ?? null);
     if (this.eventDriven) this.#setTimer();
   }
 
