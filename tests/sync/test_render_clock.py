@@ -47,6 +47,11 @@ def test_one_long_stall_leaves_little_delay_behind():
     assert frames[-1][3] == pytest.approx(1 / 30 + 0.01)
 
 
+def test_the_burst_after_a_long_stall_is_not_taken_for_a_slow_network():
+    frames = watch(30, lambda at, _: 4.0 * (round(at * 30) == 120), 10)
+    assert max(newest - drawn for now, drawn, newest, _ in frames if now > 8.01) < 3
+
+
 def test_an_explicit_delay_holds_whatever_the_jitter():
     frames = watch(30, lambda _, random: random.uniform(0, 0.03), 6, fixed_delay_s=0.2)
     behind_s = [now - drawn / 30 for now, drawn, *_ in frames if now > 2]

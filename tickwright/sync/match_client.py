@@ -25,6 +25,7 @@ from tickwright.sync.follower import Follower, Stats
 from tickwright.sync.frame_follower import MAX_PREDICTION, FrameFollower
 from tickwright.sync.input_clock import InputClock
 from tickwright.sync.inputs import TimedInput, input_fault
+from tickwright.sync.late_pace import LatePaceDetector
 from tickwright.sync.messages import input_values, listed_moves, options_from, setup_from
 from tickwright.sync.occupants import Occupants
 from tickwright.sync.outbox import Outbox
@@ -109,6 +110,7 @@ class MatchClient:
         self.event_clock = EventClock(joined.tick_hz) if joined.event_driven else None
         self.clock = self.event_clock or InputClock(joined.tick_hz, netcode.margin_ms / 1000)
         self._delay_ticks = joined.delay_ticks
+        self._late_pace = LatePaceDetector(joined.tick_hz)
         self._has_unseen_change = False
         """In an event-driven match: there is something that the controller has not been shown."""
         self.connected = False
@@ -264,8 +266,10 @@ class MatchClient:
                 self.stats.input_margin_ms = message.margin_ms
         elif isinstance(message, wire.State | wire.Frame | wire.Checkpoint):
             self._follow(message, now)
+            if pace := self._late_pace.better_pace(message.tick + self._delay_ticks, now):
+                self._set_clock(pace, now, round_trip_s)
         elif isinstance(message, wire.Pace):
-            self.clock.set_pace(message, now, round_trip_s, self._outbox.sequence)
+            self._set_clock(message, now, round_trip_s)
             (self._next_follower or self.follower).set_pace(self.clock.speed, self._shows_newest)
             self._ask_to_send()
             self._confirm()
@@ -307,6 +311,10 @@ class MatchClient:
         if self._shows_newest or self.result:
             return None
         return self.follower.predicted_tick
+
+    def _set_clock(self, pace: wire.Pace, now: float, round_trip_s: float) -> None:
+        self.clock.set_pace(pace, now, round_trip_s, self._outbox.sequence)
+        self._late_pace.note_pace(pace, now)
 
     def _run_tick(self, tick: int | None, now: float) -> bool:
         follower = self.follower

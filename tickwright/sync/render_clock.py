@@ -3,6 +3,7 @@
 `sdk/render_clock.js` is the same for the browser.
 """
 
+import math
 from bisect import bisect_right
 from collections import deque
 
@@ -20,6 +21,8 @@ _SLOWING = 0.1
 _HASTENING = 0.05
 # A greater error would take too long to work off, so the clock is set instead.
 _RESET_ABOVE_S = 0.3
+# After this long with no state, those that were held up come in a burst.
+_STALL_S = 1.0
 
 
 class RenderClock:
@@ -44,6 +47,8 @@ class RenderClock:
         """The time now, less the time in the match that is drawn."""
         self._read_at = 0.0
         self._drawn_tick = 0.0
+        self._arrived_at = -math.inf
+        self._is_in_burst = False
 
     @property
     def delay_s(self) -> float:
@@ -59,6 +64,7 @@ class RenderClock:
         self.speed = speed
         self._paused = paused
         self._transits_s.clear()
+        self._arrived_at = -math.inf
 
     def restart(self) -> None:
         """Let drawn time go back, since the match has gone to another tick, as on a seek."""
@@ -71,6 +77,13 @@ class RenderClock:
         if not self._transits_s and self._drawn_tick >= tick:
             # The match itself stood still, as in a move, so the clock waits for it to pass.
             self._lag_s = None
+        period_s = 1 / self._tick_hz
+        gap_s = now - self._arrived_at
+        self._arrived_at = now
+        follows_stall = gap_s > _STALL_S + period_s
+        self._is_in_burst = follows_stall or (self._is_in_burst and gap_s < period_s / 2)
+        if self._is_in_burst:  # Only a burst's last state came on time.
+            self._transits_s.clear()
         self._transits_s.append(now - tick / (self._tick_hz * self.speed))
         self._usual_transit_s = None
 

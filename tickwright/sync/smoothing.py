@@ -3,6 +3,7 @@
 `sdk/smoothing.js` is the same for the browser.
 """
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
@@ -53,6 +54,7 @@ class Smoother:
         self._glides: dict[type[Row], _Glide] = {}
         self._tick = -1
         self._began_at = 0.0
+        self._drawn_at = -math.inf
         self._jumped_at: dict[int, int] = {}
         """By id, the latest tick at which the server or any prediction has had a row jump."""
 
@@ -84,7 +86,10 @@ class Smoother:
         end = sample_at(tick)
         assert end is not None
         earlier = self._glides
-        earlier_share = self._share(now)
+        # A tick that runs late is no error, so the glides are compared at the time when it was due,
+        # unless the old one has been drawn since.
+        meet_at = min(now, max(due_at, self._drawn_at))
+        earlier_share = self._share_reached(meet_at)
         self._glides = {}
         self._tick = tick
         self._began_at = due_at
@@ -92,13 +97,15 @@ class Smoother:
             if not len(end[kind]):
                 continue
             glide = self._new_glide(smooth, start[kind], end[kind], start_tick)
-            if kind in earlier:
-                self._carry_error(smooth, earlier[kind], earlier_share, glide, now)
+            if kind in earlier and earlier_share is not None:
+                shares = (earlier_share, self._share(meet_at))
+                self._carry_error(smooth, earlier[kind], glide, shares, now)
             self._glides[kind] = glide
         self._jumped_at = {it: at for it, at in self._jumped_at.items() if at > confirmed_tick}
 
     def write(self, view: View, now: float) -> None:
         """Put the rows' values at this moment into a view that is to be drawn."""
+        self._drawn_at = now
         for kind, glide in self._glides.items():
             smooth = self.tables[kind]
             cells = view[kind].matrix()
@@ -110,6 +117,16 @@ class Smoother:
 
     def _share(self, now: float) -> float:
         return min(now - self._began_at, self._period_s + _LATE_TICK_S) / self._period_s
+
+    def _share_reached(self, at: float) -> float | None:
+        """How far the glides have got, or None if they are too old to carry on from.
+
+        They are taken to go on through ticks that were skipped, unless they were seen to stop.
+        """
+        if self._drawn_at - self._began_at > self._period_s + _LATE_TICK_S:
+            return self._share(at)
+        passed_s = at - self._began_at
+        return passed_s / self._period_s if passed_s < self._period_s + FADE_S else None
 
     def _jumped_after(self, tick: int, ids: NDArray[np.int64]) -> NDArray[np.bool_]:
         jumped = [entity for entity, at in self._jumped_at.items() if at > tick]
@@ -133,15 +150,24 @@ class Smoother:
         return _Glide(ids, values, change, np.zeros(values.shape), np.zeros(len(ids)))
 
     def _carry_error(
-        self, smooth: SmoothColumns, old: _Glide, old_share: float, new: _Glide, now: float
+        self,
+        smooth: SmoothColumns,
+        old: _Glide,
+        new: _Glide,
+        shares: tuple[float, float],
+        now: float,
     ) -> None:
-        """Give the new glide the error that keeps each row where the old one has it now."""
+        """Give the new glide the error that keeps each row where the old one has it.
+
+        `shares` says how far the old glide and the new one have got when they are compared.
+        """
+        old_share, new_share = shares
         in_old, in_new = _common_rows(old.ids, new.ids)
         is_unbroken = ~self._jumped_after(-1, new.ids[in_new])
         in_old = in_old[is_unbroken]
         in_new = in_new[is_unbroken]
         gap = smooth.change(
-            new.end[in_new] + new.change[in_new] * (self._share(now) - 1),
+            new.end[in_new] + new.change[in_new] * (new_share - 1),
             old.end[in_old] + old.change[in_old] * (old_share - 1),
         )
         # With no gap, an earlier error carries on fading, so that it ends on time.

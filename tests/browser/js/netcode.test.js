@@ -5,7 +5,10 @@ import { FrameDecoder, encodeFrame } from "../../../tickwright/clients/web/sdk/f
 import { Interpolator } from "../../../tickwright/clients/web/sdk/interpolation.js";
 import { Link } from "../../../tickwright/clients/web/sdk/link.js";
 import { Outbox } from "../../../tickwright/clients/web/sdk/outbox.js";
+import { PlayerInput } from "../../../tickwright/clients/web/sdk/player_input.js";
 import { Prediction } from "../../../tickwright/clients/web/sdk/prediction.js";
+import { RenderClock } from "../../../tickwright/clients/web/sdk/render_clock.js";
+import { Smoother } from "../../../tickwright/clients/web/sdk/smoothing.js";
 
 const columns = [
   { name: "seat", drop_bits: 0 },
@@ -53,6 +56,37 @@ test("rare stalls do not push the clock ever further ahead", () => {
   for (let sequence = 2; sequence < 10; sequence++)
     clock.steer({ margin_ms: -200, margin_from: sequence }, sequence);
   assert.equal(clock.nextAt, 50 - 150);
+});
+
+test("a Pace that waited to be read does not leave the clock behind", () => {
+  for (const event_driven of [false, true]) {
+    const input = new PlayerInput(schema, { event_driven, tick_hz: 50 }, 10);
+    input.receivePace({ next_tick: 1, next_in_us: 20_000, speed: 1, paused: false }, 0, 0);
+    input.noteState(250, 0, 0);
+    assert.equal(event_driven ? input.clock.tickAt(1000) : input.clock.takeDue(1000), 300);
+  }
+});
+
+test("the burst after a long stall is not taken for a slow network", () => {
+  const clock = new RenderClock(50, 1);
+  for (let tick = 0; tick <= 300; tick++) clock.noteArrival(tick, tick < 100 ? tick * 20 : 6000);
+  assert.ok(clock.tickAt(6000, 0, 300) > 297);
+});
+
+test("a predicted row moves evenly though its ticks run late", () => {
+  const sampleAt = (tick) => new Map([[1, { values: [tick], turns: [0] }]]);
+  for (const frameMs of [7, 33, 70]) {
+    const smoother = new Smoother(50);
+    let tick = 0;
+    for (let now = 20; now < 1000; now += frameMs) {
+      if (Math.floor(now / 20) > tick) {
+        tick = Math.floor(now / 20);
+        smoother.beginTick(sampleAt, tick, 0, tick * 20, now);
+      }
+      const [drawn] = smoother.valuesAt(1, now);
+      assert.ok(Math.abs(drawn - (now / 20 - 1)) < 0.01, `${drawn} at ${now} ms`);
+    }
+  }
 });
 
 test("held inputs repeat, and late commands each get a tick", () => {

@@ -1,3 +1,4 @@
+using System;
 using System.Collections.Generic;
 using Tickwright.Wire;
 
@@ -9,6 +10,8 @@ namespace Tickwright.Sync
     /// </summary>
     internal sealed class LocalPlayer
     {
+        private const double LatePaceMs = 100;
+
         private readonly IMessageSink _sink;
         private readonly View _latest;
         private readonly MatchStats _stats;
@@ -18,7 +21,8 @@ namespace Tickwright.Sync
         private MatchRules _rules;
         private Prediction? _prediction;
 
-        // When the server sent its pace, by this client's clock.
+        // When this client read the pace, and when the server had sent it by this client's clock.
+        private double _paceReadAt;
         private double _paceSentAt;
 
         // In an event-driven match: whether the game has yet to choose an input for the newest state,
@@ -117,12 +121,6 @@ namespace Tickwright.Sync
             }
         }
 
-        /// <summary>
-        /// Sets the clocks from a state that has just come, when the pace was read too late to be of use.
-        /// </summary>
-        public void SetPaceFromState(long tick, double now) =>
-            SetClocks(new MatchPace(tick + _rules.Joined.DelayTicks + 1, _clock.PeriodMs, Pace.Speed), now);
-
         public void TakeAck(InputAck ack)
         {
             Inputs.NoteAck(ack);
@@ -134,10 +132,7 @@ namespace Tickwright.Sync
             Inputs.NoteState();
             _prediction?.NoteJumps(jumps);
             _owesChoice = true;
-            if (IsEventDriven && !Pace.IsPaused && feed.Tick > PacedTick(now))
-            {
-                SetPaceFromState(feed.Tick, now);
-            }
+            ReplaceLatePace(feed.Tick + _rules.Joined.DelayTicks, now);
 
             // A predicted view takes in a new state only on the client's next tick.
             if (!IsPredicting || _latest.Current?.Rules != feed.Rules)
@@ -205,8 +200,23 @@ namespace Tickwright.Sync
         private void SetClocks(MatchPace pace, double now)
         {
             Pace = pace;
+            _paceReadAt = now;
             _paceSentAt = now - (_sink.RoundTripMs / 2);
             _clock.SetPace(pace, now, _sink.RoundTripMs, Inputs.Outbox.Sequence);
+        }
+
+        /// <summary>
+        /// Sets the clocks from a state that has come too soon for the pace. That pace waited to be read, as during a
+        /// scene load, and left them behind by as long.
+        /// </summary>
+        private void ReplaceLatePace(long liveTick, double now)
+        {
+            double periods = Math.Floor((double)(liveTick - Pace.NextTick) / Pace.Speed);
+            double expectedAt = _paceReadAt + Pace.NextInMs + (periods * _clock.PeriodMs);
+            if (!Pace.IsPaused && liveTick >= Pace.NextTick && expectedAt - now > LatePaceMs)
+            {
+                SetClocks(new MatchPace(liveTick + 1, _clock.PeriodMs, Pace.Speed), now);
+            }
         }
 
         private void Predict(long localTick, StateFeed feed, double now)

@@ -171,7 +171,8 @@ namespace Tickwright.Sync
             }
             if (_hasStalled)
             {
-                session.RecoverFromStall(_loop.NowMs);
+                // The states waited to be read, so their times of arrival say nothing of the network.
+                session.Feed.ForgetArrivals();
             }
             _context.Stats.RoundTripMs = connection.RoundTripMs;
             CountBytes(connection);

@@ -27,7 +27,6 @@ namespace Tickwright.Sync
         // The epoch that last sent a state. Until then, what this client has is still the last owner's.
         private ulong _followedEpoch;
         private MatchNews _news;
-        private double _paceReceivedAt = double.NaN;
 
         /// <exception cref="TickwrightException">The message is malformed, or lacks what the generated code
         /// needs.</exception>
@@ -149,19 +148,6 @@ namespace Tickwright.Sync
             }
         }
 
-        /// <summary>
-        /// The messages just received waited while the game was not polling, so their times of arrival mislead.
-        /// </summary>
-        public void RecoverFromStall(double now)
-        {
-            MatchPace pace = Player.Pace;
-            if (_paceReceivedAt == now && !pace.IsPaused && Feed.Tick >= pace.NextTick)
-            {
-                Player.SetPaceFromState(Feed.Tick, now);
-            }
-            Feed.ForgetArrivals();
-        }
-
         /// <summary>Queues the input whose once fields the game has set, if it has set any.</summary>
         public void QueueAction()
         {
@@ -244,7 +230,6 @@ namespace Tickwright.Sync
 
         private void TakePace(MatchPace pace, double now)
         {
-            _paceReceivedAt = now;
             Feed.SetPace(pace.Speed, pace.IsPaused || Joined.EventDriven);
             Player.SetPace(pace, Feed, now);
             _news |= MatchNews.Pace;

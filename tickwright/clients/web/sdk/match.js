@@ -536,9 +536,10 @@ export class Match extends Emitter {
       if (this.#feed.takeFullStateRequest()) this.#link.send("NeedFullState");
       return;
     }
-    const jumps = this.#feed.apply(state, performance.now());
+    const now = performance.now();
+    const jumps = this.#feed.apply(state, now);
     this.#shown.followState(jumps);
-    this.#input.noteState();
+    this.#input.noteState(state.tick + this.#delayTicks, now, this.#link.roundTripMs);
     beforeEmitting?.();
     this.emit("state", state.tick);
   }

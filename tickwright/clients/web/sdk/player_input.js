@@ -2,6 +2,7 @@
 
 import { InputClock } from "./clock.js";
 import { EventClock } from "./event_clock.js";
+import { LatePaceDetector } from "./late_pace.js";
 import { Outbox } from "./outbox.js";
 
 /** @import { InputAck, MatchJoined, Pace, Schema } from "./descriptors.js" */
@@ -15,6 +16,7 @@ export class PlayerInput {
   /** @type {InputClock | EventClock} */
   clock;
   outbox;
+  #latePace;
   /** @type {Controller | null} */
   #controller = null;
   /** Whether the controller has yet to be shown the newest state. */
@@ -26,6 +28,7 @@ export class PlayerInput {
   constructor(schema, { event_driven, tick_hz }, marginMs) {
     this.clock = event_driven ? new EventClock(tick_hz) : new InputClock(tick_hz, marginMs);
     this.outbox = new Outbox(schema.input);
+    this.#latePace = new LatePaceDetector(tick_hz);
   }
 
   /** Have a function choose each input. @param {Controller | null} controller */
@@ -40,6 +43,7 @@ export class PlayerInput {
    */
   receivePace(pace, now, roundTripMs) {
     this.clock.setPace(pace, now, roundTripMs, this.outbox.sequence);
+    this.#latePace.notePace(pace, now);
   }
 
   /**
@@ -51,8 +55,14 @@ export class PlayerInput {
     this.clock.steer(ack, this.outbox.sequence);
   }
 
-  /** A state has been applied, so the inputs acknowledged before it need no more predicting. */
-  noteState() {
+  /**
+   * A state has been applied, so the inputs acknowledged before it need no more predicting.
+   * @param {number} liveTick The state's tick, plus a spectator's delay.
+   * @param {number} now @param {number} roundTripMs
+   */
+  noteState(liveTick, now, roundTripMs) {
+    const pace = this.#latePace.betterPace(liveTick, now);
+    if (pace) this.receivePace(pace, now, roundTripMs);
     this.outbox.acknowledge(this.#acknowledged);
     this.#hasUnseenState = true;
   }

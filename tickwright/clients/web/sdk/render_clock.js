@@ -15,6 +15,8 @@ const SLOWING = 0.1;
 const HASTENING = 0.05;
 // A greater error would take too long to work off, so the clock is set instead.
 const RESET_ABOVE_MS = 300;
+// After this long with no state, those that were held up come in a burst.
+const STALL_MS = 1000;
 
 /**
  * Follows when states arrive, and runs behind them by one update and the jitter.
@@ -38,6 +40,8 @@ export class RenderClock {
   #lagMs = null;
   #readAt = 0;
   #drawnTick = 0;
+  #arrivedAt = -Infinity;
+  #isInBurst = false;
 
   /**
    * @param {number} tickHz
@@ -62,6 +66,7 @@ export class RenderClock {
     this.speed = speed;
     this.#paused = paused;
     this.#transitsMs = [];
+    this.#arrivedAt = -Infinity;
   }
 
   /** The match has gone to another tick, as on a seek, so drawn time may go back. */
@@ -78,6 +83,12 @@ export class RenderClock {
   noteArrival(tick, now) {
     // The match itself stood still, as in a move, so the clock waits for it to pass.
     if (!this.#transitsMs.length && this.#drawnTick >= tick) this.#lagMs = null;
+    const gapMs = now - this.#arrivedAt;
+    this.#arrivedAt = now;
+    const followsStall = gapMs > STALL_MS + this.#periodMs;
+    this.#isInBurst = followsStall || (this.#isInBurst && gapMs < this.#periodMs / 2);
+    // Only a burst's last state came on time.
+    if (this.#isInBurst) this.#transitsMs = [];
     this.#transitsMs.push(now - (tick * this.#periodMs) / this.speed);
     if (this.#transitsMs.length > this.#window) this.#transitsMs.shift();
     this.#usualTransitMs = null;

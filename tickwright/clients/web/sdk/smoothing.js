@@ -36,6 +36,7 @@ export class Smoother {
   #glides = new Map();
   #tick = -1;
   #beganAt = 0;
+  #drawnAt = -Infinity;
   /** By id, the latest tick at which the server or any prediction has had a row jump. @type {Map<number, number>} */
   #jumpedAt = new Map();
 
@@ -75,7 +76,10 @@ export class Smoother {
     let start = sampleAt(startTick);
     while (!start && startTick < tick) start = sampleAt(++startTick);
     const earlier = this.#glides;
-    const earlierShare = this.#share(now);
+    // A tick that runs late is no error, so the glides are compared at the time when it was due,
+    // unless the old one has been drawn since.
+    const meetAt = Math.min(now, Math.max(dueAt, this.#drawnAt));
+    const earlierShare = this.#shareReached(meetAt);
     this.#glides = new Map();
     this.#tick = tick;
     this.#beganAt = dueAt;
@@ -89,7 +93,8 @@ export class Smoother {
         errorAt: 0,
       };
       const old = earlier.get(id);
-      if (old && !this.#jumpedAfter(-1, id)) this.#carryError(old, earlierShare, glide, now);
+      if (old && earlierShare !== null && !this.#jumpedAfter(-1, id))
+        this.#carryError(old, earlierShare, glide, this.#share(meetAt), now);
       this.#glides.set(id, glide);
     }
     for (const [id, at] of this.#jumpedAt) if (at <= confirmedTick) this.#jumpedAt.delete(id);
@@ -99,6 +104,7 @@ export class Smoother {
   valuesAt(id, now) {
     const glide = this.#glides.get(id);
     if (!glide) return undefined;
+    this.#drawnAt = now;
     const error = errorLeft(glide, now);
     return pathAt(glide, this.#share(now)).map((value, place) =>
       wrapped(value + error[place], glide.turns[place]),
@@ -110,18 +116,30 @@ export class Smoother {
     return Math.min(now - this.#beganAt, this.#periodMs + LATE_TICK_MS) / this.#periodMs;
   }
 
+  /**
+   * How far the glides have got, or null if they are too old to carry on from. They are taken to go
+   * on through ticks that were skipped, unless they were seen to stop.
+   * @param {number} at
+   */
+  #shareReached(at) {
+    if (this.#drawnAt - this.#beganAt > this.#periodMs + LATE_TICK_MS) return this.#share(at);
+    const passedMs = at - this.#beganAt;
+    return passedMs < this.#periodMs + FADE_MS ? passedMs / this.#periodMs : null;
+  }
+
   /** @param {number} tick @param {number} id */
   #jumpedAfter(tick, id) {
     return Math.max(this.#jumpedAt.get(id) ?? -1, this.#jumpedAt.get(ANY_ROW) ?? -1) > tick;
   }
 
   /**
-   * Give a new glide the error that keeps its row where the old one has it now.
-   * @param {Glide} old @param {number} oldShare @param {Glide} glide @param {number} now
+   * Give a new glide the error that keeps its row where the old one has it.
+   * @param {Glide} old @param {number} oldShare @param {Glide} glide @param {number} share
+   * @param {number} now
    */
-  #carryError(old, oldShare, glide, now) {
+  #carryError(old, oldShare, glide, share, now) {
     const oldPath = pathAt(old, oldShare);
-    const gap = pathAt(glide, this.#share(now)).map((value, place) =>
+    const gap = pathAt(glide, share).map((value, place) =>
       change(value, oldPath[place], glide.turns[place]),
     );
     if (gap.some((each) => Math.abs(each) > NEGLIGIBLE)) {

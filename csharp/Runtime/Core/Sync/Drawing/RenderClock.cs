@@ -27,6 +27,9 @@ namespace Tickwright.Sync
         // A greater error would take too long to work off, so the clock is set instead.
         private const double ResetAboveMs = 300;
 
+        // After this long with no state, those that were held up come in a burst.
+        private const double StallMs = 1000;
+
         private readonly double _periodMs;
         private readonly double _updateMs;
         private readonly double? _fixedDelayMs;
@@ -38,6 +41,8 @@ namespace Tickwright.Sync
         private double? _lagMs;
         private double _readAt;
         private double _drawnTick;
+        private double _arrivedAt = double.NegativeInfinity;
+        private bool _isInBurst;
 
         /// <param name="tickHz">The match's tick rate.</param>
         /// <param name="updatePeriod">The number of ticks between a row's updates that the delay covers.</param>
@@ -65,6 +70,7 @@ namespace Tickwright.Sync
             Speed = speed;
             _isPaused = isPaused;
             _transits.Clear();
+            _arrivedAt = double.NegativeInfinity;
         }
 
         /// <summary>The match has gone to another tick, as on a seek, so drawn time may go back.</summary>
@@ -81,6 +87,15 @@ namespace Tickwright.Sync
             if (_transits.Count == 0 && _drawnTick >= tick)
             {
                 _lagMs = null;
+            }
+            double gapMs = now - _arrivedAt;
+            _arrivedAt = now;
+            bool followsStall = gapMs > StallMs + _periodMs;
+            _isInBurst = followsStall || (_isInBurst && gapMs < _periodMs / 2);
+            if (_isInBurst)
+            {
+                // Only a burst's last state came on time.
+                _transits.Clear();
             }
             _transits.Add(now - (tick * _periodMs / Speed));
         }

@@ -31,7 +31,7 @@ namespace Tickwright.Sync
         private Glide[] _earlierGlides = Array.Empty<Glide>();
         private long _tick = -1;
         private double _beganAt;
-        private double _drawnAt;
+        private double _drawnAt = double.NegativeInfinity;
 
         public Smoother(int tickHz) => _periodMs = 1000.0 / tickHz;
 
@@ -63,7 +63,7 @@ namespace Tickwright.Sync
 
             // A tick runs in the first poll after it is due, and a slow frame skips some. That is no error, so the
             // glides are compared at the time due, and the old one is taken to go on unless it was seen to stop.
-            double meetAt = Math.Min(now, dueAt);
+            double meetAt = Math.Min(now, Math.Max(dueAt, _drawnAt));
             bool wasSeenToStop = _drawnAt - _beganAt > _periodMs + LateTickMs;
             bool isContinuous = wasSeenToStop || meetAt - _beganAt < _periodMs + FadeMs;
             double earlierShare = wasSeenToStop ? Share(meetAt) : (meetAt - _beganAt) / _periodMs;
