@@ -267,6 +267,9 @@ def test_the_secret_is_made_once_and_kept_private(tmp_path):
     folder = DataFolder(tmp_path / "data")
     secret = folder.prepare()
     assert secret == folder.prepare() != DataFolder(tmp_path / "other").prepare()
+    assert (folder.root / ".gitignore").read_text() == "*\n"
+    DataFolder(tmp_path).prepare()  # A folder that was there may have the user's own files.
+    assert not (tmp_path / ".gitignore").exists()
     assert (folder.root / "secret").stat().st_mode & 0o777 == 0o600
     (folder.root / "secret").write_bytes(f"{secret}\r\n".encode("utf-16"))
     assert folder.prepare() == secret

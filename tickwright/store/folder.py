@@ -87,7 +87,10 @@ class DataFolder:
     def prepare(self) -> str:
         """Make whatever is missing, and return the signing secret."""
         with self._explained():
+            is_new = not self.root.exists()
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if is_new:  # It is often inside a project, and its secrets must not be committed.
+                (self.root / ".gitignore").write_bytes(b"*\n")
             self.journals.mkdir(exist_ok=True)
             self.replays.mkdir(exist_ok=True)
         return self.keep_secret(self.root / "secret")
