@@ -108,7 +108,7 @@ def test_check_finds_missing_icons_stale_names_and_state_outside_the_tables(proj
 def test_check_names_the_line_at_which_the_rules_raise(project):
     edit(project / "rules.py", "wanted = controls[wizard.seat]", "wanted = controls[99]")
     (found,) = problems(project)
-    assert re.match(r"rules.py, line \d+: IndexError", found)
+    assert re.match(rf"{project.name}/rules.py, line \d+: IndexError", found)
 
 
 HAZARDS = """

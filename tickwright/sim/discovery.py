@@ -1,5 +1,6 @@
 """Finds games by entry point name, by project folder or as `module:object`."""
 
+import os
 import sys
 import tomllib
 from importlib.metadata import EntryPoint, entry_points
@@ -63,13 +64,23 @@ def _target(reference: str) -> str:
     if ":" not in reference:
         raise SetupError(
             f"there is no game {reference!r}; use one of {', '.join(installed_games())}, "
-            "a game's folder, or module:object"
+            f"a game's folder, or module:object{_example_for(Path(reference))}"
         )
     _add_to_path(Path.cwd())
     return reference
 
 
+def _example_for(path: Path) -> str:
+    """Words that suggest a `module:object`, if `path` is a module or a package in this folder."""
+    name = path.stem
+    files = (f"{name}.py", f"{name}/__init__.py")
+    # Unlike Path.is_file, this does not raise for a name that is too long.
+    is_here = any(map(os.path.isfile, files))
+    return f", such as {name}:game" if name.isidentifier() and is_here else ""
+
+
 def _project_target(folder: Path) -> str:
+    example = _example_for(folder)
     if (folder / "__init__.py").exists() and not (folder / "pyproject.toml").exists():
         folder = folder.resolve().parent  # The game's package, which stands for its project.
     path = folder / "pyproject.toml"
@@ -78,7 +89,7 @@ def _project_target(folder: Path) -> str:
         (target,) = declared.values()
     except OSError as error:
         why = f"{error.strerror}; a game's folder has one, as `tickwright new` makes it"
-        raise SetupError(f"{path}: {why}") from None
+        raise SetupError(f"{path}: {why}. Or name the game as module:object{example}") from None
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
         raise SetupError(f"{path}: {error}") from None
     except (KeyError, TypeError, AttributeError, ValueError):

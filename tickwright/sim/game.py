@@ -164,6 +164,8 @@ class Game(Part):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_field_types(self)
+        if self.view is not None:
+            object.__setattr__(self, "view", Path(self.view))
         check_commands(self)
         check_lineage(self)
         if self.drop_in is not None:

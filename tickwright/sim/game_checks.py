@@ -1,5 +1,6 @@
 """Checks on a `Game` as it is declared. Each raises a RulesError that says what the game needs."""
 
+from os import PathLike
 from typing import TYPE_CHECKING
 
 from tickwright.sim.commands import Command
@@ -45,6 +46,7 @@ def check_field_types(game: "Game") -> None:
     for field in _OPTIONAL_FUNCTIONS:
         function = getattr(game, field)
         need(not function or callable(function), field, "a function", function)
+    need(isinstance(game.view, str | PathLike | None), "view", "a folder's path", game.view)
     interest = game.interest
     vision = game.vision
     need(not interest or hasattr(interest, "follow"), "interest", "an Interest", interest)
@@ -54,7 +56,8 @@ def check_field_types(game: "Game") -> None:
         check_declared_number(option.low, f"option {option.name}'s low")
         check_declared_number(option.high, f"option {option.name}'s high")
     for predictor in game.predictors:
-        need(hasattr(predictor, "step"), "each of predictors", "a predictor", predictor)
+        wanted = "an EntityPredictor(table, step) or a GlobalPredictor(step)"
+        need(hasattr(predictor, "step"), "each of predictors", wanted, predictor)
         need(callable(predictor.step), "a predictor's step", "a function", predictor.step)
         table = getattr(predictor, "table", Row)
         need(is_subclass(table, Row), "a predictor's table", "a Row class", table)

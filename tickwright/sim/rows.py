@@ -81,6 +81,7 @@ class Row(RowBase, metaclass=_Slotted):
         parent = getattr(cls, "__table__", _ROOT)
         hints = get_type_hints(cls, include_extras=True)
         declared = [each for each in cls.__annotations__ if get_origin(hints[each]) is not ClassVar]
+        _check_annotated(cls, declared)
         given: dict[str, Any] = {
             "name": name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower(),
             "columns": _columns_of(cls, parent, {field: hints[field] for field in declared}),
@@ -137,6 +138,15 @@ def _check_column_name(table: str, field: str) -> None:
         raise RulesError(f"{table}.{field}: {why}")
 
 
+def _check_annotated(cls: type, declared: list[str]) -> None:
+    """Raise a RulesError for a `column`, `held` or `once` that no annotated field uses."""
+    used = [cls.__dict__.get(field) for field in declared]
+    for field, value in cls.__dict__.items():
+        if isinstance(value, Column) and not any(value is each for each in used):
+            wanted = f"an annotation, as in `{field}: int = ...`"
+            raise RulesError(f"{cls.__name__}.{field}: a column needs {wanted}")
+
+
 def _columns_of(cls: type, parent: TableSpec, declared: dict[str, object]) -> tuple[Column, ...]:
     """The parent's columns, and then those of the fields in `declared`, which has their hints."""
     fields = {
@@ -188,6 +198,17 @@ class Input(Row, audience=Audience.NOBODY):
     """The seat whose input this is. The server sets it."""
     lag: int = 0
     """How many ticks behind this seat's screen was, for lag compensation. The server sets it."""
+
+
+def how_to_declare(kind: type[Row]) -> str:
+    """What to do so that a game has a table of this class."""
+    if issubclass(kind, Input):
+        return f"give the game input={kind.__name__}"
+    if issubclass(kind, Event):
+        return f"add {kind.__name__} to the game's events"
+    if kind._is_event:  # A command has no table.
+        return f"read it in a handler that takes Batch[{kind.__name__}]"
+    return f"add {kind.__name__} to the game's tables"
 
 
 INPUT_FIELDS_START = Input.__table__.width

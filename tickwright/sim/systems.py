@@ -50,7 +50,9 @@ def bind(system: Any, world: "World", batch: Batch[Any] | None = None) -> Callab
             changing.append((place, partial(getattr, world, "jumps")))
         elif get_origin(hint) is Table:
             arguments[place] = world[get_args(hint)[0]]
-        elif get_origin(hint) is Batch and batch is not None:
+        elif get_origin(hint) is Batch:
+            if batch is None:
+                raise RulesError(f"{name_of(system)} takes a Batch, so list it in handlers")
             arguments[place] = batch
         elif hint is Rng:
             arguments[place] = world.rng(name)

@@ -4,7 +4,7 @@ The docstrings of the public names are in view.pyi.
 """
 
 from tickwright.sim.errors import RulesError
-from tickwright.sim.rows import extended_kinds
+from tickwright.sim.rows import Row, extended_kinds, how_to_declare
 from tickwright.sim.seats import Seat
 
 from libc.stdint cimport int64_t
@@ -86,5 +86,9 @@ cdef class View:
         if table is None:
             name = key if isinstance(key, str) else getattr(key, "__name__", repr(key)[:60])
             known = ", ".join([each.spec.name for each in self.tables])
-            raise RulesError(f"there is no table {name} here, only {known}")
+            message = f"there is no table {name} here, only {known}"
+            # A view that is not a world may lack a table because its seat is not sent it.
+            if hasattr(self, "game") and isinstance(key, type) and issubclass(key, Row):
+                message += f"; {how_to_declare(key)}"
+            raise RulesError(message)
         return <Table>table

@@ -16,11 +16,13 @@ from tickwright.server.progress import prepare_kernels, progress
 from tickwright.server.settings import SettingsError
 from tickwright.server.simulation import simulate
 from tickwright.server.view_folder import read_views
-from tickwright.sim import Game, RulesError, Setup, SetupError, find_game
+from tickwright.sim import Audience, Game, RulesError, Setup, SetupError, World, find_game
 from tickwright.sim.checks import DeterminismError
 from tickwright.sim.discovery import source_of
 from tickwright.sim.errors import KernelWarning
 from tickwright.sim.problems import ContentError, ContentWarning, Problem
+from tickwright.sim.systems import handled_event
+from tickwright.sync.standings import final_outcome
 
 _ENGINE = Path(sim.__file__).parent
 
@@ -31,7 +33,7 @@ class Findings(NamedTuple):
     problems: list[Problem]
     """The faults that were found. Any of them fails the check."""
     doubts: list[Problem]
-    """Content that was guessed at, and what may or may not be wrong with a predictor."""
+    """Content that was guessed at, and what may or may not be wrong with the rules."""
 
 
 def check_game(reference: str, ticks: int, *, write_names: bool) -> Findings:
@@ -107,7 +109,8 @@ def _problems_of(
             names = (source if source.is_dir() else source.parent) / "names.py"
             yield from content_problems(game, names, write_names=write_names)
         yield from _view_problems(game)
-        _play(game, ticks)
+        doubts.extend(_unhandled_events(game))
+        _try_result(_play(game, ticks), doubts)
         yield from predictor_problems(game, ticks, doubts)
     except ContentError as error:
         yield from error.problems
@@ -117,9 +120,10 @@ def _problems_of(
         theirs = [
             it for it in extract_tb(error.__traceback__) if it.filename.startswith(str(source))
         ]
-        place = (
-            f"{Path(theirs[-1].filename).name}, line {theirs[-1].lineno}" if theirs else reference
-        )
+        place = reference
+        if theirs:
+            file = Path(theirs[-1].filename).relative_to(source.parent)
+            place = f"{file}, line {theirs[-1].lineno}"
         expected = isinstance(error, RulesError | SetupError)
         yield Problem(place, str(error) if expected else f"{type(error).__name__}: {error}")
 
@@ -132,7 +136,33 @@ def _view_problems(game: Game) -> Iterator[Problem]:
         yield Problem("the view", str(error))
 
 
-def _play(game: Game, ticks: int) -> None:
+def _unhandled_events(game: Game) -> Iterator[Problem]:
+    """Yield a doubt for each external event that would enter a match and have no effect."""
+    handled = {handled_event(handler) for handler in game.handlers}
+    for kind in game.events:
+        spec = kind.__table__
+        if spec.external and spec.audience is Audience.NOBODY and kind not in handled:
+            name = kind.__name__
+            yield Problem(name, f"nothing in handlers takes Batch[{name}], so it has no effect")
+
+
+def _play(game: Game, ticks: int) -> World:
     setup = Setup.filled(game, players_to_try(game), options={"ticks": ticks})
     with progress("checking rollback") as update:
-        simulate(game, setup, check_rollback=True, on_tick=lambda world: update(world.tick, ticks))
+        world, _ = simulate(
+            game, setup, check_rollback=True, on_tick=lambda world: update(world.tick, ticks)
+        )
+    return world
+
+
+def _try_result(world: World, doubts: list[Problem]) -> None:
+    """Ask for the trial match's outcome. Raises RulesError for one that a server would refuse.
+
+    Any other error is only a doubt, since `result` may be written for a match that was played out.
+    """
+    try:
+        final_outcome(world)
+    except RulesError:
+        raise
+    except Exception as error:
+        doubts.append(Problem("result", f"it raised {error!r} at tick {world.tick}"))

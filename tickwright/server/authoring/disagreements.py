@@ -66,7 +66,7 @@ class Disagreements:
         if cause and self._ticks_in[cause] < self._ticks:
             place = cause.place
             when = f"{self._misses_in[name, cause]} of the {self._ticks_in[cause]} ticks "
-            when += "that took one way at this line"
+            when += "that took the same branch at this line"
         return Problem(
             place,
             f"the predictor disagrees with the game's systems about {name} in {when}; "

@@ -30,16 +30,17 @@ def new(
 
 def check(
     game: Annotated[str, typer.Argument(help="A game's folder or name, or module:object.")] = ".",
+    game_flag: Annotated[str, typer.Option("--game", help="The same, as a flag.")] = "",
     ticks: Annotated[int, typer.Option(min=1, help="How long the rollback check plays.")] = 300,
     write_names: Annotated[
         bool, typer.Option("--write-names", help="Write names.py from the content.")
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Validate a game's content, and look for anything that makes its rules non-deterministic."""
+    """Find mistakes in a game's declarations, content and predictors, and any non-determinism."""
     from tickwright.server.authoring.checkup import check_game
 
-    problems, doubts = check_game(game, ticks, write_names=write_names)
+    problems, doubts = check_game(game_flag or game, ticks, write_names=write_names)
     summary = {"ok": not problems, "problems": [each._asdict() for each in problems]}
     if doubts:
         summary["warnings"] = [{"place": each.place, "warning": each.message} for each in doubts]
