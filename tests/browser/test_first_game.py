@@ -14,6 +14,8 @@ from tests.support.processes import ROOT
 
 PAGE = (ROOT / "docs" / "first-game.md").read_text()
 BLOCK = re.compile(r"(?:`([^`\n]+)`:\n\n)?^```(\w+)\n(.*?)^```", re.M | re.S)
+SLOW_ROUND_TRIP = re.compile(r"round trip ([2-9]\d\d|\d{4}) ms")
+BROKEN_SCRIPT = {"body": "misspelt();", "content_type": "text/javascript"}
 
 
 def apply_diff(file, diff):
@@ -59,7 +61,7 @@ async def test_the_tutorial_leads_to_a_loadout_a_command_and_predicted_movement(
     # With no desktop, the server only prints its address.
     env = os.environ | {"TICKWRIGHT_PORT": "0", "DISPLAY": "", "WAYLAND_DISPLAY": "", "BROWSER": ""}
     async with command_serving("server.py", program=[sys.executable], cwd=tmp_path, env=env) as url:
-        page = await enter(await window(url), "Ada")
+        page = await enter(await window(f"{url}/?latency=200"), "Ada")
         await expect(page.get_by_text("Your loadout: nothing")).to_be_visible()
         await button(page, "Start with a magnet").click()
         await expect(page.get_by_text("Your loadout: magnet")).to_be_visible()
@@ -72,4 +74,15 @@ async def test_the_tutorial_leads_to_a_loadout_a_command_and_predicted_movement(
         await expect(column(page, "reach")).to_have_text("35")
         await hold(page, "d")
         await expect(column(page, "x")).not_to_have_text("0")
+        await page.reload()
+        await expect(page.get_by_label("Network")).to_contain_text(SLOW_ROUND_TRIP)
+        await page.close()
+
+        window.expected = "misspelt is not defined"
+        page = await window(url)
+        await page.route("**/view.js", lambda it: it.fulfill(**BROKEN_SCRIPT))
+        await enter(page, "Bo")
+        await button(page, "Create room").click()
+        await button(page, "Start match").click()
+        await expect(page.get_by_text("view did not load: ReferenceError")).to_be_visible()
         await page.close()

@@ -25,6 +25,9 @@ def play(
     bots: Annotated[int, typer.Option(min=0, help="Seats for bots.")] = 0,
     mode: Annotated[str, typer.Option(help="framesync or statesync.")] = "",
     option: OptionFlag = None,
+    latency_ms: Annotated[
+        int, typer.Option(min=0, max=2000, help="Round trip that the page adds, to try lag.")
+    ] = 0,
     no_browser: NoBrowserFlag = False,
     host: Annotated[Text, typer.Option(help="0.0.0.0 lets other computers join.")] = None,
     port: Annotated[Text, typer.Option(help="The gateway's port; 0 takes free ones.")] = None,
@@ -39,7 +42,7 @@ def play(
     configure_logs(settings.log_level, settings.log_format)
     options = {name: str(value) for name, value in match_options(option, None).items()}
     room = wire.RoomSettings(mode=mode_number(mode), options=options)
-    run(until_stop_signal(_play(settings, room, players, bots, not no_browser)))
+    run(until_stop_signal(_play(settings, room, players, bots, latency_ms, not no_browser)))
 
 
 def avoiding_reserved_ports(settings: Settings) -> Settings:
@@ -53,7 +56,12 @@ def avoiding_reserved_ports(settings: Settings) -> Settings:
 
 
 async def _play(
-    settings: Settings, room: wire.RoomSettings, players: int, bots: int, open_browser: bool
+    settings: Settings,
+    room: wire.RoomSettings,
+    players: int,
+    bots: int,
+    latency_ms: int,
+    open_browser: bool,
 ) -> None:
     from tickwright.server.node import running_server
 
@@ -76,6 +84,8 @@ async def _play(
             raise coded(error) from None
         query = {"play": game.name, "players": players, "bots": bots, "mode": checked.mode}
         query |= {f"option.{name}": value for name, value in room.options.items()}
+        if latency_ms:
+            query["latency"] = latency_ms
         url = f"{server.addresses()['http']}/?{urlencode(query)}"
         show_page(f"Play {game.name} at", url, open_browser=open_browser)
         await asyncio.Event().wait()

@@ -23,6 +23,8 @@ export class LocalPlayers {
   games = [];
   /** Why the first player's connection ended for good. @type {Error | undefined} */
   failure;
+  /** Why the view of the room's game did not load, or "". */
+  viewFailure = "";
   /** Called when the page should show the players' new state. */
   onChange = () => {};
   /** Why a player is not logged in yet. @type {Waiting | null} */
@@ -173,7 +175,7 @@ export class LocalPlayers {
         this.onWaiting();
       },
     });
-    player.onLoading = (room) => loadView(room.settings?.game ?? "");
+    player.onLoading = (room) => this.#loadView(room.settings?.game ?? "");
     try {
       await player.login(who);
       this.games = await player.games();
@@ -182,6 +184,18 @@ export class LocalPlayers {
       throw error;
     }
     return player;
+  }
+
+  /** Load a game's view, and keep any error for the loading screen. @param {string} game */
+  async #loadView(game) {
+    this.viewFailure = "";
+    try {
+      await loadView(game);
+    } catch (error) {
+      this.viewFailure = `The game's view did not load: ${error}. Reload the page to try again.`;
+      this.onChange();
+      throw error;
+    }
   }
 
   /** Add a player who has logged in, and follow their events. @param {Client} player */

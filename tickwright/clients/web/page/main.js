@@ -3,6 +3,7 @@
 import { ask } from "./dialog.js";
 import { attempt, banner, button, el, notice, refresh, sentence, show } from "./dom.js";
 import { lobbyScreen, welcomeScreen } from "./home.js";
+import { addLatency } from "./latency.js";
 import { LocalPlayers } from "./local_players.js";
 import { withPassword } from "./password.js";
 import { spectatorPlayback } from "./playback.js";
@@ -16,6 +17,7 @@ import { Stage, loadView } from "./stage.js";
 
 const locals = new LocalPlayers();
 const link = new URLSearchParams(location.search);
+const latencyMs = addLatency(link.get("latency"));
 const loading = el("div");
 /** While true the screen holds still, so a sequence of requests does not flicker through screens. */
 let arriving = true;
@@ -46,7 +48,7 @@ function render() {
   if (problem && !unseated) return showFailure(problem);
   if (room) link.delete("room");
   if (!players.length) return showOnce("welcome", () => ({ element: welcomeScreen(link, enter) }));
-  const query = current?.watching ? `?watch=${current.watching}` : room ? `?room=${room.code}` : "";
+  const query = queryFor(room);
   // Watching is a step of its own, which Back undoes.
   const step = current?.watching ? "pushState" : "replaceState";
   if (query !== location.search) history[step](null, "", query || location.pathname);
@@ -68,6 +70,15 @@ function render() {
     showOnce("loading", () => ({ element: loading }));
     if (room.match_id && room.match_id !== enteredMatch) play(room);
   }
+}
+
+/** The query with which a reload comes back to where the players are. @param {RoomState | null} room */
+function queryFor(room) {
+  const query = new URLSearchParams();
+  if (current?.watching) query.set("watch", current.watching);
+  else if (room) query.set("room", room.code);
+  if (latencyMs) query.set("latency", String(latencyMs));
+  return String(query) ? `?${query}` : "";
 }
 
 /** Say in the banner whether the players are waiting for the server, and why. */

@@ -288,7 +288,9 @@ export function loadingScreen(locals, room, leaveMatch) {
     );
   return notice(
     el("h1", "", loading ? "Loading" : "Joining the match"),
-    el("progress"),
+    locals.viewFailure
+      ? el("p", { className: "problem", role: "alert" }, locals.viewFailure)
+      : el("progress"),
     el("ul", "rows", ...room.members.map(row)),
     room.phase !== "PHASE_IN_BATTLE" && locals.owner
       ? button("Cancel", locals.owner.cancelStart)
