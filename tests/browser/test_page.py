@@ -98,10 +98,12 @@ async def test_play_opens_a_room_for_two_on_one_keyboard_beside_a_python_client(
     launcher.write_text(f'#!/bin/sh\nprintf %s "$1" > {opened}\n')
     launcher.chmod(0o755)
     flags = ["--players", 3, "--mode", "framesync", "--port", 0, "--data-dir", tmp_path / "data"]
+    flags += ["--latency-ms", 10]
     async with command_serving("play", *flags, env=os.environ | {"BROWSER": str(launcher)}) as url:
         page = await enter(await window(url), "Ada", "Two on this keyboard")
         code = await labelled(page, "Room code").inner_text()
         assert opened.read_text() == url
+        assert page.url.endswith("&latency=10")
         async with connect(url.replace("http", "ws", 1), arena.game) as client:
             await client.login("Cy")
             room = await client.join_room(code)
