@@ -388,7 +388,7 @@ namespace Tickwright
         protected Table<TRow> BindTable<TRow>(string name, Func<Row, TRow> wrap)
             where TRow : struct
         {
-            var table = new Table<TRow>(name, wrap, _context.Loop, _context.Views, DrawPast);
+            var table = new Table<TRow>(name, wrap, _context.Loop, _callbacks, _context.Views, DrawPast);
             _callbacks.AddTable(table);
             return table;
         }

@@ -11,12 +11,15 @@ namespace Tickwright
     /// <remarks>
     /// In each poll, every table's <see cref="Added"/> comes first, then every <see cref="Changed"/>, then the game's
     /// own events, and last every <see cref="Removed"/>. All tables already show the new frame throughout.
+    /// A handler that is added meanwhile begins after that frame, so none hears of a row before <see cref="Added"/>
+    /// has told of it.
     /// </remarks>
     /// <typeparam name="TRow">The type of its rows.</typeparam>
     public sealed class Table<TRow> : ITableCallbacks
         where TRow : struct
     {
         private readonly PollLoop _loop;
+        private readonly MatchCallbacks _callbacks;
         private readonly Action<double> _drawPast;
         private readonly RowList<TRow> _before;
         private readonly RowList<TRow> _past;
@@ -24,12 +27,24 @@ namespace Tickwright
         private readonly Handlers<TRow, TRow> _changed = new Handlers<TRow, TRow>();
         private readonly Handlers<TRow> _removed = new Handlers<TRow>();
 
-        // Handlers for Added that have yet to be told of the rows which were drawn before they came.
-        private readonly List<Action<TRow>> _newcomers = new List<Action<TRow>>();
+        // Handlers that have been added, and begin between two frames.
+        private readonly List<Action<TRow>> _newAdded = new List<Action<TRow>>();
+        private readonly List<Action<TRow, TRow>> _newChanged = new List<Action<TRow, TRow>>();
+        private readonly List<Action<TRow>> _newRemoved = new List<Action<TRow>>();
 
-        internal Table(string name, Func<Row, TRow> wrap, PollLoop loop, MatchViews views, Action<double> drawPast)
+        // The new handler for Added that is being told of the rows which were drawn before it came.
+        private readonly Handlers<TRow> _catchingUp = new Handlers<TRow>();
+
+        internal Table(
+            string name,
+            Func<Row, TRow> wrap,
+            PollLoop loop,
+            MatchCallbacks callbacks,
+            MatchViews views,
+            Action<double> drawPast)
         {
             _loop = loop;
+            _callbacks = callbacks;
             _drawPast = drawPast;
             Drawn = new RowList<TRow>(new RowSource(views.Drawn, name), wrap);
             Latest = new RowList<TRow>(new RowSource(views.Latest, name), wrap);
@@ -45,15 +60,13 @@ namespace Tickwright
         {
             add
             {
-                _newcomers.Add(value ?? throw new ArgumentNullException(nameof(value)));
+                _newAdded.Add(value ?? throw new ArgumentNullException(nameof(value)));
                 CatchUpSoon().Forget();
             }
             remove
             {
-                if (!_newcomers.Remove(value))
-                {
-                    _added.Remove(value);
-                }
+                _catchingUp.Remove(value);
+                Remove(value, _newAdded, _added);
             }
         }
 
@@ -63,15 +76,15 @@ namespace Tickwright
         /// </summary>
         public event Action<TRow, TRow> Changed
         {
-            add => _changed.Add(value);
-            remove => _changed.Remove(value);
+            add => _newChanged.Add(value);
+            remove => Remove(value, _newChanged, _changed);
         }
 
         /// <summary>A row has left <see cref="Drawn"/>. It reads its last values until the next poll.</summary>
         public event Action<TRow> Removed
         {
-            add => _removed.Add(value);
-            remove => _removed.Remove(value);
+            add => _newRemoved.Add(value);
+            remove => Remove(value, _newRemoved, _removed);
         }
 
         /// <summary>The table's name in the schema.</summary>
@@ -97,7 +110,22 @@ namespace Tickwright
             return _past;
         }
 
-        void ITableCallbacks.CatchUp() => CatchUp();
+        bool ITableCallbacks.StartNewHandlers()
+        {
+            bool hasNew = _newAdded.Count + _newChanged.Count + _newRemoved.Count > 0;
+            while (_newAdded.Count > 0)
+            {
+                Action<TRow> handler = _newAdded[0];
+                _newAdded.RemoveAt(0);
+                _added.Add(handler);
+                _catchingUp.Add(handler);
+                RaiseForEach(_catchingUp, Drawn.Source.Current, notIn: null);
+                _catchingUp.Remove(handler);
+            }
+            Start(_newChanged, _changed);
+            Start(_newRemoved, _removed);
+            return hasNew;
+        }
 
         void ITableCallbacks.RaiseAdded() => RaiseForEach(_added, Drawn.Source.Current, notIn: _before.Source.Current);
 
@@ -112,7 +140,7 @@ namespace Tickwright
                 return;
             }
             int likely = 0;
-            for (int row = 0; row < rows.Count; row++)
+            for (int row = 0; row < rows.Count && !_callbacks.IsMuted; row++)
             {
                 long id = rows.Ids[row];
                 int old = before.IndexOf(id, likely);
@@ -130,6 +158,25 @@ namespace Tickwright
             }
         }
 
+        private static void Start<THandler>(List<THandler> waiting, HandlerList<THandler> started)
+            where THandler : Delegate
+        {
+            foreach (THandler handler in waiting)
+            {
+                started.Add(handler);
+            }
+            waiting.Clear();
+        }
+
+        private static void Remove<THandler>(THandler handler, List<THandler> waiting, HandlerList<THandler> started)
+            where THandler : Delegate
+        {
+            if (!waiting.Remove(handler))
+            {
+                started.Remove(handler);
+            }
+        }
+
         private async Operation CatchUpSoon()
         {
             // The condition fails when it is first tried, so the rest runs as a poll ends.
@@ -137,25 +184,13 @@ namespace Tickwright
             Operation pollEnds = _loop.Until(() => hasReturned);
             hasReturned = true;
             await pollEnds;
-            CatchUp();
-        }
-
-        private void CatchUp()
-        {
-            while (_newcomers.Count > 0)
-            {
-                var newcomer = new Handlers<TRow>();
-                newcomer.Add(_newcomers[0]);
-                _added.Add(_newcomers[0]);
-                _newcomers.RemoveAt(0);
-                RaiseForEach(newcomer, Drawn.Source.Current, notIn: null);
-            }
+            _callbacks.StartNewHandlers();
         }
 
         private void RaiseForEach(Handlers<TRow> handlers, RowBuffer? rows, RowBuffer? notIn)
         {
             int likely = 0;
-            for (int row = 0; !handlers.IsEmpty && row < rows?.Count; row++)
+            for (int row = 0; !handlers.IsEmpty && !_callbacks.IsMuted && row < rows?.Count; row++)
             {
                 int other = notIn?.IndexOf(rows.Ids[row], likely) ?? -1;
                 if (other >= 0)

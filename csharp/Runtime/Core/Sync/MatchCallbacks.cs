@@ -10,8 +10,11 @@ namespace Tickwright.Sync
     /// </summary>
     internal interface ITableCallbacks
     {
-        /// <summary>Tells each new Added handler of the rows that are drawn already.</summary>
-        void CatchUp();
+        /// <summary>
+        /// Starts the handlers that have been added, and returns whether there were any. One for Added is told of the
+        /// rows that are drawn already.
+        /// </summary>
+        bool StartNewHandlers();
 
         void RaiseAdded();
 
@@ -70,12 +73,19 @@ namespace Tickwright.Sync
             Warning.Raise(_loop, warning);
         }
 
-        public void CatchUp()
+        /// <summary>Starts every table's new handlers, and any that those add. Call it only between frames.</summary>
+        public void StartNewHandlers()
         {
-            foreach (ITableCallbacks table in _tables)
+            bool hadNew;
+            do
             {
-                table.CatchUp();
+                hadNew = false;
+                foreach (ITableCallbacks table in _tables)
+                {
+                    hadNew |= table.StartNewHandlers();
+                }
             }
+            while (hadNew);
         }
 
         /// <summary>
@@ -84,14 +94,13 @@ namespace Tickwright.Sync
         /// </summary>
         public void RaiseFrame(EventQueue events, double drawnTick)
         {
-            ITableCallbacks[] tables = _tables;
-            for (int i = 0; i < tables.Length && !IsMuted; i++)
+            foreach (ITableCallbacks table in _tables)
             {
-                tables[i].RaiseAdded();
+                table.RaiseAdded();
             }
-            for (int i = 0; i < tables.Length && !IsMuted; i++)
+            foreach (ITableCallbacks table in _tables)
             {
-                tables[i].RaiseChanged();
+                table.RaiseChanged();
             }
             while (!IsMuted && events.TryTake(drawnTick, out MatchEvent matchEvent))
             {
@@ -99,11 +108,14 @@ namespace Tickwright.Sync
                 {
                     typed.Raise(_loop, matchEvent);
                 }
-                EventReceived.Raise(_loop, matchEvent);
+                if (!IsMuted)
+                {
+                    EventReceived.Raise(_loop, matchEvent);
+                }
             }
-            for (int i = 0; i < tables.Length && !IsMuted; i++)
+            foreach (ITableCallbacks table in _tables)
             {
-                tables[i].RaiseRemoved();
+                table.RaiseRemoved();
             }
         }
     }

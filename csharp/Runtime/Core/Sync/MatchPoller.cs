@@ -111,7 +111,13 @@ namespace Tickwright.Sync
 
         private void Show(MatchSession session)
         {
-            _callbacks.CatchUp();
+            _callbacks.StartNewHandlers();
+
+            // A handler may have closed the match, whose tables must then keep what they last showed.
+            if (_callbacks.IsMuted)
+            {
+                return;
+            }
             DrawnTick = session.Draw(_loop.NowMs);
             MatchNews news = session.TakeNews();
             if ((news & MatchNews.Upgrade) != 0)

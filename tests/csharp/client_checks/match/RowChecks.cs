@@ -70,6 +70,55 @@ internal static class RowChecks
         Check.Equal(2, added);
     }
 
+    public static void HandlersThatAreAddedInMidFrameHearOfNoRowBeforeItIsAdded()
+    {
+        // The first of the events tells of a spark that comes in that frame, and the second of one that goes.
+        foreach (bool isLit in new[] { true, false })
+        {
+            var worker = new ScriptedWorker();
+            RelicsMatch match = worker.Match;
+            worker.Play(9);
+            var known = new HashSet<long>();
+            int removed = 0;
+            void Subscribe(FlaredEvent flared)
+            {
+                if (flared.IsLit != isLit)
+                {
+                    return;
+                }
+                match.OnFlared -= Subscribe;
+                match.Sparks.Removed += spark => Check.That(known.Remove(spark.Id) && ++removed > 0, "it was added");
+                match.Sparks.Changed += (spark, _) => Check.That(known.Contains(spark.Id), "it was added");
+                match.Sparks.Added += spark => Check.That(known.Add(spark.Id), "it is added once");
+            }
+            match.OnFlared += Subscribe;
+            worker.Play(20);
+            Check.Equal(("", match.Sparks.Drawn.Count), (string.Join(" ", worker.Unhandled), known.Count));
+            Check.That(removed > 0, "rows were removed");
+        }
+    }
+
+    public static void AHandlerThatLeavesOrClosesTheMatchHearsOfNoMoreRows()
+    {
+        var worker = new ScriptedWorker();
+        RelicsMatch match = worker.Match;
+        var told = new List<string>();
+        void Once(SeekerRow seeker)
+        {
+            told.Add("once");
+            match.Seekers.Added -= Once;
+        }
+        match.Seekers.Added += Once;
+        match.Seekers.Added += _ =>
+        {
+            told.Add("closing");
+            match.Close();
+        };
+        match.Seekers.Added += _ => told.Add("too late");
+        worker.Play(1);
+        Check.Equal("once closing", string.Join(" ", told));
+    }
+
     public static void AHandlerThatThrowsSpoilsNothing()
     {
         var worker = new ScriptedWorker();
