@@ -161,6 +161,12 @@ internal static class RowChecks
         RelicsMatch match = new ScriptedWorker(new MatchOptions { AllowMissing = true }, "second").Match;
         match.Input.Aim = 5;
         Check.Equal((0L, 0, "column seeker.mana"), (match.Seekers.Drawn[0].Mana, match.Input.Aim, match.Missing[0]));
+
+        worker = new ScriptedWorker(new MatchOptions { AllowMissing = true }, "second");
+        worker.Match.Commands.Forge(RelicsMetal.Iron, weight: 2, name: "a").Forget();
+        worker.Run(5);
+        Check.Equal("97 0 7", string.Join(" ", worker.Last<SendCommand>().Values));
+        Check.Fails(ErrorCode.InvalidArgument, worker.Match.Command("forge", ("wieght", 2)));
     }
 
     public static void RowsHandlersInputsAndCommandsOutlastAnUpgrade()

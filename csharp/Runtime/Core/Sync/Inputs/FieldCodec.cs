@@ -10,14 +10,17 @@ namespace Tickwright.Sync
     /// </summary>
     internal static class FieldCodec
     {
-        /// <summary>The cells of a command. A field that is left out takes its default.</summary>
+        /// <summary>
+        /// The cells of a command. A field that is left out takes its default, and one that only the generated code
+        /// has is ignored.
+        /// </summary>
         /// <exception cref="FieldException">There is no such field, or a value does not fit.</exception>
         public static long[] Cells(RecordLayout layout, IEnumerable<(string Name, FieldValue Value)> fields)
         {
             var given = new Dictionary<string, FieldValue>();
             foreach ((string name, FieldValue value) in fields)
             {
-                if (value.Kind != FieldValueKind.Default)
+                if (value.Kind != FieldValueKind.Default && !layout.IsMissing(name))
                 {
                     given[layout.Column(name).Name] = value;
                 }

@@ -69,6 +69,13 @@ namespace Tickwright.Sync
             return column != null && column.IsText == isText ? column : null;
         }
 
+        /// <summary>Whether the generated code has a field of this name, which the server lacks.</summary>
+        public bool IsMissing(string name)
+        {
+            int position = Array.FindIndex(Fields, field => field.Name == name);
+            return position >= 0 && Bound[position] == null;
+        }
+
         /// <exception cref="FieldException">There is no such column.</exception>
         public ColumnLayout Column(string name) =>
             Find(name) ?? throw new FieldException(
