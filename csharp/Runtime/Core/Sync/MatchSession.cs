@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Linq;
 using Tickwright.CodeGen;
 using Tickwright.Wire;
 
@@ -13,6 +14,9 @@ namespace Tickwright.Sync
     {
         private const uint MaxTickHz = 1000;
         private const int MaxWarnings = 64;
+
+        // A state with no more than this many events, values in each, and jumps is read without allocating.
+        private const int UsualCount = 64;
 
         private readonly GameShape _shape;
         private readonly IMessageSink _sink;
@@ -56,6 +60,7 @@ namespace Tickwright.Sync
             Commands = new CommandOutbox(_joinedRules.Commands);
             Viewport = new ViewportSender(sink);
             Views = views;
+            MakeRoomInState();
         }
 
         /// <summary>The answer to the latest join.</summary>
@@ -184,6 +189,18 @@ namespace Tickwright.Sync
         {
             message.Read(payload);
             return message;
+        }
+
+        /// <summary>Fills the message that states are read into with spare parts, which each read uses again.</summary>
+        private void MakeRoomInState()
+        {
+            int widest = _joinedRules.Schema.Events.Select(each => each.Columns.Count).DefaultIfEmpty().Max();
+            var values = new long[Math.Min(widest, UsualCount)];
+            for (int i = 0; i < UsualCount; i++)
+            {
+                _state.Events.AddNew(new WorldEvent()).Values.AddRange(values);
+                _state.Jumps.Add(new Jump());
+            }
         }
 
         /// <summary>What is sent must fit new rules at once. What is shown waits for their first state.</summary>

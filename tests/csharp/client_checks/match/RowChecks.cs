@@ -248,6 +248,17 @@ internal static class RowChecks
         Check.Equal((0L, 80), (worker.Allocated, flares));
         Check.That(match.Stats.Corrections > 0 && worker.Unhandled.Count == 0, "it was predicting");
 
+        // Nor does a tick with more events than any before.
+        WorldEvent flare = Fixtures.Message<State>(worker.Recording["deltas"][5]).Events[0];
+        State busy = Fixtures.Message<State>(worker.Recording["deltas"][++worker.Tick]);
+        for (int i = 0; i < 30; i++)
+        {
+            busy.Events.Add(flare);
+        }
+        worker.Push(busy);
+        worker.Play(5);
+        Check.Equal((0L, 112), (worker.Allocated, flares));
+
         // The control: the counter sees one small object in a handler.
         object? kept = null;
         match.OnFlared += _ => kept = new object();
