@@ -165,7 +165,12 @@ internal static class GoldenChecks
             {
                 Check.Equal(Integers(each["cells"]), Join(FieldCodec.Cells(layout, fields)));
             }
-            else if (each["values"]["size"].Number != 0.5) // Half of a raw cell cannot be written here.
+            else if (each["values"]["size"].Number == 0.5)
+            {
+                // Half of a raw cell is a number like any other here, and is rounded to the nearest even cell.
+                Check.Equal(0, FieldCodec.Cells(layout, fields)[layout.Column("size").Cell]);
+            }
+            else
             {
                 var error = (FieldException)Check.Throws(
                     Named<ErrorCode>(each["code"]), () => FieldCodec.Cells(layout, fields));
