@@ -5,6 +5,7 @@ import re
 import sys
 from enum import IntEnum
 
+import pytest
 from typer.testing import CliRunner
 
 from tests.browser.test_generated_types import games as typescript_games
@@ -24,6 +25,7 @@ from tickwright.sim import (
     Input,
     Option,
     Row,
+    SetupError,
     Text,
     column,
     find_game,
@@ -161,3 +163,20 @@ def test_a_unity_folder_keeps_its_other_files_and_is_checked_whatever_its_line_e
     assert "Rest(" not in path.read_text()
     assert {each.name for each in tmp_path.iterdir()} == {path.name, *others}
     assert [(tmp_path / name).read_text() for name in others] == ["kept", "kept"]
+
+
+def test_the_file_of_a_game_that_is_no_longer_named_is_reported_and_kept(tmp_path):
+    def generate(*words, lang="csharp"):
+        flags = ["--lang", lang, "--out", str(tmp_path), "--json"]
+        result = CliRunner().invoke(app, ["generate", *words, *flags], catch_exceptions=False)
+        return result.exit_code, json.loads(result.stdout).get("leftover")
+
+    old, new = "tests.csharp.relics:first", "tests.csharp.runners:game"
+    leftover = [str(tmp_path / "RelicsGame.g.cs")]
+    (tmp_path / "Folder.cs").mkdir()
+    assert generate(old) == generate(old, lang="typescript") == (0, None)
+    assert generate(new) == (0, leftover)
+    assert generate(new, "--check") == (1, leftover)
+    assert generate(new, old, "--check") == (0, None)
+    with pytest.raises(SetupError, match="two of the games would both be written"):
+        generate(old, "tests.csharp.relics:second")

@@ -1,6 +1,6 @@
 """Writes generated files into a folder, or checks that the folder has them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from tickwright.server.authoring.generate.csharp import csharp_files
@@ -26,9 +26,35 @@ def generated_files(game: Game, language: str, folder: Path) -> dict[Path, str]:
     return {folder / name: text for name, text in LANGUAGES[language](describe(game)).items()}
 
 
+def files_of_games(games: Iterable[Game], language: str, folder: Path) -> dict[Path, str]:
+    """As `generated_files`, for several games. Raises SetupError if two would share a file."""
+    files: dict[Path, str] = {}
+    for game in games:
+        for path, text in generated_files(game, language, folder).items():
+            if files.setdefault(path, text) != text:
+                raise SetupError(f"two of the games would both be written to {path}")
+    return files
+
+
 def stale_files(files: Mapping[Path, str]) -> list[Path]:
     """Those that are missing or differ, other than in their line endings. Raises OSError."""
     return [path for path, text in files.items() if _text_of(path) != text]
+
+
+def leftover_files(files: Mapping[Path, str]) -> list[Path]:
+    """The other generated files of the same language beside them, as of a game that was renamed.
+
+    Raises OSError.
+    """
+    places = {(path.parent, path.suffix) for path in files}
+    neighbours = [path for folder, suffix in places for path in folder.glob(f"*{suffix}")]
+    # On a system that ignores case, a wanted file may be listed under another spelling.
+    wanted = [path for path in files if path.exists()]
+    return sorted(
+        path
+        for path in neighbours
+        if path.is_file() and not any(map(path.samefile, wanted)) and _is_generated(_text_of(path))
+    )
 
 
 def write_files(files: Mapping[Path, str]) -> list[Path]:
@@ -39,12 +65,16 @@ def write_files(files: Mapping[Path, str]) -> list[Path]:
     stale = stale_files(files)
     for path in stale:
         text = _text_of(path)
-        if text and GENERATED_MARK not in text.partition("\n")[0]:
+        if text and not _is_generated(text):
             raise SetupError(f"{path} was not generated, so it is not overwritten")
     for path in stale:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(files[path], "utf-8", newline="\n")
     return stale
+
+
+def _is_generated(text: str) -> bool:
+    return GENERATED_MARK in text.partition("\n")[0]
 
 
 def _text_of(path: Path) -> str:
