@@ -37,12 +37,13 @@ _CODE_GEN = f"{_SDK}.CodeGen"
 _INT32 = range(-(2**31), 2**31)
 
 MATCH_MEMBERS = frozenset(
-    """BeforeInput BindEvent BindTable Close Command ConfirmedTick Content ContentJson Dispose
-    DrawnTick Ended Epoch EventReceived Failure Finished FlushInput Follow Game GetInput Id
-    IsEventDriven IsGathering IsPaused KeepHistory Members Missing Mode Occupant OccupantAt
-    OldestTick Opened Option PaceChanged PredictedTick PredictionFailure PresentTick QueueInput
-    ReplayFirstTick ReplayTicks Result RulesId Schema Seat Seek SetInput SetPace SetViewport Settle
-    Speed Start StateReceived Stats Status StatusChanged Table TeamNames TickHz Untyped Upgraded
+    """BeforeInput BindEvent BindTable Close Command ConfirmedTick Content ContentJson
+    DisconnectIfInBackground Dispose DrawnTick Ended Epoch EventReceived Failure Finished
+    FlushInput Follow Game GetInput Id IsEventDriven IsGathering IsPaused KeepHistory
+    Members Missing Mode Occupant OccupantAt OldestTick Opened Option PaceChanged
+    PredictedTick PredictionFailure PresentTick QueueInput ReplayFirstTick ReplayTicks
+    Result RulesId Schema Seat Seek SetInput SetPace SetViewport Settle Speed Start
+    StateReceived Stats Status StatusChanged Table TeamNames TickHz Untyped Upgraded
     UsePredictor Version Warning""".split()  # noqa: SIM905
 )
 """The members of the SDK's `Match`, which the generated class must not hide."""
