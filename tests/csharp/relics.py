@@ -47,10 +47,11 @@ class NewKeys(Input):
     move: int = held(-1, 1)
 
 
-class Seeker(Row, owner="seat", position=("x", "y")):
+class Seeker(Row, owner="seat", position=("x", "y", "z")):
     seat: int
     x: Fixed = column(predicted=True)
     y: Fixed = 0
+    z: Fixed = column(predicted=True)
     mana: int = 50
     coins: int = 3
     metal: Metal = Metal.GOLD
@@ -58,11 +59,12 @@ class Seeker(Row, owner="seat", position=("x", "y")):
     tags0: int = 0b10
 
 
-class NewSeeker(Row, name="seeker", owner="seat", position=("x", "y")):
+class NewSeeker(Row, name="seeker", owner="seat", position=("x", "y", "z")):
     title: Text[20] = "upgraded"
     metal: NewMetal = NewMetal.GOLD
     coins: Fixed = 3 * ONE + ONE // 2
     y: Fixed = 0
+    z: Fixed = column(predicted=True)
     x: Fixed = column(predicted=True)
     seat: int = 0
     tags0: int = 0b10
@@ -116,6 +118,7 @@ def burn(world: World) -> None:
 
 def walk(view, seeker, keys):
     seeker.x += keys.move * ONE
+    seeker.z -= keys.move * ONE
 
 
 def run(view, seeker, keys):

@@ -74,6 +74,17 @@ internal static class PlayerChecks
         }
     }
 
+    public static void TheThirdColumnOfAPositionGlidesLikeTheFirst()
+    {
+        var worker = new ScriptedWorker();
+        SeekerRow mine = worker.Match.Seekers.Drawn[0];
+        var places = new List<(float X, float Z)>();
+        worker.Match.Input.Move = 1;
+        worker.Frame = () => places.Add((mine.X, mine.Z));
+        worker.Run(200);
+        Check.That(places.All(it => it.Z == -it.X) && places.Any(it => it.Z % 1 != 0), string.Join(" ", places));
+    }
+
     public static void APauseShowsTheServersStateAndSendsNothing()
     {
         var worker = new ScriptedWorker();
