@@ -153,7 +153,7 @@ def test_a_unity_folder_keeps_its_other_files_and_is_checked_whatever_its_line_e
     for name in others:
         (tmp_path / name).write_text("kept")
     assert generate("tests.csharp.relics:first") == (0, {"ok": True, "written": [str(path)]})
-    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b" \r\n").rstrip())
     assert generate("tests.csharp.relics:first", "--check") == (0, {"ok": True, "stale": []})
     code, answer = generate("tests.csharp.relics:second", "--check")
     assert (code, answer["stale"]) == (1, [str(path)])

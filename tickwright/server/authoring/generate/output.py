@@ -37,8 +37,8 @@ def files_of_games(games: Iterable[Game], language: str, folder: Path) -> dict[P
 
 
 def stale_files(files: Mapping[Path, str]) -> list[Path]:
-    """Those that are missing or differ, other than in their line endings. Raises OSError."""
-    return [path for path, text in files.items() if _text_of(path) != text]
+    """Those that are missing or differ, other than in the ends of their lines. Raises OSError."""
+    return [path for path, text in files.items() if _trimmed(_text_of(path)) != _trimmed(text)]
 
 
 def leftover_files(files: Mapping[Path, str]) -> list[Path]:
@@ -71,6 +71,11 @@ def write_files(files: Mapping[Path, str]) -> list[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(files[path], "utf-8", newline="\n")
     return stale
+
+
+def _trimmed(text: str) -> list[str]:
+    """The lines, without the white space at their ends that editors add or remove on saving."""
+    return [line.rstrip() for line in text.rstrip().split("\n")]
 
 
 def _is_generated(text: str) -> bool:
