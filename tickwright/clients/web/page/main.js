@@ -1,5 +1,6 @@
 // The game page: chooses the screen for where the players are, and follows the link it was given.
 
+import { TickwrightError } from "tickwright";
 import { ask } from "./dialog.js";
 import { attempt, banner, button, el, notice, refresh, sentence, show } from "./dom.js";
 import { lobbyScreen, welcomeScreen } from "./home.js";
@@ -122,8 +123,9 @@ function showOnce(key, build) {
 function showFailure(problem) {
   failure = problem;
   const again = button("Connect again", () => location.reload(), "primary");
+  const heading = problem instanceof TickwrightError ? "Disconnected" : "Something went wrong";
   showOnce("failure", () => ({
-    element: notice(el("h1", "", "Disconnected"), el("p", "muted", sentence(problem)), again),
+    element: notice(el("h1", "", heading), el("p", "muted", sentence(problem)), again),
   }));
 }
 
