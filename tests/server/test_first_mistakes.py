@@ -1,10 +1,12 @@
 """The mistakes of a first game, each of which must get a message that says what to do."""
 
+import json
 from itertools import count
 
 import pytest
 
 from tests.support.commands import invoke
+from tests.support.processes import tickwright
 
 GAME = """
 from pathlib import Path
@@ -57,8 +59,6 @@ def check(folder, old, new):
         ("[Tank]", "[]", "add Tank to the game's tables"),
         ("[Boom, Fitted]", "[Fitted]", "add Boom to the game's events"),
         ("input=Keys,", "", "give the game input=Keys"),
-        ("x: int = column", "x = column", "Tank.x: a column needs an annotation"),
-        ("step: int = held", "step = held", "Keys.step: a column needs an annotation"),
         ("[drive]", "[drive, fit]", "fit takes a Batch, so list it in handlers"),
         ("version=1,", "version=1, predictors=[drive],", "an EntityPredictor(table, step)"),
         ("version=1,", "version=1, view='web',", "view folder web has no view.js"),
@@ -82,6 +82,16 @@ def test_what_may_be_meant_is_only_a_warning(tmp_path, old, new, words):
     summary = check(tmp_path, old, new)
     (warning,) = summary["warnings"]
     assert summary["ok"] and words in warning["warning"]
+
+
+@pytest.mark.parametrize(("field", "name"), [("x", "Tank.x"), ("step", "Keys.step")])
+def test_a_column_with_no_annotation_is_warned_of_and_the_game_still_runs(tmp_path, field, name):
+    (tmp_path / "tanks.py").write_text(GAME.replace(f"{field}: int =", f"{field} ="))
+    done = tickwright("sim", "--game", "tanks:game", "--ticks", 2, cwd=tmp_path)
+    assert done.returncode == 0
+    warning = json.loads(done.stderr.splitlines()[0])
+    assert warning["file"].endswith("tanks.py")
+    assert warning["warning"].startswith(f"{name}: a column needs an annotation")
 
 
 def test_columns_may_share_a_declaration_that_has_no_annotation(tmp_path):

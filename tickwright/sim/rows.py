@@ -1,6 +1,7 @@
 """Rows: classes that declare a table, and whose instances read and write one row of it."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, dataclass_transform, get_origin, get_type_hints
@@ -81,7 +82,7 @@ class Row(RowBase, metaclass=_Slotted):
         parent = getattr(cls, "__table__", _ROOT)
         hints = get_type_hints(cls, include_extras=True)
         declared = [each for each in cls.__annotations__ if get_origin(hints[each]) is not ClassVar]
-        _check_annotated(cls, declared)
+        _warn_of_missing_annotations(cls, declared)
         given: dict[str, Any] = {
             "name": name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower(),
             "columns": _columns_of(cls, parent, {field: hints[field] for field in declared}),
@@ -138,13 +139,17 @@ def _check_column_name(table: str, field: str) -> None:
         raise RulesError(f"{table}.{field}: {why}")
 
 
-def _check_annotated(cls: type, declared: list[str]) -> None:
-    """Raise a RulesError for a `column`, `held` or `once` that no annotated field uses."""
+def _warn_of_missing_annotations(cls: type, declared: list[str]) -> None:
+    """Warn of a `column`, `held` or `once` that no annotated field uses.
+
+    It is not an error, because a game that never reads the field runs correctly.
+    """
     used = [cls.__dict__.get(field) for field in declared]
     for field, value in cls.__dict__.items():
         if isinstance(value, Column) and not any(value is each for each in used):
             wanted = f"an annotation, as in `{field}: int = ...`"
-            raise RulesError(f"{cls.__name__}.{field}: a column needs {wanted}")
+            message = f"{cls.__name__}.{field}: a column needs {wanted}"
+            warnings.warn(message, SyntaxWarning, stacklevel=4)  # At the class statement.
 
 
 def _columns_of(cls: type, parent: TableSpec, declared: dict[str, object]) -> tuple[Column, ...]:

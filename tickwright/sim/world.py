@@ -154,15 +154,8 @@ class World(WorldState):
         return next(self._setting_up, False)
 
     def outcome(self) -> Outcome:
-        """What the game's `result` gives for the present state, or else an empty `Outcome`.
-
-        Raises RulesError if `result` returns anything else.
-        """
-        outcome = self.game.result(self) if self.game.result else Outcome()
-        if not isinstance(outcome, Outcome):
-            wanted = "an Outcome, such as Outcome.by_score(scores)"
-            raise RulesError(f"result must give {wanted}, not {outcome!r:.60}")
-        return outcome
+        """What the game's `result` gives for the present state, or else an empty `Outcome`."""
+        return self.game.result(self) if self.game.result else Outcome()
 
     def whose_turn(self) -> list[int]:
         """The seats that the game's `whose_turn` names, in order. Raises RulesError for others."""

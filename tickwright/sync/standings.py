@@ -4,13 +4,16 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from tickwright.protocol import wire
-from tickwright.sim import Outcome, World
+from tickwright.sim import Outcome, RulesError, World
 from tickwright.sim.rewards import checked_figures
 
 
 def final_outcome(world: World, *, with_grants: bool = True) -> Outcome:
-    """The outcome of a match that is over. Raises RulesError for a bad stat or grant."""
-    outcome = world.outcome()
+    """The outcome of a match that is over.
+
+    Raises RulesError for a bad stat or grant, or if the game's `result` gives no `Outcome`.
+    """
+    outcome = _checked_outcome(world)
     seats = world.setup.seats
     stats = checked_figures(outcome.stats, "stats", seats)
     grants = checked_figures(outcome.grants, "grants", seats)
@@ -25,12 +28,20 @@ def outcome_so_far(world: World) -> Outcome | None:
     """
     before = world.snapshot()
     try:
-        return world.outcome()
+        return _checked_outcome(world)
     except Exception:
         return None
     finally:
         if world.hash() != before.hash():
             world.restore(before)
+
+
+def _checked_outcome(world: World) -> Outcome:
+    outcome = world.outcome()
+    if not isinstance(outcome, Outcome):
+        wanted = "an Outcome, such as Outcome.by_score(scores)"
+        raise RulesError(f"result must give {wanted}, not {outcome!r:.60}")
+    return outcome
 
 
 def seat_results(
