@@ -5,15 +5,20 @@ import socketserver
 import ssl
 import threading
 from contextlib import ExitStack, contextmanager, suppress
-from datetime import UTC, datetime, timedelta
-from ipaddress import ip_address
-from typing import NamedTuple
+from functools import cache
 
 import pytest
 from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec, rsa
+from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.x509.oid import ExtendedKeyUsageOID
 
+from tests.csharp.certificates import (
+    authority,
+    issue,
+    trust_in_the_system,
+    write_identity,
+    write_pem,
+)
 from tests.csharp.checks import answers
 from tests.csharp.toolchain import RUNTIMES, needs_toolchain
 from tickwright.protocol import encode, wire
@@ -21,43 +26,16 @@ from tickwright.protocol.frames import FrameDecoder
 
 pytestmark = needs_toolchain
 
-PEM = serialization.Encoding.PEM
-NAMES = (x509.DNSName("localhost"), x509.IPAddress(ip_address("::1")))
+OTHER_NAMES = (x509.DNSName("other.test"),)
+EXPIRED = (-9, -1)
 REPLIES = {wire.TAG_HELLO: wire.Welcome(version=1), wire.TAG_PING: wire.Pong()}
-
-
-class Issued(NamedTuple):
-    certificate: x509.Certificate
-    key: object
-
-
-def issue(name, issuer=None, *, key=None, is_authority=False, hosts=NAMES, days_left=1):
-    key, now = key or ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
-    issuer_name = issuer.certificate.subject if issuer else subject
-    builder = (
-        x509.CertificateBuilder(issuer_name, subject, key.public_key(), x509.random_serial_number())
-        .not_valid_before(now - timedelta(days=9))
-        .not_valid_after(now + timedelta(days=days_left))
-        .add_extension(x509.BasicConstraints(is_authority, None), critical=True)
-    )
-    if not is_authority:
-        builder = builder.add_extension(x509.SubjectAlternativeName(hosts), critical=False)
-    return Issued(builder.sign(issuer.key if issuer else key, hashes.SHA256()), key)
-
-
-def write_pem(path, chain):
-    path.write_bytes(b"".join(each.certificate.public_bytes(PEM) for each in chain))
-    return path
 
 
 @contextmanager
 def tls_server(path, chain, host):
     """It answers Hello and Ping. Unlike a gateway it sends session tickets, as a proxy may."""
-    plain_key = (PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    path.with_suffix(".key").write_bytes(chain[0].key.private_bytes(*plain_key))
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(write_pem(path, chain), path.with_suffix(".key"))
+    context.load_cert_chain(*write_identity(path, chain))
 
     def serve(connection, *_):
         frames = FrameDecoder(1000)
@@ -78,56 +56,102 @@ def tls_server(path, chain, host):
             server.shutdown()
 
 
-def cases(runtime):
+@cache
+def rsa_key(number):
+    return rsa.generate_private_key(65537, 2048)
+
+
+def own_authority_cases(runtime):
     """By name: the chain that is shown, what is trusted, the host, and part of any refusal."""
-    keys = [rsa.generate_private_key(65537, 2048) for _ in range(2)]
-    root = issue("root", key=keys[0], is_authority=True)
-    middle = issue("middle", root, key=keys[1], is_authority=True)
-    old_middle = issue("old middle", root, key=keys[1], is_authority=True, days_left=-1)
-    impostor = issue("root", key=keys[1], is_authority=True)
-    curve_root = issue("curve root", is_authority=True)
-    other_server = issue("other", root, key=keys[1], hosts=[x509.DNSName("other.test")])
+    root = authority("root", key=rsa_key(0))
+    curve_root = authority("curve root")
     leaf, pinned = issue("leaf", root), issue("pinned")
-    refusal = "certificate"
     curves = "authorities need RSA keys" if runtime == "mono" else None
+
+    def signed(*extensions, **others):
+        return [issue("leaf", root, *extensions, **others)], [root], "localhost"
+
+    def through(middle, *above):
+        return [issue("leaf", middle), middle, *above], [root], "localhost"
+
+    def for_only(purpose):
+        return signed(x509.ExtendedKeyUsage([purpose]))
+
+    not_an_authority = x509.BasicConstraints(False, None)
+    elsewhere = x509.NameConstraints([x509.DNSName("other.test")], None)
+    last = authority("last", root, key=rsa_key(1), path_length=0)
+    refusal = "certificate"
     return {
         "its own authority": ([leaf], [pinned, root], "localhost", None),
         "over IPv6": ([leaf], [root], "[::1]", None),
-        "an intermediate": ([issue("leaf", middle), middle], [root], "localhost", None),
+        "an intermediate": (*through(last), None),
         "an elliptic curve": ([issue("leaf", curve_root)], [curve_root], "localhost", curves),
         "pinned": ([pinned], [pinned], "localhost", None),
-        "the system's authorities": ([leaf, root], [], "localhost", "system does not trust"),
+        "for a server": (*for_only(ExtendedKeyUsageOID.SERVER_AUTH), None),
+        "for a client": (*for_only(ExtendedKeyUsageOID.CLIENT_AUTH), refusal),
         "another authority": ([leaf, root], [pinned], "localhost", "does not lead to"),
-        "another name": ([other_server], [root], "localhost", "not for localhost"),
+        "another name": (*signed(hosts=OTHER_NAMES), "not for localhost"),
         "another address": ([leaf], [root], "127.0.0.1", "not for 127.0.0.1"),
-        "expired": ([issue("leaf", root, days_left=-1)], [root], "localhost", "out of date"),
+        "expired": (*signed(days=EXPIRED), "out of date"),
+        "not yet valid": (*signed(days=(1, 9)), "out of date"),
         "an expired issuer": (
-            [issue("leaf", old_middle), old_middle],
-            [root],
-            "localhost",
+            *through(authority("old", root, key=rsa_key(1), days=EXPIRED)),
             refusal,
         ),
-        "an issuer of the same name": ([issue("leaf", impostor)], [root], "localhost", refusal),
+        "an issuer of the same name": (*through(authority("root", key=rsa_key(1))), refusal),
         "a curve of the same name": (
-            [issue("leaf", issue("curve root", is_authority=True))],
+            [issue("leaf", authority("curve root"))],
             [curve_root],
             "localhost",
             refusal,
         ),
         "signed by a server": (
-            [issue("leaf", other_server), other_server],
-            [root],
+            *through(issue("other", root, not_an_authority, key=rsa_key(1), hosts=OTHER_NAMES)),
+            refusal,
+        ),
+        "signed by a server that does not say what it is": (
+            *through(issue("other", root, key=rsa_key(1), hosts=OTHER_NAMES)),
+            refusal,
+        ),
+        "an issuer for other names": (
+            *through(authority("narrow", root, elsewhere, key=rsa_key(1))),
+            refusal,
+        ),
+        "too long a chain": (*through(authority("extra", last, key=rsa_key(2)), last), refusal),
+    }
+
+
+def system_cases(root):
+    """The same, for a client that is given nothing to trust, on a system that trusts `root`."""
+    middle = authority("middle", root)
+    refusal = "system does not trust"
+    return {
+        "the system's authority": ([issue("leaf", middle), middle], [], "localhost", None),
+        "unknown to the system": ([issue("leaf")], [], "localhost", refusal),
+        "the system's, for another": (
+            [issue("a", root, hosts=OTHER_NAMES)],
+            [],
             "localhost",
             refusal,
+        ),
+        "the system's, expired": ([issue("leaf", root, days=EXPIRED)], [], "localhost", refusal),
+        "the system's, not the studio's": (
+            [issue("leaf", root)],
+            [issue("pinned")],
+            "localhost",
+            "certificate",
         ),
     }
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
-def test_only_a_sound_certificate_for_the_host_is_accepted(runtime, tmp_path):
+def test_only_a_sound_certificate_for_the_host_is_accepted(runtime, tmp_path, monkeypatch):
+    system_root = authority("system root")
+    trust_in_the_system(system_root, tmp_path, monkeypatch)
+    cases = own_authority_cases(runtime) | system_cases(system_root)
     requests, refusals = [], {}
     with ExitStack() as servers:
-        for number, (name, (chain, trusted, host, refusal)) in enumerate(cases(runtime).items()):
+        for number, (name, (chain, trusted, host, refusal)) in enumerate(cases.items()):
             port = servers.enter_context(tls_server(tmp_path / f"{number}.pem", chain, host))
             trust = f" {write_pem(tmp_path / f'{number}.trusted', trusted)}" if trusted else ""
             requests.append(f"connect tls://{host}:{port}{trust}")

@@ -17,6 +17,7 @@ namespace Tickwright.Transport
     internal sealed class CertificateTrust
     {
         private const string SubjectAlternativeName = "2.5.29.17";
+        private const string ExtendedKeyUsage = "2.5.29.37";
         private const string ServerAuthentication = "1.3.6.1.5.5.7.3.1";
         private const byte DnsNameTag = 0x82;
         private const byte IpAddressTag = 0x87;
@@ -48,7 +49,13 @@ namespace Tickwright.Transport
             {
                 return "its certificate is out of date";
             }
-            return IsTrusted(leaf) ? null : FindChainFault(leaf, chain);
+            if (IsTrusted(leaf))
+            {
+                return null;
+            }
+
+            // Mono's check of a chain ignores what a certificate may be used for.
+            return MayIdentifyAServer(leaf) ? FindChainFault(leaf, chain) : "its certificate is not for a server";
         }
 
         private static X509Certificate2[] Parse(string pem)
@@ -117,6 +124,12 @@ namespace Tickwright.Transport
             }
             return reader.Take(length);
         }
+
+        private static bool MayIdentifyAServer(X509Certificate2 certificate) =>
+            certificate.Extensions[ExtendedKeyUsage] is not X509Extension usages
+            || new X509EnhancedKeyUsageExtension(usages, usages.Critical).EnhancedKeyUsages
+                .Cast<Oid>()
+                .Any(usage => usage.Value == ServerAuthentication);
 
         /// <summary>A leading wildcard stands for exactly one label.</summary>
         private static bool Covers(string name, string host)
