@@ -1,7 +1,8 @@
 """The Unity and Godot layers, the sample and both guides, on stand-ins for the engines.
 
 They are all one program, from engines/, which is compiled once as for a desktop and once as for
-WebGL. Its checks are in C#, and throw when they fail.
+WebGL. Its checks are in C#, and throw when they fail. They connect as a released game does: by wss
+to one port that relays the matches, with a certificate from an authority that the system trusts.
 """
 
 import shutil
@@ -11,9 +12,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.csharp.certificates import authority, issue, trust_in_the_system, write_identity
 from tests.csharp.doc_blocks import write_blocks
 from tests.csharp.toolchain import ROOT, environment, needs_toolchain, program, run, sources_in
 from tests.support.processes import serving
+from tests.support.services import free_port
 
 pytestmark = needs_toolchain
 
@@ -28,6 +31,7 @@ UNITY_CHECKS = [
     "TheTutorialMovesAHero",
     "TheSampleMovesAHero",
     "TheRunnerKeepsItsClient",
+    "TheGuideFindsAMatch",
     "QuittingEarlyLogsNothing",
 ]
 
@@ -55,9 +59,21 @@ def engines(target):
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("server"), "--workers", 1, "--game", "arena") as running:
-        yield running
+def address(tmp_path_factory):
+    folder, port, root = tmp_path_factory.mktemp("server"), free_port(), authority("root")
+    certificate, key = write_identity(folder / "server.pem", [issue("server", root)])
+    flags = ["--workers", 1, "--game", "arena", "--on-stop", "end", "--http-port", port]
+    flags += [
+        "--public-url",
+        f"https://localhost:{port}",
+        "--tls-cert",
+        certificate,
+        "--tls-key",
+        key,
+    ]
+    with serving(folder, *flags), pytest.MonkeyPatch.context() as monkeypatch:
+        trust_in_the_system(root, folder, monkeypatch)
+        yield f"wss://localhost:{port}"
 
 
 @pytest.fixture(scope="module")
@@ -65,15 +81,15 @@ def declarations():
     return [line.split() for line in run("mono", engines("desktop"), "describe").splitlines()]
 
 
-def test_unity_plays_the_tutorial_and_the_sample(server):
-    assert run("mono", engines("desktop"), "unity", server.kcp).split() == UNITY_CHECKS
+def test_unity_plays_the_tutorial_and_the_sample(address):
+    assert run("mono", engines("desktop"), "unity", address).split() == UNITY_CHECKS
 
 
 @pytest.mark.skipif(not (shutil.which("node") and shutil.which("cc")), reason="needs Node.js, cc")
-def test_a_webgl_build_plays_them_through_the_jslib(server, tmp_path):
+def test_a_webgl_build_plays_them_through_the_jslib(address, tmp_path):
     bridge = tmp_path / "bridge.so"
     subprocess.run(["cc", "-shared", "-fPIC", "-o", bridge, HERE / "webgl_bridge.c"], check=True)
-    command = ["mono", engines("webgl"), "unity", server.ws]
+    command = ["mono", engines("webgl"), "unity", address]
     page_command = ["node", "--experimental-websocket", "--no-warnings", HERE / "webgl_page.js"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(page_command, cwd=ROOT, **pipes) as page:
@@ -90,8 +106,8 @@ def test_a_webgl_build_plays_them_through_the_jslib(server, tmp_path):
     assert (done.returncode, done.stdout.split()) == (0, UNITY_CHECKS), done.stderr
 
 
-def test_godot_plays_its_guide(server, tmp_path):
-    run("dotnet", engines("desktop"), "godot", server.kcp, tmp_path)
+def test_godot_plays_its_guide(address, tmp_path):
+    run("dotnet", engines("desktop"), "godot", address, tmp_path)
     device_id_and_token = list((tmp_path / "tickwright" / "default").iterdir())
     assert len(device_id_and_token) == 2
 

@@ -16,7 +16,11 @@ internal sealed class UnityChecks
     public void Run()
     {
         // The sample comes second, so it meets the seat that the tutorial's player still has.
-        Action[] checks = { TheTutorialMovesAHero, TheSampleMovesAHero, TheRunnerKeepsItsClient, QuittingEarlyLogsNothing };
+        Action[] checks =
+        {
+            TheTutorialMovesAHero, TheSampleMovesAHero, TheRunnerKeepsItsClient, TheGuideFindsAMatch,
+            QuittingEarlyLogsNothing,
+        };
         foreach (Action check in checks)
         {
             new GameObject("Main Camera").AddComponent<Camera>();
@@ -102,6 +106,23 @@ internal sealed class UnityChecks
         Check(refusal?.Message.Contains("use wss://") == true, "a browser has no TCP");
         Check(runner.Client == second, "a bad address leaves the client as it was");
 #endif
+    }
+
+    private void TheGuideFindsAMatch()
+    {
+        TickwrightRunner runner = TickwrightRunner.Get();
+        var rival = new GameObject("Another computer");
+        UnityEngine.Object.DontDestroyOnLoad(rival);
+        Client[] clients = new[] { runner, rival.AddComponent<TickwrightRunner>() }
+            .Select(each => _frames.Await(each.Connect(_address)))
+            .ToArray();
+        foreach (Client client in clients)
+        {
+            _frames.Await(client.LoginGuest("Di"));
+        }
+        var searches = clients.Select(Matchmaking.Play).ToList();
+        Check(_frames.Await(searches[0]).Id == _frames.Await(searches[1]).Id, "both are in one match");
+        Check(Find("Main Camera") == null, "the scene was loaded");
     }
 
     private void QuittingEarlyLogsNothing()
