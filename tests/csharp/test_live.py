@@ -105,7 +105,10 @@ class Director:
         address = self.ready["tcp"].partition("://")[2]
         self.urls = {scheme: f"{scheme}://{address}" for scheme in ("tcp", "tls", "kcp")}
         self.urls |= {"wss": self.ready["ws"], "ws": f"{relay.ws.removesuffix('/play')}/play"}
-        self.both_are_ready = asyncio.Barrier(len(RUNTIMES))
+        self.playing = set(RUNTIMES)
+        self.ready_for_trial = {}  # The runtimes that are, by trial.
+        self.progress = asyncio.Condition()
+        self.trials_done = set()
         self.side_jobs = {}
 
     async def play(self, runtime, executable):
@@ -119,8 +122,9 @@ class Director:
         }
         arguments = [f"{name}={value}" for name, value in settings.items()]
         pipes = dict.fromkeys(("stdin", "stdout"), asyncio.subprocess.PIPE)
+        with_line_numbers = environment() | {"MONO_ENV_OPTIONS": "--debug"}
         player = await asyncio.create_subprocess_exec(
-            runtime, executable, *arguments, env=environment(), **pipes
+            runtime, executable, *arguments, env=with_line_numbers, **pipes
         )
         outcomes = {}
         try:
@@ -131,10 +135,14 @@ class Director:
                     player.stdin.write(f"{await self.answer(runtime, name, *rest)}\n".encode())
                 else:
                     outcomes[name] = " ".join([verb, *rest])
-            assert await player.wait() == 0
+            if status := await player.wait():
+                outcomes["program"] = f"failed with status {status}"
         finally:
             if player.returncode is None:
                 player.kill()
+            self.playing.remove(runtime)
+            async with self.progress:
+                self.progress.notify_all()
         return outcomes
 
     async def answer(self, runtime, question, argument=""):
@@ -146,13 +154,22 @@ class Director:
             viewer = replay_viewer(Replay.open(path), cards, "127.0.0.1", 0)
             return (await self.cleanup.enter_async_context(viewer)).replace("http", "ws", 1)
         else:
-            if await self.both_are_ready.wait() == 0:
-                self.bring_on(question)
-            await self.both_are_ready.wait()
+            await self.undergo(question, runtime)
             if question == "NoPolling":
                 job = asyncio.to_thread(self.run_other_programs, runtime)
                 self.side_jobs[runtime] = asyncio.create_task(job)
         return ""
+
+    async def undergo(self, trial, runtime):
+        """Brings a trial on once, when every player that has not ended is ready for it."""
+        ready = self.ready_for_trial.setdefault(trial, set())
+        ready.add(runtime)
+        async with self.progress:
+            await self.progress.wait_for(lambda: self.playing <= ready)
+            self.progress.notify_all()
+        if trial not in self.trials_done:
+            self.trials_done.add(trial)
+            self.bring_on(trial)
 
     def bring_on(self, trial):
         if trial == "KilledWorker":
@@ -174,7 +191,8 @@ async def play_everything(folder):
     sources = sources_in(ROOT / "tests/csharp/player") + generated_sources()
     (folder / "relay").mkdir()
     (folder / "relay/live_runners.py").write_text(RULES)
-    async with AsyncExitStack() as cleanup, asyncio.timeout(240):
+    # The players have a time limit of their own, past which they say where they are stuck.
+    async with AsyncExitStack() as cleanup, asyncio.timeout(600):
         executable, studio, relay = await asyncio.gather(
             asyncio.to_thread(program, "player", sources),
             cleanup.enter_async_context(studio_server(folder)),
@@ -186,10 +204,8 @@ async def play_everything(folder):
                 raise each
         director = Director(folder, studio, relay, cleanup)
         outcomes = await asyncio.gather(*(director.play(each, executable) for each in RUNTIMES))
-        return {
-            runtime: SimpleNamespace(outcomes=its, **vars(await director.side_jobs[runtime]))
-            for runtime, its in zip(RUNTIMES, outcomes, strict=True)
-        }
+        others = {runtime: await job for runtime, job in director.side_jobs.items()}
+    return SimpleNamespace(outcomes=dict(zip(RUNTIMES, outcomes, strict=True)), others=others)
 
 
 @pytest.fixture(scope="module")
@@ -199,17 +215,20 @@ def played(tmp_path_factory):
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_every_scenario_passes(played, runtime):
-    assert played[runtime].outcomes == dict.fromkeys(SCENARIOS, "passed")
+    outcomes = played.outcomes[runtime]
+    failures = [f"{name} {outcome}" for name, outcome in outcomes.items() if outcome != "passed"]
+    assert not failures, "\n".join(failures).replace(" | ", "\n")
+    assert outcomes.keys() == set(SCENARIOS)
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_only_monos_own_tls_allocates_on_an_open_connection(played, runtime):
-    print(played[runtime].garbage)
-    for transport, answer in played[runtime].garbage.items():
+    print(played.others[runtime].garbage)
+    for transport, answer in played.others[runtime].garbage.items():
         most = 70_000 if runtime == "mono" and transport in ("tls", "wss") else 0
         assert int(answer.removeprefix("allocated ")) <= most, transport
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_the_manuals_program_plays(played, runtime):
-    assert played[runtime].manual.count("A hero is at") == 2
+    assert played.others[runtime].manual.count("A hero is at") == 2

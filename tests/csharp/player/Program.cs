@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Diagnostics;
 using System.IO;
 using System.Linq;
 using System.Threading;
@@ -50,12 +51,14 @@ internal sealed class Stage
 {
     public static readonly string[] Transports = { "tcp", "tls", "kcp", "lossy_kcp", "wss", "ws" };
 
-    private const int TimeLimitS = 150;
+    /// <summary>How long the scenarios have to be ready for a trial, or to end after the last.</summary>
+    private const int TimeLimitS = 120;
 
     private readonly Dictionary<string, string> _settings;
     private readonly List<Client> _clients = new List<Client>();
     private readonly Queue<TaskCompletionSource<string>> _questions = new Queue<TaskCompletionSource<string>>();
     private readonly HashSet<string> _running = new HashSet<string>();
+    private readonly Stopwatch _sinceTrial = new Stopwatch();
     private Task<string?>? _reply;
     private int _ready;
     private int _trialsDone;
@@ -103,26 +106,34 @@ internal sealed class Stage
     public async Task Undergo(Trial trial, Client client)
     {
         _ready++;
-        while (_trialsDone <= (int)trial)
+        try
         {
-            await client.Delay(TimeSpan.Zero);
+            while (_trialsDone <= (int)trial)
+            {
+                await client.Delay(TimeSpan.Zero);
+            }
+        }
+        catch when (_trialsDone <= (int)trial)
+        {
+            _ready--;
+            throw;
         }
     }
 
     public void Run(Dictionary<string, Func<Stage, Task>> scenarios)
     {
         _running.UnionWith(scenarios.Keys);
-        var watch = System.Diagnostics.Stopwatch.StartNew();
+        _sinceTrial.Start();
         foreach ((string name, Func<Stage, Task> scenario) in scenarios)
         {
             _ = RunOne(name, scenario);
         }
         for (; _running.Count > 0; Thread.Sleep(12))
         {
-            if (watch.Elapsed.TotalSeconds > TimeLimitS)
+            if (!_isInTrial && _sinceTrial.Elapsed.TotalSeconds > TimeLimitS)
             {
-                string names = string.Join(" ", _running);
-                throw new TimeoutException($"only {_ready} of these are ready for trial {_trialsDone}: {names}");
+                Report($"failed time_limit only {_ready} of {_running.Count} are ready for trial {_trialsDone}");
+                break;
             }
             foreach (Client client in _clients.ToArray())
             {
@@ -142,7 +153,9 @@ internal sealed class Stage
                 _ = BringOnTrial((Trial)_trialsDone);
             }
         }
-        foreach (Client client in _clients)
+
+        // Any scenario that is stuck now fails, with the line at which it waited.
+        foreach (Client client in _clients.ToArray())
         {
             client.Dispose();
         }
@@ -174,6 +187,7 @@ internal sealed class Stage
         }
         _ready = 0;
         _trialsDone++;
+        _sinceTrial.Restart();
         _isInTrial = false;
     }
 }
