@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the C# SDK's project with the .NET analysers on, and checks the layout of all C#.
+# Builds the C# SDK and its layers with the .NET analysers on, and checks the layout of all C#.
 # With --fix, it lays the files out instead.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -24,7 +24,7 @@ fi
 # CA1720 forbids a member called Integer, which is the plain name for a column's whole number.
 output=$PWD/build/csharp/msbuild
 mkdir -p "$output/no-packages"
-dotnet build csharp/Project~ --artifacts-path "$output" --source "$output/no-packages" \
+dotnet build tests/csharp/lint/Layers.csproj --artifacts-path "$output" --source "$output/no-packages" \
   --disable-build-servers --verbosity quiet -consoleLoggerParameters:NoSummary -warnaserror \
   -p:EnableNETAnalyzers=true -p:AnalysisLevel=8-recommended -p:NoWarn=CA1720 \
   -p:EnforceCodeStyleInBuild=true
