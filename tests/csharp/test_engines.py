@@ -62,7 +62,8 @@ def engines(target):
 def address(tmp_path_factory):
     folder, port, root = tmp_path_factory.mktemp("server"), free_port(), authority("root")
     certificate, key = write_identity(folder / "server.pem", [issue("server", root)])
-    flags = ["--workers", 1, "--game", "arena", "--on-stop", "end", "--http-port", port]
+    flags = ["--workers", 1, "--game", "arena", "--on-stop", "end", "--bots-after-s", 0.1]
+    flags += ["--http-port", port]
     flags += [
         "--public-url",
         f"https://localhost:{port}",

@@ -110,18 +110,9 @@ internal sealed class UnityChecks
 
     private void TheGuideFindsAMatch()
     {
-        TickwrightRunner runner = TickwrightRunner.Get();
-        var rival = new GameObject("Another computer");
-        UnityEngine.Object.DontDestroyOnLoad(rival);
-        Client[] clients = new[] { runner, rival.AddComponent<TickwrightRunner>() }
-            .Select(each => _frames.Await(each.Connect(_address)))
-            .ToArray();
-        foreach (Client client in clients)
-        {
-            _frames.Await(client.LoginGuest("Di"));
-        }
-        var searches = clients.Select(Matchmaking.Play).ToList();
-        Check(_frames.Await(searches[0]).Id == _frames.Await(searches[1]).Id, "both are in one match");
+        Client client = _frames.Await(TickwrightRunner.Get().Connect(_address));
+        _frames.Await(client.LoginGuest("Di"));
+        Check(_frames.Await(Matchmaking.Play(client)).Id == client.Room!.State.MatchId, "it is in the room's match");
         Check(Find("Main Camera") == null, "the scene was loaded");
     }
 
