@@ -27,6 +27,7 @@ structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.
 SLOWEST_FIRST = (
     "test_docs",
     "browser",
+    "csharp",
     "test_cluster",
     "server",
     "channel",
