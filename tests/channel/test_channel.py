@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import replace
 from random import Random
@@ -139,7 +140,9 @@ async def test_each_command_gets_one_ack_that_names_its_fault():
     cases = [
         (command(b'{"step": '), "not valid JSON: Expecting value: line 1 column 10"),
         (command(b"\xff\xfe\xfd"), "not valid JSON"),
-        (command(b"[" * 4000), "nested too deeply"),
+        # From Python 3.14, the parser can go this deep.
+        (command(b"[" * 4000), "nested too deeply|not valid JSON"),
+        (command(b'{"step": %s%s}' % (b"[" * 2000, b"]" * 2000)), "too deeply|must be a number"),
         (command(b"[1]"), "should be a JSON object"),
         (command(b"{}", "tower", "build"), "unknown command 'tower/build'"),
         (command(b'{"jump": 1}'), "unknown field 'jump'; the input has step, cast"),
@@ -159,7 +162,7 @@ async def test_each_command_gets_one_ack_that_names_its_fault():
             client.send(each)
         for _, words in cases:
             ack = await client.next(wire.CommandAck)
-            assert words in ack.message and ack.ok == (not words)
+            assert re.search(words, ack.message) and ack.ok == (not words)
         await asyncio.sleep(0.2)
         assert client.inbox.empty()
         assert [each.casts for each in play.match.world[Walker]] == [1, 0]

@@ -13,6 +13,7 @@ from aiohttp.test_utils import TestServer as LocalServer
 
 from tests.support.commands import invoke
 from tests.support.play import refused
+from tests.support.processes import tickwright
 from tests.support.services import Postgres, running
 from tickwright.clients import connect, wire
 from tickwright.server import Refusal, Server
@@ -113,8 +114,10 @@ async def test_matches_go_on_without_the_database_and_their_results_reach_the_we
                 await (await ada.room.match()).result()
                 for _ in range(2):  # By the second attempt, the first failure is stored.
                     await asyncio.wait_for(deliveries.get(), 60)
-                admin = partial(invoke, "admin", "--url", url, "--data-dir", tmp_path)
-                listed = await asyncio.to_thread(admin, "deliveries", "--json")
+                flags = ["admin", "--url", url, "--data-dir", tmp_path]
+                admin = partial(invoke, *flags)
+                # In this process, the server's log lines could come amid the command's output.
+                listed = await asyncio.to_thread(tickwright, *flags, "deliveries", "--json")
                 (stuck,) = json.loads(listed.stdout)["deliveries"]
                 assert (stuck["error"], stuck["fields"]["tick"]) == ("status 500", 0)
                 assert (await asyncio.to_thread(admin, "drop", stuck["id"])).returncode == 0
