@@ -45,7 +45,8 @@ namespace Tickwright
         public string Token => _link.Token;
 
         /// <summary>A token that came encrypted is kept apart, so that no later run sends it in the clear.</summary>
-        private string TokenKey => $"tickwright.{(_link.Endpoint.IsEncrypted ? "" : "plain_")}token.{_link.Endpoint.Host}";
+        private string TokenKey =>
+            $"tickwright.{(_link.Endpoint.IsEncrypted ? "" : "plain_")}token.{_link.Endpoint.Host}";
 
         /// <summary>Logs in as a new guest, who lasts as long as their token.</summary>
         public Operation LoginGuest(string name, CancellationToken cancellation = default) =>

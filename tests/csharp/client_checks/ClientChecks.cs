@@ -105,7 +105,8 @@ internal static class ClientChecks
         _ = client.JoinParty("ABC");
         _ = client.Storage.Put("save", "1");
         cancellation.Cancel();
-        client.StatusChanged += (status, _) => client.Storage.Put("save", status == ConnectionStatus.Connected ? "3" : "2");
+        client.StatusChanged += (status, _) =>
+            client.Storage.Put("save", status == ConnectionStatus.Connected ? "3" : "2");
         server.Run(400);
         IEnumerable<string> sent = server.Heard
             .Where(each => each is PutDocument or JoinParty)
