@@ -25,7 +25,7 @@ _COMMANDS = {
     ),
     "check": (
         "authoring:check",
-        "Validate a game's content, and look for anything that makes its rules non-deterministic.",
+        "Find mistakes in a game's declarations, content and predictors, and any non-determinism.",
     ),
     "catalog": (
         "authoring:catalog",
