@@ -38,7 +38,7 @@ namespace Tickwright.Polling
         public Func<bool> IsUrgent { get; set; } = () => false;
 
         /// <summary>While it holds, there is no giving up.</summary>
-        public Func<bool> HasHope { get; set; } = () => false;
+        public Func<bool> MustKeepTrying { get; set; } = () => false;
 
         /// <summary>Which failures are tried again.</summary>
         public Func<TickwrightException, bool> Retries { get; set; } = error => error.IsTransient;
@@ -65,8 +65,8 @@ namespace Tickwright.Polling
                 catch (TickwrightException error)
                 {
                     bool isLate = _loop.RunningMs > _countedFromMs + GiveUpAfterMs;
-                    bool isHopeless = isLate && error.RetryAfter == TimeSpan.Zero && !HasHope();
-                    if (isHopeless || !Retries(error))
+                    bool mustGiveUp = isLate && error.RetryAfter == TimeSpan.Zero && !MustKeepTrying();
+                    if (mustGiveUp || !Retries(error))
                     {
                         throw;
                     }

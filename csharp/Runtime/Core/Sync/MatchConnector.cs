@@ -114,7 +114,7 @@ namespace Tickwright.Sync
             JoinMatch request, TickwrightException? drop, CancellationToken cancellation)
         {
             IReadOnlyList<Endpoint> endpoints = _source.EndpointsOf(_ticket);
-            var backoff = new Backoff(_loop, cancellation) { HasHope = () => _awaitsGateway };
+            var backoff = new Backoff(_loop, cancellation) { MustKeepTrying = () => _awaitsGateway };
             if (drop != null)
             {
                 await backoff.PauseAfterDrop(drop);
