@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import sys
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import replace
 from random import Random
@@ -135,14 +136,18 @@ async def test_a_match_is_played_by_commands_alone_and_its_replay_verifies():
         assert play.server.replay(play.match.id).verify(walkers) is None
 
 
+def too_deep_or(words):
+    """From Python 3.12, the JSON parser may go deep enough to find another fault."""
+    return "nested too deeply" + (f"|{words}" if sys.version_info >= (3, 12) else "")
+
+
 @virtual()
 async def test_each_command_gets_one_ack_that_names_its_fault():
     cases = [
         (command(b'{"step": '), "not valid JSON: Expecting value: line 1 column 10"),
         (command(b"\xff\xfe\xfd"), "not valid JSON"),
-        # From Python 3.14, the parser can go this deep.
-        (command(b"[" * 4000), "nested too deeply|not valid JSON"),
-        (command(b'{"step": %s%s}' % (b"[" * 2000, b"]" * 2000)), "too deeply|must be a number"),
+        (command(b"[" * 4000), too_deep_or("not valid JSON")),
+        (command(b'{"step": %s%s}' % (b"[" * 2000, b"]" * 2000)), too_deep_or("must be a number")),
         (command(b"[1]"), "should be a JSON object"),
         (command(b"{}", "tower", "build"), "unknown command 'tower/build'"),
         (command(b'{"jump": 1}'), "unknown field 'jump'; the input has step, cast"),
