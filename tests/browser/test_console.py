@@ -253,6 +253,7 @@ async def test_a_player_is_put_in_a_reserved_room_and_an_operator_injects_an_eve
         await back.login(token=rival.token)
         match = await back.room.match()
         await page.locator("canvas").wait_for()
+        await match.started()  # If the page left sooner, the match would wait 10 s for it.
         await page.goto(f"{server.http}/admin")
         await labelled(page, "Admin token").fill((server.data / "admin-token").read_text())
         await button(page, "Open").click()
